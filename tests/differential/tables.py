@@ -1,0 +1,45 @@
+"""The tables that CI replays: `recorded/` from the generators, `samples/` of everyday NumPy and TensorFlow calls."""
+
+import json
+from pathlib import Path
+
+from tests.differential.judge import without_contents
+
+RECORDED = Path(__file__).with_name("recorded")
+SAMPLES = Path(__file__).with_name("samples")
+ROWS_PER_NAME = 4
+SHORT_ROW = 360
+
+
+def row_of(case, answer):
+    """A case with the framework's answer, less what is not to be compared."""
+    row = {"op": case.op, "source": case.source, "status": answer["status"]}
+    if "value" in answer:
+        row["value"] = answer["value"] if case.values else without_contents(answer["value"])
+    return row | ({"unsupported": True} if case.unsupported else {})
+
+
+def _line(row):
+    return json.dumps(row, separators=(",", ":")) + "\n"
+
+
+def select(rows):
+    """A few of one name's rows: one error, and successes that are short but hold several elements."""
+
+    def dullness(row):
+        sizes = row.get("value", {}).get("shape")
+        trivial = sizes is not None and (0 in sizes or set(sizes) <= {1})
+        return "unsupported" in row, max(len(_line(row)), SHORT_ROW), trivial
+
+    ranked = sorted(rows, key=dullness)
+    errors = [row for row in ranked if row["status"] == "error"][:1]
+    return [row for row in ranked if row["status"] == "ok"][: ROWS_PER_NAME - len(errors)] + errors
+
+
+def write_table(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(map(_line, rows)), encoding="utf-8")
+
+
+def read_table(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
