@@ -46,11 +46,12 @@ def compare(cases, answers, options):
         signal.alarm(SECONDS_PER_CASE)
         got = outcome_of(case.source, options.shapes_only)
         signal.alarm(0)
-        verdict = verdict_of(tables.row_of(case, answer), got, options.shapes_only)
+        want = answer | tables.row_of(case, answer)
+        verdict = verdict_of(want, got, options.shapes_only)
         verdict = "declined" if case.unsupported and verdict == "unknown" else verdict
         counts.update([verdict, "calls", f"framework {answer['status']}"])
         if verdict not in ("right", "declined"):
-            misses[case.op].append((verdict, case.source, answer, got))
+            misses[case.op].append((verdict, case.source, want, got))
     for name, missed in misses.items():
         print(f"{name}: " + ", ".join(f"{n} {verdict}" for verdict, n in Counter(miss[0] for miss in missed).items()))
         missed.sort(key=lambda miss: (-VERDICTS.index(miss[0]), len(miss[1])))
