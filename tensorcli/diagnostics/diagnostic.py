@@ -1,0 +1,77 @@
+"""A diagnostic and its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from tensorcli.diagnostics.figures import Figure, Operand
+from tensorcli.shapes import Size, Step
+from tensorcli.source import Edit, Span
+
+Severity = Literal["error", "warning", "unsupported", "note"]
+
+
+class Label(NamedTuple):
+    """A remark that points at part of the source."""
+
+    span: Span
+    text: str
+
+
+class Clash(NamedTuple):
+    """A relation that had to hold between two sizes and does not. Causes and fixes start from their origins."""
+
+    left: Size
+    right: Size
+    relation: Literal["equal", "divides", "at-most"] = "equal"
+
+
+class Cause(NamedTuple):
+    span: Span
+    message: str
+    chain: Sequence[Step] = ()  # the tensors between the cause and the failure, in order
+
+
+class Fix(NamedTuple):
+    """Edits that have been checked by running the edited program."""
+
+    title: str
+    edits: Sequence[Edit]
+    outcome: str = ""  # what the edited program gives, as in "gives None = 5, k = 6"
+
+
+class Diagnostic:
+    """`message` is one line. `hints` are further sentences. `operands` are labelled in the source and give `shapes`."""
+
+    def __init__(
+        self,
+        severity: Severity,
+        code: str,
+        message: str,
+        span: Span | None = None,
+        *,
+        operands: Sequence[Operand] = (),
+        labels: Sequence[Label] = (),
+        figure: Figure | None = None,
+        hints: Sequence[str] = (),
+        clash: Clash | None = None,
+    ) -> None:
+        self.severity = severity
+        self.code = code
+        self.message = message
+        self.span = span
+        self.operands = list(operands)
+        self.labels = list(labels)
+        self.figure = figure
+        self.hints = list(hints)
+        self.clash = clash
+        self.shapes: list[Sequence[Size | None]] = [operand.shape for operand in operands]
+        self.stack: list[Span] = []  # the calls that led to `span`, outermost first
+        self.built_at: Span | None = None  # for a failure while a graph runs: the line that built the node
+        self.causes: list[Cause] = []
+        self.fixes: list[Fix] = []
+        self.extra: dict[str, object] = {}  # further JSON keys
+
+    def __repr__(self) -> str:
+        return f"{self.severity}[{self.code}] {self.span}: {self.message}"

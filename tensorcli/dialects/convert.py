@@ -1,0 +1,200 @@
+"""Converting what a user passed into what a rule's annotation asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from tensorcli.ops.literals import items_of
+from tensorcli.shapes import Expr, Shape, Size, all_known, symbol
+from tensorcli.values import (
+    Indexed,
+    Object,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    concrete,
+    current,
+    dtypes,
+    fail,
+    unsupported,
+)
+
+if TYPE_CHECKING:
+    from tensorcli.dialects.policy import Policy
+
+Converter = Callable[["Policy", Any, str], Any]
+
+STAND_IN = 0.5
+
+
+def described(value: object) -> str:
+    """A value in a message."""
+    if isinstance(value, Tensor | SparseTensor):
+        return f"a tensor, {value!r}"
+    if value is None or isinstance(value, int | float | str | Expr):
+        return repr(value)[:40]
+    return f"a {type(value).__name__}"
+
+
+def wrong_type(name: str, wanted: str, value: object) -> NoReturn:
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    if isinstance(value, Object) and not isinstance(value, tuple):
+        unsupported(f"{described(value)} is not supported as {name}")
+    fail("argument-type", f"{name} must be {wanted}, not {described(value)}", raises="TypeError")
+
+
+def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
+    """The elements of a small integer tensor. Each absent one is a fresh symbol."""
+    if not dtypes.is_integer(tensor.dtype) and tensor.count != 0:
+        wrong_type(name, "made of integers", tensor)
+    array = tensor.symbols if tensor.symbols is not None else tensor.data
+    if array is not None:
+        return list(array.reshape(-1).tolist())
+    return [symbol(low=0) for _ in range(min(concrete(tensor.count, f"the length of {name}"), 1024))]
+
+
+def to_size(policy: Policy, value: object, name: str) -> Size:
+    if isinstance(value, int):
+        return int(value) if isinstance(value, bool) else value
+    if isinstance(value, Expr):
+        current().adopt(value)
+        return value
+    if isinstance(value, Tensor) and value.count == 1:
+        return sizes_in(value, name)[0]
+    if isinstance(value, Unknown) and value.kind in (int, None):
+        if value.kind is None:
+            value.report()
+        return symbol(low=0)
+    if isinstance(value, Object) and hasattr(value, "__index__"):
+        return to_size(policy, value.__index__(), name)
+    return policy.other_size(value, name)
+
+
+def to_shape(policy: Policy, value: object, name: str) -> Shape:
+    doubt = current().doubts.get(id(value))
+    if doubt is not None:
+        current().emit(doubt[1])
+    items = items_of(value)
+    if items is not None:
+        return tuple(to_size(policy, item, name) for item in items)
+    if isinstance(value, Tensor):
+        if value.rank > 1:
+            wrong_type(name, "a flat list of integers", value)
+        return tuple(sizes_in(value, name))
+    if isinstance(value, Unknown) and value.kind is None:
+        raise value.blocks()
+    if isinstance(value, OpenList):
+        unsupported(f"the length of {name} is not known")
+    return (to_size(policy, value, name),)
+
+
+def to_int(policy: Policy, value: object, name: str) -> int:
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    if value is None or isinstance(value, str):
+        wrong_type(name, "an integer", value)
+    return concrete(value if isinstance(value, Expr) else to_size(policy, value, name), name)
+
+
+def to_axes(policy: Policy, value: object, name: str) -> tuple[int, ...]:
+    items = items_of(value)
+    if items is not None:
+        return tuple(to_int(policy, item, name) for item in items)
+    if isinstance(value, Tensor):
+        sizes = to_shape(policy, value, name)
+        return sizes if all_known(sizes) else unsupported(f"the values of {name} are not known")
+    return (to_int(policy, value, name),)
+
+
+def to_ratio(policy: Policy, value: object, name: str) -> float:
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+    if isinstance(value, Tensor) and value.count == 1:
+        number: float = value.data.item() if value.data is not None else unsupported(f"{name} is not known")
+        return number
+    if isinstance(value, Expr):
+        return concrete(value, name)
+    wrong_type(name, "a number", value)
+
+
+def to_float(policy: Policy, value: object, name: str) -> float:
+    if isinstance(value, Unknown | Expr) or (isinstance(value, Tensor) and value.count == 1 and not value.has_data):
+        current().guessing = True
+        return STAND_IN
+    return to_ratio(policy, value, name)
+
+
+def to_bool(policy: Policy, value: object, name: str) -> bool:
+    return bool(value) if value is None or isinstance(value, str) else bool(to_ratio(policy, value, name))
+
+
+def to_str(policy: Policy, value: object, name: str) -> str:
+    return value if isinstance(value, str) else wrong_type(name, "a string", value)
+
+
+def to_tensor(policy: Policy, value: object, name: str, numbers: bool = False) -> Tensor:
+    if isinstance(value, Tensor) and value.dialect is policy:
+        return value
+    tensor = policy.tensor_argument(value, name, numbers)
+    if tensor is not value:
+        current().converted.append((tensor, value))
+    return tensor
+
+
+def to_list(item: Converter, wanted: str) -> Converter:
+    def convert(policy: Policy, value: Any, name: str) -> list[Any]:
+        if isinstance(value, OpenList):
+            unsupported(f"the length of {name} is not known", "the list was filled by a loop that depends on data")
+        if isinstance(value, Tensor) and value.rank and policy.name != "torch":
+            rows = range(concrete(value.shape[0], f"the length of {name}"))
+            value = [value.dialect.operate("__getitem__", value, row) for row in rows]
+        elif isinstance(value, Indexed):
+            value = list(value)
+        if items_of(value) is None:
+            wrong_type(name, wanted, value)
+        return [item(policy, part, name) for part in items_of(value)]
+
+    return convert
+
+
+def to_sparse(policy: Policy, value: object, name: str) -> SparseTensor:
+    return value if isinstance(value, SparseTensor) else wrong_type(name, "a sparse tensor", value)
+
+
+CONVERTERS: dict[str, Converter] = {
+    "Tensor": to_tensor,
+    "TensorOrNumber": lambda policy, value, name: to_tensor(policy, value, name, numbers=True),
+    "list[Tensor]": to_list(to_tensor, "a list of tensors"),
+    "SparseTensor": to_sparse,
+    "list[SparseTensor]": to_list(to_sparse, "a list of sparse tensors"),
+    "Size": to_size,
+    "Shape": to_shape,
+    "Axes": to_axes,
+    "DType": lambda policy, value, name: policy.to_dtype(value),
+    "Ratio": to_ratio,
+    "int": to_int,
+    "float": to_float,
+    "bool": to_bool,
+    "str": to_str,
+}
+
+
+@cache
+def converter_for(annotation: str) -> Converter | None:
+    first, *others = str(annotation).split(" | ")
+    convert = CONVERTERS.get(first)
+    if convert is None or not {*others} <= {"None", "Unknown"}:
+        return None
+    if not others:
+        return convert
+    optional, tolerant = "None" in others, "Unknown" in others
+
+    def convert_or_pass(policy: Policy, value: object, name: str) -> object:
+        passes = (optional and value is None) or (tolerant and isinstance(value, Unknown) and value.kind is None)
+        return value if passes else convert(policy, value, name)
+
+    return convert_or_pass

@@ -1,0 +1,5 @@
+"""NumPy."""
+
+from tensorcli.dialects.numpy.policy import POLICY
+
+__all__ = ["POLICY"]

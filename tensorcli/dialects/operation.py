@@ -1,0 +1,100 @@
+"""The boundary around each call of a framework's function: binding, unknowns, history and tracing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tensorcli.dialects.rows import ComputedProperty, Property, Routine, Row
+from tensorcli.dialects.signature import Signature
+from tensorcli.shapes import Step, cursor
+from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, current
+from tensorcli.values.callables import Bound, Builtin, Interruption
+from tensorcli.values.calls import recover, values_in
+
+if TYPE_CHECKING:
+    from tensorcli.dialects.policy import Policy
+
+
+class Op(Builtin):
+    """A row, ready to be called with the framework's arguments."""
+
+    def __init__(self, title: str, row: Row, policy: Policy) -> None:
+        self.title = title
+        self.name = title.rpartition(".")[2]
+        self.row = row
+        self.policy = policy
+        self.pure = isinstance(row, ComputedProperty) or not isinstance(row, Routine | Property)
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.row.function, self.row.signature)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else Bound(self, instance)
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        context = current()
+        if context.interceptor is not None and self.pure and not context.in_op:
+            return context.interceptor(self, args, kwargs)
+        return self.apply(args, kwargs)
+
+    def apply(self, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+        """Calls the function now, whether or not a graph is being built."""
+        context = current()
+        outer = context.dialect, context.in_op, context.guessing, len(context.converted)
+        context.dialect = self.policy
+        context.in_op = context.in_op or self.pure
+        try:
+            positional, named = self.signature.bind(self.title, self.policy, args, kwargs)
+            context.guessing &= context.in_op
+            result = self.row.function(*positional, **(self.row.fixed | named))
+        except (Failure, LimitPassed, Interruption, RecursionError):
+            raise
+        except Exception as error:
+            if outer[1]:
+                raise
+            return recover(error, self.title, (args, kwargs))
+        finally:
+            context.dialect, context.in_op, context.guessing, converted = outer
+            del context.converted[converted:]
+        if self.pure and not context.in_op:
+            self.policy.finish(result)
+            remember(self.name.strip("_"), (args, kwargs), result)
+        return result
+
+
+def remember(op: str, arguments: object, result: object) -> None:
+    """Gives each new tensor in `result` its history, and adds the op to the trace."""
+    context = current()
+    outputs = [result] if isinstance(result, Tensor) else list(values_in(result, 2))
+    tensors = [output for output in outputs if isinstance(output, Tensor | SparseTensor)]
+    if not tensors:
+        return
+    context.operations += 1
+    parents: list[Step] = []
+    for value in values_in(arguments, 3):
+        if isinstance(value, Tensor | SparseTensor) and value.step is not None:
+            parents.append(value.step)
+            if len(parents) == MAX_PARENTS:
+                break
+    for tensor in tensors:
+        if tensor.step is None:
+            tensor.step = Step(op, cursor.span, tensor.shape, tensor.dtype, tuple(parents))
+    if context.trace is not None:
+        shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
+        context.trace.append(TraceRow(op, cursor.span, shapes, depth=context.layer_depth))
+
+
+MAX_PARENTS = 6
+
+
+def operation(policy: Policy, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
+    """Makes an op of a function or a method that is not a row, such as a layer's `forward`."""
+    return lambda function: Op(name or function.__qualname__, Row("", function, signature), policy)
+
+
+def routine(policy: Policy, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
+    """Likewise for one that has effects or calls the user's code, such as a layer's `__init__`."""
+    return lambda function: Op(name or function.__qualname__, Routine("", function, signature), policy)

@@ -1,0 +1,143 @@
+"""What a dialect decides for all its ops: conversion, promotion, and how its tensors behave as objects."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from tensorcli.dialects import registry
+from tensorcli.dialects.convert import wrong_type
+from tensorcli.dialects.operation import Op
+from tensorcli.dialects.rows import Property
+from tensorcli.ops.literals import literal
+from tensorcli.shapes import Size
+from tensorcli.values import (
+    Dialect,
+    DType,
+    Object,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    current,
+    dtypes,
+    fail,
+    np,
+    unsupported,
+)
+from tensorcli.values.callables import Bound
+from tensorcli.values.calls import nearest
+
+
+class DTypeObject(Object):
+    """A dtype as a program sees it: `np.float32`, `x.dtype`."""
+
+    def __init__(self, name: DType) -> None:
+        self.name = name
+
+    def __eq__(self, other: object) -> bool:
+        return self.name == (other.name if isinstance(other, DTypeObject) else other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Policy(Dialect):
+    """NumPy's ways, which each framework's policy overrides where it differs."""
+
+    library: str  # its import name
+    classes: tuple[str, ...] = ()  # the dotted names of a dense tensor's classes
+    keyword_aliases: ClassVar[dict[str, str]] = {}  # accepted by every op: {"axis": "dim"}
+    ignored_keywords: ClassVar[frozenset[str]] = frozenset()  # likewise, and of no effect: "name"
+
+    def to_tensor(self, value: object, dtype: DType | None = None) -> Tensor:
+        context = current()
+        outer, context.dialect = context.dialect, self
+        try:
+            if isinstance(value, Unknown) and value.kind is None:
+                raise value.blocks()
+            if not isinstance(value, Tensor) or dtype not in (None, value.dtype):
+                return literal(value, dtype)
+            if value.dialect is self:
+                return value
+            twin: Tensor = value.copy()
+            twin.dialect = self
+            return twin
+        finally:
+            context.dialect = outer
+
+    def tensor_argument(self, value: object, name: str, numbers: bool) -> Tensor:
+        """An argument for a `Tensor` parameter, or with `numbers` for a `TensorOrNumber` one."""
+        if isinstance(value, SparseTensor):
+            wrong_type(name, "a dense tensor", value)
+        return self.to_tensor(value)
+
+    def other_size(self, value: object, name: str) -> Size:
+        """A size that is given as something other than an integer, such as None or a string."""
+        wrong_type(name, "an integer", value)
+
+    def to_dtype(self, value: object) -> DType:
+        if isinstance(value, Unknown):
+            raise value.blocks()
+        if isinstance(value, DTypeObject):
+            return value.name
+        # The program's `int` and `float` are stand-ins that know which host type they are.
+        name = getattr(getattr(value, "host_type", None), "__name__", value)
+        name = {"int": "int64", "float": "float64", "complex": "complex128", "str": "string"}.get(str(name), name)
+        if not isinstance(name, str):
+            wrong_type("dtype", "a dtype", value)
+        if name not in dtypes.NAMES:
+            unsupported(f"the dtype {name} is not supported", *nearest(str(name), dtypes.NAMES))
+        return str(name)
+
+    def promote(self, *operands: Tensor) -> DType:
+        names = {tensor.dtype for tensor in operands}
+        return names.pop() if len(names) == 1 else np.result_type(*names).name
+
+    def finish(self, result: object) -> None:
+        """The last word on each op's result."""
+
+    def method(self, tensor: object, name: str) -> Any:
+        """The op behind `tensor.name`, or None."""
+        owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"
+        return registry.library(self.library).find(f"{owner}.{name}")
+
+    def attribute(self, tensor: Tensor | SparseTensor, name: str) -> object:
+        if tensor.extras and name in tensor.extras:
+            return tensor.extras[name]
+        found = self.method(tensor, name)
+        if found is None:
+            self.missing_attribute(tensor, name)
+        if not isinstance(found, Op):
+            return found
+        return found(tensor) if isinstance(found.row, Property) else Bound(found, tensor)
+
+    def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
+        """Raises. An attribute that the framework is known to lack is an error; any other is only unsupported."""
+        if name.startswith("__"):
+            fail("attribute", f"a tensor has no attribute {name}", raises="AttributeError")
+        hints = nearest(name, self.attribute_names(tensor))
+        unsupported(f"the {self.title} tensor attribute {name} is not supported", *hints)
+
+    def attribute_names(self, tensor: Tensor | SparseTensor) -> list[str]:
+        owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"
+        return [name for name in registry.library(self.library).children(owner) if not name.startswith("_")]
+
+    def defines(self, tensor: Tensor | SparseTensor, method: str) -> bool:
+        return self.method(tensor, method) is not None
+
+    def operate(self, method: str, *operands: object) -> object:
+        subject = next((item for item in operands if isinstance(item, Tensor | SparseTensor)), None)
+        found = self.method(subject, method)
+        if found is None:
+            unsupported(f"{method} is not supported on this {self.title} tensor")
+        return found(*operands)
+
+    def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
+        return (f"{self.library}.SparseTensor",) if isinstance(tensor, SparseTensor) else self.classes
+
+    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
+        if not isinstance(tensor, Tensor) or tensor.data is None:
+            return repr(tensor)
+        return repr(tensor.data) if quoted else str(tensor.data)

@@ -1,0 +1,5 @@
+"""PyTorch."""
+
+from tensorcli.dialects.torch.policy import POLICY
+
+__all__ = ["POLICY"]

@@ -1,0 +1,1 @@
+"""Each op once: its shape rule, its dtype rule and its NumPy kernel."""

@@ -1,0 +1,182 @@
+"""Numbers and nested lists as tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.shapes import Expr, Shape, Size, made, shape_text
+from tensorcli.values import (
+    DType,
+    LimitPassed,
+    Object,
+    OpenList,
+    Tensor,
+    Unknown,
+    absent,
+    build,
+    current,
+    dtypes,
+    fail,
+    limits,
+    np,
+    require_equal,
+    unsupported,
+)
+from tensorcli.values.building import MAX_SYMBOLS, from_sizes
+from tensorcli.values.operands import span_of
+from tensorcli.values.tensor import Storage
+
+_PLAIN = (bool, int, float, complex, str)
+
+
+def items_of(value: object) -> Any:
+    """The items of a list, a tuple, a range or a shape object; otherwise None."""
+    if isinstance(value, list | tuple | range):
+        return value
+    return value._listed() if isinstance(value, Object) else None
+
+
+class Leaves:
+    """One walk over a nested list: its shape, and what it holds."""
+
+    def __init__(self, value: object) -> None:
+        self.kinds: set[type] = set()
+        self.tensors: list[Tensor] = []
+        self.known = True  # every leaf has a value
+        self.sized = False  # some leaf is a size, with a symbol or an origin worth keeping
+        self._seen: dict[int, tuple[object, Shape]] = {}  # `[row] * n` is walked once
+        self.shape = self._walk(value, 0)
+
+    def _walk(self, value: object, depth: int) -> Shape:
+        if isinstance(value, Tensor):
+            self.tensors.append(value)
+            self.known &= value.has_data
+            self.sized |= value.symbols is not None
+            return value.shape
+        if isinstance(value, OpenList):
+            self.known = False
+            return (value._count, *self._walk(value.sample, depth + 1))
+        items = items_of(value)
+        if items is None:
+            self._leaf(value)
+            return ()
+        if depth >= limits.RANK:
+            raise LimitPassed(f"this list is nested past the rank limit of {limits.RANK}")
+        if isinstance(items, range):
+            self.kinds.add(int)
+            return (len(items),)
+        if id(items) not in self._seen:
+            self._seen[id(items)] = items, self._rows(items, depth)
+        return self._seen[id(items)][1]
+
+    def _rows(self, items: Any, depth: int) -> Shape:
+        length = made(len(items), "length", span=span_of(items) if depth < 2 and len(self._seen) < 8 else None)
+        kinds = set(map(type, items))
+        if kinds <= {*_PLAIN}:
+            self.kinds |= kinds
+            return (length,)
+        inner = self._walk(items[0], depth + 1)
+        for position, item in enumerate(items[1:], 1):
+            shape = self._walk(item, depth + 1)
+            if shape != inner:
+                inner = _same_shape(inner, shape, position)
+        return (length, *inner)
+
+    def _leaf(self, value: object) -> None:
+        if isinstance(value, Expr):
+            self.kinds.add(int)
+            self.known, self.sized = False, True
+        elif isinstance(value, Unknown):
+            if value.kind is None:
+                raise value.blocks()
+            self.kinds.add(value.kind)
+            self.known = False
+        elif isinstance(value, _PLAIN):
+            self.kinds.add(next(kind for kind in _PLAIN if isinstance(value, kind)))
+        elif isinstance(value, bytes):
+            self.kinds.add(str)
+        elif value is None and current().dialect.name in ("tf", "torch"):
+            fail("none-value", f"None is not a value that {current().dialect.title} can put in a tensor")
+        else:
+            unsupported(f"a tensor that holds {'None' if value is None else type(value).__name__} is not supported")
+
+
+def _same_shape(first: Shape, other: Shape, position: int) -> Shape:
+    merged = [require_equal(left, right) for left, right in zip(first, other)]
+    bad = [axis for axis, size in enumerate(merged) if size is None]
+    if bad or len(first) != len(other):
+        wanted, given = Operand("item 0", first), Operand(f"item {position}", other)
+        fail(
+            "ragged",
+            f"the items of this list differ in shape: item 0 is {shape_text(first)}"
+            f" and item {position} is {shape_text(other)}",
+            wanted,
+            given,
+            figure=Comparison(wanted, given, bad, "every item must have the same shape"),
+            clash=Clash(first[bad[0]], other[bad[0]]) if bad else None,
+            raises="ValueError",
+        )
+    return tuple(size for size in merged if size is not None)
+
+
+def default_dtype(kinds: set[type]) -> DType:
+    """The dtype that the running dialect gives to Python values of these types."""
+    dialect = current().dialect
+    if str in kinds:
+        if len(kinds) > 1:
+            unsupported("a tensor that mixes text and numbers is not supported")
+        return "string"
+    if complex in kinds:
+        return "complex64" if dialect.name == "torch" else "complex128"
+    return dialect.default_float if float in kinds or not kinds else dialect.default_int if int in kinds else "bool"
+
+
+def _plain(value: object, symbolic: bool) -> Any:
+    if isinstance(value, Tensor):
+        array = value.symbols if symbolic and value.symbols is not None else value.data
+        return array.tolist() if symbolic and array is not None else array
+    items = items_of(value)
+    if items is None or isinstance(items, range):
+        return value.decode(errors="replace") if isinstance(value, bytes) else value
+    return items if set(map(type, items)) <= {*_PLAIN} else [_plain(item, symbolic) for item in items]
+
+
+def literal(value: object, dtype: DType | None = None) -> Tensor:
+    """A new tensor of a number or a nested list, which may hold tensors and symbols."""
+    leaves = Leaves(value)
+    weak = dtype is None and not leaves.tensors
+    if dtype is None:
+        dtype = default_dtype(leaves.kinds)
+        if leaves.tensors:
+            distinct = {tensor.dtype: absent((1,), tensor.dtype) for tensor in leaves.tensors}
+            numbers = [absent((1,), dtype)] if leaves.kinds else []
+            if numbers and current().dialect.name == "tf":
+                numbers = []  # TensorFlow converts the numbers to the tensors' dtype
+            dtype = current().dialect.promote(*distinct.values(), *numbers)
+    result = (
+        Tensor((), dtype, Storage(None)) if weak and isinstance(value, int | float) else _filled(value, leaves, dtype)
+    )
+    if weak:
+        result.literal = int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+    return result
+
+
+def _filled(value: object, leaves: Leaves, dtype: DType) -> Tensor:
+    shape = leaves.shape
+    if leaves.sized and dtypes.is_integer(dtype) and len(shape) <= 2:
+        sizes: list[Size] = list(np.asarray(_plain(value, True), object).flat) if _is_small(shape) else []
+        if sizes and all(isinstance(size, int | Expr) for size in sizes):
+            return from_sizes(sizes, shape, dtype)
+    if not leaves.known:
+        reasons = (tensor.storage.absence for tensor in leaves.tensors)
+        result = absent(shape, dtype, next(filter(None, reasons), "symbolic" if leaves.sized else "unknown"))
+        if leaves.tensors and not leaves.kinds and len({tensor.draws for tensor in leaves.tensors}) == 1:
+            result.draws = leaves.tensors[0].draws
+        return result
+    return build(shape, dtype, lambda: np.array(_plain(value, False), object if dtype == "string" else None))
+
+
+def _is_small(shape: Shape) -> bool:
+    return all(isinstance(size, int) and size <= MAX_SYMBOLS for size in shape)

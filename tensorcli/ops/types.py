@@ -1,0 +1,17 @@
+"""Annotations for the parameters of a rule. Each tells the caller how to convert what the user passed.
+
+Also converted: `Tensor`, `list[Tensor]`, `SparseTensor`, `list[SparseTensor]`, `Size`, `Shape` (one size or many),
+`DType`, `int`, `bool`, `str`, `float`, and `X | None` or `X | Unknown` of any of them. Anything else, such as
+`object`, arrives untouched. A `float` must not affect a shape: when it is unknown the rule gets a stand-in, and
+its result has no values.
+"""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from tensorcli.values import Tensor
+
+Axes: TypeAlias = tuple[int, ...]  # one integer or many
+Ratio: TypeAlias = float  # a number that a shape depends on, so it must be known
+TensorOrNumber: TypeAlias = Tensor  # where even PyTorch accepts a Python number

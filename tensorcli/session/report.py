@@ -1,0 +1,70 @@
+"""What one run, check or other command found."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from tensorcli.diagnostics import Diagnostic, Figure
+from tensorcli.source import Source, Span
+from tensorcli.values import TraceRow
+
+Status = Literal["ok", "error", "invalid", "incomplete"]
+
+EXIT_CODES: dict[Status, int] = {"ok": 0, "error": 1, "invalid": 2, "incomplete": 3}
+
+# Errors about the input itself, not about what the program does.
+INVALID_CODES = frozenset({"syntax", "limit", "unreadable", "usage"})
+
+
+class Result(NamedTuple):
+    """The value of a top-level expression statement, and the figure of its outermost op."""
+
+    span: Span
+    value: object
+    figure: Figure | None = None
+
+
+class Printed(NamedTuple):
+    text: str
+
+
+class Coverage(NamedTuple):
+    """How much of a program `check` followed."""
+
+    operations: int
+    never_called: list[str]
+
+
+Event = Result | Printed | Diagnostic
+
+
+class Report:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.sources: list[Source] = []  # the file itself, or a notebook's cells; not the modules that it imports
+        self.events: list[Event] = []  # in the order in which they happened
+        self.variables: dict[str, object] = {}  # top-level names that hold a tensor
+        self.trace: list[TraceRow] = []
+        self.coverage: Coverage | None = None
+        self.figures: list[Figure] = []  # pictures of the whole, such as a graph's nodes
+        self.extra: dict[str, object] = {}  # further JSON keys
+
+    @property
+    def results(self) -> list[Result]:
+        return [event for event in self.events if isinstance(event, Result)]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [event for event in self.events if isinstance(event, Diagnostic)]
+
+    @property
+    def stdout(self) -> str:
+        return "".join(event.text for event in self.events if isinstance(event, Printed))
+
+    @property
+    def status(self) -> Status:
+        diagnostics = self.diagnostics
+        errors = {found.code for found in diagnostics if found.severity == "error"}
+        if errors:
+            return "invalid" if errors & INVALID_CODES else "error"
+        return "incomplete" if any(found.severity == "unsupported" for found in diagnostics) else "ok"

@@ -1,0 +1,384 @@
+"""Symbolic sizes in a normal form: polynomials over symbols, floor divisions, remainders, minima and maxima."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from itertools import count
+from math import gcd, inf
+from typing import Any, TypeAlias
+
+from tensorcli.shapes.origins import Origin, cursor, made
+
+# Past this many terms, or this long a text, a result becomes a fresh symbol: less is known, and nothing false.
+MAX_TERMS = 48
+MAX_KEY_LENGTH = 600
+
+_serial = count(1)
+
+
+class Atom:
+    """A factor that polynomial arithmetic does not look into. Equal atoms have equal keys."""
+
+    __slots__ = ("high", "key", "low")
+    key: str
+    low: float
+    high: float
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Atom) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __lt__(self, other: Atom) -> bool:
+        return self.key < other.key
+
+
+class Symbol(Atom):
+    """An integer between `low` and `high`. Symbols of one name are the same; each unnamed one is distinct."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str | None, low: float, high: float) -> None:
+        self.name = name
+        self.key = f"?{next(_serial)}" if name is None else name
+        self.low = low
+        self.high = high
+
+
+class Applied(Atom):
+    __slots__ = ("how", "left", "right")
+
+    def __init__(self, how: str, left: Size, right: Size, low: float, high: float) -> None:
+        self.how = how
+        self.left = left
+        self.right = right
+        self.key = f"~{how}({_key(left)},{_key(right)})"
+        self.low = low
+        self.high = high
+
+
+Terms: TypeAlias = dict[tuple[Atom, ...], int]
+
+
+def _operator(how: str, reflected: bool = False) -> Callable[[Expr, Size], Size]:
+    def operate(self: Expr, other: Any) -> Any:
+        if not isinstance(other, int | Expr):
+            return NotImplemented
+        left, right = (other, self) if reflected else (self, other)
+        return made(_COMPUTE[how](left, right), how, left, right)
+
+    return operate
+
+
+class Expr:
+    """A size that is not a constant. `==` compares forms; `equal` and `less` compare values, with three answers."""
+
+    __slots__ = ("origin", "terms")
+
+    def __init__(self, terms: Terms, origin: Origin | None = None) -> None:
+        self.terms = terms
+        self.origin = origin
+
+    __add__ = _operator("+")
+    __radd__ = _operator("+", True)
+    __sub__ = _operator("-")
+    __rsub__ = _operator("-", True)
+    __mul__ = _operator("*")
+    __rmul__ = _operator("*", True)
+    __floordiv__ = _operator("//")
+    __rfloordiv__ = _operator("//", True)
+    __mod__ = _operator("%")
+    __rmod__ = _operator("%", True)
+
+    def __neg__(self) -> Size:
+        return 0 - self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expr) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __repr__(self) -> str:
+        return "None" if any(found.name is None for found in symbols_in(self)) else formula(self)
+
+    def with_origin(self, origin: Origin) -> Expr:
+        return Expr(self.terms, origin)
+
+    @property
+    def symbol(self) -> Symbol | None:
+        """The symbol, if this is nothing but one."""
+        atom = _lone_atom(self.terms)
+        return atom if isinstance(atom, Symbol) else None
+
+
+Size: TypeAlias = int | Expr
+Shape: TypeAlias = tuple[Size, ...]
+
+
+def symbol(name: str | None = None, low: float = 1, high: float = inf) -> Expr:
+    """A named size, or a fresh unnamed one. Give `low=0` to a size that data decides, such as a mask's count."""
+    return Expr({(Symbol(name, low, high),): 1}, Origin("symbol", cursor.span, (), name))
+
+
+def terms_of(size: Size) -> Terms:
+    if isinstance(size, Expr):
+        return size.terms
+    return {(): int(size)} if size else {}
+
+
+def _lone_atom(terms: Terms) -> Atom | None:
+    if len(terms) == 1:
+        ((atoms, factor),) = terms.items()
+        if factor == 1 and len(atoms) == 1:
+            return atoms[0]
+    return None
+
+
+def _key(size: Size) -> str:
+    return "+".join(f"{n}*{'*'.join(a.key for a in atoms)}" for atoms, n in sorted(terms_of(size).items()))
+
+
+def _normal(terms: Terms) -> Size:
+    terms = {atoms: factor for atoms, factor in terms.items() if factor}
+    if not any(terms):
+        return terms.get((), 0)
+    if len(terms) > MAX_TERMS or any(len(atoms) > MAX_TERMS for atoms in terms):
+        return symbol(None, *bounds(Expr(terms)))
+    return Expr(terms)
+
+
+def _applied(how: str, left: Size, right: Size, low: float, high: float) -> Size:
+    if low == high:
+        return int(low)
+    atom = Applied(how, left, right, low, high)
+    return Expr({(atom,): 1}) if len(atom.key) <= MAX_KEY_LENGTH else symbol(None, low, high)
+
+
+def _sum(left: Size, right: Size, sign: int = 1) -> Size:
+    terms = dict(terms_of(left))
+    for atoms, factor in terms_of(right).items():
+        terms[atoms] = terms.get(atoms, 0) + sign * factor
+    return _normal(terms)
+
+
+def difference(left: Size, right: Size) -> Size:
+    """`left - right`, without the cost of an origin."""
+    return _sum(left, right, -1)
+
+
+def _product(left: Size, right: Size) -> Size:
+    terms: Terms = {}
+    for left_atoms, left_factor in terms_of(left).items():
+        for right_atoms, right_factor in terms_of(right).items():
+            atoms = tuple(sorted(left_atoms + right_atoms))
+            terms[atoms] = terms.get(atoms, 0) + left_factor * right_factor
+    return _normal(terms)
+
+
+def _exact_quotient(top: Size, bottom: Expr) -> Size | None:
+    """Long division of polynomials, if it leaves nothing."""
+
+    def leading(size: Size) -> tuple[tuple[Atom, ...], int]:
+        return max(terms_of(size).items(), key=lambda term: (len(term[0]), term[0]))
+
+    bottom_atoms, bottom_factor = leading(bottom)
+    quotient: Size = 0
+    for _ in range(MAX_TERMS):
+        if top == 0:
+            return quotient
+        atoms, factor = leading(top)
+        rest = list(atoms)
+        for atom in bottom_atoms:
+            if atom not in rest:
+                return None
+            rest.remove(atom)
+        if factor % bottom_factor:
+            return None
+        term = _normal({tuple(rest): factor // bottom_factor})
+        quotient, top = _sum(quotient, term), difference(top, _product(term, bottom))
+    return None
+
+
+def _floor(bound: float, divisor: int) -> float:
+    return bound if abs(bound) == inf else bound // divisor
+
+
+def _cancel(top: Size, bottom: Size) -> tuple[Size, Size]:
+    """The same fraction without the factors that every term of both shares."""
+    terms = [*terms_of(top).items(), *terms_of(bottom).items()]
+    number = gcd(*(factor for _, factor in terms))
+    shared = [atom for atom in set(terms[0][0]) if atom.low > 0 and all(atom in atoms for atoms, _ in terms)]
+
+    def without(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+        rest = list(atoms)
+        for atom in shared:
+            rest.remove(atom)
+        return tuple(rest)
+
+    top, bottom = (_normal({without(a): n // number for a, n in terms_of(side).items()}) for side in (top, bottom))
+    return top, bottom
+
+
+def _quotient(top: Size, bottom: Size) -> Size:
+    if isinstance(bottom, Expr):
+        exact = _exact_quotient(top, bottom)
+        if exact is not None:
+            return exact
+        top, bottom = _cancel(top, bottom)
+    if isinstance(bottom, Expr):
+        low, high = bounds(top)
+        return _applied("//", top, bottom, *((0, high) if low >= 0 and bounds(bottom)[0] >= 0 else (-inf, inf)))
+    bottom = int(bottom)
+    if isinstance(top, int) or bottom == 0:
+        return terms_of(top).get((), 0) // bottom
+    if bottom < 0:
+        return _quotient(difference(0, top), -bottom)
+    whole = _normal({a: n // bottom for a, n in top.terms.items() if not a or n % bottom == 0})
+    rest = difference(top, _product(whole, bottom))
+    if isinstance(rest, int):
+        return whole
+    offset = rest.terms.get((), 0)
+    common = gcd(bottom, *(factor for atoms, factor in rest.terms.items() if atoms))
+    varying = {atoms: factor // common for atoms, factor in rest.terms.items() if atoms}
+    offset, bottom = offset // common, bottom // common
+    inner = _lone_atom(varying)
+    if isinstance(inner, Applied) and inner.how == "//" and isinstance(inner.right, int):
+        return _sum(whole, _quotient(_sum(inner.left, offset * inner.right), bottom * inner.right))
+    rest = _normal({**varying, (): offset})
+    low, high = bounds(rest)
+    return _sum(whole, _applied("//", rest, bottom, _floor(low, bottom), _floor(high, bottom)))
+
+
+def _remainder(top: Size, bottom: Size) -> Size:
+    if isinstance(bottom, Expr):
+        if _exact_quotient(top, bottom) is not None:
+            return 0
+        low, high = bounds(bottom)
+        return _applied("%", top, bottom, *((0, high - 1) if low >= 0 else (-inf, inf)))
+    bottom = int(bottom)
+    rest = _normal({atoms: factor % bottom for atoms, factor in terms_of(top).items()})
+    if isinstance(rest, int):
+        return rest
+    low, high = bounds(rest)
+    if low >= 0 and high < bottom:
+        return rest
+    if bottom < 0:
+        return _applied("%", rest, bottom, bottom + 1, 0)
+    common = gcd(bottom, *(factor for atoms, factor in rest.terms.items() if atoms))
+    return _applied("%", rest, bottom, rest.terms.get((), 0) % common, bottom - 1)
+
+
+def _extreme(how: str, left: Size, right: Size) -> Size:
+    low, high = bounds(difference(left, right))
+    if high <= 0 or low >= 0:
+        return left if (high <= 0) == (how == "min") else right
+    pick = min if how == "min" else max
+    (left_low, left_high), (right_low, right_high) = bounds(left), bounds(right)
+    left, right = sorted((_normal(terms_of(left)), _normal(terms_of(right))), key=_key)
+    return made(_applied(how, left, right, pick(left_low, right_low), pick(left_high, right_high)), how, left, right)
+
+
+def smaller(left: Size, right: Size) -> Size:
+    if isinstance(left, int) and isinstance(right, int):
+        return left if left <= right else right
+    return _extreme("min", left, right)
+
+
+def larger(left: Size, right: Size) -> Size:
+    if isinstance(left, int) and isinstance(right, int):
+        return left if left >= right else right
+    return _extreme("max", left, right)
+
+
+_COMPUTE: dict[str, Callable[[Size, Size], Size]] = {
+    "+": _sum,
+    "-": difference,
+    "*": _product,
+    "//": _quotient,
+    "%": _remainder,
+}
+
+OPERATORS: dict[str, Callable[[Size, Size], Size]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "min": smaller,
+    "max": larger,
+}
+
+
+def bounds(size: Size) -> tuple[float, float]:
+    """The least and the greatest value that `size` can take, or wider."""
+    if isinstance(size, int):
+        return int(size), int(size)
+    low: float = 0
+    high: float = 0
+    for atoms, factor in size.terms.items():
+        ends: list[float] = [factor]
+        for atom in atoms:
+            ends = [
+                end * edge if end and edge else 0 for end in (min(ends), max(ends)) for edge in (atom.low, atom.high)
+            ]
+        low += min(ends)
+        high += max(ends)
+    return low, high
+
+
+def symbols_in(size: Size) -> set[Symbol]:
+    found: set[Symbol] = set()
+    for atoms in terms_of(size):
+        for atom in atoms:
+            if isinstance(atom, Symbol):
+                found.add(atom)
+            elif isinstance(atom, Applied):
+                found |= symbols_in(atom.left) | symbols_in(atom.right)
+    return found
+
+
+def substitute(size: Size, bindings: Mapping[Symbol, Size]) -> Size:
+    if isinstance(size, int):
+        return size
+    if size.symbol is not None:
+        return bindings.get(size.symbol, size)
+
+    def value(atom: Atom) -> Size:
+        if isinstance(atom, Applied):
+            return OPERATORS[atom.how](substitute(atom.left, bindings), substitute(atom.right, bindings))
+        return substitute(Expr({(atom,): 1}), bindings)
+
+    result: Size = 0
+    for atoms, factor in size.terms.items():
+        term: Size = factor
+        for atom in atoms:
+            term = term * value(atom)
+        result = result + term
+    return result
+
+
+def formula(size: Size) -> str:
+    """`size` as Python text, with None for each unnamed symbol."""
+
+    def operand(inner: Size) -> str:
+        plain = isinstance(inner, int) or inner.symbol is not None
+        return formula(inner) if plain else f"({formula(inner)})"
+
+    def atom_text(atom: Atom, alone: bool) -> str:
+        if not isinstance(atom, Applied):
+            return "None" if atom.key.startswith("?") else atom.key
+        if atom.how in ("min", "max"):
+            return f"{atom.how}({formula(atom.left)}, {formula(atom.right)})"
+        text = f"{operand(atom.left)}{atom.how}{operand(atom.right)}"
+        return text if alone else f"({text})"
+
+    text = ""
+    for atoms, factor in sorted(terms_of(size).items(), key=lambda term: (term[1] < 0, -len(term[0]), term[0])):
+        alone = len(atoms) == 1 and abs(factor) == 1 and (factor > 0 or bool(text))
+        factors = [str(abs(factor))] * (abs(factor) != 1 or not atoms) + [atom_text(atom, alone) for atom in atoms]
+        sign = (" - " if factor < 0 else " + ") if text else "-" * (factor < 0)
+        text += sign + "*".join(factors)
+    return text or "0"

@@ -1,0 +1,37 @@
+"""Comparisons of sizes. Each has three answers: True and False are proven, None is undecided."""
+
+from __future__ import annotations
+
+from math import gcd
+
+from tensorcli.shapes.algebra import Size, bounds, difference
+
+
+def equal(left: Size, right: Size) -> bool | None:
+    if isinstance(left, int) and isinstance(right, int):
+        return left == right
+    gap = difference(left, right)
+    if isinstance(gap, int):
+        return gap == 0
+    low, high = bounds(gap)
+    stride = gcd(*(factor for atoms, factor in gap.terms.items() if atoms))
+    if low > 0 or high < 0 or gap.terms.get((), 0) % stride:
+        return False
+    return None
+
+
+def less(left: Size, right: Size) -> bool | None:
+    if isinstance(left, int) and isinstance(right, int):
+        return left < right
+    low, high = bounds(difference(left, right))
+    return True if high < 0 else False if low >= 0 else None
+
+
+def at_most(left: Size, right: Size) -> bool | None:
+    above = less(right, left)
+    return None if above is None else not above
+
+
+def divides(part: Size, whole: Size) -> bool | None:
+    """Whether `whole` is a multiple of `part`."""
+    return equal(whole, 0) if part == 0 else equal(whole % part, 0)

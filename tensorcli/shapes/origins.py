@@ -1,0 +1,121 @@
+"""Where a size or a tensor came from. Origins hold spans and sizes, never arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+if TYPE_CHECKING:
+    from tensorcli.shapes.algebra import Shape, Size
+    from tensorcli.source import Span
+
+# A counter that is bumped in a long loop must not keep its whole past alive.
+MAX_DEPTH = 250
+
+SizeT = TypeVar("SizeT", bound="Size")
+
+
+class Cursor:
+    """The user's expression that is being evaluated now."""
+
+    span: Span | None = None
+
+
+cursor = Cursor()
+
+
+class Origin:
+    """How one size was made.
+
+    `how` is "literal" (written at `span`), "name" (passed through the variable `name`), an operator
+    ("+", "-", "*", "//", "%", "min", "max") over `parents`, or a word given to `made`.
+    """
+
+    __slots__ = ("depth", "how", "name", "parents", "span")
+
+    def __init__(self, how: str, span: Span | None, parents: tuple[Size, ...] = (), name: str | None = None) -> None:
+        depth = 0
+        for parent in parents:
+            origin = getattr(parent, "origin", None)
+            if origin is not None and origin.depth >= depth:
+                depth = origin.depth + 1
+        self.how = how
+        self.span = span
+        self.name = name
+        self.parents = parents if depth < MAX_DEPTH else ()
+        self.depth: int = depth if depth < MAX_DEPTH else 0
+
+
+def _tracing(how: str, compute: Callable[[int, int], int], reflected: bool = False) -> Any:
+    def operate(self: int, other: Any) -> Any:
+        if not isinstance(other, int):
+            return NotImplemented
+        result = Traced(compute(self, other))
+        result.origin = Origin(how, cursor.span, (other, self) if reflected else (self, other))
+        return result
+
+    return operate
+
+
+class Traced(int):
+    """An integer that remembers its origin, so plain arithmetic in a shape rule records how a size came about.
+
+    NumPy does not treat a subclass of int as a weak scalar: pass `int(size)` where promotion matters.
+    """
+
+    origin: Origin
+
+    __add__ = _tracing("+", int.__add__)
+    __radd__ = _tracing("+", int.__radd__, True)
+    __sub__ = _tracing("-", int.__sub__)
+    __rsub__ = _tracing("-", int.__rsub__, True)
+    __mul__ = _tracing("*", int.__mul__)
+    __rmul__ = _tracing("*", int.__rmul__, True)
+    __floordiv__ = _tracing("//", int.__floordiv__)
+    __rfloordiv__ = _tracing("//", int.__rfloordiv__, True)
+    __mod__ = _tracing("%", int.__mod__)
+    __rmod__ = _tracing("%", int.__rmod__, True)
+
+    def __neg__(self) -> int:
+        return made(-int(self), "-", 0, self)
+
+    def with_origin(self, origin: Origin) -> Traced:
+        copy = Traced(self)
+        copy.origin = origin
+        return copy
+
+
+def made(size: SizeT, how: str, *parents: Size, name: str | None = None, span: Span | None = None) -> SizeT:
+    """`size`, marked as made here from `parents`.
+
+    Words that the diagnosis reads: "newaxis" (a 1 inserted on purpose by None, unsqueeze or expand_dims),
+    "kept" (a 1 left by keepdims), "inferred" (what -1 came to; its parents are the element count and the
+    product of the other sizes), "length" (of a list), "batch" (a batch's size), "short-batch" (the last one's;
+    its parents are the sample count and the batch size) and "index" (a loop's counter; its parent is the end).
+    """
+    origin = Origin(how, span or cursor.span, parents, name)
+    if isinstance(size, int):
+        traced = Traced(size)
+        traced.origin = origin
+        return cast("SizeT", traced)
+    return cast("SizeT", size.with_origin(origin))
+
+
+def origin_of(size: object) -> Origin | None:
+    return getattr(size, "origin", None)
+
+
+class Step:
+    """One tensor's place in the flow of a program: the op that made it, and from which tensors."""
+
+    __slots__ = ("depth", "dtype", "name", "op", "parents", "shape", "span")
+
+    def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
+        depth = 1 + max([parent.depth for parent in parents]) if parents else 0
+        self.op = op
+        self.span = span
+        self.shape = shape
+        self.dtype = dtype
+        self.name: str | None = None  # the first variable that held the tensor
+        self.parents = parents if depth < MAX_DEPTH else ()
+        self.depth: int = depth if depth < MAX_DEPTH else 0

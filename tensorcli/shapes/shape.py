@@ -1,0 +1,49 @@
+"""Whole shapes: their element count, and their forms as text and JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeGuard
+
+from tensorcli.shapes.algebra import Size
+from tensorcli.shapes.origins import origin_of
+
+
+def product(sizes: Iterable[Size]) -> Size:
+    """Keeps the origins of the factors, and adds none of its own for a lone one."""
+    result: Size | None = None
+    for size in sizes:
+        result = size if result is None else result * size
+    return 1 if result is None else result
+
+
+def total(sizes: Iterable[Size]) -> Size:
+    result: Size | None = None
+    for size in sizes:
+        result = size if result is None else result + size
+    return 0 if result is None else result
+
+
+def all_known(shape: Sequence[Size]) -> TypeGuard[tuple[int, ...]]:
+    return all(isinstance(size, int) for size in shape)
+
+
+def size_json(size: Size | None) -> int | str | None:
+    if isinstance(size, int):
+        return int(size)
+    text = repr(size)
+    return None if text == "None" else text
+
+
+def size_text(size: Size | None) -> str:
+    return str(int(size)) if isinstance(size, int) else repr(size)
+
+
+def shape_text(shape: Iterable[Size | None]) -> str:
+    return f"[{', '.join(map(size_text, shape))}]"
+
+
+def name_of(size: Size) -> str | None:
+    """The variable that a constant size came through, if it came through one unchanged."""
+    origin = origin_of(size)
+    return origin.name if origin is not None and origin.how == "name" and isinstance(size, int) else None

@@ -1,0 +1,149 @@
+"""A program's text, with every place reported on the characters that its author wrote."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+
+class Position(NamedTuple):
+    """Both count from 1, and the column counts characters."""
+
+    line: int
+    column: int
+
+
+class SourceError(Exception):
+    """The text cannot be read as a program."""
+
+    def __init__(self, code: str, message: str, span: Span | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.span = span
+
+
+class Source:
+    """One file, notebook cell or input. `python` is false for calculator input."""
+
+    def __init__(
+        self,
+        text: str,
+        name: str = "<input>",
+        *,
+        python: bool = False,
+        path: str | None = None,
+        cell: int | None = None,
+    ) -> None:
+        self.text = text
+        self.name = name
+        self.python = python
+        self.path = path
+        self.cell = cell
+        self.repairs: list[str] = []  # what parsing had to mend, in words for a note
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The parsed program. Raises SourceError."""
+        try:
+            return ast.parse(self.text)
+        except SyntaxError as error:
+            start = self._line_starts[(error.lineno or 1) - 1] + max((error.offset or 1) - 1, 0)
+            raise SourceError("syntax", error.msg, self.between(start, start + 1)) from None
+
+    def between(self, start: int, end: int) -> Span:
+        """The span of `text[start:end]`."""
+        return Span(self, ast.Pass(), (start, end))
+
+    def offsets(self, node: ast.AST) -> tuple[int, int]:
+        """Where a node of `tree` starts and ends in `text`."""
+        line, column, end_line, end_column = (
+            getattr(node, field) for field in ("lineno", "col_offset", "end_lineno", "end_col_offset")
+        )
+        return self._offset(line, column), self._offset(end_line, end_column)
+
+    def _offset(self, line: int, byte_column: int) -> int:
+        return self._line_starts[line - 1] + len(self.lines[line - 1].encode()[:byte_column].decode())
+
+    def position(self, offset: int) -> Position:
+        line = min(bisect_right(self._line_starts, offset), len(self.lines))
+        return Position(line, offset - self._line_starts[line - 1] + 1)
+
+    def edited(self, edits: Iterable[Edit]) -> Source:
+        """A copy with those of `edits` that belong to this source applied."""
+        text = self.text
+        for edit in sorted((edit for edit in edits if edit.source is self), key=lambda edit: -edit.start):
+            text = text[: edit.start] + edit.text + text[edit.end :]
+        return Source(text, self.name, python=self.python, path=self.path, cell=self.cell)
+
+
+class Span:
+    """The place of one syntax node. Positions are worked out only when something is reported."""
+
+    __slots__ = ("_offsets", "node", "source")
+
+    def __init__(self, source: Source, node: ast.AST, offsets: tuple[int, int] | None = None) -> None:
+        self.source = source
+        self.node = node
+        self._offsets = offsets
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        if self._offsets is None:
+            self._offsets = self.source.offsets(self.node)
+        return self._offsets
+
+    @property
+    def start(self) -> Position:
+        return self.source.position(self.offsets[0])
+
+    @property
+    def end(self) -> Position:
+        return self.source.position(self.offsets[1])
+
+    @property
+    def line(self) -> int:
+        return self.start.line
+
+    @property
+    def text(self) -> str:
+        start, end = self.offsets
+        return self.source.text[start:end]
+
+    def of(self, node: ast.AST) -> Span:
+        """The span of another node of the same source."""
+        return Span(self.source, node)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Span) and self.node is other.node
+
+    def __hash__(self) -> int:
+        return id(self.node)
+
+    def __repr__(self) -> str:
+        return f"<{self.source.name}:{self.line} {self.text[:40]!r}>"
+
+
+class Edit(NamedTuple):
+    """Replaces `source.text[start:end]` with `text`."""
+
+    source: Source
+    start: int
+    end: int
+    text: str
+
+    @classmethod
+    def replace(cls, span: Span, text: str) -> Edit:
+        return cls(span.source, *span.offsets, text)

@@ -1,0 +1,170 @@
+"""Making tensors: a rule gives the shape and dtype, and the kernel runs only if there are values and room."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any
+
+from tensorcli.shapes import Shape, Size, all_known
+from tensorcli.values import dtypes, limits
+from tensorcli.values.context import current
+from tensorcli.values.dtypes import DType
+from tensorcli.values.errors import LimitPassed
+from tensorcli.values.lazy import Array, np
+from tensorcli.values.tensor import Storage, Tensor
+
+Kernel = Callable[..., Any]
+
+MAX_SYMBOLS = 64
+
+
+def absent(shape: Sequence[Size], dtype: DType, why: str = "unknown") -> Tensor:
+    """A tensor without values. `Storage` lists the reasons."""
+    context = current()
+    if len(shape) > limits.RANK:
+        raise LimitPassed(f"a tensor of {len(shape)} axes is past the rank limit of {limits.RANK}")
+    if context.undefined:
+        for size in shape:
+            context.adopt(size)
+    return Tensor(tuple(shape), dtype, Storage(None, why))
+
+
+def from_array(values: Any, dtype: DType | None = None) -> Tensor:
+    """A tensor that owns `values`. For ops whose shape the data decides."""
+    array = np.asarray(values)
+    dtype = dtype or dtypes.of_array(array)
+    array = dtypes.stored(array, dtype)
+    return Tensor(array.shape, dtype, Storage(array), array)
+
+
+def why_absent(shape: Sequence[Size], dtype: DType, inputs: Sequence[Tensor | None] = (), work: Size = 0) -> str | None:
+    """Why a result cannot be computed, or None if it can."""
+    for tensor in inputs:
+        if tensor is not None and tensor.storage.absence is not None:
+            return tensor.storage.absence
+    context = current()
+    if context.guessing:
+        return "unknown"
+    if not all_known(shape) or not isinstance(work, int):
+        return "symbolic"
+    count = prod(int(size) or 1 for size in shape)  # NumPy cannot make an empty array whose other axes are huge
+    if context.shapes_only and (count > limits.CHECK_ELEMENTS or work > 64 * limits.CHECK_ELEMENTS):
+        return "shapes-only"
+    if count > 256 and context.live_bytes + count * dtypes.itemsize(dtype) > context.memory:
+        return "memory"
+    return "work" if work > limits.WORK_PER_BYTE * context.memory else None
+
+
+def build(
+    shape: Sequence[Size],
+    dtype: DType,
+    kernel: Kernel,
+    *inputs: Tensor | None,
+    work: Size = 0,
+    moves: bool = False,
+    on_symbols: bool = False,
+) -> Tensor:
+    """The result of an op. `kernel` gets the arrays of `inputs`, and what it returns is cast to `dtype`.
+
+    `work` is the number of multiply-adds, where that far exceeds the result's size. `moves` says that the kernel
+    only copies elements, so symbols and draws pass through it. `on_symbols` says that it also works on object
+    arrays of sizes, as + - * // do.
+    """
+    absence = why_absent(shape, dtype, inputs, work)
+    result = absent(shape, dtype, absence or "unknown")
+    if absence is None:
+        arrays = [None if tensor is None else tensor.data for tensor in inputs]
+        try:
+            with np.errstate(all="ignore"):
+                array = dtypes.stored(kernel(*arrays), dtype)
+        except MemoryError:
+            return absent(shape, dtype, "memory")
+        if array.shape != result.shape:
+            raise RuntimeError(f"the kernel gave {array.shape} where the rule gave {result.shape}")
+        if not array.flags.writeable or any(a is not None and np.may_share_memory(a, array) for a in arrays):
+            array = array.copy()
+        result.storage, result.array = Storage(array), array
+    if moves or on_symbols:
+        _carry_symbols(result, kernel, inputs)
+    if moves and len(inputs) == 1 and inputs[0] is not None:
+        result.draws = inputs[0].draws
+    return result
+
+
+def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:
+    """A tensor that shares the storage of `base`. `kernel` must return a NumPy view of the array that it gets."""
+    result = absent(shape, base.dtype, "symbolic")
+    if not base.has_data:
+        result.storage = base.storage
+    elif all_known(shape) and prod(int(size) or 1 for size in shape) < 1 << 59:
+        result.storage, result.array = base.storage, np.asarray(kernel(base.data), _array_dtype(base))
+        if result.array.shape != result.shape:
+            raise RuntimeError(f"the kernel gave {result.array.shape} where the rule gave {result.shape}")
+    result.strides = strides
+    result.draws = base.draws
+    _carry_symbols(result, kernel, (base,))
+    return result
+
+
+def _array_dtype(tensor: Tensor) -> Any:
+    return None if tensor.data is None else tensor.data.dtype
+
+
+def _carry_symbols(result: Tensor, kernel: Kernel, inputs: Sequence[Tensor | None]) -> None:
+    tensors = [tensor for tensor in inputs if tensor is not None]
+    if all(tensor.symbols is None for tensor in tensors) or not dtypes.is_integer(result.dtype):
+        return
+    if not all_known(result.shape) or prod(result.shape) > MAX_SYMBOLS:
+        return
+    arrays: list[Array | None] = []
+    for tensor in inputs:
+        if tensor is None or tensor.symbols is not None:
+            arrays.append(None if tensor is None else tensor.symbols)
+        elif tensor.data is not None and dtypes.is_integer(tensor.dtype):
+            arrays.append(tensor.data.astype(object))
+        else:
+            return
+    try:
+        sizes = np.asarray(kernel(*arrays), object)
+    except (TypeError, IndexError, ZeroDivisionError):  # an index array, say, cannot hold objects
+        return
+    if result.data is None and all(isinstance(size, int) for size in sizes.flat):
+        result.array = dtypes.stored(sizes, result.dtype)
+        result.storage = Storage(result.array)
+    if result.data is None or (sizes == result.data).all():  # a narrow dtype may have wrapped around
+        result.symbols = sizes
+
+
+def from_sizes(sizes: Sequence[Size], shape: Shape, dtype: DType) -> Tensor:
+    """A small integer tensor of `sizes`, as `tf.shape` gives. It keeps their symbols and origins."""
+    symbols = np.empty(len(sizes), object)
+    symbols[:] = sizes
+    symbols = symbols.reshape([int(size) for size in shape if isinstance(size, int)])
+    result = from_array(symbols, dtype) if all_known(sizes) else absent(shape, dtype, "symbolic")
+    result.symbols = symbols
+    return result
+
+
+def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
+    """Changes `target` in place: `kernel` gets its array and those of `inputs`. An absent input spoils it."""
+    context = current()
+    missing = [tensor.storage.absence for tensor in inputs if tensor is not None and not tensor.has_data]
+    if missing or context.guessing or not target.has_data:
+        forget(target, next(iter(missing), None) or "unknown")
+        return
+    if context.journal is not None:
+        context.journal.touch_storage(target.storage)
+    target.symbols = None
+    with np.errstate(all="ignore"):
+        kernel(target.data, *(None if tensor is None else tensor.data for tensor in inputs))
+
+
+def forget(target: Tensor, why: str = "unknown") -> None:
+    """The values of `target` and of its aliases have changed, and are not known."""
+    target.symbols = target.draws = None
+    if target.has_data:
+        journal = current().journal
+        if journal is not None:
+            journal.touch_storage(target.storage)
+        target.storage.absence = why

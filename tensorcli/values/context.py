@@ -1,0 +1,124 @@
+"""The state of one evaluation: its mode, budgets, place and findings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from tensorcli.diagnostics import Diagnostic, Figure
+from tensorcli.shapes import Expr, Size, Symbol, symbols_in
+from tensorcli.source import Span
+from tensorcli.values import limits
+from tensorcli.values.journal import Container, Journal
+
+if TYPE_CHECKING:
+    from tensorcli.values.dialect import Dialect
+    from tensorcli.values.unknown import Unknown
+
+StateT = TypeVar("StateT")
+
+
+class TraceRow(NamedTuple):
+    """One op, or one layer if it has `parameters`. `outputs` are (dtype, shape), with None for what is unknown."""
+
+    op: str
+    span: Span | None
+    outputs: Sequence[tuple[str | None, Sequence[Size] | None]]
+    parameters: Size | None = None
+    depth: int = 0  # how many layers enclose it
+
+
+class Context:
+    dialect: Dialect  # of the op that is running
+
+    def __init__(self, *, shapes_only: bool = False, memory: int = limits.MEMORY_BYTES) -> None:
+        self.shapes_only = shapes_only
+        self.memory = memory
+        self.live_bytes = 0
+        self.calculator = True  # the input is calculator input, not a Python file
+        self.folder = "."  # where the program's relative paths start
+
+        self.stack: list[Span] = []  # the calls of the user's functions that are in progress
+        self.operands: Sequence[object] = ()  # the values of the operands at the cursor, in source order
+        self.converted: list[tuple[object, object]] = []  # (tensor, the argument that it was made from)
+        self.in_op = False
+        self.guessing = False  # the running op got a stand-in for an unknown number, so it gives no values
+        self.interceptor: Callable[[Any, tuple[object, ...], dict[str, object]], object] | None = None
+
+        self.events: list[Any] = []
+        self.reported: set[object] = set()
+        self.displayed: Span | None = None  # the expression whose value will be shown
+        self.figure: Figure | None = None  # and its picture
+        self.trace: list[TraceRow] | None = None
+        self.layer_depth = 0
+        self.operations = 0
+        self.undecided = 0  # how many conditions have been assumed
+        self.assumptions: list[tuple[Size, Size, Span | None]] = []  # each pair was taken to be equal
+
+        self.journal: Journal | None = None
+        self.spoiled: dict[int, tuple[object, object]] = {}  # by id: a container, and what is still known of it
+        self.undefined: dict[Symbol, Span] = {}  # undefined names that have not been used as a size yet
+        self.symbols: dict[str, Expr] = {}  # those that have
+        self.doubts: dict[int, tuple[object, Diagnostic]] = {}  # by id: a value, and a warning for its use as a shape
+        self._states: dict[type, Any] = {}
+
+    def state(self, kind: type[StateT]) -> StateT:
+        """This evaluation's one instance of `kind`. Make it an Object, so that its changes can be undone."""
+        if kind not in self._states:
+            touch(self._states)
+            self._states[kind] = kind()
+        found: StateT = self._states[kind]
+        return found
+
+    def emit(self, diagnostic: Diagnostic) -> None:
+        """Adds a finding, once for each code and place."""
+        key = (diagnostic.code, diagnostic.span or diagnostic.message)
+        if key not in self.reported:
+            self.reported.add(key)
+            diagnostic.stack = diagnostic.stack or list(self.stack)
+            self.events.append(diagnostic)
+
+    def print(self, text: str) -> None:
+        self.events.append(text)
+
+    def on_undo(self, subject: object, action: Callable[[], object]) -> None:
+        """For state that is no container, such as a random stream. Only the first action of a subject is kept."""
+        if self.journal is not None:
+            self.journal.actions.setdefault(subject, action)
+
+    def spoil(self, container: object, known: Unknown | object) -> None:
+        """From now on the program sees `known` wherever it reads `container`."""
+        touch(self.spoiled)
+        self.spoiled[id(container)] = container, known
+
+    def adopt(self, size: Size) -> None:
+        """`size` is used as a size, which makes symbols of the undefined names in it."""
+        for found in symbols_in(size):
+            span = self.undefined.pop(found, None)
+            if span is not None and found.name is not None:
+                touch(self.symbols)
+                self.symbols[found.name] = Expr({(found,): 1})
+                self.emit(Diagnostic("note", "symbol", f"{found.name} is not defined, so it is a symbolic size", span))
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        _active.append(self)
+        try:
+            yield
+        finally:
+            _active.pop()
+
+
+_active = [Context()]
+
+
+def current() -> Context:
+    return _active[-1]
+
+
+def touch(container: Container) -> None:
+    """Call before changing a list, dict or set that outlives the current op."""
+    journal = _active[-1].journal
+    if journal is not None:
+        journal.touch(container)

@@ -1,0 +1,47 @@
+"""What rules and the interpreter may ask of a dialect."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from tensorcli.values.dtypes import DType
+
+if TYPE_CHECKING:
+    from tensorcli.values.tensor import SparseTensor, Tensor
+
+
+class Dialect(ABC):
+    name: str  # "bare", "numpy", "torch" or "tf"
+    title: str  # as in a sentence: "PyTorch"
+    priority: int  # an operator between tensors of two dialects follows the higher
+    default_float: DType
+    default_int: DType
+
+    @abstractmethod
+    def to_tensor(self, value: object, dtype: DType | None = None) -> Tensor:
+        """A number, a nested list or a tensor of any dialect, as this dialect reads it."""
+
+    @abstractmethod
+    def promote(self, *operands: Tensor) -> DType:
+        """The dtype in which `operands` meet. Fails where the framework refuses to mix them."""
+
+    @abstractmethod
+    def attribute(self, tensor: Tensor | SparseTensor, name: str) -> object:
+        """`tensor.name`: a property's value or a bound method."""
+
+    @abstractmethod
+    def operate(self, method: str, *operands: object) -> object:
+        """An operator or protocol by its special name, such as "__add__" or "__len__", on operands in source order."""
+
+    @abstractmethod
+    def defines(self, tensor: Tensor | SparseTensor, method: str) -> bool:
+        """Whether `operate` knows `method` for this tensor."""
+
+    @abstractmethod
+    def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
+        """The dotted names of the tensor's classes, most specific first, for `type` and `isinstance`."""
+
+    @abstractmethod
+    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
+        """`str(tensor)`, or with `quoted` `repr(tensor)`."""

@@ -1,0 +1,67 @@
+"""A record of what was changed, so that failed input, a preview or one arm of a branch can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from tensorcli.values.lazy import Array
+    from tensorcli.values.tensor import Storage
+
+Container: TypeAlias = list[Any] | dict[Any, Any] | set[Any]
+
+
+def restore(container: Any, contents: Any) -> None:
+    if isinstance(container, list):
+        container[:] = contents
+    else:
+        container.clear()
+        container.update(contents)
+
+
+class Journal:
+    """What each container and storage held when it was first changed. `outer` is the enclosing journal."""
+
+    def __init__(self, outer: Journal | None) -> None:
+        self.outer = outer
+        self.containers: dict[int, tuple[Container, Container]] = {}
+        self.storages: dict[int, tuple[Storage, str | None, Array | None]] = {}
+        self.actions: dict[object, Callable[[], object]] = {}
+        self.fresh: dict[int, object] = {}  # made since the journal began, so there is nothing to restore
+
+    def touch(self, container: Container) -> None:
+        key = id(container)
+        if key not in self.containers and key not in self.fresh:
+            self.containers[key] = container, container.copy()
+
+    def touch_storage(self, storage: Storage) -> None:
+        if id(storage) not in self.storages:
+            self.storages[id(storage)] = (
+                storage,
+                storage.absence,
+                None if storage.array is None else storage.array.copy(),
+            )
+
+    def undo(self) -> None:
+        for container, contents in self.containers.values():
+            restore(container, contents)
+        for storage, absence, array in self.storages.values():
+            storage.absence = absence
+            if array is not None and storage.array is not None:
+                storage.array[...] = array
+        for action in reversed(self.actions.values()):
+            action()
+
+    def keep(self) -> None:
+        """Hands the changes to the enclosing journal, which may still undo them."""
+        outer = self.outer
+        if outer is None:
+            return
+        for key, entry in self.containers.items():
+            if key not in outer.fresh:
+                outer.containers.setdefault(key, entry)
+        for key, saved in self.storages.items():
+            outer.storages.setdefault(key, saved)
+        for subject, action in self.actions.items():
+            outer.actions.setdefault(subject, action)

@@ -1,0 +1,36 @@
+"""What an import gives."""
+
+from __future__ import annotations
+
+from tensorcli.values.calls import nearest
+from tensorcli.values.unknown import Unknown
+
+
+class Module:
+    name: str
+    framework = False  # its functions are tensor operations
+
+    def member(self, name: str) -> object:
+        raise NotImplementedError
+
+    def names(self) -> list[str]:
+        raise NotImplementedError
+
+    def missing(self, name: str, title: str) -> Unknown:
+        return Missing(self, name, title)
+
+    def __repr__(self) -> str:
+        return f"<module {self.name}>"
+
+
+class Missing(Unknown):
+    """A name that a library may well have, but tensorcli does not. Importing it is harmless; calling it is reported."""
+
+    def __init__(self, module: Module, name: str, title: str) -> None:
+        super().__init__(f"{title} is not supported")
+        self.module = module
+        self.name = name
+        self.title = title
+
+    def hints(self) -> list[str]:
+        return nearest(self.name, self.module.names())

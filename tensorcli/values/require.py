@@ -1,0 +1,69 @@
+"""What a shape rule uses to state its conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
+from tensorcli.shapes import Size, cursor, equal, symbols_in
+from tensorcli.values.context import current, touch
+from tensorcli.values.errors import unsupported
+
+
+def holds(answer: bool | None, claim: str = "", *sizes: Size) -> bool:
+    """False only if a condition is proven false. An undecided one is assumed.
+
+    `claim.format(*sizes)` is then shown, if the symbols in `sizes` have names to show it by:
+    `if not holds(divides(2, n), "{} is even", n): fail(...)`.
+    """
+    if answer is None and claim and all(found.name for size in sizes for found in symbols_in(size)):
+        current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", cursor.span))
+    if answer is None:
+        current().undecided += 1
+    return answer is not False
+
+
+def require_equal(left: Size, right: Size) -> Size | None:
+    """The size that both must be, constant if either is, or None if they are proven to differ."""
+    answer = equal(left, right)
+    if answer is False:
+        return None
+    if answer is None:
+        if isinstance(left, int):
+            left, right = right, left
+        holds(None, "{} = {}", left, right)
+        if all(found.name for size in (left, right) for found in symbols_in(size)):
+            assumptions = current().assumptions
+            if all((left, right) != earlier[:2] for earlier in assumptions):
+                touch(assumptions)
+                assumptions.append((left, right, cursor.span))
+        return right if isinstance(right, int) else left
+    return left
+
+
+def concrete(size: Size, what: str) -> int:
+    """`size` as a number, for the few rules that cannot go on without one."""
+    if not isinstance(size, int):
+        unsupported(f"{what} is not known" if repr(size) == "None" else f"{what} is the symbol {size!r}, not a number")
+    return size
+
+
+def show(figure: Callable[[], Figure]) -> None:
+    """The picture of the op that has just succeeded. It is made only if this op's result is displayed."""
+    context = current()
+    if context.displayed is not None and context.displayed is cursor.span:
+        context.figure = figure()
+
+
+def warn(
+    code: str,
+    message: str,
+    *operands: Operand,
+    figure: Figure | None = None,
+    clash: Clash | None = None,
+    hints: Sequence[str] = (),
+) -> None:
+    """The program runs, but is probably wrong."""
+    current().emit(
+        Diagnostic("warning", code, message, cursor.span, operands=operands, figure=figure, clash=clash, hints=hints)
+    )

@@ -1,0 +1,110 @@
+"""Dense and sparse tensors."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tensorcli.shapes import Shape, Size, Step, product, shape_text
+from tensorcli.values import dtypes
+from tensorcli.values.context import current
+from tensorcli.values.dtypes import DType
+from tensorcli.values.lazy import Array
+from tensorcli.values.unknown import Value
+
+if TYPE_CHECKING:
+    from tensorcli.values.dialect import Dialect
+
+
+class Storage:
+    """The memory that a tensor and its views share.
+
+    `absence` says why there are no values: "memory" or "work" (over that budget), "symbolic", "placeholder",
+    "random", "shapes-only" or "unknown".
+    """
+
+    __slots__ = ("_owner", "absence", "array")
+
+    def __init__(self, array: Array | None, absence: str | None = None) -> None:
+        self.array = array
+        self.absence = absence
+        self._owner = current()
+        if array is not None:
+            self._owner.live_bytes += array.nbytes
+
+    def __del__(self) -> None:
+        if self.array is not None:
+            self._owner.live_bytes -= self.array.nbytes
+
+
+class Draws(NamedTuple):
+    """Absent integers that are `count` uniform draws from `low` to `high`, both included, as labels often are."""
+
+    low: Size
+    high: Size
+    count_drawn: Size
+
+
+class Tensor(Value):
+    """Make one with `build`, `view`, `absent` or `from_array`."""
+
+    strides: Shape | None = None  # in elements; None is row-major and contiguous
+    step: Step | None = None
+    literal: Any = None  # the Python number or list that this stands for, whose dtype may yield to another's
+    symbols: Array | None = None  # for a small integer tensor made from sizes: an object array of them
+    draws: Draws | None = None
+    scalar = False  # a NumPy scalar, not a 0-d array
+    extras: dict[str, object] | None = None  # attributes that were set on it, such as requires_grad
+
+    def __init__(self, shape: Shape, dtype: DType, storage: Storage, array: Array | None = None) -> None:
+        self.dialect: Dialect = current().dialect
+        self.shape = shape
+        self.dtype = dtype
+        self.storage = storage
+        self.array = array
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def count(self) -> Size:
+        return product(self.shape)
+
+    @property
+    def has_data(self) -> bool:
+        return self.storage.absence is None
+
+    @property
+    def data(self) -> Array | None:
+        if self.storage.absence is not None:
+            return None
+        if self.array is None:  # a Python number waits, so that `x * 2` on absent values never loads NumPy
+            self.array = dtypes.stored(self.literal, self.dtype)
+        return self.array
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{shape_text(self.shape)}"
+
+
+class SparseTensor(Value):
+    """`indices` is int64[entries, rank] and `values` is [entries]; either may lack data."""
+
+    step: Step | None = None
+    extras: dict[str, object] | None = None
+
+    def __init__(self, indices: Tensor, values: Tensor, shape: Shape) -> None:
+        self.dialect: Dialect = current().dialect
+        self.indices = indices
+        self.values = values
+        self.shape = shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.values.dtype
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    def __repr__(self) -> str:
+        return f"sparse {self.dtype}{shape_text(self.shape)}"

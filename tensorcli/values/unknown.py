@@ -1,0 +1,82 @@
+"""The base of values that the interpreter asks about, and the value that is not known."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.shapes import Shape, cursor
+from tensorcli.values.context import current
+from tensorcli.values.errors import NotFollowed
+
+
+class Value:
+    """A tensor, a sparse tensor or an unknown. `node` is set when it is an output of a deferred graph."""
+
+    node: Any = None
+
+    def copy(self) -> Any:
+        """Another handle on the same thing."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+
+class Gap:
+    """Why some values are unknown. It is reported once, when one of them first matters."""
+
+    def __init__(self, reason: str, reported: bool) -> None:
+        self.reason = reason
+        self.span = cursor.span
+        self.reported = reported
+
+
+class Unknown(Value):
+    """`kind` is int, float, bool or str when the type is known: `loss.item()` in `check` is an unknown float.
+
+    `shape` is set for a tensor of which nothing else is known, as after a reshape of unread data.
+    `harmless` marks plotting and logging: calling it neither changes its arguments nor leaves a check incomplete.
+    """
+
+    def __init__(
+        self,
+        reason: str | Gap,
+        kind: type | None = None,
+        *,
+        shape: Shape | None = None,
+        harmless: bool = False,
+        reported: bool = False,
+    ) -> None:
+        self.gap = Gap(reason, reported) if isinstance(reason, str) else reason
+        self.kind = kind
+        self.shape = shape
+        self.harmless = harmless
+
+    def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
+        """Something computed from this, and unknown for the same reason."""
+        return Unknown(self.gap, kind, shape=shape, harmless=self.harmless)
+
+    def report(self) -> None:
+        """Says that the operation at the cursor was not checked because of this value."""
+        gap = self.gap
+        if not gap.reported:
+            gap.reported = True
+            elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != cursor.span else []
+            message = f"not checked, because {gap.reason}"
+            current().emit(Diagnostic("unsupported", "unknown-value", message, cursor.span, labels=elsewhere))
+
+    def blocks(self) -> NotFollowed:
+        """Raise this when an operation needs the value."""
+        return NotFollowed(self.gap.reason, because=self)
+
+    def __repr__(self) -> str:
+        return "?"
+
+
+def give_up(stopped: NotFollowed, code: str = "unsupported") -> Unknown:
+    """Reports an operation that could not be followed, and returns its result."""
+    if stopped.because is not None:
+        stopped.because.report()
+        return Unknown(stopped.because.gap)
+    current().emit(Diagnostic("unsupported", code, stopped.message, cursor.span, hints=stopped.hints))
+    return Unknown(stopped.message, reported=True)
