@@ -116,6 +116,13 @@ def statement_lines(source, line):
     return {line, *range(node.lineno, last + 1)}
 
 
+def failing_lines(case):
+    """TensorFlow's traceback stops at the call of a traced function, and its message names the line inside."""
+    traced = re.findall(r'File "[^"]+", line (\d+)', case.outcome["message"]) if "@tf.function" in case.source else []
+    innermost = [*case.outcome["stack"][-1:], *map(int, traced[-1:])]
+    return {line for failing in innermost for line in statement_lines(case.source, failing)}
+
+
 def mutated_lines(mutant):
     if mutant["old"].endswith("\n"):  # A deleted line can only be blamed through its neighbours.
         return {mutant["line"] - 1, mutant["line"]}
@@ -163,7 +170,7 @@ def judge(case, report, tally):
             tally.count("unknown variables", name, verdict == "unknown", detail if status == "ok" else "")
         return
     # With no error reported, the miss has been printed above and the rest only count.
-    right_line = error and error.get("line") in statement_lines(case.source, outcome["stack"][-1])
+    right_line = error and error.get("line") in failing_lines(case)
     tally.count("error at its line", name, right_line, error and f"{brief(error)}; really {failure}")
     if case.mutant:
         blamed = [found.get("line") for found in [error, *error.get("causes", [])[:3]]] if error else []

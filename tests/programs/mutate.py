@@ -209,6 +209,8 @@ class Edits:
         if isinstance(node, ast.Constant) and node.value in SWAPPED and node.value not in ("cat", "stack"):
             yield self.replace("call", node, self.text(node).replace(node.value, SWAPPED[node.value]))
         elif isinstance(node, ast.Attribute) and node.attr in SWAPPED:
+            if node.attr in ("cat", "stack", "matmul", "multiply") and name_of(node.value) not in ADDITIONS:
+                return  # Only the frameworks' own modules have both names.
             end = self.span(node)[1]
             joiner = {"tf": "concat", "np": "concatenate"}.get(name_of(node.value)) if node.attr == "stack" else None
             yield Edit("call", end - len(node.attr), end, joiner or SWAPPED[node.attr])
