@@ -2,11 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import ast
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from tensorcli.session.report import Event, Report
-from tensorcli.source import Source
-from tensorcli.values import limits
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.dialects import registry
+from tensorcli.lang.branches import Exited
+from tensorcli.lang.frames import ABSENT, Frame, Runtime
+from tensorcli.lang.interpreter import run_statement
+from tensorcli.lang.statements import skip
+from tensorcli.session.host import DialectHost
+from tensorcli.session.report import Coverage, Event, Printed, Report, Result
+from tensorcli.shapes import cursor
+from tensorcli.source import Source, SourceError, Span
+from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, limits
+from tensorcli.values.callables import Interruption
+from tensorcli.values.calls import values_in
+from tensorcli.values.journal import Journal
+
+UNDO_DEPTH = 20
+HOST_FRAMES_PER_CALL = 30
+
+Listener = Callable[[Event], None]
+
+
+class OutOfTime(Interruption):
+    pass
 
 
 class Session:
@@ -25,31 +51,238 @@ class Session:
         argv: Sequence[str] = (),
         undoable: bool = False,
     ) -> None:
-        self.variables: dict[str, object] = {}
+        self.shapes_only = shapes_only
+        self.trace = trace
+        self.argv = list(argv)
+        self.undoable = undoable
+        self.host = DialectHost()
+        self.context = Context(shapes_only=shapes_only, memory=memory)
+        self.context.dialect = registry.library("bare").package.POLICY
+        with self.context.active():
+            self.runtime = self.context.state(Runtime)
+            self.runtime.host, self.runtime.symbols = self.host, symbols
+            self._frame = Frame("module", Source(""), None)
+        self.variables = self._frame.names
+        self.variables["__name__"] = "__main__"
+        self._history: list[Journal] = []
+        self._last_succeeded = False
+        self._sources: Sequence[Source] = ()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.CALL_DEPTH * HOST_FRAMES_PER_CALL))
 
     def run(
         self,
         *sources: Source,
         keep_going: bool = False,
-        listener: Callable[[Event], None] | None = None,
-        before: Callable[[object], None] | None = None,
+        listener: Listener | None = None,
+        before: Callable[[Span], None] | None = None,
     ) -> Report:
         """Runs one input, or a notebook's cells. `listener` gets each event as it happens, and `before` the span
         of each top-level statement. KeyboardInterrupt passes through, after an undoable session has rolled back."""
-        raise NotImplementedError
+        context = self.context
+        self._sources, self._last_succeeded = sources, False
+        journal = context.journal = Journal(None) if self.undoable else None
+        try:
+            report = self._run(sources, keep_going, listener, before)
+            self._last_succeeded = keep_going or report.status in ("ok", "incomplete")
+        finally:
+            context.journal = None
+            if journal is not None and self._last_succeeded:
+                self._history = [*self._history[1 - UNDO_DEPTH :], journal]
+            elif journal is not None:
+                journal.undo()
+        return report
 
     def preview(self, source: Source, seconds: float = 0.01) -> Report | None:
         """The report that `run` would give, for shapes alone and with no effect; None if it takes too long."""
-        raise NotImplementedError
+        with self._without_effect():
+            return self._within(seconds, [source])
 
     def undo(self) -> bool:
         """Takes back the last input that succeeded."""
-        raise NotImplementedError
+        if not self._history:
+            return False
+        self._history.pop().undo()
+        self._last_succeeded = False
+        return True
 
     def enter_failure(self) -> None:
         """Adds the variables of the function in which the last run failed, and makes the session undoable."""
-        raise NotImplementedError
+        if self.runtime.failed_in is not None:
+            for scope in reversed(self.runtime.failed_in.outward()):
+                self.variables.update(scope.names)
+        self.undoable = True
 
-    def again(self, *sources: Source) -> Report:
-        """Checks edited sources from the state in which the last run began, for shapes alone and with no effect."""
-        raise NotImplementedError
+    def again(self, *sources: Source, seconds: float = 5.0) -> Report | None:
+        """Checks edited sources from the state in which the last run began, for shapes alone and with no effect.
+
+        A source whose path is not that of the last run's replaces the imported module at that path.
+        Gives None if that takes longer than `seconds`.
+        """
+        own = {source.path for source in self._sources}
+        modules = {
+            os.path.normpath(source.path): source for source in sources if source.path and source.path not in own
+        }
+        main = [source for source in sources if source.path in own] or self._sources
+        if not self.undoable:
+            twin = Session(shapes_only=True, symbols=self.runtime.symbols, argv=self.argv)
+            twin.host.edited = modules
+            return twin._within(seconds, main)
+        with self._without_effect() as journal:
+            if self._last_succeeded and self._history:
+                self._history[-1].rewind(journal)
+            return self._within(seconds, main)
+
+    @contextmanager
+    def _without_effect(self) -> Iterator[Journal]:
+        context = self.context
+        outer = context.journal, context.shapes_only, self.trace, self.runtime.failed_in
+        journal = context.journal = Journal(None)
+        context.shapes_only, context.previewing, self.trace = True, object(), False
+        try:
+            yield journal
+        finally:
+            journal.undo()
+            context.previewing = None
+            context.journal, context.shapes_only, self.trace, self.runtime.failed_in = outer
+
+    def _within(self, seconds: float, sources: Sequence[Source]) -> Report | None:
+        try:
+            return self._run(sources, deadline=time.perf_counter() + seconds)
+        except OutOfTime:
+            return None
+
+    def _run(
+        self,
+        sources: Sequence[Source],
+        keep_going: bool = False,
+        listener: Listener | None = None,
+        before: Callable[[Span], None] | None = None,
+        deadline: float | None = None,
+    ) -> Report:
+        report = Report(sources[0].name if sources else "")
+        report.sources = list(sources)
+        context, runtime = self.context, self.runtime
+        context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
+        context.steps = context.operations = runtime.next_poll = 0
+        runtime.failed_in = None
+
+        def flush() -> None:
+            for event in context.events:
+                report.events.append(Printed(event) if isinstance(event, str) else event)
+                if listener is not None:
+                    listener(report.events[-1])
+            context.events.clear()
+
+        def poll() -> None:
+            if deadline is not None and time.perf_counter() > deadline:
+                raise OutOfTime
+            if context.shapes_only and context.steps > limits.CHECK_STEPS:
+                raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
+            if listener is not None and not (context.muted or context.undefined):
+                flush()
+
+        runtime.poll = poll
+        with context.active(), warnings.catch_warnings(action="ignore"):
+            try:
+                for source in sources:
+                    if not self._run_source(source, keep_going, flush, before):
+                        break
+            except Exited:
+                pass
+            finally:
+                cursor.span, context.operands, context.figure = None, (), None
+            self._conclude(report)
+            flush()
+        return report
+
+    def _enter(self, source: Source) -> None:
+        context, runtime = self.context, self.runtime
+        self._frame.source = source
+        context.calculator, context.source = not source.python, source
+        if source.path is not None:
+            context.folder = os.path.dirname(source.path) or "."
+            self._frame.store("__file__", source.path)
+        if context.folder not in runtime.search_path:
+            runtime.search_path.append(context.folder)
+        runtime.argv = runtime.argv or [source.name, *self.argv]
+
+    def _run_source(
+        self, source: Source, keep_going: bool, flush: Callable[[], None], before: Callable[[Span], None] | None
+    ) -> bool:
+        context = self.context
+        self._enter(source)
+        try:
+            body = source.tree.body
+        except SourceError as error:
+            context.events.append(Diagnostic("error", error.code, error.message, error.span))
+            return False
+        if source.repairs:
+            context.events.append(Diagnostic("note", "repaired", f"repaired: {', '.join(source.repairs)}"))
+        for node in body:
+            if before is not None:
+                flush()
+                before(self._frame.place(node))
+            error_found = self._run_statement(node)
+            if error_found is not None:
+                context.events.append(error_found)
+                if not keep_going:
+                    return False
+            flush()
+        return True
+
+    def _run_statement(self, node: ast.stmt) -> Diagnostic | None:
+        context, place = self.context, self._frame.place(node)
+        try:
+            value = run_statement(node, self._frame)
+        except (Failure, LimitPassed) as failure:
+            return failure.diagnostic
+        except SourceError as error:
+            return Diagnostic("error", error.code, error.message, error.span or cursor.span)
+        except (RecursionError, MemoryError) as error:
+            what = "nesting" if isinstance(error, RecursionError) else "memory"
+            return Diagnostic("error", "limit", f"this statement is past the {what} limit", place)
+        except Interruption:
+            raise
+        except Exception as error:
+            if os.environ.get("TENSORCLI_DEBUG"):
+                raise
+            message, detail = "this statement could not be followed", f"{type(error).__name__}: {error}"[:200]
+            context.emit(Diagnostic("unsupported", "internal", message, cursor.span or place, hints=[detail]))
+            skip(node, Unknown(message, reported=True), self._frame)
+            return None
+        finally:
+            context.stack.clear()
+            context.undefined.clear()
+        if value is not ABSENT:
+            self._show(value, place)
+        return None
+
+    def _show(self, value: object, place: Span) -> None:
+        context = self.context
+        if not self._frame.source.python or not context.shapes_only:
+            cursor.span = place
+            for found in values_in(value):
+                if isinstance(found, Unknown) and found.kind is None and found.node is None and not found.harmless:
+                    found.report()
+        context.events.append(Result(place, value, context.figure))
+        if self.undoable and value is not None:
+            self._frame.store("_", value)
+
+    def _conclude(self, report: Report) -> None:
+        context, runtime = self.context, self.runtime
+        for conclude in context.at_end:
+            conclude()
+        report.variables = {
+            name: value
+            for name, value in self.variables.items()
+            if isinstance(value, Tensor | SparseTensor) and name != "_"
+        }
+        if not self.shapes_only or context.previewing:
+            return
+        own = [(node, name) for node, (name, source) in runtime.defined.items() if source in report.sources]
+        idle = [name for node, name in own if node not in runtime.called and not name.endswith("__")]
+        report.coverage = Coverage(context.operations, idle)
+        silent = not any(isinstance(event, Diagnostic) and event.severity != "note" for event in context.events)
+        if not context.operations and report.status == "ok" and silent:
+            hints = [f"never called: {', '.join(idle[:8])}"] if idle else []
+            context.emit(Diagnostic("unsupported", "nothing-checked", "no tensor operation was checked", hints=hints))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.shapes import Expr, Size, Symbol, symbols_in
-from tensorcli.source import Span
+from tensorcli.source import Source, Span
 from tensorcli.values import limits
 from tensorcli.values.journal import Container, Journal
 
@@ -37,6 +37,8 @@ class Context:
         self.memory = memory
         self.live_bytes = 0
         self.calculator = True  # the input is calculator input, not a Python file
+        self.source = Source("")  # the input that is running
+        self.at_end: list[Callable[[], None]] = []  # called when each run ends
         self.folder = "."  # where the program's relative paths start
 
         self.stack: list[Span] = []  # the calls of the user's functions that are in progress
@@ -53,6 +55,10 @@ class Context:
         self.trace: list[TraceRow] | None = None
         self.layer_depth = 0
         self.operations = 0
+        self.steps = 0  # statements run
+        self.previewing: object = None  # a token of the run in progress, if it must have no effect
+        self.muted = False  # this code may not really run, so what it prints is dropped
+        self.blurred = 0  # how often a join of two values has lost more than a number
         self.undecided = 0  # how many conditions have been assumed
         self.assumptions: list[tuple[Size, Size, Span | None]] = []  # each pair was taken to be equal
 
@@ -80,7 +86,8 @@ class Context:
             self.events.append(diagnostic)
 
     def print(self, text: str) -> None:
-        self.events.append(text)
+        if not self.muted:
+            self.events.append(text)
 
     def on_undo(self, subject: object, action: Callable[[], object]) -> None:
         """For state that is no container, such as a random stream. Only the first action of a subject is kept."""

@@ -23,8 +23,9 @@ def restore(container: Any, contents: Any) -> None:
 class Journal:
     """What each container and storage held when it was first changed. `outer` is the enclosing journal."""
 
-    def __init__(self, outer: Journal | None) -> None:
+    def __init__(self, outer: Journal | None, merging: bool = False) -> None:
         self.outer = outer
+        self.merging = merging  # its changes will be compared with others, not only undone
         self.containers: dict[int, tuple[Container, Container]] = {}
         self.storages: dict[int, tuple[Storage, str | None, Array | None]] = {}
         self.actions: dict[object, Callable[[], object]] = {}
@@ -52,6 +53,12 @@ class Journal:
                 storage.array[...] = array
         for action in reversed(self.actions.values()):
             action()
+
+    def rewind(self, into: Journal) -> None:
+        """Undoes these changes for a while: undoing `into` brings them back."""
+        for container, contents in self.containers.values():
+            into.touch(container)
+            restore(container, contents)
 
     def keep(self) -> None:
         """Hands the changes to the enclosing journal, which may still undo them."""

@@ -16,6 +16,9 @@ class Module:
     def names(self) -> list[str]:
         raise NotImplementedError
 
+    def assign(self, name: str, value: object) -> None:
+        """Setting a library's option, such as `cudnn.benchmark`, changes no shape."""
+
     def missing(self, name: str, title: str) -> Unknown:
         return Missing(self, name, title)
 

@@ -25,10 +25,7 @@ class Object:
     def __setattr__(self, name: str, value: object) -> None:
         journal = current().journal
         if journal is not None:
-            if self.__dict__:
-                journal.touch(self.__dict__)
-            else:
-                journal.fresh[id(self.__dict__)] = self
+            journal.touch(self.__dict__)
         object.__setattr__(self, name, value)
 
     def _indexed(self) -> Indexed | None:
@@ -61,8 +58,9 @@ class OpenList(Indexed):
     """A list whose length `check` does not know, of items that are all like `sample`."""
 
     def __init__(self, count: Size, sample: object) -> None:
-        super().__init__(count, lambda _: sample)
+        super().__init__(count, lambda _: self.sample)
         self.sample = sample
+        self._appended: tuple[object, ...] = ()  # the items that are known to come last
 
     def __repr__(self) -> str:
         return "[?, ...]"

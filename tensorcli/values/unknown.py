@@ -61,6 +61,7 @@ class Unknown(Value):
         gap = self.gap
         if not gap.reported:
             gap.reported = True
+            current().on_undo(gap, lambda: setattr(gap, "reported", False))
             elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != cursor.span else []
             message = f"not checked, because {gap.reason}"
             current().emit(Diagnostic("unsupported", "unknown-value", message, cursor.span, labels=elsewhere))

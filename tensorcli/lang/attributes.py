@@ -1,0 +1,222 @@
+"""Reading and setting attributes. Only what is listed for a type can be reached, so no host object leaks."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from tensorcli.lang import methods
+from tensorcli.lang.frames import ABSENT, seen
+from tensorcli.lang.natives import Native, NativeType, type_name
+from tensorcli.lang.unknown_data import attribute_of_unknown
+from tensorcli.shapes import Expr
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values.callables import Bound, Builtin
+from tensorcli.values.calls import nearest
+from tensorcli.values.modules import Module
+
+_OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor"
+_PROTOCOLS = (
+    "init post_init call len getitem setitem delitem contains iter next enter exit repr str format bool int float"
+    " index eq ne lt le gt ge hash neg pos abs invert getattr setattr reversed missing"
+)
+SPECIAL_METHODS = frozenset(
+    [f"__{name}__" for name in _PROTOCOLS.split()]
+    + [f"__{prefix}{name}__" for name in _OPERATORS.split() for prefix in ("", "r", "i")]
+)
+WRITTEN_BY_PROGRAM = "_written_by_program"
+
+
+class Super:
+    def __init__(self, owner: type, instance: object) -> None:
+        self.owner = owner
+        self.instance = instance
+
+
+class Attributed(Builtin):
+    """A callable on which the program may set attributes of its own."""
+
+    attributes: dict[str, object]
+
+
+def get_attribute(value: Any, name: str) -> Any:
+    if isinstance(value, Tensor | SparseTensor):
+        if name == "__class__":
+            return TensorClass(value.dialect.type_names(value))
+        return value.dialect.attribute(value, name)
+    if isinstance(value, Module):
+        return seen(value.member(name))
+    if isinstance(value, Unknown):
+        return attribute_of_unknown(value, name)
+    found = find_attribute(value, name)
+    if found is ABSENT:
+        _missing(value, name)
+    return seen(found)
+
+
+def find_attribute(value: Any, name: str) -> Any:
+    """The attribute of anything but a tensor, a module or an unknown, or ABSENT."""
+    if isinstance(value, OpenList):
+        return methods.find(value, name)
+    if isinstance(value, Object):
+        return _of_object(value, name)
+    if isinstance(value, type) and issubclass(value, Object):
+        return value.__name__ if name in ("__name__", "__qualname__") else _inherited(value.__mro__, name, None, value)
+    if isinstance(value, Super):
+        kind = value.instance if isinstance(value.instance, type) else type(value.instance)
+        classes = kind.__mro__[kind.__mro__.index(value.owner) + 1 :] if value.owner in kind.__mro__ else ()
+        return _inherited(classes, name, None if kind is value.instance else value.instance, kind)
+    if isinstance(value, Attributed) and name in value.attributes:
+        return value.attributes[name]
+    if isinstance(value, Builtin | TensorClass) and name in ("__name__", "__qualname__"):
+        return value.title.rpartition(".")[2]
+    if isinstance(value, NativeType):
+        return methods.find_unbound(value.host_type, name)
+    return methods.find(value, name)
+
+
+def _of_object(instance: Object, name: str) -> Any:
+    kind = type(instance)
+    if name in instance.__dict__ and not isinstance(getattr(kind, name, None), property):
+        return instance.__dict__[name]
+    if name == "__class__":
+        return kind
+    if name == "__dict__":
+        return instance.__dict__ if instance._complete else unsupported("a layer's __dict__ is not supported")
+    found = _inherited(kind.__mro__, name, instance, kind)
+    if found is ABSENT and not name.startswith("__") and hasattr(kind, "__getattr__"):
+        try:
+            return kind.__getattr__(instance, name)  # type: ignore[attr-defined]
+        except AttributeError:
+            return ABSENT
+    return found
+
+
+def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) -> Any:
+    for owner in classes:
+        members = vars(owner)
+        if name not in members:
+            continue
+        if owner is object or owner.__module__ in ("builtins", "collections"):
+            return _of_builtin_base(owner, name, instance)
+        if name.startswith("_") and name not in SPECIAL_METHODS:
+            if name.startswith("__") and name.endswith("__"):
+                return members[name] if name == "__doc__" else ABSENT
+            if name not in members.get(WRITTEN_BY_PROGRAM, ()):
+                return ABSENT
+        member = members[name]
+        if name == "__setattr__" and owner is Object:
+            return Bound(Native(name, _set_directly), instance)
+        binder = getattr(type(member), "__get__", None)
+        try:
+            return member if binder is None else binder(member, instance, kind)
+        except AttributeError:
+            unsupported(f"the attribute {name} of this {kind.__name__} is not known")
+    return ABSENT
+
+
+def _of_builtin_base(owner: type, name: str, instance: Any) -> Any:
+    if name == "__init__":
+        if isinstance(instance, list | dict):
+            return methods.find(instance, "extend" if isinstance(instance, list) else "update", optional=True)
+        return Native("object.__init__", lambda *_: None)
+    return ABSENT if instance is None else methods.find(instance, name)
+
+
+def _missing(value: Any, name: str) -> NoReturn:
+    kind = value if isinstance(value, type) else type(value.instance if isinstance(value, Super) else value)
+    what = "None" if value is None else kind.__name__ if issubclass(kind, Object) else type_name(value)
+    hints = nearest(name, attribute_names(value))
+    if issubclass(kind, Object):
+        certain = kind._complete and not name.startswith("__")
+    else:
+        plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | Expr)
+        certain = plain and not hasattr(0 if isinstance(value, Expr) else value, name)
+    if certain or (name.startswith("__") and name not in SPECIAL_METHODS and not hasattr(value, name)):
+        fail("attribute", f"{what} has no attribute {name}", hints=hints, raises="AttributeError")
+    unsupported(f"the attribute {name} of {getattr(value, 'title', what)} is not supported", *hints)
+
+
+def attribute_names(value: Any) -> list[str]:
+    """The public attributes of a value, for hints and completion."""
+    if isinstance(value, Module):
+        return value.names()
+    if isinstance(value, Tensor | SparseTensor):
+        return list(getattr(value.dialect, "attribute_names", lambda _: [])(value))
+    if isinstance(value, Object) or (isinstance(value, type) and issubclass(value, Object)):
+        return [name for name in dir(value) if not name.startswith("_")]
+    return methods.names(value)
+
+
+def _set_directly(instance: Any, name: str, value: object) -> None:
+    if name.startswith("__"):
+        unsupported(f"setting {name} is not supported")
+    Object.__setattr__(instance, name, value)
+
+
+def set_attribute(target: Any, name: str, value: Any) -> None:
+    if isinstance(target, Unknown):
+        return
+    if isinstance(target, Attributed):
+        touch(target.attributes)
+        target.attributes[name] = value
+    elif name.startswith("__") and name.endswith("__"):
+        unsupported(f"setting {name} is not supported")
+    elif isinstance(target, Tensor | SparseTensor):
+        if target.dialect.defines(target, "__setattr__"):
+            target.dialect.operate("__setattr__", target, name, value)
+        elif name in ("shape", "dtype", "data"):
+            unsupported(f"setting a tensor's {name} is not supported")
+        else:
+            touch(target.__dict__)
+            target.extras = {**(target.extras or {}), name: value}
+    elif isinstance(target, Module):
+        target.assign(name, value)
+    elif isinstance(target, Object):
+        try:
+            setattr(target, name, value)
+        except AttributeError:
+            if target._complete:
+                fail("attribute", f"the attribute {name} cannot be set", raises="AttributeError")
+            unsupported(f"setting {name} on a {type_name(target)} is not supported")
+    elif isinstance(target, type) and WRITTEN_BY_PROGRAM in vars(target):
+        _set_on_class(target, name, value)
+    elif isinstance(target, type | Builtin):
+        unsupported(f"setting {name} on a library's own {type_name(target)} is not supported")
+    else:
+        fail("attribute", f"{type_name(target)} has no attribute {name}", raises="AttributeError")
+
+
+def _set_on_class(kind: type, name: str, value: object) -> None:
+    before = vars(kind).get(name, ABSENT)
+    current().on_undo((kind, name), lambda: delattr(kind, name) if before is ABSENT else setattr(kind, name, before))
+    vars(kind)[WRITTEN_BY_PROGRAM].add(name)
+    setattr(kind, name, value)
+
+
+class TensorClass:
+    """What `type(tensor)` gives."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+        self.title = names[0]
+
+    def __eq__(self, other: object) -> bool:
+        return class_path(other) == self.title
+
+    def __hash__(self) -> int:
+        return hash(self.title)
+
+    def __repr__(self) -> str:
+        return f"<class '{self.title}'>"
+
+
+def class_path(kind: object) -> str | None:
+    """The dotted name by which a tensor's dialect knows a class."""
+    if isinstance(kind, TensorClass):
+        return kind.title
+    if isinstance(kind, Module):
+        return kind.name
+    if isinstance(kind, Builtin) and not isinstance(kind, Native):
+        library, _, rest = kind.title.partition(".")
+        return f"{ {'np': 'numpy', 'tf': 'tensorflow'}.get(library, library) }.{rest}"
+    return getattr(kind, "_type_name", None)

@@ -1,0 +1,121 @@
+"""Branches on unknown data: each arm is followed, and what they leave behind is joined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tensorcli.diagnostics import Label
+from tensorcli.lang.exits import Changes, Signal
+from tensorcli.lang.frames import Frame
+from tensorcli.lang.joining import join, merge_into
+from tensorcli.lang.natives import Raised
+from tensorcli.lang.operators import Undecided
+from tensorcli.source import Span
+from tensorcli.values import Failure, Unknown, current
+from tensorcli.values.callables import Interruption
+from tensorcli.values.journal import Journal, restore
+from tensorcli.values.tensor import Storage
+
+
+class TurningPoint(Interruption):
+    """Within the stretch of a loop that is being skipped, `condition` starts a failure or an exit."""
+
+    def __init__(self, condition: Undecided, counter: object) -> None:
+        self.condition = condition
+        self.counter = counter
+
+
+class Exited(Interruption):
+    """The program called `exit`."""
+
+
+class Arm(NamedTuple):
+    outcome: Any
+    changes: Changes
+    written: list[Storage]
+
+    @property
+    def ended(self) -> bool:
+        return isinstance(self.outcome, Failure | Exited)
+
+
+def _explore(arm: Callable[[], object]) -> Arm:
+    context = current()
+    journal = context.journal = Journal(context.journal, merging=True)
+    muted, context.muted = context.muted, True
+    try:
+        try:
+            outcome = arm()
+        except (Failure, Exited) as ending:
+            outcome = ending
+        changes = {key: (held, held.copy()) for key, (held, _) in journal.containers.items()}
+        return Arm(outcome, changes, [storage for storage, _, _ in journal.storages.values()])
+    finally:
+        context.journal, context.muted = journal.outer, muted
+        journal.undo()
+
+
+def _adopt(arms: list[Arm]) -> None:
+    journal = current().journal
+    for key, (container, _) in {key: entry for arm in arms for key, entry in arm.changes.items()}.items():
+        versions = [arm.changes[key][1] if key in arm.changes else container.copy() for arm in arms]
+        if len(versions) == 2:
+            merge_into(container, *versions)
+        else:
+            if journal is not None:
+                journal.touch(container)
+            restore(container, versions[0])
+    for arm in arms:
+        for storage in arm.written:
+            if journal is not None:
+                journal.touch_storage(storage)
+            storage.absence = storage.absence or "unknown"
+
+
+def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], object]) -> Any:
+    """Follows both `arms`, and returns the join of their values, or the signal by which both leave."""
+    explored = [_explore(arm) for arm in arms]
+    leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
+    if isinstance(condition, Undecided) and any(leaves):
+        for counter in reversed(frame.runtime.skipping):
+            if condition.depends_on(counter):
+                raise TurningPoint(condition, counter)
+    alive = [arm for arm in explored if not arm.ended]
+    if not alive:
+        raise next((arm.outcome for arm in explored if not isinstance(arm.outcome, Raised)), explored[0].outcome)
+    for arm in explored:
+        if isinstance(arm.outcome, Failure) and not isinstance(arm.outcome, Raised):
+            _report_failing_arm(arm.outcome, condition, place)
+    kinds = [arm.outcome.kind if isinstance(arm.outcome, Signal) else "" for arm in alive]
+    if len(set(kinds)) == 2:
+        staying, leaving = sorted(alive, key=_distance)
+        _may_leave(leaving, frame)
+        alive = [staying]
+    _adopt(alive)
+    first, last = alive[0].outcome, alive[-1].outcome
+    return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)
+
+
+def _distance(arm: Arm) -> int:
+    return ("continue", "break", "return").index(arm.outcome.kind) if isinstance(arm.outcome, Signal) else -1
+
+
+def _may_leave(arm: Arm, frame: Frame) -> None:
+    if arm.outcome.kind == "return":
+        frame.returns[:] = [join(frame.returns[0], arm.outcome.value) if frame.returns else arm.outcome.value]
+    if frame.loops:
+        frame.loops[-1][arm.outcome.kind == "continue"].note(arm.changes)
+
+
+def _report_failing_arm(failure: Failure, condition: object, place: Span) -> None:
+    diagnostic = failure.diagnostic
+    diagnostic.labels.append(Label(place, "only one way of this condition leads to the failure"))
+    if isinstance(condition, Unknown) and condition.kind is None:
+        # The condition is about something that was not followed, so this arm may be dead code.
+        diagnostic.severity = "unsupported"
+        diagnostic.hints.append(f"which way it goes is not known, because {condition.gap.reason}")
+    else:
+        diagnostic.severity = "warning"
+        diagnostic.hints.append("which way it goes depends on the data")
+    current().emit(diagnostic)

@@ -1,0 +1,60 @@
+"""How a block is left, and the states in which a loop may have been left already."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from tensorcli.lang.joining import merge_into
+from tensorcli.values import current
+from tensorcli.values.journal import Journal
+
+
+class Signal(NamedTuple):
+    kind: str  # "break", "continue" or "return"
+    value: Any = None
+
+
+BREAK = Signal("break")
+CONTINUE = Signal("continue")
+
+Changes = dict[int, tuple[Any, Any]]  # by id: a container, and its contents at some moment
+
+
+class Exits:
+    """A stretch of code that a branch on unknown data may leave early. At its end, all outcomes are joined."""
+
+    def __init__(self, journaled: bool) -> None:
+        self.states: list[Changes] = []
+        self.journal = Journal(current().journal, merging=True) if journaled else None
+
+    def __enter__(self) -> Exits:
+        if self.journal is not None:
+            current().journal = self.journal
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        journal = self.journal
+        if journal is None:
+            return
+        if kind is None:
+            self._settle(journal)
+        current().journal = journal.outer
+        journal.keep()
+
+    def note(self, changes: Changes) -> None:
+        """The stretch may end now, after `changes`."""
+        state: Changes = {}
+        journal = current().journal
+        while journal is not None and self.journal is not None and journal is not self.journal.outer:
+            state.update({key: (held, held.copy()) for key, (held, _) in journal.containers.items()})
+            journal = journal.outer
+        # The first and the latest exit, with the end, bound what the others could be.
+        self.states[1:] = []
+        self.states.append(state | changes)
+
+    def _settle(self, journal: Journal) -> None:
+        for state in self.states:
+            for container, contents in list((journal.containers | state).values()):
+                merge_into(container, container.copy(), contents)
+            for storage, _, _ in journal.storages.values():
+                storage.absence = storage.absence or "unknown"

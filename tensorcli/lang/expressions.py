@@ -1,0 +1,335 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.lang import calculator
+from tensorcli.lang.attributes import get_attribute
+from tensorcli.lang.branches import either
+from tensorcli.lang.calling import call
+from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
+from tensorcli.lang.formatting import Writer
+from tensorcli.lang.frames import ABSENT, Frame, fresh, seen
+from tensorcli.lang.joining import blurred
+from tensorcli.lang.methods import update
+from tensorcli.lang.names import global_name
+from tensorcli.lang.natives import python_error, type_error
+from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
+from tensorcli.shapes import cursor, made
+from tensorcli.values import NotFollowed, Unknown, current, unsupported
+from tensorcli.values.unknown import give_up
+
+OPERATOR_NAMES: dict[type, str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Pow: "pow",
+    ast.MatMult: "matmul",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+    ast.USub: "neg",
+    ast.UAdd: "pos",
+    ast.Invert: "invert",
+}
+
+Evaluator = Callable[[Any, Frame], Any]
+EVALUATORS: dict[type, Evaluator] = {}
+
+
+def evaluates(*kinds: type) -> Callable[[Evaluator], Evaluator]:
+    def register(evaluator: Evaluator) -> Evaluator:
+        EVALUATORS.update(dict.fromkeys(kinds, evaluator))
+        return evaluator
+
+    return register
+
+
+def evaluate(node: ast.expr, frame: Frame) -> Any:
+    try:
+        return EVALUATORS.get(type(node), _not_in_the_language)(node, frame)
+    except NotFollowed as stopped:
+        return give_up(stopped)
+
+
+def at(node: ast.AST, frame: Frame, *operands: object) -> None:
+    """Moves the cursor to the operation that is about to happen."""
+    cursor.span = node.__dict__.get("span") or frame.place(node)
+    current().operands = operands
+
+
+def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
+    at(node, frame)
+    unsupported(f"this kind of expression ({type(node).__name__.lower()}) is not supported here")
+
+
+def _literal(number: int, node: ast.AST, frame: Frame) -> int:
+    traced: int | None = node.__dict__.get("traced")
+    if traced is None:
+        traced = node.__dict__["traced"] = made(number, "literal", span=frame.place(node))
+    return traced
+
+
+@evaluates(ast.Constant)
+def _constant(node: ast.Constant, frame: Frame) -> Any:
+    return _literal(node.value, node, frame) if type(node.value) is int else node.value
+
+
+@evaluates(ast.Name)
+def _name(node: ast.Name, frame: Frame) -> Any:
+    value = frame.lookup(node.id)
+    return global_name(node, frame) if value is ABSENT else seen(value)
+
+
+@evaluates(ast.Attribute)
+def _attribute(node: ast.Attribute, frame: Frame) -> Any:
+    return _attribute_of(evaluate(node.value, frame), node, frame)
+
+
+def _attribute_of(owner: Any, node: ast.Attribute, frame: Frame) -> Any:
+    at(node, frame, owner)
+    if type(owner) is list and not hasattr(owner, node.attr):
+        owner = calculator.as_tensor(owner, frame)
+    return get_attribute(owner, node.attr)
+
+
+@evaluates(ast.Subscript)
+def _subscript(node: ast.Subscript, frame: Frame) -> Any:
+    container, key = evaluate(node.value, frame), evaluate(node.slice, frame)
+    at(node, frame, container, key)
+    if type(container) is list and (key is None or isinstance(key, tuple | list)):
+        container = calculator.as_tensor(container, frame)
+    return get_item(container, key)
+
+
+@evaluates(ast.Slice)
+def _slice(node: ast.Slice, frame: Frame) -> slice:
+    return slice(*(part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)))
+
+
+@evaluates(ast.BinOp)
+def _binary(node: ast.BinOp, frame: Frame) -> Any:
+    left, right = evaluate(node.left, frame), evaluate(node.right, frame)
+    at(node, frame, left, right)
+    if type(left) is list or type(right) is list:
+        return calculator.list_operation(OPERATOR_NAMES[type(node.op)], left, right, frame)
+    return binary(OPERATOR_NAMES[type(node.op)], left, right)
+
+
+@evaluates(ast.UnaryOp)
+def _unary(node: ast.UnaryOp, frame: Frame) -> Any:
+    inner = node.operand
+    if isinstance(node.op, ast.USub) and isinstance(inner, ast.Constant) and type(inner.value) is int:
+        return _literal(-inner.value, node, frame)
+    value = evaluate(inner, frame)
+    at(node, frame, value)
+    if isinstance(node.op, ast.Not):
+        return negate(value)
+    return unary(OPERATOR_NAMES[type(node.op)], calculator.as_tensor(value, frame))
+
+
+@evaluates(ast.BoolOp)
+def _boolean(node: ast.BoolOp, frame: Frame) -> Any:
+    return _boolean_from(0, node, frame)
+
+
+def _boolean_from(start: int, node: ast.BoolOp, frame: Frame) -> Any:
+    stops_on = isinstance(node.op, ast.Or)
+    for position in range(start, len(node.values) - 1):
+        value = evaluate(node.values[position], frame)
+        at(node.values[position], frame)
+        answer = truth(value)
+        if answer is stops_on:
+            return value
+        if answer is None:
+            return _undecided_boolean(value, node, frame, position + 1)
+    return evaluate(node.values[-1], frame)
+
+
+def _undecided_boolean(value: Any, node: ast.BoolOp, frame: Frame, rest: int) -> Any:
+    stops_on = isinstance(node.op, ast.Or)
+    others: list[Any] = []
+
+    def remainder() -> Any:
+        others.append(_boolean_from(rest, node, frame))
+        return others[0]
+
+    joined = either(condition_of(value), frame.place(node), frame, lambda: value, remainder)
+    if others and isinstance(others[0], bool) and getattr(value, "kind", None) is bool:
+        return others[0] if others[0] is stops_on else value
+    return joined
+
+
+@evaluates(ast.Compare)
+def _compare(node: ast.Compare, frame: Frame) -> Any:
+    left, undecided = evaluate(node.left, frame), None
+    for position, (how, comparator) in enumerate(zip(node.ops, node.comparators), 1):
+        right = evaluate(comparator, frame)
+        at(node, frame, left, right)
+        result = _compared(how, left, right, frame)
+        if position == len(node.ops) and undecided is None:
+            return result
+        answer = truth(result)
+        if answer is False:
+            return result
+        undecided = undecided or (result if answer is None else None)
+        left = right
+    return undecided
+
+
+def _compared(how: ast.cmpop, left: Any, right: Any, frame: Frame) -> Any:
+    if isinstance(how, ast.Is | ast.IsNot):
+        return identical(left, right) if isinstance(how, ast.Is) else negate(identical(left, right))
+    if isinstance(how, ast.In | ast.NotIn):
+        return contains(right, left) if isinstance(how, ast.In) else negate(contains(right, left))
+    if (type(left) is list) != (type(right) is list):
+        return calculator.list_operation(OPERATOR_NAMES[type(how)], left, right, frame)
+    return binary(OPERATOR_NAMES[type(how)], left, right)
+
+
+def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
+    """Takes the arm that `test` selects, or both."""
+    condition = evaluate(test, frame)
+    if condition is not True and condition is not False:
+        at(test, frame)
+    answer = truth(condition)
+    if answer is None:
+        return either(condition_of(condition), frame.place(test), frame, yes, no)
+    return yes() if answer else no()
+
+
+@evaluates(ast.IfExp)
+def _conditional(node: ast.IfExp, frame: Frame) -> Any:
+    return decide(node.test, frame, lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame))
+
+
+@evaluates(ast.NamedExpr)
+def _walrus(node: ast.NamedExpr, frame: Frame) -> Any:
+    value = evaluate(node.value, frame)
+    next(scope for scope in frame.outward() if scope.kind != "comprehension").store(node.target.id, value)
+    return value
+
+
+@evaluates(ast.List, ast.Tuple, ast.Set)
+def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
+    items: list[Any] = []
+    for element in node.elts:
+        if isinstance(element, ast.Starred):
+            value = evaluate(element.value, frame)
+            at(element, frame)
+            source = indexed(value)
+            if source is not None and not isinstance(source._count, int):
+                return value.derived() if isinstance(value, Unknown) else blurred()
+            items += listed(source or value)
+        else:
+            items.append(evaluate(element, frame))
+    if isinstance(node, ast.Set):
+        at(node, frame)
+        return set_of(items)
+    return tuple(items) if isinstance(node, ast.Tuple) else fresh(items)
+
+
+def set_of(items: list[Any]) -> Any:
+    keys = list(map(hashable, items))
+    try:
+        return blurred() if any(map(is_open_key, keys)) else fresh(set(keys))
+    except TypeError as error:
+        python_error(error)
+
+
+@evaluates(ast.Dict)
+def _dictionary(node: ast.Dict, frame: Frame) -> Any:
+    result = fresh({})
+    for key, value in zip(node.keys, node.values):
+        entries = evaluate(value, frame) if key is None else [(evaluate(key, frame), evaluate(value, frame))]
+        at(key or value, frame)
+        update(result, entries)
+    return seen(result)
+
+
+@evaluates(ast.JoinedStr)
+def _f_string(node: ast.JoinedStr, frame: Frame) -> Any:
+    writer, pieces = Writer(), []
+    for part in node.values:
+        if isinstance(part, ast.FormattedValue):
+            value = evaluate(part.value, frame)
+            spec = evaluate(part.format_spec, frame) if part.format_spec else ""
+            at(node, frame)
+            conversion = chr(part.conversion) if part.conversion > 0 else None
+            writer.exact &= isinstance(spec, str)
+            pieces.append(writer.converted(value, conversion, spec if isinstance(spec, str) else ""))
+        else:
+            pieces.append(evaluate(part, frame))
+    return writer.result("".join(pieces))
+
+
+def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> Any:
+    if frame.source.python or isinstance(node, ast.Name | ast.Constant):
+        return evaluate(node, frame)
+    frame.arguments.append((callee, key))
+    try:
+        return evaluate(node, frame)
+    finally:
+        frame.arguments.pop()
+
+
+@evaluates(ast.Call)
+def _call(node: ast.Call, frame: Frame) -> Any:
+    if isinstance(node.func, ast.Attribute):
+        receiver = evaluate(node.func.value, frame)
+        try:
+            callee = _attribute_of(receiver, node.func, frame)
+        except NotFollowed as stopped:
+            callee = give_up(stopped)
+    else:
+        callee = receiver = evaluate(node.func, frame)
+    args: list[Any] = []
+    written = [receiver]
+    for argument in node.args:
+        spread = isinstance(argument, ast.Starred)
+        value = _argument(argument.value if isinstance(argument, ast.Starred) else argument, frame, callee, len(args))
+        written.append(value)
+        if spread:
+            at(node, frame)
+            if getattr(callee, "harmless", False) or getattr(callee, "title", "") == "print":
+                spread = not isinstance(value, Unknown)
+        args += listed(value) if spread else [value]
+    kwargs: dict[str, Any] = {}
+    for keyword in node.keywords:
+        value = _argument(keyword.value, frame, callee, keyword.arg or "")
+        written.append(value)
+        if keyword.arg is not None:
+            kwargs[keyword.arg] = value
+        elif not getattr(callee, "harmless", False):
+            at(node, frame)
+            kwargs.update(_keywords(value))
+    at(node, frame, *written)
+    if isinstance(node.func, ast.Name):
+        callee = calculator.overloaded(callee, args, kwargs, frame)
+        if getattr(callee, "needs_frame", False):
+            args.insert(0, frame)
+    return call(callee, *args, **kwargs)
+
+
+def _keywords(value: Any) -> dict[str, Any]:
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    keywords: dict[Any, Any] = {}
+    update(keywords, value)
+    if not all(isinstance(name, str) for name in keywords):
+        type_error("keywords must be strings")
+    return keywords

@@ -1,0 +1,200 @@
+"""Values as text: str, repr and the three kinds of string formatting."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from tensorcli.lang.frames import seen
+from tensorcli.lang.natives import HOST_ERRORS, check_length, python_error, type_error
+from tensorcli.lang.operators import special_method
+from tensorcli.shapes import Expr, size_json
+from tensorcli.values import OpenList, Record, SparseTensor, Tensor, Unknown, fail, operand, unsupported
+
+MAX_NESTING = 50
+
+
+class Sketch(Unknown):
+    """A string with unknown parts. It can be printed, with "?" for each, but not computed with."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__("the text depends on data", str)
+        self.text = text
+
+
+class Writer:
+    """Builds one string, and notes whether all of it is known."""
+
+    def __init__(self) -> None:
+        self.exact = True
+        self.length = 0
+
+    def result(self, text: str) -> str | Sketch:
+        check_length(len(text), "string")
+        return text if self.exact else Sketch(text)
+
+    def text(self, value: Any, quoted: bool = False, depth: int = 0) -> str:
+        text = self._text(seen(value), quoted, depth)
+        self.length += len(text) + 2 if not isinstance(value, list | tuple | dict | set) else 2
+        check_length(self.length * (8 if depth else 1), "string")  # a nested item costs far more than its characters
+        return text
+
+    def _text(self, value: Any, quoted: bool, depth: int) -> str:
+        if isinstance(value, Tensor | SparseTensor):
+            self.exact &= isinstance(value, Tensor) and value.has_data
+            return value.dialect.text(value, quoted)
+        if isinstance(value, Unknown | Expr | OpenList):
+            self.exact = False
+            named = size_json(value) if isinstance(value, Expr) else None
+            return (
+                value.text
+                if isinstance(value, Sketch)
+                else str(named or ("None" if isinstance(value, Expr) else value))
+            )
+        if depth > MAX_NESTING:
+            return "..."
+        if isinstance(value, Record) and not hasattr(type(value).__repr__, "definition"):
+            facts = value.__dict__
+            fields = (f"{name}={self.text(item, True, depth + 1)}" for name, item in zip(facts["_fields"], value))
+            return f"{facts['_title']}({', '.join(fields)})"
+        special = (None if quoted else special_method(value, "__str__")) or special_method(value, "__repr__")
+        plain = isinstance(value, list | tuple | dict) and getattr(special, "__qualname__", "") == "Object.__repr__"
+        if special is not None and not plain:
+            return self._text(special(), False, depth + 1)
+        if isinstance(value, dict):
+            pairs = (f"{self.text(k, True, depth + 1)}: {self.text(v, True, depth + 1)}" for k, v in value.items())
+            return f"{{{', '.join(pairs)}}}"
+        if isinstance(value, list | tuple | set) and value:
+            inner = ", ".join(self.text(item, True, depth + 1) for item in value)
+            brackets = "[]" if isinstance(value, list) else "{}" if isinstance(value, set) else "()"
+            return brackets[0] + inner + "," * (brackets == "()" and len(value) == 1) + brackets[1]
+        if isinstance(value, type):
+            return f"<class '{value.__name__}'>"
+        if value is None or isinstance(value, int | float | complex | str | bytes | slice | list | tuple | set):
+            return repr(value) if quoted else str(value)
+        return repr(value) if type(value).__repr__ is not object.__repr__ and not callable(value) else _label(value)
+
+    def number(self, value: Any) -> Any:
+        """The Python number that a format needs, or None if it is not known."""
+        if isinstance(value, Tensor):
+            value = value.dialect.operate("__int__" if "int" in value.dtype else "__float__", value)
+        if isinstance(value, Unknown | Expr):
+            self.exact = False
+            return None
+        return value
+
+    def formatted(self, value: Any, spec: str) -> str:
+        _check_widths(spec)
+        if isinstance(value, Tensor) and value.rank and spec:
+            message = f"the format {spec} is for one number, and {operand(value).name} is {value!r}"
+            fail("not-scalar", message, operand(value), raises="TypeError")
+        if (
+            isinstance(value, Tensor)
+            and not value.rank
+            and value.dtype != "string"
+            and (spec or value.dialect.name == "torch")
+        ):
+            value = self.number(value)
+            return "?" if value is None else self.formatted(value, spec)
+        special = special_method(value, "__format__")
+        if special is not None:
+            return self.text(special(spec))
+        if not spec or isinstance(value, Unknown | Expr):
+            return self.text(value)
+        if not isinstance(value, int | float | complex | str):
+            if value is None or isinstance(value, list | tuple | dict):
+                type_error(f"the format {spec} does not apply to {type(value).__name__}")
+            return self.text(value)
+        try:
+            return format(value, spec)
+        except HOST_ERRORS as error:
+            python_error(error)
+
+    def converted(self, value: Any, conversion: str | None, spec: str) -> str:
+        return self.formatted(self.text(value, conversion != "s") if conversion else value, spec)
+
+
+def _label(value: object) -> str:
+    return f"<function {getattr(value, 'title', getattr(value, '__name__', '?'))}>" if callable(value) else "<object>"
+
+
+def _check_widths(spec: str) -> None:
+    for digits in re.findall(r"\d+", spec):
+        check_length(float(digits), "string")
+
+
+def text_of(value: object, quoted: bool = False) -> str:
+    """For showing: unknown parts are "?"."""
+    return Writer().text(value, quoted)
+
+
+def string_of(value: object, quoted: bool = False) -> str | Sketch:
+    writer = Writer()
+    return writer.result(writer.text(value, quoted))
+
+
+def brace_format(template: str, /, *args: Any, **named: Any) -> str | Sketch:
+    """`str.format`. The host's own would follow `{0.__class__}`."""
+    from string import Formatter
+
+    from tensorcli.lang.protocols import get_attribute, get_item
+
+    writer, automatic = Writer(), iter(range(len(template) + 1))
+
+    def field(path: str) -> Any:
+        head, *steps = (
+            re.split(r"(?=[.\[])", path) if path[:1] not in (".", "[") else ["", *re.split(r"(?=[.\[])", path)[1:]]
+        )
+        value = get_item(named, head) if head.isidentifier() else get_item(args, int(head or next(automatic)))
+        for step in steps:
+            key = step[1:].rstrip("]")
+            value = get_attribute(value, key) if step[0] == "." else get_item(value, int(key) if key.isdigit() else key)
+        return value
+
+    def expand(text: str, depth: int) -> str:
+        pieces = []
+        for literal, path, spec, conversion in Formatter().parse(text):
+            pieces.append(literal)
+            if path is not None:
+                value = field(path)
+                pieces.append(writer.converted(value, conversion, expand(spec or "", depth + 1) if depth < 2 else ""))
+                check_length(sum(map(len, pieces[-2:])) * len(pieces) / 2, "string")
+        return "".join(pieces)
+
+    try:
+        return writer.result(expand(template, 0))
+    except ValueError as error:
+        python_error(error)
+
+
+def percent_format(template: str, given: Any) -> str | Unknown:
+    writer = Writer()
+    if isinstance(given, Unknown) and given.kind is None:
+        return given.derived(str)
+    values = list(given) if isinstance(given, tuple) else [given]
+    used = 0
+
+    def replace(found: re.Match[str]) -> str:
+        nonlocal used
+        key, flags, letter = found.groups()
+        if letter == "%":
+            return "%"
+        if "*" in flags:
+            unsupported("a * in a % format is not supported")
+        _check_widths(flags)
+        if key is None and used >= len(values):
+            type_error("there are not enough values for this format")
+        value = given[key] if key is not None else values[used]
+        used += 1
+        value = (
+            writer.text(value, letter != "s") if letter in "sra" else writer.number(value) if value is not None else ()
+        )
+        return "?" if value is None else f"%{flags}{'s' if letter in 'sra' else letter}" % (value,)
+
+    try:
+        text = re.sub(r"%(?:\(([^)]*)\))?([-+ #0-9.*]*)[hlL]?(.)", replace, template, flags=re.DOTALL)
+    except HOST_ERRORS as error:
+        python_error(error)
+    if used < len(values) and not isinstance(given, dict | list | Tensor):
+        type_error(f"this format takes {used} values, not {len(values)}")
+    return writer.result(text)

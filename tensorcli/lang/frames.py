@@ -1,0 +1,135 @@
+"""Scopes, and what the interpreter needs from the world around it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+from tensorcli.source import Source, Span
+from tensorcli.values import Tensor, Unknown, current
+from tensorcli.values.modules import Module
+
+if TYPE_CHECKING:
+    from tensorcli.lang.exits import Exits
+    from tensorcli.lang.functions import Function
+
+ABSENT: Any = object()
+
+
+class Host(Protocol):
+    """The dialects and the file system, as the interpreter sees them."""
+
+    def library(self, name: str) -> Module | None: ...
+
+    def calculator_name(self, name: str) -> object:
+        """A bare or preloaded name, or ABSENT."""
+
+    def calculator_names(self) -> list[str]: ...
+
+    def tensor(self, value: object) -> Tensor:
+        """A list of numbers as a tensor of the calculator's own dialect."""
+
+    def keeps_lists(self, callee: object, argument: int | str) -> bool:
+        """Whether `+` and `*` on lists keep Python's meaning in this argument."""
+
+    def read(self, path: str) -> Source: ...
+
+
+class Runtime:
+    """What the interpreter keeps for one session."""
+
+    host: Host
+
+    def __init__(self) -> None:
+        self.argv: list[str] = []
+        self.symbols = False  # undefined names are sizes in Python files too
+        self.modules: dict[str, object] = {}
+        self.search_path: list[str] = []
+        self.flags: set[str] = set()  # "imported", "list-note": what has happened once
+        self.defined: dict[ast.AST, tuple[str, Source]] = {}  # each function, with its name
+        self.called: set[ast.AST] = set()
+        self.failed_in: Frame | None = None
+        self.next_poll = 0
+        self.poll: Callable[[], None] = lambda: None  # may raise, to end a run that takes too long
+        self.skipping: list[Any] = []  # the counters of the loops whose middle is being skipped
+
+
+def runtime() -> Runtime:
+    return current().state(Runtime)
+
+
+class Frame:
+    """One scope. `kind` is "module", "function", "class" or "comprehension"."""
+
+    __slots__ = (
+        "arguments",
+        "declared",
+        "function",
+        "handling",
+        "journal",
+        "kind",
+        "loops",
+        "names",
+        "parent",
+        "returns",
+        "runtime",
+        "source",
+        "wildcard",
+    )
+
+    def __init__(self, kind: str, source: Source, parent: Frame | None, function: Function | None = None) -> None:
+        self.kind = kind
+        self.source = source
+        self.parent = parent
+        self.function = function
+        self.runtime: Runtime = parent.runtime if parent else runtime()
+        self.names: dict[str, Any] = {}
+        self.journal = None if kind == "module" else current().journal  # it has no past in that journal to restore
+        self.declared: dict[str, Frame] | None = None  # by global and nonlocal
+        self.wildcard: Unknown | None = None  # a star import that could not be followed
+        self.arguments: list[tuple[object, int | str]] = []  # the calls whose arguments are being evaluated
+        self.loops: list[tuple[Exits, Exits]] = []  # where `break` and `continue` lead
+        self.returns: list[object] = []  # what may have been returned already, by branches on unknown data
+        self.handling: Any = None  # the failure that an `except` block is handling
+
+    def lookup(self, name: str) -> Any:
+        frame: Frame | None = self.declared.get(name, self) if self.declared else self
+        while frame is not None:
+            found = frame.names.get(name, ABSENT)
+            if found is not ABSENT:
+                return found
+            frame = frame.parent
+        return ABSENT
+
+    def store(self, name: str, value: object) -> None:
+        frame = self.declared.get(name, self) if self.declared else self
+        journal = current().journal
+        if journal is not None and journal is not frame.journal:
+            journal.touch(frame.names)
+        frame.names[name] = value
+
+    def outward(self) -> list[Frame]:
+        return [self, *self.parent.outward()] if self.parent else [self]
+
+    def place(self, node: ast.AST) -> Span:
+        span: Span | None = node.__dict__.get("span")
+        if span is None:
+            span = node.__dict__["span"] = Span(self.source, node)
+        return span
+
+
+def seen(value: Any) -> Any:
+    """What is still known of a list or a dict that code which was not followed may have changed."""
+    spoiled = current().spoiled
+    if spoiled and id(value) in spoiled:
+        return spoiled[id(value)][1]
+    return value
+
+
+def fresh(container: Any) -> Any:
+    """Marks a new list, dict or set, so that a merge does not compare it with its empty past."""
+    journal = current().journal
+    if journal is not None and journal.merging:
+        journal.fresh[id(container)] = container
+    return container

@@ -1,0 +1,43 @@
+"""Running a program's top level."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from tensorcli.lang import builtins, functions, imports, loops
+from tensorcli.lang.expressions import at, evaluate
+from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.names import undefined
+from tensorcli.lang.statements import execute, tick
+from tensorcli.source import SourceError
+from tensorcli.values import Failure, current
+
+# Importing these registers their part of the language.
+_PARTS = (builtins, functions, imports, loops)
+
+
+def run_statement(node: ast.stmt, frame: Frame) -> Any:
+    """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
+    context = current()
+    mark = len(context.events)
+    context.figure, context.displayed = None, None
+    result = ABSENT
+    try:
+        if isinstance(node, ast.Expr):
+            tick(frame)
+            context.displayed = frame.place(node.value)
+            result = evaluate(node.value, frame)
+        elif execute([node], frame) is not None:
+            raise SourceError("syntax", "return, break or continue is outside a function or a loop", frame.place(node))
+    except Failure:
+        if not context.undefined:
+            raise
+    if context.undefined:
+        # An undefined name that was not used as a size explains whatever else went wrong.
+        found, place = next(iter(context.undefined.items()))
+        context.undefined.clear()
+        context.events[mark:] = [event for event in context.events[mark:] if isinstance(event, str)]
+        at(node, frame)
+        raise undefined(found.name or "", place, frame)
+    return result

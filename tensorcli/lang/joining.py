@@ -1,0 +1,129 @@
+"""Joining: what is known of a value that is one of several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+from tensorcli.lang.frames import seen
+from tensorcli.shapes import Expr, Size, bounds, symbol
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current
+from tensorcli.values.calls import with_items
+
+REASON = "it depends on a branch or a loop that data decides"
+
+
+def scalar_kind(value: object) -> type | None:
+    """bool, int, float or str, for a value that is one."""
+    if isinstance(value, Unknown):
+        return value.kind
+    if isinstance(value, Expr):
+        return int
+    return next((kind for kind in (bool, int, float, str) if isinstance(value, kind)), None)
+
+
+def join_sizes(left: Size, right: Size) -> Size:
+    if left == right:
+        return left
+    (left_low, left_high), (right_low, right_high) = bounds(left), bounds(right)
+    return symbol(None, min(left_low, right_low), max(left_high, right_high))
+
+
+def without_values(tensor: Tensor, shape: Iterable[Size] | None = None) -> Tensor:
+    """A tensor like this one, whose values are not known."""
+    twin: Tensor = tensor.copy()
+    twin.shape = tensor.shape if shape is None else tuple(shape)
+    twin.storage = absent((), tensor.dtype).storage
+    twin.array = twin.symbols = twin.literal = None
+    if twin.shape != tensor.shape:
+        twin.strides = None
+    return twin
+
+
+def blurred() -> Unknown:
+    current().blurred += 1
+    return Unknown(REASON)
+
+
+def join(left: Any, right: Any, depth: int = 6) -> Any:
+    left, right = seen(left), seen(right)
+    if left is right:
+        return left
+    if isinstance(left, Tensor) and isinstance(right, Tensor):
+        return _join_tensors(left, right)
+    kinds = {scalar_kind(left), scalar_kind(right)}
+    if None not in kinds:
+        if len(kinds) == 1 and not isinstance(left, Unknown) and left == right:
+            return left
+        if kinds == {int} and isinstance(left, int | Expr) and isinstance(right, int | Expr):
+            return join_sizes(left, right)
+        if len(kinds) == 1 or str not in kinds:
+            return Unknown(REASON, kinds.pop() if len(kinds) == 1 else float if float in kinds else int)
+    if str not in kinds and all(scalar_kind(side) or _is_scalar_tensor(side) for side in (left, right)):
+        return Unknown(REASON, float)
+    if depth and isinstance(left, list | tuple) and type(left) is type(right) and len(left) == len(right):
+        return with_items(left, [join(a, b, depth - 1) for a, b in zip(left, right)])
+    if depth and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
+        return open_list(left, right)
+    if depth and isinstance(left, dict) and isinstance(right, dict) and left.keys() == right.keys():
+        return {key: join(item, right[key], depth - 1) for key, item in left.items()}
+    for side in (left, right):
+        if isinstance(side, Unknown) and side.kind is None:
+            return side.derived()
+    return blurred()
+
+
+def _is_scalar_tensor(value: object) -> bool:
+    return isinstance(value, Tensor) and not value.shape and value.node is None
+
+
+def _join_tensors(left: Tensor, right: Tensor) -> object:
+    if left.node is not None or right.node is not None or left.dialect is not right.dialect:
+        return blurred()
+    if left.rank != right.rank or left.dtype != right.dtype:
+        return Unknown(REASON, float) if not left.shape and not right.shape else blurred()
+    if left.shape != right.shape:
+        current().blurred += 1
+    joined = without_values(left, map(join_sizes, left.shape, right.shape))
+    if left.draws != right.draws:
+        joined.draws = None
+    return joined
+
+
+def join_all(items: Iterable[object]) -> Any:
+    distinct = list({id(item): item for item in items}.values())
+    if distinct and all(isinstance(item, int) and not isinstance(item, bool) for item in distinct):
+        numbers: list[Any] = distinct
+        return join_sizes(min(numbers), max(numbers))
+    return reduce(join, distinct) if distinct else Unknown("the list may be empty")
+
+
+def open_list(*lists: list[Any] | OpenList) -> OpenList:
+    """A list that is one of `lists`."""
+    counts = [len(items) if isinstance(items, list) else items._count for items in lists]
+    samples = [item for items in lists for item in (items if isinstance(items, list) else [items.sample])]
+    return OpenList(reduce(join_sizes, counts), join_all(samples))
+
+
+def merge_into(container: Any, left: Any, right: Any) -> None:
+    """Makes `container` hold what is known when it holds either `left` or `right`."""
+    context = current()
+    if context.journal is not None:
+        context.journal.touch(container)
+    if isinstance(container, dict):
+        merged = {**right, **left}
+        for key in left.keys() & right.keys():
+            if left[key] is not right[key]:
+                merged[key] = left[key] if container is context.spoiled else join(left[key], right[key])
+        container.clear()
+        container.update(merged)
+    elif isinstance(container, set):
+        container.update(left, right)
+        if left != right:
+            context.spoil(container, blurred())
+    elif len(left) == len(right):
+        container[:] = map(join, left, right)
+    else:
+        container[:] = max(left, right, key=len)
+        context.spoil(container, open_list(left, right))

@@ -1,0 +1,53 @@
+"""Which names a loop's body carries from one pass to the next."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+_FIRST = {
+    ast.Assign: "value",
+    ast.AnnAssign: "value",
+    ast.For: "iter",
+    ast.comprehension: "iter",
+    ast.NamedExpr: "value",
+}
+_SCOPES = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def temporaries(parts: Iterable[ast.AST]) -> frozenset[str]:
+    """The names that `parts` assign before they read them, so that their old values cannot matter."""
+    carried: set[str] = set()
+    stored: set[str] = set()
+
+    def visit(node: ast.AST, assigned: set[str]) -> None:
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Store):
+                assigned.add(node.id)
+                stored.add(node.id)
+            elif node.id not in assigned:
+                carried.add(node.id)
+        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            visit(node.value, assigned)
+            if node.target.id not in assigned:
+                carried.add(node.target.id)
+        elif isinstance(node, ast.If):
+            visit(node.test, assigned)
+            arms = [set(assigned), set(assigned)]
+            for block, arm in zip((node.body, node.orelse), arms):
+                for statement in block:
+                    visit(statement, arm)
+            assigned |= arms[0] & arms[1]
+        elif isinstance(node, _SCOPES):
+            inner = set(assigned)
+            for child in sorted(ast.iter_child_nodes(node), key=lambda c: not isinstance(c, ast.comprehension)):
+                visit(child, inner)
+        else:
+            first = getattr(node, _FIRST.get(type(node), ""), None)
+            for child in sorted(ast.iter_child_nodes(node), key=lambda child: child is not first):
+                visit(child, assigned)
+
+    assigned: set[str] = set()
+    for part in parts:
+        visit(part, assigned)
+    return frozenset(stored - carried)

@@ -1,0 +1,269 @@
+"""Arithmetic, comparison and truth, for every kind of value."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tensorcli.lang.joining import join, join_all, scalar_kind
+from tensorcli.lang.natives import HOST_ERRORS, check_bits, check_length, python_error, unknown_of
+from tensorcli.shapes import Expr, Size, Symbol, Traced, at_most, bounds, equal, less, made, product, symbol, symbols_in
+from tensorcli.shapes import substitute as bind
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, touch, unsupported
+from tensorcli.values.journal import restore
+
+_NUMBERS = frozenset({int, Traced, float, bool})
+_HOST = {
+    name: getattr(operator, f"__{name}__")
+    for name in "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift eq ne lt le gt ge".split()  # noqa: SIM905
+}
+_MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_DECIDE: dict[str, Callable[[Size, Size], bool | None]] = {
+    "eq": equal,
+    "ne": lambda left, right: None if (same := equal(left, right)) is None else not same,
+    "lt": less,
+    "le": at_most,
+    "gt": lambda left, right: less(right, left),
+    "ge": lambda left, right: at_most(right, left),
+}
+
+
+class Undecided(Unknown):
+    """A comparison of sizes that their symbols leave open."""
+
+    def __init__(self, how: str, left: Size, right: Size) -> None:
+        super().__init__("it depends on a symbolic size", bool)
+        self.how = how
+        self.left = left
+        self.right = right
+
+    def depends_on(self, counter: Symbol) -> bool:
+        return symbols_in(self.left) | symbols_in(self.right) == {counter}
+
+    def answer(self, bindings: Mapping[Symbol, Size]) -> bool | None:
+        return _DECIDE[self.how](bind(self.left, bindings), bind(self.right, bindings))
+
+
+def _leading_tensor(*operands: object) -> Tensor | SparseTensor | None:
+    tensors = [item for item in operands if isinstance(item, Tensor | SparseTensor)]
+    return max(tensors, key=lambda tensor: tensor.dialect.priority) if tensors else None
+
+
+def special_method(value: object, name: str) -> Any:
+    """A special method that the program's class or one of ours defines."""
+    if isinstance(value, Object):
+        for owner in type(value).__mro__:
+            if name in vars(owner):
+                return getattr(value, name) if issubclass(owner, Object) else None
+    return None
+
+
+def binary(name: str, left: Any, right: Any) -> Any:
+    """`name` is an operator's special name without its underscores: "add", "matmul", "lt"."""
+    if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        return _on_numbers(name, left, right)
+    if isinstance(left, str) and name == "mod":
+        from tensorcli.lang.formatting import percent_format
+
+        return percent_format(left, right)
+    reflected = _MIRRORED.get(name) or f"r{name}"
+    for owner, method, other in ((left, name, right), (right, reflected, left)):
+        special = None if isinstance(left, Tensor | Unknown) else special_method(owner, f"__{method}__")
+        if special is not None and not isinstance(other, Unknown) and (result := special(other)) is not NotImplemented:
+            return result
+    tensor = _leading_tensor(left, right)
+    if tensor is not None:
+        return _on_tensor(name, tensor, left, right)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _on_unknown(name, left, right)
+    if isinstance(left, OpenList) or isinstance(right, OpenList):
+        return _on_open_list(name, left, right)
+    if name in _MIRRORED and isinstance(left, list | tuple) and isinstance(right, list | tuple):
+        return _on_sequences(name, left, right)
+    if isinstance(left, Expr) or isinstance(right, Expr):
+        return _on_symbols(name, left, right)
+    _check_growth(name, left, right)
+    return _on_host(name, left, right)
+
+
+def _on_host(name: str, left: Any, right: Any) -> Any:
+    try:
+        return _HOST[name](left, right)
+    except HOST_ERRORS as error:
+        if any(isinstance(side, Object) and not side._complete for side in (left, right)):
+            unsupported(f"this operator is not supported between {type(left).__name__} and {type(right).__name__}")
+        python_error(error)
+
+
+def _on_numbers(name: str, left: Any, right: Any) -> Any:
+    if name in ("mul", "pow", "lshift") and isinstance(left, int) and isinstance(right, int):
+        if name == "mul":
+            check_bits(left.bit_length() + right.bit_length() - 1)
+        elif name == "lshift":
+            check_bits(int(right) if left else 0)
+        elif right >= 0:
+            check_bits((left.bit_length() - 1) * int(right))
+            return made(int(left) ** int(right), "**", left, right)
+    return _on_host(name, left, right)
+
+
+def _check_growth(name: str, left: Any, right: Any) -> None:
+    sequence, other = (left, right) if isinstance(left, str | bytes | list | tuple) else (right, left)
+    if isinstance(sequence, str | bytes | list | tuple):
+        what = "list" if isinstance(sequence, list | tuple) else "string"
+        if name == "mul" and isinstance(other, int):
+            check_length(len(sequence) * int(other), what)
+        elif name == "add" and isinstance(other, str | bytes | list | tuple):
+            check_length(len(sequence) + len(other), what)
+
+
+def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) -> Any:
+    other = right if tensor is left else left
+    if name in ("eq", "ne") and other is None and tensor.dialect.name in ("torch", "tf"):
+        return name == "ne"
+    if name == "mul" and isinstance(other, list | tuple | str) and isinstance(tensor, Tensor):
+        # A sequence times an integer scalar repeats the sequence.
+        repeats = tensor.scalar if tensor.dialect.name != "torch" else tensor.count == 1
+        if repeats and "int" in tensor.dtype and (other is left or tensor.dialect.name == "torch"):
+            return binary("mul", other, tensor.dialect.operate("__index__", tensor))
+    return tensor.dialect.operate(f"__{name}__", left, right)
+
+
+def _on_unknown(name: str, left: Any, right: Any) -> Any:
+    unknowns = [side for side in (left, right) if isinstance(side, Unknown)]
+    cause = min(unknowns, key=lambda side: side.kind is not None)
+    kinds = {scalar_kind(left), scalar_kind(right)}
+    if cause.kind is None:
+        other = right if cause is left else left
+        return cause.derived(shape=cause.shape if scalar_kind(other) else None)
+    if name in _MIRRORED:
+        return name == "ne" if name in ("eq", "ne") and (left is None or right is None) else cause.derived(bool)
+    if None in kinds:
+        items = left if isinstance(left, list) else right
+        if name == "mul" and isinstance(items, list) and len(items) == 1:
+            return OpenList(symbol(low=0), items[0])
+        return cause.derived()
+    if kinds == {bool} and name in ("and", "or", "xor"):
+        return cause.derived(bool)
+    return cause.derived(str if str in kinds else float if float in kinds or name == "truediv" else int)
+
+
+def _on_open_list(name: str, left: Any, right: Any) -> Any:
+    if name == "add" and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
+        counts = [len(side) if isinstance(side, list) else side._count for side in (left, right)]
+        items = [item for side in (left, right) for item in (side if isinstance(side, list) else [side.sample])]
+        return OpenList(counts[0] + counts[1], join_all(items))
+    return Unknown("the length of the list is not known", bool if name in _MIRRORED else None)
+
+
+def _on_sequences(name: str, left: Any, right: Any) -> Any:
+    if name in ("eq", "ne") and (isinstance(left, list) != isinstance(right, list) or len(left) != len(right)):
+        return name == "ne"
+    open_answer = None
+    for first, second in zip(left, right):
+        same = True if first is second and not isinstance(first, Unknown) else binary("eq", first, second)
+        answer = truth(same)
+        if answer is False:
+            return name == "ne" if name in ("eq", "ne") else open_answer or binary(name, first, second)
+        if answer is None:
+            open_answer = unknown_of(same, bool)
+    return open_answer or _HOST[name](len(left), len(right))
+
+
+def _on_symbols(name: str, left: Any, right: Any) -> Any:
+    if isinstance(left, int | Expr) and isinstance(right, int | Expr):
+        if name in _DECIDE:
+            answer = _DECIDE[name](left, right)
+            return Undecided(name, left, right) if answer is None else answer
+        if name in ("add", "sub", "mul", "floordiv", "mod"):
+            return _on_host(name, left, right)
+        if name == "pow" and isinstance(right, int) and 0 <= right <= 8:
+            return product([left] * right)
+    size, other = (left, right) if isinstance(left, Expr) else (right, left)
+    if name == "mul" and isinstance(other, list) and len(other) == 1 and bounds(size)[0] >= 0:
+        return OpenList(size, other[0])
+    if name in ("eq", "ne") and not scalar_kind(other):
+        return name == "ne"
+    return _on_unknown(name, *(unknown_of(side, int) if isinstance(side, Expr) else side for side in (left, right)))
+
+
+def in_place(name: str, target: Any, other: Any) -> Any:
+    """`target op= other`."""
+    method = f"__i{name}__"
+    if isinstance(target, Tensor):
+        outranked = isinstance(other, Tensor) and other.dialect.priority > max(target.dialect.priority, 1)
+        if not target.scalar and not outranked and target.dialect.defines(target, method):
+            return target.dialect.operate(method, target, other)
+    elif (special := special_method(target, method)) is not None:
+        return special(other)
+    elif isinstance(target, list | OpenList) and name == "add":
+        from tensorcli.lang.methods import extend
+
+        extend(target, other)
+        return target
+    elif isinstance(target, set | dict | list) and isinstance(result := binary(name, target, other), type(target)):
+        touch(target)
+        restore(target, result)
+        return target
+    return binary(name, target, other)
+
+
+def unary(name: str, value: Any) -> Any:
+    """`name` is "neg", "pos", "invert" or "abs"."""
+    if isinstance(value, Tensor | SparseTensor):
+        return value.dialect.operate(f"__{name}__", value)
+    if isinstance(value, Unknown):
+        return value.derived(value.kind, value.shape)
+    if isinstance(value, Expr):
+        if name == "abs":
+            return value if bounds(value)[0] >= 0 else join(value, -value)
+        return {"neg": -value, "pos": value, "invert": -value - 1}[name]
+    try:
+        return getattr(operator, name)(value)
+    except HOST_ERRORS as error:
+        python_error(error)
+
+
+def truth(value: Any) -> bool | None:
+    """None when it is not known."""
+    if value is True or value is False:
+        return value
+    if isinstance(value, Unknown):
+        return None
+    if isinstance(value, Expr):
+        return _DECIDE["ne"](value, 0)
+    if isinstance(value, Tensor):
+        return truth(value.dialect.operate("__bool__", value))
+    if isinstance(value, OpenList):
+        return truth(value._count)
+    special = special_method(value, "__bool__") or special_method(value, "__len__")
+    if special is not None:
+        return truth(special())
+    return bool(value)
+
+
+def condition_of(value: Any) -> Any:
+    """`value` in the form that explains why its truth is not known."""
+    return Undecided("ne", value, 0) if isinstance(value, Expr) else value
+
+
+def negate(value: Any) -> Any:
+    answer = truth(value)
+    if answer is not None:
+        return not answer
+    value = condition_of(value)
+    if isinstance(value, Undecided):
+        opposite = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}[value.how]
+        return Undecided(opposite, value.left, value.right)
+    return value.derived(value.kind and bool) if isinstance(value, Unknown) else Unknown("it depends on data", bool)
+
+
+def identical(left: Any, right: Any) -> Any:
+    for side, other in ((left, right), (right, left)):
+        if isinstance(side, Unknown) and side is not other:
+            typed = side.kind is not None or side.shape is not None or side.node is not None
+            return False if other is None and typed else side.derived(side.kind and bool)
+    if isinstance(left, Traced) or isinstance(right, Traced):
+        return scalar_kind(left) is scalar_kind(right) and left == right
+    return left is right

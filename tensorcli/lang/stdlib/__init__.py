@@ -1,0 +1,7 @@
+"""Python's standard modules."""
+
+from tensorcli.values.modules import Module
+
+
+def module(name: str) -> Module | None:
+    return None

@@ -1,0 +1,49 @@
+"""What can still be said about unknown data: a reshape gives it a shape, and most methods keep that."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.lang.natives import Native
+from tensorcli.shapes import Expr, Shape, Size, product, symbol
+from tensorcli.values import Unknown
+
+_KEEP_SHAPE = frozenset(
+    "astype copy clone to cuda cpu float double long int half detach numpy contiguous type clip clamp round".split()  # noqa: SIM905
+)
+_TEXT_TO_TEXT = frozenset({"format", "join", "lower", "upper", "strip", "lstrip", "rstrip", "replace", "title"})
+
+
+def attribute_of_unknown(value: Unknown, name: str) -> Any:
+    if value.kind is str:
+        kind = str if name in _TEXT_TO_TEXT else bool if name.startswith(("is", "starts", "ends")) else None
+        return Native(name, lambda *_, **__: value.derived(kind))
+    if value.kind is not None:
+        if name in _KEEP_SHAPE or name in ("item", "mean", "sum"):
+            return Native(name, lambda *_, **__: value.derived(float))
+        return value.derived(float if name == "data" else None)
+    if value.node is not None:
+        value.report()
+    if name in ("reshape", "view") and not value.harmless:
+        return Native(name, lambda *sizes, **_: _reshaped(value, sizes))
+    shape = value.shape
+    if shape is not None:
+        if name == "shape":
+            return shape
+        if name == "ndim":
+            return len(shape)
+        if name in _KEEP_SHAPE:
+            return Native(name, lambda *_, **__: value)
+    return value.derived()
+
+
+def _reshaped(value: Unknown, arguments: tuple[Any, ...]) -> Unknown:
+    value.report()
+    sizes = arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list | tuple) else arguments
+    if len(sizes) == 1 and sizes is arguments and not isinstance(sizes[0], int | Expr):
+        return value.derived()
+    given: list[Size] = [size if isinstance(size, int | Expr) else symbol() for size in sizes]
+    rest = product(size for size in given if size != -1)
+    inferred = product(value.shape) // rest if value.shape is not None and rest != 0 else symbol()
+    shape: Shape = tuple(inferred if size == -1 else size for size in given)
+    return value.derived(shape=shape)

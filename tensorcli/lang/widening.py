@@ -1,0 +1,228 @@
+"""Skipping passes of a loop, by induction.
+
+From what one pass changed we guess the state after any number of passes: a counter goes up by its step, a list
+by its growth, and the rest is widened to a symbol or an unknown. One pass with a symbolic counter must then take
+the guess for n to the guess for n + 1. Where it does not, the guess is corrected or weakened, and tried again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import Any
+
+from tensorcli.lang.frames import ABSENT, seen
+from tensorcli.lang.joining import REASON, blurred, join, join_all, scalar_kind, without_values
+from tensorcli.shapes import Expr, Size, bounds, symbol, symbols_in
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
+from tensorcli.values.calls import with_items
+from tensorcli.values.journal import Journal
+
+Guess = Callable[[Size], Any]  # the value after so many more passes
+
+
+def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
+    step = new - old
+    if isinstance(step, int) and not weak:
+        return lambda passes: start + passes * step if step else start
+    low = min(bounds(start)[0], bounds(new)[0])
+    return lambda _: symbol(None, 0 if low >= 0 and bounds(step)[1] > 0 else -inf)
+
+
+def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
+    """A value that one pass took from `old` to `new`, counted from `start`."""
+    old, new, start = seen(old), seen(new), seen(start)
+    trio = (old, new, start)
+    if old is new:
+        return lambda _: start
+    if all(isinstance(value, int | Expr) and not isinstance(value, bool) for value in trio):
+        return _size_guess(old, new, start, weak)
+    if all(isinstance(value, Tensor) and value.node is None for value in trio):
+        if len({(value.rank, value.dtype) for value in trio}) == 1:
+            axes = [_size_guess(*sizes, weak and sizes[0] != sizes[1]) for sizes in zip(*(t.shape for t in trio))]
+            return lambda passes: without_values(start, (axis(passes) for axis in axes))
+    elif depth and all(isinstance(value, list | tuple) for value in trio) and len({*map(len, trio)}) == 1:
+        items = [_guess(*values, weak, depth - 1) for values in zip(*trio)]
+        return lambda passes: with_items(start, [item(passes) for item in items])
+    kinds = {scalar_kind(value) for value in trio}
+    if None not in kinds and (isinstance(new, Unknown) or old != new):
+        kind = kinds.pop() if len(kinds) == 1 else float if float in kinds else None if str in kinds else int
+        return lambda _: Unknown(REASON, kind)
+    if weak:
+        joined = join(start, new)
+        return lambda _: joined
+    if isinstance(start, Tensor) and start.node is None:
+        return lambda _: without_values(start)
+    return lambda _: start
+
+
+def _fits(expected: Any, actual: Any, own: Callable[[Size], bool]) -> bool:
+    """Whether `expected` covers `actual`. `own` tells the sizes that a guess left open."""
+    expected, actual = seen(expected), seen(actual)
+    if expected is actual:
+        return True
+    if isinstance(expected, Unknown):
+        numeric = scalar_kind(actual) is not None or (isinstance(actual, Tensor) and not actual.shape)
+        return expected.kind is None or numeric
+    if isinstance(expected, int | Expr) and isinstance(actual, int | Expr):
+        return expected == actual or (own(expected) and bounds(expected)[0] <= max(bounds(actual)[0], -inf))
+    if isinstance(expected, Tensor) and isinstance(actual, Tensor):
+        same_kind = expected.dtype == actual.dtype and expected.node is actual.node
+        return same_kind and not expected.has_data and _fits(expected.shape, actual.shape, own)
+    if isinstance(expected, list | tuple) and isinstance(actual, list | tuple):
+        return len(expected) == len(actual) and all(_fits(*pair, own) for pair in zip(expected, actual))
+    if isinstance(expected, Object | dict | set) or callable(expected):
+        return type(expected).__name__ == type(actual).__name__
+    return type(expected) is type(actual) and bool(expected == actual)
+
+
+class Widening:
+    """The guess for one loop. `last` journals the pass that has just run; `ignored` are the body's temporaries."""
+
+    def __init__(self, last: Journal, scope: dict[str, Any], ignored: frozenset[str]) -> None:
+        self.scope, self.ignored = scope, ignored
+        self.slots: dict[tuple[int, Any], tuple[Any, Any, Guess]] = {}
+        self.corrected: set[tuple[int, Any]] = set()
+        self.growing: dict[int, list[Any]] = {}
+        self.lost: dict[int, Any] = {}  # containers whose change has no pattern
+        self.storages = [storage for storage, _, _ in last.storages.values()]
+        self.views: dict[int, OpenList] = {}
+        self.added: dict[int, tuple[Size | None, tuple[object, ...], object]] = {}
+        for container, key, old, new in self._changes(last):
+            if old is not ABSENT:
+                self.slots[id(container), key] = container, key, _guess(old, new, new, False)
+        self.lost.clear()  # the first pass may fill a table once
+
+    def _changes(self, journal: Journal) -> Iterator[tuple[Any, Any, Any, Any]]:
+        context = current()
+        views = {id(view.__dict__) for view in self.views.values()}
+        for key, (container, before) in list(journal.containers.items()):
+            if key in views or container is context.assumptions or container is context.symbols:
+                continue
+            if container is context.spoiled:
+                for inner, (held, _) in context.spoiled.items():
+                    if inner not in before and inner not in self.growing and inner not in journal.fresh:
+                        (self.growing if isinstance(seen(held), OpenList) else self.lost)[inner] = held
+            elif isinstance(container, dict) and isinstance(before, dict):
+                for name, new in list(container.items()):
+                    old = before.get(name, ABSENT)
+                    if old is not new and not (container is self.scope and name in self.ignored):
+                        yield container, name, old, new
+                if before and container.keys() != before.keys() and container is not self.scope:
+                    self.lost[key] = container
+            elif isinstance(container, list) and isinstance(before, list) and len(container) == len(before):
+                for position, (old, new) in enumerate(zip(before, container)):
+                    if old is not new:
+                        yield container, position, old, new
+            elif isinstance(container, list) and len(container) > len(before):
+                self.growing[key] = container
+            elif container != before:
+                self.lost[key] = container
+
+    def enter(self, passes: Size) -> None:
+        """Sets the state to the guess."""
+        context = current()
+        for container, key, guess in self.slots.values():
+            if isinstance(container, dict) or key < len(container):
+                touch(container)
+                container[key] = guess(passes)
+        for storage in self.storages:
+            if context.journal is not None:
+                context.journal.touch_storage(storage)
+            storage.absence = storage.absence or "unknown"
+        for container in self.lost.values():
+            context.spoil(container, blurred())
+
+    def open_lists(self) -> None:
+        """During the symbolic pass, a list that grows has no known length."""
+        self.views.clear()
+        for key, items in self.growing.items():
+            known = seen(items)
+            if isinstance(known, list | OpenList):
+                sample = known.sample if isinstance(known, OpenList) else join_all(known)
+                count = known._count if isinstance(known, OpenList) else len(known)
+                view = self.views[key] = OpenList(symbol(None, bounds(count)[0]), sample)
+                self.added[key] = view._count, (), sample
+                current().spoil(items, view)
+
+    def holds(self, journal: Journal, counter: Expr, starts: Callable[[Any, Any], Any]) -> bool:
+        """Compares the state after the symbolic pass with the guess for one more, and corrects the guess."""
+        known = set(self.growing), set(self.lost)
+        fitting = True
+        for container, key, old, new in self._changes(journal):
+            if old is ABSENT:
+                continue
+            slot = id(container), key
+            expected = self.slots[slot][2](counter + 1) if slot in self.slots else old
+            again = self.slots[slot][2](counter + 1) if slot in self.slots else old
+            if not _fits(expected, new, _open_in(expected, again)):
+                fitting = False
+                weak = slot in self.corrected or slot in self.slots
+                self.corrected.add(slot)
+                self.slots[slot] = container, key, _guess(old, new, starts(container, key), weak)
+        for slot, (container, key, _) in list(self.slots.items()):
+            # What only the earlier pass changed stays as it is.
+            untouched = id(container) not in journal.containers or _same(journal, container, key)
+            if untouched and slot not in self.corrected:
+                fitting &= _fits(container[key], starts(container, key), lambda _: False) or _is_vague(container[key])
+                del self.slots[slot]
+        self.storages += [storage for storage, _, _ in journal.storages.values() if storage not in self.storages]
+        for key, view in self.views.items():
+            before = self.added[key][0]
+            growth = None if before is None else view._count - before
+            exact = isinstance(growth, int) and 0 <= growth == len(view._appended)
+            self.added[key] = (growth if exact else None), view._appended, view.sample
+        return fitting and known == (set(self.growing), set(self.lost))
+
+    def finish(self, passes: Size) -> None:
+        """Sets the state to that after `passes` more passes."""
+        self.enter(passes)
+        for key, (growth, appended, sample) in self.added.items():
+            items = self.growing[key]
+            known = seen(items)
+            if any(isinstance(item, Object) or callable(item) for item in appended):
+                current().blurred += 1
+            count = known._count if isinstance(known, OpenList) else len(known)
+            total = symbol(None, bounds(count)[0]) if growth is None else count + growth * passes
+            if (
+                isinstance(known, list)
+                and isinstance(passes, int)
+                and isinstance(total, int)
+                and total < limits.SEQUENCE_LENGTH // 10
+            ):
+                touch(known)
+                known += [_settled(item) for item in appended] * passes
+            else:
+                current().spoil(items, OpenList(total, _settled(sample)))
+
+
+def _same(journal: Journal, container: Any, key: Any) -> bool:
+    before: Any = journal.containers[id(container)][1]
+    return (key in before if isinstance(before, dict) else key < len(before)) and before[key] is container[key]
+
+
+def _is_vague(value: object) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, Tensor) and all(isinstance(n, int) for n in value.shape))
+
+
+def _sizes_in(value: Any) -> Iterator[Size]:
+    if isinstance(value, Expr):
+        yield value
+    elif isinstance(value, Tensor | list | tuple):
+        for item in value.shape if isinstance(value, Tensor) else value:
+            yield from _sizes_in(item)
+
+
+def _open_in(expected: Any, again: Any) -> Callable[[Size], bool]:
+    """A guess makes a fresh symbol each time for what it leaves open."""
+    stable = set(_sizes_in(again))
+    return lambda size: isinstance(size, Expr) and size not in stable
+
+
+def _settled(item: Any) -> Any:
+    """One item that stands for many must not claim that they are equal."""
+    if isinstance(item, Expr) and any(found.name is None for found in symbols_in(item)):
+        return Unknown(REASON, int)
+    if isinstance(item, Tensor) and any(isinstance(size, Expr) and repr(size) == "None" for size in item.shape):
+        current().blurred += 1
+    return with_items(item, [_settled(part) for part in item]) if isinstance(item, list | tuple) else item

@@ -1,0 +1,1 @@
+"""A report as rich pictures or as JSON."""

@@ -1,0 +1,112 @@
+"""A report as the JSON that docs/commands.md describes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from tensorcli.diagnostics import Cause, Diagnostic, Fix
+from tensorcli.lang.protocols import text_of
+from tensorcli.session import Report
+from tensorcli.shapes import Expr, Size, size_json
+from tensorcli.source import Edit, Source, Span
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown
+
+SCHEMA = 1
+MAX_NESTING = 50
+
+Json = dict[str, Any]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, complex):
+        return str(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _shape(shape: Iterable[Size | None] | None) -> list[int | str | None] | None:
+    return None if shape is None else [size_json(size) for size in shape]
+
+
+def _data(key: str, tensor: Tensor) -> Json:
+    return {} if tensor.data is None else {key: _plain(tensor.data.tolist())}
+
+
+def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
+    if isinstance(value, Tensor):
+        facts = {"kind": "tensor", "shape": _shape(value.shape), "dtype": value.dtype}
+        return facts | _data("data", value) if data else facts
+    if isinstance(value, SparseTensor):
+        facts = {"kind": "sparse", "shape": _shape(value.shape), "dtype": value.dtype}
+        return facts | _data("indices", value.indices) | _data("values", value.values) if data else facts
+    if isinstance(value, Unknown) and value.node is not None:
+        return {"kind": "tensor", "shape": _shape(value.shape), "dtype": getattr(value, "dtype", None)}
+    if isinstance(value, Unknown | OpenList) or depth > MAX_NESTING:
+        return {"kind": "unknown"}
+    items = value if isinstance(value, list | tuple) else value._listed() if isinstance(value, Object) else None
+    if items is not None and not isinstance(items, range):
+        return {"kind": "list", "items": [value_json(item, data, depth + 1) for item in items]}
+    if isinstance(value, Expr):
+        return {"kind": "python", "value": size_json(value)}
+    if value is None or isinstance(value, int | float | complex | str | bytes):
+        return {"kind": "python", "value": _plain(value)}
+    return {"kind": "python", "value": text_of(value)}
+
+
+def _file(source: Source, report: Report) -> Json:
+    if source.cell is not None:
+        return {"cell": source.cell}
+    return {} if source in report.sources or source.path is None else {"file": source.name}
+
+
+def _place(span: Span | None, report: Report) -> Json:
+    if span is None:
+        return {"line": None, "column": None}
+    return {"line": span.start.line, "column": span.start.column, **_file(span.source, report)}
+
+
+def _edit(edit: Edit, report: Report) -> Json:
+    start, end = edit.source.position(edit.start), edit.source.position(edit.end)
+    place = {"line": start.line, "column": start.column, "end_line": end.line, "end_column": end.column}
+    return {**place, "text": edit.text, **_file(edit.source, report)}
+
+
+def _cause(cause: Cause, report: Report) -> Json:
+    return {**_place(cause.span, report), "message": cause.message}
+
+
+def _fix(fix: Fix, report: Report) -> Json:
+    return {"title": fix.title, "edits": [_edit(edit, report) for edit in fix.edits]}
+
+
+def _diagnostic(found: Diagnostic, report: Report) -> Json:
+    return {
+        "severity": found.severity,
+        "code": found.code,
+        "message": found.message,
+        **_place(found.span, report),
+        "shapes": [_shape(shape) for shape in found.shapes],
+        "hints": found.hints,
+        "causes": [_cause(cause, report) for cause in found.causes],
+        "fixes": [_fix(fix, report) for fix in found.fixes],
+        **({"built_at": _place(found.built_at, report)} if found.built_at else {}),
+        **found.extra,
+    }
+
+
+def to_json(report: Report) -> Json:
+    return {
+        "schema": SCHEMA,
+        "file": report.file,
+        "status": report.status,
+        "results": [{"line": result.span.line, "value": value_json(result.value)} for result in report.results],
+        "variables": {name: value_json(value, data=False) for name, value in report.variables.items()},
+        "stdout": report.stdout,
+        "diagnostics": [_diagnostic(found, report) for found in report.diagnostics],
+        **report.extra,
+    }

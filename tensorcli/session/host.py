@@ -1,0 +1,68 @@
+"""Connects the interpreter, which knows no framework, to the dialects and the user's files."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from tensorcli.dialects import registry
+from tensorcli.dialects.operation import Op
+from tensorcli.lang.frames import ABSENT
+from tensorcli.source import Source
+from tensorcli.source.files import read_sources
+from tensorcli.values import Tensor
+from tensorcli.values.modules import Module
+
+_SIZE_PARAMETERS = ("Shape", "Axes")
+
+
+class DialectHost:
+    def __init__(self) -> None:
+        self.edited: dict[str, Source] = {}  # by path: modules to use in place of what is on disk
+        self._read: dict[tuple[str, int], Source] = {}
+
+    def library(self, name: str) -> Module | None:
+        return registry.Namespace(registry.library(name), "") if name in registry.LIBRARIES and name != "bare" else None
+
+    def calculator_name(self, name: str) -> object:
+        if name in registry.PRELOADED:
+            return registry.resolve(registry.PRELOADED[name])
+        bare = registry.library("bare")
+        # One-letter names, as NumPy's `e`, are more use as symbolic sizes.
+        if len(name) == 1 or bare.find(name) is None:
+            return ABSENT
+        return registry.Namespace(bare, "").member(name)
+
+    def calculator_names(self) -> list[str]:
+        return [*registry.PRELOADED, *registry.library("bare").children("")]
+
+    def tensor(self, value: object) -> Tensor:
+        tensor: Tensor = registry.library("bare").package.POLICY.to_tensor(value)
+        tensor.literal = None
+        return tensor
+
+    def keeps_lists(self, callee: Any, argument: int | str) -> bool:
+        op = getattr(callee, "function", callee)
+        if not isinstance(op, Op):
+            return isinstance(callee, type)
+        if op.policy.name != "bare":
+            return True
+        signature = op.signature
+        if isinstance(argument, str):
+            parameter = signature.parameters.get(argument)
+        else:
+            position = argument + (op is not callee)
+            parameter = signature.positional[position] if position < len(signature.positional) else signature.rest
+        if parameter is None:
+            return False
+        annotation = str(signature.annotations.get(parameter.target))
+        return annotation.startswith(_SIZE_PARAMETERS) or parameter.name in ("shape", "axis", "axes", "reps", "size")
+
+    def read(self, path: str) -> Source:
+        path = os.path.normpath(path)
+        if path in self.edited:
+            return self.edited[path]
+        key = path, os.stat(path).st_mtime_ns
+        if key not in self._read:
+            (self._read[key],) = read_sources(path)
+        return self._read[key]
