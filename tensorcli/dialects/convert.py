@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tensorcli.ops.literals import items_of
+from tensorcli.ops.types import LoneAxis
 from tensorcli.shapes import Expr, Shape, Size, all_known, symbol
 from tensorcli.values import (
     Indexed,
@@ -107,7 +108,7 @@ def to_axes(policy: Policy, value: object, name: str) -> tuple[int, ...]:
     if isinstance(value, Tensor):
         sizes = to_shape(policy, value, name)
         return sizes if all_known(sizes) else unsupported(f"the values of {name} are not known")
-    return (to_int(policy, value, name),)
+    return LoneAxis((to_int(policy, value, name),))
 
 
 def to_ratio(policy: Policy, value: object, name: str) -> float:

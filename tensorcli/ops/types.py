@@ -15,3 +15,7 @@ from tensorcli.values import Tensor
 Axes: TypeAlias = tuple[int, ...]  # one integer or many
 Ratio: TypeAlias = float  # a number that a shape depends on, so it must be known
 TensorOrNumber: TypeAlias = Tensor  # where even PyTorch accepts a Python number
+
+
+class LoneAxis(tuple[int, ...]):
+    """`Axes` that were given as one integer, for the few rules that treat `0` and `[0]` differently."""

@@ -1,0 +1,192 @@
+"""Reductions: one shape rule, and a table of what is computed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+from tensorcli.diagnostics.figures import Axes as AxesFigure
+from tensorcli.ops.accepts import DTypeRule, in_dialect, working
+from tensorcli.ops.axes import axes_of, axis_of
+from tensorcli.ops.types import Axes, LoneAxis
+from tensorcli.shapes import Shape, Size, equal, made, product, total
+from tensorcli.values import Array, DType, SparseTensor, Tensor, build, fail, np, operand
+
+Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
+
+
+class Reduction(NamedTuple):
+    name: str
+    kernel: Kernel
+    converts: bool = True  # the operand is cast to the result's dtype first
+    selects: bool = False  # it picks an element, so there must be one
+    on_sizes: bool = False  # it also works on symbolic sizes
+    scalar_axis: bool = True  # NumPy lets a scalar have axis 0 here
+
+
+def lone_axis(x: Tensor, axis: int, scalars: bool = True) -> int:
+    """One axis from 0. Where the dialect lets a scalar pass as one element, that is its axis 0."""
+    return axis_of(x, axis, extra=int(not x.rank and scalars and not in_dialect("tf")))
+
+
+def reduced_axes(x: Tensor | SparseTensor, axis: Axes | None, scalar_axis: bool = True) -> tuple[int, ...]:
+    if axis is None or (not axis and in_dialect("torch")):
+        return tuple(range(x.rank))
+    if not x.rank and (in_dialect("torch") or (scalar_axis and isinstance(axis, LoneAxis) and not in_dialect("tf"))):
+        axes_of(x, axis, extra=1)
+        return ()
+    return axes_of(x, axis)
+
+
+def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+    if keepdims:
+        return tuple(made(1, "kept", size) if axis in axes else size for axis, size in enumerate(shape))
+    return tuple(size for axis, size in enumerate(shape) if axis not in axes)
+
+
+def need_elements(x: Tensor, axes: Sequence[int], op: str) -> None:
+    for axis in axes:
+        if equal(x.shape[axis], 0):
+            named = operand(x)
+            message = f"{op} has nothing to choose from: axis {axis} of {named.name} is empty"
+            fail("empty-reduction", message, named, figure=AxesFigure(named, axis, "empty"), raises="ValueError")
+
+
+def over_axes(
+    x: Tensor, axes: tuple[int, ...], keepdims: bool, dtype: DType, kernel: Kernel, on_symbols: bool = False
+) -> Tensor:
+    shape: Any = reduced_shape(x.shape, axes, keepdims)
+    return build(shape, dtype, lambda a: np.reshape(np.asarray(kernel(a, axes)), shape), x, on_symbols=on_symbols)
+
+
+def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType) -> Tensor:
+    axes = reduced_axes(x, axis, how.scalar_axis)
+    if how.selects and not (in_dialect("tf") and how.converts):
+        need_elements(x, axes, how.name)
+
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        return how.kernel(working(a, dtype if how.converts else None), axes)
+
+    return over_axes(x, axes, keepdims, dtype, kernel, how.on_sizes)
+
+
+def reducer(how: Reduction, rule: DTypeRule) -> Callable[..., Tensor]:
+    """The op that computes `how` and gives the dtype that `rule` says."""
+
+    def op(x: Tensor, axis: Axes | None = None, keepdims: bool = False, dtype: DType | None = None) -> Tensor:
+        return reduce(how, x, axis, keepdims, dtype or rule(x, how.name))
+
+    op.__doc__ = f"""The axes given, or all of them, are removed; with keepdims each becomes 1.
+
+    >>> {how.name}([[1., 2., 3.], [4., 5., 6.]], axis=1)
+    """
+    return op
+
+
+def gathered(a: Array, axes: Sequence[int]) -> Array:
+    """`a` with `axes` merged into a new last axis."""
+    kept = [axis for axis in range(a.ndim) if axis not in axes]
+    return a.transpose(*kept, *axes).reshape(*(a.shape[axis] for axis in kept), prod(a.shape[axis] for axis in axes))
+
+
+def _folded(sizes: Callable[[Sequence[Size]], Size], ufunc: str) -> Kernel:
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        if a.dtype != object:
+            return getattr(np, ufunc).reduce(a, axes, a.dtype)
+        rows = gathered(a, axes)
+        return np.array([sizes(rows[place].tolist()) for place in np.ndindex(rows.shape[:-1])], object)
+
+    return kernel
+
+
+def _mean(a: Array, axes: tuple[int, ...]) -> Any:
+    count = prod(a.shape[axis] for axis in axes)
+    if a.dtype.kind in "fc":
+        return np.sum(a, axes) / a.dtype.type(count)
+    whole = np.sum(a, axes, np.int64 if in_dialect("tf") else a.dtype).astype(np.int64)
+    return np.sign(whole) * (np.abs(whole) // max(count, 1))
+
+
+def _extreme(ufunc: str) -> Kernel:
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        if a.size or a.dtype.kind not in "iuf":
+            return getattr(np, ufunc).reduce(a, axes)
+        low, high = (-np.inf, np.inf) if a.dtype.kind == "f" else (np.iinfo(a.dtype).min, np.iinfo(a.dtype).max)
+        return getattr(np, ufunc).reduce(a, axes, initial=low if "max" in ufunc else high)
+
+    return kernel
+
+
+def log_sum_exp(a: Array, axes: tuple[int, ...]) -> Any:
+    top = np.max(a.real, axes, keepdims=True, initial=-np.inf)
+    top = np.where(np.isfinite(top), top, 0)
+    return np.log(np.sum(np.exp(a - top), axes, keepdims=True)) + top
+
+
+def _named(name: str) -> Kernel:
+    return lambda a, axes: getattr(np, name)(a, axes)
+
+
+def _merged(name: str) -> Kernel:
+    return lambda a, axes: getattr(np, name)(gathered(a, axes), -1)
+
+
+def _median(name: str) -> Kernel:
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        rows = gathered(a, axes)
+        return getattr(np, name)(rows, -1) if rows.size else np.full(rows.shape[:-1], np.nan)
+
+    return kernel
+
+
+SUM = Reduction("sum", _folded(total, "add"), on_sizes=True)
+PROD = Reduction("prod", _folded(product, "multiply"), on_sizes=True)
+MEAN = Reduction("mean", _mean, scalar_axis=False)
+MAX = Reduction("max", _extreme("maximum"), selects=True)
+MIN = Reduction("min", _extreme("minimum"), selects=True)
+ALL = Reduction("all", _named("all"), converts=False)
+ANY = Reduction("any", _named("any"), converts=False)
+ARGMAX = Reduction("argmax", _merged("argmax"), converts=False, selects=True)
+ARGMIN = Reduction("argmin", _merged("argmin"), converts=False, selects=True)
+PTP = Reduction("ptp", _named("ptp"), selects=True)
+MEDIAN = Reduction("median", _median("median"), scalar_axis=False)
+LOGSUMEXP = Reduction("logsumexp", log_sum_exp)
+COUNT_NONZERO = Reduction("count_nonzero", lambda a, axes: np.sum(a.astype(bool), axes), converts=False)
+NANSUM = Reduction("nansum", _named("nansum"))
+NANPROD = Reduction("nanprod", _named("nanprod"))
+NANMEAN = Reduction("nanmean", _named("nanmean"))
+NANMAX = Reduction("nanmax", _extreme("fmax"), selects=True)
+NANMIN = Reduction("nanmin", _extreme("fmin"), selects=True)
+NANMEDIAN = Reduction("nanmedian", _median("nanmedian"), scalar_axis=False)
+
+
+def locator(how: Reduction, rule: DTypeRule) -> Callable[..., Tensor]:
+    """argmax and argmin, which take one axis."""
+
+    def op(x: Tensor, axis: int | None = None, keepdims: bool = False, dtype: DType | None = None) -> Tensor:
+        usual = rule(x, how.name)
+        return reduce(how, x, None if axis is None else LoneAxis((axis,)), keepdims, dtype or usual)
+
+    op.__doc__ = f"""The axis is removed, and each element is a position along it.
+
+    >>> {how.name}([[1, 9, 3], [7, 5, 6]], axis=1)
+    """
+    return op
+
+
+def spread(
+    x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType, correction: float, root: bool, skip_nan: bool = False
+) -> Tensor:
+    """The variance, or with `root` the standard deviation."""
+
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        a = working(a) if a.dtype.kind in "fc" else a.astype(np.float64)
+        counts = ~np.isnan(a) if skip_nan else np.True_
+        count = np.sum(np.broadcast_to(counts, a.shape), axes, keepdims=True)
+        centred = np.abs(a - np.sum(a, axes, keepdims=True, where=counts) / count)
+        variance = np.sum(centred**2, axes, keepdims=True, where=counts) / np.maximum(count - correction, 0)
+        variance = np.where(count > correction, variance, np.nan) if skip_nan else variance
+        return np.sqrt(variance) if root else variance
+
+    return over_axes(x, reduced_axes(x, axis, skip_nan), keepdims, dtype, kernel)

@@ -1,0 +1,80 @@
+"""Ops that run along an axis and keep it: softmax, running totals and differences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.ops.accepts import DTypeRule, need_at_least, need_kind, need_rank, working
+from tensorcli.ops.axes import axis_of
+from tensorcli.ops.reductions import lone_axis
+from tensorcli.shapes import larger
+from tensorcli.values import Array, DType, Tensor, build, np
+
+
+def softmax_values(a: Array, axis: Any, log: bool = False) -> Array:
+    a = working(a)
+    shifted = a - np.max(a, axis, keepdims=True, initial=-np.inf)
+    powers = np.exp(shifted)
+    whole = np.sum(powers, axis, keepdims=True)
+    return np.asarray(shifted - np.log(whole) if log else powers / whole)
+
+
+def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = False, sign: int = 1) -> Tensor:
+    """The shape stays, and the values along the axis become shares that add up to 1.
+
+    >>> softmax([[1., 2., 3.], [0., 0., 0.]], axis=1)
+    """
+    along = lone_axis(x, axis)
+    result = dtype or need_kind(x, "f", "log_softmax" if log else "softmax")
+    return build(
+        x.shape, result, lambda a: softmax_values(sign * working(a, result), along if x.rank else None, log), x
+    )
+
+
+def accumulate(
+    x: Tensor, axis: int, ufunc: str, dtype: DType, exclusive: bool = False, reverse: bool = False, flat: bool = False
+) -> Tensor:
+    """The running result of a NumPy ufunc. With `flat`, of all the elements in order."""
+    shape = (x.count,) if flat else x.shape
+    along = lone_axis(x, axis)
+
+    def kernel(a: Array) -> Array:
+        operation = getattr(np, ufunc)
+        rows = working(a, dtype)
+        rows = rows.reshape(-1) if flat or not x.rank else rows.swapaxes(along, -1)
+        rows = rows[..., ::-1] if reverse else rows
+        running = operation.accumulate(rows, -1, rows.dtype)
+        if exclusive and running.size:
+            running = np.roll(running, 1, -1)
+            running[..., 0] = operation.identity
+        running = running[..., ::-1] if reverse else running
+        return np.asarray(running if flat else running.swapaxes(along, -1) if x.rank else running.reshape(()))
+
+    return build(shape, dtype, kernel, x, on_symbols=ufunc in ("add", "multiply"))
+
+
+def accumulator(name: str, ufunc: str, rule: DTypeRule, flattens: bool = False) -> Callable[..., Tensor]:
+    def op(
+        x: Tensor, axis: int | None = None, dtype: DType | None = None, exclusive: bool = False, reverse: bool = False
+    ) -> Tensor:
+        flat = flattens and (axis is None or not x.rank)
+        return accumulate(x, axis or 0, ufunc, dtype or rule(x, name), exclusive, reverse, flat)
+
+    op.__doc__ = f"""The shape stays, and each element takes in those before it on the axis.
+
+    >>> {name}([[1., 2., 3.], [4., 5., 6.]], axis=1)
+    """
+    return op
+
+
+def diff(x: Tensor, n: int = 1, axis: int = -1) -> Tensor:
+    """The axis shrinks by n: each element is the next one less this one.
+
+    >>> diff([1, 4, 9, 16])
+    """
+    need_at_least(n, 0, "n")
+    need_rank(x, "diff", 1)
+    along = axis_of(x, axis)
+    shape = (*x.shape[:along], larger(x.shape[along] - n, 0), *x.shape[along + 1 :])
+    return build(shape, need_kind(x, "biufc", "diff"), lambda a: np.diff(a, min(n, a.shape[along]), along), x)
