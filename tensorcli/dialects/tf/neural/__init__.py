@@ -1,0 +1,1 @@
+"""The layers and losses of `tf.nn`, and `tf.image`."""

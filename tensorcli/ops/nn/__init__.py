@@ -1,0 +1,1 @@
+"""Neural-network ops: layers as functions, and losses."""
