@@ -32,6 +32,7 @@ class Signature:
             inner = inner.__wrapped__
         code = inner.__code__
         self.targets: tuple[str, ...] = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        self.targets += getattr(function, "further_parameters", ())  # a wrapper's own
         self.annotations: dict[str, str] = inner.__annotations__
         self.converters: dict[str, Converter | None] = {
             name: converter_for(annotation) for name, annotation in inner.__annotations__.items()

@@ -2,7 +2,39 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.policy import Policy
+from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.ops.creation import owned
+from tensorcli.ops.promotion import numpy_promotion
+from tensorcli.values import DType, SparseTensor, Tensor, dtypes, unsupported
+from tensorcli.values.tensor import Storage
+
+_SPELLINGS = {
+    **{f"{dtypes.kind(name)}{dtypes.itemsize(name)}": name for name in dtypes.NAMES if name != "bfloat16"},
+    **dict(zip("?bBhHiIlLefdFD", ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"])),
+    "e": "float16",
+    "f": "float32",
+    "d": "float64",
+    "half": "float16",
+    "single": "float32",
+    "double": "float64",
+    "long": "int64",
+    "intp": "int64",
+    "uint": "uint64",
+    "bool_": "bool",
+    "U": "string",
+}
+_SCALAR_CLASSES = {
+    "b": (),
+    "i": ("signedinteger", "integer", "number"),
+    "u": ("unsignedinteger", "integer", "number"),
+    "f": ("floating", "inexact", "number"),
+    "c": ("complexfloating", "inexact", "number"),
+    "S": ("str_", "character"),
+}
+
+
+def scalar_classes(dtype: DType) -> tuple[str, ...]:
+    return tuple(f"numpy.{name}" for name in (dtype, *_SCALAR_CLASSES[dtypes.kind(dtype)], "generic"))
 
 
 class NumPyPolicy(Policy):
@@ -13,6 +45,41 @@ class NumPyPolicy(Policy):
     priority = 1
     default_float = "float64"
     default_int = "int64"
+
+    def promote(self, *operands: Tensor) -> DType:
+        return numpy_promotion(operands)
+
+    def to_dtype(self, value: object) -> DType:
+        if isinstance(value, list | dict):
+            unsupported("a structured dtype is not supported")
+        if isinstance(value, str):
+            value = _SPELLINGS.get(value.lstrip("<=|"), value)
+        return super().to_dtype(DTypeObject("float64") if value is None else value)
+
+    def finish(self, result: object) -> None:
+        """A result without axes is a scalar, which shares no memory, unless the op has said otherwise."""
+        if not isinstance(result, Tensor):
+            return
+        scalar = not result.shape and result.__dict__.get("scalar", True)
+        if result.literal is not None:
+            owned(result)
+        if scalar:
+            result.scalar = True
+            if result.data is None:
+                result.storage = Storage(None, result.storage.absence)
+            elif result.data is not result.storage.array:
+                result.array = result.data.copy()
+                result.storage = Storage(result.array)
+
+    def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
+        scalar = isinstance(tensor, Tensor) and tensor.scalar
+        return scalar_classes(tensor.dtype) if scalar else super().type_names(tensor)
+
+    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
+        if not isinstance(tensor, Tensor) or tensor.data is None:
+            return repr(tensor)
+        array = tensor.data.astype(str) if tensor.dtype == "string" else tensor.data
+        return (repr if quoted else str)(array[()] if tensor.scalar else array)
 
 
 POLICY = NumPyPolicy()

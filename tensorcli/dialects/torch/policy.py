@@ -2,7 +2,33 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.policy import Policy
+from typing import ClassVar
+
+from tensorcli.dialects.convert import described, wrong_type
+from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.ops.creation import owned
+from tensorcli.ops.literals import items_of
+from tensorcli.ops.promotion import torch_promotion
+from tensorcli.ops.scalars import element
+from tensorcli.shapes import Expr
+from tensorcli.values import DType, SparseTensor, Tensor, Unknown, fail, operand, unsupported
+
+TYPE_NAMES = {
+    "float32": "Float",
+    "float64": "Double",
+    "float16": "Half",
+    "bfloat16": "BFloat16",
+    "int64": "Long",
+    "int32": "Int",
+    "int16": "Short",
+    "int8": "Char",
+    "uint8": "Byte",
+    "bool": "Bool",
+}
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, Tensor) and value.dialect.name == "numpy" and not value.scalar
 
 
 class TorchPolicy(Policy):
@@ -13,6 +39,64 @@ class TorchPolicy(Policy):
     priority = 2
     default_float = "float32"
     default_int = "int64"
+    keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
+    ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
+
+    def promote(self, *operands: Tensor) -> DType:
+        return torch_promotion(operands)
+
+    def tensor_argument(self, value: object, name: str, numbers: bool) -> Tensor:
+        if isinstance(value, Tensor) and value.dialect.name == "bare":
+            return self.to_tensor(value)
+        if numbers and isinstance(value, Tensor) and value.scalar:
+            value = element(value)
+        if numbers and isinstance(value, int | float | complex | Expr | Unknown):
+            return self.to_tensor(value)
+        if isinstance(value, SparseTensor):
+            unsupported(f"a sparse tensor is not supported as {name}")
+        if isinstance(value, Tensor):
+            named = operand(value, name)
+            what = "a NumPy array" if value.dialect.name == "numpy" else f"a {value.dialect.title} tensor"
+            hints = [f"convert it first: torch.as_tensor({named.name})"]
+            message = f"PyTorch needs one of its own tensors here, and {named.name} is {what}"
+            fail("argument-type", message, named, hints=hints, raises="TypeError")
+        if isinstance(value, int | float | Expr) or items_of(value) is not None:
+            hints = ["wrap it in torch.tensor(...); NumPy and TensorFlow would convert it unasked"]
+            message = f"PyTorch needs a tensor here, not {described(value)}"
+            fail("argument-type", message, hints=hints, raises="TypeError")
+        wrong_type(name, "a tensor", value)
+
+    def to_dtype(self, value: object) -> DType:
+        if isinstance(value, str) or (isinstance(value, DTypeObject) and not repr(value).startswith("torch.")):
+            hints = ["PyTorch has dtypes of its own, such as torch.float32"]
+            fail("argument-type", f"{value!r} is not a PyTorch dtype", hints=hints, raises="TypeError")
+        return super().to_dtype(value)
+
+    def finish(self, result: object) -> None:
+        if isinstance(result, Tensor) and result.literal is not None:
+            owned(result)
+
+    def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
+        return (*self.classes, f"torch.{TYPE_NAMES.get(tensor.dtype, '')}Tensor")
+
+    def operate(self, method: str, *operands: object) -> object:
+        if len(operands) == 2 and method not in ("__getitem__", "__contains__"):
+            left, right = operands
+            if isinstance(right, Tensor) and _is_array(right) and isinstance(left, Tensor):
+                return self._with_array(method, left, right)
+            if _is_array(left) and method not in ("__add__", "__sub__", "__mul__", "__matmul__"):
+                unsupported("this operator is not supported between a NumPy array and a PyTorch tensor")
+            if method in ("__eq__", "__ne__") and any(isinstance(side, list | tuple | str) for side in operands):
+                return method == "__ne__"
+        return super().operate(method, *operands)
+
+    def _with_array(self, method: str, tensor: Tensor, array: Tensor) -> object:
+        """PyTorch declines, so NumPy computes, and the result is wrapped as a tensor."""
+        if method in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
+            unsupported("comparing a PyTorch tensor with a NumPy array is not supported")
+        plain = method.replace("__i", "__")
+        result = array.dialect.operate(plain, array.dialect.to_tensor(tensor), array)
+        return owned(self.to_tensor(result)) if isinstance(result, Tensor) else result
 
 
 POLICY = TorchPolicy()

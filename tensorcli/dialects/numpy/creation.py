@@ -1,0 +1,82 @@
+"""NumPy's new arrays."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import creation
+from tensorcli.ops.casts import alias
+from tensorcli.ops.literals import items_of
+from tensorcli.ops.promotion import integer_range
+from tensorcli.shapes import Shape, made
+from tensorcli.values import DType, Object, Tensor, current, dtypes, fail, unsupported, view
+
+
+def _require_in_range(data: object, dtype: DType) -> None:
+    """NumPy refuses a Python integer that the dtype cannot hold."""
+    low, high = integer_range(dtype)
+    if isinstance(data, int | float) and not low - 1 < data < high + 1:
+        fail("cast-value", f"{data} does not fit in {dtype}, which runs from {low} to {high}", raises="OverflowError")
+    items = items_of(data) or ()
+    for item in (items[0], items[-1]) if isinstance(items, range) else items[:1024]:
+        _require_in_range(item, dtype)
+
+
+def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: int = 0) -> Tensor:
+    """The nesting of the lists is the shape, and every item must have the same one.
+
+    >>> array([[1, 2, 3], [4, 5, 6]])
+    """
+    if isinstance(data, Object) and hasattr(data, "__array__"):
+        data = data.__array__()
+    if isinstance(data, Tensor) and copy is not True and dtype in (None, data.dtype) and not data.scalar:
+        x = data if data.dialect is current().dialect else creation.owned(alias(data))
+    else:
+        if copy is False and not isinstance(data, Tensor):
+            unsupported("copy=False on Python values is not supported", "NumPy 2 refuses it, and NumPy 1 copies")
+        x = creation.tensor_of(data, dtype)
+        if dtype is not None and dtypes.is_integer(dtype) and x.has_data:
+            _require_in_range(data, dtype)
+    if ndmin <= x.rank:
+        return x
+    shape = (made(1, "newaxis"),) * min(ndmin - x.rank, 65) + x.shape
+    return view(x, shape, lambda a: a.reshape(shape))
+
+
+def ascontiguousarray(a: object, dtype: DType | None = None) -> Tensor:
+    """The shape is kept, but a scalar gets one axis."""
+    return array(a, dtype, True if getattr(a, "strides", None) else None, 1)
+
+
+def full(shape: Shape, fill_value: Tensor, dtype: DType | None = None) -> Tensor:
+    """The given shape, filled with a value that broadcasts to it.
+
+    >>> full([2, 3], 7)
+    """
+    if dtype is not None and dtypes.is_integer(dtype) and isinstance(fill_value.literal, int):
+        _require_in_range(fill_value.literal, dtype)
+    return creation.full(shape, fill_value, dtype)
+
+
+def full_like(a: Tensor, fill_value: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+    """The shape and dtype of another array, filled with a value."""
+    return full(a.shape if shape is None else shape, fill_value, dtype or a.dtype)
+
+
+_NEW = "shape, dtype=None, order: _ = 'C'"
+_LIKE = "dtype=None, order: _ = 'K', subok: _ = True, shape=None"
+
+ROWS = [
+    Row("array", array, "object: data, dtype=None, *, copy=True, order: _ = 'K', subok: _ = False, ndmin=0"),
+    Row("asarray asanyarray", array, "a: data, dtype=None, order: _ = None, *, copy=None"),
+    Row("ascontiguousarray", ascontiguousarray),
+    Row("zeros", creation.zeros, _NEW),
+    Row("ones", creation.ones, _NEW),
+    Row("empty ndarray", creation.empty, _NEW),
+    Row("full", full, "shape, fill_value, dtype=None, order: _ = 'C'"),
+    Row("zeros_like", creation.zeros_like, f"a: x, {_LIKE}"),
+    Row("ones_like", creation.ones_like, f"a: x, {_LIKE}"),
+    Row("empty_like", creation.empty_like, f"prototype: x, {_LIKE}"),
+    Row("full_like", full_like, f"a, fill_value, {_LIKE}"),
+    Row("eye", creation.eye, "N: rows, M: columns = None, k=0, dtype=None, order: _ = 'C'"),
+    Row("identity", creation.eye, "n: rows, dtype=None"),
+]

@@ -1,0 +1,108 @@
+"""PyTorch's dtypes and constants."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+from tensorcli.dialects.limits import Limits
+from tensorcli.dialects.policy import DTypeObject
+from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.ops.promotion import promoted, torch_pair
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.values import DType, Tensor, dtypes, unsupported
+
+
+class TorchDType(DTypeObject):
+    _type_name = "torch.dtype"
+
+    def __init__(self, name: DType) -> None:
+        kind = dtypes.kind(name)
+        self.__dict__.update(name=name, itemsize=dtypes.itemsize(name), is_floating_point=kind == "f")
+        self.__dict__.update(is_complex=kind == "c", is_signed=kind in "ifc")
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = DTypeObject.__hash__
+
+    def __repr__(self) -> str:
+        return f"torch.{self.name}"
+
+
+dtype_object = cache(TorchDType)
+
+
+def dtype_of(x: Tensor) -> TorchDType:
+    """The type of the elements."""
+    return dtype_object(x.dtype)
+
+
+def result_type(tensor: TensorOrNumber, other: TensorOrNumber) -> TorchDType:
+    """The dtype in which two operands meet."""
+    return dtype_object(promoted(tensor, other))
+
+
+def promote_types(type1: DType, type2: DType) -> TorchDType:
+    """The smallest dtype that holds both."""
+    return dtype_object(torch_pair(type1, type2))
+
+
+def _limits(dtype: DType | None, floating: bool) -> Limits:
+    """The range and precision of a dtype."""
+    return Limits(dtype or "float32", floating)
+
+
+def default_dtype() -> TorchDType:
+    """The dtype of Python's floats."""
+    return dtype_object("float32")
+
+
+def set_default_dtype(d: DType) -> None:
+    """Sets the dtype of Python's floats."""
+    if d != "float32":
+        unsupported("a default dtype other than float32 is not supported")
+
+
+def _is_kind(x: Tensor, kinds: str) -> bool:
+    """Whether the dtype is of this kind."""
+    return dtypes.kind(x.dtype) in kinds
+
+
+def element_size(x: Tensor) -> int:
+    """The bytes of one element."""
+    return dtypes.itemsize(x.dtype)
+
+
+_OTHER_NAMES = {
+    "int16": "short",
+    "int32": "int",
+    "int64": "long",
+    "float16": "half",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "cfloat",
+    "complex128": "cdouble",
+}
+
+ROWS: list[Entry] = [
+    *(Member(f"{name} {_OTHER_NAMES.get(name, '')}", dtype_object(name)) for name in dtypes.NAMES if name != "string"),
+    Member("dtype", TorchDType),
+    Member("pi", math.pi),
+    Member("e", math.e),
+    Member("inf", math.inf),
+    Member("nan", math.nan),
+    Member("newaxis", None),
+    Member("__version__", "2.13.0"),
+    Property("Tensor.dtype", dtype_of),
+    Property("Tensor.itemsize", element_size),
+    Routine("Tensor.element_size", element_size),
+    Routine("result_type", result_type),
+    Routine("promote_types", promote_types),
+    Routine("finfo", _limits, "type: dtype = None", floating=True),
+    Routine("iinfo", _limits, "type: dtype", floating=False),
+    Routine("get_default_dtype", default_dtype),
+    Routine("set_default_dtype", set_default_dtype),
+    Routine("is_floating_point Tensor.is_floating_point", _is_kind, "input: x", kinds="f"),
+    Routine("is_complex Tensor.is_complex", _is_kind, "input: x", kinds="c"),
+]

@@ -1,0 +1,214 @@
+"""PyTorch's elementwise functions, methods, in-place forms and operators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.ops import arithmetic, selection
+from tensorcli.ops.casts import cast
+from tensorcli.ops.elementwise import Binary, Elementwise, overwrite
+from tensorcli.ops.promotion import promoted
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.values import Tensor, dtypes, fail, np, operand
+
+
+def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of `rule` that writes into its operand `x`."""
+
+    @wraps(rule)
+    def update(**arguments: Any) -> Tensor:
+        return overwrite(arguments["x"], rule(**arguments), arguments.get("y"))
+
+    update.__doc__ = "In place: the other operands broadcast to the tensor, which keeps its shape and dtype."
+    return update
+
+
+def forms(names: str, rule: Callable[..., Tensor], signature: str = "input: x", mutable: bool = True) -> list[Row]:
+    """The function and the method of each name, and the method that works in place."""
+    words = names.split()
+    rows = [Row(" ".join(f"{name} Tensor.{name}" for name in words), rule, signature)]
+    return rows + [Row(" ".join(f"Tensor.{name}_" for name in words), in_place(rule), signature)] * mutable
+
+
+def _tensors_only(rule: Binary) -> Binary:
+    def strict(x: Tensor, y: Tensor) -> Tensor:
+        return rule(x, y)
+
+    strict.__doc__ = rule.__doc__
+    return strict
+
+
+def _tensor_first(rule: Binary) -> Binary:
+    def strict(x: Tensor, y: TensorOrNumber) -> Tensor:
+        return rule(x, y)
+
+    strict.__doc__ = rule.__doc__
+    return strict
+
+
+def _scaled(y: Tensor, factor: Tensor | None, dtype: str) -> Tensor:
+    if factor is None:
+        return y
+    if dtypes.is_inexact(factor.dtype) and not dtypes.is_inexact(dtype):
+        fail("dtype", f"the factor is a float, and the result is {dtype}", operand(factor, "the factor"))
+    return arithmetic.multiply(cast(y, dtype), cast(factor, dtype))
+
+
+def add(x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> Tensor:
+    """input + alpha * other. The shapes broadcast.
+
+    >>> torch.add(torch.ones(2, 1), torch.ones(3))
+    """
+    result = arithmetic.add(x, y)
+    return result if alpha is None else arithmetic.add(cast(x, result.dtype), _scaled(y, alpha, result.dtype))
+
+
+def sub(x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> Tensor:
+    """input - alpha * other. The shapes broadcast."""
+    result = arithmetic.subtract(x, y)
+    return result if alpha is None else arithmetic.subtract(cast(x, result.dtype), _scaled(y, alpha, result.dtype))
+
+
+def div(x: TensorOrNumber, y: TensorOrNumber, rounding_mode: str | None = None) -> Tensor:
+    """The shapes broadcast. Integers give floats, unless there is a rounding mode."""
+    rules = {None: arithmetic.divide, "floor": arithmetic.floor_divide, "trunc": arithmetic.truncate_divide}
+    if rounding_mode not in rules:
+        fail("value", f"rounding_mode is None, 'floor' or 'trunc', not {rounding_mode!r}")
+    return rules[rounding_mode](x, y)
+
+
+_addcmul = Elementwise("addcmul", takes="i u f c")
+_addcdiv = Elementwise("addcdiv", takes="f c")
+_lerp = Elementwise("lerp", lambda start, end, weight: start + weight * (end - start), takes="f c")
+
+
+def addcmul(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: float = 1) -> Tensor:
+    """input + value * tensor1 * tensor2. All three broadcast."""
+    return _addcmul(x, tensor1, tensor2, kernel=lambda a, b, c: a + np.asarray(value).astype(a.dtype) * b * c)
+
+
+def addcdiv(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: float = 1) -> Tensor:
+    """input + value * tensor1 / tensor2. All three broadcast."""
+    if not dtypes.is_inexact(promoted(tensor1, tensor2)):
+        fail("dtype", "addcdiv does not divide integers", operand(tensor1), operand(tensor2))
+    return _addcdiv(x, tensor1, tensor2, kernel=lambda a, b, c: a + value * b / c)
+
+
+def lerp(x: Tensor, y: Tensor, weight: TensorOrNumber) -> Tensor:
+    """input + weight * (end - input). All three broadcast."""
+    for other in (y, weight) if weight.rank else (y,):
+        if other.dtype != x.dtype:
+            first, second = operand(x), operand(other)
+            fail(
+                "dtype",
+                f"lerp needs one dtype: {first.name} is {x.dtype} and {second.name} is {other.dtype}",
+                first,
+                second,
+            )
+    return _lerp(x, y, cast(weight, x.dtype) if dtypes.is_inexact(x.dtype) else x)
+
+
+def clamp(x: Tensor, min: TensorOrNumber | None = None, max: TensorOrNumber | None = None) -> Tensor:
+    """The tensor and its two bounds broadcast."""
+    if min is None and max is None:
+        fail("arguments", "clamp needs min or max", raises="RuntimeError")
+    return selection.clip(x, min, max)
+
+
+def where(condition: Tensor, x: TensorOrNumber | None = None, y: TensorOrNumber | None = None) -> object:
+    """The condition and both choices broadcast. Without choices it is `nonzero(as_tuple=True)`."""
+    choices = selection.given_both(x, y)
+    return selection.select(condition, *choices) if choices else resolve("torch.nonzero")(condition, as_tuple=True)
+
+
+def square(x: Tensor) -> Tensor:
+    """Acts on each element, so the shape is kept."""
+    return arithmetic.square(cast(x, "int64") if x.dtype == "bool" else x)
+
+
+def rounded(x: Tensor, decimals: int | None = None) -> Tensor:
+    """The shape is kept. Halves go to the even neighbour."""
+    if decimals is not None and not dtypes.is_float(x.dtype):
+        fail("dtype", f"PyTorch rounds only floats to decimals, not {x.dtype}", operand(x))
+    return arithmetic.rounded(x, decimals or 0)
+
+
+_PAIR = "input: x, other: y"
+_CLOSE = f"{_PAIR}, rtol=1e-05, atol=1e-08, equal_nan=False"
+_SHORT = {f"arc{name}": f"a{name} arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_UNARY = {
+    **{_SHORT.get(name, name): rule for name, rule in arithmetic.FLOATING.items() if name not in ("cbrt", "fabs")},
+    **{
+        name: getattr(arithmetic, name)
+        for name in ["floor", "ceil", "frac", "reciprocal", "rsqrt", "erf", "erfc", "lgamma", "logical_not"]
+    },
+    "abs absolute": arithmetic.absolute,
+    "neg negative": arithmetic.negative,
+    "sign sgn": arithmetic.sign,
+    "trunc fix": arithmetic.trunc,
+    "bitwise_not": arithmetic.invert,
+    "square": square,
+}
+_TESTS = "isnan isinf isfinite isposinf isneginf signbit positive angle"
+_BINARY = {
+    "mul multiply": arithmetic.multiply,
+    "true_divide": arithmetic.divide,
+    "floor_divide": arithmetic.floor_divide,
+    "remainder": arithmetic.remainder,
+    "xlogy": arithmetic.xlogy,
+    "bitwise_left_shift": arithmetic.left_shift,
+    "bitwise_right_shift": arithmetic.right_shift,
+    "atan2 arctan2": _tensors_only(arithmetic.arctan2),
+    **{name: getattr(arithmetic, name) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{
+        name: _tensors_only(getattr(arithmetic, name))
+        for name in ["logical_and", "logical_or", "logical_xor", "hypot", "gcd", "lcm"]
+    },
+    **{name: _tensor_first(getattr(arithmetic, name)) for name in ("fmod", "copysign")},
+    **{
+        names: _tensor_first(COMPARISONS[names[:2]])
+        for names in ("eq", "ne not_equal", "lt less", "le less_equal", "gt greater", "ge greater_equal")
+    },
+}
+_NEVER_IN_PLACE = "maximum minimum fmax fmin logaddexp logaddexp2"
+
+ROWS = [
+    *operator_rows(ARITHMETIC | COMPARISONS),
+    *operator_rows(ARITHMETIC, in_place=True),
+    *UNARY_ROWS,
+    Row("Tensor.__pos__", arithmetic.positive),
+    *(row for names, rule in _UNARY.items() for row in forms(names, rule)),
+    *(row for name in _TESTS.split() for row in forms(name, getattr(arithmetic, name), mutable=False)),
+    *(row for names, rule in _BINARY.items() for row in forms(names, rule, _PAIR)),
+    *(
+        Row(f"{name} Tensor.{name}", _tensors_only(getattr(arithmetic, name)), _PAIR)
+        for name in _NEVER_IN_PLACE.split()
+    ),
+    *forms("add", add, f"{_PAIR}, *, alpha=None"),
+    *forms("sub subtract", sub, f"{_PAIR}, *, alpha=None"),
+    *forms("div divide", div, f"{_PAIR}, *, rounding_mode=None"),
+    *forms("pow", arithmetic.power, "input: x, exponent: y"),
+    *forms("addcmul", addcmul, "input: x, tensor1, tensor2, *, value=1"),
+    *forms("addcdiv", addcdiv, "input: x, tensor1, tensor2, *, value=1"),
+    *forms("lerp", lerp, "input: x, end: y, weight"),
+    *forms("clamp clip", clamp, "input: x, min=None, max=None"),
+    *forms("clamp_min", clamp, "input: x, min"),
+    *forms("clamp_max", clamp, "input: x, max"),
+    *forms("round", rounded, "input: x, *, decimals=None"),
+    *forms("nan_to_num", selection.nan_to_num, "input: x, nan=0.0, posinf=None, neginf=None"),
+    *forms("conj", arithmetic.conjugate, mutable=False),
+    Row("real", arithmetic.real, "input: x"),
+    Row("imag", arithmetic.imag, "input: x"),
+    ComputedProperty("Tensor.real", arithmetic.real),
+    ComputedProperty("Tensor.imag", arithmetic.imag),
+    Row("where", where, "condition, input: x = None, other: y = None"),
+    Row("Tensor.where", selection.select, "input: x, condition, other: y"),
+    Row("isclose Tensor.isclose", selection.isclose, _CLOSE),
+    Row("allclose Tensor.allclose", selection.allclose, _CLOSE),
+    Row("equal Tensor.equal", selection.array_equal, _PAIR, note="One bool for the whole; `eq` compares elements."),
+]

@@ -1,0 +1,197 @@
+"""The elementwise functions of mathematics, each with the dtypes that the frameworks accept."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.ops.casts import cast
+from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
+from tensorcli.ops.promotion import is_number
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.shapes import larger, smaller
+from tensorcli.values import Array, Draws, Tensor, current, dtypes, fail, np, operand
+
+NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
+
+
+def each(function: Callable[[float], float]) -> Kernel:
+    """A kernel of a function that only `math` has."""
+
+    def guarded(value: float) -> float:
+        try:
+            return function(value)
+        except (ValueError, OverflowError):
+            return math.inf
+
+    return lambda a: np.asarray(np.frompyfunc(guarded, 1, 1)(a), np.float64)
+
+
+def _dividing(name: str) -> Kernel:
+    def kernel(a: Array, b: Array) -> Any:
+        dialect = current().dialect
+        if dialect.name in ("torch", "tf") and b.dtype.kind in "iu" and a.size and not b.all():
+            hints = ["NumPy gives 0 here"]
+            fail("value", f"{dialect.title} refuses to divide integers by zero", hints=hints, at_run=True)
+        if dialect.name == "tf" and name == "floor_divide" and a.dtype.kind == "f":
+            return np.floor(a / b)
+        if name == "truncate":
+            return np.trunc(a / b) if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b
+        return getattr(np, name)(a, b)
+
+    return kernel
+
+
+def _power(a: Array, b: Array) -> Any:
+    if b.dtype.kind != "i" or not a.size or not (b < 0).any():
+        return a**b if a.dtype.kind == "O" else np.power(a, b)
+    if current().dialect.name != "torch":
+        _refuse_negative_power()
+    return np.where(b < 0, (abs(a) == 1) * np.power(a, b & 1), np.power(a, np.maximum(b, 0)))
+
+
+def _refuse_negative_power() -> None:
+    hints = ["make the base a float"]
+    fail("value", "an integer cannot be raised to a negative power", hints=hints, raises="ValueError", at_run=True)
+
+
+def _extreme(name: str, on_sizes: Kernel) -> Kernel:
+    return lambda a, b: np.frompyfunc(on_sizes, 2, 1)(a, b) if a.dtype.kind == "O" else getattr(np, name)(a, b)
+
+
+def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
+    """Labels that are moved by a constant are still uniform draws."""
+    if x.draws is not None and isinstance(y.literal, int) and dtypes.kind(result.dtype) == "i":
+        result.draws = Draws(x.draws.low + sign * y.literal, x.draws.high + sign * y.literal, x.draws.count_drawn)
+    return result
+
+
+_add = Elementwise("add", takes=ANY, tf="i u f c S", on_symbols=True)
+_subtract = Elementwise("subtract", takes=NO_BOOL, on_symbols=True)
+_raise = Elementwise("power", _power, "number", tf=SIGNED)
+
+
+def add(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast: lined up from the right, sizes must be equal or one of them 1.
+
+    >>> add([1, 2, 3], [[10], [20]])
+    """
+    return _shifted(_add(x, y), x, y, 1)
+
+
+def subtract(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast: lined up from the right, sizes must be equal or one of them 1.
+
+    >>> subtract([[1, 2], [3, 4]], [1, 2])
+    """
+    if "bool" in (x.dtype, y.dtype) and current().dialect.name == "torch":
+        named = operand(x if x.dtype == "bool" else y)
+        hints = [f"~{named.name} is the opposite of a mask, and {named.name}.float() is its numbers"]
+        fail("dtype", f"PyTorch does not subtract with booleans, and {named.name} is bool", named, hints=hints)
+    return _shifted(_subtract(x, y), x, y, -1)
+
+
+def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast. Integers cannot be raised to negative powers."""
+    if current().dialect.name == "torch" and not dtypes.is_inexact(x.dtype) and is_number(y):
+        if isinstance(y.literal, int) and y.literal < 0:
+            _refuse_negative_power()
+    return _raise(x, y)
+
+
+multiply = binary("multiply", tf=NO_BOOL, on_symbols=True)
+divide = binary("divide", None, "ratio", tf=NO_BOOL)
+floor_divide = binary(
+    "floor_divide", _dividing("floor_divide"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True
+)
+truncate_divide = binary("truncating division", _dividing("truncate"), takes=ORDERED)
+remainder = binary("remainder", _dividing("remainder"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True)
+fmod = binary("fmod", _dividing("fmod"), "number", REALS, torch=ORDERED, tf="int32 int64 float32 float64")
+maximum = binary("maximum", _extreme("maximum", larger), torch=REALS, tf=ORDERED, on_symbols=True)
+minimum = binary("minimum", _extreme("minimum", smaller), torch=REALS, tf=ORDERED, on_symbols=True)
+fmax, fmin = (binary(name, torch=REALS) for name in ("fmax", "fmin"))
+arctan2 = binary("arctan2", None, "float", REALS, tf=FLOATS)
+hypot, logaddexp, logaddexp2 = (
+    binary(name, None, "float", REALS, torch=FLOATS) for name in ("hypot", "logaddexp", "logaddexp2")
+)
+copysign = binary("copysign", None, "float", REALS)
+heaviside = binary("heaviside", None, "float", REALS)
+gcd, lcm = (binary(name, takes="i u") for name in ("gcd", "lcm"))
+xlogy = binary("xlogy", lambda a, b: np.where((a == 0) & (b == b), 0, a * np.log(b)), "float", REALS, tf=INEXACT)
+squared_difference = binary("squared_difference", lambda a, b: (a - b) * np.conj(a - b), takes="int32 int64 f c")
+divide_no_nan = binary("divide_no_nan", lambda a, b: np.where(b == 0, 0, a / b), takes=INEXACT)
+multiply_no_nan = binary("multiply_no_nan", lambda a, b: np.where(b == 0, 0, a * b), takes=INEXACT)
+
+equal, not_equal = (binary(name, None, "bool", ANY) for name in ("equal", "not_equal"))
+less, less_equal, greater, greater_equal = (
+    binary(name, None, "bool", ANY, torch=REALS, tf=ORDERED)
+    for name in ("less", "less_equal", "greater", "greater_equal")
+)
+logical_and, logical_or, logical_xor = (
+    binary(name, None, "bool", tf="b") for name in ("logical_and", "logical_or", "logical_xor")
+)
+logical_not = unary("logical_not", None, "bool", tf="b")
+bitwise_and, bitwise_or, bitwise_xor = (
+    binary(name, takes=BITS) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")
+)
+left_shift, right_shift = (binary(name, None, "number", BITS, torch="i u") for name in ("left_shift", "right_shift"))
+invert = unary("invert", takes=BITS)
+
+negative = unary("negative", takes=NO_BOOL, tf=SIGNED, on_symbols=True)
+positive = unary("positive", takes=NO_BOOL)
+absolute = unary("absolute", None, "real", torch=NO_BOOL, tf=SIGNED)
+sign = unary("sign", lambda a: a if a.dtype == bool else np.sign(a), takes=NO_BOOL, torch=REALS, tf=SIGNED)
+square = unary("square", None, "number", tf=NO_BOOL, on_symbols=True)
+floor, ceil, trunc = (unary(name, takes=REALS, torch=ORDERED, tf=FLOATS) for name in ("floor", "ceil", "trunc"))
+rint = unary("rint", None, "float", tf=FLOATS)
+frac = unary("frac", lambda a: a - np.trunc(a), takes=FLOATS)
+inverse = unary("reciprocal", None, "number", tf=INEXACT)
+reciprocal = unary("reciprocal", None, "float", tf=INEXACT)
+rsqrt = unary("rsqrt", lambda a: 1 / np.sqrt(a), "float", tf=INEXACT)
+erf, erfc, lgamma = (
+    unary(function.__name__, each(function), "float", REALS, tf=FLOATS)
+    for function in (math.erf, math.erfc, math.lgamma)
+)
+isnan, isinf, isfinite = (unary(name, None, "bool", tf=FLOATS) for name in ("isnan", "isinf", "isfinite"))
+isposinf, isneginf, signbit = (unary(name, None, "bool", REALS) for name in ("isposinf", "isneginf", "signbit"))
+conjugate = unary("conjugate", None, "same", tf=NO_BOOL)
+real = unary("real", None, "real", NUMBERS)
+imag = unary("imag", None, "real", torch="c")
+angle = unary("angle", None, "real", INEXACT)
+
+# Those that NumPy has under the same name, and that give floats.
+FLOATING = {
+    name: unary(name, None, "float", tf=INEXACT)
+    for name in [
+        "exp",
+        "exp2",
+        "expm1",
+        "log",
+        "log2",
+        "log10",
+        "log1p",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+    ]
+    + ["arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh"]
+} | {name: unary(name, None, "float", REALS) for name in ("cbrt", "fabs", "deg2rad", "rad2deg")}
+
+_round = Elementwise("round", takes=NUMBERS, torch=ORDERED, tf=ORDERED)
+
+
+def rounded(x: Tensor, decimals: int = 0) -> Tensor:
+    """The shape is kept. Halves go to the even neighbour.
+
+    >>> np.round([0.5, 1.5, 2.5])
+    """
+    if x.dtype == "bool" and current().dialect.name in ("numpy", "bare"):
+        if decimals:
+            fail("dtype", "booleans cannot be rounded to decimals", operand(x))
+        x = cast(x, "float16")
+    return _round(x, kernel=lambda a: np.round(a, max(-400, min(int(decimals), 400))))

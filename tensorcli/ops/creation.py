@@ -1,0 +1,124 @@
+"""New tensors: filled ones, identities, and those made of Python values."""
+
+from __future__ import annotations
+
+from tensorcli.diagnostics import Clash
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import cast, converted
+from tensorcli.ops.elementwise import require_fits
+from tensorcli.ops.literals import literal
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.shapes import Shape, Size, less, shape_text, size_text
+from tensorcli.values import DType, Tensor, absent, build, current, fail, np
+from tensorcli.values.tensor import Storage
+
+
+def require_sizes(shape: Shape) -> Shape:
+    for size in shape:
+        if less(size, 0):
+            message = f"a size cannot be negative, and {shape_text(shape)} has {size_text(size)}"
+            hints = ["only reshape works out a -1"] if size == -1 else []
+            fail("negative-size", message, clash=Clash(0, size, "at-most"), hints=hints, raises="ValueError")
+    return shape
+
+
+def owned(x: Tensor) -> Tensor:
+    """`x`, which was just made of a Python value, as a tensor in its own right whose dtype no longer yields."""
+    if x.literal is not None:
+        if x.has_data and x.storage.array is None:
+            x.storage = Storage(x.data)
+        x.literal = None
+    x.scalar = False
+    return x
+
+
+def tensor_of(data: object, dtype: DType | None = None) -> Tensor:
+    """The nesting of the lists is the shape, and every item must have the same one.
+
+    >>> array([[1, 2, 3], [4, 5, 6]])
+    """
+    if isinstance(data, Tensor):
+        return owned(converted(data, dtype))
+    x = literal(data)
+    return owned(x if dtype is None else cast(x, dtype))
+
+
+def filled(shape: Shape, number: float, dtype: DType | None) -> Tensor:
+    dtype = dtype or current().dialect.default_float
+    value = ("1" if number else "") if dtype == "string" else number
+    return owned(
+        build(
+            require_sizes(shape),
+            dtype,
+            lambda: np.full(shape, value, object if dtype == "string" else dtype.replace("bfloat16", "float32")),
+        )
+    )
+
+
+def zeros(shape: Shape, dtype: DType | None = None) -> Tensor:
+    """The given shape, filled with 0.
+
+    >>> zeros([2, 3])
+    """
+    return filled(shape, 0, dtype)
+
+
+def ones(shape: Shape, dtype: DType | None = None) -> Tensor:
+    """The given shape, filled with 1.
+
+    >>> ones([2, 3], "int32")
+    """
+    return filled(shape, 1, dtype)
+
+
+def empty(shape: Shape, dtype: DType | None = None) -> Tensor:
+    """The given shape. The framework leaves the values open; here they are 0."""
+    return filled(shape, 0, dtype)
+
+
+def full(shape: Shape, value: TensorOrNumber, dtype: DType | None = None) -> Tensor:
+    """The given shape, filled with a value that broadcasts to it.
+
+    >>> full([2, 3], 7)
+    """
+    frame = absent(require_sizes(shape), dtype or value.dtype)
+    if value.shape:
+        require_fits(frame, broadcast(frame, value, roles=("the shape", "the value")), value)
+    value = cast(value, frame.dtype)
+    result = build(shape, frame.dtype, lambda a: np.broadcast_to(a, shape), value, on_symbols=True)
+    return owned(result)
+
+
+def zeros_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+    """The shape and dtype of another tensor, filled with 0.
+
+    >>> zeros_like([[1, 2], [3, 4]])
+    """
+    return filled(x.shape if shape is None else shape, 0, dtype or x.dtype)
+
+
+def ones_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+    """The shape and dtype of another tensor, filled with 1."""
+    return filled(x.shape if shape is None else shape, 1, dtype or x.dtype)
+
+
+def empty_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+    """The shape and dtype of another tensor. The framework leaves the values open; here they are 0."""
+    return zeros_like(x, dtype, shape)
+
+
+def full_like(x: Tensor, value: TensorOrNumber, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+    """The shape and dtype of another tensor, filled with a value."""
+    return full(x.shape if shape is None else shape, value, dtype or x.dtype)
+
+
+def eye(
+    rows: Size, columns: Size | None = None, k: int = 0, dtype: DType | None = None, batch: Shape | None = None
+) -> Tensor:
+    """[rows, columns], with 1 on a diagonal and 0 elsewhere.
+
+    >>> eye(3)
+    """
+    shape = require_sizes((*(batch or ()), rows, rows if columns is None else columns))
+    dtype = dtype or current().dialect.default_float
+    return build(shape, dtype, lambda: np.broadcast_to(np.eye(*map(int, shape[-2:]), int(k), bool), shape))  # type: ignore

@@ -1,0 +1,93 @@
+"""Elementwise choices and tests: where, clip, closeness."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.ops import arithmetic
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import cast, copy
+from tensorcli.ops.elementwise import REALS, Elementwise
+from tensorcli.ops.promotion import promoted
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.shapes import equal
+from tensorcli.values import Array, Tensor, Unknown, build, current, dtypes, fail, np, operand
+
+
+def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The condition and both choices broadcast.
+
+    >>> where([True, False, True], [1, 2, 3], 0)
+    """
+    dialect = current().dialect
+    accepted = {"tf": ("bool",), "torch": ("bool", "uint8")}.get(dialect.name, dtypes.NAMES)
+    if condition.dtype not in accepted:
+        named = operand(condition, "the condition")
+        message = f"{dialect.title} needs a condition of booleans, and {named.name} is {condition.dtype}"
+        fail("dtype", message, named, hints=[f"compare it first: {named.name} != 0"])
+    dtype = promoted(x, y)
+    shape = broadcast(condition, x, y, roles=("the condition", "the first choice", "the second choice"))
+    return build(shape, dtype, lambda c, a, b: np.where(c, a, b), condition, cast(x, dtype), cast(y, dtype))
+
+
+def given_both(x: Tensor | None, y: Tensor | None) -> tuple[Tensor, Tensor] | None:
+    """The two choices of `where`, or None for the form that takes only a condition."""
+    if (x is None) != (y is None):
+        fail("arguments", "where takes both choices or neither", raises="ValueError")
+    return None if x is None or y is None else (x, y)
+
+
+_clip = Elementwise("clip", lambda a, low, high: np.minimum(np.maximum(a, low), high), torch=REALS, tf="i u f")
+
+
+def clip(x: Tensor, low: TensorOrNumber | None = None, high: TensorOrNumber | None = None) -> Tensor:
+    """The tensor and its two bounds broadcast."""
+    if low is not None and high is not None:
+        return _clip(x, low, high)
+    if low is not None:
+        return arithmetic.maximum(x, low)
+    return copy(x) if high is None else arithmetic.minimum(x, high)
+
+
+_close = Elementwise("isclose", gives="bool")
+
+
+def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    """The shapes broadcast; an element is true where |x - y| <= atol + rtol * |y|."""
+    if x.dtype != y.dtype and current().dialect.name == "torch":
+        left, right = operand(x), operand(y)
+        message = f"PyTorch tests closeness in one dtype: {left.name} is {x.dtype} and {right.name} is {y.dtype}"
+        fail("dtype", message, left, right)
+    if not dtypes.is_inexact(y.dtype) and y.dtype != "string":
+        y = cast(y, "float64")
+    return _close(x, y, kernel=lambda a, b: np.isclose(a, b, rtol, atol, equal_nan))
+
+
+def _all(mask: Tensor) -> bool | Unknown:
+    return Unknown("the values were not computed", bool) if mask.data is None else bool(mask.data.all())
+
+
+def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    """The shapes broadcast, and the answer is one Python bool."""
+    return _all(isclose(x, y, rtol, atol, equal_nan))
+
+
+def array_equal(x: Tensor, y: Tensor, equal_nan: bool = False) -> Any:
+    """One Python bool: whether the shapes and all the elements are the same. Nothing broadcasts."""
+    answers = [equal(left, right) for left, right in zip(x.shape, y.shape)]
+    if x.rank != y.rank or False in answers:
+        return False
+    if x.data is None or y.data is None:
+        return Unknown("the values were not computed", bool)
+    return bool(np.array_equal(x.data, y.data, equal_nan and dtypes.is_inexact(x.dtype)))
+
+
+def nan_to_num(x: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None) -> Tensor:
+    """The shape is kept; NaN and the infinities are replaced."""
+
+    def kernel(a: Array) -> Any:
+        top = 3.3895313892515355e38 if x.dtype == "bfloat16" else None
+        high, low = top if posinf is None else posinf, (top and -top) if neginf is None else neginf
+        return np.nan_to_num(a, nan=nan or 0.0, posinf=high, neginf=low)
+
+    return build(x.shape, x.dtype, kernel, x)
