@@ -13,6 +13,7 @@ from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, cu
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Module
+from tensorcli.values.unknown import Unranked
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor"
 _PROTOCOLS = (
@@ -45,6 +46,8 @@ def get_attribute(value: Any, name: str) -> Any:
         return value.dialect.attribute(value, name)
     if isinstance(value, Module):
         return seen(value.member(name))
+    if isinstance(value, Unranked):
+        return value.attribute(name)
     if isinstance(value, Unknown):
         return attribute_of_unknown(value, name)
     found = find_attribute(value, name)

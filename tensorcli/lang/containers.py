@@ -28,6 +28,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.calls import nearest
+from tensorcli.values.unknown import Unranked
 
 
 class Range(Indexed):
@@ -136,7 +137,7 @@ def is_open_key(key: object) -> bool:
 
 
 def get_item(container: Any, key: Any) -> Any:
-    if isinstance(container, Tensor | SparseTensor):
+    if isinstance(container, Tensor | SparseTensor | Unranked):
         return container.dialect.operate("__getitem__", container, plain_key(key))
     if isinstance(container, Unknown):
         if container.node is not None:

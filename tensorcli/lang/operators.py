@@ -12,6 +12,7 @@ from tensorcli.shapes import Expr, Size, Symbol, Traced, at_most, bounds, equal,
 from tensorcli.shapes import substitute as bind
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, touch, unsupported
 from tensorcli.values.journal import restore
+from tensorcli.values.unknown import Unranked
 
 _NUMBERS = frozenset({int, Traced, float, bool})
 _HOST = {
@@ -132,6 +133,9 @@ def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) 
 
 def _on_unknown(name: str, left: Any, right: Any) -> Any:
     unknowns = [side for side in (left, right) if isinstance(side, Unknown)]
+    for side in unknowns:
+        if isinstance(side, Unranked) and left is not None and right is not None:
+            return side.dialect.operate(f"__{name}__", left, right)
     cause = min(unknowns, key=lambda side: side.kind is not None)
     kinds = {scalar_kind(left), scalar_kind(right)}
     if cause.kind is None:
@@ -211,7 +215,7 @@ def in_place(name: str, target: Any, other: Any) -> Any:
 
 def unary(name: str, value: Any) -> Any:
     """`name` is "neg", "pos", "invert" or "abs"."""
-    if isinstance(value, Tensor | SparseTensor):
+    if isinstance(value, Tensor | SparseTensor | Unranked):
         return value.dialect.operate(f"__{name}__", value)
     if isinstance(value, Unknown):
         return value.derived(value.kind, value.shape)

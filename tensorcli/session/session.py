@@ -24,6 +24,7 @@ from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor
 from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in
 from tensorcli.values.journal import Journal
+from tensorcli.values.unknown import Unranked
 
 UNDO_DEPTH = 20
 HOST_FRAMES_PER_CALL = 30
@@ -275,7 +276,7 @@ class Session:
         report.variables = {
             name: value
             for name, value in self.variables.items()
-            if isinstance(value, Tensor | SparseTensor) and name != "_"
+            if isinstance(value, Tensor | SparseTensor | Unranked) and name != "_"
         }
         if not self.shapes_only or context.previewing:
             return

@@ -1,0 +1,1 @@
+"""Graphs: building them, their variables, and running them."""

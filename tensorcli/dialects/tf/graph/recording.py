@@ -1,0 +1,168 @@
+"""Building a graph: each op runs on static shapes and becomes a node. What only a run can show waits for one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.dialects.deferred import Node, attach, detached, substituted
+from tensorcli.dialects.operation import Op
+from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
+from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed
+from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.shapes import Expr
+from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, Value, absent, current, fail, touch
+from tensorcli.values.calls import values_in
+
+_DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
+# TensorFlow's graph builder does not work out the shapes that these give.
+_VAGUE = re.compile(r"sparse[._](split|concat|slice|add|reduce|retain)|py_func")
+
+
+class Unfinished(Object):
+    """Nodes that only a run can settle, each with the failure that it is known to end in, if there is one."""
+
+    def __init__(self) -> None:
+        self.nodes: list[tuple[Node, Diagnostic | None]] = []
+        self.any_run = False
+
+
+def start_recording() -> None:
+    context = current()
+    context.interceptor = _record
+    if _conclude not in context.at_end:
+        context.at_end.append(_conclude)
+
+
+def is_building() -> bool:
+    """Whether ops are being added to a graph now: not in eager mode, and not while a graph runs."""
+    return in_graph_mode() and current().interceptor is _record
+
+
+def _conclude() -> None:
+    context = current()
+    unfinished = context.state(Unfinished)
+    for node, failure in unfinished.nodes:
+        if node.ran or any(getattr(event, "severity", "") == "error" for event in context.events):
+            continue
+        if failure is not None:
+            failure.severity = "warning"
+            failure.hints.append("nothing runs this op, but it fails as soon as something does")
+            context.emit(failure)
+        elif context.shapes_only and not context.calculator and not unfinished.any_run:
+            message = "not checked, because the rank of a tensor here is not known until the graph runs"
+            context.emit(Diagnostic("unsupported", "unknown-value", message, node.span))
+            break
+    unfinished.nodes = []
+
+
+def add_node(node: Node, result: object, name: object = None) -> Any:
+    """`result` as the outputs of `node`, which joins the graph of its inputs or else the default one."""
+    owners = [value.node for value in node.arguments if value.node.graph is not None]
+    graph = node.graph = owners[0].graph if owners else default_graph()
+    for owner in owners:
+        if owner.graph is not graph:
+            labels = [Label(side.span, f"in {which} graph") for side, which in ((owners[0], "one"), (owner, "another"))]
+            hints = ["build both inside the same `with graph.as_default():`"]
+            message = "these tensors belong to two different graphs"
+            fail(
+                "graph-mixed", message, labels=[each for each in labels if each.span], hints=hints, raises="ValueError"
+            )
+    node.controls = (*graph._controls, *node.controls)
+    node.vague = node.vague or any(owner.vague for owner in owners)
+    outputs = attach(node, result)
+    for output in node.outputs:
+        output.__dict__.pop("extras", None)
+    if isinstance(name, str) and node.outputs:
+        give_name(node.outputs[0], graph.unique_name(name))
+    return outputs
+
+
+def give_name(value: Any, name: str) -> None:
+    value.extras = {**(value.extras or {}), "name": f"{name}:0"}
+    touch(value.node.graph._tensors)
+    value.node.graph._tensors[name] = value
+
+
+def deferred_call(function: Callable[..., object], static: object, *args: object, name: object = None) -> Any:
+    """A node that calls `function` with the values of `args` when it runs. Until then it is known as `static`."""
+    return add_node(Node(function, args, {}), static, name)
+
+
+def operation_node(function: Callable[..., object], *args: object, after: object = (), name: str = "") -> Operation:
+    """Likewise for one that has only an effect, and that first runs `after`."""
+
+    def run(_: object, *values: object) -> Tensor:
+        function(*values)
+        return absent((), "bool")
+
+    return Operation(deferred_call(run, absent((), "bool"), tokens(after), *args), name)
+
+
+def group(*inputs: object, name: str = "group_deps") -> Operation:
+    """One operation that runs all of `inputs`."""
+    return operation_node(lambda: None, after=inputs, name=name)
+
+
+def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+    values = list(values_in((args, kwargs), 6))
+    inputs = [value for value in values if value.node is not None]
+    if not inputs and not (op.policy.name == "tf" and in_graph_mode()):
+        return op.apply(args, kwargs)
+    if op.policy.name == "numpy" and not current().calculator and any(value.node.graph for value in inputs):
+        _refuse_numpy(op)
+    node = Node(op, args, kwargs)
+    node.vague = _VAGUE.search(op.title) is not None
+    try:
+        if any(isinstance(value, OpenTensor) for value in values):
+            result = probed(op, args, kwargs)
+            if isinstance(result, OpenTensor):
+                _leave_for_the_run(node, None)
+        else:
+            result = op.apply(args, kwargs)
+            node.foldable = _DRAWS.search(op.title) is None
+    except Failure as failure:
+        if not _waits_for_the_run(failure, node):
+            raise
+        _leave_for_the_run(node, failure.diagnostic)
+        dtype = next((value.dtype for value in values if isinstance(value, Tensor | SparseTensor)), None)
+        result = OpenTensor(dtype, sparse=bool(values) and isinstance(values[0], SparseTensor) and node.vague)
+        result.dialect = op.policy
+    if isinstance(result, Unknown) and result.kind is not None:
+        return result
+    return add_node(node, substituted(result, _without_literal), kwargs.get("name"))
+
+
+def _without_literal(value: Value) -> Value:
+    """A graph's constant has its dtype for good, so it does not yield as a Python number does."""
+    if not isinstance(value, Tensor) or value.literal is None:
+        return value
+    twin: Tensor = detached(value).copy()
+    twin.array, twin.literal = value.data, None
+    return twin
+
+
+def _leave_for_the_run(node: Node, failure: Diagnostic | None) -> None:
+    nodes = current().state(Unfinished).nodes
+    touch(nodes)
+    nodes.append((node, failure))
+
+
+def _waits_for_the_run(failure: Failure, node: Node) -> bool:
+    """Whether TensorFlow's graph builder would let this pass. A calculator shows a failure at once."""
+    if current().calculator:
+        return False
+    clash = failure.diagnostic.clash
+    if clash is None:
+        return failure.at_run
+    vague = node.vague or any(value.node.vague for value in node.arguments)
+    return failure.at_run or vague or any(isinstance(size, Expr) and repr(size) == "None" for size in clash[:2])
+
+
+def _refuse_numpy(op: Op) -> None:
+    if op.name not in ("shape", "ndim", "isscalar"):
+        hints = [f"use TensorFlow's own op, or pass {op.title} what sess.run gives"]
+        message = f"{op.title} needs values, and a graph's tensor has none until it is run"
+        fail("graph-value", message, hints=hints, raises="NotImplementedError")
