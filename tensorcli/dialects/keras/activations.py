@@ -1,0 +1,84 @@
+"""Activations, by name and as functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects.keras.arguments import tf
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Routine, Row
+from tensorcli.lang.protocols import call
+from tensorcli.ops.axes import axes_of
+from tensorcli.ops.types import Axes
+from tensorcli.values import Tensor, absent, fail, unsupported
+from tensorcli.values.calls import nearest
+
+# Those whose values are computed, with their names in TensorFlow.
+_COMPUTED = {
+    **{name: f"nn.{name}" for name in ("relu", "relu6", "elu", "selu", "gelu", "softplus", "softsign", "softmax")},
+    "silu": "nn.silu",
+    "swish": "nn.silu",
+    "log_softmax": "nn.log_softmax",
+    "sigmoid": "sigmoid",
+    "tanh": "tanh",
+    "exponential": "exp",
+}
+_OTHERS = (
+    "linear celu hard_shrink hard_sigmoid hard_silu hard_swish hard_tanh leaky_relu log_sigmoid mish soft_shrink"
+    " sparse_plus sparse_sigmoid sparsemax squareplus tanh_shrink"
+)
+NAMES = (*_COMPUTED, *_OTHERS.split())
+_LAYER_NAMES = ("LeakyReLU", "PReLU", "ReLU", "ELU", "Softmax")  # tf.keras also takes these
+
+
+def like(x: Tensor) -> Tensor:
+    """A tensor of the same shape and dtype, whose values are not computed."""
+    return absent(x.shape, x.dtype, x.storage.absence or "unknown")
+
+
+def checked(activation: object) -> object:
+    if isinstance(activation, str) and activation not in (*NAMES, *_LAYER_NAMES):
+        hints = nearest(activation.lower(), NAMES)
+        if hints:
+            fail("value", f"there is no activation {activation!r}", hints=hints, raises="ValueError")
+        unsupported(f"the activation {activation!r} is not supported")
+    return activation
+
+
+def activated(activation: object, x: Tensor) -> Any:
+    if activation is None or activation == "linear":
+        return x
+    if not isinstance(activation, str):
+        return call(activation, x)
+    return tf(_COMPUTED[activation], x) if x.has_data and activation in _COMPUTED else like(x)
+
+
+def _function(name: str) -> Callable[..., Tensor]:
+    def activation(x: Tensor, *settings: object, **more: object) -> Tensor:
+        """Keeps the shape."""
+        return like(x) if settings or more else activated(name, x)
+
+    return activation
+
+
+def _along_axis(x: Tensor, axis: Axes = (-1,), *, name: str) -> Tensor:
+    """Keeps the shape."""
+    axes = axes_of(x, axis)
+    return tf(f"nn.{name}", x, axis=axes[0]) if x.has_data and len(axes) == 1 else like(x)
+
+
+def _get(identifier: object) -> object:
+    name = checked("linear" if identifier is None else identifier)
+    return resolve(f"keras.activations.{name}") if isinstance(name, str) else name
+
+
+ROWS = [
+    *(
+        Row(f"activations.{name} backend.{name} ops.{name} ops.nn.{name}", _along_axis, "x, axis=-1", name=name)
+        if name.endswith("softmax")
+        else Row(f"activations.{name} backend.{name} ops.{name} ops.nn.{name}", _function(name))
+        for name in NAMES
+    ),
+    Routine("activations.get activations.deserialize", _get),
+]

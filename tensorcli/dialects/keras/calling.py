@@ -1,0 +1,191 @@
+"""What happens around a layer's `call`: conversion, building, masks, the trace, and the graph of a functional model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tensorcli.dialects.convert import described
+from tensorcli.dialects.deferred import Node, attach, is_deferred
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import in_dialect, tf
+from tensorcli.dialects.keras.checks import made_at, title_of
+from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes
+from tensorcli.dialects.keras.weights import assign_weights
+from tensorcli.dialects.layers import recovered, traced_layer
+from tensorcli.dialects.operation import remember
+from tensorcli.lang.frames import seen
+from tensorcli.shapes import Expr, Shape, Step, cursor
+from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
+from tensorcli.values.unknown import give_up
+
+if TYPE_CHECKING:
+    from tensorcli.dialects.keras.layer import Layer
+
+MASK = "_keras_mask"
+
+
+class Phase(Object):
+    training: object = None  # what the enclosing layer was called with
+
+
+def placeholder(shape: Shape, dtype: DType) -> Tensor:
+    """An input of a functional model."""
+    with in_dialect():
+        tensor = absent(shape, dtype, "placeholder")
+    tensor.step = Step("Input", cursor.span, shape, dtype)
+    result: Tensor = attach(Node(None, (), {}), tensor)
+    return result
+
+
+def parameters_of(function: object) -> list[str] | None:
+    """The parameters of a function or method that the program wrote; None for one of ours."""
+    inner = getattr(function, "function", function)
+    names: list[str] | None = getattr(inner, "parameters", None) if hasattr(inner, "definition") else None
+    return names if names is None or inner is function else names[1:]
+
+
+def is_plain_data(value: object) -> bool:
+    """Whether this is a nested list of numbers or texts, which makes one tensor."""
+    while isinstance(value, list | tuple | OpenList) and value:
+        value = seen(value.sample if isinstance(value, OpenList) else value[0])
+        if isinstance(value, Unknown):
+            return value.kind is not None
+        if isinstance(value, int | float | str | Expr):
+            return True
+    return False
+
+
+def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
+    """The input of one of our layers. If it is unknown and the layer takes one `rank`, that much is recovered."""
+    value = seen(value)
+    if isinstance(value, list | tuple) and len(value) == 1 and not is_plain_data(value):
+        value = value[0]
+    if isinstance(value, Tensor):
+        return converted(layer, value)  # type: ignore[no-any-return]
+    if isinstance(value, Unknown):
+        return recovered(value, layer._float(), None if rank is None else [None] * rank)
+    if isinstance(value, list | tuple | dict) and not is_plain_data(value):
+        message = f"{title_of(layer)} takes one tensor, and got {len(value)}"
+        fail("argument-type", message, labels=made_at(layer), raises="ValueError")
+    if value is None or hasattr(value, "_sublayers"):
+        hints = [] if value is None else ["a layer gives a tensor only when it is called on one"]
+        message = f"{title_of(layer)} takes a tensor, not {described(value)}"
+        fail("argument-type", message, hints=hints, raises="ValueError")
+    return converted(layer, POLICY.to_tensor(value))  # type: ignore[no-any-return]
+
+
+def converted(layer: Layer, value: Any) -> Any:
+    """An array as a tensor, and any float as the layer's own."""
+    if not isinstance(value, Tensor):
+        return value
+    tensor = POLICY.to_tensor(value)
+    if dtypes.is_float(tensor.dtype) and tensor.dtype != layer._float() and dtypes.is_float(layer._float()):
+        tensor = tf("cast", tensor, layer._float()).copy()
+        tensor.step, tensor.node, tensor.extras = value.step, value.node, value.extras
+    if tensor is not value:
+        current().converted.append((tensor, value))
+    return tensor
+
+
+def mask_of(value: object) -> Any:
+    return value.extras.get(MASK) if isinstance(value, Tensor) and value.extras else None
+
+
+def _build(layer: Layer, inputs: object, others: dict[str, object]) -> None:
+    names = parameters_of(layer.build) or []
+    shapes = [static_shapes(others.get(name.removesuffix("_shape"))) for name in names[1:] if name.endswith("_shape")]
+    layer.build(*([] if parameters_of(layer.build) == [] else [static_shapes(inputs)]), *shapes)
+    layer.built = True
+    if layer._first_weights is not None:
+        assign_weights(layer, layer._first_weights)
+
+
+def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    names = parameters_of(layer.call)
+    if not args and kwargs:
+        first = next((name for name in (*(names or ())[:1], "inputs", "query") if name in kwargs), next(iter(kwargs)))
+        args = (kwargs.pop(first),)
+    if not args:
+        fail("arguments", f"{title_of(layer)} needs an input", raises="TypeError")
+    inputs, *rest = (mapped(lambda leaf: converted(layer, leaf), part) for part in args)
+    kwargs = {name: mapped(lambda leaf: converted(layer, leaf), part) for name, part in kwargs.items()}
+    inputs = layer._accept(inputs)
+    if not layer.built:
+        _build(layer, inputs, dict(zip((names or [])[1:], rest)) | kwargs)
+    masks = mapped(mask_of, inputs)
+    mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flattened(masks)) else None)
+    phase = current().state(Phase)
+    outer = phase.training
+    training = outer if kwargs.get("training") is None else kwargs["training"]
+    if names is not None:
+        open_names = names[1 + len(rest) :]
+        if "training" in open_names and (training is not None or "training" not in _defaults(layer.call)):
+            kwargs["training"] = training
+        elif "training" not in names:
+            kwargs.pop("training", None)
+        if "mask" in open_names and mask is not None:
+            kwargs["mask"] = mask
+    vars(phase)["training"] = training
+    try:
+        result = layer.call(inputs, *rest, **kwargs)
+    finally:
+        vars(phase)["training"] = outer
+    if names is None or mask is not None or parameters_of(layer.compute_mask):
+        result = _finished(layer, inputs, result, mask, own=names is None and not layer._sublayers())
+    return result
+
+
+def _defaults(function: Any) -> dict[str, object]:
+    return dict(getattr(getattr(function, "function", function), "defaults", {}))
+
+
+def _finished(layer: Layer, inputs: object, result: Any, mask: Any, own: bool) -> Any:
+    """The result with its mask. That of one of our `own` layers is a new step, even if it is the input."""
+    if layer.supports_masking or parameters_of(layer.compute_mask):
+        mask = layer.compute_mask(inputs, mask)
+    elif own:
+        mask = None
+    else:
+        return result
+    masks = [leaf for leaf in flattened(mask) if isinstance(leaf, Tensor)]
+
+    def finish(value: object) -> object:
+        if not isinstance(value, Tensor):
+            return value
+        twin: Tensor = value.copy()
+        if own:
+            twin.step = twin.node = twin.literal = None
+        fits = masks and masks[0].rank < value.rank
+        twin.extras = {MASK: masks[0]} if fits else None
+        return twin
+
+    return mapped(finish, result)
+
+
+def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    context, kind = current(), type(layer).__name__
+    conversions = len(context.converted)
+
+    def run() -> Any:
+        try:
+            result = _run(layer, args, dict(kwargs))
+        except NotFollowed as stopped:
+            return give_up(stopped)
+        trace, context.trace = context.trace, None
+        remember(kind, (args, kwargs), result)
+        context.trace = trace
+        return result
+
+    try:
+        with in_dialect():
+            result = traced_layer(kind, layer._parameter_count, run)
+    finally:
+        del context.converted[conversions:]
+    if is_deferred((args, kwargs)):
+        node = Node(layer, args, kwargs)
+        result = attach(node, result)
+        if layer._first_call is None:
+            layer._first_call, layer._first_result = node, result
+    if layer._output_shapes is None:
+        layer._output_shapes = static_shapes(result)
+    return result

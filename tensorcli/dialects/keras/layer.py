@@ -1,0 +1,236 @@
+"""The base of every layer, ours and the program's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tensorcli.dialects.convert import to_shape
+from tensorcli.dialects.deferred import Node
+from tensorcli.dialects.keras import POLICY, calling
+from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
+from tensorcli.dialects.keras.checks import expect_axes, title_of
+from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
+from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
+from tensorcli.dialects.rows import Member
+from tensorcli.shapes import Shape, Size, cursor, product, total
+from tensorcli.source import Span
+from tensorcli.values import DType, Object, Tensor, Unknown, current, fail, unsupported
+
+# Keywords that change no shape, by their endings.
+_HARMLESS = re.compile(
+    r"(\w+_)?(initializer|regularizer|constraint|dropout|activation|init|seed|epsilon|momentum)|autocast|dynamic"
+    r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|lora_\w+|fused|synchronized"
+)
+
+
+class Names(Object):
+    def __init__(self) -> None:
+        self.taken: dict[str, int] = {}
+
+
+def automatic_name(kind: str) -> str:
+    stem = re.sub(r"([a-z])([A-Z])", r"\1_\2", re.sub(r"(.)([A-Z][a-z]+)", r"\1_\2", kind)).lower()
+    names = current().state(Names).taken
+    count = names.get(stem, 0)
+    current().on_undo((Names, stem), lambda: names.update({stem: count}))
+    names[stem] = count + 1
+    return f"{stem}_{count}" if count else stem
+
+
+class Layer(Object):
+    name: str = "layer"
+    built = False
+    trainable: object = True
+    supports_masking = False
+    input_spec: object = None
+
+    _named = False  # by the program
+    _span: Span | None = None
+    _dtype: DType | None = None
+    _declared_input: Shape | None = None  # from `input_shape=`, with the batch
+    _first_weights: object = None  # from `weights=`
+    _own_weights: tuple[Tensor, ...] = ()
+    _first_call: Node | None = None
+    _first_result: object = None
+    _output_shapes: object = None  # of its first call, for the summary
+
+    # One of our layers names the axes that it takes; with `_more_axes` they are the fewest.
+    _input_axes: tuple[str, ...] | None = None
+    _more_axes = False
+
+    @method()
+    def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **options: Any) -> None:
+        self.trainable, self._span = trainable, cursor.span
+        self._named = isinstance(name, str)
+        self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
+        if dtype is not None and not str(dtype).startswith("mixed"):
+            self._dtype = POLICY.to_dtype(dtype)
+        batch, sample = options.pop("batch_size", None), options.pop("input_shape", None)
+        if (width := options.pop("input_dim", None)) is not None and sample is None:
+            sample = (width,)
+        if (whole := options.pop("batch_input_shape", None)) is not None:
+            self._declare(None, whole)
+        elif sample is not None:
+            self._declare((batch,), sample)
+        if options.get("weights") is not None:
+            self._first_weights = options["weights"]
+        for keyword in options:
+            if keyword != "weights" and not _HARMLESS.fullmatch(keyword):
+                unsupported(f"the keyword {keyword} of {type(self).__name__} is not supported")
+
+    def _declare(self, batch: tuple[object] | None, shape: object) -> None:
+        if isinstance(shape, int):
+            fail("argument-type", f"input_shape must be a tuple: write ({shape},)", raises="TypeError")
+        if isinstance(shape, Unknown):
+            shape.report()
+        else:
+            self._declared_input = sizes_of(batch or ()) + sizes_of(shape, "input_shape")
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return calling.call_layer(self, args, kwargs)
+
+    def _accept(self, inputs: Any) -> Any:
+        """The first argument, checked before the layer is built for it."""
+        if self._input_axes is None:
+            return inputs
+        x = calling.one_tensor(self, inputs, None if self._more_axes else len(self._input_axes))
+        expect_axes(self, x, self._input_axes, self._more_axes)
+        return x
+
+    def build(self, *shapes: Any, **_: Any) -> None:
+        self.built = True
+
+    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+        return inputs
+
+    def _weight(self, name: str, *shape: Size, trainable: bool = True) -> Tensor:
+        weight = new_weight(name, shape, self._dtype or settings().floatx, trainable)
+        self._own_weights += (weight,)
+        return weight
+
+    @method()
+    def add_weight(self, *given: object, **options: Any) -> Tensor:
+        # Keras 3 takes the shape first, and Keras 2 the name.
+        names = ("name", "shape") if given and isinstance(given[0], str) else ("shape",)
+        options |= dict(zip(names, given))
+        shape = () if options.get("shape") is None else options["shape"]
+        dtype = options.get("dtype")
+        weight = new_weight(
+            options.get("name") or "variable",
+            to_shape(POLICY, shape, "the weight's shape"),
+            (self._dtype or settings().floatx) if dtype is None else POLICY.to_dtype(dtype),
+            options.get("trainable", True) is not False,
+        )
+        self._own_weights += (weight,)
+        return weight
+
+    add_variable = add_weight
+
+    def _sublayers(self) -> list[Layer]:
+        held = (value for name, value in vars(self).items() if name not in ("_first_result", "_output_shapes"))
+        return list({id(leaf): leaf for value in held for leaf in _leaves(value) if isinstance(leaf, Layer)}.values())
+
+    def _all_weights(self) -> list[tuple[Tensor, bool]]:
+        """Each weight of this layer and those in it, and whether it is trained."""
+        found: dict[int, tuple[Tensor, bool]] = {}
+        visited: set[int] = set()
+
+        def visit(layer: Layer, trained: bool) -> None:
+            if id(layer) not in visited:
+                visited.add(id(layer))
+                trained = trained and layer.trainable is not False
+                for weight, trainable in weights_in([*layer._own_weights, *_leaves(list(vars(layer).values()))]):
+                    found.setdefault(id(weight), (weight, trained and trainable))
+                for inner in layer._sublayers():
+                    visit(inner, trained)
+
+        visit(self, True)
+        return list(found.values())
+
+    def _parameter_count(self) -> Size:
+        return total(product(weight.shape) for weight, _ in self._all_weights())
+
+    def count_params(self) -> Size:
+        return self._parameter_count()
+
+    weights = variables = readable(lambda self: [weight for weight, _ in self._all_weights()])
+    trainable_weights = trainable_variables = readable(lambda self: [w for w, on in self._all_weights() if on])
+    non_trainable_weights = non_trainable_variables = readable(
+        lambda self: [weight for weight, trained in self._all_weights() if not trained]
+    )
+
+    def get_weights(self) -> list[Tensor]:
+        return [plain_array(weight) for weight, _ in self._all_weights()]
+
+    def set_weights(self, weights: object) -> None:
+        with in_dialect():
+            assign_weights(self, weights)
+
+    def _first_node(self) -> Node:
+        if self._first_call is None:
+            unsupported(f"{title_of(self)} has not been called on a model's input, so it has no input or output")
+        return self._first_call
+
+    @readable
+    def input(self) -> Any:
+        node = self._first_node()
+        return node.args[0] if node.args else self._first_result
+
+    @readable
+    def output(self) -> Any:
+        self._first_node()
+        return self._first_result
+
+    input_shape = readable(lambda self: static_shapes(self.input))
+    output_shape = readable(lambda self: static_shapes(self.output))
+    dtype = variable_dtype = readable(lambda self: self._dtype or settings().floatx)
+    compute_dtype = readable(lambda self: self._float())
+    losses = updates = metrics = readable(lambda self: [])
+
+    def _float(self) -> DType:
+        """The dtype that it computes in."""
+        return self._dtype or settings().half or settings().floatx
+
+    def get_output_at(self, node_index: object) -> Any:
+        return self.output if node_index == 0 else unsupported("only a layer's first output is kept")
+
+    def get_input_at(self, node_index: object) -> Any:
+        return self.input if node_index == 0 else unsupported("only a layer's first input is kept")
+
+    @method()
+    def compute_output_shape(self, input_shape: object) -> Any:
+        inputs = map_shapes(lambda shape: calling.placeholder(sizes_of(shape), self._float()), input_shape)
+        return static_shapes(self(inputs))
+
+    def compute_mask(self, inputs: object, mask: object = None) -> object:
+        return mask
+
+    def get_config(self) -> dict[str, object]:
+        plain = int | float | str | tuple | None
+        return {name: value for name, value in vars(self).items() if name[0] != "_" and isinstance(value, plain)}
+
+    def _ignore(self, *_: object, **__: object) -> None:
+        """For what changes no shape."""
+
+    add_loss = add_metric = add_update = reset_states = reset_state = _ignore
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} name={self.name}>"
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, list | tuple | dict) and not isinstance(value, StaticShape):
+        yield from flattened(list(value.values()) if isinstance(value, dict) else value)
+    else:
+        yield value
+
+
+class InputSpec(Object):
+    def __init__(self, *_: object, **facts: object) -> None:
+        for name, value in ({"shape": None, "ndim": None, "dtype": None} | facts).items():
+            setattr(self, name, value)
+
+
+ROWS = [Member("Layer layers.Layer", Layer), Member("InputSpec layers.InputSpec", InputSpec)]

@@ -1,0 +1,129 @@
+"""Attention layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, named_in, refuse, title_of
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.rows import Member
+from tensorcli.ops.broadcast import broadcast, meet
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, Size, size_text
+from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, unsupported
+
+_AXES = ("batch", "steps", "features")
+
+
+def _agree(layer: Layer, x: Tensor, role: str, axis: int, size: Size, what: str, stretch: bool = False) -> Size:
+    """`x` must have `size` on `axis`, or with `stretch` either of the two may be 1."""
+    met = meet(size, x.shape[axis]) if stretch else require_equal(size, x.shape[axis])
+    if met is None:
+        axis %= x.rank
+        message = f"in {{layer}}, {what} {size_text(size)}, and {{x}} has {size_text(x.shape[axis])}"
+        wanted = [*x.shape[:axis], size, *x.shape[axis + 1 :]]
+        refuse(layer, "shape-mismatch", message, x, wanted, [axis], Clash(size, x.shape[axis]), role=role)
+    return met
+
+
+class Attention(Layer):
+    supports_masking = True
+    _additive = False
+
+    def __init__(
+        self, use_scale: object = None, score_mode: object = "dot", causal: object = False, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        self.use_scale = self._additive if use_scale is None else use_scale
+        self._stretches = self._additive or score_mode == "concat"
+
+    def _accept(self, inputs: Any) -> list[Tensor]:
+        if isinstance(inputs, Unknown):
+            raise inputs.blocks()
+        if not isinstance(inputs, list | tuple) or len(inputs) not in (2, 3):
+            message = f"{title_of(self)} takes a list: [query, value] or [query, value, key]"
+            fail("argument-type", message, raises="ValueError")
+        tensors = [one_tensor(self, value, 3) for value in inputs]
+        if any(x.rank != tensors[0].rank for x in tensors) or tensors[0].rank < 2:
+            unsupported(f"{title_of(self)} is not supported on inputs of different ranks")
+        return tensors
+
+    def build(self, input_shape: Any) -> None:
+        if self.use_scale:
+            self.scale = self._weight("scale", *[defined(self, input_shape[0], -1)] * self._additive)
+
+    def call(self, inputs: list[Tensor], *_: Any, return_attention_scores: object = False, **__: Any) -> Any:
+        query, value, key = inputs[0], inputs[1], inputs[-1]
+        _agree(self, key, "the key", -1, query.shape[-1], "the query's features are", self._stretches)
+        steps = _agree(self, value, "the value", -2, key.shape[-2], "the key's steps are")
+        output = absent((*query.shape[:-1], value.shape[-1]), self._float())
+        return (output, absent((*query.shape[:-1], steps), self._float())) if return_attention_scores else output
+
+
+class AdditiveAttention(Attention):
+    _additive = True
+
+
+class MultiHeadAttention(Layer):
+    supports_masking = True
+    _input_axes, _more_axes = _AXES, True
+    _widths: Shape = ()
+
+    @method()
+    def __init__(
+        self,
+        num_heads: Size,
+        key_dim: Size,
+        value_dim: Size | None = None,
+        dropout: object = 0,
+        use_bias: bool = True,
+        output_shape: Shape | None = None,
+        attention_axes: Axes | None = None,
+        flash_attention: object = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.num_heads, self.key_dim, self.value_dim = num_heads, key_dim, value_dim or key_dim
+        self.use_bias, self._output, self._attended = use_bias, output_shape, attention_axes
+
+    def _make_weights(self, tensors: list[Tensor]) -> None:
+        self._widths = tuple(x.shape[-1] for x in tensors)
+        for name, width, each in zip(("query", "key", "value"), self._widths, (*[self.key_dim] * 2, self.value_dim)):
+            self._weight(f"{name} kernel", width, self.num_heads, each)
+            if self.use_bias:
+                self._weight(f"{name} bias", self.num_heads, each)
+        self._output = self._output or self._widths[:1]
+        self._weight("output kernel", self.num_heads, self.value_dim, *self._output)
+        if self.use_bias:
+            self._weight("output bias", *self._output)
+
+    def call(self, inputs: Tensor, value: Any = None, key: Any = None, *_: Any, **options: Any) -> Any:
+        if value is None:
+            hints = ["for self-attention, give the same tensor twice"]
+            fail("arguments", f"{title_of(self)} needs a value as well as a query", hints=hints, raises="TypeError")
+        query, value = inputs, one_tensor(self, value, inputs.rank)
+        key = value if key is None else one_tensor(self, key, inputs.rank)
+        for x in (key, value):
+            expect_axes(self, x, ("batch", *["steps"] * (query.rank - 2), "features"))
+        if not self._widths:
+            self._make_weights([query, key, value])
+        for x, width in zip((query, key, value), self._widths):
+            expect_size(self, x, -1, width)
+        batch = _agree(self, key, "the key", 0, query.shape[0], "the query's batch is", stretch=True)
+        for axis in range(1, key.rank - 1):
+            _agree(self, value, "the value", axis, key.shape[axis], "the key's steps are")
+        scores = absent((batch, self.num_heads, *query.shape[1:-1], *key.shape[1:-1]), self._float(), "random")
+        if isinstance(mask := options.get("attention_mask"), Tensor) and query.rank == 3 and 2 <= mask.rank <= 4:
+            shape = mask.shape if mask.rank == 4 else (*(mask.shape[:-2] or (1,)), 1, *mask.shape[-2:])
+            with named_in(self):
+                broadcast(scores, absent(shape, "bool"), roles=("the scores", "attention_mask"))
+        output = absent((batch, *query.shape[1:-1], *(self._output or ())), self._float(), "random")
+        if not options.get("return_attention_scores"):
+            return output
+        return (output, scores) if self._attended is None else (output, Unknown("attention_axes changes the scores"))
+
+
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Attention, AdditiveAttention, MultiHeadAttention)]

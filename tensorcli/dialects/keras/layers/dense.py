@@ -1,0 +1,102 @@
+"""Dense and embedding layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.keras.activations import activated, checked
+from tensorcli.dialects.keras.arguments import method, per_axis
+from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.checks import defined, expect_size, made_at, refuse, title_of
+from tensorcli.dialects.keras.labels import outside
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
+from tensorcli.dialects.rows import Member
+from tensorcli.shapes import Size, size_text
+from tensorcli.values import Tensor, absent, fail, operand, require_equal
+
+
+class Dense(Layer):
+    supports_masking = True
+    _input_axes, _more_axes = ("batch", "features"), True
+
+    @method(output_dim="units", bias="use_bias")
+    def __init__(
+        self, units: Size, activation: object = None, use_bias: bool = True, *_: object, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        (self.units,) = per_axis((units,), 1, "units")
+        self.activation, self.use_bias = checked(activation), use_bias
+
+    def build(self, input_shape: Any) -> None:
+        self.kernel = self._weight("kernel", defined(self, input_shape, -1), self.units)
+        self.bias = self._weight("bias", self.units) if self.use_bias else None
+        self.built = True
+
+    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+        expect_size(self, inputs, -1, self.kernel.shape[0])
+        return activated(self.activation, absent((*inputs.shape[:-1], self.units), self._float(), "random"))
+
+
+class Embedding(Layer):
+    supports_masking = True
+
+    @method()
+    def __init__(
+        self,
+        input_dim: Size,
+        output_dim: Size,
+        embeddings_initializer: object = None,
+        *_: object,
+        mask_zero: bool = False,
+        input_length: Size | None = None,
+        **options: Any,
+    ) -> None:
+        if input_length is not None and "batch_input_shape" not in options:
+            self._length = input_length
+        if (first := getattr(embeddings_initializer, "value", None)) is not None and getattr(first, "rank", 0) == 2:
+            options["weights"] = [first]
+        if isinstance(options.get("weights"), Tensor):
+            options["weights"] = [options["weights"]]
+        super().__init__(**options)
+        self.input_dim, self.output_dim, self.mask_zero = input_dim, output_dim, mask_zero
+
+    # Keras 2 takes `input_length` as the shape of the input, and Keras 3 ignores it.
+    _length: Size | None = None
+
+    def _accept(self, inputs: Any) -> Tensor:
+        return one_tensor(self, inputs)
+
+    def build(self, input_shape: Any = None) -> None:
+        if not self._own_weights:
+            self.embeddings = self._weight("embeddings", self.input_dim, self.output_dim)
+        self.built = True
+
+    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+        if self._length is not None and inputs.rank == 2:
+            only_in(KERAS_2_2 if inputs.node is None else OLD, lambda: self._check_length(inputs))
+        if (index := outside(inputs, self.input_dim)) is not None:
+            ids = operand(inputs, "its input")
+            fail(
+                "index-range",
+                f"{title_of(self)} has {size_text(self.input_dim)} rows, and {ids.name} holds the index {index}",
+                ids,
+                clash=Clash(index + 1, self.input_dim, "at-most"),
+                hints=["input_dim must be the largest index plus 1"],
+                labels=made_at(self),
+                at_run=True,
+            )
+        return absent((*inputs.shape, self.output_dim), self._float(), "random")
+
+    def _check_length(self, x: Tensor) -> None:
+        length = self._length
+        if length is not None and require_equal(length, x.shape[1]) is None:
+            message = f"{{layer}} has input_length={size_text(length)}, and {{x}} has {size_text(x.shape[1])} steps"
+            refuse(self, "input-shape", message, x, ["batch", length], [1], Clash(length, x.shape[1]))
+
+    def compute_mask(self, inputs: Any, mask: object = None) -> object:
+        return absent(inputs.shape, "bool") if self.mask_zero and isinstance(inputs, Tensor) else None
+
+
+ROWS = [Member("layers.Dense", Dense), Member("layers.Embedding", Embedding)]

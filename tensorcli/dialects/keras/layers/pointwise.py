@@ -1,0 +1,210 @@
+"""Layers that keep the shape: activations, dropout, noise and normalisation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.keras.activations import activated, checked, like
+from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.nests import sizes_of
+from tensorcli.dialects.rows import Member
+from tensorcli.ops.axes import axes_of
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
+from tensorcli.values import Tensor, Unknown, absent, fail, holds
+
+
+class Pointwise(Layer):
+    """Its own settings, whatever they are, change no shape."""
+
+    supports_masking = True
+    _KEPT = ("name", "dtype", "trainable", "input_shape", "batch_input_shape", "batch_size", "input_dim", "weights")
+
+    def __init__(self, *_: Any, **options: Any) -> None:
+        super().__init__(**{name: options.pop(name) for name in self._KEPT if name in options})
+
+    def _accept(self, inputs: Any) -> Any:
+        if self._input_axes is None:
+            return inputs if isinstance(inputs, Unknown) and inputs.shape is None else one_tensor(self, inputs)
+        return super()._accept(inputs)
+
+    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+        if isinstance(inputs, Unknown):
+            raise inputs.blocks()
+        return self._applied(inputs)
+
+    def _applied(self, x: Tensor) -> Any:
+        return like(x)
+
+
+class Identity(Pointwise):
+    def _applied(self, x: Tensor) -> Tensor:
+        return x
+
+
+class Activation(Pointwise):
+    def __init__(self, activation: object, **options: Any) -> None:
+        super().__init__(**options)
+        self.activation = checked(activation)
+
+    def _applied(self, x: Tensor) -> Any:
+        return activated(self.activation, x)
+
+
+class Softmax(Pointwise):
+    @method()
+    def __init__(self, axis: Axes = (-1,), **options: Any) -> None:
+        super().__init__(**options)
+        self.axis = axis
+
+    def _applied(self, x: Tensor) -> Tensor:
+        axes_of(x, self.axis)
+        return like(x)
+
+
+class Dropout(Pointwise):
+    @method(p="rate")
+    def __init__(self, rate: object, noise_shape: object = None, *_: object, **options: Any) -> None:
+        super().__init__(**options)
+        if isinstance(rate, int | float) and not 0 <= rate <= 1:
+            fail("value", f"the rate of {title_of(self)} must be from 0 to 1, not {rate}", raises="ValueError")
+        self.rate = rate
+        self._noise = None if noise_shape is None else sizes_of(noise_shape)
+
+    def _applied(self, x: Tensor) -> Tensor:
+        if self._noise is not None:
+            broadcast(x, absent(self._noise, x.dtype), roles=("its input", "noise_shape"))
+        return like(x)
+
+
+class Masking(Identity):
+    def compute_mask(self, inputs: Any, mask: object = None) -> object:
+        return absent(inputs.shape[:-1], "bool") if isinstance(inputs, Tensor) else None
+
+
+class PReLU(Pointwise):
+    @method()
+    def __init__(self, *_: object, shared_axes: Axes | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.shared_axes = shared_axes or ()
+
+    def _accept(self, inputs: Any) -> Tensor:
+        return one_tensor(self, inputs)
+
+    def build(self, input_shape: Any) -> None:
+        axes = range(1, len(input_shape))
+        self.alpha = self._weight(
+            "alpha", *(1 if n in self.shared_axes else defined(self, input_shape, n) for n in axes)
+        )
+
+    def _applied(self, x: Tensor) -> Tensor:
+        return absent(broadcast(x, self.alpha, roles=("its input", "the slopes")), x.dtype, "random")
+
+
+class Normalizing(Pointwise):
+    """It has weights along some axes of its input."""
+
+    _sizes: Shape = ()
+
+    @method()
+    def __init__(
+        self, axis: Axes | None = (-1,), *_: object, center: bool = True, scale: bool = True, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        self._axes = axis or ()
+        self.axis = self._axes[0] if len(self._axes) == 1 else self._axes
+        self.center, self.scale = center, scale
+
+    def _accept(self, inputs: Any) -> Tensor:
+        x = one_tensor(self, inputs)
+        axes_of(x, self._axes)
+        return x
+
+    def build(self, input_shape: Any) -> None:
+        self._rank = len(input_shape)
+        self._sizes = tuple(defined(self, input_shape, axis) for axis in self._axes)
+        self._make_weights()
+        self.built = True
+
+    def _make_weights(self) -> None:
+        self.gamma = self._weight("gamma", *self._sizes) if self.scale else None
+        self.beta = self._weight("beta", *self._sizes) if self.center else None
+
+    def _applied(self, x: Tensor) -> Tensor:
+        for axis, size in zip(self._axes, self._sizes):
+            expect_size(self, x, axis, size)
+        return absent(x.shape, self._float(), x.storage.absence or "unknown")
+
+
+class LayerNormalization(Normalizing):
+    def _applied(self, x: Tensor) -> Tensor:
+        if self._axes == (-1,) and 1 in (x.shape[-1], *self._sizes):  # the weights broadcast
+            return absent(broadcast(x, absent(self._sizes, x.dtype)), self._float())
+        return super()._applied(x)
+
+
+class BatchNormalization(Normalizing):
+    def _make_weights(self) -> None:
+        super()._make_weights()
+        self.moving_mean = self._weight("moving_mean", *self._sizes, trainable=False)
+        self.moving_variance = self._weight("moving_variance", *self._sizes, trainable=False)
+
+    def _applied(self, x: Tensor) -> Tensor:
+        if x.rank != self._rank:
+            message = f"{{layer}} was built for {self._rank} axes, and {{x}} has {x.rank}: {shape_text(x.shape)}"
+            refuse(self, "rank", message, x, ["any"] * self._rank)
+        return super()._applied(x)
+
+
+class GroupNormalization(Normalizing):
+    @method()
+    def __init__(self, groups: Size = 32, axis: int = -1, *_: object, **options: Any) -> None:
+        super().__init__(axis, **options)
+        self.groups = groups
+
+    def _applied(self, x: Tensor) -> Tensor:
+        (channels,) = self._sizes
+        if self.groups != -1 and not holds(divides(self.groups, channels)):
+            message = f"{title_of(self)} cannot split {size_text(channels)} channels into {self.groups} groups"
+            fail("groups", message, clash=Clash(self.groups, channels, "divides"), raises="ValueError")
+        return super()._applied(x)
+
+
+class Normalization(Normalizing):
+    def adapt(self, data: object, *_: object, **__: object) -> None:
+        from tensorcli.dialects.keras.feeding import first_input
+
+        sample = first_input(data)
+        if isinstance(sample, Tensor) and not self.built:
+            self.build(self._accept(sample).shape)
+
+    def _make_weights(self) -> None:
+        self.mean = self._weight("mean", *self._sizes, trainable=False)
+        self.variance = self._weight("variance", *self._sizes, trainable=False)
+        self.count = self._weight("count", trainable=False)
+
+
+class SpatialDropout(Dropout):
+    _rank = 2
+
+    def _accept(self, inputs: Any) -> Tensor:
+        x = one_tensor(self, inputs, self._rank + 2)
+        expect_axes(self, x, image_axes(self._rank, "channels_last"))
+        return x
+
+
+_PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout AlphaDropout UnitNormalization"
+_CLASSES = [
+    *(Identity, Activation, Softmax, Dropout, Masking, PReLU),
+    *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization),
+    type("ActivityRegularization", (Identity,), {}),
+    *(type(name, (Pointwise,), {}) for name in _PLAIN.split()),
+    *(type(f"SpatialDropout{rank}D", (SpatialDropout,), {"_rank": rank}) for rank in (1, 2, 3)),
+]
+
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES]

@@ -1,0 +1,53 @@
+"""Pooling layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.keras.arguments import choice, method, per_axis
+from tensorcli.dialects.keras.layers.windows import Spatial, ranked
+from tensorcli.dialects.rows import Member
+from tensorcli.shapes import Shape, made
+from tensorcli.values import Tensor, absent
+
+
+class Pooling(Spatial):
+    @method(pool_length="pool_size", stride="strides", border_mode="padding", dim_ordering="data_format")
+    def __init__(
+        self,
+        pool_size: Shape = (2,),
+        strides: Shape | None = None,
+        padding: object = "valid",
+        data_format: object = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self._lay_out(data_format)
+        self.pool_size = per_axis(pool_size, self._rank, "pool_size")
+        self.strides = self.pool_size if strides is None else per_axis(strides, self._rank, "strides")
+        self.padding = choice(padding, "padding", "valid", "same")
+
+    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+        shape = self._shape(inputs, self._slide(inputs, self.pool_size, self.strides, self.padding))
+        return absent(shape, self._float(), inputs.storage.absence or "unknown")
+
+
+class GlobalPooling(Spatial):
+    @method(dim_ordering="data_format")
+    def __init__(self, data_format: object = None, keepdims: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self._lay_out(data_format)
+        self.keepdims = keepdims
+
+    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+        kept = (made(1, "kept"),) * self._rank if self.keepdims else ()
+        return absent(self._shape(inputs, kept), self._float(), inputs.storage.absence or "unknown")
+
+
+ROWS = [
+    Member(f"layers.{scope}{long}Pooling{rank}D layers.{scope}{short}Pool{rank}D", ranked(base, name, rank))
+    for scope, base in (("", Pooling), ("Global", GlobalPooling))
+    for long, short in (("Max", "Max"), ("Average", "Avg"))
+    for name in [f"{scope}{long}Pooling{{}}D"]
+    for rank in (1, 2, 3)
+]

@@ -1,0 +1,75 @@
+"""What convolution and pooling layers share: the layout of their input, and how a window slides over it."""
+
+from __future__ import annotations
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Window, WindowAxis
+from tensorcli.dialects.keras.arguments import data_format_of
+from tensorcli.dialects.keras.checks import SPATIAL_AXES, image_axes, made_at, title_of
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.shapes import Shape, Size, less, size_text
+from tensorcli.values import Tensor, fail, operand, show
+
+
+class Spatial(Layer):
+    """A layer over `_rank` spatial axes and one of channels."""
+
+    _rank = 2
+    data_format = "channels_last"
+
+    def _lay_out(self, data_format: object) -> None:
+        self.data_format = data_format_of(data_format)
+        self._input_axes = image_axes(self._rank, self.data_format)
+
+    @property
+    def _channel_axis(self) -> int:
+        return -1 if self.data_format == "channels_last" else -self._rank - 1
+
+    def _spatial(self, x: Tensor) -> Shape:
+        return x.shape[-self._rank - 1 : -1] if self.data_format == "channels_last" else x.shape[-self._rank :]
+
+    def _shape(self, x: Tensor, spatial: Shape, channels: Size | None = None) -> Shape:
+        """The shape of `x` with other spatial sizes, and perhaps other channels."""
+        channels = x.shape[self._channel_axis] if channels is None else channels
+        inner = (*spatial, channels) if self.data_format == "channels_last" else (channels, *spatial)
+        return x.shape[: -self._rank - 1] + inner
+
+    def _slide(self, x: Tensor, kernel: Shape, strides: Shape, padding: str, dilation: Shape = ()) -> Shape:
+        """The number of positions of the window on each spatial axis."""
+        axes = []
+        for name, size, width, stride, gap in zip(
+            SPATIAL_AXES[self._rank], self._spatial(x), kernel, strides, dilation or (1,) * self._rank
+        ):
+            reach = width if gap == 1 else gap * (width - 1) + 1
+            margin = 0 if padding == "valid" else reach - 1
+            count = (size - reach) // stride + 1 if padding == "valid" else (size + stride - 1) // stride
+            axes.append(WindowAxis(name, size, width, stride, margin, gap, size if margin and stride == 1 else count))
+        for axis in axes:
+            if less(axis.result, 1):
+                self._too_small(x, axis, axes)
+        show(lambda: Window(operand(x, "its input"), axes))
+        return tuple(axis.result for axis in axes)
+
+    def _too_small(self, x: Tensor, axis: WindowAxis, axes: list[WindowAxis]) -> None:
+        given = operand(x, "its input")
+        reach = axis.kernel if axis.dilation == 1 else axis.dilation * (axis.kernel - 1) + 1
+        sizes = self._spatial(x)
+        hints = ["padding='same' lets the window hang over the edge"]
+        if self.data_format == "channels_last" and axis is axes[0] and self._rank > 1 and less(sizes[0], sizes[-1]):
+            hints.append(f"Keras reads the axes as ({', '.join(image_axes(self._rank, self.data_format))})")
+        fail(
+            "window-size",
+            f"the window of {title_of(self)} covers {size_text(reach)}, and the {axis.name} axis of {given.name}"
+            f" has only {size_text(axis.size)}",
+            given,
+            figure=Window(given, axes),
+            clash=Clash(reach, axis.size, "at-most"),
+            hints=hints,
+            labels=made_at(self),
+            raises="ValueError",
+        )
+
+
+def ranked(base: type[Spatial], name: str, rank: int, **members: object) -> type[Spatial]:
+    """The class of `base` for one number of spatial axes. `name` has {} in place of that number."""
+    return type(name.format(rank), (base,), {"_rank": rank, **members})

@@ -1,0 +1,91 @@
+"""The nested lists and dicts in which Keras takes and gives tensors, and their static shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tensorcli.dialects.convert import sizes_in, to_size
+from tensorcli.dialects.keras import POLICY
+from tensorcli.lang.frames import seen
+from tensorcli.ops.literals import items_of
+from tensorcli.shapes import Shape, Size, product, symbol, symbols_in
+from tensorcli.values import Object, Tensor, Unknown
+from tensorcli.values.calls import with_items
+
+
+def flattened(nest: object) -> list[Any]:
+    """The leaves in Keras's order, which sorts a dict's keys."""
+    nest = seen(nest)
+    if isinstance(nest, dict):
+        nest = [nest[key] for key in sorted(nest, key=str)]
+    return [leaf for part in nest for leaf in flattened(part)] if isinstance(nest, list | tuple) else [nest]
+
+
+def mapped(change: Callable[[Any], object], nest: object) -> Any:
+    nest = seen(nest)
+    if isinstance(nest, dict):
+        return {key: mapped(change, part) for key, part in nest.items()}
+    if isinstance(nest, list | tuple):
+        return with_items(nest, [mapped(change, part) for part in nest])
+    return change(nest)
+
+
+class StaticShape(tuple[Any, ...], Object):
+    """A tuple to Keras 3 and a TensorShape to tf.keras, so here it is both."""
+
+    def as_list(self) -> list[Any]:
+        return list(self)
+
+    def num_elements(self) -> Size | None:
+        return None if None in self else product(self)
+
+    @property
+    def rank(self) -> int:
+        return len(self)
+
+    ndims = rank
+
+
+def is_open(size: Size) -> bool:
+    return any(found.name is None for found in symbols_in(size))
+
+
+def static_shape(value: object) -> Any:
+    """What Keras shows as the shape of a tensor: in a graph, None stands for each size that is left open."""
+    if isinstance(value, Unknown):
+        return value.derived()
+    if not isinstance(value, Tensor):
+        return None
+    return StaticShape(None if value.node is not None and is_open(size) else size for size in value.shape)
+
+
+def static_shapes(nest: object) -> Any:
+    return mapped(static_shape, nest)
+
+
+def sizes_of(shape: object, name: str = "shape") -> Shape:
+    """A static shape as sizes, with a fresh symbol for each None."""
+    if isinstance(shape, Unknown) and shape.kind is None:
+        raise shape.blocks()
+    items: Sequence[object] | None = items_of(seen(shape))
+    if isinstance(shape, Tensor) and shape.rank == 1:
+        return tuple(sizes_in(shape, name))
+    return tuple(
+        symbol() if getattr(size, "value", size) is None else to_size(POLICY, size, name)
+        for size in ([shape] if items is None else items)
+    )
+
+
+def is_shape(value: object) -> bool:
+    """Whether this is one shape, and not a nest of them."""
+    items = items_of(value)
+    return items is not None and all(items_of(item) is None for item in items)
+
+
+def map_shapes(change: Callable[[Any], object], shapes: object) -> Any:
+    if isinstance(shapes, dict):
+        return {key: map_shapes(change, part) for key, part in shapes.items()}
+    if isinstance(shapes, list | tuple) and not is_shape(shapes):
+        return [map_shapes(change, part) for part in shapes]
+    return change(shapes)

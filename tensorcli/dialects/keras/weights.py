@@ -1,0 +1,72 @@
+"""A layer's weights: TensorFlow variables without values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import in_dialect
+from tensorcli.dialects.keras.checks import differing_axes, made_at, title_of
+from tensorcli.dialects.numpy.policy import POLICY as NUMPY
+from tensorcli.lang.frames import seen
+from tensorcli.ops.axes import counted
+from tensorcli.shapes import Shape, Step, cursor, less, shape_text
+from tensorcli.values import DType, Tensor, Unknown, absent, fail, operand
+
+if TYPE_CHECKING:
+    from tensorcli.dialects.keras.layer import Layer
+
+
+def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor:
+    if any(less(size, 0) for size in shape):
+        fail("negative-size", f"the weight {name} cannot have the shape {shape_text(shape)}", raises="ValueError")
+    with in_dialect():
+        weight = absent(shape, dtype, "random")
+    weight.extras = {"name": name, "path": name, "trainable": trainable}
+    weight.step = Step("weight", cursor.span, shape, dtype)
+    return weight
+
+
+def weights_in(values: Iterable[object]) -> Iterator[tuple[Tensor, bool]]:
+    """The variables among `values`, and whether each is trainable."""
+    for value in values:
+        if isinstance(value, Tensor) and value.extras and "trainable" in value.extras:
+            yield value, value.extras["trainable"] is not False
+
+
+def plain_array(tensor: Tensor, shape: Shape | None = None) -> Tensor:
+    """A NumPy array like `tensor`, without values."""
+    with in_dialect(NUMPY):
+        array = absent(tensor.shape if shape is None else shape, tensor.dtype)
+    array.step = Step(tensor.step.op if tensor.step else "array", cursor.span, array.shape, array.dtype)
+    return array
+
+
+def assign_weights(layer: Layer, given: object) -> None:
+    given, weights = seen(given), [weight for weight, _ in layer._all_weights()]
+    if not isinstance(given, list | tuple):
+        return
+    if len(given) != len(weights):
+        message = f"{title_of(layer)} has {counted(len(weights), 'weight')}, and {len(given)} were given"
+        fail("value", message, labels=made_at(layer), raises="ValueError")
+    for weight, value in zip(weights, given):
+        if isinstance(value, Unknown):
+            continue
+        tensor = value if isinstance(value, Tensor) else POLICY.to_tensor(value)
+        bad = differing_axes(weight.shape, tensor.shape)
+        if bad or weight.rank != tensor.rank:
+            name = f"its {(weight.extras or {})['name']}"
+            wanted, found = operand(weight, name), operand(tensor, "the array")
+            fail(
+                "assign-shape",
+                f"{title_of(layer)} cannot take {shape_text(tensor.shape)} for {name}, {shape_text(weight.shape)}",
+                wanted,
+                found,
+                figure=Comparison(wanted, found, bad),
+                clash=Clash(weight.shape[bad[0]], tensor.shape[bad[0]]) if bad else None,
+                labels=made_at(layer),
+                raises="ValueError",
+            )
