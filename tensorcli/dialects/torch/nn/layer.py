@@ -1,0 +1,186 @@
+"""The base of the framework's own layers: constructor arguments, weights, and failures in the user's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.convert import described, to_size
+from tensorcli.dialects.layers import recovered
+from tensorcli.dialects.operation import remember
+from tensorcli.dialects.rows import Member
+from tensorcli.dialects.signature import REQUIRED, Signature
+from tensorcli.dialects.torch.nn.module import Module
+from tensorcli.dialects.torch.nn.naming import label, made_here
+from tensorcli.dialects.torch.nn.weights import as_parameter, initial, op
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.protocols import text_of
+from tensorcli.ops.axes import counted
+from tensorcli.shapes import Size, cursor, less, shape_text, size_text
+from tensorcli.values import DType, Failure, Object, Tensor, Unknown, fail, operand, require_equal, touch
+from tensorcli.values.calls import values_in
+
+ResultT = TypeVar("ResultT")
+
+
+@cache
+def signature_of(text: str) -> Signature:
+    signature = Signature(lambda: None, text)
+    signature.targets = tuple(signature.parameters)
+    return signature
+
+
+def bind(title: str, text: str, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
+    """The arguments of a call by their names in the signature `text`, with defaults and unconverted."""
+    return signature_of(text).bind(title, POLICY, args, kwargs)[1]
+
+
+class Layer(Module):
+    """Each argument of the constructor becomes an attribute, and then `_layer_setup` makes the weights."""
+
+    _layer_signature: ClassVar[str] = ""
+    _layer_sizes: ClassVar[tuple[str, ...]] = ()  # the arguments that are sizes
+    _layer_shown: ClassVar[str | None] = None  # the text of its repr, as a format of its attributes
+    _layer_dtype: DType
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        Module.__init__(self)
+        given = bind(f"nn.{self.__class__.__name__}", self._layer_signature, args, kwargs)
+        for name in self._layer_sizes:
+            given[name] = size_argument(given[name], name)
+        given.pop("device", None)
+        dtype = given.pop("dtype", None)
+        self.__dict__.update(given, _layer_dtype=POLICY.default_float if dtype is None else POLICY.to_dtype(dtype))
+        self._layer_setup()
+
+    def _layer_setup(self) -> None:
+        pass
+
+    def _layer_weight(self, name: str, shape: Sequence[Size] | None, how: str, amount: float = 0) -> None:
+        made = None if shape is None else as_parameter(initial(shape, self._layer_dtype, how, amount))
+        touch(self.__dict__)
+        self.__dict__["_parameters"][name] = self.__dict__[name] = made
+
+    def reset_parameters(self) -> None:
+        """The weights are as good as new: only their shapes, and that they are seeded, are promised."""
+
+    def extra_repr(self) -> str:
+        if self._layer_shown is not None:
+            texts = {name: text_of(value, True) for name, value in self.__dict__.items() if name[0] != "_"}
+            return self._layer_shown.format_map({**texts, "bias": self.__dict__.get("bias") is not None})
+        shown = (
+            f"{name}={text_of(self.__dict__[name], True)}"
+            for name, _, default in signature_of(self._layer_signature).parameters.values()
+            if name in self.__dict__ and name not in self.__dict__["_parameters"]
+            if default is REQUIRED or self.__dict__[name] != default
+        )
+        return ", ".join(shown)
+
+    def _layer_input(self, value: object, expected: Sequence[Size | None] | None = None, dtype: str = "") -> Tensor:
+        """`value` as a tensor. An unknown one is taken to have the `expected` shape, if that is given."""
+        if isinstance(value, Tensor) and value.dialect is POLICY:
+            return value
+        if isinstance(value, Unknown):
+            return POLICY.to_tensor(recovered(value, dtype or self._layer_float(), expected))
+        if isinstance(value, Tensor) and value.dialect.name == "bare":
+            return POLICY.to_tensor(value)
+        if isinstance(value, Object) and not isinstance(value, tuple | Module) and not value._complete:
+            raise Unknown(f"{described(value)} is not supported as a layer's input").blocks()
+        what, hints = described(value), []
+        if isinstance(value, Tensor):
+            what, hints = f"a {value.dialect.title} array", ["convert it with torch.from_numpy or torch.tensor"]
+        elif isinstance(value, tuple) and any(values_in(value)):
+            hints = ["a recurrent or attention layer gives a pair: take its first item, as in out, _ = layer(x)"]
+        self._layer_fail("argument-type", f"takes a tensor, not {what}", hints=hints, raises="TypeError")
+
+    def _layer_float(self) -> DType:
+        first = next(filter(None, self.__dict__["_parameters"].values()), None)
+        return first.dtype if isinstance(first, Tensor) else self._layer_dtype
+
+    def _layer_run(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        """Calls an op for this layer, whose name then stands in the result's history and in any failure."""
+        try:
+            result = function(*args, **kwargs)
+        except Failure as failure:
+            diagnostic = failure.diagnostic
+            diagnostic.message = f"in {label(self)}, {diagnostic.message}"
+            diagnostic.labels += made_here(self)
+            raise
+        step = result.step if isinstance(result, Tensor) else None
+        if step is not None and step.span is cursor.span and result is not args[0]:
+            name = self._layer_name
+            step.op = name if name and not name.isdigit() else self.__class__.__name__
+        return result
+
+    def _layer_made(self, inputs: object, result: ResultT) -> ResultT:
+        """For a layer with a shape rule of its own: gives its results their history, and counts it as an op."""
+        name = self._layer_name
+        POLICY.finish(result)
+        remember(name if name and not name.isdigit() else self.__class__.__name__, inputs, result)
+        return result
+
+    def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
+        more.setdefault("raises", "RuntimeError")
+        fail(code, f"{label(self)} {problem}", *operands, labels=made_here(self), **more)
+
+    def _layer_rank(self, x: Tensor, layouts: dict[int, str], **more: Any) -> None:
+        """`layouts` names the axes for each rank that is accepted."""
+        if x.rank not in layouts:
+            named = operand(x, "its input")
+            forms = " or ".join(f"[{layout}]" for layout in layouts.values())
+            has = f"{counted(x.rank, 'axis', 'axes')}, {shape_text(x.shape)}"
+            self._layer_fail("rank", f"takes {forms}, and {named.name} has {has}", named, **more)
+
+    def _layer_width(self, x: Tensor, axis: int, size: Size, noun: str, code: str, role: str = "its input") -> None:
+        """Axis `axis` of `x` must be `size`, which counts the layer's `noun`s."""
+        axis %= x.rank
+        if x.shape[axis] == size or require_equal(size, x.shape[axis]) is not None:
+            return
+        named = operand(x, role)
+        wanted = Operand(label(self), (*x.shape[:axis], size, *x.shape[axis + 1 :]))
+        elsewhere = [other for other, held in enumerate(x.shape) if held == size and size != 1]
+        hints = [f"the layer reads axis {axis}, and {named.name} has {size_text(size)} on axis {n}" for n in elsewhere]
+        self._layer_fail(
+            code,
+            f"expects {counted(size_text(size) if size != 1 else 1, noun)}, and {named.name} has"
+            f" {size_text(x.shape[axis])}",
+            named,
+            figure=Comparison(wanted, named, [axis], f"axis {axis} holds the {noun}s"),
+            clash=Clash(size, x.shape[axis]),
+            hints=hints[-1:],
+        )
+
+    def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:
+        if not isinstance(weight, Tensor) or x.dtype == weight.dtype:
+            return x
+        from tensorcli.dialects.torch.amp import is_autocast_enabled
+
+        if is_autocast_enabled() and x.dtype in ("float16", "bfloat16", "float32"):
+            cast: Tensor = op("Tensor.to")(x, op(weight.dtype))
+            return cast
+        named = operand(x, role)
+        cure = {"float32": ".float()", "float64": ".double()"}.get(weight.dtype, f".to(torch.{weight.dtype})")
+        problem = f"has {weight.dtype} weights, and {named.name} is {x.dtype}"
+        self._layer_fail("dtype", problem, named, hints=[f"convert the input with {cure}"])
+
+
+def size_argument(value: object, name: str) -> Size:
+    size = to_size(POLICY, value, name)
+    if less(size, 0):
+        message = f"{name} cannot be negative, and is {size_text(size)}"
+        fail("negative-size", message, clash=Clash(0, size, "at-most"), raises="RuntimeError")
+    return size
+
+
+def variant(base: type[Layer], name: str, **members: object) -> Any:
+    """A subclass that differs only in `members`, each of which gets the `_layer_` prefix."""
+    return type(name, (base,), {"__module__": base.__module__} | {f"_layer_{k}": v for k, v in members.items()})
+
+
+def rows(home: str, *classes: type) -> list[Member]:
+    """`home` is the part of `torch.nn.modules` that also has these classes."""
+    names = "nn.{0} nn.modules.{0} nn.modules.{1}.{0}"
+    return [Member(names.format(kind.__name__, home), kind) for kind in classes]

@@ -1,0 +1,88 @@
+"""Loss layers."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from tensorcli.dialects.rows import Member
+from tensorcli.dialects.torch.nn.layer import bind, rows, variant
+from tensorcli.dialects.torch.nn.weights import blank, functional
+from tensorcli.dialects.torch.nn.wrappers import Wrapper
+from tensorcli.values import Unknown
+
+
+class _Loss(Wrapper):
+    _layer_inputs: ClassVar[str] = "input, target"
+    _layer_shown = ""
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        Wrapper.__init__(self, *args, **kwargs)
+        own = self.__dict__
+        # The old flags win over `reduction`, as they do in PyTorch.
+        average, reduce = own.get("size_average"), own.get("reduce")
+        if average is not None or reduce is not None:
+            own["reduction"] = "none" if reduce is False else "sum" if average is False else "mean"
+            own.update(size_average=None, reduce=None)
+        for name in ("weight", "pos_weight"):
+            if name in own:
+                self.register_buffer(name, own[name])
+
+    def forward(self, /, *args: object, **kwargs: object) -> Any:
+        inputs = bind(self.__class__.__name__, self._layer_inputs, args, kwargs)
+        given = [inputs[name] for name in self._layer_inputs.split(", ")]
+        unknown = next((value for value in given if isinstance(value, Unknown)), None)
+        if unknown is not None and self.reduction != "none":
+            unknown.report()
+            return blank((), getattr(given[0], "dtype", "float32"))
+        return functional(self._layer_function)(*given, **self._layer_options())
+
+
+_OLD = "size_average=None, reduce=None, reduction='mean'"
+_IGNORING = "weight=None, size_average=None, ignore_index=-100, reduce=None, reduction='mean'"
+_PAIR = "input1, input2, target"
+_LOSSES = [
+    ("L1Loss", "l1_loss", _OLD),
+    ("MSELoss", "mse_loss", _OLD),
+    ("SmoothL1Loss", "smooth_l1_loss", f"{_OLD}, beta=1.0"),
+    ("HuberLoss", "huber_loss", "reduction='mean', delta=1.0"),
+    ("CrossEntropyLoss", "cross_entropy", f"{_IGNORING}, label_smoothing=0.0"),
+    ("NLLLoss", "nll_loss", _IGNORING),
+    ("NLLLoss2d", "nll_loss", _IGNORING),
+    ("BCELoss", "binary_cross_entropy", f"weight=None, {_OLD}"),
+    ("BCEWithLogitsLoss", "binary_cross_entropy_with_logits", f"weight=None, {_OLD}, pos_weight=None"),
+    ("KLDivLoss", "kl_div", f"{_OLD}, log_target=False"),
+    (
+        "PoissonNLLLoss",
+        "poisson_nll_loss",
+        "log_input=True, full=False, size_average=None, eps=1e-08, reduce=None, reduction='mean'",
+    ),
+    ("GaussianNLLLoss", "gaussian_nll_loss", "*, full=False, eps=1e-06, reduction='mean'", "input, target, var"),
+    ("SoftMarginLoss", "soft_margin_loss", _OLD),
+    ("HingeEmbeddingLoss", "hinge_embedding_loss", f"margin=1.0, {_OLD}"),
+    ("MultiMarginLoss", "multi_margin_loss", f"p=1, margin=1.0, weight=None, {_OLD}"),
+    ("MultiLabelMarginLoss", "multilabel_margin_loss", _OLD),
+    ("MultiLabelSoftMarginLoss", "multilabel_soft_margin_loss", f"weight=None, {_OLD}"),
+    ("CosineEmbeddingLoss", "cosine_embedding_loss", f"margin=0.0, {_OLD}", _PAIR),
+    ("MarginRankingLoss", "margin_ranking_loss", f"margin=0.0, {_OLD}", _PAIR),
+    (
+        "TripletMarginLoss",
+        "triplet_margin_loss",
+        f"margin=1.0, p=2.0, eps=1e-06, swap=False, {_OLD}",
+        "anchor, positive, negative",
+    ),
+    (
+        "CTCLoss",
+        "ctc_loss",
+        "blank=0, reduction='mean', zero_infinity=False",
+        "log_probs, targets, input_lengths, target_lengths",
+    ),
+]
+
+ROWS = [
+    *rows(
+        "loss",
+        *(variant(_Loss, name, **dict(zip(("function", "signature", "inputs"), facts))) for name, *facts in _LOSSES),
+    ),
+    Member("nn.modules.loss._Loss", variant(_Loss, "_Loss", signature=_OLD)),
+    Member("nn.modules.loss._WeightedLoss", variant(_Loss, "_WeightedLoss", signature=f"weight=None, {_OLD}")),
+]

@@ -1,0 +1,155 @@
+"""Recurrent layers and cells. Their results have shapes and no values."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.convert import described
+from tensorcli.dialects.torch.nn.layer import Layer, rows, variant
+from tensorcli.dialects.torch.nn.naming import label
+from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
+from tensorcli.dialects.torch.nn.weights import blank, within
+from tensorcli.shapes import Shape, Size, equal, less, shape_text
+from tensorcli.values import Tensor, Unknown, concrete, fail, operand, require_equal
+
+
+class _Recurrent(Layer):
+    _layer_gates: ClassVar[int]
+
+    def _layer_gate_weights(self, suffix: str, width: Size, state: Size) -> None:
+        rows, bound = self._layer_gates * self.hidden_size, within(self.hidden_size)
+        self._layer_weight(f"weight_ih{suffix}", (rows, width), "uniform", bound)
+        self._layer_weight(f"weight_hh{suffix}", (rows, state), "uniform", bound)
+        for name in ("bias_ih", "bias_hh") if self.bias or not suffix else ():
+            self._layer_weight(name + suffix, (rows,) if self.bias else None, "uniform", bound)
+
+    def _layer_states(self, hx: Any, shapes: list[Shape], axes: list[str], hints: list[str]) -> list[Tensor]:
+        """Checks the initial state: one tensor, or for an LSTM two."""
+        if hx is None or isinstance(hx, Unknown):
+            if hx is not None:
+                hx.report()
+            return []
+        if len(shapes) == 2 and isinstance(hx, Tensor) and hx.rank and equal(hx.shape[0], 2) is not False:
+            hx = [blank(hx.shape[1:], hx.dtype)] * 2
+        if len(shapes) == 2 and not (isinstance(hx, list | tuple) and len(hx) == 2):
+            self._layer_fail("state-shape", f"needs a pair of states (h, c), not {described(hx)}")
+        if len(shapes) == 1 and isinstance(hx, list | tuple):
+            problem = f"needs one tensor as its state, not {described(hx)}"
+            self._layer_fail("state-shape", problem, hints=["only an LSTM has a pair (h, c)"], raises=None)
+        states = [self._layer_input(state, shape) for state, shape in zip(hx if len(shapes) == 2 else [hx], shapes)]
+        for state, shape, role in zip(states, shapes, ("the hidden state", "the cell state")):
+            self._layer_state(state, shape, role, axes, hints)
+            self._layer_same_dtype(state, next(iter(self._parameters.values())), role)
+        return states
+
+    def _layer_state(self, state: Tensor, shape: Shape, role: str, axes: list[str], hints: list[str]) -> None:
+        same_rank = state.rank == len(shape)
+        bad = [n for n, pair in enumerate(zip(shape, state.shape)) if same_rank and require_equal(*pair) is None]
+        if bad or not same_rank:
+            named, wanted = operand(state, role), Operand(label(self), shape)
+            self._layer_fail(
+                "state-shape",
+                f"expects a state of {shape_text(shape)}, and {named.name} is {shape_text(state.shape)}",
+                named,
+                figure=Comparison(wanted, named, bad, f"a state is [{', '.join(axes)}]"),
+                clash=Clash(shape[bad[0]], state.shape[bad[0]]) if bad else None,
+                hints=hints if not bad or "batch" in (axes[axis] for axis in bad) else [],
+            )
+
+    def extra_repr(self) -> str:
+        return Layer.extra_repr(self).replace("input_size=", "").replace("hidden_size=", "")
+
+
+class RNNBase(_Recurrent):
+    _layer_sizes = ("input_size", "hidden_size", "num_layers")
+
+    def _layer_setup(self) -> None:
+        self.__dict__.setdefault("proj_size", 0)
+        for name in self._layer_sizes[1:]:
+            if less(self.__dict__[name], 1):
+                fail("value", f"{name} must be at least 1", raises="ValueError")
+        if self.proj_size != 0 and less(self.proj_size, self.hidden_size) is False:
+            clash = Clash(self.proj_size + 1, self.hidden_size, "at-most")
+            fail("value", "proj_size must be smaller than hidden_size", clash=clash, raises="ValueError")
+        for flag in (self.bidirectional, self.batch_first):
+            if isinstance(flag, Unknown):
+                raise flag.blocks()
+        for layer in range(concrete(self.num_layers, "num_layers")):
+            for suffix in (f"_l{layer}", f"_l{layer}_reverse")[: 1 + bool(self.bidirectional)]:
+                width = self._layer_both(self._layer_emitted()) if layer else self.input_size
+                self._layer_gate_weights(suffix, width, self._layer_emitted())
+                if self.proj_size != 0:
+                    shape = self.proj_size, self.hidden_size
+                    self._layer_weight(f"weight_hr{suffix}", shape, "uniform", within(self.hidden_size))
+
+    def _layer_emitted(self) -> Any:
+        return self.hidden_size if self.proj_size == 0 else self.proj_size
+
+    def _layer_both(self, size: Size) -> Size:
+        return 2 * size if self.bidirectional else size
+
+    def flatten_parameters(self) -> None:
+        """Only the layout in a GPU's memory would change."""
+
+    def forward(self, input: object, hx: object = None) -> Any:
+        packed = input if isinstance(input, PackedSequence) else None
+        order = "batch, steps" if self.batch_first else "steps, batch"
+        if packed is not None:
+            x, batch = self._layer_input(packed.data, [None, self.input_size]), [batch_size(packed)]
+            self._layer_rank(x, {2: "packed steps, features"})
+        else:
+            x = self._layer_input(input, [None, None, self.input_size])
+            self._layer_rank(x, {3: f"{order}, features", 2: "steps, features"}, raises="ValueError")
+            batch = [x.shape[0 if self.batch_first else 1]] if x.rank == 3 else []
+        x = self._layer_same_dtype(x, self.weight_ih_l0)
+        self._layer_width(x, -1, self.input_size, "feature", "features")
+        if packed is None and x.shape[int(bool(batch and self.batch_first))] == 0:
+            self._layer_fail("empty-reduction", "needs at least one step", operand(x))
+        widths = [self._layer_emitted(), self.hidden_size][: 1 + (self._layer_gates == 4)]
+        shapes = [(self._layer_both(self.num_layers), *batch, width) for width in widths]
+        axes = ["layers * directions", *["batch"] * len(batch), "hidden size"]
+        hint = f"the input is read as [{order}, features], and batch_first never changes the state's order"
+        hints = [hint if batch else "an input of 2 axes is one sequence without a batch, so its state has 2 axes too"]
+        states = self._layer_states(hx, shapes, axes, hints)
+        output = blank((*x.shape[:-1], self._layer_both(self._layer_emitted())), x.dtype)
+        if packed is None and batch and self.batch_first:
+            output.strides = swapped_strides(output.shape)
+        final = tuple(blank(shape, x.dtype) for shape in shapes)
+        self._layer_made((x, states, self.weight_ih_l0), (output, *final))
+        return output if packed is None else PackedSequence(output, *packed[1:]), final if len(final) == 2 else final[0]
+
+
+class RNNCellBase(_Recurrent):
+    _layer_sizes = ("input_size", "hidden_size")
+
+    def _layer_setup(self) -> None:
+        self._layer_gate_weights("", self.input_size, self.hidden_size)
+
+    def forward(self, input: object, hx: object = None) -> Any:
+        x = self._layer_input(input, [None, self.input_size])
+        self._layer_rank(x, {2: "batch, features", 1: "features"}, raises="ValueError")
+        self._layer_width(x, -1, self.input_size, "feature", "features")
+        x = self._layer_same_dtype(x, self.weight_ih)
+        shapes = [(*x.shape[:-1], self.hidden_size)] * (1 + (self._layer_gates == 4))
+        states = self._layer_states(hx, shapes, ["batch", "hidden size"][-x.rank :], [])
+        final = self._layer_made((x, states, self.weight_ih), tuple(blank(shape, x.dtype) for shape in shapes))
+        return final if len(final) == 2 else final[0]
+
+
+_SIZES = "input_size, hidden_size"
+_OPTIONS = "bias=True, batch_first=False, dropout=0.0, bidirectional=False"
+_PLACE = "device=None, dtype=None"
+
+ROWS = rows(
+    "rnn",
+    RNNBase,
+    RNNCellBase,
+    variant(RNNBase, "RNN", gates=1, signature=f"{_SIZES}, num_layers=1, nonlinearity='tanh', {_OPTIONS}, {_PLACE}"),
+    variant(RNNBase, "GRU", gates=3, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, {_PLACE}"),
+    variant(RNNBase, "LSTM", gates=4, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, proj_size=0, {_PLACE}"),
+    variant(RNNCellBase, "RNNCell", gates=1, signature=f"{_SIZES}, bias=True, nonlinearity='tanh', {_PLACE}"),
+    variant(RNNCellBase, "GRUCell", gates=3, signature=f"{_SIZES}, bias=True, {_PLACE}"),
+    variant(RNNCellBase, "LSTMCell", gates=4, signature=f"{_SIZES}, bias=True, {_PLACE}"),
+)

@@ -1,0 +1,207 @@
+"""Transformer layers and stacks, built from attention, linear and norm layers as PyTorch's are."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.torch.nn.attention import MultiheadAttention
+from tensorcli.dialects.torch.nn.containers import ModuleList
+from tensorcli.dialects.torch.nn.layer import Layer, bind, rows, signature_of
+from tensorcli.dialects.torch.nn.linear import Linear
+from tensorcli.dialects.torch.nn.module import Module
+from tensorcli.dialects.torch.nn.norms import LayerNorm
+from tensorcli.dialects.torch.nn.weights import as_parameter, functional, is_parameter, method, op, unrecorded
+from tensorcli.lang.protocols import binary, call, get_item, listed
+from tensorcli.shapes import size_text
+from tensorcli.values import concrete, fail, operand, require_equal
+
+_OPTIONS = "dim_feedforward=2048, dropout=0.1, activation='relu'"
+_LAST_OPTIONS = "layer_norm_eps=1e-05, batch_first=False, norm_first=False, bias=True, device=None, dtype=None"
+
+
+class _Block(Layer):
+    _layer_signature = f"d_model, nhead, {_OPTIONS}, {_LAST_OPTIONS}"
+    _layer_sizes = ("d_model", "nhead", "dim_feedforward")
+    _layer_shown = ""
+    _layer_attentions: ClassVar[tuple[str, ...]]
+
+    def _layer_setup(self) -> None:
+        own, width, dtype = self.__dict__, self.d_model, op(self._layer_dtype)
+        rate, bias, activation = own.pop("dropout"), own.pop("bias"), own.pop("activation")
+        for name in self._layer_attentions:
+            made = MultiheadAttention(width, self.nhead, rate, bias, batch_first=self.batch_first, dtype=dtype)
+            setattr(self, name, made)
+        self.linear1 = Linear(width, self.dim_feedforward, bias, dtype=dtype)
+        self.dropout = op("nn.Dropout")(rate)
+        self.linear2 = Linear(self.dim_feedforward, width, bias, dtype=dtype)
+        numbers = range(1, len(self._layer_attentions) + 2)
+        for number in numbers:
+            setattr(self, f"norm{number}", LayerNorm(width, self.layer_norm_eps, bias=bias, dtype=dtype))
+        for number in numbers:
+            setattr(self, f"dropout{number}", op("nn.Dropout")(rate))
+        if isinstance(activation, str) and activation not in ("relu", "gelu"):
+            fail("value", f"activation must be 'relu', 'gelu' or a function, not {activation!r}", raises="RuntimeError")
+        self.activation = functional(activation) if isinstance(activation, str) else activation
+
+    def _layer_residuals(self, input: object, *attentions: tuple[object, object, object, object]) -> Any:
+        """Each of `attentions` is its memory (None for the input itself), mask, padding mask and causal flag."""
+        x: Any = self._layer_input(input, [None, None, self.d_model])
+        for number, (name, (memory, mask, padding, causal)) in enumerate(zip(self._layer_attentions, attentions), 1):
+            norm = getattr(self, f"norm{number}")
+            query = call(norm, x) if self.norm_first else x
+            keys = query if name == "self_attn" else memory
+            options = {"attn_mask": mask, "key_padding_mask": padding, "is_causal": causal, "need_weights": False}
+            x = binary("add", x, get_item(call(getattr(self, name), query, keys, keys, **options), 0))
+            x = x if self.norm_first else call(norm, x)
+        norm = getattr(self, f"norm{len(attentions) + 1}")
+        hidden = call(self.activation, call(self.linear1, call(norm, x) if self.norm_first else x))
+        x = binary("add", x, call(self.linear2, hidden))
+        return x if self.norm_first else call(norm, x)
+
+
+class TransformerEncoderLayer(_Block):
+    _layer_attentions = ("self_attn",)
+
+    def forward(
+        self, src: object, src_mask: object = None, src_key_padding_mask: object = None, is_causal: object = False
+    ) -> Any:
+        return self._layer_residuals(src, (None, src_mask, src_key_padding_mask, is_causal))
+
+
+class TransformerDecoderLayer(_Block):
+    _layer_attentions = ("self_attn", "multihead_attn")
+
+    def forward(
+        self,
+        tgt: object,
+        memory: object,
+        tgt_mask: object = None,
+        memory_mask: object = None,
+        tgt_key_padding_mask: object = None,
+        memory_key_padding_mask: object = None,
+        tgt_is_causal: object = False,
+        memory_is_causal: object = False,
+    ) -> Any:
+        own = None, tgt_mask, tgt_key_padding_mask, tgt_is_causal
+        return self._layer_residuals(tgt, own, (memory, memory_mask, memory_key_padding_mask, memory_is_causal))
+
+
+def _clone(value: Any, made: dict[int, Any]) -> Any:
+    """A module with parameters of its own."""
+    if id(value) not in made:
+        if isinstance(value, Module):
+            twin = made[id(value)] = object.__new__(type(value))
+            twin.__dict__.update(_clone(value.__dict__, made))
+        elif type(value) is dict:
+            return {key: _clone(item, made) for key, item in value.items()}
+        elif is_parameter(value):
+            with unrecorded():
+                made[id(value)] = as_parameter(method(value, "clone") if value.has_data else value.copy())
+        else:
+            return value
+    return made[id(value)]
+
+
+class _Stack(Layer):
+    _layer_shown = ""
+
+    def _layer_stack(self, block: object) -> None:
+        norm = self.__dict__.pop("norm")
+        self.layers = ModuleList([_clone(block, {}) for _ in range(concrete(self.num_layers, "num_layers"))])
+        self.norm = norm
+
+    def _layer_through(self, x: object, /, *args: object, **kwargs: object) -> Any:
+        for block in listed(self.layers):
+            x = call(block, x, *args, **kwargs)
+        return x if self.norm is None else call(self.norm, x)
+
+
+class TransformerEncoder(_Stack):
+    _layer_signature = "encoder_layer, num_layers, norm=None, enable_nested_tensor=True, mask_check=True"
+
+    def _layer_setup(self) -> None:
+        self._layer_stack(self.__dict__.pop("encoder_layer"))
+
+    def forward(
+        self, src: object, mask: object = None, src_key_padding_mask: object = None, is_causal: object = None
+    ) -> Any:
+        options = {"src_mask": mask, "src_key_padding_mask": src_key_padding_mask, "is_causal": is_causal is True}
+        return self._layer_through(src, **options)
+
+
+class TransformerDecoder(_Stack):
+    _layer_signature = "decoder_layer, num_layers, norm=None"
+
+    def _layer_setup(self) -> None:
+        self._layer_stack(self.__dict__.pop("decoder_layer"))
+
+    def forward(self, /, *args: object, **kwargs: object) -> Any:
+        given = bind("TransformerDecoder", _DECODER_CALL, args, kwargs)
+        return self._layer_through(given.pop("tgt"), given.pop("memory"), **given)
+
+
+_DECODER_CALL = (
+    "tgt, memory, tgt_mask=None, memory_mask=None, tgt_key_padding_mask=None, memory_key_padding_mask=None,"
+    " tgt_is_causal=False, memory_is_causal=False"
+)
+_TRANSFORMER_CALL = (
+    "src, tgt, src_mask=None, tgt_mask=None, memory_mask=None, src_key_padding_mask=None, tgt_key_padding_mask=None,"
+    " memory_key_padding_mask=None, src_is_causal=None, tgt_is_causal=None, memory_is_causal=False"
+)
+
+
+class Transformer(Layer):
+    _layer_signature = (
+        f"d_model=512, nhead=8, num_encoder_layers=6, num_decoder_layers=6, {_OPTIONS}, custom_encoder=None,"
+        f" custom_decoder=None, {_LAST_OPTIONS}"
+    )
+    _layer_sizes = ("d_model", "nhead")
+    _layer_shown = ""
+
+    def _layer_setup(self) -> None:
+        own, dtype = self.__dict__, op(self._layer_dtype)
+        names = [name for name in signature_of(_Block._layer_signature).parameters if name in own]
+        options = {name: own[name] for name in names} | {"dtype": dtype}
+        for part, stack, block in (
+            ("encoder", TransformerEncoder, TransformerEncoderLayer),
+            ("decoder", TransformerDecoder, TransformerDecoderLayer),
+        ):
+            made = own.pop(f"custom_{part}")
+            if made is None:
+                norm = LayerNorm(self.d_model, self.layer_norm_eps, bias=self.bias, dtype=dtype)
+                made = stack(block(**options), own[f"num_{part}_layers"], norm)
+            setattr(self, part, made)
+
+    def forward(self, /, *args: object, **kwargs: object) -> Any:
+        given = bind("Transformer", _TRANSFORMER_CALL, args, kwargs)
+        src, tgt = (self._layer_input(given.pop(name), [None, None, self.d_model]) for name in ("src", "tgt"))
+        axis = int(not self.batch_first)
+        if src.rank == tgt.rank == 3 and require_equal(src.shape[axis], tgt.shape[axis]) is None:
+            left, right = operand(src, "the source"), operand(tgt, "the target")
+            self._layer_fail(
+                "sample-count",
+                f"reads axis {axis} as the batch, where {left.name} has {size_text(src.shape[axis])}"
+                f" and {right.name} has {size_text(tgt.shape[axis])}",
+                left,
+                right,
+                figure=Comparison(left, right, [axis], "the source and the target have the same batch"),
+                clash=Clash(src.shape[axis], tgt.shape[axis]),
+                hints=[f"the layer was made with batch_first={self.batch_first}"],
+            )
+        for x in (src, tgt):
+            if x.rank:
+                self._layer_width(x, -1, self.d_model, "feature", "features")
+        mask, padding, causal = (given.pop(f"src_{name}") for name in ("mask", "key_padding_mask", "is_causal"))
+        memory = call(self.encoder, src, mask=mask, src_key_padding_mask=padding, is_causal=causal)
+        return call(self.decoder, tgt, memory, **given)
+
+    @staticmethod
+    def generate_square_subsequent_mask(sz: object, device: object = None, dtype: object = None) -> Any:
+        return op("triu")(op("full")((sz, sz), float("-inf"), dtype=dtype), 1)
+
+
+ROWS = rows(
+    "transformer", Transformer, TransformerEncoder, TransformerDecoder, TransformerEncoderLayer, TransformerDecoderLayer
+)

@@ -1,0 +1,243 @@
+"""Layers that only pass their constructor's arguments on to a function of `torch.nn.functional`."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from tensorcli.dialects.torch.nn.convolution import SPATIAL
+from tensorcli.dialects.torch.nn.layer import Layer, rows, signature_of, variant
+from tensorcli.dialects.torch.nn.weights import functional, op
+from tensorcli.lang.protocols import truth
+from tensorcli.ops.literals import items_of
+from tensorcli.values import Unknown, fail
+
+
+class Wrapper(Layer):
+    _layer_function: ClassVar[str]
+    _layer_fixed: ClassVar[dict[str, object]] = {}
+    _layer_unknown_rank: ClassVar[int | None] = None  # what an unknown input is taken to have
+
+    def _layer_options(self) -> dict[str, object]:
+        """Only what differs from the default is passed, which costs less to bind."""
+        own = self.__dict__
+        given = {
+            name: own[name]
+            for name, _, default in signature_of(self._layer_signature).parameters.values()
+            if own[name] is not default
+        }
+        return self._layer_fixed | given
+
+    def _layer_apply(self, input: object, *others: object, **more: object) -> Any:
+        rank = self._layer_unknown_rank
+        x = self._layer_input(input, None if rank is None else [None] * rank)
+        return self._layer_run(functional(self._layer_function), x, *others, **self._layer_options(), **more)
+
+    def forward(self, input: object) -> Any:
+        return self._layer_apply(input)
+
+
+class _KeepsShape(Wrapper):
+    def forward(self, input: object) -> Any:
+        if isinstance(input, Unknown) and input.shape is None:
+            input.report()
+            return input
+        return self._layer_apply(input)
+
+
+class _DropoutNd(_KeepsShape):
+    _layer_shown = "p={p}, inplace={inplace}"
+
+    def _layer_setup(self) -> None:
+        if isinstance(self.p, int | float) and not 0 <= self.p <= 1:
+            fail("value", f"a dropout probability must be from 0 to 1, not {self.p}", raises="ValueError")
+
+    def _layer_options(self) -> dict[str, object]:
+        return {"p": self.p, "training": truth(self.training) is not False}
+
+
+class _Unpool(Wrapper):
+    def forward(self, input: object, indices: object = None, output_size: object = None) -> Any:
+        return self._layer_apply(input, indices, output_size=output_size)
+
+
+class _Pool(Wrapper):
+    def _layer_setup(self) -> None:
+        if self.stride is None:
+            self.stride = self.kernel_size
+
+
+class _Pad(Wrapper):
+    _layer_axes: ClassVar[int]
+    _layer_mode: ClassVar[str]
+
+    def _layer_setup(self) -> None:
+        items = items_of(self.padding)
+        self.padding: Any = (self.padding,) * (2 * self._layer_axes) if items is None else tuple(items)
+
+    def forward(self, input: object) -> Any:
+        x = self._layer_input(input, [None] * (self._layer_axes + 2))
+        return self._layer_run(functional("pad"), x, self.padding, self._layer_mode, self.__dict__.get("value"))
+
+
+class _Pair(Wrapper):
+    def forward(self, x1: object, x2: object = None) -> Any:
+        return self._layer_apply(x1, self._layer_input(x2))
+
+
+class Flatten(Layer):
+    _layer_signature = "start_dim=1, end_dim=-1"
+    _layer_shown = "start_dim={start_dim}, end_dim={end_dim}"
+
+    def forward(self, input: object) -> Any:
+        x = self._layer_input(input, [None, None] if (self.start_dim, self.end_dim) == (1, -1) else None)
+        return self._layer_run(op("flatten"), x, self.start_dim, self.end_dim)
+
+
+class Unflatten(Layer):
+    _layer_signature = "dim, unflattened_size"
+
+    def forward(self, input: object) -> Any:
+        return self._layer_run(op("unflatten"), self._layer_input(input), self.dim, self.unflattened_size)
+
+
+class Upsample(Wrapper):
+    _layer_signature = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
+    _layer_function = "interpolate"
+
+
+class Softmax2d(Layer):
+    def forward(self, input: object) -> Any:
+        x = self._layer_input(input, [None] * 4)
+        self._layer_rank(x, {4: "batch, channels, height, width", 3: "channels, height, width"}, raises="ValueError")
+        return self._layer_run(functional("softmax"), x, -3)
+
+
+class PReLU(Layer):
+    _layer_signature = "num_parameters=1, init=0.25, device=None, dtype=None"
+    _layer_sizes = ("num_parameters",)
+    _layer_shown = "num_parameters={num_parameters}"
+
+    def _layer_setup(self) -> None:
+        self._layer_weight("weight", (self.num_parameters,), "full", self.init)
+
+    def forward(self, input: object) -> Any:
+        if isinstance(input, Unknown) and input.shape is None:
+            input.report()
+            return input
+        x = self._layer_input(input)
+        if self.num_parameters != 1 and x.rank > 1:
+            self._layer_width(x, 1, self.num_parameters, "channel", "channels")
+        return self._layer_run(functional("prelu"), x, self.weight)
+
+
+_INPLACE = "inplace=False"
+_ACTIVATIONS = {
+    "ReLU relu": _INPLACE,
+    "ReLU6 relu6": _INPLACE,
+    "LeakyReLU leaky_relu": f"negative_slope=0.01, {_INPLACE}",
+    "RReLU rrelu": f"lower=0.125, upper=0.3333333333333333, {_INPLACE}",
+    "ELU elu": f"alpha=1.0, {_INPLACE}",
+    "CELU celu": f"alpha=1.0, {_INPLACE}",
+    "SELU selu": _INPLACE,
+    "GELU gelu": "approximate='none'",
+    "SiLU silu": _INPLACE,
+    "Mish mish": _INPLACE,
+    "Sigmoid sigmoid": "",
+    "LogSigmoid logsigmoid": "",
+    "Tanh tanh": "",
+    "Tanhshrink tanhshrink": "",
+    "Hardtanh hardtanh": f"min_val=-1.0, max_val=1.0, {_INPLACE}",
+    "Hardsigmoid hardsigmoid": _INPLACE,
+    "Hardswish hardswish": _INPLACE,
+    "Hardshrink hardshrink": "lambd=0.5",
+    "Softshrink softshrink": "lambd=0.5",
+    "Softplus softplus": "beta=1.0, threshold=20.0",
+    "Softsign softsign": "",
+    "Threshold threshold": f"threshold, value, {_INPLACE}",
+    "Softmax softmax": "dim=None",
+    "Softmin softmin": "dim=None",
+    "LogSoftmax log_softmax": "dim=None",
+}
+_DROPOUTS = ("Dropout dropout", "AlphaDropout alpha_dropout", "FeatureAlphaDropout feature_alpha_dropout")
+_WINDOW = "kernel_size, stride=None, padding=0"
+_PATCHES = "kernel_size, dilation=1, padding=0, stride=1"
+_MAX_POOL = "kernel_size={kernel_size}, stride={stride}, padding={padding}, dilation={dilation}, ceil_mode={ceil_mode}"
+_PADS = {"Zero": "constant", "Reflection": "reflect", "Replication": "replicate", "Circular": "circular"}
+
+
+def _wrapper(base: type[Layer], names: str, signature: str, **more: object) -> Any:
+    name, function = names.split()
+    return variant(base, name, function=function, signature=signature, **more)
+
+
+def _pools(n: int) -> list[type]:
+    average = f"{_WINDOW}, ceil_mode=False, count_include_pad=True" + ", divisor_override=None" * (n > 1)
+    pools = [
+        (
+            _Pool,
+            f"MaxPool{n}d max_pool{n}d",
+            f"{_WINDOW}, dilation=1, return_indices=False, ceil_mode=False",
+            _MAX_POOL,
+        ),
+        (_Pool, f"AvgPool{n}d avg_pool{n}d", average, _MAX_POOL.partition(", dilation")[0]),
+        (Wrapper, f"LPPool{n}d lp_pool{n}d", "norm_type, kernel_size, stride=None, ceil_mode=False", None),
+        (Wrapper, f"AdaptiveAvgPool{n}d adaptive_avg_pool{n}d", "output_size", None),
+        (Wrapper, f"AdaptiveMaxPool{n}d adaptive_max_pool{n}d", "output_size, return_indices=False", None),
+        (_Unpool, f"MaxUnpool{n}d max_unpool{n}d", _WINDOW, None),
+    ]
+    return [
+        _wrapper(base, names, signature, shown=shown, unknown_rank=n + 2) for base, names, signature, shown in pools
+    ]
+
+
+def _pads(n: int) -> list[type]:
+    pads = [(f"{kind}Pad{n}d", "padding", mode) for kind, mode in _PADS.items()]
+    pads.append((f"ConstantPad{n}d", "padding, value", "constant"))
+    return [variant(_Pad, name, signature=signature, axes=n, mode=mode) for name, signature, mode in pads]
+
+
+ROWS = [
+    *rows("activation", *(_wrapper(_KeepsShape, *entry) for entry in _ACTIVATIONS.items()), PReLU, Softmax2d),
+    *rows("activation", _wrapper(Wrapper, "GLU glu", "dim=-1")),
+    *rows(
+        "dropout",
+        *(
+            _wrapper(_DropoutNd, names, f"p=0.5, {_INPLACE}")
+            for names in (*_DROPOUTS, *(f"Dropout{n}d dropout{n}d" for n in SPATIAL))
+        ),
+    ),
+    *rows("pooling", *(kind for n in SPATIAL for kind in _pools(n))),
+    *rows("padding", *(kind for n in SPATIAL for kind in _pads(n))),
+    *rows("flatten", Flatten, Unflatten),
+    *rows(
+        "upsampling",
+        Upsample,
+        *(
+            variant(Upsample, name, signature="size=None, scale_factor=None", fixed=fixed, unknown_rank=4)
+            for name, fixed in (
+                ("UpsamplingNearest2d", {"mode": "nearest"}),
+                ("UpsamplingBilinear2d", {"mode": "bilinear", "align_corners": True}),
+            )
+        ),
+    ),
+    *rows(
+        "pixelshuffle",
+        _wrapper(Wrapper, "PixelShuffle pixel_shuffle", "upscale_factor"),
+        _wrapper(Wrapper, "PixelUnshuffle pixel_unshuffle", "downscale_factor"),
+    ),
+    *rows("channelshuffle", _wrapper(Wrapper, "ChannelShuffle channel_shuffle", "groups")),
+    *rows(
+        "fold",
+        _wrapper(Wrapper, "Unfold unfold", _PATCHES, unknown_rank=4),
+        _wrapper(Wrapper, "Fold fold", f"output_size, {_PATCHES}", unknown_rank=3),
+    ),
+    *rows(
+        "normalization",
+        _wrapper(_KeepsShape, "LocalResponseNorm local_response_norm", "size, alpha=0.0001, beta=0.75, k=1.0"),
+    ),
+    *rows(
+        "distance",
+        _wrapper(_Pair, "CosineSimilarity cosine_similarity", "dim=1, eps=1e-08"),
+        _wrapper(_Pair, "PairwiseDistance pairwise_distance", "p=2.0, eps=1e-06, keepdim=False"),
+    ),
+]
