@@ -6,11 +6,24 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Matmul
-from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, same_dtype, working
-from tensorcli.ops.axes import axes_of, counted
+from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, resized, same_dtype, working
+from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.shapes import Shape, Size, equal, product, size_text
-from tensorcli.values import Array, DType, SparseTensor, Tensor, build, fail, np, operand, require_equal, show
+from tensorcli.values import (
+    Array,
+    DType,
+    SparseTensor,
+    Tensor,
+    absent,
+    build,
+    current,
+    fail,
+    np,
+    operand,
+    require_equal,
+    show,
+)
 
 Factor = Tensor | SparseTensor
 
@@ -124,3 +137,49 @@ def inner(a: Tensor, b: Tensor) -> Tensor:
     """The last axes are summed together, and the others are listed in turn."""
     axes = [-1] if a.rank and b.rank else []
     return contract(a, b, axes, axes, product_dtype("inner", a, b))
+
+
+def tensordot(a: Tensor, b: Tensor, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Tensor:
+    """Pairs of axes are summed together; a number n pairs the last n of a with the first n of b."""
+    left, right = last_and_first(a, b, axes) if isinstance(axes, int) else axes
+    return contract(a, b, left, right, product_dtype("tensordot", a, b))
+
+
+def outer(a: Tensor, b: Tensor) -> Tensor:
+    """n elements and m elements give [n, m].
+
+    >>> outer([1, 2, 3], [10, 20])
+    """
+    dtype = current().dialect.promote(a, b)
+    return build((a.count, b.count), dtype, lambda x, y: np.outer(working(x, dtype), working(y, dtype)), a, b)
+
+
+def vdot(a: Tensor, b: Tensor) -> Tensor:
+    """A scalar, from two tensors with equally many elements."""
+    inner_size(absent((a.count,), a.dtype), absent((b.count,), b.dtype), 0, 0)
+    dtype = product_dtype("vdot", a, b)
+    return build((), dtype, lambda x, y: np.vdot(working(x, dtype), working(y, dtype)), a, b)
+
+
+def kron(a: Tensor, b: Tensor) -> Tensor:
+    """The shapes are lined up from the right, and their sizes multiply."""
+    rank, dtype = max(a.rank, b.rank), current().dialect.promote(a, b)
+    left, right = ((1,) * (rank - x.rank) + x.shape for x in (a, b))
+    shape = tuple(n * m for n, m in zip(left, right))
+    return build(shape, dtype, lambda x, y: np.kron(working(x, dtype), working(y, dtype)), a, b)
+
+
+def cross(a: Tensor, b: Tensor, axis: int = -1) -> Tensor:
+    """Vectors of 3 lie along the axis, and the other axes broadcast."""
+    for x in (a, b):
+        along = axis_of(x, axis)
+        if require_equal(x.shape[along], 3) is None:
+            named = operand(x)
+            message = f"cross needs vectors of 3, and {named.name} has {size_text(x.shape[along])} on axis {along}"
+            fail("shape-mismatch", message, named, clash=Clash(x.shape[along], 3))
+    need_kind(a, "iufc", "cross")
+    dtype = product_dtype("cross", a, b)
+    others = broadcast_shapes([resized(x.shape, axis % x.rank) for x in (a, b)], lambda: sides(a, b))
+    place = axis % (len(others) + 1)
+    shape = (*others[:place], 3, *others[place:])
+    return build(shape, dtype, lambda x, y: np.cross(working(x, dtype), working(y, dtype), axis=axis), a, b)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from tensorcli.dialects.pairs import paired_axes
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.ops import einsum as summation
 from tensorcli.ops import matmul as ops
-from tensorcli.ops.accepts import need_rank
-from tensorcli.values import Tensor, dtypes, fail, unsupported
+from tensorcli.ops.accepts import need_at_least, need_rank, same_shape
+from tensorcli.ops.axes import axes_of
+from tensorcli.shapes import product
+from tensorcli.values import Tensor, dtypes, fail, unsupported, view
 
 
 def matmul(
@@ -30,6 +35,40 @@ def matmul(
     return ops.matmul(a, b, transpose_a or adjoint_a, transpose_b or adjoint_b)
 
 
+def matvec(a: Tensor, b: Tensor, transpose_a: bool = False, adjoint_a: bool = False) -> Tensor:
+    """[..., n, k] times [..., k] is [..., n]. Leading axes broadcast."""
+    need_rank(b, "matvec", 1)
+    need_rank(a, "matvec", 2)
+    ops.inner_size(a, b, a.rank - 1 - (transpose_a or adjoint_a), b.rank - 1)
+    column = view(b, (*b.shape, 1), lambda array: array[..., None])
+    column.literal = b.literal
+    result = matmul(a, column, transpose_a, adjoint_a=adjoint_a)
+    return view(result, result.shape[:-1], lambda array: array[..., 0])
+
+
+def tensordot(a: Tensor, b: Tensor, axes: object) -> Tensor:
+    """Pairs of axes are summed together; a number n pairs the last n of a with the first n of b."""
+    pairs = paired_axes(POLICY, axes)
+    if isinstance(pairs, int):
+        need_at_least(pairs, 0, "axes")
+        pairs = ops.last_and_first(a, b, pairs)
+    left, right = ([x.shape[axis] for axis in axes_of(x, named)] for x, named in zip((a, b), pairs))
+    if len(left) == len(right) > 1 and left != right and product(left) == product(right):
+        unsupported("tensordot over axes that differ, and only multiply to the same, is not supported")
+    return ops.tensordot(a, b, pairs)
+
+
+def einsum(equation: str, *inputs: Tensor, optimize: object = None, name: object = None) -> Tensor:
+    """A letter is one size everywhere. The result has the letters after ->, and the others are summed."""
+    return summation.einsum(equation, *inputs)
+
+
+def cross(a: Tensor, b: Tensor) -> Tensor:
+    """Two tensors of one shape, whose last axis is 3."""
+    same_shape("cross", a, b)
+    return ops.cross(a, b)
+
+
 MATMUL = (
     "a, b, transpose_a=False, transpose_b=False, adjoint_a=False, adjoint_b=False, a_is_sparse: _ = False,"
     " b_is_sparse: _ = False, output_type=None, grad_a: _ = False, grad_b: _ = False, name: _ = None"
@@ -37,4 +76,12 @@ MATMUL = (
 
 ROWS = [
     Row("matmul linalg.matmul Tensor.__matmul__", matmul, MATMUL, "Vectors are refused."),
+    Row(
+        "linalg.matvec",
+        matvec,
+        "a, b, transpose_a=False, adjoint_a=False, a_is_sparse: _ = False, b_is_sparse: _ = False, name: _ = None",
+    ),
+    Row("tensordot linalg.tensordot", tensordot, "a, b, axes, name: _ = None"),
+    Row("einsum linalg.einsum", einsum, note="A size of 1 does not broadcast under a letter."),
+    Row("linalg.cross compat.v1.cross", cross, "a, b, name: _ = None"),
 ]

@@ -1,0 +1,160 @@
+"""NumPy's sorting, searching and counting."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.convert import to_ratio, to_size, to_tensor
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import counting, sorting
+from tensorcli.ops.accepts import floating, need_at_least, need_choice, need_kind, need_rank, same_shape, several
+from tensorcli.ops.axes import axis_of
+from tensorcli.ops.literals import items_of
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Size
+from tensorcli.values import Array, Tensor, absent, build, fail, from_array, np, unsupported, write
+from tensorcli.values.building import why_absent
+
+METHODS = ("linear", "lower", "higher", "midpoint", "nearest")
+
+
+def sort(x: Tensor, axis: int | None, kind: str | None, stable: bool, name: str) -> Tensor:
+    """The shape stays; with axis=None the array is flattened first.
+
+    >>> sort([[3, 1, 2], [9, 8, 7]])
+    """
+    need_choice(kind, "kind", None, "quicksort", "mergesort", "heapsort", "stable")
+    flat = axis is None or (name == "argsort" and not x.rank)
+    along = None if axis is None else axis_of(x, axis, extra=int(flat))
+    dtype, kind = x.dtype if name == "sort" else "int64", "stable" if stable else kind
+    return build((x.count,) if flat else x.shape, dtype, lambda a: getattr(np, name)(a, along, kind), x)
+
+
+def sort_in_place(x: Tensor, axis: int = -1) -> None:
+    """Sorts the array itself, and gives None."""
+    along = axis_of(x, axis)
+    write(x, lambda a: a.sort(along))
+
+
+def partition(x: Tensor, kth: Axes, axis: int | None, name: str) -> Tensor:
+    """The shape stays, and the element at kth is where sorting would put it."""
+    need_rank(x, name, int(name == "partition" and axis is not None))
+    line = x if x.rank and axis is not None else build((x.count,), x.dtype, np.ravel, x)
+    along = axis_of(line, axis or 0)
+    for place in kth if line.count != 0 else ():
+        sorting.need_enough(line, along, max(place + 1, -place))
+    dtype = x.dtype if name == "partition" else "int64"
+    return build(line.shape, dtype, lambda a: getattr(np, name)(a, np.array(kth, int), along), line)
+
+
+def quantile(x: Tensor, q: Tensor, axis: Axes | None, method: str, keepdims: bool, whole: int, name: str) -> Tensor:
+    """The axes given, or all of them, are removed, and those of q come first.
+
+    >>> percentile([[1, 2, 3], [4, 6, 8]], [25, 75], axis=1)
+    """
+    if method not in METHODS or not x.count or x.dtype == "bool" or (whole == 1 and q.dtype == "int64"):
+        unsupported("this method or these operands are not supported for a quantile")
+    need_rank(q, "q", 0, 2)
+    need_kind(x, "iuf", "a quantile")
+    dtype = (
+        floating(x, name) if isinstance(q.literal, int | float) else POLICY.promote(x, absent((1,), floating(q, name)))
+    )
+    picks = method in ("lower", "higher", "nearest")
+    return sorting.quantile(x, q, axis, keepdims, method, x.dtype if picks else dtype, whole, name)
+
+
+def unique(
+    x: Tensor, return_index: bool, return_inverse: bool, return_counts: bool, axis: int | None
+) -> Tensor | tuple[Tensor, ...]:
+    """The distinct elements, sorted, as a vector whose length the data decides.
+
+    >>> unique([[3, 1], [1, 2]], return_counts=True)
+    """
+    found = counting.distinct(x, None if axis is None else axis_of(x, axis))
+    extras = [part for part, wanted in zip(found[1:], (return_index, return_inverse, return_counts)) if wanted]
+    return (found.values, *extras) if extras else found.values
+
+
+def bincount(x: Tensor, weights: Tensor | None = None, minlength: Size = 0) -> Tensor:
+    """A vector with a count for each of 0 to the largest value.
+
+    >>> bincount([0, 1, 1, 3])
+    """
+    need_at_least(minlength, 0, "minlength")
+    return counting.count_values(x, weights, minlength, "int64" if weights is None else "float64")
+
+
+def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: Tensor | None) -> tuple[Tensor, ...]:
+    """(counts, edges): n bins have n + 1 edges."""
+    if isinstance(bins, str):
+        unsupported("choosing the bins by a named rule is not supported")
+    if weights is not None:
+        same_shape("histogram", x, weights)
+    edges = to_tensor(POLICY, bins, "bins") if items_of(bins) is not None or getattr(bins, "rank", 0) else None
+    if edges is not None:
+        need_rank(edges, "bins", 1, 1)
+    count: Any = to_size(POLICY, bins, "bins") if edges is None else edges.shape[0] - 1
+    need_at_least(count, 1, "the number of bins")
+    ends: Any = None if limits is None else [to_ratio(POLICY, end, "range") for end in items_of(limits)]
+
+    def kernel(a: Array, given: Array | None, amounts: Array | None) -> Any:
+        try:
+            return np.histogram(a, count if given is None else given, ends, density, amounts)
+        except ValueError:
+            fail("value", "the edges of the bins must be finite, and must rise", raises="ValueError")
+
+    counts = "float64" if density else "int64" if weights is None else weights.dtype
+    edge_dtype = floating(x, "histogram") if edges is None else edges.dtype
+    return tuple(several([((count,), counts), ((count + 1,), edge_dtype)], kernel, x, edges, weights))
+
+
+def searchsorted(a: Tensor, v: Tensor, side: str = "left") -> Tensor:
+    """For each value, its place in a sorted vector: the result has the shape of v."""
+    need_choice(side, "side", "left", "right")
+    need_rank(a, "searchsorted", 1, 1)
+    return sorting.search_sorted(a, v, side == "right", "int64")
+
+
+def digitize(x: Tensor, bins: Tensor, right: bool = False) -> Tensor:
+    """For each value, the number of its bin: the result has the shape of x."""
+    need_rank(bins, "bins", 1, 1)
+    if bins.data is not None and not any((steps >= 0).all() for steps in np.outer([1, -1], np.diff(bins.data * 1.0))):
+        fail("value", "the bins must rise or fall steadily", raises="ValueError")
+    return build(x.shape, "int64", lambda a, edges: np.digitize(a, edges, right), x, bins)
+
+
+def combine_sets(a: Tensor, b: Tensor, name: str) -> Tensor:
+    """A sorted vector of distinct elements, whose length the data decides."""
+    dtype = a.dtype if name == "setdiff1d" else POLICY.promote(*(absent((1,), x.dtype) for x in (a, b)))
+    why = why_absent((a.count + b.count,), dtype, [a, b])
+    if why is not None:
+        return absent((counting.data_count(a.count + b.count),), dtype, why)
+    return from_array(getattr(np, name)(a.data, b.data), dtype)
+
+
+SORT = "a: x, axis=-1, kind=None, order=None, *, stable=None"
+PARTITION = "a: x, kth, axis=-1, kind='introselect', order=None"
+QUANTILE = "a: x, q, axis=None, out=None, overwrite_input: _ = False, method='linear', keepdims=False"
+
+ROWS = [
+    Row("sort", sort, SORT, name="sort"),
+    Row("argsort Tensor.argsort", sort, SORT, name="argsort"),
+    Row("Tensor.sort", sort_in_place, "a: x, axis=-1, kind: _ = None, order=None, *, stable: _ = None"),
+    Row("partition", partition, PARTITION, name="partition"),
+    Row("argpartition Tensor.argpartition", partition, PARTITION, name="argpartition"),
+    Row("quantile", quantile, QUANTILE, whole=1, name="quantile"),
+    Row("percentile", quantile, QUANTILE, whole=100, name="quantile"),
+    Row("nanquantile", quantile, QUANTILE, whole=1, name="nanquantile"),
+    Row("nanpercentile", quantile, QUANTILE, whole=100, name="nanquantile"),
+    Row("unique", unique, "ar: x, return_index=False, return_inverse=False, return_counts=False, axis=None"),
+    Row("bincount", bincount),
+    Row("histogram", histogram, "a: x, bins=10, range: limits = None, density=None, weights=None"),
+    Row("searchsorted Tensor.searchsorted", searchsorted, "a, v, side='left', sorter=None"),
+    Row("digitize", digitize),
+    Row("isin", sorting.isin, "element: x, test_elements: among, assume_unique: _ = False, invert=False"),
+    *(
+        Row(name, combine_sets, "ar1: a, ar2: b", name=name)
+        for name in ("union1d", "intersect1d", "setdiff1d", "setxor1d")
+    ),
+]

@@ -1,0 +1,150 @@
+"""Einstein summation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from string import ascii_letters
+from typing import NoReturn
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Table
+from tensorcli.ops.accepts import in_dialect, need_kind, same_dtype, working
+from tensorcli.ops.axes import counted
+from tensorcli.ops.broadcast import broadcast_shapes, meet
+from tensorcli.shapes import Shape, Size, product, size_text
+from tensorcli.values import Array, DType, Tensor, build, current, fail, np, operand, require_equal, show, unsupported
+
+Term = list[str]  # the labels of one operand
+DOTS = "..."
+PLANNED_WORK = 20_000  # above this, NumPy's search for an order of products pays for itself
+
+
+def _bad(message: str, *operands: Operand) -> NoReturn:
+    fail("einsum", message, *operands, raises="ValueError")
+
+
+def parse(equation: str) -> tuple[list[Term], Term | None]:
+    inputs, arrow, output = equation.replace(" ", "").partition("->")
+    terms = []
+    for text in [*inputs.split(","), output]:
+        if not re.fullmatch(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*", text):
+            if in_dialect("tf") and text.replace(DOTS, "").isalnum():
+                unsupported("einsum labels other than letters are not supported")
+            _bad(f"{text!r} is not a list of letters with at most one ...")
+        terms.append(re.findall(r"\.\.\.|\w", text))
+    return terms[:-1], terms[-1] if arrow else None
+
+
+def _named(tensors: Sequence[Tensor]) -> list[Operand]:
+    return [operand(tensor, f"operand {n + 1}") for n, tensor in enumerate(tensors)]
+
+
+def _split(term: Term, x: Tensor, position: int) -> tuple[list[tuple[str, Size]], Shape]:
+    """Each label with its size, and the sizes that the dots stand for."""
+    labels = [label for label in term if label != DOTS]
+    spare = x.rank - len(labels)
+    if spare < 0 or (spare and DOTS not in term):
+        named, text = operand(x, f"operand {position + 1}"), ("" if len(max(term, key=len, default="")) < 2 else " ")
+        _bad(f"{text.join(term)!r} names {counted(len(labels), 'axis', 'axes')}, and {named.name} has {x.rank}", named)
+    start = term.index(DOTS) if DOTS in term else 0
+    return list(zip(labels, x.shape[:start] + x.shape[start + spare :])), x.shape[start : start + spare]
+
+
+def _table(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]], bad: str | None) -> Table:
+    labels = list(dict.fromkeys(label for pairs in labelled for label, _ in pairs))
+    rows = [
+        [named.name, *(", ".join(size_text(size) for own, size in pairs if own == label) for label in labels)]
+        for named, pairs in zip(_named(tensors), labelled)
+    ]
+    column = labels.index(bad) + 1 if bad else 0
+    return Table(["", *labels], rows, "", [(n, column) for n, row in enumerate(rows) if bad and row[column]])
+
+
+def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]) -> dict[str, Size]:
+    sizes: dict[str, Size] = {}
+    holders: dict[str, int] = {}
+    for position, pairs in enumerate(labelled):
+        own: dict[str, Size] = {}
+        for label, size in pairs:
+            earlier = own.get(label, sizes.get(label, size))
+            met = require_equal(earlier, size) if label in own or in_dialect("tf") else meet(earlier, size)
+            if met is None:
+                named = _named(tensors)
+                first = named[position if label in own else holders[label]]
+                fail(
+                    "einsum",
+                    f"{label} is {size_text(earlier)} in {first.name} and {size_text(size)} in {named[position].name}",
+                    *named,
+                    figure=_table(tensors, labelled, label),
+                    clash=Clash(earlier, size),
+                )
+            if label not in own and (label not in sizes or met is not earlier):
+                sizes[label], holders[label] = met, position
+            own[label] = size
+    return sizes
+
+
+def _dtype(tensors: Sequence[Tensor], shared: bool, sums: bool) -> DType:
+    for tensor in tensors:
+        need_kind(tensor, "iufc" if in_dialect("tf") else "biufc", "einsum")
+    if not in_dialect("torch"):
+        return same_dtype("einsum", *tensors)
+    dtypes = {tensor.dtype for tensor in tensors}
+    if sums and not dtypes <= {"float16", "bfloat16", "float32", "float64", "complex64", "complex128", "int64"}:
+        unsupported("an einsum that sums booleans or short integers is not supported in PyTorch")
+    if len(dtypes) > 1 and len(tensors) > 2:
+        unsupported("an einsum of several dtypes is not supported in PyTorch")
+    return same_dtype("einsum", *tensors) if shared else current().dialect.promote(*tensors)
+
+
+def _implied_output(terms: Sequence[Term]) -> Term:
+    labels = [label for term in terms for label in term if label != DOTS]
+    return [DOTS, *sorted(label for label in labels if labels.count(label) == 1)]
+
+
+def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tensor]) -> Tensor:
+    """`terms` label the axes of `tensors`. A label may be any word."""
+    if len(terms) != len(tensors):
+        _bad(f"the equation has {counted(len(terms), 'operand')}, and the call has {len(tensors)}")
+    labelled, dotted = zip(*(_split(term, x, n) for n, (term, x) in enumerate(zip(terms, tensors))))
+    sizes = _sizes(tensors, labelled)
+    batch = broadcast_shapes(dotted, lambda: [n._replace(shape=d) for n, d in zip(_named(tensors), dotted)])
+    result = _implied_output(terms) if output is None else output
+    for label in result:
+        if label != DOTS and label not in sizes:
+            _bad(f"the result has {label}, which is in no operand")
+        if result.count(label) > 1:
+            if in_dialect("tf"):
+                unsupported("an einsum that repeats a label in its result is not supported")
+            _bad(f"the result has {label} twice")
+    if batch and DOTS not in result and not in_dialect("torch"):
+        _bad("the operands have axes under ..., so the result needs ... too")
+    if len(sizes) > len(ascii_letters):
+        unsupported(f"an einsum of more than {len(ascii_letters)} labels is not supported")
+    shape = tuple(size for label in result for size in (batch if label == DOTS else (sizes[label],)))
+    gone = [label for label in sizes if label not in result]
+    shared = any(sum(dict(pairs).get(label, 1) != 1 for pairs in labelled) > 1 for label in gone)
+    dtype = _dtype(tensors, shared or bool(batch and DOTS not in result), bool(gone) or DOTS not in result)
+    work = product([*sizes.values(), *batch])
+    letters = {DOTS: DOTS, **dict(zip(sizes, ascii_letters))}
+    spelled = [
+        "".join(map(letters.__getitem__, term)) for term in [*terms, result if DOTS in result else [DOTS, *result]]
+    ]
+
+    def kernel(*arrays: Array) -> Array:
+        planned = isinstance(work, int) and work > PLANNED_WORK
+        equation = f"{','.join(spelled[:-1])}->{spelled[-1]}"
+        whole = np.einsum(equation, *(working(array, dtype) for array in arrays), optimize=planned)
+        return np.asarray(whole if DOTS in result else np.sum(whole, tuple(range(len(batch))), whole.dtype))
+
+    show(lambda: _table(tensors, labelled, None))
+    return build(shape, dtype, kernel, *tensors, work=work)
+
+
+def einsum(equation: str, *tensors: Tensor) -> Tensor:
+    """A letter is one size everywhere. The result has the letters after ->, and the others are summed.
+
+    >>> einsum("ij,jk->ik", [[1, 2], [3, 4]], [[1, 0, 1], [0, 1, 1]])
+    """
+    return summation(*parse(equation), tensors)

@@ -1,0 +1,61 @@
+"""Norms and distances."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Any
+
+from tensorcli.ops.accepts import need_kind, need_rank, same_dtype, same_size, working
+from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.matmul import sides
+from tensorcli.ops.reductions import need_elements, over_axes
+from tensorcli.shapes import product
+from tensorcli.values import Array, DType, Tensor, build, fail, np
+
+
+def p_norm(a: Array, axes: Any, p: float) -> Any:
+    sizes = np.abs(working(a) if a.dtype.kind in "fc" else a.astype(np.float64))
+    if abs(p) == inf:
+        return np.max(sizes, axes, initial=0) if p > 0 else np.min(sizes, axes, initial=inf)
+    return np.sum(sizes != 0, axes) if p == 0 else np.sum(sizes**p, axes) ** (1 / p)
+
+
+def vector_norm(x: Tensor, p: object, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> Tensor:
+    """The elements on `axes` count as one vector."""
+    if not isinstance(p, int | float):
+        fail("value", f"the order of a vector's norm is a number, not {p!r}", raises="ValueError")
+    if p == -inf:
+        need_elements(x, axes, "this norm")
+    return over_axes(x, axes, keepdims, dtype, lambda a, axes: p_norm(a, axes, float(p)))
+
+
+def matrix_norm(x: Tensor, order: Any, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> Tensor:
+    """`axes` are the rows and the columns."""
+    if len(axes) != 2:
+        fail("rank", f"a norm of order {order!r} is over one axis or two, not {len(axes)}", raises="ValueError")
+    if order not in ("fro", "nuc", 1, -1, 2, -2, inf, -inf):
+        fail("value", f"a matrix has no norm of order {order!r}", raises="ValueError")
+    need_elements(x, {-1: axes[1:], -2: axes, -inf: axes[:1]}.get(order, ()), "this norm")
+
+    def kernel(a: Array, axes: Any) -> Any:
+        return np.linalg.norm(np.nan_to_num(working(a)) if order in ("nuc", 2, -2) else working(a), order, axes)
+
+    return over_axes(x, axes, keepdims, dtype, kernel)
+
+
+def cdist(a: Tensor, b: Tensor, p: float = 2.0) -> Tensor:
+    """[..., n, d] and [..., m, d] give the distance between each pair of rows, [..., n, m]."""
+    for x in (a, b):
+        need_rank(x, "cdist", 2)
+        need_kind(x, "f", "cdist")
+    if p < 0:
+        fail("value", f"p must be at least 0, not {p}")
+    width = same_size("cdist", a, -1, b, -1)
+    shape = (*broadcast_shapes([a.shape[:-2], b.shape[:-2]], lambda: sides(a, b)), a.shape[-2], b.shape[-2])
+
+    def kernel(left: Array, right: Array) -> Any:
+        # A block of rows at a time, so that the differences never take much more room than the result.
+        blocks = np.array_split(left, max(min(left.shape[-2], left.shape[-1]), 1), -2)
+        return np.concatenate([p_norm(rows[..., None, :] - right[..., None, :, :], -1, p) for rows in blocks], -2)
+
+    return build(shape, same_dtype("cdist", a, b), kernel, a, b, work=product(shape) * width)

@@ -1,0 +1,106 @@
+"""Ordering: sort, the largest few, medians and quantiles, and searching."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Axes as AxesFigure
+from tensorcli.ops.accepts import need_at_least, need_rank, resized, same_size, several, working
+from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, reduced_shape
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Size, at_most, size_text
+from tensorcli.values import Array, DType, Tensor, build, fail, holds, np, operand
+
+
+def order_of(a: Array, axis: int, descending: bool) -> Array:
+    """Ties keep their order in both directions."""
+    if not descending:
+        return np.argsort(a, axis, "stable")
+    return np.asarray(a.shape[axis] - 1 - np.flip(np.argsort(np.flip(a, axis), axis, "stable"), axis))
+
+
+def _picked(x: Tensor, axis: int, descending: bool, places: Any, shape: Any, index_dtype: DType) -> list[Tensor]:
+    """The values and positions at a slice of the sorted axis."""
+
+    def kernel(a: Array) -> tuple[Array, Array]:
+        a = np.atleast_1d(a)
+        order = order_of(a, axis, descending)[(slice(None),) * axis + (places,)]
+        return np.take_along_axis(a, order, axis).reshape(shape), order.reshape(shape)
+
+    return several([(shape, x.dtype), (shape, index_dtype)], kernel, x)
+
+
+def sort(x: Tensor, axis: int = -1, descending: bool = False, index_dtype: DType = "int64") -> list[Tensor]:
+    """The sorted values and where they were, both of the shape of x."""
+    return _picked(x, lone_axis(x, axis), descending, slice(None), x.shape, index_dtype)
+
+
+def need_enough(x: Tensor, axis: int, k: Size) -> None:
+    size = x.shape[axis] if x.rank else 1
+    if not holds(at_most(k, size), "{} <= {}", k, size):
+        named = operand(x)
+        message = f"k is {size_text(k)}, but {named.name} has only {size_text(size)} on axis {axis}"
+        figure = AxesFigure(named, axis, f"fewer than {size_text(k)}")
+        fail("index-range", message, named, figure=figure, clash=Clash(k, size, "at-most"))
+
+
+def top_k(x: Tensor, k: Size, axis: int = -1, largest: bool = True, index_dtype: DType = "int64") -> list[Tensor]:
+    """The values and positions of the k largest: the axis becomes k."""
+    along = lone_axis(x, axis)
+    need_at_least(k, 0, "k")
+    need_enough(x, along, k)
+    return _picked(x, along, largest, slice(k), resized(x.shape, along, k) if x.rank else (), index_dtype)
+
+
+def kth(x: Tensor, k: Size, axis: int, keepdims: bool, op: str) -> list[Tensor]:
+    """The value and position of the kth smallest, counted from 1."""
+    along = lone_axis(x, axis)
+    need_elements(x, [along] * bool(x.rank), op)
+    need_at_least(k, 1, "k")
+    need_enough(x, along, k)
+    return _picked(x, along, False, slice(k - 1, k), reduced_shape(x.shape, [along], keepdims), "int64")
+
+
+def quantile(
+    x: Tensor, q: Tensor, axis: Axes | None, keepdims: bool, method: str, dtype: DType, whole: int, name: str
+) -> Tensor:
+    """`name` is NumPy's quantile or nanquantile, and q runs from 0 to `whole`. Its axes come first."""
+    axes = reduced_axes(x, axis, False)
+    if q.data is not None and not ((q.data >= 0) & (q.data <= whole)).all():
+        fail("value", f"q must be from 0 to {whole}", operand(q, "q"), raises="ValueError", at_run=True)
+    shape: Any = q.shape + reduced_shape(x.shape, axes, keepdims)
+
+    def kernel(a: Array, at: Array) -> Any:
+        rows = gathered(working(a, dtype), axes)
+        if not rows.size or not at.size:
+            return np.full(shape, np.nan)
+        return getattr(np, name)(rows, at.astype(np.float64) / whole, -1, method=method).reshape(shape)
+
+    return build(shape, dtype, kernel, x, q)
+
+
+def search_sorted(edges: Tensor, values: Tensor, right: bool, dtype: DType) -> Tensor:
+    """Where each value would go. `edges` is one sorted row, or a row for each row of `values`."""
+    need_rank(edges, "searchsorted", 1)
+    if edges.rank > 1:
+        need_rank(values, "searchsorted", edges.rank, edges.rank)
+        for axis in range(edges.rank - 1):
+            same_size("searchsorted", edges, axis, values, axis)
+    side: Any = "right" if right else "left"
+
+    def kernel(rows: Array, wanted: Array) -> Any:
+        if rows.ndim == 1:
+            return np.searchsorted(rows, wanted, side)
+        places = [np.searchsorted(rows[row], wanted[row], side) for row in np.ndindex(rows.shape[:-1])]
+        return np.reshape(places, wanted.shape)
+
+    return build(values.shape, dtype, kernel, edges, values)
+
+
+def isin(x: Tensor, among: Tensor, invert: bool = False) -> Tensor:
+    """Booleans of the shape of the first operand.
+
+    >>> isin([[1, 2], [3, 4]], [2, 3])
+    """
+    return build(x.shape, "bool", lambda a, b: np.isin(a, b, invert=invert), x, among)
