@@ -2,21 +2,71 @@
 
 from __future__ import annotations
 
-import json
+import gc
+import io
+import os
 import sys
+from collections.abc import Sequence
+
+from tensorcli.cli.commands import COMMANDS, prompt
+from tensorcli.cli.parameters import parse
+
+INVALID, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+ABOUT_ITSELF = ("--help", "-h", "--version")
+
+
+def arranged(words: Sequence[str], piped: bool) -> list[str]:
+    """`words` with the command first, and with each word for the program's own `sys.argv` made an option."""
+    words = list(words)
+    position = next((at for at, word in enumerate(words) if word in COMMANDS), None)
+    if not words or (words[0].startswith("-") and words[0] not in ABOUT_ITSELF):
+        if position is not None:
+            words.insert(0, words.pop(position))
+        elif piped and not set(words) & set(ABOUT_ITSELF):
+            words = ["run", "-", *words]
+    if words[:1] in (["run"], ["check"]) and "--" in words:
+        end = words.index("--")
+        if any(word == "-" or not word.startswith("-") for word in words[1:end]):
+            words[end:] = [f"--argv={word}" for word in words[end + 1 :]]
+    return words
+
+
+def dispatch(words: Sequence[str]) -> int:
+    words = arranged(words, piped=not sys.stdin.isatty())
+    command, rest = (COMMANDS[words[0]], words[1:]) if words and words[0] in COMMANDS else (prompt, words)
+    given = parse(command, rest)
+    if given is not None:
+        return command(**given)
+    from tensorcli.cli.app import build_app
+
+    boxes = sys.stdout.isatty() and "--ascii" not in words and not os.environ.get("NO_COLOR")
+    try:
+        build_app(boxes)(words, prog_name="tensorcli")
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    return 0
 
 
 def main() -> None:
-    from tensorcli.render.json_report import to_json
-    from tensorcli.session import EXIT_CODES, Session
-    from tensorcli.source import Source
-    from tensorcli.source.files import read_sources
-
-    command, *words = (word for word in sys.argv[1:] if word not in ("--json", "--"))
-    programs = [[Source("\n".join(words))]] if command == "eval" else [read_sources(path) for path in words]
-    code = 0
-    for sources in programs:
-        report = Session(shapes_only=command == "check").run(*sources, keep_going="--keep-going" in sys.argv)
-        print(json.dumps(to_json(report)))
-        code = max(code, EXIT_CODES[report.status])
+    # Start-up makes many objects that last and almost no garbage, so early collections are wasted.
+    gc.set_threshold(100_000, 20, 20)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again as it exits
+        code = PIPE_CLOSED
+    except Exception as error:
+        if os.environ.get("TENSORCLI_DEBUG"):
+            raise
+        print(f"error[internal]: tensorcli could not go on: {error!r:.300}", file=sys.stderr)
+        code = INVALID
+    gc.freeze()  # nor is a last one of use
     sys.exit(code)

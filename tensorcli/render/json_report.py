@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorcli.diagnostics import Cause, Diagnostic, Fix
-from tensorcli.lang.protocols import text_of
-from tensorcli.session import Report
+from tensorcli.render.plain import plain_text
+from tensorcli.session import Report, Result
 from tensorcli.shapes import Expr, Size, size_json
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown
@@ -55,7 +55,7 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
         return {"kind": "python", "value": size_json(value)}
     if value is None or isinstance(value, int | float | complex | str | bytes):
         return {"kind": "python", "value": _plain(value)}
-    return {"kind": "python", "value": text_of(value)}
+    return {"kind": "python", "value": plain_text(value, quoted=False)}
 
 
 def _file(source: Source, report: Report) -> Json:
@@ -99,14 +99,22 @@ def _diagnostic(found: Diagnostic, report: Report) -> Json:
     }
 
 
-def to_json(report: Report) -> Json:
+def result_json(result: Result) -> Json:
+    cell = result.span.source.cell
+    return {"line": result.span.line, **({} if cell is None else {"cell": cell}), "value": value_json(result.value)}
+
+
+def to_json(report: Report, results: list[Json] | None = None) -> Json:
+    """`results` are those of the report as they were when each was made."""
+    coverage = report.coverage
     return {
         "schema": SCHEMA,
         "file": report.file,
         "status": report.status,
-        "results": [{"line": result.span.line, "value": value_json(result.value)} for result in report.results],
+        "results": list(map(result_json, report.results)) if results is None else results,
         "variables": {name: value_json(value, data=False) for name, value in report.variables.items()},
         "stdout": report.stdout,
         "diagnostics": [_diagnostic(found, report) for found in report.diagnostics],
+        **({"operations": coverage.operations, "never_called": coverage.never_called} if coverage else {}),
         **report.extra,
     }

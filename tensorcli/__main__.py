@@ -1,0 +1,3 @@
+from tensorcli.cli import main
+
+main()

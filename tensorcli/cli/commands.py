@@ -1,0 +1,243 @@
+"""The commands. Their signatures and docstrings define the command line, its help and its completion."""
+
+import sys
+from typing import Annotated
+
+from tensorcli.cli.options import Ascii, Export, Json, KeepGoing, Memory, ProgramArguments, Strict, Symbols, Trace, Vi
+from tensorcli.cli.parameters import Command, Parameter
+
+
+def prompt(
+    *,
+    vi: Vi = False,
+    memory: Memory = None,
+    ascii_only: Ascii = False,
+    version: Annotated[bool, Parameter("--version", help="Print the version.")] = False,
+) -> int:
+    """A tensor calculator and shape debugger for NumPy, TensorFlow and PyTorch code.
+
+    Without a command it opens the interactive prompt, or runs what is piped to it.
+    """
+    if version:
+        from tensorcli import __version__
+
+        print(f"tensorcli {__version__}")
+        return 0
+    from tensorcli.cli.running import new_session
+    from tensorcli.repl import Repl
+
+    Repl(new_session(memory, undoable=True), ascii_only=ascii_only, vi=vi).loop(greet=True)
+    return 0
+
+
+def evaluate(
+    *,
+    lines: Annotated[list[str], Parameter(help="Each is a line of one program.", metavar="SOURCE...", dashes=True)],
+    trace: Trace = False,
+    keep_going: KeepGoing = False,
+    strict: Strict = False,
+    memory: Memory = None,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+) -> int:
+    """Evaluate expressions and draw what happens."""
+    from tensorcli.cli.output import Output
+    from tensorcli.cli.running import new_session, run_sources
+    from tensorcli.source import Source
+
+    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
+    source = Source("\n".join(lines))
+    output.record_input(source.text)
+    run_sources(new_session(memory, trace=trace), [source], output, keep_going=keep_going)
+    return output.close()
+
+
+def run(
+    *,
+    file: Annotated[str, Parameter(help="A script, or - for standard input.", metavar="FILE", completes="files")],
+    keep_going: KeepGoing = False,
+    echo: Annotated[bool, Parameter("--echo", help="Show each statement before its result.")] = False,
+    step: Annotated[bool, Parameter("--step", help="Wait for a key between statements, as a lesson does.")] = False,
+    interactive: Annotated[
+        bool, Parameter("-i", "--interactive", help="Then open the prompt, inside the failing function if it failed.")
+    ] = False,
+    trace: Trace = False,
+    strict: Strict = False,
+    symbols: Symbols = False,
+    memory: Memory = None,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+    vi: Vi = False,
+    argv: ProgramArguments = None,
+) -> int:
+    """Run a script, computing values.
+
+    Words after -- are the script's sys.argv.
+    """
+    from tensorcli.cli.output import Output
+    from tensorcli.cli.running import new_session, read, run_sources
+
+    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
+    if as_json and (step or interactive):
+        return output.refuse(file, "--json cannot be used with --step or -i")
+    sources = read(file, output)
+    if sources is None:
+        return output.close()
+    session = new_session(memory, trace=trace, symbols=symbols, argv=argv or (), undoable=step)
+    if step:
+        from tensorcli.cli.teaching import play
+
+        play(sources, session, output, vi=vi)
+    else:
+        run_sources(session, sources, output, keep_going=keep_going, echo=echo)
+    code = output.close()
+    if interactive:
+        from tensorcli.cli.teaching import prompt_after
+
+        prompt_after(session, sources, output, vi=vi)
+    return code
+
+
+def check(
+    *,
+    paths: Annotated[
+        list[str], Parameter(help=".py, .ipynb or .tensor files, folders, or -.", metavar="PATH...", completes="files")
+    ],
+    diff: Annotated[bool, Parameter("--diff", help="Print the best fix as a unified diff.")] = False,
+    fix: Annotated[bool, Parameter("--fix", help="Apply the best fix to the file, and check it again.")] = False,
+    keep_going: KeepGoing = False,
+    trace: Trace = False,
+    strict: Strict = False,
+    symbols: Symbols = False,
+    memory: Memory = None,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+    argv: ProgramArguments = None,
+) -> int:
+    """Follow whole programs for their shapes, and find the cause of an error.
+
+    No framework is needed, and nothing large is computed. Words after -- are the program's sys.argv.
+    """
+    from tensorcli.cli.checking import Checker
+    from tensorcli.cli.output import Output
+    from tensorcli.cli.running import new_session
+
+    # With --diff, standard output is fit for `patch`.
+    output = Output(as_json, ascii_only, export, strict, pictures_to=sys.stderr if diff else None, quiet=True)
+    Checker(
+        lambda: new_session(memory, shapes_only=True, trace=trace, symbols=symbols, argv=argv or ()),
+        output,
+        diff=diff,
+        fix=fix,
+        keep_going=keep_going,
+    ).check_all(paths)
+    return output.close()
+
+
+def explain(
+    *,
+    text: Annotated[
+        list[str] | None,
+        Parameter(help="The message. Without it, standard input is read.", metavar="[TEXT]", dashes=True),
+    ] = None,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+) -> int:
+    """Explain a framework's error message or whole traceback."""
+    from tensorcli.cli.output import Output
+    from tensorcli.diagnose.explain import explain as explained
+
+    output = Output(as_json, ascii_only, export)
+    piped = not text or text == ["-"]
+    if piped and sys.stdin.isatty():
+        print("Paste the message, then press Ctrl-D.", file=sys.stderr)
+    output.report(explained(sys.stdin.buffer.read().decode("utf-8-sig", "replace") if piped else " ".join(text or ())))
+    return output.close()
+
+
+def graph(
+    *,
+    file: Annotated[str, Parameter(help="A frozen GraphDef, .pb or .pbtxt.", metavar="FILE", completes="files")],
+    inputs: Annotated[
+        list[str] | None, Parameter("--input", help="The shape to feed, such as x=1,28,28.", metavar="NAME=SHAPE")
+    ] = None,
+    runtime: Annotated[
+        str | None,
+        Parameter(
+            "--runtime", help="Check against an older runtime's ops.pbtxt.", metavar="REGISTRY", completes="files"
+        ),
+    ] = None,
+    strip_defaults: Annotated[
+        bool, Parameter("--strip-defaults", help="Remove attributes that have their default values.")
+    ] = False,
+    out: Annotated[
+        str | None,
+        Parameter("-o", "--output", help="Where to write the repaired graph.", metavar="OUT", completes="files"),
+    ] = None,
+    strict: Strict = False,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+) -> int:
+    """Show the shapes in a frozen TensorFlow graph, and check it against a runtime."""
+    from tensorcli.cli.output import Output
+    from tensorcli.graphdef import inspect_graph
+
+    output = Output(as_json, ascii_only, export, strict)
+    with output.progress(f"reading {file}"):
+        report = inspect_graph(file, inputs or [], runtime, strip_defaults, out)
+    output.report(report)
+    return output.close()
+
+
+def demo(
+    *,
+    lesson: Annotated[
+        str | None, Parameter(help="A lesson's name, or a .tensor file.", metavar="[LESSON]", completes="lessons")
+    ] = None,
+    quiz: Annotated[bool, Parameter("--quiz", help="Ask for each shape before showing it.")] = False,
+    export: Export = None,
+    ascii_only: Ascii = False,
+    vi: Vi = False,
+) -> int:
+    """List the lessons, or play one."""
+    from tensorcli.cli.output import Output
+    from tensorcli.cli.teaching import teach
+
+    output = Output(False, ascii_only, export)
+    teach(lesson, output, quiz=quiz, vi=vi)
+    return output.close()
+
+
+def ops(
+    *,
+    name: Annotated[
+        str | None, Parameter(help="An op, such as reshape or torch.cat, or a library.", metavar="[NAME]")
+    ] = None,
+    markdown: Annotated[bool, Parameter("--markdown", help="Print the whole reference as Markdown.")] = False,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+) -> int:
+    """List what is supported, or show one op with a worked example."""
+    from tensorcli.cli.output import Output
+    from tensorcli.cli.reference import show_ops
+
+    output = Output(as_json, ascii_only, export)
+    show_ops(name, markdown, output)
+    return output.close()
+
+
+COMMANDS: dict[str, Command] = {
+    "eval": evaluate,
+    "run": run,
+    "check": check,
+    "explain": explain,
+    "graph": graph,
+    "demo": demo,
+    "ops": ops,
+}

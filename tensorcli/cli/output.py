@@ -1,0 +1,119 @@
+"""Where a command's reports go, and the exit code that they add up to."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING, TextIO
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.render.progress import Progress
+from tensorcli.render.screen import Screen
+from tensorcli.session import EXIT_CODES, Report, Result
+from tensorcli.session.report import Event, Status
+
+if TYPE_CHECKING:
+    from tensorcli.render.ink import Picture
+    from tensorcli.render.json_report import Json
+    from tensorcli.render.report import Presenter
+
+_WORST_FIRST: tuple[Status, ...] = ("invalid", "error", "incomplete", "ok")
+
+
+class Output:
+    def __init__(
+        self,
+        as_json: bool,
+        ascii_only: bool,
+        export: str | None = None,
+        strict: bool = False,
+        *,
+        pictures_to: TextIO | None = None,
+        diagnostics_to: TextIO | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self.as_json = as_json
+        self.export = export
+        self.strict = strict
+        self.statuses: list[Status] = []
+        self._quiet = quiet
+        self._record: Picture | None = [] if export else None
+        self._results: list[Json] | None = None
+        self.draws = not as_json or export is not None
+        self.screen = Screen(pictures_to or sys.stdout, ascii_only, self._record, silent=as_json)
+        self.errors = (
+            Screen(diagnostics_to, ascii_only, self._record, silent=as_json) if diagnostics_to else self.screen
+        )
+
+    @cached_property
+    def presenter(self) -> Presenter:
+        from tensorcli.render.report import Presenter
+
+        return Presenter(self.screen, self.errors, self._quiet)
+
+    def progress(self, title: str) -> AbstractContextManager[Progress]:
+        return Progress(title, (self.screen, self.errors)).running()
+
+    def record_input(self, text: str) -> None:
+        """An exported picture starts with what was typed."""
+        if self._record is not None:
+            from tensorcli.render.report import draw_input
+
+            Screen(sys.stdout, self.screen.ascii_only, self._record, silent=True).show(
+                draw_input(text, self.screen.width)
+            )
+
+    def listen(self, event: Event) -> None:
+        """A result is taken as it is now, since a later statement may change it in place."""
+        if self.as_json and isinstance(event, Result):
+            from tensorcli.render.json_report import result_json
+
+            self._results = self._results or []
+            self._results.append(result_json(event))
+        if self.draws:
+            self.presenter.listen(event)
+
+    def print_json(self, facts: Json) -> None:
+        import json
+
+        with self.screen.guard:
+            print(json.dumps(facts, default=str), flush=True)
+
+    def status_of(self, report: Report) -> Status:
+        warned = self.strict and any(found.severity == "warning" for found in report.diagnostics)
+        return "error" if warned and report.status != "invalid" else report.status
+
+    def discard(self) -> None:
+        """Forgets the results of a run that will not be reported."""
+        self._results = None
+
+    def report(self, report: Report) -> None:
+        self.statuses.append(self.status_of(report))
+        if self.draws:
+            self.presenter.finish(report)
+        if self.as_json:
+            from tensorcli.render.json_report import to_json
+
+            self.print_json(to_json(report, self._results) | {"status": self.statuses[-1]})
+        self.discard()
+
+    def refuse(self, file: str, message: str, *hints: str, code: str = "usage") -> int:
+        """Reports input that cannot be used, and gives the exit code for that."""
+        report = Report(file)
+        report.events.append(Diagnostic("error", code, message, hints=hints))
+        self.report(report)
+        return EXIT_CODES["invalid"]
+
+    def close(self) -> int:
+        """Writes the export, and gives the exit code."""
+        if self.export is not None and self._record is not None:
+            from tensorcli.render.export import export
+
+            try:
+                export(self._record, self.export)
+            except OSError as error:
+                message = f"error[usage]: {self.export} cannot be written: {error.strerror}\n"
+                Screen(sys.stderr).write(message)
+                self.statuses.append("invalid")
+        return EXIT_CODES[next(status for status in _WORST_FIRST if status in [*self.statuses, "ok"])]

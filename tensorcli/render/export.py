@@ -1,0 +1,100 @@
+"""A picture as an SVG or HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+import re
+from html import escape
+
+from tensorcli.render.ink import Line, Picture, cells
+from tensorcli.render.layout import breadth
+from tensorcli.render.palette import STYLES
+
+FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
+FONT_SIZE, CELL_WIDTH, LINE_HEIGHT, MARGIN = 15, 9.03, 20, 24
+PAPER, EDGE, INK = "#fdfdfb", "#d8d8d4", "#24292f"
+
+# Lines are drawn, not set in type, so that they meet whatever the font. A cell runs from 0 to 1 each way.
+_STROKES = {
+    "─": "M0,.5 L1,.5",
+    "│": "M.5,0 L.5,1",
+    "┬": "M0,.5 L1,.5 M.5,.5 L.5,1",
+    "┴": "M0,.5 L1,.5 M.5,0 L.5,.5",
+    "├": "M.5,.2 L.5,.8 M.5,.5 L1,.5",
+    "┤": "M.5,.2 L.5,.8 M0,.5 L.5,.5",
+    "╰": "M.5,0 L.5,.25 Q.5,.5 1,.5",
+    "╯": "M.5,0 L.5,.25 Q.5,.5 0,.5",
+    "╭": "M.5,1 L.5,.75 Q.5,.5 1,.5",
+    "╮": "M.5,1 L.5,.75 Q.5,.5 0,.5",
+    "⎡": "M.9,.1 L.4,.1 L.4,1",
+    "⎢": "M.4,0 L.4,1",
+    "⎣": "M.4,0 L.4,.9 L.9,.9",
+    "⎤": "M.1,.1 L.6,.1 L.6,1",
+    "⎥": "M.6,0 L.6,1",
+    "⎦": "M.6,0 L.6,.9 L.1,.9",
+}
+
+
+def _shape(character: str, x: float, y: float, colour: str) -> str:
+    if character in "■□":
+        fill = colour if character == "■" else "none"
+        return f'<rect x="{x - 1.5:.1f}" y="{y + 4}" width="12" height="12" rx="2" fill="{fill}" stroke="{colour}"/>'
+    path = re.sub(
+        r"([\d.]+),([\d.]+)",
+        lambda point: f"{x + float(point[1]) * CELL_WIDTH:.1f},{y + float(point[2]) * LINE_HEIGHT:.1f}",
+        _STROKES[character],
+    )
+    return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="1.2"/>'
+
+
+def _svg_line(row: Line, y: float) -> str:
+    parts, column = [], 0
+    for text, role in row.pieces:
+        colour, bold = STYLES[role]
+        # Each word, and each character that may come from another font, is put at its own column.
+        for run in re.findall(r"[!-~]+| +|.[\u0300-\u036f]*", text):
+            x = MARGIN + column * CELL_WIDTH
+            column += cells(run)
+            if run in _STROKES or run in ("■", "□"):
+                parts.append(_shape(run, x, y, colour or INK))
+            elif run.strip():
+                style = (f' fill="{colour}"' if colour else "") + ' font-weight="bold"' * bold
+                parts.append(f'<text x="{x:.1f}" y="{y + FONT_SIZE}"{style}>{escape(run)}</text>')
+    return "".join(parts)
+
+
+def to_svg(picture: Picture) -> str:
+    width, height = round(breadth(picture) * CELL_WIDTH) + 2 * MARGIN, len(picture) * LINE_HEIGHT + 2 * MARGIN
+    rows = "\n".join(_svg_line(row, MARGIN + at * LINE_HEIGHT) for at, row in enumerate(picture) if row)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+        f' font-family="{FONTS}" font-size="{FONT_SIZE}" fill="{INK}" role="img">\n'
+        f"<desc>{escape(chr(10).join(map(str, picture)))}</desc>\n"
+        f'<rect x=".5" y=".5" width="{width - 1}" height="{height - 1}" rx="10" fill="{PAPER}" stroke="{EDGE}"/>\n'
+        f"{rows}\n</svg>\n"
+    )
+
+
+def _html_piece(text: str, role: str) -> str:
+    boxed = re.sub(r"[^ -~]", lambda found: f'<i class="w{cells(found[0])}">{found[0]}</i>', escape(text))
+    return f'<span class="{role}">{boxed}</span>' if role else boxed
+
+
+def to_html(picture: Picture) -> str:
+    rules = "".join(
+        f".{role} {{ color: {colour or 'inherit'}; font-weight: {'bold' if bold else 'normal'} }}\n"
+        for role, (colour, bold) in STYLES.items()
+        if role
+    )
+    body = "\n".join("".join(_html_piece(*piece) for piece in row.pieces) for row in picture)
+    return (
+        '<!DOCTYPE html>\n<html>\n<meta charset="utf-8">\n<title>tensorcli</title>\n<style>\n'
+        f":root {{ color-scheme: light dark }}\npre {{ font: {FONT_SIZE}px/1.2 {FONTS}; margin: {MARGIN}px }}\n"
+        "i { font-style: normal }\n.w1, .w2 { display: inline-block; width: 1ch }\n.w2 { width: 2ch }\n"
+        f"{rules}</style>\n<pre>{body}</pre>\n</html>\n"
+    )
+
+
+def export(picture: Picture, path: str) -> None:
+    """The ending of `path` chooses the format. Raises OSError."""
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(to_svg(picture) if path.lower().endswith(".svg") else to_html(picture))

@@ -1,0 +1,107 @@
+"""A report on the screen: each event in its turn, then what concerns the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.diagnostics.figures import SparseSplit
+from tensorcli.render.figures import draw_figure
+from tensorcli.render.ink import BLANK, Picture, dim, ink, wrap
+from tensorcli.render.layout import indent
+from tensorcli.render.screen import Screen
+from tensorcli.render.values import draw_value, holds_tensors
+from tensorcli.render.words import code
+from tensorcli.session import Printed, Report, Result
+from tensorcli.session.report import Event
+
+SHORT = 3  # lines
+
+
+def draw_result(result: Result, width: int) -> Picture:
+    if isinstance(result.figure, SparseSplit):
+        return draw_figure(result.figure, width)  # it shows every piece
+    value = draw_value(result.value, width)
+    figure = indent(draw_figure(result.figure, width - 4), 4) if result.figure else []
+    return [*value, BLANK, *figure] if figure else value
+
+
+def draw_input(text: str, width: int) -> Picture:
+    """A statement as if it had been typed at the prompt."""
+    rows = text.expandtabs(4).splitlines()
+    leads = [ink("› ", "note"), *[dim("· ")] * len(rows)]
+    return [part for lead, row in zip(leads, rows) for part in wrap(lead + code(row), width, "      ")]
+
+
+class Presenter:
+    """Shows a run's events as they happen. Errors and warnings wait for `finish`, by when they have their causes.
+
+    `quiet` leaves out what a Python program prints and evaluates, as `check` does.
+    """
+
+    def __init__(self, out: Screen, err: Screen, quiet: bool = False) -> None:
+        self.out = out
+        self.err = err
+        self.quiet = quiet
+        self._seen: set[int] = set()
+        self._waiting: list[Callable[[], None]] = []
+        self._after_error = False  # whatever follows an error waits with it, to stay in order
+        self._heights: dict[object, int] = {}  # of the last picture in each place that a reader sees
+
+    def start_afresh(self) -> None:
+        """Nothing stands above the next picture, and nothing waits."""
+        self._seen, self._waiting, self._after_error, self._heights = set(), [], False, {}
+
+    def _show(self, screen: Screen, picture: Picture, apart: bool = False) -> None:
+        """Tall pictures stand apart from their neighbours."""
+        if not picture:
+            return
+        if screen is not self.out and screen.terminal and self.out.terminal and self.out.mid_line:
+            self.out.write("\n")
+        place = "terminal" if screen.terminal else screen
+        above = self._heights.get(place, 0)
+        screen.show([BLANK, *picture] if above and (apart or max(above, len(picture)) > SHORT) else picture)
+        self._heights[place] = 0 if apart else len(picture)
+
+    def _in_turn(self, action: Callable[[], None]) -> None:
+        if self._after_error:
+            self._waiting.append(action)
+        else:
+            action()
+
+    def _diagnostic(self, found: Diagnostic) -> None:
+        from tensorcli.render.diagnostic import draw_diagnostic
+
+        self._show(self.err, draw_diagnostic(found, self.err.width))
+
+    def announce(self, statement: str) -> None:
+        self._in_turn(lambda: self._show(self.out, draw_input(statement, self.out.width), apart=True))
+
+    def listen(self, event: Event) -> None:
+        if isinstance(event, Diagnostic):
+            self._seen.add(id(event))
+            self._after_error |= event.severity == "error"
+            (self._waiting.append if event.severity == "warning" else self._in_turn)(lambda: self._diagnostic(event))
+        elif isinstance(event, Printed):
+            if not self.quiet:
+                self._in_turn(lambda: self.out.write(event.text))
+        elif not event.span.source.python or (not self.quiet and holds_tensors(event.value)):
+            picture = draw_result(event._replace(figure=None) if event.span.source.python else event, self.out.width)
+            self._in_turn(lambda: self._show(self.out, picture))
+
+    def finish(self, report: Report) -> None:
+        if report.trace:
+            from tensorcli.render.trace import draw_trace
+
+            self._show(self.out, draw_trace(report.trace, self.out.width))
+        for figure in report.figures:
+            self._show(self.out, draw_figure(figure, self.out.width))
+        for action in self._waiting:
+            action()
+        for found in report.diagnostics:
+            if id(found) not in self._seen:
+                self._diagnostic(found)
+        self._seen, self._waiting, self._after_error = set(), [], False
+
+    def conclude(self, picture: Picture) -> None:
+        self._show(self.out, picture)

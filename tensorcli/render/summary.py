@@ -1,0 +1,56 @@
+"""The last lines of `check`."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from tensorcli.diagnostics import Fix
+from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, wrap
+from tensorcli.render.layout import indent
+from tensorcli.render.words import counted
+from tensorcli.session.report import Report, Status
+
+MAX_NAMES = 8
+
+_TOTALS: dict[Status, tuple[str, str]] = {
+    "ok": ("ok", "good"),
+    "error": ("with errors", "error"),
+    "invalid": ("not readable", "error"),
+    "incomplete": ("incomplete", "unsupported"),
+}
+
+
+def draw_summary(report: Report, width: int, unfixed: bool = False) -> Picture:
+    """What `check` followed in one file, and what it did not."""
+    counts = Counter(found.severity for found in report.diagnostics)
+    mark = {"ok": ink("✓", "good"), "incomplete": ink("?", "unsupported")}.get(report.status, ink("✗", "error"))
+    facts: list[Line] = [ink(counted(counts[kind], kind), kind) for kind in ("error", "warning") if counts[kind]]
+    if report.status in ("ok", "incomplete") and not facts:
+        facts.append(ink("no error found"))
+    if report.coverage is not None and report.status != "invalid":
+        facts.append(ink(f"{counted(report.coverage.operations, 'operation')} checked"))
+    if unfixed:
+        facts.append(ink("no checked fix"))
+    gaps = [found for found in report.diagnostics if found.severity == "unsupported" and found.span is not None]
+    if gaps:
+        lines = list(dict.fromkeys(str(found.span.line) for found in gaps if found.span))
+        where = f"{'lines' if len(lines) > 1 else 'line'} {_some(lines)}"
+        facts.append(ink(f"{len(gaps)} not followed", "unsupported") + f" ({where})")
+    picture = wrap(mark + " " + ink(report.file, "strong") + ": " + join(", ", facts), width, "  ")
+    if report.coverage is not None and report.coverage.never_called and report.status in ("ok", "incomplete"):
+        picture += indent(wrap(dim(f"never called, so not checked: {_some(report.coverage.never_called)}"), width - 2))
+    return picture
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MAX_NAMES]) + (f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else "")
+
+
+def draw_applied(fix: Fix, width: int) -> Picture:
+    files = ", ".join(dict.fromkeys(edit.source.name for edit in fix.edits))
+    return wrap(ink("fixed", "good") + f" {files}: {fix.title}", width, "  ")
+
+
+def draw_totals(statuses: Counter[Status], width: int) -> Picture:
+    parts = (ink(f"{statuses[status]} {words}", role) for status, (words, role) in _TOTALS.items() if statuses[status])
+    return [BLANK, *wrap(ink(counted(statuses.total(), "file"), "strong") + ": " + join(", ", parts), width, "  ")]
