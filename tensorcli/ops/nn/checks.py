@@ -8,7 +8,7 @@ from typing import TypeVar
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, Size, less, shape_text, size_text
+from tensorcli.shapes import Shape, Size, equal, less, shape_text, size_text
 from tensorcli.values import (
     Array,
     DType,
@@ -65,6 +65,22 @@ def require_shape(x: Tensor, shape: Shape, role: str, why: str, code: str, *othe
             named,
             figure=Comparison(Operand("wanted", shape), named, bad if aligned else (), why),
             clash=Clash(shape[bad[0]], x.shape[bad[0]]) if aligned else None,
+        )
+
+
+def require_stretches(x: Tensor, shape: Shape, role: str, whole: str, code: str, layout: str = "") -> None:
+    """`x` broadcasts to `shape`, that of `whole`, without enlarging it."""
+    pairs = list(zip(reversed(x.shape), reversed(shape)))
+    bad = [n for n, (size, wanted) in enumerate(pairs) if equal(size, 1) is False and equal(size, wanted) is False]
+    if bad or x.rank > len(shape):
+        named = operand(x, role)
+        fail(
+            code,
+            f"{named.name} is {shape_text(x.shape)}, which does not broadcast to {whole}, {shape_text(shape)}",
+            named,
+            figure=Comparison(Operand(whole, shape), named, [x.rank - 1 - n for n in bad], layout),
+            clash=Clash(*pairs[bad[0]]) if bad else None,
+            hints=[f"{whole} are {layout}, and {role} lines up with them from the right"] if layout else [],
         )
 
 
