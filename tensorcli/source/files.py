@@ -2,17 +2,108 @@
 
 from __future__ import annotations
 
+import io
+import os
 import sys
+from collections.abc import Iterable, Sequence
+from importlib.util import decode_source
 
-from tensorcli.source.text import Source, SourceError
+from tensorcli.source.parsing import MAX_CHARACTERS
+from tensorcli.source.text import Edit, Source, SourceError
+
+MAX_NOTEBOOK_BYTES = 200_000_000  # most of a notebook is its saved output
 
 
 def read_sources(path: str) -> list[Source]:
     """The program at `path`, or on standard input for "-". A notebook gives one source for each code cell."""
+    if path == "-":
+        return [Source(_text(sys.stdin.buffer.read(MAX_CHARACTERS + 1), "the input", MAX_CHARACTERS), "<stdin>")]
+    suffix = os.path.splitext(path)[1].lower()
+    limit = MAX_NOTEBOOK_BYTES if suffix == ".ipynb" else MAX_CHARACTERS
     try:
-        if path == "-":
-            return [Source(sys.stdin.buffer.read().decode("utf-8-sig"), "<stdin>")]
-        with open(path, encoding="utf-8-sig") as file:
-            return [Source(file.read(), path, python=path.endswith(".py"), path=path)]
-    except (OSError, UnicodeDecodeError) as error:
-        raise SourceError("unreadable", f"{path} cannot be read: {error}") from None
+        with open(path, "rb") as file:
+            text = _text(file.read(limit + 1), path, limit)
+    except OSError as error:
+        raise SourceError("unreadable", f"{path} cannot be read: {error.strerror}") from None
+    return _cells(text, path) if suffix == ".ipynb" else [Source(text, path, python=suffix == ".py", path=path)]
+
+
+def _text(data: bytes, name: str, limit: int) -> str:
+    if len(data) > limit:
+        raise SourceError("limit", f"{name} is past the source size limit of {limit:,} bytes")
+    try:
+        return decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError):
+        message = f"{name} has undecodable bytes: save it as UTF-8, or declare its encoding in a `# coding:` line"
+        raise SourceError("unreadable", message) from None
+
+
+def _cells(text: str, path: str) -> list[Source]:
+    import json
+
+    try:
+        cells = [
+            Source("".join(cell["source"]), path, python=True, path=path, cell=number)
+            for number, cell in enumerate(json.loads(text)["cells"], 1)
+            if cell["cell_type"] == "code"
+        ]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        message = f"{path} is not a whole notebook of format 4: it may be cut short, or have a merge conflict"
+        raise SourceError("unreadable", message) from None
+    return cells or [Source("", path, python=True, path=path)]
+
+
+def write_edits(edits: Iterable[Edit]) -> None:
+    """Applies `edits` to their files. Each is replaced atomically, and keeps its encoding, line ends and mode."""
+    from tokenize import detect_encoding
+
+    by_path: dict[str, list[Edit]] = {}
+    for edit in edits:
+        if edit.source.path is None:
+            raise SourceError("usage", "only a file can be fixed in place")
+        by_path.setdefault(edit.source.path, []).append(edit)
+    for path, own in by_path.items():
+        now = {source.cell: source.text for source in read_sources(path)}
+        if any(now.get(edit.source.cell) != edit.source.text for edit in own):
+            raise SourceError("unreadable", f"{path} has changed since it was checked")
+        try:
+            with open(path, "r+b") as file:
+                data = file.read()
+            encoding, _ = detect_encoding(io.BytesIO(data).readline)
+            apply = _edited_text if own[0].source.cell is None else _edited_notebook
+            replace_file(path, apply(data.decode(encoding), own).encode(encoding))
+        except OSError as error:
+            raise SourceError("unreadable", f"{path} cannot be written: {error.strerror}") from None
+
+
+def _edited_text(text: str, edits: Sequence[Edit]) -> str:
+    lines = [*io.StringIO(text, newline=""), ""]
+    line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+    for edit in sorted(edits, key=lambda edit: -edit.start):
+        positions = map(edit.source.position, (edit.start, edit.end))
+        start, end = (sum(map(len, lines[: line - 1])) + column - 1 for line, column in positions)
+        text = text[:start] + edit.text.replace("\n", line_end) + text[end:]
+    return text
+
+
+def _edited_notebook(text: str, edits: Sequence[Edit]) -> str:
+    import json
+
+    notebook = json.loads(text)
+    for source in {edit.source for edit in edits}:
+        notebook["cells"][(source.cell or 0) - 1]["source"] = source.edited(edits).text.splitlines(keepends=True)
+    written = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"  # as Jupyter writes it
+    return written.replace("\n", "\r\n") if "\r\n" in text else written
+
+
+def replace_file(path: str, data: bytes) -> None:
+    import shutil
+    import tempfile
+
+    target = os.path.realpath(path)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+        draft = os.path.join(folder, "draft")
+        with open(draft, "wb") as file:
+            file.write(data)
+        shutil.copymode(target, draft)
+        os.replace(draft, target)

@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from tensorcli.source.parsing import Cleaned, Unparsable, parse
+
 
 class Position(NamedTuple):
     """Both count from 1, and the column counts characters."""
@@ -39,12 +41,13 @@ class Source:
         path: str | None = None,
         cell: int | None = None,
     ) -> None:
-        self.text = text
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.name = name
         self.python = python
         self.path = path
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
+        self._cleaned: Cleaned | None = None
 
     @cached_property
     def lines(self) -> list[str]:
@@ -58,10 +61,17 @@ class Source:
     def tree(self) -> ast.Module:
         """The parsed program. Raises SourceError."""
         try:
-            return ast.parse(self.text)
-        except SyntaxError as error:
-            start = self._line_starts[(error.lineno or 1) - 1] + max((error.offset or 1) - 1, 0)
-            raise SourceError("syntax", error.msg, self.between(start, start + 1)) from None
+            tree, cleaned = parse(self.text, self.python)
+        except Unparsable as error:
+            span = None if error.offset is None else self.between(error.offset, error.offset + 1)
+            raise SourceError(error.code, error.message, span) from None
+        self.repairs, self._cleaned = cleaned.repairs, cleaned if cleaned.repairs else None
+        return tree
+
+    @cached_property
+    def _parsed(self) -> Source:
+        """The text that the positions in `tree` refer to."""
+        return self if self._cleaned is None else Source(self._cleaned.text)
 
     def between(self, start: int, end: int) -> Span:
         """The span of `text[start:end]`."""
@@ -72,7 +82,8 @@ class Source:
         line, column, end_line, end_column = (
             getattr(node, field) for field in ("lineno", "col_offset", "end_lineno", "end_col_offset")
         )
-        return self._offset(line, column), self._offset(end_line, end_column)
+        start, end = self._parsed._offset(line, column), self._parsed._offset(end_line, end_column)
+        return (self._cleaned.original(start), self._cleaned.original(end, True)) if self._cleaned else (start, end)
 
     def _offset(self, line: int, byte_column: int) -> int:
         return self._line_starts[line - 1] + len(self.lines[line - 1].encode()[:byte_column].decode())

@@ -1,0 +1,163 @@
+"""What saving and pasting do to code, and the replacements that undo it. Strings and comments are left alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+
+Replacement = tuple[int, int, str]  # start, end and the new text
+Repair = Callable[[str], Iterator[Replacement]]
+
+_STRAIGHT = r"""\"\"\"(?:\\.|[^\\])*?\"\"\"|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'"""
+_CURLY = r"""[“”]{3}.*?[“”]{3}|[‘’]{3}.*?[‘’]{3}|[“”"][^“”"\n]*[“”"]|[‘’'][^‘’'\n]*[‘’']"""
+_QUOTED = re.compile(rf"(?P<comment>[#＃][^\n]*)|{_STRAIGHT}|(?P<curly>{_CURLY})", re.DOTALL)
+_STRAIGHTEN = str.maketrans("“”‘’", "\"\"''")
+
+_SPACES = dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f", " ") | {"\u3000": "  "}
+_INVISIBLE = dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff", "")
+_SIGNS = {"−": "-", "–": "-", "×": "*", "∗": "*", "…": "..."}
+_FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"【": "[", "】": "]", "。": "."}
+
+_PROMPT = re.compile(r"[ \t]*(?:(?P<first>>>>|In \[[\d ]*\]:|›)|\.\.\.+:?)(?: |$)")
+_FENCE = re.compile(r"[ \t]*(?:```|~~~)+[ \t]*(\w*)")
+_CODE_FENCES = ("", "python", "python3", "py", "pycon", "ipython", "tensor")
+_TIMED = re.compile(r"%time(?:it)?[ \t]+(?:-\w[ \t]*\d+[ \t]+)*")
+_PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
+
+
+def masked(text: str) -> str:
+    """`text` with each string as underscores, its line ends too, and each comment as spaces."""
+    return _QUOTED.sub(lambda found: ("_" if found["comment"] is None else " ") * len(found[0]), text)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((found.start(), found[0]) for found in re.finditer(r"^.*$", text, re.MULTILINE))
+
+
+def statement_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The offset and the masked text of each line that starts a statement."""
+    depth, continued = 0, False
+    for start, line in _lines(masked(text)):
+        if line.strip() and depth <= 0 and not continued:
+            depth = 0
+            yield start, line
+        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        continued = line.endswith("\\")
+
+
+def _characters(table: dict[str, str]) -> Repair:
+    def repair(text: str) -> Iterator[Replacement]:
+        for found in re.finditer(f"[{re.escape(''.join(table))}]", masked(text)):
+            yield *found.span(), table[found[0]]
+
+    return repair
+
+
+def _quotes(text: str) -> Iterator[Replacement]:
+    for found in _QUOTED.finditer(text):
+        start, end = found.span()
+        if found["curly"]:
+            width = 3 if end - start >= 6 and {*found[0][:3]} <= {*"“”‘’"} else 1
+            for edge in (start, end - width):
+                yield edge, edge + width, text[edge : edge + width].translate(_STRAIGHTEN)
+
+
+def _full_width(text: str) -> Iterator[Replacement]:
+    comments = [(found.start(), found.start() + 1, "#") for found in _QUOTED.finditer(text) if found[0][0] == "＃"]
+    yield from sorted([*comments, *_characters(_FULL_WIDTH)(text)])
+
+
+def _fences(text: str) -> Iterator[Replacement]:
+    fences = {start: found[1] for start, line in _lines(masked(text)) if (found := _FENCE.match(line))}
+    code = len(fences) < 2  # a lone fence was copied by accident, and has no prose around it
+    inside = False
+    for start, line in _lines(text) if fences else ():
+        if start in fences and len(fences) > 1:
+            inside = not inside
+            code = inside and fences[start].lower() in _CODE_FENCES
+        if start in fences or not code:
+            yield start, start + len(line), ""
+
+
+def _prompts(text: str) -> Iterator[Replacement]:
+    if not any(found and found["first"] for found in map(_PROMPT.match, masked(text).split("\n"))):
+        return
+    typing = False  # "..." is a prompt only after another one; elsewhere it is part of a printout
+    for start, line in _lines(text):
+        found = _PROMPT.match(line)
+        typing = found is not None and (typing or found["first"] is not None)
+        yield start, start + (found.end() if found and typing else len(line)), ""
+
+
+def _notebook_lines(text: str) -> Iterator[Replacement]:
+    if text.lstrip().startswith("%%") and not text.lstrip().startswith(_PYTHON_CELLS):
+        yield from ((start, start + len(line), "") for start, line in _lines(text))
+        return
+    for start, line in statement_lines(text):
+        code = line.lstrip()
+        begin = start + len(line) - len(code)
+        if timed := _TIMED.match(code):
+            yield begin, begin + timed.end(), ""
+        elif code.startswith(("%", "!")) or re.fullmatch(r"[\w.]+\?\??\s*", code):
+            yield begin, start + len(line), "pass"
+
+
+def _uniform_indent(text: str) -> Iterator[Replacement]:
+    lines = list(statement_lines(text))
+    margin = lines[0][1][: -len(lines[0][1].lstrip())] if lines else ""
+    if margin and all(line.startswith(margin) for _, line in lines):
+        yield from ((start, start + len(margin), "") for start, _ in lines)
+
+
+def tabs_as(width: int) -> Repair:
+    def repair(text: str) -> Iterator[Replacement]:
+        for start, line in statement_lines(text):
+            indent = line[: -len(line.lstrip())]
+            if "\t" in indent:
+                yield start, start + len(indent), indent.expandtabs(width)
+
+    return repair
+
+
+_NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)|True|False"
+_PRINTED_ROWS = re.compile(rf"(?<![\w)\]])\[(?:[\s\[\]]|(?:{_NUMBER})(?=[\s\]]))*\]")
+_WRAPPERS = (
+    (re.compile(r",\s*(?:grad_fn=<\w+>|device=_+)(?=[,)])"), ""),
+    (re.compile(r"\btf\.Tensor(?=\(.*?shape=)", re.DOTALL), "tf.constant"),
+    (re.compile(r"<tf\.Tensor: (?:id=\d+, )?shape=\([\d, ]*\), (dtype=\w+), numpy="), r"tf.constant(\1, value="),
+)
+
+
+def printed_rows(text: str) -> Iterator[Replacement]:
+    """Commas for `[[1 2]\\n [3 4]]`."""
+    for rows in _PRINTED_ROWS.finditer(masked(text)):
+        depth = 0
+        for found in re.finditer(r"[\[\]]|(?<=[\w.\]])(?=\s+[^\s\]])", rows[0]):
+            depth += {"[": 1, "]": -1, "": 0}[found[0]]
+            if not found[0] and depth > 0:
+                yield rows.start() + found.start(), rows.start() + found.start(), ","
+
+
+def _printed_wrappers(text: str) -> Iterator[Replacement]:
+    code = masked(text)
+    found = [(*match.span(), match.expand(new)) for pattern, new in _WRAPPERS for match in pattern.finditer(code)]
+    closers = (code.find(">", end) for _, end, new in found if new.endswith("value="))
+    yield from sorted(found + [(close, close + 1, ")") for close in set(closers) if close > 0])
+
+
+# In this order: each expects the earlier ones to have been made.
+REPAIRS: list[tuple[str, Repair]] = [
+    ("no-break spaces", _characters(_SPACES)),
+    ("invisible characters", _characters(_INVISIBLE)),
+    ("a Markdown fence", _fences),
+    ("prompts and their output", _prompts),
+    ("curly quotes", _quotes),
+    ("full-width punctuation", _full_width),
+    ("typographic signs", _characters(_SIGNS)),
+    ("notebook commands", _notebook_lines),
+    ("a uniform indent", _uniform_indent),
+]
+CALCULATOR_REPAIRS: list[tuple[str, Repair]] = [
+    ("a printed tensor", printed_rows),
+    ("a printed tensor", _printed_wrappers),
+]
