@@ -27,7 +27,7 @@ from tensorcli.lang.natives import (
     unknown_of,
 )
 from tensorcli.lang.operators import binary, negate, special_method, truth, unary
-from tensorcli.shapes import Expr, bounds, larger, smaller, symbol
+from tensorcli.shapes import Expr, bounds, larger, made, smaller, symbol
 from tensorcli.values import (
     Failure,
     Indexed,
@@ -62,7 +62,7 @@ def builtin_type(host_type: type) -> Callable[[Function], Function]:
     return register
 
 
-def plain(function: Function, kind: type | None) -> Function:
+def plain(function: Function, kind: type | None, **options: Any) -> Function:
     """A host function of numbers or text, whose result is a `kind`."""
 
     def apply(*args: Any) -> Any:
@@ -73,7 +73,7 @@ def plain(function: Function, kind: type | None) -> Function:
         if not all(value is None or isinstance(value, int | float | complex | str | bytes) for value in args):
             unsupported(f"{function.__name__} is not supported on a {type_name(args[0])}")
         try:
-            return function(*args)
+            return function(*args, **options)
         except HOST_ERRORS as error:
             python_error(error)
 
@@ -93,7 +93,8 @@ def _number(kind: type) -> None:
             type_error(
                 f"{kind.__name__}() needs a number or a string, not {'None' if value is None else type_name(value)}"
             )
-        return plain(kind, kind)(value, *base)
+        number = plain(kind, kind)(value, *base)
+        return made(number, "computed") if type(number) is int else number
 
     builtin_type(kind)(convert)
 
@@ -181,7 +182,7 @@ def _range(*arguments: Any) -> Any:
     return Range(0, ends[0], 1) if len(ends) == 1 else Range(*ends[:2], ends[2] if ends[2:] else 1)
 
 
-def _collect(source: Any) -> Any:
+def collect(source: Any) -> Any:
     """A list, an OpenList or an unknown."""
     if isinstance(source, Unknown) and source.shape is None:
         return source.derived()
@@ -193,7 +194,7 @@ def _collect(source: Any) -> Any:
 
 def _collecting(convert: Function) -> Function:
     def construct(source: Any = ()) -> Any:
-        items = _collect(source)
+        items = collect(source)
         return convert(items) if isinstance(items, list) else items if convert in (tuple, fresh) else blurred()
 
     return construct
@@ -214,7 +215,7 @@ def _dict(source: Any = (), /, **named: Any) -> Any:
 
 @builtin("sorted")
 def _sorted(source: Any, key: Any = None, reverse: Any = False) -> Any:
-    items = _collect(source)
+    items = collect(source)
     return fresh(methods.ordered(items, key, reverse)) if isinstance(items, list) else items
 
 
@@ -242,7 +243,7 @@ builtin("map")(lambda function, *sources: _side_by_side(sources, lambda _, *item
 
 @builtin("filter")
 def _filter(test: Any, source: Any) -> Any:
-    items = _collect(source)
+    items = collect(source)
     if not isinstance(items, list):
         return OpenList(symbol(low=0), items.sample) if isinstance(items, OpenList) else items
     answers = [truth(item if test is None else call(test, item)) for item in items]
@@ -288,7 +289,7 @@ def _next(iterator: Any, default: Any = ABSENT) -> Any:
 
 @builtin("sum")
 def _sum(source: Any, start: Any = 0) -> Any:
-    items = indexed(source) if isinstance(source, Tensor) else _collect(source)
+    items = indexed(source) if isinstance(source, Tensor) else collect(source)
     if isinstance(items, Unknown):
         return items
     if isinstance(items, Indexed) and (
@@ -309,7 +310,7 @@ def _extreme(name: str, beats: str, of_sizes: Function) -> None:
     def pick(*values: Any, key: Any = None, default: Any = ABSENT) -> Any:
         if len(values) == 1 and isinstance(values[0], Tensor) and not values[0].has_data and values[0].rank == 1:
             return binary("add", indexed(values[0])._at(symbol(low=0)), 0)  # type: ignore[union-attr]
-        items = _collect(values[0]) if len(values) == 1 else list(values)
+        items = collect(values[0]) if len(values) == 1 else list(values)
         if not isinstance(items, list):
             return items.sample if isinstance(items, OpenList) else items
         if not items and default is ABSENT:
@@ -383,6 +384,8 @@ def _isinstance(value: Any, kind: Any) -> Any:
     if isinstance(kind, Unknown):
         # An instance of a class that we do not know would be unknown itself, unless the class is an abstract one.
         return False if isinstance(value, Object) and not isinstance(value, tuple) else kind.derived()
+    if isinstance(kind, Object) and hasattr(kind, "_has_instance"):
+        return kind._has_instance(value)
     if isinstance(value, Tensor | SparseTensor):
         if isinstance(kind, NativeType):
             return kind.host_type is object or (

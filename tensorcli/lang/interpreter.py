@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tensorcli.lang import builtins, functions, imports, loops
+from tensorcli.lang import builtins, functions, imports, loops, matching
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.names import undefined
@@ -14,7 +14,7 @@ from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
 # Importing these registers their part of the language.
-_PARTS = (builtins, functions, imports, loops)
+_PARTS = (builtins, functions, imports, loops, matching)
 
 
 def run_statement(node: ast.stmt, frame: Frame) -> Any:

@@ -223,6 +223,8 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "extend": extend,
         "insert": lambda items, _, item: append(items, item),
         "pop": _pop_open,
+        "popleft": _pop_open,
+        "clear": lambda items: current().spoil(items, OpenList(symbol(low=0), items.sample)),
         "copy": lambda items: OpenList(items._count, items.sample),
         "sort": lambda items, **_: setattr(items, "_appended", ()),
         "reverse": lambda items: setattr(items, "_appended", ()),

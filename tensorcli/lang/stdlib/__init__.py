@@ -1,7 +1,51 @@
-"""Python's standard modules."""
+"""The parts of Python's own library, and of tqdm, that programs use around their tensors."""
 
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from types import FunctionType
+
+from tensorcli.lang.natives import Native
+from tensorcli.values import Unknown
 from tensorcli.values.modules import Module
 
+# Each file here has MODULES: for each import name, its members. A member that is a property is read at each use.
+_FILES = {
+    "arithmetic": "math random operator",
+    "iteration": "itertools functools contextlib tqdm tqdm.auto tqdm.notebook tqdm.autonotebook",
+    "records": "dataclasses enum typing typing_extensions abc numbers collections.abc types",
+    "structures": "collections copy",
+    "system": "os os.path sys time string glob",
+    "arguments": "argparse",
+}
+_PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
+# What these lack cannot change a tensor.
+_HARMLESS = ("os", "sys", "time", "tqdm", "glob", "string", "argparse", "typing", "types")
 
+
+class Standard(Module):
+    def __init__(self, name: str, members: dict[str, object]) -> None:
+        self.name = name
+        self.members = {
+            key: Native(f"{name}.{key}", member) if isinstance(member, FunctionType) else member
+            for key, member in members.items()
+        }
+
+    def member(self, name: str) -> object:
+        if name in self.members:
+            found = self.members[name]
+            return found.__get__(self) if isinstance(found, property) else found
+        title = f"{self.name}.{name}"
+        harmless = self.name.startswith(_HARMLESS)
+        return module(title) or (
+            Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)
+        )
+
+    def names(self) -> list[str]:
+        return list(self.members)
+
+
+@cache
 def module(name: str) -> Module | None:
-    return None
+    return Standard(name, import_module(f"{__name__}.{_PLACES[name]}").MODULES[name]) if name in _PLACES else None

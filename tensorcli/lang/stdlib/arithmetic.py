@@ -1,0 +1,155 @@
+"""math, random and operator."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from tensorcli.lang.builtins import collect, plain
+from tensorcli.lang.containers import as_index, get_item, length, listed
+from tensorcli.lang.frames import fresh
+from tensorcli.lang.joining import join_all
+from tensorcli.lang.natives import HOST_ERRORS, Native, check_bits, check_length, python_error
+from tensorcli.lang.protocols import binary, get_attribute
+from tensorcli.shapes import Expr, bounds, made, symbol
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, touch
+
+Function = Callable[..., Any]
+
+_REAL = (
+    "sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh"
+    " pow fabs fmod erf erfc gamma lgamma hypot degrees radians copysign"
+)
+_RANDOM = "it is random"
+
+
+def _of_numbers(function: Function, kind: type) -> Function:
+    def apply(*args: Any, **tolerances: Any) -> Any:
+        numbers = [
+            value.dialect.operate("__float__", value) if isinstance(value, Tensor) and not value.scalar else value
+            for value in args
+        ]
+        if function.__name__ in ("floor", "ceil", "trunc") and len(args) == 1 and isinstance(args[0], int | Expr):
+            return args[0]
+        if function.__name__ in ("factorial", "comb", "perm") and numbers and isinstance(numbers[0], int):
+            check_bits(int(numbers[0]) * numbers[0].bit_length() // 2)
+        result = plain(function, kind, **tolerances)(*numbers)
+        return made(result, "computed") if type(result) is int else result
+
+    return apply
+
+
+def _product(items: Any, start: Any = 1) -> Any:
+    factors = collect(items)
+    if not isinstance(factors, list):
+        return Unknown("the number of factors is not known")
+    return reduce(lambda total, item: binary("mul", total, item), factors, start)
+
+
+class _Stream(Object):
+    """Python's own generator, which starts from seed 0 so that a script repeats."""
+
+    def __init__(self) -> None:
+        from random import Random
+
+        self.generator = Random(0)
+
+
+def _drawing(name: str, unknown: Function) -> Function:
+    def draw(*args: Any, **kwargs: Any) -> Any:
+        context = current()
+        args = tuple(
+            as_index(value) if isinstance(value, Tensor) and value.scalar and "int" in value.dtype else value
+            for value in args
+        )
+        if context.shapes_only or any(isinstance(value, Unknown | Expr | OpenList) for value in args):
+            return unknown(*args, **kwargs)
+        generator = context.state(_Stream).generator
+        state = generator.getstate()
+        context.on_undo(generator, lambda: generator.setstate(state))
+        if name == "shuffle" and isinstance(args[0], list):
+            touch(args[0])
+        elif name in ("choice", "choices", "sample"):
+            args = (listed(args[0]), *args[1:])
+            check_length(kwargs.get("k", 0))
+        try:
+            return getattr(generator, name)(*args, **kwargs)
+        except HOST_ERRORS as error:
+            python_error(error)
+
+    return draw
+
+
+def _between(low: Any, high: Any) -> Any:
+    if not isinstance(low, int | Expr) or not isinstance(high, int | Expr):
+        return Unknown(_RANDOM, int)
+    return low if low == high else symbol(None, bounds(low)[0], bounds(high)[1])
+
+
+def _in_range(start: Any, stop: Any = None, step: Any = 1) -> Any:
+    return _between(0, binary("sub", start, 1)) if stop is None else _between(start, binary("sub", stop, 1))
+
+
+def _choice(items: Any) -> Any:
+    return get_item(items, _between(0, binary("sub", length(items), 1)))
+
+
+def _sample(items: Any, k: Any) -> Any:
+    return binary("mul", fresh([_choice(items)]), k)
+
+
+def _shuffle(items: Any) -> None:
+    if isinstance(items, list) and items:
+        touch(items)
+        items[:] = [join_all(items)] * len(items)
+
+
+def _getter(read: Function) -> Function:
+    def make(*keys: Any) -> Native:
+        return Native(
+            "getter", lambda item: read(item, keys[0]) if len(keys) == 1 else tuple(read(item, key) for key in keys)
+        )
+
+    return make
+
+
+def _operator(name: str) -> Function:
+    return lambda left, right: binary(name, left, right)
+
+
+MODULES: dict[str, dict[str, object]] = {
+    "math": {
+        **{name: getattr(math, name) for name in ("pi", "e", "tau", "inf", "nan")},
+        **{name: _of_numbers(getattr(math, name), float) for name in _REAL.split()},
+        **{name: _of_numbers(getattr(math, name), bool) for name in ("isnan", "isinf", "isfinite", "isclose")},
+        **{
+            name: _of_numbers(getattr(math, name), int)
+            for name in ("floor", "ceil", "trunc", "gcd", "lcm", "isqrt", "factorial", "comb", "perm")
+        },
+        "prod": _product,
+    },
+    "random": {
+        **{
+            name: _drawing(name, lambda *_, **__: Unknown(_RANDOM, float))
+            for name in ("random", "uniform", "gauss", "normalvariate", "betavariate", "expovariate")
+        },
+        "seed": _drawing("seed", lambda *_, **__: None),
+        "randint": _drawing("randint", _between),
+        "randrange": _drawing("randrange", _in_range),
+        "choice": _drawing("choice", _choice),
+        "choices": _drawing("choices", lambda items, weights=None, *, cum_weights=None, k=1: _sample(items, k)),
+        "sample": _drawing("sample", _sample),
+        "shuffle": _drawing("shuffle", _shuffle),
+    },
+    "operator": {
+        **{
+            name: _operator(name.rstrip("_"))
+            for name in "add sub mul truediv floordiv mod pow matmul and_ or_ xor eq ne lt le gt ge".split()  # noqa: SIM905
+        },
+        "getitem": get_item,
+        "itemgetter": _getter(get_item),
+        "attrgetter": _getter(get_attribute),
+    },
+}

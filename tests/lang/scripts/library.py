@@ -1,0 +1,45 @@
+import argparse
+import copy
+import itertools
+import math
+import operator
+import os.path
+import random
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from collections.abc import Iterable
+from functools import reduce
+from numbers import Number
+
+print(math.ceil(100 / 32), math.sqrt(16), math.prod([2, 3, 4]), math.isclose(1, 1.05, rel_tol=0.1), math.log(8, 2))
+print(reduce(operator.mul, (2, 3, 4)), sorted([(1, 5), (2, 0)], key=operator.itemgetter(1)))
+print(list(itertools.product("ab", range(2))), list(itertools.chain([1], (2, 3))), list(itertools.accumulate([1, 2, 3])))
+print(list(itertools.islice(itertools.cycle("ab"), 3)), list(itertools.combinations(range(3), 2)))
+print(list(zip(itertools.count(5), "ab")), tuple(itertools.repeat(3, 2)), list(itertools.chain.from_iterable([[1], [2]])))
+
+random.seed(4)
+cards = list(range(5))
+random.shuffle(cards)
+print(cards, random.randint(0, 99), random.choice("abc"), random.sample(range(9), 2))
+
+groups = defaultdict(list)
+for word in ["a", "bb", "c"]:
+    groups[len(word)].append(word)
+print(dict(groups), Counter("abbccc").most_common(2), list(OrderedDict([("z", 1), ("a", 2)]).keys()))
+recent = deque(maxlen=2)
+for number in range(4):
+    recent.append(number)
+print(list(recent), recent.popleft(), len(recent))
+Step = namedtuple("Step", "state reward")
+print(Step(*zip(Step(1, 2), Step(3, 4))), Step(1, reward=2).reward)
+
+nested = {"a": [1, [2]]}
+deep, shallow = copy.deepcopy(nested), copy.copy(nested)
+nested["a"][1].append(3)
+print(deep, shallow, isinstance(3, Number), isinstance(3, Iterable), isinstance((), Iterable))
+print(os.path.join("data", "a.npy"), os.path.splitext("a.npy"))
+
+parser = argparse.ArgumentParser(description="train")
+parser.add_argument("--batch-size", type=int, default=32, help="samples")
+parser.add_argument("--sizes", type=int, nargs="+", default=[1])
+parser.add_argument("--no-cuda", action="store_true")
+print(parser.parse_args([]), vars(parser.parse_args(["--batch-size", "8", "--sizes", "3", "4", "--no-cuda"])))
