@@ -1,0 +1,57 @@
+"""NumPy: indexing and item assignment."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.positions import assigned, index_part
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import indexing, layout
+from tensorcli.ops.indexing import Part
+from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand
+
+
+def _parts(key: object) -> list[Part]:
+    return [index_part(part) for part in (key if isinstance(key, tuple) else (key,))]
+
+
+def get_item(x: Tensor, key: object) -> Tensor:
+    """An integer drops its axis, a slice cuts it, None adds one; index arrays broadcast together.
+
+    >>> arange(24).reshape(2, 3, 4)[0, :, [1, 2]]
+    """
+    parts = _parts(key)
+    result = indexing.get_item(x, parts)
+    if not result.rank and not any(part is ... for part in parts):
+        result = layout.copied(result)
+        result.scalar = True
+    return result
+
+
+def set_item(x: Tensor, key: object, value: object) -> None:
+    """The value must broadcast to the shape that the index picks."""
+    if x.scalar:
+        fail("type", "a NumPy scalar cannot be assigned to", operand(x), raises="TypeError")
+    if isinstance(key, Unknown) and key.kind is None:
+        forget(x)
+    parts = _parts(key)
+    if value is None and dtypes.is_float(x.dtype):
+        value = float("nan")
+    new = assigned(x, value)
+    if (
+        new.rank
+        and len(parts) == x.rank
+        and not any(isinstance(part, slice | Tensor | None) or part is ... for part in parts)
+    ):
+        named = operand(new, "the value")
+        fail("assign-shape", f"this place holds one element, and {named.name} is {new!r}", named, raises="ValueError")
+    if new.rank > 1 and len(parts) == 1 and isinstance(mask := parts[0], Tensor):
+        if mask.dtype == "bool" and mask.rank == x.rank:
+            named = operand(new, "the value")
+            message = f"a mask picks a flat list of elements, and {named.name} has {new.rank} axes"
+            fail("assign-shape", message, named, raises="TypeError")
+    indexing.set_item(x, parts, new)
+
+
+ROWS = [
+    Row("Tensor.__getitem__", get_item),
+    Row("Tensor.__setitem__", set_item),
+]

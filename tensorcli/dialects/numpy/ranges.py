@@ -1,0 +1,64 @@
+"""NumPy: ranges and grids."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.positions import bound
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import ranges, transpose
+from tensorcli.shapes import Size
+from tensorcli.values import DType, Tensor, build, current, dtypes, fail, np
+
+
+def arange(start: object = None, stop: object = None, step: object = None, dtype: DType | None = None) -> Tensor:
+    """ceil((stop - start) / step) values; with one argument they run from 0.
+
+    >>> arange(2, 10, 3)
+    """
+    if stop is None:
+        start, stop = 0, start
+    if stop is None:
+        fail("arguments", "arange needs stop", raises="TypeError")
+    ends, whole = zip(*map(bound, (0 if start is None else start, stop, 1 if step is None else step)))
+    first, last, stride = ends
+    result = ranges.arange(first, last, stride, dtype or ("int64" if all(whole) else "float64"))
+    if result.has_data and not all(whole) and None not in ends:  # NumPy rounds the step to the dtype first
+        return build(result.shape, result.dtype, lambda: np.arange(first, last, stride, dtype=result.dtype))
+    return result
+
+
+def linspace(
+    start: Tensor,
+    stop: Tensor,
+    num: Size = 50,
+    endpoint: bool = True,
+    dtype: DType | None = None,
+    axis: int = 0,
+    base: float | None = None,
+) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`.
+
+    >>> linspace(0, 1, 5)
+    """
+    natural = current().dialect.promote(start, stop)
+    result = ranges.spaced(start, stop, num, natural if dtypes.is_inexact(natural) else "float64", endpoint, base)
+    if dtype is not None:
+        rounds = dtypes.is_integer(dtype) and base is None
+        result = build(result.shape, dtype, lambda a: np.floor(a) if rounds else a, result)
+    return transpose.moveaxis(result, (0,), (axis,))
+
+
+def meshgrid(*xi: Tensor, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Tensor, ...]:
+    """Each result has one axis for each vector; "xy" indexing exchanges the first two.
+
+    >>> meshgrid([1, 2, 3], [10, 20])
+    """
+    return ranges.meshgrid(list(xi), indexing, sparse, copy)
+
+
+ROWS = [
+    Row("arange", arange, "start=None, stop=None, step=None, dtype=None, *, device: _ = None"),
+    Row("linspace", linspace, "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0"),
+    Row("logspace", linspace, "start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0"),
+    Row("meshgrid", meshgrid),
+    Row("indices", ranges.indices, "dimensions: shape, dtype='int64', sparse=False"),
+]

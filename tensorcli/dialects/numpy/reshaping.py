@@ -1,0 +1,115 @@
+"""NumPy: reshaping, transposing and stretching."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.convert import to_axes, wrong_type
+from tensorcli.dialects.positions import running_policy
+from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.ops import expand, layout, reshape, transpose
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, less
+from tensorcli.values import Tensor, fail, unsupported
+
+
+def _by_columns(order: str | None) -> bool:
+    order = (order or "C").upper()
+    if order in ("A", "K"):
+        unsupported(f'the order "{order}" is not supported')
+    if order not in ("C", "F"):
+        fail("value", f'order must be "C" or "F", not "{order}"', raises="ValueError")
+    return order == "F"
+
+
+def reshape_in_order(x: Tensor, shape: Shape, order: str | None = "C", copy: bool | None = None) -> Tensor:
+    """The element count stays the same; one size may be -1, and takes what is left.
+
+    >>> reshape(arange(12), [3, -1])
+    """
+    shape = tuple(-1 if less(size, 0) else size for size in shape)
+    if _by_columns(order):
+        shape = reshape.fitted(x, shape, x.count)
+        result = transpose.transpose(layout.regrouped(transpose.transpose(x), shape[::-1]))
+    else:
+        result = reshape.view(x, shape) if copy is False else reshape.reshape(x, shape)
+    return layout.copied(result) if copy else result
+
+
+def ravel(x: Tensor, order: str | None = "C", copy: bool = False) -> Tensor:
+    """All the elements along one axis.
+
+    >>> ravel([[1, 2], [3, 4]])
+    """
+    x = transpose.transpose(x) if _by_columns(order) else x
+    return reshape.flatten(layout.copied(x) if copy else layout.contiguous(x))
+
+
+def squeeze(x: Tensor, axis: object = None) -> Tensor:
+    """Drops the given axes, which must have size 1, or else every axis of size 1.
+
+    >>> squeeze(ones([1, 3, 1]))
+    """
+    if axis is None or (not x.rank and axis in (0, -1)):
+        return reshape.squeeze(x)
+    return reshape.squeeze(x, axis_tuple(axis))
+
+
+def axis_tuple(axis: object) -> Axes:
+    """One axis or a tuple of them: NumPy itself refuses a list."""
+    policy = running_policy()
+    if isinstance(axis, list) and policy.name == "numpy":
+        wrong_type("axis", "an integer or a tuple", axis)
+    return to_axes(policy, axis, "axis")
+
+
+def transpose_method(x: Tensor, axes: object) -> Tensor:
+    """Axis i of the result is axis `axes[i]` of the input; without `axes` their order is reversed."""
+    return transpose.transpose(x, None if axes is None or axes == () else to_axes(running_policy(), axes, "axes"))
+
+
+def _at_least(rank: int, tensors: tuple[Tensor, ...]) -> Tensor | tuple[Tensor, ...]:
+    results = tuple(reshape.at_least(x, rank) for x in tensors)
+    return results[0] if len(results) == 1 else results
+
+
+def atleast_1d(*arys: Tensor) -> Tensor | tuple[Tensor, ...]:
+    """A scalar becomes [1]."""
+    return _at_least(1, arys)
+
+
+def atleast_2d(*arys: Tensor) -> Tensor | tuple[Tensor, ...]:
+    """[n] becomes [1, n]."""
+    return _at_least(2, arys)
+
+
+def atleast_3d(*arys: Tensor) -> Tensor | tuple[Tensor, ...]:
+    """[n] becomes [1, n, 1], and [m, n] becomes [m, n, 1]."""
+    return _at_least(3, arys)
+
+
+def broadcast_arrays(*args: Tensor) -> tuple[Tensor, ...]:
+    """Every array stretches to the shape that they all broadcast to."""
+    return expand.broadcast_all(list(args))
+
+
+ROWS = [
+    Row("reshape", reshape_in_order, "a: x, shape, order='C', *, newshape: shape = None, copy=None"),
+    Row("Tensor.reshape", reshape_in_order, "a: x, *shape, order='C', copy=None"),
+    Row("ravel Tensor.ravel", ravel, "a: x, order='C'"),
+    Row("Tensor.flatten", ravel, "a: x, order='C'", copy=True),
+    Row("squeeze Tensor.squeeze", squeeze, "a: x, axis=None"),
+    Row("expand_dims", reshape.expand_dims, "a: x, axis"),
+    Row("atleast_1d", atleast_1d),
+    Row("atleast_2d", atleast_2d),
+    Row("atleast_3d", atleast_3d),
+    Row("transpose permute_dims", transpose.transpose, "a: x, axes=None"),
+    Row("Tensor.transpose", transpose_method, "a: x, *axes"),
+    ComputedProperty("Tensor.T", transpose.transpose),
+    ComputedProperty("Tensor.mT", transpose.matrix_transpose),
+    ComputedProperty("Tensor.flat", reshape.flatten),
+    Row("matrix_transpose linalg.matrix_transpose", transpose.matrix_transpose),
+    Row("swapaxes Tensor.swapaxes", transpose.swapaxes, "a: x, axis1: first, axis2: second"),
+    Row("moveaxis", transpose.moveaxis, "a: x, source, destination"),
+    Row("rollaxis", transpose.rollaxis, "a: x, axis, start=0"),
+    Row("broadcast_to", expand.broadcast_to, "array: x, shape, subok: _ = False"),
+    Row("broadcast_arrays", broadcast_arrays),
+]

@@ -1,0 +1,40 @@
+"""NumPy: asking for sizes."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.rows import Property, Routine
+from tensorcli.ops import layout, queries
+from tensorcli.shapes import Shape, Size
+from tensorcli.values import Tensor, dtypes
+
+
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    """The shape that tensors of these shapes broadcast to.
+
+    >>> np.broadcast_shapes((5, 1, 3), (4, 1))
+    """
+    return queries.common_shape(shapes)
+
+
+def strides(x: Tensor) -> Shape:
+    """The bytes from one element to the next along each axis."""
+    return tuple(step * dtypes.itemsize(x.dtype) for step in layout.strides_of(x))
+
+
+def nbytes(x: Tensor) -> Size:
+    """The bytes that the elements take."""
+    return x.count * dtypes.itemsize(x.dtype)
+
+
+ROWS = [
+    Property("Tensor.shape", queries.shape),
+    Property("Tensor.ndim", queries.rank),
+    Property("Tensor.size", queries.size),
+    Property("Tensor.strides", strides),
+    Property("Tensor.nbytes", nbytes),
+    Routine("Tensor.__len__", queries.length),
+    Routine("shape", queries.shape, "a: x"),
+    Routine("ndim", queries.rank, "a: x"),
+    Routine("size", queries.size, "a: x, axis=None"),
+    Routine("broadcast_shapes", broadcast_shapes),
+]

@@ -1,0 +1,77 @@
+"""PyTorch: indexing and item assignment."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.positions import assigned, bad_index, index_part
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import indexing
+from tensorcli.ops.indexing import Part
+from tensorcli.shapes import less
+from tensorcli.values import Tensor, Unknown, build, fail, forget, operand
+
+# PyTorch reads a list that is shorter than this, and holds more than integers, as a tuple.
+LIST_AS_TUPLE = 32
+
+
+def _part(item: object) -> Part:
+    if isinstance(item, list) and item and all(isinstance(inner, float) for inner in item):
+        item = [int(inner) for inner in item]
+    if isinstance(item, Tensor) and item.dtype == "uint8" and item.dialect.name == "torch":
+        return build(item.shape, "bool", lambda a: a, item)
+    part = index_part(item)
+    if isinstance(part, Tensor) and part.dialect.name == "torch" and part.dtype not in ("bool", "int32", "int64"):
+        bad_index(part, "int64, int32 or bool")
+    if isinstance(part, slice) and part.step is not None and less(part.step, 0):
+        hint = "torch.flip(x, [axis]) reverses an axis; NumPy and TensorFlow take negative steps"
+        fail("value", f"the step of a slice must be positive, not {part.step}", hints=[hint], raises="ValueError")
+    return part
+
+
+def _parts(key: object) -> list[Part]:
+    if isinstance(key, list) and len(key) < LIST_AS_TUPLE:
+        if any(item is None or item is ... or isinstance(item, Tensor | list | tuple | slice) for item in key):
+            arrays = [item for item in key if isinstance(item, Tensor)]
+            key = key if arrays and all(item.scalar for item in arrays) else tuple(key)
+    return [_part(item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def get_item(x: Tensor, key: object) -> Tensor:
+    """An integer drops its axis, a slice cuts it, None adds one; index tensors broadcast together.
+
+    >>> torch.arange(24).reshape(2, 3, 4)[0, :, [1, 2]]
+    """
+    return indexing.get_item(x, _parts(key), integers_first=True)
+
+
+def require_dtype(x: Tensor, value: Tensor, role: str = "the value") -> None:
+    if value.dtype != x.dtype:
+        target, given = operand(x), operand(value, role)
+        message = f"{target.name} is {x.dtype} and {given.name} is {value.dtype}, and here they must be the same"
+        fail("dtype", message, target, given)
+
+
+def set_item(x: Tensor, key: object, value: object) -> None:
+    """The value must broadcast to the shape that the index picks."""
+    if isinstance(key, Unknown) and key.kind is None:
+        forget(x)
+    parts = _parts(key)
+    if isinstance(value, list | tuple) or (isinstance(value, Tensor) and value.dialect is not x.dialect and value.rank):
+        what = "a NumPy array" if isinstance(value, Tensor) else "a list"
+        fail(
+            "argument-type",
+            f"{what} cannot be assigned into a tensor",
+            hints=["convert it with torch.tensor"],
+            raises="TypeError",
+        )
+    new = assigned(x, value)
+    advanced = [part for part in parts if isinstance(part, Tensor)]
+    fills = new.count == 1 and len(advanced) == 1 and advanced[0].dtype == "bool"
+    if advanced and isinstance(value, Tensor) and value.dialect is x.dialect and not fills:
+        require_dtype(x, new)
+    indexing.set_item(x, parts, new, integers_first=True)
+
+
+ROWS = [
+    Row("Tensor.__getitem__", get_item, note="Integers apply before index tensors, and a step must be positive."),
+    Row("Tensor.__setitem__", set_item),
+]

@@ -1,0 +1,99 @@
+"""PyTorch: ranges and grids."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.positions import bound
+from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.indexing import require_dtype
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.reshaping import tensor_list
+from tensorcli.ops import ranges, reshape
+from tensorcli.ops.join import stack
+from tensorcli.ops.transpose import require_rank
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.shapes import Size
+from tensorcli.values import DType, Tensor, dtypes, fail
+
+OPTIONS = "out=None, dtype=None, layout: _ = None, device: _ = None, requires_grad=False, pin_memory: _ = False"
+
+
+def _tracked(x: Tensor, requires_grad: bool) -> Tensor:
+    if requires_grad:
+        if not dtypes.is_inexact(x.dtype):
+            fail("dtype", f"only a float tensor can require gradients, and this is {x.dtype}")
+        x.extras = {"requires_grad": True}
+    return x
+
+
+def arange(
+    start: object, end: object, step: object, dtype: DType | None, requires_grad: bool, closed: bool = False
+) -> Tensor:
+    """ceil((end - start) / step) values; with one argument they run from 0.
+
+    >>> torch.arange(2, 10, 3)
+    """
+    if end is None:
+        start, end = 0, start
+    (first, last, stride), whole = zip(*map(bound, (start, end, step)))
+    if dtype == "bool":
+        fail("dtype", "a range cannot be bool")
+    if dtype == "int64" and all(isinstance(number, int | float) for number in (first, last, stride)):
+        count = ranges.range_length(first, last, stride)
+        if not all(whole) and int(stride):
+            ranges.require_direction(first, last, stride)
+            first, stride = int(first), int(stride)
+            last = first + count * stride
+    ranges.require_direction(first, last, stride)
+    if closed and last is not None and stride is not None:
+        last += 1 if all(whole) and stride == 1 else stride * 1e-9
+    natural = "int64" if all(whole) and not closed else POLICY.default_float
+    return _tracked(ranges.arange(first, last, stride, dtype or natural), requires_grad)
+
+
+def linspace(
+    start: TensorOrNumber,
+    end: TensorOrNumber,
+    steps: Size,
+    dtype: DType | None,
+    requires_grad: bool,
+    base: float | None = None,
+) -> Tensor:
+    """`steps` evenly spaced values from `start` to `end`.
+
+    >>> torch.linspace(0, 1, 5)
+    """
+    for edge in (start, end):
+        require_rank(edge, "an end of the range", 0, 0)
+    return _tracked(ranges.spaced(start, end, steps, dtype or POLICY.default_float, base=base), requires_grad)
+
+
+def meshgrid(*tensors: object, indexing: str | None = None) -> tuple[Tensor, ...]:
+    """Each result has one axis for each vector, in order; "xy" indexing exchanges the first two.
+
+    >>> torch.meshgrid(torch.arange(2), torch.arange(3), indexing="ij")
+    """
+    vectors = tensor_list(tensors)
+    if not vectors:
+        fail("join-empty", "meshgrid needs at least one tensor")
+    for x in vectors:
+        require_rank(x, "meshgrid", 0, 1)
+        require_dtype(vectors[0], x, "another")
+    return ranges.meshgrid(vectors, indexing or "ij", copy=False)
+
+
+def cartesian_prod(*tensors: Tensor) -> Tensor:
+    """One row for each way to take an element from every vector."""
+    for x in tensors:
+        require_rank(x, "cartesian_prod", 1, 1)
+    columns = [reshape.flatten(grid) for grid in meshgrid(*tensors)]
+    return columns[0] if len(columns) == 1 else stack(columns, 1)
+
+
+ROWS = [
+    Row("arange", arange, f"start=0, end=None, step=1, *, {OPTIONS}"),
+    Row("range", arange, f"start, end, step=1, *, {OPTIONS}", note="The end is included.", closed=True),
+    Row("linspace", linspace, f"start, end, steps, *, {OPTIONS}"),
+    Row("logspace", linspace, f"start, end, steps, base=10.0, *, {OPTIONS}"),
+    Row("meshgrid", meshgrid, note='Indexing is "ij" unless it is given; elsewhere it is "xy".'),
+    Row("cartesian_prod", cartesian_prod),
+]

@@ -1,0 +1,153 @@
+"""PyTorch: reshaping, transposing and stretching."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from tensorcli.dialects.convert import CONVERTERS, to_shape
+from tensorcli.dialects.policy import DTypeObject
+from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.ops import expand, reshape, transpose
+from tensorcli.ops.axes import axes_of
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape
+from tensorcli.values import Tensor, touch, unsupported
+
+
+def view(x: Tensor, shape: object) -> Tensor:
+    """As reshape, but without copying, so it cannot merge axes that are apart in memory.
+
+    >>> torch.arange(12).view(3, -1)
+    """
+    if isinstance(shape, tuple) and any(isinstance(size, DTypeObject) for size in shape):
+        unsupported("viewing a tensor's bytes as another dtype is not supported")
+    return reshape.view(x, to_shape(POLICY, shape, "a size"))
+
+
+def shaped_as(x: Tensor, other: Tensor, rule: Callable[[Tensor, Shape], Tensor]) -> Tensor:
+    """The result has the shape of `other`."""
+    return rule(x, other.shape)
+
+
+def squeeze(x: Tensor, axis: Axes | None = None) -> Tensor:
+    """Drops those of the given axes, or of all axes, that have size 1.
+
+    >>> torch.ones(1, 3, 1).squeeze(0)
+    """
+    axes = range(x.rank) if axis is None else axes_of(x, axis, extra=not x.rank)
+    return reshape.without_axes(x, reshape.unit_axes(x, axes if x.rank else ()))
+
+
+def squeeze_method(x: Tensor, axes: Axes, dim: Axes | None = None) -> Tensor:
+    """Drops those of the given axes, or of all axes, that have size 1."""
+    return squeeze(x, axes or dim)
+
+
+def swap(x: Tensor, first: int, second: int) -> Tensor:
+    """Two axes change places.
+
+    >>> torch.ones(2, 3, 4).transpose(1, 2)
+    """
+    return transpose.transpose(x) if not x.rank and {first, second} <= {0, -1} else transpose.swapaxes(x, first, second)
+
+
+def t(x: Tensor) -> Tensor:
+    """Rows become columns; a vector stays as it is."""
+    transpose.require_rank(x, "t", 0, 2)
+    return transpose.transpose(x)
+
+
+def matrix_transpose(x: Tensor) -> Tensor:
+    """The last two axes change places."""
+    return transpose.matrix_transpose(x) if x.rank else transpose.transpose(x)
+
+
+def movedim(x: Tensor, source: Axes, destination: Axes) -> Tensor:
+    """Each axis of `source` goes to its `destination`, and the others keep their order."""
+    if not x.rank and len(source) == len(destination) == 1:
+        return swap(x, *source, *destination)
+    return transpose.moveaxis(x, source, destination)
+
+
+def tensor_list(arguments: tuple[object, ...]) -> list[Tensor]:
+    """Tensors that are given one by one, or as one list."""
+    tensors: list[Tensor] = CONVERTERS["list[Tensor]"](
+        POLICY, arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list | tuple) else arguments, "tensors"
+    )
+    return tensors
+
+
+def _at_least(arguments: tuple[object, ...], rank: int) -> Tensor | tuple[Tensor, ...]:
+    results = tuple(reshape.at_least(x, rank) for x in tensor_list(arguments))
+    return results[0] if len(arguments) == 1 and isinstance(arguments[0], Tensor) else results
+
+
+def atleast_1d(*tensors: object) -> Tensor | tuple[Tensor, ...]:
+    """A scalar becomes [1]."""
+    return _at_least(tensors, 1)
+
+
+def atleast_2d(*tensors: object) -> Tensor | tuple[Tensor, ...]:
+    """[n] becomes [1, n]."""
+    return _at_least(tensors, 2)
+
+
+def atleast_3d(*tensors: object) -> Tensor | tuple[Tensor, ...]:
+    """[n] becomes [1, n, 1], and [m, n] becomes [m, n, 1]."""
+    return _at_least(tensors, 3)
+
+
+def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
+    """Every tensor stretches to the shape that they all broadcast to."""
+    return expand.broadcast_all(list(tensors))
+
+
+def reshaping_itself(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of a view that changes the tensor's own shape, as `unsqueeze_`."""
+
+    @wraps(rule)
+    def change(x: Tensor, **arguments: Any) -> Tensor:
+        result = rule(x, **arguments)
+        touch(x.__dict__)
+        x.shape, x.strides, x.array, x.symbols = result.shape, result.strides, result.array, result.symbols
+        x.step = None
+        return x
+
+    return change
+
+
+ROWS = [
+    Row("reshape", reshape.reshape, "input: x, shape"),
+    Row("Tensor.reshape", reshape.reshape, "input: x, *shape"),
+    Row("Tensor.view", view, "input: x, *size: shape"),
+    Row("Tensor.view_as", shaped_as, "input: x, other", rule=reshape.view),
+    Row("Tensor.reshape_as", shaped_as, "input: x, other", rule=reshape.reshape),
+    Row("Tensor.expand_as", shaped_as, "input: x, other", rule=expand.broadcast_to),
+    Row("flatten Tensor.flatten", reshape.flatten, "input: x, start_dim: start = 0, end_dim: end = -1"),
+    Row("ravel Tensor.ravel", reshape.flatten, "input: x"),
+    Row("unflatten Tensor.unflatten", reshape.unflatten, "input: x, dim: axis, sizes"),
+    Row("squeeze", squeeze, "input: x, dim: axis = None", note="An axis whose size is not 1 is left as it is."),
+    Row("Tensor.squeeze", squeeze_method, "input: x, *axes, dim=None"),
+    Row("Tensor.squeeze_", reshaping_itself(squeeze_method), "input: x, *axes, dim=None"),
+    Row("unsqueeze Tensor.unsqueeze", reshape.unsqueeze, "input: x, dim: axis"),
+    Row("Tensor.unsqueeze_", reshaping_itself(reshape.unsqueeze), "input: x, dim: axis"),
+    Row("atleast_1d", atleast_1d),
+    Row("atleast_2d", atleast_2d),
+    Row("atleast_3d", atleast_3d),
+    Row("transpose Tensor.transpose swapdims Tensor.swapdims", swap, "input: x, dim0: first, dim1: second"),
+    Row("Tensor.transpose_", reshaping_itself(swap), "input: x, dim0: first, dim1: second"),
+    Row("swapaxes Tensor.swapaxes", swap, "input: x, axis0: first, axis1: second"),
+    Row("t Tensor.t", t, "input: x"),
+    Row("Tensor.t_", reshaping_itself(t), "input: x"),
+    ComputedProperty("Tensor.T", transpose.transpose),
+    ComputedProperty("Tensor.mT", matrix_transpose),
+    Row("permute", transpose.transpose, "input: x, dims: axes"),
+    Row("Tensor.permute", transpose.transpose, "input: x, *dims: axes"),
+    Row("movedim Tensor.movedim moveaxis Tensor.moveaxis", movedim, "input: x, source, destination"),
+    Row("Tensor.expand Tensor.broadcast_to", expand.expand, "input: x, *size: shape"),
+    Row("broadcast_to", expand.expand, "input: x, size: shape"),
+    Row("broadcast_tensors", broadcast_tensors),
+]

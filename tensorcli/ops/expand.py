@@ -1,0 +1,87 @@
+"""Stretching axes of size 1."""
+
+from __future__ import annotations
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Broadcast, Comparison
+from tensorcli.ops.axes import counted
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.layout import alias, strides_of
+from tensorcli.ops.reshape import no_negative
+from tensorcli.shapes import Shape, Size, equal, size_text
+from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
+
+
+def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: str = "the target") -> None:
+    """Fails unless `x` broadcasts to exactly `shape`."""
+    extra = len(shape) - x.rank
+    bad = [] if extra < 0 else [n for n, size in enumerate(x.shape) if not _stretches(size, shape[extra + n])]
+    if extra >= 0 and not bad:
+        return
+    named, wanted = operand(x, "the value" if code == "assign-shape" else "the tensor"), Operand(place, shape)
+    rule = "each size must be the same, or 1"
+    if extra < 0:
+        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {place} has only {len(shape)}"
+        fail(code, message, named, wanted, figure=Comparison(wanted, named, (), rule))
+    given, size = x.shape[bad[-1]], shape[extra + bad[-1]]
+    fail(
+        code,
+        f"on axis {extra + bad[-1]}, {place} has {size_text(size)} and {named.name} has {size_text(given)}",
+        named,
+        wanted,
+        figure=Comparison(wanted, named, [extra + axis for axis in bad], rule),
+        clash=Clash(given, size),
+    )
+
+
+def _stretches(size: Size, wanted: Size) -> bool:
+    if size in (wanted, 1):
+        return True
+    possible = equal(size, wanted) is not False or equal(size, 1) is not False
+    return holds(None if possible else False, "{} is 1 or {}", size, wanted)
+
+
+def stretched(x: Tensor, shape: Shape) -> Tensor:
+    extra = len(shape) - x.rank
+    kept = (step if size != 1 or new == 1 else 0 for size, new, step in zip(x.shape, shape[extra:], strides_of(x)))
+    strides = (0,) * extra + tuple(kept)
+
+    def kernel(a: Array) -> Array:
+        # Unlike broadcast_to's, this view can be written to.
+        return (
+            np.lib.stride_tricks.as_strided(a, shape, np.broadcast_to(a, shape).strides)
+            if a.dtype != object
+            else np.broadcast_to(a, shape)
+        )
+
+    return alias(x, shape, kernel, strides)
+
+
+def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
+    """Axes of size 1 stretch to `shape`, and new axes are added in front.
+
+    >>> broadcast_to([1, 2, 3], [2, 3])
+    """
+    no_negative(shape, "a size", x)
+    require_stretch(x, shape)
+    show(lambda: Broadcast([operand(x), Operand("the target", shape)], shape))
+    return stretched(x, shape)
+
+
+def expand(x: Tensor, shape: Shape) -> Tensor:
+    """Axes of size 1 stretch to `shape`, where -1 keeps a size; new axes are added in front.
+
+    >>> torch.ones(3, 1).expand(-1, 4)
+    """
+    extra = len(shape) - x.rank
+    if extra < 0:
+        require_stretch(x, shape)
+    return broadcast_to(
+        x, tuple(x.shape[n - extra] if size == -1 and n >= extra else size for n, size in enumerate(shape))
+    )
+
+
+def broadcast_all(tensors: list[Tensor]) -> tuple[Tensor, ...]:
+    """Every tensor stretches to the shape that they all broadcast to."""
+    shape = broadcast(*tensors)
+    return tuple(stretched(x, shape) for x in tensors)

@@ -1,0 +1,205 @@
+"""Indexing and item assignment: first the integers and slices, which give a view, then the index tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import Any, NamedTuple, TypeAlias
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Axes, Comparison
+from tensorcli.ops.axes import counted
+from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.expand import require_stretch
+from tensorcli.ops.layout import alias, regrouped, strides_of, times
+from tensorcli.ops.slices import check_indices, check_position, slice_length
+from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
+from tensorcli.values import Array, Tensor, absent, build, dtypes, fail, forget, np, operand, require_equal, view, write
+
+# A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
+Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
+
+
+class Selection(NamedTuple):
+    """What an index picks. `basic` is a view; `indices` then pick along its `axes`, giving `picked` at `place`."""
+
+    basic: Tensor
+    indices: list[Tensor]
+    axes: list[int]
+    picked: Shape
+    place: int
+
+    @property
+    def shape(self) -> Shape:
+        others = [size for axis, size in enumerate(self.basic.shape) if axis not in self.axes]
+        return (*others[: self.place], *self.picked, *others[self.place :])
+
+    def leading(self, array: Array) -> Array:
+        """A view of `array` with the indexed axes first."""
+        return np.moveaxis(array, self.axes, range(len(self.axes)))
+
+    def key(self, arrays: Sequence[Array]) -> tuple[Array, ...]:
+        pairs = zip(self.indices, arrays)
+        return tuple(np.atleast_1d(a) if index.dtype == "bool" else a.astype(np.intp) for index, a in pairs)
+
+    @property
+    def placed(self) -> range:
+        return range(self.place, self.place + len(self.picked))
+
+
+def true_count(mask: Tensor) -> Size:
+    """How many elements are not zero. Without values it is a symbol, the same one for the same tensor."""
+    if mask.data is not None:
+        return int(np.count_nonzero(mask.data))
+    if mask.count == 0:
+        return 0
+    count: Size = mask.__dict__.setdefault("true_count", symbol(low=0, high=bounds(mask.count)[1]))
+    return count
+
+
+def check_mask(x: Tensor, axis: int, mask: Tensor) -> None:
+    """`mask` must have the sizes of the axes of `x` from `axis` on."""
+    for offset, given in enumerate(mask.shape):
+        size = x.shape[axis + offset]
+        if require_equal(size, given) is None:
+            named, masking = operand(x), operand(mask, "the mask")
+            fail(
+                "mask-shape",
+                f"axis {axis + offset} of {named.name} has {size_text(size)}, and {masking.name} has {size_text(given)}",
+                named,
+                masking,
+                figure=Comparison(named, masking, [axis + offset], "a mask must match the axes that it covers"),
+                clash=Clash(size, given),
+                raises="IndexError",
+            )
+
+
+def _width(part: Part) -> int:
+    if isinstance(part, Tensor):
+        return part.rank if part.dtype == "bool" else 1
+    return int(part is not None and part is not ...)
+
+
+def _spare_axes(x: Tensor, parts: Sequence[Part]) -> int:
+    used = sum(map(_width, parts))
+    if used > x.rank:
+        named = operand(x)
+        fail(
+            "index-count",
+            f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and this index takes {used}",
+            named,
+            figure=Axes(named, x.rank, "there is no such axis"),
+            raises="IndexError",
+        )
+    if sum(part is ... for part in parts) > 1:
+        fail("index-count", "an index can hold only one ellipsis", operand(x), raises="IndexError")
+    return x.rank - used
+
+
+def select(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Selection:
+    """Reads an index. NumPy counts integers among the index tensors; PyTorch applies `integers_first`."""
+    spare = _spare_axes(x, parts)
+    if not any(part is ... for part in parts):
+        parts = [*parts, ...]
+    old_strides = strides_of(x)
+    shape: list[Size] = []
+    strides: list[Size] = []
+    key: list[Any] = []
+    indices: list[tuple[Tensor, int]] = []
+    axes: list[int] = []
+    pattern = ""  # "i" for each part that counts as an index tensor, and "-" for each that separates them
+    axis, known = 0, True
+    for part in parts:
+        width = spare if part is ... else _width(part)
+        if isinstance(part, int | Expr):
+            check_position(x, axis, part)
+            known &= isinstance(part, int)
+            key.append(part)
+            pattern += "" if integers_first else "i"
+        elif isinstance(part, slice):
+            step = 1 if part.step is None else part.step
+            if step == 0:
+                fail("value", "the step of a slice cannot be 0", operand(x), raises="ValueError")
+            known &= not any(isinstance(end, Expr) for end in (part.start, part.stop, step))
+            shape.append(slice_length(x.shape[axis], part.start, part.stop, step))
+            strides.append(times(old_strides[axis], step))
+            key.append(part)
+            pattern += "-"
+        else:
+            new = part is None or (part is not ... and not width)
+            if isinstance(part, Tensor):
+                indices.append((part, axis))
+                axes += range(len(shape), len(shape) + (width or 1))
+            pattern += "i" if isinstance(part, Tensor) else "-" * (new or bool(width) or not integers_first)
+            shape += [made(1, "newaxis")] if new else x.shape[axis : axis + width]
+            strides += [1] if new else old_strides[axis : axis + width]
+            key += [None] if new else [slice(None)] * width
+        axis += width
+    if known:
+        basic = (view if indices else alias)(x, shape, lambda a: a[(*key, ...)], tuple(strides))
+    else:
+        basic = absent(shape, x.dtype, x.storage.absence or "symbolic")
+        basic.strides, basic.draws = tuple(strides), x.draws
+        if not x.has_data:
+            basic.storage = x.storage
+    place = axes[0] if axes and "-" not in pattern.strip("-") else 0
+    return Selection(basic, [index for index, _ in indices], axes, _picked(x, indices), place)
+
+
+def _picked(x: Tensor, indices: list[tuple[Tensor, int]]) -> Shape:
+    shapes: list[Shape] = []
+    for index, axis in indices:
+        if index.dtype == "bool":
+            check_mask(x, axis, index)
+        shapes.append((true_count(index),) if index.dtype == "bool" else index.shape)
+
+    def named() -> list[Operand]:
+        return [operand(index, f"index {axis}")._replace(shape=shape) for (index, axis), shape in zip(indices, shapes)]
+
+    picked = broadcast_shapes(shapes, named)
+    for index, axis in indices:
+        if index.dtype != "bool" and 0 not in picked:
+            check_indices(x, axis, index)
+    return picked
+
+
+def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Tensor:
+    chosen = select(x, parts, integers_first)
+    if not chosen.indices:
+        return chosen.basic
+
+    def kernel(a: Array, *arrays: Array) -> Array:
+        taken = np.asarray(chosen.leading(a)[chosen.key(arrays)], a.dtype)
+        return np.moveaxis(taken, range(len(chosen.picked)), chosen.placed)
+
+    result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
+    result.draws = x.draws
+    return result
+
+
+def set_item(
+    x: Tensor, parts: Sequence[Part], value: Tensor, integers_first: bool = False, accumulate: bool = False
+) -> None:
+    chosen = select(x, parts, integers_first)
+    shape = chosen.shape
+    extra = value.rank - len(shape)
+    if extra > 0 and all(require_equal(size, 1) is not None for size in value.shape[:extra]):
+        value = regrouped(value, value.shape[extra:])
+    require_stretch(value, shape, "assign-shape", "the place")
+    if not chosen.basic.has_data or not all_known(shape):
+        forget(x, chosen.basic.storage.absence or "unknown")
+        return
+
+    def kernel(a: Array, new: Array, *arrays: Array) -> None:
+        new = dtypes.stored(new, x.dtype)
+        if not arrays:
+            a[...] = new
+            return
+        new = np.moveaxis(np.broadcast_to(new, shape), chosen.placed, range(len(chosen.picked)))
+        if accumulate:
+            np.add.at(chosen.leading(a), chosen.key(arrays), new)
+        else:
+            chosen.leading(a)[chosen.key(arrays)] = new
+
+    x.symbols = x.draws = None
+    write(chosen.basic, kernel, value, *chosen.indices)

@@ -1,0 +1,119 @@
+"""How a tensor's elements lie in memory: enough to tell a view from a copy, with or without values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensorcli.shapes import Shape, Size, equal
+from tensorcli.values import Tensor, build, current, view
+from tensorcli.values.building import Kernel
+
+
+def times(left: Size, right: Size) -> Size:
+    """A product without an origin: strides are never the cause of an error."""
+    return int(left) * int(right) if isinstance(left, int) and isinstance(right, int) else left * right
+
+
+def packed_strides(shape: Shape, order: Sequence[int] | None = None) -> Shape:
+    """The strides of a tensor without gaps. `order` lists its axes from the slowest to the fastest."""
+    strides: list[Size] = [1] * len(shape)
+    step: Size = 1
+    for axis in reversed(range(len(shape)) if order is None else order):
+        strides[axis] = step
+        step = times(step, shape[axis] or 1)
+    return tuple(strides)
+
+
+def strides_of(x: Tensor) -> Shape:
+    return packed_strides(x.shape) if x.strides is None else x.strides
+
+
+def is_packed(x: Tensor, order: Sequence[int] | None = None) -> bool:
+    """Whether `x` has no gaps, with its axes in `order`. A symbolic size is taken to be more than 1."""
+    if (x.strides is None and order is None) or 0 in x.shape:
+        return True
+    wanted = packed_strides(x.shape, order)
+    return all(size == 1 or given == step for size, given, step in zip(x.shape, strides_of(x), wanted))
+
+
+def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
+    """The strides of a new tensor that keeps the axis order of its first full-sized input, as PyTorch's do."""
+    model = next((x for x in inputs if x.shape == shape), None)
+    if model is None or model.strides is None:
+        return None
+    steps = [step for step in model.strides if isinstance(step, int) and step > 0]
+    if len(steps) < len(shape):
+        return None
+    order = sorted(range(len(shape)), key=lambda axis: -steps[axis])
+    return None if order == sorted(order) else packed_strides(shape, order)
+
+
+def _runs(x: Tensor) -> list[tuple[Size, Size, int]]:
+    """(count, stride, first axis) of each run of axes that is evenly spaced in memory, the last run first."""
+    runs: list[tuple[Size, Size, int]] = []
+    for axis, step in reversed(list(enumerate(strides_of(x)))):
+        size = x.shape[axis]
+        if size == 1:
+            continue
+        if runs and step == times(runs[-1][0], runs[-1][1]):
+            runs[-1] = times(runs[-1][0], size), runs[-1][1], axis
+        else:
+            runs.append((size, step, axis))
+    return runs
+
+
+def view_strides(x: Tensor, shape: Shape) -> Shape | int | None:
+    """The strides with which `shape` views `x` (None if contiguous), or else the axis of `x` that starts after a gap."""
+    if is_packed(x):
+        return None
+    strides: list[Size] = [1] * len(shape)
+    axis = len(shape) - 1
+    for count, step, first in _runs(x):
+        covered: Size = 1
+        while axis >= 0 and (covered != count or shape[axis] == 1):
+            strides[axis] = times(covered, step)
+            covered = times(covered, shape[axis])
+            axis -= 1
+        if covered != count:
+            return first if _cannot_cover(shape, x, first) else None
+    return tuple(strides)
+
+
+def _cannot_cover(shape: Shape, x: Tensor, first: int) -> bool:
+    """Whether no trailing axes of `shape` can hold just the axes of `x` from `first` on."""
+    wanted: Size = 1
+    for size in x.shape[first:]:
+        wanted = times(wanted, size)
+    covered: Size = 1
+    for size in reversed(shape):
+        covered = times(covered, size)
+        if equal(covered, wanted) is not False:
+            return False
+    return True
+
+
+def alias(x: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:
+    """A view of `x`; in TensorFlow, whose tensors never change with their source, a copy."""
+    if current().dialect.name == "tf":
+        return build(shape, x.dtype, kernel, x, moves=True)
+    return view(x, shape, kernel, strides)
+
+
+def regrouped(x: Tensor, shape: Shape) -> Tensor:
+    """The elements of `x` in `shape`, which is known to fit: a view where the layout allows one."""
+    strides = view_strides(x, shape)
+    if isinstance(strides, int):
+        return build(shape, x.dtype, lambda a: a.reshape(shape), x, moves=True)
+    return alias(x, shape, lambda a: a.reshape(shape), strides)
+
+
+def copied(x: Tensor) -> Tensor:
+    return build(x.shape, x.dtype, lambda a: a.copy(), x, moves=True)
+
+
+def contiguous(x: Tensor) -> Tensor:
+    """The same shape, with the elements laid out row by row.
+
+    >>> torch.ones(2, 3).t().contiguous().view(6)
+    """
+    return x if is_packed(x) else copied(x)

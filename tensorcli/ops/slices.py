@@ -1,0 +1,95 @@
+"""Positions and slices along one axis, which may be symbolic."""
+
+from __future__ import annotations
+
+from typing import NoReturn
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Axes
+from tensorcli.shapes import Size, bounds, larger, less, size_text, smaller, symbol
+from tensorcli.values import Tensor, fail, operand
+
+# Absent draws are out of range for certain once the chance that all are in range is below this.
+CERTAINTY = 1e-6
+
+
+def out_of_range(x: Tensor, axis: int, position: Size, at_run: bool = False, drawn: bool = False) -> NoReturn:
+    named, size = operand(x), x.shape[axis]
+    negative = less(position, 0)
+    allowed = f"positions run from 0 to {size_text(size - 1)}" if size != 0 else "it is empty"
+    subject = f"indices that reach {size_text(position)} are" if drawn else f"index {size_text(position)} is"
+    wraps = negative and not less(position, -size)
+    fail(
+        "index-range",
+        f"{subject} out of range: axis {axis} of {named.name} has size {size_text(size)}",
+        named,
+        figure=Axes(named, axis, allowed),
+        clash=Clash(-position if negative else position + 1, size, "at-most"),
+        hints=["this op does not count negative indices from the end, as plain indexing does"] if wraps else (),
+        raises="IndexError",
+        at_run=at_run,
+    )
+
+
+def check_position(x: Tensor, axis: int, position: Size) -> None:
+    size = x.shape[axis]
+    if less(position, size) is False or less(position, -size):
+        out_of_range(x, axis, position)
+
+
+def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:
+    """An index that is known to be outside an axis of `size`. `negative` ones count from the end."""
+    if indices.count == 0:
+        return None
+    lowest = -size if negative else 0
+    low: Size
+    high: Size
+    if indices.data is not None:
+        low, high = int(indices.data.min()), int(indices.data.max())
+    elif size == 0 and less(0, indices.count):
+        return 0
+    elif indices.draws is not None and _surely_strays(indices, size, lowest):
+        low, high = indices.draws.low, indices.draws.high
+    else:
+        return None
+    return high if less(high, size) is False else low if less(low, lowest) else None
+
+
+def _surely_strays(indices: Tensor, size: Size, lowest: Size) -> bool:
+    assert indices.draws is not None
+    low, high, drawn = indices.draws
+    if not (isinstance(low, int) and isinstance(high, int) and isinstance(size, int) and isinstance(lowest, int)):
+        return False
+    inside = max(min(high + 1, size) - max(low, lowest), 0) / (high + 1 - low)
+    count = min(bounds(drawn)[0], bounds(indices.count)[0])
+    return count > 0 and bool(inside**count < CERTAINTY)
+
+
+def check_indices(x: Tensor, axis: int, indices: Tensor, negative: bool = True) -> None:
+    stray = stray_index(indices, x.shape[axis], negative)
+    if stray is not None:
+        out_of_range(x, axis, stray, at_run=True, drawn=indices.draws is not None and not indices.has_data)
+
+
+def _from_start(position: Size, size: Size) -> Size | None:
+    negative = less(position, 0)
+    return None if negative is None else size + position if negative else position
+
+
+def slice_length(size: Size, start: Size | None, stop: Size | None, step: Size = 1) -> Size:
+    """How many of `size` positions `start:stop:step` takes."""
+    backwards = less(step, 0)
+    first, last = (None if end is None else _from_start(end, size) for end in (start, stop))
+    if backwards is None or (first is None) != (start is None) or (last is None) != (stop is None):
+        return symbol(low=0, high=bounds(size)[1])
+    if backwards:  # the same stretch of the axis, seen from its other end
+        first, last, step = None if last is None else last + 1, None if first is None else first + 1, -step
+    if first is not None:
+        first = larger(first, 0)
+    if first is None or first == 0:
+        length = size if last is None else larger(smaller(last, size), 0)
+    elif last is None:
+        length = larger(size - first, 0)
+    else:
+        length = larger(smaller(last - first, size - first), 0)
+    return length if step == 1 else (length + step - 1) // step
