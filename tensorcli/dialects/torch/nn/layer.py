@@ -17,6 +17,7 @@ from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label, made_here
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial, op
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training.precision import is_autocast_enabled
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, cursor, less, shape_text, size_text
@@ -156,8 +157,6 @@ class Layer(Module):
     def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:
         if not isinstance(weight, Tensor) or x.dtype == weight.dtype:
             return x
-        from tensorcli.dialects.torch.amp import is_autocast_enabled
-
         if is_autocast_enabled() and x.dtype in ("float16", "bfloat16", "float32"):
             cast: Tensor = op("Tensor.to")(x, op(weight.dtype))
             return cast

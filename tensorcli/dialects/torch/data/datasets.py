@@ -1,0 +1,184 @@
+"""Data sets that are made of tensors or of other data sets."""
+
+from __future__ import annotations
+
+from functools import reduce
+from itertools import islice
+from math import floor, isclose
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.convert import described, to_size
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.torch.nn.weights import op, unrecorded
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.containers import Range, as_index
+from tensorcli.lang.joining import join
+from tensorcli.lang.protocols import get_item, length, listed
+from tensorcli.shapes import Size, all_known, bounds, less, size_text, symbol, total
+from tensorcli.values import Indexed, Object, Tensor, Unknown, concrete, current, fail, operand, require_equal
+
+
+class Dataset(Object):
+    _complete = True
+
+    def __getitem__(self, index: Any) -> Any:
+        message = f"{type(self).__name__} is a data set, so it needs a __getitem__"
+        fail("attribute", message, raises="NotImplementedError")
+
+    def __add__(self, other: object) -> ConcatDataset:
+        return ConcatDataset([self, other])
+
+
+class IterableDataset(Dataset):
+    pass
+
+
+def count_of(source: object) -> Size:
+    return to_size(POLICY, length(source), "the length")
+
+
+def any_below(count: Size) -> Size:
+    """A position that chance decides."""
+    return 0 if count == 1 else symbol(None, 0, bounds(count)[1] - 1)
+
+
+class TensorDataset(Dataset):
+    def __init__(self, *tensors: Any) -> None:
+        for tensor in tensors:
+            if not isinstance(tensor, Unknown) and getattr(tensor, "dialect", None) is not POLICY:
+                tensor = POLICY.tensor_argument(tensor, "each part of a TensorDataset", False)
+            if isinstance(tensor, Tensor) and not tensor.rank:
+                fail("rank", "a part of a data set needs an axis of samples", operand(tensor), raises="IndexError")
+        known = [tensor for tensor in tensors if isinstance(tensor, Tensor)]
+        for tensor in known[1:]:
+            if require_equal(known[0].shape[0], tensor.shape[0]) is None:
+                first, other = operand(known[0], "the first tensor"), operand(tensor, "a later one")
+                fail(
+                    "sample-count",
+                    f"{first.name} has {size_text(first.shape[0])} samples and {other.name} has"
+                    f" {size_text(other.shape[0])}",
+                    first,
+                    other,
+                    figure=Comparison(first, other, [0], "a data set's tensors have a row for each sample"),
+                    clash=Clash(first.shape[0], other.shape[0]),
+                    raises="AssertionError",
+                )
+        self.tensors = tensors
+        counts = [count_of(tensor) for tensor in known or tensors[:1]]
+        self._count: Size = next((count for count in counts if isinstance(count, int)), counts[0] if counts else 0)
+
+    def __len__(self) -> Any:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(get_item(tensor, index) for tensor in self.tensors)
+
+
+class Subset(Dataset):
+    def __init__(self, dataset: object, indices: object) -> None:
+        self.dataset = dataset
+        self.indices = indices
+
+    def __len__(self) -> Any:
+        return length(self.indices)
+
+    def __getitem__(self, idx: Any) -> Any:
+        if isinstance(idx, list):
+            return get_item(self.dataset, [get_item(self.indices, position) for position in idx])
+        position = get_item(self.indices, idx)
+        if isinstance(position, Tensor) and not position.rank:
+            position = as_index(position) if position.has_data else any_below(count_of(self.dataset))
+        return get_item(self.dataset, position)
+
+
+class ConcatDataset(Dataset):
+    def __init__(self, datasets: object) -> None:
+        self.datasets = listed(datasets)
+        if not self.datasets:
+            fail("join-empty", "there are no data sets to join", raises="AssertionError")
+        counts = [count_of(dataset) for dataset in self.datasets]
+        self.cumulative_sizes = [total(counts[: end + 1]) for end in range(len(counts))]
+
+    def __len__(self) -> Any:
+        return self.cumulative_sizes[-1]
+
+    def __getitem__(self, idx: Any) -> Any:
+        position = to_size(POLICY, idx, "the index")
+        position = position + self.cumulative_sizes[-1] if less(position, 0) else position
+        candidates = []
+        for dataset, start, end in zip(self.datasets, [0, *self.cumulative_sizes], self.cumulative_sizes):
+            if less(position, end) and less(position, start) is False:
+                return get_item(dataset, position - start)
+            if less(position, end) is not False and not less(position, start):
+                candidates.append(get_item(dataset, any_below(end - start)))
+        if not candidates:
+            count = self.cumulative_sizes[-1]
+            message = f"index {position} is out of range: the data sets have {size_text(count)} items"
+            fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
+        return reduce(join, candidates)
+
+
+def shuffled(count: Size) -> list[int] | None:
+    """A seeded order of the positions, or None where it is not to be known, as in `check`."""
+    if current().shapes_only or not isinstance(count, int):
+        return None
+    with unrecorded():
+        order = op("randperm")(count).data
+    return None if order is None else order.tolist()
+
+
+class Drawn(Indexed):
+    """`count` positions below `limit`, in an order that is not known."""
+
+    def __init__(self, count: Size, limit: Size) -> None:
+        super().__init__(count, lambda _: any_below(limit))
+        self._limit = limit
+
+    def __len__(self) -> Any:
+        return self._count
+
+    def __getitem__(self, position: object) -> object:
+        if isinstance(position, slice):
+            return Drawn(length(get_item(Range(0, self._count, 1), position)), self._limit)
+        return any_below(self._limit)
+
+
+def random_split(dataset: object, lengths: object, generator: object = None) -> list[Subset]:
+    """Splits a data set at random into parts of the given lengths, or fractions."""
+    count, parts = count_of(dataset), listed(lengths)
+    if all(isinstance(part, int | float) for part in parts) and isclose(sum(parts), 1) and sum(parts) <= 1:
+        parts = _shares(count, parts)
+    elif any(isinstance(part, float) for part in parts):
+        message = f"the lengths must be integers, or fractions that add up to 1, not {described(parts[0])} and so on"
+        fail("split-size", message)
+    sizes = [to_size(POLICY, part, "a length") for part in parts]
+    if require_equal(total(sizes), count) is None:
+        message = f"the lengths add up to {size_text(total(sizes))}, and the data set has {size_text(count)} samples"
+        fail("split-size", message, clash=Clash(total(sizes), count), raises="ValueError")
+    order = shuffled(count) if all_known(sizes) else None
+    if order is None:
+        return [Subset(dataset, Drawn(size, count)) for size in sizes]
+    positions = iter(order)
+    return [Subset(dataset, list(islice(positions, concrete(size, "a length")))) for size in sizes]
+
+
+def _shares(count: Size, fractions: list[float]) -> list[Size]:
+    if not isinstance(count, int):
+        return [symbol(low=0) for _ in fractions]
+    sizes = [floor(int(count) * fraction) for fraction in fractions]
+    return [size + (position < count - sum(sizes)) for position, size in enumerate(sizes)]
+
+
+def names(module: str, name: str) -> str:
+    return f"utils.data.{name} utils.data.{module}.{name}"
+
+
+ROWS = [
+    *(
+        Member(names("dataset", kind.__name__), kind)
+        for kind in (Dataset, IterableDataset, TensorDataset, Subset, ConcatDataset)
+    ),
+    Routine(names("dataset", "random_split"), random_split),
+]

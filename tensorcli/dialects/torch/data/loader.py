@@ -1,0 +1,236 @@
+"""`DataLoader`. Any batch can be made without the ones before it, so `check` can skip the middle of an epoch."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.torch.data.collation import collate, default_collate
+from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, any_below, count_of, names
+from tensorcli.dialects.torch.data.samplers import Batches, BatchSampler, RandomSampler, SequentialSampler, positions_of
+from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.containers import Walk, as_index
+from tensorcli.lang.frames import ABSENT, fresh, seen
+from tensorcli.lang.joining import join_all, scalar_kind, without_values
+from tensorcli.lang.protocols import call, get_item, iterate, listed
+from tensorcli.shapes import Size, all_known, cursor, less, size_text, symbol
+from tensorcli.values import Indexed, NotFollowed, Object, OpenList, Tensor, concrete, current, fail
+from tensorcli.values.calls import with_items
+from tensorcli.values.journal import Journal
+from tensorcli.values.unknown import give_up
+
+_SIGNATURE = (
+    "dataset, batch_size=1, shuffle=None, sampler=None, batch_sampler=None, num_workers=0, collate_fn=None,"
+    " pin_memory=False, drop_last=False, timeout=0, worker_init_fn=None, multiprocessing_context=None, generator=None,"
+    " *, prefetch_factor=None, persistent_workers=False, pin_memory_device='', in_order=True"
+)
+
+FEW_SAMPLES = 16  # `check` reads a data set this small sample by sample, and so has its values
+STREAMED_SAMPLES = 300
+COMPARED_SAMPLES = 12  # of a batch whose samples may differ in shape
+
+
+class DataLoader(Object):
+    dataset: Any
+    batch_size: Any
+    sampler: Any
+    batch_sampler: Any
+    collate_fn: Any
+    drop_last: Any
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        given = bind("DataLoader", _SIGNATURE, args, kwargs)
+        shuffle = given.pop("shuffle")
+        self.__dict__.update(given, _own_batches=given["batch_sampler"] is None)
+        if shuffle is True and (self.sampler is not None or isinstance(self.dataset, IterableDataset)):
+            fail("value", "shuffle=True needs a data set with positions, and no sampler", raises="ValueError")
+        if self.batch_size is not None:
+            self.batch_size = to_size(POLICY, self.batch_size, "batch_size")
+            if less(self.batch_size, 1):
+                fail("value", f"batch_size must be at least 1, not {size_text(self.batch_size)}", raises="ValueError")
+        if self.sampler is None:
+            self.sampler = RandomSampler(self.dataset) if shuffle else SequentialSampler(self.dataset)
+            if shuffle is True and count_of(self.dataset) == 0:
+                fail("value", "an empty data set cannot be shuffled", raises="ValueError")
+        if not self._own_batches:
+            self.batch_size = None
+        elif self.batch_size is not None:
+            self.batch_sampler = BatchSampler(self.sampler, self.batch_size, self.drop_last)
+
+    def __len__(self) -> Any:
+        if self.batch_size is None:
+            return count_of(self.sampler if self._own_batches else self.batch_sampler)
+        return Batches(count_of(self.sampler), self.batch_size, self.drop_last).count
+
+    def __iter__(self) -> Any:
+        return Walk(self._indexed(), shared=True)
+
+    def _indexed(self) -> Indexed:
+        return _Epoch(self).batches()
+
+
+class _Epoch:
+    def __init__(self, loader: DataLoader) -> None:
+        self.loader, self.place = loader, cursor.span
+        self.dataset, self.collate_fn = seen(loader.dataset), loader.collate_fn
+        if getattr(getattr(self.collate_fn, "row", None), "function", None) is default_collate:
+            self.collate_fn = None
+        self.streamed = isinstance(self.dataset, IterableDataset)
+        if self.streamed:
+            self.dataset = _stream_items(self.dataset)
+        self.typical: Any = ABSENT
+
+    def batches(self) -> Indexed:
+        loader = self.loader
+        if not loader._own_batches:
+            lists = positions_of(loader.batch_sampler)
+            return Indexed(lists._count, self.placed(lambda position: self.listed_batch(lists._at(position))))
+        order = positions_of(SequentialSampler(self.dataset) if self.streamed else loader.sampler)
+        if loader.batch_size is None:
+            return Indexed(order._count, self.placed(lambda position: self.unbatched(order._at(position))))
+        split = Batches(order._count, loader.batch_size, loader.drop_last)
+        return Indexed(split.count, self.placed(lambda n: self.batch(order, n * split.size, split.size_at(n))))
+
+    def placed(self, make: Callable[[Size], object]) -> Callable[[Size], object]:
+        """A batch is made at the loop's header, wherever the last pass ended."""
+
+        def at(position: Size) -> object:
+            context = current()
+            cursor.span, context.operands = (cursor.span if self.is_next() else self.place), ()
+            try:
+                return make(position)
+            except NotFollowed as stopped:
+                return give_up(stopped)
+
+        return at
+
+    def is_next(self) -> bool:
+        node = cursor.span and cursor.span.node
+        return (
+            isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", "")).strip("_") == "next"
+        )
+
+    def sample(self, position: Any) -> Any:
+        if isinstance(position, Tensor) and not position.rank:
+            position = as_index(position)
+        return get_item(self.dataset, position)
+
+    def unbatched(self, position: object) -> object:
+        sample = self.sample(position)
+        return _as_tensors(sample) if self.collate_fn is None else call(self.collate_fn, sample)
+
+    def listed_batch(self, positions: object) -> object:
+        order = positions_of(positions)
+        return self.batch(order, 0, order._count)
+
+    def batch(self, order: Indexed, start: Size, size: Size) -> object:
+        count = count_of(self.dataset)
+        known = isinstance(start, int) and isinstance(size, int) and not isinstance(order, Drawn)
+        if known and (not current().shapes_only or less(count, FEW_SAMPLES + 1)):
+            return self.exactly(order, start, size)
+        if self.typical is ABSENT:
+            self.typical = _quietly(lambda: self.sample(any_below(count)))
+        # A collate_fn may make sizes of a sample's texts, so it gets the real ones where it can.
+        if _is_uniform(self.typical) and not (known and self.collate_fn is not None and _has_text(self.typical)):
+            return self.like([self.typical], size)
+        if known and self.collate_fn is not None:
+            return self.exactly(order, start, size)
+        if self.collate_fn is None and isinstance(size, int) and size > 1 and isinstance(count, int):
+            if known:
+                return self.like([self.sample(order._at(start + offset)) for offset in _spread(size)], size)
+            if start == 0:  # shuffled samples may meet in any batch, so all of them must agree
+                return self.like([self.sample(position) for position in _spread(count)], size)
+        return self.like([self.sample(order._at(start) if known else any_below(count))], size)
+
+    def exactly(self, order: Indexed, start: Size, size: Size) -> object:
+        samples = [self.sample(order._at(start + offset)) for offset in range(concrete(size, "the batch size"))]
+        return collate(samples, size, True) if self.collate_fn is None else call(self.collate_fn, fresh(samples))
+
+    def like(self, samples: list[Any], size: Size) -> object:
+        """A batch of which only the shapes of `samples` are known."""
+        if self.collate_fn is None:
+            return collate(samples, size, False)
+        if not isinstance(size, int):
+            return call(self.collate_fn, OpenList(size, _vague(samples[0])))
+        return call(self.collate_fn, fresh([_vague(samples[0]) for _ in range(size)]))
+
+
+def _spread(count: int) -> list[int]:
+    """The first positions and the last, where windows over a series run short."""
+    return sorted({*range(min(count, COMPARED_SAMPLES - 2)), *range(max(count - 2, 0), count)})
+
+
+def _stream_items(dataset: object) -> object:
+    """What an iterable data set yields. `check` reads only the start of a long one, which may be endless."""
+    if not current().shapes_only:
+        return listed(dataset)
+    items = list(islice(iterate(dataset), STREAMED_SAMPLES + 1))
+    return items if len(items) <= STREAMED_SAMPLES else OpenList(symbol(low=len(items)), join_all(items))
+
+
+def _quietly(read: Callable[[], object]) -> object:
+    """What `read` gives, with its effects undone; or ABSENT if any of it cannot be followed."""
+    context = current()
+    mark = len(context.events), set(context.reported), context.blurred, context.trace
+    trial = context.journal = Journal(context.journal, merging=True)
+    context.trace = None
+    try:
+        value = _vague(read())
+    except NotFollowed:
+        value = ABSENT
+    finally:
+        context.journal, context.trace = trial.outer, mark[3]
+    found = [event for event in context.events[mark[0] :] if isinstance(event, Diagnostic)]
+    trial.undo()
+    del context.events[mark[0] :]
+    context.reported, context.blurred = mark[1:3]
+    if any(diagnostic.severity == "unsupported" for diagnostic in found):
+        return ABSENT
+    for diagnostic in found:
+        context.emit(diagnostic)
+    return value
+
+
+def _is_uniform(sample: object) -> bool:
+    """Whether every sample that this stands for has the same shapes."""
+    if isinstance(sample, Tensor):
+        return all_known(sample.shape)
+    if isinstance(sample, list | tuple | dict):
+        return all(map(_is_uniform, sample.values() if isinstance(sample, dict) else sample))
+    return scalar_kind(sample) is not None
+
+
+def _has_text(sample: object) -> bool:
+    parts = sample.values() if isinstance(sample, dict) else sample if isinstance(sample, list | tuple) else [sample]
+    return any(scalar_kind(part) is str for part in parts)
+
+
+def _vague(sample: Any) -> Any:
+    """A new sample with the same shapes, and no values."""
+    sample = seen(sample)
+    if isinstance(sample, Tensor):
+        return without_values(sample)
+    if isinstance(sample, dict):
+        return fresh({key: _vague(item) for key, item in sample.items()})
+    return with_items(sample, list(map(_vague, sample))) if isinstance(sample, list | tuple) else sample
+
+
+def _as_tensors(sample: Any) -> Any:
+    if isinstance(sample, dict):
+        return {key: _as_tensors(item) for key, item in sample.items()}
+    if isinstance(sample, list | tuple):
+        return list(map(_as_tensors, sample))
+    return POLICY.to_tensor(sample) if isinstance(sample, Tensor) else sample
+
+
+def get_worker_info() -> None:
+    """Samples are read in the main process."""
+
+
+ROWS = [Member(names("dataloader", "DataLoader"), DataLoader), Routine("utils.data.get_worker_info", get_worker_info)]

@@ -1,0 +1,1 @@
+"""What surrounds a PyTorch model: optimizers, autograd, mixed precision, saving and distributions."""

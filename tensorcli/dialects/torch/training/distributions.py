@@ -1,0 +1,188 @@
+"""`torch.distributions`: batch and event shapes. Samples and densities have no values."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.convert import to_shape, to_tensor, wrong_type
+from tensorcli.dialects.operation import remember
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.nn.weights import blank, op
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.shapes import Shape, shape_text
+from tensorcli.values import DType, Object, Tensor, dtypes, fail, operand, require_equal, unsupported
+
+_CHANCES = "probs=None, logits=None"
+
+
+class Distribution(Object):
+    _signature: ClassVar[str] = ""
+    _event_axes: ClassVar[dict[str, int]] = {}  # of each parameter that has any
+    _batch: Shape
+    _event: Shape
+    _dtype: DType
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        if not self._signature:
+            unsupported("a distribution of the program's own is not supported")
+        given = bind(type(self).__name__, f"{self._signature}, validate_args=None", args, kwargs)
+        del given["validate_args"]
+        tensors = {name: to_tensor(POLICY, value, name, True) for name, value in given.items() if value is not None}
+        if "logits" in given and len({"probs", "logits"} & tensors.keys()) != 1:
+            fail("arguments", f"{type(self).__name__} needs either probs or logits", raises="ValueError")
+        batches = []
+        for name, tensor in tensors.items():
+            axes = self._event_axes.get(name, 0)
+            if tensor.rank < axes:
+                message = f"{name} needs {axes} or more axes, and is {shape_text(tensor.shape)}"
+                fail("rank", message, operand(tensor), raises="ValueError")
+            batches.append(operand(tensor, name)._replace(shape=tensor.shape[: tensor.rank - axes]))
+        self._batch = broadcast_shapes([batch.shape for batch in batches], lambda: batches)
+        self._inputs = list(tensors.values())
+        floats = [tensor.dtype for tensor in self._inputs if dtypes.is_float(tensor.dtype) and tensor.literal is None]
+        self._dtype = floats[0] if floats else "float32"
+        self._event = self._event_of([tensor for name, tensor in tensors.items() if name in self._event_axes])
+        for name in given:
+            twin = tensors.get(name, self._inputs[-1])
+            self.__dict__[name] = blank(
+                self._batch + twin.shape[twin.rank - self._event_axes.get(name, 0) :], self._dtype
+            )
+
+    def _event_of(self, tensors: list[Tensor]) -> Shape:
+        for tensor in tensors[1:]:
+            if require_equal(tensors[0].shape[-1], tensor.shape[-1]) is None:
+                first, other = operand(tensors[0], "the mean"), operand(tensor, "the matrix")
+                message = f"{first.name} has {first.shape[-1]} elements, and {other.name} is {shape_text(other.shape)}"
+                fail("shape-mismatch", message, first, other, clash=Clash(first.shape[-1], other.shape[-1]))
+        return tensors[0].shape[-1:] if tensors else ()
+
+    def _made(self, name: str, shape: Shape, *others: object, dtype: DType | None = None) -> Tensor:
+        result = blank(shape, dtype or self._dtype, "random" if name == "sample" else "unknown")
+        remember(name, (*others, *self._inputs), result)
+        return result
+
+    batch_shape = property(lambda self: op("Size")(self._batch))
+    event_shape = property(lambda self: op("Size")(self._event))
+    mean = mode = variance = stddev = property(lambda self: self._made("moment", self._batch + self._event))
+
+    def sample(self, sample_shape: object = ()) -> Tensor:
+        return self._made("sample", to_shape(POLICY, sample_shape, "sample_shape") + self._batch + self._event)
+
+    def rsample(self, sample_shape: object = ()) -> Tensor:
+        return Distribution.sample(self, sample_shape)
+
+    def log_prob(self, value: object) -> Tensor:
+        x = to_tensor(POLICY, value, "value")
+        split = x.rank - len(self._event)
+        named, own = operand(x, "the value"), Operand("the distribution", self._batch + self._event)
+        if split < 0 or (self._event and require_equal(self._event[-1], x.shape[-1]) is None):
+            fail(
+                "shape-mismatch",
+                f"an event is {shape_text(self._event)}, and {named.name} is {shape_text(x.shape)}",
+                named,
+                figure=Comparison(own, named, [], "a value ends in the shape of an event"),
+                clash=Clash(self._event[-1], x.shape[-1]) if x.rank else None,
+                raises="ValueError",
+            )
+        parts = [named._replace(shape=x.shape[:split]), own._replace(shape=self._batch)]
+        return self._made("log_prob", broadcast_shapes([part.shape for part in parts], lambda: parts), x)
+
+    def cdf(self, value: object) -> Tensor:
+        return Distribution.log_prob(self, value)
+
+    icdf = cdf
+
+    def entropy(self) -> Tensor:
+        return self._made("entropy", self._batch)
+
+
+class Categorical(Distribution):
+    _signature = _CHANCES
+    _event_axes: ClassVar[dict[str, int]] = {"probs": 1, "logits": 1}
+
+    def _event_of(self, tensors: list[Tensor]) -> Shape:
+        return ()
+
+    def sample(self, sample_shape: object = ()) -> Tensor:
+        return self._made("sample", to_shape(POLICY, sample_shape, "sample_shape") + self._batch, dtype="int64")
+
+
+class Independent(Distribution):
+    def __init__(self, base_distribution: object, reinterpreted_batch_ndims: int, validate_args: object = None) -> None:
+        base = _distribution(base_distribution)
+        split = len(base._batch) - reinterpreted_batch_ndims
+        if split < 0:
+            message = f"the batch is {shape_text(base._batch)}, so {reinterpreted_batch_ndims} axes cannot be events"
+            fail("rank", message, raises="ValueError")
+        self.base_dist, self._dtype, self._inputs = base, base._dtype, base._inputs
+        self._batch, self._event = base._batch[:split], base._batch[split:] + base._event
+
+    def sample(self, sample_shape: object = ()) -> Tensor:
+        return self.base_dist.sample(sample_shape)
+
+    def log_prob(self, value: object) -> Tensor:
+        inner = self.base_dist.log_prob(value)
+        return self._made("log_prob", inner.shape[: inner.rank - len(self.base_dist._batch) + len(self._batch)], inner)
+
+
+def _distribution(value: object) -> Distribution:
+    return value if isinstance(value, Distribution) else wrong_type("a distribution", "a distribution", value)
+
+
+def kl_divergence(p: object, q: object) -> Tensor:
+    """The batch shapes of two distributions broadcast."""
+    left, right = _distribution(p), _distribution(q)
+    parts = [Operand("p", left._batch), Operand("q", right._batch)]
+    return left._made("kl_divergence", broadcast_shapes([left._batch, right._batch], lambda: parts), *right._inputs)
+
+
+_FAMILIES = {
+    "Normal normal": "loc, scale",
+    "LogNormal log_normal": "loc, scale",
+    "Laplace laplace": "loc, scale",
+    "Cauchy cauchy": "loc, scale",
+    "Gumbel gumbel": "loc, scale",
+    "HalfNormal half_normal": "scale",
+    "StudentT studentT": "df, loc=0.0, scale=1.0",
+    "Uniform uniform": "low, high",
+    "Beta beta": "concentration1, concentration0",
+    "Gamma gamma": "concentration, rate",
+    "Exponential exponential": "rate",
+    "Poisson poisson": "rate",
+    "Bernoulli bernoulli": _CHANCES,
+    "Geometric geometric": _CHANCES,
+    "Binomial binomial": f"total_count=1, {_CHANCES}",
+    "Dirichlet dirichlet": "concentration",
+    "OneHotCategorical one_hot_categorical": _CHANCES,
+    "Multinomial multinomial": f"total_count=1, {_CHANCES}",
+    "MultivariateNormal multivariate_normal": "loc, covariance_matrix=None, precision_matrix=None, scale_tril=None",
+}
+_EVENT_AXES = {
+    "Dirichlet": {"concentration": 1},
+    "OneHotCategorical": Categorical._event_axes,
+    "Multinomial": Categorical._event_axes,
+    "MultivariateNormal": {"loc": 1, "covariance_matrix": 2, "precision_matrix": 2, "scale_tril": 2},
+}
+
+
+def _row(module: str, kind: type) -> Member:
+    return Member(f"distributions.{kind.__name__} distributions.{module}.{kind.__name__}", kind)
+
+
+def _family(name: str, module: str, signature: str) -> Member:
+    return _row(
+        module, type(name, (Distribution,), {"_signature": signature, "_event_axes": _EVENT_AXES.get(name, {})})
+    )
+
+
+ROWS = [
+    _row("distribution", Distribution),
+    _row("categorical", Categorical),
+    _row("independent", Independent),
+    *(_family(*names.partition(" ")[::2], signature) for names, signature in _FAMILIES.items()),
+    Routine("distributions.kl_divergence distributions.kl.kl_divergence", kl_divergence),
+]
