@@ -8,7 +8,6 @@ from typing import Any
 
 from tensorcli.ops.casts import cast
 from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
-from tensorcli.ops.promotion import is_number
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import larger, smaller
 from tensorcli.values import Array, Draws, Tensor, current, dtypes, fail, np, operand
@@ -94,9 +93,8 @@ def subtract(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
 
 def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     """The shapes broadcast. Integers cannot be raised to negative powers."""
-    if current().dialect.name == "torch" and not dtypes.is_inexact(x.dtype) and is_number(y):
-        if isinstance(y.literal, int) and y.literal < 0:
-            _refuse_negative_power()
+    if isinstance(y.literal, int) and y.literal < 0 and not dtypes.is_inexact(x.dtype) and 0 not in x.shape:
+        _refuse_negative_power()
     return _raise(x, y)
 
 
@@ -160,6 +158,7 @@ real = unary("real", None, "real", NUMBERS)
 imag = unary("imag", None, "real", torch="c")
 angle = unary("angle", None, "real", INEXACT)
 
+CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 # Those that NumPy has under the same name, and that give floats.
 FLOATING = {
     name: unary(name, None, "float", tf=INEXACT)

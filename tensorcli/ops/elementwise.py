@@ -9,6 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.broadcast import ROLES, broadcast
 from tensorcli.ops.casts import cast
+from tensorcli.ops.layout import strides_like
 from tensorcli.ops.promotion import category, float_holding, integer_range, is_number, numpy_pair, real_of
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, shape_text
@@ -62,6 +63,17 @@ class Elementwise:
         shape = first.shape if len(operands) == 1 else broadcast(*operands)
         if dtypes.is_integer(inner) and len(operands) > 1:
             inner = self._fit_numbers(operands, inner)
+        result = self._computed(shape, dtype, inner, operands, kernel)
+        if dialect.name == "torch" and len(shape) > 1:
+            # The first operand with two axes to order decides the layout.
+            model = next((x for x in operands if len(x.shape) > 1), first)
+            if model.strides is not None:
+                result.strides = strides_like(shape, model)
+        return result
+
+    def _computed(
+        self, shape: Shape, dtype: DType, inner: DType, operands: Sequence[Tensor], kernel: Kernel | None
+    ) -> Tensor:
         symbolic = self.on_symbols and any(x.symbols is not None for x in operands)
         if not symbolic:
             for x in operands:
@@ -69,6 +81,9 @@ class Elementwise:
                     return absent(shape, dtype, x.storage.absence)
         compute = kernel or (getattr(np, self.kernel) if isinstance(self.kernel, str) else self.kernel)
         return build(shape, dtype, compute, *(_as(x, inner) for x in operands), on_symbols=symbolic)
+
+    def dtype_for(self, x: Tensor) -> DType:
+        return self._work_out(x.dtype, (x,))[1]
 
     def _work_out(self, met: DType, operands: Sequence[Tensor]) -> tuple[DType, DType]:
         """The dtype to compute in, and that of the result."""

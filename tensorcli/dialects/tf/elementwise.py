@@ -7,13 +7,13 @@ from functools import reduce
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
-from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.elementwise import require_fits
+from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import Failure, Tensor, build, dtypes, fail, np, operand, require_equal, view
@@ -72,9 +72,7 @@ def where(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None) -
     choices = selection.given_both(x, y)
     if choices is not None:
         return selection.select(condition, *choices)
-    found = resolve("numpy.argwhere")(condition)
-    found.dialect = condition.dialect
-    return found
+    return argwhere(condition)
 
 
 def where_v1(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None) -> object:

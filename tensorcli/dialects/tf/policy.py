@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorcli.dialects.policy import Policy
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import tf_promotion
+from tensorcli.shapes import Size
 from tensorcli.values import DType, Tensor
 
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
@@ -28,6 +29,13 @@ class TensorFlowPolicy(Policy):
         if isinstance(value, Tensor) and value.dialect is not self and value.node is None:
             tensor.literal = value  # an array's dtype yields to a tensor's, as a Python value's does
         return tensor
+
+    def other_size(self, value: object, name: str) -> Size:
+        if value is None:
+            from tensorcli.dialects.tf.static_shapes import none_as_size
+
+            none_as_size(name)
+        return super().other_size(value, name)
 
     def to_dtype(self, value: object) -> DType:
         if getattr(value, "host_type", None) is float:

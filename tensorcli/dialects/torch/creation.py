@@ -10,6 +10,7 @@ from tensorcli.dialects.convert import described, to_shape, wrong_type
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Entry, Member, Row
+from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
@@ -87,7 +88,7 @@ def from_numpy(ndarray: object) -> Tensor:
     return as_tensor(ndarray)
 
 
-def legacy(*args: object, dtype: DType) -> Tensor:
+def legacy(*args: object, dtype: DType = "float32") -> Tensor:
     """Integers are sizes, and a list or an array is data.
 
     >>> torch.Tensor(2, 3)
@@ -155,7 +156,13 @@ class TensorType(DTypeObject, Builtin):
         self.__dict__.update(name=dtype, title=title)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        return Op(self.title, Row("", legacy, dtype=self.name), POLICY)(*args, **kwargs)
+        return Op(self.title, Row("", legacy), POLICY)(*args, **kwargs, dtype=dtype_object(self.name))
+
+    def __getattr__(self, name: str) -> object:
+        method = POLICY.method(None, name)
+        if method is None:
+            raise AttributeError(name)
+        return method
 
     def __repr__(self) -> str:
         return self.title

@@ -1,0 +1,99 @@
+"""TensorFlow's tensors as Python objects, and its strings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.registry import library
+from tensorcli.dialects.rows import Entry, Property, Routine, Row
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.ops import casts, scalars
+from tensorcli.values import Array, DType, Tensor, Unknown, build, dtypes, fail, np, operand, unsupported
+
+
+def numpy(x: Tensor) -> Tensor:
+    """A NumPy array of the same shape and dtype, or a NumPy scalar."""
+    array = casts.copy(x)
+    array.dialect, array.scalar, array.step = library("numpy").package.POLICY, not x.shape, x.step
+    return array
+
+
+def is_tensor(x: object) -> object:
+    """Whether this is a TensorFlow tensor or variable."""
+    if isinstance(x, Unknown) and x.kind is None:
+        return x.derived(bool)
+    return getattr(x, "dialect", None) is POLICY
+
+
+def device(x: Tensor) -> str:
+    """Always the CPU."""
+    return "/job:localhost/replica:0/task:0/device:CPU:0"
+
+
+def to_number(x: Tensor, dtype: DType | None = None) -> Tensor:
+    """The shape is kept, and each string is read as a number.
+
+    >>> tf.strings.to_number(["1", "2.5"])
+    """
+    dtype = dtype or "float32"
+    if dtype not in ("float32", "float64", "int32", "int64", "uint32", "uint64"):
+        fail("dtype", f"strings are read as 32-bit or 64-bit numbers, not as {dtype}", operand(x))
+    return casts.to_number(x, dtype)
+
+
+def as_string(x: Tensor, precision: int, scientific: bool, shortest: bool, width: int, fill: str) -> Tensor:
+    """The shape is kept, and each element is written as text.
+
+    >>> tf.as_string([1.5, 2.0], precision=1)
+    """
+    floating = dtypes.is_float(x.dtype)
+    if dtypes.kind(x.dtype) == "c" or fill not in ("", " ", "0", "-", "+") or max(width, precision) > 100:
+        unsupported("this form of as_string is not supported")
+    if (not floating and (precision >= 0 or scientific or shortest)) or (scientific and shortest):
+        message = f"precision and one of scientific and shortest are for floats, and this is {x.dtype}"
+        fail("value", message, operand(x), at_run=True)
+    if not floating and not dtypes.is_integer(x.dtype) and (width >= 0 or fill):
+        unsupported(f"a width is not supported for {x.dtype}")
+    letter = "e" if scientific else "g" if shortest else "f" if floating else "d"
+    pattern = f"%{fill}{width if width >= 0 else ''}{f'.{precision}' if precision >= 0 else ''}{letter}"
+
+    def text(value: Any) -> str:
+        return value if isinstance(value, str) else str(value).lower() if isinstance(value, bool) else pattern % value
+
+    def kernel(a: Array) -> Array:
+        return np.array([text(value) for value in a.reshape(-1).tolist()], object).reshape(a.shape)
+
+    return build(x.shape, "string", kernel, x)
+
+
+def check_numerics(x: Tensor) -> Tensor:
+    """The same shape and values, which must be finite floats."""
+    named = operand(x)
+    if not dtypes.is_float(x.dtype):
+        fail("dtype", f"check_numerics takes floats, and {named.name} is {x.dtype}", named)
+    if x.data is not None and not np.isfinite(x.data).all():
+        fail("value", f"{named.name} holds NaN or an infinity", named, at_run=True)
+    return casts.copy(x)
+
+
+ROWS: list[Entry] = [
+    Routine("Tensor.numpy", numpy),
+    Routine("Tensor.__bool__", scalars.to_bool),
+    Routine("Tensor.__int__", scalars.to_int),
+    Routine("Tensor.__float__", scalars.to_float),
+    Routine("Tensor.__index__", scalars.to_index),
+    Property("Tensor.device", device),
+    Routine("is_tensor", is_tensor),
+    Row("strings.to_number", to_number, "input: x, out_type: dtype = None, name: _ = None"),
+    Row(
+        "compat.v1.string_to_number compat.v1.strings.to_number",
+        to_number,
+        "string_tensor: x = None, out_type: dtype = None, name: _ = None, input: x = None",
+    ),
+    Row(
+        "as_string strings.as_string dtypes.as_string",
+        as_string,
+        "input: x, precision=-1, scientific=False, shortest=False, width=-1, fill='', name: _ = None",
+    ),
+    Row("debugging.check_numerics compat.v1.check_numerics", check_numerics, "tensor: x, message: _, name: _ = None"),
+]

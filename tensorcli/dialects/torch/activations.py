@@ -1,0 +1,71 @@
+"""PyTorch's activation functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.elementwise import forms, in_place
+from tensorcli.ops import activations, arithmetic
+from tensorcli.ops.elementwise import store
+from tensorcli.values import Tensor, fail, forget
+
+
+def _functional(name: str, rule: Callable[..., Tensor], parameters: str = "") -> Row:
+    """A function of `F` that ends with `inplace`."""
+
+    @wraps(rule)
+    def activate(inplace: object = False, **arguments: Any) -> Tensor:
+        result = rule(**arguments)
+        return store(arguments["x"], result) if inplace is True else result
+
+    activate.further_parameters = ("inplace",)  # type: ignore[attr-defined]
+    return Row(f"nn.functional.{name}", activate, f"input: x, {parameters}{', ' * bool(parameters)}inplace=False")
+
+
+def gelu(x: Tensor, approximate: str = "none") -> Tensor:
+    """The shape is kept; each element is weighted by the normal distribution's share below it."""
+    if approximate not in ("none", "tanh"):
+        fail("value", f"approximate is 'none' or 'tanh', not {approximate!r}")
+    return activations.gelu(x, approximate == "tanh")
+
+
+def rrelu(x: Tensor, lower: float, upper: float, training: bool) -> Tensor:
+    """The shape is kept. The slope of negative elements is the mean of the bounds, and in training it is random."""
+    result = activations.leaky_relu(x, (lower + upper) / 2)
+    if training:
+        forget(result, "random")
+    return result
+
+
+ROWS = [
+    *forms("relu", activations.relu),
+    *forms("sigmoid", activations.sigmoid),
+    *forms("logit", activations.logit, "input: x, eps=None"),
+    Row("relu_ nn.functional.relu_", in_place(activations.relu), "input: x"),
+    Row("nn.functional.sigmoid special.expit", activations.sigmoid, "input: x"),
+    Row("nn.functional.tanh", arithmetic.FLOATING["tanh"], "input: x"),
+    Row("special.erf", arithmetic.erf, "input: x"),
+    *(
+        _functional(name, getattr(activations, name))
+        for name in ["relu", "relu6", "selu", "silu", "mish", "hardsigmoid", "hardswish"]
+    ),
+    _functional("leaky_relu", activations.leaky_relu, "negative_slope: slope = 0.01"),
+    _functional("elu", activations.elu, "alpha=1.0"),
+    _functional("celu", activations.celu, "alpha=1.0"),
+    _functional("hardtanh", activations.hardtanh, "min_val: low = -1.0, max_val: high = 1.0"),
+    _functional("threshold", activations.threshold, "threshold, value"),
+    _functional("rrelu", rrelu, "lower=0.125, upper=0.3333333333333333, training=False"),
+    Row("selu", activations.selu, "input: x"),
+    Row("nn.functional.gelu", gelu, "input: x, *, approximate='none'"),
+    Row("nn.functional.softplus", activations.softplus, "input: x, beta=1.0, threshold=20.0"),
+    Row("nn.functional.softsign", activations.softsign, "input: x"),
+    Row("nn.functional.tanhshrink", activations.tanhshrink, "input: x"),
+    Row("nn.functional.logsigmoid", activations.log_sigmoid, "input: x"),
+    Row("nn.functional.hardshrink", activations.hardshrink, "input: x, lambd=0.5"),
+    Row("nn.functional.softshrink", activations.softshrink, "input: x, lambd=0.5"),
+    Row("nn.functional.glu", activations.glu, "input: x, dim: axis = -1"),
+    Row("nn.functional.prelu prelu", activations.prelu, "input: x, weight"),
+]

@@ -1,0 +1,92 @@
+"""Devices and settings. Programs are followed as they run on a machine with no GPU."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.dialects.settings import Block, no_effect, quiet_block
+from tensorcli.values import Object, Tensor, Unknown
+
+
+class Device(Block):
+    def __init__(self, type: object = "cpu", index: object = None) -> None:
+        kind, _, number = (f"cuda:{type}" if isinstance(type, int) else str(type)).partition(":")
+        self.type: object = type if isinstance(type, Unknown) else kind
+        self.index = int(number) if number.isdigit() else index
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        return f"{self.type}{'' if self.index is None else f':{self.index}'}"
+
+    def __repr__(self) -> str:
+        return f"device(type='{self.type}'{'' if self.index is None else f', index={self.index}'})"
+
+
+class Constant(Object):
+    """A memory format or a layout."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+
+def device_of(x: Tensor) -> Device:
+    """Always the CPU."""
+    return Device()
+
+
+def _answers(names: str, value: object, kind: type[Routine] | type[Property] = Routine) -> Entry:
+    def answer(*args: object, **kwargs: object) -> object:
+        """As on a machine with no GPU."""
+        return value
+
+    return kind(names, answer)
+
+
+def machine_fact(*args: object, **kwargs: object) -> Unknown:
+    """It depends on the machine."""
+    return Unknown("it depends on the machine", harmless=True)
+
+
+CONSTANTS = {
+    name: Constant(name)
+    for name in ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d", "strided")
+}
+_SETTINGS = (
+    "set_printoptions set_num_threads set_num_interop_threads use_deterministic_algorithms set_float32_matmul_precision"
+    " set_default_device set_flush_denormal cuda.empty_cache cuda.synchronize cuda.set_device"
+    " cuda.reset_peak_memory_stats mps.empty_cache multiprocessing.set_sharing_strategy"
+    " multiprocessing.set_start_method multiprocessing.freeze_support"
+)
+_FACTS = (
+    "get_num_threads cuda.get_device_name cuda.current_device cuda.memory_allocated cuda.max_memory_allocated"
+    " cuda.memory_reserved cuda.get_device_properties"
+)
+
+ROWS: list[Entry] = [
+    Member("device", Device),
+    *(Member(name, constant) for name, constant in CONSTANTS.items()),
+    Property("Tensor.device", device_of),
+    _answers("Tensor.is_cuda Tensor.is_mps Tensor.is_meta Tensor.is_sparse Tensor.is_quantized", False, Property),
+    _answers("Tensor.is_cpu", True, Property),
+    _answers("Tensor.layout", CONSTANTS["strided"], Property),
+    _answers("Tensor.get_device", -1),
+    _answers(
+        "cuda.is_available cuda.is_bf16_supported backends.mps.is_available backends.mps.is_built mps.is_available"
+        " xpu.is_available accelerator.is_available backends.cudnn.is_available distributed.is_initialized",
+        False,
+    ),
+    _answers("cuda.device_count", 0),
+    Member("backends.cudnn.benchmark backends.cudnn.deterministic backends.cuda.matmul.allow_tf32", False),
+    Member("backends.cudnn.enabled backends.cudnn.allow_tf32", True),
+    Member("version.cuda", None),
+    Routine(_SETTINGS, no_effect),
+    Routine(_FACTS, machine_fact),
+    Routine("cuda.device", quiet_block),
+]

@@ -1,0 +1,165 @@
+"""PyTorch's tensors as Python objects: conversions, copies and filling in place."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.policy import DTypeObject
+from tensorcli.dialects.registry import library
+from tensorcli.dialects.rows import Entry, Property, Routine, Row
+from tensorcli.dialects.torch.creation import require_holds
+from tensorcli.dialects.torch.devices import CONSTANTS
+from tensorcli.dialects.torch.gradients import remember, require_grad
+from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
+from tensorcli.ops import casts, scalars
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.creation import owned
+from tensorcli.ops.elementwise import require_fits, store
+from tensorcli.ops.layout import strides_like
+from tensorcli.ops.types import TensorOrNumber
+from tensorcli.values import DType, Tensor, Unknown, fail, touch, unsupported
+
+
+def _like(x: Tensor, result: Tensor) -> Tensor:
+    """A copy of a permuted tensor is laid out as the original is."""
+    if x.strides is not None and result is not x:
+        result.strides = strides_like(x.shape, x)
+    return result
+
+
+def cast(x: Tensor, dtype: DType) -> Tensor:
+    """The shape is kept. Floats become integers by dropping their fraction.
+
+    >>> torch.tensor([1.8, -2.2]).long()
+    """
+    return _like(x, casts.cast(x, dtype))
+
+
+def clone(x: Tensor, memory_format: object = None) -> Tensor:
+    """The same shape and values, in memory of its own."""
+    result = _like(x, casts.copy(x))
+    if memory_format is CONSTANTS["contiguous_format"]:
+        result.strides = None
+    return result
+
+
+def to(
+    x: Tensor, *targets: object, dtype: DType | None = None, copy: bool = False, memory_format: object = None
+) -> Tensor:
+    """The shape is kept. It takes a dtype, a device, both, or a tensor whose dtype to take."""
+    for target in targets:
+        if isinstance(target, Tensor):
+            dtype = target.dtype
+        elif isinstance(target, DTypeObject) or hasattr(target, "host_type"):
+            dtype = POLICY.to_dtype(target)
+        elif isinstance(target, str) and target in (*TYPE_NAMES, "float", "long"):
+            hints = [f"write torch.{target}"]
+            fail("argument-type", f"a string names a device, and {target!r} is not one", hints=hints)
+    return cast(clone(x, memory_format) if copy or memory_format else x, dtype or x.dtype)
+
+
+def type_(x: Tensor, dtype: object = None) -> object:
+    """Converts to a dtype or a tensor type. Without one, it gives the name of the tensor's type."""
+    if dtype is None:
+        return f"torch.{TYPE_NAMES.get(x.dtype, 'Complex')}Tensor"
+    if isinstance(dtype, str):
+        named = {f"torch.{word}Tensor": name for name, word in TYPE_NAMES.items()}.get(dtype.replace(".cuda", ""))
+        return cast(x, named or unsupported(f"the type {dtype} is not supported"))
+    return cast(x, POLICY.to_dtype(dtype))
+
+
+def type_as(x: Tensor, other: Tensor) -> Tensor:
+    """The shape is kept, and the dtype is the other tensor's."""
+    return cast(x, other.dtype)
+
+
+def itself(x: Tensor, *args: object, **kwargs: object) -> Tensor:
+    """The tensor itself: devices are not told apart."""
+    return x
+
+
+def numpy(x: Tensor, force: bool = False) -> Tensor:
+    """A NumPy array of the same shape, dtype and memory."""
+    if x.dtype == "bfloat16":
+        fail("dtype", "NumPy has no bfloat16", hints=["convert with .float() first"], raises="TypeError")
+    array = owned(casts.alias(x))
+    array.dialect = library("numpy").package.POLICY
+    return array
+
+
+def fill_(x: Tensor, value: TensorOrNumber) -> Tensor:
+    """Sets every element to one number."""
+    require_holds(value, x.dtype)
+    return store(x, casts.cast(value, x.dtype))
+
+
+def zero_(x: Tensor) -> Tensor:
+    """Sets every element to 0."""
+    return fill_(x, POLICY.to_tensor(0))
+
+
+def data(x: Tensor) -> Tensor:
+    """The same shape and values, in the same memory."""
+    twin = casts.alias(x)
+    twin.step = x.step
+    return twin
+
+
+def copy_(x: Tensor, src: TensorOrNumber) -> Tensor:
+    """The source broadcasts to the tensor, which keeps its shape and dtype."""
+    require_fits(x, broadcast(x, src), src)
+    return store(x, src)
+
+
+def is_tensor(obj: object) -> object:
+    """Whether this is a PyTorch tensor."""
+    if isinstance(obj, Unknown) and obj.kind is None:
+        return obj.derived(bool)
+    return getattr(obj, "dialect", None) is POLICY
+
+
+def set_attribute(x: Tensor, name: str, value: Any) -> None:
+    """Setting `data` gives the tensor another's shape and values."""
+    if name == "data":
+        source = (
+            POLICY.tensor_argument(value, "data", False) if getattr(value, "dialect", None) is not POLICY else value
+        )
+        touch(x.__dict__)
+        for field in ("shape", "dtype", "storage", "array", "strides", "symbols", "draws"):
+            x.__dict__[field] = getattr(source, field)
+    elif name == "requires_grad":
+        require_grad(x, value)
+    elif name in ("shape", "dtype", "device"):
+        fail("attribute", f"a tensor's {name} cannot be set", raises="AttributeError")
+    elif name != "grad" or value is not None:
+        remember(x, name, value)
+    elif x.extras and "grad" in x.extras:
+        touch(x.__dict__)
+        x.extras = {key: kept for key, kept in x.extras.items() if key != "grad"}
+
+
+_CASTS = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64"}
+_CASTS |= {"int": "int32", "short": "int16", "char": "int8", "byte": "uint8", "bool": "bool"}
+
+ROWS: list[Entry] = [
+    *(Row(f"Tensor.{name}", cast, "input: x", dtype=dtype) for name, dtype in _CASTS.items()),
+    Row("Tensor.to", to),
+    Row("Tensor.type", type_, "input: x, dtype=None, non_blocking: _ = False"),
+    Row("Tensor.type_as", type_as, "input: x, other"),
+    Row("clone Tensor.clone", clone, "input: x, *, memory_format=None"),
+    Row("detach Tensor.detach", casts.alias, "input: x"),
+    Property("Tensor.data", data),
+    Row("Tensor.numpy", numpy, "input: x, *, force=False"),
+    Row("Tensor.fill_", fill_, "input: x, value"),
+    Row("Tensor.zero_", zero_, "input: x"),
+    Row("Tensor.copy_", copy_, "input: x, src, non_blocking: _ = False"),
+    Routine("Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_ Tensor.detach_", itself),
+    Routine("Tensor.item", scalars.item),
+    Routine("Tensor.tolist", scalars.tolist),
+    Routine("Tensor.__bool__ is_nonzero Tensor.is_nonzero", scalars.to_bool),
+    Routine("Tensor.__int__", scalars.to_int),
+    Routine("Tensor.__float__", scalars.to_float),
+    Routine("Tensor.__index__", scalars.to_index),
+    Routine("Tensor.__setattr__", set_attribute),
+    Routine("is_tensor", is_tensor),
+]
