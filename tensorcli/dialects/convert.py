@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tensorcli.ops.literals import items_of
-from tensorcli.ops.types import LoneAxis
+from tensorcli.ops.types import Copies, LoneAxis
 from tensorcli.shapes import Expr, Shape, Size, all_known, symbol
 from tensorcli.values import (
     Indexed,
@@ -162,6 +162,14 @@ def to_list(item: Converter, wanted: str) -> Converter:
     return convert
 
 
+def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
+    if isinstance(value, OpenList):
+        return Copies(to_tensor(policy, value.sample, name), value._count)
+    if isinstance(value, Tensor) and value.rank and not value.has_data and value.shape[0] and policy.name != "torch":
+        return Copies(to_tensor(policy, value.dialect.operate("__getitem__", value, 0), name), value.shape[0])
+    return list(to_list(to_tensor, "a list of tensors")(policy, value, name))
+
+
 def to_sparse(policy: Policy, value: object, name: str) -> SparseTensor:
     return value if isinstance(value, SparseTensor) else wrong_type(name, "a sparse tensor", value)
 
@@ -170,6 +178,7 @@ CONVERTERS: dict[str, Converter] = {
     "Tensor": to_tensor,
     "TensorOrNumber": lambda policy, value, name: to_tensor(policy, value, name, numbers=True),
     "list[Tensor]": to_list(to_tensor, "a list of tensors"),
+    "Joined": to_joined,
     "SparseTensor": to_sparse,
     "list[SparseTensor]": to_list(to_sparse, "a list of sparse tensors"),
     "Size": to_size,

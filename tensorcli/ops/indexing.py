@@ -14,7 +14,21 @@ from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, regrouped, strides_of, times
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
-from tensorcli.values import Array, Tensor, absent, build, dtypes, fail, forget, np, operand, require_equal, view, write
+from tensorcli.values import (
+    Array,
+    Tensor,
+    absent,
+    build,
+    current,
+    dtypes,
+    fail,
+    forget,
+    np,
+    operand,
+    require_equal,
+    view,
+    write,
+)
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -65,7 +79,8 @@ def check_mask(x: Tensor, axis: int, mask: Tensor) -> None:
             named, masking = operand(x), operand(mask, "the mask")
             fail(
                 "mask-shape",
-                f"axis {axis + offset} of {named.name} has {size_text(size)}, and {masking.name} has {size_text(given)}",
+                f"axis {axis + offset} of {named.name} has {size_text(size)},"
+                f" and {masking.name} has {size_text(given)}",
                 named,
                 masking,
                 figure=Comparison(named, masking, [axis + offset], "a mask must match the axes that it covers"),
@@ -177,14 +192,22 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
     return result
 
 
+def trimmed(value: Tensor, rank: int) -> Tensor:
+    """A value that is assigned may have spare leading axes of size 1."""
+    extra = value.rank - rank
+    if extra <= 0 or any(require_equal(size, 1) is None for size in value.shape[:extra]):
+        return value
+    result = regrouped(value, value.shape[extra:])
+    current().converted.append((result, value))
+    return result
+
+
 def set_item(
     x: Tensor, parts: Sequence[Part], value: Tensor, integers_first: bool = False, accumulate: bool = False
 ) -> None:
     chosen = select(x, parts, integers_first)
     shape = chosen.shape
-    extra = value.rank - len(shape)
-    if extra > 0 and all(require_equal(size, 1) is not None for size in value.shape[:extra]):
-        value = regrouped(value, value.shape[extra:])
+    value = trimmed(value, len(shape))
     require_stretch(value, shape, "assign-shape", "the place")
     if not chosen.basic.has_data or not all_known(shape):
         forget(x, chosen.basic.storage.absence or "unknown")

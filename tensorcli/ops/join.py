@@ -8,7 +8,8 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Join
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.reshape import at_least, unsqueeze, with_rank
-from tensorcli.shapes import Shape, Size, made, size_text, total
+from tensorcli.ops.types import Copies, Joined
+from tensorcli.shapes import Shape, Size, made, size_text, symbol, symbols_in, total
 from tensorcli.values import (
     DType,
     Tensor,
@@ -29,16 +30,16 @@ from tensorcli.values.building import Kernel
 MAX_DRAWN = 6
 
 
-def _named(tensors: Sequence[Tensor], positions: Sequence[int]) -> list[Operand]:
+def _named(tensors: Sequence[Tensor | SparseTensor], positions: Sequence[int]) -> list[Operand]:
     return [operand(tensors[n], f"item {n}") for n in positions]
 
 
-def require_some(tensors: Sequence[Tensor]) -> None:
+def require_some(tensors: Sequence[object]) -> None:
     if not tensors:
         fail("join-empty", "there is nothing to join: the list is empty", raises="ValueError")
 
 
-def _agreed(tensors: Sequence[Tensor], axis: int, stacked: bool) -> list[Size]:
+def agreed_sizes(tensors: Sequence[Tensor | SparseTensor], axis: int, stacked: bool) -> list[Size]:
     """The sizes that all share. Unless they are `stacked`, they may differ on `axis`."""
     sizes = list(tensors[0].shape)
     holders = [0] * len(sizes)
@@ -58,7 +59,8 @@ def _agreed(tensors: Sequence[Tensor], axis: int, stacked: bool) -> list[Size]:
                 rule = "stacked tensors must have one shape" if stacked else f"only axis {axis} may differ"
                 fail(
                     "join-shape",
-                    f"on axis {n}, {first.name} has {size_text(sizes[n])} and {other.name} has {size_text(size)}: {rule}",
+                    f"on axis {n}, {first.name} has {size_text(sizes[n])}"
+                    f" and {other.name} has {size_text(size)}: {rule}",
                     first,
                     other,
                     figure=Join(_named(tensors, drawn), axis, stacked, None, n),
@@ -82,6 +84,8 @@ def common_dtype(tensors: Sequence[Tensor]) -> DType:
 
 
 def _joined(tensors: Sequence[Tensor], shape: Shape, axis: int, stacked: bool, kernel: Kernel) -> Tensor:
+    if isinstance(tensors, Copies):
+        return absent(shape, tensors[0].dtype)
     result = build(shape, common_dtype(tensors), kernel, *tensors, moves=True)
     if dtypes.is_integer(result.dtype) and len({x.draws for x in tensors}) == 1:
         result.draws = tensors[0].draws
@@ -90,7 +94,7 @@ def _joined(tensors: Sequence[Tensor], shape: Shape, axis: int, stacked: bool, k
     return result
 
 
-def concat(tensors: list[Tensor], axis: int = 0) -> Tensor:
+def concat(tensors: Joined, axis: int = 0) -> Tensor:
     """Sizes add up on `axis`, and must be equal on every other.
 
     >>> concat([ones([2, 3]), zeros([1, 3])])
@@ -101,58 +105,65 @@ def concat(tensors: list[Tensor], axis: int = 0) -> Tensor:
             named = operand(x, "an item")
             fail("rank", f"{named.name} is a scalar, and has no axis to join on", named, hints=["stack joins scalars"])
     if any(x.rank != tensors[0].rank for x in tensors):
-        _agreed(tensors, axis % tensors[0].rank, False)
+        agreed_sizes(tensors, axis % tensors[0].rank, False)
     axis = axis_of(tensors[0], axis)
-    sizes = _agreed(tensors, axis, False)
+    sizes = agreed_sizes(tensors, axis, False)
     sizes[axis] = total(x.shape[axis] for x in tensors)
+    if isinstance(tensors, Copies):
+        varies = any(found.name is None for found in symbols_in(sizes[axis]))
+        sizes[axis] = symbol(low=0) if varies else tensors.number * sizes[axis]
     return _joined(tensors, tuple(sizes), axis, False, lambda *arrays: np.concatenate(arrays, axis))
 
 
-def stack(tensors: list[Tensor], axis: int = 0) -> Tensor:
+def stack(tensors: Joined, axis: int = 0) -> Tensor:
     """Tensors of one shape line up along a new axis.
 
     >>> stack([[1, 2, 3], [4, 5, 6]], 1)
     """
     require_some(tensors)
     axis = axis_of(tensors[0], axis, extra=1)
-    sizes = _agreed(tensors, axis, True)
-    sizes.insert(axis, made(len(tensors), "length"))
+    sizes = agreed_sizes(tensors, axis, True)
+    sizes.insert(axis, tensors.number if isinstance(tensors, Copies) else made(len(tensors), "length"))
     return _joined(tensors, tuple(sizes), axis, True, lambda *arrays: np.stack(arrays, axis))
 
 
-def _raised(tensors: Sequence[Tensor], lift: Callable[[Tensor], Tensor]) -> list[Tensor]:
-    """Each tensor with more axes, still known by its user's name."""
+def each(tensors: Sequence[Tensor], lift: Callable[[Tensor], Tensor]) -> list[Tensor]:
+    """Each tensor in another shape, still known by its user's name."""
     lifted = [lift(x) for x in tensors]
     converted = current().converted
     converted += [(new, old) for new, old in zip(lifted, tensors) if new is not old]
-    return lifted
+    return Copies(lifted[0], tensors.number) if isinstance(tensors, Copies) else lifted
 
 
-def hstack(tensors: list[Tensor]) -> Tensor:
+def hstack(tensors: Joined) -> Tensor:
     """Joins on axis 1, or vectors end to end.
 
     >>> hstack([ones([2, 1]), zeros([2, 3])])
     """
     require_some(tensors)
-    return concat(_raised(tensors, lambda x: with_rank(x, 1)), int(tensors[0].rank > 1))
+    return concat(each(tensors, lambda x: with_rank(x, 1)), int(tensors[0].rank > 1))
 
 
-def vstack(tensors: list[Tensor]) -> Tensor:
+def vstack(tensors: Joined) -> Tensor:
     """Joins on axis 0, with each vector as one row.
 
     >>> vstack([[1, 2, 3], [4, 5, 6]])
     """
-    return concat(_raised(tensors, lambda x: with_rank(x, 2)))
+    return concat(each(tensors, lambda x: with_rank(x, 2)))
 
 
-def dstack(tensors: list[Tensor]) -> Tensor:
+def dstack(tensors: Joined) -> Tensor:
     """Joins on axis 2, which is added where it is missing."""
-    return concat(_raised(tensors, lambda x: at_least(x, 3)), 2)
+    return concat(each(tensors, lambda x: at_least(x, 3)), 2)
 
 
-def column_stack(tensors: list[Tensor]) -> Tensor:
+def as_columns(x: Tensor) -> Tensor:
+    return x if x.rank > 1 else unsqueeze(with_rank(x, 1), 1)
+
+
+def column_stack(tensors: Joined) -> Tensor:
     """Joins on axis 1, with each vector as one column.
 
     >>> column_stack([[1, 2, 3], [4, 5, 6]])
     """
-    return concat(_raised(tensors, lambda x: x if x.rank > 1 else unsqueeze(with_rank(x, 1), 1)), 1)
+    return concat(each(tensors, as_columns), 1)

@@ -63,7 +63,7 @@ def _runs(x: Tensor) -> list[tuple[Size, Size, int]]:
 
 
 def view_strides(x: Tensor, shape: Shape) -> Shape | int | None:
-    """The strides with which `shape` views `x` (None if contiguous), or else the axis of `x` that starts after a gap."""
+    """The strides with which `shape` views `x` (None if contiguous), or else the axis of `x` after a gap."""
     if is_packed(x):
         return None
     strides: list[Size] = [1] * len(shape)

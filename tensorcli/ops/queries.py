@@ -54,12 +54,18 @@ def merged(x: Tensor | SparseTensor, wanted: Sequence[Size | None], code: str, h
     """The shape of `x` with what `wanted` adds to it. None stands for any size."""
     sizes = [own if size is None else require_equal(own, size) for own, size in zip(x.shape, wanted)]
     bad = [axis for axis, size in enumerate(sizes) if size is None]
-    if not bad and len(wanted) == x.rank:
-        return tuple(size for size in sizes if size is not None)
+    if bad or len(wanted) != x.rank:
+        _refuse(x, wanted, bad, code, hints)
+    return tuple(size for size in sizes if size is not None)
+
+
+def _refuse(
+    x: Tensor | SparseTensor, wanted: Sequence[Size | None], bad: list[int], code: str, hints: Sequence[str]
+) -> None:
     named = operand(x)
     expected = Operand("expected", tuple(symbol() if size is None else size for size in wanted))
     if len(wanted) != x.rank:
-        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {shape_text(wanted)} has {len(wanted)}"
+        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, where {shape_text(wanted)} is expected"
         fail(code, message, named, expected, figure=Comparison(expected, named), hints=hints)
     own, size = x.shape[bad[0]], expected.shape[bad[0]]
     message = f"on axis {bad[0]}, {named.name} has {size_text(own)} where {size_text(size)} is expected"

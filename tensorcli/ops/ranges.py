@@ -39,13 +39,12 @@ def range_length(start: Bound, stop: Bound, step: Bound) -> Size:
 
 def require_direction(start: Bound, stop: Bound, step: Bound) -> None:
     """PyTorch and TensorFlow refuse a range that steps away from its end."""
-    if isinstance(start, int | float) and isinstance(stop, int | float) and isinstance(step, int | float):
-        if (stop - start) * step < 0:
-            clash = (
-                Clash(start, stop, "at-most") if isinstance(start, int) and isinstance(stop, int) and step > 0 else None
-            )
-            message = f"steps of {step} from {start} never reach {stop}"
-            fail("value", message, clash=clash, hints=["NumPy gives an empty array here"])
+    if not (isinstance(start, int | float) and isinstance(stop, int | float) and isinstance(step, int | float)):
+        return
+    if (stop - start) * step < 0:
+        clash = Clash(start, stop, "at-most") if isinstance(start, int) and isinstance(stop, int) and step > 0 else None
+        message = f"steps of {step} from {start} never reach {stop}"
+        fail("value", message, clash=clash, hints=["NumPy gives an empty array here"])
 
 
 def arange(start: Bound, stop: Bound, step: Bound, dtype: DType) -> Tensor:

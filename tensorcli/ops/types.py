@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from tensorcli.shapes import Size
 from tensorcli.values import Tensor
 
 Axes: TypeAlias = tuple[int, ...]  # one integer or many
@@ -19,3 +20,14 @@ TensorOrNumber: TypeAlias = Tensor  # where even PyTorch accepts a Python number
 
 class LoneAxis(tuple[int, ...]):
     """`Axes` that were given as one integer, for the few rules that treat `0` and `[0]` differently."""
+
+
+class Copies(list[Tensor]):
+    """One tensor that stands for `number` like it, in a list whose length is not known."""
+
+    def __init__(self, sample: Tensor, number: Size) -> None:
+        super().__init__([sample])
+        self.number = number
+
+
+Joined: TypeAlias = list[Tensor]  # tensors to join, which may arrive as `Copies`

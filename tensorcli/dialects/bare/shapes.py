@@ -1,4 +1,4 @@
-"""The calculator's own shape queries and reshapes."""
+"""The calculator's own shape queries, and its names for ops that NumPy lacks."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from tensorcli.dialects.convert import to_size, to_tensor, wrong_type
 from tensorcli.dialects.numpy.shapes import broadcast_shapes
 from tensorcli.dialects.positions import running_policy
 from tensorcli.dialects.rows import Routine, Row
-from tensorcli.ops import expand, queries, reshape, transpose
+from tensorcli.ops import expand, masks, queries, reshape, split, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Expr, Shape, Size, product
@@ -76,4 +76,7 @@ ROWS = [
     Row("unsqueeze", reshape.unsqueeze),
     Row("permute", transpose.transpose),
     Row("expand", expand.expand),
+    Row("unbind", split.unbind),
+    Row("chunk", split.chunk),
+    Row("one_hot", masks.one_hot, "labels, depth, axis=-1, dtype='float64'"),
 ]

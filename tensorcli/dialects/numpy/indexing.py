@@ -43,11 +43,11 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     ):
         named = operand(new, "the value")
         fail("assign-shape", f"this place holds one element, and {named.name} is {new!r}", named, raises="ValueError")
-    if new.rank > 1 and len(parts) == 1 and isinstance(mask := parts[0], Tensor):
-        if mask.dtype == "bool" and mask.rank == x.rank:
-            named = operand(new, "the value")
-            message = f"a mask picks a flat list of elements, and {named.name} has {new.rank} axes"
-            fail("assign-shape", message, named, raises="TypeError")
+    mask = parts[0] if len(parts) == 1 else None
+    if new.rank > 1 and isinstance(mask, Tensor) and mask.dtype == "bool" and mask.rank == x.rank:
+        named = operand(new, "the value")
+        message = f"a mask picks a flat list of elements, and {named.name} has {new.rank} axes"
+        fail("assign-shape", message, named, raises="TypeError")
     indexing.set_item(x, parts, new)
 
 

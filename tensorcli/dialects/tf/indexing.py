@@ -58,7 +58,8 @@ def require_one_each(x: Tensor, sizes: Shape, name: str) -> None:
         named = operand(x)
         fail(
             "rank",
-            f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {name} has {counted(len(sizes), 'entry', 'entries')}",
+            f"{named.name} has {counted(x.rank, 'axis', 'axes')},"
+            f" and {name} has {counted(len(sizes), 'entry', 'entries')}",
             named,
             figure=AxesFigure(named, min(len(sizes), x.rank), f"{name} needs one entry for each axis"),
             clash=Clash(len(sizes), x.rank),

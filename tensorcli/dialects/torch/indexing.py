@@ -27,11 +27,18 @@ def _part(item: object) -> Part:
     return part
 
 
-def _parts(key: object) -> list[Part]:
-    if isinstance(key, list) and len(key) < LIST_AS_TUPLE:
-        if any(item is None or item is ... or isinstance(item, Tensor | list | tuple | slice) for item in key):
-            arrays = [item for item in key if isinstance(item, Tensor)]
-            key = key if arrays and all(item.scalar for item in arrays) else tuple(key)
+def _nests(item: object) -> bool:
+    return (
+        item is None
+        or item is ...
+        or isinstance(item, list | tuple | slice)
+        or (isinstance(item, Tensor) and not item.scalar)
+    )
+
+
+def index_parts(key: object) -> list[Part]:
+    if isinstance(key, list) and len(key) < LIST_AS_TUPLE and any(map(_nests, key)):
+        key = tuple(key)
     return [_part(item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
@@ -40,7 +47,7 @@ def get_item(x: Tensor, key: object) -> Tensor:
 
     >>> torch.arange(24).reshape(2, 3, 4)[0, :, [1, 2]]
     """
-    return indexing.get_item(x, _parts(key), integers_first=True)
+    return indexing.get_item(x, index_parts(key), integers_first=True)
 
 
 def require_dtype(x: Tensor, value: Tensor, role: str = "the value") -> None:
@@ -54,7 +61,7 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     """The value must broadcast to the shape that the index picks."""
     if isinstance(key, Unknown) and key.kind is None:
         forget(x)
-    parts = _parts(key)
+    parts = index_parts(key)
     if isinstance(value, list | tuple) or (isinstance(value, Tensor) and value.dialect is not x.dialect and value.rank):
         what = "a NumPy array" if isinstance(value, Tensor) else "a list"
         fail(

@@ -1,0 +1,134 @@
+"""TensorFlow: reading and writing at given positions."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.shapes import same_dtype
+from tensorcli.ops import gather, indexing, masks, reshape, scatter
+from tensorcli.ops.axes import axis_of
+from tensorcli.ops.slices import stray_index
+from tensorcli.ops.split import piece_count
+from tensorcli.ops.transpose import require_rank
+from tensorcli.shapes import Shape, Size
+from tensorcli.values import DType, Tensor, absent, build, fail, np, operand, unsupported
+
+INDEX_DTYPES = ("int32", "int64", "int16")
+
+
+def take(x: Tensor, indices: Tensor, axis: int | None = None, batch_dims: int = 0) -> Tensor:
+    """The shape of the indices replaces one axis. Both share their first `batch_dims` axes.
+
+    >>> tf.gather([[1, 2, 3], [4, 5, 6]], [2, 0], axis=1)
+    """
+    if indices.count == 0 and indices.literal is not None:
+        indices = build(indices.shape, "int32", lambda a: a, indices)
+    masks.require_integers(indices, INDEX_DTYPES)
+    along = axis_of(x, batch_dims if axis is None else axis)
+    batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
+    if batch > along:
+        fail("axis-range", f"axis {along} is one of the {batch} batch axes", operand(x))
+    return gather.take(x, indices, along, batch, negative=False)
+
+
+def batch_gather(x: Tensor, indices: Tensor) -> Tensor:
+    """As gather, with every axis of the indices but the last as a batch axis."""
+    require_rank(indices, "the index", 1)
+    return take(x, indices, batch_dims=indices.rank - 1)
+
+
+def gather_nd(x: Tensor, indices: Tensor, batch_dims: int = 0) -> Tensor:
+    """The last axis of the indices holds a position; the result has their other axes, then the unused ones of `x`.
+
+    >>> tf.gather_nd([[1, 2], [3, 4]], [[0, 1], [1, 0]])
+    """
+    masks.require_integers(indices, INDEX_DTYPES)
+    require_rank(x, "tf.gather_nd", 1)
+    return gather.gather_nd(x, indices, batch_dims)
+
+
+def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tensor:
+    """A copy of `x` in which each update is combined with what is at its position.
+
+    >>> tf.tensor_scatter_nd_update(tf.zeros([4]), [[1], [3]], [5.0, 7.0])
+    """
+    masks.require_integers(indices, INDEX_DTYPES)
+    require_rank(x, "a scatter", 1)
+    x, updates = same_dtype([x, updates])
+    if indices.rank == 1 or 0 in (*x.shape, *indices.shape):
+        unsupported("a scatter with empty tensors, or with indices of one axis, is not supported")
+    return scatter.scatter_nd(x, indices, updates, how)
+
+
+def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
+    """Zeros of `shape`, to which each update is added at its position.
+
+    >>> tf.scatter_nd([[1], [3]], [5, 7], [4])
+    """
+    reshape.no_negative(shape, "a size")
+    zeros = build(shape, updates.dtype, lambda: np.zeros(shape))  # type: ignore[arg-type]
+    return scatter_into(zeros, indices, updates, "add")
+
+
+def one_hot(
+    labels: Tensor, depth: Size, on: Tensor | None, off: Tensor | None, axis: int | None, dtype: DType | None
+) -> Tensor:
+    """A new axis of size `depth`, which is 1 at each label and 0 elsewhere.
+
+    >>> tf.one_hot([0, 2], 3)
+    """
+    masks.require_integers(labels, ("int32", "int64", "uint8", "int8"))
+    given = [value for value in (on, off) if value is not None]
+    for value in given:
+        require_rank(value, "an on or off value", 0, 0)
+    if dtype is not None:
+        given = same_dtype([absent((), dtype), *given])
+    if len({value.dtype for value in given}) > 1:
+        fail("dtype", "on_value and off_value must have one dtype", *map(operand, given), raises="TypeError")
+    if axis is not None and axis < -1:
+        fail("axis-range", f"the axis of tf.one_hot must be -1 or more, not {axis}", operand(labels))
+    return masks.one_hot(labels, depth, -1 if axis is None else axis, given[0].dtype if given else "float32", on, off)
+
+
+def dynamic_partition(x: Tensor, partitions: Tensor, count: int) -> list[Tensor]:
+    """Piece i has the entries whose partition is i; the axes that the partitions cover become one."""
+    masks.require_integers(partitions, ("int32",))
+    if stray_index(partitions, count, negative=False) is not None or count < 1:
+        fail(
+            "index-range", f"a partition is not one of the {count} that are asked for", operand(partitions), at_run=True
+        )
+
+    def piece(number: int) -> Tensor:
+        return indexing.get_item(x, [build(partitions.shape, "bool", lambda a: a == number, partitions)])
+
+    return [piece(number) for number in range(piece_count(count))]
+
+
+ROWS = [
+    Row(
+        "gather",
+        take,
+        "params: x, indices, validate_indices: _ = None, axis=None, batch_dims=0, name: _ = None",
+        note="A negative index is out of range.",
+    ),
+    Row(
+        "compat.v1.gather",
+        take,
+        "params: x, indices, validate_indices: _ = None, name: _ = None, axis=None, batch_dims=0",
+    ),
+    Row("compat.v1.batch_gather", batch_gather, "params: x, indices, name: _ = None"),
+    Row("gather_nd", gather_nd, "params: x, indices, batch_dims=0, name: _ = None"),
+    Row("compat.v1.gather_nd compat.v1.manip.gather_nd", gather_nd, "params: x, indices, name: _ = None, batch_dims=0"),
+    Row("scatter_nd compat.v1.manip.scatter_nd", scatter_nd, "indices, updates, shape, name: _ = None"),
+    *(
+        Row(f"tensor_scatter_nd_{name}", scatter_into, "tensor: x, indices, updates, name: _ = None", how=how)
+        for name, how in {"update": "set", "add": "add", "sub": "sub", "max": "max", "min": "min"}.items()
+    ),
+    Row(
+        "one_hot",
+        one_hot,
+        "indices: labels, depth, on_value: on = None, off_value: off = None, axis=None, dtype=None, name: _ = None",
+        note="A label that is out of range gives a row of zeros.",
+    ),
+    Row("sequence_mask", masks.sequence_mask, "lengths, maxlen: width = None, dtype='bool', name: _ = None"),
+    Row("dynamic_partition", dynamic_partition, "data: x, partitions, num_partitions: count, name: _ = None"),
+]

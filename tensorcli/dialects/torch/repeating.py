@@ -1,0 +1,118 @@
+"""PyTorch: repeating, flipping and padding."""
+
+from __future__ import annotations
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import layout, masks, pad, ranges, repeat, reshape
+from tensorcli.ops.axes import counted
+from tensorcli.ops.transpose import require_rank
+from tensorcli.ops.types import Axes, TensorOrNumber
+from tensorcli.shapes import Shape, Size, less, smaller
+from tensorcli.values import Tensor, fail, operand, unsupported
+
+_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+
+
+def repeat_tensor(x: Tensor, reps: Shape) -> Tensor:
+    """Each axis is multiplied by its count; further counts add axes in front.
+
+    >>> torch.tensor([1, 2]).repeat(2, 2)
+    """
+    if len(reps) < x.rank:
+        named = operand(x)
+        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and repeat got {counted(len(reps), 'count')}"
+        hint = "this repeat tiles the whole tensor; repeat_interleave repeats each entry, as np.repeat does"
+        fail("rank", message, named, clash=Clash(x.rank, len(reps), "at-most"), hints=[hint])
+    return repeat.tile(x, reps)
+
+
+def repeat_interleave(x: Tensor, repeats: TensorOrNumber | None, dim: int | None, output_size: Size | None) -> Tensor:
+    """Each entry of an axis is repeated in place, all equally or each by its own count. Without an axis, `x` is flat.
+
+    >>> torch.tensor([1, 2]).repeat_interleave(3)
+    """
+    if repeats is None:
+        require_rank(x, "a list of counts", 1, 1)
+        x, repeats = ranges.arange(0, x.count, 1, x.dtype), x
+    masks.require_integers(repeats, ("int64", "int32"))
+    return repeat.repeat(x, repeats, dim, output_size)
+
+
+def flip(x: Tensor, dims: Axes) -> Tensor:
+    """The same shape, with the given axes reversed.
+
+    >>> torch.arange(4).flip(0)
+    """
+    return layout.copied(layout.regrouped(repeat.flip(reshape.with_rank(x, 1), dims), x.shape))
+
+
+def flip_side(x: Tensor, axis: int) -> Tensor:
+    """The same shape, with the rows (up and down) or the columns (left and right) reversed."""
+    return layout.copied(repeat.flip_side(x, axis))
+
+
+def rot90(x: Tensor, k: int = 1, dims: Axes = (0, 1)) -> Tensor:
+    """Quarter turns from the first axis towards the second; an odd number exchanges their sizes."""
+    return layout.copied(repeat.rot90(x, k, dims))
+
+
+def roll(x: Tensor, shifts: Shape, dims: Axes | None = None) -> Tensor:
+    """The same shape; entries move along each axis, and those that leave one end enter at the other.
+
+    >>> torch.arange(4).roll(1)
+    """
+    if len(shifts) != (len(dims or ()) or 1):
+        repeat.refuse_shifts(x, len(shifts), len(dims or ()))
+    return repeat.roll(x, shifts, dims if dims and x.count != 0 else None if len(shifts) == 1 else ())
+
+
+def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrNumber | None = None) -> Tensor:
+    """Pairs of widths apply from the last axis backwards, and a negative one cuts.
+
+    >>> F.pad(torch.ones(2, 3), (1, 1, 0, 2))
+    """
+    count, named = len(sizes) // 2, operand(x)
+    if len(sizes) % 2 or count > x.rank:
+        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {len(sizes)} widths are not a pair for each of its last few"
+        fail("rank", message, named)
+    if mode not in _MODES:
+        fail("value", f'there is no padding mode "{mode}"', hints=[f"the modes are {', '.join(_MODES)}"])
+    widths = [*[(0, 0)] * (x.rank - count), *list(zip(sizes[::2], sizes[1::2]))[::-1]]
+    axes = range(x.rank - count, x.rank)
+    if mode == "constant":
+        pad.padded_shape(x, [(smaller(before, 0), smaller(after, 0)) for before, after in widths])
+        return pad.pad(x, widths, mode, value)
+    if not (1 <= count <= 3 and 1 <= x.rank - count <= 2):
+        message = (
+            f'"{mode}" pads the last 1 to 3 axes after a channel axis and perhaps a batch axis, not {count} of {x.rank}'
+        )
+        fail("rank", message, named)
+    if value is not None and value.literal != 0:
+        fail("arguments", f'the padding mode "{mode}" does not take a value')
+    if 0 in x.shape or x.dtype == "bool" or (mode == "circular" and any(less(size, 0) for size in sizes)):
+        unsupported(f'"{mode}" padding of an empty or bool tensor, or by a negative width, is not supported')
+    if mode != "replicate":
+        pad.require_source(x, widths, mode, int(mode == "reflect"), axes)
+    if 0 in pad.padded_shape(x, widths):
+        unsupported(f'"{mode}" padding that leaves nothing is not supported')
+    return pad.pad(x, widths, _MODES[mode])
+
+
+ROWS = [
+    Row("Tensor.repeat", repeat_tensor, "input: x, *repeats: reps", note="It tiles, where NumPy's repeats each entry."),
+    Row("tile", repeat.tile, "input: x, dims: reps"),
+    Row("Tensor.tile", repeat.tile, "input: x, *dims: reps"),
+    Row(
+        "repeat_interleave Tensor.repeat_interleave",
+        repeat_interleave,
+        "input: x, repeats=None, dim=None, *, output_size=None",
+    ),
+    Row("flip", flip, "input: x, dims"),
+    Row("Tensor.flip", flip, "input: x, *dims"),
+    Row("flipud Tensor.flipud", flip_side, "input: x", axis=0),
+    Row("fliplr Tensor.fliplr", flip_side, "input: x", axis=1),
+    Row("rot90 Tensor.rot90", rot90, "input: x, k=1, dims=(0, 1)"),
+    Row("roll Tensor.roll", roll, "input: x, shifts, dims=None"),
+    Row("nn.functional.pad", pad_tensor, "input: x, pad: sizes, mode='constant', value=None"),
+]

@@ -1,0 +1,156 @@
+"""Reading elements at the positions that another tensor holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Axes, Comparison
+from tensorcli.ops.axes import axis_of, counted
+from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.masks import require_integers
+from tensorcli.ops.slices import check_indices
+from tensorcli.ops.split import select
+from tensorcli.shapes import Shape, Size, at_most, size_text
+from tensorcli.values import Array, Tensor, build, concrete, fail, holds, np, operand, require_equal
+
+
+def _read(x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple[Any, ...]]) -> Tensor:
+    def kernel(a: Array, positions: Array) -> Array:
+        return np.empty(shape, a.dtype) if 0 in shape else a[key(positions.astype(np.intp))]  # type: ignore[arg-type]
+
+    result = build(shape, x.dtype, kernel, x, indices, moves=True)
+    result.draws = x.draws
+    return result
+
+
+def grid(shape: Sequence[int], rank: int) -> list[Array]:
+    """The positions along each axis of `shape`, ready to broadcast against a tensor of `rank` axes."""
+    return [np.arange(size).reshape([-1 if n == axis else 1 for n in range(rank)]) for axis, size in enumerate(shape)]
+
+
+def require_same_rank(x: Tensor, other: Tensor, role: str = "the index") -> None:
+    if x.rank != other.rank:
+        named, given = operand(x), operand(other, role)
+        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')} and {given.name} has {other.rank}"
+        fail(
+            "rank", message, named, given, figure=Comparison(named, given, (), "both must have the same number of axes")
+        )
+
+
+def require_within(x: Tensor, indices: Tensor, free: int | None, role: str = "the tensor") -> None:
+    """`indices` has the rank of `x`, and is no larger on any axis but `free`."""
+    require_same_rank(x, indices)
+    for axis, (size, asked) in enumerate(zip(x.shape, indices.shape)):
+        if axis != free and not holds(at_most(asked, size), "{} is at most {}", asked, size):
+            named, given = operand(x, role), operand(indices, "the index")
+            rule = "the index may be no larger" + ("" if free is None else f", except on axis {free}")
+            message = f"on axis {axis}, {given.name} has {size_text(asked)} and {named.name} only {size_text(size)}"
+            figure = Comparison(named, given, [axis], rule)
+            fail("shape-mismatch", message, named, given, figure=figure, clash=Clash(asked, size, "at-most"))
+
+
+def shared_batch(x: Tensor, indices: Tensor, batch: int) -> Shape:
+    """The first `batch` axes, which both must have."""
+    if not 0 <= batch <= min(x.rank, indices.rank):
+        named = operand(x), operand(indices, "the index")
+        fail("rank", f"{named[0].name} and {named[1].name} cannot share {batch} batch axes", *named)
+    sizes = []
+    for axis in range(batch):
+        size = require_equal(x.shape[axis], indices.shape[axis])
+        if size is None:
+            first, second = operand(x), operand(indices, "the index")
+            left, right = x.shape[axis], indices.shape[axis]
+            message = (
+                f"on batch axis {axis}, {first.name} has {size_text(left)} and {second.name} has {size_text(right)}"
+            )
+            figure = Comparison(first, second, [axis], "batch axes must be equal")
+            fail("shape-mismatch", message, first, second, figure=figure, clash=Clash(left, right))
+        sizes.append(size)
+    return tuple(sizes)
+
+
+def take(x: Tensor, indices: Tensor, axis: int = 0, batch: int = 0, negative: bool = True) -> Tensor:
+    """The shape of the indices replaces one axis. Both share their first `batch` axes."""
+    require_integers(indices)
+    axis = axis_of(x, axis)
+    shape = (*shared_batch(x, indices, batch), *x.shape[batch:axis], *indices.shape[batch:], *x.shape[axis + 1 :])
+    if 0 not in shape:
+        check_indices(x, axis, indices, negative)
+
+    def key(positions: Array) -> tuple[Any, ...]:
+        if not batch:
+            return (*[slice(None)] * axis, positions)
+        positions = np.expand_dims(positions, tuple(range(batch, axis)))
+        return (*grid(shape[:axis], positions.ndim), positions)  # type: ignore[arg-type]
+
+    return _read(x, shape, indices, key)
+
+
+def along_key(shape: Sequence[Size], positions: Array, axis: int) -> tuple[Array, ...]:
+    """An index that takes `positions` on `axis`, and runs over `shape` on the others."""
+    key = grid([0 if n == axis else concrete(size, "a size") for n, size in enumerate(shape)], len(shape))
+    key[axis] = positions.astype(np.intp)
+    return tuple(key)
+
+
+def along_shape(x: Tensor, indices: Tensor, axis: int) -> Shape:
+    """The shape of the indices, broadcast with `x` on every axis but one."""
+    require_same_rank(x, indices)
+    others = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    return broadcast_shapes([others, indices.shape], lambda: [operand(x), operand(indices, "the index")])
+
+
+def take_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """Each index picks within its own row; the other axes broadcast."""
+    require_integers(indices)
+    axis = axis_of(x, axis)
+    shape = along_shape(x, indices, axis)
+    if 0 not in shape:
+        check_indices(x, axis, indices)
+    return _read(x, shape, indices, lambda positions: along_key(x.shape, positions, axis))
+
+
+def gather_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """The result has the shape of the indices, which may be no larger than `x` on the other axes."""
+    axis = axis_of(x, axis)
+    if indices.count != 0:
+        require_within(x, indices, axis)
+        check_indices(x, axis, indices, negative=False)
+    return _read(x, indices.shape, indices, lambda positions: along_key(indices.shape, positions, axis))
+
+
+def coordinate_count(x: Tensor, indices: Tensor, batch: int = 0, checked: bool = True) -> int:
+    """How many axes of `x` each row of `indices` addresses."""
+    require_integers(indices)
+    if indices.rank <= batch:
+        fail("rank", "the indices need a last axis, which holds one position", operand(indices, "the index"))
+    depth = concrete(indices.shape[-1], "the last size of the indices")
+    if depth > x.rank - batch:
+        named, given = operand(x), operand(indices, "the index")
+        message = f"each position in {given.name} has {depth} coordinates, and {named.name} has {counted(x.rank - batch, 'axis', 'axes')} for them"
+        figure = Axes(given, indices.rank - 1, "the coordinates of one position")
+        fail("index-count", message, named, given, figure=figure, clash=Clash(depth, x.rank - batch, "at-most"))
+    for n in range(depth if checked else 0):
+        check_indices(x, batch + n, select(indices, -1, n), negative=False)
+    return depth
+
+
+def gather_nd(x: Tensor, indices: Tensor, batch: int = 0) -> Tensor:
+    """The last axis of the indices holds a position; the result has their other axes, then the unused ones of `x`.
+
+    >>> tf.gather_nd([[1, 2], [3, 4]], [[0, 1], [1, 0]])
+    """
+    leading = shared_batch(x, indices, batch)
+    depth = coordinate_count(x, indices, batch)
+    shape = (*leading, *indices.shape[batch:-1], *x.shape[batch + depth :])
+    if not batch + depth:
+        return build(shape, x.dtype, lambda a, _: np.broadcast_to(a, shape), x, indices)  # type: ignore[arg-type]
+    return _read(x, shape, indices, lambda at: coordinates(at, batch))
+
+
+def coordinates(positions: Array, batch: int = 0) -> tuple[Array, ...]:
+    columns = np.moveaxis(positions.astype(np.intp), -1, 0)
+    leading = (np.broadcast_to(row, positions.shape[:-1]) for row in grid(positions.shape[:batch], positions.ndim - 1))
+    return (*leading, *columns)
