@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tensorcli.dialects.convert import to_size, to_tensor
-from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.windows import layout_of
 from tensorcli.dialects.tf.policy import POLICY
@@ -23,19 +22,6 @@ from tensorcli.ops.types import Axes
 from tensorcli.values import Array, Tensor, absent, build, dtypes, fail, np, operand, unsupported
 
 ID_DTYPES = ("int32", "int64", "int16")
-
-
-def moments(x: Tensor, axes: Axes | None, keepdims: bool) -> tuple[Tensor, Tensor]:
-    """The mean and the variance over `axes`."""
-    if not dtypes.is_float(x.dtype) or (axes == () and not keepdims):
-        unsupported("moments are supported for floats, over at least one axis")
-    mean = resolve("tensorflow.reduce_mean")(x, axes, keepdims=keepdims)
-    over = tuple(range(x.rank)) if axes is None else axes
-
-    def variance(a: Array, reduced: Array) -> Array:
-        return norms.mean_over((a - norms.mean_over(wide(a), over)) ** 2, over).reshape(reduced.shape)
-
-    return mean, build(mean.shape, x.dtype, variance, x, mean)
 
 
 def batch_normalization(
@@ -145,12 +131,6 @@ def dropout(x: Tensor, rate: float | None, noise_shape: object = None, keep_prob
 
 
 ROWS = [
-    Row("nn.moments", moments, "x, axes, shift: _ = None, keepdims=False, name: _ = None"),
-    Row(
-        "compat.v1.nn.moments",
-        moments,
-        "x, axes, shift: _ = None, name: _ = None, keep_dims: keepdims = None, keepdims=None",
-    ),
     Row(
         "nn.batch_normalization",
         batch_normalization,
