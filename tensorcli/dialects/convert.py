@@ -22,6 +22,7 @@ from tensorcli.values import (
     fail,
     unsupported,
 )
+from tensorcli.values.fetched import unwrapped
 
 if TYPE_CHECKING:
     from tensorcli.dialects.policy import Policy
@@ -171,7 +172,13 @@ def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
 
 
 def to_sparse(policy: Policy, value: object, name: str) -> SparseTensor:
+    value = unwrapped(value)
     return value if isinstance(value, SparseTensor) else wrong_type(name, "a sparse tensor", value)
+
+
+def to_dense_or_sparse(policy: Policy, value: object, name: str) -> Tensor | SparseTensor:
+    value = unwrapped(value)
+    return value if isinstance(value, SparseTensor) else to_tensor(policy, value, name)
 
 
 CONVERTERS: dict[str, Converter] = {

@@ -38,7 +38,7 @@ def _drawn_range(x: Tensor) -> tuple[int, int] | None:
 
 
 def distinct(x: Tensor, axis: int | None, index_dtype: DType = "int64", as_met: bool = False) -> Distinct:
-    """The distinct elements, or slices along `axis`: sorted, or with `as_met` in the order in which they first occur."""
+    """The distinct elements, or slices along `axis`: sorted, or with `as_met` in the order in which they occur."""
     length = x.count if axis is None else x.shape[axis]
     inverse_shape = x.shape if axis is None else (length,)
     why = why_absent(x.shape, x.dtype, [x])

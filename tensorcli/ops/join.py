@@ -12,6 +12,7 @@ from tensorcli.ops.types import Copies, Joined
 from tensorcli.shapes import Shape, Size, made, size_text, symbol, symbols_in, total
 from tensorcli.values import (
     DType,
+    SparseTensor,
     Tensor,
     absent,
     build,

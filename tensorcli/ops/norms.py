@@ -10,7 +10,7 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.matmul import sides
 from tensorcli.ops.reductions import need_elements, over_axes
 from tensorcli.shapes import product
-from tensorcli.values import Array, DType, Tensor, build, fail, np
+from tensorcli.values import Array, DType, Tensor, build, fail, np, unsupported
 
 
 def p_norm(a: Array, axes: Any, p: float) -> Any:
@@ -18,6 +18,13 @@ def p_norm(a: Array, axes: Any, p: float) -> Any:
     if abs(p) == inf:
         return np.max(sizes, axes, initial=0) if p > 0 else np.min(sizes, axes, initial=inf)
     return np.sum(sizes != 0, axes) if p == 0 else np.sum(sizes**p, axes) ** (1 / p)
+
+
+def known_order(order: object) -> object:
+    """The order of a norm as None, a name or a Python number."""
+    if isinstance(order, Tensor) and order.data is not None and order.count == 1:
+        return order.data.item()
+    return order if isinstance(order, int | float | str | None) else unsupported("the order of this norm is not known")
 
 
 def vector_norm(x: Tensor, p: object, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> Tensor:

@@ -12,17 +12,17 @@ from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.layout import regrouped, view_strides
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, equal, less, made, product, shape_text, size_text
-from tensorcli.values import Tensor, fail, holds, operand, require_equal, show
+from tensorcli.values import SparseTensor, Tensor, fail, holds, operand, require_equal, show
 
 
-def no_negative(sizes: Sequence[Size], what: str, *tensors: Tensor) -> None:
+def no_negative(sizes: Sequence[Size], what: str, *tensors: Tensor | SparseTensor) -> None:
     for size in sizes:
         if less(size, 0):
             message = f"{what} cannot be negative, and this is {size_text(size)}"
             fail("negative-size", message, *map(operand, tensors), clash=Clash(0, size, "at-most"), raises="ValueError")
 
 
-def fitted(x: Tensor, target: Shape, count: Size, around: tuple[Shape, Shape] = ((), ())) -> Shape:
+def fitted(x: Tensor | SparseTensor, target: Shape, count: Size, around: tuple[Shape, Shape] = ((), ())) -> Shape:
     """`target` with its -1 worked out, so that it holds `count` elements. `around` are the axes that stay."""
 
     def refuse(code: str, message: str, clash: Clash | None = None) -> NoReturn:

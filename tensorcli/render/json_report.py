@@ -12,6 +12,7 @@ from tensorcli.session import Report, Result
 from tensorcli.shapes import Expr, Size, size_json
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown
+from tensorcli.values.fetched import unwrapped
 
 SCHEMA = 1
 MAX_NESTING = 50
@@ -38,6 +39,7 @@ def _data(key: str, tensor: Tensor) -> Json:
 
 
 def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
+    value = unwrapped(value)
     if isinstance(value, Tensor):
         facts = {"kind": "tensor", "shape": _shape(value.shape), "dtype": value.dtype}
         return facts | _data("data", value) if data else facts

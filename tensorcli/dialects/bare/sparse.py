@@ -1,0 +1,66 @@
+"""The calculator's sparse tensors."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.bare.policy import POLICY
+from tensorcli.dialects.convert import to_dense_or_sparse
+from tensorcli.dialects.numpy.dtypes import dtype_of
+from tensorcli.dialects.rows import ComputedProperty, Property, Row
+from tensorcli.ops import queries
+from tensorcli.ops.sparse import arithmetic, entries, layout
+from tensorcli.shapes import Shape
+from tensorcli.values import SparseTensor, Tensor, build, np
+
+
+def sparse(indices: Tensor, values: Tensor, shape: Shape) -> SparseTensor:
+    """Row i of the indices is where value i lies, inside the shape.
+
+    >>> sparse([[0, 2], [0, 4], [1, 0]], [1, 4, 2], [2, 7])
+    """
+    if indices.shape == (0,):
+        indices = build((0, len(shape)), "int64", lambda: np.empty((0, len(shape))))
+    made = entries.assemble(indices, values, shape)
+    entries.need_inside(made)
+    return made
+
+
+def to_dense(x: SparseTensor, default: Tensor | None = None) -> Tensor:
+    """A dense tensor of the same shape. The entries may be in any order, but no two may share a place.
+
+    >>> to_dense(sparse([[0, 2], [1, 0]], [5, 7], [2, 3]))
+    """
+    entries.need_ordered(layout.reorder(x), "sparse_reorder")
+    return entries.to_dense(x, default)
+
+
+def add(a: object, b: object) -> Tensor | SparseTensor:
+    """Both have one shape. The sum is sparse if both are."""
+    return arithmetic.add(to_dense_or_sparse(POLICY, a, "a"), to_dense_or_sparse(POLICY, b, "b"))
+
+
+def matmul(a: object, b: object) -> Tensor:
+    """[n, k] times [k, m] is a dense [n, m]. One operand is sparse."""
+    return arithmetic.matmul(to_dense_or_sparse(POLICY, a, "a"), to_dense_or_sparse(POLICY, b, "b"))
+
+
+ROWS = [
+    Row("sparse", sparse, "indices, values, shape, *, dense_shape: shape = None"),
+    Row("sparse_split", layout.split, "x, num_split: parts, axis=0"),
+    Row("sparse_concat", layout.concat, "tensors, axis=0"),
+    Row("sparse_reshape SparseTensor.reshape", layout.reshape, "x, *shape"),
+    Row("sparse_reorder", layout.reorder),
+    Row("sparse_transpose SparseTensor.transpose", layout.transpose),
+    Row("sparse_slice", layout.window),
+    Row("to_dense sparse_to_dense SparseTensor.to_dense", to_dense),
+    Row("to_sparse from_dense sparse_from_dense", entries.from_dense),
+    Row("sparse_add SparseTensor.__add__", add),
+    Row("sparse_sum SparseTensor.sum", arithmetic.reduce, "x, axis=None, keepdims=False", dense=True),
+    Row("sparse_matmul SparseTensor.__matmul__", matmul),
+    ComputedProperty("SparseTensor.T", layout.transpose),
+    ComputedProperty("SparseTensor.indices", entries.part, "x", name="indices"),
+    ComputedProperty("SparseTensor.values", entries.part, "x", name="values"),
+    ComputedProperty("SparseTensor.dense_shape", entries.part, "x", name="dense_shape"),
+    Property("SparseTensor.shape", queries.shape),
+    Property("SparseTensor.dtype", dtype_of),
+    Property("SparseTensor.ndim", queries.rank),
+]

@@ -1,0 +1,158 @@
+"""NumPy's diagonals, norms and `linalg`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.dialects.rows import Row
+from tensorcli.ops import diagonals, linalg, norms
+from tensorcli.ops.accepts import floating, need_choice, need_rank, real_part, same_size, summed
+from tensorcli.ops.axes import axes_of
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import less, smaller, symbol
+from tensorcli.values import Array, DType, Record, Tensor, absent, build, from_array, np, unsupported, write
+
+
+def norm(x: Tensor, order: object = None, axis: Axes | None = None, keepdims: bool = False) -> Tensor:
+    """One axis is a vector and two are a matrix; they are removed. By default it is the length of everything.
+
+    >>> np.linalg.norm([[3., 4.], [6., 8.]], axis=1)
+    """
+    dtype, order = real_part(floating(x, "norm")), norms.known_order(order)
+    axes = tuple(range(x.rank)) if axis is None else axes_of(x, axis)
+    if order is None and (axis is None or len(axes) in (1, 2)):
+        return norms.vector_norm(x, 2, axes, keepdims, dtype)
+    return (norms.vector_norm if len(axes) == 1 else norms.matrix_norm)(x, order, axes, keepdims, dtype)
+
+
+def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DType | None = None) -> Tensor:
+    """The two axes are removed: each element is the sum of a diagonal.
+
+    >>> trace([[1, 2], [3, 4]])
+    """
+    return diagonals.trace(x, offset, axis1, axis2, dtype or summed(x, "trace"))
+
+
+def triangle_indices(n: int, k: int, m: int | None, upper: bool) -> tuple[object, ...]:
+    """(rows, columns): two vectors with a place for each element of the triangle."""
+    both = diagonals.triangle_indices(max(n, 0), max(n if m is None else m, 0), k, upper)
+    return tuple(POLICY.operate("__getitem__", both, row) for row in (0, 1))
+
+
+def fill_diagonal(a: Tensor, val: Tensor) -> None:
+    """Changes the array itself, and gives None."""
+    need_rank(a, "fill_diagonal", 2)
+    for axis in range(1, a.rank) if a.rank > 2 else ():
+        same_size("fill_diagonal", a, 0, a, axis)
+    write(a, lambda array, values: np.fill_diagonal(array, values), val)
+
+
+def _common(a: Tensor, b: Tensor, op: str) -> DType:
+    kinds = (linalg.matrix_dtype(absent((1, 1), x.dtype), op) for x in (a, b))
+    return POLICY.promote(*(absent((1,), kind) for kind in kinds))
+
+
+def solve(a: Tensor, b: Tensor) -> Tensor:
+    """a is [..., n, n], and b is [n] or [..., n, k]. The result is like b.
+
+    >>> np.linalg.solve([[2., 0.], [0., 4.]], [2., 2.])
+    """
+    return linalg.solve(a, b, b.rank == 1, _common(a, b, "solve"))
+
+
+def lstsq(a: Tensor, b: Tensor, rcond: float | None = None) -> tuple[Tensor, ...]:
+    """(solution, residuals, rank, singular values). a is [n, m] and b is [n] or [n, k]; the solution has m for n."""
+    need_rank(a, "lstsq", 2, 2)
+    need_rank(b, "lstsq", 1, 2)
+    same_size("lstsq", a, 0, b, 0)
+    dtype, (rows, columns) = _common(a, b, "lstsq"), a.shape
+    residuals: list[Array] = []
+
+    def kernel(left: Array, right: Array) -> Any:
+        solution, sums, rank, singular = np.linalg.lstsq(left, right, rcond)
+        residuals.append(sums)
+        return solution, rank, singular
+
+    results = [((columns, *b.shape[1:]), dtype), ((), "int32"), ((smaller(rows, columns),), real_part(dtype))]
+    solution, rank, singular = linalg.factored("lstsq", results, kernel, a, b)
+    open_sums = absent((0 if less(columns, rows) is False else symbol(low=0),), real_part(dtype))
+    return solution, from_array(residuals[0], open_sums.dtype) if residuals else open_sums, rank, singular
+
+
+def slogdet(a: Tensor) -> Record:
+    """(sign, logabsdet): each square matrix gives one number of each."""
+    sign, size = linalg.slogdet(a)
+    return Record("SlogdetResult", sign=sign, logabsdet=size)
+
+
+def svd(a: Tensor, full_matrices: bool = True, compute_uv: bool = True) -> Record | Tensor:
+    """[n, m] gives U [n, n], S [k] and Vh [m, m], where k is the lesser; without full_matrices, [n, k] and [k, m].
+
+    >>> np.linalg.svd(ones([4, 3]), full_matrices=False)
+    """
+    parts = linalg.svd(a, full_matrices, compute_uv)
+    return Record("SVDResult", U=parts[0], S=parts[1], Vh=parts[2]) if compute_uv else parts[0]
+
+
+def qr(a: Tensor, mode: str = "reduced") -> Record | Tensor:
+    """[n, m] gives Q [n, k] and R [k, m], where k is the lesser, or n if the mode is complete."""
+    if mode == "raw":
+        unsupported("the raw mode of qr is not supported")
+    need_choice(mode, "mode", "reduced", "complete", "r")
+    q, r = linalg.qr(a, mode == "complete")
+    return r if mode == "r" else Record("QRResult", Q=q, R=r)
+
+
+def eigh(a: Tensor, triangle: str, vectors: bool) -> Record | Tensor:
+    """[..., n, n] has eigenvalues [..., n] and eigenvectors [..., n, n]."""
+    need_choice(triangle.upper(), "UPLO", "L", "U")
+    values, columns = linalg.eigh(a, triangle)
+    return Record("EighResult", eigenvalues=values, eigenvectors=columns) if vectors else values
+
+
+def eig(a: Tensor, vectors: bool) -> Record | Tensor:
+    """[..., n, n] has eigenvalues [..., n] and eigenvectors [..., n, n]."""
+    dtype = linalg.matrix_dtype(a, "eig")
+    parts = linalg.eig(a, linalg.complex_dtype(dtype))
+    if dtype == real_part(dtype) and (parts[0].data is None or not parts[0].data.imag.any()):
+        parts = [build(part.shape, dtype, lambda array: array.real, part) for part in parts]
+    return Record("EigResult", eigenvalues=parts[0], eigenvectors=parts[1]) if vectors else parts[0]
+
+
+def matrix_rank(a: Tensor) -> Tensor:
+    """Each matrix gives one integer."""
+    if a.rank < 2 or a.count == 0:
+        unsupported("matrix_rank is supported for matrices that are not empty")
+    return linalg.matrix_rank(a)
+
+
+REAL = "The result is complex if an eigenvalue is; without values it is taken to be real."
+
+ROWS = [
+    Row("linalg.norm", norm, "x, ord: order = None, axis=None, keepdims=False"),
+    Row("diag", diagonals.diag, "v: x, k: offset = 0"),
+    Row("diagflat", diagonals.diagflat, "v: x, k: offset = 0"),
+    Row("diagonal Tensor.diagonal", diagonals.diagonal, "a: x, offset=0, axis1=0, axis2=1"),
+    Row("trace Tensor.trace", trace, "a: x, offset=0, axis1=0, axis2=1, dtype=None"),
+    Row("triu", diagonals.triangle, "m: x, k: offset = 0", least_rank=1),
+    Row("tril", diagonals.triangle, "m: x, k: offset = 0", least_rank=1, upper=False),
+    Row("triu_indices", triangle_indices, "n, k=0, m=None", upper=True),
+    Row("tril_indices", triangle_indices, "n, k=0, m=None", upper=False),
+    Row("fill_diagonal", fill_diagonal),
+    Row("linalg.inv", linalg.inv, "a: x"),
+    Row("linalg.det", linalg.det, "a: x"),
+    Row("linalg.slogdet", slogdet),
+    Row("linalg.cholesky", linalg.cholesky, "a: x, *, upper=False"),
+    Row("linalg.pinv", linalg.pinv, "a: x"),
+    Row("linalg.solve", solve),
+    Row("linalg.lstsq", lstsq),
+    Row("linalg.svd", svd),
+    Row("linalg.qr", qr),
+    Row("linalg.eigh", eigh, "a, UPLO: triangle = 'L'", vectors=True),
+    Row("linalg.eigvalsh", eigh, "a, UPLO: triangle = 'L'", vectors=False),
+    Row("linalg.eig", eig, "a", REAL, vectors=True),
+    Row("linalg.eigvals", eig, "a", REAL, vectors=False),
+    Row("linalg.matrix_power", linalg.matrix_power, "a: x, n"),
+    Row("linalg.matrix_rank", matrix_rank, "A: a"),
+]

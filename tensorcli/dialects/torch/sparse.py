@@ -1,0 +1,90 @@
+"""PyTorch's sparse tensors, in COO form."""
+
+from __future__ import annotations
+
+from operator import itemgetter
+
+from tensorcli.dialects.convert import to_dense_or_sparse
+from tensorcli.dialects.rows import Member, Property, Routine, Row
+from tensorcli.dialects.torch.dtypes import dtype_of
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.products import fixed_product
+from tensorcli.dialects.torch.shapes import size
+from tensorcli.ops import queries
+from tensorcli.ops.accepts import need_rank
+from tensorcli.ops.casts import cast
+from tensorcli.ops.counting import places_for
+from tensorcli.ops.sparse import arithmetic, entries, layout
+from tensorcli.ops.transpose import transpose
+from tensorcli.shapes import Shape, Size
+from tensorcli.values import DType, SparseTensor, Tensor, concrete, unsupported, view
+
+
+def sparse_coo_tensor(indices: object, values: object, shape: Shape | None, dtype: DType | None) -> SparseTensor:
+    """Column i of the indices is where value i lies. Without a size, each dim just holds its largest index.
+
+    >>> torch.sparse_coo_tensor([[0, 1], [2, 0]], [5., 7.], (2, 3))
+    """
+    places, items = POLICY.to_tensor(indices, "int64"), POLICY.to_tensor(values, dtype)
+    need_rank(places, "the indices of a sparse tensor", 2, 2)
+    if items.rank != 1:
+        unsupported("a sparse tensor whose values are not a vector is not supported")
+    if shape is None:
+        rows = range(concrete(places.shape[0], "the number of dims"))
+        shape = tuple(places_for(view(places, places.shape[1:], itemgetter(row))) for row in rows)
+    return entries.assemble(transpose(places), items, shape)
+
+
+def to_dense(x: object) -> Tensor:
+    """A dense tensor of the same shape. Entries in one place add up."""
+    given = to_dense_or_sparse(POLICY, x, "input")
+    return given if isinstance(given, Tensor) else entries.to_dense(given, adds=True)
+
+
+def mm(a: object, b: object) -> Tensor:
+    """[n, k] times [k, m] is a dense [n, m]. One operand may be sparse."""
+    left, right = (to_dense_or_sparse(POLICY, side, "an operand") for side in (a, b))
+    if isinstance(left, Tensor) and isinstance(right, Tensor):
+        return fixed_product(left, right, "mm")
+    if type(left) is type(right) or left.rank != 2 or right.rank != 2:
+        unsupported("a sparse product is supported for one sparse and one dense matrix")
+    return arithmetic.matmul(left, right)
+
+
+def indices_of(x: SparseTensor) -> Tensor:
+    """[dims, entries]."""
+    return transpose(x.indices)
+
+
+def as_float(x: SparseTensor) -> SparseTensor:
+    """The same places, with float32 values."""
+    return entries.with_values(x, cast(x.values, "float32"))
+
+
+def count(x: SparseTensor) -> Size:
+    """The number of entries."""
+    return entries.entry_count(x)
+
+
+ROWS = [
+    Row(
+        "sparse_coo_tensor sparse.FloatTensor",
+        sparse_coo_tensor,
+        "indices, values, size: shape = None, *, dtype=None, device: _ = None, requires_grad: _ = False",
+    ),
+    Row("Tensor.to_sparse", entries.from_dense),
+    Row("SparseTensor.to_dense Tensor.to_dense", to_dense),
+    Row("sparse.mm spmm SparseTensor.mm SparseTensor.matmul SparseTensor.__matmul__", mm),
+    Row("SparseTensor.coalesce", arithmetic.coalesce),
+    Row("SparseTensor.indices SparseTensor._indices", indices_of),
+    Row("SparseTensor.values SparseTensor._values", entries.part, "x", name="values"),
+    Row("SparseTensor.t", layout.transpose, "x"),
+    Row("SparseTensor.float", as_float),
+    Routine("SparseTensor._nnz", count),
+    Routine("SparseTensor.size", size),
+    Routine("SparseTensor.dim", queries.rank),
+    Property("SparseTensor.shape", size),
+    Property("SparseTensor.ndim", queries.rank),
+    Property("SparseTensor.dtype", dtype_of),
+    Member("SparseTensor.is_sparse", True),
+]
