@@ -94,7 +94,11 @@ def mask_of(value: object) -> Any:
 def _build(layer: Layer, inputs: object, others: dict[str, object]) -> None:
     names = parameters_of(layer.build) or []
     shapes = [static_shapes(others.get(name.removesuffix("_shape"))) for name in names[1:] if name.endswith("_shape")]
-    layer.build(*([] if parameters_of(layer.build) == [] else [static_shapes(inputs)]), *shapes)
+    vars(layer)["_running"] = True
+    try:
+        layer.build(*([] if parameters_of(layer.build) == [] else [static_shapes(inputs)]), *shapes)
+    finally:
+        del vars(layer)["_running"]
     layer.built = True
     if layer._first_weights is not None:
         assign_weights(layer, layer._first_weights)

@@ -10,7 +10,7 @@ from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.deferred import Node
 from tensorcli.dialects.keras import POLICY, calling
 from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
-from tensorcli.dialects.keras.checks import expect_axes, title_of
+from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
 from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.rows import Member
@@ -31,7 +31,7 @@ class Names(Object):
 
 
 def automatic_name(kind: str) -> str:
-    stem = re.sub(r"([a-z])([A-Z])", r"\1_\2", re.sub(r"(.)([A-Z][a-z]+)", r"\1_\2", kind)).lower()
+    stem = snake_case(kind)
     names = current().state(Names).taken
     count = names.get(stem, 0)
     current().on_undo((Names, stem), lambda: names.update({stem: count}))
@@ -52,6 +52,7 @@ class Layer(Object):
     _declared_input: Shape | None = None  # from `input_shape=`, with the batch
     _first_weights: object = None  # from `weights=`
     _own_weights: tuple[Tensor, ...] = ()
+    _running = False  # it is being built for its first input
     _first_call: Node | None = None
     _first_result: object = None
     _output_shapes: object = None  # of its first call, for the summary

@@ -7,9 +7,10 @@ from typing import Any
 
 from tensorcli.dialects.convert import sizes_in, to_size
 from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.lang.frames import seen
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Shape, Size, product, symbol, symbols_in
+from tensorcli.shapes import Shape, Size, product, symbol
 from tensorcli.values import Object, Tensor, Unknown
 from tensorcli.values.calls import with_items
 
@@ -47,17 +48,13 @@ class StaticShape(tuple[Any, ...], Object):
     ndims = rank
 
 
-def is_open(size: Size) -> bool:
-    return any(found.name is None for found in symbols_in(size))
-
-
 def static_shape(value: object) -> Any:
     """What Keras shows as the shape of a tensor: in a graph, None stands for each size that is left open."""
     if isinstance(value, Unknown):
         return value.derived()
     if not isinstance(value, Tensor):
         return None
-    return StaticShape(None if value.node is not None and is_open(size) else size for size in value.shape)
+    return StaticShape(static_sizes(value))
 
 
 def static_shapes(nest: object) -> Any:

@@ -11,6 +11,7 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect
 from tensorcli.dialects.keras.checks import differing_axes, made_at, title_of
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
+from tensorcli.dialects.tf.graph.variables import eager_variable
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Step, cursor, less, shape_text
@@ -24,8 +25,7 @@ def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor
     if any(less(size, 0) for size in shape):
         fail("negative-size", f"the weight {name} cannot have the shape {shape_text(shape)}", raises="ValueError")
     with in_dialect():
-        weight = absent(shape, dtype, "random")
-    weight.extras = {"name": name, "path": name, "trainable": trainable}
+        weight = eager_variable(absent(shape, dtype, "random"), name, trainable)
     weight.step = Step("weight", cursor.span, shape, dtype)
     return weight
 
@@ -58,7 +58,7 @@ def assign_weights(layer: Layer, given: object) -> None:
         tensor = value if isinstance(value, Tensor) else POLICY.to_tensor(value)
         bad = differing_axes(weight.shape, tensor.shape)
         if bad or weight.rank != tensor.rank:
-            name = f"its {(weight.extras or {})['name']}"
+            name = f"its {str((weight.extras or {})['name']).removesuffix(':0')}"
             wanted, found = operand(weight, name), operand(tensor, "the array")
             fail(
                 "assign-shape",

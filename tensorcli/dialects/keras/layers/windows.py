@@ -7,6 +7,7 @@ from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.dialects.keras.arguments import data_format_of
 from tensorcli.dialects.keras.checks import SPATIAL_AXES, image_axes, made_at, title_of
 from tensorcli.dialects.keras.layer import Layer
+from tensorcli.ops.nn.windows import _slide, picture, reach
 from tensorcli.shapes import Shape, Size, less, size_text
 from tensorcli.values import Tensor, fail, operand, show
 
@@ -36,14 +37,9 @@ class Spatial(Layer):
 
     def _slide(self, x: Tensor, kernel: Shape, strides: Shape, padding: str, dilation: Shape = ()) -> Shape:
         """The number of positions of the window on each spatial axis."""
-        axes = []
-        for name, size, width, stride, gap in zip(
-            SPATIAL_AXES[self._rank], self._spatial(x), kernel, strides, dilation or (1,) * self._rank
-        ):
-            reach = width if gap == 1 else gap * (width - 1) + 1
-            margin = 0 if padding == "valid" else reach - 1
-            count = (size - reach) // stride + 1 if padding == "valid" else (size + stride - 1) // stride
-            axes.append(WindowAxis(name, size, width, stride, margin, gap, size if margin and stride == 1 else count))
+        facts = zip(self._spatial(x), kernel, strides, dilation or (1,) * self._rank)
+        slides = [_slide(*each, "valid" if padding == "valid" else "same", False) for each in facts]
+        axes = [axis._replace(name=name) for axis, name in zip(picture(x, slides).axes, SPATIAL_AXES[self._rank])]
         for axis in axes:
             if less(axis.result, 1):
                 self._too_small(x, axis, axes)
@@ -52,18 +48,18 @@ class Spatial(Layer):
 
     def _too_small(self, x: Tensor, axis: WindowAxis, axes: list[WindowAxis]) -> None:
         given = operand(x, "its input")
-        reach = axis.kernel if axis.dilation == 1 else axis.dilation * (axis.kernel - 1) + 1
+        span = reach(axis.kernel, axis.dilation)
         sizes = self._spatial(x)
         hints = ["padding='same' lets the window hang over the edge"]
         if self.data_format == "channels_last" and axis is axes[0] and self._rank > 1 and less(sizes[0], sizes[-1]):
             hints.append(f"Keras reads the axes as ({', '.join(image_axes(self._rank, self.data_format))})")
         fail(
             "window-size",
-            f"the window of {title_of(self)} covers {size_text(reach)}, and the {axis.name} axis of {given.name}"
+            f"the window of {title_of(self)} covers {size_text(span)}, and the {axis.name} axis of {given.name}"
             f" has only {size_text(axis.size)}",
             given,
             figure=Window(given, axes),
-            clash=Clash(reach, axis.size, "at-most"),
+            clash=Clash(span, axis.size, "at-most"),
             hints=hints,
             labels=made_at(self),
             raises="ValueError",

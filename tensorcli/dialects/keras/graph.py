@@ -1,0 +1,122 @@
+"""The inputs of a functional model, and the graph between them and its outputs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Label
+from tensorcli.dialects.convert import described
+from tensorcli.dialects.deferred import Node, ancestors, key_of, replay
+from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.calling import placeholder
+from tensorcli.dialects.keras.layer import Layer, automatic_name
+from tensorcli.dialects.keras.nests import flattened, mapped, static_shape
+from tensorcli.dialects.keras.versions import KERAS_3, follows
+from tensorcli.dialects.operation import remember
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.shapes import Shape
+from tensorcli.values import DType, Tensor, Unknown, Value, fail
+
+
+class InputLayer(Layer):
+    @method(input_shape="shape", batch_input_shape="batch_shape")
+    def __init__(
+        self,
+        shape: object = None,
+        batch_size: object = None,
+        dtype: object = None,
+        *_: object,
+        name: object = None,
+        batch_shape: object = None,
+        sparse: object = False,
+        ragged: object = False,
+        optional: object = False,
+        tensor: object = None,
+        input_tensor: object = None,
+    ) -> None:
+        if isinstance(shape, int) and not follows(KERAS_3):
+            shape = (shape,)
+        if isinstance(given := tensor or input_tensor, Tensor):
+            batch_shape, dtype = static_shape(given), given.dtype
+        super().__init__(
+            name=name, dtype=dtype, input_shape=shape, batch_size=batch_size, batch_input_shape=batch_shape
+        )
+        if not self._named and not follows(KERAS_3):
+            self.name = f"input_{int(self.name.removeprefix('input_layer').lstrip('_') or 0) + 1}"
+        if self._declared_input is None:
+            if isinstance(shape, Unknown):
+                raise shape.blocks()
+            fail("arguments", "an input needs a shape", raises="ValueError")
+        self._open(self._declared_input, self._dtype or self.dtype)
+
+    def _open(self, shape: Shape, dtype: DType) -> None:
+        tensor = placeholder(shape, dtype)
+        tensor.node.layer, tensor.extras = self, {"name": self.name}
+        self._first_call, self._first_result, self.built = tensor.node, tensor, True
+        self.batch_shape = self.batch_input_shape = self._output_shapes = static_shape(tensor)
+        remember("Input", (), tensor)
+
+
+def input_layer(shape: Shape, dtype: DType) -> InputLayer:
+    """The input that a Sequential model makes for itself."""
+    layer = object.__new__(InputLayer)
+    layer.name = automatic_name("InputLayer")
+    layer._open(shape, dtype)
+    return layer
+
+
+def _input(*args: Any, **options: Any) -> Any:
+    """A tensor that stands for a model's input: one sample has `shape`, and the batch is left open."""
+    if len(args) > 2 and not follows(KERAS_3):
+        args, options = args[:2], dict(zip(("name", "dtype"), args[2:])) | options
+    return InputLayer(*args, **options).output
+
+
+def layer_of(node: Node) -> Layer | None:
+    found = getattr(node, "layer", node.function)
+    return found if isinstance(found, Layer) else None
+
+
+def name_of(value: object, fallback: str) -> str:
+    layer = layer_of(value.node) if isinstance(value, Value) and value.node is not None else None
+    return fallback if layer is None else layer.name
+
+
+class Graph:
+    """`inputs` and `outputs` keep the nesting that the program gave them."""
+
+    def __init__(self, inputs: object, outputs: object) -> None:
+        self.inputs, self.outputs = (mapped(lambda leaf: leaf, nest) for nest in (inputs, outputs))
+        for role, nest in (("input", inputs), ("output", outputs)):
+            for leaf in flattened(nest):
+                if not isinstance(leaf, Value) or (role == "input" and isinstance(leaf, Tensor) and not leaf.node):
+                    message = f"each {role} of a model must come from keras.Input, and one is {described(leaf)}"
+                    hints = ["a layer gives a tensor only when it is called on one"] * isinstance(leaf, Layer)
+                    fail("argument-type", message, hints=hints, raises="ValueError")
+        fed = {key_of(leaf): leaf for leaf in flattened(inputs)}
+        self.nodes = ancestors(self.outputs, fed)
+        for node in self.nodes:
+            if isinstance(missing := layer_of(node), InputLayer) and not any(
+                isinstance(leaf, Unknown) for leaf in fed.values()
+            ):
+                message = f"the outputs depend on the input {missing.name}, which is not among the model's inputs"
+                labels = [Label(node.span, "this input")] if node.span else []
+                fail("disconnected", message, labels=labels, raises="ValueError")
+
+    def layers(self) -> list[Layer]:
+        """In Keras's order: by their longest distance from an output, and then as a walk from the outputs meets them."""
+        depths: dict[Node, int] = {}
+        for node in reversed(self.nodes):
+            for value in node.inputs():
+                depths[value.node] = max(depths.get(value.node, 0), depths.get(node, 0) + 1)
+        nodes = [*(leaf.node for leaf in flattened(self.inputs) if leaf.node and not leaf.node.function), *self.nodes]
+        ordered = sorted(nodes, key=lambda node: -depths.get(node, 0))
+        return list({id(layer): layer for layer in map(layer_of, ordered) if layer is not None}.values())
+
+    def run(self, values: list[object]) -> Any:
+        feeds = {key_of(leaf): value for leaf, value in zip(flattened(self.inputs), values)}
+        outputs = replay(self.outputs, feeds, lambda node: node.outputs, innermost=True)
+        return outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
+
+
+ROWS = [Member("InputLayer layers.InputLayer", InputLayer), Routine("Input layers.Input models.Input", _input)]

@@ -1,0 +1,138 @@
+"""Metrics. They check shapes, and their results have no values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.keras import POLICY, targets
+from tensorcli.dialects.keras.arguments import method, settings
+from tensorcli.dialects.keras.checks import snake_case
+from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
+from tensorcli.dialects.keras.nests import sizes_of
+from tensorcli.dialects.keras.weights import new_weight
+from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.lang.protocols import call
+from tensorcli.shapes import Shape, equal
+from tensorcli.values import Object, Tensor, Unknown, absent, current
+
+
+class Metric(Object):
+    name: object = "metric"
+    _result_shape: Shape | None = ()
+
+    def __init__(self, *given: object, name: object = None, **_: object) -> None:
+        first = given[0] if given and isinstance(given[0], str) else None
+        self.name = name or first or snake_case(type(self).__name__)
+
+    def add_weight(self, *given: object, shape: object = None, dtype: object = None, **_: object) -> Tensor:
+        shape = next((part for part in given if isinstance(part, list | tuple)), shape)
+        dtype = settings().floatx if dtype is None else POLICY.to_dtype(dtype)
+        return new_weight("state", () if shape is None else sizes_of(shape), dtype, False)
+
+    add_variable = add_weight
+
+    def update_state(self, *_: Any, **__: Any) -> Any:
+        """A plain average takes values of any shape."""
+
+    @method()
+    def result(self) -> Any:
+        if self._result_shape is None:
+            return Unknown(f"the shape of this {type(self).__name__} is not known")
+        return absent(self._result_shape, settings().floatx)
+
+    def reset_state(self) -> None:
+        pass
+
+    reset_states = reset_state
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        self.update_state(*args, **kwargs)
+        return self.result()
+
+    def get_config(self) -> dict[str, object]:
+        return {"name": self.name}
+
+
+class Comparing(Metric):
+    """A metric of targets and predictions."""
+
+    _rule: Rule
+
+    def __init__(self, *given: object, **options: Any) -> None:
+        super().__init__(*given, **options)
+        per_class = type(self).__name__ in ("F1Score", "FBetaScore") and options.get("average") is None
+        if per_class or isinstance(options.get("thresholds"), list | tuple):
+            self._result_shape = None
+
+    @method()
+    def update_state(self, y_true: object, y_pred: object, sample_weight: object = None) -> None:
+        y_true, y_pred = as_float(y_true), as_float(y_pred)
+        if isinstance(y_true, Tensor) and isinstance(y_pred, Tensor):
+            current().operations += 1
+            self._rule(snake_case(type(self).__name__), y_true, y_pred, -1)
+
+
+class MeanMetricWrapper(Metric):
+    def __init__(self, fn: object, name: object = None, dtype: object = None, **options: Any) -> None:
+        super().__init__(name=name or getattr(fn, "name", None))
+        self._function, self._options = fn, options
+
+    def update_state(self, y_true: object, y_pred: object, sample_weight: object = None) -> None:
+        call(self._function, y_true, y_pred, **self._options)
+
+
+def _top_k(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Shape:
+    """There is one target for each row of scores."""
+    rows = absent(y_pred.shape[:-1], y_pred.dtype)
+    labels = y_true if name.startswith("sparse") else absent(y_true.shape[:-1], y_true.dtype)
+    if equal(labels.count, rows.count) is False:
+        targets.matching(name, y_true, y_pred)
+    return rows.shape
+
+
+def _evened(rule: Rule) -> Rule:
+    return lambda name, y_true, y_pred, axis: rule(name, *targets.same_rank(y_true, y_pred), axis)
+
+
+_FUNCTIONS: list[tuple[str, str, Rule]] = [
+    ("binary_accuracy", "BinaryAccuracy", targets.equality),
+    ("categorical_accuracy", "CategoricalAccuracy", targets.best_class),
+    ("sparse_categorical_accuracy", "SparseCategoricalAccuracy", targets.best_label),
+    ("top_k_categorical_accuracy", "TopKCategoricalAccuracy", _top_k),
+    ("sparse_top_k_categorical_accuracy", "SparseTopKCategoricalAccuracy", _top_k),
+]
+_COUNTING = (
+    "AUC Precision Recall TruePositives TrueNegatives FalsePositives FalseNegatives PrecisionAtRecall RecallAtPrecision"
+    " SensitivityAtSpecificity SpecificityAtSensitivity BinaryIoU"
+)
+_CLASSES: list[tuple[str, Rule]] = [
+    *((kind, rule) for _, kind, rule in _FUNCTIONS),
+    *((kind, _evened(rule)) for _, kind, rule in LOSSES),
+    *((kind, targets.counts) for kind in _COUNTING.split()),
+    *((kind, targets.equality) for kind in ("Accuracy", "RootMeanSquaredError", "LogCoshError", "R2Score")),
+    *((kind, targets.equality) for kind in ("F1Score", "FBetaScore")),
+    *((kind, lambda *_: ()) for kind in ("IoU", "MeanIoU", "OneHotIoU", "OneHotMeanIoU")),
+]
+
+
+def accuracy_for(y_true: Tensor, y_pred: Tensor) -> str:
+    """Which metric "accuracy" means for these shapes."""
+    if y_pred.shape[-1:] == (1,):
+        return "binary_accuracy"
+    sparse = y_true.rank < y_pred.rank or y_true.shape[-1:] == (1,)
+    return "sparse_categorical_accuracy" if sparse else "categorical_accuracy"
+
+
+def get(identifier: object) -> Any:
+    """A metric by its name."""
+    return named("metrics", identifier) if isinstance(identifier, str) else identifier
+
+
+ROWS: list[Entry] = [
+    *(function_row("metrics", names, rule) for names, _, rule in _FUNCTIONS),
+    *(Member(f"metrics.{kind}", type(kind, (Comparing,), {"_rule": staticmethod(rule)})) for kind, rule in _CLASSES),
+    *(Member(f"metrics.{kind}", type(kind, (Metric,), {})) for kind in ("Mean", "Sum")),
+    Member("Metric metrics.Metric", Metric),
+    Member("metrics.MeanMetricWrapper", MeanMetricWrapper),
+    Routine("metrics.get", get),
+]

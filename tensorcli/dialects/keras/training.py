@@ -1,0 +1,274 @@
+"""Training and running a model. Each shape of batch is run once, whatever the number of epochs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.keras import feeding
+from tensorcli.dialects.keras.arguments import method, readable, settings
+from tensorcli.dialects.keras.callbacks import History, Logs, run_callbacks
+from tensorcli.dialects.keras.compiled import Compiled
+from tensorcli.dialects.keras.feeding import Batches
+from tensorcli.dialects.keras.inputs import check_sizes, in_order
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.metrics import Metric
+from tensorcli.dialects.keras.nests import flattened, mapped
+from tensorcli.dialects.keras.optimizers import optimizer_for
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
+from tensorcli.dialects.keras.weights import plain_array
+from tensorcli.dialects.registry import resolve
+from tensorcli.lang.protocols import call
+from tensorcli.shapes import Size, equal, less, symbol
+from tensorcli.values import Tensor, Unknown, absent, fail, unsupported
+
+_OLD_NAMES = {
+    "generator": "x",
+    "nb_epoch": "epochs",
+    "X": "x",
+    "samples_per_epoch": "old_samples",
+    "val_samples": "old_samples",
+}
+
+
+def _number() -> Unknown:
+    return Unknown("it depends on training", float)
+
+
+class Trainer(Layer):
+    stop_training = False
+    _compiled: Compiled | None = None
+
+    def _declared(self) -> tuple[object, object]:
+        """The tensors that stand for its inputs and its outputs, where it has them."""
+        raise NotImplementedError
+
+    @method()
+    def compile(
+        self, optimizer: object = "rmsprop", loss: object = None, *more: object, metrics: object = None, **options: Any
+    ) -> None:
+        if more and metrics is None and any(isinstance(leaf, str | Metric) for leaf in flattened(more[0])):
+            metrics = more[0]
+        if options.get("weighted_metrics") and not isinstance(metrics, dict):
+            metrics = [*flattened(metrics or []), *flattened(options["weighted_metrics"])]
+        self.optimizer, self.loss = optimizer_for(optimizer), loss
+        self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
+
+    def _needs_compiling(self) -> Compiled:
+        if self._compiled is None:
+            fail("value", "the model must be compiled before it is trained or evaluated", raises="ValueError")
+        return self._compiled
+
+    def _trackers(self) -> list[Metric]:
+        return [leaf for leaf in flattened(list(vars(self).values())) if isinstance(leaf, Metric)]
+
+    @readable
+    def metrics(self) -> list[Any]:
+        return [Metric(name=name) for name in self.metrics_names] + self._trackers()
+
+    metrics_names = readable(lambda self: ["loss", *(self._compiled._names if self._compiled else ())])
+    reset_metrics = Layer._ignore
+
+    @method()
+    def compute_loss(
+        self, x: object = None, y: object = None, y_pred: object = None, sample_weight: object = None, **_: object
+    ) -> Any:
+        return self._needs_compiling()(y, y_pred, sample_weight)
+
+    @method()
+    def compute_metrics(self, x: object, y: object, y_pred: object, sample_weight: object = None) -> Any:
+        self._needs_compiling().update_state(y, y_pred)
+        return {name: absent((), settings().floatx) for name in ["loss", *self._needs_compiling()._names]}
+
+    def _scored(self, data: object, training: bool) -> Any:
+        x, y, weights = feeding.unpacked(data)
+        y_pred = call(self, x, training=training)
+        self.compute_loss(x=x, y=y, y_pred=y_pred, sample_weight=weights)
+        return self.compute_metrics(x, y, y_pred, sample_weight=weights)
+
+    def train_step(self, data: object) -> Any:
+        return self._scored(data, True)
+
+    def test_step(self, data: object) -> Any:
+        return self._scored(data, False)
+
+    def predict_step(self, data: object) -> Any:
+        return call(self, feeding.unpacked(data)[0], training=False)
+
+    def _arrays(self, x: object, y: object, weights: object) -> tuple[Any, Any, Any]:
+        declared = self._declared()[0]
+        x = feeding.as_arrays(x)
+        if isinstance(x, list | tuple) and declared is not None:
+            in_order(x, declared)
+        return x, feeding.as_arrays(y), feeding.as_arrays(weights)
+
+    def _batches(self, x: object, y: object, weights: object, batch_size: Size | None, steps: Size | None) -> Batches:
+        if isinstance(x, Unknown) and x.shape is None and y is None:
+            return Batches([(x, x.derived())], symbol())
+        if feeding.is_stream(x):
+            if y is not None:
+                fail("arguments", "the targets must come from the same dataset or generator as x", raises="ValueError")
+            return feeding.from_stream(x, steps)
+        data = self._arrays(x, y, weights)
+        return self._fitting(feeding.from_arrays(data, feeding.sample_count(data), batch_size, steps))
+
+    def _fitting(self, batches: Batches) -> Batches:
+        """Keras 2 feeds an input whose batch size is fixed as it does any other placeholder."""
+        declared = self._declared()[0]
+        if isinstance(declared, Tensor) and isinstance(declared.shape[0], int):
+            for item in batches.items:
+                only_in(OLD, lambda item=item: check_sizes(declared, feeding.unpacked(item)[0], 0))  # type: ignore[misc]
+        return batches
+
+    def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
+        first = next((leaf for leaf in flattened(data) if isinstance(leaf, Tensor) and leaf.rank), None)
+        count = first.shape[0] if first else symbol()
+        # Every array is cut where the first one is, so a longer one passes.
+        leaves = mapped(lambda x: feeding.batch_of(x, count) if _is_longer(x, count) and follows(KERAS_3) else x, data)
+        feeding.sample_count(leaves)
+        kept = int(count * (1 - share)) if isinstance(count, int) else symbol()
+        rest = count - kept if isinstance(count, int) else symbol()
+        train, held_out = (self._fitting(feeding.from_arrays(data, part, batch_size, None)) for part in (kept, rest))
+        return train, held_out
+
+    @method(**_OLD_NAMES)
+    def fit(
+        self,
+        x: object = None,
+        y: object = None,
+        batch_size: Size | None = None,
+        epochs: Size = 1,
+        verbose: object = 1,
+        callbacks: object = None,
+        validation_split: object = 0.0,
+        validation_data: object = None,
+        shuffle: object = True,
+        class_weight: object = None,
+        sample_weight: object = None,
+        initial_epoch: Size = 0,
+        steps_per_epoch: object = None,
+        validation_steps: object = None,
+        **_: object,
+    ) -> History:
+        self._needs_compiling()
+        held_out = None
+        if isinstance(validation_split, float) and validation_split and validation_data is None:
+            if feeding.is_stream(x):
+                fail("arguments", "validation_split works only with arrays", raises="ValueError")
+            train, held_out = self._split(self._arrays(x, y, sample_weight), validation_split, batch_size)
+        else:
+            train = self._batches(x, y, sample_weight, batch_size, _steps(steps_per_epoch))
+        names = _names([self.train_step(item) for item in train.items])
+        if validation_data is not None:
+            parts = feeding.unpacked(validation_data)
+            held_out = self._batches(*parts, batch_size, _steps(validation_steps))
+        if held_out is not None:
+            names += [f"val_{name}" for name in _names([self.test_step(item) for item in held_out.items])]
+        self.history = History(names, epochs - initial_epoch if run_callbacks(self, callbacks, names) else symbol())
+        return self.history
+
+    @method(**_OLD_NAMES)
+    def fit_generator(
+        self, x: object, steps_per_epoch: object = None, epochs: object = 1, *more: object, **options: Any
+    ) -> History:
+        options |= zip(("verbose", "callbacks", "validation_data", "validation_steps"), more)
+        return self.fit(x, steps_per_epoch=steps_per_epoch, epochs=epochs, **options)  # type: ignore[arg-type]
+
+    def _results(self, logs: list[Any], as_dict: object) -> Any:
+        names = _names(logs)
+        if as_dict:
+            return Logs(names, _number)
+        if self._trackers() or not isinstance(logs[0], dict):
+            return Unknown("how many values this model reports is not known", harmless=True)
+        return [_number() for _ in names] if len(names) > 1 else _number()
+
+    @method(**_OLD_NAMES)
+    def evaluate(
+        self,
+        x: object = None,
+        y: object = None,
+        batch_size: Size | None = None,
+        verbose: object = 1,
+        sample_weight: object = None,
+        steps: object = None,
+        return_dict: object = False,
+        **_: object,
+    ) -> Any:
+        self._needs_compiling()
+        batches = self._batches(x, y, sample_weight, batch_size, _steps(steps))
+        return self._results([self.test_step(item) for item in batches.items], return_dict)
+
+    @method(**_OLD_NAMES)
+    def evaluate_generator(self, x: object, steps: object = None, *_: object, **__: object) -> Any:
+        return self.evaluate(x, steps=steps)
+
+    def _one_batch(self, x: object, y: object, weights: object) -> object:
+        data = self._arrays(x, y, weights)
+        return feeding.packed(*mapped(feeding.batch_of, data))
+
+    @method()
+    def train_on_batch(
+        self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
+    ) -> Any:
+        self._needs_compiling()
+        return self._results([self.train_step(self._one_batch(x, y, sample_weight))], return_dict)
+
+    @method()
+    def test_on_batch(
+        self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
+    ) -> Any:
+        self._needs_compiling()
+        return self._results([self.test_step(self._one_batch(x, y, sample_weight))], return_dict)
+
+    @method(**_OLD_NAMES)
+    def predict(
+        self, x: object, batch_size: Size | None = None, verbose: object = 1, steps: object = None, **_: object
+    ) -> Any:
+        batches = self._batches(x, None, None, batch_size, _steps(steps))
+        first = batches.items[0]
+        results = [self.predict_step(item) for item in batches.items]
+
+        def gathered(y: object) -> object:
+            if not isinstance(y, Tensor):
+                return y
+            per_sample = y.rank and equal(y.shape[0], feeding.size_of(first)) is not False
+            return plain_array(y, (batches.samples if per_sample else symbol(), *y.shape[1:]))
+
+        return mapped(gathered, results[0])
+
+    predict_proba = predict
+
+    @method(**_OLD_NAMES)
+    def predict_generator(self, x: object, steps: object = None, *_: object, **__: object) -> Any:
+        return self.predict(x, steps=steps)
+
+    @method()
+    def predict_on_batch(self, x: object) -> Any:
+        result = self.predict_step(self._one_batch(x, None, None))
+        return mapped(lambda y: plain_array(y) if isinstance(y, Tensor) else y, result)
+
+    @method()
+    def predict_classes(self, x: object, *given: Any, **options: Any) -> Any:
+        scores = self.predict(x, *given, **options)
+        if not isinstance(scores, Tensor):
+            return scores
+        if equal(scores.shape[-1], 1) is None:
+            unsupported("the number of classes is not known")
+        if scores.shape[-1] == 1:
+            return resolve("numpy.Tensor.astype")(scores, "int32")
+        return resolve("numpy.argmax")(scores, axis=-1)
+
+
+def _is_longer(x: object, count: Size) -> bool:
+    return isinstance(x, Tensor) and x.rank > 0 and less(count, x.shape[0]) is True
+
+
+def _steps(steps: object) -> Size | None:
+    if isinstance(steps, Tensor) and steps.count == 1 and steps.data is not None:
+        steps = steps.data.item()
+    if isinstance(steps, float):
+        return -int(-steps // 1)
+    return steps if isinstance(steps, int) and steps > 0 else None if steps in (None, 0, -1) else symbol()
+
+
+def _names(logs: list[Any]) -> list[str]:
+    return [name for name in logs[0] if isinstance(name, str)] if isinstance(logs[0], dict) else ["loss"]
