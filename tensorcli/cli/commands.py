@@ -3,7 +3,19 @@
 import sys
 from typing import Annotated
 
-from tensorcli.cli.options import Ascii, Export, Json, KeepGoing, Memory, ProgramArguments, Strict, Symbols, Trace, Vi
+from tensorcli.cli.options import (
+    Ascii,
+    Echo,
+    Export,
+    Json,
+    KeepGoing,
+    Memory,
+    ProgramArguments,
+    Strict,
+    Symbols,
+    Trace,
+    Vi,
+)
 from tensorcli.cli.parameters import Command, Parameter
 
 
@@ -24,9 +36,13 @@ def prompt(
         print(f"tensorcli {__version__}")
         return 0
     from tensorcli.cli.running import new_session
-    from tensorcli.repl import Repl
+    from tensorcli.render.screen import Screen
+    from tensorcli.repl.loop import greet, loop
+    from tensorcli.repl.workspace import Workspace
 
-    Repl(new_session(memory, undoable=True), ascii_only=ascii_only, vi=vi).loop(greet=True)
+    space = Workspace(new_session(memory, undoable=True), Screen(sys.stdout, ascii_only), vi=vi)
+    greet(space)
+    loop(space)
     return 0
 
 
@@ -34,6 +50,7 @@ def evaluate(
     *,
     lines: Annotated[list[str], Parameter(help="Each is a line of one program.", metavar="SOURCE...", dashes=True)],
     trace: Trace = False,
+    echo: Echo = False,
     keep_going: KeepGoing = False,
     strict: Strict = False,
     memory: Memory = None,
@@ -48,8 +65,9 @@ def evaluate(
 
     output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
     source = Source("\n".join(lines))
-    output.record_input(source.text)
-    run_sources(new_session(memory, trace=trace), [source], output, keep_going=keep_going)
+    if not echo:
+        output.record_input(source.text)
+    run_sources(new_session(memory, trace=trace), [source], output, keep_going=keep_going, echo=echo)
     return output.close()
 
 
@@ -57,7 +75,7 @@ def run(
     *,
     file: Annotated[str, Parameter(help="A script, or - for standard input.", metavar="FILE", completes="files")],
     keep_going: KeepGoing = False,
-    echo: Annotated[bool, Parameter("--echo", help="Show each statement before its result.")] = False,
+    echo: Echo = False,
     step: Annotated[bool, Parameter("--step", help="Wait for a key between statements, as a lesson does.")] = False,
     interactive: Annotated[
         bool, Parameter("-i", "--interactive", help="Then open the prompt, inside the failing function if it failed.")
@@ -86,17 +104,19 @@ def run(
     if sources is None:
         return output.close()
     session = new_session(memory, trace=trace, symbols=symbols, argv=argv or (), undoable=step)
-    if step:
-        from tensorcli.cli.teaching import play
-
-        play(sources, session, output, vi=vi)
-    else:
+    if not step:
         run_sources(session, sources, output, keep_going=keep_going, echo=echo)
+    if not (step or interactive):
+        return output.close()
+    from tensorcli.cli.teaching import prompt_after, step_through
+    from tensorcli.repl.workspace import Workspace
+
+    space = Workspace(session, output.screen, output.errors, vi=vi)
+    if step:
+        step_through(sources, space, output)
     code = output.close()
     if interactive:
-        from tensorcli.cli.teaching import prompt_after
-
-        prompt_after(session, sources, output, vi=vi)
+        prompt_after(sources, space, output)
     return code
 
 
@@ -117,7 +137,7 @@ def check(
     ascii_only: Ascii = False,
     argv: ProgramArguments = None,
 ) -> int:
-    """Follow whole programs for their shapes, and find the cause of an error.
+    """Follow whole programs for their shapes, and find causes and fixes.
 
     No framework is needed, and nothing large is computed. Words after -- are the program's sys.argv.
     """
@@ -183,7 +203,7 @@ def graph(
     as_json: Json = False,
     ascii_only: Ascii = False,
 ) -> int:
-    """Show the shapes in a frozen TensorFlow graph, and check it against a runtime."""
+    """Show a frozen TensorFlow graph's shapes, or check it for a runtime."""
     from tensorcli.cli.output import Output
     from tensorcli.graphdef import inspect_graph
 

@@ -32,6 +32,7 @@ Trace = Annotated[bool, Parameter("--trace", help="Show the shape after every op
 Strict = Annotated[bool, Parameter("--strict", help="Exit with 1 if there is a warning.")]
 Symbols = Annotated[bool, Parameter("--symbols", help="Make undefined names symbolic sizes in Python files too.")]
 KeepGoing = Annotated[bool, Parameter("--keep-going", help="Report a failed top-level statement and go on.")]
+Echo = Annotated[bool, Parameter("--echo", help="Show each statement before its result.")]
 Vi = Annotated[bool, Parameter("--vi", help="Edit with vi keys at the prompt.")]
 Export = Annotated[
     str | None,

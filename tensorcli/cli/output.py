@@ -12,6 +12,7 @@ from tensorcli.render.progress import Progress
 from tensorcli.render.screen import Screen
 from tensorcli.session import EXIT_CODES, Report, Result
 from tensorcli.session.report import Event, Status
+from tensorcli.source import Span
 
 if TYPE_CHECKING:
     from tensorcli.render.ink import Picture
@@ -98,10 +99,10 @@ class Output:
             self.print_json(to_json(report, self._results) | {"status": self.statuses[-1]})
         self.discard()
 
-    def refuse(self, file: str, message: str, *hints: str, code: str = "usage") -> int:
+    def refuse(self, file: str, message: str, *hints: str, code: str = "usage", span: Span | None = None) -> int:
         """Reports input that cannot be used, and gives the exit code for that."""
         report = Report(file)
-        report.events.append(Diagnostic("error", code, message, hints=hints))
+        report.events.append(Diagnostic("error", code, message, span, hints=hints))
         self.report(report)
         return EXIT_CODES["invalid"]
 

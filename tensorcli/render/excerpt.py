@@ -92,7 +92,7 @@ def _marked_line(source: Source, number: int, marks: Sequence[Mark], margin: int
     # A caret under the whole line says nothing, and one around labelled operands hides them.
     labelled = [found for found in placed if found[2].remark]
     whole = len(placed) == 1 and placed[0][1] - placed[0][0] >= shown.width > 1 and not labelled
-    pointed = labelled or ([] if whole and not placed[0][2].role == "caret" else placed)
+    pointed = labelled or ([] if whole and placed[0][2].role != "caret" else placed)
     if not pointed:
         return [shown]
     pointed = [(a, b, mark._replace(role="error") if mark.role == "caret" else mark) for a, b, mark in pointed]

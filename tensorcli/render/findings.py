@@ -11,13 +11,17 @@ from tensorcli.session import Report, Session
 from tensorcli.source import Source
 
 
-def explained_run(session: Session, sources: Sequence[Source], **options: Any) -> Report:
-    """`session.run`, with causes and fixes for its errors and warnings."""
-    report = session.run(*sources, **options)
+def explain_findings(session: Session, report: Report) -> None:
+    """Gives errors and warnings their causes and fixes. A run without any never loads the code for that."""
     if any(found.severity in ("error", "warning") for found in report.diagnostics) and find_spec("tensorcli.diagnose"):
         import tensorcli.diagnose
 
         getattr(tensorcli.diagnose, "diagnose", lambda *_: None)(session, report)
+
+
+def explained_run(session: Session, sources: Sequence[Source], **options: Any) -> Report:
+    report = session.run(*sources, **options)
+    explain_findings(session, report)
     return report
 
 

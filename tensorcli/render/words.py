@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tensorcli.render.ink import Line, dim, ink, join
+from tensorcli.render.ink import Line, dim, ink, join, visible
 from tensorcli.shapes import Size, name_of, size_text
 from tensorcli.source import Source, Span
 
@@ -69,19 +69,20 @@ def place(span: Span, home: Source | None = None) -> str:
     if is_file(source) and (home is None or source.name != home.name):
         return f"{source.name}:{span.line}"
     if source.name.startswith("<input "):
-        return source.name.strip("<>") + (f", line {span.line}" if len(source.lines) > 1 else "")
+        entry = source.name.strip("<>").removeprefix("input ")
+        return f"input {entry}, line {span.line}" if len(source.lines) > 1 else f"line {entry}"
     return f"line {span.line}"
 
 
-def code(text: str) -> Line:
-    """One line of a program, highlighted."""
-    pieces = []
+def tokens(text: str) -> Iterator[tuple[str, str]]:
+    """The parts of one line of a program, each with its role."""
     for token in re.finditer(_TOKEN, text):
         role = token.lastgroup or ""
-        if role == "word":
-            role = "keyword" if keyword.iskeyword(token[0]) else ""
-        pieces += ink(token[0], role).pieces
-    return Line(pieces)
+        yield token[0], ("keyword" if keyword.iskeyword(token[0]) else "") if role == "word" else role
+
+
+def code(text: str) -> Line:
+    return Line((visible(part), role) for part, role in tokens(text))
 
 
 def brief(text: str, width: int) -> Line:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from tensorcli.diagnostics.figures import SparseSplit
 from tensorcli.render.arrays import texts
@@ -52,7 +52,7 @@ def _cell(entries: Entries, row: int, column: int, piece: int) -> Line:
 def _by_columns(figure: SparseSplit, entries: Entries, height: int, starts: list[int]) -> Picture:
     size = max(2, len(str(starts[-1])), breadth(map(ink, entries.values())))
     columns = [[BLANK, *(dim(head).padded(3, ">") for head in ("was", "now", *range(height)))]]
-    for at, (start, end) in enumerate(zip(starts, starts[1:])):
+    for at, (start, end) in enumerate(pairwise(starts)):
         rows: list[Sequence[Line]] = [list(map(dim, range(start, end))), [ink(n, "strong") for n in range(end - start)]]
         rows += [[_cell(entries, row, column, at) for column in range(start, end)] for row in range(height)]
         body = [join("  ", (cell.padded(size, ">") for cell in row)) for row in rows]
@@ -62,13 +62,13 @@ def _by_columns(figure: SparseSplit, entries: Entries, height: int, starts: list
 
 def _by_rows(figure: SparseSplit, entries: Entries, length: int, starts: list[int]) -> Picture:
     rows: list[list[Text]] = [[dim("was"), dim("now"), *map(dim, range(length))]]
-    for at, (start, end) in enumerate(zip(starts, starts[1:])):
+    for at, (start, end) in enumerate(pairwise(starts)):
         for row in range(start, end):
             cells = (_cell(entries, row, column, at) for column in range(length))
             rows.append([dim(row), ink(row - start, "strong"), *cells])
     head, *body = grid(rows, ">", 3)
     picture = [head]
-    for at, (start, end) in enumerate(zip(starts, starts[1:])):
+    for at, (start, end) in enumerate(pairwise(starts)):
         picture.append(dim("─" * head.width) + "  " + _title(figure, at) + "  " + _entries(figure, at))
         picture += body[start:end]
     return picture

@@ -1,0 +1,4 @@
+"""Lessons: calculator scripts whose comments are the narration."""
+
+# In the order in which to take them. Each is NAME.tensor in this folder.
+NAMES = ("broadcasting", "reshape", "placeholders", "sparse-split", "batches", "casting", "layers")

@@ -1,0 +1,116 @@
+"""Help on ops: the list, one op with its example evaluated, and the reference page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from tensorcli.render.catalog import TITLES, Spelling, every_spelling, look_up, namespace_members
+from tensorcli.render.diagnostic import draw_diagnostic
+from tensorcli.render.ink import BLANK, Picture, dim, ink, join, wrap
+from tensorcli.render.layout import indent, stacked
+from tensorcli.render.report import draw_input, draw_result
+from tensorcli.render.words import code, counted
+from tensorcli.session import Session
+from tensorcli.source import Source
+from tensorcli.values.calls import nearest
+
+LABEL_WIDTH = 12
+
+
+def documented(found: Sequence[Spelling]) -> tuple[str, str]:
+    """The shape rule and the example of the first spelling, or else of another of the same op."""
+    related = [each for each in found if each.name == found[0].name or each.subject is found[0].subject]
+    return next((each.rule for each in related if each.rule), ""), next((e.example for e in related if e.example), "")
+
+
+def draw_example(text: str, width: int) -> Picture:
+    session = Session()
+    report = session.run(Source(text))
+    with session.context.active():
+        results = [draw_result(result, width) for result in report.results]
+    serious = [draw_diagnostic(found, width) for found in report.diagnostics if found.severity != "note"]
+    return [row for text in text.split("\n") for row in draw_input(text, width)] + stacked(*results, *serious)
+
+
+def _spellings(found: Sequence[Spelling], rule: str, width: int) -> Picture:
+    picture = []
+    for library in dict.fromkeys(each.library for each in found):
+        rows: Picture = []
+        own = [each for each in found if each.library == library]
+        for (_, signature), group in groupby(own, lambda each: (id(each.entry), each.signature)):
+            names = list(group)
+            first = names[0]
+            rows += wrap(join(dim(", "), (each.title for each in names)) + dim(signature), width - LABEL_WIDTH, "    ")
+            remark = first.note or (first.rule if first.rule != rule else "")
+            if remark and not any(str(row).strip() == remark for row in rows):
+                rows += indent(wrap(ink(remark, "dtype"), width - LABEL_WIDTH - 2))
+        label = ink(TITLES[library], "note").cut(LABEL_WIDTH - 1).padded(LABEL_WIDTH)
+        picture += [label + rows[0], *indent(rows[1:], LABEL_WIDTH)]
+    return picture
+
+
+def draw_op(found: Sequence[Spelling], width: int) -> Picture:
+    first, (rule, example) = found[0], documented(found)
+    head = wrap(ink(first.title, "strong") + code(first.signature), width, "    ")
+    for text in filter(None, (rule, first.note)):
+        head += indent(wrap(text, width - 2))
+    others = [each for each in found[1:] if each.library != "bare" or first.library != "numpy"]
+    worked = draw_example(example, width - 2) if example else []
+    return stacked(head, indent(_spellings(others, rule, width - 2)), indent(worked))
+
+
+def draw_listing(found: Sequence[Spelling], width: int) -> Picture:
+    sections = []
+    for library, members in groupby(found, lambda each: each.library):
+        spaces: dict[str, list[str]] = {}
+        for each in members:
+            spaces.setdefault(each.title.rpartition(".")[0], []).append(each.name)
+        section = [ink(TITLES[library], "note") + dim(f"  {counted(sum(map(len, spaces.values())), 'name')}")]
+        for space, names in sorted(spaces.items()):
+            lead = ink(f"{space}.  ", "dtype") if space else BLANK
+            section += indent(wrap(lead + " ".join(sorted(names, key=str.lower)), width - 2, "  " if space else ""))
+        sections.append(section)
+    return stacked(*sections)
+
+
+def draw_help(name: str | None, width: int) -> Picture:
+    """Everything, a library, or one op. Empty if `name` is none of them."""
+    if name is None:
+        return draw_listing(every_spelling(), width)
+    members = namespace_members(name)
+    found = [] if members else look_up(name)
+    return draw_op(found, width) if found else draw_listing(members, width)
+
+
+def near_names(name: str) -> list[str]:
+    return nearest(name, {each.title if "." in name else each.name for each in every_spelling()})
+
+
+def reference_page() -> str:
+    """docs/ops.md."""
+
+    def cell(text: str) -> str:
+        return text.replace("|", "\\|")
+
+    parts = [
+        "# Ops\n\nEvery function, method and class that tensorcli follows. `tensorcli ops NAME` shows one with its"
+        " signature, its other\nspellings and a worked example. This page is made from the registry by"
+        " `tensorcli ops --markdown > docs/ops.md`.\n"
+    ]
+    everything = every_spelling()
+    numpy_rows = {id(each.entry) for each in everything if each.library == "numpy"}
+    for library, members in groupby(everything, lambda each: each.library):
+        rows: dict[int, list[Spelling]] = {}
+        for each in members:
+            if library != "bare" or id(each.entry) not in numpy_rows:
+                rows.setdefault(id(each.entry), []).append(each)
+        parts.append(f"## {TITLES[library]}\n")
+        if library == "bare":
+            parts.append("Calculator input also has each NumPy name without `np.`.\n")
+        table = sorted(
+            f"| {' '.join(f'`{each.title}`' for each in names)} | {cell(f'{names[0].rule} {names[0].note}'.strip())} |"
+            for names in rows.values()
+        )
+        parts.append("\n".join(["| names | rule and notes |", "|---|---|", *table, ""]))
+    return "\n".join(parts)

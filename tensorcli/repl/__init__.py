@@ -1,0 +1,1 @@
+"""The interactive prompt. Only `editor` and `keys` need a terminal."""
