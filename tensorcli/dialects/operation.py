@@ -61,6 +61,7 @@ class Op(Builtin):
             del context.converted[converted:]
         if self.pure and not context.in_op:
             self.policy.finish(result)
+            self.policy.hand_back(self, args, result)
             remember(self.name.strip("_"), (args, kwargs), result)
         return result
 

@@ -98,6 +98,9 @@ class Policy(Dialect):
     def finish(self, result: object) -> None:
         """The last word on each op's result."""
 
+    def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
+        """May give the result to the dialect of an argument."""
+
     def method(self, tensor: object, name: str) -> Any:
         """The op behind `tensor.name`, or None."""
         owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"

@@ -78,7 +78,7 @@ def to_number(x: Tensor, dtype: DType = "float64") -> Tensor:
         elif re.fullmatch(_FLOAT, text.strip()):
             hints = ["it is not a whole number: read it as a float, then cast that"]
         message = f"{text[:40]!r} in {named.name} cannot be read as {dtype}"
-        fail("cast-value", message, named, hints=hints, raises="ValueError", at_run=True)
+        return fail("cast-value", message, named, hints=hints, raises="ValueError", at_run=True)
 
     def kernel(texts: Array) -> Array:
         return np.array([read(text) for text in texts.flat], object).reshape(texts.shape)

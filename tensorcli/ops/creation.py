@@ -6,7 +6,8 @@ from tensorcli.diagnostics import Clash
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, converted
 from tensorcli.ops.elementwise import require_fits
-from tensorcli.ops.literals import literal
+from tensorcli.ops.literals import items_of, literal
+from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import DType, Tensor, absent, build, current, fail, np
@@ -20,6 +21,16 @@ def require_sizes(shape: Shape) -> Shape:
             hints = ["only reshape works out a -1"] if size == -1 else []
             fail("negative-size", message, clash=Clash(0, size, "at-most"), hints=hints, raises="ValueError")
     return shape
+
+
+def require_in_range(data: object, dtype: DType, wraps: bool = False) -> None:
+    """Refuses a Python number that an integer dtype cannot hold. With `wraps`, a negative one may wrap to unsigned."""
+    low, high = integer_range(dtype)
+    if isinstance(data, int | float) and not (low or -high * (wraps and isinstance(data, int))) - 1 < data < high + 1:
+        fail("cast-value", f"{data} does not fit in {dtype}, which runs from {low} to {high}", raises="OverflowError")
+    items = items_of(data) or ()
+    for item in (items[0], items[-1]) if isinstance(items, range) else items[:1024]:
+        require_in_range(item, dtype, wraps)
 
 
 def owned(x: Tensor) -> Tensor:

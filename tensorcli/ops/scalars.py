@@ -72,7 +72,9 @@ def to_bool(x: Tensor) -> Any:
 
 
 def _to_number(x: Tensor, kind: type) -> Any:
-    _require_one(x, f"{kind.__name__}()", rank_zero=current().dialect.name != "torch")
+    # A program that builds a graph was written for NumPy 1, which takes any one element.
+    strict = current().dialect.name != "torch" and current().interceptor is None
+    _require_one(x, f"{kind.__name__}()", rank_zero=strict)
     value = element(x)
     if isinstance(value, Expr):
         return value if kind is int else Unknown("the value is not known", kind)

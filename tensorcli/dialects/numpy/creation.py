@@ -5,20 +5,8 @@ from __future__ import annotations
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
-from tensorcli.ops.literals import items_of
-from tensorcli.ops.promotion import integer_range
 from tensorcli.shapes import Shape, made
-from tensorcli.values import DType, Object, Tensor, current, dtypes, fail, unsupported, view
-
-
-def _require_in_range(data: object, dtype: DType) -> None:
-    """NumPy refuses a Python integer that the dtype cannot hold."""
-    low, high = integer_range(dtype)
-    if isinstance(data, int | float) and not low - 1 < data < high + 1:
-        fail("cast-value", f"{data} does not fit in {dtype}, which runs from {low} to {high}", raises="OverflowError")
-    items = items_of(data) or ()
-    for item in (items[0], items[-1]) if isinstance(items, range) else items[:1024]:
-        _require_in_range(item, dtype)
+from tensorcli.values import DType, Object, Tensor, current, dtypes, unsupported, view
 
 
 def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: int = 0) -> Tensor:
@@ -35,7 +23,7 @@ def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: 
             unsupported("copy=False on Python values is not supported", "NumPy 2 refuses it, and NumPy 1 copies")
         x = creation.tensor_of(data, dtype)
         if dtype is not None and dtypes.is_integer(dtype) and x.has_data:
-            _require_in_range(data, dtype)
+            creation.require_in_range(data, dtype)
     if ndmin <= x.rank:
         return x
     shape = (made(1, "newaxis"),) * min(ndmin - x.rank, 65) + x.shape
@@ -53,7 +41,7 @@ def full(shape: Shape, fill_value: Tensor, dtype: DType | None = None) -> Tensor
     >>> full([2, 3], 7)
     """
     if dtype is not None and dtypes.is_integer(dtype) and isinstance(fill_value.literal, int):
-        _require_in_range(fill_value.literal, dtype)
+        creation.require_in_range(fill_value.literal, dtype)
     return creation.full(shape, fill_value, dtype)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tensorcli.dialects.operation import Op
 from tensorcli.dialects.policy import DTypeObject, Policy
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
@@ -23,6 +24,21 @@ _SPELLINGS = {
     "bool_": "bool",
     "U": "string",
 }
+_DEFERRING = [
+    "reshape",
+    "transpose",
+    "squeeze",
+    "swapaxes",
+    "moveaxis",
+    "clip",
+    "round",
+    "around",
+    "argmax",
+    "argmin",
+    "argsort",
+    "cumsum",
+    "repeat",
+]
 _SCALAR_CLASSES = {
     "b": (),
     "i": ("signedinteger", "integer", "number"),
@@ -70,6 +86,21 @@ class NumPyPolicy(Policy):
             elif result.data is not result.storage.array:
                 result.array = result.data.copy()
                 result.storage = Storage(result.array)
+
+    def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
+        from tensorcli.dialects.attributes import require_real
+
+        if isinstance(tensor, Tensor) and self.name == "numpy":
+            require_real(tensor, name, "numpy", "a NumPy array")
+        super().missing_attribute(tensor, name)
+
+    def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
+        """A ufunc, or a function that defers to the method of its name, gives a PyTorch tensor back as one."""
+        is_ufunc = op.row.function.__name__ == "ufunc"
+        if isinstance(result, Tensor) and (is_ufunc or op.name in _DEFERRING):
+            for given in args[: 2 if is_ufunc else 1]:
+                if isinstance(given, Tensor) and given.dialect.name == "torch":
+                    result.dialect, result.scalar = given.dialect, False
 
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         scalar = isinstance(tensor, Tensor) and tensor.scalar

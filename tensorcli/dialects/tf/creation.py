@@ -9,16 +9,18 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, creation
+from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import tf_converts
 from tensorcli.shapes import Shape, all_known, at_most, equal, product, shape_text, size_text
-from tensorcli.values import DType, Tensor, build, fail, holds, np, operand
+from tensorcli.values import Array, DType, Tensor, build, current, fail, holds, np, operand
 
 
 def convert(value: Tensor, dtype: DType | None = None, dtype_hint: DType | None = None) -> Tensor:
     """The nesting of the lists is the shape. A tensor must already have the dtype that is asked for."""
     if dtype is None:
         dtype = dtype_hint if dtype_hint and tf_converts(value, dtype_hint) else value.dtype
-    if not tf_converts(value, dtype):
+    # 1.x also makes booleans of 0 and 1.
+    if not tf_converts(value, dtype) and not (dtype == "bool" and value.literal is not None and in_graph_mode()):
         named = operand(value, "the value")
         hints = [f"tf.cast({named.name}, tf.{dtype}) does"]
         message = f"{named.name} is {value.dtype}, which TensorFlow does not turn into {dtype} unasked"
@@ -35,6 +37,12 @@ def constant(value: Tensor, dtype: DType | None = None, shape: Shape | None = No
 
     >>> tf.constant([1, 2, 3, 4, 5, 6], shape=[2, 3])
     """
+    if value.literal is None and not in_graph_mode():
+        given = next((original for tensor, original in current().converted if tensor is value), None)
+        if isinstance(given, list | tuple) and any(
+            leaf.rank and leaf.dialect is POLICY for leaf in Leaves(given).tensors
+        ):
+            fail("argument-type", "tf.constant does not join tensors", hints=["tf.stack does"], raises="ValueError")
     x = casts.alias(convert(value, dtype))
     if shape is None:
         return x
@@ -46,7 +54,7 @@ def constant(value: Tensor, dtype: DType | None = None, shape: Shape | None = No
         message = f"{named.name} has {size_text(x.count)} elements, and {shape_text(shape)} takes {size_text(wanted)}"
         fail("reshape-size", message, named, figure=Reshape(named, shape, None), clash=Clash(x.count, wanted))
 
-    def kernel(a: np.ndarray) -> object:  # type: ignore[type-arg]
+    def kernel(a: Array) -> object:
         assert all_known(shape)
         flat = a.reshape(-1) if a.size else np.zeros(1, a.dtype)
         return flat[np.minimum(np.arange(np.prod(shape, dtype=int)), len(flat) - 1)].reshape(shape)

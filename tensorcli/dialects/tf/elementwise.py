@@ -8,11 +8,12 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.creation import convert
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
-from tensorcli.ops.elementwise import require_fits
+from tensorcli.ops.elementwise import INEXACT, binary, require_fits
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
 from tensorcli.shapes import Shape, shape_text
@@ -35,6 +36,11 @@ def _same_shape(x: Tensor, y: Tensor, rule: str) -> Shape:
     return tuple(size for size in sizes if size is not None)
 
 
+def add(x: Tensor, y: Tensor) -> Tensor:
+    """The shapes broadcast. Unlike +, it settles the dtype of its first argument before it looks at the second."""
+    return arithmetic.add(x if in_graph_mode() or x.literal is None or y.node is not None else convert(x), y)
+
+
 def add_n(inputs: list[Tensor]) -> Tensor:
     """The sum of tensors that all have one shape. Nothing broadcasts."""
     if not inputs:
@@ -45,7 +51,7 @@ def add_n(inputs: list[Tensor]) -> Tensor:
 
 
 def _equality(x: Tensor, y: Tensor, wanted: bool) -> object:
-    """The shapes broadcast; where they cannot, the answer is one Python bool. Graph tensors compare by identity."""
+    """The shapes broadcast; where they cannot, the answer is one scalar. Graph tensors compare by identity."""
     if in_graph_mode():
         return (x is y) == wanted
     promoted(x, y)
@@ -124,7 +130,7 @@ _UNARY = {
     "bitwise.invert": arithmetic.invert,
 }
 _SAME_NAME = (
-    "add subtract multiply divide maximum minimum equal not_equal less less_equal greater greater_equal logical_and"
+    "subtract multiply divide maximum minimum equal not_equal less less_equal greater greater_equal logical_and"
     " logical_or"
 )
 _BINARY = {
@@ -133,8 +139,10 @@ _BINARY = {
     **{_moved(name): getattr(arithmetic, name) for name in ("logical_xor", "squared_difference")},
     **{f"math.{name}": getattr(arithmetic, name) for name in ("xlogy", "multiply_no_nan")},
     "math.divide_no_nan compat.v1.div_no_nan": arithmetic.divide_no_nan,
+    _everywhere("add"): add,
     _everywhere("pow"): arithmetic.power,
-    _everywhere("truediv") + " realdiv": arithmetic.divide,
+    _everywhere("truediv"): arithmetic.divide,
+    "realdiv": binary("realdiv", "divide", takes=INEXACT),
     _moved("floordiv") + " compat.v1.floor_div": arithmetic.floor_divide,
     _moved("floormod mod"): arithmetic.remainder,
     "truncatediv": arithmetic.truncate_divide,

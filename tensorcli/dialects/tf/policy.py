@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from tensorcli.dialects.policy import Policy
+from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor
+from tensorcli.values import DType, SparseTensor, Tensor, np
 
+_KERAS_TENSORS_HAVE = ("reshape", "squeeze", "sparse", "ragged", "path", "regularizer")
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
+
+
+def _needs_int64(x: Tensor) -> bool:
+    if isinstance(x.literal, int):
+        return not -(1 << 31) <= x.literal < 1 << 31
+    plain = isinstance(x.literal, list) and x.has_data and x.symbols is None
+    return plain and not np.array_equal(x.data, x.literal)  # type: ignore[arg-type]
 
 
 class TensorFlowPolicy(Policy):
@@ -28,6 +37,9 @@ class TensorFlowPolicy(Policy):
         tensor = super().tensor_argument(value, name, numbers)
         if isinstance(value, Tensor) and value.dialect is not self and value.node is None:
             tensor.literal = value  # an array's dtype yields to a tensor's, as a Python value's does
+        elif tensor.dtype == "int32" and _needs_int64(tensor):
+            tensor = self.to_tensor(value, "int64")
+            tensor.literal = value
         return tensor
 
     def other_size(self, value: object, name: str) -> Size:
@@ -41,6 +53,24 @@ class TensorFlowPolicy(Policy):
         if getattr(value, "host_type", None) is float:
             return "float32"
         return super().to_dtype(_SPELLINGS.get(value, value) if isinstance(value, str) else value)
+
+    def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
+        from tensorcli.dialects.attributes import require_real
+
+        if isinstance(tensor, Tensor) and (in_graph_mode() or name not in _KERAS_TENSORS_HAVE or tensor.has_data):
+            require_real(tensor, name, "tf", "a TensorFlow tensor")
+        super().missing_attribute(tensor, name)
+
+    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
+        if not isinstance(tensor, Tensor) or tensor.data is None:
+            return repr(tensor)
+        array = tensor.data
+        if tensor.dtype == "string":
+            array = np.asarray(np.frompyfunc(str.encode, 1, 1)(array), object)
+        values = repr(array) if quoted and array.ndim else str(array)
+        values = "\n" * ("\n" in values) + values
+        facts = f"shape={array.shape}, dtype={tensor.dtype}"
+        return f"<tf.Tensor: {facts}, numpy={values}>" if quoted else f"tf.Tensor({values}, {facts})"
 
     def finish(self, result: object) -> None:
         for item in result if isinstance(result, list | tuple) else (result,):

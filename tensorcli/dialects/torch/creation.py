@@ -15,7 +15,6 @@ from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
 from tensorcli.ops.literals import Leaves, items_of
-from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Expr, Shape
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
@@ -69,6 +68,8 @@ def tensor(data: object, dtype: DType | None = None) -> Tensor:
             fail("dtype", "a PyTorch tensor cannot hold strings", raises="ValueError")
         if any(leaf.rank and leaf.dialect is POLICY for leaf in leaves.tensors):
             data = _as_numbers(data)
+        if dtype is not None and dtypes.is_integer(dtype) and leaves.known:
+            creation.require_in_range(data, dtype, wraps=True)
     elif data.dtype == "string":
         fail("dtype", "a PyTorch tensor cannot hold strings", operand(data), raises="TypeError")
     return creation.tensor_of(data, dtype)
@@ -88,7 +89,7 @@ def from_numpy(ndarray: object) -> Tensor:
     return as_tensor(ndarray)
 
 
-def legacy(*args: object, dtype: DType = "float32") -> Tensor:
+def legacy(*args: object, dtype: DType | None = None) -> Tensor:
     """Integers are sizes, and a list or an array is data.
 
     >>> torch.Tensor(2, 3)
@@ -106,8 +107,11 @@ def legacy(*args: object, dtype: DType = "float32") -> Tensor:
         hints = ["torch.tensor(x) makes a scalar"]
         fail("argument-type", f"this takes sizes or a list, not {described(given)}", hints=hints, raises="TypeError")
     if isinstance(given, Tensor) and given.dialect is POLICY:
+        if dtype not in (None, given.dtype):
+            hints = [f"convert it with .to(torch.{dtype})"]
+            fail("dtype", f"this takes only a tensor of {dtype}, not {given.dtype}", operand(given), hints=hints)
         return alias(given)
-    return tensor(given, dtype)
+    return tensor(given, dtype or POLICY.default_float)
 
 
 def new(x: Tensor, *args: object) -> Tensor:
@@ -124,11 +128,8 @@ def require_holds(value: Tensor, dtype: DType) -> None:
     """PyTorch fills a tensor only with one number that its dtype can hold."""
     if value.rank:
         fail("not-scalar", f"the fill value must be one number, not {value!r}", operand(value))
-    number = value.literal
-    if isinstance(number, int | float) and dtypes.is_integer(dtype):
-        low, high = integer_range(dtype)
-        if not (low or -high * isinstance(number, int)) <= number <= high:
-            fail("cast-value", f"{number} does not fit in {dtype}, which runs from {low} to {high}")
+    if dtypes.is_integer(dtype):
+        creation.require_in_range(value.literal, dtype, wraps=True)
 
 
 def full(size: object, fill_value: TensorOrNumber, dtype: DType | None = None) -> Tensor:
@@ -156,7 +157,8 @@ class TensorType(DTypeObject, Builtin):
         self.__dict__.update(name=dtype, title=title)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        return Op(self.title, Row("", legacy), POLICY)(*args, **kwargs, dtype=dtype_object(self.name))
+        dtype = None if self.title == "torch.Tensor" else dtype_object(self.name)
+        return Op(self.title, Row("", legacy), POLICY)(*args, **kwargs, dtype=dtype)
 
     def __getattr__(self, name: str) -> object:
         method = POLICY.method(None, name)

@@ -43,7 +43,8 @@ def grad(x: Tensor) -> Tensor | None:
     """None before any backward pass; after one, the tensor's own shape."""
     if x.extras and x.extras.get("requires_grad") is False:
         return None
-    return None if current().state(History).backward is False else absent(x.shape, x.dtype)
+    is_parameter = x.extras and "_parameter" in x.extras
+    return None if current().state(History).backward is False and not is_parameter else absent(x.shape, x.dtype)
 
 
 def requires_grad(x: Tensor) -> object:

@@ -64,7 +64,7 @@ class TorchPolicy(Policy):
             hints = ["wrap it in torch.tensor(...); NumPy and TensorFlow would convert it unasked"]
             message = f"PyTorch needs a tensor here, not {described(value)}"
             fail("argument-type", message, hints=hints, raises="TypeError")
-        wrong_type(name, "a tensor", value)
+        return wrong_type(name, "a tensor", value)
 
     def to_dtype(self, value: object) -> DType:
         if isinstance(value, str) or (isinstance(value, DTypeObject) and not repr(value).startswith("torch.")):
@@ -79,6 +79,19 @@ class TorchPolicy(Policy):
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         return (*self.classes, f"torch.{TYPE_NAMES.get(tensor.dtype, '')}Tensor")
 
+    def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
+        from tensorcli.dialects.attributes import require_real
+
+        if isinstance(tensor, Tensor):
+            require_real(tensor, name, "torch", "a PyTorch tensor")
+        super().missing_attribute(tensor, name)
+
+    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
+        from tensorcli.dialects.torch.text import tensor_text
+
+        computed = tensor.data if isinstance(tensor, Tensor) else None
+        return tensor_text(tensor, computed) if isinstance(tensor, Tensor) and computed is not None else repr(tensor)
+
     def operate(self, method: str, *operands: object) -> object:
         if len(operands) == 2 and method not in ("__getitem__", "__contains__"):
             left, right = operands
@@ -92,8 +105,8 @@ class TorchPolicy(Policy):
 
     def _with_array(self, method: str, tensor: Tensor, array: Tensor) -> object:
         """PyTorch declines, so NumPy computes, and the result is wrapped as a tensor."""
-        if method in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
-            unsupported("comparing a PyTorch tensor with a NumPy array is not supported")
+        if method in ("__lt__", "__le__", "__gt__", "__ge__"):
+            self.tensor_argument(array, "the right side", True)
         plain = method.replace("__i", "__")
         result = array.dialect.operate(plain, array.dialect.to_tensor(tensor), array)
         return owned(self.to_tensor(result)) if isinstance(result, Tensor) else result

@@ -1,0 +1,68 @@
+"""A tensor as PyTorch prints it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.values import Array, Tensor, np
+
+PREFIX, LINE_WIDTH, THRESHOLD, EDGE = "tensor(", 80, 1000, 3
+
+
+def _corners(array: Array) -> Array:
+    for axis, size in enumerate(array.shape):
+        if size > 2 * EDGE:
+            array = array.take([*range(EDGE), *range(-EDGE, 0)], axis)
+    return array
+
+
+def _formatter(shown: Array) -> tuple[Callable[[Any], str], int]:
+    """How to write one element, and the width of a column."""
+    if shown.dtype.kind == "c":
+        return "{:.4f}".format, 16
+    if shown.dtype.kind != "f":
+        return str, max(len(str(value)) for value in shown.reshape(-1).tolist())
+    values = shown[np.isfinite(shown) & (shown != 0)].astype(float)
+    whole = bool((values == np.ceil(values)).all())
+    low, high = (abs(values).min(), abs(values).max()) if values.size else (1, 1)
+    scientific = high / low > 1000 or high > 1e8 or (low < 1e-4 and not whole)
+
+    def text(value: float) -> str:
+        if scientific:
+            return f"{value:.4e}"
+        return f"{value:.0f}{'.' * bool(np.isfinite(value))}" if whole else f"{value:.4f}"
+
+    return text, max(map(len, map(text, values.tolist())), default=1)
+
+
+def _nested(array: Array, indent: int, cut: bool, text: Callable[[Any], str], width: int) -> str:
+    if not array.ndim:
+        return text(array.item()).rjust(width)
+    shortened = cut and len(array) > 2 * EDGE
+    positions = [*range(EDGE), *range(-EDGE, 0)] if shortened else range(len(array))
+    parts = [_nested(array[position, ...], indent + 1, cut, text, width) for position in positions]
+    if shortened:
+        parts.insert(EDGE, " ..." if array.ndim == 1 else "...")
+    if array.ndim == 1:
+        per_line = max(1, (LINE_WIDTH - indent) // (width + 2))
+        parts = [", ".join(parts[start : start + per_line]) for start in range(0, len(parts), per_line)]
+    return "[" + ("," + "\n" * max(array.ndim - 1, 1) + " " * (indent + 1)).join(parts) + "]"
+
+
+def tensor_text(x: Tensor, array: Array) -> str:
+    suffixes = []
+    if array.size:
+        cut = array.size > THRESHOLD
+        text = PREFIX + _nested(array, len(PREFIX), cut, *_formatter(_corners(array) if cut else array))
+    else:
+        text = f"{PREFIX}[]"
+        suffixes += [f"size={array.shape}"] * (array.ndim != 1)
+    if x.dtype not in (("float32", "int64", "bool", "complex64") if array.size else ("float32",)):
+        suffixes.append(f"dtype=torch.{x.dtype}")
+    if x.extras and x.extras.get("requires_grad") is True:
+        suffixes.append("requires_grad=True")
+    for suffix in suffixes:
+        fits = len(text.rpartition("\n")[2]) + len(suffix) + 4 <= LINE_WIDTH
+        text += (", " if fits else ",\n" + " " * len(PREFIX)) + suffix
+    return text + ")"

@@ -1,0 +1,143 @@
+"""Elementwise functions, operators, in-place forms and activations."""
+
+from tests.differential.kit import OMIT, Code, Family, kw, need
+
+case = Family()
+
+
+def braced(words):
+    return "{" + ",".join(words.split()) + "}"
+
+
+def one(g):
+    return g.call(g.tensor())
+
+
+def two(g):
+    return g.call(*g.pair())
+
+
+def either_way(g):
+    left, right = g.pair()
+    return g.call(*((right, left) if g.chance(0.3) and not isinstance(right, list) else (left, right)))
+
+
+def small(dtype):
+    return lambda g: g.call(*g.pair(dtype if g.chance(0.85) else "any", values=range(4)))
+
+
+def in_place(g):
+    return g.call(*g.pair(values=range(1, 4)))
+
+
+def bound(g, x):
+    return g.pick(g.scalar(), g.scalar(), g.like(x, g.broadcastable(x.shape)))
+
+
+CIRCULAR = "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
+SHARED = f"{CIRCULAR} exp expm1 log log1p sqrt square sign floor ceil abs negative logical_not reciprocal"
+ORDER = "less less_equal greater greater_equal not_equal"
+LOGIC = "logical_and logical_or logical_xor"
+BITS = "bitwise_and bitwise_or bitwise_xor"
+
+case("{np.ndarray,torch.Tensor,tf.Tensor}.__{add,sub,mul,truediv,floordiv,mod,eq,ne,lt,le,gt,ge}__", either_way)
+case("{np.ndarray,torch.Tensor,tf.Tensor}.__{and,or,xor}__ {np.ndarray,torch.Tensor}.__{l,r}shift__", small("int"))
+case("{np.ndarray,torch.Tensor,tf.Tensor}.__pow__ {np,torch,torch.Tensor,tf}.pow np.{power,float_power}", small("any"))
+case("{np.ndarray,torch.Tensor,tf.Tensor}.__{neg,abs,invert}__ {np.ndarray,torch.Tensor}.__pos__", one)
+case("{np.ndarray,torch.Tensor}.__i{add,sub,mul,truediv,floordiv,mod,pow}__", in_place)
+case("{np.ndarray,torch.Tensor}.__i{and,or,xor,lshift,rshift}__", small("int"))
+
+NUMPY_UNARY = "exp2 log2 log10 cbrt fabs deg2rad rad2deg trunc rint positive invert conj real imag signbit"
+case(f"np.{braced(f'{SHARED} {NUMPY_UNARY}')} np.is{{nan,inf,finite,posinf,neginf}} np.ndarray.conj", one)
+case("np.{absolute,arcsin,arccos,arctan,arcsinh,arccosh,arctanh}", one)
+case("np.angle {torch,torch.Tensor,tf.math}.angle", lambda g: g.call(g.tensor(dtype="float")))
+case("{np.ndarray,torch.Tensor}.{real,imag}", lambda g: g.attribute(g.tensor()))
+NUMPY_BINARY = "add subtract multiply divide floor_divide remainder fmod maximum minimum fmax fmin arctan2 hypot equal"
+case(f"np.{braced(f'{NUMPY_BINARY} {ORDER} {LOGIC} logaddexp logaddexp2 copysign heaviside divmod')}", either_way)
+case(f"np.{braced(f'{BITS} left_shift right_shift gcd lcm')}", small("int"))
+case("np.{add,multiply}", lambda g: g.call(*(pair := g.pair("float", python=0)), out=need(g.like(pair[0]))))
+case("np.{round,ndarray.round}", lambda g: g.call(g.tensor(dtype=g.pick("float64", "int64")), decimals=g.int(-1, 2)))
+case(
+    "np.{clip,ndarray.clip}", lambda g: g.call(x := g.tensor(dtype="number"), bound(g, x), g.rarely(None, bound(g, x)))
+)
+case("{np,torch,torch.Tensor}.{isclose,allclose}", lambda g: g.call(*g.pair("number"), atol=kw(g.pick(0.1, 2.5))))
+case("np.array_equal {torch,torch.Tensor}.equal", lambda g: g.call(x := g.tensor(), g.pick(x, g.like(x))))
+case(
+    "{np,torch,torch.Tensor}.nan_to_num torch.Tensor.nan_to_num_",
+    lambda g: g.call(Code(f"({g.tensor(dtype='float', values='signed')} / 0)"), nan=kw(2.0), posinf=kw(9.0)),
+)
+
+
+@case("{np,torch,tf,tf.compat.v1}.where")
+def where(g):
+    x, y = g.pair(python=0.2 * (g.name != "tf.compat.v1.where"))
+    condition = g.rarely(g.tensor(x.shape), g.mask(g.pick(x.shape, g.broadcastable(x.shape), x.shape[:1])))
+    return g.call(condition) if g.chance(0.1) else g.call(condition, x, y)
+
+
+case("torch.Tensor.where", lambda g: g.call(x := g.tensor(), g.mask(g.broadcastable(x.shape)), bound(g, x)))
+
+
+def torch_forms(words):
+    return f"{{torch,torch.Tensor}}.{braced(words)} torch.Tensor.{braced(words)}_"
+
+
+TORCH_UNARY = "exp2 log2 log10 deg2rad rad2deg trunc frac rsqrt erf erfc lgamma bitwise_not neg round relu sigmoid"
+case(torch_forms(f"{SHARED} {TORCH_UNARY}"), one)
+case("{torch,torch.Tensor}.{isnan,isinf,isfinite,isposinf,isneginf,signbit,positive,conj} torch.{real,imag}", one)
+case(
+    torch_forms(f"mul true_divide floor_divide remainder fmod xlogy atan2 hypot copysign eq ne lt le gt ge {LOGIC}"),
+    two,
+)
+case("{torch,torch.Tensor}.{maximum,minimum,fmax,fmin,logaddexp,logaddexp2}", two)
+case(torch_forms(f"{BITS} bitwise_left_shift bitwise_right_shift gcd lcm"), small("int"))
+case("torch.Tensor.pow_", small("any"))
+case(torch_forms("add sub"), lambda g: g.call(*g.pair("number"), alpha=kw(g.pick(2, -1, 0.5))))
+case(torch_forms("add sub"), two)
+case(torch_forms("div"), lambda g: g.call(*g.pair(), rounding_mode=kw(g.pick(None, "floor", "trunc"))))
+case(torch_forms("clamp"), lambda g: g.call(g.tensor(dtype="number"), min=g.scalar(), max=g.scalar()))
+case(torch_forms("clamp"), lambda g: g.call(x := g.tensor(), min=g.like(x), max=g.like(x, g.broadcastable(x.shape))))
+case(torch_forms("clamp_min clamp_max"), lambda g: g.call(x := g.tensor(dtype="number"), bound(g, x)))
+case(torch_forms("round"), lambda g: g.call(g.tensor(dtype="float64"), decimals=kw(g.int(-1, 1))))
+case(torch_forms("lerp"), lambda g: g.call(x := g.tensor(dtype="float"), g.like(x), g.pick(0.25, g.like(x))))
+case(torch_forms("addcmul addcdiv"), lambda g: g.call(x := g.tensor(dtype="number"), g.like(x), g.like(x), value=kw(2)))
+case(torch_forms("logit"), lambda g: g.call(g.tensor(values="unit", dtype="float"), eps=0.2))
+
+TF_UNARY = (
+    "rsqrt erf erfc lgamma rint round is_nan is_inf is_finite conj real imag sigmoid log_sigmoid softplus softsign"
+)
+case(f"tf.math.{braced(f'{SHARED} {TF_UNARY}')} tf.bitwise.invert", one)
+TF_BINARY = (
+    "add subtract multiply divide truediv floordiv floormod maximum minimum equal atan2 xlogy squared_difference"
+)
+case(f"tf.math.{braced(f'{TF_BINARY} {ORDER} divide_no_nan multiply_no_nan')}", two)
+case("tf.{realdiv,truncatediv,truncatemod,compat.v1.div}", two)
+case(f"tf.math.{braced(LOGIC)}", lambda g: g.call(*g.pair(g.rarely("any", "bool"))))
+case(f"tf.bitwise.{braced(BITS)}", small("int"))
+case("tf.scalar_mul", lambda g: g.call(g.scalar(), g.tensor(dtype="float")))
+case("tf.add_n", lambda g: g.call(list(g.tensors(dtype="number"))))
+case("tf.clip_by_value", lambda g: g.call(x := g.tensor(dtype="number"), bound(g, x), bound(g, x)))
+case("tf.complex", lambda g: f"tf.abs({g.call(*g.pair('float'))})")
+
+
+def floats(g, **named):
+    return g.call(g.tensor(dtype=g.rarely("any", "float", 0.2)), **named)
+
+
+case("F.{relu,relu6,selu,silu,mish,hardsigmoid,hardswish}", lambda g: floats(g, inplace=g.flag()))
+case("F.{sigmoid,tanh,softsign,tanhshrink,logsigmoid} torch.{selu,special.erf}", floats)
+case("torch.relu_", lambda g: f"x = {g.tensor()}; torch.relu_(x); x")
+case("F.leaky_relu", lambda g: floats(g, negative_slope=0.3))
+case("F.{elu,celu} tf.nn.leaky_relu", lambda g: floats(g, alpha=0.5))
+case("F.hardtanh", lambda g: floats(g, min_val=0.0, max_val=2.0))
+case("F.threshold", lambda g: floats(g, threshold=need(1.0), value=need(3.0)))
+case("F.rrelu", lambda g: floats(g, lower=0.1, upper=0.4))
+case("F.gelu", lambda g: floats(g, approximate=kw(g.pick("none", "tanh", "fast"))))
+case("F.softplus", lambda g: floats(g, beta=2.0, threshold=3.0))
+case("F.{hardshrink,softshrink}", lambda g: floats(g, lambd=1.0))
+case("F.glu", lambda g: g.call(g.tensor(dtype="float"), dim=g.axis()))
+case("F.prelu", lambda g: g.call(x := g.tensor(dtype="float"), g.like(x, g.pick((1,), g.near(x.shape[1:2])))))
+case("tf.nn.{relu,relu6,selu,elu}", floats)
+case("tf.nn.gelu", lambda g: floats(g, approximate=g.flag()))
+case("tf.nn.silu", lambda g: floats(g, beta=g.pick(2.0, OMIT)))
+case("tf.nn.crelu", lambda g: g.call(g.tensor(dtype="float", rank=(1, 4)), axis=g.axis()))
