@@ -17,7 +17,7 @@ REQUIRED: Any = object()
 class Parameter:
     """Goes in an `Annotated` type. `flags` are an option's spellings; without any it is an argument.
 
-    `completes` is "files", "paths" or "lessons". `parse` converts a value, or raises ValueError.
+    `completes` is "files" or "lessons". `parse` converts a value, or raises ValueError.
     `dashes` lets an argument start with "-", as an expression may.
     """
 

@@ -27,7 +27,8 @@ def draw_narration(lines: Sequence[str], width: int) -> Picture:
     picture: Picture = []
     for kind, group in groupby(lines, lambda text: "blank" if not text.strip() else text[0].isspace()):
         if kind != "blank":
-            texts = list(group) if kind else [" ".join(group)]
+            texts = list(group)
+            texts = texts if kind else [" ".join(texts)]
             picture += [BLANK] * bool(picture)
             picture += [row for text in texts for row in wrap(_prose(text), min(width, PROSE_WIDTH) - 2)]
     return [(ink("▌ ", "number") + row).stripped() for row in picture]

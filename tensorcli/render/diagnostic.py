@@ -99,7 +99,11 @@ def draw_fix(fix: Fix, home: Source | None, width: int, label: str = "fix (check
 
 def draw_diagnostic(found: Diagnostic, width: int) -> Picture:
     title = ink(f"{found.severity}[{found.code}]", found.severity) + ": "
-    hints = [row for hint in found.hints for row in indent(wrap(ink("hint", "note") + f": {hint}", width - 2, "  "))]
+    hints = [
+        row
+        for hint in dict.fromkeys(found.hints)
+        for row in indent(wrap(ink("hint", "note") + f": {hint}", width - 2, "  "))
+    ]
     if found.severity == "note" and found.figure is None:
         several = found.span is not None and (is_file(found.span.source) or len(found.span.source.lines) > 1)
         where = dim(f" ({place(found.span)})") if found.span and several else ""

@@ -8,7 +8,7 @@ from tensorcli.render.diagnostic import chain
 from tensorcli.render.ink import Line, Picture, dim, ink, wrap
 from tensorcli.render.layout import ends, indent, stacked
 from tensorcli.render.values import headline
-from tensorcli.render.words import code, place, size_ink
+from tensorcli.render.words import code, is_file, place, size_ink
 from tensorcli.shapes import Origin, Size, Step, origin_of, size_text
 from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor
@@ -90,7 +90,7 @@ def draw_history(name: str, value: object, width: int) -> Picture:
         tree[0] = tree[0][0], tree[0][1] or fallback
         rows += tree[:MAX_ROWS] + [(dim(" " * len(label) + "…"), None)] * (len(tree) > MAX_ROWS)
     left = min(max((text.width for text, _ in rows), default=0), width * 3 // 5)
-    places = [place(span, span.source) if span else "" for _, span in rows]
+    places = [place(span, span.source if is_file(span.source) else None) if span else "" for _, span in rows]
     middle = max(map(len, places), default=0)
     room = max(width - left - middle - 7, 8)
     body = [

@@ -68,7 +68,7 @@ def place(span: Span, home: Source | None = None) -> str:
         return f"cell {source.cell}, line {span.line}"
     if is_file(source) and (home is None or source.name != home.name):
         return f"{source.name}:{span.line}"
-    if source.name.startswith("<input "):
+    if source.name.startswith("<input ") and (source is not home or len(source.lines) == 1):
         entry = source.name.strip("<>").removeprefix("input ")
         return f"input {entry}, line {span.line}" if len(source.lines) > 1 else f"line {entry}"
     return f"line {span.line}"

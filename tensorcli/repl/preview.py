@@ -49,7 +49,7 @@ def _signature(name: str, callee: object) -> Line:
 
 
 def _outcome(report: Report) -> Line:
-    for severity, mark in (("error", "✗"), ("unsupported", "?")):
+    for severity in ("error", "unsupported"):
         for found in report.diagnostics:
             if found.severity == severity and found.code != "syntax":
                 # A name that is half typed is no cause for alarm.

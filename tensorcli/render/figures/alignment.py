@@ -83,7 +83,7 @@ def best_alignment(longer: Shape, shorter: Shape) -> list[Size | None]:
 
 def _title(operand: Operand, role: str, dated: bool = False) -> Line:
     made_at = operand.step.span if operand.step and dated else None
-    origin = dim(f", from {place(made_at, made_at.source)}") if made_at else ""
+    origin = dim(f", from {place(made_at, (operand.span or made_at).source)}") if made_at else ""
     return ink(operand.name, role).cut(28) + origin
 
 

@@ -42,6 +42,6 @@ def block(shape: tuple[int, ...], cell: Cell, prefix: tuple[int, ...] = ()) -> P
 
 def equation(parts: Sequence[tuple[Text, Picture] | str], width: int) -> Picture:
     """Titled blocks with signs between them, or nothing if they do not fit."""
-    columns = [[BLANK, dim(part)] if isinstance(part, str) else [line(part[0]).cut(20), *part[1]] for part in parts]
+    columns = [[BLANK, dim(part)] if isinstance(part, str) else [line(part[0]).cut(28), *part[1]] for part in parts]
     picture = beside(columns, 3)
     return picture if breadth(picture) <= width and len(picture) <= 2 * MAX_ROWS else []

@@ -83,7 +83,7 @@ def draw_join(figure: Join, width: int) -> Picture:
 
 def sum_text(sizes: Sequence[Size]) -> str:
     """ "4 + 3", or with equal neighbours counted when there are many: "3 × 32 + 4"."""
-    if len(sizes) <= 6:
+    if len(sizes) <= 6 and sum(len(size_text(size)) for size in sizes) <= 18:
         return " + ".join(map(size_text, sizes)) or "0"
     runs: list[tuple[Size, int]] = []
     for size in sizes:

@@ -1,0 +1,26 @@
+# Install: cp tensorcli.bash ~/.local/share/bash-completion/completions/tensorcli
+# Made by `python -m tensorcli.cli.completions completions`.
+_tensorcli() {
+    local typed=${COMP_WORDS[COMP_CWORD]} command="" flags words files line
+    ((COMP_CWORD > 1)) && command=${COMP_WORDS[1]}
+    case $command in
+        eval) flags="--trace --echo --keep-going --strict --memory --export --json --ascii -h --help" words="" files=0 ;;
+        run) flags="--keep-going --echo --step -i --interactive --trace --strict --symbols --memory --export --json --ascii --vi -h --help" words="" files=1 ;;
+        check) flags="--diff --fix --keep-going --trace --strict --symbols --memory --export --json --ascii -h --help" words="" files=1 ;;
+        explain) flags="--export --json --ascii -h --help" words="" files=0 ;;
+        graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words="" files=1 ;;
+        demo) flags="--quiz --export --ascii --vi -h --help" words="broadcasting reshape placeholders sparse-split batches casting layers" files=1 ;;
+        ops) flags="--markdown --export --json --ascii -h --help" words="" files=0 ;;
+        *) flags="--vi --memory --ascii --version -h --help" words="eval run check explain graph demo ops" files=0 ;;
+    esac
+    case ${COMP_WORDS[COMP_CWORD - 1]} in
+        --export|--runtime|-o|--output) words="" files=1 ;;
+        --memory|--input) words="" files=0 ;;
+    esac
+    [[ $typed == -* ]] && words=$flags files=0
+    COMPREPLY=($(compgen -W "$words" -- "$typed"))
+    if ((files)); then
+        while IFS= read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$typed")
+    fi
+}
+complete -o filenames -F _tensorcli tensorcli
