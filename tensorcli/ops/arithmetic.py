@@ -95,6 +95,8 @@ def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     """The shapes broadcast. Integers cannot be raised to negative powers."""
     if isinstance(y.literal, int) and y.literal < 0 and not dtypes.is_inexact(x.dtype) and 0 not in x.shape:
         _refuse_negative_power()
+    if x.dtype == y.dtype == "bool" and y.literal is None and current().dialect.name == "torch":
+        fail("dtype", "PyTorch does not raise booleans to booleans", operand(x), operand(y))
     return _raise(x, y)
 
 
@@ -160,25 +162,9 @@ angle = unary("angle", None, "real", INEXACT)
 
 CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 # Those that NumPy has under the same name, and that give floats.
+_GROWTH = ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt")
 FLOATING = {
-    name: unary(name, None, "float", tf=INEXACT)
-    for name in [
-        "exp",
-        "exp2",
-        "expm1",
-        "log",
-        "log2",
-        "log10",
-        "log1p",
-        "sqrt",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-    ]
-    + ["arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh"]
+    name: unary(name, None, "float", tf=INEXACT) for name in (*_GROWTH, *CIRCULAR, *(f"arc{name}" for name in CIRCULAR))
 } | {name: unary(name, None, "float", REALS) for name in ("cbrt", "fabs", "deg2rad", "rad2deg")}
 
 _round = Elementwise("round", takes=NUMBERS, torch=ORDERED, tf=ORDERED)

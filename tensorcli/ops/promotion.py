@@ -100,6 +100,8 @@ def tf_converts(x: Tensor, dtype: DType) -> bool:
         return False
     if "string" in (x.dtype, dtype):
         return 0 in x.shape
+    if x.dtype == "bool" and not isinstance(x.literal, Tensor):
+        return dtype in ("int32", "int64", "uint64") or dtypes.is_inexact(dtype)
     return isinstance(x.literal, Tensor) or 0 in x.shape or (dtype != "bool" and category(x.dtype) <= category(dtype))
 
 

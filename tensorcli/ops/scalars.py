@@ -63,6 +63,8 @@ def tolist(x: Tensor) -> Any:
 
 def to_bool(x: Tensor) -> Any:
     """Only a tensor of one element is true or false."""
+    if 0 in x.shape and current().dialect.name == "tf":
+        return False
     _require_one(x, "a condition", "say which is meant: that any element is true, or that all are")
     value = element(x)
     if isinstance(value, Expr):

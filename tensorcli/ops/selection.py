@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.ops import arithmetic
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, copy
-from tensorcli.ops.elementwise import REALS, Elementwise
+from tensorcli.ops.elementwise import Elementwise
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import equal
@@ -37,7 +37,7 @@ def given_both(x: Tensor | None, y: Tensor | None) -> tuple[Tensor, Tensor] | No
     return None if x is None or y is None else (x, y)
 
 
-_clip = Elementwise("clip", lambda a, low, high: np.minimum(np.maximum(a, low), high), torch=REALS, tf="i u f")
+_clip = Elementwise("clip", lambda a, low, high: np.minimum(np.maximum(a, low), high), torch="i u f", tf="i u f")
 
 
 def clip(x: Tensor, low: TensorOrNumber | None = None, high: TensorOrNumber | None = None) -> Tensor:

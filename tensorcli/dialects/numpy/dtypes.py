@@ -12,6 +12,7 @@ from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import numpy_pair
+from tensorcli.ops.types import DenseOrSparse
 from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes
 
 
@@ -69,7 +70,7 @@ scalar_type = cache(ScalarType)
 dtype_object = cache(NumPyDType)
 
 
-def dtype_of(x: Tensor) -> NumPyDType:
+def dtype_of(x: DenseOrSparse) -> NumPyDType:
     """The type of the elements."""
     return dtype_object(x.dtype)
 

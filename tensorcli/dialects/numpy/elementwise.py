@@ -11,7 +11,7 @@ from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.creation import owned
-from tensorcli.ops.elementwise import Binary, Unary, overwrite
+from tensorcli.ops.elementwise import Binary, Unary, overwrite, unary
 from tensorcli.ops.promotion import category
 from tensorcli.values import DType, Tensor, absent, build, current, fail, np, operand
 
@@ -124,7 +124,8 @@ ROWS = [
     *(_unary(_names(name), rule) for name, rule in arithmetic.FLOATING.items()),
     *(_binary(_names(name), getattr(arithmetic, name)) for name in _BINARY.split()),
     _unary("reciprocal", arithmetic.inverse),
-    _unary("conj conjugate Tensor.conj Tensor.conjugate", arithmetic.conjugate),
+    _unary("conj conjugate", unary("conjugate", None, "number")),
+    Row("Tensor.conj Tensor.conjugate", arithmetic.conjugate),
     Row("real", arithmetic.real, "val: x"),
     Row("imag", arithmetic.imag, "val: x"),
     ComputedProperty("Tensor.real", arithmetic.real),

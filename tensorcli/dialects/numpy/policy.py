@@ -24,21 +24,8 @@ _SPELLINGS = {
     "bool_": "bool",
     "U": "string",
 }
-_DEFERRING = [
-    "reshape",
-    "transpose",
-    "squeeze",
-    "swapaxes",
-    "moveaxis",
-    "clip",
-    "round",
-    "around",
-    "argmax",
-    "argmin",
-    "argsort",
-    "cumsum",
-    "repeat",
-]
+_REARRANGING = ("reshape", "squeeze", "transpose", "T", "swapaxes", "moveaxis", "broadcast_to")
+_DEFERRING = (*_REARRANGING[:-1], "clip", "round", "around", "argmax", "argmin", "argsort", "cumsum", "repeat")
 _SCALAR_CLASSES = {
     "b": (),
     "i": ("signedinteger", "integer", "number"),
@@ -51,6 +38,16 @@ _SCALAR_CLASSES = {
 
 def scalar_classes(dtype: DType) -> tuple[str, ...]:
     return tuple(f"numpy.{name}" for name in (dtype, *_SCALAR_CLASSES[dtypes.kind(dtype)], "generic"))
+
+
+def _make_scalar(x: Tensor) -> None:
+    """A scalar shares no memory with the array that it came from."""
+    owned(x).scalar = True
+    if x.data is None:
+        x.storage = Storage(None, x.storage.absence)
+    elif x.data is not x.storage.array:
+        x.array = x.data.copy()
+        x.storage = Storage(x.array)
 
 
 class NumPyPolicy(Policy):
@@ -72,21 +69,6 @@ class NumPyPolicy(Policy):
             value = _SPELLINGS.get(value.lstrip("<=|"), value)
         return super().to_dtype(DTypeObject("float64") if value is None else value)
 
-    def finish(self, result: object) -> None:
-        """A result without axes is a scalar, which shares no memory, unless the op has said otherwise."""
-        if not isinstance(result, Tensor):
-            return
-        scalar = not result.shape and result.__dict__.get("scalar", True)
-        if result.literal is not None:
-            owned(result)
-        if scalar:
-            result.scalar = True
-            if result.data is None:
-                result.storage = Storage(None, result.storage.absence)
-            elif result.data is not result.storage.array:
-                result.array = result.data.copy()
-                result.storage = Storage(result.array)
-
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         from tensorcli.dialects.attributes import require_real
 
@@ -95,10 +77,21 @@ class NumPyPolicy(Policy):
         super().missing_attribute(tensor, name)
 
     def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
-        """A ufunc, or a function that defers to the method of its name, gives a PyTorch tensor back as one."""
+        """A result without axes is a scalar, unless the op only rearranges an array or has said otherwise.
+
+        A ufunc, or a function that defers to the method of its name, gives a PyTorch tensor back as one.
+        """
+        if not isinstance(result, Tensor):
+            return
+        if not result.shape and result.__dict__.get(
+            "scalar", op.name not in _REARRANGING or getattr(args[0] if args else None, "scalar", False)
+        ):
+            _make_scalar(result)
+        elif result.literal is not None:
+            owned(result)
         is_ufunc = op.row.function.__name__ == "ufunc"
-        if isinstance(result, Tensor) and (is_ufunc or op.name in _DEFERRING):
-            for given in args[: 2 if is_ufunc else 1]:
+        if is_ufunc or op.name in _DEFERRING:
+            for given in args[: 1 + is_ufunc]:
                 if isinstance(given, Tensor) and given.dialect.name == "torch":
                     result.dialect, result.scalar = given.dialect, False
 

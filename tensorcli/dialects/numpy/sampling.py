@@ -158,7 +158,7 @@ def integers(
 
     >>> np.random.randint(0, 10, (2, 3))
     """
-    source, dtype = _stream(stream), dtype or "int64"
+    source, typed, dtype = _stream(stream), dtype is not None, dtype or "int64"
     if not dtypes.is_integer(dtype) and dtype != "bool":
         fail("dtype", f"integers cannot be drawn as {dtype}", raises="TypeError")
     if high is None:
@@ -176,7 +176,7 @@ def integers(
     result = source._draw(shape, dtype, kernel, low, high)
     if ends:
         sampling.drawn(result, *ends)
-    return result if isinstance(source, Generator) and size is None else _given(result, size)
+    return result if (typed or isinstance(source, Generator)) and size is None else _given(result, size)
 
 
 def choice(stream: object, a: Tensor, size: Shape | None, replace: bool, p: Tensor | None, axis: int = 0) -> Any:

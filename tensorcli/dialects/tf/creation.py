@@ -49,7 +49,9 @@ def constant(value: Tensor, dtype: DType | None = None, shape: Shape | None = No
     wanted = product(creation.require_sizes(shape))
     # 1.x repeats the last value of a short list.
     repeats = repeats and in_graph_mode() and not isinstance(value.literal, Tensor)
-    if x.count != 1 and not holds(at_most(x.count, wanted) if repeats else equal(x.count, wanted)):
+    if not (x.count == 1 and (x.rank <= 1 or in_graph_mode())) and not holds(
+        at_most(x.count, wanted) if repeats else equal(x.count, wanted)
+    ):
         named = operand(value, "the value")
         message = f"{named.name} has {size_text(x.count)} elements, and {shape_text(shape)} takes {size_text(wanted)}"
         fail("reshape-size", message, named, figure=Reshape(named, shape, None), clash=Clash(x.count, wanted))

@@ -9,7 +9,8 @@ from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import real_of
-from tensorcli.values import DType, Tensor, dtypes
+from tensorcli.ops.types import DenseOrSparse
+from tensorcli.values import DType, dtypes
 
 
 class TensorFlowDType(DTypeObject):
@@ -50,7 +51,7 @@ class TensorFlowDType(DTypeObject):
 dtype_object = cache(TensorFlowDType)
 
 
-def dtype_of(x: Tensor) -> TensorFlowDType:
+def dtype_of(x: DenseOrSparse) -> TensorFlowDType:
     """The type of the elements."""
     return dtype_object(x.dtype)
 

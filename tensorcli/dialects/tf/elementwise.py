@@ -13,7 +13,7 @@ from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
-from tensorcli.ops.elementwise import INEXACT, binary, require_fits
+from tensorcli.ops.elementwise import INEXACT, binary, require_fits, unary
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
 from tensorcli.shapes import Shape, shape_text
@@ -97,7 +97,7 @@ def where_v1(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None
 
 def make_complex(real: Tensor, imag: Tensor) -> Tensor:
     """The two parts broadcast."""
-    dtype = promoted(real, imag)
+    dtype = promoted(convert(real), convert(imag))
     if dtype not in ("float32", "float64"):
         fail("dtype", f"the parts of a complex number are float32 or float64, not {dtype}", operand(real))
     return build(broadcast(real, imag), f"complex{16 * dtypes.itemsize(dtype)}", lambda a, b: a + 1j * b, real, imag)
@@ -127,7 +127,7 @@ _UNARY = {
     _everywhere("round"): arithmetic.rounded,
     _everywhere("tanh") + " nn.tanh": _FLOATING["tanh"],
     _moved("conj"): arithmetic.conjugate,
-    "bitwise.invert": arithmetic.invert,
+    "bitwise.invert": unary("invert", takes="i u"),
 }
 _SAME_NAME = (
     "subtract multiply divide maximum minimum equal not_equal less less_equal greater greater_equal logical_and"
@@ -135,7 +135,7 @@ _SAME_NAME = (
 )
 _BINARY = {
     **{_everywhere(name): getattr(arithmetic, name) for name in _SAME_NAME.split()},
-    **{f"bitwise.{name}": getattr(arithmetic, name) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{f"bitwise.{name}": binary(name, takes="i u") for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
     **{_moved(name): getattr(arithmetic, name) for name in ("logical_xor", "squared_difference")},
     **{f"math.{name}": getattr(arithmetic, name) for name in ("xlogy", "multiply_no_nan")},
     "math.divide_no_nan compat.v1.div_no_nan": arithmetic.divide_no_nan,

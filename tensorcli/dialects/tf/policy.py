@@ -7,7 +7,7 @@ from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
-from tensorcli.values import DType, SparseTensor, Tensor, np
+from tensorcli.values import DType, SparseTensor, Tensor, np, unsupported
 
 _KERAS_TENSORS_HAVE = ("reshape", "squeeze", "sparse", "ragged", "path", "regularizer")
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
@@ -37,6 +37,8 @@ class TensorFlowPolicy(Policy):
         tensor = super().tensor_argument(value, name, numbers)
         if isinstance(value, Tensor) and value.dialect is not self and value.node is None:
             tensor.literal = value  # an array's dtype yields to a tensor's, as a Python value's does
+        elif isinstance(value, list) and tensor.dtype != "bool" and len({type(item) is bool for item in value}) > 1:
+            unsupported("a list that mixes booleans and numbers is not supported in TensorFlow")
         elif tensor.dtype == "int32" and _needs_int64(tensor):
             tensor = self.to_tensor(value, "int64")
             tensor.literal = value

@@ -16,7 +16,7 @@ from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
 from tensorcli.ops.literals import Leaves, items_of
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Expr, Shape
+from tensorcli.shapes import Expr
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
 from tensorcli.values.callables import Builtin
 
@@ -140,7 +140,7 @@ def full(size: object, fill_value: TensorOrNumber, dtype: DType | None = None) -
     return creation.full(to_shape(POLICY, size, "size"), fill_value, dtype)
 
 
-def full_like(x: Tensor, fill_value: TensorOrNumber, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
+def full_like(x: Tensor, fill_value: TensorOrNumber, dtype: DType | None = None, shape: object = None) -> Tensor:
     """The shape and dtype of another tensor, filled with one number."""
     return full(x.shape if shape is None else shape, fill_value, dtype or x.dtype)
 

@@ -9,7 +9,7 @@ from tensorcli.dialects.limits import Limits
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import promoted, torch_pair
-from tensorcli.ops.types import TensorOrNumber
+from tensorcli.ops.types import DenseOrSparse, TensorOrNumber
 from tensorcli.values import DType, Tensor, dtypes, unsupported
 
 
@@ -33,7 +33,7 @@ class TorchDType(DTypeObject):
 dtype_object = cache(TorchDType)
 
 
-def dtype_of(x: Tensor) -> TorchDType:
+def dtype_of(x: DenseOrSparse) -> TorchDType:
     """The type of the elements."""
     return dtype_object(x.dtype)
 

@@ -19,7 +19,7 @@ def sizes(g):
 
 def data(g):
     rows = g.nested(g.shape((0, 3)), 0, 5)
-    return g.pick(rows, rows, g.scalar(), [g.scalar(), 2.5], [[1, 2], [3]], [True, False], g.tensor(rank=(0, 2)))
+    return g.pick(rows, rows, g.scalar(), [g.int(0, 3), 2.5], [[1, 2], [3]], [True, False], g.tensor(rank=(0, 2)))
 
 
 case("{np,tf}.{zeros,ones}", lambda g: g.call(size(g), dtype=g.dtype_arg()))

@@ -51,7 +51,11 @@ NUMPY_UNARY = "exp2 log2 log10 cbrt fabs deg2rad rad2deg trunc rint positive inv
 case(f"np.{braced(f'{SHARED} {NUMPY_UNARY}')} np.is{{nan,inf,finite,posinf,neginf}} np.ndarray.conj", one)
 case("np.{absolute,arcsin,arccos,arctan,arcsinh,arccosh,arctanh}", one)
 case("np.angle {torch,torch.Tensor,tf.math}.angle", lambda g: g.call(g.tensor(dtype="float")))
-case("{np.ndarray,torch.Tensor}.{real,imag}", lambda g: g.attribute(g.tensor()))
+case(
+    "{np.ndarray,torch.Tensor}.{real,imag}",
+    lambda g: g.attribute(g.pick(g.tensor(), Code(f"({g.tensor()} * (1 + 2j))"))),
+)
+case("torch.imag", lambda g: g.call(Code(f"{g.tensor()} * 2j")))
 NUMPY_BINARY = "add subtract multiply divide floor_divide remainder fmod maximum minimum fmax fmin arctan2 hypot equal"
 case(f"np.{braced(f'{NUMPY_BINARY} {ORDER} {LOGIC} logaddexp logaddexp2 copysign heaviside divmod')}", either_way)
 case(f"np.{braced(f'{BITS} left_shift right_shift gcd lcm')}", small("int"))
