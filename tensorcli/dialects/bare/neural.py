@@ -52,7 +52,7 @@ def conv(
 def conv_transpose(
     x: Tensor, weight: Tensor, bias: Tensor | None, stride: Shape, padding: Shape, output_padding: Shape, dims: int
 ) -> Tensor:
-    """With a weight [in, out, *kernel], each size becomes (size - 1) * stride - 2 * padding + kernel + output_padding."""
+    """A weight [in, out, *kernel] makes a size (size - 1) * stride - 2 * padding + kernel + output_padding."""
     layout = _layout(x, dims)
     Filter(weight).require_dims(dims, "in, out")
     stride, padding = per_axis(stride, dims, "stride"), per_axis(padding, dims, "padding")

@@ -46,7 +46,7 @@ def attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """A query [..., L, E], a key [..., S, E] and a value [..., S, V] give [..., L, V]. A mask broadcasts to [..., L, S].
+    """A query [..., L, E], a key [..., S, E], a value [..., S, V] and a mask [..., L, S] give [..., L, V].
 
     >>> attention(ones([2, 5, 8]), ones([2, 7, 8]), ones([2, 7, 3])).shape
     """

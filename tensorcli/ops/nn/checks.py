@@ -120,16 +120,13 @@ def require_dtype(x: Tensor, allowed: Sequence[DType], role: str, why: str = "")
 
 def floating(x: Tensor, what: str, role: str = "the input") -> DType:
     """The dtype of an op that is defined on real floats. The calculator's own dialect takes integers as floats."""
-    if dtypes.is_float(x.dtype):
-        return x.dtype
     if dtypes.kind(x.dtype) == "c":
         unsupported(f"{what} of complex numbers is not supported")
-    if x.dtype != "string" and not (is_torch() or is_tf()):
-        return "float64"
-    named = operand(x, role)
-    fail(
-        "dtype", f"{what} needs floats, and {named.name} is {x.dtype}", named, hints=[cast_hint(named.name, "float32")]
-    )
+    if not dtypes.is_float(x.dtype) and (x.dtype == "string" or is_torch() or is_tf()):
+        named = operand(x, role)
+        message = f"{what} needs floats, and {named.name} is {x.dtype}"
+        fail("dtype", message, named, hints=[cast_hint(named.name, "float32")])
+    return x.dtype if dtypes.is_float(x.dtype) else "float64"
 
 
 def common_dtype(x: Tensor, **others: Tensor | None) -> DType:

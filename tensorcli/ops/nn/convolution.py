@@ -64,9 +64,7 @@ def require_channels(x: Tensor, weight: Tensor, layout: Layout, wanted: Size) ->
     named, hints = operand(x, "the input"), []
     other_end = x.shape[len(batch)] if layout.channels_last else x.shape[-1]
     if not batch:
-        hints.append(
-            f"{named.name} has no batch axis, so its axis {x.rank - 1 if layout.channels_last else 0} is read as the channels"
-        )
+        hints.append(f"{named.name} has no batch axis, so its first axis is read as the channels")
     if batch and equal(other_end, wanted):
         where = (
             "first, as PyTorch has them" if layout.channels_last else "last, as TensorFlow and image files have them"
@@ -140,7 +138,7 @@ def convolve(
     require_channels(x, weight.tensor, layout, depth if groups == 1 else depth * groups)
     if bias is not None:
         require_shape(bias, (filters,), "the bias", "one for each output channel", "channels")
-    slides = plan(x, sizes, window, stride, padding, dilation)
+    slides = plan(x, sizes, window, stride, padding, dilation, lenient=is_tf() and weight.tensor.has_data)
     dtype = common_dtype(x, weight=weight.tensor, bias=bias)
     shape = layout.join(batch, filters, [slide.result for slide in slides])
 

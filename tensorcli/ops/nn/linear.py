@@ -66,8 +66,8 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
     require_rank(x1, range(1, 65), "the first input", "[..., features]")
     require_rank(weight, (3,), "the weight", "[out, in1, in2]")
     dtype = common_dtype(x1, second=x2, weight=weight)
-    if bias is not None and bias.dtype != dtype:
-        unsupported("a bias of another dtype is not supported")
+    if dtype == "bool" or (bias is not None and bias.dtype != dtype):
+        unsupported("a bilinear layer of booleans, or with a bias of another dtype, is not supported")
     _require_features(x1, weight, 1)
     wanted = (*x1.shape[:-1], weight.shape[2])
     require_shape(x2, wanted, "the second input", "the first one's batch and the weight's last size", "features")

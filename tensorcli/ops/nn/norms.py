@@ -54,7 +54,8 @@ def _require_per_channel(x: Tensor, *vectors: Tensor | None) -> None:
             last = x.rank > 2 and equal(x.shape[-1], vector.count)
             fail(
                 "norm-shape",
-                f"the norm is for {size_text(vector.count)} channels, and {named.name} has {size_text(x.shape[1])} on axis 1",
+                f"the norm is for {size_text(vector.count)} channels,"
+                f" and {named.name} has {size_text(x.shape[1])} on axis 1",
                 named,
                 operand(vector, "its parameter"),
                 figure=Comparison(Operand("wanted", wanted), named, [1], "[batch, channels, ...]"),

@@ -46,7 +46,8 @@ def fold(x: Tensor, slides: Sequence[Slide]) -> Tensor:
     channels = _quotient(x, -2, product(window), "the taps of one window")
     if require_equal(x.shape[-1], product(results)) is None:
         named = operand(x, "the input")
-        message = f"the output has room for {size_text(product(results))} windows, and {named.name} holds {size_text(x.shape[-1])}"
+        room, given = size_text(product(results)), size_text(x.shape[-1])
+        message = f"the output has room for {room} windows, and {named.name} holds {given}"
         fail("window-size", message, named, figure=picture(x, slides), clash=Clash(x.shape[-1], product(results)))
     shape = (*x.shape[:-2], channels, *(s.size for s in slides))
 

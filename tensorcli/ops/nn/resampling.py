@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tensorcli.ops.nn.checks import require_positive, require_rank, require_shape, shared_float, wide
 from tensorcli.ops.nn.windows import numbers
 from tensorcli.shapes import Shape, Size, made, product, shape_text
-from tensorcli.values import Array, DType, Tensor, build, fail, np, unsupported
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, unsupported
 
 
 class Method(NamedTuple):
@@ -135,7 +135,7 @@ def _folded_back(places: Array, size: int, padding: str, align_corners: bool) ->
 
 
 def grid_sample(x: Tensor, grid: Tensor, mode: str, padding: str, align_corners: bool) -> Tensor:
-    """[batch, channels, *sizes] and a grid [batch, *out, 2 or 3] of points from -1 to 1 give [batch, channels, *out]."""
+    """[batch, channels, *sizes] and a grid [batch, *out, 2 or 3] of points give [batch, channels, *out]."""
     require_rank(x, (4, 5), "the input", "[batch, channels, height, width], or that with a depth")
     dims = x.rank - 2
     require_rank(grid, (x.rank,), "the grid", f"[batch, {dims} output sizes, {dims}]")
@@ -178,6 +178,8 @@ def affine_grid(theta: Tensor, size: Shape, align_corners: bool) -> Tensor:
         fail("rank", f"size is {shape_text(size)}; it must be [batch, channels, height, width], or that with a depth")
     dims = len(size) - 2
     require_positive(size, "each size")
+    if dtypes.itemsize(dtype) == 2 and 1 in size[2:]:
+        unsupported(f"a {dtype} grid with a size of 1 is not supported")
     require_shape(theta, (size[0], dims, dims + 1), "theta", "one affine matrix for each sample", "shape-mismatch")
 
     def kernel(matrices: Array) -> Array:

@@ -7,9 +7,9 @@ from typing import NamedTuple, NoReturn, TypeAlias
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
-from tensorcli.ops.nn.checks import is_tf, require_positive
+from tensorcli.ops.nn.checks import require_positive
 from tensorcli.shapes import Shape, Size, at_most, larger, less, size_text, smaller
-from tensorcli.values import Array, Tensor, current, fail, holds, np, operand, show, warn
+from tensorcli.values import Array, Tensor, current, fail, holds, np, operand, show, unsupported, warn
 
 # "valid", "same", or what is added before and after each axis.
 Padding: TypeAlias = str | Sequence[tuple[Size, Size]]
@@ -94,9 +94,19 @@ def picture(x: Tensor, slides: Sequence[Slide], transposed: bool = False) -> Win
 
 
 def plan(
-    x: Tensor, sizes: Shape, kernel: Shape, stride: Shape, padding: Padding, dilation: Shape, ceil: bool = False
+    x: Tensor,
+    sizes: Shape,
+    kernel: Shape,
+    stride: Shape,
+    padding: Padding,
+    dilation: Shape,
+    ceil: bool = False,
+    lenient: bool = False,
 ) -> list[Slide]:
-    """The slide along each spatial axis of `x`. Fails where the window does not fit."""
+    """The slide along each spatial axis of `x`. Fails where the window does not fit.
+
+    `lenient` marks the ops that eager TensorFlow runs even when the window is a little too large.
+    """
     require_positive(kernel, "the window's size")
     require_positive(stride, "the stride")
     require_positive(dilation, "the dilation")
@@ -105,12 +115,12 @@ def plan(
     slides = [_slide(*facts, ceil) for facts in zip(sizes, kernel, stride, dilation, pads)]
     for axis, slide in enumerate(slides):
         if padding != "same" and not holds(at_most(1, slide.result)):
-            slides[axis] = _too_small(x, slides, axis)
+            _too_small(x, slides, axis, lenient and x.has_data and current().interceptor is None)
     show(lambda: picture(x, slides))
     return slides
 
 
-def _too_small(x: Tensor, slides: Sequence[Slide], axis: int) -> Slide:
+def _too_small(x: Tensor, slides: Sequence[Slide], axis: int, lenient: bool) -> NoReturn:
     slide, figure = slides[axis], picture(x, slides)
     span, added = reach(slide.kernel, slide.dilation), slide.before + slide.after
     room = slide.size if added == 0 else slide.size + added
@@ -119,10 +129,9 @@ def _too_small(x: Tensor, slides: Sequence[Slide], axis: int) -> Slide:
         f" {size_text(room)}{'' if added == 0 else ' with its padding'}"
     )
     clash = Clash(span, room, "at-most")
-    # Eager TensorFlow rounds the count of windows towards zero, and minds only a negative one.
-    if is_tf() and current().interceptor is None and less(span - room, 2 * slide.stride):
-        warn("window-size", f"{message}, so the result is empty", figure.operand, figure=figure, clash=clash)
-        return slide._replace(result=0)
+    if lenient and all(less(reach(s.kernel, s.dilation) - s.size - s.before - s.after, 2 * s.stride) for s in slides):
+        warn("window-size", message, figure.operand, figure=figure, clash=clash)
+        unsupported("eager TensorFlow then gives an empty tensor or uninitialised memory, depending on its backend")
     fail("window-size", message, figure.operand, figure=figure, clash=clash)
 
 

@@ -15,10 +15,10 @@ from tensorcli.values import Tensor, dtypes, fail, operand, require_equal, unsup
 
 
 def _require_ordinary(x: Tensor, filters: Tensor, layout: Layout) -> None:
-    if 0 in x.shape[-layout.dims - 1 :] or 0 in filters.shape:
-        unsupported("a convolution with an empty axis other than the batch is not supported")
     dtype = common_dtype(x, weight=filters)
-    if dtype == "int32":
+    if 0 in x.shape or 0 in filters.shape:
+        unsupported("what TensorFlow gives for a convolution of an empty tensor depends on its backend")
+    if dtype == "int32" and layout.dims < 3:
         unsupported("a convolution of int32 values is not supported")
     if not dtypes.is_float(dtype):
         floating(x, "a convolution")
@@ -43,7 +43,9 @@ def conv(
     _require_ordinary(x, filters, layout)
     strides, dilations = spatial(strides, layout, "strides"), spatial(dilations, layout, "dilations")
     pads = padding_of(padding, layout, explicit=dims == 2)
-    return convolution.convolve(x, Filter(filters, True), None, layout, strides, pads, dilations, None)
+    return convolution.convolve(
+        x, Filter(filters, True), None, layout, strides, pads, dilations, 1 if dims == 3 else None
+    )
 
 
 def any_conv(
@@ -119,7 +121,7 @@ def conv_transpose(
         else:
             fail("rank", f"output_shape has {len(output_shape)} sizes; it must be {layout.text()}")
     require_positive(output_shape, "each size of output_shape", 0)
-    if 0 in output_shape or 0 in x.shape:
+    if 0 in output_shape:
         unsupported("a transposed convolution of an empty tensor is not supported")
     (batch,), channels, sizes = layout.split(output_shape)
     named, depth = operand(x, "the input"), filters.shape[-2]
@@ -156,6 +158,10 @@ def bias_add(x: Tensor, bias: Tensor, data_format: str | None = None) -> Tensor:
 
 def xw_plus_b(x: Tensor, weights: Tensor, biases: Tensor, relu: bool = False) -> Tensor:
     """[batch, in] with weights [in, out] and biases [out] gives [batch, out]."""
+    if (x.dtype != weights.dtype and "bfloat16" in (x.dtype, weights.dtype)) or (
+        dtypes.is_integer(x.dtype) and dtypes.itemsize(x.dtype) < 4
+    ):
+        unsupported("xw_plus_b is not supported for narrow integers, or for bfloat16 beside another dtype")
     result = linear.bias_add(resolve("tensorflow.matmul")(x, weights), biases)
     return resolve("tensorflow.nn.relu")(result) if relu else result
 
@@ -176,7 +182,7 @@ ROWS = [
     Row("compat.v1.nn.relu_layer", xw_plus_b, "x, weights, biases, name: _ = None", relu=True),
     Row("nn.conv1d", conv, f"input: x, filters, stride: strides, padding, {TAIL}", GROUPS, dims=1),
     Row("nn.conv2d", conv, f"input: x, filters, strides, padding, {TAIL}", GROUPS),
-    Row("nn.conv3d", conv, f"input: x, filters, strides, padding, {TAIL}", GROUPS, dims=3),
+    Row("nn.conv3d", conv, f"input: x, filters, strides, padding, {TAIL}", dims=3),
     Row(
         "compat.v1.nn.conv1d",
         conv,

@@ -89,6 +89,11 @@ def _require_pixels(image: Tensor) -> None:
         unsupported("an image that is empty, or not made of numbers, is not supported")
 
 
+def _refuse_half(image: Tensor) -> None:
+    if image.dtype == "float16":
+        unsupported("whether TensorFlow adjusts the colours of a float16 image depends on the device")
+
+
 def standardize(image: Tensor) -> Tensor:
     """Each image gets a mean of 0 and a variance of 1, as float32. The shape stays."""
     _require_pixels(image)
@@ -116,6 +121,7 @@ def adjust_brightness(image: Tensor, delta: float) -> Tensor:
 def adjust_contrast(image: Tensor, contrast_factor: float) -> Tensor:
     """Each channel is stretched about its mean. The shape and the dtype stay."""
     _require_pixels(image)
+    _refuse_half(image)
 
     def kernel(a: Array) -> Array:
         mean = norms.mean_over(wide(a), (-3, -2))
@@ -135,6 +141,8 @@ def recolour(image: Tensor, least_rank: int = 3) -> Tensor:
     _require_channels(image, 3)
     if least_rank == 1:
         floating(image, "changing the colour space", "the image")
+    else:
+        _refuse_half(image)
     return absent(image.shape, image.dtype)
 
 
@@ -143,7 +151,7 @@ def at_random(image: Tensor, like: str) -> Tensor:
     if like == "flip":
         image_sizes(image)
     elif like == "contrast":
-        _require_pixels(image)
+        adjust_contrast(absent(image.shape, image.dtype), 1)
     else:
         adjust_brightness(absent(image.shape, image.dtype), 0)
     return absent(image.shape, image.dtype, "random")
@@ -174,7 +182,7 @@ def total_variation(image: Tensor) -> Tensor:
 
 
 def non_max_suppression(boxes: Tensor, scores: Tensor, max_output_size: Size) -> Tensor:
-    """Boxes [n, 4] and scores [n] give the int32 positions of at most `max_output_size` boxes. Data decides how many."""
+    """Boxes [n, 4] and scores [n] give the int32 positions of at most `max_output_size` boxes."""
     require_rank(boxes, (2,), "the boxes", "[boxes, 4]")
     require_shape(boxes, (boxes.shape[0], 4), "the boxes", "four coordinates for each", "shape-mismatch")
     require_shape(

@@ -35,6 +35,8 @@ def softmax_cross_entropy(labels: Tensor, logits: Tensor, axis: int | None = -1)
     require_rank(labels, range(1, 65), ROLES[1], "[..., classes]", "loss-shape")
     dtype = floating(logits, "this loss", ROLES[0])
     at = axis_of(logits, -1 if axis is None else axis)
+    if axis is not None and axis < -1:
+        unsupported("TensorFlow misreads a negative axis other than -1 here")
     if 0 in (*logits.shape, *labels.shape) or (at != logits.rank - 1 and labels.rank != logits.rank):
         unsupported("this loss is not supported for empty tensors, or along an inner axis of unequal ranks")
     if labels.shape == logits.shape:
@@ -157,7 +159,7 @@ ROWS = [
     Row(
         "compat.v1.nn.softmax_cross_entropy_with_logits",
         softmax_cross_entropy,
-        "labels, logits, dim: axis = -1, name: _ = None, axis=None",
+        "labels, logits, dim: axis = -1, name: _ = None",
     ),
     Row(
         "compat.v1.nn.softmax_cross_entropy_with_logits_v2",

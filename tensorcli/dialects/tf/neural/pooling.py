@@ -35,11 +35,15 @@ def pool(
             unsupported("pooling of integers with the channels first is not supported")
     else:
         floating(x, "pooling")
+    if layout.dims == 3 and x.dtype in ("float16", "float64"):
+        unsupported(f"whether TensorFlow pools {x.dtype} volumes depends on the device")
     window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
     pads = padding_of(padding, layout, explicit=layout.dims == 2 and not average)
     if not isinstance(pads, str) and any(less(side, size) is False for pad, size in zip(pads, window) for side in pad):
         unsupported("padding that is as large as the window is not supported")
-    slides = plan(x, layout.split(x.shape)[2], window, strides, pads, spatial(dilations, layout, "dilations"))
+    slides = plan(
+        x, layout.split(x.shape)[2], window, strides, pads, spatial(dilations, layout, "dilations"), lenient=average
+    )
     return pooling.average_pool(x, layout, slides, x.dtype) if average else pooling.max_pool(x, layout, slides)
 
 
@@ -67,6 +71,8 @@ def max_pool_with_argmax(
     x: Tensor, ksize: Shape, strides: Shape, padding: str, include_batch_in_index: bool = False
 ) -> Record:
     """Max pooling, and the position of each maximum in the flattened sample."""
+    if 0 in x.shape:
+        unsupported("max_pool_with_argmax of an empty tensor is not supported")
     values, layout = pool(x, ksize, strides, padding, dims=2), layout_of(None, 2)
     window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
     in_plane = pooling.max_positions(x, layout, plan(x, x.shape[1:3], window, strides, padding.lower(), (1, 1)))

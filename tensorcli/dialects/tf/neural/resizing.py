@@ -46,7 +46,7 @@ def _fitted(sizes: Shape, box: Shape) -> Shape:
     if not all_known(sizes) or not all_known(box):
         return symbol(), symbol()
     factor = min(np.float32(new) / np.float32(old) for new, old in zip(box, sizes))
-    return tuple(max(int(np.round(factor * np.float32(old))), 1) for old in sizes)
+    return tuple(int(np.round(factor * np.float32(old))) for old in sizes)
 
 
 def resize(image: Tensor, size: Shape, method: object, preserve_aspect_ratio: bool, antialias: bool) -> Tensor:
@@ -184,7 +184,7 @@ def extract_patches(image: Tensor, sizes: Shape, strides: Shape, rates: Shape, p
             fail("value", f"{name} has {len(values)} values; it must be [1, rows, columns, 1]")
     window, strides, rates = (spatial(values, layout, name) for name, values in given.items())
     return patches.image_patches(
-        image, plan(image, image_sizes(image, (4,)), window, strides, padding_of(padding, layout), rates)
+        image, plan(image, image_sizes(image, (4,)), window, strides, padding_of(padding, layout), rates, lenient=True)
     )
 
 

@@ -77,6 +77,8 @@ def conv_transpose(
     padding, extra = per_axis(padding, dims, "padding"), per_axis(output_padding, dims, "output_padding")
     for more, step, gap in zip(extra, stride, dilation):
         if less(more, larger(step, gap)) is False:
+            if 0 in x.shape:
+                unsupported("this output_padding is not supported on an empty batch")
             fail("value", f"output_padding is {size_text(more)}; it must be less than the stride or the dilation")
     slides = convolution.grown(x, x.shape[-dims:], weight.shape[2:], stride, padding, extra, dilation)
     return convolution.spread(x, Filter(weight), bias, layout, slides, groups)

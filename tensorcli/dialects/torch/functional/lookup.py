@@ -84,8 +84,8 @@ def dropout(x: Tensor, p: float, training: bool, inplace: bool = False, ranks: t
     if ranks and x.rank not in ranks:
         if ranks == (2, 3):
             require_rank(x, ranks, "the input", "[batch, channels, length], or that without the batch")
-        if x.rank < 2 and training:
-            unsupported("dropping whole channels is not supported for a tensor that has none")
+        if training and p and 0 not in x.shape:
+            require_rank(x, range(2, 65), "the input", "[batch, channels, ...]")
     result = lookup.dropout(x, p, training)
     if not result.has_data and result is not x and 0 not in x.shape:
         floating(x, "dropout")
@@ -112,7 +112,8 @@ ROWS = [
     Row("nn.functional.dropout", dropout, DROPOUT),
     Row("dropout", dropout, "input: x, p, train: training"),
     Row("nn.functional.dropout1d", dropout, DROPOUT, ranks=(2, 3)),
-    Row("nn.functional.dropout2d nn.functional.dropout3d", dropout, DROPOUT, ranks=(3, 4, 5)),
+    Row("nn.functional.dropout2d", dropout, DROPOUT, ranks=(3, 4)),
+    Row("nn.functional.dropout3d", dropout, DROPOUT, ranks=tuple(range(1, 65))),
     Row("nn.functional.alpha_dropout", dropout, DROPOUT.replace("True", "False")),
     Row("nn.functional.feature_alpha_dropout", dropout, DROPOUT.replace("True", "False"), ranks=(3, 4, 5)),
     Row(

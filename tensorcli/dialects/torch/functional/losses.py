@@ -40,7 +40,7 @@ def nll_loss(
     label_smoothing: float = 0.0,
     logits: bool = False,
 ) -> Tensor:
-    """Log-probabilities [batch, classes, ...] and int64 labels [batch, ...] give a scalar, or one loss for each label."""
+    """Log-probabilities [batch, classes, ...] and int64 labels [batch, ...] give a scalar, unless reduction='none'."""
     require_rank(x, range(1, 65), "the prediction", SCORES, "loss-shape")
     axis = min(x.rank - 1, 1)
     if x.shape[axis] == 0 or (0 in x.shape and target.dtype != "int64"):

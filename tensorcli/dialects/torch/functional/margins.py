@@ -230,6 +230,8 @@ def ctc_loss(
         unsupported("ctc_loss is supported for a batch of float32 or float64 log-probabilities")
     require_rank(log_probs, (3,), "log_probs", "[time, batch, classes]", "loss-shape")
     require_rank(targets, (1, 2), ROLES[1], "[batch, length], or all the targets joined", "loss-shape")
+    if isinstance(input_lengths, Tensor) != isinstance(target_lengths, Tensor):
+        fail("argument-type", "the two lengths must both be tensors, or both be tuples", raises="TypeError")
     time, batch, _ = log_probs.shape
     named = operand(log_probs, ROLES[0])
     for given, role, room in (

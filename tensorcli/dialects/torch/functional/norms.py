@@ -106,7 +106,7 @@ def instance_norm(
 def group_norm(x: Tensor, num_groups: Size, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     """[batch, channels, ...] keeps its shape; `num_groups` must divide the channels."""
     result = norms.group_norm(x, num_groups, weight, bias, eps, _dtype(x, "group norm", weight, bias))
-    norms.require_several(x, x.count, "group norm")
+    norms.require_several(x, x.count // num_groups, "group norm")
     return result
 
 

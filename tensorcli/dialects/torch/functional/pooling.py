@@ -34,8 +34,7 @@ def _slides(
 
 
 def _float_only(x: Tensor) -> DType:
-    """PyTorch pools some integer dtypes in some dimensions."""
-    if dtypes.is_integer(x.dtype) or (0 in x.shape and not dtypes.is_float(x.dtype)):
+    if 0 in x.shape and not dtypes.is_float(x.dtype):
         unsupported(f"this pooling of {x.dtype} values is not supported")
     return floating(x, "pooling")
 
@@ -55,7 +54,7 @@ def max_pool(
     >>> F.max_pool2d(torch.arange(16.).reshape(1, 1, 4, 4), 2)
     """
     slides = _slides(x, dims, kernel_size, stride, padding, dilation, ceil_mode)
-    if dims == 1 or not dtypes.is_integer(x.dtype):
+    if (dims == 1 and not return_indices) or not dtypes.is_integer(x.dtype):
         _float_only(x)
     values = pooling.max_pool(x, Layout(dims), slides)
     return (values, pooling.max_positions(x, Layout(dims), slides)) if return_indices else values
@@ -154,8 +153,8 @@ def max_unpool(
     """Each spatial size becomes (size - 1) * stride - 2 * padding + kernel, or what `output_size` says."""
     require_input(x, Layout(dims), (dims + 1, dims + 2))
     _float_only(x)
-    if 0 in x.shape:
-        unsupported("unpooling of an empty tensor is not supported")
+    if 0 in x.shape or (stride is not None and len(stride) > dims):
+        unsupported("unpooling is not supported for an empty tensor, or with more strides than axes")
     kernel, padding = per_axis(kernel_size, dims, "kernel_size"), per_axis(padding, dims, "padding")
     stride = per_axis(stride or kernel, dims, "stride")
     sizes = tuple((n - 1) * s + k - 2 * p for n, s, k, p in zip(x.shape[-dims:], stride, kernel, padding))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorcli.dialects.convert import to_ratio, to_shape
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn import patches, pooling, resampling
 from tensorcli.ops.nn.checks import floating, per_axis, require_choice, require_positive, require_rank
@@ -106,17 +107,23 @@ def grid_sample(x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_cor
     return resampling.grid_sample(x, grid, mode, padding_mode, align_corners)
 
 
-def _slides(x: Tensor, sizes: Shape, kernel: Shape, dilation: Shape, padding: Shape, stride: Shape) -> list[Slide]:
+def _pair(given: object, name: str) -> Shape:
+    sizes = to_shape(POLICY, given, name)
+    if items_of(given) is not None and len(sizes) != 2:
+        fail("value", f"{name} has {counted(len(sizes), 'value')}; it must be a number or a pair")
+    return per_axis(sizes, 2, name)
+
+
+def _slides(x: Tensor, sizes: Shape, kernel: object, dilation: object, padding: object, stride: object) -> list[Slide]:
     if 0 in x.shape:
         unsupported("unfolding or folding an empty tensor is not supported")
     if x.dtype != "bool":
         floating(x, "this op")
-    pads = [(side, side) for side in per_axis(padding, 2, "padding")]
-    kernel, stride = per_axis(kernel, 2, "kernel_size"), per_axis(stride, 2, "stride")
-    return plan(x, sizes, kernel, stride, pads, per_axis(dilation, 2, "dilation"))
+    pads = [(side, side) for side in _pair(padding, "padding")]
+    return plan(x, sizes, _pair(kernel, "kernel_size"), _pair(stride, "stride"), pads, _pair(dilation, "dilation"))
 
 
-def unfold(x: Tensor, kernel_size: Shape, dilation: Shape, padding: Shape, stride: Shape) -> Tensor:
+def unfold(x: Tensor, kernel_size: object, dilation: object, padding: object, stride: object) -> Tensor:
     """[batch, channels, height, width] gives [batch, channels * taps of the window, number of windows].
 
     >>> F.unfold(torch.arange(9.).reshape(1, 1, 3, 3), 2)
@@ -125,10 +132,12 @@ def unfold(x: Tensor, kernel_size: Shape, dilation: Shape, padding: Shape, strid
     return patches.unfold(x, _slides(x, x.shape[-2:], kernel_size, dilation, padding, stride))
 
 
-def fold(x: Tensor, output_size: Shape, kernel_size: Shape, dilation: Shape, padding: Shape, stride: Shape) -> Tensor:
+def fold(
+    x: Tensor, output_size: object, kernel_size: object, dilation: object, padding: object, stride: object
+) -> Tensor:
     """[batch, channels * taps of the window, number of windows] is added up into [batch, channels, *output_size]."""
     require_rank(x, (2, 3), "the input", "[batch, channels * taps, windows], or that without the batch")
-    sizes = per_axis(output_size, 2, "output_size")
+    sizes = _pair(output_size, "output_size")
     require_positive(sizes, "output_size", 0)
     return patches.fold(x, _slides(x, sizes, kernel_size, dilation, padding, stride))
 
