@@ -35,6 +35,8 @@ def _without_first(parameters: str) -> str:
 def signature_of(callee: Any) -> str | None:
     """The parameters of a framework's function, method or class, or of one of the program's, in brackets."""
     receiver = callee.function if isinstance(callee, Bound) else getattr(callee, "__func__", None)
+    if isinstance(callee, type) and hasattr(callee, "_layer_signature"):
+        return f"({callee._layer_signature})"
     if isinstance(callee, type):
         receiver = next(vars(base)["__init__"] for base in callee.__mro__ if "__init__" in vars(base))
     if receiver is not None:
@@ -61,7 +63,7 @@ class Spelling(NamedTuple):
 
     @property
     def title(self) -> str:
-        return registry.library(self.library).title(self.path)
+        return registry.library(self.library).title(self.path).replace("torch.nn.", "nn.")
 
     @property
     def name(self) -> str:
@@ -139,6 +141,7 @@ def look_up(name: str) -> list[Spelling]:
     first = next(iter(exact or [found for found in own if found.path.endswith(f".{path}")]), None)
     if first is None:
         return []
+    known = [found for found in known if not found.path.startswith("nn.modules.")]
     same = [found for found in known if found.name == first.name]
     rules = {id(found.subject) for found in [first, *same] if found.rule and found.subject.__name__ == first.name}
     shared = [found for found in known if id(found.subject) in rules or found.subject is first.subject]

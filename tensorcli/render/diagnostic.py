@@ -39,7 +39,7 @@ def _description(operand: Operand, found: Diagnostic) -> Line:
 
 def _marks(found: Diagnostic) -> list[Mark]:
     main = found.built_at or found.span
-    marks = [Mark(main, "caret" if found.code == "syntax" else found.severity)] if main else []
+    marks = [Mark(main, found.severity, always=found.code == "syntax")] if main else []
     labelled = {label.span.offsets for label in found.labels}
     for position, operand in enumerate(found.operands):
         if operand.span is not None and len(marks) <= MAX_LABELS and operand.span.offsets not in labelled:
@@ -55,7 +55,7 @@ def _source(found: Diagnostic, width: int) -> Picture:
     at_run = [mark for mark in marks[1:] if _inside(mark.span, found.span)]
     at_build = [mark for mark in marks if mark not in at_run]
     running = excerpt([Mark(found.span, found.severity), *at_run], width - 2)
-    return indent([*running, dim("in the node that was built here:"), *excerpt(at_build, width - 2)])
+    return indent([*running, dim("in the node that was built here:"), *excerpt(at_build, width - 2, found.span.source)])
 
 
 def _calls(found: Diagnostic, width: int) -> Picture:
@@ -81,9 +81,9 @@ def chain(steps: Sequence[Step], width: int) -> Picture:
     return flow(links, width, 1, spaced=False)
 
 
-def _cause(cause: Cause, first: bool, width: int) -> Picture:
+def _cause(cause: Cause, first: bool, home: Source | None, width: int) -> Picture:
     title = ink("cause" if first else "or", "warning") + f": {cause.message}"
-    lines = excerpt([Mark(cause.span, "warning")], width - 2)
+    lines = excerpt([Mark(cause.span, "warning")], width - 2, home)
     return wrap(title, width, "  ") + indent(lines) + indent(chain(cause.chain, width - 4), 4)
 
 
@@ -110,9 +110,9 @@ def draw_diagnostic(found: Diagnostic, width: int) -> Picture:
         return wrap(title + found.message + where, width, "  ") + hints
     picture = wrap(title + ink(found.message, "strong"), width, "  ") + _source(found, width) + _calls(found, width)
     rest = hints
-    for position, cause in enumerate(found.causes):
-        rest += _cause(cause, position == 0, width)
     home = found.span.source if found.span else None
+    for position, cause in enumerate(found.causes):
+        rest += _cause(cause, position == 0, home, width)
     for position, fix in enumerate(found.fixes):
         rest += draw_fix(fix, home, width, "or (checked)" if position else "fix (checked)")
     figure = indent(draw_figure(found.figure, width - 4), 4) if found.figure else []

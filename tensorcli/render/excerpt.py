@@ -10,24 +10,22 @@ from tensorcli.render.words import code, is_file
 from tensorcli.source import Source, Span
 
 MAX_LINES = 5
-MAX_NAME_WIDTH = 24
 
 
 class Mark(NamedTuple):
     span: Span
     role: str
     remark: Text = ""
+    always: bool = False  # underlined even when it is the whole line
 
 
-def gutter(source: Source, number: int, width: int) -> str:
-    """What stands before a line of `source`."""
+def _title(span: Span) -> str:
+    source = span.source
     if source.cell is not None:
-        return f"cell {source.cell}:{number}"
+        return f"cell {source.cell}:{span.line}"
     if is_file(source):
-        short = source.name.replace("\\", "/").rpartition("/")[2]
-        name = source.name if cells(source.name) <= min(MAX_NAME_WIDTH, width // 4) else short
-        return f"{ink(name).cut(width // 3)}:{number}"
-    return str(number) if len(source.lines) > 1 else ""
+        return f"{visible(source.name)}:{span.line}"
+    return str(span.line) if len(source.lines) > 1 else ""
 
 
 def _spelled(text: str) -> str:
@@ -89,18 +87,19 @@ def _marked_line(source: Source, number: int, marks: Sequence[Mark], margin: int
         start, end = mark.span.start, mark.span.end
         left, right = column(start.column - 1), column(end.column - 1 if end.line == number else len(text))
         placed.append((left, max(right, left + 1), mark))
-    # A caret under the whole line says nothing, and one around labelled operands hides them.
-    labelled = [found for found in placed if found[2].remark]
-    whole = len(placed) == 1 and placed[0][1] - placed[0][0] >= shown.width > 1 and not labelled
-    pointed = labelled or ([] if whole and placed[0][2].role != "caret" else placed)
+    pointed = [found for found in placed if found[2].remark]
+    for left, right, mark in placed:
+        # Carets under the whole line say nothing, and they stop short of the first label inside them.
+        if not mark.remark and (right - left < shown.width or mark.always):
+            right = min([right, *(start - 1 for start, end, _ in pointed if start < right and end > left)])
+            pointed += [(left, right, mark)] * (right > left)
     if not pointed:
         return [shown]
-    pointed = [(a, b, mark._replace(role="error") if mark.role == "caret" else mark) for a, b, mark in pointed]
     return [shown, _underline(pointed), *_remarks(pointed, room)]
 
 
-def excerpt(marks: Sequence[Mark], width: int) -> Picture:
-    """The lines that `marks` are on. The first mark's source comes first, and its span is shown whole if short."""
+def excerpt(marks: Sequence[Mark], width: int, named: Source | None = None) -> Picture:
+    """The lines that `marks` are on, the first mark's source first. `named` has had its path shown already."""
     picture = []
     for source in dict.fromkeys(mark.span.source for mark in marks):
         own = [mark for mark in marks if mark.span.source is source]
@@ -110,12 +109,16 @@ def excerpt(marks: Sequence[Mark], width: int) -> Picture:
         numbers |= set(range(main.line, last + 1)) if last - main.line < MAX_LINES else set()
         texts = [source.lines[number - 1] for number in numbers]
         margin = min((len(text) - len(text.lstrip()) for text in texts if text.strip()), default=0)
-        titles = {number: gutter(source, number, width) for number in sorted(numbers)}
-        size = max(map(cells, titles.values()))
-        for position, (number, title) in enumerate(titles.items()):
+        title = _title(main)
+        digits = len(str(max(numbers))) if title else 0
+        if cells(title) > width // 4:  # a long path would crowd the code, so it goes above
+            heading = dim(" " * digits + f" ╭ {title}")
+            picture += wrap(heading, width, dim(" " * digits + " │ ")) if source is not named else []
+            title = str(main.line)
+        size = max(cells(title), digits)
+        for number in sorted(numbers):
             rows = _marked_line(source, number, own, margin, width - size - 3)
-            heads = [str(number) if position else title, *[""] * len(rows)]
-            picture += [
-                dim(head).padded(size, ">") + dim(" │ " if size else "│ ") + row for head, row in zip(heads, rows)
-            ]
+            heads = [title if number == main.line else str(number), *[""] * len(rows)]
+            bar = dim(" │ " if size else "│ ")
+            picture += [dim(head).padded(size, ">") + bar + row for head, row in zip(heads, rows)]
     return picture

@@ -61,7 +61,7 @@ def draw_trace(trace: Sequence[TraceRow], width: int) -> Picture:
     layered = any(row.parameters is not None for row in trace)
     heads = ["line", "layer or op" if layered else "op", "shape", *["parameters"] * layered, "source"]
     cells: list[Sequence[Text]] = [list(map(dim, heads))]
-    remarks = {}
+    remarks, above = {}, None
     for at in ends(len(rows), MAX_ROWS):
         row = f"{number(len(rows) - MAX_ROWS)} more rows" if at is None else rows[at]
         if isinstance(row, str):
@@ -71,6 +71,9 @@ def draw_trace(trace: Sequence[TraceRow], width: int) -> Picture:
         name = dim("│ " * min(row.depth, 6)) + ink(row.op, "" if row.parameters is None else "strong")
         count = [number(row.parameters) if row.parameters else ""] * layered
         line, text = (dim(row.span.line), brief(row.span.text, width)) if row.span else ("", "")
+        if row.span is not None and row.span == above:
+            line = text = ""
+        above = row.span
         cells.append([line, name, _outputs(row), *count, text])
     # The source gives way before the shapes do.
     fixed = table([row[:-1] for row in cells], width, "><<>", wrapped=False)

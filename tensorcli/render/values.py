@@ -11,7 +11,7 @@ from tensorcli.render.layout import breadth, ends, flow, grid, indent
 from tensorcli.render.plain import plain_text
 from tensorcli.render.words import byte_text, counted, number, size_ink, type_ink
 from tensorcli.shapes import Expr, all_known, product, shape_text
-from tensorcli.values import Object, SparseTensor, Tensor, Unknown, dtypes
+from tensorcli.values import Object, SparseTensor, Tensor, Unknown, current, dtypes
 from tensorcli.values.calls import values_in
 
 MAX_ITEMS = 8
@@ -38,9 +38,9 @@ def byte_count(value: Tensor | SparseTensor) -> int | None:
 def _absence(tensor: Tensor) -> Line:
     reason = _WHY_ABSENT.get(tensor.storage.absence or "", "they are not known")
     if tensor.storage.absence == "memory":
-        size = byte_count(tensor)
-        taken = "" if size is None else f" (this one is {byte_text(size)})"
-        reason = f"a tensor was over the memory budget{taken}; --memory raises it"
+        size, budget = byte_count(tensor) or 0, current().memory
+        subject = f"{byte_text(size)} is" if size > budget else "this tensor or an input of it was"
+        reason = f"{subject} over the memory budget of {byte_text(budget)}; --memory raises it"
     return dim(f"no values: {reason}")
 
 

@@ -53,9 +53,8 @@ def _outcome(report: Report) -> Line:
         for found in report.diagnostics:
             if found.severity == severity and found.code != "syntax":
                 # A name that is half typed is no cause for alarm.
-                return (
-                    dim(found.message) if found.code == "undefined-name" else ink(f"{mark} {found.message}", severity)
-                )
+                calm = found.code == "undefined-name" or severity == "unsupported"
+                return dim(found.message) if calm else ink(f"✗ {found.message}", "error")
     if report.status == "invalid":
         return BLANK
     warnings = [ink(f"! {found.message}", "warning") for found in report.diagnostics if found.severity == "warning"]
