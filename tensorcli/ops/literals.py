@@ -138,7 +138,9 @@ def _plain(value: object, symbolic: bool) -> Any:
         array = value.symbols if symbolic and value.symbols is not None else value.data
         return array.tolist() if symbolic and array is not None else array
     items = items_of(value)
-    if items is None or isinstance(items, range):
+    if isinstance(items, range):
+        return items
+    if items is None:
         return value.decode(errors="replace") if isinstance(value, bytes) else value
     return items if set(map(type, items)) <= {*_PLAIN} else [_plain(item, symbolic) for item in items]
 

@@ -16,8 +16,22 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Range, as_index
 from tensorcli.lang.joining import join
 from tensorcli.lang.protocols import get_item, length, listed
-from tensorcli.shapes import Size, all_known, bounds, less, size_text, symbol, total
-from tensorcli.values import Indexed, Object, Tensor, Unknown, concrete, current, fail, operand, require_equal
+from tensorcli.shapes import Expr, Size, all_known, bounds, less, size_text, symbol, total
+from tensorcli.values import (
+    Draws,
+    Indexed,
+    Object,
+    Tensor,
+    Unknown,
+    concrete,
+    current,
+    dtypes,
+    fail,
+    operand,
+    require_equal,
+)
+
+CERTAIN = 10**9  # so many draws that each value is sure to come up
 
 
 class Dataset(Object):
@@ -73,7 +87,15 @@ class TensorDataset(Dataset):
         return self._count
 
     def __getitem__(self, index: Any) -> Any:
-        return tuple(get_item(tensor, index) for tensor in self.tensors)
+        return tuple(_row(tensor, index) for tensor in self.tensors)
+
+
+def _row(tensor: Any, index: object) -> object:
+    """An epoch reads every row, so a row that stands for any of them has all the tensor's labels."""
+    row = get_item(tensor, index)
+    if isinstance(index, Expr) and isinstance(row, Tensor) and dtypes.is_integer(row.dtype) and tensor.has_data:
+        row.draws = Draws(int(tensor.data.min()), int(tensor.data.max()), CERTAIN) if tensor.data.size else None
+    return row
 
 
 class Subset(Dataset):

@@ -136,17 +136,28 @@ class _Epoch:
             return self.exactly(order, start, size)
         if self.typical is ABSENT:
             self.typical = _quietly(lambda: self.sample(any_below(count)))
+        uniform = _is_uniform(self.typical)
         # A collate_fn may make sizes of a sample's texts, so it gets the real ones where it can.
-        if _is_uniform(self.typical) and not (known and self.collate_fn is not None and _has_text(self.typical)):
-            return self.like([self.typical], size)
-        if known and self.collate_fn is not None:
+        if known and self.collate_fn is not None and (not uniform or _has_text(self.typical)):
             return self.exactly(order, start, size)
-        if self.collate_fn is None and isinstance(size, int) and size > 1 and isinstance(count, int):
-            if known:
-                return self.like([self.sample(order._at(start + offset)) for offset in _spread(size)], size)
-            if start == 0:  # shuffled samples may meet in any batch, so all of them must agree
-                return self.like([self.sample(position) for position in _spread(count)], size)
-        return self.like([self.sample(order._at(start) if known else any_below(count))], size)
+        positions = self.witnesses(order, start, size)
+        if uniform:
+            for position in positions[-1:] if start + size == order._count else ():
+                self.sample(position)  # a __len__ that is one too large fails here
+            return self.like([self.typical], size)
+        if positions and self.collate_fn is None and (known or less(1, size)):
+            return self.like([self.sample(position) for position in positions], size)
+        return self.like([self.sample(any_below(count))], size)
+
+    def witnesses(self, order: Indexed, start: Size, size: Size) -> list[object]:
+        """Positions that show whether a batch's samples agree: its first, and its last, where windows run short."""
+        if not (isinstance(start, int) and isinstance(size, int)):
+            return []
+        offsets = sorted({*range(min(size, COMPARED_SAMPLES - 2)), *range(max(size - 2, 0), size)})
+        if not isinstance(order, Drawn):
+            return [order._at(start + offset) for offset in offsets]
+        # A shuffled epoch meets every sample, so the unshuffled order stands in for it.
+        return [start + offset for offset in offsets] if order._limit == order._count == count_of(self.dataset) else []
 
     def exactly(self, order: Indexed, start: Size, size: Size) -> object:
         samples = [self.sample(order._at(start + offset)) for offset in range(concrete(size, "the batch size"))]
@@ -159,11 +170,6 @@ class _Epoch:
         if not isinstance(size, int):
             return call(self.collate_fn, OpenList(size, _vague(samples[0])))
         return call(self.collate_fn, fresh([_vague(samples[0]) for _ in range(size)]))
-
-
-def _spread(count: int) -> list[int]:
-    """The first positions and the last, where windows over a series run short."""
-    return sorted({*range(min(count, COMPARED_SAMPLES - 2)), *range(max(count - 2, 0), count)})
 
 
 def _stream_items(dataset: object) -> object:

@@ -76,7 +76,7 @@ class MultiheadAttention(Layer):
             rule = "a mask is [target steps, source steps], or has batch * heads before those"
             self._layer_fits(mask, (*stacked, targets, sources), "a mask", "mask", rule, hints, "mask-shape")
         output = blank(q.shape, q.dtype)
-        if steps_axis:
+        if steps_axis and self.training is True:  # in eval mode a fused kernel may give a contiguous result
             output.strides = swapped_strides(q.shape)
         extra = bool(self.add_bias_kv) + bool(self.add_zero_attn)
         heads = [] if truth(average_attn_weights) else [self.num_heads]

@@ -76,7 +76,7 @@ class Layer(Module):
             f"{name}={text_of(self.__dict__[name], True)}"
             for name, _, default in signature_of(self._layer_signature).parameters.values()
             if name in self.__dict__ and name not in self.__dict__["_parameters"]
-            if default is REQUIRED or self.__dict__[name] != default
+            if default is REQUIRED or self.__dict__[name] != default or name == "approximate"
         )
         return ", ".join(shown)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import pairwise
 from typing import Any
 
 from tensorcli.diagnostics import Label
@@ -21,7 +22,7 @@ def label(layer: Any) -> str:
     name = path[0]._layer_name
     if name is None or name.isdigit():
         name = _as_written() or type(path[0]).__name__
-    for parent, child in zip(path, path[1:]):
+    for parent, child in pairwise(path):
         name += _step(parent, child) or f".{type(child).__name__}"
     return str(name)
 

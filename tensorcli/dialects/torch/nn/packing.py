@@ -112,7 +112,7 @@ def _require_same_steps(first: Tensor, other: Tensor) -> None:
         wanted, given = operand(first, "the first sequence"), operand(other, "a later one")
         fail(
             "join-shape",
-            f"sequences may differ only on axis 0, and these are {shape_text(first.shape)} and {shape_text(other.shape)}",
+            f"only axis 0 may differ, and two sequences are {shape_text(first.shape)} and {shape_text(other.shape)}",
             wanted,
             given,
             figure=Comparison(wanted, given, [axis for axis, _, _ in bad], "only the first axis is padded"),
@@ -163,8 +163,7 @@ def _pack_known(x: Tensor, lengths: Array, steps: Size, batch_first: bool, is_so
         fail("value", "the lengths are not in decreasing order", hints=hints, raises="RuntimeError")
     longest = int(lengths.max())
     if less(steps, longest):
-        message = f"a sequence has the length {longest}, and the batch has only {size_text(steps)} steps"
-        fail("index-range", message, operand(x), clash=Clash(longest, steps, "at-most"), raises="RuntimeError")
+        unsupported(f"a sequence has the length {longest}, and the batch has only {size_text(steps)} steps")
     order = np.argsort(-lengths, kind="stable")
     real = np.arange(longest)[:, None] < lengths[order]
 
@@ -202,7 +201,7 @@ def pad_packed_sequence(
 
     shape = (*((batch, steps) if batch_first else (steps, batch)), *data.shape[1:])
     padded = build(shape, data.dtype, kernel, data, sizes, unsorted)
-    if batch_first:
+    if batch_first and unsorted is None:
         padded.strides = swapped_strides(shape)
     lengths = build(
         (batch,), "int64", lambda n, order: real(n).sum(0)[... if order is None else order], sizes, unsorted

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
 from tensorcli.dialects.torch.nn.layer import Layer, rows, signature_of, variant
 from tensorcli.dialects.torch.nn.weights import functional, op
-from tensorcli.lang.protocols import truth
+from tensorcli.lang.protocols import text_of, truth
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Unknown, fail
 
@@ -103,6 +103,14 @@ class Unflatten(Layer):
 class Upsample(Wrapper):
     _layer_signature = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
     _layer_function = "interpolate"
+
+    def _layer_setup(self) -> None:
+        if isinstance(self.scale_factor, int):
+            self.scale_factor: object = float(self.scale_factor)
+
+    def extra_repr(self) -> str:
+        name = "size" if self.scale_factor is None else "scale_factor"
+        return f"{name}={text_of(getattr(self, name))}, mode={(self._layer_fixed or self.__dict__)['mode']!r}"
 
 
 class Softmax2d(Layer):

@@ -8,11 +8,13 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.rows import Link, Member, Routine
+from tensorcli.dialects.settings import quiet_block
+from tensorcli.dialects.torch.gradients import History
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, fail, operand, require_equal
+from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, require_equal
 
 
 def variable(data: object, requires_grad: object = False, volatile: object = False) -> object:
@@ -53,6 +55,11 @@ def _check_seed(output: object, seed: object) -> None:
 
 def backward(tensors: object, grad_tensors: object = None, *args: object, **kwargs: object) -> None:
     """Each output is one number, or comes with a gradient of its shape."""
+    _check_seeds(tensors, grad_tensors)
+    current().state(History).backward = True
+
+
+def _check_seeds(tensors: object, grad_tensors: object) -> None:
     outputs = _several(tensors)
     for output, seed in zip(outputs, [None] * len(outputs) if grad_tensors is None else _several(grad_tensors)):
         _check_seed(output, seed)
@@ -69,7 +76,7 @@ def grad(
     materialize_grads: object = False,
 ) -> tuple[object, ...]:
     """A gradient for each input, of its shape."""
-    backward(outputs, grad_outputs)
+    _check_seeds(outputs, grad_outputs)
     return tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))
 
 
@@ -92,19 +99,6 @@ class Function(Object):
         return call(get_attribute(cls, "forward"), *context, *args, **kwargs)
 
 
-class Switch(Object):
-    """A setting that changes no shape, as a call or in a `with` statement."""
-
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        pass
-
-    def __enter__(self) -> Switch:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-
 def checkpoint(function: object, /, *args: object, **kwargs: object) -> Any:
     """Calls the function: saving memory changes no result."""
     own = ("use_reentrant", "preserve_rng_state", "context_fn", "determinism_check", "debug")
@@ -116,10 +110,10 @@ ROWS = [
     Routine("autograd.grad", recorded(grad)),
     Routine("autograd.backward", backward),
     Member("autograd.Function autograd.function.Function", Function),
-    Member(
+    Routine(
         "autograd.set_detect_anomaly autograd.detect_anomaly autograd.profiler.record_function"
         " profiler.record_function nn.attention.sdpa_kernel backends.cuda.sdp_kernel backends.cudnn.flags",
-        Switch,
+        quiet_block,
     ),
     *(Link(f"autograd.{name}", f"torch.{name}") for name in ("no_grad", "enable_grad", "set_grad_enabled")),
     Routine("utils.checkpoint.checkpoint", checkpoint),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Member, Property, Routine
+from tensorcli.dialects.rows import Property, Routine
 from tensorcli.lang.natives import Native
 from tensorcli.values import Unknown, current, unsupported
 
@@ -28,12 +28,8 @@ def compiled(model: object = None, *args: object, **kwargs: object) -> object:
     return Native("torch.compile", compiled) if model is None or isinstance(model, bool) else model
 
 
-def setting(*args: object, **kwargs: object) -> None:
-    """Changes no shape."""
-
-
-def absent_feature() -> bool:
-    """There is only the CPU, and one process."""
+def is_compiling() -> bool:
+    """Programs are followed as they run eagerly."""
     return False
 
 
@@ -49,20 +45,6 @@ ROWS = [
     Routine(
         "compile jit.script jit.trace jit.export jit.ignore jit.unused jit.script_method compiler.disable", compiled
     ),
-    Routine(
-        "set_float32_matmul_precision use_deterministic_algorithms set_num_threads multiprocessing.freeze_support"
-        " multiprocessing.set_start_method multiprocessing.set_sharing_strategy",
-        setting,
-    ),
-    Routine(
-        "backends.mps.is_available backends.mps.is_built backends.cudnn.is_available backends.cuda.is_built"
-        " jit.is_scripting jit.is_tracing distributed.is_initialized onnx.is_in_onnx_export compiler.is_compiling",
-        absent_feature,
-    ),
-    Member("backends.cudnn.enabled", True),
-    Member(
-        "backends.cudnn.benchmark backends.cudnn.deterministic backends.cudnn.allow_tf32 backends.cuda.matmul.allow_tf32",
-        False,
-    ),
+    Routine("jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling", is_compiling),
     Property("utils.tensorboard.SummaryWriter utils.tensorboard.writer.SummaryWriter profiler.profile", logger),
 ]

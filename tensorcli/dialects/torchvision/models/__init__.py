@@ -1,0 +1,1 @@
+"""Image classifiers, built from the same layers under the same names as the real ones."""

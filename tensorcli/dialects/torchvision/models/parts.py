@@ -1,0 +1,88 @@
+"""What the classifiers share: their common blocks, and how a model is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.dialects.torch.nn.containers import Sequential
+from tensorcli.dialects.torch.nn.module import Module
+from tensorcli.dialects.torch.nn.weights import op
+from tensorcli.lang.protocols import call
+from tensorcli.shapes import Size
+from tensorcli.values import Object, Unknown, current, unsupported
+
+
+def layer(name: str, /, *args: object, **kwargs: object) -> Any:
+    return op(f"nn.{name}")(*args, **kwargs)
+
+
+def conv(inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1) -> Any:
+    """A convolution without a bias, padded to keep the size."""
+    return layer("Conv2d", inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+
+
+class Conv2dNormActivation(Sequential):
+    def __init__(
+        self, inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1, activation: str | None = None
+    ) -> None:
+        last = [layer(activation, inplace=True)] if activation else []
+        super().__init__(conv(inputs, outputs, kernel, stride, groups), layer("BatchNorm2d", outputs), *last)
+        self.out_channels = outputs
+
+
+def through(module: Module, x: object, names: str) -> Any:
+    """Calls each named child, which the program may have replaced. "flatten" keeps the batch axis."""
+    for name in names.split():
+        x = op("flatten")(x, 1) if name == "flatten" else call(getattr(module, name), x)
+    return x
+
+
+class Classifier(Module):
+    def __init__(self, features: list[object], pooled: int, classifier: list[object]) -> None:
+        super().__init__()
+        self.features = Sequential(*features)
+        self.avgpool = layer("AdaptiveAvgPool2d", (pooled, pooled))
+        self.classifier = Sequential(*classifier)
+
+    def forward(self, x: object) -> Any:
+        return through(self, x, "features avgpool flatten classifier")
+
+
+class Weights(Object):
+    """One model's pretrained weights, and the family that holds them under any version's name."""
+
+    def __init__(self, crop: int) -> None:
+        self._crop = crop
+        self.meta = Unknown("the facts of pretrained weights are not known")
+
+    DEFAULT = IMAGENET1K_V1 = IMAGENET1K_V2 = property(lambda self: self)
+
+    def transforms(self) -> object:
+        from tensorcli.dialects.torchvision.transforms import preset
+
+        return preset(self._crop)
+
+
+def model_rows(title: str, make: Callable[[Size], Module], crop: int = 224) -> list[Entry]:
+    """`title` is spelled as in "ResNet18". Pretrained weights are not downloaded, so they have no values."""
+
+    def build(
+        pretrained: object = False,
+        progress: object = True,
+        weights: object = None,
+        num_classes: Size = 1000,
+        **more: object,
+    ) -> Module:
+        for name in more.keys() - {"dropout", "zero_init_residual", "init_weights"}:
+            unsupported(f"the keyword {name} of {title.lower()} is not supported")
+        context = current()
+        outer, context.shapes_only = context.shapes_only, context.shapes_only or bool(pretrained or weights)
+        try:
+            return make(num_classes)
+        finally:
+            context.shapes_only = outer
+
+    build.__doc__ = f"The {title} classifier: [batch, 3, height, width] gives [batch, classes]."
+    return [Routine(f"models.{title.lower()}", build), Member(f"models.{title}_Weights", Weights(crop))]
