@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -72,6 +73,14 @@ class Diagnostic:
         self.causes: list[Cause] = []
         self.fixes: list[Fix] = []
         self.extra: dict[str, object] = {}  # further JSON keys
+
+    def is_silenced(self) -> bool:
+        """Whether this is a warning on a line that says `# tensorcli: ignore[code]`."""
+        if self.severity != "warning" or self.span is None:
+            return False
+        lines = "\n".join(self.span.source.lines[self.span.start.line - 1 : self.span.end.line])
+        lists = re.findall(r"#\s*tensorcli:\s*ignore\[([^]]*)]", lines)
+        return any(self.code == code.strip() for codes in lists for code in codes.split(","))
 
     def __repr__(self) -> str:
         return f"{self.severity}[{self.code}] {self.span}: {self.message}"

@@ -83,6 +83,7 @@ def remember(op: str, arguments: object, result: object) -> None:
     for tensor in tensors:
         if tensor.step is None:
             tensor.step = Step(op, cursor.span, tensor.shape, tensor.dtype, tuple(parents))
+            tensor.step.dialect = tensor.dialect.name
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
         context.trace.append(TraceRow(op, cursor.span, shapes, depth=context.layer_depth))

@@ -74,6 +74,8 @@ def find_attribute(value: Any, name: str) -> Any:
         return value.title.rpartition(".")[2]
     if isinstance(value, NativeType):
         return methods.find_unbound(value.host_type, name)
+    if name == "value" and isinstance(value, int | Expr):
+        return value  # a known size stands in for TensorFlow 1's Dimension
     return methods.find(value, name)
 
 

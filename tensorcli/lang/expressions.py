@@ -18,7 +18,7 @@ from tensorcli.lang.methods import update
 from tensorcli.lang.names import global_name
 from tensorcli.lang.natives import python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
-from tensorcli.shapes import cursor, made
+from tensorcli.shapes import Expr, Origin, Traced, cursor, made
 from tensorcli.values import NotFollowed, Unknown, current, unsupported
 from tensorcli.values.unknown import give_up
 
@@ -82,6 +82,18 @@ def _literal(number: int, node: ast.AST, frame: Frame) -> int:
     if traced is None:
         traced = node.__dict__["traced"] = made(number, "literal", span=frame.place(node))
     return traced
+
+
+_WRITTEN_IN_PLACE = (ast.Constant, ast.BinOp, ast.UnaryOp)
+
+
+def _passed(node: ast.expr, frame: Frame) -> Any:
+    """An argument or an item. A size remembers this use of it, where a fix may put another."""
+    value = evaluate(node, frame)
+    if (type(value) is Traced or type(value) is Expr) and not isinstance(node, _WRITTEN_IN_PLACE):
+        name = getattr(node, "id", None) or getattr(node, "attr", None)
+        return value.with_origin(Origin("name" if name else "use", frame.place(node), (value,), name))
+    return value
 
 
 @evaluates(ast.Constant)
@@ -236,7 +248,7 @@ def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
                 return value.derived() if isinstance(value, Unknown) else blurred()
             items += listed(source or value)
         else:
-            items.append(evaluate(element, frame))
+            items.append(_passed(element, frame))
     if isinstance(node, ast.Set):
         at(node, frame)
         return set_of(items)
@@ -279,10 +291,10 @@ def _f_string(node: ast.JoinedStr, frame: Frame) -> Any:
 
 def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> Any:
     if frame.source.python or isinstance(node, ast.Name | ast.Constant):
-        return evaluate(node, frame)
+        return _passed(node, frame)
     frame.arguments.append((callee, key))
     try:
-        return evaluate(node, frame)
+        return _passed(node, frame)
     finally:
         frame.arguments.pop()
 

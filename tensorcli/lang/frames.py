@@ -119,6 +119,11 @@ class Frame:
         return span
 
 
+def was_reached(node: ast.AST) -> bool:
+    """Whether any operation within `node` has been run."""
+    return any("span" in inner.__dict__ for inner in ast.walk(node))
+
+
 def seen(value: Any) -> Any:
     """What is still known of a list or a dict that code which was not followed may have changed."""
     spoiled = current().spoiled

@@ -33,7 +33,7 @@ FAR = 1 << 40  # more passes than any loop makes
 Body = Callable[[Any], Signal | None]
 
 
-def _spent() -> int:
+def effort_so_far() -> int:
     context = current()
     return context.steps + OP_COST * context.operations
 
@@ -77,7 +77,7 @@ class Loop:
     def _over_positions(self, items: Indexed, source: Any) -> None:
         context = current()
         position, attempt_at = 0, 1
-        started, operations = _spent(), context.operations
+        started, operations = effort_so_far(), context.operations
         ran = 0
         while True:
             count = len(source) if type(source) is list else items._count
@@ -93,13 +93,15 @@ class Loop:
                 return
             if not context.shapes_only or position < attempt_at or count - position < 3:
                 continue
-            each = (_spent() - started) / ran
+            each = (effort_so_far() - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.node.__dict__.get("skips", 0)
             ahead = each * (count - position)
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
-            settle = _spent() + (0 if count == FAR else ahead) > EXACT_BUDGET and (ran > 1 or each > EXACT_BUDGET / 8)
+            settle = effort_so_far() + (0 if count == FAR else ahead) > EXACT_BUDGET and (
+                ran > 1 or each > EXACT_BUDGET / 8
+            )
             skipped = self._skip(items, position, count - position - 1, settle and count - position > 24)
             if count == FAR and skipped == count - position - 1:
                 raise LimitPassed(f"this loop never ends, which is past the limit of {limits.CHECK_STEPS:,} steps")
@@ -107,10 +109,10 @@ class Loop:
             attempt_at = position + 1 if skipped else 2 * position
 
     def _over_stream(self, stream: Iterator[Any]) -> None:
-        context, started = current(), _spent()
+        context, started = current(), effort_so_far()
         previous = ABSENT
         for position, item in enumerate(stream):
-            if context.shapes_only and position > 24 and _spent() - started > EXACT_BUDGET // 4:
+            if context.shapes_only and position > 24 and effort_so_far() - started > EXACT_BUDGET // 4:
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
                 at(self.node, self.frame)

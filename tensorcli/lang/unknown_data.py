@@ -25,7 +25,7 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if value.node is not None:
         value.report()
     if name in ("reshape", "view") and not value.harmless:
-        return Native(name, lambda *sizes, **_: _reshaped(value, sizes))
+        return Native(name, lambda *sizes, **_: reshaped_unknown(value, sizes))
     shape = value.shape
     if shape is not None:
         if name == "shape":
@@ -37,7 +37,7 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
     return value.derived()
 
 
-def _reshaped(value: Unknown, arguments: tuple[Any, ...]) -> Unknown:
+def reshaped_unknown(value: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     value.report()
     sizes = arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list | tuple) else arguments
     if len(sizes) == 1 and sizes is arguments and not isinstance(sizes[0], int | Expr):

@@ -46,6 +46,7 @@ class Report:
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []
         self.coverage: Coverage | None = None
+        self.effort = 0  # how far the run got, in statements and ops
         self.figures: list[Figure] = []  # pictures of the whole, such as a graph's nodes
         self.extra: dict[str, object] = {}  # further JSON keys
 

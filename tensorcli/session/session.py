@@ -15,6 +15,7 @@ from tensorcli.dialects import registry
 from tensorcli.lang.branches import Exited
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.interpreter import run_statement
+from tensorcli.lang.loops import effort_so_far
 from tensorcli.lang.statements import skip
 from tensorcli.session.host import DialectHost
 from tensorcli.session.report import Coverage, Event, Printed, Report, Result
@@ -273,6 +274,7 @@ class Session:
         context, runtime = self.context, self.runtime
         for conclude in context.at_end:
             conclude()
+        report.effort = effort_so_far()
         report.variables = {
             name: value
             for name, value in self.variables.items()

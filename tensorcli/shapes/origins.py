@@ -27,11 +27,13 @@ cursor = Cursor()
 class Origin:
     """How one size was made.
 
-    `how` is "literal" (written at `span`), "name" (passed through the variable `name`), an operator
-    ("+", "-", "*", "//", "%", "min", "max") over `parents`, or a word given to `made`.
+    `how` is "literal" (written at `span`), "name" (passed through the variable `name`), "use" (passed on by the
+    expression at `span`), an operator ("+", "-", "*", "//", "%", "min", "max") over `parents`, or a word given to
+    `made`.
     """
 
-    __slots__ = ("depth", "how", "name", "parents", "span")
+    __slots__ = ("depth", "how", "merged", "name", "parents", "span")
+    merged: Shape  # set when a reshape makes one axis of this size out of several
 
     def __init__(self, how: str, span: Span | None, parents: tuple[Size, ...] = (), name: str | None = None) -> None:
         depth = 0
@@ -105,10 +107,21 @@ def origin_of(size: object) -> Origin | None:
     return getattr(size, "origin", None)
 
 
+def root_of(size: object) -> Origin | None:
+    """The origin behind the variables and calls that a size has passed through unchanged."""
+    origin = origin_of(size)
+    while origin is not None and origin.how in ("name", "use") and origin.parents:
+        inner = origin_of(origin.parents[0])
+        if inner is None:
+            break
+        origin = inner
+    return origin
+
+
 class Step:
     """One tensor's place in the flow of a program: the op that made it, and from which tensors."""
 
-    __slots__ = ("depth", "dtype", "name", "op", "parents", "shape", "span")
+    __slots__ = ("depth", "dialect", "dtype", "name", "op", "parents", "shape", "span")
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
         depth = 1 + max([parent.depth for parent in parents]) if parents else 0
@@ -116,6 +129,7 @@ class Step:
         self.span = span
         self.shape = shape
         self.dtype = dtype
+        self.dialect = ""
         self.name: str | None = None  # the first variable that held the tensor
         self.parents = parents if depth < MAX_DEPTH else ()
         self.depth: int = depth if depth < MAX_DEPTH else 0

@@ -80,7 +80,7 @@ class Context:
     def emit(self, diagnostic: Diagnostic) -> None:
         """Adds a finding, once for each code and place."""
         key = (diagnostic.code, diagnostic.span or diagnostic.message)
-        if key not in self.reported:
+        if key not in self.reported and not diagnostic.is_silenced():
             self.reported.add(key)
             diagnostic.stack = diagnostic.stack or list(self.stack)
             self.events.append(diagnostic)

@@ -1,0 +1,14 @@
+"""Moves: the few general ways in which a program is edited to end a finding. Each yields candidates to be checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tensorcli.diagnose.moves import calls, graphs, layers, sizes, tensors
+from tensorcli.diagnose.scene import Candidate, Scene
+
+
+def candidates(scene: Scene) -> Iterator[Candidate]:
+    for family in (sizes, tensors, calls, layers, graphs):
+        for move in family.MOVES:
+            yield from move(scene)

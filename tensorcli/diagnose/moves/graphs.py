@@ -1,0 +1,161 @@
+"""Moves for graphs: a dynamic size for a static one, a reshape for set_shape, a missing feed or initializer."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.spelling import template
+from tensorcli.source import Edit, Span
+from tensorcli.values import Tensor
+
+MAX_PLACES = 4
+
+
+def _nodes(scene: Scene) -> Iterator[Span]:
+    """The expressions of the failing source, those just before the failure first."""
+    place = scene.place
+    nodes = [node for node in syntax.parents_in(place.source) if isinstance(node, ast.expr)]
+    return map(place.of, sorted(nodes, key=lambda node: (node.lineno > place.end.line, abs(place.line - node.lineno))))
+
+
+def _static_query(span: Span) -> tuple[Span, Span] | None:
+    """The tensor in `x.get_shape().as_list()[0].value` or a part of it, and the whole of that expression."""
+    if syntax.name_of(span.node) not in ("shape", "get_shape", "int_shape"):
+        return None
+    holder = next(syntax.around(span))
+    if (isinstance(holder, ast.Call) and holder.func is span.node) or (
+        isinstance(span.node, ast.Call) and syntax.name_of(span.node) == "shape"
+    ):
+        return None
+    subject, whole = syntax.subject_of(span), span.node
+    for node in syntax.around(span):
+        inner = getattr(node, "func", None) or getattr(node, "value", None)
+        wrapped = isinstance(node, ast.Call) and syntax.name_of(node) == "int"
+        if not wrapped and (
+            inner is not whole or not (isinstance(node, ast.Subscript) or syntax.name_of(node) in ("as_list", "value"))
+        ):
+            break
+        whole = node
+    return subject and (subject, span.of(whole))
+
+
+def dynamic_size(scene: Scene) -> Iterator[Candidate]:
+    if scene.code not in ("static-size", "none-value", "argument-type", "type"):
+        return
+    queries = [query for span in _nodes(scene) if (query := _static_query(span))]
+    for position, (subject, whole) in enumerate(queries[:MAX_PLACES]):
+        text = (
+            template("shape", "tf" if whole.source.python or "tf." in whole.source.text else "bare", whole) or "{}"
+        ).replace("{}", subject.text)
+        indexes = [
+            node
+            for node in ast.walk(whole.node)
+            if isinstance(node, ast.Subscript) and node not in ast.walk(subject.node)
+        ]
+        text += "".join(f"[{whole.of(node.slice).text}]" for node in indexes[:1])
+        reason = "this is the static shape, in which the open axis is None whatever is fed"
+        yield Candidate(
+            0.5 + 0.1 * position, f"use the dynamic size, {text}", [Edit.replace(whole, text)], whole, reason
+        )
+    node = scene.place.node
+    for size in map(scene.place.of, syntax.spread(node.args[1:]) if isinstance(node, ast.Call) else ()):
+        if syntax.integer_in(size.node) is None and not isinstance(size.node, ast.BinOp):
+            cost = 0.4 if size.text == "None" else 1.5
+            yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size, "")
+
+
+def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
+    node, subject = scene.place.node, syntax.subject_of(scene.place)
+    module = syntax.modules_in(scene.place.source).get("tensorflow")
+    if isinstance(node, ast.Call) and syntax.name_of(node) == "set_shape" and subject and node.args and module:
+        shape = scene.place.of(node.args[0]).text.replace("None", "-1")
+        edit = Edit.replace(scene.place, f"{subject.text} = {module}.reshape({subject.text}, {shape})")
+        yield Candidate(0.3, "reshape, since set_shape only declares a shape", [edit], scene.place, "")
+
+
+def initialize(scene: Scene) -> Iterator[Candidate]:
+    run, module = scene.finding.span, syntax.modules_in(scene.place.source).get("tensorflow")
+    if scene.code != "uninitialized" or run is None or module is None:
+        return
+    calls = [span for span in _nodes(scene) if isinstance(span.node, ast.Call)]
+    earlier = [
+        call
+        for call in calls
+        if syntax.name_of(call.node).endswith(("variables_initializer", "initialize_all_variables"))
+    ]
+    module = next((call.text.rpartition("(")[0].rpartition(".")[0] for call in earlier), module)
+    statements = [run.of(node) for node in (run.node, *syntax.around(run)) if isinstance(node, ast.stmt)]
+    # Initializing inside a loop would start training afresh on each pass.
+    start = next((span for span in reversed(statements) if isinstance(span.node, ast.For | ast.While)), statements[0])
+    subject = syntax.subject_of(run)
+    for kind in ("global", "local"):
+        initializer = f"{module}.{kind}_variables_initializer()"
+        text = (
+            f"{subject.text}.run({initializer})"
+            if subject and syntax.name_of(run.node) == "run"
+            else f"{initializer}.run()"
+        )
+        if kind == "local" or not earlier:
+            yield Candidate(
+                1,
+                f"run the {kind} initializer first",
+                syntax.line_before(start, text),
+                start,
+                "no initializer runs before this",
+            )
+            continue
+        for call in earlier[:2]:
+            reason = "this initializer covers only some of the variables, or those that exist so far"
+            if call.text != initializer:
+                yield Candidate(0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason)
+            whole = syntax.statement_of(call)
+            removal = (
+                [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], "")]
+                if isinstance(whole.node, ast.Expr) and whole.line > 1
+                else []
+            )
+            for cost, extra in ((0.6, removal), (0.8, [])):
+                yield Candidate(
+                    cost,
+                    "initialize after every variable exists",
+                    [*extra, *syntax.line_before(start, text)],
+                    call,
+                    reason,
+                )
+
+
+def _fed_elsewhere(run: Span) -> Iterator[tuple[str, str]]:
+    for node in syntax.parents_in(run.source):
+        if isinstance(node, ast.Dict):
+            yield from ((run.of(key).text, run.of(item).text) for key, item in zip(node.keys, node.values) if key)
+
+
+def feed(scene: Scene) -> Iterator[Candidate]:
+    """A placeholder gets what it is fed elsewhere, or else an array of the program's that fits it."""
+    run = scene.finding.span
+    if scene.code != "feed-missing" or run is None or not isinstance(run.node, ast.Call):
+        return
+    steps = {operand.step for operand in scene.finding.operands}
+    tensors = {name: held for name, held in scene.variables.items() if isinstance(held, Tensor)}
+    wanted = [name for name, held in tensors.items() if held.step in steps and held.node is not None]
+    entries = [(0.5, key, text) for key, text in _fed_elsewhere(run) if key in wanted]
+    arrays = [name for name, held in tensors.items() if held.node is None]
+    entries += [(1.5, key, name) for key in wanted[:1] for name in arrays if tensors[name].rank == tensors[key].rank]
+    given = next(
+        (node for node in (*run.node.args[1:], *(k.value for k in run.node.keywords)) if isinstance(node, ast.Dict)),
+        None,
+    )
+    for cost, key, text in list(dict.fromkeys(entries))[: 2 * MAX_PLACES]:
+        if given is not None and given.values:
+            edits = syntax.wrap(run.of(given.values[-1]), f"{{}}, {key}: {text}")
+        else:
+            edits = syntax.with_argument(
+                run, f"{'feed_dict=' * isinstance(run.node.func, ast.Attribute)}{{{key}: {text}}}"
+            )
+        yield Candidate(cost, f"feed {key}", edits, run, "")
+
+
+MOVES = (dynamic_size, reshape_for_set_shape, initialize, feed)
