@@ -171,6 +171,15 @@ def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
     return list(to_list(to_tensor, "a list of tensors")(policy, value, name))
 
 
+def only_listed(convert: Converter) -> Converter:
+    def convert_list(policy: Policy, value: object, name: str) -> object:
+        if isinstance(value, int | Expr) or (isinstance(value, Tensor) and not value.rank):
+            wrong_type(name, "a list or a tuple", value)
+        return convert(policy, value, name)
+
+    return convert_list
+
+
 def to_sparse(policy: Policy, value: object, name: str) -> SparseTensor:
     value = unwrapped(value)
     return value if isinstance(value, SparseTensor) else wrong_type(name, "a sparse tensor", value)
@@ -187,10 +196,13 @@ CONVERTERS: dict[str, Converter] = {
     "list[Tensor]": to_list(to_tensor, "a list of tensors"),
     "Joined": to_joined,
     "SparseTensor": to_sparse,
+    "DenseOrSparse": to_dense_or_sparse,
     "list[SparseTensor]": to_list(to_sparse, "a list of sparse tensors"),
     "Size": to_size,
     "Shape": to_shape,
     "Axes": to_axes,
+    "SizeList": only_listed(to_shape),
+    "AxisList": only_listed(to_axes),
     "DType": lambda policy, value, name: policy.to_dtype(value),
     "Ratio": to_ratio,
     "int": to_int,

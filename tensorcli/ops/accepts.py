@@ -29,6 +29,7 @@ DTypeRule: TypeAlias = Callable[[Tensor, str], DType]  # from an operand and the
 
 _WANTED = {
     "b": "booleans",
+    "c": "complex numbers",
     "f": "floats",
     "fc": "floats",
     "iu": "integers",

@@ -9,11 +9,12 @@ from tensorcli.diagnostics.figures import Broadcast, Comparison
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.reshape import no_negative
+from tensorcli.ops.types import DenseOrSparse
 from tensorcli.shapes import Shape, Size, shape_text, size_text, symbol
 from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, show
 
 
-def shape(x: Tensor) -> Shape:
+def shape(x: DenseOrSparse) -> Shape:
     """The size of each axis.
 
     >>> shape(ones([2, 3]))
@@ -21,7 +22,7 @@ def shape(x: Tensor) -> Shape:
     return x.shape
 
 
-def rank(x: Tensor) -> int:
+def rank(x: DenseOrSparse) -> int:
     """The number of axes."""
     return x.rank
 

@@ -11,11 +11,14 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from tensorcli.shapes import Size
-from tensorcli.values import Tensor
+from tensorcli.values import SparseTensor, Tensor
 
 Axes: TypeAlias = tuple[int, ...]  # one integer or many
+SizeList: TypeAlias = tuple[Size, ...]  # a shape, where one integer is refused
+AxisList: TypeAlias = tuple[int, ...]  # likewise for axes
 Ratio: TypeAlias = float  # a number that a shape depends on, so it must be known
 TensorOrNumber: TypeAlias = Tensor  # where even PyTorch accepts a Python number
+DenseOrSparse: TypeAlias = Tensor | SparseTensor
 
 
 class LoneAxis(tuple[int, ...]):

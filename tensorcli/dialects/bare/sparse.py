@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.bare.policy import POLICY
-from tensorcli.dialects.convert import to_dense_or_sparse
 from tensorcli.dialects.numpy.dtypes import dtype_of
 from tensorcli.dialects.rows import ComputedProperty, Property, Row
 from tensorcli.ops import queries
@@ -33,16 +31,6 @@ def to_dense(x: SparseTensor, default: Tensor | None = None) -> Tensor:
     return entries.to_dense(x, default)
 
 
-def add(a: object, b: object) -> Tensor | SparseTensor:
-    """Both have one shape. The sum is sparse if both are."""
-    return arithmetic.add(to_dense_or_sparse(POLICY, a, "a"), to_dense_or_sparse(POLICY, b, "b"))
-
-
-def matmul(a: object, b: object) -> Tensor:
-    """[n, k] times [k, m] is a dense [n, m]. One operand is sparse."""
-    return arithmetic.matmul(to_dense_or_sparse(POLICY, a, "a"), to_dense_or_sparse(POLICY, b, "b"))
-
-
 ROWS = [
     Row("sparse", sparse, "indices, values, shape, *, dense_shape: shape = None"),
     Row("sparse_split", layout.split, "x, num_split: parts, axis=0"),
@@ -53,9 +41,9 @@ ROWS = [
     Row("sparse_slice", layout.window),
     Row("to_dense sparse_to_dense SparseTensor.to_dense", to_dense),
     Row("to_sparse from_dense sparse_from_dense", entries.from_dense),
-    Row("sparse_add SparseTensor.__add__", add),
+    Row("sparse_add SparseTensor.__add__", arithmetic.add),
     Row("sparse_sum SparseTensor.sum", arithmetic.reduce, "x, axis=None, keepdims=False", dense=True),
-    Row("sparse_matmul SparseTensor.__matmul__", matmul),
+    Row("sparse_matmul SparseTensor.__matmul__", arithmetic.matmul, "a, b"),
     ComputedProperty("SparseTensor.T", layout.transpose),
     ComputedProperty("SparseTensor.indices", entries.part, "x", name="indices"),
     ComputedProperty("SparseTensor.values", entries.part, "x", name="values"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from tensorcli.dialects.convert import to_dense_or_sparse, to_int, to_shape, to_sparse, to_tensor
+from tensorcli.dialects.convert import to_int, to_shape, to_sparse, to_tensor
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import ComputedProperty, Member, Property, Routine, Row
 from tensorcli.dialects.tf.dtypes import dtype_of
@@ -13,7 +13,7 @@ from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops.accepts import need_rank, same_dtype
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.sparse import arithmetic, entries, layout
-from tensorcli.ops.types import Axes
+from tensorcli.ops.types import Axes, DenseOrSparse
 from tensorcli.shapes import Shape, Size, smaller
 from tensorcli.values import (
     DType,
@@ -135,25 +135,16 @@ def transpose(x: SparseTensor, perm: Axes | None = None) -> SparseTensor:
     return layout.transpose(x, perm)
 
 
-def add(a: object, b: object) -> Tensor | SparseTensor:
+def add(a: DenseOrSparse, b: DenseOrSparse) -> Tensor | SparseTensor:
     """Both have one shape. The sum is sparse if both are."""
-    sides = [to_dense_or_sparse(POLICY, side, "an operand") for side in (a, b)]
-    sparse = [side for side in sides if isinstance(side, SparseTensor)]
+    sparse = [side for side in (a, b) if isinstance(side, SparseTensor)]
     if not sparse:
         fail("argument-type", "one operand of tf.sparse.add must be sparse", raises="TypeError")
     if len(sparse) == 2 and any(
         x.indices.data is not None and (entries.steps(x.indices.data) < 1).any() for x in sparse
     ):
         unsupported("adding sparse tensors whose entries are out of order is not supported")
-    return arithmetic.add(*sides)
-
-
-def matmul(a: object, b: object, adjoint_a: bool = False, adjoint_b: bool = False) -> Tensor:
-    """[n, k] times [k, m] is a dense [n, m]. One operand is sparse."""
-    left, right = (to_dense_or_sparse(POLICY, side, "an operand") for side in (a, b))
-    if isinstance(left, SparseTensor) == isinstance(right, SparseTensor):
-        fail("argument-type", "exactly one operand of sparse_dense_matmul must be sparse", raises="TypeError")
-    return arithmetic.matmul(left, right, adjoint_a, adjoint_b)
+    return arithmetic.add(a, b)
 
 
 def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, ufunc: str, sparse: bool = False) -> object:
@@ -243,8 +234,8 @@ ROWS = [
     ),
     Row(
         "sparse.sparse_dense_matmul compat.v1.sparse_tensor_dense_matmul compat.v1.sparse.matmul",
-        matmul,
-        f"sp_a: a, b, adjoint_a=False, adjoint_b=False, {NAME}",
+        arithmetic.matmul,
+        f"sp_a: a, b, adjoint_a: swap_a = False, adjoint_b: swap_b = False, {NAME}",
     ),
     *_reduce_rows("reduce_sum", "add"),
     *_reduce_rows("reduce_max", "maximum"),

@@ -9,10 +9,12 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import reductions as ops
 from tensorcli.ops import scans
 from tensorcli.ops.accepts import always, floating, need_kind, only, real_part, summed
+from tensorcli.ops.join import concat
 from tensorcli.ops.reductions import Reduction, locator, reduce, reducer
 from tensorcli.ops.scans import accumulator
+from tensorcli.ops.statistics import covariance
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Record, Tensor, dtypes, fail
+from tensorcli.values import DType, Record, Tensor, dtypes, fail, unsupported
 
 TO_FLOAT = "convert it with .float() first; NumPy would give floats, and TensorFlow would round down"
 
@@ -86,6 +88,21 @@ def spread(
     return (result, reduce(ops.MEAN, x, axis, keepdim, dtype)) if with_mean else result
 
 
+def diff(x: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None) -> Tensor:
+    """The dim shrinks by n: each element is the next one less this one."""
+    parts = [part for part in (prepend, x, append) if part is not None]
+    joined = concat(parts, dim) if parts[1:] else x
+    return scans.diff(joined if n else x, n, dim)
+
+
+def cov(x: Tensor, correction: int | None = None) -> Tensor:
+    """[variables, observations] gives [variables, variables]."""
+    need_kind(x, "iufc", "a covariance")
+    if x.count == 0 or x.dtype in ("float16", "bfloat16"):
+        unsupported("the covariance of nothing, or of half floats, is not supported")
+    return covariance([x], True, correction, floating(x, "a covariance"))
+
+
 def implicit_softmax(x: Tensor, dim: int | None, dtype: DType | None, log: bool = False, sign: int = 1) -> Tensor:
     """The shape stays, and the values along the dim become shares that add up to 1."""
     return scans.softmax(x, int(x.rank not in (0, 1, 3)) if dim is None else dim, dtype, log, sign)
@@ -131,6 +148,9 @@ ROWS = [
     Row("cumsum Tensor.cumsum", accumulator("cumsum", "add", summed), RUNNING),
     Row("cumprod Tensor.cumprod", accumulator("cumprod", "multiply", summed), RUNNING),
     Row("logcumsumexp Tensor.logcumsumexp", accumulator("logcumsumexp", "logaddexp", only("f")), "input: x, dim: axis"),
+    Row("diff Tensor.diff", diff, "input: x, n=1, dim=-1, prepend=None, append=None"),
+    Row("cov Tensor.cov", cov, "input: x, *, correction=1"),
+    Row("corrcoef Tensor.corrcoef", cov, "input: x"),
     Row("softmax special.softmax Tensor.softmax", scans.softmax, ALONG),
     Row("log_softmax special.log_softmax Tensor.log_softmax", scans.softmax, ALONG, log=True),
     Row("nn.functional.softmax", implicit_softmax, IMPLICIT, GUESSES),

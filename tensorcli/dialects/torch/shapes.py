@@ -11,6 +11,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import get_item, listed
 from tensorcli.ops import layout, queries, transpose
 from tensorcli.ops.axes import axis_of
+from tensorcli.ops.types import DenseOrSparse
 from tensorcli.shapes import Shape, product, shape_text
 from tensorcli.shapes import Size as AxisSize
 from tensorcli.values import Object, Tensor, fail, operand, unsupported
@@ -61,7 +62,7 @@ class MemoryFormat(Object):
         return f"torch.{self._name}"
 
 
-def size(x: Tensor, dim: int | None = None) -> Size | AxisSize:
+def size(x: DenseOrSparse, dim: int | None = None) -> Size | AxisSize:
     """The size of each axis, or of one.
 
     >>> torch.ones(2, 3).size(1)

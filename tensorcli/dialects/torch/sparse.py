@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from operator import itemgetter
 
-from tensorcli.dialects.convert import to_dense_or_sparse
 from tensorcli.dialects.rows import Member, Property, Routine, Row
 from tensorcli.dialects.torch.dtypes import dtype_of
 from tensorcli.dialects.torch.policy import POLICY
@@ -16,6 +15,7 @@ from tensorcli.ops.casts import cast
 from tensorcli.ops.counting import places_for
 from tensorcli.ops.sparse import arithmetic, entries, layout
 from tensorcli.ops.transpose import transpose
+from tensorcli.ops.types import DenseOrSparse
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import DType, SparseTensor, Tensor, concrete, unsupported, view
 
@@ -35,15 +35,13 @@ def sparse_coo_tensor(indices: object, values: object, shape: Shape | None, dtyp
     return entries.assemble(transpose(places), items, shape)
 
 
-def to_dense(x: object) -> Tensor:
+def to_dense(x: DenseOrSparse) -> Tensor:
     """A dense tensor of the same shape. Entries in one place add up."""
-    given = to_dense_or_sparse(POLICY, x, "input")
-    return given if isinstance(given, Tensor) else entries.to_dense(given, adds=True)
+    return x if isinstance(x, Tensor) else entries.to_dense(x, adds=True)
 
 
-def mm(a: object, b: object) -> Tensor:
+def mm(left: DenseOrSparse, right: DenseOrSparse) -> Tensor:
     """[n, k] times [k, m] is a dense [n, m]. One operand may be sparse."""
-    left, right = (to_dense_or_sparse(POLICY, side, "an operand") for side in (a, b))
     if isinstance(left, Tensor) and isinstance(right, Tensor):
         return fixed_product(left, right, "mm")
     if type(left) is type(right) or left.rank != 2 or right.rank != 2:

@@ -10,17 +10,15 @@ from tensorcli.ops.counting import data_count
 from tensorcli.ops.matmul import matmul_shape
 from tensorcli.ops.reductions import reduced_axes, reduced_shape
 from tensorcli.ops.sparse.entries import Entries, build_sparse, combined, entry_count, need_inside, to_dense
-from tensorcli.ops.types import Axes
-from tensorcli.values import Array, SparseTensor, Tensor, build, np
-
-Either = Tensor | SparseTensor
+from tensorcli.ops.types import Axes, DenseOrSparse
+from tensorcli.values import Array, SparseTensor, Tensor, build, fail, np
 
 
-def _values(x: Either) -> Tensor:
+def _values(x: DenseOrSparse) -> Tensor:
     return x.values if isinstance(x, SparseTensor) else x
 
 
-def add(a: Either, b: Either) -> Either:
+def add(a: DenseOrSparse, b: DenseOrSparse) -> DenseOrSparse:
     """Both have one shape. The sum is sparse if both are."""
     shape, dtype = same_shape("a sparse sum", a, b), same_dtype("a sparse sum", _values(a), _values(b))
     need_kind(a, "iufc", "a sparse sum")
@@ -38,7 +36,7 @@ def coalesce(x: SparseTensor) -> SparseTensor:
     return build_sparse(x.shape, x.dtype, data_count(entry_count(x), 1), lambda e: combined(*e, np.add), x)
 
 
-def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, dense: bool, ufunc: str = "add") -> Either:
+def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, dense: bool, ufunc: str = "add") -> DenseOrSparse:
     """The axes given, or all of them, are removed. Only the entries take part, not the zeros between them.
 
     >>> sparse_sum(sparse([[0, 2], [0, 4], [1, 0]], [1, 4, 2], [2, 7]), axis=1)
@@ -54,8 +52,10 @@ def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, dense: bool, ufun
     return to_dense(result) if dense else result
 
 
-def matmul(a: Either, b: Either, swap_a: bool = False, swap_b: bool = False) -> Tensor:
+def matmul(a: DenseOrSparse, b: DenseOrSparse, swap_a: bool = False, swap_b: bool = False) -> Tensor:
     """[n, k] times [k, m] is a dense [n, m]. One operand is sparse."""
+    if isinstance(a, SparseTensor) == isinstance(b, SparseTensor):
+        fail("argument-type", "exactly one operand of a sparse matmul must be sparse", raises="TypeError")
     for factor in (a, b):
         need_rank(factor, "a sparse matmul", 2, 2)
         need_kind(factor, "iufc", "a sparse matmul")

@@ -1,0 +1,22 @@
+"""Reading tensors from a file."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.numpy.files import path_of
+from tensorcli.dialects.rows import Routine
+from tensorcli.ops import files
+from tensorcli.values import Unknown
+
+
+def load(path: object) -> object:
+    """A .npy file gives a tensor, and a .npz or .safetensors file a dict of them. Over the budget, only shapes."""
+    found = path_of(path)
+    if isinstance(found, Unknown):
+        return found
+    kind = files.format_of(found)
+    if kind == "npz":
+        return {name: files.archive_member(found, name) for name in files.archive_names(found)}
+    return files.npy(found) if kind == "npy" else files.safetensors(found)
+
+
+ROWS = [Routine("load", load, note="Pickles are never read.")]

@@ -1,0 +1,26 @@
+"""The patterns of einops, under bare names."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.bare.policy import POLICY
+from tensorcli.dialects.einops import functions
+from tensorcli.dialects.operation import Op
+from tensorcli.dialects.registry import library
+from tensorcli.dialects.rows import Row
+
+
+def repeat(a: object, repeats: object, axis: object = None, **sizes: object) -> object:
+    """With a count, each element is repeated along the axis, as in NumPy. With a pattern, it is the repeat of einops.
+
+    >>> repeat([1, 2, 3], "w -> h w", h=2)
+    """
+    if isinstance(repeats, str):
+        return functions.repeat(a, repeats, **sizes)
+    return Op("repeat", library("numpy").find("repeat").row, POLICY)(a, repeats, axis, **sizes)
+
+
+ROWS = [
+    Row("rearrange", functions.rearrange),
+    Row("reduce", functions.reduce),
+    Row("repeat", repeat),
+]

@@ -1,0 +1,5 @@
+"""einops."""
+
+from tensorcli.dialects.einops.policy import POLICY
+
+__all__ = ["POLICY"]

@@ -1,0 +1,1 @@
+"""Ops that name their axes in a pattern, as einops does."""
