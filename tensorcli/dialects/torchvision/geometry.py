@@ -189,8 +189,8 @@ def to_pil_image(pic: Any) -> object:
     return picture(shape[1], shape[2], shape[0])
 
 
-def normalize(tensor: Any, mean: object, std: object) -> object:
-    """`mean` and `std` have one number, or one for each channel."""
+def normalize(tensor: Any, mean: object, std: object, stretches: bool = False) -> object:
+    """`mean` and `std` have one number, or one for each channel. In v2, one channel `stretches` to them."""
     if isinstance(tensor, Unknown):
         return tensor
     if not isinstance(tensor, Tensor) or is_array(tensor):
@@ -202,6 +202,7 @@ def normalize(tensor: Any, mean: object, std: object) -> object:
     channels = tensor.shape[-3]
     for name, part in zip(("mean", "std"), numbers):
         if part is not None and part.rank == 1 and part.shape[0] != 1:
+            channels = part.shape[0] if stretches and channels == 1 else channels
             channels = require_equal(channels, part.shape[0]) or _other_channels(tensor, name, part.shape[0])
     shape = (*tensor.shape[:-3], channels, *tensor.shape[-2:])
     if any(part is None or part.rank > 1 for part in numbers):

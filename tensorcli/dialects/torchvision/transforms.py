@@ -132,6 +132,8 @@ _SAME_SIZE = (
 )
 _FIRST = {name: variant(Transform, name, rule=rule, signature=text) for name, (rule, text) in _RULES.items()}
 _FIRST |= {name: variant(_AnyOptions, name) for name in _SAME_SIZE.split()}
+_SECOND = {name: variant(kind, name, lenient=True) for name, kind in _FIRST.items()}
+_SECOND["Normalize"]._layer_rule = partial(geometry.normalize, stretches=True)
 
 
 def preset(crop: int) -> Compose:
@@ -156,7 +158,8 @@ def _retouched(img: object, *args: object, **kwargs: object) -> object:
 
 _RETOUCHING = (
     "hflip vflip horizontal_flip vertical_flip adjust_brightness adjust_contrast adjust_saturation adjust_hue"
-    " adjust_gamma adjust_sharpness affine perspective gaussian_blur invert posterize solarize autocontrast equalize erase"
+    " adjust_gamma adjust_sharpness affine perspective gaussian_blur invert posterize solarize autocontrast equalize"
+    " erase"
 )
 _SCALING = "interpolation: _ = None"
 _CONSTANTS = {
@@ -166,7 +169,7 @@ _CONSTANTS = {
 
 ROWS: list[Entry] = [
     *(Member(f"transforms.{name} transforms.transforms.{name}", kind) for name, kind in _FIRST.items()),
-    *(Member(f"transforms.v2.{name}", variant(kind, name, lenient=True)) for name, kind in _FIRST.items()),
+    *(Member(f"transforms.v2.{name}", kind) for name, kind in _SECOND.items()),
     *(
         Member(" ".join(f"transforms.{part}{kind.__name__}" for part in ("", "v2.", "transforms.")), kind)
         for kind in (Compose, RandomApply, RandomChoice, Lambda)
