@@ -35,9 +35,14 @@ def bad_index(value: object, allowed: str, *hints: str) -> NoReturn:
     fail("index-type", f"an index must be {allowed}, not {described(value)}", *named, hints=hints, raises="IndexError")
 
 
+def is_integer_scalar(x: Tensor) -> bool:
+    """Whether Python takes `x` as an index. In PyTorch any tensor of one integer is."""
+    return dtypes.is_integer(x.dtype) and (not x.rank or (x.count == 1 and x.dialect.name == "torch"))
+
+
 def position(value: object) -> Size:
     """An integer of any kind. One whose value is not known is a symbol, and is taken not to be negative."""
-    if isinstance(value, Tensor) and (value.count != 1 or not dtypes.is_integer(value.dtype)):
+    if isinstance(value, Tensor) and not is_integer_scalar(value):
         bad_index(value, "one integer here")
     if isinstance(value, float | str | list | tuple) or (isinstance(value, Unknown) and value.kind is float):
         bad_index(0.5 if isinstance(value, Unknown) else value, "an integer here")

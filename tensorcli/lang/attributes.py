@@ -167,7 +167,9 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
     elif name.startswith("__") and name.endswith("__"):
         unsupported(f"setting {name} is not supported")
     elif isinstance(target, Tensor | SparseTensor):
-        if target.dialect.defines(target, "__setattr__"):
+        if name == "shape" and target.dialect.defines(target, "__set_shape__"):
+            target.dialect.operate("__set_shape__", target, value)
+        elif target.dialect.defines(target, "__setattr__"):
             target.dialect.operate("__setattr__", target, name, value)
         elif name in ("shape", "dtype", "data"):
             unsupported(f"setting a tensor's {name} is not supported")

@@ -129,7 +129,7 @@ def coordinate_count(x: Tensor, indices: Tensor, batch: int = 0, checked: bool =
     depth = concrete(indices.shape[-1], "the last size of the indices")
     if depth > x.rank - batch:
         named, given = operand(x), operand(indices, "the index")
-        message = f"each position in {given.name} has {depth} coordinates, and {named.name} has {counted(x.rank - batch, 'axis', 'axes')} for them"
+        message = f"each position in {given.name} has {depth} coordinates, and {named.name} takes {x.rank - batch}"
         figure = Axes(given, indices.rank - 1, "the coordinates of one position")
         fail("index-count", message, named, given, figure=figure, clash=Clash(depth, x.rank - batch, "at-most"))
     for n in range(depth if checked else 0):

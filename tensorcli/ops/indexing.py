@@ -11,13 +11,12 @@ from tensorcli.diagnostics.figures import Axes, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
-from tensorcli.ops.layout import alias, regrouped, strides_of, times
+from tensorcli.ops.layout import alias, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
 from tensorcli.values import (
     Array,
     Tensor,
-    absent,
     build,
     current,
     dtypes,
@@ -67,8 +66,9 @@ def true_count(mask: Tensor) -> Size:
         return int(np.count_nonzero(mask.data))
     if mask.count == 0:
         return 0
-    count: Size = mask.__dict__.setdefault("true_count", symbol(low=0, high=bounds(mask.count)[1]))
-    return count
+    if mask.true_count is None:
+        mask.true_count = symbol(low=0, high=bounds(mask.count)[1])
+    return mask.true_count
 
 
 def check_mask(x: Tensor, axis: int, mask: Tensor) -> None:
@@ -153,10 +153,7 @@ def select(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Se
     if known:
         basic = (view if indices else alias)(x, shape, lambda a: a[(*key, ...)], tuple(strides))
     else:
-        basic = absent(shape, x.dtype, x.storage.absence or "symbolic")
-        basic.strides, basic.draws = tuple(strides), x.draws
-        if not x.has_data:
-            basic.storage = x.storage
+        basic = unplaced(x, shape, tuple(strides))
     place = axes[0] if axes and "-" not in pattern.strip("-") else 0
     return Selection(basic, [index for index, _ in indices], axes, _picked(x, indices), place)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tensorcli.shapes import Shape, Size, equal
-from tensorcli.values import Tensor, build, current, view
+from tensorcli.values import Tensor, absent, build, current, touch, view
 from tensorcli.values.building import Kernel
 
 
@@ -34,6 +34,11 @@ def is_packed(x: Tensor, order: Sequence[int] | None = None) -> bool:
         return True
     wanted = packed_strides(x.shape, order)
     return all(size == 1 or given == step for size, given, step in zip(x.shape, strides_of(x), wanted))
+
+
+def overlaps(x: Tensor) -> bool:
+    """Whether several elements of `x` are one place in memory, as after expand."""
+    return any(step == 0 and isinstance(size, int) and size > 1 for size, step in zip(x.shape, x.strides or ()))
 
 
 def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
@@ -99,12 +104,28 @@ def alias(x: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | Non
     return view(x, shape, kernel, strides)
 
 
+def unplaced(x: Tensor, shape: Sequence[Size], strides: Shape) -> Tensor:
+    """A view of `x` at a position that is not known, so it has no values."""
+    result = absent(shape, x.dtype, x.storage.absence or "symbolic")
+    result.strides, result.draws = strides, x.draws
+    result.storage.base = x if x.has_data else x.storage.base
+    return result
+
+
 def regrouped(x: Tensor, shape: Shape) -> Tensor:
     """The elements of `x` in `shape`, which is known to fit: a view where the layout allows one."""
     strides = view_strides(x, shape)
     if isinstance(strides, int):
         return build(shape, x.dtype, lambda a: a.reshape(shape), x, moves=True)
     return alias(x, shape, lambda a: a.reshape(shape), strides)
+
+
+def become(x: Tensor, other: Tensor) -> Tensor:
+    """`x` itself takes the shape and the elements of `other`."""
+    touch(x.__dict__)
+    x.shape, x.strides, x.symbols, x.step = other.shape, other.strides, other.symbols, None
+    x.storage, x.array = other.storage, other.data
+    return x
 
 
 def copied(x: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from tensorcli.ops.reshape import no_negative, with_rank
 from tensorcli.ops.transpose import require_rank, swapaxes
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, all_known, size_text, symbol
-from tensorcli.values import Tensor, absent, build, dtypes, fail, np, operand, require_equal
+from tensorcli.values import Tensor, absent, build, current, dtypes, fail, np, operand, require_equal
 
 
 def tile(x: Tensor, reps: Shape) -> Tensor:
@@ -63,7 +63,7 @@ def _repeated_size(size: Size, repeats: Tensor) -> Size:
     if repeats.symbols is not None:
         counts = list(repeats.symbols.flat)
     elif isinstance(repeats.literal, int):
-        counts = [repeats.literal]
+        counts = [next((given for tensor, given in current().converted if tensor is repeats), repeats.literal)]
     elif repeats.data is not None:
         counts = repeats.data.reshape(-1).tolist()
     else:

@@ -61,8 +61,7 @@ def _surely_strays(indices: Tensor, size: Size, lowest: Size) -> bool:
     if not (isinstance(low, int) and isinstance(high, int) and isinstance(size, int) and isinstance(lowest, int)):
         return False
     inside = max(min(high + 1, size) - max(low, lowest), 0) / (high + 1 - low)
-    count = min(bounds(drawn)[0], bounds(indices.count)[0])
-    return count > 0 and bool(inside**count < CERTAINTY)
+    return bool(inside ** min(max(bounds(drawn)[0], 1), 10**9) < CERTAINTY)
 
 
 def check_indices(x: Tensor, axis: int, indices: Tensor, negative: bool = True) -> None:

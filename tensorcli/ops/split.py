@@ -9,7 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes, Split
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.indexing import get_item
-from tensorcli.ops.layout import alias, strides_of, times
+from tensorcli.ops.layout import alias, strides_of, times, unplaced
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import out_of_range, slice_length
 from tensorcli.shapes import Shape, Size, at_most, divides, less, size_text, total
@@ -17,7 +17,6 @@ from tensorcli.values import (
     Array,
     LimitPassed,
     Tensor,
-    absent,
     concrete,
     fail,
     holds,
@@ -35,13 +34,9 @@ MAX_PIECES = limits.SEQUENCE_LENGTH // 100
 def piece(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     """`length` entries of an axis from `start` on, which are known to be there."""
     shape = (*x.shape[:axis], length, *x.shape[axis + 1 :])
-    if x.has_data and not isinstance(start, int):
-        return absent(shape, x.dtype, "symbolic")
-    key = (*[slice(None)] * axis, slice(start, start + length))
-    known = isinstance(start, int) and isinstance(length, int)
-    result = alias(x, shape, lambda a: a[key], strides_of(x))
-    result.symbols = result.symbols if known else None
-    return result
+    if not isinstance(start, int) or not isinstance(length, int):
+        return unplaced(x, shape, strides_of(x))
+    return alias(x, shape, lambda a: a[(*[slice(None)] * axis, slice(start, start + length))], strides_of(x))
 
 
 def check_stretch(x: Tensor, axis: int, start: Size, length: Size) -> None:

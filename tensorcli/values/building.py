@@ -101,6 +101,8 @@ def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | N
         result.storage, result.array = base.storage, np.asarray(kernel(base.data), _array_dtype(base))
         if result.array.shape != result.shape:
             raise RuntimeError(f"the kernel gave {result.array.shape} where the rule gave {result.shape}")
+    else:
+        result.storage.base = base
     result.strides = strides
     result.draws = base.draws
     _carry_symbols(result, kernel, (base,))
@@ -155,6 +157,8 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
         return
     if context.journal is not None:
         context.journal.touch_storage(target.storage)
+    if target.storage.base is not None:
+        forget(target.storage.base)
     target.symbols = None
     with np.errstate(all="ignore"):
         kernel(target.data, *(None if tensor is None else tensor.data for tensor in inputs))
@@ -162,7 +166,9 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
 
 def forget(target: Tensor, why: str = "unknown") -> None:
     """The values of `target` and of its aliases have changed, and are not known."""
-    target.symbols = target.draws = None
+    target.symbols = target.draws = target.true_count = None
+    if target.storage.base is not None:
+        forget(target.storage.base, why)
     if target.has_data:
         journal = current().journal
         if journal is not None:

@@ -22,11 +22,12 @@ class Storage:
     "random", "shapes-only" or "unknown".
     """
 
-    __slots__ = ("_owner", "absence", "array")
+    __slots__ = ("_owner", "absence", "array", "base")
 
     def __init__(self, array: Array | None, absence: str | None = None) -> None:
         self.array = array
         self.absence = absence
+        self.base: Tensor | None = None  # what a write also changes, though no array is shared with it
         self._owner = current()
         if array is not None:
             self._owner.live_bytes += array.nbytes
@@ -52,6 +53,7 @@ class Tensor(Value):
     literal: Any = None  # the Python number or list that this stands for, whose dtype may yield to another's
     symbols: Array | None = None  # for a small integer tensor made from sizes: an object array of them
     draws: Draws | None = None
+    true_count: Size | None = None  # for a mask without values: the symbol for how many it picks
     scalar = False  # a NumPy scalar, not a 0-d array
     extras: dict[str, object] | None = None  # attributes that were set on it, such as requires_grad
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.positions import assigned, index_part
+from tensorcli.dialects.positions import assigned, index_part, is_integer_scalar, position
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import indexing, layout
+from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.indexing import Part
-from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand
+from tensorcli.ops.promotion import integer_range
+from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand, unsupported
 
 
 def _parts(key: object) -> list[Part]:
-    return [index_part(part) for part in (key if isinstance(key, tuple) else (key,))]
+    items = key if isinstance(key, tuple) else (key,)
+    return [
+        position(item) if isinstance(item, Tensor) and is_integer_scalar(item) else index_part(item) for item in items
+    ]
 
 
 def get_item(x: Tensor, key: object) -> Tensor:
@@ -35,7 +40,14 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     parts = _parts(key)
     if value is None and dtypes.is_float(x.dtype):
         value = float("nan")
+    if layout.overlaps(x):
+        forget(x)
+        unsupported("assigning into a broadcast array is not supported")
     new = assigned(x, value)
+    if isinstance(value, int | float) and dtypes.is_integer(x.dtype) and not any(isinstance(p, Tensor) for p in parts):
+        low, high = integer_range(x.dtype)
+        if not low - 1 < value < high + 1:
+            fail("cast-value", f"{value} does not fit in {x.dtype}", operand(x))
     if (
         new.rank
         and len(parts) == x.rank
@@ -48,6 +60,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         named = operand(new, "the value")
         message = f"a mask picks a flat list of elements, and {named.name} has {new.rank} axes"
         fail("assign-shape", message, named, raises="TypeError")
+    if isinstance(value, list | tuple) and not any(isinstance(part, Tensor) for part in parts):
+        require_stretch(new, indexing.select(x, parts).shape, "assign-shape", "the place")  # a list has no spare axes
     indexing.set_item(x, parts, new)
 
 

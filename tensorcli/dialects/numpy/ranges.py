@@ -5,8 +5,9 @@ from __future__ import annotations
 from tensorcli.dialects.positions import bound
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import ranges, transpose
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, build, current, dtypes, fail, np
+from tensorcli.values import DType, Tensor, build, concrete, current, dtypes, fail, np
 
 
 def arange(start: object = None, stop: object = None, step: object = None, dtype: DType | None = None) -> Tensor:
@@ -35,16 +36,35 @@ def linspace(
     axis: int = 0,
     base: float | None = None,
 ) -> Tensor:
-    """`num` evenly spaced values from `start` to `stop`.
-
-    >>> linspace(0, 1, 5)
-    """
+    """`num` powers of `base`, with evenly spaced exponents from `start` to `stop`."""
     natural = current().dialect.promote(start, stop)
     result = ranges.spaced(start, stop, num, natural if dtypes.is_inexact(natural) else "float64", endpoint, base)
     if dtype is not None:
         rounds = dtypes.is_integer(dtype) and base is None
         result = build(result.shape, dtype, lambda a: np.floor(a) if rounds else a, result)
     return transpose.moveaxis(result, (0,), (axis,))
+
+
+def linspace_and_step(
+    start: Tensor,
+    stop: Tensor,
+    num: Size = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DType | None = None,
+    axis: int = 0,
+) -> Tensor | tuple[Tensor, Tensor]:
+    """`num` evenly spaced values from `start` to `stop`.
+
+    >>> linspace(0, 1, 5)
+    """
+    points = linspace(start, stop, num, endpoint, dtype, axis)
+    if not retstep:
+        return points
+    gaps = concrete(num, "the number of points") - endpoint
+    step = build(broadcast(start, stop), "float64", lambda a, b: (b - a) / (gaps if gaps > 0 else np.nan), start, stop)
+    step.scalar = not step.rank
+    return points, step
 
 
 def meshgrid(*xi: Tensor, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Tensor, ...]:
@@ -57,7 +77,7 @@ def meshgrid(*xi: Tensor, indexing: str = "xy", sparse: bool = False, copy: bool
 
 ROWS = [
     Row("arange", arange, "start=None, stop=None, step=None, dtype=None, *, device: _ = None"),
-    Row("linspace", linspace, "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0"),
+    Row("linspace", linspace_and_step),
     Row("logspace", linspace, "start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0"),
     Row("meshgrid", meshgrid),
     Row("indices", ranges.indices, "dimensions: shape, dtype='int64', sparse=False"),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from tensorcli.dialects.convert import to_axes, wrong_type
 from tensorcli.dialects.positions import running_policy
-from tensorcli.dialects.rows import ComputedProperty, Row
-from tensorcli.ops import expand, layout, reshape, transpose
+from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.lang.unknown_data import reshaped_unknown
+from tensorcli.ops import expand, layout, pad, reshape, transpose
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, less
-from tensorcli.values import Tensor, fail, unsupported
+from tensorcli.shapes import Shape, less, product
+from tensorcli.values import Tensor, Unknown, fail, unsupported
 
 
 def _by_columns(order: str | None) -> bool:
@@ -20,12 +21,14 @@ def _by_columns(order: str | None) -> bool:
     return order == "F"
 
 
-def reshape_in_order(x: Tensor, shape: Shape, order: str | None = "C", copy: bool | None = None) -> Tensor:
+def reshape_in_order(x: Tensor | Unknown, shape: Shape, order: str | None = "C", copy: bool | None = None) -> object:
     """The element count stays the same; one size may be -1, and takes what is left.
 
     >>> reshape(arange(12), [3, -1])
     """
     shape = tuple(-1 if less(size, 0) else size for size in shape)
+    if isinstance(x, Unknown):
+        return reshaped_unknown(x, shape)
     if _by_columns(order):
         shape = reshape.fitted(x, shape, x.count)
         result = transpose.transpose(layout.regrouped(transpose.transpose(x), shape[::-1]))
@@ -41,6 +44,30 @@ def ravel(x: Tensor, order: str | None = "C", copy: bool = False) -> Tensor:
     """
     x = transpose.transpose(x) if _by_columns(order) else x
     return reshape.flatten(layout.copied(x) if copy else layout.contiguous(x))
+
+
+def flat(x: Tensor) -> Tensor:
+    """The elements along one axis."""
+    result = reshape.flatten(x)
+    if result.storage is not x.storage:
+        result.storage.base = x
+    return result
+
+
+def resize_itself(x: Tensor, shape: Shape) -> None:
+    """The array itself takes any shape: spare elements are dropped, and new ones are zero."""
+    reshape.no_negative(shape, "a size", x)
+    if not layout.is_packed(x):
+        unsupported("resizing an array that is not contiguous is not supported")
+    count, elements = product(shape), reshape.flatten(x)
+    layout.become(
+        x, layout.regrouped(elements if count == x.count else pad.pad(elements, [(0, count - x.count)]), shape)
+    )
+
+
+def set_shape(x: Tensor, shape: Shape) -> None:
+    """Assigning to `x.shape` reshapes the array itself."""
+    layout.become(x, reshape.view(x, shape))
 
 
 def squeeze(x: Tensor, axis: object = None) -> Tensor:
@@ -105,7 +132,9 @@ ROWS = [
     Row("Tensor.transpose", transpose_method, "a: x, *axes"),
     ComputedProperty("Tensor.T", transpose.transpose),
     ComputedProperty("Tensor.mT", transpose.matrix_transpose),
-    ComputedProperty("Tensor.flat", reshape.flatten),
+    ComputedProperty("Tensor.flat", flat),
+    Row("Tensor.resize", resize_itself, "a: x, *new_shape: shape, refcheck: _ = True"),
+    Routine("Tensor.__set_shape__", set_shape),
     Row("matrix_transpose linalg.matrix_transpose", transpose.matrix_transpose),
     Row("swapaxes Tensor.swapaxes", transpose.swapaxes, "a: x, axis1: first, axis2: second"),
     Row("moveaxis", transpose.moveaxis, "a: x, source, destination"),

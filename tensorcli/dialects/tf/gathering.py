@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.shapes import same_dtype
-from tensorcli.ops import gather, indexing, masks, reshape, scatter
+from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import piece_count
@@ -20,8 +20,6 @@ def take(x: Tensor, indices: Tensor, axis: int | None = None, batch_dims: int = 
 
     >>> tf.gather([[1, 2, 3], [4, 5, 6]], [2, 0], axis=1)
     """
-    if indices.count == 0 and indices.literal is not None:
-        indices = build(indices.shape, "int32", lambda a: a, indices)
     masks.require_integers(indices, INDEX_DTYPES)
     along = axis_of(x, batch_dims if axis is None else axis)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
@@ -43,6 +41,8 @@ def gather_nd(x: Tensor, indices: Tensor, batch_dims: int = 0) -> Tensor:
     """
     masks.require_integers(indices, INDEX_DTYPES)
     require_rank(x, "tf.gather_nd", 1)
+    if (x.count == 0 and indices.count != 0) or (batch_dims > 1 and indices.count == 0):
+        unsupported("tf.gather_nd is not supported with these empty tensors")
     return gather.gather_nd(x, indices, batch_dims)
 
 
@@ -54,8 +54,13 @@ def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tenso
     masks.require_integers(indices, INDEX_DTYPES)
     require_rank(x, "a scatter", 1)
     x, updates = same_dtype([x, updates])
-    if indices.rank == 1 or 0 in (*x.shape, *indices.shape):
-        unsupported("a scatter with empty tensors, or with indices of one axis, is not supported")
+    require_rank(updates, "the updates of a scatter", 1)
+    if x.count == 0 and indices.count != 0:
+        fail("index-range", "an empty tensor has no position to write to", operand(x), at_run=True)
+    if indices.rank == 1 or indices.count == 0:
+        if indices.count == 0 and updates.count == 0:
+            return layout.copied(x)
+        unsupported("a scatter whose indices are empty, or have only one axis, is not supported")
     return scatter.scatter_nd(x, indices, updates, how)
 
 
@@ -84,6 +89,8 @@ def one_hot(
         given = same_dtype([absent((), dtype), *given])
     if len({value.dtype for value in given}) > 1:
         fail("dtype", "on_value and off_value must have one dtype", *map(operand, given), raises="TypeError")
+    if dtype in ("bool", "string") and (on is None or off is None):
+        fail("dtype", f"a one-hot tensor of {dtype} needs on_value and off_value", raises="TypeError")
     if axis is not None and axis < -1:
         fail("axis-range", f"the axis of tf.one_hot must be -1 or more, not {axis}", operand(labels))
     return masks.one_hot(labels, depth, -1 if axis is None else axis, given[0].dtype if given else "float32", on, off)

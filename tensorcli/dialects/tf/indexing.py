@@ -11,6 +11,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.split import check_stretch, piece
+from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, less
 from tensorcli.values import Tensor, build, fail, operand, unsupported
 
@@ -18,9 +19,9 @@ GATHER = "tf.gather and tf.gather_nd take tensors of indices; NumPy and PyTorch 
 
 
 def _part(item: object) -> Part:
-    if isinstance(item, list | tuple) or (isinstance(item, Tensor) and (item.rank or item.dtype == "bool")):
+    if isinstance(item, list | tuple | bool) or (isinstance(item, Tensor) and (item.rank or item.dtype == "bool")):
         bad_index(item, "an integer, a slice, None or an ellipsis", GATHER)
-    return index_part(int(item) if isinstance(item, bool) else item)
+    return index_part(item)
 
 
 def get_item(x: Tensor, key: object) -> Tensor:
@@ -71,6 +72,7 @@ def slice_of(x: Tensor, begin: Shape, size: Shape) -> Tensor:
 
     >>> tf.slice(tf.ones([4, 5]), [1, 0], [2, -1])
     """
+    require_rank(x, "tf.slice", 1)
     require_one_each(x, begin, "begin")
     require_one_each(x, size, "size")
     no_negative(begin, "the start of a slice", x)
@@ -100,6 +102,8 @@ def strided_slice(
     strides = (1,) * len(begin) if strides is None else strides
     if not len(begin) == len(end) == len(strides):
         fail("shape-mismatch", f"begin, end and strides have {len(begin)}, {len(end)} and {len(strides)} entries")
+    if ellipsis_mask.bit_count() > 1:
+        fail("index-count", "an index can hold only one ellipsis", operand(x))
     parts: list[Part] = []
     for n, (start, stop, step) in enumerate(zip(begin, end, strides)):
         if ellipsis_mask >> n & 1 or new_axis_mask >> n & 1:

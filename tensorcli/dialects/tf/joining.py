@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.dialects.convert import to_int, to_joined, to_shape, to_size
+from tensorcli.dialects.convert import to_int, to_joined, to_shape, to_size, to_tensor
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
@@ -12,8 +12,9 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.queries import merged
 from tensorcli.ops.types import Copies
-from tensorcli.shapes import Size, less, total
+from tensorcli.shapes import Expr, Size, less, total
 from tensorcli.values import OpenList, Tensor, fail, operand
+from tensorcli.values.building import MAX_SYMBOLS, from_sizes
 
 
 def concat(values: object, axis: object) -> Tensor:
@@ -28,6 +29,8 @@ def concat(values: object, axis: object) -> Tensor:
             hints=["before 1.0 it was the other way round"],
         )
     tensors = to_joined(POLICY, values if isinstance(values, list | tuple | OpenList) else [values], "values")
+    if len(tensors) > 1 and tensors[0].literal is not None and tensors[0].count == 0:  # [] has no dtype of its own
+        tensors[0] = POLICY.to_tensor(tensors[0].literal, tensors[1].dtype)
     along = to_int(POLICY, axis, "axis")
     return (
         layout.copied(tensors[0])
@@ -36,11 +39,25 @@ def concat(values: object, axis: object) -> Tensor:
     )
 
 
+def stack(values: object, axis: int = 0) -> Tensor:
+    """Tensors of one shape line up along a new axis.
+
+    >>> tf.stack([[1, 2, 3], [4, 5, 6]], 1)
+    """
+    if isinstance(values, list | tuple) and all(isinstance(item, int | float | Expr) for item in values) and axis == 0:
+        sizes = [item for item in values if isinstance(item, int | Expr) and not isinstance(item, bool)]
+        whole = to_tensor(POLICY, values, "values")
+        return from_sizes(sizes, whole.shape, whole.dtype) if 0 < len(sizes) == len(values) <= MAX_SYMBOLS else whole
+    return join.stack(to_joined(POLICY, values, "values"), axis)
+
+
 def split_tensor(x: Tensor, sections: object, axis: int = 0, num: int | None = None) -> list[Tensor]:
     """A number gives that many equal pieces; a list gives their sizes, of which one may be -1.
 
     >>> tf.split(tf.range(6), [2, -1])
     """
+    if isinstance(sections, Tensor) and not sections.rank and sections.dialect is POLICY:
+        fail("argument-type", "the number of pieces must be a Python integer, not a tensor", raises="ValueError")
     if items_of(sections) is None and not (isinstance(sections, Tensor) and sections.rank):
         hint = "give a list of sizes for unequal pieces; in PyTorch this number would be the size of each"
         return split.split_equally(x, to_size(POLICY, sections, "the number of pieces"), axis, [hint])
@@ -79,7 +96,7 @@ def unstack(x: Tensor, num: Size | None = None, axis: int = 0) -> list[Tensor]:
 
 ROWS = [
     Row("concat", concat, "values, axis, name: _ = None"),
-    Row("stack", join.stack, "values: tensors, axis=0, name: _ = None"),
+    Row("stack", stack, "values, axis=0, name: _ = None"),
     Row(
         "split",
         split_tensor,

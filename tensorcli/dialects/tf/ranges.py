@@ -7,7 +7,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import ranges, transpose
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, dtypes, fail, np, operand
+from tensorcli.values import DType, Tensor, dtypes, fail, np, operand, unsupported
 
 _WIDENING = ("int32", "int64", "float16", "bfloat16", "float32", "float64")
 
@@ -59,7 +59,7 @@ def meshgrid(*args: Tensor, indexing: str = "xy") -> list[Tensor]:
     >>> tf.meshgrid([1, 2, 3], [10, 20])
     """
     if len({x.dtype for x in args}) > 1:
-        fail("dtype", "the vectors of tf.meshgrid must have one dtype", *map(operand, args))
+        unsupported("tf.meshgrid of vectors that differ in dtype is not supported")
     return list(ranges.meshgrid(list(args), indexing))
 
 

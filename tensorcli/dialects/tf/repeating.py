@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import sizes_in, to_axes, to_shape, to_tensor
+from tensorcli.dialects.convert import sizes_in, to_shape, to_tensor
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.indexing import require_one_each
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype
-from tensorcli.ops import gather, pad, repeat, reshape
+from tensorcli.ops import gather, masks, pad, repeat, reshape
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.queries import merged
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.transpose import require_rank
-from tensorcli.ops.types import Axes
+from tensorcli.ops.types import Axes, AxisList, SizeList
 from tensorcli.shapes import Shape
 from tensorcli.values import Array, Tensor, build, fail, np, operand
 
 
-def tile(x: Tensor, multiples: object) -> Tensor:
+def tile(x: Tensor, multiples: SizeList) -> Tensor:
     """Each axis is multiplied by its count, and there must be one count for each axis.
 
     >>> tf.tile([[1, 2]], [2, 2])
     """
-    counts = to_shape(POLICY, _listed(multiples, "multiples"), "multiples")
-    require_one_each(x, counts, "multiples")
-    return repeat.tile(x, counts)
-
-
-def _listed(value: object, name: str) -> object:
-    if isinstance(value, int) or (isinstance(value, Tensor) and not value.rank):
-        fail("rank", f"{name} must be a list, not one number", hints=["NumPy takes one number here"])
-    return value
+    require_one_each(x, multiples, "multiples")
+    return repeat.tile(x, multiples)
 
 
 def repeat_tensor(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
@@ -42,16 +35,17 @@ def repeat_tensor(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor
     return repeat.repeat(reshape.with_rank(x, 1), repeats, axis)
 
 
-def reverse(x: Tensor, axis: object) -> Tensor:
+def reverse(x: Tensor, axis: AxisList) -> Tensor:
     """The same shape, with the given axes reversed.
 
     >>> tf.reverse([[1, 2], [3, 4]], [1])
     """
-    return repeat.flip(x, to_axes(POLICY, _listed(axis, "axis"), "axis") if x.rank else ())
+    return repeat.flip(x, axis)
 
 
 def reverse_sequence(x: Tensor, lengths: Tensor, seq_axis: int, batch_axis: int | None = None) -> Tensor:
     """The same shape, with the first `lengths[i]` steps of sequence i reversed."""
+    masks.require_integers(lengths, ("int32", "int64"))
     steps, batch = axes_of(x, (seq_axis, batch_axis or 0))
     merged(lengths, [x.shape[batch]], "shape-mismatch")
     stray = stray_index(lengths, x.shape[steps] + 1, negative=False)

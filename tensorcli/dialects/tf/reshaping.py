@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from tensorcli.dialects.rows import Row
+from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, reshape, transpose
 from tensorcli.ops.axes import axis_of
-from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, product
-from tensorcli.values import Tensor, build, dtypes, fail, np
+from tensorcli.ops.types import Axes, SizeList
+from tensorcli.shapes import product
+from tensorcli.values import Tensor, Unknown, build, dtypes, fail, np
 
 
-def reshape_tensor(x: Tensor, shape: Shape) -> Tensor:
+def reshape_tensor(x: Tensor | Unknown, shape: SizeList) -> object:
     """The element count stays the same; one size may be -1, and takes what is left.
 
     >>> tf.reshape(tf.range(12), [3, -1])
     """
+    if isinstance(x, Unknown):
+        return reshaped_unknown(x, shape)
     if 0 in shape and 0 in x.shape and shape.count(-1) == 1:  # TensorFlow leaves the zeros out of both counts
         count, rest = (product(size for size in sizes if size not in (0, -1)) for sizes in (x.shape, shape))
         shape = tuple(count // rest if size == -1 else size for size in shape)

@@ -52,7 +52,7 @@ def dynamic_shape(x: object, out_type: DType | None = None) -> Tensor:
 
 def shape_n(tensors: list[Tensor], out_type: DType | None = None) -> list[Tensor]:
     """The dynamic shape of each tensor."""
-    return [dynamic_shape(x, out_type) for x in tensors]
+    return [dynamic_shape(x, out_type) for x in same_dtype(tensors)]
 
 
 def size(x: object, out_type: DType | None = None) -> Tensor:
@@ -125,7 +125,14 @@ def broadcast_static_shape(shape_x: object, shape_y: object) -> TensorShape:
         if shape.rank is None:
             return shape
         shapes.append(tuple(symbol() if size is None else size for size in shape.as_list()))
-    return shape_of([None if is_open(size) else size for size in queries.common_shape(shapes)])
+    sizes = queries.common_shape(shapes)
+    open_axes = {axis - len(shape) for shape in shapes for axis, size in enumerate(shape) if is_open(size)}
+    return shape_of(
+        [
+            None if axis in open_axes and (is_open(size) or size == 0) else size
+            for axis, size in enumerate(sizes, -len(sizes))
+        ]
+    )
 
 
 def dimension_value(dimension: object) -> object:

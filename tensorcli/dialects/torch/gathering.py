@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.creation import require_holds
 from tensorcli.dialects.torch.indexing import index_parts, require_dtype
 from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.expand import require_stretch, stretched
 from tensorcli.ops.slices import stray_index
-from tensorcli.ops.transpose import require_rank
+from tensorcli.ops.transpose import require_rank, transpose
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Size, at_most, less
-from tensorcli.values import DType, Tensor, dtypes, fail, np, operand, unsupported, write
+from tensorcli.values import Tensor, build, fail, np, operand, unsupported, write
 
 INDEX_DTYPES = ("int64", "int32")
-_LARGEST = {"float16": 65504, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
 _REDUCTIONS = {"add": "add", "sum": "add", "multiply": "multiply", "prod": "multiply", "amax": "max", "amin": "min"}
 
 
@@ -31,6 +30,11 @@ def _vector(x: Tensor) -> Tensor:
 
 def _shaped_as(result: Tensor, model: Tensor) -> Tensor:
     return result if model.rank else reshape.reshape(result, ())
+
+
+def _decline_strays(x: Tensor, dim: int, index: Tensor) -> None:
+    if x.count == 0 and stray_index(index, x.shape[axis_of(x, dim)], negative=False) is not None:
+        unsupported("an index that is out of range is not supported on an empty tensor")
 
 
 def gather_tensor(x: Tensor, dim: int, index: Tensor) -> Tensor:
@@ -50,6 +54,7 @@ def index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     """
     masks.require_integers(index, INDEX_DTYPES)
     require_rank(index, "the index", 0, 1)
+    _decline_strays(x, dim, index)
     return _shaped_as(gather.take(_vector(x), _vector(index), dim, negative=False), x)
 
 
@@ -65,8 +70,8 @@ def take_along_dim(x: Tensor, indices: Tensor, dim: int | None = None) -> Tensor
     if dim is None:
         return gather.gather_along(reshape.flatten(x), reshape.flatten(indices), 0)
     size = x.shape[axis_of(x, dim)]
-    if stray_index(indices, size) is not None and size != 0:
-        unsupported("an index past the end of the axis is not supported here, where PyTorch wraps it around")
+    if size != 0 and isinstance(size, int):  # PyTorch wraps these indices around
+        indices = build(indices.shape, "int64", lambda a: a % int(size), indices)
     return gather.take_along(x, indices, dim)
 
 
@@ -86,11 +91,19 @@ def scatter_tensor(x: Tensor, dim: int, index: Tensor, src: TensorOrNumber, redu
     return _shaped_as(scatter.scatter_along(_vector(x), _vector(index), src, dim, how), x)
 
 
+def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str) -> Tensor:
+    """As scatter, but each source element is combined with what is already there."""
+    return scatter_tensor(x, dim, index, src, reduce)
+
+
 def index_write(x: Tensor, dim: int, index: Tensor, source: Tensor, how: str) -> Tensor:
     """Slice i of the source is copied or added to position `index[i]` of one axis."""
     masks.require_integers(index, INDEX_DTYPES if how == "add" else ("int64",))
     require_rank(index, "the index", 0, 1)
     require_dtype(x, source, "the source")
+    if how == "add":
+        gather.require_same_rank(x, source, "the source")
+    _decline_strays(x, dim, index)
     return _shaped_as(scatter.scatter_slices(_vector(x), _vector(index), _vector(source), dim, how), x)
 
 
@@ -116,21 +129,8 @@ def masked_fill(x: Tensor, mask: Tensor, value: TensorOrNumber) -> Tensor:
     >>> torch.ones(2, 2).masked_fill(torch.tensor([True, False]), 0)
     """
     require_rank(value, "a fill value", 0, 0)
-    require_fit(value, x.dtype)
+    require_holds(value, x.dtype)
     return masks.masked_fill(x, mask, value)
-
-
-def require_fit(value: Tensor, dtype: DType) -> None:
-    number = value.literal
-    if not isinstance(number, int | float) or dtype == "bool" or dtypes.kind(dtype) == "c":
-        return
-    if dtypes.is_float(dtype):
-        fits = not math.isfinite(number) or abs(number) <= _LARGEST.get(dtype, math.inf)
-    else:
-        limit = 1 << (8 * dtypes.itemsize(dtype) - (dtypes.kind(dtype) == "i"))
-        fits = -limit <= number < limit
-    if not fits:
-        fail("cast-value", f"{number} does not fit in {dtype}")
 
 
 def masked_scatter(x: Tensor, mask: Tensor, source: Tensor) -> Tensor:
@@ -153,7 +153,9 @@ def nonzero(x: Tensor, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
 
     >>> torch.tensor([[0, 5], [7, 0]]).nonzero()
     """
-    return masks.nonzero(_vector(x)) if as_tuple else masks.argwhere(x)
+    if as_tuple:
+        return masks.nonzero(_vector(x))
+    return transpose(layout.contiguous(transpose(masks.argwhere(x))))  # PyTorch stores it column by column
 
 
 def one_hot(labels: Tensor, num_classes: Size = -1) -> Tensor:
@@ -199,8 +201,8 @@ ROWS = [
     Row("argwhere Tensor.argwhere", masks.argwhere, "input: x"),
     Row("nn.functional.one_hot", one_hot, "tensor: labels, num_classes=-1"),
     *_both("scatter", scatter_tensor, "input: x, dim, index, src=None, *, value: src = None, reduce=None"),
-    *_both("scatter_add", scatter_tensor, "input: x, dim, index, src", reduce="add"),
-    *_both("scatter_reduce", scatter_tensor, "input: x, dim, index, src, reduce, *, include_self=True"),
+    *_both("scatter_add", scatter_reduce, "input: x, dim, index, src", reduce="add"),
+    *_both("scatter_reduce", scatter_reduce, "input: x, dim, index, src, reduce, *, include_self=True"),
     *_both("index_add", index_write, "input: x, dim, index, source, *, alpha=1", how="add"),
     *_both("index_copy", index_write, "input: x, dim, index, source", how="set"),
     *_both("index_fill", index_fill, "input: x, dim, index, value"),

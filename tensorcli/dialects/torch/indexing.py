@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from tensorcli.dialects.positions import assigned, bad_index, index_part
 from tensorcli.dialects.rows import Row
-from tensorcli.ops import indexing
+from tensorcli.ops import indexing, layout
 from tensorcli.ops.indexing import Part
 from tensorcli.shapes import less
-from tensorcli.values import Tensor, Unknown, build, fail, forget, operand
+from tensorcli.values import Tensor, Unknown, build, dtypes, fail, forget, operand, unsupported
 
 # PyTorch reads a list that is shorter than this, and holds more than integers, as a tuple.
 LIST_AS_TUPLE = 32
@@ -16,7 +16,9 @@ LIST_AS_TUPLE = 32
 def _part(item: object) -> Part:
     if isinstance(item, list) and item and all(isinstance(inner, float) for inner in item):
         item = [int(inner) for inner in item]
-    if isinstance(item, Tensor) and item.dtype == "uint8" and item.dialect.name == "torch":
+    if isinstance(item, Tensor) and item.dialect.name != "torch" and item.rank and dtypes.is_float(item.dtype):
+        return build(item.shape, "int64", lambda a: a, item)
+    if isinstance(item, Tensor) and item.dtype == "uint8" and not item.scalar:
         return build(item.shape, "bool", lambda a: a, item)
     part = index_part(item)
     if isinstance(part, Tensor) and part.dialect.name == "torch" and part.dtype not in ("bool", "int32", "int64"):
@@ -39,7 +41,10 @@ def _nests(item: object) -> bool:
 def index_parts(key: object) -> list[Part]:
     if isinstance(key, list) and len(key) < LIST_AS_TUPLE and any(map(_nests, key)):
         key = tuple(key)
-    return [_part(item) for item in (key if isinstance(key, tuple) else (key,))]
+    parts = [_part(item) for item in (key if isinstance(key, tuple) else (key,))]
+    if sum(part is ... for part in parts) > 1:
+        unsupported("an index with more than one ellipsis is not supported")
+    return parts
 
 
 def get_item(x: Tensor, key: object) -> Tensor:
@@ -57,13 +62,18 @@ def require_dtype(x: Tensor, value: Tensor, role: str = "the value") -> None:
         fail("dtype", message, target, given)
 
 
+def _is_assignable(value: Tensor) -> bool:
+    """Of NumPy's values, only those that are Python numbers too."""
+    return value.dialect.name == "torch" or (not value.rank and value.dtype not in ("float16", "float32"))
+
+
 def set_item(x: Tensor, key: object, value: object) -> None:
     """The value must broadcast to the shape that the index picks."""
     if isinstance(key, Unknown) and key.kind is None:
         forget(x)
     parts = index_parts(key)
-    if isinstance(value, list | tuple) or (isinstance(value, Tensor) and value.dialect is not x.dialect and value.rank):
-        what = "a NumPy array" if isinstance(value, Tensor) else "a list"
+    if isinstance(value, list | tuple) or (isinstance(value, Tensor) and not _is_assignable(value)):
+        what = f"NumPy's {value!r}" if isinstance(value, Tensor) else "a list"
         fail(
             "argument-type",
             f"{what} cannot be assigned into a tensor",
@@ -75,6 +85,9 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     fills = new.count == 1 and len(advanced) == 1 and advanced[0].dtype == "bool"
     if advanced and isinstance(value, Tensor) and value.dialect is x.dialect and not fills:
         require_dtype(x, new)
+    if not advanced and layout.overlaps(x) and layout.overlaps(indexing.select(x, parts).basic):
+        forget(x)
+        unsupported("assigning into an expanded tensor is not supported", "its elements share memory: clone() it first")
     indexing.set_item(x, parts, new, integers_first=True)
 
 

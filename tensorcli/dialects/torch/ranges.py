@@ -37,13 +37,11 @@ def arange(
     (first, last, stride), whole = zip(*map(bound, (start, end, step)))
     if dtype == "bool":
         fail("dtype", "a range cannot be bool")
-    if dtype == "int64" and all(isinstance(number, int | float) for number in (first, last, stride)):
-        count = ranges.range_length(first, last, stride)
-        if not all(whole) and int(stride):
-            ranges.require_direction(first, last, stride)
-            first, stride = int(first), int(stride)
-            last = first + count * stride
     ranges.require_direction(first, last, stride)
+    if dtype == "int64" and not all(whole) and isinstance(first, int | float) and isinstance(stride, int | float):
+        count = ranges.range_length(first, last, stride)
+        first, stride = int(first), int(stride)
+        last = first + count * stride
     if closed and last is not None and stride is not None:
         last += 1 if all(whole) and stride == 1 else stride * 1e-9
     natural = "int64" if all(whole) and not closed else POLICY.default_float

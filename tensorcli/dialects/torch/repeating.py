@@ -7,7 +7,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.ops import layout, masks, pad, ranges, repeat, reshape
 from tensorcli.ops.axes import counted
 from tensorcli.ops.transpose import require_rank
-from tensorcli.ops.types import Axes, TensorOrNumber
+from tensorcli.ops.types import Axes, AxisList, SizeList, TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, smaller
 from tensorcli.values import Tensor, fail, operand, unsupported
 
@@ -27,6 +27,11 @@ def repeat_tensor(x: Tensor, reps: Shape) -> Tensor:
     return repeat.tile(x, reps)
 
 
+def tile(x: Tensor, dims: SizeList) -> Tensor:
+    """Each axis is multiplied by its count; the shorter of the two shapes gets leading ones."""
+    return repeat.tile(x, dims)
+
+
 def repeat_interleave(x: Tensor, repeats: TensorOrNumber | None, dim: int | None, output_size: Size | None) -> Tensor:
     """Each entry of an axis is repeated in place, all equally or each by its own count. Without an axis, `x` is flat.
 
@@ -39,12 +44,14 @@ def repeat_interleave(x: Tensor, repeats: TensorOrNumber | None, dim: int | None
     return repeat.repeat(x, repeats, dim, output_size)
 
 
-def flip(x: Tensor, dims: Axes) -> Tensor:
+def flip(x: Tensor, dims: AxisList) -> Tensor:
     """The same shape, with the given axes reversed.
 
     >>> torch.arange(4).flip(0)
     """
-    return layout.copied(layout.regrouped(repeat.flip(reshape.with_rank(x, 1), dims), x.shape))
+    result = layout.copied(layout.regrouped(repeat.flip(reshape.with_rank(x, 1), dims), x.shape))
+    result.strides = layout.strides_like(x.shape, x)
+    return result
 
 
 def flip_side(x: Tensor, axis: int) -> Tensor:
@@ -64,7 +71,7 @@ def roll(x: Tensor, shifts: Shape, dims: Axes | None = None) -> Tensor:
     """
     if len(shifts) != (len(dims or ()) or 1):
         repeat.refuse_shifts(x, len(shifts), len(dims or ()))
-    return repeat.roll(x, shifts, dims if dims and x.count != 0 else None if len(shifts) == 1 else ())
+    return layout.copied(x) if x.count == 0 else repeat.roll(x, shifts, dims or None)
 
 
 def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrNumber | None = None) -> Tensor:
@@ -74,7 +81,7 @@ def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrN
     """
     count, named = len(sizes) // 2, operand(x)
     if len(sizes) % 2 or count > x.rank:
-        message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {len(sizes)} widths are not a pair for each of its last few"
+        message = f"widths come in pairs, at most one for each of the {x.rank} axes of {named.name}, not {len(sizes)}"
         fail("rank", message, named)
     if mode not in _MODES:
         fail("value", f'there is no padding mode "{mode}"', hints=[f"the modes are {', '.join(_MODES)}"])
@@ -90,7 +97,11 @@ def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrN
         fail("rank", message, named)
     if value is not None and value.literal != 0:
         fail("arguments", f'the padding mode "{mode}" does not take a value')
-    if 0 in x.shape or x.dtype == "bool" or (mode == "circular" and any(less(size, 0) for size in sizes)):
+    if (
+        0 in x.shape
+        or (x.dtype == "bool" and mode != "circular")
+        or (mode == "circular" and any(less(size, 0) for size in sizes))
+    ):
         unsupported(f'"{mode}" padding of an empty or bool tensor, or by a negative width, is not supported')
     if mode != "replicate":
         pad.require_source(x, widths, mode, int(mode == "reflect"), axes)
@@ -101,8 +112,8 @@ def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrN
 
 ROWS = [
     Row("Tensor.repeat", repeat_tensor, "input: x, *repeats: reps", note="It tiles, where NumPy's repeats each entry."),
-    Row("tile", repeat.tile, "input: x, dims: reps"),
-    Row("Tensor.tile", repeat.tile, "input: x, *dims: reps"),
+    Row("tile", tile, "input: x, dims"),
+    Row("Tensor.tile", tile, "input: x, *dims"),
     Row(
         "repeat_interleave Tensor.repeat_interleave",
         repeat_interleave,

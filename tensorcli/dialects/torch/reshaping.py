@@ -6,15 +6,16 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.convert import CONVERTERS, to_shape
+from tensorcli.dialects.convert import CONVERTERS, to_shape, wrong_type
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import ComputedProperty, Row
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.ops import expand, reshape, transpose
+from tensorcli.lang.unknown_data import reshaped_unknown
+from tensorcli.ops import expand, layout, reshape, split, transpose
 from tensorcli.ops.axes import axes_of
-from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape
-from tensorcli.values import Tensor, touch, unsupported
+from tensorcli.ops.types import Axes, AxisList, SizeList
+from tensorcli.shapes import Shape, at_most, product
+from tensorcli.values import Tensor, Unknown, absent, fail, operand, unsupported
 
 
 def view(x: Tensor, shape: object) -> Tensor:
@@ -24,7 +25,25 @@ def view(x: Tensor, shape: object) -> Tensor:
     """
     if isinstance(shape, tuple) and any(isinstance(size, DTypeObject) for size in shape):
         unsupported("viewing a tensor's bytes as another dtype is not supported")
+    if isinstance(shape, Tensor):
+        wrong_type("a shape", "made of integers", shape)
     return reshape.view(x, to_shape(POLICY, shape, "a size"))
+
+
+def reshape_function(x: Tensor | Unknown, shape: SizeList) -> object:
+    """The element count stays the same; one size may be -1, and takes what is left.
+
+    >>> torch.reshape(torch.arange(12), (3, -1))
+    """
+    return reshaped_unknown(x, shape) if isinstance(x, Unknown) else reshape.reshape(x, shape)
+
+
+def permute(x: Tensor, dims: AxisList) -> Tensor:
+    """Axis i of the result is axis `dims[i]` of the input.
+
+    >>> torch.ones(2, 3, 4).permute(2, 0, 1)
+    """
+    return transpose.transpose(x, dims)
 
 
 def shaped_as(x: Tensor, other: Tensor, rule: Callable[[Tensor, Shape], Tensor]) -> Tensor:
@@ -41,17 +60,44 @@ def squeeze(x: Tensor, axis: Axes | None = None) -> Tensor:
     return reshape.without_axes(x, reshape.unit_axes(x, axes if x.rank else ()))
 
 
-def squeeze_method(x: Tensor, axes: Axes, dim: Axes | None = None) -> Tensor:
+def squeeze_method(x: Tensor, first: Axes | None, others: Axes) -> Tensor:
     """Drops those of the given axes, or of all axes, that have size 1."""
-    return squeeze(x, axes or dim)
+    return squeeze(x, None if first is None else (*first, *others))
 
 
 def swap(x: Tensor, first: int, second: int) -> Tensor:
+    """Two axes change places."""
+    return transpose.transpose(x) if not x.rank and {first, second} <= {0, -1} else transpose.swapaxes(x, first, second)
+
+
+def swap_two(x: Tensor, first: int, second: int, others: Axes) -> Tensor:
     """Two axes change places.
 
     >>> torch.ones(2, 3, 4).transpose(1, 2)
     """
-    return transpose.transpose(x) if not x.rank and {first, second} <= {0, -1} else transpose.swapaxes(x, first, second)
+    if others:
+        hint = "permute takes a whole order, as NumPy's transpose does"
+        fail(
+            "arguments",
+            f"transpose exchanges two axes, and got {len(others) + 2}",
+            operand(x),
+            hints=[hint],
+            raises="TypeError",
+        )
+    return swap(x, first, second)
+
+
+def resize(x: Tensor, shape: Shape) -> Tensor:
+    """The tensor itself takes any shape: spare elements are dropped, and new ones are not set."""
+    reshape.no_negative(shape, "a size", x)
+    if layout.is_packed(x) and at_most(product(shape), x.count):
+        return layout.regrouped(split.piece(reshape.flatten(x), 0, 0, product(shape)), shape)
+    return absent(shape, x.dtype)
+
+
+def resize_as(x: Tensor, other: Tensor) -> Tensor:
+    """The tensor itself takes the shape of `other`."""
+    return resize(x, other.shape)
 
 
 def t(x: Tensor) -> Tensor:
@@ -110,17 +156,13 @@ def reshaping_itself(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     @wraps(rule)
     def change(x: Tensor, **arguments: Any) -> Tensor:
-        result = rule(x, **arguments)
-        touch(x.__dict__)
-        x.shape, x.strides, x.array, x.symbols = result.shape, result.strides, result.array, result.symbols
-        x.step = None
-        return x
+        return layout.become(x, rule(x, **arguments))
 
     return change
 
 
 ROWS = [
-    Row("reshape", reshape.reshape, "input: x, shape"),
+    Row("reshape", reshape_function, "input: x, shape"),
     Row("Tensor.reshape", reshape.reshape, "input: x, *shape"),
     Row("Tensor.view", view, "input: x, *size: shape"),
     Row("Tensor.view_as", shaped_as, "input: x, other", rule=reshape.view),
@@ -130,22 +172,26 @@ ROWS = [
     Row("ravel Tensor.ravel", reshape.flatten, "input: x"),
     Row("unflatten Tensor.unflatten", reshape.unflatten, "input: x, dim: axis, sizes"),
     Row("squeeze", squeeze, "input: x, dim: axis = None", note="An axis whose size is not 1 is left as it is."),
-    Row("Tensor.squeeze", squeeze_method, "input: x, *axes, dim=None"),
-    Row("Tensor.squeeze_", reshaping_itself(squeeze_method), "input: x, *axes, dim=None"),
+    Row("Tensor.squeeze", squeeze_method, "input: x, dim: first = None, *others"),
+    Row("Tensor.squeeze_", reshaping_itself(squeeze_method), "input: x, dim: first = None, *others"),
     Row("unsqueeze Tensor.unsqueeze", reshape.unsqueeze, "input: x, dim: axis"),
     Row("Tensor.unsqueeze_", reshaping_itself(reshape.unsqueeze), "input: x, dim: axis"),
     Row("atleast_1d", atleast_1d),
     Row("atleast_2d", atleast_2d),
     Row("atleast_3d", atleast_3d),
-    Row("transpose Tensor.transpose swapdims Tensor.swapdims", swap, "input: x, dim0: first, dim1: second"),
+    Row(
+        "transpose Tensor.transpose swapdims Tensor.swapdims", swap_two, "input: x, dim0: first, dim1: second, *others"
+    ),
+    Row("Tensor.resize_", reshaping_itself(resize), "input: x, *sizes: shape"),
+    Row("Tensor.resize_as_", reshaping_itself(resize_as), "input: x, tensor: other"),
     Row("Tensor.transpose_", reshaping_itself(swap), "input: x, dim0: first, dim1: second"),
     Row("swapaxes Tensor.swapaxes", swap, "input: x, axis0: first, axis1: second"),
     Row("t Tensor.t", t, "input: x"),
     Row("Tensor.t_", reshaping_itself(t), "input: x"),
     ComputedProperty("Tensor.T", transpose.transpose),
     ComputedProperty("Tensor.mT", matrix_transpose),
-    Row("permute", transpose.transpose, "input: x, dims: axes"),
-    Row("Tensor.permute", transpose.transpose, "input: x, *dims: axes"),
+    Row("permute", permute, "input: x, dims"),
+    Row("Tensor.permute", permute, "input: x, *dims"),
     Row("movedim Tensor.movedim moveaxis Tensor.moveaxis", movedim, "input: x, source, destination"),
     Row("Tensor.expand Tensor.broadcast_to", expand.expand, "input: x, *size: shape"),
     Row("broadcast_to", expand.expand, "input: x, size: shape"),
