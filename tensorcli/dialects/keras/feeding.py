@@ -165,3 +165,13 @@ def from_stream(source: object, steps: Size | None) -> Batches:
         fail("sample-count", "there are no batches", raises="ValueError")
     distinct = {repr(flattened(item)): item for item in items}
     return Batches([mapped(batch_of, item) for item in distinct.values()], samples)
+
+
+def batch_size_at(position: Size, count: Size, batch_size: Size) -> Size:
+    """The size of one batch of `count` samples. Only the last may be short."""
+    if isinstance(count, int) and isinstance(batch_size, int) and count % batch_size:
+        if position in (-1, count // batch_size):
+            return made(count % batch_size, "short-batch", count, batch_size)
+        if less(position, count // batch_size) is None:
+            return smaller(batch_size, count - position * batch_size)
+    return made(batch_size, "batch", batch_size)

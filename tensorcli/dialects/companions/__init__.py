@@ -1,0 +1,1 @@
+"""Libraries that prepare data for the frameworks. Only the shapes of what they give are followed."""

@@ -1,0 +1,95 @@
+"""The small data sets and the generators of scikit-learn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects import datasets
+from tensorcli.dialects.datasets import Facts
+from tensorcli.dialects.rows import Entry, Row
+from tensorcli.lang.protocols import get_item, length
+from tensorcli.shapes import Shape, Size, total
+from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, unsupported
+
+_TABLES = {
+    "load_iris": Facts("Iris", 150, 0, (4,), "float64", 3),
+    "load_digits": Facts("digits", 1797, 0, (64,), "float64", 10),
+    "load_wine": Facts("wine", 178, 0, (13,), "float64", 3),
+    "load_breast_cancer": Facts("breast cancer", 569, 0, (30,), "float64", 2),
+    "load_diabetes": Facts("diabetes", 442, 0, (10,), "float64", None),
+    "load_boston": Facts("Boston housing", 506, 0, (13,), "float64", None),
+    "fetch_california_housing": Facts("California housing", 20_640, 0, (8,), "float64", None),
+}
+
+
+class Bunch(Object):
+    def __init__(self, **fields: object) -> None:
+        vars(self).update(fields)
+
+    def __getitem__(self, name: str) -> object:
+        return vars(self)[name] if name in vars(self) else unsupported(f"the field {name} is not supported")
+
+    def keys(self) -> list[str]:
+        return list(vars(self))
+
+
+def _loader(facts: Facts) -> Callable[..., object]:
+    def load(*, return_X_y: bool = False) -> Any:
+        count, text = datasets.fixed(facts, facts.train), Unknown("it depends on data", str)
+        data = datasets.samples(facts, count)
+        target = datasets.labels(facts, (count,), "int64" if facts.classes else "float64")
+        if return_X_y:
+            return data, target
+        bunch = Bunch(data=data, target=target, DESCR=text, feature_names=OpenList(data.shape[1], text))
+        if facts.classes:
+            vars(bunch)["target_names"] = absent((facts.classes,), "int64" if facts.title == "digits" else "string")
+        if facts.title == "digits":
+            vars(bunch)["images"] = datasets.samples(facts, count, (8, 8))
+        return bunch
+
+    load.__doc__ = f"{facts.train:,} samples of {facts.sample and facts.sample[0]} features."
+    return load
+
+
+def _labelled(count: Size, features: Size, classes: Size) -> tuple[Tensor, Tensor]:
+    y = absent((count,), "int64", "random")
+    y.draws = Draws(0, classes - 1, 1 << 40)  # the classes are dealt out evenly, so each occurs
+    return absent((count, features), "float64", "random"), y
+
+
+def _classification(n_samples: Size = 100, n_features: Size = 20, *, n_classes: Size = 2, **_: object) -> object:
+    """[n_samples, n_features], and a label for each sample."""
+    return _labelled(n_samples, n_features, n_classes)
+
+
+def _two_shapes(n_samples: Shape = (100,), **_: object) -> object:
+    """[n_samples, 2], and a label of 0 or 1 for each sample."""
+    return _labelled(total(n_samples), 2, 2)
+
+
+def _blobs(n_samples: Shape = (100,), n_features: Size = 2, *, centers: object = None, **options: object) -> object:
+    """[n_samples, n_features], and the number of its blob for each sample."""
+    if options.get("return_centers"):
+        unsupported("return_centers is not supported")
+    if centers is None or isinstance(centers, int):
+        return _labelled(total(n_samples), n_features, centers or (len(n_samples) if len(n_samples) > 1 else 3))
+    return _labelled(total(n_samples), length(get_item(centers, 0)), length(centers))
+
+
+def _regression(
+    n_samples: Size = 100, n_features: Size = 100, *, n_targets: Size = 1, coef: bool = False, **_: object
+) -> object:
+    """[n_samples, n_features], and [n_samples] or [n_samples, n_targets]."""
+    targets = () if n_targets == 1 else (n_targets,)
+    shapes = [(n_samples, n_features), (n_samples, *targets), *[(n_features, *targets)] * coef]
+    return tuple(absent(shape, "float64", "random") for shape in shapes)
+
+
+ROWS: list[Entry] = [
+    *(Row(f"datasets.{name}", _loader(facts)) for name, facts in _TABLES.items()),
+    Row("datasets.make_classification", _classification),
+    Row("datasets.make_moons datasets.make_circles", _two_shapes),
+    Row("datasets.make_blobs", _blobs),
+    Row("datasets.make_regression", _regression),
+]

@@ -1,0 +1,78 @@
+"""What every part of scikit-learn asks of its data: samples along the first axis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.keras.labels import class_count
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.lang.protocols import length
+from tensorcli.ops.axes import counted
+from tensorcli.shapes import Size, shape_text, size_text, symbol
+from tensorcli.values import Tensor, Unknown, absent, current, fail, np, operand, require_equal
+
+
+def common_count(arrays: Sequence[object]) -> Size:
+    """The number of samples, which all the arrays must share."""
+    counts = [length(array) for array in arrays]
+    named = [
+        operand(array, f"array {n}") if isinstance(array, Tensor) else Operand(f"array {n}", (count,))
+        for n, (array, count) in enumerate(zip(arrays, counts))
+    ]
+    holder = next((n for n, count in enumerate(counts) if isinstance(count, int)), 0)
+    for other, count in zip(named, counts):
+        if require_equal(counts[holder], count) is None:
+            first = named[holder]
+            fail(
+                "sample-count",
+                f"{first.name} has {size_text(counts[holder])} samples, and {other.name} has {size_text(count)}",
+                first,
+                other,
+                figure=Comparison(first, other, [0], "axis 0 counts the samples"),
+                clash=Clash(counts[holder], count),
+                raises="ValueError",
+            )
+    return counts[holder] if counts else 0
+
+
+def array_of(value: object) -> Tensor:
+    if isinstance(value, Unknown) and value.shape is not None:
+        return POLICY.to_tensor(absent(value.shape, "float64"))
+    array = POLICY.to_tensor(value)
+    current().converted.append((array, value))
+    return array
+
+
+def table(value: object, title: str) -> Tensor:
+    """[samples, features]."""
+    x = array_of(value)
+    if x.rank != 2:
+        given = operand(x, "the data")
+        wanted = Operand(f"{title} takes", (symbol("samples"), symbol("features")))
+        hints = ["reshape(-1, 1) makes it one feature, and reshape(1, -1) one sample"] * (x.rank == 1)
+        message = f"{title} takes 2 axes, and {given.name} has {counted(x.rank, 'axis', 'axes')}: {shape_text(x.shape)}"
+        fail("rank", message, given, figure=Comparison(wanted, given), hints=hints, raises="ValueError")
+    return x
+
+
+def check_features(x: Tensor, fitted: Size | None, title: str) -> None:
+    if fitted is not None and require_equal(fitted, x.shape[1]) is None:
+        given = operand(x, "the data")
+        fail(
+            "features",
+            f"{title} was fitted on {counted(size_text(fitted), 'feature')}, and {given.name} has {size_text(x.shape[1])}",
+            given,
+            figure=Comparison(Operand("fitted on", (symbol("samples"), fitted)), given, [1]),
+            clash=Clash(fitted, x.shape[1]),
+            raises="ValueError",
+        )
+
+
+def distinct_count(y: Tensor) -> Size:
+    """How many different labels there are."""
+    if y.data is not None:
+        return len(np.unique(y.data.astype(str) if y.dtype == "string" else y.data))
+    count = class_count(y)
+    return count - y.draws.low if count is not None and y.draws is not None else symbol(low=0)

@@ -1,0 +1,120 @@
+"""Splitting and shuffling samples."""
+
+from __future__ import annotations
+
+from math import ceil, floor
+from typing import Any
+
+from tensorcli.dialects.companions.sklearn import POLICY
+from tensorcli.dialects.companions.sklearn.samples import common_count
+from tensorcli.dialects.keras.labels import extent
+from tensorcli.dialects.operation import routine
+from tensorcli.dialects.rows import Entry, Member, Row
+from tensorcli.lang.frames import seen
+from tensorcli.lang.joining import join_all
+from tensorcli.lang.protocols import indexed
+from tensorcli.shapes import Size, made, size_text, symbol
+from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail
+
+
+def _some(array: object, count: Size) -> object:
+    """`count` samples of an array or a list, which may be any of them."""
+    array = seen(array)
+    if isinstance(array, Tensor):
+        part = absent((count, *array.shape[1:]), array.dtype, array.storage.absence or "random")
+        part.dialect = array.dialect
+        if dtypes.is_integer(array.dtype) and (known := extent(array)) is not None:
+            part.draws = known._replace(count_drawn=count) if array.has_data else known
+        return part
+    if isinstance(array, Unknown):
+        return array.derived(shape=array.shape and (count, *array.shape[1:]))
+    if isinstance(array, list | tuple):
+        return OpenList(count, join_all(array))
+    items = indexed(array)
+    if items is None:
+        fail("argument-type", "each argument must be an array or a list", raises="TypeError")
+    if isinstance(array, OpenList):
+        twin = object.__new__(type(array))
+        OpenList.__init__(twin, count, array.sample)
+        vars(twin).update({name: value for name, value in vars(array).items() if name not in vars(twin)})
+        return twin
+    return OpenList(count, items._at(symbol(low=0)))
+
+
+def _share(size: object, count: Size, rounded: Any) -> Size | None:
+    if size is None or isinstance(size, int):
+        return size
+    if not isinstance(size, float) or not isinstance(count, int):
+        return symbol(low=0)
+    return made(rounded(size * int(count)), "split", count)  # type: ignore[no-any-return]
+
+
+def _train_test_split(
+    *arrays: object,
+    test_size: object = None,
+    train_size: object = None,
+    random_state: object = None,
+    shuffle: object = True,
+    stratify: object = None,
+) -> list[object]:
+    """A training and a test part of each array. A share for the test part is rounded up."""
+    count = common_count([*arrays, *[stratify] * (stratify is not None)])
+    test = _share(0.25 if test_size is None and train_size is None else test_size, count, ceil)
+    train = _share(train_size, count, floor)
+    if train is None:
+        train = count - (test or 0) if isinstance(count, int) else symbol(low=0)
+    if test is None:
+        test = count - train if isinstance(count, int) else symbol(low=0)
+    known = isinstance(count, int) and isinstance(train, int) and isinstance(test, int)
+    if known and (min(train, test) < 1 or train + test > count):  # type: ignore[operator, type-var]
+        message = f"{size_text(count)} samples cannot be split into {train} for training and {test} for testing"
+        fail("sample-count", message, raises="ValueError")
+    return [_some(array, size) for array in arrays for size in (train, test)]
+
+
+def _shuffle(*arrays: object, n_samples: Size | None = None, random_state: object = None, **_: object) -> object:
+    """Each array keeps its shape."""
+    count = common_count(arrays)
+    shuffled = [_some(array, n_samples or count) for array in arrays]
+    return shuffled[0] if len(shuffled) == 1 else shuffled
+
+
+class KFold(Object):
+    @routine(POLICY)
+    def __init__(self, n_splits: Size = 5, shuffle: object = False, random_state: object = None) -> None:
+        self.n_splits = n_splits
+
+    def get_n_splits(self, *_: object) -> Size:
+        return self.n_splits
+
+    def _held_out(self, count: Size, fold: Size) -> Size:
+        """The first folds take one more each, until nothing is left over."""
+        return (count - fold + self.n_splits - 1) // self.n_splits
+
+    @routine(POLICY)
+    def split(self, X: object, y: object = None, groups: object = None) -> Indexed:
+        count = common_count([array for array in (X, y, groups) if array is not None])
+
+        def indices(size: Size) -> Tensor:
+            result = absent((size,), "int64", "random")
+            result.dialect, result.draws = POLICY, Draws(0, count - 1, size)
+            return result
+
+        def fold(position: Size) -> tuple[Tensor, Tensor]:
+            held_out = self._held_out(count, position)
+            return indices(count - held_out), indices(held_out)
+
+        return Indexed(self.n_splits, fold)
+
+
+class GroupKFold(KFold):
+    def _held_out(self, count: Size, fold: Size) -> Size:
+        return symbol(low=0)
+
+
+ROWS: list[Entry] = [
+    Row("model_selection.train_test_split", _train_test_split),
+    Row("utils.shuffle utils.resample", _shuffle),
+    Member("model_selection.KFold model_selection.StratifiedKFold", KFold),
+    Member("model_selection.GroupKFold", GroupKFold),
+]

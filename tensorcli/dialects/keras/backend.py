@@ -1,0 +1,259 @@
+"""`keras.backend`: Keras 2's names for TensorFlow's ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects.deferred import detached, key_of, replay
+from tensorcli.dialects.keras.arguments import data_format_of, settings, tf
+from tensorcli.dialects.keras.calling import placeholder
+from tensorcli.dialects.keras.inputs import check_sizes, conformed
+from tensorcli.dialects.keras.layer import Layer, Names
+from tensorcli.dialects.keras.layers.merging import batch_dot
+from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
+from tensorcli.dialects.keras.weights import plain_array
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
+from tensorcli.dialects.tf.graph.variables import eager_variable
+from tensorcli.lang.calling import is_callable
+from tensorcli.lang.protocols import call, listed
+from tensorcli.ops.axes import axis_of
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.shapes import Shape, Size, product
+from tensorcli.values import DType, Object, Tensor, absent, current
+
+_SAME = (
+    "abs argmax argmin cos cumsum equal exp expand_dims gather greater greater_equal identity less less_equal maximum"
+    " minimum not_equal ones_like pow reshape reverse round shape sign sin sqrt square squeeze stack stop_gradient"
+    " transpose zeros_like cast size map_fn name_scope slice"
+)
+_RENAMED = {
+    "log": "math.log",
+    "cumprod": "math.cumprod",
+    "clip": "clip_by_value",
+    "permute_dimensions": "transpose",
+    "update": "compat.v1.assign",
+    "update_add": "compat.v1.assign_add",
+    "get_session": "compat.v1.Session",
+    "tf": "",
+}
+
+
+def _reduction(name: str) -> Callable[..., Tensor]:
+    def reduce(x: Tensor, axis: object = None, keepdims: bool = False) -> Any:
+        """Removes the axes, or with `keepdims` leaves them as 1."""
+        if name in ("any", "all"):
+            x = tf("cast", x, "bool")
+        elif x.dtype == "bool" and name in ("mean", "variance", "std"):
+            x = tf("cast", x, settings().floatx)
+        return tf(f"math.reduce_{name}", x, axis=axis, keepdims=keepdims)
+
+    return reduce
+
+
+def _with_defaults(name: str, **defaults: object) -> Callable[..., Tensor]:
+    """The op of TensorFlow with other defaults, which are for the parameters after its first."""
+
+    def op(x: object, *given: object, **options: object) -> Any:
+        """As in TensorFlow, but along the last axis unless another is given."""
+        return tf(name, x, **(defaults | dict(zip(defaults, given)) | options))
+
+    return op
+
+
+def _dot(x: Tensor, y: Tensor) -> Any:
+    """Sums the last axis of `x` against the second to last of `y`."""
+    if x.rank <= 2 and y.rank <= 2:
+        return tf("matmul", x, y)
+    return tf("tensordot", x, y, [[x.rank - 1], [max(y.rank - 2, 0)]])
+
+
+def _flatten(x: Tensor) -> Any:
+    """One axis of all the elements."""
+    return tf("reshape", x, [-1])
+
+
+def _batch_flatten(x: Tensor) -> Any:
+    """Keeps the first axis and joins the rest."""
+    return tf("reshape", x, [x.shape[0], product(x.shape[1:])])
+
+
+def _repeat(x: Tensor, n: Size) -> Any:
+    """[batch, features] becomes [batch, n, features]."""
+    return tf("tile", tf("expand_dims", x, 1), [1, n, 1])
+
+
+def _repeat_elements(x: Tensor, rep: Size, axis: int) -> Any:
+    """One axis is multiplied by `rep`."""
+    return tf("repeat", x, rep, axis=axis_of(x, axis))
+
+
+def _tile(x: Tensor, n: Shape) -> Any:
+    """Each axis is multiplied by its count; missing counts at the front are 1."""
+    return tf("tile", x, (1,) * (x.rank - len(n)) + n)
+
+
+def _one_hot(indices: Tensor, num_classes: Size) -> Any:
+    """Adds a last axis of `num_classes`."""
+    return tf("one_hot", indices, num_classes)
+
+
+def _arange(start: object, stop: object = None, step: object = 1, dtype: DType = "int32") -> Any:
+    """The numbers from `start` up to `stop`."""
+    return tf("cast", tf("range", *((0, start) if stop is None else (start, stop)), step), dtype)
+
+
+def _drawn(shape: Shape, *_: object, dtype: DType | None = None, **__: object) -> Tensor:
+    """Random values of this shape."""
+    return absent(shape, dtype or settings().floatx, "random")
+
+
+def _filled(name: str) -> Callable[..., Tensor]:
+    def filled(shape: object, dtype: DType | None = None, name_: object = None) -> Any:
+        """A tensor of this shape."""
+        return tf(name, shape, dtype=dtype or settings().floatx)
+
+    return filled
+
+
+def _constant(value: object, dtype: DType | None = None, shape: object = None) -> Any:
+    """A tensor of `value`, which is of floats unless `dtype` says otherwise."""
+    return tf("cast", tf("constant", value, shape=shape), dtype or settings().floatx)
+
+
+def _variable(value: object, dtype: DType | None = None, name: object = None, **_: object) -> Tensor:
+    """A variable that starts as `value`."""
+    return eager_variable(_constant(value, dtype))
+
+
+def _unchanged(x: Tensor, *_: object, **__: object) -> Tensor:
+    """Keeps the shape."""
+    return absent(x.shape, x.dtype, x.storage.absence or "unknown")
+
+
+def _l2_normalize(x: Tensor, axis: object = None) -> Any:
+    """Keeps the shape."""
+    return tf("math.l2_normalize", x, axis=axis)
+
+
+def _bias_add(x: Tensor, bias: Tensor, data_format: object = None) -> Tensor:
+    """The bias broadcasts along the channels."""
+    first = data_format_of(data_format) == "channels_first" and bias.rank == 1 and x.rank > 2
+    return absent(broadcast(x, absent(bias.shape + (1,) * (x.rank - 2), bias.dtype) if first else bias), x.dtype)
+
+
+def _switch(condition: object, then_expression: object, else_expression: object, training: object = None) -> Any:
+    """One of two tensors."""
+    sides = [call(side) if is_callable(side) else side for side in (then_expression, else_expression)]
+    return call(resolve("keras.ops.where"), absent((), "bool"), *sides)
+
+
+def _placeholder(shape: object = None, ndim: int | None = None, dtype: DType | None = None, **_: object) -> Tensor:
+    """An input of a function."""
+    return placeholder(sizes_of([None] * (ndim or 0) if shape is None else shape), dtype or settings().floatx)
+
+
+def _value(x: object) -> Any:
+    """A tensor's values as an array."""
+    if not isinstance(x, Tensor):
+        return x
+    return resolve("numpy.array")(detached(x)) if x.has_data else plain_array(x)
+
+
+class Function(Object):
+    """Runs part of a model's graph."""
+
+    def __init__(self, inputs: object, outputs: object, *_: object, **__: object) -> None:
+        self._inputs, self._outputs = flattened(inputs), outputs
+
+    def __call__(self, values: object) -> Any:
+        given = listed(values) if isinstance(values, list | tuple) else [values]
+        feeds = {}
+        for declared, value in zip(self._inputs, given):
+            if isinstance(declared, Tensor) and declared.node is not None:
+                feeds[key_of(declared)] = fed = conformed(Layer(name="function"), declared, value)
+                check_sizes(declared, fed)
+        results = replay(self._outputs, feeds, lambda node: node.outputs, innermost=True)
+        return mapped(lambda y: plain_array(y) if isinstance(y, Tensor) else y, results)
+
+
+def _gradients(loss: object, variables: object) -> list[object]:
+    """Each gradient has the shape of its variable."""
+    return [resolve("tensorflow.zeros_like")(x) for x in flattened(variables)]
+
+
+def _set_data_format(data_format: object) -> None:
+    settings().data_format = data_format_of(data_format)
+
+
+def _set_floatx(value: DType) -> None:
+    settings().floatx = value
+
+
+def _clear_session(*_: object, **__: object) -> None:
+    current().state(Names).taken = {}
+
+
+def _nothing(*_: object, **__: object) -> None:
+    """Changes no shape."""
+
+
+def _both(name: str) -> str:
+    return f"backend.{name} config.{name}"
+
+
+_REDUCTIONS = {name: name for name in ("sum", "mean", "max", "min", "prod", "std", "any", "all", "logsumexp")}
+
+ROWS: list[Entry] = [
+    Row("backend.argmax", _with_defaults("argmax", axis=-1)),
+    Row("backend.argmin", _with_defaults("argmin", axis=-1)),
+    Row("backend.expand_dims", _with_defaults("expand_dims", axis=-1)),
+    Row("backend.concatenate", _with_defaults("concat", axis=-1)),
+    Row("backend.reverse", lambda x, axes: tf("reverse", x, flattened(axes))),
+    *(Link(f"backend.{name}", f"tensorflow.{name}") for name in _SAME.split()),
+    *(Link(f"backend.{name}", f"tensorflow.{target}".strip(".")) for name, target in _RENAMED.items()),
+    *(Row(f"backend.{name}", _reduction(target)) for name, target in (_REDUCTIONS | {"var": "variance"}).items()),
+    Row("backend.dot", _dot),
+    Row("backend.batch_dot", batch_dot),
+    Row("backend.flatten", _flatten),
+    Row("backend.batch_flatten", _batch_flatten),
+    Row("backend.repeat", _repeat),
+    Row("backend.repeat_elements", _repeat_elements),
+    Row("backend.tile", _tile),
+    Row("backend.one_hot", _one_hot),
+    Row("backend.arange", _arange),
+    Row("backend.zeros", _filled("zeros")),
+    Row("backend.ones", _filled("ones")),
+    Row("backend.eye", _filled("eye")),
+    Row("backend.constant", _constant),
+    Row("backend.cast_to_floatx", lambda x: tf("cast", x, settings().floatx)),
+    Row("backend.l2_normalize", _l2_normalize),
+    Row("backend.bias_add", _bias_add),
+    Row("backend.dropout backend.print_tensor random.dropout random.shuffle", _unchanged),
+    Row("backend.random_normal backend.random_uniform backend.random_binomial backend.truncated_normal", _drawn),
+    Row("random.normal random.uniform random.truncated_normal random.gamma random.beta random.binomial", _drawn),
+    Routine("backend.switch", _switch),
+    Routine("backend.in_train_phase", lambda x, alt, training=None: _switch(training, x, alt)),
+    Routine("backend.variable Variable", _variable),
+    Routine("backend.placeholder", _placeholder),
+    Routine("backend.eval backend.get_value ops.convert_to_numpy", _value),
+    Routine("backend.gradients", _gradients),
+    Routine("backend.int_shape", lambda x: static_shape(x)),
+    Routine("backend.ndim ops.ndim", lambda x: len(static_shape(x))),
+    Routine("backend.dtype", lambda x: x.dtype),
+    Routine("backend.count_params", lambda x: x.count),
+    Routine("backend.is_keras_tensor", lambda x: getattr(x, "node", None) is not None),
+    Routine("backend.learning_phase", lambda: 0),
+    Routine(_both("backend"), lambda: "tensorflow"),
+    Routine(_both("epsilon"), lambda: 1e-7),
+    Routine(_both("floatx"), lambda: settings().floatx),
+    Routine(_both("set_floatx"), _set_floatx),
+    Routine(_both("image_data_format"), lambda: settings().data_format),
+    Routine("backend.image_dim_ordering", lambda: "tf" if settings().data_format == "channels_last" else "th"),
+    Routine(f"{_both('set_image_data_format')} backend.set_image_dim_ordering", _set_data_format),
+    Routine("backend.clear_session utils.clear_session", _clear_session),
+    Routine("backend.set_value backend.set_session backend.set_learning_phase backend.set_epsilon", _nothing),
+    Routine("config.disable_traceback_filtering config.enable_unsafe_deserialization", _nothing),
+    Member("backend.function", Function),
+]

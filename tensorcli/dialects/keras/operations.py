@@ -1,0 +1,138 @@
+"""`keras.ops`: NumPy's ops on TensorFlow's tensors, where numbers are 32 bits wide unless a tensor says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import settings, step, tf
+from tensorcli.dialects.keras.nests import flattened, mapped
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
+from tensorcli.lang.protocols import get_item
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, Size
+from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes
+
+_NUMPY = (
+    "abs absolute add all amax amin any append arange arccos arcsin arctan arctan2 argmax argmin argsort array average"
+    " broadcast_to ceil clip concatenate cos cosh count_nonzero cumprod cumsum diag diagonal diff divide dot einsum empty"
+    " equal exp expand_dims expm1 eye flip floor floor_divide full full_like greater greater_equal hstack isclose"
+    " isfinite isinf isnan less less_equal linspace log log10 log1p log2 logical_and logical_not logical_or logical_xor"
+    " matmul max maximum mean median meshgrid min minimum mod moveaxis multiply nan_to_num negative not_equal ones"
+    " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt square"
+    " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
+    " true_divide var vstack where zeros zeros_like"
+)
+_TENSORFLOW = {
+    "cast": "cast",
+    "stop_gradient": "stop_gradient",
+    "unstack": "unstack",
+    "slice": "slice",
+    "cond": "cond",
+    "top_k": "math.top_k",
+    "rsqrt": "math.rsqrt",
+    "erf": "math.erf",
+    "divide_no_nan": "math.divide_no_nan",
+    "logsumexp": "math.reduce_logsumexp",
+    "norm": "norm",
+    "moments": "nn.moments",
+    "image.resize": "image.resize",
+}
+_FIRST_NAMES = ("x", "xs", "x1", "x2")  # Keras's names for the leading parameters, which NumPy calls otherwise
+
+
+def _narrowed(result: object, given: set[DType]) -> object:
+    if not isinstance(result, Tensor):
+        return result
+    tensor = POLICY.to_tensor(result)
+    if tensor.dtype in ("float64", "int64") and tensor.dtype not in given:
+        wide = [dtype for dtype in given if dtypes.kind(dtype) == dtypes.kind(tensor.dtype) == "f"]
+        narrow = max(wide, key=dtypes.itemsize) if wide else "int32" if tensor.dtype == "int64" else settings().floatx
+        tensor = tf("cast", tensor, narrow)
+    tensor = tensor.copy()
+    tensor.scalar, tensor.strides, tensor.step, tensor.node = False, None, None, None
+    return tensor
+
+
+def _like_numpy(name: str) -> Callable[..., object]:
+    def op(*args: object, **options: object) -> Any:
+        args += tuple(options.pop(keyword) for keyword in _FIRST_NAMES if keyword in options)
+        if name == "reshape":
+            args = (args[0], mapped(lambda size: -1 if size is None else size, (*args, *options.values())[1]))
+            options = {}
+        given = {leaf.dtype for leaf in flattened(args) if isinstance(leaf, Tensor)}
+        if options.get("dtype") is not None:
+            options["dtype"] = POLICY.to_dtype(options["dtype"])
+            given.add(str(options["dtype"]))
+        if name in ("argmax", "argmin", "argsort"):
+            given -= {"int64"}
+        result = step(f"numpy.{name}", *args, **options)
+        return mapped(lambda leaf: _narrowed(leaf, given), result)
+
+    op.__doc__ = f"As np.{name}."
+    return op
+
+
+def _shape(x: Tensor) -> Any:
+    """A tuple of sizes, with a scalar tensor for each that is left open."""
+    if x.node is None:
+        return tuple(x.shape)
+    sizes = resolve("tensorflow.shape")(x)
+    return tuple(size if isinstance(size, int) else get_item(sizes, axis) for axis, size in enumerate(x.shape))
+
+
+def _to_tensor(x: object, dtype: DType | None = None, sparse: object = None) -> Any:
+    """A tensor of `x`."""
+    tensor = POLICY.to_tensor(x)
+    return tensor if dtype is None else tf("cast", tensor, dtype)
+
+
+def _one_hot(x: Tensor, num_classes: Size, axis: int = -1, dtype: DType | None = None) -> Any:
+    """Adds an axis of `num_classes`."""
+    return tf("one_hot", tf("cast", x, "int64"), num_classes, axis=axis, dtype=dtype or settings().floatx)
+
+
+def _normalize(x: Tensor, axis: Axes = (-1,), order: object = 2, epsilon: object = None) -> Any:
+    """Keeps the shape."""
+    return tf("math.l2_normalize", x, axis=axis) if order == 2 else absent(x.shape, x.dtype)
+
+
+def _patches(images: Tensor, size: Shape, strides: Shape | None = None, padding: str = "valid") -> Tensor:
+    """One row for each position of the window, of all the values under it."""
+    window = size * (2 // len(size))
+    moves = window if strides is None else strides * (2 // len(strides))
+    batched = images if images.rank != 3 else tf("expand_dims", images, 0)
+    rows = tf("nn.avg_pool2d", absent(batched.shape, "float32"), window, moves, padding.upper()).shape[1:3]
+    return absent((*images.shape[:-3], *rows, window[0] * window[1] * images.shape[-1]), images.dtype)
+
+
+def _randint(shape: Shape, minval: object, maxval: object, dtype: DType = "int32", seed: object = None) -> Any:
+    """Random integers of this shape."""
+    return tf("random.uniform", shape, minval, maxval, dtype=dtype)
+
+
+def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed: object = None) -> Any:
+    """`num_samples` classes for each row."""
+    return tf("random.categorical", logits, num_samples, dtype=dtype)
+
+
+class SeedGenerator(Object):
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+
+ROWS: list[Entry] = [
+    *(Row(f"ops.{name} ops.numpy.{name}", _like_numpy(name)) for name in _NUMPY.split()),
+    *(Link(f"ops.{name}", f"tensorflow.{target}") for name, target in _TENSORFLOW.items()),
+    Routine("ops.shape", _shape),
+    Routine("ops.is_tensor", lambda x: isinstance(x, Tensor | SparseTensor) and x.dialect is POLICY),
+    Row("ops.convert_to_tensor", _to_tensor),
+    Row("ops.one_hot ops.nn.one_hot", _one_hot),
+    Row("ops.normalize", _normalize),
+    Row("ops.image.extract_patches", _patches),
+    Row("random.randint", _randint),
+    Row("random.categorical", _categorical),
+    Member("random.SeedGenerator", SeedGenerator),
+]

@@ -1,0 +1,123 @@
+"""`keras.utils`, and what changes no shape."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import in_dialect, settings
+from tensorcli.dialects.keras.feeding import unpacked
+from tensorcli.dialects.keras.labels import class_count, outside
+from tensorcli.dialects.keras.versions import KERAS_3, follows
+from tensorcli.dialects.numpy.policy import POLICY as NUMPY
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
+from tensorcli.lang.calling import is_callable
+from tensorcli.lang.protocols import call
+from tensorcli.shapes import Size, made, size_text, symbol
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, dtypes, fail, np, operand
+
+
+def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Any:
+    """Adds a last axis with one place for each class; a last axis of size 1 is dropped first."""
+    if isinstance(x, Unknown) and x.shape is None and x.kind is None:
+        raise x.blocks()
+    symbolic = isinstance(x, Tensor) and x.dialect is POLICY and follows(KERAS_3)
+    with in_dialect(POLICY if symbolic else NUMPY):
+        labels = absent(x.shape, "int64") if isinstance(x, Unknown) and x.shape else NUMPY.to_tensor(x)
+        if labels.dtype == "string" and labels.data is not None and not all(map(str.isdigit, labels.data.flat)):
+            fail("dtype", "to_categorical takes integer labels, not texts", raises="ValueError")
+        count = num_classes or class_count(labels) or symbol()
+        if not num_classes and isinstance(count, int):
+            count = made(count, "classes")
+        if not symbolic and (label := outside(labels, count)) is not None:
+            given = operand(x if isinstance(x, Tensor) else labels, "the labels")
+            message = f"{given.name} holds the label {size_text(label)}, and there are only {size_text(count)} classes"
+            hints = ["labels count from 0, so num_classes must be the largest label plus 1"]
+            fail("label-range", message, given, clash=Clash(label + 1, count, "at-most"), hints=hints)
+        shape = labels.shape[:-1] if labels.rank > 1 and labels.shape[-1] == 1 else labels.shape
+        dtype = dtype or ("float64" if follows(KERAS_3) and not symbolic else "float32")
+
+        def kernel(array: Any) -> Any:
+            return array.astype(int).reshape(shape)[..., None] % count == np.arange(int(count))  # type: ignore[arg-type]
+
+        return build((*shape, count), dtype, kernel, labels)
+
+
+def _normalize(x: object, axis: object = -1, order: object = 2) -> Tensor:
+    """Keeps the shape."""
+    if isinstance(x, Tensor) and x.dialect is POLICY:
+        return absent(x.shape, x.dtype)
+    array = NUMPY.to_tensor(x)
+    with in_dialect(NUMPY):
+        return absent(array.shape, array.dtype if dtypes.is_float(array.dtype) else "float64")
+
+
+class Sequence(Object):
+    """The base of a program's own batches by position."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    def on_epoch_end(self) -> None:
+        pass
+
+
+class Scope(Object):
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    def __enter__(self) -> Scope:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+def _register(*given: object, **_: object) -> object:
+    """A decorator that changes nothing."""
+    return given[0] if given and is_callable(given[0]) else (lambda value: value)
+
+
+def _shown(*_: object, **__: object) -> Unknown:
+    """It only shows something."""
+    return Unknown("a picture is not drawn", harmless=True)
+
+
+def _set_random_seed(seed: object) -> None:
+    """Also seeds NumPy."""
+    call(resolve("numpy.random.seed"), seed)
+
+
+def _set_policy(policy: object) -> None:
+    name = str(getattr(policy, "name", policy))
+    settings().half = name.removeprefix("mixed_") if name.startswith("mixed_") else None
+    settings().floatx = name if name in dtypes.NAMES else "float32"
+
+
+class DTypePolicy(Object):
+    def __init__(self, name: object) -> None:
+        self.name = name
+
+
+ROWS: list[Entry] = [
+    Row(
+        "utils.to_categorical",
+        _to_categorical,
+        "x=None, num_classes=None, dtype=None, *, y: x = None, nb_classes: num_classes = None",
+    ),
+    Row("utils.normalize", _normalize),
+    Member("utils.Sequence utils.PyDataset", Sequence),
+    Member("utils.custom_object_scope utils.CustomObjectScope saving.custom_object_scope name_scope device", Scope),
+    Routine("utils.register_keras_serializable saving.register_keras_serializable", _register),
+    Routine("utils.get_custom_objects saving.get_custom_objects", dict),
+    Routine("utils.plot_model utils.model_to_dot utils.Progbar utils.print_summary", _shown),
+    Routine("utils.disable_interactive_logging", _shown),
+    Routine("utils.get_file", lambda *_, **__: Unknown("nothing is downloaded", str)),
+    Routine("utils.set_random_seed", _set_random_seed),
+    Routine("utils.unpack_x_y_sample_weight", unpacked),
+    Routine("mixed_precision.set_global_policy mixed_precision.set_policy config.set_dtype_policy", _set_policy),
+    Member("mixed_precision.Policy DTypePolicy", DTypePolicy),
+    Property("__version__", lambda: Unknown("it depends on what is installed", str)),
+]
