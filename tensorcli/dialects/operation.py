@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.dialects.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.dialects.signature import Signature
+from tensorcli.ops.suspicions import watch
 from tensorcli.shapes import Step, cursor
 from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, current
 from tensorcli.values.callables import Bound, Builtin, Interruption
@@ -84,6 +85,7 @@ def remember(op: str, arguments: object, result: object) -> None:
         if tensor.step is None:
             tensor.step = Step(op, cursor.span, tensor.shape, tensor.dtype, tuple(parents))
             tensor.step.dialect = tensor.dialect.name
+            watch(tensor.step)
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
         context.trace.append(TraceRow(op, cursor.span, shapes, depth=context.layer_depth))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import DTypeRule, in_dialect, working
 from tensorcli.ops.axes import axes_of, axis_of
+from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
 from tensorcli.values import Array, DType, SparseTensor, Tensor, build, fail, np, operand
@@ -64,6 +65,8 @@ def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: 
     axes = reduced_axes(x, axis, how.scalar_axis)
     if how.selects and not (in_dialect("tf") and how.converts):
         need_elements(x, axes, how.name)
+    if how.name == "argmax" and x.rank == 2 and len(axes) == 1:
+        examine_axis(x, axes[0], "argmax", "0")
 
     def kernel(a: Array, axes: tuple[int, ...]) -> Any:
         return how.kernel(working(a, dtype if how.converts else None), axes)

@@ -8,6 +8,7 @@ from typing import Any
 from tensorcli.ops.accepts import DTypeRule, need_at_least, need_kind, need_rank, working
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import lone_axis
+from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
 from tensorcli.values import Array, DType, Tensor, build, np
 
@@ -26,6 +27,7 @@ def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = F
     >>> softmax([[1., 2., 3.], [0., 0., 0.]], axis=1)
     """
     along = lone_axis(x, axis)
+    examine_axis(x, along, *(("log_softmax", "0") if log else ("softmax", "1")))
     result = dtype or need_kind(x, "f", "log_softmax" if log else "softmax")
     return build(
         x.shape, result, lambda a: softmax_values(sign * working(a, result), along if x.rank else None, log), x

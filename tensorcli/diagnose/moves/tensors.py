@@ -96,7 +96,7 @@ def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
     same_rank = [other for other in target.others if len(other) == len(shape)]
     if any(all(equal(*pair) is not False for pair in zip(shape, other)) for other in same_rank):
         return -0.8
-    if "broadcast" in scene.code and target.others:
+    if ("broadcast" in scene.code or scene.code == "all-pairs") and target.others:
         # Stretching both sides would end the error by making a table of all pairs.
         pairs = list(zip(shape[::-1], target.others[0][::-1]))
         if any(a != b and 1 not in (a, b) and equal(a, b) is False for a, b in pairs):
@@ -206,10 +206,10 @@ def put_in_order(scene: Scene) -> Iterator[Candidate]:
 
 def transpose_instead(scene: Scene) -> Iterator[Candidate]:
     """A reshape that mixes axes becomes the transposition that gives the same shape, or comes after one."""
-    subject, wanted = syntax.subject_of(scene.place), scene.finding.extra.get("result")
-    if scene.code != "mixed-axes" or subject is None or not isinstance(wanted, list):
+    subject = syntax.subject_of(scene.place)
+    if scene.code != "mixed-axes" or subject is None:
         return
-    (operand,) = scene.finding.operands[:1]
+    operand, wanted = scene.finding.operands[0], scene.finding.shapes[-1]
     if operand.step is None:
         return
     target = Target(subject, operand.step, 0, [])

@@ -10,6 +10,7 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Routine, Row
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes
 from tensorcli.values import Tensor, absent, fail, unsupported
 from tensorcli.values.calls import nearest
@@ -65,6 +66,8 @@ def _function(name: str) -> Callable[..., Tensor]:
 def _along_axis(x: Tensor, axis: Axes = (-1,), *, name: str) -> Tensor:
     """Keeps the shape."""
     axes = axes_of(x, axis)
+    if len(axes) == 1:
+        examine_axis(x, axes[0], name, "1" if name == "softmax" else "0")
     return tf(f"nn.{name}", x, axis=axes[0]) if x.has_data and len(axes) == 1 else like(x)
 
 

@@ -11,6 +11,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.expand import broadcast_to
 from tensorcli.ops.patterns.parsing import DOTS, Group, Side, bad_pattern, both_sides, group_text, shown
 from tensorcli.ops.reshape import reshape
+from tensorcli.ops.suspicions.reshapes import examine_pattern
 from tensorcli.ops.transpose import permuted
 from tensorcli.shapes import Size, divides, made, product, size_text
 from tensorcli.values import Tensor, fail, holds, operand, require_equal, show
@@ -109,6 +110,7 @@ def transform(x: Tensor, pattern: str, given: Sizes, kind: str, reducer: Reducer
         result = broadcast_to(result, tuple(sizes[name] for name in after))
     shape = tuple(product(sizes[name] for name in group) if group else made(1, "newaxis") for group in wanted)
     result = reshape(result, shape)
+    examine_pattern(x, [sizes[name] for name in before], [[sizes[name] for name in group] for group in wanted], shape)
 
     def figure() -> Table:
         sides = (("from", groups), ("to", wanted))

@@ -12,6 +12,7 @@ from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.packing import swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, op, within
 from tensorcli.lang.protocols import truth
+from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import Shape, divides, less, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, dtypes, fail, holds, operand, require_equal
 
@@ -57,6 +58,8 @@ class MultiheadAttention(Layer):
         q, k, v = self._layer_operands(query, key, value)
         steps_axis = int(q.rank == 3 and bool(self.batch_first))
         batch = [q.shape[1 - steps_axis]] if q.rank == 3 else []
+        if batch:
+            examine_steps(q, steps_axis, "attention")
         targets, sources = q.shape[steps_axis], k.shape[steps_axis]
         order = "[batch, steps, features]" if self.batch_first else "[steps, batch, features]"
         hints = [f"with batch_first={self.batch_first}, inputs are read as {order}"] * len(batch)

@@ -11,6 +11,7 @@ from tensorcli.dialects.torch.nn.layer import Layer, rows, variant
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, within
+from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import Shape, Size, equal, less, shape_text
 from tensorcli.values import Tensor, Unknown, concrete, fail, operand, require_equal
 
@@ -103,6 +104,8 @@ class RNNBase(_Recurrent):
             x = self._layer_input(input, [None, None, self.input_size])
             self._layer_rank(x, {3: f"{order}, features", 2: "steps, features"}, raises="ValueError")
             batch = [x.shape[0 if self.batch_first else 1]] if x.rank == 3 else []
+            if batch:
+                examine_steps(x, int(bool(self.batch_first)), type(self).__name__)
         x = self._layer_same_dtype(x, self.weight_ih_l0)
         self._layer_width(x, -1, self.input_size, "feature", "features")
         if packed is None and x.shape[int(bool(batch and self.batch_first))] == 0:
