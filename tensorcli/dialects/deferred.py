@@ -166,11 +166,16 @@ class _Replay:
 
 
 def replay(
-    fetches: object, feeds: Mapping[int, object], unfed: Callable[[Node], object], bindings: Bindings | None = None
+    fetches: object,
+    feeds: Mapping[int, object],
+    unfed: Callable[[Node], object],
+    bindings: Bindings | None = None,
+    innermost: bool = False,
 ) -> Any:
     """The values of `fetches`. `feeds` is keyed by the id of what is fed; `unfed` answers for any other input.
 
     A failure is reported at the cursor, which is the `run` call, and also names the line that built its node.
+    With `innermost`, one inside a function of the program stays where it is.
     """
     context = current()
     state = _Replay(feeds, unfed, bindings)
@@ -184,6 +189,8 @@ def replay(
         return substituted(fetches, state.actual)
     except Failure as failure:
         diagnostic = failure.diagnostic
+        if innermost and len(diagnostic.stack) > len(context.stack):
+            raise
         if diagnostic.built_at is None and diagnostic.span is not outer[0]:
             diagnostic.built_at = diagnostic.span
         diagnostic.span, diagnostic.stack = outer[0], list(context.stack)

@@ -43,6 +43,7 @@ class Runtime:
 
     def __init__(self) -> None:
         self.argv: list[str] = []
+        self.main: dict[str, Any] = {}  # the names of the __main__ module
         self.symbols = False  # undefined names are sizes in Python files too
         self.modules: dict[str, object] = {}
         self.search_path: list[str] = []

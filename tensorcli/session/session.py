@@ -64,7 +64,7 @@ class Session:
             self.runtime = self.context.state(Runtime)
             self.runtime.host, self.runtime.symbols = self.host, symbols
             self._frame = Frame("module", Source(""), None)
-        self.variables = self._frame.names
+        self.variables = self.runtime.main = self._frame.names
         self.variables["__name__"] = "__main__"
         self._history: list[Journal] = []
         self._last_succeeded = False

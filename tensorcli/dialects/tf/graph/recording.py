@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.dialects.deferred import Node, attach, detached, substituted
+from tensorcli.dialects.deferred import Node, attach, record
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.shapes import Expr
-from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, Value, absent, current, fail, touch
+from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail, touch
 from tensorcli.values.calls import values_in
 
 _DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
@@ -39,6 +40,17 @@ def start_recording() -> None:
 def is_building() -> bool:
     """Whether ops are being added to a graph now: not in eager mode, and not while a graph runs."""
     return in_graph_mode() and current().interceptor is _record
+
+
+@contextmanager
+def at_once() -> Iterator[None]:
+    """Inside this, ops run now even in graph mode."""
+    context = current()
+    outer, context.interceptor = context.interceptor, context.interceptor and record
+    try:
+        yield
+    finally:
+        context.interceptor = outer
 
 
 def _conclude() -> None:
@@ -132,16 +144,7 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
         result.dialect = op.policy
     if isinstance(result, Unknown) and result.kind is not None:
         return result
-    return add_node(node, substituted(result, _without_literal), kwargs.get("name"))
-
-
-def _without_literal(value: Value) -> Value:
-    """A graph's constant has its dtype for good, so it does not yield as a Python number does."""
-    if not isinstance(value, Tensor) or value.literal is None:
-        return value
-    twin: Tensor = detached(value).copy()
-    twin.array, twin.literal = value.data, None
-    return twin
+    return add_node(node, result, kwargs.get("name"))
 
 
 def _leave_for_the_run(node: Node, failure: Diagnostic | None) -> None:

@@ -9,9 +9,10 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import Initializer
-from tensorcli.dialects.tf.graph.variables import Variable, as_tensor, new_variable, require_static
+from tensorcli.dialects.tf.graph.variables import Variable, new_variable, require_static
 from tensorcli.dialects.tf.mode import Mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.calling import is_callable
@@ -141,7 +142,7 @@ def get_variable(
     eager = current().dialect is POLICY and current().state(Mode).graph is False
     if full in graph._variables and not eager:
         return _shared(full, graph._variables[full], sizes, scope)
-    if scope.reuse is True and not eager:
+    if scope.reuse is True and not eager and followed_everything():
         if graph._restored is not None:
             raise graph._restored.blocks()
         hints = [*nearest(full, graph._variables), "reuse=tf.AUTO_REUSE makes a variable when there is none"]

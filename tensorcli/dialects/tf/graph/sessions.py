@@ -10,6 +10,7 @@ from tensorcli.dialects.deferred import Node, ancestors, replay, substituted
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.registry import library, resolve
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, Defaults, Graph, Operation, default_graph, default_session, tokens
 from tensorcli.dialects.tf.graph.placeholders import Feeds, require_graph, title_of
 from tensorcli.dialects.tf.graph.recording import Unfinished
@@ -48,9 +49,8 @@ class Running:
 
 
 def running() -> Run:
-    run = current().state(Running).run
-    assert run is not None
-    return run
+    """The run in progress. Keras walks a graph's data set outside any, so that gets one of its own."""
+    return current().state(Running).run or Run(current().state(ImplicitSession), Feeds())
 
 
 class Session(Object):
@@ -63,7 +63,9 @@ class Session(Object):
         self.graph = graph
         self.graph_def = Unknown("a graph's definition is not made", harmless=True)
         self._values: dict[Node, object] = {}  # of the variables that have been initialized
-        self._positions: dict[object, Any] = {}  # of the iterators that have been
+        self._sources: dict[object, Any] = {}  # of the iterators that have been
+        self._positions: dict[object, Any] = {}
+        self._ran_out = False
         self._closed = False
         self._initializes_itself = False
 
@@ -132,6 +134,8 @@ class Session(Object):
         node = variable.node
         if node not in self._values and self._initializes_itself:
             node.initialize()
+        if node not in self._values and not followed_everything():
+            return node.blank
         if node not in self._values:
             name, local = node.title or title_of(variable, "a variable"), node.is_local
             remedy = f"tf.{'local' if local else 'global'}_variables_initializer()"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.convert import to_shape, to_size
 from tensorcli.dialects.deferred import substituted
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.registry import resolve
@@ -20,8 +21,6 @@ RANKS = range(6)
 
 def static_sizes(shape: object, policy: Any) -> tuple[Size, ...] | None:
     """A shape in which None is a size that is not known. Gives None if the rank is not known either."""
-    from tensorcli.dialects.convert import to_shape, to_size
-
     if isinstance(shape, Unknown):
         raise shape.blocks()
     if shape is None or getattr(shape, "rank", 0) is None:

@@ -9,8 +9,8 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.deferred import Node, detached
 from tensorcli.dialects.operation import operation, remember
-from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Property, Routine
+from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph, default_session
 from tensorcli.dialects.tf.graph.recording import deferred_call, give_name, operation_node, start_recording
 from tensorcli.dialects.tf.graph.sessions import running
@@ -118,15 +118,6 @@ def hidden_variable(like: Tensor, name: str, title: str, collection: str = Graph
     return state
 
 
-def as_tensor(value: object, dtype: object = None) -> Any:
-    """A tensor of the running dialect, which is the very same if it is one already."""
-    if isinstance(value, Unknown) and value.kind is None:
-        return value
-    if isinstance(value, Tensor) and value.dialect is current().dialect and dtype is None:
-        return value
-    return resolve("bare.array" if current().dialect.name == "bare" else "tensorflow.convert_to_tensor")(value, dtype)
-
-
 def variable(
     initial_value: object = None,
     trainable: object = None,
@@ -156,12 +147,10 @@ def require_static(initial: Tensor) -> None:
 
 
 @operation(POLICY, name="assign")
-def _fitted(target: Tensor, value: object) -> Tensor:
+def fitted(target: Tensor, value: object) -> Tensor:
     """`value`, if the variable can hold it."""
     strict = isinstance(value, Tensor) and value.dialect is POLICY
-    new = (
-        value if isinstance(value, Tensor) and strict else resolve("tensorflow.convert_to_tensor")(value, target.dtype)
-    )
+    new = value if isinstance(value, Tensor) and strict else tf.convert_to_tensor(value, target.dtype)
     current().converted.append((new, value))
     wanted, given = operand(target, "the variable"), operand(new, "the new value")
     if new.dtype != target.dtype:
@@ -178,9 +167,9 @@ def _fitted(target: Tensor, value: object) -> Tensor:
             clash=Clash(target.shape[bad[0]], new.shape[bad[0]]) if same_rank else None,
             raises="ValueError",
         )
-    fitted: Tensor = new.copy()
-    fitted.shape = target.shape
-    return fitted
+    result: Tensor = new.copy()
+    result.shape = target.shape
+    return result
 
 
 def update(target: Any, value: object, name: object = None) -> Any:
@@ -200,10 +189,15 @@ def update(target: Any, value: object, name: object = None) -> Any:
     return target
 
 
+def is_variable(value: object) -> bool:
+    """A Keras weight is one too."""
+    return isinstance(value, Tensor) and "trainable" in (value.extras or ())
+
+
 def _require_variable(target: Any, verb: str) -> None:
     if isinstance(target, Unknown):
         raise target.blocks()
-    if not isinstance(target, Variable):
+    if not is_variable(target):
         hints = ["make it with tf.Variable; note that arithmetic on a variable gives a plain tensor"]
         fail("attribute", f"only a variable has {verb}, and this is not one", hints=hints, raises="AttributeError")
 
@@ -213,21 +207,19 @@ def assign(ref: object, value: object, validate_shape: object = None, name: obje
     _require_variable(ref, "assign")
     if validate_shape is False:
         return Unknown("a variable whose shape changes is not supported")
-    fitted = _fitted(ref, value)
-    return update(ref, binary(how, ref, fitted) if how else fitted, name)
+    new = fitted(ref, value)
+    return update(ref, binary(how, ref, new) if how else new, name)
 
 
 def scatter(ref: Any, indices: object, updates: object, name: object = None, how: str = "", nd: bool = False) -> Any:
     """Sets, adds to or subtracts from the rows of a variable that `indices` names."""
     _require_variable(ref, "scatter updates")
     if not nd:
-        indices = resolve("tensorflow.expand_dims")(indices, -1)
+        indices = tf.expand_dims(indices, -1)
         if not isinstance(updates, Tensor) or not updates.shape:
-            rows = resolve("tensorflow.gather_nd")(ref, indices)
-            updates = resolve("tensorflow.broadcast_to")(
-                as_tensor(updates, ref.dtype), resolve("tensorflow.shape")(rows)
-            )
-    return update(ref, resolve(f"tensorflow.tensor_scatter_nd_{how}")(ref, indices, updates), name)
+            rows = tf.gather_nd(ref, indices)
+            updates = tf.broadcast_to(as_tensor(updates, ref.dtype), tf.shape(rows))
+    return update(ref, getattr(tf, f"tensor_scatter_nd_{how}")(ref, indices, updates), name)
 
 
 def variables_initializer(var_list: object, name: str = "init") -> object:
@@ -275,7 +267,7 @@ def _initialized(tensor: Variable) -> Callable[[], object]:
 
 def read_value(tensor: object) -> object:
     """A variable's value, as a plain tensor."""
-    return resolve("tensorflow.identity")(tensor)
+    return tf.identity(tensor)
 
 
 def load(tensor: object, value: object, session: Any = None) -> None:

@@ -1,0 +1,182 @@
+"""Where a data set's elements come from: tensors, ranges, generators, files and other data sets."""
+
+from __future__ import annotations
+
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.operation import routine
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.data import streams
+from tensorcli.dialects.tf.data.dataset import Dataset, components, dataset, now, shapes_for, size_now
+from tensorcli.dialects.tf.data.streams import without_values
+from tensorcli.dialects.tf.graph.functions import TensorSpec
+from tensorcli.dialects.tf.graph.mapping import any_row
+from tensorcli.dialects.tf.graph.nests import flatten, mapped, packed
+from tensorcli.dialects.tf.graph.subgraphs import either_of, like
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.lang.containers import Range
+from tensorcli.lang.loops import FAR
+from tensorcli.lang.protocols import call, iterate, listed
+from tensorcli.shapes import Size, size_text, smaller, symbol
+from tensorcli.values import Draws, Indexed, Tensor, Unknown, absent, current, dtypes, fail, operand, require_equal
+from tensorcli.values.building import from_sizes
+
+
+def _sample_count(tensors: object) -> Size:
+    known = [leaf for leaf in flatten(tensors) if isinstance(leaf, Tensor)]
+    for leaf in known:
+        named = operand(leaf, "one part")
+        if not leaf.shape:
+            fail("rank", f"{named.name} is a scalar, so it cannot be sliced", named, raises="ValueError")
+        if require_equal(known[0].shape[0], leaf.shape[0]) is None:
+            first, sizes = operand(known[0], "another"), (known[0].shape[0], leaf.shape[0])
+            message = f"{first.name} has {size_text(sizes[0])} samples and {named.name} has {size_text(sizes[1])}"
+            fail("sample-count", message, first, named, clash=Clash(*sizes), raises="ValueError")
+    return next(
+        (leaf.shape[0] for leaf in known if isinstance(leaf.shape[0], int)), known[0].shape[0] if known else symbol()
+    )
+
+
+def _any_sample(leaf: Any) -> Any:
+    if not isinstance(leaf, Tensor):
+        return like(leaf)
+    row = any_row(leaf, "unknown")
+    if leaf.data is not None and leaf.data.size and dtypes.is_integer(leaf.dtype):
+        row.draws = Draws(int(leaf.data.min()), int(leaf.data.max()), FAR)  # both ends are certain to come
+    return row
+
+
+def from_tensor_slices(tensors: object) -> Dataset:
+    """One element for each row. All the parts must have the same number of rows.
+
+    >>> [batch.shape[0] for batch in tf.data.Dataset.from_tensor_slices(tf.zeros([100, 3])).batch(32)]
+    """
+    parts = components(tensors)
+    current().converted += list(zip(flatten(parts), flatten(tensors))) if isinstance(tensors, tuple) else []
+    _sample_count(parts)
+
+    def recipe() -> Indexed:
+        actual = now(parts)
+        count, typical = _sample_count(actual), mapped(_any_sample, actual)
+
+        def row(leaf: Any, stand_in: Any, position: Size) -> object:
+            if not (isinstance(position, int) and isinstance(leaf, Tensor) and leaf.has_data):
+                return without_values(stand_in)
+            found: Any = POLICY.operate("__getitem__", leaf, position)
+            found.draws = stand_in.draws if current().shapes_only else None
+            return found
+
+        return Indexed(count, lambda position: mapped(lambda *pair: row(*pair, position), actual, typical))
+
+    return dataset(mapped(_any_sample, parts), recipe)
+
+
+def from_tensors(tensors: object) -> Dataset:
+    """One element."""
+    parts = components(tensors)
+
+    def recipe() -> Indexed:
+        actual = now(parts)
+        return Indexed(1, lambda _: actual)
+
+    return dataset(mapped(like, parts), recipe)
+
+
+def from_range(*args: object, output_type: object = "int64") -> Dataset:
+    """The integers of Python's `range`."""
+    dtype = POLICY.to_dtype(output_type)
+
+    def recipe() -> Indexed:
+        ends = [size_now(end, "the range") for end in args]
+        numbers = Range(*([0, *ends, 1] if len(ends) == 1 else [*ends, 1][:3]))
+        return Indexed(numbers._count, lambda position: from_sizes([numbers._at(position)], (), dtype))
+
+    return dataset(absent((), dtype), recipe)
+
+
+def zipped(*datasets: object) -> Dataset:
+    """Elements side by side, for as long as the shortest data set lasts."""
+    nest = datasets[0] if len(datasets) == 1 else datasets
+    for leaf in flatten(nest):
+        if isinstance(leaf, Unknown):
+            raise leaf.blocks()
+        if not isinstance(leaf, Dataset):
+            fail("argument-type", "only data sets can be zipped", raises="TypeError")
+
+    def recipe() -> Indexed:
+        sources = [part._elements() for part in flatten(nest)]
+        count = reduce(smaller, [source._count for source in sources])
+        return Indexed(count, lambda position: packed(nest, iter([source._at(position) for source in sources])))
+
+    return dataset(mapped(lambda part: part._element, nest), recipe)
+
+
+def specs_of(types: object, shapes: object) -> Any:
+    sizes = [None] * len(flatten(types)) if shapes is None else shapes_for(types, shapes)
+    return packed(types, iter([TensorSpec(*pair) for pair in zip(sizes, flatten(types))]))
+
+
+def from_generator(
+    generator: object,
+    output_types: object = None,
+    output_shapes: object = None,
+    args: object = None,
+    output_signature: object = None,
+) -> Dataset:
+    """What a Python generator yields, which must fit the declared shapes. `check` reads only its first elements."""
+    specs = specs_of(output_types, output_shapes) if output_signature is None else output_signature
+    element = mapped(lambda spec: spec._stand_in(), specs)
+
+    def admitted(spec: Any, value: Any) -> Any:
+        if isinstance(spec, dict):
+            return {key: admitted(part, value[key]) for key, part in spec.items()}
+        if not isinstance(spec, TensorSpec):
+            parts = listed(value)
+            if len(parts) != len(spec):
+                fail("unpack", f"the generator yields {len(parts)} values, where {len(spec)} were declared")
+            return tuple(map(admitted, spec, parts))
+        loose = POLICY.to_tensor(value, spec.dtype.name) if isinstance(value, Tensor) else value
+        return spec._admit(loose, "the data set")
+
+    def recipe() -> Indexed:
+        most = streams.CHECK_BATCH if current().shapes_only else streams.LISTED
+        items = islice(iterate(call(generator, *now(listed(args or ())))), most + 1)
+        elements = [admitted(specs, item) for item in items]
+        typical = without_values(reduce(lambda a, b: mapped(either_of, a, b), elements or [element]))
+        if len(elements) <= most:
+            return streams.listing(elements, typical)
+        return Indexed(symbol(None, most), lambda at: elements[at] if isinstance(at, int) and at < most else typical)
+
+    return dataset(element, recipe)
+
+
+def from_files(*_: object, **__: object) -> Dataset:
+    """Strings from files that are not read, so their number is not known."""
+    return dataset(absent((), "string"), lambda: Indexed(symbol(low=0), lambda _: absent((), "string")))
+
+
+def cardinality(dataset: Any) -> object:
+    """The number of elements, or -1 if they never end."""
+    return dataset.cardinality()
+
+
+_CONSTRUCTORS = {
+    "from_tensor_slices": from_tensor_slices,
+    "from_tensors": from_tensors,
+    "range": from_range,
+    "zip": zipped,
+    "from_generator": from_generator,
+    "list_files": from_files,
+}
+for _name, _function in _CONSTRUCTORS.items():
+    setattr(Dataset, _name, staticmethod(routine(POLICY, name=f"tf.data.Dataset.{_name}")(_function)))
+
+ROWS = [
+    Member("data.Dataset", Dataset),
+    Member("data.AUTOTUNE data.experimental.AUTOTUNE", -1),
+    Routine("data.TFRecordDataset data.TextLineDataset data.FixedLengthRecordDataset", from_files),
+    Routine("data.experimental.cardinality", cardinality),
+]

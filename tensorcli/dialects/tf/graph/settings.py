@@ -1,0 +1,122 @@
+"""What changes no shape: configuration, logging, summaries, flags and the error classes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.lang.frames import Runtime
+from tensorcli.lang.protocols import call, text_of
+from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values.calls import nearest
+
+
+def ignored() -> Unknown:
+    """It changes no shape, so it is accepted and does nothing."""
+    return Unknown("it is a setting of TensorFlow's that tensorcli does not follow", harmless=True)
+
+
+def version() -> Unknown:
+    """Every version's names are accepted, so this is not known."""
+    return Unknown("the version of TensorFlow is not known", str)
+
+
+def printed(*inputs: object, sep: str = " ", end: str = "\n", **_: object) -> None:
+    """Prints its arguments, a tensor as its values."""
+    if not any(getattr(value, "node", None) for value in inputs):
+        shown = (
+            str(value.data) if isinstance(value, Tensor) and value.has_data else text_of(value) for value in inputs
+        )
+        current().print(sep.join(shown) + end)
+
+
+class Flags(Object):
+    """The values of the flags: their defaults, or the words after `--`."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("_") or name in ("origin", "definition", "harmless", "needs_frame", "title", "node"):
+            raise AttributeError(name)
+        if name in ("mark_as_parsed", "flag_values_dict"):
+            return lambda: dict(self.__dict__)
+        fail("attribute", f"no flag {name} was defined", hints=nearest(name, self.__dict__), raises="AttributeError")
+
+    def __call__(self, argv: object, known_only: object = False) -> object:
+        return argv
+
+    def _parse_flags(self) -> None:
+        """They are read as they are defined."""
+
+
+def flag_values() -> Flags:
+    """The values of the flags."""
+    return current().state(Flags)
+
+
+def define(name: str, default: Any, kind: Any = str) -> None:
+    """Defines a flag."""
+    words = [part for word in current().state(Runtime).argv[1:] for part in word.split("=", 1)]
+    value = default
+    if kind is bool and (f"--{name}" in words or f"--no{name}" in words):
+        following = [*words, ""][words.index(f"--{name}") + 1] if f"--{name}" in words else "false"
+        value = following.lower() not in ("false", "0")
+    elif f"--{name}" in words[:-1]:
+        value = words[words.index(f"--{name}") + 1]
+    if isinstance(value, str) and kind is not str:
+        try:
+            value = value.split(",") if kind is list else value.lower() == "true" if kind is bool else kind(value)
+        except ValueError:
+            fail("value", f"the flag {name} cannot be {value!r}", raises="ValueError")
+    flags = flag_values().__dict__
+    touch(flags)
+    flags[name] = float(value) if kind is float and isinstance(value, int) else value
+
+
+def run_app(main: object = None, argv: object = None) -> None:
+    """Calls the program's `main`."""
+    runtime = current().state(Runtime)
+    if main is None:
+        main = runtime.main.get("main") or unsupported("the program has no function called main")
+    call(main, argv or runtime.argv[:1])
+
+
+def _errors() -> list[Entry]:
+    base: Any = type("OpError", (Object,), {})
+    names = (
+        "OutOfRange InvalidArgument FailedPrecondition NotFound ResourceExhausted Cancelled Unknown Internal DataLoss"
+    )
+    classes = [type(f"{name}Error", (base,), {}) for name in names.split()]
+    return [Member(f"errors.{kind.__name__}", kind) for kind in (base, *classes)]
+
+
+_IGNORED = (
+    "config debugging.set_log_device_placement get_logger autograph.set_verbosity test sysconfig profiler"
+    " io.gfile saved_model.save train.Checkpoint train.CheckpointManager train.latest_checkpoint"
+    " train.get_checkpoint_state train.write_graph io.write_graph"
+)
+_IGNORED_IN_1 = (
+    "ConfigProto GPUOptions OptimizerOptions GraphOptions RunOptions RunMetadata Summary logging gfile"
+    " train.start_queue_runners train.checkpoint_exists train.StopAtStepHook train.LoggingTensorHook"
+    " train.NanTensorHook train.SaverDef train.Scaffold train.CheckpointSaverHook contrib.tensorboard"
+    " disable_resource_variables enable_resource_variables disable_control_flow_v2 disable_v2_tensorshape"
+    ""
+)
+_KINDS = {"string": str, "enum": str, "integer": int, "float": float, "bool": bool, "boolean": bool, "list": list}
+
+ROWS: list[Entry] = [
+    Property(" ".join([_IGNORED, *(f"compat.v1.{name}" for name in _IGNORED_IN_1.split())]), ignored),
+    Property("__version__ version.VERSION compat.v1.VERSION", version),
+    Routine("print", printed),
+    Property("compat.v1.flags.FLAGS compat.v1.app.flags.FLAGS", flag_values),
+    *(
+        Routine(
+            f"compat.v1.flags.DEFINE_{name} compat.v1.app.flags.DEFINE_{name}",
+            define,
+            f"name, default, {'enum_values: _ = None, ' * (name == 'enum')}help: _ = None, lower_bound: _ = None,"
+            " upper_bound: _ = None, short_name: _ = None",
+            kind=kind,
+        )
+        for name, kind in _KINDS.items()
+    ),
+    Routine("compat.v1.app.run", run_app),
+    *_errors(),
+]

@@ -1,0 +1,224 @@
+"""The recurrent cells of 1.x, and their wrappers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.operation import operation
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import tf
+from tensorcli.dialects.tf.graph.initializers import constant
+from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped
+from tensorcli.dialects.tf.graph.scopes import variable_scope
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.dialects.tf.training.layer import Layer, layer_input, static_size
+from tensorcli.lang.protocols import binary, call, listed
+from tensorcli.ops.axes import counted
+from tensorcli.shapes import Size, shape_text, size_text
+from tensorcli.values import Record, Tensor, Unknown, absent, fail, operand, require_equal
+
+
+def lstm_state(c: object, h: object) -> Record:
+    """An LSTM's state: its cell `c` and its output `h`."""
+    return Record("LSTMStateTuple", c=c, h=h)
+
+
+class RNNCell(Layer):
+    _default_name = "rnn_cell"
+    state_size: Any
+    output_size: Any
+
+    def zero_state(self, batch_size: object, dtype: object) -> Any:
+        return mapped(lambda size: tf.zeros([batch_size, size], dtype), self.state_size)
+
+    def get_initial_state(self, inputs: Any = None, batch_size: object = None, dtype: object = None) -> Any:
+        if inputs is not None:
+            batch_size, dtype = tf.gather(tf.shape(inputs), 0), inputs.dtype
+        return self.zero_state(batch_size, dtype)
+
+
+@operation(POLICY, name="rnn_cell")
+def _step(x: Tensor, states: list[Tensor], sizes: object, kernel: Tensor, others: object) -> list[Tensor]:
+    """The shapes of one step. Its values are not computed."""
+    assert isinstance(sizes, list)
+    named, batch = operand(x, "the input"), x.shape[0]
+    if x.rank != 2:
+        fail("rank", f"a cell takes one step, [batch, features], and {named.name} is {shape_text(x.shape)}", named)
+    built_for = kernel.shape[0] - sizes[-1]
+    if require_equal(built_for, x.shape[1]) is None:
+        message = f"this cell was built for {size_text(built_for)} features, and gets {size_text(x.shape[1])}"
+        hints = ["one cell object has one set of weights: make a new cell for each layer"]
+        fail("features", message, named, clash=Clash(built_for, x.shape[1]), hints=hints, raises="ValueError")
+    for state, size in zip(states, sizes):
+        wanted, given = Operand("the cell's state", (batch, size)), operand(state, "the given state")
+        merged = [require_equal(*pair) for pair in zip(wanted.shape, state.shape)]
+        bad = [axis for axis, found in enumerate(merged) if found is None]
+        if bad or state.rank != 2:
+            fail(
+                "state-shape",
+                f"for this input the state must be {shape_text(wanted.shape)}, and it is {shape_text(state.shape)}",
+                wanted,
+                given,
+                figure=Comparison(wanted, given, bad if state.rank == 2 else (), "a state is [batch, units]"),
+                clash=Clash(wanted.shape[bad[0]], state.shape[bad[0]]) if state.rank == 2 else None,
+                raises="ValueError",
+            )
+        if state.dtype != x.dtype:
+            fail("dtype", f"{named.name} is {x.dtype} and the state is {state.dtype}", named, given, raises="TypeError")
+        batch = batch if merged[0] is None else merged[0]
+    return [absent((batch, size), x.dtype, x.storage.absence or "unknown") for size in sizes]
+
+
+class BasicRNNCell(RNNCell):
+    _default_name = "basic_rnn_cell"
+    _blocks: tuple[tuple[str, int], ...] = (("", 1),)  # each kernel's prefix, and how many gates it serves
+
+    def __init__(self, num_units: object, *_: object, name: object = None, reuse: object = None, **more: Any) -> None:
+        super().__init__(name=name, reuse=reuse, **more)
+        self._units = self._num_units = self.output_size = self.state_size = to_size(POLICY, num_units, "num_units")
+
+    def _advance(self, inputs: object, states: list[Any], sizes: list[Size]) -> list[Any]:
+        x = layer_input(inputs, "a cell", 2)
+        rows, weights = static_size(x, 1, "a cell") + sizes[-1], []
+        for prefix, gates in self._blocks:
+            weights.append(self.add_variable(f"{prefix}kernel", [rows, gates * self._units], x.dtype))
+            weights.append(self.add_variable(f"{prefix}bias", [gates * self._units], x.dtype, constant(0)))
+        if sizes[-1] is not self._units:
+            weights.append(self.add_variable("projection/kernel", [self._units, sizes[-1]], x.dtype))
+        stepped = _step(x, states, sizes, weights[0], weights[1:])
+        return stepped if isinstance(stepped, list) else [stepped for _ in sizes]
+
+    def call(self, inputs: object, state: object) -> Any:
+        if is_nested(state):
+            message = f"a {type(self).__name__} has one state tensor, and got {len(flatten(state))}"
+            fail("state-shape", message, raises="ValueError")
+        (output,) = self._advance(inputs, [state], [self._units])
+        return output, output
+
+
+class GRUCell(BasicRNNCell):
+    _default_name = "gru_cell"
+    _blocks = (("gates/", 2), ("candidate/", 1))
+
+
+class BasicLSTMCell(BasicRNNCell):
+    _default_name = "basic_lstm_cell"
+    _blocks = (("", 4),)
+
+    def __init__(self, num_units: object, forget_bias: object = 1.0, state_is_tuple: object = True, **more: Any):
+        super().__init__(num_units, **more)
+        projected = more.get("num_proj")
+        self.output_size = to_size(POLICY, projected, "num_proj") + 0 if projected else self._units
+        self._tupled = state_is_tuple
+        self.state_size = (
+            lstm_state(self._units, self.output_size) if state_is_tuple else self._units + self.output_size
+        )
+
+    def call(self, inputs: object, state: Any) -> Any:
+        sizes = [self._units, self.output_size]
+        if isinstance(state, Unknown) and state.node is None:
+            raise state.blocks()
+        if self._tupled and (not is_nested(state) or len(state) != 2):
+            hints = ["make it with cell.zero_state(batch, dtype) or LSTMStateTuple(c, h)"]
+            fail("state-shape", "an LSTM's state is a pair, (c, h)", hints=hints, raises="TypeError")
+        c, h = self._advance(inputs, list(state if self._tupled else tf.split(state, sizes, 1)), sizes)
+        return h, lstm_state(c, h) if self._tupled else tf.concat([c, h], 1)
+
+
+class LSTMCell(BasicLSTMCell):
+    _default_name = "lstm_cell"
+
+    def __init__(self, num_units: object, use_peepholes: object = False, **more: Any) -> None:
+        super().__init__(num_units, **more)
+
+
+def require_cell(cell: Any) -> Any:
+    if isinstance(cell, Unknown):
+        raise cell.blocks()
+    if isinstance(cell, list | tuple | Tensor | type) or cell is None:
+        hints = ["MultiRNNCell makes one cell of a list of them"] * isinstance(cell, list)
+        fail("argument-type", "this needs one recurrent cell", hints=hints, raises="TypeError")
+    return cell
+
+
+class MultiRNNCell(RNNCell):
+    _default_name = "multi_rnn_cell"
+
+    def __init__(self, cells: object, state_is_tuple: object = True) -> None:
+        super().__init__()
+        self._cells, self._tupled = [require_cell(cell) for cell in listed(cells)], state_is_tuple
+        sizes = tuple(cell.state_size for cell in self._cells)
+        self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), self._cells[-1].output_size
+
+    def call(self, inputs: object, state: Any) -> Any:
+        if isinstance(state, Unknown) and state.node is None:
+            raise state.blocks()
+        if not self._tupled:
+            state = tf.split(state, [cell.state_size for cell in self._cells], 1)
+        if not is_nested(state) or len(state) < len(self._cells):
+            message = f"{counted(len(self._cells), 'cell')} need a tuple with a state for each"
+            fail("state-shape", message, raises="ValueError")
+        states = []
+        for number, (cell, own) in enumerate(zip(self._cells, state)):
+            with variable_scope(f"cell_{number}"):
+                inputs, after = call(cell, inputs, own)
+            states.append(after)
+        return inputs, tuple(states) if self._tupled else tf.concat(states, 1)
+
+    @property
+    def variables(self) -> list[Any]:
+        return [variable for cell in self._cells for variable in cell.variables]
+
+
+class Wrapper(RNNCell):
+    def __init__(self, cell: object, *settings: object, **named: object) -> None:
+        super().__init__()
+        self._cell = require_cell(cell)
+        self._needs = [*settings, *named.values()]
+        self.state_size, self.output_size = self._cell.state_size, self._cell.output_size
+
+    def __call__(self, inputs: object, state: object, scope: object = None) -> Any:  # type: ignore[override]
+        output, state = call(self._cell, inputs, state)
+        return self._changed(inputs, output), state
+
+    def _changed(self, inputs: object, output: object) -> object:
+        with tf.control_dependencies(self._needs):  # a keep probability may have to be fed
+            return tf.identity(output)
+
+
+class ResidualWrapper(Wrapper):
+    def _changed(self, inputs: object, output: object) -> object:
+        return binary("add", inputs, output)
+
+
+class OutputProjectionWrapper(Wrapper):
+    def __init__(self, cell: object, output_size: object, activation: object = None, reuse: object = None) -> None:
+        super().__init__(cell)
+        self.output_size = to_size(POLICY, output_size, "output_size")
+
+    def _changed(self, inputs: object, output: Any) -> object:
+        with variable_scope("output_projection_wrapper"):
+            kernel = self.add_variable("kernel", [self._cell.output_size, self.output_size], output.dtype)
+            bias = self.add_variable("bias", [self.output_size], output.dtype, constant(0))
+        return tf.add(tf.matmul(output, kernel), bias)
+
+
+def in_rnn(names: str, public: bool = True) -> str:
+    spaces = ("contrib.rnn", "nn.rnn_cell")[: 1 + public]
+    return " ".join(f"compat.v1.{space}.{name}" for name in names.split() for space in spaces)
+
+
+ROWS = [
+    *(
+        Member(in_rnn(kind.__name__), kind)
+        for kind in (RNNCell, BasicRNNCell, GRUCell, BasicLSTMCell, LSTMCell, MultiRNNCell, ResidualWrapper)
+    ),
+    Member(in_rnn("DropoutWrapper DeviceWrapper"), Wrapper),
+    Member(in_rnn("LSTMBlockCell LayerNormBasicLSTMCell", public=False), BasicLSTMCell),
+    Member(in_rnn("GRUBlockCell GRUBlockCellV2", public=False), GRUCell),
+    Member(in_rnn("OutputProjectionWrapper", public=False), OutputProjectionWrapper),
+    Routine(in_rnn("LSTMStateTuple"), lstm_state),
+]

@@ -1,0 +1,121 @@
+"""tf.estimator: each of train, evaluate and predict builds the model's graph anew, and runs it on its input."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.operation import routine
+from tensorcli.dialects.rows import Member, Property, Routine
+from tensorcli.dialects.tf.data.dataset import Dataset
+from tensorcli.dialects.tf.data.iterators import Iterator
+from tensorcli.dialects.tf.graph.graphs import Graph
+from tensorcli.dialects.tf.graph.nests import flatten, mapped
+from tensorcli.dialects.tf.graph.settings import ignored
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.dialects.tf.training.train import MonitoredSession, get_or_create_global_step
+from tensorcli.lang.containers import Walk
+from tensorcli.lang.loops import FAR
+from tensorcli.lang.protocols import call, get_item
+from tensorcli.shapes import Size, smaller, symbol
+from tensorcli.values import Indexed, Object, Record, Unknown, fail
+
+
+class ModeKeys(Object):
+    TRAIN, EVAL, PREDICT = "train", "eval", "infer"
+
+
+def estimator_spec(
+    mode: object,
+    predictions: object = None,
+    loss: Any = None,
+    train_op: object = None,
+    eval_metric_ops: object = None,
+    **_: object,
+) -> Record:
+    """What a model function gives back."""
+    if getattr(loss, "count", 1) != 1 and isinstance(loss.count, int):
+        fail("not-scalar", f"the loss must be one number, not {loss!r}", raises="ValueError")
+    fields = {"predictions": predictions, "loss": loss, "train_op": train_op, "eval_metric_ops": eval_metric_ops or {}}
+    return Record("EstimatorSpec", mode=mode, **fields)
+
+
+def numpy_input_fn(x: object, y: object = None, batch_size: object = 128, num_epochs: object = 1) -> object:
+    """An input function that gives batches of these arrays."""
+
+    def input_fn() -> object:
+        return Dataset.from_tensor_slices(x if y is None else (x, y)).repeat(num_epochs).batch(batch_size)
+
+    return input_fn
+
+
+class Estimator(Object):
+    def __init__(self, model_fn: Any, model_dir: object = None, config: object = None, params: object = None, **_: Any):
+        self._model_fn, self.params, self.config = model_fn, params or {}, ignored()
+        self.model_dir = model_dir or Unknown("it is a temporary folder", str)
+
+    def _called(self, function: Any, **offered: object) -> Any:
+        wanted = getattr(function, "parameters", ())
+        offered |= {"params": self.params, "config": self.config}
+        return call(function, **{name: value for name, value in offered.items() if name in wanted})
+
+    @routine(POLICY, name="Estimator")
+    def _run(self, input_fn: object, mode: str, steps: object = None) -> Any:
+        """The fetches of the first batch. The last, which may be short, is run too."""
+        with Graph().as_default():
+            get_or_create_global_step()
+            batch, walker = self._called(input_fn, mode=mode), None
+            if isinstance(batch, Dataset):
+                walker = Iterator(batch._element, batch, one_shot=True)
+                batch = walker.get_next()
+            features, labels = batch if type(batch) is tuple else (batch, None)
+            spec = self._called(
+                self._model_fn, features=features, labels=None if mode == "infer" else labels, mode=mode
+            )
+            if isinstance(spec, Unknown):
+                raise spec.blocks()
+            fetches = {"train": spec.train_op, "eval": [spec.loss, spec.eval_metric_ops], "infer": spec.predictions}[
+                mode
+            ]
+            session = MonitoredSession()
+            first = session.run(fetches)
+            for walker, elements in session._sources.items():
+                count = smaller(elements._count, steps) if isinstance(steps, int) else elements._count
+                if isinstance(count, int) and 1 < count < FAR:
+                    session._positions[walker] = count - 1
+                    session.run(fetches)
+            return first
+
+    def train(
+        self, input_fn: object, hooks: object = None, steps: object = None, max_steps: object = None
+    ) -> Estimator:
+        self._run(input_fn, ModeKeys.TRAIN, steps or max_steps)
+        return self
+
+    def evaluate(self, input_fn: object, steps: object = None, **_: object) -> object:
+        fetched = self._run(input_fn, ModeKeys.EVAL, steps)
+        if isinstance(fetched, Unknown):
+            return fetched
+        step = Unknown("it depends on training", int)
+        return {
+            "loss": fetched[0],
+            "global_step": step,
+            **{name: flatten(pair)[0] for name, pair in fetched[1].items()},
+        }
+
+    def predict(self, input_fn: object, **_: object) -> object:
+        fetched = self._run(input_fn, ModeKeys.PREDICT)
+        count: Size = symbol()
+        return Walk(Indexed(count, lambda _: mapped(lambda rows: get_item(rows, 0), fetched)), shared=True)
+
+
+ROWS = [
+    Member("compat.v1.estimator.ModeKeys", ModeKeys),
+    Member("compat.v1.estimator.Estimator", Estimator),
+    Routine("compat.v1.estimator.EstimatorSpec", estimator_spec),
+    Routine(
+        "compat.v1.estimator.inputs.numpy_input_fn",
+        numpy_input_fn,
+        "x, y=None, batch_size=128, num_epochs=1, shuffle: _ = None, queue_capacity: _ = 1000, num_threads: _ = 1",
+    ),
+    Property("compat.v1.estimator.RunConfig compat.v1.estimator.export", ignored),
+]

@@ -1,0 +1,148 @@
+"""Gradients. Each has the shape of what it is taken for; their values are never computed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.operation import remember
+from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
+from tensorcli.dialects.tf.graph.nests import flatten, mapped
+from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
+from tensorcli.dialects.tf.graph.subgraphs import like
+from tensorcli.dialects.tf.graph.variables import is_variable
+from tensorcli.lang.protocols import binary
+from tensorcli.shapes import Shape
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch
+from tensorcli.values.calls import values_in
+
+_WITHOUT_GRADIENT = {"stop_gradient", "round", "floor", "ceil", "rint", "zeros_like", "ones_like", "one_hot"}
+
+
+def _is_float(value: object) -> bool:
+    dtype = getattr(value, "dtype", None)
+    return dtype is None or dtypes.is_inexact(dtype)
+
+
+def reached_from(targets: object) -> set[int] | None:
+    """The ids of the nodes that a gradient reaches, or None if part of the graph is not known."""
+    reached: set[int] = set()
+    pending = list(values_in(targets))
+    if not followed_everything() or "keras" in current().source.text:
+        return None
+    while pending:
+        value = pending.pop()
+        if value.node is not None and id(value.node) not in reached and _is_float(value):
+            reached.add(id(value.node))
+            if getattr(value.node.function, "name", None) not in _WITHOUT_GRADIENT:
+                pending += value.node.inputs()
+    return reached
+
+
+def _gradient_of(source: Any, lead: Shape = (), after: object = ()) -> Any:
+    if isinstance(source, Unknown):
+        return like(source)
+    gradient = like(source, (*lead, *source.shape), "unknown")
+    gradient.step = None
+    remember("gradient", (source, after), gradient)
+    return gradient
+
+
+def gradients(ys: object, xs: object) -> Any:
+    """For each of `xs`, a tensor of its shape, or None if `ys` does not depend on it."""
+    sources = flatten(xs)
+    if isinstance(xs, Unknown | OpenList) and getattr(xs, "node", None) is None:
+        return Unknown("the tensors to differentiate by are not known")
+    reached = reached_from(ys) if is_building() else None
+    linked = [x for x in sources if reached is None or (x.node is not None and id(x.node) in reached)]
+    found = [_gradient_of(x) for x in linked]
+    if is_building():
+        found = deferred_call(lambda _, values: [_gradient_of(x) for x in values], found, flatten(ys), linked)
+    by_source = dict(zip(map(id, linked), found))
+    return [by_source.get(id(x)) for x in sources]
+
+
+def global_norm(t_list: object) -> Any:
+    """The norm of all these tensors together."""
+    if isinstance(t_list, Unknown | OpenList):
+        return as_tensor(Unknown("the tensors are not known", float))
+    return tf.sqrt(tf.add_n([tf.reduce_sum(tf.square(t)) for t in flatten(t_list) if t is not None]))
+
+
+def clip_by_global_norm(t_list: object, clip_norm: object, use_norm: object = None) -> object:
+    """The tensors, scaled together so that their joint norm is at most `clip_norm`, and that norm as it was."""
+    norm = global_norm(t_list) if use_norm is None else use_norm
+    if isinstance(t_list, Unknown | OpenList):
+        return t_list, norm
+    limit = tf.cast(clip_norm, getattr(norm, "dtype", None) or "float32")
+    scale = binary("truediv", limit, tf.maximum(norm, limit))
+    return [None if tensor is None else tf.multiply(tensor, scale) for tensor in flatten(t_list)], norm
+
+
+class GradientTape(Object):
+    def __init__(self, persistent: object = False, watch_accessed_variables: object = True) -> None:
+        self._persistent = persistent
+        self._used = False
+        self._watched: list[object] = []
+
+    def __enter__(self) -> GradientTape:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Nothing is recorded, since only shapes are wanted."""
+
+    def watch(self, tensor: object) -> None:
+        touch(self._watched)
+        self._watched += flatten(tensor)
+
+    def stop_recording(self) -> GradientTape:
+        return self
+
+    def reset(self) -> None:
+        self._used = False
+
+    def _each(self, target: object, sources: object, lead: Shape, zeros: bool) -> Any:
+        if self._used and not self._persistent:
+            hints = ["tf.GradientTape(persistent=True) gives any number"]
+            fail("value", "this tape has given its one gradient already", hints=hints, raises="RuntimeError")
+        self._used = True
+
+        def gradient(source: Any) -> object:
+            if isinstance(source, OpenList):
+                return OpenList(source._count, gradient(source.sample))
+            if not isinstance(source, Tensor | Unknown):
+                fail("argument-type", "a gradient is taken for tensors and variables only", raises="TypeError")
+            return _gradient_of(source, lead, target) if zeros or self._is_tracked(source) else None
+
+        return mapped(gradient, sources)
+
+    def _is_tracked(self, source: Any) -> bool:
+        if isinstance(source, Unknown) or any(source is watched for watched in self._watched):
+            return _is_float(source)
+        if is_variable(source):
+            return _is_float(source) and source.extras["trainable"] is not False
+        return _is_float(source) and (source.step is None or bool(source.step.parents) or source.step.op != "constant")
+
+    def gradient(
+        self, target: object, sources: object, output_gradients: object = None, unconnected_gradients: object = "none"
+    ) -> Any:
+        return self._each(target, sources, (), unconnected_gradients != "none")
+
+    def jacobian(self, target: Tensor, sources: object, **_: object) -> Any:
+        return self._each(target, sources, target.shape, False)
+
+    def batch_jacobian(self, target: Tensor, source: Tensor, **_: object) -> Any:
+        return self._each(target, like(source, source.shape[1:]), target.shape, True)
+
+
+ROWS = [
+    Member("GradientTape", GradientTape),
+    Routine(
+        "gradients",
+        gradients,
+        "ys, xs, grad_ys: _ = None, name: _ = None, colocate_gradients_with_ops: _ = False, gate_gradients: _ = False,"
+        " aggregation_method: _ = None, stop_gradients: _ = None",
+    ),
+    Routine("linalg.global_norm compat.v1.global_norm", global_norm),
+    Routine("clip_by_global_norm", clip_by_global_norm),
+]

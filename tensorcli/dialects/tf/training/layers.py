@@ -1,0 +1,279 @@
+"""tf.layers, as classes and as functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.operation import routine
+from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.dialects.tf.graph.api import as_tensor, tf
+from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
+from tensorcli.dialects.tf.graph.initializers import constant
+from tensorcli.dialects.tf.graph.recording import group, is_building
+from tensorcli.dialects.tf.graph.variables import update
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.dialects.tf.static_shapes import static_sizes
+from tensorcli.dialects.tf.training.layer import Layer, layer_input, per_axis, static_size
+from tensorcli.lang.protocols import binary, call
+from tensorcli.ops.axes import axis_of
+from tensorcli.shapes import Size, larger, product
+from tensorcli.values import Tensor, fail, unsupported
+
+
+class Weighted(Layer):
+    """A kernel, then perhaps a bias, a normalizer and an activation."""
+
+    _names = ("kernel", "bias")
+
+    def _kernel(self, shape: object, x: Tensor, prefix: str = "") -> Any:
+        initializer, regularizer = (self._settings.get(f"kernel_{what}") for what in ("initializer", "regularizer"))
+        self.kernel = self.add_variable(prefix + self._names[0], shape, x.dtype, initializer, regularizer=regularizer)
+        return self.kernel
+
+    def _finished(self, y: Any, units: Size, x: Tensor, layout: str | None = None) -> Any:
+        settings = self._settings
+        if settings.get("normalizer_fn") is not None:
+            y = call(settings["normalizer_fn"], y, **(settings.get("normalizer_params") or {}))
+        elif settings.get("use_bias", True):
+            initializer, regularizer = settings.get("bias_initializer") or constant(0), settings.get("bias_regularizer")
+            self.bias = self.add_variable(self._names[1], [units], x.dtype, initializer, regularizer=regularizer)
+            first = layout is not None and layout.startswith("NC")
+            y = tf.add(y, tf.reshape(self.bias, [-1, *[1] * (x.rank - 2)]) if first else self.bias)
+        activation = settings.get("activation")
+        if isinstance(activation, str):
+            activation = None if activation == "linear" else getattr(tf.nn, activation)
+            return y if activation is None else activation(y)
+        return y if activation is None else call(activation, y)
+
+
+class Dense(Weighted):
+    _default_name = "dense"
+
+    def call(self, inputs: object) -> Any:
+        x, units = layer_input(inputs, "a dense layer", least=2), _units(self._settings["units"])
+        kernel = self._kernel([static_size(x, -1, "a dense layer"), units], x)
+        return self._finished(tf.matmul(x, kernel), units, x)
+
+
+def _units(value: object) -> Size:
+    return to_size(POLICY, int(value) if isinstance(value, float) else value, "the number of units")
+
+
+def _layout(settings: dict[str, Any], rank: int) -> str:
+    spatial, given = "DHW"[-rank:], settings.get("data_format") or ""
+    return f"NC{spatial}" if given == "channels_first" or given.startswith("NC") else f"N{spatial}C"
+
+
+def _padding(settings: dict[str, Any]) -> str:
+    padding = str(settings["padding"]).upper()
+    if padding not in ("SAME", "VALID"):
+        fail("value", f"padding is 'same' or 'valid', not {settings['padding']!r}", raises="ValueError")
+    return padding
+
+
+class Conv(Weighted):
+    _rank: int | None = 2
+    _kind = ""  # or "transpose", or "separable"
+
+    def call(self, inputs: object) -> Any:
+        settings, title = self._settings, "this convolution"
+        x = layer_input(inputs, title, self._rank and self._rank + 2, least=3)
+        rank, padding = x.rank - 2, _padding(settings)
+        layout = _layout(settings, rank)
+        window, strides, rates = (
+            per_axis(settings.get(name, 1), rank, name) for name in ("kernel_size", "strides", "dilation_rate")
+        )
+        channels = static_size(x, layout.index("C"), title)
+        filters = None if settings["filters"] is None else _units(settings["filters"])
+        if self._kind == "separable":
+            return self._separable(x, (*window, channels), filters, strides, rates)
+        assert filters is not None
+        if self._kind == "transpose":
+            kernel = self._kernel([*window, filters, channels], x)
+            sizes, dynamic = static_sizes(x), tf.shape(x)
+            wanted = [dynamic_size(dynamic, axis) if size is None else size for axis, size in enumerate(sizes)]
+            wanted[layout.index("C")] = filters
+            for axis, size, stride in zip(range(1 + layout.startswith("NC"), x.rank), window, strides):
+                extra = larger(size - stride, 0) if padding == "VALID" else 0
+                wanted[axis] = binary("add", binary("mul", wanted[axis], stride), extra)
+            y = getattr(tf.nn, f"conv{rank}d_transpose")(x, kernel, wanted, list(strides), padding, layout)
+        else:
+            kernel = self._kernel([*window, channels, filters], x)
+            y = tf.nn.convolution(x, kernel, list(strides), padding, layout, list(rates))
+        return self._finished(y, filters, x, layout)
+
+    def _separable(self, x: Tensor, front: Any, filters: Size | None, strides: Any, rates: Any) -> Any:
+        multiplier, layout = _units(self._settings["depth_multiplier"]), _layout(self._settings, 2)
+        steps = [1, 1, *strides] if layout == "NCHW" else [1, *strides, 1]
+        kernel, width = self._kernel([*front, multiplier], x, "depthwise_"), front[-1] * multiplier
+        y = tf.nn.depthwise_conv2d(x, kernel, steps, _padding(self._settings), layout, list(rates))
+        if filters is not None:
+            y = tf.nn.conv2d(y, self._kernel([1, 1, width, filters], x, "pointwise_"), 1, "VALID", layout)
+        return self._finished(y, width if filters is None else filters, x, layout)
+
+
+def dynamic_size(shape: Tensor, axis: int) -> Any:
+    return POLICY.operate("__getitem__", shape, axis)
+
+
+class Pooling(Layer):
+    _rank = 2
+    _kind = "max"
+
+    def call(self, inputs: object) -> Any:
+        settings, x = self._settings, layer_input(inputs, "this pooling", self._rank + 2, floats=False)
+        window, strides = (list(per_axis(settings[name], self._rank, name)) for name in ("pool_size", "strides"))
+        pool = getattr(tf.nn, f"{self._kind}_pool{self._rank}d")
+        return pool(x, window, strides, _padding(settings), _layout(settings, self._rank))
+
+
+class Flatten(Layer):
+    _default_name = "flatten"
+
+    def call(self, inputs: object) -> Any:
+        x = layer_input(inputs, "flatten", least=1, floats=False)
+        rest = [size for size in static_sizes(x)[1:] if size is not None]
+        whole = len(rest) == x.rank - 1
+        return tf.reshape(x, [-1, product(rest)] if whole else [dynamic_size(tf.shape(x), 0), -1])
+
+
+class Dropout(Layer):
+    _default_name = "dropout"
+
+    def call(self, inputs: object, training: object = None) -> Any:
+        training = self._settings.get("training", False) if training is None else training
+        rate = self._settings["rate"] if "rate" in self._settings else binary("sub", 1, self._settings["keep_prob"])
+        if training is False:
+            return tf.identity(inputs)
+        dropped = tf.nn.dropout(as_tensor(inputs), rate)
+        return dropped if training is True else tf.cond(training, lambda: dropped, lambda: inputs)
+
+
+class BatchNormalization(Layer):
+    _default_name = "batch_normalization"
+    _per_sample = False
+
+    def call(self, inputs: object, training: object = None) -> Any:
+        settings, x = self._settings, layer_input(inputs, "this normalization", least=2)
+        training = settings.get("training", False) if training is None else training
+        axis = axis_of(x, 1 if settings.get("data_format") == "NCHW" else settings.get("axis", -1))
+        shape, spread = [static_size(x, axis, "this normalization")], [-1, *[1] * (x.rank - axis - 1)]
+
+        def weight(name: str, first: int, wanted: object = True, **more: object) -> Any:
+            return self.add_variable(name, shape, x.dtype, constant(first), **more) if wanted else None
+
+        scale, offset = weight("gamma", 1, settings.get("scale", True)), weight("beta", 0, settings.get("center", True))
+        scale, offset = (None if part is None else tf.reshape(part, spread) for part in (scale, offset))
+
+        def normalized(mean: object, variance: object) -> object:
+            return tf.nn.batch_normalization(x, mean, variance, offset, scale, settings.get("epsilon", 0.001))
+
+        kept = 0 if self._per_sample else axis
+        y = in_training = normalized(*tf.nn.moments(x, [n for n in range(x.rank) if n != kept], keepdims=True))
+        if not self._per_sample:
+            moving = [weight("moving_mean", 0, trainable=False), weight("moving_variance", 1, trainable=False)]
+            if training is not False and is_building():
+                updates = group(y, training, [update(average, None) for average in moving])
+                default_graph().add_to_collection(GraphKeys.UPDATE_OPS, updates)
+            if training is not True:
+                y = in_use = normalized(*(tf.reshape(average, spread) for average in moving))
+            if not isinstance(training, bool):
+                y = tf.cond(training, lambda: in_training, lambda: in_use)
+        return y if settings.get("activation") is None else call(settings["activation"], y)
+
+
+class LayerNormalization(BatchNormalization):
+    _default_name = "LayerNorm"
+    _per_sample = True
+
+
+def variant(base: type[Layer], title: str, default_name: str, signature: str = "", **members: object) -> type[Layer]:
+    """A subclass of `base`, whose constructor takes `signature`."""
+    members["_default_name"] = default_name
+    if signature:
+        members["__init__"] = _constructor(title, signature)
+    return type(title, (base,), members)
+
+
+def _constructor(title: str, signature: str) -> Callable[..., None]:
+    bind = settings_reader(f"tf.layers.{title}", signature)
+    return lambda self, *args, **kwargs: Layer.__init__(self, **bind(*args, **kwargs))
+
+
+def settings_reader(title: str, signature: str) -> Callable[..., dict[str, Any]]:
+    """A function that gives a call's arguments by their names. `name: other` in `signature` renames one."""
+    parameters = routine(POLICY, signature)(lambda: None).signature.parameters
+
+    def read(*args: object, **kwargs: object) -> dict[str, Any]:
+        given = dict(zip(parameters, args)) | kwargs
+        for name, (_, _, default) in parameters.items():
+            if name not in given and type(default) is object:
+                fail("arguments", f"{title} needs {name}", raises="TypeError")
+        stray = next((name for name in given if name not in parameters), None)
+        if stray is not None or len(args) > len(parameters):
+            unsupported(f"the argument {stray or len(args)} of {title} is not supported")
+        return {target: given.get(name, default) for name, target, default in parameters.values()}
+
+    return read
+
+
+def _function(kind: type[Layer], name: str, signature: str) -> Callable[..., object]:
+    read = settings_reader(f"tf.layers.{name}", f"inputs, {signature}, reuse=None")
+
+    def apply(*args: object, **kwargs: object) -> object:
+        """Makes the layer, with its variables in the current scope, and applies it."""
+        settings, layer = read(*args, **kwargs), object.__new__(kind)
+        inputs = settings.pop("inputs")
+        Layer.__init__(layer, **settings)
+        return layer(inputs)
+
+    return apply
+
+
+_WEIGHTS = (
+    "activation=None, use_bias=True, kernel_initializer=None, bias_initializer=None, kernel_regularizer=None,"
+    " bias_regularizer=None, activity_regularizer=None, kernel_constraint=None, bias_constraint=None,"
+    " trainable=True, name=None"
+)
+_WINDOW = "filters, kernel_size, strides=1, padding='valid', data_format='channels_last'"
+_POOL = "pool_size, strides, padding='valid', data_format='channels_last', name=None"
+_SEPARABLE = _WEIGHTS.replace("kernel_initializer=None", "depthwise_initializer=None, pointwise_initializer=None")
+_NORMALIZATION = (
+    "axis=-1, momentum=0.99, epsilon=0.001, center=True, scale=True, beta_initializer=None, gamma_initializer=None,"
+    " moving_mean_initializer=None, moving_variance_initializer=None, beta_regularizer=None, gamma_regularizer=None,"
+    " beta_constraint=None, gamma_constraint=None, training=False, trainable=True, name=None, renorm=False, fused=None"
+)
+
+
+def _rows(base: type[Layer], title: str, name: str, signature: str, **members: object) -> list[Entry]:
+    kind = variant(base, title, name, signature, **members)
+    return [
+        Member(f"compat.v1.layers.{title}", kind),
+        Routine(f"compat.v1.layers.{name}", _function(kind, name, signature)),
+    ]
+
+
+ROWS = [
+    Member("compat.v1.layers.Layer", Layer),
+    *_rows(Dense, "Dense", "dense", f"units, {_WEIGHTS}"),
+    *_rows(Flatten, "Flatten", "flatten", "name=None, data_format='channels_last'"),
+    *_rows(Dropout, "Dropout", "dropout", "rate=0.5, noise_shape=None, seed=None, training=False, name=None"),
+    *_rows(BatchNormalization, "BatchNormalization", "batch_normalization", _NORMALIZATION),
+    *_rows(
+        Conv,
+        "SeparableConv2D",
+        "separable_conv2d",
+        f"{_WINDOW}, dilation_rate=1, depth_multiplier=1, {_SEPARABLE}",
+        _kind="separable",
+    ),
+]
+for n in (1, 2, 3):
+    ROWS += _rows(Conv, f"Conv{n}D", f"conv{n}d", f"{_WINDOW}, dilation_rate=1, {_WEIGHTS}", _rank=n)
+    ROWS += _rows(Pooling, f"MaxPooling{n}D", f"max_pooling{n}d", _POOL, _rank=n)
+    ROWS += _rows(Pooling, f"AveragePooling{n}D", f"average_pooling{n}d", _POOL, _rank=n, _kind="avg")
+for n in (2, 3):
+    ROWS += _rows(
+        Conv, f"Conv{n}DTranspose", f"conv{n}d_transpose", f"{_WINDOW}, {_WEIGHTS}", _rank=n, _kind="transpose"
+    )
