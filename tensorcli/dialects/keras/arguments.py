@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.nests import fixed
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Routine
@@ -77,7 +78,7 @@ def per_axis(sizes: Shape, rank: int, name: str, least: int = 1) -> Shape:
     for size in sizes:
         if less(size, least):
             fail("value", f"{name} must be at least {least}, not {size}", raises="ValueError")
-    return sizes * (rank // len(sizes))
+    return tuple(map(fixed, sizes)) * (rank // len(sizes))
 
 
 @contextmanager

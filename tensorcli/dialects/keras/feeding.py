@@ -151,7 +151,7 @@ def _walked(stream: Iterator[Any], steps: Size | None) -> tuple[list[Any], bool]
 
 def from_stream(source: object, steps: Size | None) -> Batches:
     """The batches of a Dataset, a Sequence or a generator."""
-    positions = indexed(source)
+    positions = source._epoch() if hasattr(source, "_epoch") else indexed(source)
     if positions is None:
         items, whole = _walked(iterate(source), steps)
         samples = total(map(size_of, items)) if whole else symbol()

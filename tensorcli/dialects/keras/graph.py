@@ -104,7 +104,7 @@ class Graph:
                 fail("disconnected", message, labels=labels, raises="ValueError")
 
     def layers(self) -> list[Layer]:
-        """In Keras's order: by their longest distance from an output, and then as a walk from the outputs meets them."""
+        """In Keras's order: by their longest distance from an output, then as a walk from the outputs meets them."""
         depths: dict[Node, int] = {}
         for node in reversed(self.nodes):
             for value in node.inputs():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from tensorcli.shapes import Size, less
-from tensorcli.values import Draws, Tensor, dtypes
+from tensorcli.diagnostics import Operand
+from tensorcli.ops.nn.checks import require_ids_below
+from tensorcli.shapes import Size, larger, less
+from tensorcli.values import Draws, Tensor, absent, current, dtypes
 
 # Absent labels are taken to include their largest value once it is this unlikely to be missing.
-_MISSING_CHANCE = 0.01
+_MISSING_CHANCE = 0.001
 
 
 def extent(x: Tensor) -> Draws | None:
@@ -19,19 +21,19 @@ def extent(x: Tensor) -> Draws | None:
     return x.draws
 
 
-def outside(x: Tensor, count: Size) -> Size | None:
-    """A value that `x` holds and that is `count` or more, if there surely is one."""
+def require_below(x: Tensor, count: Size, code: str, noun: str, room: str, *others: Operand) -> None:
+    """Each value of `x` is less than `count`, as far as is known. Keras lets negative ones pass."""
     known = extent(x)
-    if known is None or less(known.high, count) is not False:
-        return None
-    low, high, drawn = known
-    if isinstance(low, int) and isinstance(high, int) and isinstance(count, int) and isinstance(drawn, int):
-        fitting = max(count - low, 0) / (high - low + 1)
-        return high if fitting**drawn < _MISSING_CHANCE else None
-    return None
+    if known is not None and less(known.high, count) is False:
+        probe = absent(x.shape, "int64")
+        probe.step, probe.draws = x.step, known._replace(low=larger(known.low, 0))
+        current().converted.append((probe, x))
+        require_ids_below(probe, count, code, noun, room, *others)
 
 
 def class_count(x: Tensor) -> Size | None:
-    """The largest value of `x` plus 1, if that is known."""
-    known = extent(x)
-    return None if known is None or outside(x, known.high) is None else known.high + 1
+    """The largest value of `x` plus 1, if that is as good as certain."""
+    low, high, drawn = extent(x) or (None, None, None)
+    if isinstance(low, int) and isinstance(high, int) and isinstance(drawn, int):
+        return high + 1 if (1 - 1 / (high - low + 1)) ** drawn < _MISSING_CHANCE else None
+    return None

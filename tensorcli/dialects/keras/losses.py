@@ -58,6 +58,8 @@ def function_row(namespaces: str, names: str, rule: Rule) -> Row:
     paths = " ".join(f"{namespace}.{name}" for namespace in namespaces.split() for name in names.split())
 
     def function(y_true: Tensor, y_pred: Tensor, *more: object, axis: int = -1, **options: object) -> Tensor:
+        if options.get("ignore_class") is not None:
+            y_true = absent(y_true.shape, y_true.dtype)
         return per_sample(y_true, y_pred, axis=axis, title=names.split()[0], rule=rule)
 
     function.__doc__ = rule.__doc__
@@ -125,7 +127,7 @@ class Wrapped(Loss):
 
     _function = ""
 
-    def __init__(self, *given: object, fn: object = None, axis: object = None, **options: Any) -> None:
+    def __init__(self, *given: object, fn: object = None, **options: Any) -> None:
         super().__init__(**options)
         if given and given[0] in ("none", "sum"):
             self.reduction = given[0]
@@ -133,7 +135,7 @@ class Wrapped(Loss):
             hints = [f"write {type(self).__name__}()(y_true, y_pred)"]
             fail("argument-type", f"{type(self).__name__} is a class, and takes no tensors", hints=hints)
         self.fn = library("keras").find(f"losses.{self._function}") if fn is None else fn
-        self._options = {} if axis is None else {"axis": axis}
+        self._options = {name: options[name] for name in ("axis", "ignore_class") if options.get(name) is not None}
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         if isinstance(y_true, Tensor) and isinstance(y_pred, Tensor) and not follows(KERAS_2_2):

@@ -19,7 +19,7 @@ from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, on
 from tensorcli.dialects.rows import Member, Routine
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Shape, cursor, symbol
-from tensorcli.values import DType, Failure, Tensor, Unknown, current, fail, unsupported
+from tensorcli.values import DType, Failure, NotFollowed, Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.calls import nearest
 
 
@@ -90,9 +90,9 @@ class Model(Trainer):
         names = [layer.name for layer in layers if isinstance(layer, Layer)]
         # Automatic names are numbered differently by each version, and by each run of a notebook's cell.
         stems = {layer.name.rstrip("_0123456789") for layer in layers if isinstance(layer, Layer) and not layer._named}
-        if name is None or len(names) < len(layers) or name.rstrip("_0123456789") in stems:
-            unsupported(f"which layer is {name or index} is not known")
-        fail("key", f"the model has no layer {name!r}", hints=nearest(name, names), raises="ValueError")
+        if name is not None and len(names) == len(layers) and name.rstrip("_0123456789") not in stems:
+            fail("key", f"the model has no layer {name!r}", hints=nearest(name, names), raises="ValueError")
+        raise NotFollowed(f"which layer is {name or index} is not known")
 
     def summary(self, *_: object, print_fn: object = None, **__: object) -> None:
         if print_fn is None:

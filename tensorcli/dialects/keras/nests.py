@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcli.dialects.convert import sizes_in, to_size
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.tf.static_shapes import static_sizes
+from tensorcli.dialects.tf.static_shapes import is_open, static_sizes
 from tensorcli.lang.frames import seen
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, product, symbol
@@ -61,15 +61,20 @@ def static_shapes(nest: object) -> Any:
     return mapped(static_shape, nest)
 
 
+def fixed(size: Size) -> Size:
+    """A number that the program has and we do not, which must not read as None in a static shape."""
+    return symbol(low=0) if is_open(size) else size
+
+
 def sizes_of(shape: object, name: str = "shape") -> Shape:
     """A static shape as sizes, with a fresh symbol for each None."""
     if isinstance(shape, Unknown) and shape.kind is None:
         raise shape.blocks()
     items: Sequence[object] | None = items_of(seen(shape))
     if isinstance(shape, Tensor) and shape.rank == 1:
-        return tuple(sizes_in(shape, name))
+        return tuple(map(fixed, sizes_in(shape, name)))
     return tuple(
-        symbol() if getattr(size, "value", size) is None else to_size(POLICY, size, name)
+        symbol() if getattr(size, "value", size) is None else fixed(to_size(POLICY, size, name))
         for size in ([shape] if items is None else items)
     )
 

@@ -10,7 +10,7 @@ from tensorcli.dialects.keras.feeding import batch_size_at, sample_count
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.frames import seen
-from tensorcli.lang.protocols import indexed, length
+from tensorcli.lang.protocols import get_item, indexed, length
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, less, made, symbol
 from tensorcli.values import Draws, DType, Indexed, Object, OpenList, Tensor, Unknown, absent, build, fail, np
@@ -18,14 +18,31 @@ from tensorcli.values import Draws, DType, Indexed, Object, OpenList, Tensor, Un
 FILTERS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n'
 
 
-class Documents(OpenList):
-    """Texts of different lengths, as word indices from 0 to `largest`."""
+def _document(largest: Size | None = None) -> OpenList:
+    return OpenList(symbol(low=0), symbol(None, 0, largest) if isinstance(largest, int) else symbol(low=0))
 
-    def __init__(self, count: Size, largest: Size | None = None) -> None:
-        super().__init__(
-            count, OpenList(symbol(), symbol(None, 0, largest) if isinstance(largest, int) else symbol(low=0))
-        )
-        self._largest = largest
+
+class Documents(Object):
+    """An array of lists of different lengths, which hold word indices from 0 to `largest`."""
+
+    ndim = 1
+
+    def __init__(self, count: Size, largest: Size | None) -> None:
+        self.shape, self._largest = (count,), largest
+
+    def __len__(self) -> Any:
+        return self.shape[0]
+
+    def __getitem__(self, key: object) -> object:
+        with in_dialect(NUMPY):
+            picked = get_item(absent(self.shape, "int64"), key)
+        return Documents(picked.shape[0], self._largest) if picked.shape else _document(self._largest)
+
+    def _indexed(self) -> Indexed:
+        return Indexed(self.shape[0], lambda _: _document(self._largest))
+
+    def _some(self, count: Size) -> Documents:
+        return Documents(count, self._largest)
 
 
 def words_of(text: str, filters: str = FILTERS, lower: bool = True, split: str = " ") -> list[str]:
@@ -88,7 +105,7 @@ def _pad_sequences(
     lengths = [length(row) for row in every]
     if maxlen is None:
         alike = isinstance(sequences, Tensor) or all(isinstance(size, int) for size in lengths)
-        maxlen = made(max(lengths, default=0), "length") if alike else symbol()
+        maxlen = made(max(lengths, default=0), "length") if alike else symbol(low=0)
     shape = (length(sequences), maxlen, *next((found for row in every if (found := _item_shape(row))), ()))
 
     def kernel() -> Any:
@@ -135,7 +152,7 @@ class Tokenizer(Object):
         known = known_texts(texts)
         if known is None or not isinstance(self.word_counts, dict):
             self.word_counts = self.word_index = self.index_word = Vocabulary()
-            self.document_count = symbol()
+            self.document_count = symbol(low=0)
             return
         counts = Counter(self.word_counts)
         counts.update(word for text in known for word in self._words(text))
@@ -148,7 +165,7 @@ class Tokenizer(Object):
         known, limit = known_texts(texts), self.num_words
         if known is None or not isinstance(self.word_index, dict) or not isinstance(limit, int | None):
             count = length(texts)
-            return [Documents(1).sample for _ in range(count)] if isinstance(texts, list | tuple) else Documents(count)
+            return [_document() for _ in texts] if isinstance(texts, list | tuple) else OpenList(count, _document())
         spare = self.word_index.get(self.oov_token)
         indices = [[self.word_index.get(word) for word in self._words(text)] for text in known]
         kept = [[index if index and not (limit and index >= limit) else spare for index in row] for row in indices]
@@ -168,17 +185,17 @@ class Vocabulary(Object):
     """A dict between words and indices, of texts that are not known."""
 
     def __init__(self, count: Size | None = None) -> None:
-        self._count = symbol() if count is None else count
+        self._count = symbol(low=0) if count is None else count
 
     def __len__(self) -> Any:
         return self._count
 
     def __getitem__(self, key: object) -> object:
         textual = isinstance(key, str) or getattr(key, "kind", None) is str
-        return symbol() if textual else Unknown("it depends on data", str if getattr(key, "kind", int) else None)
+        return symbol(low=0) if textual else Unknown("it depends on data", str if getattr(key, "kind", int) else None)
 
     def __setitem__(self, key: object, value: object) -> None:
-        self._count = symbol()
+        self._count = symbol(low=0)
 
     def __contains__(self, key: object) -> Unknown:
         return Unknown("it depends on data", bool)
@@ -190,10 +207,10 @@ class Vocabulary(Object):
         return OpenList(self._count, Unknown("it depends on data", str))
 
     def values(self) -> OpenList:
-        return OpenList(self._count, symbol())
+        return OpenList(self._count, symbol(low=0))
 
     def items(self) -> OpenList:
-        return OpenList(self._count, (Unknown("it depends on data", str), symbol()))
+        return OpenList(self._count, (Unknown("it depends on data", str), symbol(low=0)))
 
     def _indexed(self) -> Indexed:
         return self.keys()
@@ -201,15 +218,15 @@ class Vocabulary(Object):
 
 def _hashed(text: object, n: Size, **options: Any) -> object:
     """An index below `n` for each word."""
-    index = symbol(None, 1, n - 1) if isinstance(n, int) else symbol()
-    return [index for _ in words_of(text, **options)] if isinstance(text, str) else OpenList(symbol(), index)
+    index = symbol(None, 1, n - 1) if isinstance(n, int) else symbol(low=0)
+    return [index for _ in words_of(text, **options)] if isinstance(text, str) else OpenList(symbol(low=0), index)
 
 
 def _words(text: object, *settings: Any, **options: Any) -> object:
     """The words of a text."""
     if isinstance(text, str):
         return words_of(text, *settings, **options)
-    return OpenList(symbol(), Unknown("it depends on data", str))
+    return OpenList(symbol(low=0), Unknown("it depends on data", str))
 
 
 class TimeseriesGenerator(Object):

@@ -8,9 +8,9 @@ from typing import NoReturn
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.keras.checks import differing_axes
-from tensorcli.dialects.keras.labels import extent, outside
+from tensorcli.dialects.keras.labels import extent, require_below
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, OLD, follows, only_in
-from tensorcli.ops.axes import axis_of
+from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.broadcast import meet
 from tensorcli.shapes import Shape, Size, equal, made, product, shape_text, size_text
 from tensorcli.values import Tensor, absent, current, fail, operand, require_equal
@@ -108,17 +108,8 @@ def sparse_crossentropy(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -
     # Keras 2 flattens both, so only their counts must agree.
     if (bad or len(rows) != len(labels)) and (follows(KERAS_3) or equal(product(rows), product(labels)) is False):
         _refuse(name, f"the targets must be {shape_text(rows)}", y_true, y_pred, [(each, each) for each in bad])
-    if (label := outside(y_true, y_pred.shape[axis])) is not None:
-        wanted, given = operand(y_pred, "the predictions"), operand(y_true, "the targets")
-        fail(
-            "label-range",
-            f"{name} got the label {size_text(label)}, and scores for only {size_text(y_pred.shape[axis])} classes",
-            wanted,
-            given,
-            clash=Clash(label + 1, y_pred.shape[axis], "at-most"),
-            hints=["labels count from 0, so the last layer needs one unit more than the largest label"],
-            at_run=True,
-        )
+    room = f"the predictions have scores for {counted(size_text(y_pred.shape[axis]), 'class', 'classes')}"
+    require_below(y_true, y_pred.shape[axis], "label-range", "label", room, operand(y_pred, "the predictions"))
     return rows
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect, settings
 from tensorcli.dialects.keras.feeding import unpacked
-from tensorcli.dialects.keras.labels import class_count, outside
+from tensorcli.dialects.keras.labels import class_count, require_below
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.registry import resolve
@@ -16,7 +15,7 @@ from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, made, size_text, symbol
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, dtypes, fail, np, operand
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, dtypes, fail, np
 
 
 def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Any:
@@ -28,14 +27,12 @@ def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | N
         labels = absent(x.shape, "int64") if isinstance(x, Unknown) and x.shape else NUMPY.to_tensor(x)
         if labels.dtype == "string" and labels.data is not None and not all(map(str.isdigit, labels.data.flat)):
             fail("dtype", "to_categorical takes integer labels, not texts", raises="ValueError")
-        count = num_classes or class_count(labels) or symbol()
+        count = num_classes or class_count(labels) or symbol(low=0)
         if not num_classes and isinstance(count, int):
             count = made(count, "classes")
-        if not symbolic and (label := outside(labels, count)) is not None:
-            given = operand(x if isinstance(x, Tensor) else labels, "the labels")
-            message = f"{given.name} holds the label {size_text(label)}, and there are only {size_text(count)} classes"
-            hints = ["labels count from 0, so num_classes must be the largest label plus 1"]
-            fail("label-range", message, given, clash=Clash(label + 1, count, "at-most"), hints=hints)
+        if not symbolic:
+            current().converted.append((labels, x))
+            require_below(labels, count, "label-range", "label", f"there are {size_text(count)} classes")
         shape = labels.shape[:-1] if labels.rank > 1 and labels.shape[-1] == 1 else labels.shape
         dtype = dtype or ("float64" if follows(KERAS_3) and not symbolic else "float32")
 

@@ -8,6 +8,7 @@ from typing import Any
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
 from tensorcli.dialects.keras.labels import extent
+from tensorcli.dialects.keras.sequences import Documents
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.lang.frames import seen
@@ -33,11 +34,8 @@ def _some(array: object, count: Size) -> object:
     items = indexed(array)
     if items is None:
         fail("argument-type", "each argument must be an array or a list", raises="TypeError")
-    if isinstance(array, OpenList):
-        twin = object.__new__(type(array))
-        OpenList.__init__(twin, count, array.sample)
-        vars(twin).update({name: value for name, value in vars(array).items() if name not in vars(twin)})
-        return twin
+    if isinstance(array, Documents):
+        return array._some(count)
     return OpenList(count, items._at(symbol(low=0)))
 
 

@@ -8,13 +8,14 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked
 from tensorcli.dialects.keras.arguments import method, per_axis
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_size, made_at, refuse, title_of
-from tensorcli.dialects.keras.labels import outside
+from tensorcli.dialects.keras.checks import defined, expect_size, refuse, title_of
+from tensorcli.dialects.keras.labels import require_below
 from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.nests import fixed
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.dialects.rows import Member
 from tensorcli.shapes import Size, size_text
-from tensorcli.values import Tensor, absent, fail, operand, require_equal
+from tensorcli.values import Tensor, absent, require_equal
 
 
 class Dense(Layer):
@@ -60,7 +61,7 @@ class Embedding(Layer):
         if isinstance(options.get("weights"), Tensor):
             options["weights"] = [options["weights"]]
         super().__init__(**options)
-        self.input_dim, self.output_dim, self.mask_zero = input_dim, output_dim, mask_zero
+        self.input_dim, self.output_dim, self.mask_zero = input_dim, fixed(output_dim), mask_zero
 
     # Keras 2 takes `input_length` as the shape of the input, and Keras 3 ignores it.
     _length: Size | None = None
@@ -76,17 +77,8 @@ class Embedding(Layer):
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
         if self._length is not None and inputs.rank == 2:
             only_in(KERAS_2_2 if inputs.node is None else OLD, lambda: self._check_length(inputs))
-        if (index := outside(inputs, self.input_dim)) is not None:
-            ids = operand(inputs, "its input")
-            fail(
-                "index-range",
-                f"{title_of(self)} has {size_text(self.input_dim)} rows, and {ids.name} holds the index {index}",
-                ids,
-                clash=Clash(index + 1, self.input_dim, "at-most"),
-                hints=["input_dim must be the largest index plus 1"],
-                labels=made_at(self),
-                at_run=True,
-            )
+        room = f"{title_of(self)} has input_dim={size_text(self.input_dim)} rows"
+        require_below(inputs, self.input_dim, "index-range", "id", room)
         return absent((*inputs.shape, self.output_dim), self._float(), "random")
 
     def _check_length(self, x: Tensor) -> None:

@@ -1,0 +1,150 @@
+"""Layers that prepare images, texts and categories."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from tensorcli.dialects.companions.pil import unseen
+from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import choice, data_format_of, method
+from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.checks import expect_axes, refuse
+from tensorcli.dialects.keras.layers.pointwise import Pointwise
+from tensorcli.dialects.keras.sequences import known_texts
+from tensorcli.dialects.keras.versions import KERAS_2, follows
+from tensorcli.dialects.rows import Member
+from tensorcli.lang.protocols import length
+from tensorcli.shapes import Shape, Size, equal, smaller, symbol
+from tensorcli.values import OpenList, Tensor, Unknown, absent, np
+
+_PUNCTUATION = re.compile(r"[!\"#$%&()*+,\-./:;<=>?@\[\\\]^_`{|}~']")
+
+
+class Rescaling(Pointwise):
+    def _applied(self, x: Tensor) -> Tensor:
+        return absent(x.shape, self._float(), x.storage.absence or "unknown")
+
+
+class Augmentation(Rescaling):
+    """It takes one image or a batch of them."""
+
+    def _applied(self, x: Tensor) -> Tensor:
+        expect_axes(self, x, ("batch", "height", "width", "channels")[x.rank < 4 :])
+        return super()._applied(x)
+
+
+class Resizing(Augmentation):
+    @method()
+    def __init__(self, height: Size, width: Size, *_: object, data_format: object = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.height, self.width, self.data_format = height, width, data_format_of(data_format)
+
+    def _accept(self, inputs: Any) -> Tensor:
+        return one_tensor(self, inputs, 4)
+
+    def _applied(self, x: Tensor) -> Tensor:
+        like, size = super()._applied(x), (self.height, self.width)
+        last = self.data_format == "channels_last"
+        return absent((*x.shape[:-3], *size, x.shape[-1]) if last else (*x.shape[:-2], *size), like.dtype)
+
+
+class Lookup(Pointwise):
+    """It maps values to indices below the size of its vocabulary, and may encode those."""
+
+    _reserved = 1  # indices that are not for a word: the one for those that are not known, and any for padding
+
+    def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
+        super().__init__(**options)
+        modes = ("int", "one_hot", "multi_hot", "binary", "count", "tf_idf", "tf-idf")
+        self.output_mode = choice(options.get("output_mode", "int"), "output_mode", *modes)
+        self._most, self._options = max_tokens, options
+        self._spare = options.get("num_oov_indices", self._reserved) + (options.get("mask_token") is not None)
+        self._size: Size = unseen()
+        if options.get("vocabulary") is not None:
+            self.set_vocabulary(options["vocabulary"])
+
+    def set_vocabulary(self, vocabulary: object, *_: object, **__: object) -> None:
+        words = known_texts(vocabulary)
+        plain = not isinstance(vocabulary, str) and (words is None or not {"", "[UNK]"} & {*words})
+        self._size = length(vocabulary) + self._spare if plain and self.output_mode == "int" else unseen()
+
+    def _tokens(self, text: str) -> list[str] | None:
+        return [text]
+
+    def adapt(self, data: object, *_: object, **__: object) -> None:
+        texts = known_texts(data)
+        rows = [self._tokens(text) if isinstance(text, str) else None for text in texts or [None]]
+        self._size = unseen()
+        if None not in rows:
+            size = len({token for row in rows for token in row or ()}) + self._spare
+            self._size = smaller(size, self._most) if isinstance(self._most, int) else size
+
+    def vocabulary_size(self) -> Size:
+        return self._size
+
+    def get_vocabulary(self, *_: object, **__: object) -> OpenList:
+        return OpenList(self._size, Unknown("it depends on data", str))
+
+    def _width(self) -> Size:
+        return self._most if self._options.get("pad_to_max_tokens") and isinstance(self._most, int) else self._size
+
+    def _encoded(self, shape: Shape) -> Tensor:
+        if self.output_mode == "int":
+            return absent(shape, "string" if self._options.get("invert") else "int64")
+        each = self.output_mode == "one_hot" and shape[-1:] != (1,)
+        return absent((*(shape if each else shape[:-1]), self._width()), self._encoded_dtype())
+
+    def _encoded_dtype(self) -> str:
+        return "float32" if follows(KERAS_2) or self.output_mode.startswith("tf") else "int64"
+
+    def _applied(self, x: Tensor) -> Tensor:
+        return self._encoded(x.shape)
+
+
+class CategoryEncoding(Lookup):
+    @method(num_bins="num_tokens", max_tokens="num_tokens")
+    def __init__(self, num_tokens: Size, output_mode: object = None, **options: Any) -> None:
+        default = "multi_hot" if type(self) is CategoryEncoding else "int"
+        super().__init__(output_mode=output_mode or default, **options)
+        self._size = num_tokens
+
+    def _encoded_dtype(self) -> str:
+        return self._float()
+
+
+class TextVectorization(Lookup):
+    def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
+        self._reserved = 2 if options.get("output_mode", "int") == "int" else 1
+        super().__init__(max_tokens, **options)
+
+    def _tokens(self, text: str) -> list[str] | None:
+        if {"standardize", "split", "ngrams"} & self._options.keys():
+            return None
+        return _PUNCTUATION.sub("", text.lower()).split()
+
+    def _accept(self, inputs: Any) -> Tensor:
+        return one_tensor(self, inputs, 1)
+
+    def _applied(self, x: Tensor) -> Tensor:
+        if x.rank > 1 and equal(x.shape[-1], 1) is False and self._options.get("split", "") is not None:
+            refuse(self, "rank", "{layer} takes one text for each sample, and {x} has several", x, ("batch", 1))
+        texts = x.shape[:-1] if x.rank > 1 else x.shape
+        steps = self._options.get("output_sequence_length")
+        if steps is None:
+            rows = [None] if x.data is None else [self._tokens(text) for text in np.ravel(x.data)]
+            steps = symbol(low=int(x.node is not None)) if None in rows else max(len(row or ()) for row in rows)
+        return self._encoded((*texts, to_size(POLICY, steps, "output_sequence_length")))
+
+
+_AUGMENTATIONS = "Flip Rotation Zoom Translation Contrast Brightness Shear Hue Saturation Grayscale Erasing"
+_CLASSES = [
+    *(Rescaling, Resizing, CategoryEncoding, TextVectorization),
+    *(type(f"Random{name}", (Augmentation,), {}) for name in _AUGMENTATIONS.split()),
+    *(type(name, (Resizing,), {}) for name in ("CenterCrop", "RandomCrop")),
+    *(type(name, (Lookup,), {}) for name in ("StringLookup", "IntegerLookup")),
+    type("Hashing", (CategoryEncoding,), {}),
+]
+
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES]
