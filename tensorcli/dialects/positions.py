@@ -8,7 +8,7 @@ from tensorcli.dialects.convert import described, sizes_in, to_size, to_tensor
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.ranges import Bound
-from tensorcli.shapes import Expr, Size, symbol
+from tensorcli.shapes import Expr, Size, Step, bounds, symbol
 from tensorcli.values import (
     NotFollowed,
     Object,
@@ -51,11 +51,30 @@ def position(value: object) -> Size:
     return to_size(running_policy(), value, "an index")
 
 
+def _unshifted(x: Tensor) -> Step | None:
+    step = x.step
+    while step is not None and step.op in ("add", "sub") and len(step.parents) == 1:
+        step = step.parents[0]
+    return step
+
+
+def _drawn_window(part: slice) -> slice | None:
+    """`i : i + n` for an absent draw `i` has ends that are not known, and are `n` apart."""
+    start, stop = part.start, part.stop
+    if not (isinstance(start, Tensor) and isinstance(stop, Tensor) and start.draws and stop.draws):
+        return None
+    if start.has_data or start.count != 1 or _unshifted(start) is None or _unshifted(start) is not _unshifted(stop):
+        return None
+    first = symbol(None, bounds(start.draws.low)[0], bounds(start.draws.high)[1])
+    return slice(first, first + (stop.draws.low - start.draws.low), part.step)
+
+
 def index_part(part: object) -> Part:
     """One item of an index, as NumPy reads it."""
     if part is None or part is ...:
         return part
     if isinstance(part, slice):
+        part = _drawn_window(part) or part
         return slice(*(None if end is None else position(end) for end in (part.start, part.stop, part.step)))
     if isinstance(part, Unknown) and part.kind in (None, bool):
         raise part.blocks()

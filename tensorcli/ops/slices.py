@@ -10,7 +10,7 @@ from tensorcli.shapes import Size, bounds, larger, less, size_text, smaller, sym
 from tensorcli.values import Tensor, fail, operand
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
-CERTAINTY = 1e-6
+CERTAINTY = 1e-3
 
 
 def out_of_range(x: Tensor, axis: int, position: Size, at_run: bool = False, drawn: bool = False) -> NoReturn:

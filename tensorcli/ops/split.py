@@ -177,11 +177,16 @@ def chunk(x: Tensor, count: Size, axis: int = 0) -> list[Tensor]:
     """
     _positive(count, "the number of pieces", x)
     size = x.shape[axis_of(x, axis)]
-    if isinstance(size, int) and size % concrete(count, "the number of pieces"):
-        return split_every(x, (size + count - 1) // count, axis)
-    if divides(count, size) is False:
+    number = piece_count(count)
+    if divides(count, size):
+        return split_equally(x, count, axis)
+    length = (size + count - 1) // count
+    if isinstance(size, int):
+        return split_every(x, length, axis)
+    last = size - (number - 1) * length
+    if not holds(less(0, last), f"{{}} is enough for {number} chunks", size):
         unsupported(f"how many chunks an axis of size {size_text(size)} gives is not known")
-    return split_equally(x, count, axis)
+    return _pieces(x, axis_of(x, axis), [*[length] * (number - 1), last])
 
 
 def unbind(x: Tensor, axis: int = 0) -> list[Tensor]:

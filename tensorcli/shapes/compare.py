@@ -34,4 +34,7 @@ def at_most(left: Size, right: Size) -> bool | None:
 
 def divides(part: Size, whole: Size) -> bool | None:
     """Whether `whole` is a multiple of `part`."""
-    return equal(whole, 0) if part == 0 else equal(whole % part, 0)
+    if part == 0:
+        return equal(whole, 0)
+    answer = equal(whole % part, 0)
+    return answer if whole == 0 or equal(part, 0) is False or (answer is False and equal(whole, 0) is False) else None

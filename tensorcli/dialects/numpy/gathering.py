@@ -99,6 +99,7 @@ def ix(*args: Tensor) -> tuple[Tensor, ...]:
 
 def unravel_index(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
     """One array for each axis of `shape`, with the coordinates of the flat positions."""
+    indices = _integers(indices) if indices.dtype == "bool" else indices
     masks.require_integers(indices)
     stray = stray_index(indices, product(shape), negative=False)
     if stray is not None:

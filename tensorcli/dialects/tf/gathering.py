@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.shapes import same_dtype
-from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter
+from tensorcli.ops import gather, indexing, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import piece_count
@@ -23,6 +23,8 @@ def take(x: Tensor, indices: Tensor, axis: int | None = None, batch_dims: int = 
     masks.require_integers(indices, INDEX_DTYPES)
     along = axis_of(x, batch_dims if axis is None else axis)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
+    if batch > along and indices.count == 0:
+        unsupported("tf.gather with empty indices is not supported on a batch axis")
     if batch > along:
         fail("axis-range", f"axis {along} is one of the {batch} batch axes", operand(x))
     return gather.take(x, indices, along, batch, negative=False)
@@ -57,10 +59,8 @@ def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tenso
     require_rank(updates, "the updates of a scatter", 1)
     if x.count == 0 and indices.count != 0:
         fail("index-range", "an empty tensor has no position to write to", operand(x), at_run=True)
-    if indices.rank == 1 or indices.count == 0:
-        if indices.count == 0 and updates.count == 0:
-            return layout.copied(x)
-        unsupported("a scatter whose indices are empty, or have only one axis, is not supported")
+    if indices.rank == 1 or (indices.count == 0 and (x.count == 0 or indices.shape[-1] == 0)):
+        unsupported("a scatter whose indices have only one axis, or no coordinates, is not supported")
     return scatter.scatter_nd(x, indices, updates, how)
 
 

@@ -102,6 +102,8 @@ def strided_slice(
     strides = (1,) * len(begin) if strides is None else strides
     if not len(begin) == len(end) == len(strides):
         fail("shape-mismatch", f"begin, end and strides have {len(begin)}, {len(end)} and {len(strides)} entries")
+    if not begin:
+        fail("value", "begin, end and strides cannot be empty lists", operand(x))
     if ellipsis_mask.bit_count() > 1:
         fail("index-count", "an index can hold only one ellipsis", operand(x))
     parts: list[Part] = []

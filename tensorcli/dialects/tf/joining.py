@@ -64,7 +64,7 @@ def split_tensor(x: Tensor, sections: object, axis: int = 0, num: int | None = N
     sizes = to_shape(POLICY, sections, "the sizes")
     if not sizes or num not in (None, len(sizes)):
         fail("split-size", f"there are {len(sizes)} sizes for {'some' if num is None else num} pieces", operand(x))
-    if sizes.count(-1) == 1:
+    if sizes.count(-1) == 1 < len(sizes):
         rest = x.shape[axis_of(x, axis)] - total(size for size in sizes if size != -1)
         rest = 0 if less(rest, 0) else rest
         sizes = tuple(rest if size == -1 else size for size in sizes)

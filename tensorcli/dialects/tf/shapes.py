@@ -16,9 +16,10 @@ from tensorcli.dialects.tf.static_shapes import (
     static_sizes,
 )
 from tensorcli.ops import layout, queries
+from tensorcli.ops.casts import cast
 from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, Size, product, symbol
-from tensorcli.values import DType, SparseTensor, Tensor, Unknown, build, fail, operand, touch
+from tensorcli.values import DType, SparseTensor, Tensor, Unknown, build, dtypes, fail, operand, touch
 from tensorcli.values.building import from_sizes
 
 NOT_A_RESHAPE = ["this only states a shape, and cannot change one: tf.reshape does that"]
@@ -52,12 +53,17 @@ def dynamic_shape(x: object, out_type: DType | None = None) -> Tensor:
 
 def shape_n(tensors: list[Tensor], out_type: DType | None = None) -> list[Tensor]:
     """The dynamic shape of each tensor."""
+    if not tensors:
+        fail("join-empty", "tf.shape_n needs at least one tensor")
     return [dynamic_shape(x, out_type) for x in same_dtype(tensors)]
 
 
 def size(x: object, out_type: DType | None = None) -> Tensor:
     """The number of elements, as a scalar."""
-    return _sizes((product(_shaped(x).shape),), (), out_type)
+    count = product(_shaped(x).shape)
+    if out_type is not None and dtypes.is_float(out_type):
+        return cast(_sizes((count,), (), "int64"), out_type)
+    return _sizes((count,), (), out_type)
 
 
 def rank(x: object) -> Tensor:

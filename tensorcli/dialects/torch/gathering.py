@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
+from math import inf
 from typing import Any
 
 from tensorcli.dialects.rows import Row
@@ -20,6 +21,7 @@ from tensorcli.shapes import Size, at_most, less
 from tensorcli.values import Tensor, build, fail, np, operand, unsupported, write
 
 INDEX_DTYPES = ("int64", "int32")
+LARGEST_HALF = 65504
 _REDUCTIONS = {"add": "add", "sum": "add", "multiply": "multiply", "prod": "multiply", "amax": "max", "amin": "min"}
 
 
@@ -111,7 +113,8 @@ def index_fill(x: Tensor, dim: int, index: Tensor, value: TensorOrNumber) -> Ten
     """The given entries of one axis are filled with a number."""
     masks.require_integers(index, ("int64",))
     require_rank(index, "the index", 0, 1)
-    require_rank(value, "a fill value", 0, 0)
+    require_holds(value, x.dtype)
+    _decline_strays(x, dim, index)
     return _shaped_as(scatter.scatter_slices(_vector(x), _vector(index), value, dim, negative=True), x)
 
 
@@ -128,8 +131,9 @@ def masked_fill(x: Tensor, mask: Tensor, value: TensorOrNumber) -> Tensor:
 
     >>> torch.ones(2, 2).masked_fill(torch.tensor([True, False]), 0)
     """
-    require_rank(value, "a fill value", 0, 0)
     require_holds(value, x.dtype)
+    if x.dtype == "float16" and isinstance(value.literal, int | float) and LARGEST_HALF < abs(value.literal) < inf:
+        fail("cast-value", f"{value.literal} does not fit in float16", hints=["-inf does, and so does -1e4"])
     return masks.masked_fill(x, mask, value)
 
 

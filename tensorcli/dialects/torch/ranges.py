@@ -38,10 +38,8 @@ def arange(
     if dtype == "bool":
         fail("dtype", "a range cannot be bool")
     ranges.require_direction(first, last, stride)
-    if dtype == "int64" and not all(whole) and isinstance(first, int | float) and isinstance(stride, int | float):
-        count = ranges.range_length(first, last, stride)
-        first, stride = int(first), int(stride)
-        last = first + count * stride
+    if dtype == "int64" and not closed:
+        first, last, stride = (int(number) if isinstance(number, float) else number for number in (first, last, stride))
     if closed and last is not None and stride is not None:
         last += 1 if all(whole) and stride == 1 else stride * 1e-9
     natural = "int64" if all(whole) and not closed else POLICY.default_float

@@ -97,15 +97,15 @@ def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrN
         fail("rank", message, named)
     if value is not None and value.literal != 0:
         fail("arguments", f'the padding mode "{mode}" does not take a value')
-    if (
-        0 in x.shape
-        or (x.dtype == "bool" and mode != "circular")
-        or (mode == "circular" and any(less(size, 0) for size in sizes))
-    ):
-        unsupported(f'"{mode}" padding of an empty or bool tensor, or by a negative width, is not supported')
+    if mode != "circular" and 0 in x.shape[x.rank - count - 1 :]:
+        fail("window-size", f'"{mode}" padding needs elements, and only the batch of {named.name} may be empty', named)
+    if mode == "circular" and (0 in x.shape or any(less(size, 0) for size in sizes)):
+        unsupported("circular padding of an empty tensor, or by a negative width, is not supported")
+    if mode != "circular" and x.dtype == "bool":
+        fail("dtype", f'"{mode}" padding does not take bool', named)
     if mode != "replicate":
         pad.require_source(x, widths, mode, int(mode == "reflect"), axes)
-    if 0 in pad.padded_shape(x, widths):
+    if 0 in pad.padded_shape(x, widths)[-count:]:
         unsupported(f'"{mode}" padding that leaves nothing is not supported')
     return pad.pad(x, widths, _MODES[mode])
 
