@@ -129,7 +129,7 @@ def _too_small(x: Tensor, slides: Sequence[Slide], axis: int, lenient: bool) -> 
         f" {size_text(room)}{'' if added == 0 else ' with its padding'}"
     )
     clash = Clash(span, room, "at-most")
-    if lenient and all(less(reach(s.kernel, s.dilation) - s.size - s.before - s.after, 2 * s.stride) for s in slides):
+    if lenient and all(less(s.kernel - s.size - s.before - s.after, 2 * s.stride) for s in slides):
         warn("window-size", message, figure.operand, figure=figure, clash=clash)
         unsupported("eager TensorFlow then gives an empty tensor or uninitialised memory, depending on its backend")
     fail("window-size", message, figure.operand, figure=figure, clash=clash)

@@ -25,7 +25,9 @@ def dims(g):
 def image(g, n, channels=None, unbatched=0.2):
     batch = [] if g.chance(unbatched) else [g.rarely(0, g.int(1, 2), 0.03)]
     sizes = g.ints(n, g.rarely(1, 3), 7 - n)
-    return floats(g, g.near([*batch, channels or g.int(1, 2), *sizes], 0.05))
+    shape = [*batch, channels or g.int(1, 2), *sizes]
+    shape[g.int(0, len(shape) - 1)] *= not g.chance(0.04)
+    return floats(g, g.near(shape, 0.05))
 
 
 def each(g, n, low, high):

@@ -7,10 +7,10 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.windows import dims_of, layout_of, padding_of, spatial
 from tensorcli.ops.nn import convolution, linear
-from tensorcli.ops.nn.checks import common_dtype, floating, require_positive, require_rank
+from tensorcli.ops.nn.checks import common_dtype, floating, require_rank
 from tensorcli.ops.nn.convolution import Filter
 from tensorcli.ops.nn.windows import Layout
-from tensorcli.shapes import Shape, Size, shape_text, size_text
+from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import Tensor, dtypes, fail, operand, require_equal, unsupported
 
 
@@ -120,7 +120,9 @@ def conv_transpose(
             output_shape = layout.join(x.shape[:1], filters.shape[-2], output_shape)
         else:
             fail("rank", f"output_shape has {len(output_shape)} sizes; it must be {layout.text()}")
-    require_positive(output_shape, "each size of output_shape", 0)
+    if any(less(size, 0) for size in output_shape):
+        message = f"output_shape is {shape_text(output_shape)}, and -1 has no meaning in it"
+        fail("negative-size", message, hints=["for the batch, use tf.shape(input)[0]"], at_run=True)
     if 0 in output_shape:
         unsupported("a transposed convolution of an empty tensor is not supported")
     (batch,), channels, sizes = layout.split(output_shape)

@@ -42,7 +42,13 @@ def pool(
     if not isinstance(pads, str) and any(less(side, size) is False for pad, size in zip(pads, window) for side in pad):
         unsupported("padding that is as large as the window is not supported")
     slides = plan(
-        x, layout.split(x.shape)[2], window, strides, pads, spatial(dilations, layout, "dilations"), lenient=average
+        x,
+        layout.split(x.shape)[2],
+        window,
+        strides,
+        pads,
+        spatial(dilations, layout, "dilations"),
+        lenient=average or x.dtype not in ("float32", "bfloat16"),
     )
     return pooling.average_pool(x, layout, slides, x.dtype) if average else pooling.max_pool(x, layout, slides)
 
@@ -73,6 +79,12 @@ def max_pool_with_argmax(
     """Max pooling, and the position of each maximum in the flattened sample."""
     if 0 in x.shape:
         unsupported("max_pool_with_argmax of an empty tensor is not supported")
+    if (
+        any(less(size, taps) for size, taps in zip(x.shape[1:3], spatial(ksize, layout_of(None, 2), "ksize")))
+        and x.has_data
+        and padding == "VALID"
+    ):
+        unsupported("max_pool_with_argmax with a window that does not fit is not supported")
     values, layout = pool(x, ksize, strides, padding, dims=2), layout_of(None, 2)
     window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
     in_plane = pooling.max_positions(x, layout, plan(x, x.shape[1:3], window, strides, padding.lower(), (1, 1)))

@@ -8,17 +8,21 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.nn import convolution, linear
 from tensorcli.ops.nn.checks import per_axis, require_choice
 from tensorcli.ops.nn.convolution import Filter
-from tensorcli.ops.nn.windows import Layout, Padding
+from tensorcli.ops.nn.windows import Layout, Padding, empty_axis, reach
 from tensorcli.shapes import Shape, Size, larger, less, size_text
 from tensorcli.values import Tensor, dtypes, fail, unsupported
 
 
-def _require_ordinary(x: Tensor, weight: Tensor, dims: int) -> None:
+def _require_ordinary(x: Tensor, weight: Tensor, bias: Tensor | None, dims: int, plain: bool) -> None:
     """PyTorch's backends disagree about these corners."""
+    if 0 in x.shape[-dims:] and 0 not in x.shape[:-dims]:
+        empty_axis(x, "a convolution")
     if 0 in x.shape[-dims - 1 :] or 0 in weight.shape:
-        unsupported("a convolution with an empty axis other than the batch is not supported")
-    if x.dtype == weight.dtype and not dtypes.is_inexact(x.dtype):
-        unsupported(f"a convolution of {x.dtype} values is not supported")
+        unsupported("a convolution with no channels, or with an empty weight, is not supported")
+    if x.dtype == weight.dtype and not dtypes.is_inexact(x.dtype) and not plain:
+        unsupported(f"this convolution of {x.dtype} values is not supported")
+    if bias is not None and x.dtype == weight.dtype != bias.dtype and (not plain or weight.shape[2:] == (1,) * dims):
+        unsupported("this convolution with a bias of another dtype is not supported")
     if 0 in x.shape and x.dtype != weight.dtype:
         unsupported("a convolution of an empty batch with mixed dtypes is not supported")
 
@@ -40,8 +44,10 @@ def conv(
     """
     layout = Layout(dims)
     convolution.require_input(x, layout, (dims + 1, dims + 2))
-    _require_ordinary(x, weight, dims)
     stride, dilation = per_axis(stride, dims, "stride"), per_axis(dilation, dims, "dilation")
+    _require_ordinary(
+        x, weight, bias, dims, groups == 1 and {*dilation} == {1} and x.dtype != "bool" and 0 not in x.shape
+    )
     pads: Padding
     if isinstance(padding, str):
         require_choice(padding, "padding", ("same", "valid"))
@@ -72,13 +78,14 @@ def conv_transpose(
     layout = Layout(dims)
     convolution.require_input(x, layout, (dims + 1, dims + 2))
     Filter(weight).require_dims(dims, "in, out")
-    _require_ordinary(x, weight, dims)
+    _require_ordinary(x, weight, bias, dims, False)
     stride, dilation = per_axis(stride, dims, "stride"), per_axis(dilation, dims, "dilation")
     padding, extra = per_axis(padding, dims, "padding"), per_axis(output_padding, dims, "output_padding")
-    for more, step, gap in zip(extra, stride, dilation):
-        if less(more, larger(step, gap)) is False:
-            if 0 in x.shape:
-                unsupported("this output_padding is not supported on an empty batch")
+    for size, taps, step, pad, more, gap in zip(x.shape[-dims:], weight.shape[2:], stride, padding, extra, dilation):
+        overlong = less(more, larger(step, gap)) is False
+        if (0 in x.shape and (overlong or gap == 0)) or (size - 1) * step + reach(taps, gap) + more == 2 * pad:
+            unsupported("whether PyTorch allows this empty result depends on its backend")
+        if overlong:
             fail("value", f"output_padding is {size_text(more)}; it must be less than the stride or the dilation")
     slides = convolution.grown(x, x.shape[-dims:], weight.shape[2:], stride, padding, extra, dilation)
     return convolution.spread(x, Filter(weight), bias, layout, slides, groups)

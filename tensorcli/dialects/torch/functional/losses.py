@@ -106,6 +106,12 @@ def _with_axes(tensor: Tensor, shape: Shape) -> Tensor:
     return twin
 
 
+def _refuse_booleans(x: Tensor, target: Tensor) -> None:
+    for tensor, role in zip((x, target), ROLES):
+        if tensor.dtype == "bool":
+            floating(tensor, "this loss", role)
+
+
 def mse_loss(x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str) -> Tensor:
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'.
 
@@ -116,6 +122,7 @@ def mse_loss(x: Tensor, target: Tensor, size_average: bool | None, reduce: bool 
 
 def l1_loss(x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str) -> Tensor:
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'."""
+    _refuse_booleans(x, target)
     return _regression(x, target, chosen(reduction, size_average, reduce), np.abs)
 
 
@@ -125,6 +132,8 @@ def smooth_l1_loss(
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'."""
     if beta < 0:
         fail("value", f"beta must not be negative, and is {beta:g}")
+    if beta == 0:
+        _refuse_booleans(x, target)
     how = chosen(reduction, size_average, reduce)
     return _regression(x, target, how, lambda error: losses.huber(error, beta) / beta if beta else np.abs(error))
 

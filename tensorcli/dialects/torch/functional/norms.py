@@ -10,7 +10,7 @@ from tensorcli.ops.nn import norms
 from tensorcli.ops.nn.checks import common_dtype, floating, require_positive, require_rank, wide
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, product
-from tensorcli.values import Array, DType, Tensor, dtypes, fail, np, unsupported, write
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, unsupported, write
 
 EPSILONS = {"float64": 2.0**-52}
 
@@ -18,7 +18,7 @@ EPSILONS = {"float64": 2.0**-52}
 def _dtype(x: Tensor, what: str, *parameters: Tensor | None) -> DType:
     """Half-precision input may have float32 parameters."""
     given = [parameter for parameter in parameters if parameter is not None]
-    if 0 in x.shape[1:] or (0 in x.shape and any(tensor.dtype != "float32" for tensor in (x, *given))):
+    if 0 in x.shape and (not dtypes.is_float(x.dtype) or any(tensor.dtype != x.dtype for tensor in given)):
         unsupported(f"{what} of this empty tensor is not supported")
     dtype = floating(x, what)
     if dtypes.itemsize(dtype) > 2 or any(parameter.dtype != "float32" for parameter in given):
@@ -51,8 +51,20 @@ def _channel_norm(
     eps: float,
 ) -> Tensor:
     missing = sum(tensor is None for tensor in statistics)
-    if missing == 1 or (x.shape[0] == 0 and x.rank > 1):
-        unsupported(f"{what} is not supported with only one running statistic, or with an empty batch")
+    if missing == 1:
+        unsupported(f"{what} is supported with both running statistics, or with neither")
+    if what == "instance norm" and any(t and t.dtype != x.dtype for t in statistics):
+        unsupported("instance norm with statistics of another dtype is not supported")
+    if 0 in x.shape:
+        vectors = [vector for vector in (*statistics, *affine) if vector is not None]
+        if (
+            what != "batch norm"
+            or x.shape[1] == 0
+            or any((vector.dtype, vector.shape) != (x.dtype, x.shape[1:2]) for vector in vectors)
+            or not dtypes.is_float(x.dtype)
+        ):
+            unsupported(f"{what} of this empty tensor is not supported")
+        return build(x.shape, x.dtype, lambda a: a, x)
     if missing and axes is None:
         fail("arguments", f"outside training, {what} needs running_mean and running_var")
     result = norms.channel_norm(x, *statistics, *affine, axes, eps, _dtype(x, what, *statistics, *affine))

@@ -8,7 +8,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn import pooling
-from tensorcli.ops.nn.checks import floating, per_axis
+from tensorcli.ops.nn.checks import floating, per_axis, require_positive
 from tensorcli.ops.nn.convolution import require_input
 from tensorcli.ops.nn.windows import Layout, Slide, empty_axis, plan
 from tensorcli.ops.types import Ratio
@@ -21,8 +21,6 @@ def _slides(
 ) -> list[Slide]:
     require_input(x, Layout(dims), (dims + 1, dims + 2))
     if 0 in x.shape[-dims - 1 :]:
-        if 0 not in x.shape[-dims:]:
-            unsupported("pooling of no channels is not supported")
         empty_axis(x, "pooling")
     kernel, padding = per_axis(kernel, dims, "kernel_size"), per_axis(padding, dims, "padding")
     for size, pad in zip(kernel, padding):
@@ -56,6 +54,8 @@ def max_pool(
     slides = _slides(x, dims, kernel_size, stride, padding, dilation, ceil_mode)
     if (dims == 1 and not return_indices) or not dtypes.is_integer(x.dtype):
         _float_only(x)
+    if return_indices and any(less(slide.size, slide.dilation) for slide in slides):
+        unsupported("the position of a maximum is not defined for a window that sees only padding")
     values = pooling.max_pool(x, Layout(dims), slides)
     return (values, pooling.max_positions(x, Layout(dims), slides)) if return_indices else values
 
@@ -110,12 +110,14 @@ def _output_sizes(x: Tensor, output_size: object, dims: int) -> Shape:
         items = [output_size] * dims
     if len(items) != dims:
         fail("value", f"output_size has {len(items)} values; it takes one for each of {dims} axes")
-    if 0 in x.shape[-dims - 1 :] or 0 in items:
-        unsupported("adaptive pooling with an empty axis other than the batch is not supported")
-    return tuple(
+    sizes = tuple(
         size if item is None and dims > 1 else to_size(POLICY, item, "output_size")
         for item, size in zip(items, x.shape[-dims:])
     )
+    require_positive(sizes, "the output size", 0)
+    if 0 in x.shape[-dims - 1 :] or (0 in sizes and not dtypes.is_float(x.dtype)):
+        unsupported("adaptive pooling with an empty axis other than the batch is not supported")
+    return sizes
 
 
 def adaptive_avg_pool(x: Tensor, output_size: object, dims: int) -> Tensor:

@@ -11,7 +11,7 @@ from tensorcli.ops.nn import patches, pooling, resampling
 from tensorcli.ops.nn.checks import floating, per_axis, require_choice, require_positive, require_rank
 from tensorcli.ops.nn.convolution import require_input
 from tensorcli.ops.nn.resampling import Method
-from tensorcli.ops.nn.windows import Layout, Slide, plan
+from tensorcli.ops.nn.windows import Layout, Slide, empty_axis, plan
 from tensorcli.shapes import Shape, Size, shape_text
 from tensorcli.values import Tensor, absent, dtypes, fail, operand, unsupported
 
@@ -75,8 +75,10 @@ def interpolate(
         sizes = tuple(map(resampling.scaled, x.shape[2:], factors))
     else:
         sizes = to_shape(POLICY, _one_each(x, size, "size"), "size")
-    if 0 in x.shape[1:] or (kind == "area" and 0 in sizes):
-        unsupported("resizing with an empty axis other than the batch is not supported")
+    if kind == "area" and 0 in (*x.shape[1:], *sizes):
+        unsupported("resizing by area with an empty axis other than the batch is not supported")
+    if 0 in x.shape[1:]:
+        empty_axis(x, "interpolation")
     if kind == "nearest" and x.dtype == "uint8":
         dtype = x.dtype
     elif (
@@ -97,7 +99,7 @@ def interpolate(
     )
     # PyTorch's kernels differ from each other where an axis keeps or doubles its size against its factor.
     shortcut = inexact and any(new in (old, 2 * old) for new, old in zip(sizes, x.shape[2:]))
-    return absent(result.shape, dtype) if shortcut or (antialias and align_corners) else result
+    return absent(result.shape, dtype) if shortcut or (antialias and (align_corners or 1 in sizes)) else result
 
 
 def grid_sample(x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool) -> Tensor:
@@ -114,9 +116,11 @@ def _pair(given: object, name: str) -> Shape:
     return per_axis(sizes, 2, name)
 
 
-def _slides(x: Tensor, sizes: Shape, kernel: object, dilation: object, padding: object, stride: object) -> list[Slide]:
-    if 0 in x.shape:
-        unsupported("unfolding or folding an empty tensor is not supported")
+def _slides(
+    x: Tensor, batched_rank: int, sizes: Shape, kernel: object, dilation: object, padding: object, stride: object
+) -> list[Slide]:
+    if 0 in x.shape[x.rank == batched_rank :]:
+        empty_axis(x, "this op")
     if x.dtype != "bool":
         floating(x, "this op")
     pads = [(side, side) for side in _pair(padding, "padding")]
@@ -129,7 +133,7 @@ def unfold(x: Tensor, kernel_size: object, dilation: object, padding: object, st
     >>> F.unfold(torch.arange(9.).reshape(1, 1, 3, 3), 2)
     """
     require_input(x, Layout(2), (3, 4))
-    return patches.unfold(x, _slides(x, x.shape[-2:], kernel_size, dilation, padding, stride))
+    return patches.unfold(x, _slides(x, 4, x.shape[-2:], kernel_size, dilation, padding, stride))
 
 
 def fold(
@@ -139,7 +143,7 @@ def fold(
     require_rank(x, (2, 3), "the input", "[batch, channels * taps, windows], or that without the batch")
     sizes = _pair(output_size, "output_size")
     require_positive(sizes, "output_size", 0)
-    return patches.fold(x, _slides(x, sizes, kernel_size, dilation, padding, stride))
+    return patches.fold(x, _slides(x, 3, sizes, kernel_size, dilation, padding, stride))
 
 
 def pixel_shuffle(x: Tensor, factor: Size) -> Tensor:
