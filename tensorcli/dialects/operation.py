@@ -32,6 +32,9 @@ class Op(Builtin):
     def signature(self) -> Signature:
         return Signature(self.row.function, self.row.signature)
 
+    def member(self, name: str) -> object:
+        return self.policy.inner_function(self.name, name)
+
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else Bound(self, instance)
 

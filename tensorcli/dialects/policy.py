@@ -101,6 +101,10 @@ class Policy(Dialect):
     def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
         """May give the result to the dialect of an argument."""
 
+    def inner_function(self, owner: str, name: str) -> object:
+        """A function that is an attribute of another, or None."""
+        return None
+
     def method(self, tensor: object, name: str) -> Any:
         """The op behind `tensor.name`, or None."""
         owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"

@@ -165,6 +165,8 @@ def resolve(dotted: str) -> Any:
     """What an import path such as "torch.nn.functional.relu" names. Layers reach a dialect's ops this way."""
     name, *parts = dotted.split(".")
     found: object = Namespace(library(name), "")
+    if len(parts) == 2 and parts[0] in _CLASSES:  # the class itself may be a member, as torch.Tensor is
+        found = Namespace(library(name), parts.pop(0))
     for part in parts:
         found = found.member(part) if isinstance(found, Module) else Unknown(f"{dotted} is not supported")
     return found

@@ -422,7 +422,8 @@ def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
         if default is ABSENT or getattr(missing, "raises", "AttributeError") not in ("AttributeError", "ImportError"):
             raise
         # A framework's object may have more than ours does; the program's own names it has not.
-        return Unknown(f"whether it has {name} is not known") if isinstance(value, Tensor) else default
+        undecided = isinstance(value, Tensor) and isinstance(missing, NotFollowed)
+        return Unknown(f"whether it has {name} is not known") if undecided else default
     return found
 
 

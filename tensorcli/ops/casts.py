@@ -65,8 +65,10 @@ def to_number(x: Tensor, dtype: DType = "float64") -> Tensor:
         unsupported(f"reading strings as {dtype} is not supported")
 
     def read(text: str) -> Any:
-        if re.match(r"(?i)\s*[+-]?0x|.*\d_\d", text) and not (whole and current().dialect.name == "tf"):
-            unsupported(f"reading {text!r} as a number is not supported")
+        if current().dialect.name != "tf":
+            text = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text)
+        elif not whole and re.fullmatch(r"(?i)[+-]?0x[0-9a-f]{1,16}", text.strip()):
+            return float.fromhex(text)
         hints = []
         if len(text) < 4000 and re.fullmatch(_INTEGER if whole else _FLOAT, text.strip()):
             if not whole:

@@ -10,7 +10,7 @@ from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
-from tensorcli.values import DType, Tensor, absent, build, current, fail, np
+from tensorcli.values import DType, Tensor, Unknown, absent, build, current, fail, np
 from tensorcli.values.tensor import Storage
 
 
@@ -50,6 +50,8 @@ def tensor_of(data: object, dtype: DType | None = None) -> Tensor:
     """
     if isinstance(data, Tensor):
         return owned(converted(data, dtype))
+    if isinstance(data, Unknown) and data.shape is not None and dtype is not None:
+        return owned(absent(data.shape, dtype))
     x = literal(data)
     return owned(x if dtype is None else cast(x, dtype))
 
@@ -96,7 +98,7 @@ def full(shape: Shape, value: TensorOrNumber, dtype: DType | None = None) -> Ten
     if value.shape:
         require_fits(frame, broadcast(frame, value, roles=("the shape", "the value")), value)
     value = cast(value, frame.dtype)
-    result = build(shape, frame.dtype, lambda a: np.broadcast_to(a, shape), value, on_symbols=True)
+    result = build(shape, frame.dtype, lambda a: np.full(shape, a, a.dtype), value, on_symbols=True)
     return owned(result)
 
 

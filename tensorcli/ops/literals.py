@@ -97,6 +97,9 @@ class Leaves:
             self.kinds.add(next(kind for kind in _PLAIN if isinstance(value, kind)))
         elif isinstance(value, bytes):
             self.kinds.add(str)
+        elif isinstance(value, Object) and hasattr(value, "__index__"):
+            value.__index__()  # an open size of TensorFlow 1 explains why it is no number
+            unsupported(f"a tensor that holds {type(value).__name__} is not supported")
         elif value is None and current().dialect.name in ("tf", "torch"):
             fail("none-value", f"None is not a value that {current().dialect.title} can put in a tensor")
         else:

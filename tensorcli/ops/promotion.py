@@ -87,6 +87,8 @@ def torch_promotion(operands: Sequence[Tensor]) -> DType:
     for stronger in higher:
         if category(stronger) >= category(dtype):
             dtype = stronger
+        elif stronger == "float16":
+            unsupported("complex numbers of half precision are not supported")
         elif dtypes.is_float(stronger):
             dtype = _complex_holding(stronger)
     return dtype
@@ -101,7 +103,7 @@ def tf_converts(x: Tensor, dtype: DType) -> bool:
     if "string" in (x.dtype, dtype):
         return 0 in x.shape
     if x.dtype == "bool" and not isinstance(x.literal, Tensor):
-        return dtype in ("int32", "int64", "uint64") or dtypes.is_inexact(dtype)
+        return dtype in ("int32", "int64", "uint64") or (dtypes.is_inexact(dtype) and dtype != "bfloat16")
     return isinstance(x.literal, Tensor) or 0 in x.shape or (dtype != "bool" and category(x.dtype) <= category(dtype))
 
 

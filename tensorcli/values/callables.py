@@ -14,6 +14,10 @@ class Builtin:
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         raise NotImplementedError
 
+    def member(self, name: str) -> object:
+        """A function that is reached through this one, as `np.add.at` is, or None."""
+        return None
+
     def __repr__(self) -> str:
         return f"<function {self.title}>"
 

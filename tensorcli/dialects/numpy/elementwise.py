@@ -131,6 +131,7 @@ ROWS = [
     ComputedProperty("Tensor.real", arithmetic.real),
     ComputedProperty("Tensor.imag", arithmetic.imag),
     Row("angle", arithmetic.angle, "z: x, deg=False"),
+    Row("sinc", unary("sinc", None, "ratio")),
     Row("float_power", float_power),
     Row("divmod", divmod_),
     Row("round around Tensor.round", arithmetic.rounded, "a: x, decimals=0, out=None"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.dialects.registry import library
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
 from tensorcli.values import DType, SparseTensor, Tensor, dtypes, unsupported
@@ -94,6 +95,16 @@ class NumPyPolicy(Policy):
             for given in args[: 1 + is_ufunc]:
                 if isinstance(given, Tensor) and given.dialect.name == "torch":
                     result.dialect, result.scalar = given.dialect, False
+
+    def inner_function(self, owner: str, name: str) -> object:
+        return library("numpy").find(f"{owner}.{name}") if name in ("reduce", "accumulate", "outer", "at") else None
+
+    def operate(self, method: str, *operands: object) -> object:
+        if method in ("__eq__", "__ne__"):
+            tensor, other = operands if isinstance(operands[0], Tensor) else operands[::-1]
+            if isinstance(tensor, Tensor) and (other is None or (isinstance(other, str) and tensor.dtype != "string")):
+                return library(self.library).find("full")(tensor.shape, method == "__ne__")
+        return super().operate(method, *operands)
 
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         scalar = isinstance(tensor, Tensor) and tensor.scalar

@@ -53,7 +53,7 @@ class NumPyStream(sampling.Stream):
         self._restart(seed if self._exact else 0)
 
     def __getattr__(self, name: str) -> object:
-        op = _method(type(self), name)
+        op = _method(type(self) is Generator, name)
         if op is None:
             raise AttributeError(name)
         return Bound(op, self)
@@ -304,11 +304,11 @@ def _row(path: str, function: Callable[..., object], signature: str | None, **fi
 
 
 @cache
-def _method(owner: type, name: str) -> Op | None:
-    table = _MODERN if owner is Generator else _LEGACY
+def _method(modern: bool, name: str) -> Op | None:
+    owner, table = ("Generator", _MODERN) if modern else ("RandomState", _LEGACY)
     if name not in table:
         return None
-    return Op(f"{owner.__name__}.{name}", _row("", table[name][0], f"stream, {table[name][1]}"), POLICY)
+    return Op(f"{owner}.{name}", _row("", table[name][0], f"stream, {table[name][1]}"), POLICY)
 
 
 ROWS: list[Entry] = [

@@ -4,36 +4,21 @@ from __future__ import annotations
 
 from functools import reduce
 
-from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.creation import convert
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops import arithmetic, selection
+from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
+from tensorcli.ops.comparing import same_shape
+from tensorcli.ops.complex_numbers import from_parts
 from tensorcli.ops.elementwise import INEXACT, binary, require_fits, unary
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
-from tensorcli.shapes import Shape, shape_text
-from tensorcli.values import Failure, Tensor, build, dtypes, fail, np, operand, require_equal, view
-
-
-def _same_shape(x: Tensor, y: Tensor, rule: str) -> Shape:
-    sizes = [require_equal(left, right) for left, right in zip(x.shape, y.shape)]
-    bad = [axis for axis, size in enumerate(sizes) if size is None]
-    if bad or x.rank != y.rank:
-        first, second = operand(x, "the first"), operand(y, "the other")
-        fail(
-            "shape-mismatch",
-            f"{rule}: {first.name} is {shape_text(x.shape)} and {second.name} is {shape_text(y.shape)}",
-            first,
-            second,
-            figure=Comparison(first, second, bad, rule),
-            clash=Clash(x.shape[bad[0]], y.shape[bad[0]]) if bad else None,
-        )
-    return tuple(size for size in sizes if size is not None)
+from tensorcli.ops.types import Axes
+from tensorcli.values import Array, Failure, Tensor, build, dtypes, fail, np, operand, view
 
 
 def add(x: Tensor, y: Tensor) -> Tensor:
@@ -46,7 +31,7 @@ def add_n(inputs: list[Tensor]) -> Tensor:
     if not inputs:
         fail("join-empty", "add_n needs at least one tensor", raises="ValueError")
     for other in inputs[1:]:
-        _same_shape(inputs[0], other, "add_n does not broadcast")
+        same_shape(inputs[0], other, "add_n does not broadcast")
     return reduce(arithmetic.add, inputs)
 
 
@@ -59,6 +44,11 @@ def _equality(x: Tensor, y: Tensor, wanted: bool) -> object:
         return (arithmetic.equal if wanted else arithmetic.not_equal)(x, y)
     except Failure:
         return build((), "bool", lambda: not wanted)
+
+
+def _times(x: Tensor, y: Tensor) -> Tensor:
+    """The shapes broadcast. Unlike tf.multiply, * also takes two masks."""
+    return (arithmetic.logical_and if x.dtype == y.dtype == "bool" else arithmetic.multiply)(x, y)
 
 
 def div(x: Tensor, y: Tensor) -> Tensor:
@@ -78,6 +68,8 @@ def where(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None) -
     choices = selection.given_both(x, y)
     if choices is not None:
         return selection.select(condition, *choices)
+    if not condition.rank:
+        fail("rank", "a scalar has no positions to list", operand(condition), at_run=True)
     return argwhere(condition)
 
 
@@ -85,22 +77,33 @@ def where_v1(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None
     """Both choices have one shape. The condition has it too, or is a scalar, or a vector that picks whole rows."""
     if x is None or y is None:
         return where(condition, x, y)
-    _same_shape(x, y, "the 1.x where does not broadcast")
+    same_shape(x, y, "the 1.x where does not broadcast")
     if condition.rank == 1 < x.rank:
-        _same_shape(condition, view(x, x.shape[:1], lambda a: np.empty(len(a), a.dtype)), "a vector picks whole rows")
+        same_shape(condition, view(x, x.shape[:1], lambda a: np.empty(len(a), a.dtype)), "a vector picks whole rows")
         shape = (*condition.shape, *[1] * (x.rank - 1))
         condition = view(condition, shape, lambda a: a.reshape(shape))
     elif condition.rank:
-        _same_shape(condition, x, "the 1.x where does not broadcast")
+        same_shape(condition, x, "the 1.x where does not broadcast")
     return selection.select(condition, x, y)
 
 
 def make_complex(real: Tensor, imag: Tensor) -> Tensor:
     """The two parts broadcast."""
-    dtype = promoted(convert(real), convert(imag))
-    if dtype not in ("float32", "float64"):
-        fail("dtype", f"the parts of a complex number are float32 or float64, not {dtype}", operand(real))
-    return build(broadcast(real, imag), f"complex{16 * dtypes.itemsize(dtype)}", lambda a, b: a + 1j * b, real, imag)
+    return from_parts(convert(real), convert(imag))
+
+
+def clip_by_norm(t: Tensor, clip_norm: Tensor, axes: Axes | None = None) -> Tensor:
+    """The shape is kept, and the tensor is scaled down to a norm over `axes`."""
+    dtype = promoted(t, clip_norm)
+    if not dtypes.is_float(dtype):
+        fail("dtype", f"only floats can be scaled to a norm, not {dtype}", operand(t))
+    require_fits(t, broadcast(t, clip_norm), clip_norm)
+    over = None if axes is None else axes_of(t, axes)
+
+    def kernel(a: Array, limit: Array) -> object:
+        return a * limit / np.maximum(np.sqrt((a * a).sum(over, keepdims=True)), limit)
+
+    return build(t.shape, dtype, kernel, t, cast(clip_norm, dtype))
 
 
 def _everywhere(names: str) -> str:
@@ -127,6 +130,7 @@ _UNARY = {
     _everywhere("round"): arithmetic.rounded,
     _everywhere("tanh") + " nn.tanh": _FLOATING["tanh"],
     _moved("conj"): arithmetic.conjugate,
+    "math.reciprocal_no_nan": unary("reciprocal_no_nan", lambda a: np.where(a == 0, 0, 1 / a), "ratio", "i u f c"),
     "bitwise.invert": unary("invert", takes="i u"),
 }
 _SAME_NAME = (
@@ -140,6 +144,7 @@ _BINARY = {
     **{f"math.{name}": getattr(arithmetic, name) for name in ("xlogy", "multiply_no_nan")},
     "math.divide_no_nan compat.v1.div_no_nan": arithmetic.divide_no_nan,
     _everywhere("add"): add,
+    "math.xdivy": binary("xdivy", lambda a, b: np.where(a == 0, 0, a / b), takes=INEXACT),
     _everywhere("pow"): arithmetic.power,
     _everywhere("truediv"): arithmetic.divide,
     "realdiv": binary("realdiv", "divide", takes=INEXACT),
@@ -155,7 +160,7 @@ _OPERATORS = {
 _CHOICES = "condition, x=None, y=None, name: _ = None"
 
 ROWS = [
-    *operator_rows(_OPERATORS),
+    *operator_rows(_OPERATORS | {"mul": _times}),
     *UNARY_ROWS,
     Row("Tensor.__eq__", _equality, "x, y", wanted=True),
     Row("Tensor.__ne__", _equality, "x, y", wanted=False),
@@ -166,6 +171,7 @@ ROWS = [
     Row(_everywhere("scalar_mul"), arithmetic.multiply, "scalar: x, x: y, name: _ = None"),
     Row(_everywhere("add_n"), add_n, "inputs, name: _ = None"),
     Row("clip_by_value", clip_by_value, "t, clip_value_min, clip_value_max, name: _ = None"),
+    Row("clip_by_norm", clip_by_norm, "t, clip_norm, axes=None, name: _ = None"),
     Row("complex dtypes.complex", make_complex, "real, imag, name: _ = None"),
     Row("where compat.v1.where_v2", where, _CHOICES),
     Row("compat.v1.where", where_v1, _CHOICES),

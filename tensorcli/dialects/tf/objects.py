@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, scalars
-from tensorcli.values import Array, DType, Tensor, Unknown, build, dtypes, fail, np, operand, unsupported
+from tensorcli.ops.comparing import same_shape
+from tensorcli.values import Array, DType, Tensor, Unknown, absent, build, dtypes, fail, np, operand, unsupported
 
 
 def numpy(x: Tensor) -> Tensor:
@@ -66,6 +68,34 @@ def as_string(x: Tensor, precision: int, scientific: bool, shortest: bool, width
     return build(x.shape, "string", kernel, x)
 
 
+def on_text(x: Tensor, function: Callable[[str], object], dtype: DType = "string") -> Tensor:
+    """Acts on each string, so the shape is kept."""
+    if x.dtype != "string":
+        named = operand(x)
+        fail("dtype", f"this takes strings, and {named.name} is {x.dtype}", named)
+    return build(x.shape, dtype, np.frompyfunc(function, 1, 1) if x.has_data else function, x)
+
+
+def regex_replace(x: Tensor) -> Tensor:
+    """The shape is kept. The text is not computed, since Python's patterns are not TensorFlow's."""
+    return absent(on_text(x, str).shape, "string")
+
+
+def join(inputs: list[Tensor], separator: str = "") -> Tensor:
+    """Joins strings element by element. All have one shape, or are scalars."""
+    if not inputs:
+        fail("join-empty", "join needs at least one tensor", raises="ValueError")
+    shaped = [x for x in inputs if x.rank]
+    for other in shaped[1:]:
+        same_shape(shaped[0], other, "join does not broadcast")
+    texts = [on_text(x, str) for x in inputs]
+
+    def kernel(*arrays: Array) -> object:
+        return np.frompyfunc(lambda *parts: separator.join(parts), len(arrays), 1)(*arrays)
+
+    return build(shaped[0].shape if shaped else (), "string", kernel, *texts)
+
+
 def check_numerics(x: Tensor) -> Tensor:
     """The same shape and values, which must be finite floats."""
     named = operand(x)
@@ -74,6 +104,10 @@ def check_numerics(x: Tensor) -> Tensor:
     if x.data is not None and not np.isfinite(x.data).all():
         fail("value", f"{named.name} holds NaN or an infinity", named, at_run=True)
     return casts.copy(x)
+
+
+def _on_bytes(method: Callable[[bytes], bytes]) -> Callable[[str], str]:
+    return lambda text: method(text.encode()).decode()
 
 
 ROWS: list[Entry] = [
@@ -94,6 +128,23 @@ ROWS: list[Entry] = [
         "as_string strings.as_string dtypes.as_string",
         as_string,
         "input: x, precision=-1, scientific=False, shortest=False, width=-1, fill='', name: _ = None",
+    ),
+    *(
+        Row(f"strings.{name}", on_text, "input: x, name: _ = None", function=_on_bytes(getattr(bytes, name)))
+        for name in ("lower", "upper", "strip")
+    ),
+    Row(
+        "strings.length",
+        on_text,
+        "input: x, unit='BYTE', name: _ = None",
+        function=lambda text: len(text.encode()),
+        dtype="int32",
+    ),
+    Row("strings.join compat.v1.string_join", join, "inputs, separator='', name: _ = None"),
+    Row(
+        "strings.regex_replace",
+        regex_replace,
+        "input: x, pattern: _, rewrite: _, replace_global: _ = True, name: _ = None",
     ),
     Row("debugging.check_numerics compat.v1.check_numerics", check_numerics, "tensor: x, message: _, name: _ = None"),
 ]

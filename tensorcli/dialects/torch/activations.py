@@ -9,8 +9,10 @@ from typing import Any
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.elementwise import forms, in_place
 from tensorcli.ops import activations, arithmetic
+from tensorcli.ops.axes import axis_of
 from tensorcli.ops.elementwise import store
-from tensorcli.values import Tensor, fail, forget
+from tensorcli.ops.sampling import float_dtype, shared_stream
+from tensorcli.values import Array, Tensor, fail, forget, np
 
 
 def _functional(name: str, rule: Callable[..., Tensor], parameters: str = "") -> Row:
@@ -40,6 +42,18 @@ def rrelu(x: Tensor, lower: float, upper: float, training: bool) -> Tensor:
     return result
 
 
+def gumbel_softmax(logits: Tensor, tau: float, hard: bool, dim: int) -> Tensor:
+    """The shape is kept: a random, nearly one-hot choice along one axis."""
+    axis = axis_of(logits, dim)
+
+    def kernel(rng: Any, a: Array) -> Any:
+        scores = (a + rng.gumbel(size=a.shape)) / tau
+        weights = np.exp(scores - scores.max(axis, keepdims=True, initial=-np.inf))
+        return weights == 1 if hard else weights / weights.sum(axis, keepdims=True)
+
+    return shared_stream()._draw(logits.shape, float_dtype(logits.dtype), kernel, logits)
+
+
 ROWS = [
     *forms("relu", activations.relu),
     *forms("sigmoid", activations.sigmoid),
@@ -58,6 +72,8 @@ ROWS = [
     _functional("hardtanh", activations.hardtanh, "min_val: low = -1.0, max_val: high = 1.0"),
     _functional("threshold", activations.threshold, "threshold, value"),
     _functional("rrelu", rrelu, "lower=0.125, upper=0.3333333333333333, training=False"),
+    Row("nn.functional.leaky_relu_", in_place(activations.leaky_relu), "input: x, negative_slope: slope = 0.01"),
+    Row("nn.functional.gumbel_softmax", gumbel_softmax, "logits, tau=1, hard=False, eps: _ = 1e-10, dim=-1"),
     Row("selu", activations.selu, "input: x"),
     Row("nn.functional.gelu", gelu, "input: x, *, approximate='none'"),
     Row("nn.functional.softplus", activations.softplus, "input: x, beta=1.0, threshold=20.0"),

@@ -62,7 +62,7 @@ def tensor(data: object, dtype: DType | None = None) -> Tensor:
 
     >>> torch.tensor([[1, 2, 3], [4, 5, 6]])
     """
-    if not isinstance(data, Tensor):
+    if not isinstance(data, Tensor | Unknown):
         leaves = Leaves(data)
         if str in leaves.kinds:
             fail("dtype", "a PyTorch tensor cannot hold strings", raises="ValueError")
@@ -70,7 +70,7 @@ def tensor(data: object, dtype: DType | None = None) -> Tensor:
             data = _as_numbers(data)
         if dtype is not None and dtypes.is_integer(dtype) and leaves.known:
             creation.require_in_range(data, dtype, wraps=True)
-    elif data.dtype == "string":
+    elif isinstance(data, Tensor) and data.dtype == "string":
         fail("dtype", "a PyTorch tensor cannot hold strings", operand(data), raises="TypeError")
     return creation.tensor_of(data, dtype)
 

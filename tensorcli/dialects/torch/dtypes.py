@@ -10,6 +10,7 @@ from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import promoted, torch_pair
 from tensorcli.ops.types import DenseOrSparse, TensorOrNumber
+from tensorcli.shapes import Size
 from tensorcli.values import DType, Tensor, dtypes, unsupported
 
 
@@ -74,6 +75,16 @@ def element_size(x: Tensor) -> int:
     return dtypes.itemsize(x.dtype)
 
 
+def nbytes(x: Tensor) -> Size:
+    """The bytes of all the elements."""
+    return x.count * element_size(x)
+
+
+def set_default_tensor_type(t: DType) -> None:
+    """Sets the dtype of Python's floats."""
+    set_default_dtype(t)
+
+
 _OTHER_NAMES = {
     "int16": "short",
     "int32": "int",
@@ -97,6 +108,8 @@ ROWS: list[Entry] = [
     Property("Tensor.dtype", dtype_of),
     Property("Tensor.itemsize", element_size),
     Routine("Tensor.element_size", element_size),
+    Property("Tensor.nbytes", nbytes),
+    Routine("set_default_tensor_type", set_default_tensor_type),
     Routine("result_type", result_type),
     Routine("promote_types", promote_types),
     Routine("finfo", _limits, "type: dtype = None", floating=True),

@@ -8,13 +8,13 @@ from typing import Any
 
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import ComputedProperty, Row
-from tensorcli.ops import arithmetic, selection
+from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.ops import arithmetic, comparing, complex_numbers, selection
 from tensorcli.ops.casts import cast
-from tensorcli.ops.elementwise import Binary, Elementwise, overwrite
+from tensorcli.ops.elementwise import Binary, Elementwise, overwrite, unary
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.values import Tensor, dtypes, fail, np, operand
+from tensorcli.values import Tensor, dtypes, fail, operand, unsupported
 
 
 def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -51,6 +51,20 @@ def _tensor_first(rule: Binary) -> Binary:
     return strict
 
 
+def _factor_last(y: Tensor, alpha: Tensor | None, last: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """PyTorch still accepts the old order, `add(input, alpha, other)`."""
+    if last is None:
+        return y, alpha
+    if y.shape or last.literal is not None:
+        fail("arguments", "give the factor by keyword, as alpha=", raises="TypeError")
+    return last, y
+
+
+def _three(first: Tensor, second: Tensor, last: Tensor | None, value: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Two tensors and a factor, which in the old order comes first."""
+    return (first, second, value) if last is None else (second, last, first)
+
+
 def _scaled(y: Tensor, factor: Tensor | None, dtype: str) -> Tensor:
     if factor is None:
         return y
@@ -59,17 +73,23 @@ def _scaled(y: Tensor, factor: Tensor | None, dtype: str) -> Tensor:
     return arithmetic.multiply(cast(y, dtype), cast(factor, dtype))
 
 
-def add(x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> Tensor:
+def add(
+    x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None, last: TensorOrNumber | None = None
+) -> Tensor:
     """input + alpha * other. The shapes broadcast.
 
     >>> torch.add(torch.ones(2, 1), torch.ones(3))
     """
+    y, alpha = _factor_last(y, alpha, last)
     result = arithmetic.add(x, y)
     return result if alpha is None else arithmetic.add(cast(x, result.dtype), _scaled(y, alpha, result.dtype))
 
 
-def sub(x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> Tensor:
+def sub(
+    x: TensorOrNumber, y: TensorOrNumber, alpha: TensorOrNumber | None = None, last: TensorOrNumber | None = None
+) -> Tensor:
     """input - alpha * other. The shapes broadcast."""
+    y, alpha = _factor_last(y, alpha, last)
     result = arithmetic.subtract(x, y)
     return result if alpha is None else arithmetic.subtract(cast(x, result.dtype), _scaled(y, alpha, result.dtype))
 
@@ -82,21 +102,23 @@ def div(x: TensorOrNumber, y: TensorOrNumber, rounding_mode: str | None = None) 
     return rules[rounding_mode](x, y)
 
 
-_addcmul = Elementwise("addcmul", takes="i u f c")
-_addcdiv = Elementwise("addcdiv", takes="f c")
+_addcmul = Elementwise("addcmul", lambda a, b, c, value: a + value * b * c, takes="i u f c")
+_addcdiv = Elementwise("addcdiv", lambda a, b, c, value: a + value * b / c, takes="f c")
 _lerp = Elementwise("lerp", lambda start, end, weight: start + weight * (end - start), takes="f c")
 
 
-def addcmul(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: float = 1) -> Tensor:
+def addcmul(x: Tensor, tensor1: TensorOrNumber, tensor2: Tensor, last: Tensor | None, value: TensorOrNumber) -> Tensor:
     """input + value * tensor1 * tensor2. All three broadcast."""
-    return _addcmul(x, tensor1, tensor2, kernel=lambda a, b, c: a + np.asarray(value).astype(a.dtype) * b * c)
+    tensor1, tensor2, value = _three(tensor1, tensor2, last, value)
+    return _addcmul(x, tensor1, tensor2, cast(value, promoted(x, tensor1, tensor2)))
 
 
-def addcdiv(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: float = 1) -> Tensor:
+def addcdiv(x: Tensor, tensor1: TensorOrNumber, tensor2: Tensor, last: Tensor | None, value: TensorOrNumber) -> Tensor:
     """input + value * tensor1 / tensor2. All three broadcast."""
+    tensor1, tensor2, value = _three(tensor1, tensor2, last, value)
     if not dtypes.is_inexact(promoted(tensor1, tensor2)):
         fail("dtype", "addcdiv does not divide integers", operand(tensor1), operand(tensor2))
-    return _addcdiv(x, tensor1, tensor2, kernel=lambda a, b, c: a + value * b / c)
+    return _addcdiv(x, tensor1, tensor2, value)
 
 
 def lerp(x: Tensor, y: Tensor, weight: TensorOrNumber) -> Tensor:
@@ -138,6 +160,15 @@ def rounded(x: Tensor, decimals: int | None = None) -> Tensor:
     return arithmetic.rounded(x, decimals or 0)
 
 
+def assert_close(
+    actual: object, expected: object, rtol: float | None = None, atol: float | None = None, **options: object
+) -> None:
+    """Both have one shape. Computed values are compared, with room for rounding that differs from PyTorch's."""
+    if not isinstance(actual, Tensor) or not isinstance(expected, Tensor):
+        unsupported("assert_close is supported only on two tensors")
+    comparing.assert_close(actual, expected, max(rtol or 0, 1e-3), max(atol or 0, 1e-4), scalars=False)
+
+
 _PAIR = "input: x, other: y"
 _CLOSE = f"{_PAIR}, rtol=1e-05, atol=1e-08, equal_nan=False"
 _SHORT = {f"arc{name}": f"a{name} arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
@@ -153,6 +184,7 @@ _UNARY = {
     "trunc fix": arithmetic.trunc,
     "bitwise_not": arithmetic.invert,
     "square": square,
+    "sinc": unary("sinc", None, "float"),
 }
 _TESTS = "isnan isinf isfinite isposinf isneginf signbit positive angle"
 _BINARY = {
@@ -189,12 +221,12 @@ ROWS = [
         Row(f"{name} Tensor.{name}", _tensors_only(getattr(arithmetic, name)), _PAIR)
         for name in _NEVER_IN_PLACE.split()
     ),
-    *forms("add", add, f"{_PAIR}, *, alpha=None"),
-    *forms("sub subtract", sub, f"{_PAIR}, *, alpha=None"),
+    *forms("add", add, f"{_PAIR}, last=None, *, alpha=None"),
+    *forms("sub subtract", sub, f"{_PAIR}, last=None, *, alpha=None"),
     *forms("div divide", div, f"{_PAIR}, *, rounding_mode=None"),
     *forms("pow", arithmetic.power, "input: x, exponent: y"),
-    *forms("addcmul", addcmul, "input: x, tensor1, tensor2, *, value=1"),
-    *forms("addcdiv", addcdiv, "input: x, tensor1, tensor2, *, value=1"),
+    *forms("addcmul", addcmul, "input: x, tensor1, tensor2, last=None, *, value=1"),
+    *forms("addcdiv", addcdiv, "input: x, tensor1, tensor2, last=None, *, value=1"),
     *forms("lerp", lerp, "input: x, end: y, weight"),
     *forms("clamp clip", clamp, "input: x, min=None, max=None"),
     *forms("clamp_min", clamp, "input: x, min"),
@@ -202,6 +234,11 @@ ROWS = [
     *forms("round", rounded, "input: x, *, decimals=None"),
     *forms("nan_to_num", selection.nan_to_num, "input: x, nan=0.0, posinf=None, neginf=None"),
     *forms("conj", arithmetic.conjugate, mutable=False),
+    Row("complex", complex_numbers.from_parts),
+    Row("polar", complex_numbers.polar, "abs: length, angle"),
+    Row("view_as_complex", complex_numbers.from_pairs, "input: x", note="The result is a copy."),
+    Row("view_as_real", complex_numbers.to_pairs, "input: x", note="The result is a copy."),
+    Routine("testing.assert_close testing.assert_allclose", assert_close),
     Row("real", arithmetic.real, "input: x"),
     Row("imag", arithmetic.imag, "input: x"),
     ComputedProperty("Tensor.real", arithmetic.real),

@@ -77,7 +77,9 @@ class TorchPolicy(Policy):
             owned(result)
 
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
-        return (*self.classes, f"torch.{TYPE_NAMES.get(tensor.dtype, '')}Tensor")
+        is_parameter = (tensor.extras or {}).get("_parameter") == id(tensor)
+        own = ("torch.nn.parameter.Parameter", "torch.nn.Parameter") if is_parameter else ()
+        return (*own, *self.classes, f"torch.{TYPE_NAMES.get(tensor.dtype, '')}Tensor")
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         from tensorcli.dialects.attributes import require_real

@@ -43,7 +43,8 @@ def standard(shape: Shape, dtype: DType | None, method: str) -> Tensor:
 
     >>> torch.randn(2, 3)
     """
-    shape, dtype = require_sizes(shape), sampling.float_dtype(dtype)
+    shape = require_sizes(shape)
+    dtype = dtype if dtype and 0 in shape and method == "standard_normal" else sampling.float_dtype(dtype)
     return sampling.shared_stream()._draw(shape, dtype, lambda rng: getattr(rng, method)(shape))
 
 

@@ -171,3 +171,12 @@ random_case(
     lambda g: g.call(g.tensor(dtype="float32", rank=g.rarely(1, 2), empty=False), g.size()),
 )
 random_case("tf.random.{gamma,poisson}", lambda g: g.call(list(g.shape((0, 2))), g.pick(2.0, [1.0, 2.0])))
+
+
+def words(g):
+    return g.pick(" Ab", ["É a ", "b"], [["x"], ["Yz"]], ["q", "r", "s"], g.rarely(3, ""))
+
+
+case("tf.strings.{lower,upper,strip,length}", lambda g: g.call(words(g)))
+case("tf.strings.join", lambda g: g.call([words(g), words(g)], separator="-"))
+case("tf.strings.regex_replace", lambda g: g.call(words(g), "a", "b"), values=False)

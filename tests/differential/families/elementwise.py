@@ -3,6 +3,7 @@
 from tests.differential.kit import OMIT, Code, Family, kw, need
 
 case = Family()
+case.unsupported(r"torch.float16\).*j\)")
 
 
 def braced(words):
@@ -10,7 +11,8 @@ def braced(words):
 
 
 def one(g):
-    return g.call(g.tensor())
+    # PyTorch's sinh and cosh overflow a little early.
+    return g.call(g.tensor(values="signed" if "sinh" in g.op or "cosh" in g.op else None))
 
 
 def two(g):
@@ -145,3 +147,45 @@ case("tf.nn.{relu,relu6,selu,elu}", floats)
 case("tf.nn.gelu", lambda g: floats(g, approximate=g.flag()))
 case("tf.nn.silu", lambda g: floats(g, beta=g.pick(2.0, OMIT)))
 case("tf.nn.crelu", lambda g: g.call(g.tensor(dtype="float", rank=(1, 4)), axis=g.axis()))
+
+
+case("np.sinc", lambda g: g.call(g.tensor(dtype=g.pick("float32", "float64", "int64"))))
+case(torch_forms("sinc") + " tf.math.reciprocal_no_nan", one)
+case("tf.math.xdivy", two)
+case(
+    "np.{add,subtract,multiply,maximum,minimum,equal}.outer",
+    lambda g: g.call(g.tensor(rank=(0, 2)), g.tensor(rank=(0, 1))),
+)
+case(
+    "np.select",
+    lambda g: g.call([g.mask(s := g.shape()), g.mask(g.broadcastable(s))], [g.tensor(s), g.scalar()], default=2),
+)
+case("tf.clip_by_norm", lambda g: g.call(g.tensor(dtype="float32", rank=(1, 3)), 2.0, axes=list(g.axis_list(bad=0))))
+case(
+    "torch.{complex,polar}",
+    lambda g: f"torch.view_as_real({g.call(x := g.tensor(dtype='float32'), g.like(x, g.broadcastable(x.shape)))})",
+)
+case("torch.view_as_complex", lambda g: f"{g.call(g.tensor(g.near((*g.shape((0, 2), False), 2)), 'float32'))}.imag")
+case("torch.view_as_real", lambda g: g.call(Code(f"{g.tensor(dtype='float32')} * {g.rarely(2, 2j)}")))
+case("F.leaky_relu_", lambda g: f"x = {g.tensor(dtype='float')}; F.leaky_relu_(x, 0.2); x")
+case(
+    "F.gumbel_softmax",
+    lambda g: g.call(g.tensor(dtype="float", rank=(1, 3), empty=False), tau=0.5, hard=g.flag(), dim=kw(g.axis())),
+    False,
+)
+case.pin("torch.Tensor.add_", "x = torch.ones(2); x.add_(-0.5, torch.arange(2.)); x")
+case.pin("torch.addcmul", "torch.addcmul(torch.ones(2), 0.5, torch.arange(2.), torch.ones(3, 1))")
+case.pin("np.ndarray.__eq__", "np.ones(2) == None", "np.ones(2) == 'a'")
+case.pin(
+    "np.add",
+    "x = np.zeros((2, 3)); np.add.at(x, (slice(None), [0, 0, 2]), [1, 2, 3]); x",
+    "x = np.zeros(3); np.add.at(x, [0, 1], [1, 2, 3]); x",
+    "np.add.reduce(np.ones((2, 3)))",
+    "np.add.accumulate(np.ones((2, 3)))",
+    "np.fromfunction(lambda i, j: i + 2 * j, (2, 3), dtype=int)",
+    "np.vectorize(lambda a, b: a + b if a > 1 else 0)([1, 2], [[0.5], [1.5]])",
+    "np.fromiter((n + n for n in range(3)), float)",
+    "np.testing.assert_allclose(np.ones(2), np.ones((2, 1))); 1",
+    "np.testing.assert_array_equal(np.ones(2), 1); 1",
+    "np.testing.assert_almost_equal(np.ones(2), 1.1); 1",
+)

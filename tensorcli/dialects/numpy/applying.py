@@ -1,0 +1,138 @@
+"""The methods of ufuncs, functions applied to each element, and assertions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Entry, Member, Routine, Row
+from tensorcli.lang.protocols import call, listed
+from tensorcli.ops import arithmetic, comparing, creation, selection
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import cast
+from tensorcli.ops.elementwise import require_fits, store
+from tensorcli.ops.scalars import element
+from tensorcli.shapes import Shape
+from tensorcli.values import DType, Object, Tensor, absent, build, fail, forget, np, unsupported, view
+
+MAX_CALLS = 10_000
+
+
+def outer(x: Tensor, y: Tensor, rule: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """Every element of the first meets every element of the second: their shapes are joined."""
+    shape = (*x.shape, *[1] * y.rank)
+    return rule(view(x, shape, lambda a: a.reshape(shape)), creation.owned(y))
+
+
+def at(a: Tensor, indices: object, b: Tensor, name: str) -> None:
+    """In place, once for each time that a position is listed. The values broadcast to what the index selects."""
+    chosen: Any = POLICY.operate("__getitem__", a, indices)
+    require_fits(chosen, broadcast(chosen, b, roles=("the selection", "the values")), b)
+    positions: Any = POLICY.operate(
+        "__getitem__", build(a.shape, "int64", lambda v: np.arange(v.size).reshape(v.shape), a), indices
+    )
+
+    def kernel(values: Any, where: Any, given: Any) -> Any:
+        flat = values.flatten()
+        getattr(np, name).at(flat, where, given)
+        return flat.reshape(values.shape)
+
+    store(a, build(a.shape, a.dtype, kernel, a, positions, b))
+
+
+def select(condlist: list[Tensor], choicelist: list[Tensor], default: Tensor) -> Tensor:
+    """All the conditions and choices broadcast; the first true condition picks."""
+    if len(condlist) != len(choicelist) or not condlist:
+        fail("arguments", f"select got {len(condlist)} conditions and {len(choicelist)} choices", raises="ValueError")
+    if any(condition.dtype != "bool" for condition in condlist):
+        fail("dtype", "the conditions of select must be booleans", raises="TypeError")
+    dtype = POLICY.promote(*choicelist, default)
+    pairs = list(zip(condlist, choicelist))[::-1]
+    return reduce(lambda rest, pair: selection.select(pair[0], cast(pair[1], dtype), rest), pairs, cast(default, dtype))
+
+
+def fromfunction(function: object, shape: Shape, dtype: DType | None = None, **kwargs: object) -> object:
+    """The function gets one array of positions for each axis."""
+    grids = [
+        build(shape, dtype or "float64", lambda axis=axis: np.indices(shape)[axis])  # type: ignore[arg-type]
+        for axis in range(len(creation.require_sizes(shape)))
+    ]
+    return call(function, *grids, **kwargs)
+
+
+def fromiter(items: object, dtype: DType, count: int = -1) -> object:
+    """A vector of an iterable's items."""
+    return resolve("numpy.array")(listed(items)[: count if count >= 0 else None], dtype)
+
+
+class Vectorized(Object):
+    """`np.vectorize`: the arguments broadcast, and the function's first result decides the dtype."""
+
+    def __init__(self, pyfunc: object, otypes: list[object] | None = None) -> None:
+        self.pyfunc, self.otypes = pyfunc, otypes
+
+    def __call__(self, *args: object) -> Tensor:
+        operands = [POLICY.to_tensor(given) for given in args]
+        frame = POLICY.to_tensor(absent(broadcast(*operands), "bool"))
+        arrays = [x.data for x in operands if x.data is not None]
+        exact = len(arrays) == len(operands) and isinstance(frame.count, int) and 0 < frame.count <= MAX_CALLS
+        if exact:
+            rows = list(zip(*(array.reshape(-1).tolist() for array in np.broadcast_arrays(*arrays))))
+        else:
+            rows = [tuple(element(absent((), x.dtype)) for x in operands)]
+        results = [call(self.pyfunc, *row) for row in rows]
+        first = POLICY.to_tensor(results[0])
+        if first.rank:
+            unsupported("a vectorized function that gives more than one value is not supported")
+        dtype = POLICY.to_dtype(self.otypes[0]) if self.otypes else first.dtype
+        result: Tensor = resolve("numpy.zeros")(frame.shape, dtype)
+        if exact:
+            return store(result, resolve("numpy.reshape")(results, frame.shape))
+        forget(result)
+        return result
+
+
+def almost_equal(x: Tensor, y: Tensor, decimal: int) -> None:
+    """Both have one shape, or one is a scalar. Their values are compared if they were computed."""
+    comparing.assert_close(x, y, atol=1.5 * 10.0 ** -int(decimal))
+
+
+def _along_first(target: str) -> Callable[..., object]:
+    def method(array: object, axis: object = 0, **options: object) -> object:
+        """Along the first axis, unless another is given."""
+        return resolve(f"numpy.{target}")(array, axis=axis, **options)
+
+    return method
+
+
+_REDUCTIONS = {
+    "add": "sum",
+    "multiply": "prod",
+    "maximum": "max",
+    "minimum": "min",
+    "logical_and": "all",
+    "logical_or": "any",
+}
+_PAIR, _REST = "actual: x, desired: y", "err_msg: _ = '', verbose: _ = True"
+
+ROWS: list[Entry] = [
+    *(Routine(f"{name}.reduce", _along_first(target)) for name, target in _REDUCTIONS.items()),
+    Routine("add.accumulate", _along_first("cumsum")),
+    Routine("multiply.accumulate", _along_first("cumprod")),
+    *(
+        Row(f"{name}.outer", outer, "A: x, B: y", rule=getattr(arithmetic, name))
+        for name in ("add", "subtract", "multiply", "maximum", "minimum", "equal")
+    ),
+    *(Routine(f"{name}.at", at, "a, indices, b", name=name) for name in ("add", "subtract", "maximum", "minimum")),
+    Row("select", select, "condlist, choicelist, default=0"),
+    Routine("fromfunction", fromfunction),
+    Routine("fromiter", fromiter, "iter: items, dtype, count=-1"),
+    Member("vectorize", Vectorized),
+    Routine("testing.assert_allclose", comparing.assert_close, f"{_PAIR}, rtol=1e-07, atol=0, equal_nan=True, {_REST}"),
+    Routine("testing.assert_array_equal", comparing.assert_close, f"{_PAIR}, {_REST}"),
+    Routine("testing.assert_almost_equal", almost_equal, f"{_PAIR}, decimal=7, {_REST}"),
+    Routine("testing.assert_array_almost_equal", almost_equal, f"{_PAIR}, decimal=6, {_REST}"),
+]

@@ -1,0 +1,111 @@
+"""Random streams, printing, and tensors as Python objects."""
+
+import numpy as np
+import pytest
+
+from tests.support import check, findings, run, shapes, value
+
+
+def test_each_generator_has_its_own_stream():
+    source = "np.random.seed(1); g = np.random.default_rng(2); g.random(); [np.random.rand(), g.integers(99)]"
+    generator = np.random.default_rng(2)
+    generator.random()
+    first, second = value(source)["items"]
+    assert (first["value"], second["data"]) == (np.random.RandomState(1).rand(), generator.integers(99))
+
+
+def test_other_streams_repeat_after_a_seed():
+    assert value("torch.manual_seed(3); a = torch.randn(4); torch.manual_seed(3); torch.equal(a, torch.randn(4))")[
+        "value"
+    ]
+    assert not value("torch.equal(torch.randn(4), torch.randn(4))")["value"]
+
+
+@pytest.mark.parametrize(
+    ("before", "size"),
+    [
+        ("np.random.seed(0)", int(np.random.RandomState(0).randint(2, 50))),
+        ("pass", None),
+        ("np.random.seed(0); np.random.rand(1000, 1000)", None),
+        ("np.random.seed(0)\nif input(): np.random.rand()", None),
+        ("np.random.seed(0)\nif input(): np.random.rand()\nelse: np.random.randn()", None),
+        ("np.random.seed(0)\nfor _ in range(10**6): np.random.rand()", None),
+    ],
+)
+def test_check_follows_numpys_stream_only_while_it_knows_its_place(before, size):
+    report = check(f"import numpy as np\n{before}\nx = np.zeros(np.random.randint(2, 50))")
+    assert report["variables"]["x"]["shape"] == [size]
+
+
+def test_check_does_not_trust_pytorchs_values():
+    assert shapes("import torch\ntorch.manual_seed(0)\nx = torch.zeros(torch.randint(2, 9, ()).item())") == {
+        "x": [None]
+    }
+
+
+def test_drawn_labels_are_checked_against_the_classes():
+    source = "import torch\ntorch.nn.functional.cross_entropy(torch.randn(500, 10), torch.randint(0, 10, (500,)) + {})"
+    assert findings(check(source.format(0))) == []
+    assert findings(check(source.format(1))) == [("label-range", 2)]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("torch.tensor([[1., 2], [30, 4]])", "tensor([[ 1.,  2.],\n        [30.,  4.]])"),
+        ("torch.tensor([0.5, -1], requires_grad=True)", "tensor([ 0.5000, -1.0000], requires_grad=True)"),
+        ("torch.tensor([1e-5, 1]).double()", "tensor([1.0000e-05, 1.0000e+00], dtype=torch.float64)"),
+        ("torch.arange(2000)", "tensor([   0,    1,    2,  ..., 1997, 1998, 1999])"),
+        ("torch.zeros(0, 3)", "tensor([], size=(0, 3))"),
+        ("tf.ones([2, 2])", "tf.Tensor(\n[[1. 1.]\n [1. 1.]], shape=(2, 2), dtype=float32)"),
+        ("[tf.constant(1.5)]", "[<tf.Tensor: shape=(), dtype=float32, numpy=1.5>]"),
+        ("tf.constant('a')", "tf.Tensor(b'a', shape=(), dtype=string)"),
+        ("[np.ones(2).sum(), np.array(1), np.array(['a'])]", "[np.float64(2.0), array(1), array(['a'], dtype='<U1')]"),
+        (
+            "np.ones(1).dtype, torch.long, tf.int32, torch.device('cuda', 0)",
+            "float64 torch.int64 <dtype: 'int32'> cuda:0",
+        ),
+    ],
+)
+def test_print(source, text):
+    assert run(f"print({source})")["stdout"] == text + "\n"
+
+
+def test_a_training_step_written_by_hand():
+    source = """
+        import torch
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        w = torch.randn(3, 2, requires_grad=True, device=device)
+        assert w.grad is None
+
+        @torch.no_grad()
+        def step():
+            w.data -= 0.1 * w.grad
+            w.grad.zero_()
+
+        loss = (w * w).sum()
+        loss.backward()
+        step()
+        with torch.no_grad():
+            kept = w.detach().cpu().numpy()
+        print(f"{loss.item():.3f}")
+    """
+    assert shapes(source) == {"w": [3, 2], "loss": [], "kept": [3, 2]}
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "isinstance(torch.ones(1), torch.Tensor) and isinstance(torch.ones(1), torch.FloatTensor)",
+        "isinstance(np.ones(1), np.ndarray) and not isinstance(np.ones(1)[0], np.ndarray)",
+        "isinstance(np.ones(1)[0], np.floating) and isinstance(tf.ones(1), tf.Tensor)",
+        "np.ones(1).dtype == np.float64 and np.ones(1).dtype == 'float64' and np.ones(1).dtype == float",
+        "np.issubdtype(np.int8, np.integer) and np.iinfo(np.int8).min == -128",
+        "torch.finfo(torch.float32).eps == 2**-23 and torch.ones(1).dtype is torch.float",
+        "torch.ones(1).type() == 'torch.FloatTensor' and not hasattr(np.ones(1), 'numpy')",
+        "torch.Tensor(2, 3).shape == (2, 3) and torch.Tensor([2, 3]).shape == (2,)",
+        "torch.Tensor(torch.ones(2, 3).shape).shape == (2, 3)",
+    ],
+)
+def test_types_and_dtypes(claim):
+    assert value(claim)["value"] is True
