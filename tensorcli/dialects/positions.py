@@ -8,7 +8,7 @@ from tensorcli.dialects.convert import described, sizes_in, to_size, to_tensor
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.ranges import Bound
-from tensorcli.shapes import Expr, Size, Step, bounds, symbol
+from tensorcli.shapes import Expr, Size, Step, bounds, made, symbol
 from tensorcli.values import (
     NotFollowed,
     Object,
@@ -66,7 +66,7 @@ def _drawn_window(part: slice) -> slice | None:
     if start.has_data or start.count != 1 or _unshifted(start) is None or _unshifted(start) is not _unshifted(stop):
         return None
     first = symbol(None, bounds(start.draws.low)[0], bounds(start.draws.high)[1])
-    return slice(first, first + (stop.draws.low - start.draws.low), part.step)
+    return slice(first, made(first + (stop.draws.low - start.draws.low), "window-end", stop.draws.high), part.step)
 
 
 def index_part(part: object) -> Part:

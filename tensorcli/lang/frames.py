@@ -85,7 +85,7 @@ class Frame:
         self.parent = parent
         self.function = function
         self.runtime: Runtime = parent.runtime if parent else runtime()
-        self.names: dict[str, Any] = {}
+        self.names: dict[str, Any] = fresh({}) if kind == "comprehension" else {}
         self.journal = None if kind == "module" else current().journal  # it has no past in that journal to restore
         self.declared: dict[str, Frame] | None = None  # by global and nonlocal
         self.wildcard: Unknown | None = None  # a star import that could not be followed
@@ -123,6 +123,11 @@ class Frame:
 def was_reached(node: ast.AST) -> bool:
     """Whether any operation within `node` has been run."""
     return any("span" in inner.__dict__ for inner in ast.walk(node))
+
+
+def last_size(node: ast.AST) -> object:
+    """The size that an argument or an item had when it was last run, if it had one."""
+    return node.__dict__.get("size", node.__dict__.get("traced"))
 
 
 def seen(value: Any) -> Any:

@@ -48,7 +48,7 @@ class Function(Attributed):
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         context = current()
         frame = Frame("function", self.source, self.closure, self)
-        frame.names = self._bind(args, kwargs)
+        frame.names = fresh(self._bind(args, kwargs))
         frame.runtime.called.add(self.definition)
         if len(context.stack) >= limits.CALL_DEPTH:
             raise LimitPassed(f"calls are nested past the call depth limit of {limits.CALL_DEPTH}")

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.shapes import Size, bounds, larger, less, size_text, smaller, symbol
+from tensorcli.shapes import Size, bounds, larger, less, origin_of, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -77,6 +77,11 @@ def _from_start(position: Size, size: Size) -> Size | None:
 
 def slice_length(size: Size, start: Size | None, stop: Size | None, step: Size = 1) -> Size:
     """How many of `size` positions `start:stop:step` takes."""
+    drawn = origin_of(stop)  # of a window at a drawn place, whose parent is the furthest that it can end
+    if drawn is not None and drawn.how == "window-end" and step == 1 and less(size, drawn.parents[0]) is False:
+        assert start is not None and stop is not None
+        if less(start, 0) is False:
+            return larger(stop - start, 0)
     backwards = less(step, 0)
     first, last = (None if end is None else _from_start(end, size) for end in (start, stop))
     if backwards is None or (first is None) != (start is None) or (last is None) != (stop is None):

@@ -1,21 +1,19 @@
-"""PIL images, as the transforms see them."""
+"""PIL images by their number of channels, as the transforms see them."""
 
 from __future__ import annotations
 
-from tensorcli.shapes import Size
-from tensorcli.values import Object
+from tensorcli.dialects.companions.pil import Image
+from tensorcli.shapes import Size, made, symbol
 
+__all__ = ["Image", "channels_of", "picture", "sides_of"]
 
-class Image(Object):
-    def __init__(self, height: Size, width: Size, channels: Size) -> None:
-        self.height, self.width, self._channels, self.size = height, width, channels, (width, height)
-
-    def getbands(self) -> None:
-        pass
+_MODES: dict[Size, str] = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
 def picture(height: Size, width: Size, channels: Size) -> Image:
-    return Image(height, width, channels)
+    image = Image(height, width, _MODES.get(channels))
+    image.__dict__["_channels"] = channels  # the very size, so that a clash leads back to where it was set
+    return image
 
 
 def sides_of(image: Image) -> tuple[Size, Size]:
@@ -23,4 +21,7 @@ def sides_of(image: Image) -> tuple[Size, Size]:
 
 
 def channels_of(image: Image) -> Size:
-    return image._channels
+    bands = image.getbands()
+    known = made(len(bands), "data", name=f"{image.mode} image") if isinstance(bands, tuple) else symbol(None, 1, 4)
+    channels: Size = image.__dict__.get("_channels", known)
+    return channels

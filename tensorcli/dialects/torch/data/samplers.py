@@ -36,7 +36,8 @@ class _Positions(Sampler):
 
 def positions_of(source: object) -> Indexed:
     """The items of a list, a sampler or a generator, by position."""
-    found = indexed(source) or indexed(listed(source))
+    found = indexed(source)
+    found = indexed(listed(source)) if found is None else found
     assert found is not None
     return found
 
