@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tensorcli.ops.literals import items_of
-from tensorcli.ops.types import Copies, LoneAxis
+from tensorcli.ops.types import Copies, ListedAxes, LoneAxis
 from tensorcli.shapes import Expr, Shape, Size, all_known, symbol
 from tensorcli.values import (
     Indexed,
@@ -105,7 +105,7 @@ def to_int(policy: Policy, value: object, name: str) -> int:
 def to_axes(policy: Policy, value: object, name: str) -> tuple[int, ...]:
     items = items_of(value)
     if items is not None:
-        return tuple(to_int(policy, item, name) for item in items)
+        return (ListedAxes if isinstance(value, list) else tuple)(to_int(policy, item, name) for item in items)
     if isinstance(value, Tensor):
         sizes = to_shape(policy, value, name)
         return sizes if all_known(sizes) else unsupported(f"the values of {name} are not known")

@@ -69,7 +69,9 @@ class Signature:
 
     def __str__(self) -> str:
         def shown(parameter: Parameter) -> str:
-            return parameter.name + ("" if parameter.default is REQUIRED else f"={parameter.default!r}")
+            return parameter.name + (
+                "" if parameter.default is REQUIRED else f"={parameter.default!r}".replace("Ellipsis", "...")
+            )
 
         by_keyword = list(self.parameters.values())[len(self.positional) :]
         star = [f"*{self.rest.name}"] if self.rest else ["*"] * bool(by_keyword)

@@ -88,6 +88,8 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
 def _dtype(tensors: Sequence[Tensor], shared: bool, sums: bool) -> DType:
     for tensor in tensors:
         need_kind(tensor, "iufc" if in_dialect("tf") else "biufc", "einsum")
+        if in_dialect("tf") and tensor.dtype in ("int8", "uint8", "int16"):
+            unsupported(f"einsum of {tensor.dtype} is not supported in TensorFlow")
     if not in_dialect("torch"):
         return same_dtype("einsum", *tensors)
     dtypes = {tensor.dtype for tensor in tensors}

@@ -57,7 +57,7 @@ def factored(
             fail("singular", f"{op} fails, because {named.name} {problem}", named, raises="LinAlgError", at_run=True)
         return found if isinstance(found, tuple) else (found,)
 
-    return several(results, guarded, x, *others, work=product(x.shape) * smaller(*x.shape[-2:]))
+    return several(results, guarded, x, *others, work=product(x.shape) * smaller(x.shape[-1], x.shape[-min(x.rank, 2)]))
 
 
 def inv(x: Tensor) -> Tensor:

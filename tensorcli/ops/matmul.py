@@ -23,6 +23,7 @@ from tensorcli.values import (
     operand,
     require_equal,
     show,
+    unsupported,
 )
 
 Factor = Tensor | SparseTensor
@@ -63,7 +64,11 @@ def inner_size(a: Factor, b: Factor, left_axis: int, right_axis: int) -> Size:
 
 def product_dtype(op: str, a: Tensor, b: Tensor) -> DType:
     for factor in (a, b):
+        if in_dialect("torch") and factor.dtype == "bool" and 0 in (a.count, b.count):
+            unsupported(f"{op} of empty booleans is not supported")
         need_kind(factor, "biufc" if in_dialect("numpy", "bare") else "iufc", op)
+    if in_dialect("tf") and a.dtype == b.dtype and a.dtype in ("int8", "uint8", "int16"):
+        unsupported(f"{op} of {a.dtype} is not supported in TensorFlow")
     return same_dtype(op, a, b)
 
 
@@ -177,8 +182,8 @@ def cross(a: Tensor, b: Tensor, axis: int = -1) -> Tensor:
             named = operand(x)
             message = f"cross needs vectors of 3, and {named.name} has {size_text(x.shape[along])} on axis {along}"
             fail("shape-mismatch", message, named, clash=Clash(x.shape[along], 3))
-    need_kind(a, "iufc", "cross")
     dtype = product_dtype("cross", a, b)
+    need_kind(absent((), dtype), "iufc", "cross")
     others = broadcast_shapes([resized(x.shape, axis % x.rank) for x in (a, b)], lambda: sides(a, b))
     place = axis % (len(others) + 1)
     shape = (*others[:place], 3, *others[place:])

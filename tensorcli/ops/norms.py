@@ -55,6 +55,8 @@ def cdist(a: Tensor, b: Tensor, p: float = 2.0) -> Tensor:
     for x in (a, b):
         need_rank(x, "cdist", 2)
         need_kind(x, "f", "cdist")
+        if x.dtype in ("float16", "bfloat16"):
+            unsupported(f"cdist of {x.dtype} is not supported")
     if p < 0:
         fail("value", f"p must be at least 0, not {p}")
     width = same_size("cdist", a, -1, b, -1)

@@ -10,9 +10,9 @@ from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import DTypeRule, in_dialect, working
 from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.suspicions.singletons import examine_axis
-from tensorcli.ops.types import Axes, LoneAxis
+from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
-from tensorcli.values import Array, DType, SparseTensor, Tensor, build, fail, np, operand
+from tensorcli.values import Array, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, unsupported
 
 Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
 
@@ -29,6 +29,12 @@ class Reduction(NamedTuple):
 def lone_axis(x: Tensor, axis: int, scalars: bool = True) -> int:
     """One axis from 0. Where the dialect lets a scalar pass as one element, that is its axis 0."""
     return axis_of(x, axis, extra=int(not x.rank and scalars and not in_dialect("tf")))
+
+
+def refuse_list(axis: Axes | None) -> None:
+    if isinstance(axis, ListedAxes) and in_dialect("numpy"):
+        hints = [f"write axis={tuple(axis)}; TensorFlow and PyTorch take a list"]
+        fail("argument-type", "NumPy takes several axes as a tuple, not as a list", hints=hints, raises="TypeError")
 
 
 def reduced_axes(x: Tensor | SparseTensor, axis: Axes | None, scalar_axis: bool = True) -> tuple[int, ...]:
@@ -62,7 +68,11 @@ def over_axes(
 
 
 def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType) -> Tensor:
-    axes = reduced_axes(x, axis, how.scalar_axis)
+    if "median" not in how.name:
+        refuse_list(axis)
+    elif x.count == 0 and axis is not None and not isinstance(axis, LoneAxis):
+        unsupported("the median of nothing over several axes is not supported")
+    axes = reduced_axes(x, axis, how.scalar_axis or (how is NANMEAN and dtypes.is_inexact(x.dtype)))
     if how.selects and not (in_dialect("tf") and how.converts):
         need_elements(x, axes, how.name)
     if how.name == "argmax" and x.rank == 2 and len(axes) == 1:
@@ -158,7 +168,7 @@ LOGSUMEXP = Reduction("logsumexp", log_sum_exp)
 COUNT_NONZERO = Reduction("count_nonzero", lambda a, axes: np.sum(a.astype(bool), axes), converts=False)
 NANSUM = Reduction("nansum", _named("nansum"))
 NANPROD = Reduction("nanprod", _named("nanprod"))
-NANMEAN = Reduction("nanmean", _named("nanmean"))
+NANMEAN = Reduction("nanmean", _named("nanmean"), scalar_axis=False)
 NANMAX = Reduction("nanmax", _extreme("fmax"), selects=True)
 NANMIN = Reduction("nanmin", _extreme("fmin"), selects=True)
 NANMEDIAN = Reduction("nanmedian", _median("nanmedian"), scalar_axis=False)
@@ -192,4 +202,5 @@ def spread(
         variance = np.where(count > correction, variance, np.nan) if skip_nan else variance
         return np.sqrt(variance) if root else variance
 
-    return over_axes(x, reduced_axes(x, axis, skip_nan), keepdims, dtype, kernel)
+    refuse_list(axis)
+    return over_axes(x, reduced_axes(x, axis, skip_nan and dtypes.is_inexact(x.dtype)), keepdims, dtype, kernel)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.ops.accepts import DTypeRule, need_at_least, need_kind, need_rank, working
+from tensorcli.ops.accepts import DTypeRule, in_dialect, need_at_least, need_kind, need_rank, working
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
@@ -28,10 +28,13 @@ def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = F
     """
     along = lone_axis(x, axis)
     examine_axis(x, along, *(("log_softmax", "0") if log else ("softmax", "1")))
-    result = dtype or need_kind(x, "f", "log_softmax" if log else "softmax")
-    return build(
-        x.shape, result, lambda a: softmax_values(sign * working(a, result), along if x.rank else None, log), x
-    )
+    kinds = "biuf" if x.count == 0 and in_dialect("torch") else "f"
+    result = dtype or need_kind(x, kinds, "log_softmax" if log else "softmax")
+
+    def kernel(a: Array) -> Array:
+        return softmax_values(a if sign > 0 else -a, along if x.rank else None, log)
+
+    return build(x.shape, result, lambda a: kernel(working(a, result)) if a.size else a, x)
 
 
 def accumulate(

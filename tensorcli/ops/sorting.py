@@ -50,7 +50,9 @@ def top_k(x: Tensor, k: Size, axis: int = -1, largest: bool = True, index_dtype:
     along = lone_axis(x, axis)
     need_at_least(k, 0, "k")
     need_enough(x, along, k)
-    return _picked(x, along, largest, slice(k), resized(x.shape, along, k) if x.rank else (), index_dtype)
+    return _picked(
+        x, along, largest, slice(k if x.rank else 1), resized(x.shape, along, k) if x.rank else (), index_dtype
+    )
 
 
 def kth(x: Tensor, k: Size, axis: int, keepdims: bool, op: str) -> list[Tensor]:

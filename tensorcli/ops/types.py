@@ -21,6 +21,10 @@ TensorOrNumber: TypeAlias = Tensor  # where even PyTorch accepts a Python number
 DenseOrSparse: TypeAlias = Tensor | SparseTensor
 
 
+class ListedAxes(tuple[int, ...]):
+    """`Axes` that were given as a list, which NumPy's reductions refuse."""
+
+
 class LoneAxis(tuple[int, ...]):
     """`Axes` that were given as one integer, for the few rules that treat `0` and `[0]` differently."""
 

@@ -9,6 +9,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import floating, need_choice, need_rank, real_part, same_size, summed
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.reductions import refuse_list
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import less, smaller, symbol
 from tensorcli.values import Array, DType, Record, Tensor, absent, build, from_array, np, unsupported, write
@@ -19,6 +20,7 @@ def norm(x: Tensor, order: object = None, axis: Axes | None = None, keepdims: bo
 
     >>> np.linalg.norm([[3., 4.], [6., 8.]], axis=1)
     """
+    refuse_list(axis)
     dtype, order = real_part(floating(x, "norm")), norms.known_order(order)
     axes = tuple(range(x.rank)) if axis is None else axes_of(x, axis)
     if order is None and (axis is None or len(axes) in (1, 2)):

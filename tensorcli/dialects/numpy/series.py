@@ -37,7 +37,7 @@ def average(x: Tensor, axis: Axes | None = None, weights: Tensor | None = None, 
     if x.count == 0:
         unsupported("the average of nothing is not supported")
     if weights is None:
-        return reduce(MEAN, x, axis, keepdims, floating(x, "average"))
+        return reduce(MEAN, x, axes, keepdims, floating(x, "average"))
     if axis is None or weights.rank != len(axes) or weights.shape == x.shape:
         same_shape("average", x, weights)
     else:

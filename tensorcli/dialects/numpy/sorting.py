@@ -82,7 +82,7 @@ def bincount(x: Tensor, weights: Tensor | None = None, minlength: Size = 0) -> T
     >>> bincount([0, 1, 1, 3])
     """
     need_at_least(minlength, 0, "minlength")
-    return counting.count_values(x, weights, minlength, "int64" if weights is None else "float64")
+    return counting.count_values(x, weights, minlength, "int64" if weights is None or x.count == 0 else "float64")
 
 
 def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: Tensor | None) -> tuple[Tensor, ...]:

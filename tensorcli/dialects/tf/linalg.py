@@ -7,12 +7,14 @@ from typing import Any
 
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import diagonals, linalg, norms
-from tensorcli.ops.accepts import need_kind, need_rank, same_dtype, same_shape, same_size
+from tensorcli.ops.accepts import need_kind, need_rank, refuse_dtypes, same_dtype, same_shape, same_size
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.transpose import matrix_transpose
-from tensorcli.ops.types import Axes
+from tensorcli.ops.types import Axes, LoneAxis
 from tensorcli.shapes import Size, less, size_text
 from tensorcli.values import Array, Failure, Record, Tensor, build, fail, np, operand, unsupported
+
+UNFIT = ("bool", "string", "bfloat16", "int8", "int16", "uint8", "uint16", "uint32", "uint64")
 
 
 def norm(x: Tensor, order: object, axis: Axes | None, keepdims: bool) -> Tensor:
@@ -21,6 +23,8 @@ def norm(x: Tensor, order: object, axis: Axes | None, keepdims: bool) -> Tensor:
     if (order in (1, inf) and "int" in x.dtype) or x.count == 0:
         unsupported("this norm of integers, or of an empty tensor, is not supported")
     dtype = need_kind(x, "fc", "norm")
+    if axis is not None and len(axis) != 2 and not isinstance(axis, LoneAxis):
+        fail("arguments", "the axis of tf.norm is one integer, or a pair of them", raises="ValueError")
     axes = tuple(range(x.rank)) if axis is None else axes_of(x, axis)
     if axis is not None and len(axes) != 1:
         if order not in ("euclidean", "fro", 1, 2, inf):
@@ -69,13 +73,13 @@ def set_diag(x: Tensor, diagonal: Tensor) -> Tensor:
 def tensor_diag(x: Tensor) -> Tensor:
     """The shape is written twice: [n] becomes the diagonal of [n, n]."""
     need_rank(x, "diag", 1)
-    need_kind(x, "iufc", "diag")
+    refuse_dtypes(x, "diag", *UNFIT)
     return build(x.shape * 2, x.dtype, lambda a: np.diagflat(a).reshape(a.shape * 2), x)
 
 
 def tensor_diag_part(x: Tensor) -> Tensor:
     """A shape that is written twice is halved: [n, n] gives its diagonal, [n]."""
-    need_kind(x, "iufc", "diag_part")
+    refuse_dtypes(x, "diag_part", *UNFIT)
     need_rank(x, "diag_part", max(x.rank + x.rank % 2, 2))
     shape: Any = [same_size("diag_part", x, axis, x, axis + x.rank // 2) for axis in range(x.rank // 2)]
     return build(shape, x.dtype, lambda a: a.reshape([np.prod(shape)] * 2).diagonal().reshape(shape), x)

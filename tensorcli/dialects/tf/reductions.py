@@ -11,7 +11,7 @@ from tensorcli.ops.accepts import always, need_kind, need_rank, only, real, real
 from tensorcli.ops.reductions import Reduction, reduce, reducer
 from tensorcli.ops.scans import accumulator
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Tensor, fail, np
+from tensorcli.values import DType, Tensor, fail, np, unsupported
 
 
 def position(x: Tensor, axis: int | None, dtype: DType, how: Reduction) -> Tensor:
@@ -32,6 +32,8 @@ def spread(x: Tensor, axis: Axes | None, keepdims: bool, root: bool) -> Tensor:
 
 def moments(x: Tensor, axes: Axes | None, keepdims: bool) -> tuple[Tensor, Tensor]:
     """(mean, variance), each without the axes given."""
+    if "int" in x.dtype or axes == ():
+        unsupported("the moments of integers, or over no axis, are not supported")
     dtype = need_kind(x, "fc", "moments")
     return reduce(ops.MEAN, x, axes, keepdims, dtype), ops.spread(x, axes, keepdims, dtype, 0, False)
 

@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, same_dtype, same_shape, same_size
+from tensorcli.ops.casts import cast
 from tensorcli.shapes import Size, larger, smaller
 from tensorcli.values import Array, DType, Record, Tensor, build, fail, np, operand, unsupported
 
@@ -98,15 +99,16 @@ def confusion_matrix(
         unsupported("confusion_matrix is supported for vectors")
     for x in (labels, predictions):
         need_rank(x, "confusion_matrix", 1, 1, "it takes class numbers: use tf.argmax on scores and one-hot labels")
-        if x.dtype.startswith("int"):
-            counting.need_ids(x, num_classes, "confusion_matrix")
+    labels, predictions = cast(labels, "int64"), cast(predictions, "int64")
+    for x in (labels, predictions):
+        counting.need_ids(x, num_classes, "confusion_matrix")
     for other in (predictions, weights or labels):
         same_shape("confusion_matrix", labels, other)
     side: Any = larger(*map(counting.places_for, (labels, predictions))) if num_classes is None else num_classes
 
     def kernel(rows: Array, columns: Array, amounts: Array | None) -> Array:
         result = np.zeros((side, side))
-        np.add.at(result, (rows.astype(int), columns.astype(int)), 1 if amounts is None else amounts.astype(dtype))
+        np.add.at(result, (rows, columns), 1 if amounts is None else amounts.astype(dtype))
         return result
 
     return build((side, side), dtype, kernel, labels, predictions, weights)

@@ -161,6 +161,8 @@ def scaled(a: object, b: object, name: str) -> SparseTensor:
     x, factor = to_sparse(POLICY, a, "the left side"), to_tensor(POLICY, b, "the right side")
     if factor.rank:
         factor = resolve("tensorflow.gather_nd")(resolve("tensorflow.broadcast_to")(factor, x.shape), x.indices)
+    if name == "truediv" and factor.data is not None and not factor.data.all():
+        fail("value", "an entry of a sparse tensor cannot be divided by 0", operand(x), at_run=True)
     return entries.with_values(x, resolve(f"tensorflow.{name}")(x.values, factor))
 
 

@@ -78,14 +78,14 @@ def dist(x: Tensor, other: Tensor, p: object = 2) -> Tensor:
 def trace(x: Tensor) -> Tensor:
     """A matrix gives a scalar."""
     need_rank(x, "trace", 2, 2)
-    refuse_dtypes(x, "trace", "bool", "float16", "bfloat16")
+    refuse_dtypes(x, "trace", "bool")
     return diagonals.trace(x, 0, 0, 1, summed(x, "trace"))
 
 
-def triangle_indices(row: int, col: int, offset: int, dtype: DType, upper: bool) -> Tensor:
+def triangle_indices(row: int, col: int, offset: int, dtype: DType | None, upper: bool) -> Tensor:
     """[2, n]: the row and the column of each element of the triangle."""
     need_at_least(min(row, col), 0, "a size")
-    return diagonals.triangle_indices(row, col, offset, upper, dtype)
+    return diagonals.triangle_indices(row, col, offset, upper, dtype or "int64")
 
 
 def solve(a: Tensor, b: Tensor) -> Tensor:
@@ -145,7 +145,7 @@ def matrix_power(x: Tensor, n: int) -> Tensor:
 
 
 NORM = "dim=None, keepdim=False, *, dtype=None"
-INDICES = "row, col, offset=0, *, dtype='int64', device: _ = None"
+INDICES = "row, col, offset=0, *, dtype=None, device: _ = None"
 
 ROWS = [
     Row("norm Tensor.norm", norm, "input: x, p='fro', dim=None, keepdim=False, *, out=None, dtype=None"),

@@ -14,12 +14,43 @@ from tensorcli.ops.reductions import Reduction, locator, reduce, reducer
 from tensorcli.ops.scans import accumulator
 from tensorcli.ops.statistics import covariance
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Record, Tensor, dtypes, fail, unsupported
+from tensorcli.values import DType, Record, Tensor, build, dtypes, fail, np, unsupported
 
 TO_FLOAT = "convert it with .float() first; NumPy would give floats, and TensorFlow would round down"
 
 
-def extreme(x: Tensor, dim: object, keepdim: bool, other: Tensor | None, how: Reduction, where: Reduction) -> object:
+def refuse_keepdim(keepdim: bool | None) -> None:
+    """For a call that has no dim."""
+    if keepdim is not None:
+        hints = ["NumPy and TensorFlow keep every axis then"]
+        fail("arguments", "keepdim needs a dim beside it in PyTorch", hints=hints, raises="TypeError")
+
+
+def _dims(dim: object, keepdim: bool | None) -> Axes | None:
+    """`...` is a dim that was left out, which is not the same as None."""
+    if dim is ...:
+        refuse_keepdim(keepdim)
+    return None if dim is ... or dim is None else to_axes(POLICY, dim, "dim")
+
+
+def total(x: Tensor, dim: object, keepdim: bool | None, dtype: DType | None, how: Reduction = ops.SUM) -> Tensor:
+    """The dims given, or all of them, are removed; with keepdim each becomes 1.
+
+    >>> torch.sum(torch.tensor([[1, 2, 3], [4, 5, 6]]), dim=1)
+    """
+    return reduce(how, x, _dims(dim, keepdim), bool(keepdim), dtype or summed(x, "sum"))
+
+
+def logsumexp(x: Tensor, dim: Axes, keepdim: bool = False) -> Tensor:
+    """The dims given are removed; with keepdim each becomes 1."""
+    if not dim:
+        unsupported("logsumexp over an empty list of dims is not supported")
+    return reduce(ops.LOGSUMEXP, x, dim, keepdim, floating(x, "logsumexp"))
+
+
+def extreme(
+    x: Tensor, dim: object, keepdim: bool | None, other: Tensor | None, how: Reduction, where: Reduction
+) -> object:
     """Of everything: a scalar. Along a dim: (values, indices), without that dim. Against a tensor: elementwise.
 
     >>> torch.max(torch.tensor([[1, 9, 3], [7, 5, 6]]), dim=1)
@@ -28,12 +59,13 @@ def extreme(x: Tensor, dim: object, keepdim: bool, other: Tensor | None, how: Re
         return resolve(f"torch.{how.name}imum")(x, dim if other is None else other)
     need_kind(x, "biuf", how.name)
     if dim is None:
+        refuse_keepdim(keepdim)
         return reduce(how, x, None, False, x.dtype)
     if isinstance(dim, list | tuple | float):
         message = f"{how.name} takes one dim or a tensor, not a {type(dim).__name__}"
         hint = "to bound by a number, use clamp" if isinstance(dim, float) else f"a{how.name} takes several dims"
         fail("argument-type", message, hints=[hint], raises="TypeError")
-    axis = (to_int(POLICY, dim, "dim"),)
+    axis, keepdim = (to_int(POLICY, dim, "dim"),), bool(keepdim)
     values = reduce(how, x, axis, keepdim, x.dtype)
     return Record(f"torch.return_types.{how.name}", values=values, indices=reduce(where, x, axis, keepdim, "int64"))
 
@@ -45,19 +77,21 @@ def aminmax(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Record:
     return Record("torch.return_types.aminmax", min=low, max=high)
 
 
-def mean(x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType | None, how: Reduction = ops.MEAN) -> Tensor:
+def mean(x: Tensor, dim: object, keepdim: bool | None, dtype: DType | None, how: Reduction = ops.MEAN) -> Tensor:
     """The dims given, or all of them, are removed; with keepdim each becomes 1.
 
     >>> torch.mean(torch.tensor([[1., 2., 3.], [4., 5., 6.]]), dim=1)
     """
     if dtype is not None and not dtypes.is_inexact(dtype):
         fail("dtype", f"the dtype of a mean must be a float in PyTorch, not {dtype}")
-    return reduce(how, x, axis, keepdims, dtype or need_kind(x, "fc", "mean", TO_FLOAT))
+    if how is ops.NANMEAN:
+        need_kind(x, "fc", "nanmean", TO_FLOAT)
+    return reduce(how, x, _dims(dim, keepdim), bool(keepdim), dtype or need_kind(x, "fc", "mean", TO_FLOAT))
 
 
-def prod(x: Tensor, dim: int | None, keepdim: bool, dtype: DType | None) -> Tensor:
+def prod(x: Tensor, dim: int | None, keepdim: bool | None, dtype: DType | None) -> Tensor:
     """One dim, or all of them, is removed; with keepdim it becomes 1."""
-    return reduce(ops.PROD, x, None if dim is None else (dim,), keepdim, dtype or summed(x, "prod"))
+    return reduce(ops.PROD, x, _dims(... if dim is None else dim, keepdim), bool(keepdim), dtype or summed(x, "prod"))
 
 
 def truth(x: Tensor, axis: Axes | None, keepdims: bool, how: Reduction) -> Tensor:
@@ -70,19 +104,19 @@ def spread(
     x: Tensor,
     dim: object,
     unbiased: object,
-    keepdim: bool,
+    keepdim: bool | None,
     correction: float | None,
     root: bool,
     with_mean: bool = False,
 ) -> object:
     """The dims given, or all of them, are removed. The squares are divided by their count less 1."""
     if isinstance(dim, bool):
-        dim, unbiased = None, dim
+        dim, unbiased = ..., dim
     if unbiased is not None and correction is not None:
         fail("arguments", "give unbiased or correction, not both", raises="TypeError")
     if correction is None:
         correction = unbiased is None or to_bool(POLICY, unbiased, "unbiased")
-    axis = None if dim is None else to_axes(POLICY, dim, "dim")
+    axis, keepdim = _dims(dim, None if unbiased is None else keepdim), bool(keepdim)
     dtype = need_kind(x, "fc", "std" if root else "var", TO_FLOAT)
     result = ops.spread(x, axis, keepdim, real_part(dtype), correction, root)
     return (result, reduce(ops.MEAN, x, axis, keepdim, dtype)) if with_mean else result
@@ -91,8 +125,9 @@ def spread(
 def diff(x: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None) -> Tensor:
     """The dim shrinks by n: each element is the next one less this one."""
     parts = [part for part in (prepend, x, append) if part is not None]
-    joined = concat(parts, dim) if parts[1:] else x
-    return scans.diff(joined if n else x, n, dim)
+    if not n and x.rank and not parts[1:]:
+        return build(x.shape, x.dtype, np.asarray, x)
+    return scans.diff(concat(parts, dim) if parts[1:] and n else x, n, dim)
 
 
 def cov(x: Tensor, correction: int | None = None) -> Tensor:
@@ -109,9 +144,10 @@ def implicit_softmax(x: Tensor, dim: int | None, dtype: DType | None, log: bool 
 
 
 PLAIN = "input: x, dim: axis = None, keepdim: keepdims = False, *, out=None"
-TYPED = "input: x, dim: axis = None, keepdim: keepdims = False, *, dtype=None, out=None"
-EXTREME = "input: x, dim=None, keepdim=False, *, other=None, out=None"
-SPREAD = "input: x, dim=None, unbiased=None, keepdim=False, *, correction=None, out=None"
+TYPED = "input: x, dim=..., keepdim=None, *, dtype=None, out=None"
+NAN_TYPED = "input: x, dim=None, keepdim=False, *, dtype=None"
+EXTREME = "input: x, dim=None, keepdim=None, *, other=None, out=None"
+SPREAD = "input: x, dim=..., unbiased=None, keepdim=None, *, correction=None, out=None"
 ALONG = "input: x, dim: axis, dtype=None"
 RUNNING = "input: x, dim: axis, *, dtype=None, out=None"
 IMPLICIT = "input: x, dim=None, _stacklevel: _ = 3, dtype=None"
@@ -119,11 +155,11 @@ GUESSES = "Without a dim it is 0 for 0, 1 or 3 axes, and otherwise 1."
 SAMPLE = "Divides by n - 1 by default, where NumPy and TensorFlow divide by n."
 
 ROWS = [
-    Row("sum Tensor.sum", reducer(ops.SUM, summed), TYPED),
-    Row("nansum Tensor.nansum", reducer(ops.NANSUM, summed), TYPED),
-    Row("prod Tensor.prod", prod, "input: x, dim=None, keepdim=False, *, dtype=None"),
+    Row("sum Tensor.sum", total, TYPED),
+    Row("nansum Tensor.nansum", total, NAN_TYPED, how=ops.NANSUM),
+    Row("prod Tensor.prod", prod, "input: x, dim=None, keepdim=None, *, dtype=None"),
     Row("mean Tensor.mean", mean, TYPED, "Integers are refused."),
-    Row("nanmean Tensor.nanmean", mean, TYPED, how=ops.NANMEAN),
+    Row("nanmean Tensor.nanmean", mean, NAN_TYPED, how=ops.NANMEAN),
     Row("max Tensor.max", extreme, EXTREME, how=ops.MAX, where=ops.ARGMAX),
     Row("min Tensor.min", extreme, EXTREME, how=ops.MIN, where=ops.ARGMIN),
     Row("amax Tensor.amax", reducer(ops.MAX, only("biuf")), PLAIN),
@@ -136,11 +172,7 @@ ROWS = [
     Row(
         "count_nonzero Tensor.count_nonzero", reducer(ops.COUNT_NONZERO, always("int64")), "input: x, dim: axis = None"
     ),
-    Row(
-        "logsumexp special.logsumexp Tensor.logsumexp",
-        reducer(ops.LOGSUMEXP, floating),
-        "input: x, dim: axis, keepdim: keepdims = False",
-    ),
+    Row("logsumexp special.logsumexp Tensor.logsumexp", logsumexp, "input: x, dim, keepdim=False"),
     Row("var Tensor.var", spread, SPREAD, SAMPLE, root=False),
     Row("std Tensor.std", spread, SPREAD, SAMPLE, root=True),
     Row("var_mean", spread, SPREAD, SAMPLE, root=False, with_mean=True),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.reductions import refuse_keepdim
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, refuse_dtypes, same_dtype, several
 from tensorcli.ops.axes import axis_of
@@ -63,11 +64,12 @@ def _lower_middle(rows: Array) -> Array:
     return np.where(np.isnan(rows[..., -1]), np.argmax(np.isnan(rows), -1), (rows.shape[-1] - 1) // 2)
 
 
-def median(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | Record:
+def median(x: Tensor, dim: int | None = None, keepdim: bool | None = None) -> Tensor | Record:
     """Of everything: a scalar. Along a dim: (values, indices), without that dim."""
     need_kind(x, "iuf", "median")
     if dim is not None:
-        return _chosen(x, dim, keepdim, "median", _lower_middle)
+        return _chosen(x, dim, bool(keepdim), "median", _lower_middle)
+    refuse_keepdim(keepdim)
 
     def kernel(a: Array) -> Any:
         return (line := np.sort(a, None))[_lower_middle(line)] if a.size else np.float32("nan")
@@ -88,7 +90,7 @@ def mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> Record:
 
 def running_extreme(x: Tensor, dim: int, name: str) -> Record:
     """(values, indices), both of the shape of the input."""
-    along = lone_axis(x, dim)
+    along = 0 if x.count == 0 else lone_axis(x, dim)
 
     def kernel(a: Array) -> tuple[Array, Array]:
         rows = np.atleast_1d(a).swapaxes(along, -1)
@@ -169,7 +171,7 @@ ROWS = [
     Row("argsort Tensor.argsort", argsort, SORT),
     Row("topk Tensor.topk", topk, "input: x, k, dim=-1, largest=True, sorted: _ = True"),
     Row("kthvalue Tensor.kthvalue", kthvalue, "input: x, k, dim=-1, keepdim=False"),
-    Row("median Tensor.median", median, "input: x, dim=None, keepdim=False", "Of two middle values it is the lower."),
+    Row("median Tensor.median", median, "input: x, dim=None, keepdim=None", "Of two middle values it is the lower."),
     Row("mode Tensor.mode", mode, "input: x, dim=-1, keepdim=False"),
     Row("cummax Tensor.cummax", running_extreme, "input: x, dim", name="cummax"),
     Row("cummin Tensor.cummin", running_extreme, "input: x, dim", name="cummin"),
