@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tensorcli.diagnose.arithmetic import factors_of, history_of, history_text, product_text
@@ -35,8 +36,7 @@ def size_reason(scene: Scene, site: Site) -> str:
     call = call_around(site.span)
     where = f"{name_of(call.node)} is given" if call and name_of(call.node) else "this line sets"
     if len(factors_of(own)) > 1 or len(factors_of(other)) > 1:
-        shown = product_text(own) if site.operations and not isinstance(site.size, bool) else value
-        return f"{shown} comes from here, and meets {product_text(other)}"
+        return f"{product_text(own)} comes from here, and meets {product_text(other)}"
     if site.operations:
         return f"{where} {value}, which leads to {size_text(own)} where there is {size_text(other)}"
     return f"{where} {value}, and the other side has {size_text(other)}"
@@ -46,9 +46,8 @@ def _parity(scene: Scene) -> str | None:
     """For a size that was halved and then doubled."""
     assert scene.clash is not None
     for size, other in (scene.clash[:2], scene.clash[1::-1]):
-        if isinstance(size, int) and isinstance(other, int) and abs(size - other) == 1 and other % 2:
-            if other in history_of(size):
-                return f": {other} is odd, so halving and doubling do not bring it back"
+        if isinstance(size, int) and other == size + 1 and size % 2 == 0 and other in history_of(size):
+            return f": {other} is odd, so halving and doubling do not bring it back"
     return None
 
 
@@ -80,8 +79,15 @@ def step_reason(step: Step) -> str:
 
 def _suspects(scene: Scene) -> Iterator[tuple[float, Span, str]]:
     """Places that may be to blame although no edit of them was proved."""
-    if inferred := _inferred_reason(scene):
-        yield -1, *inferred
+    for span, operand in scene.definitions:
+        name = re.split(r"\W", operand.name)[0]
+        yield (
+            1.1,
+            span,
+            f"{name} is made here" + f", as {operand.dtype}{shape_text(operand.shape)}" * (name == operand.name),
+        )
+    for label in scene.finding.labels:
+        yield 1.3, label.span, label.text
     for site in scene.sites:
         how = site.origin.how
         if how in ("literal", "short-batch", "index", "length", "computed", "data"):
@@ -99,7 +105,7 @@ def _suspects(scene: Scene) -> Iterator[tuple[float, Span, str]]:
                 or len(before.shape) != len(step.shape)
                 or sorted(map(str, before.shape)) == sorted(map(str, step.shape))
             )
-            yield (1.2 if regrouped else 2.5) + distance * 0.4, step.span, step_reason(step)
+            yield (1.2 if regrouped else 2.5) + distance * 0.4, step.layer or step.span, step_reason(step)
     for depth, call in enumerate(reversed(scene.finding.stack)):
         yield 4 + depth, call, f"{brief(call, 'this call')} leads here"
 
@@ -120,18 +126,20 @@ def _chain(scene: Scene, span: Span) -> Sequence[Step]:
     return best if len(best) > 1 else ()
 
 
-def causes_of(scene: Scene, fixes: Iterable[Candidate], progress: Iterable[Candidate]) -> list[Cause]:
-    """An edit that mends the program is the best evidence, then one that gets further, then nearness."""
-    ranked = [(-100 + fix.cost, fix.span, fix.reason) for fix in fixes]
-    ranked += [(candidate.cost * 0.3, candidate.span, candidate.reason) for candidate in progress]
-    ranked += _suspects(scene)
+def causes_of(
+    scene: Scene, warned: Iterable[tuple[Span, str]], fixes: Sequence[Candidate], progress: Iterable[Candidate]
+) -> list[Cause]:
+    """A warning on the way is the best evidence, then an edit that mends the program, then one that gets further."""
     inferred = _inferred_reason(scene)
-    ranked += [(-200, *inferred)] if inferred else []
+    ranked = [(-200.0, span, reason) for span, reason in [*filter(None, [inferred]), *warned]]
+    ranked += [(-100 + fix.cost, fix.span, fix.reason) for fix in fixes]
+    ranked += [(candidate.cost * 0.5, candidate.span, candidate.reason) for candidate in progress]
+    ranked += _suspects(scene)
     assert scene.finding.span is not None
     lines = {(scene.finding.span.source, scene.finding.span.line)}
     causes: list[Cause] = []
     for _, span, reason in sorted(ranked, key=lambda entry: entry[0]):
-        if (span.source, span.line) not in lines and len(causes) < MAX_CAUSES:
+        if reason and (span.source, span.line) not in lines and len(causes) < MAX_CAUSES:
             lines.add((span.source, span.line))
             causes.append(Cause(span, reason, () if causes else _chain(scene, span)))
     return causes

@@ -15,6 +15,7 @@ from tensorcli.values import SparseTensor, Tensor
 
 MAX_FINDINGS = 20
 MAX_SEARCHES = 3
+SILENT_CODES = ("all-pairs", "along-batch", "batch-changed", "mixed-axes", "singleton-axis", "squeezed-batch")
 
 
 def inquire(session: Session, report: Report) -> None:
@@ -24,6 +25,8 @@ def inquire(session: Session, report: Report) -> None:
     for position, finding in enumerate((errors + warnings)[:MAX_FINDINGS]):
         # A fix must leave the whole program clean, which one of several errors cannot.
         mendable = errors in ([], [finding]) and position < MAX_SEARCHES
+        if not any(event is finding for event in report.events):
+            continue
         try:
             _inquire_into(finding, session, report, mendable)
         except Exception:
@@ -32,13 +35,25 @@ def inquire(session: Session, report: Report) -> None:
                 raise
 
 
+def _omens(scene: Scene, report: Report) -> list[Diagnostic]:
+    """The warnings on the way to an error: each is better evidence of its cause than any search."""
+    places = {scene.place, *(step.span for step in scene.steps)}
+    warnings = (found for found in report.diagnostics if found.severity == "warning" and found.span in places)
+    return [found for found in warnings if scene.finding.severity == "error" and found.code in SILENT_CODES]
+
+
 def _inquire_into(finding: Diagnostic, session: Session, report: Report, mendable: bool) -> None:
-    scene, trials = Scene(finding, session.variables), Trials(session, report, finding)
+    scene = Scene(finding, session.variables)
+    omens = _omens(scene, report)
+    report.events = [event for event in report.events if not any(event is omen for omen in omens)]
+    trials = Trials(session, report, finding)
     if mendable:
-        trials.search(candidates(scene))
+        early = [move for omen in omens for move in candidates(Scene(omen, session.variables))]
+        trials.search([*(move._replace(cost=move.cost - 0.6) for move in early), *candidates(scene)])
     finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, finding)) for fix in trials.fixes]
-    found = causes_of(scene, (fix.candidate for fix in trials.fixes), trials.progress)
-    finding.causes = [*finding.causes, *found][:3]
+    finding.hints += [omen.message for omen in omens if omen.span and omen.span.line == scene.place.line]
+    warned = [(omen.span, omen.message) for omen in omens if omen.span]
+    finding.causes = causes_of(scene, warned, [fix.candidate for fix in trials.fixes], trials.progress)
 
 
 def _outcome(fix: Checked, finding: Diagnostic) -> str:

@@ -37,6 +37,24 @@ def call_around(span: Span) -> Span | None:
     return span.of(found) if isinstance(found, ast.Call) else None
 
 
+def definition_of(span: Span) -> Span | None:
+    """The value last assigned, above `span` and in its function, to the variable that it is or that it indexes."""
+    node = span.node
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    if not isinstance(node, ast.Name):
+        return None
+    scope = next((outer for outer in around(span) if isinstance(outer, ast.FunctionDef | ast.Module)), node)
+    found, pending = None, list(getattr(scope, "body", ()))
+    for inner in pending:
+        if isinstance(inner, ast.Assign) and (inner.end_lineno or 0) < node.lineno:
+            named = any(getattr(target, "id", None) == node.id for target in spread(inner.targets))
+            found = inner if named and (found is None or found.lineno < inner.lineno) else found
+        elif not isinstance(inner, ast.FunctionDef | ast.ClassDef):
+            pending += [child for child in ast.iter_child_nodes(inner) if isinstance(child, ast.stmt)]
+    return found and span.of(found.value)
+
+
 def name_of(node: ast.AST) -> str:
     """The last word of a name, an attribute or a call."""
     node = node.func if isinstance(node, ast.Call) else node

@@ -18,7 +18,8 @@ EFFORT_FOR_MORE_FIXES = 2500
 EFFORT_FOR_ONE_FIX = 40_000
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
 MAX_TRIALS = 80
-COST_SPREAD = 2.5  # a candidate that costs this much more than a fix is not worth showing beside it
+MAX_COST = 4.0  # past this an edit may well run, but is too unlikely to be what the author meant
+COST_SPREAD = 1.5  # a candidate that costs this much more than a fix is not worth showing beside it
 SECONDS_FOR_A_TRIAL = 2.0
 
 
@@ -43,15 +44,15 @@ class Trials:
         for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
             if self._is_over(candidate):
                 return
-            mended = any(checked.candidate.span == candidate.span for checked in self.fixes)
+            mended = any(checked.candidate.span.line == candidate.span.line for checked in self.fixes)
             if candidate.edits and not mended and tuple(candidate.edits) not in seen:
                 seen.add(tuple(candidate.edits))
                 self._try(candidate)
 
     def _is_over(self, candidate: Candidate) -> bool:
         if not self.fixes:
-            return self._spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
-        too_costly = candidate.cost > self.fixes[0].candidate.cost + COST_SPREAD
+            return candidate.cost > MAX_COST or self._spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
+        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + COST_SPREAD, MAX_COST)
         return too_costly or len(self.fixes) == 3 or self._spent > EFFORT_FOR_MORE_FIXES
 
     def _recurs(self) -> bool:

@@ -69,6 +69,7 @@ class Diagnostic:
         self.clash = clash
         self.shapes: list[Sequence[Size | None]] = [operand.shape for operand in operands]
         self.stack: list[Span] = []  # the calls that led to `span`, outermost first
+        self.steps: list[Step] = []  # of every tensor that the failing operation got, named or not
         self.built_at: Span | None = None  # for a failure while a graph runs: the line that built the node
         self.causes: list[Cause] = []
         self.fixes: list[Fix] = []

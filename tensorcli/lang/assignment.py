@@ -39,7 +39,7 @@ def assign(target: ast.expr, value: Any, frame: Frame, statement: ast.AST | None
         at(statement or target, frame, container, key, value)
         set_item(container, key, value)
     elif isinstance(target, ast.Tuple | ast.List):
-        at(statement or target, frame)
+        at(statement or target, frame, value)
         for inner, item in zip(target.elts, _unpacked(target.elts, value, frame)):
             assign(inner.value if isinstance(inner, ast.Starred) else inner, item, frame)
 

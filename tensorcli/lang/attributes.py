@@ -74,6 +74,8 @@ def find_attribute(value: Any, name: str) -> Any:
         return value.title.rpartition(".")[2]
     if isinstance(value, Builtin) and (member := value.member(name)) is not None:
         return member
+    if isinstance(value, Builtin) and (member := value.member(name)) is not None:
+        return member
     if isinstance(value, NativeType):
         return methods.find_unbound(value.host_type, name)
     if name == "value" and isinstance(value, int | Expr):

@@ -6,7 +6,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.lang.frames import seen
+from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.natives import type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.shapes import cursor
@@ -45,6 +45,7 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     if type(kind) is not type or issubclass(kind, tuple) or kind.__new__ is not object.__new__:
         return kind(*args, **kwargs)
     instance = object.__new__(kind)
+    fresh(instance.__dict__)
     if kind.__init__ is object.__init__:
         if args or kwargs:
             type_error(f"{kind.__name__}() takes no arguments")

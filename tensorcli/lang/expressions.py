@@ -91,6 +91,7 @@ def _passed(node: ast.expr, frame: Frame) -> Any:
     """An argument or an item. A size remembers this use of it, where a fix may put another."""
     value = evaluate(node, frame)
     if (type(value) is Traced or type(value) is Expr) and not isinstance(node, _WRITTEN_IN_PLACE):
+        node.__dict__["size"] = value
         name = getattr(node, "id", None) or getattr(node, "attr", None)
         return value.with_origin(Origin("name" if name else "use", frame.place(node), (value,), name))
     return value

@@ -57,7 +57,7 @@ def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
         if cause is not None:
             if changes:
                 current().spoil(receiver, blurred())
-            return unknown_of(cause, None)
+            return unknown_of(cause, int if name in ("find", "rfind", "index", "count") else None)
         if name in ("center", "ljust", "rjust", "zfill") and args and isinstance(args[0], int):
             check_length(args[0], "string")
         if name == "replace" and len(args) > 1 and isinstance(args[1], kind) and isinstance(args[0], kind):
@@ -222,6 +222,7 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "append": append,
         "extend": extend,
         "insert": lambda items, _, item: append(items, item),
+        "appendleft": append,
         "pop": _pop_open,
         "popleft": _pop_open,
         "clear": lambda items: current().spoil(items, OpenList(symbol(low=0), items.sample)),

@@ -17,6 +17,7 @@ from tensorcli.shapes import Expr, Size, bounds, symbol, symbols_in
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
+from tensorcli.values.tensor import Storage
 
 Guess = Callable[[Size], Any]  # the value after so many more passes
 
@@ -104,6 +105,8 @@ class Widening:
                     if inner not in before and inner not in self.growing and inner not in journal.fresh:
                         (self.growing if isinstance(seen(held), OpenList) else self.lost)[inner] = held
             elif isinstance(container, dict) and isinstance(before, dict):
+                if isinstance(container.get("storage"), Storage) and container["shape"] is before["shape"]:
+                    continue  # a tensor's flags, such as requires_grad
                 for name, new in list(container.items()):
                     old = before.get(name, ABSENT)
                     if old is not new and not (container is self.scope and name in self.ignored):

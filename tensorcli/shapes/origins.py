@@ -121,7 +121,7 @@ def root_of(size: object) -> Origin | None:
 class Step:
     """One tensor's place in the flow of a program: the op that made it, and from which tensors."""
 
-    __slots__ = ("depth", "dialect", "dtype", "name", "op", "parents", "shape", "span")
+    __slots__ = ("depth", "dialect", "dtype", "layer", "name", "op", "parents", "shape", "span")
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
         depth = 1 + max([parent.depth for parent in parents]) if parents else 0
@@ -130,6 +130,7 @@ class Step:
         self.shape = shape
         self.dtype = dtype
         self.dialect = ""
+        self.layer: Span | None = None  # where the layer that made the tensor was constructed
         self.name: str | None = None  # the first variable that held the tensor
         self.parents = parents if depth < MAX_DEPTH else ()
         self.depth: int = depth if depth < MAX_DEPTH else 0

@@ -6,11 +6,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Label, Operand
-from tensorcli.shapes import cursor
+from tensorcli.shapes import Step, cursor
 from tensorcli.values.context import current
 
 if TYPE_CHECKING:
     from tensorcli.values.unknown import Unknown
+
+
+def _step_of(value: object) -> Step | None:
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    step = getattr(first, "__dict__", {}).get("step")
+    return step if isinstance(step, Step) else None
 
 
 class Failure(Exception):
@@ -25,6 +31,7 @@ class Failure(Exception):
         if diagnostic.span is None:
             diagnostic.span = cursor.span
             diagnostic.stack = list(current().stack)
+            diagnostic.steps = [step for value in current().operands if (step := _step_of(value))]
         self.diagnostic = diagnostic
         self.raises = raises
         self.at_run = at_run

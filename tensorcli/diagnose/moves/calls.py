@@ -99,19 +99,19 @@ def _rank_at(scene: Scene, call: Call) -> int:
 def change_axis(scene: Scene) -> Iterator[Candidate]:
     for call in calls_in(scene):
         nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in _AXIS_KEYWORDS]
-        takes_axes = _TAKES_AXES.match(call.name)
-        nodes += call.node.args[-1:] if call.name in ("chunk", "split") else call.node.args if takes_axes else []
+        takes_axes = _TAKES_AXES.match(call.name) or call.name in ("Softmax", "LogSoftmax", "Concatenate")
+        nodes += call.node.args[2:] if call.name in ("chunk", "split") else call.node.args if takes_axes else []
         axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) is not None]
         rank = _rank_at(scene, call)
         if len(axes) > 2:
             for left, right in pairwise(axes):
-                yield call.candidate(1.3, f"swap the axes {left.text} and {right.text}", syntax.swap(left, right))
+                yield call.candidate(1.1, f"swap the axes {left.text} and {right.text}", syntax.swap(left, right))
             continue
         for span in axes:
             old = syntax.integer_in(span.node) or 0
             for new in sorted(range(rank), key=lambda new: abs(new - 1.1)):
                 if new not in (old, old + rank):
-                    cost = 1.4 + 0.1 * abs(new - 1.1) - 0.8 * (call.span == scene.place and "axis" in scene.code)
+                    cost = 1.1 + 0.1 * abs(new - 1.1) - 0.8 * (call.span == scene.place and "axis" in scene.code)
                     yield call.candidate(cost, f"use axis {new}, not {old}", [Edit.replace(span, str(new))])
         if takes_axes and not axes and not nodes[1:] and not re.search("transpose|permute|size", call.name):
             yield from _add_axis(scene, call, rank)
@@ -139,7 +139,9 @@ def change_pattern(scene: Scene) -> Iterator[Candidate]:
                 for pair in re.finditer(r"(?=(\w)()(\w))" if letters else r"(?=(\b\w+)( +)(\w+)\b)", span.text):
                     start = span.offsets[0]
                     edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
-                    yield call.candidate(1.9, f"swap {pair[1]} and {pair[3]} in the pattern", [edit])
+                    yield call.candidate(
+                        1.2 + ("1" in pair.groups()), f"swap {pair[1]} and {pair[3]} in the pattern", [edit]
+                    )
 
 
 def switch_option(scene: Scene) -> Iterator[Candidate]:
@@ -148,7 +150,7 @@ def switch_option(scene: Scene) -> Iterator[Candidate]:
             if keyword.arg in _SWITCHES.split() and isinstance(keyword.value, ast.Constant):
                 text = f"{keyword.arg}={not keyword.value.value}"
                 yield call.candidate(
-                    0.9 + 0.5 * bool(keyword.value.value), f"set {text}", syntax.with_argument(call.span, text)
+                    0.3 + 0.6 * bool(keyword.value.value), f"set {text}", syntax.with_argument(call.span, text)
                 )
         for cost, text in _missing_options(scene, call):
             if syntax.keyword_in(call.node, text.partition("=")[0]) is None or text.startswith("dtype"):
@@ -254,7 +256,7 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
 
 
 def drop_call(scene: Scene) -> Iterator[Candidate]:
-    for span, (step, distance) in list(scene.calls.items())[:MAX_CALLS]:
+    for span, (step, distance) in sorted(scene.calls.items(), key=lambda item: item[1][1])[:MAX_CALLS]:
         name = syntax.name_of(span.node)
         droppable = _ONLY_REARRANGES.match(name) or (scene.code == "dtype" and name in _CASTS)
         subject = syntax.subject_of(span) if droppable else None
@@ -278,6 +280,19 @@ def change_index(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(
                     1.3 + 0.2 * distance, "keep the axis", [Edit.replace(part, f"{part.text}:{end}")], span, reason
                 )
+        measures = syntax.name_of(span.node.value) in ("shape", "size", "get_shape", "as_list")
+        for part in map(span.of, parts[:1] if measures else ()):
+            for axis in (
+                {0, 1, 2, -1} - {syntax.integer_in(part.node)} if syntax.integer_in(part.node) is not None else ()
+            ):
+                reason = f"this is the size of axis {part.text}"
+                yield Candidate(
+                    1.3 + 0.05 * (axis % 4), f"measure axis {axis}", [Edit.replace(part, str(axis))], span, reason
+                )
+        for left, right in pairwise(map(span.of, parts)):
+            if left.text != right.text:
+                title = f"swap {left.text} and {right.text} in the index"
+                yield Candidate(1.5 + 0.2 * distance, title, syntax.swap(left, right), span, reason)
         numpy = syntax.modules_in(span.source).get("numpy")
         if (
             step is None
@@ -290,4 +305,18 @@ def change_index(scene: Scene) -> Iterator[Candidate]:
             )
 
 
-MOVES = (change_axis, change_pattern, switch_option, use_sibling, use_operator, drop_call, change_index)
+def change_rank(scene: Scene) -> Iterator[Candidate]:
+    """A declared shape gains or loses a last size of 1, or has its channels on the other side."""
+    for call in calls_in(scene):
+        declares = call.name in ("Input", "placeholder", "InputLayer")
+        nodes = [k.value for k in call.node.keywords if k.arg in ("shape", "input_shape")] + call.node.args * declares
+        for span in (call.span.of(node) for node in nodes if isinstance(node, ast.Tuple | ast.List) and node.elts):
+            *others, last = (span.of(item).text for item in getattr(span.node, "elts", ()))
+            shapes = [(2.0, [*others, last, "1"]), (2.0, others if last == "1" else []), (2.4, [last, *others])]
+            for cost, sizes in [*shapes, (2.4, [*others[1:], last, *others[:1]])]:
+                text = span.text[0] + ", ".join(sizes) + "," * (len(sizes) == 1 and span.text[0] == "(") + span.text[-1]
+                if sizes and text != span.text:
+                    yield call.candidate(cost, f"declare the shape {text}", [Edit.replace(span, text)])
+
+
+MOVES = (change_rank, change_axis, change_pattern, switch_option, use_sibling, use_operator, drop_call, change_index)

@@ -88,43 +88,32 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
     ]
     module = next((call.text.rpartition("(")[0].rpartition(".")[0] for call in earlier), module)
     statements = [run.of(node) for node in (run.node, *syntax.around(run)) if isinstance(node, ast.stmt)]
-    # Initializing inside a loop would start training afresh on each pass.
-    start = next((span for span in reversed(statements) if isinstance(span.node, ast.For | ast.While)), statements[0])
+    # Initializing inside a loop starts training afresh on each pass, so that comes second.
+    outside = next((span for span in reversed(statements) if isinstance(span.node, ast.For | ast.While)), statements[0])
     subject = syntax.subject_of(run)
-    for kind in ("global", "local"):
-        initializer = f"{module}.{kind}_variables_initializer()"
-        text = (
-            f"{subject.text}.run({initializer})"
-            if subject and syntax.name_of(run.node) == "run"
-            else f"{initializer}.run()"
-        )
-        if kind == "local" or not earlier:
-            yield Candidate(
-                1,
-                f"run the {kind} initializer first",
-                syntax.line_before(start, text),
-                start,
-                "no initializer runs before this",
+    for extra, start in enumerate(dict.fromkeys((outside, statements[0]))):
+        for kind in ("global", "local"):
+            initializer = f"{module}.{kind}_variables_initializer()"
+            by_session = subject is not None and syntax.name_of(run.node) == "run"
+            added = syntax.line_before(
+                start, f"{subject.text}.run({initializer})" if subject and by_session else f"{initializer}.run()"
             )
-            continue
-        for call in earlier[:2]:
-            reason = "this initializer covers only some of the variables, or those that exist so far"
-            if call.text != initializer:
-                yield Candidate(0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason)
-            whole = syntax.statement_of(call)
-            removal = (
-                [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], "")]
-                if isinstance(whole.node, ast.Expr) and whole.line > 1
-                else []
-            )
-            for cost, extra in ((0.6, removal), (0.8, [])):
+            if kind == "local" or not earlier:
                 yield Candidate(
-                    cost,
-                    "initialize after every variable exists",
-                    [*extra, *syntax.line_before(start, text)],
-                    call,
-                    reason,
+                    1 + extra, f"run the {kind} initializer first", added, start, "no initializer runs before this"
                 )
+            for call in earlier[:2] if kind == "global" else ():
+                yield from _initialize_later(call, initializer, added, extra)
+
+
+def _initialize_later(call: Span, initializer: str, added: list[Edit], extra: float) -> Iterator[Candidate]:
+    reason = "this initializer covers only the variables that it names, or those that exist so far"
+    if call.text != initializer:
+        yield Candidate(0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason)
+    whole = syntax.statement_of(call)
+    if isinstance(whole.node, ast.Expr) and whole.line > 1:
+        added = [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], ""), *added]
+    yield Candidate(0.6 + extra, "initialize after every variable exists", added, call, reason)
 
 
 def _fed_elsewhere(run: Span) -> Iterator[tuple[str, str]]:

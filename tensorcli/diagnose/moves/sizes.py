@@ -13,6 +13,7 @@ from tensorcli.diagnose.causes import size_reason
 from tensorcli.diagnose.scene import Candidate, Scene, Site
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
+from tensorcli.lang.frames import last_size
 from tensorcli.shapes import Size, origin_of, root_of
 from tensorcli.source import Edit, Span
 
@@ -23,23 +24,48 @@ _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
 )
 _RESHAPES = ("reshape", "view", "Reshape")
+_OWN_KEYWORDS = ("in_features", "out_features", "in_channels", "out_channels", "filters", "units", "size", "shape")
 _WINDOW_KEYWORDS = re.compile(r"kernel|stride|pad|dilation|pool|ksize")
 
 
 def _cost(scene: Scene, site: Site) -> float:
     """The model changes before the data does, and what is near the failure before what is far."""
-    cost = 1 + min(site.operations, 10) * 0.25
+    cost = 1 + min(site.operations, 10) * 0.15
     users = [other for other in scene.sites if other.side == site.side and root_of(other.size) is root_of(site.size)]
-    calls = [call for user in users if (call := syntax.call_around(user.span)) is not None]
-    if any(_MAKES_DATA.search(syntax.name_of(call.node)) and not _is_weight(call) for call in calls):
+    calls = [(user.span, call) for user in users if (call := syntax.call_around(user.span)) is not None]
+    if any(_MAKES_DATA.search(syntax.name_of(call.node)) and not _is_weight(call) for _, call in calls):
+        cost += 0.7
+    if any(_is_window(*use) for use in calls) or any(isinstance(node, ast.Slice) for node in syntax.around(site.span)):
         cost += 1.2
-    if any(
-        isinstance(node, ast.keyword) and _WINDOW_KEYWORDS.search(node.arg or "") for node in syntax.around(site.span)
-    ):
-        cost += 0.5
     # Of a layer and the one before it, the later one adapts.
     later = max((other.span.line for other in scene.sites if other.side != site.side), default=0) <= site.span.line
     return cost + (0 if later else 0.2)
+
+
+def _is_window(span: Span, call: Span) -> bool:
+    """Whether a size is a kernel, a stride or a padding, which are the design of a model."""
+    keyword = next((node.arg for node in syntax.around(span) if isinstance(node, ast.keyword)), None)
+    if keyword is not None:
+        return bool(_WINDOW_KEYWORDS.search(keyword))
+    assert isinstance(call.node, ast.Call)
+    name = syntax.name_of(call.node)
+    counts = 2 if re.match(r"Conv\w*\dd", name) else 1 if name.startswith("Conv") else 0
+    return bool(re.search("conv|pool", name, re.IGNORECASE)) and span.node not in call.node.args[:counts]
+
+
+def _confusion(scene: Scene) -> float:
+    """Two sizes that belong to different axes can be made equal, but that only hides the mistake."""
+    assert scene.clash is not None
+    sides = [side for side in scene.clash[:2] if isinstance(side, int) and side > 1]
+    if len(sides) < 2:
+        return 0
+    if scene.code != "reshape-size" and any(all(side in shape for side in sides) for shape in scene.finding.shapes):
+        return 1.6 if scene.code in ("matmul-size", "features", "channels") else 2.4
+    inputs = [
+        step.shape for step in scene.steps if not step.parents and step.op not in ("weight", "Parameter", "variable")
+    ]
+    batches = {shape[0] for shape in inputs if len(shape) > 2}
+    return 2.4 if len(batches & {*sides}) == 1 and scene.code == "loss-shape" and len(batches) == 1 else 0
 
 
 def _is_weight(call: Span) -> bool:
@@ -127,32 +153,56 @@ def _as_product(scene: Scene, site: Site, value: int) -> str | None:
 def solve(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None and isinstance(site.size, int)
-        node, old, cost = site.span.node, int(site.size), _cost(scene, site)
-        equation = Equation(scene.clash, {site.span})
-        if isinstance(node, ast.BinOp):
+        node, old, cost = site.span.node, int(site.size), _cost(scene, site) + _confusion(scene)
+        equation, holder = Equation(scene.clash, {site.span}), next(syntax.around(site.span))
+        if isinstance(node, ast.BinOp) and any(syntax.integer_in(operand) for operand in (node.left, node.right)):
             for operand, size in zip((node.left, node.right), site.origin.parents):
                 if isinstance(size, int) and syntax.integer_in(operand) is None and equation.holds(int(size)):
-                    yield _replacing(scene, site, site.span.of(operand).text, cost - 0.9)
+                    yield _replacing(scene, site, site.span.of(operand).text, 0.4 + 0.1 * site.operations)
         for rank, value in enumerate(equation.solutions(old)):
-            extra = cost + rank * 0.6 + _oddness(value, site.span) - _oddness(old, site.span)
-            names = _names_for(scene, site, value)
+            extra = cost + rank * 0.4 + _oddness(value, site.span) - _oddness(old, site.span)
+            if value <= 1 < old and site.operations + (scene.clash.relation == "divides"):
+                continue  # a factor of 1 always fits
             if site.origin.how == "literal":
-                factor = isinstance(next(syntax.around(site.span)), ast.BinOp)
                 yield _replacing(
-                    scene, site, str(value), extra + 0.2 * factor + (value == 0) + _is_setting(scene, site)
+                    scene, site, str(value), extra + 0.2 * isinstance(holder, ast.BinOp) + _is_setting(site)
                 )
-            else:
+                yield from _with_neighbours(scene, site, value, extra + 0.1)
+            elif not isinstance(holder, ast.BinOp):
                 product = _as_product(scene, site, value) if site.origin.how == "*" else None
-                yield from (_replacing(scene, site, name, extra + 0.4) for name in names)
+                yield from (_replacing(scene, site, name, extra + 0.3) for name in _names_for(scene, site, value))
                 yield _replacing(scene, site, product or str(value), extra + (-0.1 if product else 1.6))
 
 
-def _is_setting(scene: Scene, site: Site) -> float:
+def _with_neighbours(scene: Scene, site: Site, value: int, cost: float) -> Iterator[Candidate]:
+    """The other side of a square, which will clash next."""
+    holder = next(syntax.around(site.span))
+    row = holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", [])
+    equals = [site.span.of(node) for node in row if syntax.integer_in(node) == site.size]
+    if len(equals) > 1:
+        edits = [Edit.replace(span, str(value)) for span in equals]
+        yield Candidate(cost, f"change {site.size} to {value}", edits, site.span, size_reason(scene, site))
+
+
+def copy_count(scene: Scene) -> Iterator[Candidate]:
+    """A count that left no origin, as that of a split's pieces, is looked for in the failing statement."""
+    sides = scene.clash[:2] if scene.clash and scene.code == "unpack" else ()
+    for node in ast.walk(syntax.statement_of(scene.place).node) if sides else ():
+        if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
+            span = scene.place.of(node)
+            yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span, "")
+
+
+def _is_setting(site: Site) -> float:
     """A named size that several lines use is more likely meant than one use of it."""
     holder = next(syntax.around(site.span))
     target = holder.targets[0] if isinstance(holder, ast.Assign) else None
-    uses = len(re.findall(rf"\b{target.id}\b", site.span.source.text)) if isinstance(target, ast.Name) else 0
-    return 0.6 if uses > 2 else 0
+    name = (
+        holder.arg
+        if isinstance(holder, ast.keyword) and holder.arg not in _OWN_KEYWORDS
+        else getattr(target, "id", None)
+    )
+    return 0.8 if name and len(re.findall(rf"\b{name}\b", site.span.source.text)) > 2 else 0
 
 
 def solve_together(scene: Scene) -> Iterator[Candidate]:
@@ -167,29 +217,27 @@ def solve_together(scene: Scene) -> Iterator[Candidate]:
         for value in Equation(scene.clash, spans).solutions(int(old))[:1] if others else ():
             edits = [Edit.replace(span, str(value)) for span in spans]
             yield Candidate(
-                _cost(scene, first), f"change {old} to {value}", edits, first.span, size_reason(scene, first)
+                _cost(scene, first) + _confusion(scene),
+                f"change {old} to {value}",
+                edits,
+                first.span,
+                size_reason(scene, first),
             )
 
 
 def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
+        assert scene.clash is not None
         holder = next(syntax.around(site.span))
         row = holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", [])
-        for pair in pairwise(row):
-            left, right = map(site.span.of, pair)
-            other = right if left == site.span else left
-            if site.span in (left, right) and left.text != right.text and _may_be_size(other.node):
-                value = syntax.integer_in(other.node) or scene.variables.get(other.text)
-                assert scene.clash is not None
-                solves = Equation(scene.clash, {site.span}).holds(int(value)) if isinstance(value, int) else None
-                if solves is not False and (solves or site.operations < 2):
-                    cost = _cost(scene, site) + (-0.5 if solves else 0.3)
-                    title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
-                    yield Candidate(cost, title, syntax.swap(left, right), site.span, size_reason(scene, site))
-
-
-def _may_be_size(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name | ast.Attribute | ast.BinOp) or syntax.integer_in(node) is not None
+        for left, right in pairwise(map(site.span.of, row)):
+            value = last_size((right if left == site.span else left).node)
+            if site.span not in (left, right) or not isinstance(value, int) or value == site.size or value < 1:
+                continue
+            if Equation(scene.clash, {site.span}).holds(int(value)):
+                cost = 0.5 + 0.15 * min(site.operations, 10) + (value == 1) * site.operations
+                title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
+                yield Candidate(cost, title, syntax.swap(left, right), site.span, size_reason(scene, site))
 
 
 def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
@@ -224,7 +272,7 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
                     axes
                     and operand.span is not None
                     and isinstance(operand.span.node, ast.Name)
-                    and not site.operations > 1
+                    and (site.operations < 2 or name == "range")
                 ):
                     yield _replacing(scene, site, size_from(operand.span, _dialect(scene), axes[0]), cost + 0.3)
 
@@ -233,4 +281,4 @@ def _dialect(scene: Scene) -> str:
     return next((step.dialect for step in scene.steps if step.dialect), "bare")
 
 
-MOVES = (solve, solve_together, exchange, take_from_tensor)
+MOVES = (solve, copy_count, solve_together, exchange, take_from_tensor)

@@ -50,16 +50,21 @@ def _targets(scene: Scene) -> Iterator[Target]:
         if operand.step is None or operand.step.op in ("weight", "Parameter", "placeholder", "Input"):
             continue
         others = [other.shape for other in operands if other is not operand]
-        span = operand.span or _last_made(operand.step)
-        # What reaches a function unchanged is its caller's to mend.
-        maker = _last_made(operand.step)
-        from_outside = bool(scene.finding.stack and maker and not _is_in_function(maker))
-        if span is not None and isinstance(span.node, ast.expr):
-            yield Target(span, operand.step, 0.5 * from_outside, others)
+        span, maker = operand.span, _last_made(operand.step)
+        if span is not None and isinstance(span.node, ast.Name):
+            defined = syntax.definition_of(span)
+            alone = defined is not None and isinstance(
+                getattr(next(syntax.around(defined)), "targets", [0])[0], ast.Name
+            )
+            maker = defined if alone else maker
+        # A variable is mended where it is made, since its other uses will want the same.
         if maker is not None and maker != span:
-            yield Target(maker, operand.step, 0 if from_outside else 0.5, others)
-    entries = [step for step in scene.steps if step.shape and _last_made(step) and _enters_a_function(step, scene)]
-    for step in entries[:MAX_ENTRIES]:
+            yield Target(maker, operand.step, 0.1 * _is_in_function(maker), others)
+        if span is not None and isinstance(span.node, ast.expr):
+            yield Target(span, operand.step, 0.3 * (maker not in (None, span)), others)
+    measured = [data for step in scene.steps for data in scene.measured(step)]
+    entries = [step for step in scene.steps if step.shape and _enters_a_function(step, scene)]
+    for step in [step for step in measured + entries if _last_made(step)][:MAX_ENTRIES]:
         assert step.span is not None
         yield Target(step.span, step, 0.6 + 0.1 * scene.steps[step], [])
 
@@ -122,6 +127,8 @@ def _rearrangements(shape: Shape) -> Iterator[tuple[Shape, float, str, str, dict
         rest = product(shape[1:])
         if isinstance(rest, int):
             yield (shape[0], rest), 2.7, "flatten each sample of {}", "flatten", {"rest": rest}
+    if rank > 1:
+        yield (product(shape),), 2.8, "flatten {}", "reshape", {"shape": -1}
     if rank == 3:
         yield (shape[0], shape[2]), 3.2, "take the last step of {}", "last", {}
 
@@ -149,7 +156,7 @@ def permute(scene: Scene) -> Iterator[Candidate]:
                 or (target.others and scene.clash and not holds_both and misfit >= 0 and len(old) > 3)
             ):
                 continue
-            cost = (0.7 if holds_both else 2.8) + misfit + 0.1 * position
+            cost = (1.7 if holds_both else 2.8) + misfit + 0.1 * position
             moved = [axis for axis, source in enumerate(order) if axis != source]
             title = f"move the axes of {{}}, to {shape_text(shape)}"
             if len(old) == 2:
@@ -189,6 +196,8 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
             if len(other) == len(own) + 1 and isinstance(other[-1], int) and other[-1] > 1 and own:
                 if _holds_labels(target.step):
                     yield from _wrapping(target, 1.9, "write {} one-hot", "one-hot", classes=other[-1])
+            elif own[:-1] == other and other and syntax.name_of(scene.place.node) in ("", "eq", "equal"):
+                yield from _wrapping(target, 1.2, "take the most likely class of {}", "argmax")
             elif len(own) > 1 and any(step.op in ("one_hot", "to_categorical", "eye") for step in scene.steps):
                 yield from _wrapping(target, 2.6, "turn the one-hot {} into class numbers", "argmax")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.dialects.convert import described
@@ -10,6 +12,7 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect, tf
 from tensorcli.dialects.keras.checks import made_at, title_of
 from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes
+from tensorcli.dialects.keras.versions import KERAS_2, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.layers import recovered, traced_layer
 from tensorcli.dialects.operation import remember
@@ -25,6 +28,7 @@ MASK = "_keras_mask"
 
 
 class Phase(Object):
+    traced = False  # inside a layer that the program wrote
     training: object = None  # what the enclosing layer was called with
 
 
@@ -87,6 +91,31 @@ def converted(layer: Layer, value: Any) -> Any:
     return tensor
 
 
+def at_build(inputs: object, check: Callable[[], object]) -> None:
+    """Makes a check that Keras 3 leaves out while a functional model is built, and makes when the model runs."""
+    if is_deferred(inputs) and not current().state(Phase).traced:
+        only_in(KERAS_2, check)
+    else:
+        check()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For running again what has been run: it prints nothing, and adds no warning and no row to the trace."""
+    context = current()
+    outer, events, reported = (context.trace, context.operations), len(context.events), set(context.reported)
+    muted, context.trace, context.muted = context.muted, None, True
+    try:
+        yield
+    finally:
+        context.trace, context.operations, context.reported, context.muted = *outer, reported, muted
+        context.events[events:] = [event for event in context.events[events:] if _is_gap(event)]
+
+
+def _is_gap(event: object) -> bool:
+    return getattr(event, "severity", None) == "unsupported"
+
+
 def mask_of(value: object) -> Any:
     return value.extras.get(MASK) if isinstance(value, Tensor) and value.extras else None
 
@@ -119,7 +148,7 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     masks = mapped(mask_of, inputs)
     mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flattened(masks)) else None)
     phase = current().state(Phase)
-    outer = phase.training
+    outer, traced = phase.training, phase.traced
     training = outer if kwargs.get("training") is None else kwargs["training"]
     if names is not None:
         open_names = names[1 + len(rest) :]
@@ -129,11 +158,11 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             kwargs.pop("training", None)
         if "mask" in open_names and mask is not None:
             kwargs["mask"] = mask
-    vars(phase)["training"] = training
+    vars(phase).update(training=training, traced=traced or names is not None)
     try:
         result = layer.call(inputs, *rest, **kwargs)
     finally:
-        vars(phase)["training"] = outer
+        vars(phase).update(training=outer, traced=traced)
     if names is None or mask is not None or parameters_of(layer.compute_mask):
         result = _finished(layer, inputs, result, mask, own=names is None and not layer._sublayers())
     return result
@@ -182,7 +211,7 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
 
     try:
         with in_dialect():
-            result = traced_layer(kind, layer._parameter_count, run)
+            result = traced_layer(kind, layer._parameter_count, run, layer._span)
     finally:
         del context.converted[conversions:]
     if is_deferred((args, kwargs)):

@@ -12,6 +12,7 @@ from tensorcli.dialects.rows import Member
 from tensorcli.dialects.torch.nn import state, tree
 from tensorcli.dialects.torch.nn.naming import RUNNING
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
+from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.shapes import cursor
 from tensorcli.values import Object, Tensor, Unknown, fail, touch, unsupported
@@ -46,8 +47,9 @@ class Module(Object):
     def __init__(self, *args: object, **kwargs: object) -> None:
         if args or kwargs:
             fail("arguments", "nn.Module.__init__ takes no arguments", raises="TypeError")
-        touch(self.__dict__)
-        self.__dict__.update(training=True, _parameters={}, _buffers={}, _modules={}, _layer_span=cursor.span)
+        touch(self.__dict__ or fresh(self.__dict__))
+        tables = {name: fresh({}) for name in ("_parameters", "_buffers", "_modules")}
+        self.__dict__.update(tables, training=True, _layer_span=cursor.span)
 
     def __setattr__(self, name: str, value: object) -> None:
         own = self.__dict__
@@ -97,7 +99,12 @@ class Module(Object):
         try:
             kind = type(self).__name__
             title = f"{self._layer_name} ({kind})" if self._layer_name else kind
-            return traced_layer(title, lambda: tree.parameter_count(self), lambda: self._layer_call(args, kwargs))
+            return traced_layer(
+                title,
+                lambda: tree.parameter_count(self),
+                lambda: self._layer_call(args, kwargs),
+                self.__dict__.get("_layer_span"),
+            )
         finally:
             RUNNING.pop()
 
