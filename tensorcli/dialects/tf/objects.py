@@ -68,12 +68,12 @@ def as_string(x: Tensor, precision: int, scientific: bool, shortest: bool, width
     return build(x.shape, "string", kernel, x)
 
 
-def on_text(x: Tensor, function: Callable[[str], object], dtype: DType = "string") -> Tensor:
+def on_text(x: Tensor, change: Callable[[str], object], dtype: DType = "string") -> Tensor:
     """Acts on each string, so the shape is kept."""
     if x.dtype != "string":
         named = operand(x)
         fail("dtype", f"this takes strings, and {named.name} is {x.dtype}", named)
-    return build(x.shape, dtype, np.frompyfunc(function, 1, 1) if x.has_data else function, x)
+    return build(x.shape, dtype, np.frompyfunc(change, 1, 1) if x.has_data else change, x)
 
 
 def regex_replace(x: Tensor) -> Tensor:
@@ -130,14 +130,14 @@ ROWS: list[Entry] = [
         "input: x, precision=-1, scientific=False, shortest=False, width=-1, fill='', name: _ = None",
     ),
     *(
-        Row(f"strings.{name}", on_text, "input: x, name: _ = None", function=_on_bytes(getattr(bytes, name)))
+        Row(f"strings.{name}", on_text, "input: x, name: _ = None", change=_on_bytes(getattr(bytes, name)))
         for name in ("lower", "upper", "strip")
     ),
     Row(
         "strings.length",
         on_text,
         "input: x, unit='BYTE', name: _ = None",
-        function=lambda text: len(text.encode()),
+        change=lambda text: len(text.encode()),
         dtype="int32",
     ),
     Row("strings.join compat.v1.string_join", join, "inputs, separator='', name: _ = None"),
