@@ -6,7 +6,7 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Broadcast, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.ops.layout import alias, strides_of
+from tensorcli.ops.layout import alias, numbers, strides_of
 from tensorcli.ops.reshape import no_negative
 from tensorcli.shapes import Shape, Size, equal, size_text
 from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
@@ -47,12 +47,9 @@ def stretched(x: Tensor, shape: Shape) -> Tensor:
     strides = (0,) * extra + tuple(kept)
 
     def kernel(a: Array) -> Array:
-        # Unlike broadcast_to's, this view can be written to.
-        return (
-            np.lib.stride_tricks.as_strided(a, shape, np.broadcast_to(a, shape).strides)
-            if a.dtype != object
-            else np.broadcast_to(a, shape)
-        )
+        wide = np.broadcast_to(a, numbers(shape))
+        # That view is read-only, and this one is not.
+        return wide if a.dtype == object else np.lib.stride_tricks.as_strided(a, wide.shape, wide.strides)
 
     return alias(x, shape, kernel, strides)
 

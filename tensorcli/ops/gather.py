@@ -9,16 +9,17 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes, Comparison
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.layout import numbers, packed_strides
 from tensorcli.ops.masks import require_integers
-from tensorcli.ops.slices import check_indices
+from tensorcli.ops.slices import check_indices, stray_index
 from tensorcli.ops.split import select
-from tensorcli.shapes import Shape, Size, at_most, size_text
-from tensorcli.values import Array, Tensor, build, concrete, fail, holds, np, operand, require_equal
+from tensorcli.shapes import Shape, Size, all_known, at_most, product, shape_text, size_text
+from tensorcli.values import Array, Tensor, absent, build, concrete, fail, holds, np, operand, require_equal
 
 
 def _read(x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple[Any, ...]]) -> Tensor:
     def kernel(a: Array, positions: Array) -> Array:
-        return np.empty(shape, a.dtype) if 0 in shape else a[key(positions.astype(np.intp))]  # type: ignore[arg-type]
+        return np.empty(numbers(shape), a.dtype) if 0 in shape else a[key(positions.astype(np.intp))]
 
     result = build(shape, x.dtype, kernel, x, indices, moves=True)
     result.draws = x.draws
@@ -83,14 +84,14 @@ def take(x: Tensor, indices: Tensor, axis: int = 0, batch: int = 0, negative: bo
         if not batch:
             return (*[slice(None)] * axis, positions)
         positions = np.expand_dims(positions, tuple(range(batch, axis)))
-        return (*grid(shape[:axis], positions.ndim), positions)  # type: ignore[arg-type]
+        return (*grid(numbers(shape[:axis]), positions.ndim), positions)
 
     return _read(x, shape, indices, key)
 
 
 def along_key(shape: Sequence[Size], positions: Array, axis: int) -> tuple[Array, ...]:
     """An index that takes `positions` on `axis`, and runs over `shape` on the others."""
-    key = grid([0 if n == axis else concrete(size, "a size") for n, size in enumerate(shape)], len(shape))
+    key = grid(numbers(shape), len(shape))
     key[axis] = positions.astype(np.intp)
     return tuple(key)
 
@@ -146,7 +147,7 @@ def gather_nd(x: Tensor, indices: Tensor, batch: int = 0) -> Tensor:
     depth = coordinate_count(x, indices, batch)
     shape = (*leading, *indices.shape[batch:-1], *x.shape[batch + depth :])
     if not batch + depth:
-        return build(shape, x.dtype, lambda a, _: np.broadcast_to(a, shape), x, indices)  # type: ignore[arg-type]
+        return build(shape, x.dtype, lambda a, _: np.broadcast_to(a, numbers(shape)), x, indices)
     return _read(x, shape, indices, lambda at: coordinates(at, batch))
 
 
@@ -154,3 +155,20 @@ def coordinates(positions: Array, batch: int = 0) -> tuple[Array, ...]:
     columns = np.moveaxis(positions.astype(np.intp), -1, 0)
     leading = (np.broadcast_to(row, positions.shape[:-1]) for row in grid(positions.shape[:batch], positions.ndim - 1))
     return (*leading, *columns)
+
+
+def unravel_index(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
+    """One array for each axis of `shape`, with the coordinates of the flat positions."""
+    if indices.dtype != "bool":
+        require_integers(indices)
+    stray = stray_index(indices, product(shape), negative=False)
+    if stray is not None:
+        fail("index-range", f"position {stray} is outside the shape {shape_text(shape)}", raises="ValueError")
+    if not shape or not all_known(shape):
+        return tuple(absent(indices.shape, "int64", "symbolic") for _ in shape)
+    steps = packed_strides(shape)
+    return tuple(_coordinate(indices, step, size) for step, size in zip(steps, shape))
+
+
+def _coordinate(indices: Tensor, step: object, size: int) -> Tensor:
+    return build(indices.shape, "int64", lambda a: a.astype(np.int64) // step % size, indices)

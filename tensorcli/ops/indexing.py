@@ -213,7 +213,7 @@ def set_item(
     def kernel(a: Array, new: Array, *arrays: Array) -> None:
         new = dtypes.stored(new, x.dtype)
         if not arrays:
-            a[...] = new
+            a[...] = a + new if accumulate else new
             return
         new = np.moveaxis(np.broadcast_to(new, shape), chosen.placed, range(len(chosen.picked)))
         if accumulate:

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
-from tensorcli.shapes import Shape, Size, equal
-from tensorcli.values import Tensor, absent, build, current, touch, view
+from tensorcli.shapes import Shape, Size, all_known, equal, less, total
+from tensorcli.values import Array, Tensor, absent, build, current, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
 
 
 def times(left: Size, right: Size) -> Size:
     """A product without an origin: strides are never the cause of an error."""
     return int(left) * int(right) if isinstance(left, int) and isinstance(right, int) else left * right
+
+
+def numbers(sizes: Sequence[Size]) -> tuple[int, ...]:
+    """Sizes for a kernel, which runs only when they are all known."""
+    return cast("tuple[int, ...]", tuple(sizes))
 
 
 def packed_strides(shape: Shape, order: Sequence[int] | None = None) -> Shape:
@@ -126,6 +132,31 @@ def become(x: Tensor, other: Tensor) -> Tensor:
     x.shape, x.strides, x.symbols, x.step = other.shape, other.strides, other.symbols, None
     x.storage, x.array = other.storage, other.data
     return x
+
+
+def as_strided(x: Tensor, shape: Shape, strides: Shape) -> Tensor:
+    """Any shape, read from the memory of a contiguous tensor in steps of `strides` elements."""
+    if len(shape) != len(strides):
+        fail("rank", f"a shape of {len(shape)} axes needs as many strides, not {len(strides)}", operand(x))
+    reach = total((size - 1) * step for size, step in zip(shape, strides))
+    backwards = any(less(number, 0) for number in (*shape, *strides))
+    if (
+        not is_packed(x)
+        or x.dtype == "string"
+        or x.symbols is not None
+        or backwards
+        or (0 not in shape and less(reach, x.count) is False)
+    ):
+        unsupported("as_strided is supported only within a contiguous tensor, and with steps that are not negative")
+    if not all_known((*shape, *strides)):
+        return unplaced(x, shape, strides)
+
+    def kernel(a: Array) -> Array:
+        # Unlike NumPy's as_strided, the constructor checks that the view stays inside the buffer.
+        flat = np.ascontiguousarray(a).reshape(-1)
+        return np.ndarray(numbers(shape), a.dtype, flat.data, 0, [step * a.itemsize for step in numbers(strides)])
+
+    return view(x, shape, kernel, strides)
 
 
 def copied(x: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.expand import stretched
 from tensorcli.ops.indexing import get_item, true_count
+from tensorcli.ops.layout import numbers
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import unbind
@@ -74,7 +75,9 @@ def sequence_mask(lengths: Tensor, width: Size | None = None, dtype: DType = "bo
     """
     size = greatest(lengths) if width is None else width
     no_negative([size], "the width of a mask")
-    return build((*lengths.shape, size), dtype, lambda a: np.arange(size) < a[..., None].astype(np.int64), lengths)
+    return build(
+        (*lengths.shape, size), dtype, lambda a: np.arange(*numbers([size])) < a[..., None].astype(np.int64), lengths
+    )
 
 
 def require_classes(labels: Tensor, depth: Size) -> None:
@@ -103,7 +106,7 @@ def one_hot(
     axis = axis_of(labels, axis, extra=1)
 
     def kernel(a: Array, yes: Array | None, no: Array | None) -> Array:
-        hits = np.moveaxis(a[..., None] == np.arange(depth), -1, axis)  # type: ignore[arg-type]
+        hits = np.moveaxis(a[..., None] == np.arange(*numbers([depth])), -1, axis)
         return np.where(hits, 1 if yes is None else yes, 0 if no is None else no)
 
     return build((*labels.shape[:axis], depth, *labels.shape[axis:]), dtype, kernel, labels, on, off)

@@ -49,7 +49,7 @@ def require_source(x: Tensor, widths: Widths, mode: str, spare: int, axes: Seque
                 )
 
 
-def pad(x: Tensor, widths: Widths, mode: str = "constant", fill: Tensor | None = None, **options: Any) -> Tensor:
+def pad(x: Tensor, widths: Widths, mode: Any = "constant", fill: Tensor | None = None, **options: Any) -> Tensor:
     """Each axis grows by its two widths, or shrinks by a negative one. `mode` and `options` are NumPy's."""
     shape = padded_shape(x, widths)
     if mode not in ("constant", "empty"):
@@ -67,7 +67,7 @@ def pad(x: Tensor, widths: Widths, mode: str = "constant", fill: Tensor | None =
             return a
         if mode == "constant":
             options["constant_values"] = ("" if x.dtype == "string" else 0) if value is None else value
-        grown: Array = np.pad(a, [(max(before, 0), max(after, 0)) for before, after in pairs], mode, **options)  # type: ignore[call-overload]
+        grown: Array = np.pad(a, [(max(before, 0), max(after, 0)) for before, after in pairs], mode=mode, **options)
         return grown[tuple(slice(max(-before, 0), max(-before, 0) + size) for (before, _), size in zip(pairs, shape))]
 
     return build(shape, x.dtype, kernel, x, fill)

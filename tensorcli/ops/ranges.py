@@ -9,7 +9,7 @@ from typing import TypeAlias
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.expand import stretched
-from tensorcli.ops.layout import copied, regrouped
+from tensorcli.ops.layout import copied, numbers, regrouped
 from tensorcli.ops.reshape import no_negative
 from tensorcli.shapes import Expr, Shape, Size, larger, less, symbol
 from tensorcli.values import Array, DType, Tensor, absent, build, fail, np
@@ -50,7 +50,7 @@ def require_direction(start: Bound, stop: Bound, step: Bound) -> None:
 def arange(start: Bound, stop: Bound, step: Bound, dtype: DType) -> Tensor:
     length = range_length(start, stop, step)
     if isinstance(start, int | float) and isinstance(step, int | float):
-        return build((length,), dtype, lambda: start + step * np.arange(length))
+        return build((length,), dtype, lambda: start + step * np.arange(*numbers([length])))
     return absent((length,), dtype, "symbolic")
 
 
@@ -62,7 +62,7 @@ def spaced(
 
     def kernel(first: Array, last: Array) -> Array:
         wide = np.result_type(first, last, np.float64)
-        points = np.linspace(first.astype(wide), last.astype(wide), int(count), endpoint=endpoint)  # type: ignore[arg-type]
+        points = np.linspace(first.astype(wide), last.astype(wide), numbers([count])[0], endpoint=endpoint)
         return points if base is None else np.power(base, points)
 
     return build((count, *broadcast(start, stop, roles=("the start", "the end"))), dtype, kernel, start, stop)
@@ -102,4 +102,4 @@ def indices(shape: Shape, dtype: DType = "int64") -> Tensor:
     >>> indices([2, 3])
     """
     no_negative(shape, "a size")
-    return build((len(shape), *shape), dtype, lambda: np.indices(shape, np.int64))  # type: ignore[arg-type]
+    return build((len(shape), *shape), dtype, lambda: np.indices(numbers(shape), np.int64))

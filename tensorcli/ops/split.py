@@ -9,7 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes, Split
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.indexing import get_item
-from tensorcli.ops.layout import alias, strides_of, times, unplaced
+from tensorcli.ops.layout import alias, numbers, strides_of, times, unplaced
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import out_of_range, slice_length
 from tensorcli.shapes import Shape, Size, at_most, divides, less, size_text, total
@@ -219,7 +219,7 @@ def windows(x: Tensor, axis: int, length: Size, step: Size = 1) -> Tensor:
     old = strides_of(x)
 
     def kernel(a: Array) -> Array:
-        every = np.lib.stride_tricks.sliding_window_view(a, length, axis, writeable=a.flags.writeable)  # type: ignore[call-overload]
+        every = np.lib.stride_tricks.sliding_window_view(a, numbers([length]), axis, writeable=a.flags.writeable)
         found: Array = every[(*[slice(None)] * axis, slice(None, None, step))]
         return found
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from tensorcli.diagnostics import Fix
@@ -13,10 +12,10 @@ from tensorcli.source import Source
 
 def explain_findings(session: Session, report: Report) -> None:
     """Gives errors and warnings their causes and fixes. A run without any never loads the code for that."""
-    if any(found.severity in ("error", "warning") for found in report.diagnostics) and find_spec("tensorcli.diagnose"):
-        import tensorcli.diagnose
+    if any(found.severity in ("error", "warning") for found in report.diagnostics):
+        from tensorcli.diagnose import diagnose
 
-        getattr(tensorcli.diagnose, "diagnose", lambda *_: None)(session, report)
+        diagnose(session, report)
 
 
 def explained_run(session: Session, sources: Sequence[Source], **options: Any) -> Report:

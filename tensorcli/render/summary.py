@@ -15,7 +15,7 @@ MAX_NAMES = 8
 _TOTALS: dict[Status, tuple[str, str]] = {
     "ok": ("ok", "good"),
     "error": ("with errors", "error"),
-    "invalid": ("not readable", "error"),
+    "invalid": ("invalid", "error"),
     "incomplete": ("incomplete", "unsupported"),
 }
 

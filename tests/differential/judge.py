@@ -13,7 +13,6 @@ CONTENTS = ("data", "indices", "values")
 
 def report_of(text, shapes_only):
     from tensorcli.render.json_report import to_json
-
     from tensorcli.session import Session
     from tensorcli.source import Source
 

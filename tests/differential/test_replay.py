@@ -1,8 +1,8 @@
 """Replays what the real frameworks answered; none of them need be installed."""
 
 import pytest
-from tensorcli.dialects.registry import op_names
 
+from tensorcli.dialects.registry import op_names
 from tests.differential.judge import outcome_of, verdict_of
 from tests.differential.tables import RECORDED, SAMPLES, read_table
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tensorcli.dialects.keras import losses, metrics, targets
 from tensorcli.dialects.keras.arguments import settings
+from tensorcli.dialects.keras.calling import parameters_of, placeholder
 from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.inputs import in_order
-from tensorcli.dialects.keras.nests import flattened
+from tensorcli.dialects.keras.nests import flattened, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.operation import Op
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
-from tensorcli.values import Object, Tensor, Unknown, absent, fail
+from tensorcli.shapes import cursor
+from tensorcli.values import Failure, Object, Tensor, Unknown, absent, current, fail
 
 
 def _title(metric: object) -> str:
@@ -26,6 +30,15 @@ class Compiled(Object):
     def __init__(self, loss: object, measures: object, outputs: object) -> None:
         self._loss, self._metrics, self._outputs = loss, measures or [], outputs
         self._names: list[str] = []  # of the values that `evaluate` gives after the total loss
+        if loss is not None and outputs is not None and follows(OLD):
+            self._build()
+
+    def _build(self) -> None:
+        """Calls the program's own losses on the model's outputs, as Keras 2 does when it compiles."""
+        outputs = flattened(self._outputs)
+        for loss, y_pred in zip(self._loss_of_each(self._output_names(self._outputs)), outputs):
+            if parameters_of(loss) is not None and isinstance(y_pred, Tensor):
+                call(loss, placeholder(sizes_of([None] * y_pred.rank), y_pred.dtype), y_pred)
 
     def _output_names(self, y_pred: object) -> list[str]:
         if isinstance(y_pred, dict):
@@ -110,13 +123,31 @@ def _column(y_true: Tensor) -> Tensor:
     return targets.reshaped(y_true, (*y_true.shape, 1)) if y_true.rank == 1 and follows(OLD) else y_true
 
 
+def _as_object(loss: object) -> object:
+    return loss if isinstance(loss, losses.Loss) else losses.Wrapped(fn=loss)
+
+
+@contextmanager
+def _as_graph() -> Iterator[None]:
+    """Keras 2 calls a loss only when it compiles, so what fails on data is reported where the data is given."""
+    here, stack = cursor.span, list(current().stack)
+    try:
+        yield
+    except Failure as failure:
+        found = failure.diagnostic
+        if follows(OLD) and found.span is not here:
+            found.built_at, found.span, found.stack = found.span, here, stack
+        raise
+
+
 def _score(loss: Any, y_true: Any, y_pred: Any, sample_weight: Tensor | None) -> None:
     for value in (y_true, y_pred):
         if isinstance(value, Unknown):
             return value.report()
     loss = losses.get(loss)
     name = losses.built_in_name(loss)
-    call(loss if isinstance(loss, losses.Loss) else losses.Wrapped(fn=loss), _column(y_true), y_pred, sample_weight)
+    with _as_graph():
+        call(_as_object(loss), _column(y_true), y_pred, sample_weight)
     if name is not None:
         targets.check_old_targets(name, y_true, y_pred)
     return None

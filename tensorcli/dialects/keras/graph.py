@@ -11,7 +11,7 @@ from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.nests import flattened, mapped, static_shape
-from tensorcli.dialects.keras.versions import KERAS_3, follows
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows
 from tensorcli.dialects.operation import remember
 from tensorcli.dialects.rows import Member, Routine
 from tensorcli.shapes import Shape
@@ -115,7 +115,7 @@ class Graph:
 
     def run(self, values: list[object]) -> Any:
         feeds = {key_of(leaf): value for leaf, value in zip(flattened(self.inputs), values)}
-        outputs = replay(self.outputs, feeds, lambda node: node.outputs, innermost=True)
+        outputs = replay(self.outputs, feeds, lambda node: node.outputs, innermost=not follows(OLD))
         return outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
 
 

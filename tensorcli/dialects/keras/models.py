@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.keras.arguments import method, readable
-from tensorcli.dialects.keras.calling import parameters_of, placeholder
+from tensorcli.dialects.keras.calling import parameters_of, placeholder, quietly
 from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
 from tensorcli.dialects.keras.layer import Layer
@@ -236,15 +236,12 @@ class Sequential(Model):
 
     def _start_like(self, x: Tensor) -> None:
         """Gives the layers their `input` and `output`, after the first data has built them."""
-        context = current()
-        outer = context.trace, context.muted, context.operations
-        context.trace, context.muted, self._guessed = None, True, True
+        self._guessed = True
         try:
-            self._begin(input_layer((symbol(), *x.shape[1:]), x.dtype).output)
+            with quietly():
+                self._begin(input_layer((symbol(), *x.shape[1:]), x.dtype).output)
         except Failure:  # a layer needs the batch size
             self._start, self._ends = None, ()
-        finally:
-            context.trace, context.muted, context.operations = outer
 
     def summary(self, *_: object, print_fn: object = None, **__: object) -> None:
         self._assume_input()

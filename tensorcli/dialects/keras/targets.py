@@ -145,6 +145,8 @@ def check_old_targets(name: str, y_true: Tensor, y_pred: Tensor) -> None:
     """Keras 2.2 compares the targets for each of its own losses with the model's output before it runs anything."""
     wanted = y_pred.shape if not name.startswith("sparse") else (*y_pred.shape[:-1], 1)
     given = (*y_true.shape, 1) if y_true.rank == 1 else y_true.shape
+    if name == "categorical_crossentropy" and given[-1:] == (1,):
+        only_in(OLD, lambda: _refuse(name, "the targets must be one-hot rows", y_true, y_pred))
     bad = differing_axes(wanted, given, 1)
     if bad or len(wanted) != len(given):
         strict = bad and name in ("mean_squared_error", "binary_crossentropy", "categorical_crossentropy")

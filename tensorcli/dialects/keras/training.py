@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.dialects.keras import feeding
 from tensorcli.dialects.keras.arguments import method, readable, settings
 from tensorcli.dialects.keras.callbacks import History, Logs, run_callbacks
+from tensorcli.dialects.keras.calling import parameters_of, placeholder, quietly
 from tensorcli.dialects.keras.compiled import Compiled
 from tensorcli.dialects.keras.feeding import Batches
 from tensorcli.dialects.keras.inputs import check_sizes, in_order
@@ -19,7 +20,7 @@ from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, less, symbol
-from tensorcli.values import Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values import Failure, Tensor, Unknown, absent, fail, unsupported
 
 _OLD_NAMES = {
     "generator": "x",
@@ -36,6 +37,7 @@ def _number() -> Unknown:
 
 class Trainer(Layer):
     stop_training = False
+    run_eagerly: object = False
     _compiled: Compiled | None = None
 
     def _declared(self) -> tuple[object, object]:
@@ -50,6 +52,7 @@ class Trainer(Layer):
             metrics = more[0]
         if options.get("weighted_metrics") and not isinstance(metrics, dict):
             metrics = [*flattened(metrics or []), *flattened(options["weighted_metrics"])]
+        self.run_eagerly = options.get("run_eagerly", False)
         self.optimizer, self.loss = optimizer_for(optimizer), loss
         self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
 
@@ -119,6 +122,21 @@ class Trainer(Layer):
                 only_in(OLD, lambda item=item: check_sizes(declared, feeding.unpacked(item)[0], 0))  # type: ignore[misc]
         return batches
 
+    def _trace(self, batches: Batches) -> None:
+        """Where batches differ in size, Keras traces `call` with None for that size, which is no number."""
+        if len(batches.items) < 2 or self.run_eagerly or parameters_of(self.call) is None:
+            return
+        if parameters_of(self.train_step) is not None:
+            return
+        x = feeding.unpacked(batches.items[0])[0]
+        opened = mapped(lambda t: placeholder((symbol(), *t.shape[1:]), t.dtype) if isinstance(t, Tensor) else t, x)
+        try:
+            with quietly():
+                call(self, opened, training=True)
+        except Failure as failure:
+            if failure.diagnostic.code == "static-size":
+                raise
+
     def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
         first = next((leaf for leaf in flattened(data) if isinstance(leaf, Tensor) and leaf.rank), None)
         count = first.shape[0] if first else symbol()
@@ -158,6 +176,7 @@ class Trainer(Layer):
         else:
             train = self._batches(x, y, sample_weight, batch_size, _steps(steps_per_epoch))
         names = _names([self.train_step(item) for item in train.items])
+        self._trace(train)
         if validation_data is not None:
             parts = feeding.unpacked(validation_data)
             held_out = self._batches(*parts, batch_size, _steps(validation_steps))

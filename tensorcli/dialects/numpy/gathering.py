@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
+from tensorcli.dialects.numpy.indexing import index_parts
 from tensorcli.dialects.rows import Row
-from tensorcli.ops import gather, indexing, layout, masks, ranges, reshape, transpose
+from tensorcli.ops import gather, indexing, join, layout, masks, ranges, reshape, transpose
 from tensorcli.ops.axes import axis_of
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.expand import require_stretch
+from tensorcli.ops.layout import numbers
 from tensorcli.ops.slices import check_indices, stray_index
-from tensorcli.shapes import Shape, all_known, product, shape_text
-from tensorcli.values import Array, Tensor, absent, build, dtypes, fail, np, write
+from tensorcli.shapes import Shape, Size, all_known, shape_text
+from tensorcli.values import (
+    Array,
+    Tensor,
+    absent,
+    build,
+    current,
+    dtypes,
+    fail,
+    forget,
+    np,
+    operand,
+    unsupported,
+    write,
+)
 
 
 def _integers(indices: Tensor) -> Tensor:
@@ -70,6 +86,75 @@ def put(x: Tensor, indices: Tensor, values: Tensor, mode: str = "raise") -> None
         write(x, lambda a, at, new: a.put(at, dtypes.stored(new, x.dtype)), indices, values)
 
 
+def add_at(x: Tensor, key: object, values: Tensor) -> None:
+    """As `x[key] += values`, except that a position that is named twice is added to twice."""
+    if dtypes.is_inexact(values.dtype) and not dtypes.is_inexact(x.dtype):
+        forget(x)
+        unsupported("adding floats into an array of integers is not supported")
+    indexing.set_item(x, index_parts(key), values, accumulate=True)
+
+
+def choose(index: Tensor, choices: list[Tensor]) -> Tensor:
+    """Each element comes from the choice that the index names there, after all are broadcast together."""
+    index = _integers(index) if index.dtype == "bool" else index
+    masks.require_integers(index)
+    join.require_some(choices)
+    shape, stray = broadcast(index, *choices), stray_index(index, len(choices), negative=False)
+    if stray is not None and 0 not in shape:
+        fail(
+            "index-range",
+            f"choice {stray} is not one of the {len(choices)} that there are",
+            operand(index, "the index"),
+        )
+
+    def kernel(at: Array, *arrays: Array) -> Array:
+        return (
+            np.select([at == n for n in range(len(arrays))], arrays, arrays[0])
+            if 0 not in shape
+            else np.empty(numbers(shape))
+        )
+
+    return build(shape, current().dialect.promote(*choices), kernel, index, *choices)
+
+
+def select(conditions: list[Tensor], choices: list[Tensor], default: Tensor) -> Tensor:
+    """Each element comes from the first choice whose condition holds there, after all are broadcast together.
+
+    >>> select([arange(4) < 1, arange(4) > 2], [10, 30], default=20)
+    """
+    join.require_some(conditions)
+    if len(conditions) != len(choices):
+        fail(
+            "shape-mismatch", f"there are {len(conditions)} conditions for {len(choices)} choices", raises="ValueError"
+        )
+    for condition in conditions:
+        masks.require_mask(condition)
+    tensors, count = (*conditions, *choices, default), len(choices)
+    dtype = current().dialect.promote(*choices, default)
+    return build(broadcast(*tensors), dtype, lambda *a: np.select(a[:count], a[count:-1], a[-1]), *tensors)
+
+
+def diag_indices(n: Size, ndim: int = 2) -> tuple[Tensor, ...]:
+    """The positions of the main diagonal: one vector of `n` for each axis."""
+    return (ranges.arange(0, n, 1, "int64"),) * ndim
+
+
+def ravel_multi_index(coordinates: list[Tensor], shape: Shape) -> Tensor:
+    """The flat position of each set of coordinates in `shape`."""
+    if len(coordinates) != len(shape):
+        fail("index-count", f"{shape_text(shape)} takes {len(shape)} coordinates, not {len(coordinates)}")
+    for axis, vector in enumerate(coordinates):
+        masks.require_integers(vector)
+        check_indices(absent(shape, "int64"), axis, vector, negative=False)
+    result = broadcast(*coordinates)
+    if not all_known(shape):
+        return absent(result, "int64", "symbolic")
+    steps = numbers(layout.packed_strides(shape))
+    return build(
+        result, "int64", lambda *arrays: sum(a.astype(np.int64) * n for a, n in zip(arrays, steps)), *coordinates
+    )
+
+
 def compress(condition: Tensor, x: Tensor, axis: int | None = None) -> Tensor:
     """Keeps the entries of an axis where the condition, which may be shorter, is true."""
     transpose.require_rank(condition, "a condition", 1, 1)
@@ -97,23 +182,6 @@ def ix(*args: Tensor) -> tuple[Tensor, ...]:
     return tuple(ranges.open_grid(vectors))
 
 
-def unravel_index(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
-    """One array for each axis of `shape`, with the coordinates of the flat positions."""
-    indices = _integers(indices) if indices.dtype == "bool" else indices
-    masks.require_integers(indices)
-    stray = stray_index(indices, product(shape), negative=False)
-    if stray is not None:
-        fail("index-range", f"position {stray} is outside the shape {shape_text(shape)}", raises="ValueError")
-    if not shape or not all_known(shape):
-        return tuple(absent(indices.shape, "int64", "symbolic") for _ in shape)
-    steps = layout.packed_strides(shape)
-    return tuple(_coordinate(indices, step, size) for step, size in zip(steps, shape))
-
-
-def _coordinate(indices: Tensor, step: object, size: int) -> Tensor:
-    return build(indices.shape, "int64", lambda a: a.astype(np.int64) // step % size, indices)
-
-
 ROWS = [
     Row("take Tensor.take", take, "a: x, indices, axis=None, out=None, mode='raise'"),
     Row("take_along_axis", take_along_axis, "arr: x, indices, axis=-1"),
@@ -126,5 +194,10 @@ ROWS = [
     Row("argwhere", masks.argwhere, "a: x"),
     Row("flatnonzero", flatnonzero, "a: x"),
     Row("ix_", ix),
-    Row("unravel_index", unravel_index, "indices, shape, order='C'"),
+    Row("add.at", add_at, "a: x, indices: key, b: values"),
+    Row("choose", choose, "a: index, choices, out=None, mode='raise'"),
+    Row("select", select, "condlist: conditions, choicelist: choices, default=0"),
+    Row("diag_indices", diag_indices),
+    Row("ravel_multi_index", ravel_multi_index, "multi_index: coordinates, dims: shape, mode='raise', order='C'"),
+    Row("unravel_index", gather.unravel_index, "indices, shape, order='C'"),
 ]

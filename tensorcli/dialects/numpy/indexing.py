@@ -11,7 +11,7 @@ from tensorcli.ops.promotion import integer_range
 from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand, unsupported
 
 
-def _parts(key: object) -> list[Part]:
+def index_parts(key: object) -> list[Part]:
     items = key if isinstance(key, tuple) else (key,)
     return [
         position(item) if isinstance(item, Tensor) and is_integer_scalar(item) else index_part(item) for item in items
@@ -23,7 +23,7 @@ def get_item(x: Tensor, key: object) -> Tensor:
 
     >>> arange(24).reshape(2, 3, 4)[0, :, [1, 2]]
     """
-    parts = _parts(key)
+    parts = index_parts(key)
     result = indexing.get_item(x, parts)
     if not result.rank and not any(part is ... for part in parts):
         result = layout.copied(result)
@@ -37,7 +37,7 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         fail("type", "a NumPy scalar cannot be assigned to", operand(x), raises="TypeError")
     if isinstance(key, Unknown) and key.kind is None:
         forget(x)
-    parts = _parts(key)
+    parts = index_parts(key)
     if value is None and dtypes.is_float(x.dtype):
         value = float("nan")
     if layout.overlaps(x):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.dialects.convert import to_shape, to_size, to_tensor
 from tensorcli.dialects.positions import bad_index, index_part, running_policy
 from tensorcli.dialects.rows import Row
@@ -85,7 +87,8 @@ def delete(x: Tensor, obj: object, axis: int | None = None) -> Tensor:
     size = x.shape[along]
     if part is None or part is ...:
         bad_index(part, "an integer, a slice or an array")
-    indexing.select(x, [*[slice(None)] * along, part] if not isinstance(part, Tensor) else [])
+    if not isinstance(part, Tensor):
+        indexing.select(x, [*[slice(None)] * along, part])  # for its checks
     gone: Size = 1
     if isinstance(part, slice):
         gone = slice_length(size, part.start, part.stop, part.step or 1)
@@ -102,7 +105,8 @@ def delete(x: Tensor, obj: object, axis: int | None = None) -> Tensor:
     shape = (*x.shape[:along], size - gone, *x.shape[along + 1 :])
     if _is_open(part):
         return absent(shape, x.dtype)
-    return build(shape, x.dtype, lambda a: np.delete(a, part.data if isinstance(part, Tensor) else part, along), x)
+    at: Any = part.data if isinstance(part, Tensor) else part
+    return build(shape, x.dtype, lambda a: np.delete(a, at, along), x)
 
 
 def _is_open(part: object) -> bool:
@@ -143,7 +147,7 @@ def insert(x: Tensor, obj: object, values: Tensor, axis: int | None = None) -> T
     shape = (*x.shape[:along], size + added, *x.shape[along + 1 :])
     if _is_open(part):
         return absent(shape, x.dtype)
-    at = known if isinstance(part, Tensor) else known[0]
+    at: Any = known if isinstance(part, Tensor) else known[0]
     return build(shape, x.dtype, lambda a, new: np.insert(a, at, new, along), x, values)
 
 

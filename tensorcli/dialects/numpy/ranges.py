@@ -7,7 +7,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.ops import ranges, transpose
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, build, concrete, current, dtypes, fail, np
+from tensorcli.values import DType, Tensor, build, concrete, current, dtypes, fail, np, unsupported
 
 
 def arange(start: object = None, stop: object = None, step: object = None, dtype: DType | None = None) -> Tensor:
@@ -67,6 +67,16 @@ def linspace_and_step(
     return points, step
 
 
+def geomspace(start: Tensor, stop: Tensor, num: Size = 50, endpoint: bool = True) -> Tensor:
+    """`num` values from `start` to `stop`, each a constant multiple of the one before."""
+    if any(
+        end.data is not None and (dtypes.kind(end.dtype) == "c" or not (end.data > 0).all()) for end in (start, stop)
+    ):
+        unsupported("np.geomspace is supported between positive numbers only")
+    first, last = (build(end.shape, "float64", lambda a: np.log10(a.astype(float)), end) for end in (start, stop))
+    return ranges.spaced(first, last, num, "float64", endpoint, 10.0)
+
+
 def meshgrid(*xi: Tensor, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Tensor, ...]:
     """Each result has one axis for each vector; "xy" indexing exchanges the first two.
 
@@ -79,6 +89,7 @@ ROWS = [
     Row("arange", arange, "start=None, stop=None, step=None, dtype=None, *, device: _ = None"),
     Row("linspace", linspace_and_step),
     Row("logspace", linspace, "start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0"),
+    Row("geomspace", geomspace, "start, stop, num=50, endpoint=True, dtype=None, axis=0"),
     Row("meshgrid", meshgrid),
     Row("indices", ranges.indices, "dimensions: shape, dtype='int64', sparse=False"),
 ]

@@ -67,7 +67,7 @@ def pad_array(array: Tensor, pad_width: object, mode: str = "constant", **option
     widths = _widths(array, pad_width)
     if mode == "empty":
         return absent(pad.padded_shape(array, widths), array.dtype)
-    settings = {}
+    settings: dict[str, object] = {}
     for name, value in options.items():
         if name == "reflect_type":
             settings[name] = "odd" if value == "odd" else "even"
@@ -87,7 +87,7 @@ def pad_array(array: Tensor, pad_width: object, mode: str = "constant", **option
 def resize(x: Tensor, shape: Shape) -> Tensor:
     """The elements fill the new shape, over and over if it is larger."""
     reshape.no_negative(shape, "a size", x)
-    return build(shape, x.dtype, lambda a: np.resize(a, shape), x)  # type: ignore[arg-type]
+    return build(shape, x.dtype, lambda a: np.resize(a, shape), x)
 
 
 def sliding_window_view(x: Tensor, window_shape: Shape, axis: Axes | None = None) -> Tensor:

@@ -8,8 +8,8 @@ from tensorcli.dialects.rows import ComputedProperty, Routine, Row
 from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, layout, pad, reshape, transpose
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, less, product
-from tensorcli.values import Tensor, Unknown, fail, unsupported
+from tensorcli.shapes import Shape, divides, less, product
+from tensorcli.values import Tensor, Unknown, dtypes, fail, unsupported
 
 
 def _by_columns(order: str | None) -> bool:
@@ -93,6 +93,14 @@ def transpose_method(x: Tensor, axes: object) -> Tensor:
     return transpose.transpose(x, None if axes is None or axes == () else to_axes(running_policy(), axes, "axes"))
 
 
+def as_strided(x: Tensor, shape: Shape, strides: Shape) -> Tensor:
+    """Any shape, read from the array's memory in steps of `strides` bytes."""
+    width = dtypes.itemsize(x.dtype)
+    if not all(divides(width, step) for step in strides):
+        unsupported("a stride that is not a whole number of elements is not supported")
+    return layout.as_strided(x, shape, tuple(step // width for step in strides))
+
+
 def _at_least(rank: int, tensors: tuple[Tensor, ...]) -> Tensor | tuple[Tensor, ...]:
     results = tuple(reshape.at_least(x, rank) for x in tensors)
     return results[0] if len(results) == 1 else results
@@ -140,5 +148,6 @@ ROWS = [
     Row("moveaxis", transpose.moveaxis, "a: x, source, destination"),
     Row("rollaxis", transpose.rollaxis, "a: x, axis, start=0"),
     Row("broadcast_to", expand.broadcast_to, "array: x, shape, subok: _ = False"),
+    Row("lib.stride_tricks.as_strided", as_strided, "x, shape, strides, subok: _ = False, writeable: _ = True"),
     Row("broadcast_arrays", broadcast_arrays),
 ]

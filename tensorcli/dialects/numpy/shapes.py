@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tensorcli.dialects.rows import Property, Routine
 from tensorcli.ops import layout, queries
-from tensorcli.shapes import Shape, Size
+from tensorcli.shapes import Shape
 from tensorcli.values import Tensor, dtypes
 
 
@@ -21,17 +21,11 @@ def strides(x: Tensor) -> Shape:
     return tuple(step * dtypes.itemsize(x.dtype) for step in layout.strides_of(x))
 
 
-def nbytes(x: Tensor) -> Size:
-    """The bytes that the elements take."""
-    return x.count * dtypes.itemsize(x.dtype)
-
-
 ROWS = [
     Property("Tensor.shape", queries.shape),
     Property("Tensor.ndim", queries.rank),
     Property("Tensor.size", queries.size),
     Property("Tensor.strides", strides),
-    Property("Tensor.nbytes", nbytes),
     Routine("Tensor.__len__", queries.length),
     Routine("shape", queries.shape, "a: x"),
     Routine("ndim", queries.rank, "a: x"),

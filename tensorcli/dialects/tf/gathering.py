@@ -6,9 +6,12 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, indexing, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
+from tensorcli.ops.casts import cast
+from tensorcli.ops.join import stack
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import piece_count
 from tensorcli.ops.transpose import require_rank
+from tensorcli.ops.types import SizeList
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import DType, Tensor, absent, build, fail, np, operand, unsupported
 
@@ -23,8 +26,8 @@ def take(x: Tensor, indices: Tensor, axis: int | None = None, batch_dims: int = 
     masks.require_integers(indices, INDEX_DTYPES)
     along = axis_of(x, batch_dims if axis is None else axis)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
-    if batch > along and indices.count == 0:
-        unsupported("tf.gather with empty indices is not supported on a batch axis")
+    if axis == 0 and batch_dims:
+        unsupported("batch_dims is not supported with axis=0", "TensorFlow's eager mode ignores it there")
     if batch > along:
         fail("axis-range", f"axis {along} is one of the {batch} batch axes", operand(x))
     return gather.take(x, indices, along, batch, negative=False)
@@ -70,7 +73,7 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
     >>> tf.scatter_nd([[1], [3]], [5, 7], [4])
     """
     reshape.no_negative(shape, "a size")
-    zeros = build(shape, updates.dtype, lambda: np.zeros(shape))  # type: ignore[arg-type]
+    zeros = build(shape, updates.dtype, lambda: np.zeros(shape))
     return scatter_into(zeros, indices, updates, "add")
 
 
@@ -110,6 +113,15 @@ def dynamic_partition(x: Tensor, partitions: Tensor, count: int) -> list[Tensor]
     return [piece(number) for number in range(piece_count(count))]
 
 
+def unravel_index(indices: Tensor, dims: SizeList) -> Tensor:
+    """A new first axis holds the coordinates, in `dims`, of each flat position."""
+    masks.require_integers(indices, ("int32", "int64"))
+    require_rank(indices, "the index", 0, 1)
+    if indices.count == 0:
+        fail("value", "there are no positions to unravel", operand(indices, "the index"), at_run=True)
+    return cast(stack(list(gather.unravel_index(indices, dims))), indices.dtype)
+
+
 ROWS = [
     Row(
         "gather",
@@ -136,6 +148,7 @@ ROWS = [
         "indices: labels, depth, on_value: on = None, off_value: off = None, axis=None, dtype=None, name: _ = None",
         note="A label that is out of range gives a row of zeros.",
     ),
+    Row("unravel_index", unravel_index, "indices, dims, name: _ = None"),
     Row("sequence_mask", masks.sequence_mask, "lengths, maxlen: width = None, dtype='bool', name: _ = None"),
     Row("dynamic_partition", dynamic_partition, "data: x, partitions, num_partitions: count, name: _ = None"),
 ]

@@ -19,9 +19,9 @@ GATHER = "tf.gather and tf.gather_nd take tensors of indices; NumPy and PyTorch 
 
 
 def _part(item: object) -> Part:
-    if isinstance(item, list | tuple | bool) or (isinstance(item, Tensor) and (item.rank or item.dtype == "bool")):
+    if isinstance(item, list | tuple) or (isinstance(item, Tensor) and (item.rank or item.dtype == "bool")):
         bad_index(item, "an integer, a slice, None or an ellipsis", GATHER)
-    return index_part(item)
+    return index_part(int(item) if isinstance(item, bool) else item)
 
 
 def get_item(x: Tensor, key: object) -> Tensor:
@@ -31,7 +31,10 @@ def get_item(x: Tensor, key: object) -> Tensor:
     """
     if isinstance(key, bool) or (isinstance(key, Tensor) and key.dtype == "bool"):
         return boolean_mask(x, x.dialect.to_tensor(key))
-    return indexing.get_item(x, [_part(item) for item in (key if isinstance(key, list | tuple) else (key,))])
+    items = key if isinstance(key, list | tuple) else (key,)
+    if items and all(isinstance(item, bool) for item in items):
+        bad_index(key, "an integer, a slice, None or an ellipsis", "a mask must be a tensor or an array")
+    return indexing.get_item(x, [_part(item) for item in items])
 
 
 def set_item(x: Tensor, key: object, value: object) -> None:

@@ -18,7 +18,7 @@ from tensorcli.ops.slices import stray_index
 from tensorcli.ops.transpose import require_rank, transpose
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Size, at_most, less
-from tensorcli.values import Tensor, build, fail, np, operand, unsupported, write
+from tensorcli.values import Tensor, build, dtypes, fail, np, operand, unsupported, write
 
 INDEX_DTYPES = ("int64", "int32")
 LARGEST_HALF = 65504
@@ -93,9 +93,25 @@ def scatter_tensor(x: Tensor, dim: int, index: Tensor, src: TensorOrNumber, redu
     return _shaped_as(scatter.scatter_along(_vector(x), _vector(index), src, dim, how), x)
 
 
-def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str) -> Tensor:
-    """As scatter, but each source element is combined with what is already there."""
-    return scatter_tensor(x, dim, index, src, reduce)
+def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, include_self: bool = True) -> Tensor:
+    """As scatter, but the source elements for one place are combined, by default also with what is already there."""
+    if include_self and reduce != "mean":
+        return scatter_tensor(x, dim, index, src, reduce)
+    if reduce == "mean" and not dtypes.is_float(x.dtype):
+        unsupported("a scattered mean is supported for floats only")
+
+    def filled(like: Tensor, number: int) -> Tensor:
+        return build(like.shape, like.dtype, lambda a: np.full_like(a, number), like)
+
+    start = x
+    if not include_self:  # each place that is written to starts from a value that changes nothing
+        neutral = src if reduce in ("amax", "amin") else filled(src, int(reduce == "prod"))
+        start = scatter_tensor(x, dim, index, neutral)
+    result = scatter_tensor(start, dim, index, src, "sum" if reduce == "mean" else reduce)
+    if reduce != "mean":
+        return result
+    counts = scatter_tensor(filled(x, include_self), dim, index, filled(src, 1), "sum")
+    return build(x.shape, x.dtype, lambda a, n: a / np.maximum(n, 1), result, counts)
 
 
 def index_write(x: Tensor, dim: int, index: Tensor, source: Tensor, how: str) -> Tensor:
@@ -202,6 +218,7 @@ ROWS = [
     Row("take_along_dim Tensor.take_along_dim", take_along_dim, "input: x, indices, dim=None, *, out=None"),
     Row("masked_select Tensor.masked_select", masks.masked_select, "input: x, mask, *, out=None"),
     Row("nonzero Tensor.nonzero", nonzero, "input: x, *, out=None, as_tuple=False"),
+    Row("unravel_index", gather.unravel_index),
     Row("argwhere Tensor.argwhere", masks.argwhere, "input: x"),
     Row("nn.functional.one_hot", one_hot, "tensor: labels, num_classes=-1"),
     *_both("scatter", scatter_tensor, "input: x, dim, index, src=None, *, value: src = None, reduce=None"),

@@ -7,9 +7,10 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import join, reshape, split
 from tensorcli.ops.literals import items_of
+from tensorcli.ops.pad import pad
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Joined
-from tensorcli.shapes import Size
+from tensorcli.shapes import Size, total
 from tensorcli.values import Tensor, build
 
 
@@ -29,6 +30,19 @@ def hstack(tensors: Joined) -> Tensor:
     """Joins on axis 1, or vectors end to end."""
     join.require_some(tensors)
     return cat(join.each(tensors, lambda x: reshape.with_rank(x, 1)), int(tensors[0].rank > 1))
+
+
+def block_diag(*tensors: Tensor) -> Tensor:
+    """Matrices go corner to corner, so both of their sizes add up.
+
+    >>> torch.block_diag(torch.ones(2, 2), torch.ones(1, 3))
+    """
+    join.require_some(tensors)
+    for x in tensors:
+        require_rank(x, "block_diag", 0, 2)
+    blocks = [reshape.with_rank(x, 2) for x in tensors]
+    widths = [x.shape[1] for x in blocks]
+    return join.concat([pad(x, [(0, 0), (total(widths[:n]), total(widths[n + 1 :]))]) for n, x in enumerate(blocks)])
 
 
 def _is_list(value: object) -> bool:
@@ -98,6 +112,7 @@ ROWS = [
     Row("stack", join.stack, "tensors, dim: axis = 0, *, out=None"),
     Row("hstack", hstack, "tensors, *, out=None"),
     Row("vstack row_stack", join.vstack, "tensors, *, out=None"),
+    Row("block_diag", block_diag),
     Row("dstack", join.dstack, "tensors, *, out=None"),
     Row("column_stack", join.column_stack, "tensors, *, out=None"),
     Row(

@@ -24,11 +24,13 @@ def repeat_tensor(x: Tensor, reps: Shape) -> Tensor:
         message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and repeat got {counted(len(reps), 'count')}"
         hint = "this repeat tiles the whole tensor; repeat_interleave repeats each entry, as np.repeat does"
         fail("rank", message, named, clash=Clash(x.rank, len(reps), "at-most"), hints=[hint])
-    return repeat.tile(x, reps)
+    return tile(x, reps)
 
 
 def tile(x: Tensor, dims: SizeList) -> Tensor:
     """Each axis is multiplied by its count; the shorter of the two shapes gets leading ones."""
+    if x.count == 0 and any(less(count, 0) for count in dims):
+        unsupported("a negative count of repeats is not supported on an empty tensor")
     return repeat.tile(x, dims)
 
 

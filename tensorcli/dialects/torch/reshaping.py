@@ -195,5 +195,8 @@ ROWS = [
     Row("movedim Tensor.movedim moveaxis Tensor.moveaxis", movedim, "input: x, source, destination"),
     Row("Tensor.expand Tensor.broadcast_to", expand.expand, "input: x, *size: shape"),
     Row("broadcast_to", expand.expand, "input: x, size: shape"),
+    Row(
+        "as_strided Tensor.as_strided", layout.as_strided, "input: x, size: shape, stride: strides, storage_offset=None"
+    ),
     Row("broadcast_tensors", broadcast_tensors),
 ]

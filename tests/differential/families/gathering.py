@@ -52,7 +52,7 @@ def scatter(g):
     at = row_indices(g, x, axis, size)
     source = g.like(x, g.near(at.shape, 0.2), "ramp")
     if g.op.startswith("scatter_reduce"):
-        return g.call(x, axis, at, source, g.pick("sum", "prod", "amax", "amin"))
+        return g.call(x, axis, at, source, g.pick("sum", "prod", "amax", "amin", "mean"), include_self=kw(g.flag()))
     return g.call(x, axis, at, g.pick(source, source, 2))
 
 
@@ -106,6 +106,24 @@ def partition(g):
     return g.call(x, g.indices(g.near(x.shape[: g.int(1, 2)]), 2), g.int(2, 3))
 
 
+def choices(g, shape, count):
+    return [g.pick(g.scalar(), g.tensor(g.broadcastable(shape), "number")) for _ in range(count)]
+
+
+def select(g):
+    shape = g.shape((0, 3))
+    return g.call(
+        [g.mask(shape), g.mask(g.broadcastable(shape))], choices(g, shape, g.rarely(1, 2)), default=g.scalar()
+    )
+
+
+def add_at(g):
+    x = g.tensor(rank=(1, 3), dtype="float")
+    return (
+        f"x = {x}; {g.call(Code('x'), g.indices((4,), x.shape[0]), g.pick(1, g.like(x, g.near((4, *x.shape[1:])))))}; x"
+    )
+
+
 def index_select(g):
     x, axis, size = with_axis(g)
     return g.call(x, axis, g.indices(g.shape(g.rarely((0, 2), 1, 0.3)), size))
@@ -126,10 +144,19 @@ case("np.extract", lambda g: g.call(mask := g.mask(), g.tensor(g.near(mask.shape
 case(
     "np.ix_", lambda g: g.call(*(g.pick(g.ints(g.int(0, 3), 0, 3), g.tensor(rank=(1, 2))) for _ in range(g.int(1, 3))))
 )
-case("np.unravel_index", lambda g: g.call(g.indices(g.shape((0, 2)), 6), g.pick((2, 3), (6,), (3, 1, 2), (2, 2))))
+case(
+    "{np,torch,tf}.unravel_index",
+    lambda g: g.call(g.indices(g.shape((0, 2)), 6), g.pick((2, 3), (6,), (3, 1, 2), (2, 2))),
+)
 case("{np,np.ndarray}.nonzero np.flatnonzero {np,torch,torch.Tensor}.argwhere", lambda g: g.call(g.tensor()))
 case("{torch,torch.Tensor}.nonzero", lambda g: g.call(g.tensor(), as_tuple=kw(g.flag())))
 
+case("np.choose", lambda g: g.call(at := g.indices(g.shape((0, 3)), 2), choices(g, at.shape, 2)))
+case("np.select", select)
+case("np.diag_indices", lambda g: g.call(g.int(0, 4), ndim=g.int(1, 3)))
+case("np.ravel_multi_index", lambda g: g.call((g.indices((3,), 2, 0), g.ints(g.rarely(2, 3), 0, 3)), (2, 4)))
+
+case("np.add.at", add_at)
 case("np.put_along_axis", put_along)
 case("{np,np.ndarray}.put", put)
 case("{torch,torch.Tensor}.scatter{,_add,_reduce} torch.Tensor.scatter{,_add,_reduce}_", scatter)

@@ -53,6 +53,7 @@ def trick(g):
 case("np.concatenate torch.cat tf.concat", concat)
 case("{np,torch,tf}.stack", lambda g: g.call(g.tensors(), **along(g, g.axis(extra=1))))
 case("{np,torch}.{hstack,vstack,dstack,column_stack}", lambda g: g.call(g.tensors(g.shape((0, 3)), g.int(0, 2))))
+case("torch.block_diag", lambda g: g.call(*(g.tensor(rank=g.rarely(3, (0, 2))) for _ in range(g.int(1, 3)))))
 case("np.block", blocks)
 case("np.{r_,c_}", trick)
 case("np.append", lambda g: g.call(x := g.tensor(), g.like(x, g.near(x.shape, 0.5)), axis=g.axis()))

@@ -59,6 +59,12 @@ case("torch.Tensor.{view_as,reshape_as}", lambda g: g.call(g.tensor(), g.tensor(
 case("np.ndarray.resize", lambda g: f"x = {g.tensor()}.copy(); x.resize({g.shape((1, 3))}, refcheck=False); x")
 case("torch.Tensor.resize_", lambda g: g.call(g.tensor(), g.shape()), values=False)
 case("torch.Tensor.resize_as_", lambda g: g.call(x := g.tensor(), g.tensor(dtype=x.dtype)), values=False)
+case(
+    "{torch,torch.Tensor}.as_strided", lambda g: g.call(g.tensor((4, 6)), g.ints(2, 0, 3), g.ints(g.rarely(1, 2), 0, 5))
+)
+case(
+    "np.lib.stride_tricks.as_strided", lambda g: g.call(g.tensor((4, 6), "int64"), g.ints(2, 0, 3), (g.pick(8, 48), 16))
+)
 case("np.ravel np.ndarray.{ravel,flatten}", lambda g: g.call(g.tensor(), order=g.pick("C", "F")))
 case("{torch,torch.Tensor}.{ravel,t} torch.Tensor.t_ {np,tf.linalg}.matrix_transpose", lambda g: g.call(g.tensor()))
 case("{torch,torch.Tensor}.flatten", lambda g: g.call(g.tensor(), start_dim=g.axis(), end_dim=g.axis()))

@@ -48,6 +48,16 @@ def broadcast_pair(g):
     return shape, g.broadcastable(shape)
 
 
+def along_axis(g):
+    x = g.tensor(rank=(1, 3), dtype="float64")
+    return g.call(Code(g.pick("np.sum", "lambda v: v[:2]", "lambda v: np.outer(v, [1, 2])")), g.axis(), x)
+
+
+def asserted(g):
+    x, y = g.tensor(rank=(1, 2)), g.tensor(rank=(1, 2))
+    return g.call([(x, g.pick(("N",), ("N", "M"), ("N", 2))), (y, g.pick(("N",), (None, "M"), (..., "N")))])
+
+
 def laid_out(g):
     x = g.tensor(rank=(1, 4), empty=False)
     return g.pick(f"{x}", f"{x}.permute({g.axis_list(x, x.rank, 0)})", f"{x}[..., ::2]", f"{x}[1:]", f"{x}[..., 0]")
@@ -64,6 +74,8 @@ case("torch.Size", lambda g: f"s = torch.Size({g.shape()}); (s[{g.axis(2)}], s[1
 case("tf.TensorShape", shape_method)
 case("tf.{shape,size}", lambda g: g.call(g.tensor(), out_type=g.dtype_arg(g.pick("int32", "int64"))))
 case("tf.compat.v1.{shape,size}", lambda g: g.call(g.tensor(), out_type=kw(g.dtype_arg("int64"))))
+case("tf.debugging.assert_rank{,_at_least}", lambda g: g.call(g.tensor(), g.int(0, 3)))
+case("tf.debugging.assert_shapes", asserted)
 case("tf.shape_n", lambda g: g.call(list(g.tensors())))
 case("tf.ensure_shape", lambda g: g.call(x := g.tensor(), [g.rarely(None, n, 0.3) for n in g.near(x.shape, 0.3)]))
 case("{np,torch}.broadcast_shapes", lambda g: g.call(*broadcast_pair(g)))
@@ -86,6 +98,11 @@ case("tf.linspace", lambda g: g.call(*ends(g)[:2], g.int(0, 6)))
 case("np.meshgrid", lambda g: g.call(*vectors(g), indexing=kw(g.pick("xy", "ij", "yx")), sparse=kw(g.flag())))
 case("{torch,tf}.meshgrid", lambda g: g.call(*vectors(g), indexing=kw(g.pick("xy", "ij"))))
 case("torch.cartesian_prod", lambda g: g.call(*vectors(g)))
+case("np.geomspace", lambda g: g.call(g.pick(1, 0.01), g.pick(8, 1000.0), num=g.int(-1, 5), endpoint=g.flag()))
+case("np.ndindex", lambda g: f"list({g.call(*g.shape((0, 3)))})")
+case("np.ndenumerate", lambda g: f"list({g.call(g.tensor(rank=(0, 2)))})")
+case("np.fromfunction", lambda g: g.call(Code("lambda i, j: 2 * i + j"), g.shape(2), dtype=kw(g.dtype_arg("number"))))
+case("np.apply_along_axis", along_axis)
 case("np.indices", lambda g: g.call(g.shape((0, 3))))
 case(
     "np.{mgrid,ogrid}",

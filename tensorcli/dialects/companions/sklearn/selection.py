@@ -14,7 +14,7 @@ from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
-from tensorcli.shapes import Size, made, size_text, symbol
+from tensorcli.shapes import Size, less, made, size_text, symbol
 from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail
 
 
@@ -80,6 +80,8 @@ def _shuffle(*arrays: object, n_samples: Size | None = None, random_state: objec
 class KFold(Object):
     @routine(POLICY)
     def __init__(self, n_splits: Size = 5, shuffle: object = False, random_state: object = None) -> None:
+        if less(n_splits, 2):
+            fail("value", f"there must be at least 2 folds, not {n_splits}", raises="ValueError")
         self.n_splits = n_splits
 
     def get_n_splits(self, *_: object) -> Size:

@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import checked
 from tensorcli.dialects.keras.arguments import choice, method, per_axis
-from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, made_at, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
@@ -21,6 +21,10 @@ from tensorcli.values import Tensor, Unknown, absent, fail, require_equal
 
 
 def check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
+    at_build(given, lambda: _check_states(layer, given, wanted))
+
+
+def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
     states = flattened(given)
     if any(isinstance(state, Unknown) for state in states):
         next(state for state in states if isinstance(state, Unknown)).report()
@@ -217,6 +221,7 @@ class ConvLSTM(Recurrent, Spatial):
 
     def build(self, input_shape: Any) -> None:
         channels = defined(self, input_shape, self._channel_axis)
+        self._frame = tuple(input_shape[2:])
         self.kernel = self._weight("kernel", *self.kernel_size, channels, 4 * self.filters)
         self.recurrent_kernel = self._weight("recurrent_kernel", *self.kernel_size, self.filters, 4 * self.filters)
         self.bias = self._weight("bias", 4 * self.filters) if self.use_bias else None
@@ -224,6 +229,9 @@ class ConvLSTM(Recurrent, Spatial):
 
     def _step(self, x: Tensor, initial_state: object) -> tuple[Shape, list[Any]]:
         expect_size(self, x, self._channel_axis, self.kernel.shape[-2], "channels")
+        for axis, size in enumerate(self._frame, 2):
+            if size is not None:
+                expect_size(self, x, axis, size, "positions")
         spatial = self._slide(x, self.kernel_size, self.strides, self.padding, self.dilation_rate)
         batch, _, *inner = self._shape(x, spatial, self.filters)
         if initial_state is not None:

@@ -147,7 +147,8 @@ def get_variable(
             raise graph._restored.blocks()
         hints = [*nearest(full, graph._variables), "reuse=tf.AUTO_REUSE makes a variable when there is none"]
         fail("variable-missing", f"the scope reuses, but there is no variable {full}", hints=hints, raises="ValueError")
-    initial = _initial_value(full, sizes, dtype, scope.initializer if initializer is None else initializer)
+    with graph.control_dependencies(None):
+        initial = _initial_value(full, sizes, dtype, scope.initializer if initializer is None else initializer)
     bare = current().dialect.name == "bare"
     made = new_variable(initial, full, trainable is None or bool(trainable), collections, graph=bare)
     touch(graph._variables)

@@ -131,7 +131,8 @@ def variable(
     """
     if initial_value is None:
         fail("arguments", "a variable needs a first value", raises="ValueError")
-    initial = as_tensor(call(initial_value) if is_callable(initial_value) else initial_value, dtype)
+    with default_graph().control_dependencies(None):
+        initial = as_tensor(call(initial_value) if is_callable(initial_value) else initial_value, dtype)
     if isinstance(initial, Unknown):
         raise initial.blocks()
     require_static(initial)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Entry, Member, Routine
-from tensorcli.dialects.tf.graph.api import as_tensor, tf
+from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import deferred_call, group, is_building, operation_node
@@ -15,7 +15,7 @@ from tensorcli.dialects.tf.graph.variables import hidden_variable, new_variable,
 from tensorcli.dialects.tf.mode import set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import binary
-from tensorcli.values import Object, Tensor, Unknown, absent, current, fail, touch, unsupported
+from tensorcli.values import Object, Tensor, Unknown, absent, current, fail, from_array, touch, unsupported
 
 
 def get_global_step(graph: Any = None) -> object:
@@ -28,7 +28,7 @@ def get_or_create_global_step(graph: Any = None) -> object:
     """The variable that counts steps of training."""
     found = get_global_step(graph)
     keys = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
-    return new_variable(as_tensor(0, "int64"), "global_step", False, keys) if found is None else found
+    return new_variable(from_array(0, "int64"), "global_step", False, keys) if found is None else found
 
 
 def global_step(sess: Any, global_step_tensor: object) -> object:

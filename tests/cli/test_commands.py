@@ -1,0 +1,165 @@
+import json
+from pathlib import Path
+
+import pytest
+
+GOOD = "import numpy as np\nx = np.zeros((4, 3)) @ np.zeros((3, 2))\n\ndef unused():\n    pass\n"
+BAD = "import torch\nfrom torch import nn\n\nlayer = nn.Linear(10, 2)\ny = layer(torch.zeros(4, 3, 4).flatten(1))\n"
+WARNS = "zeros(shape=array([1]) * 1)\nsize = [2] * 3\nzeros(size)"
+
+
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "status"),
+    [
+        (["-1 + 2"], 0, "ok"),
+        (["x = 1", "-x", "--1"], 0, "ok"),
+        ([WARNS], 0, "ok"),
+        ([WARNS, "--strict"], 1, "error"),
+        (["ones(2) + ones(3)"], 1, "error"),
+        (["ones(2"], 2, "invalid"),
+        (["np.no_such_op(ones(2))"], 3, "incomplete"),
+    ],
+)
+def test_exit_code_and_status(cli, words, code, status):
+    assert cli("eval", *words).code == code
+    done = cli("eval", "--json", *words)
+    assert (done.code, json.loads(done.out)["status"], done.err) == (code, status, "")
+
+
+def test_results_go_to_stdout_and_diagnostics_to_stderr(cli):
+    done = cli("eval", "print('first')", "arange(2)", "ones(2) + ones(3)")
+    assert done.out == "first\nint64[2]\n  [0, 1]\n"
+    assert done.err.startswith("error[broadcast]")
+
+
+def test_json_has_each_result_as_it_was(cli):
+    report = json.loads(cli("eval", "--json", "x = arange(2)", "x", "x[0] = 9", "x").out)
+    assert [result["value"]["data"] for result in report["results"]] == [[0, 1], [9, 1]]
+
+
+def test_piped_input_is_run(cli):
+    assert cli(stdin="1 + 2").out == "3\n"
+    assert json.loads(cli("--json", stdin="1 + 2").out)["results"][0]["value"]["value"] == 3
+
+
+def test_keep_going_and_echo(cli):
+    assert cli("run", "-", stdin="nope\n2").out == ""
+    done = cli("run", "--keep-going", "--echo", "-", stdin="nope\n1 + 1")
+    assert (done.code, done.out) == (1, "› nope\n› 1 + 1\n2\n")
+
+
+def test_memory_sets_the_budget(cli):
+    assert "over the memory budget of 1 KiB; --memory raises it" in cli("eval", "--memory=1K", "ones(999)").out
+    assert "mean 1" in cli("--memory", "1M", "eval", "ones(999)").out
+
+
+def test_words_after_two_dashes_are_the_programs(cli):
+    write("a.py", "import sys\nimport numpy as np\nx = np.zeros(int(sys.argv[2]))\n")
+    for command in ("run", "check"):
+        assert json.loads(cli(command, "--json", "a.py", "--", "--json", "7").out)["variables"]["x"]["shape"] == [7]
+
+
+def test_symbols_lets_a_fragment_be_checked(cli):
+    write("a.py", "import numpy as np\nx = np.zeros((n, 3))\n")
+    assert (cli("check", "a.py").code, cli("check", "--symbols", "a.py").code) == (1, 0)
+
+
+def test_check_ends_with_what_it_followed(cli):
+    write("a.py", GOOD + "np.no_such_op(x)\nprint('hidden')\n")
+    done = cli("check", "a.py")
+    assert done.code == 3 and "hidden" not in done.out
+    assert done.out.endswith(
+        "? a.py: no error found, 3 operations checked, 1 not followed (line 6)\n  never called, so not checked: unused\n"
+    )
+
+
+def test_one_bad_file_does_not_stop_a_folder(cli):
+    for name, text in {"a.py": "def (", "b.py": BAD, "c.py": GOOD, "d.txt": BAD, ".hidden/e.py": BAD}.items():
+        write(f"src/{name}", text)
+    Path("src/a.ipynb").write_bytes(b"\xff\xfe")
+    done = cli("check", "--json", "src", "missing.py")
+    statuses = {Path(report["file"]).name: report["status"] for report in map(json.loads, done.out.splitlines())}
+    assert statuses == {"a.ipynb": "invalid", "a.py": "invalid", "b.py": "error", "c.py": "ok", "missing.py": "invalid"}
+    assert done.code == 2
+    assert cli("check", "src").out.endswith("4 files: 1 ok, 1 with errors, 2 invalid\n")
+
+
+def test_an_empty_folder_is_not_ok(cli):
+    assert cli("check", ".").code == 2
+
+
+def test_diff_prints_only_a_patch_and_changes_nothing(cli):
+    write("a.py", BAD)
+    done = cli("check", "--diff", "a.py")
+    assert done.out.startswith("--- a.py\n+++ a.py\n@@") and "\n+layer = nn.Linear(12, 2)\n" in done.out
+    assert (done.code, Path("a.py").read_text()) == (1, BAD)
+
+
+def test_fix_changes_the_file_and_checks_it_again(cli):
+    write("a.py", BAD)
+    done = cli("check", "--fix", "a.py")
+    assert (done.code, Path("a.py").read_text()) == (0, BAD.replace("10", "12"))
+    assert done.out.index("error[") < done.out.index("fixed a.py") < done.out.index("no error found")
+
+
+@pytest.mark.parametrize("name", ["out.svg", "out.html"])
+def test_export_has_the_input_and_the_diagnostic(cli, name):
+    assert cli("eval", "--json", "--export", name, "ones(2) + ones(3)").out.count("\n") == 1
+    assert "error[broadcast]" in Path(name).read_text(encoding="utf-8")
+
+
+def test_an_export_that_cannot_be_written(cli):
+    done = cli("eval", "--export", "nowhere/out.svg", "1")
+    assert done.code == 2 and "cannot be written" in done.err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["eval"], ["eval", "--nope", "1"], ["run", "a", "b"], ["eval", "--memory", "lots", "1"], ["nope"]]
+    + [
+        ["eval", "--export", "a.png", "1"],
+        ["demo", "--json"],
+        ["eval", "--json=1", "1"],
+        ["check", "a.py", "--export"],
+    ],
+)
+def test_bad_usage(cli, words):
+    done = cli(*words)
+    assert (done.code, done.out) == (2, "") and "Error" in done.err
+
+
+def test_help_and_version(cli):
+    assert cli("--version").out.startswith("tensorcli 0.")
+    done = cli("check", "--help")
+    assert done.code == 0 and "--diff" in done.out and "--argv" not in done.out and done.out.isascii()
+
+
+def test_explain_reads_an_argument_or_standard_input(cli):
+    message = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (4x12 and 10x2)"
+    given, piped = cli("explain", message), cli("explain", stdin=message)
+    assert given == piped and given.code == 1 and "12" in given.out
+
+
+def test_ops(cli):
+    facts = json.loads(cli("ops", "--json", "torch.cat").out)
+    assert facts["name"] == "torch.cat" and "np.concatenate" in [each["name"] for each in facts["ops"]]
+    assert "conv2d" in cli("ops", "F").out
+    done = cli("ops", "reshpe")
+    assert done.code == 2 and "did you mean reshape?" in done.out
+
+
+def test_interactive_opens_inside_the_failing_function(cli):
+    write("a.py", "import numpy as np\ndef f(inner):\n    return inner + np.ones(3)\nf(np.ones(2))\n")
+    done = cli("run", "-i", "a.py", stdin="inner.shape\n")
+    assert done.code == 1 and "inside f" in done.out and "(2,)" in done.out
+
+
+def test_step_plays_a_script_through_its_errors(cli):
+    write("a.tensor", "# First this.\nones(2) + ones(3)\n# Then that.\n1 + 1\n")
+    done = cli("run", "--step", "a.tensor")
+    assert done.code == 1 and "a.tensor:2" in done.err and done.out.endswith("▌ Then that.\n\n› 1 + 1\n2\n")

@@ -1,0 +1,63 @@
+"""What only a whole process shows: its imports, its pipes and its signals."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pexpect
+import pytest
+
+COMMAND = [sys.executable, "-m", "tensorcli"]
+HEAVY = {"numpy", "rich", "rich.console", "typer", "prompt_toolkit", "pygments", "tensorboard", "dataclasses"}
+OURS = {f"tensorcli.{name}" for name in ("diagnose", "graphdef", "repl", "dialects.torch", "dialects.tf", "session")}
+SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["--version"], ""),
+        (["eval", "1 + 2"], "session"),
+        (["eval", "reshape(arange(12), [3, -1])"], "session numpy rich"),
+        (["eval", "--json", "reshape(arange(12), [3, -1])"], "session numpy"),
+        (["run", "--json", "-"], "session numpy dialects.torch"),
+        (["check", "--json", "-"], "session dialects.torch"),
+        (["explain", "--json", "cannot reshape array of size 12 into shape (5,)"], "session diagnose"),
+        (["demo"], "session repl"),
+    ],
+)
+def test_each_command_imports_only_what_it_needs(words, expected):
+    probe = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); import tensorcli.__main__"
+    )
+    done = subprocess.run([sys.executable, "-c", probe, *words], input=SHAPES_ONLY, capture_output=True, text=True)
+    loaded = set(done.stderr.split())
+    loaded -= {"dataclasses"} if "numpy" in loaded else set()
+    assert {name.removeprefix("tensorcli.") for name in loaded & (HEAVY | OURS)} == set(expected.split())
+
+
+def test_a_closed_pipe_and_ctrl_c_are_quiet():
+    for stop, code in (
+        (lambda child: child.stdout.close(), 141),
+        (lambda child: child.send_signal(signal.SIGINT), 130),
+    ):
+        words = [*COMMAND, "eval", "while True: print(1)"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            child.stdout.readline()
+            stop(child)
+            assert (child.communicate()[1], child.returncode) == (b"", code)
+
+
+def test_a_stream_that_is_not_utf8_gets_ascii():
+    words = [*COMMAND, "eval", "print('图')", "ones([2, 2], int)"]
+    done = subprocess.run(words, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert done.stdout.split() == b"\\u56fe int64[2, 2] [ 1 1 ] [ 1 1 ]".split()
+
+
+def test_long_work_shows_progress_on_a_terminal():
+    environment = {**os.environ, "TERM": "xterm"}
+    with pexpect.spawn(COMMAND[0], [*COMMAND[1:], "eval", "while True: pass"], env=environment, timeout=60) as child:
+        child.expect(r"running.*, \d+ s")
+        child.sendintr()
+        assert child.read().endswith(b"\r\x1b[K")

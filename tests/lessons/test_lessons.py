@@ -1,0 +1,58 @@
+import io
+
+import pytest
+
+from tensorcli.lessons import NAMES
+from tensorcli.lessons.catalog import find_lesson
+from tensorcli.lessons.player import Player
+from tensorcli.lessons.quiz import parse_shape
+from tensorcli.lessons.script import steps
+from tensorcli.render.ink import cells
+from tensorcli.render.screen import Screen
+from tensorcli.repl.workspace import Workspace
+from tensorcli.session import Session
+from tensorcli.source import Source
+
+DELIBERATE_ERRORS = {
+    "broadcasting": ["broadcast"],
+    "reshape": ["reshape-size"],
+    "placeholders": ["feed-shape", "feed-size", "static-size"],
+    "sparse-split": ["split-size", "split-size"],
+    "batches": ["reshape-size"],
+    "casting": ["dtype"],
+    "layers": ["features"],
+}
+
+
+def play(sources, quiz=False):
+    screen = Screen(io.StringIO())
+    player = Player(Workspace(Session(undoable=True), screen), quiz)
+    player.play(sources)
+    return screen.stream.getvalue(), [found for report in player.reports for found in report.diagnostics]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_lesson_has_only_its_deliberate_errors_and_fits_a_narrow_screen(name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    text, found = play(find_lesson(name))
+    assert [each.code for each in found if each.severity in ("error", "unsupported")] == DELIBERATE_ERRORS[name]
+    assert "▌ Remember" in text and max(map(cells, text.split("\n"))) <= 60
+
+
+def test_comments_above_a_statement_are_its_narration():
+    script = "#!/usr/bin/env tensorcli\n# One.\na = 1; b = 2\n@wrap\ndef f():\n    # inner\n    pass\n# The end."
+    found = [(" ".join(step.narration), step.code.split("\n")[0], step.line) for step in steps(Source(script))]
+    assert found == [("One.", "a = 1; b = 2", 3), ("", "@wrap", 4), ("The end.", "", 8)]
+
+
+@pytest.mark.parametrize("answer", ["[2, 3]", "(2,3)", "2 3", "2x3", "2 × 3", "float32[2, 3]"])
+def test_an_answer_may_be_written_in_any_usual_way(answer):
+    assert parse_shape(answer) == (2, 3)
+
+
+def test_the_quiz_draws_why_an_answer_is_wrong(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("None, k\n[2, 1]\nerror\n[2]\n\n"))
+    script = "p = placeholder([None, k])\nx = ones([2, 1]) + ones(3)\nx @ x\nx @ x\nx\nx"
+    text, _ = play([Source(script)], quiz=True)
+    assert "✗ no: x is [2, 3]" in text and "you said" in text and "1→3" in text
+    assert "this one fails" in text and text.endswith("2 of 4 right\n")
