@@ -30,7 +30,7 @@ class Question(NamedTuple):
 def question_for(session: Session, source: Source) -> Question | None:
     """What can be asked about a statement before it runs."""
     node = source.tree.body[-1]
-    if len(source.tree.body) > 1 or not isinstance(node, ast.Expr | ast.Assign):
+    if len(source.tree.body) > 1 or not isinstance(node, ast.Expr | ast.Assign) or isinstance(node.value, ast.Name):
         return None
     named = isinstance(node, ast.Assign)
     subject = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else "the result"

@@ -27,6 +27,22 @@ TITLES = {
 }
 FRAMEWORKS = ("bare", "numpy", "torch", "tensorflow", "keras", "einops")
 
+# Names under which the frameworks do the same job, with a rule of their own.
+SYNONYMS = (
+    ("cat", "concat", "concatenate"),
+    ("expand_dims", "unsqueeze"),
+    ("permute", "transpose"),
+    ("unbind", "unstack"),
+    ("array_split", "tensor_split"),
+    ("clamp", "clip", "clip_by_value"),
+    ("arange", "range"),
+    ("broadcast_to", "expand"),
+    ("astype", "cast", "to"),
+    ("gather", "index_select", "take"),
+    ("top_k", "topk"),
+    *((name, f"reduce_{name}") for name in ("sum", "mean", "prod", "max", "min", "all", "any", "std", "logsumexp")),
+)
+
 
 def _without_first(parameters: str) -> str:
     return parameters if parameters.startswith("(*") else f"({parameters[1:-1].partition(', ')[2]})"
@@ -142,7 +158,8 @@ def look_up(name: str) -> list[Spelling]:
     if first is None:
         return []
     known = [found for found in known if not found.path.startswith("nn.modules.")]
-    same = [found for found in known if found.name == first.name]
+    names = next((names for names in SYNONYMS if first.name in names), (first.name,))
+    same = [found for found in known if found.name in names]
     rules = {id(found.subject) for found in [first, *same] if found.rule and found.subject.__name__ == first.name}
     shared = [found for found in known if id(found.subject) in rules or found.subject is first.subject]
     # One rule may serve a whole family, told apart by each row's fixed keywords.

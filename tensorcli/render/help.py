@@ -87,12 +87,18 @@ def near_names(name: str) -> list[str]:
     return nearest(name, {each.title if "." in name else each.name for each in every_spelling()})
 
 
+def _names(titles: Sequence[str]) -> str:
+    """Names with each namespace written once: `np.{cos, sin}`."""
+    spaces: dict[str, list[str]] = {}
+    for title in sorted(titles):
+        space, dot, name = title.rpartition(".")
+        spaces.setdefault(space + dot, []).append(name)
+    groups = [(space, ", ".join(names), bool(space) and len(names) > 1) for space, names in spaces.items()]
+    return " ".join(f"`{space}{{{names}}}`" if braced else f"`{space}{names}`" for space, names, braced in groups)
+
+
 def reference_page() -> str:
     """docs/ops.md."""
-
-    def cell(text: str) -> str:
-        return text.replace("|", "\\|")
-
     parts = [
         "# Ops\n\nEvery function, method and class that tensorcli follows. `tensorcli ops NAME` shows one with its"
         " signature, its other\nspellings and a worked example. This page is made from the registry by"
@@ -101,16 +107,15 @@ def reference_page() -> str:
     everything = every_spelling()
     numpy_rows = {id(each.entry) for each in everything if each.library == "numpy"}
     for library, members in groupby(everything, lambda each: each.library):
-        rows: dict[int, list[Spelling]] = {}
+        rows: dict[str, list[str]] = {}
         for each in members:
             if library != "bare" or id(each.entry) not in numpy_rows:
-                rows.setdefault(id(each.entry), []).append(each)
+                rows.setdefault(f"{each.rule} {each.note}".strip().replace("|", "\\|"), []).append(each.title)
+        others = rows.pop("", [])
         parts.append(f"## {TITLES[library]}\n")
         if library == "bare":
             parts.append("Calculator input also has each NumPy name without `np.`.\n")
-        table = sorted(
-            f"| {' '.join(f'`{each.title}`' for each in names)} | {cell(f'{names[0].rule} {names[0].note}'.strip())} |"
-            for names in rows.values()
-        )
+        table = sorted(f"| {_names(titles)} | {text} |" for text, titles in rows.items())
         parts.append("\n".join(["| names | rule and notes |", "|---|---|", *table, ""]))
+        parts += [f"Also {_names(others)}.\n"] * bool(others)
     return "\n".join(parts)

@@ -52,13 +52,23 @@ def _quoted(span: Span, width: int) -> Line:
     return marked.cut(width)
 
 
+def _distinct_parents(origin: Origin) -> list[Size]:
+    """Each is told once: `n + n` has one parent, and a name's use leads straight to what was assigned to it."""
+    parents = {origin_of(parent): parent for parent in origin.parents}
+    parents.pop(None, None)
+    for inner in parents:
+        if inner and inner.how == origin.how == "name" and inner.name == origin.name:
+            return _distinct_parents(inner)
+    return list(parents.values())
+
+
 def _tree(size: Size, lead: str, hang: str, depth: int) -> Iterator[tuple[Line, Span | None]]:
     origin = origin_of(size)
     if origin is None:
         yield dim(lead) + size_ink(size) + dim("  from the op's rule"), None
         return
     yield dim(lead) + size_ink(size) + f"  {_described(origin)}", origin.span
-    parents = [parent for parent in origin.parents if origin_of(parent) is not None]
+    parents = _distinct_parents(origin)
     if parents and depth == MAX_DEPTH:
         yield dim(f"{hang}╰ …"), None
         return

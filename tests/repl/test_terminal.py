@@ -8,7 +8,7 @@ import pexpect
 import pyte
 import pytest
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 
 
 class Terminal:
@@ -120,6 +120,7 @@ def test_a_lesson_steps_asks_and_lends_its_variables(start):
     terminal.enter("p", "Ctrl-D goes back")
     terminal.enter("x.sum()\r", "66")
     terminal.type("\x04", "q quit")
+    terminal.type("\r", "2/11")
     terminal.type("\r", "shape of the result?")
     terminal.type("3 4\r", "you said")
     terminal.type("", "q quit")

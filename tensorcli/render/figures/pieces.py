@@ -125,7 +125,8 @@ def draw_split(figure: Split, width: int) -> Picture:
         title += f"{size_text(length)} = {sum_text(figure.sizes)}"
         pieces = dim(f", in {counted(len(figure.sizes), 'piece')}")
         title += pieces if spare == 0 else ", and " + ink(f"{number(spare)} left over", "error")
-    known = isinstance(length, int) and isinstance(spare, int) and length + abs(spare) <= width // 2
-    attempts = [(MAX_PIECES, True)] * known + [(most, False) for most in range(MAX_PIECES, 1, -1)]
+    lengths = [*figure.sizes, spare]
+    countable = all_known(lengths) and sum(abs(size) for size in lengths) <= width // 2
+    attempts = [(MAX_PIECES, True)] * countable + [(most, False) for most in range(MAX_PIECES, 1, -1)]
     strips = (_strip(figure, most, squares) for most, squares in attempts)
     return wrap(title, width, "  ") + next((strip for strip in strips if breadth(strip) <= width), [])

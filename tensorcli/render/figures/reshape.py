@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from math import isqrt, prod
+from operator import mul
 
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.render.figures.blocks import FULL, HOLLOW, block, equation, small
@@ -14,6 +16,7 @@ from tensorcli.render.words import counted, named_size, number, shape_ink, size_
 from tensorcli.shapes import Shape, Size, all_known, divides, equal, product
 
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+MAX_AXES = 24
 MAX_SQUARES = 100
 MAX_SUGGESTIONS = 5
 MAX_TRIAL_DIVISOR = 20_000
@@ -26,16 +29,16 @@ def groups(before: Shape, after: Shape) -> list[tuple[Shape, Shape]]:
         if (before[0] == 1) != (after[0] == 1):
             taken, given = (1, 0) if before[0] == 1 else (0, 1)
         else:
-            pairs = ((i, j) for i in range(1, len(before) + 1) for j in range(1, len(after) + 1))
-            same = (pair for pair in pairs if _count(before[: pair[0]]) == _count(after[: pair[1]]))
+            counts = _running_counts(after)
+            same = ((i, counts.index(n) + 1) for i, n in enumerate(_running_counts(before), 1) if n in counts)
             taken, given = next(same, (len(before), len(after)))
         found.append((before[:taken], after[:given]))
         before, after = before[taken:], after[given:]
     return found + [(before, after)] * bool(before or after)
 
 
-def _count(shape: Sequence[Size]) -> Size:
-    return prod(map(int, shape)) if all_known(shape) else product(shape)
+def _running_counts(shape: Shape) -> list[Size]:
+    return list(accumulate(shape, mul))
 
 
 def _factors(shape: Shape, role: str) -> Line:
@@ -51,7 +54,7 @@ def _brace(width: int, count: int, ends: str) -> str:
 
 
 def _axes(figure: Reshape, result: Shape, width: int) -> Picture:
-    runs = groups(figure.operand.shape, result)
+    runs = groups(figure.operand.shape, result) if len(figure.operand.shape) + len(result) <= MAX_AXES else []
     merges, splits = (any(len(run[side]) > 1 for run in runs) for side in (0, 1))
     heads = [ink(figure.operand.name).cut(16), *[Line()] * (1 + (merges and splits)), ink("result", "strong")]
     columns = [heads]
@@ -150,8 +153,8 @@ def _misfit(count: int, target: tuple[int, ...], width: int) -> Picture:
 def draw_reshape(figure: Reshape, width: int) -> Picture:
     if figure.result is not None:
         return stacked(_axes(figure, figure.result, width), _elements(figure, figure.result, width))
-    count, target = _count(figure.operand.shape), figure.target
-    given = _count([size for size in target if size != -1])
+    count, target = product(figure.operand.shape), figure.target
+    given = product([size for size in target if size != -1])
     fits = divides(given, count) if -1 in target else equal(given, count)
     if isinstance(count, int) and count and all_known(target) and fits is False:
         sizes = tuple(map(int, target))
