@@ -181,18 +181,23 @@ def explain(
 
 def graph(
     *,
-    file: Annotated[str, Parameter(help="A frozen GraphDef, .pb or .pbtxt.", metavar="FILE", completes="files")],
+    file: Annotated[
+        str, Parameter(help="A GraphDef, MetaGraph or SavedModel, binary or text.", metavar="FILE", completes="files")
+    ],
     inputs: Annotated[
         list[str] | None, Parameter("--input", help="The shape to feed, such as x=1,28,28.", metavar="NAME=SHAPE")
     ] = None,
     runtime: Annotated[
         str | None,
         Parameter(
-            "--runtime", help="Check against an older runtime's ops.pbtxt.", metavar="REGISTRY", completes="files"
+            "--runtime",
+            help="A release (0.8, 0.10, 0.12, 1.15, 2.22) or its ops.pbtxt.",
+            metavar="REGISTRY",
+            completes="files",
         ),
     ] = None,
     strip_defaults: Annotated[
-        bool, Parameter("--strip-defaults", help="Remove attributes that have their default values.")
+        bool, Parameter("--strip-defaults", help="Repair the graph for the runtime, where that is exact.")
     ] = False,
     out: Annotated[
         str | None,

@@ -16,6 +16,7 @@ from tensorcli.values.fetched import unwrapped
 
 SCHEMA = 1
 MAX_NESTING = 50
+MAX_ELEMENTS = 10_000_000  # a broadcast view may have far more than fit in memory
 
 Json = dict[str, Any]
 
@@ -35,7 +36,9 @@ def _shape(shape: Iterable[Size | None] | None) -> list[int | str | None] | None
 
 
 def _data(key: str, tensor: Tensor) -> Json:
-    return {} if tensor.data is None else {key: _plain(tensor.data.tolist())}
+    if tensor.data is None or math.prod(size or 1 for size in tensor.data.shape) > MAX_ELEMENTS:
+        return {}
+    return {key: _plain(tensor.data.tolist())}
 
 
 def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
@@ -101,6 +104,13 @@ def _diagnostic(found: Diagnostic, report: Report) -> Json:
     }
 
 
+def _diagnostics(found: Diagnostic, report: Report) -> list[Json]:
+    """One that sums up many on the screen lists their own facts under "each"."""
+    facts = _diagnostic(found, report)
+    each = facts.pop("each", [{}])
+    return [facts | own for own in each]
+
+
 def result_json(result: Result) -> Json:
     cell = result.span.source.cell
     return {"line": result.span.line, **({} if cell is None else {"cell": cell}), "value": value_json(result.value)}
@@ -116,7 +126,7 @@ def to_json(report: Report, results: list[Json] | None = None) -> Json:
         "results": list(map(result_json, report.results)) if results is None else results,
         "variables": {name: value_json(value, data=False) for name, value in report.variables.items()},
         "stdout": report.stdout,
-        "diagnostics": [_diagnostic(found, report) for found in report.diagnostics],
+        "diagnostics": [facts for found in report.diagnostics for facts in _diagnostics(found, report)],
         **({"operations": coverage.operations, "never_called": coverage.never_called} if coverage else {}),
         **report.extra,
     }

@@ -44,7 +44,7 @@ class Presenter:
         self.err = err
         self.quiet = quiet
         self._seen: set[int] = set()
-        self._waiting: list[Callable[[], None]] = []
+        self._waiting: list[Callable[[], None] | Diagnostic] = []
         self._after_error = False  # whatever follows an error waits with it, to stay in order
         self._heights: dict[object, int] = {}  # of the last picture in each place that a reader sees
 
@@ -81,7 +81,10 @@ class Presenter:
         if isinstance(event, Diagnostic):
             self._seen.add(id(event))
             self._after_error |= event.severity == "error"
-            (self._waiting.append if event.severity == "warning" else self._in_turn)(lambda: self._diagnostic(event))
+            if self._after_error or event.severity == "warning":
+                self._waiting.append(event)
+            else:
+                self._diagnostic(event)
         elif isinstance(event, Printed):
             if not self.quiet:
                 self._in_turn(lambda: self.out.write(event.text))
@@ -96,8 +99,12 @@ class Presenter:
             self._show(self.out, draw_trace(report.trace, self.out.width))
         for figure in report.figures:
             self._show(self.out, draw_figure(figure, self.out.width))
-        for action in self._waiting:
-            action()
+        standing = set(map(id, report.diagnostics))  # a warning may since have become an error's cause
+        for waiting in self._waiting:
+            if not isinstance(waiting, Diagnostic):
+                waiting()
+            elif id(waiting) in standing:
+                self._diagnostic(waiting)
         for found in report.diagnostics:
             if id(found) not in self._seen:
                 self._diagnostic(found)

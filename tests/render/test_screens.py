@@ -13,6 +13,7 @@ from tensorcli.render.report import Presenter
 from tensorcli.render.screen import Screen
 from tensorcli.session import Session
 from tensorcli.source import Edit, Source
+from tests.support import value
 
 SCREENS = {
     "values": """
@@ -132,6 +133,10 @@ def test_users_text_stays_text(monkeypatch):
 def test_a_summary_does_not_read_every_element_of_a_huge_view(monkeypatch):
     drawn = shown("broadcast_to(arange(3.0), [10**6, 10**6, 3])", monkeypatch)
     assert "min 0   max 2   mean 1" in drawn or "no values" in drawn
+
+
+def test_json_leaves_out_the_data_of_a_huge_view():
+    assert "data" not in value("broadcast_to(arange(3.0), [10**6, 10**6, 3])")
 
 
 def test_a_result_is_drawn_as_it_was_before_a_later_change(monkeypatch):
