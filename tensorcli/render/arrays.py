@@ -13,6 +13,7 @@ from tensorcli.values import Array, DType, dtypes, np
 
 WHOLE_ROWS, CORNER_ROWS = 12, 6
 WHOLE_SLICES, CORNER_SLICES = 8, 4
+WHOLE_LINES = 24
 WHOLE_VECTOR, CORNER_COLUMNS = 64, 8
 LONG_DIGITS, SHORT_DIGITS = 8, 4
 
@@ -83,7 +84,8 @@ def _unravel(position: int, shape: Sequence[int]) -> tuple[int, ...]:
 def _planes(array: Array, dtype: DType, width: int) -> tuple[Picture, bool]:
     *outer, height, length = array.shape
     count = prod(outer)
-    whole = count <= WHOLE_SLICES and height <= WHOLE_ROWS and count * height <= 4 * WHOLE_ROWS
+    across = max(width // (8 * length + 6), 1)  # about how many planes stand side by side
+    whole = count <= WHOLE_SLICES and height <= WHOLE_ROWS and -(-count // across) * (height + 2) <= WHOLE_LINES
     rows = ends(height, WHOLE_ROWS if whole else CORNER_ROWS if count == 1 else 4)
     slices = ends(count, WHOLE_SLICES if whole else CORNER_SLICES if length <= 4 else 2)
     indexes = [_unravel(at, outer) for at in slices if at is not None]

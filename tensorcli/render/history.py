@@ -13,7 +13,9 @@ from tensorcli.shapes import Origin, Size, Step, origin_of, size_text
 from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor
 
-MAX_DEPTH, MAX_ROWS, MAX_AXES = 6, 14, 8
+MAX_DEPTH, MAX_ROWS, MAX_AXES, MAX_TERMS = 6, 14, 8, 12
+
+_BINDING = {"+": 1, "-": 1, "*": 2, "//": 2, "%": 2}
 
 _WORDS = {
     "literal": "as written",
@@ -35,9 +37,7 @@ def _described(origin: Origin) -> str:
         return f"-1 came to {' / '.join(sizes)}" if sizes else "what -1 came to"
     if origin.how in ("min", "max"):
         return f"{origin.how}({', '.join(sizes)})"
-    if origin.how in ("+", "-", "*", "//", "%"):
-        return f" {origin.how.replace('*', '×')} ".join(sizes) or "worked out"
-    return _WORDS.get(origin.how, origin.how)
+    return "worked out" if origin.how in _BINDING else _WORDS.get(origin.how, origin.how)
 
 
 def _quoted(span: Span, width: int) -> Line:
@@ -52,14 +52,24 @@ def _quoted(span: Span, width: int) -> Line:
     return marked.cut(width)
 
 
-def _distinct_parents(origin: Origin) -> list[Size]:
-    """Each is told once: `n + n` has one parent, and a name's use leads straight to what was assigned to it."""
-    parents = {origin_of(parent): parent for parent in origin.parents}
-    parents.pop(None, None)
-    for inner in parents:
-        if inner and inner.how == origin.how == "name" and inner.name == origin.name:
-            return _distinct_parents(inner)
-    return list(parents.values())
+def _parents(origin: Origin) -> list[Size]:
+    """A name's use leads straight to what was assigned to it."""
+    inner = origin_of(origin.parents[0]) if origin.how == "name" and origin.parents else None
+    return _parents(inner) if inner and (inner.how, inner.name) == ("name", origin.name) else list(origin.parents)
+
+
+def _formula(size: Size, span: Span | None, leaves: list[Size], around: int = 0) -> str:
+    """All the arithmetic that was done at `span`, as one expression. `leaves` collects what came from elsewhere."""
+    origin = origin_of(size)
+    if origin is None or origin.how not in _BINDING or origin.span != span or len(origin.parents) != 2:
+        leaves.append(size)
+        return size_text(size)
+    if len(leaves) >= MAX_TERMS:
+        return size_text(size)
+    binding, (left, right) = _BINDING[origin.how], origin.parents
+    first, second = _formula(left, span, leaves, binding), _formula(right, span, leaves, binding + 1)
+    text = f"{first} {origin.how.replace('*', '×')} {second}"
+    return f"({text})" if binding < around else text
 
 
 def _tree(size: Size, lead: str, hang: str, depth: int) -> Iterator[tuple[Line, Span | None]]:
@@ -67,8 +77,13 @@ def _tree(size: Size, lead: str, hang: str, depth: int) -> Iterator[tuple[Line, 
     if origin is None:
         yield dim(lead) + size_ink(size) + dim("  from the op's rule"), None
         return
-    yield dim(lead) + size_ink(size) + f"  {_described(origin)}", origin.span
-    parents = _distinct_parents(origin)
+    leaves: list[Size] = []
+    if origin.how in _BINDING and len(origin.parents) == 2:
+        text = f"= {_formula(size, origin.span, leaves)}"
+    else:
+        text, leaves = f" {_described(origin)}", _parents(origin)
+    yield dim(lead) + size_ink(size) + f" {text}", origin.span
+    parents = list({origin_of(leaf): leaf for leaf in leaves if origin_of(leaf)}.values())
     if parents and depth == MAX_DEPTH:
         yield dim(f"{hang}╰ …"), None
         return

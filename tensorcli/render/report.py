@@ -56,9 +56,9 @@ class Presenter:
         """Tall pictures stand apart from their neighbours."""
         if not picture:
             return
-        if screen is not self.out and screen.terminal and self.out.terminal and self.out.mid_line:
+        place = screen.destination
+        if screen is not self.out and place == self.out.destination and self.out.mid_line:
             self.out.write("\n")
-        place = "terminal" if screen.terminal else screen
         above = self._heights.get(place, 0)
         screen.show([BLANK, *picture] if above and (apart or max(above, len(picture)) > SHORT) else picture)
         self._heights[place] = 0 if apart else len(picture)

@@ -41,6 +41,14 @@ class Screen:
         return max(found or DEFAULT_WIDTH, MIN_WIDTH)
 
     @cached_property
+    def destination(self) -> object:
+        """The same for two screens that a reader sees as one, as on a terminal or after `2>&1`."""
+        try:
+            return os.fstat(self.stream.fileno())[1:3]
+        except OSError:  # a stream in memory
+            return self
+
+    @cached_property
     def _console(self) -> Console:
         from rich.console import Console
 

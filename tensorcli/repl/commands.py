@@ -14,6 +14,7 @@ from tensorcli.render.report import draw_input
 from tensorcli.render.values import byte_count, headline
 from tensorcli.render.words import brief, byte_text, counted, shape_ink
 from tensorcli.repl.preview import value_of
+from tensorcli.repl.replay import edited
 from tensorcli.repl.workspace import Workspace
 from tensorcli.shapes import Expr
 from tensorcli.source import SourceError
@@ -109,7 +110,7 @@ def _variables(space: Workspace, _: str) -> None:
             bytes_held = "?" if size is None else byte_text(size)
             rows.append([name, kind, shape_ink(value.shape), bytes_held, dim("" if held else "no values")])
         else:
-            rows.append([name, dim("python"), headline(value)])
+            rows.append([name, dim("·"), headline(value)])
     if rows:
         heads: list[Text] = [dim(head) for head in ("name", "dtype", "shape", "bytes")]
         space.screen.show(table([heads, *rows], space.screen.width, "<<<><"))
@@ -143,17 +144,22 @@ def _fix(space: Workspace, _: str) -> None:
     fix = best_fix(report) if report else None
     if report is None or fix is None:
         space.say("the last input has no checked fix")
-    elif any(edit.source not in report.sources for edit in fix.edits):
-        space.say("the fix is outside the last input, so make it there")
-    else:
-        if report.status in ("ok", "incomplete"):
-            space.undo()  # it ran, with a warning
-        sources = [source.edited(fix.edits) for source in report.sources]
-        if sources[0].path is None:
-            space.screen.show(draw_input(sources[0].text, space.screen.width))
-        else:
-            space.say(f"running {sources[0].name} with the fix; check --fix changes the file itself")
-        space.execute(*sources)
+        return
+    outside = [source for source in dict.fromkeys(edit.source for edit in fix.edits) if source not in report.sources]
+    if not set(outside) <= {source for entry in space.entries for source in entry.sources}:
+        space.say("the fix is in an imported module, so make it there")
+        return
+    if report.status in ("ok", "incomplete"):
+        space.undo()  # it ran, with a warning
+    if outside and not space.rewrite(fix.edits):
+        space.complain("an earlier input fails with this fix, so it was not applied")
+        return
+    for source in edited([*outside, *report.sources], fix.edits):
+        if source.path is None:
+            space.screen.show(draw_input(source.text, space.screen.width))
+        elif source.cell is None or source.cell == report.sources[0].cell:
+            space.say(f"running {source.name} with the fix; check --fix changes the file itself")
+    space.execute(*edited(report.sources, fix.edits))
 
 
 @command(":undo", "take back the last input that succeeded")
@@ -170,10 +176,8 @@ def _reset(space: Workspace, _: str) -> None:
 
 @command(":load FILE", "run a file here")
 def _load(space: Workspace, text: str) -> None:
-    if space.execute(*read_sources(os.path.join(".", "-") if text == "-" else _path(text))).status in (
-        "ok",
-        "incomplete",
-    ):
+    sources = read_sources(os.path.join(".", "-") if text == "-" else _path(text))
+    if space.execute(*sources).status in ("ok", "incomplete"):
         space.say(f"loaded {text}")
 
 

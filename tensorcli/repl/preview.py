@@ -53,7 +53,7 @@ def _outcome(report: Report) -> Line:
         for found in report.diagnostics:
             if found.severity == severity and found.code != "syntax":
                 # A name that is half typed is no cause for alarm.
-                calm = found.code == "undefined-name" or severity == "unsupported"
+                calm = found.code in ("undefined-name", "attribute") or severity == "unsupported"
                 return dim(found.message) if calm else ink(f"✗ {found.message}", "error")
     if report.status == "invalid":
         return BLANK

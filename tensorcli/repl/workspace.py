@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from tensorcli.render.findings import explain_findings
@@ -13,16 +14,22 @@ from tensorcli.render.progress import Progress
 from tensorcli.render.report import Presenter
 from tensorcli.render.screen import Screen
 from tensorcli.render.values import headline
+from tensorcli.repl import replay
 from tensorcli.repl.preview import assigned_tensors
 from tensorcli.session import Report, Session
-from tensorcli.source import Source
+from tensorcli.source import Edit, Source
 
 
 class Entry(NamedTuple):
-    """An input that succeeded, and those of its statements that set `_`."""
+    """An input that succeeded, those of its statements that set `_`, and how much work it was."""
 
     sources: Sequence[Source]
     shown: Sequence[ast.AST] = ()
+    effort: float = inf
+
+
+def _entry(report: Report) -> Entry:
+    return Entry(report.sources, [each.span.node for each in report.results if each.value is not None], report.effort)
 
 
 def _reads_last_result(source: Source) -> bool:
@@ -65,11 +72,12 @@ class Workspace:
         with Progress("running", (self.screen, self.presenter.err)).running():
             report = self.session.run(*sources, listener=self.presenter.listen)
             succeeded = report.status in ("ok", "incomplete")
+            earlier = list(self.entries)
             if succeeded:
-                self.entries.append(
-                    Entry(sources, [each.span.node for each in report.results if each.value is not None])
-                )
+                self.entries.append(_entry(report))
             explain_findings(self.session, report)
+            if sum(entry.effort for entry in earlier) <= replay.MAX_EFFORT:
+                replay.widen_fixes(report, [source for entry in earlier for source in entry.sources])
         for name, value in assigned_tensors(report).items() if succeeded else ():
             self.say(dim(f"{name}: ") + headline(value))
         self.presenter.finish(report)
@@ -80,6 +88,18 @@ class Workspace:
         self.last = None
         return self.entries.pop() if self.session.undo() else None
 
+    def rewrite(self, edits: Sequence[Edit]) -> bool:
+        """Makes the state anew from the inputs so far, with `edits`. If one of them fails, nothing has changed."""
+        session, entries = Session(memory=self.session.context.memory, undoable=True), []
+        with Progress("running", (self.screen, self.presenter.err)).running():
+            for entry in self.entries:
+                report = session.run(*replay.edited(entry.sources, edits))
+                if report.status not in ("ok", "incomplete"):
+                    return False
+                entries.append(_entry(report))
+        self.session, self.entries = session, entries
+        return True
+
     def reset(self) -> None:
         self.session = Session(memory=self.session.context.memory, undoable=True)
         self.entries, self.last = [], None
@@ -88,7 +108,7 @@ class Workspace:
         """Calculator input that makes the present state. A script has no `_` of its own, so it is assigned."""
         needs_last = any(_reads_last_result(source) for entry in self.entries for source in entry.sources)
         parts = []
-        for sources, shown in self.entries:
+        for sources, shown, _ in self.entries:
             for source in sources:
                 if source.repairs or source.text.lstrip("\n")[:1].isspace() or (needs_last and shown):
                     parts += ["_ = " * (needs_last and node in shown) + ast.unparse(node) for node in source.tree.body]

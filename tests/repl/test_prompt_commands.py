@@ -44,6 +44,13 @@ def test_fix_runs_the_mended_input(enter):
     assert "no checked fix" in enter(":fix")
 
 
+def test_fix_reaches_back_to_an_earlier_input(enter):
+    enter("x = torch.randn(8, 30)", "fc = nn.Linear(20, 10)", "n = fc.weight.numel()")
+    assert "+ fc = nn.Linear(30, 10)" in enter("y = fc(x)")
+    assert enter(":fix").splitlines() == ["› fc = nn.Linear(30, 10)", "› y = fc(x)", "y: float32[8, 10]"]
+    assert enter("n") == "300\n"
+
+
 def test_save_reproduces_the_state(enter):
     enter("arange(3)", "a = _ * 2", "nope", ">>> b = a + 1", "b = 0", ":undo", "  c = b[:2]", ":save s.tensor")
     session = Session()

@@ -73,7 +73,7 @@ def test_preview_has_no_effect(enter, session):
 
 
 def test_preview_gives_up_on_endless_input(enter):
-    assert not preview.describe(enter.space.session, "while True: pass", 0)
+    assert not preview.describe(enter.space.session, "while np.random.rand() < 2: x = [i * i for i in range(10**6)]", 0)
 
 
 @pytest.mark.parametrize(
