@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
-from tensorcli.diagnostics import Diagnostic
+import re
+
+from tensorcli.diagnose.explain.codes import describe_code, similar_codes
+from tensorcli.diagnose.explain.messages import explain_message
+from tensorcli.diagnostics.catalogue import catalogue
 from tensorcli.session import Report
+
+# A code by itself, or as a diagnostic begins.
+_CODE = re.compile(r"([a-z-]{1,40})\Z|(?:error|warning|note|unsupported)\[([a-z-]{1,40})]")
 
 
 def explain(text: str) -> Report:
+    named = _CODE.match(text.strip())
+    code = named and (named[1] or named[2])
+    if code and code in catalogue():
+        return describe_code(code)
+    found = explain_message(text)
+    if code and (similar := similar_codes(code)):
+        found.message, found.hints = f"there is no code {code}", [f"did you mean {' or '.join(similar)}?"]
     report = Report("<message>")
-    report.events.append(Diagnostic("unsupported", "unknown-message", "this is not a message that tensorcli knows"))
+    report.events.append(found)
     return report

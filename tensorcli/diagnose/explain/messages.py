@@ -1,0 +1,103 @@
+"""From pasted text to a diagnostic."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+from typing import Any
+
+from tensorcli.diagnose.explain import clues, pictures
+from tensorcli.diagnose.explain.cleaning import cleaned, unwrapped
+from tensorcli.diagnose.explain.table import Format, filled, look_up
+from tensorcli.diagnose.explain.tracebacks import Frame, Raised, exceptions_in, user_frames
+from tensorcli.diagnose.explain.wordings import Facts, Message, shapes_in
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.diagnostics.catalogue import catalogue
+
+MAX_QUOTE = 300
+MAX_READ = 1_000_000  # characters of messages, over all the exceptions of a log
+
+# These quote file names and keys, which may read like anything.
+_UNRELATED = re.compile(
+    r"(File\w+|OS|IO|Permission|\w+Directory|Import|ModuleNotFound|Key|Name|Syntax|Unicode\w+)Error"
+)
+
+
+def _called(module: ModuleType, call: str, facts: Facts, *first: object) -> Any:
+    """`call` is a function's name, then facts and integers. Gives None if a fact is missing."""
+    name, *words = call.split()
+    arguments = [facts.get(word) if word.isidentifier() else int(word) for word in words]
+    return None if None in arguments else getattr(module, name)(*first, *arguments)
+
+
+def _sentences(templates: Iterable[str], facts: Facts) -> Iterator[str]:
+    return filter(None, (filled(template, facts) for template in templates))
+
+
+def _diagnostic(known: Format, facts: Facts) -> Diagnostic:
+    names = [filled(name, facts) or "the layer" for name in known.names]
+    drawn = next(filter(None, (_called(pictures, call, facts, names) for call in known.pictures)), None)
+    if isinstance(drawn, Diagnostic):
+        found = Diagnostic("error", known.code, drawn.message, figure=drawn.figure, hints=drawn.hints)
+    else:
+        found = Diagnostic("error", known.code, next(_sentences(known.says, facts)), figure=drawn)
+    found.shapes = list(shapes_in(facts))
+    found.hints += [clue for call in known.clues for clue in _called(clues, call, facts) or ()]
+    found.hints += _sentences(known.advice, facts)
+    if not known.advice:
+        remedy = catalogue()[known.code].remedy
+        found.hints.append(remedy[0].lower() + remedy[1:].removesuffix("."))
+    found.hints += _sentences(["this happened inside the layer {inside}"], facts)
+    return found
+
+
+def _locate(found: Diagnostic, frames: list[Frame], built_in: list[Frame]) -> None:
+    """TensorFlow's message has a stack of its own: the one that built the failing node."""
+    *outer, innermost = frames or built_in or [None]
+    if innermost is not None:
+        found.span = innermost.span()
+        found.stack = [frame.span() for frame in outer[-8:] if frame and frame.code]
+        found.built_at = built_in[-1].span() if built_in and built_in[-1][:2] != innermost[:2] else None
+        found.extra["column"] = None
+
+
+def _quoted(raised: Raised) -> str:
+    text = " ".join(raised.message[: 4 * MAX_QUOTE].strip().split("\n")[0].split())
+    return f"{raised.name}: {text}".strip(": ")[:MAX_QUOTE] + "…" * (len(raised.name) + len(text) + 2 > MAX_QUOTE)
+
+
+def _unknown(last: Raised | None) -> Diagnostic:
+    found = Diagnostic("unsupported", "unknown-message", "this is not a tensor error that tensorcli knows")
+    if last is None:
+        found.message = "there is no message to explain"
+        found.hints.append("tracebacks go to standard error: python train.py 2>&1 | tensorcli explain")
+        return found
+    if last.name:
+        found.hints.append(f"the error was: {_quoted(last)}")
+        _locate(found, user_frames(last.before), [])
+    found.hints.append("`tensorcli check FILE` follows the program itself")
+    return found
+
+
+def explain_message(text: str) -> Diagnostic:
+    """Explains the last exception in `text` that is known."""
+    last, read = None, 0
+    for raised in exceptions_in(unwrapped(cleaned(text))):
+        if not (raised.name or raised.message.strip()):
+            continue
+        if last is None or (last.name.endswith("Warning") and raised.name.endswith("Error")):
+            last = raised
+        if _UNRELATED.fullmatch(raised.name):
+            continue
+        frames = user_frames(raised.before)
+        if match := look_up(Message(raised.message), frames[-1].code if frames else ""):
+            found = _diagnostic(*match)
+            _locate(found, frames, user_frames(raised.message) if "defined at" in raised.message else [])
+            if raised is not last and last.name.endswith(("Error", "Exception")):
+                found.hints.append(f"a later error is not one that tensorcli knows: {_quoted(last)}")
+            return found
+        read += len(raised.message) + len(raised.before)
+        if read > MAX_READ:
+            break
+    return _unknown(last)
