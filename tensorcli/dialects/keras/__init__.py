@@ -38,6 +38,7 @@ _MOVED = {
     ),
     **dict.fromkeys(("optimizers.legacy", "optimizers.experimental"), "optimizers"),
     "backend.tensorflow_backend": "backend",
+    "backend.common": "backend",
     "objectives": "losses",
     "initializations": "initializers",
     "mixed_precision.experimental": "mixed_precision",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.keras.arguments import tf
+from tensorcli.dialects.keras.arguments import settings, tf
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Routine, Row
 from tensorcli.lang.protocols import call
@@ -39,6 +39,8 @@ def like(x: Tensor) -> Tensor:
 
 
 def checked(activation: object) -> object:
+    if isinstance(activation, str) and activation in settings().custom_objects:
+        return settings().custom_objects[activation]
     if isinstance(activation, str) and activation not in (*NAMES, *_LAYER_NAMES):
         hints = nearest(activation.lower(), NAMES)
         if hints:

@@ -94,10 +94,14 @@ class Application(Model):
 
     @property
     def layers(self) -> OpenList:  # type: ignore[override]
-        return OpenList(symbol(low=0), self.get_layer())
+        layers = OpenList(symbol(low=0), self.get_layer())
+        body, *top = self._sublayers()[1:]
+        layers._appended = (body, *top) if len(top) < 2 else (*top[-1:],)  # a top may have layers that ours lacks
+        return layers
 
-    def get_layer(self, *_: object, **__: object) -> Unknown:  # type: ignore[override]
-        return Unknown(f"the layers inside {self.name} are not followed")
+    def get_layer(self, name: object = None, index: object = None) -> Any:
+        known = (layer for layer in self._sublayers() if layer.name == name)
+        return next(known, Unknown(f"the layers inside {self.name} are not followed"))
 
 
 def _layer(kind: str, x: object, *given: object, **options: object) -> Any:

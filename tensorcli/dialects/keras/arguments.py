@@ -48,6 +48,9 @@ class Settings(Object):
     floatx: DType = "float32"
     half: DType | None = None  # what layers compute in under a mixed-precision policy
 
+    def __init__(self) -> None:
+        self.custom_objects: dict[str, object] = {}
+
 
 def settings() -> Settings:
     return current().state(Settings)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tensorcli.dialects.deferred import detached, key_of, replay
@@ -12,16 +13,20 @@ from tensorcli.dialects.keras.inputs import check_sizes, conformed
 from tensorcli.dialects.keras.layer import Layer, Names
 from tensorcli.dialects.keras.layers.merging import batch_dot
 from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
+from tensorcli.dialects.keras.versions import KERAS_2_2, possible
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.tf.graph.variables import eager_variable
+from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.training.labelling import batch_of
 from tensorcli.lang.calling import is_callable
-from tensorcli.lang.protocols import call, listed
+from tensorcli.lang.protocols import call, get_item, listed
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.shapes import Shape, Size, product
-from tensorcli.values import DType, Object, Tensor, absent, current
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, Size, product, symbol
+from tensorcli.values import DType, Failure, Object, SparseTensor, Tensor, Unknown, absent, current
 
 _SAME = (
     "abs argmax argmin cos cumsum equal exp expand_dims gather greater greater_equal identity less less_equal maximum"
@@ -35,6 +40,8 @@ _RENAMED = {
     "permute_dimensions": "transpose",
     "update": "compat.v1.assign",
     "update_add": "compat.v1.assign_add",
+    "update_sub": "compat.v1.assign_sub",
+    "moving_average_update": "compat.v1.train.assign_moving_average",
     "get_session": "compat.v1.Session",
     "tf": "",
 }
@@ -67,6 +74,23 @@ def _dot(x: Tensor, y: Tensor) -> Any:
     if x.rank <= 2 and y.rank <= 2:
         return tf("matmul", x, y)
     return tf("tensordot", x, y, [[x.rank - 1], [max(y.rank - 2, 0)]])
+
+
+def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Tensor:
+    """Sums one axis of each over their products, sample by sample."""
+    if max(x.rank, y.rank) > 3 and possible() >= KERAS_2_2:
+        with suppress(Failure):
+            return _as_matmul(x, y, axes or (x.rank - 1, y.rank - 2))
+    return batch_dot(x, y, axes)
+
+
+def _as_matmul(x: Tensor, y: Tensor, axes: Axes) -> Any:
+    """Until Keras 2.2.4 every axis but the last two was a batch axis."""
+    rank, gap = max(x.rank, y.rank), abs(x.rank - y.rank)
+    left, right = (absent(side.shape + (1,) * (rank - side.rank), side.dtype) for side in (x, y))
+    result = tf("matmul", left, right, transpose_a=axes[0] != rank - 1, transpose_b=axes[-1] == rank - 1)
+    first = x.rank + y.rank - 3 if x.rank > y.rank else x.rank - 1
+    return tf("squeeze", result, list(range(first, first + gap))) if gap else result
 
 
 def _flatten(x: Tensor) -> Any:
@@ -183,6 +207,44 @@ def _gradients(loss: object, variables: object) -> list[object]:
     return [resolve("tensorflow.zeros_like")(x) for x in flattened(variables)]
 
 
+def _learning_phase() -> object:
+    """Whether a model is training. A graph may be fed this, which changes no shape."""
+    return resolve("tensorflow.compat.v1.placeholder_with_default")(False, ()) if in_graph_mode() else 0
+
+
+def _ctc_batch_cost(y_true: Tensor, y_pred: Tensor, input_length: Tensor, label_length: Tensor) -> Tensor:
+    """Scores of [batch, time, classes] give a loss for each sample, as [batch, 1]."""
+    return absent((batch_of(y_pred, tf("reshape", input_length, [-1]), False), 1), y_pred.dtype)
+
+
+def _ctc_decode(
+    y_pred: Tensor, input_length: Tensor, greedy: bool = True, beam_width: object = 100, top_paths: int = 1
+) -> object:
+    """A list of paths, each [batch, steps], and their likelihoods."""
+    batch, paths = batch_of(y_pred, input_length, False), 1 if greedy else top_paths
+    return [absent((batch, symbol(low=0)), "int64") for _ in range(paths)], absent((batch, paths), y_pred.dtype)
+
+
+def _batch_normalization(x: Tensor, mean: Tensor, var: Tensor, *_: object, **__: object) -> Tensor:
+    """Keeps the shape."""
+    return _unchanged(x)
+
+
+def _in_top_k(predictions: Tensor, targets: Tensor, k: object) -> Any:
+    """One truth value for each row."""
+    return tf("compat.v2.math.in_top_k", targets, predictions, k)
+
+
+def _rnn(step_function: object, inputs: Tensor, initial_states: object, *_: object, **options: object) -> object:
+    """The last output of a step, all of them as [batch, time, ...], and its last states."""
+    row = get_item(inputs, (slice(None), 0))
+    output, states = listed(
+        call(step_function, row, (*listed(initial_states), *listed(options.get("constants") or ())))
+    )
+    repeat, expand = (resolve(f"tensorflow.{name}") for name in ("repeat", "expand_dims"))
+    return output, repeat(expand(output, 1), get_item(resolve("tensorflow.shape")(inputs), 1), 1), listed(states)
+
+
 def _set_data_format(data_format: object) -> None:
     settings().data_format = data_format_of(data_format)
 
@@ -215,7 +277,7 @@ ROWS: list[Entry] = [
     *(Link(f"backend.{name}", f"tensorflow.{target}".strip(".")) for name, target in _RENAMED.items()),
     *(Row(f"backend.{name}", _reduction(target)) for name, target in (_REDUCTIONS | {"var": "variance"}).items()),
     Row("backend.dot", _dot),
-    Row("backend.batch_dot", batch_dot),
+    Row("backend.batch_dot", _batch_dot),
     Row("backend.flatten", _flatten),
     Row("backend.batch_flatten", _batch_flatten),
     Row("backend.repeat", _repeat),
@@ -244,7 +306,15 @@ ROWS: list[Entry] = [
     Routine("backend.dtype", lambda x: x.dtype),
     Routine("backend.count_params", lambda x: x.count),
     Routine("backend.is_keras_tensor", lambda x: getattr(x, "node", None) is not None),
-    Routine("backend.learning_phase", lambda: 0),
+    Routine("backend.learning_phase", _learning_phase),
+    Row("backend.ctc_batch_cost", _ctc_batch_cost),
+    Row("backend.ctc_decode", _ctc_decode),
+    Row("backend.batch_normalization", _batch_normalization),
+    Row("backend.in_top_k", _in_top_k),
+    Routine("backend.rnn", _rnn),
+    Routine("backend.get_uid", lambda prefix="": Unknown("it depends on what was made before", int)),
+    Routine("backend.batch_get_value", lambda tensors: [_value(x) for x in listed(tensors)]),
+    Routine("backend.is_sparse", lambda x: isinstance(x, SparseTensor)),
     Routine(_both("backend"), lambda: "tensorflow"),
     Routine(_both("epsilon"), lambda: 1e-7),
     Routine(_both("floatx"), lambda: settings().floatx),
@@ -254,6 +324,7 @@ ROWS: list[Entry] = [
     Routine(f"{_both('set_image_data_format')} backend.set_image_dim_ordering", _set_data_format),
     Routine("backend.clear_session utils.clear_session", _clear_session),
     Routine("backend.set_value backend.set_session backend.set_learning_phase backend.set_epsilon", _nothing),
+    Routine("backend.batch_set_value backend.reset_uids backend.manual_variable_initialization", _nothing),
     Routine("config.disable_traceback_filtering config.enable_unsafe_deserialization", _nothing),
     Member("backend.function", Function),
 ]

@@ -65,14 +65,15 @@ class History(Callback):
         self.params = Logs((), _number)
 
 
-_HOOKS = ("train_begin", "epoch_begin", "train_batch_end", "batch_end", "epoch_end", "train_end")
+BEFORE = ("train_begin", "epoch_begin")
+AFTER = ("train_batch_end", "batch_end", "epoch_end", "train_end")
 
 
-def run_callbacks(model: object, callbacks: object, names: list[str]) -> bool:
+def run_callbacks(model: object, callbacks: object, names: list[str], moments: tuple[str, ...]) -> bool:
     """Whether training is sure to run for all its epochs."""
     complete = True
     for callback in [] if callbacks is None else flattened(callbacks):
-        hooks = [hook for hook in _HOOKS if parameters_of(getattr(type(callback), f"on_{hook}", None)) is not None]
+        hooks = [hook for hook in moments if parameters_of(getattr(type(callback), f"on_{hook}", None)) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if not hooks or not isinstance(callback, Callback):
             continue
@@ -80,7 +81,7 @@ def run_callbacks(model: object, callbacks: object, names: list[str]) -> bool:
         for hook in hooks:
             position = [] if hook in ("train_begin", "train_end") else [symbol(low=0)]
             getattr(callback, f"on_{hook}")(*position, Logs(names, _number))
-        for held in vars(callback).values():
+        for held in vars(callback).values() if moments is AFTER else ():
             if type(held) is list and held:  # it grows with each epoch or batch
                 current().spoil(held, OpenList(symbol(), join_all(held)))
     return complete

@@ -11,8 +11,8 @@ from tensorcli.dialects.deferred import Node, attach, is_deferred
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect, tf
 from tensorcli.dialects.keras.checks import made_at, title_of
-from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes
-from tensorcli.dialects.keras.versions import KERAS_2, only_in
+from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes, unseen_sizes
+from tensorcli.dialects.keras.versions import KERAS_2, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.layers import recovered, traced_layer
 from tensorcli.dialects.operation import remember
@@ -29,6 +29,7 @@ MASK = "_keras_mask"
 
 class Phase(Object):
     traced = False  # inside a layer that the program wrote
+    nested = False  # inside any layer or model
     training: object = None  # what the enclosing layer was called with
 
 
@@ -67,7 +68,7 @@ def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
     if isinstance(value, Tensor):
         return converted(layer, value)  # type: ignore[no-any-return]
     if isinstance(value, Unknown):
-        return recovered(value, layer._float(), None if rank is None else [None] * rank)
+        return recovered(value, layer._float(), None if rank is None else unseen_sizes([None] * rank))
     if isinstance(value, list | tuple | dict) and not is_plain_data(value):
         message = f"{title_of(layer)} takes one tensor, and got {len(value)}"
         fail("argument-type", message, labels=made_at(layer), raises="ValueError")
@@ -89,6 +90,11 @@ def converted(layer: Layer, value: Any) -> Any:
     if tensor is not value:
         current().converted.append((tensor, value))
     return tensor
+
+
+def is_unchecked(inputs: object) -> bool:
+    """The oldest versions compare a model's declared inputs only with data, not when it is a part of another."""
+    return follows(OLD) and (is_deferred(inputs) or current().state(Phase).nested)
 
 
 def at_build(inputs: object, check: Callable[[], object]) -> None:
@@ -145,10 +151,12 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     inputs = layer._accept(inputs)
     if not layer.built:
         _build(layer, inputs, dict(zip((names or [])[1:], rest)) | kwargs)
+    if names is not None and layer._added_losses:
+        layer._added_losses = ()
     masks = mapped(mask_of, inputs)
     mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flattened(masks)) else None)
     phase = current().state(Phase)
-    outer, traced = phase.training, phase.traced
+    outer, traced, nested = phase.training, phase.traced, phase.nested
     training = outer if kwargs.get("training") is None else kwargs["training"]
     if names is not None:
         open_names = names[1 + len(rest) :]
@@ -158,11 +166,11 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             kwargs.pop("training", None)
         if "mask" in open_names and mask is not None:
             kwargs["mask"] = mask
-    vars(phase).update(training=training, traced=traced or names is not None)
+    vars(phase).update(training=training, traced=traced or names is not None, nested=True)
     try:
         result = layer.call(inputs, *rest, **kwargs)
     finally:
-        vars(phase).update(training=outer, traced=traced)
+        vars(phase).update(training=outer, traced=traced, nested=nested)
     if names is None or mask is not None or parameters_of(layer.compute_mask):
         result = _finished(layer, inputs, result, mask, own=names is None and not layer._sublayers())
     return result
@@ -195,6 +203,12 @@ def _finished(layer: Layer, inputs: object, result: Any, mask: Any, own: bool) -
     return mapped(finish, result)
 
 
+def _with_keras_shape(value: object) -> object:
+    if isinstance(value, Tensor):
+        value.extras = {**(value.extras or {}), "_keras_shape": static_shapes(value)}
+    return value
+
+
 def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     context, kind = current(), type(layer).__name__
     conversions = len(context.converted)
@@ -217,6 +231,7 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
     if is_deferred((args, kwargs)):
         node = Node(layer, args, kwargs)
         result = attach(node, result)
+        result = mapped(_with_keras_shape, result)
         if layer._first_call is None:
             layer._first_call, layer._first_result = node, result
     if layer._output_shapes is None:

@@ -40,6 +40,10 @@ class Compiled(Object):
             if parameters_of(loss) is not None and isinstance(y_pred, Tensor):
                 call(loss, placeholder(sizes_of([None] * y_pred.rank), y_pred.dtype), y_pred)
 
+    def _functions(self) -> list[object]:
+        """What computes each loss and metric."""
+        return [getattr(each, "call", each) for each in flattened([self._loss, self._metrics])]
+
     def _output_names(self, y_pred: object) -> list[str]:
         if isinstance(y_pred, dict):
             return sorted(y_pred, key=str)
@@ -114,6 +118,7 @@ class Compiled(Object):
                     if metric is not None and wanted is not None:
                         names.append(prefixes[position] + _title(metric))
                         _measure(metric, loss, wanted, found)
+        names = [f"{name}_{count}" if (count := names[:n].count(name)) else name for n, name in enumerate(names)]
         if names != self._names:
             self._names = names
 

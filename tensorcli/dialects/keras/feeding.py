@@ -13,6 +13,7 @@ from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import is_plain_data
 from tensorcli.dialects.keras.labels import extent
 from tensorcli.dialects.keras.nests import flattened, mapped
+from tensorcli.dialects.tf.static_shapes import is_open
 from tensorcli.lang.frames import seen
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import indexed, iterate
@@ -28,6 +29,7 @@ class Batches(NamedTuple):
 
     items: list[Any]
     samples: Size
+    open: bool = False  # Keras traces its step with None for the size of a batch
 
 
 def unpacked(data: object) -> tuple[Any, Any, Any]:
@@ -50,11 +52,21 @@ def first_input(data: object) -> object:
     return unpacked(from_stream(data, 1).items[0])[0] if is_stream(data) else as_arrays(data)
 
 
-def as_arrays(nest: object) -> Any:
-    """`nest` with a TensorFlow tensor in place of each array and each list of numbers."""
+def _is_text(part: object) -> bool:
+    """A dict of inputs may carry notes along, which no input is named for."""
+    return isinstance(part, list | str) and any(isinstance(leaf, str) for leaf in flattened(part))
+
+
+def as_arrays(nest: object, parts: int = 1) -> Any:
+    """`nest` with a TensorFlow tensor in place of each array and each list of numbers.
+
+    For a model with several inputs, a list of that many `parts` has one for each.
+    """
     nest = seen(nest)
+    if isinstance(nest, list | tuple) and 1 < parts == len(nest) and all(isinstance(x, list | tuple) for x in nest):
+        return list(map(as_arrays, nest))
     if isinstance(nest, dict):
-        return {key: as_arrays(part) for key, part in nest.items()}
+        return {key: part if _is_text(part) else as_arrays(part) for key, part in nest.items()}
     if isinstance(nest, list | tuple) and nest and not is_plain_data(nest):
         return type(nest)(map(as_arrays, nest)) if type(nest) in (list, tuple) else mapped(as_arrays, nest)
     if isinstance(nest, Unknown) and nest.shape is not None:
@@ -126,7 +138,9 @@ def from_arrays(data: tuple[Any, Any, Any], count: Size, batch_size: Size | None
     sizes = [count] if less(count, full) else [full]
     if isinstance(count, int) and isinstance(full, int) and count > full and count % full:
         sizes.append(made(count % full, "short-batch", count, full))
-    return Batches([packed(*mapped(lambda x, size=size: batch_of(x, size), data)) for size in sizes], count)  # type: ignore[misc]
+    return Batches(
+        [packed(*mapped(lambda x, size=size: batch_of(x, size), data)) for size in sizes], count, len(sizes) > 1
+    )  # type: ignore[misc]
 
 
 def size_of(item: object) -> Size:
@@ -164,7 +178,9 @@ def from_stream(source: object, steps: Size | None) -> Batches:
     if not items:
         fail("sample-count", "there are no batches", raises="ValueError")
     distinct = {repr(flattened(item)): item for item in items}
-    return Batches([mapped(batch_of, item) for item in distinct.values()], samples)
+    declared = [leaf for leaf in flattened(getattr(source, "_element", None)) if isinstance(leaf, Tensor) and leaf.rank]
+    varying = is_open(declared[0].shape[0]) if declared else True
+    return Batches([mapped(batch_of, item) for item in distinct.values()], samples, varying)
 
 
 def batch_size_at(position: Size, count: Size, batch_size: Size) -> Size:

@@ -51,7 +51,7 @@ class InputLayer(Layer):
 
     def _open(self, shape: Shape, dtype: DType) -> None:
         tensor = placeholder(shape, dtype)
-        tensor.node.layer, tensor.extras = self, {"name": self.name}
+        tensor.node.layer, tensor.extras = self, {"name": self.name, "_keras_shape": static_shape(tensor)}
         self._first_call, self._first_result, self.built = tensor.node, tensor, True
         self.batch_shape = self.batch_input_shape = self._output_shapes = static_shape(tensor)
         remember("Input", (), tensor)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from tensorcli.diagnostics import Clash, Label
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.keras.arguments import tf
-from tensorcli.dialects.keras.calling import is_plain_data, one_tensor
+from tensorcli.dialects.keras.calling import is_plain_data, is_unchecked, one_tensor
 from tensorcli.dialects.keras.checks import differing_axes
 from tensorcli.dialects.keras.graph import name_of
-from tensorcli.dialects.keras.nests import flattened, static_shape
+from tensorcli.dialects.keras.nests import flattened, static_shape, unseen_sizes
 from tensorcli.dialects.keras.versions import ALL, OLD, only_in
 from tensorcli.dialects.layers import recovered
 from tensorcli.lang.frames import seen
@@ -37,6 +37,9 @@ def in_order(given: object, declared: object, what: str = "input") -> list[Any]:
             message = f"there is no data for the {what} {missing[0]!r}: the keys are {', '.join(map(repr, given))}"
             fail("key", message, hints=nearest(str(missing[0]), map(str, given)), raises="ValueError")
     values = _leaves(given, len(wanted))
+    vague = next((leaf for leaf in wanted if isinstance(leaf, Unknown)), None)
+    if len(values) != len(wanted) and vague is not None:  # it may stand for a list
+        raise vague.blocks()
     if len(values) != len(wanted):
         hints = ["a list is read as one array for each input: np.array makes one array of it"] * (len(wanted) == 1)
         message = f"the model has {counted(len(wanted), what)}, and was given {counted(len(values), 'array')}"
@@ -89,9 +92,9 @@ def conformed(model: Layer, declared: object, value: object) -> object:
     if not isinstance(declared, Tensor) or value is None:
         return value
     if isinstance(value, Unknown):
-        value = recovered(value, declared.dtype, static_shape(declared))
+        value = recovered(value, declared.dtype, unseen_sizes(static_shape(declared)))
     original = x = one_tensor(model, value)
-    if x.rank != declared.rank:
+    if x.rank != declared.rank and not is_unchecked(x):
         grows = x.rank == declared.rank - 1 and declared.shape[-1] == 1
         shrinks = x.rank == declared.rank + 1 and x.shape[-1] == 1
         refusing = ALL if not (grows or shrinks) else OLD if x.rank > 1 and x.node is None else ALL - ALL

@@ -14,9 +14,12 @@ from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
 from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.tf.graph.api import followed_everything
+from tensorcli.lang.calling import is_callable
+from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, Size, cursor, product, total
 from tensorcli.source import Span
-from tensorcli.values import DType, Object, Tensor, Unknown, current, fail, unsupported
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, unsupported
 
 # Keywords that change no shape, by their endings.
 _HARMLESS = re.compile(
@@ -52,6 +55,8 @@ class Layer(Object):
     _declared_input: Shape | None = None  # from `input_shape=`, with the batch
     _first_weights: object = None  # from `weights=`
     _own_weights: tuple[Tensor, ...] = ()
+    _regularizers = 0
+    _added_losses: tuple[object, ...] = ()
     _running = False  # it is being built for its first input
     _first_call: Node | None = None
     _first_result: object = None
@@ -77,6 +82,7 @@ class Layer(Object):
             self._declare((batch,), sample)
         if options.get("weights") is not None:
             self._first_weights = options["weights"]
+        self._regularizers = sum(value is not None for name, value in options.items() if name.endswith("regularizer"))
         for keyword in options:
             if keyword != "weights" and not _HARMLESS.fullmatch(keyword):
                 unsupported(f"the keyword {keyword} of {type(self).__name__} is not supported")
@@ -125,6 +131,7 @@ class Layer(Object):
             options.get("trainable", True) is not False,
         )
         self._own_weights += (weight,)
+        self._regularizers += options.get("regularizer") is not None
         return weight
 
     add_variable = add_weight
@@ -188,7 +195,18 @@ class Layer(Object):
     output_shape = readable(lambda self: static_shapes(self.output))
     dtype = variable_dtype = readable(lambda self: self._dtype or settings().floatx)
     compute_dtype = readable(lambda self: self._float())
-    losses = updates = metrics = readable(lambda self: [])
+    updates = metrics = readable(lambda self: [])
+
+    @readable
+    def losses(self) -> list[Any]:
+        """A scalar for each regularizer of a built layer, and what the last call added."""
+        used = self.built or not followed_everything()
+        with in_dialect():
+            penalties = [absent((), settings().floatx) for _ in range(self._regularizers if used else 0)]
+        return [*self._added_losses, *penalties, *(loss for inner in self._sublayers() for loss in inner.losses)]
+
+    def add_loss(self, loss: object, inputs: object = None) -> None:
+        self._added_losses += tuple(call(each) if is_callable(each) else each for each in flattened(loss))
 
     def _float(self) -> DType:
         """The dtype that it computes in."""
@@ -215,7 +233,7 @@ class Layer(Object):
     def _ignore(self, *_: object, **__: object) -> None:
         """For what changes no shape."""
 
-    add_loss = add_metric = add_update = reset_states = reset_state = _ignore
+    add_metric = add_update = reset_states = reset_state = _ignore
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}>"

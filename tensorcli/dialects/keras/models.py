@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.keras.arguments import method, readable
-from tensorcli.dialects.keras.calling import parameters_of, placeholder, quietly
+from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeholder, quietly
 from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
 from tensorcli.dialects.keras.layer import Layer
@@ -17,6 +17,7 @@ from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, only_in, possible
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Shape, cursor, symbol
 from tensorcli.values import DType, Failure, NotFollowed, Tensor, Unknown, current, fail, unsupported
@@ -43,7 +44,7 @@ class Model(Trainer):
 
     def _check_sizes(self, declared: list[Any], values: list[Any]) -> None:
         for wanted, x in zip(declared, values):
-            if not (follows(OLD) and getattr(x, "node", None)):
+            if not is_unchecked(x):
                 check_sizes(wanted, x)
 
     def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
@@ -90,7 +91,8 @@ class Model(Trainer):
         names = [layer.name for layer in layers if isinstance(layer, Layer)]
         # Automatic names are numbered differently by each version, and by each run of a notebook's cell.
         stems = {layer.name.rstrip("_0123456789") for layer in layers if isinstance(layer, Layer) and not layer._named}
-        if name is not None and len(names) == len(layers) and name.rstrip("_0123456789") not in stems:
+        whole = len(names) == len(layers) and followed_everything()
+        if name is not None and whole and name.rstrip("_0123456789") not in stems:
             fail("key", f"the model has no layer {name!r}", hints=nearest(name, names), raises="ValueError")
         raise NotFollowed(f"which layer is {name or index} is not known")
 
@@ -213,11 +215,14 @@ class Sequential(Model):
     def _accept(self, inputs: Any) -> Any:
         if self._start is None or (self._guessed and not follows(KERAS_3)):
             return inputs
-        return conformed(self, self._start, in_order(inputs, self._start)[0])
+        x = conformed(self, self._start, in_order(inputs, self._start)[0])
+        if follows(OLD):
+            self._check_sizes([self._declared()[0]], [x])
+        return x
 
     def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
         declared = self._declared()[0]
-        checked = declared is not None and not (follows(OLD) and getattr(inputs, "node", None))
+        checked = declared is not None and not follows(OLD)
         x = inputs
         try:
             for layer in self._chain:

@@ -66,6 +66,11 @@ def fixed(size: Size) -> Size:
     return symbol(low=0) if is_open(size) else size
 
 
+def unseen_sizes(shape: Sequence[Size | None]) -> list[Size | None]:
+    """For a tensor that was not followed: each of its sizes but the batch may well be fixed."""
+    return [*shape[:1], *(symbol(low=0) if size is None else size for size in shape[1:])]
+
+
 def sizes_of(shape: object, name: str = "shape") -> Shape:
     """A static shape as sizes, with a fresh symbol for each None."""
     if isinstance(shape, Unknown) and shape.kind is None:

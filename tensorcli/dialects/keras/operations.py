@@ -17,11 +17,13 @@ from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes
 
 _NUMPY = (
     "abs absolute add all amax amin any append arange arccos arcsin arctan arctan2 argmax argmin argsort array average"
-    " broadcast_to ceil clip concatenate cos cosh count_nonzero cumprod cumsum diag diagonal diff divide dot einsum empty"
+    " broadcast_to ceil clip concatenate cos cosh count_nonzero cumprod cumsum diag diagonal diff divide dot einsum"
+    " empty arccosh arcsinh arctanh bincount cross digitize dstack identity inner logaddexp quantile rot90 trunc vdot"
     " equal exp expand_dims expm1 eye flip floor floor_divide full full_like greater greater_equal hstack isclose"
     " isfinite isinf isnan less less_equal linspace log log10 log1p log2 logical_and logical_not logical_or logical_xor"
     " matmul max maximum mean median meshgrid min minimum mod moveaxis multiply nan_to_num negative not_equal ones"
-    " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt square"
+    " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt"
+    " square linalg.det linalg.inv linalg.solve linalg.cholesky"
     " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
     " true_divide var vstack where zeros zeros_like"
 )
@@ -37,9 +39,14 @@ _TENSORFLOW = {
     "divide_no_nan": "math.divide_no_nan",
     "logsumexp": "math.reduce_logsumexp",
     "norm": "norm",
+    "linalg.norm": "norm",
+    "while_loop": "while_loop",
+    "vectorized_map": "vectorized_map",
+    "image.rgb_to_grayscale": "image.rgb_to_grayscale",
     "moments": "nn.moments",
     "image.resize": "image.resize",
 }
+_SEGMENTS = "data, segment_ids, num_segments=None, sorted: _ = False"
 _FIRST_NAMES = ("x", "xs", "x1", "x2")  # Keras's names for the leading parameters, which NumPy calls otherwise
 
 
@@ -108,6 +115,13 @@ def _patches(images: Tensor, size: Shape, strides: Shape | None = None, padding:
     return absent((*images.shape[:-3], *rows, window[0] * window[1] * images.shape[-1]), images.dtype)
 
 
+def _segments(data: Tensor, segment_ids: Tensor, num_segments: Size | None, name: str) -> Any:
+    """One row for each segment."""
+    if num_segments is None:
+        return tf(f"math.segment_{name}", data, segment_ids)
+    return tf(f"math.unsorted_segment_{name}", data, segment_ids, num_segments)
+
+
 def _randint(shape: Shape, minval: object, maxval: object, dtype: DType = "int32", seed: object = None) -> Any:
     """Random integers of this shape."""
     return tf("random.uniform", shape, minval, maxval, dtype=dtype)
@@ -135,4 +149,7 @@ ROWS: list[Entry] = [
     Row("random.randint", _randint),
     Row("random.categorical", _categorical),
     Member("random.SeedGenerator", SeedGenerator),
+    Row("ops.segment_sum", _segments, _SEGMENTS, name="sum"),
+    Row("ops.segment_max", _segments, _SEGMENTS, name="max"),
+    Routine("ops.dtype", lambda x: x.dtype),
 ]

@@ -6,8 +6,8 @@ from typing import Any
 
 from tensorcli.dialects.keras import feeding
 from tensorcli.dialects.keras.arguments import method, readable, settings
-from tensorcli.dialects.keras.callbacks import History, Logs, run_callbacks
-from tensorcli.dialects.keras.calling import parameters_of, placeholder, quietly
+from tensorcli.dialects.keras.callbacks import AFTER, BEFORE, History, Logs, run_callbacks
+from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.compiled import Compiled
 from tensorcli.dialects.keras.feeding import Batches
 from tensorcli.dialects.keras.inputs import check_sizes, in_order
@@ -18,9 +18,10 @@ from tensorcli.dialects.keras.optimizers import optimizer_for
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, less, symbol
-from tensorcli.values import Failure, Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values import Tensor, Unknown, absent, fail, unsupported
 
 _OLD_NAMES = {
     "generator": "x",
@@ -99,7 +100,7 @@ class Trainer(Layer):
 
     def _arrays(self, x: object, y: object, weights: object) -> tuple[Any, Any, Any]:
         declared = self._declared()[0]
-        x = feeding.as_arrays(x)
+        x = feeding.as_arrays(x, len(flattened(declared)))
         if isinstance(x, list | tuple) and declared is not None:
             in_order(x, declared)
         return x, feeding.as_arrays(y), feeding.as_arrays(weights)
@@ -123,19 +124,20 @@ class Trainer(Layer):
         return batches
 
     def _trace(self, batches: Batches) -> None:
-        """Where batches differ in size, Keras traces `call` with None for that size, which is no number."""
-        if len(batches.items) < 2 or self.run_eagerly or parameters_of(self.call) is None:
-            return
-        if parameters_of(self.train_step) is not None:
-            return
-        x = feeding.unpacked(batches.items[0])[0]
-        opened = mapped(lambda t: placeholder((symbol(), *t.shape[1:]), t.dtype) if isinstance(t, Tensor) else t, x)
-        try:
-            with quietly():
-                call(self, opened, training=True)
-        except Failure as failure:
-            if failure.diagnostic.code == "static-size":
-                raise
+        """Keras makes a graph of its step. That matters only where the program's own code is a part of it."""
+
+        def opened(x: object) -> object:
+            return absent((symbol(), *x.shape[1:]), x.dtype) if isinstance(x, Tensor) and x.rank else x
+
+        own = [self.train_step, *self._needs_compiling()._functions(), *(part.call for part in self._family())]
+        if not self.run_eagerly and not follows(OLD) and any(parameters_of(each) is not None for each in own):
+            trace(self.train_step, mapped(opened, batches.items[0]) if batches.open else batches.items[0])
+
+    def _family(self) -> list[Layer]:
+        found: list[Layer] = [self]
+        for layer in found:
+            found += [inner for inner in layer._sublayers() if not any(inner is known for known in found)]
+        return found
 
     def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
         first = next((leaf for leaf in flattened(data) if isinstance(leaf, Tensor) and leaf.rank), None)
@@ -168,7 +170,7 @@ class Trainer(Layer):
         **_: object,
     ) -> History:
         self._needs_compiling()
-        held_out = None
+        held_out, runs_through = None, run_callbacks(self, callbacks, [], BEFORE)
         if isinstance(validation_split, float) and validation_split and validation_data is None:
             if feeding.is_stream(x):
                 fail("arguments", "validation_split works only with arrays", raises="ValueError")
@@ -182,7 +184,8 @@ class Trainer(Layer):
             held_out = self._batches(*parts, batch_size, _steps(validation_steps))
         if held_out is not None:
             names += [f"val_{name}" for name in _names([self.test_step(item) for item in held_out.items])]
-        self.history = History(names, epochs - initial_epoch if run_callbacks(self, callbacks, names) else symbol())
+        runs_through &= run_callbacks(self, callbacks, names, AFTER)
+        self.history = History(names, epochs - initial_epoch if runs_through else symbol())
         return self.history
 
     @method(**_OLD_NAMES)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import in_dialect, settings
+from tensorcli.dialects.keras.arguments import data_format_of, in_dialect, settings
 from tensorcli.dialects.keras.feeding import unpacked
 from tensorcli.dialects.keras.labels import class_count, require_below
 from tensorcli.dialects.keras.versions import KERAS_3, follows
@@ -77,6 +77,11 @@ def _register(*given: object, **_: object) -> object:
     return given[0] if given and is_callable(given[0]) else (lambda value: value)
 
 
+def _custom_objects() -> dict[str, object]:
+    """The names under which a program offers its own functions and classes."""
+    return settings().custom_objects
+
+
 def _shown(*_: object, **__: object) -> Unknown:
     """It only shows something."""
     return Unknown("a picture is not drawn", harmless=True)
@@ -108,7 +113,7 @@ ROWS: list[Entry] = [
     Member("utils.Sequence utils.PyDataset", Sequence),
     Member("utils.custom_object_scope utils.CustomObjectScope saving.custom_object_scope name_scope device", Scope),
     Routine("utils.register_keras_serializable saving.register_keras_serializable", _register),
-    Routine("utils.get_custom_objects saving.get_custom_objects", dict),
+    Routine("utils.get_custom_objects saving.get_custom_objects", _custom_objects),
     Routine("utils.plot_model utils.model_to_dot utils.Progbar utils.print_summary", _shown),
     Routine("utils.disable_interactive_logging", _shown),
     Routine("utils.get_file", lambda *_, **__: Unknown("nothing is downloaded", str)),
@@ -117,4 +122,5 @@ ROWS: list[Entry] = [
     Routine("mixed_precision.set_global_policy mixed_precision.set_policy config.set_dtype_policy", _set_policy),
     Member("mixed_precision.Policy DTypePolicy", DTypePolicy),
     Property("__version__", lambda: Unknown("it depends on what is installed", str)),
+    Routine("utils.conv_utils.normalize_data_format backend.normalize_data_format", data_format_of),
 ]

@@ -24,6 +24,11 @@ KERAS_2 = ALL - KERAS_3
 _RECURRENT = "(LSTM|GRU|SimpleRNN)"
 _OLD_MODULES = "core|convolutional|recurrent|embeddings|normalization|advanced_activations|pooling|wrappers|noise|merge"
 
+_OLD_BACKEND = (
+    "sum|mean|max|square|sqrt|exp|log|abs|dot|batch_dot|shape|int_shape|reshape|flatten|clip|cast|expand_dims"
+    "|concatenate|variable|eval|get_value|set_value|random_normal|gradients|learning_phase"
+)
+
 # Patterns of what `_spellings` yields, with the versions that accept each. Where two conflict, the earlier wins.
 _TELLS = (
     (r"^(tf|tensorflow)(\.python|\.compat\.v\d)?\.keras\b", ALL - KERAS_2_2),
@@ -38,12 +43,17 @@ _TELLS = (
     (r"^keras\.(ops|random|config)\b|^InputLayer\((batch_)?shape=|^LeakyReLU\(negative_slope=", KERAS_3),
     (r"\.(PyDataset|compute_loss|reset_state)$|\.(Rescaling|TextVectorization|MultiHeadAttention|Normalization)$", NEW),
     (r"^tf\.(function|GradientTape)$|\.(\w+_dataset_from_\w+|AUTOTUNE|AdamW|set_random_seed)$", NEW),
+    (r"^import keras$", ALL - TF_1),
     (r"\.(fit|predict|evaluate)_generator$|\.np_utils\b|^keras\.engine\b|\.layers\.experimental\b", KERAS_2),
     (
         r"^(SGD|Adam|RMSprop|Adagrad|Adadelta|Adamax|Nadam)\(lr=|^keras\.preprocessing\.(text\b|image\.ImageData)",
         KERAS_2,
     ),
     (rf"^({_RECURRENT}|Dense|Conv\w+)\(batch_input_shape=|^{_RECURRENT}\(input_length=|^K\.function$", KERAS_2),
+    (r"^keras\.(wrappers\.scikit_learn|utils\.(vis|data|generic)_utils)\b|\.LocallyConnected\dD$", KERAS_2),
+    (rf"(?s)\A(?=.*^import keras$)(?=.*^(K|backend|keras\.backend)\.({_OLD_BACKEND})$)", KERAS_2),
+    (r"^history\[(val_)?acc\]$|\._keras_shape$", OLD),
+    (r"(?s)\A(?=.*^import keras$)(?=.*^__future__\.(print_function|division|absolute_import)$)", OLD),
 )
 
 
@@ -54,13 +64,16 @@ def _dotted(node: ast.AST) -> str:
 
 
 def _spellings(tree: ast.AST) -> Iterator[str]:
-    """Each dotted name and import of a program, and each keyword as "callee(keyword="."""
+    """Each dotted name and import of a program, each keyword as "callee(keyword=", and each key as "name[key]"."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute):
             yield _dotted(node)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from (module + alias.name for alias in node.names)
+            names = [module + alias.name for alias in node.names]
+            yield from (*names, *(f"import {name.partition('.')[0]}" for name in names))
+        elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+            yield f"{_dotted(node.value).rpartition('.')[2]}[{node.slice.value}]"
         elif isinstance(node, ast.Call):
             yield from (f"{_dotted(node.func).rpartition('.')[2]}({keyword.arg}=" for keyword in node.keywords)
 

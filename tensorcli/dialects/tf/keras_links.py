@@ -16,5 +16,6 @@ ROWS = [
     Link("optimizers", "keras.optimizers"),
     Link("metrics", "keras.metrics"),
     Link("initializers", "keras.initializers"),
+    Link("losses.Reduction", "keras.losses.Reduction"),
     *(Link(f"losses.{name}", f"keras.losses.{name}") for name in _LOSSES.split()),
 ]

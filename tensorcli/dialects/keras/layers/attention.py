@@ -12,8 +12,8 @@ from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.rows import Member
 from tensorcli.ops.broadcast import broadcast, meet
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, size_text
-from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, unsupported
+from tensorcli.shapes import Shape, Size, divides, size_text
+from tensorcli.values import Tensor, Unknown, absent, fail, holds, require_equal, unsupported
 
 _AXES = ("batch", "steps", "features")
 
@@ -71,6 +71,7 @@ class MultiHeadAttention(Layer):
     supports_masking = True
     _input_axes, _more_axes = _AXES, True
     _widths: Shape = ()
+    _shared_heads: Size | None = None  # of the keys and values, if they have fewer
 
     @method()
     def __init__(
@@ -92,9 +93,10 @@ class MultiHeadAttention(Layer):
     def _make_weights(self, tensors: list[Tensor]) -> None:
         self._widths = tuple(x.shape[-1] for x in tensors)
         for name, width, each in zip(("query", "key", "value"), self._widths, (*[self.key_dim] * 2, self.value_dim)):
-            self._weight(f"{name} kernel", width, self.num_heads, each)
+            heads = self.num_heads if name == "query" else self._shared_heads or self.num_heads
+            self._weight(f"{name} kernel", width, heads, each)
             if self.use_bias:
-                self._weight(f"{name} bias", self.num_heads, each)
+                self._weight(f"{name} bias", heads, each)
         self._output = self._output or self._widths[:1]
         self._weight("output kernel", self.num_heads, self.value_dim, *self._output)
         if self.use_bias:
@@ -126,4 +128,16 @@ class MultiHeadAttention(Layer):
         return (output, scores) if self._attended is None else (output, Unknown("attention_axes changes the scores"))
 
 
-ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Attention, AdditiveAttention, MultiHeadAttention)]
+class GroupQueryAttention(MultiHeadAttention):
+    @method()
+    def __init__(self, head_dim: Size, num_query_heads: Size, num_key_value_heads: Size, *_: object, **options: Any):
+        super().__init__(num_query_heads, head_dim, **options)
+        self._shared_heads = num_key_value_heads
+        if not holds(divides(num_key_value_heads, num_query_heads)):
+            message = f"{num_query_heads} query heads cannot share {num_key_value_heads} key heads evenly"
+            fail("heads", message, clash=Clash(num_key_value_heads, num_query_heads, "divides"), raises="ValueError")
+
+
+_CLASSES = (Attention, AdditiveAttention, MultiHeadAttention, GroupQueryAttention)
+
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES]

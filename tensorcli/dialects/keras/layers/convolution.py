@@ -160,11 +160,23 @@ class Depthwise(Convolution):
         return channels if self.depth_multiplier == 1 else channels * self.depth_multiplier
 
 
+class LocallyConnected(Convolution):
+    """A kernel and a bias of its own for each position."""
+
+    def build(self, input_shape: Any) -> None:
+        assert self.filters is not None
+        sample = absent([1, *(defined(self, input_shape, axis) for axis in range(1, self._rank + 2))], self._float())
+        self._channels, self._made, places = sample.shape[self._channel_axis], self.filters, self._positions(sample)
+        self.kernel = self._weight("kernel", product(places), product(self.kernel_size) * self._channels, self._made)
+        self.bias = self._weight("bias", *places, self._made) if self.use_bias else None
+
+
 _FAMILIES: list[tuple[type[Spatial], str, tuple[int, ...]]] = [
     (Convolution, "Conv{}D Convolution{}D AtrousConvolution{}D", (1, 2, 3)),
     (Transposed, "Conv{}DTranspose Convolution{}DTranspose Deconv{}D Deconvolution{}D", (1, 2, 3)),
     (Separable, "SeparableConv{}D SeparableConvolution{}D", (1, 2)),
     (Depthwise, "DepthwiseConv{}D", (1, 2)),
+    (LocallyConnected, "LocallyConnected{}D", (1, 2)),
 ]
 
 ROWS = [

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked
-from tensorcli.dialects.keras.arguments import method, per_axis
+from tensorcli.dialects.keras.arguments import method, per_axis, tf
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_size, refuse, title_of
+from tensorcli.dialects.keras.checks import defined, expect_size, named_in, refuse, title_of
 from tensorcli.dialects.keras.labels import require_below
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.keras.nests import fixed
+from tensorcli.dialects.keras.nests import fixed, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.dialects.rows import Member
 from tensorcli.shapes import Size, size_text
-from tensorcli.values import Tensor, absent, require_equal
+from tensorcli.values import Tensor, absent, require_equal, unsupported
 
 
 class Dense(Layer):
@@ -91,4 +92,36 @@ class Embedding(Layer):
         return absent(inputs.shape, "bool") if self.mask_zero and isinstance(inputs, Tensor) else None
 
 
-ROWS = [Member("layers.Dense", Dense), Member("layers.Embedding", Embedding)]
+class EinsumDense(Layer):
+    supports_masking = True
+
+    def __init__(
+        self,
+        equation: str,
+        output_shape: object,
+        activation: object = None,
+        bias_axes: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.equation, self._sizes, self._bias_axes = equation, sizes_of(output_shape), bias_axes or ""
+        self.activation = checked(activation)
+
+    def _accept(self, inputs: Any) -> Tensor:
+        return one_tensor(self, inputs)
+
+    def build(self, input_shape: Any) -> None:
+        parts = re.fullmatch(r"(?:\.\.\.)?(\w+),(\w+)->(?:\.\.\.)?(\w+)", self.equation.replace(" ", ""))
+        if parts is None:
+            unsupported(f"the equation {self.equation!r} of EinsumDense is not supported")
+        given, kernel, result = parts.groups()
+        sizes = dict(zip(result[::-1], self._sizes[::-1])) | dict(zip(given[::-1], input_shape[::-1]))
+        self.kernel = self._weight("kernel", *(sizes[axis] for axis in kernel))
+        self.bias = self._weight("bias", *(sizes[axis] for axis in self._bias_axes)) if self._bias_axes else None
+
+    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+        with named_in(self):
+            return activated(self.activation, tf("einsum", self.equation, inputs, self.kernel))
+
+
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Dense, Embedding, EinsumDense)]

@@ -148,6 +148,11 @@ class LayerNormalization(Normalizing):
         return super()._applied(x)
 
 
+class RMSNormalization(Normalizing):
+    def _make_weights(self) -> None:
+        self.scale = self._weight("scale", *self._sizes)  # type: ignore[assignment]
+
+
 class BatchNormalization(Normalizing):
     def _make_weights(self) -> None:
         super()._make_weights()
@@ -201,7 +206,7 @@ class SpatialDropout(Dropout):
 _PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout AlphaDropout UnitNormalization"
 _CLASSES = [
     *(Identity, Activation, Softmax, Dropout, Masking, PReLU),
-    *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization),
+    *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization, RMSNormalization),
     type("ActivityRegularization", (Identity,), {}),
     *(type(name, (Pointwise,), {}) for name in _PLAIN.split()),
     *(type(f"SpatialDropout{rank}D", (SpatialDropout,), {"_rank": rank}) for rank in (1, 2, 3)),

@@ -114,6 +114,14 @@ class CategoryEncoding(Lookup):
         return self._float()
 
 
+class Discretization(CategoryEncoding):
+    def __init__(self, bin_boundaries: object = None, num_bins: object = None, **options: Any) -> None:
+        super().__init__(num_bins if bin_boundaries is None else length(bin_boundaries) + 1, **options)  # type: ignore[arg-type]
+
+    def adapt(self, data: object, *_: object, **__: object) -> None:
+        """The number of bins is given."""
+
+
 class TextVectorization(Lookup):
     def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
         self._reserved = 2 if options.get("output_mode", "int") == "int" else 1
@@ -139,8 +147,10 @@ class TextVectorization(Lookup):
 
 
 _AUGMENTATIONS = "Flip Rotation Zoom Translation Contrast Brightness Shear Hue Saturation Grayscale Erasing"
+_AUGMENTATIONS += " ColorJitter GaussianBlur Invert Perspective Posterization Sharpness"
 _CLASSES = [
-    *(Rescaling, Resizing, CategoryEncoding, TextVectorization),
+    *(Rescaling, Resizing, CategoryEncoding, Discretization, TextVectorization),
+    *(type(name, (Augmentation,), {}) for name in ("RandAugment", "AugMix", "AutoContrast", "Solarization")),
     *(type(f"Random{name}", (Augmentation,), {}) for name in _AUGMENTATIONS.split()),
     *(type(name, (Resizing,), {}) for name in ("CenterCrop", "RandomCrop")),
     *(type(name, (Lookup,), {}) for name in ("StringLookup", "IntegerLookup")),

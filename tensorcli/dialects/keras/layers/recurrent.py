@@ -182,7 +182,7 @@ class Gated(Recurrent):
         cell_options = {name: options.pop(name) for name in own if name in options}
         self._recur(options)
         self.cell = self._cell(*args, name=f"{self.name}_cell", **cell_options)
-        self.units = self.cell.units
+        self.units, self.states = self.cell.units, [None] * self.cell._states
 
     def build(self, input_shape: Any) -> None:
         defined(self, input_shape, -1)

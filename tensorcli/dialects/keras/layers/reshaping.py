@@ -9,7 +9,7 @@ from tensorcli.diagnostics.figures import Reshape as ReshapeFigure
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import method, per_axis, tf
-from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import SPATIAL_AXES, made_at, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
@@ -45,6 +45,10 @@ class Reshape(Layer):
         super().__init__(**options)
         if isinstance(target_shape, int):
             fail("argument-type", f"target_shape must be a tuple: write ({target_shape},)", raises="TypeError")
+        items = items_of(target_shape) or ()
+        self._has_none = any(size is None for size in items)
+        if self._has_none:
+            target_shape = [symbol() if size is None else size for size in items]
         self.target_shape = to_shape(POLICY, target_shape, "target_shape")
         if self.target_shape.count(-1) > 1:
             fail("reshape-infer", "only one size of target_shape can be -1", raises="ValueError")
@@ -52,7 +56,15 @@ class Reshape(Layer):
     def _accept(self, inputs: Any) -> Tensor:
         return one_tensor(self, inputs, 2)
 
+    def _refuse_none(self) -> None:
+        hints = ["target_shape leaves out the batch axis, and -1 stands for a size to work out"]
+        message = f"the target_shape of {title_of(self)} cannot hold None"
+        fail("static-size", message, hints=hints, labels=made_at(self), raises="TypeError")
+
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+        if self._has_none:
+            at_build(inputs, self._refuse_none)
+            return _without_values(inputs, (*inputs.shape[:1], *self.target_shape))
         count, target = product(inputs.shape[1:]), self.target_shape
         asked = product(size for size in target if size != -1)
         if -1 in target and holds(divides(asked, count)):

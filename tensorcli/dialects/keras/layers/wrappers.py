@@ -65,6 +65,17 @@ class TimeDistributed(Wrapper):
         return mapped(every_step, self.layer(step))
 
 
+class SpectralNormalization(Wrapper):
+    def __init__(self, layer: Any, power_iterations: object = 1, **options: Any) -> None:
+        super().__init__(layer, **options)
+
+    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+        result = self.layer(inputs)
+        if not self._own_weights and isinstance(result, Tensor):
+            self._weight("vector_u", 1, self.layer._own_weights[0].shape[-1], trainable=False)
+        return result
+
+
 class Bidirectional(Wrapper):
     supports_masking = True
 
@@ -108,4 +119,7 @@ def _twin(layer: Layer) -> Layer:
     return twin
 
 
-ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Lambda, Wrapper, TimeDistributed, Bidirectional)]
+ROWS = [
+    Member(f"layers.{kind.__name__}", kind)
+    for kind in (Lambda, Wrapper, TimeDistributed, Bidirectional, SpectralNormalization)
+]

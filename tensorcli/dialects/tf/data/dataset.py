@@ -16,6 +16,7 @@ from tensorcli.dialects.tf.graph.nests import flatten, mapped, packed
 from tensorcli.dialects.tf.graph.recording import at_once, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array, running
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like
+from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import is_open, partial_shape, shape_of
 from tensorcli.lang.containers import Walk
@@ -144,6 +145,8 @@ class Dataset(Object):
 
             return self._then(in_graph, mapped(like, graph.outputs))
         ranked = all(getattr(leaf, "shape", ()) is not None for leaf in flatten(self._element))
+        if ranked:
+            trace(lambda stand_in: applied(map_func, stand_in), self._element)
         element = applied(map_func, self._element if ranked else without_values(self._elements()._at(0)))
         settled = current().shapes_only and _is_uniform(self._element) and _is_uniform(element)
 

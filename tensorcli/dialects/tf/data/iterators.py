@@ -16,6 +16,7 @@ from tensorcli.dialects.tf.graph.sessions import running
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, looks_eager, set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.lang.containers import Walk
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import get_attribute
 from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
@@ -83,10 +84,9 @@ class Iterator(Object):
                 session._ran_out = True
                 message = f"the data set has run out, after {elements._count} elements"
                 fail("index-range", message, hints=["repeat() it, or catch OutOfRangeError"], raises="OutOfRangeError")
-        elif not isinstance(elements._count, int) and isinstance(position, int) and position > 2:
-            if "OutOfRangeError" in current().source.text:  # the program waits for the end, which must come some time
-                session._ran_out = True
-                fail("index-range", "the data set has run out", raises="OutOfRangeError")
+        elif not isinstance(elements._count, int) and isinstance(position, int) and position > 2 and _awaits_the_end():
+            session._ran_out = True
+            fail("index-range", "the data set has run out", raises="OutOfRangeError")
         touch(session._positions)
         session._positions[self] = position + 1
         return flatten(elements._at(position))
@@ -101,13 +101,26 @@ class Iterator(Object):
     output_types = property(lambda self: get_attribute(self._dataset, "output_types"))
 
 
+def _awaits_the_end() -> bool:
+    return "OutOfRangeError" in current().source.text
+
+
+class EagerIterator(Walk):
+    _complete = False
+    next = get_next = Walk.__next__
+
+
 def make_iterator(dataset: Any, one_shot: bool = False) -> object:
     """Walks a data set inside a graph."""
     if isinstance(dataset, Unknown):
         raise dataset.blocks()
     if current().state(Mode).graph is None and not looks_eager():
         set_graph_mode()
-    return Iterator(dataset._element, dataset, one_shot) if is_building() else iter(dataset)
+    return (
+        Iterator(dataset._element, dataset, one_shot)
+        if is_building()
+        else EagerIterator(dataset._indexed(), shared=True)
+    )
 
 
 def _described(name: str) -> Routine:

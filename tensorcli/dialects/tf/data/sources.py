@@ -8,13 +8,14 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.rows import Link, Member, Property, Routine
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.dataset import Dataset, components, dataset, now, shapes_for, size_now
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.functions import TensorSpec
 from tensorcli.dialects.tf.graph.mapping import any_row
 from tensorcli.dialects.tf.graph.nests import flatten, mapped, packed
+from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.graph.subgraphs import either_of, like
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.containers import Range
@@ -25,7 +26,7 @@ from tensorcli.values import Draws, Indexed, Tensor, Unknown, absent, current, d
 from tensorcli.values.building import from_sizes
 
 
-def _sample_count(tensors: object) -> Size:
+def sample_count(tensors: object) -> Size:
     known = [leaf for leaf in flatten(tensors) if isinstance(leaf, Tensor)]
     for leaf in known:
         named = operand(leaf, "one part")
@@ -40,7 +41,7 @@ def _sample_count(tensors: object) -> Size:
     )
 
 
-def _any_sample(leaf: Any) -> Any:
+def any_sample(leaf: Any) -> Any:
     if not isinstance(leaf, Tensor):
         return like(leaf)
     row = any_row(leaf, "unknown")
@@ -56,11 +57,11 @@ def from_tensor_slices(tensors: object) -> Dataset:
     """
     parts = components(tensors)
     current().converted += list(zip(flatten(parts), flatten(tensors))) if isinstance(tensors, tuple) else []
-    _sample_count(parts)
+    sample_count(parts)
 
     def recipe() -> Indexed:
         actual = now(parts)
-        count, typical = _sample_count(actual), mapped(_any_sample, actual)
+        count, typical = sample_count(actual), mapped(any_sample, actual)
 
         def row(leaf: Any, stand_in: Any, position: Size) -> object:
             if not (isinstance(position, int) and isinstance(leaf, Tensor) and leaf.has_data):
@@ -71,7 +72,7 @@ def from_tensor_slices(tensors: object) -> Dataset:
 
         return Indexed(count, lambda position: mapped(lambda *pair: row(*pair, position), actual, typical))
 
-    return dataset(mapped(_any_sample, parts), recipe)
+    return dataset(mapped(any_sample, parts), recipe)
 
 
 def from_tensors(tensors: object) -> Dataset:
@@ -163,6 +164,16 @@ def cardinality(dataset: Any) -> object:
     return dataset.cardinality()
 
 
+def shuffle_and_repeat(count: object = None) -> object:
+    """For `Dataset.apply`."""
+    return lambda source: source.shuffle().repeat(count)
+
+
+def map_and_batch(batch_size: object, map_func: object = None, drop_remainder: object = False) -> object:
+    """For `Dataset.apply`."""
+    return lambda source: (source if map_func is None else source.map(map_func)).batch(batch_size, drop_remainder)
+
+
 _CONSTRUCTORS = {
     "from_tensor_slices": from_tensor_slices,
     "from_tensors": from_tensors,
@@ -179,4 +190,16 @@ ROWS = [
     Member("data.AUTOTUNE data.experimental.AUTOTUNE", -1),
     Routine("data.TFRecordDataset data.TextLineDataset data.FixedLengthRecordDataset", from_files),
     Routine("data.experimental.cardinality", cardinality),
+    Property("data.Options data.experimental.AutoShardPolicy", ignored),
+    Routine("data.experimental.shuffle_and_repeat", shuffle_and_repeat, "buffer_size: _, count=None, seed: _ = None"),
+    Routine(
+        "data.experimental.map_and_batch",
+        map_and_batch,
+        "map_func, batch_size, num_parallel_batches: _ = None, drop_remainder=False, num_parallel_calls: _ = None",
+    ),
+    Link("compat.v1.contrib.data.Dataset", "tensorflow.data.Dataset"),
+    Link("compat.v1.contrib.data.Iterator", "tensorflow.compat.v1.data.Iterator"),
+    Link("compat.v1.contrib.data.shuffle_and_repeat", "tensorflow.data.experimental.shuffle_and_repeat"),
+    Link("compat.v1.contrib.data.map_and_batch", "tensorflow.data.experimental.map_and_batch"),
+    Routine("compat.v1.contrib.data.batch_and_drop_remainder", map_and_batch, "batch_size", drop_remainder=True),
 ]

@@ -46,7 +46,7 @@ class TensorArray(tuple[Any, ...], Leaf, Object):
             return tf.identity(flow)
         if is_building():  # an earlier pass of the loop that is being built may have written to it
             return deferred_call(lambda rows: self._holding(rows).stack(), OpenTensor(self[1]), flow)
-        unsupported("reading a TensorArray to which nothing has been written is not supported")
+        return unsupported("reading a TensorArray to which nothing has been written is not supported")
 
     def read(self, index: object, name: object = None) -> object:
         return tf.gather(self.stack(), index)

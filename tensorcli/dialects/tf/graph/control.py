@@ -208,6 +208,12 @@ def printed(input_: object, data: object) -> object:
     return with_dependencies(flatten(data), input_)
 
 
+def together(tensors: object, control_inputs: object) -> list[object]:
+    """The same tensors, each of which is ready only when all are."""
+    after = [*listed(tensors), *listed(control_inputs or ())]
+    return [with_dependencies(after, tensor) for tensor in listed(tensors)]
+
+
 ROWS = [
     Routine(
         "cond", cond, "pred, true_fn=None, false_fn=None, strict: _ = False, fn1: true_fn = None, fn2: false_fn = None"
@@ -222,4 +228,5 @@ ROWS = [
     Routine("group no_op", group),
     Routine("compat.v1.with_dependencies", with_dependencies),
     Routine("compat.v1.Print", printed, "input_, data, message: _ = None, first_n: _ = None, summarize: _ = None"),
+    Routine("tuple", together, "tensors, name: _ = None, control_inputs=()"),
 ]

@@ -15,15 +15,17 @@ from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
+from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, static_sizes
 from tensorcli.dialects.tf.graph.variables import is_variable
+from tensorcli.dialects.tf.mode import Mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import TensorShape
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
 from tensorcli.values.callables import Bound, Builtin
 
 
@@ -76,13 +78,23 @@ class TensorSpec(Object):
 class Function(Attributed):
     """It runs eagerly, which gives the shapes that its graph would. Arrays arrive as tensors."""
 
-    def __init__(self, function: object, signature: list[Any] | None) -> None:
-        self.wrapped, self.input_signature = function, signature
+    def __init__(self, function: object, signature: list[Any] | None, compiled: bool = True) -> None:
+        self.wrapped, self.input_signature, self.compiled = function, signature, compiled
+        self.was_traced = False
         self.title = getattr(function, "title", "function")
         self.attributes = {"python_function": function, "get_concrete_function": self._concrete}
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else Function(Bound(self.wrapped, instance), self.input_signature)  # type: ignore[arg-type]
+        if instance is None:
+            return self
+        bound = Function(Bound(self.wrapped, instance), self.input_signature, self.compiled)  # type: ignore[arg-type]
+        bound.was_traced, self.was_traced = self.was_traced, True
+        return bound
+
+    def _trace(self, args: list[object], kwargs: dict[str, object]) -> None:
+        if not self.was_traced:
+            self.was_traced = True
+            trace(lambda given, named: call(self.wrapped, *given, **named), args, kwargs)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         return _call(self, args, kwargs)
@@ -102,7 +114,11 @@ def _call(function: Any, args: Any, kwargs: Any) -> object:
     args = [
         mapped(admitted, spec, value) if is_nested(spec) else admitted(spec, value) for spec, value in zip(specs, args)
     ] + list(args[len(specs) :])
-    result = call(function.wrapped, *map(_traced, args), **{name: _traced(value) for name, value in kwargs.items()})
+    args, kwargs = list(map(_traced, args)), {name: _traced(value) for name, value in kwargs.items()}
+    if function.compiled:
+        declared = [spec._stand_in() if isinstance(spec, TensorSpec) else value for spec, value in zip(specs, args)]
+        function._trace([*declared, *args[len(specs) :]], kwargs)
+    result = call(function.wrapped, *args, **kwargs)
     return mapped(lambda leaf: as_tensor(leaf) if isinstance(leaf, int | float | Tensor) else leaf, result)
 
 
@@ -170,6 +186,8 @@ def py_func(func: object, inp: object, Tout: object, arrays: bool = True) -> Any
         return [_returned(value, dtype, arrays) for value, dtype in zip(results, types)]
 
     inputs = [as_tensor(value) for value in listed(inp)]
+    if current().state(Mode).tracing:
+        unsupported("a Python function is not traced")
     outputs = deferred_call(run, [OpenTensor(dtype) for dtype in types], *inputs) if is_building() else run(*inputs)
     return outputs if is_nested(Tout) else outputs[0]
 
@@ -183,7 +201,7 @@ def _returned(value: object, dtype: DType, strict: bool) -> object:
 
 def custom_gradient(f: object) -> object:
     """A function that gives its result and its gradient's function; callers get the result."""
-    return Function(lambda *args, **kwargs: listed(call(f, *args, **kwargs))[0], None)
+    return Function(lambda *args, **kwargs: listed(call(f, *args, **kwargs))[0], None, compiled=False)
 
 
 ROWS = [

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode, looks_eager, set_graph_mode
 from tensorcli.lang.protocols import get_attribute, listed
 from tensorcli.values import Object, Unknown, Value, current, fail, touch, unsupported
@@ -38,6 +39,12 @@ class Operation(Object):
         self._token = token
         self.name = name
         self.graph = token.node and token.node.graph
+
+    @property
+    def inputs(self) -> Unknown:
+        return Unknown("an operation's own inputs are not followed")
+
+    type = property(lambda _: Unknown("TensorFlow's name for this kind of operation is not known", str))
 
     def run(self, feed_dict: object = None, session: Any = None) -> None:
         default_session(session, "run").run(self, feed_dict)
@@ -72,6 +79,9 @@ class GraphKeys(Object):
     ACTIVATIONS = "activations"
     QUEUE_RUNNERS = "queue_runners"
     TRAIN_OP = "train_op"
+
+
+_FILLED_BY_LAYERS = (GraphKeys.LOSSES, GraphKeys.REGULARIZATION_LOSSES, GraphKeys.TRAINABLE_VARIABLES)
 
 
 class Graph(Object):
@@ -127,6 +137,8 @@ class Graph(Object):
         if self._restored is not None:
             return self._restored
         items = self._collections.get(name, [])
+        if not items and name in _FILLED_BY_LAYERS and not followed_everything():
+            return Unknown("what was not followed may have added to this collection", reported=True)
         if scope is None:
             return list(items)
         if not isinstance(scope, str):
@@ -145,6 +157,9 @@ class Graph(Object):
     def get_operation_by_name(self, name: str) -> object:
         found = self.get_tensor_by_name(f"{name}:0")
         return Operation(found, name) if isinstance(found, Value) and found.node is not None else found
+
+    def get_operations(self) -> Unknown:
+        return Unknown("a graph's own list of operations is not made", harmless=True)
 
     def finalize(self) -> None:
         """Later changes to the graph are not refused."""
@@ -235,6 +250,11 @@ def get_default_session() -> object:
     return current().state(Defaults).session
 
 
+def _placed(*_: object, **__: object) -> Block:
+    """Places ops, which changes no shape."""
+    return Block()
+
+
 ROWS = [
     Member("Graph", Graph),
     Member("Operation", Operation),
@@ -272,4 +292,5 @@ ROWS = [
     Routine("compat.v1.local_variables", _collection(GraphKeys.LOCAL_VARIABLES)),
     Routine("compat.v1.model_variables", _collection(GraphKeys.MODEL_VARIABLES)),
     Routine("compat.v1.moving_average_variables", _collection(GraphKeys.MOVING_AVERAGE_VARIABLES)),
+    Routine("init_scope compat.v1.colocate_with", _placed),
 ]

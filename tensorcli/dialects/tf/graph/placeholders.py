@@ -124,6 +124,7 @@ class Feeds:
         def refuse(code: str, problem: str, axis: int | None = None, clash: Clash | None = None) -> None:
             current().converted.append((given, written))
             wanted, fed = operand(target)._replace(name=title_of(target)), operand(given, "the value")
+            fed = fed._replace(dtype=written.dtype) if isinstance(written, Tensor) else fed
             hints = _advice(target.shape, given.shape, fed.name)
             figure = Comparison(wanted, fed, () if axis is None else (axis,))
             message = problem.format(x=wanted.name, v=fed.name)
@@ -144,7 +145,7 @@ class Feeds:
                 takes = size_text(want) if isinstance(want, int) else f"{size_text(want)} = {size_text(bound)}"
                 source = f" (as fed to {self._bound_by[lone].name})" if lone in self._bound_by else ""
                 problem = f"on axis {axis}, {{x}} takes {takes}{source} and {{v}} has {size_text(size)}"
-                refuse("feed-size", problem, axis, Clash(bound, size))
+                refuse("feed-shape", problem, axis, Clash(bound, size))
 
 
 def _advice(wanted: Shape, given: Shape, name: str) -> list[str]:

@@ -10,9 +10,11 @@ from typing import Any
 from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.dialects.deferred import Node, attach, record
 from tensorcli.dialects.operation import Op
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.shapes import Expr
 from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail, touch
 from tensorcli.values.calls import values_in
@@ -124,7 +126,7 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
     if not inputs and not (op.policy.name == "tf" and in_graph_mode()):
         return op.apply(args, kwargs)
     if op.policy.name == "numpy" and not current().calculator and any(value.node.graph for value in inputs):
-        _refuse_numpy(op)
+        refuse_numpy(op)
     node = Node(op, args, kwargs)
     node.vague = _VAGUE.search(op.title) is not None
     try:
@@ -135,6 +137,9 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
         else:
             result = op.apply(args, kwargs)
             node.foldable = _DRAWS.search(op.title) is None
+            if isinstance(result, Tensor) and _squeezes_open_axes(op, args, kwargs):
+                result = OpenTensor(result.dtype)
+                result.dialect = op.policy
     except Failure as failure:
         if not _waits_for_the_run(failure, node):
             raise
@@ -145,6 +150,13 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
     if isinstance(result, Unknown) and result.kind is not None:
         return result
     return add_node(node, result, kwargs.get("name"))
+
+
+def _squeezes_open_axes(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
+    """Any open size may turn out to be 1, so the graph builder cannot tell the rank of the result."""
+    if op.name != "squeeze" or op.policy.name != "tf" or len(args) != 1 or set(kwargs) - {"name"}:
+        return False
+    return isinstance(args[0], Tensor) and None in static_sizes(args[0]) and followed_everything()
 
 
 def _leave_for_the_run(node: Node, failure: Diagnostic | None) -> None:
@@ -164,7 +176,7 @@ def _waits_for_the_run(failure: Failure, node: Node) -> bool:
     return failure.at_run or vague or any(isinstance(size, Expr) and repr(size) == "None" for size in clash[:2])
 
 
-def _refuse_numpy(op: Op) -> None:
+def refuse_numpy(op: Op) -> None:
     if op.name not in ("shape", "ndim", "isscalar"):
         hints = [f"use TensorFlow's own op, or pass {op.title} what sess.run gives"]
         message = f"{op.title} needs values, and a graph's tensor has none until it is run"

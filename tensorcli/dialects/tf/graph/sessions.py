@@ -41,7 +41,9 @@ class Run:
             return self.feeds.unknown.derived()
         name = title_of(value, "a placeholder")
         hints = [f"add {name} to the feeds: it takes {value!r}"]
-        fail("feed-missing", f"this run needs {name}, which was not fed", hints=hints, raises="InvalidArgumentError")
+        return fail(
+            "feed-missing", f"this run needs {name}, which was not fed", hints=hints, raises="InvalidArgumentError"
+        )
 
 
 class Running:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import Runtime
-from tensorcli.lang.protocols import call, text_of
+from tensorcli.lang.protocols import call, set_attribute, text_of
 from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
 from tensorcli.values.calls import nearest
 
@@ -34,11 +35,17 @@ class Flags(Object):
     """The values of the flags: their defaults, or the words after `--`."""
 
     def __getattr__(self, name: str) -> object:
+        if name == "__flags":
+            return dict(self.__dict__)
         if name.startswith("_") or name in ("origin", "definition", "harmless", "needs_frame", "title", "node"):
             raise AttributeError(name)
         if name in ("mark_as_parsed", "flag_values_dict"):
             return lambda: dict(self.__dict__)
-        fail("attribute", f"no flag {name} was defined", hints=nearest(name, self.__dict__), raises="AttributeError")
+        if not followed_everything() or "absl" in current().source.text:
+            return Unknown(f"the flag {name} is defined somewhere that is not followed")
+        return fail(
+            "attribute", f"no flag {name} was defined", hints=nearest(name, self.__dict__), raises="AttributeError"
+        )
 
     def __call__(self, argv: object, known_only: object = False) -> object:
         return argv
@@ -71,6 +78,20 @@ def define(name: str, default: Any, kind: Any = str) -> None:
     flags[name] = float(value) if kind is float and isinstance(value, int) else value
 
 
+class HParams(Object):
+    def __init__(self, **values: object) -> None:
+        for name, value in values.items():
+            self.add_hparam(name, value)
+
+    def add_hparam(self, name: str, value: object) -> None:
+        set_attribute(self, name, value)
+
+    set_hparam = add_hparam
+
+    def values(self) -> dict[str, object]:
+        return dict(self.__dict__)
+
+
 def run_app(main: object = None, argv: object = None) -> None:
     """Calls the program's `main`."""
     runtime = current().state(Runtime)
@@ -91,14 +112,20 @@ def _errors() -> list[Entry]:
 _IGNORED = (
     "config debugging.set_log_device_placement get_logger autograph.set_verbosity test sysconfig profiler"
     " io.gfile saved_model.save train.Checkpoint train.CheckpointManager train.latest_checkpoint"
-    " train.get_checkpoint_state train.write_graph io.write_graph"
+    " train.get_checkpoint_state train.write_graph io.write_graph lite train.ClusterSpec train.CheckpointOptions"
+    " debugging.enable_check_numerics debugging.disable_traceback_filtering autograph.to_code"
 )
 _IGNORED_IN_1 = (
     "ConfigProto GPUOptions OptimizerOptions GraphOptions RunOptions RunMetadata Summary logging gfile"
     " train.start_queue_runners train.checkpoint_exists train.StopAtStepHook train.LoggingTensorHook"
     " train.NanTensorHook train.SaverDef train.Scaffold train.CheckpointSaverHook contrib.tensorboard"
     " disable_resource_variables enable_resource_variables disable_control_flow_v2 disable_v2_tensorshape"
-    ""
+    " enable_control_flow_v2 enable_v2_tensorshape experimental.output_all_intermediates GraphDef NodeDef graph_util"
+    " train.Server train.replica_device_setter train.export_meta_graph train.SummarySaverHook train.StepCounterHook"
+    " train.ProfilerHook train.init_from_checkpoint train.list_variables train.SessionRunArgs contrib.summary"
+    " saved_model.builder saved_model.Builder saved_model.simple_save saved_model.tag_constants saved_model.utils"
+    " saved_model.signature_constants saved_model.signature_def_utils contrib.slim.model_analyzer contrib.lite"
+    " convert_variables_to_constants device_lib"
 )
 _KINDS = {"string": str, "enum": str, "integer": int, "float": float, "bool": bool, "boolean": bool, "list": list}
 
@@ -119,4 +146,6 @@ ROWS: list[Entry] = [
     ),
     Routine("compat.v1.app.run", run_app),
     *_errors(),
+    Member("compat.v1.contrib.training.HParams", HParams),
+    Member("compat.v1.train.SessionRunHook", type("SessionRunHook", (Object,), {})),
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
@@ -18,7 +19,7 @@ from tensorcli.dialects.tf.mode import Mode, in_graph_mode, set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import binary, call, listed
-from tensorcli.shapes import shape_text
+from tensorcli.shapes import shape_text, symbol
 from tensorcli.values import Object, Tensor, Unknown, absent, current, fail, forget, from_array, operand, touch
 from tensorcli.values import require_equal as agreed
 from tensorcli.values.tensor import Storage
@@ -59,6 +60,10 @@ class VariableNode(Node):
         return value
 
 
+# A slice knows the step that it was cut from, and `v[0].assign(x)` must find the variable behind that.
+_BY_STEP: WeakValueDictionary[object, Variable] = WeakValueDictionary()
+
+
 class Undecided(Object):
     """The variables made while it was open whether the program builds a graph."""
 
@@ -82,6 +87,7 @@ def new_variable(
     variable = eager_variable(initial, name, trainable)
     variable.dialect = current().dialect
     remember("variable", initial, variable)
+    _BY_STEP[variable.step] = variable
     keys = [*(collections or [GraphKeys.GLOBAL_VARIABLES]), *[GraphKeys.TRAINABLE_VARIABLES] * trainable]
     if graph or in_graph_mode():
         _join_graph(variable, initial, keys)
@@ -108,6 +114,13 @@ def adopt_variables() -> None:
         touch(waiting.__dict__)
         _join_graph(waiting, waiting.copy(), keys)
     undecided.variables = []
+
+
+def forget_variables() -> None:
+    """Any variable may be about to change."""
+    for known in list(_BY_STEP.values()):
+        if known.storage._owner is current():
+            forget(known)
 
 
 def hidden_variable(like: Tensor, name: str, title: str, collection: str = GraphKeys.GLOBAL_VARIABLES) -> Variable:
@@ -173,11 +186,14 @@ def fitted(target: Tensor, value: object) -> Tensor:
     return result
 
 
-def update(target: Any, value: object, name: object = None) -> Any:
-    """Gives a variable a value of its own shape: now, or in a graph when the result is run."""
+def update(target: Any, value: object, name: object = None, in_part: bool = False) -> Any:
+    """Gives a variable a value of its own shape: now, or in a graph when the result is run.
+
+    After a change `in_part` its values are not known.
+    """
     if isinstance(target.node, VariableNode):
         static = detached(target)
-        return deferred_call(lambda new: target.node.store(new), static, value, name=name)
+        return deferred_call(lambda new: target.node.store(None if in_part else new), static, value, name=name)
     context = current()
     known = isinstance(value, Tensor) and value.data is not None
     if known and not context.shapes_only and not (context.journal and context.journal.merging):
@@ -205,6 +221,11 @@ def _require_variable(target: Any, verb: str) -> None:
 
 def assign(ref: object, value: object, validate_shape: object = None, name: object = None, how: str = "") -> Any:
     """Sets a variable, or adds to it or subtracts from it. The value must have the variable's shape."""
+    step = getattr(ref, "step", None)
+    if not how and step is not None and step.op == "getitem" and step.parents and step.parents[0] in _BY_STEP:
+        part = tf.broadcast_to(as_tensor(value, ref.dtype), tf.shape(ref))
+        whole = _BY_STEP[step.parents[0]]
+        return update(whole, part if whole.node else None, name, in_part=True)
     _require_variable(ref, "assign")
     if validate_shape is False:
         return Unknown("a variable whose shape changes is not supported")
@@ -282,6 +303,17 @@ def is_variable_initialized(variable: Any) -> object:
     return deferred_call(lambda: from_array(variable.node in running().session._values), static)
 
 
+def report_uninitialized_variables(var_list: object = None) -> object:
+    """A vector of the names of the variables that have no value yet."""
+    static = absent((symbol(),), "string", "placeholder")
+    return deferred_call(lambda: absent((symbol(low=0),), "string"), static)
+
+
+def assign_moving_average(variable: object, value: object, decay: object) -> object:
+    """Moves a variable towards a value of its shape."""
+    return assign(variable, tf.multiply(tf.subtract(variable, value), binary("sub", 1, decay)), how="sub")
+
+
 def _assigners(how: str, suffix: str) -> list[Routine]:
     checked = "" if how else "validate_shape=None, "
     return [
@@ -332,4 +364,10 @@ ROWS = [
     Routine("Tensor.initialized_value", initialized_value),
     Routine("Tensor.read_value Tensor.value", read_value),
     Routine("Tensor.load", load),
+    Routine("compat.v1.report_uninitialized_variables", report_uninitialized_variables),
+    Routine(
+        "compat.v1.train.assign_moving_average",
+        assign_moving_average,
+        "variable, value, decay, zero_debias: _ = True, name: _ = None",
+    ),
 ]

@@ -217,8 +217,13 @@ ROWS = [
         for kind in (RNNCell, BasicRNNCell, GRUCell, BasicLSTMCell, LSTMCell, MultiRNNCell, ResidualWrapper)
     ),
     Member(in_rnn("DropoutWrapper DeviceWrapper"), Wrapper),
-    Member(in_rnn("LSTMBlockCell LayerNormBasicLSTMCell", public=False), BasicLSTMCell),
+    Member(
+        in_rnn("LSTMBlockCell LayerNormBasicLSTMCell NASCell CoupledInputForgetGateLSTMCell", public=False),
+        BasicLSTMCell,
+    ),
     Member(in_rnn("GRUBlockCell GRUBlockCellV2", public=False), GRUCell),
     Member(in_rnn("OutputProjectionWrapper", public=False), OutputProjectionWrapper),
     Routine(in_rnn("LSTMStateTuple"), lstm_state),
+    Member("compat.v1.contrib.cudnn_rnn.CudnnCompatibleLSTMCell", BasicLSTMCell),
+    Member(in_rnn("LayerRNNCell", public=False), RNNCell),
 ]

@@ -8,12 +8,12 @@ from tensorcli.dialects.operation import remember
 from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.nests import flatten, mapped
-from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
+from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.lang.protocols import binary
-from tensorcli.shapes import Shape
-from tensorcli.values import Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch
+from tensorcli.shapes import Shape, cursor
+from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch
 from tensorcli.values.calls import values_in
 
 _WITHOUT_GRADIENT = {"stop_gradient", "round", "floor", "ceil", "rint", "zeros_like", "ones_like", "one_hot"}
@@ -48,12 +48,22 @@ def _gradient_of(source: Any, lead: Shape = (), after: object = ()) -> Any:
     return gradient
 
 
+def _refuse_misfit_transposes(reached: set[int]) -> None:
+    """A transposed convolution believes its output_shape, until its gradient is built and does not fit its input."""
+    for node, found in current().state(Unfinished).nodes:
+        transposed = getattr(node.function, "name", "").endswith("_transpose")
+        if found is not None and found.code == "window-size" and transposed and id(node) in reached:
+            found.built_at, found.span, found.stack = found.span, cursor.span, list(current().stack)
+            raise Failure(found, "ValueError")
+
+
 def gradients(ys: object, xs: object) -> Any:
     """For each of `xs`, a tensor of its shape, or None if `ys` does not depend on it."""
     sources = flatten(xs)
     if isinstance(xs, Unknown | OpenList) and getattr(xs, "node", None) is None:
         return Unknown("the tensors to differentiate by are not known")
     reached = reached_from(ys) if is_building() else None
+    _refuse_misfit_transposes(reached or set())
     linked = [x for x in sources if reached is None or (x.node is not None and id(x.node) in reached)]
     found = [_gradient_of(x) for x in linked]
     if is_building():

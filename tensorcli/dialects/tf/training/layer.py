@@ -9,14 +9,14 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.layers import recovered, traced_layer
 from tensorcli.dialects.operation import routine
-from tensorcli.dialects.tf.graph.api import as_tensor
+from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
 from tensorcli.dialects.tf.graph.unranked import OpenTensor
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, Size, total
+from tensorcli.shapes import Shape, Size, symbol, total
 from tensorcli.values import Object, Tensor, Unknown, dtypes, fail, operand, touch
 
 
@@ -80,6 +80,9 @@ class Layer(Object):
 def layer_input(value: object, title: str, rank: int | None = None, least: int = 0, floats: bool = True) -> Tensor:
     """The input of a layer that takes `rank` axes, or at least `least`."""
     x: Tensor | Unknown = as_tensor(value)
+    if isinstance(x, OpenTensor) and x.node is not None and getattr(x.node.function, "name", "") == "squeeze":
+        hints = ["tf.squeeze without an axis loses the rank where a size is None: name the axes to remove"]
+        fail("static-size", f"{title} must know its input's rank when the graph is built", hints=hints)
     if isinstance(x, OpenTensor) and x.node is not None and x.node.function is None:
         hints = ["give the placeholder a shape"]
         fail("static-size", f"{title} must know its input's rank when the graph is built", hints=hints)
@@ -98,6 +101,8 @@ def layer_input(value: object, title: str, rank: int | None = None, least: int =
 def static_size(x: Tensor, axis: int, title: str) -> Size:
     """A size that a layer's variables are made from."""
     size = static_sizes(x)[axis]
+    if size is None and not followed_everything():
+        return symbol(low=0)
     if size is None:
         named = operand(x, "the input")
         message = f"{title} makes its variables from axis {axis % x.rank} of {named.name}, which is None"

@@ -155,6 +155,10 @@ class BatchNormalization(Layer):
     _default_name = "batch_normalization"
     _per_sample = False
 
+    def _kept_axes(self, channels: int) -> tuple[int, ...]:
+        """Those that the moments are not taken over."""
+        return (0,) if self._per_sample else (channels,)
+
     def call(self, inputs: object, training: object = None) -> Any:
         settings, x = self._settings, layer_input(inputs, "this normalization", least=2)
         training = settings.get("training", False) if training is None else training
@@ -170,8 +174,8 @@ class BatchNormalization(Layer):
         def normalized(mean: object, variance: object) -> object:
             return tf.nn.batch_normalization(x, mean, variance, offset, scale, settings.get("epsilon", 0.001))
 
-        kept = 0 if self._per_sample else axis
-        y = in_training = normalized(*tf.nn.moments(x, [n for n in range(x.rank) if n != kept], keepdims=True))
+        kept = self._kept_axes(axis)
+        y = in_training = normalized(*tf.nn.moments(x, [n for n in range(x.rank) if n not in kept], keepdims=True))
         if not self._per_sample:
             moving = [weight("moving_mean", 0, trainable=False), weight("moving_variance", 1, trainable=False)]
             if training is not False and is_building():
@@ -187,6 +191,11 @@ class BatchNormalization(Layer):
 class LayerNormalization(BatchNormalization):
     _default_name = "LayerNorm"
     _per_sample = True
+
+
+class InstanceNormalization(LayerNormalization):
+    def _kept_axes(self, channels: int) -> tuple[int, ...]:
+        return 0, channels
 
 
 def variant(base: type[Layer], title: str, default_name: str, signature: str = "", **members: object) -> type[Layer]:

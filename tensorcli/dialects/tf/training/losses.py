@@ -8,9 +8,10 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.dialects.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
+from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.variables import hidden_variable
 from tensorcli.dialects.tf.policy import POLICY
@@ -160,13 +161,13 @@ def _collected(key: str) -> Callable[..., object]:
 def get_regularization_loss(scope: object = None) -> object:
     """The sum of the regularizers' penalties."""
     penalties = default_graph().get_collection(GraphKeys.REGULARIZATION_LOSSES, scope)
-    return tf.add_n(penalties) if penalties else tf.constant(0.0)
+    return tf.constant(0.0) if penalties == [] else tf.add_n(penalties)
 
 
 def get_total_loss(add_regularization_losses: bool = True) -> object:
     """The sum of the losses that the graph has collected."""
     keys = [GraphKeys.LOSSES, *[GraphKeys.REGULARIZATION_LOSSES] * add_regularization_losses]
-    return tf.add_n([each for key in keys for each in default_graph().get_collection(key)])
+    return tf.add_n([each for key in keys for each in flatten(default_graph().get_collection(key))])
 
 
 def add_loss(loss: object, loss_collection: str = GraphKeys.LOSSES) -> None:
@@ -191,6 +192,12 @@ def metric(labels: object, predictions: object = None, weights: object = None, k
     return tf.identity(state), deferred_call(lambda kept, *_: kept, scalar, state, seen, weights)
 
 
+def by_class(labels: object, predictions: object, num_classes: object, name: object = None) -> Any:
+    """A running figure over flattened labels, and the table of counts that updates it."""
+    figure, update = metric(tf.reshape(labels, [-1]), tf.reshape(predictions, [-1]), kind="mean_iou", name=name)
+    return figure, tf.fill([num_classes, num_classes], tf.cast(update, "float64"))
+
+
 _END = f"scope: _ = None, loss_collection: collection = 'losses', reduction='{BY_NONZERO_WEIGHTS}'"
 _SMOOTHING = "logits: predictions, weights=1.0, label_smoothing: setting = 0"
 _SIGNATURES = {
@@ -203,6 +210,13 @@ _SIGNATURES = {
     "sigmoid_cross_entropy": f"multi_class_labels: labels, {_SMOOTHING}",
     "softmax_cross_entropy": f"onehot_labels: labels, {_SMOOTHING}",
     "sparse_softmax_cross_entropy": "labels, logits: predictions, weights=1.0",
+}
+_CONTRIB_SIGNATURES = {
+    "mean_squared_error": "predictions, labels",
+    "absolute_difference": "predictions, labels",
+    "sigmoid_cross_entropy": "logits: predictions, multi_class_labels: labels",
+    "softmax_cross_entropy": "logits: predictions, onehot_labels: labels",
+    "sparse_softmax_cross_entropy": "logits: predictions, labels",
 }
 _METRICS = (
     "accuracy auc precision recall mean_absolute_error mean_squared_error root_mean_squared_error true_positives"
@@ -233,4 +247,31 @@ ROWS: list[Entry] = [
         for kind in _METRICS.split()
     ),
     Routine("compat.v1.metrics.mean", metric, f"values: labels, weights=None, {_COLLECTIONS}", kind="mean"),
+    Routine(
+        "compat.v1.metrics.mean_iou",
+        by_class,
+        f"labels, predictions, num_classes, weights: _ = None, {_COLLECTIONS}",
+    ),
+    *(
+        Routine(
+            f"compat.v1.contrib.losses.{kind} compat.v1.contrib.slim.losses.{kind}",
+            loss,
+            f"{head}, weights=1.0, label_smoothing: setting = 0, {_END}",
+            kind=kind,
+        )
+        for kind, head in _CONTRIB_SIGNATURES.items()
+    ),
+    *(
+        Link(f"compat.v1.contrib.slim.losses.{name}", f"tensorflow.compat.v1.losses.{name}")
+        for name in ("add_loss", "get_losses", "get_regularization_losses")
+    ),
+    *(
+        Routine(
+            f"compat.v1.contrib.metrics.streaming_{kind} compat.v1.contrib.slim.metrics.streaming_{kind}",
+            metric,
+            f"predictions, labels, weights=None, {_COLLECTIONS}",
+            kind=kind,
+        )
+        for kind in _METRICS.split()
+    ),
 ]

@@ -51,6 +51,8 @@ class Optimizer(Object):
 
     @routine(POLICY, "self, grads_and_vars, global_step=None, name: _ = None", "apply_gradients")
     def apply_gradients(self, grads_and_vars: object, global_step: Any = None) -> object:
+        if isinstance(grads_and_vars, Unknown) and grads_and_vars.harmless:
+            return None
         pairs = [(grad, variable) for grad, variable in map(listed, listed(grads_and_vars)) if grad is not None]
         if not pairs and is_building() and _is_all_ours():
             hints = ["argmax, round, comparisons and casts to integers have no gradient"]

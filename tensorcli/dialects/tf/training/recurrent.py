@@ -29,9 +29,11 @@ def _first_state(cell: Any, x: Tensor, batch_axis: int, initial_state: object, d
     if dtype is None:
         fail("arguments", "without an initial_state, the dtype must be given", raises="ValueError")
     batch = static_sizes(x)[batch_axis]
-    return call(
-        get_attribute(cell, "zero_state"), tf.gather(tf.shape(x), batch_axis) if batch is None else batch, dtype
-    )
+    size = tf.gather(tf.shape(x), batch_axis) if batch is None else batch
+    if not hasattr(cell, "zero_state") and hasattr(cell, "state_size"):  # a Keras cell
+        sizes = cell.state_size
+        return [tf.zeros([size, units], dtype) for units in flatten(sizes)]
+    return call(get_attribute(cell, "zero_state"), size, dtype)
 
 
 @operation(POLICY, name="sequence_length")

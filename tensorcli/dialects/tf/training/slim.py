@@ -66,6 +66,7 @@ def _layer(names: str, base: type[Layer], scope: str, signature: str, **members:
                 default_graph().add_to_collection(GraphKeys.MODEL_VARIABLES, variable)
         if isinstance(collected, str):
             default_graph().add_to_collection(collected, output)
+            default_graph().add_to_collection(f"{collected} names", layer._scope.name)  # type: ignore[attr-defined]
         return output
 
     return Member(_in_contrib(names), Scoped(routine(POLICY, name=title)(apply), title))
@@ -121,6 +122,11 @@ def embed_sequence(
         return tf.nn.embedding_lookup(get_variable("embeddings", [vocab_size, embed_dim]), ids)
 
 
+def end_points(collection: str) -> dict[str, object]:
+    """The outputs that layers have put in a collection, by their scopes."""
+    return dict(zip(*map(default_graph().get_collection, (f"{collection} names", collection))))
+
+
 def one_hot_encoding(labels: object, num_classes: object, on_value: object = 1.0, off_value: object = 0.0) -> object:
     """Adds a last axis of `num_classes`."""
     return tf.one_hot(labels, num_classes, on_value, off_value)
@@ -167,6 +173,10 @@ _BATCH_NORM = (
     " fused=None, data_format='NHWC', zero_debias_moving_mean=False, scope: name = None, renorm=False"
 )
 _NORM = f"center=True, scale=True, activation_fn: activation = None, {_SHARED}, scope: name = None"
+_INSTANCE_NORM = (
+    "center=True, scale=True, epsilon=1e-06, activation_fn: activation = None, param_initializers=None,"
+    f" {_SHARED}, data_format='NHWC', scope: name = None"
+)
 _DROPOUT = "keep_prob=0.5, noise_shape=None, is_training: training = True, outputs_collections=None, scope: name = None"
 
 ROWS: list[Entry] = [
@@ -235,7 +245,27 @@ ROWS: list[Entry] = [
             "slim.get_or_create_global_step framework.get_or_create_global_step": "train.get_or_create_global_step",
             "slim.get_global_step framework.get_global_step": "train.get_global_step",
             "slim.softmax layers.softmax": "nn.softmax",
+            "slim.get_trainable_variables framework.get_trainable_variables": "trainable_variables",
+            "slim.create_global_step framework.create_global_step": "train.get_or_create_global_step",
         }.items()
         for name in names.split()
     ),
+    Routine(
+        " ".join(f"compat.v1.contrib.{name}" for name in ("slim.model_variable", "slim.variable")),
+        get_variable,
+        "name, shape=None, dtype=None, initializer=None, regularizer=None, trainable=True, collections: _ = None,"
+        " device: _ = None",
+    ),
+    Routine(
+        "compat.v1.contrib.slim.utils.convert_collection_to_dict", end_points, "collection, clear_collection: _ = False"
+    ),
+    Routine(
+        _in_contrib("l1_l2_regularizer"),
+        regularizer,
+        "scale_l1: scale = 1.0, scale_l2: _ = 1.0, scope: _ = None",
+        how="l1",
+    ),
+    _layer("instance_norm", layers.InstanceNormalization, "InstanceNorm", _INSTANCE_NORM),
+    _layer("max_pool3d", layers.Pooling, "MaxPool3D", _POOL, _rank=3),
+    _layer("avg_pool3d", layers.Pooling, "AvgPool3D", _POOL, _rank=3, _kind="avg"),
 ]

@@ -90,7 +90,9 @@ class Saver(Object):
         if isinstance(given, Unknown):
             given = default_graph()._collections.get(GraphKeys.GLOBAL_VARIABLES, [])
         self._variables = [item for item in flatten(given) if getattr(item, "node", None) and item.node.volatile]
-        self.last_checkpoints = self.saver_def = Unknown("no checkpoint is written", harmless=True)
+        self.last_checkpoints = self.saver_def = self.export_meta_graph = Unknown(
+            "no checkpoint is written", harmless=True
+        )
 
     def save(self, sess: Any, save_path: object = None, *_: object, **__: object) -> Unknown:
         if isinstance(sess, Session):
@@ -170,7 +172,8 @@ ROWS: list[Entry] = [
     Routine(
         "compat.v1.train.exponential_decay",
         exponential_decay,
-        "learning_rate: rate, global_step: step, decay_steps: steps, decay_rate: decay, staircase=False, name: _ = None",
+        "learning_rate: rate, global_step: step, decay_steps: steps, decay_rate: decay, staircase=False,"
+        " name: _ = None",
     ),
     Routine(" ".join(f"compat.v1.train.{name}" for name in _SCHEDULES.split()), schedule),
     Member("train.ExponentialMovingAverage", ExponentialMovingAverage),

@@ -1,0 +1,58 @@
+"""TensorFlow 2 traces a function into a graph, where an open size is None and a tensor has no values.
+
+Such a function is followed eagerly, which gives its shapes. Running it once more on stand-ins finds what only
+tracing breaks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tensorcli.dialects.deferred import Node, attach, is_deferred, record, substituted
+from tensorcli.dialects.operation import Op
+from tensorcli.dialects.tf.graph.api import followed_everything
+from tensorcli.dialects.tf.graph.recording import refuse_numpy
+from tensorcli.dialects.tf.graph.subgraphs import like
+from tensorcli.dialects.tf.mode import Mode, in_graph_mode
+from tensorcli.values import Failure, NotFollowed, Tensor, Value, current
+from tensorcli.values.journal import Journal
+
+
+def _only_in_a_graph(failure: Failure) -> bool:
+    """AutoGraph rewrites `len`, `int` and conditions, so their TypeErrors do not arise."""
+    code = failure.diagnostic.code
+    return code == "static-size" or (code == "graph-value" and failure.raises != "TypeError")
+
+
+def _stand_in(value: Value) -> object:
+    return attach(Node(None, (), {}), like(value)) if isinstance(value, Tensor) else value
+
+
+def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+    if op.policy.name == "numpy" and is_deferred((args, kwargs)):
+        refuse_numpy(op)
+    return record(op, args, kwargs)
+
+
+def trace(function: Callable[..., object], *arguments: object) -> None:
+    """Fails where `function` takes None for a size or reads a tensor's values. It leaves no other mark."""
+    context = current()
+    mode = context.state(Mode)
+    if mode.tracing or in_graph_mode() or not followed_everything() or "functions_eagerly" in context.source.text:
+        return
+    outer = context.trace, context.operations, context.muted, context.interceptor, set(context.reported)
+    events, journal = len(context.events), Journal(context.journal)
+    context.trace, context.muted, context.interceptor, context.journal = None, True, _record, journal
+    mode.tracing = True
+    try:
+        function(*substituted(arguments, _stand_in))
+    except NotFollowed:
+        pass
+    except Failure as failure:
+        if _only_in_a_graph(failure) and followed_everything():
+            raise
+    finally:
+        context.journal = journal.outer
+        journal.undo()
+        context.trace, context.operations, context.muted, context.interceptor, context.reported = outer
+        del context.events[events:]
