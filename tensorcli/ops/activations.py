@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.ops.arithmetic import each
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.elementwise import FLOATS, REALS, Elementwise, Kernel, Unary, unary
 from tensorcli.shapes import divides, size_text
 from tensorcli.values import Array, Tensor, build, fail, holds, np, operand, require_equal
+
+ERF_STEPS = 256  # table entries for each unit; past 6, erf is 1
 
 
 def _wide(kernel: Kernel) -> Kernel:
@@ -86,13 +88,21 @@ def gelu(x: Tensor, approximate: bool = False) -> Tensor:
     return _SMOOTH["gelu"](x, kernel=_wide(kernel))
 
 
+@cache
+def _erf_table() -> Array:
+    return np.array([math.erf(step / ERF_STEPS) for step in range(6 * ERF_STEPS + 1)])
+
+
 def erf_kernel(a: Array) -> Any:
-    """Exact for float64; otherwise Abramowitz and Stegun's 7.1.26, which is vectorised and good to 1.5e-7."""
-    if a.dtype == np.float64:
-        return each(math.erf)(a)
-    t = 1 / (1 + 0.3275911 * abs(a))
-    series = np.polyval([1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0], t)
-    return np.sign(a) * (1 - series * np.exp(-a * a))
+    """A Taylor series about the nearest entry of a table: good to the last digit or two of a float64."""
+    size = np.minimum(np.abs(a), 6)
+    nearest = np.rint(np.nan_to_num(size) * ERF_STEPS)
+    x = nearest / ERF_STEPS
+    h, square = size - x, x * x
+    series = 1 + h * (
+        -x + h * ((2 * square - 1) / 3 + h * (x * (3 - 2 * square) / 6 + h * ((square - 3) * square * 4 + 3) / 30))
+    )
+    return np.copysign(_erf_table()[nearest.astype(np.intp)] + 2 / math.sqrt(math.pi) * np.exp(-square) * h * series, a)
 
 
 def silu(x: Tensor, beta: float = 1.0) -> Tensor:

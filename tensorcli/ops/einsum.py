@@ -12,6 +12,7 @@ from tensorcli.diagnostics.figures import Table
 from tensorcli.ops.accepts import in_dialect, need_kind, same_dtype, working
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes, meet
+from tensorcli.ops.matmul import unyielding
 from tensorcli.shapes import Shape, Size, product, size_text
 from tensorcli.values import Array, DType, Tensor, build, current, fail, np, operand, require_equal, show, unsupported
 
@@ -74,10 +75,12 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
                 first = named[position if label in own else holders[label]]
                 fail(
                     "einsum",
-                    f"{label} is {size_text(earlier)} in {first.name} and {size_text(size)} in {named[position].name}",
+                    f"{label} is {size_text(earlier)} in {first.name} and {size_text(size)} in {named[position].name},"
+                    " and a label stands for one size",
                     *named,
                     figure=_table(tensors, labelled, label),
                     clash=Clash(earlier, size),
+                    hints=["NumPy and PyTorch would broadcast the 1"] * (label not in own and 1 in (earlier, size)),
                 )
             if label not in own and (label not in sizes or met is not earlier):
                 sizes[label], holders[label] = met, position
@@ -90,8 +93,10 @@ def _dtype(tensors: Sequence[Tensor], shared: bool, sums: bool) -> DType:
         need_kind(tensor, "iufc" if in_dialect("tf") else "biufc", "einsum")
         if in_dialect("tf") and tensor.dtype in ("int8", "uint8", "int16"):
             unsupported(f"einsum of {tensor.dtype} is not supported in TensorFlow")
-    if not in_dialect("torch"):
+    if in_dialect("tf"):
         return same_dtype("einsum", *tensors)
+    if not in_dialect("torch"):
+        return same_dtype("einsum", *map(unyielding, tensors))
     dtypes = {tensor.dtype for tensor in tensors}
     if sums and not dtypes <= {"float16", "bfloat16", "float32", "float64", "complex64", "complex128", "int64"}:
         unsupported("an einsum that sums booleans or short integers is not supported in PyTorch")
@@ -103,6 +108,21 @@ def _dtype(tensors: Sequence[Tensor], shared: bool, sums: bool) -> DType:
 def _implied_output(terms: Sequence[Term]) -> Term:
     labels = [label for term in terms for label in term if label != DOTS]
     return [DOTS, *sorted(label for label in labels if labels.count(label) == 1)]
+
+
+def from_sublists(items: Sequence[object]) -> tuple[str, Sequence[object]]:
+    """The equation and the operands of the form `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+    letters = sorted(ascii_letters)
+
+    def term(labels: object) -> str:
+        if not isinstance(labels, list | tuple) or not all(
+            label is ... or label in range(len(letters)) for label in labels
+        ):
+            unsupported(f"einsum is supported with an equation as text, or with lists of labels below {len(letters)}")
+        return "".join(DOTS if label is ... else letters[label] for label in labels)
+
+    result = f"->{term(items[-1])}" if len(items) % 2 else ""
+    return ",".join(map(term, items[1::2])) + result, items[:-1:2]
 
 
 def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tensor]) -> Tensor:
@@ -117,11 +137,9 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
         if label != DOTS and label not in sizes:
             _bad(f"the result has {label}, which is in no operand")
         if result.count(label) > 1:
-            if in_dialect("tf"):
-                unsupported("an einsum that repeats a label in its result is not supported")
             _bad(f"the result has {label} twice")
     if batch and DOTS not in result and not in_dialect("torch"):
-        _bad("the operands have axes under ..., so the result needs ... too")
+        _bad("the operands have axes under ..., so the result needs ... too; PyTorch would sum over them")
     if len(sizes) > len(ascii_letters):
         unsupported(f"an einsum of more than {len(ascii_letters)} labels is not supported")
     shape = tuple(size for label in result for size in (batch if label == DOTS else (sizes[label],)))

@@ -1,14 +1,14 @@
-"""Discrete Fourier transforms."""
+"""Discrete Fourier transforms, and the windows that taper their frames."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, real_part
-from tensorcli.ops.axes import axes_of
+from tensorcli.ops.accepts import in_dialect, need_at_least, need_choice, need_kind, real_part
+from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.linalg import complex_dtype
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size
+from tensorcli.shapes import Shape, Size, larger
 from tensorcli.values import DType, Tensor, build, current, dtypes, fail, np, unsupported
 
 
@@ -16,13 +16,12 @@ def transform(x: Tensor, lengths: Shape | None, axes: Axes, norm: Any, name: str
     """`name` is fft, ifft, rfft or irfft. The last of `axes` is the one that a real transform halves."""
     need_choice(norm, "norm", None, "backward", "ortho", "forward")
     need_kind(x, "biuf" if name == "rfft" else "biufc", name)
-    if (
-        x.dtype in ("float16", "bfloat16")
-        or x.count == 0
-        or not axes
-        or len({n % (x.rank or 1) for n in axes}) < len(axes)
-    ):
-        unsupported("a transform of half floats, of nothing, or twice on one axis is not supported")
+    if not in_dialect("numpy", "bare") and x.dtype in ("float16", "bfloat16"):
+        unsupported(f"a transform of {x.dtype} depends on the device")
+    if not axes or len({axis_of(x, axis) for axis in axes}) < len(axes):
+        unsupported("a transform over no axis, or twice over one, is not supported")
+    if x.count == 0 and in_dialect("torch", "tf"):
+        unsupported("a transform of an empty tensor depends on the backend")
     axes = axes_of(x, axes)
     if lengths is None:
         lengths = tuple(x.shape[axis] for axis in axes)
@@ -55,14 +54,28 @@ def along_many(x: Tensor, s: Shape | None, axes: Axes | None, norm: str | None, 
 
 def shift(x: Tensor, axes: Axes | None, name: str) -> Tensor:
     """The shape stays, and the zero frequency moves to the middle, or back."""
-    if not x.rank or axes == ():
+    if axes == () or (axes is None and not x.rank):
         unsupported("shifting over no axis is not supported")
     along = [axes_of(x, (axis,))[0] for axis in (range(x.rank) if axes is None else axes)]
     return build(x.shape, x.dtype, lambda a: getattr(np.fft, name)(a, along), x)
 
 
-def frequencies(n: Size, d: float, name: str) -> Tensor:
+def frequencies(n: Size, d: float, name: str, dtype: DType | None = None) -> Tensor:
     """A vector of n, or for rfftfreq of n // 2 + 1."""
     need_at_least(n, 1, "n")
     shape = (n // 2 + 1 if name == "rfftfreq" else n,)
-    return build(shape, current().dialect.default_float, lambda: getattr(np.fft, name)(n) / d)
+    return build(shape, dtype or current().dialect.default_float, lambda: getattr(np.fft, name)(n) / d)
+
+
+def window(length: Size, name: str, periodic: bool = False, dtype: DType | None = None) -> Tensor:
+    """A vector of the given length, which rises to 1 in the middle."""
+    if not in_dialect("numpy", "bare"):
+        need_at_least(length, 0, "the length of a window")
+    count: Any = larger(length, 0)
+
+    def kernel() -> Any:
+        # A periodic window is the start of a longer one. TensorFlow makes only those of even length so.
+        longer = periodic and count > 1 and not (in_dialect("tf") and count % 2)
+        return getattr(np, name)(count + longer)[:count]
+
+    return build((count,), dtype or current().dialect.default_float, kernel)

@@ -7,11 +7,38 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, real_part, refuse_dtypes, same_size, several
+from tensorcli.ops.accepts import (
+    in_dialect,
+    need_choice,
+    need_kind,
+    need_rank,
+    real_part,
+    refuse_dtypes,
+    same_dtype,
+    same_size,
+    several,
+)
 from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.matmul import sides
+from tensorcli.ops.norms import MATRIX_ORDERS, known_order
+from tensorcli.ops.transpose import matrix_transpose
+from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, larger, product, size_text, smaller
-from tensorcli.values import Array, DType, Tensor, dtypes, fail, np, operand, require_equal, unsupported
+from tensorcli.values import (
+    Array,
+    DType,
+    Tensor,
+    build,
+    current,
+    dtypes,
+    fail,
+    np,
+    operand,
+    require_equal,
+    unsupported,
+    write,
+)
 
 _PROBLEMS = {"cholesky": "is not positive definite", "inv": "is singular", "solve": "is singular"}
 
@@ -20,9 +47,11 @@ def matrix_dtype(x: Tensor, op: str) -> DType:
     """The dtype in which the matrices of `x` are factored."""
     need_rank(x, op, 2)
     if in_dialect("tf") and x.dtype in ("float16", "bfloat16"):
-        unsupported(f"{op} of {x.dtype} is not supported")
+        unsupported(f"{op} of {x.dtype} depends on the device")
     refuse_dtypes(x, op, "float16", "bfloat16")
-    need_kind(x, "biufc" if in_dialect("numpy", "bare") else "fc", op)
+    need_kind(
+        x, "biufc" if in_dialect("numpy", "bare") else "fc", op, "cast it to a float first; NumPy does so unasked"
+    )
     return x.dtype if dtypes.is_inexact(x.dtype) else "float64"
 
 
@@ -45,13 +74,13 @@ def square_size(x: Tensor, op: str) -> Size:
 
 
 def factored(
-    op: str, results: Sequence[tuple[Shape, DType]], kernel: Callable[..., Any], x: Tensor, *others: Tensor
+    op: str, results: Sequence[tuple[Shape, DType]], kernel: Callable[..., Any], x: Tensor, *others: Tensor | None
 ) -> list[Tensor]:
     """The results of a NumPy routine that may find the values of `x` unfit."""
 
-    def guarded(*arrays: Array) -> Any:
+    def guarded(*arrays: Array | None) -> Any:
         try:
-            found = kernel(*(a if a.dtype.kind in "fc" else a.astype(np.float64) for a in arrays))
+            found = kernel(*(a if a is None or a.dtype.kind in "fc" else a.astype(np.float64) for a in arrays))
         except np.linalg.LinAlgError:
             named, problem = operand(x), _PROBLEMS.get(op, "is singular, or holds NaN or infinity")
             fail("singular", f"{op} fails, because {named.name} {problem}", named, raises="LinAlgError", at_run=True)
@@ -60,12 +89,13 @@ def factored(
     return several(results, guarded, x, *others, work=product(x.shape) * smaller(x.shape[-1], x.shape[-min(x.rank, 2)]))
 
 
-def inv(x: Tensor) -> Tensor:
+def inv(x: Tensor, of_adjoint: bool = False) -> Tensor:
     """Square matrices keep their shape.
 
     >>> np.linalg.inv([[1., 2.], [3., 4.]])
     """
     square_size(x, "inv")
+    x = adjoint(x) if of_adjoint else x
     return factored("inv", [(x.shape, matrix_dtype(x, "inv"))], lambda a: np.linalg.inv(a), x)[0]
 
 
@@ -92,11 +122,41 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
     return factored("cholesky", results, lambda a: np.linalg.cholesky(a, upper=upper), x)[0]
 
 
-def pinv(x: Tensor) -> Tensor:
+def _require_tolerances(x: Tensor, *tolerances: Tensor | None) -> None:
+    for tolerance in tolerances:
+        if tolerance is not None and tolerance.rank:
+            require_stretch(tolerance, x.shape[:-2], "broadcast", "the batch of matrices")
+
+
+def _counted(a: Array, singular: Array, atol: Array | None, rtol: Array | None) -> Any:
+    """Which singular values are large enough not to count as 0."""
+    absolute = np.asarray(0 if atol is None else atol)
+    relative = np.where(absolute > 0, 0, np.finfo(a.dtype).eps * max(a.shape[-2:])) if rtol is None else rtol
+    return singular > np.maximum(absolute, relative * singular.max(-1, initial=0))[..., None]
+
+
+def _mirrored(a: Array) -> Array:
+    """The symmetric matrices of which only the lower triangles are read."""
+    return np.asarray(np.tril(a) + np.tril(a, -1).conj().swapaxes(-1, -2))
+
+
+def pinv(
+    x: Tensor, rtol: TensorOrNumber | None = None, hermitian: bool = False, atol: TensorOrNumber | None = None
+) -> Tensor:
     """[..., n, m] gives [..., m, n]."""
     dtype = matrix_dtype(x, "pinv")
-    cutoff: Any = {} if in_dialect("numpy", "bare") else {"rtol": None}
-    return factored("pinv", [((*x.shape[:-2], *x.shape[:-3:-1]), dtype)], lambda a: np.linalg.pinv(a, **cutoff), x)[0]
+    if hermitian and x.count != 0:
+        square_size(x, "pinv with hermitian=True")
+    if rtol is None and in_dialect("numpy", "bare"):
+        rtol = build((), "float64", lambda: 1e-15)
+    _require_tolerances(x, atol, rtol)
+
+    def kernel(a: Array, *tolerances: Array | None) -> Any:
+        u, singular, vh = np.linalg.svd(_mirrored(a) if hermitian and a.size else a, False)
+        inverses = np.where(_counted(a, singular, *tolerances), 1 / singular, 0)
+        return (u * inverses[..., None, :] @ vh).conj().swapaxes(-1, -2)
+
+    return factored("pinv", [((*x.shape[:-2], *x.shape[:-3:-1]), dtype)], kernel, x, atol, rtol)[0]
 
 
 def solve(a: Tensor, b: Tensor, vector: bool, dtype: DType) -> Tensor:
@@ -111,6 +171,34 @@ def solve(a: Tensor, b: Tensor, vector: bool, dtype: DType) -> Tensor:
         return np.linalg.solve(left, right[..., None])[..., 0] if vector else np.linalg.solve(left, right)
 
     return factored("solve", [((*batch, size, *b.shape[b.rank + 1 - own :]), dtype)], kernel, a, b)[0]
+
+
+def adjoint(x: Tensor) -> Tensor:
+    """The last two axes change places, and complex values are conjugated."""
+    turned = matrix_transpose(x)
+    return build(turned.shape, x.dtype, np.conj, turned) if dtypes.kind(x.dtype) == "c" else turned
+
+
+def triangle_of(x: Tensor, upper: bool, unit: bool = False) -> Tensor:
+    """What a triangular solver reads of square matrices: one triangle, and with `unit` a diagonal of ones."""
+    square_size(x, "a triangular solve")
+
+    def kernel(a: Array) -> Any:
+        kept = np.triu(a, int(unit)) if upper else np.tril(a, -int(unit))
+        if not unit and not a.diagonal(0, -2, -1).all():
+            unsupported("a triangular solve with a 0 on the diagonal is not supported")
+        return kept + np.eye(a.shape[-1]) * unit
+
+    result = build(x.shape, matrix_dtype(x, "a triangular solve"), kernel, x)
+    current().converted.append((result, x))  # messages name it as they would name x
+    return result
+
+
+def cholesky_solve(factor: Tensor, b: Tensor, upper: bool = False) -> Tensor:
+    """The factor is [..., n, n], and the right side and the result are [..., n, k]."""
+    lower = adjoint(triangle_of(factor, True)) if upper else triangle_of(factor, False)
+    dtype = same_dtype("cholesky_solve", factor, b)
+    return solve(adjoint(lower), solve(lower, b, False, dtype), False, dtype)
 
 
 def svd(x: Tensor, full: bool, vectors: bool = True) -> list[Tensor]:
@@ -156,11 +244,59 @@ def matrix_power(x: Tensor, n: int) -> Tensor:
     return several([(x.shape, x.dtype)], lambda a: (np.linalg.matrix_power(a, n),), x, work=work)[0]
 
 
-def matrix_rank(x: Tensor, dtype: DType = "int64") -> Tensor:
+def matrix_rank(
+    x: Tensor,
+    atol: TensorOrNumber | None = None,
+    hermitian: bool = False,
+    rtol: TensorOrNumber | None = None,
+    dtype: DType = "int64",
+) -> Tensor:
     """Each matrix gives one integer."""
     matrix_dtype(x, "matrix_rank")
+    if hermitian:
+        square_size(x, "matrix_rank with hermitian=True")
+    _require_tolerances(x, atol, rtol)
+
+    def kernel(a: Array, *tolerances: Array | None) -> Any:
+        singular = np.linalg.svdvals(_mirrored(a) if hermitian else a)
+        return np.sum(_counted(a, singular, *tolerances), -1)
+
+    return factored("matrix_rank", [(x.shape[:-2], dtype)], kernel, x, atol, rtol)[0]
+
+
+def cond(x: Tensor, p: object = None) -> Tensor:
+    """Each matrix gives one number. An order other than 2 or -2 needs square ones."""
+    order: Any = known_order(p)
+    dtype = real_part(matrix_dtype(x, "cond"))
+    need_choice(order, "the order", None, *MATRIX_ORDERS)
+    if order not in (None, 2, -2):
+        square_size(x, f"cond of order {order!r}")
+    if x.count == 0:
+        unsupported("the condition number of an empty matrix is not supported")
+    return factored("cond", [(x.shape[:-2], dtype)], lambda a: np.linalg.cond(a, order), x)[0]
+
+
+def matrix_exp(x: Tensor) -> Tensor:
+    """Square matrices keep their shape."""
+    square_size(x, "the matrix exponential")
+    if x.dtype in ("float16", "bfloat16"):
+        unsupported(f"the matrix exponential of {x.dtype} is not supported")
 
     def kernel(a: Array) -> Any:
-        return np.linalg.matrix_rank(a) if a.size else np.zeros(a.shape[:-2])
+        # Halved until a short Taylor series is exact, and then squared as often.
+        halvings = max(int(np.frexp(np.abs(a).sum(-1).max(initial=0))[1]), 0)
+        small, identity = a * np.float64(0.5**halvings), np.eye(a.shape[-1])
+        result = identity
+        for term in range(18, 0, -1):
+            result = identity + small @ result / term
+        return np.linalg.matrix_power(result, 1 << halvings)
 
-    return factored("matrix_rank", [(x.shape[:-2], dtype)], kernel, x)[0]
+    return factored("matrix_exp", [(x.shape, matrix_dtype(x, "the matrix exponential"))], kernel, x)[0]
+
+
+def fill_diagonal(a: Tensor, val: Tensor, wrap: bool = False) -> None:
+    """Changes the array itself, and gives None."""
+    need_rank(a, "fill_diagonal", 2)
+    for axis in range(1, a.rank) if a.rank > 2 else ():
+        same_size("fill_diagonal", a, 0, a, axis)
+    write(a, lambda array, values: np.fill_diagonal(array, values, wrap), val)

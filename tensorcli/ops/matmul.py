@@ -9,6 +9,7 @@ from tensorcli.diagnostics.figures import Matmul
 from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, resized, same_dtype, working
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.creation import owned
 from tensorcli.shapes import Shape, Size, equal, product, size_text
 from tensorcli.values import (
     Array,
@@ -62,13 +63,24 @@ def inner_size(a: Factor, b: Factor, left_axis: int, right_axis: int) -> Size:
     return size
 
 
+def unyielding(x: Tensor) -> Tensor:
+    """`x` as an operand that is converted on its own, and so keeps its dtype beside any other."""
+    if x.literal is None:
+        return x
+    twin = owned(x.copy())
+    current().converted.append((twin, next((given for made, given in current().converted if made is x), x)))
+    return twin
+
+
 def product_dtype(op: str, a: Tensor, b: Tensor) -> DType:
+    if op != "matmul" and (in_dialect("numpy", "bare") or op == "tensordot"):
+        a, b = unyielding(a), unyielding(b)
     for factor in (a, b):
         if in_dialect("torch") and factor.dtype == "bool" and 0 in (a.count, b.count):
             unsupported(f"{op} of empty booleans is not supported")
         need_kind(factor, "biufc" if in_dialect("numpy", "bare") else "iufc", op)
-    if in_dialect("tf") and a.dtype == b.dtype and a.dtype in ("int8", "uint8", "int16"):
-        unsupported(f"{op} of {a.dtype} is not supported in TensorFlow")
+    if in_dialect("tf") and op != "cross" and a.dtype == b.dtype and a.dtype in ("int8", "uint8", "int16"):
+        unsupported(f"{op} of {a.dtype} depends on the device in TensorFlow")
     return same_dtype(op, a, b)
 
 
@@ -155,7 +167,7 @@ def outer(a: Tensor, b: Tensor) -> Tensor:
 
     >>> outer([1, 2, 3], [10, 20])
     """
-    dtype = current().dialect.promote(a, b)
+    dtype = current().dialect.promote(unyielding(a), unyielding(b))
     return build((a.count, b.count), dtype, lambda x, y: np.outer(working(x, dtype), working(y, dtype)), a, b)
 
 
@@ -166,9 +178,18 @@ def vdot(a: Tensor, b: Tensor) -> Tensor:
     return build((), dtype, lambda x, y: np.vdot(working(x, dtype), working(y, dtype)), a, b)
 
 
+def vecdot(a: Tensor, b: Tensor, axis: int = -1) -> Tensor:
+    """Vectors lie along the axis and are summed together. The other axes broadcast."""
+    left, right = axis_of(a, axis), axis_of(b, axis)
+    inner_size(a, b, left, right)
+    shape = broadcast_shapes([resized(a.shape, left), resized(b.shape, right)], lambda: sides(a, b))
+    dtype = product_dtype("vecdot", a, b)
+    return build(shape, dtype, lambda x, y: np.vecdot(working(x, dtype), working(y, dtype), axis=axis), a, b)
+
+
 def kron(a: Tensor, b: Tensor) -> Tensor:
     """The shapes are lined up from the right, and their sizes multiply."""
-    rank, dtype = max(a.rank, b.rank), current().dialect.promote(a, b)
+    rank, dtype = max(a.rank, b.rank), current().dialect.promote(unyielding(a), unyielding(b))
     left, right = ((1,) * (rank - x.rank) + x.shape for x in (a, b))
     shape = tuple(n * m for n, m in zip(left, right))
     return build(shape, dtype, lambda x, y: np.kron(working(x, dtype), working(y, dtype)), a, b)

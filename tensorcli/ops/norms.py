@@ -8,13 +8,15 @@ from typing import Any
 from tensorcli.ops.accepts import need_kind, need_rank, same_dtype, same_size, working
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.matmul import sides
-from tensorcli.ops.reductions import need_elements, over_axes
+from tensorcli.ops.reductions import need_elements, over_axes, summable
 from tensorcli.shapes import product
-from tensorcli.values import Array, DType, Tensor, build, fail, np, unsupported
+from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, unsupported
+
+MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, inf, -inf)
 
 
 def p_norm(a: Array, axes: Any, p: float) -> Any:
-    sizes = np.abs(working(a) if a.dtype.kind in "fc" else a.astype(np.float64))
+    sizes = np.abs(summable(a) if a.dtype.kind in "fc" else a.astype(np.float64))
     if abs(p) == inf:
         return np.max(sizes, axes, initial=0) if p > 0 else np.min(sizes, axes, initial=inf)
     return np.sum(sizes != 0, axes) if p == 0 else np.sum(sizes**p, axes) ** (1 / p)
@@ -39,13 +41,20 @@ def vector_norm(x: Tensor, p: object, axes: tuple[int, ...], keepdims: bool, dty
 def matrix_norm(x: Tensor, order: Any, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> Tensor:
     """`axes` are the rows and the columns."""
     if len(axes) != 2:
-        fail("rank", f"a norm of order {order!r} is over one axis or two, not {len(axes)}", raises="ValueError")
-    if order not in ("fro", "nuc", 1, -1, 2, -2, inf, -inf):
-        fail("value", f"a matrix has no norm of order {order!r}", raises="ValueError")
+        named = operand(x)
+        message = f"a norm of order {order!r} is of a matrix here, so it takes 2 axes of {named.name}, not {len(axes)}"
+        fail("rank", message, named, hints=["name the axes, or flatten it to one vector"], raises="ValueError")
+    if order not in MATRIX_ORDERS:
+        fail(
+            "value",
+            f"a matrix has no norm of order {order!r}",
+            hints=["the norm of a vector is over one axis"],
+            raises="ValueError",
+        )
     need_elements(x, {-1: axes[1:], -2: axes, -inf: axes[:1]}.get(order, ()), "this norm")
 
     def kernel(a: Array, axes: Any) -> Any:
-        return np.linalg.norm(np.nan_to_num(working(a)) if order in ("nuc", 2, -2) else working(a), order, axes)
+        return np.linalg.norm(np.nan_to_num(working(a)) if order in ("nuc", 2, -2) else summable(a), order, axes)
 
     return over_axes(x, axes, keepdims, dtype, kernel)
 
@@ -56,7 +65,7 @@ def cdist(a: Tensor, b: Tensor, p: float = 2.0) -> Tensor:
         need_rank(x, "cdist", 2)
         need_kind(x, "f", "cdist")
         if x.dtype in ("float16", "bfloat16"):
-            unsupported(f"cdist of {x.dtype} is not supported")
+            unsupported(f"cdist of {x.dtype} depends on the device")
     if p < 0:
         fail("value", f"p must be at least 0, not {p}")
     width = same_size("cdist", a, -1, b, -1)

@@ -7,12 +7,13 @@ from math import prod
 from typing import Any, NamedTuple
 
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.ops.accepts import DTypeRule, in_dialect, working
+from tensorcli.ops.accepts import DTypeRule, in_dialect, need_kind, working
 from tensorcli.ops.axes import axes_of, axis_of
+from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
-from tensorcli.values import Array, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, unsupported
+from tensorcli.values import Array, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand
 
 Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
 
@@ -60,6 +61,18 @@ def need_elements(x: Tensor, axes: Sequence[int], op: str) -> None:
             fail("empty-reduction", message, named, figure=AxesFigure(named, axis, "empty"), raises="ValueError")
 
 
+def require_mask(where: Tensor | None, x: Tensor) -> None:
+    if where is not None:
+        require_stretch(where, x.shape, "broadcast", operand(x).name)
+        if where.literal is None:
+            need_kind(where, "b", "where=")
+
+
+def summable(a: Array) -> Array:
+    """NumPy adds up squares of float16 as they are, and so overflows early. The others widen them."""
+    return a if in_dialect("numpy") else working(a)
+
+
 def over_axes(
     x: Tensor, axes: tuple[int, ...], keepdims: bool, dtype: DType, kernel: Kernel, on_symbols: bool = False
 ) -> Tensor:
@@ -70,9 +83,9 @@ def over_axes(
 def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType) -> Tensor:
     if "median" not in how.name:
         refuse_list(axis)
-    elif x.count == 0 and axis is not None and not isinstance(axis, LoneAxis):
-        unsupported("the median of nothing over several axes is not supported")
     axes = reduced_axes(x, axis, how.scalar_axis or (how is NANMEAN and dtypes.is_inexact(x.dtype)))
+    if how is MEDIAN and axis is not None and len(axes) != 1:
+        need_elements(x, [other for other in range(x.rank) if other not in axes], how.name)  # NumPy's reshape fails
     if how.selects and not (in_dialect("tf") and how.converts):
         need_elements(x, axes, how.name)
     if how.name == "argmax" and x.rank == 2 and len(axes) == 1:
@@ -145,6 +158,15 @@ def _merged(name: str) -> Kernel:
     return lambda a, axes: getattr(np, name)(gathered(a, axes), -1)
 
 
+def _skipping_nan(name: str) -> Kernel:
+    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
+        if np.isnan(a).all(axes).any():
+            fail("value", f"{name} has nothing to choose from: a whole row is NaN", raises="ValueError", at_run=True)
+        return _merged(name)(a, axes)
+
+    return kernel
+
+
 def _median(name: str) -> Kernel:
     def kernel(a: Array, axes: tuple[int, ...]) -> Any:
         rows = gathered(a, axes)
@@ -171,6 +193,8 @@ NANPROD = Reduction("nanprod", _named("nanprod"))
 NANMEAN = Reduction("nanmean", _named("nanmean"), scalar_axis=False)
 NANMAX = Reduction("nanmax", _extreme("fmax"), selects=True)
 NANMIN = Reduction("nanmin", _extreme("fmin"), selects=True)
+NANARGMAX = Reduction("nanargmax", _skipping_nan("nanargmax"), converts=False, selects=True)
+NANARGMIN = Reduction("nanargmin", _skipping_nan("nanargmin"), converts=False, selects=True)
 NANMEDIAN = Reduction("nanmedian", _median("nanmedian"), scalar_axis=False)
 
 
@@ -189,18 +213,28 @@ def locator(how: Reduction, rule: DTypeRule) -> Callable[..., Tensor]:
 
 
 def spread(
-    x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType, correction: float, root: bool, skip_nan: bool = False
+    x: Tensor,
+    axis: Axes | None,
+    keepdims: bool,
+    dtype: DType,
+    correction: float,
+    root: bool,
+    skip_nan: bool = False,
+    where: Tensor | None = None,
 ) -> Tensor:
     """The variance, or with `root` the standard deviation."""
+    refuse_list(axis)
+    axes = reduced_axes(x, axis, where is not None or (skip_nan and dtypes.is_inexact(x.dtype)))
+    shape: Any = reduced_shape(x.shape, axes, keepdims)
+    require_mask(where, x)
 
-    def kernel(a: Array, axes: tuple[int, ...]) -> Any:
-        a = working(a) if a.dtype.kind in "fc" else a.astype(np.float64)
-        counts = ~np.isnan(a) if skip_nan else np.True_
+    def kernel(a: Array, mask: Array | None) -> Any:
+        a = summable(a) if a.dtype.kind in "fc" and dtype == x.dtype else a.astype(np.result_type(a, np.float64))
+        counts = (~np.isnan(a) if skip_nan else np.True_) & (np.True_ if mask is None else mask.astype(bool))
         count = np.sum(np.broadcast_to(counts, a.shape), axes, keepdims=True)
-        centred = np.abs(a - np.sum(a, axes, keepdims=True, where=counts) / count)
+        centred = np.abs(a - (np.sum(a, axes, keepdims=True, where=counts) / count).astype(a.dtype))
         variance = np.sum(centred**2, axes, keepdims=True, where=counts) / np.maximum(count - correction, 0)
         variance = np.where(count > correction, variance, np.nan) if skip_nan else variance
-        return np.sqrt(variance) if root else variance
+        return np.reshape(np.sqrt(variance) if root else variance, shape)
 
-    refuse_list(axis)
-    return over_axes(x, reduced_axes(x, axis, skip_nan and dtypes.is_inexact(x.dtype)), keepdims, dtype, kernel)
+    return build(shape, dtype, kernel, x, where)

@@ -9,8 +9,10 @@ from tensorcli.diagnostics import Clash
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.creation import require_sizes
 from tensorcli.ops.elementwise import require_fits
+from tensorcli.ops.promotion import integer_range
+from tensorcli.ops.sorting import search_rows
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Shape, Size, at_most, less, product, size_text
+from tensorcli.shapes import Shape, Size, at_most, less, size_text
 from tensorcli.values import Array, Draws, DType, Object, Tensor, absent, build, current, dtypes, fail, np, operand
 from tensorcli.values.building import why_absent
 
@@ -131,6 +133,13 @@ def integers(shape: Shape, low: Size, high: Size, dtype: DType | None = None) ->
     """The given shape, of integers from `low` up to, but without, `high`."""
     require_range(low, high)
     dtype = dtype or current().dialect.default_int
+    if not dtypes.is_inexact(dtype) and 0 not in shape:
+        least, most = (0, 1) if dtype == "bool" else integer_range(dtype)
+        if less(low, least) or less(most + 1, high):
+            fail(
+                "value",
+                f"{dtype} holds {least} to {most}, so not every integer from {size_text(low)} below {size_text(high)}",
+            )
     if not (isinstance(low, int) and isinstance(high, int)):
         return drawn(absent(require_sizes(shape), dtype, "random"), low, high)
     result = shared_stream()._draw(require_sizes(shape), dtype, lambda rng: rng.integers(int(low), int(high), shape))
@@ -165,8 +174,7 @@ def categorical(
             return np.argsort(-scores - rng.gumbel(size=scores.shape), -1)[..., :count]
         totals = np.exp(scores - scores.max(-1, keepdims=True)).cumsum(-1)
         points = rng.random(shape) * totals[..., -1:]
-        rows = zip(totals.reshape(-1, totals.shape[-1]), points.reshape(product(shape[:-1]), count))
-        return np.array([row.searchsorted(at, "right").clip(0, len(row) - 1) for row, at in rows]).reshape(shape)
+        return search_rows(totals, points, True).clip(0, totals.shape[-1] - 1)
 
     result = shared_stream()._draw(shape, dtype, kernel, weights)
     if not result.has_data:

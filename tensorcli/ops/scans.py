@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.ops.accepts import DTypeRule, in_dialect, need_at_least, need_kind, need_rank, working
+from tensorcli.ops.accepts import (
+    DTypeRule,
+    in_dialect,
+    need_at_least,
+    need_kind,
+    need_rank,
+    resized,
+    same_size,
+    working,
+)
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
-from tensorcli.values import Array, DType, Tensor, build, np
+from tensorcli.values import Array, DType, Tensor, build, fail, np, unsupported
 
 
 def softmax_values(a: Array, axis: Any, log: bool = False) -> Array:
@@ -63,6 +72,10 @@ def accumulator(name: str, ufunc: str, rule: DTypeRule, flattens: bool = False) 
     def op(
         x: Tensor, axis: int | None = None, dtype: DType | None = None, exclusive: bool = False, reverse: bool = False
     ) -> Tensor:
+        if name.startswith("nan"):
+            x = build(x.shape, x.dtype, lambda a: np.where(a != a, getattr(np, ufunc).identity, a), x)
+        if dtype == "bool" and in_dialect("torch") and x.rank and x.count != 0:
+            fail("dtype", f"{name} cannot run in booleans in PyTorch")
         flat = flattens and (axis is None or not x.rank)
         return accumulate(x, axis or 0, ufunc, dtype or rule(x, name), exclusive, reverse, flat)
 
@@ -83,3 +96,17 @@ def diff(x: Tensor, n: int = 1, axis: int = -1) -> Tensor:
     along = axis_of(x, axis)
     shape = (*x.shape[:along], larger(x.shape[along] - n, 0), *x.shape[along + 1 :])
     return build(shape, need_kind(x, "biufc", "diff"), lambda a: np.diff(a, min(n, a.shape[along]), along), x)
+
+
+def trapezoid(y: Tensor, x: Tensor | None, dx: float, axis: int, dtype: DType) -> Tensor:
+    """The area under the samples `y`, which lie at `x` or else `dx` apart."""
+    along = axis_of(y, axis)
+    if x is not None and x.rank == 1 and (in_dialect("torch") or not {x.shape[0], y.shape[along]} & {0, 1, 2}):
+        same_size("trapezoid", y, along, x, 0)
+    elif x is not None and x.shape not in (y.shape, (y.shape[along],)):
+        unsupported("trapezoid is supported with one point of x for each sample, or for each place on the axis")
+
+    def kernel(heights: Array, places: Array | None) -> Any:
+        return np.trapezoid(working(heights, dtype), None if places is None else working(places, dtype), dx, along)
+
+    return build(resized(y.shape, along), dtype, kernel, y, x)

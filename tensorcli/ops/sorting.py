@@ -6,7 +6,17 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.ops.accepts import need_at_least, need_rank, resized, same_size, several, working
+from tensorcli.ops.accepts import (
+    need_at_least,
+    need_kind,
+    need_rank,
+    resized,
+    same_shape,
+    same_size,
+    several,
+    working,
+)
+from tensorcli.ops.counting import need_ids
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, reduced_shape
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, at_most, size_text
@@ -40,7 +50,7 @@ def need_enough(x: Tensor, axis: int, k: Size) -> None:
     size = x.shape[axis] if x.rank else 1
     if not holds(at_most(k, size), "{} <= {}", k, size):
         named = operand(x)
-        message = f"k is {size_text(k)}, but {named.name} has only {size_text(size)} on axis {axis}"
+        message = f"{size_text(k)} elements are asked for, and {named.name} has only {size_text(size)} on axis {axis}"
         figure = AxesFigure(named, axis, f"fewer than {size_text(k)}")
         fail("index-range", message, named, figure=figure, clash=Clash(k, size, "at-most"))
 
@@ -82,22 +92,34 @@ def quantile(
     return build(shape, dtype, kernel, x, q)
 
 
-def search_sorted(edges: Tensor, values: Tensor, right: bool, dtype: DType) -> Tensor:
+def search_rows(rows: Array, wanted: Array, right: bool) -> Array:
+    """A binary search of every row at once, each for its own values."""
+    length, places = rows.shape[-1], np.zeros(wanted.shape, np.int64)
+    for bit in reversed(range(length.bit_length())):
+        further = places + (1 << bit)
+        edge = np.take_along_axis(rows, np.minimum(further, length) - 1, -1)
+        places = np.where((further <= length) & ~(edge > wanted if right else edge >= wanted), further, places)
+    return places
+
+
+def search_sorted(edges: Tensor, values: Tensor, right: bool, dtype: DType, sorter: Tensor | None = None) -> Tensor:
     """Where each value would go. `edges` is one sorted row, or a row for each row of `values`."""
     need_rank(edges, "searchsorted", 1)
     if edges.rank > 1:
         need_rank(values, "searchsorted", edges.rank, edges.rank)
         for axis in range(edges.rank - 1):
             same_size("searchsorted", edges, axis, values, axis)
+    if sorter is not None:
+        same_shape("searchsorted", edges, sorter)
+        need_kind(sorter, "iu", "the sorter")
+        need_ids(sorter, edges.shape[-1], "the sorted row")
     side: Any = "right" if right else "left"
 
-    def kernel(rows: Array, wanted: Array) -> Any:
-        if rows.ndim == 1:
-            return np.searchsorted(rows, wanted, side)
-        places = [np.searchsorted(rows[row], wanted[row], side) for row in np.ndindex(rows.shape[:-1])]
-        return np.reshape(places, wanted.shape)
+    def kernel(rows: Array, wanted: Array, order: Array | None) -> Any:
+        rows = rows if order is None else np.take_along_axis(rows, order, -1)
+        return np.searchsorted(rows, wanted, side) if rows.ndim == 1 else search_rows(rows, wanted, right)
 
-    return build(values.shape, dtype, kernel, edges, values)
+    return build(values.shape, dtype, kernel, edges, values, sorter)
 
 
 def isin(x: Tensor, among: Tensor, invert: bool = False) -> Tensor:

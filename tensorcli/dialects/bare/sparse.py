@@ -41,7 +41,7 @@ ROWS = [
     Row("sparse_slice", layout.window),
     Row("to_dense sparse_to_dense SparseTensor.to_dense", to_dense),
     Row("to_sparse from_dense sparse_from_dense", entries.from_dense),
-    Row("sparse_add SparseTensor.__add__", arithmetic.add),
+    Row("sparse_add SparseTensor.__add__", arithmetic.add, "a, b"),
     Row("sparse_sum SparseTensor.sum", arithmetic.reduce, "x, axis=None, keepdims=False", dense=True),
     Row("sparse_matmul SparseTensor.__matmul__", arithmetic.matmul, "a, b"),
     ComputedProperty("SparseTensor.T", layout.transpose),

@@ -13,4 +13,5 @@ ROWS = [
     *(Row(f"fft.{name}n", fourier.along_many, "a: x, s=None, axes=None, norm=None", name=name) for name in KINDS),
     *(Row(f"fft.{name}", fourier.shift, "x, axes=None", name=name) for name in ("fftshift", "ifftshift")),
     *(Row(f"fft.{name}", fourier.frequencies, "n, d=1.0", name=name) for name in ("fftfreq", "rfftfreq")),
+    *(Row(name, fourier.window, "M: length", name=name) for name in ("hanning", "hamming", "blackman", "bartlett")),
 ]

@@ -5,14 +5,27 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Row
+from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import floating, need_choice, need_rank, real_part, same_size, summed
 from tensorcli.ops.axes import axes_of
-from tensorcli.ops.reductions import refuse_list
+from tensorcli.ops.reductions import reduced_axes, refuse_list
+from tensorcli.ops.scalars import element
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import less, smaller, symbol
-from tensorcli.values import Array, DType, Record, Tensor, absent, build, from_array, np, unsupported, write
+from tensorcli.values import (
+    Array,
+    DType,
+    Object,
+    Record,
+    Tensor,
+    absent,
+    build,
+    fail,
+    from_array,
+    np,
+    unsupported,
+)
 
 
 def norm(x: Tensor, order: object = None, axis: Axes | None = None, keepdims: bool = False) -> Tensor:
@@ -40,14 +53,6 @@ def triangle_indices(n: int, k: int, m: int | None, upper: bool) -> tuple[object
     """(rows, columns): two vectors with a place for each element of the triangle."""
     both = diagonals.triangle_indices(max(n, 0), max(n if m is None else m, 0), k, upper)
     return tuple(POLICY.operate("__getitem__", both, row) for row in (0, 1))
-
-
-def fill_diagonal(a: Tensor, val: Tensor) -> None:
-    """Changes the array itself, and gives None."""
-    need_rank(a, "fill_diagonal", 2)
-    for axis in range(1, a.rank) if a.rank > 2 else ():
-        same_size("fill_diagonal", a, 0, a, axis)
-    write(a, lambda array, values: np.fill_diagonal(array, values), val)
 
 
 def _common(a: Tensor, b: Tensor, op: str) -> DType:
@@ -122,16 +127,31 @@ def eig(a: Tensor, vectors: bool) -> Record | Tensor:
     return Record("EigResult", eigenvalues=parts[0], eigenvectors=parts[1]) if vectors else parts[0]
 
 
-def matrix_rank(a: Tensor) -> Tensor:
+def matrix_rank(a: Tensor, tol: Tensor | None = None, hermitian: bool = False, *, rtol: Tensor | None = None) -> object:
     """Each matrix gives one integer."""
-    if a.rank < 2 or a.count == 0:
-        unsupported("matrix_rank is supported for matrices that are not empty")
-    return linalg.matrix_rank(a)
+    if a.rank < 2:
+        return element(build((), "int64", np.any, a))
+    if a.count == 0:
+        unsupported("the rank of an empty matrix depends on NumPy's version")
+    if tol is not None and rtol is not None:
+        fail("arguments", "give tol or rtol, not both", raises="ValueError")
+    return linalg.matrix_rank(a, tol, hermitian, rtol)
+
+
+def vector_norm(x: Tensor, axis: Axes | None, keepdims: bool, order: object) -> Tensor:
+    """The axes given, or all of them, count as one vector and are removed."""
+    refuse_list(axis)
+    dtype = real_part(floating(x, "norm"))
+    return norms.vector_norm(x, norms.known_order(order), reduced_axes(x, axis, False), keepdims, dtype)
+
+
+class LinAlgError(Object):
+    """What `except` names to catch a singular or misshapen matrix."""
 
 
 REAL = "The result is complex if an eigenvalue is; without values it is taken to be real."
 
-ROWS = [
+ROWS: list[Entry] = [
     Row("linalg.norm", norm, "x, ord: order = None, axis=None, keepdims=False"),
     Row("diag", diagonals.diag, "v: x, k: offset = 0"),
     Row("diagflat", diagonals.diagflat, "v: x, k: offset = 0"),
@@ -141,20 +161,25 @@ ROWS = [
     Row("tril", diagonals.triangle, "m: x, k: offset = 0", least_rank=1, upper=False),
     Row("triu_indices", triangle_indices, "n, k=0, m=None", upper=True),
     Row("tril_indices", triangle_indices, "n, k=0, m=None", upper=False),
-    Row("fill_diagonal", fill_diagonal),
+    Row("fill_diagonal", linalg.fill_diagonal),
     Row("linalg.inv", linalg.inv, "a: x"),
     Row("linalg.det", linalg.det, "a: x"),
     Row("linalg.slogdet", slogdet),
     Row("linalg.cholesky", linalg.cholesky, "a: x, *, upper=False"),
-    Row("linalg.pinv", linalg.pinv, "a: x"),
+    Row("linalg.pinv", linalg.pinv, "a: x, rcond: rtol = None, hermitian=False, *, rtol=None"),
     Row("linalg.solve", solve),
     Row("linalg.lstsq", lstsq),
-    Row("linalg.svd", svd),
+    Row("linalg.svd", svd, "a, full_matrices=True, compute_uv=True, hermitian=False"),
     Row("linalg.qr", qr),
     Row("linalg.eigh", eigh, "a, UPLO: triangle = 'L'", vectors=True),
     Row("linalg.eigvalsh", eigh, "a, UPLO: triangle = 'L'", vectors=False),
     Row("linalg.eig", eig, "a", REAL, vectors=True),
     Row("linalg.eigvals", eig, "a", REAL, vectors=False),
     Row("linalg.matrix_power", linalg.matrix_power, "a: x, n"),
-    Row("linalg.matrix_rank", matrix_rank, "A: a"),
+    Row("linalg.matrix_rank", matrix_rank, "A: a, tol=None, hermitian=False, *, rtol=None"),
+    Row("linalg.vector_norm", vector_norm, "x, *, axis=None, keepdims=False, ord: order = 2"),
+    Row("linalg.matrix_norm", norm, "x, *, keepdims=False, ord: order = 'fro'", axis=(-2, -1)),
+    Row("linalg.svdvals", svd, "x: a", compute_uv=False),
+    Row("linalg.cond", linalg.cond),
+    Member("linalg.LinAlgError", LinAlgError),
 ]

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import Any
 
+from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.pairs import paired_axes
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import einsum as summation
 from tensorcli.ops import matmul as ops
 from tensorcli.ops.accepts import need_at_least, need_rank
-from tensorcli.values import Tensor, unsupported
+from tensorcli.ops.axes import axis_of
+from tensorcli.ops.pad import pad
+from tensorcli.ops.split import select
+from tensorcli.ops.transpose import moveaxis
+from tensorcli.values import Tensor, current
 
 
-def einsum(equation: object, *operands: Tensor, optimize: object = False) -> Tensor:
+def einsum(equation: object, *operands: object, optimize: object = False) -> Tensor:
     """A letter is one size everywhere. The result has the letters after ->, and the others are summed.
 
     >>> einsum("ij,jk->ik", [[1, 2], [3, 4]], [[1, 0, 1], [0, 1, 1]])
     """
-    if not isinstance(equation, str):
-        unsupported("einsum is supported only with an equation as text")
-    return summation.einsum(equation, *operands)
+    text, given = (equation, operands) if isinstance(equation, str) else summation.from_sublists((equation, *operands))
+    policy: Any = current().dialect
+    return summation.einsum(text, *(to_tensor(policy, x, "operands") for x in given))
 
 
 def tensordot(a: Tensor, b: Tensor, axes: object = 2) -> Tensor:
@@ -32,12 +38,25 @@ def tensordot(a: Tensor, b: Tensor, axes: object = 2) -> Tensor:
     return ops.tensordot(a, b, max(pairs, 0) if isinstance(pairs, int) else pairs)
 
 
-def cross(a: Tensor, b: Tensor, axis: int | None = None) -> Tensor:
+def cross(a: Tensor, b: Tensor, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> Tensor:
     """Vectors of 3 lie along the axis, by default the last, and the other axes broadcast."""
-    along = -1 if axis is None else axis
-    if any(-x.rank <= along < x.rank and x.shape[along] == 2 for x in (a, b)):
-        unsupported("the cross product of vectors of 2, which NumPy has deprecated, is not supported")
-    return ops.cross(a, b, along)
+    places = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    if any(x.shape[axis_of(x, along)] == 2 for x, along in zip((a, b), places)):
+        return _flat_cross(*(moveaxis(x, (along,), (-1,)) for x, along in zip((a, b), places)), places[2])
+    if places == (-1, -1, -1):
+        return ops.cross(a, b)
+    a, b = (moveaxis(x, (along,), (-1,)) for x, along in zip((a, b), places))
+    return moveaxis(ops.cross(a, b), (-1,), places[2:])
+
+
+def _flat_cross(a: Tensor, b: Tensor, axis: int) -> Tensor:
+    """A vector of 2 has a third component of 0. Two of them give only the third of the product."""
+
+    def raised(x: Tensor) -> Tensor:
+        return pad(x, [(0, 0)] * (x.rank - 1) + [(0, 1)]) if x.shape[-1] == 2 else x
+
+    whole = ops.cross(raised(a), raised(b))
+    return select(whole, -1, 2) if a.shape[-1] == b.shape[-1] else moveaxis(whole, (-1,), (axis,))
 
 
 def multi_dot(arrays: list[Tensor]) -> Tensor:
@@ -55,8 +74,9 @@ ROWS = [
     Row("outer", ops.outer, "a, b, out=None"),
     Row("vdot", ops.vdot),
     Row("kron", ops.kron),
-    Row("cross", cross, "a, b, axisa=-1, axisb=-1, axisc=-1, axis=None"),
+    Row("cross", cross),
     Row("tensordot", tensordot),
     Row("einsum", einsum),
     Row("linalg.multi_dot", multi_dot),
+    Row("vecdot linalg.vecdot", ops.vecdot, "x1: a, x2: b, *, axis=-1"),
 ]

@@ -263,19 +263,30 @@ _DISTRIBUTIONS = {
     **dict.fromkeys(("normal", "laplace", "logistic", "gumbel"), "loc: a = 0.0, scale: b = 1.0"),
     **dict.fromkeys(("exponential", "rayleigh"), "scale: a = 1.0"),
     **dict.fromkeys(("chisquare", "standard_t"), "df: a"),
-    **dict.fromkeys(("weibull", "pareto"), "a"),
+    **dict.fromkeys(("weibull", "pareto", "power"), "a"),
     "lognormal": "mean: a = 0.0, sigma: b = 1.0",
     "gamma": "shape: a, scale: b = 1.0",
     "beta": "a, b",
+    "standard_gamma": "shape: a",
+    "vonmises": "mu: a, kappa: b",
+    "wald": "mean: a, scale: b",
+    "f": "dfnum: a, dfden: b",
     "triangular": "left: a, mode: b, right: c",
 }
-_COUNTS = {"binomial": "n: a, p: b", "poisson": "lam: a = 1.0", "geometric": "p: a"}
+_COUNTS = {
+    "binomial": "n: a, p: b",
+    "poisson": "lam: a = 1.0",
+    "geometric": "p: a",
+    "zipf": "a",
+    "negative_binomial": "n: a, p: b",
+}
 
 # name: (function, signature after the stream)
 Table = dict[str, tuple[Callable[..., object], str]]
 _SHARED: Table = {
     **{name: (_distribution(name, "float64"), f"{text}, size=None") for name, text in _DISTRIBUTIONS.items()},
     **{name: (_distribution(name, "int64"), f"{text}, size=None") for name, text in _COUNTS.items()},
+    **{name: (_distribution(name, "float64"), "size=None") for name in ("standard_cauchy", "standard_exponential")},
     "multivariate_normal": (_vectors("multivariate_normal", "float64"), "mean: vector, cov, size=None"),
     "multinomial": (_vectors("multinomial", "int64"), "n: count, pvals: vector, size=None"),
     "dirichlet": (_vectors("dirichlet", "float64"), "alpha: vector, size=None"),

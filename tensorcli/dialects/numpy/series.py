@@ -23,7 +23,7 @@ from tensorcli.ops.join import concat
 from tensorcli.ops.reductions import MEAN, need_elements, reduce, reduced_axes, reduced_shape
 from tensorcli.ops.statistics import covariance
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import larger, smaller
+from tensorcli.shapes import Size, larger, smaller
 from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, operand, unsupported
 
 
@@ -31,8 +31,19 @@ def _common(*names: DType) -> DType:
     return POLICY.promote(*(absent((1,), name) for name in names))
 
 
-def average(x: Tensor, axis: Axes | None = None, weights: Tensor | None = None, keepdims: bool = False) -> Tensor:
+def average(x: Tensor, axis: Axes | None, weights: Tensor | None, returned: bool, keepdims: bool) -> object:
     """Like mean. The weights have the shape of the array, or of the axes given."""
+    result = _weighted_mean(x, axis, weights, keepdims)
+    if not returned:
+        return result
+
+    def total_weight(a: Array, amounts: Array | None) -> Any:
+        return np.average(a, axis, amounts, True, keepdims=keepdims)[1]
+
+    return result, build(result.shape, result.dtype, total_weight, x, weights)
+
+
+def _weighted_mean(x: Tensor, axis: Axes | None, weights: Tensor | None, keepdims: bool) -> Tensor:
     axes = reduced_axes(x, axis, False)
     if x.count == 0:
         unsupported("the average of nothing is not supported")
@@ -68,33 +79,47 @@ def diff(x: Tensor, n: int = 1, axis: int = -1, prepend: Tensor | None = None, a
     return scans.diff(concat(parts, axis) if parts[1:] else x, n, axis)
 
 
-def gradient(x: Tensor, *spacing: Tensor, axis: Axes | None = None) -> Tensor | tuple[Tensor, ...]:
+def gradient(f: Tensor, *spacing: Tensor, axis: Axes | None = None, edge_order: int = 1) -> Tensor | tuple[Tensor, ...]:
     """An array of the same shape for each axis; for one axis, that array alone."""
-    axes = reduced_axes(x, axis, False)
+    axes = reduced_axes(f, axis, False)
     if len(spacing) not in (0, 1, len(axes)):
         fail("arguments", f"there are {len(spacing)} spacings for {len(axes)} axes", raises="TypeError")
-    need_kind(x, "iufc", "gradient")
+    need_choice(edge_order, "edge_order", 1, 2)
+    order: Any = edge_order
+    need_kind(f, "iufc", "gradient")
 
     def slope(along: int, step: Tensor) -> Tensor:
-        need_at_least(x.shape[along], 2, f"the size of axis {along}")
+        need_at_least(f.shape[along], edge_order + 1, f"the size of axis {along}")
         need_rank(step, "a spacing", 0, 1)
         if step.rank:
-            same_size("gradient", x, along, step, 0)
-        return build(x.shape, floating(x, "gradient"), lambda a, gap: np.gradient(a, gap, axis=along), x, step)
+            same_size("gradient", f, along, step, 0)
+        return build(
+            f.shape, floating(f, "gradient"), lambda a, gap: np.gradient(a, gap, axis=along, edge_order=order), f, step
+        )
 
     slopes = tuple(map(slope, axes, (spacing or (POLICY.to_tensor(1.0),)) * len(axes)))
     return slopes[0] if len(slopes) == 1 else slopes
 
 
 def cov(
-    x: Tensor, y: Tensor | None, rowvar: bool, bias: bool | None = None, ddof: int | None = None, scaled: bool = False
+    x: Tensor,
+    y: Tensor | None,
+    rowvar: bool,
+    bias: bool | None = None,
+    ddof: int | None = None,
+    fweights: Tensor | None = None,
+    aweights: Tensor | None = None,
+    dtype: DType | None = None,
+    scaled: bool = False,
 ) -> Tensor:
     """[variables, observations] gives [variables, variables]. With rowvar=False the columns are the variables."""
     samples = [x] if y is None else [x, y]
     if any(part.count == 0 for part in samples):
         unsupported("the covariance of nothing is not supported")
     correction = None if scaled else int(not bias) if ddof is None else ddof
-    return covariance(samples, rowvar, correction, _common("float64", *(part.dtype for part in samples)))
+    return covariance(
+        samples, rowvar, correction, dtype or _common("float64", *(part.dtype for part in samples)), fweights, aweights
+    )
 
 
 def convolve(a: Tensor, v: Tensor, mode: str, name: str) -> Tensor:
@@ -109,24 +134,39 @@ def convolve(a: Tensor, v: Tensor, mode: str, name: str) -> Tensor:
     return build((size,), dtype, lambda left, right: getattr(np, name)(left, right, mode), a, v, work=long * short)
 
 
-def interp(x: Tensor, xp: Tensor, fp: Tensor, left: float | None = None, right: float | None = None) -> Tensor:
+def interp(
+    x: Tensor,
+    xp: Tensor,
+    fp: Tensor,
+    left: float | None = None,
+    right: float | None = None,
+    period: float | None = None,
+) -> Tensor:
     """xp and fp are vectors of one length, and the result has the shape of x."""
     for points in (xp, fp):
         need_rank(points, "interp", 1, 1)
     same_size("interp", xp, 0, fp, 0)
+    if period == 0:
+        fail("value", "the period must not be 0", raises="ValueError")
     need_elements(xp, [0] * (x.count != 0), "interp")
-    return build(x.shape, _common("float64", fp.dtype), lambda *arrays: np.interp(*arrays, left, right), x, xp, fp)
+    return build(
+        x.shape, _common("float64", fp.dtype), lambda *arrays: np.interp(*arrays, left, right, period), x, xp, fp
+    )
 
 
 def trapezoid(y: Tensor, x: Tensor | None = None, dx: float = 1.0, axis: int = -1) -> Tensor:
     """The axis is removed."""
-    along = axis_of(y, axis)
-    if x is not None and (x.rank != 1 or 2 in (x.shape[0], y.shape[along]) or x.count == 1 or y.count == 0):
-        unsupported("trapezoid is supported with x as a vector of more than two points")
-    if x is not None:
-        same_size("trapezoid", y, along, x, 0)
-    dtype = floating(absent((), _common(y.dtype, (x or y).dtype)), "trapezoid")
-    return build(resized(y.shape, along), dtype, lambda heights, places: np.trapezoid(heights, places, dx, along), y, x)
+    if "bool" in (y.dtype, (x or y).dtype):
+        unsupported("trapezoid of booleans is not supported")
+    return scans.trapezoid(y, x, dx, axis, floating(absent((), _common(y.dtype, (x or y).dtype)), "trapezoid"))
+
+
+def vander(x: Tensor, count: Size | None, increasing: bool) -> Tensor:
+    """[n] gives [n, N]: a column for each power."""
+    need_rank(x, "vander", 1, 1)
+    columns: Any = x.shape[0] if count is None else count
+    need_at_least(columns, 0, "N")
+    return build((x.shape[0], columns), _common(x.dtype, "int64"), lambda a: np.vander(a, columns, increasing), x)
 
 
 def polyfit(x: Tensor, y: Tensor, deg: int) -> Tensor:
@@ -154,12 +194,13 @@ ROWS = [
     Row("average", average, "a: x, axis=None, weights=None, returned=False, *, keepdims=False"),
     Row("diff", diff, "a: x, n=1, axis=-1, prepend=None, append=None"),
     Row("gradient", gradient),
-    Row("cov", cov, "m: x, y=None, rowvar=True, bias=False, ddof=None"),
-    Row("corrcoef", cov, "x, y=None, rowvar=True", scaled=True),
+    Row("cov", cov, "m: x, y=None, rowvar=True, bias=False, ddof=None, fweights=None, aweights=None, *, dtype=None"),
+    Row("corrcoef", cov, "x, y=None, rowvar=True, *, dtype=None", scaled=True),
     Row("convolve", convolve, "a, v, mode='full'", name="convolve"),
     Row("correlate", convolve, "a, v, mode='valid'", name="correlate"),
     Row("interp", interp),
-    Row("trapezoid", trapezoid),
+    Row("trapezoid trapz", trapezoid),
     Row("polyfit", polyfit),
     Row("polyval", polyval),
+    Row("vander", vander, "x, N: count = None, increasing=False"),
 ]

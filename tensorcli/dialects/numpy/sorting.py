@@ -8,9 +8,19 @@ from tensorcli.dialects.convert import to_ratio, to_size, to_tensor
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import counting, sorting
-from tensorcli.ops.accepts import floating, need_at_least, need_choice, need_kind, need_rank, same_shape, several
+from tensorcli.ops.accepts import (
+    floating,
+    need_at_least,
+    need_choice,
+    need_kind,
+    need_rank,
+    same_shape,
+    same_size,
+    several,
+)
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.literals import items_of
+from tensorcli.ops.reductions import need_elements
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size
 from tensorcli.values import Array, Tensor, absent, build, fail, from_array, np, unsupported, write
@@ -53,8 +63,10 @@ def quantile(x: Tensor, q: Tensor, axis: Axes | None, method: str, keepdims: boo
 
     >>> percentile([[1, 2, 3], [4, 6, 8]], [25, 75], axis=1)
     """
-    if method not in METHODS or not x.count or x.dtype == "bool" or (whole == 1 and q.dtype == "int64"):
-        unsupported("this method or these operands are not supported for a quantile")
+    if method not in METHODS:
+        unsupported(f"the method {method!r} is not supported for a quantile", f"these are: {', '.join(METHODS)}")
+    if x.count == 0 or x.dtype == "bool" or (whole == 1 and q.dtype == "int64"):
+        unsupported("a quantile of nothing, of booleans, or at an integer q is not supported")
     need_rank(q, "q", 0, 2)
     need_kind(x, "iuf", "a quantile")
     dtype = (
@@ -109,11 +121,41 @@ def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: T
     return tuple(several([((count,), counts), ((count + 1,), edge_dtype)], kernel, x, edges, weights))
 
 
-def searchsorted(a: Tensor, v: Tensor, side: str = "left") -> Tensor:
+def histogram2d(x: Tensor, y: Tensor, bins: object, limits: object, density: bool) -> tuple[Tensor, ...]:
+    """(counts, x edges, y edges): two vectors of one length, in n and m bins, give [n, m], [n + 1] and [m + 1]."""
+    for side in (x, y):
+        need_rank(side, "histogram2d", 1, 1)
+    same_size("histogram2d", x, 0, y, 0)
+    counts: Any = items_of(bins) or [bins, bins]
+    if len(counts) != 2 or not all(isinstance(count, int) for count in counts) or not x.dtype == y.dtype == "float64":
+        unsupported("histogram2d is supported for float64, with the bins given by their number")
+    need_at_least(min(counts), 1, "the number of bins")
+    ends = None if limits is None else POLICY.to_tensor(limits)
+
+    def kernel(a: Array, b: Array, box: Array | None) -> Any:
+        try:
+            return np.histogram2d(a, b, counts, box, density)
+        except (ValueError, TypeError):
+            fail("value", "each range must be a finite number and a higher one", raises="ValueError")
+
+    shapes = [tuple(counts), *((count + 1,) for count in counts)]
+    return tuple(several([(shape, "float64") for shape in shapes], kernel, x, y, ends))
+
+
+def lexsort(keys: Tensor, axis: int = -1) -> Tensor:
+    """[keys, ...] gives [...]: the order that sorts by the last key, and ties by those before it."""
+    need_elements(keys, [0] * bool(keys.rank), "lexsort")
+    if keys.rank < 2:
+        unsupported("lexsort is supported for keys that have an axis")
+    along = axis_of(absent(keys.shape[1:], keys.dtype), axis)
+    return build(keys.shape[1:], "int64", lambda a: np.lexsort(a, along), keys)
+
+
+def searchsorted(a: Tensor, v: Tensor, side: str = "left", sorter: Tensor | None = None) -> Tensor:
     """For each value, its place in a sorted vector: the result has the shape of v."""
     need_choice(side, "side", "left", "right")
     need_rank(a, "searchsorted", 1, 1)
-    return sorting.search_sorted(a, v, side == "right", "int64")
+    return sorting.search_sorted(a, v, side == "right", "int64", sorter)
 
 
 def digitize(x: Tensor, bins: Tensor, right: bool = False) -> Tensor:
@@ -134,7 +176,7 @@ def combine_sets(a: Tensor, b: Tensor, name: str) -> Tensor:
 
 
 SORT = "a: x, axis=-1, kind=None, order=None, *, stable=None"
-PARTITION = "a: x, kth, axis=-1, kind='introselect', order=None"
+PARTITION = "a: x, kth, axis=-1, kind: _ = 'introselect', order=None"
 QUANTILE = "a: x, q, axis=None, out=None, overwrite_input: _ = False, method='linear', keepdims=False"
 
 ROWS = [
@@ -147,14 +189,25 @@ ROWS = [
     Row("percentile", quantile, QUANTILE, whole=100, name="quantile"),
     Row("nanquantile", quantile, QUANTILE, whole=1, name="nanquantile"),
     Row("nanpercentile", quantile, QUANTILE, whole=100, name="nanquantile"),
-    Row("unique", unique, "ar: x, return_index=False, return_inverse=False, return_counts=False, axis=None"),
+    Row(
+        "unique",
+        unique,
+        "ar: x, return_index=False, return_inverse=False, return_counts=False, axis=None, *,"
+        " equal_nan=True, sorted: _ = True",
+    ),
     Row("bincount", bincount),
     Row("histogram", histogram, "a: x, bins=10, range: limits = None, density=None, weights=None"),
     Row("searchsorted Tensor.searchsorted", searchsorted, "a, v, side='left', sorter=None"),
     Row("digitize", digitize),
-    Row("isin", sorting.isin, "element: x, test_elements: among, assume_unique: _ = False, invert=False"),
+    Row(
+        "isin",
+        sorting.isin,
+        "element: x, test_elements: among, assume_unique: _ = False, invert=False, *, kind: _ = None",
+    ),
     *(
-        Row(name, combine_sets, "ar1: a, ar2: b", name=name)
+        Row(name, combine_sets, "ar1: a, ar2: b" + ", assume_unique=False" * (name != "union1d"), name=name)
         for name in ("union1d", "intersect1d", "setdiff1d", "setxor1d")
     ),
+    Row("histogram2d", histogram2d, "x, y, bins=10, range: limits = None, density=None"),
+    Row("lexsort", lexsort),
 ]

@@ -5,14 +5,17 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
+from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import diagonals, linalg, norms
-from tensorcli.ops.accepts import need_kind, need_rank, refuse_dtypes, same_dtype, same_shape, same_size
+from tensorcli.ops.accepts import need_kind, need_rank, real_part, refuse_dtypes, same_dtype, same_shape, same_size
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.matmul import matmul
+from tensorcli.ops.nn.windows import numbers
 from tensorcli.ops.transpose import matrix_transpose
 from tensorcli.ops.types import Axes, LoneAxis
-from tensorcli.shapes import Size, less, size_text
-from tensorcli.values import Array, Failure, Record, Tensor, build, fail, np, operand, unsupported
+from tensorcli.shapes import Size, larger, less, shape_text, size_text
+from tensorcli.values import Array, DType, Failure, Record, Tensor, build, fail, np, operand, unsupported
 
 UNFIT = ("bool", "string", "bfloat16", "int8", "int16", "uint8", "uint16", "uint32", "uint64")
 
@@ -20,9 +23,10 @@ UNFIT = ("bool", "string", "bfloat16", "int8", "int16", "uint8", "uint16", "uint
 def norm(x: Tensor, order: object, axis: Axes | None, keepdims: bool) -> Tensor:
     """One axis is a vector and two are a matrix; they are removed. Without any, everything is one vector."""
     order = norms.known_order(order)
-    if (order in (1, inf) and "int" in x.dtype) or x.count == 0:
-        unsupported("this norm of integers, or of an empty tensor, is not supported")
-    dtype = need_kind(x, "fc", "norm")
+    rootless = order in (1, inf)
+    dtype = need_kind(x, "ifc" if rootless else "fc", "norm", "cast it to a float first; NumPy does so unasked")
+    if x.count == 0 and (order == inf or (order in (1, 2) and axis is not None and len(axis) == 2)):
+        unsupported("this norm of an empty tensor is not supported")
     if axis is not None and len(axis) != 2 and not isinstance(axis, LoneAxis):
         fail("arguments", "the axis of tf.norm is one integer, or a pair of them", raises="ValueError")
     axes = tuple(range(x.rank)) if axis is None else axes_of(x, axis)
@@ -46,9 +50,25 @@ def _one_offset(k: Axes) -> int:
     return k[0] if len(k) == 1 else unsupported("a band of several diagonals is not supported")
 
 
-def diag(x: Tensor, k: Axes = (0,)) -> Tensor:
-    """[..., n] becomes the diagonal of [..., n, n]."""
-    return diagonals.embed(x, _one_offset(k))
+def diag(x: Tensor, k: Axes, num_rows: Size, num_cols: Size, padding_value: Tensor) -> Tensor:
+    """[..., n] becomes the diagonal of [..., n, n], or of [..., num_rows, num_cols]."""
+    offset = _one_offset(k)
+    if num_rows == num_cols == -1 and isinstance(padding_value.literal, int) and padding_value.literal == 0:
+        return diagonals.embed(x, offset)
+    need_rank(x, "a diagonal", 1)
+    need_rank(padding_value, "padding_value", 0, 0)
+    least = x.shape[-1] + max(-offset, 0), x.shape[-1] + max(offset, 0)
+    sides: Any = [fewest if asked == -1 else asked for asked, fewest in zip((num_rows, num_cols), least)]
+    sides = [larger(*least)] * 2 if num_rows == num_cols == -1 else sides
+    if any(map(less, sides, least)) or all(map(less, least, sides)):
+        named = operand(x)
+        message = f"diagonal {offset} of {shape_text(sides)} is not {size_text(x.shape[-1])} long, as {named.name} is"
+        fail("shape-mismatch", message, named)
+    shape = (*x.shape[:-1], *sides)
+    blank = build(
+        shape, same_dtype("diag", x, padding_value), lambda rest: np.broadcast_to(rest, numbers(shape)), padding_value
+    )
+    return _with_diagonal(blank, x, offset)
 
 
 def diag_part(x: Tensor, k: Axes = (0,)) -> Tensor:
@@ -58,16 +78,19 @@ def diag_part(x: Tensor, k: Axes = (0,)) -> Tensor:
     return line
 
 
-def set_diag(x: Tensor, diagonal: Tensor) -> Tensor:
-    """The shape stays. The new diagonal has the shape of the old one."""
-    same_shape("set_diag", diag_part(x), diagonal)
-
+def _with_diagonal(x: Tensor, diagonal: Tensor, offset: int) -> Tensor:
     def kernel(a: Array, line: Array) -> Array:
         result, steps = a.copy(), np.arange(line.shape[-1])
-        result[..., steps, steps] = line
+        result[..., steps + max(-offset, 0), steps + max(offset, 0)] = line
         return result
 
     return build(x.shape, same_dtype("set_diag", x, diagonal), kernel, x, diagonal)
+
+
+def set_diag(x: Tensor, diagonal: Tensor, k: Axes = (0,)) -> Tensor:
+    """The shape stays. The new diagonal has the shape of the old one."""
+    same_shape("set_diag", diag_part(x, k), diagonal)
+    return _with_diagonal(x, diagonal, k[0])
 
 
 def tensor_diag(x: Tensor) -> Tensor:
@@ -101,13 +124,45 @@ def trace(x: Tensor) -> Tensor:
     return diagonals.trace(x, 0, -2, -1, need_kind(x, "iufc", "trace"))
 
 
-def solve(a: Tensor, b: Tensor) -> Tensor:
-    """The matrix is [..., n, n], and the right side and the result are [..., n, k]."""
-    linalg.matrix_dtype(a, "solve")
-    need_rank(b, "solve", a.rank, a.rank, "a vector needs a last axis of 1 here")
+def _require_one_batch(op: str, a: Tensor, b: Tensor) -> DType:
+    linalg.matrix_dtype(a, op)
+    need_rank(b, op, a.rank, a.rank, "a vector needs a last axis of 1 here; NumPy and PyTorch take it as it is")
     for axis in range(a.rank - 2):
-        same_size("solve", a, axis, b, axis)
-    return linalg.solve(a, b, False, same_dtype("solve", a, b))
+        same_size(op, a, axis, b, axis)
+    return same_dtype(op, a, b)
+
+
+def solve(a: Tensor, b: Tensor, adjoint: bool = False) -> Tensor:
+    """The matrix is [..., n, n], and the right side and the result are [..., n, k]."""
+    dtype = _require_one_batch("solve", a, b)
+    return linalg.solve(linalg.adjoint(a) if adjoint else a, b, False, dtype)
+
+
+def triangular_solve(a: Tensor, b: Tensor, lower: bool, adjoint: bool) -> Tensor:
+    """The matrix is [..., n, n], and the right side and the result are [..., n, k]. Leading axes broadcast."""
+    half = linalg.triangle_of(a, not lower)
+    return linalg.solve(linalg.adjoint(half) if adjoint else half, b, False, same_dtype("triangular_solve", a, b))
+
+
+def lstsq(a: Tensor, b: Tensor) -> Tensor:
+    """[..., n, m] and [..., n, k] give [..., m, k]."""
+    if a.rank != b.rank or a.shape[:-2] != b.shape[:-2]:
+        unsupported("lstsq is supported for operands of one batch shape")
+    _require_one_batch("lstsq", a, b)
+    same_size("lstsq", a, -2, b, -2)
+    return matmul(linalg.pinv(a), b)
+
+
+def logdet(x: Tensor) -> Tensor:
+    """Each positive definite matrix gives one number."""
+    factor = cholesky(x)
+    return build(x.shape[:-2], real_part(x.dtype), lambda a: 2 * np.log(a.diagonal(0, -2, -1).real).sum(-1), factor)
+
+
+def normalize(x: Tensor, order: object, axis: Axes | None) -> tuple[Tensor, Tensor]:
+    """(the tensor divided by its norm, the norm). The norm keeps the axes, with a size of 1."""
+    length = norm(x, order, axis, True)
+    return resolve("tensorflow.truediv")(x, length), length
 
 
 def cholesky(x: Tensor) -> Tensor:
@@ -154,18 +209,24 @@ ROWS = [
         norm,
         f"tensor: x, ord: order = 'euclidean', axis=None, keepdims=None, {NAME}, keep_dims: keepdims = None",
     ),
-    Row("linalg.diag compat.v1.matrix_diag", diag, f"diagonal: x, {NAME}, k=0"),
-    Row("linalg.diag_part compat.v1.matrix_diag_part", diag_part, f"{INPUT}, k=0"),
-    Row("linalg.set_diag compat.v1.matrix_set_diag", set_diag, f"input: x, diagonal, {NAME}"),
+    Row(
+        "linalg.diag compat.v1.matrix_diag",
+        diag,
+        f"diagonal: x, {NAME}, k=0, num_rows=-1, num_cols=-1, padding_value=0, align: _ = None",
+    ),
+    Row(
+        "linalg.diag_part compat.v1.matrix_diag_part", diag_part, f"{INPUT}, k=0, padding_value: _ = 0, align: _ = None"
+    ),
+    Row("linalg.set_diag compat.v1.matrix_set_diag", set_diag, f"input: x, diagonal, {NAME}, k=0, align: _ = None"),
     Row("linalg.tensor_diag compat.v1.diag", tensor_diag, f"diagonal: x, {NAME}"),
     Row("linalg.tensor_diag_part compat.v1.diag_part", tensor_diag_part, INPUT),
     Row("linalg.band_part compat.v1.matrix_band_part", band_part, f"input: x, num_lower, num_upper, {NAME}"),
     Row("linalg.trace compat.v1.trace", trace, f"x, {NAME}"),
-    Row("linalg.inv compat.v1.matrix_inverse", linalg.inv, f"input: x, adjoint=False, {NAME}"),
+    Row("linalg.inv compat.v1.matrix_inverse", linalg.inv, f"input: x, adjoint: of_adjoint = False, {NAME}"),
     Row("linalg.det compat.v1.matrix_determinant", linalg.det, INPUT),
     Row("linalg.slogdet", slogdet, INPUT),
     Row("linalg.cholesky compat.v1.cholesky", cholesky, INPUT),
-    Row("linalg.pinv", linalg.pinv, "a: x"),
+    Row("linalg.pinv", linalg.pinv, f"a: x, rcond: rtol = None, validate_args: _ = False, {NAME}"),
     Row("linalg.solve compat.v1.matrix_solve", solve, f"matrix: a, rhs: b, adjoint=False, {NAME}"),
     Row(
         "linalg.svd compat.v1.svd",
@@ -178,5 +239,30 @@ ROWS = [
     Row("linalg.eigvalsh compat.v1.self_adjoint_eigvals", eig, TENSOR, symmetric=True, vectors=False),
     Row("linalg.eig eig", eig, TENSOR, symmetric=False, vectors=True),
     Row("linalg.eigvals eigvals", eig, TENSOR, symmetric=False, vectors=False),
-    Row("linalg.matrix_rank", linalg.matrix_rank, "a: x", dtype="int32"),
+    Row(
+        "linalg.matrix_rank",
+        linalg.matrix_rank,
+        f"a: x, tol: atol = None, validate_args: _ = False, {NAME}",
+        dtype="int32",
+    ),
+    Row("linalg.adjoint", linalg.adjoint, f"matrix: x, {NAME}"),
+    Row(
+        "linalg.triangular_solve compat.v1.matrix_triangular_solve",
+        triangular_solve,
+        f"matrix: a, rhs: b, lower=True, adjoint=False, {NAME}",
+    ),
+    Row("linalg.cholesky_solve compat.v1.cholesky_solve", linalg.cholesky_solve, f"chol: factor, rhs: b, {NAME}"),
+    Row(
+        "linalg.lstsq compat.v1.matrix_solve_ls",
+        lstsq,
+        f"matrix: a, rhs: b, l2_regularizer=0.0, fast: _ = True, {NAME}",
+    ),
+    Row("linalg.logdet", logdet, f"matrix: x, {NAME}"),
+    Row(
+        "linalg.expm",
+        linalg.matrix_exp,
+        INPUT,
+        "In float32 the values are exact, where TensorFlow's may be off by 0.3%.",
+    ),
+    Row("linalg.normalize", normalize, f"tensor: x, ord: order = 'euclidean', axis=None, {NAME}"),
 ]

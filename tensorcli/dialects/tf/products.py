@@ -20,11 +20,13 @@ def matmul(
     transpose_b: bool = False,
     adjoint_a: bool = False,
     adjoint_b: bool = False,
+    operator: bool = False,
 ) -> Tensor:
     """[..., n, k] times [..., k, m] is [..., n, m]. Leading axes broadcast.
 
     >>> tf.matmul([[1, 2], [3, 4], [5, 6]], [[1, 0, 1], [0, 1, 1]])
     """
+    a = a if operator else ops.unyielding(a)
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         fail("arguments", "an operand can be transposed or adjoint, not both", raises="ValueError")
     if (adjoint_a or adjoint_b) and dtypes.kind(a.dtype) == "c":
@@ -40,8 +42,7 @@ def matvec(a: Tensor, b: Tensor, transpose_a: bool = False, adjoint_a: bool = Fa
     need_rank(b, "matvec", 1)
     need_rank(a, "matvec", 2)
     ops.inner_size(a, b, a.rank - 1 - (transpose_a or adjoint_a), b.rank - 1)
-    column = view(b, (*b.shape, 1), lambda array: array[..., None])
-    column.literal = b.literal
+    column = view(ops.unyielding(b), (*b.shape, 1), lambda array: array[..., None])
     result = matmul(a, column, transpose_a, adjoint_a=adjoint_a)
     return view(result, result.shape[:-1], lambda array: array[..., 0])
 
@@ -60,6 +61,8 @@ def tensordot(a: Tensor, b: Tensor, axes: object) -> Tensor:
 
 def einsum(equation: str, *inputs: Tensor, optimize: object = None, name: object = None) -> Tensor:
     """A letter is one size everywhere. The result has the letters after ->, and the others are summed."""
+    if len(inputs) > 1 and any(isinstance(x.literal, list | tuple | int | float) for x in inputs):
+        unsupported("whether tf.einsum takes a Python list depends on the equation", "wrap it in tf.constant(...)")
     return summation.einsum(equation, *inputs)
 
 
@@ -75,7 +78,8 @@ MATMUL = (
 )
 
 ROWS = [
-    Row("matmul linalg.matmul Tensor.__matmul__", matmul, MATMUL, "Vectors are refused."),
+    Row("matmul linalg.matmul", matmul, MATMUL, "Vectors are refused, and a NumPy array on the left keeps its dtype."),
+    Row("Tensor.__matmul__", matmul, "a, b", operator=True),
     Row(
         "linalg.matvec",
         matvec,

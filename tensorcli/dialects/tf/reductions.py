@@ -11,7 +11,7 @@ from tensorcli.ops.accepts import always, need_kind, need_rank, only, real, real
 from tensorcli.ops.reductions import Reduction, reduce, reducer
 from tensorcli.ops.scans import accumulator
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Tensor, fail, np, unsupported
+from tensorcli.values import DType, Tensor, absent, fail, np, unsupported
 
 
 def position(x: Tensor, axis: int | None, dtype: DType, how: Reduction) -> Tensor:
@@ -22,7 +22,9 @@ def position(x: Tensor, axis: int | None, dtype: DType, how: Reduction) -> Tenso
     need_kind(x, "biuf", how.name)
     if dtype not in ("int32", "int64", "int16", "uint16"):
         fail("dtype", f"positions are int32 or int64, not {dtype}")
-    return reduce(how, x, (axis or 0,), False, dtype)
+    result = reduce(how, x, (axis or 0,), False, dtype)
+    # Which element is picked beside a NaN depends on the backend.
+    return absent(result.shape, dtype) if x.data is not None and (x.data != x.data).any() else result
 
 
 def spread(x: Tensor, axis: Axes | None, keepdims: bool, root: bool) -> Tensor:
@@ -32,8 +34,8 @@ def spread(x: Tensor, axis: Axes | None, keepdims: bool, root: bool) -> Tensor:
 
 def moments(x: Tensor, axes: Axes | None, keepdims: bool) -> tuple[Tensor, Tensor]:
     """(mean, variance), each without the axes given."""
-    if "int" in x.dtype or axes == ():
-        unsupported("the moments of integers, or over no axis, are not supported")
+    if "int" in x.dtype:
+        unsupported("the moments of integers are not supported")
     dtype = need_kind(x, "fc", "moments")
     return reduce(ops.MEAN, x, axes, keepdims, dtype), ops.spread(x, axes, keepdims, dtype, 0, False)
 

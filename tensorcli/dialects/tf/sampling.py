@@ -10,8 +10,9 @@ from tensorcli.ops import sampling
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import copy
 from tensorcli.ops.creation import require_sizes
+from tensorcli.ops.expand import broadcast_all
 from tensorcli.shapes import Expr, Shape, Size
-from tensorcli.values import DType, Tensor, absent, dtypes, fail, operand
+from tensorcli.values import DType, Tensor, absent, build, dtypes, fail, np, operand
 
 
 def _shape(given: object, *parameters: Tensor) -> Shape:
@@ -74,6 +75,12 @@ def per_parameter(shape: object, parameter: Tensor, dtype: DType | None, method:
     return sampling.shared_stream()._draw(sizes, dtype, lambda rng, a: getattr(rng, method)(a, size=sizes), parameter)
 
 
+def gamma(shape: object, alpha: Tensor, beta: Tensor | None, dtype: DType | None) -> Tensor:
+    """The given shape, followed by the one that alpha and beta broadcast to."""
+    drawn = per_parameter(shape, alpha if beta is None else broadcast_all([alpha, beta])[0], dtype, "gamma")
+    return drawn if beta is None else build(drawn.shape, drawn.dtype, np.divide, drawn, beta)
+
+
 _END = "seed: _ = None, name: _ = None"
 _NORMAL = "mean=0.0, stddev=1.0, dtype=None"
 _UNIFORM = "minval=0, maxval=None, dtype=None"
@@ -82,8 +89,10 @@ ROWS = [
     Row("random.normal compat.v1.random_normal", normal, f"shape, {_NORMAL}, {_END}"),
     Row("random.truncated_normal compat.v1.truncated_normal", normal, f"shape, {_NORMAL}, {_END}", cut=True),
     Row("random.uniform compat.v1.random_uniform", uniform, f"shape, {_UNIFORM}, {_END}"),
-    Row("random.stateless_normal", normal, f"shape, seed: _, {_NORMAL}, name: _ = None"),
-    Row("random.stateless_uniform", uniform, f"shape, seed: _, {_UNIFORM}, name: _ = None"),
+    Row("random.stateless_normal", normal, f"shape, seed: _, {_NORMAL}, name: _ = None, alg: _ = None"),
+    Row("random.stateless_truncated_normal", normal, f"shape, seed: _, {_NORMAL}, name: _ = None", cut=True),
+    Row("random.stateless_categorical", categorical, "logits, num_samples, seed: _, dtype=None, name: _ = None"),
+    Row("random.stateless_uniform", uniform, f"shape, seed: _, {_UNIFORM}, name: _ = None, alg: _ = None"),
     Row("random.shuffle compat.v1.random_shuffle", shuffle, f"value, {_END}"),
     Row("random.categorical", categorical, f"logits, num_samples, dtype=None, {_END}"),
     Row(
@@ -91,7 +100,7 @@ ROWS = [
         categorical,
         f"logits, num_samples, {_END}, output_dtype: dtype = None",
     ),
-    Row("random.gamma", per_parameter, f"shape, alpha: parameter, beta=None, dtype=None, {_END}", method="gamma"),
+    Row("random.gamma", gamma, f"shape, alpha, beta=None, dtype=None, {_END}"),
     Row("random.poisson", per_parameter, f"shape, lam: parameter, dtype=None, {_END}", method="poisson"),
     Routine("random.set_seed compat.v1.set_random_seed compat.v1.random.set_random_seed", sampling.set_seed),
 ]

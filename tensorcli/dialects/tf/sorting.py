@@ -9,7 +9,7 @@ from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, same_dtype, same_shape, same_size
 from tensorcli.ops.casts import cast
 from tensorcli.shapes import Size, larger, smaller
-from tensorcli.values import Array, DType, Record, Tensor, build, fail, np, operand, unsupported
+from tensorcli.values import Array, DType, Record, Tensor, build, dtypes, fail, np, operand, unsupported
 
 
 def sort(x: Tensor, axis: int, direction: str, part: int) -> Tensor:
@@ -114,7 +114,7 @@ def confusion_matrix(
     return build((side, side), dtype, kernel, labels, predictions, weights)
 
 
-def sorted_segments(data: Tensor, segment_ids: Tensor, how: str) -> Tensor:
+def sorted_segments(data: Tensor, segment_ids: Tensor, how: str, count: Size | None = None) -> Tensor:
     """Rows with the same id are combined: axis 0 becomes the last id plus 1."""
     need_kind(data, "iuf", "a segment reduction")
     need_rank(segment_ids, "segment_ids", 1, 1)
@@ -122,14 +122,14 @@ def sorted_segments(data: Tensor, segment_ids: Tensor, how: str) -> Tensor:
     if segment_ids.data is not None and (segment_ids.data[1:] < segment_ids.data[:-1]).any():
         hints = [f"tf.math.unsorted_segment_{how} takes them in any order"]
         fail("value", "the segment ids must be sorted", operand(segment_ids), hints=hints, at_run=True)
-    return counting.segments(data, segment_ids, counting.places_for(segment_ids), how, True)
+    return counting.segments(data, segment_ids, counting.places_for(segment_ids) if count is None else count, how, True)
 
 
 def unsorted_segments(data: Tensor, segment_ids: Tensor, num_segments: Size, how: str) -> Tensor:
     """Slices with the same id are combined: the axes of the ids become one of num_segments."""
-    if how in ("mean", "sqrt_n") and not data.dtype.startswith(("float", "bfloat")):
-        unsupported(f"unsorted_segment_{how} is supported for floats")
-    need_kind(data, "iuf", "a segment reduction")
+    need_kind(data, "f" if how == "sqrt_n" else "iuf", "a segment reduction")
+    if how == "mean" and dtypes.is_integer(data.dtype):
+        data = cast(data, "float64" if dtypes.itemsize(data.dtype) > 2 else "float32")
     need_at_least(num_segments, 0, "num_segments")
     return counting.segments(data, segment_ids, num_segments, how, False)
 

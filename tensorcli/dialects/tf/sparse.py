@@ -5,17 +5,22 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import to_int, to_shape, to_sparse, to_tensor
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import ComputedProperty, Member, Property, Routine, Row
 from tensorcli.dialects.tf.dtypes import dtype_of
 from tensorcli.dialects.tf.policy import POLICY
-from tensorcli.ops.accepts import need_rank, same_dtype
+from tensorcli.dialects.tf.sorting import sorted_segments
+from tensorcli.ops.accepts import need_kind, need_rank, same_dtype
+from tensorcli.ops.counting import data_count, places_for
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.sparse import arithmetic, entries, layout
+from tensorcli.ops.split import select
 from tensorcli.ops.types import Axes, DenseOrSparse
-from tensorcli.shapes import Shape, Size, smaller
+from tensorcli.shapes import Shape, Size, less, size_text, smaller
 from tensorcli.values import (
+    Array,
     DType,
     Failure,
     NotFollowed,
@@ -23,6 +28,7 @@ from tensorcli.values import (
     SparseTensor,
     Tensor,
     build,
+    dtypes,
     fail,
     np,
     operand,
@@ -135,16 +141,81 @@ def transpose(x: SparseTensor, perm: Axes | None = None) -> SparseTensor:
     return layout.transpose(x, perm)
 
 
-def add(a: DenseOrSparse, b: DenseOrSparse) -> Tensor | SparseTensor:
+def _need_order(*sides: SparseTensor) -> None:
+    if any(x.indices.data is not None and (entries.steps(x.indices.data) < 1).any() for x in sides):
+        unsupported(
+            "what TensorFlow gives here for entries that are out of order is not defined",
+            "sort them first with tf.sparse.reorder",
+        )
+
+
+def add(a: DenseOrSparse, b: DenseOrSparse, threshold: float = 0) -> Tensor | SparseTensor:
     """Both have one shape. The sum is sparse if both are."""
     sparse = [side for side in (a, b) if isinstance(side, SparseTensor)]
     if not sparse:
         fail("argument-type", "one operand of tf.sparse.add must be sparse", raises="TypeError")
-    if len(sparse) == 2 and any(
-        x.indices.data is not None and (entries.steps(x.indices.data) < 1).any() for x in sparse
-    ):
-        unsupported("adding sparse tensors whose entries are out of order is not supported")
-    return arithmetic.add(a, b)
+    if len(sparse) == 2:
+        _need_order(*sparse)
+    return arithmetic.add(a, b, threshold)
+
+
+def extreme(a: SparseTensor, b: SparseTensor, ufunc: str) -> SparseTensor:
+    """Both have one shape. There is an entry wherever either has one, and a missing one counts as 0."""
+    _need_order(a, b)
+    return arithmetic.extreme(a, b, ufunc)
+
+
+def softmax(x: SparseTensor) -> SparseTensor:
+    """The places stay, and the entries of each row become shares that add up to 1."""
+    _need_order(x)
+    return arithmetic.softmax(x)
+
+
+def reset_shape(x: SparseTensor, new_shape: Shape | None = None) -> SparseTensor:
+    """The same entries in a shape that is nowhere smaller, or by default in the smallest that holds them."""
+    if new_shape is None:
+        return entries.assemble(x.indices, x.values, tuple(places_for(select(x.indices, 1, n)) for n in range(x.rank)))
+    result = entries.assemble(x.indices, x.values, new_shape)
+    for axis, (old, new) in enumerate(zip(x.shape, new_shape)):
+        if less(new, old):
+            named = operand(x)
+            message = f"reset_shape cannot shrink axis {axis} of {named.name} from {size_text(old)} to {size_text(new)}"
+            fail("sparse-shape", message, named, clash=Clash(old, new, "at-most"), raises="ValueError")
+    return result
+
+
+def fill_empty_rows(x: SparseTensor, default_value: Tensor) -> tuple[SparseTensor, Tensor]:
+    """(the tensor with an entry at the start of each row that had none, a boolean for each row)."""
+    need_rank(default_value, "the default value", 0, 0)
+    entries.need_inside(x, [0])
+    rows: Any = x.shape[0]
+    empty = build((rows,), "bool", lambda at: np.bincount(at[:, 0], minlength=rows) == 0, x.indices)
+
+    def kernel(old: entries.Entries, missing: Array, value: Array) -> entries.Entries:
+        starts = np.outer(np.flatnonzero(missing), np.arange(x.rank) == 0)
+        indices, values = np.concatenate([old[0], starts]), np.concatenate([old[1], value.repeat(len(starts))])
+        order = np.argsort(indices[:, 0], kind="stable")
+        return indices[order], values[order]
+
+    dtype, count = same_dtype("fill_empty_rows", x.values, default_value), data_count(entries.entry_count(x) + rows)
+    return entries.build_sparse(x.shape, dtype, count, kernel, x, empty, default_value), empty
+
+
+def to_indicator(x: SparseTensor, vocab_size: Size) -> Tensor:
+    """Sparse ids [..., length] give dense booleans [..., vocab_size]."""
+    need_kind(x, "iu", "to_indicator")
+    places = build(x.indices.shape, "int64", lambda at, ids: np.column_stack([at[:, :-1], ids]), x.indices, x.values)
+    marks = build(x.values.shape, "bool", np.ones_like, x.values)
+    return entries.to_dense(entries.assemble(places, marks, (*x.shape[:-1], vocab_size)))
+
+
+def segments(data: Tensor, indices: Tensor, segment_ids: Tensor, num_segments: Size | None, how: str) -> Tensor:
+    """The rows at `indices` that have the same id are combined: axis 0 becomes num_segments, or the last id plus 1."""
+    need_rank(indices, "the indices", 1, 1)
+    need_rank(data, "a segment reduction", 1)
+    if not dtypes.is_float(data.dtype):
+        unsupported("a sparse segment reduction is supported for floats")
+    return sorted_segments(resolve("tensorflow.gather")(data, indices), segment_ids, how, num_segments)
 
 
 def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, ufunc: str, sparse: bool = False) -> object:
@@ -179,6 +250,8 @@ NAME = "name: _ = None"
 INPUT = "sp_input: x"
 REDUCE = f"{INPUT}, axis=None, keepdims=None, output_is_sparse: sparse = False, {NAME}"
 OLD_REDUCE = f"{INPUT}, axis=None, keepdims=None, reduction_axes: axis = None, keep_dims: keepdims = None"
+SEGMENTS = "data, indices, segment_ids"
+COMBINERS = ("sum", "mean", "sqrt_n")
 CONCAT = "axis=None, sp_inputs: tensors = None"
 
 
@@ -220,7 +293,17 @@ ROWS = [
     Row(_names("transpose"), transpose, f"{INPUT}, perm=None, {NAME}"),
     Row(_names("slice"), layout.window, f"{INPUT}, start, size, {NAME}"),
     Row(_names("retain"), layout.retain, f"{INPUT}, to_retain: keep"),
-    Row(_names("add"), add, "a, b, threshold=0"),
+    Row(_names("add"), add, "a, b, threshold=0, *, thresh: threshold = None"),
+    *(Row(_names(name), extreme, f"sp_a: a, sp_b: b, {NAME}", ufunc=name) for name in ("maximum", "minimum")),
+    Row(_names("softmax"), softmax, f"{INPUT}, {NAME}"),
+    Row(_names("reset_shape"), reset_shape, f"{INPUT}, new_shape=None"),
+    Row(_names("fill_empty_rows"), fill_empty_rows, f"{INPUT}, default_value, {NAME}"),
+    Row(_names("to_indicator"), to_indicator, f"{INPUT}, vocab_size, {NAME}"),
+    *(Row(f"sparse.segment_{how}", segments, f"{SEGMENTS}, num_segments=None, {NAME}", how=how) for how in COMBINERS),
+    *(
+        Row(f"compat.v1.sparse_segment_{how}", segments, f"{SEGMENTS}, {NAME}, num_segments=None", how=how)
+        for how in COMBINERS
+    ),
     Row("sparse.expand_dims", layout.expand_dims, f"{INPUT}, axis=-1, {NAME}"),
     Row("sparse.eye", eye, f"num_rows, num_columns=None, dtype='float32', {NAME}"),
     Row("sparse.from_dense", entries.from_dense, f"tensor: x, {NAME}"),

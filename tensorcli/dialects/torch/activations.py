@@ -12,7 +12,7 @@ from tensorcli.ops import activations, arithmetic
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.elementwise import store
 from tensorcli.ops.sampling import float_dtype, shared_stream
-from tensorcli.values import Array, Tensor, fail, forget, np
+from tensorcli.values import Array, Tensor, current, fail, forget, np
 
 
 def _functional(name: str, rule: Callable[..., Tensor], parameters: str = "") -> Row:
@@ -34,8 +34,20 @@ def gelu(x: Tensor, approximate: str = "none") -> Tensor:
     return activations.gelu(x, approximate == "tanh")
 
 
+def _require_order(low: float, high: float, *names: str) -> None:
+    if low > high and not current().guessing:
+        fail("value", f"{names[0]} is {low:g}, which is above {names[1]}, {high:g}")
+
+
+def hardtanh(x: Tensor, low: float, high: float) -> Tensor:
+    """The shape is kept; elements are clipped to two bounds."""
+    _require_order(low, high, "min_val", "max_val")
+    return activations.hardtanh(x, low, high)
+
+
 def rrelu(x: Tensor, lower: float, upper: float, training: bool) -> Tensor:
     """The shape is kept. The slope of negative elements is the mean of the bounds, and in training it is random."""
+    _require_order(lower, upper, "lower", "upper")
     result = activations.leaky_relu(x, (lower + upper) / 2)
     if training:
         forget(result, "random")
@@ -69,10 +81,14 @@ ROWS = [
     _functional("leaky_relu", activations.leaky_relu, "negative_slope: slope = 0.01"),
     _functional("elu", activations.elu, "alpha=1.0"),
     _functional("celu", activations.celu, "alpha=1.0"),
-    _functional("hardtanh", activations.hardtanh, "min_val: low = -1.0, max_val: high = 1.0"),
+    _functional("hardtanh", hardtanh, "min_val: low = -1.0, max_val: high = 1.0"),
     _functional("threshold", activations.threshold, "threshold, value"),
     _functional("rrelu", rrelu, "lower=0.125, upper=0.3333333333333333, training=False"),
     Row("nn.functional.leaky_relu_", in_place(activations.leaky_relu), "input: x, negative_slope: slope = 0.01"),
+    Row("nn.functional.elu_", in_place(activations.elu), "input: x, alpha=1.0"),
+    Row("nn.functional.selu_", in_place(activations.selu), "input: x"),
+    Row("nn.functional.hardtanh_", in_place(activations.hardtanh), "input: x, min_val: low = -1, max_val: high = 1"),
+    Row("nn.functional.threshold_", in_place(activations.threshold), "input: x, threshold, value"),
     Row("nn.functional.gumbel_softmax", gumbel_softmax, "logits, tau=1, hard=False, eps: _ = 1e-10, dim=-1"),
     Row("selu", activations.selu, "input: x"),
     Row("nn.functional.gelu", gelu, "input: x, *, approximate='none'"),

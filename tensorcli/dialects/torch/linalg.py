@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from math import inf
 
+from tensorcli.diagnostics import Clash
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.elementwise import in_place
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import (
     need_at_least,
@@ -15,13 +17,19 @@ from tensorcli.ops.accepts import (
     real_part,
     refuse_dtypes,
     same_dtype,
+    same_size,
     summed,
 )
-from tensorcli.ops.axes import axes_of
+from tensorcli.ops.axes import axes_of, axis_of
+from tensorcli.ops.matmul import matmul
+from tensorcli.ops.nn.norms import shortened
 from tensorcli.ops.reductions import need_elements, reduced_axes
+from tensorcli.ops.reshape import unsqueeze
+from tensorcli.ops.split import select
 from tensorcli.ops.transpose import matrix_transpose
-from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Record, Tensor, absent, build, dtypes, fail, np, unsupported
+from tensorcli.ops.types import Axes, TensorOrNumber
+from tensorcli.shapes import Size, less, size_text, smaller
+from tensorcli.values import DType, Record, Tensor, absent, build, dtypes, fail, np, operand, unsupported
 
 
 def _norm_dtype(x: Tensor, dtype: DType | None) -> DType:
@@ -48,8 +56,6 @@ def matrix_norm(x: Tensor, order: object, dim: Axes, keepdim: bool, dtype: DType
     order, result = norms.known_order(order), _norm_dtype(x, dtype)
     if order in ("nuc", 2, -2):
         refuse_dtypes(absent((), result), "this norm", "float16", "bfloat16")
-    if x.count == 0:
-        unsupported("the norm of an empty matrix is not supported")
     return norms.matrix_norm(x, order, axes_of(x, dim), keepdim, result)
 
 
@@ -85,13 +91,83 @@ def trace(x: Tensor) -> Tensor:
 def triangle_indices(row: int, col: int, offset: int, dtype: DType | None, upper: bool) -> Tensor:
     """[2, n]: the row and the column of each element of the triangle."""
     need_at_least(min(row, col), 0, "a size")
+    if dtype == "bool":
+        fail("dtype", "indices cannot be booleans")
     return diagonals.triangle_indices(row, col, offset, upper, dtype or "int64")
 
 
-def solve(a: Tensor, b: Tensor) -> Tensor:
-    """A is [..., n, n], and B is [n], [..., n] or [..., n, k]. The result is like B."""
+def solve(a: Tensor, b: Tensor, left: bool = True) -> Tensor:
+    """A is [..., n, n], and B is [n], [..., n] or [..., n, k]; with left=False, [..., k, n]. The result is like B."""
     linalg.matrix_dtype(a, "solve")
-    return linalg.solve(a, b, b.rank == 1 or b.shape == a.shape[:-1], same_dtype("solve", a, b))
+    vector, dtype = b.rank == 1 or b.shape == a.shape[:-1], same_dtype("solve", a, b)
+    if vector and not left:
+        fail("arguments", "with left=False, B must hold matrices, and it is read as vectors", operand(b))
+    return linalg.solve(a, b, vector, dtype) if left else _from_right(a, b, dtype)
+
+
+def _from_right(a: Tensor, b: Tensor, dtype: DType) -> Tensor:
+    need_rank(b, "solve", 2)
+    same_size("solve", a, -2, b, -1)
+    return matrix_transpose(linalg.solve(matrix_transpose(a), matrix_transpose(b), False, dtype))
+
+
+def solve_triangular(a: Tensor, b: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Tensor:
+    """A is [..., n, n], and B is [..., n, k]; with left=False, [..., k, n]. The result is like B."""
+    if a.dtype != b.dtype:
+        unsupported("a triangular solve of two dtypes is not supported")
+    half = linalg.triangle_of(a, upper, unitriangular)
+    return linalg.solve(half, b, False, a.dtype) if left else _from_right(half, b, a.dtype)
+
+
+def lstsq(a: Tensor, b: Tensor, rcond: TensorOrNumber | None = None) -> Record:
+    """A [..., n, m] and B [..., n] or [..., n, k] give a solution with m in place of n."""
+    dtype = linalg.matrix_dtype(a, "lstsq")
+    need_rank(b, "lstsq", a.rank - 1, a.rank)
+    vector = b.rank < a.rank
+    if a.shape[:-2] != b.shape[: a.rank - 2]:
+        unsupported("lstsq is supported for operands of one batch shape")
+    same_size("lstsq", a, -2, b, -2 + vector)
+    solution = matmul(linalg.pinv(a, rcond), unsqueeze(b, -1) if vector else b)
+    nothing = [build((0,), real_part(dtype), list) for _ in range(2)]
+    return Record(
+        "torch.return_types.linalg_lstsq",
+        solution=select(solution, -1, 0) if vector else solution,
+        residuals=nothing[0],
+        rank=linalg.matrix_rank(a, rtol=rcond),
+        singular_values=nothing[1],
+    )
+
+
+def low_rank(x: Tensor, q: Size | None, pca: bool) -> tuple[Tensor, ...]:
+    """[..., n, m] gives U [..., n, q], S [..., q] and V [..., m, q]. They are random, and have no values."""
+    dtype = linalg.matrix_dtype(x, "a low-rank decomposition")
+    *batch, rows, columns = x.shape
+    most = smaller(rows, columns)
+    if pca and q is not None and less(most, q):
+        message = f"q is {size_text(q)}, and {operand(x).name} has at most {size_text(most)} components"
+        fail("value", message, operand(x), clash=Clash(q, most, "at-most"), raises="ValueError")
+    kept = smaller(6 if q is None else q, most)
+    need_at_least(kept, 0, "q")
+    parts = (((rows, kept), dtype), ((kept,), real_part(dtype)), ((columns, kept), dtype))
+    return tuple(absent((*batch, *shape), kind, "random") for shape, kind in parts)
+
+
+def renorm(x: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
+    """The shape stays, and each slice along the dim is shortened to a norm of at most maxnorm."""
+    need_rank(x, "renorm", 2)
+    if p <= 0 or maxnorm < 0:
+        fail("value", f"renorm needs p above 0 and maxnorm at least 0, not {p:g} and {maxnorm:g}")
+    along, dtype = axis_of(x, dim), need_kind(x, "fc", "renorm")
+    others = tuple(axis for axis in range(x.rank) if axis != along)
+    need_elements(x, others * (p == inf), "renorm")
+    return build(x.shape, dtype, lambda a: shortened(a, p, others, maxnorm), x)
+
+
+def fill_diagonal(x: Tensor, fill_value: TensorOrNumber, wrap: bool = False) -> Tensor:
+    """In place. With more than two dims, all must be equal."""
+    need_rank(fill_value, "the value of fill_diagonal_", 0, 0)
+    linalg.fill_diagonal(x, fill_value, wrap)
+    return x
 
 
 def slogdet(x: Tensor) -> Record:
@@ -169,9 +245,10 @@ ROWS = [
     Row("linalg.slogdet slogdet Tensor.slogdet", slogdet, "A: x"),
     Row("logdet Tensor.logdet", logdet, "input: x"),
     Row("linalg.cholesky", linalg.cholesky, "input: x, *, upper=False"),
-    Row("linalg.pinv pinverse Tensor.pinverse", linalg.pinv, "input: x"),
-    Row("linalg.solve", solve, "A: a, B: b"),
-    Row("linalg.svd", svd, "A: x, full_matrices=True"),
+    Row("linalg.pinv", linalg.pinv, "input: x, rcond: rtol = None, hermitian=False, *, atol=None, rtol=None"),
+    Row("pinverse Tensor.pinverse", linalg.pinv, "input: x, rcond: rtol = 1e-15"),
+    Row("linalg.solve", solve, "A: a, B: b, *, left=True"),
+    Row("linalg.svd", svd, "A: x, full_matrices=True, *, driver=None"),
     Row("svd Tensor.svd", old_svd, "input: x, some=True, compute_uv=True", "Gives V, where linalg.svd gives Vh."),
     Row("linalg.svdvals", svdvals, "A: x"),
     Row("linalg.qr", qr, "A: x, mode='reduced'"),
@@ -180,5 +257,19 @@ ROWS = [
     Row("linalg.eigh", eig, "input: x, UPLO: triangle = 'L'", vectors=True),
     Row("linalg.eigvalsh", eig, "input: x, UPLO: triangle = 'L'", vectors=False),
     Row("linalg.matrix_power matrix_power Tensor.matrix_power", matrix_power, "input: x, n"),
-    Row("linalg.matrix_rank", linalg.matrix_rank, "input: x"),
+    Row(
+        "linalg.matrix_rank", linalg.matrix_rank, "input: x, tol: atol = None, hermitian=False, *, atol=None, rtol=None"
+    ),
+    Row("cholesky Tensor.cholesky", linalg.cholesky, "input: x, upper=False"),
+    Row("cholesky_solve Tensor.cholesky_solve", linalg.cholesky_solve, "input: b, input2: factor, upper=False"),
+    Row("linalg.solve_triangular", solve_triangular, "input: a, B: b, *, upper, left=True, unitriangular=False"),
+    Row("linalg.lstsq", lstsq, "input: a, b, rcond=None, *, driver=None"),
+    Row("linalg.cond", linalg.cond, "input: x, p=None"),
+    Row("linalg.matrix_exp matrix_exp Tensor.matrix_exp", linalg.matrix_exp, "input: x"),
+    Row("pca_lowrank", low_rank, "A: x, q=None, center: _ = True, niter: _ = 2", pca=True),
+    Row("svd_lowrank", low_rank, "A: x, q=6, niter: _ = 2", pca=False),
+    Row("renorm Tensor.renorm", renorm, "input: x, p, dim, maxnorm"),
+    Row("Tensor.triu_", in_place(diagonals.triangle), "input: x, diagonal: offset = 0"),
+    Row("Tensor.tril_", in_place(diagonals.triangle), "input: x, diagonal: offset = 0", upper=False),
+    Row("Tensor.fill_diagonal_", fill_diagonal, "input: x, fill_value, wrap=False"),
 ]

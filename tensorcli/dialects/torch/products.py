@@ -9,14 +9,17 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_list, to_tensor
 from tensorcli.dialects.pairs import paired_axes
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.torch.elementwise import in_place
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import einsum as summation
 from tensorcli.ops import matmul as ops
-from tensorcli.ops.accepts import need_at_least, need_rank, same_dtype, same_size, working
+from tensorcli.ops.accepts import need_at_least, need_kind, need_rank, same_dtype, same_size, working
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import meet
+from tensorcli.ops.expand import broadcast_all
 from tensorcli.ops.reductions import SUM
 from tensorcli.ops.reductions import reduce as reduce_axes
+from tensorcli.ops.types import DenseOrSparse
 from tensorcli.shapes import equal, shape_text
 from tensorcli.values import Array, Tensor, build, dtypes, fail, np, operand, unsupported
 
@@ -32,10 +35,43 @@ def fixed_product(a: Tensor, b: Tensor, name: str) -> Tensor:
     return ops.matmul(a, b)
 
 
-def add_product(x: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float, name: str, summed: bool = False) -> Tensor:
-    """beta * input + alpha * product. The input broadcasts to the product's shape, and may not widen it."""
-    made = fixed_product(a, b, name)
+def matmul(a: DenseOrSparse, b: DenseOrSparse) -> Tensor:
+    """[..., n, k] times [..., k, m] is [..., n, m]. Leading dims broadcast, and a vector has no n or no m.
+
+    >>> torch.ones(5, 2, 3) @ torch.ones(3, 4)
+    """
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        return ops.matmul(a, b)
+    if type(a) is type(b) or a.rank != 2 or b.rank != 2:
+        unsupported("a sparse product is supported for one sparse and one dense matrix")
+    from tensorcli.ops.sparse import arithmetic
+
+    return arithmetic.matmul(a, b)
+
+
+def mm(a: DenseOrSparse, b: DenseOrSparse) -> Tensor:
+    """[n, k] times [k, m] is a dense [n, m]. One operand may be sparse."""
+    return fixed_product(a, b, "mm") if isinstance(a, Tensor) and isinstance(b, Tensor) else matmul(a, b)
+
+
+def vecdot(a: Tensor, b: Tensor, dim: int = -1) -> Tensor:
+    """The two sides broadcast, and the dim is summed."""
+    for x in (a, b):
+        need_kind(x, "fc", "vecdot")
+    if a.rank == b.rank == 1:
+        return vectors(a, b, "vdot")
+    if not a.rank and not b.rank:
+        unsupported("vecdot of two scalars is not supported")
+    same_dtype("vecdot", a, b)
+    a, b = broadcast_all([a, b])
+    return ops.vecdot(a, b, dim)
+
+
+def _add_product(x: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float, name: str, summed: bool) -> Tensor:
+    made = vectors(a, b, name) if name == "outer" else fixed_product(a, b, name)
     made = reduce_axes(SUM, made, (0,), False, made.dtype) if summed else made
+    if name == "outer" and (len({x.dtype, a.dtype, b.dtype}) > 1 or not dtypes.is_float(x.dtype)):
+        unsupported("addr is supported for floats of one dtype")
     dtype = same_dtype(f"add{name}", x, made)
     clashes = [
         (n, m)
@@ -48,12 +84,27 @@ def add_product(x: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float, name
         clash = Clash(*clashes[0]) if clashes else None
         fail("broadcast", f"{message} {shape_text(made.shape)}", named, figure=Comparison(wanted, named), clash=clash)
     if dtypes.is_integer(dtype) and not (isinstance(alpha, int) and isinstance(beta, int)):
-        unsupported("a fractional alpha or beta is not supported with integers")
+        alpha, beta = int(alpha), int(beta)
 
     def kernel(start: Array, product: Array) -> Array:
         return np.asarray(np.asarray(alpha) * working(product) + (np.asarray(beta) * working(start) if beta else 0))
 
     return build(made.shape, dtype, kernel, x, made)
+
+
+def add_product(
+    x: object, a: object, b: object, older: object, beta: float, alpha: float, name: str, summed: bool = False
+) -> Tensor:
+    """beta * input + alpha * product. The input broadcasts to the product's shape, and may not widen it."""
+    given = [x, a, b, *(older if isinstance(older, tuple) else [older])]
+    if len(given) > 3:  # the deprecated form, in which beta and perhaps alpha stand among the tensors
+        scales = [item for item in given if isinstance(item, int | float)]
+        given = [item for item in given if not isinstance(item, int | float)]
+        if len(given) != 3 or len(scales) > 2:
+            unsupported("this call is supported with three tensors, and with beta and alpha as Python numbers")
+        beta, alpha = (*scales, alpha)[:2]
+    start, left, right = (to_tensor(POLICY, item, "an operand") for item in given)
+    return _add_product(start, left, right, beta, alpha, name, summed)
 
 
 def vectors(a: Tensor, b: Tensor, name: str) -> Tensor:
@@ -74,6 +125,8 @@ def tensordot(a: Tensor, b: Tensor, dims: object = 2) -> Tensor:
     if isinstance(pairs, int):
         need_at_least(pairs, 0, "dims")
         pairs = ops.last_and_first(a, b, pairs)
+    if a.dtype == b.dtype == "bool":
+        unsupported("whether PyTorch takes booleans in tensordot depends on the shapes")
     dtype = ops.product_dtype("tensordot", a, b)
     if len(pairs[0]) != len(pairs[1]):
         return ops.contract(a, b, *pairs, dtype)
@@ -88,10 +141,9 @@ def tensordot(a: Tensor, b: Tensor, dims: object = 2) -> Tensor:
 
 def einsum(equation: object, *operands: object) -> Tensor:
     """A letter is one size everywhere. The result has the letters after ->, and the others are summed."""
-    if not isinstance(equation, str):
-        unsupported("einsum is supported only with an equation as text")
-    listed = operands[0] if len(operands) == 1 and isinstance(operands[0], list | tuple) else operands
-    return summation.einsum(equation, *to_list(to_tensor, "tensors")(POLICY, listed, "operands"))
+    text, given = (equation, operands) if isinstance(equation, str) else summation.from_sublists((equation, *operands))
+    listed = given[0] if len(given) == 1 and isinstance(given[0], list | tuple) else given
+    return summation.einsum(text, *to_list(to_tensor, "tensors")(POLICY, listed, "operands"))
 
 
 def cross(a: Tensor, b: Tensor, dim: int | None = None) -> Tensor:
@@ -110,11 +162,11 @@ def multi_dot(tensors: list[Tensor]) -> Tensor:
     return reduce(ops.matmul, tensors)
 
 
-SCALES = "*, beta=1, alpha=1, out=None"
+SCALES = "*older, beta=1, alpha=1, out=None"
 
 ROWS = [
-    Row("matmul linalg.matmul Tensor.matmul Tensor.__matmul__", ops.matmul, "input: a, other: b, *, out=None"),
-    Row("mm Tensor.mm", fixed_product, "input: a, mat2: b, *, out=None", name="mm"),
+    Row("matmul linalg.matmul Tensor.matmul Tensor.__matmul__", matmul, "input: a, other: b, *, out=None"),
+    Row("mm Tensor.mm", mm, "input: a, mat2: b, *, out=None"),
     Row("bmm Tensor.bmm", fixed_product, "input: a, mat2: b, *, out=None", name="bmm"),
     Row("mv Tensor.mv", fixed_product, "input: a, vec: b", name="mv"),
     Row("dot Tensor.dot", fixed_product, "input: a, tensor: b", "Takes only vectors.", name="dot"),
@@ -131,4 +183,7 @@ ROWS = [
     Row("tensordot", tensordot),
     Row("einsum", einsum),
     Row("linalg.multi_dot", multi_dot),
+    Row("Tensor.addmm_", in_place(add_product), "input: x, mat1: a, mat2: b, *older, beta=1, alpha=1", name="mm"),
+    Row("addr Tensor.addr", add_product, f"input: x, vec1: a, vec2: b, {SCALES}", name="outer"),
+    Row("linalg.vecdot", vecdot, "x: a, y: b, *, dim=-1"),
 ]

@@ -130,16 +130,29 @@ def diff(x: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, ap
     return scans.diff(concat(parts, dim) if parts[1:] and n else x, n, dim)
 
 
-def cov(x: Tensor, correction: int | None = None) -> Tensor:
+def cov(
+    x: Tensor, correction: int | None = None, fweights: Tensor | None = None, aweights: Tensor | None = None
+) -> Tensor:
     """[variables, observations] gives [variables, variables]."""
     need_kind(x, "iufc", "a covariance")
-    if x.count == 0 or x.dtype in ("float16", "bfloat16"):
-        unsupported("the covariance of nothing, or of half floats, is not supported")
-    return covariance([x], True, correction, floating(x, "a covariance"))
+    if x.dtype in ("float16", "bfloat16") or (aweights is not None and aweights.dtype != floating(x, "a covariance")):
+        unsupported("a covariance of half floats, or with aweights of another dtype, is not supported")
+    return covariance([x], True, correction, floating(x, "a covariance"), fweights, aweights)
+
+
+def trapezoid(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
+    """The dim is removed."""
+    need_kind(y, "iufc", "trapezoid")
+    if y.count == 0 or (x is not None and x.dtype == "bool"):
+        unsupported("trapezoid of nothing, or at booleans, is not supported")
+    dtype = y.dtype if x is None else POLICY.promote(y, x)
+    return scans.trapezoid(y, x, dx, dim, dtype if dtypes.is_inexact(dtype) else POLICY.default_float)
 
 
 def implicit_softmax(x: Tensor, dim: int | None, dtype: DType | None, log: bool = False, sign: int = 1) -> Tensor:
     """The shape stays, and the values along the dim become shares that add up to 1."""
+    if sign < 0:
+        need_kind(x, "iuf", "softmin")
     return scans.softmax(x, int(x.rank not in (0, 1, 3)) if dim is None else dim, dtype, log, sign)
 
 
@@ -181,11 +194,12 @@ ROWS = [
     Row("cumprod Tensor.cumprod", accumulator("cumprod", "multiply", summed), RUNNING),
     Row("logcumsumexp Tensor.logcumsumexp", accumulator("logcumsumexp", "logaddexp", only("f")), "input: x, dim: axis"),
     Row("diff Tensor.diff", diff, "input: x, n=1, dim=-1, prepend=None, append=None"),
-    Row("cov Tensor.cov", cov, "input: x, *, correction=1"),
+    Row("cov Tensor.cov", cov, "input: x, *, correction=1, fweights=None, aweights=None"),
     Row("corrcoef Tensor.corrcoef", cov, "input: x"),
     Row("softmax special.softmax Tensor.softmax", scans.softmax, ALONG),
     Row("log_softmax special.log_softmax Tensor.log_softmax", scans.softmax, ALONG, log=True),
     Row("nn.functional.softmax", implicit_softmax, IMPLICIT, GUESSES),
     Row("nn.functional.log_softmax", implicit_softmax, IMPLICIT, GUESSES, log=True),
     Row("nn.functional.softmin", implicit_softmax, IMPLICIT, GUESSES, sign=-1),
+    Row("trapezoid trapz", trapezoid, "y, x=None, *, dx=1.0, dim=-1"),
 ]

@@ -88,7 +88,8 @@ def elementwise_draw(x: Tensor, method: str) -> Tensor:
     def kernel(rng: Any, a: Any) -> Any:
         return rng.binomial(1, a) if method == "bernoulli" else rng.poisson(a)
 
-    return sampling.shared_stream()._draw(x.shape, sampling.float_dtype(x.dtype), kernel, x)
+    dtype = x.dtype if method == "bernoulli" and x.count == 0 else sampling.float_dtype(x.dtype)
+    return sampling.shared_stream()._draw(x.shape, dtype, kernel, x)
 
 
 def multinomial(x: Tensor, num_samples: Size, replacement: bool = False) -> Tensor:

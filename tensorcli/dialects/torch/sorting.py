@@ -8,7 +8,16 @@ from typing import Any
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.reductions import refuse_keepdim
 from tensorcli.ops import counting, sorting
-from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, refuse_dtypes, same_dtype, several
+from tensorcli.ops.accepts import (
+    need_at_least,
+    need_choice,
+    need_kind,
+    need_rank,
+    refuse_dtypes,
+    same_dtype,
+    several,
+    working,
+)
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_shape
 from tensorcli.ops.types import TensorOrNumber
@@ -30,6 +39,11 @@ def argsort(x: Tensor, dim: int = -1, descending: bool = False) -> Tensor:
     return sorting.sort(x, dim, descending)[1]
 
 
+def msort(x: Tensor) -> Tensor:
+    """The shape stays, and dim 0 is sorted."""
+    return sorting.sort(x, 0)[0]
+
+
 def topk(x: Tensor, k: Size, dim: int = -1, largest: bool = True) -> Record:
     """(values, indices), in which the dim becomes k.
 
@@ -41,7 +55,7 @@ def topk(x: Tensor, k: Size, dim: int = -1, largest: bool = True) -> Record:
 
 def kthvalue(x: Tensor, k: Size, dim: int = -1, keepdim: bool = False) -> Record:
     """(values, indices) of the kth smallest, without the dim."""
-    need_kind(x, "iuf", "kthvalue")
+    need_kind(x, "iuf" if x.rank else "biuf", "kthvalue")
     return _found("kthvalue", sorting.kth(x, k, dim, keepdim, "kthvalue"))
 
 
@@ -64,15 +78,20 @@ def _lower_middle(rows: Array) -> Array:
     return np.where(np.isnan(rows[..., -1]), np.argmax(np.isnan(rows), -1), (rows.shape[-1] - 1) // 2)
 
 
-def median(x: Tensor, dim: int | None = None, keepdim: bool | None = None) -> Tensor | Record:
+def _lower_middle_of_numbers(rows: Array) -> Any:
+    return np.maximum(np.sum(~np.isnan(rows), -1) - 1, 0) // 2
+
+
+def median(x: Tensor, dim: int | None = None, keepdim: bool | None = None, name: str = "median") -> Tensor | Record:
     """Of everything: a scalar. Along a dim: (values, indices), without that dim."""
-    need_kind(x, "iuf", "median")
+    need_kind(x, "iuf", name)
+    middle = _lower_middle if name == "median" else _lower_middle_of_numbers
     if dim is not None:
-        return _chosen(x, dim, bool(keepdim), "median", _lower_middle)
+        return _chosen(x, dim, bool(keepdim), name, middle)
     refuse_keepdim(keepdim)
 
     def kernel(a: Array) -> Any:
-        return (line := np.sort(a, None))[_lower_middle(line)] if a.size else np.float32("nan")
+        return (line := np.sort(a, None))[middle(line)] if a.size else np.float32("nan")
 
     return build((), x.dtype, kernel, x)
 
@@ -122,6 +141,27 @@ def unique(x: Tensor, return_inverse: bool, return_counts: bool, dim: int | None
     return (found.values, *extras) if extras else found.values
 
 
+def unique_consecutive(
+    x: Tensor, return_inverse: bool, return_counts: bool, flags: object = ()
+) -> Tensor | tuple[Tensor, ...]:
+    """The first element of each run of equal ones, as a vector whose length the data decides."""
+    if flags != ():
+        unsupported("PyTorch misreads the flags of unique_consecutive by position", "give them by keyword")
+    count = counting.data_count(x.count, 1)
+    if x.data is not None:
+        flat = x.data.reshape(-1)
+        starts = np.concatenate([[True], flat[1:] != flat[:-1]])[: flat.size]
+        count = int(starts.sum())
+
+    def kernel(a: Array) -> tuple[Array, ...]:
+        runs = np.cumsum(starts) - 1
+        return flat[starts], runs.reshape(a.shape), np.bincount(runs)
+
+    values, inverse, counts = several([((count,), x.dtype), (x.shape, "int64"), ((count,), "int64")], kernel, x)
+    extras = [inverse] * return_inverse + [counts] * return_counts
+    return (values, *extras) if extras else values
+
+
 def bincount(x: Tensor, weights: Tensor | None = None, minlength: Size = 0) -> Tensor:
     """A vector with a count for each of 0 to the largest value."""
     need_at_least(minlength, 0, "minlength")
@@ -137,22 +177,32 @@ def histc(x: Tensor, bins: Size = 100, low: float = 0, high: float = 0) -> Tenso
     count: Any = bins
 
     def kernel(a: Array) -> Array:
-        a = a[np.isfinite(a)].astype(np.float64)
+        a = working(a[np.isfinite(a)])
         ends = (a.min(), a.max()) if low == high and a.size else (low, high)
         if ends[0] > ends[1]:
             fail("value", f"min is {low}, which is above max, {high}")
-        return np.histogram(a, count, (ends[0] - 1, ends[1] + 1) if ends[0] == ends[1] else ends)[0]
+        first, last = np.array((ends[0] - 1, ends[1] + 1) if ends[0] == ends[1] else ends, a.dtype)
+        places = (a[(a >= first) & (a <= last)] - first) * int(count) / (last - first)
+        return np.bincount(np.minimum(places.astype(np.int64), count - 1), minlength=count)
 
     return build((bins,), need_kind(x, "f", "histc"), kernel, x)
 
 
 def searchsorted(
-    edges: Tensor, x: TensorOrNumber, out_int32: bool, right: bool, side: str | None = None, most: int | None = None
+    edges: Tensor,
+    x: TensorOrNumber,
+    out_int32: bool,
+    right: bool,
+    side: str | None = None,
+    most: int | None = None,
+    sorter: Tensor | None = None,
 ) -> Tensor:
     """For each value, its place in a sorted row: the result has the shape of the values."""
     need_choice(side, "side", None, "right", *["left"] * (not right))
     need_rank(edges, "the boundaries", 1, most)
-    return sorting.search_sorted(edges, x, right or side == "right", "int32" if out_int32 else "int64")
+    if x.dtype == "bool" and x.count != 0:
+        need_kind(edges, "iuf", "a search")
+    return sorting.search_sorted(edges, x, right or side == "right", "int32" if out_int32 else "int64", sorter)
 
 
 def isin(x: TensorOrNumber, among: TensorOrNumber, invert: bool = False) -> Tensor:
@@ -164,15 +214,16 @@ def isin(x: TensorOrNumber, among: TensorOrNumber, invert: bool = False) -> Tens
 
 SORT = "input: x, dim=-1, descending=False, *, stable: _ = False"
 QUANTILE = "input: x, q, dim=None, keepdim=False, *, interpolation='linear'"
+TIES = "PyTorch leaves open which of several equal elements an index points to."
 PLACES = "*, out_int32=False, right=False"
 
 ROWS = [
     Row("sort Tensor.sort", sort, SORT),
     Row("argsort Tensor.argsort", argsort, SORT),
-    Row("topk Tensor.topk", topk, "input: x, k, dim=-1, largest=True, sorted: _ = True"),
-    Row("kthvalue Tensor.kthvalue", kthvalue, "input: x, k, dim=-1, keepdim=False"),
+    Row("topk Tensor.topk", topk, "input: x, k, dim=-1, largest=True, sorted: _ = True", TIES),
+    Row("kthvalue Tensor.kthvalue", kthvalue, "input: x, k, dim=-1, keepdim=False", TIES),
     Row("median Tensor.median", median, "input: x, dim=None, keepdim=None", "Of two middle values it is the lower."),
-    Row("mode Tensor.mode", mode, "input: x, dim=-1, keepdim=False"),
+    Row("mode Tensor.mode", mode, "input: x, dim=-1, keepdim=False", TIES),
     Row("cummax Tensor.cummax", running_extreme, "input: x, dim", name="cummax"),
     Row("cummin Tensor.cummin", running_extreme, "input: x, dim", name="cummin"),
     Row("quantile Tensor.quantile", quantile, QUANTILE, name="quantile"),
@@ -184,7 +235,14 @@ ROWS = [
     ),
     Row("bincount Tensor.bincount", bincount, "input: x, weights=None, minlength=0"),
     Row("histc Tensor.histc", histc, "input: x, bins=100, min: low = 0, max: high = 0"),
-    Row("searchsorted", searchsorted, f"sorted_sequence: edges, input: x, {PLACES}, side=None"),
+    Row("searchsorted", searchsorted, f"sorted_sequence: edges, input: x, {PLACES}, side=None, sorter=None"),
     Row("bucketize", searchsorted, f"input: x, boundaries: edges, {PLACES}", most=1),
     Row("isin", isin, "elements: x, test_elements: among, *, assume_unique: _ = False, invert=False"),
+    Row("msort Tensor.msort", msort, "input: x"),
+    Row("nanmedian Tensor.nanmedian", median, "input: x, dim=None, keepdim=None", name="nanmedian"),
+    Row(
+        "unique_consecutive Tensor.unique_consecutive",
+        unique_consecutive,
+        "input: x, *flags, return_inverse=False, return_counts=False, dim=None",
+    ),
 ]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from operator import itemgetter
 
+from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Member, Property, Routine, Row
 from tensorcli.dialects.torch.dtypes import dtype_of
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.dialects.torch.products import fixed_product
+from tensorcli.dialects.torch.products import mm
 from tensorcli.dialects.torch.shapes import size
 from tensorcli.ops import queries
 from tensorcli.ops.accepts import need_rank
@@ -15,9 +16,9 @@ from tensorcli.ops.casts import cast
 from tensorcli.ops.counting import places_for
 from tensorcli.ops.sparse import arithmetic, entries, layout
 from tensorcli.ops.transpose import transpose
-from tensorcli.ops.types import DenseOrSparse
+from tensorcli.ops.types import Axes, DenseOrSparse
 from tensorcli.shapes import Shape, Size
-from tensorcli.values import DType, SparseTensor, Tensor, concrete, unsupported, view
+from tensorcli.values import DType, SparseTensor, Tensor, concrete, dtypes, unsupported, view
 
 
 def sparse_coo_tensor(indices: object, values: object, shape: Shape | None, dtype: DType | None) -> SparseTensor:
@@ -40,15 +41,6 @@ def to_dense(x: DenseOrSparse) -> Tensor:
     return x if isinstance(x, Tensor) else entries.to_dense(x, adds=True)
 
 
-def mm(left: DenseOrSparse, right: DenseOrSparse) -> Tensor:
-    """[n, k] times [k, m] is a dense [n, m]. One operand may be sparse."""
-    if isinstance(left, Tensor) and isinstance(right, Tensor):
-        return fixed_product(left, right, "mm")
-    if type(left) is type(right) or left.rank != 2 or right.rank != 2:
-        unsupported("a sparse product is supported for one sparse and one dense matrix")
-    return arithmetic.matmul(left, right)
-
-
 def indices_of(x: SparseTensor) -> Tensor:
     """[dims, entries]."""
     return transpose(x.indices)
@@ -64,11 +56,24 @@ def count(x: SparseTensor) -> Size:
     return entries.entry_count(x)
 
 
+def total(x: SparseTensor, dim: Axes | None = None) -> DenseOrSparse:
+    """The dims given are removed, and the result is sparse. Over all of them it is a dense scalar."""
+    if not dtypes.is_float(x.dtype) or dim == ():
+        unsupported("a sparse sum is supported for floats, over at least one dim")
+    return arithmetic.reduce(x, dim, False, dim is None or len(dim) == x.rank)
+
+
+def moved(x: SparseTensor, *places: object, **options: object) -> SparseTensor:
+    """The same tensor, on whatever device; a dtype converts its values."""
+    return entries.with_values(x, resolve("torch.Tensor.to")(x.values, *places, **options))
+
+
 ROWS = [
     Row(
         "sparse_coo_tensor sparse.FloatTensor",
         sparse_coo_tensor,
-        "indices, values, size: shape = None, *, dtype=None, device: _ = None, requires_grad: _ = False",
+        "indices, values, size: shape = None, *, dtype=None, device: _ = None, requires_grad: _ = False,"
+        " check_invariants=None, is_coalesced: _ = None",
     ),
     Row("Tensor.to_sparse", entries.from_dense),
     Row("SparseTensor.to_dense Tensor.to_dense", to_dense),
@@ -85,4 +90,7 @@ ROWS = [
     Property("SparseTensor.ndim", queries.rank),
     Property("SparseTensor.dtype", dtype_of),
     Member("SparseTensor.is_sparse", True),
+    Row("sparse.sum", total, "input: x, dim=None"),
+    Routine("SparseTensor.to", moved),
+    Routine("SparseTensor.cuda SparseTensor.cpu SparseTensor.detach", moved, "x, device: _ = None"),
 ]

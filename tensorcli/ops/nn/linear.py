@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Matmul
+from tensorcli.ops.accepts import working
 from tensorcli.ops.nn.checks import common_dtype, require_rank, require_shape
 from tensorcli.shapes import equal, product, shape_text, size_text
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, show, unsupported
@@ -52,7 +53,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     show(lambda: Matmul(operand(x, "the input"), operand(weight, "the weight"), x.rank - 1, weight.rank - 1, shape))
 
     def kernel(a: Array, w: Array, b: Array | None) -> Array:
-        result: Array = a @ w.T
+        result: Array = working(a) @ working(w).T
         return result if b is None else result + b
 
     return build(shape, dtype, kernel, x, weight, bias, work=product(shape) * x.shape[-1])

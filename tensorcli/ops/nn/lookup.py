@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tensorcli.ops.axes import counted
 from tensorcli.ops.nn.checks import cast_hint, require_ids_below
-from tensorcli.ops.nn.norms import vector_length
+from tensorcli.ops.nn.norms import shortened
 from tensorcli.values import Array, DType, Tensor, absent, build, current, fail, np, operand
 
 
@@ -29,10 +29,7 @@ def embedding(
 
     def kernel(rows: Array, at: Array) -> Array:
         found = np.asarray(rows[at], rows.dtype)
-        if max_norm is not None:
-            lengths = vector_length(found, power, tuple(range(at.ndim, found.ndim)))
-            found = found * np.where(lengths > max_norm, max_norm / lengths, 1)
-        return found
+        return found if max_norm is None else shortened(found, power, tuple(range(at.ndim, found.ndim)), max_norm)
 
     return build((*ids.shape, *table.shape[1:]), table.dtype, kernel, table, ids)
 

@@ -37,6 +37,11 @@ def vector_length(array: Array, power: float, axes: int | tuple[int, ...]) -> Ar
     return result
 
 
+def shortened(array: Array, power: float, axes: tuple[int, ...], longest: float) -> Array:
+    lengths = vector_length(array, power, axes)
+    return np.asarray(array * np.where(lengths > longest, longest / lengths, 1))
+
+
 def _along_channels(vector: Array, rank: int) -> Array:
     return vector.reshape((vector.size,) + (1,) * (rank - 2))
 

@@ -7,9 +7,18 @@ from typing import Any
 
 from tensorcli.ops.accepts import need_kind, need_rank, same_dtype, same_shape, working
 from tensorcli.ops.counting import data_count
-from tensorcli.ops.matmul import matmul_shape
+from tensorcli.ops.matmul import matmul_shape, unyielding
 from tensorcli.ops.reductions import reduced_axes, reduced_shape
-from tensorcli.ops.sparse.entries import Entries, build_sparse, combined, entry_count, need_inside, to_dense
+from tensorcli.ops.sparse.entries import (
+    Entries,
+    build_sparse,
+    combined,
+    entry_count,
+    in_order,
+    need_inside,
+    steps,
+    to_dense,
+)
 from tensorcli.ops.types import Axes, DenseOrSparse
 from tensorcli.values import Array, SparseTensor, Tensor, build, fail, np
 
@@ -18,14 +27,20 @@ def _values(x: DenseOrSparse) -> Tensor:
     return x.values if isinstance(x, SparseTensor) else x
 
 
-def add(a: DenseOrSparse, b: DenseOrSparse) -> DenseOrSparse:
+def add(a: DenseOrSparse, b: DenseOrSparse, threshold: float = 0) -> DenseOrSparse:
     """Both have one shape. The sum is sparse if both are."""
     shape, dtype = same_shape("a sparse sum", a, b), same_dtype("a sparse sum", _values(a), _values(b))
     need_kind(a, "iufc", "a sparse sum")
     if isinstance(a, SparseTensor) and isinstance(b, SparseTensor):
 
         def merged(left: Entries, right: Entries) -> Entries:
-            return combined(np.concatenate([left[0], right[0]]), np.concatenate([left[1], right[1]]), np.add)
+            indices, values = np.concatenate([left[0], right[0]]), np.concatenate([left[1], right[1]])
+            places, sums = combined(indices, values, np.add)
+            if not threshold:
+                return places, sums
+            # Only a sum of two entries is held to the threshold.
+            kept = (np.abs(sums) >= threshold) | (combined(indices, np.ones(len(values)), np.add)[1] == 1)
+            return places[kept], sums[kept]
 
         return build_sparse(shape, dtype, data_count(entry_count(a) + entry_count(b)), merged, a, b)
     return build(shape, dtype, np.add, *(to_dense(x, adds=True) if isinstance(x, SparseTensor) else x for x in (a, b)))
@@ -34,6 +49,33 @@ def add(a: DenseOrSparse, b: DenseOrSparse) -> DenseOrSparse:
 def coalesce(x: SparseTensor) -> SparseTensor:
     """The same tensor with its entries sorted, and those in one place added up."""
     return build_sparse(x.shape, x.dtype, data_count(entry_count(x), 1), lambda e: combined(*e, np.add), x)
+
+
+def extreme(a: SparseTensor, b: SparseTensor, ufunc: str) -> SparseTensor:
+    """Both have one shape. There is an entry wherever either has one, and a missing one counts as 0."""
+    shape, dtype = same_shape(f"a sparse {ufunc}", a, b), same_dtype(f"a sparse {ufunc}", a.values, b.values)
+    need_kind(a, "iuf", f"a sparse {ufunc}")
+
+    def kernel(left: Entries, right: Entries) -> Entries:
+        indices = np.concatenate([left[0], right[0]])
+        places, ours = combined(indices, np.concatenate([left[1], 0 * right[1]]), np.add)
+        return places, getattr(np, ufunc)(ours, combined(indices, np.concatenate([0 * left[1], right[1]]), np.add)[1])
+
+    return build_sparse(shape, dtype, data_count(entry_count(a) + entry_count(b)), kernel, a, b)
+
+
+def softmax(x: SparseTensor) -> SparseTensor:
+    """The places stay, and the entries of each row become shares that add up to 1."""
+    need_rank(x, "a sparse softmax", 2)
+
+    def kernel(entries: Entries) -> Entries:
+        indices, values = in_order(*entries)
+        starts = np.concatenate([[True], steps(indices[:, :-1]) != 0])[: len(values)]
+        firsts, rows = np.flatnonzero(starts), np.cumsum(starts) - 1
+        powers = np.exp(working(values) - np.maximum.reduceat(values, firsts)[rows])
+        return indices, powers / np.add.reduceat(powers, firsts)[rows]
+
+    return build_sparse(x.shape, need_kind(x, "f", "a sparse softmax"), entry_count(x), kernel, x)
 
 
 def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, dense: bool, ufunc: str = "add") -> DenseOrSparse:
@@ -60,7 +102,7 @@ def matmul(a: DenseOrSparse, b: DenseOrSparse, swap_a: bool = False, swap_b: boo
         need_rank(factor, "a sparse matmul", 2, 2)
         need_kind(factor, "iufc", "a sparse matmul")
     shape: Any = matmul_shape(a, b, swap_a, swap_b)[0]
-    dtype = same_dtype("a sparse matmul", _values(a), _values(b))
+    dtype = same_dtype("a sparse matmul", unyielding(_values(a)), unyielding(_values(b)))
     on_left = isinstance(a, SparseTensor)
     sparse, dense = (a, b) if on_left else (b, a)
     assert isinstance(sparse, SparseTensor) and isinstance(dense, Tensor)

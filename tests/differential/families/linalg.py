@@ -105,3 +105,95 @@ case("np.interp", lambda g: g.call(g.tensor(), vector(g, 3), vector(g, 3), left=
 case("np.trapezoid", lambda g: g.call(g.tensor(), x=g.rarely(vector(g, 3), OMIT, 0.3), dx=kw(0.5), axis=kw(g.axis())))
 case("np.polyfit", lambda g: g.call(vector(g, 4), g.tensor(g.near(g.pick((4,), (4, 2)))), g.int(-1, 2)))
 case("np.polyval", lambda g: g.call(vector(g), g.tensor(rank=(0, 2))))
+case("np.gradient", lambda g: g.call(g.tensor(rank=(1, 2)), edge_order=kw(need(g.int(1, 3)))))
+case("np.average", lambda g: g.call(g.tensor((2, 3)), axis=g.axis(), weights=vector(g, 3), returned=need(True)))
+case("np.interp", lambda g: g.call(g.tensor(), vector(g, 3), vector(g, 3), period=kw(need(g.pick(0, 4)))))
+case("np.vander", lambda g: g.call(vector(g), N=g.int(-1, 4), increasing=g.flag()))
+case("torch.trapezoid", lambda g: g.call(g.tensor(), g.rarely(vector(g, 3), OMIT, 0.3), dim=kw(g.axis())))
+
+
+@case(f"np.cov {TORCH}.cov")
+def weighted_covariance(g):
+    x, repeats = g.tensor(g.pick((4,), (2, 4)), "float64"), g.tensor(g.near((4,)), "int64", g.rarely("signed", "ramp"))
+    return g.call(x, fweights=kw(repeats), aweights=kw(g.tensor(g.near((4,)), "float64", "unit")))
+
+
+def tolerance(g):
+    return g.pick(0.01, 0.7, 6.1)
+
+
+def sides(g, left=True):
+    a = square(g, 3)
+    return a, g.like(a, g.near(g.pick((3, 2), (2, 3, 1))[:: 1 if left else -1]))
+
+
+case("np.linalg.pinv", lambda g: g.call(matrix(g), rcond=need(tolerance(g))))
+case("{np,torch}.linalg.{pinv,matrix_rank}", lambda g: g.call(square(g), hermitian=kw(g.flag()), rtol=kw(tolerance(g))))
+case("torch.linalg.{pinv,matrix_rank}", lambda g: g.call(matrix(g), atol=kw(tolerance(g)), rtol=kw(tolerance(g))))
+case("tf.linalg.{pinv,matrix_rank} np.linalg.matrix_rank", lambda g: g.call(matrix(g), tolerance(g)))
+case("{np,torch}.linalg.cond", lambda g: g.call(square(g), p=order(g)))
+case("np.linalg.svdvals", lambda g: g.call(matrix(g)))
+case(
+    "np.linalg.vector_norm",
+    lambda g: g.call(g.tensor(), axis=kw(g.axes()), keepdims=kw(g.flag()), ord=kw(g.pick(0, 1, INF))),
+)
+case("np.linalg.matrix_norm", lambda g: g.call(g.tensor(rank=(1, 3)), keepdims=kw(g.flag()), ord=kw(order(g) or 1)))
+case("tf.linalg.normalize", lambda g: g.call(floats(g, rank=(1, 3)), ord=g.pick(1, 2, INF), axis=g.axes()))
+case("tf.norm", lambda g: g.call(g.tensor(rank=(0, 3)), ord=g.pick(1, 2, INF), axis=g.axes(), keepdims=g.flag()))
+case(f"{TORCH}.renorm", lambda g: g.call(floats(g), g.pick(0, 1, 2, INF), g.axis(), 1.5))
+case(f"{TORCH}.cholesky", lambda g: g.call(square(g), upper=g.flag()))
+case(f"{TORCH}.matrix_exp torch.linalg.matrix_exp tf.linalg.logdet", lambda g: g.call(square(g)))
+# In float32, TensorFlow's own approximation is good to only three digits.
+case("tf.linalg.expm", lambda g: g.call(g.tensor(g.near((2, 2)), "float64", "unit")))
+case("tf.linalg.adjoint", lambda g: g.call(g.tensor(dtype="number")))
+case("tf.linalg.inv", lambda g: g.call(g.constant([[1.0, 2.0], [0.0, 4.0]]), adjoint=g.flag()))
+case("tf.linalg.solve", lambda g: g.call(g.constant([[1.0, 2.0], [0.0, 4.0]]), floats(g, (2, 1)), adjoint=g.flag()))
+case("tf.linalg.triangular_solve", lambda g: g.call(*sides(g), lower=g.flag(), adjoint=g.flag()))
+case("tf.linalg.{cholesky_solve,lstsq} torch.linalg.lstsq", lambda g: g.call(*sides(g)))
+case(f"{TORCH}.cholesky_solve", lambda g: g.call(*sides(g)[::-1], upper=g.flag()))
+case("torch.linalg.solve", lambda g: g.call(*sides(g, False), left=kw(need(False))))
+case(
+    "torch.linalg.solve_triangular",
+    lambda g: g.call(
+        *sides(g, left := g.flag()), upper=kw(need(g.flag())), left=kw(need(left)), unitriangular=kw(g.flag())
+    ),
+)
+case("torch.{pca,svd}_lowrank", lambda g: g.call(matrix(g), q=g.int(1, 4)), values=False)
+case("torch.Tensor.{triu,tril}_", lambda g: g.call(g.tensor(), diagonal=offset(g)))
+case("torch.Tensor.fill_diagonal_", lambda g: g.call(g.tensor(rank=(1, 3)), 1, wrap=g.flag()))
+case(
+    "tf.linalg.set_diag", lambda g: g.call(g.tensor((3, 4)), g.like(g.first, (g.int(2, 3),)), k=kw(need(g.int(-1, 2))))
+)
+case(
+    "tf.linalg.diag",
+    lambda g: g.call(
+        g.tensor(rank=(1, 2), dtype="number"),
+        k=kw(g.int(-1, 1)),
+        num_rows=kw(g.int(1, 4)),
+        num_cols=kw(g.int(1, 4)),
+        padding_value=kw(9),
+    ),
+)
+
+case("np.{hanning,hamming,blackman,bartlett}", lambda g: g.call(g.int(-1, 6)))
+case(
+    "torch.{hann,hamming,blackman,bartlett}_window tf.signal.{hann,hamming}_window",
+    lambda g: g.call(g.int(1, 6), periodic=g.flag()),
+)
+case("tf.signal.{fftshift,ifftshift}", lambda g: g.call(g.tensor(dtype="float32"), g.axes()))
+case("tf.signal.rfft3d", lambda g: g.call(floats(g)))
+case("tf.signal.{fft,ifft,irfft}3d", lambda g: g.call(Code(f"tf.cast({g.tensor(dtype='float32')}, tf.complex64)")))
+case("tf.signal.frame", lambda g: g.call(g.tensor(), g.int(1, 4), g.int(1, 3), pad_end=g.flag(), axis=kw(g.axis())))
+case(
+    "tf.signal.stft",
+    lambda g: f"tf.abs({g.call(floats(g, g.pick((9,), (2, 7))), g.int(2, 6), g.int(1, 3), pad_end=kw(g.flag()))})",
+)
+
+
+@case(f"{TORCH}.stft")
+def stft(g):
+    x, n_fft = g.tensor(g.near(g.pick((9,), (2, 7), (3,))), "float32"), g.int(2, 8)
+    width = g.rarely(g.int(1, 8), n_fft, 0.3)
+    options = {"center": g.flag(), "normalized": g.flag(), "onesided": g.flag(), "return_complex": need(g.flag())}
+    taper = Code(f"torch.hann_window({g.rarely(3, width)})")
+    return g.call(x, n_fft, g.int(1, 3), width, window=taper, **{name: kw(value) for name, value in options.items()})

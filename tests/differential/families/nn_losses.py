@@ -121,3 +121,22 @@ def sampled(g):
     weights = g.tensor((6, 3), "float32")
     labels, inputs = g.tensor(g.near((2, 1), 0.2), "int64", range(6)), partner(g, weights, (2, 3), bad=0.2)
     return g.call(weights, g.tensor((6,), "float32"), labels, inputs, g.rarely(8, 3), 6)
+
+
+case("tf.nn.log_poisson_loss", lambda g: g.call(partner(g, x := floats(g, g.shape((0, 3))), x.shape, "unit", 0.2), x))
+case("F.pdist", lambda g: g.call(floats(g, g.near(g.shape(2))), p=g.pick(0, 1, 2, 3.5)))
+case(
+    "F.gaussian_nll_loss", lambda g: g.call(x := floats(g, g.shape((1, 3))), partner(g, x, x.shape), g.pick(0.5, -1.0))
+)
+
+
+@case("F.{mse,l1,huber}_loss")
+def weighted(g):
+    x = floats(g, g.shape((0, 3)))
+    return g.call(x, partner(g, x, x.shape), **reduction(g), weight=kw(need(partner(g, x, x.shape, "unit", 0.1))))
+
+
+@case("F.multilabel_margin_loss")
+def multilabel_margin(g):
+    x = floats(g, g.near(g.pick((4,), (3, 4))))
+    return g.call(x, g.tensor(g.near(x.shape), "int64", range(-1, g.rarely(5, 3))), **reduction(g))

@@ -206,3 +206,25 @@ def convert(g):
 def suppression(g):
     boxes, scores = g.tensor(g.near((3, 4), 0.3), "float32", "unit"), g.tensor(g.near((3,), 0.3), "float32", "unit")
     return f"tf.rank({g.call(boxes, scores, 2)})"
+
+
+case(
+    "tf.image.adjust_gamma", lambda g: g.call(g.tensor(g.shape(3), "float32", "unit"), gamma=g.pick(-1, 0.5, 2), gain=2)
+)
+case("tf.image.sobel_edges", lambda g: g.call(image(g)))
+case("tf.image.psnr", lambda g: g.call(x := picture(g), partner(g, x, g.rarely(x.shape[-3:], x.shape), bad=0.1), 1.0))
+case(
+    "tf.image.ssim", lambda g: g.call(x := picture(g), partner(g, x, x.shape, bad=0.1), 1.0, g.int(2, 4)), values=False
+)
+
+
+@case("tf.image.decode_{jpeg,png,image}", values=False)
+def decode(g):
+    """The sizes are the file's, so the rank and the channels are what can be compared."""
+    encoded = Code(f"tf.io.encode_{'jpeg' if 'jpeg' in g.op else 'png'}(tf.ones([2, 2, 3], tf.uint8))")
+    still = kw(need(False)) if "image" in g.op else OMIT
+    return f"{g.call(encoded, channels=need(g.pick(1, 3)), expand_animations=still)}[0, 0]"
+
+
+BITMAP = b"BM:\0\0\0\0\0\0\x006\0\0\0(\0\0\0\1\0\0\0\1\0\0\0\1\0\x18" + bytes(29)  # one black pixel
+case.pin("tf.image.decode_bmp", f"tf.image.decode_bmp({BITMAP}, 3)[0, 0]", values=False)

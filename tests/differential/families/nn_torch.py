@@ -198,7 +198,7 @@ def embedding_bag(g):
     ids, mode = g.indices((5,) if flat else (2, 3), 4), g.pick("sum", "mean", "max")
     offsets = need(g.constant(g.pick([0, 2], [0, 0, 3], [0, 1, 5]))) if flat != g.chance(0.1) else None
     scales = kw(partner(g, table, ids.shape) if mode == "sum" else None)
-    more = {"include_last_offset": kw(g.flag()), "padding_idx": kw(g.pick(1, -1))}
+    more = {"include_last_offset": kw(g.flag()), "padding_idx": kw(g.pick(1, -1)), "max_norm": kw(1.0)}
     return g.call(ids, table, offsets=offsets, mode=kw(need(mode)), per_sample_weights=scales, **more)
 
 
@@ -220,3 +220,22 @@ def attention(g):
     mask = g.pick(None, g.mask(shape), partner(g, query, shape))
     options = {"is_causal": kw(mask is None), "scale": kw(0.5), "enable_gqa": kw(need(grouped))}
     return g.call(query, key, value, attn_mask=mask, **options)
+
+
+@case("F.multi_head_attention_forward", values=False)
+def multi_head_attention(g):
+    def ones(*shape):
+        return g.tensor(g.near(shape, 0.03), "float32", "ones")
+
+    batch, separate = [2] * g.chance(0.8), g.flag()
+    inputs = ones(3, *batch, 4), ones(5, *batch, 4), ones(5, *batch, 4), 4, g.rarely(3, 2)
+    weights = None if separate else ones(12, 4), ones(12), None, None, g.flag(), 0.0, ones(6, 4), ones(6)
+    options = {f"{letter}_proj_weight": need(ones(4, 4)) for letter in "qkv" * separate}
+    options |= {"use_separate_proj_weight": need(separate), "need_weights": g.flag(), "average_attn_weights": g.flag()}
+    options |= {"key_padding_mask": ones(*batch, 5), "attn_mask": ones(*[2 * (1 + len(batch))] * g.flag(), 3, 5)}
+    return g.call(*inputs, *weights, **{name: kw(value) for name, value in options.items()})
+
+
+@case("F.{elu,selu,hardtanh,threshold}_")
+def in_place(g):
+    return f"x = {floats(g, g.shape())}; {g.call(Code('x'), *[0.25, 2.0] * ('h' in g.op))}; x"

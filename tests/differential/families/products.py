@@ -1,6 +1,6 @@
 """Matrix and tensor products, and einsum."""
 
-from tests.differential.kit import Family, kw, need
+from tests.differential.kit import OMIT, Code, Family, kw, need
 
 case = Family()
 TORCH = "{torch,torch.Tensor}"
@@ -105,3 +105,29 @@ case(
     lambda g: g.call(*tensors(g, *g.pick([(3,), (3,)], [(2, 3), (2, 3)], [(4, 3), (1, 3)], [(3, 3), (3,)]))),
 )
 case("{np,torch}.linalg.multi_dot", lambda g: g.call(lettered(g, g.pick("ij", "j"), "jk", g.pick("kl", "k"))))
+case(f"{TORCH}.addr", added("ij", "i", "j"))
+case(
+    "torch.Tensor.{addmm,addmm_}",
+    lambda g: g.call((x := lettered(g, "ik", "ij", "jk"))[0], 2, g.pick(OMIT, -2), *x[1:]),
+)
+case("torch.addmv", lambda g: g.call(2, (x := lettered(g, "i", "ij", "j"))[0], g.pick(OMIT, -2), *x[1:]))
+case("torch.Tensor.addmm_", fixed("ik", "ij", "jk"))
+case("np.vecdot torch.linalg.vecdot", lambda g: g.call(*lettered(g, "...i", g.pick("i", "...i"))))
+case(
+    "np.cross",
+    lambda g: g.call(*tensors(g, *(g.pick((2,), (3,), (2, 3), (3, 2), (3, 3)) for _ in "ab")), axis=kw(g.int(-1, 0))),
+)
+case("np.cross", lambda g: g.call(*tensors(g, (3, 4), (4, 3)), axisa=need(0), axisb=g.int(-1, 1), axisc=g.int(-1, 0)))
+case(
+    "{np,torch}.einsum",
+    lambda g: g.call((x := lettered(g, "ij", "jk"))[0], [0, 1], x[1], [..., 1, 2], g.pick(OMIT, [2, 0], [..., 0])),
+)
+case("np.{dot,inner,outer,kron}", lambda g: g.call(g.tensor(dtype="number"), g.scalar()))
+
+
+@case("tf.{matmul,Tensor.__matmul__,linalg.matvec,tensordot}")
+def from_outside(g):
+    """Each op decides for itself whether a NumPy array or a list takes the dtype of the tensor beside it."""
+    outside = g.pick(Code("np.eye(2)"), Code("np.eye(2, dtype=np.float32)"), [[1, 2], [3, 4]], [[1.0, 2.0], [3.0, 4.0]])
+    pair = [outside, g.tensor((2, 2), g.pick("float32", "float64", "int32"))]
+    return g.call(*pair[:: g.pick(1, -1)], *[1] * (g.op == "tensordot"))

@@ -1,6 +1,6 @@
 """Reductions, running totals and softmax."""
 
-from tests.differential.kit import OMIT, Family, kw, need
+from tests.differential.kit import OMIT, Code, Family, kw, need
 
 case = Family()
 NP, TORCH = "{np,np.ndarray}", "{torch,torch.Tensor}"
@@ -13,6 +13,11 @@ def small(g):
 
 def floats(g, **options):
     return g.tensor(dtype=g.rarely("any", "float"), **options)
+
+
+def with_nan(g):
+    x = g.tensor(dtype="float64", rank=(1, 3), values=range(-2, 3))
+    return Code(f"np.where({x} == 0, np.nan, {x})")
 
 
 def widening(g):
@@ -36,6 +41,20 @@ case(f"{NP}.{{argmax,argmin}}", lambda g: g.call(g.tensor(), axis=g.axis(), keep
 case(
     f"{NP}.{{var,std}} np.{{nanvar,nanstd}}",
     lambda g: g.call(small(g), axis=g.axes(), ddof=kw(g.int(0, 2)), keepdims=kw(g.flag())),
+)
+case(
+    f"{NP}.{{sum,prod,max,min}} np.{{nansum,nanmax}}",
+    lambda g: g.call(
+        small(g), axis=g.axes(), initial=kw(g.int(0, 2)), where=kw(g.mask(g.broadcastable(g.first.shape)))
+    ),
+)
+case(
+    f"{NP}.{{mean,std,all,any}}",
+    lambda g: g.call(small(g), axis=g.axes(), where=kw(need(g.mask(g.broadcastable(g.first.shape))))),
+)
+case(
+    "np.{nanargmax,nanargmin,nancumsum,nancumprod,nanmax,nanmean,nanmedian,nanstd,max,median,argmin}",
+    lambda g: g.call(with_nan(g), axis=g.axis()),
 )
 case(f"{NP}.{{cumsum,cumprod}}", lambda g: g.call(small(g), axis=g.axis(), dtype=widening(g)))
 

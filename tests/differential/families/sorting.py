@@ -65,7 +65,7 @@ case(f"{TORCH}.{{sort,argsort}}", lambda g: g.call(distinct(g), dim=g.axis(), de
 case(f"{TORCH}.sort", lambda g: g.call(ties(g), dim=kw(g.axis()), descending=kw(g.flag()), stable=need(kw(True))))
 case(f"{TORCH}.topk", lambda g: g.call(distinct(g), k=need(g.int(0, 3)), dim=g.axis(), largest=g.flag()))
 case(f"{TORCH}.kthvalue", lambda g: g.call(distinct(g), k=need(g.int(0, 3)), dim=g.axis(), keepdim=g.flag()))
-case(f"{TORCH}.median", lambda g: g.call(distinct(g), dim=g.axis(), keepdim=g.flag()))
+case(f"{TORCH}.{{median,nanmedian}}", lambda g: g.call(distinct(g), dim=g.axis(), keepdim=g.flag()))
 case(f"{TORCH}.mode", lambda g: f"{g.call(ties(g), dim=g.axis(), keepdim=g.flag())}.values")
 case(f"{TORCH}.{{cummax,cummin}}", lambda g: g.call(ties(g), dim=need(g.axis())))
 case(
@@ -102,4 +102,29 @@ case(
 case(
     "tf.math.unsorted_segment_{sum,mean,max,min,prod,sqrt_n}",
     lambda g: g.call(g.tensor(g.near((4, 2)), g.pick("float32", "int32")), g.ints(4, -1, 3), g.int(3, 5)),
+)
+
+case("np.lexsort", lambda g: g.call(ties(g, rank=(1, 3)), axis=g.axis(2)))
+case(
+    "np.histogram2d",
+    lambda g: g.call(g.tensor((5,), "float64"), g.tensor(g.near((5,)), "float64"), bins=g.pick(0, 2, (2, 3))),
+)
+case(
+    "{np,torch}.searchsorted",
+    lambda g: g.call(
+        g.constant([3, 1, 2]), g.tensor(dtype="int64"), sorter=kw(need(g.constant(g.rarely([1, 2], [1, 2, 0]))))
+    ),
+)
+case(
+    "{torch,tf}.searchsorted",
+    lambda g: g.call(
+        g.tensor((2, g.int(1, 9)), "float32", "ramp"),
+        g.tensor(g.near((2, 4)), "float32", range(-1, 12)),
+        side=kw(g.pick("left", "right")),
+    ),
+)
+case(f"{TORCH}.msort", lambda g: g.call(g.tensor()))
+case(
+    f"{TORCH}.unique_consecutive",
+    lambda g: g.call(g.tensor(dtype=g.pick("bool", "number")), return_inverse=kw(g.flag()), return_counts=kw(g.flag())),
 )

@@ -23,6 +23,10 @@ def axis(g):
     return g.axis(len(g.sizes))
 
 
+def ids(g):
+    return Code(f"tf.SparseTensor([[0, 0], [0, 1], [{g.int(1, 3)}, 0]], {g.ints(3, 0, 3)}, [4, 2])")
+
+
 def sizes(g, low, high):
     return g.ints(len(g.near(g.sizes)), low, high)
 
@@ -86,3 +90,28 @@ case("torch.SparseTensor.coalesce", lambda g: f"{g.call(sparse(g, ordered=0))}.v
 case("torch.SparseTensor.{indices,values}", lambda g: g.call(Code(f"{sparse(g)}.coalesce()")))
 case("torch.SparseTensor.{t,float}", lambda g: f"{g.call(sparse(g, g.shape(2, empty=False)))}.to_dense()")
 case("torch.sparse.mm torch.SparseTensor.mm", lambda g: g.call(sparse(g, (2, 3)), dense(g, (3, g.size()))))
+case("torch.{mm,matmul}", lambda g: g.call(sparse(g, (2, 3)), dense(g, (3, g.size()))))
+case("torch.sparse.sum", lambda g: f"{g.call(sparse(g), dim=g.axes(len(g.sizes)))}.to_dense()")
+
+case("tf.sparse.add", lambda g: g.call(sparse(g, (2, 2), 1), sparse(g, (2, 2), 1), threshold=need(3)))
+case("tf.sparse.{maximum,minimum}", lambda g: g.call(sparse(g, ordered=1), sparse(g, g.near(g.sizes) or [1], 1)))
+case("tf.sparse.softmax", lambda g: g.call(sparse(g, ordered=1)))
+case("tf.sparse.reset_shape", lambda g: g.call(sparse(g), new_shape=sizes(g, 3, 7)))
+case("tf.sparse.fill_empty_rows", lambda g: g.call(sparse(g), g.pick(7.0, 7, [7.0])))
+case("tf.sparse.to_indicator", lambda g: g.call(ids(g), g.int(3, 5)))
+case(
+    "{tf.sparse.,tf.compat.v1.sparse_}segment_{sum,mean,sqrt_n}",
+    lambda g: g.call(
+        dense(g, (4, 2)),
+        g.ints(3, 0, g.rarely(4, 3)),
+        g.rarely(list, sorted)(g.ints(3, 0, 3)),
+        num_segments=kw(g.int(3, 5)),
+    ),
+)
+
+
+@case("tf.{,compat.v1.}nn.embedding_lookup_sparse")
+def embedding(g):
+    bags = ids(g)
+    weights = g.pick(None, Code(f"{bags}.with_values([0.5, 2.0, 1.0])"))
+    return g.call(dense(g, (g.rarely(3, 4), 2)), bags, weights, combiner=kw(g.pick("mean", "sum", "sqrtn")))

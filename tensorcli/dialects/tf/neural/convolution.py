@@ -6,6 +6,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.windows import dims_of, layout_of, padding_of, spatial
+from tensorcli.ops.matmul import unyielding
 from tensorcli.ops.nn import convolution, linear
 from tensorcli.ops.nn.checks import common_dtype, floating, require_rank
 from tensorcli.ops.nn.convolution import Filter
@@ -14,13 +15,11 @@ from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import Tensor, dtypes, fail, operand, require_equal, unsupported
 
 
-def _require_ordinary(x: Tensor, filters: Tensor, layout: Layout) -> None:
+def _require_ordinary(x: Tensor, filters: Tensor, layout: Layout, takes_integers: bool = False) -> None:
     dtype = common_dtype(x, weight=filters)
     if 0 in x.shape or 0 in filters.shape:
         unsupported("what TensorFlow gives for a convolution of an empty tensor depends on its backend")
-    if dtype == "int32" and layout.dims < 3:
-        unsupported("a convolution of int32 values is not supported")
-    if not dtypes.is_float(dtype):
+    if not dtypes.is_float(dtype) and not (dtype == "int32" and layout.dims < 3 and takes_integers):
         floating(x, "a convolution")
 
 
@@ -40,7 +39,9 @@ def conv(
     """
     layout = layout_of(data_format, dims)
     convolution.require_input(x, layout, range(dims + 2, 65))
-    _require_ordinary(x, filters, layout)
+    if dims == 1:
+        x, filters = unyielding(x), unyielding(filters)
+    _require_ordinary(x, filters, layout, True)
     strides, dilations = spatial(strides, layout, "strides"), spatial(dilations, layout, "dilations")
     pads = padding_of(padding, layout, explicit=dims == 2)
     return convolution.convolve(
@@ -55,7 +56,7 @@ def any_conv(
     require_rank(filters, (3, 4, 5), "the weight", "[1 to 3 spatial axes, in, out]")
     if any(step != 1 for step in strides or ()) and any(gap != 1 for gap in dilations or ()):
         unsupported("a convolution with both strides and dilations is not supported")
-    return conv(x, filters, strides, padding, data_format, dilations, filters.rank - 2)
+    return conv(unyielding(x), filters, strides, padding, data_format, dilations, filters.rank - 2)
 
 
 def atrous_conv(x: Tensor, filters: Tensor, rate: Size, padding: str) -> Tensor:
@@ -114,7 +115,7 @@ def conv_transpose(
     convolution.require_input(x, layout, (layout.dims + 2,))
     weight = Filter(filters, True)
     weight.require_dims(layout.dims, "in, out")
-    _require_ordinary(x, filters, layout)
+    _require_ordinary(x, filters, layout, True)
     if len(output_shape) != x.rank:
         if len(output_shape) == layout.dims == 2:
             output_shape = layout.join(x.shape[:1], filters.shape[-2], output_shape)
@@ -132,7 +133,7 @@ def conv_transpose(
         fail("shape-mismatch", message, named, clash=Clash(batch, x.shape[0]), at_run=True)
     if require_equal(channels, depth) is None:
         if isinstance(channels, int) and isinstance(depth, int) and channels % depth == 0:
-            unsupported("a grouped transposed convolution is not supported")
+            unsupported("whether TensorFlow runs a grouped transposed convolution depends on the device")
         message = f"output_shape has {size_text(channels)} channels, and the filters give {size_text(depth)}"
         hints = ["the filters of a transposed convolution are laid out [*kernel, out, in]"]
         fail("channels", message, operand(filters, "the weight"), clash=Clash(channels, depth), hints=hints)

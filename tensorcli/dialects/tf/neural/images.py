@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.resizing import image_sizes, require_inside
+from tensorcli.ops.accepts import same_dtype, same_size
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.nn import norms
 from tensorcli.ops.nn.checks import floating, require_rank, require_shape, wide
 from tensorcli.shapes import Shape, Size, bounds, equal, less, shape_text, smaller, symbol
@@ -181,6 +183,45 @@ def total_variation(image: Tensor) -> Tensor:
     return build(image.shape[:-3], image.dtype, kernel, image)
 
 
+def adjust_gamma(image: Tensor, gamma: float, gain: float) -> Tensor:
+    """The shape and the dtype stay."""
+    if gamma < 0:
+        fail("value", f"gamma must not be negative, and is {gamma:g}", raises="ValueError")
+    if not dtypes.is_float(image.dtype):
+        return adjust_brightness(image, 0)
+    return build(image.shape, image.dtype, lambda a: gain * wide(a) ** gamma, image)
+
+
+def similarity(a: Tensor, b: Tensor, max_val: float, window: Size | None = None) -> Tensor:
+    """Two images [..., height, width, channels] of one size give a float32 for each pair. Leading axes broadcast."""
+    for image in (a, b):
+        _require_pixels(image)
+    for axis in (-3, -2, -1):
+        same_size("comparing images", a, axis, b, axis)
+    shape = broadcast(a, b)[:-3]
+    if window is not None:
+        same_dtype("ssim", a, b)
+        require_inside(a, (window, window), a.shape[-3:-1], "the filter of ssim")
+    if window is not None or not (dtypes.is_float(a.dtype) and dtypes.is_float(b.dtype)):
+        return absent(shape, "float32")
+    return build(
+        shape, "float32", lambda x, y: 10 * np.log10(max_val**2 / np.square(wide(x) - y).mean((-3, -2, -1))), a, b
+    )
+
+
+def sobel_edges(image: Tensor) -> Tensor:
+    """[batch, height, width, channels] gains a last axis of 2: the slopes down and across."""
+    require_inside(image, (2, 2), image_sizes(image, (4,)), "reflecting the border")
+
+    def kernel(a: Array) -> Array:
+        padded = np.pad(wide(a), [(0, 0), (1, 1), (1, 1), (0, 0)], "reflect")
+        down = np.outer([-1, 0, 1], [1, 2, 1])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))  # type: ignore[call-overload]
+        return np.tensordot(windows, np.stack([down, down.T], -1))
+
+    return build((*image.shape, 2), floating(image, "sobel_edges", "the image"), kernel, image)
+
+
 def non_max_suppression(boxes: Tensor, scores: Tensor, max_output_size: Size) -> Tensor:
     """Boxes [n, 4] and scores [n] give the int32 positions of at most `max_output_size` boxes."""
     require_rank(boxes, (2,), "the boxes", "[boxes, 4]")
@@ -214,18 +255,48 @@ ROWS = [
     Row("image.convert_image_dtype", convert_image_dtype, "image, dtype, saturate=False, name: _ = None"),
     Row("image.rgb_to_grayscale", rgb_to_grayscale, "images: image, name: _ = None"),
     Row("image.grayscale_to_rgb", grayscale_to_rgb, "images: image, name: _ = None"),
-    Row("image.rgb_to_hsv image.hsv_to_rgb", recolour, "images: image, name: _ = None", least_rank=1),
+    Row(
+        "image.rgb_to_hsv image.hsv_to_rgb image.rgb_to_yuv image.yuv_to_rgb",
+        recolour,
+        "images: image, name: _ = None",
+        least_rank=1,
+    ),
     Row("image.per_image_standardization", standardize, "image"),
     Row("image.adjust_brightness", adjust_brightness),
     Row("image.adjust_contrast", adjust_contrast, "images: image, contrast_factor"),
     Row("image.adjust_saturation", recolour, "image, saturation_factor: _, name: _ = None"),
     Row("image.adjust_hue", recolour, "image, delta: _, name: _ = None"),
-    Row("image.random_saturation", recolour, RANGE),
-    Row("image.random_hue", recolour, f"image, max_delta: _, {SEED}"),
-    Row("image.random_flip_left_right image.random_flip_up_down", at_random, f"image, {SEED}", like="flip"),
-    Row("image.random_brightness", at_random, f"image, max_delta: _, {SEED}", like="brightness"),
-    Row("image.random_contrast", at_random, RANGE, like="contrast"),
-    Row("image.random_crop compat.v1.random_crop", random_crop, f"value, size, {SEED}, name: _ = None"),
+    Row("image.adjust_gamma", adjust_gamma, "image, gamma=1, gain=1"),
+    Row("image.random_saturation image.stateless_random_saturation", recolour, RANGE),
+    Row("image.random_hue image.stateless_random_hue", recolour, f"image, max_delta: _, {SEED}"),
+    Row(
+        " ".join(
+            f"image.{way}_flip_{axis}" for way in ("random", "stateless_random") for axis in ("left_right", "up_down")
+        ),
+        at_random,
+        f"image, {SEED}",
+        like="flip",
+    ),
+    Row(
+        "image.random_brightness image.stateless_random_brightness",
+        at_random,
+        f"image, max_delta: _, {SEED}",
+        like="brightness",
+    ),
+    Row("image.random_contrast image.stateless_random_contrast", at_random, RANGE, like="contrast"),
+    Row(
+        "image.random_crop image.stateless_random_crop compat.v1.random_crop",
+        random_crop,
+        f"value, size, {SEED}, name: _ = None",
+    ),
+    Row("image.psnr", similarity, "a, b, max_val, name: _ = None"),
+    Row(
+        "image.ssim",
+        similarity,
+        "img1: a, img2: b, max_val, filter_size: window = 11, filter_sigma: _ = 1.5, k1: _ = 0.01, k2: _ = 0.03",
+        "Only the shape is worked out.",
+    ),
+    Row("image.sobel_edges", sobel_edges),
     Row("image.total_variation", total_variation, "images: image, name: _ = None"),
     Row(
         "image.non_max_suppression",

@@ -36,8 +36,10 @@ def softmax_cross_entropy(labels: Tensor, logits: Tensor, axis: int | None = -1)
     dtype = floating(logits, "this loss", ROLES[0])
     at = axis_of(logits, -1 if axis is None else axis)
     if axis is not None and axis < -1:
-        unsupported("TensorFlow misreads a negative axis other than -1 here")
-    if 0 in (*logits.shape, *labels.shape) or (at != logits.rank - 1 and labels.rank != logits.rank):
+        fail("axis-range", f"this loss takes no negative axis but -1, and got {axis}", hints=[f"write axis={at}"])
+    if (0 in (*logits.shape, *labels.shape) and labels.shape != logits.shape) or (
+        at != logits.rank - 1 and labels.rank != logits.rank
+    ):
         unsupported("this loss is not supported for empty tensors, or along an inner axis of unequal ranks")
     if labels.shape == logits.shape:
         return losses.probability_loss(logits, labels, logits.shape, at, dtype)
@@ -112,6 +114,11 @@ def l2_loss(t: Tensor) -> Tensor:
     return losses.reduced(t.shape, floating(t, "l2_loss"), "sum", lambda a: a * a / 2, t)
 
 
+def log_poisson_loss(targets: Tensor, log_input: Tensor) -> Tensor:
+    """Targets and log-rates of exactly one shape and dtype give one loss for each element."""
+    return losses.reduced(*_pairwise(targets, log_input), "none", lambda a, y: np.exp(a) - a * y, log_input, targets)
+
+
 def sampled_loss(
     weights: Tensor,
     biases: Tensor,
@@ -159,7 +166,7 @@ ROWS = [
     Row(
         "compat.v1.nn.softmax_cross_entropy_with_logits",
         softmax_cross_entropy,
-        "labels, logits, dim: axis = -1, name: _ = None",
+        "labels, logits, dim: axis = -1, name: _ = None, axis=None",
     ),
     Row(
         "compat.v1.nn.softmax_cross_entropy_with_logits_v2",
@@ -176,4 +183,5 @@ ROWS = [
     ),
     Row("nn.l2_loss", l2_loss, "t, name: _ = None"),
     Row("nn.nce_loss nn.sampled_softmax_loss", sampled_loss, SAMPLED),
+    Row("nn.log_poisson_loss", log_poisson_loss, "targets, log_input, compute_full_loss=False, name: _ = None"),
 ]

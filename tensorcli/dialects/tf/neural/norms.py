@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.dialects.convert import to_size, to_tensor
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.windows import layout_of
 from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.ops.accepts import same_shape
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.counting import places_for
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn import lookup, norms
 from tensorcli.ops.nn.checks import (
     floating,
+    require_choice,
     require_dtype,
     require_rank,
     require_shape,
     shared_float,
     wide,
 )
+from tensorcli.ops.split import select
 from tensorcli.ops.types import Axes
-from tensorcli.values import Array, Tensor, absent, build, dtypes, fail, np, operand, unsupported
+from tensorcli.values import Array, SparseTensor, Tensor, absent, build, dtypes, fail, np, operand, unsupported
 
 ID_DTYPES = ("int32", "int64", "int16")
 
@@ -113,6 +119,33 @@ def embedding_lookup(params: object, ids: Tensor, max_norm: float | None) -> Ten
     return lookup.embedding(table, ids, max_norm, id_dtypes=ID_DTYPES)
 
 
+def embedding_lookup_sparse(
+    params: object, ids: SparseTensor, weights: SparseTensor | None, combiner: str | None, max_norm: float | None
+) -> Tensor:
+    """Sparse ids [bags, length] and a table [rows, ...] give [bags, ...], up to the last bag that has an id."""
+    require_choice(combiner := combiner or "mean", "combiner", ("mean", "sum", "sqrtn"))
+    rows = embedding_lookup(params, ids.values, max_norm)
+    if rows.dtype not in ("float32", "float64") or (weights is not None and weights.dtype != rows.dtype):
+        unsupported("embedding_lookup_sparse is supported for float32 and float64, with weights of the table's dtype")
+    if weights is not None:
+        same_shape("embedding_lookup_sparse", ids.values, weights.values)
+    bags = select(ids.indices, 1, 0)
+    count: Any = places_for(bags)
+
+    def kernel(found: Array, bag: Array, scales: Array | None) -> Any:
+        if (np.diff(bag) < 0).any():
+            unsupported("embedding_lookup_sparse is supported for ids in row-major order")
+        scales = np.ones(len(bag)) if scales is None else scales
+        sums = np.zeros((count, *found.shape[1:]))
+        np.add.at(sums, bag, (found.T * scales).T)
+        whole = {"mean": np.bincount(bag, scales), "sqrtn": np.sqrt(np.bincount(bag, scales**2))}.get(
+            combiner, np.ones(count)
+        )
+        return np.where(whole == 0, 0, sums.T / whole).T
+
+    return build((count, *rows.shape[1:]), rows.dtype, kernel, rows, bags, weights and weights.values)
+
+
 def dropout(x: Tensor, rate: float | None, noise_shape: object = None, keep_prob: float | None = None) -> Tensor:
     """The shape stays. The result is random, and has no values."""
     if (rate is None) == (keep_prob is None):
@@ -168,5 +201,16 @@ ROWS = [
         "compat.v1.nn.dropout",
         dropout,
         "x, keep_prob=None, noise_shape=None, seed: _ = None, name: _ = None, rate=None",
+    ),
+    Row(
+        "nn.embedding_lookup_sparse",
+        embedding_lookup_sparse,
+        "params, sp_ids: ids, sp_weights: weights, combiner=None, max_norm=None, name: _ = None",
+    ),
+    Row(
+        "compat.v1.nn.embedding_lookup_sparse",
+        embedding_lookup_sparse,
+        "params, sp_ids: ids, sp_weights: weights, partition_strategy: _ = 'mod', name: _ = None, combiner=None,"
+        " max_norm=None",
     ),
 ]

@@ -8,8 +8,8 @@ from tensorcli.ops.nn import pooling
 from tensorcli.ops.nn.checks import floating, require_choice
 from tensorcli.ops.nn.convolution import require_input
 from tensorcli.ops.nn.windows import plan
-from tensorcli.shapes import Shape, less
-from tensorcli.values import Array, Record, Tensor, build, dtypes, fail, np, unsupported
+from tensorcli.shapes import Shape, less, shape_text
+from tensorcli.values import Array, Record, Tensor, absent, build, dtypes, fail, np, unsupported
 
 
 def pool(
@@ -40,7 +40,7 @@ def pool(
     window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
     pads = padding_of(padding, layout, explicit=layout.dims == 2 and not average)
     if not isinstance(pads, str) and any(less(side, size) is False for pad, size in zip(pads, window) for side in pad):
-        unsupported("padding that is as large as the window is not supported")
+        fail("window-size", f"the padding on each side must be less than the window, {shape_text(window)}", at_run=True)
     slides = plan(
         x,
         layout.split(x.shape)[2],
@@ -48,9 +48,12 @@ def pool(
         strides,
         pads,
         spatial(dilations, layout, "dilations"),
-        lenient=average or x.dtype not in ("float32", "bfloat16"),
+        lenient=True,
     )
-    return pooling.average_pool(x, layout, slides, x.dtype) if average else pooling.max_pool(x, layout, slides)
+    result = pooling.average_pool(x, layout, slides, x.dtype) if average else pooling.max_pool(x, layout, slides)
+    # Where 'SAME' leaves the end of a volume unread, one of TensorFlow's backends centres the windows.
+    unread = (less((s.result - 1) * s.stride + s.kernel + 1, s.size) for s in slides)
+    return absent(result.shape, x.dtype) if layout.dims == 3 and pads == "same" and any(unread) else result
 
 
 def any_pool(
@@ -79,12 +82,6 @@ def max_pool_with_argmax(
     """Max pooling, and the position of each maximum in the flattened sample."""
     if 0 in x.shape:
         unsupported("max_pool_with_argmax of an empty tensor is not supported")
-    if (
-        any(less(size, taps) for size, taps in zip(x.shape[1:3], spatial(ksize, layout_of(None, 2), "ksize")))
-        and x.has_data
-        and padding == "VALID"
-    ):
-        unsupported("max_pool_with_argmax with a window that does not fit is not supported")
     values, layout = pool(x, ksize, strides, padding, dims=2), layout_of(None, 2)
     window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
     in_plane = pooling.max_positions(x, layout, plan(x, x.shape[1:3], window, strides, padding.lower(), (1, 1)))

@@ -19,7 +19,12 @@ def _require_ordinary(x: Tensor, weight: Tensor, bias: Tensor | None, dims: int,
         empty_axis(x, "a convolution")
     if 0 in x.shape[-dims - 1 :] or 0 in weight.shape:
         unsupported("a convolution with no channels, or with an empty weight, is not supported")
-    if x.dtype == weight.dtype and not dtypes.is_inexact(x.dtype) and not plain:
+    if (
+        x.dtype == weight.dtype
+        and not dtypes.is_inexact(x.dtype)
+        and not plain
+        and (x.dtype != "int64" or 0 in x.shape)
+    ):
         unsupported(f"this convolution of {x.dtype} values is not supported")
     if bias is not None and x.dtype == weight.dtype != bias.dtype and (not plain or weight.shape[2:] == (1,) * dims):
         unsupported("this convolution with a bias of another dtype is not supported")

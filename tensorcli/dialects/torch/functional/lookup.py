@@ -7,6 +7,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.ops.nn import lookup
 from tensorcli.ops.nn.attention import attention
 from tensorcli.ops.nn.checks import common_dtype, floating, require_choice, require_dtype, require_rank, require_shape
+from tensorcli.ops.nn.norms import shortened
 from tensorcli.shapes import at_most, less, size_text
 from tensorcli.values import Array, Tensor, build, dtypes, fail, forget, holds, np, operand, unsupported
 
@@ -41,8 +42,12 @@ def embedding_bag(
     per_sample_weights: Tensor | None,
     include_last_offset: bool,
     padding_idx: int | None,
+    max_norm: float | None,
+    norm_type: float,
 ) -> Tensor:
     """Ids [bags, length], or flat ids with offsets [bags], and a table [rows, width] give [bags, width]."""
+    if weight.dtype == "int64" and dtypes.is_float(x.dtype):  # the deprecated order
+        x, weight = weight, x
     _require_table(weight, padding_idx)
     require_rank(x, (1, 2), "the id tensor", "[bags, length], or flat with offsets")
     require_choice(mode, "mode", ("sum", "mean", "max"))
@@ -70,13 +75,17 @@ def embedding_bag(
         ids = ids.reshape(-1)
         kept = np.ones(len(ids), bool) if padding_idx is None else ids != padding_idx % len(table)
         bag = (np.searchsorted(starts, np.arange(len(ids)), "right") - 1)[kept]
-        rows = (table[ids] * (1 if scales is None else scales.reshape(-1, 1)))[kept]
+        rows = table[ids] if max_norm is None else shortened(table[ids], norm_type, (1,), max_norm)
+        rows = (rows * (1 if scales is None else scales.reshape(-1, 1)))[kept]
         counts = np.bincount(bag, minlength=len(starts))[:, None]
         result = np.full((len(starts), table.shape[1]), -np.inf if mode == "max" else 0.0)
         (np.maximum if mode == "max" else np.add).at(result, bag, rows)
         return np.where(counts == 0, 0, result / counts if mode == "mean" else result)
 
-    return build((bags, weight.shape[1]), dtype, kernel, x, weight, offsets, per_sample_weights)
+    result = build((bags, weight.shape[1]), dtype, kernel, x, weight, offsets, per_sample_weights)
+    if max_norm is not None:
+        forget(weight)
+    return result
 
 
 def dropout(x: Tensor, p: float, training: bool, inplace: bool = False, ranks: tuple[int, ...] = ()) -> Tensor:
@@ -106,7 +115,7 @@ ROWS = [
     Row(
         "nn.functional.embedding_bag",
         embedding_bag,
-        "input: x, weight, offsets=None, max_norm=None, norm_type: _ = 2, scale_grad_by_freq: _ = False, mode='mean',"
+        "input: x, weight, offsets=None, max_norm=None, norm_type=2, scale_grad_by_freq: _ = False, mode='mean',"
         " sparse: _ = False, per_sample_weights=None, include_last_offset=False, padding_idx=None",
     ),
     Row("nn.functional.dropout", dropout, DROPOUT),

@@ -6,9 +6,19 @@ from collections.abc import Callable
 
 from tensorcli.dialects.rows import Row
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import cast
+from tensorcli.ops.expand import broadcast_to
 from tensorcli.ops.nn import losses
-from tensorcli.ops.nn.checks import common_dtype, floating, require_dtype, require_rank, require_stretches
+from tensorcli.ops.nn.checks import (
+    common_dtype,
+    floating,
+    require_dtype,
+    require_rank,
+    require_shape,
+    require_stretches,
+)
 from tensorcli.ops.nn.losses import ROLES
+from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape
 from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view
 
@@ -91,12 +101,30 @@ def cross_entropy(
     return losses.probability_loss(x, target, shape, min(x.rank - 1, 1), dtype, how, weight, max(label_smoothing, 0))
 
 
-def _regression(x: Tensor, target: Tensor, how: str, loss: Callable[[Array], Array]) -> Tensor:
+def _regression(
+    x: Tensor, target: Tensor, how: str, loss: Callable[[Array], Array], weight: Tensor | None = None
+) -> Tensor:
     shape = losses.stretched(x, target)
-    if not dtypes.is_inexact(x.dtype) and not dtypes.is_inexact(target.dtype) and how == "mean" and 0 not in shape:
+    if (
+        not dtypes.is_inexact(x.dtype)
+        and not dtypes.is_inexact(target.dtype)
+        and (how == "mean" or loss is not np.abs)
+        and 0 not in shape
+    ):
         floating(x, "this loss", ROLES[0])
     dtype = promoted(*(_with_axes(tensor, shape) for tensor in (x, target)))
-    return losses.reduced(shape, dtype, how, lambda a, b: loss(a - b), x, target)
+    if weight is None:
+        return losses.reduced(shape, dtype, how, lambda a, b: loss(a - b), x, target)
+    require_shape(weight, x.shape, "the weight", "one for each prediction", "loss-shape")
+    if shape != x.shape or weight.dtype != dtype:
+        unsupported("a weighted loss is supported for operands of one shape and dtype")
+
+    def each(a: Array, b: Array, w: Array) -> Array:
+        # Only Huber's mean is over the count; the others are over the weights.
+        by_weight = how == "mean" and loss in (np.abs, np.square)
+        return np.asarray(loss(a - b) * w / (w.sum() / w.size if by_weight else 1))
+
+    return losses.reduced(shape, dtype, how, each, x, target, weight)
 
 
 def _with_axes(tensor: Tensor, shape: Shape) -> Tensor:
@@ -112,18 +140,25 @@ def _refuse_booleans(x: Tensor, target: Tensor) -> None:
             floating(tensor, "this loss", role)
 
 
-def mse_loss(x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str) -> Tensor:
+def mse_loss(
+    x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str, weight: Tensor | None
+) -> Tensor:
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'.
 
     >>> F.mse_loss(torch.tensor([1., 2.]), torch.tensor([1., 4.]))
     """
-    return _regression(x, target, chosen(reduction, size_average, reduce), np.square)
+    return _regression(x, target, chosen(reduction, size_average, reduce), np.square, weight)
 
 
-def l1_loss(x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str) -> Tensor:
+def l1_loss(
+    x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str, weight: Tensor | None
+) -> Tensor:
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'."""
     _refuse_booleans(x, target)
-    return _regression(x, target, chosen(reduction, size_average, reduce), np.abs)
+    how = chosen(reduction, size_average, reduce)
+    if weight is None and x.dtype == target.dtype == "int64" and how != "mean":
+        return losses.reduced(losses.stretched(x, target), x.dtype, how, lambda a, b: np.abs(a - b), x, target)
+    return _regression(x, target, how, np.abs, weight)
 
 
 def smooth_l1_loss(
@@ -138,14 +173,14 @@ def smooth_l1_loss(
     return _regression(x, target, how, lambda error: losses.huber(error, beta) / beta if beta else np.abs(error))
 
 
-def huber_loss(x: Tensor, target: Tensor, reduction: str, delta: float) -> Tensor:
+def huber_loss(x: Tensor, target: Tensor, reduction: str, delta: float, weight: Tensor | None) -> Tensor:
     """The two sides broadcast, which is nearly always a mistake; the result is a scalar unless reduction='none'."""
     if delta <= 0:
         fail("value", f"delta must be positive, not {delta:g}")
     if x.dtype != target.dtype:
         losses.stretched(x, target)
         unsupported("huber_loss of two dtypes is not supported")
-    return _regression(x, target, reduction, lambda error: losses.huber(error, delta))
+    return _regression(x, target, reduction, lambda error: losses.huber(error, delta), weight)
 
 
 def _require_scale(weight: Tensor | None, shape: Shape) -> None:
@@ -242,14 +277,16 @@ def poisson_nll_loss(
     return losses.reduced(shape, promoted(x, target), chosen(reduction, size_average, reduce), each, x, target)
 
 
-def gaussian_nll_loss(x: Tensor, target: Tensor, var: Tensor, full: bool, eps: float, reduction: str) -> Tensor:
+def gaussian_nll_loss(x: Tensor, target: Tensor, var: TensorOrNumber, full: bool, eps: float, reduction: str) -> Tensor:
     """The variance has the prediction's shape, or lacks its last axis, or has a 1 in place of one size."""
+    if var.data is not None and (var.data < 0).any():
+        fail("value", "a variance must not be negative", operand(var, "the variance"), at_run=True)
+    if var.literal is not None:
+        var = cast(broadcast_to(var, x.shape), x.dtype)
     shared = var.shape == x.shape[:-1] != x.shape
     differing = [size for size, wanted in zip(var.shape, x.shape) if size != wanted]
     if not shared and (var.rank != x.rank or differing not in ([], [1])):
         losses.require_same_shape(x, var)
-    if var.data is not None and (var.data < 0).any():
-        fail("value", "a variance must not be negative", operand(var, "the variance"), at_run=True)
     if len({x.dtype, target.dtype, var.dtype}) > 1:
         unsupported("this loss of several dtypes is not supported")
 

@@ -21,6 +21,7 @@ from tensorcli.ops.nn.checks import (
 from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.nn.norms import vector_length
 from tensorcli.ops.nn.windows import numbers
+from tensorcli.ops.norms import cdist
 from tensorcli.shapes import Shape, shape_text, size_text
 from tensorcli.values import Array, DType, Tensor, absent, build, dtypes, fail, np, operand, require_equal, unsupported
 
@@ -35,7 +36,7 @@ def _cosine(a: Array, b: Array, axis: int, floor: float) -> Array:
 
 def _floats(*tensors: Tensor) -> DType:
     if not all(dtypes.is_float(tensor.dtype) for tensor in tensors):
-        unsupported("this op is supported only for floats")
+        unsupported("this loss is supported only for floats")
     return promoted(*tensors)
 
 
@@ -57,13 +58,28 @@ def _distance(a: Array, b: Array, p: float, eps: float) -> Array:
     return vector_length(np.atleast_1d(wide(a) - b + eps), p, -1)[..., 0]
 
 
+def _distance_dtype(*tensors: Tensor) -> DType:
+    """Adding eps to a difference of signed integers makes it a float."""
+    dtype = POLICY.promote(*tensors)
+    if dtypes.kind(dtype) not in "if" or any(tensor.dtype == "bool" for tensor in tensors):
+        unsupported(f"this distance of {dtype} values, or of booleans, is not supported")
+    return dtype if dtypes.is_float(dtype) else POLICY.default_float
+
+
+def pdist(x: Tensor, p: float = 2) -> Tensor:
+    """[n, width] gives the distance between each pair of rows, [n * (n - 1) / 2]."""
+    require_rank(x, (2,), "the input", "[rows, width]")
+    rows, square = x.shape[0], cdist(x, x, p)
+    return build((rows * (rows - 1) // 2,), x.dtype, lambda a: a[np.triu_indices(len(a), 1)], square)
+
+
 def pairwise_distance(x1: Tensor, x2: Tensor, p: float, eps: float, keepdim: bool) -> Tensor:
     """The two sides broadcast, and the last axis is removed."""
     shape = broadcast(x1, x2, roles=PAIR)
     if 0 in shape and not 0 <= p < float("inf"):
         unsupported("this distance between empty rows is not supported")
     shape = shape[:-1] + (1,) * (keepdim and bool(shape))
-    return build(shape, _floats(x1, x2), lambda a, b: _distance(a, b, p, eps).reshape(numbers(shape)), x1, x2)
+    return build(shape, _distance_dtype(x1, x2), lambda a, b: _distance(a, b, p, eps).reshape(numbers(shape)), x1, x2)
 
 
 def _same_rank(*tensors: Tensor) -> Shape:
@@ -218,6 +234,26 @@ def multi_margin_loss(
     return losses.reduced(shape, dtype, chosen(reduction, size_average, reduce), each, x, target, weight)
 
 
+def multilabel_margin_loss(
+    x: Tensor, target: Tensor, size_average: bool | None, reduce: bool | None, reduction: str
+) -> Tensor:
+    """Scores [batch, classes] and int64 labels of that shape, ended by -1, give one loss for each row."""
+    if not x.rank or 0 in x.shape or dtypes.itemsize(x.dtype) == 2 or (x.shape, target.shape) == ((1,), ()):
+        unsupported("this loss is supported for float32 and float64 scores of [batch, classes]")
+    require_rank(x, (1, 2), ROLES[0], "[batch, classes]", "loss-shape")
+    shape, dtype = losses.require_same_shape(x, target), floating(x, "this loss", ROLES[0])
+    require_dtype(target, ("int64",), ROLES[1], "class labels")
+    losses.require_classes(x, target, x.rank - 1, -1)
+
+    def each(a: Array, y: Array) -> Array:
+        listed = np.logical_and.accumulate(y >= 0, -1)
+        others = ~((y[..., None] == np.arange(a.shape[-1])) & listed[..., None]).any(-2)
+        shortfalls = np.maximum(1 - np.take_along_axis(a, y.astype(int), -1)[..., None] + a[..., None, :], 0)
+        return np.asarray((shortfalls * listed[..., None] * others[..., None, :]).sum((-2, -1)) / a.shape[-1])
+
+    return losses.reduced(shape[:-1], dtype, chosen(reduction, size_average, reduce), each, x, target)
+
+
 def ctc_loss(
     log_probs: Tensor, targets: Tensor, input_lengths: object, target_lengths: object, reduction: str
 ) -> Tensor:
@@ -226,8 +262,9 @@ def ctc_loss(
     Only the shape is worked out.
     """
     require_choice(reduction, "reduction", ("mean", "sum", "none"))
-    if log_probs.rank == 2 or 0 in log_probs.shape or log_probs.dtype not in ("float32", "float64"):
-        unsupported("ctc_loss is supported for a batch of float32 or float64 log-probabilities")
+    require_dtype(log_probs, ("float32", "float64"), "log_probs")
+    if log_probs.rank == 2 or 0 in log_probs.shape:
+        unsupported("ctc_loss is supported for a batch that is not empty")
     require_rank(log_probs, (3,), "log_probs", "[time, batch, classes]", "loss-shape")
     require_rank(targets, (1, 2), ROLES[1], "[batch, length], or all the targets joined", "loss-shape")
     if isinstance(input_lengths, Tensor) != isinstance(target_lengths, Tensor):
@@ -289,4 +326,6 @@ ROWS = [
         ctc_loss,
         "log_probs, targets, input_lengths, target_lengths, blank: _ = 0, reduction='mean', zero_infinity: _ = False",
     ),
+    Row("nn.functional.multilabel_margin_loss", multilabel_margin_loss, f"input: x, target, {REDUCTION}"),
+    Row("nn.functional.pdist pdist", pdist, "input: x, p=2"),
 ]

@@ -6,10 +6,11 @@ from functools import partial
 
 from tensorcli.dialects.rows import Row
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.casts import copy
 from tensorcli.ops.nn import norms
 from tensorcli.ops.nn.checks import common_dtype, floating, require_positive, require_rank, wide
-from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, product
+from tensorcli.ops.types import Axes, SizeList
+from tensorcli.shapes import Size, product
 from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, unsupported, write
 
 EPSILONS = {"float64": 2.0**-52}
@@ -87,6 +88,8 @@ def batch_norm(
 
     >>> F.batch_norm(torch.tensor([[1., 10.], [3., 30.]]), None, None, training=True)
     """
+    if x.shape == (0,):
+        return copy(x)
     require_rank(x, range(2, 65), "the input", "[batch, channels, ...]")
     if training:
         hints = ["call .eval() before predicting for one sample; if this is a last, short batch, use drop_last=True"]
@@ -122,7 +125,7 @@ def group_norm(x: Tensor, num_groups: Size, weight: Tensor | None, bias: Tensor 
     return result
 
 
-def layer_norm(x: Tensor, normalized_shape: Shape, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+def layer_norm(x: Tensor, normalized_shape: SizeList, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     """The last axes must be `normalized_shape`, and are standardised together. The shape stays.
 
     >>> F.layer_norm(torch.tensor([[1., 2., 3.]]), [3])
@@ -130,7 +133,7 @@ def layer_norm(x: Tensor, normalized_shape: Shape, weight: Tensor | None, bias: 
     return norms.layer_norm(x, normalized_shape, weight, bias, eps, _dtype(x, "layer norm", weight, bias))
 
 
-def rms_norm(x: Tensor, normalized_shape: Shape, weight: Tensor | None, eps: float | None) -> Tensor:
+def rms_norm(x: Tensor, normalized_shape: SizeList, weight: Tensor | None, eps: float | None) -> Tensor:
     """The last axes must be `normalized_shape`, and are divided by their root mean square. The shape stays."""
     dtype = _dtype(x, "RMS norm")
     epsilon = EPSILONS.get(dtype, 2.0**-23) if eps is None else eps
@@ -152,8 +155,10 @@ def normalize(x: Tensor, p: float, dim: Axes | None, eps: float) -> Tensor:
 def local_response_norm(x: Tensor, size: int, alpha: float, beta: float, k: float) -> Tensor:
     """[batch, channels, ...] keeps its shape."""
     require_rank(x, range(3, 65), "the input", "[batch, channels, 1 or more spatial axes]")
-    if 0 in x.shape or x.dtype not in ("float32", "float64"):
-        unsupported("local_response_norm is supported for float32 and float64 tensors that are not empty")
+    if 0 in x.shape:
+        return x
+    if x.dtype not in ("float32", "float64"):
+        unsupported("local_response_norm is supported for float32 and float64")
     require_positive([size], "size")
     return norms.response_norm(x, 1, size // 2, (size - 1) // 2, k, alpha / size, beta)
 

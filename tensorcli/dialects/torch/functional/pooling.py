@@ -115,6 +115,8 @@ def _output_sizes(x: Tensor, output_size: object, dims: int) -> Shape:
         for item, size in zip(items, x.shape[-dims:])
     )
     require_positive(sizes, "the output size", 0)
+    if 0 in x.shape[-dims:] and {*sizes} != {1}:
+        empty_axis(x, "adaptive pooling")
     if 0 in x.shape[-dims - 1 :] or (0 in sizes and not dtypes.is_float(x.dtype)):
         unsupported("adaptive pooling with an empty axis other than the batch is not supported")
     return sizes
