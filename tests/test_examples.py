@@ -57,5 +57,6 @@ def test_transforms():
     assert values[-1]["data"] == [[1, 1, 1], [2, 2, 2]] * 2
 
 
-def test_the_training_script_fails_in_its_loss():
-    assert findings(check((EXAMPLES / "train.py").read_text("utf-8"))) == [("loss-shape", 23)]
+@pytest.mark.parametrize(("name", "line"), [("train.py", 23), ("train_keras.py", 19)])
+def test_the_training_scripts_fail_in_their_losses(name, line):
+    assert findings(check((EXAMPLES / name).read_text("utf-8"))) == [("loss-shape", line)]

@@ -16,6 +16,14 @@ _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own re
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
 _LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]", re.MULTILINE)
 
+# What a line that does not parse may show about where it came from.
+_TELLTALES = {
+    r"^\s*except\s+[\w.]+\s*,\s*\w{1,9}\s*:": "this is Python 2's except clause: write `except Error as name`",
+    r"&(?:lt|gt|amp|quot|nbsp|#\d+);": "this was copied from a page's HTML source: it has entities such as &gt;",
+    r"^(?:<{7} |={7}$|>{7} )": "this is the mark of a merge conflict",
+    r"^\s*\$ ": "this is a shell command: type it in a shell, without the $",
+}
+
 
 class Unparsable(Exception):
     def __init__(self, code: str, message: str, offset: int | None = None) -> None:
@@ -125,6 +133,10 @@ def _cause(error: SyntaxError, text: str) -> tuple[str, str]:
         return "limit", "this number is past the integer size limit"
     if "Missing parentheses in call to 'print'" in message or re.match(r"\s*print\s+[^\s(=]", error.text or ""):
         return "syntax", "this is Python 2's print statement: write print(...)"
+    line = text.split("\n")[(error.lineno or 1) - 1 :][:1]
+    for pattern, cause in _TELLTALES.items():
+        if line and re.search(pattern, line[0]):
+            return "syntax", cause
     if isinstance(error, TabError):
         return "syntax", "tabs and spaces are mixed here, and the meaning depends on the width of a tab"
     if "expected an indented block" in message and text.strip().count("\n") and not re.search(r"\n[ \t]+\S", text):

@@ -100,11 +100,29 @@ def _notebook_lines(text: str) -> Iterator[Replacement]:
             yield begin, begin + timed.end(), ""
         elif code.startswith(("%", "!")) or re.fullmatch(r"[\w.]+\?\??\s*", code):
             yield begin, start + len(line), "pass"
+        elif captured := re.match(r"[\w, ]+= *(?=[!%])", code):
+            yield begin + captured.end(), start + len(line), "get_ipython()"
+
+
+def _line_numbers(text: str) -> Iterator[Replacement]:
+    """The numbers that a blog puts beside its code, if every line has the next one."""
+    lines = [(start, re.match(r" *(\d{1,6})(?:[ \t]|$)", line)) for start, line in _lines(text) if line.strip()]
+    numbered = [(start, found) for start, found in lines if found]
+    counted = [int(found[1]) - position for position, (_, found) in enumerate(numbered)]
+    if len(numbered) == len(lines) > 1 and len(set(counted)) == 1:
+        yield from ((start, start + found.end(), "") for start, found in numbered)
+
+
+def _margin(line: str) -> str:
+    return line[: -len(line.lstrip())]
 
 
 def _uniform_indent(text: str) -> Iterator[Replacement]:
     lines = list(statement_lines(text))
-    margin = lines[0][1][: -len(lines[0][1].lstrip())] if lines else ""
+    margin = _margin(lines[0][1]) if lines else ""
+    if not margin and len(lines) > 1 and not re.search(r"[:(\[{,\\]\s*$", lines[0][1]):
+        del lines[0]  # a selection often starts at the first word, and leaves that line's indent behind
+        margin = _margin(lines[0][1])
     if margin and all(line.startswith(margin) for _, line in lines):
         yield from ((start, start + len(margin), "") for start, _ in lines)
 
@@ -112,7 +130,7 @@ def _uniform_indent(text: str) -> Iterator[Replacement]:
 def tabs_as(width: int) -> Repair:
     def repair(text: str) -> Iterator[Replacement]:
         for start, line in statement_lines(text):
-            indent = line[: -len(line.lstrip())]
+            indent = _margin(line)
             if "\t" in indent:
                 yield start, start + len(indent), indent.expandtabs(width)
 
@@ -122,20 +140,33 @@ def tabs_as(width: int) -> Repair:
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)|True|False"
 _PRINTED_ROWS = re.compile(rf"(?<![\w)\]])\[(?:[\s\[\]]|(?:{_NUMBER})(?=[\s\]]))*\]")
 _WRAPPERS = (
+    (re.compile(r"^Parameter containing: *$", re.MULTILINE), ""),
     (re.compile(r",\s*(?:grad_fn=<\w+>|device=_+)(?=[,)])"), ""),
     (re.compile(r"\btf\.Tensor(?=\(.*?shape=)", re.DOTALL), "tf.constant"),
     (re.compile(r"<tf\.Tensor: (?:id=\d+, )?shape=\([\d, ]*\), (dtype=\w+), numpy="), r"tf.constant(\1, value="),
 )
 
 
+def _missing_commas(rows: str) -> Iterator[int]:
+    depth = 0
+    for found in re.finditer(r"[\[\]]|(?<=[\w.\]])(?=\s+[^\s\]])", rows):
+        depth += {"[": 1, "]": -1, "": 0}[found[0]]
+        if not found[0] and depth > 0:
+            yield found.start()
+
+
 def printed_rows(text: str) -> Iterator[Replacement]:
-    """Commas for `[[1 2]\\n [3 4]]`."""
-    for rows in _PRINTED_ROWS.finditer(masked(text)):
-        depth = 0
-        for found in re.finditer(r"[\[\]]|(?<=[\w.\]])(?=\s+[^\s\]])", rows[0]):
-            depth += {"[": 1, "]": -1, "": 0}[found[0]]
-            if not found[0] and depth > 0:
-                yield rows.start() + found.start(), rows.start() + found.start(), ","
+    """Commas for `[[1 2]\\n [3 4]]`, and `array(...)` around it unless it is an argument or an item."""
+    code = masked(text)
+    done = depth = 0
+    for rows in _PRINTED_ROWS.finditer(code):
+        start, end = rows.span()
+        depth += sum(code.count(sign, done, start) for sign in "([{")
+        depth -= sum(code.count(sign, done, start) for sign in ")]}")
+        done = start
+        commas = [(start + at, start + at, ",") for at in _missing_commas(rows[0])]
+        alone = commas and not depth and rows[0].count("[") == rows[0].count("]")
+        yield from [(start, start + 1, "array(["), *commas, (end - 1, end, "])")] if alone else commas
 
 
 def _printed_wrappers(text: str) -> Iterator[Replacement]:
@@ -150,6 +181,7 @@ REPAIRS: list[tuple[str, Repair]] = [
     ("no-break spaces", _characters(_SPACES)),
     ("invisible characters", _characters(_INVISIBLE)),
     ("a Markdown fence", _fences),
+    ("line numbers", _line_numbers),
     ("prompts and their output", _prompts),
     ("curly quotes", _quotes),
     ("full-width punctuation", _full_width),

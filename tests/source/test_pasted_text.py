@@ -14,6 +14,7 @@ PASTED = {
     "full-width punctuation": CLEAN.replace("[twice(3), -1]", "［twice（3），-1］").replace("(n):", "（n）："),
     "a Markdown fence": f"Here's my code:\n```python\n{CLEAN}```\nIt doesn't work.\n```text\nOops\n```\n",
     "notebook commands": f"%matplotlib inline\n!pip install torch\n{CLEAN}".replace("sizes =", "%time sizes ="),
+    "line numbers": "".join(f"{number:2} {line}\n" for number, line in enumerate(CLEAN.splitlines(), 8)),
     "invisible characters": "\ufeff" + CLEAN,
     "prompts and their output": ">>> def twice(n):\n...     return n * 2\n...\n>>> sizes = [twice(3), -1]\n"
     ">>> sizes\n[6, -1]\n>>> print('a，b', sizes)\na，b [6, -1]\n",
@@ -39,6 +40,15 @@ def test_an_operator_that_starts_a_continued_line_is_no_notebook_command():
     assert run("%pwd\nprint(7\n  % 4)")["stdout"] == "3\n"
 
 
+def test_a_selection_that_left_the_first_indent_behind():
+    assert run("x = 1\n    if x:\n        print(x)\n    print(2)\nprint(3)")["status"] == "invalid"
+    assert Session().run(Source("x = 1\n    if x:\n        print(x)\n    print(2)")).stdout == "1\n2\n"
+
+
+def test_a_shell_command_that_is_assigned():
+    assert run("names = !ls\nprint(1)")["stdout"] == "1\n"
+
+
 def test_tabs_beside_spaces():
     assert run("if True:\n    x = 1\n\tprint(x)")["stdout"] == "1\n"
 
@@ -58,6 +68,9 @@ def test_places_are_on_the_original_characters():
         ("print 'x', 3", "syntax", "Python 2"),
         ("if 1:\n    if 2:\n        a\n\tb", "syntax", "width of a tab"),
         ("[1 2 ... 8 9]", "syntax", "leaves out elements"),
+        ("try: f()\nexcept OSError, e: pass", "syntax", "Python 2"),
+        ("if a &gt; b: pass", "syntax", "HTML"),
+        ("<<<<<<< HEAD\nx = 1", "syntax", "merge conflict"),
         ("x\0 = 1", "unreadable", "null"),
         ("(" * 5000 + ")" * 5000, "limit", "nesting"),
         ("1" + "+1" * 100_000, "limit", "nesting"),
@@ -75,7 +88,9 @@ def test_what_cannot_be_repaired_names_its_cause(text, code, words):
     ("printout", "dtype", "data"),
     [
         ("[[1 2]\n [3 4]] * 1.0", "float64", [[1, 2], [3, 4]]),
-        ("[ 1 -2] + 0", "int64", [1, -2]),
+        ("[[1 2]\n [3 4]]", "int64", [[1, 2], [3, 4]]),
+        ("x = [ 1 -2]\nx.T", "int64", [1, -2]),
+        ("Parameter containing:\ntensor([1., 2.], requires_grad=True)", "float32", [1, 2]),
         ("array([1., 2.], dtype=float32)", "float32", [1, 2]),
         ("tensor([1., 2.])", "float32", [1, 2]),
         ("tensor([1., 2.], device='cuda:0', grad_fn=<AddBackward0>)", "float32", [1, 2]),
