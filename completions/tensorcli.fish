@@ -3,9 +3,9 @@
 complete -c tensorcli -f
 complete -c tensorcli -n __fish_use_subcommand -a eval -d 'Evaluate expressions and draw what happens'
 complete -c tensorcli -n __fish_use_subcommand -a run -d 'Run a script, computing values'
-complete -c tensorcli -n __fish_use_subcommand -a check -d 'Follow whole programs for their shapes, and find causes and fixes'
+complete -c tensorcli -n __fish_use_subcommand -a check -d 'Find a whole program’s shape errors, their causes and fixes'
 complete -c tensorcli -n __fish_use_subcommand -a explain -d 'Explain a framework’s error message or whole traceback'
-complete -c tensorcli -n __fish_use_subcommand -a graph -d 'Show a frozen TensorFlow graph’s shapes, or check it for a runtime'
+complete -c tensorcli -n __fish_use_subcommand -a graph -d 'Show, check or repair a frozen TensorFlow graph'
 complete -c tensorcli -n __fish_use_subcommand -a demo -d 'List the lessons, or play one'
 complete -c tensorcli -n __fish_use_subcommand -a ops -d 'List what is supported, or show one op with a worked example'
 complete -c tensorcli -n __fish_use_subcommand -l vi -d 'Edit with vi keys at the prompt'

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -37,14 +38,31 @@ def dispatch(words: Sequence[str]) -> int:
     given = parse(command, rest)
     if given is not None:
         return command(**given)
+    if command is prompt and words and not re.fullmatch(r"-.*|[a-z]+", words[0]):
+        return _refuse(words, f"{words[0]} is not a command", f"try {_likely_command(words[0])}")
     from tensorcli.cli.app import build_app
 
     boxes = sys.stdout.isatty() and "--ascii" not in words and not os.environ.get("NO_COLOR")
     try:
         build_app(boxes)(words, prog_name="tensorcli")
     except SystemExit as leaving:
+        if leaving.code == INVALID and "--json" in words:
+            return _refuse(words, "this is not a valid command line; standard error says why")
         return int(leaving.code or 0)
     return 0
+
+
+def _likely_command(word: str) -> str:
+    import shlex
+
+    by_ending = {".py": "check", ".ipynb": "check", ".tensor": "run", ".pb": "graph", ".pbtxt": "graph"}
+    return f"tensorcli {by_ending.get(os.path.splitext(word)[1], 'eval')} {shlex.quote(word)}"
+
+
+def _refuse(words: Sequence[str], message: str, *hints: str) -> int:
+    from tensorcli.cli.output import Output
+
+    return Output("--json" in words, "--ascii" in words, diagnostics_to=sys.stderr).refuse("<usage>", message, *hints)
 
 
 def main() -> None:

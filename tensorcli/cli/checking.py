@@ -86,7 +86,9 @@ class Checker:
             from tensorcli.render.summary import draw_summary
 
             unfixed = (self.fix or self.diff) and fix is None and report.status == "error"
-            output.presenter.conclude(draw_summary(report, output.screen.width, unfixed))
+            output.presenter.conclude(
+                draw_summary(report, output.screen.width, unfixed), spaced=bool(report.diagnostics)
+            )
 
     def _print_diff(self, report: Report, fix: Fix) -> None:
         from tensorcli.render.diffs import unified_diff
@@ -95,7 +97,7 @@ class Checker:
         text = report.extra["diff"] = unified_diff(fix.edits)
         if not self.output.as_json:
             with self.output.screen.guard:
-                print(visible(text, "\n\t") if sys.stdout.isatty() else text, end="", flush=True)
+                print(visible(text.replace("\r\n", "\n"), "\n\t") if sys.stdout.isatty() else text, end="", flush=True)
 
     def _applied(self, path: str, report: Report, fix: Fix) -> Report:
         """The report of the file as it is after `fix`."""

@@ -137,7 +137,7 @@ def check(
     ascii_only: Ascii = False,
     argv: ProgramArguments = None,
 ) -> int:
-    """Follow whole programs for their shapes, and find causes and fixes.
+    """Find a whole program's shape errors, their causes and fixes.
 
     No framework is needed, and nothing large is computed. Words after -- are the program's sys.argv.
     """
@@ -208,7 +208,7 @@ def graph(
     as_json: Json = False,
     ascii_only: Ascii = False,
 ) -> int:
-    """Show a frozen TensorFlow graph's shapes, or check it for a runtime."""
+    """Show, check or repair a frozen TensorFlow graph."""
     from tensorcli.cli.output import Output
     from tensorcli.graphdef import inspect_graph
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tensorcli.render.ink import Line, Picture, dim, ink, wrap
 from tensorcli.source import Edit, Source
+from tensorcli.source.files import as_saved
 
 
 def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[tuple[int, int, list[Edit]]]:
@@ -77,5 +78,6 @@ def unified_diff(edits: Sequence[Edit]) -> str:
     rows: list[str] = []
     for source in dict.fromkeys(edit.source for edit in edits):
         name = source.name if source.cell is None else f"{source.name} (cell {source.cell})"
-        rows += compare(lines(source.text), lines(source.edited(edits).text), name, name)
+        before, after = as_saved(source, edits)
+        rows += compare(lines(before), lines(after), name, name)
     return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)

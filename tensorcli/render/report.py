@@ -110,5 +110,7 @@ class Presenter:
                 self._diagnostic(found)
         self._seen, self._waiting, self._after_error = set(), [], False
 
-    def conclude(self, picture: Picture) -> None:
+    def conclude(self, picture: Picture, spaced: bool = False) -> None:
+        """What follows a `spaced` picture stands apart from it, however short both are."""
         self._show(self.out, picture)
+        self._heights[self.out.destination] = SHORT + 1 if spaced else len(picture)

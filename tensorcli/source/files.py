@@ -55,8 +55,6 @@ def _cells(text: str, path: str) -> list[Source]:
 
 def write_edits(edits: Iterable[Edit]) -> None:
     """Applies `edits` to their files. Each is replaced atomically, and keeps its encoding, line ends and mode."""
-    from tokenize import detect_encoding
-
     by_path: dict[str, list[Edit]] = {}
     for edit in edits:
         if edit.source.path is None:
@@ -67,13 +65,31 @@ def write_edits(edits: Iterable[Edit]) -> None:
         if any(now.get(edit.source.cell) != edit.source.text for edit in own):
             raise SourceError("unreadable", f"{path} has changed since it was checked")
         try:
-            with open(path, "r+b") as file:
-                data = file.read()
-            encoding, _ = detect_encoding(io.BytesIO(data).readline)
+            open(path, "r+b").close()  # replacing it would get around a file that is read-only
+            text, encoding = _saved_text(path)
             apply = _edited_text if own[0].source.cell is None else _edited_notebook
-            replace_file(path, apply(data.decode(encoding), own).encode(encoding))
+            replace_file(path, apply(text, own).encode(encoding))
         except OSError as error:
             raise SourceError("unreadable", f"{path} cannot be written: {error.strerror}") from None
+
+
+def as_saved(source: Source, edits: Sequence[Edit]) -> tuple[str, str]:
+    """The text of `source` before and after `edits`, with the line ends and the byte-order mark of its file."""
+    own = [edit for edit in edits if edit.source is source]
+    if source.path is None or source.cell is not None or not os.path.isfile(source.path):
+        return source.text, source.edited(own).text
+    text, encoding = _saved_text(source.path)
+    mark = "\ufeff" * (encoding == "utf-8-sig")
+    return mark + text, mark + _edited_text(text, own)
+
+
+def _saved_text(path: str) -> tuple[str, str]:
+    from tokenize import detect_encoding
+
+    with open(path, "rb") as file:
+        data = file.read()
+    encoding, _ = detect_encoding(io.BytesIO(data).readline)
+    return data.decode(encoding), encoding
 
 
 def _edited_text(text: str, edits: Sequence[Edit]) -> str:

@@ -100,6 +100,13 @@ def test_diff_prints_only_a_patch_and_changes_nothing(cli):
     assert (done.code, Path("a.py").read_text()) == (1, BAD)
 
 
+def test_a_patch_has_the_line_ends_and_the_mark_of_its_file(cli):
+    Path("a.py").write_bytes(b"\xef\xbb\xbfimport numpy as np\r\nnp.ones(6).reshape(4, 2)\r\n")
+    assert cli("check", "--diff", "a.py").out.endswith(
+        " \ufeffimport numpy as np\r\n-np.ones(6).reshape(4, 2)\r\n+np.ones(6).reshape(3, 2)\r\n"
+    )
+
+
 def test_fix_changes_the_file_and_checks_it_again(cli):
     write("a.py", BAD)
     done = cli("check", "--fix", "a.py")
@@ -131,6 +138,16 @@ def test_an_export_that_cannot_be_written(cli):
 def test_bad_usage(cli, words):
     done = cli(*words)
     assert (done.code, done.out) == (2, "") and "Error" in done.err
+
+
+def test_bad_usage_is_json_too(cli):
+    assert json.loads(cli("check", "--json").out)["status"] == "invalid"
+
+
+@pytest.mark.parametrize(("word", "hint"), [("model.py", "check model.py"), ("1 + 2", "eval '1 + 2'")])
+def test_a_forgotten_command_is_suggested(cli, word, hint):
+    done = cli(word)
+    assert done.code == 2 and f"try tensorcli {hint}" in done.err
 
 
 def test_help_and_version(cli):
