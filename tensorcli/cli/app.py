@@ -38,7 +38,7 @@ def _for_typer(command: Command) -> Callable[..., None]:
 
     declared = [inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)]
     for name, kind, about, default in parameters(command):
-        annotation = Annotated[kind, _declaration(about)]
+        annotation = Annotated[kind, _declaration(about)]  # type: ignore[valid-type]
         given = inspect.Parameter.empty if default is REQUIRED else default
         declared.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=given, annotation=annotation))
     vars(call)["__signature__"] = inspect.Signature(declared)

@@ -24,6 +24,6 @@ def find_lesson(name: str) -> list[Source]:
 
 
 def draw_lessons(width: int, command: str) -> Picture:
-    rows = [[ink(name, "note"), find_lesson(name)[0].lines[0].lstrip("# ")] for name in NAMES]
+    rows = [(ink(name, "note"), find_lesson(name)[0].lines[0].lstrip("# ")) for name in NAMES]
     advice = wrap(dim("Play one with ") + f"{command} {NAMES[0]}" + dim(", or give a script of your own."), width)
     return stacked(indent(table(rows, width - 2, wrapped=True)), advice)

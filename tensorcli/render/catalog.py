@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -39,7 +40,7 @@ SYNONYMS = (
     ("broadcast_to", "expand"),
     ("astype", "cast", "to"),
     ("gather", "index_select", "take"),
-    ("top_k", "topk"),
+    ("Dense", "Linear", "linear"),
     *((name, f"reduce_{name}") for name in ("sum", "mean", "prod", "max", "min", "all", "any", "std", "logsumexp")),
 )
 
@@ -84,6 +85,11 @@ class Spelling(NamedTuple):
     @property
     def name(self) -> str:
         return self.path.rpartition(".")[2]
+
+    @property
+    def stem(self) -> str:
+        """The same for a layer and its function, as for MaxPool2d, MaxPooling2D and max_pool2d."""
+        return re.sub(r"_(?=.)|(?<=pool)ing", "", self.name.lower())
 
     @property
     def is_method(self) -> bool:
@@ -154,12 +160,13 @@ def look_up(name: str) -> list[Spelling]:
     own = [found for found in known if library in (None, found.library)]
     exact = [found for found in own if found.path in (path, f"compat.v1.{path}")]
     exact.sort(key=lambda found: found.path != path)
-    first = next(iter(exact or [found for found in own if found.path.endswith(f".{path}")]), None)
+    endings = [found for found in own if found.path.endswith(f".{path}")]
+    first = next(iter(exact or sorted(endings, key=lambda found: found.path.startswith("compat."))), None)
     if first is None:
         return []
     known = [found for found in known if not found.path.startswith("nn.modules.")]
     names = next((names for names in SYNONYMS if first.name in names), (first.name,))
-    same = [found for found in known if found.name in names]
+    same = [found for found in known if found.name in names or found.stem == first.stem]
     rules = {id(found.subject) for found in [first, *same] if found.rule and found.subject.__name__ == first.name}
     shared = [found for found in known if id(found.subject) in rules or found.subject is first.subject]
     # One rule may serve a whole family, told apart by each row's fixed keywords.

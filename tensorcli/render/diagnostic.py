@@ -70,7 +70,7 @@ def _calls(found: Diagnostic, width: int) -> Picture:
 
 def chain(steps: Sequence[Step], width: int) -> Picture:
     """Tensors one after another, with the shape of each."""
-    links = []
+    links: list[Picture] = []
     for at in ends(len(steps), MAX_CHAIN):
         arrow = dim("→ " if links else "")
         if at is None:

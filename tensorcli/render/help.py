@@ -7,6 +7,7 @@ from itertools import groupby
 
 from tensorcli.render.catalog import TITLES, Spelling, every_spelling, look_up, namespace_members
 from tensorcli.render.diagnostic import draw_diagnostic
+from tensorcli.render.examples import example_for
 from tensorcli.render.ink import BLANK, Picture, dim, ink, join, wrap
 from tensorcli.render.layout import indent, stacked
 from tensorcli.render.report import draw_input, draw_result
@@ -20,8 +21,11 @@ LABEL_WIDTH = 12
 
 def documented(found: Sequence[Spelling]) -> tuple[str, str]:
     """The shape rule and the example of the first spelling, or else of another of the same op."""
-    related = [each for each in found if each.name == found[0].name or each.subject is found[0].subject]
-    return next((each.rule for each in related if each.rule), ""), next((e.example for e in related if e.example), "")
+    related = [each for each in found if each.stem == found[0].stem or each.subject is found[0].subject]
+    own = [each.example for each in related if each.example and each.name in each.example]
+    example = found[0].example if found[0].name in found[0].example else example_for(found[0]) or next(iter(own), "")
+    # Another framework may lay its axes out differently, so a rule is borrowed only from the op's own.
+    return next((each.rule for each in related if each.rule and each.library == found[0].library), ""), example
 
 
 def draw_example(text: str, width: int) -> Picture:

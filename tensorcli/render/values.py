@@ -99,7 +99,7 @@ def _sparse(tensor: SparseTensor, width: int) -> Picture:
         if inside and len(found) == len(values) and breadth(drawn) <= width - 2:
             return picture + indent(drawn)
     entries = [
-        [dim("⋮")] if at is None else [dim(shape_text(indices[at].tolist())), texts([values[at]], tensor.dtype)[0]]
+        [dim("⋮")] if at is None else [dim(shape_text(indices[at].tolist())), ink(texts([values[at]], tensor.dtype)[0])]
         for at in ends(len(values), MAX_ITEMS)
     ]
     return picture + indent(row.cut(width - 2) for row in grid(entries, "<>"))

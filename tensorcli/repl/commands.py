@@ -71,13 +71,10 @@ def _may_write(space: Workspace, path: str) -> bool:
 def _help(space: Workspace, name: str) -> None:
     width = space.screen.width
     if not name:
-        commands = [[ink(each, "note") + dim(f" {about.argument}"), about.summary] for each, about in COMMANDS.items()]
-        keys = [[ink(key, "note"), action] for key, action in KEYS]
-        rows = indent(
-            table(
-                [*commands, ["", ""], *keys, ["", ""], [ink("_", "note"), "the last result"]], width - 2, wrapped=True
-            )
-        )
+        commands = [(ink(each, "note") + dim(f" {about.argument}"), about.summary) for each, about in COMMANDS.items()]
+        keys = [(ink(key, "note"), action) for key, action in KEYS]
+        last = ink("_", "note"), "the last result"
+        rows = indent(table([*commands, ("", ""), *keys, ("", ""), last], width - 2, wrapped=True))
         space.screen.show(stacked([ink("Type NumPy, TensorFlow or PyTorch, or bare names.").cut(width)], rows))
         return
     from tensorcli.render.help import draw_help, near_names

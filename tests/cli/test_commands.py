@@ -130,7 +130,7 @@ def test_an_export_that_cannot_be_written(cli):
     [["eval"], ["eval", "--nope", "1"], ["run", "a", "b"], ["eval", "--memory", "lots", "1"], ["nope"]]
     + [
         ["eval", "--export", "a.png", "1"],
-        ["demo", "--json"],
+        ["demo", "--trace"],
         ["eval", "--json=1", "1"],
         ["check", "a.py", "--export"],
     ],

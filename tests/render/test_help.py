@@ -21,12 +21,22 @@ def test_help_shows_signature_rule_spellings_and_a_drawn_example():
         ("numpy.reshape", "np.reshape"),
         ("torch.nn.functional.conv2d", "F.conv2d"),
         ("Linear", "nn.Linear"),
+        ("Dense", "keras.layers.Dense"),
         ("tf.placeholder", "tf.compat.v1.placeholder"),
         ("tf.keras.layers.Dense", "keras.layers.Dense"),
     ],
 )
 def test_an_op_is_found_by_any_spelling(asked, title):
     assert look_up(asked)[0].title == title
+
+
+@pytest.mark.parametrize(
+    ("name", "example", "result"),
+    [("np.ceil", "np.ceil(np.array(", "float64[2, 2]"), ("nn.Conv2d", "nn.Conv2d(4, 2, 2)(torch.ones(", "[2, 2, 3, 3]")],
+)
+def test_an_op_without_a_written_example_gets_one(name, example, result):
+    text = "\n".join(map(str, draw_help(name, 100)))
+    assert f"› {example}" in text and result in text
 
 
 def test_a_layer_shows_its_own_parameters():
