@@ -38,6 +38,19 @@ def small_values(proto: Proto) -> Array | None:
     return values.reshape(shape)
 
 
+def spell_out(proto: Proto) -> bool:
+    """Lists every value of a small integer constant that leaves some implied, and says whether it did."""
+    dtype = dtype_name(proto.dtype)
+    values = small_values(proto) if dtype in ("int32", "int64") else None
+    if values is None or proto.tensor_content:
+        return False
+    listed = getattr(proto, _DECODED[dtype][0])
+    if len(listed) in (1, values.size):
+        return False
+    listed[:] = values.ravel().tolist()
+    return True
+
+
 def constant(proto: Proto) -> Tensor | None:
     values, dtype = small_values(proto), dtype_name(proto.dtype)
     return blank(stated_shape(proto.tensor_shape), dtype) if values is None else from_array(values, dtype)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from tensorcli.graphdef.attrs import Function
-from tensorcli.graphdef.edges import NEVER, Edge, Guards, blank, one_of
+from tensorcli.graphdef.edges import NEVER, Edge, Guards, blank, both, one_of, opened
 from tensorcli.graphdef.rules.call import Call
 from tensorcli.shapes import symbol
 
@@ -63,12 +63,24 @@ def switch(c: Call, in_loop: bool) -> list[Edge]:
     return [data._replace(guards=_guard(predicate, side, _choice(predicate))) for side in (0, 1)]
 
 
+def _as_stated(c: Call, edges: list[Edge]) -> list[Edge]:
+    """With the sizes that the attr `output_shapes` adds."""
+    stated = c.attrs.get("output_shapes", ())
+    if len(stated) != len(edges):
+        return edges
+    shapes = [both(edge.shape, opened(shape)) for edge, shape in zip(edges, stated)]
+    return [
+        edge if shape == edge.shape else edge._replace(tensor=blank(shape, edge.dtype))
+        for edge, shape in zip(edges, shapes)
+    ]
+
+
 def _branched(c: Call, call: Caller, branches: Sequence[Function], chosen: int | None) -> list[Edge]:
     results = []
     for side, branch in enumerate(branches):
         guards = _guard(c.inputs[0], side, chosen)
         results.append([edge._replace(guards=guards) for edge in call(branch, c.inputs[1:], guards)])
-    return [one_of(edges)._replace(guards=frozenset()) for edges in zip(*results)]
+    return _as_stated(c, [one_of(edges)._replace(guards=frozenset()) for edges in zip(*results)])
 
 
 def _if(c: Call, call: Caller) -> list[Edge]:
@@ -84,7 +96,7 @@ def _case(c: Call, call: Caller) -> list[Edge]:
 def _while(c: Call, call: Caller) -> list[Edge]:
     variables = [LoopVariable() for _ in c.inputs]
     while True:
-        starts = [variable.at_start(edge) for variable, edge in zip(variables, c.inputs)]
+        starts = _as_stated(c, [variable.at_start(edge) for variable, edge in zip(variables, c.inputs)])
         ends = call(c["body"], starts, frozenset())
         if not [1 for variable, start, end in zip(variables, starts, ends) if variable.widen(start, end)]:
             call(c["cond"], starts, frozenset())

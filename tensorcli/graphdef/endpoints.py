@@ -36,13 +36,14 @@ def endpoints(graph: Graph, meta: Proto) -> Endpoints:
         name = "serving_default" if "serving_default" in signatures else signatures[0]
         return Endpoints(_listed(meta.signature_def[name].inputs), _listed(meta.signature_def[name].outputs))
     nodes = graph.main.nodes
-    read = {source.node for node in nodes for source in node.inputs} | {
-        name for node in nodes for name in node.controls
-    }
+    taken = {source.node for node in nodes for source in node.inputs}
+    read = taken | {name for node in nodes for name in node.controls}
     ends = [node for node in nodes if node.name not in read]
     results = [node for node in ends if not re.fullmatch(_HOUSEKEEPING, node.op)] or ends
+    placeholders = [node for node in nodes if node.op in _PLACEHOLDERS]
+    used = [node for node in placeholders if node.name in taken] or placeholders
     return Endpoints(
-        {node.name: Port(node.name) for node in nodes if node.op in _PLACEHOLDERS},
+        {node.name: Port(node.name) for node in used},
         {node.name: Port(node.name) for node in results},
     )
 

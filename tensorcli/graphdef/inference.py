@@ -88,6 +88,10 @@ class Inference:
             self._run(graph.main, (), {}, frozenset())
         self.assumptions = [found for found in context.events if found.code == "assumption"]
 
+    @property
+    def unknown_ops(self) -> list[str]:
+        return [op for op, facts in self._facts.items() if facts is None]
+
     def edge(self, source: Port) -> Edge | None:
         """An output in the main graph."""
         outputs = self.followed[source.node].outputs if source.node in self.followed else []
@@ -266,6 +270,8 @@ class Inference:
 
     def _record(self, frame: Frame, node: Node, edges: list[Edge]) -> None:
         earlier = self.followed.get(node.title) if frame.body is not self.graph.main else None
+        if earlier is not None and any(edge.fed for edge in edges):
+            del self.followed[node.title]  # so that it is listed after the input that reaches it
         if earlier is not None and len(earlier.outputs) == len(edges):  # a function's node shows what all calls share
             edges = [
                 new._replace(tensor=blank(either(old.shape, new.shape), new.dtype), fed=old.fed or new.fed)

@@ -57,7 +57,7 @@ def inspect(path: str, inputs: Sequence[str], runtime: str | None, strip_default
     if output is None:
         _report_runtime(report, verdict, verdicts)
     else:
-        _repair(report, model, verdict, verdicts, output)
+        _repair(report, model, graph, verdict, verdicts, output)
     return report
 
 
@@ -82,7 +82,7 @@ def _unchecked_versions(graph: Graph, verdict: Verdict) -> list[Diagnostic]:
 
 def _report_releases(report: Report, verdicts: Sequence[Verdict]) -> None:
     """With no runtime to go by, only what no release accepts is an error."""
-    if report.status != "error":
+    if report.status != "error" and runtime_report.oldest(verdicts)[1] is not None:
         report.figures.append(runtime_report.release_table(verdicts))
     if verdicts[-1].loads or not any(verdict.loads for verdict in verdicts):
         report.events += runtime_report.obstacle_findings(verdicts[-1])
@@ -99,7 +99,9 @@ def _report_runtime(report: Report, verdict: Verdict, verdicts: Sequence[Verdict
         report.events.append(runtime_report.advice(report.file, verdict, verdicts, sound))
 
 
-def _repair(report: Report, model: Model, verdict: Verdict, verdicts: Sequence[Verdict], output: str) -> None:
+def _repair(
+    report: Report, model: Model, graph: Graph, verdict: Verdict, verdicts: Sequence[Verdict], output: str
+) -> None:
     if verdict.lasting or report.status == "error":
         report.events += runtime_report.obstacle_findings(verdict)
         reason = runtime_report.advice(report.file, verdict, verdicts, False)
@@ -110,7 +112,7 @@ def _repair(report: Report, model: Model, verdict: Verdict, verdicts: Sequence[V
         report.events.append(Diagnostic("error", "repair", message, hints=hints))
         report.extra |= {"written": None, "changes": []}
         return
-    repair.repair(verdict)
+    constants = repair.repair(graph, verdict)
     repair.write(model, report.file, output)
-    report.figures += runtime_report.change_tables(verdict, output)
-    report.extra |= {"written": output, "changes": runtime_report.changes_json(verdict)}
+    report.figures += runtime_report.change_tables(verdict, constants, output)
+    report.extra |= {"written": output, "changes": runtime_report.changes_json(verdict, constants)}

@@ -34,9 +34,8 @@ _OTHER_KINDS = [
     (rb"(\s*#[^\n]*\n)*\s*op\s*\{", "an op registry", "give it as --runtime, after the graph"),
 ]
 _CHECKPOINT_END = bytes.fromhex("57fb808b247547db")
-# A binary graph's first node: its name and its op.
-_GRAPH_START = rb"(?s)\n[\x80-\xff]{0,4}[\x00-\x7f]\n[\x80-\xff]?[\x00-\x7f][\w./>-]+(\x12|\Z)"
-_WRAPPER_START = rb"(?s)(\x08\x01\x12[\x80-\xff]{0,4}[\x00-\x7f])?\n[\x80-\xff]{0,4}[\x00-\x7f]\x12[\x80-\xff]{0,4}.\n"
+# A binary file opens with a node or a MetaGraph's header, each of which opens with text, or with a SavedModel's version.
+_BINARY_START = rb'\n[\x80-\xff]{0,4}[\x00-\x7f][\n\x12"*]|\x08\x01\x12'
 
 
 class Model(NamedTuple):
@@ -126,7 +125,7 @@ def _require_not_another_kind(file: Path, data: bytes) -> None:
 def read_model(path: str) -> Model:
     file = _file_in(Path(path)) if Path(path).is_dir() else Path(path)
     data = _contents(file)
-    starts_well = re.match(_GRAPH_START, data[:HEAD]) or re.match(_WRAPPER_START, data[:HEAD])
+    starts_well = not _is_text(data) and re.match(_BINARY_START, data[:HEAD])
     if not starts_well:
         _require_not_another_kind(file, data)
     parsed = False
@@ -137,7 +136,7 @@ def read_model(path: str) -> Model:
         named = all(node.name and node.op for node in graph.node)
         if (graph.node and named) or (not graph.node and any(each.node_def for each in graph.library.function)):
             return Model(file, kind, _is_text(data), whole, meta, graph)
-    if not parsed and (starts_well or data.startswith(b"\x08\x01\x12")):
+    if not parsed and starts_well:
         message = f"{file} starts as a TensorFlow graph, but is cut short or damaged: it has {len(data):,} bytes"
         raise Refusal("unreadable", message, "compare its size with the original's, and copy it again in binary mode")
     if parsed:

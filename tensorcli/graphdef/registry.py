@@ -18,6 +18,7 @@ TABLE = Path(__file__).with_name("releases.tsv")
 
 LAST_STRICT_VERSION = 561  # of TensorFlow 2.4, the last release to refuse an attr that it does not know
 _FIRST_LENIENT_OP = "OptionsDataset"  # new in 2.5, so it dates a registry that states no version
+_READS_IMPLIED_VALUES = 134
 _PYTHON_OPS_ONLY = 17  # 0.12's registry was taken from Python, which does not see every op
 
 
@@ -102,6 +103,11 @@ class Registry:
     @property
     def refuses_unknown_attrs(self) -> bool:
         return _FIRST_LENIENT_OP not in self.ops if self.version is None else self.version <= LAST_STRICT_VERSION
+
+    @property
+    def reads_implied_values(self) -> bool:
+        """0.12's Python importer fails on a constant that leaves out its zeros, and 1.15's does not."""
+        return not self.refuses_unknown_attrs if self.version is None else self.version >= _READS_IMPLIED_VALUES
 
     @property
     def lists_python_ops_only(self) -> bool:

@@ -10,11 +10,14 @@ from typing import BinaryIO
 
 from google.protobuf import text_format
 
+from tensorcli.graphdef.attrs import Stored
 from tensorcli.graphdef.compatibility import Remedy, Verdict
-from tensorcli.graphdef.graph import Node
+from tensorcli.graphdef.constants import spell_out
+from tensorcli.graphdef.graph import Graph, Node
 from tensorcli.graphdef.protos import GraphDef
 from tensorcli.graphdef.reading import Model
 from tensorcli.graphdef.refusal import Refusal
+from tensorcli.values import Failure
 
 _IS_TEXT = {".pb": False, ".pbtxt": True}
 
@@ -34,12 +37,21 @@ def _apply(remedy: Remedy, node: Node) -> None:
             proto.input[:] = [*data, *(f"^{name}" for name in controls)]
 
 
-def repair(verdict: Verdict) -> None:
-    """Changes the graph's messages in place."""
+def _spelled_out(node: Node) -> bool:
+    value = node.attrs.get("value")
+    try:
+        return node.op == "Const" and isinstance(value, Stored) and spell_out(value.proto)
+    except Failure:  # in a function that nothing calls, so it is never read
+        return False
+
+
+def repair(graph: Graph, verdict: Verdict) -> list[Node]:
+    """Changes the graph's messages in place. Gives the constants whose implied values had to be written out."""
     for obstacle, nodes in verdict.obstacles.items():
         for node in nodes:
             if obstacle.remedy is not None:
                 _apply(obstacle.remedy, node)
+    return [] if verdict.runtime.reads_implied_values else [node for _, node in graph.nodes() if _spelled_out(node)]
 
 
 def _makes_folder(source: str, output: str) -> bool:

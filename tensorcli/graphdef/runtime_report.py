@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Table
-from tensorcli.graphdef.compatibility import Obstacle, Remedy, Verdict
+from tensorcli.graphdef.compatibility import Obstacle, Verdict
 from tensorcli.graphdef.graph import Node
 from tensorcli.graphdef.registry import newest_facts, releases
 from tensorcli.graphdef.wording import count, short, some
@@ -18,9 +18,9 @@ MAX_ROWS = 40
 
 # For one node, and for a summary of all: what the runtime has against them.
 _COMPLAINTS = {
-    "unknown-op": ("does not have the op {op}", "it does not have {ops}"),
+    "unknown-op": ("does not have the op {op}", "it lacks {ops}"),
     "removed-op": ("no longer has the op {op}", "it no longer has {ops}"),
-    "unknown-attr": ("does not know the attr {attr} of {op}", "it does not know {attrs}"),
+    "unknown-attr": ("does not know the attr {attr} of {op}", "it lacks {attrs}"),
     "missing-attr": ("needs the attr {attr} of {op}", "it needs {attrs}"),
     "attr-value": ("does not allow {attr} = {value} in {op}", "it does not allow the value of {attrs}"),
 }
@@ -31,21 +31,22 @@ def _capital(text: str) -> str:
 
 
 def _where(nodes: Sequence[Node]) -> str:
-    return short(nodes[0].name, 16) + (f" +{len(nodes) - 1:,}" if len(nodes) > 1 else "")
+    return short(nodes[0].name, 18) if len(nodes) == 1 else count(len(nodes), "node")
+
+
+def _listing(nodes: Sequence[Node]) -> str:
+    names = ", ".join(node.name for node in nodes[:12])
+    return names if len(names) <= 32 and len(nodes) <= 12 else _where(nodes)
 
 
 def _subject(obstacle: Obstacle) -> str:
     return f"{obstacle.attr} = {obstacle.value}" if obstacle.value else obstacle.attr
 
 
-def _change(remedy: Remedy) -> str:
-    return f"use {remedy.older.op}" if remedy.older else "remove"
-
-
 def _outlook(obstacle: Obstacle) -> str:
     if obstacle.remedy is None:
         return f"✗ {obstacle.detail}"
-    return f"✓ {_change(obstacle.remedy)}: {'it is the same' if obstacle.remedy.older else 'it is the default'}"
+    return f"✓ {obstacle.remedy.older.op} is the same" if obstacle.remedy.older else "✓ a default: can go"
 
 
 def _table(obstacles: dict[Obstacle, list[Node]]) -> Table:
@@ -56,7 +57,7 @@ def _table(obstacles: dict[Obstacle, list[Node]]) -> Table:
     ]
     if len(ranked) > MAX_ROWS:
         rows.append([f"{len(ranked) - MAX_ROWS:,} more", *[""] * (2 + with_attrs)])
-    return Table(["op", *["attr"] * with_attrs, "in node", "repair"], rows)
+    return Table(["op", *["attr"] * with_attrs, "in", "repair"], rows)
 
 
 def _hints(code: str, obstacles: Sequence[Obstacle], verdict: Verdict) -> Iterator[str]:
@@ -65,11 +66,11 @@ def _hints(code: str, obstacles: Sequence[Obstacle], verdict: Verdict) -> Iterat
         if not verdict.is_fatal(first):
             yield "from 2.5 on, TensorFlow only logs such an attr, and computes as if it were not there"
             return
-        yield f"the runtime words this as \"NodeDef mentions attr '{first.attr}' not in Op<name={first.op}; …>\""
+        yield f"its own message is \"NodeDef mentions attr '{first.attr}' not in Op<name={first.op}; …>\""
         if any(obstacle.remedy is None for obstacle in obstacles):
             yield "an attr that does not hold its default is never removed: the graph could load and be silently wrong"
     elif code == "unknown-op":
-        yield f"the runtime words this as \"Op type not registered '{first.op}'\""
+        yield f"its own message is \"Op type not registered '{first.op}'\""
         foreign = [obstacle.op for obstacle in obstacles if newest_facts(obstacle.op) is None]
         if foreign:
             yield f"neither TensorFlow nor the graph's library has {some(foreign)}: a custom op must be linked in"
@@ -125,11 +126,11 @@ def _culprits(obstacles: Sequence[Obstacle]) -> str:
     ranked = sorted(obstacles, key=lambda obstacle: bool(obstacle.attr))
     names = list(dict.fromkeys(_culprit(obstacle) for obstacle in ranked))
     shown = 2 if len(", ".join(names[:2])) <= 22 else 1
-    return ", ".join(names[:shown]) + (f" +{len(names) - shown}" if len(names) > shown else "")
+    return ", ".join(names[:shown]) + (f" (+{len(names) - shown})" if len(names) > shown else "")
 
 
 def _culprit(obstacle: Obstacle) -> str:
-    return f"{obstacle.op} of {obstacle.value}" if obstacle.code == "attr-value" else obstacle.attr or obstacle.op
+    return f"{obstacle.op} with {obstacle.value}" if obstacle.code == "attr-value" else obstacle.attr or obstacle.op
 
 
 def oldest(verdicts: Sequence[Verdict]) -> tuple[Verdict | None, Verdict | None]:
@@ -139,6 +140,7 @@ def oldest(verdicts: Sequence[Verdict]) -> tuple[Verdict | None, Verdict | None]
 
 
 def release_table(verdicts: Sequence[Verdict]) -> Table:
+    """Each release, with what it lacks."""
     as_it_is, repaired = oldest(verdicts)
     title = "No release loads it as it is"
     if as_it_is is not None:
@@ -164,20 +166,18 @@ def outcome(verdict: Verdict) -> Table:
     return Table(("",), [[f"✓ {_capital(verdict.runtime.title)} loads this graph as it is"]])
 
 
-def _repair_command(path: str, verdict: Verdict) -> str:
+def _repair_flags(path: str, verdict: Verdict) -> str:
     source, name = Path(path), verdict.runtime.name
     label = name if verdict.runtime in releases() else "repaired"
     output = f"{source.resolve().name}-{label}" if source.is_dir() else f"{source.stem}-{label}{source.suffix}"
-    return shlex.join(["tensorcli", "graph", path, "--runtime", name, "--strip-defaults", "-o", output])
+    return shlex.join(["--strip-defaults", "-o", output])
 
 
 def advice(path: str, verdict: Verdict, verdicts: Sequence[Verdict], sound: bool) -> Diagnostic:
     """What to do about a runtime that refuses the graph. `sound` says that the graph has no fault of its own."""
     if not verdict.lasting:
-        message = "the runtime is older than the exporter, and all of this can be repaired"
-        if sound:
-            message = f"the model is fine: {message}"
-        return Diagnostic("note", "repair", message, hints=[f"run: {_repair_command(path, verdict)}"])
+        message = "the model is fine; the runtime is just older than its exporter" if sound else "this can be repaired"
+        return Diagnostic("note", "repair", message, hints=[f"to repair it, add {_repair_flags(path, verdict)}"])
     as_it_is, repaired = oldest(verdicts)
     hints = []
     if repaired is not None and repaired is not as_it_is:
@@ -187,12 +187,15 @@ def advice(path: str, verdict: Verdict, verdicts: Sequence[Verdict], sound: bool
     if any(newest_facts(each.op) for each in verdict.lasting):
         hints.append("to keep this runtime, export the model without what is marked ✗")
     return Diagnostic(
-        "note", "repair", f"{_culprits(verdict.lasting)} cannot be repaired for {verdict.runtime.title}", hints=hints
+        "note",
+        "repair",
+        f"{some(map(_culprit, verdict.lasting), 2)} cannot be repaired for {verdict.runtime.title}",
+        hints=hints,
     )
 
 
-def changes_json(verdict: Verdict) -> list[dict[str, object]]:
-    return [
+def changes_json(verdict: Verdict, constants: Sequence[Node]) -> list[dict[str, object]]:
+    changes: list[dict[str, object]] = [
         {
             "node": node.title,
             "op": obstacle.op,
@@ -203,17 +206,20 @@ def changes_json(verdict: Verdict) -> list[dict[str, object]]:
         if obstacle.remedy is not None
         for node in nodes
     ]
+    return changes + [{"node": node.title, "op": node.op, "removed": [], "new_op": None} for node in constants]
 
 
-def change_tables(verdict: Verdict, output: str) -> list[Table]:
+def change_tables(verdict: Verdict, constants: Sequence[Node], output: str) -> list[Table]:
     rows = []
     for obstacle, nodes in verdict.obstacles.items():
         change = f"removed {_subject(obstacle)}"
         if obstacle.remedy and obstacle.remedy.older:
             change = f"now {obstacle.remedy.older.op}"
             change += f", without {some(obstacle.remedy.removed)}" if obstacle.remedy.removed else ""
-        rows.append([obstacle.op, change, some((short(node.name, 16) for node in nodes), 2)])
-    changed = len({node for nodes in verdict.obstacles.values() for node in nodes})
+        rows.append([obstacle.op, change, _listing(nodes)])
+    if constants:
+        rows.append(["Const", "wrote out implied values", _listing(constants)])
+    changed = len({node for nodes in (*verdict.obstacles.values(), constants) for node in nodes})
     ending = f"✓ Wrote {output}, which {verdict.runtime.title} loads" + ("" if rows else "; nothing had to change")
     title = f"Changed {count(changed, 'node')}; the model computes the same"
-    return [*[Table(("op", "change", "in node"), rows, title)] * bool(rows), Table(("",), [[ending]])]
+    return [*[Table(("op", "change", "in"), rows, title)] * bool(rows), Table(("",), [[ending]])]

@@ -69,6 +69,8 @@ def _result(followed: Followed, inference: Inference) -> str:
     found = inference.findings.get(node.title)
     if found is not None and outputs and outputs[0].failed:
         return f"✗ {found.code}"
+    if node.op in inference.unknown_ops:
+        return "✗ unknown-op"
     if node.title in inference.unfollowed and (not outputs or outputs[0].shape is None):
         return "? not followed"
     return outputs[0].text() + (f" +{len(outputs) - 1}" if len(outputs) > 1 else "") if outputs else "·"

@@ -9,7 +9,10 @@ NAME_WIDTH = 36
 
 def short(name: str, width: int = NAME_WIDTH) -> str:
     """The end of a long name, which says more than its scopes do."""
-    return name if len(name) <= width else "…" + name[1 - width :]
+    if len(name) <= width:
+        return name
+    tail = name[1 - width :]
+    return "…" + tail[max(tail.find("/"), 0) :]
 
 
 def some(names: Iterable[str], most: int = 3) -> str:

@@ -122,7 +122,7 @@ def batch_norm(c: Call) -> Outputs:
 
 def batch_norm_gradient(c: Call) -> Outputs:
     shape = c.of_rank(0, len(c["data_format"])).shape
-    return [both(shape, c.inputs[1].shape), c.shape(2, 1), c.shape(2, 1)]
+    return [both(shape, c.inputs[1].shape), c.shape(2, 1), c.shape(2, 1), *[(0,)] * (2 * c["is_training"])]
 
 
 def softmax(c: Call) -> Shape:
