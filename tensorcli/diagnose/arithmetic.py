@@ -39,10 +39,10 @@ def history_of(size: Size) -> list[Size]:
     return [value for value, _ in groupby(reversed(values))]
 
 
-def history_text(size: Size) -> str | None:
+def history_text(size: Size, shortest: int = 3) -> str | None:
     """ "105 → 52 → 104", if the size has such a history."""
     values = history_of(size)
-    if len(values) < 3 or len(factors_of(size)) > 2:
+    if len(values) < shortest or len(factors_of(size)) > 2:
         return None
     texts = list(map(size_text, values))
     return " → ".join(texts if len(texts) <= 7 else [*texts[:2], "…", *texts[-4:]])

@@ -1,145 +1,119 @@
-"""The lines to blame, each with its reason, and the chain of shapes that leads from it to the finding."""
+"""The lines to blame, best first, and the chain of shapes that leads from the first to the finding."""
 
 from __future__ import annotations
 
-import re
+import ast
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from tensorcli.diagnose.arithmetic import factors_of, history_of, history_text, product_text
-from tensorcli.diagnose.scene import Candidate, Scene, Site, changes_shape
-from tensorcli.diagnose.syntax import brief, call_around, name_of, statement_of
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.reasons import inferred_reason, made_reason, size_reason, step_reason
+from tensorcli.diagnose.scene import Scene, changes_shape
+from tensorcli.diagnose.trials import Trials
 from tensorcli.diagnostics import Cause
-from tensorcli.shapes import Step, root_of, shape_text, size_text
+from tensorcli.ops.suspicions.history import is_weight
+from tensorcli.shapes import Step
 from tensorcli.source import Span
 
 MAX_CAUSES = 3
-MAX_CHAIN = 7
+MAX_CHAIN = 9
+CERTAIN, PROVED = -200.0, -100.0
+
+_ABOUT_DTYPES = ("dtype", "cast-value", "index-type", "feed-type")
+_NOT_ABOUT_TENSORS = ("attribute", "name", "undefined", "import", "arguments", "key")
 
 
-def size_reason(scene: Scene, site: Site) -> str:
-    """How the size at `site` leads to the clash."""
-    assert scene.clash is not None
-    own, other = scene.clash[site.side], scene.opposite(site)
-    assert not isinstance(own, str)
-    origin, value = site.origin, size_text(site.size)
-    if origin.how == "short-batch":
-        return f"{origin.parents[0]} samples in batches of {origin.parents[1]} leave {value}"
-    if origin.how == "index":
-        return f"this loop counts up to {size_text(origin.parents[0])}"
-    if origin.how == "length":
-        return f"the {value} is the number of items here"
-    if (inferred := _inferred_reason(scene)) and call_around(site.span) == inferred[0]:
-        return inferred[1]
-    history = history_text(own) or history_text(other)
-    if history and site.operations:
-        return f"{history}{_parity(scene) or ': the sizes follow from the ' + value + ' here'}"
-    call = call_around(site.span)
-    where = f"{name_of(call.node)} is given" if call and name_of(call.node) else "this line sets"
-    if len(factors_of(own)) > 1 or len(factors_of(other)) > 1:
-        return f"{product_text(own)} comes from here, and meets {product_text(other)}"
-    if site.operations:
-        return f"{where} {value}, which leads to {size_text(own)} where there is {size_text(other)}"
-    return f"{where} {value}, and the other side has {size_text(other)}"
+class Suspect(NamedTuple):
+    doubt: float  # the lower, the likelier
+    span: Span
+    reason: str
 
 
-def _parity(scene: Scene) -> str | None:
-    """For a size that was halved and then doubled."""
-    assert scene.clash is not None
-    for size, other in (scene.clash[:2], scene.clash[1::-1]):
-        if isinstance(size, int) and other == size + 1 and size % 2 == 0 and other in history_of(size):
-            return f": {other} is odd, so halving and doubling do not bring it back"
-    return None
-
-
-def _inferred_reason(scene: Scene) -> tuple[Span, str] | None:
-    """For a -1 that took up a wrong sample size, and so changed the batch."""
-    for step in scene.steps:
-        root = root_of(step.shape[0]) if step.shape and step.parents and step.parents[0].shape else None
-        if root is None or root.how != "inferred" or step.span is None or root.span != step.span:
-            continue
-        before, after, (count, rest) = step.parents[0].shape[0], step.shape[0], root.parents or (0, 0)
-        if before != after and before != 0 and scene.clash and any(after == side for side in scene.clash[:2]):
-            whole = isinstance(after, int) and isinstance(before, int) and after % before == 0
-            change = (
-                f"multiplied the batch by {after // before}" if whole else f"made the batch {after} instead of {before}"
-            )
-            return step.span, f"-1 {change}, because each sample has {count // before} elements, not {rest}"
-    return None
-
-
-def step_reason(step: Step) -> str:
-    if not step.parents:
-        return f"{step.name or 'the tensor'} is made here, as {step.dtype}{shape_text(step.shape)}"
-    before = step.parents[0]
-    if step.shape == before.shape:
-        return f"{step.op} gives {step.dtype}{shape_text(step.shape)} here"
-    what = "indexing" if step.op == "getitem" else step.op
-    return f"{what} turns {shape_text(before.shape)} into {shape_text(step.shape)}"
-
-
-def _suspects(scene: Scene) -> Iterator[tuple[float, Span, str]]:
-    """Places that may be to blame although no edit of them was proved."""
-    for span, operand in scene.definitions:
-        name = re.split(r"\W", operand.name)[0]
-        yield (
-            1.1,
-            span,
-            f"{name} is made here" + f", as {operand.dtype}{shape_text(operand.shape)}" * (name == operand.name),
-        )
-    for label in scene.finding.labels:
-        yield 1.3, label.span, label.text
+def _written_sizes(scene: Scene) -> Iterator[Suspect]:
     for site in scene.sites:
         how = site.origin.how
         if how in ("literal", "short-batch", "index", "length", "computed", "data"):
-            yield 1 + min(site.operations, 12) * 0.3 - (how == "short-batch"), site.span, size_reason(scene, site)
+            doubt = 1.3 + min(site.operations, 12) * 0.25 - (how == "short-batch")
+            yield Suspect(doubt, site.span, size_reason(scene, site))
+
+
+def _steps(scene: Scene) -> Iterator[Suspect]:
+    on_the_way = {step for lineage in scene.lineages for step in lineage} or scene.steps
     for step, distance in scene.steps.items():
-        if step.span is None or step.op in ("weight", "Parameter"):
+        if step.span is None or is_weight(step):
             continue
         before = step.parents[0] if step.parents else None
-        if scene.code in ("dtype", "cast-value", "index-type", "feed-type"):
-            if before is None or before.dtype != step.dtype:
-                yield distance * 0.1, step.span, step_reason(step)
+        if scene.code in _ABOUT_DTYPES:
+            if before is None or before.dtype != step.dtype or before.dialect != step.dialect:
+                yield Suspect(0.8 + distance * 0.1, step.span, step_reason(step))
         elif changes_shape(step):
             regrouped = (
                 before is None
                 or len(before.shape) != len(step.shape)
                 or sorted(map(str, before.shape)) == sorted(map(str, step.shape))
             )
-            yield (1.2 if regrouped else 2.5) + distance * 0.4, step.layer or step.span, step_reason(step)
+            doubt = (1.2 if regrouped else 2.2) + distance * 0.35 + (step not in on_the_way) + (step.op == "batch")
+            yield Suspect(doubt, step.layer or step.span, step_reason(step))
+
+
+def _samples(scene: Scene) -> Iterator[Suspect]:
+    """The line of a data set that hands over samples of different shapes."""
+    for node in syntax.parents_in(scene.place.source) if scene.code == "collate" else ():
+        if isinstance(node, ast.FunctionDef) and node.name == "__getitem__" and isinstance(node.body[-1], ast.Return):
+            reason = "each sample is returned at its own size: pad or resize it here, or give the loader a collate_fn"
+            yield Suspect(0, scene.place.of(node.body[-1]), reason)
+
+
+def _suspects(scene: Scene) -> Iterator[Suspect]:
+    """Places that may be to blame although no edit of them was proved."""
+    yield from _samples(scene)
+    yield from _written_sizes(scene)
+    if not scene.place.source.python:
+        return  # a calculator's operands are labelled with their lines already
+    for position, (span, step) in enumerate(scene.definitions):
+        yield Suspect(1.0 + 0.05 * position, span, step_reason(step) if span == step.span else made_reason(step))
+    yield from (Suspect(1.4, label.span, label.text) for label in scene.finding.labels)
+    yield from _steps(scene)
     for depth, call in enumerate(reversed(scene.finding.stack)):
-        yield 4 + depth, call, f"{brief(call, 'this call')} leads here"
+        yield Suspect(3.5 + depth, call, f"{syntax.brief(call, 'this call')} leads here")
 
 
 def _chain(scene: Scene, span: Span) -> Sequence[Step]:
     """The changes of shape that lead to an operand, by way of the cause if it is among them."""
-    chains = []
-    for operand in scene.finding.operands:
-        chain, step = [], operand.step
-        while step is not None:
-            chain += [step] * changes_shape(step)
-            step = max(step.parents, key=lambda parent: parent.depth, default=None)
-        chains.append(chain[:MAX_CHAIN][::-1])
-    line = statement_of(span)
-    best = max(
-        chains, key=lambda chain: (any(s.span and statement_of(s.span) == line for s in chain), len(chain)), default=[]
-    )
+    statement = syntax.statement_of(span)
+
+    def fitness(chain: list[Step]) -> tuple[bool, int]:
+        places = (place for step in chain for place in (step.span, step.layer) if place is not None)
+        return len(chain) > 1 and any(syntax.statement_of(place) == statement for place in places), len(chain)
+
+    chains = [[step for step in lineage if changes_shape(step)][:MAX_CHAIN][::-1] for lineage in scene.lineages]
+    best = max(chains, key=fitness, default=[])
     return best if len(best) > 1 else ()
 
 
-def causes_of(
-    scene: Scene, warned: Iterable[tuple[Span, str]], fixes: Sequence[Candidate], progress: Iterable[Candidate]
-) -> list[Cause]:
-    """A warning on the way is the best evidence, then an edit that mends the program, then one that gets further."""
-    inferred = _inferred_reason(scene)
-    ranked = [(-200.0, span, reason) for span, reason in [*filter(None, [inferred]), *warned]]
-    ranked += [(-100 + fix.cost, fix.span, fix.reason) for fix in fixes]
-    ranked += [(candidate.cost * 0.5, candidate.span, candidate.reason) for candidate in progress]
+def causes_of(scene: Scene, warned: Iterable[tuple[Span, str]], trials: Trials) -> list[Cause]:
+    """A warning on the way is the best evidence, then an edit that mends the program, then one that may."""
+    here = scene.finding.span
+    assert here is not None
+    if scene.code in _NOT_ABOUT_TENSORS and not trials.fixes:
+        return []
+    ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
+    for rank, (fix, _) in enumerate(trials.fixes):
+        ranked.append(Suspect(PROVED + rank, fix.span, fix.reason))
+        for edit in fix.edits if rank == 0 else ():
+            if edit in fix.shared:
+                place = edit.source.between(edit.start, edit.end)
+                ranked.append(Suspect(PROVED + 0.5, place, f"{place.text} is written here too, and must follow"))
+    ranked += [Suspect(0.3 + 0.4 * hope.cost, hope.span, hope.reason) for hope in trials.progress]
+    ranked += [Suspect(0.1 + 0.55 * hope.cost, hope.span, hope.reason) for hope in trials.untried]
     ranked += _suspects(scene)
-    assert scene.finding.span is not None
-    lines = {(scene.finding.span.source, scene.finding.span.line)}
     causes: list[Cause] = []
-    for _, span, reason in sorted(ranked, key=lambda entry: entry[0]):
-        if reason and (span.source, span.line) not in lines and len(causes) < MAX_CAUSES:
-            lines.add((span.source, span.line))
+    said: set[object] = set()
+    for doubt, span, reason in sorted(ranked, key=lambda suspect: suspect.doubt):
+        line = (span.source, span.line)
+        # The failing line is on the screen already. It is named again only as the place of the best fix.
+        again = line == (here.source, here.line) and (doubt > PROVED or not here.source.python)
+        if reason and not again and not said & {line, reason} and len(causes) < MAX_CAUSES:
+            said |= {line, reason}
             causes.append(Cause(span, reason, () if causes else _chain(scene, span)))
     return causes

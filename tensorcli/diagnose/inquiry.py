@@ -7,28 +7,30 @@ import os
 from tensorcli.diagnose.causes import causes_of
 from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.scene import Scene
-from tensorcli.diagnose.trials import Checked, Trials
+from tensorcli.diagnose.trials import EFFORT_FOR_ONE_FIX, Checked, Trials
 from tensorcli.diagnostics import Diagnostic, Fix
+from tensorcli.ops.suspicions import SILENT_CODES
 from tensorcli.session import Report, Session
 from tensorcli.session.report import INVALID_CODES
+from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor
 
 MAX_FINDINGS = 20
-MAX_SEARCHES = 3
-SILENT_CODES = ("all-pairs", "along-batch", "batch-changed", "mixed-axes", "singleton-axis", "squeezed-batch")
+OMEN_DISCOUNT = 0.6
 
 
 def inquire(session: Session, report: Report) -> None:
     placed = [found for found in report.diagnostics if found.span is not None and found.code not in INVALID_CODES]
     errors = [found for found in placed if found.severity == "error"]
     warnings = [found for found in placed if found.severity == "warning"]
-    for position, finding in enumerate((errors + warnings)[:MAX_FINDINGS]):
-        # A fix must leave the whole program clean, which one of several errors cannot.
-        mendable = errors in ([], [finding]) and position < MAX_SEARCHES
+    spent = 0.0
+    for finding in (errors + warnings)[:MAX_FINDINGS]:
         if not any(event is finding for event in report.events):
             continue
+        # The fix of a warning could not be checked in a program that fails.
+        searched = spent < EFFORT_FOR_ONE_FIX and (finding.severity == "error" or not errors)
         try:
-            _inquire_into(finding, session, report, mendable)
+            spent += _inquire_into(finding, session, report, searched)
         except Exception:
             # The finding itself stands without its causes.
             if os.environ.get("TENSORCLI_DEBUG"):
@@ -42,23 +44,27 @@ def _omens(scene: Scene, report: Report) -> list[Diagnostic]:
     return [found for found in warnings if scene.finding.severity == "error" and found.code in SILENT_CODES]
 
 
-def _inquire_into(finding: Diagnostic, session: Session, report: Report, mendable: bool) -> None:
+def _inquire_into(finding: Diagnostic, session: Session, report: Report, searched: bool) -> float:
+    """Gives the effort that it took."""
     scene = Scene(finding, session.variables)
     omens = _omens(scene, report)
     report.events = [event for event in report.events if not any(event is omen for omen in omens)]
     trials = Trials(session, report, finding)
-    if mendable:
+    if searched:
         early = [move for omen in omens for move in candidates(Scene(omen, session.variables))]
-        trials.search([*(move._replace(cost=move.cost - 0.6) for move in early), *candidates(scene)])
-    finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, finding)) for fix in trials.fixes]
-    finding.hints += [omen.message for omen in omens if omen.span and omen.span.line == scene.place.line]
-    warned = [(omen.span, omen.message) for omen in omens if omen.span]
-    finding.causes = causes_of(scene, warned, [fix.candidate for fix in trials.fixes], trials.progress)
+        trials.search([*(move._replace(cost=move.cost - OMEN_DISCOUNT) for move in early), *candidates(scene)])
+    finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, trials.span)) for fix in trials.fixes]
+    warned = [(omen.span, "; ".join([omen.message, *omen.hints[:1]])) for omen in omens if omen.span]
+    finding.causes = causes_of(scene, warned, trials)
+    finding.hints += [text for span, text in warned if all(cause.span != span for cause in finding.causes)]
+    return trials.spent
 
 
-def _outcome(fix: Checked, finding: Diagnostic) -> str:
-    assert finding.span is not None
-    for result in fix.report.results:
-        if result.span.line == finding.span.line and isinstance(result.value, Tensor | SparseTensor):
+def _outcome(fix: Checked, failed: Span) -> str:
+    if fix.candidate.outcome:
+        return fix.candidate.outcome
+    for result in reversed(fix.report.results):
+        in_place = (result.span.source.name, result.span.line) == (failed.source.name, failed.line)
+        if in_place and isinstance(result.value, Tensor | SparseTensor):
             return f"gives {result.value!r}"
     return ""

@@ -8,15 +8,19 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tensorcli.diagnose.syntax import around, call_around, definition_of, name_of
+from tensorcli.diagnose.arithmetic import factors_of
+from tensorcli.diagnose.syntax import around, call_around, definition_of, name_of, spread
 from tensorcli.diagnostics import Clash, Diagnostic, Operand
 from tensorcli.diagnostics.figures import Reshape
+from tensorcli.ops.suspicions.history import is_batch, is_weight
 from tensorcli.shapes import Origin, Size, Step, origin_of, product, root_of
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 
-MAX_ORIGINS = 400
+MAX_ORIGINS = 800
 MAX_STEPS = 150
+
+INPUTS = ("Input", "placeholder")
 
 
 class Candidate(NamedTuple):
@@ -26,8 +30,9 @@ class Candidate(NamedTuple):
     title: str
     edits: Sequence[Edit]
     span: Span  # the place that is to blame if it works
-    reason: str
+    reason: str = ""
     shared: Sequence[Edit] = ()  # the same edit in other places, which is made only if it is needed there
+    outcome: str = ""
 
 
 class Site(NamedTuple):
@@ -73,8 +78,8 @@ class Scene:
     def steps(self) -> dict[Step, int]:
         """The steps behind the operands, nearest first, with how many changes of shape lie in between."""
         found: dict[Step, int] = {}
-        first = [operand.step for operand in self.finding.operands if operand.step is not None] + self.finding.steps
-        pending = deque((step, 0) for step in first)
+        first = [operand.step for operand in self.finding.operands if operand.step is not None]
+        pending = deque((step, 0) for step in first + self.finding.steps * (not first or not self.finding.built_at))
         while pending and len(found) < MAX_STEPS:
             step, distance = pending.popleft()
             if step not in found:
@@ -89,29 +94,52 @@ class Scene:
         """The data from whose shape a model's input took its own."""
         sizes = [root_of(size) for size in step.shape[1:]]
         read = any(getattr(origin_of(size), "how", "") != "literal" for size in step.shape[1:])
-        if step.op not in ("Input", "placeholder") or not sizes or not read:
+        if step.op not in INPUTS or not sizes or not read:
             return []
         data = [held.step for held in self.variables.values() if isinstance(held, Tensor) and held.node is None]
         return [other for other in data if other and [root_of(size) for size in other.shape[1:]] == sizes][:1]
 
     @cached_property
-    def definitions(self) -> list[tuple[Span, Operand]]:
-        """Where each operand that is a variable got its value."""
-        named = (operand for operand in self.finding.operands if operand.span is not None)
-        return [(found, operand) for operand in named if operand.span and (found := definition_of(operand.span))]
+    def lineages(self) -> list[list[Step]]:
+        """For each operand, the steps that its data came through, the latest first."""
+        found = []
+        for operand in self.finding.operands:
+            lineage, step = [], operand.step
+            while step is not None and not is_weight(step) and len(lineage) < MAX_STEPS:
+                lineage.append(step)
+                data = [parent for parent in step.parents if not is_weight(parent)]
+                step = max(data, key=lambda parent: (bool(parent.shape), parent.depth), default=None)
+            found += [lineage] * bool(lineage)
+        return found
+
+    @cached_property
+    def definitions(self) -> list[tuple[Span, Step]]:
+        """Where each operand that is a variable got its value, and each tensor that was passed on the way there."""
+        named = [(operand.span, operand.step) for operand in self.finding.operands if operand.span and operand.step]
+        for step in (step for lineage in self.lineages for step in lineage[:1] + lineage[-1:]):
+            named += [(span, step) for span in self.uses(step)]
+        return [(found, step) for span, step in dict.fromkeys(named) if (found := definition_of(span))]
+
+    def uses(self, step: Step) -> list[Span]:
+        """Where the tensor that `step` made is written as an argument on its way to the finding, outermost first."""
+        users = [user.span for user in self.steps if step in user.parents and user.span is not None]
+        calls = [*self.finding.stack, self.finding.span, *users]
+        found = []
+        for call in dict.fromkeys(call for call in calls if call is not None and isinstance(call.node, ast.Call)):
+            assert isinstance(call.node, ast.Call)
+            for node in spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)]):
+                if (step.span and step.span.node is node) or (isinstance(node, ast.Name) and node.id == step.name):
+                    found.append(call.of(node))
+        return found
 
     @cached_property
     def calls(self) -> dict[Span, tuple[Step | None, int]]:
-        """Each place that had a say in the shapes: the failing one, the steps, and the constructors of layers."""
+        """Each place that had a say in the shapes, nearest first: the failing one, steps, and layers' constructors."""
         found: dict[Span, tuple[Step | None, int]] = {self.place: (None, 0)}
         for label in self.finding.labels:
             found.setdefault(label.span, (None, 0))
         for step, distance in self.steps.items():
-            if (
-                changes_shape(step)
-                or self.code == "dtype"
-                or (step.span and isinstance(step.span.node, ast.Call) and distance == 0)
-            ):
+            if changes_shape(step) or self.code == "dtype" or (step.span and isinstance(step.span.node, ast.Call)):
                 for span in filter(None, (step.layer, step.span)):
                     found.setdefault(span, (step, distance + 1))
         for site in self.sites:
@@ -127,11 +155,30 @@ class Scene:
             inner = [span.node.func, *span.node.args] if isinstance(span.node, ast.Call) else []
             for call in (span.of(node) for node in inner if isinstance(node, ast.Call) and name_of(node)[:1].isupper()):
                 found.setdefault(call, (made, distance))
-        return found
+        return dict(sorted(found.items(), key=lambda item: item[1][1]))
+
+    @cached_property
+    def dialect(self) -> str:
+        return next((step.dialect for step in self.steps if step.dialect), "bare")
 
     def opposite(self, site: Site) -> Size:
         assert self.clash is not None
         return self.clash.right if site.side == 0 else self.clash.left
+
+    def holder_of(self, size: Size) -> tuple[Operand, int] | None:
+        """The operand that has this very size, and on which axis."""
+        held = ((operand, axis, own) for operand in self.finding.operands for axis, own in enumerate(operand.shape))
+        return next(((operand, axis) for operand, axis, own in held if own is size and origin_of(own)), None)
+
+    def counts_samples(self, size: Size) -> bool:
+        """Whether a loader made this size or a factor of it, or it was the first axis of the data."""
+        firsts = [lineage[-1].shape[0] for lineage in self.lineages if len(lineage[-1].shape) > 1]
+        return any(is_batch(part) or any(is_same(part, first) for first in firsts) for part in factors_of(size))
+
+
+def is_same(size: Size, other: Size) -> bool:
+    """Whether two sizes are one, and not merely equal."""
+    return root_of(size) is not None and root_of(size) is root_of(other)
 
 
 def changes_shape(step: Step) -> bool:
@@ -144,8 +191,6 @@ def _per_sample(finding: Diagnostic) -> Clash | None:
     if finding.code != "reshape-size" or not isinstance(figure, Reshape) or figure.target[:1] != (-1,):
         return None
     sample = figure.operand.shape[1:]
-    return (
-        Clash(product(figure.target[1:]), product(sample))
-        if len(sample) > 2 or len(figure.target) > len(sample) > 0
-        else None
-    )
+    if len(sample) > 1 or len(figure.target) > len(sample) + 1 > 1:
+        return Clash(product(figure.target[1:]), product(sample))
+    return None

@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tensorcli.diagnose.syntax import modules_in
 from tensorcli.source import Span
+
+TORCH_CASTS = {
+    "float32": "float",
+    "float64": "double",
+    "int64": "long",
+    "int32": "int",
+    "bool": "bool",
+    "float16": "half",
+}
 
 # @ stands for the tensor, and each other name in braces for a module as the program calls it, or for an argument.
 _TEMPLATES = {
@@ -34,13 +45,27 @@ _TEMPLATES = {
     "one-hot": {
         "bare": "eye({classes})[@]",
         "numpy": '{numpy}.eye({classes}, dtype="float32")[@.astype(int)]',
-        "torch": "{torch}.nn.functional.one_hot(@.long(), {classes}).float()",
+        "torch": "{functional}.one_hot(@.long(), {classes}).float()",
         "tf": "{tensorflow}.one_hot(@, {classes})",
     },
     "argmax": {"tf": "{tensorflow}.argmax(@, -1)", "": "@.argmax(-1)"},
-    "contiguous": {"torch": "@.contiguous()"},
+    "index": {"": "@[{parts}]"},
+    "mean": {"torch": "@.mean()"},
+    "threshold": {
+        "torch": "(@[:, 0] > {limit}).long()",
+        "tf": "{tensorflow}.cast(@[:, 0] > {limit}, {tensorflow}.int64)",
+        "": "(@[:, 0] > {limit}).astype(int)",
+    },
     "reorder": {"bare": "sparse_reorder(@)", "tf": "{tensorflow}.sparse.reorder(@)"},
     "shape": {"bare": "shape(@)", "tf": "{tensorflow}.shape(@)", "": "@.shape"},
+}
+# For a program that reaches TensorFlow only through Keras.
+_IN_BACKEND = {
+    "expand": "K.expand_dims(@, {axis})",
+    "squeeze": "K.squeeze(@, {axis})",
+    "permute": "K.permute_dimensions(@, ({order}))",
+    "cast": 'K.cast(@, "{dtype}")',
+    "shape": "K.shape(@)",
 }
 
 
@@ -48,13 +73,28 @@ def template(action: str, dialect: str, span: Span, **arguments: object) -> str 
     """Text with {} for the tensor, or None if the dialect has no such thing or the program has not imported it."""
     spellings = _TEMPLATES[action]
     text = spellings.get(dialect) or spellings.get("")
+    modules = modules_in(span.source)
+    if "torch" in modules:
+        modules["functional"] = modules.get("torch.nn.functional", f"{modules['torch']}.nn.functional")
+    if dialect == "tf" and "tensorflow" not in modules and "keras.backend" in modules and action in _IN_BACKEND:
+        text = _IN_BACKEND[action].replace("K", modules["keras.backend"])
     try:
-        return text and text.format_map(modules_in(span.source) | arguments).replace("@", "{}")
+        return text and text.format_map(modules | arguments).replace("@", "{}")
     except KeyError:
         return None
 
 
-def size_from(tensor: Span, dialect: str, axis: int) -> str:
+def size_from(tensor: str, place: Span, dialect: str, axis: int) -> str:
     if dialect == "torch":
-        return f"{tensor.text}.size({axis})"
-    return f"{(template('shape', dialect, tensor) or '{}.shape').replace('{}', tensor.text)}[{axis}]"
+        return f"{tensor}.size({axis})"
+    return f"{(template('shape', dialect, place) or '{}.shape').replace('{}', tensor)}[{axis}]"
+
+
+def transposition(order: Sequence[int], dialect: str) -> tuple[str, dict[str, object]]:
+    """The shortest action that puts axes in this order, and its arguments."""
+    moved = [axis for axis, source in enumerate(order) if axis != source]
+    if len(order) == 2:
+        return "transpose", {}
+    if len(moved) == 2 and dialect == "torch":
+        return "swap", {"first": moved[0], "second": moved[1]}
+    return "permute", {"order": ", ".join(map(str, order))}

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from tensorcli.source import Edit, Source, Span
 
 _PARENTS: WeakKeyDictionary[Source, dict[ast.AST, ast.AST]] = WeakKeyDictionary()
-_ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
+ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
 
 
 def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
@@ -53,6 +53,47 @@ def definition_of(span: Span) -> Span | None:
         elif not isinstance(inner, ast.FunctionDef | ast.ClassDef):
             pending += [child for child in ast.iter_child_nodes(inner) if isinstance(child, ast.stmt)]
     return found and span.of(found.value)
+
+
+def literal_behind(span: Span) -> Span:
+    """What a variable, or an entry of a written dict, was set to; or else `span` itself."""
+    node = span.node
+    if isinstance(node, ast.Name):
+        return definition_of(span) or span
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        for table in (other for other in parents_in(span.source) if isinstance(other, ast.Dict)):
+            for key, value in zip(table.keys, table.values):
+                if isinstance(key, ast.Constant) and key.value == node.slice.value:
+                    return span.of(value)
+    return span
+
+
+def is_in_function(span: Span) -> bool:
+    return any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in around(span))
+
+
+def is_bound(name: str, place: Span) -> bool:
+    """Whether `name` is set before `place`: in the function around it, or else at the top level."""
+    for scope in (node for node in around(place) if isinstance(node, ast.FunctionDef | ast.Module)):
+        pending = list(ast.iter_child_nodes(scope))
+        for node in pending:
+            stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
+            if (stored or (isinstance(node, ast.arg) and node.arg == name)) and node.lineno <= place.line - stored:  # type: ignore[attr-defined]
+                return True
+            if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+                pending += ast.iter_child_nodes(node)
+    return False
+
+
+def is_in_scope(expression: Span, place: Span) -> bool:
+    """Whether the variables of an expression could be read at `place`."""
+    nodes = list(ast.walk(expression.node))
+    names = {node.id for node in nodes if isinstance(node, ast.Name)} | {getattr(expression.node, "arg", None)} - {None}
+    return bool(names) and all(is_bound(str(name), place) for name in names)
+
+
+def calls_named(source: Source, name: str) -> list[ast.Call]:
+    return [node for node in parents_in(source) if isinstance(node, ast.Call) and name_of(node) == name]
 
 
 def name_of(node: ast.AST) -> str:
@@ -118,15 +159,31 @@ def subject_of(call: Span) -> Span | None:
 def wrap(span: Span, template: str) -> list[Edit]:
     """Puts the expression at `span` where `template` has {}."""
     before, after = template.split("{}", 1)
-    if after.startswith((".", "[")) and not isinstance(span.node, _ATOMS):
-        before, after = f"{before}(", f"){after}"
     start, end = span.offsets
+    if after.startswith((".", "[")) and not isinstance(span.node, ATOMS):
+        owner = getattr(next(around(span), None), "value", None) is span.node
+        if owner and span.source.text[start - 1] + span.source.text[end : end + 1] == "()":
+            start, end = start - 1, end + 1
+        else:
+            before, after = f"{before}(", f"){after}"
     return [Edit(span.source, place, place, text) for place, text in ((start, before), (end, after)) if text]
+
+
+def wrapped(span: Span, template: str) -> str:
+    """The text of `template` with the expression at `span` for its {}."""
+    return template.replace("{}", span.text if isinstance(span.node, ATOMS) else f"({span.text})", 1)
+
+
+def with_operator(operation: Span, old: str, new: str) -> list[Edit]:
+    assert isinstance(operation.node, ast.BinOp)
+    left, right = operation.of(operation.node.left), operation.of(operation.node.right)
+    at = operation.source.text.find(old, left.offsets[1], right.offsets[0])
+    return [Edit(operation.source, at, at + len(old), new)] if at > 0 else []
 
 
 def keep_only(outer: Span, inner: Span) -> list[Edit]:
     """Takes a call or an operator away, and leaves one of its operands."""
-    bracketed = isinstance(outer.node, ast.Call | ast.Attribute) and not isinstance(inner.node, _ATOMS)
+    bracketed = isinstance(outer.node, ast.Call | ast.Attribute) and not isinstance(inner.node, ATOMS)
     if bracketed and not isinstance(next(around(outer), None), ast.stmt):
         return [Edit.replace(outer, f"({inner.text})")]
     return [Edit.replace(outer, inner.text)]
@@ -161,6 +218,13 @@ def line_before(statement: Span, text: str) -> list[Edit]:
     start = statement.offsets[0]
     margin = statement.source.text[start - statement.start.column + 1 : start]
     return [Edit(statement.source, start, start, f"{text}\n{margin}")] if not margin.strip() else []
+
+
+def without_line(span: Span) -> list[Edit]:
+    """Removes the line that holds nothing but `span`, and perhaps a comma."""
+    line, start = span.source.lines[span.line - 1], span.offsets[0] - span.start.column
+    alone = line.strip().removesuffix(",") == span.text and span.line > 1
+    return [Edit(span.source, start, start + len(line) + 1, "")] if alone else []
 
 
 def brief(span: Span, fallback: str = "this") -> str:

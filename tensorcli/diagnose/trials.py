@@ -7,20 +7,23 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tensorcli.diagnose.scene import Candidate
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.syntax import around, statement_of
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import was_reached
 from tensorcli.session import Report, Session
-from tensorcli.source import Edit, Source
+from tensorcli.source import Edit, Source, Span
+from tensorcli.values import Tensor
 
 # Budgets are in the units of `Report.effort`, so that the same program always gets the same fixes.
-EFFORT_FOR_MORE_FIXES = 2500
-EFFORT_FOR_ONE_FIX = 40_000
+EFFORT_FOR_MORE_FIXES = 2000
+EFFORT_FOR_ONE_FIX = 25_000
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
-MAX_TRIALS = 80
-MAX_COST = 4.0  # past this an edit may well run, but is too unlikely to be what the author meant
-COST_SPREAD = 1.5  # a candidate that costs this much more than a fix is not worth showing beside it
-SECONDS_FOR_A_TRIAL = 2.0
+MAX_TRIALS = 40
+MAX_FIXES = 3
+MAX_COST = 3.6  # past this an edit may well run, but is too unlikely to be what the author meant
+COST_SPREAD = 0.9  # a candidate that costs this much more than a fix is not worth showing beside it
+SECONDS_FOR_A_TRIAL = 5.0
 
 
 class Checked(NamedTuple):
@@ -30,89 +33,129 @@ class Checked(NamedTuple):
 
 class Trials:
     def __init__(self, session: Session, report: Report, finding: Diagnostic) -> None:
-        self.session, self.report, self.finding = session, report, finding
+        assert finding.span is not None
+        self.session, self.report, self.finding, self.span = session, report, finding, finding.span
         self.fixes: list[Checked] = []
         self.progress: list[Candidate] = []  # those that get past the failure, and then meet another
-        self._spent = 0.0
+        self.untried: list[Candidate] = []
+        self.spent = 0.0
         self._count = 0
-        self._allowed = _worries(found for found in report.diagnostics if found is not finding)
+        others = [found for found in report.diagnostics if found is not finding]
+        self._allowed = Counter(found.code for found in _worries(others) if found.severity != "error")
+        self._skips = [_without_statement(found) for found in others if found.severity == "error" and found.span]
 
     def search(self, candidates: Iterable[Candidate]) -> None:
-        if not self.session.shapes_only and not self._recurs():
-            return
-        seen: set[tuple[Edit, ...]] = set()
+        waiting: dict[tuple[Edit, ...], Candidate] = {}
         for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+            if candidate.edits and candidate.cost <= MAX_COST:
+                waiting.setdefault(tuple(candidate.edits), candidate)
+        if not waiting or not (self.session.shapes_only or self._recurs()):
+            return
+        for candidate in waiting.values():
             if self._is_over(candidate):
-                return
-            mended = any(checked.candidate.span.line == candidate.span.line for checked in self.fixes)
-            if candidate.edits and not mended and tuple(candidate.edits) not in seen:
-                seen.add(tuple(candidate.edits))
+                self.untried.append(candidate)
+            elif not any(_is_same_line(checked.candidate.span, candidate.span) for checked in self.fixes):
                 self._try(candidate)
 
     def _is_over(self, candidate: Candidate) -> bool:
         if not self.fixes:
-            return candidate.cost > MAX_COST or self._spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
-        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + COST_SPREAD, MAX_COST)
-        return too_costly or len(self.fixes) == 3 or self._spent > EFFORT_FOR_MORE_FIXES
+            return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
+        too_costly = candidate.cost > self.fixes[0].candidate.cost + COST_SPREAD
+        return too_costly or len(self.fixes) == MAX_FIXES or self.spent > EFFORT_FOR_MORE_FIXES
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
         report, _ = self._run([])
         return report is not None and any(found.code == self.finding.code for found in report.diagnostics)
 
-    def _run(self, edits: Sequence[Edit]) -> tuple[Report | None, Source]:
-        assert self.finding.span is not None
-        own = self.finding.span.source
-        originals = dict.fromkeys([*self.report.sources, *(edit.source for edit in edits)])
+    def _run(self, edits: Sequence[Edit]) -> tuple[Report | None, dict[Source, Source]]:
+        """The report of the edited program, and the edited twin of each source."""
+        own = self.span.source
+        originals = dict.fromkeys([*self.report.sources, *(edit.source for edit in edits), *[own] * bool(own.path)])
         if any(source.path is None and source not in self.report.sources for source in originals):
-            return None, own  # an earlier input of the REPL cannot be edited
-        edited = {source: source.edited(edits) for source in originals}
-        if own.path is not None and own not in edited:
-            edited[own] = own.edited([])
+            return None, {}  # an earlier input of the REPL cannot be edited
+        edited = {source: source.edited([*edits, *self._skips]) for source in originals}
         report = self.session.again(*edited.values(), seconds=SECONDS_FOR_A_TRIAL)
         self._count += 1
-        self._spent += EFFORT_FOR_A_LINE * sum(len(source.lines) for source in edited.values())
-        self._spent += EFFORT_FOR_ONE_FIX / 2 if report is None else report.effort
-        return report, edited.get(own, own)
-
-    def _clean(self, edits: Sequence[Edit]) -> tuple[Report | None, bool]:
-        """The report of the edited program if it is clean, and whether it got further than the original."""
-        report, source = self._run(edits)
-        if report is None or report.status == "invalid":
-            return None, False
-        further = report.effort > self.report.effort
-        if report.status == "error" or _worries(report.diagnostics) - self._allowed:
-            return None, further
-        return (report if self._reaches(source, edits) else None), further
-
-    def _reaches(self, source: Source, edits: Sequence[Edit]) -> bool:
-        span = self.finding.span
-        assert span is not None
-        earlier = (edit for edit in edits if edit.source is span.source and edit.end <= span.offsets[0])
-        line = span.line + sum(
-            edit.text.count("\n") - span.source.text.count("\n", edit.start, edit.end) for edit in earlier
-        )
-        return was_reached(_statement_at(source.tree, line))
+        self.spent += EFFORT_FOR_A_LINE * sum(len(source.lines) for source in edited.values())
+        self.spent += EFFORT_FOR_ONE_FIX if report is None else report.effort
+        return report, edited
 
     def _try(self, candidate: Candidate) -> None:
-        edits = list(candidate.edits)
-        report, further = self._clean(edits)
-        if report is None and candidate.shared and further:
-            report, _ = self._clean([*edits, *candidate.shared])
-            needed = list(candidate.shared)
-            for extra in candidate.shared if report is not None else ():
-                without = [edit for edit in needed if edit is not extra]
-                smaller = self._clean([*edits, *without])[0] if without else None
-                report, needed = (smaller, without) if smaller else (report, needed)
+        edits, further = list(candidate.edits), False
+        if any(_overlap(edit, skip) for edit in edits for skip in self._skips):
+            return
+        while True:
+            report, twins = self._run(edits)
+            if report is None or report.status == "invalid":
+                return
+            objections = self._objections(report, twins, edits)
+            if not objections:
+                break
+            further |= report.effort > self.report.effort and objections[0].message != self.finding.message
+            needed = self._needed(objections[0], [edit for edit in candidate.shared if edit not in edits], edits)
+            if not needed:
+                self.progress += [candidate] * further
+                return
             edits += needed
-        if report is not None:
+        source = twins.get(self.span.source, self.span.source)
+        start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
+        if was_reached(_statement_at(source.tree, source.position(start).line)) and not self._empties(report):
             self.fixes.append(Checked(candidate._replace(edits=sorted(edits, key=lambda edit: edit.start)), report))
-        elif further:
-            self.progress.append(candidate)
+
+    def _objections(self, report: Report, twins: dict[Source, Source], edits: Sequence[Edit]) -> list[Diagnostic]:
+        """What the edited program has gained. A call that is never supported, further on, is not the edit's doing."""
+        changed = {(twins[edit.source], edit.source.position(edit.start).line) for edit in edits}
+        changed.add((twins.get(self.span.source, self.span.source), self.span.line))
+        gained, allowed = [], self._allowed.copy()
+        for found in _worries(report.diagnostics):
+            allowed[found.code] -= 1
+            elsewhere = found.span is not None and (found.span.source, found.span.line) not in changed
+            beyond = found.code == "unsupported" and elsewhere and self.finding.severity == "error"
+            if found.severity == "error" or (allowed[found.code] < 0 and not beyond):
+                gained.append(found)
+        return sorted(gained, key=lambda found: found.severity != "error")
+
+    def _needed(self, objection: Diagnostic, spare: Sequence[Edit], made: Sequence[Edit]) -> list[Edit]:
+        """Those of the `spare` edits whose place has a part in what now goes wrong."""
+        if not spare or objection.span is None:
+            return []
+        scene = Scene(objection, {})
+        places = {(site.span.source.name, site.span.offsets[0]) for site in scene.sites}
+        return [edit for edit in spare if (edit.source.name, self._moved(edit.source, edit.start, made)) in places]
+
+    def _moved(self, source: Source, offset: int, edits: Sequence[Edit]) -> int:
+        """Where `offset` lies once the edits are made."""
+        before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
+        return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in before)
+
+    def _empties(self, report: Report) -> bool:
+        """An empty tensor fits almost anywhere, and mends nothing."""
+        return bool(_empty_names(report) - _empty_names(self.report))
 
 
-def _worries(diagnostics: Iterable[Diagnostic]) -> Counter[str]:
-    return Counter(found.code for found in diagnostics if found.severity != "note" or found.code == "assumption")
+def _empty_names(report: Report) -> set[str]:
+    return {name for name, held in report.variables.items() if isinstance(held, Tensor) and 0 in held.shape[:-1]}
+
+
+def _worries(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [found for found in diagnostics if found.severity != "note" or found.code == "assumption"]
+
+
+def _is_same_line(span: Span, other: Span) -> bool:
+    return span.source is other.source and span.line == other.line
+
+
+def _overlap(edit: Edit, other: Edit) -> bool:
+    return edit.source is other.source and other.start <= edit.start <= other.end
+
+
+def _without_statement(error: Diagnostic) -> Edit:
+    """Takes out the top-level statement of another error, as a run that keeps going does."""
+    assert error.span is not None
+    span = error.stack[0] if error.stack else error.span
+    top = span.of([span.node, *(node for node in around(span) if isinstance(node, ast.stmt))][-1])
+    return Edit.replace(top, "pass" + "\n" * top.text.count("\n"))
 
 
 def _statement_at(node: ast.AST, line: int) -> ast.AST:

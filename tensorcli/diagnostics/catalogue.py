@@ -15,7 +15,21 @@ class Entry(NamedTuple):
     meaning: str
     remedy: str
     example: str = ""
-    given_to: str = "eval"  # the command that reads `example`; for "tensorcli" it is a command line
+    given_to: str = "eval"  # the command that reads `example`, with its options
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(_clauses(self.meaning))
+
+    @property
+    def hints(self) -> list[str]:
+        return _clauses(self.remedy)
+
+
+def _clauses(prose: str) -> list[str]:
+    """Its sentences in the style of a diagnostic: no capital, unless a name has one, and no full stop."""
+    sentences = prose.removesuffix(".").split(". ")
+    return [text if text.startswith(("Python", "NumPy")) else text[0].lower() + text[1:] for text in sentences]
 
 
 @cache

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 Converter = Callable[["Policy", Any, str], Any]
 
 STAND_IN = 0.5
+_STRICT_FLAGS = ("keepdim", "keepdims", "descending", "largest")  # PyTorch takes no number for these
 
 
 def described(value: object) -> str:
@@ -81,6 +82,8 @@ def to_shape(policy: Policy, value: object, name: str) -> Shape:
     if doubt is not None:
         current().emit(doubt[1])
     items = items_of(value)
+    if policy.name != "tf" and bool in map(type, items or (value,)):
+        unsupported(f"True and False are not supported as sizes in {name}")
     if items is not None:
         return tuple(to_size(policy, item, name) for item in items)
     if isinstance(value, Tensor):
@@ -131,6 +134,9 @@ def to_float(policy: Policy, value: object, name: str) -> float:
 
 
 def to_bool(policy: Policy, value: object, name: str) -> bool:
+    if policy.name == "torch" and name in _STRICT_FLAGS and type(value) is not bool and isinstance(value, int | float):
+        hints = ["several axes go in one tuple, as in sum((0, 1))"] * name.startswith("keepdim")
+        fail("argument-type", f"{name} must be True or False, not {value!r}", hints=hints, raises="TypeError")
     return bool(value) if value is None or isinstance(value, str) else bool(to_ratio(policy, value, name))
 
 

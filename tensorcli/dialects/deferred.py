@@ -7,7 +7,8 @@ from itertools import count
 from typing import Any
 
 from tensorcli.dialects.operation import Op
-from tensorcli.shapes import Expr, Size, Symbol, cursor, substitute
+from tensorcli.ops.literals import items_of
+from tensorcli.shapes import Expr, Size, Symbol, cursor, substitute, symbol, symbols_in
 from tensorcli.values import Failure, Tensor, Value, current
 from tensorcli.values.calls import values_in, with_items
 
@@ -90,7 +91,26 @@ def is_deferred(arguments: object) -> bool:
 def record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
     """Runs an op on static shapes, and remembers it if it depends on a graph's input."""
     result = op.apply(args, kwargs)
-    return attach(Node(op, args, kwargs), result) if is_deferred((args, kwargs)) else result
+    if not is_deferred((args, kwargs)):
+        return result
+    return attach(Node(op, args, kwargs), as_the_builder_sees(op, args, kwargs, result))
+
+
+def as_the_builder_sees(op: Op, args: tuple[object, ...], kwargs: dict[str, object], result: Any) -> Any:
+    """TensorFlow does not work out a reshape's -1 while another of its sizes is open, though we can."""
+    if op.name != "reshape" or op.policy.name != "tf" or not isinstance(result, Tensor) or current().calculator:
+        return result
+    target = items_of([*args[1:], kwargs.get("shape")][0]) or ()
+    inferred = next((axis for axis, size in enumerate(target) if isinstance(size, int) and size == -1), None)
+    if inferred is not None and any(is_open(size) for axis, size in enumerate(result.shape) if axis != inferred):
+        result = result.copy()
+        result.shape = (*result.shape[:inferred], symbol(), *result.shape[inferred + 1 :])
+    return result
+
+
+def is_open(size: Size) -> bool:
+    """Whether only a feed decides `size`. A symbol that may be 0 stands for a number that `check` cannot see."""
+    return isinstance(size, Expr) and any(found.name is None and found.low > 0 for found in symbols_in(size))
 
 
 def key_of(value: Value) -> int:

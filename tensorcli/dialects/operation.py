@@ -32,6 +32,13 @@ class Op(Builtin):
     def signature(self) -> Signature:
         return Signature(self.row.function, self.row.signature)
 
+    @cached_property
+    def _lends_out(self) -> bool:
+        """Whether the framework's function takes `out=`, and the rule leaves that to this boundary."""
+        if not self.pure or "out" in self.signature.targets:
+            return False
+        return "out" in self.signature.parameters and not self.title.startswith("torch.Tensor.")
+
     def member(self, name: str) -> object:
         return self.policy.inner_function(self.name, name)
 
@@ -51,14 +58,26 @@ class Op(Builtin):
         context.dialect = self.policy
         context.in_op = context.in_op or self.pure
         try:
-            positional, named = self.signature.bind(self.title, self.policy, args, kwargs)
+            out = kwargs.get("out") if kwargs and self._lends_out else None
+            given = kwargs if out is None else {key: value for key, value in kwargs.items() if key != "out"}
+            positional, named = self.signature.bind(self.title, self.policy, args, given)
             context.guessing &= context.in_op
             result = self.row.function(*positional, **(self.row.fixed | named))
+            if out is not None:
+                from tensorcli.dialects.writes import into
+
+                result = into(out, result)
         except (Failure, LimitPassed, Interruption, RecursionError):
             raise
         except Exception as error:
             if outer[1]:
                 raise
+            from tensorcli.dialects.writes import forget_targets
+
+            # Data of a known shape and an open dtype, as from a CSV file, is tried under each dtype that it may have.
+            if (retry := getattr(getattr(error, "because", None), "retry", None)) is not None:
+                return retry(self, args, kwargs)
+            forget_targets(self.name, args, kwargs)
             return recover(error, self.title, (args, kwargs))
         finally:
             context.dialect, context.in_op, context.guessing, converted = outer
@@ -66,6 +85,7 @@ class Op(Builtin):
         if self.pure and not context.in_op:
             self.policy.finish(result)
             self.policy.hand_back(self, args, result)
+            self.policy.observe(self.name, args, kwargs, result)
             remember(self.name.strip("_"), (args, kwargs), result)
         return result
 

@@ -101,6 +101,9 @@ class Policy(Dialect):
     def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
         """May give the result to the dialect of an argument."""
 
+    def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
+        """Sees each op that the program calls, before its results get their history."""
+
     def inner_function(self, owner: str, name: str) -> object:
         """A function that is an attribute of another, or None."""
         return None

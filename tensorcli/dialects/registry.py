@@ -172,11 +172,12 @@ def resolve(dotted: str) -> Any:
     return found
 
 
-def op_names() -> list[str]:
-    """One name for each distinct op of the three frameworks and einops, as a function and as a method."""
-    names: dict[tuple[int, bool], str] = {}
+def op_names() -> list[list[str]]:
+    """The spellings of each op of the three frameworks and einops. A method is listed apart from its function."""
+    names: dict[tuple[int, bool], list[str]] = {}
     for name in ("numpy", "torch", "tensorflow", "einops"):
         for op in library(name).ops():
             if op.pure:
-                names.setdefault((id(op.row), ".Tensor." in op.title or ".ndarray." in op.title), op.title)
+                is_method = "Tensor." in op.title or ".ndarray." in op.title
+                names.setdefault((id(op.row), is_method), []).append(op.title)
     return list(names.values())

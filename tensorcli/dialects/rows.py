@@ -8,7 +8,8 @@
 
     dim: axis = None    passes the framework's `dim` as the function's `axis`
     name: _ = None      accepts a parameter that cannot affect the result
-    out=None            when the function has no `out`: accepts only the default, and is otherwise unsupported
+    casting='no'        when the function has no `casting`: accepts only the default, and is otherwise unsupported
+    out=None            when the function has no `out`: the result is written to a tensor given as `out=`
     *size: shape        gathers `f(2, 3)` or `f((2, 3))` into `shape`
 
 Arguments are converted by the function's annotations (see `ops.types`). `fixed` gives the function further

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tensorcli.dialects.convert import Converter, converter_for
+from tensorcli.dialects.convert import Converter, converter_for, wrong_type
 from tensorcli.ops.literals import items_of
-from tensorcli.values import Tensor, Unknown, fail, unsupported
+from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
 from tensorcli.values.calls import nearest
 
 if TYPE_CHECKING:
@@ -81,6 +81,28 @@ class Signature:
         self, title: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
     ) -> tuple[list[object], dict[str, object]]:
         """The converted arguments with which to call the function."""
+        try:
+            return self._bind(title, policy, args, kwargs)
+        except Failure as failure:
+            if hint := self._missing_brackets(args):
+                failure.diagnostic.hints = [hint]
+            raise
+
+    def _missing_brackets(self, args: tuple[object, ...]) -> str | None:
+        """A hint for `np.ones(3, 4)` and `np.vstack(a, b)`, whose items spill into the next parameter."""
+        for position, (name, target, _) in enumerate(self.positional):
+            items, wanted = args[position:], self.annotations.get(target)
+            sizes = wanted in ("Shape", "SizeList", "AxisList", "Axes | None") or target == "data"
+            if len(items) > 1 and sizes and all(isinstance(item, int | float) for item in items):
+                return f"{name} is one argument, so it needs brackets of its own: {items}"
+            joined = wanted in ("Joined", "list[Tensor]") or target in ("data", "values")
+            if len(items) > 1 and not position and joined and all(isinstance(x, Tensor | list) for x in items[:2]):
+                return f"{name} is one argument, so it needs brackets of its own: [first, second]"
+        return None
+
+    def _bind(
+        self, title: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
+    ) -> tuple[list[object], dict[str, object]]:
         given = {parameter.name: value for parameter, value in zip(self.positional, args)}
         surplus = args[len(self.positional) :]
         if surplus and self.rest is None:
@@ -93,6 +115,8 @@ class Signature:
             if name in self.parameters:
                 given[name] = value
             elif self.rest is not None and name == self.rest.name and not surplus:
+                if policy.name == "torch" and isinstance(value, int):
+                    wrong_type(name, "a list or a tuple", value)
                 surplus = (value,)
             elif self.takes_keywords:
                 bound[keyword] = value
@@ -113,6 +137,8 @@ class Signature:
                 if target in self.targets:
                     bound[target] = default
         if self.rest is not None and not self.spreads:
+            if not surplus and policy.name == "torch" and self.rest.target in ("shape", "dims", "reps"):
+                fail("arguments", f"{title} needs {self.rest.name}", hints=[f"it takes {self}"], raises="TypeError")
             packed = len(surplus) == 1 and _is_sequence(surplus[0])
             bound[self.rest.target] = surplus[0] if packed else surplus
         for target, value in bound.items():

@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-from tensorcli.ops.casts import cast
+from tensorcli.ops import special
+from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import alias, cast
 from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import larger, smaller
 from tensorcli.values import Array, Draws, Tensor, current, dtypes, fail, np, operand
 
 NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
-
-
-def each(function: Callable[[float], float]) -> Kernel:
-    """A kernel of a function that only `math` has."""
-
-    def guarded(value: float) -> float:
-        try:
-            return function(value)
-        except (ValueError, OverflowError):
-            return math.inf
-
-    return lambda a: np.asarray(np.frompyfunc(guarded, 1, 1)(a), np.float64)
 
 
 def _dividing(name: str) -> Kernel:
@@ -57,6 +46,10 @@ def _refuse_negative_power() -> None:
 
 def _extreme(name: str, on_sizes: Kernel) -> Kernel:
     return lambda a, b: np.frompyfunc(on_sizes, 2, 1)(a, b) if a.dtype.kind == "O" else getattr(np, name)(a, b)
+
+
+def _digamma(a: Array) -> Any:
+    return special.digamma(a, -math.inf if current().dialect.name == "torch" else math.nan)
 
 
 def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
@@ -117,6 +110,7 @@ hypot, logaddexp, logaddexp2 = (
 )
 copysign = binary("copysign", None, "float", REALS)
 heaviside = binary("heaviside", None, "float", REALS)
+nextafter = binary("nextafter", None, "float", "b i u f -bfloat16", torch="f -bfloat16", tf="float32 float64")
 gcd, lcm = (binary(name, takes="i u") for name in ("gcd", "lcm"))
 xlogy = binary("xlogy", lambda a, b: np.where((a == 0) & (b == b), 0, a * np.log(b)), "float", REALS, tf=INEXACT)
 squared_difference = binary("squared_difference", lambda a, b: (a - b) * np.conj(a - b), takes="int32 int64 f c")
@@ -149,14 +143,16 @@ frac = unary("frac", lambda a: a - np.trunc(a), takes=FLOATS)
 inverse = unary("reciprocal", None, "number", tf=INEXACT)
 reciprocal = unary("reciprocal", None, "float", tf=INEXACT)
 rsqrt = unary("rsqrt", lambda a: 1 / np.sqrt(a), "float", tf=INEXACT)
-erf, erfc, lgamma = (
-    unary(function.__name__, each(function), "float", REALS, tf="f -bfloat16" if function is math.lgamma else FLOATS)
-    for function in (math.erf, math.erfc, math.lgamma)
+erf, erfc, erfinv, lgamma = (
+    unary(name, getattr(special, name), "float", REALS, tf=accepted)
+    for name, accepted in {"erf": FLOATS, "erfc": FLOATS, "erfinv": "float32 float64", "lgamma": "f -bfloat16"}.items()
 )
+digamma = unary("digamma", _digamma, "float", REALS, tf="f -bfloat16")
 isnan, isinf, isfinite = (unary(name, None, "bool", tf=FLOATS) for name in ("isnan", "isinf", "isfinite"))
 isposinf, isneginf, signbit = (unary(name, None, "bool", REALS) for name in ("isposinf", "isneginf", "signbit"))
 conjugate = unary("conjugate", None, "same", tf=NO_BOOL)
-real = unary("real", None, "real", tf=NO_BOOL)
+_real = Elementwise("real", None, "real", tf=NO_BOOL)
+isreal = unary("isreal", None, "bool")
 imag = unary("imag", None, "real", torch="c")
 angle = unary("angle", None, "real", INEXACT)
 
@@ -166,6 +162,20 @@ _GROWTH = ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt")
 FLOATING = {
     name: unary(name, None, "float", tf=INEXACT) for name in (*_GROWTH, *CIRCULAR, *(f"arc{name}" for name in CIRCULAR))
 } | {name: unary(name, None, "float", REALS) for name in ("cbrt", "fabs", "deg2rad", "rad2deg")}
+
+
+def real(x: Tensor) -> Tensor:
+    """Acts on each element, so the shape is kept."""
+    shared = dtypes.kind(x.dtype) in "iuf" and x.literal is None and current().dialect.name != "tf"
+    return alias(x) if shared else _real(x)
+
+
+def float_power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast, and the result is float64."""
+    broadcast(x, y)  # while the operands still have their names
+    dtype = "complex128" if "c" in (dtypes.kind(x.dtype), dtypes.kind(y.dtype)) else "float64"
+    return power(cast(x, dtype), cast(y, dtype))
+
 
 _round = Elementwise("round", takes=NUMBERS, torch=ORDERED, tf=ORDERED)
 

@@ -25,6 +25,8 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     if dtype == "string":
         return build(x.shape, dtype, lambda a: a.astype(str), x)
     if x.literal is not None and not isinstance(x.literal, Tensor) and x.symbols is None:
+        if isinstance(x.literal, int) and not -(1 << 63) <= x.literal < 1 << 64 and not dtypes.is_inexact(dtype):
+            unsupported("an integer past the range of 64 bits is not supported in a tensor")
         return literal(x.literal, dtype)  # the default dtype may have rounded it
     exact = dtypes.is_integer(dtype) and dtypes.is_integer(x.dtype)
     result = build(x.shape, dtype, lambda a: a, x, on_symbols=exact and dtypes.itemsize(dtype) >= 4)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, converted
 from tensorcli.ops.elementwise import require_fits
+from tensorcli.ops.layout import laid_out_like
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
-from tensorcli.values import DType, Tensor, Unknown, absent, build, current, fail, np
+from tensorcli.values import DType, Tensor, Unknown, absent, build, current, dtypes, fail, np, unsupported
 from tensorcli.values.tensor import Storage
+
+_LARGEST = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
 
 
 def require_sizes(shape: Shape) -> Shape:
@@ -33,6 +38,15 @@ def require_in_range(data: object, dtype: DType, wraps: bool = False) -> None:
         require_in_range(item, dtype, wraps)
 
 
+def require_number_fits(number: object, dtype: DType) -> None:
+    """PyTorch takes a Python number as an element only if the dtype can hold it."""
+    if dtypes.is_integer(dtype):
+        require_in_range(number, dtype, wraps=True)
+    elif isinstance(number, int | float) and _LARGEST.get(dtype, inf) < abs(number) < inf:
+        message = f"{number} does not fit in {dtype}, whose largest number is {_LARGEST[dtype]:.6g}"
+        fail("cast-value", message, hints=["an infinity fits: float('-inf')"], raises="RuntimeError")
+
+
 def owned(x: Tensor) -> Tensor:
     """`x`, which was just made of a Python value, as a tensor in its own right whose dtype no longer yields."""
     if x.literal is not None:
@@ -52,6 +66,8 @@ def tensor_of(data: object, dtype: DType | None = None) -> Tensor:
         return owned(converted(data, dtype))
     if isinstance(data, Unknown) and data.shape is not None and dtype is not None:
         return owned(absent(data.shape, dtype))
+    if isinstance(data, int) and dtype is None and not -(1 << 63) <= data < 1 << 63:
+        unsupported("an integer past the range of int64 is not supported in a tensor")
     x = literal(data)
     return owned(x if dtype is None else cast(x, dtype))
 
@@ -102,17 +118,21 @@ def full(shape: Shape, value: TensorOrNumber, dtype: DType | None = None) -> Ten
     return owned(result)
 
 
+def _like(x: Tensor, shape: Shape | None, result: Tensor) -> Tensor:
+    return laid_out_like(result, x) if shape is None else result
+
+
 def zeros_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with 0.
 
     >>> zeros_like([[1, 2], [3, 4]])
     """
-    return filled(x.shape if shape is None else shape, 0, dtype or x.dtype)
+    return _like(x, shape, filled(x.shape if shape is None else shape, 0, dtype or x.dtype))
 
 
 def ones_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with 1."""
-    return filled(x.shape if shape is None else shape, 1, dtype or x.dtype)
+    return _like(x, shape, filled(x.shape if shape is None else shape, 1, dtype or x.dtype))
 
 
 def empty_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
@@ -122,7 +142,7 @@ def empty_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None
 
 def full_like(x: Tensor, value: TensorOrNumber, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with a value."""
-    return full(x.shape if shape is None else shape, value, dtype or x.dtype)
+    return _like(x, shape, full(x.shape if shape is None else shape, value, dtype or x.dtype))
 
 
 def eye(

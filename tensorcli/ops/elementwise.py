@@ -9,11 +9,25 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.broadcast import ROLES, broadcast
 from tensorcli.ops.casts import cast
-from tensorcli.ops.layout import strides_like
+from tensorcli.ops.layout import overlaps, strides_like
 from tensorcli.ops.promotion import category, float_holding, integer_range, is_number, numpy_pair, real_of
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, shape_text
-from tensorcli.values import DType, Tensor, absent, build, current, dtypes, fail, np, operand, require_equal, write
+from tensorcli.values import (
+    DType,
+    Tensor,
+    absent,
+    build,
+    current,
+    dtypes,
+    fail,
+    forget,
+    np,
+    operand,
+    require_equal,
+    unsupported,
+    write,
+)
 
 Kernel = Callable[..., Any]
 Unary = Callable[[Tensor], Tensor]
@@ -65,10 +79,7 @@ class Elementwise:
             inner = self._fit_numbers(operands, inner)
         result = self._computed(shape, dtype, inner, operands, kernel)
         if dialect.name == "torch" and len(shape) > 1:
-            # The first operand with two axes to order decides the layout.
-            model = next((x for x in operands if len(x.shape) > 1), first)
-            if model.strides is not None:
-                result.strides = strides_like(shape, model)
+            result.strides = strides_like(shape, *operands)
         return result
 
     def _computed(
@@ -186,9 +197,24 @@ def require_fits(target: Tensor, shape: Shape, source: Tensor | None = None) -> 
         )
 
 
+def require_writable(target: Tensor) -> None:
+    if target.dialect.name != "torch" and target.data is not None and not target.data.flags.writeable:
+        named = operand(target, ROLES[0])
+        hints = [f"write to a copy: {named.name}.copy()"]
+        fail("value", f"{named.name} is a read-only view", named, hints=hints, raises="ValueError")
+    if target.strides is not None and overlaps(target):
+        if target.dialect.name != "torch":
+            forget(target)
+            unsupported("writing into a broadcast array is not supported")
+        named = operand(target, ROLES[0])
+        message = f"{named.name} is expanded, so several of its elements are one place in memory, and cannot be written"
+        fail("value", message, named, hints=[f"write to a copy: {named.name}.clone()"], raises="RuntimeError")
+
+
 def overwrite(target: Tensor, result: Tensor, source: Tensor | None = None) -> Tensor:
     """Puts the `result` of an op into `target`, as `x += source` does."""
     require_fits(target, result.shape, source)
+    require_writable(target)
     if result.dtype != target.dtype:
         signed = current().dialect.name != "torch" and dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
         if signed or category(result.dtype) > category(target.dtype):

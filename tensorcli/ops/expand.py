@@ -6,7 +6,7 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Broadcast, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.ops.layout import alias, numbers, strides_of
+from tensorcli.ops.layout import alias, numbers, stretched_strides
 from tensorcli.ops.reshape import no_negative
 from tensorcli.shapes import Shape, Size, equal, size_text
 from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
@@ -19,17 +19,18 @@ def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: s
     if extra >= 0 and not bad:
         return
     named, wanted = operand(x, "the value" if code == "assign-shape" else "the tensor"), Operand(place, shape)
-    rule = "each size must be the same, or 1"
+    rule = "only a size of 1 can stretch"
     if extra < 0:
         message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {place} has only {len(shape)}"
         fail(code, message, named, wanted, figure=Comparison(wanted, named, (), rule))
     given, size = x.shape[bad[-1]], shape[extra + bad[-1]]
+    sizes = [None if axis - extra in bad else each for axis, each in enumerate(shape)]
     fail(
         code,
-        f"on axis {extra + bad[-1]}, {place} has {size_text(size)} and {named.name} has {size_text(given)}",
+        f"on axis {extra + bad[-1]}, {place} has {size_text(size)} and {named.name} has {size_text(given)}: {rule}",
         named,
         wanted,
-        figure=Comparison(wanted, named, [extra + axis for axis in bad], rule),
+        figure=Broadcast([wanted, named], sizes) if extra else Comparison(wanted, named, bad, rule),
         clash=Clash(given, size),
     )
 
@@ -42,16 +43,12 @@ def _stretches(size: Size, wanted: Size) -> bool:
 
 
 def stretched(x: Tensor, shape: Shape) -> Tensor:
-    extra = len(shape) - x.rank
-    kept = (step if size != 1 or new == 1 else 0 for size, new, step in zip(x.shape, shape[extra:], strides_of(x)))
-    strides = (0,) * extra + tuple(kept)
-
     def kernel(a: Array) -> Array:
         wide = np.broadcast_to(a, numbers(shape))
         # That view is read-only, and this one is not.
         return wide if a.dtype == object else np.lib.stride_tricks.as_strided(a, wide.shape, wide.strides)
 
-    return alias(x, shape, kernel, strides)
+    return alias(x, shape, kernel, stretched_strides(x, shape))
 
 
 def broadcast_to(x: Tensor, shape: Shape) -> Tensor:

@@ -9,6 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes, Comparison
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.indexing import picks_blindly
 from tensorcli.ops.layout import numbers, packed_strides
 from tensorcli.ops.masks import require_integers
 from tensorcli.ops.slices import check_indices, stray_index
@@ -22,7 +23,7 @@ def _read(x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple
         return np.empty(numbers(shape), a.dtype) if 0 in shape else a[key(positions.astype(np.intp))]
 
     result = build(shape, x.dtype, kernel, x, indices, moves=True)
-    result.draws = x.draws
+    result.draws = x.draws if picks_blindly(indices) else None
     return result
 
 
@@ -164,7 +165,11 @@ def unravel_index(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
     stray = stray_index(indices, product(shape), negative=False)
     if stray is not None:
         fail("index-range", f"position {stray} is outside the shape {shape_text(shape)}", raises="ValueError")
-    if not shape or not all_known(shape):
+    return coordinates_of(indices, shape)
+
+
+def coordinates_of(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
+    if not all_known(shape):
         return tuple(absent(indices.shape, "int64", "symbolic") for _ in shape)
     steps = packed_strides(shape)
     return tuple(_coordinate(indices, step, size) for step, size in zip(steps, shape))

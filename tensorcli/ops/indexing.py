@@ -11,7 +11,7 @@ from tensorcli.diagnostics.figures import Axes, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
-from tensorcli.ops.layout import alias, regrouped, strides_of, times, unplaced
+from tensorcli.ops.layout import alias, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
 from tensorcli.values import (
@@ -33,6 +33,9 @@ from tensorcli.values import (
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
 
 
+_REARRANGING = ("getitem", "to", "long", "astype", "cast", "shuffle", "split", "array_split", "chunk")
+
+
 class Selection(NamedTuple):
     """What an index picks. `basic` is a view; `indices` then pick along its `axes`, giving `picked` at `place`."""
 
@@ -46,6 +49,12 @@ class Selection(NamedTuple):
     def shape(self) -> Shape:
         others = [size for axis, size in enumerate(self.basic.shape) if axis not in self.axes]
         return (*others[: self.place], *self.picked, *others[self.place :])
+
+    @property
+    def strides(self) -> Shape:
+        """Those of the axes that are kept, and 0 for those that the indices give."""
+        others = [step for axis, step in enumerate(strides_of(self.basic)) if axis not in self.axes]
+        return (*others[: self.place], *[0] * len(self.picked), *others[self.place :])
 
     def leading(self, array: Array) -> Array:
         """A view of `array` with the indexed axes first."""
@@ -185,8 +194,20 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
         return np.moveaxis(taken, range(len(chosen.picked)), chosen.placed)
 
     result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
-    result.draws = x.draws
+    if integers_first and x.strides is not None:
+        result.strides = ordered_strides(chosen.shape, [chosen.strides])
+    result.draws = x.draws if all(map(picks_blindly, chosen.indices)) else None
     return result
+
+
+def picks_blindly(index: Tensor) -> bool:
+    """Whether `index` cannot depend on the values that it picks, as the mask in `y[y < 5]` does."""
+    if index.has_data or index.draws is not None:
+        return True
+    step = index.step
+    while step is not None and len(step.parents) == 1 and step.op in _REARRANGING:
+        step = step.parents[0]
+    return step is not None and step.op in ("arange", "range", "randperm", "permutation")
 
 
 def trimmed(value: Tensor, rank: int) -> Tensor:

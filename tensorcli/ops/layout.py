@@ -47,16 +47,54 @@ def overlaps(x: Tensor) -> bool:
     return any(step == 0 and isinstance(size, int) and size > 1 for size, step in zip(x.shape, x.strides or ()))
 
 
-def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
-    """The strides of a new tensor that keeps the axis order of its first full-sized input, as PyTorch's do."""
-    model = next((x for x in inputs if x.shape == shape), None)
-    if model is None or model.strides is None:
+def ordered_strides(shape: Shape, operands: Sequence[Shape]) -> Shape | None:
+    """The strides that PyTorch gives a new tensor, from its operands' strides over `shape`; None if row by row.
+
+    The first operand that steps along both of two axes decides their order. Where none does, they stay as they are.
+    """
+    if not all(map(all_known, operands)):
         return None
-    steps = [step for step in model.strides if isinstance(step, int) and step > 0]
-    if len(steps) < len(shape):
+
+    def slower(first: int, second: int) -> bool | None:
+        for steps in map(numbers, operands):
+            if steps[first] and steps[second]:
+                if steps[first] != steps[second]:
+                    return steps[first] > steps[second]
+                if less(shape[second], shape[first]):
+                    return True
         return None
-    order = sorted(range(len(shape)), key=lambda axis: -steps[axis])
+
+    order = list(range(len(shape)))[::-1]  # the fastest first
+    for moving in range(1, len(order)):
+        for earlier in reversed(range(moving)):
+            swap = slower(order[earlier], order[moving])
+            if swap:
+                order[earlier], order[moving], moving = order[moving], order[earlier], earlier
+            elif swap is False:
+                break
+    order.reverse()
     return None if order == sorted(order) else packed_strides(shape, order)
+
+
+def stretched_strides(x: Tensor, shape: Shape) -> Shape:
+    """The strides of `x` once it is broadcast to `shape`."""
+    extra = len(shape) - x.rank
+    kept = (step if size != 1 or new == 1 else 0 for size, new, step in zip(x.shape, shape[extra:], strides_of(x)))
+    return (0,) * extra + tuple(kept)
+
+
+def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
+    """The strides of a new tensor that keeps the axis order of its inputs, as PyTorch's do."""
+    if all(x.strides is None for x in inputs):
+        return None
+    return ordered_strides(shape, [stretched_strides(x, shape) for x in inputs])
+
+
+def laid_out_like(result: Tensor, *inputs: Tensor) -> Tensor:
+    """The new tensor `result`, in PyTorch with the axis order of `inputs`."""
+    if current().dialect.name == "torch":
+        result.strides = strides_like(result.shape, *inputs)
+    return result
 
 
 def _runs(x: Tensor) -> list[tuple[Size, Size, int]]:
@@ -134,12 +172,15 @@ def become(x: Tensor, other: Tensor) -> Tensor:
     return x
 
 
-def as_strided(x: Tensor, shape: Shape, strides: Shape) -> Tensor:
+def as_strided(x: Tensor, shape: Shape, strides: Shape, offset: int | None = None) -> Tensor:
     """Any shape, read from the memory of a contiguous tensor in steps of `strides` elements."""
     if len(shape) != len(strides):
         fail("rank", f"a shape of {len(shape)} axes needs as many strides, not {len(strides)}", operand(x))
-    reach = total((size - 1) * step for size, step in zip(shape, strides))
-    backwards = any(less(number, 0) for number in (*shape, *strides))
+    if offset is not None and (x.data is None or x.storage.array is None or x.storage.array.size != x.count):
+        unsupported("storage_offset is supported only on a tensor that has its memory to itself")
+    start = offset or 0
+    reach = start + total((size - 1) * step for size, step in zip(shape, strides))
+    backwards = any(less(number, 0) for number in (start, *shape, *strides))
     if (
         not is_packed(x)
         or x.dtype == "string"
@@ -153,7 +194,7 @@ def as_strided(x: Tensor, shape: Shape, strides: Shape) -> Tensor:
 
     def kernel(a: Array) -> Array:
         # Unlike NumPy's as_strided, the constructor checks that the view stays inside the buffer.
-        flat = np.ascontiguousarray(a).reshape(-1)
+        flat = np.ascontiguousarray(a).reshape(-1)[start:]
         return np.ndarray(numbers(shape), a.dtype, flat.data, 0, [step * a.itemsize for step in numbers(strides)])
 
     return view(x, shape, kernel, strides)

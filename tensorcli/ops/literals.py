@@ -46,6 +46,7 @@ class Leaves:
         self.tensors: list[Tensor] = []
         self.known = True  # every leaf has a value
         self.sized = False  # some leaf is a size, with a symbol or an origin worth keeping
+        self.wide = False  # some leaf is an integer that int64 cannot hold
         self._seen: dict[int, tuple[object, Shape]] = {}  # `[row] * n` is walked once
         self.shape = self._walk(value, 0)
 
@@ -76,6 +77,7 @@ class Leaves:
         kinds = set(map(type, items))
         if kinds <= {*_PLAIN}:
             self.kinds |= kinds
+            self.wide |= kinds == {int} and not -(1 << 63) <= min(items) <= max(items) < 1 << 63
             return (length,)
         inner = self._walk(items[0], depth + 1)
         for position, item in enumerate(items[1:], 1):
@@ -160,6 +162,8 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
             if numbers and current().dialect.name == "tf":
                 numbers = []  # TensorFlow converts the numbers to the tensors' dtype
             dtype = current().dialect.promote(*distinct.values(), *numbers)
+        if leaves.wide and dtype == "int64" and not isinstance(value, int):
+            unsupported("integers past the range of int64 are not supported in a list")
     result = (
         Tensor((), dtype, Storage(None)) if weak and isinstance(value, int | float) else _filled(value, leaves, dtype)
     )

@@ -75,9 +75,7 @@ def sequence_mask(lengths: Tensor, width: Size | None = None, dtype: DType = "bo
     """
     size = greatest(lengths) if width is None else width
     no_negative([size], "the width of a mask")
-    return build(
-        (*lengths.shape, size), dtype, lambda a: np.arange(*numbers([size])) < a[..., None].astype(np.int64), lengths
-    )
+    return build((*lengths.shape, size), dtype, lambda a: np.arange(*numbers([size])) < a[..., None], lengths)
 
 
 def require_classes(labels: Tensor, depth: Size) -> None:

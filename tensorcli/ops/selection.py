@@ -7,11 +7,13 @@ from typing import Any
 from tensorcli.ops import arithmetic
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, copy
+from tensorcli.ops.creation import require_number_fits
 from tensorcli.ops.elementwise import Elementwise
-from tensorcli.ops.promotion import promoted
+from tensorcli.ops.layout import laid_out_like
+from tensorcli.ops.promotion import integer_range, promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import equal
-from tensorcli.values import Array, Tensor, Unknown, build, current, dtypes, fail, np, operand
+from tensorcli.values import Array, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand
 
 
 def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
@@ -27,7 +29,17 @@ def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
         fail("dtype", message, named, hints=[f"compare it first: {named.name} != 0"])
     dtype = promoted(x, y)
     shape = broadcast(condition, x, y, roles=("the condition", "the first choice", "the second choice"))
-    return build(shape, dtype, lambda c, a, b: np.where(c, a, b), condition, cast(x, dtype), cast(y, dtype))
+    _require_held(dtype, x, y)
+    result = build(shape, dtype, lambda c, a, b: np.where(c, a, b), condition, cast(x, dtype), cast(y, dtype))
+    return laid_out_like(result, condition, x, y)
+
+
+def _require_held(dtype: DType, *operands: Tensor | None) -> None:
+    """Here PyTorch refuses a Python number that the dtype cannot hold, though its arithmetic wraps one around."""
+    if current().dialect.name == "torch":
+        for x in operands:
+            if x is not None:
+                require_number_fits(x.literal, dtype)
 
 
 def given_both(x: Tensor | None, y: Tensor | None) -> tuple[Tensor, Tensor] | None:
@@ -42,6 +54,12 @@ _clip = Elementwise("clip", lambda a, low, high: np.minimum(np.maximum(a, low), 
 
 def clip(x: Tensor, low: TensorOrNumber | None = None, high: TensorOrNumber | None = None) -> Tensor:
     """The tensor and its two bounds broadcast."""
+    if current().dialect.name == "torch":
+        _require_held(promoted(x, *filter(None, (low, high))), low, high)
+    elif dtypes.is_integer(x.dtype):  # NumPy passes over a bound that no element could reach
+        least, most = integer_range(x.dtype)
+        low = None if low is not None and isinstance(low.literal, int) and low.literal < least else low
+        high = None if high is not None and isinstance(high.literal, int) and high.literal > most else high
     if low is not None and high is not None:
         return _clip(x, low, high)
     if low is not None:
@@ -58,6 +76,8 @@ def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_
         left, right = operand(x), operand(y)
         message = f"PyTorch tests closeness in one dtype: {left.name} is {x.dtype} and {right.name} is {y.dtype}"
         fail("dtype", message, left, right)
+    if min(rtol, atol) < 0 and current().dialect.name == "torch":
+        fail("value", f"a tolerance cannot be negative, and rtol is {rtol} and atol {atol}", raises="RuntimeError")
     if not dtypes.is_inexact(y.dtype) and y.dtype != "string":
         y = cast(y, "float64")
     return _close(x, y, kernel=lambda a, b: np.isclose(a, b, rtol, atol, equal_nan))
@@ -90,4 +110,4 @@ def nan_to_num(x: Tensor, nan: float | None = 0.0, posinf: float | None = None, 
         high, low = top if posinf is None else posinf, (top and -top) if neginf is None else neginf
         return np.nan_to_num(a, nan=nan or 0.0, posinf=high, neginf=low)
 
-    return build(x.shape, x.dtype, kernel, x)
+    return laid_out_like(build(x.shape, x.dtype, kernel, x), x)

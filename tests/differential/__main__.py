@@ -4,16 +4,18 @@ import argparse
 import json
 import os
 import re
+import resource
 import signal
 import sys
 from collections import Counter, defaultdict
 
-from tests.differential import oracle, tables
+from tests.differential import oracle, sizes, tables
 from tests.differential.families import family_names, load_family
 from tests.differential.judge import VERDICTS, outcome_of, verdict_of
 from tests.differential.kit import dialect_of
 
 SECONDS_PER_CASE = 10
+MEMORY = 3 << 30
 RECORD_CANDIDATES = 20
 
 
@@ -38,20 +40,25 @@ def compare(cases, answers, options):
     """Prints the worst and shortest misses of each name, then totals. True when nothing is wrong or crashes."""
     totals, misses = defaultdict(Counter), defaultdict(list)
     signal.signal(signal.SIGALRM, hung)
+    # Only now, because the frameworks reserve far more address space than this.
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     for case in cases:
         answer, counts = answers[case.source], totals[dialect_of(case.op)]
         if answer["status"] == "dropped":
             counts["dropped"] += 1
             continue
         signal.alarm(SECONDS_PER_CASE)
-        got = outcome_of(case.source, options.shapes_only)
+        source, want = case.source, answer | tables.row_of(case, answer)
+        if options.sizes and case.respelled:
+            source, want, got, verdict = sizes.TRIALS[options.sizes](case, want)
+        else:
+            got = outcome_of(source, options.shapes_only)
+            verdict = verdict_of(want, got, options.shapes_only)
         signal.alarm(0)
-        want = answer | tables.row_of(case, answer)
-        verdict = verdict_of(want, got, options.shapes_only)
         verdict = "declined" if case.unsupported and verdict == "unknown" else verdict
         counts.update([verdict, "calls", f"framework {answer['status']}"])
-        if verdict not in ("right", "declined"):
-            misses[case.op].append((verdict, case.source, want, got))
+        if verdict != "declined" and VERDICTS.index(verdict) >= VERDICTS.index(options.worse):
+            misses[case.op].append((verdict, source, want, got))
     for name, missed in misses.items():
         print(f"{name}: " + ", ".join(f"{n} {verdict}" for verdict, n in Counter(miss[0] for miss in missed).items()))
         missed.sort(key=lambda miss: (-VERDICTS.index(miss[0]), len(miss[1])))
@@ -91,7 +98,8 @@ def record(options):
     recorded, kept = defaultdict(list), []
     for (family_name, _), cases in groups.items():
         rows = {c: tables.row_of(c, answers[c.source]) for c in cases if answers[c.source]["status"] != "dropped"}
-        chosen = tables.select([row for case, row in rows.items() if not case.pinned])
+        count = tables.ROWS_PER_ALIAS if family_name == "aliases" else tables.ROWS_PER_NAME
+        chosen = tables.select([row for case, row in rows.items() if not case.pinned], count)
         for case, row in rows.items():
             if case.pinned or row in chosen:
                 recorded[family_name].append(row)
@@ -107,6 +115,7 @@ def parse_options():
     common.add_argument("--family", action="append", choices=family_names(), help="may be repeated (default: all)")
     common.add_argument("--seed", type=int, default=0)
     common.add_argument("--show", type=int, default=2, help="misses shown for each name (default: 2)")
+    common.add_argument("--from", dest="worse", choices=VERDICTS[1:], default="unseen", help="the mildest miss shown")
     default_oracle = os.environ.get("TENSORCLI_ORACLE", sys.executable)
     common.add_argument("--oracle", default=default_oracle, help="a Python with the frameworks (TENSORCLI_ORACLE)")
     parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
@@ -116,9 +125,10 @@ def parse_options():
     fuzzing.add_argument("--dialect", choices=("np", "torch", "tf", "einops"))
     fuzzing.add_argument("-n", "--calls", type=int, default=RECORD_CANDIDATES, help="calls for each name (default: 20)")
     fuzzing.add_argument("--shapes-only", action="store_true", help="follow shapes as `check` does")
+    fuzzing.add_argument("--sizes", choices=sizes.TRIALS, help="respell the operands' sizes, and compare shapes")
     fuzzing.set_defaults(command=fuzz)
     commands.add_parser("record", parents=[common]).set_defaults(
-        command=record, only="", dialect=None, shapes_only=False
+        command=record, only="", dialect=None, shapes_only=False, sizes=None
     )
     return parser.parse_args()
 

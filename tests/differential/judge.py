@@ -40,13 +40,16 @@ def read_report(report, last_line):
 
     if message := first("code", "internal"):
         return {"status": "crash", "message": message}
+    if message := first("code", "limit"):
+        return {"status": "unknown", "message": message}
     if message := first("severity", "error"):
         return {"status": "error", "message": message}
     value = next((result["value"] for result in report["results"] if result["line"] == last_line), None)
     declined = first("severity", "unsupported")
     if value is None or value["kind"] == "unknown":
         return {"status": "unknown", "message": declined or "no value"}
-    return {"status": "ok", "value": value, **({"message": declined} if declined else {})}
+    remarks = {"message": declined, "assumption": first("code", "assumption")}
+    return {"status": "ok", "value": value, **{key: text for key, text in remarks.items() if text}}
 
 
 def without_contents(value):

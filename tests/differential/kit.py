@@ -20,6 +20,8 @@
 import math
 import random
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tests.differential.spelling import (
@@ -32,6 +34,7 @@ from tests.differential.spelling import (
     spell,
     spell_dtype,
     spell_index,
+    spell_ones,
     spell_operator,
 )
 
@@ -69,7 +72,8 @@ def dialect_of(name):
 class Draw:
     """The seeded choices of one generated call. `dialect` is np, torch or tf; for einops it is the backend drawn."""
 
-    def __init__(self, name, seed):
+    def __init__(self, name, seed, resize=None):
+        self.resize = resize  # respells the sizes of each tensor: see `sizes.py`
         self.name, self.op = name, name.rpartition(".")[2]
         self.random = random.Random(f"{name} {seed}")
         self.dialect = dialect_of(name) if dialect_of(name) != "einops" else self.pick("np", "torch", "tf")
@@ -170,7 +174,10 @@ class Draw:
         """`values`: ramp, signed, fractions, positive, unit (inside 0 to 1), all distinct; ties; ones; a range."""
         shape = self.shape(rank, empty) if shape is None else shape
         values = self.pick("ramp", "signed", "signed", "fractions") if values is None else values
-        return self._remember(build_tensor(self.dialect, shape, self.dtype(dtype), values))
+        dtype = self.dtype(dtype)
+        if self.resize and (written := self.resize(shape)) != tuple(shape):
+            return self._remember(Tensor(spell_ones(self.dialect, written, dtype), shape, dtype))
+        return self._remember(build_tensor(self.dialect, shape, dtype, values))
 
     def constant(self, data, dtype=None):
         """A tensor of exactly these (nested) values."""
@@ -282,6 +289,7 @@ class Case(NamedTuple):
     values: bool = True
     unsupported: bool = False
     pinned: bool = False
+    respelled: Callable | None = None  # from a `resize` to the source of the same call with other sizes
 
 
 def expand(names):
@@ -293,6 +301,14 @@ def expand(names):
                 yield from expand(name[: braces.start()] + choice + name[braces.end() :])
         else:
             yield name
+
+
+def _runnable(name, source):
+    return f"import einops; {source}" if dialect_of(name) == "einops" and "import " not in source else source
+
+
+def _respelled(generator, name, seed, resize):
+    return _runnable(name, str(generator(Draw(name, seed, resize))))
 
 
 class Family:
@@ -315,6 +331,24 @@ class Family:
     def unsupported(self, pattern):
         self._declined.append(re.compile(pattern))
 
+    def borrow(self, name, lender, sibling):
+        """Gives `name` the calls of `sibling`, another spelling of the same op in the family `lender`."""
+        method = RECEIVERS & set(name.split(".")[-2:-1])
+        old, new = (f".{each.rpartition('.')[2]}" if method else each for each in (sibling, name))
+
+        def renamed(source):
+            return re.sub(rf"{re.escape(old)}\b", new, source)
+
+        def generate(generator, g):
+            g.name, g.op = sibling, sibling.rpartition(".")[2]
+            return renamed(str(generator(g)))
+
+        for generator, values in lender._generators.get(sibling, ()):
+            self(name, partial(generate, generator), values)
+        for source, values in lender._pins.get(sibling, ()) if name not in self._generators else ():
+            self.pin(name, renamed(source), values=values)
+        self._declined += [pattern for pattern in lender._declined if pattern not in self._declined]
+
     def names(self):
         return sorted({*self._generators, *self._pins})
 
@@ -326,12 +360,12 @@ class Family:
             generator, values = generators[turn % len(generators)]
             draw = Draw(name, f"{seed} {turn}")
             source = str(generator(draw))
-            found.setdefault(source, self._case(name, source, values and draw.values, False))
+            case = self._case(name, source, values and draw.values, False)
+            found.setdefault(source, case._replace(respelled=partial(_respelled, generator, name, f"{seed} {turn}")))
             if len(found) == wanted:
                 break
         return list(found.values())
 
     def _case(self, name, source, values, pinned):
-        if dialect_of(name) == "einops" and "import " not in source:
-            source = f"import einops; {source}"
+        source = _runnable(name, source)
         return Case(name, source, values, any(pattern.search(source) for pattern in self._declined), pinned)

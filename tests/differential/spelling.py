@@ -102,11 +102,15 @@ def _elements(dialect, count, dtype, values):
     }[values]
 
 
+def spell_ones(dialect, shape, dtype):
+    typed = "" if dtype == DEFAULT_FLOAT[dialect] else f", dtype={dialect}.{dtype}"
+    return f"{dialect}.ones({spell(list(shape) if dialect == 'tf' else shape)}{typed})"
+
+
 def build_tensor(dialect, shape, dtype, values):
     shape = tuple(shape)
     if 0 in shape or values == "ones":
-        typed = "" if dtype == DEFAULT_FLOAT[dialect] else f", dtype={dialect}.{dtype}"
-        return Tensor(f"{dialect}.ones({spell(list(shape) if dialect == 'tf' else shape)}{typed})", shape, dtype)
+        return Tensor(spell_ones(dialect, shape, dtype), shape, dtype)
     flat = _elements(dialect, math.prod(shape), dtype, values)
     text = f"({flat})" if " % " in flat else flat
     if len(shape) != 1:

@@ -8,6 +8,7 @@ from tests.differential.judge import without_contents
 RECORDED = Path(__file__).with_name("recorded")
 SAMPLES = Path(__file__).with_name("samples")
 ROWS_PER_NAME = 4
+ROWS_PER_ALIAS = 2
 SHORT_ROW = 360
 
 
@@ -23,7 +24,7 @@ def _line(row):
     return json.dumps(row, separators=(",", ":")) + "\n"
 
 
-def select(rows):
+def select(rows, count):
     """A few of one name's rows: one error, and successes that are short but hold several elements."""
 
     def dullness(row):
@@ -33,7 +34,7 @@ def select(rows):
 
     ranked = sorted(rows, key=dullness)
     errors = [row for row in ranked if row["status"] == "error"][:1]
-    return [row for row in ranked if row["status"] == "ok"][: ROWS_PER_NAME - len(errors)] + errors
+    return [row for row in ranked if row["status"] == "ok"][: count - len(errors)] + errors
 
 
 def write_table(path, rows):

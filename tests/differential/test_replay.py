@@ -21,9 +21,21 @@ def test_agrees_with_the_framework(table):
         pytest.fail("\n".join([f"{len(misses)} rows missed", *misses[:20]]), pytrace=False)
 
 
-def test_every_registered_name_has_a_recorded_case():
+def test_every_registered_op_has_a_recorded_case():
+    """This covers each spelling of each op: a `Row`, which is a pure function of its arguments.
+
+    It does not cover a `Routine`, a plain `Property` or a class. Layers, sessions, optimizers and data sets have
+    state that one call cannot show, and are compared as whole programs in `tests/programs`, where no test demands
+    a case for each name.
+    """
     recorded = {row["op"] for table in TABLES for row in read_table(table)}
-    missing = sorted(set(op_names()) - recorded)
+    # No single oracle has both tf.contrib and the 2.x names; each contrib op is another spelling of a recorded one.
+    missing = [
+        name
+        for spellings in op_names()
+        for name in spellings
+        if name not in recorded and not (".contrib." in name and recorded.intersection(spellings))
+    ]
     assert not missing, (
         f"add generators to families/ and run `python -m tests.differential record`: {' '.join(missing)}"
     )

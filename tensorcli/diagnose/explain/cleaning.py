@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import pairwise
+from operator import add
 
 _COLOUR = re.compile(
     r"(?:\x1b|\\u001b|\\x1b|\\033|\^\[|\ufffd|\u241b)\[[\d;?]{0,30}[A-Za-z]|\[[\d;]{1,20}m(?!\w{0,9}\])"
@@ -12,6 +14,7 @@ _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 _PLAIN = {"\r\n": "\n", "\r": "\n", "\0": "", "\xa0": " ", "‘": "'", "’": "'", "“": '"', "”": '"'}
 _QUOTED = ("call last):\\n", "\\u001b[")  # signs of a traceback inside a JSON or Python string
 _USUAL_WIDTHS = (80, 100, 120, 132)
+_FRESH_LINE = r'\s+File "|[\w.]*Error\b|Traceback|\d+[-/:%]\d'
 MAX_UNWRAPPED = 200_000  # characters: what is copied from a terminal is short
 DOUBT = "¿"  # stands in a number that may or may not go on in the next line
 
@@ -31,28 +34,28 @@ def cleaned(text: str) -> str:
     return _COLOUR.sub("", text)
 
 
+def _break(line: str, following: str, evident: bool) -> str:
+    """What stands between a line of full width and the next."""
+    if not following or line[-1] in "│╮╯" or re.match(_FRESH_LINE, following):
+        return "\n"
+    if not (line[-1].isdigit() and following[0].isdigit()):
+        return "" if evident else "\n"
+    tail = line[-60:]
+    if re.search(r"(\d|None) \d+$", tail):  # sizes that only spaces separate
+        return DOUBT
+    return "" if evident or re.search(r"[\[(][^\])]*$", tail) else DOUBT
+
+
 def unwrapped(text: str) -> str:
     """Joins the lines that a terminal broke at its right edge, which are the longest."""
-    if len(text) > MAX_UNWRAPPED:
-        return text[:-MAX_UNWRAPPED] + unwrapped(text[-MAX_UNWRAPPED:])
-    lines = text.split("\n")
+    before, lines = text[:-MAX_UNWRAPPED], text[-MAX_UNWRAPPED:].split("\n")
     lengths = Counter(map(len, lines))
     width = max(lengths)
     if width < 40:
         return text
     evident = lengths[width] > 1 or width in _USUAL_WIDTHS
-    parts = []
-    for line, following in zip(lines, [*lines[1:], ""]):
-        ending = "\n"
-        if (
-            len(line) == width
-            and following
-            and not re.match(r'\s+File "|[\w.]*Error\b|Traceback|\d+[-/:%]\d', following)
-        ):
-            in_number = line[-1].isdigit() and following[0].isdigit()
-            ending = "" if evident and line[-1] not in "│╮╯" else DOUBT if in_number else "\n"
-        parts += [line, ending]
-    return "".join(parts)
+    ends = (_break(line, following, evident) if len(line) == width else "\n" for line, following in pairwise(lines))
+    return before + "".join(map(add, lines, ends)) + lines[-1]
 
 
 def without_margin(text: str, margin: str) -> str:
@@ -64,5 +67,5 @@ def without_margin(text: str, margin: str) -> str:
 
 def squeezed(text: str) -> str:
     """Without quotes, and without the spaces that wrapping may have moved: only those between two sizes stay."""
-    text = " ".join(re.sub(r"""(?<= )u'|[`'"]""", "", text).split())
+    text = " ".join(re.sub(r"""(?<=\s)u'|[`'"]""", "", text).split())
     return re.sub(r"(?<![\d?])(?<!None) | (?![\d?]|None|-\d)", "", text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from math import gcd
 
 from tensorcli.shapes import Shape, all_known, equal, product, shape_text, symbol
 
@@ -112,6 +113,8 @@ def class_numbers(targets: Shape, predictions: Shape) -> Clues:
             f"{targets[0]} = {predictions[0]} × {predictions[1]}, so the labels look one-hot:"
             " use the loss without `sparse` in its name"
         )
+    elif not targets and len(predictions) == 2:
+        yield "a single label needs a batch axis too: pass [label]"
     elif len(predictions) > len(targets) + 1:
         yield "the model keeps an axis of steps or pixels: flatten or pool it, or turn off the last return_sequences"
     elif targets and predictions and isinstance(targets[0], int) and isinstance(predictions[0], int):
@@ -182,6 +185,15 @@ def per_sample(count: int, target: Shape) -> Clues:
             )
 
 
+def common_factor(count: int, room: int) -> Clues:
+    factor = gcd(count, room)
+    if factor > 1 and count != room:
+        yield (
+            f"{count} = {count // factor} × {factor} and {room} = {room // factor} × {factor}:"
+            f" look for a size that is off in the ratio {count // factor} to {room // factor}"
+        )
+
+
 def hidden_minus_one(count: int, target: Shape) -> Clues:
     room = product(target)
     if len(target) > 1 and -1 not in target and isinstance(room, int) and 0 < room < count and count % room:
@@ -197,6 +209,12 @@ def state(wanted: Shape, given: Shape) -> Clues:
     )
     if len(wanted) == len(given) == len(reasons):
         yield from (reason for reason, *sizes in zip(reasons, wanted, given) if equal(*sizes) is False)
+
+
+def sample_arrangement(wanted: Shape, given: Shape) -> Clues:
+    """For shapes that may lack the batch axis."""
+    batch = (symbol(),) if all_known(wanted) else ()
+    yield from arrangement(batch + wanted, batch + given)
 
 
 def sample_labels(targets: Shape, predictions: Shape) -> Clues:

@@ -11,22 +11,25 @@ from tensorcli.session import Report, Session
 from tensorcli.source import Source
 
 
-def _shown_by_example(code: str, entry: Entry, note: Diagnostic) -> None:
-    checked = entry.given_to == "check"
-    source = Source(entry.example, "<example>", python=checked)
+def _show_example(note: Diagnostic, entry: Entry) -> None:
+    source = Source(entry.example, "<example>", python=entry.given_to == "check")
+    # A note shows its source only beside a figure.
     note.span, note.figure = source.between(0, len(source.text)), Table((), ())
-    for found in Session(shapes_only=checked).run(source).diagnostics:
-        if found.code == code:
+    if entry.given_to not in ("eval", "check"):
+        note.hints.insert(0, f"this example is for `tensorcli {entry.given_to}`")
+        return
+    for found in Session(shapes_only=source.python).run(source).diagnostics:
+        if found.code == note.code:
             note.figure = found.figure or note.figure
-            note.hints.insert(0, f"this example gives {found.severity}[{code}]: {found.message}")
+            note.hints.insert(0, f"this example gives {found.severity}[{found.code}]: {found.message}")
             return
 
 
 def describe_code(code: str) -> Report:
     report, entry = Report("<code>"), catalogue()[code]
-    note = Diagnostic("note", code, entry.meaning, hints=[entry.remedy])
-    if entry.example and entry.given_to in ("eval", "check"):
-        _shown_by_example(code, entry, note)
+    note = Diagnostic("note", code, entry.summary, hints=entry.hints)
+    if entry.example:
+        _show_example(note, entry)
     report.events.append(note)
     report.extra = {"code": code, **entry._asdict()}
     return report

@@ -17,6 +17,8 @@ from tensorcli.diagnostics.catalogue import catalogue
 
 MAX_QUOTE = 300
 MAX_READ = 1_000_000  # characters of messages, over all the exceptions of a log
+# What TensorFlow and Keras say before the error itself.
+_PREAMBLES = ("Exception encountered", "Graph execution error", "Detected at node", "File ", "Node: ", "2 root error")
 
 # These quote file names and keys, which may read like anything.
 _UNRELATED = re.compile(
@@ -46,9 +48,9 @@ def _diagnostic(known: Format, facts: Facts) -> Diagnostic:
     found.hints += [clue for call in known.clues for clue in _called(clues, call, facts) or ()]
     found.hints += _sentences(known.advice, facts)
     if not known.advice:
-        remedy = catalogue()[known.code].remedy
-        found.hints.append(remedy[0].lower() + remedy[1:].removesuffix("."))
-    found.hints += _sentences(["this happened inside the layer {inside}"], facts)
+        found.hints += catalogue()[known.code].hints
+    if not re.match("sequential|functional|model", facts.get("inside", "model"), re.IGNORECASE):
+        found.hints.append(f"this happened inside the layer {facts['inside']}")
     return found
 
 
@@ -63,7 +65,8 @@ def _locate(found: Diagnostic, frames: list[Frame], built_in: list[Frame]) -> No
 
 
 def _quoted(raised: Raised) -> str:
-    text = " ".join(raised.message[: 4 * MAX_QUOTE].strip().split("\n")[0].split())
+    lines = (line.strip() for line in raised.message.strip().split("\n") if not line.startswith("   "))
+    text = " ".join(next((line for line in lines if line and not line.startswith(_PREAMBLES)), "").split())
     return f"{raised.name}: {text}".strip(": ")[:MAX_QUOTE] + "…" * (len(raised.name) + len(text) + 2 > MAX_QUOTE)
 
 
@@ -94,6 +97,8 @@ def explain_message(text: str) -> Diagnostic:
         if match := look_up(Message(raised.message), frames[-1].code if frames else ""):
             found = _diagnostic(*match)
             _locate(found, frames, user_frames(raised.message) if "defined at" in raised.message else [])
+            if frames or len(text) > len(raised.message) + MAX_QUOTE:  # a pipe has hidden the message from its user
+                found.hints.append(f"the error was: {_quoted(raised)}")
             if raised is not last and last.name.endswith(("Error", "Exception")):
                 found.hints.append(f"a later error is not one that tensorcli knows: {_quoted(last)}")
             return found

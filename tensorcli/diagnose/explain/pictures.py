@@ -11,14 +11,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tensorcli.diagnostics import Diagnostic, Figure, Operand
-from tensorcli.diagnostics.figures import Axes, Comparison, Reshape, Split, Table, Window, WindowAxis
+from tensorcli.diagnostics.figures import Axes, Comparison, Split, Table, Window, WindowAxis
 from tensorcli.ops import join
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.matmul import inner_size
 from tensorcli.ops.reshape import fitted
 from tensorcli.session import Session
-from tensorcli.shapes import Shape, Size, Step, equal, symbol
+from tensorcli.shapes import Shape, Size, Step, equal
 from tensorcli.values import Failure, LimitPassed, NotFollowed, Tensor, absent, unsupported
 
 Names = Sequence[str]
@@ -113,7 +113,7 @@ def rows(names: Names, count: int, row: int) -> Drawn:
 
 
 def places(names: Names, count: int, room: int) -> Drawn:
-    return Reshape(Operand("the input", (count,)), (room,), None) if min(count, room) > 0 else None
+    return Table(["", "elements"], [["the input", str(count)], ["asked for", str(room)]], marked=[(1, 1)])
 
 
 def stack(names: Names, *shapes: Shape) -> Drawn:
@@ -188,8 +188,12 @@ def axis_of(names: Names, shape: Shape, axis: int) -> Drawn:
 
 
 def axis_range(names: Names, rank: int, axis: int) -> Drawn:
-    """The sizes are not stated."""
-    return axis_of(names, (symbol("?"),) * rank, axis) if 0 < rank <= MAX_RANK else None
+    """The axes that there are. Their sizes are not stated."""
+    if not 0 < rank <= MAX_RANK:
+        return None
+    forward, backward = ["axis", *map(str, range(rank)), ""], ["from the end", *map(str, range(-rank, 0)), ""]
+    (backward if axis < 0 else forward)[-1] = str(axis)
+    return Table([], [forward, backward], marked=[(int(axis < 0), rank + 1)])
 
 
 def sizes(names: Names, axis: int, left: int, right: int) -> Drawn:

@@ -44,7 +44,7 @@ class Frame(NamedTuple):
 
     def span(self) -> Span:
         """The frame as a place in a source whose other lines are blank. No file is read."""
-        text = "\n" * (self.line - 1) + self.code
+        text = "\n" * (self.line - 1) + (self.code or "…")
         source = Source(text, self.path, python=True, path=self.path, cell=self.cell)
         return Span(source, ast.Pass(), (self.line - 1, len(text)))
 
@@ -74,8 +74,8 @@ def exceptions_in(text: str) -> Iterator[Raised]:
         message = text[message_start : min(end, message_start + MAX_MESSAGE)]
         end = start
         # A warning that a training loop repeats must not use up the search.
-        kind = re.sub(r"\d+", "", message[:200])
-        if kind in seen and len(seen) > 10:
+        kind = re.sub(r"\d+", "", message[:2000])
+        if kind in seen:
             continue
         seen.add(kind)
         earlier = text[max(start - MAX_MESSAGE, 0) : start]
@@ -85,10 +85,11 @@ def exceptions_in(text: str) -> Iterator[Raised]:
         yield Raised(text[start:message_start].rpartition(".")[2].rstrip(":"), message, before)
         if len(seen) > MAX_EXCEPTIONS:
             return
-    if end:
-        yield Raised("", text[max(end - MAX_MESSAGE, 0) : end])
-    if end > MAX_MESSAGE:
-        yield Raised("", text[:MAX_MESSAGE])
+    # A message may be pasted without its exception's name. A traceback's lines of code are not one.
+    for start in dict.fromkeys((max(end - MAX_MESSAGE, 0), 0)):
+        unnamed = text[start : min(end, start + MAX_MESSAGE)]
+        if not (seen and (_START.search(unnamed) or user_frames(unnamed))):
+            yield Raised("", unnamed)
 
 
 def _frame(found: re.Match[str], heading: str, below: list[str]) -> Frame:

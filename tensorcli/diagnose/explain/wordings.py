@@ -30,7 +30,7 @@ _DTYPE = (
 _HOLES = {
     "integer": rf"(?<![\d{DOUBT}])-?\d{{1,19}}+(?![\d{DOUBT}])",
     "shape": _SHAPE,
-    "shapes": rf"(?:(?:{_SHAPE}|<unknown>),?){{1,200}}+",
+    "shapes": rf"(?:(?:{_SHAPE}|<unknown>),?){{1,200}}+(?![\[(][\d,?]{{0,200}}{DOUBT})",
     "dtype": _DTYPE,
     "text": r".{1,200}?",
 }

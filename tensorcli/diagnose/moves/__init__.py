@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tensorcli.diagnose.moves import calls, graphs, layers, sizes, tensors
+from tensorcli.diagnose.moves import (
+    calls,
+    contents,
+    graphs,
+    indexes,
+    layers,
+    scrambles,
+    siblings,
+    sizes,
+    slips,
+    tensors,
+)
 from tensorcli.diagnose.scene import Candidate, Scene
 
 
 def candidates(scene: Scene) -> Iterator[Candidate]:
-    for family in (sizes, tensors, calls, layers, graphs):
+    for family in (sizes, tensors, contents, scrambles, calls, siblings, indexes, layers, graphs, slips):
         for move in family.MOVES:
             yield from move(scene)

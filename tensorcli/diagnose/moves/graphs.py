@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.diagnose.spelling import template
+from tensorcli.diagnose.spelling import size_from, template
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 
@@ -64,7 +66,11 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
     for size in map(scene.place.of, syntax.spread(node.args[1:]) if isinstance(node, ast.Call) else ()):
         if syntax.integer_in(size.node) is None and not isinstance(size.node, ast.BinOp):
             cost = 0.4 if size.text == "None" else 1.5
-            yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size, "")
+            if size.text == "None" and isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name):
+                text = size_from(node.args[0].id, size, "tf", 0)
+                reason = "None is only for declaring a shape: a size that is not known yet must be a tensor"
+                yield Candidate(0.6, f"use the dynamic size, {text}", [Edit.replace(size, text)], size, reason)
+            yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size)
 
 
 def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
@@ -73,7 +79,7 @@ def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
     if isinstance(node, ast.Call) and syntax.name_of(node) == "set_shape" and subject and node.args and module:
         shape = scene.place.of(node.args[0]).text.replace("None", "-1")
         edit = Edit.replace(scene.place, f"{subject.text} = {module}.reshape({subject.text}, {shape})")
-        yield Candidate(0.3, "reshape, since set_shape only declares a shape", [edit], scene.place, "")
+        yield Candidate(0.3, "reshape, since set_shape only declares a shape", [edit], scene.place)
 
 
 def initialize(scene: Scene) -> Iterator[Candidate]:
@@ -122,17 +128,29 @@ def _fed_elsewhere(run: Span) -> Iterator[tuple[str, str]]:
             yield from ((run.of(key).text, run.of(item).text) for key, item in zip(node.keys, node.values) if key)
 
 
+def _placeholders(run: Span) -> list[str]:
+    """The variables that are assigned a placeholder."""
+    holders = (next(syntax.around(run.of(call))) for call in syntax.calls_named(run.source, "placeholder"))
+    return [run.of(holder.targets[0]).text for holder in holders if isinstance(holder, ast.Assign)]
+
+
 def feed(scene: Scene) -> Iterator[Candidate]:
     """A placeholder gets what it is fed elsewhere, or else an array of the program's that fits it."""
     run = scene.finding.span
     if scene.code != "feed-missing" or run is None or not isinstance(run.node, ast.Call):
         return
-    steps = {operand.step for operand in scene.finding.operands}
-    tensors = {name: held for name, held in scene.variables.items() if isinstance(held, Tensor)}
-    wanted = [name for name, held in tensors.items() if held.step in steps and held.node is not None]
-    entries = [(0.5, key, text) for key, text in _fed_elsewhere(run) if key in wanted]
-    arrays = [name for name, held in tensors.items() if held.node is None]
-    entries += [(1.5, key, name) for key in wanted[:1] for name in arrays if tensors[name].rank == tensors[key].rank]
+    declared = _placeholders(run)
+    fed = {run.of(key).text for node in ast.walk(run.node) for key in getattr(node, "keys", ()) if key}
+    named = [key for key in declared if re.search(rf"\b{key.rpartition('.')[2]}\b", scene.finding.message)]
+    arrays = [name for name, held in scene.variables.items() if isinstance(held, Tensor) and held.node is None]
+    entries = []
+    for key in named or [key for key in declared if key not in fed]:
+        # A run that forgets the share to keep is the one that does not train.
+        entries += [(0.4, key, "1.0")] * ("keep" in key)
+        entries += [(0.5, key, text) for other, text in _fed_elsewhere(run) if other == key]
+        likeness = {name: SequenceMatcher(None, name, f"{run.text} {key}").ratio() for name in arrays}
+        entries += [(1.5 - likeness[name], key, name) for name in arrays if not re.search(rf"\b{name}\b", run.text)]
+    entries.sort()
     given = next(
         (node for node in (*run.node.args[1:], *(k.value for k in run.node.keywords)) if isinstance(node, ast.Dict)),
         None,
@@ -144,7 +162,7 @@ def feed(scene: Scene) -> Iterator[Candidate]:
             edits = syntax.with_argument(
                 run, f"{'feed_dict=' * isinstance(run.node.func, ast.Attribute)}{{{key}: {text}}}"
             )
-        yield Candidate(cost, f"feed {key}", edits, run, "")
+        yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}")
 
 
 MOVES = (dynamic_size, reshape_for_set_shape, initialize, feed)

@@ -1,4 +1,4 @@
-"""Moves on a stack of layers: a missing Flatten."""
+"""Moves on a stack of layers: one that is missing, one too many, and the shape that is declared for its input."""
 
 from __future__ import annotations
 
@@ -7,70 +7,134 @@ import re
 from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.arithmetic import factors_of, product_text
+from tensorcli.diagnose.moves.calls import calls_in
+from tensorcli.diagnose.moves.tensors import FEEDS
+from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
+from tensorcli.ops.suspicions.history import is_recurrent
+from tensorcli.shapes import Step, product, shape_text
 from tensorcli.source import Edit, Span
 
 _DENSE = ("Dense", "Linear", "LazyLinear")
-_SPATIAL = re.compile(r"Conv|Pool|Embedding|LSTM|GRU|RNN|Input")
 _ABOUT_RANKS = (
-    "loss-shape",
-    "features",
-    "matmul-size",
-    "rank",
-    "broadcast",
-    "input-shape",
-    "shape-mismatch",
-    "label-range",
+    *("loss-shape", "features", "matmul-size", "rank", "broadcast", "input-shape", "shape-mismatch"),
+    *("label-range", "join-shape", "reshape-size"),
 )
-MAX_PLACES = 3
 
 
-def _first_dense_layers(place: Span) -> Iterator[Span]:
-    """Each dense layer that is written right after a layer that keeps axes for positions."""
-    calls = [node for node in syntax.parents_in(place.source) if isinstance(node, ast.Call)]
-    previous = "Input"
-    for node in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
-        name = syntax.name_of(node)
-        if name in _DENSE and _SPATIAL.search(previous) and "Global" not in previous:
-            yield place.of(node)
-        if name in (*_DENSE, "Flatten") or _SPATIAL.search(name):
-            previous = name
-
-
-def _flatten_like(layer: Span) -> str:
-    """Flatten, spelled as the program spells its other layers."""
+def _import_of(name: str, layer: Span) -> list[Edit]:
+    """What a program that imports its layers one by one needs for another."""
     assert isinstance(layer.node, ast.Call)
-    if isinstance(layer.node.func, ast.Attribute):
-        return f"{layer.of(layer.node.func.value).text}.Flatten()"
-    return "Flatten()"
-
-
-def _import_of_flatten(layer: Span) -> list[Edit]:
-    assert isinstance(layer.node, ast.Call)
-    if not isinstance(layer.node.func, ast.Name) or any(
-        name.endswith(".Flatten") for name in syntax.modules_in(layer.source)
-    ):
+    func, imported = layer.node.func, syntax.modules_in(layer.source).values()
+    if not isinstance(func, ast.Name) or name in imported:
         return []
     aliases = (node for node in syntax.parents_in(layer.source) if isinstance(node, ast.alias))
-    ends = [layer.of(alias).offsets[1] for alias in aliases if alias.name == layer.node.func.id]
-    return [Edit(layer.source, end, end, ", Flatten") for end in ends[:1]]
+    ends = [layer.of(alias).offsets[1] for alias in aliases if alias.name == func.id]
+    return [Edit(layer.source, end, end, f", {name}") for end in ends[:1]]
 
 
-def add_flatten(scene: Scene) -> Iterator[Candidate]:
-    if scene.code not in _ABOUT_RANKS or all(len(shape) < 3 for shape in scene.finding.shapes):
-        return
-    for layer in list(_first_dense_layers(scene.place))[-MAX_PLACES:]:
-        flatten, holder = _flatten_like(layer), next(syntax.around(layer))
-        if isinstance(holder, ast.Call) and holder.func is layer.node and holder.args:
-            edits = syntax.wrap(layer.of(holder.args[0]), f"{flatten}({{}})")
-        elif isinstance(holder, ast.Call) and syntax.name_of(holder) == "add":
-            edits = syntax.line_before(layer.of(holder), f"{layer.of(holder.func).text}({flatten})")
-        elif isinstance(holder, ast.List) or syntax.name_of(holder) == "Sequential":
-            edits = syntax.line_before(layer, f"{flatten},") or syntax.wrap(layer, f"{flatten}, {{}}")
-        else:
-            continue
-        reason = "this layer works on the last axis only, and nothing flattens its input"
-        yield Candidate(1.2, "add a Flatten layer", [*_import_of_flatten(layer), *edits], layer, reason)
+def _before(layer: Span, name: str, arguments: str = "") -> list[Edit]:
+    """Puts a new layer in front of one that is written, spelled as that one is."""
+    assert isinstance(layer.node, ast.Call)
+    owner = layer.of(layer.node.func).text.rpartition(".")[0]
+    new, holder = f"{owner}{'.' * bool(owner)}{name}({arguments})", next(syntax.around(layer))
+    if isinstance(holder, ast.Call) and holder.func is layer.node and holder.args:
+        edits = syntax.wrap(layer.of(holder.args[0]), f"{new}({{}})")
+    elif isinstance(holder, ast.Call) and syntax.name_of(holder) == "add":
+        edits = syntax.line_before(layer.of(holder), f"{layer.of(holder.func).text}({new})")
+    elif isinstance(holder, ast.List) or syntax.name_of(holder) == "Sequential":
+        edits = syntax.line_before(layer, f"{new},") or syntax.wrap(layer, f"{new}, {{}}")
+    else:
+        return []
+    return edits and [*_import_of(name, layer), *edits]
 
 
-MOVES = (add_flatten,)
+def _layers(scene: Scene) -> Iterator[tuple[Span, Step]]:
+    """Each layer on the way to the finding, the failing one first, with the step that made its input."""
+    failing = [scene.place, *(label.span for label in scene.finding.labels)]
+    failing += [span.of(span.node.func) for span in failing if isinstance(span.node, ast.Call)]
+    failing += [span.of(node) for span in failing[:1] for node in getattr(span.node, "args", ())]
+    for lineage in scene.lineages:
+        layers = [(span, lineage[0]) for span in failing] + [(a.layer, b) for a, b in zip(lineage, lineage[1:])]
+        for span, step in layers:
+            if span is not None and isinstance(span.node, ast.Call) and syntax.name_of(span.node)[:1].isupper():
+                yield span, step
+
+
+def add_layer(scene: Scene) -> Iterator[Candidate]:
+    for layer, given in dict.fromkeys(_layers(scene)) if scene.code in _ABOUT_RANKS else ():
+        name, shape = syntax.name_of(layer.node), given.shape
+        if name in _DENSE and len(shape) > 2 and given.op not in _DENSE:
+            reason = f"{name} works on the last axis only, and nothing flattens its input, {shape_text(shape)}"
+            if isinstance(row := product(shape[1:]), int):
+                reason += f", into rows of {product_text(row)}"
+            wanted = scene.clash is not None and row in scene.clash[:2]
+            cost = 0.5 if wanted else 2.0 if is_recurrent(given) else 1.2
+            yield Candidate(cost, "add a Flatten layer", _before(layer, "Flatten"), layer, reason)
+            if name == "Dense" and len(shape) < 6:
+                pool = f"GlobalAveragePooling{len(shape) - 2}D"
+                yield Candidate(cost + 0.3, f"add a {pool} layer", _before(layer, pool), layer, reason)
+        elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
+            reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
+            edits = _before(layer, "Reshape", str(tuple(map(int, sizes)))) if isinstance(shape[1], int) else []
+            yield Candidate(1.3, "add a Reshape layer", edits, layer, reason)
+
+
+def drop_layer(scene: Scene) -> Iterator[Candidate]:
+    for step, distance in scene.steps.items() if scene.code == "rank" else ():
+        if step.layer is not None and step.op == "Flatten" and not distance:
+            holder = next(syntax.around(step.layer))
+            written = step.layer.of(holder) if syntax.name_of(holder) == "add" else step.layer
+            edits = syntax.without_line(written)
+            if isinstance(holder, ast.Call) and holder.func is step.layer.node and holder.args:
+                edits = syntax.keep_only(step.layer.of(holder), step.layer.of(holder.args[0]))
+            reason = f"Flatten turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)} too early"
+            yield Candidate(1.3, "leave out Flatten", edits, step.layer, reason)
+
+
+def _written_shape(like: Span, sizes: list[str]) -> str:
+    return like.text[0] + ", ".join(sizes) + "," * (len(sizes) == 1 and like.text[0] == "(") + like.text[-1]
+
+
+def declare_shape(scene: Scene) -> Iterator[Candidate]:
+    """A declared shape gains or loses an axis, or has its channels on the other side."""
+    for call in calls_in(scene):
+        keywords = ("shape", "input_shape") if call.name in (*INPUTS, "InputLayer") else ("input_shape",)
+        nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in keywords]
+        nodes += call.node.args[call.name == "placeholder" :][:1] * (call.name in (*INPUTS, "InputLayer"))
+        for span in map(call.span.of, nodes):
+            sample = "Keras takes the shape of one sample, and adds the batch axis itself"
+            if isinstance(span.node, ast.Attribute) and span.node.attr == "shape":
+                yield Candidate(0.6, "declare the shape of one sample", syntax.wrap(span, "{}[1:]"), span, sample)
+            span = syntax.literal_behind(span)
+            if isinstance(span.node, ast.Tuple | ast.List) and span.node.elts:
+                yield from _other_shapes(scene, span, call.cost, sample if call.name != "placeholder" else None)
+
+
+def _other_shapes(scene: Scene, span: Span, distance: float, sample: str | None) -> Iterator[Candidate]:
+    first, *_ = sizes = [span.of(item).text for item in getattr(span.node, "elts", ())]
+    options = [(2.0, [*sizes, "1"], "this shape lacks a last axis, of channels or features")]
+    if sizes[-1] == "1":
+        options.append((2.0, sizes[:-1], "this shape has a spare last axis"))
+    if sample is not None and len(sizes) > 1:
+        options.append((0.8 if first == "None" else 1.6, sizes[1:], sample))
+    if sample is not None and len(sizes) > 2:
+        cost = 0.5 if first in ("1", "3") and scene.code not in FEEDS else 2.4
+        options.append((cost, [*sizes[1:], first], f"the channels, {first}, come first here, and are read last"))
+    for cost, new, reason in options:
+        if new and new != sizes:
+            text = _written_shape(span, new)
+            yield Candidate(
+                cost + min(distance, 0.4), f"declare the shape {text}", [Edit.replace(span, text)], span, reason
+            )
+
+
+def batch_the_data(scene: Scene) -> Iterator[Candidate]:
+    """A data set that was never batched hands a model one sample, whose first axis is then taken for the batch."""
+    unbatched = scene.code in ("input-shape", "rank") and ".batch(" not in scene.place.source.text
+    for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
+        span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
+        yield Candidate(0.6, "batch the data set", syntax.wrap(span, "{}.batch(32)"), span, reason)
+
+
+MOVES = (add_layer, drop_layer, declare_shape, batch_the_data)

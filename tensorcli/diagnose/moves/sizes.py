@@ -3,86 +3,30 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.causes import size_reason
-from tensorcli.diagnose.scene import Candidate, Scene, Site
+from tensorcli.diagnose.plausibility import Role, confusion
+from tensorcli.diagnose.reasons import size_reason
+from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.lang.frames import last_size
+from tensorcli.ops.suspicions.history import is_batch
 from tensorcli.shapes import Size, origin_of, root_of
 from tensorcli.source import Edit, Span
 
-MAX_SOLVED = 40
-MAX_SHARED = 4
+MAX_SOLVED = 48
 
-_MAKES_DATA = re.compile(
-    r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
-)
-_RESHAPES = ("reshape", "view", "Reshape")
-_OWN_KEYWORDS = ("in_features", "out_features", "in_channels", "out_channels", "filters", "units", "size", "shape")
-_WINDOW_KEYWORDS = re.compile(r"kernel|stride|pad|dilation|pool|ksize")
-
-
-def _cost(scene: Scene, site: Site) -> float:
-    """The model changes before the data does, and what is near the failure before what is far."""
-    cost = 1 + min(site.operations, 10) * 0.15
-    users = [other for other in scene.sites if other.side == site.side and root_of(other.size) is root_of(site.size)]
-    calls = [(user.span, call) for user in users if (call := syntax.call_around(user.span)) is not None]
-    if any(_MAKES_DATA.search(syntax.name_of(call.node)) and not _is_weight(call) for _, call in calls):
-        cost += 0.7
-    if any(_is_window(*use) for use in calls) or any(isinstance(node, ast.Slice) for node in syntax.around(site.span)):
-        cost += 1.2
-    # Of a layer and the one before it, the later one adapts.
-    later = max((other.span.line for other in scene.sites if other.side != site.side), default=0) <= site.span.line
-    return cost + (0 if later else 0.2)
-
-
-def _is_window(span: Span, call: Span) -> bool:
-    """Whether a size is a kernel, a stride or a padding, which are the design of a model."""
-    keyword = next((node.arg for node in syntax.around(span) if isinstance(node, ast.keyword)), None)
-    if keyword is not None:
-        return bool(_WINDOW_KEYWORDS.search(keyword))
-    assert isinstance(call.node, ast.Call)
-    name = syntax.name_of(call.node)
-    counts = 2 if re.match(r"Conv\w*\dd", name) else 1 if name.startswith("Conv") else 0
-    return bool(re.search("conv|pool", name, re.IGNORECASE)) and span.node not in call.node.args[:counts]
-
-
-def _confusion(scene: Scene) -> float:
-    """Two sizes that belong to different axes can be made equal, but that only hides the mistake."""
-    assert scene.clash is not None
-    sides = [side for side in scene.clash[:2] if isinstance(side, int) and side > 1]
-    if len(sides) < 2:
-        return 0
-    if scene.code != "reshape-size" and any(all(side in shape for side in sides) for shape in scene.finding.shapes):
-        return 1.6 if scene.code in ("matmul-size", "features", "channels") else 2.4
-    inputs = [
-        step.shape for step in scene.steps if not step.parents and step.op not in ("weight", "Parameter", "variable")
-    ]
-    batches = {shape[0] for shape in inputs if len(shape) > 2}
-    return 2.4 if len(batches & {*sides}) == 1 and scene.code == "loss-shape" and len(batches) == 1 else 0
-
-
-def _is_weight(call: Span) -> bool:
-    return any(re.search("Variable|Parameter|get_variable", syntax.name_of(node)) for node in syntax.around(call))
-
-
-def _oddness(value: int, span: Span) -> float:
-    """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
-    written = len(re.findall(rf"(?<![\w.]){value}(?![\w.])", span.source.text))
-    round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
-    return (0 if round_number else 0.3) + (0.3 if written <= 1 else 0.1 if written == 2 else 0)
+RESHAPES = ("reshape", "view", "Reshape")
 
 
 def _is_adjustable(scene: Scene, site: Site) -> bool:
     """A batch size or a sample count that happens to divide is luck, not a fix."""
     batches = [other for other in scene.sites if other.origin.how == "short-batch"]
-    tied = any(root_of(parent) is root_of(site.size) for other in batches for parent in other.origin.parents)
+    tied = any(is_same(parent, site.size) for other in batches for parent in other.origin.parents)
     return isinstance(site.size, int) and site.size >= 0 and not tied
 
 
@@ -90,16 +34,15 @@ def _twins(span: Span, text: str) -> list[Edit]:
     """The same edit wherever else the same size is written out."""
     if (syntax.integer_in(span.node) or 5) < 3:
         return []
-    written = ast.dump(span.node)
     nodes = (node for node in syntax.parents_in(span.source) if type(node) is type(span.node) and node is not span.node)
-    twins = [span.of(node) for node in nodes if ast.dump(node) == written]
-    return [Edit.replace(twin, text) for twin in twins] if len(twins) <= MAX_SHARED else []
+    twins = (span.of(node) for node in nodes if not isinstance(getattr(node, "ctx", None), ast.Store))
+    return [Edit.replace(twin, text) for twin in twins if twin.text.replace(" ", "") == span.text.replace(" ", "")]
 
 
-def _replacing(scene: Scene, site: Site, text: str, cost: float) -> Candidate:
+def _replacing(scene: Scene, site: Site, text: str, cost: float, value: int | None = None) -> Candidate:
     title = f"change {syntax.brief(site.span, str(site.size))} to {text}"
     edits = [Edit.replace(site.span, text)]
-    return Candidate(cost, title, edits, site.span, size_reason(scene, site), _twins(site.span, text))
+    return Candidate(cost, title, edits, site.span, size_reason(scene, site, value), _twins(site.span, text))
 
 
 def _written(scene: Scene) -> list[Site]:
@@ -109,7 +52,7 @@ def _written(scene: Scene) -> list[Site]:
         node, how = site.span.node, site.origin.how
         read = how in ("name", "use") and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         computed = isinstance(node, ast.BinOp) and how in ("+", "-", "*", "//") and _is_whole(site)
-        if (how == "literal" or read or computed) and _is_adjustable(scene, site):
+        if (how == "literal" or read or computed) and isinstance(node, ast.expr) and _is_adjustable(scene, site):
             found.setdefault(site.span, site)
     return list(found.values())[:MAX_SOLVED]
 
@@ -120,68 +63,87 @@ def _is_whole(site: Site) -> bool:
     written = {site.span.node.left, site.span.node.right}
     spans = (getattr(origin_of(parent), "span", None) for parent in site.origin.parents)
     return any(span is not None and span.node in written for span in spans) or all(
-        isinstance(n, ast.Name | ast.Attribute) for n in written
+        isinstance(node, ast.Name | ast.Attribute) for node in written
     )
 
 
-def _names_for(scene: Scene, site: Site, value: int) -> list[str]:
-    """How the program itself writes `value`, on the other side of the clash or at its top level."""
+def _names_for(scene: Scene, site: Site, value: int, anywhere: bool) -> list[str]:
+    """How the program itself writes `value` on the other side of the clash, or else `anywhere` at its top level."""
     others = [other for other in scene.sites if other.side != site.side and other.size == value]
-    texts = [
-        other.span.text for other in others if other.origin.how == "name" or isinstance(other.span.node, ast.BinOp)
-    ]
-    texts += [name for name, held in scene.variables.items() if isinstance(held, int) and held == value > 4]
+    spans = [other.span for other in others if other.origin.how == "name" or isinstance(other.span.node, ast.BinOp)]
+    texts = [span.text for span in spans if syntax.is_in_scope(span, site.span)]
+    if anywhere:
+        texts += [name for name, held in scene.variables.items() if isinstance(held, int) and held == value > 4]
     return [text for text in dict.fromkeys(texts) if text != site.span.text and "\n" not in text][:2]
 
 
-def _as_product(scene: Scene, site: Site, value: int) -> str | None:
-    """`24 * 8 * 8` becomes `24 * 10 * 10`, where that is what the other side is made of."""
-    for other in scene.sites:
-        factors = [factor for factor in factors_of(other.size) if factor != 1]
-        if other.side != site.side and other.size == value and 1 < len(factors) <= 4:
-            old = {
-                int(part): text
-                for part, text in zip(factors_of(site.size), site.span.text.split("*"))
-                if isinstance(part, int)
-            }
-            return " * ".join(
-                old.get(factor, str(factor)).strip(" ()") for factor in factors if isinstance(factor, int)
-            )
+def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
+    """`24 * 8 * 8` becomes `24 * 10 * 10` and `hidden` becomes `hidden * 2`, as the other side is made up."""
+    for other in (scene.opposite(site), *(other.size for other in scene.sites if other.side != site.side)):
+        factors = [factor for factor in factors_of(other) if factor != 1 and isinstance(factor, int)]
+        if other == value and 1 < len(factors) <= 4:
+            own, parts = factors_of(site.size), site.span.text.split("*")
+            words = dict(zip(own, parts)) if len(own) == len(parts) else {site.size: site.span.text}
+            if site.origin.how != "*":
+                factors.sort(key=lambda factor: factor not in words)
+            if site.origin.how == "*" or (words.keys() & factors and isinstance(site.span.node, syntax.ATOMS)):
+                return " * ".join(words.get(factor, str(factor)).strip() for factor in factors)
     return None
+
+
+def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterator[Candidate]:
+    """`dim * 2` becomes `dim`. In an index the arithmetic is the point, so it stays."""
+    node = site.span.node
+    indexing = isinstance(next(syntax.around(site.span)), ast.Subscript) and scene.code == "index-range"
+    if isinstance(node, ast.BinOp) and any(map(syntax.integer_in, (node.left, node.right))) and not indexing:
+        for operand, size in zip((node.left, node.right), site.origin.parents):
+            named = any(isinstance(part, ast.Name) for part in ast.walk(operand))
+            if named and isinstance(size, int) and equation.holds(int(size)):
+                yield _replacing(scene, site, site.span.of(operand).text, 0.4 + 0.1 * site.operations, size)
 
 
 def solve(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None and isinstance(site.size, int)
-        node, old, cost = site.span.node, int(site.size), _cost(scene, site) + _confusion(scene)
-        equation, holder = Equation(scene.clash, {site.span}), next(syntax.around(site.span))
-        if isinstance(node, ast.BinOp) and any(syntax.integer_in(operand) for operand in (node.left, node.right)):
-            for operand, size in zip((node.left, node.right), site.origin.parents):
-                if isinstance(size, int) and syntax.integer_in(operand) is None and equation.holds(int(size)):
-                    yield _replacing(scene, site, site.span.of(operand).text, 0.4 + 0.1 * site.operations)
+        old, role, equation = int(site.size), Role(scene, site), Equation(scene.clash, {site.span})
+        inner = isinstance(next(syntax.around(site.span)), ast.BinOp)
+        yield from _without_an_operand(scene, site, equation)
         for rank, value in enumerate(equation.solutions(old)):
-            extra = cost + rank * 0.4 + _oddness(value, site.span) - _oddness(old, site.span)
-            if value <= 1 < old and site.operations + (scene.clash.relation == "divides"):
-                continue  # a factor of 1 always fits
+            # One piece always fits, and so does one element in each.
+            whole = scene.clash.relation == "divides" and value in (1, scene.clash.right) and site.side == 0
+            if whole and old > 2:
+                continue
+            cost = (
+                role.cost_of(value)
+                + rank * 0.3
+                + 0.8 * (value <= 1 < old and site.operations > 0 and not role.is_window)
+            )
             if site.origin.how == "literal":
-                yield _replacing(
-                    scene, site, str(value), extra + 0.2 * isinstance(holder, ast.BinOp) + _is_setting(site)
-                )
-                yield from _with_neighbours(scene, site, value, extra + 0.1)
-            elif not isinstance(holder, ast.BinOp):
-                product = _as_product(scene, site, value) if site.origin.how == "*" else None
-                yield from (_replacing(scene, site, name, extra + 0.3) for name in _names_for(scene, site, value))
-                yield _replacing(scene, site, product or str(value), extra + (-0.1 if product else 1.6))
+                names = _names_for(scene, site, value, False) if value > 2 and not role.setting else []
+                yield from (_replacing(scene, site, name, cost + 0.19 * inner - 0.01, value) for name in names)
+                yield _replacing(scene, site, str(value), cost + 0.2 * inner, value)
+                yield from _with_neighbours(scene, site, value, cost + 0.1)
+            elif not inner:
+                names = _names_for(scene, site, value, True)
+                yield from (_replacing(scene, site, name, cost + 0.2, value) for name in names)
+                words = _in_own_words(scene, site, value)
+                yield _replacing(scene, site, words or str(value), cost + (-0.3 if words else 1.4), value)
+
+
+def _row_of(span: Span) -> list[Span]:
+    """The sizes that are written side by side with this one."""
+    holder = next(syntax.around(span))
+    if isinstance(holder, ast.keyword):
+        return [span.of(keyword.value) for keyword in getattr(next(syntax.around(span.of(holder))), "keywords", [])]
+    return [span.of(node) for node in (holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", []))]
 
 
 def _with_neighbours(scene: Scene, site: Site, value: int, cost: float) -> Iterator[Candidate]:
     """The other side of a square, which will clash next."""
-    holder = next(syntax.around(site.span))
-    row = holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", [])
-    equals = [site.span.of(node) for node in row if syntax.integer_in(node) == site.size]
+    equals = [span for span in _row_of(site.span) if syntax.integer_in(span.node) == site.size]
     if len(equals) > 1:
         edits = [Edit.replace(span, str(value)) for span in equals]
-        yield Candidate(cost, f"change {site.size} to {value}", edits, site.span, size_reason(scene, site))
+        yield Candidate(cost, f"change {site.size} to {value}", edits, site.span, size_reason(scene, site, value))
 
 
 def copy_count(scene: Scene) -> Iterator[Candidate]:
@@ -190,95 +152,100 @@ def copy_count(scene: Scene) -> Iterator[Candidate]:
     for node in ast.walk(syntax.statement_of(scene.place).node) if sides else ():
         if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
             span = scene.place.of(node)
-            yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span, "")
-
-
-def _is_setting(site: Site) -> float:
-    """A named size that several lines use is more likely meant than one use of it."""
-    holder = next(syntax.around(site.span))
-    target = holder.targets[0] if isinstance(holder, ast.Assign) else None
-    name = (
-        holder.arg
-        if isinstance(holder, ast.keyword) and holder.arg not in _OWN_KEYWORDS
-        else getattr(target, "id", None)
-    )
-    return 0.8 if name and len(re.findall(rf"\b{name}\b", site.span.source.text)) > 2 else 0
+            yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span)
 
 
 def solve_together(scene: Scene) -> Iterator[Candidate]:
-    """Equal numbers on one line, as the sides of a square image, change together."""
-    groups: dict[tuple[Span, Size], list[Site]] = {}
+    """Equal numbers in one list, as the sides of a square image, change together."""
+    groups: dict[tuple[ast.AST, Size], list[Site]] = {}
     for site in _written(scene):
         if site.origin.how == "literal":
-            groups.setdefault((syntax.statement_of(site.span), site.size), []).append(site)
+            groups.setdefault((next(syntax.around(site.span)), site.size), []).append(site)
     for (_, old), (first, *others) in groups.items():
         assert scene.clash is not None and isinstance(old, int)
         spans = [first.span, *(site.span for site in others)]
         for value in Equation(scene.clash, spans).solutions(int(old))[:1] if others else ():
-            edits = [Edit.replace(span, str(value)) for span in spans]
-            yield Candidate(
-                _cost(scene, first) + _confusion(scene),
-                f"change {old} to {value}",
-                edits,
-                first.span,
-                size_reason(scene, first),
-            )
+            edits, reason = [Edit.replace(span, str(value)) for span in spans], size_reason(scene, first, value)
+            yield Candidate(Role(scene, first).cost_of(value), f"change {old} to {value}", edits, first.span, reason)
 
 
 def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None
-        holder = next(syntax.around(site.span))
-        row = holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", [])
-        for left, right in pairwise(map(site.span.of, row)):
+        for left, right in pairwise(_row_of(site.span)):
             value = last_size((right if left == site.span else left).node)
             if site.span not in (left, right) or not isinstance(value, int) or value == site.size or value < 1:
                 continue
+            role, call = Role(scene, site), syntax.call_around(site.span)
+            if role.setting or isinstance(next(syntax.around(left)), ast.keyword):
+                continue
+            if call is not None and syntax.name_of(call.node) in ("linspace", "arange", "range", "randint"):
+                if left.node in getattr(call.node, "args", ()):
+                    continue
             if Equation(scene.clash, {site.span}).holds(int(value)):
-                cost = 0.5 + 0.15 * min(site.operations, 10) + (value == 1) * site.operations
+                # Numbers that stand for a data set are facts, and the code around them is the likelier slip.
+                data = role.is_data * (1.25 if site.origin.how == "literal" else 0.3)
+                cost = 0.5 + 0.1 * min(site.operations, 8) + data + (value == 1) * site.operations + role.is_window
                 title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
-                yield Candidate(cost, title, syntax.swap(left, right), site.span, size_reason(scene, site))
+                reason = f"{syntax.brief(left)} and {syntax.brief(right)} are in the wrong order: "
+                yield Candidate(cost, title, syntax.swap(left, right), site.span, reason + size_reason(scene, site))
+
+
+def _measures(scene: Scene, site: Site) -> Iterator[str]:
+    """Ways to read the size that is needed at `site` from a tensor that is at hand there."""
+    needed = scene.opposite(site)
+    call = syntax.call_around(site.span)
+    subject = call and syntax.subject_of(call)
+    own = [subject.text] if subject and isinstance(subject.node, ast.Name) and subject != site.span else []
+    operands = [(operand.span.text, operand.shape) for operand in scene.finding.operands if operand.span]
+    earlier = [(step.name, step.shape) for lineage in scene.lineages for step in lineage if step.name]
+    texts = [
+        size_from(name, site.span, scene.dialect, list(shape).index(needed))
+        for name, shape in operands + earlier
+        if needed in shape and name.isidentifier() and syntax.is_bound(name, site.span)
+    ]
+    if call is not None and syntax.name_of(call.node) in RESHAPES:
+        texts = [size_from(name, site.span, scene.dialect, 0) for name in own]
+    return iter(list(dict.fromkeys(texts))[:2])
 
 
 def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
-    """A fixed batch size gives way to the tensor's own."""
-    short = (
-        any(site.origin.how in ("short-batch", "index") for site in scene.sites) or scene.finding.built_at is not None
-    )
+    """A fixed count of samples gives way to the tensor's own."""
+    short = any(site.origin.how in ("short-batch", "index") for site in scene.sites)
     for site in scene.sites:
         call = syntax.call_around(site.span)
         if call is None or not isinstance(call.node, ast.Call) or site.origin.how not in ("literal", "name"):
             continue
-        name, written = syntax.name_of(call.node), syntax.spread(call.node.args)
-        if site.span.node not in written:
+        name, subject = syntax.name_of(call.node), syntax.subject_of(call)
+        written = syntax.spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)])
+        written = [node for node in written if last_size(node) is not None or syntax.integer_in(node) is not None]
+        if site.span.node not in written or name in ("DataLoader", "batch", "fit"):
             continue
-        cost = 0.4 if short or re.search("batch", site.span.text, re.IGNORECASE) else 3.2
-        subject = syntax.subject_of(call)
-        if name in _RESHAPES:
-            first = site.span.node is next(
-                (node for node in written if subject is None or node is not subject.node), None
-            )
-            if not any(syntax.integer_in(node) == -1 for node in written):
-                yield _replacing(scene, site, "-1", cost if first else 3.4)
-            elif first and subject is not None and isinstance(subject.node, ast.Name):
-                yield _replacing(scene, site, size_from(subject, _dialect(scene), 0), cost)
+        first, root = site.span.node is written[0], root_of(scene.opposite(site))
+        batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
+        cost = 0.4 if batch or (short and (first or name == "range")) else 3.0 + confusion(scene)
+        if name in RESHAPES and not any(syntax.integer_in(node) == -1 for node in written):
+            shapes = [operand.shape for operand in scene.finding.operands if operand.span == subject]
+            keeps_samples = first and scene.clash and Equation(scene.clash, {site.span}).holds
+            fits = keeps_samples and any(s and isinstance(s[0], int) and keeps_samples(int(s[0])) for s in shapes)
+            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)
         elif name == "placeholder":
-            if site.span.node in written[:2]:
-                yield _replacing(scene, site, "None", cost + 0.2)
-        else:
-            for operand in scene.finding.operands:
-                axes = [axis for axis, size in enumerate(operand.shape) if size == scene.opposite(site)]
-                if (
-                    axes
-                    and operand.span is not None
-                    and isinstance(operand.span.node, ast.Name)
-                    and (site.operations < 2 or name == "range")
-                ):
-                    yield _replacing(scene, site, size_from(operand.span, _dialect(scene), axes[0]), cost + 0.3)
+            holder = scene.holder_of(site.size)
+            if first and not site.operations and (holder is None or holder[1] == 0):
+                yield _replacing(scene, site, "None", 0.5)
+        elif (first and name in RESHAPES) or (name not in RESHAPES and (site.operations < 2 or name == "range")):
+            yield from (_replacing(scene, site, text, cost + 0.3) for text in _measures(scene, site))
 
 
-def _dialect(scene: Scene) -> str:
-    return next((step.dialect for step in scene.steps if step.dialect), "bare")
+def stop_sooner(scene: Scene) -> Iterator[Candidate]:
+    """A loop that reads one past its counter ends one pass earlier."""
+    ahead = any(isinstance(node, ast.BinOp) for node in ast.walk(getattr(scene.place.node, "slice", ast.Pass())))
+    for site in scene.sites if scene.code == "index-range" and ahead else ():
+        call = syntax.call_around(site.span)
+        if call is not None and isinstance(call.node, ast.Call) and syntax.name_of(call.node) == "range":
+            end = call.of(call.node.args[len(call.node.args) > 1])
+            reason = "the last pass of this loop reads past the end"
+            yield Candidate(0.7, "end the loop one pass earlier", syntax.wrap(end, "{} - 1"), end, reason)
 
 
-MOVES = (solve, copy_count, solve_together, exchange, take_from_tensor)
+MOVES = (solve, copy_count, solve_together, exchange, take_from_tensor, stop_sooner)

@@ -1,252 +1,212 @@
-"""Moves on a tensor: add or drop a size-1 axis, move axes, flatten, cast, or change how labels are written."""
+"""Moves on a tensor's axes: add or drop one of size 1, line them up, move them, merge them, or cut one."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, zip_longest
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.causes import step_reason
-from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.diagnose.spelling import template
-from tensorcli.shapes import Shape, Step, equal, product, shape_text
-from tensorcli.source import Edit, Span
-from tensorcli.values import dtypes
+from tensorcli.diagnose.arithmetic import factors_of, product_text
+from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
+from tensorcli.diagnose.scene import Candidate, Scene, is_same
+from tensorcli.diagnose.spelling import size_from, transposition
+from tensorcli.ops.suspicions.history import ancestors, is_recurrent
+from tensorcli.shapes import Shape, equal, product, shape_text, size_text
 
-MAX_ENTRIES = 3
-
-_ORDERS = {
+ORDERS = {
     2: [(1, 0)],
     3: [(0, 2, 1), (1, 0, 2), (2, 0, 1), (1, 2, 0)],
     4: [(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (1, 0, 2, 3)],
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
-_TORCH_CASTS = {
-    "float32": "float",
-    "float64": "double",
-    "int64": "long",
-    "int32": "int",
-    "bool": "bool",
-    "float16": "half",
+FEEDS = ("feed-shape", "feed-size", "input-shape")
+_BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
+_NOT_ABOUT_AXES = {
+    *("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "feed-missing"),
+    *("mixed-axes", "batch-changed", "singleton-axis", "squeezed-batch", "crossed-axes"),
+    *("static-size", "not-scalar", "label-range", "sample-count", "collate", "argument-type", "attribute"),
 }
-_ABOUT_DTYPES = ("dtype", "index-type", "argument-type", "feed-type")
-_ABOUT_LABELS = ("loss-shape", "feed-shape", "feed-size", "rank", "shape-mismatch", "broadcast", "input-shape")
-_NOT_ABOUT_SHAPES = ("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "mixed-axes")
 
 
-class Target(NamedTuple):
-    """A written tensor that a move may wrap."""
-
-    span: Span
-    step: Step
+class Change(NamedTuple):
+    shape: Shape
     cost: float
-    others: list[Shape]  # the shapes that it meets at the finding, if it is an operand there
+    title: str
+    reason: str
+    action: str
+    arguments: dict[str, object]
 
 
-def _targets(scene: Scene) -> Iterator[Target]:
-    operands = scene.finding.operands
-    for operand in operands:
-        if operand.step is None or operand.step.op in ("weight", "Parameter", "placeholder", "Input"):
-            continue
-        others = [other.shape for other in operands if other is not operand]
-        span, maker = operand.span, _last_made(operand.step)
-        if span is not None and isinstance(span.node, ast.Name):
-            defined = syntax.definition_of(span)
-            alone = defined is not None and isinstance(
-                getattr(next(syntax.around(defined)), "targets", [0])[0], ast.Name
-            )
-            maker = defined if alone else maker
-        # A variable is mended where it is made, since its other uses will want the same.
-        if maker is not None and maker != span:
-            yield Target(maker, operand.step, 0.1 * _is_in_function(maker), others)
-        if span is not None and isinstance(span.node, ast.expr):
-            yield Target(span, operand.step, 0.3 * (maker not in (None, span)), others)
-    measured = [data for step in scene.steps for data in scene.measured(step)]
-    entries = [step for step in scene.steps if step.shape and _enters_a_function(step, scene)]
-    for step in [step for step in measured + entries if _last_made(step)][:MAX_ENTRIES]:
-        assert step.span is not None
-        yield Target(step.span, step, 0.6 + 0.1 * scene.steps[step], [])
-
-
-def _last_made(step: Step) -> Span | None:
-    written = step.span is not None and isinstance(step.span.node, ast.Call | ast.BinOp | ast.Subscript)
-    return step.span if written and step.op not in ("weight", "Parameter", "placeholder", "Input", "batch") else None
-
-
-def _is_in_function(span: Span) -> bool:
-    return any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in syntax.around(span))
-
-
-def _enters_a_function(step: Step, scene: Scene) -> bool:
-    users = (user for user in scene.steps if step in user.parents[:1] and user.span is not None)
-    return (
-        step.span is not None
-        and not _is_in_function(step.span)
-        and any(u.span and _is_in_function(u.span) for u in users)
-    )
-
-
-def _wrapping(target: Target, cost: float, title: str, action: str, **arguments: object) -> Iterator[Candidate]:
-    text = template(action, target.step.dialect or "numpy", target.span, **arguments)
-    if text is not None:
-        title = title.format(syntax.brief(target.span, target.step.name or "the tensor"))
-        yield Candidate(
-            cost + target.cost, title, syntax.wrap(target.span, text), target.span, step_reason(target.step)
-        )
+def _fits(shape: Shape, other: Shape, start: int = 0) -> bool:
+    return len(shape) == len(other) and all(equal(*pair) is not False for pair in zip(shape[start:], other[start:]))
 
 
 def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
     """The extra cost of giving the target this shape, or None if that cannot be what was meant."""
-    same_rank = [other for other in target.others if len(other) == len(shape)]
-    if any(all(equal(*pair) is not False for pair in zip(shape, other)) for other in same_rank):
-        return -0.8
-    if ("broadcast" in scene.code or scene.code == "all-pairs") and target.others:
-        # Stretching both sides would end the error by making a table of all pairs.
-        pairs = list(zip(shape[::-1], target.others[0][::-1]))
-        if any(a != b and 1 not in (a, b) and equal(a, b) is False for a, b in pairs):
+    if any(_fits(shape, other, scene.code == "input-shape") for other in target.others):
+        return -0.9
+    if scene.code in FEEDS and target.others:
+        return None
+    if scene.code in _BROADCASTS and target.others:
+        pairs = list(zip_longest(shape[::-1], target.others[0][::-1], fillvalue=1))
+        if any(1 not in pair and equal(*pair) is False for pair in pairs):
             return None
-        return None if any(a == 1 != b for a, b in pairs) and any(b == 1 != a for a, b in pairs) else -0.3
-    return 0 if same_rank or not target.others else 0.4
+        # Stretching both sides makes a table of all pairs, which is meant only between sets of vectors.
+        if any(a == 1 != b for a, b in pairs) and any(b == 1 != a for a, b in pairs):
+            return 0.2 if pairs[0][0] == pairs[0][1] != 1 and shape[0] != 1 else None
+        return -0.3
+    return 0 if not target.others or any(len(other) == len(shape) for other in target.others) else 0.3
 
 
-def _rearrangements(shape: Shape) -> Iterator[tuple[Shape, float, str, str, dict[str, object]]]:
+def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
+    misfit = _misfit(scene, target, change.shape)
+    if misfit is None:
+        return
+    outcome = ""
+    if scene.code in FEEDS and target.others and not target.span.source.python:
+        bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
+        outcome = f"gives {', '.join(bound)}" * bool(bound)
+    for made in target.wrapping(change.cost + misfit, change.title, change.reason, change.action, **change.arguments):
+        yield made._replace(outcome=outcome)
+
+
+def _with_a_one(shape: Shape) -> Iterator[Change]:
     rank = len(shape)
     for axis in dict.fromkeys((0, rank, 1)) if 0 < rank < 6 else ():
-        written = -1 if axis == rank > 1 else axis
-        yield (
-            (*shape[:axis], 1, *shape[axis:]),
-            2.2 + 0.1 * bool(axis),
-            "add an axis of size 1 to {}",
-            "expand",
-            {"axis": written},
-        )
+        new = (*shape[:axis], 1, *shape[axis:])
+        reason = f"{'one sample without a batch axis' if axis == 0 else 'one axis short'}: it must be {shape_text(new)}"
+        arguments: dict[str, object] = {"axis": -1 if axis == rank > 1 else axis}
+        yield Change(new, 2.1 + 0.1 * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments)
+
+
+def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
+    shape, rank = target.step.shape, len(target.step.shape)
     for axis in (axis for axis in range(rank) if shape[axis] == 1):
-        yield shape[:axis] + shape[axis + 1 :], 2.0, f"drop axis {axis} of {{}}", "squeeze", {"axis": axis}
-    if rank > 2:
-        rest = product(shape[1:])
-        if isinstance(rest, int):
-            yield (shape[0], rest), 2.7, "flatten each sample of {}", "flatten", {"rest": rest}
-    if rank > 1:
-        yield (product(shape),), 2.8, "flatten {}", "reshape", {"shape": -1}
-    if rank == 3:
-        yield (shape[0], shape[2]), 3.2, "take the last step of {}", "last", {}
+        reason = f"with a spare axis of size 1: it must be {shape_text(shape[:axis] + shape[axis + 1 :])}"
+        yield Change(
+            shape[:axis] + shape[axis + 1 :], 2.0, f"drop axis {axis} of {{}}", reason, "squeeze", {"axis": axis}
+        )
+    dense = target.user is not None and bool(DENSE.fullmatch(target.user.op))
+    steps = rank == 3 and any(map(is_recurrent, islice(ancestors(target.step), 4)))
+    if rank > 2 and isinstance(rest := product(shape[1:]), int):
+        wanted = scene.clash is not None and rest in scene.clash[:2]
+        cost = 0.6 if wanted else 1.9 if dense or scene.code in FEEDS else 2.7 + (scene.code == "loss-shape")
+        reason = f"and each sample must be one row of {product_text(rest)}"
+        yield Change((shape[0], rest), cost, "flatten each sample of {}", reason, "flatten", {"rest": rest})
+    if rank > 1 and scene.code != "unpack":
+        reason = "and must be flat"
+        yield Change((product(shape),), 2.7, "flatten {}", reason, "reshape", {"shape": -1})
+    if rank > 2 and scene.code == "loss-shape" and any(len(other) == 1 for other in target.others):
+        reason, rows = "and the loss takes one row for each label", {"shape": f"-1, {shape[-1]}"}
+        yield Change((product(shape[:-1]), shape[-1]), 2.9, "merge the first axes of {}", reason, "reshape", rows)
+    if steps:
+        reason = "with a row for every step, where one for each sample is wanted"
+        yield Change((shape[0], shape[2]), 1.2 if dense else 2.0, "take the last step of {}", reason, "last", {})
 
 
-def rearrange(scene: Scene) -> Iterator[Candidate]:
-    for target in _targets(scene) if scene.code not in _NOT_ABOUT_SHAPES else ():
-        ranks_differ = scene.clash is None or any(len(other) != len(target.step.shape) for other in target.others)
-        for shape, cost, title, action, arguments in _rearrangements(target.step.shape):
-            if action == "flatten" and scene.clash and shape[1] in scene.clash[:2]:
-                cost -= 2
-            if (misfit := _misfit(scene, target, shape)) is not None:
-                yield from _wrapping(target, cost + misfit + (0 if ranks_differ else 0.8), title, action, **arguments)
+def change_rank(scene: Scene) -> Iterator[Candidate]:
+    for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
+        shape = target.step.shape
+        agree = scene.clash is not None and target.others and all(len(other) == len(shape) for other in target.others)
+        for change in _with_a_one(shape):
+            # A layer that expects a 1 where there is none has lost that very axis.
+            lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
+            cost = change.cost + 0.7 * bool(agree) - (1.3 if lost and change.shape[0] != 1 else 0)
+            if scene.code == "index-count":
+                cost += 0.2 * (change.shape[0] == 1)
+            yield from _offer(scene, target, change._replace(cost=cost))
+        for change in _with_fewer_axes(scene, target):
+            yield from _offer(scene, target, change._replace(cost=change.cost + 0.7 * bool(agree)))
+
+
+def _placings(shape: Shape, other: Shape) -> Iterator[Sequence[int]]:
+    """The axes of `other` that those of `shape` may be, the ones of the same origin first."""
+    found = [
+        axes for axes in combinations(range(len(other)), len(shape)) if _fits(shape, tuple(other[a] for a in axes))
+    ]
+    return iter(sorted(found, key=lambda axes: (-sum(is_same(other[a], b) for a, b in zip(axes, shape)), -axes[-1])))
+
+
+def line_up(scene: Scene) -> Iterator[Candidate]:
+    """Axes of size 1 put each axis of the smaller operand under its own axis of the larger one."""
+    for target in operand_targets(scene) if scene.code in _BROADCASTS and scene.code != "all-pairs" else ():
+        shape, other = target.step.shape, next(iter(target.others), ())
+        for axes in islice(_placings(shape, other), 2) if 0 < len(shape) < len(other) else ():
+            parts = [":" if axis in axes else "None" for axis in range(axes[0], len(other))]
+            if "None" in parts:
+                new = tuple(other[axis] if axis in axes else 1 for axis in range(axes[0], len(other)))
+                reason = f"and shapes line up from the right: against {shape_text(other)} it must be {shape_text(new)}"
+                yield from target.wrapping(1.25, "line up the axes of {}", reason, "index", parts=", ".join(parts))
 
 
 def permute(scene: Scene) -> Iterator[Candidate]:
-    for target in _targets(scene) if scene.code not in _NOT_ABOUT_SHAPES else ():
+    for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         old = target.step.shape
         holds_both = scene.clash is not None and all(size in old for size in scene.clash[:2])
-        for position, order in enumerate(_ORDERS.get(len(old), ())):
+        for position, order in enumerate(ORDERS.get(len(old), ())):
             shape = tuple(old[axis] for axis in order)
-            misfit = _misfit(scene, target, shape)
-            if (
-                shape == old
-                or misfit is None
-                or (target.others and scene.clash and not holds_both and misfit >= 0 and len(old) > 3)
-            ):
+            if shape == old or (target.others and scene.clash and not holds_both and len(old) > 3):
                 continue
-            cost = (1.7 if holds_both else 2.8) + misfit + 0.1 * position
-            moved = [axis for axis, source in enumerate(order) if axis != source]
-            title = f"move the axes of {{}}, to {shape_text(shape)}"
-            if len(old) == 2:
-                yield from _wrapping(target, cost, "transpose {}", "transpose")
-            elif len(moved) == 2 and target.step.dialect == "torch":
-                yield from _wrapping(target, cost, title, "swap", first=moved[0], second=moved[1])
-            else:
-                yield from _wrapping(target, cost, title, "permute", order=", ".join(map(str, order)))
+            cost = (1.4 if holds_both else 2.8) + 0.1 * position + 0.3 * (order[0] != 0 and len(old) > 2)
+            if scene.code == "loss-shape" and order[:2] == (0, len(old) - 1) and scene.dialect == "torch":
+                cost -= 0.5  # its losses read the classes on axis 1
+            if scene.code == "matmul-size" and order[-2:] == (len(old) - 1, len(old) - 2):
+                cost = 1.3 if holds_both else cost
+            if scene.code in _BROADCASTS and not any(_fits(shape, other) for other in target.others):
+                cost += 1
+            title = "transpose {}" if len(old) == 2 else f"move the axes of {{}}, to {shape_text(shape)}"
+            reason = f"with its axes in the wrong order: it must be {shape_text(shape)}"
+            if len(old) == 4 and order in ORDERS[4][:2] and holds_both:
+                reason = f"with the channels {'last' if order[1] == 3 else 'first'}: it must be {shape_text(shape)}"
+            yield from _offer(
+                scene, target, Change(shape, cost, title, reason, *transposition(order, target.step.dialect))
+            )
 
 
-def fit_the_feed(scene: Scene) -> Iterator[Candidate]:
-    """Flat samples take the shape that a model or a placeholder declares."""
-    for target in _targets(scene) if scene.code in ("feed-shape", "input-shape") else ():
+def unflatten(scene: Scene) -> Iterator[Candidate]:
+    """Flat samples take the shape that a model declares, or the one that their length is written as."""
+    for target in operand_targets(scene) if scene.code in (*FEEDS, "rank", "channels") else ():
         old = target.step.shape
-        for wanted in target.others:
-            if len(old) == 2 < len(wanted) and product(old[1:]) == product(wanted[1:]):
-                yield from _wrapping(target, 2.2, "reshape {}", "reshape", shape=", ".join(map(str, (-1, *wanted[1:]))))
+        wanted = (
+            [other[1:] for other in target.others] if scene.code in FEEDS else [tuple(factors_of(old[-1]))] * bool(old)
+        )
+        for sample in wanted if len(old) == 2 else ():
+            if len(sample) > 1 and all(isinstance(size, int) for size in sample) and old[1] == product(sample):
+                reason = f"and each row must be unfolded: {old[1]} = {' × '.join(map(str, sample))}"
+                sizes: dict[str, object] = {"shape": ", ".join(map(str, (-1, *sample)))}
+                yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))
 
 
-def cast(scene: Scene) -> Iterator[Candidate]:
-    met = [operand.dtype for operand in scene.finding.operands if operand.dtype]
-    for target in _targets(scene) if scene.code in _ABOUT_DTYPES else ():
-        own = target.step.dtype
-        for position, dtype in enumerate(dict.fromkeys([*met, "float32", "int64", "bool"])):
-            if dtype != own and dtype in _TORCH_CASTS and own != "string":
-                lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
-                cost = 1 + 0.1 * position + lossy + (dtype == "float64") * 0.5 + (dtype == "bool") * 2
-                yield from _wrapping(
-                    target, cost, f"cast {{}} to {dtype}", "cast", dtype=dtype, method=_TORCH_CASTS[dtype]
+def cut(scene: Scene) -> Iterator[Candidate]:
+    """A table of positions is cut to the length in use, and a slice with a step to the room that it has."""
+    clash, operands = scene.clash, scene.finding.operands
+    if clash is None or scene.code not in ("broadcast", "assign-shape") or len(operands) != 2:
+        return
+    for long, short in (operands, operands[::-1]):
+        if long.span is None or long.step is None or len(long.shape) != len(short.shape):
+            continue
+        for axis, (size, room) in enumerate(zip(long.shape, short.shape)):
+            if not (isinstance(size, int) and isinstance(room, int) and size > room > 1):
+                continue
+            if isinstance(long.span.node, ast.Attribute) and short.span and isinstance(short.span.node, ast.Name):
+                cost, end = (
+                    1.0 if size >= 2 * room else 2.6,
+                    size_from(short.span.text, short.span, scene.dialect, axis),
                 )
-
-
-def relabel(scene: Scene) -> Iterator[Candidate]:
-    for target in _targets(scene) if scene.code in _ABOUT_LABELS else ():
-        own = target.step.shape
-        for other in target.others:
-            if len(other) == len(own) + 1 and isinstance(other[-1], int) and other[-1] > 1 and own:
-                if _holds_labels(target.step):
-                    yield from _wrapping(target, 1.9, "write {} one-hot", "one-hot", classes=other[-1])
-            elif own[:-1] == other and other and syntax.name_of(scene.place.node) in ("", "eq", "equal"):
-                yield from _wrapping(target, 1.2, "take the most likely class of {}", "argmax")
-            elif len(own) > 1 and any(step.op in ("one_hot", "to_categorical", "eye") for step in scene.steps):
-                yield from _wrapping(target, 2.6, "turn the one-hot {} into class numbers", "argmax")
-
-
-def _holds_labels(step: Step) -> bool:
-    while not dtypes.is_integer(step.dtype) and len(step.parents) == 1:
-        step = step.parents[0]
-    return dtypes.is_integer(step.dtype)
-
-
-def put_in_order(scene: Scene) -> Iterator[Candidate]:
-    for target in _targets(scene) if scene.code == "sparse-order" else ():
-        yield from _wrapping(target, 1, "put the entries of {} in order", "reorder")
-
-
-def transpose_instead(scene: Scene) -> Iterator[Candidate]:
-    """A reshape that mixes axes becomes the transposition that gives the same shape, or comes after one."""
-    subject = syntax.subject_of(scene.place)
-    if scene.code != "mixed-axes" or subject is None:
-        return
-    operand, wanted = scene.finding.operands[0], scene.finding.shapes[-1]
-    if operand.step is None:
-        return
-    target = Target(subject, operand.step, 0, [])
-    for order in _ORDERS.get(len(operand.shape), ()):
-        for candidate in _wrapping(
-            target, 1, "move the axes of {} instead", "permute", order=", ".join(map(str, order))
-        ):
-            if [str(operand.shape[axis]) for axis in order] == list(map(str, wanted)):
-                text = template("permute", operand.step.dialect, subject, order=", ".join(map(str, order))) or ""
-                yield candidate._replace(cost=0.5, edits=[Edit.replace(scene.place, text.replace("{}", subject.text))])
+            elif scene.code == "assign-shape" and size == room + 1 and "::" in syntax.statement_of(scene.place).text:
+                cost, end = 1.2, "-1"
             else:
-                yield candidate._replace(title=candidate.title.replace("instead", "first"))
-                yield candidate._replace(cost=1.5, edits=[*candidate.edits, *syntax.rename(scene.place, "reshape")])
-    yield from _split_then_swap(scene, operand.step.dialect)
+                continue
+            reason = f"and only the first {room} of its {size} on axis {axis} have a partner"
+            parts = ", ".join([":"] * axis + [f":{end}"])
+            yield from Target(long.span, long.step, 0, []).wrapping(cost, "cut {} to fit", reason, "index", parts=parts)
 
 
-def _split_then_swap(scene: Scene, dialect: str) -> Iterator[Candidate]:
-    """`view(B, H, T, D)` becomes `view(B, T, H, D).transpose(1, 2)`."""
-    node, subject = scene.place.node, syntax.subject_of(scene.place)
-    assert subject is not None
-    sizes = [size for size in syntax.spread(getattr(node, "args", [])) if size is not subject.node]
-    for first in range(len(sizes) - 1):
-        order = [*range(first), first + 1, first, *range(first + 2, len(sizes))]
-        text = template("swap", dialect, subject, first=first, second=first + 1)
-        text = text or template("permute", dialect, subject, order=", ".join(map(str, order)))
-        if text is not None:
-            edits = [*syntax.swap(*map(scene.place.of, sizes[first : first + 2])), *syntax.wrap(scene.place, text)]
-            yield Candidate(1.2, "reshape in the order of the data, then move the axes", edits, scene.place, "")
+def reduce_to_a_number(scene: Scene) -> Iterator[Candidate]:
+    for target in operand_targets(scene) if syntax.name_of(scene.place.node) == "backward" else ():
+        yield from target.wrapping(1, "take the mean of {}", "with one loss for each element", "mean")
 
 
-MOVES = (rearrange, permute, fit_the_feed, cast, relabel, put_in_order, transpose_instead)
+MOVES = (change_rank, line_up, permute, unflatten, cut, reduce_to_a_number)

@@ -6,8 +6,17 @@ from tensorcli.dialects.numpy import sampling
 from tensorcli.dialects.numpy.creation import array
 from tensorcli.dialects.rows import Routine, Row
 from tensorcli.ops import activations, arithmetic, casts, selection
+from tensorcli.ops.literals import Leaves
+from tensorcli.values import DType, Tensor
 
 _AS_WRITTEN = "relu relu6 sigmoid leaky_relu elu selu gelu silu softplus softsign mish glu"
+
+
+def tensor(data: object, dtype: DType | None = None) -> Tensor:
+    """As `array`, but Python's floats become float32, so that PyTorch's printout of a tensor can be pasted."""
+    x = array(data, dtype)
+    return casts.cast(x, "float32") if dtype is None and x.dtype == "float64" and not Leaves(data).tensors else x
+
 
 ROWS = [
     Row("cast", casts.cast),
@@ -20,5 +29,5 @@ ROWS = [
     Row("randn", sampling.from_shape, "*shape", normal=True),
     Row("randint", sampling.integers, "low, high=None, size=None, dtype=None", stream=None),
     Routine("seed", sampling.seed, "seed=None", stream=None),
-    Row("tensor", array),
+    Row("tensor", tensor, "data, dtype=None, device: _ = None, requires_grad: _ = False, grad_fn: _ = None"),
 ]

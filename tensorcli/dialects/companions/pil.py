@@ -11,10 +11,11 @@ from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, made, shape_text, symbol
-from tensorcli.values import Object, Tensor, Unknown, absent, fail, operand, unsupported
+from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, fail, operand, unsupported
 
 _BANDS = {"1": "1", "L": "L", "P": "P", "I": "I", "F": "F", "YCbCr": ("Y", "Cb", "Cr"), "I;16": "I"}
 _DTYPES = {"1": "bool", "I": "int32", "F": "float32", "I;16": "uint16"}
+_OF_TENSORS = "shape dtype ndim dim reshape view unsqueeze squeeze permute to cuda float numpy astype flatten"
 _MODES = {2: "LA", 3: "RGB", 4: "RGBA"}
 
 
@@ -39,6 +40,12 @@ class Image(Object):
     def __init__(self, height: Size, width: Size, mode: str | None) -> None:
         self.height, self.width, self._mode = height, width, mode
 
+    def __getattr__(self, name: str) -> Any:
+        if name in _OF_TENSORS.split():
+            hints = ["convert it with transforms.ToTensor() or np.array(image)"]
+            fail("attribute", f"a PIL image has no attribute {name}", hints=hints, raises="AttributeError")
+        raise AttributeError(name)
+
     @property
     def size(self) -> tuple[Size, Size]:
         return self.width, self.height
@@ -57,6 +64,12 @@ class Image(Object):
             raise Unknown("the image file is not read, so it may be grey or in colour").blocks()
         channels = (made(len(bands), "data", name=f"{self._mode} image"),) if len(bands) > 1 else ()
         return absent((self.height, self.width, *channels), _DTYPES.get(str(self._mode), "uint8"))
+
+    def getdata(self) -> object:
+        bands, value = self.getbands(), Unknown("it depends on data", float if self._mode == "F" else int)
+        if isinstance(bands, Unknown):
+            return bands
+        return OpenList(self.height * self.width, (value,) * len(bands) if len(bands) > 1 else value)
 
     def convert(self, mode: object = None, *_: object, **__: object) -> Image:
         return Image(self.height, self.width, mode if isinstance(mode, str) else None)

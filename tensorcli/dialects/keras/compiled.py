@@ -12,12 +12,12 @@ from tensorcli.dialects.keras.calling import parameters_of, placeholder
 from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.inputs import in_order
 from tensorcli.dialects.keras.nests import flattened, sizes_of
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in, refused_by_all
 from tensorcli.dialects.operation import Op
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import cursor
-from tensorcli.values import Failure, Object, Tensor, Unknown, absent, current, fail
+from tensorcli.values import Failure, Object, Tensor, Unknown, absent, current, fail, operand
 
 
 def _title(metric: object) -> str:
@@ -151,7 +151,11 @@ def _score(loss: Any, y_true: Any, y_pred: Any, sample_weight: Tensor | None) ->
             return value.report()
     loss = losses.get(loss)
     name = losses.built_in_name(loss)
-    with _as_graph():
+    if name is not None and isinstance(y_true, Tensor) and y_true.dtype == "string":
+        given = operand(y_true, "the targets")
+        hints = ["number the classes first"]
+        fail("dtype", f"{name} takes numbers, and {given.name} holds texts", given, hints=hints, raises="ValueError")
+    with _as_graph(), refused_by_all(name in ("binary_crossentropy", "categorical_crossentropy")):
         call(_as_object(loss), _column(y_true), y_pred, sample_weight)
     if name is not None:
         targets.check_old_targets(name, y_true, y_pred)

@@ -15,7 +15,9 @@ from tensorcli.dialects.operation import Op, remember
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import call
+from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape
 from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, unsupported
 from tensorcli.values.calls import nearest
@@ -57,10 +59,13 @@ def per_sample(
 def function_row(namespaces: str, names: str, rule: Rule) -> Row:
     paths = " ".join(f"{namespace}.{name}" for namespace in namespaces.split() for name in names.split())
 
-    def function(y_true: Tensor, y_pred: Tensor, *more: object, axis: int = -1, **options: object) -> Tensor:
+    def function(y_true: Tensor, y_pred: Tensor, *more: object, axis: Axes | None = None, **options: object) -> Tensor:
+        if axis is not None and (len(axis) != 1 or names in ("dice", "tversky")):
+            whole = absent(targets.stretched(names, y_true, y_pred), y_pred.dtype)
+            return absent([n for at, n in enumerate(whole.shape) if at not in axes_of(whole, axis)], whole.dtype)
         if options.get("ignore_class") is not None:
             y_true = absent(y_true.shape, y_true.dtype)
-        return per_sample(y_true, y_pred, axis=axis, title=names.split()[0], rule=rule)
+        return per_sample(y_true, y_pred, axis=axis[0] if axis else -1, title=names.split()[0], rule=rule)
 
     function.__doc__ = rule.__doc__
     return Row(paths, function)

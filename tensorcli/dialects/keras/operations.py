@@ -13,7 +13,7 @@ from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
 from tensorcli.lang.protocols import get_item
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size
-from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes
+from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes, unsupported
 
 _NUMPY = (
     "abs absolute add all amax amin any append arange arccos arcsin arctan arctan2 argmax argmin argsort array average"
@@ -23,6 +23,8 @@ _NUMPY = (
     " isfinite isinf isnan less less_equal linspace log log10 log1p log2 logical_and logical_not logical_or logical_xor"
     " matmul max maximum mean median meshgrid min minimum mod moveaxis multiply nan_to_num negative not_equal ones"
     " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt"
+    " array_split column_stack deg2rad empty_like fabs fliplr flipud fmax fmin fmod hypot isin nanmax nanmean nanmin"
+    " nanstd nansum percentile ptp rad2deg"
     " square linalg.det linalg.inv linalg.solve linalg.cholesky"
     " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
     " true_divide var vstack where zeros zeros_like"
@@ -108,6 +110,8 @@ def _normalize(x: Tensor, axis: Axes = (-1,), order: object = 2, epsilon: object
 
 def _patches(images: Tensor, size: Shape, strides: Shape | None = None, padding: str = "valid") -> Tensor:
     """One row for each position of the window, of all the values under it."""
+    if len(size) > 2:
+        unsupported("patches of volumes are not supported")
     window = size * (2 // len(size))
     moves = window if strides is None else strides * (2 // len(strides))
     batched = images if images.rank != 3 else tf("expand_dims", images, 0)
@@ -152,4 +156,5 @@ ROWS: list[Entry] = [
     Row("ops.segment_sum", _segments, _SEGMENTS, name="sum"),
     Row("ops.segment_max", _segments, _SEGMENTS, name="max"),
     Routine("ops.dtype", lambda x: x.dtype),
+    Link("ops.rearrange", "einops.rearrange"),
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects.tf.mode import in_graph_mode
@@ -21,6 +22,7 @@ OLD = KERAS_2_2 | TF_1
 NEW = TF_2 | KERAS_3
 KERAS_2 = ALL - KERAS_3
 
+_ACCEPTS = "would accept this"
 _RECURRENT = "(LSTM|GRU|SimpleRNN)"
 _OLD_MODULES = "core|convolutional|recurrent|embeddings|normalization|advanced_activations|pooling|wrappers|noise|merge"
 
@@ -108,6 +110,17 @@ def named(versions: Versions) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+@contextmanager
+def refused_by_all(certain: bool) -> Iterator[None]:
+    """For where the versions that leave a check out have another that refuses the same."""
+    try:
+        yield
+    except Failure as failure:
+        found = failure.diagnostic
+        found.hints = [hint for hint in found.hints if not (certain and hint.endswith(_ACCEPTS))]
+        raise
+
+
 def only_in(versions: Versions, check: Callable[[], object], *, minor: bool = False) -> None:
     """Makes a check that only these versions make. Its failure is an error if one of them is followed, and a warning
     if one is merely possible. A `minor` one, about an axis of size 1, is then only a note."""
@@ -117,10 +130,10 @@ def only_in(versions: Versions, check: Callable[[], object], *, minor: bool = Fa
         refusing, accepting = possible() & versions, possible() - versions
         found = failure.diagnostic
         if follows(versions):
-            found.hints += [f"{named(accepting)} would accept this"] if accepting else []
+            found.hints += [f"{named(accepting)} {_ACCEPTS}"] if accepting else []
             raise
         if refusing:
-            message = f"{named(accepting)} would accept this, but not {named(refusing)}: {found.message}"
+            message = f"{named(accepting)} {_ACCEPTS}, but not {named(refusing)}: {found.message}"
             current().emit(
                 Diagnostic(
                     "note" if minor else "warning",

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import call, listed
-from tensorcli.ops import arithmetic, comparing, creation, selection
+from tensorcli.ops import arithmetic, comparing, creation
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.ops.casts import cast
 from tensorcli.ops.elementwise import require_fits, store
 from tensorcli.ops.scalars import element
-from tensorcli.shapes import Shape
-from tensorcli.values import DType, Object, Tensor, absent, build, fail, forget, np, unsupported, view
+from tensorcli.values import DType, Object, Tensor, absent, build, forget, np, unsupported, view
 
 MAX_CALLS = 10_000
 
@@ -41,26 +38,6 @@ def at(a: Tensor, indices: object, b: Tensor, name: str) -> None:
         return flat.reshape(values.shape)
 
     store(a, build(a.shape, a.dtype, kernel, a, positions, b))
-
-
-def select(condlist: list[Tensor], choicelist: list[Tensor], default: Tensor) -> Tensor:
-    """All the conditions and choices broadcast; the first true condition picks."""
-    if len(condlist) != len(choicelist) or not condlist:
-        fail("arguments", f"select got {len(condlist)} conditions and {len(choicelist)} choices", raises="ValueError")
-    if any(condition.dtype != "bool" for condition in condlist):
-        fail("dtype", "the conditions of select must be booleans", raises="TypeError")
-    dtype = POLICY.promote(*choicelist, default)
-    pairs = list(zip(condlist, choicelist))[::-1]
-    return reduce(lambda rest, pair: selection.select(pair[0], cast(pair[1], dtype), rest), pairs, cast(default, dtype))
-
-
-def fromfunction(function: object, shape: Shape, dtype: DType | None = None, **kwargs: object) -> object:
-    """The function gets one array of positions for each axis."""
-    grids = [
-        build(shape, dtype or "float64", lambda axis=axis: np.indices(shape)[axis])  # type: ignore[arg-type]
-        for axis in range(len(creation.require_sizes(shape)))
-    ]
-    return call(function, *grids, **kwargs)
 
 
 def fromiter(items: object, dtype: DType, count: int = -1) -> object:
@@ -126,9 +103,7 @@ ROWS: list[Entry] = [
         Row(f"{name}.outer", outer, "A: x, B: y", rule=getattr(arithmetic, name))
         for name in ("add", "subtract", "multiply", "maximum", "minimum", "equal")
     ),
-    *(Routine(f"{name}.at", at, "a, indices, b", name=name) for name in ("add", "subtract", "maximum", "minimum")),
-    Row("select", select, "condlist, choicelist, default=0"),
-    Routine("fromfunction", fromfunction),
+    *(Routine(f"{name}.at", at, "a, indices, b", name=name) for name in ("subtract", "multiply", "maximum", "minimum")),
     Routine("fromiter", fromiter, "iter: items, dtype, count=-1"),
     Member("vectorize", Vectorized),
     Routine("testing.assert_allclose", comparing.assert_close, f"{_PAIR}, rtol=1e-07, atol=0, equal_nan=True, {_REST}"),

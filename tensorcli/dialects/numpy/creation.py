@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from tensorcli.dialects.rows import Row
-from tensorcli.ops import creation
+from tensorcli.ops import creation, layout
 from tensorcli.ops.casts import alias
-from tensorcli.shapes import Shape, made
-from tensorcli.values import DType, Object, Tensor, current, dtypes, unsupported, view
+from tensorcli.ops.diagonals import triangle
+from tensorcli.ops.transpose import transpose
+from tensorcli.shapes import Shape, Size, larger, made
+from tensorcli.values import DType, Failure, Object, Tensor, current, dtypes, unsupported, view
 
 
 def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: int = 0) -> Tensor:
@@ -21,7 +23,7 @@ def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: 
     else:
         if copy is False and not isinstance(data, Tensor):
             unsupported("copy=False on Python values is not supported", "NumPy 2 refuses it, and NumPy 1 copies")
-        x = creation.tensor_of(data, dtype)
+        x = _of_python(data, dtype)
         if dtype is not None and dtypes.is_integer(dtype) and x.has_data:
             creation.require_in_range(data, dtype)
     if ndmin <= x.rank:
@@ -30,9 +32,31 @@ def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: 
     return view(x, shape, lambda a: a.reshape(shape))
 
 
+def _of_python(data: object, dtype: DType | None) -> Tensor:
+    try:
+        return creation.tensor_of(data, dtype)
+    except Failure as failure:
+        from tensorcli.dialects.tf.mode import predates_strict_numpy
+
+        if failure.diagnostic.code == "ragged" and dtype is None and predates_strict_numpy():
+            unsupported("NumPy before 1.24 makes an array of objects of ragged lists, which is not followed")
+        raise
+
+
 def ascontiguousarray(a: object, dtype: DType | None = None) -> Tensor:
     """The shape is kept, but a scalar gets one axis."""
-    return array(a, dtype, True if getattr(a, "strides", None) else None, 1)
+    return layout.contiguous(array(a, dtype, None, 1))
+
+
+def asfortranarray(a: object, dtype: DType | None = None) -> Tensor:
+    """The shape is kept, but a scalar gets one axis. The elements lie column by column."""
+    return transpose(layout.contiguous(transpose(array(a, dtype, None, 1))))
+
+
+def tri(rows: Size, columns: Size | None = None, k: int = 0, dtype: DType | None = None) -> Tensor:
+    """[rows, columns], with 1 on and below a diagonal and 0 above it."""
+    shape = tuple(larger(size, 0) for size in (rows, rows if columns is None else columns))
+    return triangle(creation.ones(shape, dtype), k, upper=False)
 
 
 def full(shape: Shape, fill_value: Tensor, dtype: DType | None = None) -> Tensor:
@@ -57,6 +81,8 @@ ROWS = [
     Row("array", array, "object: data, dtype=None, *, copy=True, order: _ = 'K', subok: _ = False, ndmin=0"),
     Row("asarray asanyarray", array, "a: data, dtype=None, order: _ = None, *, copy=None"),
     Row("ascontiguousarray", ascontiguousarray),
+    Row("asfortranarray", asfortranarray),
+    Row("tri", tri, "N: rows, M: columns = None, k=0, dtype=None"),
     Row("zeros", creation.zeros, _NEW),
     Row("ones", creation.ones, _NEW),
     Row("empty ndarray", creation.empty, _NEW),

@@ -13,7 +13,7 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import numpy_pair
 from tensorcli.ops.types import DenseOrSparse
-from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes
+from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes, unsupported
 
 
 class NumPyDType(DTypeObject):
@@ -117,6 +117,25 @@ def isscalar(value: object) -> bool:
     return scalar_kind(value) is not None
 
 
+def iterable(y: object) -> bool:
+    """Whether a loop can run over this."""
+    if isinstance(y, Tensor):
+        return y.rank > 0
+    if not isinstance(y, list | tuple | str | dict | set | range | int | float | None):
+        unsupported("np.iterable is supported on arrays and plain Python values only")
+    return not isinstance(y, int | float | None)
+
+
+def _is_complex(x: Tensor, wanted: bool) -> bool:
+    """Whether the dtype is, or is not, complex."""
+    return (dtypes.kind(x.dtype) == "c") == wanted
+
+
+def _boolean(value: bool) -> object:
+    """A NumPy scalar."""
+    return scalar_type("bool")(value)
+
+
 _OTHER_NAMES = {
     "bool": "bool_",
     "int8": "byte",
@@ -159,4 +178,9 @@ ROWS: list[Entry] = [
     Routine("finfo", _limits, "dtype", floating=True),
     Routine("iinfo", _limits, "int_type: dtype", floating=False),
     Routine("isscalar", isscalar),
+    Routine("iterable", iterable),
+    Routine("iscomplexobj", _is_complex, "x", wanted=True),
+    Routine("isrealobj", _is_complex, "x", wanted=False),
+    Property("True_", _boolean, "", value=True),
+    Property("False_", _boolean, "", value=False),
 ]

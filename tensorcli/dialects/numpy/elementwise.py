@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
+from tensorcli.dialects.positions import running_policy
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import ComputedProperty, Row
 from tensorcli.ops import arithmetic, selection
+from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.creation import owned
-from tensorcli.ops.elementwise import Binary, Unary, overwrite, unary
-from tensorcli.ops.promotion import category
-from tensorcli.values import DType, Tensor, absent, build, current, fail, np, operand
+from tensorcli.ops.elementwise import REALS, Binary, Unary, overwrite, unary
+from tensorcli.ops.promotion import category, float_holding
+from tensorcli.values import DType, Tensor, absent, build, current, fail, np, operand, unsupported
 
 
 def _call(
@@ -25,6 +28,8 @@ def _call(
                 fail("dtype", f"a ufunc does not narrow {x.dtype} to {dtype}", operand(x), raises="TypeError")
         operands = [cast(x, dtype) for x in operands]
     result = rule(*operands)
+    if dtype not in (None, result.dtype):
+        unsupported(f"dtype={dtype} is not supported on a ufunc that gives {result.dtype} for it")
     if where is not None:
         # Without `out`, NumPy leaves the other elements open.
         others = absent((), result.dtype) if out is None else out
@@ -32,6 +37,8 @@ def _call(
         result = build(shape, result.dtype, np.where, where, result, others)
     if out is None:
         return result
+    if any(tensor is out and isinstance(given, list | tuple) for tensor, given in current().converted):
+        unsupported("out is supported only as one array")
     if result.shape != out.shape:
         result = build(broadcast(out, result), result.dtype, lambda a, b: np.broadcast_arrays(a, b)[1], out, result)
     return overwrite(out, result)
@@ -57,9 +64,30 @@ def _binary(names: str, rule: Binary) -> Row:
     return Row(names, ufunc)
 
 
-def float_power(x1: Tensor, x2: Tensor) -> Tensor:
-    """The shapes broadcast, and the result is float64."""
-    return arithmetic.power(*(cast(x, "complex128" if "complex" in x.dtype else "float64") for x in (x1, x2)))
+def ldexp(x1: Tensor, x2: Tensor) -> Tensor:
+    """x1 * 2**x2. The shapes broadcast."""
+    need_kind(x2, "biu", "the exponent of ldexp")
+    return build(broadcast(x1, x2), float_holding(need_kind(x1, "biuf", "ldexp")), np.ldexp, x1, x2)
+
+
+def modf(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The fraction and the whole part, each of the same shape."""
+    return _fraction(x), _whole(x)
+
+
+_fraction, _whole = (unary("modf", lambda a, n=n: np.modf(a)[n], "float", REALS) for n in (0, 1))
+
+
+def angle(z: Tensor, deg: bool = False) -> Tensor:
+    """Acts on each element, so the shape is kept."""
+    radians = arithmetic.angle(cast(z, "float64" if z.dtype == "bool" else float_holding(z.dtype)))
+    return arithmetic.FLOATING["rad2deg"](radians) if deg else radians
+
+
+def nan_to_num(x: Tensor, copy: bool, nan: float, posinf: float | None, neginf: float | None) -> Tensor:
+    """The shape is kept; NaN and the infinities are replaced."""
+    result = selection.nan_to_num(x, nan, posinf, neginf)
+    return result if copy or x.literal is not None else overwrite(x, result)
 
 
 def divmod_(x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
@@ -68,12 +96,21 @@ def divmod_(x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def clip(a: Tensor, low: Tensor | None, high: Tensor | None, out: Tensor | None) -> Tensor:
+    """The array and its two bounds broadcast."""
+    result = selection.clip(a, low, high)
+    return result if out is None else overwrite(out, result)
+
+
+def clip_function(a: Tensor, a_min: object, a_max: object, out: Tensor | None, min: object, max: object) -> Tensor:
     """The array and its two bounds broadcast.
 
     >>> clip([1, 5, 9], 2, 8)
     """
-    result = selection.clip(a, low, high)
-    return result if out is None else overwrite(out, result)
+    if (a_min is ...) != (a_max is ...):
+        fail("arguments", "clip needs both bounds", hints=["None leaves a side open"], raises="TypeError")
+    bounds = (min, max) if a_min is ... else (a_min, a_max)
+    low, high = (None if bound is None else to_tensor(running_policy(), bound, "a bound") for bound in bounds)
+    return clip(a, low, high, out)
 
 
 def where(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None) -> object:
@@ -94,6 +131,8 @@ _OTHER_NAMES = {
     "power": "pow",
     "invert": "bitwise_not bitwise_invert",
     "trunc": "fix",
+    "left_shift": "bitwise_left_shift",
+    "right_shift": "bitwise_right_shift",
     "deg2rad": "radians",
     "rad2deg": "degrees",
     "arctan2": "atan2",
@@ -105,7 +144,7 @@ _UNARY = (
 )
 _BINARY = (
     "add subtract multiply divide floor_divide remainder fmod power maximum minimum fmax fmin arctan2 hypot logaddexp"
-    " logaddexp2 copysign heaviside gcd lcm equal not_equal less less_equal greater greater_equal logical_and"
+    " logaddexp2 copysign heaviside nextafter gcd lcm equal not_equal less less_equal greater greater_equal logical_and"
     " logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift right_shift"
 )
 _CLOSE = "a: x, b: y, rtol=1e-05, atol=1e-08, equal_nan=False"
@@ -130,16 +169,20 @@ ROWS = [
     Row("imag", arithmetic.imag, "val: x"),
     ComputedProperty("Tensor.real", arithmetic.real),
     ComputedProperty("Tensor.imag", arithmetic.imag),
-    Row("angle", arithmetic.angle, "z: x, deg=False"),
+    Row("angle", angle),
     Row("sinc", unary("sinc", None, "ratio")),
-    Row("float_power", float_power),
+    _binary("float_power", arithmetic.float_power),
+    Row("ldexp", ldexp),
+    Row("modf", modf),
+    Row("isreal", arithmetic.isreal),
+    Row("iscomplex", unary("iscomplex", None, "bool")),
     Row("divmod", divmod_),
     Row("round around Tensor.round", arithmetic.rounded, "a: x, decimals=0, out=None"),
-    Row("clip", clip, "a, a_min: low = None, a_max: high = None, out=None, *, min: low = None, max: high = None"),
+    Row("clip", clip_function, "a, a_min=..., a_max=..., out=None, *, min=None, max=None"),
     Row("Tensor.clip", clip, "a, min: low = None, max: high = None, out=None"),
     Row("where", where),
     Row("isclose", selection.isclose, _CLOSE),
     Row("allclose", selection.allclose, _CLOSE),
     Row("array_equal", selection.array_equal, "a1: x, a2: y, equal_nan=False"),
-    Row("nan_to_num", selection.nan_to_num, "x, copy=True, nan=0.0, posinf=None, neginf=None"),
+    Row("nan_to_num", nan_to_num, "x, copy=True, nan=0.0, posinf=None, neginf=None"),
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.dialects.numpy.indexing import index_parts
+from tensorcli.dialects.numpy.reshaping import by_columns
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import gather, indexing, join, layout, masks, ranges, reshape, transpose
 from tensorcli.ops.axes import axis_of
@@ -22,6 +23,7 @@ from tensorcli.values import (
     forget,
     np,
     operand,
+    require_equal,
     unsupported,
     write,
 )
@@ -86,6 +88,17 @@ def put(x: Tensor, indices: Tensor, values: Tensor, mode: str = "raise") -> None
         write(x, lambda a, at, new: a.put(at, dtypes.stored(new, x.dtype)), indices, values)
 
 
+def put_under_mask(x: Tensor, mask: Tensor, values: Tensor, name: str) -> None:
+    """Writes the values, over and over if they are too few, where a mask with as many elements is true."""
+    if require_equal(x.count, mask.count) is None:
+        named, masking = operand(x), operand(mask, "the mask")
+        message = f"{named.name} has {x.count} elements and {masking.name} has {mask.count}: a mask needs as many"
+        fail("mask-shape", message, named, masking, raises="ValueError")
+    if values.count == 0 or (values.literal is None and values.dtype != x.dtype):
+        unsupported(f"np.{name} is supported with one value or more, of the array's dtype")
+    write(x, lambda a, m, new: getattr(np, name)(a, m.astype(bool), dtypes.stored(new, x.dtype)), mask, values)
+
+
 def add_at(x: Tensor, key: object, values: Tensor) -> None:
     """As `x[key] += values`, except that a position that is named twice is added to twice."""
     if dtypes.is_inexact(values.dtype) and not dtypes.is_inexact(x.dtype):
@@ -94,11 +107,11 @@ def add_at(x: Tensor, key: object, values: Tensor) -> None:
     indexing.set_item(x, index_parts(key), values, accumulate=True)
 
 
-def choose(index: Tensor, choices: list[Tensor]) -> Tensor:
+def choose(index: Tensor, choices: list[Tensor], mode: str = "raise") -> Tensor:
     """Each element comes from the choice that the index names there, after all are broadcast together."""
     index = _integers(index) if index.dtype == "bool" else index
-    masks.require_integers(index)
     join.require_some(choices)
+    index = _kept_inside(index, len(choices), mode)
     shape, stray = broadcast(index, *choices), stray_index(index, len(choices), negative=False)
     if stray is not None and 0 not in shape:
         fail(
@@ -131,7 +144,14 @@ def select(conditions: list[Tensor], choices: list[Tensor], default: Tensor) -> 
         masks.require_mask(condition)
     tensors, count = (*conditions, *choices, default), len(choices)
     dtype = current().dialect.promote(*choices, default)
-    return build(broadcast(*tensors), dtype, lambda *a: np.select(a[:count], a[count:-1], a[-1]), *tensors)
+    if dtypes.kind(dtype) == "u" and any(type(choice.literal) is int for choice in choices):
+        fail("dtype", f"select does not mix a Python integer with {dtype}", *map(operand, choices), raises="TypeError")
+
+    def kernel(*arrays: Array) -> Array:
+        *values, otherwise = (dtypes.stored(a, dtype) for a in arrays[count:])
+        return np.select(arrays[:count], values, otherwise)
+
+    return build(broadcast(*tensors), dtype, kernel, *tensors)
 
 
 def diag_indices(n: Size, ndim: int = 2) -> tuple[Tensor, ...]:
@@ -139,17 +159,23 @@ def diag_indices(n: Size, ndim: int = 2) -> tuple[Tensor, ...]:
     return (ranges.arange(0, n, 1, "int64"),) * ndim
 
 
-def ravel_multi_index(coordinates: list[Tensor], shape: Shape) -> Tensor:
+def unravel_index(indices: Tensor, shape: Shape, order: str = "C") -> tuple[Tensor, ...]:
+    """One array for each axis of `shape`, with the coordinates of the flat positions."""
+    step = -1 if by_columns(order) else 1
+    return gather.unravel_index(indices, shape[::step])[::step]
+
+
+def ravel_multi_index(coordinates: list[Tensor], shape: Shape, mode: str = "raise", order: str = "C") -> Tensor:
     """The flat position of each set of coordinates in `shape`."""
     if len(coordinates) != len(shape):
         fail("index-count", f"{shape_text(shape)} takes {len(shape)} coordinates, not {len(coordinates)}")
+    coordinates = [_kept_inside(vector, size, mode) for vector, size in zip(coordinates, shape)]
     for axis, vector in enumerate(coordinates):
-        masks.require_integers(vector)
         check_indices(absent(shape, "int64"), axis, vector, negative=False)
     result = broadcast(*coordinates)
     if not all_known(shape):
         return absent(result, "int64", "symbolic")
-    steps = numbers(layout.packed_strides(shape))
+    steps = numbers(layout.packed_strides(shape, range(len(shape))[:: -1 if by_columns(order) else 1]))
     return build(
         result, "int64", lambda *arrays: sum(a.astype(np.int64) * n for a, n in zip(arrays, steps)), *coordinates
     )
@@ -189,15 +215,18 @@ ROWS = [
     Row("put", put, "a: x, ind: indices, v: values, mode='raise'"),
     Row("Tensor.put", put, "a: x, indices, values, mode='raise'"),
     Row("compress", compress, "condition, a: x, axis=None, out=None"),
+    Row("Tensor.compress", compress, "a: x, condition, axis=None, out=None"),
+    Row("putmask", put_under_mask, "a: x, mask, values", name="putmask"),
+    Row("place", put_under_mask, "arr: x, mask, vals: values", name="place"),
     Row("extract", extract, "condition, arr: x"),
     Row("nonzero Tensor.nonzero", masks.nonzero, "a: x"),
     Row("argwhere", masks.argwhere, "a: x"),
     Row("flatnonzero", flatnonzero, "a: x"),
     Row("ix_", ix),
     Row("add.at", add_at, "a: x, indices: key, b: values"),
-    Row("choose", choose, "a: index, choices, out=None, mode='raise'"),
+    Row("choose Tensor.choose", choose, "a: index, choices, out=None, mode='raise'"),
     Row("select", select, "condlist: conditions, choicelist: choices, default=0"),
     Row("diag_indices", diag_indices),
     Row("ravel_multi_index", ravel_multi_index, "multi_index: coordinates, dims: shape, mode='raise', order='C'"),
-    Row("unravel_index", gather.unravel_index, "indices, shape, order='C'"),
+    Row("unravel_index", unravel_index),
 ]

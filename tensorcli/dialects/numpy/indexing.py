@@ -5,10 +5,11 @@ from __future__ import annotations
 from tensorcli.dialects.positions import assigned, index_part, is_integer_scalar, position
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import indexing, layout
+from tensorcli.ops.elementwise import require_writable
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.promotion import integer_range
-from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand, unsupported
+from tensorcli.values import Tensor, Unknown, dtypes, fail, forget, operand
 
 
 def index_parts(key: object) -> list[Part]:
@@ -40,9 +41,7 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     parts = index_parts(key)
     if value is None and dtypes.is_float(x.dtype):
         value = float("nan")
-    if layout.overlaps(x):
-        forget(x)
-        unsupported("assigning into a broadcast array is not supported")
+    require_writable(x)
     new = assigned(x, value)
     if isinstance(value, int | float) and dtypes.is_integer(x.dtype) and not any(isinstance(p, Tensor) for p in parts):
         low, high = integer_range(x.dtype)

@@ -41,6 +41,22 @@ def stack(arrays: Joined, axis: int = 0, dtype: DType | None = None) -> Tensor:
     return _as(join.stack(arrays, axis), dtype)
 
 
+def hstack(tensors: Joined, dtype: DType | None = None) -> Tensor:
+    """Joins on axis 1, or vectors end to end.
+
+    >>> hstack([ones([2, 1]), zeros([2, 3])])
+    """
+    return _as(join.hstack(tensors), dtype)
+
+
+def vstack(tensors: Joined, dtype: DType | None = None) -> Tensor:
+    """Joins on axis 0, with each vector as one row.
+
+    >>> vstack([[1, 2, 3], [4, 5, 6]])
+    """
+    return _as(join.vstack(tensors), dtype)
+
+
 def append(x: Tensor, values: Tensor, axis: int | None = None) -> Tensor:
     """Joins two tensors on `axis`; without one, both are flattened first.
 
@@ -179,8 +195,8 @@ def unstack(x: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
 ROWS = [
     Row("concatenate concat", concatenate, "arrays, axis=0, out=None, *, dtype=None, casting='same_kind'"),
     Row("stack", stack, "arrays, axis=0, out=None, *, dtype=None, casting='same_kind'"),
-    Row("hstack", join.hstack, "tup: tensors, *, dtype=None, casting='same_kind'"),
-    Row("vstack row_stack", join.vstack, "tup: tensors, *, dtype=None, casting='same_kind'"),
+    Row("hstack", hstack, "tup: tensors, *, dtype=None, casting='same_kind'"),
+    Row("vstack row_stack", vstack, "tup: tensors, *, dtype=None, casting='same_kind'"),
     Row("dstack", join.dstack, "tup: tensors"),
     Row("column_stack", join.column_stack, "tup: tensors"),
     Row("block", block),

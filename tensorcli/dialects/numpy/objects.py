@@ -8,9 +8,12 @@ from tensorcli.dialects.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.settings import no_effect, quiet_block
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.ops.elementwise import require_fits, store
+from tensorcli.ops.creation import full
+from tensorcli.ops.elementwise import overwrite, require_fits, store
+from tensorcli.ops.promotion import category
+from tensorcli.ops.selection import select
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, dtypes, fail, operand
+from tensorcli.values import DType, Tensor, dtypes, fail, operand, unsupported
 
 
 def astype(x: Tensor, dtype: DType, copy: bool = True) -> Tensor:
@@ -45,10 +48,15 @@ def fill(a: Tensor, value: Tensor) -> None:
     store(a, casts.cast(value, a.dtype))
 
 
-def copyto(dst: Tensor, src: Tensor) -> None:
+def copyto(dst: Tensor, src: Tensor, casting: str = "same_kind", where: Tensor | None = None) -> None:
     """The source broadcasts to the target."""
+    if casting not in ("same_kind", "unsafe"):
+        unsupported(f'the casting "{casting}" is not supported')
     require_fits(dst, broadcast(dst, src), src)
-    store(dst, src)
+    new = casts.cast(src, dst.dtype) if casting == "unsafe" or category(src.dtype) == category(dst.dtype) else src
+    new = new if where is None else select(where, new, dst)
+    require_fits(dst, new.shape, where)
+    overwrite(dst, full(dst.shape, new))
 
 
 def itemsize(a: Tensor) -> int:

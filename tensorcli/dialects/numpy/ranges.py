@@ -6,7 +6,7 @@ from tensorcli.dialects.positions import bound
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import ranges, transpose
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.shapes import Size
+from tensorcli.shapes import Shape, Size
 from tensorcli.values import DType, Tensor, build, concrete, current, dtypes, fail, np, unsupported
 
 
@@ -67,14 +67,28 @@ def linspace_and_step(
     return points, step
 
 
-def geomspace(start: Tensor, stop: Tensor, num: Size = 50, endpoint: bool = True) -> Tensor:
+def geomspace(
+    start: Tensor, stop: Tensor, num: Size = 50, endpoint: bool = True, dtype: DType | None = None, axis: int = 0
+) -> Tensor:
     """`num` values from `start` to `stop`, each a constant multiple of the one before."""
     if any(
         end.data is not None and (dtypes.kind(end.dtype) == "c" or not (end.data > 0).all()) for end in (start, stop)
     ):
         unsupported("np.geomspace is supported between positive numbers only")
     first, last = (build(end.shape, "float64", lambda a: np.log10(a.astype(float)), end) for end in (start, stop))
-    return ranges.spaced(first, last, num, "float64", endpoint, 10.0)
+    if dtype is not None and not dtypes.is_inexact(dtype):
+        unsupported("np.geomspace is supported for floats only", "which side of an integer a power lands on is open")
+    return linspace(first, last, num, endpoint, dtype, axis, 10.0)
+
+
+def indices(shape: Shape, dtype: DType = "int64", sparse: bool = False) -> Tensor | tuple[Tensor, ...]:
+    """The position of each element of `shape`, with a first axis that has one entry for each axis.
+
+    >>> indices([2, 3])
+    """
+    if sparse:
+        return tuple(ranges.open_grid([ranges.arange(0, size, 1, dtype) for size in shape]))
+    return ranges.indices(shape, dtype)
 
 
 def meshgrid(*xi: Tensor, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Tensor, ...]:
@@ -91,5 +105,5 @@ ROWS = [
     Row("logspace", linspace, "start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0"),
     Row("geomspace", geomspace, "start, stop, num=50, endpoint=True, dtype=None, axis=0"),
     Row("meshgrid", meshgrid),
-    Row("indices", ranges.indices, "dimensions: shape, dtype='int64', sparse=False"),
+    Row("indices", indices, "dimensions: shape, dtype='int64', sparse=False"),
 ]

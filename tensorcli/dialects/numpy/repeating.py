@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import sizes_in, to_tensor
+from tensorcli.dialects.convert import sizes_in, to_shape, to_tensor
 from tensorcli.dialects.positions import running_policy
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import pad, repeat, reshape
+from tensorcli.ops.accepts import need_choice
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.split import windows
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, shape_text
-from tensorcli.values import Tensor, absent, build, dtypes, fail, np, operand, unsupported
+from tensorcli.shapes import Shape, Size, bounds, shape_text, symbol
+from tensorcli.values import Tensor, absent, build, dtypes, fail, np, operand, unsupported, view
 
 _OPTIONS = {
     "constant": ("constant_values",),
@@ -59,7 +60,8 @@ def pad_array(array: Tensor, pad_width: object, mode: str = "constant", **option
     >>> pad([[1, 2]], [[1, 0], [0, 2]])
     """
     if isinstance(pad_width, dict):
-        unsupported("a dict of widths is not supported")
+        pairs = {axis_of(array, axis): pair if items_of(pair) else (pair, pair) for axis, pair in pad_width.items()}
+        pad_width = [pairs.get(axis, (0, 0)) for axis in range(array.rank)]
     if mode not in _OPTIONS:
         fail("value", f'there is no padding mode "{mode}"', hints=[f"the modes are {', '.join(_OPTIONS)}"])
     for name in options.keys() - _OPTIONS[mode]:
@@ -82,6 +84,24 @@ def pad_array(array: Tensor, pad_width: object, mode: str = "constant", **option
                 unsupported("a stat_length below 1 is not supported")
             settings[name] = tensor.data
     return pad.pad(array, widths, mode, None, **settings)
+
+
+def roll(x: Tensor, shift: object, axis: Axes | None = None) -> Tensor:
+    """The same shape; entries move along each axis, and those that leave one end enter at the other.
+
+    >>> roll([1, 2, 3, 4], 1)
+    """
+    return repeat.roll(x, to_shape(running_policy(), int(shift) if isinstance(shift, float) else shift, "shift"), axis)
+
+
+def trim_zeros(x: Tensor, trim: str = "fb") -> Tensor:
+    """A vector loses the zeros at its front (f) and its back (b)."""
+    need_choice(trim.lower(), "trim", "fb", "bf", "f", "b")
+    if x.rank != 1 or x.literal is not None:
+        unsupported("np.trim_zeros is supported on an array of one axis only")
+    if x.data is None:
+        return absent((symbol(low=0, high=bounds(x.count)[1]),), x.dtype)
+    return view(x, np.trim_zeros(x.data, trim).shape, lambda a: np.trim_zeros(a, trim))  # type: ignore[call-overload]
 
 
 def resize(x: Tensor, shape: Shape) -> Tensor:
@@ -108,7 +128,12 @@ ROWS = [
     Row("flipud", repeat.flip_side, "m: x", axis=0),
     Row("fliplr", repeat.flip_side, "m: x", axis=1),
     Row("rot90", repeat.rot90, "m: x, k: turns = 1, axes=(0, 1)"),
-    Row("roll", repeat.roll, "a: x, shift, axis=None"),
+    Row("trim_zeros", trim_zeros, "filt: x, trim='fb'"),
+    Row("roll", roll, "a: x, shift, axis=None"),
     Row("pad", pad_array),
-    Row("lib.stride_tricks.sliding_window_view", sliding_window_view, "x, window_shape, axis=None"),
+    Row(
+        "lib.stride_tricks.sliding_window_view",
+        sliding_window_view,
+        "x, window_shape, axis=None, *, subok: _ = False, writeable: _ = False",
+    ),
 ]

@@ -12,7 +12,7 @@ from tensorcli.shapes import Shape, divides, less, product
 from tensorcli.values import Tensor, Unknown, dtypes, fail, unsupported
 
 
-def _by_columns(order: str | None) -> bool:
+def by_columns(order: str | None) -> bool:
     order = (order or "C").upper()
     if order in ("A", "K"):
         unsupported(f'the order "{order}" is not supported')
@@ -29,7 +29,7 @@ def reshape_in_order(x: Tensor | Unknown, shape: Shape, order: str | None = "C",
     shape = tuple(-1 if less(size, 0) else size for size in shape)
     if isinstance(x, Unknown):
         return reshaped_unknown(x, shape)
-    if _by_columns(order):
+    if by_columns(order):
         shape = reshape.fitted(x, shape, x.count)
         result = transpose.transpose(layout.regrouped(transpose.transpose(x), shape[::-1]))
     else:
@@ -42,7 +42,9 @@ def ravel(x: Tensor, order: str | None = "C", copy: bool = False) -> Tensor:
 
     >>> ravel([[1, 2], [3, 4]])
     """
-    x = transpose.transpose(x) if _by_columns(order) else x
+    if order in ("K", "A") and x.strides is None and x.data is not None and x.data.flags.c_contiguous:
+        order = "C"
+    x = transpose.transpose(x) if by_columns(order) else x
     return reshape.flatten(layout.copied(x) if copy else layout.contiguous(x))
 
 
@@ -121,6 +123,17 @@ def atleast_3d(*arys: Tensor) -> Tensor | tuple[Tensor, ...]:
     return _at_least(3, arys)
 
 
+def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
+    """Axes of size 1 stretch to `shape`, and new axes are added in front. The result is read-only.
+
+    >>> broadcast_to([1, 2, 3], [2, 3])
+    """
+    result = expand.broadcast_to(x, shape)
+    if result.data is not None:
+        result.data.flags.writeable = False
+    return result
+
+
 def broadcast_arrays(*args: Tensor) -> tuple[Tensor, ...]:
     """Every array stretches to the shape that they all broadcast to."""
     return expand.broadcast_all(list(args))
@@ -147,7 +160,7 @@ ROWS = [
     Row("swapaxes Tensor.swapaxes", transpose.swapaxes, "a: x, axis1: first, axis2: second"),
     Row("moveaxis", transpose.moveaxis, "a: x, source, destination"),
     Row("rollaxis", transpose.rollaxis, "a: x, axis, start=0"),
-    Row("broadcast_to", expand.broadcast_to, "array: x, shape, subok: _ = False"),
+    Row("broadcast_to", broadcast_to, "array: x, shape, subok: _ = False"),
     Row("lib.stride_tricks.as_strided", as_strided, "x, shape, strides, subok: _ = False, writeable: _ = True"),
     Row("broadcast_arrays", broadcast_arrays),
 ]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from tensorcli.dialects.rows import Property, Routine
 from tensorcli.ops import layout, queries
-from tensorcli.shapes import Shape
+from tensorcli.ops.axes import axes_of
+from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape, Size, product
 from tensorcli.values import Tensor, dtypes
 
 
@@ -16,8 +18,15 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     return queries.common_shape(shapes)
 
 
+def size(x: Tensor, axis: Axes | None = None) -> Size:
+    """The number of elements, or the product of the sizes of some axes."""
+    return x.count if axis is None else product(x.shape[found] for found in axes_of(x, axis))
+
+
 def strides(x: Tensor) -> Shape:
     """The bytes from one element to the next along each axis."""
+    if x.data is not None and x.dtype != "string":
+        return tuple(x.data.strides)
     return tuple(step * dtypes.itemsize(x.dtype) for step in layout.strides_of(x))
 
 
@@ -29,6 +38,6 @@ ROWS = [
     Routine("Tensor.__len__", queries.length),
     Routine("shape", queries.shape, "a: x"),
     Routine("ndim", queries.rank, "a: x"),
-    Routine("size", queries.size, "a: x, axis=None"),
+    Routine("size", size, "a: x, axis=None"),
     Routine("broadcast_shapes", broadcast_shapes),
 ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.numpy.indexing import get_item
 from tensorcli.dialects.numpy.policy import POLICY
@@ -12,8 +14,8 @@ from tensorcli.ops import join, layout, ranges, reshape, split, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.casts import cast
 from tensorcli.ops.types import Copies
-from tensorcli.shapes import Shape, Size, product
-from tensorcli.values import DType, Indexed, Tensor, fail, operand
+from tensorcli.shapes import Shape, Size, less, product
+from tensorcli.values import DType, Indexed, Object, Tensor, Unknown, fail, operand, touch, unsupported
 
 
 def _position(flat: Size, shape: Shape) -> Shape:
@@ -36,15 +38,61 @@ def ndenumerate(x: Tensor) -> Walk:
     return Walk(Indexed(x.count, item))
 
 
-def fromfunction(function: object, shape: Shape, *, dtype: DType = "float64") -> object:
+class Cursor(Object):
+    """`np.nditer` over one array that lies row by row, as gradient checks use it."""
+
+    def __init__(self, x: Tensor) -> None:
+        self._x = x
+        self.iterindex: Size = 0
+
+    @property
+    def finished(self) -> object:
+        more = less(self.iterindex, self._x.count)
+        return Unknown("the number of elements is not known", bool) if more is None else not more
+
+    @property
+    def multi_index(self) -> Shape:
+        return _position(self.iterindex, self._x.shape)
+
+    def _move(self, flat: Size) -> None:
+        touch(self.__dict__)
+        self.iterindex = flat
+
+    def iternext(self) -> object:
+        self._move(self.iterindex + 1)
+        finished = self.finished
+        return finished if isinstance(finished, Unknown) else not finished
+
+    def __getitem__(self, operand: object) -> object:
+        return POLICY.operate("__getitem__", self._x, (*self.multi_index, ...))
+
+    def __iter__(self) -> Any:
+        def item(flat: Size) -> object:
+            self._move(flat)
+            return self[0]
+
+        return Walk(Indexed(self._x.count, item))
+
+
+def nditer(op: object, flags: object = None) -> Cursor:
+    """Every element of one array, as a view without axes; `multi_index` is its position."""
+    plain = flags is None or flags in (["multi_index"], ("multi_index",), [])
+    if not (isinstance(op, Tensor) and plain and op.count != 0 and layout.is_packed(op)):
+        unsupported("np.nditer is supported on one contiguous array with elements, and with no flag but multi_index")
+    if op.data is not None and not op.data.flags.c_contiguous:
+        unsupported("np.nditer is not supported on an array that lies column by column")
+    return Cursor(op)
+
+
+def fromfunction(function: object, shape: Shape, *, dtype: DType = "float64", **kwargs: object) -> object:
     """Calls the function once, with one array of `shape` for each axis, which holds the positions on it.
 
     >>> fromfunction(lambda i, j: 10 * i + j, (2, 3))
     """
-    return call(function, split.unbind(ranges.indices(shape, dtype)), {})
+    return call(function, *split.unbind(ranges.indices(shape, dtype)), **kwargs)
 
 
-def apply_along_axis(func1d: object, axis: int, arr: Tensor, *args: object) -> Tensor:
+def apply_along_axis(func1d: object, axis: int, arr: Tensor, *args: object, **kwargs: object) -> Tensor:
     """The shape of what the function gives for one vector replaces the axis.
 
     >>> apply_along_axis(sum, 0, ones([2, 3]))
@@ -57,7 +105,7 @@ def apply_along_axis(func1d: object, axis: int, arr: Tensor, *args: object) -> T
     rows = layout.regrouped(moved, (product(outer), arr.shape[axis]))
 
     def result_for(row: Tensor) -> Tensor:
-        return to_tensor(POLICY, call(func1d, [row, *args], {}), "the function's result")
+        return to_tensor(POLICY, call(func1d, row, *args, **kwargs), "the function's result")
 
     if rows.has_data:
         results = list(map(result_for, split.unbind(rows)))
@@ -72,6 +120,7 @@ def apply_along_axis(func1d: object, axis: int, arr: Tensor, *args: object) -> T
 ROWS = [
     Routine("ndindex", ndindex, "*shape"),
     Routine("ndenumerate", ndenumerate, "arr: x"),
+    Routine("nditer", nditer, "op, flags=None, op_flags: _ = None"),
     Routine("fromfunction", fromfunction),
     Routine("apply_along_axis", apply_along_axis),
 ]

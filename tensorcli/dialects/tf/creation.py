@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.dialects.convert import to_shape
@@ -9,10 +11,26 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, creation
+from tensorcli.ops.bytes_view import recast
 from tensorcli.ops.literals import Leaves
-from tensorcli.ops.promotion import tf_converts
-from tensorcli.shapes import Shape, all_known, at_most, equal, product, shape_text, size_text
-from tensorcli.values import Array, DType, Tensor, build, current, fail, holds, np, operand
+from tensorcli.ops.promotion import integer_range, tf_converts
+from tensorcli.ops.queries import merged
+from tensorcli.ops.types import DenseOrSparse, SizeList
+from tensorcli.shapes import Shape, Size, all_known, at_most, equal, product, shape_text, size_text
+from tensorcli.values import (
+    Array,
+    DType,
+    SparseTensor,
+    Tensor,
+    build,
+    current,
+    dtypes,
+    fail,
+    holds,
+    np,
+    operand,
+    unsupported,
+)
 
 
 def convert(value: Tensor, dtype: DType | None = None, dtype_hint: DType | None = None) -> Tensor:
@@ -73,6 +91,11 @@ def fill(dims: object, value: Tensor) -> Tensor:
     return creation.full(to_shape(POLICY, dims, "dims"), value)
 
 
+def eye(rows: Size, columns: Size | None, batch: SizeList | None, dtype: DType | None) -> Tensor:
+    """[*batch_shape, rows, columns], with 1 on the diagonal and 0 elsewhere."""
+    return creation.eye(rows, columns, 0, dtype, batch)
+
+
 def cast(x: Tensor, dtype: DType) -> Tensor:
     """The shape is kept. Floats become integers by dropping their fraction.
 
@@ -83,6 +106,40 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
         hints = [f"{'tf.strings.to_number' if x.dtype == 'string' else 'tf.as_string'}({named.name}) does that"]
         fail("dtype", f"cast does not turn {x.dtype} into {dtype}", named, hints=hints, at_run=True)
     return casts.cast(convert(x), dtype)
+
+
+def saturate_cast(x: Tensor, dtype: DType) -> Tensor:
+    """The shape is kept. What an integer dtype cannot hold becomes the nearest end of its range."""
+    if not dtypes.is_integer(dtype) or dtypes.itemsize(dtype) > 2 or dtypes.kind(x.dtype) not in "iuf":
+        unsupported("saturate_cast is supported from real numbers to integers of 8 or 16 bits")
+    return build(x.shape, dtype, lambda a: a.astype(np.float64).clip(*integer_range(dtype)), x)
+
+
+def bitcast(x: Tensor, dtype: DType) -> Tensor:
+    """The same bytes as another dtype. A narrower one adds a last axis, and a wider one uses up the last axis."""
+    old, new = dtypes.itemsize(x.dtype), dtypes.itemsize(dtype)
+    if old >= new:
+        return recast(x, (*x.shape, *[old // new] * (old > new)), dtype)
+    hints = [f"{new // old} of {x.dtype} make one {dtype}"]
+    return recast(x, merged(x, [*[None] * (x.rank - 1), new // old], "shape-mismatch", hints)[:-1], dtype)
+
+
+def on_entries(rule: Callable[..., Tensor]) -> Callable[..., Tensor | SparseTensor]:
+    """The form of an elementwise rule that also takes a sparse tensor, and acts on its entries."""
+
+    def either(x: DenseOrSparse, dtype: DType | None = None) -> Tensor | SparseTensor:
+        options = {} if dtype is None else {"dtype": dtype}
+        if isinstance(x, SparseTensor):
+            return SparseTensor(x.indices, rule(x.values, **options), x.shape)
+        return rule(x, **options)
+
+    either.__doc__ = rule.__doc__
+    return either
+
+
+def identity_n(tensors: list[Tensor]) -> list[Tensor]:
+    """The same shapes and values."""
+    return [identity(x) for x in tensors]
 
 
 def identity(x: Tensor) -> Tensor:
@@ -117,10 +174,16 @@ ROWS = [
     Row("fill", fill, "dims, value, name: _ = None"),
     Row(
         "eye linalg.eye",
-        creation.eye,
+        eye,
         "num_rows: rows, num_columns: columns = None, batch_shape: batch = None, dtype=None, name: _ = None",
     ),
-    Row("cast dtypes.cast", cast, "x, dtype, name: _ = None"),
-    *(Row(f"compat.v1.to_{name}", cast, "x, name: _ = None", dtype=dtype) for name, dtype in _OLD_CASTS.items()),
-    Row("identity stop_gradient", identity, "input: x, name: _ = None"),
+    Row("saturate_cast dtypes.saturate_cast", saturate_cast, "value: x, dtype, name: _ = None"),
+    Row("bitcast", bitcast, "input: x, type: dtype, name: _ = None"),
+    Row("identity_n", identity_n, "input: tensors, name: _ = None"),
+    Row("cast dtypes.cast", on_entries(cast), "x, dtype, name: _ = None"),
+    *(
+        Row(f"compat.v1.to_{name}", on_entries(cast), "x, name: _ = None", dtype=dtype)
+        for name, dtype in _OLD_CASTS.items()
+    ),
+    Row("identity stop_gradient", on_entries(identity), "input: x, name: _ = None"),
 ]

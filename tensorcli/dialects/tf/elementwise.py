@@ -6,7 +6,7 @@ from functools import reduce
 
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.rows import Row
-from tensorcli.dialects.tf.creation import convert
+from tensorcli.dialects.tf.creation import convert, on_entries
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.axes import axes_of
@@ -14,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.complex_numbers import from_parts
-from tensorcli.ops.elementwise import INEXACT, binary, require_fits, unary
+from tensorcli.ops.elementwise import INEXACT, Kernel, binary, require_fits, unary
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import Axes
@@ -106,6 +106,10 @@ def clip_by_norm(t: Tensor, clip_norm: Tensor, axes: Axes | None = None) -> Tens
     return build(t.shape, dtype, kernel, t, cast(clip_norm, dtype))
 
 
+def _shift(name: str) -> Kernel:
+    return lambda a, b: getattr(np, name)(a, np.clip(b, 0, 8 * a.itemsize - 1))
+
+
 def _everywhere(names: str) -> str:
     return " ".join(f"{name} math.{name}" for name in names.split())
 
@@ -130,7 +134,9 @@ _UNARY = {
     _everywhere("round"): arithmetic.rounded,
     _everywhere("tanh") + " nn.tanh": _FLOATING["tanh"],
     _moved("conj"): arithmetic.conjugate,
-    "math.reciprocal_no_nan": unary("reciprocal_no_nan", lambda a: np.where(a == 0, 0, 1 / a), "ratio", "i u f c"),
+    "math.reciprocal_no_nan": unary("reciprocal_no_nan", lambda a: np.where(a == 0, 0, 1 / a), takes=INEXACT),
+    _moved("digamma"): arithmetic.digamma,
+    "math.erfinv": arithmetic.erfinv,
     "bitwise.invert": unary("invert", takes="i u"),
 }
 _SAME_NAME = (
@@ -145,6 +151,8 @@ _BINARY = {
     "math.divide_no_nan compat.v1.div_no_nan": arithmetic.divide_no_nan,
     _everywhere("add"): add,
     "math.xdivy": binary("xdivy", lambda a, b: np.where(a == 0, 0, a / b), takes=INEXACT),
+    "math.xlog1py": binary("xlog1py", lambda a, b: np.where(a == 0, 0, a * np.log1p(b)), takes=INEXACT),
+    **{f"bitwise.{name}": binary(name, _shift(name), takes="i u") for name in ("left_shift", "right_shift")},
     _everywhere("pow"): arithmetic.power,
     _everywhere("truediv"): arithmetic.divide,
     "realdiv": binary("realdiv", "divide", takes=INEXACT),
@@ -157,6 +165,7 @@ _BINARY = {
 _OPERATORS = {
     name: rule for name, rule in (ARITHMETIC | COMPARISONS).items() if name not in ("eq", "ne", "lshift", "rshift")
 }
+_ALSO_SPARSE = ("abs", "negative", "sign", "square", "sqrt", "tanh", "math.erf")
 _CHOICES = "condition, x=None, y=None, name: _ = None"
 
 ROWS = [
@@ -164,12 +173,17 @@ ROWS = [
     *UNARY_ROWS,
     Row("Tensor.__eq__", _equality, "x, y", wanted=True),
     Row("Tensor.__ne__", _equality, "x, y", wanted=False),
-    *(Row(names, rule, "x, name: _ = None") for names, rule in _UNARY.items()),
+    *(
+        Row(names, on_entries(rule) if names.split()[0] in _ALSO_SPARSE else rule, "x, name: _ = None")
+        for names, rule in _UNARY.items()
+    ),
     *(Row(names, rule, "x, y, name: _ = None") for names, rule in _BINARY.items()),
     *(Row(_moved(name), getattr(arithmetic, name), "input: x, name: _ = None") for name in ("real", "imag", "angle")),
     Row(_everywhere("atan2"), arithmetic.arctan2, "y: x, x: y, name: _ = None"),
     Row(_everywhere("scalar_mul"), arithmetic.multiply, "scalar: x, x: y, name: _ = None"),
     Row(_everywhere("add_n"), add_n, "inputs, name: _ = None"),
+    Row(_moved("accumulate_n"), add_n, "inputs, shape=None, tensor_dtype=None, name: _ = None"),
+    Row("math.nextafter", arithmetic.nextafter, "x1: x, x2: y, name: _ = None"),
     Row("clip_by_value", clip_by_value, "t, clip_value_min, clip_value_max, name: _ = None"),
     Row("clip_by_norm", clip_by_norm, "t, clip_norm, axes=None, name: _ = None"),
     Row("complex dtypes.complex", make_complex, "real, imag, name: _ = None"),

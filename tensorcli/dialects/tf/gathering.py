@@ -7,7 +7,9 @@ from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, indexing, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.casts import cast
-from tensorcli.ops.join import stack
+from tensorcli.ops.creation import zeros
+from tensorcli.ops.join import concat, stack
+from tensorcli.ops.queries import merged
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import piece_count
 from tensorcli.ops.transpose import require_rank
@@ -46,6 +48,8 @@ def gather_nd(x: Tensor, indices: Tensor, batch_dims: int = 0) -> Tensor:
     """
     masks.require_integers(indices, INDEX_DTYPES)
     require_rank(x, "tf.gather_nd", 1)
+    if x.count == 0 and indices.count != 0 and not batch_dims:
+        fail("index-range", f"{operand(x).name} is empty, so it has no position to read", operand(x), at_run=True)
     if (x.count == 0 and indices.count != 0) or (batch_dims > 1 and indices.count == 0):
         unsupported("tf.gather_nd is not supported with these empty tensors")
     return gather.gather_nd(x, indices, batch_dims)
@@ -73,8 +77,7 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
     >>> tf.scatter_nd([[1], [3]], [5, 7], [4])
     """
     reshape.no_negative(shape, "a size")
-    zeros = build(shape, updates.dtype, lambda: np.zeros(shape))
-    return scatter_into(zeros, indices, updates, "add")
+    return scatter_into(zeros(shape, updates.dtype), indices, updates, "add")
 
 
 def one_hot(
@@ -84,6 +87,8 @@ def one_hot(
 
     >>> tf.one_hot([0, 2], 3)
     """
+    if labels.literal is not None and (labels.dtype == "bool" or labels.count == 0):
+        labels = cast(labels, "int32")
     masks.require_integers(labels, ("int32", "int64", "uint8", "int8"))
     given = [value for value in (on, off) if value is not None]
     for value in given:
@@ -111,6 +116,33 @@ def dynamic_partition(x: Tensor, partitions: Tensor, count: int) -> list[Tensor]
         return indexing.get_item(x, [build(partitions.shape, "bool", lambda a: a == number, partitions)])
 
     return [piece(number) for number in range(piece_count(count))]
+
+
+def dynamic_stitch(indices: list[Tensor], data: list[Tensor]) -> Tensor:
+    """Entry `indices[m][i]` of the result is `data[m][i]`; its first axis runs up to the largest index."""
+    if not indices or len(indices) != len(data):
+        fail("shape-mismatch", f"there are {len(indices)} index tensors for {len(data)} tensors of data")
+    data = same_dtype(data)
+    rest = data[0].shape[indices[0].rank :]
+    for index, piece in zip(indices, data):
+        masks.require_integers(index, ("int32",))
+        merged(
+            piece, (*index.shape, *rest), "shape-mismatch", ["each piece has its indices' shape, then one shared shape"]
+        )
+    positions = concat([reshape.flatten(index) for index in indices])
+    rows = concat([reshape.reshape(piece, (index.count, *rest)) for index, piece in zip(indices, data)])
+    length = 0 if positions.count == 0 else masks.greatest(positions) + 1
+    return scatter.scatter_slices(zeros((length, *rest), rows.dtype), positions, rows, 0)
+
+
+def invert_permutation(x: Tensor) -> Tensor:
+    """A vector of the same length, which says where each position is in `x`."""
+    masks.require_integers(x, ("int32", "int64"))
+    require_rank(x, "a permutation", 1, 1)
+    if x.data is not None and (np.sort(x.data) != np.arange(x.data.size)).any():
+        named = operand(x)
+        fail("permutation", f"{named.name} must hold each of 0 to {x.data.size - 1} once", named, at_run=True)
+    return build(x.shape, x.dtype, np.argsort, x)
 
 
 def unravel_index(indices: Tensor, dims: SizeList) -> Tensor:
@@ -150,5 +182,7 @@ ROWS = [
     ),
     Row("unravel_index", unravel_index, "indices, dims, name: _ = None"),
     Row("sequence_mask", masks.sequence_mask, "lengths, maxlen: width = None, dtype='bool', name: _ = None"),
+    Row("dynamic_stitch", dynamic_stitch, "indices, data, name: _ = None"),
+    Row("math.invert_permutation compat.v1.invert_permutation", invert_permutation, "x, name: _ = None"),
     Row("dynamic_partition", dynamic_partition, "data: x, partitions, num_partitions: count, name: _ = None"),
 ]

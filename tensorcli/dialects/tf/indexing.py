@@ -12,6 +12,7 @@ from tensorcli.ops.indexing import Part
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.split import check_stretch, piece
 from tensorcli.ops.transpose import require_rank
+from tensorcli.ops.types import SizeList
 from tensorcli.shapes import Shape, less
 from tensorcli.values import Tensor, build, fail, operand, unsupported
 
@@ -34,6 +35,11 @@ def get_item(x: Tensor, key: object) -> Tensor:
     items = key if isinstance(key, list | tuple) else (key,)
     if items and all(isinstance(item, bool) for item in items):
         bad_index(key, "an integer, a slice, None or an ellipsis", "a mask must be a tensor or an array")
+    ends = [
+        end for item in items for end in ((item.start, item.stop, item.step) if isinstance(item, slice) else (item,))
+    ]
+    if len({end.dtype for end in ends if isinstance(end, Tensor) and end.dialect is x.dialect and not end.rank}) > 1:
+        unsupported("an index whose tensors differ in dtype is not supported", "TensorFlow refuses most such mixes")
     return indexing.get_item(x, [_part(item) for item in items])
 
 
@@ -70,7 +76,7 @@ def require_one_each(x: Tensor, sizes: Shape, name: str) -> None:
         )
 
 
-def slice_of(x: Tensor, begin: Shape, size: Shape) -> Tensor:
+def slice_of(x: Tensor, begin: SizeList, size: SizeList) -> Tensor:
     """`size[i]` entries of each axis from `begin[i]` on; -1 takes the rest.
 
     >>> tf.slice(tf.ones([4, 5]), [1, 0], [2, -1])

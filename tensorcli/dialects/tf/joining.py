@@ -48,6 +48,16 @@ def stack(values: object, axis: int = 0) -> Tensor:
         sizes = [item for item in values if isinstance(item, int | Expr) and not isinstance(item, bool)]
         whole = to_tensor(POLICY, values, "values")
         return from_sizes(sizes, whole.shape, whole.dtype) if 0 < len(sizes) == len(values) <= MAX_SYMBOLS else whole
+    if isinstance(values, Tensor) and values.dialect is POLICY and axis != 0:
+        named = operand(values)
+        hints = ["tf.transpose reorders the axes of one tensor"]
+        fail(
+            "argument-type",
+            f"tf.stack takes a list, and {named.name} is one tensor",
+            named,
+            hints=hints,
+            raises="TypeError",
+        )
     return join.stack(to_joined(POLICY, values, "values"), axis)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Entry, Property, Routine, Row
+from tensorcli.dialects.tf.mode import require_eager
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.comparing import same_shape
@@ -15,6 +16,7 @@ from tensorcli.values import Array, DType, Tensor, Unknown, absent, build, dtype
 
 def numpy(x: Tensor) -> Tensor:
     """A NumPy array of the same shape and dtype, or a NumPy scalar."""
+    require_eager(x)
     array = casts.copy(x)
     array.dialect, array.scalar, array.step = library("numpy").package.POLICY, not x.shape, x.step
     return array

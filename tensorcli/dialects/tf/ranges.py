@@ -12,6 +12,10 @@ from tensorcli.values import DType, Tensor, dtypes, fail, np, operand, unsupport
 _WIDENING = ("int32", "int64", "float16", "bfloat16", "float32", "float64")
 
 
+def _whole_dtype(end: object) -> DType:
+    return "int64" if isinstance(end, int) and not -(1 << 31) <= end < 1 << 31 else "int32"
+
+
 def arange(start: object, limit: object = None, delta: object = 1, dtype: DType | None = None) -> Tensor:
     """ceil((limit - start) / delta) values; with one argument they run from 0.
 
@@ -23,7 +27,8 @@ def arange(start: object, limit: object = None, delta: object = 1, dtype: DType 
             transpose.require_rank(end, "an end of the range", 0, 0)
     ends, whole = zip(*map(bound, given))
     own = [
-        end.dtype if isinstance(end, Tensor) else "int32" if exact else "float32" for end, exact in zip(given, whole)
+        end.dtype if isinstance(end, Tensor) else _whole_dtype(end) if exact else "float32"
+        for end, exact in zip(given, whole)
     ]
     for name in [dtype] if dtype else own:
         if name not in _WIDENING:

@@ -55,6 +55,11 @@ def matrix_transpose(x: Tensor, conjugate: bool = False) -> Tensor:
     return _conjugated(transpose.matrix_transpose(x), conjugate)
 
 
+def broadcast_to(x: Tensor, shape: SizeList) -> Tensor:
+    """Axes of size 1 stretch to `shape`, and new axes are added in front."""
+    return expand.broadcast_to(x, shape)
+
+
 def _conjugated(x: Tensor, conjugate: bool) -> Tensor:
     return build(x.shape, x.dtype, np.conj, x) if conjugate and dtypes.kind(x.dtype) == "c" else x
 
@@ -70,5 +75,5 @@ ROWS = [
         matrix_transpose,
         "a: x, name: _ = None, conjugate=False",
     ),
-    Row("broadcast_to", expand.broadcast_to, "input: x, shape, name: _ = None"),
+    Row("broadcast_to", broadcast_to, "input: x, shape, name: _ = None"),
 ]

@@ -7,12 +7,13 @@ from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Cause, Clash, Diagnostic
 from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.deferred import is_open as is_open
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import binary, get_item, listed
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.reshape import no_negative
-from tensorcli.shapes import Expr, Size, cursor, equal, product, shape_text, size_text, symbols_in
+from tensorcli.shapes import Expr, Size, cursor, equal, product, shape_text, size_text
 from tensorcli.source import Span
 from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, current, fail, require_equal
 
@@ -21,11 +22,6 @@ class LastOpenSize(Object):
     """Where the program last read a static shape that holds None."""
 
     span: Span | None = None
-
-
-def is_open(size: Size) -> bool:
-    """Whether only a feed decides `size`. A symbol that may be 0 stands for a number that `check` cannot see."""
-    return isinstance(size, Expr) and any(found.name is None and found.low > 0 for found in symbols_in(size))
 
 
 def static_sizes(x: Tensor | SparseTensor) -> list[Size | None]:

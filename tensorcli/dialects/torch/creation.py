@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from tensorcli.diagnostics.figures import Axes
 from tensorcli.dialects.convert import described, to_shape, wrong_type
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.policy import DTypeObject
@@ -14,9 +15,10 @@ from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
+from tensorcli.ops.layout import strides_like
 from tensorcli.ops.literals import Leaves, items_of
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Expr
+from tensorcli.shapes import Expr, less
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
 from tensorcli.values.callables import Builtin
 
@@ -72,12 +74,26 @@ def tensor(data: object, dtype: DType | None = None) -> Tensor:
             creation.require_in_range(data, dtype, wraps=True)
     elif isinstance(data, Tensor) and data.dtype == "string":
         fail("dtype", "a PyTorch tensor cannot hold strings", operand(data), raises="TypeError")
-    return creation.tensor_of(data, dtype)
+    result = creation.tensor_of(data, dtype)
+    if isinstance(data, Tensor):
+        _require_forwards(data)
+        result.strides = strides_like(data.shape, data)
+    return result
+
+
+def _require_forwards(x: Tensor) -> None:
+    for axis, (size, step) in enumerate(zip(x.shape, x.strides or ())):
+        if x.dialect.name == "numpy" and less(step, 0) and less(1, size):
+            named = operand(x)
+            message = f"axis {axis} of {named.name} runs backwards in memory, which a PyTorch tensor cannot"
+            figure, hints = Axes(named, axis, "reversed"), [f"copy it first: {named.name}.copy()"]
+            fail("view-strides", message, named, figure=figure, hints=hints, raises="ValueError")
 
 
 def as_tensor(data: object, dtype: DType | None = None) -> Tensor:
     """As `tensor`, but an array or a tensor of the right dtype shares its memory."""
     if isinstance(data, Tensor) and dtype in (None, data.dtype) and data.dtype != "string" and not data.scalar:
+        _require_forwards(data)
         return data if data.dialect is POLICY else alias(data)
     return tensor(data, dtype)
 
@@ -128,8 +144,8 @@ def require_holds(value: Tensor, dtype: DType) -> None:
     """PyTorch fills a tensor only with one number that its dtype can hold."""
     if value.rank:
         fail("not-scalar", f"the fill value must be one number, not {value!r}", operand(value))
-    if dtypes.is_integer(dtype):
-        creation.require_in_range(value.literal, dtype, wraps=True)
+    if dtype == "float32" or not dtypes.is_inexact(dtype):  # a fill of half precision overflows to infinity
+        creation.require_number_fits(value.literal, dtype)
 
 
 def full(size: object, fill_value: TensorOrNumber, dtype: DType | None = None) -> Tensor:

@@ -27,7 +27,7 @@ class Device(Block):
 
 
 class Constant(Object):
-    """A memory format or a layout."""
+    """A layout."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -54,28 +54,27 @@ def machine_fact(*args: object, **kwargs: object) -> Unknown:
     return Unknown("it depends on the machine", harmless=True)
 
 
-CONSTANTS = {
-    name: Constant(name)
-    for name in ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d", "strided")
-}
+STRIDED = Constant("strided")
 _SETTINGS = (
     "set_printoptions set_num_threads set_num_interop_threads use_deterministic_algorithms set_float32_matmul_precision"
     " set_default_device set_flush_denormal cuda.empty_cache cuda.synchronize cuda.set_device"
     " cuda.reset_peak_memory_stats mps.empty_cache multiprocessing.set_sharing_strategy"
-    " multiprocessing.set_start_method multiprocessing.freeze_support"
+    " multiprocessing.set_start_method multiprocessing.freeze_support cuda.seed_all cuda.set_rng_state"
 )
 _FACTS = (
     "get_num_threads cuda.get_device_name cuda.current_device cuda.memory_allocated cuda.max_memory_allocated"
-    " cuda.memory_reserved cuda.get_device_properties"
+    " cuda.memory_reserved cuda.get_device_properties cuda.get_device_capability cuda.max_memory_reserved"
+    " cuda.memory_summary cuda.memory_cached cuda.mem_get_info cuda.get_rng_state cuda.Event cuda.Stream"
+    " cuda.current_stream get_rng_state Tensor.data_ptr"
 )
 
 ROWS: list[Entry] = [
     Member("device", Device),
-    *(Member(name, constant) for name, constant in CONSTANTS.items()),
+    Member("strided", STRIDED),
     Property("Tensor.device", device_of),
     _answers("Tensor.is_cuda Tensor.is_mps Tensor.is_meta Tensor.is_sparse Tensor.is_quantized", False, Property),
     _answers("Tensor.is_cpu", True, Property),
-    _answers("Tensor.layout", CONSTANTS["strided"], Property),
+    _answers("Tensor.layout", STRIDED, Property),
     _answers("Tensor.get_device", -1),
     _answers(
         "cuda.is_available cuda.is_bf16_supported backends.mps.is_available backends.mps.is_built mps.is_available"

@@ -117,5 +117,6 @@ ROWS: list[Entry] = [
     Routine("get_default_dtype", default_dtype),
     Routine("set_default_dtype", set_default_dtype),
     Routine("is_floating_point Tensor.is_floating_point", _is_kind, "input: x", kinds="f"),
+    Routine("is_signed Tensor.is_signed", _is_kind, "input: x", kinds="ifc"),
     Routine("is_complex Tensor.is_complex", _is_kind, "input: x", kinds="c"),
 ]

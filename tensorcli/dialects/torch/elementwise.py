@@ -9,12 +9,13 @@ from typing import Any
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.ops import arithmetic, comparing, complex_numbers, selection
 from tensorcli.ops.casts import cast
 from tensorcli.ops.elementwise import Binary, Elementwise, overwrite, unary
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.values import Tensor, dtypes, fail, operand, unsupported
+from tensorcli.values import Tensor, dtypes, fail, np, operand, unsupported
 
 
 def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -31,7 +32,8 @@ def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
 def forms(names: str, rule: Callable[..., Tensor], signature: str = "input: x", mutable: bool = True) -> list[Row]:
     """The function and the method of each name, and the method that works in place."""
     words = names.split()
-    rows = [Row(" ".join(f"{name} Tensor.{name}" for name in words), rule, signature)]
+    with_out = f"{signature}, out=None" if "*" in signature else f"{signature}, *, out=None"
+    rows = [Row(" ".join(f"{name} Tensor.{name}" for name in words), rule, with_out)]
     return rows + [Row(" ".join(f"Tensor.{name}_" for name in words), in_place(rule), signature)] * mutable
 
 
@@ -45,6 +47,17 @@ def _tensors_only(rule: Binary) -> Binary:
 
 def _tensor_first(rule: Binary) -> Binary:
     def strict(x: Tensor, y: TensorOrNumber) -> Tensor:
+        return rule(x, y)
+
+    strict.__doc__ = rule.__doc__
+    return strict
+
+
+def _some_tensor(rule: Binary) -> Binary:
+    def strict(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+        if x.literal is not None and y.literal is not None:
+            hints = ["wrap one in torch.tensor(...)"]
+            fail("argument-type", "PyTorch needs a tensor here, and got two numbers", hints=hints, raises="TypeError")
         return rule(x, y)
 
     strict.__doc__ = rule.__doc__
@@ -68,6 +81,8 @@ def _three(first: Tensor, second: Tensor, last: Tensor | None, value: Tensor) ->
 def _scaled(y: Tensor, factor: Tensor | None, dtype: str) -> Tensor:
     if factor is None:
         return y
+    if factor.dtype == "bool" != dtype:
+        fail("dtype", f"the factor is a boolean, and the result is {dtype}", operand(factor, "the factor"))
     if dtypes.is_inexact(factor.dtype) and not dtypes.is_inexact(dtype):
         fail("dtype", f"the factor is a float, and the result is {dtype}", operand(factor, "the factor"))
     return arithmetic.multiply(cast(y, dtype), cast(factor, dtype))
@@ -92,6 +107,26 @@ def sub(
     y, alpha = _factor_last(y, alpha, last)
     result = arithmetic.subtract(x, y)
     return result if alpha is None else arithmetic.subtract(cast(x, result.dtype), _scaled(y, alpha, result.dtype))
+
+
+def rsub(x: Tensor, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> Tensor:
+    """other - alpha * input. The shapes broadcast."""
+    return sub(y, x, alpha)
+
+
+def angle(x: Tensor) -> Tensor:
+    """Acts on each element, so the shape is kept."""
+    return _angle(x if dtypes.is_inexact(x.dtype) else cast(x, "float32"))
+
+
+_angle = Elementwise("angle", lambda a: np.angle(a + 0), "real")  # adding 0 makes -0.0 positive
+_step = Elementwise("heaviside", lambda a, b: np.where(a == 0, b, a > 0), takes="b i u f")
+
+
+def heaviside(x: Tensor, y: Tensor) -> Tensor:
+    """The shapes broadcast, and the dtypes must be the same."""
+    require_dtype(x, y, "the values")
+    return _step(x, y)
 
 
 def div(x: TensorOrNumber, y: TensorOrNumber, rounding_mode: str | None = None) -> Tensor:
@@ -176,7 +211,19 @@ _UNARY = {
     **{_SHORT.get(name, name): rule for name, rule in arithmetic.FLOATING.items() if name not in ("cbrt", "fabs")},
     **{
         name: getattr(arithmetic, name)
-        for name in ["floor", "ceil", "frac", "reciprocal", "rsqrt", "erf", "erfc", "lgamma", "logical_not"]
+        for name in [
+            "floor",
+            "ceil",
+            "frac",
+            "reciprocal",
+            "rsqrt",
+            "erf",
+            "erfc",
+            "erfinv",
+            "lgamma",
+            "digamma",
+            "logical_not",
+        ]
     },
     "abs absolute": arithmetic.absolute,
     "neg negative": arithmetic.negative,
@@ -186,17 +233,20 @@ _UNARY = {
     "square": square,
     "sinc": unary("sinc", None, "float"),
 }
-_TESTS = "isnan isinf isfinite isposinf isneginf signbit positive angle"
+_TESTS = "isnan isinf isfinite isposinf isneginf signbit positive isreal"
 _BINARY = {
     "mul multiply": arithmetic.multiply,
     "true_divide": arithmetic.divide,
     "floor_divide": arithmetic.floor_divide,
-    "remainder": arithmetic.remainder,
-    "xlogy": arithmetic.xlogy,
-    "bitwise_left_shift": arithmetic.left_shift,
-    "bitwise_right_shift": arithmetic.right_shift,
+    "bitwise_left_shift": _some_tensor(arithmetic.left_shift),
+    "bitwise_right_shift": _some_tensor(arithmetic.right_shift),
+    "heaviside": heaviside,
+    "nextafter": _tensors_only(arithmetic.nextafter),
     "atan2 arctan2": _tensors_only(arithmetic.arctan2),
-    **{name: getattr(arithmetic, name) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{
+        name: _some_tensor(getattr(arithmetic, name))
+        for name in ("remainder", "xlogy", "bitwise_and", "bitwise_or", "bitwise_xor")
+    },
     **{
         name: _tensors_only(getattr(arithmetic, name))
         for name in ["logical_and", "logical_or", "logical_xor", "hypot", "gcd", "lcm"]
@@ -218,13 +268,16 @@ ROWS = [
     *(row for name in _TESTS.split() for row in forms(name, getattr(arithmetic, name), mutable=False)),
     *(row for names, rule in _BINARY.items() for row in forms(names, rule, _PAIR)),
     *(
-        Row(f"{name} Tensor.{name}", _tensors_only(getattr(arithmetic, name)), _PAIR)
+        Row(f"{name} Tensor.{name}", _tensors_only(getattr(arithmetic, name)), f"{_PAIR}, *, out=None")
         for name in _NEVER_IN_PLACE.split()
     ),
     *forms("add", add, f"{_PAIR}, last=None, *, alpha=None"),
     *forms("sub subtract", sub, f"{_PAIR}, last=None, *, alpha=None"),
     *forms("div divide", div, f"{_PAIR}, *, rounding_mode=None"),
-    *forms("pow", arithmetic.power, "input: x, exponent: y"),
+    *forms("pow", _some_tensor(arithmetic.power), "input: x, exponent: y"),
+    *forms("float_power", _some_tensor(arithmetic.float_power), "input: x, exponent: y", mutable=False),
+    Row("rsub", rsub, f"{_PAIR}, *, alpha=None"),
+    *forms("angle", angle, mutable=False),
     *forms("addcmul", addcmul, "input: x, tensor1, tensor2, last=None, *, value=1"),
     *forms("addcdiv", addcdiv, "input: x, tensor1, tensor2, last=None, *, value=1"),
     *forms("lerp", lerp, "input: x, end: y, weight"),
@@ -239,6 +292,9 @@ ROWS = [
     Row("view_as_complex", complex_numbers.from_pairs, "input: x", note="The result is a copy."),
     Row("view_as_real", complex_numbers.to_pairs, "input: x", note="The result is a copy."),
     Routine("testing.assert_close testing.assert_allclose", assert_close),
+    Row("special.erfinv", arithmetic.erfinv, "input: x"),
+    Row("special.digamma special.psi", arithmetic.digamma, "input: x"),
+    Row("special.gammaln", arithmetic.lgamma, "input: x"),
     Row("real", arithmetic.real, "input: x"),
     Row("imag", arithmetic.imag, "input: x"),
     ComputedProperty("Tensor.real", arithmetic.real),

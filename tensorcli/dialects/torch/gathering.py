@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from math import inf
 from typing import Any
 
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.creation import require_holds
 from tensorcli.dialects.torch.indexing import index_parts, require_dtype
 from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter
+from tensorcli.ops.accepts import need_choice, refuse_dtypes
+from tensorcli.ops.arithmetic import multiply
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.casts import cast
+from tensorcli.ops.creation import require_number_fits
 from tensorcli.ops.expand import require_stretch, stretched
+from tensorcli.ops.queries import merged
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.transpose import require_rank, transpose
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Size, at_most, less
+from tensorcli.shapes import Shape, Size, at_most, less, shape_text
 from tensorcli.values import Tensor, build, dtypes, fail, np, operand, unsupported, write
 
 INDEX_DTYPES = ("int64", "int32")
-LARGEST_HALF = 65504
 _REDUCTIONS = {"add": "add", "sum": "add", "multiply": "multiply", "prod": "multiply", "amax": "max", "amin": "min"}
 
 
@@ -82,23 +85,28 @@ def scatter_tensor(x: Tensor, dim: int, index: Tensor, src: TensorOrNumber, redu
 
     >>> torch.zeros(2, 3).scatter(1, torch.tensor([[2], [0]]), 1.0)
     """
+    need_choice(reduce, "reduce", None, "add", "multiply")
+    return _scattered(x, dim, index, src, reduce)
+
+
+def _scattered(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str | None = None) -> Tensor:
     if index.count != 0:
         masks.require_integers(index, INDEX_DTYPES)
     if src.literal is None:
         require_dtype(x, src, "the source")
         src = _vector(src)
-    if reduce is not None and reduce not in _REDUCTIONS:
-        unsupported(f'the reduction "{reduce}" is not supported')
     how = "set" if reduce is None else _REDUCTIONS[reduce]
     return _shaped_as(scatter.scatter_along(_vector(x), _vector(index), src, dim, how), x)
 
 
 def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, include_self: bool = True) -> Tensor:
     """As scatter, but the source elements for one place are combined, by default also with what is already there."""
+    reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)
+    need_choice(reduce, "reduce", "sum", "prod", "mean", "amax", "amin")
     if include_self and reduce != "mean":
-        return scatter_tensor(x, dim, index, src, reduce)
-    if reduce == "mean" and not dtypes.is_float(x.dtype):
-        unsupported("a scattered mean is supported for floats only")
+        return _scattered(x, dim, index, src, reduce)
+    if reduce == "mean" and index.count != 0:
+        refuse_dtypes(x, "a scattered mean", "bool")
 
     def filled(like: Tensor, number: int) -> Tensor:
         return build(like.shape, like.dtype, lambda a: np.full_like(a, number), like)
@@ -106,21 +114,26 @@ def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str,
     start = x
     if not include_self:  # each place that is written to starts from a value that changes nothing
         neutral = src if reduce in ("amax", "amin") else filled(src, int(reduce == "prod"))
-        start = scatter_tensor(x, dim, index, neutral)
-    result = scatter_tensor(start, dim, index, src, "sum" if reduce == "mean" else reduce)
+        start = _scattered(x, dim, index, neutral)
+    result = _scattered(start, dim, index, src, "sum" if reduce == "mean" else reduce)
     if reduce != "mean":
         return result
-    counts = scatter_tensor(filled(x, include_self), dim, index, filled(src, 1), "sum")
-    return build(x.shape, x.dtype, lambda a, n: a / np.maximum(n, 1), result, counts)
+    divide = np.divide if dtypes.is_inexact(x.dtype) else np.floor_divide
+    counts = _scattered(filled(x, include_self), dim, index, filled(src, 1), "sum")
+    return build(x.shape, x.dtype, lambda a, n: divide(a, np.maximum(n, 1)), result, counts)
 
 
-def index_write(x: Tensor, dim: int, index: Tensor, source: Tensor, how: str) -> Tensor:
+def index_write(
+    x: Tensor, dim: int, index: Tensor, source: Tensor, how: str, alpha: TensorOrNumber | None = None
+) -> Tensor:
     """Slice i of the source is copied or added to position `index[i]` of one axis."""
     masks.require_integers(index, INDEX_DTYPES if how == "add" else ("int64",))
     require_rank(index, "the index", 0, 1)
     require_dtype(x, source, "the source")
     if how == "add":
         gather.require_same_rank(x, source, "the source")
+    if alpha is not None and alpha.literal != 1:
+        source = multiply(source, cast(alpha, source.dtype))
     _decline_strays(x, dim, index)
     return _shaped_as(scatter.scatter_slices(_vector(x), _vector(index), _vector(source), dim, how), x)
 
@@ -131,7 +144,8 @@ def index_fill(x: Tensor, dim: int, index: Tensor, value: TensorOrNumber) -> Ten
     require_rank(index, "the index", 0, 1)
     require_holds(value, x.dtype)
     _decline_strays(x, dim, index)
-    return _shaped_as(scatter.scatter_slices(_vector(x), _vector(index), value, dim, negative=True), x)
+    result = scatter.scatter_slices(_vector(x), _vector(index), value, dim, negative=True)
+    return layout.laid_out_like(_shaped_as(result, x), x)
 
 
 def index_put(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool = False) -> Tensor:
@@ -148,8 +162,7 @@ def masked_fill(x: Tensor, mask: Tensor, value: TensorOrNumber) -> Tensor:
     >>> torch.ones(2, 2).masked_fill(torch.tensor([True, False]), 0)
     """
     require_holds(value, x.dtype)
-    if x.dtype == "float16" and isinstance(value.literal, int | float) and LARGEST_HALF < abs(value.literal) < inf:
-        fail("cast-value", f"{value.literal} does not fit in float16", hints=["-inf does, and so does -1e4"])
+    require_number_fits(value.literal, x.dtype)
     return masks.masked_fill(x, mask, value)
 
 
@@ -176,6 +189,33 @@ def nonzero(x: Tensor, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
     if as_tuple:
         return masks.nonzero(_vector(x))
     return transpose(layout.contiguous(transpose(masks.argwhere(x))))  # PyTorch stores it column by column
+
+
+def unravel_index(indices: Tensor, shape: Shape) -> tuple[Tensor, ...]:
+    """One tensor for each axis of `shape`, with the coordinates of the flat positions, which wrap around."""
+    masks.require_integers(indices)
+    reshape.no_negative(shape, "a size")
+    if 0 in shape and indices.count != 0:
+        fail("index-range", f"the shape {shape_text(shape)} has no positions", operand(indices, "the index"))
+    return gather.coordinates_of(indices, shape)
+
+
+def _replaced(x: Tensor, src: Tensor, dim: int, part: indexing.Part) -> Tensor:
+    key = [*[slice(None)] * axis_of(x, dim), part]
+    merged(src, indexing.select(x, key).shape, "assign-shape", ["the source does not broadcast"])
+    result = layout.copied(x)
+    indexing.set_item(result, key, src)
+    return result
+
+
+def select_scatter(x: Tensor, src: Tensor, dim: int, index: Size) -> Tensor:
+    """A copy in which one entry of an axis is replaced by a source of exactly that shape."""
+    return _replaced(x, src, dim, index)
+
+
+def slice_scatter(x: Tensor, src: Tensor, dim: int, start: Size | None, end: Size | None, step: Size) -> Tensor:
+    """A copy in which a slice of one axis is replaced by a source of exactly that shape."""
+    return _replaced(x, src, dim, *index_parts(slice(start, end, step)))
 
 
 def one_hot(labels: Tensor, num_classes: Size = -1) -> Tensor:
@@ -218,11 +258,13 @@ ROWS = [
     Row("take_along_dim Tensor.take_along_dim", take_along_dim, "input: x, indices, dim=None, *, out=None"),
     Row("masked_select Tensor.masked_select", masks.masked_select, "input: x, mask, *, out=None"),
     Row("nonzero Tensor.nonzero", nonzero, "input: x, *, out=None, as_tuple=False"),
-    Row("unravel_index", gather.unravel_index),
+    Row("unravel_index", unravel_index),
+    Row("select_scatter Tensor.select_scatter", select_scatter, "input: x, src, dim, index"),
+    Row("slice_scatter Tensor.slice_scatter", slice_scatter, "input: x, src, dim=0, start=None, end=None, step=1"),
     Row("argwhere Tensor.argwhere", masks.argwhere, "input: x"),
     Row("nn.functional.one_hot", one_hot, "tensor: labels, num_classes=-1"),
     *_both("scatter", scatter_tensor, "input: x, dim, index, src=None, *, value: src = None, reduce=None"),
-    *_both("scatter_add", scatter_reduce, "input: x, dim, index, src", reduce="add"),
+    *_both("scatter_add", scatter_reduce, "input: x, dim, index, src", reduce="sum"),
     *_both("scatter_reduce", scatter_reduce, "input: x, dim, index, src, reduce, *, include_self=True"),
     *_both("index_add", index_write, "input: x, dim, index, source, *, alpha=1", how="add"),
     *_both("index_copy", index_write, "input: x, dim, index, source", how="set"),

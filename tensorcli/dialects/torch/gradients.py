@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.rows import Entry, Property, Routine
-from tensorcli.dialects.settings import quiet_block
+from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.torch.creation import require_differentiable
+from tensorcli.dialects.torch.training import flow
+from tensorcli.lang.natives import Native
+from tensorcli.lang.protocols import call, truth
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, holds, operand, touch
-
-
-class History(Object):
-    backward: object = False  # whether any backward pass has run
+from tensorcli.values import Object, Tensor, Unknown, absent, dtypes, fail, holds, operand, touch
+from tensorcli.values.callables import Bound
 
 
 def remember(x: Tensor, name: str, value: object) -> None:
@@ -36,22 +38,55 @@ def backward(x: Tensor, gradient: Tensor | None = None) -> None:
             message = f"{named.name} is {shape_text(x.shape)}, and its gradient is {shape_text(gradient.shape)}"
             clash = Clash(x.shape[bad[0]], gradient.shape[bad[0]]) if bad else None
             fail("shape-mismatch", message, named, given, figure=Comparison(named, given, bad), clash=clash)
-    current().state(History).backward = True
+    flow.require_tracked(x, "the loss")
+    run_backward()
 
 
-def grad(x: Tensor) -> Tensor | None:
+def run_backward() -> None:
+    state = flow.autograd()
+    hooks, state.hooks, state.backward = state.hooks, (), True
+    with flow.not_recording():
+        for run in reversed(hooks) if isinstance(hooks, tuple) else ():
+            run()
+
+
+def on_backward(run: Callable[[], object]) -> None:
+    """The next backward pass calls `run`. Only so many wait, since a program may never start one."""
+    state = flow.autograd()
+    if flow.is_recording() is not False:
+        state.hooks = (*(state.hooks if isinstance(state.hooks, tuple) else ())[-255:], run)
+
+
+def gradient_of(x: object) -> object:
+    if not isinstance(x, Tensor):
+        return x.derived() if isinstance(x, Unknown) else None
+    result = absent(x.shape, x.dtype)
+    result.dialect = x.dialect
+    return result
+
+
+def grad(x: Tensor) -> object:
     """None before any backward pass; after one, the tensor's own shape."""
-    if x.extras and x.extras.get("requires_grad") is False:
+    extras = x.extras or {}
+    if extras.get("requires_grad") is False:
         return None
-    is_parameter = x.extras and "_parameter" in x.extras
-    return None if current().state(History).backward is False and not is_parameter else absent(x.shape, x.dtype)
+    if not extras and flow.is_tracked(x) is not None and flow.is_certain():
+        return None  # only leaves keep their gradients
+    return None if flow.autograd().backward is False and "_parameter" not in extras else gradient_of(x)
+
+
+def _known(answer: bool | None) -> object:
+    return Unknown("the flow of gradients is not known here", bool) if answer is None else answer
 
 
 def requires_grad(x: Tensor) -> object:
-    """Whether gradients flow to it. That is known for a tensor that was made directly."""
-    if not dtypes.is_inexact(x.dtype) or (x.step is not None and x.step.op in _NEW):
-        return False
-    return Unknown("gradients are not tracked", bool)
+    """Whether gradients flow to it."""
+    return _known(flow.is_tracked(x))
+
+
+def is_grad_enabled() -> object:
+    """False inside `no_grad`."""
+    return _known(flow.is_recording())
 
 
 def require_grad(x: Tensor, requires_grad: object = True) -> Tensor:
@@ -63,37 +98,89 @@ def require_grad(x: Tensor, requires_grad: object = True) -> Tensor:
 
 
 def untracked(x: Tensor | None = None, kind: object = None) -> Unknown:
-    """Not known, since gradients are not tracked."""
-    return Unknown("gradients are not tracked", kind if isinstance(kind, type) else None, harmless=True)
+    """Not known, since the graph of gradients is not kept."""
+    return Unknown("the graph of gradients is not kept", kind if isinstance(kind, type) else None, harmless=True)
 
 
-def grad_mode(function: object = None, mode: object = None) -> object:
-    """A `with` block or a decorator. It changes no shape."""
-    return function if callable(function) else quiet_block()
-
-
-def hook(x: Tensor, hook: object = None) -> Unknown:
-    """Accepted; a gradient's hook is never called."""
+def register_hook(x: Tensor, hook: object) -> Unknown:
+    """The next backward pass calls the hook with a gradient of the tensor's shape."""
+    on_backward(lambda: call(hook, gradient_of(x)))
     return untracked()
 
 
-_NEW = frozenset(
-    [
-        "tensor",
-        "zeros",
-        "ones",
-        "empty",
-        "full",
-        "eye",
-        "rand",
-        "randn",
-        "zeros_like",
-        "ones_like",
-        "from_numpy",
-        "detach",
-        "Tensor",
-    ]
-)
+def detach_(x: Tensor) -> Tensor:
+    """No gradient flows to the tensor any more."""
+    remember(x, "requires_grad", False)
+    flow.mark(x, False)
+    return x
+
+
+def retain_grad(x: Tensor) -> None:
+    """The tensor keeps its gradient, as a leaf does."""
+    remember(x, "retains_grad", True)
+
+
+class Method(Native):
+    """A wrapped function, which binds like the program's own when a class holds it."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else Bound(self, instance)
+
+
+def wrapped(block: Any, function: object) -> Method:
+    """`function`, run inside the context manager `block`."""
+
+    def inside(*args: object, **kwargs: object) -> Any:
+        with block:
+            result = call(function, *args, **kwargs)
+        if hasattr(result, "__next__"):  # a generator's body runs later, outside the block
+            flow.autograd().lost = True
+        return result
+
+    return Method(getattr(function, "title", "function"), inside)
+
+
+class GradMode(Object):
+    """A `with` block or a decorator."""
+
+    def __init__(self, mode: object) -> None:
+        self._mode = _known(truth(mode))
+        self._outer: list[object] = []
+
+    def __enter__(self) -> None:
+        state = flow.autograd()
+        self._outer.append(state.enabled)
+        state.enabled = self._mode
+
+    def __exit__(self, *_: object) -> None:
+        flow.autograd().enabled = self._outer.pop() if self._outer else _known(None)
+
+    def __call__(self, function: object) -> Method:
+        return wrapped(GradMode(self._mode), function)
+
+
+class SetGradEnabled(GradMode):
+    """It takes effect when it is made, with or without a `with`."""
+
+    def __init__(self, mode: object) -> None:
+        super().__init__(mode)
+        super().__enter__()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __call__(self, function: object) -> Method:
+        self.__exit__()
+        return super().__call__(function)
+
+
+def grad_mode(function: object = None, mode: object = True, *, recording: bool) -> object:
+    """A `with` block or a decorator that says whether gradients are recorded. It changes no shape."""
+    if function is False or mode is False:
+        recording = True
+    block = GradMode(recording)
+    return block(function) if callable(function) else block
+
 
 ROWS: list[Entry] = [
     Routine(
@@ -105,8 +192,12 @@ ROWS: list[Entry] = [
     Property("Tensor.requires_grad", requires_grad),
     Property("Tensor.grad_fn", untracked),
     Property("Tensor.is_leaf", untracked, "x", kind=bool),
-    Routine("is_grad_enabled", untracked, "", kind=bool),
+    Routine("is_grad_enabled", is_grad_enabled),
     Routine("Tensor.requires_grad_", require_grad),
-    Routine("Tensor.register_hook Tensor.retain_grad", hook),
-    Routine("no_grad enable_grad inference_mode set_grad_enabled", grad_mode),
+    Routine("Tensor.register_hook", register_hook),
+    Routine("Tensor.detach_", detach_),
+    Routine("Tensor.retain_grad", retain_grad),
+    Routine("no_grad inference_mode", grad_mode, "function=None, mode=True", recording=False),
+    Routine("enable_grad", grad_mode, "function=None", recording=True),
+    Member("set_grad_enabled", SetGradEnabled),
 ]

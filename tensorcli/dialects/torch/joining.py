@@ -6,8 +6,11 @@ from tensorcli.dialects.convert import to_shape, to_size
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import join, reshape, split
+from tensorcli.ops.casts import cast
 from tensorcli.ops.literals import items_of
+from tensorcli.ops.masks import require_integers
 from tensorcli.ops.pad import pad
+from tensorcli.ops.promotion import promoted
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Joined
 from tensorcli.shapes import Size, total
@@ -40,7 +43,8 @@ def block_diag(*tensors: Tensor) -> Tensor:
     join.require_some(tensors)
     for x in tensors:
         require_rank(x, "block_diag", 0, 2)
-    blocks = [reshape.with_rank(x, 2) for x in tensors]
+    dtype = promoted(*tensors)
+    blocks = [reshape.with_rank(cast(x, dtype), 2) for x in tensors]
     widths = [x.shape[1] for x in blocks]
     return join.concat([pad(x, [(0, 0), (total(widths[:n]), total(widths[n + 1 :]))]) for n, x in enumerate(blocks)])
 
@@ -65,6 +69,8 @@ def tensor_split(x: Tensor, sections: object, dim: int = 0) -> tuple[Tensor, ...
 
     >>> torch.arange(5).tensor_split(3)
     """
+    if isinstance(sections, Tensor):
+        require_integers(sections, ("int64",))
     if _is_list(sections):
         return tuple(split.split_at(x, to_shape(POLICY, sections, "the positions"), dim))
     return tuple(split.split_evenly(x, to_size(POLICY, sections, "the number of pieces"), dim))

@@ -8,39 +8,32 @@ from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.torch.creation import require_holds
-from tensorcli.dialects.torch.devices import CONSTANTS
 from tensorcli.dialects.torch.gradients import remember, require_grad
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
+from tensorcli.dialects.torch.shapes import contiguous, in_format
+from tensorcli.dialects.torch.training import flow
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.creation import owned
-from tensorcli.ops.elementwise import require_fits, store
-from tensorcli.ops.layout import strides_like
+from tensorcli.ops.elementwise import require_fits, require_writable, store
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.values import DType, Tensor, Unknown, fail, touch, unsupported
 
 
-def _like(x: Tensor, result: Tensor) -> Tensor:
-    """A copy of a permuted tensor is laid out as the original is."""
-    if x.strides is not None and result is not x:
-        result.strides = strides_like(x.shape, x)
-    return result
-
-
-def cast(x: Tensor, dtype: DType) -> Tensor:
+def cast(x: Tensor, dtype: DType, memory_format: object = None) -> Tensor:
     """The shape is kept. Floats become integers by dropping their fraction.
 
     >>> torch.tensor([1.8, -2.2]).long()
     """
-    return _like(x, casts.cast(x, dtype))
+    if dtype != x.dtype:
+        return in_format(casts.cast(x, dtype), x, memory_format)
+    # PyTorch takes any layout that is not channels-last for the contiguous format already.
+    return contiguous(x, memory_format) if getattr(memory_format, "_rank", None) else x
 
 
 def clone(x: Tensor, memory_format: object = None) -> Tensor:
     """The same shape and values, in memory of its own."""
-    result = _like(x, casts.copy(x))
-    if memory_format is CONSTANTS["contiguous_format"]:
-        result.strides = None
-    return result
+    return in_format(casts.copy(x), x, memory_format)
 
 
 def to(
@@ -55,7 +48,7 @@ def to(
         elif isinstance(target, str) and target in (*TYPE_NAMES, "float", "long"):
             hints = [f"write torch.{target}"]
             fail("argument-type", f"a string names a device, and {target!r} is not one", hints=hints)
-    return cast(clone(x, memory_format) if copy or memory_format else x, dtype or x.dtype)
+    return cast(clone(x, memory_format) if copy else x, dtype or x.dtype, memory_format)
 
 
 def type_(x: Tensor, dtype: object = None) -> object:
@@ -102,12 +95,14 @@ def data(x: Tensor) -> Tensor:
     """The same shape and values, in the same memory."""
     twin = casts.alias(x)
     twin.step = x.step
+    flow.mark(twin, False)
     return twin
 
 
 def copy_(x: Tensor, src: TensorOrNumber) -> Tensor:
     """The source broadcasts to the tensor, which keeps its shape and dtype."""
     require_fits(x, broadcast(x, src), src)
+    require_writable(x)
     return store(x, src)
 
 
@@ -140,9 +135,10 @@ def set_attribute(x: Tensor, name: str, value: Any) -> None:
 
 _CASTS = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64"}
 _CASTS |= {"int": "int32", "short": "int16", "char": "int8", "byte": "uint8", "bool": "bool"}
+_CASTS |= {"cfloat": "complex64", "cdouble": "complex128"}
 
 ROWS: list[Entry] = [
-    *(Row(f"Tensor.{name}", cast, "input: x", dtype=dtype) for name, dtype in _CASTS.items()),
+    *(Row(f"Tensor.{name}", cast, "input: x, *, memory_format=None", dtype=dtype) for name, dtype in _CASTS.items()),
     Row("Tensor.to", to),
     Row("Tensor.type", type_, "input: x, dtype=None, non_blocking: _ = False"),
     Row("Tensor.type_as", type_as, "input: x, other"),
@@ -153,7 +149,7 @@ ROWS: list[Entry] = [
     Row("Tensor.fill_", fill_, "input: x, value"),
     Row("Tensor.zero_", zero_, "input: x"),
     Row("Tensor.copy_", copy_, "input: x, src, non_blocking: _ = False"),
-    Routine("Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_ Tensor.detach_", itself),
+    Routine("Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_", itself),
     Routine("Tensor.item", scalars.item),
     Routine("Tensor.tolist", scalars.tolist),
     Routine("Tensor.__bool__ is_nonzero Tensor.is_nonzero", scalars.to_bool),

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from tensorcli.dialects.convert import described, wrong_type
 from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.dialects.torch.training import flow
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.promotion import torch_promotion
@@ -41,6 +42,7 @@ class TorchPolicy(Policy):
     default_int = "int64"
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
+    observe = staticmethod(flow.follow)
 
     def promote(self, *operands: Tensor) -> DType:
         return torch_promotion(operands)

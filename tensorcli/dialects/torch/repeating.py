@@ -58,12 +58,18 @@ def flip(x: Tensor, dims: AxisList) -> Tensor:
 
 def flip_side(x: Tensor, axis: int) -> Tensor:
     """The same shape, with the rows (up and down) or the columns (left and right) reversed."""
-    return layout.copied(repeat.flip_side(x, axis))
+    return layout.laid_out_like(layout.copied(repeat.flip_side(x, axis)), x)
 
 
 def rot90(x: Tensor, k: int = 1, dims: Axes = (0, 1)) -> Tensor:
     """Quarter turns from the first axis towards the second; an odd number exchanges their sizes."""
-    return layout.copied(repeat.rot90(x, k, dims))
+    result = layout.copied(repeat.rot90(x, k, dims))
+    if k % 4:  # it flips, which keeps the order in memory, and then transposes
+        steps = list(layout.strides_like(x.shape, x) or layout.packed_strides(x.shape))
+        if k % 2:
+            steps[dims[0]], steps[dims[1]] = steps[dims[1]], steps[dims[0]]
+        result.strides = tuple(steps)
+    return result
 
 
 def roll(x: Tensor, shifts: Shape, dims: Axes | None = None) -> Tensor:
@@ -101,8 +107,8 @@ def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrN
         fail("arguments", f'the padding mode "{mode}" does not take a value')
     if mode != "circular" and 0 in x.shape[x.rank - count - 1 :]:
         fail("window-size", f'"{mode}" padding needs elements, and only the batch of {named.name} may be empty', named)
-    if mode == "circular" and (0 in x.shape or any(less(size, 0) for size in sizes)):
-        unsupported("circular padding of an empty tensor, or by a negative width, is not supported")
+    if mode == "circular" and (0 in x.shape[-count:] or any(less(size, 0) for size in sizes)):
+        unsupported("circular padding of an empty axis, or by a negative width, is not supported")
     if mode != "circular" and x.dtype == "bool":
         fail("dtype", f'"{mode}" padding does not take bool', named)
     if mode != "replicate":
@@ -127,5 +133,6 @@ ROWS = [
     Row("fliplr Tensor.fliplr", flip_side, "input: x", axis=1),
     Row("rot90 Tensor.rot90", rot90, "input: x, k=1, dims=(0, 1)"),
     Row("roll Tensor.roll", roll, "input: x, shifts, dims=None"),
+    Row("constant_pad_nd", pad_tensor, "input: x, pad: sizes, value=None"),
     Row("nn.functional.pad", pad_tensor, "input: x, pad: sizes, mode='constant', value=None"),
 ]

@@ -12,10 +12,12 @@ from tensorcli.dialects.rows import ComputedProperty, Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, layout, reshape, split, transpose
+from tensorcli.ops.arithmetic import conjugate
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.bytes_view import view_as_dtype
 from tensorcli.ops.types import Axes, AxisList, SizeList
 from tensorcli.shapes import Shape, at_most, product
-from tensorcli.values import Tensor, Unknown, absent, fail, operand, unsupported
+from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand
 
 
 def view(x: Tensor, shape: object) -> Tensor:
@@ -23,8 +25,8 @@ def view(x: Tensor, shape: object) -> Tensor:
 
     >>> torch.arange(12).view(3, -1)
     """
-    if isinstance(shape, tuple) and any(isinstance(size, DTypeObject) for size in shape):
-        unsupported("viewing a tensor's bytes as another dtype is not supported")
+    if isinstance(shape, tuple) and len(shape) == 1 and isinstance(shape[0], DTypeObject):
+        return view_as_dtype(x, POLICY.to_dtype(shape[0]))
     if isinstance(shape, Tensor):
         wrong_type("a shape", "made of integers", shape)
     return reshape.view(x, to_shape(POLICY, shape, "a size"))
@@ -95,6 +97,12 @@ def resize(x: Tensor, shape: Shape) -> Tensor:
     return absent(shape, x.dtype)
 
 
+def resized(x: Tensor, shape: Shape) -> Tensor:
+    """An old spelling of reshape, without -1."""
+    reshape.no_negative(shape, "a size", x)
+    return reshape.reshape(x, shape)
+
+
 def resize_as(x: Tensor, other: Tensor) -> Tensor:
     """The tensor itself takes the shape of `other`."""
     return resize(x, other.shape)
@@ -109,6 +117,22 @@ def t(x: Tensor) -> Tensor:
 def matrix_transpose(x: Tensor) -> Tensor:
     """The last two axes change places."""
     return transpose.matrix_transpose(x) if x.rank else transpose.transpose(x)
+
+
+def adjoint(x: Tensor) -> Tensor:
+    """The last two axes change places, and complex numbers are conjugated."""
+    return matrix_transpose(conjugate(x) if dtypes.kind(x.dtype) == "c" else x)
+
+
+def hermitian(x: Tensor) -> Tensor:
+    """The two axes of a matrix change places, and complex numbers are conjugated."""
+    transpose.require_rank(x, "H", 2 * bool(x.rank), 2)
+    return adjoint(x)
+
+
+def ravel(x: Tensor) -> Tensor:
+    """All the elements along one axis."""
+    return reshape.flatten(layout.contiguous(x))
 
 
 def movedim(x: Tensor, source: Axes, destination: Axes) -> Tensor:
@@ -169,7 +193,12 @@ ROWS = [
     Row("Tensor.reshape_as", shaped_as, "input: x, other", rule=reshape.reshape),
     Row("Tensor.expand_as", shaped_as, "input: x, other", rule=expand.broadcast_to),
     Row("flatten Tensor.flatten", reshape.flatten, "input: x, start_dim: start = 0, end_dim: end = -1"),
-    Row("ravel Tensor.ravel", reshape.flatten, "input: x"),
+    Row("ravel Tensor.ravel", ravel, "input: x"),
+    Row("Tensor.resize", resized, "input: x, *sizes: shape"),
+    Row("Tensor.resize_as", shaped_as, "input: x, tensor: other", rule=reshape.reshape),
+    Row("adjoint Tensor.adjoint", adjoint, "input: x"),
+    ComputedProperty("Tensor.mH", adjoint),
+    ComputedProperty("Tensor.H", hermitian),
     Row("unflatten Tensor.unflatten", reshape.unflatten, "input: x, dim: axis, sizes"),
     Row("squeeze", squeeze, "input: x, dim: axis = None", note="An axis whose size is not 1 is left as it is."),
     Row("Tensor.squeeze", squeeze_method, "input: x, dim: first = None, *others"),
@@ -196,7 +225,9 @@ ROWS = [
     Row("Tensor.expand Tensor.broadcast_to", expand.expand, "input: x, *size: shape"),
     Row("broadcast_to", expand.expand, "input: x, size: shape"),
     Row(
-        "as_strided Tensor.as_strided", layout.as_strided, "input: x, size: shape, stride: strides, storage_offset=None"
+        "as_strided Tensor.as_strided",
+        layout.as_strided,
+        "input: x, size: shape, stride: strides, storage_offset: offset = None",
     ),
     Row("broadcast_tensors", broadcast_tensors),
 ]

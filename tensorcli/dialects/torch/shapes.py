@@ -12,9 +12,9 @@ from tensorcli.lang.protocols import get_item, listed
 from tensorcli.ops import layout, queries, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.types import DenseOrSparse
-from tensorcli.shapes import Shape, product, shape_text
+from tensorcli.shapes import Shape, equal, product, shape_text
 from tensorcli.shapes import Size as AxisSize
-from tensorcli.values import Object, Tensor, fail, operand, unsupported
+from tensorcli.values import Object, Tensor, Unknown, fail, operand, unsupported
 
 
 class Size(tuple[Any, ...], Object):
@@ -62,6 +62,9 @@ class MemoryFormat(Object):
         return f"torch.{self._name}"
 
 
+PRESERVE = MemoryFormat("preserve_format")
+
+
 def size(x: DenseOrSparse, dim: int | None = None) -> Size | AxisSize:
     """The size of each axis, or of one.
 
@@ -93,11 +96,27 @@ def contiguous(x: Tensor, memory_format: object = None) -> Tensor:
     >>> torch.ones(2, 3).t().contiguous().view(6)
     """
     order = _order(x, memory_format)
+    if memory_format is PRESERVE and not layout.is_packed(x):
+        fail("value", "contiguous cannot preserve the format of a tensor that is not contiguous", operand(x))
     if order is None:
         return layout.contiguous(x)
     if len(order) != x.rank:
         fail("rank", f"{memory_format} is for tensors of {len(order)} axes, not {x.rank}", operand(x))
     return transpose.moveaxis(layout.contiguous(transpose.permuted(x, order)), (-1,), (1,))
+
+
+def in_format(copy: Tensor, source: Tensor, memory_format: object) -> Tensor:
+    """A new `copy` of `source`, laid out as `memory_format` asks."""
+    if memory_format is None or memory_format is PRESERVE:
+        return layout.laid_out_like(copy, source)
+    copy.strides = None
+    return contiguous(copy, memory_format)
+
+
+def is_same_size(x: Tensor, other: Tensor) -> object:
+    """Whether the shapes are equal."""
+    answers = {x.rank == other.rank, *map(equal, x.shape, other.shape)}
+    return False if False in answers else Unknown("the sizes are not known", bool) if None in answers else True
 
 
 def broadcast_shapes(*shapes: Shape) -> Size:
@@ -108,7 +127,7 @@ def broadcast_shapes(*shapes: Shape) -> Size:
 ROWS = [
     Member("Size", Size),
     Member("contiguous_format", MemoryFormat("contiguous_format")),
-    Member("preserve_format", MemoryFormat("preserve_format")),
+    Member("preserve_format", PRESERVE),
     Member("channels_last", MemoryFormat("channels_last", 4)),
     Member("channels_last_3d", MemoryFormat("channels_last_3d", 5)),
     Property("Tensor.shape", size),
@@ -117,6 +136,7 @@ ROWS = [
     Routine("Tensor.dim Tensor.ndimension", queries.rank),
     Routine("numel Tensor.numel Tensor.nelement", queries.size, "input: x"),
     Routine("Tensor.__len__", queries.length),
+    Routine("is_same_size Tensor.is_same_size", is_same_size, "input: x, other"),
     Routine("Tensor.stride", stride),
     Routine("Tensor.is_contiguous", is_contiguous),
     Routine("broadcast_shapes", broadcast_shapes),

@@ -6,16 +6,17 @@ from typing import Any, ClassVar
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects import datasets as known
-from tensorcli.dialects.convert import to_size
+from tensorcli.dialects.convert import to_shape, to_size
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.torch.data.collation import label_among
 from tensorcli.dialects.torch.data.datasets import Dataset, count_of
 from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.nn.weights import blank
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torchvision.images import picture
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Size, less, size_text, symbol
+from tensorcli.shapes import Size, less, made, size_text, symbol
 from tensorcli.values import OpenList, Unknown, fail
 
 _TRANSFORMS = "transform=None, target_transform=None"
@@ -77,25 +78,87 @@ class _Public(VisionDataset):
         return self._sample(index, picture(height, width, channels), label)
 
 
-class ImageFolder(VisionDataset):
+class _Folder(VisionDataset):
+    """Images whose number, and perhaps whose sizes and classes, the files decide."""
+
+    _signature: ClassVar[str] = f"root, {_TRANSFORMS}, loader=None, is_valid_file=None, allow_empty=False"
+    _image: tuple[int, ...] = ()  # its height, width and channels, where all images have the same
+    _class_count: int | None = None
+    _counts: ClassVar[dict[object, int]] = {}  # by `split` or `train`
+
     def __init__(self, /, *args: object, **kwargs: object) -> None:
-        signature = f"root, {_TRANSFORMS}, loader=None, is_valid_file=None, allow_empty=False"
-        self.__dict__.update(bind("ImageFolder", signature, args, kwargs))
-        self._count, name = symbol(), Unknown("the folder is not read", str)
-        self.classes, self.class_to_idx = OpenList(symbol(), name), Unknown("the folder is not read")
-        self.samples = self.imgs = OpenList(self._count, (name, symbol(low=0)))
-        self.targets = OpenList(self._count, symbol(low=0))
+        given = bind(type(self).__name__, self._signature, args, kwargs)
+        self.__dict__.update(given)
+        count, name = self._counts.get(given.get("split", given.get("train"))), Unknown("the folder is not read", str)
+        self._count = symbol() if count is None else self._fixed(count)
+        self.classes = OpenList(symbol() if self._class_count is None else self._fixed(self._class_count), name)
+        self.class_to_idx = Unknown("the folder is not read")
+        self.samples = self.imgs = OpenList(self._count, (name, self._label()))
+        self.targets = self.labels = OpenList(self._count, self._label())
+
+    def _fixed(self, size: int) -> int:
+        return made(size, "data", name=type(self).__name__)
+
+    def _label(self) -> object:
+        plain = self.__dict__.get("target_type", self.__dict__.get("target_types", "category")) == "category"
+        if not plain or self.__dict__.get("split") in ("unlabeled", "train+unlabeled"):
+            return Unknown("the labels are not read", int if plain else None)
+        return symbol(low=0) if self._class_count is None else label_among(self.classes._count, self._count)
 
     def __len__(self) -> Any:
         return self._count
 
     def __getitem__(self, index: object) -> Any:
-        loader = self.__dict__["loader"]
-        image = (
-            picture(symbol(), symbol(), 3) if loader is None else call(loader, Unknown("the folder is not read", str))
-        )
-        return self._sample(index, image, symbol(low=0))
+        loader = self.__dict__.get("loader")
+        if loader is not None:
+            return self._sample(index, call(loader, Unknown("the folder is not read", str)), self._label())
+        image = picture(*map(self._fixed, self._image)) if self._image else picture(symbol(), symbol(), 3)
+        return self._sample(index, image, self._label())
 
+
+class FakeData(_Folder):
+    _signature = f"size=1000, image_size=(3, 224, 224), num_classes=10, {_TRANSFORMS}, random_offset=0"
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        super().__init__(*args, **kwargs)
+        self._count = to_size(POLICY, self.__dict__["size"], "size")
+
+    def __getitem__(self, index: object) -> Any:
+        channels, height, width = to_shape(POLICY, self.__dict__["image_size"], "image_size")
+        label = label_among(to_size(POLICY, self.__dict__["num_classes"], "num_classes"), self._count)
+        return self._sample(index, picture(height, width, channels), label)
+
+
+class EMNIST(_Folder):
+    _signature = f"root, split, train=True, {_TRANSFORMS}, download=False"
+    _image = (28, 28, 1)
+
+
+class CelebA(_Folder):
+    _signature = f"root, split='train', target_type='attr', {_TRANSFORMS}, download=False"
+    _image = (218, 178, 3)
+    _counts: ClassVar[dict[object, int]] = {"train": 162_770, "valid": 19_867, "test": 19_962, "all": 202_599}
+
+    def _label(self) -> object:
+        return blank((self._fixed(40),), "int64") if self.__dict__["target_type"] == "attr" else super()._label()
+
+
+_SPLIT = f"root, split='train', {_TRANSFORMS}, download=False"
+_FOLDERS: dict[str, tuple[str, tuple[int, ...], int | None, dict[object, int]]] = {
+    "ImageFolder": (_Folder._signature, (), None, {}),
+    "DatasetFolder": (f"root, loader, extensions=None, {_TRANSFORMS}, is_valid_file=None", (), None, {}),
+    "ImageNet": (f"root, split='train', {_TRANSFORMS}, loader=None", (), 1000, {"train": 1_281_167, "val": 50_000}),
+    "SVHN": (_SPLIT, (32, 32, 3), 10, {"train": 73_257, "test": 26_032, "extra": 531_131}),
+    "STL10": (_SPLIT.replace("n', ", "n', folds=None, "), (96, 96, 3), 10, {"train": 5_000, "test": 8_000}),
+    "USPS": (f"root, train=True, {_TRANSFORMS}, download=False", (16, 16, 1), 10, {True: 7_291, False: 2_007}),
+    "EuroSAT": (f"root, {_TRANSFORMS}, download=False", (64, 64, 3), 10, {None: 27_000}),
+    "Food101": (_SPLIT, (), 101, {"train": 75_750, "test": 25_250}),
+    "Flowers102": (_SPLIT, (), 102, {"train": 1_020, "val": 1_020, "test": 6_149}),
+    "GTSRB": (_SPLIT, (), 43, {}),
+    "Omniglot": (f"root, background=True, {_TRANSFORMS}, download=False", (105, 105, 1), None, {}),
+    "LSUN": (f"root, classes='train', {_TRANSFORMS}", (), None, {}),
+    "OxfordIIITPet": (f"root, split='trainval', target_types='category', {_TRANSFORMS}, download=False", (), 37, {}),
+}
 
 _DIGITS = "zero one two three four five six seven eight nine"
 _PUBLIC = {
@@ -114,6 +177,13 @@ ROWS = [
         Member(f"datasets.{name}", type(name, (_Public,), {"_facts": facts, "_names": names}))
         for name, (facts, names) in _PUBLIC.items()
     ),
-    Member("datasets.ImageFolder datasets.folder.ImageFolder", ImageFolder),
+    *(
+        Member(
+            f"datasets.{name}" + f" datasets.folder.{name}" * name.endswith("Folder"),
+            type(name, (_Folder,), dict(zip(("_signature", "_image", "_class_count", "_counts"), facts))),
+        )
+        for name, facts in _FOLDERS.items()
+    ),
+    *(Member(f"datasets.{kind.__name__}", kind) for kind in (FakeData, EMNIST, CelebA)),
     Member("datasets.VisionDataset datasets.vision.VisionDataset", VisionDataset),
 ]

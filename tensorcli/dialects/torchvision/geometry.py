@@ -66,15 +66,25 @@ def pair(size: object) -> Shape:
     return sizes * (3 - len(sizes))
 
 
+def dimensions(img: object, order: Any) -> object:
+    """The channels, the height and the width, or some of them."""
+    image = image_of(img)
+    facts = (1, *image.shape)[-3:] if isinstance(image, Tensor) else (channels_of(image), *sides(image))
+    return facts[order] if isinstance(order, int) else [facts[position] for position in order]
+
+
 def same_size(img: object) -> object:
     """Changes pixels, and no size."""
     image = image_of(img)
     return with_sides("transform", image, *sides(image))
 
 
-def resize(img: object, size: object, max_size: object = None) -> object:
+def resize(img: object, size: object, max_size: object = None, interpolation: object = None) -> object:
     """A pair is the new height and width. One number is the shorter side, and the other keeps its proportion."""
     image, sizes = image_of(img), to_shape(POLICY, size, "size")
+    if isinstance(interpolation, int) and interpolation > 5:
+        hints = [f"give both sides as one argument: ({size_text(sizes[0])}, {interpolation})"]
+        fail("value", f"{interpolation} is read as the interpolation, and is none", hints=hints, raises="KeyError")
     if len(sizes) != 1:
         return with_sides("Resize", image, *pair(size))
     (short,), (height, width) = sizes, sides(image)

@@ -10,16 +10,19 @@ from tensorcli.dialects.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.torch.nn.layer import Layer, variant
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import made_here
-from tensorcli.dialects.torch.nn.weights import op
+from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torchvision import geometry
 from tensorcli.dialects.torchvision.images import Image, channels_of, picture, sides_of
 from tensorcli.lang.joining import join, join_sizes
 from tensorcli.lang.protocols import call, listed
+from tensorcli.shapes import Size, symbol
 from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
 
 
 class Transform(Layer):
     _layer_rule: ClassVar[Callable[..., object]]
+    _layer_library = "transforms."
+    _layer_lacks = "get_params|make_params|transform"
     _layer_lenient = False  # a v2 transform passes on whatever is not an image
 
     def _layer_setup(self) -> None:
@@ -39,6 +42,12 @@ class Transform(Layer):
             diagnostic.labels += made_here(self)
             raise
 
+    def _layer_beside(self, other: object) -> Any:
+        """Beside an image, a PIL image is transformed too, and a plain tensor or a label is passed on."""
+        if isinstance(other, Unknown) and other.kind is None:
+            return other.derived()
+        return self.forward(other) if isinstance(other, Image) else other
+
     def forward(self, img: object, *others: object) -> Any:
         if not self._layer_lenient:
             return (
@@ -46,8 +55,10 @@ class Transform(Layer):
                 if not others
                 else fail("arguments", "this transform takes one image", raises="TypeError")
             )
-        if others or isinstance(img, list | tuple | dict):
-            unsupported("a v2 transform of several inputs is not supported")
+        if others:
+            return (self.forward(img), *map(self._layer_beside, others))
+        if isinstance(img, list | tuple | dict):
+            unsupported("a v2 transform of a list or a dict is not supported")
         converts = type(self).__name__ in ("ToTensor", "ToImage", "ToPILImage")
         is_image = isinstance(img, Tensor | Image | Unknown) and (converts or not geometry.is_array(img))
         if not is_image or (
@@ -61,6 +72,7 @@ class _AnyOptions(Transform):
     """It changes no size, whatever its arguments are."""
 
     _layer_rule = geometry.same_size
+    _layer_lacks = r"[a-z]\w*"  # its options are not kept
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         Layer.__init__(self)
@@ -72,10 +84,9 @@ class Compose(Module):
         self.transforms = transforms
 
     def forward(self, img: object, *others: object) -> Any:
-        if others:
-            unsupported("a v2 transform of several inputs is not supported")
+        img = (img, *others) if others else img
         for transform in listed(self.transforms):
-            img = call(transform, img)
+            img = call(transform, *listed(img)) if others else call(transform, img)
         return img
 
 
@@ -84,9 +95,15 @@ class RandomApply(Compose):
         return _either(img, super().forward(img, *others))
 
 
+class RandomOrder(Compose):
+    def forward(self, img: object, *others: object) -> Any:
+        backwards = Compose(listed(self.transforms)[::-1])
+        return _either(super().forward(img, *others), backwards.forward(img, *others))
+
+
 class RandomChoice(Compose):
     def forward(self, img: object, *others: object) -> Any:
-        return reduce(_either, [call(transform, img) for transform in listed(self.transforms)])
+        return reduce(_either, [call(transform, img, *others) for transform in listed(self.transforms)])
 
 
 def _either(left: object, right: object) -> object:
@@ -103,6 +120,32 @@ class Lambda(Module):
 
     def forward(self, img: object) -> Any:
         return call(self.lambd, img)
+
+
+class MixUp(Module):
+    """Gives the images, and for each a chance of each class."""
+
+    def __init__(self, *, alpha: object = 1.0, num_classes: object = None, labels_getter: object = None) -> None:
+        super().__init__()
+        self.num_classes = num_classes
+
+    def forward(self, *inputs: object) -> Any:
+        images, labels = inputs if len(inputs) == 2 else listed(inputs[0])
+        if isinstance(labels, Tensor) and labels.rank == 1:
+            labels = op("nn.functional.one_hot")(labels, self.num_classes)
+        return geometry.same_size(images), blank(labels.shape, "float32") if isinstance(labels, Tensor) else labels
+
+
+def _crop_place(img: object, output_size: object) -> tuple[Size, ...]:
+    return symbol(low=0), symbol(low=0), *geometry.pair(output_size)
+
+
+def _any_place(img: object, scale: object, ratio: object) -> tuple[Size, ...]:
+    return symbol(low=0), symbol(low=0), symbol(), symbol()
+
+
+def _any_angle(degrees: object) -> Unknown:
+    return Unknown("it is drawn at random", float)
 
 
 _FILL = "fill=0, padding_mode='constant'"
@@ -129,20 +172,28 @@ _SAME_SIZE = (
     "RandomHorizontalFlip RandomVerticalFlip ColorJitter RandomAffine RandomPerspective RandomGrayscale GaussianBlur"
     " RandomErasing RandomInvert RandomPosterize RandomSolarize RandomAdjustSharpness RandomAutocontrast RandomEqualize"
     " AutoAugment RandAugment TrivialAugmentWide AugMix ElasticTransform GaussianNoise RandomPhotometricDistort JPEG"
+    " RandomChannelPermutation ToPureTensor Identity"
 )
 _FIRST = {name: variant(Transform, name, rule=rule, signature=text) for name, (rule, text) in _RULES.items()}
 _FIRST |= {name: variant(_AnyOptions, name) for name in _SAME_SIZE.split()}
+_FIRST["RandomCrop"].get_params = staticmethod(_crop_place)
+_FIRST["RandomResizedCrop"].get_params = staticmethod(_any_place)
+_FIRST["RandomRotation"].get_params = staticmethod(_any_angle)
 _SECOND = {name: variant(kind, name, lenient=True) for name, kind in _FIRST.items()}
 _SECOND["Normalize"]._layer_rule = partial(geometry.normalize, stretches=True)
 
 
-def preset(crop: int) -> Compose:
-    """What a pretrained model's images go through."""
+def preset(crop: int | None) -> Compose:
+    """What a pretrained model's images go through. Without a crop, as for segmentation, the shorter side becomes 520."""
 
     def as_floats(img: object) -> object:
         return geometry.to_dtype(img) if isinstance(img, Tensor) else geometry.to_tensor(img)
 
-    steps = [_FIRST["CenterCrop"](crop), as_floats, _FIRST["Normalize"]((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))]
+    steps = [
+        _FIRST["CenterCrop"](crop) if crop else _FIRST["Resize"](520),
+        as_floats,
+        _FIRST["Normalize"]((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    ]
     return Compose(steps)
 
 
@@ -172,7 +223,7 @@ ROWS: list[Entry] = [
     *(Member(f"transforms.v2.{name}", kind) for name, kind in _SECOND.items()),
     *(
         Member(" ".join(f"transforms.{part}{kind.__name__}" for part in ("", "v2.", "transforms.")), kind)
-        for kind in (Compose, RandomApply, RandomChoice, Lambda)
+        for kind in (Compose, RandomApply, RandomOrder, RandomChoice, Lambda)
     ),
     *(
         Member(" ".join(f"transforms.{part}{group}.{name}" for part in ("", "v2.", "functional.")), name.lower())
@@ -193,6 +244,12 @@ ROWS: list[Entry] = [
         f"img, top: _, left: _, height: _, width: _, size, {_SCALING}, antialias: _ = True",
     ),
     _functions("five_crop", geometry.crops, "img, size", count=5),
+    _functions("ten_crop", geometry.crops, "img, size, vertical_flip: _ = False", count=10),
+    _functions("get_dimensions", geometry.dimensions, "img", order=(0, 1, 2)),
+    _functions("get_image_size", geometry.dimensions, "img", order=(2, 1)),
+    _functions("get_size", geometry.dimensions, "img", order=(1, 2)),
+    _functions("get_image_num_channels", geometry.dimensions, "img", order=0),
+    Member("transforms.v2.MixUp transforms.v2.CutMix", MixUp),
     _functions("pad", geometry.pad, "img, padding, fill: _ = 0, padding_mode: _ = None"),
     _functions("rotate", geometry.rotate, f"img, angle: _, {_SCALING}, expand=False, center: _ = None, fill: _ = None"),
     _functions("rgb_to_grayscale to_grayscale", geometry.with_channels, "img, num_output_channels=1"),

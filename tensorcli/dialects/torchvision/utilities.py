@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from tensorcli.diagnostics import Clash
 from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.weights import blank, op, recorded
-from tensorcli.dialects.torch.training.environment import save
-from tensorcli.shapes import Size, equal, shape_text, smaller, symbol
+from tensorcli.dialects.torch.training.environment import write
+from tensorcli.shapes import Size, equal, less, shape_text, size_text, smaller, symbol
 from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
 
 
@@ -30,7 +31,11 @@ def make_grid(tensor: object, nrow: Size = 8, padding: Size = 2, *args: object, 
 
 def save_image(tensor: object, fp: object, format: object = None, **options: object) -> None:
     """Nothing is written."""
-    save(tensor, fp)
+    grid = make_grid(tensor)
+    if isinstance(grid, Tensor) and less(4, grid.shape[0]):
+        message = f"an image has at most 4 channels, and this has {size_text(grid.shape[0])}"
+        fail("channels", message, clash=Clash(grid.shape[0], 4, "at-most"), raises="TypeError")
+    write()
 
 
 def read_image(path: object, mode: object = None, apply_exif_orientation: object = False) -> Tensor:

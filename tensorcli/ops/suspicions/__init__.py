@@ -4,6 +4,16 @@ from __future__ import annotations
 
 from tensorcli.shapes import Step
 
+SILENT_CODES = (
+    "all-pairs",
+    "along-batch",
+    "batch-changed",
+    "crossed-axes",
+    "mixed-axes",
+    "singleton-axis",
+    "squeezed-batch",
+)
+
 _RESHAPES = frozenset({"reshape", "view", "flatten", "unflatten", "reshape_as", "view_as"})
 _WHOLE = frozenset({"mean", "sum", "reduce_mean", "reduce_sum", "average", "count_nonzero"})
 

@@ -12,8 +12,12 @@ from tensorcli.values.operands import MAX_NAME_LENGTH, operand_nodes
 
 MAX_ANCESTORS = 60
 
-_LEARNS = re.compile(r"matmul|dot|b?mm|linear|conv\w*|\w*pool\w*|xw_plus_b|Parameter|weight|predict")
-_BATCH_NAME = re.compile(r"(\w+_)?batch(_?size|_sz)?|bsz?|n_batch", re.IGNORECASE)
+BATCH_NAME = re.compile(r"^((\w+_|mini)?batch(_?size|_sz)?|bsz?|n_batch)$", re.IGNORECASE)
+_LEARNS = re.compile(
+    r"matmul|dot|b?mm|linear|dense|conv(?!ert)\w*|\w*pool\w*|xw_plus_b|predict|embedding", re.IGNORECASE
+)
+_RECURRENT = re.compile(r"LSTM|GRU|(Simple|dynamic_)?RNN|Bidirectional", re.IGNORECASE)
+_WEIGHTS = frozenset({"weight", "Parameter", "variable", "Variable", "get_variable"})
 
 
 def ancestors(step: Step) -> Iterator[Step]:
@@ -24,19 +28,27 @@ def ancestors(step: Step) -> Iterator[Step]:
         found += [parent for parent in ancestor.parents if parent not in found][: MAX_ANCESTORS - len(found)]
 
 
+def is_weight(step: Step) -> bool:
+    return step.op in _WEIGHTS
+
+
+def is_recurrent(step: Step) -> bool:
+    return bool(_RECURRENT.fullmatch(step.op))
+
+
 def is_from_a_model(step: Step) -> bool:
-    return any(_LEARNS.fullmatch(ancestor.op) for ancestor in ancestors(step))
+    return any(made.layer or is_weight(made) or _LEARNS.fullmatch(made.op) for made in ancestors(step))
 
 
 def is_batch(size: Size) -> bool:
     """Whether a loader made this size, or the program calls it the batch size."""
     origin = origin_of(size)
     if origin is not None and origin.how == "symbol":
-        return bool(_BATCH_NAME.fullmatch(origin.name or ""))
+        return bool(BATCH_NAME.fullmatch(origin.name or ""))
     while origin is not None and origin.how in ("name", "use") and origin.parents:
         inner = origin_of(origin.parents[0])
         # A name that was only unpacked from a shape is the author's belief, which may be the very mistake.
-        if inner is not None and inner.how == "literal" and _BATCH_NAME.fullmatch(origin.name or ""):
+        if inner is not None and inner.how == "literal" and BATCH_NAME.fullmatch(origin.name or ""):
             return True
         origin = inner
     return origin is not None and origin.how in ("batch", "short-batch")

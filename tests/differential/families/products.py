@@ -115,7 +115,7 @@ case("torch.Tensor.addmm_", fixed("ik", "ij", "jk"))
 case("np.vecdot torch.linalg.vecdot", lambda g: g.call(*lettered(g, "...i", g.pick("i", "...i"))))
 case(
     "np.cross",
-    lambda g: g.call(*tensors(g, *(g.pick((2,), (3,), (2, 3), (3, 2), (3, 3)) for _ in "ab")), axis=kw(g.int(-1, 0))),
+    lambda g: g.call(*(g.nested(g.pick((2,), (3,), (2, 3), (3, 2), (3, 3))) for _ in "ab"), axis=kw(g.int(-1, 0))),
 )
 case("np.cross", lambda g: g.call(*tensors(g, (3, 4), (4, 3)), axisa=need(0), axisb=g.int(-1, 1), axisc=g.int(-1, 0)))
 case(

@@ -203,10 +203,15 @@ class SpatialDropout(Dropout):
         return x
 
 
-_PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout AlphaDropout UnitNormalization"
+class UnitNormalization(Pointwise):
+    def _applied(self, x: Tensor) -> Tensor:
+        return absent(x.shape, "float64" if x.dtype == "int64" else self._float())
+
+
+_PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout AlphaDropout"
 _CLASSES = [
     *(Identity, Activation, Softmax, Dropout, Masking, PReLU),
-    *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization, RMSNormalization),
+    *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization, RMSNormalization, UnitNormalization),
     type("ActivityRegularization", (Identity,), {}),
     *(type(name, (Pointwise,), {}) for name in _PLAIN.split()),
     *(type(f"SpatialDropout{rank}D", (SpatialDropout,), {"_rank": rank}) for rank in (1, 2, 3)),

@@ -17,7 +17,7 @@ from tensorcli.dialects.keras.versions import KERAS_2, follows
 from tensorcli.dialects.rows import Member
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Shape, Size, equal, smaller, symbol
-from tensorcli.values import OpenList, Tensor, Unknown, absent, np
+from tensorcli.values import OpenList, Tensor, Unknown, absent, np, unsupported
 
 _PUNCTUATION = re.compile(r"[!\"#$%&()*+,\-./:;<=>?@\[\\\]^_`{|}~']")
 
@@ -29,6 +29,11 @@ class Rescaling(Pointwise):
 
 class Augmentation(Rescaling):
     """It takes one image or a batch of them."""
+
+    def _accept(self, inputs: Any) -> Any:
+        if isinstance(inputs, dict):
+            unsupported("augmenting a dict of images and their labels is not supported")
+        return super()._accept(inputs)
 
     def _applied(self, x: Tensor) -> Tensor:
         expect_axes(self, x, ("batch", "height", "width", "channels")[x.rank < 4 :])
@@ -42,7 +47,7 @@ class Resizing(Augmentation):
         self.height, self.width, self.data_format = height, width, data_format_of(data_format)
 
     def _accept(self, inputs: Any) -> Tensor:
-        return one_tensor(self, inputs, 4)
+        return one_tensor(self, super()._accept(inputs), 4)
 
     def _applied(self, x: Tensor) -> Tensor:
         like, size = super()._applied(x), (self.height, self.width)
@@ -53,6 +58,7 @@ class Resizing(Augmentation):
 class Lookup(Pointwise):
     """It maps values to indices below the size of its vocabulary, and may encode those."""
 
+    _word_dtype, _index_dtype = "string", "int64"
     _reserved = 1  # indices that are not for a word: the one for those that are not known, and any for padding
 
     def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
@@ -92,7 +98,7 @@ class Lookup(Pointwise):
 
     def _encoded(self, shape: Shape) -> Tensor:
         if self.output_mode == "int":
-            return absent(shape, "string" if self._options.get("invert") else "int64")
+            return absent(shape, self._word_dtype if self._options.get("invert") else self._index_dtype)
         each = self.output_mode == "one_hot" and shape[-1:] != (1,)
         return absent((*(shape if each else shape[:-1]), self._width()), self._encoded_dtype())
 
@@ -115,6 +121,8 @@ class CategoryEncoding(Lookup):
 
 
 class Discretization(CategoryEncoding):
+    _index_dtype = "int32"
+
     def __init__(self, bin_boundaries: object = None, num_bins: object = None, **options: Any) -> None:
         super().__init__(num_bins if bin_boundaries is None else length(bin_boundaries) + 1, **options)  # type: ignore[arg-type]
 
@@ -153,7 +161,8 @@ _CLASSES = [
     *(type(name, (Augmentation,), {}) for name in ("RandAugment", "AugMix", "AutoContrast", "Solarization")),
     *(type(f"Random{name}", (Augmentation,), {}) for name in _AUGMENTATIONS.split()),
     *(type(name, (Resizing,), {}) for name in ("CenterCrop", "RandomCrop")),
-    *(type(name, (Lookup,), {}) for name in ("StringLookup", "IntegerLookup")),
+    type("StringLookup", (Lookup,), {}),
+    type("IntegerLookup", (Lookup,), {"_word_dtype": "int64"}),
     type("Hashing", (CategoryEncoding,), {}),
 ]
 

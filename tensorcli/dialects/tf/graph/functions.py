@@ -174,6 +174,8 @@ class Module(Object):
 
 def py_func(func: object, inp: object, Tout: object, arrays: bool = True) -> Any:
     """Calls a Python function when the graph runs. Until then, not even the rank of what it gives is known."""
+    if func is None:  # as a decorator
+        return lambda inner: lambda *given: py_func(inner, given, Tout, arrays)
     types: list[DType] = [POLICY.to_dtype(dtype) for dtype in flatten(Tout)]
 
     def run(*values: object) -> list[object]:
@@ -213,7 +215,11 @@ ROWS = [
         "func=None, input_signature=None, autograph: _ = True, jit_compile: _ = None, reduce_retracing: _ = False,"
         " experimental_relax_shapes: _ = None, experimental_compile: _ = None",
     ),
-    Routine("numpy_function compat.v1.py_func", py_func, "func, inp, Tout, stateful: _ = True, name: _ = None"),
-    Routine("py_function", py_func, "func, inp, Tout, name: _ = None", arrays=False),
+    Routine(
+        "numpy_function compat.v1.py_func",
+        py_func,
+        "func=None, inp=None, Tout=None, stateful: _ = True, name: _ = None",
+    ),
+    Routine("py_function", py_func, "func=None, inp=None, Tout=None, name: _ = None", arrays=False),
     Routine("custom_gradient", custom_gradient),
 ]

@@ -102,6 +102,8 @@ def map_fn(fn: object, elems: object, signature: object = None, checked: bool = 
     >>> tf.map_fn(lambda row: row * 2, tf.constant([[1, 2], [3, 4]]))
     """
     elements = _elements(elems)
+    if isinstance(signature, Unknown):
+        raise signature.blocks()
 
     def run(function: object, rows: object) -> object:
         def advance(_: object, row: object) -> object:

@@ -82,9 +82,15 @@ def pack_sequence_as(structure: object, flat_sequence: object) -> object:
     return packed(structure, iter(leaves))
 
 
+def assert_same_structure(nest1: object, nest2: object) -> None:
+    """Fails unless the two are nested alike."""
+    require_same_form(nest1, nest2, "the first nest", "the second")
+
+
 ROWS = [
     Routine("nest.flatten", flatten),
     Routine("nest.is_nested nest.is_sequence", is_nested),
     Routine("nest.map_structure", map_structure),
     Routine("nest.pack_sequence_as", pack_sequence_as),
+    Routine("nest.assert_same_structure", assert_same_structure, "nest1, nest2, check_types: _ = True"),
 ]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.dialects.deferred import Node, attach, record
+from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
@@ -135,7 +135,7 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
             if isinstance(result, OpenTensor):
                 _leave_for_the_run(node, None)
         else:
-            result = op.apply(args, kwargs)
+            result = as_the_builder_sees(op, args, kwargs, op.apply(args, kwargs))
             node.foldable = _DRAWS.search(op.title) is None
             if isinstance(result, Tensor) and _squeezes_open_axes(op, args, kwargs):
                 result = OpenTensor(result.dtype)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.tf.graph.api import followed_everything
+from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import Runtime
 from tensorcli.lang.protocols import call, set_attribute, text_of
 from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
@@ -17,8 +19,12 @@ def ignored() -> Unknown:
     return Unknown("it is a setting of TensorFlow's that tensorcli does not follow", harmless=True)
 
 
-def version() -> Unknown:
-    """Every version's names are accepted, so this is not known."""
+def version() -> Unknown | str:
+    """Every version's names are accepted, so this is not known. A 1.x program that branches on it gets 1.15."""
+    text = current().source.text
+    branches = re.search(r"(?m)^\s*if .*__version__.*:\s*\n(?!\s*(raise|assert|sys\.exit|exit)\b)", text)
+    if branches and in_graph_mode() and "compat.v1" not in text and not re.search(r"assert .*__version__.*==", text):
+        return "1.15.5"
     return Unknown("the version of TensorFlow is not known", str)
 
 

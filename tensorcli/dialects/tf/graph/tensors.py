@@ -9,6 +9,8 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Property, Routine
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.placeholders import title_of
+from tensorcli.dialects.tf.static_shapes import static_sizes
+from tensorcli.lang.protocols import get_item, length
 from tensorcli.values import Indexed, Tensor, Unknown, current, fail
 
 _RUN_IT = "sess.run gives its value"
@@ -55,6 +57,15 @@ def walk(tensor: Any) -> object:
     return Indexed(tensor.shape[0], lambda row: tensor.dialect.operate("__getitem__", tensor, row))
 
 
+def walk_eagerly(tensor: Any) -> object:
+    """The rows of a tensor. One that stands for a Keras layer's output has no number of rows."""
+    if "_keras_shape" in (tensor.extras or ()) and tensor.node is not None and static_sizes(tensor)[:1] == [None]:
+        hints = ["a recurrent layer also gives its states only with return_state=True"]
+        message = f"this is one tensor of a model, {tensor!r}, so it cannot be unpacked or walked"
+        fail("unpack", message, hints=hints, raises="TypeError")
+    return Indexed(length(tensor), lambda row: get_item(tensor, row))
+
+
 def _comparing(method: str) -> Callable[[Any, Any], object]:
     def compare(left: Any, right: Any) -> object:
         """In a graph, == asks whether two tensors are the same one. tf.equal compares their elements."""
@@ -92,4 +103,5 @@ ROWS = [
     Property("Tensor.name", name_of),
     Property("Tensor.op", operation_of),
     Property("Tensor.graph", graph_of),
+    Routine("Tensor.__iter__", walk_eagerly),
 ]

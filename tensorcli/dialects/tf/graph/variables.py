@@ -17,10 +17,23 @@ from tensorcli.dialects.tf.graph.recording import deferred_call, give_name, oper
 from tensorcli.dialects.tf.graph.sessions import running
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode, set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.dialects.tf.static_shapes import TensorShape
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import binary, call, listed
 from tensorcli.shapes import shape_text, symbol
-from tensorcli.values import Object, Tensor, Unknown, absent, current, fail, forget, from_array, operand, touch
+from tensorcli.values import (
+    Object,
+    Tensor,
+    Unknown,
+    absent,
+    current,
+    fail,
+    forget,
+    from_array,
+    operand,
+    touch,
+    unsupported,
+)
 from tensorcli.values import require_equal as agreed
 from tensorcli.values.tensor import Storage
 
@@ -137,11 +150,14 @@ def variable(
     collections: Any = None,
     name: str | None = None,
     dtype: object = None,
+    shape: object = None,
 ) -> Variable:
     """A tensor that can be assigned to, of the shape and dtype of its first value.
 
     >>> tf.Variable([[1.0, 2.0]])
     """
+    if shape is not None and not TensorShape(shape).is_fully_defined():
+        unsupported("a variable whose shape changes is not supported")
     if initial_value is None:
         fail("arguments", "a variable needs a first value", raises="ValueError")
     with default_graph().control_dependencies(None):
@@ -329,7 +345,7 @@ def _assigners(how: str, suffix: str) -> list[Routine]:
 
 _SCATTER = "ref, indices, updates, use_locking: _ = None, name=None"
 _IGNORED = "validate_shape: _ = True, caching_device: _ = None, name=None, variable_def=None, dtype=None"
-_LATER = "constraint: _ = None, synchronization: _ = None, aggregation: _ = None, shape: _ = None"
+_LATER = "constraint: _ = None, synchronization: _ = None, aggregation: _ = None, shape=None"
 
 ROWS = [
     Routine("Variable", variable, f"initial_value=None, trainable=None, {_IGNORED}, import_scope=None, {_LATER}"),

@@ -8,14 +8,16 @@ from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.iterators import Iterator
+from tensorcli.dialects.tf.graph.api import tf, tf1
 from tensorcli.dialects.tf.graph.graphs import Graph
 from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.dialects.tf.training.columns import input_layer
 from tensorcli.dialects.tf.training.train import MonitoredSession, get_or_create_global_step
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.loops import FAR
-from tensorcli.lang.protocols import call, get_item
+from tensorcli.lang.protocols import call, get_attribute, get_item
 from tensorcli.shapes import Size, smaller, symbol
 from tensorcli.values import Indexed, Object, Record, Unknown, fail
 
@@ -58,6 +60,14 @@ class Estimator(Object):
         offered |= {"params": self.params, "config": self.config}
         return call(function, **{name: value for name, value in offered.items() if name in wanted})
 
+    def _spec(self, features: object, labels: object, mode: str) -> Any:
+        return self._called(self._model_fn, features=features, labels=labels, mode=mode)
+
+    def _ignore(self, *_: object, **__: object) -> Unknown:
+        return ignored()
+
+    export_savedmodel = export_saved_model = latest_checkpoint = _ignore
+
     @routine(POLICY, name="Estimator")
     def _run(self, input_fn: object, mode: str, steps: object = None) -> Any:
         """The fetches of the first batch. The last, which may be short, is run too."""
@@ -68,9 +78,7 @@ class Estimator(Object):
                 walker = Iterator(batch._element, batch, one_shot=True)
                 batch = walker.get_next()
             features, labels = batch if type(batch) is tuple else (batch, None)
-            spec = self._called(
-                self._model_fn, features=features, labels=None if mode == "infer" else labels, mode=mode
-            )
+            spec = self._spec(features, None if mode == "infer" else labels, mode)
             if isinstance(spec, Unknown):
                 raise spec.blocks()
             fetches = {"train": spec.train_op, "eval": [spec.loss, spec.eval_metric_ops], "infer": spec.predictions}[
@@ -108,6 +116,57 @@ class Estimator(Object):
         return Walk(Indexed(count, lambda _: mapped(lambda rows: get_item(rows, 0), fetched)), shared=True)
 
 
+class Regressor(Estimator):
+    """A ready-made estimator. Whatever its layers, only its input and its output have shapes that can be wrong."""
+
+    _columns_at = 0  # the position of feature_columns among the arguments
+
+    def __init__(self, *given: object, **options: Any) -> None:
+        super().__init__(None, options.get("model_dir"))
+        self._columns = given[self._columns_at] if len(given) > self._columns_at else options.get("feature_columns")
+        self._options = options
+
+    def _outputs(self, x: object, labels: Any) -> tuple[dict[str, object], object]:
+        """The predictions, and the loss if there are labels."""
+        y = tf1.layers.dense(x, self._options.get("label_dimension", 1))
+        if labels is None:
+            return {"predictions": y}, None
+        return {"predictions": y}, tf1.losses.mean_squared_error(tf.reshape(labels, tf.shape(y)), y)
+
+    def _spec(self, features: object, labels: object, mode: str) -> Any:
+        predictions, loss = self._outputs(input_layer(features, self._columns), labels)
+        return estimator_spec(mode, predictions, loss, loss)
+
+    def evaluate(self, input_fn: object, steps: object = None, **_: object) -> object:
+        super().evaluate(input_fn, steps)
+        return Unknown("it depends on training", harmless=True)
+
+
+class Classifier(Regressor):
+    def _outputs(self, x: object, labels: Any) -> tuple[dict[str, object], object]:
+        scores = tf1.layers.dense(x, self._options.get("n_classes", 2))
+        best = tf.expand_dims(tf.argmax(scores, 1), 1)
+        predictions = {"probabilities": scores, "class_ids": best, "classes": tf.as_string(best)}
+        if self._options.get("n_classes", 2) == 2:
+            predictions["logistic"] = tf.reduce_max(scores, 1, keepdims=True)
+        predictions["logits"] = predictions.get("logistic", scores)
+        if labels is None:
+            return predictions, None
+        ids = tf.zeros_like(labels, "int64") if self._options.get("label_vocabulary") else tf.cast(labels, "int64")
+        return predictions, tf1.losses.sparse_softmax_cross_entropy(ids, scores)
+
+
+def phase(input_fn: object, steps: object = None) -> Record:
+    """What `train_and_evaluate` runs in one of its phases."""
+    return Record("Spec", input_fn=input_fn, steps=steps)
+
+
+def train_and_evaluate(estimator: object, train_spec: Any, eval_spec: Any) -> object:
+    """Trains, and then evaluates."""
+    call(get_attribute(estimator, "train"), train_spec[0], steps=train_spec[1])
+    return call(get_attribute(estimator, "evaluate"), *eval_spec), []
+
+
 ROWS = [
     Member("compat.v1.estimator.ModeKeys", ModeKeys),
     Member("compat.v1.estimator.Estimator", Estimator),
@@ -118,4 +177,19 @@ ROWS = [
         "x, y=None, batch_size=128, num_epochs=1, shuffle: _ = None, queue_capacity: _ = 1000, num_threads: _ = 1",
     ),
     Property("compat.v1.estimator.RunConfig compat.v1.estimator.export", ignored),
+    *(
+        Member(
+            f"compat.v1.estimator.{family}{base.__name__}", type(family + base.__name__, (base,), {"_columns_at": at})
+        )
+        for family, at in (("Linear", 0), ("DNN", 1))
+        for base in (Regressor, Classifier)
+    ),
+    Routine("compat.v1.estimator.TrainSpec", phase, "input_fn, max_steps: steps = None, hooks: _ = None"),
+    Routine(
+        "compat.v1.estimator.EvalSpec",
+        phase,
+        "input_fn, steps=100, name: _ = None, hooks: _ = None, exporters: _ = None, start_delay_secs: _ = 120,"
+        " throttle_secs: _ = 600",
+    ),
+    Routine("compat.v1.estimator.train_and_evaluate", train_and_evaluate),
 ]

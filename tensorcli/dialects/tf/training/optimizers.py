@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
-from tensorcli.dialects.tf.graph.graphs import GraphKeys, Operation, default_graph
+from tensorcli.dialects.tf.graph.graphs import GraphKeys, Operation, default_graph, default_session
 from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import is_building, operation_node
 from tensorcli.dialects.tf.graph.variables import Variable, VariableNode, assign, fitted, hidden_variable, update
@@ -98,6 +98,14 @@ class Optimizer(Object):
         return self._slots.get((var, name))
 
 
+class ScipyOptimizerInterface(Object):
+    def __init__(self, loss: object, var_list: object = None, *_: object, **__: object) -> None:
+        self._step = Optimizer().minimize(loss, var_list=var_list)
+
+    def minimize(self, session: object = None, feed_dict: object = None, *_: object, **__: object) -> None:
+        default_session(session, "minimize").run(self._step, feed_dict)
+
+
 def _is_all_ours() -> bool:
     """Keras keeps its weights outside the graph's collections."""
     return followed_everything() and "keras" not in current().source.text
@@ -123,4 +131,5 @@ ROWS = [
     Member("compat.v1.train.Optimizer", Optimizer),
     *(Member(f"compat.v1.train.{name}Optimizer", kind) for name, kind in OPTIMIZERS.items()),
     *(Member(f"compat.v1.contrib.opt.{name}Optimizer", OPTIMIZERS["Adam"]) for name in ("Nadam", "LazyAdam", "AdamW")),
+    Member("compat.v1.contrib.opt.ScipyOptimizerInterface", ScipyOptimizerInterface),
 ]

@@ -93,7 +93,12 @@ class TensorDataset(Dataset):
 def _row(tensor: Any, index: object) -> object:
     """An epoch reads every row, so a row that stands for any of them has all the tensor's labels."""
     row = get_item(tensor, index)
-    if isinstance(index, Expr) and isinstance(row, Tensor) and dtypes.is_integer(row.dtype) and tensor.has_data:
+    if (
+        isinstance(index, Expr)
+        and isinstance(row, Tensor)
+        and dtypes.is_integer(row.dtype)
+        and getattr(tensor, "has_data", False)
+    ):
         row.draws = Draws(int(tensor.data.min()), int(tensor.data.max()), CERTAIN) if tensor.data.size else None
     return row
 
@@ -140,6 +145,24 @@ class ConcatDataset(Dataset):
             message = f"index {position} is out of range: the data sets have {size_text(count)} items"
             fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
         return reduce(join, candidates)
+
+
+class StackDataset(Dataset):
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        self.datasets: Any = kwargs or args
+        self._count, *others = map(count_of, kwargs.values() or args)
+        for other in others:
+            if require_equal(self._count, other) is None:
+                message = f"one data set has {size_text(self._count)} samples and another has {size_text(other)}"
+                fail("sample-count", message, clash=Clash(self._count, other), raises="ValueError")
+
+    def __len__(self) -> Any:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(self.datasets, dict):
+            return {name: _row(part, index) for name, part in self.datasets.items()}
+        return tuple(_row(part, index) for part in self.datasets)
 
 
 def shuffled(count: Size) -> list[int] | None:
@@ -200,7 +223,7 @@ def names(module: str, name: str) -> str:
 ROWS = [
     *(
         Member(names("dataset", kind.__name__), kind)
-        for kind in (Dataset, IterableDataset, TensorDataset, Subset, ConcatDataset)
+        for kind in (Dataset, IterableDataset, TensorDataset, Subset, ConcatDataset, StackDataset)
     ),
     Routine(names("dataset", "random_split"), random_split),
 ]

@@ -20,7 +20,7 @@ from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
 from tensorcli.lang.protocols import call, get_item, iterate, listed
 from tensorcli.shapes import Size, all_known, cursor, less, size_text, symbol
-from tensorcli.values import Indexed, NotFollowed, Object, OpenList, Tensor, concrete, current, fail
+from tensorcli.values import Indexed, NotFollowed, Object, OpenList, Tensor, concrete, current, fail, unsupported
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import give_up
@@ -43,6 +43,7 @@ class DataLoader(Object):
     batch_sampler: Any
     collate_fn: Any
     drop_last: Any
+    _complete = True
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         given = bind("DataLoader", _SIGNATURE, args, kwargs)
@@ -62,6 +63,11 @@ class DataLoader(Object):
             self.batch_size = None
         elif self.batch_size is not None:
             self.batch_sampler = BatchSampler(self.sampler, self.batch_size, self.drop_last)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("check_worker_number_rationality", "_index_sampler", "_auto_collation", "_iterator"):
+            unsupported(f"the attribute {name} of a DataLoader is not supported")
+        raise AttributeError(name)
 
     def __len__(self) -> Any:
         if self.batch_size is None:

@@ -6,13 +6,14 @@ from itertools import groupby
 from typing import Any, Self
 
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.settings import Block
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.layer import rows
 from tensorcli.dialects.torch.nn.module import Module, as_module
 from tensorcli.dialects.torch.nn.weights import is_parameter, parameter
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_item, indexed, listed, text_of
-from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, touch
+from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, forget, touch
 
 
 class _Holder(Module):
@@ -191,12 +192,16 @@ class ParameterDict(_Keyed):
         Module.__init__(self)
         _Keyed.update(self, {} if parameters is None else parameters)
 
+    _layer_lacks = "copy|fromkeys|popitem|setdefault"
+
     def get(self, key: str, default: object = None) -> object:
         return self._layer_items().get(key, default)
 
 
 class DataParallel(Module):
     """There is one device, so the batch is not split."""
+
+    _layer_lacks = "gather|parallel_apply|replicate|scatter|join|require_backward_grad_sync"
 
     def __init__(self, module: object, device_ids: object = None, *args: object, **kwargs: object) -> None:
         Module.__init__(self)
@@ -207,11 +212,24 @@ class DataParallel(Module):
 
 
 class DistributedDataParallel(DataParallel):
-    pass
+    def no_sync(self) -> Block:
+        return Block()
+
+
+class AveragedModel(DataParallel):
+    """An average of a model's weights has the model's shapes."""
+
+    def update_parameters(self, model: object) -> None:
+        for _, tensor in tree.named_tensors(self, "_parameters"):
+            if isinstance(tensor, Tensor):
+                forget(tensor)
 
 
 ROWS = [
     *rows("container", Sequential, ModuleList, ModuleDict, ParameterList, ParameterDict),
     Member("nn.DataParallel nn.parallel.DataParallel", DataParallel),
-    Member("nn.parallel.DistributedDataParallel", DistributedDataParallel),
+    Member(
+        "nn.parallel.DistributedDataParallel nn.parallel.distributed.DistributedDataParallel", DistributedDataParallel
+    ),
+    Member("optim.swa_utils.AveragedModel", AveragedModel),
 ]

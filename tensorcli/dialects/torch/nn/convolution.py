@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member
+from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument, variant
 from tensorcli.dialects.torch.nn.weights import functional, within
 from tensorcli.dialects.torch.policy import POLICY
@@ -27,6 +27,7 @@ class _ConvNd(Layer):
     _layer_sizes: ClassVar[tuple[str, ...]] = ("in_channels", "out_channels", "groups")
     _layer_axes: ClassVar[int]
     _layer_transposed = False
+    _layer_lacks = "_output_padding|_reversed_padding_repeated_twice"
     _layer_waiting = False  # a lazy layer has not seen an input yet
     in_channels: Size
 
@@ -86,14 +87,20 @@ class _ConvNd(Layer):
         return self._layer_same_dtype(x, self.weight)
 
     def forward(self, input: object) -> Any:
-        x, padding = self._layer_checked(input), self.padding
+        return self._layer_convolve(self._layer_checked(input), self.weight, self.bias)
+
+    def _layer_conv_forward(self, input: object, weight: object, bias: object = None) -> Any:
+        return self._layer_convolve(self._layer_input(input, [None] * (self._layer_axes + 2)), weight, bias)
+
+    def _layer_convolve(self, x: Tensor, weight: object, bias: object) -> Any:
+        padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
             totals = [step * (size - 1) for step, size in zip(self.dilation, self.kernel_size)]
             sides = [(n // 2, n - n // 2) for n in totals] if padding == "same" else [(n, n) for n in padding]
             widths = [side for pair in reversed(sides) for side in pair]
             x, padding = self._layer_run(functional("pad"), x, widths, mode=self.padding_mode), 0
         convolve = functional(f"conv{self._layer_axes}d")
-        return self._layer_run(convolve, x, self.weight, self.bias, self.stride, padding, self.dilation, self.groups)
+        return self._layer_run(convolve, x, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def extra_repr(self) -> str:
         usual = {"padding": 0, "dilation": 1, "output_padding": 0}
@@ -142,7 +149,25 @@ def _family(base: type[Layer], stem: str, arguments: str) -> list[type]:
     return classes
 
 
+def _repeated(x: object, n: int) -> object:
+    """A sequence as a tuple, or `n` times a number."""
+    if isinstance(x, Unknown) and x.kind is None:
+        return x
+    return (x,) * n if items_of(x) is None else tuple(items_of(x))
+
+
+def _repeater(n: int, name: object = None) -> object:
+    """A function that gives a tuple of `n` for a number."""
+    return lambda x: _repeated(x, n)
+
+
 ROWS = [
     *rows("conv", *_family(_ConvNd, "Conv", _ORDINARY), *_family(_ConvTransposeNd, "ConvTranspose", _TRANSPOSED)),
     Member("nn.modules.conv._ConvNd", _ConvNd),
+    Member("nn.modules.conv._ConvTransposeNd", _ConvTransposeNd),
+    *(
+        Routine(f"nn.modules.utils._{name}", _repeated, "x", n=n)
+        for n, name in enumerate(("single", "pair", "triple", "quadruple"), 1)
+    ),
+    Routine("nn.modules.utils._ntuple", _repeater),
 ]

@@ -17,6 +17,7 @@ from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label, made_here
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial, op
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.torch.training.precision import is_autocast_enabled
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.axes import counted
@@ -36,20 +37,32 @@ def signature_of(text: str) -> Signature:
 
 def bind(title: str, text: str, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
     """The arguments of a call by their names in the signature `text`, with defaults and unconverted."""
-    return signature_of(text).bind(title, POLICY, args, kwargs)[1]
+    signature = signature_of(text)
+    if len(args) > len(signature.positional):
+        message = f"{title} takes {counted(len(signature.positional), 'argument')} by position, not {len(args)}"
+        fail(
+            "arguments", message, hints=[f"it takes {signature}", *_instead_of_a_call(title, args)], raises="TypeError"
+        )
+    return signature.bind(title, POLICY, args, kwargs)[1]
+
+
+def _instead_of_a_call(title: str, args: tuple[object, ...]) -> list[str]:
+    is_data = isinstance(args[0], Tensor) or hasattr(args[0], "getbands")
+    return [f"make the layer first, and then call it: {title}()(x)"] * is_data
 
 
 class Layer(Module):
     """Each argument of the constructor becomes an attribute, and then `_layer_setup` makes the weights."""
 
     _layer_signature: ClassVar[str] = ""
+    _layer_library = "nn."
     _layer_sizes: ClassVar[tuple[str, ...]] = ()  # the arguments that are sizes
     _layer_shown: ClassVar[str | None] = None  # the text of its repr, as a format of its attributes
     _layer_dtype: DType
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         Module.__init__(self)
-        given = bind(f"nn.{self.__class__.__name__}", self._layer_signature, args, kwargs)
+        given = bind(self._layer_library + self.__class__.__name__, self._layer_signature, args, kwargs)
         for name in self._layer_sizes:
             given[name] = size_argument(given[name], name)
         given.pop("device", None)
@@ -68,6 +81,8 @@ class Layer(Module):
     def reset_parameters(self) -> None:
         """The weights are as good as new: only their shapes, and that they are seeded, are promised."""
 
+    _layer_reset_parameters = reset_parameters
+
     def extra_repr(self) -> str:
         if self._layer_shown is not None:
             texts = {name: text_of(value, True) for name, value in self.__dict__.items() if name[0] != "_"}
@@ -85,14 +100,19 @@ class Layer(Module):
         if isinstance(value, Tensor) and value.dialect is POLICY:
             return value
         if isinstance(value, Unknown):
-            return POLICY.to_tensor(recovered(value, dtype or self._layer_float(), expected))
+            wanted = dtype or self._layer_float()
+            possible = getattr(value, "possible_dtypes", (wanted,))
+            return POLICY.to_tensor(recovered(value, wanted if wanted in possible else possible[0], expected))
         if isinstance(value, Tensor) and value.dialect.name == "bare":
             return POLICY.to_tensor(value)
-        if isinstance(value, Object) and not isinstance(value, tuple | Module) and not value._complete:
+        is_image = hasattr(value, "getbands")
+        if isinstance(value, Object) and not isinstance(value, tuple | Module) and not value._complete and not is_image:
             raise Unknown(f"{described(value)} is not supported as a layer's input").blocks()
         what, hints = described(value), []
         if isinstance(value, Tensor):
             what, hints = f"a {value.dialect.title} array", ["convert it with torch.from_numpy or torch.tensor"]
+        elif is_image:
+            what, hints = "a PIL image", ["convert it with transforms.ToTensor()"]
         elif isinstance(value, tuple) and any(values_in(value)):
             hints = ["a recurrent or attention layer gives a pair: take its first item, as in out, _ = layer(x)"]
         self._layer_fail("argument-type", f"takes a tensor, not {what}", hints=hints, raises="TypeError")
@@ -120,6 +140,7 @@ class Layer(Module):
         """For a layer with a shape rule of its own: gives its results their history, and counts it as an op."""
         name = self._layer_name
         POLICY.finish(result)
+        flow.derive(inputs, result)
         remember(name if name and not name.isdigit() else self.__class__.__name__, inputs, result)
         return result
 

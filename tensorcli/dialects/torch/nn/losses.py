@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.torch.nn.layer import bind, rows, variant
-from tensorcli.dialects.torch.nn.weights import blank, functional
+from tensorcli.dialects.torch.nn.weights import blank, functional, method
 from tensorcli.dialects.torch.nn.wrappers import Wrapper
-from tensorcli.values import Unknown
+from tensorcli.lang.protocols import binary, call
+from tensorcli.shapes import equal
+from tensorcli.values import Tensor, Unknown, fail
 
 
 class _Loss(Wrapper):
@@ -20,6 +22,11 @@ class _Loss(Wrapper):
         own = self.__dict__
         # The old flags win over `reduction`, as they do in PyTorch.
         average, reduce = own.get("size_average"), own.get("reduce")
+        for flag in (average, reduce):
+            if isinstance(flag, Tensor) and equal(flag.count, 1) is False:
+                kind = type(self).__name__
+                hints = [f"make the loss first, and then call it: nn.{kind}()(output, target)"]
+                fail("arguments", f"nn.{kind} is made with options, not with data", hints=hints, raises="RuntimeError")
         if average is not None or reduce is not None:
             own["reduction"] = "none" if reduce is False else "sum" if average is False else "mean"
             own.update(size_average=None, reduce=None)
@@ -31,10 +38,21 @@ class _Loss(Wrapper):
         inputs = bind(self.__class__.__name__, self._layer_inputs, args, kwargs)
         given = [inputs[name] for name in self._layer_inputs.split(", ")]
         unknown = next((value for value in given if isinstance(value, Unknown)), None)
-        if unknown is not None and self.reduction != "none":
+        if unknown is not None and not hasattr(unknown, "retry") and self.reduction != "none":
             unknown.report()
             return blank((), getattr(given[0], "dtype", "float32"))
         return functional(self._layer_function)(*given, **self._layer_options())
+
+
+class TripletMarginWithDistanceLoss(_Loss):
+    _layer_signature = "*, distance_function=None, margin=1.0, swap=False, reduction='mean'"
+
+    def forward(self, /, *args: object, **kwargs: object) -> Any:
+        given = bind("TripletMarginWithDistanceLoss", "anchor, positive, negative", args, kwargs)
+        distance = self.distance_function or functional("pairwise_distance")
+        near, far = (call(distance, given["anchor"], given[name]) for name in ("positive", "negative"))
+        losses = functional("relu")(binary("add", binary("sub", near, far), self.margin))
+        return losses if self.reduction == "none" else method(losses, self.reduction)
 
 
 _OLD = "size_average=None, reduce=None, reduction='mean'"
@@ -81,6 +99,7 @@ _LOSSES = [
 ROWS = [
     *rows(
         "loss",
+        TripletMarginWithDistanceLoss,
         *(variant(_Loss, name, **dict(zip(("function", "signature", "inputs"), facts))) for name, *facts in _LOSSES),
     ),
     Member("nn.modules.loss._Loss", variant(_Loss, "_Loss", signature=_OLD)),

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.layers import traced_layer
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.torch.gradients import gradient_of, on_backward
 from tensorcli.dialects.torch.nn import state, tree
 from tensorcli.dialects.torch.nn.naming import RUNNING
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
@@ -18,10 +20,14 @@ from tensorcli.shapes import cursor
 from tensorcli.values import Object, Tensor, Unknown, fail, touch, unsupported
 from tensorcli.values.calls import nearest
 
-# What every real module has and these lack. Any other missing attribute is the program's mistake.
+# What real modules have and these lack. Any other missing attribute is the program's mistake.
 _NOT_MODELLED = (
-    r"register_\w+_hook|_\w+_(hooks|state_dict)|[gs]et_extra_state|set_submodule|to_empty|ipu|xpu|mtia|dump_patches"
-    r"|call_super_init|_(apply|get_name|version|non_persistent_buffers_set|conv_forward|(sa|ff|mha)_block|flat_weights)"
+    r"register_\w+_hook|_\w+_(hooks?|state_dict)\w*|[gs]et_extra_state|to_empty|ipu|xpu|mtia|dump_patches"
+    r"|call_super_init|_(apply|version|non_persistent_buffers_set|named_members|\w*call_impl|slow_forward)"
+)
+# The private methods of PyTorch's own classes that programs call, which are here under a longer name.
+_PRIVATE = re.compile(
+    r"_(get_name|conv_forward|(sa|ff|mha)_block|reset_parameters|check_input_dim|forward_impl|make_layer|process_input)"
 )
 
 
@@ -42,6 +48,7 @@ class Module(Object):
 
     _complete = True
     _layer_name: str | None = None  # the attribute or the key under which it was first registered
+    _layer_lacks = ""  # a pattern of what the real class has beside
     training: object
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -89,7 +96,9 @@ class Module(Object):
             return found
         if name in ("training", "_modules", "_parameters", "_buffers"):
             tree.table(self, "_modules")
-        if re.fullmatch(_NOT_MODELLED, name):
+        if _PRIVATE.fullmatch(name) and hasattr(type(self), f"_layer{name}"):
+            return getattr(self, f"_layer{name}")
+        if re.fullmatch(_NOT_MODELLED, name) or re.fullmatch(self._layer_lacks, name):
             unsupported(f"the attribute {name} of a module is not supported")
         raise AttributeError(name)
 
@@ -120,7 +129,16 @@ class Module(Object):
         for hook, with_kwargs in list(own.get("_forward_hooks", {}).values()):
             changed = call(hook, self, args, *[kwargs] * with_kwargs, result)
             result = result if changed is None else changed
+        for hook, with_inputs in own.get("_backward_hooks", {}).values():
+            on_backward(partial(self._layer_go_back, hook, [args] * with_inputs, result))
         return result
+
+    def _layer_go_back(self, hook: object, inputs: list[tuple[object, ...]], result: object) -> None:
+        outputs = result if isinstance(result, tuple) else (result,)
+        call(hook, self, *(tuple(map(gradient_of, part)) for part in (*inputs, outputs)))
+
+    def _layer_get_name(self) -> str:
+        return self.__class__.__name__
 
     def forward(self, /, *args: Any, **kwargs: Any) -> Any:
         kind = type(self)
@@ -141,10 +159,16 @@ class Module(Object):
     def register_forward_pre_hook(self, hook: object, *, with_kwargs: object = False, **_: object) -> Handle:
         return self._layer_hook("_forward_pre_hooks", hook, with_kwargs)
 
-    def register_backward_hook(self, hook: object, **_: object) -> Handle:
-        unsupported("backward hooks are not run")
+    def register_full_backward_hook(self, hook: object, prepend: object = False) -> Handle:
+        return self._layer_hook("_backward_hooks", hook, True)
 
-    register_full_backward_hook = register_full_backward_pre_hook = register_backward_hook
+    def register_full_backward_pre_hook(self, hook: object, prepend: object = False) -> Handle:
+        return self._layer_hook("_backward_hooks", hook, False)
+
+    def register_backward_hook(self, hook: object) -> Handle:
+        """Its gradients of the inputs are those of the layer's last operation, which are not known."""
+        inputs = Unknown("the inputs of a layer's last operation are not known")
+        return self._layer_hook("_backward_hooks", lambda layer, outputs: call(hook, layer, inputs, outputs), False)
 
     def register_buffer(self, name: str, tensor: object, persistent: object = True) -> None:
         if not (tensor is None or isinstance(tensor, Unknown) or _is_torch(tensor)):
@@ -200,6 +224,10 @@ class Module(Object):
         return found
 
     get_parameter = get_buffer = get_submodule
+
+    def set_submodule(self, target: str, module: object, strict: object = False) -> None:
+        parent, _, name = target.rpartition(".")
+        setattr(self.get_submodule(parent), name, as_module(module))
 
     def state_dict(self, destination: object = None, prefix: str = "", keep_vars: object = False) -> object:
         return state.state_dict(self, prefix)

@@ -16,7 +16,7 @@ from tensorcli.dialects.torch.nn.weights import blank, functional, initial, meth
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
 from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
-from tensorcli.values import Unknown, fail, holds, operand, require_equal
+from tensorcli.values import Tensor, Unknown, fail, holds, operand, require_equal
 
 
 class _Scaled(Layer):
@@ -49,6 +49,10 @@ class _NormBase(_Scaled):
         for name, start in (("running_mean", 0), ("running_var", 1)):
             if self.track_running_stats:
                 setattr(self, name, initial((self.num_features,), self._layer_float(), "full", start))
+
+    def _layer_check_input_dim(self, input: object) -> None:
+        if isinstance(input, Tensor):
+            self._layer_rank(input, self._layer_layouts, raises="ValueError")
 
     def _layer_channel_axis(self, rank: int) -> int:
         return 1

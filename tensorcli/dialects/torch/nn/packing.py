@@ -10,10 +10,10 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_tensor, wrong_type
 from tensorcli.dialects.rows import Member, Routine
-from tensorcli.dialects.torch.nn.weights import recorded
+from tensorcli.dialects.torch.nn.weights import method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.frames import seen
-from tensorcli.lang.protocols import listed
+from tensorcli.lang.protocols import get_item, listed
 from tensorcli.shapes import Size, bounds, larger, less, made, product, shape_text, size_text, symbol
 from tensorcli.values import (
     Array,
@@ -221,7 +221,20 @@ def pack_sequence(sequences: list[Tensor], enforce_sorted: bool = True) -> Packe
     return pack_padded_sequence(pad_sequence(sequences), lengths, False, enforce_sorted)
 
 
+def unpad_sequence(padded_sequences: Tensor, lengths: object, batch_first: bool = False) -> list[object]:
+    """Each sequence of the batch, cut to its length."""
+    by_sample = padded_sequences if batch_first else method(padded_sequences, "transpose", 0, 1)
+    return [get_item(by_sample, (n, slice(length))) for n, length in enumerate(listed(lengths))]
+
+
+def unpack_sequence(packed_sequences: object) -> list[object]:
+    """Each of the packed sequences."""
+    return unpad_sequence(*pad_packed_sequence(packed_sequences, True), True)
+
+
 ROWS = [
+    Routine("nn.utils.rnn.unpad_sequence", unpad_sequence),
+    Routine("nn.utils.rnn.unpack_sequence", unpack_sequence),
     Member("nn.utils.rnn.PackedSequence", PackedSequence),
     Routine("nn.utils.rnn.pad_sequence", recorded(pad_sequence)),
     Routine("nn.utils.rnn.pack_padded_sequence", recorded(pack_padded_sequence)),

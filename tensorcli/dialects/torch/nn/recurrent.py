@@ -65,6 +65,15 @@ class _Recurrent(Layer):
 
 class RNNBase(_Recurrent):
     _layer_sizes = ("input_size", "hidden_size", "num_layers")
+    _layer_lacks = r"_flat_weights\w*|check_(forward_args|hidden_size|input)|get_expected_\w+_size|permute_hidden"
+
+    @property
+    def mode(self) -> str:
+        return {3: "GRU", 4: "LSTM"}.get(self._layer_gates) or f"RNN_{self.nonlinearity.upper()}"
+
+    @property
+    def all_weights(self) -> list[list[object]]:
+        return [[getattr(self, name) for name in names] for names in self._all_weights]
 
     def _layer_setup(self) -> None:
         self.__dict__.setdefault("proj_size", 0)
@@ -77,6 +86,7 @@ class RNNBase(_Recurrent):
         for flag in (self.bidirectional, self.batch_first):
             if isinstance(flag, Unknown):
                 raise flag.blocks()
+        self.__dict__["_all_weights"] = []
         for layer in range(concrete(self.num_layers, "num_layers")):
             for suffix in (f"_l{layer}", f"_l{layer}_reverse")[: 1 + bool(self.bidirectional)]:
                 width = self._layer_both(self._layer_emitted()) if layer else self.input_size
@@ -84,6 +94,7 @@ class RNNBase(_Recurrent):
                 if self.proj_size != 0:
                     shape = self.proj_size, self.hidden_size
                     self._layer_weight(f"weight_hr{suffix}", shape, "uniform", within(self.hidden_size))
+                self._all_weights.append([name for name in self._parameters if name.endswith(suffix)])
 
     def _layer_emitted(self) -> Any:
         return self.hidden_size if self.proj_size == 0 else self.proj_size

@@ -21,6 +21,18 @@ _OPTIONS = "dim_feedforward=2048, dropout=0.1, activation='relu'"
 _LAST_OPTIONS = "layer_norm_eps=1e-05, batch_first=False, norm_first=False, bias=True, device=None, dtype=None"
 
 
+def _attend(
+    attention: object,
+    query: object,
+    keys: object,
+    attn_mask: object,
+    key_padding_mask: object,
+    is_causal: object = False,
+) -> Any:
+    options = {"attn_mask": attn_mask, "key_padding_mask": key_padding_mask, "is_causal": is_causal}
+    return get_item(call(attention, query, keys, keys, need_weights=False, **options), 0)
+
+
 class _Block(Layer):
     _layer_signature = f"d_model, nhead, {_OPTIONS}, {_LAST_OPTIONS}"
     _layer_sizes = ("d_model", "nhead", "dim_feedforward")
@@ -45,6 +57,15 @@ class _Block(Layer):
             fail("value", f"activation must be 'relu', 'gelu' or a function, not {activation!r}", raises="RuntimeError")
         self.activation = functional(activation) if isinstance(activation, str) else activation
 
+    def _layer_sa_block(self, x: object, attn_mask: object, key_padding_mask: object, is_causal: object = False) -> Any:
+        return _attend(self.self_attn, x, x, attn_mask, key_padding_mask, is_causal)
+
+    def _layer_mha_block(self, x: object, mem: object, *masks: object, **options: object) -> Any:
+        return _attend(self.multihead_attn, x, mem, *masks, **options)
+
+    def _layer_ff_block(self, x: object) -> Any:
+        return call(self.linear2, call(self.activation, call(self.linear1, x)))
+
     def _layer_residuals(self, input: object, *attentions: tuple[object, object, object, object]) -> Any:
         """Each of `attentions` is its memory (None for the input itself), mask, padding mask and causal flag."""
         x: Any = self._layer_input(input, [None, None, self.d_model])
@@ -52,12 +73,10 @@ class _Block(Layer):
             norm = getattr(self, f"norm{number}")
             query = call(norm, x) if self.norm_first else x
             keys = query if name == "self_attn" else memory
-            options = {"attn_mask": mask, "key_padding_mask": padding, "is_causal": causal, "need_weights": False}
-            x = binary("add", x, get_item(call(getattr(self, name), query, keys, keys, **options), 0))
+            x = binary("add", x, _attend(getattr(self, name), query, keys, mask, padding, causal))
             x = x if self.norm_first else call(norm, x)
         norm = getattr(self, f"norm{len(attentions) + 1}")
-        hidden = call(self.activation, call(self.linear1, call(norm, x) if self.norm_first else x))
-        x = binary("add", x, call(self.linear2, hidden))
+        x = binary("add", x, self._layer_ff_block(call(norm, x) if self.norm_first else x))
         return x if self.norm_first else call(norm, x)
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.rows import Routine
+from tensorcli.dialects.torch.nn.containers import ModuleDict, ModuleList
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, method, op
-from tensorcli.lang.protocols import get_attribute, listed
+from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.values import Tensor, forget, touch
 
 
@@ -59,6 +60,47 @@ def spectral_norm(module: Any, name: str = "weight", *args: object, **kwargs: ob
     return module
 
 
+def prune(module: Any, name: str, *args: object, **kwargs: object) -> object:
+    """The weight becomes the product of its original and a mask."""
+    if f"{name}_orig" not in module.__dict__ and (weight := _split_weight(module, name)) is not None:
+        module.register_parameter(f"{name}_orig", weight)
+        module.register_buffer(f"{name}_mask", blank(weight.shape, weight.dtype))
+    return module
+
+
+def prune_all(parameters: object, *args: object, **kwargs: object) -> None:
+    """Prunes each (module, name)."""
+    for pair in listed(parameters):
+        prune(*listed(pair))
+
+
+def unprune(module: Any, name: str) -> object:
+    """The pruned weight becomes a parameter again."""
+    for table, suffix in ((module._buffers, "mask"), (module._parameters, "orig")):
+        touch(table)
+        touch(module.__dict__)
+        weight = table.pop(f"{name}_{suffix}")
+        del module.__dict__[f"{name}_{suffix}"]
+    module.register_parameter(name, weight)
+    return module
+
+
+def parametrize(module: Any, tensor_name: str, parametrization: object, unsafe: object = False) -> object:
+    """The layer uses what `parametrization` makes of its weight."""
+    if (weight := _split_weight(module, tensor_name)) is not None:
+        if "parametrizations" not in module._modules:
+            module.parametrizations = ModuleDict()
+        steps = module.parametrizations[tensor_name] = ModuleList([parametrization])
+        steps.original = as_parameter(weight)
+        setattr(module, tensor_name, method(call(parametrization, weight), "clone"))
+    return module
+
+
+def skip_init(module_cls: object, /, *args: object, **kwargs: object) -> object:
+    """Makes the layer."""
+    return call(module_cls, *args, **kwargs)
+
+
 def unchanged(module: object, name: str = "weight") -> object:
     """The layer keeps its shapes."""
     return module
@@ -71,5 +113,18 @@ ROWS = [
     Routine("nn.utils.vector_to_parameters", vector_to_parameters),
     Routine("nn.utils.weight_norm nn.utils.parametrizations.weight_norm", weight_norm),
     Routine("nn.utils.spectral_norm nn.utils.parametrizations.spectral_norm", spectral_norm),
-    Routine("nn.utils.remove_weight_norm nn.utils.remove_spectral_norm", unchanged),
+    Routine(
+        "nn.utils.remove_weight_norm nn.utils.remove_spectral_norm nn.utils.parametrizations.orthogonal", unchanged
+    ),
+    Routine(
+        " ".join(
+            f"nn.utils.prune.{name}"
+            for name in "l1_unstructured random_unstructured ln_structured random_structured custom_from_mask identity".split()  # noqa: SIM905
+        ),
+        prune,
+    ),
+    Routine("nn.utils.prune.global_unstructured", prune_all),
+    Routine("nn.utils.prune.remove", unprune),
+    Routine("nn.utils.parametrize.register_parametrization", parametrize),
+    Routine("nn.utils.skip_init", skip_init),
 ]

@@ -12,6 +12,7 @@ from tensorcli.dialects.operation import remember
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training import flow
 from tensorcli.shapes import Size, Step, cursor
 from tensorcli.values import DType, Tensor, Unknown, absent, current, dtypes, fail, touch, unsupported
 
@@ -85,6 +86,7 @@ def within(fan_in: Size) -> float:
 def as_parameter(tensor: Tensor, requires_grad: object = True) -> Tensor:
     # Holding the id keeps a copy of this handle, such as `weight.data`, from being a parameter too.
     tensor.extras = {"requires_grad": requires_grad, "_parameter": id(tensor)}
+    flow.mark(tensor, False)
     return tensor
 
 

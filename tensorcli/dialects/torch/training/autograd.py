@@ -9,12 +9,13 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.rows import Link, Member, Routine
 from tensorcli.dialects.settings import quiet_block
-from tensorcli.dialects.torch.gradients import History
+from tensorcli.dialects.torch.gradients import gradient_of, on_backward, run_backward
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.protocols import call, get_attribute, listed
-from tensorcli.shapes import equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, require_equal
+from tensorcli.shapes import cursor, equal, shape_text
+from tensorcli.values import Object, Tensor, Unknown, fail, operand, require_equal
 
 
 def variable(data: object, requires_grad: object = False, volatile: object = False) -> object:
@@ -23,6 +24,7 @@ def variable(data: object, requires_grad: object = False, volatile: object = Fal
         return data
     twin: Tensor = to_tensor(POLICY, data, "data").copy()
     twin.extras = None
+    flow.mark(twin, False)
     return method(twin, "requires_grad_") if requires_grad is True else twin
 
 
@@ -56,7 +58,7 @@ def _check_seed(output: object, seed: object) -> None:
 def backward(tensors: object, grad_tensors: object = None, *args: object, **kwargs: object) -> None:
     """Each output is one number, or comes with a gradient of its shape."""
     _check_seeds(tensors, grad_tensors)
-    current().state(History).backward = True
+    run_backward()
 
 
 def _check_seeds(tensors: object, grad_tensors: object) -> None:
@@ -77,32 +79,78 @@ def grad(
 ) -> tuple[object, ...]:
     """A gradient for each input, of its shape."""
     _check_seeds(outputs, grad_outputs)
+    for x in _several(inputs):
+        if isinstance(x, Tensor):
+            flow.require_tracked(x, "an input")
     return tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))
 
 
 class FunctionContext(Object):
+    saved_tensors: tuple[object, ...] = ()
+
+    def __init__(self, inputs: tuple[object, ...]) -> None:
+        self.needs_input_grad = tuple(isinstance(x, Tensor) and get_attribute(x, "requires_grad") for x in inputs)
+
+    saved_variables = property(lambda self: self.saved_tensors)
+
     def save_for_backward(self, *tensors: object) -> None:
         self.saved_tensors = tensors
 
     def mark_dirty(self, *tensors: object) -> None:
-        """Only the backward pass would notice."""
+        """It changes no shape."""
 
     mark_non_differentiable = set_materialize_grads = mark_dirty
 
 
 class Function(Object):
-    """Only `forward` is followed."""
-
     @classmethod
     def apply(cls, /, *args: object, **kwargs: object) -> Any:
-        context = () if hasattr(cls, "setup_context") else (FunctionContext(),)
-        return call(get_attribute(cls, "forward"), *context, *args, **kwargs)
+        context, apart = FunctionContext(args), hasattr(cls, "setup_context")
+        with flow.not_recording():
+            result = call(get_attribute(cls, "forward"), *[context] * (not apart), *args, **kwargs)
+            if apart:
+                call(get_attribute(cls, "setup_context"), context, args, result)
+        outputs = tuple(map(_untraced, result if isinstance(result, tuple) else (result,)))
+        if hasattr(cls, "backward") and flow.from_inputs(args):
+            on_backward(lambda: _go_back(cls, context, args, outputs))
+        return outputs if isinstance(result, tuple) else outputs[0]
+
+
+def _untraced(output: object) -> object:
+    if isinstance(output, Tensor):
+        output = output.copy()
+        output.extras = None  # type: ignore[attr-defined]
+        flow.mark(output, None)  # type: ignore[arg-type]
+    return output
+
+
+def _go_back(kind: type, context: FunctionContext, inputs: tuple[object, ...], outputs: tuple[object, ...]) -> None:
+    """A gradient may be broadcast from its input's shape, and is then summed back to it."""
+    place = cursor.span
+    gradients = call(get_attribute(kind, "backward"), context, *map(gradient_of, outputs))
+    cursor.span = place
+    for x, given in zip(inputs, gradients if isinstance(gradients, tuple) else (gradients,)):
+        if isinstance(x, Tensor) and isinstance(given, Tensor) and flow.is_tracked(x):
+            pairs = zip(x.shape[::-1], given.shape[::-1])
+            bad = [pair for pair in pairs if equal(*pair) is False and equal(pair[0], 1) is False]
+            if bad or given.rank < x.rank:
+                message = (
+                    f"{kind.__name__}.backward gives {shape_text(given.shape)} for an input of {shape_text(x.shape)}"
+                )
+                fail("shape-mismatch", message, clash=Clash(*bad[0]) if bad else None, raises="RuntimeError")
 
 
 def checkpoint(function: object, /, *args: object, **kwargs: object) -> Any:
     """Calls the function: saving memory changes no result."""
     own = ("use_reentrant", "preserve_rng_state", "context_fn", "determinism_check", "debug")
     return call(function, *args, **{name: value for name, value in kwargs.items() if name not in own})
+
+
+def checkpoint_sequential(functions: object, segments: object, input: object, **options: object) -> Any:
+    """Calls the layers in turn."""
+    for function in listed(functions):
+        input = call(function, input)
+    return input
 
 
 ROWS = [
@@ -115,6 +163,10 @@ ROWS = [
         " profiler.record_function nn.attention.sdpa_kernel backends.cuda.sdp_kernel backends.cudnn.flags",
         quiet_block,
     ),
-    *(Link(f"autograd.{name}", f"torch.{name}") for name in ("no_grad", "enable_grad", "set_grad_enabled")),
+    *(
+        Link(f"autograd.{name}", f"torch.{name}")
+        for name in ("no_grad", "enable_grad", "set_grad_enabled", "inference_mode")
+    ),
     Routine("utils.checkpoint.checkpoint", checkpoint),
+    Routine("utils.checkpoint.checkpoint_sequential", checkpoint_sequential),
 ]

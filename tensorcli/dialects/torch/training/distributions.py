@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import ClassVar
 
 from tensorcli.diagnostics import Clash, Operand
@@ -12,7 +13,7 @@ from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.ops.broadcast import broadcast_shapes
+from tensorcli.ops.broadcast import broadcast, broadcast_shapes
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, dtypes, fail, operand, require_equal, unsupported
 
@@ -31,6 +32,7 @@ class Distribution(Object):
             unsupported("a distribution of the program's own is not supported")
         given = bind(type(self).__name__, f"{self._signature}, validate_args=None", args, kwargs)
         del given["validate_args"]
+        self.temperature = given.pop("temperature", None)
         tensors = {name: to_tensor(POLICY, value, name, True) for name, value in given.items() if value is not None}
         if "logits" in given and len({"probs", "logits"} & tensors.keys()) != 1:
             fail("arguments", f"{type(self).__name__} needs either probs or logits", raises="ValueError")
@@ -96,6 +98,11 @@ class Distribution(Object):
 
     icdf = cdf
 
+    def expand(self, batch_shape: object) -> Distribution:
+        twin = copy(self)
+        twin._batch = to_shape(POLICY, batch_shape, "batch_shape")
+        return twin
+
     def entropy(self) -> Tensor:
         return self._made("entropy", self._batch)
 
@@ -129,6 +136,54 @@ class Independent(Distribution):
         return self._made("log_prob", inner.shape[: inner.rank - len(self.base_dist._batch) + len(self._batch)], inner)
 
 
+class TransformedDistribution(Distribution):
+    def __init__(self, base_distribution: object, transforms: object, validate_args: object = None) -> None:
+        base = self.base_dist = _distribution(base_distribution)
+        self.transforms = transforms if isinstance(transforms, list) else [transforms]
+        self._dtype, self._inputs, self._event = base._dtype, base._inputs, base._event
+        drawn = base.sample()
+        for transform in self.transforms:
+            if not isinstance(transform, Transform):
+                unsupported("only elementwise transforms of a distribution are supported")
+            drawn = transform(drawn)
+        self._batch = drawn.shape[: drawn.rank - len(self._event)]
+
+
+class Transform(Object):
+    """One that works on each element. Its tensor arguments broadcast with what it gets."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        self._operands = [given for given in (*args, *kwargs.values()) if isinstance(given, Tensor)]
+
+    inv = property(lambda self: self)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return blank(broadcast(x, *self._operands), x.dtype)
+
+    def log_abs_det_jacobian(self, x: Tensor, y: object) -> Tensor:
+        return self(x)
+
+
+class MixtureSameFamily(Distribution):
+    def __init__(
+        self, mixture_distribution: object, component_distribution: object, validate_args: object = None
+    ) -> None:
+        weights, parts = _distribution(mixture_distribution), _distribution(component_distribution)
+        self.mixture_distribution, self.component_distribution = weights, parts
+        count, held = weights._inputs[0].shape[-1], parts._batch[-1] if parts._batch else 1
+        if require_equal(count, held) is None:
+            message = (
+                f"there are weights for {count} components, and the components' batch is {shape_text(parts._batch)}"
+            )
+            fail("shape-mismatch", message, clash=Clash(count, held), raises="ValueError")
+        self._dtype, self._inputs, self._batch, self._event = (
+            parts._dtype,
+            parts._inputs,
+            parts._batch[:-1],
+            parts._event,
+        )
+
+
 def _distribution(value: object) -> Distribution:
     return value if isinstance(value, Distribution) else wrong_type("a distribution", "a distribution", value)
 
@@ -154,6 +209,16 @@ _FAMILIES = {
     "Exponential exponential": "rate",
     "Poisson poisson": "rate",
     "Bernoulli bernoulli": _CHANCES,
+    "ContinuousBernoulli continuous_bernoulli": _CHANCES,
+    "NegativeBinomial negative_binomial": f"total_count, {_CHANCES}",
+    "RelaxedBernoulli relaxed_bernoulli": f"temperature, {_CHANCES}",
+    "RelaxedOneHotCategorical relaxed_categorical": f"temperature, {_CHANCES}",
+    "OneHotCategoricalStraightThrough one_hot_categorical": _CHANCES,
+    "HalfCauchy half_cauchy": "scale",
+    "Chi2 chi2": "df",
+    "Weibull weibull": "scale, concentration",
+    "Pareto pareto": "scale, alpha",
+    "VonMises von_mises": "loc, concentration",
     "Geometric geometric": _CHANCES,
     "Binomial binomial": f"total_count=1, {_CHANCES}",
     "Dirichlet dirichlet": "concentration",
@@ -164,6 +229,8 @@ _FAMILIES = {
 _EVENT_AXES = {
     "Dirichlet": {"concentration": 1},
     "OneHotCategorical": Categorical._event_axes,
+    "RelaxedOneHotCategorical": Categorical._event_axes,
+    "OneHotCategoricalStraightThrough": Categorical._event_axes,
     "Multinomial": Categorical._event_axes,
     "MultivariateNormal": {"loc": 1, "covariance_matrix": 2, "precision_matrix": 2, "scale_tril": 2},
 }
@@ -183,6 +250,12 @@ ROWS = [
     _row("distribution", Distribution),
     _row("categorical", Categorical),
     _row("independent", Independent),
+    _row("transformed_distribution", TransformedDistribution),
+    _row("mixture_same_family", MixtureSameFamily),
+    *(
+        _row("transforms", type(f"{name}Transform", (Transform,), {}))
+        for name in ("Tanh", "Sigmoid", "Exp", "Softplus", "Affine", "Power", "Abs")
+    ),
     *(_family(*names.partition(" ")[::2], signature) for names, signature in _FAMILIES.items()),
     Routine("distributions.kl_divergence distributions.kl.kl_divergence", kl_divergence),
 ]

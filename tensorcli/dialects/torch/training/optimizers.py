@@ -6,9 +6,12 @@ from typing import Any, ClassVar
 
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.torch.gradients import GradMode, wrapped
 from tensorcli.dialects.torch.nn.layer import bind
-from tensorcli.lang.frames import seen
-from tensorcli.lang.protocols import call, listed
+from tensorcli.dialects.torch.nn.weights import is_parameter
+from tensorcli.dialects.torch.training import flow
+from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.protocols import listed
 from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch
 
 
@@ -34,9 +37,26 @@ def _items(params: object) -> list[Any]:
     return [seen(item) for item in listed(params)]
 
 
+class _State(Object):
+    """A dict for each parameter, in which an optimizer of the program's own keeps what it likes."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, dict[str, object]] = {}
+
+    def __getitem__(self, parameter: object) -> object:
+        if not is_parameter(parameter):
+            return _not_computed("an optimizer's state")
+        if id(parameter) not in self._entries:
+            touch(self._entries)
+            self._entries[id(parameter)] = fresh({})
+        return self._entries[id(parameter)]
+
+
 class Optimizer(_Saved):
+    state: object
+
     def __init__(self, params: object, defaults: dict[str, object]) -> None:
-        self.defaults, self.state = defaults, _not_computed("an optimizer's state")
+        self.defaults, self.state = defaults, _State()
         self.param_groups: list[dict[str, Any]] = []
         items = _items(params)
         if not items:
@@ -53,6 +73,11 @@ class Optimizer(_Saved):
             if not isinstance(item, Tensor | Unknown):
                 message = f"an optimizer takes tensors, and got {described(item)}"
                 fail("argument-type", message, hints=["pass model.parameters()"], raises="TypeError")
+            if isinstance(item, Tensor) and not item.extras and flow.is_tracked(item) and flow.is_certain():
+                message = (
+                    "an optimizer takes tensors that were made directly, and got one that was computed from others"
+                )
+                fail("no-gradient", message, hints=["write x.detach().requires_grad_()"], raises="ValueError")
         touch(self.param_groups)
         self.param_groups.append({**self.defaults, **param_group, "params": params})
 
@@ -60,7 +85,7 @@ class Optimizer(_Saved):
         """Gradients have shapes here and no values, so there is nothing to clear."""
 
     def step(self, closure: object = None) -> object:
-        loss = None if closure is None else call(closure)
+        loss = None if closure is None else wrapped(GradMode(True), closure)()
         for group in self.param_groups:
             for tensor in group["params"]:
                 if isinstance(tensor, Tensor) and tensor.has_data:
@@ -76,6 +101,7 @@ class _Listed(Optimizer):
         kept = {name: value for name, value in kwargs.items() if name not in ignored}
         given = bind(f"optim.{type(self).__name__}", f"params, {self._signature}", args, kept)
         Optimizer.__init__(self, given.pop("params"), given)
+        self.state = _not_computed("an optimizer's state")
 
 
 _MOMENTS = "betas=(0.9, 0.999), eps=1e-08"
@@ -111,6 +137,11 @@ class LRScheduler(_Saved):
             touch(group)
             group.update(initial_lr=group.get("lr"), lr=_not_computed("a scheduled rate", float))
 
+    def __getattr__(self, name: str) -> object:
+        if name in ("_last_lr", "_step_count"):
+            return _not_computed("a scheduled rate")
+        raise AttributeError(name)
+
     def step(self, *args: object, **kwargs: object) -> None:
         """The rates are already unknown."""
 
@@ -120,9 +151,14 @@ class LRScheduler(_Saved):
     get_lr = get_last_lr
 
 
+class ReduceLROnPlateau(LRScheduler):
+    def step(self, metrics: object, epoch: object = None) -> None:  # type: ignore[override]
+        """The rates are already unknown."""
+
+
 _SCHEDULERS = (
     "LambdaLR MultiplicativeLR StepLR MultiStepLR ConstantLR LinearLR ExponentialLR PolynomialLR CosineAnnealingLR"
-    " SequentialLR ChainedScheduler ReduceLROnPlateau CyclicLR OneCycleLR CosineAnnealingWarmRestarts"
+    " SequentialLR ChainedScheduler CyclicLR OneCycleLR CosineAnnealingWarmRestarts"
 )
 
 
@@ -132,6 +168,8 @@ ROWS = [
         Member(f"optim.{name} optim.{name.lower()}.{name}", type(name, (_Listed,), {"_signature": signature}))
         for name, signature in _OPTIMIZERS.items()
     ),
+    Member("optim.lr_scheduler.ReduceLROnPlateau", ReduceLROnPlateau),
+    Member("optim.swa_utils.SWALR", type("SWALR", (LRScheduler,), {})),
     Member("optim.lr_scheduler.LRScheduler optim.lr_scheduler._LRScheduler", LRScheduler),
     *(Member(f"optim.lr_scheduler.{name}", type(name, (LRScheduler,), {})) for name in _SCHEDULERS.split()),
 ]

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorcli.dialects.rows import Member, Routine
-from tensorcli.lang.natives import Native
+from tensorcli.dialects.torch.gradients import wrapped
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.values import Object, Unknown, current
-from tensorcli.values.callables import Bound
 
 
 class _Autocasting(Object):
@@ -31,19 +28,8 @@ class Autocast(Object):
     def __exit__(self, *_: object) -> None:
         current().state(_Autocasting).depth -= self._enabled
 
-    def __call__(self, function: object) -> Native:
-        def inside(*args: object, **kwargs: object) -> Any:
-            with self:
-                return call(function, *args, **kwargs)
-
-        return Method(getattr(function, "title", "function"), inside)
-
-
-class Method(Native):
-    """A wrapped function, which binds like the program's own when a class holds it."""
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else Bound(self, instance)
+    def __call__(self, function: object) -> object:
+        return wrapped(self, function)
 
 
 class GradScaler(Object):

@@ -78,6 +78,8 @@ class MobileNetV2(Module):
     def forward(self, x: object) -> Any:
         return through(self, functional("adaptive_avg_pool2d")(call(self.features, x), 1), "flatten classifier")
 
+    _layer_forward_impl = forward
+
 
 # Each block: kernel, inner width, outputs, stride, and "s" for squeezing or "h" for the hard swish.
 _SMALL = (
@@ -126,9 +128,54 @@ class EfficientNet(Classifier):
         super().__init__(features, 1, [layer("Dropout", 0.2, True), layer("Linear", 4 * inputs, classes)])
 
 
-_SCALES = ((1.0, 1.0, 224), (1.0, 1.1, 240), (1.1, 1.2, 288), (1.2, 1.4, 300), (1.4, 1.8, 380))
+_SCALES = (
+    (1.0, 1.0, 224),
+    (1.0, 1.1, 240),
+    (1.1, 1.2, 288),
+    (1.2, 1.4, 300),
+    (1.4, 1.8, 380),
+    (1.6, 2.2, 456),
+    (1.8, 2.6, 528),
+    (2.0, 3.1, 600),
+)
+
+# Each stage: how much wider a block is inside, stride, outputs, blocks. The first three stages have fused blocks.
+_V2_STAGES = {
+    "S": "1 1 24 2, 4 2 48 4, 4 2 64 4, 4 2 128 6, 6 1 160 9, 6 2 256 15",
+    "M": "1 1 24 3, 4 2 48 5, 4 2 80 5, 4 2 160 7, 6 1 176 14, 6 2 304 18, 6 1 512 5",
+    "L": "1 1 32 4, 4 2 64 7, 4 2 96 7, 4 2 192 10, 6 1 224 19, 6 2 384 25, 6 1 640 7",
+}
+
+
+class EfficientNetV2(Classifier):
+    def __init__(self, table: str, classes: Size) -> None:
+        stages = [list(map(int, row.split())) for row in table.split(",")]
+        inputs = stages[0][2]
+        features: list[object] = [Unit(3, inputs, 3, 2, activation="SiLU")]
+        for stage, (wider, first, outputs, count) in enumerate(stages):
+            blocks = []
+            for stride in (first, *[1] * (count - 1)):
+                width = inputs * wider
+                parts: list[object] = (
+                    [Unit(inputs, width, 3, stride, activation="SiLU")]
+                    if stage < 3
+                    else _widened(inputs, width, 3, stride, "SiLU")
+                )
+                parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid")] if stage >= 3 else []
+                parts += [Unit(width, outputs, 1)] if stage else []
+                blocks.append(InvertedResidual("block", parts, inputs, outputs, stride))
+                inputs = outputs
+            features.append(Sequential(*blocks))
+        features.append(Unit(inputs, 1280, 1, activation="SiLU"))
+        super().__init__(features, 1, [layer("Dropout", 0.2, True), layer("Linear", 1280, classes)])
+
 
 ROWS = [
+    *(
+        row
+        for name, table in _V2_STAGES.items()
+        for row in model_rows(f"EfficientNet_V2_{name}", partial(EfficientNetV2, table), 384 if name == "S" else 480)
+    ),
     *model_rows("MobileNet_V2", MobileNetV2),
     *model_rows("MobileNet_V3_Small", partial(MobileNetV3, _SMALL, 1024)),
     *model_rows("MobileNet_V3_Large", partial(MobileNetV3, _LARGE, 1280)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,14 +14,16 @@ from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size
 from tensorcli.values import Object, Unknown, current, unsupported
 
+_WITHOUT_EFFECT = "dropout zero_init_residual init_weights transform_input stochastic_depth_prob drop_rate"
+
 
 def layer(name: str, /, *args: object, **kwargs: object) -> Any:
     return op(f"nn.{name}")(*args, **kwargs)
 
 
-def conv(inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1) -> Any:
+def conv(inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1, dilation: int = 1) -> Any:
     """A convolution without a bias, padded to keep the size."""
-    return layer("Conv2d", inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    return layer("Conv2d", inputs, outputs, kernel, stride, kernel // 2 * dilation, dilation, groups=groups, bias=False)
 
 
 class Conv2dNormActivation(Sequential):
@@ -49,15 +52,17 @@ class Classifier(Module):
     def forward(self, x: object) -> Any:
         return through(self, x, "features avgpool flatten classifier")
 
+    _layer_forward_impl = forward
+
 
 class Weights(Object):
     """One model's pretrained weights, and the family that holds them under any version's name."""
 
-    def __init__(self, crop: int) -> None:
+    def __init__(self, crop: int | None) -> None:
         self._crop = crop
         self.meta = Unknown("the facts of pretrained weights are not known")
 
-    DEFAULT = IMAGENET1K_V1 = IMAGENET1K_V2 = property(lambda self: self)
+    DEFAULT = IMAGENET1K_V1 = IMAGENET1K_V2 = COCO_WITH_VOC_LABELS_V1 = property(lambda self: self)
 
     def transforms(self) -> object:
         from tensorcli.dialects.torchvision.transforms import preset
@@ -65,8 +70,11 @@ class Weights(Object):
         return preset(self._crop)
 
 
-def model_rows(title: str, make: Callable[[Size], Module], crop: int = 224) -> list[Entry]:
-    """`title` is spelled as in "ResNet18". Pretrained weights are not downloaded, so they have no values."""
+def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options: str = "") -> list[Entry]:
+    """`title` is spelled as in "ResNet18". Pretrained weights are not downloaded, so they have no values.
+
+    `options` names the keywords that `make` takes after the number of classes. It gets `pretrained` if it names that.
+    """
 
     def build(
         pretrained: object = False,
@@ -75,14 +83,21 @@ def model_rows(title: str, make: Callable[[Size], Module], crop: int = 224) -> l
         num_classes: Size = 1000,
         **more: object,
     ) -> Module:
-        for name in more.keys() - {"dropout", "zero_init_residual", "init_weights"}:
+        for name in more.keys() - {*_WITHOUT_EFFECT.split(), *options.split()}:
             unsupported(f"the keyword {name} of {title.lower()} is not supported")
         context = current()
         outer, context.shapes_only = context.shapes_only, context.shapes_only or bool(pretrained or weights)
         try:
-            return make(num_classes)
+            more["pretrained"] = bool(pretrained or weights)
+            return make(num_classes, **{name: more[name] for name in options.split() if name in more})
         finally:
             context.shapes_only = outer
 
+    family = re.match(r"(?:Wide_)?([A-Za-z]+)", title.replace("NeXt", "Net") if "Res" in title else title)
+    # `models.alexnet` and `models.googlenet` are functions, so they cannot be modules too.
+    places = ["models", *([f"models.{family[1].lower()}"] if family and family[1] != title else [])]
     build.__doc__ = f"The {title} classifier: [batch, 3, height, width] gives [batch, classes]."
-    return [Routine(f"models.{title.lower()}", build), Member(f"models.{title}_Weights", Weights(crop))]
+    return [
+        Routine(" ".join(f"{place}.{title.lower()}" for place in places), build),
+        Member(" ".join(f"{place}.{title}_Weights" for place in places), Weights(crop)),
+    ]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from tensorcli.dialects.rows import Member
+from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.containers import ModuleDict, Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.dialects.torchvision.models.parts import conv, layer, model_rows, through
-from tensorcli.lang.protocols import binary, call, listed
+from tensorcli.lang.protocols import binary, call, get_attribute, listed
 from tensorcli.shapes import Size
 
 
@@ -26,9 +26,16 @@ class _Block(Module):
         downsample: object = None,
         groups: int = 1,
         base_width: int = 64,
+        dilation: int = 1,
+        norm_layer: object = None,
     ) -> None:
         super().__init__()
-        self._layer_build(inplanes, planes, stride, groups, planes * base_width // 64 * groups)
+        convolutions = self._layer_convolutions(inplanes, planes, stride, groups, base_width, dilation)
+        for number, convolution in enumerate(convolutions, 1):
+            setattr(self, f"conv{number}", convolution)
+            setattr(self, f"bn{number}", _norm(norm_layer, convolution.out_channels))
+            if number == (1 if self.expansion == 1 else 3):
+                self.relu = layer("ReLU", inplace=True)
         self.downsample, self.stride = downsample, stride
 
     def forward(self, x: object) -> Any:
@@ -36,50 +43,78 @@ class _Block(Module):
         return call(self.relu, binary("add", changed, x if self.downsample is None else call(self.downsample, x)))
 
 
+def _norm(kind: object, width: Size) -> Any:
+    return call(kind or op("nn.BatchNorm2d"), width)
+
+
 class BasicBlock(_Block):
     expansion = 1
     _layer_path = "conv1 bn1 relu conv2 bn2"
 
-    def _layer_build(self, inputs: Size, planes: Size, stride: int, groups: int, width: Size) -> None:
-        self.conv1, self.bn1 = conv(inputs, planes, 3, stride), layer("BatchNorm2d", planes)
-        self.relu = layer("ReLU", inplace=True)
-        self.conv2, self.bn2 = conv(planes, planes, 3), layer("BatchNorm2d", planes)
+    def _layer_convolutions(self, inputs: Size, planes: Size, stride: int, *_: int) -> list[Any]:
+        return [conv(inputs, planes, 3, stride), conv(planes, planes, 3)]
 
 
 class Bottleneck(_Block):
     expansion = 4
     _layer_path = "conv1 bn1 relu conv2 bn2 relu conv3 bn3"
 
-    def _layer_build(self, inputs: Size, planes: Size, stride: int, groups: int, width: Size) -> None:
-        self.conv1, self.bn1 = conv(inputs, width, 1), layer("BatchNorm2d", width)
-        self.conv2, self.bn2 = conv(width, width, 3, stride, groups), layer("BatchNorm2d", width)
-        self.conv3, self.bn3 = conv(width, planes * 4, 1), layer("BatchNorm2d", planes * 4)
-        self.relu = layer("ReLU", inplace=True)
+    def _layer_convolutions(
+        self, inputs: Size, planes: Size, stride: int, groups: int, base: int, gap: int
+    ) -> list[Any]:
+        width = planes * base // 64 * groups
+        return [conv(inputs, width, 1), conv(width, width, 3, stride, groups, gap), conv(width, planes * 4, 1)]
 
 
 class ResNet(Module):
     def __init__(
-        self, block: Any, layers: object, num_classes: Size = 1000, *, groups: int = 1, width_per_group: int = 64
+        self,
+        block: Any,
+        layers: object,
+        num_classes: Size = 1000,
+        zero_init_residual: object = False,
+        groups: int = 1,
+        width_per_group: int = 64,
+        replace_stride_with_dilation: object = None,
+        norm_layer: object = None,
     ) -> None:
         super().__init__()
-        self.inplanes = 64
-        self.conv1, self.bn1 = conv(3, 64, 7, 2), layer("BatchNorm2d", 64)
+        self.inplanes: Size = 64
+        self.dilation, self.groups, self.base_width = 1, groups, width_per_group
+        self._norm_layer = norm_layer or op("nn.BatchNorm2d")
+        self.conv1, self.bn1 = conv(3, 64, 7, 2), _norm(norm_layer, 64)
         self.relu, self.maxpool = layer("ReLU", inplace=True), layer("MaxPool2d", 3, 2, 1)
-        for stage, count in enumerate(listed(layers)):
-            planes, stride, blocks = 64 << stage, 2 if stage else 1, []
-            outputs = planes * block.expansion
-            for _ in range(count):
-                fits = stride == 1 and self.inplanes == outputs
-                shortcut = (
-                    None if fits else Sequential(conv(self.inplanes, outputs, 1, stride), layer("BatchNorm2d", outputs))
+        dilated = [False, *listed(replace_stride_with_dilation or [False] * 3)]
+        for stage, count in enumerate(listed(layers)[:4]):
+            options = {"stride": 2, "dilate": dilated[stage]} if stage else {}
+            setattr(
+                self,
+                f"layer{stage + 1}",
+                call(get_attribute(self, "_make_layer"), block, 64 << stage, count, **options),
+            )
+        self.avgpool, self.fc = layer("AdaptiveAvgPool2d", (1, 1)), layer("Linear", 512 * block.expansion, num_classes)
+
+    def _layer_make_layer(self, block: Any, planes: Size, blocks: int, stride: int = 1, dilate: object = False) -> Any:
+        gap, outputs, made = self.dilation, planes * block.expansion, []
+        if dilate:
+            self.dilation, stride = gap * stride, 1
+        for _ in range(blocks):
+            fits = stride == 1 and self.inplanes == outputs
+            parts = () if fits else (conv(self.inplanes, outputs, 1, stride), _norm(self._norm_layer, outputs))
+            shortcut = Sequential(*parts) if parts else None
+            made.append(
+                call(
+                    block, self.inplanes, planes, stride, shortcut, self.groups, self.base_width, gap, self._norm_layer
                 )
-                blocks.append(call(block, self.inplanes, planes, stride, shortcut, groups, width_per_group))
-                self.inplanes, stride = outputs, 1
-            setattr(self, f"layer{stage + 1}", Sequential(*blocks))
-        self.avgpool, self.fc = layer("AdaptiveAvgPool2d", (1, 1)), layer("Linear", self.inplanes, num_classes)
+            )
+            self.inplanes, stride, gap = outputs, 1, self.dilation
+        return Sequential(*made)
+
+    def _layer_forward_impl(self, x: object) -> Any:
+        return through(self, x, "conv1 bn1 relu maxpool layer1 layer2 layer3 layer4 avgpool flatten fc")
 
     def forward(self, x: object) -> Any:
-        return through(self, x, "conv1 bn1 relu maxpool layer1 layer2 layer3 layer4 avgpool flatten fc")
+        return call(get_attribute(self, "_forward_impl"), x)
 
 
 def _before_conv(suffix: str, inputs: int, outputs: int, kernel: int) -> dict[str, object]:
@@ -125,6 +160,7 @@ _MODELS: dict[str, Any] = {
     "ResNet152": partial(ResNet, Bottleneck, (3, 8, 36, 3)),
     "ResNeXt50_32X4D": partial(ResNet, Bottleneck, (3, 4, 6, 3), groups=32, width_per_group=4),
     "ResNeXt101_32X8D": partial(ResNet, Bottleneck, (3, 4, 23, 3), groups=32, width_per_group=8),
+    "ResNeXt101_64X4D": partial(ResNet, Bottleneck, (3, 4, 23, 3), groups=64, width_per_group=4),
     "Wide_ResNet50_2": partial(ResNet, Bottleneck, (3, 4, 6, 3), width_per_group=128),
     "Wide_ResNet101_2": partial(ResNet, Bottleneck, (3, 4, 23, 3), width_per_group=128),
     "DenseNet121": partial(DenseNet, 32, (6, 12, 24, 16)),
@@ -132,10 +168,18 @@ _MODELS: dict[str, Any] = {
     "DenseNet169": partial(DenseNet, 32, (6, 12, 32, 32)),
     "DenseNet201": partial(DenseNet, 32, (6, 12, 48, 32)),
 }
+_OPTIONS = "replace_stride_with_dilation norm_layer"
 
 ROWS = [
-    *(row for title, make in _MODELS.items() for row in model_rows(title, make)),
+    *(row for title, make in _MODELS.items() for row in model_rows(title, make, options=_OPTIONS * ("Res" in title))),
     Member("models.ResNet models.resnet.ResNet", ResNet),
     Member("models.resnet.BasicBlock", BasicBlock),
     Member("models.resnet.Bottleneck", Bottleneck),
+    Routine(
+        "models.resnet.conv3x3",
+        conv,
+        "in_planes: inputs, out_planes: outputs, stride=1, groups=1, dilation=1",
+        kernel=3,
+    ),
+    Routine("models.resnet.conv1x1", conv, "in_planes: inputs, out_planes: outputs, stride=1", kernel=1),
 ]

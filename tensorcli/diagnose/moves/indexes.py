@@ -1,0 +1,64 @@
+"""Moves on an index: keep an axis, read another one, or select a block."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.reasons import step_reason
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.shapes import Step
+from tensorcli.source import Edit, Span
+
+
+def _indexings(scene: Scene) -> Iterator[tuple[Span, ast.Subscript, Step | None, float]]:
+    for span, (step, distance) in scene.calls.items():
+        if isinstance(span.node, ast.Subscript):
+            yield span, span.node, step, 0.15 * min(distance, 8)
+
+
+def keep_axis(scene: Scene) -> Iterator[Candidate]:
+    for span, node, step, cost in _indexings(scene):
+        if step is None or not step.parents or len(step.shape) >= len(step.parents[0].shape):
+            continue
+        for part in map(span.of, syntax.spread([node.slice])):
+            number = syntax.integer_in(part.node)
+            if number is not None or isinstance(part.node, ast.Name):
+                end = f"{part.text} + 1" if number is None else number + 1 or ""
+                reason = f"an index drops its axis, and a slice keeps it: {step_reason(step)}"
+                yield Candidate(1.1 + cost, "keep the axis", [Edit.replace(part, f"{part.text}:{end}")], span, reason)
+
+
+def measure_another_axis(scene: Scene) -> Iterator[Candidate]:
+    for span, node, _, cost in _indexings(scene):
+        old = syntax.integer_in(node.slice)
+        if old is not None and syntax.name_of(node.value) in ("shape", "size", "get_shape", "as_list"):
+            for axis in (axis for axis in (0, 1, 2, -1) if axis != old):
+                reason = f"this is the size of axis {old}, where that of axis {axis} fits"
+                edits = [Edit.replace(span.of(node.slice), str(axis))]
+                yield Candidate(1.0 + cost + 0.05 * (axis % 4), f"measure axis {axis}", edits, span, reason)
+
+
+def index_another_axis(scene: Scene) -> Iterator[Candidate]:
+    for span, node, step, cost in _indexings(scene):
+        parts = [span.of(part) for part in syntax.spread([node.slice])]
+        reason = "this index is on the wrong axis" + (f": {step_reason(step)}" if step else "")
+        for left, right in pairwise(parts):
+            if left.text != right.text:
+                title = f"swap {left.text} and {right.text} in the index"
+                yield Candidate(1.2 + cost, title, syntax.swap(left, right), span, reason)
+        if scene.code == "mask-shape" and span == scene.place and len(parts) == 1:
+            yield Candidate(1.0, "select columns", syntax.wrap(parts[0], ":, {}"), span, reason)
+
+
+def select_block(scene: Scene) -> Iterator[Candidate]:
+    node, numpy = scene.place.node, syntax.modules_in(scene.place.source).get("numpy")
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple) and numpy and scene.code == "broadcast":
+        edits = syntax.wrap(scene.place.of(node.slice), f"{numpy}.ix_({{}})")
+        reason = "two lists in one index are read in pairs, not as rows and columns"
+        yield Candidate(0.5, "select rows and columns", edits, scene.place, reason)
+
+
+MOVES = (keep_axis, measure_another_axis, index_another_axis, select_block)

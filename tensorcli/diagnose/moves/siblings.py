@@ -1,0 +1,165 @@
+"""Moves that put a function, a loss or an operator in the place of one that it is easily taken for."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.moves.calls import calls_in
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.source import Edit, Span
+
+# The old name, the new one, the cost of the change, and what the old one does.
+_FUNCTIONS = [
+    ("view", "reshape", 0.2, "view cannot copy, and reshape can"),
+    ("split", "array_split", 0.5, "split needs equal pieces, and array_split does not"),
+    ("split", "tensor_split", 1.5, "split takes the size of a piece, and tensor_split their number"),
+    ("array", "concatenate", 0.9, "array adds an axis, so it needs pieces of one shape"),
+    ("mm", "bmm", 1, "mm takes two matrices, with no batch"),
+    ("mm", "matmul", 1.1, "mm takes two matrices, with no batch"),
+    ("bmm", "matmul", 2.8, "bmm takes two batches of matrices"),
+    ("dot", "matmul", 1.5, "dot does not work on batches"),
+    ("multiply", "matmul", 1.3, "multiply works element by element"),
+    ("matmul", "multiply", 2.6, "matmul sums over the inner axis"),
+    ("rearrange", "repeat", 0.5, "rearrange cannot add an axis"),
+    ("vstack", "hstack", 1.3, "vstack joins rows"),
+    ("hstack", "vstack", 1.3, "hstack joins columns"),
+    ("hstack", "column_stack", 1.5, "hstack does not make columns of flat arrays"),
+    ("BatchNorm1d", "BatchNorm2d", 1, "BatchNorm1d is for rows and sequences"),
+    ("BatchNorm2d", "BatchNorm1d", 1, "BatchNorm2d is for images"),
+    *((name, "stack", 1.3, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
+    *(("stack", name, 1.3, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
+]
+_ONLY_FOR = {"view": ("view-strides",), "array": ("ragged",), "rearrange": ("pattern",), "split": ("split-size",)}
+_WORDS = [("same", "valid", 1.9), ("valid", "same", 1.3), ("channels_first", "channels_last", 1)]
+_WORDS += [(old.upper(), new.upper(), cost) for old, new, cost in _WORDS[:2]]
+
+_ONE_HOT, _NUMBERS = "takes one-hot targets", "takes one class number for each sample"
+_CLASSES, _CHANCES = "chooses among several classes", "takes one target for each output"
+_SPARSE_TWINS = [
+    ("categorical_crossentropy", "sparse_categorical_crossentropy"),
+    ("CategoricalCrossentropy", "SparseCategoricalCrossentropy"),
+    ("CategoricalAccuracy", "SparseCategoricalAccuracy"),
+    ("categorical_accuracy", "sparse_categorical_accuracy"),
+    ("softmax_cross_entropy_with_logits", "sparse_softmax_cross_entropy_with_logits"),
+    ("softmax_cross_entropy_with_logits_v2", "sparse_softmax_cross_entropy_with_logits"),
+    ("softmax_cross_entropy", "sparse_softmax_cross_entropy"),
+]
+_BINARY_TWINS = [
+    ("categorical_crossentropy", "binary_crossentropy", 1.8),
+    ("softmax_cross_entropy_with_logits", "sigmoid_cross_entropy_with_logits", 2.2),
+    ("softmax_cross_entropy_with_logits_v2", "sigmoid_cross_entropy_with_logits", 2.2),
+    ("CrossEntropyLoss", "BCEWithLogitsLoss", 2.2),
+    ("cross_entropy", "binary_cross_entropy_with_logits", 2.2),
+    ("NLLLoss", "BCELoss", 2.4),
+    ("NLLLoss", "MSELoss", 3.2),
+    ("nll_loss", "mse_loss", 3.2),
+]
+_LOSSES = [
+    *((dense, sparse, 0.6, _ONE_HOT) for dense, sparse in _SPARSE_TWINS),
+    *((sparse, dense, 0.6, _NUMBERS) for dense, sparse in _SPARSE_TWINS),
+    *((several, binary, cost, _CLASSES) for several, binary, cost in _BINARY_TWINS),
+    *((binary, several, cost, _CHANCES) for several, binary, cost in _BINARY_TWINS),
+]
+_ABOUT_LOSSES = re.compile(r"loss-shape|label-range|dtype|keras-version|singleton-axis")
+
+
+def _renamed(span: Span, old: str, new: str) -> Edit:
+    end = span.offsets[0] + span.text.rindex(old) + len(old)
+    return Edit(span.source, end - len(old), end, new)
+
+
+def _with_import(span: Span, old: str, new: str) -> list[Edit]:
+    """The new name, imported beside the old one if that was imported by itself."""
+    aliases = [node for node in syntax.parents_in(span.source) if isinstance(node, ast.alias)]
+    missing = isinstance(span.node, ast.Name) and all(alias.name != new for alias in aliases)
+    ends = [span.of(alias).offsets[1] for alias in aliases if missing and alias.name == old]
+    return [*(Edit(span.source, end, end, f", {new}") for end in ends[:1]), _renamed(span, old, new)]
+
+
+def use_sibling(scene: Scene) -> Iterator[Candidate]:
+    for call in calls_in(scene):
+        for old, new, cost, remark in _FUNCTIONS:
+            if (
+                call.name == old
+                and scene.code in _ONLY_FOR.get(old, (scene.code,))
+                and scene.finding.severity == "error"
+            ):
+                edits = _with_import(call.span.of(call.node.func), old, new)
+                yield call.candidate(cost, f"use {new}, not {old}", edits, remark)._replace(span=call.span)
+        given = [*call.node.args, *(keyword.value for keyword in call.node.keywords)]
+        for word in (call.span.of(node) for node in given if isinstance(node, ast.Constant)):
+            for old, new, cost in _WORDS:
+                if word.text[1:-1] == old:
+                    yield call.candidate(cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"this is {old}")
+
+
+def _words_in(place: Span) -> Iterator[tuple[Span, str]]:
+    for node in syntax.parents_in(place.source):
+        if isinstance(node, ast.Name | ast.Attribute):
+            yield place.of(node), syntax.name_of(node)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield place.of(node), node.value
+
+
+def use_other_loss(scene: Scene) -> Iterator[Candidate]:
+    """A loss is often chosen far from where it is used, and a metric beside it takes the same targets."""
+    if not _ABOUT_LOSSES.fullmatch(scene.code):
+        return
+    known = {old for old, *_ in _LOSSES}
+    words = [(span, word) for span, word in _words_in(scene.place) if word in known]
+    for span, word in words:
+        for old, new, cost, remark in (row for row in _LOSSES if row[0] == word and "ccuracy" not in word):
+            edits = _with_import(span, old, new)
+            for metric, name in words:
+                twins = [row[1] for row in _LOSSES if row[0] == name and row[3] == remark and "ccuracy" in name]
+                if twins and syntax.statement_of(metric) == syntax.statement_of(span):
+                    edits += _with_import(metric, name, twins[0])
+            yield Candidate(cost, f"use {new}, not {old}", edits, span, f"{old} {remark}")
+
+
+def use_sigmoid(scene: Scene) -> Iterator[Candidate]:
+    """One output for each sample is a chance by its sigmoid."""
+    shapes = scene.finding.shapes
+    if scene.code != "singleton-axis" or not shapes or len(shapes[0]) != 2:
+        return
+    reason = "a softmax shares 1 among the outputs, and there is only one"
+    for span, word in _words_in(scene.place):
+        if word in ("softmax", "Softmax"):
+            edits, call = _with_import(span, word, word[0] + "igmoid"), next(syntax.around(span))
+            if isinstance(call, ast.Call) and call.func is span.node:
+                kept = [] if word == "Softmax" or syntax.is_method(span.of(call)) else call.args[:1]
+                arguments = f"({', '.join(span.of(node).text for node in kept)})"
+                edits.append(Edit(span.source, span.offsets[1], span.of(call).offsets[1], arguments))
+            yield Candidate(0.5, f"use sigmoid, not {word}", edits, span, reason)
+
+
+def use_operator(scene: Scene) -> Iterator[Candidate]:
+    """The elementwise product and the matrix product stand in for one another, and operands change sides."""
+    node, place, shapes = scene.place.node, scene.place, scene.finding.shapes
+    alike = len({tuple(shape) for shape in shapes}) == 1
+    if scene.finding.severity != "error":
+        return
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
+        left, right = place.of(node.left), place.of(node.right)
+        old, new = "*@" if isinstance(node.op, ast.Mult) else "@*"
+        reason = "* works element by element, and @ is the matrix product"
+        cost = 1.2 if alike or (old == "*" and len(shapes[0]) == 2 == len(shapes[-1])) else 2.4
+        yield Candidate(cost, f"use {new}, not {old}", syntax.with_operator(place, old, new), place, reason)
+    elif isinstance(node, ast.Call) and scene.code in ("matmul-size", "loss-shape") and len(node.args) == 2:
+        left, right = map(place.of, node.args)
+        if alike and scene.code == "matmul-size" and not any(isinstance(side, ast.BinOp) for side in node.args):
+            edits = [Edit.replace(place, f"{left.text} * {right.text}")]
+            yield Candidate(1.2, "multiply element by element", edits, place, "this is the matrix product")
+    else:
+        return
+    if scene.code in ("matmul-size", "loss-shape"):
+        cost = 2.3 if scene.code == "matmul-size" else 1.3
+        yield Candidate(
+            cost, "swap the two sides", syntax.swap(left, right), place, "the two sides are in the wrong order"
+        )
+
+
+MOVES = (use_sibling, use_other_loss, use_sigmoid, use_operator)

@@ -1,0 +1,104 @@
+"""Moves on the Python around a tensor: brackets, division, unpacking, and one variable taken for another."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.shapes import shape_text
+from tensorcli.source import Edit, Span
+from tensorcli.values import Tensor
+
+_ABOUT_TYPES = ("argument-type", "arguments", "index-type", "type", "attribute", "not-scalar", "dtype")
+_TAKES_ONE_TUPLE = ("zeros", "ones", "empty", "concatenate", "stack", "vstack", "hstack", "cat", "column_stack")
+MAX_DEPTH = 3
+
+
+def _expressions(span: Span, depth: int = MAX_DEPTH) -> Iterator[Span]:
+    """The parts of an expression, and of those that its variables were assigned."""
+    for part in (span.of(node) for node in ast.walk(span.node) if isinstance(node, ast.expr)):
+        yield part
+        if depth and isinstance(part.node, ast.Name) and (defined := syntax.definition_of(part)):
+            yield from _expressions(defined, depth - 1)
+
+
+def add_brackets(scene: Scene) -> Iterator[Candidate]:
+    node, place = scene.place.node, scene.place
+    name = syntax.name_of(node)
+    if scene.code in _ABOUT_TYPES and isinstance(node, ast.Call) and len(node.args) > 1 and name in _TAKES_ONE_TUPLE:
+        start, end = place.of(node.args[0]).offsets[0], place.of(node.args[-1]).offsets[1]
+        edits = [Edit(place.source, start, start, "("), Edit(place.source, end, end, ")")]
+        yield Candidate(0.5, "pass one tuple", edits, place, f"{name} takes one tuple, not several arguments")
+
+
+def divide_whole(scene: Scene) -> Iterator[Candidate]:
+    for span in _expressions(scene.place) if scene.code in _ABOUT_TYPES[:4] and scene.place.source.python else ():
+        if isinstance(span.node, ast.BinOp) and isinstance(span.node.op, ast.Div):
+            reason = "/ gives a float even where it divides evenly"
+            yield Candidate(0.5, "use //, not /", syntax.with_operator(span, "/", "//"), span, reason)
+
+
+def assign_anew(scene: Scene) -> Iterator[Candidate]:
+    """An update in place keeps the dtype, and an assignment need not."""
+    node, place = scene.place.node, scene.place
+    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and scene.code == "dtype":
+        value = place.of(node.value)
+        operator = place.text.removeprefix(node.target.id).partition("=")[0].strip()
+        right = value.text if isinstance(node.value, (*syntax.ATOMS, ast.Constant)) else f"({value.text})"
+        edit = Edit.replace(place, f"{node.target.id} = {node.target.id} {operator} {right}")
+        yield Candidate(0.5, "assign a new array", [edit], place, f"{operator}= keeps the dtype of {node.target.id}")
+
+
+def take_first_result(scene: Scene) -> Iterator[Candidate]:
+    """A recurrent layer, attention, and `max` along an axis give a pair."""
+    if scene.code not in _ABOUT_TYPES or "tuple" not in scene.finding.message:
+        return
+    for span in _expressions(scene.place, 1):
+        holder = next(syntax.around(span), None)
+        if isinstance(span.node, ast.Call) and isinstance(holder, ast.Assign) and span != scene.place:
+            if isinstance(holder.targets[0], ast.Name):
+                reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
+                yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(holder.targets[0]), "{}, _"), span, reason)
+
+
+def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
+    """The height and width of an image that has channels too."""
+    node = scene.place.node
+    if scene.code == "unpack" and isinstance(node, ast.Assign) and syntax.name_of(node.value) == "shape":
+        if len(getattr(node.targets[0], "elts", ())) == 2 and [len(shape) for shape in scene.finding.shapes] == [3]:
+            channels_last = scene.finding.shapes[0][-1] in (1, 3, 4)
+            edits = syntax.wrap(scene.place.of(node.value), "{}[:2]" if channels_last else "{}[-2:]")
+            reason = "the shape has a third size, which has no name here"
+            yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
+
+
+def reorder_names(scene: Scene) -> Iterator[Candidate]:
+    for span, _ in scene.definitions if scene.code == "sample-count" else ():
+        holder = next(syntax.around(span))
+        names = getattr(holder.targets[0], "elts", []) if isinstance(holder, ast.Assign) else []
+        for left, right in pairwise(map(span.of, names)) if isinstance(span.node, ast.Call) else ():
+            reason = f"{syntax.name_of(span.node)} gives its results in another order"
+            yield Candidate(1.0, f"swap {left.text} and {right.text}", syntax.swap(left, right), span, reason)
+
+
+def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
+    """`y_test` for `y_train`: a variable that shares one word with the operand, and the other with its partner."""
+    named = [operand for operand in scene.finding.operands if operand.span and isinstance(operand.span.node, ast.Name)]
+    if scene.code not in ("sample-count", "loss-shape", "broadcast") or len(named) != 2:
+        return
+    for position, (partner, own) in enumerate((named, named[::-1])):
+        assert own.span is not None
+        words, others = set(own.name.lower().split("_")), set(partner.name.lower().split("_"))
+        for name, held in scene.variables.items():
+            parts = set(name.lower().split("_"))
+            kindred = len(parts) == len(words) > 1 and parts <= words | others and parts not in (words, others)
+            if kindred and isinstance(held, Tensor) and held.shape[:1] == partner.shape[:1] != own.shape[:1]:
+                reason = f"{partner.name} goes with {name}, which is {shape_text(held.shape)}"
+                title = f"use {name}, not {own.name}"
+                yield Candidate(1.1 + 0.1 * position, title, [Edit.replace(own.span, name)], own.span, reason)
+
+
+MOVES = (add_brackets, divide_whole, assign_anew, take_first_result, unpack_fewer, reorder_names, use_kindred_variable)

@@ -1,0 +1,105 @@
+"""The written tensors that a move may wrap."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
+from tensorcli.diagnose.spelling import template
+from tensorcli.diagnostics import Operand
+from tensorcli.ops.suspicions.history import is_weight
+from tensorcli.shapes import Shape, Step, shape_text
+from tensorcli.source import Span
+
+MAX_UPSTREAM = 4
+
+DENSE = re.compile(r"Dense|dense|(Lazy)?Linear|linear|fully_connected|matmul")
+
+
+class Target(NamedTuple):
+    span: Span
+    step: Step
+    cost: float
+    others: list[Shape]  # the shapes that it meets at the finding, if it is an operand there
+    user: Step | None = None  # the step that takes it, if it is not
+
+    @property
+    def name(self) -> str:
+        named = self.step.name if self.span == self.step.span or not isinstance(self.span.node, ast.Name) else None
+        return named or syntax.brief(self.span, "this tensor")
+
+    def wrapping(self, cost: float, title: str, reason: str, action: str, **arguments: object) -> Iterator[Candidate]:
+        """`title` has {} for the tensor's name, and `reason` goes on from its name and shape."""
+        text = template(action, self.step.dialect or "numpy", self.span, **arguments)
+        if text is not None:
+            reason = f"{self.name} is {self.step.dtype}{shape_text(self.step.shape)} here, {reason}"
+            yield Candidate(cost + self.cost, title.format(self.name), syntax.wrap(self.span, text), self.span, reason)
+
+
+def _given(step: Step) -> Step:
+    """A batch that a framework cut for itself stands for the data that the program gave it."""
+    cut = step.op == "batch" and step.parents and len(step.parents[0].shape) == len(step.shape)
+    return step.parents[0] if cut else step
+
+
+def _maker(span: Span | None, step: Step) -> Span | None:
+    """The expression that gave a variable its tensor."""
+    defined = syntax.definition_of(span) if span is not None and isinstance(span.node, ast.Name) else None
+    if step.op in (*INPUTS, "batch") or is_weight(step):
+        return None
+    if defined is not None and isinstance(getattr(next(syntax.around(defined)), "targets", [0])[0], ast.Name):
+        return defined
+    written = step.span is not None and isinstance(step.span.node, ast.Call | ast.BinOp | ast.Subscript)
+    return step.span if written else None
+
+
+def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span, float]]:
+    maker = _maker(span, step)
+    if maker in (scene.place, scene.finding.span, *scene.finding.stack):
+        maker = None
+    # In a program a variable is mended where it is made, since its other uses will want the same.
+    early = maker is not None and maker != span and maker.source.python
+    if maker is not None and maker != span:
+        yield maker, 0.1 * syntax.is_in_function(maker) if early else 1.0
+    if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
+        yield span, 0.3 * early
+
+
+def _is_feed_key(span: Span) -> bool:
+    return span.node in getattr(next(syntax.around(span), None), "keys", ())
+
+
+def operand_targets(scene: Scene) -> Iterator[Target]:
+    operands: Sequence[Operand] = scene.finding.operands
+    for operand in operands:
+        if operand.step is not None and (operand.span is not None or not is_weight(operand.step)):
+            others, step = [other.shape for other in operands if other is not operand], _given(operand.step)
+            for span, cost in _places(scene, operand.span, step):
+                yield Target(span, step, cost + 0.4 * (is_weight(step) or step.op in INPUTS), others)
+
+
+def upstream_targets(scene: Scene) -> Iterator[Target]:
+    """The data as it enters a model or a function, and what a dense layer is given."""
+    found = [(data, None) for step in scene.steps for data in scene.measured(step)]
+    entries: list[tuple[Step, Step | None]] = list(found)
+    for lineage in scene.lineages:
+        for user, step in zip(lineage, lineage[1:]):
+            outside = step.span is not None and not syntax.is_in_function(step.span)
+            enters = outside and user.span is not None and (user.layer or syntax.is_in_function(user.span))
+            if step.shape and ((enters and step.layer is None) or (DENSE.fullmatch(user.op) and len(step.shape) > 2)):
+                entries.append((step, user))
+    for step, taker in entries[:MAX_UPSTREAM] + entries[MAX_UPSTREAM:][-1:]:
+        uses = scene.uses(step)
+        if not uses and taker is not None and taker.span is not None and isinstance(taker.span.node, ast.Call):
+            direct = step.span != taker.span and len(taker.span.node.args) == 1
+            uses = [taker.span.of(taker.span.node.args[0])] * direct
+        for span, cost in _places(scene, uses[0] if uses else None, step):
+            yield Target(span, step, cost + 0.3 + 0.05 * min(scene.steps.get(step, 0), 6), [], taker)
+
+
+def targets(scene: Scene) -> list[Target]:
+    return [*operand_targets(scene), *upstream_targets(scene)]

@@ -1,0 +1,150 @@
+"""How likely it is that a written size is the mistake. Costs add up, and the cheapest edit is tried first."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tensorcli.diagnose import syntax
+from tensorcli.diagnose.scene import INPUTS, Scene, Site, is_same
+from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
+from tensorcli.source import Span
+
+_MAKES_DATA = re.compile(
+    r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
+)
+_WINDOW_KEYWORDS = re.compile(r"kernel|stride|pad|dilation|pool|ksize|scale")
+_LAYER_CODES = ("features", "channels", "norm-shape")
+
+
+class Role:
+    """What a written size is for, as its uses on the way to the clash show."""
+
+    def __init__(self, scene: Scene, site: Site) -> None:
+        self.scene, self.site = scene, site
+        kin = [other for other in scene.sites if other.side == site.side and is_same(other.size, site.size)] or [site]
+        uses = [(user.span, call) for user in kin if (call := syntax.call_around(user.span)) is not None]
+        self.names = {user.origin.name for user in kin if user.origin.name}
+        self.is_data = any(_makes_data(call) for _, call in uses)
+        self.is_input = any(syntax.name_of(call.node) in INPUTS for _, call in uses)
+        self.is_window = any(_is_window(*use) for use in uses)
+        self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
+        keyword = getattr(next(syntax.around(site.span), None), "arg", None)
+        self.is_batch = any(BATCH_NAME.search(name) for name in filter(None, (keyword, *self.names)))
+        self.setting = _setting_at(site.span)
+
+    def cost(self) -> float:
+        """The model changes before the data does, and what is near the failure before what is far."""
+        site = self.site
+        cost = 1 + min(site.operations, 8) * 0.1
+        cost += 0.7 * self.is_data + 0.3 * self.is_input + 1.1 * (self.is_window or self.is_bound)
+        # Of a layer and the one before it, the later one adapts.
+        others = [other.span.line for other in self.scene.sites if other.side != site.side and not other.operations]
+        rival = max((line for line in others if line != self.scene.place.line), default=0)
+        return cost + 0.2 * (rival > site.span.line) + confusion(self.scene)
+
+    def cost_of(self, value: int) -> float:
+        """Of giving the size this value."""
+        site, old = self.site, self.site.size
+        assert isinstance(old, int)
+        cost = self.cost() + _oddness(value, site.span) - _oddness(old, site.span)
+        slight = abs(value - old) == 1 or old in (value * 2, value // 2) or value == old // 2
+        if self.is_window:
+            cost += _conformity(site.span, value) + 1.5 * (not slight)
+        elif not slight:
+            cost += 0.5 * self.is_data + 0.4 * bool(self.setting) + 0.8 * (site.operations > 0 and value > 4 * old)
+        if value <= 1 < old and not self.is_window:
+            cost += 0.8 * bool(self.setting) + 0.4 * self.is_data
+        if self.setting:
+            cost += 0.5 + 0.9 * self._meets_another_setting()
+        # A batch size that happens to fit is luck.
+        return cost + 2.0 * (self.is_batch and site.origin.how == "literal")
+
+    def _meets_another_setting(self) -> bool:
+        """Where two named sizes clash, one of the names is in the wrong place: they are not meant to be equal."""
+        others = (other for other in self.scene.sites if other.side != self.site.side and not other.operations)
+        return not self.site.operations and any(_setting_at(other.span) for other in others)
+
+
+def confusion(scene: Scene) -> float:
+    """Two sizes that belong to different axes can be made equal, but that only hides the mistake."""
+    if scene.clash is None or scene.clash.relation != "equal" or scene.code in ("reshape-size", "batch-changed"):
+        return 0
+    wanted, given = sides = scene.clash[:2]
+    if scene.code == "unpack":
+        return 2.4 * bool(scene.finding.operands)
+    if scene.code in _LAYER_CODES:
+        shapes = [operand.shape for operand in scene.finding.operands if operand.step and not is_weight(operand.step)]
+        if scene.counts_samples(given) and not scene.counts_samples(wanted):
+            return 2.4
+        return 1.6 * any(wanted != 1 and wanted in shape[1:] for shape in shapes)
+    if 1 in sides:
+        return 0
+    if any(all(side in shape for side in sides) for shape in scene.finding.shapes):
+        return 1.6 if scene.code == "matmul-size" else 2.2
+    shapes = [step.shape for lineage in scene.lineages for step in lineage]
+    if scene.counts_samples(wanted) != scene.counts_samples(given) or scene.code == "loss-shape":
+        return 1.4 * any(wanted in shape and given in shape for shape in shapes)
+    return 0
+
+
+def _makes_data(call: Span) -> bool:
+    holders = (syntax.name_of(node) for node in syntax.around(call))
+    weight = any(re.search("Variable|Parameter|get_variable", name) for name in holders)
+    return bool(_MAKES_DATA.search(syntax.name_of(call.node))) and not weight
+
+
+def _is_window(span: Span, call: Span) -> bool:
+    """Whether a size is a kernel, a stride or a padding, which are the design of a model."""
+    keyword = next((node.arg for node in syntax.around(span) if isinstance(node, ast.keyword)), None)
+    if keyword is not None:
+        return bool(_WINDOW_KEYWORDS.search(keyword))
+    assert isinstance(call.node, ast.Call)
+    name = syntax.name_of(call.node)
+    counts = 2 if re.match(r"Conv\w*\dd|conv", name) else 1 if name.startswith("Conv") else 0
+    return bool(re.search("conv|pool|^pad$|sampl", name, re.IGNORECASE)) and span.node not in call.node.args[:counts]
+
+
+def _setting_at(span: Span) -> str | None:
+    """The name that a number is assigned to, if several places use it: it is more likely meant than one use is."""
+    holder, target = next(syntax.around(span), None), None
+    if isinstance(holder, ast.Tuple):
+        assignment = next(syntax.around(span.of(holder)))
+        names = getattr(assignment.targets[0], "elts", []) if isinstance(assignment, ast.Assign) else []
+        target = next((name for name, item in zip(names, holder.elts) if item is span.node), None)
+    elif isinstance(holder, ast.Assign) and holder.value is span.node:
+        target = holder.targets[0]
+    name = syntax.name_of(target) if target is not None and syntax.integer_in(span.node) is not None else ""
+    return name if name and len(re.findall(rf"\b{name}\b", span.source.text)) > 2 else None
+
+
+def _oddness(value: int, span: Span) -> float:
+    """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
+    written = len(re.findall(rf"(?<![\w.]){value}(?![\w.])", span.source.text))
+    round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
+    return (0 if round_number else 0.3) + (0.3 if written <= 1 else 0.1 if written == 2 else 0)
+
+
+def _conformity(span: Span, value: int) -> float:
+    """A window's sizes are mostly square and the same in every layer of a kind, so the odd one out is suspect."""
+    call, old = syntax.call_around(span), syntax.integer_in(span.node)
+    if call is None or not isinstance(call.node, ast.Call):
+        return 0
+    holder = next(syntax.around(span))
+    row = getattr(holder, "elts", [])
+    peers = [node for node in (row[1:3] if len(row) == 4 else row) if node is not span.node]
+    slot = next(
+        (slot for slot, node in _slots(call.node).items() if span.node in (node, *getattr(node, "elts", ()))), 0
+    )
+    for other in syntax.calls_named(span.source, syntax.name_of(call.node)):
+        if other is not call.node and slot in (slots := _slots(other)):
+            peers += syntax.spread([slots[slot]])[:1]
+    if "pool" in syntax.name_of(call.node).lower() and not row:
+        peers += [node for node in _slots(call.node).values() if node is not span.node]
+    values = [syntax.integer_in(node) for node in peers]
+    balance = values.count(value) - values.count(old)
+    return -1.3 if balance > 0 else 0.4 if balance < 0 else 0
+
+
+def _slots(call: ast.Call) -> dict[object, ast.expr]:
+    return {**dict(enumerate(call.args)), **{keyword.arg: keyword.value for keyword in call.keywords}}

@@ -1,0 +1,111 @@
+"""Why a place is to blame, in words and with the arithmetic done."""
+
+from __future__ import annotations
+
+import ast
+
+from tensorcli.diagnose.arithmetic import factors_of, history_of, history_text, product_text
+from tensorcli.diagnose.scene import INPUTS, Scene, Site
+from tensorcli.diagnose.syntax import around, call_around, name_of
+from tensorcli.shapes import Origin, Size, Step, root_of, shape_text, size_text
+from tensorcli.source import Span
+
+_OPERATORS = {"getitem": "indexing", "truediv": "division", "mul": "the product", "add": "the sum", "batch": "batching"}
+
+
+def short_batch_reason(origin: Origin, size: Size) -> str:
+    count, batch = map(size_text, origin.parents[:2])
+    return f"{count} samples in batches of {batch} leave {size_text(size)}"
+
+
+def size_reason(scene: Scene, site: Site, needed: Size | None = None) -> str:
+    """How the size at `site` leads to the clash, and what it would take there to end it."""
+    assert scene.clash is not None
+    own, other = scene.clash[:2] if site.side == 0 else scene.clash[1::-1]
+    origin, value = site.origin, size_text(site.size)
+    if origin.how == "short-batch" and origin.parents:
+        return short_batch_reason(origin, site.size)
+    if origin.how == "index" and origin.parents:
+        return f"this loop counts up to {size_text(origin.parents[0])}"
+    if origin.how == "length":
+        return f"the {value} is the number of items here"
+    if (inferred := inferred_reason(scene)) and call_around(site.span) == inferred[0]:
+        return inferred[1]
+    if not site.operations:
+        return f"{_setter(site)} {product_text(own)}, {_against(scene, site.side, other)}"
+    remedy = "" if needed is None else f"; {size_text(needed)} here would fit"
+    if parity := _parity(own, other):
+        return f"{parity}{remedy}"
+    factors = factors_of(own)
+    course = history_text(own) or product_text(own)
+    if site.size not in factors and len(factors) > 2:
+        grown = next((history_text(factor, 2) for factor in factors[::-1] if history_text(factor, 2)), None)
+        course = f"{grown}, and so {course}" if grown else course
+    return f"{_setter(site)} {value}, which leads to {course}, {_against(scene, site.side, other)}{remedy}"
+
+
+def _setter(site: Site) -> str:
+    """The subject and verb for a written size."""
+    holder, call = next(around(site.span), None), call_around(site.span)
+    if isinstance(holder, ast.keyword) and holder.arg:
+        return f"{holder.arg} is"
+    if call is not None and name_of(call.node):
+        return f"{name_of(call.node)} is given"
+    if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name | ast.Attribute):
+        return f"{name_of(holder.targets[0])} is"
+    return "this line sets"
+
+
+def _against(scene: Scene, side: int, other: Size) -> str:
+    """What a size on one `side` of the clash runs into."""
+    assert scene.clash is not None
+    text = product_text(other)
+    if scene.clash.relation == "divides":
+        return f"which is no multiple of {text}" if side else f"which does not divide {text}"
+    if scene.clash.relation == "at-most":
+        return f"but at least {text} is needed" if side else f"but there is room for only {text}"
+    root = root_of(other)
+    if root is not None and root.how == "short-batch" and root.parents:
+        return f"but {short_batch_reason(root, other)}"
+    if (holder := scene.holder_of(other)) and holder[0].step is not None:
+        return f"but {holder[0].name} has {text} on axis {holder[1]}"
+    return f"but {text} is needed" if scene.holder_of(scene.clash[:2][side]) else f"but it must match {text}"
+
+
+def _parity(own: Size, other: Size) -> str | None:
+    """For a size that was halved and then doubled."""
+    for size, whole in ((own, other), (other, own)):
+        values = history_of(size)
+        if isinstance(size, int) and whole == size + 1 and size % 2 == 0 and whole in values and size // 2 in values:
+            return f"{history_text(size)}: {whole} is odd, so halving and doubling do not bring it back"
+    return None
+
+
+def inferred_reason(scene: Scene) -> tuple[Span, str] | None:
+    """For a -1 that took up a wrong sample size, and so changed the batch."""
+    for step in scene.steps if scene.clash else ():
+        root = root_of(step.shape[0]) if len(step.shape) > 1 and step.parents and step.parents[0].shape else None
+        if root is None or root.how != "inferred" or step.span is None or root.span != step.span or not root.parents:
+            continue
+        before, after, (count, rest) = step.parents[0].shape[0], step.shape[0], root.parents
+        if before not in (after, 0) and scene.clash and {before, after} == {*scene.clash[:2]}:
+            whole = isinstance(after, int) and isinstance(before, int) and after % before == 0
+            change = f"multiplied the batch by {after // before}" if whole else f"made the batch {after}, not {before}"
+            return step.span, f"-1 {change}, because each sample has {count // before} elements, not {rest}"
+    return None
+
+
+def made_reason(step: Step, name: str | None = None) -> str:
+    verb = "declared" if step.op in INPUTS else "made"
+    name = name or step.name or ("the input" if step.op in INPUTS else "the tensor")
+    return f"{name} is {verb} here, as {step.dtype}{shape_text(step.shape)}"
+
+
+def step_reason(step: Step) -> str:
+    before = step.parents[0] if step.parents else None
+    if before is None or (step.shape == before.shape and step.dtype == before.dtype):
+        return made_reason(step)
+    what = _OPERATORS.get(step.op, step.op)
+    if step.shape == before.shape:
+        return f"{what} turns {before.dtype} into {step.dtype}"
+    return f"{what} turns {shape_text(before.shape)} into {shape_text(step.shape)}"

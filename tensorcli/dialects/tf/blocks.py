@@ -1,0 +1,64 @@
+"""TensorFlow: moving blocks of the spatial axes into the batch, and back."""
+
+from __future__ import annotations
+
+from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics.figures import Axes
+from tensorcli.dialects.convert import sizes_in
+from tensorcli.dialects.rows import Row
+from tensorcli.ops.accepts import need_at_least
+from tensorcli.ops.layout import regrouped
+from tensorcli.ops.pad import Widths, pad
+from tensorcli.ops.queries import merged
+from tensorcli.ops.reshape import no_negative
+from tensorcli.ops.transpose import permuted, require_rank
+from tensorcli.ops.types import SizeList
+from tensorcli.shapes import Shape, Size, divides, product, size_text
+from tensorcli.values import Tensor, fail, holds, operand
+
+
+def _widths(x: Tensor, block: Shape, pairs: Tensor, sign: int) -> Widths:
+    require_rank(x, f"a block of {len(block)} axes", len(block) + 1)
+    merged(pairs, [len(block), 2], "shape-mismatch", ["each axis of the block needs one [before, after] pair"])
+    sizes = sizes_in(pairs, "the widths")
+    no_negative(sizes, "a width", x)
+    for size in block:
+        need_at_least(size, 1, "a size of the block")
+    spatial = [(sign * before, sign * after) for before, after in zip(sizes[::2], sizes[1::2])]
+    return [(0, 0), *spatial, *[(0, 0)] * (x.rank - len(block) - 1)]
+
+
+def _blocks_in(x: Tensor, axis: int, size: Size, block: Size) -> Size:
+    if not holds(divides(block, size), "{} is a multiple of {}", size, block):
+        named = operand(x)
+        message = f"axis {axis} of {named.name} comes to {size_text(size)}, which is not whole blocks of {block}"
+        figure = Axes(named, axis, f"must be a multiple of {block}")
+        fail("reshape-size", message, named, figure=figure, clash=Clash(block, size, "divides"))
+    return size // block
+
+
+def space_to_batch(x: Tensor, block: SizeList, paddings: Tensor) -> Tensor:
+    """The axes after the first are padded and divided by the block's sizes, whose product multiplies the batch."""
+    padded, count = pad(x, _widths(x, block, paddings, 1)), len(block)
+    outer = [_blocks_in(x, axis, padded.shape[axis], size) for axis, size in enumerate(block, 1)]
+    rest = x.shape[count + 1 :]
+    apart = regrouped(padded, (x.shape[0], *(size for pair in zip(outer, block) for size in pair), *rest))
+    order = [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, apart.rank)]
+    return regrouped(permuted(apart, order), (x.shape[0] * product(block), *outer, *rest))
+
+
+def batch_to_space(x: Tensor, block: SizeList, crops: Tensor) -> Tensor:
+    """The batch is divided by the product of the block's sizes, which multiply the next axes; those are then cut."""
+    widths, count = _widths(x, block, crops, -1), len(block)
+    batch = _blocks_in(x, 0, x.shape[0], product(block))
+    apart = regrouped(x, (*block, batch, *x.shape[1:]))
+    paired = (axis for n in range(count) for axis in (count + 1 + n, n))
+    order = [count, *paired, *range(2 * count + 1, apart.rank)]
+    grown = (size * factor for size, factor in zip(x.shape[1:], block))
+    return pad(regrouped(permuted(apart, order), (batch, *grown, *x.shape[count + 1 :])), widths)
+
+
+ROWS = [
+    Row("space_to_batch_nd", space_to_batch, "input: x, block_shape: block, paddings, name: _ = None"),
+    Row("compat.v1.batch_to_space_nd", batch_to_space, "input: x, block_shape: block, crops, name: _ = None"),
+]

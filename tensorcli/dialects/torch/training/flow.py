@@ -1,0 +1,158 @@
+"""Whether gradients flow to a tensor. The answer is True, False, or None where the program was not followed that far."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand
+from tensorcli.values.calls import values_in
+
+
+class Autograd(Object):
+    enabled: object = True
+    rewritten: object = False  # a tensor without gradients was overwritten by one that may have them
+    lost: object = False  # the mode that some code runs in is not known
+    backward: object = False  # whether any backward pass has run
+    hooks: Any = ()  # what the next backward pass calls
+
+
+def autograd() -> Autograd:
+    return current().state(Autograd)
+
+
+def is_recording() -> bool | None:
+    enabled = autograd().enabled
+    return enabled if isinstance(enabled, bool) else None
+
+
+@contextmanager
+def not_recording() -> Iterator[None]:
+    state = autograd()
+    outer, state.enabled = state.enabled, False
+    try:
+        yield
+    finally:
+        state.enabled = outer
+
+
+def mark(x: Tensor, tracked: bool | None) -> None:
+    # The answer holds only with this storage, so it lapses when two tensors are joined into a third.
+    x.__dict__["_flow"] = x.storage, tracked
+
+
+def is_leaf(x: Tensor) -> bool:
+    """Whether it certainly is a tensor that the program asked gradients for."""
+    return bool(x.extras and x.extras.get("requires_grad") is True and _computed(x) is not True and _is_sure(x))
+
+
+def _is_sure(x: Tensor) -> bool:
+    return (x.extras or {}).get("_parameter") == id(x) or _computed(x) is False
+
+
+def _computed(x: Tensor) -> bool | None:
+    storage, tracked = x.__dict__.get("_flow", (None, None))
+    return tracked if storage is x.storage else None
+
+
+def is_tracked(x: object) -> bool | None:
+    if not isinstance(x, Tensor):
+        # An unknown float may be a sum of losses that started as 0.
+        return False if isinstance(x, Unknown) and x.kind in (int, bool, str) else None
+    if x.dialect.name != "torch" or not dtypes.is_inexact(x.dtype):
+        return False
+    tracked = _computed(x)
+    if x.extras and "requires_grad" in x.extras and not tracked:
+        asked = x.extras["requires_grad"]
+        if not isinstance(asked, bool) or not _is_sure(x):
+            return None
+        tracked = asked
+    return None if tracked is False and autograd().rewritten is not False else tracked
+
+
+def is_certain() -> bool:
+    """Code that was not followed may have frozen a model or changed the mode, so then nothing is refused."""
+    return autograd().lost is False and not any(
+        getattr(event, "severity", None) == "unsupported" for event in current().events
+    )
+
+
+def from_inputs(inputs: object) -> bool | None:
+    recording = is_recording()
+    if recording is False:
+        return False
+    found: bool | None = False
+    for value in values_in(inputs, 3):
+        tracked = is_tracked(value)
+        if tracked:
+            return recording
+        found = found if tracked is False else None
+    return found
+
+
+def derive(inputs: object, result: object) -> None:
+    """`result` is computed from `inputs`, and perhaps from more."""
+    tracked = is_recording() and (from_inputs(inputs) or None)
+    for x in values_in(result, 2):
+        if isinstance(x, Tensor):
+            mark(x, tracked)
+
+
+@cache
+def _kind_of(name: str) -> str:
+    if re.fullmatch(r"\w+_like|new(_\w+)?|detach|tensor|randint", name):
+        return "new"
+    if re.fullmatch(r"to|(type|view|expand|reshape)_as", name):
+        return "first"
+    if re.fullmatch(r"\w*Tensor|as\w+|meshgrid|broadcast_tensors|atleast_\dd|poisson|histc|slogdet", name):
+        return "unsure"
+    return "writes" if re.fullmatch(r"__(i(?!nvert)\w+|setitem)__|\w*[^_]_", name) else "computes"
+
+
+def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
+    """Called after each op."""
+    kind, inputs = _kind_of(name), (*args, *kwargs.values())
+    if kind == "writes" or "out" in kwargs:
+        _write(kwargs.get("out", inputs[0] if inputs else None), inputs)
+        return
+    if name == "numpy" and isinstance(inputs[0], Tensor) and not kwargs.get("force"):
+        _require_detached(inputs[0])
+    tracked = False if kind == "new" else from_inputs(inputs[:1] if kind == "first" else inputs)
+    if kwargs.get("requires_grad", False) is not False and not getattr(result, "extras", None):
+        tracked = None
+    for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):
+        if isinstance(x, Tensor) and x.step is None:  # an op may give back its own argument
+            # A view made without recording still says that it requires gradients, if its base does.
+            unsure = kind == "unsure" and tracked
+            shares = tracked is False and kind != "new" and inputs and getattr(inputs[0], "storage", None) is x.storage
+            mark(x, None if unsure or (shares and is_tracked(inputs[0]) is not False) else tracked)
+
+
+def _write(target: object, inputs: tuple[object, ...]) -> None:
+    if not isinstance(target, Tensor) or is_recording() is False:
+        return
+    if is_leaf(target) and is_recording() and is_certain():
+        named = operand(target, "this tensor")
+        message = f"{named.name} requires gradients and was not computed from others, so it cannot be changed in place"
+        hints = ["change it inside `with torch.no_grad():`"]
+        fail("no-gradient", message, named, hints=hints, raises="RuntimeError")
+    if not is_tracked(target) and dtypes.is_inexact(target.dtype) and from_inputs(inputs[1:]) is not False:
+        autograd().rewritten = True
+
+
+def _require_detached(x: Tensor) -> None:
+    if is_recording() and is_tracked(x) and is_certain():
+        named = operand(x, "this tensor")
+        message = f"{named.name} requires gradients, so it cannot become a NumPy array"
+        fail("no-gradient", message, named, hints=[f"write {named.name}.detach().numpy()"], raises="RuntimeError")
+
+
+def require_tracked(x: Tensor, role: str) -> None:
+    if is_tracked(x) is False and is_certain():
+        named = operand(x, role)
+        message = f"no gradient flows to {named.name}: nothing that it was computed from requires one"
+        hints = ["no_grad, detach, .data, argmax, a comparison or a new torch.tensor(...) on the way cuts the flow"]
+        fail("no-gradient", message, named, hints=hints, raises="RuntimeError")

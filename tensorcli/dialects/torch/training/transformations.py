@@ -1,0 +1,149 @@
+"""`torch.func` and `torch.autograd.functional`: functions of functions. Their results have shapes and no values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.rows import Routine
+from tensorcli.dialects.torch.gradients import gradient_of
+from tensorcli.dialects.torch.nn.module import Module
+from tensorcli.dialects.torch.nn.weights import blank, recorded
+from tensorcli.dialects.torch.training import flow
+from tensorcli.lang.frames import seen
+from tensorcli.lang.protocols import call
+from tensorcli.ops.axes import axes_of
+from tensorcli.shapes import Size, shape_text, size_text
+from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, unsupported
+from tensorcli.values.calls import with_items
+
+
+def _each(change: Callable[[Tensor, Any], object], value: Any, option: Any = None) -> Any:
+    """`value` with each tensor changed. `option` is one for all of them, or is nested as `value` is."""
+    value = seen(value)
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    if isinstance(value, dict):
+        return {
+            key: _each(change, item, option[key] if isinstance(option, dict) else option) for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        options = option if isinstance(option, list | tuple) else [option] * len(value)
+        if len(options) != len(value):
+            fail("arguments", f"there are {len(options)} axes for {len(value)} arguments", raises="ValueError")
+        return with_items(value, [_each(change, *pair) for pair in zip(value, options)])
+    return change(value, option) if isinstance(value, Tensor) else value
+
+
+def vmap(func: object, in_dims: object = 0, out_dims: object = 0, **options: object) -> object:
+    """The function sees its arguments without the mapped axis, and its results get that axis."""
+
+    def mapped(*args: object, **kwargs: object) -> Any:
+        counts: list[Size] = []
+
+        def one(x: Tensor, dim: int | None) -> Tensor:
+            if dim is None:
+                return x
+            (axis,) = axes_of(x, (dim,))
+            counts.append(x.shape[axis])
+            if require_equal(counts[0], counts[-1]) is None:
+                message = f"vmap maps over {size_text(counts[0])} items, and {shape_text(x.shape)} has {size_text(counts[-1])}"
+                fail("sample-count", message, clash=Clash(counts[0], counts[-1]), raises="ValueError")
+            return blank(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
+
+        def stacked(y: Tensor, dim: int | None) -> Tensor:
+            axis = (dim or 0) % (y.rank + 1)
+            return y if dim is None else blank((*y.shape[:axis], counts[0], *y.shape[axis:]), y.dtype)
+
+        inner = _each(one, args, in_dims)
+        if not counts:
+            fail("arguments", "vmap needs a tensor to map over", raises="ValueError")
+        return _each(stacked, call(func, *inner, **kwargs), out_dims)
+
+    return recorded(mapped)
+
+
+def _picked(args: tuple[object, ...], argnums: Any) -> object:
+    return tuple(args[n] for n in argnums) if isinstance(argnums, tuple) else args[argnums]
+
+
+def _differentiated(func: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+    """Gradients flow to the arguments inside, whether or not they do outside."""
+    return call(func, *_each(lambda x, _: gradient_of(x), args), **kwargs)
+
+
+def _jacobian(outputs: object, inputs: object) -> Any:
+    return _each(lambda y, _: _each(lambda x, _: blank(y.shape + x.shape, x.dtype), inputs), outputs)
+
+
+def derivative(func: object, argnums: object = 0, has_aux: bool = False, *, order: int, scalar: bool) -> object:
+    """A function that gives, for each output and input, a tensor with the axes of both."""
+
+    def derived(*args: object, **kwargs: object) -> Any:
+        result = _differentiated(func, args, kwargs)
+        result, extra = result if has_aux else (result, None)
+        if scalar and isinstance(result, Tensor) and result.rank:
+            message = f"a gradient is taken of one number, and the function gives {shape_text(result.shape)}"
+            fail("not-scalar", message, operand(result), raises="RuntimeError")
+        for _ in range(order):
+            result = _jacobian(result, _picked(args, argnums))
+        return (result, extra) if has_aux else result
+
+    return recorded(derived)
+
+
+def jacobian(func: object, inputs: object, *args: object, **kwargs: object) -> Any:
+    """For each output and input, a tensor with the axes of both."""
+    return _jacobian(_differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {}), inputs)
+
+
+def hessian(func: object, inputs: object, *args: object, **kwargs: object) -> Any:
+    """For each pair of inputs, a tensor with the axes of both."""
+    _differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {})
+    return _jacobian(inputs, inputs)
+
+
+@contextmanager
+def _replaced(module: Module, tensors: dict[str, object]) -> Iterator[None]:
+    places = [(vars(module.get_submodule(path.rpartition(".")[0])), path.rpartition(".")[2]) for path in tensors]
+    originals = [own.get(name) for own, name in places]
+    try:
+        for (own, name), tensor in zip(places, tensors.values()):
+            own[name] = tensor
+        yield
+    finally:
+        for (own, name), tensor in zip(places, originals):
+            own[name] = tensor
+
+
+def functional_call(module: object, parameter_and_buffer_dicts: Any, args: object = (), kwargs: Any = None) -> Any:
+    """Calls the module with other tensors in place of its own."""
+    given = parameter_and_buffer_dicts
+    parts = [seen(part) for part in (given if isinstance(given, list | tuple) else [given])]
+    if not isinstance(module, Module) or not all(isinstance(part, dict) for part in parts):
+        unsupported("functional_call is supported with a known module and known tensors")
+    with _replaced(module, {name: tensor for part in parts for name, tensor in part.items()}):
+        return call(module, *(args if isinstance(args, tuple) else (args,)), **(kwargs or {}))
+
+
+def gradcheck(func: object, inputs: object, **options: object) -> Unknown:
+    """Calls the function. Whether its gradients are right depends on values."""
+    with flow.not_recording():
+        call(func, *(inputs if isinstance(inputs, list | tuple) else (inputs,)))
+    return Unknown("gradients are not computed", bool)
+
+
+_DERIVED = "func, argnums=0, has_aux=False"
+
+ROWS = [
+    Routine("vmap func.vmap", vmap),
+    Routine("func.grad", derivative, _DERIVED, order=1, scalar=True),
+    Routine("func.jacrev func.jacfwd", derivative, _DERIVED, order=1, scalar=False),
+    Routine("func.hessian", derivative, _DERIVED, order=2, scalar=False),
+    Routine("func.functional_call nn.utils.stateless.functional_call", functional_call),
+    Routine("autograd.functional.jacobian", recorded(jacobian)),
+    Routine("autograd.functional.hessian", recorded(hessian)),
+    Routine("autograd.gradcheck", gradcheck),
+]

@@ -1,0 +1,35 @@
+"""Ops that write into an argument: `out=`, and what is left of the target when such an op cannot be followed."""
+
+from __future__ import annotations
+
+from tensorcli.dialects.operators import ARITHMETIC
+from tensorcli.ops.comparing import same_shape
+from tensorcli.ops.elementwise import require_writable, store
+from tensorcli.ops.layout import become, copied
+from tensorcli.values import Tensor, forget, unsupported
+from tensorcli.values.calls import values_in
+
+_WRITERS = {
+    *("put", "put_along_axis", "putmask", "place", "copyto", "at", "__setitem__"),
+    *(f"__i{name}__" for name in ARITHMETIC),
+}
+
+
+def into(out: object, result: object) -> Tensor:
+    """Gives `out` the result. NumPy needs it to have that shape already, and PyTorch resizes it."""
+    if not isinstance(out, Tensor) or not isinstance(result, Tensor) or out.dtype != result.dtype:
+        unsupported("out= is supported here only for one tensor that has the dtype of the result")
+    if out.dialect.name != "torch":
+        same_shape(out, result, "out must have the shape of the result", "ValueError")
+    elif out.shape != result.shape:
+        return become(out, copied(result))
+    require_writable(out)
+    return store(out, result)
+
+
+def forget_targets(name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
+    """The op `name` was not followed, so the values of what it would have written to are no longer known."""
+    in_place = name in _WRITERS or (name.endswith("_") and not name.endswith("__")) or kwargs.get("inplace") is True
+    for target in values_in([*args[:in_place], kwargs.get("out")]):
+        if isinstance(target, Tensor):
+            forget(target)
