@@ -34,7 +34,7 @@ _OTHER_KINDS = [
     (rb"(\s*#[^\n]*\n)*\s*op\s*\{", "an op registry", "give it as --runtime, after the graph"),
 ]
 _CHECKPOINT_END = bytes.fromhex("57fb808b247547db")
-# A binary file opens with a node or a MetaGraph's header, each of which opens with text, or with a SavedModel's version.
+# A binary file opens with a node or a MetaGraph's header, whose first field is text, or with a SavedModel's version.
 _BINARY_START = rb'\n[\x80-\xff]{0,4}[\x00-\x7f][\n\x12"*]|\x08\x01\x12'
 
 

@@ -32,7 +32,8 @@ _ARGUMENTS = {
     r"axis|dims?|dimension": "0",
     r"\*?(shape|size)|target_shape": "[2, 2]",
     r"in_\w+|num_(features|channels|embeddings)|input_(size|dim)|embed_dim|d_model|normalized_shape": "4",
-    r"out_\w+|units|filters|hidden_size|(embedding|output)_dim|(kernel|pool|output)_size|num_\w+|nhead|[kn]|padding|\w*sections": "2",
+    r"out_\w+|units|filters|hidden_size|(embedding|output)_dim|(kernel|pool|output)_size": "2",
+    r"num_\w+|nhead|[kn]|padding|\w*sections": "2",
     r"rate|prob": "0.5",
 }
 

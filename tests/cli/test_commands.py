@@ -74,7 +74,8 @@ def test_check_ends_with_what_it_followed(cli):
     done = cli("check", "a.py")
     assert done.code == 3 and "hidden" not in done.out
     assert done.out.endswith(
-        "? a.py: no error found, 3 operations checked, 1 not followed (line 6)\n  never called, so not checked: unused\n"
+        "? a.py: no error found, 3 operations checked, 1 not followed (line 6)\n"
+        "  never called, so not checked: unused\n"
     )
 
 
@@ -127,8 +128,12 @@ def test_an_export_that_cannot_be_written(cli):
 
 @pytest.mark.parametrize(
     "words",
-    [["eval"], ["eval", "--nope", "1"], ["run", "a", "b"], ["eval", "--memory", "lots", "1"], ["nope"]]
-    + [
+    [
+        ["eval"],
+        ["eval", "--nope", "1"],
+        ["run", "a", "b"],
+        ["eval", "--memory", "lots", "1"],
+        ["nope"],
         ["eval", "--export", "a.png", "1"],
         ["demo", "--trace"],
         ["eval", "--json=1", "1"],

@@ -18,7 +18,7 @@ SECTIONS = {
     "error": ("Errors", "The program fails, unless the meaning says that the status is invalid."),
     "warning": (
         "Warnings",
-        "The program runs, and is probably wrong. A few error codes are also given as warnings, when the failure is not certain.",
+        "The program runs, and is probably wrong. A few error codes are warnings when the failure is not certain.",
     ),
     "unsupported": ("Not followed", "tensorcli does not know the answer, and the status is incomplete."),
     "note": ("Notes", "These change neither the status nor the exit code."),

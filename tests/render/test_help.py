@@ -32,7 +32,10 @@ def test_an_op_is_found_by_any_spelling(asked, title):
 
 @pytest.mark.parametrize(
     ("name", "example", "result"),
-    [("np.ceil", "np.ceil(np.array(", "float64[2, 2]"), ("nn.Conv2d", "nn.Conv2d(4, 2, 2)(torch.ones(", "[2, 2, 3, 3]")],
+    [
+        ("np.ceil", "np.ceil(np.array(", "float64[2, 2]"),
+        ("nn.Conv2d", "nn.Conv2d(4, 2, 2)(torch.ones(", "[2, 2, 3, 3]"),
+    ],
 )
 def test_an_op_without_a_written_example_gets_one(name, example, result):
     text = "\n".join(map(str, draw_help(name, 100)))

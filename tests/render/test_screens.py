@@ -149,7 +149,8 @@ def part(source, text):
 
 
 def test_causes_and_fixes(snapshot):
-    text = "class Net:\n\tdef build(self):\n\t\tfc = Linear(400, 10)\n\t\tx = x.view(-1, 400)\nloss = criterion(net(图), labels)\n"
+    text = "class Net:\n\tdef build(self):\n\t\tfc = Linear(400, 10)\n\t\tx = x.view(-1, 400)\n"
+    text += "loss = criterion(net(图), labels)\n"
     source = Source(text, "train.py", python=True, path="train.py")
     session = Session()
     session.run(Source("images = zeros([4, 16, 10, 10])\nflat = reshape(images, [-1, 400])"))

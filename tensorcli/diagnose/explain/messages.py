@@ -56,10 +56,10 @@ def _diagnostic(known: Format, facts: Facts) -> Diagnostic:
 
 def _locate(found: Diagnostic, frames: list[Frame], built_in: list[Frame]) -> None:
     """TensorFlow's message has a stack of its own: the one that built the failing node."""
-    *outer, innermost = frames or built_in or [None]
-    if innermost is not None:
+    if frames or built_in:
+        *outer, innermost = frames or built_in
         found.span = innermost.span()
-        found.stack = [frame.span() for frame in outer[-8:] if frame and frame.code]
+        found.stack = [frame.span() for frame in outer[-8:] if frame.code]
         found.built_at = built_in[-1].span() if built_in and built_in[-1][:2] != innermost[:2] else None
         found.extra["column"] = None
 

@@ -125,7 +125,7 @@ def concat_node(names: Names, inputs: list[Shape], text: str) -> Drawn:
     axis = re.search(r"input\[\d+\]\s*=\s*<(-?\d{1,2})>", text)
     if axis is None or len(inputs) < 3:
         return None
-    return _replayed(lambda *tensors: join.concat(tensors, int(axis[1])), ["item 0", "item 1"], *inputs[:-1])
+    return _replayed(lambda *tensors: join.concat([*tensors], int(axis[1])), ["item 0", "item 1"], *inputs[:-1])
 
 
 def joined(names: Names, shapes: list[Shape]) -> Drawn:
