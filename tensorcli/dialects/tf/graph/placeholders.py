@@ -145,7 +145,7 @@ class Feeds:
                 takes = size_text(want) if isinstance(want, int) else f"{size_text(want)} = {size_text(bound)}"
                 source = f" (as fed to {self._bound_by[lone].name})" if lone in self._bound_by else ""
                 problem = f"on axis {axis}, {{x}} takes {takes}{source} and {{v}} has {size_text(size)}"
-                refuse("feed-shape", problem, axis, Clash(bound, size))
+                refuse("feed-size", problem, axis, Clash(bound, size))
 
 
 def _advice(wanted: Shape, given: Shape, name: str) -> list[str]:
