@@ -208,7 +208,9 @@ def svd(x: Tensor, full: bool, vectors: bool = True) -> list[Tensor]:
     least = smaller(rows, columns)
     shapes = [(rows, rows if full else least), (least,), (columns if full else least, columns)]
     results = [((*batch, *shape), kind) for shape, kind in zip(shapes, (dtype, real_part(dtype), dtype))]
-    return factored("svd", results if vectors else results[1:2], lambda a: np.linalg.svd(a, full, vectors), x)
+    if not vectors:
+        return factored("svd", results[1:2], lambda a: np.linalg.svd(a, compute_uv=False), x)
+    return factored("svd", results, lambda a: np.linalg.svd(a, full), x)
 
 
 def qr(x: Tensor, full: bool) -> list[Tensor]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Matmul
@@ -184,7 +185,11 @@ def vecdot(a: Tensor, b: Tensor, axis: int = -1) -> Tensor:
     inner_size(a, b, left, right)
     shape = broadcast_shapes([resized(a.shape, left), resized(b.shape, right)], lambda: sides(a, b))
     dtype = product_dtype("vecdot", a, b)
-    return build(shape, dtype, lambda x, y: np.vecdot(working(x, dtype), working(y, dtype), axis=axis), a, b)
+
+    def kernel(x: Array, y: Array) -> Any:
+        return np.vecdot(np.moveaxis(working(x, dtype), left, -1), np.moveaxis(working(y, dtype), right, -1))
+
+    return build(shape, dtype, kernel, a, b)
 
 
 def kron(a: Tensor, b: Tensor) -> Tensor:

@@ -42,7 +42,7 @@ def cross(a: Tensor, b: Tensor, axisa: int = -1, axisb: int = -1, axisc: int = -
     """Vectors of 3 lie along the axis, by default the last, and the other axes broadcast."""
     places = (axisa, axisb, axisc) if axis is None else (axis,) * 3
     if any(x.shape[axis_of(x, along)] == 2 for x, along in zip((a, b), places)):
-        return _flat_cross(*(moveaxis(x, (along,), (-1,)) for x, along in zip((a, b), places)), places[2])
+        return _flat_cross(moveaxis(a, places[:1], (-1,)), moveaxis(b, places[1:2], (-1,)), places[2])
     if places == (-1, -1, -1):
         return ops.cross(a, b)
     a, b = (moveaxis(x, (along,), (-1,)) for x, along in zip((a, b), places))

@@ -37,10 +37,12 @@ def average(x: Tensor, axis: Axes | None, weights: Tensor | None, returned: bool
     if not returned:
         return result
 
-    def total_weight(a: Array, amounts: Array | None) -> Any:
-        return np.average(a, axis, amounts, True, keepdims=keepdims)[1]
+    shape: Any = result.shape
 
-    return result, build(result.shape, result.dtype, total_weight, x, weights)
+    def total_weight(a: Array, amounts: Array | None) -> Any:
+        return np.reshape(np.average(a, axis, amounts, returned=True)[1], shape)
+
+    return result, build(shape, result.dtype, total_weight, x, weights)
 
 
 def _weighted_mean(x: Tensor, axis: Axes | None, weights: Tensor | None, keepdims: bool) -> Tensor:
@@ -54,16 +56,15 @@ def _weighted_mean(x: Tensor, axis: Axes | None, weights: Tensor | None, keepdim
     else:
         for position, along in enumerate(axes):
             same_size("average", x, along, weights, position)
+    shape: Any = reduced_shape(x.shape, axes, keepdims)
 
     def kernel(a: Array, amounts: Array) -> Any:
         try:
-            return np.average(a, None if axis is None else axes, amounts, keepdims=keepdims)
+            return np.reshape(np.average(a, None if axis is None else axes, amounts), shape)
         except ZeroDivisionError:
             fail("value", "the weights add up to 0", operand(weights), raises="ZeroDivisionError")
 
-    return build(
-        reduced_shape(x.shape, axes, keepdims), _common(floating(x, "average"), weights.dtype), kernel, x, weights
-    )
+    return build(shape, _common(floating(x, "average"), weights.dtype), kernel, x, weights)
 
 
 def diff(x: Tensor, n: int = 1, axis: int = -1, prepend: Tensor | None = None, append: Tensor | None = None) -> Tensor:
@@ -150,7 +151,7 @@ def interp(
         fail("value", "the period must not be 0", raises="ValueError")
     need_elements(xp, [0] * (x.count != 0), "interp")
     return build(
-        x.shape, _common("float64", fp.dtype), lambda *arrays: np.interp(*arrays, left, right, period), x, xp, fp
+        x.shape, _common("float64", fp.dtype), lambda at, xs, ys: np.interp(at, xs, ys, left, right, period), x, xp, fp
     )
 
 

@@ -24,7 +24,7 @@ def _frame_sizes(
     hop, width = n_fft // 4 if hop_length is None else hop_length, n_fft if win_length is None else win_length
     for size, name in ((n_fft, "n_fft"), (hop, "hop_length"), (width, "win_length")):
         need_at_least(size, 1, name)
-    need_at_least(n_fft, width, "n_fft, which holds the window,")
+    need_at_least(n_fft - width, 0, "n_fft - win_length, since n_fft holds the window,")
     if window is not None:
         require_shape(window, (width,), "the window", "as long as win_length, or else n_fft", "shape-mismatch")
     return hop, width

@@ -61,9 +61,10 @@ def nms(boxes: Tensor, scores: Tensor, *_: object, **__: object) -> Tensor:
 def roi_align(input: Tensor, boxes: object, output_size: Shape, *_: object, **__: object) -> Tensor:
     """[batch, channels, height, width] gives [boxes, channels, *output_size]."""
     parts = boxes if isinstance(boxes, list | tuple) else [boxes]
-    if input.rank != 4 or not all(isinstance(part, Tensor) and part.rank == 2 for part in parts):
+    counts = [part.shape[0] for part in parts if isinstance(part, Tensor) and part.rank == 2]
+    if input.rank != 4 or len(counts) != len(parts):
         unsupported("regions are supported with a batch of images and known boxes")
-    return absent((total(part.shape[0] for part in parts), input.shape[1], *(output_size * 2)[:2]), input.dtype)
+    return absent((total(counts), input.shape[1], *(output_size * 2)[:2]), input.dtype)
 
 
 def focal_loss(

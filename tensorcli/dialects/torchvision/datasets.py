@@ -63,7 +63,7 @@ class _Public(VisionDataset):
             {name: n for n, name in enumerate(self.classes)} if self._names else Unknown("it depends on data")
         )
 
-    _count = property(lambda self: count_of(self.data))  # type: ignore[assignment]
+    _count = property(lambda self: count_of(self.data))
     train_data = test_data = property(lambda self: self.data)
     train_labels = test_labels = property(lambda self: self.targets)
 

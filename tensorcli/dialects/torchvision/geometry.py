@@ -242,5 +242,5 @@ def to_dtype(image: object, dtype: object = None) -> object:
     if isinstance(image, Image | Unknown) or is_array(image):
         return image
     if not isinstance(image, Tensor):
-        refuse(image, "a tensor")
+        return refuse(image, "a tensor")
     return made_from("ToDtype", image, blank(image.shape, "float32" if dtype is None else POLICY.to_dtype(dtype)))

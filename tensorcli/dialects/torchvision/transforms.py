@@ -184,7 +184,7 @@ _SECOND["Normalize"]._layer_rule = partial(geometry.normalize, stretches=True)
 
 
 def preset(crop: int | None) -> Compose:
-    """What a pretrained model's images go through. Without a crop, as for segmentation, the shorter side becomes 520."""
+    """What a pretrained model's images go through. With no crop, as in segmentation, the shorter side is 520."""
 
     def as_floats(img: object) -> object:
         return geometry.to_dtype(img) if isinstance(img, Tensor) else geometry.to_tensor(img)

@@ -25,7 +25,6 @@ def standardized(array: Array, axes: tuple[int, ...], epsilon: float) -> Array:
 
 def vector_length(array: Array, power: float, axes: int | tuple[int, ...]) -> Array:
     sizes = np.abs(wide(array))
-    result: Array
     if abs(power) == np.inf:
         result = (
             sizes.max(axes, keepdims=True, initial=0) if power > 0 else sizes.min(axes, keepdims=True, initial=np.inf)
@@ -34,7 +33,7 @@ def vector_length(array: Array, power: float, axes: int | tuple[int, ...]) -> Ar
         result = (
             (sizes**power).sum(axes, keepdims=True) ** (1 / power) if power else (sizes != 0).sum(axes, keepdims=True)
         )
-    return result
+    return np.asarray(result)
 
 
 def shortened(array: Array, power: float, axes: tuple[int, ...], longest: float) -> Array:

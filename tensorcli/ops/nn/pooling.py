@@ -15,7 +15,7 @@ def _pooled_shape(x: Tensor, layout: Layout, slides: Sequence[Slide]) -> Shape:
     return layout.join(batch, channels, [slide.result for slide in slides])
 
 
-def _lowest(array: Array) -> object:
+def _lowest(array: Array) -> float:
     return -np.inf if array.dtype.kind == "f" else False if array.dtype.kind == "b" else np.iinfo(array.dtype).min
 
 

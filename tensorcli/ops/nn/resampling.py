@@ -66,8 +66,7 @@ def _weights(size: int, count: int, step: float, method: Method, cubic_steps: in
     if method.kind == "area":
         starts = np.arange(count)[:, None] * step
         ends = np.where(pixels == size - 1, np.inf, pixels + 1)
-        weights = np.maximum(np.minimum(starts + step, ends) - np.maximum(starts, pixels), 0) / step
-        return weights
+        return np.asarray(np.maximum(np.minimum(starts + step, ends) - np.maximum(starts, pixels), 0) / step)
     if method.kind == "cubic" and not method.antialias:
         sources = np.round(sources * cubic_steps) / cubic_steps if cubic_steps else sources
         if not cubic_steps or method.points != "centres":  # taps beyond an edge read the edge
@@ -79,8 +78,7 @@ def _weights(size: int, count: int, step: float, method: Method, cubic_steps: in
     elif method.kind == "linear" and not method.antialias:
         sources = sources.clip(0, size - 1)
     weights = FILTERS[method.kind]((pixels - sources) / (max(step, 1) if method.antialias else 1))
-    weights = weights / weights.sum(1, keepdims=True)
-    return weights
+    return np.asarray(weights / weights.sum(1, keepdims=True))
 
 
 def _nearest(size: int, count: int, step: float, points: str) -> Array:

@@ -150,10 +150,10 @@ def gather(array: Array, slides: Sequence[Slide], fill: object = 0) -> Array:
         for (size, _, stride, _, before, _, result), span in zip(facts, spans)
     ]
     padded = np.pad(array, [(0, 0)] * lead + pads, constant_values=np.asarray(fill, array.dtype))
-    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(lead, array.ndim)))  # type: ignore[call-overload]
+    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(lead, array.ndim)))
     steps = [slice(0, result * stride, stride) for _, _, stride, _, _, _, result in facts]
     taps = [slice(None, None, dilation) for _, _, _, dilation, *_ in facts]
-    found: Array = windows[(..., *steps, *taps)]
+    found: Array = windows[(slice(None),) * lead + (*steps, *taps)]
     return found
 
 

@@ -48,7 +48,7 @@ def add(a: DenseOrSparse, b: DenseOrSparse, threshold: float = 0) -> DenseOrSpar
 
 def coalesce(x: SparseTensor) -> SparseTensor:
     """The same tensor with its entries sorted, and those in one place added up."""
-    return build_sparse(x.shape, x.dtype, data_count(entry_count(x), 1), lambda e: combined(*e, np.add), x)
+    return build_sparse(x.shape, x.dtype, data_count(entry_count(x), 1), lambda e: combined(e[0], e[1], np.add), x)
 
 
 def extreme(a: SparseTensor, b: SparseTensor, ufunc: str) -> SparseTensor:

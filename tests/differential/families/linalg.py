@@ -68,7 +68,7 @@ case(
 
 case(
     f"{ALL}.linalg.{{inv,det,slogdet,cholesky,pinv,eigvalsh,matrix_rank}} torch.logdet"
-    " torch.Tensor.{inverse,det,slogdet,logdet,pinverse}",
+    " torch.pinverse torch.Tensor.{inverse,det,slogdet,logdet,pinverse}",
     lambda g: g.call(square(g)),
 )
 # The signs and the order of vectors are left open.

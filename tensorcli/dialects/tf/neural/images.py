@@ -216,7 +216,7 @@ def sobel_edges(image: Tensor) -> Tensor:
     def kernel(a: Array) -> Array:
         padded = np.pad(wide(a), [(0, 0), (1, 1), (1, 1), (0, 0)], "reflect")
         down = np.outer([-1, 0, 1], [1, 2, 1])
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))  # type: ignore[call-overload]
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))
         return np.tensordot(windows, np.stack([down, down.T], -1))
 
     return build((*image.shape, 2), floating(image, "sobel_edges", "the image"), kernel, image)

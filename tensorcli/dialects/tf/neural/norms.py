@@ -78,7 +78,7 @@ def fused_batch_norm(
         variance = build(scale.shape, "float32", lambda a: wide(a).var(axes, ddof=int(a.size > a.shape[axis])), x)
     assert mean is not None and variance is not None
 
-    def kernel(a: Array, w: Array, b: Array, m: Array, v: Array) -> Array:
+    def kernel(a: Array, w: Array, b: Array, m: Array, v: Array) -> Any:
         v = wide(a).var(axes) if is_training else v
         return np.moveaxis((np.moveaxis(wide(a), axis, -1) - m) / np.sqrt(v + max(epsilon, 1.001e-5)) * w + b, -1, axis)
 
@@ -143,7 +143,7 @@ def embedding_lookup_sparse(
         )
         return np.where(whole == 0, 0, sums.T / whole).T
 
-    return build((count, *rows.shape[1:]), rows.dtype, kernel, rows, bags, weights and weights.values)
+    return build((count, *rows.shape[1:]), rows.dtype, kernel, rows, bags, None if weights is None else weights.values)
 
 
 def dropout(x: Tensor, rate: float | None, noise_shape: object = None, keep_prob: float | None = None) -> Tensor:

@@ -32,7 +32,7 @@ from tensorcli.values.calls import with_items
 _DTYPES = {bool: "bool", int: "int64", float: "float64"}
 
 
-def collate(samples: list[Any], size: Size, exact: bool) -> Any:
+def collate(samples: list[Any], size: Size, exact: bool) -> Any:  # noqa: RET503
     """A batch of `size`. Unless `exact`, `samples` only stand for its samples, so it has no values."""
     samples = [seen(sample) for sample in samples]
     first = samples[0]

@@ -92,7 +92,7 @@ class MultiheadAttention(Layer):
         layouts = {3: f"{order}, features", 2: "steps, features"}
         rank = next((x.rank for x in given if isinstance(x, Tensor)), 3)
         made: dict[int, Tensor] = {}
-        tensors = []
+        tensors: list[Tensor] = []
         for value, width, role in zip(given, (self.embed_dim, self.kdim, self.vdim), ("query", "key", "value")):
             if id(value) not in made:
                 made[id(value)] = self._layer_input(value, [*[None] * (rank - 1), width])

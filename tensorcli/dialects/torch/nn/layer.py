@@ -21,7 +21,7 @@ from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.torch.training.precision import is_autocast_enabled
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Size, cursor, less, shape_text, size_text
+from tensorcli.shapes import Size, cursor, less, shape_text, size_text, symbol
 from tensorcli.values import DType, Failure, Object, Tensor, Unknown, fail, operand, require_equal, touch
 from tensorcli.values.calls import values_in
 
@@ -95,7 +95,7 @@ class Layer(Module):
         )
         return ", ".join(shown)
 
-    def _layer_input(self, value: object, expected: Sequence[Size | None] | None = None, dtype: str = "") -> Tensor:
+    def _layer_input(self, value: object, expected: Sequence[Size | None] | None = None, dtype: str = "") -> Tensor:  # noqa: RET503
         """`value` as a tensor. An unknown one is taken to have the `expected` shape, if that is given."""
         if isinstance(value, Tensor) and value.dialect is POLICY:
             return value
@@ -162,7 +162,7 @@ class Layer(Module):
         if x.shape[axis] == size or require_equal(size, x.shape[axis]) is not None:
             return
         named = operand(x, role)
-        wanted = Operand(label(self), (*x.shape[:axis], size, *x.shape[axis + 1 :]))
+        wanted = Operand(label(self), tuple(size if n == axis else symbol("any") for n in range(x.rank)))
         elsewhere = [other for other, held in enumerate(x.shape) if held == size and size != 1]
         hints = [f"the layer reads axis {axis}, and {named.name} has {size_text(size)} on axis {n}" for n in elsewhere]
         self._layer_fail(
@@ -175,7 +175,7 @@ class Layer(Module):
             hints=hints[-1:],
         )
 
-    def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:
+    def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:  # noqa: RET503
         if not isinstance(weight, Tensor) or x.dtype == weight.dtype:
             return x
         if is_autocast_enabled() and x.dtype in ("float16", "bfloat16", "float32"):

@@ -326,7 +326,7 @@ def _checked(name: object) -> str:
     return name
 
 
-def as_module(value: object) -> object:
+def as_module(value: object) -> object:  # noqa: RET503
     """`value`, which must be a module."""
     if isinstance(value, Module | Unknown) or (isinstance(value, Object) and not value._complete):
         return value

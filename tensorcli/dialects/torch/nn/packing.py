@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
@@ -41,9 +41,13 @@ class PackedSequence(Record):
     sorted_indices: Tensor | None
     unsorted_indices: Tensor | None
 
-    def __new__(cls, data: Any, batch_sizes: Any, sorted_indices: Any = None, unsorted_indices: Any = None) -> Any:
+    def __new__(
+        cls, data: Any, batch_sizes: Any, sorted_indices: Any = None, unsorted_indices: Any = None
+    ) -> PackedSequence:
         fields = {"sorted_indices": sorted_indices, "unsorted_indices": unsorted_indices}
-        return super().__new__(cls, "PackedSequence", data=data, batch_sizes=batch_sizes, **fields)
+        return cast(
+            PackedSequence, super().__new__(cls, "PackedSequence", data=data, batch_sizes=batch_sizes, **fields)
+        )
 
     def _with_items(self, items: Sequence[object]) -> PackedSequence:
         return PackedSequence(*items)

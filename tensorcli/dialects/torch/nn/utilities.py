@@ -106,6 +106,8 @@ def unchanged(module: object, name: str = "weight") -> object:
     return module
 
 
+_PRUNINGS = "l1_unstructured random_unstructured ln_structured random_structured custom_from_mask identity"
+
 ROWS = [
     Routine("nn.utils.clip_grad_norm_ nn.utils.clip_grad_norm nn.utils.clip_grad.clip_grad_norm_", clip_grad_norm),
     Routine("nn.utils.clip_grad_value_ nn.utils.clip_grad.clip_grad_value_", clip_grad_value),
@@ -116,13 +118,7 @@ ROWS = [
     Routine(
         "nn.utils.remove_weight_norm nn.utils.remove_spectral_norm nn.utils.parametrizations.orthogonal", unchanged
     ),
-    Routine(
-        " ".join(
-            f"nn.utils.prune.{name}"
-            for name in "l1_unstructured random_unstructured ln_structured random_structured custom_from_mask identity".split()  # noqa: SIM905
-        ),
-        prune,
-    ),
+    Routine(" ".join(f"nn.utils.prune.{name}" for name in _PRUNINGS.split()), prune),
     Routine("nn.utils.prune.global_unstructured", prune_all),
     Routine("nn.utils.prune.remove", unprune),
     Routine("nn.utils.parametrize.register_parametrization", parametrize),

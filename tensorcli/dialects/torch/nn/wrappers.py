@@ -61,6 +61,8 @@ class _Unpool(Wrapper):
 
 
 class _Pool(Wrapper):
+    stride: object
+
     def _layer_setup(self) -> None:
         if self.stride is None:
             self.stride = self.kernel_size

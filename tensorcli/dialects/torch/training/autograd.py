@@ -119,8 +119,8 @@ class Function(Object):
 def _untraced(output: object) -> object:
     if isinstance(output, Tensor):
         output = output.copy()
-        output.extras = None  # type: ignore[attr-defined]
-        flow.mark(output, None)  # type: ignore[arg-type]
+        output.extras = None
+        flow.mark(output, None)
     return output
 
 

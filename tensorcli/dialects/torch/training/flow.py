@@ -1,4 +1,4 @@
-"""Whether gradients flow to a tensor. The answer is True, False, or None where the program was not followed that far."""
+"""Whether gradients flow to a tensor. True, False, or None where the program was not followed that far."""
 
 from __future__ import annotations
 

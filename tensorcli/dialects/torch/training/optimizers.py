@@ -131,7 +131,7 @@ class LRScheduler(_Saved):
 
     def __init__(self, optimizer: object, *args: object, **kwargs: object) -> None:
         self.optimizer, self.last_epoch = optimizer, _not_computed("the scheduler's epoch", int)
-        groups = optimizer.param_groups if isinstance(optimizer, Optimizer) else [{"lr": None}]
+        groups: list[dict[str, Any]] = optimizer.param_groups if isinstance(optimizer, Optimizer) else [{"lr": None}]
         self.base_lrs = [group.get("lr") for group in groups]
         for group in groups:
             touch(group)

@@ -49,7 +49,8 @@ def vmap(func: object, in_dims: object = 0, out_dims: object = 0, **options: obj
             (axis,) = axes_of(x, (dim,))
             counts.append(x.shape[axis])
             if require_equal(counts[0], counts[-1]) is None:
-                message = f"vmap maps over {size_text(counts[0])} items, and {shape_text(x.shape)} has {size_text(counts[-1])}"
+                first, last = size_text(counts[0]), size_text(counts[-1])
+                message = f"vmap maps over {first} items, and {shape_text(x.shape)} has {last}"
                 fail("sample-count", message, clash=Clash(counts[0], counts[-1]), raises="ValueError")
             return blank(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
 

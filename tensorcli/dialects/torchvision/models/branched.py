@@ -194,7 +194,8 @@ def _mixed(inputs: int, pooled: int, *branches: str) -> Branches:
     parts: dict[str, object] = {}
     paths = []
     for name, *steps in map(str.split, branches):
-        width, path = inputs, []
+        width = inputs
+        path: list[list[str]] = []
         for number, (outputs, kernels) in enumerate(zip(steps[::2], steps[1::2]), 1):
             stem = f"branch{name}" + f"_{number}" * (len(steps) > 2)
             ends = {stem + letter * ("+" in kernels): kernel for letter, kernel in zip("ab", kernels.split("+"))}
