@@ -52,10 +52,10 @@ def placeholder(name, *sizes, dtype=FLOAT):
     return node(name, "Placeholder", dtype=dtype, shape=shape(*sizes))
 
 
-def const(name, values):
+def const(name, values, dtype=None):
     array = np.asarray(values)
-    dtype = _TYPES[array.dtype.kind]
-    content = array.astype({FLOAT: "<f4", INT: "<i4", BOOL: "?"}[dtype]).tobytes()
+    dtype = dtype or _TYPES[array.dtype.kind]
+    content = array.astype({FLOAT: "<f4", INT: "<i4", LONG: "<i8", BOOL: "?"}[dtype]).tobytes()
     tensor = {"dtype": dtype, "tensor_shape": shape(*array.shape)["shape"], "tensor_content": content}
     return node(name, "Const", dtype=dtype, value={"tensor": tensor})
 

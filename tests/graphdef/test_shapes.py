@@ -8,6 +8,7 @@ from tests.graphdef.building import (
     BOOL,
     FLOAT,
     INT,
+    LONG,
     RESOURCE,
     UNRANKED,
     VARIANT,
@@ -25,6 +26,7 @@ from tests.graphdef.building import (
 
 IMAGE = placeholder("x", None, 9, 9, 4)
 OPEN = node("x", "Placeholder", dtype=FLOAT, shape=UNRANKED)
+SPARSE = [placeholder("i", None, 3, dtype=LONG), placeholder("v", None), const("d", [4, 5, 6], LONG)]
 STEP = {"strides": [1, 2, 2, 1]}
 ROWS = {
     "conv": ([IMAGE, weights("w", 3, 3, 4, 5), node("y", "Conv2D", "x w", padding="VALID", **STEP)], [None, 4, 4, 5]),
@@ -74,6 +76,11 @@ ROWS = {
         [node("v", "VarHandleOp", dtype=FLOAT, shape=shape(3, 2)), node("y", "ReadVariableOp", "v", dtype=FLOAT)],
         [3, 2],
     ),
+    "sparse split": (
+        [*SPARSE, const("a", 1, LONG), node("y", "SparseSplit", "a i v d", num_split=2)],
+        [None, 3],
+    ),
+    "sparse sum": ([*SPARSE, const("a", [1]), node("y", "SparseReduceSum", "i v d a")], [4, 6]),
     "_output_shapes": ([OPEN, node("y", "Relu", "x", _output_shapes=[shape(None, 7)])], [None, 7]),
 }
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from tensorcli.graphdef.rules import arithmetic, arrays, media, neural, state
+from tensorcli.graphdef.rules import arithmetic, arrays, media, neural, sparse, state
 from tensorcli.graphdef.rules.call import Rule
 
 RULES: dict[str, Rule] = {
     op: rule
-    for module in (arithmetic, arrays, media, neural, state)
+    for module in (arithmetic, arrays, media, neural, sparse, state)
     for ops, rule in module.ROWS.items()
     for op in ops.split()
 }

@@ -112,10 +112,6 @@ def einsum(c: Call) -> Shape:
     return shape_of("einsum", c["equation"], *operands)
 
 
-def sparse_product(c: Call) -> Shape:
-    return c.sizes(2, 2)[c["adjoint_a"]], c.of_rank(3, 2).shape[not c["adjoint_b"]]
-
-
 def solve(c: Call) -> Shape:
     matrix, right = c.x(0), c.x(1)
     for tensor in (matrix, right):
@@ -219,7 +215,7 @@ ROWS: dict[str, Rule] = {
     "Cast": cast,
     "Bitcast": bitcast,
     "QuantizedAdd QuantizedMul": with_range(lambda c: broadcast(c.x(0), c.x(1))),
-    "Sum": reduction("reduce_sum"),
+    "Sum ReduceJoin": reduction("reduce_sum"),
     "Prod": reduction("reduce_prod"),
     "Mean": reduction("reduce_mean"),
     "Max": reduction("reduce_max"),
@@ -233,8 +229,6 @@ ROWS: dict[str, Rule] = {
     "QuantizedMatMul": with_range(matmul),
     "BatchMatMul BatchMatMulV2 BatchMatMulV3": batch_matmul,
     "Einsum XlaEinsum": einsum,
-    "SparseTensorDenseMatMul": sparse_product,
-    "SparseTensorDenseAdd": like(3),
     "MatrixDeterminant BatchMatrixDeterminant": lambda c: shape_of("linalg.det", c.real(0)),
     "LogMatrixDeterminant": lambda c: [shape_of("linalg.det", c.real(0))] * 2,
     "MatrixSolve MatrixSolveLs MatrixTriangularSolve": solve,

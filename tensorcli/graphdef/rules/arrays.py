@@ -213,16 +213,6 @@ def unpadded(c: Call) -> Shape:
     return tuple(size - before - after for size, before, after in zip(c.shape(), sides[::2], sides[1::2]))
 
 
-def sparse_reshape(c: Call) -> Outputs:
-    rank = c.of_rank(2, 1).shape
-    return [(c.of_rank(0, 2).shape[0], *rank), rank]
-
-
-def fill_empty_rows(c: Call) -> Outputs:
-    entries = data_sized()
-    return [(*entries, *c.of_rank(2, 1).shape), entries, c.sizes(2, 1)[:1], c.of_rank(1, 1).shape]
-
-
 ROWS: dict[str, Rule] = {
     "Const HostConst": lambda c: constant(c["value"].proto),
     "Placeholder PlaceholderV2 PlaceholderWithDefault": placeholder,
@@ -275,8 +265,4 @@ ROWS: dict[str, Rule] = {
     "DynamicStitch ParallelDynamicStitch": stitch,
     "DynamicPartition": lambda c: [(*data_sized(), *c.shape()[c.x(1).rank :]) for _ in c.dtypes],
     "InvertPermutation": invert_permutation,
-    "SparseToDense": shaped_by(1),
-    "SparseReorder": lambda c: [c.shape(0, 2), c.shape(1, 1)],
-    "SparseReshape": sparse_reshape,
-    "SparseFillEmptyRows": fill_empty_rows,
 }
