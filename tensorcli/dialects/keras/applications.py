@@ -93,7 +93,7 @@ class Application(Model):
     """Its inner layers are not known, though walking them to freeze them does no harm."""
 
     @property
-    def layers(self) -> OpenList:  # type: ignore[override]
+    def layers(self) -> OpenList:
         layers = OpenList(symbol(low=0), self.get_layer())
         body, *top = self._sublayers()[1:]
         layers._appended = (body, *top) if len(top) < 2 else (*top[-1:],)  # a top may have layers that ours lacks

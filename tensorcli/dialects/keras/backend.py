@@ -76,7 +76,7 @@ def _dot(x: Tensor, y: Tensor) -> Any:
     return tf("tensordot", x, y, [[x.rank - 1], [max(y.rank - 2, 0)]])
 
 
-def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Tensor:
+def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Any:
     """Sums one axis of each over their products, sample by sample."""
     if max(x.rank, y.rank) > 3 and possible() >= KERAS_2_2:
         with suppress(Failure):

@@ -77,7 +77,7 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if not hooks or not isinstance(callback, Callback):
             continue
-        callback.model, callback.params = model, Logs((), _number)  # type: ignore[attr-defined]
+        callback.model, callback.params = model, Logs((), _number)
         for hook in hooks:
             position = [] if hook in ("train_begin", "train_end") else [symbol(low=0)]
             getattr(callback, f"on_{hook}")(*position, Logs(names, _number))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from tensorcli.diagnostics import Clash
@@ -130,7 +131,7 @@ def packed(x: object, y: object, weights: object) -> object:
 
 
 def from_arrays(data: tuple[Any, Any, Any], count: Size, batch_size: Size | None, steps: Size | None) -> Batches:
-    full: Size = made(32 if batch_size is None else batch_size, "batch", *[batch_size] * (batch_size is not None))  # type: ignore[list-item]
+    full: Size = made(32, "batch") if batch_size is None else made(batch_size, "batch", batch_size)
     if steps is not None and batch_size is not None:
         count = smaller(count, steps * batch_size)
     if less(count, 1):
@@ -138,9 +139,7 @@ def from_arrays(data: tuple[Any, Any, Any], count: Size, batch_size: Size | None
     sizes = [count] if less(count, full) else [full]
     if isinstance(count, int) and isinstance(full, int) and count > full and count % full:
         sizes.append(made(count % full, "short-batch", count, full))
-    return Batches(
-        [packed(*mapped(lambda x, size=size: batch_of(x, size), data)) for size in sizes], count, len(sizes) > 1
-    )  # type: ignore[misc]
+    return Batches([packed(*mapped(partial(batch_of, size=size), data)) for size in sizes], count, len(sizes) > 1)
 
 
 def size_of(item: object) -> Size:

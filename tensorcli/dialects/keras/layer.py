@@ -227,7 +227,7 @@ class Layer(Object):
         return mask
 
     def get_config(self) -> dict[str, object]:
-        plain = int | float | str | tuple | None
+        plain = (int, float, str, tuple, type(None))
         return {name: value for name, value in vars(self).items() if name[0] != "_" and isinstance(value, plain)}
 
     def _ignore(self, *_: object, **__: object) -> None:

@@ -74,8 +74,9 @@ def function_row(namespaces: str, names: str, rule: Rule) -> Row:
 def built_in_name(loss: object) -> str | None:
     """The main name of one of Keras's own losses."""
     function = loss.fn if isinstance(loss, Wrapped) else loss
-    own = isinstance(function, Op) and function.title.startswith(("keras.losses.", "keras.metrics."))
-    return function.row.names.split()[0].rpartition(".")[2] if own else None  # type: ignore[union-attr]
+    if isinstance(function, Op) and function.title.startswith(("keras.losses.", "keras.metrics.")):
+        return function.row.names.split()[0].rpartition(".")[2]
+    return None
 
 
 def as_float(value: object) -> Any:

@@ -66,7 +66,7 @@ def _refuse(name: str, rule: str, y_true: Tensor, y_pred: Tensor, axes: Sequence
 def stretched(name: str, y_true: Tensor, y_pred: Tensor, skip: tuple[int, int] = (0, 0)) -> Shape:
     """What the two broadcast to, without the last `skip` axes of each."""
     left, right = y_true.shape[: y_true.rank - skip[0]], y_pred.shape[: y_pred.rank - skip[1]]
-    sizes: list[Size] = list(max(left, right, key=len))
+    sizes: list[Size] = list(left if len(left) >= len(right) else right)
     for back in range(1, min(len(left), len(right)) + 1):
         size = meet(right[-back], left[-back])
         if size is None:

@@ -75,7 +75,7 @@ def _spellings(tree: ast.AST) -> Iterator[str]:
             names = [module + alias.name for alias in node.names]
             yield from (*names, *(f"import {name.partition('.')[0]}" for name in names))
         elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            yield f"{_dotted(node.value).rpartition('.')[2]}[{node.slice.value}]"
+            yield f"{_dotted(node.value).rpartition('.')[2]}[{node.slice.value!s}]"
         elif isinstance(node, ast.Call):
             yield from (f"{_dotted(node.func).rpartition('.')[2]}({keyword.arg}=" for keyword in node.keywords)
 

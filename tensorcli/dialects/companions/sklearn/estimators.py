@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import array_of, check_features, common_count, distinct_count, table
 from tensorcli.dialects.operation import remember, routine
@@ -87,18 +88,6 @@ class Projection(Scaler):
         self.explained_variance_ratio_ = self.explained_variance_ = absent((self.n_components_,), "float64")
 
 
-class Sparse(Object):
-    """A sparse matrix, which can be made dense."""
-
-    def __init__(self, dense: Tensor) -> None:
-        self._dense, self.shape = dense, dense.shape
-
-    def toarray(self) -> Tensor:
-        return self._dense
-
-    todense = toarray
-
-
 class OneHotEncoder(Scaler):
     def _learn(self, x: Tensor, y: Tensor | None) -> None:
         columns = [x] if x.shape[1] == 1 else [] if x.data is None else [from_array(part) for part in x.data.T]
@@ -112,7 +101,7 @@ class OneHotEncoder(Scaler):
     def transform(self, X: object) -> Any:
         x = self._table(X)
         dense = self._result(x, (x.shape[0], self._places))
-        return Sparse(dense) if self._options.get("sparse_output", self._options.get("sparse", True)) else dense
+        return Matrix(dense) if self._options.get("sparse_output", self._options.get("sparse", True)) else dense
 
 
 class LabelEncoder(Estimator):
@@ -212,8 +201,9 @@ _KINDS: dict[type, str] = {
     " preprocessing.PowerTransformer preprocessing.OrdinalEncoder",
     Projection: "decomposition.PCA decomposition.TruncatedSVD manifold.TSNE",
     Predictor: "linear_model.LinearRegression linear_model.Ridge linear_model.Lasso svm.SVR",
-    Classifier: "linear_model.LogisticRegression linear_model.SGDClassifier svm.SVC svm.LinearSVC naive_bayes.GaussianNB"
-    " ensemble.RandomForestClassifier tree.DecisionTreeClassifier neighbors.KNeighborsClassifier",
+    Classifier: "linear_model.LogisticRegression linear_model.SGDClassifier svm.SVC svm.LinearSVC"
+    " naive_bayes.GaussianNB ensemble.RandomForestClassifier tree.DecisionTreeClassifier"
+    " neighbors.KNeighborsClassifier",
 }
 
 ROWS: list[Entry] = [

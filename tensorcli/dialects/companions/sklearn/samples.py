@@ -59,10 +59,10 @@ def table(value: object, title: str) -> Tensor:
 
 def check_features(x: Tensor, fitted: Size | None, title: str) -> None:
     if fitted is not None and require_equal(fitted, x.shape[1]) is None:
-        given = operand(x, "the data")
+        given, wanted = operand(x, "the data"), counted(size_text(fitted), "feature")
         fail(
             "features",
-            f"{title} was fitted on {counted(size_text(fitted), 'feature')}, and {given.name} has {size_text(x.shape[1])}",
+            f"{title} was fitted on {wanted}, and {given.name} has {size_text(x.shape[1])}",
             given,
             figure=Comparison(Operand("fitted on", (symbol("samples"), fitted)), given, [1]),
             clash=Clash(fitted, x.shape[1]),

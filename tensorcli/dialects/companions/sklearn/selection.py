@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
+from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.keras.labels import extent
 from tensorcli.dialects.keras.sequences import Documents
 from tensorcli.dialects.operation import routine
@@ -78,8 +79,8 @@ def _shuffle(*arrays: object, n_samples: Size | None = None, random_state: objec
 
 
 class KFold(Object):
-    @routine(POLICY)
-    def __init__(self, n_splits: Size = 5, shuffle: object = False, random_state: object = None) -> None:
+    def __init__(self, n_splits: object = 5, shuffle: object = False, random_state: object = None) -> None:
+        n_splits = to_size(POLICY, n_splits, "n_splits")
         if less(n_splits, 2):
             fail("value", f"there must be at least 2 folds, not {n_splits}", raises="ValueError")
         self.n_splits = n_splits

@@ -169,7 +169,7 @@ class BatchNormalization(Normalizing):
 class GroupNormalization(Normalizing):
     @method()
     def __init__(self, groups: Size = 32, axis: int = -1, *_: object, **options: Any) -> None:
-        super().__init__(axis, **options)
+        super().__init__((axis,), **options)
         self.groups = groups
 
     def _applied(self, x: Tensor) -> Tensor:

@@ -296,7 +296,7 @@ class Dataset(Object):
             return Indexed(count if count == FAR else symbol(low=0), lambda _: typical._element)
 
         flat = self._then(change, typical._element)
-        return flat if cycle_length is None else flat.shuffle()  # type: ignore[no-any-return]
+        return flat if cycle_length is None else flat.shuffle()
 
     def interleave(self, map_func: object, *_: object, **__: object) -> Any:
         return self.flat_map(map_func, True)

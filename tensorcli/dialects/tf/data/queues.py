@@ -10,7 +10,7 @@ from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import shapes_for
 from tensorcli.dialects.tf.data.sources import any_sample, sample_count
 from tensorcli.dialects.tf.data.streams import without_values
-from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
+from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
 from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.recording import deferred_call, group
 from tensorcli.dialects.tf.graph.settings import ignored
@@ -92,8 +92,8 @@ def _sizes(shape: object) -> list[Size]:
 
 
 class Queue(Object):
-    @routine(POLICY, "self, capacity: _, dtypes, shapes=None, names=None, shared_name: _ = None", "tf.FIFOQueue")
-    def __init__(self, dtypes: object, shapes: object = None) -> None:
+    @constructor("tf.FIFOQueue", "self, capacity, dtypes, shapes=None, names=None, shared_name: _ = None")
+    def __init__(self, capacity: object, dtypes: object, shapes: object = None) -> None:
         types = [POLICY.to_dtype(dtype) for dtype in flatten(dtypes)]
         if shapes is None:
             self._element: list[Any] = [OpenTensor(dtype) for dtype in types]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from itertools import islice
 from typing import Any
 
@@ -70,7 +71,7 @@ def from_tensor_slices(tensors: object) -> Dataset:
             found.draws = stand_in.draws if current().shapes_only else None
             return found
 
-        return Indexed(count, lambda position: mapped(lambda *pair: row(*pair, position), actual, typical))
+        return Indexed(count, lambda position: mapped(partial(row, position=position), actual, typical))
 
     return dataset(mapped(any_sample, parts), recipe)
 
@@ -93,7 +94,9 @@ def from_range(*args: object, output_type: object = "int64") -> Dataset:
     def recipe() -> Indexed:
         ends = [size_now(end, "the range") for end in args]
         numbers = Range(*([0, *ends, 1] if len(ends) == 1 else [*ends, 1][:3]))
-        return Indexed(numbers._count, lambda position: from_sizes([numbers._at(position)], (), dtype))
+        return Indexed(
+            numbers._count, lambda position: from_sizes([size_now(numbers._at(position), "the range")], (), dtype)
+        )
 
     return dataset(absent((), dtype), recipe)
 
@@ -174,7 +177,7 @@ def map_and_batch(batch_size: object, map_func: object = None, drop_remainder: o
     return lambda source: (source if map_func is None else source.map(map_func)).batch(batch_size, drop_remainder)
 
 
-_CONSTRUCTORS = {
+_CONSTRUCTORS: dict[str, Callable[..., object]] = {
     "from_tensor_slices": from_tensor_slices,
     "from_tensors": from_tensors,
     "range": from_range,

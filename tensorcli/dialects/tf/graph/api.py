@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
+from tensorcli.dialects.operation import routine
 from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.values import Tensor, Unknown, current, unsupported
 from tensorcli.values.unknown import Unranked
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
 
 class _Path:
@@ -25,6 +30,15 @@ class _Path:
 
 tf = _Path("tensorflow.compat.v2")
 tf1 = _Path("tensorflow.compat.v1")
+
+
+def constructor(name: str, signature: str | None = None) -> Callable[[FunctionT], FunctionT]:
+    """Makes a routine of a class's `__init__`."""
+
+    def decorate(function: FunctionT) -> FunctionT:
+        return cast("FunctionT", routine(POLICY, signature, name)(function))
+
+    return decorate
 
 
 def as_tensor(value: object, dtype: object = None) -> Any:

@@ -94,7 +94,8 @@ def case(pred_fn_pairs: object, default: object = None) -> object:
     pairs = list(pred_fn_pairs.items()) if isinstance(pred_fn_pairs, dict) else listed(pred_fn_pairs)
     if not pairs or (len(pairs) == 1 and default is None):
         return call(pairs[0][1] if pairs else default)
-    return cond(*pairs[0], lambda: case(pairs[1:], default))
+    predicate, function = pairs[0]
+    return cond(predicate, function, lambda: case(pairs[1:], default))
 
 
 def require_invariant(before: object, after: object) -> None:

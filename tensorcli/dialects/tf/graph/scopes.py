@@ -7,9 +7,8 @@ from typing import Any
 from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Member, Routine
-from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
+from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import Initializer
 from tensorcli.dialects.tf.graph.variables import Variable, new_variable, require_static
@@ -210,7 +209,7 @@ def _initial_value(name: str, sizes: Shape | None, dtype: DType | None, initiali
 class Template(Object):
     """A function whose variables are made by its first call and shared by the later ones."""
 
-    @routine(POLICY, name="tf.make_template")
+    @constructor("tf.make_template")
     def __init__(self, name_: str, func_: object, **kwargs: object) -> None:
         self._name, self._function, self._kwargs = name_, func_, kwargs
         self.variable_scope: object = None

@@ -10,7 +10,7 @@ from tensorcli.dialects.deferred import Node, ancestors, replay, substituted
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.registry import library, resolve
 from tensorcli.dialects.rows import Member, Routine
-from tensorcli.dialects.tf.graph.api import followed_everything
+from tensorcli.dialects.tf.graph.api import constructor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, Defaults, Graph, Operation, default_graph, default_session, tokens
 from tensorcli.dialects.tf.graph.placeholders import Feeds, require_graph, title_of
 from tensorcli.dialects.tf.graph.recording import Unfinished
@@ -56,7 +56,7 @@ def running() -> Run:
 
 
 class Session(Object):
-    @routine(POLICY, "self, target: _ = '', graph=None, config: _ = None", "tf.Session")
+    @constructor("tf.Session", "self, target: _ = '', graph=None, config: _ = None")
     def __init__(self, graph: object = None) -> None:
         set_graph_mode()
         self._open(graph if isinstance(graph, Graph) else default_graph())
@@ -187,7 +187,7 @@ def as_array(value: Any, dialect: str = "numpy") -> Any:
 
 
 class InteractiveSession(Session):
-    @routine(POLICY, "self, target: _ = '', graph=None, config: _ = None", "tf.InteractiveSession")
+    @constructor("tf.InteractiveSession", "self, target: _ = '', graph=None, config: _ = None")
     def __init__(self, graph: Any = None) -> None:
         Session.__init__(self, graph=graph)
         defaults = current().state(Defaults)

@@ -235,7 +235,7 @@ def _require_variable(target: Any, verb: str) -> None:
         fail("attribute", f"only a variable has {verb}, and this is not one", hints=hints, raises="AttributeError")
 
 
-def assign(ref: object, value: object, validate_shape: object = None, name: object = None, how: str = "") -> Any:
+def assign(ref: Any, value: object, validate_shape: object = None, name: object = None, how: str = "") -> Any:
     """Sets a variable, or adds to it or subtracts from it. The value must have the variable's shape."""
     step = getattr(ref, "step", None)
     if not how and step is not None and step.op == "getitem" and step.parents and step.parents[0] in _BY_STEP:

@@ -180,7 +180,7 @@ class Wrapper(RNNCell):
         self._needs = [*settings, *named.values()]
         self.state_size, self.output_size = self._cell.state_size, self._cell.output_size
 
-    def __call__(self, inputs: object, state: object, scope: object = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: object, state: object, scope: object = None) -> Any:
         output, state = call(self._cell, inputs, state)
         return self._changed(inputs, output), state
 

@@ -86,10 +86,10 @@ class Estimator(Object):
             ]
             session = MonitoredSession()
             first = session.run(fetches)
-            for walker, elements in session._sources.items():
+            for source, elements in session._sources.items():
                 count = smaller(elements._count, steps) if isinstance(steps, int) else elements._count
                 if isinstance(count, int) and 1 < count < FAR:
-                    session._positions[walker] = count - 1
+                    session._positions[source] = count - 1
                     session.run(fetches)
             return first
 

@@ -25,7 +25,8 @@ class Layer(Object):
 
     def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **settings: Any) -> None:
         self._settings = settings
-        self._name, self._scope, self._reuse = name, None, settings.get("_reuse") or settings.get("reuse")
+        self._scope: object = None
+        self._name, self._reuse = name, settings.get("_reuse") or settings.get("reuse")
         self._made: dict[str, Any] = {}
         self.trainable, self.built = trainable, False
         self.name = name or self._default_name

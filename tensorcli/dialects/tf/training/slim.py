@@ -49,7 +49,7 @@ def add_arg_scope(func: object) -> Scoped:
     return Scoped(func, getattr(func, "title", "function"))
 
 
-def _layer(names: str, base: type[Layer], scope: str, signature: str, **members: object) -> Member:
+def _layer(names: str, base: type[Layer], scope: str, signature: str, **members: Any) -> Member:
     title = f"slim.{names.split()[0]}"
     kind = layers.variant(base, scope, scope, _names=("weights", "biases"), **members)
     read = layers.settings_reader(title, f"inputs, {signature}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Routine, Row
 from tensorcli.ops.axes import axes_of
@@ -12,8 +11,7 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape
 from tensorcli.values import Tensor, Unknown, absent, build, dtypes, np
-
-__all__ = ["POLICY", "ROWS"]
+from tensorcli.values.building import Kernel
 
 
 def _float(x: Tensor) -> str:
@@ -33,7 +31,8 @@ def _elementwise(x: Tensor, *others: Tensor) -> Tensor:
 def _logsumexp(a: Tensor, axis: Axes | None = None, keepdims: bool = False) -> Any:
     """Removes the axes, or with `keepdims` leaves them as 1."""
     shape = resolve("numpy.sum")(absent(a.shape, a.dtype), axis=axis, keepdims=keepdims).shape
-    return build(shape, _float(a), lambda array: np.logaddexp.reduce(array * 1.0, axis, keepdims=keepdims), a)
+    reduce: Kernel = np.logaddexp.reduce
+    return build(shape, _float(a), lambda array: reduce(array * 1.0, axis, keepdims=keepdims), a)
 
 
 def _softmax(x: Tensor, axis: Axes | None = None, *, log: bool) -> Tensor:

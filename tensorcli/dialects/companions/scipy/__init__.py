@@ -1,0 +1,5 @@
+"""SciPy."""
+
+from tensorcli.dialects.numpy.policy import POLICY
+
+__all__ = ["POLICY"]
