@@ -11,7 +11,7 @@ from tensorcli.ops.casts import alias, cast
 from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import larger, smaller
-from tensorcli.values import Array, Draws, Tensor, current, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, Tensor, absent, current, dtypes, fail, np, operand
 
 NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
 
@@ -46,10 +46,6 @@ def _refuse_negative_power() -> None:
 
 def _extreme(name: str, on_sizes: Kernel) -> Kernel:
     return lambda a, b: np.frompyfunc(on_sizes, 2, 1)(a, b) if a.dtype.kind == "O" else getattr(np, name)(a, b)
-
-
-def _digamma(a: Array) -> Any:
-    return special.digamma(a, -math.inf if current().dialect.name == "torch" else math.nan)
 
 
 def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
@@ -110,7 +106,7 @@ hypot, logaddexp, logaddexp2 = (
 )
 copysign = binary("copysign", None, "float", REALS)
 heaviside = binary("heaviside", None, "float", REALS)
-nextafter = binary("nextafter", None, "float", "b i u f -bfloat16", torch="f -bfloat16", tf="float32 float64")
+_next = Elementwise("nextafter", None, "float", REALS, torch=FLOATS, tf="float32 float64")
 gcd, lcm = (binary(name, takes="i u") for name in ("gcd", "lcm"))
 xlogy = binary("xlogy", lambda a, b: np.where((a == 0) & (b == b), 0, a * np.log(b)), "float", REALS, tf=INEXACT)
 squared_difference = binary("squared_difference", lambda a, b: (a - b) * np.conj(a - b), takes="int32 int64 f c")
@@ -147,7 +143,7 @@ erf, erfc, erfinv, lgamma = (
     unary(name, getattr(special, name), "float", REALS, tf=accepted)
     for name, accepted in {"erf": FLOATS, "erfc": FLOATS, "erfinv": "float32 float64", "lgamma": "f -bfloat16"}.items()
 )
-digamma = unary("digamma", _digamma, "float", REALS, tf="f -bfloat16")
+digamma = unary("digamma", lambda a: special.digamma(a, -math.inf), "float", REALS, tf="f -bfloat16")
 isnan, isinf, isfinite = (unary(name, None, "bool", tf=FLOATS) for name in ("isnan", "isinf", "isfinite"))
 isposinf, isneginf, signbit = (unary(name, None, "bool", REALS) for name in ("isposinf", "isneginf", "signbit"))
 conjugate = unary("conjugate", None, "same", tf=NO_BOOL)
@@ -168,6 +164,13 @@ def real(x: Tensor) -> Tensor:
     """Acts on each element, so the shape is kept."""
     shared = dtypes.kind(x.dtype) in "iuf" and x.literal is None and current().dialect.name != "tf"
     return alias(x) if shared else _real(x)
+
+
+def nextafter(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast: lined up from the right, sizes must be equal or one of them 1."""
+    result = _next(x, y)
+    # The kernel steps in float32, which is how bfloat16 is held.
+    return absent(result.shape, result.dtype) if result.dtype == "bfloat16" else result
 
 
 def float_power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:

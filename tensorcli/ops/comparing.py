@@ -33,7 +33,7 @@ def assert_close(x: Tensor, y: Tensor, rtol: float = 0, atol: float = 0, scalars
     if x.data is None or y.data is None:
         return
     if "string" in (x.dtype, y.dtype):
-        agree = np.all(x.data == y.data)
+        agree = bool(np.all(x.data == y.data))
     else:
         agree = np.allclose(x.data, y.data, rtol, atol, equal_nan=dtypes.is_inexact(x.dtype))
     if not agree:

@@ -1,4 +1,4 @@
-"""Compare tensorcli with the real frameworks (fuzz), or write the tables that CI replays (record)."""
+"""Compare tensorcli with the real frameworks (fuzz, ask), or write the tables that CI replays (record)."""
 
 import argparse
 import json
@@ -8,11 +8,12 @@ import resource
 import signal
 import sys
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from tests.differential import oracle, sizes, tables
 from tests.differential.families import family_names, load_family
 from tests.differential.judge import VERDICTS, outcome_of, verdict_of
-from tests.differential.kit import dialect_of
+from tests.differential.kit import Case, dialect_of
 
 SECONDS_PER_CASE = 10
 MEMORY = 3 << 30
@@ -70,36 +71,62 @@ def compare(cases, answers, options):
     return not any(counts["wrong"] or counts["crash"] for counts in totals.values())
 
 
-def answer_cases(options, families, count):
-    """The cases of each (family, name), and the oracle's answers to them."""
+def generate(options, count):
+    """The cases of each (family, name)."""
     groups = {}
-    for family_name in families:
+    for family_name in options.family or family_names():
         family = load_family(family_name)
         for name in family.names():
             if re.search(options.only, name) and options.dialect in (None, dialect_of(name)):
                 groups[family_name, name] = family.cases(name, count, options.seed)
-    if not groups:
-        sys.exit("no name matches")
+    return groups or sys.exit("no name matches")
+
+
+def generate_in_all(options, total):
+    """At least `total` fresh cases, as many for each name. The pinned ones are not fresh, and are left out."""
+    count, found = 0, 0
+    groups = generate(options, count)
+    while found < total:
+        count += -((found - total) // len(groups))
+        groups = {key: [case for case in cases if not case.pinned] for key, cases in generate(options, count).items()}
+        before, found = found, sum(map(len, groups.values()))
+        if found == before:
+            sys.exit(f"these names have only {found} distinct calls")
+    return {key: cases for key, cases in groups.items() if cases}
+
+
+def answers_to(options, groups):
     answers = oracle.ask(options.oracle, [case.source for cases in groups.values() for case in cases])
     for (_, name), cases in groups.items():
         # Agreeing that every call fails proves little, and usually means a slip in the generator.
         if not any(answers[case.source]["status"] == "ok" for case in cases):
             print(f"{name}: never succeeds in the framework: {cases[0].source}\n    {brief(answers[cases[0].source])}")
-    return groups, answers
+    return answers
 
 
 def fuzz(options):
-    groups, answers = answer_cases(options, options.family or family_names(), options.calls)
-    return compare([case for cases in groups.values() for case in cases], answers, options)
+    groups = generate_in_all(options, options.total) if options.total else generate(options, options.calls)
+    return compare([case for cases in groups.values() for case in cases], answers_to(options, groups), options)
+
+
+def ask(options):
+    sources = [line for line in map(str.strip, options.file.read_text().splitlines()) if line and line[0] != "#"]
+    cases = [Case(f"{options.file.stem}.{number}", source) for number, source in enumerate(sources, 1)]
+    return compare(cases, oracle.ask(options.oracle, sources), options)
+
+
+def is_declined(row):
+    return verdict_of(row, outcome_of(row["source"])) == "unknown"
 
 
 def record(options):
-    groups, answers = answer_cases(options, options.family or family_names(), RECORD_CANDIDATES)
+    groups = generate(options, RECORD_CANDIDATES)
+    answers = answers_to(options, groups)
     recorded, kept = defaultdict(list), []
     for (family_name, _), cases in groups.items():
         rows = {c: tables.row_of(c, answers[c.source]) for c in cases if answers[c.source]["status"] != "dropped"}
         count = tables.ROWS_PER_ALIAS if family_name == "aliases" else tables.ROWS_PER_NAME
-        chosen = tables.select([row for case, row in rows.items() if not case.pinned], count)
+        chosen = tables.select([row for case, row in rows.items() if not case.pinned], count, is_declined)
         for case, row in rows.items():
             if case.pinned or row in chosen:
                 recorded[family_name].append(row)
@@ -124,9 +151,14 @@ def parse_options():
     fuzzing.add_argument("--only", default="", metavar="REGEX", help="only the names that match")
     fuzzing.add_argument("--dialect", choices=("np", "torch", "tf", "einops"))
     fuzzing.add_argument("-n", "--calls", type=int, default=RECORD_CANDIDATES, help="calls for each name (default: 20)")
+    fuzzing.add_argument("--total", type=int, metavar="N", help="at least N calls in all, in place of --calls")
     fuzzing.add_argument("--shapes-only", action="store_true", help="follow shapes as `check` does")
     fuzzing.add_argument("--sizes", choices=sizes.TRIALS, help="respell the operands' sizes, and compare shapes")
     fuzzing.set_defaults(command=fuzz)
+    asking = commands.add_parser("ask", parents=[common])
+    asking.add_argument("file", type=Path, help="one call on each line")
+    asking.add_argument("--shapes-only", action="store_true", help="follow shapes as `check` does")
+    asking.set_defaults(command=ask, sizes=None)
     commands.add_parser("record", parents=[common]).set_defaults(
         command=record, only="", dialect=None, shapes_only=False, sizes=None
     )

@@ -1,6 +1,7 @@
 """The tables that CI replays: `recorded/` from the generators, `samples/` of everyday NumPy and TensorFlow calls."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 from tests.differential.judge import without_contents
@@ -24,8 +25,11 @@ def _line(row):
     return json.dumps(row, separators=(",", ":")) + "\n"
 
 
-def select(rows, count):
-    """A few of one name's rows: one error, and successes that are short but hold several elements."""
+def select(rows, count, is_declined=lambda row: False):
+    """A few of one name's rows: one error, and successes that are short but hold several elements.
+
+    A row that we decline would guard nothing, so it is passed over. A row that we get wrong is not.
+    """
 
     def dullness(row):
         sizes = row.get("value", {}).get("shape")
@@ -33,8 +37,12 @@ def select(rows, count):
         return "unsupported" in row, max(len(_line(row)), SHORT_ROW), trivial
 
     ranked = sorted(rows, key=dullness)
-    errors = [row for row in ranked if row["status"] == "error"][:1]
-    return [row for row in ranked if row["status"] == "ok"][: count - len(errors)] + errors
+
+    def best(status, most):
+        return list(islice((row for row in ranked if row["status"] == status and not is_declined(row)), most))
+
+    errors = best("error", 1)
+    return best("ok", count - len(errors)) + errors or ranked[:1]
 
 
 def write_table(path, rows):

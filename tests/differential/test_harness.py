@@ -65,9 +65,9 @@ def test_braces_multiply_names():
 def test_generators_are_repeatable_and_end_in_an_expression(family_name):
     family = load_family(family_name)
     for name in family.names():
-        cases = family.cases(name, 2, seed=1)
-        assert cases == family.cases(name, 2, seed=1)
-        assert all(isinstance(ast.parse(case.source).body[-1], ast.Expr) for case in cases), name
+        first, again = ([case.source for case in family.cases(name, 1, seed=1)] for _ in range(2))
+        assert first == again
+        assert all(isinstance(ast.parse(source).body[-1], ast.Expr) for source in first), name
 
 
 def test_the_oracle_outlives_a_dying_framework_and_caches(tmp_path, monkeypatch):

@@ -72,7 +72,7 @@ def nbytes(a: Tensor) -> Size:
 ROWS: list[Entry] = [
     Row("Tensor.astype", astype, "a: x, dtype, order: _ = 'K', casting='unsafe', subok: _ = True, copy=True"),
     Row("astype", astype, "x, dtype, *, copy=True"),
-    Row("copy Tensor.copy Tensor.__copy__ Tensor.__deepcopy__", copy, "a, order: _ = 'K'"),
+    Row("copy Tensor.copy Tensor.__copy__", copy, "a, order: _ = 'K'"),
     Routine("Tensor.item", item),
     Routine("Tensor.tolist", scalars.tolist),
     Routine("Tensor.__bool__", scalars.to_bool),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.dialects.convert import sizes_in, to_shape, to_tensor
 from tensorcli.dialects.positions import running_policy
 from tensorcli.dialects.rows import Row
@@ -101,7 +103,8 @@ def trim_zeros(x: Tensor, trim: str = "fb") -> Tensor:
         unsupported("np.trim_zeros is supported on an array of one axis only")
     if x.data is None:
         return absent((symbol(low=0, high=bounds(x.count)[1]),), x.dtype)
-    return view(x, np.trim_zeros(x.data, trim).shape, lambda a: np.trim_zeros(a, trim))  # type: ignore[call-overload]
+    sides: Any = trim
+    return view(x, np.trim_zeros(x.data, sides).shape, lambda a: np.trim_zeros(a, sides))
 
 
 def resize(x: Tensor, shape: Shape) -> Tensor:

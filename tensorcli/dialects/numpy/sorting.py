@@ -103,7 +103,11 @@ def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: T
         unsupported("choosing the bins by a named rule is not supported")
     if weights is not None:
         same_shape("histogram", x, weights)
-    edges = to_tensor(POLICY, bins, "bins") if items_of(bins) is not None or getattr(bins, "rank", 0) else None
+    edges = (
+        to_tensor(POLICY, bins, "bins")
+        if items_of(bins) is not None or (isinstance(bins, Tensor) and bins.rank)
+        else None
+    )
     if edges is not None:
         need_rank(edges, "bins", 1, 1)
     count: Any = to_size(POLICY, bins, "bins") if edges is None else edges.shape[0] - 1

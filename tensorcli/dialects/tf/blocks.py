@@ -6,7 +6,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.dialects.convert import sizes_in
 from tensorcli.dialects.rows import Row
-from tensorcli.ops.accepts import need_at_least
+from tensorcli.ops.accepts import need_at_least, need_kind
 from tensorcli.ops.layout import regrouped
 from tensorcli.ops.pad import Widths, pad
 from tensorcli.ops.queries import merged
@@ -39,6 +39,7 @@ def _blocks_in(x: Tensor, axis: int, size: Size, block: Size) -> Size:
 
 def space_to_batch(x: Tensor, block: SizeList, paddings: Tensor) -> Tensor:
     """The axes after the first are padded and divided by the block's sizes, whose product multiplies the batch."""
+    need_kind(x, "iuf", "space_to_batch")
     padded, count = pad(x, _widths(x, block, paddings, 1)), len(block)
     outer = [_blocks_in(x, axis, padded.shape[axis], size) for axis, size in enumerate(block, 1)]
     rest = x.shape[count + 1 :]
@@ -49,6 +50,7 @@ def space_to_batch(x: Tensor, block: SizeList, paddings: Tensor) -> Tensor:
 
 def batch_to_space(x: Tensor, block: SizeList, crops: Tensor) -> Tensor:
     """The batch is divided by the product of the block's sizes, which multiply the next axes; those are then cut."""
+    need_kind(x, "iuf", "batch_to_space")
     widths, count = _widths(x, block, crops, -1), len(block)
     batch = _blocks_in(x, 0, x.shape[0], product(block))
     apart = regrouped(x, (*block, batch, *x.shape[1:]))

@@ -74,7 +74,7 @@ def _chosen(x: Tensor, dim: int, keepdim: bool, name: str, choose: Any) -> Recor
     return _found(name, several([(shape, x.dtype), (shape, "int64")], kernel, x))
 
 
-def _lower_middle(rows: Array) -> Array:
+def _lower_middle(rows: Array) -> Any:
     return np.where(np.isnan(rows[..., -1]), np.argmax(np.isnan(rows), -1), (rows.shape[-1] - 1) // 2)
 
 

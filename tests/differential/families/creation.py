@@ -180,3 +180,10 @@ def words(g):
 case("tf.strings.{lower,upper,strip,length}", lambda g: g.call(words(g)))
 case("tf.strings.join", lambda g: g.call([words(g), words(g)], separator="-"))
 case("tf.strings.regex_replace", lambda g: g.call(words(g), "a", "b"), values=False)
+
+case("np.asfortranarray", lambda g: g.call(data(g), dtype=g.dtype_arg()))
+case("np.tri", lambda g: g.call(g.int(-1, 4), M=g.size(), k=g.int(-2, 2), dtype=g.dtype_arg()))
+case("np.ndarray.view tf.bitcast", lambda g: g.call(g.tensor(dtype="number", rank=(0, 3)), g.dtype_arg("int")))
+case("torch.Tensor.{cfloat,cdouble}", lambda g: f"{g.call(g.tensor())}.real")
+case("tf.saturate_cast", lambda g: g.call(g.tensor(dtype="number"), g.dtype_arg(g.pick("uint8", "int8", "int16"))))
+case("tf.identity_n", lambda g: g.call([g.tensor(), g.tensor()]))

@@ -189,3 +189,15 @@ case.pin(
     "np.testing.assert_array_equal(np.ones(2), 1); 1",
     "np.testing.assert_almost_equal(np.ones(2), 1.1); 1",
 )
+
+
+case(torch_forms("erfinv digamma") + " torch.special.{erfinv,digamma,gammaln} tf.math.{digamma,erfinv}", one)
+case("np.{modf,isreal,iscomplex} {torch,torch.Tensor}.isreal", one)
+case(torch_forms("heaviside nextafter") + " np.nextafter tf.math.{nextafter,xlog1py}", two)
+case(
+    "np.ldexp", lambda g: g.call(x := g.tensor(), g.tensor(g.broadcastable(x.shape), g.rarely("any", "int"), range(4)))
+)
+case("{torch,torch.Tensor}.float_power", small("any"))
+case("torch.rsub", lambda g: g.call(*g.pair("number"), alpha=kw(g.pick(2, 0.5))))
+case("tf.bitwise.{left,right}_shift", small("int"))
+case("tf.math.accumulate_n", lambda g: g.call(list(g.tensors(dtype="number"))))

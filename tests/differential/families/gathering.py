@@ -169,3 +169,28 @@ case("tf.dynamic_partition", partition)
 case("F.one_hot", lambda g: g.call(g.indices(g.shape((0, 3)), 4), num_classes=g.int(-1, 5)))
 case("tf.one_hot", tf_one_hot)
 case("tf.sequence_mask", lambda g: g.call(g.indices(g.shape((0, 2)), 4), maxlen=g.int(-1, 5), dtype=g.dtype_arg()))
+
+
+def put_under_mask(g):
+    x = g.tensor(dtype="number")
+    return f"x = {x}; {g.call(Code('x'), g.mask(g.near(x.shape)), g.pick(5, [1, 2], g.like(x, values='ramp')))}; x"
+
+
+def replace_part(g):
+    x, axis, size = with_axis(g, (1, 3))
+    kept = [] if g.op == "select_scatter" else [len(range(size)[1::2])]
+    shape = [*x.shape[: axis % x.rank], *kept, *x.shape[axis % x.rank + 1 :]]
+    return g.call(x, g.like(x, g.near(shape), "ramp"), axis, *([1, None, 2] if kept else [g.int(-1, size)]))
+
+
+def stitch(g):
+    order, rest = g.random.sample(range(4), 4), g.shape((0, 2))
+    return g.call([order[:1], order[1:]], [x := g.tensor((1, *rest)), g.like(x, g.near((3, *rest)))])
+
+
+case("np.{putmask,place}", put_under_mask)
+case("np.ndarray.compress", lambda g: g.call(g.tensor(), g.mask(g.shape(1)), axis=g.axis()))
+case("np.ndarray.choose", lambda g: g.call(at := g.indices(g.shape((0, 3)), 2), choices(g, at.shape, 2)))
+case("{torch,torch.Tensor}.{select,slice}_scatter", replace_part)
+case("tf.dynamic_stitch", stitch)
+case("tf.math.invert_permutation", lambda g: g.call(g.random.sample(range(g.rarely(5, 4, 0.3)), 4)))

@@ -68,3 +68,9 @@ case("{np,torch,torch.Tensor,tf}.roll", roll)
 case("np.pad", numpy_pad)
 case("F.pad", torch_pad)
 case("{tf,tf.compat.v1}.pad", tf_pad)
+case("torch.constant_pad_nd", lambda g: g.call(g.tensor(), g.ints(g.pick(2, 2, 3, 4), -1, 2), value=g.scalar()))
+case("np.trim_zeros", lambda g: g.call(g.tensor(values="ties", rank=1), trim=g.pick("fb", "f", "b")))
+case(
+    "torch.combinations",
+    lambda g: g.call(g.tensor(rank=g.rarely(2, 1)), r=g.int(0, 3), with_replacement=g.flag()),
+)

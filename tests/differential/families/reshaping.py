@@ -99,3 +99,14 @@ case("{np,torch,tf}.broadcast_to", lambda g: g.call(x := thin(g), stretch(g, x))
 case("torch.Tensor.expand", lambda g: spread(g, x := thin(g), stretch(g, x)))
 case("torch.Tensor.expand_as", lambda g: g.call(x := thin(g), g.tensor([abs(size) for size in stretch(g, x)])))
 case("np.broadcast_arrays torch.broadcast_tensors", lambda g: g.call(*g.pair(python=0)))
+case("{torch,torch.Tensor}.adjoint", lambda g: g.call(g.tensor()))
+case("torch.Tensor.{H,mH}", lambda g: g.attribute(g.tensor()))
+case("torch.Tensor.resize", lambda g: g.call(g.tensor(), *(g.new_shape() or [1])))
+case("torch.Tensor.resize_as", lambda g: g.call(g.tensor(), g.tensor([abs(n) for n in g.new_shape()])))
+
+
+@case("tf.space_to_batch_nd tf.compat.v1.batch_to_space_nd")
+def blocks(g):
+    block = g.ints(g.int(1, 2), 1, 2)
+    x = g.tensor(g.near([4, *(g.pick(2, 2, 3) for _ in block), *g.ints(g.int(0, 1), 1, 2)]))
+    return g.call(x, block, [g.pick([0, 0], [0, 0], [1, 1], [0, 1]) for _ in range(g.rarely(1, len(block)))])

@@ -54,8 +54,9 @@ def along_axis(g):
 
 
 def asserted(g):
-    x, y = g.tensor(rank=(1, 2)), g.tensor(rank=(1, 2))
-    return g.call([(x, g.pick(("N",), ("N", "M"), ("N", 2))), (y, g.pick(("N",), (None, "M"), (..., "N")))])
+    x = g.tensor(rank=2)
+    y = g.tensor(g.near(g.pick(x.shape[:1], x.shape)))
+    return g.call([(x, g.pick(("N",), ("N", "M"), ("N", "M"), ("N", 2))), (y, g.pick(("N",), (None, "M"), (..., "N")))])
 
 
 def laid_out(g):
