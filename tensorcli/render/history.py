@@ -72,6 +72,14 @@ def _formula(size: Size, span: Span | None, leaves: list[Size], around: int = 0)
     return f"({text})" if binding < around else text
 
 
+def _story(size: Size, depth: int = 0) -> object:
+    """Equal for sizes that were worked out alike, such as the height and width of a square image."""
+    origin = origin_of(size)
+    if origin is None or depth == MAX_DEPTH:
+        return size
+    return size, origin.how, origin.span and origin.span.line, *(_story(each, depth + 1) for each in origin.parents)
+
+
 def _tree(size: Size, lead: str, hang: str, depth: int) -> Iterator[tuple[Line, Span | None]]:
     origin = origin_of(size)
     if origin is None:
@@ -83,7 +91,7 @@ def _tree(size: Size, lead: str, hang: str, depth: int) -> Iterator[tuple[Line, 
     else:
         text, leaves = f" {_described(origin)}", _parents(origin)
     yield dim(lead) + size_ink(size) + f" {text}", origin.span
-    parents = list({origin_of(leaf): leaf for leaf in leaves if origin_of(leaf)}.values())
+    parents = list({_story(leaf): leaf for leaf in leaves if origin_of(leaf)}.values())
     if parents and depth == MAX_DEPTH:
         yield dim(f"{hang}╰ …"), None
         return

@@ -13,6 +13,7 @@ _TOKEN = re.compile(
       | (?P<open>[(\[{（［]) | (?P<close>[)\]}）］])""",
     re.VERBOSE | re.DOTALL,
 )
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 INDENT = "    "
 
 
@@ -37,6 +38,14 @@ def scan(text: str) -> Scan:
             if kind != "string" and token.end() == len(text):
                 inside, start = kind, token.start()
     return Scan(brackets, inside, start, "".join(code))
+
+
+def closed(text: str) -> str:
+    """`text` with its open brackets closed, or "" where an item is still awaited."""
+    found = scan(text)
+    if found.inside or found.code.rstrip().endswith((",", "(", "[", "{")):
+        return ""
+    return text + "".join(_CLOSERS.get(text[at], "") for at in reversed(found.open_brackets))
 
 
 def is_complete(text: str) -> bool:

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from tensorcli.render.catalog import signature_of
 from tensorcli.render.ink import BLANK, Line, dim, ink, join
 from tensorcli.render.values import headline
-from tensorcli.repl.entry import open_callee, scan
+from tensorcli.repl.entry import closed, open_callee, scan
 from tensorcli.session import Report, Session
 from tensorcli.source import Source
+from tensorcli.values import SparseTensor, Tensor
 
 BUDGET_SECONDS = 0.05
 MAX_CHARACTERS = 10_000
@@ -65,14 +66,29 @@ def _outcome(report: Report) -> Line:
     return join("   ", shown + warnings[:1])
 
 
+def _if_closed(session: Session, text: str) -> Line:
+    """The shape that `text` would have if its open brackets were closed now. An error may only mean "not yet"."""
+    whole = closed(text)
+    report = previewed(session, whole) if whole else None
+    if report is None or report.status != "ok" or report.diagnostics:
+        return BLANK
+    gives_tensor = report.results and isinstance(report.results[-1].value, Tensor | SparseTensor)
+    return _outcome(report) if gives_tensor or assigned_tensors(report) else BLANK
+
+
 def describe(session: Session, text: str, cursor: int) -> Line:
     """The shape of `text`, or its error in a few words, or the signature of the call that is open at `cursor`."""
     if not text.strip() or len(text) > MAX_CHARACTERS:
         return BLANK
-    report = None if scan(text).open_brackets else previewed(session, text)
-    outcome = _outcome(report) if report else BLANK
-    callee = "" if outcome else open_callee(text[:cursor])
-    return _signature(callee, value_of(session, callee)) if callee else outcome
+    if scan(text).open_brackets:
+        so_far = _if_closed(session, text)
+    elif (report := previewed(session, text)) and (outcome := _outcome(report)):
+        return outcome
+    else:
+        so_far = BLANK
+    callee = open_callee(text[:cursor])
+    signature = _signature(callee, value_of(session, callee)) if callee else BLANK
+    return join("   ", [part for part in (so_far, signature) if part])
 
 
 class Previewer:

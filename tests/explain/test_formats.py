@@ -105,6 +105,7 @@ def test_the_picture_is_that_of_evaluation(message, program):
         ("Cannot feed value of shape (8, 3, 9, 7) for Tensor 'x:0', which has shape '(?, 9, 7, 3)'", "[0, 2, 3, 1]"),
         ("Cannot feed value of shape (8, 28, 28) for Tensor 'x:0', which has shape '(?, 784)'", "[-1, 784]"),
         ("weight of size [8, 3, 5, 5], expected input[2, 9, 9, 3] to have 3 channels, but got 9 channels instead", "permute(0, 3, 1, 2)"),
+        ("TypeError: Invalid shape (3, 32, 32) for image data", "channels last"),
         ("Expected input batch_size (16) to match target batch_size (4).", "16 = 4 × 4"),
         ("shape '[64, 10]' is invalid for input of size 70", "this batch has 7"),
         ("Expected hidden[0] size (2, 4, 8), got [1, 4, 8]", "number of layers"),

@@ -20,6 +20,11 @@ def test_vars(enter):
     assert rows[1:] == [["x", "float32", "[4,", "8]", "128", "B"], ["p", "float32", "[None]", "?", "no", "values"]]
 
 
+def test_why_tells_a_repeated_story_once(enter):
+    shown = enter("x = zeros([8, 8])", "y = x[2:, 2:].flatten()", ":why y")
+    assert "36 = 6 × 6" in shown and shown.count("as written") == shown.count("8  as written") + 1
+
+
 def test_why_leads_back_to_the_text(enter):
     shown = enter("width = 3", "x = zeros([2, width])", "y = x.T", ":why y")
     assert "through width" in shown and "line 1 │ width = 3" in shown

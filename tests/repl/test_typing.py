@@ -49,6 +49,8 @@ def test_indent_follows_the_line_above():
         ("zeros([10**6, 10**6])", "→ float64[1000000, 1000000]"),
         ("scale(x, [1, ", "scale(v, by=2)"),
         ("1 + t.view(", "t.view(*size)"),
+        ("t.view(2, -1", "→ float32[2, 2]   t.view(*size)"),
+        ("t.view(3", "t.view(*size)"),
         ("x +", ""),
     ],
 )
