@@ -28,6 +28,8 @@ class Role:
         self.is_data = any(_makes_data(call) for _, call in uses)
         self.is_input = any(syntax.name_of(call.node) in INPUTS for _, call in uses)
         self.is_window = any(_is_window(*use) for use in uses)
+        self.is_restated = not site.operations or _is_factor(site)
+        self.is_restated &= any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
         keyword = getattr(next(syntax.around(site.span), None), "arg", None)
         self.is_batch = any(BATCH_NAME.search(name) for name in filter(None, (keyword, *self.names)))
@@ -38,6 +40,8 @@ class Role:
         site = self.site
         cost = 1 + min(site.operations, 8) * 0.1
         cost += 0.7 * self.is_data + 0.3 * self.is_input + 1.1 * (self.is_window or self.is_bound)
+        # A size in a reshape only repeats what the lines above it made, by its author's arithmetic.
+        cost -= 0.4 * self.is_restated
         # Of a layer and the one before it, the later one adapts.
         others = [other.span.line for other in self.scene.sites if other.side != site.side and not other.operations]
         rival = max((line for line in others if line != self.scene.place.line), default=0)
@@ -86,6 +90,10 @@ def confusion(scene: Scene) -> float:
     if scene.counts_samples(wanted) != scene.counts_samples(given) or scene.code == "loss-shape":
         return 1.4 * any(wanted in shape and given in shape for shape in shapes)
     return 0
+
+
+def _is_factor(site: Site) -> bool:
+    return site.operations < 3 and isinstance(next(syntax.around(site.span)), ast.BinOp)
 
 
 def _makes_data(call: Span) -> bool:

@@ -31,11 +31,13 @@ def size_reason(scene: Scene, site: Site, needed: Size | None = None) -> str:
         return f"the {value} is the number of items here"
     if (inferred := inferred_reason(scene)) and call_around(site.span) == inferred[0]:
         return inferred[1]
-    if not site.operations:
-        return f"{_setter(site)} {product_text(own)}, {_against(scene, site.side, other)}"
     remedy = "" if needed is None else f"; {size_text(needed)} here would fit"
     if parity := _parity(own, other):
         return f"{parity}{remedy}"
+    if _is_about_an_index(scene):
+        return f"{_setter(site)} {value}, {_against_an_index(scene, site)}"
+    if not site.operations:
+        return f"{_setter(site)} {product_text(own)}, {_against(scene, site.side, other)}"
     factors = factors_of(own)
     course = history_text(own) or product_text(own)
     if site.size not in factors and len(factors) > 2:
@@ -54,6 +56,22 @@ def _setter(site: Site) -> str:
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name | ast.Attribute):
         return f"{name_of(holder.targets[0])} is"
     return "this line sets"
+
+
+def _is_about_an_index(scene: Scene) -> bool:
+    """The clash is then between the count that the index needs, which nobody wrote, and the count that there is."""
+    at_most = scene.clash is not None and scene.clash.relation == "at-most"
+    return at_most and scene.code in ("index-range", "label-range") and "asked for" not in scene.finding.message
+
+
+def _against_an_index(scene: Scene, site: Site) -> str:
+    assert scene.clash is not None
+    needed, count = scene.clash[:2]
+    what = "label" if scene.code == "label-range" else "index"
+    if site.side == 0:
+        return f"but the last {what} is {size_text(count - 1)}"
+    leads = f"which leads to {product_text(count)}, " * bool(site.operations)
+    return f"{leads}but this {what} needs at least {size_text(needed)}"
 
 
 def _against(scene: Scene, side: int, other: Size) -> str:

@@ -104,7 +104,8 @@ class Scene:
         """For each operand, the steps that its data came through, the latest first."""
         found = []
         for operand in self.finding.operands:
-            lineage, step = [], operand.step
+            lineage: list[Step] = []
+            step = operand.step
             while step is not None and not is_weight(step) and len(lineage) < MAX_STEPS:
                 lineage.append(step)
                 data = [parent for parent in step.parents if not is_weight(parent)]

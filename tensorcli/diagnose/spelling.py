@@ -44,7 +44,7 @@ _TEMPLATES = {
     },
     "one-hot": {
         "bare": "eye({classes})[@]",
-        "numpy": '{numpy}.eye({classes}, dtype="float32")[@.astype(int)]',
+        "numpy": '{numpy}.eye({classes}, dtype="float32")[@{whole}]',
         "torch": "{functional}.one_hot(@.long(), {classes}).float()",
         "tf": "{tensorflow}.one_hot(@, {classes})",
     },

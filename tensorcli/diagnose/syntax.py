@@ -10,6 +10,7 @@ from tensorcli.source import Edit, Source, Span
 
 _PARENTS: WeakKeyDictionary[Source, dict[ast.AST, ast.AST]] = WeakKeyDictionary()
 ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
+RESHAPES = ("reshape", "view", "Reshape")
 
 
 def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
@@ -52,7 +53,7 @@ def definition_of(span: Span) -> Span | None:
             found = inner if named and (found is None or found.lineno < inner.lineno) else found
         elif not isinstance(inner, ast.FunctionDef | ast.ClassDef):
             pending += [child for child in ast.iter_child_nodes(inner) if isinstance(child, ast.stmt)]
-    return found and span.of(found.value)
+    return span.of(found.value) if found else None
 
 
 def literal_behind(span: Span) -> Span:

@@ -110,7 +110,7 @@ def change_pattern(scene: Scene) -> Iterator[Candidate]:
     """Two neighbouring axes of an einops or einsum pattern change places."""
     for call in calls_in(scene):
         for span in map(call.span.of, call.node.args):
-            if not isinstance(span.node, ast.Constant) or "->" not in str(span.node.value):
+            if not isinstance(span.node, ast.Constant) or "->" not in span.text:
                 continue
             letters = call.name == "einsum" and " " not in span.text.replace(" -> ", "").replace(", ", "")
             for pair in re.finditer(r"(?=(\w)()(\w))" if letters else r"(?=(\b\w+)( +)(\w+)\b)", span.text):
@@ -129,7 +129,7 @@ def switch_option(scene: Scene) -> Iterator[Candidate]:
     for call in calls_in(scene):
         for keyword in call.node.keywords:
             if keyword.arg in _SWITCHES and isinstance(keyword.value, ast.Constant):
-                was, text = keyword.value.value, f"{keyword.arg}={not keyword.value.value}"
+                was, text = bool(keyword.value.value), f"{keyword.arg}={not keyword.value.value}"
                 cost = _SWITCHES[keyword.arg] + (0.3 if was else -0.2)
                 edits = syntax.with_argument(call.span, text)
                 yield call.candidate(cost, f"set {text}", edits, f"{keyword.arg} is {was}")

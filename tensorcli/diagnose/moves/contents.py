@@ -16,6 +16,7 @@ from tensorcli.values import dtypes
 
 _ABOUT_DTYPES = ("dtype", "index-type", "argument-type", "feed-type")
 _ABOUT_LABELS = ("loss-shape", "feed-shape", "rank", "shape-mismatch", "broadcast", "dtype", "index-type")
+_CONVERTS = ("from_numpy", "tensor", "as_tensor", "Tensor", "constant", "convert_to_tensor")
 _ONE_HOT = ("one_hot", "to_categorical", "eye")
 
 
@@ -25,9 +26,8 @@ def _with_sources(scene: Scene) -> Iterator[Target]:
     for lineage in scene.lineages:
         kept = [step for step in lineage if (step.dtype, step.dialect) == (lineage[0].dtype, lineage[0].dialect)]
         first = kept[-1]
-        if first is not lineage[0] and first.span and isinstance(first.span.node, ast.Call) and first.op != "batch":
-            if first.op in ("from_numpy", "tensor", "as_tensor", "Tensor", "constant", "convert_to_tensor"):
-                yield Target(first.span, first, -0.1, [])
+        if first is not lineage[0] and first.span and isinstance(first.span.node, ast.Call) and first.op in _CONVERTS:
+            yield Target(first.span, first, -0.1, [])
 
 
 def cast(scene: Scene) -> Iterator[Candidate]:
@@ -87,7 +87,10 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
                 reason = f"with class numbers, where one-hot rows of {other[-1]} are wanted"
                 cost = 1.5 + 1.2 * (scene.dialect == "torch" or scene.code == "broadcast")
                 for place in _whole(target):
-                    yield from place.wrapping(cost, "write {} one-hot", reason, "one-hot", classes=other[-1])
+                    whole = "" if dtypes.is_integer(place.step.dtype) else ".astype(int)"
+                    yield from place.wrapping(
+                        cost, "write {} one-hot", reason, "one-hot", classes=other[-1], whole=whole
+                    )
 
 
 def decide_by_threshold(scene: Scene) -> Iterator[Candidate]:

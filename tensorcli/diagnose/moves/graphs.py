@@ -41,7 +41,7 @@ def _static_query(span: Span) -> tuple[Span, Span] | None:
         ):
             break
         whole = node
-    return subject and (subject, span.of(whole))
+    return (subject, span.of(whole)) if subject else None
 
 
 def dynamic_size(scene: Scene) -> Iterator[Candidate]:

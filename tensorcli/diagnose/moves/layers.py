@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
@@ -55,7 +56,7 @@ def _layers(scene: Scene) -> Iterator[tuple[Span, Step]]:
     failing += [span.of(span.node.func) for span in failing if isinstance(span.node, ast.Call)]
     failing += [span.of(node) for span in failing[:1] for node in getattr(span.node, "args", ())]
     for lineage in scene.lineages:
-        layers = [(span, lineage[0]) for span in failing] + [(a.layer, b) for a, b in zip(lineage, lineage[1:])]
+        layers = [(span, lineage[0]) for span in failing] + [(a.layer, b) for a, b in pairwise(lineage)]
         for span, step in layers:
             if span is not None and isinstance(span.node, ast.Call) and syntax.name_of(span.node)[:1].isupper():
                 yield span, step
@@ -76,7 +77,7 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(cost + 0.3, f"add a {pool} layer", _before(layer, pool), layer, reason)
         elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
             reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
-            edits = _before(layer, "Reshape", str(tuple(map(int, sizes)))) if isinstance(shape[1], int) else []
+            edits = _before(layer, "Reshape", f"({', '.join(map(str, sizes))})") if isinstance(shape[1], int) else []
             yield Candidate(1.3, "add a Reshape layer", edits, layer, reason)
 
 

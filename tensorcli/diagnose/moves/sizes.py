@@ -13,6 +13,7 @@ from tensorcli.diagnose.reasons import size_reason
 from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
+from tensorcli.diagnose.syntax import RESHAPES
 from tensorcli.lang.frames import last_size
 from tensorcli.ops.suspicions.history import is_batch
 from tensorcli.shapes import Size, origin_of, root_of
@@ -20,7 +21,7 @@ from tensorcli.source import Edit, Span
 
 MAX_SOLVED = 48
 
-RESHAPES = ("reshape", "view", "Reshape")
+_RANGES = ("linspace", "arange", "range", "randint")
 
 
 def _is_adjustable(scene: Scene, site: Site) -> bool:
@@ -148,8 +149,10 @@ def _with_neighbours(scene: Scene, site: Site, value: int, cost: float) -> Itera
 
 def copy_count(scene: Scene) -> Iterator[Candidate]:
     """A count that left no origin, as that of a split's pieces, is looked for in the failing statement."""
-    sides = scene.clash[:2] if scene.clash and scene.code == "unpack" else ()
-    for node in ast.walk(syntax.statement_of(scene.place).node) if sides else ():
+    if scene.clash is None or scene.code != "unpack":
+        return
+    sides = scene.clash[:2]
+    for node in ast.walk(syntax.statement_of(scene.place).node):
         if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
             span = scene.place.of(node)
             yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span)
@@ -179,9 +182,8 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
             role, call = Role(scene, site), syntax.call_around(site.span)
             if role.setting or isinstance(next(syntax.around(left)), ast.keyword):
                 continue
-            if call is not None and syntax.name_of(call.node) in ("linspace", "arange", "range", "randint"):
-                if left.node in getattr(call.node, "args", ()):
-                    continue
+            if call and syntax.name_of(call.node) in _RANGES and left.node in getattr(call.node, "args", ()):
+                continue
             if Equation(scene.clash, {site.span}).holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier slip.
                 data = role.is_data * (1.25 if site.origin.how == "literal" else 0.3)
@@ -199,11 +201,16 @@ def _measures(scene: Scene, site: Site) -> Iterator[str]:
     own = [subject.text] if subject and isinstance(subject.node, ast.Name) and subject != site.span else []
     operands = [(operand.span.text, operand.shape) for operand in scene.finding.operands if operand.span]
     earlier = [(step.name, step.shape) for lineage in scene.lineages for step in lineage if step.name]
+    earlier += [(step.name, step.shape) for step in scene.finding.steps if step.name]
     texts = [
         size_from(name, site.span, scene.dialect, list(shape).index(needed))
         for name, shape in operands + earlier
         if needed in shape and name.isidentifier() and syntax.is_bound(name, site.span)
     ]
+    function = next((node for node in syntax.around(site.span) if isinstance(node, ast.FunctionDef)), None)
+    if function is not None and is_batch(needed):
+        given = [argument.arg for argument in function.args.args if argument.arg != "self"]
+        texts += [size_from(name, site.span, scene.dialect, 0) for name in given[:1]]
     if call is not None and syntax.name_of(call.node) in RESHAPES:
         texts = [size_from(name, site.span, scene.dialect, 0) for name in own]
     return iter(list(dict.fromkeys(texts))[:2])

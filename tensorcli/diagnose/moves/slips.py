@@ -58,21 +58,22 @@ def take_first_result(scene: Scene) -> Iterator[Candidate]:
         return
     for span in _expressions(scene.place, 1):
         holder = next(syntax.around(span), None)
-        if isinstance(span.node, ast.Call) and isinstance(holder, ast.Assign) and span != scene.place:
-            if isinstance(holder.targets[0], ast.Name):
-                reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
-                yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(holder.targets[0]), "{}, _"), span, reason)
+        name = holder.targets[0] if isinstance(holder, ast.Assign) else None
+        if isinstance(span.node, ast.Call) and isinstance(name, ast.Name) and span != scene.place:
+            reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
+            yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
 
 
 def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
     """The height and width of an image that has channels too."""
     node = scene.place.node
-    if scene.code == "unpack" and isinstance(node, ast.Assign) and syntax.name_of(node.value) == "shape":
-        if len(getattr(node.targets[0], "elts", ())) == 2 and [len(shape) for shape in scene.finding.shapes] == [3]:
-            channels_last = scene.finding.shapes[0][-1] in (1, 3, 4)
-            edits = syntax.wrap(scene.place.of(node.value), "{}[:2]" if channels_last else "{}[-2:]")
-            reason = "the shape has a third size, which has no name here"
-            yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
+    if scene.code != "unpack" or not isinstance(node, ast.Assign) or syntax.name_of(node.value) != "shape":
+        return
+    if len(getattr(node.targets[0], "elts", ())) == 2 and [len(shape) for shape in scene.finding.shapes] == [3]:
+        channels_last = scene.finding.shapes[0][-1] in (1, 3, 4)
+        edits = syntax.wrap(scene.place.of(node.value), "{}[:2]" if channels_last else "{}[-2:]")
+        reason = "the shape has a third size, which has no name here"
+        yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
 
 
 def reorder_names(scene: Scene) -> Iterator[Candidate]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
@@ -63,6 +64,8 @@ def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span,
         maker = None
     # In a program a variable is mended where it is made, since its other uses will want the same.
     early = maker is not None and maker != span and maker.source.python
+    # Arithmetic is mended where it is done, if the data has just the shape that its author wrote down.
+    early &= bool(step.parents) or span is None or scene.code not in ("matmul-size", "broadcast")
     if maker is not None and maker != span:
         yield maker, 0.1 * syntax.is_in_function(maker) if early else 1.0
     if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
@@ -87,7 +90,7 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
     found = [(data, None) for step in scene.steps for data in scene.measured(step)]
     entries: list[tuple[Step, Step | None]] = list(found)
     for lineage in scene.lineages:
-        for user, step in zip(lineage, lineage[1:]):
+        for user, step in pairwise(lineage):
             outside = step.span is not None and not syntax.is_in_function(step.span)
             enters = outside and user.span is not None and (user.layer or syntax.is_in_function(user.span))
             if step.shape and ((enters and step.layer is None) or (DENSE.fullmatch(user.op) and len(step.shape) > 2)):
@@ -96,7 +99,7 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
         uses = scene.uses(step)
         if not uses and taker is not None and taker.span is not None and isinstance(taker.span.node, ast.Call):
             direct = step.span != taker.span and len(taker.span.node.args) == 1
-            uses = [taker.span.of(taker.span.node.args[0])] * direct
+            uses = [taker.span.of(node) for node in taker.span.node.args if direct]
         for span, cost in _places(scene, uses[0] if uses else None, step):
             yield Target(span, step, cost + 0.3 + 0.05 * min(scene.steps.get(step, 0), 6), [], taker)
 

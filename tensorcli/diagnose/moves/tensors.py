@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, zip_longest
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from tensorcli.diagnose.spelling import size_from, transposition
 from tensorcli.ops.suspicions.history import ancestors, is_recurrent
 from tensorcli.shapes import Shape, equal, product, shape_text, size_text
 
-ORDERS = {
+ORDERS: dict[int, list[tuple[int, ...]]] = {
     2: [(1, 0)],
     3: [(0, 2, 1), (1, 0, 2), (2, 0, 1), (1, 2, 0)],
     4: [(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (1, 0, 2, 3)],
@@ -36,7 +36,7 @@ class Change(NamedTuple):
     title: str
     reason: str
     action: str
-    arguments: dict[str, object]
+    arguments: Mapping[str, object]
 
 
 def _fits(shape: Shape, other: Shape, start: int = 0) -> bool:
@@ -169,10 +169,9 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
     """Flat samples take the shape that a model declares, or the one that their length is written as."""
     for target in operand_targets(scene) if scene.code in (*FEEDS, "rank", "channels") else ():
         old = target.step.shape
-        wanted = (
-            [other[1:] for other in target.others] if scene.code in FEEDS else [tuple(factors_of(old[-1]))] * bool(old)
-        )
-        for sample in wanted if len(old) == 2 else ():
+        if len(old) != 2:
+            continue
+        for sample in [other[1:] for other in target.others] if scene.code in FEEDS else [tuple(factors_of(old[1]))]:
             if len(sample) > 1 and all(isinstance(size, int) for size in sample) and old[1] == product(sample):
                 reason = f"and each row must be unfolded: {old[1]} = {' × '.join(map(str, sample))}"
                 sizes: dict[str, object] = {"shape": ", ".join(map(str, (-1, *sample)))}

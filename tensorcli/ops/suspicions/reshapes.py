@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.diagnostics.figures import Reshape
@@ -16,9 +15,10 @@ CHANNELS = (2, 3, 4)
 
 def _starts(sizes: Sequence[Size]) -> list[Size]:
     """For each axis, and for the end, how many blocks the axes before it make."""
-    return list(
-        accumulate((int(size) if isinstance(size, int) else size for size in sizes), lambda a, b: a * b, initial=1)
-    )
+    starts: list[Size] = [1]
+    for size in sizes:
+        starts.append(starts[-1] * (int(size) if isinstance(size, int) else size))
+    return starts
 
 
 def _atoms_of(sizes: Sequence[Size]) -> list[Size]:

@@ -1,0 +1,33 @@
+"""A fix is shown only when the edited program has come out clean."""
+
+from tensorcli.diagnose import trials
+from tensorcli.session import Session
+from tests.diagnose.casebook import findings_of, fixed_by, with_imports
+
+
+def test_a_feed_says_what_its_fix_gives():
+    text = "x = placeholder([None, 1, k])\ny = reshape(x, [-1, k])\nv = ones([5, 6])\nrun(y, {x: v})"
+    (error,) = findings_of(text, python=False)
+    assert fixed_by(error).endswith("run(y, {x: expand_dims(v, 1)})")
+    assert error.fixes[0].outcome == "gives None = 5, k = 6"
+
+
+def test_each_error_of_a_run_that_keeps_going_has_its_fix():
+    errors = findings_of("a = ones([2, 3])\nb = ones([2])\na + b\nnp.ones(3, 4)", python=False, keep_going=True)
+    assert [fixed_by(error).splitlines()[error.span.line - 1] for error in errors] == [
+        "a + b[:, None]",
+        "np.ones((3, 4))",
+    ]
+
+
+def test_an_edit_that_only_moves_the_error_is_no_fix():
+    (error,) = findings_of(with_imports("a = np.ones((2, 3)) + np.ones(2)\nassert a.shape == (7,)"))
+    assert error.fixes == []
+
+
+def test_the_search_is_bounded(monkeypatch):
+    runs, again = [], Session.again
+    monkeypatch.setattr(Session, "again", lambda *given, **options: runs.append(1) or again(*given, **options))
+    monkeypatch.setattr(trials, "MAX_TRIALS", 3)
+    (error,) = findings_of(with_imports("a = np.ones((2, 3)) @ np.ones((2, 3))\nassert a.shape == (7,)"))
+    assert (len(runs), error.fixes) == (3, [])
