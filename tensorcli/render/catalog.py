@@ -153,6 +153,11 @@ def _full_name(name: str) -> tuple[str | None, str]:
     return (library, rest.replace("ndarray.", "Tensor.")) if library else (None, name)
 
 
+def _is_identity(found: Spelling) -> bool:
+    """Keras's `linear` is the identity, and has nothing to do with a linear layer."""
+    return (found.library, found.name) == ("keras", "linear")
+
+
 def look_up(name: str) -> list[Spelling]:
     """What `name` means, and then each other spelling of it. Empty if there is no such op."""
     library, path = _full_name(name)
@@ -167,6 +172,7 @@ def look_up(name: str) -> list[Spelling]:
     known = [found for found in known if not found.path.startswith("nn.modules.")]
     names = next((names for names in SYNONYMS if first.name in names), (first.name,))
     same = [found for found in known if found.name in names or found.stem == first.stem]
+    same = [found for found in same if _is_identity(found) == _is_identity(first)]
     rules = {id(found.subject) for found in [first, *same] if found.rule and found.subject.__name__ == first.name}
     shared = [found for found in known if id(found.subject) in rules or found.subject is first.subject]
     # One rule may serve a whole family, told apart by each row's fixed keywords.

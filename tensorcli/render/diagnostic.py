@@ -10,7 +10,7 @@ from tensorcli.render.diffs import changed_lines, small_diff
 from tensorcli.render.excerpt import Mark, excerpt
 from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, wrap
-from tensorcli.render.layout import ends, flow, indent, remarked
+from tensorcli.render.layout import ends, flow, indent
 from tensorcli.render.palette import tone
 from tensorcli.render.words import brief, code, counted, is_file, place, shape_ink, type_ink
 from tensorcli.shapes import Step, product
@@ -89,11 +89,13 @@ def _cause(cause: Cause, first: bool, home: Source | None, width: int) -> Pictur
 
 def draw_fix(fix: Fix, home: Source | None, width: int, label: str = "fix (checked)") -> Picture:
     lead = ink(label, "good") + ": "
+    outcome = wrap(dim(fix.outcome), width - 2) if fix.outcome else []
     if home is not None and not is_file(home) and len(home.lines) == 1 and all(e.source is home for e in fix.edits):
         rows = [row for _, _, new in changed_lines(home, fix.edits) for row in new]
-        if len(rows) == 1:
-            return remarked(wrap(lead + code(str(rows[0])), width, "  "), dim(fix.outcome), width)
-    outcome = wrap(dim(fix.outcome), width - 2) if fix.outcome else []
+        # Code is never wrapped, so that it can be copied.
+        if len(rows) == 1 and (whole := lead + code(str(rows[0]))).width <= width:
+            beside = whole + "    " + dim(fix.outcome)
+            return [beside] if fix.outcome and beside.width <= width else [whole, *indent(outcome)]
     return wrap(lead + fix.title, width, "  ") + indent(small_diff(fix.edits, home, width - 2) + outcome)
 
 

@@ -21,6 +21,7 @@ _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"
 _PROMPT = re.compile(r"[ \t]*(?:(?P<first>>>>|In \[[\d ]*\]:|›)|\.\.\.+:?)(?: |$)")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)+[ \t]*(\w*)")
 _CODE_FENCES = ("", "python", "python3", "py", "pycon", "ipython", "tensor")
+_DEFINING = re.compile(r"%(pylab|run|load|store)\b")
 _TIMED = re.compile(r"%time(?:it)?[ \t]+(?:-\w[ \t]*\d+[ \t]+)*")
 _PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
 
@@ -98,6 +99,8 @@ def _notebook_lines(text: str) -> Iterator[Replacement]:
         begin = start + len(line) - len(code)
         if timed := _TIMED.match(code):
             yield begin, begin + timed.end(), ""
+        elif defining := _DEFINING.match(code):
+            yield begin, start + len(line), f"from {defining[1]} import *"  # any name may exist from here on
         elif code.startswith(("%", "!")) or re.fullmatch(r"[\w.]+\?\??\s*", code):
             yield begin, start + len(line), "pass"
         elif captured := re.match(r"[\w, ]+= *(?=[!%])", code):
@@ -176,6 +179,7 @@ def _printed_wrappers(text: str) -> Iterator[Replacement]:
     yield from sorted(found + [(close, close + 1, ")") for close in set(closers) if close > 0])
 
 
+NOTEBOOK_COMMANDS = "notebook commands"
 # In this order: each expects the earlier ones to have been made.
 REPAIRS: list[tuple[str, Repair]] = [
     ("no-break spaces", _characters(_SPACES)),
@@ -186,7 +190,7 @@ REPAIRS: list[tuple[str, Repair]] = [
     ("curly quotes", _quotes),
     ("full-width punctuation", _full_width),
     ("typographic signs", _characters(_SIGNS)),
-    ("notebook commands", _notebook_lines),
+    (NOTEBOOK_COMMANDS, _notebook_lines),
     ("a uniform indent", _uniform_indent),
 ]
 CALCULATOR_REPAIRS: list[tuple[str, Repair]] = [

@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
+from tensorcli.source.repairs import NOTEBOOK_COMMANDS
 
 
 class Position(NamedTuple):
@@ -65,7 +66,8 @@ class Source:
         except Unparsable as error:
             span = None if error.offset is None else self.between(error.offset, error.offset + 1)
             raise SourceError(error.code, error.message, span) from None
-        self.repairs, self._cleaned = cleaned.repairs, cleaned if cleaned.repairs else None
+        self.repairs = [name for name in cleaned.repairs if self.cell is None or name != NOTEBOOK_COMMANDS]
+        self._cleaned = cleaned if cleaned.repairs else None
         return tree
 
     @cached_property

@@ -185,3 +185,9 @@ def test_step_plays_a_script_through_its_errors(cli):
     write("a.tensor", "# First this.\nones(2) + ones(3)\n# Then that.\n1 + 1\n")
     done = cli("run", "--step", "a.tensor")
     assert done.code == 1 and "a.tensor:2" in done.err and done.out.endswith("▌ Then that.\n\n› 1 + 1\n2\n")
+
+
+@pytest.mark.parametrize("command", ["%run helpers.ipynb", "%pylab inline", "%store -r make"])
+def test_a_notebook_command_may_define_names(cli, tmp_path, command):
+    (tmp_path / "a.py").write_text(f"{command}\nimport numpy as np\nx = np.ones(3) + make(3)\n")
+    assert cli("check", str(tmp_path / "a.py")).code == 3

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tensorcli.source import Edit, SourceError
+from tensorcli.source import Edit, Source, SourceError
 from tensorcli.source.files import read_sources, write_edits
 
 PROGRAM = "# 形状\nsize = 400\nprint(size)\n"
@@ -64,3 +64,8 @@ def test_an_unreadable_file_names_the_cause(tmp_path, name, data, words):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(SourceError, match=words):
         read_sources(str(tmp_path / name))
+
+
+def test_notebook_commands_in_a_notebook_need_no_note():
+    source = Source("%matplotlib inline\nx = 1", python=True, cell=1)
+    assert (len(source.tree.body), source.repairs) == (2, [])

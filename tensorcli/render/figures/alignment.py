@@ -14,6 +14,7 @@ from tensorcli.shapes import Shape, Size, equal, size_text
 
 CROSS = ink("✗", "error")
 MAX_OPERANDS = 8
+MAX_TITLE = 25
 
 
 def axis_numbers(rank: int) -> list[Text]:
@@ -84,7 +85,8 @@ def best_alignment(longer: Shape, shorter: Shape) -> list[Size | None]:
 def _title(operand: Operand, role: str, dated: bool = False) -> Line:
     made_at = operand.step.span if operand.step and dated else None
     origin = dim(f", from {place(made_at, (operand.span or made_at).source)}") if made_at else ""
-    return ink(operand.name, role).cut(28) + origin
+    name = ink(operand.name, role).cut(MAX_TITLE)
+    return name + origin if (name + origin).width <= MAX_TITLE else name
 
 
 def draw_comparison(figure: Comparison, width: int) -> Picture:
