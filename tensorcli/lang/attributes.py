@@ -94,7 +94,7 @@ def _of_object(instance: Object, name: str) -> Any:
     found = _inherited(kind.__mro__, name, instance, kind)
     if found is ABSENT and not name.startswith("__") and hasattr(kind, "__getattr__"):
         try:
-            return kind.__getattr__(instance, name)  # type: ignore[attr-defined]
+            return kind.__getattr__(instance, name)
         except AttributeError:
             return ABSENT
     return found

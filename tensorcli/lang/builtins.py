@@ -179,7 +179,7 @@ def _range(*arguments: Any) -> Any:
         type_error(f"range needs one to three integers, not {text_of(wrong, True)}")
     if ends[2:] == [0]:
         fail("value", "the step of a range cannot be 0", raises="ValueError")
-    return Range(0, ends[0], 1) if len(ends) == 1 else Range(*ends[:2], ends[2] if ends[2:] else 1)
+    return Range(0, ends[0], 1) if len(ends) == 1 else Range(ends[0], ends[1], ends[2] if ends[2:] else 1)
 
 
 def collect(source: Any) -> Any:
@@ -408,7 +408,7 @@ def _issubclass(kind: Any, base: Any) -> Any:
     return issubclass(kind, base) if isinstance(kind, type) and isinstance(base, type) else blurred()
 
 
-def _name(name: Any) -> str:
+def _attribute_name(name: Any) -> str:
     if isinstance(name, Unknown):
         raise name.blocks()
     return name if isinstance(name, str) else type_error("an attribute's name must be a string")
@@ -417,7 +417,7 @@ def _name(name: Any) -> str:
 @builtin("getattr")
 def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
     try:
-        found = attributes.get_attribute(value, _name(name))
+        found = attributes.get_attribute(value, _attribute_name(name))
     except (Failure, NotFollowed) as missing:
         if default is ABSENT or getattr(missing, "raises", "AttributeError") not in ("AttributeError", "ImportError"):
             raise
@@ -437,7 +437,7 @@ def _hasattr(value: Any, name: Any) -> Any:
     return found.derived() if uncertain else found is not nothing
 
 
-builtin("setattr")(lambda target, name, value: attributes.set_attribute(target, _name(name), value))
+builtin("setattr")(lambda target, name, value: attributes.set_attribute(target, _attribute_name(name), value))
 builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
 builtin("dir")(lambda value: sorted(attributes.attribute_names(value)))
 

@@ -156,7 +156,7 @@ def get_item(container: Any, key: Any) -> Any:
         return _item_at(container, as_index(key))
     if isinstance(container, Object) and not container._complete:
         unsupported(f"indexing a {type_name(container)} is not supported")
-    type_error(f"{type_name(container)} cannot be indexed")
+    return type_error(f"{type_name(container)} cannot be indexed")
 
 
 def plain_key(key: Any) -> Any:

@@ -72,7 +72,8 @@ class Writer:
             return f"<class '{value.__name__}'>"
         if value is None or isinstance(value, int | float | complex | str | bytes | slice | list | tuple | set):
             return repr(value) if quoted else str(value)
-        return repr(value) if type(value).__repr__ is not object.__repr__ and not callable(value) else _label(value)
+        described = any("__repr__" in vars(owner) for owner in type(value).__mro__[:-1])
+        return repr(value) if described and not callable(value) else _label(value)
 
     def number(self, value: Any) -> Any:
         """The Python number that a format needs, or None if it is not known."""

@@ -61,7 +61,7 @@ def join(left: Any, right: Any, depth: int = 6) -> Any:
         if len(kinds) == 1 or str not in kinds:
             return Unknown(REASON, kinds.pop() if len(kinds) == 1 else float if float in kinds else int)
     if str not in kinds and all(scalar_kind(side) or _is_scalar_tensor(side) for side in (left, right)):
-        return Unknown(REASON, float)
+        return _some_number(left, right)
     if depth and isinstance(left, list | tuple) and type(left) is type(right) and len(left) == len(right):
         return with_items(left, [join(a, b, depth - 1) for a, b in zip(left, right)])
     if depth and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
@@ -78,11 +78,16 @@ def _is_scalar_tensor(value: object) -> bool:
     return isinstance(value, Tensor) and not value.shape and value.node is None
 
 
+def _some_number(*sides: Any) -> Unknown:
+    whole = ("int" in side.dtype if isinstance(side, Tensor) else scalar_kind(side) is int for side in sides)
+    return Unknown(REASON, int if all(whole) else float)
+
+
 def _join_tensors(left: Tensor, right: Tensor) -> object:
     if left.node is not None or right.node is not None or left.dialect is not right.dialect:
         return blurred()
     if left.rank != right.rank or left.dtype != right.dtype:
-        return Unknown(REASON, float) if not left.shape and not right.shape else blurred()
+        return _some_number(left, right) if not left.shape and not right.shape else blurred()
     if left.shape != right.shape:
         current().blurred += 1
     joined = without_values(left, map(join_sizes, left.shape, right.shape))

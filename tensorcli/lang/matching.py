@@ -52,7 +52,7 @@ def _matches(pattern: ast.pattern | None, value: Any, frame: Frame) -> bool:
                 _matches(inner, get_attribute(value, name), frame)
                 for name, inner in zip(pattern.kwd_attrs, pattern.kwd_patterns)
             )
-    unsupported("this kind of pattern is not supported")
+    return unsupported("this kind of pattern is not supported")
 
 
 def _matches_items(patterns: list[ast.pattern], value: Any, frame: Frame) -> bool:

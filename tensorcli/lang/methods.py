@@ -132,7 +132,7 @@ def _index(items: Any, wanted: Any, start: int = 0) -> Any:
         (found,) = _matches([items[position]], wanted)
         if found is not False:
             return position if found else symbol(None, position, len(items) - 1)
-    fail("value", f"{formatting.text_of(wanted, quoted=True)} is not in the list", raises="ValueError")
+    return fail("value", f"{formatting.text_of(wanted, quoted=True)} is not in the list", raises="ValueError")
 
 
 def _count(items: Any, wanted: Any) -> Any:

@@ -191,7 +191,9 @@ def _clash(place: Any, operands: Any) -> Clash | None:
     if place is None or not isinstance(place.node, ast.Compare) or len(operands) != 2:
         return None
     left, right = (side._listed() or side if isinstance(side, Object) else side for side in operands)
-    pairs = zip(left, right) if isinstance(left, list | tuple) and isinstance(right, list | tuple) else [(left, right)]
+    pairs: Any = (
+        zip(left, right) if isinstance(left, list | tuple) and isinstance(right, list | tuple) else [(left, right)]
+    )
     sizes: list[tuple[Size, Size]] = [pair for pair in pairs if all(isinstance(size, int | Expr) for size in pair)]
     differing = next((pair for pair in sizes if pair[0] != pair[1]), None)
     if differing is None or not isinstance(place.node.ops[0], ast.Eq | ast.NotEq | ast.LtE):

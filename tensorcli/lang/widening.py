@@ -40,10 +40,10 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
         return _size_guess(old, new, start, weak)
     if all(isinstance(value, Tensor) and value.node is None for value in trio):
         if len({(value.rank, value.dtype) for value in trio}) == 1:
-            axes = [_size_guess(*sizes, weak and sizes[0] != sizes[1]) for sizes in zip(*(t.shape for t in trio))]
+            axes = [_size_guess(a, b, c, weak and a != b) for a, b, c in zip(old.shape, new.shape, start.shape)]
             return lambda passes: without_values(start, (axis(passes) for axis in axes))
     elif depth and all(isinstance(value, list | tuple) for value in trio) and len({*map(len, trio)}) == 1:
-        items = [_guess(*values, weak, depth - 1) for values in zip(*trio)]
+        items = [_guess(a, b, c, weak, depth - 1) for a, b, c in zip(old, new, start)]
         return lambda passes: with_items(start, [item(passes) for item in items])
     kinds = {scalar_kind(value) for value in trio}
     if None not in kinds and (isinstance(new, Unknown) or old != new):
@@ -84,7 +84,7 @@ class Widening:
         self.scope, self.ignored = scope, ignored
         self.slots: dict[tuple[int, Any], tuple[Any, Any, Guess]] = {}
         self.corrected: set[tuple[int, Any]] = set()
-        self.growing: dict[int, list[Any]] = {}
+        self.growing: dict[int, Any] = {}
         self.lost: dict[int, Any] = {}  # containers whose change has no pattern
         self.storages = [storage for storage, _, _ in last.storages.values()]
         self.views: dict[int, OpenList] = {}

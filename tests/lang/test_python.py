@@ -24,7 +24,7 @@ def printed_by_python(text):
 
 
 @pytest.mark.parametrize("shapes_only", [False, True], ids=["run", "check"])
-@pytest.mark.parametrize("text", scripts())
+@pytest.mark.parametrize("text", list(scripts()))
 def test_prints_what_python_prints(text, shapes_only):
     report = Session(shapes_only=shapes_only).run(Source(text, "script.py", python=True))
     assert [found for found in report.diagnostics if found.code != "nothing-checked"] == []

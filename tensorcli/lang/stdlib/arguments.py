@@ -55,7 +55,7 @@ class ArgumentParser(Object):
 
 
 def _host_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    host = {key: options[key] for key in ("default", "dest", "nargs", "const") if key in options}
+    host: dict[str, Any] = {key: options[key] for key in ("default", "dest", "nargs", "const") if key in options}
     action, convert = options.get("action", "store"), options.get("type")
     if action not in (*_ACTIONS, _BOOLEAN_OPTIONAL):
         unsupported("this argparse action is not supported")

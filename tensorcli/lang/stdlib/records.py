@@ -132,7 +132,7 @@ class _Enumeration(Object):
         for member in self._members.values():
             if member is value or truth(binary("eq", member.value, value)):
                 return member
-        fail("value", f"{text_of(value, True)} is not a {self._kind.__name__}", raises="ValueError")
+        return fail("value", f"{text_of(value, True)} is not a {self._kind.__name__}", raises="ValueError")
 
     def __getitem__(self, name: Any) -> Any:
         return get_item(self._members, name)

@@ -111,7 +111,7 @@ def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
     if not isinstance(value, Tensor | Object | list | dict | set):
         return value
     kind: Any = type(value)
-    twin = _own_values(value) if isinstance(value, Tensor) else fresh(kind.__new__(kind))
+    twin: Any = _own_values(value) if isinstance(value, Tensor) else fresh(kind.__new__(kind))
     if copies is not None:
         copies[id(value)] = twin
     if isinstance(value, Object):
