@@ -54,6 +54,8 @@ def activated(activation: object, x: Tensor) -> Any:
         return x
     if not isinstance(activation, str):
         return call(activation, x)
+    if activation.endswith("softmax"):
+        examine_axis(x, x.rank - 1, activation, "1" if activation == "softmax" else "0")
     return tf(_COMPUTED[activation], x) if x.has_data and activation in _COMPUTED else like(x)
 
 

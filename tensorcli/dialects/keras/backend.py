@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -13,7 +14,7 @@ from tensorcli.dialects.keras.inputs import check_sizes, conformed
 from tensorcli.dialects.keras.layer import Layer, Names
 from tensorcli.dialects.keras.layers.merging import batch_dot
 from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
-from tensorcli.dialects.keras.versions import KERAS_2_2, possible
+from tensorcli.dialects.keras.versions import KERAS_2_2, follows, possible
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
@@ -257,6 +258,13 @@ def _clear_session(*_: object, **__: object) -> None:
     current().state(Names).taken = {}
 
 
+def _backend() -> object:
+    """The name of what Keras runs on. A program for Keras 2.2 that does not import TensorFlow may be for Theano."""
+    if follows(KERAS_2_2) and not re.search(r"(?m)^\s*(import|from) tensorflow\b", current().source.text):
+        return Unknown("it depends on what is installed", str)
+    return "tensorflow"
+
+
 def _nothing(*_: object, **__: object) -> None:
     """Changes no shape."""
 
@@ -315,7 +323,7 @@ ROWS: list[Entry] = [
     Routine("backend.get_uid", lambda prefix="": Unknown("it depends on what was made before", int)),
     Routine("backend.batch_get_value", lambda tensors: [_value(x) for x in listed(tensors)]),
     Routine("backend.is_sparse", lambda x: isinstance(x, SparseTensor)),
-    Routine(_both("backend"), lambda: "tensorflow"),
+    Routine(_both("backend"), _backend),
     Routine(_both("epsilon"), lambda: 1e-7),
     Routine(_both("floatx"), lambda: settings().floatx),
     Routine(_both("set_floatx"), _set_floatx),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from tensorcli.dialects.keras.calling import parameters_of
@@ -10,8 +11,10 @@ from tensorcli.dialects.keras.nests import flattened
 from tensorcli.dialects.rows import Member
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
+from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Object, OpenList, Unknown, current
+from tensorcli.values import Object, OpenList, Unknown, current, fail
+from tensorcli.values.journal import Journal
 
 
 class Logs(dict[str, Any], Object):
@@ -26,6 +29,19 @@ class Logs(dict[str, Any], Object):
 
     def get(self, name: str, default: object = None) -> Any:
         return self[name]
+
+
+class TrainingLogs(Logs):
+    """Those of a `fit` without validation data."""
+
+    def __missing__(self, name: str) -> object:
+        if isinstance(name, str) and name.startswith("val_"):
+            hints = ["give fit validation_data or a validation_split"]
+            fail("key", f"there is no {name!r}, because nothing was validated", hints=hints, raises="KeyError")
+        return self._make()
+
+    def get(self, name: str, default: object = None) -> Any:
+        return default if isinstance(name, str) and name.startswith("val_") else self[name]
 
 
 def _number() -> Unknown:
@@ -57,10 +73,15 @@ class Stock(Callback):
         return Unknown("it depends on training", harmless=True)
 
 
+class LambdaCallback(Callback):
+    def __init__(self, *given: object, **functions: object) -> None:
+        vars(self).update(zip(("on_epoch_begin", "on_epoch_end"), given), **functions)
+
+
 class History(Callback):
-    def __init__(self, names: Iterable[str] = (), epochs: Size | None = None) -> None:
+    def __init__(self, names: Iterable[str] = (), epochs: Size | None = None, validated: bool = True) -> None:
         count = symbol() if epochs is None else epochs
-        self.history = Logs(names, lambda: OpenList(count, _number()))
+        self.history = (Logs if validated else TrainingLogs)(names, lambda: OpenList(count, _number()))
         self.epoch = Range(0, count, 1)
         self.params = Logs((), _number)
 
@@ -69,31 +90,52 @@ BEFORE = ("train_begin", "epoch_begin")
 AFTER = ("train_batch_end", "batch_end", "epoch_end", "train_end")
 
 
+def _hook(callback: object, moment: str) -> object:
+    """The program's own function for this moment, if it has one."""
+    found = getattr(callback, f"on_{moment}", None) if isinstance(callback, Callback) else None
+    return None if parameters_of(found) is None else found
+
+
+@contextmanager
+def _repeated() -> Iterator[None]:
+    """For code that runs once here, and really for each epoch or batch: a list that it grows has no known length."""
+    context = current()
+    context.journal = journal = Journal(context.journal, bool(context.journal and context.journal.merging))
+    try:
+        yield
+    finally:
+        context.journal = journal.outer
+        changed = list(journal.containers.values())
+        journal.keep()
+    for container, before in changed:
+        if type(container) is list and len(container) > len(before):
+            context.spoil(container, OpenList(symbol(), join_all(container)))
+
+
 def run_callbacks(model: object, callbacks: object, names: list[str], moments: tuple[str, ...]) -> bool:
     """Whether training is sure to run for all its epochs."""
     complete = True
     for callback in [] if callbacks is None else flattened(callbacks):
-        hooks = [hook for hook in moments if parameters_of(getattr(type(callback), f"on_{hook}", None)) is not None]
+        hooks = [hook for hook in moments if _hook(callback, hook) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if not hooks or not isinstance(callback, Callback):
             continue
         callback.model, callback.params = model, Logs((), _number)
         for hook in hooks:
             position = [] if hook in ("train_begin", "train_end") else [symbol(low=0)]
-            getattr(callback, f"on_{hook}")(*position, Logs(names, _number))
-        for held in vars(callback).values() if moments is AFTER else ():
-            if type(held) is list and held:  # it grows with each epoch or batch
-                current().spoil(held, OpenList(symbol(), join_all(held)))
+            with _repeated() if position else nullcontext():
+                call(_hook(callback, hook), *position, Logs(names, _number))
     return complete
 
 
 _STOCK = (
-    "BackupAndRestore BaseLogger CSVLogger EarlyStopping LambdaCallback LearningRateScheduler ModelCheckpoint"
+    "BackupAndRestore BaseLogger CSVLogger EarlyStopping LearningRateScheduler ModelCheckpoint"
     " ProgbarLogger ReduceLROnPlateau RemoteMonitor SwapEMAWeights TensorBoard TerminateOnNaN"
 )
 
 ROWS = [
     Member("callbacks.Callback", Callback),
     Member("callbacks.History", History),
+    Member("callbacks.LambdaCallback", LambdaCallback),
     *(Member(f"callbacks.{name}", type(name, (Stock,), {})) for name in _STOCK.split()),
 ]

@@ -16,6 +16,7 @@ from tensorcli.dialects.keras.versions import KERAS_2, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.layers import recovered, traced_layer
 from tensorcli.dialects.operation import remember
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
 from tensorcli.shapes import Expr, Shape, Step, cursor
 from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
 
 MASK = "_keras_mask"
+_KEPT_CALLS = 64
 
 
 class Phase(Object):
@@ -140,6 +142,9 @@ def _build(layer: Layer, inputs: object, others: dict[str, object]) -> None:
 
 
 def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if "_span" not in vars(layer) and parameters_of(type(layer).__init__) is not None and followed_everything():
+        message = f"the constructor of {type(layer).__name__} must call super().__init__()"
+        fail("attribute", message, raises="RuntimeError")
     names = parameters_of(layer.call)
     if not args and kwargs:
         first = next((name for name in (*(names or ())[:1], "inputs", "query") if name in kwargs), next(iter(kwargs)))
@@ -232,8 +237,8 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         node = Node(layer, args, kwargs)
         result = attach(node, result)
         result = mapped(_with_keras_shape, result)
-        if layer._first_call is None:
-            layer._first_call, layer._first_result = node, result
+        if len(layer._calls) < _KEPT_CALLS:
+            layer._calls += ((node, result),)
     if layer._output_shapes is None:
         layer._output_shapes = static_shapes(result)
     return result

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tensorcli.dialects.deferred import detached
 from tensorcli.dialects.keras import losses, metrics, targets
 from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import parameters_of, placeholder
@@ -39,6 +40,12 @@ class Compiled(Object):
         for loss, y_pred in zip(self._loss_of_each(self._output_names(self._outputs)), outputs):
             if parameters_of(loss) is not None and isinstance(y_pred, Tensor):
                 call(loss, placeholder(sizes_of([None] * y_pred.rank), y_pred.dtype), y_pred)
+
+    def build_on(self, y_true: object) -> None:
+        """Keras 2 builds its losses on `target_tensors` when it compiles, without comparing their shapes first."""
+        for _name, loss, wanted, found in self._pairs(y_true, self._outputs):
+            if loss is not None and isinstance(wanted, Tensor) and isinstance(found, Tensor):
+                call(_as_object(losses.get(loss)), wanted, detached(found))
 
     def _functions(self) -> list[object]:
         """What computes each loss and metric."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.scipy.sparse import dense
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import settings
@@ -63,7 +64,7 @@ def as_arrays(nest: object, parts: int = 1) -> Any:
 
     For a model with several inputs, a list of that many `parts` has one for each.
     """
-    nest = seen(nest)
+    nest = dense(seen(nest))
     if isinstance(nest, list | tuple) and 1 < parts == len(nest) and all(isinstance(x, list | tuple) for x in nest):
         return list(map(as_arrays, nest))
     if isinstance(nest, dict):
@@ -164,6 +165,7 @@ def _walked(stream: Iterator[Any], steps: Size | None) -> tuple[list[Any], bool]
 
 def from_stream(source: object, steps: Size | None) -> Batches:
     """The batches of a Dataset, a Sequence or a generator."""
+    here = cursor.span, current().operands
     positions = source._epoch() if hasattr(source, "_epoch") else indexed(source)
     if positions is None:
         items, whole = _walked(iterate(source), steps)
@@ -174,6 +176,7 @@ def from_stream(source: object, steps: Size | None) -> Batches:
         known = isinstance(count, int) and count < FAR // 2
         items = [as_arrays(positions._at(n)) for n in ((0, count - 1) if known and less(1, count) else (0,)) if count]
         samples = (count - 1) * size_of(items[0]) + size_of(items[-1]) if known and items else symbol()
+    cursor.span, current().operands = here  # the program's generator has moved them
     if not items:
         fail("sample-count", "there are no batches", raises="ValueError")
     distinct = {repr(flattened(item)): item for item in items}

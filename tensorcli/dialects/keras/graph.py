@@ -6,19 +6,25 @@ from typing import Any
 
 from tensorcli.diagnostics import Label
 from tensorcli.dialects.convert import described
-from tensorcli.dialects.deferred import Node, ancestors, key_of, replay
+from tensorcli.dialects.deferred import Node, ancestors, detached, key_of, replay
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import placeholder
+from tensorcli.dialects.keras.checks import made_at
 from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.nests import flattened, mapped, static_shape
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows
-from tensorcli.dialects.operation import remember
+from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows
+from tensorcli.dialects.operation import Op, remember
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
-from tensorcli.values import DType, Tensor, Unknown, Value, fail
+from tensorcli.values import DType, Tensor, Unknown, Value, fail, warn
 
 
 class InputLayer(Layer):
+    """Stands for a model's input: one sample has `shape`, and the batch is left open."""
+
+    _source: tuple[Tensor, ...] = ()  # the tensor of a graph that it reads, in place of being fed
+
     @method(input_shape="shape", batch_input_shape="batch_shape")
     def __init__(
         self,
@@ -37,7 +43,7 @@ class InputLayer(Layer):
         if isinstance(shape, int) and not follows(KERAS_3):
             shape = (shape,)
         if isinstance(given := tensor or input_tensor, Tensor):
-            batch_shape, dtype = static_shape(given), given.dtype
+            batch_shape, dtype, self._source = static_shape(given), given.dtype, (given,)
         super().__init__(
             name=name, dtype=dtype, input_shape=shape, batch_size=batch_size, batch_input_shape=batch_shape
         )
@@ -52,7 +58,7 @@ class InputLayer(Layer):
     def _open(self, shape: Shape, dtype: DType) -> None:
         tensor = placeholder(shape, dtype)
         tensor.node.layer, tensor.extras = self, {"name": self.name, "_keras_shape": static_shape(tensor)}
-        self._first_call, self._first_result, self.built = tensor.node, tensor, True
+        self._calls, self.built = ((tensor.node, tensor),), True
         self.batch_shape = self.batch_input_shape = self._output_shapes = static_shape(tensor)
         remember("Input", (), tensor)
 
@@ -82,6 +88,20 @@ def name_of(value: object, fallback: str) -> str:
     return fallback if layer is None else layer.name
 
 
+def require_distinct_names(layers: list[Layer]) -> None:
+    named: dict[str, Layer] = {}
+    for layer in layers:
+        if layer._named and named.setdefault(layer.name, layer) is not layer:
+            message = f"two layers of this model are named {layer.name!r}"
+            fail("value", message, labels=made_at(layer), raises="ValueError")
+
+
+def source_of(declared: object) -> Tensor | None:
+    """A batch of the tensor that this input was made from, if there is one."""
+    layer = layer_of(declared.node) if isinstance(declared, Tensor) and declared.node is not None else None
+    return detached(layer._source[0]) if isinstance(layer, InputLayer) and layer._source else None
+
+
 class Graph:
     """`inputs` and `outputs` keep the nesting that the program gave them."""
 
@@ -89,12 +109,18 @@ class Graph:
         self.inputs, self.outputs = (mapped(lambda leaf: leaf, nest) for nest in (inputs, outputs))
         for role, nest in (("input", inputs), ("output", outputs)):
             for leaf in flattened(nest):
-                if not isinstance(leaf, Value) or (role == "input" and isinstance(leaf, Tensor) and not leaf.node):
+                if not isinstance(leaf, Value) or (
+                    isinstance(leaf, Tensor) and not leaf.node and followed_everything()
+                ):
                     message = f"each {role} of a model must come from keras.Input, and one is {described(leaf)}"
                     hints = ["a layer gives a tensor only when it is called on one"] * isinstance(leaf, Layer)
                     fail("argument-type", message, hints=hints, raises="ValueError")
         fed = {key_of(leaf): leaf for leaf in flattened(inputs)}
-        self.nodes = ancestors(self.outputs, fed)
+        # Later versions cut a model out of the middle of another; the old ones start only at an Input.
+        inner = {key for key, leaf in fed.items() if leaf.node and isinstance(leaf.node.function, Layer)}
+        self.nodes = ancestors(
+            self.outputs, {key: fed[key] for key in fed.keys() - inner} if inner and follows(OLD) else fed
+        )
         for node in self.nodes:
             if isinstance(missing := layer_of(node), InputLayer) and not any(
                 isinstance(leaf, Unknown) for leaf in fed.values()
@@ -102,6 +128,12 @@ class Graph:
                 message = f"the outputs depend on the input {missing.name}, which is not among the model's inputs"
                 labels = [Label(node.span, "this input")] if node.span else []
                 fail("disconnected", message, labels=labels, raises="ValueError")
+
+    def warn_of_bare_ops(self) -> None:
+        bare = next((node for node in self.nodes if isinstance(node.function, Op)), None)
+        if bare is not None and bare.span is not None and follows(KERAS_2_2):
+            message = f"Keras 2.2 joins only layers in a model, and line {bare.span.line} has a bare op"
+            warn("keras-version", message, hints=["wrap it in a Lambda layer; later versions accept it as it is"])
 
     def layers(self) -> list[Layer]:
         """In Keras's order: by their longest distance from an output, then as a walk from the outputs meets them."""

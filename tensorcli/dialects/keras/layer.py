@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.deferred import Node
 from tensorcli.dialects.keras import POLICY, calling
 from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
+from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
 from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
+from tensorcli.dialects.keras.versions import NEW, follows
 from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.graph.api import followed_everything
@@ -19,13 +21,16 @@ from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, Size, cursor, product, total
 from tensorcli.source import Span
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, unsupported
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
 
 # Keywords that change no shape, by their endings.
 _HARMLESS = re.compile(
     r"(\w+_)?(initializer|regularizer|constraint|dropout|activation|init|seed|epsilon|momentum)|autocast|dynamic"
     r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|lora_\w+|fused|synchronized"
 )
+_NOT_PARTS = ("_calls", "_output_shapes", "_listed_layers")
+
+LayerT = TypeVar("LayerT", bound="Layer")
 
 
 class Names(Object):
@@ -43,6 +48,8 @@ def automatic_name(kind: str) -> str:
 
 
 class Layer(Object):
+    """The base of a program's own layers: `build` gets the first input's shape, and `call` each input."""
+
     name: str = "layer"
     built = False
     trainable: object = True
@@ -58,8 +65,7 @@ class Layer(Object):
     _regularizers = 0
     _added_losses: tuple[object, ...] = ()
     _running = False  # it is being built for its first input
-    _first_call: Node | None = None
-    _first_result: object = None
+    _calls: tuple[tuple[Node, object], ...] = ()  # on a model's tensors, each with its result
     _output_shapes: object = None  # of its first call, for the summary
 
     # One of our layers names the axes that it takes; with `_more_axes` they are the fewest.
@@ -104,6 +110,9 @@ class Layer(Object):
             return inputs
         x = calling.one_tensor(self, inputs, None if self._more_axes else len(self._input_axes))
         expect_axes(self, x, self._input_axes, self._more_axes)
+        if x.dtype == "string" and follows(NEW):  # Keras 2.2 lets NumPy read numbers out of the texts
+            given = operand(x, "its input")
+            fail("dtype", f"{title_of(self)} takes numbers, and {given.name} holds texts", given, raises="ValueError")
         return x
 
     def build(self, *shapes: Any, **_: Any) -> None:
@@ -137,7 +146,7 @@ class Layer(Object):
     add_variable = add_weight
 
     def _sublayers(self) -> list[Layer]:
-        held = (value for name, value in vars(self).items() if name not in ("_first_result", "_output_shapes"))
+        held = (value for name, value in vars(self).items() if name not in _NOT_PARTS)
         return list({id(leaf): leaf for value in held for leaf in _leaves(value) if isinstance(leaf, Layer)}.values())
 
     def _all_weights(self) -> list[tuple[Tensor, bool]]:
@@ -176,26 +185,32 @@ class Layer(Object):
         with in_dialect():
             assign_weights(self, weights)
 
-    def _first_node(self) -> Node:
-        if self._first_call is None:
+    def _call_at(self, position: object) -> tuple[Node, object]:
+        if not isinstance(position, int) or not -len(self._calls) <= position < len(self._calls):
             unsupported(f"{title_of(self)} has not been called on a model's input, so it has no input or output")
-        return self._first_call
+        return self._calls[position]
 
-    @readable
-    def input(self) -> Any:
-        node = self._first_node()
-        return node.args[0] if node.args else self._first_result
+    def get_input_at(self, node_index: object) -> Any:
+        node, result = self._call_at(node_index)
+        return node.args[0] if node.args else result
 
-    @readable
-    def output(self) -> Any:
-        self._first_node()
-        return self._first_result
+    def get_output_at(self, node_index: object) -> Any:
+        return self._call_at(node_index)[1]
 
+    def get_input_shape_at(self, node_index: object) -> Any:
+        return static_shapes(self.get_input_at(node_index))
+
+    def get_output_shape_at(self, node_index: object) -> Any:
+        return static_shapes(self.get_output_at(node_index))
+
+    input = readable(lambda self: Layer.get_input_at(self, 0))
+    output = readable(lambda self: Layer.get_output_at(self, 0))
     input_shape = readable(lambda self: static_shapes(self.input))
     output_shape = readable(lambda self: static_shapes(self.output))
     dtype = variable_dtype = readable(lambda self: self._dtype or settings().floatx)
     compute_dtype = readable(lambda self: self._float())
-    updates = metrics = readable(lambda self: [])
+    metrics = readable(lambda self: [])
+    updates = readable(lambda self: Unknown("a layer's updates are not followed", harmless=True))
 
     @readable
     def losses(self) -> list[Any]:
@@ -212,23 +227,25 @@ class Layer(Object):
         """The dtype that it computes in."""
         return self._dtype or settings().half or settings().floatx
 
-    def get_output_at(self, node_index: object) -> Any:
-        return self.output if node_index == 0 else unsupported("only a layer's first output is kept")
-
-    def get_input_at(self, node_index: object) -> Any:
-        return self.input if node_index == 0 else unsupported("only a layer's first input is kept")
-
     @method()
     def compute_output_shape(self, input_shape: object) -> Any:
         inputs = map_shapes(lambda shape: calling.placeholder(sizes_of(shape), self._float()), input_shape)
         return static_shapes(self(inputs))
 
     def compute_mask(self, inputs: object, mask: object = None) -> object:
-        return mask
+        return mask if any(leaf is not None for leaf in flattened(mask)) else None
 
     def get_config(self) -> dict[str, object]:
         plain = (int, float, str, tuple, type(None))
         return {name: value for name, value in vars(self).items() if name[0] != "_" and isinstance(value, plain)}
+
+    @classmethod
+    def from_config(cls, config: object, custom_objects: object = None) -> Any:
+        """`get_config` of one of our layers lacks what changes no shape, so only the program's own are made anew."""
+        if not isinstance(config, dict) or parameters_of(cls.get_config) is None:
+            unsupported(f"making a {cls.__name__} from its configuration is not supported")
+        wanted = {*(parameters_of(cls.__init__) or ()), "name", "trainable", "dtype"}
+        return call(cls, **{name: value for name, value in config.items() if name in wanted})
 
     def _ignore(self, *_: object, **__: object) -> None:
         """For what changes no shape."""
@@ -237,6 +254,11 @@ class Layer(Object):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}>"
+
+
+def variant(base: type[LayerT], name: str, **members: object) -> type[LayerT]:
+    """A subclass that has the shape rule of `base`, for help to show."""
+    return type(name, (base,), {"__doc__": base.__doc__, **members})
 
 
 def _leaves(value: object) -> Iterator[object]:

@@ -43,6 +43,7 @@ LOSSES: list[tuple[str, str, Rule]] = [
     ("categorical_crossentropy", "CategoricalCrossentropy", targets.crossentropy),
     ("categorical_focal_crossentropy", "CategoricalFocalCrossentropy", targets.crossentropy),
     ("sparse_categorical_crossentropy", "SparseCategoricalCrossentropy", targets.sparse_crossentropy),
+    ("sparse_categorical_focal_crossentropy", "SparseCategoricalFocalCrossentropy", targets.sparse_crossentropy),
     ("dice", "Dice", lambda *given: targets.margin(*given)[:0]),
     ("tversky", "Tversky", lambda *given: targets.margin(*given)[:0]),
 ]
@@ -166,7 +167,9 @@ def named(namespace: str, name: str) -> Any:
 
 
 def get(identifier: object) -> Any:
-    """A loss by its name."""
+    """A loss by its name. Keras 3 also takes its class."""
+    if isinstance(identifier, type) and follows(KERAS_3):
+        return call(identifier)
     return named("losses", identifier) if isinstance(identifier, str) else identifier
 
 

@@ -9,10 +9,11 @@ from tensorcli.dialects.keras.arguments import method, settings
 from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
 from tensorcli.dialects.keras.nests import sizes_of
+from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Shape, equal
+from tensorcli.shapes import Shape, equal, product
 from tensorcli.values import Object, Tensor, Unknown, absent, current
 
 
@@ -56,13 +57,14 @@ class Metric(Object):
 class Comparing(Metric):
     """A metric of targets and predictions."""
 
-    _rule: Rule
+    def _rule(self, name: str, y_true: Tensor, y_pred: Tensor, axis: int) -> Shape:
+        raise NotImplementedError
 
     def __init__(self, *given: object, **options: Any) -> None:
         super().__init__(*given, **options)
-        per_class = type(self).__name__ in ("F1Score", "FBetaScore") and options.get("average") is None
-        if per_class or isinstance(options.get("thresholds"), list | tuple):
-            self._result_shape = None
+        thresholds = options.get("thresholds")
+        if isinstance(thresholds, list | tuple) and len(thresholds) > 1 and type(self).__name__ != "AUC":
+            self._result_shape = (len(thresholds),)
 
     @method()
     def update_state(self, y_true: object, y_pred: object, sample_weight: object = None) -> None:
@@ -70,6 +72,41 @@ class Comparing(Metric):
         if isinstance(y_true, Tensor) and isinstance(y_pred, Tensor):
             current().operations += 1
             self._rule(snake_case(type(self).__name__), y_true, y_pred, -1)
+
+
+class FBetaScore(Comparing):
+    """Targets and predictions are [batch, classes], and give a score for each class unless `average` is set."""
+
+    def __init__(self, average: object = None, *_: object, **options: Any) -> None:
+        super().__init__(**options)
+        self._per_class = average is None
+        self._result_shape = None if self._per_class else ()
+
+    def _rule(self, name: str, y_true: Tensor, y_pred: Tensor, axis: int) -> Shape:
+        if y_true.rank != 2 or y_pred.rank != 2:
+            targets.refuse(name, "both must be [batch, classes]", y_true, y_pred)
+        shape = targets.equality(name, y_true, y_pred)
+        if self._per_class and self._result_shape != shape[1:]:
+            self._result_shape = shape[1:]
+        return shape
+
+
+class IoU(Comparing):
+    """Targets and predictions are flattened to labels, of which there must be as many."""
+
+    _one_hot = False
+
+    def __init__(self, *given: object, **options: Any) -> None:
+        super().__init__(**options)
+        self._dense = [not options.get(f"sparse_y_{side}", not self._one_hot) for side in ("true", "pred")]
+
+    def _rule(self, name: str, y_true: Tensor, y_pred: Tensor, axis: int) -> Shape:
+        wanted, found = (product(y.shape[: y.rank - dense]) for y, dense in zip((y_true, y_pred), self._dense))
+        if equal(wanted, found) is False and 1 not in (wanted, found):
+            rule = "it needs as many labels from each"
+            scores = y_pred.rank > y_true.rank or y_true.shape[-1:] == (1,)
+            targets.refuse(name, f"{rule}; for scores, pass sparse_y_pred=False" if scores else rule, y_true, y_pred)
+        return ()
 
 
 class MeanMetricWrapper(Metric):
@@ -90,12 +127,18 @@ def _top_k(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Shape:
     return rows.shape
 
 
+def _binary(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Shape:
+    """Targets and predictions broadcast. Keras 2 then averages the last axis."""
+    shape = targets.equality(name, y_true, y_pred)
+    return shape if follows(KERAS_3) else shape[:-1]
+
+
 def _evened(rule: Rule) -> Rule:
     return lambda name, y_true, y_pred, axis: rule(name, *targets.same_rank(y_true, y_pred), axis)
 
 
 _FUNCTIONS: list[tuple[str, str, Rule]] = [
-    ("binary_accuracy", "BinaryAccuracy", targets.equality),
+    ("binary_accuracy", "BinaryAccuracy", _binary),
     ("categorical_accuracy", "CategoricalAccuracy", targets.best_class),
     ("sparse_categorical_accuracy", "SparseCategoricalAccuracy", targets.best_label),
     ("top_k_categorical_accuracy", "TopKCategoricalAccuracy", _top_k),
@@ -110,8 +153,7 @@ _CLASSES: list[tuple[str, Rule]] = [
     *((kind, _evened(rule)) for _, kind, rule in LOSSES),
     *((kind, targets.counts) for kind in _COUNTING.split()),
     *((kind, targets.equality) for kind in ("Accuracy", "RootMeanSquaredError", "LogCoshError", "R2Score")),
-    *((kind, targets.equality) for kind in ("F1Score", "FBetaScore")),
-    *((kind, lambda *_: ()) for kind in ("IoU", "MeanIoU", "OneHotIoU", "OneHotMeanIoU")),
+    *((kind, targets.equality) for kind in ("PearsonCorrelation", "ConcordanceCorrelation")),
 ]
 
 
@@ -132,6 +174,11 @@ ROWS: list[Entry] = [
     *(function_row("metrics", names, rule) for names, _, rule in _FUNCTIONS),
     *(Member(f"metrics.{kind}", type(kind, (Comparing,), {"_rule": staticmethod(rule)})) for kind, rule in _CLASSES),
     *(Member(f"metrics.{kind}", type(kind, (Metric,), {})) for kind in ("Mean", "Sum")),
+    *(Member(f"metrics.{kind}", type(kind, (FBetaScore,), {})) for kind in ("F1Score", "FBetaScore")),
+    *(
+        Member(f"metrics.{kind}", type(kind, (IoU,), {"_one_hot": "OneHot" in kind}))
+        for kind in ("IoU", "MeanIoU", "OneHotIoU", "OneHotMeanIoU")
+    ),
     Member("Metric metrics.Metric", Metric),
     Member("metrics.MeanMetricWrapper", MeanMetricWrapper),
     Routine("metrics.get", get),

@@ -7,16 +7,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensorcli.dialects.convert import described
+from tensorcli.dialects.deferred import Node
+from tensorcli.dialects.keras import saving
 from tensorcli.dialects.keras.arguments import method, readable
 from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeholder, quietly
-from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of
+from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of, require_distinct_names
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.nests import flattened, is_shape, map_shapes, sizes_of
 from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
-from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, only_in, possible
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.keras.versions import KERAS_2, KERAS_2_2, KERAS_3, OLD, follows, only_in, possible
+from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Shape, cursor, symbol
@@ -25,7 +27,10 @@ from tensorcli.values.calls import nearest
 
 
 class Model(Trainer):
+    """Layers from `inputs` to `outputs`, or those that a subclass's `call` applies."""
+
     _graph: Graph | None = None
+    _listed_layers: list[Layer] | None = None
 
     def __init__(self, *args: Any, **options: Any) -> None:
         inputs = options.pop("inputs", options.pop("input", args[0] if args else None))
@@ -33,6 +38,8 @@ class Model(Trainer):
         super().__init__(**dict(zip(("name",), args[2:])), **options)
         if inputs is not None and outputs is not None:
             self._graph, self.built = Graph(inputs, outputs), True
+            require_distinct_names(self._graph.layers())
+            self._graph.warn_of_bare_ops()
 
     def _accept(self, inputs: Any) -> Any:
         if self._graph is None or parameters_of(self.call) is not None:
@@ -72,7 +79,15 @@ class Model(Trainer):
     def _declared(self) -> tuple[object, object]:
         return (self._graph.inputs, self._graph.outputs) if self._graph else (None, None)
 
-    layers = readable(lambda self: self._sublayers())
+    @readable
+    def layers(self) -> Any:
+        """Keras 2.2 hands out its own list, so `layers.pop()` lasts, though the model computes what it did."""
+        if self._graph is None or not follows(KERAS_2_2):
+            return self._sublayers()
+        if self._listed_layers is None:
+            self._listed_layers = self._sublayers()
+        return self._listed_layers
+
     inputs = readable(lambda self: flattened(self._known_graph().inputs))
     outputs = readable(lambda self: flattened(self._known_graph().outputs))
     input = readable(lambda self: _single(self._known_graph().inputs))
@@ -100,17 +115,26 @@ class Model(Trainer):
         if print_fn is None:
             current().print(summary_text(self))
 
-    def _unknown_text(self, *_: object, **__: object) -> Unknown:
-        return Unknown("a model's configuration is not followed", str)
+    def to_json(self, **_: object) -> Unknown:
+        return saving.Description(self, str)
 
-    to_json = to_yaml = _unknown_text
+    def _call_at(self, position: object) -> tuple[Node, object]:
+        """In Keras 2, a functional model's own graph counts as its first call."""
+        if self._declared()[0] is None or not isinstance(position, int) or position < 0:
+            return super()._call_at(position)
+        return super()._call_at(position - 1) if position else (Node(None, (self.input,), {}), self.output)
+
+    def get_config(self) -> Any:
+        return super().get_config() if self._declared()[0] is None else saving.Description(self, None)
+
+    @classmethod
+    def from_config(cls, config: object, custom_objects: object = None) -> Any:
+        return saving.rebuilt(config) if isinstance(config, Unknown) else super().from_config(config)
+
+    to_yaml = to_json
     load_weights = Layer._ignore
-
-    def save(self, *_: object, **__: object) -> None:
-        if not current().shapes_only:
-            unsupported("saving a model is not supported", "tensorcli never writes a file")
-
-    save_weights = export = save
+    save = saving.save
+    save_weights = export = saving.save_weights
 
 
 def _single(nest: Any) -> Any:
@@ -137,6 +161,8 @@ def _at(layer: object) -> Iterator[None]:
 
 
 class Sequential(Model):
+    """Each layer's output is the next one's input."""
+
     _chain: tuple[Any, ...] = ()
     _start: Tensor | None = None
     _ends: tuple[Any, ...] = ()  # the output of each layer of the chain, once there is a start
@@ -159,6 +185,8 @@ class Sequential(Model):
             elif not self._chain:
                 self._begin(layer.output)
             return
+        if isinstance(layer, Layer) and layer._named:
+            require_distinct_names([*self._sublayers(), layer])
         if self._start is None and not self._chain and (first := _first_input(layer)) is not None:
             with _at(layer):
                 self._begin(input_layer(*first).output)
@@ -268,24 +296,7 @@ def _first_input(layer: object) -> tuple[Shape, DType] | None:
     return None if follows(KERAS_3) else _embedding_input(layer)
 
 
-def _load(*_: object, **__: object) -> Unknown:
-    """A saved model is not read."""
-    return Unknown("a saved model is not read")
-
-
-def _clone(model: object, *_: object, **__: object) -> object:
-    """A model of the same shapes."""
-    if not isinstance(model, Layer):
-        unsupported("cloning this model is not supported")
-    twin = object.__new__(type(model))
-    vars(twin).update(vars(model))
-    return twin
-
-
 ROWS = [
     Member("Model models.Model", Model),
     Member("Sequential models.Sequential", Sequential),
-    Routine("models.load_model saving.load_model models.model_from_json models.model_from_yaml", _load),
-    Routine("models.clone_model utils.multi_gpu_model", _clone),
-    Routine("models.save_model saving.save_model", Model.save),
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.dialects.keras.arguments import in_dialect, method
 from tensorcli.dialects.keras.weights import new_weight
+from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Member, Routine
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, listed
@@ -47,6 +48,12 @@ class Optimizer(Object):
 
     def get_config(self) -> Unknown:
         return Unknown("an optimizer's settings are not followed", harmless=True)
+
+    def get_updates(self, *_: object, **__: object) -> Unknown:
+        return Unknown("an optimizer's updates are not followed", harmless=True)
+
+    def get_gradients(self, loss: object, params: object) -> object:
+        return call(resolve("keras.backend.gradients"), loss, params)
 
     def scale_loss(self, loss: object) -> object:
         return loss

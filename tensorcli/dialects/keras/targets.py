@@ -37,7 +37,7 @@ def same_rank(y_true: Tensor, y_pred: Tensor) -> tuple[Tensor, Tensor]:
     return y_true, y_pred
 
 
-def _refuse(name: str, rule: str, y_true: Tensor, y_pred: Tensor, axes: Sequence[tuple[int, int]] = ()) -> NoReturn:
+def refuse(name: str, rule: str, y_true: Tensor, y_pred: Tensor, axes: Sequence[tuple[int, int]] = ()) -> NoReturn:
     """`axes` pairs each axis of the targets with the axis of the predictions that it clashes with."""
     wanted, given = operand(y_pred, "the predictions"), operand(y_true, "the targets")
     hints = []
@@ -71,7 +71,7 @@ def stretched(name: str, y_true: Tensor, y_pred: Tensor, skip: tuple[int, int] =
         size = meet(right[-back], left[-back])
         if size is None:
             rule = f"{size_text(right[-back])} and {size_text(left[-back])} do not broadcast"
-            _refuse(name, rule, y_true, y_pred, [(len(left) - back, len(right) - back)])
+            refuse(name, rule, y_true, y_pred, [(len(left) - back, len(right) - back)])
         sizes[-back] = size
     return tuple(sizes)
 
@@ -79,7 +79,7 @@ def stretched(name: str, y_true: Tensor, y_pred: Tensor, skip: tuple[int, int] =
 def matching(name: str, y_true: Tensor, y_pred: Tensor) -> Shape:
     bad = differing_axes(y_pred.shape, y_true.shape) if y_true.rank == y_pred.rank else []
     if bad or y_true.rank != y_pred.rank:
-        _refuse(name, "they must have the same shape", y_true, y_pred, [(axis, axis) for axis in bad])
+        refuse(name, "they must have the same shape", y_true, y_pred, [(axis, axis) for axis in bad])
     return y_pred.shape
 
 
@@ -107,7 +107,7 @@ def sparse_crossentropy(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -
     bad = differing_axes(rows, labels) if len(rows) == len(labels) else []
     # Keras 2 flattens both, so only their counts must agree.
     if (bad or len(rows) != len(labels)) and (follows(KERAS_3) or equal(product(rows), product(labels)) is False):
-        _refuse(name, f"the targets must be {shape_text(rows)}", y_true, y_pred, [(each, each) for each in bad])
+        refuse(name, f"the targets must be {shape_text(rows)}", y_true, y_pred, [(each, each) for each in bad])
     room = f"the predictions have scores for {counted(size_text(y_pred.shape[axis]), 'class', 'classes')}"
     require_below(y_true, y_pred.shape[axis], "label-range", "label", room, operand(y_pred, "the predictions"))
     return rows
@@ -146,11 +146,11 @@ def check_old_targets(name: str, y_true: Tensor, y_pred: Tensor) -> None:
     wanted = y_pred.shape if not name.startswith("sparse") else (*y_pred.shape[:-1], 1)
     given = (*y_true.shape, 1) if y_true.rank == 1 else y_true.shape
     if name == "categorical_crossentropy" and given[-1:] == (1,):
-        only_in(OLD, lambda: _refuse(name, "the targets must be one-hot rows", y_true, y_pred))
+        only_in(OLD, lambda: refuse(name, "the targets must be one-hot rows", y_true, y_pred))
     bad = differing_axes(wanted, given, 1)
     if bad or len(wanted) != len(given):
         strict = bad and name in ("mean_squared_error", "binary_crossentropy", "categorical_crossentropy")
         minor = wanted[1:] in ((*given[1:], 1), given[1:-1])
         axes = [(axis, axis) for axis in bad if axis < y_true.rank] if len(wanted) == len(given) else []
         rule = f"the targets must be {shape_text(wanted)}"
-        only_in(OLD if strict else KERAS_2_2, lambda: _refuse(name, rule, y_true, y_pred, axes), minor=minor)
+        only_in(OLD if strict else KERAS_2_2, lambda: refuse(name, rule, y_true, y_pred, axes), minor=minor)

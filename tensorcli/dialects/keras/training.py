@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tensorcli.dialects.keras import feeding
@@ -10,12 +11,13 @@ from tensorcli.dialects.keras.callbacks import AFTER, BEFORE, History, Logs, run
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.compiled import Compiled
 from tensorcli.dialects.keras.feeding import Batches
+from tensorcli.dialects.keras.graph import source_of
 from tensorcli.dialects.keras.inputs import check_sizes, in_order
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.metrics import Metric
 from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.keras.optimizers import optimizer_for
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.tf.graph.tracing import trace
@@ -36,10 +38,20 @@ def _number() -> Unknown:
     return Unknown("it depends on training", float)
 
 
+def _batch_number() -> object:
+    """One batch's loss or metric is NumPy's in every version but tf.keras 2."""
+    if follows(TF_2):
+        return _number()
+    number = plain_array(absent((), settings().floatx))
+    number.scalar = True
+    return number
+
+
 class Trainer(Layer):
     stop_training = False
     run_eagerly: object = False
     _compiled: Compiled | None = None
+    _targets: object = None  # tensors of a graph that stand in for the targets that are not given
 
     def _declared(self) -> tuple[object, object]:
         """The tensors that stand for its inputs and its outputs, where it has them."""
@@ -56,6 +68,9 @@ class Trainer(Layer):
         self.run_eagerly = options.get("run_eagerly", False)
         self.optimizer, self.loss = optimizer_for(optimizer), loss
         self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
+        self._targets = mapped(feeding.batch_of, options.get("target_tensors"))
+        if self._targets is not None and self._declared()[1] is not None:
+            self._compiled.build_on(self._targets)
 
     def _needs_compiling(self) -> Compiled:
         if self._compiled is None:
@@ -100,10 +115,18 @@ class Trainer(Layer):
 
     def _arrays(self, x: object, y: object, weights: object) -> tuple[Any, Any, Any]:
         declared = self._declared()[0]
-        x = feeding.as_arrays(x, len(flattened(declared)))
+        x = self._with_sources(feeding.as_arrays(_old_lists(x, declared), len(flattened(declared))))
         if isinstance(x, list | tuple) and declared is not None:
             in_order(x, declared)
-        return x, feeding.as_arrays(y), feeding.as_arrays(weights)
+        return x, self._targets if y is None else feeding.as_arrays(y), feeding.as_arrays(weights)
+
+    def _with_sources(self, x: object) -> object:
+        """`x`, with a batch for each input that reads a tensor of a graph and so is not fed."""
+        sources = [source_of(leaf) for leaf in flattened(self._declared()[0])]
+        given = [] if x is None else flattened(x)
+        if isinstance(x, dict) or not any(sources) or len(given) != sources.count(None):
+            return x
+        return [feeding.batch_of(source) if source else given.pop(0) for source in sources]
 
     def _batches(self, x: object, y: object, weights: object, batch_size: Size | None, steps: Size | None) -> Batches:
         if isinstance(x, Unknown) and x.shape is None and y is None:
@@ -113,6 +136,9 @@ class Trainer(Layer):
                 fail("arguments", "the targets must come from the same dataset or generator as x", raises="ValueError")
             return feeding.from_stream(x, steps)
         data = self._arrays(x, y, weights)
+        if x is None and data[0] is not None:
+            batch = feeding.packed(*data)
+            return Batches([batch], symbol() if steps is None else steps * feeding.size_of(batch))
         return self._fitting(feeding.from_arrays(data, feeding.sample_count(data), batch_size, steps))
 
     def _fitting(self, batches: Batches) -> Batches:
@@ -185,7 +211,8 @@ class Trainer(Layer):
         if held_out is not None:
             names += [f"val_{name}" for name in _names([self.test_step(item) for item in held_out.items])]
         runs_through &= run_callbacks(self, callbacks, names, AFTER)
-        self.history = History(names, epochs - initial_epoch if runs_through else symbol())
+        validated = held_out is not None or callbacks is not None  # a callback may log what it likes
+        self.history = History(names, epochs - initial_epoch if runs_through else symbol(), validated)
         return self.history
 
     @method(**_OLD_NAMES)
@@ -195,13 +222,13 @@ class Trainer(Layer):
         options |= zip(("verbose", "callbacks", "validation_data", "validation_steps"), more)
         return self.fit(x, steps_per_epoch=steps_per_epoch, epochs=epochs, **options)  # type: ignore[arg-type]
 
-    def _results(self, logs: list[Any], as_dict: object) -> Any:
+    def _results(self, logs: list[Any], as_dict: object, number: Callable[[], object] = _number) -> Any:
         names = _names(logs)
         if as_dict:
-            return Logs(names, _number)
+            return Logs(names, number)
         if self._trackers() or not isinstance(logs[0], dict):
             return Unknown("how many values this model reports is not known", harmless=True)
-        return [_number() for _ in names] if len(names) > 1 else _number()
+        return [number() for _ in names] if len(names) > 1 else number()
 
     @method(**_OLD_NAMES)
     def evaluate(
@@ -232,14 +259,14 @@ class Trainer(Layer):
         self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
     ) -> Any:
         self._needs_compiling()
-        return self._results([self.train_step(self._one_batch(x, y, sample_weight))], return_dict)
+        return self._results([self.train_step(self._one_batch(x, y, sample_weight))], return_dict, _batch_number)
 
     @method()
     def test_on_batch(
         self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
     ) -> Any:
         self._needs_compiling()
-        return self._results([self.test_step(self._one_batch(x, y, sample_weight))], return_dict)
+        return self._results([self.test_step(self._one_batch(x, y, sample_weight))], return_dict, _batch_number)
 
     @method(**_OLD_NAMES)
     def predict(
@@ -278,6 +305,14 @@ class Trainer(Layer):
         if scores.shape[-1] == 1:
             return resolve("numpy.Tensor.astype")(scores, "int32")
         return resolve("numpy.argmax")(scores, axis=-1)
+
+
+def _old_lists(x: object, declared: object) -> object:
+    """The old versions read a list as one array for each input, so `[rows]` is the rows themselves."""
+    if not (isinstance(x, list) and len(x) == 1 and isinstance(declared, Tensor) and follows(OLD)):
+        return x
+    whole = feeding.as_arrays(x)
+    return x[0] if isinstance(whole, Tensor) and whole.rank > declared.rank else x
 
 
 def _is_longer(x: object, count: Size) -> bool:

@@ -11,7 +11,10 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect
 from tensorcli.dialects.keras.checks import differing_axes, made_at, title_of
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
+from tensorcli.dialects.tf.graph.api import followed_everything
+from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.variables import eager_variable
+from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Step, cursor, less, shape_text
@@ -27,6 +30,11 @@ def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor
     with in_dialect():
         weight = eager_variable(absent(shape, dtype, "random"), name, trainable)
     weight.step = Step("weight", cursor.span, shape, dtype)
+    if in_graph_mode():
+        graph = default_graph()
+        weight.extras["name"] = f"{graph._name_scope}{name}:0"
+        for key in [GraphKeys.GLOBAL_VARIABLES, *[GraphKeys.TRAINABLE_VARIABLES] * trainable]:
+            graph.add_to_collection(key, weight)
     return weight
 
 
@@ -47,7 +55,7 @@ def plain_array(tensor: Tensor, shape: Shape | None = None) -> Tensor:
 
 def assign_weights(layer: Layer, given: object) -> None:
     given, weights = seen(given), [weight for weight, _ in layer._all_weights()]
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, list | tuple) or (len(given) != len(weights) and not followed_everything()):
         return
     if len(given) != len(weights):
         message = f"{title_of(layer)} has {counted(len(weights), 'weight')}, and {len(given)} were given"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import comb
 from typing import Any
 
 from tensorcli.dialects.companions.scipy.sparse import Matrix
@@ -67,9 +68,11 @@ class Scaler(Estimator):
     @routine(POLICY)
     def inverse_transform(self, X: object) -> Any:
         x = table(X, type(self).__name__)
-        if self.n_features_in_ is not None and type(self)._width is Scaler._width:
+        # The linear scalers only multiply and add, so what was fitted on one feature broadcasts.
+        stretches = self.n_features_in_ == 1 and type(self).__name__.endswith("Scaler")
+        if self.n_features_in_ is not None and type(self)._width is Scaler._width and not stretches:
             check_features(x, self.n_features_in_, type(self).__name__)
-        shape = (x.shape[0], self.n_features_in_ or x.shape[1])
+        shape = x.shape if stretches else (x.shape[0], self.n_features_in_ or x.shape[1])
         return self._result(x, shape, x.dtype if dtypes.is_float(x.dtype) else "float64")
 
 
@@ -86,6 +89,16 @@ class Projection(Scaler):
             fail("features", message, operand(x, "the data"), raises="ValueError")
         self.components_ = absent((self.n_components_, x.shape[1]), "float64")
         self.explained_variance_ratio_ = self.explained_variance_ = absent((self.n_components_,), "float64")
+
+
+class PolynomialFeatures(Scaler):
+    """One column for each product of at most `degree` features."""
+
+    def _width(self, x: Tensor) -> Size:
+        degree, features = self._options.get("degree", self._first or 2), x.shape[1]
+        if not (isinstance(degree, int) and isinstance(features, int)) or self._options.get("interaction_only"):
+            return symbol(low=0)
+        return comb(features + degree, degree) - (not self._options.get("include_bias", True))
 
 
 class OneHotEncoder(Scaler):
@@ -212,7 +225,10 @@ ROWS: list[Entry] = [
         for base, paths in _KINDS.items()
         for path in paths.split()
     ),
-    *(Member(f"preprocessing.{kind.__name__}", kind) for kind in (OneHotEncoder, LabelEncoder, LabelBinarizer)),
+    *(
+        Member(f"preprocessing.{kind.__name__}", kind)
+        for kind in (OneHotEncoder, LabelEncoder, LabelBinarizer, PolynomialFeatures)
+    ),
     Member("cluster.KMeans", KMeans),
     Row("preprocessing.scale preprocessing.normalize preprocessing.minmax_scale", _scaled),
 ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.scipy.sparse import dense
 from tensorcli.dialects.keras.labels import class_count
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.protocols import length
@@ -16,6 +17,7 @@ from tensorcli.values import Tensor, Unknown, absent, current, fail, np, operand
 
 def common_count(arrays: Sequence[object]) -> Size:
     """The number of samples, which all the arrays must share."""
+    arrays = [dense(array) for array in arrays]
     counts = [length(array) for array in arrays]
     named = [
         operand(array, f"array {n}") if isinstance(array, Tensor) else Operand(f"array {n}", (count,))
@@ -38,6 +40,7 @@ def common_count(arrays: Sequence[object]) -> Size:
 
 
 def array_of(value: object) -> Tensor:
+    value = dense(value)
     if isinstance(value, Unknown) and value.shape is not None:
         return POLICY.to_tensor(absent(value.shape, "float64"))
     array = POLICY.to_tensor(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import ceil, floor
 from typing import Any
 
+from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
 from tensorcli.dialects.convert import to_size
@@ -28,6 +29,8 @@ def _some(array: object, count: Size) -> object:
         if dtypes.is_integer(array.dtype) and (known := extent(array)) is not None:
             part.draws = known._replace(count_drawn=count) if array.has_data else known
         return part
+    if isinstance(array, Matrix):
+        return Matrix(absent((count, array.shape[1]), array.toarray().dtype))
     if isinstance(array, Unknown):
         return array.derived(shape=array.shape and (count, *array.shape[1:]))
     if isinstance(array, list | tuple):

@@ -30,6 +30,8 @@ def _agree(layer: Layer, x: Tensor, role: str, axis: int, size: Size, what: str,
 
 
 class Attention(Layer):
+    """[query, value] or [query, value, key] give the query's steps with the value's features."""
+
     supports_masking = True
     _additive = False
 
@@ -64,10 +66,14 @@ class Attention(Layer):
 
 
 class AdditiveAttention(Attention):
+    """As Attention, but the features of the query and the key broadcast."""
+
     _additive = True
 
 
 class MultiHeadAttention(Layer):
+    """A query of [batch, steps, features] keeps its shape; the key and the value share their steps."""
+
     supports_masking = True
     _input_axes, _more_axes = _AXES, True
     _widths: Shape = ()
@@ -129,6 +135,8 @@ class MultiHeadAttention(Layer):
 
 
 class GroupQueryAttention(MultiHeadAttention):
+    """As MultiHeadAttention; the key's heads must divide the query's."""
+
     @method()
     def __init__(self, head_dim: Size, num_query_heads: Size, num_key_value_heads: Size, *_: object, **options: Any):
         super().__init__(num_query_heads, head_dim, **options)

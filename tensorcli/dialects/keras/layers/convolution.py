@@ -28,6 +28,8 @@ _OLD_NAMES = {
 
 
 class Convolution(Spatial):
+    """Each spatial size becomes the number of positions of the kernel, and the channels become `filters`."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
         if "nb_row" in options and "nb_col" in options:
             options["kernel_size"] = options.pop("nb_row"), options.pop("nb_col")
@@ -122,6 +124,8 @@ class Convolution(Spatial):
 
 
 class Transposed(Convolution):
+    """Each spatial size is multiplied by its stride, plus the kernel's overhang if the padding is "valid"."""
+
     def _kernels(self, channels: Size) -> Size:
         assert self.filters is not None
         self.kernel = self._weight("kernel", *self.kernel_size, self.filters, channels)
@@ -142,6 +146,8 @@ class Transposed(Convolution):
 
 
 class Separable(Convolution):
+    """As a convolution: the positions of the kernel, and `filters` channels."""
+
     def _kernels(self, channels: Size) -> Size:
         assert self.filters is not None
         self.depthwise_kernel = self._weight("depthwise_kernel", *self.kernel_size, channels, self.depth_multiplier)
@@ -151,6 +157,8 @@ class Separable(Convolution):
 
 
 class Depthwise(Convolution):
+    """The positions of the kernel, and `depth_multiplier` channels for each one."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
         options |= zip(("depth_multiplier", "data_format"), args[3:])
         self._configure(None, *args[:3], **options)
@@ -161,7 +169,7 @@ class Depthwise(Convolution):
 
 
 class LocallyConnected(Convolution):
-    """A kernel and a bias of its own for each position."""
+    """As a convolution, with a kernel of its own for each position, so every size must be fixed."""
 
     def build(self, input_shape: Any) -> None:
         assert self.filters is not None

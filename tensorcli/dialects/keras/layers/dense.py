@@ -20,6 +20,8 @@ from tensorcli.values import Tensor, absent, require_equal, unsupported
 
 
 class Dense(Layer):
+    """[batch, ..., features] gives [batch, ..., units]."""
+
     supports_masking = True
     _input_axes, _more_axes = ("batch", "features"), True
 
@@ -42,6 +44,8 @@ class Dense(Layer):
 
 
 class Embedding(Layer):
+    """Ids below `input_dim` gain a last axis of `output_dim`."""
+
     supports_masking = True
 
     @method()
@@ -93,6 +97,8 @@ class Embedding(Layer):
 
 
 class EinsumDense(Layer):
+    """The input and a kernel are joined by `equation`, and `output_shape` gives the new sizes."""
+
     supports_masking = True
 
     def __init__(

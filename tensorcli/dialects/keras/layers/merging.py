@@ -10,7 +10,7 @@ from tensorcli.diagnostics.figures import Matmul
 from tensorcli.dialects.keras.arguments import method, tf
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import made_at, named_in, title_of
-from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.versions import KERAS_2, only_in
 from tensorcli.dialects.registry import library
 from tensorcli.dialects.rows import Member, Routine
@@ -53,6 +53,8 @@ class Merge(Layer):
 
 
 class Elementwise(Merge):
+    """The inputs broadcast, each with its batch first."""
+
     _kernel: Callable[..., Any]
 
     def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Tensor:
@@ -71,6 +73,8 @@ class Elementwise(Merge):
 
 
 class Concatenate(Merge):
+    """The sizes on `axis` add up, and all the others must be equal."""
+
     @method()
     def __init__(self, axis: object = -1, **options: Any) -> None:
         super().__init__(**options)
@@ -114,6 +118,8 @@ def batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Tensor:
 
 
 class Dot(Merge):
+    """Sums one axis of each of two inputs over their products, sample by sample."""
+
     supports_masking = False
     _count = 2
 
@@ -128,7 +134,7 @@ class Dot(Merge):
 
 
 def _elementwise(name: str, kernel: Callable[[Any], Any], count: int | None = None) -> type[Layer]:
-    return type(name, (Elementwise,), {"_kernel": staticmethod(kernel), "_count": count})
+    return variant(Elementwise, name, _kernel=staticmethod(kernel), _count=count)
 
 
 _CLASSES = [

@@ -9,18 +9,19 @@ from tensorcli.dialects.keras.activations import activated, checked, like
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
-from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.nests import sizes_of
 from tensorcli.dialects.rows import Member
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, absent, fail, holds
 
 
 class Pointwise(Layer):
-    """Its own settings, whatever they are, change no shape."""
+    """Keeps the shape."""
 
     supports_masking = True
     _KEPT = ("name", "dtype", "trainable", "input_shape", "batch_input_shape", "batch_size", "input_dim", "weights")
@@ -43,11 +44,15 @@ class Pointwise(Layer):
 
 
 class Identity(Pointwise):
+    """Gives its input as it is."""
+
     def _applied(self, x: Tensor) -> Tensor:
         return x
 
 
 class Activation(Pointwise):
+    """Keeps the shape."""
+
     def __init__(self, activation: object, **options: Any) -> None:
         super().__init__(**options)
         self.activation = checked(activation)
@@ -57,17 +62,23 @@ class Activation(Pointwise):
 
 
 class Softmax(Pointwise):
+    """Keeps the shape."""
+
     @method()
     def __init__(self, axis: Axes = (-1,), **options: Any) -> None:
         super().__init__(**options)
         self.axis = axis
 
     def _applied(self, x: Tensor) -> Tensor:
-        axes_of(x, self.axis)
+        axes = axes_of(x, self.axis)
+        if len(axes) == 1:
+            examine_axis(x, axes[0], "softmax", "1")
         return like(x)
 
 
 class Dropout(Pointwise):
+    """Keeps the shape; `noise_shape` must broadcast to it."""
+
     @method(p="rate")
     def __init__(self, rate: object, noise_shape: object = None, *_: object, **options: Any) -> None:
         super().__init__(**options)
@@ -83,11 +94,15 @@ class Dropout(Pointwise):
 
 
 class Masking(Identity):
+    """Keeps the shape, and masks steps for the layers after it."""
+
     def compute_mask(self, inputs: Any, mask: object = None) -> object:
         return absent(inputs.shape[:-1], "bool") if isinstance(inputs, Tensor) else None
 
 
 class PReLU(Pointwise):
+    """Keeps the shape, with a slope for each element of a sample but along `shared_axes`."""
+
     @method()
     def __init__(self, *_: object, shared_axes: Axes | None = None, **options: Any) -> None:
         super().__init__(**options)
@@ -142,6 +157,8 @@ class Normalizing(Pointwise):
 
 
 class LayerNormalization(Normalizing):
+    """Keeps the shape; the sizes on `axis` are fixed by the first input."""
+
     def _applied(self, x: Tensor) -> Tensor:
         if self._axes == (-1,) and 1 in (x.shape[-1], *self._sizes):  # the weights broadcast
             return absent(broadcast(x, absent(self._sizes, x.dtype)), self._float())
@@ -149,11 +166,15 @@ class LayerNormalization(Normalizing):
 
 
 class RMSNormalization(Normalizing):
+    """Keeps the shape; the sizes on `axis` are fixed by the first input."""
+
     def _make_weights(self) -> None:
         self.scale = self._weight("scale", *self._sizes)  # type: ignore[assignment]
 
 
 class BatchNormalization(Normalizing):
+    """Keeps the shape; the rank and the size on `axis` are fixed by the first input."""
+
     def _make_weights(self) -> None:
         super()._make_weights()
         self.moving_mean = self._weight("moving_mean", *self._sizes, trainable=False)
@@ -167,6 +188,8 @@ class BatchNormalization(Normalizing):
 
 
 class GroupNormalization(Normalizing):
+    """Keeps the shape; `groups` must divide the channels."""
+
     @method()
     def __init__(self, groups: Size = 32, axis: int = -1, *_: object, **options: Any) -> None:
         super().__init__((axis,), **options)
@@ -181,6 +204,8 @@ class GroupNormalization(Normalizing):
 
 
 class Normalization(Normalizing):
+    """Keeps the shape; the sizes on `axis` are fixed by `adapt` or the first input."""
+
     def adapt(self, data: object, *_: object, **__: object) -> None:
         from tensorcli.dialects.keras.feeding import first_input
 
@@ -195,6 +220,8 @@ class Normalization(Normalizing):
 
 
 class SpatialDropout(Dropout):
+    """Keeps the shape of [batch, *spatial, channels]."""
+
     _rank = 2
 
     def _accept(self, inputs: Any) -> Tensor:
@@ -204,6 +231,8 @@ class SpatialDropout(Dropout):
 
 
 class UnitNormalization(Pointwise):
+    """Keeps the shape."""
+
     def _applied(self, x: Tensor) -> Tensor:
         return absent(x.shape, "float64" if x.dtype == "int64" else self._float())
 
@@ -212,9 +241,9 @@ _PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout Alpha
 _CLASSES = [
     *(Identity, Activation, Softmax, Dropout, Masking, PReLU),
     *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization, RMSNormalization, UnitNormalization),
-    type("ActivityRegularization", (Identity,), {}),
-    *(type(name, (Pointwise,), {}) for name in _PLAIN.split()),
-    *(type(f"SpatialDropout{rank}D", (SpatialDropout,), {"_rank": rank}) for rank in (1, 2, 3)),
+    variant(Identity, "ActivityRegularization"),
+    *(variant(Pointwise, name) for name in _PLAIN.split()),
+    *(variant(SpatialDropout, f"SpatialDropout{rank}D", _rank=rank) for rank in (1, 2, 3)),
 ]
 
 ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES]

@@ -12,6 +12,8 @@ from tensorcli.values import Tensor, absent
 
 
 class Pooling(Spatial):
+    """Each spatial size becomes the number of positions of the window, whose stride is its size by default."""
+
     @method(pool_length="pool_size", stride="strides", border_mode="padding", dim_ordering="data_format")
     def __init__(
         self,
@@ -33,6 +35,8 @@ class Pooling(Spatial):
 
 
 class GlobalPooling(Spatial):
+    """Removes the spatial axes, or with `keepdims` leaves them as 1."""
+
     @method(dim_ordering="data_format")
     def __init__(self, data_format: object = None, keepdims: bool = False, **options: Any) -> None:
         super().__init__(**options)

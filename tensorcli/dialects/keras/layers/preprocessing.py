@@ -11,6 +11,7 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import choice, data_format_of, method
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import expect_axes, refuse
+from tensorcli.dialects.keras.layer import variant
 from tensorcli.dialects.keras.layers.pointwise import Pointwise
 from tensorcli.dialects.keras.sequences import known_texts
 from tensorcli.dialects.keras.versions import KERAS_2, follows
@@ -23,12 +24,14 @@ _PUNCTUATION = re.compile(r"[!\"#$%&()*+,\-./:;<=>?@\[\\\]^_`{|}~']")
 
 
 class Rescaling(Pointwise):
+    """Keeps the shape, and gives floats."""
+
     def _applied(self, x: Tensor) -> Tensor:
         return absent(x.shape, self._float(), x.storage.absence or "unknown")
 
 
 class Augmentation(Rescaling):
-    """It takes one image or a batch of them."""
+    """Keeps the shape of one image or of a batch of them."""
 
     def _accept(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
@@ -41,6 +44,8 @@ class Augmentation(Rescaling):
 
 
 class Resizing(Augmentation):
+    """One image or a batch of them gets this height and width."""
+
     @method()
     def __init__(self, height: Size, width: Size, *_: object, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)
@@ -56,7 +61,7 @@ class Resizing(Augmentation):
 
 
 class Lookup(Pointwise):
-    """It maps values to indices below the size of its vocabulary, and may encode those."""
+    """Each value becomes an index, or with another `output_mode` a row as long as the vocabulary."""
 
     _word_dtype, _index_dtype = "string", "int64"
     _reserved = 1  # indices that are not for a word: the one for those that are not known, and any for padding
@@ -110,6 +115,8 @@ class Lookup(Pointwise):
 
 
 class CategoryEncoding(Lookup):
+    """Each value becomes an index, or with another `output_mode` a row with a place for each category."""
+
     @method(num_bins="num_tokens", max_tokens="num_tokens")
     def __init__(self, num_tokens: Size, output_mode: object = None, **options: Any) -> None:
         default = "multi_hot" if type(self) is CategoryEncoding else "int"
@@ -121,6 +128,8 @@ class CategoryEncoding(Lookup):
 
 
 class Discretization(CategoryEncoding):
+    """Each number becomes the index of its bin."""
+
     _index_dtype = "int32"
 
     def __init__(self, bin_boundaries: object = None, num_bins: object = None, **options: Any) -> None:
@@ -131,6 +140,8 @@ class Discretization(CategoryEncoding):
 
 
 class TextVectorization(Lookup):
+    """Each text becomes a row of `output_sequence_length` indices, or one as long as the vocabulary."""
+
     def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
         self._reserved = 2 if options.get("output_mode", "int") == "int" else 1
         super().__init__(max_tokens, **options)
@@ -158,12 +169,12 @@ _AUGMENTATIONS = "Flip Rotation Zoom Translation Contrast Brightness Shear Hue S
 _AUGMENTATIONS += " ColorJitter GaussianBlur Invert Perspective Posterization Sharpness"
 _CLASSES = [
     *(Rescaling, Resizing, CategoryEncoding, Discretization, TextVectorization),
-    *(type(name, (Augmentation,), {}) for name in ("RandAugment", "AugMix", "AutoContrast", "Solarization")),
-    *(type(f"Random{name}", (Augmentation,), {}) for name in _AUGMENTATIONS.split()),
-    *(type(name, (Resizing,), {}) for name in ("CenterCrop", "RandomCrop")),
-    type("StringLookup", (Lookup,), {}),
-    type("IntegerLookup", (Lookup,), {"_word_dtype": "int64"}),
-    type("Hashing", (CategoryEncoding,), {}),
+    *(variant(Augmentation, name) for name in ("RandAugment", "AugMix", "AutoContrast", "Solarization")),
+    *(variant(Augmentation, f"Random{name}") for name in _AUGMENTATIONS.split()),
+    *(variant(Resizing, name) for name in ("CenterCrop", "RandomCrop")),
+    variant(Lookup, "StringLookup"),
+    variant(Lookup, "IntegerLookup", _word_dtype="int64"),
+    variant(CategoryEncoding, "Hashing"),
 ]
 
 ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES]

@@ -9,11 +9,12 @@ from tensorcli.dialects.keras.activations import checked
 from tensorcli.dialects.keras.arguments import choice, method, per_axis
 from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, made_at, refuse, title_of
-from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
-from tensorcli.dialects.keras.nests import flattened, sizes_of, static_shape
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows
+from tensorcli.dialects.keras.nests import flattened, sizes_of, static_shape, static_shapes
+from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, follows
 from tensorcli.dialects.rows import Member
+from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Size, shape_text, size_text
@@ -42,6 +43,8 @@ def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
 
 
 class Cell(Layer):
+    """One step of [batch, features], with states of [batch, units], gives [batch, units] and the new states."""
+
     _input_axes = ("batch", "features")
     _gates, _states = 1, 1
 
@@ -81,6 +84,8 @@ class Cell(Layer):
 
 
 class StackedRNNCells(Layer):
+    """Each cell's output is the next one's input."""
+
     def __init__(self, cells: object, **options: Any) -> None:
         super().__init__(**options)
         self.cells = listed(cells)
@@ -152,11 +157,19 @@ class Recurrent(Layer):
 
 
 class RNN(Recurrent):
+    """Runs a cell over [batch, steps, features], and gives its last output or with `return_sequences` all."""
+
+    _constants: object = None
+
     def __init__(
         self, cell: Any, return_sequences: object = False, return_state: object = False, **options: Any
     ) -> None:
         self._recur({"return_sequences": return_sequences, "return_state": return_state} | options)
         self.cell = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
+
+    def call(self, inputs: Tensor, initial_state: object = None, *_: Any, constants: object = None, **__: Any) -> Any:
+        vars(self)["_constants"] = constants
+        return super().call(inputs, initial_state)
 
     def _zeros(self, batch: Size, size: object) -> Any:
         if isinstance(size, list | tuple):
@@ -168,12 +181,18 @@ class RNN(Recurrent):
         states = states if isinstance(states, list) else [states]
         if initial_state is not None:
             check_states(self, initial_state, [state.shape for state in flattened(states)])
-        output, after = listed(call(self.cell, absent((x.shape[0], *x.shape[2:]), x.dtype), states))
+        row = absent((x.shape[0], *x.shape[2:]), x.dtype)
+        options = {} if self._constants is None else {"constants": flattened(self._constants)}
+        if options and isinstance(self.cell, Layer) and not self.cell.built and not follows(NEW):
+            self.cell.build(static_shapes([row, *options["constants"]]))  # the old versions give it every shape
+            self.cell.built = True
+        function = self.cell if is_callable(self.cell) else get_attribute(self.cell, "call")
+        output, after = listed(call(function, row, states, **options))
         return one_tensor(self, output).shape, list(after) if isinstance(after, list | tuple) else [after]
 
 
 class Gated(Recurrent):
-    """A recurrent layer that makes its own cell."""
+    """[batch, steps, features] gives [batch, units], or with `return_sequences` [batch, steps, units]."""
 
     _cell: type[Cell]
 
@@ -198,6 +217,8 @@ class Gated(Recurrent):
 
 
 class ConvLSTM(Recurrent, Spatial):
+    """[batch, steps, *spatial, channels] gives the last step's convolution, or with `return_sequences` all."""
+
     @method(nb_filter="filters", border_mode="padding", dim_ordering="data_format")
     def __init__(
         self,
@@ -240,9 +261,9 @@ class ConvLSTM(Recurrent, Spatial):
 
 
 def _family(name: str, gates: int, states: int, *aliases: str) -> list[Member]:
-    cell = type(f"{name}Cell", (Cell,), {"_gates": gates, "_states": states})
+    cell = variant(Cell, f"{name}Cell", _gates=gates, _states=states)
     names = " ".join(f"layers.{each}" for each in (name, *aliases))
-    return [Member(f"layers.{name}Cell", cell), Member(names, type(name, (Gated,), {"_cell": cell}))]
+    return [Member(f"layers.{name}Cell", cell), Member(names, variant(Gated, name, _cell=cell))]
 
 
 ROWS = [

@@ -29,6 +29,8 @@ def _without_values(x: Tensor, shape: Shape) -> Tensor:
 
 
 class Flatten(Layer):
+    """Keeps the batch, and joins the other axes into one."""
+
     def __init__(self, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)
 
@@ -40,6 +42,8 @@ class Flatten(Layer):
 
 
 class Reshape(Layer):
+    """Keeps the batch, and gives each sample `target_shape`, in which one size may be -1."""
+
     @method()
     def __init__(self, target_shape: object, **options: Any) -> None:
         super().__init__(**options)
@@ -87,6 +91,8 @@ class Reshape(Layer):
 
 
 class Permute(Layer):
+    """Keeps the batch, and puts the other axes in the order `dims`, which counts from 1."""
+
     @method()
     def __init__(self, dims: Axes, **options: Any) -> None:
         super().__init__(**options)
@@ -101,6 +107,8 @@ class Permute(Layer):
 
 
 class RepeatVector(Layer):
+    """[batch, features] gives [batch, n, features]."""
+
     _input_axes = ("batch", "features")
 
     @method()
@@ -114,6 +122,8 @@ class RepeatVector(Layer):
 
 
 class UpSampling(Spatial):
+    """Each spatial size is multiplied by its factor."""
+
     @method(length="size", dim_ordering="data_format")
     def __init__(
         self, size: Shape = (2,), data_format: object = None, interpolation: object = None, **options: Any
@@ -140,6 +150,8 @@ def _margins(given: object, rank: int, name: str) -> list[Size]:
 
 
 class ZeroPadding(Spatial):
+    """Each spatial size grows by the padding on its two sides."""
+
     @method(dim_ordering="data_format")
     def __init__(self, padding: object = 1, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)
@@ -152,6 +164,8 @@ class ZeroPadding(Spatial):
 
 
 class Cropping(Spatial):
+    """Each spatial size shrinks by the cropping on its two sides."""
+
     @method(dim_ordering="data_format")
     def __init__(self, cropping: object = None, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)

@@ -6,7 +6,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.dialects.keras.arguments import data_format_of
 from tensorcli.dialects.keras.checks import SPATIAL_AXES, image_axes, made_at, title_of
-from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.ops.nn.windows import _slide, picture, reach
 from tensorcli.shapes import Shape, Size, less, size_text
 from tensorcli.values import Tensor, fail, operand, show
@@ -68,4 +68,4 @@ class Spatial(Layer):
 
 def ranked(base: type[Spatial], name: str, rank: int, **members: object) -> type[Spatial]:
     """The class of `base` for one number of spatial axes. `name` has {} in place of that number."""
-    return type(name.format(rank), (base,), {"_rank": rank, **members})
+    return variant(base, name.format(rank), _rank=rank, **members)

@@ -16,6 +16,8 @@ from tensorcli.values import Tensor, Unknown, absent, fail
 
 
 class Lambda(Layer):
+    """Gives what its function gives; a functional model believes `output_shape`."""
+
     def __init__(
         self, function: object, output_shape: object = None, mask: object = None, arguments: Any = None, **options: Any
     ) -> None:
@@ -37,6 +39,8 @@ class Lambda(Layer):
 
 
 class Wrapper(Layer):
+    """The base of a layer around another."""
+
     def __init__(self, layer: Any, **options: Any) -> None:
         super().__init__(**options)
         if isinstance(layer, Unknown):
@@ -47,6 +51,8 @@ class Wrapper(Layer):
 
 
 class TimeDistributed(Wrapper):
+    """Applies a layer to each step of [batch, steps, ...]."""
+
     supports_masking = True
 
     def _accept(self, inputs: Any) -> Tensor:
@@ -66,6 +72,8 @@ class TimeDistributed(Wrapper):
 
 
 class SpectralNormalization(Wrapper):
+    """Gives what its layer gives."""
+
     def __init__(self, layer: Any, power_iterations: object = 1, **options: Any) -> None:
         super().__init__(layer, **options)
 
@@ -77,6 +85,8 @@ class SpectralNormalization(Wrapper):
 
 
 class Bidirectional(Wrapper):
+    """Runs a recurrent layer both ways, which doubles its features unless `merge_mode` combines them."""
+
     supports_masking = True
 
     def __init__(

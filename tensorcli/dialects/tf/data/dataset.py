@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.deferred import is_deferred
@@ -22,8 +22,8 @@ from tensorcli.dialects.tf.static_shapes import is_open, partial_shape, shape_of
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.frames import seen
 from tensorcli.lang.loops import FAR
-from tensorcli.lang.protocols import call, truth
-from tensorcli.shapes import Size, all_known, larger, less, size_text, symbol
+from tensorcli.lang.protocols import call, listed, truth
+from tensorcli.shapes import Size, all_known, equal, larger, less, size_text, symbol
 from tensorcli.values import (
     Indexed,
     Object,
@@ -76,6 +76,7 @@ def _is_uniform(element: object) -> bool:
 class Dataset(Object):
     _element: Any  # what is known of every element
     _recipe: Recipe
+    _is_fed = False  # its elements are cut from a placeholder
     from_tensor_slices: ClassVar[Any]  # these three are among the constructors that `sources` adds
     zip: ClassVar[Any]
     range: ClassVar[Any]
@@ -94,7 +95,9 @@ class Dataset(Object):
         return Indexed(elements._count, lambda position: _in_tensorflow(elements._at, position))
 
     def _then(self, change: Callable[[Indexed], Indexed], element: object = None) -> Dataset:
-        return dataset(self._element if element is None else element, lambda: change(self._elements()))
+        changed = dataset(self._element if element is None else element, lambda: change(self._elements()))
+        vars(changed)["_is_fed"] = self._is_fed
+        return changed
 
     def __iter__(self) -> Walk:
         return Walk(self._indexed(), shared=True)
@@ -104,6 +107,17 @@ class Dataset(Object):
         return (
             fail("type", "this data set never ends, so it has no length", raises="TypeError") if count == FAR else count
         )
+
+    def __getitem__(self, key: object) -> NoReturn:
+        hints = ["take and skip choose elements, and next(iter(dataset)) gives the first"]
+        fail("type", "a data set cannot be indexed", hints=hints, raises="TypeError")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        # Our own code asks any value for its shape and dtype, so only what a program alone would ask is refused here.
+        if name in ("numpy", "reshape", "astype"):
+            hints = ["a data set is not a tensor: map applies a function to each element"]
+            fail("attribute", f"a data set has no attribute {name}", hints=hints, raises="AttributeError")
+        raise AttributeError(name)
 
     def __bool__(self) -> bool:
         return True
@@ -309,6 +323,38 @@ class Dataset(Object):
         for element in elements:
             state = components(call(reduce_func, state, element))
         return state
+
+    @method()
+    def get_single_element(self) -> object:
+        elements = self._indexed()
+        if equal(elements._count, 1) is False:
+            fail("value", "get_single_element needs a data set of one element", raises="InvalidArgumentError")
+        return elements._at(0)
+
+    def _thinned(self, source: Indexed) -> Indexed:
+        return Indexed(symbol(low=0), lambda _: self._element)
+
+    def unique(self, name: object = None) -> Dataset:
+        return self._then(self._thinned)
+
+    def take_while(self, predicate: object, name: object = None) -> Dataset:
+        self.map(predicate)
+        return self._then(self._thinned)
+
+    def rebatch(self, batch_size: object, drop_remainder: object = False, name: object = None) -> Any:
+        return self.unbatch().batch(batch_size, drop_remainder)
+
+    @method()
+    def scan(self, initial_state: object, scan_func: object) -> Dataset:
+        state = without_values(components(initial_state))
+        element = without_values(components(listed(call(scan_func, state, self._element))[1]))
+        return self._then(lambda source: Indexed(source._count, lambda _: element), element)
+
+    @method()
+    def bucket_by_sequence_length(self, element_length_func: object, *_: object, **options: object) -> Dataset:
+        self.map(element_length_func)
+        element = self.padded_batch(1, options.get("padded_shapes"))._element
+        return self._then(lambda _: Indexed(symbol(low=0), lambda _: element), element)
 
     def make_one_shot_iterator(self) -> Any:
         return tf.compat.v1.data.make_one_shot_iterator(self)

@@ -116,6 +116,9 @@ def make_iterator(dataset: Any, one_shot: bool = False) -> object:
         raise dataset.blocks()
     if current().state(Mode).graph is None and not looks_eager():
         set_graph_mode()
+    if one_shot and is_building() and dataset._is_fed:
+        hints = ["make_initializable_iterator takes the feeds when its initializer is run"]
+        fail("graph-value", "a one-shot iterator cannot read a placeholder", hints=hints, raises="ValueError")
     return (
         Iterator(dataset._element, dataset, one_shot)
         if is_building()

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from tensorcli.diagnostics import Clash
+from tensorcli.dialects.deferred import ancestors
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Link, Member, Property, Routine
 from tensorcli.dialects.tf.data import streams
@@ -73,7 +74,9 @@ def from_tensor_slices(tensors: object) -> Dataset:
 
         return Indexed(count, lambda position: mapped(partial(row, position=position), actual, typical))
 
-    return dataset(mapped(any_sample, parts), recipe)
+    sliced = dataset(mapped(any_sample, parts), recipe)
+    vars(sliced)["_is_fed"] = any(node.function is None and not node.volatile for node in ancestors(parts, {}))
+    return sliced
 
 
 def from_tensors(tensors: object) -> Dataset:
@@ -162,6 +165,21 @@ def from_files(*_: object, **__: object) -> Dataset:
     return dataset(absent((), "string"), lambda: Indexed(symbol(low=0), lambda _: absent((), "string")))
 
 
+def counter(start: Size = 0, step: Size = 1, dtype: object = "int64") -> Dataset:
+    """The integers from `start`, without end."""
+    kind = POLICY.to_dtype(dtype)
+    return dataset(absent((), kind), lambda: Indexed(FAR, lambda at: from_sizes([start + at * step], (), kind)))
+
+
+def drawn_from(datasets: object, *_: object, **__: object) -> Dataset:
+    """Elements of several data sets, in an order and a number that are not known."""
+    parts = listed(datasets)
+    if (unknown := next((part for part in parts if isinstance(part, Unknown)), None)) is not None:
+        raise unknown.blocks()
+    element = reduce(lambda one, other: mapped(either_of, one, other), [part._element for part in parts])
+    return dataset(element, lambda: Indexed(symbol(low=0), lambda _: element))
+
+
 def cardinality(dataset: Any) -> object:
     """The number of elements, or -1 if they never end."""
     return dataset.cardinality()
@@ -184,6 +202,9 @@ _CONSTRUCTORS: dict[str, Callable[..., object]] = {
     "zip": zipped,
     "from_generator": from_generator,
     "list_files": from_files,
+    "counter": counter,
+    "sample_from_datasets": drawn_from,
+    "choose_from_datasets": drawn_from,
 }
 for _name, _function in _CONSTRUCTORS.items():
     setattr(Dataset, _name, staticmethod(routine(POLICY, name=f"tf.data.Dataset.{_name}")(_function)))
@@ -191,6 +212,9 @@ for _name, _function in _CONSTRUCTORS.items():
 ROWS = [
     Member("data.Dataset", Dataset),
     Member("data.AUTOTUNE data.experimental.AUTOTUNE", -1),
+    Member("data.INFINITE_CARDINALITY data.experimental.INFINITE_CARDINALITY", -1),
+    Routine("data.experimental.Counter", counter),
+    Routine("data.experimental.sample_from_datasets data.experimental.choose_from_datasets", drawn_from),
     Routine("data.TFRecordDataset data.TextLineDataset data.FixedLengthRecordDataset", from_files),
     Routine("data.experimental.cardinality", cardinality),
     Property("data.Options data.experimental.AutoShardPolicy", ignored),

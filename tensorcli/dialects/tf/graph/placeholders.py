@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from tensorcli.diagnostics import Clash, Label, Operand
@@ -11,7 +12,7 @@ from tensorcli.dialects.convert import described, to_shape
 from tensorcli.dialects.deferred import Node, key_of
 from tensorcli.dialects.layers import recovered
 from tensorcli.dialects.operation import remember
-from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.registry import library, resolve
 from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph.recording import add_node, deferred_call, start_recording
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like, static_sizes
@@ -181,10 +182,18 @@ def _dense_value(target: Any, value: object) -> Tensor | Unknown:
     elif value is None:
         tensor = absent((), "float32")  # NumPy makes NaN of it
     else:
-        tensor = value.copy() if isinstance(value, Tensor) else resolve("numpy.array")(value)
+        tensor = value.copy() if isinstance(value, Tensor) else _array(value)
         if isinstance(tensor, Unknown):
             return _dense_value(target, tensor)
     return _as_dtype(target, tensor)
+
+
+def _array(value: object) -> Any:
+    """A feed is read with its placeholder's dtype, so even an old NumPy refuses ragged lists."""
+    if isinstance(value, list | tuple):
+        with suppress(NotFollowed):
+            library("numpy").package.POLICY.to_tensor(value)
+    return resolve("numpy.array")(value)
 
 
 def _as_dtype(target: Any, tensor: Tensor) -> Tensor:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record
+from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record, substituted
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.static_shapes import static_sizes
-from tensorcli.shapes import Expr
-from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail, touch
+from tensorcli.shapes import Expr, all_known, symbol
+from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, Value, absent, current, fail, touch
 from tensorcli.values.calls import values_in
 
 _DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
@@ -145,11 +145,29 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
             raise
         _leave_for_the_run(node, failure.diagnostic)
         dtype = next((value.dtype for value in values if isinstance(value, Tensor | SparseTensor)), None)
-        result = OpenTensor(dtype, sparse=bool(values) and isinstance(values[0], SparseTensor) and node.vague)
-        result.dialect = op.policy
+        result = _built_anyway(op, args, kwargs)
+        if result is None:
+            result = OpenTensor(dtype, sparse=bool(values) and isinstance(values[0], SparseTensor) and node.vague)
+            result.dialect = op.policy
     if isinstance(result, Unknown) and result.kind is not None:
         return result
     return add_node(node, result, kwargs.get("name"))
+
+
+def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+    """What the graph builder makes of an op that will fail: to it, no two open sizes are known to be related."""
+
+    def unrelated(value: Value) -> object:
+        if not isinstance(value, Tensor) or all_known(value.shape):
+            return value
+        return absent([size if isinstance(size, int) else symbol() for size in value.shape], value.dtype, "placeholder")
+
+    if any(isinstance(value, OpenTensor) for value in values_in((args, kwargs), 6)):
+        return None
+    with suppress(Failure):
+        args, kwargs = substituted((args, kwargs), unrelated)
+        return as_the_builder_sees(op, args, kwargs, op.apply(args, kwargs))
+    return None
 
 
 def _squeezes_open_axes(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:

@@ -203,7 +203,9 @@ class ImplicitSession(Session):
 
 
 def evaluated(tensor: object, feed_dict: object = None, session: object = None) -> object:
-    """Runs one tensor in the default session."""
+    """Runs one tensor in the default session. A variable takes the session first."""
+    if isinstance(feed_dict, Session) and "trainable" in (getattr(tensor, "extras", None) or ()):
+        feed_dict, session = None, feed_dict
     return default_session(session, "eval").run(tensor, feed_dict)
 
 

@@ -73,6 +73,8 @@ def _step(x: Tensor, states: list[Tensor], sizes: object, kernel: Tensor, others
 
 
 class BasicRNNCell(RNNCell):
+    """One step of [batch, features], with a state of [batch, units], gives [batch, units] and the new state."""
+
     _default_name = "basic_rnn_cell"
     _blocks: tuple[tuple[str, int], ...] = (("", 1),)  # each kernel's prefix, and how many gates it serves
 
@@ -100,11 +102,15 @@ class BasicRNNCell(RNNCell):
 
 
 class GRUCell(BasicRNNCell):
+    """One step of [batch, features], with a state of [batch, units], gives [batch, units] and the new state."""
+
     _default_name = "gru_cell"
     _blocks = (("gates/", 2), ("candidate/", 1))
 
 
 class BasicLSTMCell(BasicRNNCell):
+    """One step of [batch, features], with a state (c, h), gives [batch, units] and the new state."""
+
     _default_name = "basic_lstm_cell"
     _blocks = (("", 4),)
 
@@ -129,6 +135,8 @@ class BasicLSTMCell(BasicRNNCell):
 
 
 class LSTMCell(BasicLSTMCell):
+    """One step of [batch, features], with a state (c, h), gives [batch, units] and the new state."""
+
     _default_name = "lstm_cell"
 
     def __init__(self, num_units: object, use_peepholes: object = False, **more: Any) -> None:
@@ -145,6 +153,8 @@ def require_cell(cell: Any) -> Any:
 
 
 class MultiRNNCell(RNNCell):
+    """Each cell's output is the next one's input, and the state is a tuple of theirs."""
+
     _default_name = "multi_rnn_cell"
 
     def __init__(self, cells: object, state_is_tuple: object = True) -> None:

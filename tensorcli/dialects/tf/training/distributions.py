@@ -65,6 +65,23 @@ class Categorical(Bernoulli):
         return tf.reduce_sum(parameter, -1)
 
 
+class MultivariateNormalDiag(Distribution):
+    """The last axis of its parameters is one event."""
+
+    _parameters = ("loc", "scale_diag")
+
+    def log_prob(self, value: object, name: object = None) -> object:
+        return tf.reduce_sum(super().log_prob(value), -1)
+
+    prob = log_prob
+
+    def entropy(self, name: object = None) -> object:
+        return tf.reduce_sum(super().entropy(), -1)
+
+    def kl_divergence(self, other: Distribution, name: object = None) -> object:
+        return tf.reduce_sum(super().kl_divergence(other), -1)
+
+
 def kl_divergence(distribution_a: Any, distribution_b: Any) -> object:
     """One number for each pair of distributions."""
     return distribution_a.kl_divergence(distribution_b)
@@ -90,5 +107,6 @@ def _names(name: str) -> str:
 
 ROWS: list[Entry] = [
     *(Member(_names(kind.__name__), kind) for kind in _CLASSES),
+    Member("compat.v1.contrib.distributions.MultivariateNormalDiag", MultivariateNormalDiag),
     Routine(_names("kl_divergence"), kl_divergence),
 ]

@@ -11,9 +11,9 @@ from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
-from tensorcli.lang.protocols import binary
+from tensorcli.lang.protocols import binary, listed
 from tensorcli.shapes import Shape, cursor
-from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch
+from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch, unsupported
 from tensorcli.values.calls import values_in
 
 _WITHOUT_GRADIENT = {"stop_gradient", "round", "floor", "ceil", "rint", "zeros_like", "ones_like", "one_hot"}
@@ -70,6 +70,18 @@ def gradients(ys: object, xs: object) -> Any:
         found = deferred_call(lambda _, values: [_gradient_of(x) for x in values], found, flatten(ys), linked)
     by_source = dict(zip(map(id, linked), found))
     return [by_source.get(id(x)) for x in sources]
+
+
+def hessians(ys: object, xs: object) -> Any:
+    """For each of `xs`, a tensor of its shape twice over."""
+    firsts = listed(gradients(ys, xs))
+    if not is_building() or None in firsts:
+        unsupported("hessians are supported only in a graph, for tensors that the result depends on")
+    return [deferred_call(_twice, _twice(first), first) for first in firsts]
+
+
+def _twice(gradient: Any) -> Any:
+    return _gradient_of(gradient, gradient.shape or ())
 
 
 def global_norm(t_list: object) -> Any:
@@ -153,6 +165,7 @@ ROWS = [
         "ys, xs, grad_ys: _ = None, name: _ = None, colocate_gradients_with_ops: _ = False, gate_gradients: _ = False,"
         " aggregation_method: _ = None, stop_gradients: _ = None",
     ),
+    Routine("hessians", hessians, "ys, xs, name: _ = None"),
     Routine("linalg.global_norm compat.v1.global_norm", global_norm),
     Routine("clip_by_global_norm", clip_by_global_norm),
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Entry, Member, Routine
@@ -18,8 +19,8 @@ from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.dialects.tf.training.layer import Layer, layer_input, per_axis, static_size
 from tensorcli.lang.protocols import binary, call
 from tensorcli.ops.axes import axis_of
-from tensorcli.shapes import Size, larger, product
-from tensorcli.values import Tensor, fail, unsupported
+from tensorcli.shapes import Size, divides, larger, product
+from tensorcli.values import Tensor, fail, holds, unsupported
 
 
 class Weighted(Layer):
@@ -49,6 +50,8 @@ class Weighted(Layer):
 
 
 class Dense(Weighted):
+    """[batch, ..., features] gives [batch, ..., units]."""
+
     _default_name = "dense"
 
     def call(self, inputs: object) -> Any:
@@ -74,6 +77,8 @@ def _padding(settings: dict[str, Any]) -> str:
 
 
 class Conv(Weighted):
+    """The spatial sizes follow the kernel, strides and padding, and the channels become `filters`."""
+
     _rank: int | None = 2
     _kind = ""  # or "transpose", or "separable"
 
@@ -119,6 +124,8 @@ def dynamic_size(shape: Tensor, axis: int) -> Any:
 
 
 class Pooling(Layer):
+    """Each spatial size becomes the number of positions of the window."""
+
     _rank = 2
     _kind = "max"
 
@@ -130,6 +137,8 @@ class Pooling(Layer):
 
 
 class Flatten(Layer):
+    """Keeps the batch, and joins the other axes into one."""
+
     _default_name = "flatten"
 
     def call(self, inputs: object) -> Any:
@@ -140,6 +149,8 @@ class Flatten(Layer):
 
 
 class Dropout(Layer):
+    """Keeps the shape."""
+
     _default_name = "dropout"
 
     def call(self, inputs: object, training: object = None) -> Any:
@@ -152,6 +163,8 @@ class Dropout(Layer):
 
 
 class BatchNormalization(Layer):
+    """Keeps the shape."""
+
     _default_name = "batch_normalization"
     _per_sample = False
 
@@ -164,6 +177,10 @@ class BatchNormalization(Layer):
         training = settings.get("training", False) if training is None else training
         axis = axis_of(x, 1 if settings.get("data_format") == "NCHW" else settings.get("axis", -1))
         shape, spread = [static_size(x, axis, "this normalization")], [-1, *[1] * (x.rank - axis - 1)]
+
+        if not holds(divides(groups := settings.get("groups", 1), shape[0])):
+            message = f"this normalization cannot split {shape[0]} channels into {groups} groups"
+            fail("groups", message, clash=Clash(groups, shape[0], "divides"), raises="ValueError")
 
         def weight(name: str, first: int, wanted: object = True, **more: object) -> Any:
             return self.add_variable(name, shape, x.dtype, constant(first), **more) if wanted else None
@@ -200,9 +217,9 @@ class InstanceNormalization(LayerNormalization):
 
 def variant(base: type[Layer], title: str, default_name: str, signature: str = "", **members: object) -> type[Layer]:
     """A subclass of `base`, whose constructor takes `signature`."""
-    members["_default_name"] = default_name
+    members |= {"_default_name": default_name, "__doc__": base.__doc__}
     if signature:
-        members["__init__"] = _constructor(title, signature)
+        members |= {"__init__": _constructor(title, signature), "_layer_signature": signature}
     return type(title, (base,), members)
 
 
@@ -232,12 +249,12 @@ def _function(kind: type[Layer], name: str, signature: str) -> Callable[..., obj
     read = settings_reader(f"tf.layers.{name}", f"inputs, {signature}, reuse=None")
 
     def apply(*args: object, **kwargs: object) -> object:
-        """Makes the layer, with its variables in the current scope, and applies it."""
         settings, layer = read(*args, **kwargs), object.__new__(kind)
         inputs = settings.pop("inputs")
         Layer.__init__(layer, **settings)
         return layer(inputs)
 
+    apply.__doc__ = kind.__doc__
     return apply
 
 

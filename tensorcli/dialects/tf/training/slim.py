@@ -266,6 +266,13 @@ ROWS: list[Entry] = [
         how="l1",
     ),
     _layer("instance_norm", layers.InstanceNormalization, "InstanceNorm", _INSTANCE_NORM),
+    _layer(
+        "group_norm",
+        layers.InstanceNormalization,
+        "GroupNorm",
+        f"groups=32, channels_axis: axis = -1, reduction_axes=None, center=True, scale=True, epsilon=1e-06,"
+        f" activation_fn: activation = None, param_initializers=None, {_SHARED}, scope: name = None",
+    ),
     _layer("max_pool3d", layers.Pooling, "MaxPool3D", _POOL, _rank=3),
     _layer("avg_pool3d", layers.Pooling, "AvgPool3D", _POOL, _rank=3, _kind="avg"),
 ]

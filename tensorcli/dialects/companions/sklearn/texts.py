@@ -1,0 +1,65 @@
+"""Vectorizers: a sparse row of word counts for each text."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from tensorcli.dialects.companions.scipy.sparse import Matrix
+from tensorcli.dialects.keras.sequences import Vocabulary, known_texts
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.dialects.operation import remember, routine
+from tensorcli.dialects.rows import Member
+from tensorcli.lang.protocols import length
+from tensorcli.shapes import Size, symbol
+from tensorcli.values import Object, Tensor, absent, fail
+
+
+class CountVectorizer(Object):
+    """[texts, words]. The number of words is known for known texts and the default settings."""
+
+    _dtype = "int64"
+    _words: Size | None = None
+
+    def __init__(self, *, max_features: object = None, **options: object) -> None:
+        self._most, self._plain = max_features, not options
+
+    @routine(POLICY)
+    def fit(self, raw_documents: object, y: object = None) -> CountVectorizer:
+        if isinstance(raw_documents, str):
+            fail("argument-type", "a vectorizer takes a list of texts, not one text", raises="ValueError")
+        texts = known_texts(raw_documents)
+        self._words = symbol(low=0)
+        if texts is not None and self._plain and isinstance(self._most, int | None):
+            count = len({word for text in texts for word in re.findall(r"\b\w\w+\b", str(text).lower())})
+            self._words = min(count, self._most or count)
+        self.vocabulary_ = Vocabulary(self._words)
+        return self
+
+    def _fitted(self) -> Size:
+        if self._words is None and self._plain:
+            fail("value", f"this {type(self).__name__} has not been fitted", raises="ValueError")
+        return symbol(low=0) if self._words is None else self._words
+
+    @routine(POLICY)
+    def transform(self, raw_documents: object) -> Matrix:
+        counts = absent((length(raw_documents), self._fitted()), self._dtype)
+        remember(type(self).__name__, (), counts)
+        return Matrix(counts)
+
+    def fit_transform(self, raw_documents: object, y: object = None) -> Any:
+        self.fit(raw_documents)
+        return self.transform(raw_documents)
+
+    @routine(POLICY)
+    def get_feature_names_out(self) -> Tensor:
+        return absent((self._fitted(),), "string")
+
+    get_feature_names = get_feature_names_out
+
+
+class TfidfVectorizer(CountVectorizer):
+    _dtype = "float64"
+
+
+ROWS = [Member(f"feature_extraction.text.{kind.__name__}", kind) for kind in (CountVectorizer, TfidfVectorizer)]
