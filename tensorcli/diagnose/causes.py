@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.reasons import inferred_reason, made_reason, size_reason, step_reason
-from tensorcli.diagnose.scene import Scene, changes_shape
+from tensorcli.diagnose.plausibility import confusion
+from tensorcli.diagnose.reasons import inferred_reason, origin_reason, size_reason, step_reason, warning_reason
+from tensorcli.diagnose.scene import ABOUT_DTYPES, Scene, changes_shape, source_of
 from tensorcli.diagnose.trials import Trials
 from tensorcli.diagnostics import Cause
 from tensorcli.ops.suspicions.history import is_weight
@@ -17,10 +18,10 @@ from tensorcli.source import Span
 
 MAX_CAUSES = 3
 MAX_CHAIN = 9
+TRUSTED_COST = 1.6  # an edit this likely, which gets past the failure and meets another, is believed
 CERTAIN, PROVED = -200.0, -100.0
 
-_ABOUT_DTYPES = ("dtype", "cast-value", "index-type", "feed-type")
-_NOT_ABOUT_TENSORS = ("attribute", "name", "undefined", "import", "arguments", "key")
+_NOT_ABOUT_TENSORS = ("attribute", "undefined-name", "import", "arguments", "key")
 
 
 class Suspect(NamedTuple):
@@ -40,10 +41,10 @@ def _written_sizes(scene: Scene) -> Iterator[Suspect]:
 def _steps(scene: Scene) -> Iterator[Suspect]:
     on_the_way = {step for lineage in scene.lineages for step in lineage} or scene.steps
     for step, distance in scene.steps.items():
-        if step.span is None or is_weight(step):
+        if step.span is None or is_weight(step) or step.op == "row":
             continue
-        before = step.parents[0] if step.parents else None
-        if scene.code in _ABOUT_DTYPES:
+        before = source_of(step)
+        if scene.code in ABOUT_DTYPES:
             if before is None or before.dtype != step.dtype or before.dialect != step.dialect:
                 yield Suspect(0.8 + distance * 0.1, step.span, step_reason(step))
         elif changes_shape(step):
@@ -53,7 +54,7 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
                 or sorted(map(str, before.shape)) == sorted(map(str, step.shape))
             )
             doubt = (1.2 if regrouped else 2.2) + distance * 0.35 + (step not in on_the_way) + (step.op == "batch")
-            yield Suspect(doubt, step.layer or step.span, step_reason(step))
+            yield Suspect(doubt, step.layer or step.span, step_reason(step) if before else origin_reason(scene, step))
 
 
 def _samples(scene: Scene) -> Iterator[Suspect]:
@@ -64,16 +65,29 @@ def _samples(scene: Scene) -> Iterator[Suspect]:
             yield Suspect(0, scene.place.of(node.body[-1]), reason)
 
 
-def _suspects(scene: Scene) -> Iterator[Suspect]:
-    """Places that may be to blame although no edit of them was proved."""
+def _definitions(scene: Scene) -> Iterator[Suspect]:
+    operands = [operand.step for operand in scene.finding.operands]
+    for position, (span, step) in enumerate(scene.definitions):
+        doubt = 1.0 + 0.05 * position + 0.5 * (step not in operands)
+        if span == step.span and source_of(step) and changes_shape(step):
+            yield Suspect(doubt, span, step_reason(step))
+        else:
+            yield Suspect(doubt, span, origin_reason(scene, step))
+
+
+def _suspects(scene: Scene, mended: bool) -> Iterator[Suspect]:
+    """Places that may be to blame although no edit of them was proved. Each states a fact, and gives no advice."""
     yield from _samples(scene)
-    yield from _written_sizes(scene)
+    # Sizes of different axes were never meant to be equal, so where they are written says nothing.
+    if not mended or (scene.place.source.python and not confusion(scene)):
+        yield from _written_sizes(scene)
     if not scene.place.source.python:
         return  # a calculator's operands are labelled with their lines already
-    for position, (span, step) in enumerate(scene.definitions):
-        yield Suspect(1.0 + 0.05 * position, span, step_reason(step) if span == step.span else made_reason(step))
-    yield from (Suspect(1.4, label.span, label.text) for label in scene.finding.labels)
+    yield from _definitions(scene)
     yield from _steps(scene)
+    if mended:
+        return
+    yield from (Suspect(1.4, label.span, label.text) for label in scene.finding.labels)
     for depth, call in enumerate(reversed(scene.finding.stack)):
         yield Suspect(3.5 + depth, call, f"{syntax.brief(call, 'this call')} leads here")
 
@@ -91,12 +105,13 @@ def _chain(scene: Scene, span: Span) -> Sequence[Step]:
     return best if len(best) > 1 else ()
 
 
-def causes_of(scene: Scene, warned: Iterable[tuple[Span, str]], trials: Trials) -> list[Cause]:
+def causes_of(scene: Scene, omens: Sequence[Scene], trials: Trials) -> list[Cause]:
     """A warning on the way is the best evidence, then an edit that mends the program, then one that may."""
     here = scene.finding.span
     assert here is not None
     if scene.code in _NOT_ABOUT_TENSORS and not trials.fixes:
         return []
+    warned = [(omen.finding.span or omen.place, warning_reason(omen.finding)) for omen in omens]
     ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
     for rank, (fix, _) in enumerate(trials.fixes):
         ranked.append(Suspect(PROVED + rank, fix.span, fix.reason))
@@ -104,15 +119,25 @@ def causes_of(scene: Scene, warned: Iterable[tuple[Span, str]], trials: Trials) 
             if edit in fix.shared:
                 place = edit.source.between(edit.start, edit.end)
                 ranked.append(Suspect(PROVED + 0.5, place, f"{place.text} is written here too, and must follow"))
-    ranked += [Suspect(0.3 + 0.4 * hope.cost, hope.span, hope.reason) for hope in trials.progress]
-    ranked += [Suspect(0.1 + 0.55 * hope.cost, hope.span, hope.reason) for hope in trials.untried]
-    ranked += _suspects(scene)
+    ranked += [
+        Suspect(0.3 + 0.4 * hope.cost, hope.span, hope.reason)
+        for hope in trials.progress
+        if hope.cost < TRUSTED_COST and not trials.fixes
+    ]
+    # After a -1 has changed the batch, the sizes that matter are those of one sample.
+    sized = next((omen for omen in omens if omen.clash), scene)
+    suspects = sorted(_suspects(sized, bool(trials.fixes)), key=lambda suspect: suspect.doubt)
+    facts = {(fact.span.source, fact.span.line): fact for fact in reversed(suspects) if fact.reason}
+    for hope in trials.progress + trials.untried:
+        if fact := facts.get((hope.span.source, hope.span.line)):
+            ranked.append(fact._replace(doubt=min(fact.doubt, 0.1 + 0.5 * hope.cost)))
+    ranked += suspects
     causes: list[Cause] = []
     said: set[object] = set()
     for doubt, span, reason in sorted(ranked, key=lambda suspect: suspect.doubt):
         line = (span.source, span.line)
         # The failing line is on the screen already. It is named again only as the place of the best fix.
-        again = line == (here.source, here.line) and (doubt > PROVED or not here.source.python)
+        again = line == (here.source, here.line) and doubt > PROVED
         if reason and not again and not said & {line, reason} and len(causes) < MAX_CAUSES:
             said |= {line, reason}
             causes.append(Cause(span, reason, () if causes else _chain(scene, span)))

@@ -6,6 +6,7 @@ import os
 
 from tensorcli.diagnose.causes import causes_of
 from tensorcli.diagnose.moves import candidates
+from tensorcli.diagnose.reasons import warning_reason
 from tensorcli.diagnose.scene import Scene
 from tensorcli.diagnose.trials import EFFORT_FOR_ONE_FIX, Checked, Trials
 from tensorcli.diagnostics import Diagnostic, Fix
@@ -47,16 +48,16 @@ def _omens(scene: Scene, report: Report) -> list[Diagnostic]:
 def _inquire_into(finding: Diagnostic, session: Session, report: Report, searched: bool) -> float:
     """Gives the effort that it took."""
     scene = Scene(finding, session.variables)
-    omens = _omens(scene, report)
-    report.events = [event for event in report.events if not any(event is omen for omen in omens)]
+    omens = [Scene(omen, session.variables) for omen in _omens(scene, report)]
+    report.events = [event for event in report.events if not any(event is omen.finding for omen in omens)]
     trials = Trials(session, report, finding)
     if searched:
-        early = [move for omen in omens for move in candidates(Scene(omen, session.variables))]
+        early = [move for omen in omens for move in candidates(omen)]
         trials.search([*(move._replace(cost=move.cost - OMEN_DISCOUNT) for move in early), *candidates(scene)])
     finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, trials.span)) for fix in trials.fixes]
-    warned = [(omen.span, "; ".join([omen.message, *omen.hints[:1]])) for omen in omens if omen.span]
-    finding.causes = causes_of(scene, warned, trials)
-    finding.hints += [text for span, text in warned if all(cause.span != span for cause in finding.causes)]
+    finding.causes = causes_of(scene, omens, trials)
+    blamed = [cause.span for cause in finding.causes]
+    finding.hints += [warning_reason(omen.finding) for omen in omens if omen.finding.span not in blamed]
     return trials.spent
 
 

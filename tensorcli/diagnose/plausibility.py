@@ -6,7 +6,8 @@ import ast
 import re
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import INPUTS, Scene, Site, is_same
+from tensorcli.diagnose.arithmetic import factors_of
+from tensorcli.diagnose.scene import FEEDS, INPUTS, Scene, Site, is_same
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
 from tensorcli.source import Span
 
@@ -39,7 +40,11 @@ class Role:
         """The model changes before the data does, and what is near the failure before what is far."""
         site = self.site
         cost = 1 + min(site.operations, 8) * 0.1
-        cost += 0.7 * self.is_data + 0.3 * self.is_input + 1.1 * (self.is_window or self.is_bound)
+        cost += (
+            0.7 * self.is_data
+            + (0.3 if self.scene.code in FEEDS else 0.7) * self.is_input
+            + 1.1 * (self.is_window or self.is_bound)
+        )
         # A size in a reshape only repeats what the lines above it made, by its author's arithmetic.
         cost -= 0.4 * self.is_restated
         # Of a layer and the one before it, the later one adapts.
@@ -58,11 +63,19 @@ class Role:
         elif not slight:
             cost += 0.5 * self.is_data + 0.4 * bool(self.setting) + 0.8 * (site.operations > 0 and value > 4 * old)
         if value <= 1 < old and not self.is_window:
-            cost += 0.8 * bool(self.setting) + 0.4 * self.is_data
+            cost += 0.8 * bool(self.setting) + 0.9 * self.is_data
+        cost += 0.9 * (self.is_data and old == 1) + 0.8 * self._is_confirmed()
         if self.setting:
             cost += 0.5 + 0.9 * self._meets_another_setting()
         # A batch size that happens to fit is luck.
         return cost + 2.0 * (self.is_batch and site.origin.how == "literal")
+
+    def _is_confirmed(self) -> bool:
+        """Whether the size is one factor of a reshape's target, and the tensor has that factor as often."""
+        assert self.scene.clash is not None
+        own, other = (factors_of(self.scene.clash[:2][side]) for side in (self.site.side, 1 - self.site.side))
+        size = self.site.size
+        return self.is_restated and len(own) > 1 and 0 < own.count(size) <= other.count(size)
 
     def _meets_another_setting(self) -> bool:
         """Where two named sizes clash, one of the names is in the wrong place: they are not meant to be equal."""
@@ -82,7 +95,10 @@ def confusion(scene: Scene) -> float:
         if scene.counts_samples(given) and not scene.counts_samples(wanted):
             return 2.4
         return 1.6 * any(wanted != 1 and wanted in shape[1:] for shape in shapes)
-    if 1 in sides:
+    first, *others = scene.finding.shapes or [()]
+    differences = [sum(a != b for a, b in zip(first, other)) for other in others if len(other) == len(first) > 2]
+    # Axes that have changed places differ twice.
+    if 1 in sides or (differences == [1] and scene.code == "broadcast"):
         return 0
     if any(all(side in shape for side in sides) for shape in scene.finding.shapes):
         return 1.6 if scene.code == "matmul-size" else 2.2

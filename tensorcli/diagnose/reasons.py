@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from tensorcli.diagnose.arithmetic import factors_of, history_of, history_text, product_text
-from tensorcli.diagnose.scene import INPUTS, Scene, Site
+from tensorcli.diagnose.scene import ABOUT_DTYPES, INPUTS, Scene, Site, source_of
 from tensorcli.diagnose.syntax import around, call_around, name_of
+from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Origin, Size, Step, root_of, shape_text, size_text
 from tensorcli.source import Span
 
@@ -36,7 +37,7 @@ def size_reason(scene: Scene, site: Site, needed: Size | None = None) -> str:
         return f"{parity}{remedy}"
     if _is_about_an_index(scene):
         return f"{_setter(site)} {value}, {_against_an_index(scene, site)}"
-    if not site.operations:
+    if not site.operations or (site.size == own and len(factors_of(own)) == 1):
         return f"{_setter(site)} {product_text(own)}, {_against(scene, site.side, other)}"
     factors = factors_of(own)
     course = history_text(own) or product_text(own)
@@ -55,6 +56,8 @@ def _setter(site: Site) -> str:
         return f"{name_of(call.node)} is given"
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name | ast.Attribute):
         return f"{name_of(holder.targets[0])} is"
+    if isinstance(holder, ast.arguments):
+        return "the default here is"
     return "this line sets"
 
 
@@ -85,6 +88,8 @@ def _against(scene: Scene, side: int, other: Size) -> str:
     root = root_of(other)
     if root is not None and root.how == "short-batch" and root.parents:
         return f"but {short_batch_reason(root, other)}"
+    if scene.code == "features" and other is scene.clash.left:
+        return f"and the layer expects {text}"
     if (holder := scene.holder_of(other)) and holder[0].step is not None:
         return f"but {holder[0].name} has {text} on axis {holder[1]}"
     return f"but {text} is needed" if scene.holder_of(scene.clash[:2][side]) else f"but it must match {text}"
@@ -97,6 +102,10 @@ def _parity(own: Size, other: Size) -> str | None:
         if isinstance(size, int) and whole == size + 1 and size % 2 == 0 and whole in values and size // 2 in values:
             return f"{history_text(size)}: {whole} is odd, so halving and doubling do not bring it back"
     return None
+
+
+def warning_reason(warning: Diagnostic) -> str:
+    return "; ".join([warning.message, *warning.hints[:1]])
 
 
 def inferred_reason(scene: Scene) -> tuple[Span, str] | None:
@@ -113,16 +122,33 @@ def inferred_reason(scene: Scene) -> tuple[Span, str] | None:
     return None
 
 
-def made_reason(step: Step, name: str | None = None) -> str:
+def _made_reason(step: Step) -> str:
     verb = "declared" if step.op in INPUTS else "made"
-    name = name or step.name or ("the input" if step.op in INPUTS else "the tensor")
+    name = step.name or ("the input" if step.op in INPUTS else "the tensor")
     return f"{name} is {verb} here, as {step.dtype}{shape_text(step.shape)}"
 
 
+def origin_reason(scene: Scene, step: Step) -> str:
+    """What a tensor brings to the finding from the place where it is made, or nothing if it brings nothing."""
+    name = step.name or ("the input" if step.op in INPUTS else "this tensor")
+    shape, operands = shape_text(step.shape), scene.finding.operands
+    if scene.code in ABOUT_DTYPES:
+        return f"{name} is {step.dtype} from here on" if any(step.dtype == other.dtype for other in operands) else ""
+    ranks = {len(other.shape) for other in operands}
+    if scene.clash is not None and len(ranks) < 2:
+        axes = [axis for axis, size in enumerate(step.shape) if size in scene.clash[:2]]
+        if axes:
+            return f"the {size_text(step.shape[axes[0]])} comes from axis {axes[0]} of {name}, {shape}"
+    if any(step.shape[1:] == other.shape[1:] for other in operands):
+        count = f"{len(step.shape)} {'axis' if len(step.shape) == 1 else 'axes'}"
+        return f"{name} has {count} from here on: {shape}" if len(ranks) > 1 or scene.clash is None else ""
+    return ""
+
+
 def step_reason(step: Step) -> str:
-    before = step.parents[0] if step.parents else None
+    before = source_of(step)
     if before is None or (step.shape == before.shape and step.dtype == before.dtype):
-        return made_reason(step)
+        return _made_reason(step)
     what = _OPERATORS.get(step.op, step.op)
     if step.shape == before.shape:
         return f"{what} turns {before.dtype} into {step.dtype}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -20,7 +21,10 @@ from tensorcli.values import Tensor
 MAX_ORIGINS = 800
 MAX_STEPS = 150
 
+ABOUT_DTYPES = ("dtype", "cast-value", "index-type", "feed-type")
+FEEDS = ("feed-shape", "feed-size", "input-shape")
 INPUTS = ("Input", "placeholder")
+_CREATES = re.compile(r"^(zeros|ones|fill|full|range|constant)$|normal$|uniform$")
 
 
 class Candidate(NamedTuple):
@@ -33,6 +37,8 @@ class Candidate(NamedTuple):
     reason: str = ""
     shared: Sequence[Edit] = ()  # the same edit in other places, which is made only if it is needed there
     outcome: str = ""
+    kind: str = ""  # edits of one kind mend one mistake, which may have been made several times
+    tensor: Step | None = None  # the one that it wraps
 
 
 class Site(NamedTuple):
@@ -79,7 +85,9 @@ class Scene:
         """The steps behind the operands, nearest first, with how many changes of shape lie in between."""
         found: dict[Step, int] = {}
         first = [operand.step for operand in self.finding.operands if operand.step is not None]
-        pending = deque((step, 0) for step in first + self.finding.steps * (not first or not self.finding.built_at))
+        # What a run fetches has no part in what it is fed.
+        related = not first or not (self.finding.built_at or self.code.startswith("feed"))
+        pending = deque((step, 0) for step in first + self.finding.steps * related)
         while pending and len(found) < MAX_STEPS:
             step, distance = pending.popleft()
             if step not in found:
@@ -180,6 +188,11 @@ class Scene:
 def is_same(size: Size, other: Size) -> bool:
     """Whether two sizes are one, and not merely equal."""
     return root_of(size) is not None and root_of(size) is root_of(other)
+
+
+def source_of(step: Step) -> Step | None:
+    """The tensor that a step reshapes or computes from. One that only gives it a shape or a value is none."""
+    return step.parents[0] if step.parents and not _CREATES.search(step.op) else None
 
 
 def changes_shape(step: Step) -> bool:

@@ -41,7 +41,7 @@ class Equation:
             return None
         if id(origin) not in self._slots:
             slot = None
-            if origin.span in self._unknowns and origin.how in ("literal", "name", "use", *_ARITHMETIC):
+            if origin.span in self._unknowns and origin.how in ("literal", "name", "use", "length", *_ARITHMETIC):
                 slot = 0
             elif origin.how in _UNCHANGED and origin.parents:
                 slot = self._compile(origin.parents[0])

@@ -50,7 +50,8 @@ _TEMPLATES = {
     },
     "argmax": {"tf": "{tensorflow}.argmax(@, -1)", "": "@.argmax(-1)"},
     "index": {"": "@[{parts}]"},
-    "mean": {"torch": "@.mean()"},
+    "mean": {"tf": "{tensorflow}.reduce_mean(@)", "": "@.mean()"},
+    "sum": {"torch": "@.sum()"},
     "threshold": {
         "torch": "(@[:, 0] > {limit}).long()",
         "tf": "{tensorflow}.cast(@[:, 0] > {limit}, {tensorflow}.int64)",

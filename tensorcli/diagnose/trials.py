@@ -7,22 +7,27 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.merging import edits_between
+from tensorcli.diagnose.moves import candidates
+from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
 from tensorcli.diagnose.syntax import around, statement_of
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import was_reached
 from tensorcli.session import Report, Session
-from tensorcli.source import Edit, Source, Span
+from tensorcli.source import Edit, Source
 from tensorcli.values import Tensor
 
 # Budgets are in the units of `Report.effort`, so that the same program always gets the same fixes.
 EFFORT_FOR_MORE_FIXES = 2000
 EFFORT_FOR_ONE_FIX = 25_000
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
+EFFORT_FOR_A_SEQUEL = 200
 MAX_TRIALS = 40
 MAX_FIXES = 3
+MAX_SEQUELS = 4  # further edits that one fix may be made of
 MAX_COST = 3.6  # past this an edit may well run, but is too unlikely to be what the author meant
 COST_SPREAD = 0.9  # a candidate that costs this much more than a fix is not worth showing beside it
+LIKELY_COST = 2.8  # only such edits are combined, or shown beside a better one
 SECONDS_FOR_A_TRIAL = 5.0
 
 
@@ -44,9 +49,9 @@ class Trials:
         self._allowed = Counter(found.code for found in _worries(others) if found.severity != "error")
         self._skips = [_without_statement(found) for found in others if found.severity == "error" and found.span]
 
-    def search(self, candidates: Iterable[Candidate]) -> None:
+    def search(self, proposed: Iterable[Candidate]) -> None:
         waiting: dict[tuple[Edit, ...], Candidate] = {}
-        for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+        for candidate in sorted(proposed, key=lambda candidate: candidate.cost):
             if candidate.edits and candidate.cost <= MAX_COST:
                 waiting.setdefault(tuple(candidate.edits), candidate)
         if not waiting or not (self.session.shapes_only or self._recurs()):
@@ -54,13 +59,20 @@ class Trials:
         for candidate in waiting.values():
             if self._is_over(candidate):
                 self.untried.append(candidate)
-            elif not any(_is_same_line(checked.candidate.span, candidate.span) for checked in self.fixes):
+            elif not any(self._repeats(checked.candidate, candidate) for checked in self.fixes):
                 self._try(candidate)
+
+    def _repeats(self, fix: Candidate, candidate: Candidate) -> bool:
+        """A line or a tensor gets one fix, but either side of a matrix product may be the one to transpose."""
+        same_line = fix.span.source is candidate.span.source and fix.span.line == candidate.span.line
+        if same_line and self.finding.code == "matmul-size" and fix.kind == candidate.kind == "transpose":
+            return fix.span == candidate.span
+        return same_line or (fix.tensor is not None and fix.tensor is candidate.tensor)
 
     def _is_over(self, candidate: Candidate) -> bool:
         if not self.fixes:
             return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
-        too_costly = candidate.cost > self.fixes[0].candidate.cost + COST_SPREAD
+        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + COST_SPREAD, LIKELY_COST)
         return too_costly or len(self.fixes) == MAX_FIXES or self.spent > EFFORT_FOR_MORE_FIXES
 
     def _recurs(self) -> bool:
@@ -82,7 +94,7 @@ class Trials:
         return report, edited
 
     def _try(self, candidate: Candidate) -> None:
-        edits, further = list(candidate.edits), False
+        edits, further, sequels = list(candidate.edits), False, MAX_SEQUELS
         if any(_overlap(edit, skip) for edit in edits for skip in self._skips):
             return
         while True:
@@ -92,12 +104,20 @@ class Trials:
             objections = self._objections(report, twins, edits)
             if not objections:
                 break
-            further |= report.effort > self.report.effort and objections[0].message != self.finding.message
-            needed = self._needed(objections[0], [edit for edit in candidate.shared if edit not in edits], edits)
-            if not needed:
+            elsewhere = objections[0].span is not None and objections[0].span.line != self.span.line
+            further |= report.effort > self.report.effort and (elsewhere or objections[0].code in ABOUT_DTYPES)
+            spare = [edit for edit in candidate.shared if not any(_overlap(edit, made) for made in edits)]
+            if needed := self._needed(objections[0], spare, edits):
+                edits += needed
+            elif sequels and (sequel := self._sequel(candidate, objections[0], report, twins)):
+                edits = [
+                    edit for old, new in twins.items() for edit in edits_between(old, new.edited(sequel.edits).text)
+                ]
+                title = candidate.title if sequel.title in candidate.title else f"{candidate.title}, and {sequel.title}"
+                candidate, sequels = candidate._replace(title=title), sequels - 1
+            else:
                 self.progress += [candidate] * further
                 return
-            edits += needed
         source = twins.get(self.span.source, self.span.source)
         start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
         if was_reached(_statement_at(source.tree, source.position(start).line)) and not self._empties(report):
@@ -124,6 +144,32 @@ class Trials:
         places = {(site.span.source.name, site.span.offsets[0]) for site in scene.sites}
         return [edit for edit in spare if (edit.source.name, self._moved(edit.source, edit.start, made)) in places]
 
+    def _sequel(
+        self, candidate: Candidate, objection: Diagnostic, report: Report, twins: dict[Source, Source]
+    ) -> Candidate | None:
+        """The next edit, where the same mistake was made twice, or a statement has both its shape and dtype wrong."""
+        if objection.severity != "error" or objection.span is None or self._skips or self.fixes:
+            return None
+        if candidate.cost > LIKELY_COST or (objection.message, objection.span.line) == (
+            self.finding.message,
+            self.span.line,
+        ):
+            return None
+        here = objection.span.source is twins.get(self.span.source) and objection.span.line == self.span.line
+        other_kind = here and (objection.code in ABOUT_DTYPES) != (self.finding.code in ABOUT_DTYPES)
+        if not other_kind and candidate.kind in ("", "transpose"):
+            return None
+        self.spent += EFFORT_FOR_A_SEQUEL
+        moves = candidates(Scene(objection, {**self.session.variables, **report.variables}))
+        fitting = [
+            move
+            for move in moves
+            if move.edits and move.cost <= LIKELY_COST and all(edit.source in twins.values() for edit in move.edits)
+            if (other_kind and (objection.code not in ABOUT_DTYPES or move.kind == "dtype"))
+            or (move.kind == candidate.kind != "")
+        ]
+        return min(fitting, key=lambda move: move.cost, default=None)
+
     def _moved(self, source: Source, offset: int, edits: Sequence[Edit]) -> int:
         """Where `offset` lies once the edits are made."""
         before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
@@ -139,11 +185,8 @@ def _empty_names(report: Report) -> set[str]:
 
 
 def _worries(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return [found for found in diagnostics if found.severity != "note" or found.code == "assumption"]
-
-
-def _is_same_line(span: Span, other: Span) -> bool:
-    return span.source is other.source and span.line == other.line
+    worries = (found for found in diagnostics if found.severity != "note" or found.code == "assumption")
+    return [found for found in worries if found.code != "nothing-checked"]
 
 
 def _overlap(edit: Edit, other: Edit) -> bool:

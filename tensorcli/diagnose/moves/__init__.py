@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from tensorcli.diagnose.moves import (
     calls,
     contents,
+    conversions,
     graphs,
     indexes,
     layers,
+    patterns,
     scrambles,
     siblings,
     sizes,
@@ -18,8 +20,10 @@ from tensorcli.diagnose.moves import (
 )
 from tensorcli.diagnose.scene import Candidate, Scene
 
+FAMILIES = (sizes, tensors, contents, conversions, scrambles, calls, patterns, siblings, indexes, layers, graphs, slips)
+
 
 def candidates(scene: Scene) -> Iterator[Candidate]:
-    for family in (sizes, tensors, contents, scrambles, calls, siblings, indexes, layers, graphs, slips):
+    for family in FAMILIES:
         for move in family.MOVES:
             yield from move(scene)

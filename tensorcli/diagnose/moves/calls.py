@@ -24,12 +24,14 @@ _TAKES_AXES = re.compile(
 )
 _AXIS_KEYWORDS = ("dim", "axis", "perm", "axes", "start_dim", "reduction_indices", "dimension")
 _ONLY_REARRANGES = re.compile(r"((un)?squeeze|expand_dims|transpose|permute|swapaxes|t|T|flatten|ravel)$")
+_ABOUT_ARGUMENTS = ("permutation", "axis-range", "axis-repeated", "arguments", "argument-type")
 _RELABELS = ("argmax", "one_hot", "to_categorical")
 _CASTS = ("float", "double", "long", "int", "half", "astype", "cast")
 _SWITCHES = {
     **dict.fromkeys(("keepdim", "keepdims", "keep_dims", "return_sequences", "batch_first", "time_major"), 0.5),
     **dict.fromkeys(("return_state", "transpose_a", "transpose_b", "drop_last", "drop_remainder", "one_hot"), 0.6),
-    **dict.fromkeys(("bidirectional", "ceil_mode"), 0.9),
+    "ceil_mode": 0.9,
+    "bidirectional": 1.3,
 }
 _SEQUENCES = re.compile(r"(LSTM|GRU|(Simple)?RNN|ConvLSTM\dD|MultiheadAttention|Transformer(\w+Layer)?|pad_sequence)$")
 
@@ -41,11 +43,12 @@ class Call(NamedTuple):
     step: Step | None
     cost: float  # of its distance from the finding
 
-    def candidate(self, cost: float, title: str, edits: list[Edit], remark: str) -> Candidate:
+    def candidate(self, cost: float, title: str, edits: list[Edit], remark: str, kind: str = "") -> Candidate:
         """`remark` says what is wrong with the call."""
         blamed = self.span.source.between(edits[0].start, edits[0].end) if edits else self.span
         reason = f"{remark}: {step_reason(self.step)}" if self.step and self.step.parents else remark
-        return Candidate(cost + self.cost, title, edits, self.span if blamed.line == self.span.line else blamed, reason)
+        blamed = self.span if blamed.line == self.span.line else blamed
+        return Candidate(cost + self.cost, title, edits, blamed, reason, kind=kind)
 
 
 def calls_in(scene: Scene) -> Iterator[Call]:
@@ -64,6 +67,16 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
         return None  # the first axis is the batch, and the line above is not at fault
     if call.span == scene.place and scene.code == "axis-range":
         return 0.3 + 0.1 * abs(new - (old if old >= 0 else 0))
+    # Sizes that are nearly equal were meant to be equal, and not to be joined.
+    sides = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash else []
+    if (
+        scene.code == "join-shape"
+        and call.span == scene.place
+        and rank > 3
+        and sides
+        and 0 < max(sides) - min(sides) < 5 <= min(sides)
+    ):
+        return 1.2 if new == (1 if scene.dialect == "torch" else rank - 1) else None
     at_fault = call.span == scene.place and scene.code in ("axis-repeated", "along-batch", "singleton-axis")
     return (0.3 if at_fault else 1.1) + 0.1 * abs(new - 1.1) + 0.5 * (new == 0 and old % max(rank, 1) != 1)
 
@@ -73,6 +86,9 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
         nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in _AXIS_KEYWORDS]
         takes_axes = _TAKES_AXES.match(call.name) and (call.name != "append" or not syntax.is_method(call.span))
         nodes += call.node.args[2:] if call.name in ("chunk", "split") else call.node.args if takes_axes else []
+        if not nodes and call.span == scene.place and scene.code == "axis-range":
+            named = re.findall(r"axis (-?\d+)", scene.finding.message)[:1]
+            nodes = [node for node in syntax.spread(call.node.args) if call.span.of(node).text in named]
         axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) is not None]
         rank, taken = _rank_at(scene, call), [syntax.integer_in(span.node) for span in axes]
         if len(axes) > 2 and not _REDUCES.match(call.name):
@@ -102,31 +118,13 @@ def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
         remark = "without an axis, squeeze drops every axis of size 1"
     for position, axis in enumerate(axes):
         cost = (0.3 if call.name in ("squeeze", "softmax", "Softmax", "flatten") else 1.0) + 0.1 * position
+        cost -= 0.4 * (call.name in ("cat", "concatenate", "argmax"))
         edits = syntax.with_argument(call.span, f"{keyword}={axis}")
         yield call.candidate(cost, f"give {call.name} its axis", edits, remark)
 
 
-def change_pattern(scene: Scene) -> Iterator[Candidate]:
-    """Two neighbouring axes of an einops or einsum pattern change places."""
-    for call in calls_in(scene):
-        for span in map(call.span.of, call.node.args):
-            if not isinstance(span.node, ast.Constant) or "->" not in span.text:
-                continue
-            letters = call.name == "einsum" and " " not in span.text.replace(" -> ", "").replace(", ", "")
-            for pair in re.finditer(r"(?=(\w)()(\w))" if letters else r"(?=(\b\w+)( +)(\w+)\b)", span.text):
-                start, before = span.offsets[0], span.text[: pair.start(1)]
-                # Two names in one bracket only change places where that is the very finding.
-                if (before.count("(") > before.count(")")) == (scene.code == "mixed-axes"):
-                    edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
-                    title, remark = (
-                        f"swap {pair[1]} and {pair[3]} in the pattern",
-                        f"{pair[3]} belongs before {pair[1]}",
-                    )
-                    yield call.candidate(1.1 + ("1" in pair.groups()), title, [edit], remark)
-
-
 def switch_option(scene: Scene) -> Iterator[Candidate]:
-    for call in calls_in(scene):
+    for call in calls_in(scene) if scene.code != "mixed-axes" else ():
         for keyword in call.node.keywords:
             if keyword.arg in _SWITCHES and isinstance(keyword.value, ast.Constant):
                 was, text = bool(keyword.value.value), f"{keyword.arg}={not keyword.value.value}"
@@ -135,7 +133,9 @@ def switch_option(scene: Scene) -> Iterator[Candidate]:
                 yield call.candidate(cost, f"set {text}", edits, f"{keyword.arg} is {was}")
         for cost, text, remark in _missing_options(scene, call):
             if syntax.keyword_in(call.node, text.partition("=")[0]) is None:
-                yield call.candidate(cost, f"add {text}", syntax.with_argument(call.span, text), remark)
+                yield call.candidate(
+                    cost, f"add {text}", syntax.with_argument(call.span, text), remark, text.partition("=")[0]
+                )
 
 
 def order_batches(scene: Scene) -> Iterator[Candidate]:
@@ -154,7 +154,8 @@ def order_batches(scene: Scene) -> Iterator[Candidate]:
             + 0.1 * (layer not in scene.calls)
             + 0.7 * (scene.code not in ("along-batch", "state-shape", "loss-shape"))
         )
-        yield Candidate(cost, "add batch_first=True", syntax.with_argument(layer, "batch_first=True"), layer, reason)
+        edits = syntax.with_argument(layer, "batch_first=True")
+        yield Candidate(cost, "add batch_first=True", edits, layer, reason, kind="batch_first")
 
 
 def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str]]:
@@ -164,6 +165,8 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
         yield cost, "keepdim=True" if dialect == "torch" else "keepdims=True", "the reduced axis is dropped"
     if _SEQUENCES.match(call.name) and dialect != "torch":
         yield 0.6, "return_sequences=True", f"without return_sequences=True, {call.name} gives only its last step"
+    if call.name == "svd" and scene.code in ("matmul-size", "broadcast"):
+        yield 0.5, "full_matrices=False", "svd gives square factors unless it is told otherwise"
     if call.name == "unstack" and scene.place == call.span:
         holder = next(syntax.around(call.span))
         if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple):
@@ -178,7 +181,10 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
     if scene.code in ("dtype", "index-type") and call.name in ("zeros", "ones", "empty", "full", "tensor", "constant"):
         prefix = {"torch": "torch.", "tf": "tf.", "numpy": "np."}.get(dialect, "")
         for dtype in ("float32", "long" if dialect == "torch" else "int64"):
-            if call.step and dialect == scene.dialect and prefix:
+            lossy = (
+                call.name in ("tensor", "constant") and dtype != "float32" and re.search(r"\.\d*[1-9]", call.span.text)
+            )
+            if call.step and dialect == scene.dialect and prefix and not lossy:
                 yield 0.6, f"dtype={prefix}{dtype}", f"without a dtype, {call.name} gives {call.step.dtype}"
 
 
@@ -195,14 +201,34 @@ def _paddings(call: Call) -> Iterator[tuple[float, str, str]]:
         yield 1.3, "output_padding=1", "a stride of 2 maps two sizes to one, and its transpose gives the odd one"
 
 
+def resize_to_match(scene: Scene) -> Iterator[Candidate]:
+    """Doubling does not bring back an odd size, and naming the partner's size does."""
+    names = [
+        operand.span for operand in scene.finding.operands if operand.span and isinstance(operand.span.node, ast.Name)
+    ]
+    for call in calls_in(scene) if scene.code in ("join-shape", "broadcast") else ():
+        factor = syntax.keyword_in(call.node, "scale_factor") if call.name in ("interpolate", "upsample") else None
+        for partner in (name for name in names if factor and syntax.is_bound(name.text, call.span)):
+            assert factor is not None
+            edits = [Edit.replace(call.span.of(factor), f"size={partner.text}.shape[2:]")]
+            yield call.candidate(
+                1.3, f"resize to the size of {partner.text}", edits, "this scales by a fixed factor", "size"
+            )
+
+
 def drop_call(scene: Scene) -> Iterator[Candidate]:
     for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS) if scene.code != "singleton-axis" else ():
         name = syntax.name_of(span.node)
-        relabels = name in _RELABELS and scene.code in ("loss-shape", "feed-shape", "rank")
+        relabels = name in _RELABELS and scene.code in ("loss-shape", "feed-shape", "feed-size", "rank")
         droppable = _ONLY_REARRANGES.match(name) or relabels or (scene.code == "dtype" and name in _CASTS)
         if scene.code == "all-pairs" and name in ("reshape", "view") and step and len(step.parents[0].shape) == 1:
             droppable = True
-        subject = syntax.subject_of(span) if droppable else None
+        # A call that fails is given the wrong arguments; only a squeeze may have nothing left to do.
+        subject = (
+            syntax.subject_of(span)
+            if droppable and (span != scene.place or scene.code not in _ABOUT_ARGUMENTS)
+            else None
+        )
         if subject is not None:
             shapes = (
                 f": it turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)}"
@@ -214,4 +240,4 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(cost, f"leave out {name}", syntax.keep_only(span, subject), span, reason)
 
 
-MOVES = (change_axis, change_pattern, switch_option, order_batches, drop_call)
+MOVES = (change_axis, switch_option, order_batches, resize_to_match, drop_call)

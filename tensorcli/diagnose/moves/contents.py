@@ -15,7 +15,7 @@ from tensorcli.source import Edit
 from tensorcli.values import dtypes
 
 _ABOUT_DTYPES = ("dtype", "index-type", "argument-type", "feed-type")
-_ABOUT_LABELS = ("loss-shape", "feed-shape", "rank", "shape-mismatch", "broadcast", "dtype", "index-type")
+_ABOUT_LABELS = ("loss-shape", "feed-shape", "feed-size", "rank", "shape-mismatch", "broadcast", "dtype", "index-type")
 _CONVERTS = ("from_numpy", "tensor", "as_tensor", "Tensor", "constant", "convert_to_tensor")
 _ONE_HOT = ("one_hot", "to_categorical", "eye")
 
@@ -83,7 +83,12 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
             reason = "which is one-hot, where class numbers are wanted"
             yield from target.wrapping(2.4, "turn the one-hot {} into class numbers", reason, "argmax")
         for other in target.others if own and _holds_labels(target.step) and not _wants_classes(scene) else ():
-            if len(other) == len(own) + 1 and isinstance(other[-1], int) and other[-1] > 1:
+            if (
+                len(other) == len(own) + 1
+                and not any(step.op in _ONE_HOT for step in ancestors(target.step))
+                and isinstance(other[-1], int)
+                and other[-1] > 1
+            ):
                 reason = f"with class numbers, where one-hot rows of {other[-1]} are wanted"
                 cost = 1.5 + 1.2 * (scene.dialect == "torch" or scene.code == "broadcast")
                 for place in _whole(target):
@@ -98,7 +103,7 @@ def decide_by_threshold(scene: Scene) -> Iterator[Candidate]:
     for target in operand_targets(scene) if scene.code == "singleton-axis" else ():
         if syntax.name_of(scene.place.node) != "argmax" or target.span != syntax.subject_of(scene.place):
             continue
-        step, dialect = target.step, target.step.dialect or "numpy"
+        step, dialect = target.step, target.dialect
         if not is_from_a_model(step):
             title, text = "take the column as it is", template("squeeze", dialect, scene.place, axis=1)
         else:

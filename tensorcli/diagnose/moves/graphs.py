@@ -165,4 +165,36 @@ def feed(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}")
 
 
-MOVES = (dynamic_size, reshape_for_set_shape, initialize, feed)
+def keep_the_node(scene: Scene) -> Iterator[Candidate]:
+    """`loss = sess.run(loss)` leaves a number where the next pass wants the tensor."""
+    statement = syntax.statement_of(scene.place)
+    node, block = statement.node, next(syntax.around(statement), None)
+    if scene.code != "argument-type" or syntax.name_of(scene.place.node) != "run" or not isinstance(node, ast.Assign):
+        return
+    fetched = {part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)}
+    lost = [name for name in syntax.spread(node.targets) if isinstance(name, ast.Name) and name.id in fetched]
+    names = {name.id for name in lost}
+    later = [
+        use
+        for use in ast.walk(block or node)
+        if isinstance(use, ast.Name) and use.id in names and use.lineno > statement.end.line
+        if not any(syntax.name_of(outer) == "run" for outer in syntax.around(statement.of(use)))
+    ]
+    edits = [edit for name in (*lost, *later) for edit in syntax.wrap(statement.of(name), "{}_value")]
+    reason = f"the first pass replaces the tensor {' and '.join(sorted(names))} with its value"
+    yield Candidate(0.5, "give the value a name of its own", edits, statement, reason)
+
+
+def reuse_variables(scene: Scene) -> Iterator[Candidate]:
+    if scene.code not in ("variable-exists", "variable-missing"):
+        return
+    blocks = [node for span in (scene.place, *scene.finding.stack[::-1]) for node in syntax.around(span)]
+    for item in (item for block in blocks if isinstance(block, ast.With) for item in block.items):
+        scope = scene.place.of(item.context_expr)
+        if syntax.name_of(scope.node) == "variable_scope":
+            edits = syntax.with_argument(scope, f"reuse={scope.text.partition('variable_scope')[0]}AUTO_REUSE")
+            reason = "this scope either makes its variables or reuses them, and AUTO_REUSE does whichever is needed"
+            yield Candidate(0.6, "share the variables of the scope", edits, scope, reason)
+
+
+MOVES = (keep_the_node, reuse_variables, dynamic_size, reshape_for_set_shape, initialize, feed)

@@ -61,4 +61,20 @@ def select_block(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(0.5, "select rows and columns", edits, scene.place, reason)
 
 
-MOVES = (keep_axis, measure_another_axis, index_another_axis, select_block)
+def gather_rows(scene: Scene) -> Iterator[Candidate]:
+    """TensorFlow takes no list or vector as an index."""
+    node, module = scene.place.node, syntax.modules_in(scene.place.source).get("tensorflow")
+    if (
+        scene.dialect == "tf"
+        and module
+        and isinstance(node, ast.Subscript)
+        and scene.code in ("index-count", "index-type")
+    ):
+        *whole, last = parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if not isinstance(last, ast.Slice) and all(scene.place.of(part).text == ":" for part in whole):
+            axis = f", axis={len(parts) - 1}" * bool(whole)
+            text = f"{module}.gather({scene.place.of(node.value).text}, {scene.place.of(last).text}{axis})"
+            yield Candidate(0.6, "use gather, not an index", [Edit.replace(scene.place, text)], scene.place)
+
+
+MOVES = (gather_rows, keep_axis, measure_another_axis, index_another_axis, select_block)

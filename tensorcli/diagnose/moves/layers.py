@@ -10,11 +10,12 @@ from itertools import pairwise
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.calls import calls_in
-from tensorcli.diagnose.moves.tensors import FEEDS
-from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
+from tensorcli.diagnose.moves.targets import operand_targets
+from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene
 from tensorcli.ops.suspicions.history import is_recurrent
 from tensorcli.shapes import Step, product, shape_text
 from tensorcli.source import Edit, Span
+from tensorcli.values import Tensor
 
 _DENSE = ("Dense", "Linear", "LazyLinear")
 _ABOUT_RANKS = (
@@ -75,10 +76,50 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
             if name == "Dense" and len(shape) < 6:
                 pool = f"GlobalAveragePooling{len(shape) - 2}D"
                 yield Candidate(cost + 0.3, f"add a {pool} layer", _before(layer, pool), layer, reason)
+        elif name in ("LSTM", "GRU", "SimpleRNN") and len(shape) == 2 and is_recurrent(given):
+            steps = [held.shape[1] for held in scene.variables.values() if isinstance(held, Tensor) and held.rank == 3]
+            reason = f"{name} is given one row for each sample, and nothing repeats it for each step"
+            for count in dict.fromkeys(count for count in steps[::-1] if isinstance(count, int)):
+                yield Candidate(
+                    1.9, "add a RepeatVector layer", _before(layer, "RepeatVector", str(count)), layer, reason
+                )
         elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
             reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
             edits = _before(layer, "Reshape", f"({', '.join(map(str, sizes))})") if isinstance(shape[1], int) else []
             yield Candidate(1.3, "add a Reshape layer", edits, layer, reason)
+
+
+def flatten_branch(scene: Scene) -> Iterator[Candidate]:
+    """A branch of a functional model is pooled or flattened before it meets a flat one."""
+    for target in operand_targets(scene) if scene.code in ("join-shape", "broadcast") else ():
+        layer, shape = target.step.layer, target.step.shape
+        if (
+            layer is None
+            or not isinstance(layer.node, ast.Call)
+            or target.step.dialect != "tf"
+            or not 2 < len(shape) < 6
+        ):
+            continue
+        owner = layer.of(layer.node.func).text.removesuffix(syntax.name_of(layer.node))
+        reason = f"{target.name} is {shape_text(shape)} here, and nothing makes one row of each sample"
+        names = (f"GlobalAveragePooling{len(shape) - 2}D", "Flatten") if 2 in map(len, target.others) else ()
+        for position, name in enumerate(names):
+            edits = [*_import_of(name, layer), *syntax.wrap(target.span, f"{owner}{name}()({{}})")]
+            yield Candidate(1.2 + 0.1 * position + target.cost, f"add a {name} layer", edits, target.span, reason)
+
+
+def _trains_after(call: Span) -> bool:
+    return any(node.lineno >= call.line for node in syntax.calls_named(call.source, "backward"))
+
+
+def switch_to_evaluation(scene: Scene) -> Iterator[Candidate]:
+    """One sample that no loader made is being predicted, not trained on."""
+    call = next(iter(scene.finding.stack), scene.place)
+    alone = scene.code == "batch-of-one" and not any(site.origin.how == "short-batch" for site in scene.sites)
+    for span in (call, *scene.finding.stack[1:2]) if alone and not _trains_after(call) else ():
+        if isinstance(span.node, ast.Call):
+            edits = syntax.line_before(syntax.statement_of(span), f"{span.of(span.node.func).text}.eval()")
+            yield Candidate(0.8, "switch the model to evaluation", edits, span, "the model is still in training mode")
 
 
 def drop_layer(scene: Scene) -> Iterator[Candidate]:
@@ -138,4 +179,4 @@ def batch_the_data(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(0.6, "batch the data set", syntax.wrap(span, "{}.batch(32)"), span, reason)
 
 
-MOVES = (add_layer, drop_layer, declare_shape, batch_the_data)
+MOVES = (add_layer, flatten_branch, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)

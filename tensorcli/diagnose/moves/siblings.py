@@ -27,8 +27,6 @@ _FUNCTIONS = [
     ("vstack", "hstack", 1.3, "vstack joins rows"),
     ("hstack", "vstack", 1.3, "hstack joins columns"),
     ("hstack", "column_stack", 1.5, "hstack does not make columns of flat arrays"),
-    ("BatchNorm1d", "BatchNorm2d", 1, "BatchNorm1d is for rows and sequences"),
-    ("BatchNorm2d", "BatchNorm1d", 1, "BatchNorm2d is for images"),
     *((name, "stack", 1.3, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
     *(("stack", name, 1.3, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
 ]
@@ -36,6 +34,7 @@ _ONLY_FOR = {"view": ("view-strides",), "array": ("ragged",), "rearrange": ("pat
 _WORDS = [("same", "valid", 1.9), ("valid", "same", 1.3), ("channels_first", "channels_last", 1)]
 _WORDS += [(old.upper(), new.upper(), cost) for old, new, cost in _WORDS[:2]]
 
+_SAMPLES = {"1": "rows and sequences", "2": "images", "3": "volumes"}
 _ONE_HOT, _NUMBERS = "takes one-hot targets", "takes one class number for each sample"
 _CLASSES, _CHANCES = "chooses among several classes", "takes one target for each output"
 _SPARSE_TWINS = [
@@ -96,6 +95,22 @@ def use_sibling(scene: Scene) -> Iterator[Candidate]:
                     yield call.candidate(cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"this is {old}")
 
 
+def use_other_rank(scene: Scene) -> Iterator[Candidate]:
+    """Conv1D for Conv2D, and the like."""
+    for call in calls_in(scene) if scene.code == "rank" else ():
+        named = re.fullmatch(r"(\w+)([123])([dD])", call.name)
+        for rank in "123" if named and call.step is None else ():
+            assert named is not None
+            if rank != named[2]:
+                new, remark = named[1] + rank + named[3], f"{call.name} is for {_SAMPLES[named[2]]}"
+                edits = _with_import(call.span.of(call.node.func), call.name, new)
+                # A convolution sets what the model works on, and the layers after it follow.
+                cost = 2.5 if "conv" in new.lower() else 1.0
+                yield call.candidate(cost, f"use {new}, not {call.name}", edits, remark, f"{rank}d")._replace(
+                    span=call.span
+                )
+
+
 def _words_in(place: Span) -> Iterator[tuple[Span, str]]:
     for node in syntax.parents_in(place.source):
         if isinstance(node, ast.Name | ast.Attribute):
@@ -140,13 +155,13 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
     """The elementwise product and the matrix product stand in for one another, and operands change sides."""
     node, place, shapes = scene.place.node, scene.place, scene.finding.shapes
     alike = len({tuple(shape) for shape in shapes}) == 1
-    if scene.finding.severity != "error":
+    if scene.finding.severity != "error" or not shapes:
         return
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
         left, right = place.of(node.left), place.of(node.right)
         old, new = "*@" if isinstance(node.op, ast.Mult) else "@*"
         reason = "* works element by element, and @ is the matrix product"
-        cost = 1.2 if alike or (old == "*" and len(shapes[0]) == 2 == len(shapes[-1])) else 2.4
+        cost = 1.2 if old == "*" and len(shapes[0]) == 2 == len(shapes[-1]) else 2.3 if alike else 2.6
         yield Candidate(cost, f"use {new}, not {old}", syntax.with_operator(place, old, new), place, reason)
     elif isinstance(node, ast.Call) and scene.code in ("matmul-size", "loss-shape") and len(node.args) == 2:
         left, right = map(place.of, node.args)
@@ -162,4 +177,4 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
         )
 
 
-MOVES = (use_sibling, use_other_loss, use_sigmoid, use_operator)
+MOVES = (use_sibling, use_other_rank, use_other_loss, use_sigmoid, use_operator)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -16,11 +17,13 @@ from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
 from tensorcli.lang.frames import last_size
 from tensorcli.ops.suspicions.history import is_batch
-from tensorcli.shapes import Size, origin_of, root_of
+from tensorcli.shapes import Size, at_most, origin_of, root_of
 from tensorcli.source import Edit, Span
 
 MAX_SOLVED = 48
+MAX_PIECES = 8
 
+_NOT_ABOUT_SIZES = ("not-scalar", "batch-of-one")
 _RANGES = ("linspace", "arange", "range", "randint")
 
 
@@ -28,7 +31,7 @@ def _is_adjustable(scene: Scene, site: Site) -> bool:
     """A batch size or a sample count that happens to divide is luck, not a fix."""
     batches = [other for other in scene.sites if other.origin.how == "short-batch"]
     tied = any(is_same(parent, site.size) for other in batches for parent in other.origin.parents)
-    return isinstance(site.size, int) and site.size >= 0 and not tied
+    return isinstance(site.size, int) and site.size >= 0 and not tied and scene.code not in _NOT_ABOUT_SIZES
 
 
 def _twins(span: Span, text: str) -> list[Edit]:
@@ -43,7 +46,8 @@ def _twins(span: Span, text: str) -> list[Edit]:
 def _replacing(scene: Scene, site: Site, text: str, cost: float, value: int | None = None) -> Candidate:
     title = f"change {syntax.brief(site.span, str(site.size))} to {text}"
     edits = [Edit.replace(site.span, text)]
-    return Candidate(cost, title, edits, site.span, size_reason(scene, site, value), _twins(site.span, text))
+    kind = title if site.span.text == "1" else ""  # too common a number to have twins
+    return Candidate(cost, title, edits, site.span, size_reason(scene, site, value), _twins(site.span, text), kind=kind)
 
 
 def _written(scene: Scene) -> list[Site]:
@@ -51,7 +55,8 @@ def _written(scene: Scene) -> list[Site]:
     found: dict[Span, Site] = {}
     for site in scene.sites:
         node, how = site.span.node, site.origin.how
-        read = how in ("name", "use") and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        counted = how == "length" and isinstance(node, ast.Call) and syntax.name_of(node) == "len"
+        read = (counted or how in ("name", "use")) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         computed = isinstance(node, ast.BinOp) and how in ("+", "-", "*", "//") and _is_whole(site)
         if (how == "literal" or read or computed) and isinstance(node, ast.expr) and _is_adjustable(scene, site):
             found.setdefault(site.span, site)
@@ -88,8 +93,19 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
             if site.origin.how != "*":
                 factors.sort(key=lambda factor: factor not in words)
             if site.origin.how == "*" or (words.keys() & factors and isinstance(site.span.node, syntax.ATOMS)):
-                return " * ".join(words.get(factor, str(factor)).strip() for factor in factors)
+                times = "*" if re.search(r"\S\*\S", site.span.text) else " * "
+                return times.join(words.get(factor, str(factor)).strip() for factor in factors)
     return None
+
+
+def _adjusted(scene: Scene, site: Site, value: int) -> str | None:
+    """A product gains the factor that it lacks, and a table the row for an id that counts from 1."""
+    assert scene.clash is not None and isinstance(site.size, int)
+    if site.origin.how == "*" and site.size and value % site.size == 0:
+        missing = value // site.size
+        return f"{site.span.text} * {missing}" if missing in factors_of(scene.opposite(site)) else None
+    one_short = scene.clash.relation == "at-most" and site.side == 1 and value == site.size + 1
+    return f"{site.span.text} + 1" if one_short and scene.code == "index-range" else None
 
 
 def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterator[Candidate]:
@@ -112,7 +128,7 @@ def solve(scene: Scene) -> Iterator[Candidate]:
         for rank, value in enumerate(equation.solutions(old)):
             # One piece always fits, and so does one element in each.
             whole = scene.clash.relation == "divides" and value in (1, scene.clash.right) and site.side == 0
-            if whole and old > 2:
+            if whole and (old > 2 or value == 1):
                 continue
             cost = (
                 role.cost_of(value)
@@ -127,7 +143,7 @@ def solve(scene: Scene) -> Iterator[Candidate]:
             elif not inner:
                 names = _names_for(scene, site, value, True)
                 yield from (_replacing(scene, site, name, cost + 0.2, value) for name in names)
-                words = _in_own_words(scene, site, value)
+                words = _in_own_words(scene, site, value) or _adjusted(scene, site, value)
                 yield _replacing(scene, site, words or str(value), cost + (-0.3 if words else 1.4), value)
 
 
@@ -172,6 +188,13 @@ def solve_together(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(Role(scene, first).cost_of(value), f"change {old} to {value}", edits, first.span, reason)
 
 
+def _parts_a_square(left: Span, right: Span) -> bool:
+    """Whether a swap would separate two equal sizes, which are most likely the sides of an image."""
+    row = _row_of(left)
+    texts, at = [span.text for span in row], row.index(left)
+    return texts[max(at - 1, 0) : at] == [left.text] or texts[at + 2 : at + 3] == [right.text]
+
+
 def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None
@@ -182,12 +205,20 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
             role, call = Role(scene, site), syntax.call_around(site.span)
             if role.setting or isinstance(next(syntax.around(left)), ast.keyword):
                 continue
+            if (
+                scene.clash.relation == "at-most"
+                and at_most(scene.clash.left + 1, value)
+                and site.side == 1
+                and not (role.is_data or role.is_input)
+            ):
+                continue  # any larger number would do
             if call and syntax.name_of(call.node) in _RANGES and left.node in getattr(call.node, "args", ()):
                 continue
             if Equation(scene.clash, {site.span}).holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier slip.
                 data = role.is_data * (1.25 if site.origin.how == "literal" else 0.3)
                 cost = 0.5 + 0.1 * min(site.operations, 8) + data + (value == 1) * site.operations + role.is_window
+                cost += 1.5 * _parts_a_square(left, right)
                 title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
                 reason = f"{syntax.brief(left)} and {syntax.brief(right)} are in the wrong order: "
                 yield Candidate(cost, title, syntax.swap(left, right), site.span, reason + size_reason(scene, site))
@@ -226,8 +257,10 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
         name, subject = syntax.name_of(call.node), syntax.subject_of(call)
         written = syntax.spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)])
         written = [node for node in written if last_size(node) is not None or syntax.integer_in(node) is not None]
-        if site.span.node not in written or name in ("DataLoader", "batch", "fit"):
+        if site.span.node not in written or name in ("DataLoader", "batch", "fit", "predict", "evaluate"):
             continue
+        if any(other.origin.how == "short-batch" and other.side == site.side for other in scene.sites):
+            continue  # this is the size of the data set
         first, root = site.span.node is written[0], root_of(scene.opposite(site))
         batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
         cost = 0.4 if batch or (short and (first or name == "range")) else 3.0 + confusion(scene)
@@ -255,4 +288,21 @@ def stop_sooner(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.7, "end the loop one pass earlier", syntax.wrap(end, "{} - 1"), end, reason)
 
 
-MOVES = (solve, copy_count, solve_together, exchange, take_from_tensor, stop_sooner)
+def split_unevenly(scene: Scene) -> Iterator[Candidate]:
+    """TensorFlow has no array_split, but it takes the size of each piece."""
+    clash = scene.clash if scene.code == "split-size" and scene.dialect == "tf" else None
+    if (
+        clash is None
+        or clash.relation != "divides"
+        or not isinstance(clash.left, int)
+        or not isinstance(clash.right, int)
+    ):
+        return
+    for site in scene.sites if 1 < clash.left <= min(MAX_PIECES, clash.right) else ():
+        if site.side == 0 and not site.operations and syntax.call_around(site.span) == scene.place:
+            each, extra = divmod(int(clash.right), int(clash.left))
+            sizes = str([each + (piece < extra) for piece in range(clash.left)])
+            yield Candidate(1.8, f"split into {sizes}", [Edit.replace(site.span, sizes)], site.span)
+
+
+MOVES = (split_unevenly, solve, copy_count, solve_together, exchange, take_from_tensor, stop_sooner)

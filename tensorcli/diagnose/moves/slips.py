@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -54,12 +55,19 @@ def assign_anew(scene: Scene) -> Iterator[Candidate]:
 
 def take_first_result(scene: Scene) -> Iterator[Candidate]:
     """A recurrent layer, attention, and `max` along an axis give a pair."""
-    if scene.code not in _ABOUT_TYPES or "tuple" not in scene.finding.message:
+    if scene.code not in _ABOUT_TYPES:
         return
+    called = getattr(scene.place.node, "func", None)
     for span in _expressions(scene.place, 1):
         holder = next(syntax.around(span), None)
         name = holder.targets[0] if isinstance(holder, ast.Assign) else None
-        if isinstance(span.node, ast.Call) and isinstance(name, ast.Name) and span != scene.place:
+        if not isinstance(span.node, ast.Call) or not isinstance(name, ast.Name) or span == scene.place:
+            continue
+        if syntax.name_of(span.node) in ("max", "min", "topk", "sort") and "torch" in syntax.modules_in(span.source):
+            reason = f"along an axis, {syntax.name_of(span.node)} gives a pair: the values, and their positions"
+            form = "_, {}" if re.search("pred|ind|idx|label|class|action", name.id) else "{}, _"
+            yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), form), span, reason)
+        elif "tuple" in scene.finding.message and getattr(called, "id", None) != name.id:
             reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
             yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
 
@@ -102,4 +110,34 @@ def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(1.1 + 0.1 * position, title, [Edit.replace(own.span, name)], own.span, reason)
 
 
-MOVES = (add_brackets, divide_whole, assign_anew, take_first_result, unpack_fewer, reorder_names, use_kindred_variable)
+def start_with_no_rows(scene: Scene) -> Iterator[Candidate]:
+    """Rows can only be added to an empty array that has their width."""
+    rows = [shape for shape in scene.finding.shapes if shape and 0 not in shape]
+    for span in _expressions(scene.place, 1) if scene.code == "join-shape" and rows else ():
+        if isinstance(span.node, ast.Call) and span.text.endswith("array([])"):
+            sizes = ", ".join(map(str, (0, *rows[0][len(rows[0]) > 1 :])))
+            edit = Edit.replace(span, span.text.replace("array([])", f"empty(({sizes}))"))
+            yield Candidate(0.4, "start with no rows", [edit], span, "this empty array is flat, so it has no width")
+
+
+def correct_spelling(scene: Scene) -> Iterator[Candidate]:
+    node = scene.place.node
+    node = node.func if isinstance(node, ast.Call) else node
+    meant = re.search(r"did you mean (?:\w+\.)*(\w+)", " ".join(scene.finding.hints))
+    if meant and scene.code in ("undefined-name", "attribute") and isinstance(node, ast.Name | ast.Attribute):
+        span, old = scene.place.of(node), syntax.name_of(node)
+        edit = Edit(span.source, span.offsets[1] - len(old), span.offsets[1], meant[1])
+        yield Candidate(1, f"write {meant[1]}, not {old}", [edit], span)
+
+
+MOVES = (
+    start_with_no_rows,
+    correct_spelling,
+    add_brackets,
+    divide_whole,
+    assign_anew,
+    take_first_result,
+    unpack_fewer,
+    reorder_names,
+    use_kindred_variable,
+)

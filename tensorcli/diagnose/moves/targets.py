@@ -12,12 +12,14 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
 from tensorcli.diagnose.spelling import template
 from tensorcli.diagnostics import Operand
+from tensorcli.lang.frames import last_size
 from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import Shape, Step, shape_text
-from tensorcli.source import Span
+from tensorcli.source import Edit, Span
 
 MAX_UPSTREAM = 4
 
+_MADE_OF_SIZES = ("zeros", "ones", "empty", "rand", "randn")
 DENSE = re.compile(r"Dense|dense|(Lazy)?Linear|linear|fully_connected|matmul")
 
 
@@ -33,12 +35,41 @@ class Target(NamedTuple):
         named = self.step.name if self.span == self.step.span or not isinstance(self.span.node, ast.Name) else None
         return named or syntax.brief(self.span, "this tensor")
 
+    @property
+    def dialect(self) -> str:
+        """A loader's batches and a layer's weights are made by no op, so they have none of their own."""
+        return self.step.dialect or ("torch" if self.step.op in ("batch", "Parameter") else "numpy")
+
+    def _made_so(self, action: str, axis: object) -> list[Edit]:
+        """An axis of size 1 comes or goes in the written sizes, if this is the call that makes the tensor of them."""
+        node, rank = self.span.node, len(self.step.shape)
+        if action not in ("expand", "squeeze") or not isinstance(node, ast.Call) or not isinstance(axis, int):
+            return []
+        if self.span != self.step.span or syntax.name_of(node) not in _MADE_OF_SIZES or not node.args:
+            return []
+        listed = isinstance(node.args[0], ast.Tuple | ast.List)
+        sizes = [self.span.of(size) for size in (syntax.spread(node.args[:1]) if listed else node.args)]
+        if len(sizes) != rank or not all(isinstance(last_size(size.node), int) for size in sizes):
+            return []
+        texts = [size.text for size in sizes]
+        axis %= rank + 1
+        texts[axis : axis + (action == "squeeze")] = ["1"] * (action == "expand")
+        text = ", ".join(texts)
+        if not listed and self.dialect != "torch" and syntax.name_of(node) not in ("rand", "randn"):
+            text = f"({text})"
+        comma = "," * (len(texts) == 1 and isinstance(node.args[0], ast.Tuple))
+        return [Edit(self.span.source, sizes[0].offsets[0], sizes[-1].offsets[1], text + comma)] if texts else []
+
     def wrapping(self, cost: float, title: str, reason: str, action: str, **arguments: object) -> Iterator[Candidate]:
         """`title` has {} for the tensor's name, and `reason` goes on from its name and shape."""
-        text = template(action, self.step.dialect or "numpy", self.span, **arguments)
+        text = template(action, self.dialect, self.span, **arguments)
         if text is not None:
             reason = f"{self.name} is {self.step.dtype}{shape_text(self.step.shape)} here, {reason}"
-            yield Candidate(cost + self.cost, title.format(self.name), syntax.wrap(self.span, text), self.span, reason)
+            edits = self._made_so(action, arguments.get("axis")) or syntax.wrap(self.span, text)
+            kind = {"index": text, "cast": "dtype", "transpose": action}.get(action, "")
+            yield Candidate(
+                cost + self.cost, title.format(self.name), edits, self.span, reason, kind=kind, tensor=self.step
+            )
 
 
 def _given(step: Step) -> Step:
@@ -76,12 +107,23 @@ def _is_feed_key(span: Span) -> bool:
     return span.node in getattr(next(syntax.around(span), None), "keys", ())
 
 
+def _written(scene: Scene, operand: Operand) -> Span | None:
+    """Where an operand stands. In `a @ a` both have the place of the first, and inside a model neither has one."""
+    node, first = scene.place.node, scene.finding.operands[0]
+    if operand.span is None and operand.step is not None:
+        return next(iter(scene.uses(operand.step)), None)
+    sides = [node.left, node.right] if isinstance(node, ast.BinOp) else getattr(node, "args", [])
+    if operand is not first and operand.span == first.span and len(sides) == 2:
+        return scene.place.of(sides[1])
+    return operand.span
+
+
 def operand_targets(scene: Scene) -> Iterator[Target]:
     operands: Sequence[Operand] = scene.finding.operands
     for operand in operands:
         if operand.step is not None and (operand.span is not None or not is_weight(operand.step)):
             others, step = [other.shape for other in operands if other is not operand], _given(operand.step)
-            for span, cost in _places(scene, operand.span, step):
+            for span, cost in _places(scene, _written(scene, operand), step):
                 yield Target(span, step, cost + 0.4 * (is_weight(step) or step.op in INPUTS), others)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, zip_longest
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
-from tensorcli.diagnose.scene import Candidate, Scene, is_same
+from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same
 from tensorcli.diagnose.spelling import size_from, transposition
+from tensorcli.diagnostics import Operand
 from tensorcli.ops.suspicions.history import ancestors, is_recurrent
-from tensorcli.shapes import Shape, equal, product, shape_text, size_text
+from tensorcli.shapes import Shape, equal, product, root_of, shape_text, size_text
 
 ORDERS: dict[int, list[tuple[int, ...]]] = {
     2: [(1, 0)],
@@ -21,7 +23,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     4: [(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (1, 0, 2, 3)],
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
-FEEDS = ("feed-shape", "feed-size", "input-shape")
+_POSITIONS = re.compile(r"^pe$|pos", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _NOT_ABOUT_AXES = {
     *("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "feed-missing"),
@@ -110,12 +112,25 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         shape = target.step.shape
         agree = scene.clash is not None and target.others and all(len(other) == len(shape) for other in target.others)
+        agree = agree and scene.code != "mask-shape"
         for change in _with_a_one(shape):
             # A layer that expects a 1 where there is none has lost that very axis.
             lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
             cost = change.cost + 0.7 * bool(agree) - (1.3 if lost and change.shape[0] != 1 else 0)
-            if scene.code == "index-count":
-                cost += 0.2 * (change.shape[0] == 1)
+            cost -= 0.7 * (
+                scene.code == "all-pairs"
+                and target.span == target.step.span
+                and "rand" in target.step.op
+                and not target.step.name
+            )
+            # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
+            batched = any(other[:1] == shape[:1] for other in target.others)
+            if (
+                batched
+                or scene.code == "index-count"
+                or (len(shape) == 2 and "width, channels]" in scene.finding.message)
+            ):
+                cost += 0.3 * (change.shape[0] == 1)
             yield from _offer(scene, target, change._replace(cost=cost))
         for change in _with_fewer_axes(scene, target):
             yield from _offer(scene, target, change._replace(cost=change.cost + 0.7 * bool(agree)))
@@ -145,6 +160,7 @@ def permute(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         old = target.step.shape
         holds_both = scene.clash is not None and all(size in old for size in scene.clash[:2])
+        holds_both |= scene.code == "pattern" and len(old) == 4 and old[3] in (1, 3) and old[1] not in (1, 3)
         for position, order in enumerate(ORDERS.get(len(old), ())):
             shape = tuple(old[axis] for axis in order)
             if shape == old or (target.others and scene.clash and not holds_both and len(old) > 3):
@@ -160,9 +176,7 @@ def permute(scene: Scene) -> Iterator[Candidate]:
             reason = f"with its axes in the wrong order: it must be {shape_text(shape)}"
             if len(old) == 4 and order in ORDERS[4][:2] and holds_both:
                 reason = f"with the channels {'last' if order[1] == 3 else 'first'}: it must be {shape_text(shape)}"
-            yield from _offer(
-                scene, target, Change(shape, cost, title, reason, *transposition(order, target.step.dialect))
-            )
+            yield from _offer(scene, target, Change(shape, cost, title, reason, *transposition(order, target.dialect)))
 
 
 def unflatten(scene: Scene) -> Iterator[Candidate]:
@@ -178,34 +192,36 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
                 yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))
 
 
+def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
+    """The cost of cutting `long` to the size that `short` has on `axis`, counted from the right, and where to cut."""
+    size, room = long.shape[axis], short.shape[axis]
+    if not (isinstance(size, int) and isinstance(room, int) and size > room > 0) or long.span is None:
+        return None
+    strided = scene.code == "assign-shape" and "::" in syntax.statement_of(scene.place).text
+    if size == room + 1 and (strided or (short.step is not None and short.step.op == "diff")):
+        return 1.2, "-1"
+    root = root_of(room)
+    last_batch = root is not None and root.how == "short-batch"
+    positions = isinstance(long.span.node, ast.Attribute) or _POSITIONS.search(long.name)
+    if short.span is None or not (last_batch or (positions and room > 1)):
+        return None
+    names = [node.id for node in ast.walk(short.span.node) if isinstance(node, ast.Name)]
+    measured = size_from(names[-1], short.span, scene.dialect, axis + len(short.shape)) if names else None
+    return (1.0 if last_batch or size >= 2 * room else 2.6, measured) if measured else None
+
+
 def cut(scene: Scene) -> Iterator[Candidate]:
-    """A table of positions is cut to the length in use, and a slice with a step to the room that it has."""
-    clash, operands = scene.clash, scene.finding.operands
-    if clash is None or scene.code not in ("broadcast", "assign-shape") or len(operands) != 2:
+    """A table of positions is cut to the length in use, fixed targets to the last batch, and a slice to its room."""
+    operands = scene.finding.operands
+    if scene.clash is None or scene.code not in ("broadcast", "assign-shape", "loss-shape") or len(operands) != 2:
         return
     for long, short in (operands, operands[::-1]):
-        if long.span is None or long.step is None or len(long.shape) != len(short.shape):
-            continue
-        for axis, (size, room) in enumerate(zip(long.shape, short.shape)):
-            if not (isinstance(size, int) and isinstance(room, int) and size > room > 1):
-                continue
-            if isinstance(long.span.node, ast.Attribute) and short.span and isinstance(short.span.node, ast.Name):
-                cost, end = (
-                    1.0 if size >= 2 * room else 2.6,
-                    size_from(short.span.text, short.span, scene.dialect, axis),
-                )
-            elif scene.code == "assign-shape" and size == room + 1 and "::" in syntax.statement_of(scene.place).text:
-                cost, end = 1.2, "-1"
-            else:
-                continue
-            reason = f"and only the first {room} of its {size} on axis {axis} have a partner"
-            parts = ", ".join([":"] * axis + [f":{end}"])
-            yield from Target(long.span, long.step, 0, []).wrapping(cost, "cut {} to fit", reason, "index", parts=parts)
+        for axis in range(-min(len(long.shape), len(short.shape)), 0):
+            if long.span is not None and long.step is not None and (found := _cut_end(scene, long, short, axis)):
+                reason = f"and only {short.shape[axis]} of its {long.shape[axis]} have a partner"
+                parts = ", ".join([":"] * (axis + len(long.shape)) + [f":{found[1]}"])
+                target = Target(long.span, long.step, 0, [])
+                yield from target.wrapping(found[0], "cut {} to fit", reason, "index", parts=parts)
 
 
-def reduce_to_a_number(scene: Scene) -> Iterator[Candidate]:
-    for target in operand_targets(scene) if syntax.name_of(scene.place.node) == "backward" else ():
-        yield from target.wrapping(1, "take the mean of {}", "with one loss for each element", "mean")
-
-
-MOVES = (change_rank, line_up, permute, unflatten, cut, reduce_to_a_number)
+MOVES = (change_rank, line_up, permute, unflatten, cut)

@@ -14,7 +14,8 @@ SILENT_CODES = (
     "squeezed-batch",
 )
 
-_RESHAPES = frozenset({"reshape", "view", "flatten", "unflatten", "reshape_as", "view_as"})
+_RESHAPES = frozenset({"reshape", "view", "flatten", "unflatten", "reshape_as", "view_as", "Reshape"})
+_POOLS = frozenset({"getitem", "mean", "max"})
 _WHOLE = frozenset({"mean", "sum", "reduce_mean", "reduce_sum", "average", "count_nonzero"})
 
 
@@ -31,11 +32,23 @@ def watch(step: Step) -> None:
         from tensorcli.ops.suspicions import batches
 
         batches.examine_squeeze(step)
-    elif len(after) == 2 == len(step.parents) and len(before) + len(step.parents[1].shape) == 3:
+    elif "ntropy" in step.op:
+        from tensorcli.ops.suspicions import singletons
+
+        singletons.examine_classes(step)
+    elif step.op in _POOLS and len(before) == 3 and len(after) == 2:
+        from tensorcli.ops.suspicions import batches
+
+        batches.examine_pooling(step)
+    elif len(step.parents) == 2 and len(after) > 1 and (before[1:2] == (1,) or step.parents[1].shape[1:2] == (1,)):
         from tensorcli.ops.suspicions import pairs
 
         pairs.examine_broadcast(step)
-    elif step.op in _WHOLE and not after and len(before) == 2:
+    elif len(step.parents) == 2 == len(before) and len(step.parents[1].shape) == 1 and before[0] == before[1] != 1:
+        from tensorcli.ops.suspicions import pairs
+
+        pairs.examine_square(step)
+    elif step.op in _WHOLE and not after and len(before) > 1:
         from tensorcli.ops.suspicions import pairs
 
         pairs.examine_total(step)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 
+from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.ops.suspicions.history import is_batch, operand_of
-from tensorcli.shapes import Step, root_of, shape_text
-from tensorcli.values import Tensor, operand, warn
+from tensorcli.ops.suspicions.history import ancestors, is_batch, operand_of, written_axis
+from tensorcli.shapes import Step, cursor, root_of, shape_text
+from tensorcli.source import Span
+from tensorcli.values import Tensor, current, operand, warn
 
 
 def examine_squeeze(step: Step) -> None:
@@ -24,11 +26,45 @@ def examine_squeeze(step: Step) -> None:
         warn("squeezed-batch", message, named, figure=Axes(named, 0, "the batch"), hints=hints)
 
 
+class _StepsFirst:
+    """The inputs of layers that read axis 0 as the steps, each with the warning that it may yet earn."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[Span | None, tuple[Step, Diagnostic]] = {}
+
+
 def examine_steps(x: Tensor, steps_axis: int, layer: str) -> None:
     """For a layer that reads axis `steps_axis` of a batch of sequences as their steps."""
     steps, batch = x.shape[steps_axis], x.shape[1 - steps_axis]
-    if steps != 1 and is_batch(steps) and not is_batch(batch):
-        named = operand(x, "its input")
-        message = f"{layer} runs along axis {steps_axis}, which is the batch of {named.name}"
-        hints = ["samples then leak into one another, and the steps of one sample never meet"]
-        warn("along-batch", message, named, figure=Axes(named, steps_axis, "read as the steps"), hints=hints)
+    if steps == 1 or is_batch(batch):
+        return
+    named = operand(x, "its input")
+    message = f"{layer} runs along axis {steps_axis}, which is the batch of {named.name}"
+    warning = Diagnostic("warning", "along-batch", message, cursor.span, operands=[named])
+    warning.figure, warning.stack = Axes(named, steps_axis, "read as the steps"), list(current().stack)
+    warning.hints = ["samples then leak into one another, and the steps of one sample never meet"]
+    if is_batch(steps):
+        current().emit(warning)
+    elif steps_axis == 0 and batch not in (1, steps) and x.step is not None:
+        current().state(_StepsFirst).inputs[cursor.span] = x.step, warning
+
+
+def examine_pooling(step: Step) -> None:
+    """Taking the last of axis 1, or its mean, shows that the author holds it for the steps."""
+    source, node = step.parents[0], step.span and step.span.node
+    for given, warning in current().state(_StepsFirst).inputs.values():
+        if source.shape[:2] != given.shape[:2] or source is given or given not in ancestors(source):
+            continue
+        last = isinstance(node, ast.Subscript) and ast.unparse(node.slice).strip("()") in (":, -1", ":, -1, :")
+        if last or (isinstance(node, ast.Call) and written_axis(node) == 1):
+            current().emit(warning)
+
+
+def examine_shares(x: Tensor, axis: int, op: str) -> None:
+    """For a softmax over an axis of a model's scores."""
+    scores = x.rank == 2 and x.shape[1] != 1 and not is_batch(x.shape[1])
+    if scores and axis == 0 and is_batch(x.shape[0]) and x.step is not None and x.step.layer is not None:
+        named = operand(x)
+        message = f"{op} runs along axis 0, which is the batch of {named.name}"
+        hints = ["the shares then add up to 1 over the samples, and not over the classes of one sample"]
+        warn("along-batch", message, named, figure=Axes(named, 0, "the batch"), hints=hints)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ from tensorcli.values.operands import MAX_NAME_LENGTH, operand_nodes
 
 MAX_ANCESTORS = 60
 
-BATCH_NAME = re.compile(r"^((\w+_|mini)?batch(_?size|_sz)?|bsz?|n_batch)$", re.IGNORECASE)
+BATCH_NAME = re.compile(r"^((\w+_|mini)?batch(_?size|_sz)?|bsz?|n_batch|(?-i:B))$", re.IGNORECASE)
 _LEARNS = re.compile(
     r"matmul|dot|b?mm|linear|dense|conv(?!ert)\w*|\w*pool\w*|xw_plus_b|predict|embedding", re.IGNORECASE
 )
@@ -52,6 +53,13 @@ def is_batch(size: Size) -> bool:
             return True
         origin = inner
     return origin is not None and origin.how in ("batch", "short-batch")
+
+
+def written_axis(call: ast.Call) -> int | None:
+    """The axis of a reduction, if it is written as a number."""
+    nodes = [keyword.value for keyword in call.keywords if keyword.arg in ("axis", "dim")] or call.args[-1:]
+    text = ast.unparse(nodes[0]) if nodes else ""
+    return int(text) if re.fullmatch(r"-?\d", text) else None
 
 
 def operand_of(step: Step, role: str = "the tensor") -> Operand:

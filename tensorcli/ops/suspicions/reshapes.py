@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.diagnostics.figures import Reshape
-from tensorcli.ops.suspicions.history import is_batch, is_from_a_model, operand_of
+from tensorcli.ops.suspicions.history import ancestors, is_batch, is_from_a_model, operand_of
 from tensorcli.shapes import Shape, Size, Step, cursor, divides, equal, origin_of, product, root_of, shape_text
 from tensorcli.values import Tensor, current, warn
 
 CHANNELS = (2, 3, 4)
+LARGEST_TOY_SIZE = 7
 
 
 def _starts(sizes: Sequence[Size]) -> list[Size]:
@@ -55,6 +56,36 @@ def _displaced(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
     return None
 
 
+def _displaced_part(before: Shape, after: Shape) -> Size | None:
+    """An axis whose count of blocks, as in `width // 8`, is asked for where its elements are not."""
+    old, new = _starts(before), _starts(after)
+    if not isinstance(old[-1], int) or not isinstance(new[-1], int):
+        return None
+    for axis, size in enumerate(after):
+        root = root_of(size)
+        whole = root.parents[0] if root is not None and root.how == "//" and root.parents and size != 1 else None
+        if whole is not None and root_of(whole) and any(root_of(other) is root_of(whole) for other in before):
+            homes = (home for home, other in enumerate(before) if other == whole)
+            if not any(divides(old[home], new[axis]) and divides(new[axis + 1], old[home + 1]) for home in homes):
+                return whole
+    return None
+
+
+def _exchanged(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
+    """The first size out of place, if the same sizes are asked for in another order."""
+    old, new = ([size for size in sizes if size != 1] for sizes in (before, after))
+    if sorted(map(repr, old)) != sorted(map(repr, new)):
+        return None
+    return next((b if isinstance(b, int) else a for a, b in zip(old, new) if repr(a) != repr(b)), None)
+
+
+def _holds_data(source: Step) -> bool:
+    """Small or counted-out arrays are reshaped at will, to try it out."""
+    large = any(not isinstance(size, int) or size > LARGEST_TOY_SIZE for size in source.shape)
+    counted = all(step.op in ("arange", "range", "reshape", "view") for step in ancestors(source))
+    return large and not counted and not current().calculator
+
+
 def _are_named(*sizes: Size) -> bool:
     return all(repr(size) != "None" for size in sizes)
 
@@ -64,7 +95,7 @@ def _moves_channels(before: Shape, after: Shape) -> bool:
     if len(before) != len(after) or len(before) not in (3, 4) or before[:-3] != after[:-3]:
         return False
     for last, first in ((before[-3:], after[-3:]), (after[-3:], before[-3:])):
-        image = all(isinstance(side, int) and side > 7 for side in last[:2])
+        image = all(isinstance(side, int) and side > LARGEST_TOY_SIZE for side in last[:2])
         if image and last[2] in CHANNELS and first == (last[2], *last[:2]):
             return True
     return False
@@ -90,8 +121,11 @@ def examine(step: Step) -> None:
     before, after = source.shape, step.shape
     if 0 in after or step.span is None:
         return
-    size = _displaced(before, after)
-    if size is not None or _moves_channels(before, after):
+    size = _displaced(before, after) or _displaced_part(before, after)
+    channels = _moves_channels(before, after)
+    if size is None and not channels and (moved := _exchanged(before, after) or _exchanged(_atoms_of(before), after)):
+        size = moved if _holds_data(source) else None
+    if size is not None or channels:
         _warn_of_mixing(source, after, size)
     old, new = _starts(before), _starts(after)
     for axis, merged in enumerate(after):
@@ -104,7 +138,7 @@ def examine(step: Step) -> None:
 
 def examine_pattern(x: Tensor, split: Sequence[Size], groups: Sequence[Sequence[Size]], result: Shape) -> None:
     """For an einops pattern that takes `x` apart into `split`, and merges `groups` into `result`."""
-    size = _displaced(x.shape, split)
+    size = _displaced(x.shape, split) or _exchanged(_atoms_of(x.shape), split)
     if size is not None and x.step is not None:
         _warn_of_mixing(x.step, tuple(split), size)
     for merged, parts in zip(result, groups):
@@ -124,7 +158,8 @@ def _examine_batch(source: Step, after: Shape, starts: list[Size]) -> None:
         return
     if is_batch(before[0]) or (len(before) > 2 and is_from_a_model(source)):
         named = operand_of(source)
-        message = f"-1 changes the batch from {before[0]} to {after[0]}: each sample has {sample} elements, not {row}"
+        change = f" from {before[0]} to {after[0]}" * isinstance(before[0], int)
+        message = f"-1 changes the batch{change}: each sample has {sample} elements, not {row}"
         hints = ["the rows of the result are no longer the samples"]
         warn(
             "batch-changed",

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.shapes import cursor, root_of
+from tensorcli.ops.suspicions.batches import examine_shares
+from tensorcli.ops.suspicions.history import is_from_a_model, operand_of
+from tensorcli.shapes import Step, cursor, root_of
 from tensorcli.source import Span
-from tensorcli.values import Tensor, current, operand
+from tensorcli.values import Tensor, current, operand, warn
+
+_AMONG_CLASSES = re.compile(r"(sparse_)?softmax_cross_entropy\w*|cross_entropy|CrossEntropyLoss")
 
 
 class _Places:
@@ -25,6 +31,8 @@ class _Places:
 def examine_axis(x: Tensor, axis: int, op: str, outcome: str) -> None:
     if not x.rank:
         return
+    if op != "argmax" and x.shape[axis] != 1:
+        examine_shares(x, axis, op)
     places = current().state(_Places).found
     root = root_of(x.shape[axis])
     one_query = x.rank > 2 and x.shape[-2:] == (1, 1)
@@ -37,3 +45,15 @@ def examine_axis(x: Tensor, axis: int, op: str, outcome: str) -> None:
         places[cursor.span] = Diagnostic(
             "warning", "singleton-axis", message, cursor.span, operands=[named], figure=figure, hints=hints
         )
+
+
+def examine_classes(loss: Step) -> None:
+    """A cross-entropy takes the softmax of its scores."""
+    tables = [parent for parent in loss.parents if len(parent.shape) > 1]
+    if not _AMONG_CLASSES.fullmatch(loss.op) or any(table.shape[1:] != (1,) for table in tables):
+        return
+    for scores in [table for table in tables if is_from_a_model(table)][:1]:
+        named = operand_of(scores, "the scores")
+        message = f"this loss chooses among the classes of {named.name}, which has only 1, so it is always 0"
+        hints = ["the model then learns nothing"]
+        warn("singleton-axis", message, named, figure=Axes(named, 1, "one class"), hints=hints)

@@ -1,0 +1,51 @@
+"""Moves on an einops or einsum pattern."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tensorcli.diagnose.moves.calls import Call, calls_in
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.source import Edit, Span
+
+
+def _patterns(scene: Scene) -> Iterator[tuple[Call, Span]]:
+    for call in calls_in(scene):
+        for span in map(call.span.of, call.node.args):
+            if isinstance(span.node, ast.Constant) and "->" in span.text:
+                yield call, span
+
+
+def swap_axes(scene: Scene) -> Iterator[Candidate]:
+    for call, span in _patterns(scene):
+        letters = call.name == "einsum" and " " not in span.text.replace(" -> ", "").replace(", ", "")
+        for pair in re.finditer(r"(?=(\w)()(\w))" if letters else r"(?=(\b\w+)( +)(\w+)\b)", span.text):
+            start, before = span.offsets[0], span.text[: pair.start(1)]
+            # Two names in one bracket only change places where that is the very finding.
+            if (before.count("(") > before.count(")")) == (scene.code == "mixed-axes"):
+                edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
+                title = f"swap {pair[1]} and {pair[3]} in the pattern"
+                yield call.candidate(1.1 + ("1" in pair.groups()), title, [edit], f"{pair[3]} belongs before {pair[1]}")
+
+
+def match_sides(scene: Scene) -> Iterator[Candidate]:
+    """A name that is only on the left is spelled otherwise on the right, or was left out there."""
+    for call, span in _patterns(scene) if scene.code == "pattern" else ():
+        left, right = (re.findall(r"[^\W\d]\w*", side) for side in span.text.split("->", 1))
+        lost, new = [name for name in left if name not in right], [name for name in right if name not in left]
+        if call.span != scene.place or len(lost) != 1:
+            continue
+        arrow, place = span.text.index("->"), left.index(lost[0])
+        if len(new) == 1:
+            text = span.text[:arrow] + re.sub(rf"\b{new[0]}\b", lost[0], span.text[arrow:])
+            remark = f"one axis is called both {lost[0]} and {new[0]}"
+            yield call.candidate(0.5, f"write {lost[0]} on both sides", [Edit.replace(span, text)], remark)
+        elif not new and place:
+            text = span.text[:arrow] + re.sub(rf"\b{left[place - 1]}\b", rf"\g<0> {lost[0]}", span.text[arrow:])
+            remark = f"{call.name} cannot drop the axis {lost[0]}"
+            yield call.candidate(1.2, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
+
+
+MOVES = (swap_axes, match_sides)
