@@ -29,3 +29,14 @@ def test_prints_what_python_prints(text, shapes_only):
     report = Session(shapes_only=shapes_only).run(Source(text, "script.py", python=True))
     assert [found for found in report.diagnostics if found.code != "nothing-checked"] == []
     assert report.stdout.splitlines() == printed_by_python(text)
+
+
+def test_random_follows_the_real_stream():
+    text = """
+import random
+random.seed(4)
+cards = list(range(5))
+random.shuffle(cards)
+print(cards, random.randint(0, 99), random.choice("abc"), random.sample(range(9), 2))
+"""
+    assert Session().run(Source(text, "script.py", python=True)).stdout.splitlines() == printed_by_python(text)

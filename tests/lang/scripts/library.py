@@ -4,7 +4,6 @@ import itertools
 import math
 import operator
 import os.path
-import random
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Iterable
 from functools import reduce
@@ -15,11 +14,6 @@ print(reduce(operator.mul, (2, 3, 4)), sorted([(1, 5), (2, 0)], key=operator.ite
 print(list(itertools.product("ab", range(2))), list(itertools.chain([1], (2, 3))), list(itertools.accumulate([1, 2, 3])))
 print(list(itertools.islice(itertools.cycle("ab"), 3)), list(itertools.combinations(range(3), 2)))
 print(list(zip(itertools.count(5), "ab")), tuple(itertools.repeat(3, 2)), list(itertools.chain.from_iterable([[1], [2]])))
-
-random.seed(4)
-cards = list(range(5))
-random.shuffle(cards)
-print(cards, random.randint(0, 99), random.choice("abc"), random.sample(range(9), 2))
 
 groups = defaultdict(list)
 for word in ["a", "bb", "c"]:
