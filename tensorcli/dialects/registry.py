@@ -31,6 +31,7 @@ LIBRARIES = {
     "torchvision": ("torchvision", "torchvision"),
     "sklearn": ("companions.sklearn", "sklearn"),
     "scipy": ("companions.scipy", "scipy"),
+    "pandas": ("companions.pandas", "pd"),
     "cv2": ("companions.cv2", "cv2"),
     "PIL": ("companions.pil", "PIL"),
 }
@@ -147,6 +148,9 @@ class Namespace(Module):
         path = f"{self.path}.{name}".lstrip(".")
         found = self.owner.find(path)
         if found is None:
+            from tensorcli.dialects.attributes import require_function
+
+            require_function(self.owner.prefix, path)
             return self.missing(name, self.owner.title(path))
         if isinstance(found, Op) and isinstance(found.row, Property) and self.path not in _CLASSES:
             return found()
