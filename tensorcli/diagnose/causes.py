@@ -45,8 +45,11 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
             continue
         before = source_of(step)
         if scene.code in ABOUT_DTYPES:
-            if before is None or before.dtype != step.dtype or before.dialect != step.dialect:
-                yield Suspect(0.8 + distance * 0.1, step.span, step_reason(step))
+            if before is None or before.dtype != step.dtype or (step.dialect and before.dialect != step.dialect):
+                cast = before is not None and before.dtype != step.dtype
+                yield Suspect(
+                    0.8 + distance * 0.1, step.span, step_reason(step) if cast else origin_reason(scene, step)
+                )
         elif changes_shape(step):
             regrouped = (
                 before is None

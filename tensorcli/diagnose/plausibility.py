@@ -61,7 +61,7 @@ class Role:
         if self.is_window:
             cost += _conformity(site.span, value) + 1.5 * (not slight)
         elif not slight:
-            cost += 0.5 * self.is_data + 0.4 * bool(self.setting) + 0.8 * (site.operations > 0 and value > 4 * old)
+            cost += 0.9 * self.is_data + 0.4 * bool(self.setting) + 0.8 * (site.operations > 0 and value > 4 * old)
         if value <= 1 < old and not self.is_window:
             cost += 0.8 * bool(self.setting) + 0.9 * self.is_data
         cost += 0.9 * (self.is_data and old == 1) + 0.8 * self._is_confirmed()

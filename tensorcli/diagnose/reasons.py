@@ -11,6 +11,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Origin, Size, Step, root_of, shape_text, size_text
 from tensorcli.source import Span
 
+_ABOUT_RANKS = ("rank", "permutation", "index-count", "axis-range")
 _OPERATORS = {"getitem": "indexing", "truediv": "division", "mul": "the product", "add": "the sum", "batch": "batching"}
 
 
@@ -131,17 +132,21 @@ def _made_reason(step: Step) -> str:
 def origin_reason(scene: Scene, step: Step) -> str:
     """What a tensor brings to the finding from the place where it is made, or nothing if it brings nothing."""
     name = step.name or ("the input" if step.op in INPUTS else "this tensor")
+    if step.op == "batch" and step.parents and len(step.parents[0].shape) == len(step.shape):
+        step = step.parents[0]
     shape, operands = shape_text(step.shape), scene.finding.operands
     if scene.code in ABOUT_DTYPES:
         return f"{name} is {step.dtype} from here on" if any(step.dtype == other.dtype for other in operands) else ""
     ranks = {len(other.shape) for other in operands}
-    if scene.clash is not None and len(ranks) < 2:
-        axes = [axis for axis, size in enumerate(step.shape) if size in scene.clash[:2]]
+    about_ranks = len(ranks) > 1 or scene.clash is None or scene.code in _ABOUT_RANKS
+    if scene.clash is not None and not about_ranks:
+        sides = [size for size in scene.clash[:2] if scene.code != "unpack" or root_of(size)]
+        axes = [axis for axis, size in enumerate(step.shape) if size in sides]
         if axes:
             return f"the {size_text(step.shape[axes[0]])} comes from axis {axes[0]} of {name}, {shape}"
     if any(step.shape[1:] == other.shape[1:] for other in operands):
         count = f"{len(step.shape)} {'axis' if len(step.shape) == 1 else 'axes'}"
-        return f"{name} has {count} from here on: {shape}" if len(ranks) > 1 or scene.clash is None else ""
+        return f"{name} has {count} from here on: {shape}" if about_ranks else ""
     return ""
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tensorcli.diagnose.syntax import modules_in
+from tensorcli.diagnose.syntax import calls_named, modules_in
 from tensorcli.source import Span
 
 TORCH_CASTS = {
@@ -35,6 +35,13 @@ _TEMPLATES = {
     },
     "flatten": {"torch": "@.flatten(1)", "tf": "{tensorflow}.reshape(@, [-1, {rest}])", "": "@.reshape(-1, {rest})"},
     "reshape": {"bare": "reshape(@, [{shape}])", "tf": "{tensorflow}.reshape(@, [{shape}])", "": "@.reshape({shape})"},
+    "stretch": {
+        "bare": "repeat(@, {count}, axis={axis})",
+        "numpy": "@.repeat({count}, axis={axis})",
+        "torch": "@.expand({sizes})",
+        "tf": "{tensorflow}.repeat(@, {count}, axis={axis})",
+    },
+    "total": {"tf": "{tensorflow}.reduce_sum(@, 0)", "": "@.sum(0)"},
     "last": {"": "@[:, -1]"},
     "cast": {
         "bare": 'cast(@, "{dtype}")',
@@ -79,6 +86,8 @@ def template(action: str, dialect: str, span: Span, **arguments: object) -> str 
         modules["functional"] = modules.get("torch.nn.functional", f"{modules['torch']}.nn.functional")
     if dialect == "tf" and "tensorflow" not in modules and "keras.backend" in modules and action in _IN_BACKEND:
         text = _IN_BACKEND[action].replace("K", modules["keras.backend"])
+    if action == "one-hot" and dialect == "numpy" and (used := calls_named(span.source, "to_categorical")):
+        text = f"{span.of(used[0].func).text}(@, {{classes}})"
     try:
         return text and text.format_map(modules | arguments).replace("@", "{}")
     except KeyError:

@@ -93,6 +93,10 @@ def is_in_scope(expression: Span, place: Span) -> bool:
     return bool(names) and all(is_bound(str(name), place) for name in names)
 
 
+def reads_in(node: ast.AST) -> list[ast.Name]:
+    return [inner for inner in ast.walk(node) if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load)]
+
+
 def calls_named(source: Source, name: str) -> list[ast.Call]:
     return [node for node in parents_in(source) if isinstance(node, ast.Call) and name_of(node) == name]
 
@@ -184,6 +188,9 @@ def with_operator(operation: Span, old: str, new: str) -> list[Edit]:
 
 def keep_only(outer: Span, inner: Span) -> list[Edit]:
     """Takes a call or an operator away, and leaves one of its operands."""
+    holder = next(around(outer), None)
+    if isinstance(holder, ast.Assign) and outer.of(holder.targets[0]).text == inner.text:
+        return without_line(outer.of(holder)) or [Edit.replace(outer, inner.text)]
     bracketed = isinstance(outer.node, ast.Call | ast.Attribute) and not isinstance(inner.node, ATOMS)
     if bracketed and not isinstance(next(around(outer), None), ast.stmt):
         return [Edit.replace(outer, f"({inner.text})")]

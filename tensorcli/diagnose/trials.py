@@ -94,7 +94,8 @@ class Trials:
         return report, edited
 
     def _try(self, candidate: Candidate) -> None:
-        edits, further, sequels = list(candidate.edits), False, MAX_SEQUELS
+        edits, further = list(candidate.edits), False
+        met = [(self.finding.message, self.span.line)]
         if any(_overlap(edit, skip) for edit in edits for skip in self._skips):
             return
         while True:
@@ -104,17 +105,20 @@ class Trials:
             objections = self._objections(report, twins, edits)
             if not objections:
                 break
-            elsewhere = objections[0].span is not None and objections[0].span.line != self.span.line
-            further |= report.effort > self.report.effort and (elsewhere or objections[0].code in ABOUT_DTYPES)
+            objection = objections[0]
+            failure = objection.message, objection.span.line if objection.span else 0
+            is_new, elsewhere = failure not in met, failure[1] != self.span.line
+            further |= report.effort > self.report.effort and (elsewhere or objection.code in ABOUT_DTYPES)
             spare = [edit for edit in candidate.shared if not any(_overlap(edit, made) for made in edits)]
-            if needed := self._needed(objections[0], spare, edits):
+            if needed := self._needed(objection, spare, edits):
                 edits += needed
-            elif sequels and (sequel := self._sequel(candidate, objections[0], report, twins)):
+            elif is_new and len(met) <= MAX_SEQUELS and (sequel := self._sequel(candidate, objection, report, twins)):
                 edits = [
                     edit for old, new in twins.items() for edit in edits_between(old, new.edited(sequel.edits).text)
                 ]
                 title = candidate.title if sequel.title in candidate.title else f"{candidate.title}, and {sequel.title}"
-                candidate, sequels = candidate._replace(title=title), sequels - 1
+                candidate = candidate._replace(title=title)
+                met.append(failure)
             else:
                 self.progress += [candidate] * further
                 return
@@ -150,10 +154,7 @@ class Trials:
         """The next edit, where the same mistake was made twice, or a statement has both its shape and dtype wrong."""
         if objection.severity != "error" or objection.span is None or self._skips or self.fixes:
             return None
-        if candidate.cost > LIKELY_COST or (objection.message, objection.span.line) == (
-            self.finding.message,
-            self.span.line,
-        ):
+        if candidate.cost > LIKELY_COST:
             return None
         here = objection.span.source is twins.get(self.span.source) and objection.span.line == self.span.line
         other_kind = here and (objection.code in ABOUT_DTYPES) != (self.finding.code in ABOUT_DTYPES)

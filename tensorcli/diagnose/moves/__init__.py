@@ -11,6 +11,7 @@ from tensorcli.diagnose.moves import (
     graphs,
     indexes,
     layers,
+    names,
     patterns,
     scrambles,
     siblings,
@@ -20,7 +21,21 @@ from tensorcli.diagnose.moves import (
 )
 from tensorcli.diagnose.scene import Candidate, Scene
 
-FAMILIES = (sizes, tensors, contents, conversions, scrambles, calls, patterns, siblings, indexes, layers, graphs, slips)
+FAMILIES = (
+    sizes,
+    tensors,
+    contents,
+    conversions,
+    scrambles,
+    calls,
+    patterns,
+    siblings,
+    indexes,
+    layers,
+    graphs,
+    names,
+    slips,
+)
 
 
 def candidates(scene: Scene) -> Iterator[Candidate]:

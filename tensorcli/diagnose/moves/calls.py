@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import short_batch_reason, step_reason
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, changes_shape
+from tensorcli.ops.suspicions.history import is_recurrent, written_axis
 from tensorcli.shapes import Step, root_of, shape_text
 from tensorcli.source import Edit, Span
 
@@ -163,8 +164,22 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
     if _REDUCES.match(call.name) and call.step is not None and call.step.shape:
         cost = 0.8 if scene.code in ("broadcast", "crossed-axes") else 1.9
         yield cost, "keepdim=True" if dialect == "torch" else "keepdims=True", "the reduced axis is dropped"
-    if _SEQUENCES.match(call.name) and dialect != "torch":
+    if _SEQUENCES.match(call.name) and dialect != "torch" and call.step is not None:
         yield 0.6, "return_sequences=True", f"without return_sequences=True, {call.name} gives only its last step"
+    if call.name == "convolve" and call.step is not None and len(call.node.args) == 2:
+        yield 0.8, 'mode="same"', "convolve also gives the partial overlaps at both ends"
+    sides = sorted(size for size in scene.clash[:2] if isinstance(size, int)) if scene.clash else []
+    halved = scene.code == "broadcast" and len(sides) == 2 and (sides[1] + 1) // 2 == sides[0]
+    if (
+        halved
+        and re.fullmatch(r"Conv\d[dD]", call.name)
+        and len(call.node.args) < 4
+        and call.step
+        and sides[1] in call.step.shape
+    ):
+        keyword = "stride" if dialect == "torch" else "strides"
+        stride = next((name for name in ("stride", "strides") if syntax.is_bound(name, call.span)), 2)
+        yield 1.0, f"{keyword}={stride}", "the other branch is halved, and this one is not"
     if call.name == "svd" and scene.code in ("matmul-size", "broadcast"):
         yield 0.5, "full_matrices=False", "svd gives square factors unless it is told otherwise"
     if call.name == "unstack" and scene.place == call.span:
@@ -216,6 +231,17 @@ def resize_to_match(scene: Scene) -> Iterator[Candidate]:
             )
 
 
+def take_last_layer(scene: Scene) -> Iterator[Candidate]:
+    """`squeeze(0)` gives the state of a recurrent layer only while there is one layer."""
+    for call in calls_in(scene):
+        subject, step = syntax.subject_of(call.span), call.step
+        idle = call.name == "squeeze" and written_axis(call.node) == 0 and step and not changes_shape(step)
+        if idle and subject and step and any(map(is_recurrent, step.parents)):
+            edits = [Edit.replace(call.span, syntax.wrapped(subject, "{}[-1]"))]
+            reason = f"squeeze does nothing here, since axis 0 holds {step.shape[0]} states, one for each layer"
+            yield Candidate(0.6 + call.cost, "take the state of the last layer", edits, call.span, reason)
+
+
 def drop_call(scene: Scene) -> Iterator[Candidate]:
     for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS) if scene.code != "singleton-axis" else ():
         name = syntax.name_of(span.node)
@@ -240,4 +266,4 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(cost, f"leave out {name}", syntax.keep_only(span, subject), span, reason)
 
 
-MOVES = (change_axis, switch_option, order_batches, resize_to_match, drop_call)
+MOVES = (change_axis, switch_option, order_batches, resize_to_match, take_last_layer, drop_call)

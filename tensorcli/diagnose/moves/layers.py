@@ -173,6 +173,11 @@ def _other_shapes(scene: Scene, span: Span, distance: float, sample: str | None)
 
 def batch_the_data(scene: Scene) -> Iterator[Candidate]:
     """A data set that was never batched hands a model one sample, whose first axis is then taken for the batch."""
+    batchings = syntax.calls_named(scene.place.source, "batch") if scene.code in ("input-shape", "rank") else []
+    for span in map(scene.place.of, sorted(batchings, key=lambda call: -call.lineno)[:2] if len(batchings) > 1 else ()):
+        if (subject := syntax.subject_of(span)) is not None:
+            reason = "the data set is batched twice, so each batch holds batches"
+            yield Candidate(0.9, "batch only once", syntax.keep_only(span, subject), span, reason)
     unbatched = scene.code in ("input-shape", "rank") and ".batch(" not in scene.place.source.text
     for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
         span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"

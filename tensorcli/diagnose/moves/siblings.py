@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import calls_in
 from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.spelling import template, transposition
 from tensorcli.source import Edit, Span
 
 # The old name, the new one, the cost of the change, and what the old one does.
@@ -23,6 +24,7 @@ _FUNCTIONS = [
     ("dot", "matmul", 1.5, "dot does not work on batches"),
     ("multiply", "matmul", 1.3, "multiply works element by element"),
     ("matmul", "multiply", 2.6, "matmul sums over the inner axis"),
+    ("fftfreq", "rfftfreq", 0.5, "fftfreq also gives the negative frequencies, which rfft leaves out"),
     ("rearrange", "repeat", 0.5, "rearrange cannot add an axis"),
     ("vstack", "hstack", 1.3, "vstack joins rows"),
     ("hstack", "vstack", 1.3, "hstack joins columns"),
@@ -34,6 +36,8 @@ _ONLY_FOR = {"view": ("view-strides",), "array": ("ragged",), "rearrange": ("pat
 _WORDS = [("same", "valid", 1.9), ("valid", "same", 1.3), ("channels_first", "channels_last", 1)]
 _WORDS += [(old.upper(), new.upper(), cost) for old, new, cost in _WORDS[:2]]
 
+_MASKS = [("attn_mask", "key_padding_mask"), ("mask", "src_key_padding_mask")]
+_MASKS += [(f"{side}_mask", f"{side}_key_padding_mask") for side in ("src", "tgt", "memory")]
 _SAMPLES = {"1": "rows and sequences", "2": "images", "3": "volumes"}
 _ONE_HOT, _NUMBERS = "takes one-hot targets", "takes one class number for each sample"
 _CLASSES, _CHANCES = "chooses among several classes", "takes one target for each output"
@@ -93,6 +97,31 @@ def use_sibling(scene: Scene) -> Iterator[Candidate]:
             for old, new, cost in _WORDS:
                 if word.text[1:-1] == old:
                     yield call.candidate(cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"this is {old}")
+
+
+def use_other_mask(scene: Scene) -> Iterator[Candidate]:
+    for call in (scene.place, *scene.finding.stack) if scene.code == "mask-shape" else ():
+        for keyword in getattr(call.node, "keywords", ()):
+            for old, new in (pair for masks in _MASKS for pair in (masks, masks[::-1]) if pair[0] == keyword.arg):
+                span = call.of(keyword)
+                edit = Edit(span.source, span.offsets[0], span.offsets[0] + len(old), new)
+                reason = "a padding mask is [batch, steps], and the other kind is [steps, steps]"
+                yield Candidate(0.8, f"pass it as {new}", [edit], span, reason)
+
+
+def swap_last_axes(scene: Scene) -> Iterator[Candidate]:
+    """`.T` reverses every axis, those of the batch too."""
+    for step, distance in scene.steps.items() if scene.code == "matmul-size" else ():
+        span, rank = step.span, len(step.shape)
+        subject = syntax.subject_of(span) if span and rank > 2 and not distance else None
+        if span is None or subject is None:
+            continue
+        if syntax.name_of(span.node) == "T" or span.text.endswith((".transpose()", f".transpose({subject.text})")):
+            action, arguments = transposition([*range(rank - 2), rank - 1, rank - 2], step.dialect)
+            if text := template(action, step.dialect, span, **arguments):
+                reason = f"this reverses all {rank} axes, where only the last two should change places"
+                edits = [Edit.replace(span, syntax.wrapped(subject, text))]
+                yield Candidate(0.6, "swap only the last two axes", edits, span, reason)
 
 
 def use_other_rank(scene: Scene) -> Iterator[Candidate]:
@@ -177,4 +206,4 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
         )
 
 
-MOVES = (use_sibling, use_other_rank, use_other_loss, use_sigmoid, use_operator)
+MOVES = (use_sibling, use_other_mask, swap_last_axes, use_other_rank, use_other_loss, use_sigmoid, use_operator)

@@ -16,7 +16,7 @@ from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
 from tensorcli.lang.frames import last_size
-from tensorcli.ops.suspicions.history import is_batch
+from tensorcli.ops.suspicions.history import ancestors, is_batch
 from tensorcli.shapes import Size, at_most, origin_of, root_of
 from tensorcli.source import Edit, Span
 
@@ -99,13 +99,16 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
 
 
 def _adjusted(scene: Scene, site: Site, value: int) -> str | None:
-    """A product gains the factor that it lacks, and a table the row for an id that counts from 1."""
+    """A product gains the factor that it lacks, and a table the row for an added token or an id that counts from 1."""
     assert scene.clash is not None and isinstance(site.size, int)
     if site.origin.how == "*" and site.size and value % site.size == 0:
         missing = value // site.size
         return f"{site.span.text} * {missing}" if missing in factors_of(scene.opposite(site)) else None
-    one_short = scene.clash.relation == "at-most" and site.side == 1 and value == site.size + 1
-    return f"{site.span.text} + 1" if one_short and scene.code == "index-range" else None
+    root = root_of(scene.opposite(site))
+    grown = root is not None and root.how == "+" and site.size in root.parents
+    grown &= not isinstance(getattr(getattr(root, "span", None), "node", None), ast.BinOp)
+    too_few = scene.code == "index-range" and site.side == 1
+    return f"{site.span.text} + 1" if value == site.size + 1 and (grown or too_few) else None
 
 
 def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterator[Candidate]:
@@ -232,7 +235,10 @@ def _measures(scene: Scene, site: Site) -> Iterator[str]:
     own = [subject.text] if subject and isinstance(subject.node, ast.Name) and subject != site.span else []
     operands = [(operand.span.text, operand.shape) for operand in scene.finding.operands if operand.span]
     earlier = [(step.name, step.shape) for lineage in scene.lineages for step in lineage if step.name]
-    earlier += [(step.name, step.shape) for step in scene.finding.steps if step.name]
+    behind = (step for given in scene.finding.steps for step in ancestors(given))
+    earlier += [
+        (step.name, step.shape) for step in behind if step.name and any(is_same(needed, size) for size in step.shape)
+    ]
     texts = [
         size_from(name, site.span, scene.dialect, list(shape).index(needed))
         for name, shape in operands + earlier
@@ -302,7 +308,12 @@ def split_unevenly(scene: Scene) -> Iterator[Candidate]:
         if site.side == 0 and not site.operations and syntax.call_around(site.span) == scene.place:
             each, extra = divmod(int(clash.right), int(clash.left))
             sizes = str([each + (piece < extra) for piece in range(clash.left)])
-            yield Candidate(1.8, f"split into {sizes}", [Edit.replace(site.span, sizes)], site.span)
+            yield Candidate(
+                1.8 if site.span.source.python else 0.9,
+                f"split into {sizes}",
+                [Edit.replace(site.span, sizes)],
+                site.span,
+            )
 
 
 MOVES = (split_unevenly, solve, copy_count, solve_together, exchange, take_from_tensor, stop_sooner)

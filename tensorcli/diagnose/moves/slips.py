@@ -1,17 +1,14 @@
-"""Moves on the Python around a tensor: brackets, division, unpacking, and one variable taken for another."""
+"""Moves on the Python around a tensor: brackets, division, unpacking and spelling."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.shapes import shape_text
 from tensorcli.source import Edit, Span
-from tensorcli.values import Tensor
 
 _ABOUT_TYPES = ("argument-type", "arguments", "index-type", "type", "attribute", "not-scalar", "dtype")
 _TAKES_ONE_TUPLE = ("zeros", "ones", "empty", "concatenate", "stack", "vstack", "hstack", "cat", "column_stack")
@@ -84,32 +81,6 @@ def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
 
 
-def reorder_names(scene: Scene) -> Iterator[Candidate]:
-    for span, _ in scene.definitions if scene.code == "sample-count" else ():
-        holder = next(syntax.around(span))
-        names = getattr(holder.targets[0], "elts", []) if isinstance(holder, ast.Assign) else []
-        for left, right in pairwise(map(span.of, names)) if isinstance(span.node, ast.Call) else ():
-            reason = f"{syntax.name_of(span.node)} gives its results in another order"
-            yield Candidate(1.0, f"swap {left.text} and {right.text}", syntax.swap(left, right), span, reason)
-
-
-def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
-    """`y_test` for `y_train`: a variable that shares one word with the operand, and the other with its partner."""
-    named = [operand for operand in scene.finding.operands if operand.span and isinstance(operand.span.node, ast.Name)]
-    if scene.code not in ("sample-count", "loss-shape", "broadcast") or len(named) != 2:
-        return
-    for position, (partner, own) in enumerate((named, named[::-1])):
-        assert own.span is not None
-        words, others = set(own.name.lower().split("_")), set(partner.name.lower().split("_"))
-        for name, held in scene.variables.items():
-            parts = set(name.lower().split("_"))
-            kindred = len(parts) == len(words) > 1 and parts <= words | others and parts not in (words, others)
-            if kindred and isinstance(held, Tensor) and held.shape[:1] == partner.shape[:1] != own.shape[:1]:
-                reason = f"{partner.name} goes with {name}, which is {shape_text(held.shape)}"
-                title = f"use {name}, not {own.name}"
-                yield Candidate(1.1 + 0.1 * position, title, [Edit.replace(own.span, name)], own.span, reason)
-
-
 def start_with_no_rows(scene: Scene) -> Iterator[Candidate]:
     """Rows can only be added to an empty array that has their width."""
     rows = [shape for shape in scene.finding.shapes if shape and 0 not in shape]
@@ -138,6 +109,4 @@ MOVES = (
     assign_anew,
     take_first_result,
     unpack_fewer,
-    reorder_names,
-    use_kindred_variable,
 )

@@ -20,6 +20,7 @@ from tensorcli.source import Edit, Span
 MAX_UPSTREAM = 4
 
 _MADE_OF_SIZES = ("zeros", "ones", "empty", "rand", "randn")
+_ONLY_LOOKS = ("shape", "size", "len", "print")
 DENSE = re.compile(r"Dense|dense|(Lazy)?Linear|linear|fully_connected|matmul")
 
 
@@ -97,10 +98,20 @@ def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span,
     early = maker is not None and maker != span and maker.source.python
     # Arithmetic is mended where it is done, if the data has just the shape that its author wrote down.
     early &= bool(step.parents) or span is None or scene.code not in ("matmul-size", "broadcast")
+    # Lines that have used the variable as it is would change their meaning.
+    early &= maker is None or span is None or not _is_read_between(maker, span)
     if maker is not None and maker != span:
         yield maker, 0.1 * syntax.is_in_function(maker) if early else 1.0
     if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
         yield span, 0.3 * early
+
+
+def _is_read_between(maker: Span, use: Span) -> bool:
+    if not isinstance(use.node, ast.Name) or maker.source is not use.source:
+        return False
+    after, nodes = syntax.statement_of(maker).end.line, syntax.parents_in(use.source)
+    reads = (node for node in nodes if isinstance(node, ast.Name) and node.id == use.node.id)
+    return any(after < node.lineno < use.line and syntax.name_of(nodes[node]) not in _ONLY_LOOKS for node in reads)
 
 
 def _is_feed_key(span: Span) -> bool:

@@ -14,8 +14,8 @@ from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, tar
 from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same
 from tensorcli.diagnose.spelling import size_from, transposition
 from tensorcli.diagnostics import Operand
-from tensorcli.ops.suspicions.history import ancestors, is_recurrent
-from tensorcli.shapes import Shape, equal, product, root_of, shape_text, size_text
+from tensorcli.ops.suspicions.history import ancestors, is_recurrent, is_weight
+from tensorcli.shapes import Shape, at_most, equal, product, root_of, shape_text, size_text
 
 ORDERS: dict[int, list[tuple[int, ...]]] = {
     2: [(1, 0)],
@@ -81,6 +81,9 @@ def _with_a_one(shape: Shape) -> Iterator[Change]:
         reason = f"{'one sample without a batch axis' if axis == 0 else 'one axis short'}: it must be {shape_text(new)}"
         arguments: dict[str, object] = {"axis": -1 if axis == rank > 1 else axis}
         yield Change(new, 2.1 + 0.1 * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments)
+    for parts, new in (("None, None", (1, 1, *shape)), ("None, ..., None", (1, *shape, 1))) if rank == 2 else ():
+        reason = f"one image without a batch or a channel axis: it must be {shape_text(new)}"
+        yield Change(new, 2.5, "add two axes of size 1 to {}", reason, "index", {"parts": parts})
 
 
 def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
@@ -103,6 +106,9 @@ def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
     if rank > 2 and scene.code == "loss-shape" and any(len(other) == 1 for other in target.others):
         reason, rows = "and the loss takes one row for each label", {"shape": f"-1, {shape[-1]}"}
         yield Change((product(shape[:-1]), shape[-1]), 2.9, "merge the first axes of {}", reason, "reshape", rows)
+    if steps and any(other[:1] == shape[1:2] for other in target.others):
+        reason = "with a row for every step or layer on axis 0, where one for each sample is wanted"
+        yield Change(shape[1:], 1.9, "take the last of {}", reason, "index", {"parts": -1})
     if steps:
         reason = "with a row for every step, where one for each sample is wanted"
         yield Change((shape[0], shape[2]), 1.2 if dense else 2.0, "take the last step of {}", reason, "last", {})
@@ -112,7 +118,10 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         shape = target.step.shape
         agree = scene.clash is not None and target.others and all(len(other) == len(shape) for other in target.others)
-        agree = agree and scene.code != "mask-shape"
+        sets_of_vectors = (
+            scene.code == "broadcast" and len(shape) == 2 and [other[1:] for other in target.others] == [shape[1:]]
+        )
+        agree = agree and scene.code != "mask-shape" and not sets_of_vectors
         for change in _with_a_one(shape):
             # A layer that expects a 1 where there is none has lost that very axis.
             lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
@@ -124,7 +133,9 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
                 and not target.step.name
             )
             # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
-            batched = any(other[:1] == shape[:1] for other in target.others)
+            batched = any(other[:1] == shape[:1] for other in target.others) or "fit" in syntax.name_of(
+                scene.place.node
+            )
             if (
                 batched
                 or scene.code == "index-count"
@@ -192,13 +203,58 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
                 yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))
 
 
+def stretch(scene: Scene) -> Iterator[Candidate]:
+    """Joining does not broadcast, so what is shared by every sample or step has to be repeated."""
+    operands = scene.finding.operands
+    if scene.code != "join-shape" or scene.clash is None or 1 not in scene.clash[:2] or len(operands) != 2:
+        return
+    for one, many in (operands, operands[::-1]):
+        if one.span is None or one.step is None or many.span is None or len(one.shape) != len(many.shape):
+            continue
+        target = Target(one.span, one.step, 0, [])
+        for axis, (size, wanted) in enumerate(zip(one.shape, many.shape)):
+            if size == 1 != wanted and wanted in scene.clash[:2] and isinstance(many.span.node, ast.Name):
+                count = size_from(many.span.text, many.span, target.dialect, axis)
+                sizes = ", ".join(count if other == axis else "-1" for other in range(len(one.shape)))
+                reason = f"and joining does not stretch its 1 on axis {axis} to {size_text(wanted)}"
+                cost = 0.8 if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else 1.9
+                yield from target.wrapping(cost, "repeat {}", reason, "stretch", count=count, sizes=sizes, axis=axis)
+
+
+def add_up_samples(scene: Scene) -> Iterator[Candidate]:
+    """An update of a bias in place takes the total over the batch."""
+    updates = isinstance(scene.place.node, ast.AugAssign) and scene.code == "broadcast"
+    for target in operand_targets(scene) if updates else ():
+        row = target.step.shape[1:]
+        if (
+            row
+            and target.others in ([row], [(1, *row)])
+            and target.span.node is getattr(scene.place.node, "value", None)
+        ):
+            yield from target.wrapping(1.6, "add up the rows of {}", "with a row for each sample", "total")
+
+
+def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
+    clash = scene.clash if scene.code == "reshape-size" else None
+    for target in operand_targets(scene) if clash and clash.relation == "divides" else ():
+        assert clash is not None
+        if (
+            isinstance(target.span.node, ast.Name)
+            and len(target.step.shape) == 1
+            and at_most(5 * clash.left, clash.right)
+        ):
+            parts = f":len({target.span.text}) // {clash.left} * {clash.left}"
+            reason = f"which leaves {clash.right % clash.left} after the last whole row"
+            yield from target.wrapping(1.8, "drop the end of {}", reason, "index", parts=parts)
+
+
 def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
     """The cost of cutting `long` to the size that `short` has on `axis`, counted from the right, and where to cut."""
     size, room = long.shape[axis], short.shape[axis]
     if not (isinstance(size, int) and isinstance(room, int) and size > room > 0) or long.span is None:
         return None
     strided = scene.code == "assign-shape" and "::" in syntax.statement_of(scene.place).text
-    if size == room + 1 and (strided or (short.step is not None and short.step.op == "diff")):
+    if size == room + 1 and (strided or (short.step is not None and short.step.op in ("diff", "histogram"))):
         return 1.2, "-1"
     root = root_of(room)
     last_batch = root is not None and root.how == "short-batch"
@@ -224,4 +280,4 @@ def cut(scene: Scene) -> Iterator[Candidate]:
                 yield from target.wrapping(found[0], "cut {} to fit", reason, "index", parts=parts)
 
 
-MOVES = (change_rank, line_up, permute, unflatten, cut)
+MOVES = (change_rank, line_up, permute, unflatten, stretch, add_up_samples, trim_to_whole_rows, cut)
