@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 
@@ -96,12 +97,13 @@ def axis_grid(rows: Rows, width: int, focus: Collection[int] = ()) -> Picture:
     """Each row is a name and a cell for each axis. Axes outside `focus` are left out until it fits."""
     count = max(map(len, rows)) - 1
     cells = [[line(cell).cut(max(width // 3, 12)) for cell in [*row, *[""] * (count + 1 - len(row))]] for row in rows]
-    picture: Picture = []
-    for most in range(min(count, width // 3), -1, -1):
+
+    def drawn(most: int, gap: int) -> Picture:
         shown = ends(count, most, focus)
-        kept = [[row[0], *(dim("…") if at is None else row[at + 1] for at in shown)] for row in cells]
-        for gap in (4, 2):
-            picture = grid(kept, "<^", gap)
-            if breadth(picture) <= width:
-                return picture
-    return picture
+        return grid([[row[0], *(dim("…") if at is None else row[at + 1] for at in shown)] for row in cells], "<^", gap)
+
+    most = min(count, width // 3)
+    if breadth(drawn(most, 2)) > width:
+        most = bisect_right(range(1, most), width, key=lambda fewer: breadth(drawn(fewer, 2)))
+    roomy = drawn(most, 4)
+    return roomy if breadth(roomy) <= width else drawn(most, 2)
