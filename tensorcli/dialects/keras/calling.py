@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.deferred import Node, attach, is_deferred
 from tensorcli.dialects.keras import POLICY
@@ -64,7 +65,7 @@ def is_plain_data(value: object) -> bool:
 
 def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
     """The input of one of our layers. If it is unknown and the layer takes one `rank`, that much is recovered."""
-    value = seen(value)
+    value = values_of(seen(value))
     if isinstance(value, list | tuple) and len(value) == 1 and not is_plain_data(value):
         value = value[0]
     if isinstance(value, Tensor):

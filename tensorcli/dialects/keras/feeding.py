@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.companions.scipy.sparse import dense
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.keras import POLICY
@@ -64,7 +65,7 @@ def as_arrays(nest: object, parts: int = 1) -> Any:
 
     For a model with several inputs, a list of that many `parts` has one for each.
     """
-    nest = dense(seen(nest))
+    nest = values_of(dense(seen(nest)))
     if isinstance(nest, list | tuple) and 1 < parts == len(nest) and all(isinstance(x, list | tuple) for x in nest):
         return list(map(as_arrays, nest))
     if isinstance(nest, dict):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Clash, Label
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras.arguments import tf
 from tensorcli.dialects.keras.calling import is_plain_data, is_unchecked, one_tensor
 from tensorcli.dialects.keras.checks import differing_axes
@@ -91,7 +92,7 @@ def conformed(model: Layer, declared: object, value: object) -> object:
     """`value` with the rank and dtype of the input that it is for. Keras adds or drops a last axis of size 1."""
     if not isinstance(declared, Tensor) or value is None:
         return value
-    if isinstance(value, Unknown):
+    if isinstance(value := values_of(value), Unknown):
         value = recovered(value, declared.dtype, unseen_sizes(static_shape(declared)))
     original = x = one_tensor(model, value)
     if x.rank != declared.rank and not is_unchecked(x):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import data_format_of, in_dialect, settings
 from tensorcli.dialects.keras.feeding import unpacked
@@ -20,6 +21,7 @@ from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, curr
 
 def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Any:
     """Adds a last axis with one place for each class; a last axis of size 1 is dropped first."""
+    x = values_of(x)
     if isinstance(x, Unknown) and x.shape is None and x.kind is None:
         raise x.blocks()
     symbolic = isinstance(x, Tensor) and x.dialect is POLICY and follows(KERAS_3)

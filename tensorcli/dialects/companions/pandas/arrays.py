@@ -114,7 +114,7 @@ class Untyped(Unranked):
 
     def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         """Called for an op that could not go on with this array."""
-        if not any(value is self for value in values_in((args, kwargs), 6)) and not _holds_table((args, kwargs)):
+        if not any(value is self for value in values_in((args, kwargs), 6)) and not holds_table((args, kwargs)):
             return give_up(Unknown(self.gap).blocks())
         return under_each_dtype(lambda *given, **named: op.apply(given, named), args, kwargs)
 
@@ -122,7 +122,7 @@ class Untyped(Unranked):
         return f"?{shape_text(self.shape)}"
 
 
-def _holds_table(nest: object) -> bool:
+def holds_table(nest: object) -> bool:
     if isinstance(nest, list | tuple | dict):
-        return any(map(_holds_table, nest.values() if isinstance(nest, dict) else nest))
+        return any(map(holds_table, nest.values() if isinstance(nest, dict) else nest))
     return hasattr(type(nest), "_values")

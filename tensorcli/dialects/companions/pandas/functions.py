@@ -37,11 +37,8 @@ def _dtype_of(fields: Iterable[str]) -> DType | None:
 def _parsed(path: str, separator: str, has_header: bool, names: list[Any] | None) -> Frame | None:
     """The rows and columns of a plain file that is there, and small enough."""
     place = files.located(path)
-    if (
-        not os.path.isfile(place)
-        or os.path.getsize(place) > CHECKED_TEXT_BYTES
-        or not path.endswith(("csv", "tsv", "txt", "data"))
-    ):
+    is_text = path.endswith(("csv", "tsv", "txt", "data"))
+    if not is_text or not os.path.isfile(place) or os.path.getsize(place) > CHECKED_TEXT_BYTES:
         return None
     with files.reading(path) as source:
         lines = source.read().decode("utf-8-sig", "replace").splitlines(keepends=True)
@@ -74,14 +71,14 @@ def _read_csv(filepath_or_buffer: object, sep: object = ",", *, header: object =
     frame = None
     if plain and isinstance(path, str) and isinstance(sep, str) and len(sep) == 1:
         frame = _parsed(path, sep, header == 0 or (header == "infer" and names is None), labels)
-    frame = frame or Frame(unseen(), labels and dict.fromkeys(labels))
+    frame = frame or Frame(unseen(), dict.fromkeys(labels) if labels else None)
     if index is not None or isinstance(options.get("parse_dates"), list | dict):
         return Frame(frame._rows)
     if used is None:
         return frame
     chosen = labels_in(used)
     if chosen is None or not all(isinstance(name, str) for name in chosen) or frame._columns is None:
-        return Frame(frame._rows, None, chosen and len(set(chosen)))
+        return Frame(frame._rows, None, len(set(chosen)) if chosen else None)
     return frame[[name for name in frame._columns if name in chosen]]
 
 
@@ -99,7 +96,7 @@ def _array(data: object) -> Any:
         return data if data.shape else None
     if isinstance(data, list | tuple) and not all(isinstance(item, int | float | str) for item in data):
         rows = [_array(row) for row in data]
-        shapes = {getattr(row, "shape", None) for row in rows}
+        shapes: set[Any] = {getattr(row, "shape", None) for row in rows}
         return Untyped((len(rows), *shapes.pop())) if len(shapes) == 1 and None not in rows else None
     if isinstance(data, list | tuple):
         return Untyped((len(data),)) if any(isinstance(item, str) for item in data) else resolve("numpy.array")(data)

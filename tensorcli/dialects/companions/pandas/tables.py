@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.companions.pandas.arrays import array_of
+from tensorcli.dialects.companions.pandas.arrays import array_of, holds_table, under_each_dtype
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import routine
+from tensorcli.dialects.operation import Op, routine
 from tensorcli.lang.frames import seen
-from tensorcli.lang.protocols import get_item, length
+from tensorcli.lang.protocols import call, get_attribute, get_item, length
 from tensorcli.shapes import Shape, Size, smaller, symbol
-from tensorcli.values import DType, Indexed, Object, OpenList, Tensor, Unknown, dtypes, fail
+from tensorcli.values import DType, Indexed, Object, OpenList, Tensor, Unknown, current, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
 
 Columns = dict[Any, DType | None]  # the dtype of each, or None where it is not known or not a number's
+
+_REDUCTIONS = ("mean", "std", "var", "sum", "prod", "min", "max", "amin", "amax", "any", "all", "squeeze", "transpose")
+_ELEMENTWISE = ("round", "around", "clip", "cumsum", "cumprod")
 
 
 def unseen() -> Size:
@@ -29,7 +32,7 @@ def labels_in(key: object) -> list[Any] | None:
     """The column names that `key` lists, if it is a list of known ones."""
     key = seen(key)
     known = isinstance(key, list) and all(isinstance(name, str | int) and not isinstance(name, bool) for name in key)
-    return list(key) if known else None  # type: ignore[call-overload]
+    return list(key) if known else None
 
 
 def changing(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,6 +46,25 @@ def changing(function: Callable[..., Any]) -> Callable[..., Any]:
         return None
 
     return method
+
+
+class Argument(Unknown):
+    """A table that a function of NumPy got. Elementwise ones give a table back, and pandas takes over reductions."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__("this function of NumPy is not supported on a table")
+        self._table = table
+
+    def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        if not holds_table((args, kwargs)) or (isinstance(self._table, Frame) and op.name in _REDUCTIONS):
+            return Unknown(self.gap)
+        result = under_each_dtype(lambda *given, **named: op.apply(given, named), args, kwargs)
+        operator = op.name.startswith("__") and not op.name.endswith("item__")
+        if not (operator or op.name in _ELEMENTWISE or isinstance(getattr(np, op.name, None), np.ufunc)):
+            return result
+        if getattr(result, "shape", None) != self._table.shape:
+            return Unknown(self.gap)
+        return self._table._like(dtype=result.dtype if isinstance(result, Tensor) else None)
 
 
 class Table(Object):
@@ -81,6 +103,8 @@ class Table(Object):
 
     def __array__(self, *_: object) -> Tensor:
         values: Tensor | Unknown = self._values()
+        if current().in_op and current().dialect is POLICY:
+            raise Argument(self).blocks()
         if isinstance(values, Unknown):
             raise values.blocks()
         return values
@@ -102,7 +126,7 @@ class Table(Object):
     def astype(self, dtype: object, **_: object) -> Table:
         name = getattr(getattr(dtype, "host_type", dtype), "__name__", getattr(dtype, "name", dtype))
         name = {"int": "int64", "float": "float64"}.get(str(name), name)
-        return self._like(dtype=name if name in dtypes.NAMES and name != "string" else None)  # type: ignore[arg-type]
+        return self._like(dtype=name if name in dtypes.NAMES and name != "string" else None)
 
     def head(self, n: object = 5) -> Table:
         return self._like(smaller(self._rows, n) if isinstance(n, int) and n >= 0 else unseen())
@@ -219,6 +243,10 @@ class Series(Table):
 
     apply = map
 
+    def reshape(self, *shape: object) -> object:
+        """Only early versions have it."""
+        return call(get_attribute(self._values(), "reshape"), *shape)
+
     def unique(self) -> object:
         return array_of((unseen(),), self._kind)
 
@@ -270,6 +298,9 @@ class Frame(Table):
     def _indexed(self) -> Indexed:
         return OpenList(self._width, Unknown("the names of the columns are not followed"))
 
+    def keys(self) -> list[Any]:
+        return unsupported("the names of the columns are not known") if self._columns is None else list(self._columns)
+
     def __contains__(self, name: object) -> object:
         known = self._columns is not None and isinstance(name, str | int)
         return name in (self._columns or ()) if known else Unknown("the columns are not known", bool)
@@ -291,6 +322,9 @@ class Frame(Table):
         if (names := labels_in(key)) is not None:
             columns = {name: self._dtype_of(name) for name in names}
             return Frame(self._rows, columns if len(columns) == len(names) else None, len(names))
+        if type(key) is tuple and any(isinstance(part, slice) for part in key):
+            hints = ["write .iloc[...] for positions, or take .values first"]
+            fail("index-type", "a table is indexed by the names of its columns", hints=hints, raises="TypeError")
         rows = self._chosen_rows(key)
         return unknown("this index") if rows is None else self._like(rows)
 

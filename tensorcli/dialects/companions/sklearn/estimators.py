@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import comb
 from typing import Any
 
+from tensorcli.dialects.companions.pandas.arrays import Untyped, values_of
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import array_of, check_features, common_count, distinct_count, table
@@ -39,6 +40,7 @@ class Estimator(Object):
         self.n_features_in_ = None
         x = self._table(X)
         self.n_features_in_ = x.shape[1]
+        y = values_of(y)
         known = y is not None and not isinstance(y, Unknown)
         common_count([x, y] if known else [x])
         self._learn(x, array_of(y) if known else None)
@@ -56,10 +58,16 @@ class Scaler(Estimator):
     def _width(self, x: Tensor) -> Size:
         return x.shape[1]
 
+    def _floats(self, given: object, x: Tensor, shape: Shape) -> Any:
+        """Floats keep their width, so that of unknown data stays open. A table's numbers are 64 bits wide."""
+        if isinstance(given, Unknown) and not isinstance(given, Untyped):
+            return given.derived(shape=shape)
+        return self._result(x, shape, x.dtype if dtypes.is_float(x.dtype) else "float64")
+
     @routine(POLICY)
     def transform(self, X: object) -> Any:
         x = self._table(X)
-        return self._result(x, (x.shape[0], self._width(x)), x.dtype if dtypes.is_float(x.dtype) else "float64")
+        return self._floats(X, x, (x.shape[0], self._width(x)))
 
     def fit_transform(self, X: object, y: object = None) -> Any:
         self.fit(X, y)
@@ -73,7 +81,7 @@ class Scaler(Estimator):
         if self.n_features_in_ is not None and type(self)._width is Scaler._width and not stretches:
             check_features(x, self.n_features_in_, type(self).__name__)
         shape = x.shape if stretches else (x.shape[0], self.n_features_in_ or x.shape[1])
-        return self._result(x, shape, x.dtype if dtypes.is_float(x.dtype) else "float64")
+        return self._floats(X, x, shape)
 
 
 class Projection(Scaler):
@@ -122,6 +130,7 @@ class LabelEncoder(Estimator):
 
     @routine(POLICY)
     def fit(self, y: object) -> LabelEncoder:
+        y = values_of(y)
         labels = absent((symbol(low=0),), "int64") if isinstance(y, Unknown) else array_of(y)
         if labels.rank > 1 and less(1, labels.shape[1]) and type(self) is LabelEncoder:
             fail("rank", "LabelEncoder takes one label for each sample", operand(labels), raises="ValueError")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.companions.scipy.sparse import dense
 from tensorcli.dialects.keras.labels import class_count
 from tensorcli.dialects.numpy.policy import POLICY
@@ -40,7 +41,7 @@ def common_count(arrays: Sequence[object]) -> Size:
 
 
 def array_of(value: object) -> Tensor:
-    value = dense(value)
+    value = values_of(dense(value))
     if isinstance(value, Unknown) and value.shape is not None:
         return POLICY.to_tensor(absent(value.shape, "float64"))
     array = POLICY.to_tensor(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import ceil, floor
 from typing import Any
 
+from tensorcli.dialects.companions.pandas.tables import Table
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
@@ -29,6 +30,8 @@ def _some(array: object, count: Size) -> object:
         if dtypes.is_integer(array.dtype) and (known := extent(array)) is not None:
             part.draws = known._replace(count_drawn=count) if array.has_data else known
         return part
+    if isinstance(array, Table):
+        return array._like(count)
     if isinstance(array, Matrix):
         return Matrix(absent((count, array.shape[1]), array.toarray().dtype))
     if isinstance(array, Unknown):

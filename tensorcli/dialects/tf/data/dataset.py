@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.deferred import is_deferred
 from tensorcli.dialects.operation import Op, routine
@@ -56,7 +57,7 @@ def size_now(value: object, name: str) -> Size:
 
 def components(nest: object) -> Any:
     """In a data set, tuples and dicts are structure, and a list is one tensor."""
-    nest = seen(nest)
+    nest = values_of(seen(nest))
     if isinstance(nest, dict):
         return {key: components(part) for key, part in nest.items()}
     if isinstance(nest, tuple):

@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.convert import described, to_shape
 from tensorcli.dialects.deferred import Node, key_of
 from tensorcli.dialects.layers import recovered
@@ -116,7 +117,7 @@ class Feeds:
         if isinstance(target, Unknown) and not isinstance(target, OpenTensor):
             return
         sparse = isinstance(target, SparseTensor) or getattr(target, "sparse", False)
-        given = _sparse_value(target, value) if sparse else _dense_value(target, value)
+        given = _sparse_value(target, value) if sparse else _dense_value(target, values_of(value))
         if isinstance(target, Tensor | SparseTensor) and not isinstance(given, Unknown):
             self.check(target, given, value)
         self.values[key_of(target)] = given
