@@ -170,12 +170,13 @@ def explain(
     """Explain a framework's error message or whole traceback."""
     from tensorcli.cli.output import Output
     from tensorcli.diagnose.explain import explain as explained
+    from tensorcli.diagnose.explain import explain_log
 
     output = Output(as_json, ascii_only, export)
     piped = not text or text == ["-"]
     if piped and sys.stdin.isatty():
         print("Paste the message, then press Ctrl-D.", file=sys.stderr)
-    output.report(explained(sys.stdin.buffer.read().decode("utf-8-sig", "replace") if piped else " ".join(text or ())))
+    output.report(explain_log(sys.stdin.buffer) if piped else explained(" ".join(text or ())))
     return output.close()
 
 

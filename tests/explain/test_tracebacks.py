@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from tensorcli.diagnose.explain import explain
+from tensorcli.diagnose.explain import explain, explain_log
 from tensorcli.render.json_report import to_json
 
 ERROR = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (4x1600 and 400x10)"
@@ -149,3 +149,9 @@ def test_huge_input_ends(piece):
     noise = piece * (200_000 // len(piece))
     assert reported(f"{noise}\n{PLAIN}")["code"] == "matmul-size"
     assert reported(f"ValueError: is incompatible with the layer {noise}")["code"] == "unknown-message"
+
+
+def test_an_endless_log_is_refused():
+    with open("/dev/zero", "rb") as endless:
+        report = explain_log(endless)
+    assert (report.status, report.diagnostics[0].code) == ("invalid", "limit")
