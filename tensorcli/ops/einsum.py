@@ -138,6 +138,8 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
             _bad(f"the result has {label}, which is in no operand")
         if result.count(label) > 1:
             _bad(f"the result has {label} twice")
+    if batch and output is None and len(tensors) > 1 and in_dialect("tf"):
+        _bad("the operands have axes under ..., so TensorFlow needs the result written out, as in ->...")
     if batch and DOTS not in result and not in_dialect("torch"):
         _bad("the operands have axes under ..., so the result needs ... too; PyTorch would sum over them")
     if len(sizes) > len(ascii_letters):

@@ -36,6 +36,8 @@ def transform(x: Tensor, lengths: Shape | None, axes: Axes, norm: Any, name: str
     dtype = complex_dtype(x.dtype if dtypes.is_inexact(x.dtype) else current().dialect.default_float)
     shape = [sizes.get(axis, size) for axis, size in enumerate(x.shape)]
     result: DType = real_part(dtype) if name == "irfft" else dtype
+    if name == "irfft" and x.dtype == "float16" and len(axes) == 1:  # no complex array stands between
+        result = x.dtype
     return build(shape, result, lambda a: getattr(np.fft, f"{name}n")(a, lengths, axes, norm), x)
 
 

@@ -38,6 +38,8 @@ def norm(x: Tensor, order: object = None, axis: Axes | None = None, keepdims: bo
     axes = tuple(range(x.rank)) if axis is None else axes_of(x, axis)
     if order is None and (axis is None or len(axes) in (1, 2)):
         return norms.vector_norm(x, 2, axes, keepdims, dtype)
+    if x.dtype == "float16" and len(axes) == 2 and order in ("nuc", 2, -2):
+        fail("dtype", "this norm needs singular values, which NumPy does not find in float16", raises="TypeError")
     return (norms.vector_norm if len(axes) == 1 else norms.matrix_norm)(x, order, axes, keepdims, dtype)
 
 

@@ -16,7 +16,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.pad import pad
 from tensorcli.ops.split import select
 from tensorcli.ops.transpose import moveaxis
-from tensorcli.values import Tensor, current
+from tensorcli.values import Tensor, current, dtypes, unsupported
 
 
 def einsum(equation: object, *operands: object, optimize: object = False) -> Tensor:
@@ -64,6 +64,8 @@ def multi_dot(arrays: list[Tensor]) -> Tensor:
     need_at_least(len(arrays), 2, "the number of matrices")
     for position, x in enumerate(arrays if len(arrays) > 2 else ()):
         need_rank(x, "multi_dot", 1 if position in (0, len(arrays) - 1) else 2, 2)
+    if len(arrays) > 2 and len({x.dtype for x in arrays}) > 1 and not all(dtypes.is_inexact(x.dtype) for x in arrays):
+        unsupported("multi_dot of mixed dtypes with integers is not supported: the order of the products matters")
     return reduce(ops.dot, arrays)
 
 

@@ -34,6 +34,8 @@ def matmul(
     for factor in (a, b):
         hint = "NumPy and PyTorch take a vector here; in TensorFlow add an axis, or use tf.linalg.matvec"
         need_rank(factor, "matmul", 2, None, *[hint] * factor.rank)
+    if {a.dtype, b.dtype} == {"float32", "bfloat16"}:
+        unsupported("matmul of float32 with bfloat16 is not supported")
     return ops.matmul(a, b, transpose_a or adjoint_a, transpose_b or adjoint_b)
 
 

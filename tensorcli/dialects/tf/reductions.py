@@ -37,6 +37,8 @@ def moments(x: Tensor, axes: Axes | None, keepdims: bool) -> tuple[Tensor, Tenso
     if "int" in x.dtype:
         unsupported("the moments of integers are not supported")
     dtype = need_kind(x, "fc", "moments")
+    if axes == () and not keepdims:
+        unsupported("moments over no axis is not supported: TensorFlow then drops every axis of size 1")
     return reduce(ops.MEAN, x, axes, keepdims, dtype), ops.spread(x, axes, keepdims, dtype, 0, False)
 
 

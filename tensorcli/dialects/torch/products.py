@@ -83,6 +83,8 @@ def _add_product(x: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float, nam
         message = f"{named.name} is {shape_text(x.shape)}, which does not broadcast to the product's"
         clash = Clash(*clashes[0]) if clashes else None
         fail("broadcast", f"{message} {shape_text(made.shape)}", named, figure=Comparison(wanted, named), clash=clash)
+    if name == "mv" and made.shape == (0,) and x.shape != (0,):
+        unsupported("addmv of a matrix without rows is not supported")
     if dtypes.is_integer(dtype) and not (isinstance(alpha, int) and isinstance(beta, int)):
         alpha, beta = int(alpha), int(beta)
 

@@ -36,6 +36,13 @@ def sparse_coo_tensor(indices: object, values: object, shape: Shape | None, dtyp
     return entries.assemble(transpose(places), items, shape)
 
 
+def old_constructor(indices: Tensor, values: Tensor, shape: Shape | None) -> SparseTensor:
+    """As `sparse_coo_tensor`, from two tensors."""
+    if indices.dtype != "int64":
+        unsupported("the old constructor is supported with int64 indices")
+    return sparse_coo_tensor(indices, values, shape, None)
+
+
 def to_dense(x: DenseOrSparse) -> Tensor:
     """A dense tensor of the same shape. Entries in one place add up."""
     return x if isinstance(x, Tensor) else entries.to_dense(x, adds=True)
@@ -69,8 +76,9 @@ def moved(x: SparseTensor, *places: object, **options: object) -> SparseTensor:
 
 
 ROWS = [
+    Row("sparse.FloatTensor", old_constructor, "indices, values, size: shape = None"),
     Row(
-        "sparse_coo_tensor sparse.FloatTensor",
+        "sparse_coo_tensor",
         sparse_coo_tensor,
         "indices, values, size: shape = None, *, dtype=None, device: _ = None, requires_grad: _ = False,"
         " check_invariants=None, is_coalesced: _ = None",

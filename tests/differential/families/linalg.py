@@ -197,3 +197,7 @@ def stft(g):
     options = {"center": g.flag(), "normalized": g.flag(), "onesided": g.flag(), "return_complex": need(g.flag())}
     taper = Code(f"torch.hann_window({g.rarely(3, width)})")
     return g.call(x, n_fft, g.int(1, 3), width, window=taper, **{name: kw(value) for name, value in options.items()})
+
+
+case.pin("np.fft.irfft", "np.fft.irfft(np.ones(3, np.float16))")
+case.pin("np.linalg.matrix_norm", "np.linalg.matrix_norm(np.ones((2, 2), np.float16), ord='nuc')")

@@ -140,3 +140,7 @@ def weighted(g):
 def multilabel_margin(g):
     x = floats(g, g.near(g.pick((4,), (3, 4))))
     return g.call(x, g.tensor(g.near(x.shape), "int64", range(-1, g.rarely(5, 3))), **reduction(g))
+
+
+case.pin("F.kl_div", "F.kl_div(torch.ones(2, 3), torch.ones(2, 3), size_average=True, reduction='batchmean')")
+case.pin("F.smooth_l1_loss", "F.smooth_l1_loss(torch.arange(3), torch.arange(3) * 2, reduction='none', beta=0.0)")

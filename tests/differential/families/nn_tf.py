@@ -196,6 +196,19 @@ case("tf.image.random_flip_{left_right,up_down}", lambda g: g.call(picture(g)), 
 case("tf.image.random_crop", lambda g: g.call(image(g, 2, 3, False), list(g.near([2, 3, 3], 0.3))), values=False)
 
 
+@case("tf.image.stateless_random_{saturation,contrast,hue,brightness,flip_left_right,flip_up_down,crop}", values=False)
+def stateless(g):
+    amounts = {
+        "saturation": (0.3, 0.6),
+        "contrast": (0.3, 0.6),
+        "hue": (0.3,),
+        "brightness": (0.3,),
+        "crop": ([2, 3, 3],),
+    }
+    x = image(g, 2, 3, False) if "crop" in g.op else picture(g, g.rarely(2, 3))
+    return g.call(x, *amounts.get(g.op.rpartition("_")[2], ()), seed=g.rarely(OMIT, need([1, 2])))
+
+
 @case("tf.image.convert_image_dtype")
 def convert(g):
     source, target = (g.pick("uint8", "uint16", "float32", "float64") for _ in range(2))

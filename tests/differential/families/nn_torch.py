@@ -66,12 +66,13 @@ def conv(g):
     return g.call(x, weight, **common, padding=padding, dilation=each(g, n, 1, 2), groups=grouped)
 
 
-@case("F.{max,avg}_pool{1,2,3}d F.max_pool{1,2,3}d_with_indices")
+@case("F.{max,avg}_pool{1,2,3}d F.max_pool{1,2,3}d_with_indices torch.max_pool{1,2,3}d")
 def pool(g):
     n = dims(g)
     x, window = image(g, n), {"stride": each(g, n, 1, 3), "padding": each(g, n, 0, 1)}
     if "max" in g.op:
-        more = {"dilation": each(g, n, 1, 2), "ceil_mode": g.flag(), "return_indices": g.flag()}
+        more = {"dilation": each(g, n, 1, 2), "ceil_mode": g.flag()}
+        more |= {"return_indices": g.flag()} if g.name.startswith("F.") else {}
     else:
         more = {
             "ceil_mode": g.flag(),

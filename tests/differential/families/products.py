@@ -131,3 +131,6 @@ def from_outside(g):
     outside = g.pick(Code("np.eye(2)"), Code("np.eye(2, dtype=np.float32)"), [[1, 2], [3, 4]], [[1.0, 2.0], [3.0, 4.0]])
     pair = [outside, g.tensor((2, 2), g.pick("float32", "float64", "int32"))]
     return g.call(*pair[:: g.pick(1, -1)], *[1] * (g.op == "tensordot"))
+
+
+case.pin("tf.einsum", "tf.einsum('...i,...i', tf.ones([3, 4]), tf.ones([3, 4]))")

@@ -83,6 +83,10 @@ case(
 )
 
 case("torch.sparse_coo_tensor", lambda g: f"{g.call(g.nested((2, 3), 0, 2), g.nested(g.near((3,))))}.to_dense()")
+case(
+    "torch.sparse.FloatTensor",
+    lambda g: f"{g.call(g.constant(g.nested((2, 3), 0, 2)), g.tensor(g.near((3,)), 'float32'))}.to_dense()",
+)
 case("torch.Tensor.to_sparse", lambda g: f"{g.call(g.tensor(values='ties', rank=(1, 3)))}.indices()")
 case("torch.Tensor.to_dense", lambda g: g.call(g.tensor()))
 case("torch.SparseTensor.to_dense", lambda g: g.call(sparse(g)))

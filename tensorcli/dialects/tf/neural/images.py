@@ -244,9 +244,6 @@ def decode_any(contents: object, channels: Size | None, dtype: DType, expand_ani
     return decode(contents, channels, dtype)
 
 
-SEED = "seed: _ = None"
-RANGE = f"image, lower: _, upper: _, {SEED}"
-
 ROWS = [
     Row("image.flip_left_right", flip, "image", axis=-2),
     Row("image.flip_up_down", flip, "image", axis=-3),
@@ -267,28 +264,19 @@ ROWS = [
     Row("image.adjust_saturation", recolour, "image, saturation_factor: _, name: _ = None"),
     Row("image.adjust_hue", recolour, "image, delta: _, name: _ = None"),
     Row("image.adjust_gamma", adjust_gamma, "image, gamma=1, gain=1"),
-    Row("image.random_saturation image.stateless_random_saturation", recolour, RANGE),
-    Row("image.random_hue image.stateless_random_hue", recolour, f"image, max_delta: _, {SEED}"),
-    Row(
-        " ".join(
-            f"image.{way}_flip_{axis}" for way in ("random", "stateless_random") for axis in ("left_right", "up_down")
-        ),
-        at_random,
-        f"image, {SEED}",
-        like="flip",
+    *(
+        row
+        for way, seed in (("random", "seed: _ = None"), ("stateless_random", "seed: _"))
+        for row in (
+            Row(f"image.{way}_saturation", recolour, f"image, lower: _, upper: _, {seed}"),
+            Row(f"image.{way}_hue", recolour, f"image, max_delta: _, {seed}"),
+            Row(f"image.{way}_flip_left_right image.{way}_flip_up_down", at_random, f"image, {seed}", like="flip"),
+            Row(f"image.{way}_brightness", at_random, f"image, max_delta: _, {seed}", like="brightness"),
+            Row(f"image.{way}_contrast", at_random, f"image, lower: _, upper: _, {seed}", like="contrast"),
+        )
     ),
-    Row(
-        "image.random_brightness image.stateless_random_brightness",
-        at_random,
-        f"image, max_delta: _, {SEED}",
-        like="brightness",
-    ),
-    Row("image.random_contrast image.stateless_random_contrast", at_random, RANGE, like="contrast"),
-    Row(
-        "image.random_crop image.stateless_random_crop compat.v1.random_crop",
-        random_crop,
-        f"value, size, {SEED}, name: _ = None",
-    ),
+    Row("image.random_crop compat.v1.random_crop", random_crop, "value, size, seed: _ = None, name: _ = None"),
+    Row("image.stateless_random_crop", random_crop, "value, size, seed: _, name: _ = None"),
     Row("image.psnr", similarity, "a, b, max_val, name: _ = None"),
     Row(
         "image.ssim",

@@ -26,7 +26,8 @@ def _require_ordinary(x: Tensor, weight: Tensor, bias: Tensor | None, dims: int,
         and (x.dtype != "int64" or 0 in x.shape)
     ):
         unsupported(f"this convolution of {x.dtype} values is not supported")
-    if bias is not None and x.dtype == weight.dtype != bias.dtype and (not plain or weight.shape[2:] == (1,) * dims):
+    unchecked = not plain or weight.shape[2:] == (1,) * dims or (dims == 3 and x.dtype in ("float16", "bfloat16"))
+    if bias is not None and x.dtype == weight.dtype != bias.dtype and unchecked:
         unsupported("this convolution with a bias of another dtype is not supported")
     if 0 in x.shape and x.dtype != weight.dtype:
         unsupported("a convolution of an empty batch with mixed dtypes is not supported")

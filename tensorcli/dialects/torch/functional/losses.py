@@ -108,7 +108,7 @@ def _regression(
     if (
         not dtypes.is_inexact(x.dtype)
         and not dtypes.is_inexact(target.dtype)
-        and (how == "mean" or loss is not np.abs)
+        and ((how == "mean" and weight is None) or loss is not np.abs)
         and 0 not in shape
     ):
         floating(x, "this loss", ROLES[0])
@@ -168,9 +168,9 @@ def smooth_l1_loss(
     if beta < 0:
         fail("value", f"beta must not be negative, and is {beta:g}")
     if beta == 0:
-        _refuse_booleans(x, target)
+        return l1_loss(x, target, size_average, reduce, reduction, None)
     how = chosen(reduction, size_average, reduce)
-    return _regression(x, target, how, lambda error: losses.huber(error, beta) / beta if beta else np.abs(error))
+    return _regression(x, target, how, lambda error: losses.huber(error, beta) / beta)
 
 
 def huber_loss(x: Tensor, target: Tensor, reduction: str, delta: float, weight: Tensor | None) -> Tensor:
@@ -248,9 +248,9 @@ def kl_div(
 
     def each(a: Array, p: Array) -> Array:
         terms: Array = np.exp(p) * (p - a) if log_target else np.where(p == 0, 0, p * np.log(p)) - p * a
-        return terms / len(a) if how == "batchmean" and a.ndim else terms
+        return terms / len(a) if reduction == "batchmean" and a.ndim else terms
 
-    if how == "batchmean" and 0 in shape:
+    if reduction == "batchmean" and 0 in shape:
         unsupported("this loss of an empty tensor is not supported")
     return losses.reduced(shape, promoted(x, target), "sum" if how == "batchmean" else how, each, x, target)
 

@@ -22,6 +22,7 @@ from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.nn.norms import vector_length
 from tensorcli.ops.nn.windows import numbers
 from tensorcli.ops.norms import cdist
+from tensorcli.ops.reshape import reshape
 from tensorcli.shapes import Shape, shape_text, size_text
 from tensorcli.values import Array, DType, Tensor, absent, build, dtypes, fail, np, operand, require_equal, unsupported
 
@@ -263,6 +264,14 @@ def ctc_loss(
     """
     require_choice(reduction, "reduction", ("mean", "sum", "none"))
     require_dtype(log_probs, ("float32", "float64"), "log_probs")
+    if (
+        log_probs.rank == 2
+        and targets.rank == 1
+        and all(isinstance(n, Tensor) for n in (input_lengths, target_lengths))
+    ):
+        times, counts = (reshape(POLICY.to_tensor(n), (-1,)) for n in (input_lengths, target_lengths))
+        batched = absent((log_probs.shape[0], 1, log_probs.shape[1]), log_probs.dtype)
+        return absent((), ctc_loss(batched, reshape(targets, (1, -1)), times, counts, reduction).dtype)
     if log_probs.rank == 2 or 0 in log_probs.shape:
         unsupported("ctc_loss is supported for a batch that is not empty")
     require_rank(log_probs, (3,), "log_probs", "[time, batch, classes]", "loss-shape")

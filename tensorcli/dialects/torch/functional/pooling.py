@@ -185,7 +185,8 @@ ROWS = [
     row
     for n in (1, 2, 3)
     for row in (
-        Row(f"nn.functional.max_pool{n}d max_pool{n}d", max_pool, f"{MAX}, return_indices=False", dims=n),
+        Row(f"nn.functional.max_pool{n}d", max_pool, f"{MAX}, return_indices=False", dims=n),
+        Row(f"max_pool{n}d", max_pool, MAX, dims=n, return_indices=False),
         Row(
             f"nn.functional.max_pool{n}d_with_indices",
             max_pool,
