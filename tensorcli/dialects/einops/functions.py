@@ -133,7 +133,14 @@ def unpack(tensor: object, packed_shapes: object, pattern: str) -> list[Tensor]:
     return [reshape(piece, resized(x.shape, before, *shape)) for piece, shape in zip(pieces, shapes)]
 
 
+def asnumpy(tensor: Tensor) -> Tensor:
+    """The same values as a NumPy array."""
+    array: Tensor = library("numpy").package.POLICY.to_tensor(tensor)
+    return array
+
+
 ROWS = [
+    Routine("asnumpy", asnumpy),
     Row("rearrange", rearrange),
     Row("reduce", reduce),
     Row("repeat", repeat),

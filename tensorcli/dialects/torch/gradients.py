@@ -22,7 +22,7 @@ def remember(x: Tensor, name: str, value: object) -> None:
     x.extras = {**(x.extras or {}), name: value}
 
 
-def backward(x: Tensor, gradient: Tensor | None = None) -> None:
+def backward(x: Tensor, gradient: Tensor | None, retain_graph: object, create_graph: object, inputs: object) -> None:
     """The tensor must have one element, or else be given a gradient of its own shape."""
     named = operand(x)
     if not dtypes.is_inexact(x.dtype):
@@ -39,6 +39,8 @@ def backward(x: Tensor, gradient: Tensor | None = None) -> None:
             clash = Clash(x.shape[bad[0]], gradient.shape[bad[0]]) if bad else None
             fail("shape-mismatch", message, named, given, figure=Comparison(named, given, bad), clash=clash)
     flow.require_tracked(x, "the loss")
+    if inputs is None:
+        flow.free_graph(x, create_graph if retain_graph is None else retain_graph)
     run_backward()
 
 
@@ -186,7 +188,7 @@ ROWS: list[Entry] = [
     Routine(
         "Tensor.backward",
         backward,
-        "input: x, gradient=None, retain_graph: _ = None, create_graph: _ = False, inputs: _ = None",
+        "input: x, gradient=None, retain_graph=None, create_graph=False, inputs=None",
     ),
     Property("Tensor.grad", grad),
     Property("Tensor.requires_grad", requires_grad),

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Row
-from tensorcli.dialects.torch.nn.linear import Identity
-from tensorcli.dialects.torchvision.models.patched import Permute
+from tensorcli.dialects.rows import Entry, Row
 from tensorcli.shapes import Shape, bounds, shape_text, size_text, symbol, total
 from tensorcli.values import Tensor, absent, dtypes, fail, operand, require_equal, unsupported
 
@@ -82,6 +80,4 @@ ROWS: list[Entry] = [
     Row("ops.nms ops.batched_nms ops.boxes.nms ops.boxes.batched_nms", nms),
     Row("ops.roi_align ops.roi_pool", roi_align),
     Row("ops.sigmoid_focal_loss", focal_loss),
-    Member("ops.Permute ops.misc.Permute", Permute),
-    Member("ops.StochasticDepth ops.stochastic_depth.StochasticDepth", type("StochasticDepth", (Identity,), {})),
 ]

@@ -162,7 +162,9 @@ def to_tensor(pic: Any, scaled: bool = True, tensors: bool = False) -> object:
         image: Any = image_of(pic)
         if isinstance(pic, Unknown):
             pic.report()
-        return made_from("ToTensor", (), blank((channels_of(image), *sides(image)), "float32" if scaled else "uint8"))
+        return made_from(
+            "ToTensor", (), blank((channels_of(image), *sides(image)), POLICY.default_float if scaled else "uint8")
+        )
     if tensors and isinstance(pic, Tensor) and not is_array(pic):
         return pic if pic.rank > 2 else method(pic, "unsqueeze", 0)
     if not is_array(pic):
@@ -178,7 +180,7 @@ def to_tensor(pic: Any, scaled: bool = True, tensors: bool = False) -> object:
         return moved if divisor is None else moved / divisor
 
     with unrecorded():
-        result = build(shape, pic.dtype if divisor is None else "float32", kernel, pic)
+        result = build(shape, pic.dtype if divisor is None else POLICY.default_float, kernel, pic)
     return made_from("ToTensor", pic, result)
 
 

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Matmul
 from tensorcli.ops.accepts import working
 from tensorcli.ops.nn.checks import common_dtype, require_rank, require_shape
 from tensorcli.shapes import equal, product, shape_text, size_text
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, show, unsupported
+
+
+def _transposed(weight: Tensor) -> Operand:
+    """A matrix of weights as it stands in the product."""
+    named = operand(weight, "the weight")
+    return named._replace(name=f"{named.name}.T", shape=weight.shape[::-1]) if weight.rank == 2 else named
 
 
 def _require_features(x: Tensor, weight: Tensor, axis: int) -> None:
@@ -25,7 +31,7 @@ def _require_features(x: Tensor, weight: Tensor, axis: int) -> None:
             f"the layer takes {size_text(wanted)} features, and {left.name} has {size_text(given)} on its last axis",
             left,
             right,
-            figure=Matmul(left, right, x.rank - 1, axis, None),
+            figure=Matmul(left, _transposed(weight), x.rank - 1, 0 if weight.rank == 2 else axis, None),
             clash=Clash(given, wanted),
             hints=hints,
             raises="RuntimeError",
@@ -50,7 +56,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         dtype = common_dtype(x, weight=weight, bias=bias)
         if bias.shape not in ((), (1,)):
             require_shape(bias, shape[-1:], "the bias", "one for each output feature", "features")
-    show(lambda: Matmul(operand(x, "the input"), operand(weight, "the weight"), x.rank - 1, weight.rank - 1, shape))
+    show(lambda: Matmul(operand(x, "the input"), _transposed(weight), x.rank - 1, 0, shape))
 
     def kernel(a: Array, w: Array, b: Array | None) -> Array:
         result: Array = working(a) @ working(w).T

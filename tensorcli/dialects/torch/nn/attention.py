@@ -18,12 +18,17 @@ from tensorcli.values import Tensor, Unknown, dtypes, fail, holds, operand, requ
 
 
 class MultiheadAttention(Layer):
+    """A query [n, batch, embed_dim] with keys and values [m, batch, embed_dim] gives [n, batch, embed_dim]
+    and weights [batch, n, m]. batch_first puts the batch first, and num_heads must divide embed_dim.
+    """
+
     _layer_signature = (
         "embed_dim, num_heads, dropout=0.0, bias=True, add_bias_kv=False, add_zero_attn=False, kdim=None, vdim=None,"
         " batch_first=False, device=None, dtype=None"
     )
     _layer_sizes = ("embed_dim", "num_heads")
     _layer_shown = ""
+    _layer_resets = False
 
     def _layer_setup(self) -> None:
         own, width, heads = self.__dict__, self.embed_dim, self.num_heads

@@ -95,6 +95,8 @@ class _Listed(_Holder):
 
 
 class Sequential(_Listed):
+    """Calls its layers in turn, each on the result of the last."""
+
     def __init__(self, *args: object) -> None:
         Module.__init__(self)
         named = seen(args[0]) if len(args) == 1 else None
@@ -114,6 +116,8 @@ class Sequential(_Listed):
 
 
 class ModuleList(_Listed):
+    """A list of layers whose parameters are registered. It cannot be called."""
+
     def __init__(self, modules: object = None) -> None:
         Module.__init__(self)
         if modules is not None:
@@ -133,6 +137,8 @@ class ModuleList(_Listed):
 
 
 class ParameterList(_Listed):
+    """A list of registered parameters."""
+
     _layer_table = "_parameters"
 
     def __init__(self, values: object = None) -> None:
@@ -180,12 +186,16 @@ class _Keyed(_Holder):
 
 
 class ModuleDict(_Keyed):
+    """A dict of layers whose parameters are registered. It cannot be called."""
+
     def __init__(self, modules: object = None) -> None:
         Module.__init__(self)
         _Keyed.update(self, {} if modules is None else modules)
 
 
 class ParameterDict(_Keyed):
+    """A dict of registered parameters."""
+
     _layer_table = "_parameters"
 
     def __init__(self, parameters: object = None) -> None:

@@ -24,8 +24,16 @@ _TRANSPOSED = (
 
 
 class _ConvNd(Layer):
+    """[batch, in_channels, *sizes] gives [batch, out_channels, *sizes], where each size becomes
+    (size + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1. The batch may be left out.
+    """
+
     _layer_sizes: ClassVar[tuple[str, ...]] = ("in_channels", "out_channels", "groups")
-    _layer_axes: ClassVar[int]
+    _layer_signature = (
+        "in_channels, out_channels, kernel_size, stride, padding, dilation, transposed, output_padding, groups, bias,"
+        " padding_mode, device=None, dtype=None"
+    )
+    _layer_axes: int
     _layer_transposed = False
     _layer_lacks = "_output_padding|_reversed_padding_repeated_twice"
     _layer_waiting = False  # a lazy layer has not seen an input yet
@@ -34,7 +42,9 @@ class _ConvNd(Layer):
     def _layer_setup(self) -> None:
         own = self.__dict__
         own.setdefault("output_padding", 0)
-        own["transposed"] = self._layer_transposed
+        if "transposed" in own:  # a program's own layer, made on this base
+            own["_layer_axes"] = len(to_shape(POLICY, self.kernel_size, "kernel_size"))
+        own.setdefault("transposed", self._layer_transposed)
         for name in ("kernel_size", "stride", "padding", "dilation", "output_padding"):
             if not isinstance(own[name], str):
                 own[name] = self._layer_per_axis(own[name], name)
@@ -112,6 +122,10 @@ class _ConvNd(Layer):
 
 
 class _ConvTransposeNd(_ConvNd):
+    """[batch, in_channels, *sizes] gives [batch, out_channels, *sizes], where each size becomes
+    (size - 1) * stride - 2 * padding + dilation * (kernel_size - 1) + output_padding + 1.
+    """
+
     _layer_transposed = True
 
     def forward(self, input: object, output_size: object = None) -> Any:

@@ -15,14 +15,14 @@ from tensorcli.dialects.rows import Member
 from tensorcli.dialects.signature import REQUIRED, Signature
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label, made_here
-from tensorcli.dialects.torch.nn.weights import as_parameter, initial, op
+from tensorcli.dialects.torch.nn.weights import as_parameter, initial
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
-from tensorcli.dialects.torch.training.precision import is_autocast_enabled
-from tensorcli.lang.protocols import text_of
+from tensorcli.dialects.torch.training.precision import CASTABLE, autocast_dtype, autocasted
+from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, cursor, less, shape_text, size_text, symbol
-from tensorcli.values import DType, Failure, Object, Tensor, Unknown, fail, operand, require_equal, touch
+from tensorcli.values import DType, Failure, Object, Tensor, Unknown, fail, operand, require_equal, touch, unsupported
 from tensorcli.values.calls import values_in
 
 ResultT = TypeVar("ResultT")
@@ -58,10 +58,14 @@ class Layer(Module):
     _layer_library = "nn."
     _layer_sizes: ClassVar[tuple[str, ...]] = ()  # the arguments that are sizes
     _layer_shown: ClassVar[str | None] = None  # the text of its repr, as a format of its attributes
+    _layer_resets = True
     _layer_dtype: DType
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         Module.__init__(self)
+        self.__dict__["_layer_lacks"] = r"(?!__)\w+"  # if making it cannot be followed, nothing is known to be missing
+        if self._layer_sizes and not self._layer_signature:
+            unsupported("only the concrete layers can be made or derived from, not the base that they share")
         given = bind(self._layer_library + self.__class__.__name__, self._layer_signature, args, kwargs)
         for name in self._layer_sizes:
             given[name] = size_argument(given[name], name)
@@ -69,6 +73,14 @@ class Layer(Module):
         dtype = given.pop("dtype", None)
         self.__dict__.update(given, _layer_dtype=POLICY.default_float if dtype is None else POLICY.to_dtype(dtype))
         self._layer_setup()
+        del self.__dict__["_layer_lacks"]
+        # PyTorch's constructors end with this call, so a subclass may make attributes of its own in it.
+        if (
+            self._layer_resets
+            and self.__dict__["_parameters"]
+            and type(self).reset_parameters is not Layer.reset_parameters
+        ):
+            call(get_attribute(self, "reset_parameters"))
 
     def _layer_setup(self) -> None:
         pass
@@ -176,11 +188,15 @@ class Layer(Module):
         )
 
     def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:  # noqa: RET503
+        if (
+            (narrow := autocast_dtype()) is not None
+            and x.dtype in CASTABLE
+            and getattr(weight, "dtype", "") in CASTABLE
+        ):
+            cast: Tensor = autocasted(x, narrow)
+            return cast
         if not isinstance(weight, Tensor) or x.dtype == weight.dtype:
             return x
-        if is_autocast_enabled() and x.dtype in ("float16", "bfloat16", "float32"):
-            cast: Tensor = op("Tensor.to")(x, op(weight.dtype))
-            return cast
         named = operand(x, role)
         cure = {"float32": ".float()", "float64": ".double()"}.get(weight.dtype, f".to(torch.{weight.dtype})")
         problem = f"has {weight.dtype} weights, and {named.name} is {x.dtype}"
@@ -195,9 +211,10 @@ def size_argument(value: object, name: str) -> Size:
     return size
 
 
-def variant(base: type[Layer], name: str, **members: object) -> Any:
-    """A subclass that differs only in `members`, each of which gets the `_layer_` prefix."""
-    return type(name, (base,), {"__module__": base.__module__} | {f"_layer_{k}": v for k, v in members.items()})
+def variant(base: type[Layer], name: str, doc: str = "", /, **members: object) -> Any:
+    """A subclass that differs only in `members`, each of which gets the `_layer_` prefix. `doc` is its help."""
+    shared = {"__module__": base.__module__, "__doc__": doc or base.__doc__}
+    return type(name, (base,), shared | {f"_layer_{key}": value for key, value in members.items()})
 
 
 def rows(home: str, *classes: type) -> list[Member]:

@@ -8,6 +8,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import described
 from tensorcli.dialects.torch.nn.layer import Layer, rows
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter, within
+from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, less, size_text, symbol
 from tensorcli.values import Tensor, Unknown, fail, forget, require_equal, write
@@ -22,6 +23,8 @@ class Features(Unknown):
 
 
 class Linear(Layer):
+    """[..., in_features] gives [..., out_features]."""
+
     _layer_signature = "in_features, out_features, bias=True, device=None, dtype=None"
     _layer_sizes: ClassVar[tuple[str, ...]] = ("in_features", "out_features")
     _layer_shown = "in_features={in_features}, out_features={out_features}, bias={bias}"
@@ -55,6 +58,8 @@ class Linear(Layer):
 
 
 class LazyLinear(Linear):
+    """[..., n] gives [..., out_features]. The first input fixes n."""
+
     _layer_signature = "out_features, bias=True, device=None, dtype=None"
     _layer_sizes = ("out_features",)
 
@@ -72,6 +77,8 @@ class LazyLinear(Linear):
 
 
 class Bilinear(Layer):
+    """[..., in1_features] and [..., in2_features] give [..., out_features]."""
+
     _layer_signature = "in1_features, in2_features, out_features, bias=True, device=None, dtype=None"
     _layer_sizes = ("in1_features", "in2_features", "out_features")
     _layer_shown = "in1_features={in1_features}, in2_features={in2_features}, out_features={out_features}, bias={bias}"
@@ -113,7 +120,7 @@ class _Table(Layer):
     @classmethod
     def from_pretrained(cls, embeddings: object, freeze: object = True, **options: object) -> Any:
         if isinstance(embeddings, Unknown):
-            embeddings = blank(embeddings.shape or (symbol(), symbol()), "float32")
+            embeddings = blank(embeddings.shape or (symbol(), symbol()), POLICY.default_float)
         if not isinstance(embeddings, Tensor) or embeddings.rank != 2:
             fail(
                 "rank", f"pretrained embeddings must be a matrix, not {described(embeddings)}", raises="AssertionError"
@@ -124,6 +131,8 @@ class _Table(Layer):
 
 
 class Embedding(_Table):
+    """Integer ids [...], each below num_embeddings, give [..., embedding_dim]."""
+
     _layer_signature = (
         "num_embeddings, embedding_dim, padding_idx=None, max_norm=None, norm_type=2.0, scale_grad_by_freq=False,"
         " sparse=False, _weight=None, _freeze=False, device=None, dtype=None"
@@ -141,6 +150,8 @@ class Embedding(_Table):
 
 
 class EmbeddingBag(_Table):
+    """Ids [bags, n], or joined ids with offsets [bags], give [bags, embedding_dim]."""
+
     _layer_signature = (
         "num_embeddings, embedding_dim, max_norm=None, norm_type=2.0, scale_grad_by_freq=False, mode='mean',"
         " sparse=False, _weight=None, include_last_offset=False, padding_idx=None, device=None, dtype=None"
@@ -155,6 +166,8 @@ class EmbeddingBag(_Table):
 
 
 class Identity(Layer):
+    """Keeps the shape."""
+
     def __init__(self, *args: object, **kwargs: object) -> None:
         Layer.__init__(self)
 

@@ -45,6 +45,8 @@ class _Loss(Wrapper):
 
 
 class TripletMarginWithDistanceLoss(_Loss):
+    """An anchor, a positive and a negative of one shape give a scalar, unless reduction='none'."""
+
     _layer_signature = "*, distance_function=None, margin=1.0, swap=False, reduction='mean'"
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
@@ -96,11 +98,25 @@ _LOSSES = [
     ),
 ]
 
+_SAME = "{} and float targets of exactly one shape give a scalar, unless reduction='none'."
+_LABELLED = "{} [batch, classes, ...] and int64 labels [batch, ...] give a scalar, unless reduction='none'."
+# Help finds the rule of any other loss by the name of its function.
+_RULES = {
+    "CrossEntropyLoss": _LABELLED.format("Logits") + " The target may also be probabilities of the logits' shape.",
+    "NLLLoss2d": _LABELLED.format("Log-probabilities"),
+    "BCELoss": _SAME.format("Probabilities"),
+    "BCEWithLogitsLoss": _SAME.format("Logits"),
+    "KLDivLoss": "Log-probabilities and probabilities broadcast, and give a scalar unless reduction='none'.",
+}
+
 ROWS = [
     *rows(
         "loss",
         TripletMarginWithDistanceLoss,
-        *(variant(_Loss, name, **dict(zip(("function", "signature", "inputs"), facts))) for name, *facts in _LOSSES),
+        *(
+            variant(_Loss, name, _RULES.get(name, ""), **dict(zip(("function", "signature", "inputs"), facts)))
+            for name, *facts in _LOSSES
+        ),
     ),
     Member("nn.modules.loss._Loss", variant(_Loss, "_Loss", signature=_OLD)),
     Member("nn.modules.loss._WeightedLoss", variant(_Loss, "_WeightedLoss", signature=f"weight=None, {_OLD}")),

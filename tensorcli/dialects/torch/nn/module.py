@@ -82,6 +82,11 @@ class Module(Object):
         else:
             Object.__setattr__(self, name, value)
 
+    def __delattr__(self, name: str) -> None:
+        for entries in (*(tree.table(self, kind) for kind in ("_parameters", "_buffers", "_modules")), self.__dict__):
+            touch(entries)
+            entries.pop(name, None)
+
     def _layer_register(self, kind: str, name: str, value: object) -> None:
         entries = tree.table(self, kind)
         touch(entries)

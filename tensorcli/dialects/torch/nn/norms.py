@@ -18,6 +18,8 @@ from tensorcli.lang.protocols import truth
 from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, fail, holds, operand, require_equal
 
+_OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
+
 
 class _Scaled(Layer):
     def _layer_scale(self, shape: Shape, affine: object) -> None:
@@ -78,16 +80,22 @@ class _NormBase(_Scaled):
 
 
 class _BatchNorm(_NormBase):
+    """Keeps the shape of [batch, num_features, ...]. Training needs more than one value for each feature."""
+
+    _layer_signature = f"num_features, {_OPTIONS.format(True)}"
+    _layer_layouts: ClassVar[dict[int, str]] = {n: "batch, channels" + ", size" * (n - 2) for n in range(2, 6)}
+
     def forward(self, input: object) -> Any:
         return self._layer_normalised("batch_norm", input)
 
 
 class SyncBatchNorm(_BatchNorm):
+    """Keeps the shape of [batch, num_features, ...]."""
+
     _layer_signature = (
         "num_features, eps=1e-05, momentum=0.1, affine=True, track_running_stats=True, process_group=None,"
         " device=None, dtype=None, *, bias=True"
     )
-    _layer_layouts: ClassVar[dict[int, str]] = {n: "batch, channels" + ", size" * (n - 2) for n in range(2, 6)}
 
     @staticmethod
     def convert_sync_batchnorm(module: object, process_group: object = None) -> object:
@@ -95,6 +103,8 @@ class SyncBatchNorm(_BatchNorm):
 
 
 class _InstanceNorm(_NormBase):
+    """Keeps the shape of [batch, num_features, *sizes]. The batch may be left out."""
+
     def _layer_channel_axis(self, rank: int) -> int:
         return int(rank == max(self._layer_layouts))
 
@@ -133,6 +143,8 @@ class _OverLastAxes(_Scaled):
 
 
 class LayerNorm(_OverLastAxes):
+    """Keeps the shape, which must end in normalized_shape."""
+
     _layer_signature = "normalized_shape, eps=1e-05, elementwise_affine=True, bias=True, device=None, dtype=None"
     _layer_shown = "{normalized_shape}, eps={eps}, elementwise_affine={elementwise_affine}, bias={bias}"
 
@@ -141,6 +153,8 @@ class LayerNorm(_OverLastAxes):
 
 
 class RMSNorm(_OverLastAxes):
+    """Keeps the shape, which must end in normalized_shape."""
+
     _layer_signature = "normalized_shape, eps=None, elementwise_affine=True, device=None, dtype=None"
     _layer_shown = "{normalized_shape}, eps={eps}, elementwise_affine={elementwise_affine}"
 
@@ -152,6 +166,8 @@ class RMSNorm(_OverLastAxes):
 
 
 class GroupNorm(_Scaled):
+    """Keeps the shape of [batch, num_channels, ...]. num_groups must divide num_channels."""
+
     _layer_signature = "num_groups, num_channels, eps=1e-05, affine=True, device=None, dtype=None, *, bias=True"
     _layer_sizes = ("num_groups", "num_channels")
     _layer_shown = "{num_groups}, {num_channels}, eps={eps}, affine={affine}, bias={bias}"
@@ -178,9 +194,8 @@ def _family(base: type[Layer], stem: str, learns: bool) -> list[type]:
             layouts[axes + 1] = f"channels, {names}"
         elif axes == 1:
             layouts[2] = "batch, features"
-        tail = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
-        eager = variant(base, f"{stem}{axes}d", layouts=layouts, signature=f"num_features, {tail.format(learns)}")
-        classes += [eager, variant(eager, f"Lazy{stem}{axes}d", signature=tail.format(True), sizes=())]
+        eager = variant(base, f"{stem}{axes}d", layouts=layouts, signature=f"num_features, {_OPTIONS.format(learns)}")
+        classes += [eager, variant(eager, f"Lazy{stem}{axes}d", signature=_OPTIONS.format(True), sizes=())]
     return classes
 
 

@@ -227,7 +227,8 @@ def pack_sequence(sequences: list[Tensor], enforce_sorted: bool = True) -> Packe
 
 def unpad_sequence(padded_sequences: Tensor, lengths: object, batch_first: bool = False) -> list[object]:
     """Each sequence of the batch, cut to its length."""
-    by_sample = padded_sequences if batch_first else method(padded_sequences, "transpose", 0, 1)
+    # PyTorch really does transpose its argument in place.
+    by_sample = padded_sequences if batch_first else method(padded_sequences, "transpose_", 0, 1)
     return [get_item(by_sample, (n, slice(length))) for n, length in enumerate(listed(lengths))]
 
 

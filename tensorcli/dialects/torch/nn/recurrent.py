@@ -64,6 +64,10 @@ class _Recurrent(Layer):
 
 
 class RNNBase(_Recurrent):
+    """[steps, batch, input_size] gives [steps, batch, directions * hidden_size] and a state of
+    [layers * directions, batch, hidden_size], or for an LSTM a pair of them. batch_first does not change the state.
+    """
+
     _layer_sizes = ("input_size", "hidden_size", "num_layers")
     _layer_lacks = r"_flat_weights\w*|check_(forward_args|hidden_size|input)|get_expected_\w+_size|permute_hidden"
 
@@ -136,6 +140,8 @@ class RNNBase(_Recurrent):
 
 
 class RNNCellBase(_Recurrent):
+    """[batch, input_size] and a state [batch, hidden_size] give the next state. An LSTM's state is a pair."""
+
     _layer_sizes = ("input_size", "hidden_size")
 
     def _layer_setup(self) -> None:

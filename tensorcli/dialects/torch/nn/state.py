@@ -10,7 +10,8 @@ from tensorcli.dialects.convert import wrong_type
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.weights import blank, method, op, unrecorded
-from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.frames import seen
+from tensorcli.lang.stdlib.structures import OrderedDict
 from tensorcli.shapes import equal, shape_text
 from tensorcli.values import DType, Record, Tensor, Unknown, dtypes, fail, forget, touch, write
 
@@ -40,7 +41,7 @@ def state_dict(module: Any, prefix: str) -> object:
     entries = _entries(module, prefix)
     if isinstance(entries, Unknown):
         return entries
-    return fresh({name: _detached(tensor) for name, tensor in entries.items()})
+    return OrderedDict({name: _detached(tensor) for name, tensor in entries.items()})
 
 
 def load_state_dict(module: Any, given: object, strict: bool) -> object:

@@ -81,6 +81,8 @@ class _Block(Layer):
 
 
 class TransformerEncoderLayer(_Block):
+    """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
+
     _layer_attentions = ("self_attn",)
 
     def forward(
@@ -90,6 +92,8 @@ class TransformerEncoderLayer(_Block):
 
 
 class TransformerDecoderLayer(_Block):
+    """A target [n, batch, d_model] and a memory [m, batch, d_model] give the target's shape."""
+
     _layer_attentions = ("self_attn", "multihead_attn")
 
     def forward(
@@ -138,6 +142,8 @@ class _Stack(Layer):
 
 
 class TransformerEncoder(_Stack):
+    """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
+
     _layer_signature = "encoder_layer, num_layers, norm=None, enable_nested_tensor=True, mask_check=True"
 
     def _layer_setup(self) -> None:
@@ -151,6 +157,8 @@ class TransformerEncoder(_Stack):
 
 
 class TransformerDecoder(_Stack):
+    """A target [n, batch, d_model] and a memory [m, batch, d_model] give the target's shape."""
+
     _layer_signature = "decoder_layer, num_layers, norm=None"
 
     def _layer_setup(self) -> None:
@@ -172,6 +180,8 @@ _TRANSFORMER_CALL = (
 
 
 class Transformer(Layer):
+    """A source [m, batch, d_model] and a target [n, batch, d_model] give the target's shape."""
+
     _layer_signature = (
         f"d_model=512, nhead=8, num_encoder_layers=6, num_decoder_layers=6, {_OPTIONS}, custom_encoder=None,"
         f" custom_decoder=None, {_LAST_OPTIONS}"

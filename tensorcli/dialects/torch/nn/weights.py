@@ -104,7 +104,7 @@ def parameter(data: object = None, requires_grad: bool = True) -> object:
     """A tensor that a module registers when it is set as an attribute."""
     if isinstance(data, Unknown):
         return data
-    twin: Tensor = (blank((0,), "float32") if data is None else to_tensor(POLICY, data, "data")).copy()
+    twin: Tensor = (blank((0,), POLICY.default_float) if data is None else to_tensor(POLICY, data, "data")).copy()
     if requires_grad and not dtypes.is_inexact(twin.dtype):
         message = f"only a floating-point parameter can have gradients, and this one is {twin.dtype}"
         fail("dtype", message, hints=["convert it with .float(), or pass requires_grad=False"], raises="RuntimeError")

@@ -69,6 +69,8 @@ class _Pool(Wrapper):
 
 
 class _Pad(Wrapper):
+    """The last axes grow by `padding`: a pair for each, starting from the last."""
+
     _layer_axes: ClassVar[int]
     _layer_mode: ClassVar[str]
 
@@ -87,6 +89,8 @@ class _Pair(Wrapper):
 
 
 class Flatten(Layer):
+    """The axes from start_dim to end_dim become one. By default the batch stays."""
+
     _layer_signature = "start_dim=1, end_dim=-1"
     _layer_shown = "start_dim={start_dim}, end_dim={end_dim}"
 
@@ -96,6 +100,8 @@ class Flatten(Layer):
 
 
 class Unflatten(Layer):
+    """The axis `dim` is split into unflattened_size."""
+
     _layer_signature = "dim, unflattened_size"
 
     def forward(self, input: object) -> Any:
@@ -103,6 +109,8 @@ class Unflatten(Layer):
 
 
 class Upsample(Wrapper):
+    """[batch, channels, *sizes] gets the sizes `size`, or floor(size * scale_factor)."""
+
     _layer_signature = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
     _layer_function = "interpolate"
 
@@ -116,6 +124,8 @@ class Upsample(Wrapper):
 
 
 class Softmax2d(Layer):
+    """Keeps the shape of [batch, channels, height, width]."""
+
     def forward(self, input: object) -> Any:
         x = self._layer_input(input, [None] * 4)
         self._layer_rank(x, {4: "batch, channels, height, width", 3: "channels, height, width"}, raises="ValueError")
@@ -123,6 +133,8 @@ class Softmax2d(Layer):
 
 
 class PReLU(Layer):
+    """Keeps the shape. num_parameters is 1, or the size of axis 1."""
+
     _layer_signature = "num_parameters=1, init=0.25, device=None, dtype=None"
     _layer_sizes = ("num_parameters",)
     _layer_shown = "num_parameters={num_parameters}"

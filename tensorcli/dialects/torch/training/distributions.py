@@ -46,7 +46,7 @@ class Distribution(Object):
         self._batch = broadcast_shapes([batch.shape for batch in batches], lambda: batches)
         self._inputs = list(tensors.values())
         floats = [tensor.dtype for tensor in self._inputs if dtypes.is_float(tensor.dtype) and tensor.literal is None]
-        self._dtype = floats[0] if floats else "float32"
+        self._dtype = floats[0] if floats else POLICY.default_float
         self._event = self._event_of([tensor for name, tensor in tensors.items() if name in self._event_axes])
         for name in given:
             twin = tensors.get(name, self._inputs[-1])

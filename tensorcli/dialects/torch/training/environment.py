@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Member, Property, Routine
 from tensorcli.dialects.settings import no_effect
 from tensorcli.lang.frames import fresh, seen
@@ -11,6 +12,7 @@ from tensorcli.lang.joining import without_values
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call
 from tensorcli.values import Object, Tensor, Unknown, current, unsupported
+from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
 
 
@@ -87,6 +89,15 @@ def download(*args: object, **kwargs: object) -> Unknown:
     return Unknown("a download is not made")
 
 
+def from_hub(repo_or_dir: object, model: object, *args: object, **kwargs: object) -> object:
+    """One of torchvision's classifiers is made as `torchvision.models` makes it. Any other model is unknown."""
+    ours = isinstance(repo_or_dir, str) and repo_or_dir.partition(":")[0] == "pytorch/vision" and isinstance(model, str)
+    make = resolve(f"torchvision.models.{model}") if ours else None
+    own = ("source", "trust_repo", "force_reload", "verbose", "skip_validation")
+    options = {name: value for name, value in kwargs.items() if name not in own}
+    return make(*args, **options) if isinstance(make, Builtin) else download()
+
+
 def compiled(model: object = None, *args: object, **kwargs: object) -> object:
     """Gives the model or the function itself: compiling changes no result."""
     return Native("torch.compile", compiled) if model is None or isinstance(model, bool) else model
@@ -116,7 +127,8 @@ ROWS = [
     Routine("onnx.export", export),
     Routine("jit.trace", trace),
     Routine("jit.annotate", annotate),
-    Routine("hub.load hub.load_state_dict_from_url utils.model_zoo.load_url jit.load", download),
+    Routine("hub.load", from_hub),
+    Routine("hub.load_state_dict_from_url utils.model_zoo.load_url jit.load", download),
     Routine(_COMPILERS, compiled),
     Routine(
         "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling distributed.is_available",

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import count
 from typing import Any
 
+from tensorcli.diagnostics import Label
+from tensorcli.shapes import cursor
 from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand
 from tensorcli.values.calls import values_in
 
@@ -18,6 +21,17 @@ class Autograd(Object):
     lost: object = False  # the mode that some code runs in is not known
     backward: object = False  # whether any backward pass has run
     hooks: Any = ()  # what the next backward pass calls
+
+
+KEPT_PASSES = 3
+_NUMBERS = count()
+
+
+class LayerPass:
+    """One call of a layer with weights, which saves its input for the backward pass."""
+
+    def __init__(self) -> None:
+        self.number, self.span, self.freed = next(_NUMBERS), cursor.span, False
 
 
 def autograd() -> Autograd:
@@ -39,9 +53,33 @@ def not_recording() -> Iterator[None]:
         state.enabled = outer
 
 
-def mark(x: Tensor, tracked: bool | None) -> None:
+def mark(x: Tensor, tracked: bool | None, passes: tuple[LayerPass, ...] = ()) -> None:
     # The answer holds only with this storage, so it lapses when two tensors are joined into a third.
-    x.__dict__["_flow"] = x.storage, tracked
+    x.__dict__["_flow"] = x.storage, tracked, passes if tracked else ()
+
+
+def _facts(x: object) -> tuple[bool | None, tuple[LayerPass, ...]]:
+    storage, tracked, passes = x.__dict__.get("_flow", (None, None, ())) if isinstance(x, Tensor) else (None, None, ())
+    return (tracked, passes) if storage is getattr(x, "storage", None) else (None, ())
+
+
+def _passes_behind(inputs: object) -> tuple[LayerPass, ...]:
+    """The oldest few are enough: what is used twice is a state or a generated batch, which comes first."""
+    found = {each for x in values_in(inputs, 3) for each in _facts(x)[1]}
+    return tuple(sorted(found, key=lambda each: each.number)[:KEPT_PASSES])
+
+
+def free_graph(x: Tensor, retained: object) -> None:
+    """A backward pass from `x` needs what each layer saved on the way, and frees it unless it is retained."""
+    for each in _facts(x)[1]:
+        if each.freed and is_certain():
+            message = "this backward pass goes through layers that an earlier one has already been through, and freed"
+            hints = ["detach what is carried over, as in hidden.detach() or fake.detach(), or pass retain_graph=True"]
+            labels = [Label(each.span, "this result is used by both")] if each.span else []
+            fail("no-gradient", message, hints=hints, labels=labels, raises="RuntimeError")
+    for each in _facts(x)[1] if retained is None or retained is False else ():
+        current().on_undo(each, partial(setattr, each, "freed", each.freed))
+        each.freed = True
 
 
 def is_leaf(x: Tensor) -> bool:
@@ -54,8 +92,7 @@ def _is_sure(x: Tensor) -> bool:
 
 
 def _computed(x: Tensor) -> bool | None:
-    storage, tracked = x.__dict__.get("_flow", (None, None))
-    return tracked if storage is x.storage else None
+    return _facts(x)[0]
 
 
 def is_tracked(x: object) -> bool | None:
@@ -94,11 +131,12 @@ def from_inputs(inputs: object) -> bool | None:
 
 
 def derive(inputs: object, result: object) -> None:
-    """`result` is computed from `inputs`, and perhaps from more."""
+    """A layer has computed `result` from `inputs`, and perhaps from more."""
     tracked = is_recording() and (from_inputs(inputs) or None)
+    passes = (*_passes_behind(inputs), LayerPass()) if tracked else ()
     for x in values_in(result, 2):
         if isinstance(x, Tensor):
-            mark(x, tracked)
+            mark(x, tracked, passes)
 
 
 @cache
@@ -123,12 +161,14 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
     tracked = False if kind == "new" else from_inputs(inputs[:1] if kind == "first" else inputs)
     if kwargs.get("requires_grad", False) is not False and not getattr(result, "extras", None):
         tracked = None
+    passes = _passes_behind(inputs[:1] if kind == "first" else inputs) if tracked else ()
+    passes += (LayerPass(),) if tracked and name.startswith(("linear", "conv")) else ()
     for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):
         if isinstance(x, Tensor) and x.step is None:  # an op may give back its own argument
             # A view made without recording still says that it requires gradients, if its base does.
             unsure = kind == "unsure" and tracked
             shares = tracked is False and kind != "new" and inputs and getattr(inputs[0], "storage", None) is x.storage
-            mark(x, None if unsure or (shares and is_tracked(inputs[0]) is not False) else tracked)
+            mark(x, None if unsure or (shares and is_tracked(inputs[0]) is not False) else tracked, passes)
 
 
 def _write(target: object, inputs: tuple[object, ...]) -> None:

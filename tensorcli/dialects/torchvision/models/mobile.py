@@ -9,8 +9,8 @@ from typing import Any
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional
-from tensorcli.dialects.torchvision.models.parts import Classifier, conv, layer, model_rows, through
-from tensorcli.dialects.torchvision.models.parts import Conv2dNormActivation as Unit
+from tensorcli.dialects.torchvision.layers import SqueezeExcitation
+from tensorcli.dialects.torchvision.models.parts import Classifier, conv, layer, model_rows, through, unit
 from tensorcli.lang.protocols import binary, call
 from tensorcli.shapes import Size
 
@@ -19,17 +19,6 @@ def _in_eights(width: float) -> int:
     """The nearest multiple of 8 that loses no more than a tenth."""
     rounded = max(8, int(width + 4) // 8 * 8)
     return rounded + 8 * (rounded < 0.9 * width)
-
-
-class SqueezeExcitation(Module):
-    def __init__(self, width: int, narrow: int, activation: str, gate: str) -> None:
-        super().__init__()
-        self.avgpool = layer("AdaptiveAvgPool2d", 1)
-        self.fc1, self.fc2 = layer("Conv2d", width, narrow, 1), layer("Conv2d", narrow, width, 1)
-        self.activation, self.scale_activation = layer(activation), layer(gate)
-
-    def forward(self, x: object) -> Any:
-        return binary("mul", through(self, x, "avgpool fc1 activation fc2 scale_activation"), x)
 
 
 class InvertedResidual(Module):
@@ -44,14 +33,14 @@ class InvertedResidual(Module):
 
 
 def _widened(inputs: int, width: int, kernel: int, stride: int, activation: str) -> list[object]:
-    first = [Unit(inputs, width, 1, activation=activation)] if width != inputs else []
-    return [*first, Unit(width, width, kernel, stride, width, activation)]
+    first = [unit(inputs, width, 1, activation=activation)] if width != inputs else []
+    return [*first, unit(width, width, kernel, stride, width, activation)]
 
 
 class MobileNetV2(Module):
     def __init__(self, classes: Size) -> None:
         super().__init__()
-        features: list[object] = [Unit(3, 32, 3, 2, activation="ReLU6")]
+        features: list[object] = [unit(3, 32, 3, 2, activation="ReLU6")]
         inputs = 32
         for outputs, count, first in (
             (16, 1, 1),
@@ -72,7 +61,7 @@ class MobileNetV2(Module):
                 features.append(InvertedResidual("conv", parts, inputs, outputs, stride))
                 inputs = outputs
         self.last_channel = 1280
-        self.features = Sequential(*features, Unit(inputs, 1280, 1, activation="ReLU6"))
+        self.features = Sequential(*features, unit(inputs, 1280, 1, activation="ReLU6"))
         self.classifier = Sequential(layer("Dropout", 0.2), layer("Linear", 1280, classes))
 
     def forward(self, x: object) -> Any:
@@ -94,15 +83,15 @@ _LARGE = (
 
 class MobileNetV3(Classifier):
     def __init__(self, blocks: str, hidden: int, classes: Size) -> None:
-        features: list[object] = [Unit(3, 16, 3, 2, activation="Hardswish")]
+        features: list[object] = [unit(3, 16, 3, 2, activation="Hardswish")]
         inputs = 16
         for *numbers, traits in map(str.split, blocks.split(",")):
             kernel, width, outputs, stride = map(int, numbers)
             parts = _widened(inputs, width, kernel, stride, "Hardswish" if "h" in traits else "ReLU")
             parts += [SqueezeExcitation(width, _in_eights(width // 4), "ReLU", "Hardsigmoid")] if "s" in traits else []
-            features.append(InvertedResidual("block", [*parts, Unit(width, outputs, 1)], inputs, outputs, stride))
+            features.append(InvertedResidual("block", [*parts, unit(width, outputs, 1)], inputs, outputs, stride))
             inputs = outputs
-        features.append(Unit(inputs, 6 * inputs, 1, activation="Hardswish"))
+        features.append(unit(inputs, 6 * inputs, 1, activation="Hardswish"))
         head = [layer("Linear", 6 * inputs, hidden), layer("Hardswish"), layer("Dropout", 0.2, True)]
         super().__init__(features, 1, [*head, layer("Linear", hidden, classes)])
 
@@ -114,17 +103,17 @@ _STAGES = ((3, 1, 16, 1), (3, 2, 24, 2), (5, 2, 40, 2), (3, 2, 80, 3), (5, 1, 11
 class EfficientNet(Classifier):
     def __init__(self, wider: float, deeper: float, classes: Size) -> None:
         inputs = _in_eights(32 * wider)
-        features: list[object] = [Unit(3, inputs, 3, 2, activation="SiLU")]
+        features: list[object] = [unit(3, inputs, 3, 2, activation="SiLU")]
         for stage, (kernel, first, plain, count) in enumerate(_STAGES):
             blocks, outputs = [], _in_eights(plain * wider)
             for stride in (first, *[1] * (ceil(count * deeper) - 1)):
                 width = inputs * (6 if stage else 1)
                 parts = _widened(inputs, width, kernel, stride, "SiLU")
-                parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid"), Unit(width, outputs, 1)]
+                parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid"), unit(width, outputs, 1)]
                 blocks.append(InvertedResidual("block", parts, inputs, outputs, stride))
                 inputs = outputs
             features.append(Sequential(*blocks))
-        features.append(Unit(inputs, 4 * inputs, 1, activation="SiLU"))
+        features.append(unit(inputs, 4 * inputs, 1, activation="SiLU"))
         super().__init__(features, 1, [layer("Dropout", 0.2, True), layer("Linear", 4 * inputs, classes)])
 
 
@@ -151,22 +140,22 @@ class EfficientNetV2(Classifier):
     def __init__(self, table: str, classes: Size) -> None:
         stages = [list(map(int, row.split())) for row in table.split(",")]
         inputs = stages[0][2]
-        features: list[object] = [Unit(3, inputs, 3, 2, activation="SiLU")]
+        features: list[object] = [unit(3, inputs, 3, 2, activation="SiLU")]
         for stage, (wider, first, outputs, count) in enumerate(stages):
             blocks = []
             for stride in (first, *[1] * (count - 1)):
                 width = inputs * wider
                 parts: list[object] = (
-                    [Unit(inputs, width, 3, stride, activation="SiLU")]
+                    [unit(inputs, width, 3, stride, activation="SiLU")]
                     if stage < 3
                     else _widened(inputs, width, 3, stride, "SiLU")
                 )
                 parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid")] if stage >= 3 else []
-                parts += [Unit(width, outputs, 1)] if stage else []
+                parts += [unit(width, outputs, 1)] if stage else []
                 blocks.append(InvertedResidual("block", parts, inputs, outputs, stride))
                 inputs = outputs
             features.append(Sequential(*blocks))
-        features.append(Unit(inputs, 1280, 1, activation="SiLU"))
+        features.append(unit(inputs, 1280, 1, activation="SiLU"))
         super().__init__(features, 1, [layer("Dropout", 0.2, True), layer("Linear", 1280, classes)])
 
 

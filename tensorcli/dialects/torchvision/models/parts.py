@@ -10,6 +10,7 @@ from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import op
+from tensorcli.dialects.torchvision.layers import Conv2dNormActivation
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size
 from tensorcli.values import Object, Unknown, current, unsupported
@@ -26,13 +27,10 @@ def conv(inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size
     return layer("Conv2d", inputs, outputs, kernel, stride, kernel // 2 * dilation, dilation, groups=groups, bias=False)
 
 
-class Conv2dNormActivation(Sequential):
-    def __init__(
-        self, inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1, activation: str | None = None
-    ) -> None:
-        last = [layer(activation, inplace=True)] if activation else []
-        super().__init__(conv(inputs, outputs, kernel, stride, groups), layer("BatchNorm2d", outputs), *last)
-        self.out_channels = outputs
+def unit(
+    inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1, activation: str | None = None
+) -> Conv2dNormActivation:
+    return Conv2dNormActivation(inputs, outputs, kernel, stride, groups=groups, activation_layer=activation)
 
 
 def through(module: Module, x: object, names: str) -> Any:

@@ -11,6 +11,8 @@ from tensorcli.dialects.torch.nn.layer import Layer
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.norms import LayerNorm
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial, method, op
+from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torchvision.layers import Permute
 from tensorcli.dialects.torchvision.models.parts import Classifier, layer, model_rows, through
 from tensorcli.lang.protocols import binary, call, get_item
 from tensorcli.shapes import Size, shape_text
@@ -18,7 +20,7 @@ from tensorcli.values import operand, require_equal
 
 
 def _weights(*shape: Size) -> object:
-    return as_parameter(initial(shape, "float32", "full", 0))
+    return as_parameter(initial(shape, POLICY.default_float, "full", 0))
 
 
 class EncoderBlock(Module):
@@ -78,15 +80,6 @@ class VisionTransformer(Layer):
         patches = self._layer_process_input(x)
         tokens = op("cat")([method(self.class_token, "expand", patches.shape[0], -1, -1), patches], 1)
         return call(self.heads, get_item(call(self.encoder, tokens), (slice(None), 0)))
-
-
-class Permute(Module):
-    def __init__(self, dims: object) -> None:
-        super().__init__()
-        self.dims = dims
-
-    def forward(self, x: object) -> Any:
-        return op("permute")(x, self.dims)
 
 
 class LayerNorm2d(LayerNorm):

@@ -1,0 +1,68 @@
+"""Finding a model by its name, and a model's inner results by theirs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Routine
+from tensorcli.dialects.torch.nn import tree
+from tensorcli.dialects.torch.nn.module import Module
+from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.protocols import call, listed
+from tensorcli.values import unsupported
+from tensorcli.values.callables import Bound, Interruption
+
+
+def get_model(name: str, **config: object) -> Any:
+    """Makes the classifier of that name."""
+    return call(resolve(f"torchvision.models.{name.lower()}"), **config)
+
+
+class _AllFound(Interruption):
+    """The rest of the model is cut off, so it must not run."""
+
+
+class FeatureExtractor(Module):
+    """Holds the model's children, and runs it as far as the last layer that is asked for."""
+
+    def __init__(self, model: Module, wanted: dict[str, str]) -> None:
+        super().__init__()
+        layers = dict(tree.named_modules(model))
+        for name in wanted.keys() - layers.keys():
+            unsupported(f"only the result of a layer can be extracted, and {name!r} is not one")
+        for name, child in tree.table(model, "_modules").items():
+            self.add_module(name, child)
+        self.__dict__.update(_layer_model=model, _layer_wanted={key: layers[name] for name, key in wanted.items()})
+
+    def forward(self, /, *args: object, **kwargs: object) -> Any:
+        found: dict[str, object] = {}
+
+        def keep(key: str, _layer: object, _inputs: object, result: object) -> None:
+            found.setdefault(key, result)
+            if len(found) == len(self._layer_wanted):
+                raise _AllFound
+
+        handles = [part.register_forward_hook(Bound(keep, key)) for key, part in self._layer_wanted.items()]
+        try:
+            call(self._layer_model, *args, **kwargs)
+        except _AllFound:
+            return fresh(found)
+        finally:
+            for handle in handles:
+                handle.remove()
+        return unsupported("a layer to extract from was not reached")
+
+
+def create_feature_extractor(model: object, return_nodes: object) -> FeatureExtractor:
+    """A model that gives a dict with the results of the named layers."""
+    if not isinstance(model, Module):
+        unsupported("features are extracted only from a known model")
+    nodes = seen(return_nodes)
+    return FeatureExtractor(model, nodes if isinstance(nodes, dict) else {name: name for name in listed(nodes)})
+
+
+ROWS = [
+    Routine("models.get_model", get_model),
+    Routine("models.feature_extraction.create_feature_extractor", create_feature_extractor),
+]

@@ -1,0 +1,80 @@
+"""PyTorch's modules as programs use and change them. Each expected value is what PyTorch gives."""
+
+import pytest
+
+from tensorcli.session import Session
+from tensorcli.source import Source
+from tests.support import check, findings, run, shapes
+
+IMPORTS = "import torch, torch.nn as nn, torch.nn.functional as F\n"
+
+
+def printed(text):
+    return check(IMPORTS + text)["stdout"].strip()
+
+
+def test_a_mismatch_shows_only_the_size_that_the_layer_fixes():
+    (found,) = Session().run(Source("nn.Conv2d(3, 4, 3)(torch.ones(2, 8, 8, 3))")).diagnostics
+    assert [str(size) for size in found.figure.wanted.shape] == ["any", "3", "any", "any"]
+
+
+def test_a_subclass_makes_attributes_in_reset_parameters():
+    program = """
+class Scaled(nn.Linear):
+    def reset_parameters(self):
+        self.scale = torch.ones(self.out_features)
+y = Scaled(4, 3).scale * 2
+"""
+    assert shapes(IMPORTS + program) == {"y": [3]}
+
+
+def test_layers_derive_from_the_private_bases():
+    program = """
+class Own(nn.modules.conv._ConvNd):
+    def __init__(self):
+        super().__init__(2, 3, (3, 3), (1, 1), (0, 0), (1, 1), False, (0, 0), 1, True, "zeros")
+    def forward(self, x):
+        return F.conv2d(x, self.weight, self.bias, self.stride)
+y = nn.modules.batchnorm._BatchNorm(3)(Own()(torch.rand(2, 2, 5, 5)))
+"""
+    assert shapes(IMPORTS + program) == {"y": [2, 3, 3, 3]}
+
+
+def test_a_layer_that_could_not_be_made_raises_no_alarm():
+    program = """
+class Own(nn.RNNBase):
+    def __init__(self):
+        super().__init__("LSTM", 2, 3)
+y = Own().weight_ih_l0 + 1
+"""
+    assert check(IMPORTS + program)["status"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("change", "keys"),
+    [
+        ("nn.utils.spectral_norm(m)", "bias weight_orig weight_u weight_v"),
+        ("nn.utils.remove_weight_norm(nn.utils.weight_norm(m))", "bias weight"),
+        (
+            "nn.utils.parametrizations.weight_norm(m)",
+            "bias parametrizations.weight.original0 parametrizations.weight.original1",
+        ),
+        (
+            "nn.utils.parametrize.remove_parametrizations(nn.utils.parametrizations.spectral_norm(m), 'weight')",
+            "bias weight",
+        ),
+    ],
+)
+def test_reparametrising_renames_the_state(change, keys):
+    assert printed(f"m = nn.Linear(2, 3)\n{change}\nprint(*sorted(m.state_dict()))") == keys
+
+
+def test_singular_vectors_of_a_transposed_convolution():
+    program = "m = nn.utils.spectral_norm(nn.ConvTranspose2d(2, 3, 4))\nu, v = m.weight_u + 0, m.weight_v + 0"
+    assert shapes(IMPORTS + program) == {"u": [3], "v": [32]}
+
+
+def test_ctc_loss_of_one_sequence():
+    loss = "F.ctc_loss(torch.rand(9, 5), torch.tensor([1, 2]), torch.tensor({}), torch.tensor(2))"
+    assert shapes(f"{IMPORTS}y = {loss.format(9)}") == {"y": []}
+    assert findings(run(loss.format(10))) == [("loss-shape", 1)]
