@@ -6,6 +6,7 @@ TensorFlow 2.22, with the few names that only earlier releases have.
 
 from __future__ import annotations
 
+from tensorcli.dialects.operators import ARITHMETIC
 from tensorcli.values import Tensor, fail, operand
 from tensorcli.values.calls import nearest
 
@@ -109,6 +110,59 @@ _SPELLINGS = {
         "tolist": "{}.numpy().tolist()",
     },
 }
+
+
+# Likewise for functions: each library lacks these names in every release.
+_FUNCTIONS = {
+    "np": {
+        "cat": "concatenate",
+        "clamp": "clip",
+        "permute": "transpose",
+        "tensor": "array",
+        "constant": "array",
+        "unsqueeze": "expand_dims",
+        "flatten": "ravel",
+        "range": "arange",
+        "gather": "take",
+        **{name: f"random.{name}" for name in ("rand", "randn", "randint")},
+        **{f"reduce_{name}": name for name in ("sum", "mean", "max", "min")},
+    },
+    "torch": {
+        "array": "tensor",
+        "constant": "tensor",
+        "expand_dims": "unsqueeze",
+        "view": "reshape",
+        "power": "pow",
+        "take_along_axis": "take_along_dim",
+        "unstack": "unbind",
+        **{f"reduce_{name}": name for name in ("sum", "mean")},
+    },
+    "tf": {
+        "concatenate": "concat",
+        "cat": "concat",
+        "arange": "range",
+        "array": "constant",
+        "unsqueeze": "expand_dims",
+        "permute": "transpose",
+        "clip": "clip_by_value",
+        "dot": "tensordot",
+        "power": "pow",
+        **{name: f"reduce_{name}" for name in ("sum", "mean", "max", "min", "prod")},
+    },
+}
+_OTHER_OPERATORS = ("__array__", "__contains__", "__iter__", "__reversed__", "__deepcopy__", "__format__", "__hash__")
+
+
+def is_special_method(name: str) -> bool:
+    """Whether some framework's tensors have this method, which tensorcli follows only through its syntax."""
+    return name in _OTHER_OPERATORS or name.strip("_")[1:] in (*ARITHMETIC, "matmul", "div", "divmod")
+
+
+def require_function(library: str, name: str) -> None:
+    """Fails for a function of another framework that this one is known to lack."""
+    if spelling := _FUNCTIONS.get(library, {}).get(name):
+        hints = [f"write {library}.{spelling}"]
+        fail("attribute", f"{library} has no function {name}", hints=hints, raises="AttributeError")
 
 
 def require_real(x: Tensor, name: str, framework: str, noun: str) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from tensorcli.ops.literals import items_of
+from tensorcli.ops.literals import array_behind, items_of
 from tensorcli.ops.types import Copies, ListedAxes, LoneAxis
-from tensorcli.shapes import Expr, Shape, Size, all_known, symbol
+from tensorcli.shapes import Expr, Shape, Size, all_known, less, symbol
 from tensorcli.values import (
     Indexed,
     Object,
@@ -67,6 +67,8 @@ def to_size(policy: Policy, value: object, name: str) -> Size:
         current().adopt(value)
         return value
     if isinstance(value, Tensor) and value.count == 1:
+        if value.rank and value.dialect is policy and policy.name == "numpy":
+            wrong_type(name, "an integer", value)
         return sizes_in(value, name)[0]
     if isinstance(value, Unknown) and value.kind in (int, None):
         if value.kind is None:
@@ -147,7 +149,7 @@ def to_str(policy: Policy, value: object, name: str) -> str:
 def to_tensor(policy: Policy, value: object, name: str, numbers: bool = False) -> Tensor:
     if isinstance(value, Tensor) and value.dialect is policy:
         return value
-    tensor = policy.tensor_argument(value, name, numbers)
+    tensor = policy.tensor_argument(array_behind(value), name, numbers)
     if tensor is not value:
         current().converted.append((tensor, value))
     return tensor
@@ -177,10 +179,23 @@ def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
     return list(to_list(to_tensor, "a list of tensors")(policy, value, name))
 
 
+def require_python_sizes(name: str, value: object) -> None:
+    """PyTorch takes one of its tensors as one size, but no tensor or array as several."""
+    if isinstance(value, Tensor) and value.rank and (value.dialect.name == "numpy" or less(1, value.count)):
+        message = f"{name} must be a list or a tuple, not {described(value)}"
+        fail("argument-type", message, hints=["convert it with .tolist()"], raises="TypeError")
+
+
 def only_listed(convert: Converter) -> Converter:
     def convert_list(policy: Policy, value: object, name: str) -> object:
         if isinstance(value, int | Expr) or (isinstance(value, Tensor) and not value.rank):
             wrong_type(name, "a list or a tuple", value)
+        if policy.name == "torch":
+            require_python_sizes(name, value)
+        if policy.name == "tf" and isinstance(value, list | tuple):  # the list becomes one tensor
+            tensors = [item for item in value if isinstance(item, Tensor) and item.dialect is policy]
+            if len(tensors) > 1:
+                policy.promote(*tensors)
         return convert(policy, value, name)
 
     return convert_list

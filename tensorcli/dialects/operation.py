@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.dialects.real_signatures import has_keyword
 from tensorcli.dialects.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.dialects.signature import Signature
 from tensorcli.ops.suspicions import watch
@@ -37,7 +38,8 @@ class Op(Builtin):
         """Whether the framework's function takes `out=`, and the rule leaves that to this boundary."""
         if not self.pure or "out" in self.signature.targets:
             return False
-        return "out" in self.signature.parameters and not self.title.startswith("torch.Tensor.")
+        takes = "out" in self.signature.parameters or has_keyword(self.title, "out")
+        return takes and not self.title.startswith("torch.Tensor.")
 
     def member(self, name: str) -> object:
         return self.policy.inner_function(self.name, name)
@@ -58,8 +60,8 @@ class Op(Builtin):
         context.dialect = self.policy
         context.in_op = context.in_op or self.pure
         try:
-            out = kwargs.get("out") if kwargs and self._lends_out else None
-            given = kwargs if out is None else {key: value for key, value in kwargs.items() if key != "out"}
+            out = kwargs["out"] if (lent := "out" in kwargs and self._lends_out) else None
+            given = {key: value for key, value in kwargs.items() if key != "out"} if lent else kwargs
             positional, named = self.signature.bind(self.title, self.policy, args, given)
             context.guessing &= context.in_op
             result = self.row.function(*positional, **(self.row.fixed | named))

@@ -125,7 +125,9 @@ class Policy(Dialect):
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         """Raises. An attribute that the framework is known to lack is an error; any other is only unsupported."""
-        if name.startswith("__"):
+        from tensorcli.dialects.attributes import is_special_method
+
+        if name.startswith("__") and not is_special_method(name):
             fail("attribute", f"a tensor has no attribute {name}", raises="AttributeError")
         hints = nearest(name, self.attribute_names(tensor))
         unsupported(f"the {self.title} tensor attribute {name} is not supported", *hints)

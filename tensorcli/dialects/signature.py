@@ -6,7 +6,8 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tensorcli.dialects.convert import Converter, converter_for, wrong_type
+from tensorcli.dialects import real_signatures
+from tensorcli.dialects.convert import Converter, converter_for, require_python_sizes, wrong_type
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
 from tensorcli.values.calls import nearest
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 REQUIRED: Any = object()
 IGNORED = "_"
+_SIZES = ("shape", "dims", "reps")
 _HAS_VARARGS, _HAS_KEYWORDS = 0x04, 0x08
 
 
@@ -117,12 +119,13 @@ class Signature:
             elif self.rest is not None and name == self.rest.name and not surplus:
                 if policy.name == "torch" and isinstance(value, int):
                     wrong_type(name, "a list or a tuple", value)
+                if title == "np.ndarray.reshape":
+                    fail("arguments", f"{title} takes {name} by position only", raises="TypeError")
                 surplus = (value,)
             elif self.takes_keywords:
                 bound[keyword] = value
             elif keyword not in policy.ignored_keywords:
-                hints = nearest(keyword, self.parameters) or [f"it takes {self}"]
-                unsupported(f"the keyword {keyword} of {title} is not supported", *hints)
+                self._unknown_keyword(title, keyword)
         for name, value in given.items():
             _, target, default = self.parameters[name]
             if target in self.targets:
@@ -137,9 +140,11 @@ class Signature:
                 if target in self.targets:
                     bound[target] = default
         if self.rest is not None and not self.spreads:
-            if not surplus and policy.name == "torch" and self.rest.target in ("shape", "dims", "reps"):
+            if not surplus and policy.name == "torch" and self.rest.target in _SIZES:
                 fail("arguments", f"{title} needs {self.rest.name}", hints=[f"it takes {self}"], raises="TypeError")
             packed = len(surplus) == 1 and _is_sequence(surplus[0])
+            if packed and policy.name == "torch" and self.rest.target in _SIZES:
+                require_python_sizes(self.rest.name, surplus[0])
             bound[self.rest.target] = surplus[0] if packed else surplus
         for target, value in bound.items():
             convert = self.converters.get(target)
@@ -151,11 +156,23 @@ class Signature:
         leading = [bound.pop(parameter.name) for parameter in self.positional]
         return leading + [convert(policy, item, self.rest.name) if convert else item for item in surplus], bound
 
+    def _unknown_keyword(self, title: str, keyword: str) -> None:
+        names = [*self.parameters, *([self.rest.name] if self.rest else [])]
+        meant = [f"here it is called {name}" for name in real_signatures.synonyms(keyword) if name in names]
+        hints = meant[:1] or nearest(keyword, self.parameters) or [f"it takes {self}"]
+        if real_signatures.lacks_keyword(title, keyword):
+            fail("arguments", f"{title} has no keyword {keyword}", hints=hints, raises="TypeError")
+        unsupported(f"the keyword {keyword} of {title} is not supported", *hints)
+
     def _too_many(self, title: str, count: int) -> None:
         if len(self.parameters) > len(self.positional):
             keywords = ", ".join(f"{name}=" for name in list(self.parameters)[len(self.positional) :])
             message = f"{title} takes {len(self.positional)} by position, not {count}: give the rest by keyword"
             fail("arguments", message, hints=[f"its keywords are {keywords}"], raises="TypeError")
+        if real_signatures.takes_fewer(title, count):
+            fail(
+                "arguments", f"{title} does not take {count} arguments", hints=[f"it takes {self}"], raises="TypeError"
+            )
         unsupported(f"{title} is not supported with {count} arguments", f"it takes {self}")
 
 

@@ -11,7 +11,7 @@ from tensorcli.ops.casts import alias, cast
 from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import larger, smaller
-from tensorcli.values import Array, Draws, Tensor, absent, current, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, Tensor, absent, build, current, dtypes, fail, np, operand
 
 NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
 
@@ -48,6 +48,12 @@ def _extreme(name: str, on_sizes: Kernel) -> Kernel:
     return lambda a, b: np.frompyfunc(on_sizes, 2, 1)(a, b) if a.dtype.kind == "O" else getattr(np, name)(a, b)
 
 
+def _sign(a: Array) -> Any:
+    if a.dtype == bool:
+        return a
+    return np.sign(np.nan_to_num(a) if current().dialect.name == "torch" else a)
+
+
 def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
     """Labels that are moved by a constant are still uniform draws."""
     if x.draws is not None and isinstance(y.literal, int) and dtypes.kind(result.dtype) == "i":
@@ -82,7 +88,8 @@ def subtract(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
 
 def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     """The shapes broadcast. Integers cannot be raised to negative powers."""
-    if isinstance(y.literal, int) and y.literal < 0 and not dtypes.is_inexact(x.dtype) and 0 not in x.shape:
+    is_checked = 0 not in x.shape or current().dialect.name == "torch"
+    if isinstance(y.literal, int) and y.literal < 0 and not dtypes.is_inexact(x.dtype) and is_checked:
         _refuse_negative_power()
     if x.dtype == y.dtype == "bool" and y.literal is None and current().dialect.name == "torch":
         fail("dtype", "PyTorch does not raise booleans to booleans", operand(x), operand(y))
@@ -109,6 +116,7 @@ heaviside = binary("heaviside", None, "float", REALS)
 _next = Elementwise("nextafter", None, "float", REALS, torch=FLOATS, tf="float32 float64")
 gcd, lcm = (binary(name, takes="i u") for name in ("gcd", "lcm"))
 xlogy = binary("xlogy", lambda a, b: np.where((a == 0) & (b == b), 0, a * np.log(b)), "float", REALS, tf=INEXACT)
+xlog1py = binary("xlog1py", lambda a, b: np.where((a == 0) & (b == b), 0, a * np.log1p(b)), "float", REALS, tf=INEXACT)
 squared_difference = binary("squared_difference", lambda a, b: (a - b) * np.conj(a - b), takes="int32 int64 f c")
 divide_no_nan = binary("divide_no_nan", lambda a, b: np.where(b == 0, 0, a / b), "ratio", NO_BOOL)
 multiply_no_nan = binary("multiply_no_nan", lambda a, b: np.where(b == 0, 0, a * b), takes=INEXACT)
@@ -131,7 +139,7 @@ invert = unary("invert", takes=BITS)
 negative = unary("negative", takes=NO_BOOL, tf=SIGNED, on_symbols=True)
 positive = unary("positive", takes=NO_BOOL)
 absolute = unary("absolute", None, "real", torch=NO_BOOL, tf=SIGNED)
-sign = unary("sign", lambda a: a if a.dtype == bool else np.sign(a), takes=NO_BOOL, torch=REALS, tf=SIGNED)
+sign = unary("sign", _sign, takes=NO_BOOL, torch=REALS, tf=SIGNED)
 square = unary("square", None, "number", tf=NO_BOOL, on_symbols=True)
 floor, ceil, trunc = (unary(name, takes=REALS, torch=ORDERED, tf=FLOATS) for name in ("floor", "ceil", "trunc"))
 rint = unary("rint", None, "float", tf="float32 float64")
@@ -164,6 +172,14 @@ def real(x: Tensor) -> Tensor:
     """Acts on each element, so the shape is kept."""
     shared = dtypes.kind(x.dtype) in "iuf" and x.literal is None and current().dialect.name != "tf"
     return alias(x) if shared else _real(x)
+
+
+_mantissa = Elementwise("frexp", lambda a: np.frexp(a)[0], "float", REALS, torch=FLOATS)
+
+
+def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The mantissa and the exponent of 2, each of the same shape."""
+    return _mantissa(x), build(x.shape, "int32", lambda a: np.frexp(a)[1], x)
 
 
 def nextafter(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tensorcli.diagnostics import Clash
-from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, resized, same_size, working
+from tensorcli.ops.accepts import need_kind, need_rank, resized, same_size, working
 from tensorcli.shapes import Size, bounds, larger, less, size_text, symbol
 from tensorcli.values import Array, DType, Tensor, absent, build, dtypes, fail, from_array, np, operand
 from tensorcli.values.building import why_absent
@@ -37,7 +37,9 @@ def _drawn_range(x: Tensor) -> tuple[int, int] | None:
     return None
 
 
-def distinct(x: Tensor, axis: int | None, index_dtype: DType = "int64", as_met: bool = False) -> Distinct:
+def distinct(
+    x: Tensor, axis: int | None, index_dtype: DType = "int64", as_met: bool = False, equal_nan: bool = False
+) -> Distinct:
     """The distinct elements, or slices along `axis`: sorted, or with `as_met` in the order in which they occur."""
     length = x.count if axis is None else x.shape[axis]
     inverse_shape = x.shape if axis is None else (length,)
@@ -48,7 +50,7 @@ def distinct(x: Tensor, axis: int | None, index_dtype: DType = "int64", as_met: 
         shapes = [(count,) if axis is None else resized(x.shape, axis, count), (count,), inverse_shape, (count,)]
         kinds = [x.dtype, index_dtype, index_dtype, index_dtype]
         return Distinct(*(absent(shape, kind, why or "unknown") for shape, kind in zip(shapes, kinds)))
-    values, first, inverse, counts = np.unique(x.data, True, True, True, axis, equal_nan=in_dialect("numpy", "bare"))
+    values, first, inverse, counts = np.unique(x.data, True, True, True, axis, equal_nan=equal_nan)
     if as_met:
         order = np.argsort(first)
         values, first, counts = np.take(values, order, axis), first[order], counts[order]

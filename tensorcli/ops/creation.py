@@ -8,7 +8,6 @@ from tensorcli.diagnostics import Clash
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, converted
 from tensorcli.ops.elementwise import require_fits
-from tensorcli.ops.layout import laid_out_like
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
@@ -40,6 +39,8 @@ def require_in_range(data: object, dtype: DType, wraps: bool = False) -> None:
 
 def require_number_fits(number: object, dtype: DType) -> None:
     """PyTorch takes a Python number as an element only if the dtype can hold it."""
+    if isinstance(number, complex) and number.imag and dtypes.kind(dtype) in "iuf":
+        fail("cast-value", f"{number} does not fit in {dtype}, which holds real numbers", raises="RuntimeError")
     if dtypes.is_integer(dtype):
         require_in_range(number, dtype, wraps=True)
     elif isinstance(number, int | float) and _LARGEST.get(dtype, inf) < abs(number) < inf:
@@ -118,21 +119,17 @@ def full(shape: Shape, value: TensorOrNumber, dtype: DType | None = None) -> Ten
     return owned(result)
 
 
-def _like(x: Tensor, shape: Shape | None, result: Tensor) -> Tensor:
-    return laid_out_like(result, x) if shape is None else result
-
-
 def zeros_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with 0.
 
     >>> zeros_like([[1, 2], [3, 4]])
     """
-    return _like(x, shape, filled(x.shape if shape is None else shape, 0, dtype or x.dtype))
+    return filled(x.shape if shape is None else shape, 0, dtype or x.dtype)
 
 
 def ones_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with 1."""
-    return _like(x, shape, filled(x.shape if shape is None else shape, 1, dtype or x.dtype))
+    return filled(x.shape if shape is None else shape, 1, dtype or x.dtype)
 
 
 def empty_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
@@ -142,7 +139,7 @@ def empty_like(x: Tensor, dtype: DType | None = None, shape: Shape | None = None
 
 def full_like(x: Tensor, value: TensorOrNumber, dtype: DType | None = None, shape: Shape | None = None) -> Tensor:
     """The shape and dtype of another tensor, filled with a value."""
-    return _like(x, shape, full(x.shape if shape is None else shape, value, dtype or x.dtype))
+    return full(x.shape if shape is None else shape, value, dtype or x.dtype)
 
 
 def eye(

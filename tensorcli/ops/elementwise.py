@@ -9,7 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.broadcast import ROLES, broadcast
 from tensorcli.ops.casts import cast
-from tensorcli.ops.layout import overlaps, strides_like
+from tensorcli.ops.layout import overlap_in_part, overlaps, strides_like
 from tensorcli.ops.promotion import category, float_holding, integer_range, is_number, numpy_pair, real_of
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, shape_text
@@ -105,8 +105,8 @@ class Elementwise:
         inner = met
         if self.gives in ("float", "ratio") and not dtypes.is_inexact(met):
             if dialect.name == "torch":
-                inner = "float32"
-            elif dialect.name == "tf":
+                return dialect.default_float, dialect.default_float  # not kept, since a program can change it
+            if dialect.name == "tf":
                 inner = "float32" if dtypes.itemsize(met) <= 2 else "float64"
             else:
                 inner = "float64" if self.gives == "ratio" else float_holding(met)
@@ -211,10 +211,20 @@ def require_writable(target: Tensor) -> None:
         fail("value", message, named, hints=[f"write to a copy: {named.name}.clone()"], raises="RuntimeError")
 
 
+def require_apart(target: Tensor, source: Tensor) -> None:
+    """PyTorch refuses to write to memory that it is reading from, unless both are the very same elements."""
+    if target.dialect.name == "torch" and overlap_in_part(target, source):
+        named, other = operand(target, "the place"), operand(source, ROLES[1])
+        message = f"{other.name} shares memory with {named.name}, so writing would change it while it is read"
+        fail("value", message, named, other, hints=[f"copy it first: {other.name}.clone()"], raises="RuntimeError")
+
+
 def overwrite(target: Tensor, result: Tensor, source: Tensor | None = None) -> Tensor:
     """Puts the `result` of an op into `target`, as `x += source` does."""
     require_fits(target, result.shape, source)
     require_writable(target)
+    if source is not None:
+        require_apart(target, source)
     if result.dtype != target.dtype:
         signed = current().dialect.name != "torch" and dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
         if signed or category(result.dtype) > category(target.dtype):

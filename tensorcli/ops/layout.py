@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from tensorcli.shapes import Shape, Size, all_known, equal, less, total
+from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, symbols_in, total
 from tensorcli.values import Array, Tensor, absent, build, current, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
 
@@ -47,13 +47,35 @@ def overlaps(x: Tensor) -> bool:
     return any(step == 0 and isinstance(size, int) and size > 1 for size, step in zip(x.shape, x.strides or ()))
 
 
+def overlap_in_part(x: Tensor, y: Tensor) -> bool:
+    """Whether two tensors without gaps are known to share some memory, and not to be the same elements."""
+    if x.storage is not y.storage or (first := _stretch(x)) is None or (second := _stretch(y)) is None:
+        return False
+    if first == second:
+        return x.shape == y.shape and any(a != b and n != 1 for n, a, b in zip(x.shape, strides_of(x), strides_of(y)))
+    return first[0] < second[1] and second[0] < first[1]
+
+
+def _stretch(x: Tensor) -> tuple[int, int] | None:
+    """The addresses that a tensor without gaps lies between, if its array is laid out as its strides say."""
+    array = x.data
+    if array is None or not array.size:
+        return None
+    if any(n != 1 and own != step * array.itemsize for n, own, step in zip(array.shape, array.strides, strides_of(x))):
+        return None
+    low, high = np.lib.array_utils.byte_bounds(array)
+    return (low, high) if high - low == array.nbytes and not overlaps(x) else None
+
+
 def ordered_strides(shape: Shape, operands: Sequence[Shape]) -> Shape | None:
     """The strides that PyTorch gives a new tensor, from its operands' strides over `shape`; None if row by row.
 
     The first operand that steps along both of two axes decides their order. Where none does, they stay as they are.
     """
-    if not all(map(all_known, operands)):
-        return None
+    if not all(map(all_known, operands)):  # strides are products of sizes, so any large values give their order
+        symbols = set().union(*(symbols_in(step) for steps in operands for step in steps))
+        large = dict.fromkeys(symbols, 1 << 20)
+        operands = [tuple(substitute(step, large) for step in steps) for steps in operands]
 
     def slower(first: int, second: int) -> bool | None:
         for steps in map(numbers, operands):

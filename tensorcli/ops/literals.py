@@ -38,6 +38,11 @@ def items_of(value: object) -> Any:
     return value._listed() if isinstance(value, Object) else None
 
 
+def array_behind(value: Any) -> Any:
+    """The array that an object such as a table or an image stands for. Any other value stays as it is."""
+    return value.__array__() if isinstance(value, Object) and hasattr(value, "__array__") else value
+
+
 class Leaves:
     """One walk over a nested list: its shape, and what it holds."""
 
@@ -51,7 +56,7 @@ class Leaves:
         self.shape = self._walk(value, 0)
 
     def _walk(self, value: object, depth: int) -> Shape:
-        if isinstance(value, Tensor):
+        if isinstance(value := array_behind(value), Tensor):
             self.tensors.append(value)
             self.known &= value.has_data
             self.sized |= value.symbols is not None
@@ -134,12 +139,12 @@ def default_dtype(kinds: set[type]) -> DType:
             unsupported("a tensor that mixes text and numbers is not supported")
         return "string"
     if complex in kinds:
-        return "complex64" if dialect.name == "torch" else "complex128"
+        return "complex64" if dialect.name == "torch" and dialect.default_float != "float64" else "complex128"
     return dialect.default_float if float in kinds or not kinds else dialect.default_int if int in kinds else "bool"
 
 
 def _plain(value: object, symbolic: bool) -> Any:
-    if isinstance(value, Tensor):
+    if isinstance(value := array_behind(value), Tensor):
         array = value.symbols if symbolic and value.symbols is not None else value.data
         return array.tolist() if symbolic and array is not None else array
     items = items_of(value)
@@ -159,8 +164,12 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
         if leaves.tensors:
             distinct = {tensor.dtype: absent((1,), tensor.dtype) for tensor in leaves.tensors}
             numbers = [absent((1,), dtype)] if leaves.kinds else []
-            if numbers and current().dialect.name == "tf":
-                numbers = []  # TensorFlow converts the numbers to the tensors' dtype
+            own = {x.dtype: distinct[x.dtype] for x in leaves.tensors if x.dialect.name == "tf"}
+            if current().dialect.name == "tf":  # it converts numbers and arrays to its tensors' dtype
+                distinct, numbers = own or distinct, []
+                if float in leaves.kinds and any(map(dtypes.is_integer, own)):
+                    message = f"TensorFlow does not mix dtypes, and this list has a float beside {next(iter(own))}"
+                    fail("dtype", message, raises="TypeError")
             dtype = current().dialect.promote(*distinct.values(), *numbers)
         if leaves.wide and dtype == "int64" and not isinstance(value, int):
             unsupported("integers past the range of int64 are not supported in a list")

@@ -12,7 +12,7 @@ from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import unbind
 from tensorcli.shapes import Size, size_text, symbol
-from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand, unsupported
 
 
 def require_mask(mask: Tensor) -> None:
@@ -73,6 +73,8 @@ def sequence_mask(lengths: Tensor, width: Size | None = None, dtype: DType = "bo
 
     >>> tf.sequence_mask([1, 3], 4)
     """
+    if width is None and not dtypes.is_integer(lengths.dtype) and lengths.count != 0:
+        unsupported(f"lengths of {lengths.dtype} are supported only with a width")
     size = greatest(lengths) if width is None else width
     no_negative([size], "the width of a mask")
     return build((*lengths.shape, size), dtype, lambda a: np.arange(*numbers([size])) < a[..., None], lengths)

@@ -51,12 +51,21 @@ def common_shape(shapes: Sequence[Shape]) -> Shape:
     return result
 
 
-def merged(x: Tensor | SparseTensor, wanted: Sequence[Size | None], code: str, hints: Sequence[str] = ()) -> Shape:
-    """The shape of `x` with what `wanted` adds to it. None stands for any size."""
+def merged(
+    x: Tensor | SparseTensor,
+    wanted: Sequence[Size | None],
+    code: str,
+    hints: Sequence[str] = (),
+    written: Sequence[Size | None] = (),
+) -> Shape:
+    """The shape of `x` with what `wanted` adds to it. None stands for any size.
+
+    `written` is how the user put it, if that had names for some sizes.
+    """
     sizes = [own if size is None else require_equal(own, size) for own, size in zip(x.shape, wanted)]
     bad = [axis for axis, size in enumerate(sizes) if size is None]
     if bad or len(wanted) != x.rank:
-        _refuse(x, wanted, bad, code, hints)
+        _refuse(x, [size if n in bad or not written else written[n] for n, size in enumerate(wanted)], bad, code, hints)
     return tuple(size for size in sizes if size is not None)
 
 

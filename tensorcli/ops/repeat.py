@@ -63,7 +63,8 @@ def _repeated_size(size: Size, repeats: Tensor) -> Size:
     if repeats.symbols is not None:
         counts = list(repeats.symbols.flat)
     elif isinstance(repeats.literal, int):
-        counts = [next((given for tensor, given in current().converted if tensor is repeats), repeats.literal)]
+        written = (given for tensor, given in current().converted if tensor is repeats and isinstance(given, int))
+        counts = [next(written, repeats.literal)]
     elif repeats.data is not None:
         counts = repeats.data.reshape(-1).tolist()
     else:

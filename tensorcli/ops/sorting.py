@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import (
+    in_dialect,
     need_at_least,
     need_kind,
     need_rank,
@@ -21,6 +22,8 @@ from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, at_most, size_text
 from tensorcli.values import Array, DType, Tensor, build, fail, holds, np, operand
+
+_ROUNDING = {"lower": "floor", "higher": "ceil", "nearest": "rint"}
 
 
 def order_of(a: Array, axis: int, descending: bool) -> Array:
@@ -87,6 +90,11 @@ def quantile(
         rows = gathered(working(a, dtype), axes)
         if not rows.size or not at.size:
             return np.full(shape, np.nan)
+        if in_dialect("torch") and method in _ROUNDING and not np.isnan(rows).any():
+            places = getattr(np, _ROUNDING[method])(
+                at.astype(rows.dtype) * (rows.shape[-1] - 1)
+            )  # rounded in the tensor's dtype
+            return np.moveaxis(np.sort(rows)[..., np.atleast_1d(places).astype(np.intp)], -1, 0).reshape(shape)
         return getattr(np, name)(rows, at.astype(np.float64) / whole, -1, method=method).reshape(shape)
 
     return build(shape, dtype, kernel, x, q)

@@ -44,6 +44,7 @@ OMIT = Code("<omitted>")
 RECEIVERS = {"Tensor", "ndarray", "SparseTensor", "Variable", "TensorShape", "Size"}
 FLOATS, INTS = ("float16", "float32", "float64"), ("int8", "uint8", "int16", "int32", "int64")
 MAX_ELEMENTS = 120
+RETIRED = re.compile(r"\.contrib\.|^np\.trapz$")  # names that today's frameworks no longer have
 
 
 class Argument(NamedTuple):

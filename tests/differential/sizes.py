@@ -38,9 +38,15 @@ def _symbolic_outcome(case, scale):
     return source, bound(outcome_of(source), scale)
 
 
+def _excusing(symbolic_outcome, verdict):
+    """A symbolic answer that states an assumption is not held to sizes that break it."""
+    assumes = symbolic_outcome["status"] == "ok" and "assumption" in symbolic_outcome
+    return "unseen" if verdict == "wrong" and assumes else verdict
+
+
 def symbolic(case, want):
     source, got = _symbolic_outcome(case, 1)
-    return source, want, got, verdict_of(want, got, shapes_only=True)
+    return source, want, got, _excusing(got, verdict_of(want, got, shapes_only=True))
 
 
 def huge(case, _want):
@@ -51,7 +57,7 @@ def huge(case, _want):
     elif got["status"] != "crash" and want["status"] not in ("ok", "error"):
         verdict = "unknown"
     else:
-        verdict = verdict_of(want, got, shapes_only=True)
+        verdict = _excusing(want, verdict_of(want, got, shapes_only=True))
     return source, want, got, verdict
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tensorcli.dialects.registry import op_names
 from tests.differential.judge import outcome_of, verdict_of
+from tests.differential.kit import RETIRED
 from tests.differential.tables import RECORDED, SAMPLES, read_table
 
 TABLES = sorted([*RECORDED.glob("*.jsonl"), *SAMPLES.glob("*.jsonl")])
@@ -26,15 +27,11 @@ def test_every_registered_op_has_a_recorded_case():
 
     It does not cover a `Routine`, a plain `Property` or a class. Layers, sessions, optimizers and data sets have
     state that one call cannot show, and are compared as whole programs in `tests/programs`, where no test demands
-    a case for each name.
+    a case for each name. Nor does it cover the names that the oracle no longer has, such as those of tf.contrib.
     """
     recorded = {row["op"] for table in TABLES for row in read_table(table)}
-    # No single oracle has both tf.contrib and the 2.x names; each contrib op is another spelling of a recorded one.
     missing = [
-        name
-        for spellings in op_names()
-        for name in spellings
-        if name not in recorded and not (".contrib." in name and recorded.intersection(spellings))
+        name for spellings in op_names() for name in spellings if name not in recorded and not RETIRED.search(name)
     ]
     assert not missing, (
         f"add generators to families/ and run `python -m tests.differential record`: {' '.join(missing)}"

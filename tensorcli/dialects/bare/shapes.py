@@ -54,14 +54,15 @@ def expect(x: object, shape: object) -> Tensor | SparseTensor:
     dots = next((n for n, item in enumerate(items) if item is ...), None)
     if dots is not None:
         items[dots : dots + 1] = [None] * (tensor.rank + 1 - len(items))
-    wanted: list[Size | None] = [None if item is None else to_size(running_policy(), item, "shape") for item in items]
+    written: list[Size | None] = [None if item is None else to_size(running_policy(), item, "shape") for item in items]
+    wanted = written
     if len(wanted) == tensor.rank:
         named: dict[Expr, Size] = {}
         wanted = [
             named.setdefault(size, own) if isinstance(size, Expr) and size.symbol and size not in tensor.shape else size
             for size, own in zip(wanted, tensor.shape)
         ]
-    queries.merged(tensor, wanted, "expect")
+    queries.merged(tensor, wanted, "expect", written=written)
     return tensor
 
 

@@ -10,6 +10,8 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops import arithmetic, comparing, creation
+from tensorcli.ops.accepts import need_kind
+from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.elementwise import require_fits, store
 from tensorcli.ops.scalars import element
@@ -38,6 +40,12 @@ def at(a: Tensor, indices: object, b: Tensor, name: str) -> None:
         return flat.reshape(values.shape)
 
     store(a, build(a.shape, a.dtype, kernel, a, positions, b))
+
+
+def accumulate(x: Tensor, axis: int, name: str) -> Tensor:
+    """The shape is kept, and each entry is the extreme of those up to it."""
+    along = axis_of(x, axis)
+    return build(x.shape, need_kind(x, "biuf", name), lambda a: getattr(np, name).accumulate(a, along), x)
 
 
 def fromiter(items: object, dtype: DType, count: int = -1) -> object:
@@ -104,6 +112,7 @@ ROWS: list[Entry] = [
         for name in ("add", "subtract", "multiply", "maximum", "minimum", "equal")
     ),
     *(Routine(f"{name}.at", at, "a, indices, b", name=name) for name in ("subtract", "multiply", "maximum", "minimum")),
+    *(Row(f"{name}.accumulate", accumulate, "array: x, axis=0", name=name) for name in ("maximum", "minimum")),
     Routine("fromiter", fromiter, "iter: items, dtype, count=-1"),
     Member("vectorize", Vectorized),
     Routine("testing.assert_allclose", comparing.assert_close, f"{_PAIR}, rtol=1e-07, atol=0, equal_nan=True, {_REST}"),

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import creation, layout
 from tensorcli.ops.casts import alias
 from tensorcli.ops.diagonals import triangle
+from tensorcli.ops.literals import array_behind
 from tensorcli.ops.transpose import transpose
 from tensorcli.shapes import Shape, Size, larger, made
-from tensorcli.values import DType, Failure, Object, Tensor, current, dtypes, unsupported, view
+from tensorcli.values import DType, Failure, Tensor, current, dtypes, unsupported, view
 
 
 def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: int = 0) -> Tensor:
@@ -16,8 +21,7 @@ def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: 
 
     >>> array([[1, 2, 3], [4, 5, 6]])
     """
-    if isinstance(data, Object) and hasattr(data, "__array__"):
-        data = data.__array__()
+    data = array_behind(data)
     if isinstance(data, Tensor) and copy is not True and dtype in (None, data.dtype) and not data.scalar:
         x = data if data.dialect is current().dialect else creation.owned(alias(data))
     else:
@@ -50,7 +54,11 @@ def ascontiguousarray(a: object, dtype: DType | None = None) -> Tensor:
 
 def asfortranarray(a: object, dtype: DType | None = None) -> Tensor:
     """The shape is kept, but a scalar gets one axis. The elements lie column by column."""
-    return transpose(layout.contiguous(transpose(array(a, dtype, None, 1))))
+    return _by_columns(array(a, dtype, None, 1))
+
+
+def _by_columns(x: Tensor) -> Tensor:
+    return transpose(layout.contiguous(transpose(x)))
 
 
 def tri(rows: Size, columns: Size | None = None, k: int = 0, dtype: DType | None = None) -> Tensor:
@@ -74,23 +82,37 @@ def full_like(a: Tensor, fill_value: Tensor, dtype: DType | None = None, shape: 
     return full(a.shape if shape is None else shape, fill_value, dtype or a.dtype)
 
 
-_NEW = "shape, dtype=None, order: _ = 'C'"
-_LIKE = "dtype=None, order: _ = 'K', subok: _ = True, shape=None"
+def ordered(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of a rule that takes `order`, of which "F" lays the result out column by column."""
+
+    @wraps(rule)
+    def make(order: object = None, **arguments: Any) -> Tensor:
+        result = rule(**arguments)
+        if order in ("C", "c") and result.strides is not None:
+            return layout.contiguous(result)
+        return _by_columns(result) if order in ("F", "f") and result.rank > 1 else result
+
+    make.further_parameters = ("order",)  # type: ignore[attr-defined]
+    return make
+
+
+_NEW = "shape, dtype=None, order='C'"
+_LIKE = "dtype=None, order='K', subok: _ = True, shape=None"
 
 ROWS = [
-    Row("array", array, "object: data, dtype=None, *, copy=True, order: _ = 'K', subok: _ = False, ndmin=0"),
-    Row("asarray asanyarray", array, "a: data, dtype=None, order: _ = None, *, copy=None"),
+    Row("array", ordered(array), "object: data, dtype=None, *, copy=True, order='K', subok: _ = False, ndmin=0"),
+    Row("asarray asanyarray", ordered(array), "a: data, dtype=None, order=None, *, copy=None"),
     Row("ascontiguousarray", ascontiguousarray),
     Row("asfortranarray", asfortranarray),
     Row("tri", tri, "N: rows, M: columns = None, k=0, dtype=None"),
-    Row("zeros", creation.zeros, _NEW),
-    Row("ones", creation.ones, _NEW),
-    Row("empty ndarray", creation.empty, _NEW),
-    Row("full", full, "shape, fill_value, dtype=None, order: _ = 'C'"),
-    Row("zeros_like", creation.zeros_like, f"a: x, {_LIKE}"),
-    Row("ones_like", creation.ones_like, f"a: x, {_LIKE}"),
-    Row("empty_like", creation.empty_like, f"prototype: x, {_LIKE}"),
-    Row("full_like", full_like, f"a, fill_value, {_LIKE}"),
-    Row("eye", creation.eye, "N: rows, M: columns = None, k=0, dtype=None, order: _ = 'C'"),
+    Row("zeros", ordered(creation.zeros), _NEW),
+    Row("ones", ordered(creation.ones), _NEW),
+    Row("empty ndarray", ordered(creation.empty), _NEW),
+    Row("full", ordered(full), "shape, fill_value, dtype=None, order='C'"),
+    Row("zeros_like", ordered(creation.zeros_like), f"a: x, {_LIKE}"),
+    Row("ones_like", ordered(creation.ones_like), f"a: x, {_LIKE}"),
+    Row("empty_like", ordered(creation.empty_like), f"prototype: x, {_LIKE}"),
+    Row("full_like", ordered(full_like), f"a, fill_value, {_LIKE}"),
+    Row("eye", ordered(creation.eye), "N: rows, M: columns = None, k=0, dtype=None, order='C'"),
     Row("identity", creation.eye, "n: rows, dtype=None"),
 ]

@@ -11,9 +11,10 @@ from tensorcli.dialects.numpy.policy import POLICY, scalar_classes
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.ops.accepts import need_choice
 from tensorcli.ops.promotion import numpy_pair
 from tensorcli.ops.types import DenseOrSparse
-from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes, unsupported
+from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes, np, unsupported
 
 
 class NumPyDType(DTypeObject):
@@ -101,6 +102,14 @@ def promote_types(first: DType, second: DType) -> NumPyDType:
     return dtype_object(numpy_pair(first, second))
 
 
+def can_cast(source: DType, to: DType, casting: Any = "safe") -> bool:
+    """Whether NumPy converts one dtype to the other under a rule of casting."""
+    need_choice(casting, "casting", "no", "equiv", "safe", "same_kind", "unsafe")
+    if {source, to} & {"string", "bfloat16"}:
+        unsupported("casting rules are supported for NumPy's numbers only")
+    return bool(np.can_cast(source, to, casting))
+
+
 def _limits(dtype: DType, floating: bool) -> Limits:
     """The range and precision of a dtype."""
     return Limits(dtype, floating, scalar_type(dtype) if floating else None)
@@ -175,6 +184,7 @@ ROWS: list[Entry] = [
     Routine("issubdtype", issubdtype),
     Routine("result_type", result_type),
     Routine("promote_types", promote_types),
+    Routine("can_cast", can_cast, "from_: source, to, casting='safe'"),
     Routine("finfo", _limits, "dtype", floating=True),
     Routine("iinfo", _limits, "int_type: dtype", floating=False),
     Routine("isscalar", isscalar),

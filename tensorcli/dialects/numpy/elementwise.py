@@ -113,12 +113,14 @@ def clip_function(a: Tensor, a_min: object, a_max: object, out: Tensor | None, m
     return clip(a, low, high, out)
 
 
-def where(condition: Tensor, x: Tensor | None = None, y: Tensor | None = None) -> object:
+def where(condition: Tensor, x: object, y: object) -> object:
     """The condition and both choices broadcast. Without choices it is `nonzero`.
 
     >>> where([True, False, True], [1, 2, 3], 0)
     """
-    choices = selection.given_both(x, y)
+    choices = selection.given_both(
+        *(None if side is ... else to_tensor(running_policy(), side, "a choice") for side in (x, y))
+    )
     if choices is None:
         return library(current().dialect.name).find("nonzero")(condition)
     return owned(selection.select(condition, *choices))
@@ -174,13 +176,14 @@ ROWS = [
     _binary("float_power", arithmetic.float_power),
     Row("ldexp", ldexp),
     Row("modf", modf),
+    Row("frexp", arithmetic.frexp),
     Row("isreal", arithmetic.isreal),
     Row("iscomplex", unary("iscomplex", None, "bool")),
     Row("divmod", divmod_),
     Row("round around Tensor.round", arithmetic.rounded, "a: x, decimals=0, out=None"),
     Row("clip", clip_function, "a, a_min=..., a_max=..., out=None, *, min=None, max=None"),
     Row("Tensor.clip", clip, "a, min: low = None, max: high = None, out=None"),
-    Row("where", where),
+    Row("where", where, "condition, x=..., y=..."),
     Row("isclose", selection.isclose, _CLOSE),
     Row("allclose", selection.allclose, _CLOSE),
     Row("array_equal", selection.array_equal, "a1: x, a2: y, equal_nan=False"),

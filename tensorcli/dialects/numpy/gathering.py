@@ -6,6 +6,7 @@ from tensorcli.dialects.numpy.indexing import index_parts
 from tensorcli.dialects.numpy.reshaping import by_columns
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import gather, indexing, join, layout, masks, ranges, reshape, transpose
+from tensorcli.ops.accepts import same_size
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.expand import require_stretch
@@ -57,7 +58,10 @@ def take(x: Tensor, indices: Tensor, axis: int | None = None, mode: str = "raise
     """
     x = reshape.flatten(x) if axis is None or not x.rank else x
     along = axis_of(x, axis or 0)
-    return gather.take(x, _kept_inside(_integers(indices), x.shape[along], mode), along)
+    indices = _kept_inside(_integers(indices), x.shape[along], mode)
+    if 0 in x.shape[along + 1 :] and 0 not in x.shape[:along]:  # NumPy checks these, though it reads nothing
+        check_indices(x, along, indices)
+    return gather.take(x, indices, along)
 
 
 def take_along_axis(x: Tensor, indices: Tensor, axis: int | None = -1) -> Tensor:
@@ -159,6 +163,13 @@ def diag_indices(n: Size, ndim: int = 2) -> tuple[Tensor, ...]:
     return (ranges.arange(0, n, 1, "int64"),) * ndim
 
 
+def diag_indices_from(x: Tensor) -> tuple[Tensor, ...]:
+    """The positions of the main diagonal of an array whose axes all have one size."""
+    transpose.require_rank(x, "np.diag_indices_from", 2)
+    sizes = [same_size("np.diag_indices_from", x, 0, x, axis) for axis in range(x.rank)]
+    return diag_indices(sizes[0], x.rank)
+
+
 def unravel_index(indices: Tensor, shape: Shape, order: str = "C") -> tuple[Tensor, ...]:
     """One array for each axis of `shape`, with the coordinates of the flat positions."""
     step = -1 if by_columns(order) else 1
@@ -227,6 +238,7 @@ ROWS = [
     Row("choose Tensor.choose", choose, "a: index, choices, out=None, mode='raise'"),
     Row("select", select, "condlist: conditions, choicelist: choices, default=0"),
     Row("diag_indices", diag_indices),
+    Row("diag_indices_from", diag_indices_from, "arr: x"),
     Row("ravel_multi_index", ravel_multi_index, "multi_index: coordinates, dims: shape, mode='raise', order='C'"),
     Row("unravel_index", unravel_index),
 ]

@@ -65,4 +65,5 @@ ROWS = [
     Member("mgrid", Builder(_dense)),
     Member("ogrid", Builder(_sparse)),
     Member("s_", Builder(lambda key: key)),
+    Member("index_exp", Builder(lambda key: key if isinstance(key, tuple) else (key,))),
 ]

@@ -43,6 +43,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         value = float("nan")
     require_writable(x)
     new = assigned(x, value)
+    if isinstance(value, complex) and dtypes.kind(x.dtype) in "iuf":
+        fail("dtype", f"a complex number cannot be assigned into {x.dtype}", operand(x), raises="TypeError")
     if isinstance(value, int | float) and dtypes.is_integer(x.dtype) and not any(isinstance(p, Tensor) for p in parts):
         low, high = integer_range(x.dtype)
         if not low - 1 < value < high + 1:

@@ -11,10 +11,11 @@ from tensorcli.ops import indexing, join, reshape, split, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.literals import items_of
+from tensorcli.ops.scalars import element
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.ops.types import Joined
 from tensorcli.shapes import Expr, Size, symbol
-from tensorcli.values import DType, Tensor, absent, build, fail, np, unsupported
+from tensorcli.values import DType, Tensor, Unknown, absent, build, dtypes, fail, np, unsupported
 
 
 def _as(x: Tensor, dtype: DType | None) -> Tensor:
@@ -174,10 +175,22 @@ def split_array(x: Tensor, sections: object, axis: int = 0, equal: bool = True) 
     """
     if items_of(sections) is not None or (isinstance(sections, Tensor) and sections.rank):
         return split.split_at(x, to_shape(running_policy(), sections, "the positions"), axis)
-    whole = int(sections) if isinstance(sections, float) and sections.is_integer() else sections
+    if isinstance(sections, Tensor) and dtypes.is_float(sections.dtype):
+        sections = element(sections)
+    if isinstance(sections, Unknown) and sections.kind is float:
+        raise sections.blocks()
+    whole = int(sections) if isinstance(sections, float) and (sections.is_integer() or not equal) else sections
     count = to_size(running_policy(), whole, "the number of pieces")
     if not equal:
         return split.split_evenly(x, count, axis)
+    if isinstance(x.literal, list | tuple | range) and running_policy().name == "numpy":
+        hints = ["convert it with np.array, or use np.array_split"]
+        fail(
+            "argument-type",
+            "np.split cuts only an array into equal pieces, not a list",
+            hints=hints,
+            raises="AttributeError",
+        )
     return split.split_equally(x, count, axis, ["np.array_split allows pieces of unequal size"])
 
 

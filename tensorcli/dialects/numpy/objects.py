@@ -4,23 +4,35 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.numpy.dtypes import can_cast
+from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.settings import no_effect, quiet_block
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.bytes_view import view_as_dtype
 from tensorcli.ops.creation import full
 from tensorcli.ops.elementwise import overwrite, require_fits, store
+from tensorcli.ops.layout import become
 from tensorcli.ops.promotion import category
 from tensorcli.ops.selection import select
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, dtypes, fail, operand, unsupported
+from tensorcli.values import DType, Tensor, Unknown, dtypes, fail, forget, np, operand, touch, unsupported
 
 
-def astype(x: Tensor, dtype: DType, copy: bool = True) -> Tensor:
+def astype(x: Tensor, dtype: DType, copy: bool = True, casting: str = "unsafe") -> Tensor:
     """The shape is kept. Floats become integers by dropping their fraction.
 
     >>> np.array([1.8, -2.2]).astype(np.int32)
     """
+    if casting != "unsafe" and not can_cast(x.dtype, dtype, casting):
+        named = operand(x)
+        fail(
+            "dtype",
+            f'{named.name} is {x.dtype}, which "{casting}" casting does not turn into {dtype}',
+            named,
+            raises="TypeError",
+        )
     result = casts.converted(x, dtype) if copy else casts.cast(x, dtype)
     result.scalar = x.scalar
     return result
@@ -69,6 +81,38 @@ def nbytes(a: Tensor) -> Size:
     return a.count * dtypes.itemsize(a.dtype)
 
 
+def set_attribute(a: Tensor, name: str, value: object) -> None:
+    """Setting `dtype` reads the same bytes anew, and setting `flat` or `real` writes the elements."""
+    if name == "dtype":
+        retyped = view_as_dtype(a, POLICY.to_dtype(value))
+        become(a, retyped).dtype = retyped.dtype
+    elif name in ("flat", "real", "imag", "data", "strides"):
+        forget(a)
+        unsupported(f"setting an array's {name} is not supported")
+    else:
+        touch(a.__dict__)
+        a.extras = {**(a.extras or {}), name: value}
+
+
+def set_flags(a: Tensor, write: bool | None) -> None:
+    """Makes the array read-only, or writable again."""
+    if write is not None and a.data is not None and write != a.data.flags.writeable:
+        if write and a.data.base is not None and not getattr(a.data.base, "flags", a.data.flags).writeable:
+            unsupported("making this view writable is not supported")
+        touch(a.__dict__)
+        a.array = a.data.view()
+        a.array.flags.writeable = write
+
+
+def shares_memory(a: Tensor, b: Tensor, name: str) -> object:
+    """Whether a write to one array can change the other."""
+    if a.storage is not b.storage and a.storage.base is None and b.storage.base is None:
+        return False
+    if a.storage is b.storage and a.data is not None and b.data is not None and a.data.size + b.data.size < 1 << 16:
+        return bool(getattr(np, name)(a.data, b.data))
+    return Unknown("whether these views overlap is not known", bool)
+
+
 ROWS: list[Entry] = [
     Row("Tensor.astype", astype, "a: x, dtype, order: _ = 'K', casting='unsafe', subok: _ = True, copy=True"),
     Row("astype", astype, "x, dtype, *, copy=True"),
@@ -83,6 +127,9 @@ ROWS: list[Entry] = [
     Routine("copyto", copyto),
     Property("Tensor.itemsize", itemsize),
     Property("Tensor.nbytes", nbytes),
-    Routine("set_printoptions seterr Tensor.setflags", no_effect),
+    Routine("set_printoptions seterr", no_effect),
+    Routine("Tensor.__setattr__", set_attribute),
+    Routine("Tensor.setflags", set_flags, "a, write=None, align: _ = None, uic: _ = None"),
+    *(Routine(name, shares_memory, "a, b", name=name) for name in ("shares_memory", "may_share_memory")),
     Routine("errstate printoptions", quiet_block),
 ]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from tensorcli.dialects.operation import Op
+from tensorcli.dialects.operators import ARITHMETIC
 from tensorcli.dialects.policy import DTypeObject, Policy
 from tensorcli.dialects.registry import library
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
-from tensorcli.values import DType, SparseTensor, Tensor, dtypes, unsupported
+from tensorcli.values import DType, SparseTensor, Tensor, dtypes, fail, operand, unsupported
 from tensorcli.values.tensor import Storage
 
 _SPELLINGS = {
@@ -27,6 +28,8 @@ _SPELLINGS = {
 }
 _REARRANGING = ("reshape", "squeeze", "transpose", "T", "swapaxes", "moveaxis", "broadcast_to")
 _DEFERRING = (*_REARRANGING[:-1], "clip", "round", "around", "argmax", "argmin", "argsort", "cumsum", "repeat")
+# These call an argument's method of the same name, with keywords that PyTorch's methods refuse.
+_REFUSED_BY_TORCH = ("sum", "mean", "prod", "max", "min", "amax", "amin", "std", "var", "any", "all")
 _SCALAR_CLASSES = {
     "b": (),
     "i": ("signedinteger", "integer", "number"),
@@ -51,6 +54,14 @@ def _make_scalar(x: Tensor) -> None:
         x.storage = Storage(x.array)
 
 
+def _refuse_torch_tensor(op: Op, given: object) -> None:
+    if isinstance(given, Tensor) and given.dialect.name == "torch":
+        named = operand(given)
+        message = f"{op.title} does not take a PyTorch tensor, and {named.name} is one"
+        hints = [f"write {named.name}.{op.name}(), or convert it with {named.name}.numpy()"]
+        fail("argument-type", message, named, hints=hints, raises="TypeError")
+
+
 class NumPyPolicy(Policy):
     name = "numpy"
     title = "NumPy"
@@ -59,6 +70,7 @@ class NumPyPolicy(Policy):
     priority = 1
     default_float = "float64"
     default_int = "int64"
+    ignored_keywords = frozenset({"device"})
 
     def promote(self, *operands: Tensor) -> DType:
         return numpy_promotion(operands)
@@ -84,6 +96,8 @@ class NumPyPolicy(Policy):
         """
         if not isinstance(result, Tensor):
             return
+        if op.name in _REFUSED_BY_TORCH and op.title == f"np.{op.name}" and args:
+            _refuse_torch_tensor(op, args[0])
         if not result.shape and result.__dict__.get(
             "scalar", op.name not in _REARRANGING or getattr(args[0] if args else None, "scalar", False)
         ):
@@ -104,6 +118,8 @@ class NumPyPolicy(Policy):
             tensor, other = operands if isinstance(operands[0], Tensor) else operands[::-1]
             if isinstance(tensor, Tensor) and (other is None or (isinstance(other, str) and tensor.dtype != "string")):
                 return library(self.library).find("full")(tensor.shape, method == "__ne__")
+        elif method.strip("_") in ARITHMETIC and any(side is None for side in operands):
+            fail("none-value", "an array cannot be combined with None", raises="TypeError")
         return super().operate(method, *operands)
 
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:

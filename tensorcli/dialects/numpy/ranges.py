@@ -62,7 +62,8 @@ def linspace_and_step(
     if not retstep:
         return points
     gaps = concrete(num, "the number of points") - endpoint
-    step = build(broadcast(start, stop), "float64", lambda a, b: (b - a) / (gaps if gaps > 0 else np.nan), start, stop)
+    dtype = points.dtype if dtype is None else "float64"
+    step = build(broadcast(start, stop), dtype, lambda a, b: (b - a) / (gaps if gaps > 0 else np.nan), start, stop)
     step.scalar = not step.rank
     return points, step
 

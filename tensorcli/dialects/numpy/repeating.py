@@ -113,13 +113,15 @@ def resize(x: Tensor, shape: Shape) -> Tensor:
     return build(shape, x.dtype, lambda a: np.resize(a, shape), x)
 
 
-def sliding_window_view(x: Tensor, window_shape: Shape, axis: Axes | None = None) -> Tensor:
+def sliding_window_view(x: Tensor, window_shape: Shape, axis: Axes | None, writeable: bool) -> Tensor:
     """Each windowed axis shrinks to size - window + 1, and the window's own axes go last."""
     axes = range(x.rank) if axis is None else [axis_of(x, found) for found in axis]
     if len(axes) != len(window_shape):
         fail("rank", f"the window {shape_text(window_shape)} needs one size for each of {len(axes)} axes", operand(x))
     for along, length in zip(axes, window_shape):
         x = windows(x, along, length)
+    if axes and x.data is not None and not writeable:
+        x.data.flags.writeable = False
     return x
 
 
@@ -137,6 +139,6 @@ ROWS = [
     Row(
         "lib.stride_tricks.sliding_window_view",
         sliding_window_view,
-        "x, window_shape, axis=None, *, subok: _ = False, writeable: _ = False",
+        "x, window_shape, axis=None, *, subok: _ = False, writeable=False",
     ),
 ]

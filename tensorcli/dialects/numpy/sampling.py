@@ -23,6 +23,7 @@ from tensorcli.values import (
     DType,
     OpenList,
     Tensor,
+    Unknown,
     absent,
     current,
     dtypes,
@@ -35,6 +36,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.callables import Bound
 
+_RENAMED = {"rand": "random(shape)", "randn": "standard_normal(shape)", "randint": "integers(low, high, shape)"}
+
 
 class NumPyStream(sampling.Stream):
     """Unseeded, it starts from 0 when values are computed, and is unknown to `check`."""
@@ -43,6 +46,9 @@ class NumPyStream(sampling.Stream):
         self._seed(seed)
 
     def _seed(self, seed: object) -> None:
+        if isinstance(seed, Unknown) and seed.kind is None:  # a bit generator, say, whose stream is its own
+            self._position = None
+            return
         if isinstance(seed, Tensor):
             seed = element(seed) if not seed.shape else seed.data.tolist() if seed.data is not None else seed
         parts = seed if isinstance(seed, list | tuple) else [0 if seed is None else seed]
@@ -54,6 +60,9 @@ class NumPyStream(sampling.Stream):
 
     def __getattr__(self, name: str) -> object:
         op = _method(type(self) is Generator, name)
+        if op is None and type(self) is Generator and name in _RENAMED:
+            hints = [f"a generator from default_rng has {_RENAMED[name]}"]
+            fail("attribute", f"a Generator has no method {name}", hints=hints, raises="AttributeError")
         if op is None:
             raise AttributeError(name)
         return Bound(op, self)
@@ -278,6 +287,7 @@ _COUNTS = {
     "poisson": "lam: a = 1.0",
     "geometric": "p: a",
     "zipf": "a",
+    "hypergeometric": "ngood: a, nbad: b, nsample: c",
     "negative_binomial": "n: a, p: b",
 }
 

@@ -19,14 +19,21 @@ from tensorcli.ops.accepts import (
     several,
 )
 from tensorcli.ops.axes import axis_of
+from tensorcli.ops.casts import cast
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.reductions import need_elements
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Size
-from tensorcli.values import Array, Tensor, absent, build, fail, from_array, np, unsupported, write
+from tensorcli.shapes import Size, symbol
+from tensorcli.values import Array, Record, Tensor, absent, build, fail, from_array, np, unsupported, write
 from tensorcli.values.building import why_absent
 
-METHODS = ("linear", "lower", "higher", "midpoint", "nearest")
+_UNIQUE_FIELDS = ("values", "indices", "inverse_indices", "counts")
+PICKING = ("lower", "higher", "nearest", "inverted_cdf", "closest_observation")
+METHODS = (
+    *PICKING,
+    *("linear", "midpoint", "averaged_inverted_cdf", "interpolated_inverted_cdf"),
+    *("hazen", "weibull", "median_unbiased", "normal_unbiased"),
+)
 
 
 def sort(x: Tensor, axis: int | None, kind: str | None, stable: bool, name: str) -> Tensor:
@@ -63,29 +70,36 @@ def quantile(x: Tensor, q: Tensor, axis: Axes | None, method: str, keepdims: boo
 
     >>> percentile([[1, 2, 3], [4, 6, 8]], [25, 75], axis=1)
     """
-    if method not in METHODS:
-        unsupported(f"the method {method!r} is not supported for a quantile", f"these are: {', '.join(METHODS)}")
-    if x.count == 0 or x.dtype == "bool" or (whole == 1 and q.dtype == "int64"):
-        unsupported("a quantile of nothing, of booleans, or at an integer q is not supported")
+    need_choice(method, "method", *METHODS)
+    at_ends = whole == 1 and q.dtype == "int64"
+    if x.count == 0 or x.dtype == "bool" or (at_ends and method != "linear"):
+        unsupported("a quantile of nothing, of booleans, or by this method at an integer q is not supported")
     need_rank(q, "q", 0, 2)
+    need_kind(q, "biuf", "q")
     need_kind(x, "iuf", "a quantile")
     dtype = (
         floating(x, name) if isinstance(q.literal, int | float) else POLICY.promote(x, absent((1,), floating(q, name)))
     )
-    picks = method in ("lower", "higher", "nearest")
+    picks = method in PICKING or at_ends
     return sorting.quantile(x, q, axis, keepdims, method, x.dtype if picks else dtype, whole, name)
 
 
 def unique(
-    x: Tensor, return_index: bool, return_inverse: bool, return_counts: bool, axis: int | None
+    x: Tensor, return_index: bool, return_inverse: bool, return_counts: bool, axis: int | None, equal_nan: bool
 ) -> Tensor | tuple[Tensor, ...]:
     """The distinct elements, sorted, as a vector whose length the data decides.
 
     >>> unique([[3, 1], [1, 2]], return_counts=True)
     """
-    found = counting.distinct(x, None if axis is None else axis_of(x, axis))
+    found = counting.distinct(x, None if axis is None else axis_of(x, axis), equal_nan=equal_nan)
     extras = [part for part, wanted in zip(found[1:], (return_index, return_inverse, return_counts)) if wanted]
     return (found.values, *extras) if extras else found.values
+
+
+def unique_parts(x: Tensor, name: str, fields: tuple[str, ...]) -> Record:
+    """The distinct elements, whose number the data decides, with their counts or places."""
+    found = dict(zip(_UNIQUE_FIELDS, counting.distinct(x, None, equal_nan=False)))
+    return Record(f"Unique{name.title()}Result", **{field: found[field] for field in ("values", *fields)})
 
 
 def bincount(x: Tensor, weights: Tensor | None = None, minlength: Size = 0) -> Tensor:
@@ -94,13 +108,23 @@ def bincount(x: Tensor, weights: Tensor | None = None, minlength: Size = 0) -> T
     >>> bincount([0, 1, 1, 3])
     """
     need_at_least(minlength, 0, "minlength")
+    x = x if x.literal is None else cast(x, "int64")
     return counting.count_values(x, weights, minlength, "int64" if weights is None or x.count == 0 else "float64")
+
+
+def _chosen_bins(x: Tensor, rule: Any, limits: object, weights: Tensor | None) -> Size:
+    need_choice(rule, "bins", "auto", "fd", "doane", "scott", "stone", "rice", "sturges", "sqrt")
+    if limits is not None or weights is not None or rule not in ("auto", "rice", "sturges", "sqrt"):
+        unsupported("this way of choosing the bins is not supported")
+    if x.data is None or x.dtype == "string" or not np.isfinite(x.data).all():
+        return symbol(low=1)
+    return len(np.histogram_bin_edges(x.data, rule)) - 1
 
 
 def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: Tensor | None) -> tuple[Tensor, ...]:
     """(counts, edges): n bins have n + 1 edges."""
     if isinstance(bins, str):
-        unsupported("choosing the bins by a named rule is not supported")
+        bins = _chosen_bins(x, bins, limits, weights)
     if weights is not None:
         same_shape("histogram", x, weights)
     edges = (
@@ -111,7 +135,7 @@ def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: T
     if edges is not None:
         need_rank(edges, "bins", 1, 1)
     count: Any = to_size(POLICY, bins, "bins") if edges is None else edges.shape[0] - 1
-    need_at_least(count, 1, "the number of bins")
+    need_at_least(count, int(edges is None), "the number of bins")
     ends: Any = None if limits is None else [to_ratio(POLICY, end, "range") for end in items_of(limits)]
 
     def kernel(a: Array, given: Array | None, amounts: Array | None) -> Any:
@@ -165,18 +189,34 @@ def searchsorted(a: Tensor, v: Tensor, side: str = "left", sorter: Tensor | None
 def digitize(x: Tensor, bins: Tensor, right: bool = False) -> Tensor:
     """For each value, the number of its bin: the result has the shape of x."""
     need_rank(bins, "bins", 1, 1)
+    for side in (x, bins):
+        need_kind(side, "biuf", "digitize")
     if bins.data is not None and not any((steps >= 0).all() for steps in np.outer([1, -1], np.diff(bins.data * 1.0))):
         fail("value", "the bins must rise or fall steadily", raises="ValueError")
     return build(x.shape, "int64", lambda a, edges: np.digitize(a, edges, right), x, bins)
 
 
-def combine_sets(a: Tensor, b: Tensor, name: str) -> Tensor:
+def histogram_bin_edges(x: Tensor, bins: object, limits: object) -> Tensor:
+    """n bins have n + 1 edges."""
+    return histogram(x, bins, limits, False, None)[1]
+
+
+def intersect(a: Tensor, b: Tensor, assume_unique: bool, return_indices: bool) -> Tensor | tuple[Tensor, ...]:
+    """A sorted vector of the elements that both have, and with `return_indices` where each first has them."""
+    common = combine_sets(a, b, "intersect1d", assume_unique)
+    if not return_indices:
+        return common
+    places = [(common.shape, "int64")] * 2
+    return common, *several(places, lambda _, p, q: np.intersect1d(p, q, assume_unique, True)[1:], common, a, b)
+
+
+def combine_sets(a: Tensor, b: Tensor, name: str, assume_unique: bool = False) -> Tensor:
     """A sorted vector of distinct elements, whose length the data decides."""
     dtype = a.dtype if name == "setdiff1d" else POLICY.promote(*(absent((1,), x.dtype) for x in (a, b)))
     why = why_absent((a.count + b.count,), dtype, [a, b])
     if why is not None:
         return absent((counting.data_count(a.count + b.count),), dtype, why)
-    return from_array(getattr(np, name)(a.data, b.data), dtype)
+    return from_array(getattr(np, name)(a.data, b.data, *[True] * assume_unique), dtype)
 
 
 SORT = "a: x, axis=-1, kind=None, order=None, *, stable=None"
@@ -210,8 +250,13 @@ ROWS = [
     ),
     *(
         Row(name, combine_sets, "ar1: a, ar2: b" + ", assume_unique=False" * (name != "union1d"), name=name)
-        for name in ("union1d", "intersect1d", "setdiff1d", "setxor1d")
+        for name in ("union1d", "setdiff1d", "setxor1d")
     ),
+    Row("intersect1d", intersect, "ar1: a, ar2: b, assume_unique=False, return_indices=False"),
+    Row("unique_counts", unique_parts, "x", name="counts", fields=("counts",)),
+    Row("unique_inverse", unique_parts, "x", name="inverse", fields=("inverse_indices",)),
+    Row("unique_all", unique_parts, "x", name="all", fields=_UNIQUE_FIELDS[1:]),
+    Row("histogram_bin_edges", histogram_bin_edges, "a: x, bins=10, range: limits = None, weights: _ = None"),
     Row("histogram2d", histogram2d, "x, y, bins=10, range: limits = None, density=None"),
     Row("lexsort", lexsort),
 ]

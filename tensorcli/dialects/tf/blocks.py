@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.dialects.convert import sizes_in
@@ -60,7 +62,34 @@ def batch_to_space(x: Tensor, block: SizeList, crops: Tensor) -> Tensor:
     return pad(regrouped(permuted(apart, order), (batch, *grown, *x.shape[count + 1 :])), widths)
 
 
+def square_blocks(x: Tensor, pairs: Tensor, block_size: Size, rule: Callable[..., Tensor]) -> Tensor:
+    """[batch, height, width, channels], whose square blocks move to or from the batch."""
+    require_rank(x, "a square block", 4, 4)
+    need_at_least(block_size, 1 if rule is space_to_batch else 2, "block_size")
+    return rule(x, (block_size, block_size), pairs)
+
+
 ROWS = [
-    Row("space_to_batch_nd", space_to_batch, "input: x, block_shape: block, paddings, name: _ = None"),
-    Row("compat.v1.batch_to_space_nd", batch_to_space, "input: x, block_shape: block, crops, name: _ = None"),
+    Row(
+        "compat.v1.space_to_batch compat.v1.nn.space_to_batch",
+        square_blocks,
+        "input: x, paddings: pairs, block_size, name: _ = None",
+        rule=space_to_batch,
+    ),
+    Row(
+        "compat.v1.batch_to_space",
+        square_blocks,
+        "input: x, crops: pairs, block_size, name: _ = None",
+        rule=batch_to_space,
+    ),
+    Row(
+        "space_to_batch_nd space_to_batch nn.space_to_batch",
+        space_to_batch,
+        "input: x, block_shape: block, paddings, name: _ = None",
+    ),
+    Row(
+        "batch_to_space compat.v1.batch_to_space_nd",
+        batch_to_space,
+        "input: x, block_shape: block, crops, name: _ = None",
+    ),
 ]

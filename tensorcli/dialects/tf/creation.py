@@ -127,8 +127,8 @@ def bitcast(x: Tensor, dtype: DType) -> Tensor:
 def on_entries(rule: Callable[..., Tensor]) -> Callable[..., Tensor | SparseTensor]:
     """The form of an elementwise rule that also takes a sparse tensor, and acts on its entries."""
 
-    def either(x: DenseOrSparse, dtype: DType | None = None) -> Tensor | SparseTensor:
-        options = {} if dtype is None else {"dtype": dtype}
+    def either(x: DenseOrSparse, dtype: DType = "") -> Tensor | SparseTensor:
+        options = {"dtype": dtype} if dtype else {}
         if isinstance(x, SparseTensor):
             return SparseTensor(x.indices, rule(x.values, **options), x.shape)
         return rule(x, **options)

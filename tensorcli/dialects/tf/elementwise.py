@@ -8,6 +8,7 @@ from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, op
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.creation import convert, on_entries
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
@@ -18,7 +19,7 @@ from tensorcli.ops.elementwise import INEXACT, Kernel, binary, require_fits, una
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import Axes
-from tensorcli.values import Array, Failure, Tensor, build, dtypes, fail, np, operand, view
+from tensorcli.values import Array, Failure, Tensor, build, dtypes, fail, np, operand, view, warn
 
 
 def add(x: Tensor, y: Tensor) -> Tensor:
@@ -47,8 +48,22 @@ def _equality(x: Tensor, y: Tensor, wanted: bool) -> object:
 
 
 def _times(x: Tensor, y: Tensor) -> Tensor:
-    """The shapes broadcast. Unlike tf.multiply, * also takes two masks."""
-    return (arithmetic.logical_and if x.dtype == y.dtype == "bool" else arithmetic.multiply)(x, y)
+    """The shapes broadcast. Unlike tf.multiply, * takes a mask, and then gives a mask."""
+    if x.dtype == y.dtype == "bool":
+        return arithmetic.logical_and(x, y)
+    mask = next((side for side in (x, y) if side.dtype == "bool" and side.literal is None), None)
+    if mask is None or in_graph_mode() or "string" in (x.dtype, y.dtype):
+        return arithmetic.multiply(x, y)
+    broadcast(x, y)  # while the operands still have their names
+    named = operand(mask, "the mask")
+    hints = [f"to mask numbers, convert it first: tf.cast({named.name}, tf.{(y if mask is x else x).dtype})"]
+    warn("dtype", f"{named.name} is bool, so TensorFlow makes this product bool too", named, hints=hints)
+    return cast(arithmetic.multiply(cast(x, "int32"), cast(y, "int32")), "bool")
+
+
+def truediv(x: Tensor, y: Tensor) -> Tensor:
+    """The shapes broadcast, and integers give floats."""
+    return arithmetic.divide(*same_dtype([x, y]))
 
 
 def div(x: Tensor, y: Tensor) -> Tensor:
@@ -151,10 +166,10 @@ _BINARY = {
     "math.divide_no_nan compat.v1.div_no_nan": arithmetic.divide_no_nan,
     _everywhere("add"): add,
     "math.xdivy": binary("xdivy", lambda a, b: np.where(a == 0, 0, a / b), takes=INEXACT),
-    "math.xlog1py": binary("xlog1py", lambda a, b: np.where(a == 0, 0, a * np.log1p(b)), takes=INEXACT),
+    "math.xlog1py": arithmetic.xlog1py,
     **{f"bitwise.{name}": binary(name, _shift(name), takes="i u") for name in ("left_shift", "right_shift")},
     _everywhere("pow"): arithmetic.power,
-    _everywhere("truediv"): arithmetic.divide,
+    _everywhere("truediv"): truediv,
     "realdiv": binary("realdiv", "divide", takes=INEXACT),
     _moved("floordiv") + " compat.v1.floor_div": arithmetic.floor_divide,
     _moved("floormod mod"): arithmetic.remainder,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, indexing, masks, reshape, scatter
 from tensorcli.ops.axes import axis_of
@@ -14,7 +16,7 @@ from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import piece_count
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import SizeList
-from tensorcli.shapes import Shape, Size
+from tensorcli.shapes import Size
 from tensorcli.values import DType, Tensor, absent, build, fail, np, operand, unsupported
 
 INDEX_DTYPES = ("int32", "int64", "int16")
@@ -60,7 +62,7 @@ def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tenso
 
     >>> tf.tensor_scatter_nd_update(tf.zeros([4]), [[1], [3]], [5.0, 7.0])
     """
-    masks.require_integers(indices, INDEX_DTYPES)
+    masks.require_integers(indices, INDEX_DTYPES if how in ("set", "add") else INDEX_DTYPES[:2])
     require_rank(x, "a scatter", 1)
     x, updates = same_dtype([x, updates])
     require_rank(updates, "the updates of a scatter", 1)
@@ -71,13 +73,16 @@ def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tenso
     return scatter.scatter_nd(x, indices, updates, how)
 
 
-def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
+def scatter_nd(indices: Tensor, updates: Tensor, shape: object) -> Tensor:
     """Zeros of `shape`, to which each update is added at its position.
 
     >>> tf.scatter_nd([[1], [3]], [5, 7], [4])
     """
-    reshape.no_negative(shape, "a size")
-    return scatter_into(zeros(shape, updates.dtype), indices, updates, "add")
+    if isinstance(shape, Tensor) and shape.dialect is POLICY:
+        same_dtype([indices, shape])
+    sizes = to_shape(POLICY, shape, "shape")
+    reshape.no_negative(sizes, "a size")
+    return scatter_into(zeros(sizes, updates.dtype), indices, updates, "add")
 
 
 def one_hot(

@@ -9,7 +9,10 @@ from tensorcli.source import Source
 from tensorcli.values import Object, Tensor, current, fail, operand
 
 # In TensorFlow 1 even the lines above the first placeholder build a graph, so a Python file is judged whole.
-_BUILDS_A_GRAPH = r"(?m)^[^#\n]*\btf\.(\w*Session|placeholder|train\.Monitored\w+|estimator\.Estimator|app\.run)\("
+_BUILDS_A_GRAPH = (
+    r"(?m)^[^#\n]*\btf\.(\w*Session|placeholder|train\.Monitored\w+|estimator\.Estimator|app\.run"
+    r"|contrib\.[\w.]+|get_variable|layers\.[a-z]\w+)\("
+)
 _NEEDS_VERSION_1 = r"\btf\.(\w*Session|placeholder|contrib)\b|\b(np_utils|fit_generator|nb_epoch|predict_classes)\b"
 _IS_EAGER = r"(?m)^[^#\n]*(enable_eager_execution\(|\.numpy\(\)|GradientTape\(|@tf\.function)"
 

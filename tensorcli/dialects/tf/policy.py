@@ -5,9 +5,10 @@ from __future__ import annotations
 from tensorcli.dialects.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops.creation import owned
+from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
-from tensorcli.values import DType, SparseTensor, Tensor, np, unsupported
+from tensorcli.values import DType, SparseTensor, Tensor, fail, np, unsupported
 
 _KERAS_TENSORS_HAVE = ("reshape", "squeeze", "sparse", "ragged", "path", "regularizer")
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
@@ -18,6 +19,10 @@ def _needs_int64(x: Tensor) -> bool:
         return not -(1 << 31) <= x.literal < 1 << 31
     plain = isinstance(x.literal, list) and x.has_data and x.symbols is None
     return plain and not np.array_equal(x.data, x.literal)  # type: ignore[arg-type]
+
+
+def _holds_only_arrays(value: object) -> bool:
+    return all(leaf.dialect.name == "numpy" for leaf in Leaves(value).tensors)
 
 
 class TensorFlowPolicy(Policy):
@@ -37,6 +42,8 @@ class TensorFlowPolicy(Policy):
         tensor = super().tensor_argument(value, name, numbers)
         if isinstance(value, Tensor) and value.dialect is not self and value.node is None:
             tensor.literal = value  # an array's dtype yields to a tensor's, as a Python value's does
+        elif isinstance(value, list | tuple) and tensor.literal is None and _holds_only_arrays(value):
+            tensor.literal = value
         elif isinstance(value, list) and tensor.dtype != "bool" and len({type(item) is bool for item in value}) > 1:
             unsupported("a list that mixes booleans and numbers is not supported in TensorFlow")
         elif tensor.dtype == "int32" and _needs_int64(tensor):
@@ -54,6 +61,11 @@ class TensorFlowPolicy(Policy):
     def to_dtype(self, value: object) -> DType:
         if getattr(value, "host_type", None) is float:
             return "float32"
+        if getattr(value, "host_type", None) is int:
+            hints = ["write tf.int32 or tf.int64"]
+            fail("argument-type", "TensorFlow does not take int as a dtype", hints=hints, raises="TypeError")
+        if isinstance(value, int) and 0 < value < 24:  # TensorFlow's numbers for its dtypes
+            unsupported(f"the number {value} is not supported as a dtype", "a shape needs brackets of its own")
         return super().to_dtype(_SPELLINGS.get(value, value) if isinstance(value, str) else value)
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:

@@ -39,6 +39,8 @@ def _sizes(sizes: Shape, shape: Shape, dtype: DType | None) -> Tensor:
     dtype = index_dtype(dtype)
     if dtype == "int32" and any(isinstance(size, int) and size >= 1 << 31 for size in sizes):
         fail("cast-value", "this size is too large for int32", hints=["give out_type=tf.int64"])
+    if any(isinstance(size, int) and size >= 1 << 63 for size in sizes):
+        fail("cast-value", "this size is too large for int64")
     return from_sizes(sizes, shape, dtype)
 
 

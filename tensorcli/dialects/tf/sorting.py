@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.shapes import index_dtype
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, same_dtype, same_shape, same_size
 from tensorcli.ops.casts import cast
@@ -45,10 +46,10 @@ def in_top_k(targets: Tensor, predictions: Tensor, k: int) -> Tensor:
     return build((same_size("in_top_k", predictions, 0, targets, 0),), "bool", kernel, targets, predictions)
 
 
-def unique(x: Tensor, out_idx: DType = "int32", counted: bool = False) -> Record:
+def unique(x: Tensor, out_idx: DType | None = None, counted: bool = False) -> Record:
     """(y, idx): the distinct elements of a vector as they first occur, and each element's place among them."""
     need_rank(x, "unique", 1, 1, "NumPy and PyTorch would flatten it")
-    found = counting.distinct(x, None, out_idx, as_met=True)
+    found = counting.distinct(x, None, index_dtype(out_idx, "out_idx"), as_met=True)
     if counted:
         return Record("UniqueWithCounts", y=found.values, idx=found.inverse, count=found.counts)
     return Record("Unique", y=found.values, idx=found.inverse)

@@ -13,6 +13,7 @@ from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
+from tensorcli.dialects.torch.shapes import in_format
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
 from tensorcli.ops.layout import strides_like
@@ -23,7 +24,7 @@ from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, f
 from tensorcli.values.callables import Builtin
 
 OPTIONS = "dtype=None, layout: _ = None, device: _ = None, requires_grad=False, pin_memory: _ = False"
-LIKE_OPTIONS = f"{OPTIONS}, memory_format: _ = None"
+LIKE_OPTIONS = f"{OPTIONS}, memory_format=None"
 
 
 def require_differentiable(x: Tensor) -> None:
@@ -36,14 +37,16 @@ def factory(names: str, rule: Callable[..., Tensor], signature: str, **fixed: An
     """The row of a function that makes a tensor, and takes `requires_grad`."""
 
     @wraps(rule)
-    def make(requires_grad: object = False, **arguments: Any) -> Tensor:
+    def make(requires_grad: object = False, memory_format: object = ..., **arguments: Any) -> Tensor:
         result = rule(**arguments)
+        if memory_format is not ...:
+            result = in_format(result, arguments.get("x", result), memory_format)
         if requires_grad is True:
             require_differentiable(result)
             result.extras = {"requires_grad": True}
         return result
 
-    make.further_parameters = ("requires_grad",)  # type: ignore[attr-defined]
+    make.further_parameters = ("requires_grad", "memory_format")  # type: ignore[attr-defined]
     return Row(names, make, signature, **fixed)
 
 
@@ -207,6 +210,7 @@ ROWS: list[Entry] = [
             factory(f"Tensor.new_{name}", getattr(creation, f"{name}_like"), f"input: x, *size: shape, {OPTIONS}"),
         )
     ),
+    factory("fill", full_like, "input: x, value: fill_value"),
     factory("full", full, f"size, fill_value, *, out=None, {OPTIONS}"),
     factory("full_like", full_like, f"input: x, fill_value, *, {LIKE_OPTIONS}"),
     factory("Tensor.new_full", full_like, f"input: x, size: shape, fill_value, *, {OPTIONS}"),

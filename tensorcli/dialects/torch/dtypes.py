@@ -8,10 +8,11 @@ from functools import cache
 from tensorcli.dialects.limits import Limits
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.dialects.torch.policy import POLICY, Defaults
 from tensorcli.ops.promotion import promoted, torch_pair
 from tensorcli.ops.types import DenseOrSparse, TensorOrNumber
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, dtypes, unsupported
+from tensorcli.values import DType, Tensor, current, dtypes, fail
 
 
 class TorchDType(DTypeObject):
@@ -51,18 +52,19 @@ def promote_types(type1: DType, type2: DType) -> TorchDType:
 
 def _limits(dtype: DType | None, floating: bool) -> Limits:
     """The range and precision of a dtype."""
-    return Limits(dtype or "float32", floating)
+    return Limits(dtype or POLICY.default_float, floating)
 
 
 def default_dtype() -> TorchDType:
     """The dtype of Python's floats."""
-    return dtype_object("float32")
+    return dtype_object(POLICY.default_float)
 
 
 def set_default_dtype(d: DType) -> None:
     """Sets the dtype of Python's floats."""
-    if d != "float32":
-        unsupported("a default dtype other than float32 is not supported")
+    if not dtypes.is_float(d):
+        fail("dtype", f"the default dtype must be a float, not {d}", raises="TypeError")
+    current().state(Defaults).float_dtype = d
 
 
 def _is_kind(x: Tensor, kinds: str) -> bool:

@@ -10,12 +10,13 @@ from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, op
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import ComputedProperty, Routine, Row
 from tensorcli.dialects.torch.indexing import require_dtype
-from tensorcli.ops import arithmetic, comparing, complex_numbers, selection
+from tensorcli.ops import arithmetic, comparing, complex_numbers, selection, special
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
-from tensorcli.ops.elementwise import Binary, Elementwise, overwrite, unary
+from tensorcli.ops.elementwise import REALS, Binary, Elementwise, overwrite, unary
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.values import Tensor, dtypes, fail, np, operand, unsupported
+from tensorcli.values import Array, Tensor, build, current, dtypes, fail, np, operand, unsupported
 
 
 def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -116,7 +117,7 @@ def rsub(x: Tensor, y: TensorOrNumber, alpha: TensorOrNumber | None = None) -> T
 
 def angle(x: Tensor) -> Tensor:
     """Acts on each element, so the shape is kept."""
-    return _angle(x if dtypes.is_inexact(x.dtype) else cast(x, "float32"))
+    return _angle(x if dtypes.is_inexact(x.dtype) else cast(x, current().dialect.default_float))
 
 
 _angle = Elementwise("angle", lambda a: np.angle(a + 0), "real")  # adding 0 makes -0.0 positive
@@ -174,6 +175,13 @@ def clamp(x: Tensor, min: TensorOrNumber | None = None, max: TensorOrNumber | No
     """The tensor and its two bounds broadcast."""
     if min is None and max is None:
         fail("arguments", "clamp needs min or max", raises="RuntimeError")
+    if (
+        min is not None
+        and max is not None
+        and any(a.rank and b.literal is not None for a, b in ((min, max), (max, min)))
+    ):
+        hints = ["clamp twice, or wrap the number in torch.tensor(...)"]
+        fail("argument-type", "the bounds must be two tensors or two numbers", hints=hints, raises="TypeError")
     return selection.clip(x, min, max)
 
 
@@ -181,6 +189,17 @@ def where(condition: Tensor, x: TensorOrNumber | None = None, y: TensorOrNumber 
     """The condition and both choices broadcast. Without choices it is `nonzero(as_tuple=True)`."""
     choices = selection.given_both(x, y)
     return selection.select(condition, *choices) if choices else resolve("torch.nonzero")(condition, as_tuple=True)
+
+
+def ldexp(x: Tensor, y: Tensor) -> Tensor:
+    """input * 2**other. The shapes broadcast."""
+    if not dtypes.is_float(x.dtype) or dtypes.is_inexact(y.dtype):
+        unsupported("ldexp is supported for floats with integer exponents")
+    return build(broadcast(x, y), x.dtype, lambda a, b: np.ldexp(a, b.astype(np.int64)), x, y)
+
+
+def _entropy(a: Array) -> Array:
+    return np.where(a == 0, 0, np.where(a < 0, -np.inf, -a * np.log(a)))
 
 
 def square(x: Tensor) -> Tensor:
@@ -276,6 +295,13 @@ ROWS = [
     *forms("div divide", div, f"{_PAIR}, *, rounding_mode=None"),
     *forms("pow", _some_tensor(arithmetic.power), "input: x, exponent: y"),
     *forms("float_power", _some_tensor(arithmetic.float_power), "input: x, exponent: y", mutable=False),
+    *forms("ldexp", ldexp, _PAIR, mutable=False),
+    Row("frexp Tensor.frexp", arithmetic.frexp, "input: x"),
+    Row("special.xlog1py", _some_tensor(arithmetic.xlog1py), _PAIR),
+    Row("special.entr", unary("entr", _entropy, "float", REALS), "input: x"),
+    Row("special.ndtr", unary("ndtr", lambda a: special.erfc(-a / 2**0.5) / 2, "float", REALS), "input: x"),
+    *(Row(f"{name}_", in_place(_UNARY[name]), "input: x") for name in ("exp", "log", "sqrt", "floor", "ceil", "tanh")),
+    Row("clamp_ clip_", in_place(clamp), "input: x, min=None, max=None"),
     Row("rsub", rsub, f"{_PAIR}, *, alpha=None"),
     *forms("angle", angle, mutable=False),
     *forms("addcmul", addcmul, "input: x, tensor1, tensor2, last=None, *, value=1"),

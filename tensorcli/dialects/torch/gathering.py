@@ -156,6 +156,16 @@ def index_put(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool
     return result
 
 
+def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    """A copy with each element of the source at its position in the flattened tensor."""
+    masks.require_integers(index, ("int64",))
+    require_dtype(x, source, "the source")
+    flat = [reshape.flatten(part) for part in (x, index, source)]
+    return reshape.reshape(
+        scatter.scatter_slices(flat[0], flat[1], flat[2], 0, "add" if accumulate else "set", True), x.shape
+    )
+
+
 def masked_fill(x: Tensor, mask: Tensor, value: TensorOrNumber) -> Tensor:
     """`value` where the mask is True and `x` elsewhere, after the two are broadcast together.
 
@@ -270,6 +280,7 @@ ROWS = [
     *_both("index_copy", index_write, "input: x, dim, index, source", how="set"),
     *_both("index_fill", index_fill, "input: x, dim, index, value"),
     *_both("index_put", index_put, "input: x, indices, values, accumulate=False"),
+    *_both("put", put, "input: x, index, source, accumulate=False"),
     *_both("masked_fill", masked_fill, "input: x, mask, value"),
     *_both("masked_scatter", masked_scatter, "input: x, mask, source"),
 ]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from tensorcli.dialects.positions import assigned, bad_index, index_part
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import indexing, layout
+from tensorcli.ops.creation import require_number_fits
+from tensorcli.ops.elementwise import require_apart
 from tensorcli.ops.indexing import Part
 from tensorcli.shapes import less
 from tensorcli.values import Tensor, Unknown, build, dtypes, fail, forget, operand, unsupported
@@ -81,6 +83,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
             raises="TypeError",
         )
     new = assigned(x, value)
+    if isinstance(value, int | float) and dtypes.is_integer(x.dtype):
+        require_number_fits(value, x.dtype)
     advanced = [part for part in parts if isinstance(part, Tensor)]
     fills = new.count == 1 and len(advanced) == 1 and advanced[0].dtype == "bool"
     if advanced and isinstance(value, Tensor) and value.dialect is x.dialect and not fills:
@@ -88,6 +92,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     if not advanced and layout.overlaps(x) and layout.overlaps(indexing.select(x, parts).basic):
         forget(x)
         unsupported("assigning into an expanded tensor is not supported", "its elements share memory: clone() it first")
+    if not advanced and new.storage is x.storage:
+        require_apart(indexing.select(x, parts).basic, new)
     indexing.set_item(x, parts, new, integers_first=True)
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_shape, to_size
+from tensorcli.dialects.convert import described, to_shape, to_size
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import join, reshape, split
 from tensorcli.ops.casts import cast
+from tensorcli.ops.layout import copied
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.masks import require_integers
 from tensorcli.ops.pad import pad
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Joined
-from tensorcli.shapes import Size, total
-from tensorcli.values import Tensor, build
+from tensorcli.shapes import Size, less, total
+from tensorcli.values import Tensor, build, fail, operand
 
 
 def cat(tensors: Joined, dim: int = 0) -> Tensor:
@@ -58,7 +59,11 @@ def split_tensor(x: Tensor, sections: object, dim: int = 0) -> tuple[Tensor, ...
 
     >>> torch.arange(5).split(2)
     """
-    if not _is_list(sections):
+    if isinstance(sections, Tensor) and (sections.scalar or less(1, sections.count)):
+        hints = ["convert it with int(...)" if sections.scalar else "convert it with .tolist()"]
+        message = f"split takes a Python integer or a list, not {described(sections)}"
+        fail("argument-type", message, operand(sections), hints=hints, raises="TypeError")
+    if items_of(sections) is None:
         return tuple(split.split_every(x, to_size(POLICY, sections, "the size of a piece"), dim))
     hint = "these are sizes; torch.tensor_split takes the positions at which to cut, as np.split does"
     return tuple(split.split_sizes(x, to_shape(POLICY, sections, "the sizes"), dim, [hint]))
@@ -113,6 +118,11 @@ def unfold(x: Tensor, dimension: int, size: Size, step: Size) -> Tensor:
     )
 
 
+def narrow_copy(x: Tensor, dim: int, start: Size, length: Size) -> Tensor:
+    """A copy of `length` entries of one axis, from `start` on."""
+    return copied(split.narrow(x, dim, start, length))
+
+
 ROWS = [
     Row("cat concat concatenate", cat, "tensors, dim=0, *, out=None"),
     Row("stack", join.stack, "tensors, dim: axis = 0, *, out=None"),
@@ -140,6 +150,7 @@ ROWS = [
     Row("chunk Tensor.chunk", chunk, "input: x, chunks, dim=0"),
     Row("unbind Tensor.unbind", unbind, "input: x, dim=0"),
     Row("narrow Tensor.narrow", split.narrow, "input: x, dim: axis, start, length"),
+    Row("narrow_copy Tensor.narrow_copy", narrow_copy, "input: x, dim, start, length"),
     Row("select Tensor.select", split.select, "input: x, dim: axis, index"),
     Row("Tensor.unfold", unfold),
 ]

@@ -15,7 +15,7 @@ from tensorcli.dialects.torch.training import flow
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.creation import owned
-from tensorcli.ops.elementwise import require_fits, require_writable, store
+from tensorcli.ops.elementwise import require_apart, require_fits, require_writable, store
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.values import DType, Tensor, Unknown, fail, touch, unsupported
 
@@ -103,6 +103,7 @@ def copy_(x: Tensor, src: TensorOrNumber) -> Tensor:
     """The source broadcasts to the tensor, which keeps its shape and dtype."""
     require_fits(x, broadcast(x, src), src)
     require_writable(x)
+    require_apart(x, src)
     return store(x, src)
 
 
@@ -147,9 +148,11 @@ ROWS: list[Entry] = [
     Property("Tensor.data", data),
     Row("Tensor.numpy", numpy, "input: x, *, force=False"),
     Row("Tensor.fill_", fill_, "input: x, value"),
-    Row("Tensor.zero_", zero_, "input: x"),
+    Row("zero_ Tensor.zero_", zero_, "input: x"),
     Row("Tensor.copy_", copy_, "input: x, src, non_blocking: _ = False"),
-    Routine("Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_", itself),
+    Routine(
+        "Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_ Tensor.resolve_conj Tensor.resolve_neg", itself
+    ),
     Routine("Tensor.item", scalars.item),
     Routine("Tensor.tolist", scalars.tolist),
     Routine("Tensor.__bool__ is_nonzero Tensor.is_nonzero", scalars.to_bool),

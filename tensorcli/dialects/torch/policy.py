@@ -12,7 +12,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.ops.promotion import torch_promotion
 from tensorcli.ops.scalars import element
 from tensorcli.shapes import Expr
-from tensorcli.values import DType, SparseTensor, Tensor, Unknown, fail, operand, unsupported
+from tensorcli.values import DType, Object, SparseTensor, Tensor, Unknown, current, fail, operand, unsupported
 
 TYPE_NAMES = {
     "float32": "Float",
@@ -32,17 +32,25 @@ def _is_array(value: object) -> bool:
     return isinstance(value, Tensor) and value.dialect.name == "numpy" and not value.scalar
 
 
+class Defaults(Object):
+    float_dtype: object = "float32"
+
+
 class TorchPolicy(Policy):
     name = "torch"
     title = "PyTorch"
     library = "torch"
     classes = ("torch.Tensor",)
     priority = 2
-    default_float = "float32"
     default_int = "int64"
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
     observe = staticmethod(flow.follow)
+
+    @property
+    def default_float(self) -> DType:  # type: ignore[override]
+        dtype = current().state(Defaults).float_dtype
+        return dtype if isinstance(dtype, str) else unsupported("the default dtype is not known here")
 
     def promote(self, *operands: Tensor) -> DType:
         return torch_promotion(operands)
@@ -99,6 +107,10 @@ class TorchPolicy(Policy):
     def operate(self, method: str, *operands: object) -> object:
         if len(operands) == 2 and method not in ("__getitem__", "__contains__"):
             left, right = operands
+            if method == "__ne__" and (_is_array(left) or _is_array(right)):
+                return True  # each declines the other, so Python compares the objects
+            if method == "__eq__" and _is_array(left):
+                left, right = right, left
             if isinstance(right, Tensor) and _is_array(right) and isinstance(left, Tensor):
                 return self._with_array(method, left, right)
             if _is_array(left) and method not in ("__add__", "__sub__", "__mul__", "__matmul__"):

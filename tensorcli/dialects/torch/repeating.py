@@ -82,7 +82,7 @@ def roll(x: Tensor, shifts: Shape, dims: Axes | None = None) -> Tensor:
     return layout.copied(x) if x.count == 0 else repeat.roll(x, shifts, dims or None)
 
 
-def pad_tensor(x: Tensor, sizes: Shape, mode: str = "constant", value: TensorOrNumber | None = None) -> Tensor:
+def pad_tensor(x: Tensor, sizes: SizeList, mode: str = "constant", value: TensorOrNumber | None = None) -> Tensor:
     """Pairs of widths apply from the last axis backwards, and a negative one cuts.
 
     >>> F.pad(torch.ones(2, 3), (1, 1, 0, 2))

@@ -9,6 +9,7 @@ from typing import Any
 from tensorcli.dialects.convert import CONVERTERS, to_shape, wrong_type
 from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, layout, reshape, split, transpose
@@ -185,6 +186,20 @@ def reshaping_itself(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return change
 
 
+def set_source(x: Tensor, source: Tensor) -> Tensor:
+    """The tensor itself takes the shape and the memory of another of its dtype."""
+    require_dtype(x, source, "the source")
+    return layout.become(x, source)
+
+
+def split_axis(x: Tensor, axis: int, sizes: SizeList) -> Tensor:
+    """One axis splits into `sizes`, whose product must be its size.
+
+    >>> torch.ones(2, 12).unflatten(1, (3, -1))
+    """
+    return reshape.unflatten(x, axis, sizes)
+
+
 ROWS = [
     Row("reshape", reshape_function, "input: x, shape"),
     Row("Tensor.reshape", reshape.reshape, "input: x, *shape"),
@@ -199,7 +214,7 @@ ROWS = [
     Row("adjoint Tensor.adjoint", adjoint, "input: x"),
     ComputedProperty("Tensor.mH", adjoint),
     ComputedProperty("Tensor.H", hermitian),
-    Row("unflatten Tensor.unflatten", reshape.unflatten, "input: x, dim: axis, sizes"),
+    Row("unflatten Tensor.unflatten", split_axis, "input: x, dim: axis, sizes"),
     Row("squeeze", squeeze, "input: x, dim: axis = None", note="An axis whose size is not 1 is left as it is."),
     Row("Tensor.squeeze", squeeze_method, "input: x, dim: first = None, *others"),
     Row("Tensor.squeeze_", reshaping_itself(squeeze_method), "input: x, dim: first = None, *others"),
@@ -213,7 +228,9 @@ ROWS = [
     ),
     Row("Tensor.resize_", reshaping_itself(resize), "input: x, *sizes: shape"),
     Row("Tensor.resize_as_", reshaping_itself(resize_as), "input: x, tensor: other"),
-    Row("Tensor.transpose_", reshaping_itself(swap), "input: x, dim0: first, dim1: second"),
+    Row("Tensor.swapaxes_", reshaping_itself(swap), "input: x, axis0: first, axis1: second"),
+    Row("Tensor.set_", set_source, "input: x, source"),
+    Row("Tensor.transpose_ Tensor.swapdims_", reshaping_itself(swap), "input: x, dim0: first, dim1: second"),
     Row("swapaxes Tensor.swapaxes", swap, "input: x, axis0: first, axis1: second"),
     Row("t Tensor.t", t, "input: x"),
     Row("Tensor.t_", reshaping_itself(t), "input: x"),

@@ -10,6 +10,7 @@ from tensorcli.dialects.settings import no_effect
 from tensorcli.dialects.torch.creation import LIKE_OPTIONS, OPTIONS, factory
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import sampling
+from tensorcli.ops.casts import copy
 from tensorcli.ops.creation import require_sizes
 from tensorcli.ops.elementwise import store
 from tensorcli.ops.types import TensorOrNumber
@@ -131,6 +132,11 @@ def bernoulli_(x: Tensor, p: TensorOrNumber) -> Tensor:
     return store(x, sampling.shared_stream()._draw(shape, x.dtype, lambda rng, a: rng.binomial(1, a, shape), p))
 
 
+def bernoulli(x: Tensor, p: float | None) -> Tensor:
+    """The shape and dtype are kept. Each element is 1 at the probability that it holds, or at `p`."""
+    return elementwise_draw(x, "bernoulli") if p is None else bernoulli_(copy(x), POLICY.to_tensor(p))
+
+
 def exponential_(x: Tensor, lambd: float = 1) -> Tensor:
     """Fills the tensor from an exponential distribution."""
     dtype = sampling.float_dtype(x.dtype)
@@ -149,7 +155,7 @@ ROWS: list[Entry] = [
     factory("randint_like", randint_like, f"input: x, low=None, high=None, *, {LIKE_OPTIONS}"),
     factory("randperm", sampling.permutation, f"n: count, *, out=None, {OPTIONS}"),
     factory("normal", normal, f"mean=0.0, std=1.0, size=None, *, out=None, {OPTIONS}"),
-    Row("bernoulli Tensor.bernoulli", elementwise_draw, "input: x", method="bernoulli"),
+    Row("bernoulli Tensor.bernoulli", bernoulli, "input: x, p=None"),
     Row("poisson", elementwise_draw, "input: x", method="poisson"),
     Row("multinomial Tensor.multinomial", multinomial, "input: x, num_samples, replacement=False"),
     Row("Tensor.normal_", normal_, "input: x, mean=0, std=1"),

@@ -14,12 +14,14 @@ from tensorcli.ops.accepts import (
     need_kind,
     need_rank,
     refuse_dtypes,
+    resized,
     same_dtype,
     several,
     working,
 )
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_shape
+from tensorcli.ops.reshape import flatten
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Size
 from tensorcli.values import Array, Record, Tensor, build, fail, np, unsupported
@@ -29,14 +31,19 @@ def _found(name: str, parts: Sequence[Tensor]) -> Record:
     return Record(f"torch.return_types.{name}", values=parts[0], indices=parts[1])
 
 
+def _ordered(x: Tensor) -> Tensor:
+    need_kind(x, "biuf", "sorting")
+    return x
+
+
 def sort(x: Tensor, dim: int = -1, descending: bool = False) -> Record:
     """(values, indices), both of the shape of the input."""
-    return _found("sort", sorting.sort(x, dim, descending))
+    return _found("sort", sorting.sort(_ordered(x), dim, descending))
 
 
 def argsort(x: Tensor, dim: int = -1, descending: bool = False) -> Tensor:
     """The shape stays, and each element is a position along the dim."""
-    return sorting.sort(x, dim, descending)[1]
+    return sorting.sort(_ordered(x), dim, descending)[1]
 
 
 def msort(x: Tensor) -> Tensor:
@@ -142,22 +149,28 @@ def unique(x: Tensor, return_inverse: bool, return_counts: bool, dim: int | None
 
 
 def unique_consecutive(
-    x: Tensor, return_inverse: bool, return_counts: bool, flags: object = ()
+    x: Tensor, return_inverse: bool, return_counts: bool, dim: int | None, flags: object = ()
 ) -> Tensor | tuple[Tensor, ...]:
-    """The first element of each run of equal ones, as a vector whose length the data decides."""
+    """The first element, or slice along the dim, of each run of equal ones. The data decides how many there are."""
     if flags != ():
         unsupported("PyTorch misreads the flags of unique_consecutive by position", "give them by keyword")
-    count = counting.data_count(x.count, 1)
-    if x.data is not None:
-        flat = x.data.reshape(-1)
-        starts = np.concatenate([[True], flat[1:] != flat[:-1]])[: flat.size]
+    if dim is not None and (x.count == 0 or not x.rank):
+        unsupported("unique along a dim of a scalar or an empty tensor is not supported")
+    line = flatten(x) if dim is None else x
+    along = axis_of(line, dim or 0)
+    count = counting.data_count(line.shape[along], 1)
+    if line.data is not None:
+        rows = np.moveaxis(line.data, along, 0)
+        starts = np.concatenate([[True], (rows[1:] != rows[:-1]).any(tuple(range(1, line.rank)))])[: len(rows)]
         count = int(starts.sum())
+    places: Any = x.shape if dim is None else (x.shape[along],)
 
     def kernel(a: Array) -> tuple[Array, ...]:
         runs = np.cumsum(starts) - 1
-        return flat[starts], runs.reshape(a.shape), np.bincount(runs)
+        return np.compress(starts, a, along), runs.reshape(places), np.bincount(runs)
 
-    values, inverse, counts = several([((count,), x.dtype), (x.shape, "int64"), ((count,), "int64")], kernel, x)
+    results = [(resized(line.shape, along, count), x.dtype), (places, "int64"), ((count,), "int64")]
+    values, inverse, counts = several(results, kernel, line)
     extras = [inverse] * return_inverse + [counts] * return_counts
     return (values, *extras) if extras else values
 

@@ -58,7 +58,8 @@ def tensor_text(x: Tensor, array: Array) -> str:
     else:
         text = f"{PREFIX}[]"
         suffixes += [f"size={array.shape}"] * (array.ndim != 1)
-    if x.dtype not in (("float32", "int64", "bool", "complex64") if array.size else ("float32",)):
+    usual = x.dialect.default_float
+    if x.dtype not in ((usual, "int64", "bool", "complex64") if array.size else (usual,)):
         suffixes.append(f"dtype=torch.{x.dtype}")
     if x.extras and x.extras.get("requires_grad") is True:
         suffixes.append("requires_grad=True")

@@ -187,3 +187,13 @@ case("np.ndarray.view tf.bitcast", lambda g: g.call(g.tensor(dtype="number", ran
 case("torch.Tensor.{cfloat,cdouble}", lambda g: f"{g.call(g.tensor())}.real")
 case("tf.saturate_cast", lambda g: g.call(g.tensor(dtype="number"), g.dtype_arg(g.pick("uint8", "int8", "int16"))))
 case("tf.identity_n", lambda g: g.call([g.tensor(), g.tensor()]))
+case("torch.fill", lambda g: g.call(g.tensor(), g.scalar()))
+case("torch.Tensor.set_", lambda g: g.call(x := g.tensor(), g.like(x, g.shape())))
+case("np.packbits", lambda g: g.call(g.tensor(), axis=g.axis(), bitorder=kw("little")))
+case("np.unpackbits", lambda g: g.call(g.tensor(dtype=g.rarely("any", "uint8"), rank=(0, 2)), axis=g.axis()))
+case(
+    "np.ndarray.astype",
+    lambda g: g.call(g.tensor(values=range(6)), g.dtype_arg(), casting=kw(g.pick("safe", "same_kind"))),
+)
+case("np.random.hypergeometric", lambda g: seeded(g, 5, 4, g.pick(3, [1, 2], 12), size=size(g)))
+random_case("{torch,torch.Tensor}.bernoulli", lambda g: g.call(g.tensor(dtype="float", values="unit"), p=0.5))

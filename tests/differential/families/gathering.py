@@ -194,3 +194,8 @@ case("np.ndarray.choose", lambda g: g.call(at := g.indices(g.shape((0, 3)), 2), 
 case("{torch,torch.Tensor}.{select,slice}_scatter", replace_part)
 case("tf.dynamic_stitch", stitch)
 case("tf.math.invert_permutation", lambda g: g.call(g.random.sample(range(g.rarely(5, 4, 0.3)), 4)))
+case("np.diag_indices_from", lambda g: g.call(g.tensor(g.near([g.size()] * g.int(1, 3)))))
+case(
+    "{torch,torch.Tensor}.put torch.Tensor.put_",
+    lambda g: g.call(x := g.tensor(), g.indices((2,), x.size), g.like(x, g.near((2,)), "ramp"), accumulate=g.flag()),
+)

@@ -66,3 +66,4 @@ case("{np,torch,torch.Tensor}.{h,v,d}split", lambda g: g.call(g.tensor(), g.pick
 case("{torch,torch.Tensor}.chunk", lambda g: g.call(g.tensor(), g.int(0, 5), dim=g.axis()))
 case("{torch,torch.Tensor}.unbind np.unstack", lambda g: g.call(g.tensor(), **along(g, kw(g.axis()))))
 case("tf.unstack", lambda g: g.call(g.tensor(), num=g.pick(None, None, 2, 3), axis=g.axis()))
+case("{torch,torch.Tensor}.narrow_copy", lambda g: g.call(g.tensor(), g.axis(), g.int(-1, 2), g.int(0, 2)))

@@ -105,8 +105,15 @@ case("torch.Tensor.resize", lambda g: g.call(g.tensor(), *(g.new_shape() or [1])
 case("torch.Tensor.resize_as", lambda g: g.call(g.tensor(), g.tensor([abs(n) for n in g.new_shape()])))
 
 
-@case("tf.space_to_batch_nd tf.compat.v1.batch_to_space_nd")
+@case("tf.space_to_batch_nd tf.batch_to_space")
 def blocks(g):
     block = g.ints(g.int(1, 2), 1, 2)
     x = g.tensor(g.near([4, *(g.pick(2, 2, 3) for _ in block), *g.ints(g.int(0, 1), 1, 2)]))
     return g.call(x, block, [g.pick([0, 0], [0, 0], [1, 1], [0, 1]) for _ in range(g.rarely(1, len(block)))])
+
+
+case("torch.Tensor.swapaxes_", lambda g: g.call(g.tensor(), g.axis(), g.axis()))
+case(
+    "tf.compat.v1.{space_to_batch,batch_to_space}",
+    lambda g: g.call(g.tensor(g.near((4, 2, 2, 1))), [g.pick([0, 0], [1, 1], [0, 1]), [0, 0]], g.rarely(1, 2)),
+)

@@ -128,3 +128,15 @@ case(
     f"{TORCH}.unique_consecutive",
     lambda g: g.call(g.tensor(dtype=g.pick("bool", "number")), return_inverse=kw(g.flag()), return_counts=kw(g.flag())),
 )
+case(f"{TORCH}.unique_consecutive", lambda g: g.call(ties(g), return_inverse=kw(True), dim=need(kw(g.axis()))))
+case("np.unique_{counts,inverse,all}", lambda g: g.call(ties(g)))
+case("np.intersect1d", lambda g: g.call(ties(g), g.tensor(), return_indices=kw(g.flag())))
+case("np.setdiff1d", lambda g: g.call(distinct(g), distinct(g), assume_unique=True))
+case("np.histogram{,_bin_edges}", lambda g: g.call(g.tensor(dtype="number"), bins=g.pick(3, "auto", "sqrt")))
+case("np.quantile", lambda g: g.call(g.tensor(dtype="number"), g.pick(0, 1, [0, 1]), axis=g.axis()))
+case(
+    "np.percentile",
+    lambda g: g.call(
+        g.tensor(dtype="number"), 30, method=need(kw(g.pick("hazen", "inverted_cdf", "closest_observation", "weibull")))
+    ),
+)

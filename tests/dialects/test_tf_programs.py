@@ -1,0 +1,65 @@
+"""Short TensorFlow programs. Each shape and each failure is what the real TensorFlow gave."""
+
+import pytest
+
+from tensorcli.session import Session
+from tensorcli.source import Source
+from tests.support import check, findings, shapes
+
+EAGER = "import numpy as np, tensorflow as tf\ndata = tf.data.Dataset.from_tensor_slices(np.ones((9, 2)))\n"
+GRAPH = "import numpy as np, tensorflow as tf\nsession = tf.Session()\nx = tf.placeholder(tf.float32, [None, 6])\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "shape"),
+    [
+        (GRAPH + "v = tf.Variable([1., 2.])\nsession.run(v.initializer)\ny = v.eval(session)", [2]),
+        (GRAPH + "y = session.make_callable(x * 2, [x])(np.ones((3, 6)))", [3, 6]),
+        (GRAPH + "w = tf.Variable(tf.ones(3))\ny = tf.hessians(tf.reduce_sum(w ** 3), w)[0]", [3, 3]),
+        (GRAPH + "y = tf.contrib.layers.maxout(x, 2)", [None, 2]),
+        (GRAPH + "y = tf.contrib.layers.group_norm(tf.zeros([2, 4, 4, 6]), 2)", [2, 4, 4, 6]),
+        (GRAPH + "y = tf.contrib.image.rotate(tf.zeros([2, 8, 8, 3]), 0.3)", [2, 8, 8, 3]),
+        (GRAPH + "y = tf.contrib.distributions.MultivariateNormalDiag(x, x).log_prob(x)", [None]),
+        (
+            GRAPH + "words = tf.contrib.learn.preprocessing.VocabularyProcessor(6)\n"
+            "y = np.array(list(words.fit_transform(['a b c', 'd'])))",
+            [2, 6],
+        ),
+        (EAGER + "y = data.batch(3).take(1).get_single_element()", [3, 2]),
+        (EAGER + "y = next(iter(data.batch(4).rebatch(3)))", [3, 2]),
+        (EAGER + "y = next(iter(data.scan(0, lambda count, row: (count + 1, row[:1]))))", [1]),
+        (EAGER + "y = tf.ragged.constant([[1., 2.], [3.], []]).to_tensor()", [3, 2]),
+        (EAGER + "y = tf.RaggedTensor.from_row_lengths(np.ones((5, 2)), [2, 3]).to_tensor()", [2, 3, 2]),
+        (EAGER + "y = tf.ensure_shape(tf.io.parse_tensor(tf.io.serialize_tensor(1.), tf.float32), (3, 2))", [3, 2]),
+    ],
+)
+def test_shapes(program, shape):
+    assert shapes(program)["y"] == shape
+
+
+@pytest.mark.parametrize(
+    ("program", "code"),
+    [
+        (GRAPH + "session.run(x, {x: np.ones(6)})", "feed-shape"),
+        (GRAPH + "session.run(x, {x: np.ones((2, 5))})", "feed-size"),
+        (GRAPH + "session.run(x, {x: [[1] * 6, [1] * 5]})", "ragged"),
+        (GRAPH + "tf.data.Dataset.from_tensor_slices(x).batch(2).make_one_shot_iterator()", "graph-value"),
+        (GRAPH + "tf.Variable(tf.zeros([tf.shape(x)[0], 2]))", "static-size"),
+        (GRAPH + "y = tf.map_fn(tf.argmax, x)\nsession.run(y, {x: np.ones((2, 6))})", "dtype"),
+        (
+            GRAPH + "y = tf.layers.flatten(tf.reshape(x, [tf.shape(x)[0], 4]))\nsession.run(y, {x: np.ones((2, 6))})",
+            "reshape-size",
+        ),
+        (EAGER + "data[0]", "type"),
+    ],
+)
+def test_mistakes_fail_on_their_last_line(program, code):
+    report = check(program)
+    assert findings(report) == [(code, len(program.splitlines()))]
+    assert findings(report, "unsupported") == []
+
+
+def test_a_refused_feed_is_shown_with_its_own_dtype():
+    source = Source(GRAPH + "session.run(x, {x: np.ones(6)})", "program.py", python=True)
+    (found,) = Session(shapes_only=True).run(source).diagnostics
+    assert [operand.dtype for operand in found.operands] == ["float32", "float64"]
