@@ -11,6 +11,7 @@ from tensorcli.lang.attributes import set_attribute
 from tensorcli.lang.containers import indexed, iterate, listed, set_item
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh
+from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, Symbol, cursor, equal, made, shape_text, substitute, symbol
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal, warn
 
@@ -55,6 +56,8 @@ def _check_assumptions(name: str, value: int) -> None:
 def _unpacked(targets: list[ast.expr], value: Any, frame: Frame) -> list[Any]:
     star = next((position for position, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     wanted = len(targets) - (star is not None)
+    if isinstance(value, Unknown) and value.kind in (int, float) and value.gap.reason != REASON:
+        fail("unpack", f"{wanted} names cannot take one {value.kind.__name__}", raises="TypeError")
     if isinstance(value, Unknown) and value.shape is None:
         return [value.derived() for _ in targets]
     source = None if isinstance(value, list | tuple) else indexed(value)

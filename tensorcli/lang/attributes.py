@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from tensorcli.lang import methods
 from tensorcli.lang.frames import ABSENT, seen
-from tensorcli.lang.natives import Native, NativeType, type_name
+from tensorcli.lang.natives import Method, Native, NativeType, type_name
+from tensorcli.lang.operators import special_method
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Module
-from tensorcli.values.unknown import Unranked
+from tensorcli.values.unknown import Unranked, Value
 
-_OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor"
+_OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _PROTOCOLS = (
     "init post_init call len getitem setitem delitem contains iter next enter exit repr str format bool int float"
-    " index eq ne lt le gt ge hash neg pos abs invert getattr setattr reversed missing"
+    " index eq ne lt le gt ge hash neg pos abs invert getattr setattr delattr reversed missing round"
+    " new init_subclass class_getitem get set delete set_name copy deepcopy"
 )
 SPECIAL_METHODS = frozenset(
     [f"__{name}__" for name in _PROTOCOLS.split()]
     + [f"__{prefix}{name}__" for name in _OPERATORS.split() for prefix in ("", "r", "i")]
 )
 WRITTEN_BY_PROGRAM = "_written_by_program"
+# Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
+FALLBACK = "_program_getattr"
 
 
 class Super:
@@ -45,7 +51,7 @@ def get_attribute(value: Any, name: str) -> Any:
             return TensorClass(value.dialect.type_names(value))
         return value.dialect.attribute(value, name)
     if isinstance(value, Module):
-        return seen(value.member(name))
+        return value.name if name == "__name__" else seen(value.member(name))
     if isinstance(value, Unranked):
         return value.attribute(name)
     if isinstance(value, Unknown):
@@ -63,7 +69,7 @@ def find_attribute(value: Any, name: str) -> Any:
     if isinstance(value, Object):
         return _of_object(value, name)
     if isinstance(value, type) and issubclass(value, Object):
-        return value.__name__ if name in ("__name__", "__qualname__") else _inherited(value.__mro__, name, None, value)
+        return _of_class(value, name)
     if isinstance(value, Super):
         kind = value.instance if isinstance(value.instance, type) else type(value.instance)
         classes = kind.__mro__[kind.__mro__.index(value.owner) + 1 :] if value.owner in kind.__mro__ else ()
@@ -72,49 +78,82 @@ def find_attribute(value: Any, name: str) -> Any:
         return value.attributes[name]
     if isinstance(value, Builtin | TensorClass) and name in ("__name__", "__qualname__"):
         return value.title.rpartition(".")[2]
-    if isinstance(value, Builtin) and (member := value.member(name)) is not None:
-        return member
+    if isinstance(value, Bound) and name in ("__self__", "__func__"):
+        return (
+            (value.receiver if name == "__self__" else value.function)
+            if hasattr(value.function, "definition")
+            else ABSENT
+        )
     if isinstance(value, Builtin) and (member := value.member(name)) is not None:
         return member
     if isinstance(value, NativeType):
+        if value.host_type is object:
+            return _of_builtin_base(object, name, None)
         return methods.find_unbound(value.host_type, name)
     if name == "value" and isinstance(value, int | Expr):
         return value  # a known size stands in for TensorFlow 1's Dimension
     return methods.find(value, name)
 
 
+def _of_class(kind: type, name: str) -> Any:
+    if name in ("__name__", "__qualname__"):
+        return kind.__name__
+    if WRITTEN_BY_PROGRAM in vars(kind):
+        if name == "__module__":
+            return kind.__module__
+        if name == "__dict__":
+            return {key: member for key, member in vars(kind).items() if key in vars(kind)[WRITTEN_BY_PROGRAM]}
+        if name == "__bases__" and all(WRITTEN_BY_PROGRAM in vars(base) for base in kind.__bases__):
+            return kind.__bases__
+    found = _inherited(kind.__mro__, name, None, kind)
+    unfollowed = getattr(kind, "_unfollowed", None)
+    return unfollowed.derived() if found is ABSENT and unfollowed is not None else found
+
+
 def _of_object(instance: Object, name: str) -> Any:
-    kind = type(instance)
-    if name in instance.__dict__ and not isinstance(getattr(kind, name, None), property):
-        return instance.__dict__[name]
+    kind, own = type(instance), instance.__dict__
+    if name in own and not any(hasattr(type(vars(owner).get(name)), "__set__") for owner in kind.__mro__[:-2]):
+        hidden = (
+            name[0] == "_" and not hasattr(kind, WRITTEN_BY_PROGRAM) and (kind._complete or not _is_data(own[name]))
+        )
+        return ABSENT if hidden else own[name]
     if name == "__class__":
         return kind
     if name == "__dict__":
-        return instance.__dict__ if instance._complete else unsupported("a layer's __dict__ is not supported")
+        if instance._complete and (hasattr(kind, WRITTEN_BY_PROGRAM) or hasattr(kind, "_open")):
+            return own
+        unsupported(f"the __dict__ of a {kind.__name__} is not supported")
     found = _inherited(kind.__mro__, name, instance, kind)
-    if found is ABSENT and not name.startswith("__") and hasattr(kind, "__getattr__"):
-        try:
-            return kind.__getattr__(instance, name)
-        except AttributeError:
-            return ABSENT
-    return found
+    if found is not ABSENT or name[:2] == name[-2:] == "__":
+        return found
+    for owner in kind.__mro__:
+        fallback = vars(owner).get(FALLBACK) or vars(owner).get("__getattr__")
+        if fallback is not None:
+            try:
+                return fallback(instance, name)
+            except AttributeError:
+                break
+    return ABSENT
+
+
+def _is_data(value: object) -> bool:
+    """Whether a private attribute of one of our objects, such as a module's `_modules`, is fit to be seen."""
+    return value is None or isinstance(value, int | float | str | list | tuple | dict | Object | Value | Expr)
 
 
 def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) -> Any:
     for owner in classes:
         members = vars(owner)
-        if name not in members:
+        key = FALLBACK if name == "__getattr__" and FALLBACK in members else name
+        if key not in members:
             continue
         if owner is object or owner.__module__ in ("builtins", "collections"):
             return _of_builtin_base(owner, name, instance)
-        if name.startswith("_") and name not in SPECIAL_METHODS:
-            if name.startswith("__") and name.endswith("__"):
-                return members[name] if name == "__doc__" else ABSENT
-            if name not in members.get(WRITTEN_BY_PROGRAM, ()):
-                return ABSENT
-        member = members[name]
+        if name.startswith("_") and name not in SPECIAL_METHODS and name not in members.get(WRITTEN_BY_PROGRAM, ()):
+            return members[name] if name == "__doc__" else ABSENT
+        member = members[key]
         if name == "__setattr__" and owner is Object:
-            return Bound(Native(name, _set_directly), instance)
+            return _of_builtin_base(object, name, instance)
         binder = getattr(type(member), "__get__", None)
         try:
             return member if binder is None else binder(member, instance, kind)
@@ -123,12 +162,21 @@ def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) 
     return ABSENT
 
 
+def _blank(kind: Any, /, *_: object, **__: object) -> Any:
+    if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
+        unsupported("__new__ is supported only for the program's own classes")
+    base: Any = next(base for base in (dict, list, object) if issubclass(kind, base))
+    return base.__new__(kind)
+
+
 def _of_builtin_base(owner: type, name: str, instance: Any) -> Any:
-    if name == "__init__":
-        if isinstance(instance, list | dict):
-            return methods.find(instance, "extend" if isinstance(instance, list) else "update", optional=True)
-        return Native("object.__init__", lambda *_: None)
-    return ABSENT if instance is None else methods.find(instance, name)
+    if name == "__new__":
+        return Native("object.__new__", _blank)
+    if name in ("__init__", "__init_subclass__") and not isinstance(instance, list | dict):
+        return Native(f"object.{name}", lambda *_, **__: None)
+    if owner is object and name in _OF_OBJECT:
+        return Method(name, _OF_OBJECT[name]).__get__(instance)
+    return methods.find_unbound(owner, name) if instance is None else methods.find(instance, name)
 
 
 def _missing(value: Any, name: str) -> NoReturn:
@@ -136,11 +184,14 @@ def _missing(value: Any, name: str) -> NoReturn:
     what = "None" if value is None else kind.__name__ if issubclass(kind, Object) else type_name(value)
     hints = nearest(name, attribute_names(value))
     if issubclass(kind, Object):
-        certain = kind._complete and not name.startswith("__")
+        inherited = any(hasattr(base, name) for base in kind.__mro__ if base.__module__ == "builtins")
+        certain = kind._complete and not name.startswith("__") and not inherited and not hasattr(kind, "_partial")
+        if certain and isinstance(value, type) and any(hasattr(base, name) for base in (type, kind)):
+            certain = False
     else:
         plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | Expr)
         certain = plain and not hasattr(0 if isinstance(value, Expr) else value, name)
-    if certain or (name.startswith("__") and name not in SPECIAL_METHODS and not hasattr(value, name)):
+    if certain:
         fail("attribute", f"{what} has no attribute {name}", hints=hints, raises="AttributeError")
     unsupported(f"the attribute {name} of {getattr(value, 'title', what)} is not supported", *hints)
 
@@ -157,9 +208,37 @@ def attribute_names(value: Any) -> list[str]:
 
 
 def _set_directly(instance: Any, name: str, value: object) -> None:
-    if name.startswith("__"):
+    if name.startswith("__") or not isinstance(instance, Object):
         unsupported(f"setting {name} is not supported")
     Object.__setattr__(instance, name, value)
+
+
+def _delete_directly(instance: Any, name: str) -> None:
+    if name.startswith("__") or not isinstance(instance, Object):
+        unsupported(f"deleting {name} is not supported")
+    touch(instance.__dict__)
+    for table in ("_modules", "_parameters", "_buffers"):
+        if isinstance(entries := instance.__dict__.get(table), dict) and name in entries:
+            touch(entries)
+            del entries[name]
+    with suppress(AttributeError):
+        object.__delattr__(instance, name)
+
+
+def delete_attribute(target: Any, name: str) -> None:
+    if (special := special_method(target, "__delattr__")) is not None:
+        special(name)
+    elif not isinstance(target, Unknown | Module):
+        _delete_directly(target, name)
+
+
+_OF_OBJECT: dict[str, Callable[..., Any]] = {
+    "__setattr__": _set_directly,
+    "__delattr__": _delete_directly,
+    "__eq__": lambda left, right: left is right,
+    "__repr__": lambda instance: f"<{type(instance).__name__}>",
+    "__str__": lambda instance: f"<{type(instance).__name__}>",
+}
 
 
 def set_attribute(target: Any, name: str, value: Any) -> None:
@@ -168,7 +247,11 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
     if isinstance(target, Attributed):
         touch(target.attributes)
         target.attributes[name] = value
-    elif name.startswith("__") and name.endswith("__"):
+    elif name == "__dict__" and hasattr(type(target), WRITTEN_BY_PROGRAM) and isinstance(value, dict):
+        object.__setattr__(target, name, value)
+    elif name in ("__doc__", "__module__", "__qualname__", "__name__", "__version__", "__all__"):
+        return  # no shape depends on these
+    elif name[:2] == name[-2:] == "__" and not (name in SPECIAL_METHODS and isinstance(target, type)):
         unsupported(f"setting {name} is not supported")
     elif isinstance(target, Tensor | SparseTensor):
         if name == "shape" and target.dialect.defines(target, "__set_shape__"):
@@ -183,6 +266,13 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
     elif isinstance(target, Module):
         target.assign(name, value)
     elif isinstance(target, Object):
+        if (
+            name.startswith("_")
+            and target._complete
+            and not hasattr(target, WRITTEN_BY_PROGRAM)
+            and not hasattr(target, "_open")
+        ):
+            unsupported(f"setting {name} on a {type_name(target)} is not supported")
         try:
             setattr(target, name, value)
         except AttributeError:
@@ -198,6 +288,7 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
 
 
 def _set_on_class(kind: type, name: str, value: object) -> None:
+    name = FALLBACK if name == "__getattr__" else name
     before = vars(kind).get(name, ABSENT)
     current().on_undo((kind, name), lambda: delattr(kind, name) if before is ABSENT else setattr(kind, name, before))
     vars(kind)[WRITTEN_BY_PROGRAM].add(name)

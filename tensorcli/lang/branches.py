@@ -9,13 +9,15 @@ from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.joining import join, merge_into
-from tensorcli.lang.natives import Raised
+from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, current
 from tensorcli.values.callables import Interruption
-from tensorcli.values.journal import Journal, restore
+from tensorcli.values.journal import Journal, restore, snapshot
 from tensorcli.values.tensor import Storage
+
+ARM_STEPS = 4  # what keeping and merging its changes costs
 
 
 class TurningPoint(Interruption):
@@ -24,10 +26,6 @@ class TurningPoint(Interruption):
     def __init__(self, condition: Undecided, counter: object) -> None:
         self.condition = condition
         self.counter = counter
-
-
-class Exited(Interruption):
-    """The program called `exit`."""
 
 
 class Arm(NamedTuple):
@@ -42,6 +40,7 @@ class Arm(NamedTuple):
 
 def _explore(arm: Callable[[], object]) -> Arm:
     context = current()
+    context.spend(ARM_STEPS)
     journal = context.journal = Journal(context.journal, merging=True)
     muted, context.muted = context.muted, True
     try:
@@ -49,17 +48,18 @@ def _explore(arm: Callable[[], object]) -> Arm:
             outcome = arm()
         except (Failure, Exited) as ending:
             outcome = ending
-        changes = {key: (held, held.copy()) for key, (held, _) in journal.containers.items()}
+        changes = {key: (held, snapshot(held)) for key, (held, _) in journal.containers.items()}
         return Arm(outcome, changes, [storage for storage, _, _ in journal.storages.values()])
     finally:
         context.journal, context.muted = journal.outer, muted
         journal.undo()
+        journal.bequeath()
 
 
 def _adopt(arms: list[Arm]) -> None:
     journal = current().journal
     for key, (container, _) in {key: entry for arm in arms for key, entry in arm.changes.items()}.items():
-        versions = [arm.changes[key][1] if key in arm.changes else container.copy() for arm in arms]
+        versions = [arm.changes[key][1] if key in arm.changes else snapshot(container) for arm in arms]
         if len(versions) == 2:
             merge_into(container, *versions)
         else:
@@ -75,7 +75,12 @@ def _adopt(arms: list[Arm]) -> None:
 
 def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], object]) -> Any:
     """Follows both `arms`, and returns the join of their values, or the signal by which both leave."""
-    explored = [_explore(arm) for arm in arms]
+    frame.runtime.branching += 1
+    frame.runtime.arms += 1
+    try:
+        explored = [_explore(arm) for arm in arms]
+    finally:
+        frame.runtime.branching -= 1
     leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
     if isinstance(condition, Undecided) and any(leaves):
         for counter in reversed(frame.runtime.skipping):
@@ -104,6 +109,8 @@ def _distance(arm: Arm) -> int:
 def _may_leave(arm: Arm, frame: Frame) -> None:
     if arm.outcome.kind == "return":
         frame.returns[:] = [join(frame.returns[0], arm.outcome.value) if frame.returns else arm.outcome.value]
+        for breaks, _ in frame.loops[:-1]:
+            breaks.note(arm.changes)
     if frame.loops:
         frame.loops[-1][arm.outcome.kind == "continue"].note(arm.changes)
 

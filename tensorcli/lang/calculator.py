@@ -8,18 +8,25 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.operators import binary
-from tensorcli.shapes import cursor
-from tensorcli.values import Tensor, current, touch
+from tensorcli.shapes import Traced, cursor
+from tensorcli.values import Tensor, current, limits, touch
 
 # Builtins that share their name with a bare op.
 _SHARED = frozenset({"sum", "min", "max", "abs", "round", "any", "all"})
+_NUMBERS = {int, Traced, bool, float, complex}
 
 
-def _holds_numbers(value: object, depth: int = 0) -> bool:
-    if not isinstance(value, list) or not value or depth > 64:
-        return False
-    distinct = {id(item): item for item in value}.values()
-    return all(isinstance(item, int | float | complex) or _holds_numbers(item, depth + 1) for item in distinct)
+def _holds_numbers(value: object) -> bool:
+    level = [value]
+    for _ in range(limits.RANK + 1):
+        if not all(type(row) is list and row for row in level):
+            return False
+        rows: list[Any] = level
+        mixed = [row for row in rows if not set(map(type, row)) <= _NUMBERS]
+        level = list({id(item): item for row in mixed for item in row if type(item) not in _NUMBERS}.values())
+        if not level:
+            return True
+    return False
 
 
 def as_tensor(value: Any, frame: Frame) -> Any:

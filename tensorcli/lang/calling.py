@@ -2,18 +2,37 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from types import FunctionType, MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.natives import type_error, type_name
+from tensorcli.lang.frames import fresh, runtime, seen
+from tensorcli.lang.joining import Table
+from tensorcli.lang.natives import HOST_ERRORS, ExceptionObject, Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.shapes import cursor
-from tensorcli.values import Failure, LimitPassed, Object, SparseTensor, Tensor, Unknown, current, forget, unsupported
-from tensorcli.values.callables import Builtin, Interruption
+from tensorcli.values import (
+    Failure,
+    Indexed,
+    LimitPassed,
+    NotFollowed,
+    Object,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    current,
+    forget,
+    unsupported,
+)
+from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.modules import Missing, Module
+
+# What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
+STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 
 
 def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -32,13 +51,52 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(callee, type) and not isinstance(callee.__dict__.get("__new__"), staticmethod):
             return _instantiate(callee, args, kwargs)
         return seen(function(*args, **kwargs))
-    except (Failure, LimitPassed, Interruption, RecursionError):
+    except STOPS:
         raise
     except Exception as error:
         if current().in_op:
             raise
         title = getattr(function, "title", None) or getattr(function, "__qualname__", type_name(callee))
+        if _is_pythons(function):
+            return _not_followed(error, str(title), function, args, kwargs)
         return recover(error, str(title), (args, kwargs))
+
+
+def _is_pythons(function: Any) -> bool:
+    function = function.function if isinstance(function, Bound) else function
+    home = function.__module__ if isinstance(function, type | FunctionType | MethodType) else ""
+    return isinstance(function, Native) or (home or "").startswith("tensorcli.lang.stdlib")
+
+
+def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """One of Python's own functions got what our model of it cannot take."""
+    from traceback import walk_tb
+
+    if any(frame.f_code.co_name in ("execute", "evaluate") for frame, _ in walk_tb(error.__traceback__)):
+        return recover(error, title, ())  # the fault came out of the program's code, so it is not about the arguments
+    receiver = function.receiver if isinstance(function, Bound) else getattr(function, "__self__", None)
+    given = [seen(value) for value in (receiver, *args, *kwargs.values())]
+    cause = next((value for value in values_in(given) if isinstance(value, Unknown)), None)
+    if isinstance(error, (*HOST_ERRORS, AttributeError)):
+        if cause is None and not kwargs and re.search(r"missing \d+ required positional", str(error)):
+            type_error(f"{title} needs more arguments")
+        error = cause.blocks() if cause else NotFollowed(f"{title} is not supported with these arguments")
+    # What has no tensor and none of the program's code in it leaves a check complete, until its result matters.
+    quiet = isinstance(error, NotFollowed) and current().shapes_only and not _matters(given)
+    because = getattr(error, "because", None)
+    result = Unknown(because.gap if because else str(error)) if quiet else recover(error, title, given)
+    if isinstance(receiver, list | dict | set):
+        current().spoil(receiver, result)
+    return result
+
+
+def _matters(arguments: Sequence[object]) -> bool:
+    """Whether a call that is not followed may hide a tensor operation."""
+    inert = (Indexed, ExceptionObject, list, tuple, dict)
+    return any(isinstance(value, Tensor | SparseTensor) for value in values_in(arguments)) or any(
+        (isinstance(value, Object) and not isinstance(value, inert)) or hasattr(value, "definition")
+        for value in arguments
+    )
 
 
 def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -62,6 +120,7 @@ def is_callable(value: object) -> bool:
 
 
 def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
+    runtime().unfollowed += 1
     if callee.harmless:
         return callee.derived()
     context = current()
@@ -69,7 +128,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
         context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, cursor.span, hints=callee.hints()))
         callee.gap.reported = True
-    elif tensors or not context.shapes_only or any(isinstance(value, Object) for value in arguments):
+    elif tensors or not context.shapes_only or _matters(arguments):
         callee.report()
     result = Unknown(callee.gap)
     receiver = context.operands[:1] if callee.gap.reported and not isinstance(callee, Missing) else ()
@@ -78,6 +137,6 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
             forget(value)
     if not (isinstance(callee, Missing) and callee.module.framework):
         for value in arguments:
-            if isinstance(value, list | dict | set):
+            if isinstance(value, list | dict | set | OpenList | Table):
                 context.spoil(value, result)
     return result

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from types import MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
-from tensorcli.lang.natives import HOST_ERRORS, NativeType, check_length, is_open, python_error, type_error, type_name
+from tensorcli.lang.guards import check_length, check_nested, checked
+from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, scalar_kind
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import binary, special_method, truth
 from tensorcli.shapes import Expr, Size, bounds, larger, less, made, smaller, symbol
@@ -27,17 +29,26 @@ from tensorcli.values import (
     touch,
     unsupported,
 )
-from tensorcli.values.calls import nearest
+from tensorcli.values.callables import Builtin
+from tensorcli.values.calls import PLAIN_TYPES, nearest
+from tensorcli.values.journal import restore
+from tensorcli.values.modules import Module
+from tensorcli.values.objects import Tail
 from tensorcli.values.unknown import Unranked
+
+LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unless the items cost nothing to make
 
 
 class Range(Indexed):
     """A range with a symbolic end, or one whose items keep the origins of its arguments."""
 
     _complete = True
+    start: Size
+    stop: Size
+    step: Size
 
     def __init__(self, start: Size, stop: Size, step: Size) -> None:
-        self.start, self.stop, self.step = start, stop, step
+        self.__dict__.update(start=start, stop=stop, step=step)
         if isinstance(step, int) and step < 0:
             count = (start - stop - step - 1) // -step
         else:
@@ -60,6 +71,23 @@ class Range(Indexed):
     def __len__(self) -> Any:
         return self._count
 
+    def __bool__(self) -> bool:
+        return True  # to our own code. The program's `if` looks at the count.
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, Range):
+            return False
+        mine, theirs = self._listed(), other._listed()
+        return Unknown("it depends on a symbolic size", bool) if mine is None or theirs is None else mine == theirs
+
+    def __hash__(self) -> int:
+        return hash(self._listed())
+
+    def index(self, number: Any) -> Any:
+        if truth(contains(self, number)) is False:
+            fail("value", f"{number} is not in the range", raises="ValueError")
+        return binary("floordiv", binary("sub", number, self.start), self.step)
+
     def __repr__(self) -> str:
         return f"range({self.start}, {self.stop}{'' if self.step == 1 else f', {self.step}'})"
 
@@ -68,15 +96,21 @@ class Walk(Object):
     """An iterator over items that can be reached by position."""
 
     _complete = True
+    _items: Indexed
+    _position: Size
+    _shared: bool  # the program holds it, so it may be advanced from several places
 
     def __init__(self, items: Indexed, shared: bool = False) -> None:
-        self._items = items
-        self._position: Size = 0
-        self._shared = shared  # the program holds it, so it may be advanced from several places
+        fresh(self.__dict__).update(_items=items, _position=0, _shared=shared)
 
     def _indexed(self) -> Indexed:
+        rest = self._rest()
+        self._position = self._items._count
+        return rest
+
+    def _rest(self) -> Indexed:
+        """The items that are left, without taking them."""
         items, start = self._items, self._position
-        self._position = items._count
         return items if start == 0 else Indexed(items._count - start, lambda position: items._at(start + position))
 
     def __iter__(self) -> Walk:
@@ -88,6 +122,7 @@ class Walk(Object):
             unsupported("how many items are left is not known")
         if more is False:
             raise StopIteration
+        current().spend()
         self._position += 1
         return self._items._at(self._position - 1)
 
@@ -127,7 +162,17 @@ def hashable(key: Any) -> Any:
     """A NumPy scalar is the same key as its number."""
     if isinstance(key, Tensor) and key.scalar:
         return key.data.item() if key.data is not None else Unknown("it depends on data", int)
-    return tuple(map(hashable, key)) if type(key) is tuple else key
+    if type(key) is not tuple:
+        return key
+    check_nested(key)
+    return _hashable_items(key)
+
+
+def _hashable_items(key: tuple[Any, ...]) -> tuple[Any, ...]:
+    if set(map(type, key)) <= PLAIN_TYPES:
+        return key
+    current().spend(len(key) // 4)
+    return tuple(_hashable_items(item) if type(item) is tuple else hashable(item) for item in key)
 
 
 def is_open_key(key: object) -> bool:
@@ -149,11 +194,14 @@ def get_item(container: Any, key: Any) -> Any:
     if isinstance(container, dict):
         return _value_at(container, hashable(key))
     if isinstance(container, type | NativeType):
-        return container  # a generic alias, as `list[int]`
+        own = getattr(container, "__class_getitem__", None)
+        return own(key) if hasattr(container, "_written_by_program") and isinstance(own, MethodType) else container
     if isinstance(container, list | tuple | str | bytes | Range | OpenList):
         if isinstance(key, slice):
             return _slice_of(container, slice(*map(as_index, (key.start, key.stop, key.step))))
         return _item_at(container, as_index(key))
+    if isinstance(container, Module | Builtin) and not hasattr(container, "definition"):
+        unsupported(f"indexing {container!r} is not supported")
     if isinstance(container, Object) and not container._complete:
         unsupported(f"indexing a {type_name(container)} is not supported")
     return type_error(f"{type_name(container)} cannot be indexed")
@@ -166,6 +214,8 @@ def plain_key(key: Any) -> Any:
 
 
 def _item_of_unknown(container: Unknown, key: Any) -> Unknown:
+    if isinstance(container, Table):
+        return container.derived(container.holds)
     if container.shape and scalar_kind(key) is int:
         return container.derived(shape=container.shape[1:])
     if container.shape and isinstance(key, slice):
@@ -178,19 +228,24 @@ def _value_at(mapping: dict[Any, Any], key: Any) -> Any:
         if hasattr(mapping, "__missing__"):
             current().spoil(mapping, blurred())
             return blurred()
-        return join_all(mapping.values())
+        return join_all(dict.values(mapping))
     try:
         return seen(mapping[key])
     except KeyError:
         hints = nearest(key, [name for name in mapping if isinstance(name, str)]) if isinstance(key, str) else []
-        fail("key", f"there is no key {key!r}"[:200], hints=hints, raises="KeyError")
+        fail(
+            "key",
+            f"there is no key {key[:200] if isinstance(key, str) else key!r}"[:200],
+            hints=hints,
+            raises="KeyError",
+        )
     except TypeError as error:
         python_error(error)
 
 
 def _item_at(items: Any, position: Any) -> Any:
     if isinstance(position, Unknown):
-        if position.kind is None:
+        if position.kind in (None, float):
             return position.derived()
         position = symbol(low=0)
     if not isinstance(position, int | Expr):
@@ -204,7 +259,7 @@ def _item_at(items: Any, position: Any) -> Any:
     if isinstance(items, Indexed):
         return items._at(position + count if less(position, 0) else position)
     if isinstance(position, int):
-        return seen(items[position])
+        return seen(list.__getitem__(items, position) if isinstance(items, list) else items[position])
     if isinstance(items, str):
         return unknown(position, str)
     low, high = bounds(position)
@@ -219,7 +274,7 @@ def _slice_of(items: Any, part: slice) -> Any:
             found = known[part]
         except HOST_ERRORS as error:
             python_error(error)
-        return Range(found.start, found.stop, found.step) if isinstance(found, range) else fresh(found)
+        return Range(found.start, found.stop, found.step) if isinstance(found, range) else fresh(checked(found))
     if isinstance(items, str):
         return Unknown("it depends on a symbolic size", str)
     if isinstance(items, tuple | bytes):
@@ -235,40 +290,61 @@ def _slice_of(items: Any, part: slice) -> Any:
             return OpenList(symbol(low=0), sample)
         edges.append(default if end is None else larger(end + count, 0) if negative else smaller(end, count))
     size = larger(edges[1] - edges[0], 0)
-    return [sample] * size if isinstance(size, int) else OpenList(size, sample)
+    return [sample] * size if isinstance(size, int) and size <= LISTED_IN_CHECK else OpenList(size, sample)
 
 
 def set_item(container: Any, key: Any, value: Any) -> None:
+    container = seen(container)
     special = special_method(container, "__setitem__")
     if isinstance(container, Tensor | SparseTensor):
         container.dialect.operate("__setitem__", container, plain_key(key), value)
     elif special is not None:
         special(key, value)
+    elif isinstance(container, Table):
+        container.admit(value)
+    elif isinstance(container, OpenList) and isinstance(key, slice):
+        current().spoil(container, blurred())
     elif isinstance(container, OpenList):
-        container.sample, container._appended = join(container.sample, value), ()
+        container.sample, container._appended, container._rewritten = join(container.sample, value), Tail(), True
     elif isinstance(container, list | dict):
-        key = hashable(key) if isinstance(container, dict) else as_index(key)
-        touch(container)
-        if isinstance(container, list) and is_open(key):
-            container[:] = [join(item, value) for item in container]
-        elif is_open_key(key) or (isinstance(key, slice) and any(map(is_open, (key.start, key.stop, value)))):
-            current().spoil(container, blurred())
-        else:
-            try:
-                container[key] = listed(value) if isinstance(key, slice) else value
-            except HOST_ERRORS as error:
-                python_error(error)
+        store_item(container, key, value)
     elif isinstance(container, Object) and not container._complete and not isinstance(container, tuple):
         unsupported(f"assigning to an item of a {type_name(container)} is not supported")
     elif not isinstance(container, Unknown):
         type_error(f"the items of a {type_name(container)} cannot be assigned")
 
 
+def store_item(container: Any, key: Any, value: Any) -> None:
+    """As a plain list or dict does it, whatever its class overrides."""
+    kind: Any = dict if isinstance(container, dict) else list
+    key = hashable(key) if kind is dict else as_index(key)
+    touch(container)
+    if kind is dict and is_open_key(key):
+        open_key(container, value)
+    elif kind is list and is_open(key) and len(container) > 64:
+        current().spoil(container, OpenList(len(container), join_all([*container, value])))
+    elif kind is list and is_open(key):
+        restore(container, [join(item, value) for item in list.copy(container)])
+    elif isinstance(key, slice) and (isinstance(value, OpenList) or any(map(is_open, (key.start, key.stop, value)))):
+        current().spoil(container, blurred())
+    else:
+        if isinstance(key, slice):
+            value = listed(value)
+            check_length(len(container) + len(value) - len(container[key]))
+        try:
+            kind.__setitem__(container, key, value)
+        except HOST_ERRORS as error:
+            python_error(error)
+
+
 def delete_item(container: Any, key: Any) -> None:
-    if isinstance(container, list | dict) and not is_open_key(key):
+    ends = (key.start, key.stop, key.step) if isinstance(key, slice) else key
+    if (special := special_method(container, "__delitem__")) is not None:
+        special(key)
+    elif isinstance(container, list | dict) and not is_open_key(ends):
         touch(container)
         try:
-            del container[key]
+            del container[hashable(key)]
         except HOST_ERRORS as error:
             python_error(error)
     elif not isinstance(container, Unknown):
@@ -291,14 +367,22 @@ def contains(container: Any, item: Any) -> Any:
         return unknown(container, bool)
     if isinstance(container, Range) and isinstance(item, int) and (numbers := container._listed()) is not None:
         return int(item) in numbers
+    if isinstance(container, Range) and (is_open(item) or container._listed() is None):
+        return unknown(item, bool)
     if isinstance(container, dict | set | frozenset | str | bytes):
         item = hashable(item)
         try:
             return unknown(item, bool) if is_open_key(item) else item in container
         except TypeError as error:
             python_error(error)
+    if isinstance(container, list | tuple) and {type(item), *map(type, container)} <= PLAIN_TYPES:
+        check_length(len(container))
+        return item in container
+    if isinstance(container, Indexed) and not isinstance(container._count, int):
+        return Unknown("the number of items is not known", bool)
     answer: Any = False
     for candidate in iterate(container):
+        current().spend()
         same = candidate is item or truth(binary("eq", candidate, item))
         if same:
             return True
@@ -336,12 +420,14 @@ def iterate(value: Any) -> Iterator[Any]:
     special = special_method(value, "__iter__")
     if special is not None and not isinstance(value, Indexed):
         source = special()
+        if source is value and not special_method(source, "__next__"):
+            type_error(f"the __iter__ of {type_name(value)} does not give an iterator")
         advance = special_method(source, "__next__")
         return _until_stopped(advance) if advance is not None else iterate(source)
     if isinstance(value, Tensor | Object) and not isinstance(value, list | tuple | dict):
         items = indexed(value)
         if items is not None:
-            return iter(items)
+            return map(_counted, items)
         if special_method(value, "__getitem__"):
             positions = iter(range(limits.SEQUENCE_LENGTH))
             return _until_stopped(lambda: get_item(value, next(positions)), "IndexError")
@@ -351,6 +437,17 @@ def iterate(value: Any) -> Iterator[Any]:
         return map(seen, iter(list(value) if isinstance(value, dict | set) else value))
     except TypeError:
         type_error(f"{type_name(value)} has no items to walk")
+
+
+def one_by_one(value: Any) -> Iterator[Any]:
+    """Like `iterate`, but where data decides how many items there are, the first can still be had."""
+    items = None if isinstance(value, list | Walk) or hasattr(value, "_least") else indexed(value)
+    return iterate(value if items is None else items if isinstance(items._count, int) else Walk(items))
+
+
+def _counted(item: object) -> object:
+    current().spend()
+    return item
 
 
 def _until_stopped(advance: Any, ending: str = "StopIteration") -> Iterator[Any]:
@@ -366,17 +463,28 @@ def _until_stopped(advance: Any, ending: str = "StopIteration") -> Iterator[Any]
         yield item
 
 
+def least_count(value: Any) -> int:
+    """How many items `value` is sure to give, as far as that can be told without taking any."""
+    if type(value) in (list, tuple, str, bytes, dict, set, frozenset, View):
+        return len(value)
+    if isinstance(value, Tensor):
+        count = value.shape[0] if value.shape else 0
+    else:
+        value = value._rest() if isinstance(value, Walk) else value
+        count = value._count if isinstance(value, Indexed) else getattr(value, "_least", 0)
+    return count if isinstance(count, int) else 0
+
+
 def listed(value: Any) -> list[Any]:
     """Every item of `value`, within the length limit."""
     value = seen(value)
-    if type(value) in (list, tuple) and not current().spoiled:
+    check_length(least_count(value))
+    if type(value) in (list, tuple, str) and not current().spoiled:
         return list(value)
     if isinstance(value, Walk):
         value = value._indexed()
-    if isinstance(value, Indexed) and isinstance(value._count, int):
-        check_length(value._count)
-        if isinstance(value, Range) and value._count > 1000:
-            return list(value._listed() or ())
+    if isinstance(value, Range) and least_count(value) > 1000 and (numbers := value._listed()) is not None:
+        return list(numbers)
     items = list(islice(iterate(value), limits.SEQUENCE_LENGTH + 1))
     check_length(len(items))
     return items

@@ -5,13 +5,20 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tensorcli.lang.joining import merge_into
-from tensorcli.values import current
-from tensorcli.values.journal import Journal
+from tensorcli.values import LimitPassed, current, limits
+from tensorcli.values.journal import Journal, snapshot
 
 
 class Signal(NamedTuple):
     kind: str  # "break", "continue" or "return"
     value: Any = None
+
+
+class Endless(LimitPassed):
+    """`check` has proven that a loop never ends."""
+
+    def __init__(self) -> None:
+        super().__init__(f"this loop never ends, which is past the limit of {limits.CHECK_STEPS:,} steps")
 
 
 BREAK = Signal("break")
@@ -40,13 +47,15 @@ class Exits:
             self._settle(journal)
         current().journal = journal.outer
         journal.keep()
+        if current().shapes_only:
+            journal.bequeath()
 
     def note(self, changes: Changes) -> None:
         """The stretch may end now, after `changes`."""
         state: Changes = {}
         journal = current().journal
         while journal is not None and self.journal is not None and journal is not self.journal.outer:
-            state.update({key: (held, held.copy()) for key, (held, _) in journal.containers.items()})
+            state.update({key: (held, snapshot(held)) for key, (held, _) in journal.containers.items()})
             journal = journal.outer
         # The first and the latest exit, with the end, bound what the others could be.
         self.states[1:] = []
@@ -55,6 +64,6 @@ class Exits:
     def _settle(self, journal: Journal) -> None:
         for state in self.states:
             for container, contents in list((journal.containers | state).values()):
-                merge_into(container, container.copy(), contents)
+                merge_into(container, snapshot(container), contents)
             for storage, _, _ in journal.storages.values():
                 storage.absence = storage.absence or "unknown"

@@ -9,17 +9,19 @@ from typing import Any
 from tensorcli.lang import calculator
 from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.branches import either
-from tensorcli.lang.calling import call
+from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, fresh, seen
+from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.joining import blurred
 from tensorcli.lang.methods import update
-from tensorcli.lang.names import global_name
-from tensorcli.lang.natives import python_error, type_error
+from tensorcli.lang.names import BUILTINS, global_name
+from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.shapes import Expr, Origin, Traced, cursor, made
-from tensorcli.values import NotFollowed, Unknown, current, unsupported
+from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
+from tensorcli.values.calls import recover
 from tensorcli.values.unknown import give_up
 
 OPERATOR_NAMES: dict[type, str] = {
@@ -64,6 +66,10 @@ def evaluate(node: ast.expr, frame: Frame) -> Any:
         return EVALUATORS.get(type(node), _not_in_the_language)(node, frame)
     except NotFollowed as stopped:
         return give_up(stopped)
+    except STOPS:
+        raise
+    except Exception as error:
+        return recover(error, "this expression", current().operands)
 
 
 def at(node: ast.AST, frame: Frame, *operands: object) -> None:
@@ -80,6 +86,8 @@ def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
 def _literal(number: int, node: ast.AST, frame: Frame) -> int:
     traced: int | None = node.__dict__.get("traced")
     if traced is None:
+        cursor.span = frame.place(node) if number.bit_length() > 64 else cursor.span
+        check_bits(number.bit_length())
         traced = node.__dict__["traced"] = made(number, "literal", span=frame.place(node))
     return traced
 
@@ -248,6 +256,7 @@ def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
             if source is not None and not isinstance(source._count, int):
                 return value.derived() if isinstance(value, Unknown) else blurred()
             items += listed(source or value)
+            check_length(len(items))
         else:
             items.append(_passed(element, frame))
     if isinstance(node, ast.Set):
@@ -318,24 +327,37 @@ def _call(node: ast.Call, frame: Frame) -> Any:
         written.append(value)
         if spread:
             at(node, frame)
-            if getattr(callee, "harmless", False) or getattr(callee, "title", "") == "print":
-                spread = not isinstance(value, Unknown)
+            if isinstance(value, Unknown | OpenList) and (isinstance(callee, Unknown) or callee is BUILTINS["print"]):
+                spread = False
+            elif isinstance(value, Unknown | OpenList) and callee is BUILTINS["zip"] and len(node.args) == 1:
+                return _columns(value)
         args += listed(value) if spread else [value]
+        check_length(len(args))
     kwargs: dict[str, Any] = {}
     for keyword in node.keywords:
         value = _argument(keyword.value, frame, callee, keyword.arg or "")
         written.append(value)
         if keyword.arg is not None:
             kwargs[keyword.arg] = value
-        elif not getattr(callee, "harmless", False):
+        elif not (isinstance(callee, Unknown) and isinstance(value, Unknown)):
             at(node, frame)
-            kwargs.update(_keywords(value))
+            more = _keywords(value)
+            if repeated := more.keys() & kwargs.keys():
+                type_error(f"the keyword {min(repeated)} is given twice")
+            kwargs.update(more)
     at(node, frame, *written)
     if isinstance(node.func, ast.Name):
         callee = calculator.overloaded(callee, args, kwargs, frame)
-        if getattr(callee, "needs_frame", False):
+        if isinstance(callee, FrameBuiltin):
             args.insert(0, frame)
     return call(callee, *args, **kwargs)
+
+
+def _columns(rows: Unknown | OpenList) -> Any:
+    """`zip(*rows)`, of any number of rows."""
+    if isinstance(rows, OpenList) and isinstance(rows.sample, list | tuple):
+        return fresh([OpenList(rows._count, item) for item in rows.sample])
+    return rows.derived() if isinstance(rows, Unknown) else blurred()
 
 
 def _keywords(value: Any) -> dict[str, Any]:

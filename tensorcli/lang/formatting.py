@@ -6,12 +6,27 @@ import re
 from typing import Any
 
 from tensorcli.lang.frames import seen
-from tensorcli.lang.natives import HOST_ERRORS, check_length, python_error, type_error
+from tensorcli.lang.guards import check_length, check_nested
+from tensorcli.lang.joining import Table
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, python_error, type_error
 from tensorcli.lang.operators import special_method
-from tensorcli.shapes import Expr, size_json
-from tensorcli.values import OpenList, Record, SparseTensor, Tensor, Unknown, fail, operand, unsupported
+from tensorcli.shapes import Expr, Traced, size_json
+from tensorcli.values import (
+    OpenList,
+    Record,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    current,
+    fail,
+    limits,
+    operand,
+    unsupported,
+)
 
 MAX_NESTING = 50
+_NUMBERS = {int, Traced, float, bool}
+_CHUNK = 1000  # numbers that the host writes at a time
 
 
 class Sketch(Unknown):
@@ -27,17 +42,44 @@ class Writer:
 
     def __init__(self) -> None:
         self.exact = True
-        self.length = 0
+        self.length: float = 0
+        self._open: list[int] = []  # the ids of the containers that are being written
 
     def result(self, text: str) -> str | Sketch:
         check_length(len(text), "string")
         return text if self.exact else Sketch(text)
 
     def text(self, value: Any, quoted: bool = False, depth: int = 0) -> str:
-        text = self._text(seen(value), quoted, depth)
-        self.length += len(text) + 2 if not isinstance(value, list | tuple | dict | set) else 2
-        check_length(self.length * (8 if depth else 1), "string")  # a nested item costs far more than its characters
-        return text
+        value = seen(value)
+        if not isinstance(value, list | tuple | dict | set | frozenset):
+            return self.counted(self._text(value, quoted, depth))
+        if id(value) in self._open:
+            return "{...}" if isinstance(value, dict) else "[...]"
+        if not self._open:
+            check_nested(value)
+        self._open.append(id(value))
+        try:
+            return self._text(value, quoted, depth)
+        finally:
+            self._open.pop()
+
+    def counted(self, piece: str) -> str:
+        self.reserve(len(piece))
+        return piece
+
+    def reserve(self, characters: float) -> None:
+        self.length += characters
+        if self.length > limits.STRING_LENGTH:
+            check_length(self.length, "string")
+        current().spend(int(characters) >> 12)
+
+    def _items(self, items: Any, depth: int) -> str:
+        if not set(map(type, items)) <= _NUMBERS:
+            current().spend(len(items) // 2)
+            return ", ".join(self.text(item, True, depth + 1) for item in items)
+        numbers = list(items)
+        chunks = (numbers[start : start + _CHUNK] for start in range(0, len(numbers), _CHUNK))
+        return ", ".join(self.counted(repr(chunk)[1:-1]) for chunk in chunks)
 
     def _text(self, value: Any, quoted: bool, depth: int) -> str:
         if isinstance(value, Tensor | SparseTensor):
@@ -62,18 +104,24 @@ class Writer:
         if special is not None and not plain:
             return self._text(special(), False, depth + 1)
         if isinstance(value, dict):
-            pairs = (f"{self.text(k, True, depth + 1)}: {self.text(v, True, depth + 1)}" for k, v in value.items())
+            pairs = (f"{self.text(k, True, depth + 1)}: {self.text(v, True, depth + 1)}" for k, v in dict.items(value))
             return f"{{{', '.join(pairs)}}}"
-        if isinstance(value, list | tuple | set) and value:
-            inner = ", ".join(self.text(item, True, depth + 1) for item in value)
+        if isinstance(value, View):
+            return f"{value.title}([{self._items(value, depth)}])"
+        if isinstance(value, frozenset) and value:
+            return f"frozenset({{{self._items(value, depth)}}})"
+        if isinstance(value, list | tuple) or (isinstance(value, set) and value):
+            inner = self._items(value, depth)
             brackets = "[]" if isinstance(value, list) else "{}" if isinstance(value, set) else "()"
             return brackets[0] + inner + "," * (brackets == "()" and len(value) == 1) + brackets[1]
         if isinstance(value, type):
             return f"<class '{value.__name__}'>"
-        if value is None or isinstance(value, int | float | complex | str | bytes | slice | list | tuple | set):
+        if isinstance(value, slice):
+            return f"slice({self._items([value.start, value.stop, value.step], depth)})"
+        if value is None or isinstance(value, int | float | complex | str | bytes | set):
             return repr(value) if quoted else str(value)
         described = any("__repr__" in vars(owner) for owner in type(value).__mro__[:-1])
-        return repr(value) if described and not callable(value) else _label(value)
+        return repr(value) if described and (isinstance(value, NativeType) or not callable(value)) else _label(value)
 
     def number(self, value: Any) -> Any:
         """The Python number that a format needs, or None if it is not known."""
@@ -85,7 +133,7 @@ class Writer:
         return value
 
     def formatted(self, value: Any, spec: str) -> str:
-        _check_widths(spec)
+        self.check_widths(spec)
         if isinstance(value, Tensor) and value.rank and spec:
             message = f"the format {spec} is for one number, and {operand(value).name} is {value!r}"
             fail("not-scalar", message, operand(value), raises="TypeError")
@@ -107,9 +155,13 @@ class Writer:
                 type_error(f"the format {spec} does not apply to {type(value).__name__}")
             return self.text(value)
         try:
-            return format(value, spec)
+            return self.counted(format(value, spec)) if isinstance(value, str) else format(value, spec)
         except HOST_ERRORS as error:
             python_error(error)
+
+    def check_widths(self, spec: str) -> None:
+        for digits in re.findall(r"\d+", spec):
+            self.reserve(float(digits))
 
     def converted(self, value: Any, conversion: str | None, spec: str) -> str:
         return self.formatted(self.text(value, conversion != "s") if conversion else value, spec)
@@ -117,11 +169,6 @@ class Writer:
 
 def _label(value: object) -> str:
     return f"<function {getattr(value, 'title', getattr(value, '__name__', '?'))}>" if callable(value) else "<object>"
-
-
-def _check_widths(spec: str) -> None:
-    for digits in re.findall(r"\d+", spec):
-        check_length(float(digits), "string")
 
 
 def text_of(value: object, quoted: bool = False) -> str:
@@ -159,7 +206,7 @@ def brace_format(template: str, /, *args: Any, **named: Any) -> str | Sketch:
             if path is not None:
                 value = field(path)
                 pieces.append(writer.converted(value, conversion, expand(spec or "", depth + 1) if depth < 2 else ""))
-                check_length(sum(map(len, pieces[-2:])) * len(pieces) / 2, "string")
+                current().spend()
         return "".join(pieces)
 
     try:
@@ -169,7 +216,11 @@ def brace_format(template: str, /, *args: Any, **named: Any) -> str | Sketch:
 
 
 def percent_format(template: str, given: Any) -> str | Unknown:
+    from tensorcli.lang.protocols import get_item
+
     writer = Writer()
+    if isinstance(given, OpenList):
+        return Unknown("the length of the list is not known", str)
     if isinstance(given, Unknown) and given.kind is None:
         return given.derived(str)
     values = list(given) if isinstance(given, tuple) else [given]
@@ -180,12 +231,15 @@ def percent_format(template: str, given: Any) -> str | Unknown:
         key, flags, letter = found.groups()
         if letter == "%":
             return "%"
-        if "*" in flags:
-            unsupported("a * in a % format is not supported")
-        _check_widths(flags)
+        current().spend()
+        while "*" in flags and used < len(values):
+            if not isinstance(values[used], int):
+                unsupported("this width is not known")
+            flags, used = flags.replace("*", str(values[used]), 1), used + 1
+        writer.check_widths(flags)
         if key is None and used >= len(values):
             type_error("there are not enough values for this format")
-        value = given[key] if key is not None else values[used]
+        value = get_item(given, key) if key is not None else values[used]
         used += 1
         value = (
             writer.text(value, letter != "s") if letter in "sra" else writer.number(value) if value is not None else ()
@@ -196,6 +250,6 @@ def percent_format(template: str, given: Any) -> str | Unknown:
         text = re.sub(r"%(?:\(([^)]*)\))?([-+ #0-9.*]*)[hlL]?(.)", replace, template, flags=re.DOTALL)
     except HOST_ERRORS as error:
         python_error(error)
-    if used < len(values) and not isinstance(given, dict | list | Tensor):
+    if used < len(values) and not isinstance(given, dict | list | Tensor | Table):
         type_error(f"this format takes {used} values, not {len(values)}")
     return writer.result(text)

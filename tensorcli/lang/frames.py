@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tensorcli.source import Source, Span
 from tensorcli.values import Tensor, Unknown, current
+from tensorcli.values.context import fresh as fresh
 from tensorcli.values.modules import Module
 
 if TYPE_CHECKING:
@@ -51,8 +51,15 @@ class Runtime:
         self.defined: dict[ast.AST, tuple[str, Source]] = {}  # each function, with its name
         self.called: set[ast.AST] = set()
         self.failed_in: Frame | None = None
-        self.next_poll = 0
-        self.poll: Callable[[], None] = lambda: None  # may raise, to end a run that takes too long
+        self.sources: list[Source] = []  # those that this run has entered
+        self.unset: dict[str, Span] = {}  # each name whose statement failed, in a run that keeps going
+        self.branching = 0  # how many branches on unknown data are being explored
+        self.arms = 0  # how many have been
+        self.unfollowed = 0  # calls of what is not known, any of which may raise or leave
+        self.passed_over: list[Any] | None = (
+            None  # during a symbolic pass: the older iterators that it has asked for items
+        )
+        self.unwinding: object = None  # a token of the generator that is being run to its end on trial
         self.skipping: list[Any] = []  # the counters of the loops whose middle is being skipped
 
 
@@ -70,6 +77,7 @@ class Frame:
         "handling",
         "journal",
         "kind",
+        "locals",
         "loops",
         "names",
         "parent",
@@ -77,6 +85,7 @@ class Frame:
         "runtime",
         "source",
         "wildcard",
+        "yielded",
     )
 
     def __init__(self, kind: str, source: Source, parent: Frame | None, function: Function | None = None) -> None:
@@ -92,13 +101,17 @@ class Frame:
         self.arguments: list[tuple[object, int | str]] = []  # the calls whose arguments are being evaluated
         self.loops: list[tuple[Exits, Exits]] = []  # where `break` and `continue` lead
         self.returns: list[object] = []  # what may have been returned already, by branches on unknown data
+        self.locals: frozenset[str] = (
+            frozenset()
+        )  # a function's own names, which hide outer ones even before they are set
+        self.yielded: list[object] | None = None  # for a generator that is run to its end at once
         self.handling: Any = None  # the failure that an `except` block is handling
 
     def lookup(self, name: str) -> Any:
         frame: Frame | None = self.declared.get(name, self) if self.declared else self
         while frame is not None:
             found = frame.names.get(name, ABSENT)
-            if found is not ABSENT:
+            if found is not ABSENT or name in frame.locals:
                 return found
             frame = frame.parent
         return ABSENT
@@ -136,11 +149,3 @@ def seen(value: Any) -> Any:
     if spoiled and id(value) in spoiled:
         return spoiled[id(value)][1]
     return value
-
-
-def fresh(container: Any) -> Any:
-    """Marks a new list, dict or set, so that a merge does not compare it with its empty past."""
-    journal = current().journal
-    if journal is not None and journal.merging:
-        journal.fresh[id(container)] = container
-    return container

@@ -5,60 +5,111 @@ from __future__ import annotations
 import ast
 from collections import abc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from tensorcli.lang.assignment import assign
-from tensorcli.lang.containers import indexed, iterate
-from tensorcli.lang.exits import Signal
-from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import Frame
+from tensorcli.lang.containers import indexed, iterate, listed, one_by_one
+from tensorcli.lang.exits import Endless, Exits, Signal
+from tensorcli.lang.expressions import at, evaluate, evaluates
+from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime, seen
+from tensorcli.lang.joining import vague
 from tensorcli.lang.liveness import temporaries
+from tensorcli.lang.methods import append, extend
 from tensorcli.lang.operators import truth
-from tensorcli.lang.statements import entered, execute, handler_for, tick
+from tensorcli.lang.statements import entered, execute, handler_for
 from tensorcli.shapes import Size, cursor
-from tensorcli.values import Failure, Indexed, Object, current, unsupported
+from tensorcli.values import (
+    Failure,
+    Indexed,
+    LimitPassed,
+    NotFollowed,
+    Object,
+    current,
+    fail,
+    limits,
+    touch,
+    unsupported,
+)
+from tensorcli.values.callables import Interruption
+from tensorcli.values.journal import Journal
 
-Walker = abc.Generator[Any, None, Signal | None]
+Walker = abc.Generator[Any, Any, Signal | None]
+
+WALKED_IN_CHECK = 200  # a generator with no more items than this is followed item by item
+
+
+class _Entangled(Interruption):
+    """A generator that is being run on trial needs an iterator from outside, which could not be put back."""
+
+
+def certainly(condition: object) -> bool:
+    answer = truth(condition)
+    return unsupported("what this iterator gives depends on data") if answer is None else answer
 
 
 class Stream(Object):
-    """An iterator that is computed on demand. `whole` gives all its items by position, if none was taken yet."""
+    """An iterator that is computed on demand, and has at `least` so many items.
+
+    `whole` gives `check` all of them by position, if none was taken yet.
+    """
 
     _complete = True
+    _behind = False  # a loop that takes items from it has been skipped, so they are right only in shape
+    _short = False  # walking it one by one loses nothing and costs little
 
-    def __init__(self, items: Iterator[Any], whole: Callable[[], Indexed | None] | None = None) -> None:
-        self.__dict__.update(_items=items, _whole=whole, _born=current().previewing)
+    def __init__(self, items: Iterator[Any], whole: Callable[[], Indexed | None] | None = None, least: int = 0) -> None:
+        state = runtime()
+        fresh(self.__dict__).update(_items=items, _whole=whole, _least=least)
+        self.__dict__.update(_preview=current().previewing, _trial=state.unwinding, _pass=state.passed_over)
 
     def __iter__(self) -> Stream:
         return self
 
     def __next__(self) -> Any:
-        context = current()
-        if self.__dict__["_born"] is not context.previewing:
+        return self._resume(next)
+
+    def _resume(self, how: Callable[[Any], Any]) -> Any:
+        context, own = current(), self.__dict__
+        if own["_preview"] is not context.previewing:
             unsupported("a preview does not advance an iterator")
-        self.__dict__["_whole"] = None
-        outer = cursor.span, context.operands
+        state = runtime()
+        if state.unwinding not in (None, own["_trial"]):
+            raise _Entangled
+        if state.passed_over is not None and state.passed_over is not own["_pass"]:
+            state.passed_over.append(self)  # it cannot be put back, so the last item stands for those that are skipped
+            return vague(own.get("_last", ABSENT))
+        if "_stopped" in own:
+            raise own["_stopped"]
+        if getattr(own["_items"], "gi_running", False):
+            fail("value", "this generator is already running", raises="ValueError")
+        if len(context.stack) >= limits.CALL_DEPTH:
+            raise LimitPassed(f"iterators are nested past the call depth limit of {limits.CALL_DEPTH}")
+        context.spend()
+        own["_whole"], own["_least"] = None, max(own["_least"] - 1, 0)
+        outer = cursor.span, context.operands, len(context.stack)
+        context.stack += [cursor.span] if cursor.span else []
         try:
-            return next(self.__dict__["_items"])
+            own["_last"] = how(own["_items"])
+            return vague(own["_last"]) if self._behind else own["_last"]
+        except (NotFollowed, Interruption) as stopped:
+            # The host's generator is finished now, though the program's is not.
+            own["_stopped"] = (
+                stopped if isinstance(stopped, NotFollowed) else NotFollowed("this iterator was cut short")
+            )
+            raise
         finally:
-            cursor.span, context.operands = outer
+            cursor.span, context.operands = outer[:2]
+            del context.stack[outer[2] :]
 
     def _indexed(self) -> Indexed | None:
-        whole = self.__dict__["_whole"]
-        items: Indexed | None = (
-            whole() if whole and current().shapes_only and self.__dict__["_born"] is current().previewing else None
-        )
-        if items is not None:
-            self.__dict__.update(_items=iter(()), _whole=None)
+        own = self.__dict__
+        if own["_whole"] is None or not current().shapes_only or own["_preview"] is not current().previewing:
+            return None
+        items: Indexed | None = own["_whole"]()
+        touch(own)
+        own.update({"_whole": None} if items is None else {"_whole": None, "_items": iter(()), "_least": 0})
         return items
-
-    @staticmethod
-    def test(node: ast.expr, frame: Frame) -> bool:
-        answer = truth(evaluate(node, frame))
-        if answer is None:
-            at(node, frame)
-            unsupported("what this generator yields depends on data")
-        return answer
 
     def __repr__(self) -> str:
         return "<generator>"
@@ -78,7 +129,66 @@ def contains_yield(node: ast.AST) -> bool:
 
 class Generator(Stream):
     def __init__(self, body: list[ast.stmt], frame: Frame) -> None:
-        super().__init__(_walk(body, frame), lambda: _by_position(body, frame))
+        super().__init__(_walk(body, frame), lambda: _by_position(body, frame) or _unwound(body, frame))
+
+    def send(self, value: object) -> Any:
+        try:
+            return self._resume(lambda walker: walker.send(value))
+        except (StopIteration, AttributeError):
+            fail("exhausted", "this generator has no more items", raises="StopIteration")
+
+    def close(self) -> None:
+        self.__dict__.update(_items=iter(()), _whole=None)
+
+
+def _is_endless(node: ast.AST) -> bool:
+    return isinstance(node, ast.While) and isinstance(node.test, ast.Constant)
+
+
+def _unwound(body: list[ast.stmt], frame: Frame) -> Indexed | None:
+    """Runs a generator to its end as if it filled a list, which may be long or of a length that data decides.
+
+    That changes the order of things, so it is kept only where going item by item would not do.
+    """
+    if any(_is_endless(node) and contains_yield(node) for part in body for node in ast.walk(part)):
+        return None
+    context, state = current(), frame.runtime
+    outer = state.unwinding, context.muted, len(context.events), set(context.reported), context.trace
+    journal = context.journal = Journal(context.journal, merging=True)
+    twin = Frame("function", frame.source, frame.parent, frame.function)
+    twin.names, twin.locals, twin.yielded = fresh(dict(frame.names)), frame.locals, fresh([])
+    twin.loops.append((exits := Exits(journaled=True), exits))  # an early return leaves the list shorter
+    state.unwinding, context.muted, context.trace = outer[0] or object(), True, None
+    items, arms = None, state.arms
+    try:
+        with exits, suppress(Failure, _Entangled, Endless):
+            execute(body, twin)
+            items = twin.yielded
+    finally:
+        state.unwinding, context.muted, context.trace, context.journal = outer[0], outer[1], outer[4], journal.outer
+        items = seen(items)
+        if items is None or (
+            isinstance(items, list) and len(items) <= WALKED_IN_CHECK and arms == state.arms and outer[0] is None
+        ):
+            items = None
+            journal.undo()
+            del context.events[outer[2] :]
+            context.reported = outer[3]
+        else:
+            journal.keep()
+    return None if items is None else indexed(items)
+
+
+@evaluates(ast.Yield, ast.YieldFrom)
+def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> None:
+    value = node.value and evaluate(node.value, frame)
+    at(node, frame, value)
+    if frame.yielded is None:
+        unsupported("a yield within an expression is not supported")
+    if isinstance(node, ast.YieldFrom):
+        extend(frame.yielded, value)
+    else:
+        append(frame.yielded, fresh(list(value)) if type(value) is list else value)  # it may be emptied and used again
 
 
 def _by_position(body: list[ast.stmt], frame: Frame) -> Indexed | None:
@@ -98,7 +208,7 @@ def _by_position(body: list[ast.stmt], frame: Frame) -> Indexed | None:
     yielded = last.value.value
     execute(setup, frame)
     source = evaluate(loop.iter, frame)
-    items = indexed(source) or indexed(list(iterate(source)))
+    items = indexed(source) or indexed(listed(source))
     assert items is not None
 
     def item(position: Size) -> object:
@@ -118,14 +228,16 @@ def _walk(block: list[ast.stmt], frame: Frame) -> Walker:
 
 
 def _statement(node: ast.stmt, frame: Frame) -> Walker:
-    tick(frame)
+    current().spend()
     match node:
-        case ast.Expr(value=ast.Yield(value=value)):
-            yield value and evaluate(value, frame)
-        case ast.Expr(value=ast.YieldFrom(value=value)):
-            yield from iterate(evaluate(value, frame))
+        case ast.Expr(value=ast.Yield() | ast.YieldFrom() as yielding):
+            yield from _hand_over(yielding, frame)
+        case ast.Assign(value=ast.Yield() | ast.YieldFrom() as yielding):
+            received = yield from _hand_over(yielding, frame)
+            for target in node.targets:
+                assign(target, received, frame, node)
         case ast.If():
-            return (yield from _walk(node.body if Stream.test(node.test, frame) else node.orelse, frame))
+            return (yield from _walk(node.body if holds(node.test, frame) else node.orelse, frame))
         case ast.For() | ast.While():
             return (yield from _loop(node, frame))
         case ast.With():
@@ -133,9 +245,11 @@ def _statement(node: ast.stmt, frame: Frame) -> Walker:
                 return (yield from _walk(node.body, frame))
         case ast.Try():
             try:
-                signal = (yield from _walk(node.body, frame)) or (yield from _walk(node.orelse, frame))
-            except Failure as failure:
-                signal = yield from _walk(handler_for(node, failure, frame).body, frame)
+                signal = yield from _attempt(node, frame)
+            except Failure:
+                if (final := (yield from _walk(node.finalbody, frame))) is None:
+                    raise
+                return final
             return (yield from _walk(node.finalbody, frame)) or signal
         case _:
             at(node, frame)
@@ -143,20 +257,52 @@ def _statement(node: ast.stmt, frame: Frame) -> Walker:
     return None
 
 
+def holds(test: ast.expr, frame: Frame) -> bool:
+    condition = evaluate(test, frame)
+    at(test, frame)
+    return certainly(condition)
+
+
+def _hand_over(node: ast.Yield | ast.YieldFrom, frame: Frame) -> abc.Generator[Any, Any, Any]:
+    value = node.value and evaluate(node.value, frame)
+    at(node, frame, value)
+    if isinstance(node, ast.Yield):
+        return (yield value)
+    if not isinstance(value, Generator):
+        for item in iterate(value):
+            yield item
+        return None
+    while True:
+        try:
+            item = next(value)
+        except StopIteration as ending:
+            return ending.value and ending.value.value
+        yield item
+
+
+def _attempt(node: ast.Try, frame: Frame) -> Walker:
+    try:
+        signal = yield from _walk(node.body, frame)
+    except Failure as failure:
+        handler, frame.handling = handler_for(node, failure, frame), failure
+        return (yield from _walk(handler.body, frame))
+    return signal or (yield from _walk(node.orelse, frame))
+
+
 def _loop(node: ast.For | ast.While, frame: Frame) -> Walker:
     def passes() -> Iterator[None]:
         if isinstance(node, ast.For):
             source = evaluate(node.iter, frame)
             at(node.iter, frame)
-            for item in iterate(source):
+            for item in one_by_one(source):
                 assign(node.target, item, frame)
                 yield None
         else:
-            while Stream.test(node.test, frame):
+            while holds(node.test, frame):
                 yield None
 
     for _ in passes():
-        tick(frame)
+        current().spend()
         signal = yield from _walk(node.body, frame)
         if signal is not None and signal.kind != "continue":
             return signal if signal.kind == "return" else None

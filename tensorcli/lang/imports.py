@@ -20,9 +20,10 @@ from tensorcli.values.modules import Missing, Module
 # Libraries that only show or record what they are given.
 _OBSERVERS = frozenset(
     "matplotlib pylab mpl_toolkits seaborn plotly bokeh visdom wandb tensorboard tensorboardX mlflow loguru rich"  # noqa: SIM905
-    " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo absl yaml google".split()
+    " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo absl yaml google"
+    " __future__ logging warnings pprint traceback gc datetime timeit pdb".split()
 )
-_MUTATING = ("heapq", "bisect")
+_PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
 
 class UserModule(Module):
@@ -33,6 +34,8 @@ class UserModule(Module):
 
     def member(self, name: str) -> object:
         found = self.frame.names.get(name, ABSENT) if self.frame else ABSENT
+        if name == "__dict__" and self.frame is not None:
+            return self.frame.names
         if found is ABSENT and self.folder is not None:
             found = _from_folder(f"{self.name}.{name}", os.path.join(self.folder, name)) or ABSENT
         if found is ABSENT:
@@ -60,6 +63,7 @@ def _from_folder(name: str, stem: str) -> UserModule | None:
     if not os.path.isfile(path):
         return UserModule(name, None, stem) if package else None
     source = runtime.host.read(path)
+    runtime.sources.append(source)
     frame = Frame("module", source, None)
     frame.names.update(__name__=name, __file__=path)
     touch(runtime.modules)
@@ -85,7 +89,9 @@ def import_module(dotted: str, frame: Frame) -> Any:
         own = (_from_folder(top, os.path.join(folder, top)) for folder in runtime.search_path)
         found = next(filter(None, own), None)
     if found is None:
-        harmless = top in _OBSERVERS or (top in sys.stdlib_module_names and top not in _MUTATING)
+        # `run` says that it has not written the file or started the process. `check` has no need to.
+        pythons = top in sys.stdlib_module_names or top in _PYTHON_2
+        harmless = top in _OBSERVERS or (pythons and current().shapes_only)
         return Unknown(f"{dotted} is not a module that tensorcli follows", harmless=harmless)
     for part in parts:
         found = get_attribute(found, part)
@@ -118,8 +124,14 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
             continue
         if not isinstance(module, UserModule):
             frame.wildcard = (
-                module if isinstance(module, Unknown) else Missing(module, "*", f"a name from {module.name}")
+                Missing(module, "*", f"a name from {module.name}")
+                if isinstance(module, Module)
+                else module
+                if isinstance(module, Unknown)
+                else Unknown("it comes from a star import")
             )
+        elif module.frame is not None:
+            frame.wildcard = module.frame.wildcard or frame.wildcard
         for name in module.names() if isinstance(module, Module) else ():
             # NumPy's star does not replace Python's own max, min, round, abs or bool.
             if not name.startswith("_") and not (module.name == "numpy" and name in ("max", "min", "round", "bool")):

@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tensorcli.lang import builtins, functions, imports, loops, matching
+from tensorcli.lang import builtins, classes, comprehensions, imports, iterables, matching, reflection
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.guards import check_nested
 from tensorcli.lang.names import undefined
-from tensorcli.lang.statements import execute, tick
+from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
 # Importing these registers their part of the language.
-_PARTS = (builtins, functions, imports, loops, matching)
+_PARTS = (builtins, classes, comprehensions, imports, iterables, matching, reflection)
 
 
 def run_statement(node: ast.stmt, frame: Frame) -> Any:
@@ -25,9 +26,11 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
     result = ABSENT
     try:
         if isinstance(node, ast.Expr):
-            tick(frame)
+            context.spend()
             context.displayed = frame.place(node.value)
             result = evaluate(node.value, frame)
+            at(node, frame)
+            check_nested(result)  # it will be shown
         elif execute([node], frame) is not None:
             raise SourceError("syntax", "return, break or continue is outside a function or a loop", frame.place(node))
     except Failure:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
 from tensorcli.lang.frames import seen
 from tensorcli.shapes import Expr, Size, bounds, symbol
-from tensorcli.values import OpenList, Tensor, Unknown, absent, current
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.calls import with_items
+from tensorcli.values.journal import restore
+from tensorcli.values.objects import Tail
 
 REASON = "it depends on a branch or a loop that data decides"
 
@@ -21,6 +23,32 @@ def scalar_kind(value: object) -> type | None:
     if isinstance(value, Expr):
         return int
     return next((kind for kind in (bool, int, float, str) if isinstance(value, kind)), None)
+
+
+class Table(Unknown):
+    """A dict whose keys are not known, with the values of `parts`. Of those only their one type, `holds`, is kept."""
+
+    def __init__(self, *parts: Table | dict[Any, Any]) -> None:
+        super().__init__("the keys of this dict depend on data")
+        kinds: set[type | None] = set()
+        for part in parts:
+            kinds.update([part.holds] if isinstance(part, Table) else map(scalar_kind, dict.values(part)))
+        self.holds: type | None = kinds.pop() if len(kinds) == 1 else None
+
+    def admit(self, value: object) -> None:
+        if self.holds is not None and scalar_kind(value) is not self.holds:
+            touch(self.__dict__)
+            self.holds = None
+
+
+def open_key(mapping: dict[Any, Any], value: object) -> None:
+    """`value` is put in `mapping` under a key that is not known."""
+    known = seen(mapping)
+    if isinstance(known, Table):
+        known.admit(value)
+    elif known is mapping:
+        current().blurred += 1
+        current().spoil(mapping, Table(mapping, {None: value}))
 
 
 def join_sizes(left: Size, right: Size) -> Size:
@@ -46,10 +74,24 @@ def blurred() -> Unknown:
     return Unknown(REASON)
 
 
+def vague(value: Any) -> Any:
+    """A value of the same form, of which only the shapes are known."""
+    if isinstance(value, Tensor) and value.node is None:
+        return without_values(value)
+    if isinstance(value, list | tuple) and len(value) <= 256:
+        return with_items(value, list(map(vague, value)))
+    if type(value) is dict and len(value) <= 256:
+        return {key: vague(item) for key, item in value.items()}
+    return value if value is None or isinstance(value, Unknown) else blurred().derived(scalar_kind(value))
+
+
 def join(left: Any, right: Any, depth: int = 6) -> Any:
     left, right = seen(left), seen(right)
     if left is right:
         return left
+    current().spend()
+    if isinstance(left, Tail) and (len(left) != len(right) or not depth):
+        return Tail()
     if isinstance(left, Tensor) and isinstance(right, Tensor):
         return _join_tensors(left, right)
     kinds = {scalar_kind(left), scalar_kind(right)}
@@ -63,15 +105,26 @@ def join(left: Any, right: Any, depth: int = 6) -> Any:
     if str not in kinds and all(scalar_kind(side) or _is_scalar_tensor(side) for side in (left, right)):
         return _some_number(left, right)
     if depth and isinstance(left, list | tuple) and type(left) is type(right) and len(left) == len(right):
-        return with_items(left, [join(a, b, depth - 1) for a, b in zip(left, right)])
+        return with_items(left, _join_items(left, right, depth - 1))
     if depth and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
         return open_list(left, right)
     if depth and isinstance(left, dict) and isinstance(right, dict) and left.keys() == right.keys():
         return {key: join(item, right[key], depth - 1) for key, item in left.items()}
+    if isinstance(left, Table | dict) and isinstance(right, Table | dict):
+        current().blurred += 1
+        return Table(left, right)
+    shapes = [side.shape for side in (left, right) if isinstance(side, Unknown) and side.shape is not None]
+    if len(shapes) == 2 and len(shapes[0]) == len(shapes[1]) and type(left) is type(right):
+        return left.derived(shape=tuple(map(join_sizes, *shapes)))
     for side in (left, right):
         if isinstance(side, Unknown) and side.kind is None:
             return side.derived()
     return blurred()
+
+
+def _join_items(left: Sequence[Any], right: Sequence[Any], depth: int = 6) -> list[Any]:
+    current().spend(len(left) // 32)
+    return [a if a is b else join(a, b, depth) for a, b in zip(left, right)]
 
 
 def _is_scalar_tensor(value: object) -> bool:
@@ -97,7 +150,9 @@ def _join_tensors(left: Tensor, right: Tensor) -> object:
 
 
 def join_all(items: Iterable[object]) -> Any:
-    distinct = list({id(item): item for item in items}.values())
+    given = list(items)
+    current().spend(len(given) // 32)
+    distinct = list(dict(zip(map(id, given), given)).values())
     if distinct and all(isinstance(item, int) and not isinstance(item, bool) for item in distinct):
         numbers: list[Any] = distinct
         return join_sizes(min(numbers), max(numbers))
@@ -111,6 +166,10 @@ def open_list(*lists: list[Any] | OpenList) -> OpenList:
     return OpenList(reduce(join_sizes, counts), join_all(samples))
 
 
+def _join_spoiled(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
+    return left[0], join(left[1], right[1])
+
+
 def merge_into(container: Any, left: Any, right: Any) -> None:
     """Makes `container` hold what is known when it holds either `left` or `right`."""
     context = current()
@@ -120,15 +179,14 @@ def merge_into(container: Any, left: Any, right: Any) -> None:
         merged = {**right, **left}
         for key in left.keys() & right.keys():
             if left[key] is not right[key]:
-                merged[key] = left[key] if container is context.spoiled else join(left[key], right[key])
-        container.clear()
-        container.update(merged)
+                merged[key] = (_join_spoiled if container is context.spoiled else join)(left[key], right[key])
+        restore(container, merged)
     elif isinstance(container, set):
         container.update(left, right)
         if left != right:
             context.spoil(container, blurred())
     elif len(left) == len(right):
-        container[:] = map(join, left, right)
+        restore(container, _join_items(left, right))
     else:
-        container[:] = max(left, right, key=len)
+        restore(container, max(left, right, key=len))
         context.spoil(container, open_list(left, right))

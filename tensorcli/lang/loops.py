@@ -6,24 +6,25 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.branches import TurningPoint
-from tensorcli.lang.containers import indexed, iterate, set_item
-from tensorcli.lang.exits import BREAK, Exits, Signal
-from tensorcli.lang.expressions import at, decide, evaluate, evaluates, set_of
-from tensorcli.lang.frames import ABSENT, Frame, fresh, seen
+from tensorcli.lang.containers import Walk, indexed, iterate
+from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
+from tensorcli.lang.expressions import at, decide, evaluate
+from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.generators import Stream
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import temporaries
-from tensorcli.lang.methods import append
-from tensorcli.lang.statements import execute, executes, tick
+from tensorcli.lang.natives import Exited
+from tensorcli.lang.statements import execute, executes
 from tensorcli.lang.widening import Widening
-from tensorcli.shapes import Expr, Size, bounds, symbol
-from tensorcli.values import Failure, Indexed, LimitPassed, OpenList, Unknown, current, limits, unsupported
+from tensorcli.shapes import Expr, Size, bounds, cursor, symbol
+from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
+from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal
 
 # Costs are in statements, and an op counts as several.
-OP_COST = 6
 CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
 CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are worth more
 EXACT_BUDGET = 120_000  # up to this, running exactly beats a skip that loses something
@@ -33,9 +34,8 @@ FAR = 1 << 40  # more passes than any loop makes
 Body = Callable[[Any], Signal | None]
 
 
-def effort_so_far() -> int:
-    context = current()
-    return context.steps + OP_COST * context.operations
+class _MayEnd(Interruption):
+    """Data may end the loop in the stretch that is being skipped, so how long that is cannot be known."""
 
 
 class Loop:
@@ -46,10 +46,19 @@ class Loop:
         self.breaks = Exits(journaled=False)
         self.signal: Signal | None = None
         self.last: Journal | None = None
+        self.unbounded = False  # only a `break` or a condition can end it
+        self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
         """`source` is None for a `while` loop."""
-        items = Indexed(FAR, lambda _: None) if source is None else indexed(source)
+        start = source._position if isinstance(source, Walk) else None
+        items = (
+            Indexed(FAR, lambda _: None)
+            if source is None
+            else None
+            if self._goes_one_by_one(source)
+            else indexed(source)
+        )
         open_ended = items is not None and not isinstance(items._count, int)
         self.watched = current().shapes_only or open_ended
         self.breaks = Exits(journaled=self.watched or _may_break(self.node))
@@ -57,12 +66,20 @@ class Loop:
             if items is None:
                 self._over_stream(iterate(source))
             else:
-                self._over_positions(items, source)
+                taken = self._over_positions(items, source)
+                if start is not None and self.signal is not None and not open_ended:
+                    source._position = start + taken
         return self.signal
+
+    def _goes_one_by_one(self, source: Any) -> bool:
+        """Whether the program could tell if the items were all taken at the start."""
+        if isinstance(source, Walk):
+            return source._shared and isinstance(source._items._count, int) and _has(self.node, "next", _is_next)
+        return isinstance(source, Stream) and source._short
 
     def _pass(self, item: Any) -> bool:
         """Whether the loop goes on."""
-        tick(self.frame)
+        current().spend()
         with Exits(journaled=self.watched or self.breaks.journal is not None) as skips:
             self.frame.loops.append((self.breaks, skips))
             try:
@@ -74,45 +91,71 @@ class Loop:
             self.signal = signal
         return self.signal is None
 
-    def _over_positions(self, items: Indexed, source: Any) -> None:
-        context = current()
+    def _over_positions(self, items: Indexed, source: Any) -> int:
+        """Says how many items it took."""
+        context, runtime = current(), self.frame.runtime
         position, attempt_at = 0, 1
-        started, operations = effort_so_far(), context.operations
-        ran = 0
+        started, operations, unfollowed = context.effort, context.operations, runtime.unfollowed
+        ran, arms, self.unbounded = 0, runtime.arms, items._count == FAR
         while True:
             count = len(source) if type(source) is list else items._count
-            if bounds(count)[1] <= position or not self._pass(items._at(position)):
-                return
+            if bounds(count)[1] <= position:
+                return position
+            if not self._pass(items._at(position)):
+                return position + 1
             position += 1
             ran += 1
             if not isinstance(count, int):
                 self._skip(items, position, count - position, settle=True)
-                return
-            if count == FAR and self.breaks.states:
+                return position
+            # What is not followed may end the loop too, by raising.
+            if count == FAR and (
+                self.breaks.states
+                or (context.shapes_only and runtime.unfollowed > unfollowed and self._relies_on_an_exception())
+            ):
                 self._skip(items, position, symbol(low=0), settle=True)
-                return
+                return position
             if not context.shapes_only or position < attempt_at or count - position < 3:
                 continue
-            each = (effort_so_far() - started) / ran
+            each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.node.__dict__.get("skips", 0)
             ahead = each * (count - position)
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
-            settle = effort_so_far() + (0 if count == FAR else ahead) > EXACT_BUDGET and (
+            settle = context.effort + (0 if count == FAR else ahead) > EXACT_BUDGET and (
                 ran > 1 or each > EXACT_BUDGET / 8
             )
+            # Once data steers a loop of plain values, more exact passes would tell no more.
+            settle |= ran > 1 and runtime.arms > arms and (count == FAR or context.operations == operations)
             skipped = self._skip(items, position, count - position - 1, settle and count - position > 24)
+            if self.left:
+                return position
             if count == FAR and skipped == count - position - 1:
-                raise LimitPassed(f"this loop never ends, which is past the limit of {limits.CHECK_STEPS:,} steps")
+                self._never_ends(context.operations > operations or runtime.unfollowed > unfollowed)
             position += skipped
             attempt_at = position + 1 if skipped else 2 * position
 
+    def _relies_on_an_exception(self) -> bool:
+        endless = isinstance(self.node, ast.While) and isinstance(self.node.test, ast.Constant)
+        return endless and (
+            _has(self.node, "tries", lambda node: isinstance(node, ast.Try)) or not _may_break(self.node)
+        )
+
+    def _never_ends(self, working: bool) -> None:
+        """A training loop that runs until it is stopped is checked in full. One that does nothing is a mistake."""
+        at(self.node.test if isinstance(self.node, ast.While) else self.node, self.frame)
+        if not working or self.frame.runtime.unwinding is not None:
+            raise Endless
+        message = "assuming that this loop is meant never to end: nothing after it is followed"
+        current().emit(Diagnostic("note", "assumption", message, cursor.span))
+        raise Exited
+
     def _over_stream(self, stream: Iterator[Any]) -> None:
-        context, started = current(), effort_so_far()
+        context, started = current(), current().effort
         previous = ABSENT
         for position, item in enumerate(stream):
-            if context.shapes_only and position > 24 and effort_so_far() - started > EXACT_BUDGET // 4:
+            if context.shapes_only and position > 24 and context.effort - started > EXACT_BUDGET // 4:
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
                 at(self.node, self.frame)
@@ -136,6 +179,11 @@ class Loop:
             counter = symbol(None, 0, bounds(passes)[1] - 1)
             try:
                 outcome = self._symbolic_pass(widening, items, start, counter, passes, settle)
+            except _MayEnd:
+                if not settle:
+                    return 0
+                passes, self.left = symbol(low=0), True
+                continue
             except TurningPoint as turn:
                 if turn.counter is not counter.symbol:
                     raise
@@ -160,12 +208,17 @@ class Loop:
         exact = isinstance(passes, int)
         skipping += [counter.symbol] * exact
         outcome: bool | None = False
+        outer_pass = self.frame.runtime.passed_over
+        passed_over: list[Stream] = []
+        self.frame.runtime.passed_over = passed_over
         try:
             widening.enter(counter)
             widening.open_lists()
             losses = context.blurred
             going_on = self._pass(items._at(start + counter))
             assert self.last is not None
+            if exact and self.unbounded and self.breaks.states:
+                raise _MayEnd
             if going_on:
                 outcome = widening.holds(self.last, counter, lambda held, key: _before(trial, held, key)) or None
             kept = {name: value for name, value in self.frame.names.items() if name in widening.ignored}
@@ -175,10 +228,11 @@ class Loop:
                 raise
             return False
         finally:
+            self.frame.runtime.passed_over = outer_pass
             del skipping[len(skipping) - exact :]
             context.journal, context.muted, context.trace = trial.outer, mark[2], mark[3]
             trial.undo()
-            found = context.events[mark[0] :]
+            found = [event for event in context.events[mark[0] :] if isinstance(event, Diagnostic)]
             del context.events[mark[0] :]
             context.reported = mark[1]
             if exact or outcome is None:
@@ -194,6 +248,8 @@ class Loop:
             final.undo()
             return False
         final.keep()
+        for stream in passed_over:
+            stream._behind = True
         for diagnostic in found:
             context.emit(diagnostic)
         for name, value in () if exact else kept.items():
@@ -217,10 +273,18 @@ def _passes_before(turn: TurningPoint, limit: int) -> int:
     return low if low > 1 else 0
 
 
+def _has(node: ast.AST, fact: str, test: Callable[[ast.AST], bool]) -> bool:
+    if fact not in node.__dict__:
+        node.__dict__[fact] = any(map(test, ast.walk(node)))
+    return bool(node.__dict__[fact])
+
+
 def _may_break(node: ast.AST) -> bool:
-    if "breaks" not in node.__dict__:
-        node.__dict__["breaks"] = any(isinstance(inner, ast.Break | ast.Continue) for inner in ast.walk(node))
-    return bool(node.__dict__["breaks"])
+    return _has(node, "breaks", lambda inner: isinstance(inner, ast.Break | ast.Continue | ast.Return))
+
+
+def _is_next(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == "next"
 
 
 def _after(signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
@@ -237,11 +301,11 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
         at(node.iter, frame, source)
         return signal
 
-    source = _source(node.iter, frame)
+    source = source_of(node.iter, frame)
     return _after(Loop(node, [node.target, *node.body], frame, body).run(source), node, frame)
 
 
-def _source(node: ast.expr, frame: Frame) -> Any:
+def source_of(node: ast.expr, frame: Frame) -> Any:
     source = evaluate(node, frame)
     at(node, frame, source)
     if source is None:
@@ -261,69 +325,3 @@ def _while(node: ast.While, frame: Frame) -> Signal | None:
 
     signal = Loop(node, [node.test, *node.body], frame, body).run(None)
     return _after(None if signal is not BREAK and signal == ended else signal, node, frame)
-
-
-def _comprehend(clauses: list[ast.comprehension], frame: Frame, emit: Callable[[], None], source: Any = ABSENT) -> None:
-    if not clauses:
-        emit()
-        return
-    clause = clauses[0]
-
-    def guarded(tests: list[ast.expr]) -> None:
-        if tests:
-            decide(tests[0], frame, lambda: guarded(tests[1:]), lambda: None)
-        else:
-            _comprehend(clauses[1:], frame, emit)
-
-    def body(item: Any) -> None:
-        assign(clause.target, item, frame)
-        guarded(clause.ifs)
-
-    targets: list[ast.AST] = [inner.target for inner in clauses]
-    Loop(clause.iter, targets, frame, body).run(_source(clause.iter, frame) if source is ABSENT else source)
-
-
-def _collected(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, frame: Frame, source: Any) -> Any:
-    inner, items = Frame("comprehension", frame.source, frame, frame.function), fresh([])
-    _comprehend(node.generators, inner, lambda: append(items, evaluate(node.elt, inner)), source)
-    return seen(items)
-
-
-@evaluates(ast.ListComp, ast.SetComp)
-def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
-    items = _collected(node, frame, _source(node.generators[0].iter, frame))
-    if isinstance(node, ast.SetComp):
-        return set_of(items) if isinstance(items, list) else Unknown("the items of the set are not known")
-    return items
-
-
-@evaluates(ast.DictComp)
-def _dict_comprehension(node: ast.DictComp, frame: Frame) -> Any:
-    source = _source(node.generators[0].iter, frame)
-    inner, mapping = Frame("comprehension", frame.source, frame, frame.function), fresh({})
-
-    def emit() -> None:
-        set_item(mapping, evaluate(node.key, inner), evaluate(node.value, inner))
-
-    _comprehend(node.generators, inner, emit, source)
-    return seen(mapping)
-
-
-@evaluates(ast.GeneratorExp)
-def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Any:
-    source = _source(node.generators[0].iter, frame)
-    inner = Frame("comprehension", frame.source, frame, frame.function)
-
-    def lazily(clauses: list[ast.comprehension], items: Any) -> Iterator[Any]:
-        for item in iterate(items):
-            tick(inner)
-            assign(clauses[0].target, item, inner)
-            if all(Stream.test(test, inner) for test in clauses[0].ifs):
-                rest = clauses[1:]
-                yield from lazily(rest, _source(rest[0].iter, inner)) if rest else [evaluate(node.elt, inner)]
-
-    # Whatever takes all the items may as well have them as a list, which can be skipped through.
-    whole = isinstance(source, Indexed | Unknown | OpenList | list | tuple) or hasattr(source, "shape")
-    return Stream(
-        lazily(node.generators, source), (lambda: indexed(_collected(node, frame, source))) if whole else None
-    )

@@ -9,6 +9,7 @@ from tensorcli.lang.exits import Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import NativeType
 from tensorcli.lang.protocols import binary, call, get_attribute, truth
 from tensorcli.lang.statements import execute, executes
 from tensorcli.values import Object, OpenList, Unknown, unsupported
@@ -42,17 +43,32 @@ def _matches(pattern: ast.pattern | None, value: Any, frame: Frame) -> bool:
                 value._listed() if isinstance(value, Object) and not isinstance(value, tuple) else value,
                 frame,
             )
-        case ast.MatchMapping(rest=None):
-            pairs = [(evaluate(key, frame), inner) for key, inner in zip(pattern.keys, pattern.patterns)]
-            return isinstance(value, dict) and all(
-                key in value and _matches(inner, value[key], frame) for key, inner in pairs
-            )
-        case ast.MatchClass(patterns=[]):
-            return _certainly(call(BUILTINS["isinstance"], value, evaluate(pattern.cls, frame))) and all(
-                _matches(inner, get_attribute(value, name), frame)
-                for name, inner in zip(pattern.kwd_attrs, pattern.kwd_patterns)
-            )
+        case ast.MatchMapping():
+            return isinstance(value, dict) and _matches_entries(pattern, value, frame)
+        case ast.MatchClass():
+            return _matches_instance(pattern, value, frame)
     return unsupported("this kind of pattern is not supported")
+
+
+def _matches_entries(pattern: ast.MatchMapping, value: dict[Any, Any], frame: Frame) -> bool:
+    keys = [evaluate(key, frame) for key in pattern.keys]
+    if not all(key in value and _matches(inner, value[key], frame) for key, inner in zip(keys, pattern.patterns)):
+        return False
+    if pattern.rest:
+        frame.store(pattern.rest, {key: item for key, item in value.items() if key not in keys})
+    return True
+
+
+def _matches_instance(pattern: ast.MatchClass, value: Any, frame: Frame) -> bool:
+    kind = evaluate(pattern.cls, frame)
+    if not _certainly(call(BUILTINS["isinstance"], value, kind)):
+        return False
+    fields = getattr(kind, "__match_args__", ())
+    parts = [value] if isinstance(kind, NativeType) else [get_attribute(value, name) for name in fields]
+    if len(parts) < len(pattern.patterns):
+        unsupported("this kind of pattern is not supported")
+    named = zip(pattern.kwd_patterns, (get_attribute(value, name) for name in pattern.kwd_attrs))
+    return all(_matches(inner, part, frame) for inner, part in (*zip(pattern.patterns, parts), *named))
 
 
 def _matches_items(patterns: list[ast.pattern], value: Any, frame: Frame) -> bool:

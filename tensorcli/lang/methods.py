@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cmp_to_key
+from contextlib import suppress
+from functools import cmp_to_key, lru_cache, partial
 from typing import Any
 
 from tensorcli.lang import formatting
 from tensorcli.lang.calling import call
-from tensorcli.lang.containers import as_index, get_item, hashable, indexed, is_open_key, iterate, listed
+from tensorcli.lang.containers import (
+    Walk,
+    as_index,
+    contains,
+    get_item,
+    hashable,
+    indexed,
+    is_open_key,
+    least_count,
+    listed,
+    store_item,
+)
 from tensorcli.lang.frames import ABSENT, fresh, seen
-from tensorcli.lang.joining import blurred, join, join_all
-from tensorcli.lang.natives import HOST_ERRORS, Native, check_length, is_open, python_error, unknown_of
+from tensorcli.lang.guards import check_length, check_search, checked
+from tensorcli.lang.joining import Table, blurred, join, join_all
+from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth
-from tensorcli.shapes import Expr, symbol
-from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, touch
+from tensorcli.shapes import Expr, Traced, symbol
+from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, current, fail, limits, touch, unsupported
 from tensorcli.values.callables import Bound
+from tensorcli.values.calls import PLAIN_TYPES
+from tensorcli.values.journal import restore
+from tensorcli.values.objects import Tail
 
 _TEXT = (
-    "capitalize casefold center count endswith find index isalnum isalpha isascii isdecimal isdigit isidentifier"
+    "capitalize casefold center count endswith expandtabs find index isalnum isalpha isascii isdecimal isdigit"
+    " isidentifier"
     " islower isnumeric isspace istitle isupper ljust lower lstrip partition removeprefix removesuffix replace rfind"
     " rindex rjust rpartition rsplit rstrip split splitlines startswith strip swapcase title upper zfill"
 )
@@ -26,17 +43,19 @@ _SET_READERS = "copy difference intersection isdisjoint issubset issuperset symm
 
 # Host methods that need no more care than plain arguments: (those that read, those that change their receiver).
 _PLAIN: dict[type, tuple[str, str]] = {
-    str: (f"{_TEXT} encode", ""),
+    str: (f"{_TEXT} encode translate isprintable", ""),
     bytes: (f"{_TEXT} decode", ""),
     int: ("bit_length conjugate", ""),
     float: ("is_integer conjugate", ""),
     complex: ("conjugate", ""),
     list: ("copy", "clear insert pop reverse"),
     tuple: ("", ""),
+    slice: ("indices", ""),
     dict: ("copy", "clear pop popitem"),
-    set: (_SET_READERS, "add clear discard pop remove update"),
+    set: (_SET_READERS, "add clear discard pop remove update difference_update intersection_update"),
     frozenset: (_SET_READERS, ""),
 }
+_NUMBERS = {int, Traced, float}
 _FIELDS: dict[type, tuple[str, ...]] = {
     slice: ("start", "stop", "step"),
     complex: ("real", "imag"),
@@ -45,29 +64,49 @@ _FIELDS: dict[type, tuple[str, ...]] = {
 }
 
 
+_SEARCHES = ("strip", "lstrip", "rstrip", "rfind", "rindex", "rsplit", "rpartition")
+_ENCODINGS = ("utf", "ascii", "latin", "iso", "cp", "gb", "big5", "shift")  # others, as punycode, take quadratic time
+
+
+def _check_text_method(name: str, text: Any, first: Any = None, second: Any = None, *_: Any) -> None:
+    if name in ("center", "ljust", "rjust", "zfill") and isinstance(first, int):
+        check_length(first, "string")
+    elif name == "expandtabs" and isinstance(first, int):
+        check_length(first * text.count("\t" if isinstance(text, str) else b"\t"), "string")
+    elif name == "replace" and type(first) is type(second) is type(text):
+        check_length(text.count(first) * len(second), "string")
+    elif name == "translate" and isinstance(first, dict | list | tuple):
+        replacements = first.values() if isinstance(first, dict) else first
+        check_length(len(text) * max((len(new) for new in replacements if isinstance(new, str)), default=1), "string")
+    elif name in ("encode", "decode") and isinstance(first, str) and not first.lower().startswith(_ENCODINGS):
+        unsupported(f"the encoding {first[:20]} is not supported")
+    elif name in _SEARCHES and isinstance(first, str | bytes):
+        check_search(len(text), len(first))
+    check_length(len(text), "string")
+
+
 def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
     def method(receiver: Any, /, *args: Any, **kwargs: Any) -> Any:
         if kind in (set, frozenset):
             one = name in ("add", "discard", "remove")
-            args = tuple(hashable(a) if one or is_open(a) else [*map(hashable, iterate(a))] for a in args)
-        elif kind is list and args:
-            args = (as_index(args[0]), *args[1:])
-        decisive = args[:1] if kind in (list, dict) else args
+            args = tuple(hashable(a) if one or is_open(a) else tuple(map(hashable, listed(a))) for a in args)
+        elif kind in (list, dict, slice) and args:
+            args = ((hashable if kind is dict else as_index)(args[0]), *args[1:])
+        decisive = args[:1] if kind in (list, dict) else (*args, *kwargs.values())
         cause = next((value for value in decisive if is_open_key(value)), None)
         if cause is not None:
             if changes:
                 current().spoil(receiver, blurred())
             return unknown_of(cause, int if name in ("find", "rfind", "index", "count") else None)
-        if name in ("center", "ljust", "rjust", "zfill") and args and isinstance(args[0], int):
-            check_length(args[0], "string")
-        if name == "replace" and len(args) > 1 and isinstance(args[1], kind) and isinstance(args[0], kind):
-            check_length(receiver.count(args[0]) * len(args[1]), "string")  # type: ignore[arg-type]
+        if isinstance(receiver, str | bytes):
+            _check_text_method(name, receiver, *args, *kwargs.values())
         if changes:
             touch(receiver)
         try:
-            return getattr(kind, name)(receiver, *args, **kwargs)
+            result = getattr(kind, name)(receiver, *args, **kwargs)
         except HOST_ERRORS as error:
             python_error(error)
+        return result if changes else checked(result)
 
     return method
 
@@ -77,37 +116,47 @@ def append(items: Any, item: object) -> None:
     if isinstance(items, OpenList):
         items.sample = join(items.sample, item) if items._count != 0 else item
         items._count += 1
-        items._appended = (*items._appended[-63:], item)
+        items._appended = Tail((*items._appended[-63:], item))
     elif isinstance(items, list):
-        check_length(len(items))
+        if len(items) >= limits.SEQUENCE_LENGTH:
+            check_length(len(items) + 1)
         touch(items)
-        items.append(item)
+        list.append(items, item)
 
 
-def extend(items: Any, more: Any) -> None:
+def extend(items: Any, more: Any = ()) -> None:
+    items, more = seen(items), seen(more)
+    if isinstance(items, Unknown):
+        return
     source = None if type(more) in (list, tuple) else indexed(more)
     if source is not None and not isinstance(source._count, int):
         count, sample = source._count, source._at(symbol(low=0))
         if isinstance(items, list):
             current().spoil(items, OpenList(len(items) + count, join_all([*items, sample])))
         else:
-            items._count, items.sample, items._appended = items._count + count, join(items.sample, sample), ()
+            items._count, items.sample, items._appended = items._count + count, join(items.sample, sample), Tail()
+    elif isinstance(source, OpenList):
+        current().spoil(items, binary("add", items, source))
     elif isinstance(items, OpenList):
         for item in listed(source or more):
             append(items, item)
     else:
         added = listed(source or more)
-        check_length(len(items) + len(added))
+        if len(items) + len(added) > limits.SEQUENCE_LENGTH:
+            check_length(len(items) + len(added))
         touch(items)
-        items.extend(added)
+        list.extend(items, added)
 
 
 def ordered(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
     """`items` sorted. Where the order is not known, each place holds what is known of them all."""
+    if key is None and (set(map(type, items)) <= _NUMBERS or set(map(type, items)) == {str}):
+        return sorted(items, reverse=bool(reverse))
     keys = [hashable(item if key is None else call(key, item)) for item in items]
     undecided = []
 
     def compare(first: int, second: int) -> int:
+        current().spend()
         before = truth(binary("lt", keys[first], keys[second]))
         if before is None:
             undecided.append(first)
@@ -120,19 +169,27 @@ def ordered(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any
 
 def _sort(items: list[Any], key: Any = None, reverse: Any = False) -> None:
     touch(items)
-    items[:] = ordered(items, key, reverse)
+    restore(items, ordered(list.copy(items), key, reverse))
 
 
 def _matches(items: Any, wanted: Any) -> list[bool | None]:
+    if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
+        return [item == wanted for item in items]
+    current().spend(len(items))
     return [item is wanted or truth(binary("eq", item, wanted)) for item in items]
 
 
-def _index(items: Any, wanted: Any, start: int = 0) -> Any:
-    for position in range(start, len(items)):
+def _index(items: Any, wanted: Any, start: int = 0, stop: int | None = None) -> Any:
+    positions = range(len(items))[start:stop]
+    if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
+        with suppress(ValueError):
+            return positions[items[start:stop].index(wanted)]
+        positions = range(0)
+    for position in positions:
         (found,) = _matches([items[position]], wanted)
         if found is not False:
             return position if found else symbol(None, position, len(items) - 1)
-    return fail("value", f"{formatting.text_of(wanted, quoted=True)} is not in the list", raises="ValueError")
+    return fail("value", f"{formatting.text_of(wanted, quoted=True)[:200]} is not in the list", raises="ValueError")
 
 
 def _count(items: Any, wanted: Any) -> Any:
@@ -166,32 +223,42 @@ def _set_default(mapping: dict[Any, Any], key: Any, default: Any = None) -> Any:
 
 
 def update(mapping: dict[Any, Any], more: Any = (), /, **named: Any) -> None:
+    more = seen(more)
     if isinstance(more, Object) and not isinstance(more, dict) and hasattr(more, "keys"):
-        more = [(key, get_item(more, key)) for key in iterate(more.keys())]
-    source = None if isinstance(more, dict | list | tuple) else indexed(more)
-    if source is not None and not isinstance(source._count, int):
-        current().spoil(mapping, more.derived() if isinstance(more, Unknown) else blurred())
+        more = [(key, get_item(more, key)) for key in listed(more.keys())]
+    if isinstance(more, Unknown):
+        current().spoil(mapping, Table(mapping, more) if isinstance(more, Table) else more.derived())
         return
-    touch(mapping)
-    for pair in (*(more.items() if isinstance(more, dict) else iterate(source or more)), *named.items()):
-        try:
-            key, value = listed(pair)
-            if is_open_key(hashable(key)):
-                current().spoil(mapping, blurred())
-            else:
-                dict.__setitem__(mapping, hashable(key), value)
-        except HOST_ERRORS as error:
-            python_error(error)
+    source = None if isinstance(more, dict | list | tuple) else indexed(more)
+    pairs: list[Any] = []
+    if isinstance(more, dict):
+        touch(mapping)
+        check_length(len(mapping) + len(more))
+        dict.update(mapping, dict.items(more))
+    elif source is not None and (isinstance(source, OpenList) or not isinstance(source._count, int)):
+        typical = source._at(symbol(low=0))
+        pairs = [(blurred(), typical[1] if isinstance(typical, list | tuple) and len(typical) == 2 else blurred())]
+    else:
+        pairs = listed(source or more)
+    for pair in (*pairs, *named.items()):
+        current().spend()
+        entry = [pair.derived()] * 2 if isinstance(pair, Unknown) else listed(pair)
+        if len(entry) != 2:
+            fail("value", f"a dict is made of pairs, and this item has {len(entry)} parts", raises="ValueError")
+        store_item(mapping, *entry)
 
 
 def _join_text(separator: str, parts: Any) -> Any:
-    source = indexed(parts)
-    if source is not None and not isinstance(source._count, int):
+    check_length(least_count(parts))
+    source = None if isinstance(parts, list | tuple | str) else indexed(parts)
+    if source is not None and (isinstance(source, OpenList) or not isinstance(source._count, int)):
         return Unknown("the length of the list is not known", str)
-    pieces = [hashable(piece) if isinstance(piece, Tensor) else piece for piece in listed(source or parts)]
-    cause = next((piece for piece in pieces if isinstance(piece, Unknown)), None)
-    if cause is not None:
-        return cause.derived(str)
+    pieces = listed(source or parts)
+    if not set(map(type, pieces)) <= PLAIN_TYPES:
+        pieces = [hashable(piece) if isinstance(piece, Tensor) else piece for piece in pieces]
+        cause = next((piece for piece in pieces if isinstance(piece, Unknown)), None)
+        if cause is not None:
+            return cause.derived(str)
     try:
         check_length(sum(map(len, pieces)) + len(separator) * len(pieces), "string")
         return separator.join(pieces)
@@ -199,24 +266,58 @@ def _join_text(separator: str, parts: Any) -> Any:
         python_error(error)
 
 
+def _view(name: str, mapping: dict[Any, Any]) -> Any:
+    check_length(dict.__len__(mapping))
+    return fresh(View(f"dict_{name}", getattr(dict, name)(mapping)))
+
+
+def _from_keys(keys: Any, value: Any = None) -> Any:
+    mapping = fresh({})
+    for key in listed(keys):
+        current().spend()
+        store_item(mapping, key, value)
+    return mapping
+
+
 def _pop_open(items: OpenList, position: object = -1) -> object:
-    items._count, items._appended = items._count - 1, ()
+    items._count, items._appended = items._count - 1, Tail()
     return items.sample
 
 
 _OWN: dict[type, dict[str, Callable[..., Any]]] = {
-    str: {"format": formatting.brace_format, "join": _join_text},
-    list: {"append": append, "extend": extend, "sort": _sort, "index": _index, "count": _count, "remove": _remove},
+    str: {
+        "format": formatting.brace_format,
+        "format_map": lambda template, mapping: formatting.brace_format(template, **mapping),
+        "join": _join_text,
+    },
+    bytes: {"join": _join_text},
+    list: {
+        "append": append,
+        "extend": extend,
+        "sort": _sort,
+        "index": _index,
+        "count": _count,
+        "remove": _remove,
+        "__init__": extend,
+        "__getitem__": lambda items, key: get_item(items if type(items) is list else list.copy(items), key),
+        "__setitem__": store_item,
+        "__len__": lambda items: list.__len__(items),
+        "__iter__": lambda items: Walk(Indexed(list.__len__(items), partial(get_item, list.copy(items))), True),
+    },
     tuple: {"index": _index, "count": _count},
     dict: {
         "get": _get,
         "setdefault": _set_default,
         "update": update,
-        "keys": lambda mapping: fresh(list(dict.keys(mapping))),
-        "values": lambda mapping: fresh(list(dict.values(mapping))),
-        "items": lambda mapping: fresh(list(dict.items(mapping))),
+        "keys": lambda mapping: _view("keys", mapping),
+        "values": lambda mapping: _view("values", mapping),
+        "items": lambda mapping: _view("items", mapping),
         "__getitem__": lambda mapping, key: get_item(dict(dict.items(mapping)), key),
-        "__setitem__": lambda mapping, key, value: update(mapping, [(key, value)]),
+        "__setitem__": store_item,
+        "__delitem__": lambda mapping, key: _plain(dict, "pop", True)(mapping, key),
+        "__contains__": lambda mapping, key: contains(dict(dict.items(mapping)), key),
+        "__len__": lambda mapping: dict.__len__(mapping),
+        "__init__": update,
     },
     OpenList: {
         "append": append,
@@ -225,10 +326,13 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "appendleft": append,
         "pop": _pop_open,
         "popleft": _pop_open,
+        "index": lambda items, *_: symbol(low=0),
+        "count": lambda items, _: symbol(low=0),
+        "remove": lambda items, _: current().spoil(items, OpenList(items._count - 1, items.sample)),
         "clear": lambda items: current().spoil(items, OpenList(symbol(low=0), items.sample)),
         "copy": lambda items: OpenList(items._count, items.sample),
-        "sort": lambda items, **_: setattr(items, "_appended", ()),
-        "reverse": lambda items: setattr(items, "_appended", ()),
+        "sort": lambda items, **_: setattr(items, "_appended", Tail()),
+        "reverse": lambda items: setattr(items, "_appended", Tail()),
     },
 }
 
@@ -237,28 +341,33 @@ def _kind_of(value: object) -> type | None:
     return next((kind for kind in (OpenList, *_PLAIN) if isinstance(value, kind)), None)
 
 
+@lru_cache(256)
 def find_unbound(kind: type | None, name: str) -> Any:
     if kind is dict and name == "fromkeys":
-        return Native("dict.fromkeys", lambda keys, value=None: dict.fromkeys(map(hashable, listed(keys)), value))
+        return Native("dict.fromkeys", _from_keys)
+    if kind is str and name == "maketrans":
+        return Native("str.maketrans", lambda *parts: str.maketrans(*parts))
     if kind is None:
         return ABSENT
     function = _OWN.get(kind, {}).get(name)
     readers, changers = _PLAIN.get(kind, ("", ""))
     if function is None and name in f"{readers} {changers}".split():
         function = _plain(kind, name, name in changers.split())
-    return ABSENT if function is None else Native(f"{kind.__name__}.{name}", function)
+    return ABSENT if function is None else Method(f"{kind.__name__}.{name}", function)
 
 
-def find(value: Any, name: str, optional: bool = False) -> Any:
-    """A bound method or a field, or ABSENT. With `optional`, the method may be called with no argument."""
+def find(value: Any, name: str) -> Any:
+    """A bound method or a field, or ABSENT."""
     if any(isinstance(value, kind) and name in fields for kind, fields in _FIELDS.items()):
         return getattr(value, name)
     function = find_unbound(_kind_of(value), name)
-    if optional:
-        return Native(name, lambda items=(), **named: function(value, items, **named))
-    return ABSENT if function is ABSENT else Bound(function, value)
+    return Bound(function, value) if isinstance(function, Method) else function
 
 
 def names(value: object) -> list[str]:
     kind = _kind_of(value)
-    return [] if kind is None else [*_OWN.get(kind, ()), *" ".join(_PLAIN.get(kind, ())).split()]
+    return (
+        []
+        if kind is None
+        else [name for name in (*_OWN.get(kind, ()), *" ".join(_PLAIN.get(kind, ())).split()) if name[0] != "_"]
+    )

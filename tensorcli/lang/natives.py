@@ -3,39 +3,29 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Expr
-from tensorcli.values import Failure, LimitPassed, Object, Unknown, fail, limits
-from tensorcli.values.callables import Builtin
+from tensorcli.values import Failure, Object, Unknown, fail
+from tensorcli.values.callables import Bound, Builtin, Interruption
 
 HOST_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
+_EXCEPTION_FIELDS = ("errno", "strerror", "filename", "name", "msg", "code", "value", "message", "add_note")
 _CODES = {"IndexError": "index-range", "KeyError": "key", "TypeError": "type", "ZeroDivisionError": "zero-division"}
 
 
 def python_error(error: Exception) -> NoReturn:
     """Python itself refuses this operation on plain values."""
-    name = type(error).__name__
+    name = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
     message = f"there is no key {error}" if isinstance(error, KeyError) else str(error).replace("Traced", "int")
     fail(_CODES.get(name, "value"), message[:300], raises=name)
 
 
 def type_error(message: str) -> NoReturn:
     fail("type", message, raises="TypeError")
-
-
-def check_length(length: float, what: str = "list") -> None:
-    limit = limits.STRING_LENGTH if what == "string" else limits.SEQUENCE_LENGTH
-    if length > limit:
-        raise LimitPassed(f"this {what} would be past the {what} length limit of {limit:,}")
-
-
-def check_bits(bits: float) -> None:
-    if bits > limits.INTEGER_BITS:
-        raise LimitPassed(f"this integer would be past the integer size limit of {limits.INTEGER_BITS:,} bits")
 
 
 def unknown_of(value: object, kind: type | None) -> Unknown:
@@ -58,6 +48,17 @@ class Native(Builtin):
         return self.function(*args, **kwargs)
 
 
+class Method(Native):
+    """One that takes its receiver first, and so may be put in a class, as in `__getattr__ = dict.get`."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Builtin:
+        return self if instance is None else Bound(self, instance)
+
+
+class FrameBuiltin(Native):
+    """One that gets the caller's scope first."""
+
+
 class NativeType(Native):
     """`int`, `list` and their kin. The program never holds the host's own type."""
 
@@ -69,14 +70,42 @@ class NativeType(Native):
         return f"<class '{self.title}'>"
 
 
+class Union(tuple[Any, ...]):
+    """`int | None`, which `isinstance` reads as a tuple of types."""
+
+
+class View(list[Any]):
+    """What a dict's `keys`, `values` or `items` gave, as it was then."""
+
+    def __init__(self, title: str, items: Iterable[Any]) -> None:
+        super().__init__(items)
+        self.title = title
+
+
+class Exited(Interruption):
+    """The program called `exit`."""
+
+
 class ExceptionObject(Object):
     _complete = True
+    _failure: Failure | None = None  # that it stands for, if the program did not make it
+    args: tuple[object, ...] = ()
 
     def __init__(self, *args: object) -> None:
         self.args = args
 
+    def __getattr__(self, name: str) -> Unknown:
+        if name.startswith("_") or name not in _EXCEPTION_FIELDS:
+            raise AttributeError(name)
+        return Unknown(f"the {name} of an exception is not known", harmless=True)
+
+    def with_traceback(self, _: object) -> ExceptionObject:
+        return self
+
     def __str__(self) -> str:
-        return ", ".join(map(str, getattr(self, "args", ())))
+        from tensorcli.lang.formatting import text_of
+
+        return ", ".join(map(text_of, self.args))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self)!r})"
@@ -88,8 +117,10 @@ def exception_class(name: str) -> type | None:
     host = getattr(builtins, name, None)
     if not (isinstance(host, type) and issubclass(host, BaseException)):
         return None
+    if name != host.__name__:
+        return exception_class(host.__name__)  # IOError is OSError
     base = ExceptionObject if host is BaseException else exception_class(host.__mro__[1].__name__)
-    return type(name, (base or ExceptionObject,), {})
+    return type(host.__name__, (base or ExceptionObject,), {})
 
 
 class Raised(Failure):

@@ -6,14 +6,28 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tensorcli.lang.frames import seen
+from tensorcli.lang.guards import check_bits, check_length, check_nested, checked
 from tensorcli.lang.joining import join, join_all, scalar_kind
-from tensorcli.lang.natives import HOST_ERRORS, check_bits, check_length, python_error, unknown_of
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, Union, View, python_error, type_error, unknown_of
 from tensorcli.shapes import Expr, Size, Symbol, Traced, at_most, bounds, equal, less, made, product, symbol, symbols_in
 from tensorcli.shapes import substitute as bind
-from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, touch, unsupported
+from tensorcli.values import (
+    Indexed,
+    Object,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    current,
+    limits,
+    touch,
+    unsupported,
+)
 from tensorcli.values.journal import restore
 from tensorcli.values.unknown import Unranked
 
+SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
 _NUMBERS = frozenset({int, Traced, float, bool})
 _HOST = {
     name: getattr(operator, f"__{name}__")
@@ -64,6 +78,8 @@ def binary(name: str, left: Any, right: Any) -> Any:
     """`name` is an operator's special name without its underscores: "add", "matmul", "lt"."""
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return _on_numbers(name, left, right)
+    if isinstance(left, bytes) and name == "mod":
+        unsupported("% on bytes is not supported")
     if isinstance(left, str) and name == "mod":
         from tensorcli.lang.formatting import percent_format
 
@@ -80,12 +96,33 @@ def binary(name: str, left: Any, right: Any) -> Any:
         return _on_unknown(name, left, right)
     if isinstance(left, OpenList) or isinstance(right, OpenList):
         return _on_open_list(name, left, right)
+    if name == "ne" and (special_method(left, "__eq__") or special_method(right, "__eq__")):
+        return negate(binary("eq", left, right))
+    if name == "or" and all(side is None or isinstance(side, type | NativeType | Union) for side in (left, right)):
+        return Union(part for side in (left, right) for part in (side if isinstance(side, Union) else [side]))
+    if isinstance(left, View) or isinstance(right, View):
+        left, right = (_as_set(side) for side in (left, right))
     if name in _MIRRORED and isinstance(left, list | tuple) and isinstance(right, list | tuple):
+        check_nested(left)
         return _on_sequences(name, left, right)
+    if name in ("eq", "ne") and isinstance(left, dict) and isinstance(right, dict):
+        if left.keys() != right.keys():
+            return name == "ne"
+        return binary(name, list(dict.values(left)), [dict.get(right, key) for key in dict.keys(left)])
     if isinstance(left, Expr) or isinstance(right, Expr):
         return _on_symbols(name, left, right)
     _check_growth(name, left, right)
-    return _on_host(name, left, right)
+    return checked(_on_host(name, left, right))
+
+
+def _as_set(value: Any) -> Any:
+    if not isinstance(value, View | list | tuple):
+        return value
+    try:
+        check_nested(value)
+        return set(value)
+    except TypeError:
+        unsupported("this operation on a dict's view is not supported")
 
 
 def _on_host(name: str, left: Any, right: Any) -> Any:
@@ -105,8 +142,11 @@ def _on_numbers(name: str, left: Any, right: Any) -> Any:
             check_bits(int(right) if left else 0)
         elif right >= 0:
             check_bits((left.bit_length() - 1) * int(right))
-            return made(int(left) ** int(right), "**", left, right)
-    return _on_host(name, left, right)
+            return checked(made(int(left) ** int(right), "**", left, right))
+    result = _on_host(name, left, right)
+    if isinstance(result, int) and result.bit_length() > limits.INTEGER_BITS:
+        check_bits(result.bit_length())
+    return result
 
 
 def _check_growth(name: str, left: Any, right: Any) -> None:
@@ -126,8 +166,10 @@ def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) 
     if name == "mul" and isinstance(other, list | tuple | str) and isinstance(tensor, Tensor):
         # A sequence times an integer scalar repeats the sequence.
         repeats = tensor.scalar if tensor.dialect.name != "torch" else tensor.count == 1
-        if repeats and "int" in tensor.dtype and (other is left or tensor.dialect.name == "torch"):
+        if repeats and "int" in tensor.dtype and (other is left or tensor.dialect.name in ("torch", "numpy")):
             return binary("mul", other, tensor.dialect.operate("__index__", tensor))
+        if repeats and "float" in tensor.dtype and tensor.dialect.name == "numpy":
+            type_error(f"a {type(other).__name__} cannot be repeated by a {tensor.dtype}")
     return tensor.dialect.operate(f"__{name}__", left, right)
 
 
@@ -164,9 +206,12 @@ def _on_open_list(name: str, left: Any, right: Any) -> Any:
 def _on_sequences(name: str, left: Any, right: Any) -> Any:
     if name in ("eq", "ne") and (isinstance(left, list) != isinstance(right, list) or len(left) != len(right)):
         return name == "ne"
+    if {*map(type, left), *map(type, right)} <= _NUMBERS:
+        return _HOST[name](list(left), list(right))
     open_answer = None
     for first, second in zip(left, right):
-        same = True if first is second and not isinstance(first, Unknown) else binary("eq", first, second)
+        current().spend()
+        same = True if first is second and not isinstance(first, Unknown) else binary("eq", seen(first), seen(second))
         answer = truth(same)
         if answer is False:
             return name == "ne" if name in ("eq", "ne") else open_answer or binary(name, first, second)
@@ -175,8 +220,15 @@ def _on_sequences(name: str, left: Any, right: Any) -> Any:
     return open_answer or _HOST[name](len(left), len(right))
 
 
+def _is_modest(size: Size) -> bool:
+    """The bounds of a symbolic size are floats, so its numbers must stay well within their range."""
+    numbers = [size] if isinstance(size, int) else [*size.terms.values(), *bounds(size)]
+    return all(not isinstance(number, int) or number.bit_length() <= limits.AXIS_BITS for number in numbers)
+
+
 def _on_symbols(name: str, left: Any, right: Any) -> Any:
-    if isinstance(left, int | Expr) and isinstance(right, int | Expr):
+    current().spend(SYMBOLIC_STEPS)
+    if all(isinstance(side, int | Expr) and _is_modest(side) for side in (left, right)):
         if name in _DECIDE:
             answer = _DECIDE[name](left, right)
             return Undecided(name, left, right) if answer is None else answer
@@ -223,6 +275,8 @@ def unary(name: str, value: Any) -> Any:
         if name == "abs":
             return value if bounds(value)[0] >= 0 else join(value, -value)
         return {"neg": -value, "pos": value, "invert": -value - 1}[name]
+    if isinstance(value, Object) and not value._complete and not special_method(value, f"__{name}__"):
+        unsupported(f"this operator is not supported on a {type(value).__name__}")
     try:
         return getattr(operator, name)(value)
     except HOST_ERRORS as error:
@@ -239,7 +293,7 @@ def truth(value: Any) -> bool | None:
         return _DECIDE["ne"](value, 0)
     if isinstance(value, Tensor):
         return truth(value.dialect.operate("__bool__", value))
-    if isinstance(value, OpenList):
+    if isinstance(value, Indexed):
         return truth(value._count)
     special = special_method(value, "__bool__") or special_method(value, "__len__")
     if special is not None:

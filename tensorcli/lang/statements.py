@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,17 +11,18 @@ from typing import Any
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.lang import calculator
 from tensorcli.lang.assignment import assign, named
-from tensorcli.lang.attributes import get_attribute, set_attribute
-from tensorcli.lang.calling import call
+from tensorcli.lang.attributes import delete_attribute, get_attribute, set_attribute
+from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.containers import delete_item, get_item, set_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal
 from tensorcli.lang.expressions import OPERATOR_NAMES, at, decide, evaluate
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import Frame
-from tensorcli.lang.natives import ExceptionObject, Raised, exception_class, type_error
+from tensorcli.lang.natives import ExceptionObject, Exited, Raised, exception_class, type_error
 from tensorcli.lang.operators import in_place, truth
 from tensorcli.shapes import Expr, Size, cursor
-from tensorcli.values import Failure, NotFollowed, Object, Unknown, current, touch, unsupported
+from tensorcli.values import Failure, NotFollowed, Object, Tensor, Unknown, current, forget, touch, unsupported
+from tensorcli.values.calls import recover
 from tensorcli.values.unknown import give_up
 
 Executor = Callable[[Any, Frame], Signal | None]
@@ -29,8 +31,6 @@ EXECUTORS: dict[type, Executor] = {
     ast.Break: lambda node, frame: BREAK,
     ast.Continue: lambda node, frame: CONTINUE,
 }
-
-POLL_INTERVAL = 8  # statements
 
 # What a framework's error may be, when we do not know which.
 _FRAMEWORK_ERRORS = ("ValueError", "RuntimeError", "TypeError", "IndexError")
@@ -44,21 +44,16 @@ def executes(*kinds: type) -> Callable[[Executor], Executor]:
     return register
 
 
-def tick(frame: Frame) -> None:
-    context, runtime = current(), frame.runtime
-    context.steps += 1
-    if context.steps >= runtime.next_poll:
-        runtime.next_poll = context.steps + POLL_INTERVAL
-        runtime.poll()
-
-
 def execute(block: list[ast.stmt], frame: Frame) -> Signal | None:
+    context = current()
     for node in block:
-        tick(frame)
+        context.spend()
         try:
             signal = EXECUTORS.get(type(node), _not_in_the_language)(node, frame)
-        except NotFollowed as stopped:
-            skip(node, give_up(stopped), frame)
+        except STOPS:
+            raise
+        except Exception as error:
+            skip(node, recover(error, "this statement", context.operands), frame)
         else:
             if signal is not None:
                 return signal
@@ -70,19 +65,31 @@ def skip(node: ast.AST, unknown: Unknown, frame: Frame) -> None:
     for inner in ast.walk(node):
         if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
             frame.store(inner.id, unknown)
-        elif isinstance(inner, ast.AsyncFunctionDef):
+        elif isinstance(inner, ast.AsyncFunctionDef | ast.FunctionDef | ast.ClassDef):
             frame.store(inner.name, unknown)
+        elif isinstance(inner, ast.alias):
+            frame.store(inner.asname or inner.name.partition(".")[0], unknown)
         elif isinstance(inner, ast.Return) and frame.kind == "function":
             frame.returns[:] = [unknown]
-        elif isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name):
-            held = frame.lookup(inner.value.id)
-            if isinstance(held, list | dict | set):
+        elif isinstance(inner, ast.Attribute | ast.Subscript) and isinstance(inner.value, ast.Name):
+            held, stored = frame.lookup(inner.value.id), isinstance(inner.ctx, ast.Store)
+            if isinstance(held, list | dict | set) and (stored or isinstance(inner, ast.Attribute)):
                 current().spoil(held, unknown)
+            elif stored and isinstance(held, Tensor):
+                forget(held)
+            elif stored and isinstance(held, Object) and isinstance(inner, ast.Attribute):
+                touch(held.__dict__)
+                held.__dict__[inner.attr] = unknown
 
 
 def _not_in_the_language(node: ast.stmt, frame: Frame) -> None:
     at(node, frame)
     unsupported(f"this kind of statement ({type(node).__name__.lower()}) is not supported")
+
+
+@executes(ast.AsyncFunctionDef)
+def _coroutine(node: ast.AsyncFunctionDef, frame: Frame) -> None:
+    frame.store(node.name, Unknown("an async function is not supported"))
 
 
 @executes(ast.Expr)
@@ -133,19 +140,21 @@ def _updated(before: Any, node: ast.AugAssign, frame: Frame) -> Any:
 
 
 @executes(ast.Delete)
-def _delete(node: ast.Delete | ast.Tuple, frame: Frame) -> None:
-    for target in node.elts if isinstance(node, ast.Tuple) else node.targets:
+def _delete(node: ast.Delete | ast.Tuple | ast.List, frame: Frame) -> None:
+    for target in node.targets if isinstance(node, ast.Delete) else node.elts:
         if isinstance(target, ast.Name):
-            touch(frame.names)
-            frame.names.pop(target.id, None)
+            names = (frame.declared or {}).get(target.id, frame).names
+            touch(names)
+            names.pop(target.id, None)
         elif isinstance(target, ast.Subscript):
             container, key = evaluate(target.value, frame), evaluate(target.slice, frame)
             at(target, frame)
             delete_item(container, key)
-        elif isinstance(target, ast.Attribute) and isinstance(owner := evaluate(target.value, frame), Object):
-            touch(owner.__dict__)
-            owner.__dict__.pop(target.attr, None)
-        elif isinstance(target, ast.Tuple):
+        elif isinstance(target, ast.Attribute):
+            owner = evaluate(target.value, frame)
+            at(target, frame, owner)
+            delete_attribute(owner, target.attr)
+        elif isinstance(target, ast.Tuple | ast.List):
             _delete(target, frame)
 
 
@@ -167,7 +176,7 @@ def _declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
     scopes = frame.outward()
     frame.declared = frame.declared or {}
     for name in node.names:
-        holders = [] if isinstance(node, ast.Global) else [scope for scope in scopes[1:] if name in scope.names]
+        holders = [] if isinstance(node, ast.Global) else [s for s in scopes[1:] if name in s.names or name in s.locals]
         frame.declared[name] = holders[0] if holders else scopes[-1]
 
 
@@ -212,10 +221,13 @@ def _raise(node: ast.Raise, frame: Frame) -> None:
     at(node, frame)
     if isinstance(exception, type):
         exception = call(exception)
+    if isinstance(exception, Object) and not exception._complete:
+        exception = Unknown("its class is not known")
     if not isinstance(exception, ExceptionObject | Unknown):
         type_error("only an exception can be raised")
-    name = "an exception" if isinstance(exception, Unknown) else type(exception).__name__
-    raise Raised(exception, Diagnostic("error", "raised", f"the program raises {name}: {text_of(exception)}"[:300]))
+    if isinstance(exception, exception_class("SystemExit") or ()):
+        raise Exited
+    raise failure_of(exception)
 
 
 def _catches(kind: Any, failure: Failure) -> bool:
@@ -224,7 +236,7 @@ def _catches(kind: Any, failure: Failure) -> bool:
     if not isinstance(kind, type) or not issubclass(kind, ExceptionObject):
         # A framework's own exception class. It is named for what it catches, or else may catch any of its errors.
         name = getattr(kind, "name", None) or getattr(kind, "__name__", None)
-        if name is not None and name == failure.raises:
+        if (name is not None and name == failure.raises) or isinstance(getattr(failure, "exception", None), Unknown):
             return True
         return not isinstance(failure, Raised) and name != "OutOfRangeError"
     if isinstance(failure, Raised):
@@ -233,14 +245,30 @@ def _catches(kind: Any, failure: Failure) -> bool:
     return any(issubclass(exception_class(name) or exception_class("Exception") or kind, kind) for name in names)
 
 
+def _exception_of(failure: Failure) -> Any:
+    if isinstance(failure, Raised):
+        return failure.exception
+    exception = call(
+        exception_class(failure.raises or "") or exception_class("RuntimeError"), failure.diagnostic.message
+    )
+    exception._failure = failure
+    return exception
+
+
+def failure_of(exception: Any) -> Failure:
+    """What raising `exception` is. One that was caught is the failure that it came from, at its own place."""
+    if isinstance(exception, ExceptionObject) and exception._failure is not None:
+        return exception._failure
+    name = "an exception" if isinstance(exception, Unknown) else type(exception).__name__
+    return Raised(exception, Diagnostic("error", "raised", f"the program raises {name}: {text_of(exception)}"[:300]))
+
+
 def handler_for(node: ast.Try, failure: Failure, frame: Frame) -> ast.ExceptHandler:
     """The clause that catches `failure`, with its name bound. Raises the failure if there is none."""
     for handler in node.handlers:
         if handler.type is None or _catches(evaluate(handler.type, frame), failure):
             if handler.name:
-                kind = exception_class(failure.raises or "") or exception_class("RuntimeError")
-                own = failure.exception if isinstance(failure, Raised) else call(kind, failure.diagnostic.message)
-                frame.store(handler.name, own)
+                frame.store(handler.name, _exception_of(failure))
             frame.runtime.failed_in = None
             return handler
     raise failure
@@ -258,9 +286,16 @@ def _try(node: ast.Try, frame: Frame) -> Signal | None:
                 signal = execute(handler.body, frame)
             finally:
                 frame.handling = outer
+        except Exited:
+            leaving = Raised(call(exception_class("SystemExit")), Diagnostic("error", "raised", "the program exits"))
+            try:
+                handler = handler_for(node, leaving, frame)
+            except Raised:
+                raise Exited from None
+            signal = execute(handler.body, frame)
         else:
             signal = signal or execute(node.orelse, frame)
-    except Failure:
+    except (Failure, Exited):
         final = execute(node.finalbody, frame)
         if final is None:
             raise
@@ -285,9 +320,13 @@ def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
         with entered(items[1:], frame):
             yield
     except Failure as failure:
-        exception = failure.exception if isinstance(failure, Raised) else call(exception_class("RuntimeError"), "")
-        caught = (type(exception), exception, None)
-        if unknown or call(get_attribute(manager, "__exit__"), *caught) is not True:
+        exception = _exception_of(failure)
+        caught = (exception if isinstance(exception, Unknown) else type(exception), exception, None)
+        if unknown:
+            # It may be there to expect the failure, as `pytest.raises` is.
+            if not re.search("raises", frame.place(items[0].context_expr).text, re.IGNORECASE):
+                raise
+        elif not truth(call(get_attribute(manager, "__exit__"), *caught)):
             raise
     else:
         if not unknown:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.lang.joining import Table, scalar_kind
 from tensorcli.lang.natives import Native
 from tensorcli.shapes import Expr, Shape, Size, product, symbol
 from tensorcli.values import Unknown
@@ -15,6 +16,14 @@ _TEXT_TO_TEXT = frozenset({"format", "join", "lower", "upper", "strip", "lstrip"
 
 
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
+    if isinstance(value, Table):
+        if name == "get":
+            return Native(
+                name,
+                lambda _, default=None: value.derived(value.holds if scalar_kind(default) is value.holds else None),
+            )
+        if name not in ("keys", "values", "items"):
+            value.admit(None)
     if value.kind is str:
         kind = str if name in _TEXT_TO_TEXT else bool if name.startswith(("is", "starts", "ends")) else None
         return Native(name, lambda *_, **__: value.derived(kind))

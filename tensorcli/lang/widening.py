@@ -17,7 +17,10 @@ from tensorcli.shapes import Expr, Size, bounds, symbol, symbols_in
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
+from tensorcli.values.objects import Tail
 from tensorcli.values.tensor import Storage
+
+CORRECTIONS = 3  # after these, a value is given up
 
 Guess = Callable[[Size], Any]  # the value after so many more passes
 
@@ -36,6 +39,8 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
     trio = (old, new, start)
     if old is new:
         return lambda _: start
+    if isinstance(new, Tail):
+        return lambda _: Tail()
     if all(isinstance(value, int | Expr) and not isinstance(value, bool) for value in trio):
         return _size_guess(old, new, start, weak)
     if all(isinstance(value, Tensor) and value.node is None for value in trio):
@@ -57,13 +62,22 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
     return lambda _: start
 
 
+def _nothing(key: object) -> Guess:
+    """The guess that always holds. Our own counters, such as an iterator's, must stay sizes."""
+    if key in ("_count", "_position"):
+        return lambda _: symbol(low=0)
+    return lambda _: Tail() if key == "_appended" else blurred()
+
+
 def _fits(expected: Any, actual: Any, own: Callable[[Size], bool]) -> bool:
     """Whether `expected` covers `actual`. `own` tells the sizes that a guess left open."""
     expected, actual = seen(expected), seen(actual)
-    if expected is actual:
+    if expected is actual or (isinstance(expected, Tail) and not expected):
         return True
     if isinstance(expected, Unknown):
         numeric = scalar_kind(actual) is not None or (isinstance(actual, Tensor) and not actual.shape)
+        if expected.shape is not None:
+            return isinstance(actual, Unknown | Tensor) and _fits(expected.shape, actual.shape, own)
         return expected.kind is None or numeric
     if isinstance(expected, int | Expr) and isinstance(actual, int | Expr):
         return expected == actual or (own(expected) and bounds(expected)[0] <= max(bounds(actual)[0], -inf))
@@ -83,7 +97,7 @@ class Widening:
     def __init__(self, last: Journal, scope: dict[str, Any], ignored: frozenset[str]) -> None:
         self.scope, self.ignored = scope, ignored
         self.slots: dict[tuple[int, Any], tuple[Any, Any, Guess]] = {}
-        self.corrected: set[tuple[int, Any]] = set()
+        self.corrected: dict[tuple[int, Any], int] = {}  # how often
         self.growing: dict[int, Any] = {}
         self.lost: dict[int, Any] = {}  # containers whose change has no pattern
         self.storages = [storage for storage, _, _ in last.storages.values()]
@@ -98,11 +112,16 @@ class Widening:
         context = current()
         views = {id(view.__dict__) for view in self.views.values()}
         for key, (container, before) in list(journal.containers.items()):
-            if key in views or container is context.assumptions or container is context.symbols:
+            if key in views or key in journal.born or container is context.assumptions or container is context.symbols:
                 continue
             if container is context.spoiled:
                 for inner, (held, _) in context.spoiled.items():
-                    if inner not in before and inner not in self.growing and inner not in journal.fresh:
+                    if (
+                        inner not in before
+                        and inner not in self.growing
+                        and inner not in journal.fresh
+                        and inner not in journal.born
+                    ):
                         (self.growing if isinstance(seen(held), OpenList) else self.lost)[inner] = held
             elif isinstance(container, dict) and isinstance(before, dict):
                 if isinstance(container.get("storage"), Storage) and container["shape"] is before["shape"]:
@@ -161,8 +180,13 @@ class Widening:
             if not _fits(expected, new, _open_in(expected, again)):
                 fitting = False
                 weak = slot in self.corrected or slot in self.slots
-                self.corrected.add(slot)
-                self.slots[slot] = container, key, _guess(old, new, starts(container, key), weak)
+                self.corrected[slot] = self.corrected.get(slot, 0) + 1
+                hopeless = self.corrected[slot] > CORRECTIONS
+                self.slots[slot] = (
+                    container,
+                    key,
+                    _nothing(key) if hopeless else _guess(old, new, starts(container, key), weak),
+                )
         for slot, (container, key, _) in list(self.slots.items()):
             # What only the earlier pass changed stays as it is.
             untouched = id(container) not in journal.containers or _same(journal, container, key)
@@ -183,12 +207,16 @@ class Widening:
         for key, (growth, appended, sample) in self.added.items():
             items = self.growing[key]
             known = seen(items)
-            if any(isinstance(item, Object) or callable(item) for item in appended):
+            if not isinstance(known, list | OpenList):
+                continue
+            rewritten = self.views[key]._rewritten if key in self.views else False
+            if rewritten or any(isinstance(item, Object) or callable(item) for item in appended):
                 current().blurred += 1
             count = known._count if isinstance(known, OpenList) else len(known)
             total = symbol(None, bounds(count)[0]) if growth is None else count + growth * passes
             if (
                 isinstance(known, list)
+                and not rewritten
                 and isinstance(passes, int)
                 and isinstance(total, int)
                 and total < limits.SEQUENCE_LENGTH // 10

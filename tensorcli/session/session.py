@@ -5,18 +5,19 @@ from __future__ import annotations
 import ast
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects import registry
-from tensorcli.lang.branches import Exited
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.interpreter import run_statement
-from tensorcli.lang.loops import effort_so_far
+from tensorcli.lang.liveness import assigned_names
+from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import skip
+from tensorcli.session import open_sizes
+from tensorcli.session.budget import Budget, OutOfTime
 from tensorcli.session.host import DialectHost
 from tensorcli.session.report import Coverage, Event, Printed, Report, Result
 from tensorcli.shapes import cursor
@@ -31,10 +32,6 @@ UNDO_DEPTH = 20
 HOST_FRAMES_PER_CALL = 30
 
 Listener = Callable[[Event], None]
-
-
-class OutOfTime(Interruption):
-    pass
 
 
 class Session:
@@ -149,7 +146,7 @@ class Session:
 
     def _within(self, seconds: float, sources: Sequence[Source]) -> Report | None:
         try:
-            return self._run(sources, deadline=time.perf_counter() + seconds)
+            return self._run(sources, seconds=seconds)
         except OutOfTime:
             return None
 
@@ -159,14 +156,15 @@ class Session:
         keep_going: bool = False,
         listener: Listener | None = None,
         before: Callable[[Span], None] | None = None,
-        deadline: float | None = None,
+        seconds: float | None = None,
     ) -> Report:
         report = Report(sources[0].name if sources else "")
         report.sources = list(sources)
         context, runtime = self.context, self.runtime
         context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
-        context.steps = context.operations = runtime.next_poll = 0
-        runtime.failed_in = None
+        context.steps = context.operations = context.next_poll = 0
+        budget = Budget(context, sum(source.text.count("\n") for source in sources), seconds)
+        runtime.failed_in, runtime.sources, runtime.unset = None, [], {}
 
         def flush() -> None:
             for event in context.events:
@@ -176,14 +174,11 @@ class Session:
             context.events.clear()
 
         def poll() -> None:
-            if deadline is not None and time.perf_counter() > deadline:
-                raise OutOfTime
-            if context.shapes_only and context.steps > limits.CHECK_STEPS:
-                raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
+            budget.check()
             if listener is not None and not (context.muted or context.undefined):
                 flush()
 
-        runtime.poll = poll
+        context.poll = poll
         with context.active(), warnings.catch_warnings(action="ignore"):
             try:
                 for source in sources:
@@ -193,6 +188,7 @@ class Session:
                 pass
             finally:
                 cursor.span, context.operands, context.figure = None, (), None
+                context.poll = lambda: None
             self._conclude(report)
             flush()
         return report
@@ -207,6 +203,7 @@ class Session:
         if context.folder not in runtime.search_path:
             runtime.search_path.append(context.folder)
         runtime.argv = runtime.argv or [source.name, *self.argv]
+        runtime.sources.append(source)
 
     def _run_source(
         self, source: Source, keep_going: bool, flush: Callable[[], None], before: Callable[[Span], None] | None
@@ -227,8 +224,9 @@ class Session:
             error_found = self._run_statement(node)
             if error_found is not None:
                 context.events.append(error_found)
-                if not keep_going:
+                if not keep_going or (context.shapes_only and error_found.code == "limit"):
                     return False
+                self.runtime.unset |= dict.fromkeys(assigned_names(node), self._frame.place(node))
             flush()
         return True
 
@@ -236,14 +234,16 @@ class Session:
         context, place = self.context, self._frame.place(node)
         try:
             value = run_statement(node, self._frame)
-        except (Failure, LimitPassed) as failure:
+        except Failure as failure:
+            return open_sizes.explained(failure).diagnostic
+        except LimitPassed as failure:
             return failure.diagnostic
         except SourceError as error:
             return Diagnostic("error", error.code, error.message, error.span or cursor.span)
         except (RecursionError, MemoryError) as error:
             what = "nesting" if isinstance(error, RecursionError) else "memory"
             return Diagnostic("error", "limit", f"this statement is past the {what} limit", place)
-        except Interruption:
+        except (Interruption, BrokenPipeError):
             raise
         except Exception as error:
             if os.environ.get("TENSORCLI_DEBUG"):
@@ -274,7 +274,7 @@ class Session:
         context, runtime = self.context, self.runtime
         for conclude in context.at_end:
             conclude()
-        report.effort = effort_so_far()
+        report.effort = context.effort
         report.variables = {
             name: value
             for name, value in self.variables.items()

@@ -24,6 +24,9 @@ def absent(shape: Sequence[Size], dtype: DType, why: str = "unknown") -> Tensor:
     context = current()
     if len(shape) > limits.RANK:
         raise LimitPassed(f"a tensor of {len(shape)} axes is past the rank limit of {limits.RANK}")
+    for size in shape:
+        if isinstance(size, int) and size.bit_length() > limits.AXIS_BITS:
+            raise LimitPassed(f"an axis is past the axis size limit of 2**{limits.AXIS_BITS}")
     if context.undefined:
         for size in shape:
             context.adopt(size)

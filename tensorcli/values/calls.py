@@ -6,22 +6,39 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from tensorcli.shapes import Traced
+from tensorcli.source import SourceError
 from tensorcli.values.errors import NotFollowed, fail
 from tensorcli.values.objects import OpenList, Record
 from tensorcli.values.unknown import Unknown, Value, give_up
 
+PLAIN_TYPES = frozenset({int, Traced, float, bool, complex, str, bytes, type(None)})
+_FEW = 16
 
-def values_in(item: object, depth: int = 4) -> Iterator[Value]:
+
+def values_in(item: object, depth: int = 4, visited: set[int] | None = None) -> Iterator[Value]:
     """The tensors and unknowns in `item`, looking a few levels into lists, tuples, dicts and slices."""
     if isinstance(item, Value):
         yield item
     elif depth and isinstance(item, list | tuple | dict | slice):
         inner = (
-            (item.start, item.stop) if isinstance(item, slice) else item.values() if isinstance(item, dict) else item
+            (item.start, item.stop)
+            if isinstance(item, slice)
+            else dict.values(item)
+            if isinstance(item, dict)
+            else item
         )
+        if type(inner) in (list, tuple) and len(inner) > _FEW:
+            visited = set() if visited is None else visited  # `[row] * n` is looked into once
+            if id(item) in visited or set(map(type, inner)) <= PLAIN_TYPES:
+                visited.add(id(item))
+                return
+            visited.add(id(item))
         for part in inner:
-            if not isinstance(part, int | float | str):
-                yield from values_in(part, depth - 1)
+            if isinstance(part, Value):
+                yield part
+            elif type(part) not in PLAIN_TYPES:
+                yield from values_in(part, depth - 1, visited)
     elif isinstance(item, OpenList):
         yield from values_in(item.sample, depth)
 
@@ -39,13 +56,20 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
     """A "did you mean" hint, or none."""
     from difflib import get_close_matches
 
-    return [f"did you mean {match}?" for match in get_close_matches(name, list(known), 1, 0.65)]
+    return [
+        f"did you mean {match}?"
+        for match in get_close_matches(name[:100], [word for word in known if len(word) < 200][:5000], 1, 0.65)
+    ]
 
 
 def recover(error: Exception, name: str, arguments: object) -> Unknown:
     """The result of a call of our own function `name` that raised a host exception."""
     if isinstance(error, NotFollowed):
         return give_up(error)
+    if isinstance(error, BrokenPipeError | SourceError):
+        raise error
+    if isinstance(error, MemoryError):
+        return give_up(NotFollowed(f"{name} needs more memory than there is"))
     for value in values_in(arguments):
         if isinstance(value, Unknown):
             return give_up(value.blocks())

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 StateT = TypeVar("StateT")
 
+POLL_INTERVAL = 8  # steps
+
 
 class TraceRow(NamedTuple):
     """One op, or one layer if it has `parameters`. `outputs` are (dtype, shape), with None for what is unknown."""
@@ -55,7 +57,9 @@ class Context:
         self.trace: list[TraceRow] | None = None
         self.layer_depth = 0
         self.operations = 0
-        self.steps = 0  # statements run
+        self.steps = 0  # statements run, and other work of that order
+        self.next_poll = 0
+        self.poll: Callable[[], None] = lambda: None  # may raise, to end a run that takes too long
         self.previewing: object = None  # a token of the run in progress, if it must have no effect
         self.muted = False  # this code may not really run, so what it prints is dropped
         self.blurred = 0  # how often a join of two values has lost more than a number
@@ -76,6 +80,17 @@ class Context:
             self._states[kind] = kind()
         found: StateT = self._states[kind]
         return found
+
+    @property
+    def effort(self) -> int:
+        return self.steps + limits.STEPS_PER_OP * self.operations
+
+    def spend(self, steps: int = 1) -> None:
+        """Whatever may go on for long calls this, so that budgets and deadlines can end it."""
+        self.steps += steps
+        if self.steps >= self.next_poll:
+            self.next_poll = self.steps + POLL_INTERVAL
+            self.poll()
 
     def emit(self, diagnostic: Diagnostic) -> None:
         """Adds a finding, once for each code and place."""
@@ -129,3 +144,11 @@ def touch(container: Container) -> None:
     journal = _active[-1].journal
     if journal is not None:
         journal.touch(container)
+
+
+def fresh(container: Any) -> Any:
+    """Marks a new list, dict or set, so that a merge does not compare it with its empty past."""
+    journal = _active[-1].journal
+    if journal is not None and journal.merging:
+        journal.fresh[id(container)] = container
+    return container

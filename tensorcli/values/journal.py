@@ -12,12 +12,22 @@ if TYPE_CHECKING:
 Container: TypeAlias = list[Any] | dict[Any, Any] | set[Any]
 
 
+# A container may be of the program's own class, so these two call none of its methods.
+def snapshot(container: Any) -> Any:
+    if type(container) is dict:
+        return container.copy()
+    if isinstance(container, dict):
+        return dict(dict.items(container))
+    return list.copy(container) if isinstance(container, list) else set(container)
+
+
 def restore(container: Any, contents: Any) -> None:
     if isinstance(container, list):
-        container[:] = contents
+        list.__setitem__(container, slice(None), contents)
     else:
-        container.clear()
-        container.update(contents)
+        kind: Any = dict if isinstance(container, dict) else set
+        kind.clear(container)
+        kind.update(container, contents)
 
 
 class Journal:
@@ -30,11 +40,12 @@ class Journal:
         self.storages: dict[int, tuple[Storage, str | None, Array | None]] = {}
         self.actions: dict[object, Callable[[], object]] = {}
         self.fresh: dict[int, object] = {}  # made since the journal began, so there is nothing to restore
+        self.born: dict[int, object] = {}  # made since then too, but within a journal that has ended
 
     def touch(self, container: Container) -> None:
         key = id(container)
         if key not in self.containers and key not in self.fresh:
-            self.containers[key] = container, container.copy()
+            self.containers[key] = container, snapshot(container)
 
     def touch_storage(self, storage: Storage) -> None:
         if id(storage) not in self.storages:
@@ -59,6 +70,12 @@ class Journal:
         for container, contents in self.containers.values():
             into.touch(container)
             restore(container, contents)
+
+    def bequeath(self) -> None:
+        """Tells the enclosing journal what was made here."""
+        if self.outer is not None and self.outer.merging:
+            self.outer.born |= self.born
+            self.outer.born |= self.fresh
 
     def keep(self) -> None:
         """Hands the changes to the enclosing journal, which may still undo them."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tensorcli.shapes import Size
-from tensorcli.values.context import current
+from tensorcli.values.context import current, fresh
 from tensorcli.values.require import concrete
 
 
@@ -43,9 +43,11 @@ class Object:
 class Indexed(Object):
     """`count` items, of which `at` gives any one. Both the count and the position may be symbolic."""
 
+    _count: Size
+    _at: Callable[[Size], object]
+
     def __init__(self, count: Size, at: Callable[[Size], object]) -> None:
-        self._count = count
-        self._at = at
+        fresh(self.__dict__).update(_count=count, _at=at)  # it may outlive an undo
 
     def _indexed(self) -> Indexed:
         return self
@@ -54,13 +56,20 @@ class Indexed(Object):
         return map(self._at, range(concrete(self._count, "the number of items")))
 
 
+class Tail(tuple[object, ...]):
+    """The items that are known to come last in an OpenList. Knowing none of them is always right."""
+
+
 class OpenList(Indexed):
     """A list whose length `check` does not know, of items that are all like `sample`."""
 
+    sample: object
+    _appended: Tail
+    _rewritten = False  # something other than appending has changed it
+
     def __init__(self, count: Size, sample: object) -> None:
         super().__init__(count, lambda _: self.sample)
-        self.sample = sample
-        self._appended: tuple[object, ...] = ()  # the items that are known to come last
+        self.__dict__.update(sample=sample, _appended=Tail())
 
     def __repr__(self) -> str:
         return "[?, ...]"

@@ -7,21 +7,26 @@ from importlib import import_module
 from types import FunctionType
 
 from tensorcli.lang.natives import Native
-from tensorcli.values import Unknown
+from tensorcli.values import Unknown, current
 from tensorcli.values.modules import Module
 
 # Each file here has MODULES: for each import name, its members. A member that is a property is read at each use.
 _FILES = {
     "arithmetic": "math random operator",
-    "iteration": "itertools functools contextlib tqdm tqdm.auto tqdm.notebook tqdm.autonotebook",
-    "records": "dataclasses enum typing typing_extensions abc numbers collections.abc types",
-    "structures": "collections copy",
-    "system": "os os.path sys time string glob",
+    "iteration": "itertools tqdm tqdm.auto tqdm.notebook tqdm.autonotebook",
+    "wrappers": "functools contextlib",
+    "records": "dataclasses enum",
+    "annotations": "typing typing_extensions abc numbers collections.abc types inspect",
+    "structures": "collections copy heapq bisect",
+    "system": "os os.path sys time string glob pathlib",
+    "text": "json re ast",
+    "compatibility": "builtins six six.moves",
     "arguments": "argparse",
 }
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
-# What these lack cannot change a tensor.
-_HARMLESS = ("os", "sys", "time", "tqdm", "glob", "string", "argparse", "typing", "types")
+# What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
+_HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect")
+_HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six")
 
 
 class Standard(Module):
@@ -37,7 +42,7 @@ class Standard(Module):
             found = self.members[name]
             return found.__get__(self) if isinstance(found, property) else found
         title = f"{self.name}.{name}"
-        harmless = self.name.startswith(_HARMLESS)
+        harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)
         return module(title) or (
             Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)
         )

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from tensorcli.lang.builtins import collect, plain
-from tensorcli.lang.containers import as_index, get_item, length, listed
+from tensorcli.lang.builtins import plain
+from tensorcli.lang.containers import Range, as_index, get_item, length, listed
 from tensorcli.lang.frames import fresh
+from tensorcli.lang.guards import check_bits, check_length
+from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import join_all
-from tensorcli.lang.natives import HOST_ERRORS, Native, check_bits, check_length, python_error
-from tensorcli.lang.protocols import binary, get_attribute
+from tensorcli.lang.natives import HOST_ERRORS, Native, python_error
+from tensorcli.lang.operators import negate, unary
+from tensorcli.lang.protocols import binary, call, get_attribute, set_item
 from tensorcli.shapes import Expr, bounds, made, symbol
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, touch
 
@@ -25,16 +28,27 @@ _REAL = (
 _RANDOM = "it is random"
 
 
+def _least_bits(name: str, n: int, k: int | None = None) -> int:
+    """Of the number of ways to pick `k` of `n`."""
+    k = n if k is None else k
+    if not 0 < k <= n:
+        return 0
+    picked = min(k, n - k) if name == "comb" else k
+    return picked * max((n // max(picked, 1)).bit_length() - 1, 1) - 4
+
+
 def _of_numbers(function: Function, kind: type) -> Function:
     def apply(*args: Any, **tolerances: Any) -> Any:
-        numbers = [
+        numbers: list[Any] = [
             value.dialect.operate("__float__", value) if isinstance(value, Tensor) and not value.scalar else value
             for value in args
         ]
         if function.__name__ in ("floor", "ceil", "trunc") and len(args) == 1 and isinstance(args[0], int | Expr):
             return args[0]
-        if function.__name__ in ("factorial", "comb", "perm") and numbers and isinstance(numbers[0], int):
-            check_bits(int(numbers[0]) * numbers[0].bit_length() // 2)
+        if function.__name__ in ("factorial", "comb", "perm") and numbers and all(isinstance(n, int) for n in numbers):
+            check_bits(_least_bits(function.__name__, *numbers[:2]))
+        if function.__name__ == "lcm" and len(numbers) > 2:
+            return reduce(apply, numbers)
         result = plain(function, kind, **tolerances)(*numbers)
         return made(result, "computed") if type(result) is int else result
 
@@ -45,6 +59,7 @@ def _product(items: Any, start: Any = 1) -> Any:
     factors = collect(items)
     if not isinstance(factors, list):
         return Unknown("the number of factors is not known")
+    current().spend(len(factors))
     return reduce(lambda total, item: binary("mul", total, item), factors, start)
 
 
@@ -67,13 +82,15 @@ def _drawing(name: str, unknown: Function) -> Function:
         if context.shapes_only or any(isinstance(value, Unknown | Expr | OpenList) for value in args):
             return unknown(*args, **kwargs)
         generator = context.state(_Stream).generator
-        state = generator.getstate()
-        context.on_undo(generator, lambda: generator.setstate(state))
+        if context.journal is not None and generator not in context.journal.actions:
+            state = generator.getstate()
+            context.on_undo(generator, lambda: generator.setstate(state))
         if name == "shuffle" and isinstance(args[0], list):
             touch(args[0])
         elif name in ("choice", "choices", "sample"):
-            args = (listed(args[0]), *args[1:])
-            check_length(kwargs.get("k", 0))
+            numbers = args[0]._listed() if isinstance(args[0], Range) else None
+            args = (listed(args[0]) if numbers is None else numbers, *args[1:])
+            check_length(kwargs.get("k", args[1] if name == "sample" and args[1:] else 0))
         try:
             return getattr(generator, name)(*args, **kwargs)
         except HOST_ERRORS as error:
@@ -97,13 +114,15 @@ def _choice(items: Any) -> Any:
 
 
 def _sample(items: Any, k: Any) -> Any:
-    return binary("mul", fresh([_choice(items)]), k)
+    typical = _choice(items)  # the items are drawn apart, so they must not share one symbol
+    return binary("mul", fresh([Unknown(_RANDOM, int) if isinstance(typical, Expr) else typical]), k)
 
 
 def _shuffle(items: Any) -> None:
     if isinstance(items, list) and items:
         touch(items)
-        items[:] = [join_all(items)] * len(items)
+        typical = join_all(items)
+        items[:] = [Unknown(_RANDOM, int) if isinstance(typical, Expr) else typical] * len(items)
 
 
 def _getter(read: Function) -> Function:
@@ -129,6 +148,9 @@ MODULES: dict[str, dict[str, object]] = {
             for name in ("floor", "ceil", "trunc", "gcd", "lcm", "isqrt", "factorial", "comb", "perm")
         },
         "prod": _product,
+        "fsum": lambda items: plain(lambda *numbers: math.fsum(numbers), float)(*listed(items)),
+        "dist": lambda p, q: plain(math.hypot, float)(*(binary("sub", *pair) for pair in zip(listed(p), listed(q)))),
+        **{name: plain(getattr(math, name), None) for name in ("modf", "frexp")},
     },
     "random": {
         **{
@@ -150,6 +172,13 @@ MODULES: dict[str, dict[str, object]] = {
         },
         "getitem": get_item,
         "itemgetter": _getter(get_item),
-        "attrgetter": _getter(get_attribute),
+        "setitem": set_item,
+        "attrgetter": _getter(lambda item, path: reduce(get_attribute, path.split("."), item)),
+        "methodcaller": lambda name, /, *args, **kwargs: Native(
+            name, lambda item: call(get_attribute(item, name), *args, **kwargs)
+        ),
+        "neg": lambda value: unary("neg", value),
+        "not_": negate,
+        "index": as_index,
     },
 }

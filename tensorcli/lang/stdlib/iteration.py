@@ -1,24 +1,24 @@
-"""itertools, functools, contextlib and tqdm."""
+"""itertools and tqdm."""
 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
-from functools import reduce
 from typing import Any
 
 from tensorcli.lang.attributes import Attributed
-from tensorcli.lang.builtins import collect
-from tensorcli.lang.containers import Walk, as_index
-from tensorcli.lang.frames import ABSENT
-from tensorcli.lang.generators import Stream
+from tensorcli.lang.containers import Walk, as_index, hashable, is_open_key, least_count
+from tensorcli.lang.generators import Stream, certainly
+from tensorcli.lang.guards import check_length
+from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.names import BUILTINS
-from tensorcli.lang.natives import Native, type_error
+from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, indexed, iterate, length, listed, text_of
 from tensorcli.shapes import Size, larger, product, smaller, symbol, total
-from tensorcli.values import Indexed, Object, Unknown, current
+from tensorcli.values import Indexed, LimitPassed, Object, OpenList, Unknown, current, limits
 
 Function = Callable[..., Any]
 
@@ -30,7 +30,9 @@ def _positions(source: Any) -> Indexed:
 
 
 def _product(*sources: Any, repeat: int = 1) -> Walk:
-    parts = [_positions(source) for source in sources] * min(repeat, 64)
+    if len(sources) * repeat > limits.RANK:
+        raise LimitPassed(f"a product of more than {limits.RANK} factors is past the rank limit")
+    parts = [_positions(source) for source in sources] * repeat
 
     def item(position: Size) -> tuple[object, ...]:
         strides = (product(part._count for part in parts[after:]) for after in range(1, len(parts) + 1))
@@ -43,7 +45,13 @@ class _Chain(Attributed):
     title = "itertools.chain"
 
     def __init__(self) -> None:
-        self.attributes = {"from_iterable": Native("chain.from_iterable", lambda sources: self(*listed(sources)))}
+        self.attributes = {"from_iterable": Native("chain.from_iterable", self._flattened)}
+
+    def _flattened(self, sources: Any) -> Any:
+        rows = collect(sources)
+        if isinstance(rows, OpenList):
+            return Walk(Indexed(symbol(low=0), lambda _: _positions(rows.sample)._at(symbol(low=0))))
+        return self(*rows) if isinstance(rows, list) else rows
 
     def __call__(self, /, *sources: Any, **_: object) -> Any:
         parts = [indexed(source) or source for source in sources]
@@ -51,16 +59,27 @@ class _Chain(Attributed):
             parts = list(map(_positions, parts))
             sample = join_all(part._at(symbol(low=0)) for part in parts if part._count != 0)
             return Walk(Indexed(total(part._count for part in parts), lambda _: sample))
-        return Stream(item for part in parts for item in iterate(part))
+        return Stream((item for part in parts for item in iterate(part)), least=sum(map(least_count, parts)))
 
 
 def _islice(source: Any, *ends: Any) -> Any:
     part = slice(*map(as_index, ends))
     start, step = part.start or 0, part.step or 1
-    items = None if isinstance(source, Walk) and source._shared else indexed(source)
+    if any(isinstance(end, Unknown) for end in (start, part.stop, step)):
+        start, part, step = symbol(low=0), slice(symbol(low=0)), 1
+    items = (
+        source._rest()
+        if isinstance(source, Walk)
+        else None
+        if isinstance(source, Stream) and part.stop is not None and isinstance(part.stop, int)
+        else indexed(source)
+    )
     if items is None:
-        return Stream(itertools.islice(iterate(source), start, part.stop, step))
+        least = min(least_count(source), FAR if part.stop is None else part.stop) // step - start
+        return Stream(itertools.islice(iterate(source), start, part.stop, step), least=least)
     stop = items._count if part.stop is None else smaller(part.stop, items._count)
+    if isinstance(source, Walk):
+        source._position += stop
     return Walk(Indexed(larger((stop - start + step - 1) // step, 0), lambda n: items._at(start + n * step)))
 
 
@@ -71,60 +90,54 @@ def _cycle(source: Any) -> Walk:
 
 def _accumulate(source: Any, func: Any = None, *, initial: Any = None) -> Stream:
     step = func or Native("add", lambda left, right: binary("add", left, right))
-    return Stream(itertools.accumulate(iterate(source), lambda *pair: call(step, *pair), initial=initial))
+    return Stream(
+        itertools.accumulate(iterate(source), lambda *pair: call(step, *pair), initial=initial),
+        least=least_count(source),
+    )
 
 
-def _over_lists(name: str) -> Function:
-    def arrange(*sources: Any, **options: Any) -> Stream:
-        arguments = (source if isinstance(source, int) else listed(source) for source in sources)
-        return Stream(getattr(itertools, name)(*arguments, **options))
+def _arranging(name: str, count: Callable[[int, int], int]) -> Function:
+    def arrange(iterable: Any, r: Any = None) -> Stream:
+        items = listed(iterable)
+        r = len(items) if r is None else r
+        check_length(r)
+        ways = count(min(len(items), 10_000), min(r, 20)) if r <= len(items) or "replacement" in name else 0
+        if name == "combinations" and ways:
+            ways = count(len(items), min(r, len(items) - r, 20))
+        return Stream(getattr(itertools, name)(items, r), least=ways)
 
     return arrange
 
 
-def _reduce(function: Any, source: Any, initial: Any = ABSENT) -> Any:
-    items = collect(source)
-    if not isinstance(items, list):
-        return Unknown("the number of items is not known")
-    if not items and initial is ABSENT:
-        type_error("reduce needs at least one item, or an initial value")
-    return reduce(lambda *pair: call(function, *pair), items if initial is ABSENT else [initial, *items])
+def _selecting(name: str) -> Function:
+    def select(test: Any, source: Any) -> Any:
+        return Stream(
+            getattr(itertools, name)(
+                lambda item: certainly(item if test is None else call(test, item)), iterate(source)
+            )
+        )
+
+    return select
 
 
-class _Partial(Object):
-    def __init__(self, func: Any, /, *args: Any, **keywords: Any) -> None:
-        self.func, self.args, self.keywords = func, args, keywords
-
-    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        return call(self.func, *self.args, *args, **(self.keywords | keywords))
-
-
-def _unchanged(function: Any = None, **_: Any) -> Any:
-    """A decorator, with or without options, that changes no result."""
-    return Native("decorator", _unchanged) if function is None or isinstance(function, int) else function
+def _groupby(iterable: Any, key: Any = None) -> Any:
+    items = collect(iterable)
+    keys = [hashable(item if key is None else call(key, item)) for item in items] if isinstance(items, list) else None
+    if keys is None or any(map(is_open_key, keys)):
+        return Unknown("the groups depend on data")
+    groups = itertools.groupby(zip(keys, items), lambda pair: pair[0])
+    return Stream((found, call(BUILTINS["iter"], [item for _, item in group])) for found, group in groups)
 
 
-class _Manager(Object):
-    def __init__(self, enter_result: Any = None) -> None:
-        self._value = enter_result
-
-    def __enter__(self) -> Any:
-        return self._value
-
-    def __exit__(self, *_: Any) -> None:
-        return None
+def _tee(source: Any, n: int = 2) -> tuple[Walk, ...]:
+    check_length(n * 100)  # an iterator weighs as much as that many items
+    items = _positions(source)
+    return tuple(Walk(items, shared=True) for _ in range(n))
 
 
-class _GeneratorManager(_Manager):
-    def __enter__(self) -> Any:
-        return call(BUILTINS["next"], self._value)
-
-    def __exit__(self, *_: Any) -> None:
-        call(BUILTINS["next"], self._value, None)
-
-
-def _contextmanager(function: Any) -> Function:
-    return lambda *args, **kwargs: _GeneratorManager(call(function, *args, **kwargs))
+def _zip_longest(*sources: Any, fillvalue: Any = None) -> Stream:
+    least = max(map(least_count, sources), default=0) // len(sources or [1])
+    return Stream(itertools.zip_longest(*map(iterate, sources), fillvalue=fillvalue), least=least)
 
 
 class _Progress(Object):
@@ -163,10 +176,19 @@ _TQDM: dict[str, object] = {
 
 MODULES: dict[str, dict[str, object]] = {
     "itertools": {
-        **{
-            name: _over_lists(name)
-            for name in ("combinations", "combinations_with_replacement", "permutations", "zip_longest", "pairwise")
-        },
+        **{name: _selecting(name) for name in ("takewhile", "dropwhile", "filterfalse")},
+        "combinations": _arranging("combinations", math.comb),
+        "combinations_with_replacement": _arranging(
+            "combinations_with_replacement", lambda n, r: math.comb(max(n + r - 1, 0), r)
+        ),
+        "permutations": _arranging("permutations", math.perm),
+        "zip_longest": _zip_longest,
+        "pairwise": lambda source: Stream(itertools.pairwise(iterate(source)), least=least_count(source) - 1),
+        "compress": lambda data, selectors: Stream(
+            itertools.compress(iterate(data), map(certainly, iterate(selectors)))
+        ),
+        "groupby": _groupby,
+        "tee": _tee,
         "product": _product,
         "chain": _Chain(),
         "islice": _islice,
@@ -175,17 +197,12 @@ MODULES: dict[str, dict[str, object]] = {
         "count": lambda start=0, step=1: Walk(
             Indexed(FAR, lambda n: binary("add", start, binary("mul", n, step))), True
         ),
-        "repeat": lambda item, times=FAR: Walk(Indexed(times, lambda _: item)),
-        "starmap": lambda function, source: Stream(call(function, *listed(args)) for args in iterate(source)),
+        "repeat": lambda item, times=FAR: call(
+            BUILTINS["map"], Native("repeat", lambda _: item), call(BUILTINS["range"], times)
+        ),
+        "starmap": lambda function, source: call(
+            BUILTINS["map"], Native("starmap", lambda args: call(function, *listed(args))), source
+        ),
     },
-    "functools": {
-        "reduce": _reduce,
-        "partial": _Partial,
-        "wraps": lambda *_, **__: Native("decorator", _unchanged),
-        "lru_cache": _unchanged,
-        "cache": _unchanged,
-        "cached_property": BUILTINS["property"],
-    },
-    "contextlib": {"contextmanager": _contextmanager, "nullcontext": _Manager},
     **dict.fromkeys(("tqdm", "tqdm.auto", "tqdm.notebook", "tqdm.autonotebook"), _TQDM),
 }

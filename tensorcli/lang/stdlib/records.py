@@ -1,4 +1,4 @@
-"""Classes that are declared by their fields, and what typing and abc need to be harmless."""
+"""Classes that are declared by their fields: dataclasses, named tuples and enums."""
 
 from __future__ import annotations
 
@@ -6,36 +6,41 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
-from tensorcli.lang.calling import is_callable
-from tensorcli.lang.containers import Range
+from tensorcli.lang.containers import hashable
 from tensorcli.lang.frames import ABSENT, fresh
-from tensorcli.lang.joining import scalar_kind
-from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native, type_error
 from tensorcli.lang.operators import special_method
-from tensorcli.lang.protocols import binary, call, get_item, indexed, listed, text_of, truth
-from tensorcli.values import Indexed, Object, OpenList, Record, Tensor, fail
+from tensorcli.lang.protocols import binary, call, get_attribute, get_item, indexed, listed, text_of, truth
+from tensorcli.values import Indexed, Object, Record, Unknown, fail, unsupported
 
 
 class _Field(Object):
-    def __init__(self, *, default: Any = ABSENT, default_factory: Any = None, init: bool = True, **_: Any) -> None:
-        self._default, self._factory, self.init = default, default_factory, init
-        self.name = ""
+    def __init__(
+        self, *, default: Any = ABSENT, default_factory: Any = None, init: bool = True, repr: bool = True, **_: Any
+    ) -> None:
+        self._default, self._factory, self.init, self.repr = default, default_factory, init, repr
+        self.name, self.default = "", _MISSING if default is ABSENT else default
+        self._passing = False  # an InitVar, which goes to __post_init__ and is not kept
 
     def _value(self) -> Any:
         return self._default if self._factory is None else call(self._factory)
 
 
 def _declared(kind: type) -> dict[str, _Field]:
-    fields = {}
-    for owner in reversed(kind.__mro__):
-        members = vars(owner)
-        for name, annotation in members.get("__annotations__", {}).items() if WRITTEN_BY_PROGRAM in members else ():
-            if "ClassVar" not in annotation:
-                default = members.get(name, ABSENT)
-                fields[name] = default if isinstance(default, _Field) else _Field(default=default)
-                fields[name].name = name
+    """The fields of a class: those of the dataclasses that it derives from, then its own."""
+    fields: dict[str, _Field] = {}
+    for owner in reversed(kind.__mro__[1:]):
+        fields |= vars(owner).get("_dataclass", {})
+    for name, annotation in vars(kind).get("__annotations__", {}).items():
+        if not any(word in annotation for word in ("ClassVar", "KW_ONLY")) and not name.startswith("__"):
+            default = vars(kind).get(name, ABSENT)
+            field = fields[name] = default if isinstance(default, _Field) else _Field(default=default)
+            field.name, field._passing = name, "InitVar" in annotation
     return fields
+
+
+def _stored(subject: Any) -> dict[str, _Field]:
+    return {name: field for name, field in subject._dataclass.items() if not field._passing}
 
 
 def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
@@ -51,31 +56,54 @@ def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: d
 
 
 def _as_dict(instance: Any) -> dict[str, Any]:
-    return {name: getattr(instance, name) for name in _declared(type(instance))}
+    return {name: get_attribute(instance, name) for name in _stored(instance)}
 
 
-def _dataclass(kind: Any = None, **_: Any) -> Any:
+def _replace(instance: Any, /, **changes: Any) -> Any:
+    kept = {name: get_attribute(instance, name) for name, field in _stored(instance).items() if field.init}
+    return call(type(instance), **(kept | changes))
+
+
+def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     if kind is None:
-        return Native("dataclass", _dataclass)
+        return Native("dataclass", lambda kind: _dataclass(kind, **options))
     if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
         return kind
     fields = _declared(kind)
 
     def initialize(self: Any, /, *args: Any, **named: Any) -> None:
-        for name, value in _values(kind.__name__, fields, args, named).items():
-            setattr(self, name, value)
+        if not self._complete and (len(args) > len(fields) or named.keys() - fields.keys()):
+            unsupported(f"the fields that {kind.__name__} inherits are not known")
+        values = _values(kind.__name__, fields, args, named)
+        for name, value in values.items():
+            if not fields[name]._passing:
+                setattr(self, name, value)
         if (finish := special_method(self, "__post_init__")) is not None:
-            finish()
+            finish(*(value for name, value in values.items() if fields[name]._passing))
 
     def describe(self: Any) -> str:
-        return f"{kind.__name__}({', '.join(f'{name}={text_of(item, True)}' for name, item in _as_dict(self).items())})"
+        shown = (f"{name}={text_of(item, True)}" for name, item in _as_dict(self).items() if fields[name].repr)
+        return f"{type(self).__name__}({', '.join(shown)})"
 
-    def equals(self: Any, other: Any) -> Any:
-        return type(other) is type(self) and binary("eq", *(list(_as_dict(side).values()) for side in (self, other)))
+    def comparing(how: str) -> Callable[[Any, Any], Any]:
+        def compare(self: Any, other: Any) -> Any:
+            if type(other) is not type(self):
+                return NotImplemented
+            return binary(how, *(list(_as_dict(side).values()) for side in (self, other)))
 
-    for name, method in (("__init__", initialize), ("__repr__", describe), ("__eq__", equals)):
-        if name not in vars(kind):
-            setattr(kind, name, method)
+        return compare
+
+    orders = ("lt", "le", "gt", "ge") if options.get("order") else ()
+    added: dict[str, object] = {f"__{how}__": comparing(how) for how in ("eq", *orders)}
+    added |= {"__init__": initialize, "__repr__": describe, "__match_args__": tuple(fields), "_dataclass": fields}
+    if options.get("frozen"):
+        added["__hash__"] = lambda self: hash(hashable(tuple(_as_dict(self).values())))
+    for name, member in added.items():
+        if name not in vars(kind) and options.get(name.strip("_"), True):
+            setattr(kind, name, member)
+    for name, field in fields.items():
+        if isinstance(vars(kind).get(name), _Field) and field._default is not ABSENT:
+            setattr(kind, name, field._default)
     return kind
 
 
@@ -89,11 +117,16 @@ def _tuple_class(title: str, fields: dict[str, _Field], members: dict[str, Any])
         "_replace": lambda self, **changes: type(self)(**(dict(zip(fields, self)) | changes)),
         "_make": classmethod(lambda kind, items: kind(*listed(items))),
     }
-    hidden = {"__new__": create, "_with_items": lambda self, items: type(self)(*items), "_complete": True}
+    hidden = {
+        "__new__": create,
+        "_with_items": lambda self, items: type(self)(*items),
+        "_complete": True,
+        "__match_args__": tuple(fields),
+    }
     return type(title, (Record,), {**members, **helpers, **hidden, WRITTEN_BY_PROGRAM: {*members, *helpers}})
 
 
-def named_tuple(typename: str, field_names: Any, *, defaults: Any = None) -> type:
+def named_tuple(typename: str, field_names: Any, *, defaults: Any = None, **_: Any) -> type:
     names = field_names.replace(",", " ").split() if isinstance(field_names, str) else listed(field_names)
     given = dict(zip(names[::-1], listed(defaults or ())[::-1]))
     return _tuple_class(typename, {name: _Field(default=given.get(name, ABSENT)) for name in names}, {})
@@ -103,18 +136,12 @@ def _own_members(kind: type) -> dict[str, Any]:
     return {name: vars(kind)[name] for name in vars(kind) if name in vars(kind)[WRITTEN_BY_PROGRAM]}
 
 
-class _NamedTuple(Object):
+class NamedTuple(Object):
     @staticmethod
     def _subclassed(kind: type) -> type:
         fields = _declared(kind)
         methods = {name: member for name, member in _own_members(kind).items() if name not in fields}
         return _tuple_class(kind.__name__, fields, methods)
-
-
-class _TypedDict(Object):
-    @staticmethod
-    def _subclassed(kind: type) -> object:
-        return BUILTINS["dict"]
 
 
 class _Enumeration(Object):
@@ -123,12 +150,24 @@ class _Enumeration(Object):
     def __init__(self, kind: Any) -> None:
         self._kind = kind
         self._members: dict[str, Any] = {}
+        plain: Any = next((base for base in (int, str) if issubclass(kind, base)), None)
         for name, value in _own_members(kind).items():
             if not name.startswith("_") and not hasattr(type(value), "__get__"):
-                member = self._members[name] = self.__dict__[name] = object.__new__(kind)
-                member.__dict__.update(name=name, value=len(self._members) if value is _AUTO else value)
+                value = len(self._members) + 1 if value is _AUTO else value
+                member = object.__new__(kind) if plain is None else plain.__new__(kind, value)
+                member.__dict__.update(name=name, value=value, _name_=name, _value_=value)
+                self._members[name] = member
+                setattr(kind, name, member)
+        self.__dict__.update(__members__=self._members, __name__=kind.__name__)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self._kind)[WRITTEN_BY_PROGRAM] or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._kind, name)
 
     def __call__(self, value: Any) -> Any:
+        if isinstance(value, Unknown):
+            return value.derived()
         for member in self._members.values():
             if member is value or truth(binary("eq", member.value, value)):
                 return member
@@ -146,95 +185,48 @@ class _Enumeration(Object):
 
 class _Enum(Object):
     _subclassed = _Enumeration
+    _mixes = True  # with str or int
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}.{self.__dict__['name']}"
 
 
-class _Abstract(Object):
-    """A class that only `isinstance` and annotations look at."""
-
-    def __init__(self, test: Callable[[Any], bool] = lambda _: True) -> None:
-        self._has_instance = test
-
-    def __getitem__(self, _: object) -> _Abstract:
-        return self
-
-    __or__ = __ror__ = __getitem__
+class _IntEnum(int, _Enum):
+    pass
 
 
-class _Base(Object):
-    _complete = True
+class _StrEnum(str, _Enum):
+    pass
 
 
-class Namespace(Object):
-    _complete = True
-
-    def __init__(self, /, **values: Any) -> None:
-        self.__dict__.update(values)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.__dict__
-
-    def __repr__(self) -> str:
-        return f"Namespace({', '.join(f'{name}={text_of(item, True)}' for name, item in self.__dict__.items())})"
+def _is_dataclass(subject: object) -> bool:
+    return hasattr(subject, "_dataclass")
 
 
-def _is_sequence(value: object) -> bool:
-    return isinstance(value, list | tuple | str | Range | OpenList)
+def _nested(value: Any, pack: Callable[[dict[str, Any]], object]) -> Any:
+    if _is_dataclass(value) and not isinstance(value, type):
+        return pack({name: _nested(item, pack) for name, item in _as_dict(value).items()})
+    return value
 
 
-def _has_items(method: str) -> _Abstract:
-    return _Abstract(lambda v: _is_sequence(v) or isinstance(v, dict | set | Tensor) or bool(special_method(v, method)))
-
-
-def _number_of(*kinds: type) -> _Abstract:
-    def test(value: object) -> bool:
-        if isinstance(value, Tensor):
-            return value.scalar and ("int" in value.dtype or (float in kinds and "float" in value.dtype))
-        return scalar_kind(value) in kinds
-
-    return _Abstract(test)
-
-
-_AUTO = Object()
-_COLLECTIONS: dict[str, object] = {
-    "Sequence": _Abstract(_is_sequence),
-    "Iterable": _has_items("__iter__"),
-    "Sized": _has_items("__len__"),
-    "Callable": _Abstract(is_callable),
-    **dict.fromkeys(("Mapping", "MutableMapping"), _Abstract(lambda value: isinstance(value, dict))),
-}
-_TYPING: dict[str, object] = {
-    **_COLLECTIONS,
-    **{name: BUILTINS[name.lower()] for name in ("List", "Dict", "Tuple", "Set", "Type")},
-    **dict.fromkeys(("Any", "Optional", "Union", "Literal", "Iterator", "Final", "ClassVar"), _Abstract()),
-    **dict.fromkeys(("overload", "final", "override", "no_type_check"), lambda function: function),
-    **dict.fromkeys(("Generic", "Protocol"), _Base),
-    "TYPE_CHECKING": False,
-    "cast": lambda _, value: value,
-    "NamedTuple": _NamedTuple,
-    "TypedDict": _TypedDict,
-}
+_AUTO, _MISSING = Object(), Object()
 
 MODULES: dict[str, dict[str, object]] = {
     "dataclasses": {
         "dataclass": _dataclass,
         "field": _Field,
-        "fields": lambda subject: tuple(_declared(subject if isinstance(subject, type) else type(subject)).values()),
-        "asdict": _as_dict,
-        "astuple": lambda instance: tuple(_as_dict(instance).values()),
-        "replace": lambda instance, /, **changes: call(type(instance), **(_as_dict(instance) | changes)),
+        "fields": lambda subject: tuple(_stored(subject).values()),
+        "is_dataclass": _is_dataclass,
+        "asdict": lambda instance: _nested(instance, fresh),
+        "astuple": lambda instance: _nested(instance, lambda values: tuple(values.values())),
+        "replace": _replace,
+        "MISSING": _MISSING,
     },
-    "enum": {"Enum": _Enum, "auto": lambda: _AUTO, "unique": lambda kind: kind},
-    "typing": _TYPING,
-    "typing_extensions": _TYPING,
-    "abc": {"ABC": _Base, "ABCMeta": _Base, "abstractmethod": lambda function: function},
-    "numbers": {
-        "Number": _number_of(bool, int, float),
-        "Real": _number_of(bool, int, float),
-        "Integral": _number_of(bool, int),
+    "enum": {
+        "Enum": _Enum,
+        "IntEnum": _IntEnum,
+        "StrEnum": _StrEnum,
+        "auto": lambda: _AUTO,
+        "unique": lambda kind: kind,
     },
-    "collections.abc": _COLLECTIONS,
-    "types": {"SimpleNamespace": Namespace},
 }

@@ -1,19 +1,28 @@
-"""collections and copy."""
+"""collections, copy, heapq and bisect."""
 
 from __future__ import annotations
 
+import bisect
+import heapq
+from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang import methods
-from tensorcli.lang.builtins import collect
 from tensorcli.lang.containers import hashable, is_open_key
 from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.generators import certainly
+from tensorcli.lang.guards import check_length
+from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import blurred
-from tensorcli.lang.protocols import binary, call
+from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.operators import special_method
+from tensorcli.lang.protocols import binary, call, get_item, listed
+from tensorcli.lang.stdlib.annotations import COLLECTIONS
 from tensorcli.lang.stdlib.records import named_tuple
-from tensorcli.values import Object, OpenList, Tensor, build, current, fail, touch
+from tensorcli.values import NotFollowed, Object, OpenList, Tensor, Unknown, build, current, fail, touch
 from tensorcli.values.callables import Bound
-from tensorcli.values.calls import with_items
+from tensorcli.values.calls import PLAIN_TYPES, with_items
+from tensorcli.values.journal import restore
 
 
 class OrderedDict(dict[Any, Any], Object):
@@ -22,6 +31,23 @@ class OrderedDict(dict[Any, Any], Object):
 
     def copy(self) -> Any:
         return _shallow(self)
+
+    @classmethod
+    def fromkeys(cls, keys: Any, value: Any = None) -> Any:
+        return cls([(key, value) for key in listed(keys)])
+
+    def move_to_end(self, key: Any, last: bool = True) -> None:
+        moved = {key: get_item(self, key)}
+        touch(self)
+        del self[key]
+        restore(self, {**self, **moved} if last else {**moved, **self})
+
+    def popitem(self, last: bool = True) -> tuple[Any, Any]:
+        if not self:
+            fail("key", "this dict is empty", raises="KeyError")
+        touch(self)
+        key = next(reversed(self) if last else iter(self))
+        return key, self.pop(key)
 
 
 class defaultdict(OrderedDict):
@@ -37,20 +63,39 @@ class defaultdict(OrderedDict):
 
 
 class Counter(OrderedDict):
-    def __init__(self, items: Any = (), /) -> None:
+    def __init__(self, items: Any = (), /, **named: Any) -> None:
         fresh(self).update(items)
+        self.update(named)
 
     def __missing__(self, key: Any) -> int:
         return 0
 
     def update(self, items: Any) -> None:  # type: ignore[override]
+        self._count(items, "add")
+
+    def subtract(self, items: Any) -> None:
+        self._count(items, "sub")
+
+    def total(self) -> Any:
+        return call(BUILTINS["sum"], list(self.values()))
+
+    def elements(self) -> Any:
+        return call(BUILTINS["sum"], [binary("mul", [key], count) for key, count in self.items()], [])
+
+    def __add__(self, other: Any) -> Any:
+        both = Counter(self)
+        both.update(other)
+        return Counter({key: count for key, count in both.items() if certainly(binary("gt", count, 0))})
+
+    def _count(self, items: Any, how: str) -> None:
         keys = collect(items)
         touch(self)
         if not isinstance(keys, list) or any(is_open_key(hashable(key)) for key in keys):
             current().spoil(self, blurred())
             return
         for key in map(hashable, keys):
-            self[key] = binary("add", self[key], items[key] if isinstance(items, dict) else 1)
+            current().spend()
+            self[key] = binary(how, self[key], items[key] if isinstance(items, dict) else 1)
 
     def most_common(self, n: int | None = None) -> list[Any]:
         return methods.ordered(list(self.items()), lambda pair: pair[1], reverse=True)[:n]
@@ -70,13 +115,24 @@ class deque(list[Any], Object):
         if not isinstance(added, list):
             current().spoil(self, blurred())
             return
-        super().extend(added)
+        methods.extend(self, added)
         if self.maxlen is not None and len(self) > self.maxlen:
             del self[: len(self) - self.maxlen]
 
     def appendleft(self, item: Any) -> None:
         touch(self)
         self[:] = [item, *self][: self.maxlen]
+
+    def extendleft(self, items: Any) -> None:
+        touch(self)
+        added = listed(items)
+        check_length(len(self) + len(added))
+        self[:] = [*added[::-1], *self][: self.maxlen]
+
+    def rotate(self, n: int = 1) -> None:
+        touch(self)
+        cut = -n % (len(self) or 1)
+        self[:] = self[cut:] + self[:cut]
 
     def popleft(self) -> Any:
         if not self:
@@ -104,14 +160,24 @@ def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
         return copies[id(value)]
     if isinstance(value, Bound):
         return Bound(value.function, inner(value.receiver))
+    current().spend()
+    if type(value) in (list, tuple) and set(map(type, value)) <= PLAIN_TYPES:
+        check_length(len(value))
+        copies = {} if copies is None else copies
+        return copies.setdefault(id(value), fresh(value[:]))
     if isinstance(value, tuple):
-        return with_items(value, list(map(inner, value)))
+        twins = with_items(value, list(map(inner, value)))
+        return twins if copies is None else copies.setdefault(id(value), twins)
+    if copies is None and (special := special_method(value, "__copy__")) is not None:
+        return special()
     if isinstance(value, OpenList):
         return OpenList(value._count, inner(value.sample))
     if not isinstance(value, Tensor | Object | list | dict | set):
         return value
-    kind: Any = type(value)
-    twin: Any = _own_values(value) if isinstance(value, Tensor) else fresh(kind.__new__(kind))
+    if isinstance(value, int | str):
+        return value  # a member of an enum
+    base: Any = next((kind for kind in (dict, list, set) if isinstance(value, kind)), object)
+    twin: Any = _own_values(value) if isinstance(value, Tensor) else fresh(base.__new__(type(value)))
     if copies is not None:
         copies[id(value)] = twin
     if isinstance(value, Object):
@@ -129,10 +195,61 @@ def _shallow(value: Any) -> Any:
     return _copy(value, None)
 
 
+class _Ranked:
+    """Lets the host order the program's values."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+
+    def __lt__(self, other: _Ranked) -> bool:
+        current().spend()
+        return certainly(binary("lt", self.item, other.item))
+
+
+def _on_heap(function: Callable[..., Any]) -> Callable[..., Any]:
+    def apply(heap: Any, *items: Any) -> Any:
+        try:
+            ranked = list(map(_Ranked, listed(heap)))
+            current().spend(len(ranked) // 16)
+            result = function(ranked, *map(_Ranked, items))
+        except NotFollowed:
+            current().spoil(heap, blurred())
+            return blurred()
+        touch(heap)
+        restore(heap, [entry.item for entry in ranked])
+        return result and result.item
+
+    return apply
+
+
+def _extremes(reverse: bool) -> Callable[..., Any]:
+    return lambda n, items, key=None: get_item(call(BUILTINS["sorted"], items, key=key, reverse=reverse), slice(n))
+
+
+def _search(function: Callable[..., int]) -> Callable[..., Any]:
+    def search(items: Any, wanted: Any) -> Any:
+        try:
+            return function(listed(items), _Ranked(wanted), key=_Ranked)
+        except NotFollowed:
+            return Unknown("it depends on data", int)
+
+    return search
+
+
 MODULES: dict[str, dict[str, object]] = {
     "collections": {
+        **COLLECTIONS,  # where they were before Python 3.10
         "namedtuple": named_tuple,
         **{kind.__name__: kind for kind in (OrderedDict, defaultdict, Counter, deque)},
     },
-    "copy": {"copy": _shallow, "deepcopy": lambda value: _copy(value, {})},
+    "heapq": {
+        **{
+            name: _on_heap(getattr(heapq, name))
+            for name in ("heappush", "heappop", "heapify", "heappushpop", "heapreplace")
+        },
+        "nlargest": _extremes(True),
+        "nsmallest": _extremes(False),
+    },
+    "bisect": {name: _search(getattr(bisect, name)) for name in ("bisect", "bisect_left", "bisect_right")},
+    "copy": {"copy": _shallow, "deepcopy": lambda value, memo=None: _copy(value, {})},
 }

@@ -6,13 +6,20 @@ import posixpath
 import string
 import sys
 from collections.abc import Callable
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tensorcli.lang.builtins import plain
 from tensorcli.lang.frames import runtime
+from tensorcli.lang.guards import check_length
 from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import Native
+from tensorcli.lang.protocols import binary, get_item
 from tensorcli.shapes import symbol
-from tensorcli.values import Object, OpenList, Unknown, current
+from tensorcli.values import Object, OpenList, Record, Unknown, current
+
+_VARIABLE = "it is an environment variable"
+_FILES = "it depends on the files"
 
 
 def _unknown(reason: str, kind: type) -> Callable[..., Unknown]:
@@ -20,14 +27,94 @@ def _unknown(reason: str, kind: type) -> Callable[..., Unknown]:
 
 
 def _file_names(*_: Any, **__: Any) -> OpenList:
-    return OpenList(symbol(), Unknown("it depends on the files", str))
+    return OpenList(symbol(), Unknown(_FILES, str))
 
 
 class _Environment(dict[str, Any], Object):
-    """A program is followed with its defaults, as if no variable were set."""
+    """A variable has what the program set, or else the default that it gives, or else is unknown."""
 
     def __missing__(self, name: str) -> Unknown:
-        return Unknown("it is an environment variable", str)
+        return Unknown(_VARIABLE, str)
+
+    def __contains__(self, name: object) -> Any:
+        return dict.__contains__(self, name) or Unknown(_VARIABLE, bool)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else default)
+
+
+class _Words(list[Any], Object):
+    """`sys.argv` in a check, which goes on without a word that the program counts on."""
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, int) and position >= len(self):
+            return Unknown(f"sys.argv[{position}] was not given after --", str)
+        return get_item(list(self), position)
+
+
+class _Path(Object):
+    """A path is text. What is at it is unknown."""
+
+    def __init__(self, *parts: Any) -> None:
+        self._text = _on_paths(lambda *words: str(PurePosixPath(*words)), str)(*parts)
+
+    def __truediv__(self, other: Any) -> _Path:
+        return _Path(self, other)
+
+    def __rtruediv__(self, other: Any) -> _Path:
+        return _Path(other, self)
+
+    def __repr__(self) -> Any:
+        return self._text
+
+    def __eq__(self, other: object) -> Any:
+        return isinstance(other, _Path) and binary("eq", self._text, other._text)
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(Path, name):
+            raise AttributeError(name)
+        if name in ("name", "stem", "suffix", "parts", "parent"):
+            part = _on_paths(
+                lambda text: _as_plain(getattr(PurePosixPath(text), name)), None if name == "parts" else str
+            )(self)
+            return _Path(part) if name == "parent" else part
+        if name in ("with_suffix", "with_name", "with_stem", "joinpath"):
+            change = _on_paths(lambda text, *words: str(getattr(PurePosixPath(text), name)(*words)), str)
+            return Native(name, lambda *words: _Path(change(self, *words)))
+        if name in ("resolve", "absolute", "expanduser"):
+            return Native(name, lambda *_, **__: self)
+        if name in ("exists", "is_file", "is_dir"):
+            return Native(name, _unknown(_FILES, bool))
+        return Unknown("tensorcli does not read or write a file through a Path", harmless=current().shapes_only)
+
+    @staticmethod
+    def cwd() -> _Path:
+        return _Path(Unknown("it depends on the machine", str))
+
+    home = cwd
+
+
+def _as_plain(part: object) -> object:
+    return str(part) if isinstance(part, PurePosixPath) else part
+
+
+def _on_paths(function: Callable[..., Any], kind: type | None) -> Callable[..., Any]:
+    def apply(*parts: Any) -> Any:
+        texts = [part._text if isinstance(part, _Path) else part for part in parts]
+        check_length(sum(len(text) for text in texts if isinstance(text, str)), "string")
+        return plain(function, kind)(*texts)
+
+    return apply
+
+
+def _argv(_: object) -> list[str]:
+    state = runtime()
+    if current().shapes_only and not isinstance(state.argv, _Words):
+        state.argv = _Words(state.argv)
+    return state.argv
 
 
 _PATH_TO_PATH = ("join", "dirname", "basename", "normpath")
@@ -43,17 +130,19 @@ MODULES: dict[str, dict[str, object]] = {
         "cpu_count": _unknown("it depends on the machine", int),
     },
     "os.path": {
-        **{name: plain(getattr(posixpath, name), str) for name in _PATH_TO_PATH},
-        **{name: plain(getattr(posixpath, name), None) for name in ("split", "splitext")},
+        **{name: _on_paths(getattr(posixpath, name), str) for name in _PATH_TO_PATH},
+        **{name: _on_paths(getattr(posixpath, name), None) for name in ("split", "splitext")},
         **dict.fromkeys(("abspath", "realpath", "expanduser"), lambda path: path),
-        **dict.fromkeys(("exists", "isfile", "isdir"), _unknown("it depends on the files", bool)),
+        **dict.fromkeys(("exists", "isfile", "isdir"), _unknown(_FILES, bool)),
     },
+    "pathlib": dict.fromkeys(("Path", "PurePath", "PosixPath"), _Path),
     "glob": {"glob": _file_names},
     "sys": {
-        "argv": property(lambda _: runtime().argv),
+        "argv": property(_argv),
         "path": property(lambda _: runtime().search_path),
         "exit": BUILTINS["exit"],
         "maxsize": sys.maxsize,
+        "version_info": Record("version_info", **dict(zip(("major", "minor", "micro"), sys.version_info))),
     },
     "time": {**dict.fromkeys(_CLOCKS, _unknown("it depends on the clock", float)), "sleep": lambda _: None},
     "string": {

@@ -1,0 +1,112 @@
+"""The program's own classes. Each is a real subclass of Object, so the host works out the order of its bases."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tensorcli.lang.attributes import FALLBACK, SPECIAL_METHODS, WRITTEN_BY_PROGRAM
+from tensorcli.lang.calling import call
+from tensorcli.lang.expressions import at, evaluate
+from tensorcli.lang.frames import Frame
+from tensorcli.lang.functions import decorated, docstring
+from tensorcli.lang.natives import NativeType, python_error
+from tensorcli.lang.statements import execute, executes
+from tensorcli.values import Object, Unknown, unsupported
+
+_KEPT = SPECIAL_METHODS | {"__annotations__", "__doc__", "__match_args__"}
+_PRIVATE = re.compile(r"\b__\w*[^\W_]\b")
+
+
+def _unfollowed_base(base: Unknown) -> type:
+    """Stands in for a class that is not known: it has every attribute, and none of them is known."""
+
+    def anything(_: object, /, *args: object, **kwargs: object) -> Any:
+        return call(base.derived(), *args, **kwargs)
+
+    members = {"__init__": lambda *_, **__: None, "__call__": anything, FALLBACK: lambda *_: base.derived()}
+    return type("Unknown", (Object,), {**members, "_unfollowed": base})
+
+
+def _host_bases(given: Sequence[Any]) -> tuple[type, ...]:
+    bases: list[type] = []
+    enumeration = any(hasattr(base, "_mixes") for base in given)
+    for base in given:
+        plain = base.host_type if isinstance(base, NativeType) else None
+        if isinstance(base, type) and issubclass(base, Object):
+            bases.append(base)
+        elif plain in (list, dict) or (enumeration and plain in (str, int)):
+            bases.append(plain)
+        elif plain is not object:
+            reason = f"a subclass of {getattr(base, 'title', 'this')} is not supported"
+            bases.append(_unfollowed_base(base if isinstance(base, Unknown) else Unknown(reason)))
+    return tuple(bases) if any(issubclass(base, Object) for base in bases) else (*bases, Object)
+
+
+def _taking_the_class(function: Any) -> Any:
+    return lambda *args, **kwargs: call(function, *args, **kwargs)
+
+
+def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keywords: Any) -> Any:
+    """The host's class, or an unknown."""
+    if "__getattribute__" in names:
+        return Unknown("a class that defines __getattribute__ is not supported")
+    bases = _host_bases(given)
+    members = {key: value for key, value in names.items() if key in _KEPT or not key[:2] == key[-2:] == "__"}
+    for key, wrap in (
+        ("__new__", staticmethod),
+        ("__init_subclass__", classmethod),
+        ("__class_getitem__", classmethod),
+    ):
+        if key in members and not isinstance(members[key], staticmethod | classmethod):
+            members[key] = wrap(_taking_the_class(members[key]))
+    if "__getattr__" in members:
+        members[FALLBACK] = members.pop("__getattr__")
+    metaclass = keywords.pop("metaclass", None)
+    members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK}
+    members["__module__"] = "__main__"
+    members["_complete"] = all(base is Object or getattr(base, "_complete", True) for base in bases) and (
+        metaclass is None or (isinstance(metaclass, type) and getattr(metaclass, "_complete", False))
+    )
+    hooked = any("__init_subclass__" in vars(owner) for base in bases for owner in base.__mro__[:-1])
+    try:
+        return type(name, bases, members, **(keywords if hooked else {}))
+    except (TypeError, ValueError, RuntimeError) as error:
+        if not members["_complete"] or isinstance(error, RuntimeError):
+            unsupported(f"the bases of {name} cannot be combined here")
+        python_error(error)
+
+
+def _mangle(node: ast.ClassDef, frame: Frame) -> None:
+    """Within `class A`, `__x` means `_A__x`."""
+    first, last = node.lineno, node.end_lineno
+    if "mangled" in node.__dict__ or not _PRIVATE.search("\n".join(frame.source.lines[first - 1 : last])):
+        return
+    node.__dict__["mangled"] = True
+    waiting: list[ast.AST] = list(node.body)
+    while waiting:
+        inner = waiting.pop()
+        for field in ("id", "attr", "name", "arg"):
+            word = getattr(inner, field, None)
+            if isinstance(word, str) and _PRIVATE.fullmatch(word) and not isinstance(inner, ast.keyword | ast.alias):
+                setattr(inner, field, f"_{node.name.lstrip('_')}{word}")
+        if not isinstance(inner, ast.ClassDef):
+            waiting += ast.iter_child_nodes(inner)
+
+
+@executes(ast.ClassDef)
+def _class(node: ast.ClassDef, frame: Frame) -> None:
+    given = [evaluate(written, frame) for written in node.bases]
+    keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
+    _mangle(node, frame)
+    body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
+    body.names.update(__qualname__=node.name, __doc__=docstring(node))
+    execute(node.body, body)
+    at(node, frame)
+    kind = body.names["__class__"] = make_class(node.name, given, body.names, **keywords)
+    converting = next((base for base in getattr(kind, "__mro__", ())[1:] if "_subclassed" in vars(base)), None)
+    if converting is not None:
+        kind = converting._subclassed(kind)
+    frame.store(node.name, decorated(kind, node.decorator_list, frame))

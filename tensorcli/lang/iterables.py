@@ -1,0 +1,297 @@
+"""Python's builtins that make or walk a collection."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import chain, takewhile
+from typing import Any
+
+from tensorcli.lang import methods
+from tensorcli.lang.calling import call
+from tensorcli.lang.containers import (
+    LISTED_IN_CHECK,
+    Range,
+    Walk,
+    as_index,
+    indexed,
+    iterate,
+    least_count,
+    listed,
+)
+from tensorcli.lang.expressions import set_of
+from tensorcli.lang.formatting import text_of
+from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
+from tensorcli.lang.generators import Stream, certainly
+from tensorcli.lang.guards import check_length, checked
+from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
+from tensorcli.lang.names import Function, builtin, builtin_type
+from tensorcli.lang.natives import (
+    type_error,
+    type_name,
+)
+from tensorcli.lang.operators import binary, special_method, truth
+from tensorcli.shapes import Expr, Traced, bounds, equal, larger, smaller, symbol
+from tensorcli.values import (
+    Failure,
+    Indexed,
+    Object,
+    OpenList,
+    Tensor,
+    Unknown,
+    current,
+    fail,
+    limits,
+    unsupported,
+)
+
+
+@builtin_type(range)
+def _range(*arguments: Any) -> Any:
+    ends = [symbol(low=0) if isinstance(end, Unknown) else end for end in map(as_index, arguments)]
+    if not 1 <= len(ends) <= 3 or not all(isinstance(end, int | Expr) for end in ends):
+        type_error(
+            f"range needs one to three integers, not {', '.join(text_of(end, True)[:60] for end in ends[:4]) or 'none'}"
+        )
+    if ends[2:] == [0]:
+        fail("value", "the step of a range cannot be 0", raises="ValueError")
+    return Range(0, ends[0], 1) if len(ends) == 1 else Range(ends[0], ends[1], ends[2] if ends[2:] else 1)
+
+
+def _is_listable(items: Indexed) -> bool:
+    if not isinstance(items._count, int):
+        return False
+    return items._count <= LISTED_IN_CHECK or isinstance(items, Range) or not current().shapes_only
+
+
+def collect(source: Any) -> Any:
+    """A list, an OpenList or an unknown."""
+    if isinstance(source, Unknown) and source.shape is None:
+        return source.derived()
+    if not isinstance(source, OpenList):
+        check_length(least_count(source))
+    items = None if isinstance(source, list | tuple | str) else indexed(source)
+    if items is not None and not _is_listable(items):
+        return OpenList(items._count, items._at(symbol(None, 0, max(bounds(items._count)[1] - 1, 0))))
+    return fresh(listed(items or source))
+
+
+def _collecting(convert: Function) -> Function:
+    def construct(source: Any = ()) -> Any:
+        items = collect(source)
+        if isinstance(items, list):
+            return convert(items)
+        if isinstance(items, OpenList) and convert not in (tuple, fresh):
+            return blurred()
+        return items
+
+    return construct
+
+
+builtin_type(list)(_collecting(fresh))
+builtin_type(tuple)(_collecting(tuple))
+builtin_type(set)(_collecting(set_of))
+builtin_type(frozenset)(
+    _collecting(lambda items: frozenset(found) if isinstance(found := set_of(items), set) else found)
+)
+
+
+@builtin_type(dict)
+def _dict(source: Any = (), /, **named: Any) -> Any:
+    mapping = fresh({})
+    methods.update(mapping, source, **named)
+    return seen(mapping)
+
+
+@builtin("sorted")
+def _sorted(source: Any, key: Any = None, reverse: Any = False) -> Any:
+    items = collect(source)
+    return fresh(methods.ordered(items, key, reverse)) if isinstance(items, list) else items
+
+
+def _side_by_side(sources: tuple[Any, ...], combine: Function, strict: object = False) -> Object:
+    """An iterator over `combine(position, *items)`."""
+    repeated = len({id(source) for source in sources}) < len(sources)
+    least = min(map(least_count, sources), default=0) // (len(sources) if repeated else 1)
+
+    def positions(source: Any) -> Any:
+        if repeated and isinstance(source, Walk | Stream):
+            return source
+        return source._rest() if isinstance(source, Walk) else indexed(source) or source
+
+    parts = list(map(positions, sources))
+    if sources and all(isinstance(part, Indexed) for part in parts):
+        count = reduce(smaller, (part._count for part in parts))
+        if strict and any(equal(part._count, count) is False for part in parts):
+            fail("value", f"zip got {', '.join(str(part._count) for part in parts)} items", raises="ValueError")
+        for source in sources:
+            if isinstance(source, Walk):
+                source._position += count
+        return Walk(Indexed(count, lambda position: combine(position, *(part._at(position) for part in parts))))
+
+    def endless(part: Any) -> Iterator[Any]:
+        """One of unknown length is taken to last as long as the others."""
+        if isinstance(part, Indexed) and not isinstance(part._count, int):
+            return map(part._at, range(1 << 62))
+        return iterate(part)
+
+    streams = [
+        endless(source if isinstance(source, Walk) and isinstance(source._items._count, int) else part)
+        for source, part in zip(sources, parts)
+    ]
+    return Stream((combine(position, *items) for position, items in enumerate(zip(*streams))), least=least)
+
+
+builtin("zip")(lambda *sources, strict=False: _side_by_side(sources, lambda _, *items: items, strict))
+builtin("enumerate")(
+    lambda iterable, start=0: _side_by_side((iterable,), lambda n, item: (binary("add", n, start), item))
+)
+builtin("map")(lambda function, *sources: _side_by_side(sources, lambda _, *items: call(function, *items)))
+
+
+@builtin("filter")
+def _filter(test: Any, source: Any) -> Any:
+    if least_count(source) > limits.SEQUENCE_LENGTH:
+        return Stream(item for item in iterate(source) if certainly(item if test is None else call(test, item)))
+    items = collect(source)
+    if not isinstance(items, list):
+        return OpenList(symbol(low=0), items.sample) if isinstance(items, OpenList) else items
+    answers = [truth(item if test is None else call(test, item)) for item in items]
+    kept = [item for item, answer in zip(items, answers) if answer is not False]
+    return OpenList(symbol(None, 0, len(kept)), join_all(kept)) if None in answers else _iter(kept)
+
+
+@builtin("reversed")
+def _reversed(source: Any) -> Any:
+    if isinstance(source, Tensor) and source.dialect.defines(source, "__reversed__"):
+        return source.dialect.operate("__reversed__", source)
+    if (special := special_method(source, "__reversed__")) is not None:
+        return special()
+    items = indexed(source) or indexed(listed(source))
+    assert items is not None
+    return Walk(Indexed(items._count, lambda position: items._at(items._count - 1 - position)))
+
+
+@builtin("iter")
+def _iter(source: Any, sentinel: Any = ABSENT) -> Any:
+    if sentinel is not ABSENT:
+        if isinstance(source, Unknown):
+            return source.derived()
+        results = (call(source) for _ in iterate(Range(0, 1 << 62, 1)))
+        return Stream(takewhile(lambda item: certainly(binary("ne", item, sentinel)), results))
+    if isinstance(source, Unknown) and source.shape is None:
+        return source.derived()
+    if isinstance(source, Walk):
+        source._shared = True
+    if isinstance(source, Walk | Stream):
+        return source
+    items = indexed(source)
+    return Stream(iterate(source)) if items is None else Walk(items, shared=True)
+
+
+@builtin("next")
+def _next(iterator: Any, default: Any = ABSENT) -> Any:
+    if isinstance(iterator, Unknown):
+        runtime().unfollowed += 1
+        return iterator.derived()
+    if isinstance(iterator, OpenList):  # what `filter` gives when it cannot tell
+        return iterator.sample if default is ABSENT else join(iterator.sample, default)
+    advance = special_method(iterator, "__next__")
+    if advance is None:
+        if isinstance(iterator, Object) and not iterator._complete:
+            unsupported(f"next() of a {type_name(iterator)} is not supported")
+        type_error(f"{type_name(iterator)} is not an iterator")
+    try:
+        return advance()
+    except (StopIteration, Failure) as ending:
+        if isinstance(ending, Failure) and ending.raises != "StopIteration":
+            raise
+    if default is ABSENT:
+        fail("exhausted", "this iterator has no more items", raises="StopIteration")
+    return default
+
+
+@builtin("sum")
+def _sum(source: Any, start: Any = 0) -> Any:
+    items = indexed(source) if isinstance(source, Tensor) else collect(source)
+    if isinstance(items, Unknown):
+        return items
+    if isinstance(items, Indexed) and (
+        not isinstance(items._count, int) or (items._count > 64 and current().shapes_only)
+    ):
+        sample = items._at(symbol(None, 0, bounds(items._count)[1] - 1))
+        result = binary("add", binary("add", start, sample), sample)
+        if isinstance(result, Tensor):
+            return join(result, binary("add", result, sample))
+        return Unknown("it depends on how many items there are", scalar_kind(result))
+    items = listed(items)
+    kinds = {type(start), *map(type, items)}
+    if len(items) > 64 and kinds <= {int, Traced, bool, float}:
+        return checked(sum((+item for item in items) if Traced in kinds else items, +start))
+    if kinds in ({list}, {tuple}):
+        check_length(len(start) + sum(map(len, items)))
+        return fresh(type(start)(chain(start, *items)))
+    current().spend(len(items))
+    return reduce(lambda total, item: binary("add", total, item), items, start)
+
+
+def _some(sample: Any) -> Any:
+    """One of the items that `sample` stands for, which need not be the one that it is elsewhere."""
+    return (
+        symbol(None, *bounds(sample))
+        if isinstance(sample, Expr) and sample.symbol is not None and not sample.symbol.name
+        else sample
+    )
+
+
+def _extreme(name: str, beats: str, of_sizes: Function) -> None:
+    def pick(*values: Any, key: Any = None, default: Any = ABSENT) -> Any:
+        if len(values) == 1 and isinstance(values[0], Tensor) and not values[0].has_data and values[0].rank == 1:
+            return binary("add", indexed(values[0])._at(symbol(low=0)), 0)  # type: ignore[union-attr]
+        items = collect(values[0]) if len(values) == 1 else list(values)
+        if not isinstance(items, list):
+            return _some(items.sample) if isinstance(items, OpenList) else items
+        if not items and default is ABSENT:
+            fail("value", f"{name}() of nothing", raises="ValueError")
+        kinds = set(map(type, items))
+        if key is None and items and (kinds <= {int, Traced, bool, float} or kinds == {str}):
+            return (min if name == "min" else max)(items)
+        current().spend(len(items))
+        if key is None and items and all(isinstance(item, int | Expr) for item in items):
+            return reduce(of_sizes, items)
+        keys = items if key is None else [call(key, item) for item in items]
+        best = 0
+        for position in range(1, len(items)):
+            better = truth(binary(beats, keys[position], keys[best]))
+            if better is None:
+                return join_all(items)
+            best = position if better else best
+        return items[best] if items else default
+
+    builtin(name)(pick)
+
+
+_extreme("min", "lt", smaller)
+_extreme("max", "gt", larger)
+
+
+def _quantifier(name: str, decisive: bool) -> None:
+    def test(source: Any) -> Any:
+        items = None if isinstance(source, list | tuple) or getattr(source, "_short", False) else indexed(source)
+        if isinstance(source, Tensor) and not source.has_data and source.rank == 1:
+            return Unknown("it depends on data", bool)
+        if isinstance(items, OpenList) or (items is not None and not isinstance(items._count, int)):
+            return Unknown("the number of items is not known", bool)
+        certain = True
+        for item in iterate(items or source):
+            answer = truth(item)
+            if answer is decisive:
+                return decisive
+            certain &= answer is not None
+        return not decisive if certain else Unknown("it depends on data", bool)
+
+    builtin(name)(test)
+
+
+_quantifier("any", True)
+_quantifier("all", False)

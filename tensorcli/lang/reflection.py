@@ -1,0 +1,201 @@
+"""Python's builtins about types, attributes and scopes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tensorcli.lang import attributes
+from tensorcli.lang.calling import call
+from tensorcli.lang.classes import make_class
+from tensorcli.lang.containers import (
+    Range,
+    listed,
+)
+from tensorcli.lang.frames import ABSENT, Frame, fresh
+from tensorcli.lang.guards import check_nested
+from tensorcli.lang.joining import Table, blurred, scalar_kind
+from tensorcli.lang.names import BUILTINS, builtin, builtin_type
+from tensorcli.lang.natives import (
+    FrameBuiltin,
+    NativeType,
+    View,
+    type_error,
+    type_name,
+)
+from tensorcli.lang.operators import truth
+from tensorcli.shapes import Expr, Traced
+from tensorcli.values import (
+    Failure,
+    NotFollowed,
+    Object,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    fail,
+    unsupported,
+)
+from tensorcli.values.calls import PLAIN_TYPES
+from tensorcli.values.modules import Module
+
+
+@builtin_type(type)
+def _type(value: Any, bases: Any = ABSENT, members: Any = ABSENT) -> Any:
+    if bases is not ABSENT:
+        return make_class(value, listed(bases), {**members})
+    if isinstance(value, Unknown):
+        return BUILTINS[value.kind.__name__] if value.kind else value.derived()
+    if isinstance(value, Tensor | SparseTensor):
+        return attributes.TensorClass(value.dialect.type_names(value))
+    if isinstance(value, Object) and not isinstance(value, OpenList | Range):
+        return type(value)
+    name = "list" if isinstance(value, OpenList) else type_name(value).replace("Range", "range")
+    found = BUILTINS.get(name)
+    return (
+        found if isinstance(found, NativeType) else BUILTINS.setdefault(f"<{name}>", NativeType(type(value), _refuse))
+    )
+
+
+def _refuse(*_: object, **__: object) -> None:
+    unsupported("calling this type is not supported")
+
+
+@builtin("isinstance")
+def _isinstance(value: Any, kind: Any) -> Any:
+    if isinstance(kind, tuple):
+        check_nested(kind)
+        answers = [value is None if inner is None else _isinstance(value, inner) for inner in kind]
+        return next((answer for answer in (*filter(truth, answers), *answers) if answer is not False), False)
+    if isinstance(value, Table) and kind is BUILTINS["dict"]:
+        return True
+    if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):
+        return value.derived()
+    if isinstance(kind, Unknown):
+        # An instance of a class that we do not know would be unknown itself, unless the class is an abstract one.
+        return False if isinstance(value, Object) and not isinstance(value, tuple) else kind.derived()
+    if isinstance(kind, Object) and hasattr(kind, "_has_instance"):
+        return kind._has_instance(value)
+    if isinstance(value, Tensor | SparseTensor):
+        if isinstance(kind, NativeType):
+            return kind.host_type is object or (
+                kind.host_type is float and getattr(value, "scalar", False) and value.dtype == "float64"
+            )
+        return attributes.class_path(kind) in value.dialect.type_names(value) or (
+            isinstance(kind, type) and isinstance(value, kind)
+        )
+    if isinstance(kind, NativeType):
+        if isinstance(value, View):
+            return kind.host_type is object
+        if kind.host_type is type:
+            return isinstance(value, type | NativeType)
+        stand_in = {OpenList: list, Range: range, Expr: int}.get(type(value)) or scalar_kind(value) or type(value)
+        return issubclass(stand_in, kind.host_type)
+    return isinstance(kind, type) and isinstance(value, kind)
+
+
+@builtin("issubclass")
+def _issubclass(kind: Any, base: Any) -> Any:
+    if isinstance(base, tuple):
+        check_nested(base)
+        answers = [_issubclass(kind, inner) for inner in base]
+        return any(answer is True for answer in answers) or next((a for a in answers if a is not False), False)
+    kind, base = (getattr(side, "host_type", side) for side in (kind, base))
+    return issubclass(kind, base) if isinstance(kind, type) and isinstance(base, type) else blurred()
+
+
+def _attribute_name(name: Any) -> str:
+    if isinstance(name, Unknown):
+        raise name.blocks()
+    return name if isinstance(name, str) else type_error("an attribute's name must be a string")
+
+
+@builtin("getattr")
+def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
+    try:
+        found = attributes.get_attribute(value, _attribute_name(name))
+    except (Failure, NotFollowed) as missing:
+        if default is ABSENT or getattr(missing, "raises", "AttributeError") not in ("AttributeError", "ImportError"):
+            raise
+        # A framework's object may have more than ours does; the program's own names it has not.
+        undecided = isinstance(value, Tensor) and isinstance(missing, NotFollowed)
+        return Unknown(f"whether it has {name} is not known") if undecided else default
+    return found
+
+
+@builtin("hasattr")
+def _hasattr(value: Any, name: Any) -> Any:
+    if type(value) in (*PLAIN_TYPES, list, tuple, dict, set) and isinstance(name, str):
+        return hasattr(+value if isinstance(value, Traced) else value, name)
+    if isinstance(name, Unknown):
+        return name.derived(bool)
+    nothing = object()
+    found = _getattr(value, name, nothing)
+    uncertain = isinstance(found, Unknown) and isinstance(value, Unknown | Module | Tensor)
+    return found.derived() if uncertain else found is not nothing
+
+
+builtin("setattr")(lambda target, name, value: attributes.set_attribute(target, _attribute_name(name), value))
+builtin("delattr")(lambda target, name: attributes.delete_attribute(target, _attribute_name(name)))
+builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
+builtin("dir")(
+    lambda value: value.derived() if isinstance(value, Unknown) else sorted(attributes.attribute_names(value))
+)
+
+
+class _Property(Object):
+    _complete = True
+
+    def __init__(self, fget: Any = None, fset: Any = None, fdel: Any = None, doc: Any = None) -> None:
+        self.fget, self.fset, self.fdel = fget, fset, fdel
+
+    def getter(self, function: Any) -> _Property:
+        return _Property(function, self.fset, self.fdel)
+
+    def setter(self, function: Any) -> _Property:
+        return _Property(self.fget, function, self.fdel)
+
+    def deleter(self, function: Any) -> _Property:
+        return _Property(self.fget, self.fset, function)
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        return self if instance is None else call(self.fget, instance)
+
+    def __set__(self, instance: object, value: object) -> None:
+        if self.fset is None:
+            raise AttributeError("this property has no setter")
+        call(self.fset, instance, value)
+
+    def __delete__(self, instance: object) -> None:
+        call(self.fdel, instance)
+
+
+BUILTINS["property"] = _Property
+builtin("staticmethod")(lambda function: staticmethod(function))
+builtin("classmethod")(lambda function: classmethod(lambda *args, **kwargs: call(function, *args, **kwargs)))
+
+
+def _scope(frame: Frame) -> dict[str, Any]:
+    if not frame.source.python:
+        unsupported("calculator input has no dict of its names")
+    return frame.names if frame.kind == "module" else fresh(dict(frame.names))
+
+
+BUILTINS["locals"] = FrameBuiltin("locals", _scope)
+BUILTINS["globals"] = FrameBuiltin("globals", lambda frame: _scope(frame.outward()[-1]))
+
+
+def _super(frame: Frame, owner: Any = ABSENT, instance: Any = ABSENT) -> Any:
+    if owner is ABSENT:
+        method = next((scope for scope in frame.outward() if scope.kind == "function"), None)
+        function = method.function if method else None
+        if method is None or function is None or function.class_frame is None or not function.positional:
+            fail("type", "super() is used outside a method", raises="RuntimeError")
+        owner, instance = function.class_frame.names.get("__class__"), method.names.get(function.positional[0])
+    if isinstance(owner, Unknown) or isinstance(instance, Unknown):
+        return owner if isinstance(owner, Unknown) else instance
+    if not isinstance(owner, type):
+        unsupported("super() is not supported with this class")
+    return attributes.Super(owner, instance)
+
+
+BUILTINS["super"] = FrameBuiltin("super", _super)

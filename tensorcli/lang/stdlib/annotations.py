@@ -1,0 +1,132 @@
+"""typing, abc and their kin: classes that `isinstance` and annotations look at, and little else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import MethodType
+from typing import Any
+
+from tensorcli.lang.calling import is_callable
+from tensorcli.lang.containers import Range
+from tensorcli.lang.joining import scalar_kind
+from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import Native, NativeType
+from tensorcli.lang.operators import special_method
+from tensorcli.lang.protocols import call, text_of
+from tensorcli.lang.stdlib.records import NamedTuple
+from tensorcli.values import Object, OpenList, Tensor, Unknown
+from tensorcli.values.callables import Bound, Builtin
+
+
+class _TypedDict(Object):
+    @staticmethod
+    def _subclassed(kind: type) -> object:
+        return BUILTINS["dict"]
+
+
+class _Abstract(Object):
+    """A class that only `isinstance` and annotations look at."""
+
+    def __init__(self, test: Callable[[Any], bool] = lambda _: True) -> None:
+        self._has_instance = test
+
+    def __getitem__(self, _: object) -> _Abstract:
+        return self
+
+    __or__ = __ror__ = __getitem__
+
+
+class _Base(Object):
+    _complete = True
+
+
+class Namespace(Object):
+    _complete = _open = True  # the program may see its __dict__
+
+    def __init__(self, /, **values: Any) -> None:
+        self.__dict__.update(values)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.__dict__
+
+    def __repr__(self) -> str:
+        return f"Namespace({', '.join(f'{name}={text_of(item, True)}' for name, item in self.__dict__.items())})"
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, list | tuple | str | Range | OpenList)
+
+
+def _has_items(method: str) -> _Abstract:
+    return _Abstract(lambda v: _is_sequence(v) or isinstance(v, dict | set | Tensor) or bool(special_method(v, method)))
+
+
+def _number_of(*kinds: type) -> _Abstract:
+    def test(value: object) -> bool:
+        if isinstance(value, Tensor):
+            return value.scalar and ("int" in value.dtype or (float in kinds and "float" in value.dtype))
+        return scalar_kind(value) in kinds
+
+    return _Abstract(test)
+
+
+def _asking(test: Callable[[Any], bool]) -> Callable[[Any], Any]:
+    """Whether a library's callable is a function or a class is not modelled."""
+
+    def ask(value: Any) -> Any:
+        own = isinstance(value, NativeType | Bound) or hasattr(value, "definition")
+        if isinstance(value, Unknown) or (isinstance(value, Builtin) and not own):
+            return Unknown("what kind of object this is, is not known")
+        return test(value)
+
+    return ask
+
+
+COLLECTIONS: dict[str, object] = {
+    "Sequence": _Abstract(_is_sequence),
+    "Iterable": _has_items("__iter__"),
+    "Sized": _has_items("__len__"),
+    "Callable": _Abstract(is_callable),
+    **dict.fromkeys(("Mapping", "MutableMapping"), _Abstract(lambda value: isinstance(value, dict))),
+}
+_TYPING: dict[str, object] = {
+    **COLLECTIONS,
+    **{name: BUILTINS[name.lower()] for name in ("List", "Dict", "Tuple", "Set", "Type")},
+    **dict.fromkeys(("Any", "Optional", "Union", "Literal", "Iterator", "Final", "ClassVar"), _Abstract()),
+    **dict.fromkeys(("overload", "final", "override", "no_type_check", "runtime_checkable"), lambda function: function),
+    **dict.fromkeys(("Generic", "Protocol"), _Base),
+    "TypeVar": lambda *_, **__: _Abstract(),
+    "NewType": lambda *_: Native("NewType", lambda value: value),
+    "TYPE_CHECKING": False,
+    "cast": lambda _, value: value,
+    "NamedTuple": NamedTuple,
+    "TypedDict": _TypedDict,
+}
+
+MODULES: dict[str, dict[str, object]] = {
+    "typing": _TYPING,
+    "typing_extensions": _TYPING,
+    "abc": {
+        "ABC": _Base,
+        "ABCMeta": _Base,
+        "abstractmethod": lambda function: function,
+        "abstractproperty": BUILTINS["property"],
+    },
+    "numbers": {
+        "Number": _number_of(bool, int, float),
+        "Real": _number_of(bool, int, float),
+        "Integral": _number_of(bool, int),
+    },
+    "inspect": {
+        "isfunction": _asking(lambda value: hasattr(value, "definition")),
+        "ismethod": _asking(lambda value: isinstance(value, Bound | MethodType)),
+        "isclass": _asking(lambda value: isinstance(value, type | NativeType)),
+    },
+    "collections.abc": COLLECTIONS,
+    "types": {
+        "SimpleNamespace": Namespace,
+        "MethodType": lambda function, instance: Bound(
+            Native("method", lambda *args, **kwargs: call(function, *args, **kwargs)), instance
+        ),
+    },
+}
