@@ -116,7 +116,10 @@ def test_mistakes_fail_on_their_last_line(program, code):
         ("y = keras.metrics.MeanIoU(3, sparse_y_pred=False)(np.zeros((2, 4)), np.ones((2, 4, 3)))", []),
         ("y = keras.metrics.F1Score()(np.ones((6, 3)), np.ones((6, 3)))", [3]),
         ("y = keras.metrics.binary_accuracy(np.ones((6, 7)), np.ones((6, 7)))", [6, 7]),
-        ("model.compile('adam', keras.losses.MeanSquaredError)\ny = np.ones(1)\n" + FIT, [1]),
+        (
+            "model.compile('adam', keras.losses.MeanSquaredError)\ny = np.ones((4, 3))\nmodel.fit(np.ones((4, 8)), y)",
+            [4, 3],
+        ),
         ("y = model.layers[0].activation(tf.ones((2, 3)))", [2, 3]),
         ("print(model.layers[0].get_config()['kernel_initializer'])\ny = np.ones(1)", [1]),
         ("y = keras.Variable(initializer=np.ones((2, 3), int), shape=(2, 3), dtype='int')", [2, 3]),
@@ -124,7 +127,7 @@ def test_mistakes_fail_on_their_last_line(program, code):
         ("x = keras.ops.ones((2, 5, 3, 4))\ny = keras.ops.glu(keras.ops.dot_product_attention(x, x, x))", [2, 5, 3, 2]),
         ("y = keras.ops.fori_loop(0, 3, lambda i, total: total + 1, keras.ops.ones((2, 5)))", [2, 5]),
         (
-            "part = keras.utils.split_dataset(np.ones((10, 2)), left_size=0.8)[0]\ny = next(iter(part.batch(20)))",
+            "y = next(iter(keras.utils.split_dataset(np.ones((10, 2)), left_size=0.8)[0].batch(20)))",
             [8, 2],
         ),
         ("y = layers.StringLookup(vocabulary=['a'])(tf.strings.split(['a b c', 'd'])).to_tensor()", [2, 3]),

@@ -75,7 +75,8 @@ def _along_axis(x: Tensor, axis: Axes = (-1,), *, name: str) -> Tensor:
     return tf(f"nn.{name}", x, axis=axes[0]) if x.has_data and len(axes) == 1 else like(x)
 
 
-def _get(identifier: object) -> object:
+def function_of(identifier: object) -> object:
+    """An activation by its name."""
     name = checked("linear" if identifier is None else identifier)
     return resolve(f"keras.activations.{name}") if isinstance(name, str) else name
 
@@ -87,5 +88,5 @@ ROWS = [
         else Row(f"activations.{name} backend.{name} ops.{name} ops.nn.{name}", _function(name))
         for name in NAMES
     ),
-    Routine("activations.get activations.deserialize", _get),
+    Routine("activations.get activations.deserialize", function_of),
 ]

@@ -20,6 +20,7 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.tf.graph.variables import eager_variable
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.labelling import batch_of
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, get_item, listed
@@ -27,7 +28,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, product, symbol
-from tensorcli.values import DType, Failure, Object, SparseTensor, Tensor, Unknown, absent, current
+from tensorcli.values import DType, Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail
 
 _SAME = (
     "abs argmax argmin cos cumsum equal exp expand_dims gather greater greater_equal identity less less_equal maximum"
@@ -150,6 +151,18 @@ def _constant(value: object, dtype: DType | None = None, shape: object = None) -
 def _variable(value: object, dtype: DType | None = None, name: object = None, **_: object) -> Tensor:
     """A variable that starts as `value`."""
     return eager_variable(_constant(value, dtype))
+
+
+def _declared_variable(
+    initializer: object, shape: Shape | None = None, dtype: DType | None = None, trainable: bool = True, **_: object
+) -> Tensor:
+    """A variable that starts as a value, or as what an initializer gives for `shape`."""
+    if is_callable(initializer) or isinstance(initializer, str):
+        if shape is None:
+            fail("arguments", "a variable that is made by an initializer needs a shape", raises="ValueError")
+        return eager_variable(absent(shape, dtype or settings().floatx, "random"), trainable=trainable)
+    first = POLICY.to_tensor(initializer)
+    return eager_variable(tf("cast", first, dtype or first.dtype), trainable=trainable)
 
 
 def _unchanged(x: Tensor, *_: object, **__: object) -> Tensor:
@@ -305,7 +318,8 @@ ROWS: list[Entry] = [
     Row("random.normal random.uniform random.truncated_normal random.gamma random.beta random.binomial", _drawn),
     Routine("backend.switch", _switch),
     Routine("backend.in_train_phase", lambda x, alt, training=None: _switch(training, x, alt)),
-    Routine("backend.variable Variable", _variable),
+    Routine("backend.variable", _variable),
+    Routine("Variable", _declared_variable),
     Routine("backend.placeholder", _placeholder),
     Routine("backend.eval backend.get_value ops.convert_to_numpy", _value),
     Routine("backend.gradients", _gradients),

@@ -10,6 +10,7 @@ from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.deferred import Node
 from tensorcli.dialects.keras import POLICY, calling
 from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
+from tensorcli.dialects.keras.callbacks import Logs
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
 from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
@@ -28,7 +29,7 @@ _HARMLESS = re.compile(
     r"(\w+_)?(initializer|regularizer|constraint|dropout|activation|init|seed|epsilon|momentum)|autocast|dynamic"
     r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|lora_\w+|fused|synchronized"
 )
-_NOT_PARTS = ("_calls", "_output_shapes", "_listed_layers")
+_NOT_PARTS = ("_calls", "_output_shapes", "_listed_layers", "_own_weights")
 
 LayerT = TypeVar("LayerT", bound="Layer")
 
@@ -146,7 +147,7 @@ class Layer(Object):
     add_variable = add_weight
 
     def _sublayers(self) -> list[Layer]:
-        held = (value for name, value in vars(self).items() if name not in _NOT_PARTS)
+        held = (value for name, value in vars(self).items() if isinstance(value, _HOLDERS) and name not in _NOT_PARTS)
         return list({id(leaf): leaf for value in held for leaf in _leaves(value) if isinstance(leaf, Layer)}.values())
 
     def _all_weights(self) -> list[tuple[Tensor, bool]]:
@@ -237,7 +238,9 @@ class Layer(Object):
 
     def get_config(self) -> dict[str, object]:
         plain = (int, float, str, tuple, type(None))
-        return {name: value for name, value in vars(self).items() if name[0] != "_" and isinstance(value, plain)}
+        config = Logs((), lambda: Unknown("this setting of the layer is not followed", harmless=True))
+        config.update((key, value) for key, value in vars(self).items() if key[0] != "_" and isinstance(value, plain))
+        return config
 
     @classmethod
     def from_config(cls, config: object, custom_objects: object = None) -> Any:
@@ -254,6 +257,9 @@ class Layer(Object):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}>"
+
+
+_HOLDERS = (Layer, list, tuple, dict)
 
 
 def variant(base: type[LayerT], name: str, **members: object) -> type[LayerT]:

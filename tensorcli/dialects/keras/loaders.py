@@ -90,6 +90,23 @@ def _windows(
     return _dataset(absent((count, sequence_length, *data.shape[1:]), data.dtype), y, batch_size)
 
 
+def _split(dataset: object, left_size: object = None, right_size: object = None, **_: object) -> Any:
+    """Two data sets, of a share or a number of the samples each."""
+    if not hasattr(dataset, "_element"):
+        slices = get_attribute(resolve("tensorflow.data.Dataset"), "from_tensor_slices")
+        dataset = call(slices, tuple(dataset) if isinstance(dataset, list) else dataset)
+    count = length(dataset)
+
+    def amount(size: object) -> Size:
+        if isinstance(size, float) and isinstance(count, int):
+            return round(size * int(count))
+        return size if isinstance(size, int) else unseen()
+
+    left = count - amount(right_size) if left_size is None else amount(left_size)
+    right = count - left if right_size is None else amount(right_size)
+    return call(get_attribute(dataset, "take"), left), call(get_attribute(dataset, "skip"), count - right)
+
+
 ROWS: list[Entry] = [
     Routine(f"utils.{name} preprocessing.{name}", function)
     for name, function in (
@@ -98,3 +115,4 @@ ROWS: list[Entry] = [
         ("timeseries_dataset_from_array", _windows),
     )
 ]
+ROWS.append(Routine("utils.split_dataset", _split))

@@ -10,7 +10,9 @@ from tensorcli.dialects.keras.arguments import settings, step, tf
 from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
-from tensorcli.lang.protocols import get_item
+from tensorcli.lang.operators import binary
+from tensorcli.lang.protocols import call, get_item
+from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes, unsupported
@@ -24,7 +26,7 @@ _NUMPY = (
     " matmul max maximum mean median meshgrid min minimum mod moveaxis multiply nan_to_num negative not_equal ones"
     " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt"
     " array_split column_stack deg2rad empty_like fabs fliplr flipud fmax fmin fmod hypot isin nanmax nanmean nanmin"
-    " nanstd nansum percentile ptp rad2deg"
+    " nanstd nansum percentile ptp rad2deg bartlett blackman hamming hanning heaviside copysign sinc select"
     " square linalg.det linalg.inv linalg.solve linalg.cholesky"
     " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
     " true_divide var vstack where zeros zeros_like"
@@ -35,6 +37,10 @@ _TENSORFLOW = {
     "unstack": "unstack",
     "slice": "slice",
     "cond": "cond",
+    "map": "vectorized_map",
+    "scatter": "scatter_nd",
+    "erfc": "math.erfc",
+    "erfinv": "math.erfinv",
     "top_k": "math.top_k",
     "rsqrt": "math.rsqrt",
     "erf": "math.erf",
@@ -136,6 +142,40 @@ def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed
     return tf("random.categorical", logits, num_samples, dtype=dtype)
 
 
+def _attention(query: Tensor, key: Tensor, value: Tensor, *_: object, **__: object) -> Tensor:
+    """[batch, steps, heads, features] three times gives the query's shape."""
+    for x in (query, key, value):
+        require_rank(x, "dot_product_attention", 4, 4)
+    scores = tf("einsum", "bth,bsh->bts", *(absent((*x.shape[:2], x.shape[3]), x.dtype) for x in (query, key)))
+    mixed = tf("matmul", scores, absent((*value.shape[:2], value.shape[3]), value.dtype))
+    return absent((*query.shape[:3], mixed.shape[-1]), query.dtype)
+
+
+def _updated(inputs: Tensor, *_: object, **__: object) -> Tensor:
+    """Keeps the shape."""
+    return absent(inputs.shape, inputs.dtype)
+
+
+def _glu(x: Tensor, axis: int = -1) -> Any:
+    """Halves one axis."""
+    return _updated(tf("split", x, 2, axis)[0])
+
+
+def _multi_hot(inputs: Tensor, num_classes: Size, dtype: DType | None = None) -> Tensor:
+    """The last axis, of class numbers, becomes one of `num_classes`."""
+    return absent((*inputs.shape[:-1], num_classes), dtype or settings().floatx)
+
+
+def _fori_loop(lower: object, upper: object, body_fun: object, init_val: object) -> Any:
+    """Carries a value through `body_fun(i, value)` for each i of the range."""
+
+    def advance(position: object, value: object) -> object:
+        return binary("add", position, 1), call(body_fun, position, value)
+
+    loop = resolve("tensorflow.while_loop")
+    return get_item(loop(lambda position, _: binary("lt", position, upper), advance, (lower, init_val)), 1)
+
+
 class SeedGenerator(Object):
     def __init__(self, *_: object, **__: object) -> None:
         pass
@@ -150,6 +190,12 @@ ROWS: list[Entry] = [
     Row("ops.one_hot ops.nn.one_hot", _one_hot),
     Row("ops.normalize", _normalize),
     Row("ops.image.extract_patches", _patches),
+    Row("ops.dot_product_attention ops.nn.dot_product_attention", _attention),
+    Row("ops.slice_update ops.scatter_update ops.rms_normalization ops.layer_normalization", _updated),
+    Row("ops.batch_normalization ops.image.rgb_to_hsv ops.image.hsv_to_rgb ops.image.affine_transform", _updated),
+    Row("ops.glu activations.glu", _glu),
+    Row("ops.multi_hot", _multi_hot),
+    Routine("ops.fori_loop", _fori_loop),
     Row("random.randint", _randint),
     Row("random.categorical", _categorical),
     Member("random.SeedGenerator", SeedGenerator),

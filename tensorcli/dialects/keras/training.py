@@ -17,7 +17,7 @@ from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.metrics import Metric
 from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.keras.optimizers import optimizer_for
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_in
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.tf.graph.tracing import trace
@@ -39,8 +39,8 @@ def _number() -> Unknown:
 
 
 def _batch_number() -> object:
-    """One batch's loss or metric is NumPy's in every version but tf.keras 2."""
-    if follows(TF_2):
+    """One batch's loss or metric is a NumPy scalar in the old versions."""
+    if not follows(OLD):
         return _number()
     number = plain_array(absent((), settings().floatx))
     number.scalar = True

@@ -10,7 +10,7 @@ from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.operation import Op, routine
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, length
-from tensorcli.shapes import Shape, Size, smaller, symbol
+from tensorcli.shapes import Shape, Size, Step, cursor, smaller, symbol
 from tensorcli.values import DType, Indexed, Object, OpenList, Tensor, Unknown, current, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
 
@@ -93,7 +93,11 @@ class Table(Object):
             setattr(self, name, value)
 
     def _values(self) -> Any:
-        return array_of(self.shape, self._dtype())
+        array = array_of(self.shape, self._dtype())
+        if isinstance(array, Tensor):
+            array.step = Step("table", cursor.span, array.shape, array.dtype)
+        current().operations += 1
+        return array
 
     values = property(_values)
     ndim = property(lambda self: len(self.shape))

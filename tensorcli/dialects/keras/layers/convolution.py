@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import activated, checked
-from tensorcli.dialects.keras.arguments import choice, method, per_axis
+from tensorcli.dialects.keras.activations import activated, checked, function_of
+from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, title_of
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
@@ -29,6 +29,9 @@ _OLD_NAMES = {
 
 class Convolution(Spatial):
     """Each spatial size becomes the number of positions of the kernel, and the channels become `filters`."""
+
+    _activation: object
+    activation = readable(lambda self: function_of(self._activation))
 
     def __init__(self, *args: Any, **options: Any) -> None:
         if "nb_row" in options and "nb_col" in options:
@@ -82,7 +85,7 @@ class Convolution(Spatial):
         self.output_padding = output_padding and per_axis(output_padding, rank, "output_padding", 0)
         self.padding = choice(padding, "padding", "valid", "same", *["causal"] * (rank == 1))
         self.groups, self.depth_multiplier = groups, depth_multiplier
-        self.activation, self.use_bias = checked(activation), use_bias
+        self._activation, self.use_bias = checked(activation), use_bias
         if less(1, product(self.strides)) and less(1, product(self.dilation_rate)):
             only_in(KERAS_3, lambda: fail("value", "strides above 1 cannot be combined with a dilation_rate above 1"))
         if filters is not None:
@@ -120,7 +123,7 @@ class Convolution(Spatial):
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
         expect_size(self, inputs, self._channel_axis, self._channels, "channels")
         shape = self._shape(inputs, self._positions(inputs), self._made)
-        return activated(self.activation, absent(shape, self._float(), "random"))
+        return activated(self._activation, absent(shape, self._float(), "random"))
 
 
 class Transposed(Convolution):

@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import activated, checked
-from tensorcli.dialects.keras.arguments import method, per_axis, tf
+from tensorcli.dialects.keras.activations import activated, checked, function_of
+from tensorcli.dialects.keras.arguments import method, per_axis, readable, tf
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_size, named_in, refuse, title_of
 from tensorcli.dialects.keras.labels import require_below
@@ -22,6 +22,8 @@ from tensorcli.values import Tensor, absent, require_equal, unsupported
 class Dense(Layer):
     """[batch, ..., features] gives [batch, ..., units]."""
 
+    _activation: object
+    activation = readable(lambda self: function_of(self._activation))
     supports_masking = True
     _input_axes, _more_axes = ("batch", "features"), True
 
@@ -31,7 +33,7 @@ class Dense(Layer):
     ) -> None:
         super().__init__(**options)
         (self.units,) = per_axis((units,), 1, "units")
-        self.activation, self.use_bias = checked(activation), use_bias
+        self._activation, self.use_bias = checked(activation), use_bias
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self._weight("kernel", defined(self, input_shape, -1), self.units)
@@ -40,7 +42,7 @@ class Dense(Layer):
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
         expect_size(self, inputs, -1, self.kernel.shape[0])
-        return activated(self.activation, absent((*inputs.shape[:-1], self.units), self._float(), "random"))
+        return activated(self._activation, absent((*inputs.shape[:-1], self.units), self._float(), "random"))
 
 
 class Embedding(Layer):
@@ -99,6 +101,8 @@ class Embedding(Layer):
 class EinsumDense(Layer):
     """The input and a kernel are joined by `equation`, and `output_shape` gives the new sizes."""
 
+    _activation: object
+    activation = readable(lambda self: function_of(self._activation))
     supports_masking = True
 
     def __init__(
@@ -111,7 +115,7 @@ class EinsumDense(Layer):
     ) -> None:
         super().__init__(**options)
         self.equation, self._sizes, self._bias_axes = equation, sizes_of(output_shape), bias_axes or ""
-        self.activation = checked(activation)
+        self._activation = checked(activation)
 
     def _accept(self, inputs: Any) -> Tensor:
         return one_tensor(self, inputs)
@@ -127,7 +131,7 @@ class EinsumDense(Layer):
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
         with named_in(self):
-            return activated(self.activation, tf("einsum", self.equation, inputs, self.kernel))
+            return activated(self._activation, tf("einsum", self.equation, inputs, self.kernel))
 
 
 ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Dense, Embedding, EinsumDense)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import activated, checked, like
-from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.activations import activated, checked, function_of, like
+from tensorcli.dialects.keras.arguments import method, readable
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer, variant
@@ -53,12 +53,15 @@ class Identity(Pointwise):
 class Activation(Pointwise):
     """Keeps the shape."""
 
+    _activation: object
+    activation = readable(lambda self: function_of(self._activation))
+
     def __init__(self, activation: object, **options: Any) -> None:
         super().__init__(**options)
-        self.activation = checked(activation)
+        self._activation = checked(activation)
 
     def _applied(self, x: Tensor) -> Any:
-        return activated(self.activation, x)
+        return activated(self._activation, x)
 
 
 class Softmax(Pointwise):

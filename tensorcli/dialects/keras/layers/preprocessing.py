@@ -16,6 +16,7 @@ from tensorcli.dialects.keras.layers.pointwise import Pointwise
 from tensorcli.dialects.keras.sequences import known_texts
 from tensorcli.dialects.keras.versions import KERAS_2, follows
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.tf.data.ragged import RaggedTensor
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Shape, Size, equal, smaller, symbol
 from tensorcli.values import OpenList, Tensor, Unknown, absent, np, unsupported
@@ -109,6 +110,11 @@ class Lookup(Pointwise):
 
     def _encoded_dtype(self) -> str:
         return "float32" if follows(KERAS_2) or self.output_mode.startswith("tf") else "int64"
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if args and isinstance(args[0], RaggedTensor) and self.output_mode == "int":
+            return args[0]._of(self._encoded(()).dtype)
+        return super().__call__(*args, **kwargs)
 
     def _applied(self, x: Tensor) -> Tensor:
         return self._encoded(x.shape)

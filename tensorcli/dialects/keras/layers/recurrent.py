@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import checked
-from tensorcli.dialects.keras.arguments import choice, method, per_axis
+from tensorcli.dialects.keras.activations import checked, function_of
+from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
 from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, made_at, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer, variant
@@ -45,6 +45,8 @@ def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
 class Cell(Layer):
     """One step of [batch, features], with states of [batch, units], gives [batch, units] and the new states."""
 
+    _activation: object
+    activation = readable(lambda self: function_of(self._activation))
     _input_axes = ("batch", "features")
     _gates, _states = 1, 1
 
@@ -60,7 +62,7 @@ class Cell(Layer):
     ) -> None:
         super().__init__(**options)
         (self.units,) = per_axis((units,), 1, "units")
-        self.output_size, self.use_bias, self.activation = units, use_bias, checked(activation)
+        self.output_size, self.use_bias, self._activation = units, use_bias, checked(activation)
         self.state_size = units if self._states == 1 else [units] * self._states
         self.reset_after = self._gates == 3 and (not follows(OLD) if reset_after is None else reset_after)
 

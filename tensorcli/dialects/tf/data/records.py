@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.settings import ignored
-from tensorcli.dialects.tf.graph.unranked import sparse_like
+from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like
 from tensorcli.dialects.tf.objects import on_text
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import partial_shape
@@ -90,6 +90,16 @@ def encode_image(image: Tensor) -> Tensor:
     return absent(image.shape[:-3], "string")
 
 
+def serialize_tensor(tensor: object) -> object:
+    """A scalar of bytes."""
+    return as_tensor(Unknown("the bytes are not made", str))
+
+
+def parse_tensor(serialized: object, out_type: DType) -> OpenTensor:
+    """A tensor of which only the dtype is known, until `set_shape` or a reshape says more."""
+    return OpenTensor(out_type)
+
+
 def write_file(*_: object, **__: object) -> object:
     """Nothing is written."""
     never_written("the file")
@@ -146,6 +156,8 @@ ROWS: list[Entry] = [
         file_names,
         "pattern: _, name: _ = None",
     ),
+    Routine(_both("serialize_tensor"), serialize_tensor, "tensor, name: _ = None"),
+    Routine(_both("parse_tensor"), parse_tensor, "serialized, out_type, name: _ = None"),
     Row("io.encode_png image.encode_png", encode_image, "image, compression: _ = -1"),
     Row("io.encode_jpeg image.encode_jpeg", encode_image, "image, format: _ = '', quality: _ = 95"),
     Routine(f"{_both('write_file')} io.TFRecordWriter compat.v1.python_io.TFRecordWriter", write_file),

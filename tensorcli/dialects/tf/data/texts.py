@@ -6,6 +6,7 @@ from typing import Any
 
 from tensorcli.dialects.operation import operation
 from tensorcli.dialects.rows import Entry, Routine, Row
+from tensorcli.dialects.tf.data.ragged import RaggedTensor
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.recording import group, is_building
 from tensorcli.dialects.tf.graph.unranked import sparse_like
@@ -18,10 +19,13 @@ from tensorcli.shapes import symbol
 from tensorcli.values import DType, Object, SparseTensor, Tensor, Unknown, absent, from_array, unsupported
 
 
-def split(x: Tensor, sep: str | None = None, characters: bool = False) -> Tensor:
-    """One text gives a vector of its parts."""
-    if on_text(x, str).shape:
-        unsupported("splitting several texts gives a ragged tensor, which is not supported")
+def split(x: Tensor, sep: str | None = None, characters: bool = False) -> Tensor | RaggedTensor:
+    """One text gives a vector of its parts, and a vector of texts a ragged row for each."""
+    if on_text(x, str).rank > 1 or (x.rank and x.node is not None):
+        unsupported("splitting these texts gives a ragged tensor, which is not supported here")
+    if x.rank:
+        rows = None if x.data is None else [text if characters else text.split(sep or None) for text in x.data]
+        return RaggedTensor(x.shape[0], None if rows is None else list(map(len, rows)), (), "string")
     if x.data is None:
         return absent((symbol(low=0),), "string")
     text = x.data.item()

@@ -115,7 +115,7 @@ def map_fn(fn: object, elems: object, signature: object = None, checked: bool = 
         if checked and signature is None:
             require_same_form(elements, outputs, "what is walked", "what the function gives (say so with dtype=)")
             for row, output in _paired(elements, outputs):
-                if getattr(output, "dtype", None) not in (None, row.dtype):
+                if getattr(output, "dtype", None) not in (None, row.dtype) and not is_building():  # only a run checks
                     message = f"the function gives {output.dtype}, and map_fn expects the rows' own {row.dtype}"
                     fail("dtype", message, hints=[f"pass dtype=tf.{output.dtype}"], raises="InvalidArgumentError")
         elif checked and not is_nested(signature) and is_nested(outputs):

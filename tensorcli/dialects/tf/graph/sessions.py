@@ -90,6 +90,9 @@ class Session(Object):
     def run(self, fetches: object, feed_dict: object = None) -> Any:
         return self._run(fetches, feed_dict, as_array)
 
+    def make_callable(self, fetches: object, feed_list: object = None) -> object:
+        return lambda *values: self.run(fetches, dict(zip(listed(feed_list or ()), values)))
+
     def _run(self, fetches: object, feed_dict: object, convert: Any) -> Any:
         if self._closed:
             hints = ["a session is closed at the end of its `with` block"]

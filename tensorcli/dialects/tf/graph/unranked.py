@@ -14,7 +14,7 @@ from tensorcli.shapes import Size, symbol
 from tensorcli.values import Failure, SparseTensor, Tensor, Unknown, Value, absent, current, touch, unsupported
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import values_in
-from tensorcli.values.unknown import Unranked
+from tensorcli.values.unknown import Unranked, give_up
 
 RANKS = range(6)
 
@@ -64,6 +64,14 @@ class OpenTensor(Unranked):
             context.on_undo(self, lambda: setattr(self, "__class__", OpenTensor))
             facts.update(absent(sizes, self.dtype, "placeholder").__dict__, dialect=self.dialect)
             setattr(self, "__class__", Tensor)  # noqa: B010
+
+    def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        """Outside a graph, an op that settles the rank, as a reshape does, lets the program go on."""
+        if op.pure and self.node is None and any(value is self for value in values_in((args, kwargs), 6)):
+            result = probed(op, args, kwargs)
+            if not any(isinstance(value, Unknown) for value in values_in(result)):
+                return result
+        return give_up(self.blocks())
 
     def at_rank(self, rank: int) -> Tensor | SparseTensor:
         shape, dtype = tuple(symbol() for _ in range(rank)), self.dtype or "float32"

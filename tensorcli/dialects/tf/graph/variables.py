@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.deferred import Node, detached
+from tensorcli.dialects.deferred import Node, detached, is_open
 from tensorcli.dialects.operation import operation, remember
 from tensorcli.dialects.rows import Property, Routine
-from tensorcli.dialects.tf.graph.api import as_tensor, tf
+from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph, default_session
 from tensorcli.dialects.tf.graph.recording import deferred_call, give_name, operation_node, start_recording
 from tensorcli.dialects.tf.graph.sessions import running
@@ -151,6 +151,7 @@ def variable(
     name: str | None = None,
     dtype: object = None,
     shape: object = None,
+    validate_shape: object = True,
 ) -> Variable:
     """A tensor that can be assigned to, of the shape and dtype of its first value.
 
@@ -164,6 +165,8 @@ def variable(
         initial = as_tensor(call(initial_value) if is_callable(initial_value) else initial_value, dtype)
     if isinstance(initial, Unknown):
         raise initial.blocks()
+    if validate_shape is False and any(map(is_open, initial.shape)):
+        unsupported("a variable whose shape changes is not supported")
     require_static(initial)
     bare = current().dialect.name == "bare"
     title = default_graph().unique_name(name or "Variable") if bare or in_graph_mode() else name or "Variable"
@@ -171,7 +174,8 @@ def variable(
 
 
 def require_static(initial: Tensor) -> None:
-    if initial.storage.absence == "placeholder" and any(repr(size) == "None" for size in initial.shape):
+    fed = initial.storage.absence == "placeholder" or (initial.node is not None and followed_everything())
+    if fed and any(map(is_open, initial.shape)):
         message = f"a variable needs every size when it is made, and its first value is {shape_text(initial.shape)}"
         fail("static-size", message, operand(initial, "the first value"), raises="ValueError")
 
@@ -344,7 +348,7 @@ def _assigners(how: str, suffix: str) -> list[Routine]:
 
 
 _SCATTER = "ref, indices, updates, use_locking: _ = None, name=None"
-_IGNORED = "validate_shape: _ = True, caching_device: _ = None, name=None, variable_def=None, dtype=None"
+_IGNORED = "validate_shape=True, caching_device: _ = None, name=None, variable_def=None, dtype=None"
 _LATER = "constraint: _ = None, synchronization: _ = None, aggregation: _ = None, shape=None"
 
 ROWS = [
