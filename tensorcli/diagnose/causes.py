@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.plausibility import confusion
+from tensorcli.diagnose.arithmetic import factors_of
+from tensorcli.diagnose.plausibility import confusion, setting_at
 from tensorcli.diagnose.reasons import inferred_reason, origin_reason, size_reason, step_reason, warning_reason
-from tensorcli.diagnose.scene import ABOUT_DTYPES, Scene, changes_shape, source_of
+from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene, Site, changes_shape, is_same, source_of
 from tensorcli.diagnose.trials import Trials
 from tensorcli.diagnostics import Cause
-from tensorcli.ops.suspicions.history import is_weight
-from tensorcli.shapes import Step
+from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
+from tensorcli.shapes import Step, shape_text
 from tensorcli.source import Span
 
 MAX_CAUSES = 3
@@ -30,12 +31,32 @@ class Suspect(NamedTuple):
     reason: str
 
 
-def _written_sizes(scene: Scene) -> Iterator[Suspect]:
+def _written_sizes(scene: Scene, mended: bool) -> Iterator[Suspect]:
+    # Sizes of different axes were never meant to be equal, so where they are written says nothing.
+    idle = mended and confusion(scene)
+    factors = [factors_of(size) for size in scene.clash[:2]] if scene.clash else []
     for site in scene.sites:
         how = site.origin.how
-        if how in ("literal", "short-batch", "index", "length", "computed", "data"):
-            doubt = 1.3 + min(site.operations, 12) * 0.25 - (how == "short-batch")
+        if site.operations and all(any(is_same(site.size, factor) for factor in side) for side in factors):
+            continue  # a factor of both sides cancels out
+        # A number with a name of its own is what people try out, however far from the failure.
+        setting = how == "literal" and site.operations > 0 and _is_tried_out(site)
+        if how in ("literal", "short-batch", "index", "length", "computed", "data") and (setting or not idle):
+            doubt = 1.3 + min(site.operations, 12) * (0.25, 0.02)[setting] - 0.4 * setting - (how == "short-batch")
             yield Suspect(doubt, site.span, size_reason(scene, site))
+
+
+def _is_tried_out(site: Site) -> bool:
+    name = setting_at(site.span, uses=1)
+    return name is not None and not BATCH_NAME.search(name)
+
+
+def _handovers(scene: Scene, fix: Candidate) -> Iterator[Suspect]:
+    """Where the tensor that a fix mends is passed on, which could be mended as well."""
+    step = fix.tensor
+    for span in scene.uses(step)[:1] if step is not None and scene.place.source.python else ():
+        assert step is not None
+        yield Suspect(0.5, span, f"{syntax.brief(span)} is passed on here, as {step.dtype}{shape_text(step.shape)}")
 
 
 def _steps(scene: Scene) -> Iterator[Suspect]:
@@ -68,6 +89,16 @@ def _samples(scene: Scene) -> Iterator[Suspect]:
             yield Suspect(0, scene.place.of(node.body[-1]), reason)
 
 
+def _data_sets(scene: Scene) -> Iterator[Suspect]:
+    """The line on which a data set of the program's own hands over an operand."""
+    for step in (step for lineage in scene.lineages for step in lineage if step.span and step.layer is None):
+        assert step.span is not None
+        function = next((node for node in syntax.around(step.span) if isinstance(node, ast.FunctionDef)), None)
+        if function and function.name == "__getitem__" and isinstance(function.body[-1], ast.Return):
+            reason = f"the data set hands over {step.name or 'this'} here, as {step.dtype}{shape_text(step.shape)}"
+            yield Suspect(1.1, step.span.of(function.body[-1]), reason)
+
+
 def _definitions(scene: Scene) -> Iterator[Suspect]:
     operands = [operand.step for operand in scene.finding.operands]
     for position, (span, step) in enumerate(scene.definitions):
@@ -81,12 +112,14 @@ def _definitions(scene: Scene) -> Iterator[Suspect]:
 def _suspects(scene: Scene, mended: bool) -> Iterator[Suspect]:
     """Places that may be to blame although no edit of them was proved. Each states a fact, and gives no advice."""
     yield from _samples(scene)
-    # Sizes of different axes were never meant to be equal, so where they are written says nothing.
-    if not mended or (scene.place.source.python and not confusion(scene)):
-        yield from _written_sizes(scene)
+    if not mended or scene.place.source.python:
+        yield from _written_sizes(scene, mended)
     if not scene.place.source.python:
         return  # a calculator's operands are labelled with their lines already
+    if scene.code == "uninitialized":
+        return
     yield from _definitions(scene)
+    yield from _data_sets(scene)
     yield from _steps(scene)
     if mended:
         return
@@ -117,7 +150,7 @@ def causes_of(scene: Scene, omens: Sequence[Scene], trials: Trials) -> list[Caus
     warned = [(omen.finding.span or omen.place, warning_reason(omen.finding)) for omen in omens]
     ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
     for rank, (fix, _) in enumerate(trials.fixes):
-        ranked.append(Suspect(PROVED + rank, fix.span, fix.reason))
+        ranked += [Suspect(PROVED + rank, fix.span, fix.reason), *_handovers(scene, fix)]
         for edit in fix.edits if rank == 0 else ():
             if edit in fix.shared:
                 place = edit.source.between(edit.start, edit.end)

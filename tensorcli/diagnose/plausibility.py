@@ -34,7 +34,7 @@ class Role:
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
         keyword = getattr(next(syntax.around(site.span), None), "arg", None)
         self.is_batch = any(BATCH_NAME.search(name) for name in filter(None, (keyword, *self.names)))
-        self.setting = _setting_at(site.span)
+        self.setting = setting_at(site.span)
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
@@ -80,7 +80,7 @@ class Role:
     def _meets_another_setting(self) -> bool:
         """Where two named sizes clash, one of the names is in the wrong place: they are not meant to be equal."""
         others = (other for other in self.scene.sites if other.side != self.site.side and not other.operations)
-        return not self.site.operations and any(_setting_at(other.span) for other in others)
+        return not self.site.operations and any(setting_at(other.span) for other in others)
 
 
 def confusion(scene: Scene) -> float:
@@ -129,8 +129,8 @@ def _is_window(span: Span, call: Span) -> bool:
     return bool(re.search("conv|pool|^pad$|sampl", name, re.IGNORECASE)) and span.node not in call.node.args[:counts]
 
 
-def _setting_at(span: Span) -> str | None:
-    """The name that a number is assigned to, if several places use it: it is more likely meant than one use is."""
+def setting_at(span: Span, uses: int = 2) -> str | None:
+    """The name that a number is assigned to, if that many places use it: it is more likely meant than one use is."""
     holder, target = next(syntax.around(span), None), None
     if isinstance(holder, ast.Tuple):
         assignment = next(syntax.around(span.of(holder)))
@@ -139,7 +139,7 @@ def _setting_at(span: Span) -> str | None:
     elif isinstance(holder, ast.Assign) and holder.value is span.node:
         target = holder.targets[0]
     name = syntax.name_of(target) if target is not None and syntax.integer_in(span.node) is not None else ""
-    return name if name and len(re.findall(rf"\b{name}\b", span.source.text)) > 2 else None
+    return name if name and len(re.findall(rf"\b{name}\b", span.source.text)) > uses else None
 
 
 def _oddness(value: int, span: Span) -> float:

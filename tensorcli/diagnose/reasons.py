@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 
 from tensorcli.diagnose.arithmetic import factors_of, history_of, history_text, product_text
-from tensorcli.diagnose.scene import ABOUT_DTYPES, INPUTS, Scene, Site, source_of
+from tensorcli.diagnose.plausibility import setting_at
+from tensorcli.diagnose.scene import ABOUT_DTYPES, INPUTS, Scene, Site, is_same, source_of
 from tensorcli.diagnose.syntax import around, call_around, name_of
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.ops.suspicions.history import is_batch
 from tensorcli.shapes import Origin, Size, Step, root_of, shape_text, size_text
 from tensorcli.source import Span
 
@@ -29,6 +31,8 @@ def size_reason(scene: Scene, site: Site, needed: Size | None = None) -> str:
         return short_batch_reason(origin, site.size)
     if origin.how == "index" and origin.parents:
         return f"this loop counts up to {size_text(origin.parents[0])}"
+    if scene.code == "unpack" and is_batch(own):
+        return f"each batch is one tensor of {size_text(own)} samples, since the data set gives no pairs"
     if origin.how == "length":
         return f"the {value} is the number of items here"
     if (inferred := inferred_reason(scene)) and call_around(site.span) == inferred[0]:
@@ -55,6 +59,8 @@ def _setter(site: Site) -> str:
         return f"{holder.arg} is"
     if call is not None and name_of(call.node):
         return f"{name_of(call.node)} is given"
+    if name := setting_at(site.span, uses=0):
+        return f"{name} is"
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name | ast.Attribute):
         return f"{name_of(holder.targets[0])} is"
     if isinstance(holder, ast.arguments):
@@ -100,8 +106,12 @@ def _parity(own: Size, other: Size) -> str | None:
     """For a size that was halved and then doubled."""
     for size, whole in ((own, other), (other, own)):
         values = history_of(size)
-        if isinstance(size, int) and whole == size + 1 and size % 2 == 0 and whole in values and size // 2 in values:
-            return f"{history_text(size)}: {whole} is odd, so halving and doubling do not bring it back"
+        if not isinstance(size, int) or whole != size + 1 or size % 2:
+            continue
+        told = whole in values and size // 2 in values
+        if told or (factors_of(size) == [size // 2, 2] and len(values) > 1):
+            course = history_text(size) if told else f"{whole} → {size // 2} → {size}"
+            return f"{course}: {whole} is odd, so halving and doubling do not bring it back"
     return None
 
 
@@ -129,6 +139,10 @@ def _made_reason(step: Step) -> str:
     return f"{name} is {verb} here, as {step.dtype}{shape_text(step.shape)}"
 
 
+def _may_be(size: Size, other: Size) -> bool:
+    return is_same(size, other) or (size == other and None in (root_of(size), root_of(other)))
+
+
 def origin_reason(scene: Scene, step: Step) -> str:
     """What a tensor brings to the finding from the place where it is made, or nothing if it brings nothing."""
     name = step.name or ("the input" if step.op in INPUTS else "this tensor")
@@ -141,10 +155,11 @@ def origin_reason(scene: Scene, step: Step) -> str:
     about_ranks = len(ranks) > 1 or scene.clash is None or scene.code in _ABOUT_RANKS
     if scene.clash is not None and not about_ranks:
         sides = [size for size in scene.clash[:2] if scene.code != "unpack" or root_of(size)]
-        axes = [axis for axis, size in enumerate(step.shape) if size in sides]
+        axes = [axis for axis, size in enumerate(step.shape) if any(_may_be(size, side) for side in sides)]
         if axes:
             return f"the {size_text(step.shape[axes[0]])} comes from axis {axes[0]} of {name}, {shape}"
-    if any(step.shape[1:] == other.shape[1:] for other in operands):
+    named = (step.name or step.op in INPUTS) and scene.code not in ("mixed-axes", "view-strides")
+    if named and any(step.shape[1:] == other.shape[1:] for other in operands):
         count = f"{len(step.shape)} {'axis' if len(step.shape) == 1 else 'axes'}"
         return f"{name} has {count} from here on: {shape}" if about_ranks else ""
     return ""

@@ -9,6 +9,7 @@ from tensorcli.diagnose.moves import (
     contents,
     conversions,
     graphs,
+    habits,
     indexes,
     layers,
     names,
@@ -33,6 +34,7 @@ FAMILIES = (
     indexes,
     layers,
     graphs,
+    habits,
     names,
     slips,
 )

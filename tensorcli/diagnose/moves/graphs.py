@@ -73,6 +73,25 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size)
 
 
+def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
+    """An open size may be 1, so a squeeze without an axis leaves even the rank open."""
+    for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
+        node = span.node
+        if (
+            not isinstance(node, ast.Call)
+            or syntax.name_of(node) != "squeeze"
+            or len(node.args) + len(node.keywords) != 1
+        ):
+            continue
+        reason = "squeeze is given no axis, and an open size may be 1, so the rank of its result is open"
+        for position, axis in enumerate((-1, 1, 2, [1, 2])):
+            edits = syntax.with_argument(span, f"axis={axis}")
+            yield Candidate(0.8 + 0.1 * position, "give squeeze its axis", edits, span, reason)
+        yield Candidate(
+            1.3, "leave out squeeze", syntax.keep_only(span, span.of(node.args[0])) if node.args else [], span, reason
+        )
+
+
 def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
     node, subject = scene.place.node, syntax.subject_of(scene.place)
     module = syntax.modules_in(scene.place.source).get("tensorflow")
@@ -197,4 +216,4 @@ def reuse_variables(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.6, "share the variables of the scope", edits, scope, reason)
 
 
-MOVES = (keep_the_node, reuse_variables, dynamic_size, reshape_for_set_shape, initialize, feed)
+MOVES = (keep_the_node, reuse_variables, dynamic_size, keep_the_rank, reshape_for_set_shape, initialize, feed)

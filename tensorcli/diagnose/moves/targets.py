@@ -158,4 +158,4 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
 
 
 def targets(scene: Scene) -> list[Target]:
-    return [*operand_targets(scene), *upstream_targets(scene)]
+    return [*operand_targets(scene), *(upstream_targets(scene) if scene.finding.severity == "error" else ())]

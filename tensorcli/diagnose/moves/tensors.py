@@ -197,7 +197,11 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
         if len(old) != 2:
             continue
         for sample in [other[1:] for other in target.others] if scene.code in FEEDS else [tuple(factors_of(old[1]))]:
-            if len(sample) > 1 and all(isinstance(size, int) for size in sample) and old[1] == product(sample):
+            if (
+                len(sample) > 1 + (1 in sample)
+                and all(isinstance(size, int) for size in sample)
+                and old[1] == product(sample)
+            ):
                 reason = f"and each row must be unfolded: {old[1]} = {' × '.join(map(str, sample))}"
                 sizes: dict[str, object] = {"shape": ", ".join(map(str, (-1, *sample)))}
                 yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))

@@ -73,6 +73,8 @@ def _is_deliberate(step: Step, column: Step, flat: Step) -> bool:
         return _was_asked_for(flat) or _was_asked_for(column) or not any(map(is_from_a_model, (column, flat)))
     if not _was_asked_for(column):
         return False
+    if len(column.shape) == 3:
+        return True  # the distances between two sets of vectors
     counters = flat.op in ("arange", "range") and any(parent.op == flat.op for parent in maker.parents)
     shared = {*islice(ancestors(flat), 3)} & {*islice(ancestors(maker), 4)}
     return counters or bool(shared) or _is_inside(maker, step)
@@ -85,7 +87,7 @@ def _emit(code: str, message: str, hint: str, step: Step, operands: list[Operand
 
 def _warn(step: Step, operands: list[Operand]) -> None:
     column, flat = sorted(operands, key=lambda operand: (-len(operand.shape), operand.shape[0] == 1))
-    count, kind = size_text(column.shape[0]), "flat" if len(flat.shape) == 1 else "a row"
+    count, kind = size_text(column.shape[0]).replace("None", "n"), "flat" if len(flat.shape) == 1 else "a row"
     message = f"{column.name} is a column and {flat.name} is {kind}, so the result is {count} × {count}"
     if len(column.shape) > 2:
         message = f"{column.name} has an axis that {flat.name} lacks, so the result is {shape_text(step.shape)}"
@@ -100,7 +102,11 @@ def examine_broadcast(step: Step) -> None:
     column, flat = found
     learned = any(map(is_from_a_model, found))
     noise = step.op == "add" and _maker(flat).op in _NOISE and _is_inside(_maker(flat), step)
-    suspect = learned or (step.op in _COMPARES and not current().calculator)
+    suspect = learned or not current().calculator
+    if step.op not in _COMPARES:
+        # An outer sum or product is common enough. One that a layer's output meets unprepared is not.
+        layered = any(made.layer for side in found for made in ancestors(side))
+        suspect = layered and _maker(flat).op not in _REARRANGES
     if (noise and not current().calculator) or (suspect and not _was_asked_for(column)):
         _warn(step, list(map(operand_of, step.parents, _SIDES)))
 

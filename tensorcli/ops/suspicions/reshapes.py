@@ -74,7 +74,9 @@ def _displaced_part(before: Shape, after: Shape) -> Size | None:
 def _exchanged(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
     """The first size out of place, if the same sizes are asked for in another order."""
     old, new = ([size for size in sizes if size != 1] for sizes in (before, after))
-    if sorted(map(repr, old)) != sorted(map(repr, new)):
+    # A size that is worked out, as in `batch * heads`, is a merge or a split that only happens to be equal.
+    worked_out = any(getattr(root_of(size), "how", "") in ("*", "//") for size in (*old, *new))
+    if worked_out or sorted(map(repr, old)) != sorted(map(repr, new)):
         return None
     return next((b if isinstance(b, int) else a for a, b in zip(old, new) if repr(a) != repr(b)), None)
 
