@@ -37,5 +37,6 @@ def axes_of(x: Tensor | SparseTensor, axes: Sequence[int], *, extra: int = 0) ->
     for axis in found:
         if found.count(axis) > 1:
             named = operand(x)
-            fail("axis-repeated", f"axis {axis} is named twice", named, figure=Axes(named, axis, "named twice"))
+            message = f"axis {axis} of {'the result' if extra else named.name} is named twice"
+            fail("axis-repeated", message, named, figure=Axes(named, axis, "named twice"))
     return found

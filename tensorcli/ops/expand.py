@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Broadcast, Comparison
+from tensorcli.diagnostics.figures import Axes, Broadcast, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.layout import alias, numbers, stretched_strides
 from tensorcli.ops.reshape import no_negative
-from tensorcli.shapes import Shape, Size, equal, size_text
+from tensorcli.shapes import Shape, Size, equal, shape_text, size_text
 from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
 
 
@@ -22,7 +22,13 @@ def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: s
     rule = "only a size of 1 can stretch"
     if extra < 0:
         message = f"{named.name} has {counted(x.rank, 'axis', 'axes')}, and {place} has only {len(shape)}"
-        fail(code, message, named, wanted, figure=Comparison(wanted, named, (), rule))
+        fail(
+            code,
+            message,
+            named,
+            wanted,
+            figure=Axes(named, 0, f"does not fit in {shape_text(shape)}, which is matched from the right"),
+        )
     given, size = x.shape[bad[-1]], shape[extra + bad[-1]]
     sizes = [None if axis - extra in bad else each for axis, each in enumerate(shape)]
     fail(

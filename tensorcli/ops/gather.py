@@ -36,9 +36,8 @@ def require_same_rank(x: Tensor, other: Tensor, role: str = "the index") -> None
     if x.rank != other.rank:
         named, given = operand(x), operand(other, role)
         message = f"{named.name} has {counted(x.rank, 'axis', 'axes')} and {given.name} has {other.rank}"
-        fail(
-            "rank", message, named, given, figure=Comparison(named, given, (), "both must have the same number of axes")
-        )
+        figure = Axes(given, min(x.rank, other.rank), f"needs {counted(x.rank, 'axis', 'axes')}, as {named.name} has")
+        fail("rank", f"{message}, and they must have the same number", named, given, figure=figure)
 
 
 def require_within(x: Tensor, indices: Tensor, free: int | None, role: str = "the tensor") -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 from types import EllipsisType
 from typing import Any, NamedTuple, TypeAlias
@@ -13,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
-from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
+from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, cursor, made, size_text, symbol
 from tensorcli.values import (
     Array,
     Tensor,
@@ -28,6 +29,7 @@ from tensorcli.values import (
     view,
     write,
 )
+from tensorcli.values.operands import MAX_NAME_LENGTH
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -86,13 +88,16 @@ def check_mask(x: Tensor, axis: int, mask: Tensor) -> None:
         size = x.shape[axis + offset]
         if require_equal(size, given) is None:
             named, masking = operand(x), operand(mask, "the mask")
+            rule = "a mask must match the axes that it covers"
             fail(
                 "mask-shape",
                 f"axis {axis + offset} of {named.name} has {size_text(size)},"
                 f" and {masking.name} has {size_text(given)}",
                 named,
                 masking,
-                figure=Comparison(named, masking, [axis + offset], "a mask must match the axes that it covers"),
+                figure=Comparison(named, masking, [offset], rule)
+                if mask.rank == x.rank
+                else Axes(named, axis + offset, rule),
                 clash=Clash(size, given),
                 raises="IndexError",
             )
@@ -220,13 +225,23 @@ def trimmed(value: Tensor, rank: int) -> Tensor:
     return result
 
 
+def place_name() -> str:
+    """The left side of the running assignment, as its user wrote it."""
+    site = cursor.span
+    if site is not None and isinstance(site.node, ast.Assign) and isinstance(site.node.targets[0], ast.Subscript):
+        text = site.of(site.node.targets[0]).text
+        if len(text) <= MAX_NAME_LENGTH and "\n" not in text:
+            return text
+    return "the place"
+
+
 def set_item(
     x: Tensor, parts: Sequence[Part], value: Tensor, integers_first: bool = False, accumulate: bool = False
 ) -> None:
     chosen = select(x, parts, integers_first)
     shape = chosen.shape
     value = trimmed(value, len(shape))
-    require_stretch(value, shape, "assign-shape", "the place")
+    require_stretch(value, shape, "assign-shape", place_name())
     if not chosen.basic.has_data or not all_known(shape):
         forget(x, chosen.basic.storage.absence or "unknown")
         return

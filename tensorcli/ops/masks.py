@@ -84,7 +84,7 @@ def require_classes(labels: Tensor, depth: Size) -> None:
     stray = stray_index(labels, depth, negative=False)
     if stray is not None:
         named = operand(labels, "the labels")
-        message = f"class {size_text(stray)} is out of range: there are {size_text(depth)} classes, counted from 0"
+        message = f"{named.name} holds class {size_text(stray)}, and the classes run from 0 to {size_text(depth - 1)}"
         hints = ["TensorFlow gives a row of zeros for such a class"]
         fail("label-range", message, named, clash=Clash(stray + 1, depth, "at-most"), hints=hints, at_run=True)
 

@@ -115,4 +115,6 @@ def roll(x: Tensor, shift: Shape, axis: Axes | None = None) -> Tensor:
 
 
 def refuse_shifts(x: Tensor, shifts: int, axes: int) -> None:
-    fail("shape-mismatch", f"there are {counted(shifts, 'shift')} for {counted(axes, 'axis', 'axes')}", operand(x))
+    named = operand(x)
+    given = f"{counted(shifts, 'shift')} for {counted(axes, 'axis', 'axes')}"
+    fail("shape-mismatch", f"rolling {named.name} takes one shift for each axis that is named, not {given}", named)

@@ -51,7 +51,8 @@ def scatter_slices(
     """Slice i of the values goes to position `indices[i]` of an axis. A scalar fills every such slice."""
     axis = axis_of(x, axis)
     if values.rank:
-        merged(values, (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]), "shape-mismatch")
+        hint = f"the source needs one slice for each index on axis {axis}, and the tensor's sizes on the other axes"
+        merged(values, (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]), "shape-mismatch", [hint])
     check_indices(x, axis, indices, negative)
     return _written(x, indices, values, how, lambda at, new: ((*[slice(None)] * axis, at.astype(np.intp)), new))
 

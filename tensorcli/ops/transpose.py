@@ -71,8 +71,8 @@ def moveaxis(x: Tensor, source: Axes, destination: Axes) -> Tensor:
     >>> moveaxis(ones([32, 32, 3]), -1, 0)
     """
     if len(source) != len(destination):
-        message = f"{counted(len(source), 'axis', 'axes')} cannot move to {counted(len(destination), 'place')}"
-        fail("permutation", message, operand(x))
+        named, places = operand(x), counted(len(destination), "place")
+        fail("permutation", f"{counted(len(source), 'axis', 'axes')} of {named.name} cannot move to {places}", named)
     moved = dict(zip(axes_of(x, destination), axes_of(x, source)))
     others = (axis for axis in range(x.rank) if axis not in moved.values())
     return permuted(x, [moved[place] if place in moved else next(others) for place in range(x.rank)])

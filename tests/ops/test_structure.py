@@ -32,7 +32,7 @@ def test_shapes(source, shape):
         ("x = torch.ones(2, 3); x.t().view(6)", "view-strides", "x.t() is not contiguous"),
         ("a = ones([2, 3]); b = ones(4); vstack([a, b])", "join-shape", "on axis 1, a has 3 and b has 4"),
         ("x = ones([2, 3]); x[:, 3]", "index-range", "axis 1 of x has size 3"),
-        ("x = ones([2, 3]); x[0] = ones(2)", "assign-shape", "the place has 3 and ones(2) has 2"),
+        ("x = ones([2, 3]); x[0] = ones(2)", "assign-shape", "x[0] has 3 and ones(2) has 2"),
         ("x = ones([2, 3]); x[ones(3) > 0]", "mask-shape", "axis 0 of x has 2"),
         ("tf.split(tf.range(5), 2)", "split-size", "2 equal pieces"),
         ('x = ones([2, 3]); expect(x, ["n", "n"])', "expect", "x has 3 where 2 is expected"),

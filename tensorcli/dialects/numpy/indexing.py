@@ -62,7 +62,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         message = f"a mask picks a flat list of elements, and {named.name} has {new.rank} axes"
         fail("assign-shape", message, named, raises="TypeError")
     if isinstance(value, list | tuple) and not any(isinstance(part, Tensor) for part in parts):
-        require_stretch(new, indexing.select(x, parts).shape, "assign-shape", "the place")  # a list has no spare axes
+        # A list has no spare axes.
+        require_stretch(new, indexing.select(x, parts).shape, "assign-shape", indexing.place_name())
     indexing.set_item(x, parts, new)
 
 

@@ -15,7 +15,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.ops.split import windows
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, bounds, shape_text, symbol
-from tensorcli.values import Tensor, absent, build, dtypes, fail, np, operand, unsupported, view
+from tensorcli.values import Failure, Tensor, absent, build, dtypes, fail, np, operand, unsupported, view
 
 _OPTIONS = {
     "constant": ("constant_values",),
@@ -38,9 +38,18 @@ def repeat_array(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
     return repeat.repeat(reshape.with_rank(x, 1), repeats, axis)
 
 
+def _require_pairs(table: Tensor, x: Tensor) -> None:
+    try:
+        require_stretch(table, (x.rank, 2), "shape-mismatch", "the table of pairs")
+    except Failure as failure:
+        axes = f"each of the {x.rank} axes of {operand(x).name}"
+        failure.diagnostic.hints = [f"give one number, one (before, after) pair, or a pair for {axes}"]
+        raise
+
+
 def _widths(x: Tensor, written: object) -> list[tuple[Size, Size]]:
     table = to_tensor(running_policy(), written, "pad_width")
-    require_stretch(table, (x.rank, 2), "shape-mismatch", "a pair of widths for each axis")
+    _require_pairs(table, x)
     sizes = sizes_in(table, "pad_width") if table.symbols is not None or table.rank > 2 else _flat(written, table)
     reshape.no_negative(sizes, "a width of padding", x)
     rows, columns = (1, 1, *table.shape)[-2:]
@@ -77,7 +86,7 @@ def pad_array(array: Tensor, pad_width: object, mode: str = "constant", **option
             settings[name] = "odd" if value == "odd" else "even"
         elif value is not None:
             tensor = to_tensor(running_policy(), value, name)
-            require_stretch(tensor, (array.rank, 2), "shape-mismatch", "a pair for each axis")
+            _require_pairs(tensor, array)
             if tensor.data is None:
                 return absent(pad.padded_shape(array, widths), array.dtype)
             if name == "constant_values":

@@ -89,7 +89,10 @@ def pad_tensor(x: Tensor, sizes: SizeList, mode: str = "constant", value: Tensor
     """
     count, named = len(sizes) // 2, operand(x)
     if len(sizes) % 2 or count > x.rank:
-        message = f"widths come in pairs, at most one for each of the {x.rank} axes of {named.name}, not {len(sizes)}"
+        axes = counted(x.rank, "axis", "axes")
+        message = (
+            f"{named.name} has {axes}, so it takes up to {x.rank} pairs of widths, not {counted(len(sizes), 'width')}"
+        )
         fail("rank", message, named)
     if mode not in _MODES:
         fail("value", f'there is no padding mode "{mode}"', hints=[f"the modes are {', '.join(_MODES)}"])

@@ -20,6 +20,7 @@ from tensorcli.ops.accepts import (
     working,
 )
 from tensorcli.ops.axes import axis_of
+from tensorcli.ops.layout import laid_out_like
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_shape
 from tensorcli.ops.reshape import flatten
 from tensorcli.ops.types import TensorOrNumber
@@ -38,7 +39,7 @@ def _ordered(x: Tensor) -> Tensor:
 
 def sort(x: Tensor, dim: int = -1, descending: bool = False) -> Record:
     """(values, indices), both of the shape of the input."""
-    return _found("sort", sorting.sort(_ordered(x), dim, descending))
+    return _found("sort", [laid_out_like(part, x) for part in sorting.sort(_ordered(x), dim, descending)])
 
 
 def argsort(x: Tensor, dim: int = -1, descending: bool = False) -> Tensor:
