@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.ops.accepts import need_rank, working
+from tensorcli.ops.accepts import in_dialect, need_rank, working
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.layout import strides_of
 from tensorcli.shapes import Size, all_known, larger, smaller
 from tensorcli.values import Array, DType, Tensor, absent, build, np, view
 
@@ -28,10 +29,12 @@ def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tens
 
     def kernel(a: Array) -> Array:
         line = a.diagonal(offset, rows, columns)
-        line.setflags(write=a.flags.writeable)
+        line.setflags(write=a.flags.writeable and not in_dialect("numpy"))
         return line
 
-    return view(x, shape, kernel)
+    steps = strides_of(x)
+    kept = (step for axis, step in enumerate(steps) if axis not in (rows, columns))
+    return view(x, shape, kernel, (*kept, steps[rows] + steps[columns]))
 
 
 def trace(x: Tensor, offset: int, axis1: int, axis2: int, dtype: DType) -> Tensor:

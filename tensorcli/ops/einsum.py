@@ -12,6 +12,7 @@ from tensorcli.diagnostics.figures import Table
 from tensorcli.ops.accepts import in_dialect, need_kind, same_dtype, working
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes, meet
+from tensorcli.ops.layout import ordered_strides, packed_strides, strides_of
 from tensorcli.ops.matmul import unyielding
 from tensorcli.shapes import Shape, Size, product, size_text
 from tensorcli.values import Array, DType, Tensor, build, current, fail, np, operand, require_equal, show, unsupported
@@ -125,6 +126,37 @@ def from_sublists(items: Sequence[object]) -> tuple[str, Sequence[object]]:
     return ",".join(map(term, items[1::2])) + result, items[:-1:2]
 
 
+def _axes_under(label: str, dots: int) -> list[str]:
+    """The label itself, or for the dots a label for each of their axes, counted from the last."""
+    return [f"{DOTS}{axis}" for axis in range(-dots, 0)] if label == DOTS else [label]
+
+
+def _torch_strides(shape: Shape, result: Term, terms: Sequence[Term], tensors: Sequence[Tensor]) -> Shape | None:
+    """PyTorch gives a permuted view of a batched matrix product, or of its operands, which `view` may refuse."""
+    if len(terms) > 2 or any(len(set(term)) < len(term) for term in terms):
+        return None
+    if len(terms) == 1 and not set(terms[0]) <= set(result):
+        return None
+    steps = [
+        {label: step for label, size, step in zip(term, x.shape, strides_of(x)) if size != 1}
+        for term, x in zip(terms, tensors)
+    ]
+    shared = steps[0].keys() & steps[1].keys() if len(terms) == 2 else set()
+    if shared <= set(result):
+        # An operand is first summed over the labels that it alone has, into a new tensor.
+        packed = dict(zip(result, packed_strides(shape)))
+        steps = [
+            own if own.keys() <= packed.keys() else {key: packed[key] for key in own.keys() & packed} for own in steps
+        ]
+        return ordered_strides(shape, [tuple(own.get(label, 0) for label in result) for own in steps])
+    both = [axis for axis, label in enumerate(result) if label in steps[0] and label in steps[1]]
+    rows = [axis for axis, label in enumerate(result) if label in steps[0] and axis not in both]
+    columns = [axis for axis in range(len(result)) if axis not in both + rows]
+    swapped = rows and columns and columns[-1] < rows[0] and {*terms[0], *terms[1]} <= {*result, *shared}
+    order = both + (columns + rows if swapped else rows + columns)
+    return None if order == sorted(order) else packed_strides(shape, order)
+
+
 def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tensor]) -> Tensor:
     """`terms` label the axes of `tensors`. A label may be any word."""
     if len(terms) != len(tensors):
@@ -161,7 +193,13 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
         return np.asarray(whole if DOTS in result else np.sum(whole, tuple(range(len(batch))), whole.dtype))
 
     show(lambda: _table(tensors, labelled, None))
-    return build(shape, dtype, kernel, *tensors, work=work)
+    made = build(shape, dtype, kernel, *tensors, work=work)
+    if in_dialect("torch"):
+        spread = [[axis for label in term for axis in _axes_under(label, len(own))] for term, own in zip(terms, dotted)]
+        made.strides = _torch_strides(
+            made.shape, [a for label in result for a in _axes_under(label, len(batch))], spread, tensors
+        )
+    return made
 
 
 def einsum(equation: str, *tensors: Tensor) -> Tensor:

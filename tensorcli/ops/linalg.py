@@ -124,6 +124,8 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
 
 def _require_tolerances(x: Tensor, *tolerances: Tensor | None) -> None:
     for tolerance in tolerances:
+        if tolerance is not None and tolerance.rank > max(x.rank - 2, 0) and in_dialect("torch"):
+            unsupported("a tolerance with more axes than the batch of matrices is not supported")
         if tolerance is not None and tolerance.rank:
             require_stretch(tolerance, x.shape[:-2], "broadcast", "the batch of matrices")
 

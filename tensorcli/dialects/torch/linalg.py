@@ -91,8 +91,8 @@ def trace(x: Tensor) -> Tensor:
 def triangle_indices(row: int, col: int, offset: int, dtype: DType | None, upper: bool) -> Tensor:
     """[2, n]: the row and the column of each element of the triangle."""
     need_at_least(min(row, col), 0, "a size")
-    if dtype == "bool":
-        fail("dtype", "indices cannot be booleans")
+    if dtype not in (None, "int32", "int64"):
+        fail("dtype", f"indices are int32 or int64, not {dtype}")
     return diagonals.triangle_indices(row, col, offset, upper, dtype or "int64")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Row
+from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.neural.windows import dims_of, layout_of, padding_of, spatial
 from tensorcli.ops.matmul import unyielding
 from tensorcli.ops.nn import convolution, linear
@@ -41,6 +42,8 @@ def conv(
     convolution.require_input(x, layout, range(dims + 2, 65))
     if dims == 1:
         x, filters = unyielding(x), unyielding(filters)
+    elif in_graph_mode():
+        x = unyielding(x)
     _require_ordinary(x, filters, layout, True)
     strides, dilations = spatial(strides, layout, "strides"), spatial(dilations, layout, "dilations")
     pads = padding_of(padding, layout, explicit=dims == 2)
