@@ -155,6 +155,31 @@ def _plain(value: object, symbolic: bool) -> Any:
     return items if set(map(type, items)) <= {*_PLAIN} else [_plain(item, symbolic) for item in items]
 
 
+def _promoted(leaves: Leaves, of_numbers: DType) -> DType:
+    names = [*dict.fromkeys(tensor.dtype for tensor in leaves.tensors), *[of_numbers] * bool(leaves.kinds)]
+    return current().dialect.promote(*(absent((1,), name) for name in names))
+
+
+def _tf_dtype(value: object, leaves: Leaves) -> DType:
+    """In a list, TensorFlow's own tensors decide. Without any, it reads NumPy's values nearly as Python's."""
+    own = dict.fromkeys(x.dtype for x in leaves.tensors if x.dialect.name != "numpy" or x.node is not None)
+    if float in leaves.kinds and any(map(dtypes.is_integer, own)):
+        message = f"TensorFlow does not mix dtypes, and this list has a float beside {next(iter(own))}"
+        fail("dtype", message, raises="TypeError")
+    if own:
+        return current().dialect.promote(*(absent((1,), name) for name in own))
+    kinds = {dtypes.kind(x.dtype) for x in leaves.tensors}
+    if not isinstance(value, list | tuple) or kinds - {*"iuf"}:
+        return leaves.tensors[0].dtype
+    if "f" not in kinds and float not in leaves.kinds:
+        arrays = (x.data for x in leaves.tensors if x.data is not None)
+        return "int32" if all((a == a.astype(np.int32)).all() for a in arrays) else "int64"
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    eager = current().interceptor is None
+    return value.dtype if eager and isinstance(value, Tensor) and dtypes.is_float(value.dtype) else "float32"
+
+
 def literal(value: object, dtype: DType | None = None) -> Tensor:
     """A new tensor of a number or a nested list, which may hold tensors and symbols."""
     leaves = Leaves(value)
@@ -162,15 +187,7 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
     if dtype is None:
         dtype = default_dtype(leaves.kinds)
         if leaves.tensors:
-            distinct = {tensor.dtype: absent((1,), tensor.dtype) for tensor in leaves.tensors}
-            numbers = [absent((1,), dtype)] if leaves.kinds else []
-            own = {x.dtype: distinct[x.dtype] for x in leaves.tensors if x.dialect.name == "tf"}
-            if current().dialect.name == "tf":  # it converts numbers and arrays to its tensors' dtype
-                distinct, numbers = own or distinct, []
-                if float in leaves.kinds and any(map(dtypes.is_integer, own)):
-                    message = f"TensorFlow does not mix dtypes, and this list has a float beside {next(iter(own))}"
-                    fail("dtype", message, raises="TypeError")
-            dtype = current().dialect.promote(*distinct.values(), *numbers)
+            dtype = _tf_dtype(value, leaves) if current().dialect.name == "tf" else _promoted(leaves, dtype)
         if leaves.wide and dtype == "int64" and not isinstance(value, int):
             unsupported("integers past the range of int64 are not supported in a list")
     result = (

@@ -39,6 +39,10 @@ def concat(values: object, axis: object) -> Tensor:
     )
 
 
+def _is_array(value: object) -> bool:
+    return isinstance(value, Tensor) and value.dialect.name == "numpy"
+
+
 def stack(values: object, axis: int = 0) -> Tensor:
     """Tensors of one shape line up along a new axis.
 
@@ -48,6 +52,9 @@ def stack(values: object, axis: int = 0) -> Tensor:
         sizes = [item for item in values if isinstance(item, int | Expr) and not isinstance(item, bool)]
         whole = to_tensor(POLICY, values, "values")
         return from_sizes(sizes, whole.shape, whole.dtype) if 0 < len(sizes) == len(values) <= MAX_SYMBOLS else whole
+    if isinstance(values, list | tuple) and values and axis == 0 and all(map(_is_array, values)):
+        join.agreed_sizes(values, 0, stacked=True)
+        return to_tensor(POLICY, values, "values")
     if isinstance(values, Tensor) and values.dialect is POLICY and axis != 0:
         named = operand(values)
         hints = ["tf.transpose reorders the axes of one tensor"]

@@ -104,6 +104,12 @@ pin(
     tf.maximum(tf.range(2.), [np.int64(2), np.int64(0)])
     tf.ones([2, 2]) * [np.ones(2), np.zeros(2)]
     tf.unique([1, 1], float)
+    tf.expand_dims([np.int64(1)], 0)
+    tf.stack([np.arange(2), np.arange(2)])
+    tf.constant([np.int64(2**40)])
+    tf.constant([np.float64(1), 2.])
+    tf.constant([1., np.float64(2)])
+    tf.constant([np.int64(1), 2.5])
     tf.convert_to_tensor([tf.constant(1), 2.5])
     tf.convert_to_tensor([tf.ones(2), np.ones(2)])
     tf.reshape(tf.range(6), [tf.constant(2, tf.int64), tf.constant(3)])
