@@ -23,6 +23,7 @@ TITLES = {
     "torchvision": "torchvision",
     "sklearn": "scikit-learn",
     "scipy": "SciPy",
+    "pandas": "pandas",
     "cv2": "OpenCV",
     "PIL": "Pillow",
 }

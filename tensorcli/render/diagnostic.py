@@ -81,10 +81,16 @@ def chain(steps: Sequence[Step], width: int) -> Picture:
     return flow(links, width, 1, spaced=False)
 
 
-def _cause(cause: Cause, first: bool, home: Source | None, width: int) -> Picture:
-    title = ink("cause" if first else "or", "warning") + f": {cause.message}"
-    lines = excerpt([Mark(cause.span, "warning")], width - 2, home)
-    return wrap(title, width, "  ") + indent(lines) + indent(chain(cause.chain, width - 4), 4)
+def _causes(causes: Sequence[Cause], home: Source | None, width: int) -> Picture:
+    """The likeliest in full, and a sentence for each of the others."""
+    picture: Picture = []
+    for best in causes[:1]:
+        picture += wrap(ink("cause", "warning") + f": {best.message}", width, "  ")
+        picture += indent(excerpt([Mark(best.span, "warning")], width - 2, home))
+        picture += indent(chain(best.chain, width - 4), 4)
+    for other in causes[1:]:
+        picture += wrap(ink("or", "warning") + dim(f" {place(other.span, home)}") + f": {other.message}", width, "  ")
+    return picture
 
 
 def draw_fix(fix: Fix, home: Source | None, width: int, label: str = "fix (checked)") -> Picture:
@@ -111,10 +117,8 @@ def draw_diagnostic(found: Diagnostic, width: int) -> Picture:
         where = dim(f" ({place(found.span)})") if found.span and several else ""
         return wrap(title + found.message + where, width, "  ") + hints
     picture = wrap(title + ink(found.message, "strong"), width, "  ") + _source(found, width) + _calls(found, width)
-    rest = hints
     home = found.span.source if found.span else None
-    for position, cause in enumerate(found.causes):
-        rest += _cause(cause, position == 0, home, width)
+    rest = hints + _causes(found.causes, home, width)
     for position, fix in enumerate(found.fixes):
         rest += draw_fix(fix, home, width, "or (checked)" if position else "fix (checked)")
     figure = indent(draw_figure(found.figure, width - 4), 4) if found.figure else []

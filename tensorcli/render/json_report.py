@@ -13,6 +13,7 @@ from tensorcli.shapes import Expr, Size, size_json
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown
 from tensorcli.values.fetched import unwrapped
+from tensorcli.values.unknown import Unranked
 
 SCHEMA = 1
 MAX_NESTING = 50
@@ -49,7 +50,7 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
     if isinstance(value, SparseTensor):
         facts = {"kind": "sparse", "shape": _shape(value.shape), "dtype": value.dtype}
         return facts | _data("indices", value.indices) | _data("values", value.values) if data else facts
-    if isinstance(value, Unknown) and value.node is not None:
+    if isinstance(value, Unranked) or (isinstance(value, Unknown) and value.node is not None):
         return {"kind": "tensor", "shape": _shape(value.shape), "dtype": getattr(value, "dtype", None)}
     if isinstance(value, Unknown | OpenList) or depth > MAX_NESTING:
         return {"kind": "unknown"}

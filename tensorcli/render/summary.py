@@ -24,6 +24,8 @@ def draw_summary(report: Report, width: int, unfixed: bool = False) -> Picture:
     """What `check` followed in one file, and what it did not."""
     counts = Counter(found.severity for found in report.diagnostics)
     mark = {"ok": ink("✓", "good"), "incomplete": ink("?", "unsupported")}.get(report.status, ink("✗", "error"))
+    if report.status == "ok" and counts["warning"]:
+        mark = ink("!", "warning")
     facts: list[Line] = [ink(counted(counts[kind], kind), kind) for kind in ("error", "warning") if counts[kind]]
     if report.status in ("ok", "incomplete") and not facts:
         facts.append(ink("no error found"))
