@@ -19,7 +19,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
-from tensorcli.values import Array, DType, Tensor, build, fail, np, unsupported
+from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, unsupported
 
 
 def softmax_values(a: Array, axis: Any, log: bool = False) -> Array:
@@ -38,7 +38,7 @@ def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = F
     along = lone_axis(x, axis)
     examine_axis(x, along, *(("log_softmax", "0") if log else ("softmax", "1")))
     kinds = "biuf" if x.count == 0 and in_dialect("torch") else "f"
-    result = dtype or need_kind(x, kinds, "log_softmax" if log else "softmax")
+    result = need_kind(absent((), dtype) if dtype else x, kinds, "log_softmax" if log else "softmax")
 
     def kernel(a: Array) -> Array:
         return softmax_values(a if sign > 0 else -a, along if x.rank else None, log)

@@ -78,3 +78,12 @@ def test_ctc_loss_of_one_sequence():
     loss = "F.ctc_loss(torch.rand(9, 5), torch.tensor([1, 2]), torch.tensor({}), torch.tensor(2))"
     assert shapes(f"{IMPORTS}y = {loss.format(9)}") == {"y": []}
     assert findings(run(loss.format(10))) == [("loss-shape", 1)]
+
+
+def test_attributes_that_programs_read():
+    program = """
+chances = torch.distributions.Categorical(logits=torch.rand(4, 3))
+group = torch.optim.SGD(nn.Linear(2, 2).parameters()).param_groups[0]
+print(chances.mode.dtype, group["maximize"], nn.ZeroPad2d(1).value, len(nn.ReLU()._forward_hooks))
+"""
+    assert printed(program) == "torch.int64 False 0.0 0"

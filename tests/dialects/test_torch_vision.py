@@ -39,3 +39,7 @@ block = nn.Sequential(ops.Conv2dNormActivation(3, 8, (3, 5)), ops.FrozenBatchNor
 y = ops.MLP(6, [4, 5])(block(torch.rand(1, 3, 7, 6)))
 """
     assert shapes(IMPORTS + program) == {"y": [1, 8, 7, 5]}
+
+
+def test_a_model_is_chosen_by_its_name():
+    assert shapes(f"{IMPORTS}y = models.__dict__['alexnet'](num_classes=4)(torch.rand(1, 3, 64, 64))") == {"y": [1, 4]}

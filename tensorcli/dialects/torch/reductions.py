@@ -55,7 +55,8 @@ def extreme(
 
     >>> torch.max(torch.tensor([[1, 9, 3], [7, 5, 6]]), dim=1)
     """
-    if other is not None or isinstance(dim, Tensor):
+    # A NumPy integer is a dim, and so is a tensor when keepdim comes with it.
+    if other is not None or (isinstance(dim, Tensor) and not dim.scalar and keepdim is None):
         return resolve(f"torch.{how.name}imum")(x, dim if other is None else other)
     need_kind(x, "biuf", how.name)
     if dim is None:

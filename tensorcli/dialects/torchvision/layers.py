@@ -51,6 +51,8 @@ class Conv2dNormActivation(Sequential):
 class SqueezeExcitation(Module):
     """Scales each channel of [batch, channels, height, width], and keeps the shape."""
 
+    _layer_lacks = r"_scale"
+
     def __init__(
         self,
         input_channels: Size,

@@ -27,6 +27,8 @@ class Transform(Layer):
 
     def _layer_setup(self) -> None:
         self.dtype = op(self._layer_dtype)
+        if "Crop" in self.__class__.__name__ and isinstance(self.__dict__.get("size"), int):
+            self.__dict__["size"] = (self.size, self.size)
 
     def _layer_image(self, img: object) -> Any:
         rule: Any = type(self)._layer_rule
@@ -72,10 +74,11 @@ class _AnyOptions(Transform):
     """It changes no size, whatever its arguments are."""
 
     _layer_rule = geometry.same_size
-    _layer_lacks = r"[a-z]\w*"  # its options are not kept
+    _layer_lacks = r"(?!_layer|__)\w+"  # its options are not kept
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         Layer.__init__(self)
+        self.p = Unknown("the chance of a transform is not kept", float)
 
 
 class Compose(Module):
@@ -91,6 +94,8 @@ class Compose(Module):
 
 
 class RandomApply(Compose):
+    _layer_lacks = "p"
+
     def forward(self, img: object, *others: object) -> Any:
         return _either(img, super().forward(img, *others))
 
@@ -102,6 +107,8 @@ class RandomOrder(Compose):
 
 
 class RandomChoice(Compose):
+    _layer_lacks = "p"
+
     def forward(self, img: object, *others: object) -> Any:
         return reduce(_either, [call(transform, img, *others) for transform in listed(self.transforms)])
 
@@ -149,6 +156,7 @@ def _any_angle(degrees: object) -> Unknown:
 
 
 _FILL = "fill=0, padding_mode='constant'"
+_AREAS = "scale=(0.08, 1.0), ratio=(0.75, 1.3333333333333333)"
 _RULES: dict[str, tuple[Callable[..., object], str]] = {
     "ToTensor": (geometry.to_tensor, ""),
     "PILToTensor": (partial(geometry.to_tensor, scaled=False), ""),
@@ -159,7 +167,7 @@ _RULES: dict[str, tuple[Callable[..., object], str]] = {
     "Normalize": (geometry.normalize, "mean, std, inplace=False"),
     "Resize": (geometry.resize, "size, interpolation=None, max_size=None, antialias=True"),
     "CenterCrop": (geometry.to_size, "size"),
-    "RandomResizedCrop": (geometry.to_size, "size, scale=None, ratio=None, interpolation=None, antialias=True"),
+    "RandomResizedCrop": (geometry.to_size, f"size, {_AREAS}, interpolation=None, antialias=True"),
     "RandomCrop": (geometry.random_crop, f"size, padding=None, pad_if_needed=False, {_FILL}"),
     "FiveCrop": (partial(geometry.crops, count=5), "size"),
     "TenCrop": (partial(geometry.crops, count=10), "size, vertical_flip=False"),

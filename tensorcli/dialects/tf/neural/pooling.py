@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.neural.windows import dims_of, layout_of, padding_of, spatial
+from tensorcli.dialects.tf.policy import POLICY
+from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn import pooling
 from tensorcli.ops.nn.checks import floating, require_choice
 from tensorcli.ops.nn.convolution import require_input
@@ -12,10 +15,16 @@ from tensorcli.shapes import Shape, less, shape_text
 from tensorcli.values import Array, Record, Tensor, absent, build, dtypes, fail, np, unsupported
 
 
+def _whole(sizes: object, name: str) -> Shape:
+    """TensorFlow cuts a float down to an integer here, so `height / 2` serves as a window."""
+    items = items_of(sizes)
+    return to_shape(POLICY, sizes if items is None else [int(n) if isinstance(n, float) else n for n in items], name)
+
+
 def pool(
     x: Tensor,
-    ksize: Shape,
-    strides: Shape | None,
+    ksize: object,
+    strides: object,
     padding: object,
     data_format: str | None = None,
     dilations: Shape | None = None,
@@ -37,7 +46,8 @@ def pool(
         floating(x, "pooling")
     if layout.dims == 3 and x.dtype in ("float16", "float64"):
         unsupported(f"whether TensorFlow pools {x.dtype} volumes depends on the device")
-    window, strides = spatial(ksize, layout, "ksize"), spatial(strides, layout, "the pooling's strides")
+    window = spatial(_whole(ksize, "ksize"), layout, "ksize")
+    steps = spatial(None if strides is None else _whole(strides, "strides"), layout, "the pooling's strides")
     pads = padding_of(padding, layout, explicit=layout.dims == 2 and not average)
     if not isinstance(pads, str) and any(less(side, size) is False for pad, size in zip(pads, window) for side in pad):
         fail("window-size", f"the padding on each side must be less than the window, {shape_text(window)}", at_run=True)
@@ -45,7 +55,7 @@ def pool(
         x,
         layout.split(x.shape)[2],
         window,
-        strides,
+        steps,
         pads,
         spatial(dilations, layout, "dilations"),
         lenient=True,

@@ -65,7 +65,13 @@ class DataLoader(Object):
             self.batch_sampler = BatchSampler(self.sampler, self.batch_size, self.drop_last)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("check_worker_number_rationality", "_index_sampler", "_auto_collation", "_iterator"):
+        if name in (
+            "check_worker_number_rationality",
+            "_index_sampler",
+            "_auto_collation",
+            "_iterator",
+            "_get_iterator",
+        ):
             unsupported(f"the attribute {name} of a DataLoader is not supported")
         raise AttributeError(name)
 
@@ -75,10 +81,15 @@ class DataLoader(Object):
         return Batches(count_of(self.sampler), self.batch_size, self.drop_last).count
 
     def __iter__(self) -> Any:
-        return Walk(self._indexed(), shared=True)
+        return _Iterator(self._indexed(), shared=True)
 
     def _indexed(self) -> Indexed:
         return _Epoch(self).batches()
+
+
+class _Iterator(Walk):
+    def __len__(self) -> Any:
+        return self._items._count
 
 
 class _Epoch:

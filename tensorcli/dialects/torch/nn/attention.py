@@ -22,6 +22,7 @@ class MultiheadAttention(Layer):
     and weights [batch, n, m]. batch_first puts the batch first, and num_heads must divide embed_dim.
     """
 
+    _layer_lacks = r"merge_masks"
     _layer_signature = (
         "embed_dim, num_heads, dropout=0.0, bias=True, add_bias_kv=False, add_zero_attn=False, kdim=None, vdim=None,"
         " batch_first=False, device=None, dtype=None"
@@ -47,6 +48,7 @@ class MultiheadAttention(Layer):
         self._layer_weight("in_proj_bias", (3 * width,) if biased else None, "full", 0)
         for name in ("bias_k", "bias_v"):
             self._layer_weight(name, (1, 1, width) if self.add_bias_kv else None, "uniform", bound)
+        own["_qkv_same_embed_dim"] = own["in_proj_weight"] is not None
         self.out_proj = Linear(width, width, biased, dtype=op(self._layer_dtype))
 
     def forward(

@@ -16,6 +16,7 @@ from tensorcli.dialects.torch.nn.naming import RUNNING
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, get_attribute, text_of
+from tensorcli.lang.stdlib.structures import OrderedDict
 from tensorcli.shapes import cursor
 from tensorcli.values import Object, Tensor, Unknown, fail, touch, unsupported
 from tensorcli.values.calls import nearest
@@ -24,6 +25,9 @@ from tensorcli.values.calls import nearest
 _NOT_MODELLED = (
     r"register_\w+_hook|_\w+_(hooks?|state_dict)\w*|[gs]et_extra_state|to_empty|ipu|xpu|mtia|dump_patches"
     r"|call_super_init|_(apply|version|non_persistent_buffers_set|named_members|\w*call_impl|slow_forward)"
+    r"|cls_to_become|has_uninitialized_params|initialize_parameters|_(infer_parameters|replicate_for_data_parallel)"
+    r"|_(get_(item_by_idx|abs_string_index|in_channels|num_spatial_dims|no_batch_dim)|fill_padding_idx_with_zero)"
+    r"|_(apply_instance_norm|handle_no_batch_input|check_non_zero_input_channels)"
 )
 # The private methods of PyTorch's own classes that programs call, which are here under a longer name.
 _PRIVATE = re.compile(
@@ -99,7 +103,14 @@ class Module(Object):
         found = self.__dict__.get("_modules", {}).get(name)  # the program may have put it there itself
         if found is not None:
             return found
-        if name in ("training", "_modules", "_parameters", "_buffers"):
+        if name in ("_modules", "_parameters", "_buffers"):
+            return tree.table(self, name)
+        if name in self.__dict__ and not name.startswith("_layer_"):  # private, and either PyTorch's or the program's
+            return self.__dict__[name]
+        if name in ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks"):
+            touch(self.__dict__)
+            return self.__dict__.setdefault(name, OrderedDict())
+        if name == "training":
             tree.table(self, "_modules")
         if _PRIVATE.fullmatch(name) and hasattr(type(self), f"_layer{name}"):
             return getattr(self, f"_layer{name}")

@@ -69,7 +69,7 @@ class RNNBase(_Recurrent):
     """
 
     _layer_sizes = ("input_size", "hidden_size", "num_layers")
-    _layer_lacks = r"_flat_weights\w*|check_(forward_args|hidden_size|input)|get_expected_\w+_size|permute_hidden"
+    _layer_lacks = r"\w*_flat_weight\w*|check_(forward_args|hidden_size|input)|get_expected_\w+_size|permute_hidden"
 
     @property
     def mode(self) -> str:

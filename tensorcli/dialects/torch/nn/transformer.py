@@ -83,6 +83,7 @@ class _Block(Layer):
 class TransformerEncoderLayer(_Block):
     """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
 
+    _layer_lacks = r"activation_relu_or_gelu"
     _layer_attentions = ("self_attn",)
 
     def forward(
@@ -144,6 +145,7 @@ class _Stack(Layer):
 class TransformerEncoder(_Stack):
     """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
 
+    _layer_lacks = r"use_nested_tensor"
     _layer_signature = "encoder_layer, num_layers, norm=None, enable_nested_tensor=True, mask_check=True"
 
     def _layer_setup(self) -> None:

@@ -77,6 +77,8 @@ class _Pad(Wrapper):
     def _layer_setup(self) -> None:
         items = items_of(self.padding)
         self.padding: Any = (self.padding,) * (2 * self._layer_axes) if items is None else tuple(items)
+        if self._layer_mode == "constant":
+            self.__dict__.setdefault("value", 0.0)
 
     def forward(self, input: object) -> Any:
         x = self._layer_input(input, [None] * (self._layer_axes + 2))
@@ -84,6 +86,8 @@ class _Pad(Wrapper):
 
 
 class _Pair(Wrapper):
+    _layer_lacks = r"norm"
+
     def forward(self, x1: object, x2: object = None) -> Any:
         return self._layer_apply(x1, self._layer_input(x2))
 
@@ -111,6 +115,7 @@ class Unflatten(Layer):
 class Upsample(Wrapper):
     """[batch, channels, *sizes] gets the sizes `size`, or floor(size * scale_factor)."""
 
+    _layer_lacks = r"name|mode|align_corners|recompute_scale_factor"
     _layer_signature = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
     _layer_function = "interpolate"
 

@@ -111,6 +111,8 @@ class Categorical(Distribution):
     _signature = _CHANCES
     _event_axes: ClassVar[dict[str, int]] = {"probs": 1, "logits": 1}
 
+    mode = property(lambda self: self._made("mode", self._batch, dtype="int64"))
+
     def _event_of(self, tensors: list[Tensor]) -> Shape:
         return ()
 
@@ -127,6 +129,8 @@ class Independent(Distribution):
             fail("rank", message, raises="ValueError")
         self.base_dist, self._dtype, self._inputs = base, base._dtype, base._inputs
         self._batch, self._event = base._batch[:split], base._batch[split:] + base._event
+
+    mode = property(lambda self: self.base_dist.mode)
 
     def sample(self, sample_shape: object = ()) -> Tensor:
         return self.base_dist.sample(sample_shape)
@@ -217,6 +221,9 @@ _FAMILIES = {
     "HalfCauchy half_cauchy": "scale",
     "Chi2 chi2": "df",
     "Weibull weibull": "scale, concentration",
+    "InverseGamma inverse_gamma": "concentration, rate",
+    "Kumaraswamy kumaraswamy": "concentration1, concentration0",
+    "FisherSnedecor fishersnedecor": "df1, df2",
     "Pareto pareto": "scale, alpha",
     "VonMises von_mises": "loc, concentration",
     "Geometric geometric": _CHANCES,

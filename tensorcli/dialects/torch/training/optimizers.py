@@ -100,7 +100,8 @@ class _Listed(Optimizer):
         ignored = ("foreach", "fused", "capturable", "differentiable", "maximize")
         kept = {name: value for name, value in kwargs.items() if name not in ignored}
         given = bind(f"optim.{type(self).__name__}", f"params, {self._signature}", args, kept)
-        Optimizer.__init__(self, given.pop("params"), given)
+        switches = {name: kwargs.get(name, None if name in ("foreach", "fused") else False) for name in ignored}
+        Optimizer.__init__(self, given.pop("params"), given | switches)
         self.state = _not_computed("an optimizer's state")
 
 

@@ -17,6 +17,8 @@ from tensorcli.values import Record
 class Branches(Module):
     """Each of `paths` names the children that one branch goes through. The results are joined by channel."""
 
+    _layer_lacks = r"inplanes|\w+_activation|_forward"
+
     def __init__(self, paths: list[str], **parts: object) -> None:
         super().__init__()
         for name, part in parts.items():
@@ -74,6 +76,8 @@ class InvertedResidual(Module):
 
 
 class ShuffleNetV2(Module):
+    _layer_lacks = r"_forward_impl|_stage_out_channels"
+
     def __init__(self, width: int, last: int, classes: Size) -> None:
         super().__init__()
         self.conv1, self.maxpool, inputs = Sequential(*_normed(3, 24, 3, 2)), layer("MaxPool2d", 3, 2, 1), 24
@@ -106,6 +110,7 @@ class BasicConv2d(Module):
 class _Stages(Module):
     """The children are called in the order in which they were set. In training, some branch off to give more logits."""
 
+    _layer_lacks = "_?transform_input|_forward|eager_outputs"
     _layer_title: str
     _layer_extras: tuple[tuple[str, str], ...]  # each such child, and the name of what it gives
 
@@ -125,6 +130,8 @@ class _Stages(Module):
 
 
 class InceptionAux(Module):
+    _layer_lacks = r"dropout"
+
     def __init__(self, path: str, pool: object, **parts: object) -> None:
         super().__init__()
         for name, part in parts.items():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
+from tensorcli.dialects.registry import library, resolve
+from tensorcli.dialects.rows import Property, Routine
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.lang.frames import fresh, seen
@@ -13,10 +13,23 @@ from tensorcli.lang.protocols import call, listed
 from tensorcli.values import unsupported
 from tensorcli.values.callables import Bound, Interruption
 
+_NOT_MODELLED = (
+    *("maxvit_t", "vit_h_14", "regnet_y_128gf"),
+    *(f"mnasnet{width}" for width in ("0_5", "0_75", "1_0", "1_3")),
+    *(f"regnet_{kind}_{size}gf" for kind in "xy" for size in (16, 32)),
+    *(f"swin_v2_{size}" for size in "tsb"),
+)
+
 
 def get_model(name: str, **config: object) -> Any:
     """Makes the classifier of that name."""
     return call(resolve(f"torchvision.models.{name.lower()}"), **config)
+
+
+def by_name() -> object:
+    """The module's names, for `models.__dict__[arch]`. A classifier that is not modelled is an unknown."""
+    names = {*library("torchvision").children("models"), *_NOT_MODELLED} - {"__dict__"}
+    return fresh({name: resolve(f"torchvision.models.{name}") for name in sorted(names)})
 
 
 class _AllFound(Interruption):
@@ -63,6 +76,7 @@ def create_feature_extractor(model: object, return_nodes: object) -> FeatureExtr
 
 
 ROWS = [
+    Property("models.__dict__", by_name),
     Routine("models.get_model", get_model),
     Routine("models.feature_extraction.create_feature_extractor", create_feature_extractor),
 ]

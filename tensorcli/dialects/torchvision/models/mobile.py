@@ -22,6 +22,8 @@ def _in_eights(width: float) -> int:
 
 
 class InvertedResidual(Module):
+    _layer_lacks = r"stochastic_depth|stride|_is_cn"
+
     def __init__(self, name: str, parts: list[object], inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         setattr(self, name, Sequential(*parts))

@@ -50,6 +50,8 @@ class Encoder(Module):
 
 
 class VisionTransformer(Layer):
+    _layer_lacks = r"(attention_)?dropout|norm_layer|representation_size"
+
     def __init__(self, patch: int, depth: int, width: int, heads: int, classes: Size, image_size: Size = 224) -> None:
         Layer.__init__(self)
         self.image_size, self.patch_size, self.num_classes = image_size, patch, classes
@@ -88,6 +90,8 @@ class LayerNorm2d(LayerNorm):
 
 
 class CNBlock(Module):
+    _layer_lacks = r"stochastic_depth"
+
     def __init__(self, width: int) -> None:
         super().__init__()
         first = layer("Conv2d", width, width, 7, padding=3, groups=width), Permute([0, 2, 3, 1]), LayerNorm(width)

@@ -122,6 +122,10 @@ def _before_conv(suffix: str, inputs: int, outputs: int, kernel: int) -> dict[st
     return {name + suffix: part for name, part in zip(("norm", "relu", "conv"), parts)}
 
 
+class _DenseLayer(Sequential):
+    _layer_lacks = "drop_rate|memory_efficient|bn_function"
+
+
 class _DenseBlock(ModuleDict):
     def forward(self, x: object) -> Any:
         for part in self.values():
@@ -139,7 +143,7 @@ class DenseNet(Module):
             block = parts[f"denseblock{stage}"] = _DenseBlock()
             for number in range(1, count + 1):
                 inner = _before_conv("1", width, 4 * growth, 1) | _before_conv("2", 4 * growth, growth, 3)
-                block[f"denselayer{number}"] = Sequential(inner)
+                block[f"denselayer{number}"] = _DenseLayer(inner)
                 width += growth
             if stage < len(counts):
                 halving = _before_conv("", width, width // 2, 1) | {"pool": layer("AvgPool2d", 2, 2)}

@@ -20,6 +20,8 @@ LAYOUT = {4: "batch, height, width, channels"}
 
 
 class ShiftedWindowAttention(Layer):
+    _layer_lacks = r"(attention_)?dropout|num_heads|(shift|window)_size|\w+_relative_position_\w+"
+
     def __init__(self, width: int) -> None:
         Layer.__init__(self)
         self._layer_weight("relative_position_bias_table", ((2 * WINDOW - 1) ** 2, width // HEAD_WIDTH), "full")
@@ -34,6 +36,8 @@ class ShiftedWindowAttention(Layer):
 
 
 class SwinTransformerBlock(Module):
+    _layer_lacks = r"stochastic_depth"
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm1, self.attn = layer("LayerNorm", width), ShiftedWindowAttention(width)
@@ -45,6 +49,8 @@ class SwinTransformerBlock(Module):
 
 
 class PatchMerging(Layer):
+    _layer_lacks = r"dim"
+
     def __init__(self, width: int) -> None:
         Layer.__init__(self)
         self.reduction, self.norm = layer("Linear", 4 * width, 2 * width, False), layer("LayerNorm", 4 * width)
