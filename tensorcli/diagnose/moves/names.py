@@ -89,13 +89,13 @@ def use_idle_twin(scene: Scene) -> Iterator[Candidate]:
 def _key_of(node: ast.AST) -> tuple[str, str]:
     """What holds a variable, an attribute or an entry, and its own name."""
     if isinstance(node, ast.Subscript):
-        return f"{syntax.name_of(node.value)}[", str(getattr(node.slice, "value", ""))
+        return f"{syntax.name_of(node.value)}[", str(node.slice.value) if isinstance(node.slice, ast.Constant) else ""
     return syntax.name_of(node.value) if isinstance(node, ast.Attribute) else "", syntax.name_of(node)
 
 
 def _are_twins(key: tuple[str, str], other: tuple[str, str]) -> bool:
     numbered = re.sub(r"\d+", "#", key[1]) == re.sub(r"\d+", "#", other[1])
-    return key[0] == other[0] and (numbered or key[0].endswith("["))
+    return bool(key[1]) and key[0] == other[0] and (numbered or key[0].endswith("["))
 
 
 def swap_feeds(scene: Scene) -> Iterator[Candidate]:

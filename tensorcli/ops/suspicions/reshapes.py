@@ -12,6 +12,8 @@ from tensorcli.values import Tensor, current, warn
 
 CHANNELS = (2, 3, 4)
 LARGEST_TOY_SIZE = 7
+# Such a size, as in `batch * heads`, is a merge or a split, and only happens to equal another axis.
+_WORKED_OUT = ("*", "//", "inferred")
 
 
 def _starts(sizes: Sequence[Size]) -> list[Size]:
@@ -29,6 +31,10 @@ def _atoms_of(sizes: Sequence[Size]) -> list[Size]:
 
 def _note_merge(size: Size, parts: Sequence[Size]) -> None:
     root = root_of(size)
+    # The blocks of one axis are put together again, and may be cut another way, as a channel shuffle does.
+    quotients = (whole for part in parts if (whole := root_of(part)) and whole.how in ("//", "inferred"))
+    if any(quotient.parents[:1] == (size,) for quotient in quotients):
+        return
     # A written number may be used again for something else.
     if (
         root is not None
@@ -71,14 +77,13 @@ def _displaced_part(before: Shape, after: Shape) -> Size | None:
     return None
 
 
-def _exchanged(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
+def _exchanged(before: Sequence[Size], after: Sequence[Size], doubtful: Sequence[str] = _WORKED_OUT) -> Size | None:
     """The first size out of place, if the same sizes are asked for in another order."""
     old, new = ([size for size in sizes if size != 1] for sizes in (before, after))
-    # A size that is worked out, as in `batch * heads`, is a merge or a split that only happens to be equal.
-    worked_out = any(getattr(root_of(size), "how", "") in ("*", "//") for size in (*old, *new))
-    if worked_out or sorted(map(repr, old)) != sorted(map(repr, new)):
+    if sorted(map(repr, old)) != sorted(map(repr, new)):
         return None
-    return next((b if isinstance(b, int) else a for a, b in zip(old, new) if repr(a) != repr(b)), None)
+    moved = [size for pair in zip(new, old) if repr(pair[0]) != repr(pair[1]) for size in pair if isinstance(size, int)]
+    return None if any(getattr(root_of(size), "how", "") in doubtful for size in moved) else next(iter(moved), None)
 
 
 def _holds_data(source: Step) -> bool:
@@ -140,7 +145,7 @@ def examine(step: Step) -> None:
 
 def examine_pattern(x: Tensor, split: Sequence[Size], groups: Sequence[Sequence[Size]], result: Shape) -> None:
     """For an einops pattern that takes `x` apart into `split`, and merges `groups` into `result`."""
-    size = _displaced(x.shape, split) or _exchanged(_atoms_of(x.shape), split)
+    size = _displaced(x.shape, split) or _exchanged(_atoms_of(x.shape), split, doubtful=())
     if size is not None and x.step is not None:
         _warn_of_mixing(x.step, tuple(split), size)
     for merged, parts in zip(result, groups):
