@@ -123,6 +123,9 @@ def test_mistakes_fail_on_their_last_line(program, code):
         ("y = model.layers[0].activation(tf.ones((2, 3)))", [2, 3]),
         ("print(model.layers[0].get_config()['kernel_initializer'])\ny = np.ones(1)", [1]),
         ("y = keras.Variable(initializer=np.ones((2, 3), int), shape=(2, 3), dtype='int')", [2, 3]),
+        ("y = keras.ops.tile(keras.ops.clip(tf.ones((2, 3)), x_min=0, x_max=1), repeats=(2, 1))", [4, 3]),
+        ("y = keras.ops.moments(tf.ones((2, 3)), [1], True)[0]", [2, 1]),
+        ("scale = layers.Normalization()\nscale.adapt(np.ones((5, 8, 3)))\ny = scale.mean", [1, 1, 3]),
         ("y = keras.Variable('zeros', shape=(2,))", [2]),
         ("x = keras.ops.ones((2, 5, 3, 4))\ny = keras.ops.glu(keras.ops.dot_product_attention(x, x, x))", [2, 5, 3, 2]),
         ("y = keras.ops.fori_loop(0, 3, lambda i, total: total + 1, keras.ops.ones((2, 5)))", [2, 5]),
@@ -158,7 +161,9 @@ FUNCTIONAL = "x = keras.Input((3,))\nhidden = layers.Dense(5)(x)\nmodel = keras.
         ("model.layers.pop()\ny = keras.Model(x, model.layers[-1].output).predict(np.ones((1, 3)))", [1, 5]),
         ("model.layers[1](keras.Input((4, 3)))\ny = model.layers[1].get_output_at(1)", [None, 4, 5]),
         ("y = keras.metrics.binary_accuracy(K.ones((6, 7)), K.ones((6, 7)))", [6]),
-        ("if K.backend() == 'tensorflow':\n  y = np.ones(2)\nelse:\n  y = np.ones(3)", [None]),
+        ("y = K.permute_dimensions(K.clip(K.ones((2, 3)), min_value=0, max_value=1), pattern=(1, 0))", [3, 2]),
+        ("y = keras.applications.VGG16(False, None, K.ones((1, 64, 64, 3))).layers[0].output", [1, 64, 64, 3]),
+        ("if K.backend() == 'tensorflow':\n  raise RuntimeError('for Theano only')\ny = np.ones(3)", [3]),
     ],
 )
 def test_shapes_in_keras_2_2(program, shape):

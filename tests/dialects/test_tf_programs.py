@@ -16,6 +16,9 @@ GRAPH = "import numpy as np, tensorflow as tf\nsession = tf.Session()\nx = tf.pl
         (GRAPH + "v = tf.Variable([1., 2.])\nsession.run(v.initializer)\ny = v.eval(session)", [2]),
         (GRAPH + "y = session.make_callable(x * 2, [x])(np.ones((3, 6)))", [3, 6]),
         (GRAPH + "w = tf.Variable(tf.ones(3))\ny = tf.hessians(tf.reduce_sum(w ** 3), w)[0]", [3, 3]),
+        (GRAPH + "y = tf.keras.datasets.mnist.load_data()[0][0].astype('float32')", [60000, 28, 28]),
+        (GRAPH + "from tensorflow.contrib.layers.python.layers import layers\ny = layers.linear(x, 2)", [None, 2]),
+        (GRAPH + "y = tf.contrib.slim.softmax(x, scope='predictions')", [None, 6]),
         (GRAPH + "y = tf.contrib.layers.maxout(x, 2)", [None, 2]),
         (GRAPH + "y = tf.contrib.layers.group_norm(tf.zeros([2, 4, 4, 6]), 2)", [2, 4, 4, 6]),
         (GRAPH + "y = tf.contrib.image.rotate(tf.zeros([2, 8, 8, 3]), 0.3)", [2, 8, 8, 3]),
@@ -49,6 +52,12 @@ def test_shapes(program, shape):
         (
             GRAPH + "y = tf.layers.flatten(tf.reshape(x, [tf.shape(x)[0], 4]))\nsession.run(y, {x: np.ones((2, 6))})",
             "reshape-size",
+        ),
+        (
+            GRAPH + "images, kernel = tf.reshape(x, [-1, 3, 2, 1]), tf.ones([3, 3, 2, 1])\n"
+            "y = tf.nn.conv2d_transpose(images, kernel, [tf.shape(x)[0], 8, 8, 2], [1, 2, 2, 1])\n"
+            "session.run(tf.layers.flatten(y), {x: np.ones((2, 6))})",
+            "window-size",
         ),
         (EAGER + "data[0]", "type"),
     ],

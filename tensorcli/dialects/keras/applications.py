@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import data_format_of
 from tensorcli.dialects.keras.checks import image_axes
+from tensorcli.dialects.keras.graph import layer_of
 from tensorcli.dialects.keras.layers.windows import Spatial
 from tensorcli.dialects.keras.models import Model
 from tensorcli.dialects.registry import resolve
@@ -15,6 +16,7 @@ from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
 from tensorcli.values import OpenList, Tensor, Unknown, absent, dtypes, fail, operand, unsupported
+from tensorcli.values.objects import Tail
 
 # What shrinks an image on its way through a network: (kernel, stride, padding), in order.
 Stages = tuple[tuple[int, int, str], ...]
@@ -96,7 +98,7 @@ class Application(Model):
     def layers(self) -> OpenList:
         layers = OpenList(symbol(low=0), self.get_layer())
         body, *top = self._sublayers()[1:]
-        layers._appended = (body, *top) if len(top) < 2 else (*top[-1:],)  # a top may have layers that ours lacks
+        layers._appended = Tail((body, *top) if len(top) < 2 else top[-1:])  # a top may have layers that ours lacks
         return layers
 
     def get_layer(self, name: object = None, index: object = None) -> Any:
@@ -147,7 +149,9 @@ def _builder(name: str, network: Network) -> Callable[..., Model]:
             _check_input(name, network, listed(shape), top, options.get("weights", "imagenet") == "imagenet")
         side = network.size if top else None
         default = (side, side, 3) if data_format_of(None) == "channels_last" else (3, side, side)
-        inputs = options.get("input_tensor") or call(resolve("keras.Input"), shape or default)
+        inputs = options.get("input_tensor")
+        if inputs is None or (isinstance(inputs, Tensor) and (inputs.node is None or layer_of(inputs.node) is None)):
+            inputs = call(resolve("keras.Input"), shape or default, tensor=inputs)
         vgg = name.startswith("VGG")
         x = _vgg(inputs, 3 if name == "VGG16" else 4) if vgg else Body(network, f"{name.lower()}_body")(inputs)
         if top and vgg:

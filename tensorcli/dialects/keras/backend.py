@@ -14,10 +14,11 @@ from tensorcli.dialects.keras.inputs import check_sizes, conformed
 from tensorcli.dialects.keras.layer import Layer, Names
 from tensorcli.dialects.keras.layers.merging import batch_dot
 from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
-from tensorcli.dialects.keras.versions import KERAS_2_2, follows, possible
+from tensorcli.dialects.keras.versions import KERAS_2_2, possible
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
+from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.dialects.tf.graph.variables import eager_variable
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
@@ -31,21 +32,31 @@ from tensorcli.shapes import Shape, Size, product, symbol
 from tensorcli.values import DType, Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail
 
 _SAME = (
-    "abs argmax argmin cos cumsum equal exp expand_dims gather greater greater_equal identity less less_equal maximum"
-    " minimum not_equal ones_like pow reshape reverse round shape sign sin sqrt square squeeze stack stop_gradient"
-    " transpose zeros_like cast size map_fn name_scope slice"
+    "abs cos cumsum equal exp greater greater_equal less less_equal maximum minimum not_equal round sign sin sqrt"
+    " square cast map_fn name_scope"
 )
-_RENAMED = {
-    "log": "math.log",
-    "cumprod": "math.cumprod",
-    "clip": "clip_by_value",
-    "permute_dimensions": "transpose",
-    "update": "compat.v1.assign",
-    "update_add": "compat.v1.assign_add",
-    "update_sub": "compat.v1.assign_sub",
-    "moving_average_update": "compat.v1.train.assign_moving_average",
-    "get_session": "compat.v1.Session",
-    "tf": "",
+_RENAMED = {"log": "math.log", "cumprod": "math.cumprod", "get_session": "compat.v1.Session", "tf": ""}
+# TensorFlow's op, and Keras's parameters.
+_ALIASES = {
+    "gather": ("gather", "reference:params indices"),
+    "identity": ("identity", "x:input"),
+    "ones_like": ("ones_like", "x:input dtype"),
+    "zeros_like": ("zeros_like", "x:input dtype"),
+    "pow": ("pow", "x a:y"),
+    "reshape": ("reshape", "x:tensor shape"),
+    "shape": ("shape", "x:input"),
+    "size": ("size", "x:input"),
+    "squeeze": ("squeeze", "x:input axis"),
+    "stack": ("stack", "x:values axis"),
+    "stop_gradient": ("stop_gradient", "variables:input"),
+    "transpose": ("transpose", "x:a"),
+    "permute_dimensions": ("transpose", "x:a pattern:perm"),
+    "slice": ("slice", "x:input_ start:begin size"),
+    "clip": ("clip_by_value", "x:t min_value:clip_value_min max_value:clip_value_max"),
+    "update": ("compat.v1.assign", "x:ref new_x:value"),
+    "update_add": ("compat.v1.assign_add", "x:ref increment:value"),
+    "update_sub": ("compat.v1.assign_sub", "x:ref decrement:value"),
+    "moving_average_update": ("compat.v1.train.assign_moving_average", "x:variable value momentum:decay"),
 }
 
 
@@ -69,6 +80,11 @@ def _with_defaults(name: str, **defaults: object) -> Callable[..., Tensor]:
         return tf(name, x, **(defaults | dict(zip(defaults, given)) | options))
 
     return op
+
+
+def _concatenate(tensors: object, axis: object = -1) -> Any:
+    """The sizes on `axis` add up."""
+    return tf("concat", tensors, axis)
 
 
 def _dot(x: Tensor, y: Tensor) -> Any:
@@ -135,10 +151,10 @@ def _drawn(shape: Shape, *_: object, dtype: DType | None = None, **__: object) -
     return absent(shape, dtype or settings().floatx, "random")
 
 
-def _filled(name: str) -> Callable[..., Tensor]:
-    def filled(shape: object, dtype: DType | None = None, name_: object = None) -> Any:
+def _filled(kind: str) -> Callable[..., Tensor]:
+    def filled(shape: object, dtype: DType | None = None, name: object = None) -> Any:
         """A tensor of this shape."""
-        return tf(name, shape, dtype=dtype or settings().floatx)
+        return tf(kind, shape, dtype=dtype or settings().floatx)
 
     return filled
 
@@ -228,7 +244,8 @@ def _learning_phase() -> object:
 
 def _ctc_batch_cost(y_true: Tensor, y_pred: Tensor, input_length: Tensor, label_length: Tensor) -> Tensor:
     """Scores of [batch, time, classes] give a loss for each sample, as [batch, 1]."""
-    return absent((batch_of(y_pred, tf("reshape", input_length, [-1]), False), 1), y_pred.dtype)
+    lengths = [tf("squeeze", column, [-1]) for column in (input_length, label_length)]
+    return absent((batch_of(y_pred, lengths[0], False), 1), y_pred.dtype)
 
 
 def _ctc_decode(
@@ -271,11 +288,11 @@ def _clear_session(*_: object, **__: object) -> None:
     current().state(Names).taken = {}
 
 
-def _backend() -> object:
-    """The name of what Keras runs on. A program for Keras 2.2 that does not import TensorFlow may be for Theano."""
-    if follows(KERAS_2_2) and not re.search(r"(?m)^\s*(import|from) tensorflow\b", current().source.text):
-        return Unknown("it depends on what is installed", str)
-    return "tensorflow"
+def _backend() -> str:
+    """The name of what Keras runs on: TensorFlow, unless the program raises an error for that."""
+    refusal = r"""backend\(\) *(?:== *['"]tensorflow['"]|!= *['"](theano|cntk)['"]) *:\s*raise\b"""
+    found = re.search(refusal, current().source.text)
+    return "tensorflow" if found is None else found[1] or "theano"
 
 
 def _nothing(*_: object, **__: object) -> None:
@@ -292,10 +309,11 @@ ROWS: list[Entry] = [
     Row("backend.argmax", _with_defaults("argmax", axis=-1)),
     Row("backend.argmin", _with_defaults("argmin", axis=-1)),
     Row("backend.expand_dims", _with_defaults("expand_dims", axis=-1)),
-    Row("backend.concatenate", _with_defaults("concat", axis=-1)),
+    Row("backend.concatenate", _concatenate),
     Row("backend.reverse", lambda x, axes: tf("reverse", x, flattened(axes))),
     *(Link(f"backend.{name}", f"tensorflow.{name}") for name in _SAME.split()),
     *(Link(f"backend.{name}", f"tensorflow.{target}".strip(".")) for name, target in _RENAMED.items()),
+    *(alias(f"backend.{name}", f"tensorflow.{op}", parameters) for name, (op, parameters) in _ALIASES.items()),
     *(Row(f"backend.{name}", _reduction(target)) for name, target in (_REDUCTIONS | {"var": "variance"}).items()),
     Row("backend.dot", _dot),
     Row("backend.batch_dot", _batch_dot),

@@ -42,7 +42,7 @@ class InputLayer(Layer):
     ) -> None:
         if isinstance(shape, int) and not follows(KERAS_3):
             shape = (shape,)
-        if isinstance(given := tensor or input_tensor, Tensor):
+        if isinstance(given := input_tensor if tensor is None else tensor, Tensor):
             batch_shape, dtype, self._source = static_shape(given), given.dtype, (given,)
         super().__init__(
             name=name, dtype=dtype, input_shape=shape, batch_size=batch_size, batch_input_shape=batch_shape

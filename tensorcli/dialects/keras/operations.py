@@ -10,6 +10,7 @@ from tensorcli.dialects.keras.arguments import settings, step, tf
 from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
+from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.lang.operators import binary
 from tensorcli.lang.protocols import call, get_item
 from tensorcli.ops.transpose import require_rank
@@ -31,31 +32,30 @@ _NUMPY = (
     " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
     " true_divide var vstack where zeros zeros_like"
 )
-_TENSORFLOW = {
-    "cast": "cast",
-    "stop_gradient": "stop_gradient",
-    "unstack": "unstack",
-    "slice": "slice",
-    "cond": "cond",
-    "map": "vectorized_map",
-    "scatter": "scatter_nd",
-    "erfc": "math.erfc",
-    "erfinv": "math.erfinv",
-    "top_k": "math.top_k",
-    "rsqrt": "math.rsqrt",
-    "erf": "math.erf",
-    "divide_no_nan": "math.divide_no_nan",
-    "logsumexp": "math.reduce_logsumexp",
-    "norm": "norm",
-    "linalg.norm": "norm",
-    "while_loop": "while_loop",
-    "vectorized_map": "vectorized_map",
-    "image.rgb_to_grayscale": "image.rgb_to_grayscale",
-    "moments": "nn.moments",
-    "image.resize": "image.resize",
+_TENSORFLOW = {"cast": "cast", "cond": "cond", "while_loop": "while_loop"} | {
+    name: f"math.{name}" for name in ("rsqrt", "erf", "erfc", "erfinv")
 }
+# TensorFlow's op, and Keras's parameters.
+_ALIASES = {
+    "stop_gradient": ("stop_gradient", "variable:input"),
+    "unstack": ("unstack", "x:value num axis"),
+    "slice": ("slice", "inputs:input_ start_indices:begin shape:size"),
+    "map": ("vectorized_map", "f:fn xs:elems"),
+    "vectorized_map": ("vectorized_map", "function:fn elements:elems"),
+    "scatter": ("scatter_nd", "indices values:updates shape"),
+    "top_k": ("math.top_k", "x:input k sorted is_stable:"),
+    "divide_no_nan": ("math.divide_no_nan", "x1:x x2:y"),
+    "logsumexp": ("math.reduce_logsumexp", "x:input_tensor axis keepdims"),
+    "norm": ("norm", "x:tensor ord axis keepdims"),
+    "linalg.norm": ("norm", "x:tensor ord axis keepdims"),
+    "moments": ("nn.moments", "x axes keepdims synchronized:"),
+    "image.rgb_to_grayscale": ("image.rgb_to_grayscale", "images"),
+    "image.resize": ("image.resize", "images size interpolation:method antialias: crop_to_aspect_ratio:"),
+}
+_NUMPY_NAMES = {("clip", "x_min"): "a_min", ("clip", "x_max"): "a_max", ("tile", "repeats"): "reps"}
 _SEGMENTS = "data, segment_ids, num_segments=None, sorted: _ = False"
-_FIRST_NAMES = ("x", "xs", "x1", "x2")  # Keras's names for the leading parameters, which NumPy calls otherwise
+# Keras's names for the leading parameters, which NumPy calls otherwise.
+_FIRST_NAMES = ("x", "xs", "x1", "x2", "array")
 
 
 def _narrowed(result: object, given: set[DType]) -> object:
@@ -74,6 +74,9 @@ def _narrowed(result: object, given: set[DType]) -> object:
 def _like_numpy(name: str) -> Callable[..., object]:
     def op(*args: object, **options: object) -> Any:
         args += tuple(options.pop(keyword) for keyword in _FIRST_NAMES if keyword in options)
+        options = {_NUMPY_NAMES.get((name, keyword), keyword): value for keyword, value in options.items()}
+        if options.pop("sparse", False):
+            unsupported(f"a sparse result of {name} is not supported")
         if name == "reshape":
             args = (args[0], mapped(lambda size: -1 if size is None else size, (*args, *options.values())[1]))
             options = {}
@@ -184,6 +187,7 @@ class SeedGenerator(Object):
 ROWS: list[Entry] = [
     *(Row(f"ops.{name} ops.numpy.{name}", _like_numpy(name)) for name in _NUMPY.split()),
     *(Link(f"ops.{name}", f"tensorflow.{target}") for name, target in _TENSORFLOW.items()),
+    *(alias(f"ops.{name}", f"tensorflow.{op}", parameters) for name, (op, parameters) in _ALIASES.items()),
     Routine("ops.shape", _shape),
     Routine("ops.is_tensor", lambda x: isinstance(x, Tensor | SparseTensor) and x.dialect is POLICY),
     Row("ops.convert_to_tensor", _to_tensor),

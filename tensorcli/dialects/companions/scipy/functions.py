@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Link, Routine, Row
+from tensorcli.dialects.rows import Entry, Routine, Row
+from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
@@ -85,5 +86,8 @@ ROWS: list[Entry] = [
     Row("spatial.distance.cdist", _distances),
     Row("misc.imresize", _resized),
     Routine("io.loadmat misc.imread ndimage.imread io.wavfile.read", _unread),
-    *(Link(f"linalg.{name}", f"numpy.linalg.{name}") for name in ("inv", "det", "pinv", "norm", "solve", "svd")),
+    *(alias(f"linalg.{name}", f"numpy.linalg.{name}", "a") for name in ("inv", "det", "pinv")),
+    alias("linalg.norm", "numpy.linalg.norm", "a:x ord axis keepdims"),
+    alias("linalg.solve", "numpy.linalg.solve", "a b lower: assume_a: check_finite:"),
+    alias("linalg.svd", "numpy.linalg.svd", "a full_matrices compute_uv"),
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of, like
-from tensorcli.dialects.keras.arguments import method, readable
+from tensorcli.dialects.keras.arguments import in_dialect, method, readable
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer, variant
@@ -209,6 +209,10 @@ class GroupNormalization(Normalizing):
 class Normalization(Normalizing):
     """Keeps the shape; the sizes on `axis` are fixed by `adapt` or the first input."""
 
+    def __init__(self, axis: object = -1, mean: object = None, *_: object, **options: Any) -> None:
+        super().__init__(axis, **options)  # type: ignore[arg-type]
+        self._is_given = mean is not None
+
     def adapt(self, data: object, *_: object, **__: object) -> None:
         from tensorcli.dialects.keras.feeding import first_input
 
@@ -217,9 +221,13 @@ class Normalization(Normalizing):
             self.build(self._accept(sample).shape)
 
     def _make_weights(self) -> None:
-        self.mean = self._weight("mean", *self._sizes, trainable=False)
-        self.variance = self._weight("variance", *self._sizes, trainable=False)
-        self.count = self._weight("count", trainable=False)
+        if not self._is_given:
+            self.adapt_mean = self._weight("mean", *self._sizes, trainable=False)
+            self.adapt_variance = self._weight("variance", *self._sizes, trainable=False)
+            self.count = self._weight("count", trainable=False)
+        kept = {axis % self._rank: size for axis, size in zip(self._axes, self._sizes)}
+        with in_dialect():
+            self.mean = self.variance = absent([kept.get(axis, 1) for axis in range(self._rank)], self._float())
 
 
 class SpatialDropout(Dropout):

@@ -343,6 +343,8 @@ class Dataset(Object):
         return self._then(self._thinned)
 
     def rebatch(self, batch_size: object, drop_remainder: object = False, name: object = None) -> Any:
+        if isinstance(batch_size, list):
+            unsupported("rebatching into several sizes is not supported")
         return self.unbatch().batch(batch_size, drop_remainder)
 
     @method()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ from tensorcli.dialects.tf.graph.sessions import as_array
 from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, static_sizes
 from tensorcli.dialects.tf.graph.variables import is_variable
-from tensorcli.dialects.tf.mode import Mode
+from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import TensorShape
 from tensorcli.lang.attributes import Attributed
@@ -196,6 +197,8 @@ def py_func(func: object, inp: object, Tout: object, arrays: bool = True) -> Any
 
 def _returned(value: object, dtype: DType, strict: bool) -> object:
     if strict and isinstance(value, Tensor) and value.dtype != dtype:
+        if not in_graph_mode() and not re.search(r"\.map\(|tf\.function|\.fit\(", current().source.text):
+            return as_tensor(value)  # only a graph holds the function to its word
         message = f"the Python function gives {value.dtype}, where {dtype} was declared"
         fail("dtype", message, operand(value, "its result"), raises="InvalidArgumentError")
     return value if isinstance(value, Unknown) and value.kind is None else tf.cast(value, dtype)

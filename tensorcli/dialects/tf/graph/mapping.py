@@ -128,7 +128,10 @@ def map_fn(fn: object, elems: object, signature: object = None, checked: bool = 
         return run(fn, elements)
     count = row_count(elements)
     body = Subgraph(lambda row: declared(tensors_in(call(fn, row))), any_row(elements))
-    return node_over([body], run, stacked_like(count, body.outputs), elements)
+    static = stacked_like(count, body.outputs)
+    for row, output in _paired(elements, static) if checked and signature is None else ():
+        output.dtype = row.dtype
+    return node_over([body], run, static, elements)
 
 
 def scan(fn: object, elems: object, initializer: object = None, reverse: bool = False, fold: bool = False) -> Any:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record, substituted
 from tensorcli.dialects.operation import Op
 from tensorcli.dialects.tf.graph.api import followed_everything
@@ -16,7 +17,19 @@ from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.shapes import Expr, all_known, symbol
-from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, Value, absent, current, fail, touch
+from tensorcli.values import (
+    Failure,
+    NotFollowed,
+    Object,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    Value,
+    absent,
+    current,
+    fail,
+    touch,
+)
 from tensorcli.values.calls import values_in
 
 _DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
@@ -151,7 +164,14 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
             result.dialect = op.policy
     if isinstance(result, Unknown) and result.kind is not None:
         return result
+    if not inputs and op.title.startswith("keras.") and _is_plain(result):
+        return result
     return add_node(node, result, kwargs.get("name"))
+
+
+def _is_plain(result: object) -> bool:
+    """Keras's loaders and utilities give arrays, which are no part of a graph."""
+    return all(getattr(getattr(value, "dialect", None), "name", "") != "tf" for value in values_in(result, 6))
 
 
 def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
@@ -164,7 +184,11 @@ def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -
 
     if any(isinstance(value, OpenTensor) for value in values_in((args, kwargs), 6)):
         return None
-    with suppress(Failure):
+    with suppress(Failure, NotFollowed):
+        if op.name.endswith("_transpose") and args and isinstance(args[0], Tensor):
+            sizes = to_shape(op.policy, kwargs.get("output_shape", args[2:3] and args[2]), "output_shape")
+            believed = [symbol() if size == -1 else size for size in sizes]  # it takes output_shape on trust
+            return op.policy.to_tensor(absent(believed, args[0].dtype, "placeholder"))
         args, kwargs = substituted((args, kwargs), unrelated)
         return as_the_builder_sees(op, args, kwargs, op.apply(args, kwargs))
     return None

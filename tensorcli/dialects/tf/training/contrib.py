@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.operation import operation, routine
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.dialects.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.tf.graph.api import constructor, tf
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.layer import layer_input, static_size
@@ -76,7 +76,19 @@ class VocabularyProcessor(Object):
 _IMAGE = "compat.v1.contrib.image"
 _SAMPLING = "interpolation: _ = 'NEAREST', name: _ = None"
 
+# Programs also import these names from the modules that define them.
+_MODULES = {
+    "layers": "layers.python.layers layers.layers layers.initializers layers.regularizers",
+    "slim.utils": "layers.utils",
+    "framework": "framework.python.ops",
+    "rnn": "rnn.python.ops rnn.rnn rnn.rnn_cell rnn.core_rnn_cell",
+}
+
 ROWS: list[Entry] = [
+    *(
+        Link(" ".join(f"compat.v1.contrib.{name}" for name in names.split()), f"tensorflow.compat.v1.contrib.{target}")
+        for target, names in _MODULES.items()
+    ),
     Routine(f"{_IMAGE}.rotate", transform, f"images, angles: amounts, {_SAMPLING}"),
     Routine(f"{_IMAGE}.translate", transform, f"images, translations: amounts, {_SAMPLING}"),
     Routine(f"{_IMAGE}.transform", transform, "images, transforms: amounts, interpolation: _ = 'NEAREST'"),

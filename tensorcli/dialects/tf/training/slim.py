@@ -6,6 +6,7 @@ from typing import Any
 
 from tensorcli.dialects.operation import routine
 from tensorcli.dialects.rows import Entry, Link, Member, Routine
+from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.dialects.tf.graph.api import as_tensor, tf, tf1
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
@@ -240,12 +241,8 @@ ROWS: list[Entry] = [
         for names, target in {
             "slim.xavier_initializer slim.xavier_initializer_conv2d": "contrib.layers.xavier_initializer",
             "slim.variance_scaling_initializer": "contrib.layers.variance_scaling_initializer",
-            "slim.get_model_variables framework.get_model_variables": "model_variables",
-            "slim.get_variables slim.get_variables_to_restore framework.get_variables": "global_variables",
             "slim.get_or_create_global_step framework.get_or_create_global_step": "train.get_or_create_global_step",
             "slim.get_global_step framework.get_global_step": "train.get_global_step",
-            "slim.softmax layers.softmax": "nn.softmax",
-            "slim.get_trainable_variables framework.get_trainable_variables": "trainable_variables",
             "slim.create_global_step framework.create_global_step": "train.get_or_create_global_step",
         }.items()
         for name in names.split()
@@ -264,6 +261,16 @@ ROWS: list[Entry] = [
         regularizer,
         "scale_l1: scale = 1.0, scale_l2: _ = 1.0, scope: _ = None",
         how="l1",
+    ),
+    alias(_in_contrib("softmax"), "tensorflow.nn.softmax", "logits scope:"),
+    *(
+        alias(f"compat.v1.contrib.slim.{name} compat.v1.contrib.framework.{name}", f"tensorflow.compat.v1.{op}", given)
+        for name, op, given in (
+            ("get_variables", "global_variables", "scope"),
+            ("get_model_variables", "model_variables", "scope"),
+            ("get_trainable_variables", "trainable_variables", "scope"),
+            ("get_variables_to_restore", "global_variables", "include: exclude:"),  # only a Saver reads it
+        )
     ),
     _layer("instance_norm", layers.InstanceNormalization, "InstanceNorm", _INSTANCE_NORM),
     _layer(
