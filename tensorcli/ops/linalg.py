@@ -244,7 +244,8 @@ def matrix_power(x: Tensor, n: int) -> Tensor:
     square_size(x, "matrix_power")
     if n < 0:
         x, n = inv(x), -n
-    work = product(x.shape) * x.shape[-1] * larger(n.bit_length(), 1)
+    # Two products for each bit. Integers have no fast product, and long runs of floats slow down as they underflow.
+    work = 64 * product(x.shape) * x.shape[-1] * larger(n.bit_length(), 1)
     return several([(x.shape, x.dtype)], lambda a: (np.linalg.matrix_power(a, n),), x, work=work)[0]
 
 

@@ -76,4 +76,5 @@ def cdist(a: Tensor, b: Tensor, p: float = 2.0) -> Tensor:
         blocks = np.array_split(left, max(min(left.shape[-2], left.shape[-1]), 1), -2)
         return np.concatenate([p_norm(rows[..., None, :] - right[..., None, :, :], -1, p) for rows in blocks], -2)
 
-    return build(shape, same_dtype("cdist", a, b), kernel, a, b, work=product(shape) * width)
+    # A difference and its power cost far more than a multiply-add in a matrix product.
+    return build(shape, same_dtype("cdist", a, b), kernel, a, b, work=64 * product(shape) * width)

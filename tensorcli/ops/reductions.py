@@ -81,7 +81,7 @@ def over_axes(
 
 
 def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: DType) -> Tensor:
-    if "median" not in how.name:
+    if "median" not in how.name or (how is NANMEDIAN and x.count == 0):
         refuse_list(axis)
     axes = reduced_axes(x, axis, how.scalar_axis or (how is NANMEAN and dtypes.is_inexact(x.dtype)))
     if how is MEDIAN and axis is not None and len(axes) != 1:

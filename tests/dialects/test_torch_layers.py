@@ -87,3 +87,34 @@ group = torch.optim.SGD(nn.Linear(2, 2).parameters()).param_groups[0]
 print(chances.mode.dtype, group["maximize"], nn.ZeroPad2d(1).value, len(nn.ReLU()._forward_hooks))
 """
     assert printed(program) == "torch.int64 False 0.0 0"
+
+
+@pytest.mark.parametrize(
+    "stack", ["nn.LSTM(3, 3, 10**9)", "nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2), 10**9)"]
+)
+def test_an_endless_stack_is_refused(stack):
+    assert findings(run(stack)) == [("limit", 1)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "nn.Linear(30, 1)(F.dropout(F.relu(nn.Linear(10, 20)(x))))",
+        "nn.LSTM(64, 8)(nn.Embedding(100, 32)(x))",
+        "nn.LSTM(64, 8)(nn.utils.rnn.pack_padded_sequence(nn.Embedding(100, 32)(x), x))",
+    ],
+)
+def test_widths_are_checked_after_unknown_input(call):
+    assert findings(check(f"{IMPORTS}x = torch.load('x.pt')\n{call}")) == [("features", 3)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "nn.GRU(3, 4)(x, torch.zeros(1, 4))",
+        "nn.LSTMCell(3, 4)(x, (torch.zeros(4), torch.zeros(4)))",
+        "nn.utils.rnn.pad_packed_sequence(nn.GRU(3, 4)(x)[0])",
+    ],
+)
+def test_unknown_input_may_be_unbatched_or_packed(call):
+    assert check(f"{IMPORTS}x = torch.load('x.pt')\n{call}")["status"] == "incomplete"

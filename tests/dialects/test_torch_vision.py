@@ -43,3 +43,12 @@ y = ops.MLP(6, [4, 5])(block(torch.rand(1, 3, 7, 6)))
 
 def test_a_model_is_chosen_by_its_name():
     assert shapes(f"{IMPORTS}y = models.__dict__['alexnet'](num_classes=4)(torch.rand(1, 3, 64, 64))") == {"y": [1, 4]}
+
+
+def test_an_image_folder_has_a_loader():
+    program = """
+from torchvision import datasets, transforms
+folder = datasets.ImageFolder("cats")
+y = transforms.ToTensor()(folder.loader(folder.samples[0][0]).resize((8, 6)))
+"""
+    assert shapes(IMPORTS + program) == {"y": [3, 6, 8]}

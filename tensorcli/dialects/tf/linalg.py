@@ -148,6 +148,8 @@ def lstsq(a: Tensor, b: Tensor) -> Tensor:
     """[..., n, m] and [..., n, k] give [..., m, k]."""
     if a.rank != b.rank or a.shape[:-2] != b.shape[:-2]:
         unsupported("lstsq is supported for operands of one batch shape")
+    if {a.dtype, b.dtype} == {"float32", "bfloat16"}:
+        unsupported("lstsq of float32 with bfloat16 is not supported")
     _require_one_batch("lstsq", a, b)
     same_size("lstsq", a, -2, b, -2)
     return matmul(linalg.pinv(a), b)

@@ -8,7 +8,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects import datasets as known
 from tensorcli.dialects.convert import to_shape, to_size
 from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Member
+from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.data.collation import label_among
 from tensorcli.dialects.torch.data.datasets import Dataset, count_of
 from tensorcli.dialects.torch.nn.layer import bind
@@ -78,6 +78,11 @@ class _Public(VisionDataset):
         return self._sample(index, picture(height, width, channels), label)
 
 
+def _read_image(path: object) -> object:
+    """An RGB image of a size that the file decides."""
+    return picture(symbol(), symbol(), 3)
+
+
 class _Folder(VisionDataset):
     """Images whose number, and perhaps whose sizes and classes, the files decide."""
 
@@ -89,6 +94,8 @@ class _Folder(VisionDataset):
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         given = bind(type(self).__name__, self._signature, args, kwargs)
         self.__dict__.update(given)
+        if "loader" in given and given["loader"] is None:
+            self.loader = _read_image
         count, name = self._counts.get(given.get("split", given.get("train"))), Unknown("the folder is not read", str)
         self._count = symbol() if count is None else self._fixed(count)
         self.classes = OpenList(symbol() if self._class_count is None else self._fixed(self._class_count), name)
@@ -110,7 +117,7 @@ class _Folder(VisionDataset):
 
     def __getitem__(self, index: object) -> Any:
         loader = self.__dict__.get("loader")
-        if loader is not None:
+        if loader not in (None, _read_image):
             return self._sample(index, call(loader, Unknown("the folder is not read", str)), self._label())
         image = picture(*map(self._fixed, self._image)) if self._image else picture(symbol(), symbol(), 3)
         return self._sample(index, image, self._label())
@@ -154,6 +161,8 @@ _FOLDERS: dict[str, tuple[str, tuple[int, ...], int | None, dict[object, int]]] 
     "EuroSAT": (f"root, {_TRANSFORMS}, download=False", (64, 64, 3), 10, {None: 27_000}),
     "Food101": (_SPLIT, (), 101, {"train": 75_750, "test": 25_250}),
     "Flowers102": (_SPLIT, (), 102, {"train": 1_020, "val": 1_020, "test": 6_149}),
+    "StanfordCars": (_SPLIT, (), None, {}),
+    "Imagenette": (f"root, split='train', size='full', download=False, {_TRANSFORMS}", (), 10, {}),
     "GTSRB": (_SPLIT, (), 43, {}),
     "Omniglot": (f"root, background=True, {_TRANSFORMS}, download=False", (105, 105, 1), None, {}),
     "LSUN": (f"root, classes='train', {_TRANSFORMS}", (), None, {}),
@@ -185,5 +194,6 @@ ROWS = [
         for name, facts in _FOLDERS.items()
     ),
     *(Member(f"datasets.{kind.__name__}", kind) for kind in (FakeData, EMNIST, CelebA)),
+    Routine("datasets.folder.default_loader datasets.folder.pil_loader", _read_image),
     Member("datasets.VisionDataset datasets.vision.VisionDataset", VisionDataset),
 ]

@@ -13,7 +13,7 @@ from tensorcli.ops.nn.checks import common_dtype, floating, require_rank
 from tensorcli.ops.nn.convolution import Filter
 from tensorcli.ops.nn.windows import Layout
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
-from tensorcli.values import Tensor, dtypes, fail, operand, require_equal, unsupported
+from tensorcli.values import Tensor, absent, dtypes, fail, operand, require_equal, unsupported
 
 
 def _require_ordinary(x: Tensor, filters: Tensor, layout: Layout, takes_integers: bool = False) -> None:
@@ -32,6 +32,7 @@ def conv(
     data_format: str | None = None,
     dilations: Shape | None = None,
     dims: int = 2,
+    most_axes: int = 64,
 ) -> Tensor:
     """[batch, *sizes, in] with filters [*kernel, in, out] gives [batch, *sizes, out], where each size becomes
     ceil(size / stride) for 'SAME' and (size - dilation * (kernel - 1) - 1) // stride + 1 for 'VALID'.
@@ -39,7 +40,7 @@ def conv(
     >>> tf.nn.conv2d(tf.ones([1, 8, 8, 3]), tf.ones([3, 3, 3, 4]), 2, "SAME").shape
     """
     layout = layout_of(data_format, dims)
-    convolution.require_input(x, layout, range(dims + 2, 65))
+    convolution.require_input(x, layout, range(dims + 2, most_axes + 1))
     if dims == 1:
         x, filters = unyielding(x), unyielding(filters)
     elif in_graph_mode():
@@ -49,9 +50,12 @@ def conv(
     pads = padding_of(padding, layout, explicit=dims == 2)
     if dims == 3 and {*dilations} != {1} and filters.rank == 5 and less(filters.shape[3], layout.split(x.shape)[1]):
         unsupported("whether TensorFlow runs a grouped, dilated convolution of volumes depends on the device")
-    return convolution.convolve(
+    result = convolution.convolve(
         x, Filter(filters, True), None, layout, strides, pads, dilations, 1 if dims == 3 else None
     )
+    # Where 'SAME' steps over part of a volume, one of TensorFlow's backends moves the windows.
+    skips = dims == 3 and pads == "same" and any(less(size + 1, step) for size, step in zip(filters.shape, strides))
+    return absent(result.shape, result.dtype) if skips else result
 
 
 def any_conv(
@@ -209,6 +213,7 @@ ROWS = [
         conv,
         f"input: x, filter: filters = None, strides=None, padding=None, {TAIL}, filters=None",
         dims=3,
+        most_axes=5,
     ),
     Row("nn.convolution", any_conv, f"input: x, filters, strides=None, padding='VALID', {TAIL}"),
     Row(

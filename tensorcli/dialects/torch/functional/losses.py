@@ -108,7 +108,7 @@ def _regression(
     if (
         not dtypes.is_inexact(x.dtype)
         and not dtypes.is_inexact(target.dtype)
-        and ((how == "mean" and weight is None) or loss is not np.abs)
+        and (loss not in (np.abs, np.square) if weight is not None else how == "mean" or loss is not np.abs)
         and 0 not in shape
     ):
         floating(x, "this loss", ROLES[0])
@@ -231,6 +231,8 @@ def binary_cross_entropy_with_logits(
     dtype = floating(target, "this loss", ROLES[1])
     _require_scale(weight, shape)
     _require_scale(pos_weight, shape)
+    if pos_weight is not None and pos_weight.dtype == "uint8":
+        unsupported("a pos_weight of uint8 is not supported: PyTorch lets it wrap around")
 
     def each(a: Array, y: Array, w: Array | None, positive: Array | None) -> Array:
         return losses.sigmoid_entropy(a, y, 1.0 if positive is None else positive) * (1 if w is None else w)

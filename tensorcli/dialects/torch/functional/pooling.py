@@ -130,7 +130,7 @@ def adaptive_avg_pool(x: Tensor, output_size: object, dims: int) -> Tensor:
     if x.rank < dims:
         require_input(x, Layout(dims), (dims + 1, dims + 2))
     sizes = _output_sizes(x, output_size, dims)
-    if dims != 2 or sizes != (1, 1):  # that one is a plain mean, which takes any rank
+    if dims == 1 or sizes != (1,) * dims:  # otherwise it is a plain mean, which takes any rank
         require_input(x, Layout(dims), (dims + 1, dims + 2))
     return pooling.adaptive_average(x, sizes, _float_only(x))
 

@@ -13,6 +13,7 @@ from tensorcli.dialects.layers import recovered
 from tensorcli.dialects.operation import remember
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.signature import REQUIRED, Signature
+from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label, made_here
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial
@@ -22,10 +23,25 @@ from tensorcli.dialects.torch.training.precision import CASTABLE, autocast_dtype
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, cursor, less, shape_text, size_text, symbol
-from tensorcli.values import DType, Failure, Object, Tensor, Unknown, fail, operand, require_equal, touch, unsupported
+from tensorcli.values import (
+    DType,
+    Failure,
+    LimitPassed,
+    Object,
+    Tensor,
+    Unknown,
+    concrete,
+    fail,
+    operand,
+    require_equal,
+    touch,
+    unsupported,
+)
 from tensorcli.values.calls import values_in
 
 ResultT = TypeVar("ResultT")
+
+MOST_LAYERS = 1000
 
 
 @cache
@@ -113,6 +129,8 @@ class Layer(Module):
             return value
         if isinstance(value, Unknown):
             wanted = dtype or self._layer_float()
+            if isinstance(value, Features) and expected:
+                expected = [*expected[:-1], value.width]
             possible = getattr(value, "possible_dtypes", (wanted,))
             return POLICY.to_tensor(recovered(value, wanted if wanted in possible else possible[0], expected))
         if isinstance(value, Tensor) and value.dialect.name == "bare":
@@ -209,6 +227,14 @@ def size_argument(value: object, name: str) -> Size:
         message = f"{name} cannot be negative, and is {size_text(size)}"
         fail("negative-size", message, clash=Clash(0, size, "at-most"), raises="RuntimeError")
     return size
+
+
+def layer_count(count: Size) -> int:
+    """`num_layers`, for a layer that makes so many others."""
+    number = concrete(count, "num_layers")
+    if number > MOST_LAYERS:
+        raise LimitPassed(f"a stack of {number:,} layers is past the limit of {MOST_LAYERS:,}")
+    return number
 
 
 def variant(base: type[Layer], name: str, doc: str = "", /, **members: object) -> Any:

@@ -6,20 +6,13 @@ from typing import Any, ClassVar
 
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.convert import described
+from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import Layer, rows
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter, within
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, less, size_text, symbol
 from tensorcli.values import Tensor, Unknown, fail, forget, require_equal, write
-
-
-class Features(Unknown):
-    """A tensor of which only the last size is known: what a linear layer makes of unknown input."""
-
-    def __init__(self, source: Unknown, width: Size) -> None:
-        super().__init__(source.gap)
-        self.width = width
 
 
 class Linear(Layer):
@@ -49,7 +42,6 @@ class Linear(Layer):
         return self._layer_run(functional("linear"), self._layer_same_dtype(x, weight), weight, self.bias)
 
     def _layer_without_rank(self, x: Unknown, out_features: Size, in_features: Size) -> Features:
-        """Guessing the rank could raise a false alarm later, so only the width is followed."""
         if isinstance(x, Features) and require_equal(in_features, x.width) is None:
             problem = f"expects {size_text(in_features)} features, and its input has {size_text(x.width)}"
             self._layer_fail("features", problem, clash=Clash(in_features, x.width))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tensorcli.dialects.rows import Member
+from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import bind, rows, variant
 from tensorcli.dialects.torch.nn.weights import blank, functional, method
 from tensorcli.dialects.torch.nn.wrappers import Wrapper
@@ -38,7 +39,8 @@ class _Loss(Wrapper):
         inputs = bind(self.__class__.__name__, self._layer_inputs, args, kwargs)
         given = [inputs[name] for name in self._layer_inputs.split(", ")]
         unknown = next((value for value in given if isinstance(value, Unknown)), None)
-        if unknown is not None and not hasattr(unknown, "retry") and self.reduction != "none":
+        shaped = hasattr(unknown, "retry") and not isinstance(unknown, Features)
+        if unknown is not None and not shaped and self.reduction != "none":
             unknown.report()
             return blank((), getattr(given[0], "dtype", "float32"))
         return functional(self._layer_function)(*given, **self._layer_options())

@@ -9,8 +9,8 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.rows import Member
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
+from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import Layer, rows, variant
-from tensorcli.dialects.torch.nn.linear import Features
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
 from tensorcli.dialects.torch.policy import POLICY

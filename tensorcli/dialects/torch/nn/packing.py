@@ -9,9 +9,12 @@ from typing import Any, cast
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import to_tensor, wrong_type
+from tensorcli.dialects.layers import recovered
 from tensorcli.dialects.rows import Member, Routine
+from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.weights import method, recorded
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import get_item, listed
 from tensorcli.shapes import Size, bounds, larger, less, made, product, shape_text, size_text, symbol
@@ -128,9 +131,12 @@ def _require_same_steps(first: Tensor, other: Tensor) -> None:
 
 
 def pack_padded_sequence(
-    input: Tensor, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
+    input: Tensor | Unknown, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     """The padding is dropped: the result has a row for each real step, in order of time."""
+    if isinstance(input, Features):
+        input = POLICY.to_tensor(recovered(input, POLICY.default_float, [None, None, input.width]))
+    input = to_tensor(POLICY, input, "input")
     named = operand(input, "the padded batch")
     if input.rank < 2:
         fail("rank", f"a padded batch needs axes for steps and sequences, and {named.name} has {input.rank}", named)
@@ -183,6 +189,8 @@ def pad_packed_sequence(
     sequence: object, batch_first: bool = False, padding_value: float = 0.0, total_length: Size | None = None
 ) -> tuple[Tensor, Tensor]:
     """Gives the padded batch, which is as long as its longest sequence, and the lengths."""
+    if isinstance(sequence, Tensor) and not flow.is_certain():
+        unsupported("a recurrent layer's input was not followed, so its result may be a packed sequence")
     if not isinstance(sequence, PackedSequence):
         wrong_type("sequence", "a PackedSequence", sequence)
     data, sizes, unsorted = sequence.data, sequence.batch_sizes, sequence.unsorted_indices

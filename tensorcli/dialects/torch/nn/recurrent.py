@@ -7,13 +7,19 @@ from typing import Any, ClassVar
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.convert import described
-from tensorcli.dialects.torch.nn.layer import Layer, rows, variant
+from tensorcli.dialects.torch.nn.layer import Layer, layer_count, rows, variant
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, within
 from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import Shape, Size, equal, less, shape_text
-from tensorcli.values import Tensor, Unknown, concrete, fail, operand, require_equal
+from tensorcli.values import Tensor, Unknown, fail, operand, require_equal
+
+
+def _rank_of(state: object) -> int | None:
+    """It tells whether an input that is not known has a batch."""
+    first = state[0] if isinstance(state, list | tuple) and state else state
+    return first.rank if isinstance(first, Tensor) else None
 
 
 class _Recurrent(Layer):
@@ -91,7 +97,7 @@ class RNNBase(_Recurrent):
             if isinstance(flag, Unknown):
                 raise flag.blocks()
         self.__dict__["_all_weights"] = []
-        for layer in range(concrete(self.num_layers, "num_layers")):
+        for layer in range(layer_count(self.num_layers)):
             for suffix in (f"_l{layer}", f"_l{layer}_reverse")[: 1 + bool(self.bidirectional)]:
                 width = self._layer_both(self._layer_emitted()) if layer else self.input_size
                 self._layer_gate_weights(suffix, width, self._layer_emitted())
@@ -116,7 +122,7 @@ class RNNBase(_Recurrent):
             x, batch = self._layer_input(packed.data, [None, self.input_size]), [batch_size(packed)]
             self._layer_rank(x, {2: "packed steps, features"})
         else:
-            x = self._layer_input(input, [None, None, self.input_size])
+            x = self._layer_input(input, [*[None] * (1 if _rank_of(hx) == 2 else 2), self.input_size])
             self._layer_rank(x, {3: f"{order}, features", 2: "steps, features"}, raises="ValueError")
             batch = [x.shape[0 if self.batch_first else 1]] if x.rank == 3 else []
             if batch:
@@ -148,7 +154,7 @@ class RNNCellBase(_Recurrent):
         self._layer_gate_weights("", self.input_size, self.hidden_size)
 
     def forward(self, input: object, hx: object = None) -> Any:
-        x = self._layer_input(input, [None, self.input_size])
+        x = self._layer_input(input, [*[None] * (_rank_of(hx) != 1), self.input_size])
         self._layer_rank(x, {2: "batch, features", 1: "features"}, raises="ValueError")
         self._layer_width(x, -1, self.input_size, "feature", "features")
         x = self._layer_same_dtype(x, self.weight_ih)

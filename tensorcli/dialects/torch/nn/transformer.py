@@ -8,14 +8,14 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.attention import MultiheadAttention
 from tensorcli.dialects.torch.nn.containers import ModuleList
-from tensorcli.dialects.torch.nn.layer import Layer, bind, rows, signature_of
+from tensorcli.dialects.torch.nn.layer import Layer, bind, layer_count, rows, signature_of
 from tensorcli.dialects.torch.nn.linear import Linear
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.norms import LayerNorm
 from tensorcli.dialects.torch.nn.weights import as_parameter, functional, is_parameter, method, op, unrecorded
 from tensorcli.lang.protocols import binary, call, get_item, listed
 from tensorcli.shapes import size_text
-from tensorcli.values import concrete, fail, operand, require_equal
+from tensorcli.values import fail, operand, require_equal
 
 _OPTIONS = "dim_feedforward=2048, dropout=0.1, activation='relu'"
 _LAST_OPTIONS = "layer_norm_eps=1e-05, batch_first=False, norm_first=False, bias=True, device=None, dtype=None"
@@ -133,7 +133,7 @@ class _Stack(Layer):
 
     def _layer_stack(self, block: object) -> None:
         norm = self.__dict__.pop("norm")
-        self.layers = ModuleList([_clone(block, {}) for _ in range(concrete(self.num_layers, "num_layers"))])
+        self.layers = ModuleList([_clone(block, {}) for _ in range(layer_count(self.num_layers))])
         self.norm = norm
 
     def _layer_through(self, x: object, /, *args: object, **kwargs: object) -> Any:
