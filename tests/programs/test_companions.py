@@ -78,6 +78,11 @@ def test_a_scaler_leaves_the_dtype_of_unknown_data_open():
     ("program", "shape"),
     [
         ("y = MinMaxScaler().fit(np.ones((9, 1))).inverse_transform(np.ones((5, 3)))", [5, 3]),
+        (
+            "from sklearn.datasets import fetch_openml\n"
+            "y = fetch_openml('mnist_784', as_frame=False).data.reshape(-1, 28, 28) / 255",
+            [70000, 28, 28],
+        ),
         ("y = PolynomialFeatures(2).fit_transform(np.ones((5, 3)))", [5, 10]),
         ("y = scipy.sparse.csr_matrix(np.eye(4, 3)).T.dot(np.ones((4, 2)))", [3, 2]),
         (

@@ -20,7 +20,7 @@ import store  # noqa: E402
 
 MUTANTS_REPLAYED = 60
 DISAGREEING = {
-    "tf1-dqn.py": "an integer joined with an integer array scalar is taken for a float",
+    "tf1-dqn.py": "a number that is Python's on one branch and NumPy's on the other is unknown",
     "torch-collate-sentiment~02.py": "the error is found one line after PyTorch raises it",
 }
 

@@ -9,11 +9,11 @@ from tensorcli.dialects.companions.pil import unseen
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
+from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
-from tensorcli.values import Object, Tensor, Unknown, absent, fail, operand, unsupported
+from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, fail, operand, unsupported
 
 # Each conversion's code, the channels that it takes, and those that it gives.
 _CONVERSIONS: list[tuple[str, int, tuple[int, ...], int]] = [
@@ -186,6 +186,15 @@ class VideoCapture(Object):
     set = release
 
 
+class CascadeClassifier(Object):
+    def __init__(self, *_: object) -> None:
+        pass
+
+    def detectMultiScale(self, *_: object, **__: object) -> OpenList:
+        """(x, y, width, height) of each thing that is found."""
+        return OpenList(unseen(), tuple(unseen() for _ in range(4)))
+
+
 _CONSTANTS = {
     "IMREAD_UNCHANGED": -1,
     "IMREAD_GRAYSCALE": 0,
@@ -204,6 +213,7 @@ _CONSTANTS = {
     "ROTATE_180": 1,
     "ROTATE_90_COUNTERCLOCKWISE": 2,
     "FONT_HERSHEY_SIMPLEX": 0,
+    "LINE_AA": 16,
     **{f"COLOR_{name}": code for names, code, _, _ in _CONVERSIONS for name in names.split()},
 }
 _FILTERS = (
@@ -226,5 +236,7 @@ ROWS: list[Entry] = [
     Routine("rectangle circle line putText drawContours", _drawn),
     Routine("imshow imwrite waitKey destroyAllWindows namedWindow", _shown),
     Member("VideoCapture", VideoCapture),
+    Member("CascadeClassifier", CascadeClassifier),
+    Property("data.haarcascades", lambda: Unknown("it depends on what is installed", str)),
     *(Member(name, value) for name, value in _CONSTANTS.items()),
 ]

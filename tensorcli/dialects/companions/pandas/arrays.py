@@ -16,7 +16,7 @@ from tensorcli.values.calls import values_in
 from tensorcli.values.unknown import Unranked, give_up
 
 _DTYPES = ("float64", "int64")
-_REASON = "the table is not read, so the dtype of its values is not known"
+_REASON = "the data is not read, so its dtype is not known"
 
 
 def array_of(shape: Shape, dtype: DType | None) -> Any:

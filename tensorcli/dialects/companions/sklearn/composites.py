@@ -57,6 +57,21 @@ def _make_pipeline(*steps: object, **_: object) -> Pipeline:
     return Pipeline(list(zip(numbered, steps)))
 
 
+class ColumnTransformer(Object):
+    """Keeps the rows. How many columns it gives, and whether they are sparse, depends on the data."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        self._width = symbol(low=0)
+
+    def fit(self, X: object, y: object = None) -> ColumnTransformer:
+        return self
+
+    def transform(self, X: object, y: object = None) -> Unknown:
+        return Unknown("the dtype that a ColumnTransformer gives is not known", shape=(common_count([X]), self._width))
+
+    fit_transform = transform
+
+
 def _cross_val_score(estimator: object, X: object, y: object = None, *, cv: object = None, **_: object) -> object:
     """One score for each fold. The estimator is fitted once, on all the samples."""
     common_count([X] if y is None else [X, y])
@@ -98,6 +113,7 @@ class Search(Object):
 
 ROWS: list[Entry] = [
     Member("pipeline.Pipeline", Pipeline),
+    Member("compose.ColumnTransformer compose.make_column_transformer", ColumnTransformer),
     Routine("pipeline.make_pipeline", _make_pipeline),
     Routine("model_selection.cross_val_score", _cross_val_score),
     Member("model_selection.GridSearchCV model_selection.RandomizedSearchCV grid_search.GridSearchCV", Search),

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.dialects import datasets
+from tensorcli.dialects.companions.pandas.arrays import Untyped
 from tensorcli.dialects.datasets import Facts
-from tensorcli.dialects.rows import Entry, Row
+from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Shape, Size, total
 from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, unsupported
@@ -52,6 +53,18 @@ def _loader(facts: Facts) -> Callable[..., object]:
     return load
 
 
+def _fetch_openml(name: object = None, *, return_X_y: bool = False, as_frame: object = "auto", **_: object) -> object:
+    """MNIST and Fashion-MNIST, as 70,000 rows of 784 pixels with labels that are texts. Any other is unknown."""
+    if name not in ("mnist_784", "Fashion-MNIST"):
+        return Unknown("the shapes of this data set are not known")
+    count, width = (datasets.fixed(datasets.MNIST, size) for size in (70_000, 784))
+    shapes = {"data": (count, width), "target": (count,)}
+    plain = as_frame is False
+    reason = "fetch_openml gives tables or arrays by its version, unless as_frame=False"
+    fields = {key: Untyped(sizes) if plain else Unknown(reason, shape=sizes) for key, sizes in shapes.items()}
+    return tuple(fields.values()) if return_X_y else Bunch(**fields)
+
+
 def _labelled(count: Size, features: Size, classes: Size) -> tuple[Tensor, Tensor]:
     y = absent((count,), "int64", "random")
     y.draws = Draws(0, classes - 1, 1 << 40)  # the classes are dealt out evenly, so each occurs
@@ -88,6 +101,7 @@ def _regression(
 
 ROWS: list[Entry] = [
     *(Row(f"datasets.{name}", _loader(facts)) for name, facts in _TABLES.items()),
+    Routine("datasets.fetch_openml", _fetch_openml),
     Row("datasets.make_classification", _classification),
     Row("datasets.make_moons datasets.make_circles", _two_shapes),
     Row("datasets.make_blobs", _blobs),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.diagnostics import Clash, Diagnostic, Label
 from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record, substituted
 from tensorcli.dialects.operation import Op
@@ -35,6 +35,8 @@ from tensorcli.values.calls import values_in
 _DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
 # TensorFlow's graph builder does not work out the shapes that these give.
 _VAGUE = re.compile(r"sparse[._](split|concat|slice|add|reduce|retain)|py_func")
+# These flatten what has more than two axes, and unless all its sizes are known, only the run compares them.
+_FLATTENING = ("tensordot", "sparse_softmax_cross_entropy_with_logits")
 
 
 class Unfinished(Object):
@@ -158,7 +160,7 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
             raise
         _leave_for_the_run(node, failure.diagnostic)
         dtype = next((value.dtype for value in values if isinstance(value, Tensor | SparseTensor)), None)
-        result = _built_anyway(op, args, kwargs)
+        result = _built_anyway(op, args, kwargs, failure.diagnostic.clash)
         if result is None:
             result = OpenTensor(dtype, sparse=bool(values) and isinstance(values[0], SparseTensor) and node.vague)
             result.dialect = op.policy
@@ -174,13 +176,15 @@ def _is_plain(result: object) -> bool:
     return all(getattr(getattr(value, "dialect", None), "name", "") != "tf" for value in values_in(result, 6))
 
 
-def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
-    """What the graph builder makes of an op that will fail: to it, no two open sizes are known to be related."""
+def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object], clash: Clash | None) -> Any:
+    """What the graph builder makes of an op that will fail: it relates no open sizes, and misses the clash."""
+    unseen = clash[:2] if clash and op.name in _FLATTENING else ()
 
     def unrelated(value: Value) -> object:
-        if not isinstance(value, Tensor) or all_known(value.shape):
+        if not isinstance(value, Tensor) or (all_known(value.shape) and not unseen):
             return value
-        return absent([size if isinstance(size, int) else symbol() for size in value.shape], value.dtype, "placeholder")
+        sizes = [size if isinstance(size, int) and size not in unseen else symbol() for size in value.shape]
+        return absent(sizes, value.dtype, "placeholder")
 
     if any(isinstance(value, OpenTensor) for value in values_in((args, kwargs), 6)):
         return None
@@ -215,6 +219,8 @@ def _waits_for_the_run(failure: Failure, node: Node) -> bool:
     if clash is None:
         return failure.at_run
     vague = node.vague or any(value.node.vague for value in node.arguments)
+    if getattr(node.function, "name", None) in _FLATTENING:
+        vague |= any(isinstance(x, Tensor) and x.rank > 2 and None in static_sizes(x) for x in node.arguments)
     return failure.at_run or vague or any(isinstance(size, Expr) and repr(size) == "None" for size in clash[:2])
 
 
