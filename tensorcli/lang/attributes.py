@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from tensorcli.lang import methods
@@ -112,11 +113,9 @@ def _of_class(kind: type, name: str) -> Any:
 
 def _of_object(instance: Object, name: str) -> Any:
     kind, own = type(instance), instance.__dict__
-    if name in own and not any(hasattr(type(vars(owner).get(name)), "__set__") for owner in kind.__mro__[:-2]):
-        hidden = (
-            name[0] == "_" and not hasattr(kind, WRITTEN_BY_PROGRAM) and (kind._complete or not _is_data(own[name]))
-        )
-        return ABSENT if hidden else own[name]
+    visible = name in own and (name[:1] != "_" or hasattr(kind, WRITTEN_BY_PROGRAM) or _is_data(own[name]))
+    if visible and not any(hasattr(type(vars(owner).get(name)), "__set__") for owner in kind.__mro__[:-2]):
+        return own[name]
     if name == "__class__":
         return kind
     if name == "__dict__":
@@ -138,7 +137,7 @@ def _of_object(instance: Object, name: str) -> Any:
 
 def _is_data(value: object) -> bool:
     """Whether a private attribute of one of our objects, such as a module's `_modules`, is fit to be seen."""
-    return value is None or isinstance(value, int | float | str | list | tuple | dict | Object | Value | Expr)
+    return value is None or isinstance(value, int | float | str | list | tuple | dict | Object | Value | Expr | Builtin)
 
 
 def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) -> Any:
@@ -154,12 +153,24 @@ def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) 
         member = members[key]
         if name == "__setattr__" and owner is Object:
             return _of_builtin_base(object, name, instance)
+        if name == "__getattr__" and key == name and instance is not None:
+            return Native(name, partial(_asked_of, member, instance))
         binder = getattr(type(member), "__get__", None)
         try:
             return member if binder is None else binder(member, instance, kind)
         except AttributeError:
             unsupported(f"the attribute {name} of this {kind.__name__} is not known")
     return ABSENT
+
+
+def _asked_of(fallback: Any, instance: Object, name: str) -> Any:
+    """A framework's own `__getattr__`, which finds what we keep among the instance's attributes."""
+    if _is_data(instance.__dict__.get(name, ABSENT)):
+        return instance.__dict__[name]
+    try:
+        return fallback(instance, name)
+    except AttributeError:
+        _missing(instance, name)
 
 
 def _blank(kind: Any, /, *_: object, **__: object) -> Any:
@@ -217,10 +228,6 @@ def _delete_directly(instance: Any, name: str) -> None:
     if name.startswith("__") or not isinstance(instance, Object):
         unsupported(f"deleting {name} is not supported")
     touch(instance.__dict__)
-    for table in ("_modules", "_parameters", "_buffers"):
-        if isinstance(entries := instance.__dict__.get(table), dict) and name in entries:
-            touch(entries)
-            del entries[name]
     with suppress(AttributeError):
         object.__delattr__(instance, name)
 
@@ -266,12 +273,7 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
     elif isinstance(target, Module):
         target.assign(name, value)
     elif isinstance(target, Object):
-        if (
-            name.startswith("_")
-            and target._complete
-            and not hasattr(target, WRITTEN_BY_PROGRAM)
-            and not hasattr(target, "_open")
-        ):
+        if name.startswith("_") and _is_machinery(target):
             unsupported(f"setting {name} on a {type_name(target)} is not supported")
         try:
             setattr(target, name, value)
@@ -285,6 +287,12 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
         unsupported(f"setting {name} on a library's own {type_name(target)} is not supported")
     else:
         fail("attribute", f"{type_name(target)} has no attribute {name}", raises="AttributeError")
+
+
+def _is_machinery(target: Object) -> bool:
+    """An iterator or another object of the interpreter's own, whose private attributes it relies on."""
+    kind = type(target)
+    return kind.__module__.startswith(("tensorcli.lang", "tensorcli.values")) and not hasattr(kind, "_open")
 
 
 def _set_on_class(kind: type, name: str, value: object) -> None:

@@ -21,7 +21,7 @@ ARM_STEPS = 4  # what keeping and merging its changes costs
 
 
 class TurningPoint(Interruption):
-    """Within the stretch of a loop that is being skipped, `condition` starts a failure or an exit."""
+    """Within the stretch of a loop that is being skipped, `condition` changes its answer in a way that matters."""
 
     def __init__(self, condition: Undecided, counter: object) -> None:
         self.condition = condition
@@ -75,6 +75,8 @@ def _adopt(arms: list[Arm]) -> None:
 
 def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], object]) -> Any:
     """Follows both `arms`, and returns the join of their values, or the signal by which both leave."""
+    if isinstance(condition, Undecided) and condition.is_linear():
+        _stop_skipping(condition, frame)  # its answer changes only once or twice, so each stretch can be exact
     frame.runtime.branching += 1
     frame.runtime.arms += 1
     try:
@@ -83,9 +85,7 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         frame.runtime.branching -= 1
     leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
     if isinstance(condition, Undecided) and any(leaves):
-        for counter in reversed(frame.runtime.skipping):
-            if condition.depends_on(counter):
-                raise TurningPoint(condition, counter)
+        _stop_skipping(condition, frame)
     alive = [arm for arm in explored if not arm.ended]
     if not alive:
         raise next((arm.outcome for arm in explored if not isinstance(arm.outcome, Raised)), explored[0].outcome)
@@ -100,6 +100,12 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
     _adopt(alive)
     first, last = alive[0].outcome, alive[-1].outcome
     return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)
+
+
+def _stop_skipping(condition: Undecided, frame: Frame) -> None:
+    for counter in reversed(frame.runtime.skipping):
+        if condition.depends_on(counter):
+            raise TurningPoint(condition, counter)
 
 
 def _distance(arm: Arm) -> int:

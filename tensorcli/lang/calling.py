@@ -25,6 +25,7 @@ from tensorcli.values import (
     Unknown,
     current,
     forget,
+    limits,
     unsupported,
 )
 from tensorcli.values.callables import Bound, Builtin, Interruption
@@ -47,6 +48,10 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(callee, Module) and callee.framework:
             unsupported(f"calling {callee.name} is not supported")
         type_error(f"{'a tensor' if isinstance(callee, Tensor) else type_name(callee)} cannot be called")
+    context = current()
+    if context.calls >= 3 * limits.CALL_DEPTH:  # wrappers such as `partial` nest too, and use the host's own stack
+        raise LimitPassed(f"calls are nested past the call depth limit of {limits.CALL_DEPTH}")
+    context.calls += 1
     try:
         if isinstance(callee, type) and not isinstance(callee.__dict__.get("__new__"), staticmethod):
             return _instantiate(callee, args, kwargs)
@@ -54,12 +59,14 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     except STOPS:
         raise
     except Exception as error:
-        if current().in_op:
+        if context.in_op:
             raise
         title = getattr(function, "title", None) or getattr(function, "__qualname__", type_name(callee))
         if _is_pythons(function):
             return _not_followed(error, str(title), function, args, kwargs)
         return recover(error, str(title), (args, kwargs))
+    finally:
+        context.calls -= 1
 
 
 def _is_pythons(function: Any) -> bool:

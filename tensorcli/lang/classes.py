@@ -12,11 +12,18 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.functions import decorated, docstring
-from tensorcli.lang.natives import NativeType, python_error
+from tensorcli.lang.methods import find_unbound
+from tensorcli.lang.natives import Native, NativeType, python_error
 from tensorcli.lang.statements import execute, executes
 from tensorcli.values import Object, Unknown, unsupported
+from tensorcli.values.callables import Builtin
 
 _KEPT = SPECIAL_METHODS | {"__annotations__", "__doc__", "__match_args__"}
+_TAKE_THE_CLASS: dict[str, Any] = {
+    "__new__": staticmethod,
+    "__init_subclass__": classmethod,
+    "__class_getitem__": classmethod,
+}
 _PRIVATE = re.compile(r"\b__\w*[^\W_]\b")
 
 
@@ -45,8 +52,13 @@ def _host_bases(given: Sequence[Any]) -> tuple[type, ...]:
     return tuple(bases) if any(issubclass(base, Object) for base in bases) else (*bases, Object)
 
 
-def _taking_the_class(function: Any) -> Any:
+def _called(function: Any) -> Any:
     return lambda *args, **kwargs: call(function, *args, **kwargs)
+
+
+def _unbound(member: Any) -> Native:
+    """A special method that is no function, in a form that the host can call."""
+    return Native("special method", _called(member))
 
 
 def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keywords: Any) -> Any:
@@ -55,13 +67,15 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keyword
         return Unknown("a class that defines __getattribute__ is not supported")
     bases = _host_bases(given)
     members = {key: value for key, value in names.items() if key in _KEPT or not key[:2] == key[-2:] == "__"}
-    for key, wrap in (
-        ("__new__", staticmethod),
-        ("__init_subclass__", classmethod),
-        ("__class_getitem__", classmethod),
-    ):
+    for key, wrap in _TAKE_THE_CLASS.items():
         if key in members and not isinstance(members[key], staticmethod | classmethod):
-            members[key] = wrap(_taking_the_class(members[key]))
+            members[key] = wrap(_called(members[key]))
+    for key in (SPECIAL_METHODS - _TAKE_THE_CLASS.keys()) & members.keys():
+        if not isinstance(members[key], Builtin | staticmethod | classmethod | None):
+            members[key] = _unbound(members[key])
+    for base in (list, dict):
+        if bases == (base, Object):
+            members.setdefault("__init__", find_unbound(base, "__init__"))
     if "__getattr__" in members:
         members[FALLBACK] = members.pop("__getattr__")
     metaclass = keywords.pop("metaclass", None)

@@ -26,31 +26,30 @@ def _is_independent(clause: ast.comprehension, earlier: Clauses) -> bool:
     return not bound & used and not any(outer.ifs for outer in earlier)
 
 
-def _comprehend(clauses: Clauses, frame: Frame, emit: Callable[[], None], first: Any) -> None:
-    targets: list[ast.AST] = [clause.target for clause in clauses]
+def _comprehend(
+    clauses: Clauses, frame: Frame, emit: Callable[[], None], source: Any, depth: int = 0, times: int = 1
+) -> None:
+    """Runs the clause at `depth` over `source`. The earlier ones make at least `times` passes."""
+    clause, times = clauses[depth], times * least_count(source)
+    innermost = depth == len(clauses) - 1
+    if times > limits.SEQUENCE_LENGTH and innermost and not clause.ifs and _is_independent(clause, clauses[:depth]):
+        check_length(times)
 
-    def walk(depth: int, source: Any, times: int) -> None:
-        clause = clauses[depth]
-        times *= least_count(source)
-        innermost = depth == len(clauses) - 1 and not clause.ifs
-        if times > limits.SEQUENCE_LENGTH and innermost and _is_independent(clause, clauses[:depth]):
-            check_length(times)
+    def go_on() -> None:
+        _comprehend(clauses, frame, emit, source_of(clauses[depth + 1].iter, frame), depth + 1, times)
 
-        def guarded(tests: list[ast.expr]) -> None:
-            if tests:
-                decide(tests[0], frame, lambda: guarded(tests[1:]), lambda: None)
-            elif depth + 1 < len(clauses):
-                walk(depth + 1, source_of(clauses[depth + 1].iter, frame), times)
-            else:
-                emit()
+    def body(item: Any) -> None:
+        assign(clause.target, item, frame)
+        _filtered(clause.ifs, frame, emit if innermost else go_on)
 
-        def body(item: Any) -> None:
-            assign(clause.target, item, frame)
-            guarded(clause.ifs)
+    Loop(clause.iter, [inner.target for inner in clauses[depth:]], frame, body).run(source)
 
-        Loop(clause.iter, targets[depth:], frame, body).run(source)
 
-    walk(0, first, 1)
+def _filtered(tests: list[ast.expr], frame: Frame, action: Callable[[], None]) -> None:
+    if tests:
+        decide(tests[0], frame, lambda: _filtered(tests[1:], frame, action), lambda: None)
+    else:
+        action()
 
 
 def _scope(frame: Frame) -> Frame:

@@ -208,6 +208,8 @@ def get_item(container: Any, key: Any) -> Any:
 
 
 def plain_key(key: Any) -> Any:
+    if type(key) is tuple and tuple in map(type, key):
+        check_nested(key)
     if isinstance(key, Range) and key._listed() is not None:
         return listed(key)
     return tuple(map(plain_key, key)) if type(key) is tuple else key
@@ -325,13 +327,17 @@ def store_item(container: Any, key: Any, value: Any) -> None:
         current().spoil(container, OpenList(len(container), join_all([*container, value])))
     elif kind is list and is_open(key):
         restore(container, [join(item, value) for item in list.copy(container)])
-    elif isinstance(key, slice) and (isinstance(value, OpenList) or any(map(is_open, (key.start, key.stop, value)))):
+    elif (
+        kind is list
+        and isinstance(key, slice)
+        and (isinstance(value, OpenList) or any(map(is_open, (key.start, key.stop, key.step, value))))
+    ):
         current().spoil(container, blurred())
     else:
-        if isinstance(key, slice):
-            value = listed(value)
-            check_length(len(container) + len(value) - len(container[key]))
         try:
+            if isinstance(key, slice) and kind is list:
+                value = listed(value)
+                check_length(len(container) + len(value) - len(range(len(container))[key]))
             kind.__setitem__(container, key, value)
         except HOST_ERRORS as error:
             python_error(error)
@@ -367,6 +373,8 @@ def contains(container: Any, item: Any) -> Any:
         return unknown(container, bool)
     if isinstance(container, Range) and isinstance(item, int) and (numbers := container._listed()) is not None:
         return int(item) in numbers
+    if isinstance(container, Range) and isinstance(item, float | str | None):
+        return isinstance(item, float) and item.is_integer() and contains(container, int(item))
     if isinstance(container, Range) and (is_open(item) or container._listed() is None):
         return unknown(item, bool)
     if isinstance(container, dict | set | frozenset | str | bytes):

@@ -18,7 +18,7 @@ class Endless(LimitPassed):
     """`check` has proven that a loop never ends."""
 
     def __init__(self) -> None:
-        super().__init__(f"this loop never ends, which is past the limit of {limits.CHECK_STEPS:,} steps")
+        super().__init__(f"this loop never ends, which is past the limit of {limits.PLAIN_STEPS:,} steps")
 
 
 BREAK = Signal("break")

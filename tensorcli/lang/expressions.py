@@ -21,7 +21,7 @@ from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.shapes import Expr, Origin, Traced, cursor, made
 from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
-from tensorcli.values.calls import recover
+from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.unknown import give_up
 
 OPERATOR_NAMES: dict[type, str] = {
@@ -266,6 +266,9 @@ def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
 
 
 def set_of(items: list[Any]) -> Any:
+    if set(map(type, items)) <= PLAIN_TYPES:
+        return fresh(set(items))
+    current().spend(len(items) // 4)
     keys = list(map(hashable, items))
     try:
         return blurred() if any(map(is_open_key, keys)) else fresh(set(keys))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import prod
 from typing import Any
 
 from tensorcli.lang.frames import seen
@@ -51,7 +52,7 @@ class Writer:
 
     def text(self, value: Any, quoted: bool = False, depth: int = 0) -> str:
         value = seen(value)
-        if not isinstance(value, list | tuple | dict | set | frozenset):
+        if not isinstance(value, list | tuple | dict | set | frozenset | slice):
             return self.counted(self._text(value, quoted, depth))
         if id(value) in self._open:
             return "{...}" if isinstance(value, dict) else "[...]"
@@ -84,6 +85,8 @@ class Writer:
     def _text(self, value: Any, quoted: bool, depth: int) -> str:
         if isinstance(value, Tensor | SparseTensor):
             self.exact &= isinstance(value, Tensor) and value.has_data
+            if isinstance(value, Tensor) and value.rank > 6 and value.data is not None:
+                self.reserve(500 * prod(min(size, 6) for size in value.data.shape))  # short axes are never cut
             return value.dialect.text(value, quoted)
         if isinstance(value, Unknown | Expr | OpenList):
             self.exact = False
@@ -102,6 +105,7 @@ class Writer:
         special = (None if quoted else special_method(value, "__str__")) or special_method(value, "__repr__")
         plain = isinstance(value, list | tuple | dict) and getattr(special, "__qualname__", "") == "Object.__repr__"
         if special is not None and not plain:
+            current().spend()
             return self._text(special(), False, depth + 1)
         if isinstance(value, dict):
             pairs = (f"{self.text(k, True, depth + 1)}: {self.text(v, True, depth + 1)}" for k, v in dict.items(value))

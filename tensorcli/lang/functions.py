@@ -52,7 +52,7 @@ class Function(Attributed):
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         context = current()
-        context.spend()
+        context.spend(2)
         frame = Frame("function", self.source, self.closure, self)
         frame.names = fresh(self._bind(args, kwargs))
         frame.runtime.called.add(self.definition)

@@ -153,6 +153,8 @@ def _unwound(body: list[ast.stmt], frame: Frame) -> Indexed | None:
     if any(_is_endless(node) and contains_yield(node) for part in body for node in ast.walk(part)):
         return None
     context, state = current(), frame.runtime
+    if len(context.stack) >= limits.CALL_DEPTH:
+        return None
     outer = state.unwinding, context.muted, len(context.events), set(context.reported), context.trace
     journal = context.journal = Journal(context.journal, merging=True)
     twin = Frame("function", frame.source, frame.parent, frame.function)
@@ -160,12 +162,15 @@ def _unwound(body: list[ast.stmt], frame: Frame) -> Indexed | None:
     twin.loops.append((exits := Exits(journaled=True), exits))  # an early return leaves the list shorter
     state.unwinding, context.muted, context.trace = outer[0] or object(), True, None
     items, arms = None, state.arms
+    depth = len(context.stack)
+    context.stack.append(frame.place(body[0]))
     try:
         with exits, suppress(Failure, _Entangled, Endless):
             execute(body, twin)
             items = twin.yielded
     finally:
         state.unwinding, context.muted, context.trace, context.journal = outer[0], outer[1], outer[4], journal.outer
+        del context.stack[depth:]
         items = seen(items)
         if items is None or (
             isinstance(items, list) and len(items) <= WALKED_IN_CHECK and arms == state.arms and outer[0] is None

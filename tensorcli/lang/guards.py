@@ -8,7 +8,7 @@ from tensorcli.values import LimitPassed, current, limits
 
 ValueT = TypeVar("ValueT")
 
-ITEMS_PER_STEP = 256  # that the host copies or compares in the time of one statement
+ITEMS_PER_STEP = 1024  # that the host copies or compares in the time of one statement
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 
 
@@ -45,7 +45,7 @@ def checked(result: ValueT) -> ValueT:
 
 def check_nested(value: object) -> None:
     """Before walking all of `value`. Sixty rounds of `a = [a, a]` take no room, and for ever to walk."""
-    if isinstance(value, _CONTAINERS):
+    if isinstance(value, (*_CONTAINERS, slice)):
         check_length(_nested_count(value, {}, 0))
 
 
@@ -58,12 +58,14 @@ def _nested_count(container: Any, counts: dict[int, int], depth: int) -> int:
     items = container
     if isinstance(container, dict):
         items = [*dict.keys(container), *dict.values(container)]
+    elif isinstance(container, slice):
+        items = [container.start, container.stop, container.step]
     elif isinstance(container, list) and type(container) is not list:
         items = list.copy(container)
     count = len(items)
-    if any(issubclass(inner, _CONTAINERS) for inner in set(map(type, items))):
+    if any(issubclass(inner, (*_CONTAINERS, slice)) for inner in set(map(type, items))):
         for item in items:
-            if isinstance(item, _CONTAINERS):
+            if isinstance(item, (*_CONTAINERS, slice)):
                 count += _nested_count(item, counts, depth + 1) - 1
                 if count > limits.SEQUENCE_LENGTH:
                     break

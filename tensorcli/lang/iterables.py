@@ -185,6 +185,12 @@ def _iter(source: Any, sentinel: Any = ABSENT) -> Any:
         source._shared = True
     if isinstance(source, Walk | Stream):
         return source
+    own = special_method(source, "__iter__")
+    if own is not None and not hasattr(getattr(own, "function", None), "definition"):
+        walk = own()
+        if isinstance(walk, Walk):
+            walk._shared = True
+            return walk
     items = indexed(source)
     return Stream(iterate(source)) if items is None else Walk(items, shared=True)
 

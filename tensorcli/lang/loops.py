@@ -14,11 +14,11 @@ from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.generators import Stream
-from tensorcli.lang.joining import join
+from tensorcli.lang.joining import blurred, join
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute, executes
-from tensorcli.lang.widening import Widening
+from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, bounds, cursor, symbol
 from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
 from tensorcli.values.callables import Interruption
@@ -27,7 +27,7 @@ from tensorcli.values.journal import Journal
 # Costs are in statements, and an op counts as several.
 CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
 CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are worth more
-EXACT_BUDGET = 120_000  # up to this, running exactly beats a skip that loses something
+EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses something
 ROUNDS = 4  # of correcting a guess
 FAR = 1 << 40  # more passes than any loop makes
 
@@ -47,6 +47,7 @@ class Loop:
         self.signal: Signal | None = None
         self.last: Journal | None = None
         self.unbounded = False  # only a `break` or a condition can end it
+        self.over_a_list = False
         self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
@@ -59,9 +60,9 @@ class Loop:
             if self._goes_one_by_one(source)
             else indexed(source)
         )
+        self.over_a_list = isinstance(source, list | tuple)
         open_ended = items is not None and not isinstance(items._count, int)
-        self.watched = current().shapes_only or open_ended
-        self.breaks = Exits(journaled=self.watched or _may_break(self.node))
+        self.breaks = Exits(journaled=current().shapes_only or open_ended or _may_break(self.node))
         with self.breaks:
             if items is None:
                 self._over_stream(iterate(source))
@@ -80,13 +81,16 @@ class Loop:
     def _pass(self, item: Any) -> bool:
         """Whether the loop goes on."""
         current().spend()
-        with Exits(journaled=self.watched or self.breaks.journal is not None) as skips:
-            self.frame.loops.append((self.breaks, skips))
-            try:
-                signal = self.body(item)
-            finally:
-                self.frame.loops.pop()
-        self.last = skips.journal
+        if self.breaks.journal is None:
+            signal = self.body(item)  # nothing in it leaves early, and nothing will be skipped
+        else:
+            with Exits(journaled=True) as skips:
+                self.frame.loops.append((self.breaks, skips))
+                try:
+                    signal = self.body(item)
+                finally:
+                    self.frame.loops.pop()
+            self.last = skips.journal
         if signal is not None and signal.kind != "continue":
             self.signal = signal
         return self.signal is None
@@ -99,7 +103,7 @@ class Loop:
         ran, arms, self.unbounded = 0, runtime.arms, items._count == FAR
         while True:
             count = len(source) if type(source) is list else items._count
-            if bounds(count)[1] <= position:
+            if (count if isinstance(count, int) else bounds(count)[1]) <= position:
                 return position
             if not self._pass(items._at(position)):
                 return position + 1
@@ -120,14 +124,18 @@ class Loop:
             each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.node.__dict__.get("skips", 0)
-            ahead = each * (count - position)
+            ahead = each * min(count - position, FAR)
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
             settle = context.effort + (0 if count == FAR else ahead) > EXACT_BUDGET and (
                 ran > 1 or each > EXACT_BUDGET / 8
             )
             # Once data steers a loop of plain values, more exact passes would tell no more.
-            settle |= ran > 1 and runtime.arms > arms and (count == FAR or context.operations == operations)
+            settle |= (
+                ran > 1
+                and runtime.arms > arms
+                and (count == FAR or (context.operations == operations and ahead > EXACT_BUDGET / 4))
+            )
             skipped = self._skip(items, position, count - position - 1, settle and count - position > 24)
             if self.left:
                 return position
@@ -155,7 +163,7 @@ class Loop:
         context, started = current(), current().effort
         previous = ABSENT
         for position, item in enumerate(stream):
-            if context.shapes_only and position > 24 and context.effort - started > EXACT_BUDGET // 4:
+            if context.shapes_only and position > 24 and context.effort - started > EXACT_BUDGET // 2:
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
                 at(self.node, self.frame)
@@ -193,9 +201,27 @@ class Loop:
                 self.node.__dict__["skips"] = self.node.__dict__.get("skips", 0) + outcome
                 return passes if outcome and isinstance(passes, int) else 0
         if settle:
+            self._give_up()
             at(self.node, self.frame)
             unsupported("this loop changes too much from pass to pass to be followed")
         return 0
+
+    def _losses(self) -> int:
+        """A condition left open for the typical item of a list is one that its real items would have decided."""
+        context = current()
+        return context.blurred + context.undecided * self.over_a_list
+
+    def _give_up(self) -> None:
+        """Whatever the passes so far have changed, the rest may change again."""
+        context = current()
+        assert self.breaks.journal is not None
+        for container, before in list(self.breaks.journal.containers.values()):
+            if any(container is own for own in (context.spoiled, context.assumptions, context.symbols)):
+                continue
+            if isinstance(container, dict) and isinstance(before, dict) and "storage" not in container:
+                changed = [key for key, value in dict.items(container) if before.get(key, value) is not value]
+                dict.update(container, {key: nothing_known(key)(0) for key in changed})
+            context.spoil(container, blurred())
 
     def _symbolic_pass(
         self, widening: Widening, items: Indexed, start: int, counter: Expr, passes: Size, settle: bool
@@ -214,7 +240,7 @@ class Loop:
         try:
             widening.enter(counter)
             widening.open_lists()
-            losses = context.blurred
+            losses = self._losses()
             going_on = self._pass(items._at(start + counter))
             assert self.last is not None
             if exact and self.unbounded and self.breaks.states:
@@ -244,16 +270,19 @@ class Loop:
             widening.finish(passes)
         finally:
             context.journal = final.outer
-        if not settle and (widening.lost or context.blurred > losses or any(d.severity != "note" for d in found)):
+        if not settle and (widening.lost or self._losses() > losses or any(d.severity != "note" for d in found)):
             final.undo()
             return False
         final.keep()
+        blurs = context.blurred
         for stream in passed_over:
             stream._behind = True
         for diagnostic in found:
             context.emit(diagnostic)
-        for name, value in () if exact else kept.items():
-            self.frame.store(name, value)
+        for name, value in kept.items():
+            # The last pass sets most of these again, but not one that only some passes set.
+            self.frame.store(name, join(self.frame.names.get(name, value), value) if exact else value)
+        context.blurred = blurs
         return True
 
 

@@ -22,7 +22,7 @@ from tensorcli.lang.containers import (
     store_item,
 )
 from tensorcli.lang.frames import ABSENT, fresh, seen
-from tensorcli.lang.guards import check_length, check_search, checked
+from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.joining import Table, blurred, join, join_all
 from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth
@@ -87,6 +87,8 @@ def _check_text_method(name: str, text: Any, first: Any = None, second: Any = No
 
 def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
     def method(receiver: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if kind in (str, bytes):
+            check_nested(args)
         if kind in (set, frozenset):
             one = name in ("add", "discard", "remove")
             args = tuple(hashable(a) if one or is_open(a) else tuple(map(hashable, listed(a))) for a in args)
@@ -266,14 +268,20 @@ def _join_text(separator: str, parts: Any) -> Any:
         python_error(error)
 
 
+def _format_map(template: str, mapping: Any) -> Any:
+    return formatting.brace_format(template, **mapping)
+
+
 def _view(name: str, mapping: dict[Any, Any]) -> Any:
     check_length(dict.__len__(mapping))
     return fresh(View(f"dict_{name}", getattr(dict, name)(mapping)))
 
 
 def _from_keys(keys: Any, value: Any = None) -> Any:
-    mapping = fresh({})
-    for key in listed(keys):
+    mapping, keys = fresh({}), listed(keys)
+    if set(map(type, keys)) <= PLAIN_TYPES:
+        return fresh(dict.fromkeys(keys, value))
+    for key in keys:
         current().spend()
         store_item(mapping, key, value)
     return mapping
@@ -287,7 +295,7 @@ def _pop_open(items: OpenList, position: object = -1) -> object:
 _OWN: dict[type, dict[str, Callable[..., Any]]] = {
     str: {
         "format": formatting.brace_format,
-        "format_map": lambda template, mapping: formatting.brace_format(template, **mapping),
+        "format_map": _format_map,
         "join": _join_text,
     },
     bytes: {"join": _join_text},

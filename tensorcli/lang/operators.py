@@ -56,6 +56,10 @@ class Undecided(Unknown):
     def depends_on(self, counter: Symbol) -> bool:
         return symbols_in(self.left) | symbols_in(self.right) == {counter}
 
+    def is_linear(self) -> bool:
+        sides = (side.terms for side in (self.left, self.right) if isinstance(side, Expr))
+        return all(len(atoms) < 2 and isinstance(atom, Symbol) for terms in sides for atoms in terms for atom in atoms)
+
     def answer(self, bindings: Mapping[Symbol, Size]) -> bool | None:
         return _DECIDE[self.how](bind(self.left, bindings), bind(self.right, bindings))
 

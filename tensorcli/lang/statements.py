@@ -71,15 +71,28 @@ def skip(node: ast.AST, unknown: Unknown, frame: Frame) -> None:
             frame.store(inner.asname or inner.name.partition(".")[0], unknown)
         elif isinstance(inner, ast.Return) and frame.kind == "function":
             frame.returns[:] = [unknown]
-        elif isinstance(inner, ast.Attribute | ast.Subscript) and isinstance(inner.value, ast.Name):
-            held, stored = frame.lookup(inner.value.id), isinstance(inner.ctx, ast.Store)
-            if isinstance(held, list | dict | set) and (stored or isinstance(inner, ast.Attribute)):
-                current().spoil(held, unknown)
-            elif stored and isinstance(held, Tensor):
-                forget(held)
-            elif stored and isinstance(held, Object) and isinstance(inner, ast.Attribute):
-                touch(held.__dict__)
-                held.__dict__[inner.attr] = unknown
+        elif isinstance(inner, ast.Attribute | ast.Subscript):
+            _spoil_owner(inner, unknown, frame)
+
+
+def _spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Frame) -> None:
+    """What an assignment or a method call that was not followed may have changed."""
+    stored, root = not isinstance(node.ctx, ast.Load), node.value
+    while isinstance(root, ast.Subscript):
+        root = root.value
+    if not (stored or isinstance(node, ast.Attribute)):
+        return
+    held = frame.lookup(root.id) if isinstance(root, ast.Name) else None
+    if isinstance(root, ast.Attribute) and isinstance(root.value, ast.Name):
+        owner = frame.lookup(root.value.id)
+        held = owner.__dict__.get(root.attr) if isinstance(owner, Object) else None
+    if isinstance(held, list | dict | set):
+        current().spoil(held, unknown)
+    elif stored and isinstance(held, Tensor):
+        forget(held)
+    elif stored and isinstance(held, Object) and isinstance(node, ast.Attribute) and root is node.value:
+        touch(held.__dict__)
+        held.__dict__[node.attr] = unknown
 
 
 def _not_in_the_language(node: ast.stmt, frame: Frame) -> None:

@@ -62,7 +62,7 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
     return lambda _: start
 
 
-def _nothing(key: object) -> Guess:
+def nothing_known(key: object) -> Guess:
     """The guess that always holds. Our own counters, such as an iterator's, must stay sizes."""
     if key in ("_count", "_position"):
         return lambda _: symbol(low=0)
@@ -101,6 +101,7 @@ class Widening:
         self.growing: dict[int, Any] = {}
         self.lost: dict[int, Any] = {}  # containers whose change has no pattern
         self.storages = [storage for storage, _, _ in last.storages.values()]
+        self.arrivals: list[tuple[Any, Any, Any]] = []  # names that only a skipped pass has set
         self.views: dict[int, OpenList] = {}
         self.added: dict[int, tuple[Size | None, tuple[object, ...], object]] = {}
         for container, key, old, new in self._changes(last):
@@ -173,6 +174,7 @@ class Widening:
         fitting = True
         for container, key, old, new in self._changes(journal):
             if old is ABSENT:
+                self.arrivals.append((container, key, new))
                 continue
             slot = id(container), key
             expected = self.slots[slot][2](counter + 1) if slot in self.slots else old
@@ -185,7 +187,7 @@ class Widening:
                 self.slots[slot] = (
                     container,
                     key,
-                    _nothing(key) if hopeless else _guess(old, new, starts(container, key), weak),
+                    nothing_known(key) if hopeless else _guess(old, new, starts(container, key), weak),
                 )
         for slot, (container, key, _) in list(self.slots.items()):
             # What only the earlier pass changed stays as it is.
@@ -204,6 +206,10 @@ class Widening:
     def finish(self, passes: Size) -> None:
         """Sets the state to that after `passes` more passes."""
         self.enter(passes)
+        for container, name, value in reversed(self.arrivals):
+            if name not in container:
+                touch(container)
+                dict.__setitem__(container, name, value)
         for key, (growth, appended, sample) in self.added.items():
             items = self.growing[key]
             known = seen(items)

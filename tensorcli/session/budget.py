@@ -34,7 +34,8 @@ class Budget:
 
     def __init__(self, context: Context, lines: int, seconds: float | None) -> None:
         self.context = context
-        self.steps = limits.CHECK_STEPS + limits.STEPS_PER_LINE * lines
+        self.allowance = limits.STEPS_PER_LINE * lines
+        self._last_operation = 0, 0  # the count of operations, and the step at which it was first seen
         self.deadline = None if seconds is None else time.perf_counter() + seconds
         self._next_weighing = WEIGHING_INTERVAL
         self._lightest: int | None = None
@@ -43,11 +44,22 @@ class Budget:
         context = self.context
         if self.deadline is not None and time.perf_counter() > self.deadline:
             raise OutOfTime
-        if context.shapes_only and context.effort > self.steps:
-            raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
+        if context.shapes_only:
+            self._count_steps()
         if context.steps >= self._next_weighing:
             self._next_weighing = context.steps + WEIGHING_INTERVAL
             self._weigh()
+
+    def _count_steps(self) -> None:
+        context = self.context
+        if context.effort > limits.CHECK_STEPS + self.allowance:
+            raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
+        if context.operations != self._last_operation[0]:
+            self._last_operation = context.operations, context.steps
+        elif context.steps - self._last_operation[1] > limits.PLAIN_STEPS + self.allowance:
+            raise LimitPassed(
+                f"this takes more than the limit of {limits.PLAIN_STEPS:,} steps with no tensor operation"
+            )
 
     def _weigh(self) -> None:
         # Objects are too many and too shared to count, so the process is weighed. Tensors have their own budget,

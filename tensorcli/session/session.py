@@ -94,7 +94,7 @@ class Session:
     def preview(self, source: Source, seconds: float = 0.01) -> Report | None:
         """The report that `run` would give, for shapes alone and with no effect; None if it takes too long."""
         with self._without_effect():
-            return self._within(seconds, [source])
+            return self.within(seconds, source)
 
     def undo(self) -> bool:
         """Takes back the last input that succeeded."""
@@ -125,11 +125,11 @@ class Session:
         if not self.undoable:
             twin = Session(shapes_only=True, symbols=self.runtime.symbols, argv=self.argv)
             twin.host.edited = modules
-            return twin._within(seconds, main)
+            return twin.within(seconds, *main)
         with self._without_effect() as journal:
             if self._last_succeeded and self._history:
                 self._history[-1].rewind(journal)
-            return self._within(seconds, main)
+            return self.within(seconds, *main)
 
     @contextmanager
     def _without_effect(self) -> Iterator[Journal]:
@@ -144,9 +144,10 @@ class Session:
             context.previewing = None
             context.journal, context.shapes_only, self.trace, self.runtime.failed_in = outer
 
-    def _within(self, seconds: float, sources: Sequence[Source]) -> Report | None:
+    def within(self, seconds: float, *sources: Source, keep_going: bool = False) -> Report | None:
+        """The report of a run that cannot be undone, or None if it takes too long."""
         try:
-            return self._run(sources, seconds=seconds)
+            return self._run(sources, keep_going, seconds=seconds)
         except OutOfTime:
             return None
 
@@ -162,7 +163,7 @@ class Session:
         report.sources = list(sources)
         context, runtime = self.context, self.runtime
         context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
-        context.steps = context.operations = context.next_poll = 0
+        context.steps = context.operations = context.crowded = context.next_poll = 0
         budget = Budget(context, sum(source.text.count("\n") for source in sources), seconds)
         runtime.failed_in, runtime.sources, runtime.unset = None, [], {}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any
@@ -54,9 +55,29 @@ def why_absent(shape: Sequence[Size], dtype: DType, inputs: Sequence[Tensor | No
     count = prod(int(size) or 1 for size in shape)  # NumPy cannot make an empty array whose other axes are huge
     if context.shapes_only and (count > limits.CHECK_ELEMENTS or work > 64 * limits.CHECK_ELEMENTS):
         return "shapes-only"
-    if count > 256 and context.live_bytes + count * dtypes.itemsize(dtype) > context.memory:
+    if count > 256 and not _has_room(count * dtypes.itemsize(dtype)):
         return "memory"
     return "work" if work > limits.WORK_PER_BYTE * context.memory else None
+
+
+def _has_room(size: int) -> bool:
+    context = current()
+    # Once the budget has filled up, a large tensor needs room to spare. Otherwise each pass of a loop would compute
+    # its temporaries, only to lose the result.
+    spare = min(context.crowded, 8) * size if size > context.memory >> 8 else 0
+    if context.live_bytes + size + min(spare, context.live_bytes) <= context.memory:
+        return True
+    if size > context.memory:
+        return False
+    context.crowded += 1
+    return context.crowded == 1 and gc.collect() > 0 and context.live_bytes + size <= context.memory
+
+
+def _longest(array: Array | None) -> int:
+    """The length of the longest string in `array`."""
+    if array is None or array.dtype != object:
+        return 0
+    return max((len(item) for item in array.flat if isinstance(item, str | bytes)), default=0)
 
 
 def build(
@@ -78,10 +99,15 @@ def build(
     result = absent(shape, dtype, absence or "unknown")
     if absence is None:
         arrays = [None if tensor is None else tensor.data for tensor in inputs]
+        characters = dtype == "string" and current().memory // prod(n or 1 for n in shape if isinstance(n, int)) // 8
         try:
+            if dtype == "string" and max(map(_longest, arrays), default=0) > characters:
+                raise MemoryError
             with np.errstate(all="ignore"):
                 array = dtypes.stored(kernel(*arrays), dtype)
         except MemoryError:
+            return absent(shape, dtype, "memory")
+        if dtype == "string" and _longest(array) > characters:
             return absent(shape, dtype, "memory")
         if array.shape != result.shape:
             raise RuntimeError(f"the kernel gave {array.shape} where the rule gave {result.shape}")
@@ -100,6 +126,9 @@ def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | N
     result = absent(shape, base.dtype, "symbolic")
     if not base.has_data:
         result.storage = base.storage
+    elif all_known(shape) and prod(shape) > max(0 if base.array is None else base.array.size, _largest_view()):
+        # A stretched view costs nothing, but whatever reads it would walk every element.
+        result.storage.absence, result.storage.base = "shapes-only" if current().shapes_only else "memory", base
     elif all_known(shape) and prod(int(size) or 1 for size in shape) < 1 << 59:
         result.storage, result.array = base.storage, np.asarray(kernel(base.data), _array_dtype(base))
         if result.array.shape != result.shape:
@@ -110,6 +139,11 @@ def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | N
     result.draws = base.draws
     _carry_symbols(result, kernel, (base,))
     return result
+
+
+def _largest_view() -> int:
+    context = current()
+    return 64 * limits.CHECK_ELEMENTS if context.shapes_only else context.memory // 4
 
 
 def _array_dtype(tensor: Tensor) -> Any:

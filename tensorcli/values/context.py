@@ -38,12 +38,14 @@ class Context:
         self.shapes_only = shapes_only
         self.memory = memory
         self.live_bytes = 0
+        self.crowded = 0  # how many tensors of this run would have fitted the budget, but for the others
         self.calculator = True  # the input is calculator input, not a Python file
         self.source = Source("")  # the input that is running
         self.at_end: list[Callable[[], None]] = []  # called when each run ends
         self.folder = "."  # where the program's relative paths start
 
         self.stack: list[Span] = []  # the calls of the user's functions that are in progress
+        self.calls = 0  # of any kind, in progress
         self.operands: Sequence[object] = ()  # the values of the operands at the cursor, in source order
         self.converted: list[tuple[object, object]] = []  # (tensor, the argument that it was made from)
         self.in_op = False

@@ -13,5 +13,6 @@ MEMORY_BYTES = 1 << 30  # live tensor data; --memory changes it
 WORK_PER_BYTE = 100  # multiply-adds that one op may take, for each byte of the memory budget
 CHECK_ELEMENTS = 4096  # `check` computes no larger tensor
 CHECK_STEPS = 400_000  # that `check` spends, after skipping the middle of long loops
+PLAIN_STEPS = 100_000  # of those, in a row with no tensor operation
 STEPS_PER_OP = 6  # a statement or a call is one step
 STEPS_PER_LINE = 50  # allowed on top, so that a long straight script is not refused

@@ -59,7 +59,7 @@ def _product(items: Any, start: Any = 1) -> Any:
     factors = collect(items)
     if not isinstance(factors, list):
         return Unknown("the number of factors is not known")
-    current().spend(len(factors))
+    current().spend(len(factors) // 8)
     return reduce(lambda total, item: binary("mul", total, item), factors, start)
 
 

@@ -153,7 +153,10 @@ class _Enumeration(Object):
         plain: Any = next((base for base in (int, str) if issubclass(kind, base)), None)
         for name, value in _own_members(kind).items():
             if not name.startswith("_") and not hasattr(type(value), "__get__"):
-                value = len(self._members) + 1 if value is _AUTO else value
+                if value is _AUTO:
+                    value = name.lower() if plain is str else len(self._members) + 1
+                if plain is not None and not isinstance(value, plain):
+                    unsupported(f"{name} is no {plain.__name__}, as the members of this enum must be")
                 member = object.__new__(kind) if plain is None else plain.__new__(kind, value)
                 member.__dict__.update(name=name, value=value, _name_=name, _value_=value)
                 self._members[name] = member

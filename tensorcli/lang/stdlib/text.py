@@ -24,8 +24,8 @@ def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
     def parsed(text: Any) -> Any:
         if isinstance(text, Unknown):
             return text.derived()
-        if len(text) > LONGEST_PARSED or text.count("[") + text.count("{") > 2000 or text.count("-") > 2000:
-            unsupported("this text is too long to be parsed")
+        if len(text) > LONGEST_PARSED or sum(map(text.count, ("[", "{", "-", "+", "~", "not"))) > 2000:
+            unsupported("this text is too long or too deep to be parsed")
         try:
             return checked(parse(text))
         except (ValueError, SyntaxError) as error:
@@ -49,7 +49,7 @@ def _dumps(value: Any, *, indent: Any = None, sort_keys: Any = False, ensure_asc
 def _is_quick(pattern: str, length: int) -> bool:
     """Backtracking is bounded by a choice of length for each repeat, unless a repeat holds a choice itself."""
     bare = re.sub(r"\\[^1-9]|\[\^?]?(?:\\.|[^]\\])*]", "x", pattern).replace("(?", "(")
-    if re.search(r"\)[*+{]|\\|\d{4}", bare):
+    if re.search(r"\)\s*[*+{#]|\\|\d{4}|\(#", bare) or re.search(r"\(\?[a-zL-]*x", pattern):
         return False
     repeats, choices = len(re.findall(r"[*+{]", bare)), len(re.findall(r"[?|]", bare))
     return bool((length + 1) ** (repeats + 1) * 2**choices * len(bare) <= MATCHING_WORK)
@@ -80,7 +80,7 @@ class _Pattern(Object):
         known = isinstance(self.pattern, str) and isinstance(text, str) and len(self.pattern) < 300
         if not known or any(isinstance(value, Unknown) for value in (*args, self.flags)):
             return Unknown("the text depends on data", str if name == "sub" else None, harmless=True)
-        if not _is_quick(self.pattern, len(text)):
+        if self.flags & re.VERBOSE or not _is_quick(self.pattern, len(text)):
             return Unknown(f"matching this pattern may take more than the limit of {MATCHING_WORK:,} steps")
         current().spend(len(text))
         if name == "sub" and isinstance(args[0], str):

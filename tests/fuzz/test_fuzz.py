@@ -1,0 +1,13 @@
+"""A slice of the long run. `python -m tests.fuzz --show KIND NUMBER` repeats one input."""
+
+from collections import Counter
+
+import pytest
+
+from tests.fuzz.campaign import KINDS, attempt
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_input_gets_a_report(kind):
+    outcomes = Counter(attempt(kind, number) for number in range(50))
+    assert outcomes["error"] > 3, "too few inputs get past the parser"

@@ -1,0 +1,93 @@
+"""`check` skips the middle of a long loop, and must still see what a real run would."""
+
+import pytest
+
+from tensorcli.session import Session
+from tensorcli.source import Source
+from tests.support import check, findings, shapes
+
+START = "import numpy as np, itertools\nh = np.ones((4, 9000))\n"
+
+
+def program(text):
+    return START + text
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("outs = []\nfor t in range(5000): outs.append(h * 2)\ny = np.stack(outs)", [5000, 4, 9000]),
+        ("y = h\nfor t in range(5000): y = np.concatenate([y, h])", [20004, 9000]),
+        ("n = 0\nfor t in range(10**6): n += 3\ny = np.zeros(n)", [3_000_000]),
+        ("n = 0\nwhile n < 10**6: n += 7\ny = np.zeros(n)", [1_000_006]),
+        ("x = np.ones((60010, 9))\nfor i in range(0, 60010, 32): y = x[i : i + 32]", [10, 9]),
+        ("for t in itertools.count():\n y = h + 1\n if t == 5000: break\ny = np.zeros(t)", [5000]),
+        ("y = h\nfor t in range(3000):\n g = h + 1\n if t == 500: y = h.T", [9000, 4]),
+        ("for t in range(3000):\n g = h + 1\n if t % 700 == 699: y = h.T", [9000, 4]),
+        ("n = 0\nfor a in range(300):\n for b in range(300):\n  g = h + 1; n += 1\ny = np.zeros(n)", [90_000]),
+        ("y = np.stack([h[0] for _ in range(10**5)])", [100_000, 9000]),
+        ("def rows():\n n = 0\n while n < 10**5:\n  n += 1\n  yield h[0]\ny = np.stack(list(rows()))", [100_000, 9000]),
+        ("def rows():\n while True: yield h\nit = rows()\nfor t in range(10**5): y = next(it) + 1", [4, 9000]),
+        ("xs = [0] * 9000\nfor t in range(9000): xs[t] = h[0, t] > 0\ny = np.zeros(len(xs))", [9000]),
+    ],
+)
+def test_the_state_after_a_long_loop_is_exact(text, shape):
+    assert shapes(program(text))["y"] == shape
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("for t in range(5000):\n g = h + 1\n if t == 500: h @ h", 5),
+        ("for t in range(5000):\n g = h + 1\n if t % 1000 == 999: h @ h", 5),
+        ("x = np.ones((60010, 9))\nfor i in range(0, 60010, 32):\n x[i : i + 32].reshape(32, 9)", 5),
+        ("outs = []\nfor t in range(5000): outs.append(h + 1)\nnp.stack(outs).reshape(4999, 4, 9000)", 5),
+        ("for width in [9000] * 200 + [8999] + [9000] * 200:\n h @ np.ones((width, 2))", 4),
+        ("while True:\n h = h + 1\n h @ h", 5),
+    ],
+    ids=["one pass", "now and then", "short batch", "count", "one odd item", "endless"],
+)
+def test_a_failure_in_a_long_loop_is_found(text, line):
+    assert [at for _, at in findings(check(program(text)))] == [line]
+
+
+def test_a_hundred_epochs_cost_about_what_two_do():
+    def effort(epochs):
+        loop = f"for epoch in range({epochs}):\n for i in range(0, 60000, 64):\n  y = np.tanh(x[i : i + 64] @ w).sum()"
+        text = program(f"x, w = np.ones((60000, 9)), np.ones((9, 2))\n{loop}")
+        return Session(shapes_only=True).run(Source(text, python=True)).effort
+
+    assert effort(100) < 3 * effort(2) + 1500
+
+
+def test_a_training_loop_may_be_endless():
+    report = check(program("while True:\n y = h + 1"))
+    assert (report["status"], findings(report, "note")) == ("ok", [("assumption", 3)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ys = []\nwhile len(ys) < 50000:\n if input(): continue\n ys.append(input())",
+        "import game\nwhile True:\n if game.over(): break",
+        "import game\nwhile True:\n try: game.step()\n except EOFError: break",
+        "n = int(input())\nwhile n > 0: n -= 1",
+    ],
+)
+def test_a_loop_that_data_ends_is_left(text):
+    assert shapes(program(f"{text}\ny = h.T"))["y"] == [9000, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "d = {}\nfor line in open('a'): d[line] = 1\nn = len(d)",
+        "xs = []\nfor line in open('a'): xs.append(line)\nn = len(xs)",
+        "n = 0\nfor t in range(50):\n if input(): break\n n += 1",
+        "n = 1\nfor t in range(10**5): n = n * 3 % 1001",
+        "def lines():\n for line in open('a'):\n  if line: yield line\nn = len(list(lines()))",
+        "it = (k for k in itertools.count())\nfor t in range(10**6): h = h + next(it)\nn = next(it)",
+    ],
+)
+def test_a_size_that_is_lost_is_not_invented(text):
+    assert shapes(program(f"{text}\ny = np.zeros((n, 2))"))["y"] == [None, 2]

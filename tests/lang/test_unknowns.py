@@ -1,0 +1,68 @@
+"""What is not known raises no false alarm, and leaves a check incomplete only where a tensor depends on it."""
+
+import pytest
+
+from tests.support import check, findings, run, shapes
+
+START = "import os, sys, argparse, numpy as np\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "assert 'DATA' in os.environ",
+        "rank = int(os.environ.get('RANK'))",
+        "path = sys.argv[1]",
+        "p = argparse.ArgumentParser(); p.add_argument('file'); p.parse_args().file.upper()",
+        "p = argparse.ArgumentParser(); p.add_argument('--n', type=int); range(p.parse_args().n)",
+        "get_ipython().run_line_magic('matplotlib', 'inline')",
+        "from six.moves import range, cPickle; cPickle.dump(np.ones(len(range(3))), open('a', 'wb'))",
+        "chars = sorted(set(open('a').read())); index = dict((c, i) for i, c in enumerate(chars))",
+        "a, b = zip(*[line.split() for line in open('a')])",
+        "import itertools, mystery; list(itertools.permutations(mystery.items))",
+        "import heapq, mystery; h = [1]; heapq.heappush(h, mystery.x); h[1]",
+        "import mystery; d = {}; mystery.fill(d); d['key']",
+        "import mystery\nclass A(mystery.Base): pass\nA()._private, A.constant",
+        "import pytest\nwith pytest.raises(ValueError): np.ones(2) + np.ones(3)",
+        "async def main(): pass",
+    ],
+)
+def test_is_no_reason_for_an_alarm(text):
+    assert shapes(f"{START}{text}\ny = np.ones(3)")["y"] == [3]
+
+
+def test_an_option_that_the_program_asks_about_keeps_its_none():
+    text = "p = argparse.ArgumentParser(); p.add_argument('--n', type=int); a = p.parse_args()\ny = np.ones(a.n or 5)"
+    assert shapes(START + text)["y"] == [5]
+    assert check(START + text, argv=["--n", "2"])["variables"]["y"]["shape"] == [2]
+
+
+def test_the_values_of_a_vocabulary_stay_integers():
+    text = "s = open('a').read()\nindex = {c: i for i, c in enumerate(set(s))}\ny = np.array([index[c] for c in s])"
+    assert check(START + text)["variables"]["y"] == {"kind": "tensor", "shape": [None], "dtype": "int64"}
+
+
+def test_a_failure_in_one_arm_is_a_warning():
+    report = check(f"{START}if float(input()) > 0:\n    np.ones(2) + np.ones(3)")
+    assert (report["status"], findings(report, "warning")) == ("ok", [("broadcast", 3)])
+
+
+def test_a_recursion_that_data_ends_is_not_called_endless():
+    report = check(f"{START}def f(x): return f(x + 1) if input() else x\nf(np.ones(2))")
+    assert (report["status"], findings(report)) == ("incomplete", [])
+
+
+def test_a_number_cannot_be_unpacked_though_it_is_unknown():
+    assert findings(check("loss, accuracy = float(input())")) == [("unpack", 1)]
+
+
+@pytest.mark.parametrize(("text", "hint"), [("np.ones(2)", "import numpy as np"), ("xrange(2)", "Python 2")])
+def test_an_undefined_name_hints_at_its_cause(text, hint):
+    assert hint in check(text)["diagnostics"][0]["hints"][0]
+
+
+@pytest.mark.parametrize("use", ["range(n)", "n * 2", "int(n)", "[0] * n"])
+def test_an_open_static_size_is_explained_in_plain_python_too(use):
+    assert findings(run(f"x = tf.placeholder(tf.float32, [None, 4])\nn = x.get_shape()[0].value\n{use}")) == [
+        ("static-size", 3)
+    ]
