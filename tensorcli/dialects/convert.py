@@ -194,6 +194,8 @@ def only_listed(convert: Converter) -> Converter:
             require_python_sizes(name, value)
         if policy.name == "tf" and isinstance(value, list | tuple):  # the list becomes one tensor
             tensors = [item for item in value if isinstance(item, Tensor) and item.dialect is policy]
+            if current().interceptor is None and any(dtypes.is_float(item.dtype) for item in tensors):
+                unsupported(f"a float tensor is not supported in {name}", "/ always gives a float; // gives an integer")
             if len(tensors) > 1:
                 policy.promote(*tensors)
         return convert(policy, value, name)

@@ -78,7 +78,7 @@ class Elementwise:
         if dtypes.is_integer(inner) and len(operands) > 1:
             inner = self._fit_numbers(operands, inner)
         result = self._computed(shape, dtype, inner, operands, kernel)
-        if dialect.name == "torch" and len(shape) > 1:
+        if dialect.name in ("torch", "numpy") and len(shape) > 1:
             result.strides = strides_like(shape, *operands)
         return result
 

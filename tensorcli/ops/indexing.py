@@ -12,7 +12,7 @@ from tensorcli.diagnostics.figures import Axes, Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
-from tensorcli.ops.layout import alias, ordered_strides, regrouped, strides_of, times, unplaced
+from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, cursor, made, size_text, symbol
 from tensorcli.values import (
@@ -199,7 +199,7 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
         return np.moveaxis(taken, range(len(chosen.picked)), chosen.placed)
 
     result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
-    if integers_first and x.strides is not None:
+    if integers_first and not is_packed(x):
         result.strides = ordered_strides(chosen.shape, [chosen.strides])
     result.draws = x.draws if all(map(picks_blindly, chosen.indices)) else None
     return result

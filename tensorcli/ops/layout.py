@@ -8,6 +8,7 @@ from typing import cast
 from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, symbols_in, total
 from tensorcli.values import Array, Tensor, absent, build, current, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
+from tensorcli.values.tensor import Storage
 
 
 def times(left: Size, right: Size) -> Size:
@@ -106,10 +107,35 @@ def stretched_strides(x: Tensor, shape: Shape) -> Shape:
 
 
 def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
-    """The strides of a new tensor that keeps the axis order of its inputs, as PyTorch's do."""
+    """The strides of a new tensor that keeps the axis order of its inputs, as PyTorch's and NumPy's do."""
     if all(x.strides is None for x in inputs):
         return None
+    if current().dialect.name != "torch":
+        return _agreed_strides(shape, inputs)
     return ordered_strides(shape, [stretched_strides(x, shape) for x in inputs])
+
+
+def _agreed_strides(shape: Shape, inputs: Sequence[Tensor]) -> Shape | None:
+    """Where its operands disagree on the order of two axes, NumPy goes row by row."""
+    deciding = [x for x in inputs if sum(size != 1 for size in x.shape) > 1]
+    if any(x.shape != shape or overlaps(x) for x in deciding):
+        return None
+    forwards = ([-step if less(step, 0) else step for step in strides_of(x)] for x in deciding)
+    found = {ordered_strides(shape, [tuple(0 if n == 1 else step for n, step in zip(shape, own))]) for own in forwards}
+    return found.pop() if len(found) == 1 else None
+
+
+def kept_in_order(result: Tensor, x: Tensor) -> Tensor:
+    """The new tensor `result`, with its elements moved so that its axes lie in the order of those of `x`."""
+    strides = None if result is x else strides_like(result.shape, x)
+    if strides is not None:
+        if result.data is not None:
+            slowest_first = np.argsort([-step for step in numbers(strides)], kind="stable")
+            moved = np.ascontiguousarray(result.data.transpose(slowest_first))
+            result.array = moved.transpose(np.argsort(slowest_first))
+            result.storage = Storage(result.array)
+        result.strides = strides
+    return result
 
 
 def laid_out_like(result: Tensor, *inputs: Tensor) -> Tensor:

@@ -101,6 +101,7 @@ class Leaves:
             self.kinds.add(value.kind)
             self.known = False
         elif isinstance(value, _PLAIN):
+            self.wide |= isinstance(value, int) and not -(1 << 63) <= value < 1 << 63
             self.kinds.add(next(kind for kind in _PLAIN if isinstance(value, kind)))
         elif isinstance(value, bytes):
             self.kinds.add(str)
@@ -188,7 +189,7 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
         dtype = default_dtype(leaves.kinds)
         if leaves.tensors:
             dtype = _tf_dtype(value, leaves) if current().dialect.name == "tf" else _promoted(leaves, dtype)
-        if leaves.wide and dtype == "int64" and not isinstance(value, int):
+        if leaves.wide and dtypes.is_integer(dtype) and not isinstance(value, int):
             unsupported("integers past the range of int64 are not supported in a list")
     result = (
         Tensor((), dtype, Storage(None)) if weak and isinstance(value, int | float) else _filled(value, leaves, dtype)

@@ -109,3 +109,14 @@ def test_a_training_step_written_by_hand():
 )
 def test_types_and_dtypes(claim):
     assert value(claim)["value"] is True
+
+
+@pytest.mark.parametrize("source", ["np.array([2**70])", "tf.constant([2**70])", "torch.tensor([[1], [2**70]])"])
+def test_an_integer_past_64_bits_is_declined(source):
+    assert run(source)["status"] == "incomplete"
+
+
+def test_squeeze_does_not_guess_about_a_size_that_data_decides():
+    source = "import torch\nx = torch.randn(4, 9)\ny = x[:, x[0] > 0].squeeze({})"
+    assert check(source.format(1))["status"] == "incomplete"
+    assert check(source.format(0))["status"] == "ok"

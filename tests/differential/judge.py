@@ -5,6 +5,10 @@ import math
 import traceback
 from pathlib import Path
 
+from tensorcli.render.json_report import to_json
+from tensorcli.session import Session
+from tensorcli.source import Source
+
 # Best first. "unseen" is a failure that a shapes-only run missed, which is fair if it depends on values.
 VERDICTS = ("right", "unseen", "unknown", "wrong", "crash")
 TOLERANCES = {"bfloat16": 5e-2, "float16": 1e-2, "float32": 1e-4}
@@ -12,10 +16,6 @@ CONTENTS = ("data", "indices", "values")
 
 
 def report_of(text, shapes_only):
-    from tensorcli.render.json_report import to_json
-    from tensorcli.session import Session
-    from tensorcli.source import Source
-
     return to_json(Session(shapes_only=shapes_only).run(Source(text, "<case>"), keep_going=True))
 
 

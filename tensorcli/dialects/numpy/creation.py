@@ -28,6 +28,8 @@ def array(data: object, dtype: DType | None = None, copy: object = True, ndmin: 
         if copy is False and not isinstance(data, Tensor):
             unsupported("copy=False on Python values is not supported", "NumPy 2 refuses it, and NumPy 1 copies")
         x = _of_python(data, dtype)
+        if isinstance(data, Tensor):
+            x = layout.kept_in_order(x, data)
         if dtype is not None and dtypes.is_integer(dtype) and x.has_data:
             creation.require_in_range(data, dtype)
     if ndmin <= x.rank:

@@ -8,7 +8,7 @@ from tensorcli.dialects.convert import to_tensor
 from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
 from tensorcli.dialects.positions import running_policy
 from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.dialects.rows import ComputedProperty, Routine, Row
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast
@@ -16,6 +16,7 @@ from tensorcli.ops.casts import cast
 from tensorcli.ops.creation import owned
 from tensorcli.ops.elementwise import REALS, Binary, Unary, overwrite, unary
 from tensorcli.ops.promotion import category, float_holding
+from tensorcli.ops.scalars import to_int
 from tensorcli.values import DType, Tensor, absent, build, current, fail, np, operand, unsupported
 
 
@@ -88,6 +89,16 @@ def nan_to_num(x: Tensor, copy: bool, nan: float, posinf: float | None, neginf: 
     """The shape is kept; NaN and the infinities are replaced."""
     result = selection.nan_to_num(x, nan, posinf, neginf)
     return result if copy or x.literal is not None else overwrite(x, result)
+
+
+def round_scalar(x: Tensor, ndigits: int | None = None) -> object:
+    """A NumPy scalar rounds to a Python integer, or to a scalar if the digits are given."""
+    if not x.scalar and x.dialect.name == "numpy":
+        named = operand(x)
+        hints = [f"write np.round({named.name})"]
+        fail("type", f"round() takes a scalar, and {named.name} is an array", named, hints=hints, raises="TypeError")
+    result = library(x.dialect.name).find("round")(x, ndigits or 0)
+    return to_int(result) if ndigits is None and not x.rank else result
 
 
 def divmod_(x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
@@ -181,6 +192,7 @@ ROWS = [
     Row("iscomplex", unary("iscomplex", None, "bool")),
     Row("divmod", divmod_),
     Row("round around Tensor.round", arithmetic.rounded, "a: x, decimals=0, out=None"),
+    Routine("Tensor.__round__", round_scalar),
     Row("clip", clip_function, "a, a_min=..., a_max=..., out=None, *, min=None, max=None"),
     Row("Tensor.clip", clip, "a, min: low = None, max: high = None, out=None"),
     Row("where", where, "condition, x=..., y=..."),

@@ -14,7 +14,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.ops.scalars import element
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.ops.types import Joined
-from tensorcli.shapes import Expr, Size, symbol
+from tensorcli.shapes import Expr, Size, less, symbol
 from tensorcli.values import DType, Tensor, Unknown, absent, build, dtypes, fail, np, unsupported
 
 
@@ -147,6 +147,8 @@ def insert(x: Tensor, obj: object, values: Tensor, axis: int | None = None) -> T
         transpose.require_rank(part, "a list of positions", 0, 1)
     known = [part] if not isinstance(part, Tensor) else [] if part.data is None else part.data.tolist()
     for position in known:
+        if len(known) > 1 and less(position, -size):
+            unsupported("np.insert is not supported at several positions of which one is before the start")
         if position != size:
             check_position(x, along, position)
     if not isinstance(part, Tensor) or part.count == 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.dialects.numpy.creation import ordered
 from tensorcli.dialects.numpy.dtypes import can_cast
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.rows import Entry, Property, Routine, Row
@@ -13,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.bytes_view import view_as_dtype
 from tensorcli.ops.creation import full
 from tensorcli.ops.elementwise import overwrite, require_fits, store
-from tensorcli.ops.layout import become
+from tensorcli.ops.layout import become, kept_in_order
 from tensorcli.ops.promotion import category
 from tensorcli.ops.selection import select
 from tensorcli.shapes import Size
@@ -33,7 +34,7 @@ def astype(x: Tensor, dtype: DType, copy: bool = True, casting: str = "unsafe") 
             named,
             raises="TypeError",
         )
-    result = casts.converted(x, dtype) if copy else casts.cast(x, dtype)
+    result = kept_in_order(casts.converted(x, dtype) if copy else casts.cast(x, dtype), x)
     result.scalar = x.scalar
     return result
 
@@ -114,9 +115,10 @@ def shares_memory(a: Tensor, b: Tensor, name: str) -> object:
 
 
 ROWS: list[Entry] = [
-    Row("Tensor.astype", astype, "a: x, dtype, order: _ = 'K', casting='unsafe', subok: _ = True, copy=True"),
+    Row("Tensor.astype", ordered(astype), "a: x, dtype, order='K', casting='unsafe', subok: _ = True, copy=True"),
     Row("astype", astype, "x, dtype, *, copy=True"),
-    Row("copy Tensor.copy Tensor.__copy__", copy, "a, order: _ = 'K'"),
+    Row("copy", ordered(copy), "a, order='K'"),
+    Row("Tensor.copy", ordered(copy), "a, order='C'"),
     Routine("Tensor.item", item),
     Routine("Tensor.tolist", scalars.tolist),
     Routine("Tensor.__bool__", scalars.to_bool),

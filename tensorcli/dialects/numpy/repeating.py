@@ -35,6 +35,8 @@ def repeat_array(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
     """
     if not dtypes.is_integer(repeats.dtype) and (repeats.literal is not None or repeats.dtype == "bool"):
         repeats = build(repeats.shape, "int64", lambda a: a, repeats)
+    if x.count == 0 and repeats.data is not None and (repeats.data < 0).any():
+        unsupported("a negative count of repeats is not supported on an empty array")
     return repeat.repeat(reshape.with_rank(x, 1), repeats, axis)
 
 

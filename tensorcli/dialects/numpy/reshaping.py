@@ -42,8 +42,11 @@ def ravel(x: Tensor, order: str | None = "C", copy: bool = False) -> Tensor:
 
     >>> ravel([[1, 2], [3, 4]])
     """
-    if order in ("K", "A") and x.strides is None and x.data is not None and x.data.flags.c_contiguous:
-        order = "C"
+    if order in ("K", "A") and x.data is not None:
+        if layout.is_packed(x) and x.data.flags.c_contiguous:
+            order = "C"
+        elif layout.is_packed(x, range(x.rank)[::-1]) and x.data.flags.f_contiguous:
+            order = "F"
     x = transpose.transpose(x) if by_columns(order) else x
     return reshape.flatten(layout.copied(x) if copy else layout.contiguous(x))
 

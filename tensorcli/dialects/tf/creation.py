@@ -57,9 +57,7 @@ def constant(value: Tensor, dtype: DType | None = None, shape: Shape | None = No
     """
     if value.literal is None and not in_graph_mode():
         given = next((original for tensor, original in current().converted if tensor is value), None)
-        if isinstance(given, list | tuple) and any(
-            leaf.rank and leaf.dialect is POLICY for leaf in Leaves(given).tensors
-        ):
+        if isinstance(given, list | tuple) and any(leaf.dialect is POLICY for leaf in Leaves(given).tensors):
             fail("argument-type", "tf.constant does not join tensors", hints=["tf.stack does"], raises="ValueError")
     x = casts.alias(convert(value, dtype))
     if shape is None:

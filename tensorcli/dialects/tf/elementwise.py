@@ -52,7 +52,7 @@ def _times(x: Tensor, y: Tensor) -> Tensor:
     if x.dtype == y.dtype == "bool":
         return arithmetic.logical_and(x, y)
     mask = next((side for side in (x, y) if side.dtype == "bool" and side.literal is None), None)
-    if mask is None or in_graph_mode() or "string" in (x.dtype, y.dtype):
+    if mask is None or x.literal is not None or in_graph_mode() or "string" in (x.dtype, y.dtype):
         return arithmetic.multiply(x, y)
     broadcast(x, y)  # while the operands still have their names
     named = operand(mask, "the mask")
@@ -63,7 +63,9 @@ def _times(x: Tensor, y: Tensor) -> Tensor:
 
 def truediv(x: Tensor, y: Tensor) -> Tensor:
     """The shapes broadcast, and integers give floats."""
-    return arithmetic.divide(*same_dtype([x, y]))
+    if dtypes.kind(promoted(x, y)) == "u":  # a negative number wraps around before it becomes a float
+        x, y = same_dtype([x, y])
+    return arithmetic.divide(x, y)
 
 
 def div(x: Tensor, y: Tensor) -> Tensor:
@@ -155,8 +157,7 @@ _UNARY = {
     "bitwise.invert": unary("invert", takes="i u"),
 }
 _SAME_NAME = (
-    "subtract multiply divide maximum minimum equal not_equal less less_equal greater greater_equal logical_and"
-    " logical_or"
+    "subtract multiply maximum minimum equal not_equal less less_equal greater greater_equal logical_and logical_or"
 )
 _BINARY = {
     **{_everywhere(name): getattr(arithmetic, name) for name in _SAME_NAME.split()},
@@ -169,7 +170,7 @@ _BINARY = {
     "math.xlog1py": arithmetic.xlog1py,
     **{f"bitwise.{name}": binary(name, _shift(name), takes="i u") for name in ("left_shift", "right_shift")},
     _everywhere("pow"): arithmetic.power,
-    _everywhere("truediv"): truediv,
+    _everywhere("truediv divide"): truediv,
     "realdiv": binary("realdiv", "divide", takes=INEXACT),
     _moved("floordiv") + " compat.v1.floor_div": arithmetic.floor_divide,
     _moved("floormod mod"): arithmetic.remainder,
@@ -184,7 +185,7 @@ _ALSO_SPARSE = ("abs", "negative", "sign", "square", "sqrt", "tanh", "math.erf")
 _CHOICES = "condition, x=None, y=None, name: _ = None"
 
 ROWS = [
-    *operator_rows(_OPERATORS | {"mul": _times}),
+    *operator_rows(_OPERATORS | {"mul": _times, "truediv": truediv}),
     *UNARY_ROWS,
     Row("Tensor.__eq__", _equality, "x, y", wanted=True),
     Row("Tensor.__ne__", _equality, "x, y", wanted=False),

@@ -7,6 +7,7 @@ from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, indexing, masks, reshape, scatter
+from tensorcli.ops.accepts import refuse_dtypes
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.casts import cast
 from tensorcli.ops.creation import zeros
@@ -109,6 +110,16 @@ def one_hot(
     return masks.one_hot(labels, depth, -1 if axis is None else axis, given[0].dtype if given else "float32", on, off)
 
 
+def sequence_mask(lengths: Tensor, width: Size | None, dtype: DType) -> Tensor:
+    """A new last axis of `width`, which is True before each length.
+
+    >>> tf.sequence_mask([1, 3], 4)
+    """
+    if width is None:
+        refuse_dtypes(lengths, "tf.sequence_mask without maxlen", "uint8", "bool")
+    return masks.sequence_mask(lengths, width, dtype)
+
+
 def dynamic_partition(x: Tensor, partitions: Tensor, count: int) -> list[Tensor]:
     """Piece i has the entries whose partition is i; the axes that the partitions cover become one."""
     masks.require_integers(partitions, ("int32",))
@@ -186,7 +197,7 @@ ROWS = [
         note="A label that is out of range gives a row of zeros.",
     ),
     Row("unravel_index", unravel_index, "indices, dims, name: _ = None"),
-    Row("sequence_mask", masks.sequence_mask, "lengths, maxlen: width = None, dtype='bool', name: _ = None"),
+    Row("sequence_mask", sequence_mask, "lengths, maxlen: width = None, dtype='bool', name: _ = None"),
     Row("dynamic_stitch", dynamic_stitch, "indices, data, name: _ = None"),
     Row("math.invert_permutation compat.v1.invert_permutation", invert_permutation, "x, name: _ = None"),
     Row("dynamic_partition", dynamic_partition, "data: x, partitions, num_partitions: count, name: _ = None"),

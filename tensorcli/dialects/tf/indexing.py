@@ -35,6 +35,8 @@ def get_item(x: Tensor, key: object) -> Tensor:
     items = key if isinstance(key, list | tuple) else (key,)
     if items and all(isinstance(item, bool) for item in items):
         bad_index(key, "an integer, a slice, None or an ellipsis", "a mask must be a tensor or an array")
+    if items and isinstance(items[0], bool):
+        unsupported("True and False are not supported as the first of several indices")
     ends = [
         end for item in items for end in ((item.start, item.stop, item.step) if isinstance(item, slice) else (item,))
     ]

@@ -8,6 +8,7 @@ from tensorcli.dialects.tf.indexing import require_one_each
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, masks, pad, repeat, reshape
+from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.queries import merged
@@ -32,6 +33,8 @@ def repeat_tensor(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor
 
     >>> tf.repeat([[1, 2], [3, 4]], 2, axis=1)
     """
+    if repeats.literal is None:
+        need_kind(repeats, "iu", "the counts of tf.repeat")
     return repeat.repeat(reshape.with_rank(x, 1), repeats, axis)
 
 

@@ -105,7 +105,7 @@ def scatter_reduce(x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str,
     need_choice(reduce, "reduce", "sum", "prod", "mean", "amax", "amin")
     if include_self and reduce != "mean":
         return _scattered(x, dim, index, src, reduce)
-    if reduce == "mean" and index.count != 0:
+    if reduce == "mean":
         refuse_dtypes(x, "a scattered mean", "bool")
 
     def filled(like: Tensor, number: int) -> Tensor:
@@ -152,6 +152,8 @@ def index_put(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool
     """A copy after `x[indices] = values`."""
     require_dtype(x, values)
     result = layout.copied(x)
+    for axis, index in enumerate(indices[: x.rank] if accumulate else ()):
+        _decline_strays(x, axis, index)
     indexing.set_item(result, index_parts(tuple(indices)), values, integers_first=True, accumulate=accumulate)
     return result
 

@@ -93,7 +93,9 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         forget(x)
         unsupported("assigning into an expanded tensor is not supported", "its elements share memory: clone() it first")
     if not advanced and new.storage is x.storage:
-        require_apart(indexing.select(x, parts).basic, new)
+        place = indexing.select(x, parts).basic
+        if place.shape == new.shape:  # a value that has to be stretched is not checked
+            require_apart(place, new)
     indexing.set_item(x, parts, new, integers_first=True)
 
 

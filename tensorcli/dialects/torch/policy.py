@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from tensorcli.dialects.convert import described, wrong_type
 from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.dialects.torch.functional.memory import lay_out
 from tensorcli.dialects.torch.training import flow
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import items_of
@@ -45,12 +46,15 @@ class TorchPolicy(Policy):
     default_int = "int64"
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
-    observe = staticmethod(flow.follow)
 
     @property
     def default_float(self) -> DType:  # type: ignore[override]
         dtype = current().state(Defaults).float_dtype
         return dtype if isinstance(dtype, str) else unsupported("the default dtype is not known here")
+
+    def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
+        lay_out(name, args, kwargs, result)
+        flow.follow(name, args, kwargs, result)
 
     def promote(self, *operands: Tensor) -> DType:
         return torch_promotion(operands)

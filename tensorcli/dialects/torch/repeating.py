@@ -56,6 +56,11 @@ def flip(x: Tensor, dims: AxisList) -> Tensor:
     return result
 
 
+def reverse(x: Tensor) -> Tensor:
+    """The same shape, with the first axis reversed."""
+    return flip(x, (0,))
+
+
 def flip_side(x: Tensor, axis: int) -> Tensor:
     """The same shape, with the rows (up and down) or the columns (left and right) reversed."""
     return layout.laid_out_like(layout.copied(repeat.flip_side(x, axis)), x)
@@ -132,6 +137,7 @@ ROWS = [
     ),
     Row("flip", flip, "input: x, dims"),
     Row("Tensor.flip", flip, "input: x, *dims"),
+    Row("Tensor.__reversed__", reverse, "input: x"),
     Row("flipud Tensor.flipud", flip_side, "input: x", axis=0),
     Row("fliplr Tensor.fliplr", flip_side, "input: x", axis=1),
     Row("rot90 Tensor.rot90", rot90, "input: x, k=1, dims=(0, 1)"),

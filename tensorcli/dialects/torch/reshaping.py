@@ -17,8 +17,8 @@ from tensorcli.ops.arithmetic import conjugate
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.bytes_view import view_as_dtype
 from tensorcli.ops.types import Axes, AxisList, SizeList
-from tensorcli.shapes import Shape, at_most, product
-from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand
+from tensorcli.shapes import Shape, at_most, equal, product, symbols_in
+from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand, unsupported
 
 
 def view(x: Tensor, shape: object) -> Tensor:
@@ -60,6 +60,10 @@ def squeeze(x: Tensor, axis: Axes | None = None) -> Tensor:
     >>> torch.ones(1, 3, 1).squeeze(0)
     """
     axes = range(x.rank) if axis is None else axes_of(x, axis, extra=not x.rank)
+    if axis is not None and x.rank:
+        for size in (x.shape[found] for found in axes):
+            if equal(size, 1) is None and any(found.name is None for found in symbols_in(size)):
+                unsupported("whether squeeze drops this axis is not known, since its size is not")
     return reshape.without_axes(x, reshape.unit_axes(x, axes if x.rank else ()))
 
 

@@ -25,6 +25,8 @@ pin(
     np.ones(3) + None
     np.bincount([0., 1.])
     np.eye(np.array([3]))
+    [round(np.float64(2.567), 1), round(np.float32(2.5))]
+    round(np.ones(2))
     np.linspace(0, np.float32(2.5), 5, retstep=True)
     np.sum(torch.ones(2))
     np.all(torch.ones(2) > 0)
@@ -79,6 +81,9 @@ pin(
     torch.zeros_like(torch.ones(2, 3).t(), memory_format=torch.contiguous_format).view(-1)
     x = torch.zeros(3, dtype=torch.uint8); x[0] = 300; x
     x = torch.arange(4); x[1:] = x[:-1]; x
+    torch.ones(3, 1, 1).swapaxes(0, 2)[:, [0, 0]][0].view(-1)
+    x = torch.arange(6).view(2, 3); x[:] = x[0]; x
+    torch.from_numpy(np.ones((2, 3)).T / 2).view(-1)
     x = torch.arange(4); x[:2] = x[2:]; x
     x = torch.arange(4); x[1:] += 1; x += x; x
     x = torch.arange(4.).view(2, 2); x += x.t(); x
@@ -104,6 +109,10 @@ pin(
     tf.maximum(tf.range(2.), [np.int64(2), np.int64(0)])
     tf.ones([2, 2]) * [np.ones(2), np.zeros(2)]
     tf.unique([1, 1], float)
+    tf.constant([tf.constant(1), 2])
+    3 * tf.constant([True])
+    tf.constant([5], tf.uint8) / [-2]
+    tf.sequence_mask(tf.constant([1], tf.uint8))
     tf.expand_dims([np.int64(1)], 0)
     tf.stack([np.arange(2), np.arange(2)])
     tf.constant([np.int64(2**40)])

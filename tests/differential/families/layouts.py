@@ -28,6 +28,7 @@ NUMPY_CALLS = (
     "{0}.T", "{0}.copy()", "{0}.astype(float)", "{0}.astype(float, copy=False)", "np.asarray({0})", "np.array({0})",
     "np.flip({0})", "np.rot90({0})", "np.split({0}, 1)[0]", "np.ascontiguousarray({0})", "np.atleast_3d({0})",
     "np.expand_dims({0}, 1)", "{0}.reshape(-1, order='F')", "np.tile({0}, 1)", "np.concatenate([{0}])", "({0} + 0)",
+    "np.copy({0})", "{0}.astype('f')", "np.exp(-{0})", "({0} * {0}[0])", "({0} - {0}.copy())", "{0}.copy('F')",
     "np.asfortranarray({0})", "{0}.view()", "{0}.ravel('K')",
 )  # fmt: skip
 
@@ -47,3 +48,14 @@ def chain(g):
 case("torch.Tensor.is_contiguous", lambda g: f"{chain(g)}; y.is_contiguous()")
 case("torch.Tensor.view", lambda g: f"{chain(g)}; y.view({g.pick('-1', 'len(y), -1', '-1, y.shape[-1]')}).shape")
 case("{np.ndarray,torch.Tensor}.__setitem__", lambda g: f"{chain(g)}; x[...] = 7; y")
+
+
+@case("np.ndarray.strides")
+def kept_order(g):
+    """Only for the calls whose layout NumPy promises."""
+    x = f"{g.tensor(g.ints(3, 1, 3), 'float64', 'ramp')}.transpose({g.axis_list(3, 3, 0)})"
+    x += g.pick("", "", "[::2]", "[..., 1:]")
+    call = g.pick(
+        "np.array({})", "np.copy({})", "{}.copy()", "{}.copy('F')", "{}.astype('f')", "({} / 2)", "np.exp({})"
+    )
+    return f"torch.from_numpy({call.format(x)}).is_contiguous()"

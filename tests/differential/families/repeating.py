@@ -74,3 +74,4 @@ case(
     "torch.combinations",
     lambda g: g.call(g.tensor(rank=g.rarely(2, 1)), r=g.int(0, 3), with_replacement=g.flag()),
 )
+case("torch.Tensor.__reversed__", lambda g: f"reversed({g.tensor()})")
