@@ -90,6 +90,8 @@ def confusion(scene: Scene) -> float:
     wanted, given = sides = scene.clash[:2]
     if scene.code == "unpack":
         return 2.4 * bool(scene.finding.operands)
+    if scene.has_channels_in_place:
+        return 0
     if scene.code in _LAYER_CODES:
         shapes = [operand.shape for operand in scene.finding.operands if operand.step and not is_weight(operand.step)]
         if scene.counts_samples(given) and not scene.counts_samples(wanted):

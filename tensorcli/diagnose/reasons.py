@@ -108,7 +108,7 @@ def _parity(own: Size, other: Size) -> str | None:
         values = history_of(size)
         if not isinstance(size, int) or whole != size + 1 or size % 2:
             continue
-        told = whole in values and size // 2 in values
+        told = whole in values and values[-2] == size // 2
         if told or (factors_of(size) == [size // 2, 2] and len(values) > 1):
             course = history_text(size) if told else f"{whole} → {size // 2} → {size}"
             return f"{course}: {whole} is odd, so halving and doubling do not bring it back"

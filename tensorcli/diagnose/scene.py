@@ -170,6 +170,16 @@ class Scene:
     def dialect(self) -> str:
         return next((step.dialect for step in self.steps if step.dialect), "bare")
 
+    @cached_property
+    def has_channels_in_place(self) -> bool:
+        """Whether a layer is given the wrong count of channels by a convolution, which cannot have misplaced them."""
+        if self.code not in ("channels", "norm-shape") or "channel" not in self.finding.message:
+            return False
+        steps = (step for lineage in self.lineages[:1] for step in lineage if changes_shape(step))
+        names = (name_of(step.layer.node) if step.layer else step.op for step in steps)
+        last = next((name for name in names if not name.lower().startswith(("cat", "concat"))), "")
+        return bool(re.search("conv(?!ert)|pool|sampl|interpolate", last, re.IGNORECASE))
+
     def opposite(self, site: Site) -> Size:
         assert self.clash is not None
         return self.clash.right if site.side == 0 else self.clash.left

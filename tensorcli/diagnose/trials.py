@@ -27,7 +27,8 @@ MAX_FIXES = 3
 MAX_SEQUELS = 4  # further edits that one fix may be made of
 MAX_COST = 3.6  # past this an edit may well run, but is too unlikely to be what the author meant
 COST_SPREAD = 0.9  # a candidate that costs this much more than a fix is not worth showing beside it
-LIKELY_COST = 2.8  # only such edits are combined, or shown beside a better one
+RUNNER_UP_COST = 2.6  # nor is one that costs more than this
+LIKELY_COST = 2.8  # only such edits are combined
 SECONDS_FOR_A_TRIAL = 5.0
 
 
@@ -72,7 +73,7 @@ class Trials:
     def _is_over(self, candidate: Candidate) -> bool:
         if not self.fixes:
             return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
-        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + COST_SPREAD, LIKELY_COST)
+        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + COST_SPREAD, RUNNER_UP_COST)
         return too_costly or len(self.fixes) == MAX_FIXES or self.spent > EFFORT_FOR_MORE_FIXES
 
     def _recurs(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import short_batch_reason, step_reason
-from tensorcli.diagnose.scene import Candidate, Scene, changes_shape
+from tensorcli.diagnose.scene import Candidate, Scene, changes_shape, source_of
 from tensorcli.ops.suspicions.history import is_recurrent, written_axis
 from tensorcli.shapes import Step, root_of, shape_text
 from tensorcli.source import Edit, Span
@@ -47,7 +47,11 @@ class Call(NamedTuple):
     def candidate(self, cost: float, title: str, edits: list[Edit], remark: str, kind: str = "") -> Candidate:
         """`remark` says what is wrong with the call."""
         blamed = self.span.source.between(edits[0].start, edits[0].end) if edits else self.span
-        reason = f"{remark}: {step_reason(self.step)}" if self.step and self.step.parents else remark
+        reason = (
+            f"{remark}: {step_reason(self.step)}"
+            if self.step and source_of(self.step) and changes_shape(self.step)
+            else remark
+        )
         blamed = self.span if blamed.line == self.span.line else blamed
         return Candidate(cost + self.cost, title, edits, blamed, reason, kind=kind)
 
@@ -78,6 +82,8 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
         and 0 < max(sides) - min(sides) < 5 <= min(sides)
     ):
         return 1.2 if new == (1 if scene.dialect == "torch" else rank - 1) else None
+    if scene.code == "channels" and call.name in ("cat", "concat", "concatenate") and old == 1 and rank == 4:
+        return 2.6  # joining the channels was meant, and the next layer must take them all
     at_fault = call.span == scene.place and scene.code in ("axis-repeated", "along-batch", "singleton-axis")
     return (0.3 if at_fault else 1.1) + 0.1 * abs(new - 1.1) + 0.5 * (new == 0 and old % max(rank, 1) != 1)
 
@@ -180,6 +186,8 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
         keyword = "stride" if dialect == "torch" else "strides"
         stride = next((name for name in ("stride", "strides") if syntax.is_bound(name, call.span)), 2)
         yield 1.0, f"{keyword}={stride}", "the other branch is halved, and this one is not"
+    if call.name in ("cov", "corrcoef") and call.step is not None:
+        yield 0.7, "rowvar=False", f"{call.name} takes each row for a variable, not each column"
     if call.name == "svd" and scene.code in ("matmul-size", "broadcast"):
         yield 0.5, "full_matrices=False", "svd gives square factors unless it is told otherwise"
     if call.name == "unstack" and scene.place == call.span:
@@ -200,7 +208,12 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
                 call.name in ("tensor", "constant") and dtype != "float32" and re.search(r"\.\d*[1-9]", call.span.text)
             )
             if call.step and dialect == scene.dialect and prefix and not lossy:
-                yield 0.6, f"dtype={prefix}{dtype}", f"without a dtype, {call.name} gives {call.step.dtype}"
+                named = dtype.replace("long", "int64") in scene.finding.message
+                yield (
+                    0.6 + 0.2 * (not named),
+                    f"dtype={prefix}{dtype}",
+                    f"without a dtype, {call.name} gives {call.step.dtype}",
+                )
 
 
 def _paddings(call: Call) -> Iterator[tuple[float, str, str]]:

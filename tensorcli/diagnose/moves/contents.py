@@ -40,7 +40,12 @@ def cast(scene: Scene) -> Iterator[Candidate]:
             if dtype != own and dtype in TORCH_CASTS:
                 lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
                 # Whole numbers can be cast back, but a model's scores cannot.
-                cost = 1 + 0.1 * position + lossy * (1 + 3 * is_from_a_model(target.step))
+                cost = (
+                    1
+                    + 0.1 * position
+                    + 0.2 * (dtype not in scene.finding.message)
+                    + lossy * (1 + 3 * is_from_a_model(target.step))
+                )
                 cost += (dtype == "float64") * 0.6 + (dtype == "bool") * (1.2 + 1.5 * dtypes.is_float(own))
                 reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
                 yield from target.wrapping(

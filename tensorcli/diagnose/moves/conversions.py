@@ -11,6 +11,10 @@ from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor, dtypes
 
+_SPARSE_TWINS = {"matmul": "sparse_dense_matmul"} | {
+    name: name for name in ("reshape", "transpose", "add", "reduce_sum")
+}
+
 
 def _arguments(scene: Scene) -> Iterator[Span]:
     """Of the failing call, and then of the calls that led to it."""
@@ -32,6 +36,21 @@ def array_to_tensor(scene: Scene) -> Iterator[Candidate]:
                 edits = syntax.wrap(span, f"{torch}.from_numpy({{}}){cast}")
                 cost = 0.5 + 0.1 * extra + 0.2 * position
                 yield Candidate(cost, f"make a tensor of {name}", edits, span, f"{name} is still a NumPy array here")
+
+
+def sparse_to_dense(scene: Scene) -> Iterator[Candidate]:
+    """The sparse twin of the function if there is one, or else a dense copy."""
+    module, node = syntax.modules_in(scene.place.source).get("tensorflow"), scene.place.node
+    if scene.code != "argument-type" or "must be a dense tensor" not in scene.finding.message or module is None:
+        return
+    name = syntax.name_of(node)
+    if isinstance(node, ast.Call) and name in _SPARSE_TWINS:
+        text = f"{module}.sparse.{_SPARSE_TWINS[name]}"
+        yield Candidate(0.5, f"use {text}", [Edit.replace(scene.place.of(node.func), text)], scene.place)
+    for span in _arguments(scene):
+        yield Candidate(
+            1.5, f"make {syntax.brief(span)} dense", syntax.wrap(span, f"{module}.sparse.to_dense({{}})"), span
+        )
 
 
 def detach(scene: Scene) -> Iterator[Candidate]:
@@ -73,4 +92,4 @@ def combine_elementwise(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.5, f"use {new}, not {old}", [Edit.replace(span, text)], span, reason)
 
 
-MOVES = (array_to_tensor, detach, evaluate_first, reduce_to_a_number, combine_elementwise)
+MOVES = (array_to_tensor, sparse_to_dense, detach, evaluate_first, reduce_to_a_number, combine_elementwise)

@@ -73,6 +73,25 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size)
 
 
+def measure_in_the_graph(scene: Scene) -> Iterator[Candidate]:
+    node = scene.place.node
+    if scene.code == "graph-value" and isinstance(node, ast.Call) and syntax.name_of(node) == "len":
+        text = size_from(scene.place.of(node.args[0]).text, scene.place, "tf", 0)
+        yield Candidate(0.5, f"use the dynamic size, {text}", [Edit.replace(scene.place, text)], scene.place)
+
+
+def keep_the_width(scene: Scene) -> Iterator[Candidate]:
+    """With the batch as a tensor, the graph cannot work out what -1 comes to."""
+    for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
+        subject = syntax.subject_of(span) if syntax.name_of(span.node) == "reshape" else None
+        sizes = syntax.spread(getattr(span.node, "args", [])[1:])
+        if subject and [syntax.integer_in(size) for size in sizes] == [None, -1]:
+            texts = "-1", syntax.wrapped(subject, "{}.shape[1:].num_elements()")
+            edits = [Edit.replace(span.of(size), text) for size, text in zip(sizes, texts)]
+            reason = "beside a size that is known only in a run, -1 stays None in the static shape"
+            yield Candidate(0.9, "give the width, and leave the batch to -1", edits, span, reason)
+
+
 def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
     """An open size may be 1, so a squeeze without an axis leaves even the rank open."""
     for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
@@ -86,7 +105,13 @@ def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
         reason = "squeeze is given no axis, and an open size may be 1, so the rank of its result is open"
         for position, axis in enumerate((-1, 1, 2, [1, 2])):
             edits = syntax.with_argument(span, f"axis={axis}")
-            yield Candidate(0.8 + 0.1 * position, "give squeeze its axis", edits, span, reason)
+            yield Candidate(
+                0.8 - 0.7 * ("rank" in scene.finding.message) + 0.1 * position,
+                "give squeeze its axis",
+                edits,
+                span,
+                reason,
+            )
         yield Candidate(
             1.3, "leave out squeeze", syntax.keep_only(span, span.of(node.args[0])) if node.args else [], span, reason
         )
@@ -181,7 +206,7 @@ def feed(scene: Scene) -> Iterator[Candidate]:
             edits = syntax.with_argument(
                 run, f"{'feed_dict=' * isinstance(run.node.func, ast.Attribute)}{{{key}: {text}}}"
             )
-        yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}")
+        yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}", kind="feed")
 
 
 def keep_the_node(scene: Scene) -> Iterator[Candidate]:
@@ -216,4 +241,14 @@ def reuse_variables(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.6, "share the variables of the scope", edits, scope, reason)
 
 
-MOVES = (keep_the_node, reuse_variables, dynamic_size, keep_the_rank, reshape_for_set_shape, initialize, feed)
+MOVES = (
+    keep_the_node,
+    reuse_variables,
+    dynamic_size,
+    measure_in_the_graph,
+    keep_the_width,
+    keep_the_rank,
+    reshape_for_set_shape,
+    initialize,
+    feed,
+)

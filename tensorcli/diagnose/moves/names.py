@@ -107,6 +107,13 @@ def swap_feeds(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(0.9, title, syntax.swap(left, right), left, "each is fed to the other's placeholder")
 
 
+def swap_inputs(scene: Scene) -> Iterator[Candidate]:
+    given = getattr(scene.place.node, "args", [])[:1] if scene.code == "input-shape" else []
+    for left, right in pairwise(map(scene.place.of, syntax.spread(given))):
+        title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
+        yield Candidate(0.9, title, syntax.swap(left, right), left, "the model takes its inputs in the other order")
+
+
 def name_each_result(scene: Scene) -> Iterator[Candidate]:
     """A call gives more or fewer results than there are names."""
     node = scene.place.node
@@ -150,4 +157,12 @@ def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(1.1 + 0.1 * position, title, [Edit.replace(own.span, name)], own.span, reason)
 
 
-MOVES = (use_dropped_result, use_idle_twin, swap_feeds, name_each_result, reorder_names, use_kindred_variable)
+MOVES = (
+    use_dropped_result,
+    use_idle_twin,
+    swap_feeds,
+    swap_inputs,
+    name_each_result,
+    reorder_names,
+    use_kindred_variable,
+)

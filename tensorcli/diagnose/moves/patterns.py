@@ -30,6 +30,21 @@ def swap_axes(scene: Scene) -> Iterator[Candidate]:
                 yield call.candidate(1.1 + ("1" in pair.groups()), title, [edit], f"{pair[3]} belongs before {pair[1]}")
 
 
+def relabel_axis(scene: Scene) -> Iterator[Candidate]:
+    """The label that stands for two sizes is the wrong one in one of its places."""
+    label = scene.finding.message.split()[0]
+    for call, span in _patterns(scene) if scene.code == "einsum" and len(label) == 1 else ():
+        inputs, start = span.text.partition("->")[0], span.offsets[0]
+        for at in reversed([at for at, letter in enumerate(inputs) if letter == label and call.span == scene.place]):
+            own = inputs[:at].rpartition(",")[2] + inputs[at:].partition(",")[0]
+            # A label that is written only once is summed over by itself, which is seldom meant.
+            for other in (
+                letter for letter in inputs if letter.isalpha() and span.text.count(letter) == 1 and letter not in own
+            ):
+                edit = Edit(span.source, start + at, start + at + 1, other)
+                yield call.candidate(1.0, f"write {other}, not {label}", [edit], f"this axis is {other}, not {label}")
+
+
 def match_sides(scene: Scene) -> Iterator[Candidate]:
     """A name that is only on the left is spelled otherwise on the right, or was left out there."""
     for call, span in _patterns(scene) if scene.code == "pattern" else ():
@@ -48,4 +63,4 @@ def match_sides(scene: Scene) -> Iterator[Candidate]:
             yield call.candidate(1.2, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
 
 
-MOVES = (swap_axes, match_sides)
+MOVES = (swap_axes, relabel_axis, match_sides)

@@ -25,6 +25,7 @@ _FUNCTIONS = [
     ("multiply", "matmul", 1.3, "multiply works element by element"),
     ("matmul", "multiply", 2.6, "matmul sums over the inner axis"),
     ("fftfreq", "rfftfreq", 0.5, "fftfreq also gives the negative frequencies, which rfft leaves out"),
+    ("batch", "padded_batch", 0.5, "batch needs elements of one shape, and padded_batch fills them up"),
     ("rearrange", "repeat", 0.5, "rearrange cannot add an axis"),
     ("vstack", "hstack", 1.3, "vstack joins rows"),
     ("hstack", "vstack", 1.3, "hstack joins columns"),
@@ -32,7 +33,13 @@ _FUNCTIONS = [
     *((name, "stack", 1.3, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
     *(("stack", name, 1.3, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
 ]
-_ONLY_FOR = {"view": ("view-strides",), "array": ("ragged",), "rearrange": ("pattern",), "split": ("split-size",)}
+_ONLY_FOR = {
+    "batch": ("collate",),
+    "view": ("view-strides",),
+    "array": ("ragged",),
+    "rearrange": ("pattern",),
+    "split": ("split-size",),
+}
 _WORDS = [("same", "valid", 1.9), ("valid", "same", 1.3), ("channels_first", "channels_last", 1)]
 _WORDS += [(old.upper(), new.upper(), cost) for old, new, cost in _WORDS[:2]]
 
@@ -97,6 +104,14 @@ def use_sibling(scene: Scene) -> Iterator[Candidate]:
             for old, new, cost in _WORDS:
                 if word.text[1:-1] == old:
                     yield call.candidate(cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"this is {old}")
+
+
+def fit_least_squares(scene: Scene) -> Iterator[Candidate]:
+    if scene.code == "square-matrix" and syntax.name_of(scene.place.node) in ("solve", "inv"):
+        solves = syntax.name_of(scene.place.node) == "solve"
+        new = "lstsq" if solves else "pinv"
+        edits = syntax.rename(scene.place, new) + syntax.wrap(scene.place, "{}[0]") * solves
+        yield Candidate(1.9, f"use {new}, which gives the least-squares answer", edits, scene.place)
 
 
 def use_other_mask(scene: Scene) -> Iterator[Candidate]:
@@ -206,4 +221,13 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
         )
 
 
-MOVES = (use_sibling, use_other_mask, swap_last_axes, use_other_rank, use_other_loss, use_sigmoid, use_operator)
+MOVES = (
+    use_sibling,
+    fit_least_squares,
+    use_other_mask,
+    swap_last_axes,
+    use_other_rank,
+    use_other_loss,
+    use_sigmoid,
+    use_operator,
+)

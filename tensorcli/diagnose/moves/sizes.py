@@ -99,15 +99,22 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
 
 
 def _adjusted(scene: Scene, site: Site, value: int) -> str | None:
-    """A product gains the factor that it lacks, and a table the row for an added token or an id that counts from 1."""
+    """A product gains the factor that it lacks, a width doubles after a join, and a table gains one row."""
     assert scene.clash is not None and isinstance(site.size, int)
     if site.origin.how == "*" and site.size and value % site.size == 0:
         missing = value // site.size
         return f"{site.span.text} * {missing}" if missing in factors_of(scene.opposite(site)) else None
     root = root_of(scene.opposite(site))
-    grown = root is not None and root.how == "+" and site.size in root.parents
-    grown &= not isinstance(getattr(getattr(root, "span", None), "node", None), ast.BinOp)
-    too_few = scene.code == "index-range" and site.side == 1
+    too_few = site.side == 1 and (scene.code == "index-range" or syntax.name_of(site.span.node) in ("max", "len"))
+    joined = root is not None and root.how == "+" and not isinstance(getattr(root.span, "node", None), ast.BinOp)
+    if (
+        joined
+        and scene.clash.relation == "equal"
+        and value in (2 * site.size, 3 * site.size)
+        and isinstance(site.span.node, syntax.ATOMS)
+    ):
+        return f"{site.span.text} * {value // site.size}"
+    grown = joined and root is not None and site.size in root.parents
     return f"{site.span.text} + 1" if value == site.size + 1 and (grown or too_few) else None
 
 

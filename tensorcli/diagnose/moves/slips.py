@@ -69,6 +69,16 @@ def take_first_result(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
 
 
+def take_hidden_state(scene: Scene) -> Iterator[Candidate]:
+    """The second result of an LSTM is itself a pair."""
+    for span in _expressions(scene.place, 0) if scene.code in _ABOUT_TYPES and "tuple" in scene.finding.message else ():
+        made = syntax.definition_of(span)
+        names = getattr(next(syntax.around(made)), "targets", [made.node])[0] if made else None
+        if made and isinstance(names, ast.Tuple) and made.of(names.elts[-1]).text == span.text:
+            reason = f"{span.text} is a pair here: the hidden state, and the cell state"
+            yield Candidate(0.6, "unpack the state", syntax.wrap(made.of(names.elts[-1]), "({}, _)"), made, reason)
+
+
 def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
     """The height and width of an image that has channels too."""
     node = scene.place.node
@@ -108,5 +118,6 @@ MOVES = (
     divide_whole,
     assign_anew,
     take_first_result,
+    take_hidden_state,
     unpack_fewer,
 )

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, zip_longest
+from math import isqrt
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
@@ -23,6 +24,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     4: [(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (1, 0, 2, 3)],
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
+_ENDS_IN_CHANNELS = re.compile(r", *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
 _POSITIONS = re.compile(r"^pe$|pos", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _NOT_ABOUT_AXES = {
@@ -81,8 +83,9 @@ def _with_a_one(shape: Shape) -> Iterator[Change]:
         reason = f"{'one sample without a batch axis' if axis == 0 else 'one axis short'}: it must be {shape_text(new)}"
         arguments: dict[str, object] = {"axis": -1 if axis == rank > 1 else axis}
         yield Change(new, 2.1 + 0.1 * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments)
-    for parts, new in (("None, None", (1, 1, *shape)), ("None, ..., None", (1, *shape, 1))) if rank == 2 else ():
-        reason = f"one image without a batch or a channel axis: it must be {shape_text(new)}"
+    placings = {"None, None": (1, 1, *shape), "None, ..., None": (1, *shape, 1), "..., None, None": (*shape, 1, 1)}
+    for parts, new in placings.items() if rank == 2 else ():
+        reason = f"two axes short: it must be {shape_text(new)}"
         yield Change(new, 2.5, "add two axes of size 1 to {}", reason, "index", {"parts": parts})
 
 
@@ -132,6 +135,9 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
                 and "rand" in target.step.op
                 and not target.step.name
             )
+            cost += 0.3 * (
+                change.shape[0] == 1 and scene.code == "unpack" and bool(_ENDS_IN_CHANNELS.search(scene.place.text))
+            )
             # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
             batched = any(other[:1] == shape[:1] for other in target.others) or "fit" in syntax.name_of(
                 scene.place.node
@@ -164,11 +170,12 @@ def line_up(scene: Scene) -> Iterator[Candidate]:
             if "None" in parts:
                 new = tuple(other[axis] if axis in axes else 1 for axis in range(axes[0], len(other)))
                 reason = f"and shapes line up from the right: against {shape_text(other)} it must be {shape_text(new)}"
-                yield from target.wrapping(1.25, "line up the axes of {}", reason, "index", parts=", ".join(parts))
+                cost = 1.25 + 1.5 * isinstance(scene.place.node, ast.Compare)
+                yield from target.wrapping(cost, "line up the axes of {}", reason, "index", parts=", ".join(parts))
 
 
 def permute(scene: Scene) -> Iterator[Candidate]:
-    for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
+    for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES and not scene.has_channels_in_place else ():
         old = target.step.shape
         holds_both = scene.clash is not None and all(size in old for size in scene.clash[:2])
         holds_both |= scene.code == "pattern" and len(old) == 4 and old[3] in (1, 3) and old[1] not in (1, 3)
@@ -252,6 +259,16 @@ def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
             yield from target.wrapping(1.8, "drop the end of {}", reason, "index", parts=parts)
 
 
+def drop_class_token(scene: Scene) -> Iterator[Candidate]:
+    """One token more than a square grid holds."""
+    for target in operand_targets(scene) if scene.code in ("reshape-size", "pattern") else ():
+        shape = target.step.shape
+        count = shape[1] if len(shape) == 3 and isinstance(shape[1], int) else 0
+        if count > 4 and isqrt(count) ** 2 == count - 1:
+            reason = f"with {count} = {isqrt(count)} × {isqrt(count)} + 1 tokens, of which one is not in the grid"
+            yield from target.wrapping(1.0, "leave out the first token of {}", reason, "index", parts=":, 1:")
+
+
 def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
     """The cost of cutting `long` to the size that `short` has on `axis`, counted from the right, and where to cut."""
     size, room = long.shape[axis], short.shape[axis]
@@ -284,4 +301,4 @@ def cut(scene: Scene) -> Iterator[Candidate]:
                 yield from target.wrapping(found[0], "cut {} to fit", reason, "index", parts=parts)
 
 
-MOVES = (change_rank, line_up, permute, unflatten, stretch, add_up_samples, trim_to_whole_rows, cut)
+MOVES = (change_rank, line_up, permute, unflatten, stretch, add_up_samples, trim_to_whole_rows, drop_class_token, cut)
