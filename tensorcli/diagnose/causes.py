@@ -150,7 +150,8 @@ def causes_of(scene: Scene, omens: Sequence[Scene], trials: Trials) -> list[Caus
     warned = [(omen.finding.span or omen.place, warning_reason(omen.finding)) for omen in omens]
     ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
     for rank, (fix, _) in enumerate(trials.fixes):
-        ranked += [Suspect(PROVED + rank, fix.span, fix.reason), *_handovers(scene, fix)]
+        reason = fix.reason.replace("it must be", "it would fit as") if rank else fix.reason
+        ranked += [Suspect(PROVED + rank, fix.span, reason), *_handovers(scene, fix)]
         for edit in fix.edits if rank == 0 else ():
             if edit in fix.shared:
                 place = edit.source.between(edit.start, edit.end)

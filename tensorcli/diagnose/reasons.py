@@ -15,6 +15,7 @@ from tensorcli.source import Span
 
 _ABOUT_RANKS = ("rank", "permutation", "index-count", "axis-range")
 _OPERATORS = {"getitem": "indexing", "truediv": "division", "mul": "the product", "add": "the sum", "batch": "batching"}
+_OPERATORS |= {"c": "joining", "r": "joining", "sub": "the difference"}
 
 
 def short_batch_reason(origin: Origin, size: Size) -> str:

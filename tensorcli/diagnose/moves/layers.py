@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
@@ -17,6 +17,7 @@ from tensorcli.shapes import Step, product, shape_text
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 
+_PER_SAMPLE = ("map", "filter", "cache", "shuffle", "repeat")
 _DENSE = ("Dense", "Linear", "LazyLinear")
 _ABOUT_RANKS = (
     *("loss-shape", "features", "matmul-size", "rank", "broadcast", "input-shape", "shape-mismatch"),
@@ -181,7 +182,10 @@ def batch_the_data(scene: Scene) -> Iterator[Candidate]:
     unbatched = scene.code in ("input-shape", "rank") and ".batch(" not in scene.place.source.text
     for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
         span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
-        yield Candidate(0.6, "batch the data set", syntax.wrap(span, "{}.batch(32)"), span, reason)
+        chain = takewhile(lambda node: isinstance(node, ast.Attribute | ast.Call), syntax.around(span))
+        methods = takewhile(lambda node: syntax.name_of(node) in _PER_SAMPLE, chain)
+        end = span.of([call, *methods][-1])
+        yield Candidate(0.6, "batch the data set", syntax.wrap(end, "{}.batch(32)"), span, reason)
 
 
 MOVES = (add_layer, flatten_branch, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)

@@ -103,7 +103,9 @@ def use_sibling(scene: Scene) -> Iterator[Candidate]:
         for word in (call.span.of(node) for node in given if isinstance(node, ast.Constant)):
             for old, new, cost in _WORDS:
                 if word.text[1:-1] == old:
-                    yield call.candidate(cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"this is {old}")
+                    yield call.candidate(
+                        cost, f"use {new}, not {old}", [_renamed(word, old, new)], f"{call.name} is given {word.text}"
+                    )
 
 
 def fit_least_squares(scene: Scene) -> Iterator[Candidate]:

@@ -105,7 +105,8 @@ def _adjusted(scene: Scene, site: Site, value: int) -> str | None:
         missing = value // site.size
         return f"{site.span.text} * {missing}" if missing in factors_of(scene.opposite(site)) else None
     root = root_of(scene.opposite(site))
-    too_few = site.side == 1 and (scene.code == "index-range" or syntax.name_of(site.span.node) in ("max", "len"))
+    too_few = site.side == 1 and scene.clash.relation == "at-most"
+    too_few &= scene.code == "index-range" or syntax.name_of(site.span.node) in ("max", "len")
     joined = root is not None and root.how == "+" and not isinstance(getattr(root.span, "node", None), ast.BinOp)
     if (
         joined
@@ -253,7 +254,8 @@ def _measures(scene: Scene, site: Site) -> Iterator[str]:
     ]
     function = next((node for node in syntax.around(site.span) if isinstance(node, ast.FunctionDef)), None)
     if function is not None and is_batch(needed):
-        given = [argument.arg for argument in function.args.args if argument.arg != "self"]
+        is_method = isinstance(syntax.parents_in(site.span.source)[function], ast.ClassDef)
+        given = [argument.arg for argument in function.args.args[is_method:]]
         texts += [size_from(name, site.span, scene.dialect, 0) for name in given[:1]]
     if call is not None and syntax.name_of(call.node) in RESHAPES:
         texts = [size_from(name, site.span, scene.dialect, 0) for name in own]

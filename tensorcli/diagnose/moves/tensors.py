@@ -1,4 +1,4 @@
-"""Moves on a tensor's axes: add or drop one of size 1, line them up, move them, merge them, or cut one."""
+"""Moves on a tensor's axes: add or drop one of size 1, line them up, move them, or merge them."""
 
 from __future__ import annotations
 
@@ -6,17 +6,15 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, zip_longest
-from math import isqrt
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
 from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same
-from tensorcli.diagnose.spelling import size_from, transposition
-from tensorcli.diagnostics import Operand
-from tensorcli.ops.suspicions.history import ancestors, is_recurrent, is_weight
-from tensorcli.shapes import Shape, at_most, equal, product, root_of, shape_text, size_text
+from tensorcli.diagnose.spelling import transposition
+from tensorcli.ops.suspicions.history import ancestors, is_recurrent
+from tensorcli.shapes import Shape, equal, product, shape_text, size_text
 
 ORDERS: dict[int, list[tuple[int, ...]]] = {
     2: [(1, 0)],
@@ -25,7 +23,6 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
 _ENDS_IN_CHANNELS = re.compile(r", *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
-_POSITIONS = re.compile(r"^pe$|pos", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _NOT_ABOUT_AXES = {
     *("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "feed-missing"),
@@ -214,91 +211,9 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
                 yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))
 
 
-def stretch(scene: Scene) -> Iterator[Candidate]:
-    """Joining does not broadcast, so what is shared by every sample or step has to be repeated."""
-    operands = scene.finding.operands
-    if scene.code != "join-shape" or scene.clash is None or 1 not in scene.clash[:2] or len(operands) != 2:
-        return
-    for one, many in (operands, operands[::-1]):
-        if one.span is None or one.step is None or many.span is None or len(one.shape) != len(many.shape):
-            continue
-        target = Target(one.span, one.step, 0, [])
-        for axis, (size, wanted) in enumerate(zip(one.shape, many.shape)):
-            if size == 1 != wanted and wanted in scene.clash[:2] and isinstance(many.span.node, ast.Name):
-                count = size_from(many.span.text, many.span, target.dialect, axis)
-                sizes = ", ".join(count if other == axis else "-1" for other in range(len(one.shape)))
-                reason = f"and joining does not stretch its 1 on axis {axis} to {size_text(wanted)}"
-                cost = 0.8 if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else 1.9
-                yield from target.wrapping(cost, "repeat {}", reason, "stretch", count=count, sizes=sizes, axis=axis)
-
-
-def add_up_samples(scene: Scene) -> Iterator[Candidate]:
-    """An update of a bias in place takes the total over the batch."""
-    updates = isinstance(scene.place.node, ast.AugAssign) and scene.code == "broadcast"
-    for target in operand_targets(scene) if updates else ():
-        row = target.step.shape[1:]
-        if (
-            row
-            and target.others in ([row], [(1, *row)])
-            and target.span.node is getattr(scene.place.node, "value", None)
-        ):
-            yield from target.wrapping(1.6, "add up the rows of {}", "with a row for each sample", "total")
-
-
-def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
-    clash = scene.clash if scene.code == "reshape-size" else None
-    for target in operand_targets(scene) if clash and clash.relation == "divides" else ():
-        assert clash is not None
-        if (
-            isinstance(target.span.node, ast.Name)
-            and len(target.step.shape) == 1
-            and at_most(5 * clash.left, clash.right)
-        ):
-            parts = f":len({target.span.text}) // {clash.left} * {clash.left}"
-            reason = f"which leaves {clash.right % clash.left} after the last whole row"
-            yield from target.wrapping(1.8, "drop the end of {}", reason, "index", parts=parts)
-
-
-def drop_class_token(scene: Scene) -> Iterator[Candidate]:
-    """One token more than a square grid holds."""
-    for target in operand_targets(scene) if scene.code in ("reshape-size", "pattern") else ():
-        shape = target.step.shape
-        count = shape[1] if len(shape) == 3 and isinstance(shape[1], int) else 0
-        if count > 4 and isqrt(count) ** 2 == count - 1:
-            reason = f"with {count} = {isqrt(count)} × {isqrt(count)} + 1 tokens, of which one is not in the grid"
-            yield from target.wrapping(1.0, "leave out the first token of {}", reason, "index", parts=":, 1:")
-
-
-def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
-    """The cost of cutting `long` to the size that `short` has on `axis`, counted from the right, and where to cut."""
-    size, room = long.shape[axis], short.shape[axis]
-    if not (isinstance(size, int) and isinstance(room, int) and size > room > 0) or long.span is None:
-        return None
-    strided = scene.code == "assign-shape" and "::" in syntax.statement_of(scene.place).text
-    if size == room + 1 and (strided or (short.step is not None and short.step.op in ("diff", "histogram"))):
-        return 1.2, "-1"
-    root = root_of(room)
-    last_batch = root is not None and root.how == "short-batch"
-    positions = isinstance(long.span.node, ast.Attribute) or _POSITIONS.search(long.name)
-    if short.span is None or not (last_batch or (positions and room > 1)):
-        return None
-    names = [node.id for node in ast.walk(short.span.node) if isinstance(node, ast.Name)]
-    measured = size_from(names[-1], short.span, scene.dialect, axis + len(short.shape)) if names else None
-    return (1.0 if last_batch or size >= 2 * room else 2.6, measured) if measured else None
-
-
-def cut(scene: Scene) -> Iterator[Candidate]:
-    """A table of positions is cut to the length in use, fixed targets to the last batch, and a slice to its room."""
-    operands = scene.finding.operands
-    if scene.clash is None or scene.code not in ("broadcast", "assign-shape", "loss-shape") or len(operands) != 2:
-        return
-    for long, short in (operands, operands[::-1]):
-        for axis in range(-min(len(long.shape), len(short.shape)), 0):
-            if long.span is not None and long.step is not None and (found := _cut_end(scene, long, short, axis)):
-                reason = f"and only {short.shape[axis]} of its {long.shape[axis]} have a partner"
-                parts = ", ".join([":"] * (axis + len(long.shape)) + [f":{found[1]}"])
-                target = Target(long.span, long.step, 0, [])
-                yield from target.wrapping(found[0], "cut {} to fit", reason, "index", parts=parts)
-
-
-MOVES = (change_rank, line_up, permute, unflatten, stretch, add_up_samples, trim_to_whole_rows, drop_class_token, cut)
+MOVES = (
+    change_rank,
+    line_up,
+    permute,
+    unflatten,
+)

@@ -57,6 +57,14 @@ def is_batch(size: Size) -> bool:
     return origin is not None and origin.how in ("batch", "short-batch")
 
 
+def names_of(size: Size) -> Iterator[str]:
+    """The variables that a size has passed through unchanged."""
+    origin = origin_of(size)
+    while origin is not None and origin.how in ("name", "use") and origin.parents:
+        yield from filter(None, [origin.name])
+        origin = origin_of(origin.parents[0])
+
+
 def written_axis(call: ast.Call) -> int | None:
     """The axis of a reduction, if it is written as a number."""
     nodes = [keyword.value for keyword in call.keywords if keyword.arg in ("axis", "dim")] or call.args[-1:]

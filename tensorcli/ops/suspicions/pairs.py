@@ -7,7 +7,7 @@ from itertools import islice
 
 from tensorcli.diagnostics import Diagnostic, Operand
 from tensorcli.diagnostics.figures import Broadcast
-from tensorcli.ops.suspicions.history import ancestors, is_from_a_model, operand_of, written_axis
+from tensorcli.ops.suspicions.history import ancestors, is_from_a_model, names_of, operand_of, written_axis
 from tensorcli.shapes import Shape, Step, root_of, shape_text, size_text
 from tensorcli.values import current
 
@@ -64,10 +64,17 @@ def _is_inside(inner: Step, outer: Step) -> bool:
     return outer.span.offsets[0] <= inner.span.offsets[0] < outer.span.offsets[1]
 
 
+def _count_different_things(column: Step, flat: Step) -> bool:
+    """Two lengths that were set apart, each under a name of its own, are equal only by chance."""
+    lengths = column.shape[0], flat.shape[-1] if flat.shape[0] == 1 else flat.shape[0]
+    first, second = (set(names_of(length)) for length in lengths)
+    return bool(first and second) and not first & second and root_of(lengths[0]) is not root_of(lengths[1])
+
+
 def _is_deliberate(step: Step, column: Step, flat: Step) -> bool:
     """One side is made out of the other, both are counters, or the column is made for this very expression."""
     maker = _maker(column)
-    if flat.op in _REARRANGES and column in flat.parents:
+    if (flat.op in _REARRANGES and column in flat.parents) or _count_different_things(column, flat):
         return True
     if len(flat.shape) == len(column.shape):
         return _was_asked_for(flat) or _was_asked_for(column) or not any(map(is_from_a_model, (column, flat)))
