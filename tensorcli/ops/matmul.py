@@ -80,6 +80,14 @@ def product_dtype(op: str, a: Tensor, b: Tensor) -> DType:
         if in_dialect("torch") and factor.dtype == "bool" and 0 in (a.count, b.count):
             unsupported(f"{op} of empty booleans is not supported")
         need_kind(factor, "biufc" if in_dialect("numpy", "bare") else "iufc", op)
+    if (
+        in_dialect("torch")
+        and op == "matmul"
+        and a.dtype != b.dtype
+        and min(a.rank, b.rank) > 2
+        and 0 in a.shape + b.shape
+    ):
+        unsupported("a batched product of empty tensors of two dtypes is not supported")
     if in_dialect("tf") and op != "cross" and a.dtype == b.dtype and a.dtype in ("int8", "uint8", "int16"):
         unsupported(f"{op} of {a.dtype} depends on the device in TensorFlow")
     return same_dtype(op, a, b)
@@ -194,8 +202,9 @@ def vecdot(a: Tensor, b: Tensor, axis: int = -1) -> Tensor:
 
 def kron(a: Tensor, b: Tensor) -> Tensor:
     """The shapes are lined up from the right, and their sizes multiply."""
-    rank, dtype = max(a.rank, b.rank), current().dialect.promote(unyielding(a), unyielding(b))
+    rank = max(a.rank, b.rank)
     left, right = ((1,) * (rank - x.rank) + x.shape for x in (a, b))
+    dtype = current().dialect.promote(absent(left, a.dtype), absent(right, b.dtype))
     shape = tuple(n * m for n, m in zip(left, right))
     return build(shape, dtype, lambda x, y: np.kron(working(x, dtype), working(y, dtype)), a, b)
 

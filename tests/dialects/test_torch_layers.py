@@ -118,3 +118,8 @@ def test_widths_are_checked_after_unknown_input(call):
 )
 def test_unknown_input_may_be_unbatched_or_packed(call):
     assert check(f"{IMPORTS}x = torch.load('x.pt')\n{call}")["status"] == "incomplete"
+
+
+def test_private_tables_and_the_programs_own_private_names():
+    program = "m = nn.Sequential(nn.ReLU())\nm._flag = 1\nprint(list(m._modules), m._flag, hasattr(m, '_layer_span'))"
+    assert printed(program) == "['0'] 1 False"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import check, shapes
+from tests.support import check, findings, shapes
 
 IMPORTS = "import torch, torch.nn as nn\nfrom torchvision import models, ops\n"
 
@@ -52,3 +52,14 @@ folder = datasets.ImageFolder("cats")
 y = transforms.ToTensor()(folder.loader(folder.samples[0][0]).resize((8, 6)))
 """
     assert shapes(IMPORTS + program) == {"y": [3, 6, 8]}
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        ("transforms.ToPILImage(mode='L')(torch.rand(3, 4, 5))", "channels"),
+        ("transforms.RandomCrop.get_params(torch.rand(3, 30, 50), (40, 24))", "window-size"),
+    ],
+)
+def test_a_transform_refuses_what_does_not_fit(call, code):
+    assert findings(check(f"import torch\nfrom torchvision import transforms\n{call}")) == [(code, 3)]

@@ -68,8 +68,6 @@ def vecdot(a: Tensor, b: Tensor, dim: int = -1) -> Tensor:
 
 
 def _add_product(x: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float, name: str, summed: bool) -> Tensor:
-    if a.dtype != b.dtype and name == "bmm" and 0 in (*a.shape, *b.shape):
-        unsupported("a batched product of empty tensors of two dtypes is not supported")
     made = vectors(a, b, name) if name == "outer" else fixed_product(a, b, name)
     made = reduce_axes(SUM, made, (0,), False, made.dtype) if summed else made
     if name == "outer" and (len({x.dtype, a.dtype, b.dtype}) > 1 or not dtypes.is_float(x.dtype)):

@@ -17,6 +17,8 @@ from tensorcli.values import Tensor, Unknown, build, dtypes, fail, np, operand, 
 
 ANY_IMAGE = "a PIL image or a PyTorch tensor"
 
+_BANDS = {"L": 1, "I": 1, "F": 1, "LA": 2, "RGB": 3, "YCbCr": 3, "HSV": 3, "RGBA": 4, "CMYK": 4}
+
 
 def refuse(value: object, wanted: str, *hints: str) -> Any:
     if isinstance(value, Unknown):
@@ -184,7 +186,7 @@ def to_tensor(pic: Any, scaled: bool = True, tensors: bool = False) -> object:
     return made_from("ToTensor", pic, result)
 
 
-def to_pil_image(pic: Any) -> object:
+def to_pil_image(pic: Any, mode: object = None) -> object:
     """A [channels, height, width] tensor or a [height, width, channels] array becomes a PIL image."""
     if isinstance(pic, Unknown):
         return image_of(pic)
@@ -198,6 +200,10 @@ def to_pil_image(pic: Any) -> object:
         where = "last in an array" if is_array(pic) else "first in a tensor"
         message = f"an image has at most 4 channels, which come {where}, and this is {shape_text(pic.shape)}"
         fail("channels", message, operand(pic, "the image"), clash=Clash(shape[0], 4, "at-most"), raises="ValueError")
+    bands = _BANDS.get(mode) if isinstance(mode, str) else None
+    if bands is not None and require_equal(bands, shape[0]) is None:
+        message = f"mode {mode!r} has {counted(bands, 'channel')}, and this is {shape_text(pic.shape)}"
+        fail("channels", message, operand(pic, "the image"), clash=Clash(bands, shape[0]), raises="ValueError")
     return picture(shape[1], shape[2], shape[0])
 
 

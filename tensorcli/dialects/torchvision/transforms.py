@@ -144,6 +144,8 @@ class MixUp(Module):
 
 
 def _crop_place(img: object, output_size: object) -> tuple[Size, ...]:
+    if not isinstance(img, Unknown):
+        geometry.random_crop(img, output_size)
     return symbol(low=0), symbol(low=0), *geometry.pair(output_size)
 
 
@@ -240,7 +242,7 @@ ROWS: list[Entry] = [
     ),
     _functions("to_tensor", geometry.to_tensor, "pic"),
     _functions("pil_to_tensor", geometry.to_tensor, "pic", scaled=False),
-    _functions("to_pil_image", geometry.to_pil_image, "pic, mode: _ = None"),
+    _functions("to_pil_image", geometry.to_pil_image, "pic, mode=None"),
     _functions("convert_image_dtype to_dtype", geometry.to_dtype, "image, dtype=None, scale: _ = False"),
     _functions("normalize", geometry.normalize, "tensor, mean, std, inplace: _ = False"),
     _functions("resize", geometry.resize, f"img, size, {_SCALING}, max_size=None, antialias: _ = True"),

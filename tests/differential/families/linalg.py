@@ -48,7 +48,10 @@ case("np.{triu,tril}_indices", lambda g: g.call(g.size(), k=offset(g), m=g.size(
 case("torch.{triu,tril}_indices", lambda g: g.call(g.size(), g.size(), offset=offset(g)))
 case("np.fill_diagonal", lambda g: f"x = {g.tensor(rank=(1, 3))}; np.fill_diagonal(x, 1); x")
 case("tf.linalg.{diag,diag_part}", lambda g: g.call(g.tensor(rank=(0, 3)), k=kw(g.int(-2, 2))))
-case("tf.linalg.{tensor_diag,tensor_diag_part}", lambda g: g.call(g.tensor(g.near(g.shape((1, 2))[:2] * 2, 0.2))))
+case(
+    "tf.linalg.{tensor_diag,tensor_diag_part}",
+    lambda g: g.call(g.tensor(g.near(tuple(g.ints(g.int(1, 2), 0, 3)) * 2, 0.2))),
+)
 case("tf.linalg.set_diag", lambda g: g.call(g.tensor((2, 3, 4)), g.like(g.first, g.near((2, 3)))))
 case("tf.linalg.band_part", lambda g: g.call(g.tensor(), g.int(-1, 2), g.int(-1, 2)))
 

@@ -134,3 +134,4 @@ def from_outside(g):
 
 
 case.pin("tf.einsum", "tf.einsum('...i,...i', tf.ones([3, 4]), tf.ones([3, 4]))")
+case.pin("torch.kron", "torch.kron(torch.ones(2, dtype=torch.int16), torch.tensor(3))")

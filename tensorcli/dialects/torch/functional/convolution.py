@@ -54,6 +54,8 @@ def conv(
     _require_ordinary(
         x, weight, bias, dims, groups == 1 and {*dilation} == {1} and x.dtype != "bool" and 0 not in x.shape
     )
+    if padding == "same" and bias is not None and x.dtype == weight.dtype != bias.dtype:
+        unsupported("padding='same' with a bias of another dtype is not supported")
     pads: Padding
     if isinstance(padding, str):
         require_choice(padding, "padding", ("same", "valid"))
@@ -91,6 +93,8 @@ def conv_transpose(
         overlong = less(more, larger(step, gap)) is False
         if (0 in x.shape and (overlong or gap == 0)) or (size - 1) * step + reach(taps, gap) + more == 2 * pad:
             unsupported("whether PyTorch allows this empty result depends on its backend")
+        if gap == 0 and taps == 1:
+            unsupported("whether PyTorch allows a dilation of 0 depends on its backend")
         if overlong:
             fail("value", f"output_padding is {size_text(more)}; it must be less than the stride or the dilation")
     slides = convolution.grown(x, x.shape[-dims:], weight.shape[2:], stride, padding, extra, dilation)

@@ -114,6 +114,12 @@ def instance_norm(
     require_rank(x, range(2, 65), "the input", "[batch, channels, ...]")
     if use_input_stats:
         norms.require_several(x, product(x.shape[2:]), "instance norm")
+    if running_mean is not None and running_var is not None:
+        dtypes_given = {part.dtype for part in (running_mean, running_var, weight, bias) if part is not None}
+        if 0 in (running_mean.rank, running_var.rank) or (len(dtypes_given) > 1 and x.dtype in ("float16", "bfloat16")):
+            unsupported(
+                "instance norm with running statistics that are scalars, or of mixed precision, is not supported"
+            )
     axes = tuple(range(2, x.rank)) if use_input_stats else None
     return _channel_norm("instance norm", x, (running_mean, running_var), (weight, bias), axes, momentum, eps)
 

@@ -14,6 +14,7 @@ from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.broadcast import broadcast, broadcast_shapes
+from tensorcli.ops.expand import require_stretch
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, dtypes, fail, operand, require_equal, unsupported
 
@@ -101,6 +102,7 @@ class Distribution(Object):
     def expand(self, batch_shape: object) -> Distribution:
         twin = copy(self)
         twin._batch = to_shape(POLICY, batch_shape, "batch_shape")
+        require_stretch(blank(self._batch, self._dtype), twin._batch, place="the new batch")
         return twin
 
     def entropy(self) -> Tensor:
