@@ -151,6 +151,12 @@ def test_no_version_is_said_to_accept_integer_labels_for_categorical_crossentrop
     assert not any("would accept" in hint for hint in found["hints"])
 
 
+def test_tf_keras_2_stretches_a_vector_of_targets_and_keras_3_does_not():
+    program = f"{NEW}{MODEL}model.compile(keras.optimizers.Adam(%s=0.1), 'mse')\n{FIT}"
+    assert check(program % "lr")["status"] == "ok"
+    assert error(program % "learning_rate") == ("loss-shape", FIT)
+
+
 FUNCTIONAL = "x = keras.Input((3,))\nhidden = layers.Dense(5)(x)\nmodel = keras.Model(x, layers.Dense(2)(hidden))\n"
 
 

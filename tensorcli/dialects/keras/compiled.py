@@ -13,7 +13,7 @@ from tensorcli.dialects.keras.calling import parameters_of, placeholder
 from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.inputs import in_order
 from tensorcli.dialects.keras.nests import flattened, sizes_of
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in, refused_by_all
+from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_in, refused_by_all
 from tensorcli.dialects.operation import Op
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
@@ -130,9 +130,10 @@ class Compiled(Object):
             self._names = names
 
 
-def _column(y_true: Tensor) -> Tensor:
-    """Keras 2 feeds a vector of targets as a column."""
-    return targets.reshaped(y_true, (*y_true.shape, 1)) if y_true.rank == 1 and follows(OLD) else y_true
+def _column(y_true: Tensor, y_pred: Tensor) -> Tensor:
+    """Keras 2 makes a column of a vector of targets: always in the old versions, and later for a matrix."""
+    grows = y_true.rank == 1 and (follows(OLD) or (follows(TF_2) and y_pred.rank == 2))
+    return targets.reshaped(y_true, (*y_true.shape, 1)) if grows else y_true
 
 
 def _as_object(loss: object) -> object:
@@ -163,7 +164,7 @@ def _score(loss: Any, y_true: Any, y_pred: Any, sample_weight: Tensor | None) ->
         hints = ["number the classes first"]
         fail("dtype", f"{name} takes numbers, and {given.name} holds texts", given, hints=hints, raises="ValueError")
     with _as_graph(), refused_by_all(name in ("binary_crossentropy", "categorical_crossentropy")):
-        call(_as_object(loss), _column(y_true), y_pred, sample_weight)
+        call(_as_object(loss), _column(y_true, y_pred), y_pred, sample_weight)
     if name is not None:
         targets.check_old_targets(name, y_true, y_pred)
     return None
@@ -172,7 +173,7 @@ def _score(loss: Any, y_true: Any, y_pred: Any, sample_weight: Tensor | None) ->
 def _measure(metric: Any, loss: object, y_true: Any, y_pred: Any) -> None:
     if not isinstance(y_true, Tensor) or not isinstance(y_pred, Tensor):
         return
-    y_true = _column(y_true)
+    y_true = _column(y_true, y_pred)
     if isinstance(metric, str) and metric.lower() in ("accuracy", "acc"):
         metric = metrics.accuracy_for(y_true, y_pred)
     elif metric in ("crossentropy", "ce"):

@@ -18,7 +18,7 @@ from tensorcli.ops.split import piece_count
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import SizeList
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, absent, build, fail, np, operand, unsupported
+from tensorcli.values import DType, Failure, Tensor, absent, build, fail, np, operand, unsupported
 
 INDEX_DTYPES = ("int32", "int64", "int16")
 
@@ -69,6 +69,14 @@ def scatter_into(x: Tensor, indices: Tensor, updates: Tensor, how: str) -> Tenso
     require_rank(updates, "the updates of a scatter", 1)
     if x.count == 0 and indices.count != 0:
         fail("index-range", "an empty tensor has no position to write to", operand(x), at_run=True)
+    if indices.rank == 1 and indices.count != 0:  # it is read as one position, though most people mean several
+        try:
+            merged(updates, x.shape[gather.coordinate_count(x, indices, checked=False) :], "shape-mismatch")
+        except Failure as failure:
+            failure.diagnostic.hints = [
+                f"each position is a row: write tf.expand_dims({operand(indices, 'indices').name}, 1)"
+            ]
+            raise
     if indices.rank == 1 or (indices.count == 0 and (x.count == 0 or indices.shape[-1] == 0)):
         unsupported("a scatter whose indices have only one axis, or no coordinates, is not supported")
     return scatter.scatter_nd(x, indices, updates, how)

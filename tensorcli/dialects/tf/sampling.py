@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tensorcli.dialects.convert import described, to_shape, to_size
-from tensorcli.dialects.rows import Routine, Row
+from tensorcli.dialects.registry import resolve
+from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.tf.creation import convert
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import sampling
@@ -12,7 +13,7 @@ from tensorcli.ops.casts import copy
 from tensorcli.ops.creation import require_sizes
 from tensorcli.ops.expand import broadcast_all
 from tensorcli.shapes import Expr, Shape, Size
-from tensorcli.values import DType, Tensor, absent, build, dtypes, fail, np, operand
+from tensorcli.values import DType, Object, Tensor, absent, build, dtypes, fail, np, operand
 
 
 def _shape(given: object, *parameters: Tensor) -> Shape:
@@ -81,11 +82,33 @@ def gamma(shape: object, alpha: Tensor, beta: Tensor | None, dtype: DType | None
     return drawn if beta is None else build(drawn.shape, drawn.dtype, np.divide, drawn, beta)
 
 
+class Generator(Object):
+    """`tf.random.Generator`, whose draws come from the one shared stream."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        """Its state changes no shape."""
+
+    @classmethod
+    def from_seed(cls, *_: object, **__: object) -> Generator:
+        return cls()
+
+    from_non_deterministic_state = from_seed
+
+    def reset_from_seed(self, seed: object) -> None:
+        sampling.set_seed(seed)
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("normal", "truncated_normal", "uniform"):
+            raise AttributeError(name)
+        return resolve(f"tensorflow.random.{name}")
+
+
 _END = "seed: _ = None, name: _ = None"
 _NORMAL = "mean=0.0, stddev=1.0, dtype=None"
 _UNIFORM = "minval=0, maxval=None, dtype=None"
 
-ROWS = [
+ROWS: list[Entry] = [
+    Member("random.Generator random.experimental.Generator", Generator),
     Row("random.normal compat.v1.random_normal", normal, f"shape, {_NORMAL}, {_END}"),
     Row("random.truncated_normal compat.v1.truncated_normal", normal, f"shape, {_NORMAL}, {_END}", cut=True),
     Row("random.uniform compat.v1.random_uniform", uniform, f"shape, {_UNIFORM}, {_END}"),

@@ -55,8 +55,11 @@ def unique(x: Tensor, out_idx: DType | None = None, counted: bool = False) -> Re
     return Record("Unique", y=found.values, idx=found.inverse)
 
 
-def bincount(x: Tensor, weights: Tensor | None, minlength: Size | None, maxlength: Size | None, dtype: DType) -> Tensor:
-    """A vector with a count for each of 0 to the largest value."""
+def bincount(
+    x: Tensor, weights: Tensor | None, minlength: Size | None, maxlength: Size | None, dtype: DType, axis: int | None
+) -> Tensor:
+    """A vector with a count for each of 0 to the largest value. With axis=-1, one for each row of a matrix."""
+    need_choice(axis, "axis", None, 0, -1)
     if x.dtype not in ("int32", "int64") or (weights is not None and weights.dtype[-2:] not in ("32", "64")):
         unsupported("bincount is supported for 32-bit and 64-bit operands")
     counting.need_ids(x, None, "bincount")
@@ -66,7 +69,19 @@ def bincount(x: Tensor, weights: Tensor | None, minlength: Size | None, maxlengt
     length = length if maxlength is None else smaller(length, maxlength)
     need_at_least(length, 0, "maxlength")
     amounts = None if weights is None or weights.count == 0 else weights
-    return counting.bincount(x, amounts, length, dtype if weights is None else weights.dtype)
+    dtype = dtype if weights is None else weights.dtype
+    if axis != -1 or x.rank == 1:
+        return counting.bincount(x, amounts, length, dtype)
+    if x.rank != 2 or x.count == 0 or amounts is not None:
+        unsupported("bincount along an axis is supported for a matrix that has elements, without weights")
+    end: Any = length
+
+    def kernel(ids: Array) -> Array:
+        counts = np.zeros((len(ids), end + 1))
+        np.add.at(counts, (np.arange(len(ids))[:, None], np.minimum(ids, end)), 1)
+        return counts[:, :-1]
+
+    return build((x.shape[0], length), dtype, kernel, x)
 
 
 def histogram_fixed_width(values: Tensor, value_range: Tensor, nbins: Size = 100, dtype: DType = "int32") -> Tensor:
@@ -150,7 +165,7 @@ ROWS = [
     Row(
         "math.bincount compat.v1.bincount",
         bincount,
-        f"arr: x, weights=None, minlength=None, maxlength=None, dtype='int32', {NAME}",
+        f"arr: x, weights=None, minlength=None, maxlength=None, dtype='int32', {NAME}, axis=None",
     ),
     Row("histogram_fixed_width", histogram_fixed_width, f"values, value_range, nbins=100, dtype='int32', {NAME}"),
     Row("searchsorted", searchsorted, f"sorted_sequence, values, side='left', out_type='int32', {NAME}"),

@@ -94,9 +94,9 @@ def pad_tensor(x: Tensor, sizes: SizeList, mode: str = "constant", value: Tensor
     """
     count, named = len(sizes) // 2, operand(x)
     if len(sizes) % 2 or count > x.rank:
-        axes = counted(x.rank, "axis", "axes")
+        rank = counted(x.rank, "axis", "axes")
         message = (
-            f"{named.name} has {axes}, so it takes up to {x.rank} pairs of widths, not {counted(len(sizes), 'width')}"
+            f"{named.name} has {rank}, so it takes up to {x.rank} pairs of widths, not {counted(len(sizes), 'width')}"
         )
         fail("rank", message, named)
     if mode not in _MODES:

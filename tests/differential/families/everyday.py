@@ -109,6 +109,7 @@ pin(
     tf.maximum(tf.range(2.), [np.int64(2), np.int64(0)])
     tf.ones([2, 2]) * [np.ones(2), np.zeros(2)]
     tf.unique([1, 1], float)
+    tf.random.Generator.from_seed(1).uniform([2, 3], 0, 5, tf.int32) * 0
     tf.constant([tf.constant(1), 2])
     3 * tf.constant([True])
     tf.constant([5], tf.uint8) / [-2]

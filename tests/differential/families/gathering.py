@@ -199,3 +199,13 @@ case(
     "{torch,torch.Tensor}.put torch.Tensor.put_",
     lambda g: g.call(x := g.tensor(), g.indices((2,), x.size), g.like(x, g.near((2,)), "ramp"), accumulate=g.flag()),
 )
+case(
+    "tf.tensor_scatter_nd_update",
+    lambda g: g.call(
+        x := g.tensor(rank=(1, 3), empty=False), g.ints(g.int(1, 2), 0, 0), g.like(x, g.pick(x.shape[1:], (2,), (1,)))
+    ),
+)
+case(
+    "tf.scatter_nd",
+    lambda g: g.call(g.ints(g.int(1, 2), 0, 1), g.tensor(g.pick((1,), (2,), (2, 2)), "float32"), [2] * g.int(1, 3)),
+)

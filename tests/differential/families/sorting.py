@@ -140,3 +140,4 @@ case(
         g.tensor(dtype="number"), 30, method=need(kw(g.pick("hazen", "inverted_cdf", "closest_observation", "weibull")))
     ),
 )
+case("tf.math.bincount", lambda g: g.call(g.indices(g.shape((1, 2)), 4), maxlength=kw(g.int(1, 5)), axis=need(kw(-1))))
