@@ -34,7 +34,8 @@ def top_k(x: Tensor, k: Size = 1, index_type: DType = "int32") -> Record:
 def in_top_k(targets: Tensor, predictions: Tensor, k: int) -> Tensor:
     """[batch] labels and [batch, classes] scores give [batch] booleans."""
     need_kind(predictions, "f", "the predictions of in_top_k")
-    need_kind(targets, "iu", "the targets of in_top_k")
+    if targets.dtype not in ("int32", "int64"):
+        fail("dtype", f"the targets of in_top_k must be int32 or int64, not {targets.dtype}", operand(targets))
     need_rank(predictions, "the predictions of in_top_k", 2, 2)
     need_rank(targets, "the targets of in_top_k", 1, 1, "it takes class numbers: use tf.argmax on one-hot labels")
 
@@ -152,6 +153,7 @@ def unsorted_segments(data: Tensor, segment_ids: Tensor, num_segments: Size, how
 
 NAME = "name: _ = None"
 SORT = "values: x, axis=-1, direction='ASCENDING'"
+COUNTS = "arr: x, weights=None, minlength=None, maxlength=None, dtype='int32'"
 CONFUSION = "labels, predictions, num_classes=None"
 
 ROWS = [
@@ -162,11 +164,8 @@ ROWS = [
     Row("compat.v1.nn.in_top_k compat.v1.math.in_top_k", in_top_k, f"predictions, targets, k, {NAME}"),
     Row("unique", unique, f"x, out_idx='int32', {NAME}"),
     Row("unique_with_counts", unique, f"x, out_idx='int32', {NAME}", counted=True),
-    Row(
-        "math.bincount compat.v1.bincount",
-        bincount,
-        f"arr: x, weights=None, minlength=None, maxlength=None, dtype='int32', {NAME}, axis=None",
-    ),
+    Row("math.bincount", bincount, f"{COUNTS}, {NAME}, axis=None"),
+    Row("compat.v1.bincount", bincount, COUNTS, axis=None),
     Row("histogram_fixed_width", histogram_fixed_width, f"values, value_range, nbins=100, dtype='int32', {NAME}"),
     Row("searchsorted", searchsorted, f"sorted_sequence, values, side='left', out_type='int32', {NAME}"),
     Row("math.confusion_matrix", confusion_matrix, f"{CONFUSION}, weights=None, dtype='int32', {NAME}"),

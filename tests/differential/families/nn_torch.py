@@ -167,7 +167,7 @@ def channel_norm(g):
     return f"m = {mean}; v = {variance}; y = {call}; " + ("y" if mean is None else "[y, m, v]")
 
 
-@case("F.group_norm")
+@case("{F,torch}.group_norm")
 def group_norm(g):
     x = floats(g, g.rarely(g.shape(), (g.int(1, 2), g.pick(2, 4, 6), *g.shape((0, 2), empty=False)), 0.2))
     weight, bias = (partner(g, x, x.shape[1:2]) for _ in range(2))
@@ -240,3 +240,6 @@ def multi_head_attention(g):
 @case("F.{elu,selu,hardtanh,threshold}_")
 def in_place(g):
     return f"x = {floats(g, g.shape())}; {g.call(Code('x'), *[0.25, 2.0] * ('h' in g.op))}; x"
+
+
+case.pin("torch.group_norm", "torch.group_norm(torch.ones(1, 2), 2)")

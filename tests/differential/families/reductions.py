@@ -80,6 +80,7 @@ case(
 case(f"{TORCH}.{{cumsum,cumprod}}", lambda g: g.call(small(g), dim=need(g.axis()), dtype=kw(widening(g))))
 case(f"{TORCH}.logcumsumexp", lambda g: g.call(floats(g), dim=need(g.axis())))
 case(f"{TORCH}.{{softmax,log_softmax}}", lambda g: g.call(floats(g), dim=need(g.axis()), dtype=widening(g)))
+case("torch.special.log_softmax", lambda g: g.call(floats(g), dim=need(g.axis()), dtype=widening(g)))
 case("F.{softmax,log_softmax,softmin}", lambda g: g.call(floats(g), dim=g.axis(), dtype=kw(widening(g))))
 
 case("tf.reduce_{sum,mean,max,min}", lambda g: g.call(g.tensor(), axis=g.axes(), keepdims=g.flag()))
@@ -108,4 +109,5 @@ case("tf.cumsum tf.math.cumprod", lambda g: g.call(small(g), axis=g.axis(), excl
 case("tf.math.cumulative_logsumexp", lambda g: g.call(floats(g), axis=g.axis(), reverse=kw(g.flag())))
 case("tf.nn.{softmax,log_softmax}", lambda g: g.call(floats(g), axis=g.axis()))
 case.pin("torch.max", "torch.max(torch.arange(3), np.int32(-1))", "torch.max(torch.ones(2), torch.tensor(0), True)")
+case.pin("torch.special.log_softmax", "torch.special.log_softmax(torch.ones(2), 0, torch.float64)")
 case.pin("torch.softmax", "torch.softmax(torch.ones(2), 0, torch.bool)")

@@ -51,7 +51,7 @@ case(
     "np.unique",
     lambda g: g.call(ties(g), return_index=g.flag(), return_inverse=g.flag(), return_counts=g.flag(), axis=g.axis()),
 )
-case(f"np.bincount {TORCH}.bincount tf.math.bincount", weighted)
+case(f"np.bincount {TORCH}.bincount tf.math.bincount tf.compat.v1.bincount", weighted)
 case(
     "np.histogram",
     lambda g: g.call(g.tensor(dtype="number"), bins=g.pick(0, 1, 4, [0, 1, 5]), range=(-2, 6), density=g.flag()),
@@ -141,3 +141,5 @@ case(
     ),
 )
 case("tf.math.bincount", lambda g: g.call(g.indices(g.shape((1, 2)), 4), maxlength=kw(g.int(1, 5)), axis=need(kw(-1))))
+case.pin("tf.compat.v1.bincount", "tf.compat.v1.bincount([1, 2], axis=-1)")
+case.pin("tf.math.in_top_k", "tf.math.in_top_k(tf.zeros([2], tf.int8), tf.ones([2, 3]), 1)")

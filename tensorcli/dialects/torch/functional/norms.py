@@ -124,10 +124,13 @@ def instance_norm(
     return _channel_norm("instance norm", x, (running_mean, running_var), (weight, bias), axes, momentum, eps)
 
 
-def group_norm(x: Tensor, num_groups: Size, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+def group_norm(
+    x: Tensor, num_groups: Size, weight: Tensor | None, bias: Tensor | None, eps: float, several: bool = True
+) -> Tensor:
     """[batch, channels, ...] keeps its shape; `num_groups` must divide the channels."""
     result = norms.group_norm(x, num_groups, weight, bias, eps, _dtype(x, "group norm", weight, bias))
-    norms.require_several(x, x.count // num_groups, "group norm")
+    if several:
+        norms.require_several(x, x.count // num_groups, "group norm")
     return result
 
 
@@ -182,7 +185,8 @@ ROWS = [
         instance_norm,
         f"input: x, running_mean=None, running_var=None, {AFFINE}, use_input_stats=True, momentum=0.1, eps=1e-5",
     ),
-    Row("nn.functional.group_norm group_norm", group_norm, f"input: x, num_groups, {AFFINE}, eps=1e-5"),
+    Row("nn.functional.group_norm", group_norm, f"input: x, num_groups, {AFFINE}, eps=1e-5"),
+    Row("group_norm", group_norm, f"input: x, num_groups, {AFFINE}, eps=1e-5", several=False),
     Row("nn.functional.layer_norm layer_norm", layer_norm, f"input: x, normalized_shape, {AFFINE}, eps=1e-5"),
     Row("nn.functional.rms_norm rms_norm", rms_norm, "input: x, normalized_shape, weight=None, eps=None"),
     Row("nn.functional.normalize", normalize, "input: x, p=2.0, dim=1, eps=1e-12, out=None"),
