@@ -105,8 +105,8 @@ def reference_page() -> str:
     """docs/ops.md."""
     parts = [
         "# Ops\n\nEvery function, method and class that tensorcli follows. `tensorcli ops NAME` shows one with its"
-        " signature, its other\nspellings and a worked example. [Differences](differences.md) lists where it departs from"
-        " the frameworks.\nThis page is made from the registry by `tensorcli ops --markdown > docs/ops.md`.\n"
+        " signature, its other\nspellings and a worked example. [Differences](differences.md) lists where it departs"
+        " from the frameworks.\nThis page is made from the registry by `tensorcli ops --markdown > docs/ops.md`.\n"
     ]
     everything = every_spelling()
     numpy_rows = {id(each.entry) for each in everything if each.library == "numpy"}

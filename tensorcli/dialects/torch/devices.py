@@ -1,10 +1,13 @@
-"""Devices and settings. Programs are followed as they run on a machine with no GPU."""
+"""Devices and settings. Programs are followed as they run on a machine with no GPU, unless they insist on one."""
 
 from __future__ import annotations
 
+import ast
+
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.settings import Block, no_effect, quiet_block
-from tensorcli.values import Object, Tensor, Unknown
+from tensorcli.shapes import cursor
+from tensorcli.values import Object, Tensor, Unknown, current
 
 
 class Device(Block):
@@ -54,6 +57,33 @@ def machine_fact(*args: object, **kwargs: object) -> Unknown:
     return Unknown("it depends on the machine", harmless=True)
 
 
+def _stops(statement: ast.stmt) -> bool:
+    called = statement.value.func if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
+    return isinstance(statement, ast.Raise) or getattr(called, "attr", getattr(called, "id", None)) in ("exit", "quit")
+
+
+def _is_insisted_on() -> bool:
+    """Whether the call at the cursor decides an assertion, or a branch that ends the program."""
+    span = cursor.span
+    if span is None or not current().shapes_only:
+        return False
+    return any(
+        span.node in ast.walk(node.test)
+        for node in ast.walk(span.source.tree)
+        if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(map(_stops, node.body + node.orelse)))
+    )
+
+
+def is_available(*args: object, **kwargs: object) -> bool:
+    """False, except where `check` would otherwise stop for want of a GPU."""
+    return _is_insisted_on()
+
+
+def device_count() -> object:
+    """0, but `check` counts one device, because programs divide their batch by this."""
+    return machine_fact().derived(int) if _is_insisted_on() else int(current().shapes_only)
+
+
 STRIDED = Constant("strided")
 _SETTINGS = (
     "set_printoptions set_num_threads set_num_interop_threads use_deterministic_algorithms set_float32_matmul_precision"
@@ -76,12 +106,13 @@ ROWS: list[Entry] = [
     _answers("Tensor.is_cpu", True, Property),
     _answers("Tensor.layout", STRIDED, Property),
     _answers("Tensor.get_device", -1),
-    _answers(
+    Routine(
         "cuda.is_available cuda.is_bf16_supported backends.mps.is_available backends.mps.is_built mps.is_available"
-        " xpu.is_available accelerator.is_available backends.cudnn.is_available distributed.is_initialized",
-        False,
+        " xpu.is_available accelerator.is_available backends.cudnn.is_available",
+        is_available,
     ),
-    _answers("cuda.device_count", 0),
+    _answers("distributed.is_initialized", False),
+    Routine("cuda.device_count", device_count),
     Member("backends.cudnn.benchmark backends.cudnn.deterministic backends.cuda.matmul.allow_tf32", False),
     Member("backends.cudnn.enabled backends.cudnn.allow_tf32", True),
     Member("version.cuda", None),
