@@ -231,6 +231,9 @@ def binary_cross_entropy_with_logits(
     dtype = floating(target, "this loss", ROLES[1])
     _require_scale(weight, shape)
     _require_scale(pos_weight, shape)
+    if pos_weight is not None and pos_weight.dtype == "bool":
+        named = operand(pos_weight)
+        fail("dtype", f"pos_weight must be numbers, and {named.name} is bool", named, raises="RuntimeError")
     if pos_weight is not None and pos_weight.dtype == "uint8":
         unsupported("a pos_weight of uint8 is not supported: PyTorch lets it wrap around")
 

@@ -11,7 +11,7 @@ from tensorcli.ops.nn import norms
 from tensorcli.ops.nn.checks import common_dtype, floating, require_positive, require_rank, wide
 from tensorcli.ops.types import Axes, SizeList
 from tensorcli.shapes import Size, product
-from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, unsupported, write
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, forget, np, unsupported, write
 
 EPSILONS = {"float64": 2.0**-52}
 
@@ -55,6 +55,8 @@ def _channel_norm(
     if missing == 1:
         unsupported(f"{what} is supported with both running statistics, or with neither")
     if what == "instance norm" and any(t and t.dtype != x.dtype for t in statistics):
+        for tensor in filter(None, statistics):
+            forget(tensor)  # PyTorch has updated it
         unsupported("instance norm with statistics of another dtype is not supported")
     if 0 in x.shape:
         vectors = [vector for vector in (*statistics, *affine) if vector is not None]
