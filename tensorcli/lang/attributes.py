@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from tensorcli.lang import methods
 from tensorcli.lang.frames import ABSENT, seen
 from tensorcli.lang.natives import Method, Native, NativeType, type_name
-from tensorcli.lang.operators import special_method
+from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
@@ -50,6 +50,8 @@ def get_attribute(value: Any, name: str) -> Any:
     if isinstance(value, Tensor | SparseTensor):
         if name == "__class__":
             return TensorClass(value.dialect.type_names(value))
+        if is_text_scalar(value) and name in vars(str):
+            return get_attribute(as_text(value), name)
         return value.dialect.attribute(value, name)
     if isinstance(value, Module):
         return value.name if name == "__name__" else seen(value.member(name))

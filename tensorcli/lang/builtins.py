@@ -24,7 +24,7 @@ from tensorcli.lang.natives import (
     type_name,
     unknown_of,
 )
-from tensorcli.lang.operators import binary, negate, special_method, unary
+from tensorcli.lang.operators import as_text, binary, negate, special_method, unary
 from tensorcli.shapes import Expr, made
 from tensorcli.values import (
     Object,
@@ -58,6 +58,7 @@ def _number(kind: type) -> None:
         base = (*more, named.pop("base")) if "base" in named else more
         if named:
             type_error(f"{kind.__name__}() has no parameter {min(named)}")
+        value = as_text(value)
         if isinstance(value, str) and kind is int:
             check_bits(len(value.strip().lstrip("+-0")) - 2)
         method = f"__{kind.__name__}__"

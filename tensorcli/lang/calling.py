@@ -107,15 +107,16 @@ def _matters(arguments: Sequence[object]) -> bool:
 
 
 def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if type(kind) is not type or issubclass(kind, tuple) or kind.__new__ is not object.__new__:
+    plain = (object.__new__, dict.__new__, list.__new__, set.__new__)
+    if type(kind) is not type or kind.__new__ not in plain or kind in (dict, list, set):
         return kind(*args, **kwargs)
-    instance = object.__new__(kind)
+    instance: Any = kind.__new__(kind)  # type: ignore[call-overload]
     fresh(instance.__dict__)
-    if kind.__init__ is object.__init__:
+    if kind.__init__ is object.__init__:  # type: ignore[misc]
         if args or kwargs:
             type_error(f"{kind.__name__}() takes no arguments")
         return instance
-    outcome = instance.__init__(*args, **kwargs)  # type: ignore[misc]
+    outcome = instance.__init__(*args, **kwargs)
     # A constructor that was not followed leaves half an object.
     return outcome if isinstance(outcome, Unknown) else instance
 

@@ -13,7 +13,7 @@ from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
-from tensorcli.lang.operators import binary, special_method, truth
+from tensorcli.lang.operators import as_text, binary, special_method, truth
 from tensorcli.shapes import Expr, Size, bounds, larger, less, made, smaller, symbol
 from tensorcli.values import (
     Failure,
@@ -138,7 +138,7 @@ def as_index(value: Any) -> Any:
 
 def length(value: Any) -> Any:
     """A size, or an unknown integer."""
-    value = seen(value)
+    value = as_text(seen(value))
     if isinstance(value, str | bytes | list | tuple | dict | set | frozenset) and not special_method(value, "__len__"):
         return made(len(value), "length")
     if isinstance(value, Tensor | SparseTensor):
@@ -182,6 +182,8 @@ def is_open_key(key: object) -> bool:
 
 
 def get_item(container: Any, key: Any) -> Any:
+    if isinstance(key, int | slice):
+        container = as_text(container)
     if isinstance(container, Tensor | SparseTensor | Unranked):
         return container.dialect.operate("__getitem__", container, plain_key(key))
     if isinstance(container, Unknown):
@@ -252,7 +254,7 @@ def _item_at(items: Any, position: Any) -> Any:
         position = symbol(low=0)
     if not isinstance(position, int | Expr):
         type_error(f"a position in a {type_name(items)} must be an integer, not {type_name(position)}")
-    count = items._count if isinstance(items, Indexed) else len(items)
+    count = items._count if isinstance(items, Indexed) else (list.__len__ if isinstance(items, list) else len)(items)
     if less(position, count) is False or less(position, -count):
         message = f"index {position} is out of range: this {type_name(items)} has {count} items"
         fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
@@ -281,7 +283,7 @@ def _slice_of(items: Any, part: slice) -> Any:
         return Unknown("it depends on a symbolic size", str)
     if isinstance(items, tuple | bytes):
         return blurred()
-    count = items._count if isinstance(items, Indexed) else len(items)
+    count = items._count if isinstance(items, Indexed) else (list.__len__ if isinstance(items, list) else len)(items)
     sample = items._at(symbol(low=0)) if isinstance(items, Indexed) else join_all(items)
     if part.step is not None or any(isinstance(end, Unknown) for end in ends):
         return OpenList(symbol(low=0), sample)
@@ -358,6 +360,7 @@ def delete_item(container: Any, key: Any) -> None:
 
 
 def contains(container: Any, item: Any) -> Any:
+    container = as_text(container)
     if isinstance(container, Tensor):
         if container.dialect.defines(container, "__contains__"):
             return container.dialect.operate("__contains__", container, item)
@@ -400,7 +403,7 @@ def contains(container: Any, item: Any) -> Any:
 
 def indexed(value: Any) -> Indexed | None:
     """The items of `value` by position, if it has positions."""
-    value = seen(value)
+    value = as_text(seen(value))
     if isinstance(value, Unknown):
         return Indexed(length(value), lambda _: _item_of_unknown(value, 0))
     if isinstance(value, Tensor):
@@ -416,6 +419,8 @@ def indexed(value: Any) -> Indexed | None:
         if own is None and special_method(value, "__getitem__") and special_method(value, "__len__"):
             return Indexed(length(value), lambda position: get_item(value, position))
     if isinstance(value, list | tuple | str):
+        if special_method(value, "__len__"):  # iteration does not ask it
+            value = list(iter(value))
         return Indexed(len(value), lambda position: _item_at(value, position))
     return None
 

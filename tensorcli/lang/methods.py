@@ -144,8 +144,8 @@ def extend(items: Any, more: Any = ()) -> None:
             append(items, item)
     else:
         added = listed(source or more)
-        if len(items) + len(added) > limits.SEQUENCE_LENGTH:
-            check_length(len(items) + len(added))
+        if (total := list.__len__(items) + len(added)) > limits.SEQUENCE_LENGTH:
+            check_length(total)
         touch(items)
         list.extend(items, added)
 

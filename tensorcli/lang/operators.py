@@ -163,8 +163,21 @@ def _check_growth(name: str, left: Any, right: Any) -> None:
             check_length(len(sequence) + len(other), what)
 
 
+def is_text_scalar(value: object) -> bool:
+    """An element of a NumPy array of strings, which is a Python string too."""
+    return isinstance(value, Tensor) and value.scalar and value.dtype == "string"
+
+
+def as_text(value: Any) -> Any:
+    if not is_text_scalar(value):
+        return value
+    return Unknown("it depends on data", str) if value.data is None else str(value.data.item())
+
+
 def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) -> Any:
     other = right if tensor is left else left
+    if name in ("add", "mul", "mod") and is_text_scalar(tensor) and not getattr(other, "shape", None):
+        return binary(name, as_text(left), as_text(right))
     if name in ("eq", "ne") and other is None and tensor.dialect.name in ("torch", "tf"):
         return name == "ne"
     if name == "mul" and isinstance(other, list | tuple | str) and isinstance(tensor, Tensor):

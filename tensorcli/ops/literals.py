@@ -191,6 +191,8 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
             dtype = _tf_dtype(value, leaves) if current().dialect.name == "tf" else _promoted(leaves, dtype)
         if leaves.wide and dtypes.is_integer(dtype) and not isinstance(value, int):
             unsupported("integers past the range of int64 are not supported in a list")
+    elif isinstance(value, int) and dtypes.is_integer(dtype) and not -(2**63) <= value < 2**64:
+        unsupported("an integer of more than 64 bits is not supported here")
     result = (
         Tensor((), dtype, Storage(None)) if weak and isinstance(value, int | float) else _filled(value, leaves, dtype)
     )

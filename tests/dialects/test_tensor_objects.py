@@ -120,3 +120,41 @@ def test_squeeze_does_not_guess_about_a_size_that_data_decides():
     source = "import torch\nx = torch.randn(4, 9)\ny = x[:, x[0] > 0].squeeze({})"
     assert check(source.format(1))["status"] == "incomplete"
     assert check(source.format(0))["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "demand",
+    [
+        "assert torch.cuda.is_available(), 'no GPU'",
+        "assert torch.cuda.device_count() >= 2",
+        "if not torch.cuda.is_available(): raise RuntimeError('no GPU')",
+        "if not torch.backends.mps.is_available(): sys.exit(1)",
+        "each = 64 // torch.cuda.device_count()",
+    ],
+)
+def test_a_program_that_needs_a_gpu_is_still_checked(demand):
+    report = check(f"import sys, torch\n{demand}\ntorch.ones(2, 3) @ torch.ones(2, 3)")
+    assert [found["line"] for found in report["diagnostics"] if found["severity"] == "error"] == [3]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "len(X[0])",
+        "X[0][1]",
+        "X[0][:2]",
+        "[*X[0]]",
+        "X[0].lower()",
+        "X[0] * 2",
+        "X[0] + X[1]",
+        "'G' in X[0]",
+        "int(X[1])",
+    ],
+)
+def test_an_element_of_a_string_array_is_a_string(use):
+    expected = eval(use, {"X": np.array(["AGT", "12"])})
+    assert run(f"X = np.array(['AGT', '12']); print({use})")["stdout"] == f"{expected}\n"
+
+
+def test_an_integer_too_wide_for_tensorflow_is_declined():
+    assert run("tf.ones([2]) > 2**70")["status"] == "incomplete"

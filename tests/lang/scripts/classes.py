@@ -127,3 +127,19 @@ except (KeyError, ValueError) as error:
     print("caught", error, type(error).__name__)
 finally:
     print("done")
+
+
+## a list with a length of its own
+class Padded(list):
+    def __len__(self):
+        return 10
+
+
+class Settings(dict):
+    def __init__(self, size):
+        super().__init__(size=size)
+        self.doubled = 2 * size
+
+
+padded, settings = Padded([1, 2]), Settings(3)
+print(len(padded), [*padded], settings, settings.doubled)
