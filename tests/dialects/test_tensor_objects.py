@@ -158,3 +158,15 @@ def test_an_element_of_a_string_array_is_a_string(use):
 
 def test_an_integer_too_wide_for_tensorflow_is_declined():
     assert run("tf.ones([2]) > 2**70")["status"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.tile(np.ones((1, 0, 3)), [1, -1, 0])",
+        "torch.ones(2, 0).index_put((torch.tensor([3]),), torch.ones(1, 0))",
+        "tf.nn.conv3d(tf.ones([2, 1, 1, 4, 4]), tf.ones([3, 2, 1, 2, 2]), [1, 2, 2, 2, 1], 'VALID')",
+    ],
+)
+def test_what_a_framework_skips_for_an_empty_result_is_no_error(call):
+    assert run(call)["status"] == "incomplete"

@@ -12,7 +12,7 @@ from tensorcli.ops.accepts import DTypeRule, always, floating, need_rank, only, 
 from tensorcli.ops.reductions import locator
 from tensorcli.ops.scans import accumulator
 from tensorcli.ops.types import Axes
-from tensorcli.values import Array, DType, Tensor, build, fail, np
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np
 
 
 def spread(
@@ -29,6 +29,7 @@ def spread(
 
     >>> std([[1., 2., 3.], [4., 6., 8.]], axis=1)
     """
+    skip_nan = skip_nan and dtypes.is_inexact(x.dtype)  # integers get the plain variance, which may be infinite
     return ops.spread(x, axis, keepdims, dtype or real_part(floating(x, "the variance")), ddof, root, skip_nan, where)
 
 

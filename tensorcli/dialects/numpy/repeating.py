@@ -14,7 +14,7 @@ from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.split import windows
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, bounds, shape_text, symbol
+from tensorcli.shapes import Shape, Size, bounds, less, shape_text, symbol
 from tensorcli.values import Failure, Tensor, absent, build, dtypes, fail, np, operand, unsupported, view
 
 _OPTIONS = {
@@ -26,6 +26,16 @@ _OPTIONS = {
     **dict.fromkeys(("maximum", "minimum", "mean", "median"), ("stat_length",)),
     **dict.fromkeys(("reflect", "symmetric"), ("reflect_type",)),
 }
+
+
+def tile(x: Tensor, reps: Shape) -> Tensor:
+    """Each axis is multiplied by its count; the shorter of the two shapes gets leading ones.
+
+    >>> np.tile([[1, 2]], [2, 2])
+    """
+    if x.count == 0 and any(less(count, 0) for count in reps):
+        unsupported("a negative count of repeats is not supported on an empty array")
+    return repeat.tile(x, reps)
 
 
 def repeat_array(x: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
@@ -137,7 +147,7 @@ def sliding_window_view(x: Tensor, window_shape: Shape, axis: Axes | None, write
 
 
 ROWS = [
-    Row("tile", repeat.tile, "A: x, reps"),
+    Row("tile", tile, "A: x, reps"),
     Row("repeat Tensor.repeat", repeat_array, "a: x, repeats, axis=None"),
     Row("resize", resize, "a: x, new_shape: shape"),
     Row("flip", repeat.flip, "m: x, axis=None"),

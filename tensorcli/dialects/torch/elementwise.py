@@ -193,7 +193,7 @@ def where(condition: Tensor, x: TensorOrNumber | None = None, y: TensorOrNumber 
 
 def ldexp(x: Tensor, y: Tensor) -> Tensor:
     """input * 2**other. The shapes broadcast."""
-    if not dtypes.is_float(x.dtype) or dtypes.is_inexact(y.dtype):
+    if not dtypes.is_float(x.dtype) or not dtypes.is_integer(y.dtype):
         unsupported("ldexp is supported for floats with integer exponents")
     return build(broadcast(x, y), x.dtype, lambda a, b: np.ldexp(a, b.astype(np.int64)), x, y)
 

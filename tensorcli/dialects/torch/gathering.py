@@ -152,7 +152,7 @@ def index_put(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool
     """A copy after `x[indices] = values`."""
     require_dtype(x, values)
     result = layout.copied(x)
-    for axis, index in enumerate(indices[: x.rank] if accumulate else ()):
+    for axis, index in enumerate(indices[: x.rank]):
         _decline_strays(x, axis, index)
     indexing.set_item(result, index_parts(tuple(indices)), values, integers_first=True, accumulate=accumulate)
     return result

@@ -144,3 +144,7 @@ def multilabel_margin(g):
 
 case.pin("F.kl_div", "F.kl_div(torch.ones(2, 3), torch.ones(2, 3), size_average=True, reduction='batchmean')")
 case.pin("F.smooth_l1_loss", "F.smooth_l1_loss(torch.arange(3), torch.arange(3) * 2, reduction='none', beta=0.0)")
+case.pin(
+    "F.binary_cross_entropy_with_logits",
+    "F.binary_cross_entropy_with_logits(torch.ones(2), torch.ones(2), pos_weight=torch.ones(2).bool())",
+)

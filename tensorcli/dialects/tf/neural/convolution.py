@@ -48,8 +48,11 @@ def conv(
     _require_ordinary(x, filters, layout, True)
     strides, dilations = spatial(strides, layout, "strides"), spatial(dilations, layout, "dilations")
     pads = padding_of(padding, layout, explicit=dims == 2)
-    if dims == 3 and {*dilations} != {1} and filters.rank == 5 and less(filters.shape[3], layout.split(x.shape)[1]):
-        unsupported("whether TensorFlow runs a grouped, dilated convolution of volumes depends on the device")
+    if dims == 3 and filters.rank == 5 and less(filters.shape[3], layout.split(x.shape)[1]):
+        if {*dilations} != {1}:
+            unsupported("whether TensorFlow runs a grouped, dilated convolution of volumes depends on the device")
+        if pads != "same" and any(less(size, span) for size, span in zip(layout.split(x.shape)[2], filters.shape)):
+            unsupported("a grouped convolution of volumes is not supported with a kernel larger than its input")
     result = convolution.convolve(
         x, Filter(filters, True), None, layout, strides, pads, dilations, 1 if dims == 3 else None
     )
