@@ -55,6 +55,8 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     try:
         if isinstance(callee, type) and not isinstance(callee.__dict__.get("__new__"), staticmethod):
             return _instantiate(callee, args, kwargs)
+        if isinstance(body := type(function).__call__, FunctionType):  # called directly, it spares the C stack
+            return seen(body(function, *args, **kwargs))
         return seen(function(*args, **kwargs))
     except STOPS:
         raise

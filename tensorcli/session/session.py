@@ -242,7 +242,7 @@ class Session:
         except SourceError as error:
             return Diagnostic("error", error.code, error.message, error.span or cursor.span)
         except (RecursionError, MemoryError) as error:
-            what = "nesting" if isinstance(error, RecursionError) else "memory"
+            what = "nesting or call depth" if isinstance(error, RecursionError) else "memory"
             return Diagnostic("error", "limit", f"this statement is past the {what} limit", place)
         except (Interruption, BrokenPipeError):
             raise
