@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tensorcli.lang import methods
 from tensorcli.lang.frames import ABSENT, seen
-from tensorcli.lang.natives import Method, Native, NativeType, type_name
+from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
@@ -134,6 +134,8 @@ def _of_object(instance: Object, name: str) -> Any:
                 return fallback(instance, name)
             except AttributeError:
                 break
+            except TypeError as error:  # a borrowed method, such as dict.get on what is no dict
+                python_error(error)
     return ABSENT
 
 

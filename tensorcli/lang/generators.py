@@ -136,6 +136,8 @@ class Generator(Stream):
             return self._resume(lambda walker: walker.send(value))
         except (StopIteration, AttributeError):
             fail("exhausted", "this generator has no more items", raises="StopIteration")
+        except TypeError:  # no error, since code that was not followed may have started it
+            unsupported("sending a value to a generator that was not seen to start is not supported")
 
     def close(self) -> None:
         self.__dict__.update(_items=iter(()), _whole=None)
