@@ -11,6 +11,7 @@ from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.rows import ComputedProperty, Routine, Row
 from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.ops import arithmetic, comparing, complex_numbers, selection, special
+from tensorcli.ops.accepts import working
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.elementwise import REALS, Binary, Elementwise, overwrite, unary
@@ -250,7 +251,7 @@ _UNARY = {
     "trunc fix": arithmetic.trunc,
     "bitwise_not": arithmetic.invert,
     "square": square,
-    "sinc": unary("sinc", None, "float"),
+    "sinc": unary("sinc", lambda a: np.sinc(working(a)), "float"),
 }
 _TESTS = "isnan isinf isfinite isposinf isneginf signbit positive isreal"
 _BINARY = {

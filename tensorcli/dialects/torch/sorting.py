@@ -25,7 +25,7 @@ from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced
 from tensorcli.ops.reshape import flatten
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Size
-from tensorcli.values import Array, Record, Tensor, build, fail, np, unsupported
+from tensorcli.values import Array, Record, Tensor, absent, build, fail, np, unsupported
 
 
 def _found(name: str, parts: Sequence[Tensor]) -> Record:
@@ -199,7 +199,9 @@ def histc(x: Tensor, bins: Size = 100, low: float = 0, high: float = 0) -> Tenso
         places = (a[(a >= first) & (a <= last)] - first) * int(count) / (last - first)
         return np.bincount(np.minimum(places.astype(np.int64), count - 1), minlength=count)
 
-    return build((bins,), need_kind(x, "f", "histc"), kernel, x)
+    counts = build((bins,), need_kind(x, "f", "histc"), kernel, x)
+    # In half precision, rounding inside PyTorch decides the bin of a value near an edge.
+    return absent(counts.shape, x.dtype) if x.dtype in ("float16", "bfloat16") else counts
 
 
 def searchsorted(

@@ -242,3 +242,11 @@ def decode(g):
 BITMAP = b"BM:\0\0\0\0\0\0\x006\0\0\0(\0\0\0\1\0\0\0\1\0\0\0\1\0\x18" + bytes(29)  # one black pixel
 case.pin("tf.image.decode_bmp", f"tf.image.decode_bmp({BITMAP}, 3)[0, 0]", values=False)
 case.pin("tf.nn.avg_pool", "tf.nn.avg_pool(tf.ones([1, 5, 4, 1]), [1, 5 / 2, 2.0, 1], [1, 2.0, 2, 1], 'VALID')")
+case.pin(
+    "tf.compat.v1.image.resize_image_with_pad",
+    *(
+        f"tf.compat.v1.image.resize_image_with_pad(tf.ones([4, 3, 2], tf.int32), {size})"
+        for size in ("4, 5", "6, 3", "5, 5", "4, 2")
+    ),
+    values=False,
+)

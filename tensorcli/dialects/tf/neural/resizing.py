@@ -146,6 +146,15 @@ def resize_with_pad(image: Tensor, height: Size, width: Size, method: object) ->
     )
 
 
+def resize_image_with_pad(image: Tensor, height: Size, width: Size, method: object) -> Tensor:
+    """As resize_with_pad, but an image that only needs padding keeps its dtype."""
+    result, (rows, columns) = resize_with_pad(image, height, width, method), image_sizes(image)
+    fits = all_known((rows, columns)) and (rows == height or columns == width)
+    if fits and less(height, rows) is False and less(width, columns) is False:
+        return absent(result.shape, image.dtype)
+    return result
+
+
 def central_crop(image: Tensor, central_fraction: Ratio) -> Tensor:
     """The middle of the image: each side loses int(size * (1 - central_fraction) / 2) at both ends."""
     if not 0 < central_fraction <= 1:
@@ -223,10 +232,11 @@ ROWS = [
     Row("compat.v1.image.resize_bicubic", resize_batch, f"{BATCH}, half_pixel_centers=False", kind="cubic"),
     Row("compat.v1.image.resize_area", resize_batch, BATCH, kind="area"),
     Row("image.resize_with_crop_or_pad compat.v1.image.resize_image_with_crop_or_pad", crop_or_pad, TARGET),
+    Row("image.resize_with_pad", resize_with_pad, f"{TARGET}, method='bilinear', antialias: _ = False"),
     Row(
-        "image.resize_with_pad compat.v1.image.resize_image_with_pad",
-        resize_with_pad,
-        f"{TARGET}, method='bilinear', antialias: _ = False",
+        "compat.v1.image.resize_image_with_pad",
+        resize_image_with_pad,
+        f"{TARGET}, method='bilinear', align_corners: _ = False",
     ),
     Row("image.crop_to_bounding_box", crop_to_box, BOX),
     Row("image.pad_to_bounding_box", pad_to_box, BOX),
