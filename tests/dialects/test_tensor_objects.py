@@ -164,9 +164,16 @@ def test_an_integer_too_wide_for_tensorflow_is_declined():
     "call",
     [
         "np.tile(np.ones((1, 0, 3)), [1, -1, 0])",
+        "torch.trapz(torch.ones(0, dtype=torch.bool))",
         "torch.ones(2, 0).index_put((torch.tensor([3]),), torch.ones(1, 0))",
         "tf.nn.conv3d(tf.ones([2, 1, 1, 4, 4]), tf.ones([3, 2, 1, 2, 2]), [1, 2, 2, 2, 1], 'VALID')",
     ],
 )
 def test_what_a_framework_skips_for_an_empty_result_is_no_error(call):
     assert run(call)["status"] == "incomplete"
+
+
+def test_a_uint8_mask_takes_several_values_and_is_declined_for_one():
+    start = "x = torch.ones(2, 2); mask = torch.tensor([0, 1], dtype=torch.uint8)\n"
+    assert value(start + "x[mask] = torch.zeros(2); x")["data"] == [[1, 1], [0, 0]]
+    assert run(start + "x[mask] = 0")["status"] == "incomplete"

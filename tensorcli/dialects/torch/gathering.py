@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.creation import require_holds
-from tensorcli.dialects.torch.indexing import index_parts, require_dtype
+from tensorcli.dialects.torch.indexing import decline_byte_fill, index_parts, require_dtype
 from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter
 from tensorcli.ops.accepts import need_choice, refuse_dtypes
 from tensorcli.ops.arithmetic import multiply
@@ -151,6 +151,8 @@ def index_fill(x: Tensor, dim: int, index: Tensor, value: TensorOrNumber) -> Ten
 def index_put(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool = False) -> Tensor:
     """A copy after `x[indices] = values`."""
     require_dtype(x, values)
+    if not accumulate:
+        decline_byte_fill(indices, values)
     result = layout.copied(x)
     for axis, index in enumerate(indices[: x.rank]):
         _decline_strays(x, axis, index)

@@ -69,8 +69,17 @@ def _is_assignable(value: Tensor) -> bool:
     return value.dialect.name == "torch" or (not value.rank and value.dtype not in ("float16", "float32"))
 
 
+def decline_byte_fill(key: object, value: object) -> None:
+    """PyTorch still indexes with a uint8 mask, but no longer writes a single value through one."""
+    items = key if isinstance(key, tuple | list) else (key,)
+    masked = any(isinstance(item, Tensor) and item.dtype == "uint8" and not item.scalar for item in items)
+    if masked and (not isinstance(value, Tensor) or value.count == 1):
+        unsupported("writing one value through a uint8 mask is not supported", "use a bool mask")
+
+
 def set_item(x: Tensor, key: object, value: object) -> None:
     """The value must broadcast to the shape that the index picks."""
+    decline_byte_fill(key, value)
     if isinstance(key, Unknown) and key.kind is None:
         forget(x)
     parts = index_parts(key)

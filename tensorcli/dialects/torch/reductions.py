@@ -143,9 +143,9 @@ def cov(
 
 def trapezoid(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
     """The dim is removed."""
-    need_kind(y, "iufc", "trapezoid")
     if y.count == 0 or (x is not None and x.dtype == "bool"):
         unsupported("trapezoid of nothing, or at booleans, is not supported")
+    need_kind(y, "iufc", "trapezoid")
     dtype = y.dtype if x is None else POLICY.promote(y, x)
     return scans.trapezoid(y, x, dx, dim, dtype if dtypes.is_inexact(dtype) else POLICY.default_float)
 
