@@ -129,10 +129,12 @@ def test_squeeze_does_not_guess_about_a_size_that_data_decides():
         "assert torch.cuda.device_count() >= 2",
         "if not torch.cuda.is_available(): raise RuntimeError('no GPU')",
         "if not torch.backends.mps.is_available(): sys.exit(1)",
+        "assert not torch.cuda.is_available()",
+        "if torch.cuda.is_available(): raise RuntimeError('pass --cuda')",
         "each = 64 // torch.cuda.device_count()",
     ],
 )
-def test_a_program_that_needs_a_gpu_is_still_checked(demand):
+def test_a_program_that_demands_or_refuses_a_gpu_is_still_checked(demand):
     report = check(f"import sys, torch\n{demand}\ntorch.ones(2, 3) @ torch.ones(2, 3)")
     assert [found["line"] for found in report["diagnostics"] if found["severity"] == "error"] == [3]
 

@@ -1,8 +1,9 @@
-"""Devices and settings. Programs are followed as they run on a machine with no GPU, unless they insist on one."""
+"""Devices and settings. Programs are followed as they run on a machine with no GPU, unless that would stop them."""
 
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 
 from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.settings import Block, no_effect, quiet_block
@@ -62,26 +63,32 @@ def _stops(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Raise) or getattr(called, "attr", getattr(called, "id", None)) in ("exit", "quit")
 
 
-def _is_insisted_on() -> bool:
-    """Whether the call at the cursor decides an assertion, or a branch that ends the program."""
-    span = cursor.span
-    if span is None or not current().shapes_only:
-        return False
-    return any(
-        span.node in ast.walk(node.test)
-        for node in ast.walk(span.source.tree)
+@lru_cache(maxsize=16)
+def _deciding(tree: ast.Module) -> frozenset[ast.AST]:
+    """The nodes in the test of an assertion, or of a branch that ends the program."""
+    return frozenset(
+        part
+        for node in ast.walk(tree)
         if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(map(_stops, node.body + node.orelse)))
+        for part in ast.walk(node.test)
     )
 
 
-def is_available(*args: object, **kwargs: object) -> bool:
-    """False, except where `check` would otherwise stop for want of a GPU."""
-    return _is_insisted_on()
+def _unless_it_decides(answer: int) -> object:
+    """`check` does not stop a program for the devices that its machine may have or lack."""
+    span = cursor.span
+    decides = current().shapes_only and span is not None and span.node in _deciding(span.source.tree)
+    return machine_fact().derived(type(answer)) if decides else answer
+
+
+def is_available(*args: object, **kwargs: object) -> object:
+    """False, but unknown to `check` where it decides whether the program stops."""
+    return _unless_it_decides(False)
 
 
 def device_count() -> object:
     """0, but `check` counts one device, because programs divide their batch by this."""
-    return machine_fact().derived(int) if _is_insisted_on() else int(current().shapes_only)
+    return _unless_it_decides(int(current().shapes_only))
 
 
 STRIDED = Constant("strided")
