@@ -247,6 +247,13 @@ def _value_at(mapping: dict[Any, Any], key: Any) -> Any:
         python_error(error)
 
 
+def _held(items: Any) -> Any:
+    """How many items a sequence has, whatever a list's own __len__ says."""
+    if isinstance(items, Indexed):
+        return items._count
+    return list.__len__(items) if isinstance(items, list) else len(items)
+
+
 def _item_at(items: Any, position: Any) -> Any:
     if isinstance(position, Unknown):
         if position.kind in (None, float):
@@ -254,7 +261,7 @@ def _item_at(items: Any, position: Any) -> Any:
         position = symbol(low=0)
     if not isinstance(position, int | Expr):
         type_error(f"a position in a {type_name(items)} must be an integer, not {type_name(position)}")
-    count = items._count if isinstance(items, Indexed) else (list.__len__ if isinstance(items, list) else len)(items)
+    count = _held(items)
     if less(position, count) is False or less(position, -count):
         message = f"index {position} is out of range: this {type_name(items)} has {count} items"
         fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
@@ -283,7 +290,7 @@ def _slice_of(items: Any, part: slice) -> Any:
         return Unknown("it depends on a symbolic size", str)
     if isinstance(items, tuple | bytes):
         return blurred()
-    count = items._count if isinstance(items, Indexed) else (list.__len__ if isinstance(items, list) else len)(items)
+    count = _held(items)
     sample = items._at(symbol(low=0)) if isinstance(items, Indexed) else join_all(items)
     if part.step is not None or any(isinstance(end, Unknown) for end in ends):
         return OpenList(symbol(low=0), sample)

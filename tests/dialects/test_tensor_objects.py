@@ -179,3 +179,19 @@ def test_a_uint8_mask_takes_several_values_and_is_declined_for_one():
     start = "x = torch.ones(2, 2); mask = torch.tensor([0, 1], dtype=torch.uint8)\n"
     assert value(start + "x[mask] = torch.zeros(2); x")["data"] == [[1, 1], [0, 0]]
     assert run(start + "x[mask] = 0")["status"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "torch.ones(3, dtype=torch.bfloat16).histc(4)",
+        "mean = torch.zeros(2).double()\nF.instance_norm(torch.ones(1, 2, 3), mean, torch.ones(2).double())\nmean",
+    ],
+)
+def test_values_that_were_not_followed_are_not_given(source):
+    result = run(source)["results"][-1]["value"]
+    assert result["kind"] == "tensor" and "data" not in result
+
+
+def test_ldexp_by_booleans_is_declined():
+    assert run("torch.ldexp(torch.ones(2), torch.ones(2).bool())")["status"] == "incomplete"

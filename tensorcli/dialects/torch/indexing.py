@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from tensorcli.dialects.positions import assigned, bad_index, index_part
 from tensorcli.dialects.rows import Row
 from tensorcli.ops import indexing, layout
@@ -15,12 +17,16 @@ from tensorcli.values import Tensor, Unknown, build, dtypes, fail, forget, opera
 LIST_AS_TUPLE = 32
 
 
+def _is_byte_mask(item: object) -> TypeGuard[Tensor]:
+    return isinstance(item, Tensor) and item.dtype == "uint8" and not item.scalar
+
+
 def _part(item: object) -> Part:
     if isinstance(item, list) and item and all(isinstance(inner, float) for inner in item):
         item = [int(inner) for inner in item]
     if isinstance(item, Tensor) and item.dialect.name != "torch" and item.rank and dtypes.is_float(item.dtype):
         return build(item.shape, "int64", lambda a: a, item)
-    if isinstance(item, Tensor) and item.dtype == "uint8" and not item.scalar:
+    if _is_byte_mask(item):
         return build(item.shape, "bool", lambda a: a, item)
     part = index_part(item)
     if isinstance(part, Tensor) and part.dialect.name == "torch" and part.dtype not in ("bool", "int32", "int64"):
@@ -72,8 +78,7 @@ def _is_assignable(value: Tensor) -> bool:
 def decline_byte_fill(key: object, value: object) -> None:
     """PyTorch still indexes with a uint8 mask, but no longer writes a single value through one."""
     items = key if isinstance(key, tuple | list) else (key,)
-    masked = any(isinstance(item, Tensor) and item.dtype == "uint8" and not item.scalar for item in items)
-    if masked and (not isinstance(value, Tensor) or value.count == 1):
+    if any(map(_is_byte_mask, items)) and (not isinstance(value, Tensor) or value.count == 1):
         unsupported("writing one value through a uint8 mask is not supported", "use a bool mask")
 
 

@@ -150,7 +150,7 @@ def resize_image_with_pad(image: Tensor, height: Size, width: Size, method: obje
     """As resize_with_pad, but an image that only needs padding keeps its dtype."""
     result, (rows, columns) = resize_with_pad(image, height, width, method), image_sizes(image)
     fits = all_known((rows, columns)) and (rows == height or columns == width)
-    if fits and less(height, rows) is False and less(width, columns) is False:
+    if fits and at_most(rows, height) and at_most(columns, width):
         return absent(result.shape, image.dtype)
     return result
 

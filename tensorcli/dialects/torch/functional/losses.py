@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tensorcli.dialects.rows import Row
+from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
 from tensorcli.ops.expand import broadcast_to
@@ -231,10 +232,7 @@ def binary_cross_entropy_with_logits(
     dtype = floating(target, "this loss", ROLES[1])
     _require_scale(weight, shape)
     _require_scale(pos_weight, shape)
-    if pos_weight is not None and pos_weight.dtype == "bool":
-        named = operand(pos_weight)
-        fail("dtype", f"pos_weight must be numbers, and {named.name} is bool", named, raises="RuntimeError")
-    if pos_weight is not None and pos_weight.dtype == "uint8":
+    if pos_weight is not None and need_kind(pos_weight, "iufc", "pos_weight") == "uint8":
         unsupported("a pos_weight of uint8 is not supported: PyTorch lets it wrap around")
 
     def each(a: Array, y: Array, w: Array | None, positive: Array | None) -> Array:
