@@ -8,9 +8,10 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.lang.attributes import set_attribute
-from tensorcli.lang.containers import indexed, iterate, listed, set_item
+from tensorcli.lang.containers import indexed, iterate, listed
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh
+from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, Symbol, cursor, equal, made, shape_text, substitute, symbol
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal, warn

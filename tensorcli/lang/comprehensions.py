@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tensorcli.lang.assignment import assign
-from tensorcli.lang.containers import indexed, least_count, one_by_one, set_item
+from tensorcli.lang.containers import indexed, least_count, one_by_one
 from tensorcli.lang.expressions import decide, evaluate, evaluates, set_of
 from tensorcli.lang.frames import Frame, fresh, seen
 from tensorcli.lang.generators import WALKED_IN_CHECK, Stream, holds
 from tensorcli.lang.guards import check_length
+from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.loops import Loop, source_of
 from tensorcli.lang.methods import append
 from tensorcli.values import Unknown, limits

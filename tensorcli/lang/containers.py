@@ -1,4 +1,4 @@
-"""Length, items, membership and iteration, for every kind of value."""
+"""Reading any kind of value as a container: length, items, membership and iteration."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, scalar_kind
+from tensorcli.lang.joining import Table, blurred, join_all, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -26,14 +26,11 @@ from tensorcli.values import (
     current,
     fail,
     limits,
-    touch,
     unsupported,
 )
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
-from tensorcli.values.journal import restore
 from tensorcli.values.modules import Module
-from tensorcli.values.objects import Tail
 from tensorcli.values.unknown import Unranked
 
 LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unless the items cost nothing to make
@@ -302,68 +299,6 @@ def _slice_of(items: Any, part: slice) -> Any:
         edges.append(default if end is None else larger(end + count, 0) if negative else smaller(end, count))
     size = larger(edges[1] - edges[0], 0)
     return [sample] * size if isinstance(size, int) and size <= LISTED_IN_CHECK else OpenList(size, sample)
-
-
-def set_item(container: Any, key: Any, value: Any) -> None:
-    container = seen(container)
-    special = special_method(container, "__setitem__")
-    if isinstance(container, Tensor | SparseTensor):
-        container.dialect.operate("__setitem__", container, plain_key(key), value)
-    elif special is not None:
-        special(key, value)
-    elif isinstance(container, Table):
-        container.admit(value)
-    elif isinstance(container, OpenList) and isinstance(key, slice):
-        current().spoil(container, blurred())
-    elif isinstance(container, OpenList):
-        container.sample, container._appended, container._rewritten = join(container.sample, value), Tail(), True
-    elif isinstance(container, list | dict):
-        store_item(container, key, value)
-    elif isinstance(container, Object) and not container._complete and not isinstance(container, tuple):
-        unsupported(f"assigning to an item of a {type_name(container)} is not supported")
-    elif not isinstance(container, Unknown):
-        type_error(f"the items of a {type_name(container)} cannot be assigned")
-
-
-def store_item(container: Any, key: Any, value: Any) -> None:
-    """As a plain list or dict does it, whatever its class overrides."""
-    kind: Any = dict if isinstance(container, dict) else list
-    key = hashable(key) if kind is dict else as_index(key)
-    touch(container)
-    if kind is dict and is_open_key(key):
-        open_key(container, value)
-    elif kind is list and is_open(key) and len(container) > 64:
-        current().spoil(container, OpenList(len(container), join_all([*container, value])))
-    elif kind is list and is_open(key):
-        restore(container, [join(item, value) for item in list.copy(container)])
-    elif (
-        kind is list
-        and isinstance(key, slice)
-        and (isinstance(value, OpenList) or any(map(is_open, (key.start, key.stop, key.step, value))))
-    ):
-        current().spoil(container, blurred())
-    else:
-        try:
-            if isinstance(key, slice) and kind is list:
-                value = listed(value)
-                check_length(len(container) + len(value) - len(range(len(container))[key]))
-            kind.__setitem__(container, key, value)
-        except HOST_ERRORS as error:
-            python_error(error)
-
-
-def delete_item(container: Any, key: Any) -> None:
-    ends = (key.start, key.stop, key.step) if isinstance(key, slice) else key
-    if (special := special_method(container, "__delitem__")) is not None:
-        special(key)
-    elif isinstance(container, list | dict) and not is_open_key(ends):
-        touch(container)
-        try:
-            del container[hashable(key)]
-        except HOST_ERRORS as error:
-            python_error(error)
-    elif not isinstance(container, Unknown):
-        current().spoil(container, blurred())
 
 
 def contains(container: Any, item: Any) -> Any:

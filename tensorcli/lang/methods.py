@@ -19,10 +19,10 @@ from tensorcli.lang.containers import (
     is_open_key,
     least_count,
     listed,
-    store_item,
 )
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
+from tensorcli.lang.item_writes import store_item
 from tensorcli.lang.joining import Table, blurred, join, join_all
 from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth

@@ -13,11 +13,12 @@ from tensorcli.lang import calculator
 from tensorcli.lang.assignment import assign, named
 from tensorcli.lang.attributes import delete_attribute, get_attribute, set_attribute
 from tensorcli.lang.calling import STOPS, call
-from tensorcli.lang.containers import delete_item, get_item, set_item
+from tensorcli.lang.containers import get_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal
 from tensorcli.lang.expressions import OPERATOR_NAMES, at, decide, evaluate
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import Frame
+from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.natives import ExceptionObject, Exited, Raised, exception_class, type_error
 from tensorcli.lang.operators import in_place, truth
 from tensorcli.shapes import Expr, Size, cursor
