@@ -10,7 +10,7 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import REDUCES, Call, calls_in
 from tensorcli.diagnose.reasons import short_batch_reason
 from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.shapes import root_of
+from tensorcli.shapes import Step, root_of
 from tensorcli.source import Edit
 
 _SWITCHES = {
@@ -57,10 +57,15 @@ def order_batches(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, "add batch_first=True", edits, layer, reason, kind="batch_first")
 
 
+def _is_reduced_again(scene: Scene, step: Step) -> bool:
+    return any(REDUCES.match(later.name) and later.step and step in later.step.parents for later in calls_in(scene))
+
+
 def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str]]:
     dialect = call.step.dialect if call.step else scene.dialect
     if REDUCES.match(call.name) and call.step is not None and call.step.shape:
         cost = 0.8 if scene.code in ("broadcast", "crossed-axes") else 1.9
+        cost += _is_reduced_again(scene, call.step)  # a kept axis would change which one the next reduction takes
         yield cost, "keepdim=True" if dialect == "torch" else "keepdims=True", "the reduced axis is dropped"
     if _SEQUENCES.match(call.name) and dialect != "torch" and call.step is not None:
         yield 0.6, "return_sequences=True", f"without return_sequences=True, {call.name} gives only its last step"
