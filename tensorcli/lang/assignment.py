@@ -13,7 +13,7 @@ from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
-from tensorcli.shapes import Expr, Symbol, cursor, equal, made, shape_text, substitute, symbol
+from tensorcli.shapes import Expr, Symbol, equal, made, shape_text, substitute, symbol
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal, warn
 
 
@@ -92,7 +92,8 @@ def _wrong_count(value: Any, count: Any, wanted: int, frame: Frame) -> None:
 
 def _measured_tensor(frame: Frame) -> Operand | None:
     """The `x` of `a, b = x.shape` or `a, b = x.size()` at the cursor."""
-    match cursor.span and cursor.span.node:
+    site = current().span
+    match site and site.node:
         case ast.Assign(
             value=ast.Attribute(value=ast.Name() as name, attr="shape")
             | ast.Call(func=ast.Attribute(value=ast.Name() as name, attr="size" | "get_shape"))

@@ -8,7 +8,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.operators import binary
-from tensorcli.shapes import Traced, cursor
+from tensorcli.shapes import Traced
 from tensorcli.values import Tensor, current, limits, touch
 
 # Builtins that share their name with a bare op.
@@ -75,11 +75,11 @@ def _explain(result: object, python_would: str, frame: Frame) -> None:
         touch(flags)
         flags.add("list-note")
         message = f"lists of numbers are tensors here; Python would {python_would}"
-        context.emit(Diagnostic("note", "list-arithmetic", message, cursor.span))
+        context.emit(Diagnostic("note", "list-arithmetic", message, context.span))
     if isinstance(result, Tensor) and result.rank == 1 and "int" in result.dtype:
         message = f"this became a shape by tensor arithmetic; Python would {python_would}"
         hints = ["write it with tuples for Python's meaning"]
-        context.doubts[id(result)] = result, Diagnostic("warning", "list-size", message, cursor.span, hints=hints)
+        context.doubts[id(result)] = result, Diagnostic("warning", "list-size", message, context.span, hints=hints)
 
 
 def overloaded(callee: Any, args: list[Any], kwargs: dict[str, Any], frame: Frame) -> Any:

@@ -12,7 +12,6 @@ from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.joining import Table
 from tensorcli.lang.natives import HOST_ERRORS, ExceptionObject, Native, type_error, type_name
 from tensorcli.lang.operators import special_method
-from tensorcli.shapes import cursor
 from tensorcli.values import (
     Failure,
     Indexed,
@@ -136,7 +135,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     context = current()
     tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor)]
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
-        context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, cursor.span, hints=callee.hints()))
+        context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, context.span, hints=callee.hints()))
         callee.gap.reported = True
     elif tensors or not context.shapes_only or _matters(arguments):
         callee.report()

@@ -19,7 +19,7 @@ from tensorcli.lang.methods import update
 from tensorcli.lang.names import BUILTINS, global_name
 from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
-from tensorcli.shapes import Expr, Origin, Traced, cursor, made
+from tensorcli.shapes import Expr, Origin, Traced, made
 from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
 from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.unknown import give_up
@@ -74,7 +74,7 @@ def evaluate(node: ast.expr, frame: Frame) -> Any:
 
 def at(node: ast.AST, frame: Frame, *operands: object) -> None:
     """Moves the cursor to the operation that is about to happen."""
-    cursor.span = node.__dict__.get("span") or frame.place(node)
+    current().span = node.__dict__.get("span") or frame.place(node)
     current().operands = operands
 
 
@@ -86,7 +86,7 @@ def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
 def _literal(number: int, node: ast.AST, frame: Frame) -> int:
     traced: int | None = node.__dict__.get("traced")
     if traced is None:
-        cursor.span = frame.place(node) if number.bit_length() > 64 else cursor.span
+        current().span = frame.place(node) if number.bit_length() > 64 else current().span
         check_bits(number.bit_length())
         traced = node.__dict__["traced"] = made(number, "literal", span=frame.place(node))
     return traced

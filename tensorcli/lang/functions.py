@@ -13,7 +13,6 @@ from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import local_names
 from tensorcli.lang.statements import execute, executes
-from tensorcli.shapes import cursor
 from tensorcli.values import Failure, LimitPassed, NotFollowed, current, fail, limits
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
@@ -61,8 +60,8 @@ class Function(Attributed):
         if self._entered and len({*self._entered, frame.runtime.branching}) > UNDECIDED_RECURSION + 1:
             return give_up(NotFollowed(f"how deep {self.name} calls itself depends on data"))
         self._entered.append(frame.runtime.branching)
-        outer = cursor.span, context.operands, context.in_op, context.guessing
-        context.stack.append(cursor.span or frame.place(self.definition))
+        outer = context.span, context.operands, context.in_op, context.guessing
+        context.stack.append(context.span or frame.place(self.definition))
         context.in_op = context.guessing = False
         try:
             if isinstance(self.definition, ast.Lambda):
@@ -79,7 +78,7 @@ class Function(Attributed):
         finally:
             self._entered.pop()
             context.stack.pop()
-            cursor.span, context.operands, context.in_op, context.guessing = outer
+            context.span, context.operands, context.in_op, context.guessing = outer
 
     def _bind(self, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
         arguments = self.definition.args

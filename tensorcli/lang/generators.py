@@ -18,7 +18,7 @@ from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.methods import append, extend
 from tensorcli.lang.operators import truth
 from tensorcli.lang.statements import entered, execute, handler_for
-from tensorcli.shapes import Size, cursor
+from tensorcli.shapes import Size
 from tensorcli.values import (
     Failure,
     Indexed,
@@ -87,8 +87,8 @@ class Stream(Object):
             raise LimitPassed(f"iterators are nested past the call depth limit of {limits.CALL_DEPTH}")
         context.spend()
         own["_whole"], own["_least"] = None, max(own["_least"] - 1, 0)
-        outer = cursor.span, context.operands, len(context.stack)
-        context.stack += [cursor.span] if cursor.span else []
+        outer = context.span, context.operands, len(context.stack)
+        context.stack += [context.span] if context.span else []
         try:
             own["_last"] = how(own["_items"])
             return vague(own["_last"]) if self._behind else own["_last"]
@@ -99,7 +99,7 @@ class Stream(Object):
             )
             raise
         finally:
-            cursor.span, context.operands = outer[:2]
+            context.span, context.operands = outer[:2]
             del context.stack[outer[2] :]
 
     def _indexed(self) -> Indexed | None:

@@ -12,7 +12,6 @@ from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.expressions import at
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.statements import execute, executes
-from tensorcli.shapes import cursor
 from tensorcli.values import Unknown, current, fail, touch
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
@@ -68,13 +67,13 @@ def _from_folder(name: str, stem: str) -> UserModule | None:
     frame.names.update(__name__=name, __file__=path)
     touch(runtime.modules)
     module = runtime.modules[path] = UserModule(name, frame, stem if path.endswith("__init__.py") else None)
-    place = cursor.span
+    place = current().span
     context.stack += [place] if place else []
     try:
         execute(source.tree.body, frame)
     finally:
         del context.stack[len(context.stack) - bool(place) :]
-        cursor.span = place
+        current().span = place
     return module
 
 

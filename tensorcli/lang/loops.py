@@ -19,7 +19,7 @@ from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute, executes
 from tensorcli.lang.widening import Widening, nothing_known
-from tensorcli.shapes import Expr, Size, bounds, cursor, symbol
+from tensorcli.shapes import Expr, Size, bounds, symbol
 from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
 from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal
@@ -156,7 +156,7 @@ class Loop:
         if not working or self.frame.runtime.unwinding is not None:
             raise Endless
         message = "assuming that this loop is meant never to end: nothing after it is followed"
-        current().emit(Diagnostic("note", "assumption", message, cursor.span))
+        current().emit(Diagnostic("note", "assumption", message, current().span))
         raise Exited
 
     def _over_stream(self, stream: Iterator[Any]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.natives import Native, NativeType, exception_class
-from tensorcli.shapes import cursor, made, symbol
+from tensorcli.shapes import made, symbol
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, current, fail
 from tensorcli.values.calls import nearest
@@ -53,7 +53,7 @@ def builtin_type(host_type: type) -> Callable[[Function], Function]:
 
 def global_name(node: ast.Name, frame: Frame) -> Any:
     name, context = node.id, current()
-    place = cursor.span = frame.place(node)
+    place = current().span = frame.place(node)
     calculator = not frame.source.python
     if any(name in scope.locals for scope in frame.outward()):
         message = f"{name} has no value yet: this function assigns it, which hides any {name} outside"

@@ -21,7 +21,7 @@ from tensorcli.lang.frames import Frame
 from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.natives import ExceptionObject, Exited, Raised, exception_class, type_error
 from tensorcli.lang.operators import in_place, truth
-from tensorcli.shapes import Expr, Size, cursor
+from tensorcli.shapes import Expr, Size
 from tensorcli.values import Failure, NotFollowed, Object, Tensor, Unknown, current, forget, touch, unsupported
 from tensorcli.values.calls import recover
 from tensorcli.values.unknown import give_up
@@ -197,7 +197,7 @@ def _declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
 @executes(ast.Assert)
 def _assert(node: ast.Assert, frame: Frame) -> None:
     condition = evaluate(node.test, frame)
-    compared = cursor.span, current().operands
+    compared = current().span, current().operands
     if truth(condition) is not False:
         return
     clash = _clash(*compared)

@@ -14,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
-from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, cursor, made, size_text, symbol
+from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
 from tensorcli.values import (
     Array,
     Tensor,
@@ -227,7 +227,7 @@ def trimmed(value: Tensor, rank: int) -> Tensor:
 
 def place_name() -> str:
     """The left side of the running assignment, as its user wrote it."""
-    site = cursor.span
+    site = current().span
     if site is not None and isinstance(site.node, ast.Assign) and isinstance(site.node.targets[0], ast.Subscript):
         text = site.of(site.node.targets[0]).text
         if len(text) <= MAX_NAME_LENGTH and "\n" not in text:

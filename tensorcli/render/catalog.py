@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tensorcli.dialects import registry
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.rows import Member, Property, Row
-from tensorcli.dialects.signature import Signature
+from tensorcli.binding import registry
+from tensorcli.binding.operation import Op
+from tensorcli.binding.rows import Member, Property, Row
+from tensorcli.binding.signature import Signature
 from tensorcli.values.callables import Bound
 
 TITLES = {

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, product
 
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.rows import Routine
 from tensorcli.render.catalog import Spelling
 from tensorcli.session import Session
 from tensorcli.source import Source

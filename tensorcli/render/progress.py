@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from tensorcli.render.ink import ink
 from tensorcli.render.screen import Screen
-from tensorcli.shapes import cursor
+from tensorcli.values import current
 
 DELAY_SECONDS = 1.0
 ERASE = "\r\x1b[K"
@@ -41,7 +41,7 @@ class Progress:
         frames = "|/-\\" if self._status.ascii_only else "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
         start, pause = time.monotonic(), DELAY_SECONDS
         while not self._done.wait(pause):
-            pause, seconds, span = 0.1, time.monotonic() - start, cursor.span
+            pause, seconds, span = 0.1, time.monotonic() - start, current().span
             where = f", line {span.node.lineno}" if span is not None and hasattr(span.node, "lineno") else ""
             text = ink(f"{frames[int(seconds * 10) % len(frames)]} {self.title}{where}, {seconds:.0f} s")
             with self._lock:

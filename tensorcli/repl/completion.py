@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tensorcli.dialects import registry
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.policy import Policy
+from tensorcli.binding import registry
+from tensorcli.binding.operation import Op
+from tensorcli.binding.policy import Policy
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lessons import NAMES
 from tensorcli.render.catalog import signature_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from tensorcli.dialects import registry
-from tensorcli.dialects.operation import Op
+from tensorcli.binding import registry
+from tensorcli.binding.operation import Op
 from tensorcli.lang.frames import ABSENT
 from tensorcli.source import Source
 from tensorcli.source.files import read_sources

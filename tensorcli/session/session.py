@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tensorcli.binding import registry
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.dialects import registry
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.interpreter import run_statement
 from tensorcli.lang.liveness import assigned_names
@@ -20,7 +20,6 @@ from tensorcli.session import open_sizes
 from tensorcli.session.budget import Budget, OutOfTime
 from tensorcli.session.host import DialectHost
 from tensorcli.session.report import Coverage, Event, Printed, Report, Result
-from tensorcli.shapes import cursor
 from tensorcli.source import Source, SourceError, Span
 from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, limits
 from tensorcli.values.callables import Interruption
@@ -188,7 +187,7 @@ class Session:
             except Exited:
                 pass
             finally:
-                cursor.span, context.operands, context.figure = None, (), None
+                context.span, context.operands, context.figure = None, (), None
                 context.poll = lambda: None
             self._conclude(report)
             flush()
@@ -240,7 +239,7 @@ class Session:
         except LimitPassed as failure:
             return failure.diagnostic
         except SourceError as error:
-            return Diagnostic("error", error.code, error.message, error.span or cursor.span)
+            return Diagnostic("error", error.code, error.message, error.span or context.span)
         except (RecursionError, MemoryError) as error:
             what = "nesting or call depth" if isinstance(error, RecursionError) else "memory"
             return Diagnostic("error", "limit", f"this statement is past the {what} limit", place)
@@ -250,7 +249,7 @@ class Session:
             if os.environ.get("TENSORCLI_DEBUG"):
                 raise
             message, detail = "this statement could not be followed", f"{type(error).__name__}: {error}"[:200]
-            context.emit(Diagnostic("unsupported", "internal", message, cursor.span or place, hints=[detail]))
+            context.emit(Diagnostic("unsupported", "internal", message, context.span or place, hints=[detail]))
             skip(node, Unknown(message, reported=True), self._frame)
             return None
         finally:
@@ -263,7 +262,7 @@ class Session:
     def _show(self, value: object, place: Span) -> None:
         context = self.context
         if not self._frame.source.python or not context.shapes_only:
-            cursor.span = place
+            context.span = place
             for found in values_in(value):
                 if isinstance(found, Unknown) and found.kind is None and found.node is None and not found.harmless:
                     found.report()

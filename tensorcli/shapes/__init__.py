@@ -2,7 +2,7 @@
 
 from tensorcli.shapes.algebra import Expr, Shape, Size, Symbol, bounds, larger, smaller, substitute, symbol, symbols_in
 from tensorcli.shapes.compare import at_most, divides, equal, less
-from tensorcli.shapes.origins import Origin, Step, Traced, cursor, made, origin_of, root_of
+from tensorcli.shapes.origins import Origin, Step, Traced, made, origin_of, root_of
 from tensorcli.shapes.shape import all_known, name_of, product, shape_text, size_json, size_text, total
 
 __all__ = [
@@ -16,7 +16,6 @@ __all__ = [
     "all_known",
     "at_most",
     "bounds",
-    "cursor",
     "divides",
     "equal",
     "larger",

@@ -8,7 +8,7 @@ from itertools import count
 from math import gcd, inf
 from typing import Any, TypeAlias
 
-from tensorcli.shapes.origins import Origin, cursor, made
+from tensorcli.shapes.origins import Origin, here, made
 
 # Past this many terms, or this long a text, a result becomes a fresh symbol: less is known, and nothing false.
 MAX_TERMS = 48
@@ -120,7 +120,7 @@ Shape: TypeAlias = tuple[Size, ...]
 
 def symbol(name: str | None = None, low: float = 1, high: float = inf) -> Expr:
     """A named size, or a fresh unnamed one. Give `low=0` to a size that data decides, such as a mask's count."""
-    return Expr({(Symbol(name, low, high),): 1}, Origin("symbol", cursor.span, (), name))
+    return Expr({(Symbol(name, low, high),): 1}, Origin("symbol", here(), (), name))
 
 
 def terms_of(size: Size) -> Terms:

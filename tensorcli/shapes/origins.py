@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
@@ -15,13 +16,19 @@ MAX_DEPTH = 250
 SizeT = TypeVar("SizeT", bound="Size")
 
 
-class Cursor:
-    """The user's expression that is being evaluated now."""
+class Run:
+    """What sizes need of the run in progress: `span` is the user's expression that is being evaluated now."""
 
     span: Span | None = None
 
 
-cursor = Cursor()
+# Each thread sees its own run.
+ACTIVE: ContextVar[Run] = ContextVar("run")
+
+
+def here() -> Span | None:
+    run = ACTIVE.get(None)
+    return None if run is None else run.span
 
 
 class Origin:
@@ -53,7 +60,7 @@ def _tracing(how: str, compute: Callable[[int, int], int], reflected: bool = Fal
         if not isinstance(other, int):
             return NotImplemented
         result = Traced(compute(self, other))
-        result.origin = Origin(how, cursor.span, (other, self) if reflected else (self, other))
+        result.origin = Origin(how, here(), (other, self) if reflected else (self, other))
         return result
 
     return operate
@@ -95,7 +102,7 @@ def made(size: SizeT, how: str, *parents: Size, name: str | None = None, span: S
     product of the other sizes), "length" (of a list), "batch" (a batch's size), "short-batch" (the last one's;
     its parents are the sample count and the batch size) and "index" (a loop's counter; its parent is the end).
     """
-    origin = Origin(how, span or cursor.span, parents, name)
+    origin = Origin(how, span or here(), parents, name)
     if isinstance(size, int):
         traced = Traced(size)
         traced.origin = origin

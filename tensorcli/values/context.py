@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.shapes import Expr, Size, Symbol, symbols_in
+from tensorcli.shapes.origins import ACTIVE, Run
 from tensorcli.source import Source, Span
 from tensorcli.values import limits
 from tensorcli.values.journal import Container, Journal
@@ -31,7 +32,7 @@ class TraceRow(NamedTuple):
     depth: int = 0  # how many layers enclose it
 
 
-class Context:
+class Context(Run):
     dialect: Dialect  # of the op that is running
 
     def __init__(self, *, shapes_only: bool = False, memory: int = limits.MEMORY_BYTES) -> None:
@@ -127,30 +128,32 @@ class Context:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        _active.append(self)
+        token = ACTIVE.set(self)
         try:
             yield
         finally:
-            _active.pop()
-
-
-_active = [Context()]
+            ACTIVE.reset(token)
 
 
 def current() -> Context:
-    return _active[-1]
+    """The run in progress in this thread. Code outside any run, as when a module loads, gets an idle one."""
+    try:
+        return ACTIVE.get()  # type: ignore[return-value]
+    except LookupError:
+        ACTIVE.set(idle := Context())
+        return idle
 
 
 def touch(container: Container) -> None:
     """Call before changing a list, dict or set that outlives the current op."""
-    journal = _active[-1].journal
+    journal = current().journal
     if journal is not None:
         journal.touch(container)
 
 
 def fresh(container: Any) -> Any:
     """Marks a new list, dict or set, so that a merge does not compare it with its empty past."""
-    journal = _active[-1].journal
+    journal = current().journal
     if journal is not None and journal.merging:
         journal.fresh[id(container)] = container
     return container

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Label, Operand
-from tensorcli.shapes import Step, cursor
+from tensorcli.shapes import Step
 from tensorcli.values.context import current
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Failure(Exception):
     def __init__(self, diagnostic: Diagnostic, raises: str | None = None, at_run: bool = False) -> None:
         super().__init__(diagnostic.message)
         if diagnostic.span is None:
-            diagnostic.span = cursor.span
+            diagnostic.span = current().span
             diagnostic.stack = list(current().stack)
             diagnostic.steps = [step for value in current().operands if (step := _step_of(value))]
         self.diagnostic = diagnostic
@@ -52,7 +52,7 @@ class LimitPassed(Exception):
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
-        self.diagnostic = Diagnostic("error", "limit", message, cursor.span)
+        self.diagnostic = Diagnostic("error", "limit", message, current().span)
 
 
 def fail(

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterator
 
 from tensorcli.diagnostics import Operand
-from tensorcli.shapes import cursor
 from tensorcli.source import Span
 from tensorcli.values.context import current
 from tensorcli.values.tensor import SparseTensor, Tensor
@@ -50,7 +49,7 @@ def _written(node: ast.expr, value: object) -> Iterator[tuple[ast.expr, object]]
 
 def span_of(value: object) -> Span | None:
     """Where `value` is written among the operands at the cursor."""
-    context, site = current(), cursor.span
+    context, site = current(), current().span
     if site is None:
         return None
     for tensor, original in reversed(context.converted):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
-from tensorcli.shapes import Size, cursor, equal, symbols_in
+from tensorcli.shapes import Size, equal, symbols_in
 from tensorcli.values.context import current, touch
 from tensorcli.values.errors import unsupported
 
@@ -17,7 +17,7 @@ def holds(answer: bool | None, claim: str = "", *sizes: Size) -> bool:
     `if not holds(divides(2, n), "{} is even", n): fail(...)`.
     """
     if answer is None and claim and all(found.name for size in sizes for found in symbols_in(size)):
-        current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", cursor.span))
+        current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", current().span))
     if answer is None:
         current().undecided += 1
     return answer is not False
@@ -36,7 +36,7 @@ def require_equal(left: Size, right: Size) -> Size | None:
             assumptions = current().assumptions
             if all((left, right) != earlier[:2] for earlier in assumptions):
                 touch(assumptions)
-                assumptions.append((left, right, cursor.span))
+                assumptions.append((left, right, current().span))
         return right if isinstance(right, int) else left
     return left
 
@@ -51,7 +51,7 @@ def concrete(size: Size, what: str) -> int:
 def show(figure: Callable[[], Figure]) -> None:
     """The picture of the op that has just succeeded. It is made only if this op's result is displayed."""
     context = current()
-    if context.displayed is not None and context.displayed is cursor.span:
+    if context.displayed is not None and context.displayed is context.span:
         context.figure = figure()
 
 
@@ -65,5 +65,5 @@ def warn(
 ) -> None:
     """The program runs, but is probably wrong."""
     current().emit(
-        Diagnostic("warning", code, message, cursor.span, operands=operands, figure=figure, clash=clash, hints=hints)
+        Diagnostic("warning", code, message, current().span, operands=operands, figure=figure, clash=clash, hints=hints)
     )

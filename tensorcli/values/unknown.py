@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.shapes import Shape, Step, cursor
+from tensorcli.shapes import Shape, Step
 from tensorcli.values.context import current
 from tensorcli.values.errors import NotFollowed
 
@@ -27,7 +27,7 @@ class Gap:
 
     def __init__(self, reason: str, reported: bool) -> None:
         self.reason = reason
-        self.span = cursor.span
+        self.span = current().span
         self.reported = reported
 
 
@@ -62,9 +62,9 @@ class Unknown(Value):
         if not gap.reported:
             gap.reported = True
             current().on_undo(gap, lambda: setattr(gap, "reported", False))
-            elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != cursor.span else []
+            elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != current().span else []
             message = f"not checked, because {gap.reason}"
-            current().emit(Diagnostic("unsupported", "unknown-value", message, cursor.span, labels=elsewhere))
+            current().emit(Diagnostic("unsupported", "unknown-value", message, current().span, labels=elsewhere))
 
     def blocks(self) -> NotFollowed:
         """Raise this when an operation needs the value."""
@@ -79,7 +79,7 @@ def give_up(stopped: NotFollowed, code: str = "unsupported") -> Unknown:
     if stopped.because is not None:
         stopped.because.report()
         return Unknown(stopped.because.gap)
-    current().emit(Diagnostic("unsupported", code, stopped.message, cursor.span, hints=stopped.hints))
+    current().emit(Diagnostic("unsupported", code, stopped.message, current().span, hints=stopped.hints))
     return Unknown(stopped.message, reported=True)
 
 

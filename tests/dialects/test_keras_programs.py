@@ -4,9 +4,9 @@ from textwrap import dedent
 
 import pytest
 
-from tensorcli.dialects import registry
+from tensorcli.binding import registry
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.rows import Member
 from tests.support import check, findings, shapes
 
 NEW = "import numpy as np, tensorflow as tf\nfrom tensorflow import keras\nfrom tensorflow.keras import layers\n"

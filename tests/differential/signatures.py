@@ -1,4 +1,4 @@
-"""Rewrites tensorcli/dialects/real_signatures.txt: `python -m tests.differential.signatures NEW OLD...`.
+"""Rewrites tensorcli/binding/real_signatures.txt: `python -m tests.differential.signatures NEW OLD...`.
 
 Each is a Python with some release of the frameworks, and a function takes what it takes in any. The half of this
 file that runs there imports nothing of the project.
@@ -82,8 +82,8 @@ def observe(titles):
 
 
 def record(pythons):
-    from tensorcli.dialects.real_signatures import TABLE
-    from tensorcli.dialects.registry import library
+    from tensorcli.binding.real_signatures import TABLE
+    from tensorcli.binding.registry import library
 
     titles = sorted({op.title for name in ("numpy", "torch", "tensorflow") for op in library(name).ops()})
     titles = [title for title in titles if "__" not in title]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.dialects.numpy import sampling
 from tensorcli.dialects.numpy.creation import array
-from tensorcli.dialects.rows import Routine, Row
 from tensorcli.ops import activations, arithmetic, casts, selection
 from tensorcli.ops.literals import Leaves
 from tensorcli.values import DType, Tensor

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.numpy.files import path_of
-from tensorcli.dialects.rows import Routine
 from tensorcli.ops import files
 from tensorcli.values import Unknown
 

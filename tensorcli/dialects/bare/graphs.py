@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from tensorcli.dialects.rows import Link, Routine
+from tensorcli.binding.rows import Link, Routine
 from tensorcli.values import DType, SparseTensor, current
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.bare.policy import POLICY
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Row
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.nn import convolution, linear, lookup, losses, norms, pooling
 from tensorcli.ops.nn.attention import attention

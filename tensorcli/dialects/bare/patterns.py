@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.operation import Op
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.bare.policy import POLICY
 from tensorcli.dialects.einops import functions
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Row
 
 
 def repeat(a: object, repeats: object, axis: object = None, **sizes: object) -> object:

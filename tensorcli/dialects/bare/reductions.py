@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import scans
 from tensorcli.ops.accepts import floating
 from tensorcli.ops.reductions import LOGSUMEXP, reducer

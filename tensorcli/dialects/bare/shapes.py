@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_size, to_tensor, wrong_type
+from tensorcli.binding.convert import to_size, to_tensor, wrong_type
+from tensorcli.binding.positions import running_policy
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.dialects.numpy.shapes import broadcast_shapes
-from tensorcli.dialects.positions import running_policy
-from tensorcli.dialects.rows import Routine, Row
 from tensorcli.ops import expand, masks, queries, reshape, split, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.literals import items_of

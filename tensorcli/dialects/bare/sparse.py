@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import ComputedProperty, Property, Row
 from tensorcli.dialects.numpy.dtypes import dtype_of
-from tensorcli.dialects.rows import ComputedProperty, Property, Row
 from tensorcli.ops import queries
 from tensorcli.ops.sparse import arithmetic, entries, layout
 from tensorcli.shapes import Shape

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.pil import unseen
-from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, made, shape_text, symbol
 from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, fail, operand, unsupported

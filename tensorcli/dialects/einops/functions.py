@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_list, to_shape, to_size, to_str, to_tensor
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_list, to_shape, to_size, to_str, to_tensor
 from tensorcli.dialects.einops.policy import POLICY, enter_backend
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Routine, Row
 from tensorcli.lang.protocols import listed
 from tensorcli.ops import einsum as summation
 from tensorcli.ops.accepts import need_kind, need_rank, resized

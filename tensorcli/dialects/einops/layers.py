@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.layer import Layer
 from tensorcli.lang.protocols import text_of
 

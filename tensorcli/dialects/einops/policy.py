@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.policy import Policy
 from tensorcli.dialects.bare.policy import POLICY as BARE
 from tensorcli.dialects.bare.policy import BarePolicy
-from tensorcli.dialects.policy import Policy
 from tensorcli.values import Tensor, current
 from tensorcli.values.calls import values_in
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.dialects.keras.arguments import settings, tf
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine, Row
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.suspicions.singletons import examine_axis

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import data_format_of
 from tensorcli.dialects.keras.checks import image_axes
 from tensorcli.dialects.keras.graph import layer_of
 from tensorcli.dialects.keras.layers.windows import Spatial
 from tensorcli.dialects.keras.models import Model
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
 from tensorcli.values import OpenList, Tensor, Unknown, absent, dtypes, fail, operand, unsupported

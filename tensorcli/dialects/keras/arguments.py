@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
+from tensorcli.binding.operation import Op
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.nests import fixed
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, less
 from tensorcli.values import Dialect, DType, Object, Unknown, current, fail, unsupported

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from tensorcli.dialects.deferred import detached, key_of, replay
+from tensorcli.binding.deferred import detached, key_of, replay
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.keras.arguments import data_format_of, settings, tf
 from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.inputs import check_sizes, conformed
@@ -16,8 +18,6 @@ from tensorcli.dialects.keras.layers.merging import batch_dot
 from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, possible
 from tensorcli.dialects.keras.weights import plain_array
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.dialects.tf.graph.variables import eager_variable
 from tensorcli.dialects.tf.mode import in_graph_mode

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.nests import flattened
-from tensorcli.dialects.rows import Member
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import call

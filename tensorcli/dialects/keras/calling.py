@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.binding.convert import described
+from tensorcli.binding.deferred import Node, attach, is_deferred
+from tensorcli.binding.layers import recovered, traced_layer
+from tensorcli.binding.operation import remember
 from tensorcli.dialects.companions.pandas.arrays import values_of
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.deferred import Node, attach, is_deferred
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import in_dialect, tf
 from tensorcli.dialects.keras.checks import made_at, title_of
 from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes, unseen_sizes
 from tensorcli.dialects.keras.versions import KERAS_2, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
-from tensorcli.dialects.layers import recovered, traced_layer
-from tensorcli.dialects.operation import remember
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
-from tensorcli.shapes import Expr, Shape, Step, cursor
+from tensorcli.shapes import Expr, Shape, Step
 from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
 from tensorcli.values.unknown import give_up
 
@@ -40,7 +40,7 @@ def placeholder(shape: Shape, dtype: DType) -> Tensor:
     """An input of a functional model."""
     with in_dialect():
         tensor = absent(shape, dtype, "placeholder")
-    tensor.step = Step("Input", cursor.span, shape, dtype)
+    tensor.step = Step("Input", current().span, shape, dtype)
     result: Tensor = attach(Node(None, (), {}), tensor)
     return result
 

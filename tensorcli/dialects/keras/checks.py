@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NoReturn
 from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Size, cursor, shape_text, size_text, symbol
-from tensorcli.values import Failure, Tensor, fail, operand, require_equal
+from tensorcli.shapes import Size, shape_text, size_text, symbol
+from tensorcli.values import Failure, Tensor, current, fail, operand, require_equal
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
@@ -31,7 +31,7 @@ def title_of(layer: Layer) -> str:
 
 def made_at(layer: Layer) -> list[Label]:
     """Points at the layer's constructor, unless that is where the cursor is."""
-    span, here = layer._span, cursor.span
+    span, here = layer._span, current().span
     if span is None or here is None or (span.source is here.source and span.line == here.line):
         return []
     return [Label(span, f"this {type(layer).__name__}")]

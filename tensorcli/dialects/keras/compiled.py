@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tensorcli.dialects.deferred import detached
+from tensorcli.binding.deferred import detached
+from tensorcli.binding.operation import Op
 from tensorcli.dialects.keras import losses, metrics, targets
 from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import parameters_of, placeholder
@@ -14,10 +15,8 @@ from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.inputs import in_order
 from tensorcli.dialects.keras.nests import flattened, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_in, refused_by_all
-from tensorcli.dialects.operation import Op
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import cursor
 from tensorcli.values import Failure, Object, Tensor, Unknown, absent, current, fail, operand
 
 
@@ -143,7 +142,7 @@ def _as_object(loss: object) -> object:
 @contextmanager
 def _as_graph() -> Iterator[None]:
     """Keras 2 calls a loss only when it compiles, so what fails on data is reported where the data is given."""
-    here, stack = cursor.span, list(current().stack)
+    here, stack = current().span, list(current().stack)
     try:
         yield
     except Failure as failure:

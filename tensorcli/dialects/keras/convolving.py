@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Row
 from tensorcli.dialects.keras.arguments import choice, data_format_of, per_axis, tf
-from tensorcli.dialects.rows import Entry, Row
 from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import Tensor, absent

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects import datasets
-from tensorcli.dialects.datasets import Facts
+from tensorcli.binding import datasets
+from tensorcli.binding.datasets import Facts
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.keras.arguments import in_dialect, settings
 from tensorcli.dialects.keras.sequences import Documents, Vocabulary
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Size, smaller, symbol
 

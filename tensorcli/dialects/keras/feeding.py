@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.companions.scipy.sparse import dense
-from tensorcli.dialects.convert import described
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import is_plain_data
@@ -20,7 +20,7 @@ from tensorcli.dialects.tf.static_shapes import is_open
 from tensorcli.lang.frames import seen
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import indexed, iterate
-from tensorcli.shapes import Size, Step, cursor, less, made, size_text, smaller, symbol, total
+from tensorcli.shapes import Size, Step, less, made, size_text, smaller, symbol, total
 from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail, operand, require_equal
 
 # A generator is walked for at most this many batches, and this many statements.
@@ -92,7 +92,9 @@ def batch_of(x: object, size: Size | None = None) -> object:
     shape = x.shape if size is None else (size, *x.shape[1:])
     batch = absent(shape, settings().floatx if dtypes.is_float(x.dtype) else x.dtype)
     batch.draws = extent(x)
-    batch.step = x.step if size is None else Step("batch", cursor.span, shape, batch.dtype, (x.step,) if x.step else ())
+    batch.step = (
+        x.step if size is None else Step("batch", current().span, shape, batch.dtype, (x.step,) if x.step else ())
+    )
     if x.step is not None and batch.step is not None:
         batch.step.name = x.step.name
     current().converted.insert(0, (batch, x))
@@ -166,7 +168,7 @@ def _walked(stream: Iterator[Any], steps: Size | None) -> tuple[list[Any], bool]
 
 def from_stream(source: object, steps: Size | None) -> Batches:
     """The batches of a Dataset, a Sequence or a generator."""
-    here = cursor.span, current().operands
+    here = current().span, current().operands
     positions = source._epoch() if hasattr(source, "_epoch") else indexed(source)
     if positions is None:
         items, whole = _walked(iterate(source), steps)
@@ -177,7 +179,7 @@ def from_stream(source: object, steps: Size | None) -> Batches:
         known = isinstance(count, int) and count < FAR // 2
         items = [as_arrays(positions._at(n)) for n in ((0, count - 1) if known and less(1, count) else (0,)) if count]
         samples = (count - 1) * size_of(items[0]) + size_of(items[-1]) if known and items else symbol()
-    cursor.span, current().operands = here  # the program's generator has moved them
+    current().span, current().operands = here  # the program's generator has moved them
     if not items:
         fail("sample-count", "there are no batches", raises="ValueError")
     distinct = {repr(flattened(item)): item for item in items}

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import described
+from tensorcli.binding.deferred import Node, ancestors, detached, key_of, replay
+from tensorcli.binding.operation import Op, remember
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Label
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.deferred import Node, ancestors, detached, key_of, replay
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.checks import made_at
 from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.nests import flattened, mapped, static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows
-from tensorcli.dialects.operation import Op, remember
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Tensor, Unknown, Value, fail, warn

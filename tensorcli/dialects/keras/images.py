@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import recovered
+from tensorcli.binding.operation import remember
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.diagnostics import Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pil import Image, unseen
@@ -11,10 +14,7 @@ from tensorcli.dialects.keras.arguments import choice, data_format_of, in_dialec
 from tensorcli.dialects.keras.checks import image_axes
 from tensorcli.dialects.keras.feeding import batch_of, batch_size_at, sample_count
 from tensorcli.dialects.keras.sequences import Vocabulary
-from tensorcli.dialects.layers import recovered
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Shape, Size, made, shape_text, symbol

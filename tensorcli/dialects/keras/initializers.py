@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.keras.arguments import method, settings
 from tensorcli.dialects.keras.checks import snake_case
-from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Object, Tensor, absent
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.binding.layers import recovered
 from tensorcli.diagnostics import Clash, Label
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
@@ -13,7 +14,6 @@ from tensorcli.dialects.keras.checks import differing_axes
 from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.nests import flattened, static_shape, unseen_sizes
 from tensorcli.dialects.keras.versions import ALL, OLD, only_in
-from tensorcli.dialects.layers import recovered
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import made, shape_text, size_text

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.deferred import Node
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.deferred import Node
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import POLICY, calling
 from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
 from tensorcli.dialects.keras.callbacks import Logs
@@ -16,11 +17,10 @@ from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
 from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import NEW, follows
 from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
-from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Shape, Size, cursor, product, total
+from tensorcli.shapes import Shape, Size, product, total
 from tensorcli.source import Span
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
 
@@ -75,7 +75,7 @@ class Layer(Object):
 
     @method()
     def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **options: Any) -> None:
-        self.trainable, self._span = trainable, cursor.span
+        self.trainable, self._span = trainable, current().span
         self._named = isinstance(name, str)
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
         if dtype is not None and not str(dtype).startswith("mixed"):

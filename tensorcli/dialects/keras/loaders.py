@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.companions.pil import unseen
 from tensorcli.dialects.keras.arguments import choice
 from tensorcli.dialects.keras.images import image_shape
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Routine
 from tensorcli.lang.protocols import call, get_attribute, length, set_attribute
 from tensorcli.shapes import Shape, Size, larger, smaller
 from tensorcli.values import Draws, DType, OpenList, Tensor, Unknown, absent

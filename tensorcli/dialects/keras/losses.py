@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.deferred import Node, attach, is_deferred
+from tensorcli.binding.deferred import Node, attach, is_deferred
+from tensorcli.binding.layers import recovered
+from tensorcli.binding.operation import Op, remember
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.keras import POLICY, targets
 from tensorcli.dialects.keras.arguments import method, settings
 from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, follows
-from tensorcli.dialects.layers import recovered
-from tensorcli.dialects.operation import Op, remember
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast

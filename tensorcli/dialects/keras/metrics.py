@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.keras import POLICY, targets
 from tensorcli.dialects.keras.arguments import method, settings
 from tensorcli.dialects.keras.checks import snake_case
@@ -11,7 +12,6 @@ from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row
 from tensorcli.dialects.keras.nests import sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.keras.weights import new_weight
-from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, equal, product
 from tensorcli.values import Object, Tensor, Unknown, absent, current

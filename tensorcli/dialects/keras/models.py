@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.deferred import Node
+from tensorcli.binding.convert import described
+from tensorcli.binding.deferred import Node
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import saving
 from tensorcli.dialects.keras.arguments import method, readable
 from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeholder, quietly
@@ -18,10 +19,9 @@ from tensorcli.dialects.keras.nests import flattened, is_shape, map_shapes, size
 from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_2_2, KERAS_3, OLD, follows, only_in, possible
-from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.protocols import call, listed
-from tensorcli.shapes import Shape, cursor, symbol
+from tensorcli.shapes import Shape, symbol
 from tensorcli.values import DType, Failure, NotFollowed, Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.calls import nearest
 
@@ -144,9 +144,9 @@ def _single(nest: Any) -> Any:
 @contextmanager
 def _at(layer: object) -> Iterator[None]:
     """Runs one layer of a Sequential model as if at its constructor, so that its output has that place."""
-    context, here = current(), cursor.span
+    context, here = current(), current().span
     outer = context.operands
-    cursor.span, context.operands = getattr(layer, "_span", None) or here, ()
+    context.span, context.operands = getattr(layer, "_span", None) or here, ()
     try:
         yield
     except Failure as failure:
@@ -157,7 +157,7 @@ def _at(layer: object) -> Iterator[None]:
                 found.built_at, found.span = found.built_at or found.span, here
         raise
     finally:
-        cursor.span, context.operands = here, outer
+        context.span, context.operands = here, outer
 
 
 class Sequential(Model):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensorcli.dialects.convert import sizes_in, to_size
+from tensorcli.binding.convert import sizes_in, to_size
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.tf.static_shapes import is_open, static_sizes
 from tensorcli.lang.frames import seen

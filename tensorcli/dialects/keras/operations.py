@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import settings, step, tf
 from tensorcli.dialects.keras.nests import flattened, mapped
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.lang.operators import binary
 from tensorcli.lang.protocols import call, get_item

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.keras.arguments import in_dialect, method
 from tensorcli.dialects.keras.weights import new_weight
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops.broadcast import broadcast

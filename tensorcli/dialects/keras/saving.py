@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.rows import Routine
 from tensorcli.values import Object, Unknown, current, touch, unsupported
 
 

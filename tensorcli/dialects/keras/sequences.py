@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.keras.arguments import in_dialect, method
 from tensorcli.dialects.keras.feeding import batch_size_at, sample_count
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import get_item, indexed, length
 from tensorcli.ops.literals import items_of

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.registry import resolve
 from tensorcli.dialects.keras import feeding
 from tensorcli.dialects.keras.arguments import method, readable, settings
 from tensorcli.dialects.keras.callbacks import AFTER, BEFORE, History, Logs, run_callbacks
@@ -19,7 +20,6 @@ from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.keras.optimizers import optimizer_for
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
-from tensorcli.dialects.registry import resolve
 from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, less, symbol

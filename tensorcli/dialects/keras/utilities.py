@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import data_format_of, in_dialect, settings
@@ -11,8 +13,6 @@ from tensorcli.dialects.keras.feeding import unpacked
 from tensorcli.dialects.keras.labels import class_count, require_below
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, made, size_text, symbol

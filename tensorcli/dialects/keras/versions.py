@@ -9,7 +9,6 @@ from contextlib import contextmanager
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects.tf.mode import in_graph_mode
-from tensorcli.shapes import cursor
 from tensorcli.source import Source
 from tensorcli.values import Failure, Object, current
 
@@ -90,7 +89,7 @@ def possible() -> Versions:
     """The versions that accept every spelling seen so far."""
     context = current()
     evidence = context.state(Evidence)
-    for source in {context.source, *(span.source for span in (*context.stack, cursor.span) if span)} - evidence.read:
+    for source in {context.source, *(span.source for span in (*context.stack, context.span) if span)} - evidence.read:
         evidence.read.add(source)
         text = "\n".join(set(_spellings(source.tree)))
         evidence.tells.update(n for n, (pattern, _) in enumerate(_TELLS) if re.search(pattern, text, re.MULTILINE))

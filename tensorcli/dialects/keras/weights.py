@@ -17,8 +17,8 @@ from tensorcli.dialects.tf.graph.variables import eager_variable
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, Step, cursor, less, shape_text
-from tensorcli.values import DType, Tensor, Unknown, absent, fail, operand
+from tensorcli.shapes import Shape, Step, less, shape_text
+from tensorcli.values import DType, Tensor, Unknown, absent, current, fail, operand
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
@@ -29,7 +29,7 @@ def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor
         fail("negative-size", f"the weight {name} cannot have the shape {shape_text(shape)}", raises="ValueError")
     with in_dialect():
         weight = eager_variable(absent(shape, dtype, "random"), name, trainable)
-    weight.step = Step("weight", cursor.span, shape, dtype)
+    weight.step = Step("weight", current().span, shape, dtype)
     if in_graph_mode():
         graph = default_graph()
         weight.extras["name"] = f"{graph._name_scope}{name}:0"
@@ -49,7 +49,7 @@ def plain_array(tensor: Tensor, shape: Shape | None = None) -> Tensor:
     """A NumPy array like `tensor`, without values."""
     with in_dialect(NUMPY):
         array = absent(tensor.shape if shape is None else shape, tensor.dtype)
-    array.step = Step(tensor.step.op if tensor.step else "array", cursor.span, array.shape, array.dtype)
+    array.step = Step(tensor.step.op if tensor.step else "array", current().span, array.shape, array.dtype)
     return array
 
 

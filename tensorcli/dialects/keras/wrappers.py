@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.losses import built_in_name, get
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Member
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.values import Object, Tensor, Unknown
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops import arithmetic, comparing, creation
 from tensorcli.ops.accepts import need_kind

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.rows import Routine, Row
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.ops.accepts import need_choice, need_kind, resized
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.bytes_view import view_as_dtype

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import creation, layout
 from tensorcli.ops.casts import alias
 from tensorcli.ops.diagonals import triangle

@@ -6,11 +6,11 @@ import math
 from functools import cache
 from typing import Any
 
-from tensorcli.dialects.limits import Limits
+from tensorcli.binding.dtype_limits import Limits
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.numpy.policy import POLICY, scalar_classes
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.ops.accepts import need_choice
 from tensorcli.ops.promotion import numpy_pair
 from tensorcli.ops.types import DenseOrSparse

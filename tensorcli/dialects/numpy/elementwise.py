@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.convert import to_tensor
-from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
-from tensorcli.dialects.positions import running_policy
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
+from tensorcli.binding.positions import running_policy
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import ComputedProperty, Routine, Row
 from tensorcli.ops import arithmetic, selection
 from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from tensorcli.dialects.convert import wrong_type
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.convert import wrong_type
+from tensorcli.binding.rows import Routine
 from tensorcli.ops import files
 from tensorcli.ops.types import Axes
 from tensorcli.values import DType, Object, Tensor, Unknown, build, current, dtypes, fail, np, unsupported

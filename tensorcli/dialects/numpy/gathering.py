@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.numpy.indexing import index_parts
 from tensorcli.dialects.numpy.reshaping import by_columns
-from tensorcli.dialects.rows import Row
 from tensorcli.ops import gather, indexing, join, layout, masks, ranges, reshape, transpose
 from tensorcli.ops.accepts import same_size
 from tensorcli.ops.axes import axis_of

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.convert import to_tensor
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.dialects.numpy.ranges import arange, linspace
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Member
 from tensorcli.ops import join, ranges, reshape
 from tensorcli.values import Object, Tensor, build, current, unsupported
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.positions import assigned, index_part, is_integer_scalar, position
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.positions import assigned, index_part, is_integer_scalar, position
+from tensorcli.binding.rows import Row
 from tensorcli.ops import indexing, layout
 from tensorcli.ops.elementwise import require_writable
 from tensorcli.ops.expand import require_stretch

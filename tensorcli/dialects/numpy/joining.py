@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape, to_size, to_tensor
-from tensorcli.dialects.positions import bad_index, index_part, running_policy
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import to_shape, to_size, to_tensor
+from tensorcli.binding.positions import bad_index, index_part, running_policy
+from tensorcli.binding.rows import Row
 from tensorcli.ops import indexing, join, reshape, split, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.expand import require_stretch

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import floating, need_choice, need_rank, real_part, same_size, summed
 from tensorcli.ops.axes import axes_of

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Property, Routine, Row
+from tensorcli.binding.settings import no_effect, quiet_block
 from tensorcli.dialects.numpy.creation import ordered
 from tensorcli.dialects.numpy.dtypes import can_cast
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Entry, Property, Routine, Row
-from tensorcli.dialects.settings import no_effect, quiet_block
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.bytes_view import view_as_dtype

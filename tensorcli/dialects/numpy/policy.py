@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.operators import ARITHMETIC
-from tensorcli.dialects.policy import DTypeObject, Policy
-from tensorcli.dialects.registry import library
+from tensorcli.binding.operation import Op
+from tensorcli.binding.operators import ARITHMETIC
+from tensorcli.binding.policy import DTypeObject, Policy
+from tensorcli.binding.registry import library
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
 from tensorcli.values import DType, SparseTensor, Tensor, dtypes, fail, operand, unsupported
@@ -83,7 +83,7 @@ class NumPyPolicy(Policy):
         return super().to_dtype(DTypeObject("float64") if value is None else value)
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
-        from tensorcli.dialects.attributes import require_real
+        from tensorcli.binding.attributes import require_real
 
         if isinstance(tensor, Tensor) and self.name == "numpy":
             require_real(tensor, name, "numpy", "a NumPy array")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from tensorcli.dialects.convert import to_tensor
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.pairs import paired_axes
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.pairs import paired_axes
-from tensorcli.dialects.rows import Row
 from tensorcli.ops import einsum as summation
 from tensorcli.ops import matmul as ops
 from tensorcli.ops.accepts import need_at_least, need_rank

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from warnings import catch_warnings
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import reductions as ops
 from tensorcli.ops.accepts import DTypeRule, always, floating, need_rank, only, real_part, summed
 from tensorcli.ops.reductions import locator

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import sizes_in, to_shape, to_tensor
-from tensorcli.dialects.positions import running_policy
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import sizes_in, to_shape, to_tensor
+from tensorcli.binding.positions import running_policy
+from tensorcli.binding.rows import Row
 from tensorcli.ops import pad, repeat, reshape
 from tensorcli.ops.accepts import need_choice
 from tensorcli.ops.axes import axis_of

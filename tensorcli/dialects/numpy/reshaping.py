@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_axes, wrong_type
-from tensorcli.dialects.positions import running_policy
-from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.binding.convert import to_axes, wrong_type
+from tensorcli.binding.positions import running_policy
+from tensorcli.binding.rows import ComputedProperty, Routine, Row
 from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, layout, pad, reshape, transpose
 from tensorcli.ops.types import Axes

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from tensorcli.binding.convert import to_shape, to_size
+from tensorcli.binding.operation import Op, operation
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_shape, to_size
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import Op, operation
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.lang.protocols import get_item
 from tensorcli.ops import sampling
 from tensorcli.ops.axes import axis_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Row
 from tensorcli.ops import linalg, scans
 from tensorcli.ops.accepts import (
     floating,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Property, Routine
+from tensorcli.binding.rows import Property, Routine
 from tensorcli.ops import layout, queries
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.types import Axes

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_ratio, to_size, to_tensor
+from tensorcli.binding.convert import to_ratio, to_size, to_tensor
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Row
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import (
     floating,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_tensor
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.numpy.indexing import get_item
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.rows import Routine
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.protocols import call
 from tensorcli.ops import join, layout, ranges, reshape, split, transpose

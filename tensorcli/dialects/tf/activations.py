@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import activations
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.casts import cast

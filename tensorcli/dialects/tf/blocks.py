@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tensorcli.binding.convert import sizes_in
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.dialects.convert import sizes_in
-from tensorcli.dialects.rows import Row
 from tensorcli.ops.accepts import need_at_least, need_kind
 from tensorcli.ops.layout import regrouped
 from tensorcli.ops.pad import Widths, pad

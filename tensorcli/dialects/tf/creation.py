@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Reshape
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, creation

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cache
 
-from tensorcli.dialects.limits import Limits
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.binding.dtype_limits import Limits
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.ops.promotion import real_of
 from tensorcli.ops.types import DenseOrSparse
 from tensorcli.values import DType, dtypes

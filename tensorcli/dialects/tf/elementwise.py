@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import reduce
 
-from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.creation import convert, on_entries
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.shapes import same_dtype

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import fourier
 from tensorcli.ops.accepts import need_kind, need_rank, resized
 from tensorcli.ops.axes import axis_of

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import gather, indexing, masks, reshape, scatter

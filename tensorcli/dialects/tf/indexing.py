@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.positions import bad_index, index_part
+from tensorcli.binding.rows import Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.dialects.positions import bad_index, index_part
-from tensorcli.dialects.rows import Routine, Row
 from tensorcli.ops import indexing
 from tensorcli.ops.axes import counted
 from tensorcli.ops.indexing import Part

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.convert import to_int, to_joined, to_shape, to_size, to_tensor
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.dialects.convert import to_int, to_joined, to_shape, to_size, to_tensor
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.ops import join, layout, split

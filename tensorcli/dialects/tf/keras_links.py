@@ -1,6 +1,6 @@
 """The parts of TensorFlow that are Keras."""
 
-from tensorcli.dialects.rows import Link
+from tensorcli.binding.rows import Link
 
 _LOSSES = (
     "BinaryCrossentropy BinaryFocalCrossentropy CategoricalCrossentropy CategoricalFocalCrossentropy CategoricalHinge"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Row
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import need_kind, need_rank, real_part, refuse_dtypes, same_dtype, same_shape, same_size
 from tensorcli.ops.axes import axes_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Entry, Property, Routine, Row
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.tf.mode import require_eager
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import casts, scalars

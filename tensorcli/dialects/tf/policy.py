@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.policy import Policy
+from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import Leaves
@@ -69,7 +69,7 @@ class TensorFlowPolicy(Policy):
         return super().to_dtype(_SPELLINGS.get(value, value) if isinstance(value, str) else value)
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
-        from tensorcli.dialects.attributes import require_real
+        from tensorcli.binding.attributes import require_real
 
         if isinstance(tensor, Tensor) and (in_graph_mode() or name not in _KERAS_TENSORS_HAVE or tensor.has_data):
             require_real(tensor, name, "tf", "a TensorFlow tensor")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.pairs import paired_axes
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.pairs import paired_axes
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import einsum as summation
 from tensorcli.ops import matmul as ops

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.positions import bound
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.positions import bound
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.shapes import same_dtype
 from tensorcli.ops import ranges, transpose
 from tensorcli.shapes import Size

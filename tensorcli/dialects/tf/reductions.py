@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import reductions as ops
 from tensorcli.ops import scans
 from tensorcli.ops.accepts import always, need_kind, need_rank, only, real, real_part, working

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import sizes_in, to_shape, to_tensor
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import sizes_in, to_shape, to_tensor
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.indexing import require_one_each
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.shapes import same_dtype

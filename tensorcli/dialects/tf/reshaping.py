@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.lang.unknown_data import reshaped_unknown
 from tensorcli.ops import expand, reshape, transpose
 from tensorcli.ops.axes import axis_of

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import described, to_shape, to_size
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
+from tensorcli.binding.convert import described, to_shape, to_size
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.tf.creation import convert
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops import sampling

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_tensor
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import partial_shape
 from tensorcli.lang.protocols import listed

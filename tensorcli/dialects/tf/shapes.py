@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import sizes_in, to_tensor, wrong_type
-from tensorcli.dialects.rows import Member, Property, Routine, Row
+from tensorcli.binding.convert import sizes_in, to_tensor, wrong_type
+from tensorcli.binding.rows import Member, Property, Routine, Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.shapes import index_dtype
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, need_rank, same_dtype, same_shape, same_size

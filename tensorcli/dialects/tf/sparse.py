@@ -5,10 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+from tensorcli.binding.convert import to_int, to_shape, to_sparse, to_tensor
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import ComputedProperty, Member, Property, Routine, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_int, to_shape, to_sparse, to_tensor
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import ComputedProperty, Member, Property, Routine, Row
 from tensorcli.dialects.tf.dtypes import dtype_of
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.sorting import sorted_segments

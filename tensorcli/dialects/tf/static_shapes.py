@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.deferred import is_open as is_open
 from tensorcli.diagnostics import Cause, Clash, Diagnostic
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.deferred import is_open as is_open
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import binary, get_item, listed
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.reshape import no_negative
-from tensorcli.shapes import Expr, Size, cursor, equal, product, shape_text, size_text
+from tensorcli.shapes import Expr, Size, equal, product, shape_text, size_text
 from tensorcli.source import Span
 from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, current, fail, require_equal
 
@@ -31,7 +31,7 @@ def static_sizes(x: Tensor | SparseTensor) -> list[Size | None]:
 def static_shape(x: Tensor | SparseTensor) -> TensorShape:
     sizes = static_sizes(x)
     if None in sizes:
-        current().state(LastOpenSize).span = cursor.span
+        current().state(LastOpenSize).span = current().span
     return shape_of(sizes)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.elementwise import forms, in_place
 from tensorcli.ops import activations, arithmetic
 from tensorcli.ops.axes import axis_of

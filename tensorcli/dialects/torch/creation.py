@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from tensorcli.binding.convert import described, to_shape, wrong_type
+from tensorcli.binding.operation import Op
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.dialects.convert import described, to_shape, wrong_type
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.dialects.torch.shapes import in_format

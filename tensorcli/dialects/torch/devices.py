@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
-from tensorcli.dialects.settings import Block, no_effect, quiet_block
-from tensorcli.shapes import cursor
+from tensorcli.binding.rows import Entry, Member, Property, Routine
+from tensorcli.binding.settings import Block, no_effect, quiet_block
 from tensorcli.values import Object, Tensor, Unknown, current
 
 
@@ -76,7 +75,7 @@ def _deciding(tree: ast.Module) -> frozenset[ast.AST]:
 
 def _unless_it_decides(answer: int) -> object:
     """`check` does not stop a program for the devices that its machine may have or lack."""
-    span = cursor.span
+    span = current().span
     decides = current().shapes_only and span is not None and span.node in _deciding(span.source.tree)
     return machine_fact().derived(type(answer)) if decides else answer
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from functools import cache
 
-from tensorcli.dialects.limits import Limits
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.binding.dtype_limits import Limits
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.torch.policy import POLICY, Defaults
 from tensorcli.ops.promotion import promoted, torch_pair
 from tensorcli.ops.types import DenseOrSparse, TensorOrNumber

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import ComputedProperty, Routine, Row
+from tensorcli.binding.operators import ARITHMETIC, COMPARISONS, UNARY_ROWS, operator_rows
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import ComputedProperty, Routine, Row
 from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.ops import arithmetic, comparing, complex_numbers, selection, special
 from tensorcli.ops.accepts import working

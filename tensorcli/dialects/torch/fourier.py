@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Row
 from tensorcli.ops import fourier
 from tensorcli.ops.accepts import need_at_least, need_rank
 from tensorcli.ops.nn.checks import require_shape

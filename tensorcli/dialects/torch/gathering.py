@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.creation import require_holds
 from tensorcli.dialects.torch.indexing import decline_byte_fill, index_parts, require_dtype
 from tensorcli.ops import gather, indexing, layout, masks, reshape, scatter

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.torch.creation import require_differentiable
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.natives import Native

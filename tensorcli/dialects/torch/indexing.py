@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TypeGuard
 
-from tensorcli.dialects.positions import assigned, bad_index, index_part
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.positions import assigned, bad_index, index_part
+from tensorcli.binding.rows import Row
 from tensorcli.ops import indexing, layout
 from tensorcli.ops.creation import require_number_fits
 from tensorcli.ops.elementwise import require_apart

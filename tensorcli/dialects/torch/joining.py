@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import described, to_shape, to_size
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import described, to_shape, to_size
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import join, reshape, split
 from tensorcli.ops.casts import cast

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from math import inf
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.elementwise import in_place
 from tensorcli.ops import diagonals, linalg, norms
 from tensorcli.ops.accepts import (

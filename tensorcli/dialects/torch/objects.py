@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Entry, Property, Routine, Row
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.torch.creation import require_holds
 from tensorcli.dialects.torch.gradients import remember, require_grad
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES

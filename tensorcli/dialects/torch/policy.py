@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from tensorcli.dialects.convert import described, wrong_type
-from tensorcli.dialects.policy import DTypeObject, Policy
+from tensorcli.binding.convert import described, wrong_type
+from tensorcli.binding.policy import DTypeObject, Policy
 from tensorcli.dialects.torch.functional.memory import lay_out
 from tensorcli.dialects.torch.training import flow
 from tensorcli.ops.creation import owned
@@ -96,7 +96,7 @@ class TorchPolicy(Policy):
         return (*own, *self.classes, f"torch.{TYPE_NAMES.get(tensor.dtype, '')}Tensor")
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
-        from tensorcli.dialects.attributes import require_real
+        from tensorcli.binding.attributes import require_real
 
         if isinstance(tensor, Tensor):
             require_real(tensor, name, "torch", "a PyTorch tensor")

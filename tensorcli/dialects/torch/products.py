@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import reduce
 
+from tensorcli.binding.convert import to_list, to_tensor
+from tensorcli.binding.pairs import paired_axes
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_list, to_tensor
-from tensorcli.dialects.pairs import paired_axes
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.elementwise import in_place
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import einsum as summation

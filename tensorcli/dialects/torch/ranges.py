@@ -6,8 +6,8 @@ from itertools import chain, combinations_with_replacement
 from itertools import combinations as distinct_choices
 from math import comb
 
-from tensorcli.dialects.positions import bound
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.positions import bound
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.reshaping import tensor_list

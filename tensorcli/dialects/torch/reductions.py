@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_axes, to_bool, to_int
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import to_axes, to_bool, to_int
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import reductions as ops
 from tensorcli.ops import scans

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Row
 from tensorcli.ops import layout, masks, pad, ranges, repeat, reshape
 from tensorcli.ops.axes import counted
 from tensorcli.ops.transpose import require_rank

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tensorcli.dialects.convert import CONVERTERS, to_shape, wrong_type
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.rows import ComputedProperty, Row
+from tensorcli.binding.convert import CONVERTERS, to_shape, wrong_type
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.rows import ComputedProperty, Row
 from tensorcli.dialects.torch.indexing import require_dtype
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.unknown_data import reshaped_unknown

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape, to_size
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
-from tensorcli.dialects.settings import no_effect
+from tensorcli.binding.convert import to_shape, to_size
+from tensorcli.binding.rows import Entry, Member, Routine, Row
+from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.torch.creation import LIKE_OPTIONS, OPTIONS, factory
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops import sampling

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member, Property, Routine, Row
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member, Property, Routine, Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import get_item, listed
 from tensorcli.ops import layout, queries, transpose

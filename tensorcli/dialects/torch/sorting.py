@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.reductions import refuse_keepdim
 from tensorcli.ops import counting, sorting
 from tensorcli.ops.accepts import (

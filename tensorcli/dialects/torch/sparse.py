@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from operator import itemgetter
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Member, Property, Routine, Row
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Member, Property, Routine, Row
 from tensorcli.dialects.torch.dtypes import dtype_of
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.products import mm

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Row
 from tensorcli.shapes import Shape, bounds, shape_text, size_text, symbol, total
 from tensorcli.values import Tensor, absent, dtypes, fail, operand, require_equal, unsupported
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding import datasets as known
+from tensorcli.binding.convert import to_shape, to_size
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects import datasets as known
-from tensorcli.dialects.convert import to_shape, to_size
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.data.collation import label_among
 from tensorcli.dialects.torch.data.datasets import Dataset, count_of
 from tensorcli.dialects.torch.nn.layer import bind

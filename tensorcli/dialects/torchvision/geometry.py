@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import described, to_shape
+from tensorcli.binding.operation import remember
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import described, to_shape
-from tensorcli.dialects.operation import remember
 from tensorcli.dialects.torch.nn.weights import blank, method, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torchvision.images import Image, channels_of, picture, sides_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.layer import Layer, bind, variant
 from tensorcli.dialects.torch.nn.linear import Identity

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any, ClassVar
 
-from tensorcli.dialects.rows import Entry, Link, Member, Routine
+from tensorcli.binding.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.torch.nn.layer import Layer, variant
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import made_here

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.weights import blank, op, recorded
 from tensorcli.dialects.torch.training.environment import write
 from tensorcli.shapes import Size, equal, less, shape_text, size_text, smaller, symbol

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any, TypeAlias
 
-from tensorcli.dialects.convert import sizes_in
-from tensorcli.dialects.registry import library
+from tensorcli.binding.convert import sizes_in
+from tensorcli.binding.registry import library
 from tensorcli.graphdef.edges import Contents, Edge, open_sizes, opened, rule_dtype
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.queries import merged

@@ -7,7 +7,7 @@ import ast
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.suspicions.history import ancestors, is_batch, operand_of, written_axis
-from tensorcli.shapes import Step, cursor, root_of, shape_text
+from tensorcli.shapes import Step, root_of, shape_text
 from tensorcli.source import Span
 from tensorcli.values import Tensor, current, operand, warn
 
@@ -40,13 +40,13 @@ def examine_steps(x: Tensor, steps_axis: int, layer: str) -> None:
         return
     named = operand(x, "its input")
     message = f"{layer} runs along axis {steps_axis}, which is the batch of {named.name}"
-    warning = Diagnostic("warning", "along-batch", message, cursor.span, operands=[named])
+    warning = Diagnostic("warning", "along-batch", message, current().span, operands=[named])
     warning.figure, warning.stack = Axes(named, steps_axis, "read as the steps"), list(current().stack)
     warning.hints = ["samples then leak into one another, and the steps of one sample never meet"]
     if is_batch(steps):
         current().emit(warning)
     elif steps_axis == 0 and batch not in (1, steps) and x.step is not None:
-        current().state(_StepsFirst).inputs[cursor.span] = x.step, warning
+        current().state(_StepsFirst).inputs[current().span] = x.step, warning
 
 
 def examine_pooling(step: Step) -> None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tensorcli.diagnostics import Operand
-from tensorcli.shapes import Size, Step, cursor, origin_of
+from tensorcli.shapes import Size, Step, origin_of
 from tensorcli.values import current
 from tensorcli.values.operands import MAX_NAME_LENGTH, operand_nodes
 
@@ -74,7 +74,7 @@ def written_axis(call: ast.Call) -> int | None:
 
 def operand_of(step: Step, role: str = "the tensor") -> Operand:
     """The tensor that `step` made, by the name that it has at the cursor."""
-    site = cursor.span
+    site = current().span
     for node, value in zip(operand_nodes(site.node), current().operands) if site else ():
         if site and getattr(value, "step", None) is step:
             span = site.of(node)

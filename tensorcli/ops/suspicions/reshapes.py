@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.ops.suspicions.history import ancestors, is_batch, is_from_a_model, operand_of
-from tensorcli.shapes import Shape, Size, Step, cursor, divides, equal, origin_of, product, root_of, shape_text
+from tensorcli.shapes import Shape, Size, Step, divides, equal, origin_of, product, root_of, shape_text
 from tensorcli.values import Tensor, current, warn
 
 CHANNELS = (2, 3, 4)
@@ -117,7 +117,7 @@ def _warn_of_mixing(step: Step, result: Shape, size: Size | None) -> None:
         f"this reshape mixes axes: {what} from {shape_text(step.shape)} to {shape_text(result)}, and the data does not"
     )
     hints = ["a reshape keeps the elements in their order; moving an axis takes a transpose"]
-    diagnostic = Diagnostic("warning", "mixed-axes", message, cursor.span, operands=[named], hints=hints)
+    diagnostic = Diagnostic("warning", "mixed-axes", message, current().span, operands=[named], hints=hints)
     diagnostic.figure = Reshape(named, result, result)
     diagnostic.shapes.append(result)
     current().emit(diagnostic)

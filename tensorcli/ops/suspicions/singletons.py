@@ -8,7 +8,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.suspicions.batches import examine_shares
 from tensorcli.ops.suspicions.history import is_from_a_model, operand_of
-from tensorcli.shapes import Step, cursor, root_of
+from tensorcli.shapes import Step, root_of
 from tensorcli.source import Span
 from tensorcli.values import Tensor, current, operand, warn
 
@@ -37,13 +37,13 @@ def examine_axis(x: Tensor, axis: int, op: str, outcome: str) -> None:
     root = root_of(x.shape[axis])
     one_query = x.rank > 2 and x.shape[-2:] == (1, 1)
     if x.shape[axis] != 1 or x.count == 1 or one_query or (root is not None and root.how == "short-batch"):
-        places[cursor.span] = None
-    elif cursor.span not in places:
+        places[current().span] = None
+    elif current().span not in places:
         named = operand(x)
         message = f"{op} runs over axis {axis} of {named.name}, which has size 1, so every result is {outcome}"
         figure, hints = Axes(named, axis, "one element"), ["the result does not depend on the input"]
-        places[cursor.span] = Diagnostic(
-            "warning", "singleton-axis", message, cursor.span, operands=[named], figure=figure, hints=hints
+        places[current().span] = Diagnostic(
+            "warning", "singleton-axis", message, current().span, operands=[named], figure=figure, hints=hints
         )
 
 

@@ -1,6 +1,6 @@
 """Each spelling that has no generator of its own borrows those of another spelling of the same op."""
 
-from tensorcli.dialects.registry import op_names
+from tensorcli.binding.registry import op_names
 from tests.differential.families import family_names, load_family
 from tests.differential.kit import RETIRED, Family
 

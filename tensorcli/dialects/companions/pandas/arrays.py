@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.deferred import substituted
+from tensorcli.binding.deferred import substituted
+from tensorcli.binding.operation import Op
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import Op
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, shape_text

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.pandas.arrays import Untyped
 from tensorcli.dialects.companions.pandas.tables import Columns, Frame, Series, Table, labels_in, unknown, unseen
 from tensorcli.dialects.numpy.files import CHECKED_TEXT_BYTES
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Routine
 from tensorcli.lang.frames import seen
 from tensorcli.ops import files
 from tensorcli.shapes import Size, shape_text, total

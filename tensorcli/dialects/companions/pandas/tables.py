@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.operation import Op, routine
 from tensorcli.dialects.companions.pandas.arrays import array_of, holds_table, under_each_dtype
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import Op, routine
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, length
-from tensorcli.shapes import Shape, Size, Step, cursor, smaller, symbol
+from tensorcli.shapes import Shape, Size, Step, smaller, symbol
 from tensorcli.values import DType, Indexed, Object, OpenList, Tensor, Unknown, current, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
 
@@ -95,7 +95,7 @@ class Table(Object):
     def _values(self) -> Any:
         array = array_of(self.shape, self._dtype())
         if isinstance(array, Tensor):
-            array.step = Step("table", cursor.span, array.shape, array.dtype)
+            array.step = Step("table", current().span, array.shape, array.dtype)
         current().operations += 1
         return array
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Routine, Row
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.operation import routine
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Entry, Routine
 from tensorcli.lang.containers import listed
 from tensorcli.shapes import Shape, Size, symbol
 from tensorcli.values import Object, Tensor, Unknown, absent, unsupported

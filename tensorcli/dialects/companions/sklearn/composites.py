@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.companions.sklearn.samples import common_count
-from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
 from tensorcli.shapes import symbol
 from tensorcli.values import Object, Unknown, absent, unsupported

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects import datasets
+from tensorcli.binding import datasets
+from tensorcli.binding.datasets import Facts
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.companions.pandas.arrays import Untyped
-from tensorcli.dialects.datasets import Facts
-from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Shape, Size, total
 from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, unsupported

@@ -5,12 +5,12 @@ from __future__ import annotations
 from math import comb
 from typing import Any
 
+from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.pandas.arrays import Untyped, values_of
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import array_of, check_features, common_count, distinct_count, table
-from tensorcli.dialects.operation import remember, routine
-from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.shapes import Shape, Size, less, made, smaller, symbol, total
 from tensorcli.values import Draws, DType, Object, Tensor, Unknown, absent, dtypes, fail, from_array, np, operand
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NoReturn
 
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count
-from tensorcli.dialects.rows import Entry, Routine, Row
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
 from tensorcli.values import Tensor, Unknown, absent, fail, operand

@@ -5,15 +5,15 @@ from __future__ import annotations
 from math import ceil, floor
 from typing import Any
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.pandas.tables import Table
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
-from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.keras.labels import extent
 from tensorcli.dialects.keras.sequences import Documents
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Member, Row
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed

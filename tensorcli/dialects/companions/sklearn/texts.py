@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.keras.sequences import Vocabulary, known_texts
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.dialects.operation import remember, routine
-from tensorcli.dialects.rows import Member
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Object, Tensor, absent, fail

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, named_in, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.rows import Member
 from tensorcli.ops.broadcast import broadcast, meet
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, size_text

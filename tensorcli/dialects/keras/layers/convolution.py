@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of
 from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
@@ -11,7 +12,6 @@ from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, title_of
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows, named, only_in, possible
-from tensorcli.dialects.rows import Member
 from tensorcli.shapes import Shape, Size, divides, less, product, size_text
 from tensorcli.values import Tensor, absent, fail, holds, warn
 

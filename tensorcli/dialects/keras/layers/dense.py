@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of
 from tensorcli.dialects.keras.arguments import method, per_axis, readable, tf
@@ -14,7 +15,6 @@ from tensorcli.dialects.keras.labels import require_below
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.nests import fixed, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
-from tensorcli.dialects.rows import Member
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Tensor, absent, require_equal, unsupported
 

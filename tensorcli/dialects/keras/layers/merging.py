@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.registry import library
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Matmul
 from tensorcli.dialects.keras.arguments import method, tf
@@ -12,8 +14,6 @@ from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import made_at, named_in, title_of
 from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.versions import KERAS_2, only_in
-from tensorcli.dialects.registry import library
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axis_of

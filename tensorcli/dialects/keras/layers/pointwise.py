@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of, like
 from tensorcli.dialects.keras.arguments import in_dialect, method, readable
@@ -11,7 +12,6 @@ from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.nests import sizes_of
-from tensorcli.dialects.rows import Member
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.suspicions.singletons import examine_axis

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.arguments import choice, method, per_axis
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
-from tensorcli.dialects.rows import Member
 from tensorcli.shapes import Shape, made
 from tensorcli.values import Tensor, absent
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.companions.pil import unseen
-from tensorcli.dialects.convert import to_size
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import choice, data_format_of, method
 from tensorcli.dialects.keras.calling import one_tensor
@@ -15,7 +16,6 @@ from tensorcli.dialects.keras.layer import variant
 from tensorcli.dialects.keras.layers.pointwise import Pointwise
 from tensorcli.dialects.keras.sequences import known_texts
 from tensorcli.dialects.keras.versions import KERAS_2, follows
-from tensorcli.dialects.rows import Member
 from tensorcli.dialects.tf.data.ragged import RaggedTensor
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Shape, Size, equal, smaller, symbol

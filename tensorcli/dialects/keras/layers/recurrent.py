@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import checked, function_of
 from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
@@ -13,7 +14,6 @@ from tensorcli.dialects.keras.layer import Layer, variant
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.nests import flattened, sizes_of, static_shape, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, follows
-from tensorcli.dialects.rows import Member
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.ops.axes import counted

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Reshape as ReshapeFigure
-from tensorcli.dialects.convert import to_shape
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import method, per_axis, tf
 from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import SPATIAL_AXES, made_at, refuse, title_of
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
-from tensorcli.dialects.rows import Member
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, less, made, product, shape_text, size_text, symbol

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.arguments import choice
 from tensorcli.dialects.keras.calling import one_tensor, placeholder
 from tensorcli.dialects.keras.checks import expect_axes, title_of
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.nests import flattened, map_shapes, mapped, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, follows
-from tensorcli.dialects.rows import Member
 from tensorcli.lang.protocols import call
 from tensorcli.values import Tensor, Unknown, absent, fail
 

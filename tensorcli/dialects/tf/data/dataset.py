@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.deferred import is_deferred
+from tensorcli.binding.operation import Op, routine
 from tensorcli.dialects.companions.pandas.arrays import values_of
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.deferred import is_deferred
-from tensorcli.dialects.operation import Op, routine
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.api import as_tensor, tf

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.sources import specs_of
 from tensorcli.dialects.tf.data.streams import is_before

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects import datasets
-from tensorcli.dialects.datasets import MNIST
+from tensorcli.binding import datasets
+from tensorcli.binding.datasets import MNIST
+from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.operation import remember, routine
-from tensorcli.dialects.rows import Routine
 from tensorcli.shapes import Size
 from tensorcli.values import DType, Object, Record, Tensor, Unknown
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.operation import remember, routine
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import shapes_for
 from tensorcli.dialects.tf.data.sources import any_sample, sample_count
 from tensorcli.dialects.tf.data.streams import without_values

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import remember, routine
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.tf.graph.api import ranked
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.policy import POLICY

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Member, Property, Routine, Row
+from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like

@@ -7,10 +7,10 @@ from functools import partial, reduce
 from itertools import islice
 from typing import Any
 
+from tensorcli.binding.deferred import ancestors
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Link, Member, Property, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.deferred import ancestors
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Link, Member, Property, Routine
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.dataset import Dataset, components, dataset, now, shapes_for, size_now
 from tensorcli.dialects.tf.data.streams import without_values

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tensorcli.binding.operation import remember
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.operation import remember
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.subgraphs import like

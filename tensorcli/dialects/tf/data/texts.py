@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Entry, Routine, Row
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.tf.data.ragged import RaggedTensor
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.recording import group, is_building

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.values import unsupported
 
 

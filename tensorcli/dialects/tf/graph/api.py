@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.registry import resolve
+from tensorcli.binding.operation import routine
+from tensorcli.binding.registry import resolve
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.values import Tensor, Unknown, current, unsupported
 from tensorcli.values.unknown import Unranked

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import sizes_in
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import sizes_in
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.nests import Leaf
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building

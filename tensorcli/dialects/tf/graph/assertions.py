@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Entry, Routine
+from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.recording import is_building, operation_node
 from tensorcli.values import Tensor, fail

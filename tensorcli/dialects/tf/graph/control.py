@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.deferred import substituted
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.deferred import substituted
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph import recording
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.arrays import TensorArray

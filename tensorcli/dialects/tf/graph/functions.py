@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from tensorcli.binding.deferred import substituted
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.deferred import substituted
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode, looks_eager, set_graph_mode
 from tensorcli.lang.protocols import get_attribute, listed

@@ -5,10 +5,10 @@ from __future__ import annotations
 from math import prod, sqrt
 from typing import Any
 
+from tensorcli.binding.operation import operation
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops.casts import cast
 from tensorcli.shapes import Shape, all_known, less, product, shape_text

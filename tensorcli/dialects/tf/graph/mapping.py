@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.deferred import is_deferred
+from tensorcli.binding.operation import remember
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.deferred import is_deferred
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph.api import ranked
 from tensorcli.dialects.tf.graph.control import require_invariant
 from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped, require_same_form

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.rows import Routine
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, listed
 from tensorcli.values import Unknown, fail

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from tensorcli.binding.convert import described, to_shape
+from tensorcli.binding.deferred import Node, key_of
+from tensorcli.binding.layers import recovered
+from tensorcli.binding.operation import remember
+from tensorcli.binding.registry import library, resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
-from tensorcli.dialects.convert import described, to_shape
-from tensorcli.dialects.deferred import Node, key_of
-from tensorcli.dialects.layers import recovered
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.registry import library, resolve
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph.recording import add_node, deferred_call, start_recording
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like, static_sizes
 from tensorcli.dialects.tf.mode import set_graph_mode

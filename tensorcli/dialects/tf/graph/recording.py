@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.deferred import Node, as_the_builder_sees, attach, record, substituted
+from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Clash, Diagnostic, Label
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.deferred import Node, as_the_builder_sees, attach, record, substituted
-from tensorcli.dialects.operation import Op
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, probed

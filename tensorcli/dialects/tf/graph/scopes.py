@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import Initializer
@@ -17,7 +17,7 @@ from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Shape, cursor, shape_text
+from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, dtypes, fail, require_equal, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import nearest
@@ -159,7 +159,7 @@ def get_variable(
 
 def _shared(name: str, existing: Variable, sizes: Shape | None, scope: VariableScope) -> Variable:
     place = existing.step and existing.step.span
-    labels = [Label(place, "first made here")] if place and place != cursor.span else []
+    labels = [Label(place, "first made here")] if place and place != current().span else []
     if not scope.reuse:
         hints = ["to share it, give the scope reuse=True or tf.AUTO_REUSE; otherwise give it another name or graph"]
         fail("variable-exists", f"the variable {name} exists already", labels=labels, hints=hints, raises="ValueError")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import described
+from tensorcli.binding.deferred import Node, ancestors, replay, substituted
+from tensorcli.binding.operation import routine
+from tensorcli.binding.registry import library, resolve
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Label
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.deferred import Node, ancestors, replay, substituted
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.registry import library, resolve
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import constructor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, Defaults, Graph, Operation, default_graph, default_session, tokens
 from tensorcli.dialects.tf.graph.placeholders import Feeds, require_graph, title_of

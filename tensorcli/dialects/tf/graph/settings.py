@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Member, Property, Routine
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import Runtime

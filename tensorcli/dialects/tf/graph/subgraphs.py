@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensorcli.dialects.deferred import Node, ancestors, key_of, replay, serials, substituted
+from tensorcli.binding.deferred import Node, ancestors, key_of, replay, serials, substituted
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.nests import mapped

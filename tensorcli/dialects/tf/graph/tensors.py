@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Property, Routine
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Property, Routine
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.placeholders import title_of
 from tensorcli.dialects.tf.static_shapes import static_sizes

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.deferred import Node, attach, is_deferred, record, substituted
-from tensorcli.dialects.operation import Op
+from tensorcli.binding.deferred import Node, attach, is_deferred, record, substituted
+from tensorcli.binding.operation import Op
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.recording import refuse_numpy
 from tensorcli.dialects.tf.graph.subgraphs import like

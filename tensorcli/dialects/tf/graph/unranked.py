@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_shape, to_size
-from tensorcli.dialects.deferred import substituted
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Property
+from tensorcli.binding.convert import to_shape, to_size
+from tensorcli.binding.deferred import substituted
+from tensorcli.binding.operation import Op
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Property
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Failure, SparseTensor, Tensor, Unknown, Value, absent, current, touch, unsupported

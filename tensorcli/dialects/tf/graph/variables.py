@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
+from tensorcli.binding.deferred import Node, detached, is_open
+from tensorcli.binding.operation import operation, remember
+from tensorcli.binding.rows import Property, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.deferred import Node, detached, is_open
-from tensorcli.dialects.operation import operation, remember
-from tensorcli.dialects.rows import Property, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph, default_session
 from tensorcli.dialects.tf.graph.recording import deferred_call, give_name, operation_node, start_recording

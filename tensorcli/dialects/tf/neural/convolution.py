@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.neural.windows import dims_of, layout_of, padding_of, spatial
 from tensorcli.ops.matmul import unyielding

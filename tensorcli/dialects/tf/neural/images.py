@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.neural.resizing import image_sizes, require_inside
 from tensorcli.ops.accepts import same_dtype, same_size
 from tensorcli.ops.broadcast import broadcast

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.nn import losses

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_size, to_tensor
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import to_size, to_tensor
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.tf.neural.windows import layout_of
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops.accepts import same_shape

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Member, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Member, Row
 from tensorcli.dialects.tf.neural.windows import layout_of, padding_of, spatial
 from tensorcli.ops.nn import patches, resampling
 from tensorcli.ops.nn.checks import (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_shape, to_str, wrong_type
+from tensorcli.binding.convert import to_shape, to_str, wrong_type
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn.checks import require_choice, require_rank

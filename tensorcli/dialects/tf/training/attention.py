@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf, tf1
 from tensorcli.dialects.tf.graph.nests import mapped
 from tensorcli.dialects.tf.graph.scopes import variable_scope

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.initializers import constant
 from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Entry, Routine
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import get_item, length, listed

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.operation import operation, routine
+from tensorcli.binding.rows import Entry, Link, Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.operation import operation, routine
-from tensorcli.dialects.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.tf.graph.api import constructor, tf
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.layer import layer_input, static_size

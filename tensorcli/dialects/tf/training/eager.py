@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Link, Member, Property, Routine
+from tensorcli.binding.rows import Entry, Link, Member, Property, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.functions import Module
 from tensorcli.dialects.tf.graph.settings import ignored

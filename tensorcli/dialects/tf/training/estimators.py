@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Member, Property, Routine
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.iterators import Iterator
 from tensorcli.dialects.tf.graph.api import tf, tf1

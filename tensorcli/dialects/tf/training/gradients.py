@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.operation import remember
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.lang.protocols import binary, listed
-from tensorcli.shapes import Shape, cursor
+from tensorcli.shapes import Shape
 from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch, unsupported
 from tensorcli.values.calls import values_in
 
@@ -53,7 +53,7 @@ def _refuse_misfit_transposes(reached: set[int]) -> None:
     for node, found in current().state(Unfinished).nodes:
         transposed = getattr(node.function, "name", "").endswith("_transpose")
         if found is not None and found.code == "window-size" and transposed and id(node) in reached:
-            found.built_at, found.span, found.stack = found.span, cursor.span, list(current().stack)
+            found.built_at, found.span, found.stack = found.span, current().span, list(current().stack)
             raise Failure(found, "ValueError")
 
 

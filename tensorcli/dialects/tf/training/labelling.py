@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.scopes import get_variable
 from tensorcli.dialects.tf.graph.unranked import sparse_like

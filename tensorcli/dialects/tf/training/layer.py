@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.layers import recovered, traced_layer
+from tensorcli.binding.operation import routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.layers import recovered, traced_layer
-from tensorcli.dialects.operation import routine
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
 from tensorcli.dialects.tf.graph.unranked import OpenTensor

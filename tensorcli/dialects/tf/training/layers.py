@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import constant

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, Operation, default_graph, default_session
 from tensorcli.dialects.tf.graph.nests import flatten

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.operation import operation
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.operation import operation
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.mapping import any_row, stacked_like, walk_rows
 from tensorcli.dialects.tf.graph.nests import flatten, mapped, require_same_form

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.recording import deferred_call
 from tensorcli.dialects.tf.graph.scopes import variable_scope

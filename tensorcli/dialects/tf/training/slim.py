@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Link, Member, Routine
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Link, Member, Routine
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.dialects.tf.graph.api import as_tensor, tf, tf1
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph

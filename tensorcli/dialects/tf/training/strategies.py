@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.lang.protocols import call, listed

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Entry, Property, Routine
+from tensorcli.binding.rows import Entry, Property, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.nests import flatten

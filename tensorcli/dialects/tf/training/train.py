@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.operation import routine
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.binding.operation import routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.nests import flatten

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import described
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.torch.nn.weights import blank, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import get_item, listed
-from tensorcli.shapes import Expr, Size, Step, bounds, cursor, made, origin_of, shape_text, symbol
+from tensorcli.shapes import Expr, Size, Step, bounds, made, origin_of, shape_text, symbol
 from tensorcli.values import (
     Draws,
     Object,
@@ -22,6 +22,7 @@ from tensorcli.values import (
     Tensor,
     Unknown,
     build,
+    current,
     fail,
     np,
     require_equal,
@@ -81,7 +82,7 @@ def _of_sequences(samples: list[Any], size: Size, exact: bool) -> object:
 
 def _with_history(batch: Tensor, sample: object) -> Tensor:
     earlier = getattr(sample, "step", None)
-    batch.step = Step("batch", cursor.span, batch.shape, batch.dtype, (earlier,) if earlier else ())
+    batch.step = Step("batch", current().span, batch.shape, batch.dtype, (earlier,) if earlier else ())
     return batch
 
 

@@ -7,10 +7,10 @@ from itertools import islice
 from math import floor, isclose
 from typing import Any
 
+from tensorcli.binding.convert import described, to_size
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import described, to_size
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.weights import op, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Range, as_index

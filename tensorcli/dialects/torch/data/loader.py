@@ -7,9 +7,9 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.data.collation import collate, default_collate
 from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, any_below, count_of, names
 from tensorcli.dialects.torch.data.samplers import Batches, BatchSampler, RandomSampler, SequentialSampler, positions_of
@@ -19,7 +19,7 @@ from tensorcli.lang.containers import Walk, as_index
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
 from tensorcli.lang.protocols import call, get_item, iterate, listed
-from tensorcli.shapes import Size, all_known, cursor, less, size_text, symbol
+from tensorcli.shapes import Size, all_known, less, size_text, symbol
 from tensorcli.values import Indexed, NotFollowed, Object, OpenList, Tensor, concrete, current, fail, unsupported
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
@@ -94,7 +94,7 @@ class _Iterator(Walk):
 
 class _Epoch:
     def __init__(self, loader: DataLoader) -> None:
-        self.loader, self.place = loader, cursor.span
+        self.loader, self.place = loader, current().span
         self.dataset, self.collate_fn = seen(loader.dataset), loader.collate_fn
         if getattr(getattr(self.collate_fn, "row", None), "function", None) is default_collate:
             self.collate_fn = None
@@ -119,7 +119,7 @@ class _Epoch:
 
         def at(position: Size) -> object:
             context = current()
-            cursor.span, context.operands = (cursor.span if self.is_next() else self.place), ()
+            context.span, context.operands = (context.span if self.is_next() else self.place), ()
             try:
                 return make(position)
             except NotFollowed as stopped:
@@ -128,7 +128,8 @@ class _Epoch:
         return at
 
     def is_next(self) -> bool:
-        node = cursor.span and cursor.span.node
+        site = current().span
+        node = site and site.node
         return (
             isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", "")).strip("_") == "next"
         )

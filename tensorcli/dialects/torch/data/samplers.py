@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.data.datasets import Drawn, count_of, names, shuffled
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Walk

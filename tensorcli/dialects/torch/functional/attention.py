@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Row
 from tensorcli.ops.nn.checks import require_rank, require_shape, shared_float
 from tensorcli.ops.nn.linear import linear
 from tensorcli.shapes import Size, divides, size_text

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Row
 from tensorcli.ops.nn import lookup
 from tensorcli.ops.nn.attention import attention
 from tensorcli.ops.nn.checks import common_dtype, floating, require_choice, require_dtype, require_rank, require_shape

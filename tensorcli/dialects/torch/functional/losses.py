@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.functional.losses import REDUCTION, chosen, promoted
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.axes import axis_of

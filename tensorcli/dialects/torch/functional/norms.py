@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.casts import copy
 from tensorcli.ops.nn import norms

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_size
-from tensorcli.dialects.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn import pooling

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.convert import to_ratio, to_shape
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.convert import to_ratio, to_shape
+from tensorcli.binding.rows import Row
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of

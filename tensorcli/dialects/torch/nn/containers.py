@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Any, Self
 
-from tensorcli.dialects.rows import Member
-from tensorcli.dialects.settings import Block
+from tensorcli.binding.rows import Member
+from tensorcli.binding.settings import Block
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.layer import rows
 from tensorcli.dialects.torch.nn.module import Module, as_module

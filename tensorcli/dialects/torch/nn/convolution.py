@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument, variant
 from tensorcli.dialects.torch.nn.weights import functional, within
 from tensorcli.dialects.torch.policy import POLICY

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.writes import forget_targets
+from tensorcli.binding.operation import Op
+from tensorcli.binding.writes import forget_targets
 from tensorcli.shapes import Size
 from tensorcli.values import Unknown
 from tensorcli.values.unknown import give_up

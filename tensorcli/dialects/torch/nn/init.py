@@ -6,8 +6,8 @@ from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
-from tensorcli.dialects.convert import to_tensor
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.torch.nn.weights import blank, op, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.shapes import Size, product, shape_text

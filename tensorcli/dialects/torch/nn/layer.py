@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, NoReturn, TypeVar
 
+from tensorcli.binding.convert import described, to_size
+from tensorcli.binding.layers import recovered
+from tensorcli.binding.operation import remember
+from tensorcli.binding.rows import Member
+from tensorcli.binding.signature import REQUIRED, Signature
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import described, to_size
-from tensorcli.dialects.layers import recovered
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.rows import Member
-from tensorcli.dialects.signature import REQUIRED, Signature
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label, made_here
@@ -22,7 +22,7 @@ from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.torch.training.precision import CASTABLE, autocast_dtype, autocasted
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Size, cursor, less, shape_text, size_text, symbol
+from tensorcli.shapes import Size, less, shape_text, size_text, symbol
 from tensorcli.values import (
     DType,
     Failure,
@@ -31,6 +31,7 @@ from tensorcli.values import (
     Tensor,
     Unknown,
     concrete,
+    current,
     fail,
     operand,
     require_equal,
@@ -161,7 +162,7 @@ class Layer(Module):
             diagnostic.labels += made_here(self)
             raise
         step = result.step if isinstance(result, Tensor) else None
-        if step is not None and step.span is cursor.span and result is not args[0]:
+        if step is not None and step.span is current().span and result is not args[0]:
             name = self._layer_name
             step.op = name if name and not name.isdigit() else self.__class__.__name__
         return result

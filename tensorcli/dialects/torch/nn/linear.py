@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.convert import described
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import Layer, rows
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter, within

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import bind, rows, variant
 from tensorcli.dialects.torch.nn.weights import blank, functional, method

@@ -6,10 +6,10 @@ import re
 from functools import partial
 from typing import Any
 
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.layers import traced_layer
-from tensorcli.dialects.policy import DTypeObject
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.convert import described
+from tensorcli.binding.layers import traced_layer
+from tensorcli.binding.policy import DTypeObject
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.gradients import gradient_of, on_backward
 from tensorcli.dialects.torch.nn import state, tree
 from tensorcli.dialects.torch.nn.naming import RUNNING
@@ -17,8 +17,7 @@ from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.lang.stdlib.structures import OrderedDict
-from tensorcli.shapes import cursor
-from tensorcli.values import Object, Tensor, Unknown, fail, touch, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
 from tensorcli.values.calls import nearest
 
 # What real modules have and these lack. Any other missing attribute is the program's mistake.
@@ -60,7 +59,7 @@ class Module(Object):
             fail("arguments", "nn.Module.__init__ takes no arguments", raises="TypeError")
         touch(self.__dict__ or fresh(self.__dict__))
         tables = {name: fresh({}) for name in ("_parameters", "_buffers", "_modules")}
-        self.__dict__.update(tables, training=True, _layer_span=cursor.span)
+        self.__dict__.update(tables, training=True, _layer_span=current().span)
 
     def __setattr__(self, name: str, value: object) -> None:
         own = self.__dict__
@@ -120,7 +119,7 @@ class Module(Object):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         tree.table(self, "_modules")
-        RUNNING.append((self, cursor.span))
+        RUNNING.append((self, current().span))
         try:
             kind = type(self).__name__
             title = f"{self._layer_name} ({kind})" if self._layer_name else kind

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from tensorcli.diagnostics import Label
-from tensorcli.shapes import cursor
 from tensorcli.source import Span
+from tensorcli.values import current
 from tensorcli.values.operands import MAX_NAME_LENGTH
 
 RUNNING: list[tuple[Any, Span | None]] = []  # the modules whose calls are in progress, each with its call's place
@@ -16,7 +16,7 @@ RUNNING: list[tuple[Any, Span | None]] = []  # the modules whose calls are in pr
 
 def label(layer: Any) -> str:
     """As in "fc", "features[3]" or "encoder.layers[0].linear1": the path from the module that the program called."""
-    path = [module for module, place in RUNNING if place is cursor.span]
+    path = [module for module, place in RUNNING if place is current().span]
     if not path or path[-1] is not layer:
         path.append(layer)
     name = path[0]._layer_name
@@ -28,7 +28,7 @@ def label(layer: Any) -> str:
 
 
 def _as_written() -> str | None:
-    place = cursor.span
+    place = current().span
     if place is None or not isinstance(place.node, ast.Call) or isinstance(place.node.func, ast.Call):
         return None
     text = place.of(place.node.func).text.removeprefix("self.").removesuffix(".forward")
@@ -45,7 +45,7 @@ def _step(parent: Any, child: Any, depth: int = 2) -> str | None:
 
 def made_here(layer: Any) -> list[Label]:
     """Points at the layer's constructor, unless that is the failing call itself."""
-    place = layer.__dict__.get("_layer_span")
-    if place is None or cursor.span is None or (place.source is cursor.span.source and place.line == cursor.span.line):
+    place, site = layer.__dict__.get("_layer_span"), current().span
+    if place is None or site is None or (place.source is site.source and place.line == site.line):
         return []
     return [Label(place, f"{label(layer)} is made here")]

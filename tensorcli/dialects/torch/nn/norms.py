@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding.convert import to_shape
+from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_shape
-from tensorcli.dialects.rows import Member
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import Layer, rows, variant

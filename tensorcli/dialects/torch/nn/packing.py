@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, cast
 
+from tensorcli.binding.convert import to_tensor, wrong_type
+from tensorcli.binding.layers import recovered
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_tensor, wrong_type
-from tensorcli.dialects.layers import recovered
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.weights import method, recorded
 from tensorcli.dialects.torch.policy import POLICY

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import described
 from tensorcli.dialects.torch.nn.layer import Layer, layer_count, rows, variant
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from tensorcli.binding.convert import wrong_type
+from tensorcli.binding.policy import DTypeObject
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import wrong_type
-from tensorcli.dialects.policy import DTypeObject
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.weights import blank, method, op, unrecorded
 from tensorcli.lang.frames import seen

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.containers import ModuleDict, ModuleList
 from tensorcli.dialects.torch.nn.linear import Identity

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any
 
-from tensorcli.dialects.convert import to_tensor
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Routine
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.operation import remember
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Routine
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
-from tensorcli.shapes import Size, Step, cursor
+from tensorcli.shapes import Size, Step
 from tensorcli.values import DType, Tensor, Unknown, absent, current, dtypes, fail, touch, unsupported
 
 
@@ -108,7 +108,7 @@ def parameter(data: object = None, requires_grad: bool = True) -> object:
     if requires_grad and not dtypes.is_inexact(twin.dtype):
         message = f"only a floating-point parameter can have gradients, and this one is {twin.dtype}"
         fail("dtype", message, hints=["convert it with .float(), or pass requires_grad=False"], raises="RuntimeError")
-    twin.step = Step("Parameter", cursor.span, twin.shape, twin.dtype, (twin.step,) if twin.step else ())
+    twin.step = Step("Parameter", current().span, twin.shape, twin.dtype, (twin.step,) if twin.step else ())
     return as_parameter(twin, requires_grad)
 
 

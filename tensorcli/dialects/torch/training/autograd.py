@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.rows import Link, Member, Routine
+from tensorcli.binding.settings import quiet_block
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_tensor
-from tensorcli.dialects.rows import Link, Member, Routine
-from tensorcli.dialects.settings import quiet_block
 from tensorcli.dialects.torch.gradients import gradient_of, on_backward, run_backward
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.protocols import call, get_attribute, listed
-from tensorcli.shapes import cursor, equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, fail, operand, require_equal
+from tensorcli.shapes import equal, shape_text
+from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, require_equal
 
 
 def variable(data: object, requires_grad: object = False, volatile: object = False) -> object:
@@ -126,9 +126,9 @@ def _untraced(output: object) -> object:
 
 def _go_back(kind: type, context: FunctionContext, inputs: tuple[object, ...], outputs: tuple[object, ...]) -> None:
     """A gradient may be broadcast from its input's shape, and is then summed back to it."""
-    place = cursor.span
+    place = current().span
     gradients = call(get_attribute(kind, "backward"), context, *map(gradient_of, outputs))
-    cursor.span = place
+    current().span = place
     for x, given in zip(inputs, gradients if isinstance(gradients, tuple) else (gradients,)):
         if isinstance(x, Tensor) and isinstance(given, Tensor) and flow.is_tracked(x):
             pairs = zip(x.shape[::-1], given.shape[::-1])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from copy import copy
 from typing import ClassVar
 
+from tensorcli.binding.convert import to_shape, to_tensor, wrong_type
+from tensorcli.binding.operation import remember
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.convert import to_shape, to_tensor, wrong_type
-from tensorcli.dialects.operation import remember
-from tensorcli.dialects.rows import Member, Routine
 from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torch.policy import POLICY

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import resolve
-from tensorcli.dialects.rows import Member, Property, Routine
-from tensorcli.dialects.settings import no_effect
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Member, Property, Routine
+from tensorcli.binding.settings import no_effect
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import without_values
 from tensorcli.lang.natives import Native

@@ -10,7 +10,6 @@ from itertools import count
 from typing import Any
 
 from tensorcli.diagnostics import Label
-from tensorcli.shapes import cursor
 from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand
 from tensorcli.values.calls import values_in
 
@@ -31,7 +30,7 @@ class LayerPass:
     """One call of a layer with weights, which saves its input for the backward pass."""
 
     def __init__(self) -> None:
-        self.number, self.span, self.freed = next(_NUMBERS), cursor.span, False
+        self.number, self.span, self.freed = next(_NUMBERS), current().span, False
 
 
 def autograd() -> Autograd:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from tensorcli.dialects.convert import described
-from tensorcli.dialects.rows import Member
+from tensorcli.binding.convert import described
+from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.gradients import GradMode, wrapped
 from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.nn.weights import is_parameter

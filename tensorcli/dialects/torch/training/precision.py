@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.operation import Op
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.torch.gradients import wrapped
 from tensorcli.dialects.torch.nn.weights import method, op
 from tensorcli.dialects.torch.policy import POLICY

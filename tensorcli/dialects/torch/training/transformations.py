@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.rows import Routine
 from tensorcli.dialects.torch.gradients import gradient_of
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import blank, recorded

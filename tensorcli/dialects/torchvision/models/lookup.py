@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.registry import library, resolve
-from tensorcli.dialects.rows import Property, Routine
+from tensorcli.binding.registry import library, resolve
+from tensorcli.binding.rows import Property, Routine
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.lang.frames import fresh, seen

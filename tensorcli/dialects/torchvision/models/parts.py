@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import op

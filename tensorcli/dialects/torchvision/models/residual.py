@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from tensorcli.dialects.rows import Member, Routine
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.torch.nn.containers import ModuleDict, Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional, op

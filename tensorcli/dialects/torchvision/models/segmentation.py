@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.dialects.rows import Entry, Member, Routine
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.torch.nn.containers import ModuleDict, ModuleList, Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional, op

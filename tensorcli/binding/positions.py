@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from tensorcli.dialects.convert import described, sizes_in, to_size, to_tensor
+from tensorcli.binding.convert import described, sizes_in, to_size, to_tensor
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.ranges import Bound

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.dialects.real_signatures import has_keyword
-from tensorcli.dialects.rows import ComputedProperty, Property, Routine, Row
-from tensorcli.dialects.signature import Signature
+from tensorcli.binding.real_signatures import has_keyword
+from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
+from tensorcli.binding.signature import Signature
 from tensorcli.ops.suspicions import watch
-from tensorcli.shapes import Step, cursor
+from tensorcli.shapes import Step
 from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, current
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 
 if TYPE_CHECKING:
-    from tensorcli.dialects.policy import Policy
+    from tensorcli.binding.policy import Policy
 
 
 class Op(Builtin):
@@ -66,7 +66,7 @@ class Op(Builtin):
             context.guessing &= context.in_op
             result = self.row.function(*positional, **(self.row.fixed | named))
             if out is not None:
-                from tensorcli.dialects.writes import into
+                from tensorcli.binding.writes import into
 
                 result = into(out, result)
         except (Failure, LimitPassed, Interruption, RecursionError):
@@ -74,7 +74,7 @@ class Op(Builtin):
         except Exception as error:
             if outer[1]:
                 raise
-            from tensorcli.dialects.writes import forget_targets
+            from tensorcli.binding.writes import forget_targets
 
             # Data of a known shape and an open dtype, as from a CSV file, is tried under each dtype that it may have.
             if (retry := getattr(getattr(error, "because", None), "retry", None)) is not None:
@@ -108,12 +108,12 @@ def remember(op: str, arguments: object, result: object) -> None:
                 break
     for tensor in tensors:
         if tensor.step is None:
-            tensor.step = Step(op, cursor.span, tensor.shape, tensor.dtype, tuple(parents))
+            tensor.step = Step(op, context.span, tensor.shape, tensor.dtype, tuple(parents))
             tensor.step.dialect = tensor.dialect.name
             watch(tensor.step)
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
-        context.trace.append(TraceRow(op, cursor.span, shapes, depth=context.layer_depth))
+        context.trace.append(TraceRow(op, context.span, shapes, depth=context.layer_depth))
 
 
 MAX_PARENTS = 6

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensorcli.shapes import Size, Step, cursor, symbol
+from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
 from tensorcli.values import DType, Tensor, TraceRow, Unknown, absent, current
 from tensorcli.values.calls import values_in
@@ -17,7 +17,7 @@ def traced_layer(
     """`call()`, with a row for the layer in the trace, above the rows of what it does."""
     result = call() if current().trace is None else _with_row(title, parameters, call)
     step = getattr(result[0] if isinstance(result, tuple) and result else result, "step", None)
-    if isinstance(step, Step) and step.layer is None and step.span is cursor.span:
+    if isinstance(step, Step) and step.layer is None and step.span is current().span:
         step.layer = made_at
     return result
 
@@ -25,7 +25,7 @@ def traced_layer(
 def _with_row(title: str, parameters: Callable[[], Size], call: Callable[[], object]) -> Any:
     context = current()
     assert context.trace is not None
-    position, row = len(context.trace), TraceRow(title, cursor.span, (), 0, context.layer_depth)
+    position, row = len(context.trace), TraceRow(title, context.span, (), 0, context.layer_depth)
     context.trace.append(row)
     context.layer_depth += 1
     try:

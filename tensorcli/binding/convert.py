@@ -25,7 +25,7 @@ from tensorcli.values import (
 from tensorcli.values.fetched import unwrapped
 
 if TYPE_CHECKING:
-    from tensorcli.dialects.policy import Policy
+    from tensorcli.binding.policy import Policy
 
 Converter = Callable[["Policy", Any, str], Any]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tensorcli.dialects.convert import to_axes, to_int, to_list
-from tensorcli.dialects.policy import Policy
+from tensorcli.binding.convert import to_axes, to_int, to_list
+from tensorcli.binding.policy import Policy
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Tensor, fail
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from tensorcli.dialects import registry
-from tensorcli.dialects.convert import wrong_type
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.rows import Property
+from tensorcli.binding import registry
+from tensorcli.binding.convert import wrong_type
+from tensorcli.binding.operation import Op
+from tensorcli.binding.rows import Property
 from tensorcli.ops.literals import literal
 from tensorcli.shapes import Size
 from tensorcli.values import (
@@ -125,7 +125,7 @@ class Policy(Dialect):
 
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         """Raises. An attribute that the framework is known to lack is an error; any other is only unsupported."""
-        from tensorcli.dialects.attributes import is_special_method
+        from tensorcli.binding.attributes import is_special_method
 
         if name.startswith("__") and not is_special_method(name):
             fail("attribute", f"a tensor has no attribute {name}", raises="AttributeError")

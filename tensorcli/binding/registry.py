@@ -15,8 +15,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from tensorcli.dialects.operation import Op
-from tensorcli.dialects.rows import Entry, Link, Member, Property
+from tensorcli.binding.operation import Op
+from tensorcli.binding.rows import Entry, Link, Member, Property
 from tensorcli.values import Unknown
 from tensorcli.values.modules import Module
 
@@ -148,7 +148,7 @@ class Namespace(Module):
         path = f"{self.path}.{name}".lstrip(".")
         found = self.owner.find(path)
         if found is None:
-            from tensorcli.dialects.attributes import require_function
+            from tensorcli.binding.attributes import require_function
 
             require_function(self.owner.prefix, path)
             return self.missing(name, self.owner.title(path))

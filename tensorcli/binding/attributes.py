@@ -6,7 +6,7 @@ TensorFlow 2.22, with the few names that only earlier releases have.
 
 from __future__ import annotations
 
-from tensorcli.dialects.operators import ARITHMETIC
+from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.values import Tensor, fail, operand
 from tensorcli.values.calls import nearest
 

@@ -6,14 +6,14 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tensorcli.dialects import real_signatures
-from tensorcli.dialects.convert import Converter, converter_for, require_python_sizes, wrong_type
+from tensorcli.binding import real_signatures
+from tensorcli.binding.convert import Converter, converter_for, require_python_sizes, wrong_type
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
 from tensorcli.values.calls import nearest
 
 if TYPE_CHECKING:
-    from tensorcli.dialects.policy import Policy
+    from tensorcli.binding.policy import Policy
 
 REQUIRED: Any = object()
 IGNORED = "_"

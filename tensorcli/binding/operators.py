@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tensorcli.dialects.rows import Row
+from tensorcli.binding.rows import Row
 from tensorcli.ops import arithmetic
 from tensorcli.ops.elementwise import Binary, overwrite
 from tensorcli.ops.types import TensorOrNumber

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from tensorcli.dialects.operation import Op
+from tensorcli.binding.operation import Op
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Expr, Size, Symbol, cursor, substitute, symbol, symbols_in
+from tensorcli.shapes import Expr, Size, Symbol, substitute, symbol, symbols_in
 from tensorcli.values import Failure, Tensor, Value, current
 from tensorcli.values.calls import values_in, with_items
 
@@ -33,7 +33,7 @@ class Node:
         self.function = function
         self.args: Any = substituted(args, lambda value: value)  # the program may go on to change its lists
         self.kwargs: Any = substituted(kwargs, lambda value: value)
-        self.span = cursor.span
+        self.span = current().span
         self.operands = current().operands
         self.serial = next(serials)
         self.outputs: list[Value] = []
@@ -199,13 +199,13 @@ def replay(
     """
     context = current()
     state = _Replay(feeds, unfed, bindings)
-    outer = cursor.span, context.operands, context.interceptor
+    outer = context.span, context.operands, context.interceptor
     context.operands, context.interceptor = (), record
     try:
         for node in ancestors(fetches, state.known):
-            cursor.span = node.span
+            context.span = node.span
             state.run(node)
-        cursor.span = outer[0]
+        context.span = outer[0]
         return substituted(fetches, state.actual)
     except Failure as failure:
         diagnostic = failure.diagnostic
@@ -217,4 +217,4 @@ def replay(
         failure.at_run = False
         raise
     finally:
-        cursor.span, context.operands, context.interceptor = outer
+        context.span, context.operands, context.interceptor = outer

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.dialects.operators import ARITHMETIC
+from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.elementwise import require_writable, store
 from tensorcli.ops.layout import become, copied

@@ -1,0 +1,1 @@
+"""How a library's names reach the shape rules: rows, signatures, conversion, policies and the registry."""
