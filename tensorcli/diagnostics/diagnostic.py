@@ -40,6 +40,7 @@ class Fix(NamedTuple):
     title: str
     edits: Sequence[Edit]
     outcome: str = ""  # what the edited program gives, as in "gives None = 5, k = 6"
+    safe: bool = False  # the one sensible repair, which discards no data and changes no choice of the author's
 
 
 class Diagnostic:
