@@ -1,0 +1,85 @@
+"""The files of one run: where its paths start, and what it has saved.
+
+Nothing is ever written. Every reader asks `find` first, so a file that the program has saved is read as saved.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from tensorcli.source import Span
+from tensorcli.values.context import current
+from tensorcli.values.unknown import Unknown
+
+
+class Saved(NamedTuple):
+    """What the program wrote. `writer` names the format, so that a reader takes only its own."""
+
+    writer: str
+    contents: object
+    span: Span | None
+
+
+class OnDisk(NamedTuple):
+    """A regular file that the program has not written."""
+
+    name: str  # as the program gave it
+    path: str
+
+
+class Missing(Unknown):
+    """The contents of a file that is not there. A FIFO, a device and a folder count as missing."""
+
+
+class Disk:
+    """It is kept out of the journal: a write in code that may not run leaves the file in doubt instead."""
+
+    def __init__(self) -> None:
+        self.folder: str | None = current().folder  # None after a change to a folder that is not known
+        self.saved: dict[str, Saved] = {}
+        self.blind_writers: set[str] = set()  # those that wrote to a name that is not known
+
+
+def name_of(file: object) -> str | None:
+    """The text of a path, if it is known."""
+    name = file.__fspath__() if isinstance(file, os.PathLike) else file
+    return name if isinstance(name, str) and "\0" not in name else None
+
+
+def locate(file: object) -> str | None:
+    name, folder = name_of(file), current().state(Disk).folder
+    if name is None or (folder is None and not os.path.isabs(name)):
+        return None
+    return os.path.realpath(os.path.join(folder or "", os.path.expanduser(name)))
+
+
+def chdir(folder: object) -> None:
+    current().state(Disk).folder = None if current().muted else locate(folder)
+
+
+def write(file: object, writer: str = "", contents: object = None) -> None:
+    """Notes a write, a move or a removal. Without `writer` and `contents`, what the file now holds is unknown."""
+    context, path = current(), locate(file)
+    disk = context.state(Disk)
+    if path is None:
+        disk.blind_writers.add(writer)
+        return
+    earlier = disk.saved.get(path)
+    if context.muted and (os.path.exists(path) if earlier is None else earlier.span != context.span):
+        writer = ""
+    elif context.muted and earlier is not None:
+        writer = earlier.writer
+    disk.saved[path] = Saved(writer, contents, context.span)
+
+
+def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
+    """What a reader of `writer`'s format would meet."""
+    disk, name, path = current().state(Disk), name_of(file), locate(file)
+    if name is None or path is None:
+        return Unknown("it is read from a file whose path is not known")
+    if writer and writer in disk.blind_writers:
+        return Unknown(f"the program may have written {name}")
+    if (saved := disk.saved.get(path)) is not None:
+        return saved if writer and saved.writer == writer else Unknown(f"the program writes {name}")
+    return OnDisk(name, path) if os.path.isfile(path) else Missing(f"{name} is not there to be read")
