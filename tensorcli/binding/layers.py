@@ -1,14 +1,106 @@
-"""What the layers of every framework share: the layer table, and recovering from unknown input."""
+"""The kit from which every framework's layers are built. docs/architecture.md has a recipe."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from types import FunctionType
+from typing import Any, ClassVar, NoReturn, TypeVar
 
+from tensorcli.diagnostics import Label, Operand
 from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
-from tensorcli.values import DType, Tensor, TraceRow, Unknown, absent, current
-from tensorcli.values.calls import values_in
+from tensorcli.values import Dialect, DType, Failure, Object, Tensor, TraceRow, Unknown, absent, current, fail
+from tensorcli.values.calls import recover, values_in
+
+LayerT = TypeVar("LayerT", bound="BaseLayer")
+
+# The methods in which a layer makes tensors, by each framework's name for them.
+_RULES = ("forward", "call", "build", "_layer_setup")
+
+
+class BaseLayer(Object):
+    """What a framework's base class derives from. The rules of its subclasses run in its dialect, however they are
+    reached. Private names start with `_layer_`, so that a program's subclass does not override one by chance."""
+
+    _layer_dialect: ClassVar[Dialect]
+    _layer_span: Span | None = None  # where the program made it
+
+    def __init_subclass__(cls, **keywords: object) -> None:
+        later = cls.__mro__[cls.__mro__.index(BaseLayer) + 1 : -1]
+        # Keywords that no class takes are meant for a base that was not followed.
+        super().__init_subclass__(**(keywords if any("__init_subclass__" in vars(base) for base in later) else {}))
+        for name in _RULES:
+            if isinstance(rule := vars(cls).get(name), FunctionType):
+                setattr(cls, name, _in_own_dialect(rule))
+
+    def _layer_label(self) -> str:
+        """What messages call it."""
+        return type(self).__name__
+
+    def _layer_count(self) -> Size:
+        """The number of its parameters."""
+        raise NotImplementedError
+
+    def _layer_traced(self, title: str, call: Callable[[], object]) -> Any:
+        """`call()`, with a row for the layer in the trace, above the rows of what it does."""
+        return traced_layer(title, self._layer_count, call, self._layer_span)
+
+    def _layer_made_at(self) -> list[Label]:
+        """Points at its constructor, unless that is on the line that is running."""
+        made, here = self._layer_span, current().span
+        if made is None or here is None or (made.source is here.source and made.line == here.line):
+            return []
+        return [Label(made, f"{self._layer_label()} is made here")]
+
+    def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
+        """`problem` is a sentence that lacks its subject, the layer."""
+        fail(code, f"{self._layer_label()} {problem}", *operands, labels=self._layer_made_at(), **more)
+
+    @contextmanager
+    def _layer_blamed(self) -> Iterator[None]:
+        """Names the layer in a failure of the op that does its work."""
+        try:
+            yield
+        except Failure as failure:
+            found = failure.diagnostic
+            found.message = f"in {self._layer_label()}, {found.message}"
+            found.labels += self._layer_made_at()
+            raise
+
+
+def _in_own_dialect(rule: Callable[..., object]) -> Callable[..., object]:
+    @wraps(rule)
+    def run(layer: BaseLayer, /, *args: object, **kwargs: object) -> object:
+        context = current()
+        outer, context.dialect = context.dialect, layer._layer_dialect
+        try:
+            return rule(layer, *args, **kwargs)
+        except TypeError as error:
+            if error.__traceback__ is None or error.__traceback__.tb_next is not None:
+                raise
+            return recover(error, type(layer).__name__, (args, kwargs))  # the arguments do not fit the rule
+        finally:
+            context.dialect = outer
+
+    return run
+
+
+@contextmanager
+def in_dialect(dialect: Dialect) -> Iterator[None]:
+    """Tensors that are made here belong to `dialect`."""
+    context = current()
+    outer, context.dialect = context.dialect, dialect
+    try:
+        yield
+    finally:
+        context.dialect = outer
+
+
+def variant(base: type[LayerT], name: str, doc: str = "", /, **members: object) -> type[LayerT]:
+    """A subclass that differs only in `members`. Help shows `doc`, or else the shape rule of `base`."""
+    return type(name, (base,), {"__module__": base.__module__, "__doc__": doc or base.__doc__, **members})
 
 
 def traced_layer(

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from tensorcli.binding.operation import Op
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.nests import fixed
-from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, less
-from tensorcli.values import Dialect, DType, Object, Unknown, current, fail, unsupported
+from tensorcli.dialects.keras.static_shapes import fixed
+from tensorcli.ops.nn.checks import per_axis, require_positive
+from tensorcli.shapes import Shape
+from tensorcli.values import DType, Object, Unknown, current, fail, unsupported
 from tensorcli.values.calls import nearest
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
@@ -72,27 +71,10 @@ def data_format_of(value: object) -> str:
     return choice(modern, "data_format", "channels_last", "channels_first")
 
 
-def per_axis(sizes: Shape, rank: int, name: str, least: int = 1) -> Shape:
-    """One size for each of `rank` axes, from one for all or one for each."""
-    if len(sizes) not in (1, rank):
-        wanted = "1 number" if rank == 1 else f"1 or {rank} numbers"
-        message = f"{name} has {counted(len(sizes), 'number')}, and a {rank}D layer takes {wanted}"
-        fail("rank", message, raises="ValueError")
-    for size in sizes:
-        if less(size, least):
-            fail("value", f"{name} must be at least {least}, not {size}", raises="ValueError")
-    return tuple(map(fixed, sizes)) * (rank // len(sizes))
-
-
-@contextmanager
-def in_dialect(dialect: Dialect = POLICY) -> Iterator[None]:
-    """Tensors that are made here belong to `dialect`."""
-    context = current()
-    outer, context.dialect = context.dialect, dialect
-    try:
-        yield
-    finally:
-        context.dialect = outer
+def sizes_per_axis(sizes: Shape, rank: int, name: str, least: int = 1) -> Shape:
+    """A layer's window, strides or padding."""
+    require_positive(sizes, name, least)
+    return tuple(map(fixed, per_axis(sizes, rank, name)))
 
 
 def step(path: str, *args: object, **kwargs: object) -> Any:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from tensorcli.binding.deferred import detached, key_of, replay
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.keras.arguments import data_format_of, settings, tf
@@ -15,7 +16,7 @@ from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.inputs import check_sizes, conformed
 from tensorcli.dialects.keras.layer import Layer, Names
 from tensorcli.dialects.keras.layers.merging import batch_dot
-from tensorcli.dialects.keras.nests import flattened, mapped, sizes_of, static_shape
+from tensorcli.dialects.keras.static_shapes import sizes_of, static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, possible
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.tf.graph.aliases import alias
@@ -219,7 +220,7 @@ class Function(Object):
     """Runs part of a model's graph."""
 
     def __init__(self, inputs: object, outputs: object, *_: object, **__: object) -> None:
-        self._inputs, self._outputs = flattened(inputs), outputs
+        self._inputs, self._outputs = flatten(inputs), outputs
 
     def __call__(self, values: object) -> Any:
         given = listed(values) if isinstance(values, list | tuple) else [values]
@@ -234,7 +235,7 @@ class Function(Object):
 
 def _gradients(loss: object, variables: object) -> list[object]:
     """Each gradient has the shape of its variable."""
-    return [resolve("tensorflow.zeros_like")(x) for x in flattened(variables)]
+    return [resolve("tensorflow.zeros_like")(x) for x in flatten(variables)]
 
 
 def _learning_phase() -> object:
@@ -310,7 +311,7 @@ ROWS: list[Entry] = [
     Row("backend.argmin", _with_defaults("argmin", axis=-1)),
     Row("backend.expand_dims", _with_defaults("expand_dims", axis=-1)),
     Row("backend.concatenate", _concatenate),
-    Row("backend.reverse", lambda x, axes: tf("reverse", x, flattened(axes))),
+    Row("backend.reverse", lambda x, axes: tf("reverse", x, flatten(axes))),
     *(Link(f"backend.{name}", f"tensorflow.{name}") for name in _SAME.split()),
     *(Link(f"backend.{name}", f"tensorflow.{target}".strip(".")) for name, target in _RENAMED.items()),
     *(alias(f"backend.{name}", f"tensorflow.{op}", parameters) for name, (op, parameters) in _ALIASES.items()),

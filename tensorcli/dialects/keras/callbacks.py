@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.calling import parameters_of
-from tensorcli.dialects.keras.nests import flattened
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import call
@@ -115,7 +115,7 @@ def _repeated() -> Iterator[None]:
 def run_callbacks(model: object, callbacks: object, names: list[str], moments: tuple[str, ...]) -> bool:
     """Whether training is sure to run for all its epochs."""
     complete = True
-    for callback in [] if callbacks is None else flattened(callbacks):
+    for callback in [] if callbacks is None else flatten(callbacks):
         hooks = [hook for hook in moments if _hook(callback, hook) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if not hooks or not isinstance(callback, Callback):

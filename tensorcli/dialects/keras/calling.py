@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.deferred import Node, attach, is_deferred
-from tensorcli.binding.layers import recovered, traced_layer
+from tensorcli.binding.layers import in_dialect, recovered
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import remember
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import in_dialect, tf
-from tensorcli.dialects.keras.checks import made_at, title_of
-from tensorcli.dialects.keras.nests import flattened, mapped, static_shapes, unseen_sizes
+from tensorcli.dialects.keras.arguments import tf
+from tensorcli.dialects.keras.static_shapes import static_shapes, unseen_sizes
 from tensorcli.dialects.keras.versions import KERAS_2, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.tf.graph.api import followed_everything
@@ -38,7 +38,7 @@ class Phase(Object):
 
 def placeholder(shape: Shape, dtype: DType) -> Tensor:
     """An input of a functional model."""
-    with in_dialect():
+    with in_dialect(POLICY):
         tensor = absent(shape, dtype, "placeholder")
     tensor.step = Step("Input", current().span, shape, dtype)
     result: Tensor = attach(Node(None, (), {}), tensor)
@@ -73,11 +73,11 @@ def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
     if isinstance(value, Unknown):
         return recovered(value, layer._float(), None if rank is None else unseen_sizes([None] * rank))
     if isinstance(value, list | tuple | dict) and not is_plain_data(value):
-        message = f"{title_of(layer)} takes one tensor, and got {len(value)}"
-        fail("argument-type", message, labels=made_at(layer), raises="ValueError")
+        message = f"{layer._layer_label()} takes one tensor, and got {len(value)}"
+        fail("argument-type", message, labels=layer._layer_made_at(), raises="ValueError")
     if value is None or hasattr(value, "_sublayers"):
         hints = [] if value is None else ["a layer gives a tensor only when it is called on one"]
-        message = f"{title_of(layer)} takes a tensor, not {described(value)}"
+        message = f"{layer._layer_label()} takes a tensor, not {described(value)}"
         fail("argument-type", message, hints=hints, raises="ValueError")
     return converted(layer, POLICY.to_tensor(value))  # type: ignore[no-any-return]
 
@@ -143,7 +143,7 @@ def _build(layer: Layer, inputs: object, others: dict[str, object]) -> None:
 
 
 def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if "_span" not in vars(layer) and parameters_of(type(layer).__init__) is not None and followed_everything():
+    if "_layer_span" not in vars(layer) and parameters_of(type(layer).__init__) is not None and followed_everything():
         message = f"the constructor of {type(layer).__name__} must call super().__init__()"
         fail("attribute", message, raises="RuntimeError")
     names = parameters_of(layer.call)
@@ -151,7 +151,7 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         first = next((name for name in (*(names or ())[:1], "inputs", "query") if name in kwargs), next(iter(kwargs)))
         args = (kwargs.pop(first),)
     if not args:
-        fail("arguments", f"{title_of(layer)} needs an input", raises="TypeError")
+        fail("arguments", f"{layer._layer_label()} needs an input", raises="TypeError")
     inputs, *rest = (mapped(lambda leaf: converted(layer, leaf), part) for part in args)
     kwargs = {name: mapped(lambda leaf: converted(layer, leaf), part) for name, part in kwargs.items()}
     inputs = layer._accept(inputs)
@@ -160,7 +160,7 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if names is not None and layer._added_losses:
         layer._added_losses = ()
     masks = mapped(mask_of, inputs)
-    mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flattened(masks)) else None)
+    mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flatten(masks)) else None)
     phase = current().state(Phase)
     outer, traced, nested = phase.training, phase.traced, phase.nested
     training = outer if kwargs.get("training") is None else kwargs["training"]
@@ -194,7 +194,7 @@ def _finished(layer: Layer, inputs: object, result: Any, mask: Any, own: bool) -
         mask = None
     else:
         return result
-    masks = [leaf for leaf in flattened(mask) if isinstance(leaf, Tensor)]
+    masks = [leaf for leaf in flatten(mask) if isinstance(leaf, Tensor)]
 
     def finish(value: object) -> object:
         if not isinstance(value, Tensor):
@@ -230,8 +230,8 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         return result
 
     try:
-        with in_dialect():
-            result = traced_layer(kind, layer._parameter_count, run, layer._span)
+        with in_dialect(POLICY):
+            result = layer._layer_traced(kind, run)
     finally:
         del context.converted[conversions:]
     if is_deferred((args, kwargs)):

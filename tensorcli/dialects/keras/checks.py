@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
-from tensorcli.diagnostics import Clash, Label, Operand
+from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, shape_text, size_text, symbol
-from tensorcli.values import Failure, Tensor, current, fail, operand, require_equal
+from tensorcli.values import Tensor, fail, operand, require_equal
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
@@ -22,19 +21,6 @@ _RECURRENT = ("LSTM", "GRU", "SimpleRNN", "Bidirectional", "RNN", "ConvLSTM2D")
 
 def snake_case(kind: str) -> str:
     return re.sub(r"([a-z])([A-Z])", r"\1_\2", re.sub(r"(.)([A-Z][a-z]+)", r"\1_\2", kind)).lower()
-
-
-def title_of(layer: Layer) -> str:
-    kind = type(layer).__name__
-    return f"{kind} {layer.name!r}" if layer._named else kind
-
-
-def made_at(layer: Layer) -> list[Label]:
-    """Points at the layer's constructor, unless that is where the cursor is."""
-    span, here = layer._span, current().span
-    if span is None or here is None or (span.source is here.source and span.line == here.line):
-        return []
-    return [Label(span, f"this {type(layer).__name__}")]
 
 
 def refuse(
@@ -49,7 +35,7 @@ def refuse(
     role: str = "its input",
 ) -> NoReturn:
     """In `message`, {layer} and {x} stand for the two. A word in `wanted` names an axis of any size."""
-    given, title = operand(x, role), title_of(layer)
+    given, title = operand(x, role), layer._layer_label()
     shape = tuple(symbol(size) if isinstance(size, str) else size for size in wanted)
     fail(
         code,
@@ -58,7 +44,7 @@ def refuse(
         figure=Comparison(Operand(f"{title} takes", shape), given, bad_axes),
         clash=clash,
         hints=hints,
-        labels=made_at(layer),
+        labels=layer._layer_made_at(),
         raises="ValueError",
     )
 
@@ -94,8 +80,10 @@ def defined(layer: Layer, shape: Sequence[Size | None], axis: int) -> Size:
     """A size of the input that the layer's weights depend on."""
     size = shape[axis]
     if size is None:
-        message = f"{title_of(layer)} needs a fixed size on axis {axis % len(shape)} of its input, {shape_text(shape)}"
-        fail("static-size", message, labels=made_at(layer), raises="ValueError")
+        message = (
+            f"{layer._layer_label()} needs a fixed size on axis {axis % len(shape)} of its input, {shape_text(shape)}"
+        )
+        fail("static-size", message, labels=layer._layer_made_at(), raises="ValueError")
     return size
 
 
@@ -108,15 +96,3 @@ def image_axes(rank: int, data_format: str) -> tuple[str, ...]:
 def differing_axes(wanted: Sequence[Size], given: Sequence[Size], start: int = 0) -> list[int]:
     pairs = enumerate(zip(wanted, given))
     return [axis for axis, (left, right) in pairs if axis >= start and require_equal(left, right) is None]
-
-
-@contextmanager
-def named_in(layer: Layer) -> Iterator[None]:
-    """Adds the layer's name to a failure of the op that does its work."""
-    try:
-        yield
-    except Failure as failure:
-        found = failure.diagnostic
-        found.message = f"{title_of(layer)}: {found.message}"
-        found.labels += made_at(layer)
-        raise

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensorcli.binding.deferred import detached
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import Op
 from tensorcli.dialects.keras import losses, metrics, targets
 from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import parameters_of, placeholder
 from tensorcli.dialects.keras.graph import name_of
 from tensorcli.dialects.keras.inputs import in_order
-from tensorcli.dialects.keras.nests import flattened, sizes_of
+from tensorcli.dialects.keras.static_shapes import sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_in, refused_by_all
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
@@ -35,7 +36,7 @@ class Compiled(Object):
 
     def _build(self) -> None:
         """Calls the program's own losses on the model's outputs, as Keras 2 does when it compiles."""
-        outputs = flattened(self._outputs)
+        outputs = flatten(self._outputs)
         for loss, y_pred in zip(self._loss_of_each(self._output_names(self._outputs)), outputs):
             if parameters_of(loss) is not None and isinstance(y_pred, Tensor):
                 call(loss, placeholder(sizes_of([None] * y_pred.rank), y_pred.dtype), y_pred)
@@ -48,13 +49,13 @@ class Compiled(Object):
 
     def _functions(self) -> list[object]:
         """What computes each loss and metric."""
-        return [getattr(each, "call", each) for each in flattened([self._loss, self._metrics])]
+        return [getattr(each, "call", each) for each in flatten([self._loss, self._metrics])]
 
     def _output_names(self, y_pred: object) -> list[str]:
         if isinstance(y_pred, dict):
             return sorted(y_pred, key=str)
-        declared = flattened(self._outputs)
-        count = len(flattened(y_pred))
+        declared = flatten(self._outputs)
+        count = len(flatten(y_pred))
         return [name_of(declared[n] if len(declared) == count else None, f"output_{n + 1}") for n in range(count)]
 
     def _loss_of_each(self, names: list[str]) -> list[Any]:
@@ -68,7 +69,7 @@ class Compiled(Object):
                 fail("key", message, raises="ValueError")
             return [loss.get(name) for name in names]
         if not isinstance(loss, list | tuple) or (len(loss) == 1 and not follows(KERAS_3 | OLD)):
-            return flattened(loss) * len(names)
+            return flatten(loss) * len(names)
         if len(loss) != len(names) and len(names) > 1:
             message = f"the model has {counted(len(names), 'output')}, and {counted(len(loss), 'loss', 'losses')}"
             fail("loss-shape", message, raises="ValueError")
@@ -76,13 +77,13 @@ class Compiled(Object):
 
     def _pairs(self, y_true: object, y_pred: object) -> list[tuple[str, Any, Any, Any]]:
         """The name, loss, targets and predictions of each output."""
-        names, predictions = self._output_names(y_pred), flattened(y_pred)
+        names, predictions = self._output_names(y_pred), flatten(y_pred)
         each = self._loss_of_each(names)
         scored = [n for n, loss in enumerate(each) if loss is not None]
         if isinstance(y_true, dict) and all(names[n] in y_true for n in scored):
             given = [y_true.get(name) for name in names]
-        elif len(scored) < len(names) and len(flattened(y_true)) == len(scored):
-            by_position = dict(zip(scored, flattened(y_true)))
+        elif len(scored) < len(names) and len(flatten(y_true)) == len(scored):
+            by_position = dict(zip(scored, flatten(y_true)))
             given = [by_position.get(n) for n in range(len(names))]
         elif isinstance(y_true, Tensor) and not follows(KERAS_3 | OLD):
             given = [y_true] * len(names)
@@ -104,17 +105,17 @@ class Compiled(Object):
     def _metrics_of(self, name: str, position: int, count: int) -> list[Any]:
         given = self._metrics
         if isinstance(given, dict) and count > 1:
-            return flattened(given.get(name, []))
+            return flatten(given.get(name, []))
         if isinstance(given, list | tuple) and count > 1:
             if len(given) == count and (follows(KERAS_3) or any(isinstance(part, list | tuple) for part in given)):
-                return flattened(given[position])
+                return flatten(given[position])
             message = f"the model has {count} outputs, so metrics needs {count} entries, not {len(given)}"
             only_in(KERAS_3, lambda: fail("loss-shape", message, raises="ValueError"))
-        return flattened(given)
+        return flatten(given)
 
     def update_state(self, y_true: Any, y_pred: Any, *_: object, **__: object) -> None:
         if isinstance(y_pred, Unknown) or y_true is None:
-            names = [_title(metric) for metric in flattened(self._metrics)]
+            names = [_title(metric) for metric in flatten(self._metrics)]
         else:
             pairs = self._pairs(y_true, y_pred)
             prefixes = [f"{pair[0]}_" if len(pairs) > 1 else "" for pair in pairs]

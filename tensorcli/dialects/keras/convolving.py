@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Row
-from tensorcli.dialects.keras.arguments import choice, data_format_of, per_axis, tf
+from tensorcli.dialects.keras.arguments import choice, data_format_of, sizes_per_axis, tf
 from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import Tensor, absent
@@ -26,7 +26,7 @@ def conv(
 ) -> Any:
     """The kernel is [*window, channels, filters]."""
     layout = _layout(x, data_format, dims)
-    steps, rates = (list(per_axis(sizes, x.rank - 2, "strides")) for sizes in (strides, rate))
+    steps, rates = (list(sizes_per_axis(sizes, x.rank - 2, "strides")) for sizes in (strides, rate))
     return tf("compat.v2.nn.convolution", x, kernel, steps, _padding(padding), layout, rates)
 
 
@@ -42,7 +42,9 @@ def pool(
 ) -> Any:
     """Each spatial size becomes the number of positions of the window."""
     layout = _layout(x, data_format, dims)
-    window, steps = (list(per_axis(sizes, x.rank - 2, "pool_size")) for sizes in (pool_size, strides or pool_size))
+    window, steps = (
+        list(sizes_per_axis(sizes, x.rank - 2, "pool_size")) for sizes in (pool_size, strides or pool_size)
+    )
     return tf(f"compat.v2.nn.max_pool{x.rank - 2}d", absent(x.shape, x.dtype), window, steps, _padding(padding), layout)
 
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from tensorcli.binding import datasets
 from tensorcli.binding.datasets import Facts
+from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.rows import Entry, Routine, Row
-from tensorcli.dialects.keras.arguments import in_dialect, settings
+from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.sequences import Documents, Vocabulary
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.ops.types import Ratio

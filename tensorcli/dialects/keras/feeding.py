@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tensorcli.binding.convert import described
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
@@ -15,7 +16,6 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import settings
 from tensorcli.dialects.keras.calling import is_plain_data
 from tensorcli.dialects.keras.labels import extent
-from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.tf.static_shapes import is_open
 from tensorcli.lang.frames import seen
 from tensorcli.lang.loops import FAR
@@ -57,7 +57,7 @@ def first_input(data: object) -> object:
 
 def _is_text(part: object) -> bool:
     """A dict of inputs may carry notes along, which no input is named for."""
-    return isinstance(part, list | str) and any(isinstance(leaf, str) for leaf in flattened(part))
+    return isinstance(part, list | str) and any(isinstance(leaf, str) for leaf in flatten(part))
 
 
 def as_arrays(nest: object, parts: int = 1) -> Any:
@@ -104,7 +104,7 @@ def batch_of(x: object, size: Size | None = None) -> object:
 def sample_count(data: tuple[Any, Any, Any]) -> Size:
     """The first size of every array, which they must share."""
     roles = ("the inputs", "the targets", "the weights")
-    arrays = [(leaf, role) for part, role in zip(data, roles) for leaf in flattened(part) if isinstance(leaf, Tensor)]
+    arrays = [(leaf, role) for part, role in zip(data, roles) for leaf in flatten(part) if isinstance(leaf, Tensor)]
     count: Size = symbol()
     for position, (x, role) in enumerate(arrays):
         if not x.rank:
@@ -147,7 +147,7 @@ def from_arrays(data: tuple[Any, Any, Any], count: Size, batch_size: Size | None
 
 
 def size_of(item: object) -> Size:
-    leaves = [leaf for leaf in flattened(item) if isinstance(leaf, Tensor) and leaf.rank]
+    leaves = [leaf for leaf in flatten(item) if isinstance(leaf, Tensor) and leaf.rank]
     return leaves[0].shape[0] if leaves else symbol()
 
 
@@ -182,8 +182,8 @@ def from_stream(source: object, steps: Size | None) -> Batches:
     current().span, current().operands = here  # the program's generator has moved them
     if not items:
         fail("sample-count", "there are no batches", raises="ValueError")
-    distinct = {repr(flattened(item)): item for item in items}
-    declared = [leaf for leaf in flattened(getattr(source, "_element", None)) if isinstance(leaf, Tensor) and leaf.rank]
+    distinct = {repr(flatten(item)): item for item in items}
+    declared = [leaf for leaf in flatten(getattr(source, "_element", None)) if isinstance(leaf, Tensor) and leaf.rank]
     varying = is_open(declared[0].shape[0]) if declared else True
     return Batches([mapped(batch_of, item) for item in distinct.values()], samples, varying)
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.deferred import Node, ancestors, detached, key_of, replay
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import Op, remember
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Label
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import placeholder
-from tensorcli.dialects.keras.checks import made_at
 from tensorcli.dialects.keras.layer import Layer, automatic_name
-from tensorcli.dialects.keras.nests import flattened, mapped, static_shape
+from tensorcli.dialects.keras.static_shapes import static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
@@ -93,7 +93,7 @@ def require_distinct_names(layers: list[Layer]) -> None:
     for layer in layers:
         if layer._named and named.setdefault(layer.name, layer) is not layer:
             message = f"two layers of this model are named {layer.name!r}"
-            fail("value", message, labels=made_at(layer), raises="ValueError")
+            fail("value", message, labels=layer._layer_made_at(), raises="ValueError")
 
 
 def source_of(declared: object) -> Tensor | None:
@@ -108,14 +108,14 @@ class Graph:
     def __init__(self, inputs: object, outputs: object) -> None:
         self.inputs, self.outputs = (mapped(lambda leaf: leaf, nest) for nest in (inputs, outputs))
         for role, nest in (("input", inputs), ("output", outputs)):
-            for leaf in flattened(nest):
+            for leaf in flatten(nest):
                 if not isinstance(leaf, Value) or (
                     isinstance(leaf, Tensor) and not leaf.node and followed_everything()
                 ):
                     message = f"each {role} of a model must come from keras.Input, and one is {described(leaf)}"
                     hints = ["a layer gives a tensor only when it is called on one"] * isinstance(leaf, Layer)
                     fail("argument-type", message, hints=hints, raises="ValueError")
-        fed = {key_of(leaf): leaf for leaf in flattened(inputs)}
+        fed = {key_of(leaf): leaf for leaf in flatten(inputs)}
         # Later versions cut a model out of the middle of another; the old ones start only at an Input.
         inner = {key for key, leaf in fed.items() if leaf.node and isinstance(leaf.node.function, Layer)}
         self.nodes = ancestors(
@@ -141,12 +141,12 @@ class Graph:
         for node in reversed(self.nodes):
             for value in node.inputs():
                 depths[value.node] = max(depths.get(value.node, 0), depths.get(node, 0) + 1)
-        nodes = [*(leaf.node for leaf in flattened(self.inputs) if leaf.node and not leaf.node.function), *self.nodes]
+        nodes = [*(leaf.node for leaf in flatten(self.inputs) if leaf.node and not leaf.node.function), *self.nodes]
         ordered = sorted(nodes, key=lambda node: -depths.get(node, 0))
         return list({id(layer): layer for layer in map(layer_of, ordered) if layer is not None}.values())
 
     def run(self, values: list[object]) -> Any:
-        feeds = {key_of(leaf): value for leaf, value in zip(flattened(self.inputs), values)}
+        feeds = {key_of(leaf): value for leaf, value in zip(flatten(self.inputs), values)}
         outputs = replay(self.outputs, feeds, lambda node: node.outputs, innermost=not follows(OLD))
         return outputs[0] if isinstance(outputs, list | tuple) and len(outputs) == 1 else outputs
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.binding.layers import recovered
+from tensorcli.binding.layers import in_dialect, recovered
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.diagnostics import Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pil import Image, unseen
-from tensorcli.dialects.keras.arguments import choice, data_format_of, in_dialect, method, settings
+from tensorcli.dialects.keras.arguments import choice, data_format_of, method, settings
 from tensorcli.dialects.keras.checks import image_axes
 from tensorcli.dialects.keras.feeding import batch_of, batch_size_at, sample_count
 from tensorcli.dialects.keras.sequences import Vocabulary

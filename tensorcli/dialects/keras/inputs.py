@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.binding.layers import recovered
+from tensorcli.binding.nests import flatten
 from tensorcli.diagnostics import Clash, Label
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
@@ -12,7 +13,7 @@ from tensorcli.dialects.keras.arguments import tf
 from tensorcli.dialects.keras.calling import is_plain_data, is_unchecked, one_tensor
 from tensorcli.dialects.keras.checks import differing_axes
 from tensorcli.dialects.keras.graph import name_of
-from tensorcli.dialects.keras.nests import flattened, static_shape, unseen_sizes
+from tensorcli.dialects.keras.static_shapes import static_shape, unseen_sizes
 from tensorcli.dialects.keras.versions import ALL, OLD, only_in
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def in_order(given: object, declared: object, what: str = "input") -> list[Any]:
     """One value for each of the `declared` tensors, from a value, a list, or a dict by their names."""
-    given, wanted = seen(given), flattened(declared)
+    given, wanted = seen(given), flatten(declared)
     if isinstance(given, Unknown):
         return [given if len(wanted) == 1 else given.derived() for _ in wanted]
     if isinstance(given, dict):

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.deferred import Node
+from tensorcli.binding.layers import BaseLayer, in_dialect
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import POLICY, calling
-from tensorcli.dialects.keras.arguments import in_dialect, method, readable, settings
+from tensorcli.dialects.keras.arguments import method, readable, settings
 from tensorcli.dialects.keras.callbacks import Logs
 from tensorcli.dialects.keras.calling import parameters_of
-from tensorcli.dialects.keras.checks import expect_axes, snake_case, title_of
-from tensorcli.dialects.keras.nests import StaticShape, flattened, map_shapes, sizes_of, static_shapes
+from tensorcli.dialects.keras.checks import expect_axes, snake_case
+from tensorcli.dialects.keras.static_shapes import StaticShape, map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import NEW, follows
 from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, Size, product, total
-from tensorcli.source import Span
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
 
 # Keywords that change no shape, by their endings.
@@ -30,8 +31,6 @@ _HARMLESS = re.compile(
     r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|lora_\w+|fused|synchronized"
 )
 _NOT_PARTS = ("_calls", "_output_shapes", "_listed_layers", "_own_weights")
-
-LayerT = TypeVar("LayerT", bound="Layer")
 
 
 class Names(Object):
@@ -48,7 +47,7 @@ def automatic_name(kind: str) -> str:
     return f"{stem}_{count}" if count else stem
 
 
-class Layer(Object):
+class Layer(BaseLayer):
     """The base of a program's own layers: `build` gets the first input's shape, and `call` each input."""
 
     name: str = "layer"
@@ -57,8 +56,8 @@ class Layer(Object):
     supports_masking = False
     input_spec: object = None
 
+    _layer_dialect = POLICY
     _named = False  # by the program
-    _span: Span | None = None
     _dtype: DType | None = None
     _declared_input: Shape | None = None  # from `input_shape=`, with the batch
     _first_weights: object = None  # from `weights=`
@@ -75,7 +74,7 @@ class Layer(Object):
 
     @method()
     def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **options: Any) -> None:
-        self.trainable, self._span = trainable, current().span
+        self.trainable, self._layer_span = trainable, current().span
         self._named = isinstance(name, str)
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
         if dtype is not None and not str(dtype).startswith("mixed"):
@@ -113,7 +112,12 @@ class Layer(Object):
         expect_axes(self, x, self._input_axes, self._more_axes)
         if x.dtype == "string" and follows(NEW):  # Keras 2.2 lets NumPy read numbers out of the texts
             given = operand(x, "its input")
-            fail("dtype", f"{title_of(self)} takes numbers, and {given.name} holds texts", given, raises="ValueError")
+            fail(
+                "dtype",
+                f"{self._layer_label()} takes numbers, and {given.name} holds texts",
+                given,
+                raises="ValueError",
+            )
         return x
 
     def build(self, *shapes: Any, **_: Any) -> None:
@@ -167,11 +171,15 @@ class Layer(Object):
         visit(self, True)
         return list(found.values())
 
-    def _parameter_count(self) -> Size:
+    def _layer_label(self) -> str:
+        kind = type(self).__name__
+        return f"{kind} {self.name!r}" if self._named else kind
+
+    def _layer_count(self) -> Size:
         return total(product(weight.shape) for weight, _ in self._all_weights())
 
     def count_params(self) -> Size:
-        return self._parameter_count()
+        return self._layer_count()
 
     weights = variables = readable(lambda self: [weight for weight, _ in self._all_weights()])
     trainable_weights = trainable_variables = readable(lambda self: [w for w, on in self._all_weights() if on])
@@ -183,12 +191,12 @@ class Layer(Object):
         return [plain_array(weight) for weight, _ in self._all_weights()]
 
     def set_weights(self, weights: object) -> None:
-        with in_dialect():
+        with in_dialect(POLICY):
             assign_weights(self, weights)
 
     def _call_at(self, position: object) -> tuple[Node, object]:
         if not isinstance(position, int) or not -len(self._calls) <= position < len(self._calls):
-            unsupported(f"{title_of(self)} has not been called on a model's input, so it has no input or output")
+            unsupported(f"{self._layer_label()} has not been called on a model's input, so it has no input or output")
         return self._calls[position]
 
     def get_input_at(self, node_index: object) -> Any:
@@ -217,12 +225,12 @@ class Layer(Object):
     def losses(self) -> list[Any]:
         """A scalar for each regularizer of a built layer, and what the last call added."""
         used = self.built or not followed_everything()
-        with in_dialect():
+        with in_dialect(POLICY):
             penalties = [absent((), settings().floatx) for _ in range(self._regularizers if used else 0)]
         return [*self._added_losses, *penalties, *(loss for inner in self._sublayers() for loss in inner.losses)]
 
     def add_loss(self, loss: object, inputs: object = None) -> None:
-        self._added_losses += tuple(call(each) if is_callable(each) else each for each in flattened(loss))
+        self._added_losses += tuple(call(each) if is_callable(each) else each for each in flatten(loss))
 
     def _float(self) -> DType:
         """The dtype that it computes in."""
@@ -234,7 +242,7 @@ class Layer(Object):
         return static_shapes(self(inputs))
 
     def compute_mask(self, inputs: object, mask: object = None) -> object:
-        return mask if any(leaf is not None for leaf in flattened(mask)) else None
+        return mask if any(leaf is not None for leaf in flatten(mask)) else None
 
     def get_config(self) -> dict[str, object]:
         plain = (int, float, str, tuple, type(None))
@@ -262,14 +270,9 @@ class Layer(Object):
 _HOLDERS = (Layer, list, tuple, dict)
 
 
-def variant(base: type[LayerT], name: str, **members: object) -> type[LayerT]:
-    """A subclass that has the shape rule of `base`, for help to show."""
-    return type(name, (base,), {"__doc__": base.__doc__, **members})
-
-
 def _leaves(value: object) -> Iterator[object]:
     if isinstance(value, list | tuple | dict) and not isinstance(value, StaticShape):
-        yield from flattened(list(value.values()) if isinstance(value, dict) else value)
+        yield from flatten(list(value.values()) if isinstance(value, dict) else value)
     else:
         yield value
 

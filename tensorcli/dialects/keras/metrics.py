@@ -9,7 +9,7 @@ from tensorcli.dialects.keras import POLICY, targets
 from tensorcli.dialects.keras.arguments import method, settings
 from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
-from tensorcli.dialects.keras.nests import sizes_of
+from tensorcli.dialects.keras.static_shapes import sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.protocols import call

@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.deferred import Node
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import saving
 from tensorcli.dialects.keras.arguments import method, readable
@@ -15,7 +16,7 @@ from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeh
 from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of, require_distinct_names
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.keras.nests import flattened, is_shape, map_shapes, sizes_of
+from tensorcli.dialects.keras.static_shapes import is_shape, map_shapes, sizes_of
 from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_2_2, KERAS_3, OLD, follows, only_in, possible
@@ -44,7 +45,7 @@ class Model(Trainer):
     def _accept(self, inputs: Any) -> Any:
         if self._graph is None or parameters_of(self.call) is not None:
             return inputs
-        declared = flattened(self._graph.inputs)
+        declared = flatten(self._graph.inputs)
         values = [conformed(self, *pair) for pair in zip(declared, in_order(inputs, self._graph.inputs))]
         self._check_sizes(declared, values)
         return values
@@ -88,8 +89,8 @@ class Model(Trainer):
             self._listed_layers = self._sublayers()
         return self._listed_layers
 
-    inputs = readable(lambda self: flattened(self._known_graph().inputs))
-    outputs = readable(lambda self: flattened(self._known_graph().outputs))
+    inputs = readable(lambda self: flatten(self._known_graph().inputs))
+    outputs = readable(lambda self: flatten(self._known_graph().outputs))
     input = readable(lambda self: _single(self._known_graph().inputs))
     output = readable(lambda self: _single(self._known_graph().outputs))
     input_names = readable(lambda self: [name_of(x, "input") for x in self.inputs])
@@ -146,7 +147,7 @@ def _at(layer: object) -> Iterator[None]:
     """Runs one layer of a Sequential model as if at its constructor, so that its output has that place."""
     context, here = current(), current().span
     outer = context.operands
-    context.span, context.operands = getattr(layer, "_span", None) or here, ()
+    context.span, context.operands = getattr(layer, "_layer_span", None) or here, ()
     try:
         yield
     except Failure as failure:

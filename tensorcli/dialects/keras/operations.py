@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import settings, step, tf
-from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.lang.operators import binary
 from tensorcli.lang.protocols import call, get_item
@@ -80,7 +80,7 @@ def _like_numpy(name: str) -> Callable[..., object]:
         if name == "reshape":
             args = (args[0], mapped(lambda size: -1 if size is None else size, (*args, *options.values())[1]))
             options = {}
-        given = {leaf.dtype for leaf in flattened(args) if isinstance(leaf, Tensor)}
+        given = {leaf.dtype for leaf in flatten(args) if isinstance(leaf, Tensor)}
         if options.get("dtype") is not None:
             options["dtype"] = POLICY.to_dtype(options["dtype"])
             given.add(str(options["dtype"]))

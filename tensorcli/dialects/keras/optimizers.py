@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Routine
-from tensorcli.dialects.keras.arguments import in_dialect, method
+from tensorcli.dialects.keras import POLICY
+from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, listed
@@ -66,7 +68,7 @@ class LearningRateSchedule(Object):
         pass
 
     def __call__(self, step: object) -> Tensor:
-        with in_dialect():
+        with in_dialect(POLICY):
             return absent(getattr(step, "shape", None) or (), "float32")
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.rows import Entry, Member, Routine, Row
-from tensorcli.dialects.keras.arguments import in_dialect, method
+from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.feeding import batch_size_at, sample_count
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.lang.frames import seen

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tensorcli.dialects.keras.nests import StaticShape
+from tensorcli.dialects.keras.static_shapes import StaticShape
 from tensorcli.shapes import Size, product, size_text, total
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _shapes(shapes: object) -> str:
 def summary_text(model: Layer) -> str:
     rows = [("Layer (type)", "Output shape", "Parameters")]
     for layer in model._sublayers():
-        count = _count(layer._parameter_count()) if layer.built else "not built"
+        count = _count(layer._layer_count()) if layer.built else "not built"
         rows.append((f"{layer.name} ({type(layer).__name__})", _shapes(layer._output_shapes), count))
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     lines = [f"{name:{widths[0]}}   {shape:{widths[1]}}   {count:>{widths[2]}}" for name, shape, count in rows]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.registry import resolve
 from tensorcli.dialects.keras import feeding
 from tensorcli.dialects.keras.arguments import method, readable, settings
@@ -16,7 +17,6 @@ from tensorcli.dialects.keras.graph import source_of
 from tensorcli.dialects.keras.inputs import check_sizes, in_order
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.metrics import Metric
-from tensorcli.dialects.keras.nests import flattened, mapped
 from tensorcli.dialects.keras.optimizers import optimizer_for
 from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
@@ -61,10 +61,10 @@ class Trainer(Layer):
     def compile(
         self, optimizer: object = "rmsprop", loss: object = None, *more: object, metrics: object = None, **options: Any
     ) -> None:
-        if more and metrics is None and any(isinstance(leaf, str | Metric) for leaf in flattened(more[0])):
+        if more and metrics is None and any(isinstance(leaf, str | Metric) for leaf in flatten(more[0])):
             metrics = more[0]
         if options.get("weighted_metrics") and not isinstance(metrics, dict):
-            metrics = [*flattened(metrics or []), *flattened(options["weighted_metrics"])]
+            metrics = [*flatten(metrics or []), *flatten(options["weighted_metrics"])]
         self.run_eagerly = options.get("run_eagerly", False)
         self.optimizer, self.loss = optimizer_for(optimizer), loss
         self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
@@ -78,7 +78,7 @@ class Trainer(Layer):
         return self._compiled
 
     def _trackers(self) -> list[Metric]:
-        return [leaf for leaf in flattened(list(vars(self).values())) if isinstance(leaf, Metric)]
+        return [leaf for leaf in flatten(list(vars(self).values())) if isinstance(leaf, Metric)]
 
     @readable
     def metrics(self) -> list[Any]:
@@ -115,15 +115,15 @@ class Trainer(Layer):
 
     def _arrays(self, x: object, y: object, weights: object) -> tuple[Any, Any, Any]:
         declared = self._declared()[0]
-        x = self._with_sources(feeding.as_arrays(_old_lists(x, declared), len(flattened(declared))))
+        x = self._with_sources(feeding.as_arrays(_old_lists(x, declared), len(flatten(declared))))
         if isinstance(x, list | tuple) and declared is not None:
             in_order(x, declared)
         return x, self._targets if y is None else feeding.as_arrays(y), feeding.as_arrays(weights)
 
     def _with_sources(self, x: object) -> object:
         """`x`, with a batch for each input that reads a tensor of a graph and so is not fed."""
-        sources = [source_of(leaf) for leaf in flattened(self._declared()[0])]
-        given = [] if x is None else flattened(x)
+        sources = [source_of(leaf) for leaf in flatten(self._declared()[0])]
+        given = [] if x is None else flatten(x)
         if isinstance(x, dict) or not any(sources) or len(given) != sources.count(None):
             return x
         return [feeding.batch_of(source) if source else given.pop(0) for source in sources]
@@ -166,7 +166,7 @@ class Trainer(Layer):
         return found
 
     def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
-        first = next((leaf for leaf in flattened(data) if isinstance(leaf, Tensor) and leaf.rank), None)
+        first = next((leaf for leaf in flatten(data) if isinstance(leaf, Tensor) and leaf.rank), None)
         count = first.shape[0] if first else symbol()
         # Every array is cut where the first one is, so a longer one passes.
         leaves = mapped(lambda x: feeding.batch_of(x, count) if _is_longer(x, count) and follows(KERAS_3) else x, data)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import data_format_of, in_dialect, settings
+from tensorcli.dialects.keras.arguments import data_format_of, settings
 from tensorcli.dialects.keras.feeding import unpacked
 from tensorcli.dialects.keras.labels import class_count, require_below
 from tensorcli.dialects.keras.versions import KERAS_3, follows

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from tensorcli.binding.layers import in_dialect
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import in_dialect
-from tensorcli.dialects.keras.checks import differing_axes, made_at, title_of
+from tensorcli.dialects.keras.checks import differing_axes
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor:
     if any(less(size, 0) for size in shape):
         fail("negative-size", f"the weight {name} cannot have the shape {shape_text(shape)}", raises="ValueError")
-    with in_dialect():
+    with in_dialect(POLICY):
         weight = eager_variable(absent(shape, dtype, "random"), name, trainable)
     weight.step = Step("weight", current().span, shape, dtype)
     if in_graph_mode():
@@ -58,8 +58,8 @@ def assign_weights(layer: Layer, given: object) -> None:
     if not isinstance(given, list | tuple) or (len(given) != len(weights) and not followed_everything()):
         return
     if len(given) != len(weights):
-        message = f"{title_of(layer)} has {counted(len(weights), 'weight')}, and {len(given)} were given"
-        fail("value", message, labels=made_at(layer), raises="ValueError")
+        message = f"{layer._layer_label()} has {counted(len(weights), 'weight')}, and {len(given)} were given"
+        fail("value", message, labels=layer._layer_made_at(), raises="ValueError")
     for weight, value in zip(weights, given):
         if isinstance(value, Unknown):
             continue
@@ -70,11 +70,11 @@ def assign_weights(layer: Layer, given: object) -> None:
             wanted, found = operand(weight, name), operand(tensor, "the array")
             fail(
                 "assign-shape",
-                f"{title_of(layer)} cannot take {shape_text(tensor.shape)} for {name}, {shape_text(weight.shape)}",
+                f"{layer._layer_label()} cannot take {shape_text(tensor.shape)} for {name}, {shape_text(weight.shape)}",
                 wanted,
                 found,
                 figure=Comparison(wanted, found, bad),
                 clash=Clash(weight.shape[bad[0]], tensor.shape[bad[0]]) if bad else None,
-                labels=made_at(layer),
+                labels=layer._layer_made_at(),
                 raises="ValueError",
             )

@@ -8,7 +8,7 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, named_in, refuse, title_of
+from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, refuse
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.ops.broadcast import broadcast, meet
 from tensorcli.ops.types import Axes
@@ -46,11 +46,11 @@ class Attention(Layer):
         if isinstance(inputs, Unknown):
             raise inputs.blocks()
         if not isinstance(inputs, list | tuple) or len(inputs) not in (2, 3):
-            message = f"{title_of(self)} takes a list: [query, value] or [query, value, key]"
+            message = f"{self._layer_label()} takes a list: [query, value] or [query, value, key]"
             fail("argument-type", message, raises="ValueError")
         tensors = [one_tensor(self, value, 3) for value in inputs]
         if any(x.rank != tensors[0].rank for x in tensors) or tensors[0].rank < 2:
-            unsupported(f"{title_of(self)} is not supported on inputs of different ranks")
+            unsupported(f"{self._layer_label()} is not supported on inputs of different ranks")
         return tensors
 
     def build(self, input_shape: Any) -> None:
@@ -111,7 +111,9 @@ class MultiHeadAttention(Layer):
     def call(self, inputs: Tensor, value: Any = None, key: Any = None, *_: Any, **options: Any) -> Any:
         if value is None:
             hints = ["for self-attention, give the same tensor twice"]
-            fail("arguments", f"{title_of(self)} needs a value as well as a query", hints=hints, raises="TypeError")
+            fail(
+                "arguments", f"{self._layer_label()} needs a value as well as a query", hints=hints, raises="TypeError"
+            )
         query, value = inputs, one_tensor(self, value, inputs.rank)
         key = value if key is None else one_tensor(self, key, inputs.rank)
         for x in (key, value):
@@ -126,7 +128,7 @@ class MultiHeadAttention(Layer):
         scores = absent((batch, self.num_heads, *query.shape[1:-1], *key.shape[1:-1]), self._float(), "random")
         if isinstance(mask := options.get("attention_mask"), Tensor) and query.rank == 3 and 2 <= mask.rank <= 4:
             shape = mask.shape if mask.rank == 4 else (*(mask.shape[:-2] or (1,)), 1, *mask.shape[-2:])
-            with named_in(self):
+            with self._layer_blamed():
                 broadcast(scores, absent(shape, "bool"), roles=("the scores", "attention_mask"))
         output = absent((batch, *query.shape[1:-1], *(self._output or ())), self._float(), "random")
         if not options.get("return_attention_scores"):

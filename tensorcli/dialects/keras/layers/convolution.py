@@ -7,9 +7,9 @@ from typing import Any
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of
-from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
+from tensorcli.dialects.keras.arguments import choice, method, readable, sizes_per_axis
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, title_of
+from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows, named, only_in, possible
 from tensorcli.shapes import Shape, Size, divides, less, product, size_text
@@ -78,11 +78,11 @@ class Convolution(Spatial):
         super().__init__(**options)
         self._lay_out(data_format)
         rank = self._rank
-        self.filters = None if filters is None else per_axis((filters,), 1, "filters")[0]
-        self.kernel_size = per_axis(kernel_size, rank, "kernel_size")
-        self.strides = per_axis(strides, rank, "strides")
-        self.dilation_rate = per_axis(dilation_rate, rank, "dilation_rate")
-        self.output_padding = output_padding and per_axis(output_padding, rank, "output_padding", 0)
+        self.filters = None if filters is None else sizes_per_axis((filters,), 1, "filters")[0]
+        self.kernel_size = sizes_per_axis(kernel_size, rank, "kernel_size")
+        self.strides = sizes_per_axis(strides, rank, "strides")
+        self.dilation_rate = sizes_per_axis(dilation_rate, rank, "dilation_rate")
+        self.output_padding = output_padding and sizes_per_axis(output_padding, rank, "output_padding", 0)
         self.padding = choice(padding, "padding", "valid", "same", *["causal"] * (rank == 1))
         self.groups, self.depth_multiplier = groups, depth_multiplier
         self._activation, self.use_bias = checked(activation), use_bias
@@ -93,7 +93,9 @@ class Convolution(Spatial):
 
     def _share(self, count: Size, noun: str) -> Size:
         if not holds(divides(self.groups, count)):
-            message = f"{title_of(self)} cannot split {size_text(count)} {noun} into {size_text(self.groups)} groups"
+            message = (
+                f"{self._layer_label()} cannot split {size_text(count)} {noun} into {size_text(self.groups)} groups"
+            )
             fail("groups", message, clash=Clash(self.groups, count, "divides"), raises="ValueError")
         return count if self.groups == 1 else count // self.groups
 

@@ -8,12 +8,12 @@ from typing import Any
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import activated, checked, function_of
-from tensorcli.dialects.keras.arguments import method, per_axis, readable, tf
+from tensorcli.dialects.keras.arguments import method, readable, sizes_per_axis, tf
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_size, named_in, refuse, title_of
+from tensorcli.dialects.keras.checks import defined, expect_size, refuse
 from tensorcli.dialects.keras.labels import require_below
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.keras.nests import fixed, sizes_of
+from tensorcli.dialects.keras.static_shapes import fixed, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Tensor, absent, require_equal, unsupported
@@ -32,7 +32,7 @@ class Dense(Layer):
         self, units: Size, activation: object = None, use_bias: bool = True, *_: object, **options: Any
     ) -> None:
         super().__init__(**options)
-        (self.units,) = per_axis((units,), 1, "units")
+        (self.units,) = sizes_per_axis((units,), 1, "units")
         self._activation, self.use_bias = checked(activation), use_bias
 
     def build(self, input_shape: Any) -> None:
@@ -84,7 +84,7 @@ class Embedding(Layer):
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
         if self._length is not None and inputs.rank == 2:
             only_in(KERAS_2_2 if inputs.node is None else OLD, lambda: self._check_length(inputs))
-        room = f"{title_of(self)} has input_dim={size_text(self.input_dim)} rows"
+        room = f"{self._layer_label()} has input_dim={size_text(self.input_dim)} rows"
         require_below(inputs, self.input_dim, "index-range", "id", room)
         return absent((*inputs.shape, self.output_dim), self._float(), "random")
 
@@ -130,7 +130,7 @@ class EinsumDense(Layer):
         self.bias = self._weight("bias", *(sizes[axis] for axis in self._bias_axes)) if self._bias_axes else None
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
-        with named_in(self):
+        with self._layer_blamed():
             return activated(self._activation, tf("einsum", self.equation, inputs, self.kernel))
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.registry import library
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Matmul
 from tensorcli.dialects.keras.arguments import method, tf
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import made_at, named_in, title_of
-from tensorcli.dialects.keras.layer import Layer, variant
+from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.versions import KERAS_2, only_in
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call
@@ -44,10 +44,10 @@ class Merge(Layer):
         if isinstance(inputs, Unknown):
             raise inputs.blocks()
         if isinstance(inputs, OpenList):
-            unsupported(f"the number of inputs of {title_of(self)} is not known")
+            unsupported(f"the number of inputs of {self._layer_label()} is not known")
         if not isinstance(inputs, list | tuple) or not inputs or self._count not in (None, len(inputs)):
-            message = f"{title_of(self)} takes a list of {f'{self._count} ' if self._count else ''}tensors"
-            fail("argument-type", message, labels=made_at(self), raises="ValueError")
+            message = f"{self._layer_label()} takes a list of {f'{self._count} ' if self._count else ''}tensors"
+            fail("argument-type", message, labels=self._layer_made_at(), raises="ValueError")
         ranks = [value.rank for value in inputs if isinstance(value, Tensor)]
         return [one_tensor(self, value, max(ranks, default=None)) for value in inputs]
 
@@ -61,7 +61,7 @@ class Elementwise(Merge):
         rank = max(x.rank for x in inputs)
         # An input with fewer axes keeps its batch first, and is lined up from the right after that.
         shapes = [(*x.shape[:1], *(1,) * (rank - x.rank), *x.shape[1:]) for x in inputs]
-        with named_in(self):
+        with self._layer_blamed():
             shape = broadcast_shapes(
                 shapes, lambda: [operand(x, f"input {n}")._replace(shape=shapes[n]) for n, x in enumerate(inputs)]
             )
@@ -86,10 +86,10 @@ class Concatenate(Merge):
     def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Any:
         dtypes = {x.dtype for x in inputs}
         if len(dtypes) > 1 and self._float() in dtypes:
-            with named_in(self):
+            with self._layer_blamed():
                 only_in(KERAS_2, lambda: tf("concat", [absent((1,), dtype) for dtype in dtypes], 0), minor=True)
             inputs = [x if x.dtype == self._float() else tf("cast", x, self._float()) for x in inputs]
-        with named_in(self):
+        with self._layer_blamed():
             return tf("concat", inputs, self.axis)
 
 
@@ -129,7 +129,7 @@ class Dot(Merge):
         self.axes = axes
 
     def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Tensor:
-        with named_in(self):
+        with self._layer_blamed():
             return batch_dot(inputs[0], inputs[1], self.axes)
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import in_dialect, variant
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
+from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.activations import activated, checked, function_of, like
-from tensorcli.dialects.keras.arguments import in_dialect, method, readable
+from tensorcli.dialects.keras.arguments import method, readable
 from tensorcli.dialects.keras.calling import one_tensor
-from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse, title_of
-from tensorcli.dialects.keras.layer import Layer, variant
-from tensorcli.dialects.keras.nests import sizes_of
+from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.static_shapes import sizes_of
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.suspicions.singletons import examine_axis
@@ -86,7 +88,7 @@ class Dropout(Pointwise):
     def __init__(self, rate: object, noise_shape: object = None, *_: object, **options: Any) -> None:
         super().__init__(**options)
         if isinstance(rate, int | float) and not 0 <= rate <= 1:
-            fail("value", f"the rate of {title_of(self)} must be from 0 to 1, not {rate}", raises="ValueError")
+            fail("value", f"the rate of {self._layer_label()} must be from 0 to 1, not {rate}", raises="ValueError")
         self.rate = rate
         self._noise = None if noise_shape is None else sizes_of(noise_shape)
 
@@ -201,7 +203,7 @@ class GroupNormalization(Normalizing):
     def _applied(self, x: Tensor) -> Tensor:
         (channels,) = self._sizes
         if self.groups != -1 and not holds(divides(self.groups, channels)):
-            message = f"{title_of(self)} cannot split {size_text(channels)} channels into {self.groups} groups"
+            message = f"{self._layer_label()} cannot split {size_text(channels)} channels into {self.groups} groups"
             fail("groups", message, clash=Clash(self.groups, channels, "divides"), raises="ValueError")
         return super()._applied(x)
 
@@ -226,7 +228,7 @@ class Normalization(Normalizing):
             self.adapt_variance = self._weight("variance", *self._sizes, trainable=False)
             self.count = self._weight("count", trainable=False)
         kept = {axis % self._rank: size for axis, size in zip(self._axes, self._sizes)}
-        with in_dialect():
+        with in_dialect(POLICY):
             self.mean = self.variance = absent([kept.get(axis, 1) for axis in range(self._rank)], self._float())
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Member
-from tensorcli.dialects.keras.arguments import choice, method, per_axis
+from tensorcli.dialects.keras.arguments import choice, method, sizes_per_axis
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.shapes import Shape, made
 from tensorcli.values import Tensor, absent
@@ -25,8 +25,8 @@ class Pooling(Spatial):
     ) -> None:
         super().__init__(**options)
         self._lay_out(data_format)
-        self.pool_size = per_axis(pool_size, self._rank, "pool_size")
-        self.strides = self.pool_size if strides is None else per_axis(strides, self._rank, "strides")
+        self.pool_size = sizes_per_axis(pool_size, self._rank, "pool_size")
+        self.strides = self.pool_size if strides is None else sizes_per_axis(strides, self._rank, "strides")
         self.padding = choice(padding, "padding", "valid", "same")
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:

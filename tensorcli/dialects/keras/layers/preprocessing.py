@@ -6,13 +6,13 @@ import re
 from typing import Any
 
 from tensorcli.binding.convert import to_size
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.companions.pil import unseen
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import choice, data_format_of, method
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import expect_axes, refuse
-from tensorcli.dialects.keras.layer import variant
 from tensorcli.dialects.keras.layers.pointwise import Pointwise
 from tensorcli.dialects.keras.sequences import known_texts
 from tensorcli.dialects.keras.versions import KERAS_2, follows

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import variant
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import checked, function_of
-from tensorcli.dialects.keras.arguments import choice, method, per_axis, readable
+from tensorcli.dialects.keras.arguments import choice, method, readable, sizes_per_axis
 from tensorcli.dialects.keras.calling import at_build, one_tensor
-from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, made_at, refuse, title_of
-from tensorcli.dialects.keras.layer import Layer, variant
+from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, refuse
+from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
-from tensorcli.dialects.keras.nests import flattened, sizes_of, static_shape, static_shapes
+from tensorcli.dialects.keras.static_shapes import sizes_of, static_shape, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, follows
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, get_attribute, listed
@@ -26,13 +28,13 @@ def check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
 
 
 def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
-    states = flattened(given)
+    states = flatten(given)
     if any(isinstance(state, Unknown) for state in states):
         next(state for state in states if isinstance(state, Unknown)).report()
         return
     if len(states) != len(wanted):
-        message = f"{title_of(layer)} has {counted(len(wanted), 'state')}, and was given {len(states)}"
-        fail("state-shape", message, labels=made_at(layer), raises="ValueError")
+        message = f"{layer._layer_label()} has {counted(len(wanted), 'state')}, and was given {len(states)}"
+        fail("state-shape", message, labels=layer._layer_made_at(), raises="ValueError")
     for state, shape in zip(states, wanted):
         x = one_tensor(layer, state)
         bad = differing_axes(shape, x.shape, 1 if x.shape[:1] == (1,) else 0)
@@ -61,7 +63,7 @@ class Cell(Layer):
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        (self.units,) = per_axis((units,), 1, "units")
+        (self.units,) = sizes_per_axis((units,), 1, "units")
         self.output_size, self.use_bias, self._activation = units, use_bias, checked(activation)
         self.state_size = units if self._states == 1 else [units] * self._states
         self.reset_after = self._gates == 3 and (not follows(OLD) if reset_after is None else reset_after)
@@ -139,7 +141,7 @@ class Recurrent(Layer):
         if self._batch is None:
             message = f"a stateful {type(self).__name__} needs a fixed batch size"
             hints = ["give the input a batch_shape, or in Keras 2 the layer a batch_input_shape"]
-            fail("static-size", message, hints=hints, labels=made_at(self), raises="ValueError")
+            fail("static-size", message, hints=hints, labels=self._layer_made_at(), raises="ValueError")
         if require_equal(self._batch, x.shape[0]) is None:
             message = f"{{layer}} keeps states for {size_text(self._batch)} samples, and this batch has {x.shape[0]}"
             refuse(self, "state-shape", message, x, (self._batch, *x.shape[1:]), [0], Clash(self._batch, x.shape[0]))
@@ -182,9 +184,9 @@ class RNN(Recurrent):
         states = self._zeros(x.shape[0], get_attribute(self.cell, "state_size"))
         states = states if isinstance(states, list) else [states]
         if initial_state is not None:
-            check_states(self, initial_state, [state.shape for state in flattened(states)])
+            check_states(self, initial_state, [state.shape for state in flatten(states)])
         row = absent((x.shape[0], *x.shape[2:]), x.dtype)
-        options = {} if self._constants is None else {"constants": flattened(self._constants)}
+        options = {} if self._constants is None else {"constants": flatten(self._constants)}
         if options and isinstance(self.cell, Layer) and not self.cell.built and not follows(NEW):
             self.cell.build(static_shapes([row, *options["constants"]]))  # the old versions give it every shape
             self.cell.built = True
@@ -238,9 +240,9 @@ class ConvLSTM(Recurrent, Spatial):
         self._lay_out(data_format)
         self._input_axes = ("batch", "steps", *image_axes(self._rank, self.data_format)[1:])
         self.filters, self.use_bias, self.padding = filters, use_bias, choice(padding, "padding", "valid", "same")
-        self.kernel_size = per_axis(kernel_size, self._rank, "kernel_size")
-        self.strides = per_axis(strides, self._rank, "strides")
-        self.dilation_rate = per_axis(dilation_rate, self._rank, "dilation_rate")
+        self.kernel_size = sizes_per_axis(kernel_size, self._rank, "kernel_size")
+        self.strides = sizes_per_axis(strides, self._rank, "strides")
+        self.dilation_rate = sizes_per_axis(dilation_rate, self._rank, "dilation_rate")
 
     def build(self, input_shape: Any) -> None:
         channels = defined(self, input_shape, self._channel_axis)

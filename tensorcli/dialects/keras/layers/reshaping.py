@@ -9,9 +9,9 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Reshape as ReshapeFigure
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import method, per_axis, tf
+from tensorcli.dialects.keras.arguments import method, sizes_per_axis, tf
 from tensorcli.dialects.keras.calling import at_build, one_tensor
-from tensorcli.dialects.keras.checks import SPATIAL_AXES, made_at, refuse, title_of
+from tensorcli.dialects.keras.checks import SPATIAL_AXES, refuse
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.ops.literals import items_of
@@ -62,8 +62,8 @@ class Reshape(Layer):
 
     def _refuse_none(self) -> None:
         hints = ["target_shape leaves out the batch axis, and -1 stands for a size to work out"]
-        message = f"the target_shape of {title_of(self)} cannot hold None"
-        fail("static-size", message, hints=hints, labels=made_at(self), raises="TypeError")
+        message = f"the target_shape of {self._layer_label()} cannot hold None"
+        fail("static-size", message, hints=hints, labels=self._layer_made_at(), raises="TypeError")
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
         if self._has_none:
@@ -76,15 +76,16 @@ class Reshape(Layer):
         elif -1 in target or require_equal(asked, count) is None:
             given = operand(inputs, "its input")
             outcome = f"is not a multiple of {size_text(asked)}" if -1 in target else f"needs {size_text(asked)}"
+            title = self._layer_label()
             fail(
                 "reshape-size",
                 f"each sample of {given.name} has {size_text(count)} elements, {'which' if -1 in target else 'and'}"
-                f" {'' if -1 in target else shape_text(target) + ' '}{outcome}, so {title_of(self)} cannot reshape it",
+                f" {'' if -1 in target else shape_text(target) + ' '}{outcome}, so {title} cannot reshape it",
                 given,
                 figure=ReshapeFigure(Operand("one sample", inputs.shape[1:], inputs.dtype), target, None),
                 clash=Clash(asked, count, "divides" if -1 in target else "equal"),
                 hints=["target_shape leaves out the batch axis"] * (target[:1] == inputs.shape[:1]),
-                labels=made_at(self),
+                labels=self._layer_made_at(),
                 raises="ValueError",
             )
         return _regrouped(inputs, (*inputs.shape[:1], *target))
@@ -130,7 +131,7 @@ class UpSampling(Spatial):
     ) -> None:
         super().__init__(**options)
         self._lay_out("channels_last" if self._rank == 1 else data_format)
-        self.size = per_axis(size, self._rank, "size")
+        self.size = sizes_per_axis(size, self._rank, "size")
 
     def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
         spatial = tuple(size * factor for size, factor in zip(self._spatial(inputs), self.size))
@@ -145,7 +146,7 @@ def _margins(given: object, rank: int, name: str) -> list[Size]:
     pairs = [given] * rank if items is None or rank == 1 else list(items)
     if len(pairs) != rank:
         fail("rank", f"{name} has {len(pairs)} entries, and a {rank}D layer takes {rank}", raises="ValueError")
-    sides = [per_axis(to_shape(POLICY, pair, name), 2, name, 0) for pair in pairs]
+    sides = [sizes_per_axis(to_shape(POLICY, pair, name), 2, name, 0) for pair in pairs]
     return [before + after for before, after in sides]
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.layers import variant
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.dialects.keras.arguments import data_format_of
-from tensorcli.dialects.keras.checks import SPATIAL_AXES, image_axes, made_at, title_of
-from tensorcli.dialects.keras.layer import Layer, variant
+from tensorcli.dialects.keras.checks import SPATIAL_AXES, image_axes
+from tensorcli.dialects.keras.layer import Layer
 from tensorcli.ops.nn.windows import _slide, picture, reach
 from tensorcli.shapes import Shape, Size, less, size_text
 from tensorcli.values import Tensor, fail, operand, show
@@ -55,13 +56,13 @@ class Spatial(Layer):
             hints.append(f"Keras reads the axes as ({', '.join(image_axes(self._rank, self.data_format))})")
         fail(
             "window-size",
-            f"the window of {title_of(self)} covers {size_text(span)}, and the {axis.name} axis of {given.name}"
+            f"the window of {self._layer_label()} covers {size_text(span)}, and the {axis.name} axis of {given.name}"
             f" has only {size_text(axis.size)}",
             given,
             figure=Window(given, axes),
             clash=Clash(span, axis.size, "at-most"),
             hints=hints,
-            labels=made_at(self),
+            labels=self._layer_made_at(),
             raises="ValueError",
         )
 

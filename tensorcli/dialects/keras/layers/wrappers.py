@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.arguments import choice
 from tensorcli.dialects.keras.calling import one_tensor, placeholder
-from tensorcli.dialects.keras.checks import expect_axes, title_of
+from tensorcli.dialects.keras.checks import expect_axes
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.dialects.keras.nests import flattened, map_shapes, mapped, sizes_of, static_shapes
+from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.lang.protocols import call
 from tensorcli.values import Tensor, Unknown, absent, fail
@@ -25,7 +26,7 @@ class Lambda(Layer):
         self.function, self.arguments, self._promised = function, arguments or {}, output_shape
 
     def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
-        leaves = [leaf for leaf in flattened(inputs) if isinstance(leaf, Tensor)]
+        leaves = [leaf for leaf in flatten(inputs) if isinstance(leaf, Tensor)]
         if self._promised is None or not leaves or leaves[0].node is None:
             return call(self.function, inputs, **self.arguments)
         # In a functional model Keras believes `output_shape`, and Keras 3 does not even run the function yet.
@@ -46,7 +47,7 @@ class Wrapper(Layer):
         if isinstance(layer, Unknown):
             raise layer.blocks()
         if not isinstance(layer, Layer):
-            fail("argument-type", f"{title_of(self)} takes a layer", raises="ValueError")
+            fail("argument-type", f"{self._layer_label()} takes a layer", raises="ValueError")
         self.layer = layer
 
 
@@ -99,16 +100,20 @@ class Bidirectional(Wrapper):
     ) -> None:
         super().__init__(layer, **options)
         if not hasattr(layer, "return_sequences"):
-            fail("argument-type", f"Bidirectional takes a recurrent layer, not {title_of(layer)}", raises="ValueError")
+            fail(
+                "argument-type",
+                f"Bidirectional takes a recurrent layer, not {layer._layer_label()}",
+                raises="ValueError",
+            )
         self.merge_mode = merge_mode and choice(merge_mode, "merge_mode", "concat", "sum", "mul", "ave")
         self.forward_layer, self.backward_layer = layer, backward_layer or _twin(layer)
         self.return_sequences, self.return_state = layer.return_sequences, layer.return_state
 
     def call(self, inputs: Any, initial_state: Any = None, *_: Any, **__: Any) -> Any:
-        states = [] if initial_state is None else flattened(initial_state)
+        states = [] if initial_state is None else flatten(initial_state)
         half = len(states) // 2
         forward, backward = (
-            flattened(layer(inputs, **({"initial_state": own} if states else {})))
+            flatten(layer(inputs, **({"initial_state": own} if states else {})))
             for layer, own in ((self.forward_layer, states[:half]), (self.backward_layer, states[half:]))
         )
         first, second = (one_tensor(self, side[0]) for side in (forward, backward))

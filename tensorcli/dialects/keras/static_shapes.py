@@ -1,4 +1,4 @@
-"""The nested lists and dicts in which Keras takes and gives tensors, and their static shapes."""
+"""The shapes that Keras shows, in which None stands for a size that is left open."""
 
 from __future__ import annotations
 
@@ -6,30 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensorcli.binding.convert import sizes_in, to_size
+from tensorcli.binding.nests import mapped
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.tf.static_shapes import is_open, static_sizes
 from tensorcli.lang.frames import seen
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, product, symbol
 from tensorcli.values import Object, Tensor, Unknown
-from tensorcli.values.calls import with_items
-
-
-def flattened(nest: object) -> list[Any]:
-    """The leaves in Keras's order, which sorts a dict's keys."""
-    nest = seen(nest)
-    if isinstance(nest, dict):
-        nest = [nest[key] for key in sorted(nest, key=str)]
-    return [leaf for part in nest for leaf in flattened(part)] if isinstance(nest, list | tuple) else [nest]
-
-
-def mapped(change: Callable[[Any], object], nest: object) -> Any:
-    nest = seen(nest)
-    if isinstance(nest, dict):
-        return {key: mapped(change, part) for key, part in nest.items()}
-    if isinstance(nest, list | tuple):
-        return with_items(nest, [mapped(change, part) for part in nest])
-    return change(nest)
 
 
 class StaticShape(tuple[Any, ...], Object):
