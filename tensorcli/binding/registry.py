@@ -1,22 +1,26 @@
-"""The one registry behind calls, help, completion and docs. A library's modules are imported as names are asked for.
+"""The one registry behind calls, help, completion and docs.
+
+The files in index/ say which module has each name, so asking for a name imports that module alone.
+`python -m tensorcli.binding.reindex` writes them.
 
 A library is a package or a module of `dialects` that is listed in `LIBRARIES`. It has `POLICY`, and may have
 
-    FIRST       module names to search before the rest, which are searched in alphabetical order
     INHERITS    a library whose rows it also has, under its own policy
     spellings   a function from a path to the paths to try for it, in order
 """
 
 from __future__ import annotations
 
+import contextvars
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from tensorcli.binding.operation import Op
-from tensorcli.binding.rows import Entry, Link, Member, Property
+from tensorcli.binding.rows import Entry, Link, Member, Property, Row
 from tensorcli.values import Unknown
 from tensorcli.values.modules import Module
 
@@ -48,41 +52,81 @@ PRELOADED = {
 }
 
 
-def _module_names(package: Any) -> list[str]:
-    found = []
-    for root in getattr(package, "__path__", ()):
-        for folder, _, files in os.walk(root):
-            inner = os.path.relpath(folder, root).replace(os.sep, ".") + "." if folder != root else ""
-            found += [inner + file[:-3] for file in files if file.endswith(".py") and not file.startswith("_")]
-    first = [name for name in getattr(package, "FIRST", ()) if name in found]
-    rest = sorted(set(found) - set(first), key=lambda name: ("." in name, name))
-    return [package.__name__, *(f"{package.__name__}.{name}" for name in first + rest)]
+INDEX = os.path.join(os.path.dirname(__file__), "index")
+
+
+def package_name(name: str) -> str:
+    return f"tensorcli.dialects.{LIBRARIES[name][0]}"
+
+
+def index_file(name: str) -> str:
+    return os.path.join(INDEX, f"{name}.txt")
+
+
+def _load(module: str, package: str | None = None) -> ModuleType:
+    """Imports outside the run in progress, so that no undo reaches what the module makes."""
+    return contextvars.Context().run(import_module, module, package)
+
+
+@cache
+def entries_of(module: str, package: str) -> dict[str, Entry]:
+    """The rows of one module by path. The first with a name has it."""
+    found: dict[str, Entry] = {}
+    for entry in getattr(_load(module, package), "ROWS", ()):
+        for path in entry.names.split():
+            found.setdefault(path, entry)
+    return found
+
+
+def module_order(module: str) -> tuple[bool, str]:
+    """Where two modules have one name, the first in this order has it."""
+    return module.count(".") > 1, module
 
 
 class Library:
+    """It depends on no run. Threads may fill its caches together, and all get the op that was stored first."""
+
     def __init__(self, name: str) -> None:
         self.name = name
-        place, self.prefix = LIBRARIES[name]
-        self.package = import_module(f"tensorcli.dialects.{place}")
-        self.entries: dict[str, Entry] = {}
-        self._namespaces: set[str] = set()
+        self.prefix = LIBRARIES[name][1]
+        self.package = _load(package_name(name))
+        self._inherited = library(self.package.INHERITS) if hasattr(self.package, "INHERITS") else None
         self._ops: dict[str, Op] = {}
-        self._waiting = _module_names(self.package)
-        if hasattr(self.package, "INHERITS"):
-            self._waiting += _module_names(library(self.package.INHERITS).package)
 
-    def _add(self, module: Any) -> None:
-        for entry in getattr(module, "ROWS", ()):
-            for path in entry.names.split():
-                self.entries.setdefault(path, entry)
-                while "." in path:
-                    path = path.rpartition(".")[0]
-                    self._namespaces.add(path)
+    @cached_property
+    def _homes(self) -> dict[str, str]:
+        """The module of each of its own paths, relative to its package."""
+        with open(index_file(self.name), encoding="utf-8") as file:
+            words = file.read().split()
+        return dict(zip(words[::2], words[1::2]))
 
-    def _load_until(self, path: str | None) -> None:
-        while self._waiting and path not in self.entries and (path not in self._namespaces or path in _CLASSES):
-            self._add(import_module(self._waiting[0]))
-            del self._waiting[0]
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys([*self._homes, *(self._inherited.paths if self._inherited else ())]))
+
+    @cached_property
+    def _namespaces(self) -> set[str]:
+        found: set[str] = set()
+        parents = set(self.paths)
+        while parents := {path.rpartition(".")[0] for path in parents if "." in path}:
+            found |= parents
+        return found
+
+    def entry(self, path: str) -> Entry | None:
+        if path in self._homes:
+            return entries_of(self._homes[path], self.package.__name__).get(path)
+        return self._inherited.entry(path) if self._inherited else None
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Every row by path, module by module in the order written. This imports the whole library."""
+        found: dict[str, Entry] = {}
+        for home in sorted(set(self._homes.values()), key=module_order):
+            found |= {
+                path: entry for path, entry in entries_of(home, self.package.__name__).items() if path not in found
+            }
+        inherited = self._inherited.entries if self._inherited else {}
+        return found | {path: entry for path, entry in inherited.items() if path not in found}
 
     def title(self, path: str) -> str:
         if self.name == "torch" and path.startswith("nn.functional."):
@@ -101,34 +145,25 @@ class Library:
         return None
 
     def _exactly(self, spelling: str, path: str) -> Any:
-        self._load_until(spelling)
-        entry = self.entries.get(spelling)
+        entry = self.entry(spelling)
         if entry is None:
             return Namespace(self, path) if spelling in self._namespaces else None
         if isinstance(entry, Member):
             return _NONE if entry.value is None else entry.value
         if isinstance(entry, Link):
             return resolve(entry.target)
-        self._ops[spelling] = Op(self.title(spelling), entry, self.package.POLICY)
-        return self._ops[spelling]
+        return self._ops.setdefault(spelling, Op(self.title(spelling), entry, self.package.POLICY))
 
     def children(self, path: str) -> list[str]:
         """The names directly under `path`."""
-        self._load_until(None)
         spellings = getattr(self.package, "spellings", lambda path: (path,))
         starts = [spelling.removesuffix("?") for spelling in spellings(f"{path}.?".lstrip("."))]
-        inner = (name.removeprefix(start) for start in starts for name in self.entries if name.startswith(start))
+        inner = (name.removeprefix(start) for start in starts for name in self.paths if name.startswith(start))
         return sorted({name.partition(".")[0] for name in inner})
 
     def ops(self) -> Iterator[Op]:
         """Each op under each of its names."""
-        self._load_until(None)
-        return (found for path in self.entries if isinstance(found := self._own_op(path), Op))
-
-    def _own_op(self, path: str) -> Any:
-        return (
-            None if isinstance(self.entries[path], Member | Link) else self._ops.get(path) or self._exactly(path, path)
-        )
+        return (self._exactly(path, path) for path, entry in self.entries.items() if isinstance(entry, Row))
 
 
 _NONE = object()  # a member whose value is None, as `np.newaxis`
@@ -160,9 +195,11 @@ class Namespace(Module):
         return self.owner.children(self.path)
 
 
-@cache
+_LOADED: dict[str, Library] = {}
+
+
 def library(name: str) -> Library:
-    return Library(name)
+    return _LOADED.get(name) or _LOADED.setdefault(name, Library(name))
 
 
 def resolve(dotted: str) -> Any:
