@@ -92,7 +92,7 @@ class Op(Builtin):
         return result
 
 
-def remember(op: str, arguments: object, result: object) -> None:
+def remember(op: str, arguments: object, result: object, label: str | None = None) -> None:
     """Gives each new tensor in `result` its history, and adds the op to the trace."""
     context = current()
     outputs = [result] if isinstance(result, Tensor) else list(values_in(result, 2))
@@ -109,11 +109,11 @@ def remember(op: str, arguments: object, result: object) -> None:
     for tensor in tensors:
         if tensor.step is None:
             tensor.step = Step(op, context.span, tensor.shape, tensor.dtype, tuple(parents))
-            tensor.step.dialect = tensor.dialect.name
+            tensor.step.dialect, tensor.step.label = tensor.dialect.name, label
             watch(tensor.step)
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
-        context.trace.append(TraceRow(op, context.span, shapes, depth=context.layer_depth))
+        context.trace.append(TraceRow(label or op, context.span, shapes, depth=context.layer_depth))
 
 
 MAX_PARENTS = 6

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorcli.binding import real_signatures
 from tensorcli.binding.convert import Converter, converter_for, require_python_sizes, wrong_type
+from tensorcli.diagnostics import Suggestion
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
 from tensorcli.values.calls import nearest
@@ -158,10 +159,11 @@ class Signature:
 
     def _unknown_keyword(self, title: str, keyword: str) -> None:
         names = [*self.parameters, *([self.rest.name] if self.rest else [])]
-        meant = [f"here it is called {name}" for name in real_signatures.synonyms(keyword) if name in names]
+        synonyms = [name for name in real_signatures.synonyms(keyword) if name in names]
+        meant: list[str] = [Suggestion.of(name, f"here it is called {name}") for name in synonyms]
         hints = meant[:1] or nearest(keyword, self.parameters) or [f"it takes {self}"]
         if real_signatures.lacks_keyword(title, keyword):
-            fail("arguments", f"{title} has no keyword {keyword}", hints=hints, raises="TypeError")
+            fail("arguments", f"{title} has no keyword {keyword}", culprit=keyword, hints=hints, raises="TypeError")
         unsupported(f"the keyword {keyword} of {title} is not supported", *hints)
 
     def _too_many(self, title: str, count: int) -> None:

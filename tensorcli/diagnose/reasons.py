@@ -170,7 +170,7 @@ def step_reason(step: Step) -> str:
     before = source_of(step)
     if before is None or (step.shape == before.shape and step.dtype == before.dtype):
         return _made_reason(step)
-    what = _OPERATORS.get(step.op, step.op)
+    what = step.label or _OPERATORS.get(step.op, step.op)
     if step.shape == before.shape:
         return f"{what} turns {before.dtype} into {step.dtype}"
     return f"{what} turns {shape_text(before.shape)} into {shape_text(step.shape)}"

@@ -28,6 +28,18 @@ class Clash(NamedTuple):
     relation: Literal["equal", "divides", "at-most"] = "equal"
 
 
+class Suggestion(str):
+    """A hint that offers another name. A fix reads the name, and never the sentence."""
+
+    name: str
+
+    @classmethod
+    def of(cls, name: str, sentence: str) -> Suggestion:
+        hint = cls(sentence)
+        hint.name = name
+        return hint
+
+
 class Cause(NamedTuple):
     span: Span
     message: str
@@ -44,7 +56,11 @@ class Fix(NamedTuple):
 
 
 class Diagnostic:
-    """`message` is one line. `hints` are further sentences. `operands` are labelled in the source and give `shapes`."""
+    """`message` is one line. `hints` are further sentences. `operands` are labelled in the source and give `shapes`.
+
+    The words are for people. Diagnosis reads only the rest, such as `clash`, and `culprit`: the keyword, label or
+    placeholder that is at fault.
+    """
 
     def __init__(
         self,
@@ -58,6 +74,7 @@ class Diagnostic:
         figure: Figure | None = None,
         hints: Sequence[str] = (),
         clash: Clash | None = None,
+        culprit: str = "",
     ) -> None:
         self.severity = severity
         self.code = code
@@ -68,9 +85,11 @@ class Diagnostic:
         self.figure = figure
         self.hints = list(hints)
         self.clash = clash
+        self.culprit = culprit
         self.shapes: list[Sequence[Size | None]] = [operand.shape for operand in operands]
         self.stack: list[Span] = []  # the calls that led to `span`, outermost first
         self.steps: list[Step] = []  # of every tensor that the failing operation got, named or not
+        self.given: list[type] = []  # of every value that it got
         self.built_at: Span | None = None  # for a failure while a graph runs: the line that built the node
         self.causes: list[Cause] = []
         self.fixes: list[Fix] = []

@@ -81,6 +81,7 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
                     *named,
                     figure=_table(tensors, labelled, label),
                     clash=Clash(earlier, size),
+                    culprit=label,
                     hints=["NumPy and PyTorch would broadcast the 1"] * (label not in own and 1 in (earlier, size)),
                 )
             if label not in own and (label not in sizes or met is not earlier):

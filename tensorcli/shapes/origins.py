@@ -126,9 +126,9 @@ def root_of(size: object) -> Origin | None:
 
 
 class Step:
-    """One tensor's place in the flow of a program: the op that made it, and from which tensors."""
+    """One tensor's place in the flow of a program: the op or the class of layer that made it, and from what."""
 
-    __slots__ = ("depth", "dialect", "dtype", "layer", "name", "op", "parents", "shape", "span")
+    __slots__ = ("depth", "dialect", "dtype", "label", "layer", "name", "op", "parents", "shape", "span")
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
         depth = 1 + max([parent.depth for parent in parents]) if parents else 0
@@ -137,6 +137,7 @@ class Step:
         self.shape = shape
         self.dtype = dtype
         self.dialect = ""
+        self.label: str | None = None  # what the program calls the layer, which is only for showing
         self.layer: Span | None = None  # where the layer that made the tensor was constructed
         self.name: str | None = None  # the first variable that held the tensor
         self.parents = parents if depth < MAX_DEPTH else ()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from tensorcli.diagnostics import Suggestion
 from tensorcli.shapes import Traced
 from tensorcli.source import SourceError
 from tensorcli.values.errors import NotFollowed, fail
@@ -57,7 +58,7 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
     from difflib import get_close_matches
 
     return [
-        f"did you mean {match}?"
+        Suggestion.of(match, f"did you mean {match}?")
         for match in get_close_matches(name[:100], [word for word in known if len(word) < 200][:5000], 1, 0.65)
     ]
 

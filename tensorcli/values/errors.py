@@ -32,6 +32,7 @@ class Failure(Exception):
             diagnostic.span = current().span
             diagnostic.stack = list(current().stack)
             diagnostic.steps = [step for value in current().operands if (step := _step_of(value))]
+            diagnostic.given = [type(value) for value in current().operands]
         self.diagnostic = diagnostic
         self.raises = raises
         self.at_run = at_run
@@ -61,6 +62,7 @@ def fail(
     *operands: Operand,
     figure: Figure | None = None,
     clash: Clash | None = None,
+    culprit: str = "",
     hints: Sequence[str] = (),
     labels: Sequence[Label] = (),
     raises: str | None = None,
@@ -68,7 +70,15 @@ def fail(
 ) -> NoReturn:
     """The framework would raise here. Give `clash` whenever two sizes disagree: causes and fixes start from it."""
     diagnostic = Diagnostic(
-        "error", code, message, operands=operands, figure=figure, clash=clash, hints=hints, labels=labels
+        "error",
+        code,
+        message,
+        operands=operands,
+        figure=figure,
+        clash=clash,
+        culprit=culprit,
+        hints=hints,
+        labels=labels,
     )
     raise Failure(diagnostic, raises, at_run)
 

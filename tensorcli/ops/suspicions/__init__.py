@@ -15,6 +15,11 @@ SILENT_CODES = (
 )
 
 _RESHAPES = frozenset({"reshape", "view", "flatten", "unflatten", "reshape_as", "view_as", "Reshape"})
+_AMONG_CLASSES = frozenset(
+    {"cross_entropy", "CrossEntropyLoss", "softmax_cross_entropy", "sparse_softmax_cross_entropy"}
+    | {"softmax_cross_entropy_with_logits", "softmax_cross_entropy_with_logits_v2"}
+    | {"sparse_softmax_cross_entropy_with_logits"}
+)
 _POOLS = frozenset({"getitem", "mean", "max"})
 _WHOLE = frozenset({"mean", "sum", "reduce_mean", "reduce_sum", "average", "count_nonzero"})
 
@@ -32,7 +37,7 @@ def watch(step: Step) -> None:
         from tensorcli.ops.suspicions import batches
 
         batches.examine_squeeze(step)
-    elif "ntropy" in step.op:
+    elif step.op in _AMONG_CLASSES:
         from tensorcli.ops.suspicions import singletons
 
         singletons.examine_classes(step)

@@ -34,9 +34,7 @@ def is_weight(step: Step) -> bool:
 
 
 def is_recurrent(step: Step) -> bool:
-    """A layer's step may be named after the attribute that holds it."""
-    kind = getattr(getattr(step.layer and step.layer.node, "func", None), "attr", "")
-    return any(_RECURRENT.fullmatch(name) for name in (step.op, kind))
+    return bool(_RECURRENT.fullmatch(step.op))
 
 
 def is_from_a_model(step: Step) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.suspicions.batches import examine_shares
@@ -11,8 +9,6 @@ from tensorcli.ops.suspicions.history import is_from_a_model, operand_of
 from tensorcli.shapes import Step, root_of
 from tensorcli.source import Span
 from tensorcli.values import Tensor, current, operand, warn
-
-_AMONG_CLASSES = re.compile(r"(sparse_)?softmax_cross_entropy\w*|cross_entropy|CrossEntropyLoss")
 
 
 class _Places:
@@ -50,7 +46,7 @@ def examine_axis(x: Tensor, axis: int, op: str, outcome: str) -> None:
 def examine_classes(loss: Step) -> None:
     """A cross-entropy takes the softmax of its scores."""
     tables = [parent for parent in loss.parents if len(parent.shape) > 1]
-    if not _AMONG_CLASSES.fullmatch(loss.op) or any(table.shape[1:] != (1,) for table in tables):
+    if any(table.shape[1:] != (1,) for table in tables):
         return
     for scores in [table for table in tables if is_from_a_model(table)][:1]:
         named = operand_of(scores, "the scores")

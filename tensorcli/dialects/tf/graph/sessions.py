@@ -41,9 +41,8 @@ class Run:
             return self.feeds.unknown.derived()
         name = title_of(value, "a placeholder")
         hints = [f"add {name} to the feeds: it takes {value!r}"]
-        return fail(
-            "feed-missing", f"this run needs {name}, which was not fed", hints=hints, raises="InvalidArgumentError"
-        )
+        message = f"this run needs {name}, which was not fed"
+        return fail("feed-missing", message, culprit=name, hints=hints, raises="InvalidArgumentError")
 
 
 class Running:

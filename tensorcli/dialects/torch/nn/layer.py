@@ -163,16 +163,22 @@ class Layer(Module):
             raise
         step = result.step if isinstance(result, Tensor) else None
         if step is not None and step.span is current().span and result is not args[0]:
-            name = self._layer_name
-            step.op = name if name and not name.isdigit() else self.__class__.__name__
+            step.op, step.label = self._layer_kind(), self._layer_label()
         return result
+
+    def _layer_kind(self) -> str:
+        """The library's class, even where the program has derived its own."""
+        return next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("tensorcli."))
+
+    def _layer_label(self) -> str:
+        name = self._layer_name
+        return name if name and not name.isdigit() else self.__class__.__name__
 
     def _layer_made(self, inputs: object, result: ResultT) -> ResultT:
         """For a layer with a shape rule of its own: gives its results their history, and counts it as an op."""
-        name = self._layer_name
         POLICY.finish(result)
         flow.derive(inputs, result)
-        remember(name if name and not name.isdigit() else self.__class__.__name__, inputs, result)
+        remember(self._layer_kind(), inputs, result, self._layer_label())
         return result
 
     def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
