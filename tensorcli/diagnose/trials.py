@@ -12,7 +12,6 @@ from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
 from tensorcli.diagnose.syntax import around, statement_of
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.lang.frames import was_reached
 from tensorcli.session import Report, Session
 from tensorcli.source import Edit, Source
 from tensorcli.values import Tensor
@@ -125,7 +124,9 @@ class Trials:
                 return
         source = twins.get(self.span.source, self.span.source)
         start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
-        if was_reached(_statement_at(source.tree, source.position(start).line)) and not self._empties(report):
+        if source.facts.was_reached(_statement_at(source.tree, source.position(start).line)) and not self._empties(
+            report
+        ):
             self.fixes.append(Checked(candidate._replace(edits=sorted(edits, key=lambda edit: edit.start)), report))
 
     def _objections(self, report: Report, twins: dict[Source, Source], edits: Sequence[Edit]) -> list[Diagnostic]:

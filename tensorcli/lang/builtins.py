@@ -14,10 +14,11 @@ from tensorcli.lang.containers import (
 )
 from tensorcli.lang.formatting import Writer, string_of
 from tensorcli.lang.guards import check_bits, check_length, checked
-from tensorcli.lang.names import BUILTINS, Function, builtin, builtin_type
 from tensorcli.lang.natives import (
     HOST_ERRORS,
+    Builtins,
     Exited,
+    Function,
     is_open,
     python_error,
     type_error,
@@ -33,6 +34,9 @@ from tensorcli.values import (
     current,
     unsupported,
 )
+
+BUILTINS = Builtins()
+builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 
 def plain(function: Function, kind: type | None, **options: Any) -> Function:

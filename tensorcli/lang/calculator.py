@@ -6,7 +6,6 @@ from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import Frame
-from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.operators import binary
 from tensorcli.shapes import Traced
 from tensorcli.values import Tensor, current, limits, touch
@@ -85,7 +84,7 @@ def _explain(result: object, python_would: str, frame: Frame) -> None:
 def overloaded(callee: Any, args: list[Any], kwargs: dict[str, Any], frame: Frame) -> Any:
     """`sum`, `max` and their kin are the bare ops on the calculator's own tensors, and otherwise Python's."""
     name = getattr(callee, "title", None)
-    if frame.source.python or name not in _SHARED or callee is not BUILTINS[name] or not args:
+    if frame.source.python or name not in _SHARED or callee is not frame.runtime.language.builtins[name] or not args:
         return callee
     first = args[0]
     if isinstance(first, Tensor):

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from tensorcli.lang.attributes import FALLBACK, SPECIAL_METHODS, WRITTEN_BY_PROGRAM
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import Frame
+from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.functions import decorated, docstring
 from tensorcli.lang.methods import find_unbound
 from tensorcli.lang.natives import Native, NativeType, python_error
-from tensorcli.lang.statements import execute, executes
+from tensorcli.lang.statements import execute
 from tensorcli.values import Object, Unknown, unsupported
 from tensorcli.values.callables import Builtin
+
+HANDLERS = Handlers()
 
 _KEPT = SPECIAL_METHODS | {"__annotations__", "__doc__", "__match_args__"}
 _TAKE_THE_CLASS: dict[str, Any] = {
@@ -24,7 +25,6 @@ _TAKE_THE_CLASS: dict[str, Any] = {
     "__init_subclass__": classmethod,
     "__class_getitem__": classmethod,
 }
-_PRIVATE = re.compile(r"\b__\w*[^\W_]\b")
 
 
 def _unfollowed_base(base: Unknown) -> type:
@@ -93,28 +93,10 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keyword
         python_error(error)
 
 
-def _mangle(node: ast.ClassDef, frame: Frame) -> None:
-    """Within `class A`, `__x` means `_A__x`."""
-    first, last = node.lineno, node.end_lineno
-    if "mangled" in node.__dict__ or not _PRIVATE.search("\n".join(frame.source.lines[first - 1 : last])):
-        return
-    node.__dict__["mangled"] = True
-    waiting: list[ast.AST] = list(node.body)
-    while waiting:
-        inner = waiting.pop()
-        for field in ("id", "attr", "name", "arg"):
-            word = getattr(inner, field, None)
-            if isinstance(word, str) and _PRIVATE.fullmatch(word) and not isinstance(inner, ast.keyword | ast.alias):
-                setattr(inner, field, f"_{node.name.lstrip('_')}{word}")
-        if not isinstance(inner, ast.ClassDef):
-            waiting += ast.iter_child_nodes(inner)
-
-
-@executes(ast.ClassDef)
+@HANDLERS.of(ast.ClassDef)
 def _class(node: ast.ClassDef, frame: Frame) -> None:
     given = [evaluate(written, frame) for written in node.bases]
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
-    _mangle(node, frame)
     body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
     body.names.update(__qualname__=node.name, __doc__=docstring(node))
     execute(node.body, body)

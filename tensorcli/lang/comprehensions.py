@@ -8,14 +8,16 @@ from typing import Any
 
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.containers import indexed, least_count, one_by_one
-from tensorcli.lang.expressions import decide, evaluate, evaluates, set_of
-from tensorcli.lang.frames import Frame, fresh, seen
+from tensorcli.lang.expressions import decide, evaluate, set_of
+from tensorcli.lang.frames import Frame, Handlers, fresh, seen
 from tensorcli.lang.generators import WALKED_IN_CHECK, Stream, holds
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.loops import Loop, source_of
 from tensorcli.lang.methods import append
 from tensorcli.values import Unknown, limits
+
+HANDLERS = Handlers()
 
 Clauses = list[ast.comprehension]
 
@@ -63,7 +65,7 @@ def _collected(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, frame: Frame
     return seen(items)
 
 
-@evaluates(ast.ListComp, ast.SetComp)
+@HANDLERS.of(ast.ListComp, ast.SetComp)
 def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
     items = _collected(node, frame, source_of(node.generators[0].iter, frame))
     if isinstance(node, ast.SetComp):
@@ -71,7 +73,7 @@ def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
     return items
 
 
-@evaluates(ast.DictComp)
+@HANDLERS.of(ast.DictComp)
 def _dict_comprehension(node: ast.DictComp, frame: Frame) -> Any:
     source, inner, mapping = source_of(node.generators[0].iter, frame), _scope(frame), fresh({})
 
@@ -82,7 +84,7 @@ def _dict_comprehension(node: ast.DictComp, frame: Frame) -> Any:
     return seen(mapping)
 
 
-@evaluates(ast.GeneratorExp)
+@HANDLERS.of(ast.GeneratorExp)
 def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Any:
     source, inner = source_of(node.generators[0].iter, frame), _scope(frame)
 

@@ -12,17 +12,19 @@ from tensorcli.lang.branches import either
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
 from tensorcli.lang.formatting import Writer
-from tensorcli.lang.frames import ABSENT, Frame, fresh, seen
+from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.joining import blurred
+from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
-from tensorcli.lang.names import BUILTINS, global_name
 from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.shapes import Expr, Origin, Traced, made
 from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
 from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.unknown import give_up
+
+HANDLERS = Handlers()
 
 OPERATOR_NAMES: dict[type, str] = {
     ast.Add: "add",
@@ -49,21 +51,10 @@ OPERATOR_NAMES: dict[type, str] = {
     ast.Invert: "invert",
 }
 
-Evaluator = Callable[[Any, Frame], Any]
-EVALUATORS: dict[type, Evaluator] = {}
-
-
-def evaluates(*kinds: type) -> Callable[[Evaluator], Evaluator]:
-    def register(evaluator: Evaluator) -> Evaluator:
-        EVALUATORS.update(dict.fromkeys(kinds, evaluator))
-        return evaluator
-
-    return register
-
 
 def evaluate(node: ast.expr, frame: Frame) -> Any:
     try:
-        return EVALUATORS.get(type(node), _not_in_the_language)(node, frame)
+        return frame.runtime.language.handlers.get(type(node), _not_in_the_language)(node, frame)
     except NotFollowed as stopped:
         return give_up(stopped)
     except STOPS:
@@ -74,8 +65,9 @@ def evaluate(node: ast.expr, frame: Frame) -> Any:
 
 def at(node: ast.AST, frame: Frame, *operands: object) -> None:
     """Moves the cursor to the operation that is about to happen."""
-    current().span = node.__dict__.get("span") or frame.place(node)
-    current().operands = operands
+    context = current()
+    context.span = frame.runtime.facts.places.get(node) or frame.place(node)
+    context.operands = operands
 
 
 def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
@@ -83,12 +75,13 @@ def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
     unsupported(f"this kind of expression ({type(node).__name__.lower()}) is not supported here")
 
 
-def _literal(number: int, node: ast.AST, frame: Frame) -> int:
-    traced: int | None = node.__dict__.get("traced")
+def _literal(number: int, node: ast.AST, frame: Frame) -> object:
+    sizes = frame.runtime.facts.sizes
+    traced = sizes.get(node)
     if traced is None:
         current().span = frame.place(node) if number.bit_length() > 64 else current().span
         check_bits(number.bit_length())
-        traced = node.__dict__["traced"] = made(number, "literal", span=frame.place(node))
+        traced = sizes[node] = made(number, "literal", span=frame.place(node))
     return traced
 
 
@@ -99,24 +92,24 @@ def _passed(node: ast.expr, frame: Frame) -> Any:
     """An argument or an item. A size remembers this use of it, where a fix may put another."""
     value = evaluate(node, frame)
     if (type(value) is Traced or type(value) is Expr) and not isinstance(node, _WRITTEN_IN_PLACE):
-        node.__dict__["size"] = value
+        frame.runtime.facts.sizes[node] = value
         name = getattr(node, "id", None) or getattr(node, "attr", None)
         return value.with_origin(Origin("name" if name else "use", frame.place(node), (value,), name))
     return value
 
 
-@evaluates(ast.Constant)
+@HANDLERS.of(ast.Constant)
 def _constant(node: ast.Constant, frame: Frame) -> Any:
     return _literal(node.value, node, frame) if type(node.value) is int else node.value
 
 
-@evaluates(ast.Name)
+@HANDLERS.of(ast.Name)
 def _name(node: ast.Name, frame: Frame) -> Any:
     value = frame.lookup(node.id)
     return global_name(node, frame) if value is ABSENT else seen(value)
 
 
-@evaluates(ast.Attribute)
+@HANDLERS.of(ast.Attribute)
 def _attribute(node: ast.Attribute, frame: Frame) -> Any:
     return _attribute_of(evaluate(node.value, frame), node, frame)
 
@@ -128,7 +121,7 @@ def _attribute_of(owner: Any, node: ast.Attribute, frame: Frame) -> Any:
     return get_attribute(owner, node.attr)
 
 
-@evaluates(ast.Subscript)
+@HANDLERS.of(ast.Subscript)
 def _subscript(node: ast.Subscript, frame: Frame) -> Any:
     container, key = evaluate(node.value, frame), evaluate(node.slice, frame)
     at(node, frame, container, key)
@@ -137,12 +130,12 @@ def _subscript(node: ast.Subscript, frame: Frame) -> Any:
     return get_item(container, key)
 
 
-@evaluates(ast.Slice)
+@HANDLERS.of(ast.Slice)
 def _slice(node: ast.Slice, frame: Frame) -> slice:
     return slice(*(part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)))
 
 
-@evaluates(ast.BinOp)
+@HANDLERS.of(ast.BinOp)
 def _binary(node: ast.BinOp, frame: Frame) -> Any:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
     at(node, frame, left, right)
@@ -151,7 +144,7 @@ def _binary(node: ast.BinOp, frame: Frame) -> Any:
     return binary(OPERATOR_NAMES[type(node.op)], left, right)
 
 
-@evaluates(ast.UnaryOp)
+@HANDLERS.of(ast.UnaryOp)
 def _unary(node: ast.UnaryOp, frame: Frame) -> Any:
     inner = node.operand
     if isinstance(node.op, ast.USub) and isinstance(inner, ast.Constant) and type(inner.value) is int:
@@ -163,7 +156,7 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> Any:
     return unary(OPERATOR_NAMES[type(node.op)], calculator.as_tensor(value, frame))
 
 
-@evaluates(ast.BoolOp)
+@HANDLERS.of(ast.BoolOp)
 def _boolean(node: ast.BoolOp, frame: Frame) -> Any:
     return _boolean_from(0, node, frame)
 
@@ -195,7 +188,7 @@ def _undecided_boolean(value: Any, node: ast.BoolOp, frame: Frame, rest: int) ->
     return joined
 
 
-@evaluates(ast.Compare)
+@HANDLERS.of(ast.Compare)
 def _compare(node: ast.Compare, frame: Frame) -> Any:
     left, undecided = evaluate(node.left, frame), None
     for position, (how, comparator) in enumerate(zip(node.ops, node.comparators), 1):
@@ -233,19 +226,19 @@ def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[]
     return yes() if answer else no()
 
 
-@evaluates(ast.IfExp)
+@HANDLERS.of(ast.IfExp)
 def _conditional(node: ast.IfExp, frame: Frame) -> Any:
     return decide(node.test, frame, lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame))
 
 
-@evaluates(ast.NamedExpr)
+@HANDLERS.of(ast.NamedExpr)
 def _walrus(node: ast.NamedExpr, frame: Frame) -> Any:
     value = evaluate(node.value, frame)
     next(scope for scope in frame.outward() if scope.kind != "comprehension").store(node.target.id, value)
     return value
 
 
-@evaluates(ast.List, ast.Tuple, ast.Set)
+@HANDLERS.of(ast.List, ast.Tuple, ast.Set)
 def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
     items: list[Any] = []
     for element in node.elts:
@@ -276,7 +269,7 @@ def set_of(items: list[Any]) -> Any:
         python_error(error)
 
 
-@evaluates(ast.Dict)
+@HANDLERS.of(ast.Dict)
 def _dictionary(node: ast.Dict, frame: Frame) -> Any:
     result = fresh({})
     for key, value in zip(node.keys, node.values):
@@ -286,7 +279,7 @@ def _dictionary(node: ast.Dict, frame: Frame) -> Any:
     return seen(result)
 
 
-@evaluates(ast.JoinedStr)
+@HANDLERS.of(ast.JoinedStr)
 def _f_string(node: ast.JoinedStr, frame: Frame) -> Any:
     writer, pieces = Writer(), []
     for part in node.values:
@@ -312,7 +305,7 @@ def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> A
         frame.arguments.pop()
 
 
-@evaluates(ast.Call)
+@HANDLERS.of(ast.Call)
 def _call(node: ast.Call, frame: Frame) -> Any:
     if isinstance(node.func, ast.Attribute):
         receiver = evaluate(node.func.value, frame)
@@ -329,10 +322,11 @@ def _call(node: ast.Call, frame: Frame) -> Any:
         value = _argument(argument.value if isinstance(argument, ast.Starred) else argument, frame, callee, len(args))
         written.append(value)
         if spread:
+            builtins = frame.runtime.language.builtins
             at(node, frame)
-            if isinstance(value, Unknown | OpenList) and (isinstance(callee, Unknown) or callee is BUILTINS["print"]):
+            if isinstance(value, Unknown | OpenList) and (isinstance(callee, Unknown) or callee is builtins["print"]):
                 spread = False
-            elif isinstance(value, Unknown | OpenList) and callee is BUILTINS["zip"] and len(node.args) == 1:
+            elif isinstance(value, Unknown | OpenList) and callee is builtins["zip"] and len(node.args) == 1:
                 return _columns(value)
         args += listed(value) if spread else [value]
         check_length(len(args))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from tensorcli.source import Source, Span
+from tensorcli.source import Facts, Source, Span
 from tensorcli.values import Tensor, Unknown, current
 from tensorcli.values.context import fresh as fresh
 from tensorcli.values.modules import Module
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from tensorcli.lang.functions import Function
 
 ABSENT: Any = object()
+
+HandlerT = TypeVar("HandlerT", bound=Callable[..., Any])
 
 
 class Host(Protocol):
@@ -36,12 +39,32 @@ class Host(Protocol):
     def read(self, path: str) -> Source: ...
 
 
+class Handlers(dict[type, Callable[[Any, "Frame"], Any]]):
+    """The kinds of syntax that one module runs."""
+
+    def of(self, *kinds: type) -> Callable[[HandlerT], HandlerT]:
+        def enter(handler: HandlerT) -> HandlerT:
+            self.update(dict.fromkeys(kinds, handler))
+            return handler
+
+        return enter
+
+
+class Language(NamedTuple):
+    """The parts that `interpreter` puts together. They reach one another through this, not by importing."""
+
+    handlers: Mapping[type, Callable[[Any, Frame], Any]]
+    builtins: Mapping[str, object]
+
+
 class Runtime:
     """What the interpreter keeps for one session."""
 
     host: Host
+    language: Language
 
     def __init__(self) -> None:
+        self.facts = Facts()
         self.argv: list[str] = []
         self.main: dict[str, Any] = {}  # the names of the __main__ module
         self.symbols = False  # undefined names are sizes in Python files too
@@ -127,20 +150,12 @@ class Frame:
         return [self, *self.parent.outward()] if self.parent else [self]
 
     def place(self, node: ast.AST) -> Span:
-        span: Span | None = node.__dict__.get("span")
+        facts = self.runtime.facts
+        span = facts.places.get(node)
         if span is None:
-            span = node.__dict__["span"] = Span(self.source, node)
+            self.source.facts = facts
+            span = facts.places[node] = Span(self.source, node, None, facts)
         return span
-
-
-def was_reached(node: ast.AST) -> bool:
-    """Whether any operation within `node` has been run."""
-    return any("span" in inner.__dict__ for inner in ast.walk(node))
-
-
-def last_size(node: ast.AST) -> object:
-    """The size that an argument or an item had when it was last run, if it had one."""
-    return node.__dict__.get("size", node.__dict__.get("traced"))
 
 
 def seen(value: Any) -> Any:

@@ -7,16 +7,18 @@ from typing import Any
 
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import call
-from tensorcli.lang.expressions import at, evaluate, evaluates
-from tensorcli.lang.frames import Frame, fresh
+from tensorcli.lang.expressions import at, evaluate
+from tensorcli.lang.frames import Frame, Handlers, fresh
 from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import local_names
-from tensorcli.lang.statements import execute, executes
+from tensorcli.lang.statements import execute
 from tensorcli.values import Failure, LimitPassed, NotFollowed, current, fail, limits
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
 from tensorcli.values.unknown import give_up
+
+HANDLERS = Handlers()
 
 UNDECIDED_RECURSION = 2  # how deep a function is followed into itself, when data decides whether it goes on
 
@@ -110,7 +112,7 @@ class Function(Attributed):
         fail("arguments", f"{self.name} {problem}", hints=hints, raises="TypeError")
 
 
-@evaluates(ast.Lambda)
+@HANDLERS.of(ast.Lambda)
 def _lambda(node: ast.Lambda, frame: Frame) -> Function:
     return Function(node, frame)
 
@@ -123,7 +125,7 @@ def decorated(value: Any, decorators: list[ast.expr], frame: Frame) -> Any:
     return value
 
 
-@executes(ast.FunctionDef)
+@HANDLERS.of(ast.FunctionDef)
 def _define(node: ast.FunctionDef, frame: Frame) -> None:
     owner = frame.names.get("__qualname__") if frame.kind == "class" else None
     frame.runtime.defined.setdefault(node, (f"{owner}.{node.name}" if owner else node.name, frame.source))

@@ -11,14 +11,15 @@ from typing import Any
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.containers import indexed, iterate, listed, one_by_one
 from tensorcli.lang.exits import Endless, Exits, Signal
-from tensorcli.lang.expressions import at, evaluate, evaluates
-from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime, seen
+from tensorcli.lang.expressions import at, evaluate
+from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, runtime, seen
 from tensorcli.lang.joining import vague
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.methods import append, extend
 from tensorcli.lang.operators import truth
 from tensorcli.lang.statements import entered, execute, handler_for
 from tensorcli.shapes import Size
+from tensorcli.source.memo import per_node
 from tensorcli.values import (
     Failure,
     Indexed,
@@ -33,6 +34,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal
+
+HANDLERS = Handlers()
 
 Walker = abc.Generator[Any, Any, Signal | None]
 
@@ -115,16 +118,14 @@ class Stream(Object):
         return "<generator>"
 
 
+@per_node
 def contains_yield(node: ast.AST) -> bool:
-    found: bool | None = node.__dict__.get("yields")
-    if found is None:
-        found = node.__dict__["yields"] = isinstance(node, ast.Yield | ast.YieldFrom) or any(
-            contains_yield(child)
-            for child in ast.iter_child_nodes(node)
-            if isinstance(child, ast.stmt | ast.ExceptHandler | ast.Yield | ast.YieldFrom)
-            and not isinstance(child, ast.FunctionDef | ast.ClassDef)
-        )
-    return found
+    return isinstance(node, ast.Yield | ast.YieldFrom) or any(
+        contains_yield(child)
+        for child in ast.iter_child_nodes(node)
+        if isinstance(child, ast.stmt | ast.ExceptHandler | ast.Yield | ast.YieldFrom)
+        and not isinstance(child, ast.FunctionDef | ast.ClassDef)
+    )
 
 
 class Generator(Stream):
@@ -186,7 +187,7 @@ def _unwound(body: list[ast.stmt], frame: Frame) -> Indexed | None:
     return None if items is None else indexed(items)
 
 
-@evaluates(ast.Yield, ast.YieldFrom)
+@HANDLERS.of(ast.Yield, ast.YieldFrom)
 def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> None:
     value = node.value and evaluate(node.value, frame)
     at(node, frame, value)

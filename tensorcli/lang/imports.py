@@ -10,11 +10,13 @@ from typing import Any
 from tensorcli.lang import stdlib
 from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.expressions import at
-from tensorcli.lang.frames import ABSENT, Frame, Runtime
-from tensorcli.lang.statements import execute, executes
+from tensorcli.lang.frames import ABSENT, Frame, Handlers, Runtime
+from tensorcli.lang.statements import execute
 from tensorcli.values import Unknown, current, fail, touch
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
+
+HANDLERS = Handlers()
 
 # Libraries that only show or record what they are given.
 _OBSERVERS = frozenset(
@@ -102,7 +104,7 @@ def _note_import(frame: Frame) -> None:
     frame.runtime.flags.add("imported")
 
 
-@executes(ast.Import)
+@HANDLERS.of(ast.Import)
 def _import(node: ast.Import, frame: Frame) -> None:
     _note_import(frame)
     for alias in node.names:
@@ -112,7 +114,7 @@ def _import(node: ast.Import, frame: Frame) -> None:
         frame.store(alias.asname or top, module if alias.asname else import_module(top, frame))
 
 
-@executes(ast.ImportFrom)
+@HANDLERS.of(ast.ImportFrom)
 def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
     _note_import(frame)
     at(node, frame)

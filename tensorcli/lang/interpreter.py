@@ -5,22 +5,33 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tensorcli.lang import builtins, classes, comprehensions, imports, iterables, matching, reflection
+from tensorcli.lang import (
+    classes,
+    comprehensions,
+    expressions,
+    functions,
+    generators,
+    imports,
+    loops,
+    matching,
+    statements,
+)
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.frames import ABSENT, Frame, Language
 from tensorcli.lang.guards import check_nested
-from tensorcli.lang.names import undefined
+from tensorcli.lang.lookup import undefined
+from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
-# Importing these registers their part of the language.
-_PARTS = (builtins, classes, comprehensions, imports, iterables, matching, reflection)
+_PARTS = (classes, comprehensions, expressions, functions, generators, imports, loops, matching, statements)
+PYTHON = Language({kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}, BUILTINS)
 
 
 def run_statement(node: ast.stmt, frame: Frame) -> Any:
     """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
-    context = current()
+    context, frame.runtime.language = current(), PYTHON
     mark = len(context.events)
     context.figure, context.displayed = None, None
     result = ABSENT

@@ -25,8 +25,9 @@ from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.generators import Stream, certainly
 from tensorcli.lang.guards import check_length, checked
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
-from tensorcli.lang.names import Function, builtin, builtin_type
 from tensorcli.lang.natives import (
+    Builtins,
+    Function,
     type_error,
     type_name,
 )
@@ -44,6 +45,9 @@ from tensorcli.values import (
     limits,
     unsupported,
 )
+
+BUILTINS = Builtins()
+builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 
 @builtin_type(range)

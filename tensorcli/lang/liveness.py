@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from tensorcli.source.memo import per_node
+
 _FIRST = {
     ast.Assign: "value",
     ast.AnnAssign: "value",
@@ -53,26 +55,24 @@ def temporaries(parts: Iterable[ast.AST]) -> frozenset[str]:
     return frozenset(stored - carried)
 
 
+@per_node
 def local_names(definition: ast.FunctionDef) -> frozenset[str]:
     """The names that a function's body assigns, and does not declare global or nonlocal."""
-    if "locals" not in definition.__dict__:
-        stored, declared = set(), set()
-        waiting: list[ast.AST] = list(definition.body)
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-                stored.add(node.id)
-            elif isinstance(node, ast.Global | ast.Nonlocal):
-                declared.update(node.names)
-            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-                stored.add(node.name)
-            elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.withitem | ast.match_case) or isinstance(
-                getattr(node, "ctx", None), ast.Store
-            ):
-                waiting += ast.iter_child_nodes(node)
-        definition.__dict__["locals"] = frozenset(stored - declared)
-    names: frozenset[str] = definition.__dict__["locals"]
-    return names
+    stored, declared = set(), set()
+    waiting: list[ast.AST] = list(definition.body)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            stored.add(node.id)
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            declared.update(node.names)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            stored.add(node.name)
+        elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.withitem | ast.match_case) or isinstance(
+            getattr(node, "ctx", None), ast.Store
+        ):
+            waiting += ast.iter_child_nodes(node)
+    return frozenset(stored - declared)
 
 
 def assigned_names(node: ast.AST) -> set[str]:

@@ -12,17 +12,20 @@ from tensorcli.lang.branches import TurningPoint
 from tensorcli.lang.containers import Walk, indexed, iterate
 from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
-from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.frames import ABSENT, Frame, Handlers
 from tensorcli.lang.generators import Stream
 from tensorcli.lang.joining import blurred, join
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited
-from tensorcli.lang.statements import execute, executes
+from tensorcli.lang.statements import execute
 from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, bounds, symbol
+from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
 from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal
+
+HANDLERS = Handlers()
 
 # Costs are in statements, and an op counts as several.
 CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
@@ -43,6 +46,7 @@ class Loop:
 
     def __init__(self, node: ast.AST, parts: list[ast.AST], frame: Frame, body: Body) -> None:
         self.node, self.parts, self.frame, self.body = node, parts, frame, body
+        self.facts = frame.runtime.facts
         self.breaks = Exits(journaled=False)
         self.signal: Signal | None = None
         self.last: Journal | None = None
@@ -75,7 +79,7 @@ class Loop:
     def _goes_one_by_one(self, source: Any) -> bool:
         """Whether the program could tell if the items were all taken at the start."""
         if isinstance(source, Walk):
-            return source._shared and isinstance(source._items._count, int) and _has(self.node, "next", _is_next)
+            return source._shared and isinstance(source._items._count, int) and _calls_next(self.node)
         return isinstance(source, Stream) and source._short
 
     def _pass(self, item: Any) -> bool:
@@ -123,7 +127,7 @@ class Loop:
                 continue
             each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
-            cheap //= 1 + 4 * self.node.__dict__.get("skips", 0)
+            cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
             ahead = each * min(count - position, FAR)
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
@@ -146,9 +150,7 @@ class Loop:
 
     def _relies_on_an_exception(self) -> bool:
         endless = isinstance(self.node, ast.While) and isinstance(self.node.test, ast.Constant)
-        return endless and (
-            _has(self.node, "tries", lambda node: isinstance(node, ast.Try)) or not _may_break(self.node)
-        )
+        return endless and (_has_try(self.node) or not _may_break(self.node))
 
     def _never_ends(self, working: bool) -> None:
         """A training loop that runs until it is stopped is checked in full. One that does nothing is a mistake."""
@@ -177,10 +179,10 @@ class Loop:
     def _skip(self, items: Indexed, start: int, passes: Size, settle: bool) -> int:
         """Skips up to `passes` passes from `start`, and says how many. Unless `settle`, only if nothing is lost."""
         assert self.last is not None
-        if "temporaries" not in self.node.__dict__:
-            self.node.__dict__["temporaries"] = temporaries(self.parts)
+        if self.node not in self.facts.temporaries:
+            self.facts.temporaries[self.node] = temporaries(self.parts)
         last = self.last
-        widening = Widening(last, self.frame.names, self.node.__dict__["temporaries"])
+        widening = Widening(last, self.frame.names, self.facts.temporaries[self.node])
         for _ in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
                 return 0
@@ -198,7 +200,7 @@ class Loop:
                 passes = _passes_before(turn, int(bounds(passes)[1]))
                 continue
             if outcome is not None:
-                self.node.__dict__["skips"] = self.node.__dict__.get("skips", 0) + outcome
+                self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + outcome
                 return passes if outcome and isinstance(passes, int) else 0
         if settle:
             self._give_up()
@@ -302,18 +304,13 @@ def _passes_before(turn: TurningPoint, limit: int) -> int:
     return low if low > 1 else 0
 
 
-def _has(node: ast.AST, fact: str, test: Callable[[ast.AST], bool]) -> bool:
-    if fact not in node.__dict__:
-        node.__dict__[fact] = any(map(test, ast.walk(node)))
-    return bool(node.__dict__[fact])
+def _has(test: Callable[[ast.AST], bool]) -> Callable[[ast.AST], bool]:
+    return per_node(lambda node: any(map(test, ast.walk(node))))
 
 
-def _may_break(node: ast.AST) -> bool:
-    return _has(node, "breaks", lambda inner: isinstance(inner, ast.Break | ast.Continue | ast.Return))
-
-
-def _is_next(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and node.id == "next"
+_may_break = _has(lambda node: isinstance(node, ast.Break | ast.Continue | ast.Return))
+_has_try = _has(lambda node: isinstance(node, ast.Try))
+_calls_next = _has(lambda node: isinstance(node, ast.Name) and node.id == "next")
 
 
 def _after(signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
@@ -322,7 +319,7 @@ def _after(signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Si
     return signal if signal.kind == "return" else None
 
 
-@executes(ast.For)
+@HANDLERS.of(ast.For)
 def _for(node: ast.For, frame: Frame) -> Signal | None:
     def body(item: Any) -> Signal | None:
         assign(node.target, item, frame)
@@ -344,7 +341,7 @@ def source_of(node: ast.expr, frame: Frame) -> Any:
     return source
 
 
-@executes(ast.While)
+@HANDLERS.of(ast.While)
 def _while(node: ast.While, frame: Frame) -> Signal | None:
     ended = Signal("break", "test")
 

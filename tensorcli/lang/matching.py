@@ -7,12 +7,14 @@ from typing import Any
 
 from tensorcli.lang.exits import Signal
 from tensorcli.lang.expressions import at, decide, evaluate
-from tensorcli.lang.frames import Frame
+from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import NativeType
 from tensorcli.lang.protocols import binary, call, get_attribute, truth
-from tensorcli.lang.statements import execute, executes
+from tensorcli.lang.statements import execute
 from tensorcli.values import Object, OpenList, Unknown, unsupported
+
+HANDLERS = Handlers()
 
 
 def _certainly(condition: object) -> bool:
@@ -82,7 +84,7 @@ def _matches_items(patterns: list[ast.pattern], value: Any, frame: Frame) -> boo
     return len(items) == len(patterns) and all(_matches(*pair, frame) for pair in zip(patterns, items))
 
 
-@executes(ast.Match)
+@HANDLERS.of(ast.Match)
 def _match(node: ast.Match, frame: Frame) -> Signal | None:
     subject = evaluate(node.subject, frame)
 

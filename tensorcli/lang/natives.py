@@ -12,6 +12,8 @@ from tensorcli.shapes import Expr
 from tensorcli.values import Failure, Object, Unknown, fail
 from tensorcli.values.callables import Bound, Builtin, Interruption
 
+Function = Callable[..., Any]
+
 HOST_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 _EXCEPTION_FIELDS = ("errno", "strerror", "filename", "name", "msg", "code", "value", "message", "add_note")
 _CODES = {"IndexError": "index-range", "KeyError": "key", "TypeError": "type", "ZeroDivisionError": "zero-division"}
@@ -133,3 +135,21 @@ class Raised(Failure):
 
 def type_name(value: object) -> str:
     return "int" if isinstance(value, Expr) or type(value).__name__ == "Traced" else type(value).__name__
+
+
+class Builtins(dict[str, object]):
+    """The builtins that one module defines."""
+
+    def function(self, name: str) -> Callable[[Function], Function]:
+        def enter(function: Function) -> Function:
+            self[name] = Native(name, function)
+            return function
+
+        return enter
+
+    def constructor(self, host_type: type) -> Callable[[Function], Function]:
+        def enter(function: Function) -> Function:
+            self[host_type.__name__] = NativeType(host_type, function)
+            return function
+
+        return enter

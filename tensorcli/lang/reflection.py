@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from tensorcli.lang import attributes
@@ -11,16 +12,15 @@ from tensorcli.lang.containers import (
     Range,
     listed,
 )
-from tensorcli.lang.frames import ABSENT, Frame, fresh
+from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.joining import Table, blurred, scalar_kind
-from tensorcli.lang.names import BUILTINS, builtin, builtin_type
 from tensorcli.lang.natives import (
+    Builtins,
     FrameBuiltin,
     NativeType,
     View,
     type_error,
-    type_name,
 )
 from tensorcli.lang.operators import truth
 from tensorcli.shapes import Expr, Traced
@@ -38,22 +38,31 @@ from tensorcli.values import (
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
 
+BUILTINS = Builtins()
+builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
+
 
 @builtin_type(type)
 def _type(value: Any, bases: Any = ABSENT, members: Any = ABSENT) -> Any:
     if bases is not ABSENT:
         return make_class(value, listed(bases), {**members})
     if isinstance(value, Unknown):
-        return BUILTINS[value.kind.__name__] if value.kind else value.derived()
+        return _native_type(value.kind) if value.kind else value.derived()
     if isinstance(value, Tensor | SparseTensor):
         return attributes.TensorClass(value.dialect.type_names(value))
     if isinstance(value, Object) and not isinstance(value, OpenList | Range):
         return type(value)
-    name = "list" if isinstance(value, OpenList) else type_name(value).replace("Range", "range")
-    found = BUILTINS.get(name)
-    return (
-        found if isinstance(found, NativeType) else BUILTINS.setdefault(f"<{name}>", NativeType(type(value), _refuse))
-    )
+    return _native_type({OpenList: list, Range: range, Expr: int, Traced: int}.get(type(value), type(value)))
+
+
+def _native_type(host_type: type) -> NativeType:
+    found = runtime().language.builtins.get(host_type.__name__)
+    return found if isinstance(found, NativeType) else _unnamed_type(host_type)
+
+
+@cache
+def _unnamed_type(host_type: type) -> NativeType:
+    return NativeType(host_type, _refuse)
 
 
 def _refuse(*_: object, **__: object) -> None:
@@ -66,7 +75,7 @@ def _isinstance(value: Any, kind: Any) -> Any:
         check_nested(kind)
         answers = [value is None if inner is None else _isinstance(value, inner) for inner in kind]
         return next((answer for answer in (*filter(truth, answers), *answers) if answer is not False), False)
-    if isinstance(value, Table) and kind is BUILTINS["dict"]:
+    if isinstance(value, Table) and kind is _native_type(dict):
         return True
     if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):
         return value.derived()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,7 +17,7 @@ from tensorcli.lang.containers import get_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal
 from tensorcli.lang.expressions import OPERATOR_NAMES, at, decide, evaluate
 from tensorcli.lang.formatting import text_of
-from tensorcli.lang.frames import Frame
+from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.natives import ExceptionObject, Exited, Raised, exception_class, type_error
 from tensorcli.lang.operators import in_place, truth
@@ -26,31 +26,18 @@ from tensorcli.values import Failure, NotFollowed, Object, Tensor, Unknown, curr
 from tensorcli.values.calls import recover
 from tensorcli.values.unknown import give_up
 
-Executor = Callable[[Any, Frame], Signal | None]
-EXECUTORS: dict[type, Executor] = {
-    ast.Pass: lambda node, frame: None,
-    ast.Break: lambda node, frame: BREAK,
-    ast.Continue: lambda node, frame: CONTINUE,
-}
+HANDLERS = Handlers({ast.Pass: lambda *_: None, ast.Break: lambda *_: BREAK, ast.Continue: lambda *_: CONTINUE})
 
 # What a framework's error may be, when we do not know which.
 _FRAMEWORK_ERRORS = ("ValueError", "RuntimeError", "TypeError", "IndexError")
 
 
-def executes(*kinds: type) -> Callable[[Executor], Executor]:
-    def register(executor: Executor) -> Executor:
-        EXECUTORS.update(dict.fromkeys(kinds, executor))
-        return executor
-
-    return register
-
-
 def execute(block: list[ast.stmt], frame: Frame) -> Signal | None:
-    context = current()
+    context, handlers = current(), frame.runtime.language.handlers
     for node in block:
         context.spend()
         try:
-            signal = EXECUTORS.get(type(node), _not_in_the_language)(node, frame)
+            signal: Signal | None = handlers.get(type(node), _not_in_the_language)(node, frame)
         except STOPS:
             raise
         except Exception as error:
@@ -101,24 +88,24 @@ def _not_in_the_language(node: ast.stmt, frame: Frame) -> None:
     unsupported(f"this kind of statement ({type(node).__name__.lower()}) is not supported")
 
 
-@executes(ast.AsyncFunctionDef)
+@HANDLERS.of(ast.AsyncFunctionDef)
 def _coroutine(node: ast.AsyncFunctionDef, frame: Frame) -> None:
     frame.store(node.name, Unknown("an async function is not supported"))
 
 
-@executes(ast.Expr)
+@HANDLERS.of(ast.Expr)
 def _expression(node: ast.Expr, frame: Frame) -> None:
     evaluate(node.value, frame)
 
 
-@executes(ast.Assign)
+@HANDLERS.of(ast.Assign)
 def _assign(node: ast.Assign, frame: Frame) -> None:
     value = evaluate(node.value, frame)
     for target in node.targets:
         assign(target, value, frame, node)
 
 
-@executes(ast.AnnAssign)
+@HANDLERS.of(ast.AnnAssign)
 def _annotated(node: ast.AnnAssign, frame: Frame) -> None:
     if frame.kind == "class" and isinstance(node.target, ast.Name):
         frame.names.setdefault("__annotations__", {})[node.target.id] = ast.unparse(node.annotation)
@@ -126,7 +113,7 @@ def _annotated(node: ast.AnnAssign, frame: Frame) -> None:
         assign(node.target, evaluate(node.value, frame), frame)
 
 
-@executes(ast.AugAssign)
+@HANDLERS.of(ast.AugAssign)
 def _augmented(node: ast.AugAssign, frame: Frame) -> None:
     target = node.target
     if isinstance(target, ast.Name):
@@ -153,7 +140,7 @@ def _updated(before: Any, node: ast.AugAssign, frame: Frame) -> Any:
         return give_up(stopped)
 
 
-@executes(ast.Delete)
+@HANDLERS.of(ast.Delete)
 def _delete(node: ast.Delete | ast.Tuple | ast.List, frame: Frame) -> None:
     for target in node.targets if isinstance(node, ast.Delete) else node.elts:
         if isinstance(target, ast.Name):
@@ -172,7 +159,7 @@ def _delete(node: ast.Delete | ast.Tuple | ast.List, frame: Frame) -> None:
             _delete(target, frame)
 
 
-@executes(ast.If)
+@HANDLERS.of(ast.If)
 def _if(node: ast.If, frame: Frame) -> Signal | None:
     signal: Signal | None = decide(
         node.test, frame, lambda: execute(node.body, frame), lambda: execute(node.orelse, frame)
@@ -180,12 +167,12 @@ def _if(node: ast.If, frame: Frame) -> Signal | None:
     return signal
 
 
-@executes(ast.Return)
+@HANDLERS.of(ast.Return)
 def _return(node: ast.Return, frame: Frame) -> Signal:
     return Signal("return", node.value and evaluate(node.value, frame))
 
 
-@executes(ast.Global, ast.Nonlocal)
+@HANDLERS.of(ast.Global, ast.Nonlocal)
 def _declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
     scopes = frame.outward()
     frame.declared = frame.declared or {}
@@ -194,7 +181,7 @@ def _declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
         frame.declared[name] = holders[0] if holders else scopes[-1]
 
 
-@executes(ast.Assert)
+@HANDLERS.of(ast.Assert)
 def _assert(node: ast.Assert, frame: Frame) -> None:
     condition = evaluate(node.test, frame)
     compared = current().span, current().operands
@@ -227,7 +214,7 @@ def _clash(place: Any, operands: Any) -> Clash | None:
     return Clash(*differing, "at-most" if isinstance(place.node.ops[0], ast.LtE) else "equal")
 
 
-@executes(ast.Raise)
+@HANDLERS.of(ast.Raise)
 def _raise(node: ast.Raise, frame: Frame) -> None:
     if node.exc is None and frame.handling is not None:
         raise frame.handling
@@ -288,7 +275,7 @@ def handler_for(node: ast.Try, failure: Failure, frame: Frame) -> ast.ExceptHand
     raise failure
 
 
-@executes(ast.Try)
+@HANDLERS.of(ast.Try)
 def _try(node: ast.Try, frame: Frame) -> Signal | None:
     try:
         try:
@@ -347,7 +334,7 @@ def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
             call(get_attribute(manager, "__exit__"), *caught)
 
 
-@executes(ast.With)
+@HANDLERS.of(ast.With)
 def _with(node: ast.With, frame: Frame) -> Signal | None:
     with entered(node.items, frame):
         return execute(node.body, frame)

@@ -16,6 +16,8 @@ _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own re
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
 _LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]", re.MULTILINE)
 
+_PRIVATE = re.compile(r"__(?<!\w__)\w*[^\W_]\b")
+
 # What a line that does not parse may show about where it came from.
 _TELLTALES = {
     r"^\s*except\s+[\w.]+\s*,\s*\w{1,9}\s*:": "this is Python 2's except clause: write `except Error as name`",
@@ -98,7 +100,22 @@ def parse(text: str, python: bool) -> tuple[ast.Module, Cleaned]:
         lines = cleaned.text.split("\n")[: (outcome.lineno or 1) - 1]
         offset = sum(map(len, lines)) + len(lines) + max((outcome.offset or 1) - 1, 0)
         raise Unparsable(*_cause(outcome, cleaned.text), min(cleaned.original(offset), len(text)))
+    if _PRIVATE.search(cleaned.text):
+        _mangle(outcome)
     return outcome, cleaned
+
+
+def _mangle(tree: ast.Module) -> None:
+    """Within `class A`, `__x` means `_A__x`."""
+    waiting: list[tuple[ast.AST, str]] = [(tree, "")]
+    while waiting:
+        node, owner = waiting.pop()
+        inner = node.name.lstrip("_") if isinstance(node, ast.ClassDef) else owner
+        for field in ("id", "attr", "name", "arg") if owner else ():
+            word = getattr(node, field, None)
+            if isinstance(word, str) and _PRIVATE.fullmatch(word) and not isinstance(node, ast.keyword | ast.alias):
+                setattr(node, field, f"_{owner}{word}")
+        waiting += ((child, inner if isinstance(child, ast.stmt) else owner) for child in ast.iter_child_nodes(node))
 
 
 def _repaired(cleaned: Cleaned, python: bool) -> ast.Module | SyntaxError:

@@ -48,6 +48,7 @@ class Source:
         self.path = path
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
+        self.facts = Facts()  # of the last run
         self._cleaned: Cleaned | None = None
 
     @cached_property
@@ -105,11 +106,14 @@ class Source:
 class Span:
     """The place of one syntax node. Positions are worked out only when something is reported."""
 
-    __slots__ = ("_offsets", "node", "source")
+    __slots__ = ("_offsets", "facts", "node", "source")
 
-    def __init__(self, source: Source, node: ast.AST, offsets: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self, source: Source, node: ast.AST, offsets: tuple[int, int] | None = None, facts: Facts | None = None
+    ) -> None:
         self.source = source
         self.node = node
+        self.facts = facts  # of the run that came here
         self._offsets = offsets
 
     @property
@@ -137,7 +141,12 @@ class Span:
 
     def of(self, node: ast.AST) -> Span:
         """The span of another node of the same source."""
-        return Span(self.source, node)
+        return Span(self.source, node, None, self.facts)
+
+    @property
+    def last_size(self) -> object:
+        """The size that this literal, argument or item had when the run last came here, if it had one."""
+        return self.facts and self.facts.sizes.get(self.node)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Span) and self.node is other.node
@@ -147,6 +156,20 @@ class Span:
 
     def __repr__(self) -> str:
         return f"<{self.source.name}:{self.line} {self.text[:40]!r}>"
+
+
+class Facts:
+    """What one session has learnt about the expressions that it ran. The trees themselves never change."""
+
+    def __init__(self) -> None:
+        self.places: dict[ast.AST, Span] = {}
+        self.sizes: dict[ast.AST, object] = {}
+        self.skips: dict[ast.AST, int] = {}  # how often each loop's middle has been skipped
+        self.temporaries: dict[ast.AST, frozenset[str]] = {}  # the names that a loop does not carry over
+
+    def was_reached(self, node: ast.AST) -> bool:
+        """Whether any operation within `node` has been run."""
+        return any(inner in self.places for inner in ast.walk(node))
 
 
 class Edit(NamedTuple):

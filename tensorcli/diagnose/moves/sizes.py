@@ -15,7 +15,6 @@ from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
-from tensorcli.lang.frames import last_size
 from tensorcli.ops.suspicions.history import ancestors, is_batch
 from tensorcli.shapes import Size, at_most, origin_of, root_of
 from tensorcli.source import Edit, Span
@@ -210,7 +209,7 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None
         for left, right in pairwise(_row_of(site.span)):
-            value = last_size((right if left == site.span else left).node)
+            value = (right if left == site.span else left).last_size
             if site.span not in (left, right) or not isinstance(value, int) or value == site.size or value < 1:
                 continue
             role, call = Role(scene, site), syntax.call_around(site.span)
@@ -271,7 +270,9 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             continue
         name, subject = syntax.name_of(call.node), syntax.subject_of(call)
         written = syntax.spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)])
-        written = [node for node in written if last_size(node) is not None or syntax.integer_in(node) is not None]
+        written = [
+            node for node in written if call.of(node).last_size is not None or syntax.integer_in(node) is not None
+        ]
         if site.span.node not in written or name in ("DataLoader", "batch", "fit", "predict", "evaluate"):
             continue
         if any(other.origin.how == "short-batch" and other.side == site.side for other in scene.sites):

@@ -12,7 +12,6 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
 from tensorcli.diagnose.spelling import template
 from tensorcli.diagnostics import Operand
-from tensorcli.lang.frames import last_size
 from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import Shape, Step, shape_text
 from tensorcli.source import Edit, Span
@@ -50,7 +49,7 @@ class Target(NamedTuple):
             return []
         listed = isinstance(node.args[0], ast.Tuple | ast.List)
         sizes = [self.span.of(size) for size in (syntax.spread(node.args[:1]) if listed else node.args)]
-        if len(sizes) != rank or not all(isinstance(last_size(size.node), int) for size in sizes):
+        if len(sizes) != rank or not all(isinstance(size.last_size, int) for size in sizes):
             return []
         texts = [size.text for size in sizes]
         axis %= rank + 1

@@ -10,6 +10,7 @@ from tensorcli.lang.frames import runtime
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.protocols import call, listed
 from tensorcli.lang.stdlib.annotations import Namespace
+from tensorcli.source.memo import per_node
 from tensorcli.values import Object, Unknown, current, fail, touch, unsupported
 
 _ACTIONS = ("store", "store_true", "store_false", "store_const", "append", "extend", "count")
@@ -93,16 +94,15 @@ class _Commands(Object):
 
 def _is_tested(option: str) -> bool:
     """Whether the program asks if an option was given. If it never does, it counts on getting it."""
-    for source in runtime().sources:
-        if "tested" not in source.tree.__dict__:
-            nodes = list(ast.walk(source.tree))
-            tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp | ast.While)]
-            tests += [node for node in nodes if isinstance(node, ast.BoolOp)]
-            tested = {node.attr for test in tests for node in ast.walk(test) if isinstance(node, ast.Attribute)}
-            source.tree.__dict__["tested"] = tested
-        if option in source.tree.__dict__["tested"]:
-            return True
-    return False
+    return any(option in _tested_attributes(source.tree) for source in runtime().sources)
+
+
+@per_node
+def _tested_attributes(tree: ast.Module) -> set[str]:
+    nodes = list(ast.walk(tree))
+    tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp | ast.While)]
+    tests += [node for node in nodes if isinstance(node, ast.BoolOp)]
+    return {node.attr for test in tests for node in ast.walk(test) if isinstance(node, ast.Attribute)}
 
 
 def _not_given(name: str, options: dict[str, Any]) -> Unknown:

@@ -1,0 +1,79 @@
+"""Names that no scope defines: builtins, the calculator's own, and symbols."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from typing import Any
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.natives import exception_class
+from tensorcli.shapes import made, symbol
+from tensorcli.source import Span
+from tensorcli.values import Failure, Unknown, current, fail
+from tensorcli.values.calls import nearest
+
+_MODULE_FACTS = ("__doc__", "__file__", "__package__", "__path__", "__spec__", "__loader__", "__builtins__")
+_USUAL_IMPORTS = {
+    "np": "import numpy as np",
+    "tf": "import tensorflow as tf",
+    "nn": "from torch import nn",
+    "F": "import torch.nn.functional as F",
+    "K": "from keras import backend as K",
+    "optim": "from torch import optim",
+    "layers": "from keras import layers",
+    "plt": "import matplotlib.pyplot as plt",
+    "pd": "import pandas as pd",
+    **{name: f"import {name}" for name in ("numpy", "torch", "keras", "einops", "torchvision", "math", "random", "os")},
+}
+_PYTHON_2 = {"xrange": "range", "unicode": "str", "basestring": "str", "long": "int", "raw_input": "input"}
+
+
+def global_name(node: ast.Name, frame: Frame) -> Any:
+    name, context = node.id, current()
+    place = current().span = frame.place(node)
+    calculator = not frame.source.python
+    if any(name in scope.locals for scope in frame.outward()):
+        message = f"{name} has no value yet: this function assigns it, which hides any {name} outside"
+        fail("undefined-name", message, raises="UnboundLocalError")
+    if name in frame.runtime.unset:
+        message = f"{name} has no value, because line {frame.runtime.unset[name].line}, which sets it, failed"
+        fail("undefined-name", message, raises="NameError")
+    if name in context.symbols:
+        return made(context.symbols[name], "symbol", name=name)
+    found = frame.runtime.language.builtins.get(name) or exception_class(name) or ABSENT
+    if found is ABSENT and calculator:
+        found = frame.runtime.host.calculator_name(name)
+    if found is not ABSENT:
+        return found
+    wildcard = frame.outward()[-1].wildcard
+    if wildcard is not None:
+        return wildcard.derived()
+    if name in _MODULE_FACTS:
+        return None if name == "__doc__" else Unknown(f"{name} is not known", harmless=True)
+    if name in vars(builtins) and name != "_":
+        return Unknown(f"the builtin {name} is not supported")
+    if not calculator and not frame.runtime.symbols:
+        raise undefined(name, place, frame)
+    size = symbol(name)
+    assert size.symbol is not None
+    context.undefined.setdefault(size.symbol, place)
+    return size
+
+
+def undefined(name: str, place: Span, frame: Frame) -> Failure:
+    known = [*(known for scope in frame.outward() for known in scope.names), *frame.runtime.language.builtins]
+    if not frame.source.python:
+        known += frame.runtime.host.calculator_names()
+    if name in _PYTHON_2:
+        hints = [f"that is Python 2's name for {_PYTHON_2[name]}"]
+    elif name in _USUAL_IMPORTS and (frame.source.python or len(name) > 1):
+        hints = [f"it needs `{_USUAL_IMPORTS[name]}`"]
+    else:
+        hints = nearest(name, known)
+    if not hints and frame.source.python and not frame.runtime.symbols:
+        hints = ["for a fragment, --symbols makes an undefined name a symbolic size"]
+    diagnostic = Diagnostic("error", "undefined-name", f"{name} is not defined", place, hints=hints)
+    diagnostic.stack = list(current().stack)
+    return Failure(diagnostic, "NameError")
