@@ -6,7 +6,7 @@ _tensorcli() {
     case $command in
         eval) flags="--trace --echo --keep-going --strict --memory --export --json --ascii -h --help" words="" files=0 ;;
         run) flags="--keep-going --echo --step -i --interactive --trace --strict --symbols --memory --export --json --ascii --vi -h --help" words="" files=1 ;;
-        check) flags="--diff --fix --keep-going --trace --strict --symbols --memory --export --json --ascii -h --help" words="" files=1 ;;
+        check) flags="--diff --fix --unsafe-fixes --keep-going --trace --strict --symbols --memory --export --json --ascii -h --help" words="" files=1 ;;
         explain) flags="--export --json --ascii -h --help" words="" files=0 ;;
         graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words="" files=1 ;;
         demo) flags="--quiz --export --ascii --vi -h --help" words="broadcasting reshape placeholders sparse-split batches casting layers" files=1 ;;

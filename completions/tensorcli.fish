@@ -37,7 +37,8 @@ complete -c tensorcli -n '__fish_seen_subcommand_from run' -l vi -d 'Edit with v
 complete -c tensorcli -n '__fish_seen_subcommand_from run' -s h -l help -d 'Show help'
 complete -c tensorcli -n '__fish_seen_subcommand_from run' -F
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l diff -d 'Print the best fix as a unified diff'
-complete -c tensorcli -n '__fish_seen_subcommand_from check' -l fix -d 'Apply the best fix to the file, and check it again'
+complete -c tensorcli -n '__fish_seen_subcommand_from check' -l fix -d 'Apply the best fix if it is safe, and check again'
+complete -c tensorcli -n '__fish_seen_subcommand_from check' -l unsafe-fixes -d 'With --fix, also apply a fix that may not be what was meant'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l keep-going -d 'Report a failed top-level statement and go on'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l trace -d 'Show the shape after every op and layer'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l strict -d 'Exit with 1 if there is a warning'

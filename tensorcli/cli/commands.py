@@ -35,12 +35,12 @@ def prompt(
 
         print(f"tensorcli {__version__}")
         return 0
-    from tensorcli.cli.running import new_session
     from tensorcli.render.screen import Screen
     from tensorcli.repl.loop import greet, loop
     from tensorcli.repl.workspace import Workspace
+    from tensorcli.session import Session
 
-    space = Workspace(new_session(memory, undoable=True), Screen(sys.stdout, ascii_only), vi=vi)
+    space = Workspace(Session(memory=memory, undoable=True), Screen(sys.stdout, ascii_only), vi=vi)
     greet(space)
     loop(space)
     return 0
@@ -60,14 +60,15 @@ def evaluate(
 ) -> int:
     """Evaluate expressions and draw what happens."""
     from tensorcli.cli.output import Output
-    from tensorcli.cli.running import new_session, run_sources
+    from tensorcli.cli.running import run_sources
+    from tensorcli.session import Session
     from tensorcli.source import Source
 
     output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
     source = Source("\n".join(lines))
     if not echo:
         output.record_input(source.text)
-    run_sources(new_session(memory, trace=trace), [source], output, keep_going=keep_going, echo=echo)
+    run_sources(Session(memory=memory, trace=trace), [source], output, keep_going=keep_going, echo=echo)
     return output.close()
 
 
@@ -95,7 +96,8 @@ def run(
     Words after -- are the script's sys.argv.
     """
     from tensorcli.cli.output import Output
-    from tensorcli.cli.running import new_session, read, run_sources
+    from tensorcli.cli.running import read, run_sources
+    from tensorcli.session import Session
 
     output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
     if as_json and (step or interactive):
@@ -103,7 +105,7 @@ def run(
     sources = read(file, output)
     if sources is None:
         return output.close()
-    session = new_session(memory, trace=trace, symbols=symbols, argv=argv or (), undoable=step)
+    session = Session(memory=memory, trace=trace, symbols=symbols, argv=argv or (), undoable=step)
     if not step:
         run_sources(session, sources, output, keep_going=keep_going, echo=echo)
     if not (step or interactive):
@@ -126,7 +128,10 @@ def check(
         list[str], Parameter(help=".py, .ipynb or .tensor files, folders, or -.", metavar="PATH...", completes="files")
     ],
     diff: Annotated[bool, Parameter("--diff", help="Print the best fix as a unified diff.")] = False,
-    fix: Annotated[bool, Parameter("--fix", help="Apply the best fix to the file, and check it again.")] = False,
+    fix: Annotated[bool, Parameter("--fix", help="Apply the best fix if it is safe, and check again.")] = False,
+    unsafe_fixes: Annotated[
+        bool, Parameter("--unsafe-fixes", help="With --fix, also apply a fix that may not be what was meant.")
+    ] = False,
     keep_going: KeepGoing = False,
     trace: Trace = False,
     strict: Strict = False,
@@ -143,17 +148,14 @@ def check(
     """
     from tensorcli.cli.checking import Checker
     from tensorcli.cli.output import Output
-    from tensorcli.cli.running import new_session
+    from tensorcli.engine.checking import Settings
 
     # With --diff, standard output is fit for `patch`.
     output = Output(as_json, ascii_only, export, strict, pictures_to=sys.stderr if diff else None, quiet=True)
-    Checker(
-        lambda: new_session(memory, shapes_only=True, trace=trace, symbols=symbols, argv=argv or ()),
-        output,
-        diff=diff,
-        fix=fix,
-        keep_going=keep_going,
-    ).check_all(paths)
+    if unsafe_fixes and not (fix or diff):
+        return output.refuse("<usage>", "--unsafe-fixes goes with --fix")
+    settings = Settings(argv or (), symbols, keep_going, trace, memory)
+    Checker(settings, output, diff, ("any" if unsafe_fixes else "safe") if fix else None).check_all(paths)
     return output.close()
 
 
@@ -214,6 +216,7 @@ def graph(
     from tensorcli.graphdef import inspect_graph
 
     output = Output(as_json, ascii_only, export, strict)
+    output.protect(filter(None, (file, runtime, out)))
     with output.progress(f"reading {file}"):
         report = inspect_graph(file, inputs or [], runtime, strip_defaults, out)
     output.report(report)
@@ -235,6 +238,7 @@ def demo(
     from tensorcli.cli.teaching import teach
 
     output = Output(False, ascii_only, export)
+    output.protect(filter(None, [lesson]))
     teach(lesson, output, quiz=quiz, vi=vi)
     return output.close()
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.render.progress import Progress
 from tensorcli.render.screen import Screen
 from tensorcli.session import EXIT_CODES, Report, Result
 from tensorcli.session.report import Event, Status
+from tensorcli.shapes.origins import Run
 from tensorcli.source import Span
 
 if TYPE_CHECKING:
@@ -20,6 +23,15 @@ if TYPE_CHECKING:
     from tensorcli.render.report import Presenter
 
 _WORST_FIRST: tuple[Status, ...] = ("invalid", "error", "incomplete", "ok")
+
+
+class Transcript(NamedTuple):
+    """What the check of one file has to show. It is plain data, so another process can make it."""
+
+    statuses: list[Status]
+    picture: Picture
+    printed: bytes  # JSON or a patch, for standard output
+    spaced: bool  # what follows stands apart from it
 
 
 class Output:
@@ -41,6 +53,8 @@ class Output:
         self._quiet = quiet
         self._record: Picture | None = [] if export else None
         self._results: list[Json] | None = None
+        self._inputs: set[str] = set()
+        self._printed: bytearray | None = None  # in a recorder
         self.draws = not as_json or export is not None
         self.screen = Screen(pictures_to or sys.stdout, ascii_only, self._record, silent=as_json)
         self.errors = (
@@ -53,8 +67,29 @@ class Output:
 
         return Presenter(self.screen, self.errors, self._quiet)
 
-    def progress(self, title: str) -> AbstractContextManager[Progress]:
-        return Progress(title, (self.screen, self.errors)).running()
+    def recorder(self) -> Output:
+        """An output like this one that shows nothing, and gives a transcript."""
+        twin = Output(self.as_json, self.screen.ascii_only, self.export, self.strict, quiet=self._quiet)
+        twin._record, twin._printed = [], bytearray()
+        twin.screen = twin.errors = Screen(self.screen.stream, self.screen.ascii_only, twin._record, silent=True)
+        return twin
+
+    def transcript(self, spaced: bool) -> Transcript:
+        return Transcript(self.statuses, self._record or [], bytes(self._printed or b""), spaced)
+
+    def replay(self, transcript: Transcript) -> None:
+        self.statuses += transcript.statuses
+        self._print(transcript.printed)
+        if transcript.picture:
+            self.presenter.conclude(transcript.picture, transcript.spaced)
+
+    def protect(self, paths: Iterable[str]) -> None:
+        """These are inputs, which an export never replaces."""
+        if self.export is not None:
+            self._inputs.update(map(os.path.realpath, paths))
+
+    def progress(self, title: str, run: Run | None = None) -> AbstractContextManager[Progress]:
+        return Progress(title, (self.screen, self.errors), run).running()
 
     def record_input(self, text: str) -> None:
         """An exported picture starts with what was typed."""
@@ -78,8 +113,26 @@ class Output:
     def print_json(self, facts: Json) -> None:
         import json
 
-        with self.screen.guard:
-            print(json.dumps(facts, default=str), flush=True)
+        self._print(f"{json.dumps(facts, default=str)}\n".encode())
+
+    def print_patch(self, parts: Sequence[tuple[str, str]]) -> None:
+        """Each part in the encoding that goes with it, unless a person is reading."""
+        from tensorcli.render.ink import visible
+
+        for text, encoding in parts:
+            if sys.stdout.isatty():
+                self._print(visible(text.replace("\r\n", "\n"), "\n\t").encode(sys.stdout.encoding, "backslashreplace"))
+            else:
+                self._print(text.encode(encoding, "surrogateescape"))
+
+    def _print(self, data: bytes) -> None:
+        if self._printed is not None:
+            self._printed += data
+        elif data:
+            with self.screen.guard:
+                sys.stdout.flush()
+                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.flush()
 
     def status_of(self, report: Report) -> Status:
         warned = self.strict and any(found.severity == "warning" for found in report.diagnostics)
@@ -112,6 +165,8 @@ class Output:
             from tensorcli.render.export import export
 
             try:
+                if os.path.realpath(self.export) in self._inputs:
+                    raise FileExistsError(0, "it is an input, which is never replaced")
                 export(self._record, self.export)
             except OSError as error:
                 message = f"error[usage]: {self.export} cannot be written: {error.strerror}\n"

@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from tensorcli.cli.output import Output
-from tensorcli.render.findings import explained_run
+from tensorcli.engine import explained_run
 from tensorcli.session import Session
 from tensorcli.source import Source, SourceError, Span
-from tensorcli.values import limits
-
-
-def new_session(memory: int | None, **options: Any) -> Session:
-    return Session(memory=limits.MEMORY_BYTES if memory is None else memory, **options)
 
 
 def read(path: str, output: Output) -> list[Source] | None:
     """The program at `path`; or None, when the reason has been reported."""
     from tensorcli.source.files import read_sources
 
+    output.protect([path])
     try:
         return read_sources(path)
     except SourceError as error:
@@ -33,7 +28,7 @@ def run_sources(
     def announce(statement: Span) -> None:
         output.presenter.announce(statement.text)
 
-    with output.progress("running"):
+    with output.progress("running", session.context):
         before = announce if echo and output.draws else None
         report = explained_run(session, sources, keep_going=keep_going, listener=output.listen, before=before)
     output.report(report)

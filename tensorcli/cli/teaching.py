@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from tensorcli.cli.output import Output
 from tensorcli.lessons.catalog import draw_lessons, find_lesson
-from tensorcli.lessons.player import Player
+from tensorcli.repl.loop import loop
+from tensorcli.repl.player import Player
 from tensorcli.repl.workspace import Entry, Workspace
 from tensorcli.session import Session
 from tensorcli.source import Source, SourceError
@@ -30,18 +31,16 @@ def teach(name: str | None, output: Output, quiz: bool, vi: bool) -> None:
         output.refuse(name, error.message, code=error.code)
         return
     space = Workspace(Session(undoable=True), output.screen, vi=vi)
-    _play(Player(space, quiz, pauses=output.export is None), sources, output)
+    _play(Player(space, None if output.export else loop, quiz), sources, output)
 
 
 def step_through(sources: Sequence[Source], space: Workspace, output: Output) -> None:
-    player = Player(space)
+    player = Player(space, loop)
     _play(player, sources, output)
     output.statuses += map(output.status_of, player.reports)
 
 
 def prompt_after(sources: Sequence[Source], space: Workspace, output: Output) -> None:
-    from tensorcli.repl.loop import loop
-
     session = space.session
     failed = any(status in ("error", "invalid") for status in output.statuses)
     if not failed and not space.entries:

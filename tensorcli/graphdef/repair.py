@@ -15,7 +15,7 @@ from tensorcli.graphdef.compatibility import Remedy, Verdict
 from tensorcli.graphdef.constants import spell_out
 from tensorcli.graphdef.graph import Graph, Node
 from tensorcli.graphdef.protos import GraphDef
-from tensorcli.graphdef.reading import Model
+from tensorcli.graphdef.reading import Model, read_model
 from tensorcli.graphdef.refusal import Refusal
 from tensorcli.values import Failure
 
@@ -70,6 +70,11 @@ def check_output(model: Model, source: str, output: str, runtime: str | None) ->
             raise Refusal("usage", f"{output} is inside the SavedModel, which is never changed")
     elif os.path.exists(target) and not target.is_file():
         raise Refusal("usage", f"{output} is not an ordinary file", "give -o the name of a file to write")
+    elif os.path.exists(target) and target.stat().st_size:
+        try:
+            read_model(output)
+        except Refusal:
+            raise Refusal("usage", f"{output} exists, and is not a graph", "give -o another name") from None
 
 
 def _write_message(model: Model, file: BinaryIO, text: bool) -> None:

@@ -93,8 +93,8 @@ def _causes(causes: Sequence[Cause], home: Source | None, width: int) -> Picture
     return picture
 
 
-def draw_fix(fix: Fix, home: Source | None, width: int, label: str = "fix (checked)") -> Picture:
-    lead = ink(label, "good") + ": "
+def draw_fix(fix: Fix, home: Source | None, width: int, label: str = "fix") -> Picture:
+    lead = ink(f"{label} (checked, {'safe' if fix.safe else 'unsafe'})", "good") + ": "
     outcome = wrap(dim(fix.outcome), width - 2) if fix.outcome else []
     if home is not None and not is_file(home) and len(home.lines) == 1 and all(e.source is home for e in fix.edits):
         rows = [row for _, _, new in changed_lines(home, fix.edits) for row in new]
@@ -120,6 +120,6 @@ def draw_diagnostic(found: Diagnostic, width: int) -> Picture:
     home = found.span.source if found.span else None
     rest = hints + _causes(found.causes, home, width)
     for position, fix in enumerate(found.fixes):
-        rest += draw_fix(fix, home, width, "or (checked)" if position else "fix (checked)")
+        rest += draw_fix(fix, home, width, "or" if position else "fix")
     figure = indent(draw_figure(found.figure, width - 4), 4) if found.figure else []
     return [*picture, BLANK, *figure, *[BLANK] * bool(rest), *rest] if figure else picture + rest

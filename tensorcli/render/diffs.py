@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from tensorcli.render.ink import Line, Picture, dim, ink, wrap
 from tensorcli.source import Edit, Source
 from tensorcli.source.files import as_saved
+
+_PLAIN = frozenset(map(chr, range(32, 127))) - set('"\\')
 
 
 def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[tuple[int, int, list[Edit]]]:
@@ -67,17 +70,26 @@ def small_diff(edits: Sequence[Edit], home: Source | None, width: int) -> Pictur
     return picture
 
 
-def unified_diff(edits: Sequence[Edit]) -> str:
-    """For `patch -p0`."""
+def unified_diff(edits: Sequence[Edit]) -> Iterator[tuple[str, str]]:
+    """For `patch -p0`: each file's header and then its hunks, with the encoding that `patch` needs them in."""
     from difflib import unified_diff as compare
 
     def lines(text: str) -> list[str]:
         *whole, last = text.split("\n")
         return [f"{part}\n" for part in whole] + [last] * bool(last)
 
-    rows: list[str] = []
     for source in dict.fromkeys(edit.source for edit in edits):
-        name = source.name if source.cell is None else f"{source.name} (cell {source.cell})"
-        before, after = as_saved(source, edits)
-        rows += compare(lines(before), lines(after), name, name)
-    return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)
+        name = _patch_name(source.name) if source.cell is None else f"{source.name} (cell {source.cell})"
+        before, after, encoding = as_saved(source, edits)
+        _, _, *rows = compare(lines(before), lines(after))
+        yield f"--- {name}\n+++ {name}\n", "utf-8"
+        yield "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows), encoding
+
+
+def _patch_name(path: str) -> str:
+    """`patch` refuses an absolute path, and reads a name only up to its first space unless a tab ends it."""
+    if os.path.isabs(path) and path.startswith(os.path.join(os.getcwd(), "")):
+        path = os.path.relpath(path)
+    if not path.isprintable() or path != path.strip(' "'):
+        return '"' + "".join(chr(byte) if chr(byte) in _PLAIN else f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
+    return path + "\t" * (" " in path)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from codecs import BOM_UTF8
 from html import escape
 
 from tensorcli.render.ink import Line, Picture, cells
@@ -75,26 +77,41 @@ def to_svg(picture: Picture) -> str:
 
 
 def _html_piece(text: str, role: str) -> str:
-    boxed = re.sub(r"[^ -~]", lambda found: f'<i class="w{cells(found[0])}">{found[0]}</i>', escape(text))
-    return f'<span class="{role}">{boxed}</span>' if role else boxed
+    def box(found: re.Match[str]) -> str:
+        columns = cells(found[0])
+        return f'<span style="display:inline-block;width:{columns}ch">{found[0]}</span>' if columns else found[0]
+
+    boxed, (colour, bold) = re.sub(r"[^ -~]", box, escape(text)), STYLES[role]
+    style = f"color:{colour};" * bool(colour) + "font-weight:bold" * bold
+    return f'<span style="{style}">{boxed}</span>' if style else boxed
+
+
+def html_fragment(picture: Picture) -> str:
+    """Styled inline, so that it can stand in another page."""
+    body = "\n".join("".join(_html_piece(*piece) for piece in row.pieces) for row in picture)
+    return f'<pre style="font:{FONT_SIZE}px/1.2 {FONTS}">{body}</pre>'
 
 
 def to_html(picture: Picture) -> str:
-    rules = "".join(
-        f".{role} {{ color: {colour or 'inherit'}; font-weight: {'bold' if bold else 'normal'} }}\n"
-        for role, (colour, bold) in STYLES.items()
-        if role
-    )
-    body = "\n".join("".join(_html_piece(*piece) for piece in row.pieces) for row in picture)
     return (
-        '<!DOCTYPE html>\n<html>\n<meta charset="utf-8">\n<title>tensorcli</title>\n<style>\n'
-        f":root {{ color-scheme: light dark }}\npre {{ font: {FONT_SIZE}px/1.2 {FONTS}; margin: {MARGIN}px }}\n"
-        "i { font-style: normal }\n.w1, .w2 { display: inline-block; width: 1ch }\n.w2 { width: 2ch }\n"
-        f"{rules}</style>\n<pre>{body}</pre>\n</html>\n"
+        '<!DOCTYPE html>\n<html>\n<meta charset="utf-8">\n<title>tensorcli</title>\n'
+        f"<style>:root {{ color-scheme: light dark }} body {{ margin: {MARGIN}px }}</style>\n"
+        f"{html_fragment(picture)}\n</html>\n"
     )
 
 
 def export(picture: Picture, path: str) -> None:
-    """The ending of `path` chooses the format. Raises OSError."""
+    """The ending of `path` chooses the format. Raises OSError, also rather than replace a file of another kind."""
+    is_svg = path.lower().endswith(".svg")
+    if os.path.exists(path) and not _may_replace(path, rb"<svg" if is_svg else rb"<html|<!doctype html"):
+        raise FileExistsError(0, f"it exists, and is not {'an SVG picture' if is_svg else 'an HTML page'}")
     with open(path, "w", encoding="utf-8") as file:
-        file.write(to_svg(picture) if path.lower().endswith(".svg") else to_html(picture))
+        file.write(to_svg(picture) if is_svg else to_html(picture))
+
+
+def _may_replace(path: str, root: bytes) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        head = file.read(4096).removeprefix(BOM_UTF8).lstrip()
+    return not head or (head.startswith(b"<") and re.search(root, head, re.IGNORECASE) is not None)

@@ -87,7 +87,7 @@ def _cause(cause: Cause, report: Report) -> Json:
 
 
 def _fix(fix: Fix, report: Report) -> Json:
-    return {"title": fix.title, "edits": [_edit(edit, report) for edit in fix.edits]}
+    return {"title": fix.title, "safe": fix.safe, "edits": [_edit(edit, report) for edit in fix.edits]}
 
 
 def _diagnostic(found: Diagnostic, report: Report) -> Json:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from tensorcli.render.ink import ink
 from tensorcli.render.screen import Screen
-from tensorcli.values import current
+from tensorcli.shapes.origins import Run
 
 DELAY_SECONDS = 1.0
 ERASE = "\r\x1b[K"
@@ -18,8 +18,9 @@ ERASE = "\r\x1b[K"
 class Progress:
     """`title` may be changed as the work goes on. Screens enter this around each write, which erases the line."""
 
-    def __init__(self, title: str, screens: tuple[Screen, ...]) -> None:
+    def __init__(self, title: str, screens: tuple[Screen, ...], run: Run | None = None) -> None:
         self.title = title
+        self._run = run or Run()  # whose line is shown
         self._screens = screens
         self._status = Screen(sys.stderr, any(screen.ascii_only for screen in screens))
         self._drawn = False
@@ -41,7 +42,7 @@ class Progress:
         frames = "|/-\\" if self._status.ascii_only else "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
         start, pause = time.monotonic(), DELAY_SECONDS
         while not self._done.wait(pause):
-            pause, seconds, span = 0.1, time.monotonic() - start, current().span
+            pause, seconds, span = 0.1, time.monotonic() - start, self._run.span
             where = f", line {span.node.lineno}" if span is not None and hasattr(span.node, "lineno") else ""
             text = ink(f"{frames[int(seconds * 10) % len(frames)]} {self.title}{where}, {seconds:.0f} s")
             with self._lock:

@@ -77,7 +77,13 @@ class Presenter:
     def announce(self, statement: str) -> None:
         self._in_turn(lambda: self._show(self.out, draw_input(statement, self.out.width), apart=True))
 
-    def listen(self, event: Event) -> None:
+    def draw(self, result: Result) -> Picture:
+        """A result as it is now. A Python file shows only tensors, and no figures."""
+        if not result.span.source.python:
+            return draw_result(result, self.out.width)
+        return [] if self.quiet or not holds_tensors(result.value) else draw_value(result.value, self.out.width)
+
+    def listen(self, event: Event | Picture) -> None:
         if isinstance(event, Diagnostic):
             self._seen.add(id(event))
             self._after_error |= event.severity == "error"
@@ -88,8 +94,8 @@ class Presenter:
         elif isinstance(event, Printed):
             if not self.quiet:
                 self._in_turn(lambda: self.out.write(event.text))
-        elif not event.span.source.python or (not self.quiet and holds_tensors(event.value)):
-            picture = draw_result(event._replace(figure=None) if event.span.source.python else event, self.out.width)
+        else:
+            picture = self.draw(event) if isinstance(event, Result) else event
             self._in_turn(lambda: self._show(self.out, picture))
 
     def finish(self, report: Report) -> None:

@@ -12,17 +12,34 @@ from tensorcli.render.palette import STYLES, TO_ASCII
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.segment import Segments
 
 DEFAULT_WIDTH = 80
 MIN_WIDTH = 40
+
+
+def segments(picture: Picture) -> Segments:
+    """A picture as rich draws it."""
+    from rich.segment import Segment, Segments
+    from rich.style import Style
+
+    styles = {role: Style(color=colour or None, bold=bold or None) for role, (colour, bold) in STYLES.items()}
+    pieces = (piece for row in picture for piece in (*row.pieces, ("\n", "")))
+    return Segments(Segment(text, styles[role]) for text, role in pieces)
 
 
 class Screen:
     """`record`, if given, collects everything shown, for an export. A `silent` screen only records."""
 
     def __init__(
-        self, stream: TextIO, ascii_only: bool = False, record: Picture | None = None, silent: bool = False
+        self,
+        stream: TextIO,
+        ascii_only: bool = False,
+        record: Picture | None = None,
+        silent: bool = False,
+        width: int = 0,
     ) -> None:
+        self._width = width
         self.silent = silent
         self.stream = stream
         self.terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -34,7 +51,7 @@ class Screen:
 
     @property
     def width(self) -> int:
-        columns = os.environ.get("COLUMNS", "")
+        columns = str(self._width or os.environ.get("COLUMNS", ""))
         if columns.isdecimal():
             return max(int(columns), MIN_WIDTH)
         found = os.get_terminal_size(self.stream.fileno()).columns if self.terminal else 0
@@ -76,12 +93,7 @@ class Screen:
             self.stream.flush()
 
     def _paint(self, picture: Picture) -> None:
-        from rich.segment import Segment, Segments
-        from rich.style import Style
-
-        styles = {role: Style(color=colour or None, bold=bold or None) for role, (colour, bold) in STYLES.items()}
-        pieces = (piece for row in picture for piece in (*row.pieces, ("\n", "")))
-        self._console.print(Segments(Segment(text, styles[role]) for text, role in pieces), crop=False, end="")
+        self._console.print(segments(picture), crop=False, end="")
 
     def write(self, text: str) -> None:
         """What the program printed."""

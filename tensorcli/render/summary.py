@@ -20,7 +20,7 @@ _TOTALS: dict[Status, tuple[str, str]] = {
 }
 
 
-def draw_summary(report: Report, width: int, unfixed: bool = False) -> Picture:
+def draw_summary(report: Report, width: int, remark: str | None = None) -> Picture:
     """What `check` followed in one file, and what it did not."""
     counts = Counter(found.severity for found in report.diagnostics)
     mark = {"ok": ink("✓", "good"), "incomplete": ink("?", "unsupported")}.get(report.status, ink("✗", "error"))
@@ -31,8 +31,6 @@ def draw_summary(report: Report, width: int, unfixed: bool = False) -> Picture:
         facts.append(ink("no error found"))
     if report.coverage is not None and report.status != "invalid":
         facts.append(ink(f"{counted(report.coverage.operations, 'operation')} checked"))
-    if unfixed:
-        facts.append(ink("no checked fix"))
     gaps = [found for found in report.diagnostics if found.severity == "unsupported" and found.span is not None]
     if gaps:
         lines = list(dict.fromkeys(str(found.span.line) for found in gaps if found.span))
@@ -41,7 +39,7 @@ def draw_summary(report: Report, width: int, unfixed: bool = False) -> Picture:
     picture = wrap(mark + " " + ink(report.file, "strong") + ": " + join(", ", facts), width, "  ")
     if report.coverage is not None and report.coverage.never_called and report.status in ("ok", "incomplete"):
         picture += indent(wrap(dim(f"never called, so not checked: {_some(report.coverage.never_called)}"), width - 2))
-    return picture
+    return picture + indent(wrap(remark, width - 2, "  ")) if remark else picture
 
 
 def _some(names: list[str]) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tensorcli.render.findings import best_fix
+from tensorcli.engine import best_fix
 from tensorcli.render.ink import Text, dim, ink
 from tensorcli.render.layout import indent, stacked, table
 from tensorcli.render.report import draw_input
@@ -206,12 +206,12 @@ def _export(space: Workspace, text: str) -> None:
 @command(":demo [LESSON]", "list the lessons, or play one")
 def _demo(space: Workspace, name: str) -> None:
     from tensorcli.lessons.catalog import draw_lessons, find_lesson
-    from tensorcli.lessons.player import Player
+    from tensorcli.repl.player import Player
     from tensorcli.session import Session
 
     if name:
         classroom = Workspace(Session(undoable=True), space.screen, vi=space.vi)
-        Player(classroom).play(find_lesson(_path(name)))
+        Player(classroom, space.prompt).play(find_lesson(_path(name)))
     else:
         space.screen.show(draw_lessons(space.screen.width, ":demo"))
 

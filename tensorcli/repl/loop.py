@@ -39,7 +39,7 @@ def _reader(space: Workspace) -> Callable[[], str]:
 
 
 def loop(space: Workspace) -> None:
-    read = _reader(space)
+    read, space.prompt = _reader(space), loop
     while True:
         try:
             text = read()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tensorcli.render.findings import explained_run
+from tensorcli.engine import explained_run
 from tensorcli.session import Report, Session
 from tensorcli.source import Edit, Source
 

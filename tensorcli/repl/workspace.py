@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from tensorcli.render.findings import explain_findings
+from tensorcli.engine import explain_findings
 from tensorcli.render.ink import Picture, Text, dim, ink, wrap
 from tensorcli.render.progress import Progress
 from tensorcli.render.report import Presenter
@@ -54,6 +54,7 @@ class Workspace:
         self.entries = list(entries)
         self.last: Report | None = None
         self.last_picture: Picture = []  # the last input and its output
+        self.prompt: Callable[[Workspace], None] | None = None  # the loop that reads its inputs, for a lesson to borrow
         self._numbers = count(1)
 
     def source(self, text: str) -> Source:
@@ -69,7 +70,7 @@ class Workspace:
         """Runs an input and shows what it gave. If it fails, or Ctrl-C stops it, nothing has changed."""
         self.last = None
         self.presenter.start_afresh()
-        with Progress("running", (self.screen, self.presenter.err)).running():
+        with Progress("running", (self.screen, self.presenter.err), self.session.context).running():
             report = self.session.run(*sources, listener=self.presenter.listen)
             succeeded = report.status in ("ok", "incomplete")
             earlier = list(self.entries)
@@ -91,7 +92,7 @@ class Workspace:
     def rewrite(self, edits: Sequence[Edit]) -> bool:
         """Makes the state anew from the inputs so far, with `edits`. If one of them fails, nothing has changed."""
         session, entries = Session(memory=self.session.context.memory, undoable=True), []
-        with Progress("running", (self.screen, self.presenter.err)).running():
+        with Progress("running", (self.screen, self.presenter.err), self.session.context).running():
             for entry in self.entries:
                 report = session.run(*replay.edited(entry.sources, edits))
                 if report.status not in ("ok", "incomplete"):

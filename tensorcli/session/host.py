@@ -18,7 +18,8 @@ _SIZE_PARAMETERS = ("Shape", "Axes")
 
 class DialectHost:
     def __init__(self) -> None:
-        self.edited: dict[str, Source] = {}  # by path: modules to use in place of what is on disk
+        self.edited: dict[str, Source] = {}  # by real path: modules to use in place of what is on disk
+        self.imported: set[str] = set()
         self._read: dict[tuple[str, int], Source] = {}
 
     def library(self, name: str) -> Module | None:
@@ -59,9 +60,10 @@ class DialectHost:
         return annotation.startswith(_SIZE_PARAMETERS) or parameter.name in ("shape", "axis", "axes", "reps", "size")
 
     def read(self, path: str) -> Source:
-        path = os.path.normpath(path)
-        if path in self.edited:
-            return self.edited[path]
+        path, real = os.path.normpath(path), os.path.realpath(path)
+        self.imported.add(real)
+        if real in self.edited:
+            return self.edited[real]
         key = path, os.stat(path).st_mtime_ns
         if key not in self._read:
             (self._read[key],) = read_sources(path)

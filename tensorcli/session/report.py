@@ -42,6 +42,7 @@ class Report:
     def __init__(self, file: str) -> None:
         self.file = file
         self.sources: list[Source] = []  # the file itself, or a notebook's cells; not the modules that it imports
+        self.imported: set[str] = set()  # the real paths of those modules
         self.events: list[Event] = []  # in the order in which they happened
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []

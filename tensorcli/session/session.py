@@ -45,7 +45,7 @@ class Session:
         shapes_only: bool = False,
         trace: bool = False,
         symbols: bool = False,
-        memory: int = limits.MEMORY_BYTES,
+        memory: int | None = None,
         argv: Sequence[str] = (),
         undoable: bool = False,
     ) -> None:
@@ -54,7 +54,7 @@ class Session:
         self.argv = list(argv)
         self.undoable = undoable
         self.host = DialectHost()
-        self.context = Context(shapes_only=shapes_only, memory=memory)
+        self.context = Context(shapes_only=shapes_only, memory=limits.MEMORY_BYTES if memory is None else memory)
         self.context.dialect = registry.library("bare").package.POLICY
         with self.context.active():
             self.runtime = self.context.state(Runtime)
@@ -118,7 +118,7 @@ class Session:
         """
         own = {source.path for source in self._sources}
         modules = {
-            os.path.normpath(source.path): source for source in sources if source.path and source.path not in own
+            os.path.realpath(source.path): source for source in sources if source.path and source.path not in own
         }
         main = [source for source in sources if source.path in own] or self._sources
         if not self.undoable:
@@ -142,6 +142,21 @@ class Session:
             journal.undo()
             context.previewing = None
             context.journal, context.shapes_only, self.trace, self.runtime.failed_in = outer
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """Showing a value may run its `__repr__`. That is no part of the program, so it must leave no mark on it."""
+        context = self.context
+        outer = vars(context).copy()
+        journal = context.journal = Journal(None)
+        context.events, context.reported, context.trace = [], set(), None
+        context.steps = context.operations = context.next_poll = 0
+        context.poll = Budget(context, 0, None).check
+        try:
+            yield
+        finally:
+            journal.undo()
+            vars(context).update(outer, live_bytes=context.live_bytes)
 
     def within(self, seconds: float, *sources: Source, keep_going: bool = False) -> Report | None:
         """The report of a run that cannot be undone, or None if it takes too long."""
@@ -169,7 +184,10 @@ class Session:
         def flush() -> None:
             for event in context.events:
                 report.events.append(Printed(event) if isinstance(event, str) else event)
-                if listener is not None:
+                if listener is not None and isinstance(event, Result) and not isinstance(event.value, Tensor):
+                    with self._aside():
+                        listener(event)
+                elif listener is not None:
                     listener(report.events[-1])
             context.events.clear()
 
@@ -274,7 +292,7 @@ class Session:
         context, runtime = self.context, self.runtime
         for conclude in context.at_end:
             conclude()
-        report.effort = context.effort
+        report.effort, report.imported = context.effort, self.host.imported
         report.variables = {
             name: value
             for name, value in self.variables.items()

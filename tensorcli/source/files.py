@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.util import decode_source
@@ -73,14 +74,14 @@ def write_edits(edits: Iterable[Edit]) -> None:
             raise SourceError("unreadable", f"{path} cannot be written: {error.strerror}") from None
 
 
-def as_saved(source: Source, edits: Sequence[Edit]) -> tuple[str, str]:
-    """The text of `source` before and after `edits`, with the line ends and the byte-order mark of its file."""
+def as_saved(source: Source, edits: Sequence[Edit]) -> tuple[str, str, str]:
+    """The text of `source` before and after `edits`, with its file's line ends and byte-order mark; its encoding."""
     own = [edit for edit in edits if edit.source is source]
     if source.path is None or source.cell is not None or not os.path.isfile(source.path):
-        return source.text, source.edited(own).text
+        return source.text, source.edited(own).text, "utf-8"
     text, encoding = _saved_text(source.path)
     mark = "\ufeff" * (encoding == "utf-8-sig")
-    return mark + text, mark + _edited_text(text, own)
+    return mark + text, mark + _edited_text(text, own), encoding.removesuffix("-sig")
 
 
 def _saved_text(path: str) -> tuple[str, str]:
@@ -105,11 +106,44 @@ def _edited_text(text: str, edits: Sequence[Edit]) -> str:
 def _edited_notebook(text: str, edits: Sequence[Edit]) -> str:
     import json
 
-    notebook = json.loads(text)
     for source in {edit.source for edit in edits}:
-        notebook["cells"][(source.cell or 0) - 1]["source"] = source.edited(edits).text.splitlines(keepends=True)
-    written = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"  # as Jupyter writes it
-    return written.replace("\n", "\r\n") if "\r\n" in text else written
+        start, end = _json_span(text, ("cells", (source.cell or 0) - 1, "source"))
+        old, code = text[start:end], source.edited(edits).text
+        escaped = text.isascii() and "\\u" in text
+        if old.startswith("["):
+            # Each line keeps its spelling, and the list its layout.
+            spellings = {json.loads(item): item for item in re.findall(r'"(?:[^"\\]|\\.)*"', old)}
+            opening, closing = old[: old.index('"')], old[old.rindex('"') + 1 :]
+            separator = "," + (opening[1:] or " " * text.startswith(" ", start - 1))
+            lines = io.StringIO(code, newline="")
+            items = (spellings.get(line) or json.dumps(line, ensure_ascii=escaped) for line in lines)
+            new = opening + separator.join(items) + closing
+        else:
+            new = json.dumps(code, ensure_ascii=escaped)
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _json_span(text: str, path: Sequence[str | int]) -> tuple[int, int]:
+    """Where the value at `path` starts and ends in the JSON `text`."""
+    import json
+
+    decode, gap = json.JSONDecoder().raw_decode, re.compile(r"[\s,:]*")
+
+    def after(position: int) -> int:
+        found = gap.match(text, position)
+        return found.end() if found else position
+
+    at = after(0)
+    for step in path:
+        at, position = after(at + 1), 0
+        while True:
+            key, at = decode(text, at) if isinstance(step, str) else (position, at)
+            at = after(at)
+            if key == step:
+                break
+            at, position = after(decode(text, at)[1]), position + 1
+    return at, decode(text, at)[1]
 
 
 def replace_file(path: str, data: bytes) -> None:

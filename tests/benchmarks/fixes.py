@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from tensorcli.render.findings import explain_findings
+from tensorcli.engine import explain_findings
 from tensorcli.session import Session
 from tensorcli.source.files import read_sources
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
-from tensorcli.render.findings import explained_run
+from tensorcli.engine import explained_run
 from tensorcli.session import Session
 from tensorcli.source import Source
 

@@ -4,11 +4,11 @@ import pytest
 
 from tensorcli.lessons import NAMES
 from tensorcli.lessons.catalog import find_lesson
-from tensorcli.lessons.player import Player
-from tensorcli.lessons.quiz import parse_shape
 from tensorcli.lessons.script import steps
 from tensorcli.render.ink import cells
 from tensorcli.render.screen import Screen
+from tensorcli.repl.player import Player
+from tensorcli.repl.quiz import parse_shape
 from tensorcli.repl.workspace import Workspace
 from tensorcli.session import Session
 from tensorcli.source import Source
@@ -26,7 +26,7 @@ DELIBERATE_ERRORS = {
 
 def play(sources, quiz=False):
     screen = Screen(io.StringIO())
-    player = Player(Workspace(Session(undoable=True), screen), quiz)
+    player = Player(Workspace(Session(undoable=True), screen), quiz=quiz)
     player.play(sources)
     return screen.stream.getvalue(), [found for report in player.reports for found in report.diagnostics]
 

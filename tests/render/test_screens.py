@@ -160,7 +160,10 @@ def test_causes_and_fixes(snapshot):
     found.causes = [Cause(part(source, "-1"), "-1 multiplied the batch by 4", steps)]
     edits = [Edit(source, at, at + 3, "1600") for at in (text.index("400"), text.rindex("400"))]
     found.fixes = [Fix("change 400 to 1600", edits, "gives float32[]")]
-    snapshot("fixes", "".join(f"{row}\n" for row in draw_diagnostic(found, 80)) + unified_diff(edits))
+    snapshot(
+        "fixes",
+        "".join(f"{row}\n" for row in draw_diagnostic(found, 80)) + "".join(text for text, _ in unified_diff(edits)),
+    )
 
 
 def test_a_label_far_along_a_line_stays_under_its_text():

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from tensorcli.lessons.quiz import FAILS, mark, question_for
 from tensorcli.lessons.script import Step, steps
 from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, wrap
 from tensorcli.render.report import draw_input
 from tensorcli.repl.keys import attended, read_answer, read_key
+from tensorcli.repl.quiz import FAILS, mark, question_for
 from tensorcli.repl.workspace import Workspace
 from tensorcli.session import Report
 from tensorcli.source import Source
@@ -35,12 +35,12 @@ def draw_narration(lines: Sequence[str], width: int) -> Picture:
 
 
 class Player:
-    """It waits for keys if somebody is there and `pauses` is set."""
+    """It waits for keys if somebody is there and it has a `prompt` to lend its variables to."""
 
-    def __init__(self, space: Workspace, quiz: bool = False, pauses: bool = True) -> None:
+    def __init__(self, space: Workspace, prompt: Callable[[Workspace], None] | None = None, quiz: bool = False) -> None:
+        self.prompt = prompt
         self.space = space
         self.quiz = quiz
-        self.pauses = pauses and attended(space.screen)
         self.reports: list[Report] = []
         self._marks: list[bool] = []
 
@@ -53,7 +53,7 @@ class Player:
             quiet = bool(self.reports) and not self.reports[-1].events and not any(step.narration)
             if position and not (quiet and source.path is None):
                 screen.show([BLANK])
-                if self.pauses and not self._wait(position, len(plan)):
+                if self.prompt and attended(screen) and not self._wait(position, len(plan), self.prompt):
                     break
             narration = step.narration
             if position == 0 and len(narration) > 1 and narration[0] and not narration[1]:
@@ -92,13 +92,11 @@ class Player:
             self._marks.append(right)
             screen.show(picture)
 
-    def _wait(self, position: int, count: int) -> bool:
+    def _wait(self, position: int, count: int, prompt: Callable[[Workspace], None]) -> bool:
         """False if the lesson is to end."""
         keys = (("Enter", "next"), ("p", "prompt"), ("q", "quit"))
         hint = dim(f"{position}/{count}   ") + join("   ", (ink(key, "note") + dim(f" {does}") for key, does in keys))
         while (key := read_key(hint, self.space.screen)) == "p":
-            from tensorcli.repl.loop import loop
-
             self.space.say("The lesson's variables are here. Ctrl-D goes back to it.")
-            loop(self.space)
+            prompt(self.space)
         return key != "q"
