@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -19,6 +18,7 @@ from tensorcli.lang.statements import skip
 from tensorcli.session import open_sizes
 from tensorcli.session.budget import Budget, OutOfTime
 from tensorcli.session.host import DialectHost
+from tensorcli.session.quiet import NO_WARNINGS
 from tensorcli.session.report import Coverage, Event, Printed, Report, Result
 from tensorcli.source import Source, SourceError, Span
 from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, limits
@@ -197,7 +197,7 @@ class Session:
                 flush()
 
         context.poll = poll
-        with context.active(), warnings.catch_warnings(action="ignore"):
+        with context.active(), NO_WARNINGS:
             try:
                 for source in sources:
                     if not self._run_source(source, keep_going, flush, before):

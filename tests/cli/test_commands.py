@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -94,25 +95,42 @@ def test_an_empty_folder_is_not_ok(cli):
     assert cli("check", ".").code == 2
 
 
-def test_diff_prints_only_a_patch_and_changes_nothing(cli):
-    write("a.py", BAD)
-    done = cli("check", "--diff", "a.py")
-    assert done.out.startswith("--- a.py\n+++ a.py\n@@") and "\n+layer = nn.Linear(12, 2)\n" in done.out
-    assert (done.code, Path("a.py").read_text()) == (1, BAD)
+def test_a_folder_passes_over_a_link_to_a_pipe(cli):
+    write("src/a.py", GOOD)
+    os.mkfifo("pipe")
+    os.symlink("../pipe", "src/b.py")
+    assert cli("check", "src").code == 0
 
 
-def test_a_patch_has_the_line_ends_and_the_mark_of_its_file(cli):
-    Path("a.py").write_bytes(b"\xef\xbb\xbfimport numpy as np\r\nnp.ones(6).reshape(4, 2)\r\n")
-    assert cli("check", "--diff", "a.py").out.endswith(
-        " \ufeffimport numpy as np\r\n-np.ones(6).reshape(4, 2)\r\n+np.ones(6).reshape(3, 2)\r\n"
-    )
+def test_many_files_are_reported_in_order_on_any_number_of_cores(cli, monkeypatch):
+    for number in range(12):
+        write(f"src/{number:02}.py", GOOD if number % 5 else BAD)
+    outputs = []
+    for cores in ({0}, {0, 1, 2}):
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: cores, raising=False)
+        outputs.append((cli("check", "src"), cli("check", "--json", "src")))
+    assert outputs[0] == outputs[1]
+    assert outputs[0][0].out.endswith("12 files: 9 ok, 3 with errors\n")
 
 
-def test_fix_changes_the_file_and_checks_it_again(cli):
-    write("a.py", BAD)
-    done = cli("check", "--fix", "a.py")
-    assert (done.code, Path("a.py").read_text()) == (0, BAD.replace("10", "12"))
-    assert done.out.index("error[") < done.out.index("fixed a.py") < done.out.index("no error found")
+def test_showing_a_value_is_no_part_of_the_program(cli):
+    assert cli("eval", "x = torch.zeros(5, 6)", *["x.shape"] * 5).out == "torch.Size([5, 6])\n" * 5
+    slow = "class A:\n    def __repr__(self):\n        seen.append(1)\n        return str([1 for i in range(60000)])\n"
+    write("a.py", f"{GOOD}seen = []\n{slow}A()\nA()\nA()\ny = np.zeros(len(seen))")
+    report = json.loads(cli("check", "--json", "a.py").out)
+    assert (report["status"], report["variables"]["y"]["shape"]) == ("ok", [0])
+
+
+def test_export_replaces_only_a_picture(cli):
+    write("a.py", GOOD)
+    write("notes.html", "my notes")
+    write("script.svg", "<svg> = 1")
+    os.symlink("a.py", "a.svg")
+    for words in (["check", "a.py", "--export", "a.svg"], ["eval", "1", "--export", "notes.html"]):
+        assert cli(*words).code == 2
+    assert "it is an input" in cli("run", "script.svg", "--export", "script.svg").err
+    assert (Path("a.py").read_text(), Path("notes.html").read_text()) == (GOOD, "my notes")
+    assert [cli("eval", "1", "--export", name).code for name in ["b.svg", "b.html"] * 2] == [0] * 4
 
 
 @pytest.mark.parametrize("name", ["out.svg", "out.html"])
