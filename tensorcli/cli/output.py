@@ -30,7 +30,7 @@ class Transcript(NamedTuple):
 
     statuses: list[Status]
     picture: Picture
-    printed: bytes  # JSON or a patch, for standard output
+    printed: list[str | bytes]  # JSON or a patch, for standard output
     spaced: bool  # what follows stands apart from it
 
 
@@ -54,7 +54,7 @@ class Output:
         self._record: Picture | None = [] if export else None
         self._results: list[Json] | None = None
         self._inputs: set[str] = set()
-        self._printed: bytearray | None = None  # in a recorder
+        self._printed: list[str | bytes] | None = None  # in a recorder
         self.draws = not as_json or export is not None
         self.screen = Screen(pictures_to or sys.stdout, ascii_only, self._record, silent=as_json)
         self.errors = (
@@ -70,16 +70,17 @@ class Output:
     def recorder(self) -> Output:
         """An output like this one that shows nothing, and gives a transcript."""
         twin = Output(self.as_json, self.screen.ascii_only, self.export, self.strict, quiet=self._quiet)
-        twin._record, twin._printed = [], bytearray()
+        twin._record, twin._printed = [], []
         twin.screen = twin.errors = Screen(self.screen.stream, self.screen.ascii_only, twin._record, silent=True)
         return twin
 
     def transcript(self, spaced: bool) -> Transcript:
-        return Transcript(self.statuses, self._record or [], bytes(self._printed or b""), spaced)
+        return Transcript(self.statuses, self._record or [], self._printed or [], spaced)
 
     def replay(self, transcript: Transcript) -> None:
         self.statuses += transcript.statuses
-        self._print(transcript.printed)
+        for data in transcript.printed:
+            self._print(data)
         if transcript.picture:
             self.presenter.conclude(transcript.picture, transcript.spaced)
 
@@ -113,26 +114,26 @@ class Output:
     def print_json(self, facts: Json) -> None:
         import json
 
-        self._print(f"{json.dumps(facts, default=str)}\n".encode())
+        self._print(f"{json.dumps(facts, default=str)}\n")
 
     def print_patch(self, parts: Sequence[tuple[str, str]]) -> None:
         """Each part in the encoding that goes with it, unless a person is reading."""
         from tensorcli.render.ink import visible
 
         for text, encoding in parts:
-            if sys.stdout.isatty():
-                self._print(visible(text.replace("\r\n", "\n"), "\n\t").encode(sys.stdout.encoding, "backslashreplace"))
-            else:
-                self._print(text.encode(encoding, "surrogateescape"))
+            is_read = sys.stdout.isatty()
+            self._print(visible(text.replace("\r\n", "\n"), "\n\t") if is_read else text.encode(encoding))
 
-    def _print(self, data: bytes) -> None:
+    def _print(self, data: str | bytes) -> None:
         if self._printed is not None:
-            self._printed += data
-        elif data:
-            with self.screen.guard:
-                sys.stdout.flush()
+            self._printed.append(data)
+            return
+        with self.screen.guard:
+            if isinstance(data, str):
+                sys.stdout.write(data)
+            else:
                 sys.stdout.buffer.write(data)
-                sys.stdout.buffer.flush()
+            sys.stdout.flush()
 
     def status_of(self, report: Report) -> Status:
         warned = self.strict and any(found.severity == "warning" for found in report.diagnostics)
