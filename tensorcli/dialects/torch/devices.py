@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from functools import lru_cache
 
 from tensorcli.binding.rows import Entry, Member, Property, Routine
@@ -62,15 +63,39 @@ def _stops(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Raise) or getattr(called, "attr", getattr(called, "id", None)) in ("exit", "quit")
 
 
+def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """Variables, and attributes by their last name."""
+    return {
+        node.id if isinstance(node, ast.Name) else node.attr
+        for node in nodes
+        if isinstance(node, ast.Name | ast.Attribute)
+    }
+
+
 @lru_cache(maxsize=16)
 def _deciding(tree: ast.Module) -> frozenset[ast.AST]:
-    """The nodes in the test of an assertion, or of a branch that ends the program."""
-    return frozenset(
+    """The nodes in the test of an assertion or of a branch that ends the program, and in what such a test reads."""
+    nodes = list(ast.walk(tree))
+    deciding = {
         part
-        for node in ast.walk(tree)
+        for node in nodes
         if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(map(_stops, node.body + node.orelse)))
         for part in ast.walk(node.test)
-    )
+    }
+    sources: list[tuple[set[str], ast.AST]] = []
+    for node in nodes:
+        if isinstance(node, ast.Assign):
+            sources.append((_names_in(node.targets), node.value))
+        elif isinstance(node, ast.AnnAssign) and node.value is not None:
+            sources.append((_names_in([node.target]), node.value))
+        elif isinstance(node, ast.FunctionDef) and isinstance(node.body[-1], ast.Return):
+            sources.append(({node.name}, node.body[-1]))
+    while True:
+        read = _names_in(deciding)
+        more = {part for names, value in sources if names & read and value not in deciding for part in ast.walk(value)}
+        if not more:
+            return frozenset(deciding)
+        deciding |= more
 
 
 def _unless_it_decides(answer: int) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, NoReturn, TypeVar
@@ -114,8 +115,9 @@ class Layer(Module):
 
     def extra_repr(self) -> str:
         if self._layer_shown is not None:
-            texts = {name: text_of(value, True) for name, value in self.__dict__.items() if name[0] != "_"}
-            return self._layer_shown.format_map({**texts, "bias": self.__dict__.get("bias") is not None})
+            names = re.findall(r"\{(\w+)\}", self._layer_shown)
+            texts = {name: text_of(self.__dict__.get(name), True) for name in names if name != "bias"}
+            return self._layer_shown.format(**texts, bias=self.__dict__.get("bias") is not None)
         shown = (
             f"{name}={text_of(self.__dict__[name], True)}"
             for name, _, default in signature_of(self._layer_signature).parameters.values()

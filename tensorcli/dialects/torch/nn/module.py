@@ -12,7 +12,7 @@ from tensorcli.binding.policy import DTypeObject
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.gradients import gradient_of, on_backward
 from tensorcli.dialects.torch.nn import state, tree
-from tensorcli.dialects.torch.nn.naming import RUNNING
+from tensorcli.dialects.torch.nn.naming import Running
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, get_attribute, text_of
@@ -119,7 +119,9 @@ class Module(Object):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         tree.table(self, "_modules")
-        RUNNING.append((self, current().span))
+        context = current()
+        calls = context.state(Running).calls
+        calls.append((self, context.span))
         try:
             kind = type(self).__name__
             title = f"{self._layer_name} ({kind})" if self._layer_name else kind
@@ -130,7 +132,7 @@ class Module(Object):
                 self.__dict__.get("_layer_span"),
             )
         finally:
-            RUNNING.pop()
+            calls.pop()
 
     def _layer_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         own = self.__dict__

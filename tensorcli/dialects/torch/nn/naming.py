@@ -11,12 +11,17 @@ from tensorcli.source import Span
 from tensorcli.values import current
 from tensorcli.values.operands import MAX_NAME_LENGTH
 
-RUNNING: list[tuple[Any, Span | None]] = []  # the modules whose calls are in progress, each with its call's place
+
+class Running:
+    """The modules whose calls are in progress, each with its call's place."""
+
+    def __init__(self) -> None:
+        self.calls: list[tuple[Any, Span | None]] = []
 
 
 def label(layer: Any) -> str:
     """As in "fc", "features[3]" or "encoder.layers[0].linear1": the path from the module that the program called."""
-    path = [module for module, place in RUNNING if place is current().span]
+    path = [module for module, place in current().state(Running).calls if place is current().span]
     if not path or path[-1] is not layer:
         path.append(layer)
     name = path[0]._layer_name

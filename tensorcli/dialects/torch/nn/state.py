@@ -47,10 +47,9 @@ def state_dict(module: Any, prefix: str) -> object:
 def load_state_dict(module: Any, given: object, strict: bool) -> object:
     given, own = seen(given), _entries(module)
     if isinstance(given, Unknown) or isinstance(own, Unknown):
-        for kind in ("_parameters", "_buffers"):
-            for _, tensor in tree.named_tensors(module, kind):
-                if isinstance(tensor, Tensor):
-                    forget(tensor)
+        if isinstance(given, Unknown) and not given.harmless:
+            given.report()
+        tree.forget_values(module, "_parameters", "_buffers")
         return Unknown("the keys of the state are not known", harmless=True)
     if not isinstance(given, dict):
         wrong_type("state_dict", "a dict of tensors", given)

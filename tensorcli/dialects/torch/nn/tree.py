@@ -9,7 +9,7 @@ from tensorcli.lang.containers import Walk
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size
-from tensorcli.values import Object, Tensor, Unknown, fail
+from tensorcli.values import Object, Tensor, Unknown, fail, forget
 
 
 def table(module: Any, name: str) -> dict[str, Any]:
@@ -60,6 +60,13 @@ def named_tensors(
     for entry in found:
         distinct.setdefault(id(entry[1]), entry)
     return list(distinct.values())
+
+
+def forget_values(module: object, *kinds: str) -> None:
+    for kind in kinds:
+        for _, tensor in named_tensors(module, kind):
+            if isinstance(tensor, Tensor):
+                forget(tensor)
 
 
 def parameter_count(module: Any) -> Size:

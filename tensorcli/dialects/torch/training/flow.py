@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import count
+from operator import attrgetter
 from typing import Any
 
 from tensorcli.diagnostics import Label
@@ -23,14 +23,13 @@ class Autograd(Object):
 
 
 KEPT_PASSES = 3
-_NUMBERS = count()
 
 
 class LayerPass:
     """One call of a layer with weights, which saves its input for the backward pass."""
 
     def __init__(self) -> None:
-        self.number, self.span, self.freed = next(_NUMBERS), current().span, False
+        self.number, self.span, self.freed = current().operations, current().span, False
 
 
 def autograd() -> Autograd:
@@ -58,14 +57,16 @@ def mark(x: Tensor, tracked: bool | None, passes: tuple[LayerPass, ...] = ()) ->
 
 
 def _facts(x: object) -> tuple[bool | None, tuple[LayerPass, ...]]:
-    storage, tracked, passes = x.__dict__.get("_flow", (None, None, ())) if isinstance(x, Tensor) else (None, None, ())
-    return (tracked, passes) if storage is getattr(x, "storage", None) else (None, ())
+    facts = x.__dict__.get("_flow") if isinstance(x, Tensor) else None
+    return facts[1:] if facts is not None and facts[0] is x.storage else (None, ())  # type: ignore[attr-defined]
 
 
-def _passes_behind(inputs: object) -> tuple[LayerPass, ...]:
+def _passes_behind(inputs: Iterable[object]) -> tuple[LayerPass, ...]:
     """The oldest few are enough: what is used twice is a state or a generated batch, which comes first."""
-    found = {each for x in values_in(inputs, 3) for each in _facts(x)[1]}
-    return tuple(sorted(found, key=lambda each: each.number)[:KEPT_PASSES])
+    chains = [passes for x in inputs if (passes := _facts(x)[1])]
+    if len(chains) == 1:
+        return chains[0][:KEPT_PASSES]
+    return tuple(sorted({each for chain in chains for each in chain}, key=attrgetter("number"))[:KEPT_PASSES])
 
 
 def free_graph(x: Tensor, retained: object) -> None:
@@ -117,11 +118,15 @@ def is_certain() -> bool:
 
 
 def from_inputs(inputs: object) -> bool | None:
+    return _any_tracked(values_in(inputs, 3))
+
+
+def _any_tracked(values: Iterable[object]) -> bool | None:
     recording = is_recording()
     if recording is False:
         return False
     found: bool | None = False
-    for value in values_in(inputs, 3):
+    for value in values:
         tracked = is_tracked(value)
         if tracked:
             return recording
@@ -132,7 +137,7 @@ def from_inputs(inputs: object) -> bool | None:
 def derive(inputs: object, result: object) -> None:
     """A layer has computed `result` from `inputs`, and perhaps from more."""
     tracked = is_recording() and (from_inputs(inputs) or None)
-    passes = (*_passes_behind(inputs), LayerPass()) if tracked else ()
+    passes = (*_passes_behind(values_in(inputs, 3)), LayerPass()) if tracked else ()
     for x in values_in(result, 2):
         if isinstance(x, Tensor):
             mark(x, tracked, passes)
@@ -157,10 +162,11 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
         return
     if name == "numpy" and isinstance(inputs[0], Tensor) and not kwargs.get("force"):
         _require_detached(inputs[0])
-    tracked = False if kind == "new" else from_inputs(inputs[:1] if kind == "first" else inputs)
+    sources = [] if kind == "new" else list(values_in(inputs[:1] if kind == "first" else inputs, 3))
+    tracked = _any_tracked(sources)
     if kwargs.get("requires_grad", False) is not False and not getattr(result, "extras", None):
         tracked = None
-    passes = _passes_behind(inputs[:1] if kind == "first" else inputs) if tracked else ()
+    passes = _passes_behind(sources) if tracked else ()
     passes += (LayerPass(),) if tracked and name.startswith(("linear", "conv")) else ()
     for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):
         if isinstance(x, Tensor) and x.step is None:  # an op may give back its own argument
