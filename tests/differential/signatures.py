@@ -1,6 +1,6 @@
-"""Rewrites tensorcli/binding/real_signatures.txt: `python -m tests.differential.signatures NEW OLD...`.
+"""Rewrites the tables in tensorcli/binding/real/: `python -m tests.differential.signatures NEW OLD...`.
 
-Each is a Python with some release of the frameworks, and a function takes what it takes in any. The half of this
+Each is a Python with some release of the libraries, and a function takes what it takes in any. The half of this
 file that runs there imports nothing of the project.
 """
 
@@ -8,30 +8,51 @@ import ast
 import importlib
 import inspect
 import json
+import re
 import subprocess
 import sys
 from collections import defaultdict
-from functools import reduce
+from contextlib import suppress
 from pathlib import Path
 
-ANY_NUMBER = 99
-PACKAGES = {"np": "numpy", "torch": "torch", "F": "torch.nn.functional", "tf": "tensorflow"}
+OPEN = "* **"
+PACKAGES = {"np": "numpy", "F": "torch.nn.functional", "tf": "tensorflow", "pd": "pandas"}
 # PyTorch's argument parser has these for every function.
 NUMPY_SPELLINGS = {"dim": ["axis"], "keepdim": ["keepdims"], "input": ["x", "a", "x1", "self"], "other": ["x2"]}
+# Values whose attributes are recorded under the first name.
+SAMPLES = {
+    "np.ndarray": ("numpy", "[m.zeros(1), m.float64(0), m.int64(0)]"),
+    "torch.Tensor": ("torch", "[m.zeros(1)]"),
+    "tf.Tensor": ("tensorflow", "[m.constant(0), m.Variable(0), m.Variable, m.Tensor]"),
+    "np": ("numpy", "[m]"),
+    "torch": ("torch", "[m]"),
+    "tf": ("tensorflow", "[m, m.compat.v1]"),
+}
 
 
-def functions_named(title):
-    root, *path = title.split(".")
+def reach(dotted):
+    root, *path = dotted.split(".")
     try:
-        module = importlib.import_module(PACKAGES[root])
-    except ImportError:
-        return []
-    paths = [path]
+        found = importlib.import_module(root)
+        for name in path:
+            if inspect.ismodule(found) and not hasattr(found, name):
+                importlib.import_module(f"{found.__name__}.{name}")
+            found = getattr(found, name)
+    except (ImportError, AttributeError):
+        return None
+    return found
+
+
+def things_named(title):
+    root, _, path = title.partition(".")
+    places = [PACKAGES.get(root, root)]
     if root == "tf":  # which of these a plain name means depends on the program
-        path = path[2:] if path[:2] == ["compat", "v1"] else path
-        paths = [path, ["compat", "v1", *path], ["compat", "v2", *path]]
-    found = (reduce(lambda owner, name: getattr(owner, name, None), each, module) for each in paths)
-    return [function for function in found if function is not None]
+        path = path.replace("compat.v1.", "", 1)
+        places += ["tensorflow.compat.v1", "tensorflow.compat.v2"]
+    if root == "keras":
+        places.append("tensorflow.keras")
+    found = (reach(f"{place}.{path}") for place in places)
+    return [thing for thing in found if thing is not None]
 
 
 def torch_stubs():
@@ -39,10 +60,8 @@ def torch_stubs():
     stubs, folder = defaultdict(list), Path(importlib.import_module("torch").__file__).parent / "_C"
     classes = ast.parse((folder / "__init__.pyi").read_text()).body
     methods = next(node for node in classes if getattr(node, "name", "") == "TensorBase")
-    for owner, tree in (
-        ("torch", ast.parse((folder / "_VariableFunctions.pyi").read_text())),
-        ("torch.Tensor", methods),
-    ):
+    functions = ast.parse((folder / "_VariableFunctions.pyi").read_text())
+    for owner, tree in (("torch", functions), ("F", functions), ("torch.Tensor", methods)):
         for node in tree.body:
             if isinstance(node, ast.FunctionDef):
                 stubs[f"{owner}.{node.name}"].append(node.args)
@@ -50,57 +69,115 @@ def torch_stubs():
 
 
 def from_stub(arguments):
-    if arguments.kwarg:
-        return None
-    positional = arguments.posonlyargs + arguments.args
-    names = [node.arg for node in filter(None, [*positional, arguments.vararg, *arguments.kwonlyargs])]
-    others = [other for name in names for other in NUMPY_SPELLINGS.get(name, ())]
-    return ANY_NUMBER if arguments.vararg else len(positional), names + others
+    positional = [node.arg for node in arguments.posonlyargs + arguments.args]
+    required = len(positional) - len(arguments.defaults)
+    words = positional[:required] + [f"{name}=" for name in positional[required:]]
+    words += ["*", f"{arguments.vararg.arg}="] if arguments.vararg else [";"]
+    words += [node.arg + "=" * bool(default) for node, default in zip(arguments.kwonlyargs, arguments.kw_defaults)]
+    words += [f"{other}=" for word in words for other in NUMPY_SPELLINGS.get(word.rstrip("="), ())]
+    return " ".join(words + ["**"] * bool(arguments.kwarg)).strip(" ;")
 
 
-def from_function(function):
-    """(how many by position, the keywords), or None if that is open."""
+def from_function(function, skip=0):
+    """A signature in the notation of `binding/real/__init__.py`, without its first `skip` parameters."""
+    if inspect.isclass(function):
+        return from_function(function.__init__, 1) if inspect.isfunction(function.__init__) else OPEN
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
-        return None
-    kinds = [parameter.kind.name for parameter in parameters]
-    if "VAR_KEYWORD" in kinds or inspect.isclass(function):
-        return None
-    count = ANY_NUMBER if "VAR_POSITIONAL" in kinds else sum("POSITIONAL" in kind for kind in kinds)
-    return count, [parameter.name for parameter in parameters]
+        return OPEN
+    by_kind = defaultdict(list)
+    for each in parameters:
+        kind = "POSITIONAL" if each.kind.name.startswith("POSITIONAL") else each.kind.name
+        by_kind[kind].append(each.name + "=" * (each.default is not each.empty))
+    words = [*by_kind["POSITIONAL"][skip:], "*" if by_kind["VAR_POSITIONAL"] else ";", *by_kind["KEYWORD_ONLY"]]
+    return " ".join(words + ["**"] * len(by_kind["VAR_KEYWORD"])).strip(" ;")
 
 
-def observe(titles):
-    stubs = torch_stubs() if functions_named("torch.Tensor") else {}
-    found = {}
-    for title in titles:
-        functions = functions_named(title)
-        compiled = title in stubs and not any(map(inspect.isfunction, functions))
-        found[title] = list(map(from_stub, stubs[title]) if compiled else map(from_function, functions))
+def from_method(kind, name):
+    unbound = inspect.isfunction(inspect.getattr_static(kind, name, None))
+    return from_function(getattr(kind, name), int(unbound))
+
+
+def own_attributes(kind):
+    """What a class defines, and what its code sets on an instance."""
+    names = {*vars(kind), *vars(kind).get("__annotations__", ())} if kind is not type else set()
+    for member in vars(kind).values():
+        with suppress(OSError, TypeError):
+            if inspect.isfunction(member):
+                names.update(re.findall(r"\bself\.(\w+)", inspect.getsource(member)))
+    return [name for name in names if name[0] != "_" or name == "__getattr__"]
+
+
+def observe(asked):
+    """`asked` gives each title's methods, if it is a class."""
+    stubs = torch_stubs() if reach("torch") else {}
+    forms, attributes, parents, seen = defaultdict(list), defaultdict(list), defaultdict(list), set()
+    for title, methods in asked.items():
+        things = things_named(title)
+        compiled = title in stubs and not any(map(inspect.isfunction, things))
+        forms[title] += map(from_stub, stubs[title]) if compiled else map(from_function, things)
+        for kind in filter(inspect.isclass, things if methods is not None and title not in SAMPLES else ()):
+            for name in methods:
+                if inspect.isroutine(getattr(kind, name, None)):
+                    forms[f"{title}.{name}"].append(from_method(kind, name))
+            for owner in kind.__mro__[:-1]:
+                parents[title].append(f"@{owner.__module__.partition('.')[0]}.{owner.__name__}")
+                if owner not in seen:
+                    seen.add(owner)
+                    attributes[parents[title][-1]] += own_attributes(owner)
+    for title, (package, samples) in SAMPLES.items():
+        for sample in eval(samples, {"m": reach(package)}) if reach(package) else ():
+            attributes[title] += [name for name in dir(sample) if name[0] != "_"]
+    return forms, {**attributes, **parents}
+
+
+def titles_by_dialect():
+    from tensorcli.binding.registry import LIBRARIES, library
+    from tensorcli.binding.rows import Member, Row
+
+    found = defaultdict(dict)
+    for owner in (library(name) for name in LIBRARIES if name != "bare"):
+        titles = found[owner.package.POLICY.name]
+        for path, entry in owner.entries.items():
+            if isinstance(entry, Member) and isinstance(entry.value, type):
+                titles[owner.title(path)] = [name for name in dir(entry.value) if name[0] != "_"]
+            elif isinstance(entry, Row) and "__" not in path:
+                titles[owner.title(path)] = None
     return found
 
 
-def record(pythons):
-    from tensorcli.binding.real_signatures import TABLE
-    from tensorcli.binding.registry import library
+def write(path, table):
+    groups = defaultdict(list)
+    for title in sorted(table):
+        groups[table[title]].append(title)
+    path.write_text("".join(f"{' '.join(titles)}:{text}\n" for text, titles in groups.items()), encoding="utf-8")
 
-    titles = sorted({op.title for name in ("numpy", "torch", "tensorflow") for op in library(name).ops()})
-    titles = [title for title in titles if "__" not in title]
+
+def record(pythons):
+    from tensorcli.binding.real import FOLDER
+
+    dialects = titles_by_dialect()
+    question = json.dumps({title: methods for titles in dialects.values() for title, methods in titles.items()})
     asked = [
-        subprocess.run([python, __file__], input=json.dumps(titles), text=True, stdout=subprocess.PIPE, check=True)
+        subprocess.run([python, __file__], input=question, text=True, stdout=subprocess.PIPE, check=True)
         for python in pythons
     ]
-    newest, *older = (json.loads(done.stdout.splitlines()[-1]) for done in asked)
-    groups = defaultdict(list)
-    for title in titles:
-        # What an old NumPy cannot describe is compiled, and has only gained parameters since.
-        forms = newest[title] + [form for seen in older for form in seen[title] if form or not title.startswith("np.")]
-        if forms and all(forms):
-            keywords = sorted({name for _, names in forms for name in names})
-            groups[max(count for count, _ in forms), " ".join(keywords)].append(title)
-    lines = (f"{' '.join(names)} | {count} | {keywords}".strip() for (count, keywords), names in groups.items())
-    TABLE.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    forms, attributes = defaultdict(set), defaultdict(set)
+    for age, done in enumerate(asked):
+        seen_forms, seen_attributes = json.loads(done.stdout.splitlines()[-1])
+        for title, found in seen_forms.items():
+            # What an old NumPy cannot describe is compiled, and has only gained parameters since.
+            forms[title].update(form for form in found if not (age and form == OPEN and title.startswith("np.")))
+        for title, found in seen_attributes.items():
+            attributes[title].update(found)
+    for dialect, titles in dialects.items():
+        roots = {title.partition(".")[0] for title in titles}
+        own = {title: found for title, found in forms.items() if title.partition(".")[0] in roots and found}
+        write(Path(FOLDER, f"{dialect}-signatures.txt"), {title: "|".join(sorted(own[title])) for title in own})
+        named = {title for title in attributes if title.partition(".")[0] in roots}
+        named |= {name for title in named for name in attributes[title] if name.startswith("@")}
+        write(Path(FOLDER, f"{dialect}-attributes.txt"), {name: " ".join(sorted(attributes[name])) for name in named})
 
 
 if __name__ == "__main__":
