@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 Converter = Callable[["Policy", Any, str], Any]
 
 STAND_IN = 0.5
-_STRICT_FLAGS = ("keepdim", "keepdims", "descending", "largest")  # PyTorch takes no number for these
 
 
 def described(value: object) -> str:
@@ -67,7 +66,7 @@ def to_size(policy: Policy, value: object, name: str) -> Size:
         current().adopt(value)
         return value
     if isinstance(value, Tensor) and value.count == 1:
-        if value.rank and value.dialect is policy and policy.name == "numpy":
+        if value.rank and value.dialect is policy and not policy.traits.vector_as_size:
             wrong_type(name, "an integer", value)
         return sizes_in(value, name)[0]
     if isinstance(value, Unknown) and value.kind in (int, None):
@@ -84,7 +83,7 @@ def to_shape(policy: Policy, value: object, name: str) -> Shape:
     if doubt is not None:
         current().emit(doubt[1])
     items = items_of(value)
-    if policy.name != "tf" and bool in map(type, items or (value,)):
+    if not policy.traits.bool_as_size and bool in map(type, items or (value,)):
         unsupported(f"True and False are not supported as sizes in {name}")
     if items is not None:
         return tuple(to_size(policy, item, name) for item in items)
@@ -136,7 +135,7 @@ def to_float(policy: Policy, value: object, name: str) -> float:
 
 
 def to_bool(policy: Policy, value: object, name: str) -> bool:
-    if policy.name == "torch" and name in _STRICT_FLAGS and type(value) is not bool and isinstance(value, int | float):
+    if name in policy.traits.strict_flags and type(value) is not bool and isinstance(value, int | float):
         hints = ["several axes go in one tuple, as in sum((0, 1))"] * name.startswith("keepdim")
         fail("argument-type", f"{name} must be True or False, not {value!r}", hints=hints, raises="TypeError")
     return bool(value) if value is None or isinstance(value, str) else bool(to_ratio(policy, value, name))
@@ -159,7 +158,7 @@ def to_list(item: Converter, wanted: str) -> Converter:
     def convert(policy: Policy, value: Any, name: str) -> list[Any]:
         if isinstance(value, OpenList):
             unsupported(f"the length of {name} is not known", "the list was filled by a loop that depends on data")
-        if isinstance(value, Tensor) and value.rank and policy.name != "torch":
+        if isinstance(value, Tensor) and value.rank and policy.traits.tensor_as_list:
             rows = range(concrete(value.shape[0], f"the length of {name}"))
             value = [value.dialect.operate("__getitem__", value, row) for row in rows]
         elif isinstance(value, Indexed):
@@ -174,14 +173,15 @@ def to_list(item: Converter, wanted: str) -> Converter:
 def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
     if isinstance(value, OpenList):
         return Copies(to_tensor(policy, value.sample, name), value._count)
-    if isinstance(value, Tensor) and value.rank and not value.has_data and value.shape[0] and policy.name != "torch":
+    by_rows = policy.traits.tensor_as_list
+    if by_rows and isinstance(value, Tensor) and value.rank and not value.has_data and value.shape[0]:
         return Copies(to_tensor(policy, value.dialect.operate("__getitem__", value, 0), name), value.shape[0])
     return list(to_list(to_tensor, "a list of tensors")(policy, value, name))
 
 
 def require_python_sizes(name: str, value: object) -> None:
     """PyTorch takes one of its tensors as one size, but no tensor or array as several."""
-    if isinstance(value, Tensor) and value.rank and (value.dialect.name == "numpy" or less(1, value.count)):
+    if isinstance(value, Tensor) and value.rank and (value.dialect.traits.plain_arrays or less(1, value.count)):
         message = f"{name} must be a list or a tuple, not {described(value)}"
         fail("argument-type", message, hints=["convert it with .tolist()"], raises="TypeError")
 
@@ -190,9 +190,9 @@ def only_listed(convert: Converter) -> Converter:
     def convert_list(policy: Policy, value: object, name: str) -> object:
         if isinstance(value, int | Expr) or (isinstance(value, Tensor) and not value.rank):
             wrong_type(name, "a list or a tuple", value)
-        if policy.name == "torch":
+        if policy.traits.sizes_in_python_lists:
             require_python_sizes(name, value)
-        if policy.name == "tf" and isinstance(value, list | tuple):  # the list becomes one tensor
+        if policy.traits.size_lists_become_tensors and isinstance(value, list | tuple):
             tensors = [item for item in value if isinstance(item, Tensor) and item.dialect is policy]
             if current().interceptor is None and any(dtypes.is_float(item.dtype) for item in tensors):
                 unsupported(f"a float tensor is not supported in {name}", "/ always gives a float; // gives an integer")

@@ -98,7 +98,8 @@ def record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> objec
 
 def as_the_builder_sees(op: Op, args: tuple[object, ...], kwargs: dict[str, object], result: Any) -> Any:
     """TensorFlow does not work out a reshape's -1 while another of its sizes is open, though we can."""
-    if op.name != "reshape" or op.policy.name != "tf" or not isinstance(result, Tensor) or current().calculator:
+    infers = op.policy.traits.infers_beside_open_sizes or current().calculator
+    if op.name != "reshape" or infers or not isinstance(result, Tensor):
         return result
     target = items_of([*args[1:], kwargs.get("shape")][0]) or ()
     inferred = next((axis for axis, size in enumerate(target) if isinstance(size, int) and size == -1), None)

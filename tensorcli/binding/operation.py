@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.binding.real_signatures import has_keyword
+from tensorcli.binding import real
 from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
 from tensorcli.ops.suspicions import watch
@@ -38,8 +38,10 @@ class Op(Builtin):
         """Whether the framework's function takes `out=`, and the rule leaves that to this boundary."""
         if not self.pure or "out" in self.signature.targets:
             return False
-        takes = "out" in self.signature.parameters or has_keyword(self.title, "out")
-        return takes and not self.title.startswith("torch.Tensor.")
+        forms = real.overloads(self.policy.name, self.title)
+        if "out" in self.signature.parameters:  # a row may serve a function that has it and a method that does not
+            return not forms or any(form.takes_keyword("out") for form in forms)
+        return any("out" in form.names for form in forms)
 
     def member(self, name: str) -> object:
         return self.policy.inner_function(self.name, name)

@@ -37,7 +37,7 @@ def bad_index(value: object, allowed: str, *hints: str) -> NoReturn:
 
 def is_integer_scalar(x: Tensor) -> bool:
     """Whether Python takes `x` as an index. In PyTorch any tensor of one integer is."""
-    return dtypes.is_integer(x.dtype) and (not x.rank or (x.count == 1 and x.dialect.name == "torch"))
+    return dtypes.is_integer(x.dtype) and (not x.rank or (x.count == 1 and x.dialect.traits.one_element_is_scalar))
 
 
 def position(value: object) -> Size:

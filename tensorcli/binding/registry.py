@@ -185,7 +185,7 @@ class Namespace(Module):
         if found is None:
             from tensorcli.binding.attributes import require_function
 
-            require_function(self.owner.prefix, path)
+            require_function(self.owner.package.POLICY.name, self.owner.prefix, path)
             return self.missing(name, self.owner.title(path))
         if isinstance(found, Op) and isinstance(found.row, Property) and self.path not in _CLASSES:
             return found()

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from tensorcli.binding import real_signatures
+from tensorcli.binding import real
 from tensorcli.binding.convert import Converter, converter_for, require_python_sizes, wrong_type
 from tensorcli.diagnostics import Suggestion
+from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of
-from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
+from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, fail, unsupported
+from tensorcli.values.arguments import HAS_KEYWORDS, HAS_VARARGS, Harmless, written_function
 from tensorcli.values.calls import nearest
 
 if TYPE_CHECKING:
@@ -19,7 +22,16 @@ if TYPE_CHECKING:
 REQUIRED: Any = object()
 IGNORED = "_"
 _SIZES = ("shape", "dims", "reps")
-_HAS_VARARGS, _HAS_KEYWORDS = 0x04, 0x08
+_NONE_HARMLESS = Harmless([], frozenset(), False)
+
+# Names that the frameworks give to one parameter.
+_SYNONYMS = (
+    ("axis", "dim", "dims", "axes", "perm"),
+    ("keepdims", "keepdim", "keep_dims"),
+    ("shape", "size"),
+    ("descending", "reverse", "direction"),
+)
+_NOT_IN_NUMPY = ("dim", "keepdim", "keep_dims")  # not even where its signature ends in **kwargs
 
 
 class Parameter(NamedTuple):
@@ -30,9 +42,8 @@ class Parameter(NamedTuple):
 
 class Signature:
     def __init__(self, function: Callable[..., object], text: str | None) -> None:
-        inner: Any = function
-        while hasattr(inner, "__wrapped__"):
-            inner = inner.__wrapped__
+        inner = written_function(function)
+        self.harmless: Harmless = getattr(function, "harmless", _NONE_HARMLESS)
         code = inner.__code__
         self.targets: tuple[str, ...] = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         self.targets += getattr(function, "further_parameters", ())  # a wrapper's own
@@ -40,9 +51,9 @@ class Signature:
         self.converters: dict[str, Converter | None] = {
             name: converter_for(annotation) for name, annotation in inner.__annotations__.items()
         }
-        self.takes_keywords = bool(code.co_flags & _HAS_KEYWORDS)
+        self.takes_keywords = bool(code.co_flags & HAS_KEYWORDS)
         self.rest: Parameter | None = None
-        self.spreads = text is None and bool(code.co_flags & _HAS_VARARGS)  # the function has *args of its own
+        self.spreads = text is None and bool(code.co_flags & HAS_VARARGS)  # the function has *args of its own
         if text is None:
             defaults = dict(zip(reversed(self.targets[: code.co_argcount]), reversed(inner.__defaults__ or ())))
             defaults |= inner.__kwdefaults__ or {}
@@ -66,6 +77,7 @@ class Signature:
         positional = arguments.posonlyargs + arguments.args
         defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
         self.positional = list(map(parameter, positional, defaults))
+        self.takes_keywords |= arguments.kwarg is not None
         if arguments.vararg:
             self.rest = parameter(arguments.vararg, None)
         return self.positional + list(map(parameter, arguments.kwonlyargs, arguments.kw_defaults))
@@ -85,7 +97,7 @@ class Signature:
     ) -> tuple[list[object], dict[str, object]]:
         """The converted arguments with which to call the function."""
         try:
-            return self._bind(title, policy, args, kwargs)
+            return self._bind(Call(title, policy, self, args, kwargs), policy)
         except Failure as failure:
             if hint := self._missing_brackets(args):
                 failure.diagnostic.hints = [hint]
@@ -103,50 +115,11 @@ class Signature:
                 return f"{name} is one argument, so it needs brackets of its own: [first, second]"
         return None
 
-    def _bind(
-        self, title: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
-    ) -> tuple[list[object], dict[str, object]]:
-        given = {parameter.name: value for parameter, value in zip(self.positional, args)}
-        surplus = args[len(self.positional) :]
-        if surplus and self.rest is None:
-            self._too_many(title, len(args))
-        bound: dict[str, object] = {}
-        for keyword, value in kwargs.items():
-            name = keyword if keyword in self.parameters else policy.keyword_aliases.get(keyword, keyword)
-            if name in given:
-                fail("arguments", f"{title} got {name} twice", raises="TypeError")
-            if name in self.parameters:
-                given[name] = value
-            elif self.rest is not None and name == self.rest.name and not surplus:
-                if policy.name == "torch" and isinstance(value, int):
-                    wrong_type(name, "a list or a tuple", value)
-                if title == "np.ndarray.reshape":
-                    fail("arguments", f"{title} takes {name} by position only", raises="TypeError")
-                surplus = (value,)
-            elif self.takes_keywords:
-                bound[keyword] = value
-            elif keyword not in policy.ignored_keywords:
-                self._unknown_keyword(title, keyword)
-        for name, value in given.items():
-            _, target, default = self.parameters[name]
-            if target in self.targets:
-                if value is not None or target not in bound:
-                    bound[target] = value
-            elif target != IGNORED and value is not default and value != default:
-                unsupported(f"the parameter {name} of {title} is not supported")
-        for name, target, default in self.parameters.values():
-            if name not in given and target not in bound:
-                if default is REQUIRED:
-                    fail("arguments", f"{title} needs {name}", hints=[f"it takes {self}"], raises="TypeError")
-                if target in self.targets:
-                    bound[target] = default
+    def _bind(self, call: Call, policy: Policy) -> tuple[list[object], dict[str, object]]:
+        given, surplus, bound = self._match(call, policy)
+        self._assign(call, given, bound)
         if self.rest is not None and not self.spreads:
-            if not surplus and policy.name == "torch" and self.rest.target in _SIZES:
-                fail("arguments", f"{title} needs {self.rest.name}", hints=[f"it takes {self}"], raises="TypeError")
-            packed = len(surplus) == 1 and _is_sequence(surplus[0])
-            if packed and policy.name == "torch" and self.rest.target in _SIZES:
-                require_python_sizes(self.rest.name, surplus[0])
-            bound[self.rest.target] = surplus[0] if packed else surplus
+            bound[self.rest.target] = self._gathered(call, policy, self.rest, surplus)
         for target, value in bound.items():
             convert = self.converters.get(target)
             if convert is not None:
@@ -157,25 +130,147 @@ class Signature:
         leading = [bound.pop(parameter.name) for parameter in self.positional]
         return leading + [convert(policy, item, self.rest.name) if convert else item for item in surplus], bound
 
-    def _unknown_keyword(self, title: str, keyword: str) -> None:
-        names = [*self.parameters, *([self.rest.name] if self.rest else [])]
-        synonyms = [name for name in real_signatures.synonyms(keyword) if name in names]
-        meant: list[str] = [Suggestion.of(name, f"here it is called {name}") for name in synonyms]
-        hints = meant[:1] or nearest(keyword, self.parameters) or [f"it takes {self}"]
-        if real_signatures.lacks_keyword(title, keyword):
-            fail("arguments", f"{title} has no keyword {keyword}", culprit=keyword, hints=hints, raises="TypeError")
-        unsupported(f"the keyword {keyword} of {title} is not supported", *hints)
+    def _match(self, call: Call, policy: Policy) -> tuple[dict[str, object], tuple[object, ...], dict[str, object]]:
+        """The arguments by parameter, those for `*rest`, and those for `**options`."""
+        given = {parameter.name: value for parameter, value in zip(self.positional, call.args)}
+        surplus = call.args[len(self.positional) :]
+        if len(surplus) > len(self.harmless.positional) and self.rest is None and not self.harmless.anything:
+            call.too_many()
+        options: dict[str, object] = {}
+        for keyword, value in call.kwargs.items():
+            name = keyword if keyword in self.parameters else policy.keyword_aliases.get(keyword, keyword)
+            if name in given:
+                call.repeated(name)
+            if name in self.parameters:
+                given[name] = value
+            elif self.rest is not None and name == self.rest.name and not surplus:
+                call.require_keyword(keyword)
+                if policy.traits.sizes_in_python_lists and isinstance(value, int):
+                    wrong_type(name, "a list or a tuple", value)
+                surplus = (value,)
+            elif keyword in self.harmless.names:
+                continue
+            elif self.takes_keywords:
+                options[keyword] = value
+            elif keyword not in policy.ignored_keywords and not self.harmless.anything:
+                call.unknown_keyword(keyword)
+        return given, surplus, options
 
-    def _too_many(self, title: str, count: int) -> None:
-        if len(self.parameters) > len(self.positional):
-            keywords = ", ".join(f"{name}=" for name in list(self.parameters)[len(self.positional) :])
-            message = f"{title} takes {len(self.positional)} by position, not {count}: give the rest by keyword"
-            fail("arguments", message, hints=[f"its keywords are {keywords}"], raises="TypeError")
-        if real_signatures.takes_fewer(title, count):
-            fail(
-                "arguments", f"{title} does not take {count} arguments", hints=[f"it takes {self}"], raises="TypeError"
-            )
-        unsupported(f"{title} is not supported with {count} arguments", f"it takes {self}")
+    def _assign(self, call: Call, given: dict[str, object], bound: dict[str, object]) -> None:
+        """Gives each of the function's parameters its argument or its default."""
+        for name, value in given.items():
+            _, target, default = self.parameters[name]
+            if target in self.targets:
+                if value is not None or target not in bound:
+                    bound[target] = value
+            elif target != IGNORED and value is not default and value != default:
+                unsupported(f"the parameter {name} of {call.title} is not supported")
+        for name, target, default in self.parameters.values():
+            if name not in given and target not in bound:
+                if default is REQUIRED:
+                    call.missing(name)
+                if target in self.targets:
+                    bound[target] = default
+
+    def _gathered(self, call: Call, policy: Policy, rest: Parameter, surplus: tuple[object, ...]) -> object:
+        """`f(2, 3)` and `f((2, 3))` as one sequence."""
+        packed = len(surplus) == 1 and _is_sequence(surplus[0])
+        if policy.traits.sizes_in_python_lists and rest.target in _SIZES:
+            if not surplus:
+                call.refuse(f"needs {rest.name}", [f"it takes {self}"])
+            if packed:
+                require_python_sizes(rest.name, surplus[0])
+        return surplus[0] if packed else surplus
+
+
+class Call(NamedTuple):
+    """What to say when arguments do not fit our signature. It is an error only if they fit no real one either."""
+
+    title: str
+    dialect: Dialect
+    signature: Signature
+    args: tuple[object, ...]
+    kwargs: dict[str, object]
+
+    def _overloads(self) -> list[real.Overload]:
+        return real.overloads(self.dialect.name, self.title)
+
+    def _receivers(self) -> int:
+        """1 if the first argument is an object's `self`, which the program did not write."""
+        first = self.signature.positional[:1]
+        return int(bool(first and self.args) and first[0].name == "self" and isinstance(self.args[0], Object))
+
+    def _count(self) -> int:
+        return len(self.args) - self._receivers()
+
+    def _all_refuse(self, accepts: Callable[[real.Overload], bool]) -> bool:
+        return bool(self._overloads()) and not any(map(accepts, self._overloads()))
+
+    def _defines_itself(self) -> bool:
+        return self.dialect.traits.own_signatures and not self._overloads()
+
+    def refuse(self, problem: str, hints: Sequence[str] = (), culprit: str = "") -> NoReturn:
+        fail("arguments", f"{self.title} {problem}", culprit=culprit, hints=hints, raises="TypeError")
+
+    def missing(self, name: str) -> NoReturn:
+        hint = f"it takes {self.signature}"
+        if self._defines_itself() or self._all_refuse(lambda form: form.is_satisfied(self._count(), self.kwargs)):
+            self.refuse(f"needs {name}", [hint])
+        unsupported(f"{self.title} is not supported without {name}", hint)
+
+    def repeated(self, name: str) -> NoReturn:
+        count = self._count()
+        if self._defines_itself() or self._all_refuse(
+            lambda form: form.takes_count(count) and form.takes_keyword(name) and name not in form.positional[:count]
+        ):
+            self.refuse(f"got {name} twice")
+        unsupported(f"{self.title} is not supported with {name} after {counted(count, 'argument')}")
+
+    def require_keyword(self, keyword: str) -> None:
+        """The name of our `*rest` was given as a keyword."""
+        if self._all_refuse(lambda form: form.takes_keyword(keyword)):
+            self.refuse(f"takes {keyword} by position only")
+
+    def unknown_keyword(self, keyword: str) -> NoReturn:
+        parameters, rest = self.signature.parameters, self.signature.rest
+        others = next((names for names in _SYNONYMS if keyword in names), ())
+        synonyms = [name for name in others if name in parameters or (rest and name == rest.name)]
+        meant: list[str] = [Suggestion.of(name, f"here it is called {name}") for name in synonyms]
+        hints = meant[:1] or nearest(keyword, parameters) or [f"it takes {self.signature}"]
+        foreign = self.title.startswith("np.") and keyword in _NOT_IN_NUMPY
+        if foreign or self._all_refuse(lambda form: form.takes_keyword(keyword)):
+            self.refuse(f"has no keyword {keyword}", hints, keyword)
+        unsupported(f"the keyword {keyword} of {self.title} is not supported", *hints)
+
+    def too_many(self) -> NoReturn:
+        count, hint = self._count(), f"it takes {self.signature}"
+        by_keyword = list(self.signature.parameters)[len(self.signature.positional) :]
+        if not (by_keyword and self._defines_itself()) and not self._all_refuse(lambda form: form.takes_count(count)):
+            unsupported(f"{self.title} is not supported with {count} arguments", hint)
+        if by_keyword:
+            most = len(self.signature.positional) - self._receivers()
+            keywords = ", ".join(f"{name}=" for name in by_keyword)
+            problem = f"takes {most} by position, not {count}: give the rest by keyword"
+            self.refuse(problem, [f"its keywords are {keywords}"])
+        self.refuse(f"does not take {counted(count, 'argument')}", [hint])
+
+
+@cache
+def written_signature(text: str) -> Signature:
+    """One that no function stands behind: each parameter is kept, but for those marked `: _`."""
+    signature = Signature(lambda: None, text)
+    signature.targets = tuple(target for _, target, _ in signature.parameters.values() if target != IGNORED)
+    return signature
+
+
+def bind_named(
+    title: str, text: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
+) -> dict[str, Any]:
+    """A call's arguments by their names in the signature `text`, with defaults and unconverted.
+
+    `title` names the library's own class or method, as "nn.Linear" or "MSELoss.forward": see `real.overloads`.
+    """
+    return written_signature(text).bind(title, policy, args, kwargs)[1]
 
 
 def _is_sequence(value: object) -> bool:

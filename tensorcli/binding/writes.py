@@ -19,7 +19,7 @@ def into(out: object, result: object) -> Tensor:
     """Gives `out` the result. NumPy needs it to have that shape already, and PyTorch resizes it."""
     if not isinstance(out, Tensor) or not isinstance(result, Tensor) or out.dtype != result.dtype:
         unsupported("out= is supported here only for one tensor that has the dtype of the result")
-    if out.dialect.name != "torch":
+    if not out.dialect.traits.resizes_out:
         same_shape(out, result, "out must have the shape of the result", "ValueError")
     elif out.shape != result.shape:
         return become(out, copied(result))

@@ -24,6 +24,7 @@ from tensorcli.values import (
     require_equal,
     unsupported,
 )
+from tensorcli.values.traits import traits
 
 DTypeRule: TypeAlias = Callable[[Tensor, str], DType]  # from an operand and the op's name
 
@@ -39,14 +40,10 @@ _WANTED = {
 }
 
 
-def in_dialect(*names: str) -> bool:
-    return current().dialect.name in names
-
-
 def need_kind(x: Tensor | SparseTensor, kinds: str, op: str, *hints: str) -> DType:
     """The dtype of `x`, which must be of one of NumPy's `kinds`."""
     if dtypes.kind(x.dtype) not in kinds:
-        if x.dtype == "string" and in_dialect("numpy", "bare"):
+        if x.dtype == "string" and traits().object_arrays:
             unsupported(f"{op} of text is not supported")
         named, wanted = operand(x), _WANTED.get(kinds, "numbers")
         message = f"{op} needs {wanted} in {current().dialect.title}, and {named.name} is {x.dtype}"
@@ -77,7 +74,7 @@ def need_at_least(value: Size, least: int, name: str) -> None:
 def same_dtype(op: str, first: Tensor, *others: Tensor) -> DType:
     """The dtype in which the operands of a product meet: PyTorch promotes none of them."""
     odd = next((other for other in others if other.dtype != first.dtype), None)
-    if odd is not None and in_dialect("torch"):
+    if odd is not None and not traits().promotes_products:
         left, right = operand(first, "the left side"), operand(odd, "the right side")
         message = f"{op} needs one dtype, but {left.name} is {left.dtype} and {right.name} is {right.dtype}"
         hints = ["data from NumPy is float64: convert it with .float()"] * ("float64" in (left.dtype, right.dtype))
@@ -128,7 +125,7 @@ def always(dtype: DType, kinds: str = "biufc") -> DTypeRule:
 def summed(x: Tensor, op: str) -> DType:
     """Integers and booleans add up in 64 bits."""
     kind = dtypes.kind(need_kind(x, "biufc", op))
-    return x.dtype if kind in "fc" else "uint64" if kind == "u" and not in_dialect("torch") else "int64"
+    return x.dtype if kind in "fc" else "uint64" if kind == "u" and traits().unsigned_sums else "int64"
 
 
 def floating(x: Tensor, op: str) -> DType:

@@ -12,6 +12,7 @@ from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import larger, smaller
 from tensorcli.values import Array, Draws, Tensor, absent, build, current, dtypes, fail, np, operand
+from tensorcli.values.traits import traits
 
 NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
 
@@ -19,10 +20,10 @@ NO_BOOL, SIGNED, ORDERED = "i u f c", "i f c", "i u f"
 def _dividing(name: str) -> Kernel:
     def kernel(a: Array, b: Array) -> Any:
         dialect = current().dialect
-        if dialect.name in ("torch", "tf") and b.dtype.kind in "iu" and a.size and not b.all():
+        if dialect.traits.refuses_zero_division and b.dtype.kind in "iu" and a.size and not b.all():
             hints = ["NumPy gives 0 here"]
             fail("value", f"{dialect.title} refuses to divide integers by zero", hints=hints, at_run=True)
-        if dialect.name == "tf" and name == "floor_divide" and a.dtype.kind == "f":
+        if dialect.traits.floors_rounded_quotients and name == "floor_divide" and a.dtype.kind == "f":
             return np.floor(a / b)
         if name == "truncate":
             return np.trunc(a / b) if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b
@@ -34,7 +35,7 @@ def _dividing(name: str) -> Kernel:
 def _power(a: Array, b: Array) -> Any:
     if b.dtype.kind != "i" or not a.size or not (b < 0).any():
         return a**b if a.dtype.kind == "O" else np.power(a, b)
-    if current().dialect.name != "torch":
+    if not traits().negative_integer_powers:
         _refuse_negative_power()
     return np.where(b < 0, (abs(a) == 1) * np.power(a, b & 1), np.power(a, np.maximum(b, 0)))
 
@@ -51,7 +52,7 @@ def _extreme(name: str, on_sizes: Kernel) -> Kernel:
 def _sign(a: Array) -> Any:
     if a.dtype == bool:
         return a
-    return np.sign(np.nan_to_num(a) if current().dialect.name == "torch" else a)
+    return np.sign(np.nan_to_num(a) if traits().sign_of_nan_is_zero else a)
 
 
 def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
@@ -79,7 +80,7 @@ def subtract(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
 
     >>> subtract([[1, 2], [3, 4]], [1, 2])
     """
-    if "bool" in (x.dtype, y.dtype) and current().dialect.name == "torch":
+    if "bool" in (x.dtype, y.dtype) and not traits().boolean_arithmetic:
         named = operand(x if x.dtype == "bool" else y)
         hints = [f"~{named.name} is the opposite of a mask, and {named.name}.float() is its numbers"]
         fail("dtype", f"PyTorch does not subtract with booleans, and {named.name} is bool", named, hints=hints)
@@ -88,10 +89,10 @@ def subtract(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
 
 def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     """The shapes broadcast. Integers cannot be raised to negative powers."""
-    is_checked = 0 not in x.shape or current().dialect.name == "torch"
+    is_checked = 0 not in x.shape or traits().negative_integer_powers
     if isinstance(y.literal, int) and y.literal < 0 and not dtypes.is_inexact(x.dtype) and is_checked:
         _refuse_negative_power()
-    if x.dtype == y.dtype == "bool" and y.literal is None and current().dialect.name == "torch":
+    if x.dtype == y.dtype == "bool" and y.literal is None and not traits().boolean_arithmetic:
         fail("dtype", "PyTorch does not raise booleans to booleans", operand(x), operand(y))
     return _raise(x, y)
 
@@ -170,7 +171,7 @@ FLOATING = {
 
 def real(x: Tensor) -> Tensor:
     """Acts on each element, so the shape is kept."""
-    shared = dtypes.kind(x.dtype) in "iuf" and x.literal is None and current().dialect.name != "tf"
+    shared = dtypes.kind(x.dtype) in "iuf" and x.literal is None and traits().has_views
     return alias(x) if shared else _real(x)
 
 
@@ -204,7 +205,7 @@ def rounded(x: Tensor, decimals: int = 0) -> Tensor:
 
     >>> np.round([0.5, 1.5, 2.5])
     """
-    if x.dtype == "bool" and current().dialect.name in ("numpy", "bare"):
+    if x.dtype == "bool" and traits().booleans_are_numbers:
         if decimals:
             fail("dtype", "booleans cannot be rounded to decimals", operand(x))
         x = cast(x, "float16")

@@ -7,7 +7,8 @@ from typing import Any
 
 from tensorcli.ops.literals import literal
 from tensorcli.ops.promotion import integer_range
-from tensorcli.values import Array, DType, Tensor, build, current, dtypes, fail, np, operand, unsupported
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand, unsupported
+from tensorcli.values.traits import traits
 
 _INTEGER = r"[+-]?[0-9]+"
 _FLOAT = r"(?i)[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
@@ -67,7 +68,7 @@ def to_number(x: Tensor, dtype: DType = "float64") -> Tensor:
         unsupported(f"reading strings as {dtype} is not supported")
 
     def read(text: str) -> Any:
-        if current().dialect.name != "tf":
+        if not traits().parses_numbers_as_c:
             text = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text)
         elif not whole and re.fullmatch(r"(?i)[+-]?0x[0-9a-f]{1,16}", text.strip()):
             return float.fromhex(text)

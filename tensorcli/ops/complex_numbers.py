@@ -6,12 +6,13 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.promotion import real_of
-from tensorcli.values import DType, Tensor, build, current, dtypes, fail, np, operand, require_equal, unsupported
+from tensorcli.values import DType, Tensor, build, dtypes, fail, np, operand, require_equal, unsupported
+from tensorcli.values.traits import traits
 
 
 def _complex_of(*parts: Tensor) -> DType:
     found = sorted({part.dtype for part in parts})
-    if found == ["float16"] and current().dialect.name == "torch":
+    if found == ["float16"] and traits().half_complex:
         unsupported("complex numbers of half precision are not supported")
     if found not in (["float32"], ["float64"]):
         message = f"the parts of a complex number are all float32 or all float64, not {' and '.join(found)}"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.ops.accepts import in_dialect, need_rank, working
+from tensorcli.ops.accepts import need_rank, working
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.layout import strides_of
 from tensorcli.shapes import Size, all_known, larger, smaller
 from tensorcli.values import Array, DType, Tensor, absent, build, np, view
+from tensorcli.values.traits import traits
 
 
 def diagonal_length(rows: Size, columns: Size, offset: int) -> Size:
@@ -29,7 +30,7 @@ def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tens
 
     def kernel(a: Array) -> Array:
         line = a.diagonal(offset, rows, columns)
-        line.setflags(write=a.flags.writeable and not in_dialect("numpy"))
+        line.setflags(write=a.flags.writeable and not traits().read_only_diagonal)
         return line
 
     steps = strides_of(x)

@@ -9,13 +9,14 @@ from typing import NoReturn
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Table
-from tensorcli.ops.accepts import in_dialect, need_kind, same_dtype, working
+from tensorcli.ops.accepts import need_kind, same_dtype, working
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes, meet
 from tensorcli.ops.layout import ordered_strides, packed_strides, strides_of
 from tensorcli.ops.matmul import unyielding
 from tensorcli.shapes import Shape, Size, product, size_text
 from tensorcli.values import Array, DType, Tensor, build, current, fail, np, operand, require_equal, show, unsupported
+from tensorcli.values.traits import traits
 
 Term = list[str]  # the labels of one operand
 DOTS = "..."
@@ -31,7 +32,7 @@ def parse(equation: str) -> tuple[list[Term], Term | None]:
     terms = []
     for text in [*inputs.split(","), output]:
         if not re.fullmatch(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*", text):
-            if in_dialect("tf") and text.replace(DOTS, "").isalnum():
+            if traits().einsum_any_label and text.replace(DOTS, "").isalnum():
                 unsupported("einsum labels other than letters are not supported")
             _bad(f"{text!r} is not a list of letters with at most one ...")
         terms.append(re.findall(r"\.\.\.|\w", text))
@@ -70,7 +71,9 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
         own: dict[str, Size] = {}
         for label, size in pairs:
             earlier = own.get(label, sizes.get(label, size))
-            met = require_equal(earlier, size) if label in own or in_dialect("tf") else meet(earlier, size)
+            met = (
+                require_equal(earlier, size) if label in own or not traits().einsum_broadcasts else meet(earlier, size)
+            )
             if met is None:
                 named = _named(tensors)
                 first = named[position if label in own else holders[label]]
@@ -92,12 +95,12 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
 
 def _dtype(tensors: Sequence[Tensor], shared: bool, sums: bool) -> DType:
     for tensor in tensors:
-        need_kind(tensor, "iufc" if in_dialect("tf") else "biufc", "einsum")
-        if in_dialect("tf") and tensor.dtype in ("int8", "uint8", "int16"):
-            unsupported(f"einsum of {tensor.dtype} is not supported in TensorFlow")
-    if in_dialect("tf"):
+        need_kind(tensor, "biufc" if traits().einsum_booleans else "iufc", "einsum")
+        if tensor.dtype in traits().device_dependent_products:
+            unsupported(f"einsum of {tensor.dtype} is not supported in {current().dialect.title}")
+    if not traits().mixes_dtypes:
         return same_dtype("einsum", *tensors)
-    if not in_dialect("torch"):
+    if traits().promotes_products:
         return same_dtype("einsum", *map(unyielding, tensors))
     dtypes = {tensor.dtype for tensor in tensors}
     if sums and not dtypes <= {"float16", "bfloat16", "float32", "float64", "complex64", "complex128", "int64"}:
@@ -171,9 +174,9 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
             _bad(f"the result has {label}, which is in no operand")
         if result.count(label) > 1:
             _bad(f"the result has {label} twice")
-    if batch and output is None and len(tensors) > 1 and in_dialect("tf"):
+    if batch and output is None and len(tensors) > 1 and not traits().einsum_implies_ellipsis:
         _bad("the operands have axes under ..., so TensorFlow needs the result written out, as in ->...")
-    if batch and DOTS not in result and not in_dialect("torch"):
+    if batch and DOTS not in result and not traits().einsum_sums_ellipsis:
         _bad("the operands have axes under ..., so the result needs ... too; PyTorch would sum over them")
     if len(sizes) > len(ascii_letters):
         unsupported(f"an einsum of more than {len(ascii_letters)} labels is not supported")
@@ -195,7 +198,7 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
 
     show(lambda: _table(tensors, labelled, None))
     made = build(shape, dtype, kernel, *tensors, work=work)
-    if in_dialect("torch"):
+    if traits().sorts_strides:
         spread = [[axis for label in term for axis in _axes_under(label, len(own))] for term, own in zip(terms, dotted)]
         made.strides = _torch_strides(
             made.shape, [a for label in result for a in _axes_under(label, len(batch))], spread, tensors

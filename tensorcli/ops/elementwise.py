@@ -14,6 +14,7 @@ from tensorcli.ops.promotion import category, float_holding, integer_range, is_n
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import (
+    Dialect,
     DType,
     Tensor,
     absent,
@@ -28,6 +29,7 @@ from tensorcli.values import (
     unsupported,
     write,
 )
+from tensorcli.values.traits import traits
 
 Kernel = Callable[..., Any]
 Unary = Callable[[Tensor], Tensor]
@@ -59,9 +61,9 @@ class Elementwise:
         self.name = name
         self.kernel = kernel or name
         self.gives = gives
-        self.takes = {"numpy": takes, "bare": takes, "torch": torch or takes, "tf": tf or takes}
+        self.takes = {"numpy": takes, "torch": torch or takes, "tf": tf or takes}
         self.on_symbols = on_symbols
-        self._dtypes: dict[tuple[str, DType], tuple[DType, DType]] = {}
+        self._dtypes: dict[tuple[Dialect, DType], tuple[DType, DType]] = {}
 
     def __call__(self, *operands: Tensor, kernel: Kernel | None = None) -> Tensor:
         dialect = current().dialect
@@ -70,15 +72,15 @@ class Elementwise:
         for other in operands:
             if other.dtype != met:
                 met = dialect.promote(*operands)
-                if self.gives == "float" and dialect.name in ("numpy", "bare"):
+                if self.gives == "float" and dialect.traits.float_of_integers == "smallest":
                     met = _numpy_float(operands, met)
                 break
-        inner, dtype = self._dtypes.get((dialect.name, met)) or self._work_out(met, operands)
+        inner, dtype = self._dtypes.get((dialect, met)) or self._work_out(met, operands)
         shape = first.shape if len(operands) == 1 else broadcast(*operands)
         if dtypes.is_integer(inner) and len(operands) > 1:
             inner = self._fit_numbers(operands, inner)
         result = self._computed(shape, dtype, inner, operands, kernel)
-        if dialect.name in ("torch", "numpy") and len(shape) > 1:
+        if dialect.traits.keeps_axis_order and len(shape) > 1:
             result.strides = strides_like(shape, *operands)
         return result
 
@@ -99,21 +101,21 @@ class Elementwise:
     def _work_out(self, met: DType, operands: Sequence[Tensor]) -> tuple[DType, DType]:
         """The dtype to compute in, and that of the result."""
         dialect = current().dialect
-        takes = self.takes[dialect.name].split()
+        takes = self.takes[dialect.traits.elementwise_dtypes].split()
         if f"-{met}" in takes or not (met in takes or dtypes.kind(met) in takes):
             self._refuse(met, operands, takes)
         inner = met
         if self.gives in ("float", "ratio") and not dtypes.is_inexact(met):
-            if dialect.name == "torch":
+            if dialect.traits.float_of_integers == "default":
                 return dialect.default_float, dialect.default_float  # not kept, since a program can change it
-            if dialect.name == "tf":
+            if dialect.traits.float_of_integers == "by-width":
                 inner = "float32" if dtypes.itemsize(met) <= 2 else "float64"
             else:
                 inner = "float64" if self.gives == "ratio" else float_holding(met)
-        elif self.gives == "number" and met == "bool" and dialect.name != "torch":
+        elif self.gives == "number" and met == "bool" and dialect.traits.boolean_arithmetic:
             inner = "int8"
         dtype = "bool" if self.gives == "bool" else real_of(inner) if self.gives == "real" else inner
-        self._dtypes[dialect.name, met] = inner, dtype
+        self._dtypes[dialect, met] = inner, dtype
         return inner, dtype
 
     def _refuse(self, met: DType, operands: Sequence[Tensor], takes: Sequence[str]) -> NoReturn:
@@ -124,15 +126,14 @@ class Elementwise:
         if met == "bool" and self.name in ("subtract", "negative"):
             hints.append("for masks, ^ is the difference and ~ the opposite")
         elif "f" in takes and met != "string":
-            spelling = {"torch": "{}.float()", "tf": "tf.cast({}, tf.float32)"}.get(dialect.name, "{}.astype(float)")
-            hints.append(f"convert it first: {spelling.format(culprit.name)}")
+            hints.append(f"convert it first: {dialect.traits.float_spelling.format(culprit.name)}")
         message = f"{dialect.title}'s {self.name} does not take {met}, and {culprit.name} is {culprit.dtype}"
         fail("dtype", message, culprit, hints=hints)
 
     def _fit_numbers(self, operands: Sequence[Tensor], dtype: DType) -> DType:
         """NumPy refuses a Python integer that the array's dtype cannot hold, but compares with one."""
         for x in operands:
-            if isinstance(x.literal, int) and not -1 < x.literal < 128 and current().dialect.name in ("numpy", "bare"):
+            if isinstance(x.literal, int) and not -1 < x.literal < 128 and traits().arithmetic_checks_integers:
                 low, high = integer_range(dtype)
                 if not low <= x.literal <= high:
                     if self.gives == "bool":
@@ -150,7 +151,7 @@ def _numpy_float(operands: Sequence[Tensor], met: DType) -> DType:
 
 
 def _as(x: Tensor, dtype: DType) -> Tensor:
-    if dtype in ("float16", "bfloat16") and is_number(x) and current().dialect.name == "torch":
+    if dtype in ("float16", "bfloat16") and is_number(x) and traits().keeps_numbers_wide:
         dtype = "float32"  # PyTorch does not round a Python number to half precision
     return cast(x, dtype)
 
@@ -198,12 +199,13 @@ def require_fits(target: Tensor, shape: Shape, source: Tensor | None = None) -> 
 
 
 def require_writable(target: Tensor) -> None:
-    if target.dialect.name != "torch" and target.data is not None and not target.data.flags.writeable:
+    checks = target.dialect.traits.refuses_overlapping_writes
+    if not checks and target.data is not None and not target.data.flags.writeable:
         named = operand(target, ROLES[0])
         hints = [f"write to a copy: {named.name}.copy()"]
         fail("value", f"{named.name} is a read-only view", named, hints=hints, raises="ValueError")
     if target.strides is not None and overlaps(target):
-        if target.dialect.name != "torch":
+        if not checks:
             forget(target)
             unsupported("writing into a broadcast array is not supported")
         named = operand(target, ROLES[0])
@@ -213,7 +215,7 @@ def require_writable(target: Tensor) -> None:
 
 def require_apart(target: Tensor, source: Tensor) -> None:
     """PyTorch refuses to write to memory that it is reading from, unless both are the very same elements."""
-    if target.dialect.name == "torch" and overlap_in_part(target, source):
+    if target.dialect.traits.refuses_overlapping_writes and overlap_in_part(target, source):
         named, other = operand(target, "the place"), operand(source, ROLES[1])
         message = f"{other.name} shares memory with {named.name}, so writing would change it while it is read"
         fail("value", message, named, other, hints=[f"copy it first: {other.name}.clone()"], raises="RuntimeError")
@@ -226,7 +228,9 @@ def overwrite(target: Tensor, result: Tensor, source: Tensor | None = None) -> T
     if source is not None:
         require_apart(target, source)
     if result.dtype != target.dtype:
-        signed = current().dialect.name != "torch" and dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
+        signed = (
+            not traits().writes_signed_to_unsigned and dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
+        )
         if signed or category(result.dtype) > category(target.dtype):
             named = operand(target, ROLES[0])
             message = (

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.ops.accepts import in_dialect, need_at_least, need_choice, need_kind, real_part
+from tensorcli.ops.accepts import need_at_least, need_choice, need_kind, real_part
 from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.linalg import complex_dtype
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, larger
 from tensorcli.values import DType, Tensor, build, current, dtypes, fail, np, unsupported
+from tensorcli.values.traits import traits
 
 
 def transform(x: Tensor, lengths: Shape | None, axes: Axes, norm: Any, name: str) -> Tensor:
     """`name` is fft, ifft, rfft or irfft. The last of `axes` is the one that a real transform halves."""
     need_choice(norm, "norm", None, "backward", "ortho", "forward")
     need_kind(x, "biuf" if name == "rfft" else "biufc", name)
-    if not in_dialect("numpy", "bare") and x.dtype in ("float16", "bfloat16"):
+    if traits().runs_on_devices and x.dtype in ("float16", "bfloat16"):
         unsupported(f"a transform of {x.dtype} depends on the device")
     if not axes or len({axis_of(x, axis) for axis in axes}) < len(axes):
         unsupported("a transform over no axis, or twice over one, is not supported")
-    if x.count == 0 and in_dialect("torch", "tf"):
+    if x.count == 0 and traits().runs_on_devices:
         unsupported("a transform of an empty tensor depends on the backend")
     axes = axes_of(x, axes)
     if lengths is None:
@@ -71,13 +72,13 @@ def frequencies(n: Size, d: float, name: str, dtype: DType | None = None) -> Ten
 
 def window(length: Size, name: str, periodic: bool = False, dtype: DType | None = None) -> Tensor:
     """A vector of the given length, which rises to 1 in the middle."""
-    if not in_dialect("numpy", "bare"):
+    if not traits().negative_window_is_empty:
         need_at_least(length, 0, "the length of a window")
     count: Any = larger(length, 0)
 
     def kernel() -> Any:
         # A periodic window is the start of a longer one. TensorFlow makes only those of even length so.
-        longer = periodic and count > 1 and not (in_dialect("tf") and count % 2)
+        longer = periodic and count > 1 and (traits().odd_periodic_windows or not count % 2)
         return getattr(np, name)(count + longer)[:count]
 
     return build((count,), dtype or current().dialect.default_float, kernel)

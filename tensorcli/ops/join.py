@@ -77,7 +77,7 @@ def common_dtype(tensors: Sequence[Tensor]) -> DType:
     if len(names) == 1:
         return names.pop()
     dialect = current().dialect
-    if dialect.name == "tf":
+    if not dialect.traits.mixes_dtypes:
         return dialect.promote(*tensors)
     if "string" in names:
         unsupported("joining text with numbers is not supported")

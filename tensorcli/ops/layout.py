@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import cast
 
 from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, symbols_in, total
-from tensorcli.values import Array, Tensor, absent, build, current, fail, np, operand, touch, unsupported, view
+from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
 from tensorcli.values.tensor import Storage
+from tensorcli.values.traits import traits
 
 
 def times(left: Size, right: Size) -> Size:
@@ -110,7 +111,7 @@ def strides_like(shape: Shape, *inputs: Tensor) -> Shape | None:
     """The strides of a new tensor that keeps the axis order of its inputs, as PyTorch's and NumPy's do."""
     if all(x.strides is None for x in inputs):
         return None
-    if current().dialect.name != "torch":
+    if not traits().sorts_strides:
         return _agreed_strides(shape, inputs)
     return ordered_strides(shape, [stretched_strides(x, shape) for x in inputs])
 
@@ -140,7 +141,7 @@ def kept_in_order(result: Tensor, x: Tensor) -> Tensor:
 
 def laid_out_like(result: Tensor, *inputs: Tensor) -> Tensor:
     """The new tensor `result`, in PyTorch with the axis order of `inputs`."""
-    if current().dialect.name == "torch":
+    if traits().sorts_strides:
         result.strides = strides_like(result.shape, *inputs)
     return result
 
@@ -191,7 +192,7 @@ def _cannot_cover(shape: Shape, x: Tensor, first: int) -> bool:
 
 def alias(x: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:
     """A view of `x`; in TensorFlow, whose tensors never change with their source, a copy."""
-    if current().dialect.name == "tf":
+    if not traits().has_views:
         return build(shape, x.dtype, kernel, x, moves=True)
     return view(x, shape, kernel, strides)
 

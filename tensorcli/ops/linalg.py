@@ -8,7 +8,6 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import (
-    in_dialect,
     need_choice,
     need_kind,
     need_rank,
@@ -39,6 +38,7 @@ from tensorcli.values import (
     unsupported,
     write,
 )
+from tensorcli.values.traits import traits
 
 _PROBLEMS = {"cholesky": "is not positive definite", "inv": "is singular", "solve": "is singular"}
 
@@ -46,12 +46,10 @@ _PROBLEMS = {"cholesky": "is not positive definite", "inv": "is singular", "solv
 def matrix_dtype(x: Tensor, op: str) -> DType:
     """The dtype in which the matrices of `x` are factored."""
     need_rank(x, op, 2)
-    if in_dialect("tf") and x.dtype in ("float16", "bfloat16"):
+    if traits().half_linalg and x.dtype in ("float16", "bfloat16"):
         unsupported(f"{op} of {x.dtype} depends on the device")
     refuse_dtypes(x, op, "float16", "bfloat16")
-    need_kind(
-        x, "biufc" if in_dialect("numpy", "bare") else "fc", op, "cast it to a float first; NumPy does so unasked"
-    )
+    need_kind(x, "biufc" if traits().casts_integers else "fc", op, "cast it to a float first; NumPy does so unasked")
     return x.dtype if dtypes.is_inexact(x.dtype) else "float64"
 
 
@@ -124,7 +122,7 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
 
 def _require_tolerances(x: Tensor, *tolerances: Tensor | None) -> None:
     for tolerance in tolerances:
-        if tolerance is not None and tolerance.rank > max(x.rank - 2, 0) and in_dialect("torch"):
+        if tolerance is not None and tolerance.rank > max(x.rank - 2, 0) and not traits().tolerance_adds_axes:
             unsupported("a tolerance with more axes than the batch of matrices is not supported")
         if tolerance is not None and tolerance.rank:
             require_stretch(tolerance, x.shape[:-2], "broadcast", "the batch of matrices")
@@ -149,8 +147,8 @@ def pinv(
     dtype = matrix_dtype(x, "pinv")
     if hermitian and x.count != 0:
         square_size(x, "pinv with hermitian=True")
-    if rtol is None and in_dialect("numpy", "bare"):
-        rtol = build((), "float64", lambda: 1e-15)
+    if rtol is None and (default := traits().pinv_tolerance) is not None:
+        rtol = build((), "float64", lambda: default)
     _require_tolerances(x, atol, rtol)
 
     def kernel(a: Array, *tolerances: Array | None) -> Any:

@@ -27,6 +27,7 @@ from tensorcli.values import (
 from tensorcli.values.building import MAX_SYMBOLS, from_sizes
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
+from tensorcli.values.traits import traits
 
 _PLAIN = (bool, int, float, complex, str)
 
@@ -108,7 +109,7 @@ class Leaves:
         elif isinstance(value, Object) and hasattr(value, "__index__"):
             value.__index__()  # an open size of TensorFlow 1 explains why it is no number
             unsupported(f"a tensor that holds {type(value).__name__} is not supported")
-        elif value is None and current().dialect.name in ("tf", "torch"):
+        elif value is None and not traits().object_arrays:
             fail("none-value", f"None is not a value that {current().dialect.title} can put in a tensor")
         else:
             unsupported(f"a tensor that holds {'None' if value is None else type(value).__name__} is not supported")
@@ -140,7 +141,8 @@ def default_dtype(kinds: set[type]) -> DType:
             unsupported("a tensor that mixes text and numbers is not supported")
         return "string"
     if complex in kinds:
-        return "complex64" if dialect.name == "torch" and dialect.default_float != "float64" else "complex128"
+        narrow = dialect.traits.complex_follows_default_float and dialect.default_float != "float64"
+        return "complex64" if narrow else "complex128"
     return dialect.default_float if float in kinds or not kinds else dialect.default_int if int in kinds else "bool"
 
 
@@ -161,9 +163,9 @@ def _promoted(leaves: Leaves, of_numbers: DType) -> DType:
     return current().dialect.promote(*(absent((1,), name) for name in names))
 
 
-def _tf_dtype(value: object, leaves: Leaves) -> DType:
+def _unmixed_dtype(value: object, leaves: Leaves) -> DType:
     """In a list, TensorFlow's own tensors decide. Without any, it reads NumPy's values nearly as Python's."""
-    own = dict.fromkeys(x.dtype for x in leaves.tensors if x.dialect.name != "numpy" or x.node is not None)
+    own = dict.fromkeys(x.dtype for x in leaves.tensors if not x.dialect.traits.plain_arrays or x.node is not None)
     if float in leaves.kinds and any(map(dtypes.is_integer, own)):
         message = f"TensorFlow does not mix dtypes, and this list has a float beside {next(iter(own))}"
         fail("dtype", message, raises="TypeError")
@@ -188,7 +190,7 @@ def literal(value: object, dtype: DType | None = None) -> Tensor:
     if dtype is None:
         dtype = default_dtype(leaves.kinds)
         if leaves.tensors:
-            dtype = _tf_dtype(value, leaves) if current().dialect.name == "tf" else _promoted(leaves, dtype)
+            dtype = _promoted(leaves, dtype) if traits().mixes_dtypes else _unmixed_dtype(value, leaves)
         if leaves.wide and dtypes.is_integer(dtype) and not isinstance(value, int):
             unsupported("integers past the range of int64 are not supported in a list")
     elif isinstance(value, int) and dtypes.is_integer(dtype) and not -(2**63) <= value < 2**64:

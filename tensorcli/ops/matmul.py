@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Matmul
-from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, resized, same_dtype, working
+from tensorcli.ops.accepts import need_kind, need_rank, resized, same_dtype, working
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.creation import owned
@@ -27,6 +27,7 @@ from tensorcli.values import (
     show,
     unsupported,
 )
+from tensorcli.values.traits import traits
 
 Factor = Tensor | SparseTensor
 
@@ -59,7 +60,7 @@ def inner_size(a: Factor, b: Factor, left_axis: int, right_axis: int) -> Size:
             figure=Matmul(left, right, left_axis, right_axis, None),
             clash=Clash(a.shape[left_axis], b.shape[right_axis]),
             hints=_transposing_hints(a, b, left_axis, right_axis),
-            raises="RuntimeError" if in_dialect("torch") else None if in_dialect("tf") else "ValueError",
+            raises=traits().shape_error,
         )
     return size
 
@@ -74,22 +75,22 @@ def unyielding(x: Tensor) -> Tensor:
 
 
 def product_dtype(op: str, a: Tensor, b: Tensor) -> DType:
-    if op != "matmul" and (in_dialect("numpy", "bare") or op == "tensordot"):
+    if op != "matmul" and (not traits().weak_numbers_in_products or op == "tensordot"):
         a, b = unyielding(a), unyielding(b)
     for factor in (a, b):
-        if in_dialect("torch") and factor.dtype == "bool" and 0 in (a.count, b.count):
+        if traits().empty_tensors_skip_checks and factor.dtype == "bool" and 0 in (a.count, b.count):
             unsupported(f"{op} of empty booleans is not supported")
-        need_kind(factor, "biufc" if in_dialect("numpy", "bare") else "iufc", op)
+        need_kind(factor, "biufc" if traits().booleans_are_numbers else "iufc", op)
     if (
-        in_dialect("torch")
+        traits().empty_tensors_skip_checks
         and op == "matmul"
         and a.dtype != b.dtype
         and min(a.rank, b.rank) > 2
         and 0 in a.shape + b.shape
     ):
         unsupported("a batched product of empty tensors of two dtypes is not supported")
-    if in_dialect("tf") and op != "cross" and a.dtype == b.dtype and a.dtype in ("int8", "uint8", "int16"):
-        unsupported(f"{op} of {a.dtype} depends on the device in TensorFlow")
+    if op != "cross" and a.dtype == b.dtype and a.dtype in traits().device_dependent_products:
+        unsupported(f"{op} of {a.dtype} depends on the device in {current().dialect.title}")
     return same_dtype(op, a, b)
 
 

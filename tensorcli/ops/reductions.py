@@ -7,13 +7,14 @@ from math import prod
 from typing import Any, NamedTuple
 
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.ops.accepts import DTypeRule, in_dialect, need_kind, working
+from tensorcli.ops.accepts import DTypeRule, need_kind, working
 from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
 from tensorcli.values import Array, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand
+from tensorcli.values.traits import traits
 
 Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
 
@@ -29,19 +30,20 @@ class Reduction(NamedTuple):
 
 def lone_axis(x: Tensor, axis: int, scalars: bool = True) -> int:
     """One axis from 0. Where the dialect lets a scalar pass as one element, that is its axis 0."""
-    return axis_of(x, axis, extra=int(not x.rank and scalars and not in_dialect("tf")))
+    return axis_of(x, axis, extra=int(not x.rank and scalars and traits().scalar_axis != "never"))
 
 
 def refuse_list(axis: Axes | None) -> None:
-    if isinstance(axis, ListedAxes) and in_dialect("numpy"):
+    if isinstance(axis, ListedAxes) and not traits().axes_as_list:
         hints = [f"write axis={tuple(axis)}; TensorFlow and PyTorch take a list"]
         fail("argument-type", "NumPy takes several axes as a tuple, not as a list", hints=hints, raises="TypeError")
 
 
 def reduced_axes(x: Tensor | SparseTensor, axis: Axes | None, scalar_axis: bool = True) -> tuple[int, ...]:
-    if axis is None or (not axis and in_dialect("torch")):
+    if axis is None or (not axis and traits().no_axes_means_all):
         return tuple(range(x.rank))
-    if not x.rank and (in_dialect("torch") or (scalar_axis and isinstance(axis, LoneAxis) and not in_dialect("tf"))):
+    when = traits().scalar_axis
+    if not x.rank and (when == "always" or (when == "lone" and scalar_axis and isinstance(axis, LoneAxis))):
         axes_of(x, axis, extra=1)
         return ()
     return axes_of(x, axis)
@@ -70,7 +72,7 @@ def require_mask(where: Tensor | None, x: Tensor) -> None:
 
 def summable(a: Array) -> Array:
     """NumPy adds up squares of float16 as they are, and so overflows early. The others widen them."""
-    return a if in_dialect("numpy") else working(a)
+    return working(a) if traits().widens_half_sums else a
 
 
 def over_axes(
@@ -86,7 +88,7 @@ def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: 
     axes = reduced_axes(x, axis, how.scalar_axis or (how is NANMEAN and dtypes.is_inexact(x.dtype)))
     if how is MEDIAN and axis is not None and len(axes) != 1:
         need_elements(x, [other for other in range(x.rank) if other not in axes], how.name)  # NumPy's reshape fails
-    if how.selects and not (in_dialect("tf") and how.converts):
+    if how.selects and not (traits().empty_extremes and how.converts):
         need_elements(x, axes, how.name)
     if how.name == "argmax" and x.rank == 2 and len(axes) == 1:
         examine_axis(x, axes[0], "argmax", "0")
@@ -130,7 +132,7 @@ def _mean(a: Array, axes: tuple[int, ...]) -> Any:
     count = prod(a.shape[axis] for axis in axes)
     if a.dtype.kind in "fc":
         return np.sum(a, axes) / a.dtype.type(count)
-    whole = np.sum(a, axes, np.int64 if in_dialect("tf") else a.dtype).astype(np.int64)
+    whole = np.sum(a, axes, np.int64 if traits().widens_integer_means else a.dtype).astype(np.int64)
     return np.sign(whole) * (np.abs(whole) // max(count, 1))
 
 

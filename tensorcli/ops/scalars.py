@@ -8,6 +8,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text, symbol
 from tensorcli.shapes.algebra import bounds
 from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, holds, limits, operand
+from tensorcli.values.traits import traits
 
 PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex, "S": str}
 MAX_LISTED = 256  # a longer list of absent values is kept as a count and a sample
@@ -63,7 +64,7 @@ def tolist(x: Tensor) -> Any:
 
 def to_bool(x: Tensor) -> Any:
     """Only a tensor of one element is true or false."""
-    if 0 in x.shape and current().dialect.name == "tf":
+    if 0 in x.shape and traits().empty_is_false:
         return False
     _require_one(x, "a condition", "say which is meant: that any element is true, or that all are")
     value = element(x)
@@ -75,7 +76,7 @@ def to_bool(x: Tensor) -> Any:
 
 def _to_number(x: Tensor, kind: type) -> Any:
     # A program that builds a graph was written for NumPy 1, which takes any one element.
-    strict = current().dialect.name != "torch" and current().interceptor is None
+    strict = not traits().one_element_is_scalar and current().interceptor is None
     _require_one(x, f"{kind.__name__}()", rank_zero=strict)
     value = element(x)
     if isinstance(value, Expr):
@@ -100,8 +101,8 @@ def to_float(x: Tensor) -> Any:
 
 def to_index(x: Tensor) -> Any:
     """An integer scalar, where Python needs an index or a count."""
-    if not dtypes.is_integer(x.dtype) and not (x.dtype == "bool" and current().dialect.name == "torch"):
+    if not dtypes.is_integer(x.dtype) and not (x.dtype == "bool" and traits().bool_as_index):
         named = operand(x)
         fail("index-type", f"an integer is needed here, and {named.name} is {x.dtype}", named, raises="TypeError")
-    _require_one(x, "an index", rank_zero=current().dialect.name != "torch")
+    _require_one(x, "an index", rank_zero=not traits().one_element_is_scalar)
     return _to_number(x, int)

@@ -7,7 +7,6 @@ from typing import Any
 
 from tensorcli.ops.accepts import (
     DTypeRule,
-    in_dialect,
     need_at_least,
     need_kind,
     need_rank,
@@ -20,6 +19,7 @@ from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
 from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, unsupported
+from tensorcli.values.traits import traits
 
 
 def softmax_values(a: Array, axis: Any, log: bool = False) -> Array:
@@ -37,7 +37,7 @@ def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = F
     """
     along = lone_axis(x, axis)
     examine_axis(x, along, *(("log_softmax", "0") if log else ("softmax", "1")))
-    kinds = "biuf" if x.count == 0 and in_dialect("torch") else "f"
+    kinds = "biuf" if x.count == 0 and traits().empty_tensors_skip_checks else "f"
     result = need_kind(absent((), dtype) if dtype else x, kinds, "log_softmax" if log else "softmax")
 
     def kernel(a: Array) -> Array:
@@ -74,7 +74,7 @@ def accumulator(name: str, ufunc: str, rule: DTypeRule, flattens: bool = False) 
     ) -> Tensor:
         if name.startswith("nan"):
             x = build(x.shape, x.dtype, lambda a: np.where(a != a, getattr(np, ufunc).identity, a), x)
-        if dtype == "bool" and in_dialect("torch") and x.rank and x.count != 0:
+        if dtype == "bool" and not traits().boolean_arithmetic and x.rank and x.count != 0:
             fail("dtype", f"{name} cannot run in booleans in PyTorch")
         flat = flattens and (axis is None or not x.rank)
         return accumulate(x, axis or 0, ufunc, dtype or rule(x, name), exclusive, reverse, flat)
@@ -101,7 +101,8 @@ def diff(x: Tensor, n: int = 1, axis: int = -1) -> Tensor:
 def trapezoid(y: Tensor, x: Tensor | None, dx: float, axis: int, dtype: DType) -> Tensor:
     """The area under the samples `y`, which lie at `x` or else `dx` apart."""
     along = axis_of(y, axis)
-    if x is not None and x.rank == 1 and (in_dialect("torch") or not {x.shape[0], y.shape[along]} & {0, 1, 2}):
+    stretches = traits().trapezoid_broadcasts
+    if x is not None and x.rank == 1 and (not stretches or not {x.shape[0], y.shape[along]} & {0, 1, 2}):
         same_size("trapezoid", y, along, x, 0)
     elif x is not None and x.shape not in (y.shape, (y.shape[along],)):
         unsupported("trapezoid is supported with one point of x for each sample, or for each place on the axis")

@@ -14,6 +14,7 @@ from tensorcli.ops.promotion import integer_range, promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import equal
 from tensorcli.values import Array, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand
+from tensorcli.values.traits import traits
 
 
 def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
@@ -22,7 +23,7 @@ def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     >>> where([True, False, True], [1, 2, 3], 0)
     """
     dialect = current().dialect
-    accepted = {"tf": ("bool",), "torch": ("bool", "uint8")}.get(dialect.name, dtypes.NAMES)
+    accepted = dialect.traits.condition_dtypes or dtypes.NAMES
     if condition.dtype not in accepted:
         named = operand(condition, "the condition")
         message = f"{dialect.title} needs a condition of booleans, and {named.name} is {condition.dtype}"
@@ -36,7 +37,7 @@ def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
 
 def _require_held(dtype: DType, *operands: Tensor | None) -> None:
     """Here PyTorch refuses a Python number that the dtype cannot hold, though its arithmetic wraps one around."""
-    if current().dialect.name == "torch":
+    if traits().selection_checks_numbers:
         for x in operands:
             if x is not None:
                 require_number_fits(x.literal, dtype)
@@ -54,7 +55,7 @@ _clip = Elementwise("clip", lambda a, low, high: np.minimum(np.maximum(a, low), 
 
 def clip(x: Tensor, low: TensorOrNumber | None = None, high: TensorOrNumber | None = None) -> Tensor:
     """The tensor and its two bounds broadcast."""
-    if current().dialect.name == "torch":
+    if traits().selection_checks_numbers:
         _require_held(promoted(x, *filter(None, (low, high))), low, high)
     elif dtypes.is_integer(x.dtype):  # NumPy passes over a bound that no element could reach
         least, most = integer_range(x.dtype)
@@ -72,11 +73,11 @@ _close = Elementwise("isclose", gives="bool")
 
 def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
     """The shapes broadcast; an element is true where |x - y| <= atol + rtol * |y|."""
-    if x.dtype != y.dtype and current().dialect.name == "torch":
+    if x.dtype != y.dtype and not traits().promotes_products:
         left, right = operand(x), operand(y)
         message = f"PyTorch tests closeness in one dtype: {left.name} is {x.dtype} and {right.name} is {y.dtype}"
         fail("dtype", message, left, right)
-    if min(rtol, atol) < 0 and current().dialect.name == "torch":
+    if min(rtol, atol) < 0 and not traits().negative_tolerances:
         fail("value", f"a tolerance cannot be negative, and rtol is {rtol} and atol {atol}", raises="RuntimeError")
     if not dtypes.is_inexact(y.dtype) and y.dtype != "string":
         y = cast(y, "float64")

@@ -7,7 +7,6 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import (
-    in_dialect,
     need_at_least,
     need_kind,
     need_rank,
@@ -22,6 +21,7 @@ from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, at_most, size_text
 from tensorcli.values import Array, DType, Tensor, build, fail, holds, np, operand
+from tensorcli.values.traits import traits
 
 _ROUNDING = {"lower": "floor", "higher": "ceil", "nearest": "rint"}
 
@@ -90,7 +90,7 @@ def quantile(
         rows = gathered(working(a, dtype), axes)
         if not rows.size or not at.size:
             return np.full(shape, np.nan)
-        if in_dialect("torch") and method in _ROUNDING and not np.isnan(rows).any():
+        if traits().quantile_rounds_in_dtype and method in _ROUNDING and not np.isnan(rows).any():
             places = getattr(np, _ROUNDING[method])(
                 at.astype(rows.dtype) * (rows.shape[-1] - 1)
             )  # rounded in the tensor's dtype

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from tensorcli.ops.accepts import in_dialect, need_kind, need_rank, same_size, working
+from tensorcli.ops.accepts import need_kind, need_rank, same_size, working
 from tensorcli.ops.reshape import with_rank
 from tensorcli.ops.transpose import transpose
 from tensorcli.shapes import product, total
 from tensorcli.values import Array, DType, Tensor, build, fail, np, operand
+from tensorcli.values.traits import traits
 
 
 def _require_weights(table: Tensor, weights: Tensor | None, kinds: str, name: str) -> None:
     if weights is not None:
         need_rank(weights, name, 1, 1)
-        need_kind(weights, kinds if in_dialect("torch") else "biuf", name)
+        need_kind(weights, kinds if traits().typed_weights else "biuf", name)
         same_size("a covariance", table, 1, weights, 0)
         values = weights.data
         if values is not None and ((values < 0).any() or not values.any() or (kinds == "iu" and (values % 1).any())):

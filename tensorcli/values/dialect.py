@@ -9,6 +9,7 @@ from tensorcli.values.dtypes import DType
 
 if TYPE_CHECKING:
     from tensorcli.values.tensor import SparseTensor, Tensor
+    from tensorcli.values.traits import Traits
 
 
 class Dialect(ABC):
@@ -17,6 +18,7 @@ class Dialect(ABC):
     priority: int  # an operator between tensors of two dialects follows the higher
     default_float: DType
     default_int: DType
+    traits: Traits
 
     @abstractmethod
     def to_tensor(self, value: object, dtype: DType | None = None) -> Tensor:

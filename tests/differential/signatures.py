@@ -113,13 +113,17 @@ def observe(asked):
     """`asked` gives each title's methods, if it is a class."""
     stubs = torch_stubs() if reach("torch") else {}
     forms, attributes, parents, seen = defaultdict(list), defaultdict(list), defaultdict(list), set()
+    named = {title: things_named(title) for title in asked}
+    classes = {thing for things in named.values() for thing in things if inspect.isclass(thing)}
     for title, methods in asked.items():
-        things = things_named(title)
+        things = named[title]
         compiled = title in stubs and not any(map(inspect.isfunction, things))
         forms[title] += map(from_stub, stubs[title]) if compiled else map(from_function, things)
         for kind in filter(inspect.isclass, things if methods is not None and title not in SAMPLES else ()):
             for name in methods:
-                if inspect.isroutine(getattr(kind, name, None)):
+                owner = next((base for base in kind.__mro__ if name in vars(base)), kind)
+                listed_there = owner is not kind and owner in classes and name not in ("forward", "call")
+                if inspect.isroutine(getattr(kind, name, None)) and not listed_there:
                     forms[f"{title}.{name}"].append(from_method(kind, name))
             for owner in kind.__mro__[:-1]:
                 parents[title].append(f"@{owner.__module__.partition('.')[0]}.{owner.__name__}")
@@ -140,6 +144,8 @@ def titles_by_dialect():
     for owner in (library(name) for name in LIBRARIES if name != "bare"):
         titles = found[owner.package.POLICY.name]
         for path, entry in owner.entries.items():
+            if path.startswith("nn.modules."):
+                continue  # other names for what nn has
             if isinstance(entry, Member) and isinstance(entry.value, type):
                 titles[owner.title(path)] = [name for name in dir(entry.value) if name[0] != "_"]
             elif isinstance(entry, Row) and "__" not in path:
@@ -160,7 +166,7 @@ def record(pythons):
     dialects = titles_by_dialect()
     question = json.dumps({title: methods for titles in dialects.values() for title, methods in titles.items()})
     asked = [
-        subprocess.run([python, __file__], input=question, text=True, stdout=subprocess.PIPE, check=True)
+        subprocess.run([python, __file__], input=question, text=True, capture_output=True, check=True)
         for python in pythons
     ]
     forms, attributes = defaultdict(set), defaultdict(set)

@@ -6,6 +6,7 @@ from tensorcli.binding.operation import Op
 from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.binding.policy import DTypeObject, Policy
 from tensorcli.binding.registry import library
+from tensorcli.dialects.numpy.traits import NumPyTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
 from tensorcli.values import DType, SparseTensor, Tensor, dtypes, fail, operand, unsupported
@@ -68,6 +69,7 @@ class NumPyPolicy(Policy):
     library = "numpy"
     classes = ("numpy.ndarray",)
     priority = 1
+    traits = NumPyTraits()
     default_float = "float64"
     default_int = "int64"
     ignored_keywords = frozenset({"device"})

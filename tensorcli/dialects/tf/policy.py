@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.traits import TensorFlowTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import tf_promotion
@@ -31,6 +32,7 @@ class TensorFlowPolicy(Policy):
     library = "tensorflow"
     classes = ("tensorflow.Tensor",)
     priority = 3
+    traits = TensorFlowTraits()
     default_float = "float32"
     default_int = "int32"
     ignored_keywords = frozenset({"name"})

@@ -8,6 +8,7 @@ from tensorcli.binding.convert import described, wrong_type
 from tensorcli.binding.policy import DTypeObject, Policy
 from tensorcli.dialects.torch.functional.memory import lay_out
 from tensorcli.dialects.torch.training import flow
+from tensorcli.dialects.torch.traits import TorchTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.promotion import torch_promotion
@@ -43,6 +44,7 @@ class TorchPolicy(Policy):
     library = "torch"
     classes = ("torch.Tensor",)
     priority = 2
+    traits = TorchTraits()
     default_int = "int64"
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})

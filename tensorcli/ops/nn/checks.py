@@ -22,19 +22,12 @@ from tensorcli.values import (
     unsupported,
     warn,
 )
+from tensorcli.values.traits import traits
 
 ItemT = TypeVar("ItemT")
 
 # Random ids are an error when the chance that all of them are in range is below this, and otherwise a warning.
 NEGLIGIBLE_CHANCE = 1e-3
-
-
-def is_torch() -> bool:
-    return current().dialect.name == "torch"
-
-
-def is_tf() -> bool:
-    return current().dialect.name == "tf"
 
 
 def wide(array: Array) -> Array:
@@ -104,11 +97,7 @@ def per_axis(values: Sequence[ItemT], count: int, name: str) -> tuple[ItemT, ...
 
 
 def cast_hint(name: str, dtype: DType) -> str:
-    if is_torch():
-        method = {"float32": "float()", "float64": "double()", "int64": "long()"}.get(dtype, f"to(torch.{dtype})")
-        return f"convert it with {name}.{method}" if name.isidentifier() else f"convert it with .{method}"
-    prefix = "tf." if is_tf() else ""
-    return f"convert it with {prefix}cast({name if name.isidentifier() else '...'}, {prefix}{dtype})"
+    return f"convert it with {traits().cast_spelling(name if name.isidentifier() else '', dtype)}"
 
 
 def require_dtype(x: Tensor, allowed: Sequence[DType], role: str, why: str = "") -> None:
@@ -122,7 +111,7 @@ def floating(x: Tensor, what: str, role: str = "the input") -> DType:
     """The dtype of an op that is defined on real floats. The calculator's own dialect takes integers as floats."""
     if dtypes.kind(x.dtype) == "c":
         unsupported(f"{what} of complex numbers is not supported")
-    if not dtypes.is_float(x.dtype) and (x.dtype == "string" or is_torch() or is_tf()):
+    if not dtypes.is_float(x.dtype) and (x.dtype == "string" or not traits().casts_integers):
         named = operand(x, role)
         message = f"{what} needs floats, and {named.name} is {x.dtype}"
         fail("dtype", message, named, hints=[cast_hint(named.name, "float32")])
@@ -132,7 +121,7 @@ def floating(x: Tensor, what: str, role: str = "the input") -> DType:
 def common_dtype(x: Tensor, **others: Tensor | None) -> DType:
     """The dtype of an input and its parameters, each given by its role. PyTorch does not promote them."""
     given = {role: tensor for role, tensor in others.items() if tensor is not None}
-    if not is_torch():
+    if traits().promotes_products:
         return current().dialect.promote(x, *given.values())
     for role, tensor in given.items():
         if tensor.dtype != x.dtype:

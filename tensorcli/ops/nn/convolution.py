@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
-from tensorcli.ops.nn.checks import common_dtype, is_tf, is_torch, require_positive, require_rank, require_shape
+from tensorcli.ops.nn.checks import common_dtype, require_positive, require_rank, require_shape
 from tensorcli.ops.nn.windows import (
     Layout,
     Padding,
@@ -23,6 +23,7 @@ from tensorcli.ops.nn.windows import (
 )
 from tensorcli.shapes import Shape, Size, at_most, divides, equal, product, size_text
 from tensorcli.values import Array, Tensor, build, fail, holds, np, operand, require_equal, show
+from tensorcli.values.traits import traits
 
 # The windows of this many elements are copied out at a time.
 CHUNK_ELEMENTS = 1 << 23
@@ -70,7 +71,7 @@ def require_channels(x: Tensor, weight: Tensor, layout: Layout, wanted: Size) ->
             "first, as PyTorch has them" if layout.channels_last else "last, as TensorFlow and image files have them"
         )
         hints.append(f"its channels seem to come {where}; this op reads {layout.text()}")
-    elif is_torch() and wanted != 0 and divides(wanted, channels):
+    elif traits().explicit_groups and wanted != 0 and divides(wanted, channels):
         hints.append("TensorFlow would take this as a grouped convolution; PyTorch needs groups= for that")
     axis = x.rank - 1 if layout.channels_last else len(batch)
     fail(
@@ -82,7 +83,7 @@ def require_channels(x: Tensor, weight: Tensor, layout: Layout, wanted: Size) ->
         figure=Comparison(Operand("wanted", layout.join(batch, wanted, spatial)), named, [axis], layout.text()),
         clash=Clash(channels, wanted),
         hints=hints,
-        raises="RuntimeError" if is_torch() else None,
+        raises=traits().shape_error,
     )
 
 
@@ -138,7 +139,8 @@ def convolve(
     require_channels(x, weight.tensor, layout, depth if groups == 1 else depth * groups)
     if bias is not None:
         require_shape(bias, (filters,), "the bias", "one for each output channel", "channels")
-    slides = plan(x, sizes, window, stride, padding, dilation, lenient=is_tf() and weight.tensor.has_data)
+    lenient = traits().lenient_windows and weight.tensor.has_data
+    slides = plan(x, sizes, window, stride, padding, dilation, lenient=lenient)
     dtype = common_dtype(x, weight=weight.tensor, bias=bias)
     shape = layout.join(batch, filters, [slide.result for slide in slides])
 
@@ -223,6 +225,6 @@ def aimed(
                 figure=picture(x, slides)._replace(operand=Operand("output_shape", target)),
                 clash=Clash(size, slide.result),
                 hints=["the convolution with these settings must take output_shape back to the input's shape"],
-                at_run=is_tf(),
+                at_run=traits().checks_output_shape_at_run,
             )
     return slides
