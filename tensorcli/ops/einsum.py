@@ -71,9 +71,8 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
         own: dict[str, Size] = {}
         for label, size in pairs:
             earlier = own.get(label, sizes.get(label, size))
-            met = (
-                require_equal(earlier, size) if label in own or not traits().einsum_broadcasts else meet(earlier, size)
-            )
+            stretches = traits().einsum_broadcasts and label not in own
+            met = meet(earlier, size) if stretches else require_equal(earlier, size)
             if met is None:
                 named = _named(tensors)
                 first = named[position if label in own else holders[label]]

@@ -228,10 +228,8 @@ def overwrite(target: Tensor, result: Tensor, source: Tensor | None = None) -> T
     if source is not None:
         require_apart(target, source)
     if result.dtype != target.dtype:
-        signed = (
-            not traits().writes_signed_to_unsigned and dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
-        )
-        if signed or category(result.dtype) > category(target.dtype):
+        signed = dtypes.kind(result.dtype) + dtypes.kind(target.dtype) == "iu"
+        if (signed and not traits().writes_signed_to_unsigned) or category(result.dtype) > category(target.dtype):
             named = operand(target, ROLES[0])
             message = (
                 f"the result is {result.dtype}, which cannot be stored in place in {named.name}, of {target.dtype}"

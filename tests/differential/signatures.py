@@ -68,6 +68,17 @@ def torch_stubs():
     return stubs
 
 
+def torch_schemas(function):
+    """Those of torch.linalg, torch.special, torch.fft and F are in no stub, but the dispatcher has them."""
+    schemas = getattr(getattr(reach("torch").ops.aten, function.__name__, None), "_schemas", {})
+    for schema in schemas.values():
+        words = []
+        for each in schema.arguments:
+            words += ["*"] * (each.kwarg_only and "*" not in words)
+            words.append(each.name.replace("self", "input") + "=0" * (each.has_default_value() or each.is_out))
+        yield ast.parse(f"def f({', '.join(words)}, **open): 0").body[0].args  # Python renames some keywords
+
+
 def from_stub(arguments):
     positional = [node.arg for node in arguments.posonlyargs + arguments.args]
     required = len(positional) - len(arguments.defaults)
@@ -117,7 +128,10 @@ def observe(asked):
     classes = {thing for things in named.values() for thing in things if inspect.isclass(thing)}
     for title, methods in asked.items():
         things = named[title]
-        compiled = title in stubs and not any(map(inspect.isfunction, things))
+        if title.startswith(("torch.", "F.")) and things and inspect.isbuiltin(things[0]) and title not in stubs:
+            with suppress(SyntaxError):
+                stubs[title] = list(torch_schemas(things[0]))
+        compiled = stubs.get(title) and not any(map(inspect.isfunction, things))
         forms[title] += map(from_stub, stubs[title]) if compiled else map(from_function, things)
         for kind in filter(inspect.isclass, things if methods is not None and title not in SAMPLES else ()):
             for name in methods:
