@@ -53,7 +53,7 @@ def _explore(arm: Callable[[], object]) -> Arm:
     finally:
         context.journal, context.muted = journal.outer, muted
         journal.undo()
-        journal.bequeath()
+        journal.report_new()
 
 
 def _adopt(arms: list[Arm]) -> None:

@@ -48,7 +48,7 @@ class Exits:
         current().journal = journal.outer
         journal.keep()
         if current().shapes_only:
-            journal.bequeath()
+            journal.report_new()
 
     def note(self, changes: Changes) -> None:
         """The stretch may end now, after `changes`."""

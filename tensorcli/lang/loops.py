@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.assignment import assign
+from tensorcli.lang.assumptions import Assumed
 from tensorcli.lang.branches import TurningPoint
 from tensorcli.lang.containers import Walk, indexed, iterate
 from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
@@ -19,7 +20,8 @@ from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute
 from tensorcli.lang.widening import Widening, nothing_known
-from tensorcli.shapes import Expr, Size, bounds, symbol
+from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
+from tensorcli.shapes.conditions import Conditions, recorded
 from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
 from tensorcli.values.callables import Interruption
@@ -31,6 +33,7 @@ HANDLERS = Handlers()
 CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
 CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are worth more
 EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses something
+PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
 ROUNDS = 4  # of correcting a guess
 FAR = 1 << 40  # more passes than any loop makes
 
@@ -39,6 +42,13 @@ Body = Callable[[Any], Signal | None]
 
 class _MayEnd(Interruption):
     """Data may end the loop in the stretch that is being skipped, so how long that is cannot be known."""
+
+
+class _FailsAt(Interruption):
+    """The pass that comes after so many `passes` goes wrong, so it has to be run."""
+
+    def __init__(self, passes: int) -> None:
+        self.passes = passes
 
 
 class Loop:
@@ -51,7 +61,8 @@ class Loop:
         self.signal: Signal | None = None
         self.last: Journal | None = None
         self.unbounded = False  # only a `break` or a condition can end it
-        self.over_a_list = False
+        self.open = Conditions()  # what its passes have left open
+        self.ahead = 0.0  # what running the rest of them would cost
         self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
@@ -64,16 +75,18 @@ class Loop:
             if self._goes_one_by_one(source)
             else indexed(source)
         )
-        self.over_a_list = isinstance(source, list | tuple)
         open_ended = items is not None and not isinstance(items._count, int)
         self.breaks = Exits(journaled=current().shapes_only or open_ended or _may_break(self.node))
-        with self.breaks:
+        outer = recorded()
+        with self.breaks, self.open.recording():
             if items is None:
                 self._over_stream(iterate(source))
             else:
                 taken = self._over_positions(items, source)
                 if start is not None and self.signal is not None and not open_ended:
                     source._position = start + taken
+        if outer is not None:
+            outer.add(self.open)
         return self.signal
 
     def _goes_one_by_one(self, source: Any) -> bool:
@@ -128,7 +141,7 @@ class Loop:
             each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
-            ahead = each * min(count - position, FAR)
+            ahead = self.ahead = each * min(count - position, FAR)
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
             settle = context.effort + (0 if count == FAR else ahead) > EXACT_BUDGET and (
@@ -199,6 +212,9 @@ class Loop:
                     raise
                 passes = _passes_before(turn, int(bounds(passes)[1]))
                 continue
+            except _FailsAt as failing:
+                passes = failing.passes
+                continue
             if outcome is not None:
                 self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + outcome
                 return passes if outcome and isinstance(passes, int) else 0
@@ -207,11 +223,6 @@ class Loop:
             at(self.node, self.frame)
             unsupported("this loop changes too much from pass to pass to be followed")
         return 0
-
-    def _losses(self) -> int:
-        """A condition left open for the typical item of a list is one that its real items would have decided."""
-        context = current()
-        return context.blurred + context.undecided * self.over_a_list
 
     def _give_up(self) -> None:
         """Whatever the passes so far have changed, the rest may change again."""
@@ -236,14 +247,16 @@ class Loop:
         exact = isinstance(passes, int)
         skipping += [counter.symbol] * exact
         outcome: bool | None = False
+        left_open = Conditions()
         outer_pass = self.frame.runtime.passed_over
         passed_over: list[Stream] = []
         self.frame.runtime.passed_over = passed_over
         try:
             widening.enter(counter)
             widening.open_lists()
-            losses = self._losses()
-            going_on = self._pass(items._at(start + counter))
+            losses = context.blurred
+            with left_open.recording():
+                going_on = self._pass(items._at(start + counter))
             assert self.last is not None
             if exact and self.unbounded and self.breaks.states:
                 raise _MayEnd
@@ -267,15 +280,26 @@ class Loop:
                 self.signal, self.breaks.states = None, mark[4]
         if not outcome:
             return outcome
+        assert counter.symbol is not None
+        assumed = Assumed(left_open, counter.symbol, self.open.assumed)
+        if isinstance(passes, int):
+            if not settle and (widening.lost or context.blurred > losses or _has_findings(found)):
+                return False
+            for passed in assumed.passes_to_try(passes):
+                assumed.admit(*self._try_pass(widening, items, start, passed))
+            if assumed.unproved and (not settle or context.effort + self.ahead < PROOF_BUDGET):
+                return False
+            found += assumed.findings()
         final = context.journal = Journal(context.journal, merging=True)
         try:
             widening.finish(passes)
         finally:
             context.journal = final.outer
-        if not settle and (widening.lost or self._losses() > losses or any(d.severity != "note" for d in found)):
+        if not settle and (widening.lost or context.blurred > losses or _has_findings(found)):
             final.undo()
             return False
         final.keep()
+        self.open.add(assumed.remaining())
         blurs = context.blurred
         for stream in passed_over:
             stream._behind = True
@@ -286,6 +310,37 @@ class Loop:
             self.frame.store(name, join(self.frame.names.get(name, value), value) if exact else value)
         context.blurred = blurs
         return True
+
+    def _try_pass(self, widening: Widening, items: Indexed, start: int, passed: int) -> tuple[Conditions, set[Symbol]]:
+        """Runs one pass from the middle of a skip, and undoes it. Gives what it left open, and the guess's symbols."""
+        context, runtime = current(), self.frame.runtime
+        mark, reported, states = len(context.events), set(context.reported), list(self.breaks.states)
+        saved = context.muted, context.trace, context.blurred, self.last, runtime.passed_over
+        trial = context.journal = Journal(context.journal, merging=True)
+        context.muted, context.trace, runtime.passed_over = True, None, []
+        try:
+            widening.enter(passed)
+            guessed = widening.open_symbols()
+            widening.open_lists(trying=True)
+            with Conditions().recording() as left_open:
+                self._pass(items._at(start + passed))
+            # What was not followed there has been reported by the symbolic pass.
+            fails = any(getattr(event, "severity", "") in ("error", "warning") for event in context.events[mark:])
+        except Failure:
+            fails = True
+        finally:
+            context.journal = trial.outer
+            context.muted, context.trace, context.blurred, self.last, runtime.passed_over = saved
+            trial.undo()
+            del context.events[mark:]
+            context.reported, self.signal, self.breaks.states = reported, None, states
+        if fails:
+            raise _FailsAt(passed)
+        return left_open, guessed
+
+
+def _has_findings(found: list[Diagnostic]) -> bool:
+    return any(diagnostic.severity != "note" for diagnostic in found)
 
 
 def _before(journal: Journal, container: Any, key: Any) -> Any:

@@ -24,6 +24,7 @@ from tensorcli.values import (
     touch,
     unsupported,
 )
+from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.journal import restore
 from tensorcli.values.unknown import Unranked
 
@@ -52,6 +53,7 @@ class Undecided(Unknown):
         self.how = how
         self.left = left
         self.right = right
+        note_comparison(left, right)
 
     def depends_on(self, counter: Symbol) -> bool:
         return symbols_in(self.left) | symbols_in(self.right) == {counter}

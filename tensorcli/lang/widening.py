@@ -13,7 +13,8 @@ from typing import Any
 
 from tensorcli.lang.frames import ABSENT, seen
 from tensorcli.lang.joining import REASON, blurred, join, join_all, scalar_kind, without_values
-from tensorcli.shapes import Expr, Size, bounds, symbol, symbols_in
+from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
+from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
@@ -25,11 +26,18 @@ CORRECTIONS = 3  # after these, a value is given up
 Guess = Callable[[Size], Any]  # the value after so many more passes
 
 
+def _wraps(size: Expr) -> bool:
+    """Whether it is a remainder, as the position in a ring is, so that its bounds hold for any pass."""
+    return all(isinstance(atom, Applied) and atom.how == "%" for atoms in size.terms for atom in atoms)
+
+
 def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
     step = new - old
     if isinstance(step, int) and not weak:
         return lambda passes: start + passes * step if step else start
     low = min(bounds(start)[0], bounds(new)[0])
+    if isinstance(new, Expr) and isinstance(old, Expr) and low >= 0 and _wraps(new):
+        return lambda _: symbol(None, 0, max(bounds(start)[1], bounds(new)[1]))
     return lambda _: symbol(None, 0 if low >= 0 and bounds(step)[1] > 0 else -inf)
 
 
@@ -80,7 +88,8 @@ def _fits(expected: Any, actual: Any, own: Callable[[Size], bool]) -> bool:
             return isinstance(actual, Unknown | Tensor) and _fits(expected.shape, actual.shape, own)
         return expected.kind is None or numeric
     if isinstance(expected, int | Expr) and isinstance(actual, int | Expr):
-        return expected == actual or (own(expected) and bounds(expected)[0] <= max(bounds(actual)[0], -inf))
+        (least, most), (low, high) = bounds(expected), bounds(actual)
+        return expected == actual or (own(expected) and least <= low and high <= most)
     if isinstance(expected, Tensor) and isinstance(actual, Tensor):
         same_kind = expected.dtype == actual.dtype and expected.node is actual.node
         return same_kind and not expected.has_data and _fits(expected.shape, actual.shape, own)
@@ -156,16 +165,23 @@ class Widening:
         for container in self.lost.values():
             context.spoil(container, blurred())
 
-    def open_lists(self) -> None:
-        """During the symbolic pass, a list that grows has no known length."""
-        self.views.clear()
+    def open_symbols(self) -> set[Symbol]:
+        """The unnamed symbols that the guess has put in the state."""
+        values = (held[key] for held, key, _ in self.slots.values() if isinstance(held, dict) or key < len(held))
+        return {found for value in values for size in _sizes_in(value) for found in symbols_in(size) if not found.name}
+
+    def open_lists(self, trying: bool = False) -> None:
+        """During a skipped pass, a list that grows has no known length. `trying` learns nothing from that pass."""
+        if not trying:
+            self.views.clear()
         for key, items in self.growing.items():
             known = seen(items)
             if isinstance(known, list | OpenList):
                 sample = known.sample if isinstance(known, OpenList) else join_all(known)
                 count = known._count if isinstance(known, OpenList) else len(known)
-                view = self.views[key] = OpenList(symbol(None, bounds(count)[0]), sample)
-                self.added[key] = view._count, (), sample
+                view = OpenList(symbol(None, bounds(count)[0]), sample)
+                if not trying:
+                    self.views[key], self.added[key] = view, (view._count, (), sample)
                 current().spoil(items, view)
 
     def holds(self, journal: Journal, counter: Expr, starts: Callable[[Any, Any], Any]) -> bool:

@@ -8,13 +8,14 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Broadcast
 from tensorcli.shapes import Shape, Size, equal, larger, size_text
 from tensorcli.values import Tensor, fail, holds, operand, show
+from tensorcli.values.data_sizes import doubt_equality, same_data
 
 ROLES = ("the left side", "the right side")
 
 
 def meet(left: Size, right: Size) -> Size | None:
     """What two sizes broadcast to, or None if they are proven not to."""
-    if left == right or right == 1:
+    if left == right or right == 1 or same_data(left, right):
         return left
     if left == 1:
         return right
@@ -25,6 +26,8 @@ def meet(left: Size, right: Size) -> Size | None:
     same, left_is_one, right_is_one = equal(left, right), equal(left, 1), equal(right, 1)
     if same is False and left_is_one is False and right_is_one is False:
         return None
+    if same is None:
+        doubt_equality(left, right)
     if isinstance(right, int):
         holds(None, "{} is 1 or {}", left, right)
         return right

@@ -52,6 +52,7 @@ def alias(x: Tensor) -> Tensor:
     """The same shape and values, in the same memory."""
     twin = Tensor(x.shape, x.dtype, x.storage, x.array if x.literal is None else x.data)
     twin.strides, twin.symbols, twin.draws = x.strides, x.symbols, x.draws
+    twin.recipe = x.recipe
     return twin
 
 

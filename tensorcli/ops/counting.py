@@ -9,6 +9,8 @@ from tensorcli.ops.accepts import need_kind, need_rank, resized, same_size, work
 from tensorcli.shapes import Size, bounds, larger, less, size_text, symbol
 from tensorcli.values import Array, DType, Tensor, absent, build, dtypes, fail, from_array, np, operand
 from tensorcli.values.building import why_absent
+from tensorcli.values.data_sizes import data_size
+from tensorcli.values.recipes import fingerprints, values_of
 
 # Among this many draws for each possible value, and more, missing one is too unlikely to matter.
 DRAWS_FOR_ALL = 20
@@ -44,18 +46,21 @@ def distinct(
     length = x.count if axis is None else x.shape[axis]
     inverse_shape = x.shape if axis is None else (length,)
     why = why_absent(x.shape, x.dtype, [x])
-    if why is not None or x.data is None:
+    data = x.data if why is None else values_of(x) if why == "shapes-only" else None
+    if data is None:
         ends = _drawn_range(x) if axis is None else None
         count = data_count(length, 1) if ends is None else ends[1] - ends[0] + 1
+        if not isinstance(count, int):
+            count = data_size("the data", *bounds(count), fingerprints(x)[:1], length)
         shapes = [(count,) if axis is None else resized(x.shape, axis, count), (count,), inverse_shape, (count,)]
         kinds = [x.dtype, index_dtype, index_dtype, index_dtype]
         return Distinct(*(absent(shape, kind, why or "unknown") for shape, kind in zip(shapes, kinds)))
-    values, first, inverse, counts = np.unique(x.data, True, True, True, axis, equal_nan=equal_nan)
+    values, first, inverse, counts = np.unique(data, True, True, True, axis, equal_nan=equal_nan)
     if as_met:
         order = np.argsort(first)
         values, first, counts = np.take(values, order, axis), first[order], counts[order]
         inverse = np.argsort(order)[inverse]
-    places = (first, np.reshape(inverse, x.data.shape if axis is None else -1), counts)
+    places = (first, np.reshape(inverse, data.shape if axis is None else -1), counts)
     return Distinct(from_array(values, x.dtype), *(from_array(array, index_dtype) for array in places))
 
 
@@ -65,9 +70,10 @@ def need_ids(ids: Tensor, end: Size | None, what: str, negatives: bool = False) 
         need_kind(ids, "biu", what)
     low: Size = 0
     high: Size = -1
-    if ids.data is not None and ids.data.size:
-        low, high = int(ids.data.min()), int(ids.data.max())
-    elif ids.data is None:
+    values = values_of(ids)
+    if values is not None and values.size:
+        low, high = int(values.min()), int(values.max())
+    elif values is None:
         low, high = _drawn_range(ids) or (low, high)
     if less(low, 0) and not negatives:
         named = operand(ids)
@@ -80,8 +86,8 @@ def need_ids(ids: Tensor, end: Size | None, what: str, negatives: bool = False) 
 
 def places_for(ids: Tensor) -> Size:
     """One more than the largest of `ids`."""
-    if ids.data is not None:
-        return int(ids.data.max()) + 1 if ids.data.size else 0
+    if (values := values_of(ids)) is not None:
+        return int(values.max()) + 1 if values.size else 0
     ends = _drawn_range(ids)
     return symbol(low=0) if ends is None else ends[1] + 1
 

@@ -8,8 +8,9 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.layout import alias, numbers, stretched_strides
 from tensorcli.ops.reshape import no_negative
-from tensorcli.shapes import Shape, Size, equal, shape_text, size_text
+from tensorcli.shapes import Shape, Size, shape_text, size_text
 from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
+from tensorcli.values.require import stretches
 
 
 def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: str = "the target") -> None:
@@ -44,7 +45,7 @@ def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: s
 def _stretches(size: Size, wanted: Size) -> bool:
     if size in (wanted, 1):
         return True
-    possible = equal(size, wanted) is not False or equal(size, 1) is not False
+    possible = stretches(size, wanted)
     return holds(None if possible else False, "{} is 1 or {}", size, wanted)
 
 

@@ -14,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, slice_length
-from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text, symbol
+from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text
 from tensorcli.values import (
     Array,
     Tensor,
@@ -29,7 +29,9 @@ from tensorcli.values import (
     view,
     write,
 )
+from tensorcli.values.data_sizes import data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
+from tensorcli.values.recipes import fingerprints, values_of
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -73,12 +75,12 @@ class Selection(NamedTuple):
 
 def true_count(mask: Tensor) -> Size:
     """How many elements are not zero. Without values it is a symbol, the same one for the same tensor."""
-    if mask.data is not None:
-        return int(np.count_nonzero(mask.data))
+    if (values := values_of(mask)) is not None:
+        return int(np.count_nonzero(values))
     if mask.count == 0:
         return 0
     if mask.true_count is None:
-        mask.true_count = symbol(low=0, high=bounds(mask.count)[1])
+        mask.true_count = data_size("a mask", 0, bounds(mask.count)[1], fingerprints(mask), mask.count)
     return mask.true_count
 
 

@@ -8,6 +8,7 @@ from typing import cast
 from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, symbols_in, total
 from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
+from tensorcli.values.recipes import remember
 from tensorcli.values.tensor import Storage
 from tensorcli.values.traits import traits
 
@@ -201,7 +202,8 @@ def unplaced(x: Tensor, shape: Sequence[Size], strides: Shape) -> Tensor:
     """A view of `x` at a position that is not known, so it has no values."""
     result = absent(shape, x.dtype, x.storage.absence or "symbolic")
     result.strides, result.draws = strides, x.draws
-    result.storage.base = x if x.has_data else x.storage.base
+    result.storage.base = x if x.has_data else x.storage.base or x
+    remember(result, None, [x], False)
     return result
 
 
@@ -217,7 +219,7 @@ def become(x: Tensor, other: Tensor) -> Tensor:
     """`x` itself takes the shape and the elements of `other`."""
     touch(x.__dict__)
     x.shape, x.strides, x.symbols, x.step = other.shape, other.strides, other.symbols, None
-    x.storage, x.array = other.storage, other.data
+    x.storage, x.array, x.recipe = other.storage, other.data, other.recipe
     return x
 
 

@@ -13,6 +13,7 @@ from tensorcli.ops.slices import stray_index
 from tensorcli.ops.split import unbind
 from tensorcli.shapes import Size, size_text, symbol
 from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand, unsupported
+from tensorcli.values.recipes import values_of
 
 
 def require_mask(mask: Tensor) -> None:
@@ -65,7 +66,8 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
 
 def greatest(x: Tensor) -> Size:
     """The largest integer in `x`, or 0 if none is larger. Without values it is a symbol."""
-    return symbol(low=0) if x.data is None else int(x.data.max(initial=0))
+    values = values_of(x)
+    return symbol(low=0) if values is None else int(values.max(initial=0))
 
 
 def sequence_mask(lengths: Tensor, width: Size | None = None, dtype: DType = "bool") -> Tensor:

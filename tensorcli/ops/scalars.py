@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text, symbol
+from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text
 from tensorcli.shapes.algebra import bounds
 from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, holds, limits, operand
+from tensorcli.values.data_sizes import data_size
+from tensorcli.values.recipes import fingerprints
 from tensorcli.values.traits import traits
 
 PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex, "S": str}
@@ -28,7 +30,7 @@ def _require_one(x: Tensor, purpose: str, *hints: str, rank_zero: bool = False) 
 
 def _absent_element(x: Tensor) -> Any:
     if x.draws is not None and dtypes.is_integer(x.dtype):
-        return symbol(None, bounds(x.draws.low)[0], bounds(x.draws.high)[1])
+        return data_size("a draw", bounds(x.draws.low)[0], bounds(x.draws.high)[1], fingerprints(x)[:1])
     why = {"random": "is random", "placeholder": "depends on a placeholder"}.get(x.storage.absence or "")
     return Unknown(f"the value {why or 'was not computed'}", PYTHON_TYPES[dtypes.kind(x.dtype)])
 

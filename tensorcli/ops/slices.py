@@ -8,6 +8,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.shapes import Size, bounds, larger, less, origin_of, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand
+from tensorcli.values.recipes import values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
 CERTAINTY = 1e-3
@@ -44,8 +45,8 @@ def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | No
     lowest = -size if negative else 0
     low: Size
     high: Size
-    if indices.data is not None:
-        low, high = int(indices.data.min()), int(indices.data.max())
+    if (values := values_of(indices)) is not None:
+        low, high = int(values.min()), int(values.max())
     elif size == 0 and less(0, indices.count):
         return 0
     elif indices.draws is not None and _surely_strays(indices, size, lowest):

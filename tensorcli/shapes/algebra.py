@@ -6,9 +6,12 @@ import operator
 from collections.abc import Callable, Mapping
 from itertools import count
 from math import gcd, inf
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from tensorcli.shapes.origins import Origin, here, made
+
+if TYPE_CHECKING:
+    from tensorcli.source import Span
 
 # Past this many terms, or this long a text, a result becomes a fresh symbol: less is known, and nothing false.
 MAX_TERMS = 48
@@ -35,13 +38,23 @@ class Atom:
         return self.key < other.key
 
 
+class Cause(NamedTuple):
+    """Why a size differs with the data, as a mask's count does, and is not merely unknown to us."""
+
+    what: str  # as "a mask"
+    span: Span | None
+    sources: tuple[int, ...]  # fingerprints of the tensor that decides it, and then of that tensor's inputs
+    among: Size | None  # how many there were to pick from
+
+
 class Symbol(Atom):
     """An integer between `low` and `high`. Symbols of one name are the same; each unnamed one is distinct."""
 
-    __slots__ = ("name",)
+    __slots__ = ("cause", "name")
 
     def __init__(self, name: str | None, low: float, high: float) -> None:
         self.name = name
+        self.cause: Cause | None = None
         self.key = f"?{next(_serial)}" if name is None else name
         self.low = low
         self.high = high

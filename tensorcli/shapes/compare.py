@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import gcd
 
 from tensorcli.shapes.algebra import Size, bounds, difference
+from tensorcli.shapes.conditions import leave_open
 
 
 def equal(left: Size, right: Size) -> bool | None:
@@ -17,6 +18,7 @@ def equal(left: Size, right: Size) -> bool | None:
     stride = gcd(*(factor for atoms, factor in gap.terms.items() if atoms))
     if low > 0 or high < 0 or gap.terms.get((), 0) % stride:
         return False
+    leave_open("equal", left, right)
     return None
 
 
@@ -24,7 +26,10 @@ def less(left: Size, right: Size) -> bool | None:
     if isinstance(left, int) and isinstance(right, int):
         return left < right
     low, high = bounds(difference(left, right))
-    return True if high < 0 else False if low >= 0 else None
+    if high < 0 or low >= 0:
+        return high < 0
+    leave_open("less", left, right)
+    return None
 
 
 def at_most(left: Size, right: Size) -> bool | None:

@@ -13,6 +13,7 @@ from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
 from tensorcli.values.errors import LimitPassed
 from tensorcli.values.lazy import Array, np
+from tensorcli.values.recipes import remember, values_of
 from tensorcli.values.tensor import Storage, Tensor
 
 Kernel = Callable[..., Any]
@@ -114,11 +115,24 @@ def build(
         if not array.flags.writeable or any(a is not None and np.may_share_memory(a, array) for a in arrays):
             array = array.copy()
         result.storage, result.array = Storage(array), array
+    else:
+        remember(result, kernel, inputs, moves, work)
+        _compute_if_size(result)
     if moves or on_symbols:
         _carry_symbols(result, kernel, inputs)
     if moves and len(inputs) == 1 and inputs[0] is not None:
         result.draws = inputs[0].draws
     return result
+
+
+def _compute_if_size(result: Tensor) -> None:
+    """A few integers, such as the largest label or the count of a mask, may become sizes."""
+    recipe = result.recipe
+    if recipe is None or recipe.cost is None or not (dtypes.is_integer(result.dtype) or result.dtype == "bool"):
+        return
+    if all_known(result.shape) and prod(result.shape) <= MAX_SYMBOLS and (array := values_of(result)) is not None:
+        result.array, result.recipe = array.copy(), None
+        result.storage = Storage(result.array)
 
 
 def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:
@@ -137,6 +151,8 @@ def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | N
         result.storage.base = base
     result.strides = strides
     result.draws = base.draws
+    if not result.has_data:
+        remember(result, kernel, (base,), True)
     _carry_symbols(result, kernel, (base,))
     return result
 
@@ -197,6 +213,7 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
     if target.storage.base is not None:
         forget(target.storage.base)
     target.symbols = None
+    target.storage.changed()
     with np.errstate(all="ignore"):
         kernel(target.data, *(None if tensor is None else tensor.data for tensor in inputs))
 
@@ -204,6 +221,7 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
 def forget(target: Tensor, why: str = "unknown") -> None:
     """The values of `target` and of its aliases have changed, and are not known."""
     target.symbols = target.draws = target.true_count = None
+    target.storage.changed()
     if target.storage.base is not None:
         forget(target.storage.base, why)
     if target.has_data:

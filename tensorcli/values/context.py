@@ -66,7 +66,7 @@ class Context(Run):
         self.previewing: object = None  # a token of the run in progress, if it must have no effect
         self.muted = False  # this code may not really run, so what it prints is dropped
         self.blurred = 0  # how often a join of two values has lost more than a number
-        self.undecided = 0  # how many conditions have been assumed
+        self.recomputed = 0  # how many elements `check` has computed after all, from recipes
         self.assumptions: list[tuple[Size, Size, Span | None]] = []  # each pair was taken to be equal
 
         self.journal: Journal | None = None

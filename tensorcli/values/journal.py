@@ -60,6 +60,7 @@ class Journal:
             restore(container, contents)
         for storage, absence, array in self.storages.values():
             storage.absence = absence
+            storage.changed()
             if array is not None and storage.array is not None:
                 storage.array[...] = array
         for action in reversed(self.actions.values()):
@@ -71,8 +72,8 @@ class Journal:
             into.touch(container)
             restore(container, contents)
 
-    def bequeath(self) -> None:
-        """Tells the enclosing journal what was made here."""
+    def report_new(self) -> None:
+        """Tells the enclosing journal which containers were made here."""
         if self.outer is not None and self.outer.merging:
             self.outer.born |= self.born
             self.outer.born |= self.fresh

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
 from tensorcli.shapes import Size, equal, symbols_in
+from tensorcli.shapes.conditions import recorded
 from tensorcli.values.context import current, touch
+from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
 
 
@@ -18,8 +20,8 @@ def holds(answer: bool | None, claim: str = "", *sizes: Size) -> bool:
     """
     if answer is None and claim and all(found.name for size in sizes for found in symbols_in(size)):
         current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", current().span))
-    if answer is None:
-        current().undecided += 1
+    if answer is None and (record := recorded()) is not None:
+        record.assumed.add(current().span)
     return answer is not False
 
 
@@ -32,6 +34,7 @@ def require_equal(left: Size, right: Size) -> Size | None:
         if isinstance(left, int):
             left, right = right, left
         holds(None, "{} = {}", left, right)
+        doubt_equality(left, right)
         if all(found.name for size in (left, right) for found in symbols_in(size)):
             assumptions = current().assumptions
             if all((left, right) != earlier[:2] for earlier in assumptions):
@@ -39,6 +42,16 @@ def require_equal(left: Size, right: Size) -> Size | None:
                 assumptions.append((left, right, current().span))
         return right if isinstance(right, int) else left
     return left
+
+
+def stretches(size: Size, wanted: Size) -> bool:
+    """False only if `size` is proven to be neither `wanted` nor 1."""
+    same, single = equal(size, wanted), equal(size, 1)
+    if same or single:
+        return True
+    if same is None:
+        doubt_equality(size, wanted)
+    return holds(False if same is False and single is False else None)
 
 
 def concrete(size: Size, what: str) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorcli.shapes import Shape, Size, Step, product, shape_text
@@ -13,6 +14,9 @@ from tensorcli.values.unknown import Value
 
 if TYPE_CHECKING:
     from tensorcli.values.dialect import Dialect
+    from tensorcli.values.recipes import Recipe
+
+_stamps = count()
 
 
 class Storage:
@@ -22,15 +26,19 @@ class Storage:
     "random", "shapes-only" or "unknown".
     """
 
-    __slots__ = ("_owner", "absence", "array", "base")
+    __slots__ = ("_owner", "absence", "array", "base", "stamp")
 
     def __init__(self, array: Array | None, absence: str | None = None) -> None:
         self.array = array
         self.absence = absence
         self.base: Tensor | None = None  # what a write also changes, though no array is shared with it
+        self.stamp = next(_stamps)  # stands for the contents, known or not
         self._owner = current()
         if array is not None:
             self._owner.live_bytes += array.nbytes
+
+    def changed(self) -> None:
+        self.stamp = next(_stamps)
 
     def __del__(self) -> None:
         if self.array is not None:
@@ -53,6 +61,7 @@ class Tensor(Value):
     literal: Any = None  # the Python number or list that this stands for, whose dtype may yield to another's
     symbols: Array | None = None  # for a small integer tensor made from sizes: an object array of them
     draws: Draws | None = None
+    recipe: Recipe | None = None
     true_count: Size | None = None  # for a mask without values: the symbol for how many it picks
     scalar = False  # a NumPy scalar, not a 0-d array
     extras: dict[str, object] | None = None  # attributes that were set on it, such as requires_grad

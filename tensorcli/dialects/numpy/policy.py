@@ -49,7 +49,8 @@ def _make_scalar(x: Tensor) -> None:
     """A scalar shares no memory with the array that it came from."""
     owned(x).scalar = True
     if x.data is None:
-        x.storage = Storage(None, x.storage.absence)
+        stamp, x.storage = x.storage.stamp, Storage(None, x.storage.absence)
+        x.storage.stamp = stamp  # the contents are the same
     elif x.data is not x.storage.array:
         x.array = x.data.copy()
         x.storage = Storage(x.array)

@@ -16,8 +16,9 @@ from tensorcli.lang.joining import join_all
 from tensorcli.lang.natives import HOST_ERRORS, Native, python_error
 from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
-from tensorcli.shapes import Expr, bounds, made, symbol
+from tensorcli.shapes import Expr, bounds, made
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, touch
+from tensorcli.values.data_sizes import data_size
 
 Function = Callable[..., Any]
 
@@ -102,7 +103,7 @@ def _drawing(name: str, unknown: Function) -> Function:
 def _between(low: Any, high: Any) -> Any:
     if not isinstance(low, int | Expr) or not isinstance(high, int | Expr):
         return Unknown(_RANDOM, int)
-    return low if low == high else symbol(None, bounds(low)[0], bounds(high)[1])
+    return low if low == high else data_size("a draw", bounds(low)[0], bounds(high)[1])
 
 
 def _in_range(start: Any, stop: Any = None, step: Any = 1) -> Any:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, Size, equal, less, shape_text, size_text
+from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import (
     Array,
     DType,
@@ -22,6 +22,8 @@ from tensorcli.values import (
     unsupported,
     warn,
 )
+from tensorcli.values.recipes import values_of
+from tensorcli.values.require import stretches
 from tensorcli.values.traits import traits
 
 ItemT = TypeVar("ItemT")
@@ -64,7 +66,7 @@ def require_shape(x: Tensor, shape: Shape, role: str, why: str, code: str, *othe
 def require_stretches(x: Tensor, shape: Shape, role: str, whole: str, code: str, layout: str = "") -> None:
     """`x` broadcasts to `shape`, that of `whole`, without enlarging it."""
     pairs = list(zip(reversed(x.shape), reversed(shape)))
-    bad = [n for n, (size, wanted) in enumerate(pairs) if equal(size, 1) is False and equal(size, wanted) is False]
+    bad = [n for n, (size, wanted) in enumerate(pairs) if not stretches(size, wanted)]
     if bad or x.rank > len(shape):
         named = operand(x, role)
         fail(
@@ -145,8 +147,8 @@ def require_ids_below(
     if not isinstance(limit, int):
         return
     chance_of_none = 0.0
-    if ids.data is not None:
-        bad = ids.data[(ids.data < 0) | (ids.data.astype(np.int64) >= int(limit))]
+    if (values := values_of(ids)) is not None:
+        bad = values[(values < 0) | (values.astype(np.int64) >= int(limit))]
         bad = bad if ignored is None else bad[bad.astype(np.int64) != int(ignored)]
         if not bad.size:
             return

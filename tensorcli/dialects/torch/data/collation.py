@@ -10,9 +10,10 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.weights import blank, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.containers import Range
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import scalar_kind
-from tensorcli.lang.protocols import get_item, listed
+from tensorcli.lang.protocols import get_item, length, listed
 from tensorcli.shapes import Expr, Size, Step, bounds, made, origin_of, shape_text, symbol
 from tensorcli.values import (
     Draws,
@@ -47,10 +48,13 @@ def collate(samples: list[Any], size: Size, exact: bool) -> Any:  # noqa: RET503
     if scalar_kind(first) is not None:
         return _of_numbers(samples, size, exact)
     if isinstance(first, dict):
-        return fresh({key: collate([get_item(sample, key) for sample in samples], size, exact) for key in first})
+        return with_values(first, {key: collate([get_item(row, key) for row in samples], size, exact) for key in first})
+    if any(isinstance(sample, OpenList) for sample in samples):
+        for sample in samples[1:]:
+            _require_same_length(length(first), length(sample))
     if isinstance(first, OpenList):
         return OpenList(first._count, collate([first.sample], size, False))
-    if isinstance(first, list | tuple):
+    if isinstance(first, list | tuple | Range):
         return _of_sequences(samples, size, exact)
     if isinstance(first, Object) and not first._complete and not hasattr(first, "getbands"):
         unsupported(f"collating {described(first)} is not supported")
@@ -68,13 +72,26 @@ def repeated(size: Size, item: object) -> object:
     return [item] * int(size) if isinstance(size, int) else OpenList(size, item)
 
 
+def with_values(sample: dict[Any, Any], values: dict[Any, Any]) -> dict[Any, Any]:
+    """A copy of `sample`, of its class, that holds `values`."""
+    if type(sample) is dict:
+        return fresh(values)  # type: ignore[no-any-return]
+    twin: dict[Any, Any] = fresh(dict.__new__(type(sample)))
+    fresh(twin.__dict__).update(sample.__dict__)
+    dict.update(twin, values)
+    return twin
+
+
+def _require_same_length(first: Size, other: Size) -> None:
+    if require_equal(first, other) is None:
+        message = f"the samples of a batch must be equally long: one has {first} items and another has {other}"
+        fail("collate", message, hints=["pad them in a collate_fn"], raises="RuntimeError")
+
+
 def _of_sequences(samples: list[Any], size: Size, exact: bool) -> object:
     first, rows = samples[0], [listed(sample) for sample in samples]
-    for position, row in enumerate(rows):
-        if len(row) != len(first):
-            message = f"the samples of a batch must be equally long: sample 0 has {len(first)} items and"
-            hints = ["pad them in a collate_fn"]
-            fail("collate", f"{message} sample {position} has {len(row)}", hints=hints, raises="RuntimeError")
+    for row in rows:
+        _require_same_length(len(first), len(row))
     columns = [collate(list(column), size, exact) for column in zip(*rows)]
     columns = [tuple(new) if scalar_kind(old) is str and type(new) is list else new for old, new in zip(first, columns)]
     return with_items(first, columns) if isinstance(first, Record) or hasattr(first, "_fields") else fresh(columns)

@@ -30,6 +30,7 @@ from tensorcli.values import (
     operand,
     require_equal,
 )
+from tensorcli.values.recipes import values_of
 
 CERTAIN = 10**9  # so many draws that each value is sure to come up
 
@@ -93,13 +94,10 @@ class TensorDataset(Dataset):
 def _row(tensor: Any, index: object) -> object:
     """An epoch reads every row, so a row that stands for any of them has all the tensor's labels."""
     row = get_item(tensor, index)
-    if (
-        isinstance(index, Expr)
-        and isinstance(row, Tensor)
-        and dtypes.is_integer(row.dtype)
-        and getattr(tensor, "has_data", False)
-    ):
-        row.draws = Draws(int(tensor.data.min()), int(tensor.data.max()), CERTAIN) if tensor.data.size else None
+    if isinstance(index, Expr) and isinstance(row, Tensor) and dtypes.is_integer(row.dtype):
+        values = values_of(tensor) if isinstance(tensor, Tensor) else None
+        if values is not None:
+            row.draws = Draws(int(values.min()), int(values.max()), CERTAIN) if values.size else None
     return row
 
 
@@ -130,6 +128,11 @@ class ConcatDataset(Dataset):
 
     def __len__(self) -> Any:
         return self.cumulative_sizes[-1]
+
+    @property
+    def cummulative_sizes(self) -> list[Size]:
+        """PyTorch still answers to its old spelling."""
+        return self.cumulative_sizes
 
     def __getitem__(self, idx: Any) -> Any:
         position = to_size(POLICY, idx, "the index")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.dialects.torch.data.collation import collate, default_collate
+from tensorcli.dialects.torch.data.collation import collate, default_collate, with_values
 from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, any_below, count_of, names
 from tensorcli.dialects.torch.data.samplers import Batches, BatchSampler, RandomSampler, SequentialSampler, positions_of
 from tensorcli.dialects.torch.nn.layer import bind
@@ -18,9 +19,21 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Walk, as_index
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
+from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import call, get_item, iterate, listed
 from tensorcli.shapes import Size, all_known, less, size_text, symbol
-from tensorcli.values import Indexed, NotFollowed, Object, OpenList, Tensor, concrete, current, fail, unsupported
+from tensorcli.values import (
+    Indexed,
+    NotFollowed,
+    Object,
+    OpenList,
+    Tensor,
+    Unknown,
+    concrete,
+    current,
+    fail,
+    unsupported,
+)
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import give_up
@@ -34,6 +47,14 @@ _SIGNATURE = (
 FEW_SAMPLES = 16  # `check` reads a data set this small sample by sample, and so has its values
 STREAMED_SAMPLES = 300
 COMPARED_SAMPLES = 12  # of a batch whose samples may differ in shape
+SURVEY_BUDGET = 80_000  # steps, for reading every sample of a data set whose shapes depend on the position
+
+
+class _Survey:
+    """What reading all the samples of a loader has shown. It is done once, however many epochs there are."""
+
+    done = False
+    alike = False  # they have the same shapes
 
 
 class DataLoader(Object):
@@ -43,12 +64,13 @@ class DataLoader(Object):
     batch_sampler: Any
     collate_fn: Any
     drop_last: Any
+    _survey: _Survey
     _complete = True
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         given = bind("DataLoader", _SIGNATURE, args, kwargs)
         shuffle = given.pop("shuffle")
-        self.__dict__.update(given, _own_batches=given["batch_sampler"] is None)
+        self.__dict__.update(given, _own_batches=given["batch_sampler"] is None, _survey=_Survey())
         if shuffle is True and (self.sampler is not None or isinstance(self.dataset, IterableDataset)):
             fail("value", "shuffle=True needs a data set with positions, and no sampler", raises="ValueError")
         if self.batch_size is not None:
@@ -148,12 +170,16 @@ class _Epoch:
         return self.batch(order, 0, order._count)
 
     def batch(self, order: Indexed, start: Size, size: Size) -> object:
+        if special_method(self.dataset, "__getitems__") is not None:
+            return self.fetched_together(order, start, size)
         count = count_of(self.dataset)
         known = isinstance(start, int) and isinstance(size, int) and not isinstance(order, Drawn)
         if known and (not current().shapes_only or less(count, FEW_SAMPLES + 1)):
             return self.exactly(order, start, size)
         if self.typical is ABSENT:
             self.typical = _quietly(lambda: self.sample(any_below(count)))
+            if self.collate_fn is None and not _is_uniform(self.typical) and self.survey(order):
+                self.typical = _shaped_like(self.typical, _quietly(lambda: self.sample(0)))
         uniform = _is_uniform(self.typical)
         # A collate_fn may make sizes of a sample's texts, so it gets the real ones where it can.
         if known and self.collate_fn is not None and (not uniform or _has_text(self.typical)):
@@ -165,7 +191,47 @@ class _Epoch:
             return self.like([self.typical], size)
         if positions and self.collate_fn is None and (known or less(1, size)):
             return self.like([self.sample(position) for position in positions], size)
-        return self.like([self.sample(any_below(count))], size)
+        # Two samples show whether chance decides a length, which a collate_fn has to even out.
+        return self.like([self.sample(any_below(count)) for _ in range(2 if less(1, size) else 1)], size)
+
+    def fetched_together(self, order: Indexed, start: Size, size: Size) -> object:
+        """A data set with `__getitems__` is asked for a whole batch."""
+        positions = (
+            fresh([order._at(start + offset) for offset in range(size)])
+            if isinstance(size, int)
+            else OpenList(size, order._at(start))
+        )
+        samples = self.dataset.__getitems__(positions)
+        return default_collate(samples) if self.collate_fn is None else call(self.collate_fn, samples)
+
+    def survey(self, order: Indexed) -> bool:
+        """Fails if samples that meet in a batch differ in shape, and says whether all have the same shapes."""
+        survey, loader, context = self.loader._survey, self.loader, current()
+        count, size = count_of(self.dataset), loader.batch_size
+        if survey.done or not (isinstance(count, int) and isinstance(size, int) and size > 1 and order._count == count):
+            return survey.alike
+        started, shuffled = context.effort, isinstance(order, Drawn)
+        first: Any = ABSENT
+        alike = True
+        for position in range(count - count % size if loader.drop_last and not shuffled else count):
+            if context.effort - started > SURVEY_BUDGET:
+                Unknown(
+                    f"only {position:,} of the {count:,} samples were compared, and their shapes may differ"
+                ).report()
+                alike = False
+                break
+            sample = _quietly(partial(self.sample, position if shuffled else order._at(position)))
+            if not _is_uniform(sample):  # the data decides, not the position
+                alike = False
+                break
+            if first is not ABSENT and _shapes(sample) != _shapes(first):
+                alike = False
+                if shuffled or position % size:
+                    context.span = self.place
+                    collate([first, sample], size, False)
+            first = sample
+        survey.done, survey.alike = True, alike
+        return alike
 
     def witnesses(self, order: Indexed, start: Size, size: Size) -> list[object]:
         """Positions that show whether a batch's samples agree: its first, and its last, where windows run short."""
@@ -187,7 +253,7 @@ class _Epoch:
             return collate(samples, size, False)
         if not isinstance(size, int):
             return call(self.collate_fn, OpenList(size, _vague(samples[0])))
-        return call(self.collate_fn, fresh([_vague(samples[0]) for _ in range(size)]))
+        return call(self.collate_fn, fresh([_vague(samples[n % len(samples)]) for n in range(size)]))
 
 
 def _stream_items(dataset: object) -> object:
@@ -230,6 +296,25 @@ def _is_uniform(sample: object) -> bool:
     return scalar_kind(sample) is not None
 
 
+def _shapes(sample: object) -> object:
+    if isinstance(sample, list | tuple | dict):
+        return [_shapes(part) for part in (sample.values() if isinstance(sample, dict) else sample)]
+    return sample.shape if isinstance(sample, Tensor) else None
+
+
+def _shaped_like(typical: Any, sample: Any) -> Any:
+    """`typical` with the shapes of `sample`, whose numbers and texts are its own and do not stand for the others'."""
+    if isinstance(sample, Tensor):
+        return without_values(typical, sample.shape) if isinstance(typical, Tensor) else sample
+    if isinstance(sample, dict):
+        parts = typical if isinstance(typical, dict) else {}
+        return with_values(sample, {key: _shaped_like(parts.get(key), part) for key, part in dict.items(sample)})
+    if isinstance(sample, list | tuple):
+        same = isinstance(typical, list | tuple) and len(typical) == len(sample)
+        return with_items(sample, list(map(_shaped_like, typical if same else [None] * len(sample), sample)))
+    return typical if scalar_kind(typical) else Unknown("it depends on data", scalar_kind(sample))
+
+
 def _has_text(sample: object) -> bool:
     parts = sample.values() if isinstance(sample, dict) else sample if isinstance(sample, list | tuple) else [sample]
     return any(scalar_kind(part) is str for part in parts)
@@ -241,7 +326,7 @@ def _vague(sample: Any) -> Any:
     if isinstance(sample, Tensor):
         return without_values(sample)
     if isinstance(sample, dict):
-        return fresh({key: _vague(item) for key, item in sample.items()})
+        return with_values(sample, {key: _vague(item) for key, item in dict.items(sample)})
     return with_items(sample, list(map(_vague, sample))) if isinstance(sample, list | tuple) else sample
 
 

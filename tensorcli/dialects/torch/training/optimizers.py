@@ -88,7 +88,7 @@ class Optimizer(_Saved):
         loss = None if closure is None else wrapped(GradMode(True), closure)()
         for group in self.param_groups:
             for tensor in group["params"]:
-                if isinstance(tensor, Tensor) and tensor.has_data:
+                if isinstance(tensor, Tensor):
                     forget(tensor)
         return loss
 

@@ -1,0 +1,93 @@
+"""Sizes that data or chance decides, and the warning for taking one to equal another size."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf
+
+from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.shapes import Expr, Size, Symbol, bounds, equal, size_text, substitute, symbol, symbols_in
+from tensorcli.shapes.algebra import Cause, terms_of
+from tensorcli.shapes.conditions import Conditions
+from tensorcli.values.context import current
+
+
+def data_size(what: str, low: float, high: float, sources: Sequence[int] = (), among: Size | None = None) -> Expr:
+    """A size from `low` to `high` that `what` decides. `Cause` describes the rest."""
+    size = symbol(None, low, high)
+    assert size.symbol is not None
+    size.symbol.cause = Cause(what, current().span, tuple(sources), among)
+    return size
+
+
+def note_comparison(left: Size, right: Size) -> None:
+    """The program compares these itself, so it is taken to know what it may do with them."""
+    if left not in (0, 1) and right not in (0, 1):  # a test for emptiness says nothing of the size
+        for found in symbols_in(left) | symbols_in(right):
+            if found.cause is not None:
+                found.cause = None
+
+
+def _alike(first: Cause, second: Cause) -> bool:
+    if first is second:
+        return True
+    return bool(first.sources and second.sources) and (
+        first.sources[0] in second.sources or second.sources[0] in first.sources
+    )
+
+
+def same_data(left: Size, right: Size) -> bool:
+    """Whether both are counts of what seems to be one mask."""
+    first, second = (side.symbol.cause if isinstance(side, Expr) and side.symbol else None for side in (left, right))
+    return first is not None and second is not None and _alike(first, second)
+
+
+def _can_differ(left: Size, right: Size, varying: Symbol) -> bool:
+    low = int(max(varying.low, -1000))
+    high = int(min(varying.high, low + 1000003))
+    with Conditions().recording():
+        try:
+            values = [{varying: value} for value in (high, (low + high) // 2, min(low + 1, high), low)]
+            return any(not equal(substitute(left, value), substitute(right, value)) for value in values)
+        except ZeroDivisionError:
+            return False
+
+
+def _is_rest(size: Size) -> bool:
+    """As `n - picked`, which may be what another mask picks."""
+    return any(atoms and factor < 0 for atoms, factor in terms_of(size).items())
+
+
+def _described(size: Size, cause: Cause | None) -> str:
+    if cause is None:
+        return "the whole length" if size_text(size) == "None" else size_text(size)
+    low, high = bounds(size)
+    return f"a size that {cause.what} decides" + (f" ({int(low)} to {int(high)})" if -inf < low <= high < inf else "")
+
+
+def doubt_equality(left: Size, right: Size) -> None:
+    """Warns if two sizes that a rule takes to be equal are so only by luck."""
+    sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]
+    if not sides[0]:
+        left, right, sides = right, left, sides[::-1]
+    # Several counts may be made to add up, as those of a mask and its opposite are.
+    if len(sides[0]) != 1 or len(sides[1]) > 1:
+        return
+    varying = sides[0][0]
+    cause, other = varying.cause, sides[1][0].cause if sides[1] else None
+    assert cause is not None
+    if other is not None and (_alike(cause, other) or _is_rest(left) or _is_rest(right)):
+        return
+    # A size of which nothing is known may be this very count.
+    unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))
+    if (unknown and (left != Expr({(varying,): 1}) or right != cause.among)) or not _can_differ(left, right, varying):
+        return
+    span = current().span
+    places = {found.span: found.what for found in (cause, other) if found and found.span and found.span != span}
+    labels = [Label(place, f"{what} decides a size here") for place, what in places.items()]
+    message = f"this needs {_described(left, cause)} to equal {_described(right, other)}"
+    hints = ["it fails unless they happen to be equal"]
+    if other is not None and other.span == cause.span:
+        message = f"these sizes must be equal, and each is {_described(left, cause)}"
+        hints.append("pad or cut them to one length; for a DataLoader, in a collate_fn")
+    current().emit(Diagnostic("warning", "data-size", message, span, labels=labels, hints=hints))
