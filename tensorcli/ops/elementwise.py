@@ -29,6 +29,7 @@ from tensorcli.values import (
     unsupported,
     write,
 )
+from tensorcli.values.recipes import remember
 from tensorcli.values.traits import traits
 
 Kernel = Callable[..., Any]
@@ -90,8 +91,10 @@ class Elementwise:
         symbolic = self.on_symbols and any(x.symbols is not None for x in operands)
         if not symbolic:
             for x in operands:
-                if x.storage.absence is not None:
-                    return absent(shape, dtype, x.storage.absence)
+                if x.storage.absence not in (None, "shapes-only"):
+                    result = absent(shape, dtype, x.storage.absence)
+                    remember(result, kernel or self, operands, False)
+                    return result
         compute = kernel or (getattr(np, self.kernel) if isinstance(self.kernel, str) else self.kernel)
         return build(shape, dtype, compute, *(_as(x, inner) for x in operands), on_symbols=symbolic)
 
