@@ -83,7 +83,7 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
 
 def _samples(scene: Scene) -> Iterator[Suspect]:
     """The line of a data set that hands over samples of different shapes."""
-    for node in syntax.parents_in(scene.place.source) if scene.code == "collate" else ():
+    for node in syntax.nodes_in(scene.place.source) if scene.code == "collate" else ():
         if isinstance(node, ast.FunctionDef) and node.name == "__getitem__" and isinstance(node.body[-1], ast.Return):
             reason = "each sample is returned at its own size: pad or resize it here, or give the loader a collate_fn"
             yield Suspect(0, scene.place.of(node.body[-1]), reason)
@@ -141,13 +141,13 @@ def _chain(scene: Scene, span: Span) -> Sequence[Step]:
     return best if len(best) > 1 else ()
 
 
-def causes_of(scene: Scene, omens: Sequence[Scene], trials: Trials) -> list[Cause]:
+def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[Cause]:
     """A warning on the way is the best evidence, then an edit that mends the program, then one that may."""
     here = scene.finding.span
     assert here is not None
     if scene.code in _NOT_ABOUT_TENSORS and not trials.fixes:
         return []
-    warned = [(omen.finding.span or omen.place, warning_reason(omen.finding)) for omen in omens]
+    warned = [(warning.finding.span or warning.place, warning_reason(warning.finding)) for warning in warnings]
     ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
     for rank, (fix, _) in enumerate(trials.fixes):
         reason = fix.reason.replace("it must be", "it would fit as") if rank else fix.reason
@@ -162,7 +162,7 @@ def causes_of(scene: Scene, omens: Sequence[Scene], trials: Trials) -> list[Caus
         if hope.cost < TRUSTED_COST and not trials.fixes
     ]
     # After a -1 has changed the batch, the sizes that matter are those of one sample.
-    sized = next((omen for omen in omens if omen.clash), scene)
+    sized = next((warning for warning in warnings if warning.clash), scene)
     suspects = sorted(_suspects(sized, bool(trials.fixes)), key=lambda suspect: suspect.doubt)
     facts = {(fact.span.source, fact.span.line): fact for fact in reversed(suspects) if fact.reason}
     for hope in trials.progress + trials.untried:

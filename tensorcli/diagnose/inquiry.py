@@ -17,7 +17,7 @@ from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor
 
 MAX_FINDINGS = 20
-OMEN_DISCOUNT = 0.6
+WARNING_DISCOUNT = 0.6
 
 
 def inquire(session: Session, report: Report) -> None:
@@ -38,7 +38,7 @@ def inquire(session: Session, report: Report) -> None:
                 raise
 
 
-def _omens(scene: Scene, report: Report) -> list[Diagnostic]:
+def _warnings_behind(scene: Scene, report: Report) -> list[Diagnostic]:
     """The warnings on the way to an error: each is better evidence of its cause than any search."""
     places = {scene.place, *(step.span for step in scene.steps)}
     warnings = (found for found in report.diagnostics if found.severity == "warning" and found.span in places)
@@ -48,16 +48,18 @@ def _omens(scene: Scene, report: Report) -> list[Diagnostic]:
 def _inquire_into(finding: Diagnostic, session: Session, report: Report, searched: bool) -> float:
     """Gives the effort that it took."""
     scene = Scene(finding, session.variables)
-    omens = [Scene(omen, session.variables) for omen in _omens(scene, report)]
-    report.events = [event for event in report.events if not any(event is omen.finding for omen in omens)]
+    warnings = [Scene(warning, session.variables) for warning in _warnings_behind(scene, report)]
+    report.events = [event for event in report.events if not any(event is warning.finding for warning in warnings)]
     trials = Trials(session, report, finding)
     if searched:
-        early = [move for omen in omens for move in candidates(omen)]
-        trials.search([*(move._replace(cost=move.cost - OMEN_DISCOUNT) for move in early), *candidates(scene)])
+        early = [move for warning in warnings for move in candidates(warning)]
+        trials.search([*(move._replace(cost=move.cost - WARNING_DISCOUNT) for move in early), *candidates(scene)])
     finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, trials.span)) for fix in trials.fixes]
-    finding.causes = causes_of(scene, omens, trials)
+    finding.causes = causes_of(scene, warnings, trials)
+    if finding.fixes and trials.is_safe():
+        finding.fixes[0] = finding.fixes[0]._replace(safe=True)
     blamed = [cause.span for cause in finding.causes]
-    finding.hints += [warning_reason(omen.finding) for omen in omens if omen.finding.span not in blamed]
+    finding.hints += [warning_reason(warning.finding) for warning in warnings if warning.finding.span not in blamed]
     return trials.spent
 
 

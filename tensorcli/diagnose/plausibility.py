@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Scene, Site, is_same
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
-from tensorcli.source import Span
+from tensorcli.source import Source, Span
 
 _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
@@ -141,12 +142,20 @@ def setting_at(span: Span, uses: int = 2) -> str | None:
     elif isinstance(holder, ast.Assign) and holder.value is span.node:
         target = holder.targets[0]
     name = syntax.name_of(target) if target is not None and syntax.integer_in(span.node) is not None else ""
-    return name if name and len(re.findall(rf"\b{name}\b", span.source.text)) > uses else None
+    mentions = sum(name == (syntax.name_of(node) or getattr(node, "arg", None)) for node in _named(span.source))
+    return name if name and mentions > uses else None
+
+
+def _named(source: Source) -> Iterator[ast.AST]:
+    kinds = ast.Name, ast.Attribute, ast.arg, ast.keyword
+    return (node for node in syntax.nodes_in(source) if isinstance(node, kinds))
 
 
 def _oddness(value: int, span: Span) -> float:
     """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
-    written = len(re.findall(rf"(?<![\w.]){value}(?![\w.])", span.source.text))
+    written = sum(
+        type(node) is ast.Constant and syntax.integer_in(node) == value for node in syntax.nodes_in(span.source)
+    )
     round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
     return (0 if round_number else 0.3) + (0.3 if written <= 1 else 0.1 if written == 2 else 0)
 

@@ -14,6 +14,7 @@ from tensorcli.shapes import Origin, Size, Step, root_of, shape_text, size_text
 from tensorcli.source import Span
 
 _ABOUT_RANKS = ("rank", "permutation", "index-count", "axis-range")
+_TAKES_A_COUNT = ("topk", "top_k", "kthvalue")
 _OPERATORS = {"getitem": "indexing", "truediv": "division", "mul": "the product", "add": "the sum", "batch": "batching"}
 _OPERATORS |= {"c": "joining", "r": "joining", "sub": "the difference"}
 
@@ -71,8 +72,9 @@ def _setter(site: Site) -> str:
 
 def _is_about_an_index(scene: Scene) -> bool:
     """The clash is then between the count that the index needs, which nobody wrote, and the count that there is."""
-    at_most = scene.clash is not None and scene.clash.relation == "at-most"
-    return at_most and scene.code in ("index-range", "label-range") and "asked for" not in scene.finding.message
+    if scene.clash is None or scene.clash.relation != "at-most" or scene.code not in ("index-range", "label-range"):
+        return False
+    return name_of(scene.place.node) not in _TAKES_A_COUNT
 
 
 def _against_an_index(scene: Scene, site: Site) -> str:

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.syntax import around, call_around, definition_of, name_of, spread
-from tensorcli.diagnostics import Clash, Diagnostic, Operand
+from tensorcli.diagnose.syntax import around, call_around, definition_of, name_of, spread, walk
+from tensorcli.diagnostics import Clash, Diagnostic, Operand, Suggestion
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.ops.suspicions.history import is_batch, is_weight
-from tensorcli.shapes import Origin, Size, Step, origin_of, product, root_of
+from tensorcli.shapes import Origin, Shape, Size, Step, origin_of, product, root_of, shape_text
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 
@@ -28,7 +28,11 @@ _CREATES = re.compile(r"^(zeros|ones|fill|full|range|constant)$|normal$|uniform$
 
 
 class Candidate(NamedTuple):
-    """An edit that may be a fix. Those of less `cost` keep more of the author's meaning, and are tried first."""
+    """An edit that may be a fix. Those of less `cost` keep more of the author's meaning, and are tried first.
+
+    Only an edit that keeps all the data and every choice of the author's has a `repair`, and only such an edit can
+    be safe. Edits with the same `repair` are ways of writing one thing.
+    """
 
     cost: float
     title: str
@@ -39,6 +43,20 @@ class Candidate(NamedTuple):
     outcome: str = ""
     kind: str = ""  # edits of one kind mend one mistake, which may have been made several times
     tensor: Step | None = None  # the one that it wraps
+    repair: str = ""
+
+
+Move = Callable[["Scene"], Iterator[Candidate]]
+
+
+def neutral(move: Move) -> Move:
+    """Marks a move whose edits all keep the data and the author's choices."""
+    return lambda scene: (candidate._replace(repair=candidate.title) for candidate in move(scene))
+
+
+def reshaped_to(shape: Shape) -> str:
+    """The repair that only adds or drops axes of size 1, however it is written."""
+    return f"reshape to {shape_text(shape)}"
 
 
 class Site(NamedTuple):
@@ -157,7 +175,7 @@ class Scene:
             for span in filter(None, (site.span.of(stored), call_around(site.span))):
                 if isinstance(span.node, ast.Call | ast.Subscript):
                     found.setdefault(span, (None, 1 + site.operations // 4))
-        for node in ast.walk(self.place.node) if isinstance(self.place.node, ast.stmt) else ():
+        for node in walk(self.place.node) if isinstance(self.place.node, ast.stmt) else ():
             if isinstance(node, ast.Call):
                 found.setdefault(self.place.of(node), (None, 1))
         for span, (made, distance) in list(found.items()):
@@ -173,12 +191,22 @@ class Scene:
     @cached_property
     def has_channels_in_place(self) -> bool:
         """Whether a layer is given the wrong count of channels by a convolution, which cannot have misplaced them."""
-        if self.code not in ("channels", "norm-shape") or "channel" not in self.finding.message:
+        if self.code not in ("channels", "norm-shape") or self.clash is None or not self.lineages:
             return False
-        steps = (step for lineage in self.lineages[:1] for step in lineage if changes_shape(step))
-        names = (name_of(step.layer.node) if step.layer else step.op for step in steps)
+        shape = self.lineages[0][0].shape
+        if len(shape) < 3 or shape[1 if self.dialect == "torch" else -1] not in self.clash[:2]:
+            return False
+        names = (step.op for step in self.lineages[0] if changes_shape(step))
         last = next((name for name in names if not name.lower().startswith(("cat", "concat"))), "")
         return bool(re.search("conv(?!ert)|pool|sampl|interpolate", last, re.IGNORECASE))
+
+    @property
+    def suggested(self) -> str | None:
+        """The name that the finding offers for one that does not exist."""
+        return next((hint.name for hint in self.finding.hints if isinstance(hint, Suggestion)), None)
+
+    def was_given(self, kind: type) -> bool:
+        return any(issubclass(given, kind) for given in self.finding.given)
 
     def opposite(self, site: Site) -> Size:
         assert self.clash is not None

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from tensorcli.source import Edit, Source, Span
 
+MAX_ITEMS = 64  # a written list that is longer is data, and no search looks through it
+
 _PARENTS: WeakKeyDictionary[Source, dict[ast.AST, ast.AST]] = WeakKeyDictionary()
+_NODES: WeakKeyDictionary[Source, list[ast.AST]] = WeakKeyDictionary()
 ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
 RESHAPES = ("reshape", "view", "Reshape")
 
@@ -18,6 +22,30 @@ def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
     if source not in _PARENTS:
         _PARENTS[source] = {child: node for node in ast.walk(source.tree) for child in ast.iter_child_nodes(node)}
     return _PARENTS[source]
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """`node` and all within it, outermost first, but for the items of long lists."""
+    found = [node]
+    for inner in found:
+        if len(getattr(inner, "elts", ())) <= MAX_ITEMS:
+            found += ast.iter_child_nodes(inner)
+    return found
+
+
+def nodes_in(source: Source) -> list[ast.AST]:
+    if source not in _NODES:
+        _NODES[source] = walk(source.tree)
+    return _NODES[source]
+
+
+def words_in(place: Span) -> Iterator[tuple[Span, str]]:
+    """Each name, attribute and string in the source of `place`."""
+    for node in nodes_in(place.source):
+        if isinstance(node, ast.Name | ast.Attribute):
+            yield place.of(node), name_of(node)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield place.of(node), node.value
 
 
 def around(span: Span) -> Iterator[ast.AST]:
@@ -62,7 +90,7 @@ def literal_behind(span: Span) -> Span:
     if isinstance(node, ast.Name):
         return definition_of(span) or span
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-        for table in (other for other in parents_in(span.source) if isinstance(other, ast.Dict)):
+        for table in (other for other in nodes_in(span.source) if isinstance(other, ast.Dict)):
             for key, value in zip(table.keys, table.values):
                 if isinstance(key, ast.Constant) and key.value == node.slice.value:
                     return span.of(value)
@@ -81,24 +109,24 @@ def is_bound(name: str, place: Span) -> bool:
             stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
             if (stored or (isinstance(node, ast.arg) and node.arg == name)) and node.lineno <= place.line - stored:  # type: ignore[attr-defined]
                 return True
-            if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+            if not isinstance(node, ast.FunctionDef | ast.ClassDef) and len(getattr(node, "elts", ())) <= MAX_ITEMS:
                 pending += ast.iter_child_nodes(node)
     return False
 
 
 def is_in_scope(expression: Span, place: Span) -> bool:
     """Whether the variables of an expression could be read at `place`."""
-    nodes = list(ast.walk(expression.node))
+    nodes = walk(expression.node)
     names = {node.id for node in nodes if isinstance(node, ast.Name)} | {getattr(expression.node, "arg", None)} - {None}
     return bool(names) and all(is_bound(str(name), place) for name in names)
 
 
 def reads_in(node: ast.AST) -> list[ast.Name]:
-    return [inner for inner in ast.walk(node) if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load)]
+    return [inner for inner in walk(node) if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load)]
 
 
 def calls_named(source: Source, name: str) -> list[ast.Call]:
-    return [node for node in parents_in(source) if isinstance(node, ast.Call) and name_of(node) == name]
+    return [node for node in nodes_in(source) if isinstance(node, ast.Call) and name_of(node) == name]
 
 
 def name_of(node: ast.AST) -> str:
@@ -132,7 +160,7 @@ def modules_in(source: Source) -> dict[str, str]:
         if source.python
         else {"numpy": "np", "tensorflow": "tf", "torch": "torch", "torch.nn": "nn", "keras": "keras"}
     )
-    for node in parents_in(source):
+    for node in nodes_in(source):
         if isinstance(node, ast.Import | ast.ImportFrom):
             start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             found |= {
@@ -182,8 +210,9 @@ def wrapped(span: Span, template: str) -> str:
 def with_operator(operation: Span, old: str, new: str) -> list[Edit]:
     assert isinstance(operation.node, ast.BinOp)
     left, right = operation.of(operation.node.left), operation.of(operation.node.right)
-    at = operation.source.text.find(old, left.offsets[1], right.offsets[0])
-    return [Edit(operation.source, at, at + len(old), new)] if at > 0 else []
+    between = operation.source.text[left.offsets[1] : right.offsets[0]]
+    at = left.offsets[1] + re.sub("#.*", lambda comment: " " * len(comment[0]), between).find(old)
+    return [Edit(operation.source, at, at + len(old), new)] if at >= left.offsets[1] else []
 
 
 def keep_only(outer: Span, inner: Span) -> list[Edit]:
@@ -213,12 +242,14 @@ def with_argument(call: Span, text: str) -> list[Edit]:
     name, _, value = text.partition("=")
     if (present := keyword_in(call.node, name)) is not None:
         return [Edit.replace(call.of(present.value), value)]
-    end = call.offsets[1] - 1
-    head = call.source.text[:end].rstrip()
-    if "#" in head.rpartition("\n")[2][-80:] and len(head) < end:
-        return []
-    lead = "" if head.endswith("(") else " " if head.endswith(",") else ", "
-    return [Edit(call.source, len(head), len(head), lead + text)]
+    parts = [call.node.func, *call.node.args, *call.node.keywords]
+    start, end = max(call.of(part).offsets[1] for part in parts), call.offsets[1] - 1
+    if start > end:
+        return []  # a lone generator shares the call's brackets
+    # Only brackets, a comma and comments can follow the last argument.
+    tail = re.sub("#.*", lambda comment: " " * len(comment[0]), call.source.text[start:end]).rstrip()
+    lead = "" if tail.endswith("(") else " " if tail.endswith(",") else ", "
+    return [Edit(call.source, start + len(tail), start + len(tail), lead + text)]
 
 
 def line_before(statement: Span, text: str) -> list[Edit]:
@@ -231,7 +262,8 @@ def line_before(statement: Span, text: str) -> list[Edit]:
 def without_line(span: Span) -> list[Edit]:
     """Removes the line that holds nothing but `span`, and perhaps a comma."""
     line, start = span.source.lines[span.line - 1], span.offsets[0] - span.start.column
-    alone = line.strip().removesuffix(",") == span.text and span.line > 1
+    rest = line[span.end.column - 1 :].partition("#")[0]
+    alone = span.end.line == span.line > 1 and not line[: span.start.column - 1].strip() and rest.strip() in ("", ",")
     return [Edit(span.source, start, start + len(line) + 1, "")] if alone else []
 
 

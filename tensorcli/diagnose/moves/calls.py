@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import step_reason
-from tensorcli.diagnose.scene import Candidate, Scene, changes_shape, source_of
+from tensorcli.diagnose.scene import Candidate, Scene, changes_shape, reshaped_to, source_of
 from tensorcli.ops.suspicions.history import is_recurrent, written_axis
 from tensorcli.shapes import Step, shape_text
 from tensorcli.source import Edit, Span
@@ -36,7 +36,9 @@ class Call(NamedTuple):
     step: Step | None
     cost: float  # of its distance from the finding
 
-    def candidate(self, cost: float, title: str, edits: list[Edit], remark: str, kind: str = "") -> Candidate:
+    def candidate(
+        self, cost: float, title: str, edits: list[Edit], remark: str, kind: str = "", neutral: bool = False
+    ) -> Candidate:
         """`remark` says what is wrong with the call."""
         blamed = self.span.source.between(edits[0].start, edits[0].end) if edits else self.span
         reason = (
@@ -45,7 +47,15 @@ class Call(NamedTuple):
             else remark
         )
         blamed = self.span if blamed.line == self.span.line else blamed
-        return Candidate(cost + self.cost, title, edits, blamed, reason, kind=kind)
+        return Candidate(
+            cost + self.cost,
+            title,
+            edits,
+            blamed,
+            reason,
+            kind=kind,
+            repair=str([edit[1:] for edit in edits]) * neutral,
+        )
 
 
 def calls_in(scene: Scene) -> Iterator[Call]:
@@ -85,22 +95,27 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
         nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in _AXIS_KEYWORDS]
         takes_axes = _TAKES_AXES.match(call.name) and (call.name != "append" or not syntax.is_method(call.span))
         nodes += call.node.args[2:] if call.name in ("chunk", "split") else call.node.args if takes_axes else []
-        if not nodes and call.span == scene.place and scene.code == "axis-range":
-            named = re.findall(r"axis (-?\d+)", scene.finding.message)[:1]
-            nodes = [node for node in syntax.spread(call.node.args) if call.span.of(node).text in named]
+        if not nodes and call.span == scene.place and scene.code == "axis-range" and scene.clash:
+            nodes = [node for node in syntax.spread(call.node.args) if syntax.integer_in(node) == scene.clash.left]
         axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) is not None]
         rank, taken = _rank_at(scene, call), [syntax.integer_in(span.node) for span in axes]
+        # Which axis to sum or join is the author's choice, unless there is no such axis.
+        neutral = (call.span == scene.place and scene.code == "axis-range") or bool(_ONLY_REARRANGES.match(call.name))
         if len(axes) > 2 and not REDUCES.match(call.name):
             for left, right in pairwise(axes):
                 title = f"swap the axes {left.text} and {right.text}"
-                yield call.candidate(1.1, title, syntax.swap(left, right), "the axes are in the wrong order")
+                yield call.candidate(
+                    1.1, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
+                )
         for span, old in (
             zip(axes, taken) if len(axes) < 3 or len({*taken}) < len(taken) or REDUCES.match(call.name) else ()
         ):
             for new in (new for new in range(rank) if new not in taken and new - rank not in taken):
                 if old is not None and (cost := _axis_cost(scene, call, old, new, rank)) is not None:
                     remark = f"{call.name} is given axis {old}, where axis {new} fits"
-                    yield call.candidate(cost, f"use axis {new}, not {old}", [Edit.replace(span, str(new))], remark)
+                    yield call.candidate(
+                        cost, f"use axis {new}, not {old}", [Edit.replace(span, str(new))], remark, neutral=neutral
+                    )
         if takes_axes and not axes and not re.search("transpose|[pP]ermute|size", call.name):
             yield from _add_axis(scene, call, rank)
 
@@ -119,7 +134,7 @@ def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
         cost = (0.3 if call.name in ("squeeze", "softmax", "Softmax", "flatten") else 1.0) + 0.1 * position
         cost -= 0.4 * (call.name in ("cat", "concatenate", "argmax"))
         edits = syntax.with_argument(call.span, f"{keyword}={axis}")
-        yield call.candidate(cost, f"give {call.name} its axis", edits, remark)
+        yield call.candidate(cost, f"give {call.name} its axis", edits, remark, neutral=call.name == "squeeze")
 
 
 def take_last_layer(scene: Scene) -> Iterator[Candidate]:
@@ -131,6 +146,13 @@ def take_last_layer(scene: Scene) -> Iterator[Candidate]:
             edits = [Edit.replace(call.span, syntax.wrapped(subject, "{}[-1]"))]
             reason = f"squeeze does nothing here, since axis 0 holds {step.shape[0]} states, one for each layer"
             yield Candidate(0.6 + call.cost, "take the state of the last layer", edits, call.span, reason)
+
+
+def _undoing(name: str, step: Step | None) -> str:
+    """The repair of leaving a call out. One that failed has no step, and may well state what its author expected."""
+    if step is None or not step.parents or not _ONLY_REARRANGES.match(name):
+        return ""
+    return reshaped_to(step.parents[0].shape) if name in ("squeeze", "unsqueeze", "expand_dims") else f"no {name}"
 
 
 def drop_call(scene: Scene) -> Iterator[Candidate]:
@@ -154,7 +176,8 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
             )
             reason = f"{name} is not needed here{shapes * (name not in _CASTS)}"
             cost = 1.0 + 0.15 * min(distance, 8) + 0.4 * relabels
-            yield Candidate(cost, f"leave out {name}", syntax.keep_only(span, subject), span, reason)
+            edits, repair = syntax.keep_only(span, subject), _undoing(name, step)
+            yield Candidate(cost, f"leave out {name}", edits, span, reason, repair=repair)
 
 
 MOVES = (change_axis, take_last_layer, drop_call)

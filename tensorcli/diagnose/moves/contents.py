@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import Target, operand_targets, targets
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import TORCH_CASTS, template
 from tensorcli.ops.suspicions.history import ancestors, is_from_a_model, is_weight
 from tensorcli.shapes import Step
@@ -17,6 +17,8 @@ from tensorcli.values import dtypes
 _ABOUT_DTYPES = ("dtype", "index-type", "argument-type", "feed-type")
 _ABOUT_LABELS = ("loss-shape", "feed-shape", "feed-size", "rank", "shape-mismatch", "broadcast", "dtype", "index-type")
 _CONVERTS = ("from_numpy", "tensor", "as_tensor", "Tensor", "constant", "convert_to_tensor")
+# Floats may be rounded to the precision that models work in, but no fraction is cut off and no count becomes a flag.
+_KEEPS_VALUES = {("float64", "float32"), ("bool", "float32"), ("int32", "int64"), ("uint8", "int64")}
 _ONE_HOT = ("one_hot", "to_categorical", "eye")
 
 
@@ -30,6 +32,10 @@ def _with_sources(scene: Scene) -> Iterator[Target]:
             yield Target(first.span, first, -0.1, [])
 
 
+def _is_quotient(step: Step) -> bool:
+    return step.op in ("truediv", "div", "divide")
+
+
 def cast(scene: Scene) -> Iterator[Candidate]:
     met = [operand.dtype for operand in scene.finding.operands if operand.dtype]
     for target in _with_sources(scene) if scene.code in _ABOUT_DTYPES else ():
@@ -39,17 +45,18 @@ def cast(scene: Scene) -> Iterator[Candidate]:
         for position, dtype in enumerate(dict.fromkeys([*met, "float32", "int64", "bool"])):
             if dtype != own and dtype in TORCH_CASTS:
                 lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
-                # Whole numbers can be cast back, but a model's scores cannot.
+                # Whole numbers can be cast back, but a model's scores or a quotient cannot.
                 cost = (
                     1
                     + 0.1 * position
-                    + 0.2 * (dtype not in scene.finding.message)
-                    + lossy * (1 + 3 * is_from_a_model(target.step))
+                    + 0.2 * (dtype not in met)
+                    + lossy * (1 + 3 * (is_from_a_model(target.step) or _is_quotient(target.step)))
                 )
                 cost += (dtype == "float64") * 0.6 + (dtype == "bool") * (1.2 + 1.5 * dtypes.is_float(own))
+                repair = f"cast {target.name} to {dtype}" if (own, dtype) in _KEEPS_VALUES else ""
                 reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
                 yield from target.wrapping(
-                    cost, f"cast {{}} to {dtype}", reason, "cast", dtype=dtype, method=TORCH_CASTS[dtype]
+                    cost, f"cast {{}} to {dtype}", reason, "cast", repair, dtype=dtype, method=TORCH_CASTS[dtype]
                 )
 
 
@@ -112,13 +119,14 @@ def decide_by_threshold(scene: Scene) -> Iterator[Candidate]:
         if not is_from_a_model(step):
             title, text = "take the column as it is", template("squeeze", dialect, scene.place, axis=1)
         else:
-            chances = "sigmoid" in scene.place.source.text.lower()
+            chances = any(word.lower() == "sigmoid" for _, word in syntax.words_in(scene.place))
             limit = 0.5 if chances else 0
             title, text = f"compare the score with {limit}", template("threshold", dialect, scene.place, limit=limit)
         if text is not None and isinstance(target.span.node, syntax.ATOMS):
             yield Candidate(0.5, title, [Edit.replace(scene.place, text.replace("{}", target.span.text))], scene.place)
 
 
+@neutral
 def put_in_order(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code == "sparse-order" else ():
         yield from target.wrapping(1, "put the entries of {} in order", "and its entries are not sorted", "reorder")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import operand_targets
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.source import Edit, Span
-from tensorcli.values import Tensor, dtypes
+from tensorcli.values import SparseTensor, Tensor, dtypes
 
 _SPARSE_TWINS = {"matmul": "sparse_dense_matmul"} | {
     name: name for name in ("reshape", "transpose", "add", "reduce_sum")
@@ -24,7 +24,7 @@ def _arguments(scene: Scene) -> Iterator[Span]:
 
 def array_to_tensor(scene: Scene) -> Iterator[Candidate]:
     torch = syntax.modules_in(scene.place.source).get("torch")
-    if scene.code != "argument-type" or "NumPy array" not in scene.finding.message or torch is None:
+    if scene.code != "argument-type" or torch is None or all(step.dialect != "numpy" for step in scene.finding.steps):
         return
     for position, span in enumerate(_arguments(scene)):
         held = scene.variables.get(span.text)
@@ -35,13 +35,15 @@ def array_to_tensor(scene: Scene) -> Iterator[Candidate]:
             if not (cast and isinstance(held, Tensor) and dtypes.is_integer(held.dtype) and position):
                 edits = syntax.wrap(span, f"{torch}.from_numpy({{}}){cast}")
                 cost = 0.5 + 0.1 * extra + 0.2 * position
-                yield Candidate(cost, f"make a tensor of {name}", edits, span, f"{name} is still a NumPy array here")
+                reason = f"{name} is still a NumPy array here"
+                yield Candidate(cost, f"make a tensor of {name}", edits, span, reason, repair=f"tensor{cast}")
 
 
+@neutral
 def sparse_to_dense(scene: Scene) -> Iterator[Candidate]:
     """The sparse twin of the function if there is one, or else a dense copy."""
     module, node = syntax.modules_in(scene.place.source).get("tensorflow"), scene.place.node
-    if scene.code != "argument-type" or "must be a dense tensor" not in scene.finding.message or module is None:
+    if scene.code != "argument-type" or not scene.was_given(SparseTensor) or module is None:
         return
     name = syntax.name_of(node)
     if isinstance(node, ast.Call) and name in _SPARSE_TWINS:
@@ -53,8 +55,11 @@ def sparse_to_dense(scene: Scene) -> Iterator[Candidate]:
         )
 
 
+@neutral
 def detach(scene: Scene) -> Iterator[Candidate]:
-    for target in operand_targets(scene) if scene.code == "no-gradient" and "NumPy" in scene.finding.message else ():
+    name = syntax.name_of(scene.place.node)
+    converts = name and name != "backward" and not name.endswith("_")
+    for target in operand_targets(scene) if scene.code == "no-gradient" and converts else ():
         if target.span in (operand.span for operand in scene.finding.operands):
             yield Candidate(0.5, f"detach {target.name}", syntax.wrap(target.span, "{}.detach()"), target.span)
 
@@ -65,7 +70,7 @@ def evaluate_first(scene: Scene) -> Iterator[Candidate]:
     session = syntax.subject_of(run) if run and syntax.name_of(run.node) == "run" and syntax.is_method(run) else None
     if scene.code != "feed-type" or run is None or session is None:
         return
-    for table in (node for node in ast.walk(run.node) if isinstance(node, ast.Dict)):
+    for table in (node for node in syntax.walk(run.node) if isinstance(node, ast.Dict)):
         for value in map(run.of, table.values):
             maker = syntax.definition_of(value) or value
             reason = "this only adds a node to the graph, and gives no array"
@@ -82,9 +87,10 @@ def reduce_to_a_number(scene: Scene) -> Iterator[Candidate]:
             yield from target.wrapping(1, "count the true elements of {}", "with one answer for each element", "sum")
 
 
+@neutral
 def combine_elementwise(scene: Scene) -> Iterator[Candidate]:
     """`and` and `or` ask for one truth value, and `&` and `|` work element by element."""
-    for node in ast.walk(syntax.statement_of(scene.place).node) if scene.code == "not-scalar" else ():
+    for node in syntax.walk(syntax.statement_of(scene.place).node) if scene.code == "not-scalar" else ():
         if isinstance(node, ast.BoolOp):
             span, (old, new) = scene.place.of(node), ("and", "&") if isinstance(node.op, ast.And) else ("or", "|")
             text = f" {new} ".join(syntax.wrapped(span.of(value), "{}") for value in node.values)

@@ -8,18 +8,21 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import size_from, template
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
+from tensorcli.values.unknown import Unranked
 
 MAX_PLACES = 4
+
+_DYNAMIC, _INITIALIZED = "dynamic size", "initialize once"
 
 
 def _nodes(scene: Scene) -> Iterator[Span]:
     """The expressions of the failing source, those just before the failure first."""
     place = scene.place
-    nodes = [node for node in syntax.parents_in(place.source) if isinstance(node, ast.expr)]
+    nodes = [node for node in syntax.nodes_in(place.source) if isinstance(node, ast.expr)]
     return map(place.of, sorted(nodes, key=lambda node: (node.lineno > place.end.line, abs(place.line - node.lineno))))
 
 
@@ -49,18 +52,22 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
         return
     queries = [query for span in _nodes(scene) if (query := _static_query(span))]
     for position, (subject, whole) in enumerate(queries[:MAX_PLACES]):
-        text = (
-            template("shape", "tf" if whole.source.python or "tf." in whole.source.text else "bare", whole) or "{}"
-        ).replace("{}", subject.text)
+        dialect = "tf" if whole.source.python or any(word == "tf" for _, word in syntax.words_in(whole)) else "bare"
+        text = (template("shape", dialect, whole) or "{}").replace("{}", subject.text)
         indexes = [
             node
-            for node in ast.walk(whole.node)
-            if isinstance(node, ast.Subscript) and node not in ast.walk(subject.node)
+            for node in syntax.walk(whole.node)
+            if isinstance(node, ast.Subscript) and node not in syntax.walk(subject.node)
         ]
         text += "".join(f"[{whole.of(node.slice).text}]" for node in indexes[:1])
         reason = "this is the static shape, in which the open axis is None whatever is fed"
         yield Candidate(
-            0.5 + 0.1 * position, f"use the dynamic size, {text}", [Edit.replace(whole, text)], whole, reason
+            0.5 + 0.1 * position,
+            f"use the dynamic size, {text}",
+            [Edit.replace(whole, text)],
+            whole,
+            reason,
+            repair=_DYNAMIC,
         )
     node = scene.place.node
     for size in map(scene.place.of, syntax.spread(node.args[1:]) if isinstance(node, ast.Call) else ()):
@@ -69,10 +76,13 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
             if size.text == "None" and isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name):
                 text = size_from(node.args[0].id, size, "tf", 0)
                 reason = "None is only for declaring a shape: a size that is not known yet must be a tensor"
-                yield Candidate(0.6, f"use the dynamic size, {text}", [Edit.replace(size, text)], size, reason)
-            yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size)
+                yield Candidate(
+                    0.6, f"use the dynamic size, {text}", [Edit.replace(size, text)], size, reason, repair=_DYNAMIC
+                )
+            yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size, repair=_DYNAMIC)
 
 
+@neutral
 def measure_in_the_graph(scene: Scene) -> Iterator[Candidate]:
     node = scene.place.node
     if scene.code == "graph-value" and isinstance(node, ast.Call) and syntax.name_of(node) == "len":
@@ -80,6 +90,7 @@ def measure_in_the_graph(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(0.5, f"use the dynamic size, {text}", [Edit.replace(scene.place, text)], scene.place)
 
 
+@neutral
 def keep_the_width(scene: Scene) -> Iterator[Candidate]:
     """With the batch as a tensor, the graph cannot work out what -1 comes to."""
     for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
@@ -94,6 +105,7 @@ def keep_the_width(scene: Scene) -> Iterator[Candidate]:
 
 def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
     """An open size may be 1, so a squeeze without an axis leaves even the rank open."""
+    unranked = scene.was_given(Unranked) or any(isinstance(held, Unranked) for held in scene.variables.values())
     for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
         node = span.node
         if (
@@ -106,7 +118,7 @@ def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
         for position, axis in enumerate((-1, 1, 2, [1, 2])):
             edits = syntax.with_argument(span, f"axis={axis}")
             yield Candidate(
-                0.8 - 0.7 * ("rank" in scene.finding.message) + 0.1 * position,
+                0.8 - 0.7 * unranked + 0.1 * position,
                 "give squeeze its axis",
                 edits,
                 span,
@@ -117,6 +129,7 @@ def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
         )
 
 
+@neutral
 def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
     node, subject = scene.place.node, syntax.subject_of(scene.place)
     module = syntax.modules_in(scene.place.source).get("tensorflow")
@@ -150,7 +163,12 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
             )
             if kind == "local" or not earlier:
                 yield Candidate(
-                    1 + extra, f"run the {kind} initializer first", added, start, "no initializer runs before this"
+                    1 + extra,
+                    f"run the {kind} initializer first",
+                    added,
+                    start,
+                    "no initializer runs before this",
+                    repair=_INITIALIZED * (not extra),
                 )
             for call in earlier[:2] if kind == "global" else ():
                 yield from _initialize_later(call, initializer, added, extra)
@@ -159,15 +177,19 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
 def _initialize_later(call: Span, initializer: str, added: list[Edit], extra: float) -> Iterator[Candidate]:
     reason = "this initializer covers only the variables that it names, or those that exist so far"
     if call.text != initializer:
-        yield Candidate(0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason)
+        yield Candidate(
+            0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason, repair=_INITIALIZED
+        )
     whole = syntax.statement_of(call)
     if isinstance(whole.node, ast.Expr) and whole.line > 1:
         added = [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], ""), *added]
-    yield Candidate(0.6 + extra, "initialize after every variable exists", added, call, reason)
+    yield Candidate(
+        0.6 + extra, "initialize after every variable exists", added, call, reason, repair=_INITIALIZED * (not extra)
+    )
 
 
 def _fed_elsewhere(run: Span) -> Iterator[tuple[str, str]]:
-    for node in syntax.parents_in(run.source):
+    for node in syntax.nodes_in(run.source):
         if isinstance(node, ast.Dict):
             yield from ((run.of(key).text, run.of(item).text) for key, item in zip(node.keys, node.values) if key)
 
@@ -184,16 +206,17 @@ def feed(scene: Scene) -> Iterator[Candidate]:
     if scene.code != "feed-missing" or run is None or not isinstance(run.node, ast.Call):
         return
     declared = _placeholders(run)
-    fed = {run.of(key).text for node in ast.walk(run.node) for key in getattr(node, "keys", ()) if key}
-    named = [key for key in declared if re.search(rf"\b{key.rpartition('.')[2]}\b", scene.finding.message)]
+    fed = {run.of(key).text for node in syntax.walk(run.node) for key in getattr(node, "keys", ()) if key}
+    named = [key for key in declared if key.rpartition(".")[2] in re.findall(r"\w+", scene.finding.culprit)]
+    mentioned = {syntax.name_of(node) for node in syntax.walk(run.node)}
     arrays = [name for name, held in scene.variables.items() if isinstance(held, Tensor) and held.node is None]
     entries = []
     for key in named or [key for key in declared if key not in fed]:
         # A run that forgets the share to keep is the one that does not train.
         entries += [(0.4, key, "1.0")] * ("keep" in key)
         entries += [(0.5, key, text) for other, text in _fed_elsewhere(run) if other == key]
-        likeness = {name: SequenceMatcher(None, name, f"{run.text} {key}").ratio() for name in arrays}
-        entries += [(1.5 - likeness[name], key, name) for name in arrays if not re.search(rf"\b{name}\b", run.text)]
+        likeness = {name: SequenceMatcher(None, name, f"{ast.unparse(run.node)} {key}").ratio() for name in arrays}
+        entries += [(1.5 - likeness[name], key, name) for name in arrays if name not in mentioned]
     entries.sort()
     given = next(
         (node for node in (*run.node.args[1:], *(k.value for k in run.node.keywords)) if isinstance(node, ast.Dict)),
@@ -209,18 +232,19 @@ def feed(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}", kind="feed")
 
 
+@neutral
 def keep_the_node(scene: Scene) -> Iterator[Candidate]:
     """`loss = sess.run(loss)` leaves a number where the next pass wants the tensor."""
     statement = syntax.statement_of(scene.place)
     node, block = statement.node, next(syntax.around(statement), None)
     if scene.code != "argument-type" or syntax.name_of(scene.place.node) != "run" or not isinstance(node, ast.Assign):
         return
-    fetched = {part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)}
+    fetched = {part.id for part in syntax.walk(node.value) if isinstance(part, ast.Name)}
     lost = [name for name in syntax.spread(node.targets) if isinstance(name, ast.Name) and name.id in fetched]
     names = {name.id for name in lost}
     later = [
         use
-        for use in ast.walk(block or node)
+        for use in syntax.walk(block or node)
         if isinstance(use, ast.Name) and use.id in names and use.lineno > statement.end.line
         if not any(syntax.name_of(outer) == "run" for outer in syntax.around(statement.of(use)))
     ]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import step_reason
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral, reshaped_to
 from tensorcli.shapes import Step
 from tensorcli.source import Edit, Span
 
@@ -17,6 +17,14 @@ def _indexings(scene: Scene) -> Iterator[tuple[Span, ast.Subscript, Step | None,
     for span, (step, distance) in scene.calls.items():
         if isinstance(span.node, ast.Subscript):
             yield span, span.node, step, 0.15 * min(distance, 8)
+
+
+def _kept(node: ast.Subscript, part: Span, step: Step) -> str:
+    """The repair of slicing at `part`, if that is a plain number with only slices before it."""
+    parts = syntax.spread([node.slice])
+    axis = parts.index(part.node)
+    plain = syntax.integer_in(part.node) is not None and all(isinstance(other, ast.Slice) for other in parts[:axis])
+    return reshaped_to((*step.shape[:axis], 1, *step.shape[axis:])) if plain else ""
 
 
 def keep_axis(scene: Scene) -> Iterator[Candidate]:
@@ -28,7 +36,8 @@ def keep_axis(scene: Scene) -> Iterator[Candidate]:
             if number is not None or isinstance(part.node, ast.Name):
                 end = f"{part.text} + 1" if number is None else number + 1 or ""
                 reason = f"an index drops its axis, and a slice keeps it: {step_reason(step)}"
-                yield Candidate(1.1 + cost, "keep the axis", [Edit.replace(part, f"{part.text}:{end}")], span, reason)
+                edits, repair = [Edit.replace(part, f"{part.text}:{end}")], _kept(node, part, step)
+                yield Candidate(1.1 + cost, "keep the axis", edits, span, reason, repair=repair)
 
 
 def measure_another_axis(scene: Scene) -> Iterator[Candidate]:
@@ -48,11 +57,16 @@ def index_another_axis(scene: Scene) -> Iterator[Candidate]:
         for left, right in pairwise(parts):
             if left.text != right.text:
                 title = f"swap {left.text} and {right.text} in the index"
-                yield Candidate(1.2 + cost, title, syntax.swap(left, right), span, reason)
+                # Any other swap reads other elements.
+                repair = title * any(
+                    part.text == "None" or syntax.name_of(part.node) == "newaxis" for part in (left, right)
+                )
+                yield Candidate(1.2 + cost, title, syntax.swap(left, right), span, reason, repair=repair)
         if scene.code == "mask-shape" and span == scene.place and len(parts) == 1:
             yield Candidate(1.0, "select columns", syntax.wrap(parts[0], ":, {}"), span, reason)
 
 
+@neutral
 def select_block(scene: Scene) -> Iterator[Candidate]:
     node, numpy = scene.place.node, syntax.modules_in(scene.place.source).get("numpy")
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple) and numpy and scene.code == "broadcast":
@@ -61,6 +75,7 @@ def select_block(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(0.5, "select rows and columns", edits, scene.place, reason)
 
 
+@neutral
 def gather_rows(scene: Scene) -> Iterator[Candidate]:
     """TensorFlow takes no list or vector as an index."""
     node, module = scene.place.node, syntax.modules_in(scene.place.source).get("tensorflow")

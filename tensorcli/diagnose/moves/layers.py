@@ -31,7 +31,7 @@ def _import_of(name: str, layer: Span) -> list[Edit]:
     func, imported = layer.node.func, syntax.modules_in(layer.source).values()
     if not isinstance(func, ast.Name) or name in imported:
         return []
-    aliases = (node for node in syntax.parents_in(layer.source) if isinstance(node, ast.alias))
+    aliases = (node for node in syntax.nodes_in(layer.source) if isinstance(node, ast.alias))
     ends = [layer.of(alias).offsets[1] for alias in aliases if alias.name == func.id]
     return [Edit(layer.source, end, end, f", {name}") for end in ends[:1]]
 
@@ -179,7 +179,7 @@ def batch_the_data(scene: Scene) -> Iterator[Candidate]:
         if (subject := syntax.subject_of(span)) is not None:
             reason = "the data set is batched twice, so each batch holds batches"
             yield Candidate(0.9, "batch only once", syntax.keep_only(span, subject), span, reason)
-    unbatched = scene.code in ("input-shape", "rank") and ".batch(" not in scene.place.source.text
+    unbatched = scene.code in ("input-shape", "rank") and not batchings
     for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
         span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
         chain = takewhile(lambda node: isinstance(node, ast.Attribute | ast.Call), syntax.around(span))

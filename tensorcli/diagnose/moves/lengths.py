@@ -78,7 +78,9 @@ def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[fl
     size, room = long.shape[axis], short.shape[axis]
     if not (isinstance(size, int) and isinstance(room, int) and size > room > 0) or long.span is None:
         return None
-    strided = scene.code == "assign-shape" and "::" in syntax.statement_of(scene.place).text
+    strided = scene.code == "assign-shape" and any(
+        isinstance(node, ast.Slice) and node.step for node in syntax.walk(syntax.statement_of(scene.place).node)
+    )
     if size == room + 1 and (strided or (short.step is not None and short.step.op in ("diff", "histogram"))):
         return 1.2, "-1"
     root = root_of(room)
@@ -86,7 +88,7 @@ def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[fl
     positions = isinstance(long.span.node, ast.Attribute) or _POSITIONS.search(long.name)
     if short.span is None or not (last_batch or (positions and room > 1)):
         return None
-    names = [node.id for node in ast.walk(short.span.node) if isinstance(node, ast.Name)]
+    names = [node.id for node in syntax.walk(short.span.node) if isinstance(node, ast.Name)]
     measured = size_from(names[-1], short.span, scene.dialect, axis + len(short.shape)) if names else None
     return (1.0 if last_batch or size >= 2 * room else 2.6, measured) if measured else None
 

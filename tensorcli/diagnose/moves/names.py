@@ -16,6 +16,9 @@ from tensorcli.values import Tensor
 
 MAX_STATEMENTS = 3
 
+# How many results these give depends on a size, which is then the mistake.
+_COUNTED_BY_SIZES = ("size", "shape", "split", "chunk", "unbind", "unstack")
+
 
 def _near(scene: Scene) -> Iterator[tuple[Span, float]]:
     """The failing statement and the few that made its operands, each with the cost of its distance."""
@@ -32,13 +35,13 @@ def use_dropped_result(scene: Scene) -> Iterator[Candidate]:
         call = getattr(above, "value", None)
         if above is None or not isinstance(call, ast.Call):
             continue
-        given = {node.id for node in ast.walk(call) if isinstance(node, ast.Name)}
+        given = {node.id for node in syntax.walk(call) if isinstance(node, ast.Name)}
         reads = [node for node in syntax.reads_in(statement.node) if node.id in given]
         if isinstance(above, ast.Expr) and isinstance(call.func, ast.Attribute) and _is_pure(call, reads):
             name = statement.of(call.func.value).text
             reason = f"{call.func.attr} gives a new tensor, and leaves {name} as it is"
             edits = syntax.wrap(statement.of(call), f"{name} = {{}}")
-            yield Candidate(0.4 + cost, "keep the result", edits, statement.of(call), reason)
+            yield Candidate(0.4 + cost, "keep the result", edits, statement.of(call), reason, repair="keep the result")
         target = above.targets[0] if isinstance(above, ast.Assign) else None
         if isinstance(target, ast.Name) and _is_never_read(target.id, statement):
             for read in (
@@ -65,7 +68,7 @@ def _is_never_read(name: str, statement: Span) -> bool:
 
 def use_idle_twin(scene: Scene) -> Iterator[Candidate]:
     """A copied line still names `self.bn1` or `biases["hidden"]`, while `self.bn2` or `biases["out"]` is never read."""
-    nodes = syntax.parents_in(scene.place.source)
+    nodes = syntax.nodes_in(scene.place.source)
     parts = [node for node in nodes if isinstance(node, ast.Attribute | ast.Subscript | ast.Name)]
     reads = Counter(_key_of(node) for node in parts if isinstance(node.ctx, ast.Load))
     defined = [_key_of(node) for node in parts if isinstance(node.ctx, ast.Store)]
@@ -75,7 +78,7 @@ def use_idle_twin(scene: Scene) -> Iterator[Candidate]:
             defined += [(f"{syntax.name_of(node.targets[0])}[", str(key)) for key in keys]
     idle = [key for key in dict.fromkeys(defined) if not reads[key]]
     for statement, cost in _near(scene) if idle and scene.clash else ():
-        for node in ast.walk(statement.node):
+        for node in syntax.walk(statement.node):
             if isinstance(getattr(node, "ctx", None), ast.Load) and reads[key := _key_of(node)] > 1:
                 for _, name in (twin for twin in idle if _are_twins(key, twin)):
                     span = statement.of(node)
@@ -100,7 +103,7 @@ def _are_twins(key: tuple[str, str], other: tuple[str, str]) -> bool:
 
 def swap_feeds(scene: Scene) -> Iterator[Candidate]:
     run = scene.finding.span
-    tables = ast.walk(run.node) if run is not None and scene.code in ("feed-shape", "feed-size") else ()
+    tables = syntax.walk(run.node) if run is not None and scene.code in ("feed-shape", "feed-size") else ()
     for table in (node for node in tables if isinstance(node, ast.Dict) and len(node.values) > 1):
         left, right = map(scene.place.of, table.values[:2])
         title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
@@ -121,7 +124,7 @@ def name_each_result(scene: Scene) -> Iterator[Candidate]:
         return
     names = [scene.place.of(name) for name in getattr(node.targets[0], "elts", ())]
     counts = [size for size in scene.clash[:2] if isinstance(size, int) and size != len(names)]
-    if not isinstance(node.value, ast.Call) or len(names) < 2 or syntax.name_of(node.value) in ("size", "shape"):
+    if not isinstance(node.value, ast.Call) or len(names) < 2 or syntax.name_of(node.value) in _COUNTED_BY_SIZES:
         return
     reason = f"{syntax.brief(scene.place.of(node.value), 'this call')} gives {counts[0]} results" if counts else ""
     if counts == [len(names) - 1] and len(names) > 2:
@@ -142,15 +145,24 @@ def reorder_names(scene: Scene) -> Iterator[Candidate]:
 
 def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
     """`y_test` for `y_train`: a variable that shares one word with the operand, and the other with its partner."""
-    named = [operand for operand in scene.finding.operands if operand.span and isinstance(operand.span.node, ast.Name)]
+    named = [operand for operand in scene.finding.operands if operand.span]
     if scene.code not in ("sample-count", "loss-shape", "broadcast") or len(named) != 2:
         return
     for position, (partner, own) in enumerate((named, named[::-1])):
-        assert own.span is not None
-        words, others = set(own.name.lower().split("_")), set(partner.name.lower().split("_"))
+        if own.span is None or partner.span is None or not isinstance(own.span.node, ast.Name):
+            continue
+        words = set(own.name.lower().split("_"))
+        others = {word for read in syntax.reads_in(partner.span.node) for word in read.id.lower().split("_")}
         for name, held in scene.variables.items():
             parts = set(name.lower().split("_"))
-            kindred = len(parts) == len(words) > 1 and parts <= words | others and parts not in (words, others)
+            kindred = (
+                len(parts) == len(words) > 1
+                and parts <= words | others
+                and parts & words
+                and parts & others
+                and not parts <= others
+                and parts != words
+            )
             if kindred and isinstance(held, Tensor) and held.shape[:1] == partner.shape[:1] != own.shape[:1]:
                 reason = f"{partner.name} goes with {name}, which is {shape_text(held.shape)}"
                 title = f"use {name}, not {own.name}"

@@ -19,7 +19,15 @@ _SWITCHES = {
     "ceil_mode": 0.9,
     "bidirectional": 1.3,
 }
+_ONLY_LAYOUT = ("keepdim", "keepdims", "keep_dims", "transpose_a", "transpose_b", "num")
 _SEQUENCES = re.compile(r"(LSTM|GRU|(Simple)?RNN|ConvLSTM\dD|MultiheadAttention|Transformer(\w+Layer)?|pad_sequence)$")
+
+
+def _is_neutral(scene: Scene, option: str) -> bool:
+    """Most options are a mode. A layer that reads a sequence, though, leaves the one before it no choice."""
+    if option == "return_sequences=True":
+        return scene.code == "rank"
+    return option.partition("=")[0] in _ONLY_LAYOUT or option.endswith((".long", ".int64"))
 
 
 def switch_option(scene: Scene) -> Iterator[Candidate]:
@@ -29,11 +37,18 @@ def switch_option(scene: Scene) -> Iterator[Candidate]:
                 was, text = bool(keyword.value.value), f"{keyword.arg}={not keyword.value.value}"
                 cost = _SWITCHES[keyword.arg] + (0.3 if was else -0.2)
                 edits = syntax.with_argument(call.span, text)
-                yield call.candidate(cost, f"set {text}", edits, f"{keyword.arg} is {was}")
+                yield call.candidate(
+                    cost, f"set {text}", edits, f"{keyword.arg} is {was}", neutral=_is_neutral(scene, text)
+                )
         for cost, text, remark in _missing_options(scene, call):
             if syntax.keyword_in(call.node, text.partition("=")[0]) is None:
                 yield call.candidate(
-                    cost, f"add {text}", syntax.with_argument(call.span, text), remark, text.partition("=")[0]
+                    cost,
+                    f"add {text}",
+                    syntax.with_argument(call.span, text),
+                    remark,
+                    text.partition("=")[0],
+                    _is_neutral(scene, text),
                 )
 
 
@@ -42,8 +57,11 @@ def order_batches(scene: Scene) -> Iterator[Candidate]:
     steps = any(_SEQUENCES.match(syntax.name_of(span.node)) for span in scene.calls)
     if scene.dialect != "torch" or not (steps or scene.code in ("along-batch", "state-shape")):
         return
-    spans = [scene.place.of(node) for node in syntax.parents_in(scene.place.source) if isinstance(node, ast.Call)]
-    layers = [span for span in spans if _SEQUENCES.match(syntax.name_of(span.node)) and "batch_first" not in span.text]
+    spans = [scene.place.of(node) for node in syntax.nodes_in(scene.place.source) if isinstance(node, ast.Call)]
+    layers = [span for span in spans if _SEQUENCES.match(syntax.name_of(span.node))]
+    layers = [
+        span for span in layers if all(keyword.arg != "batch_first" for keyword in getattr(span.node, "keywords", ()))
+    ]
     for layer in layers:
         reason = (
             f"without batch_first=True, {syntax.name_of(layer.node)} takes axis 0 as the steps and axis 1 as the batch"
@@ -102,10 +120,12 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
         prefix = {"torch": "torch.", "tf": "tf.", "numpy": "np."}.get(dialect, "")
         for dtype in ("float32", "long" if dialect == "torch" else "int64"):
             lossy = (
-                call.name in ("tensor", "constant") and dtype != "float32" and re.search(r"\.\d*[1-9]", call.span.text)
+                call.name in ("tensor", "constant")
+                and dtype != "float32"
+                and re.search(r"\.\d*[1-9]", ast.unparse(call.node))
             )
             if call.step and dialect == scene.dialect and prefix and not lossy:
-                named = dtype.replace("long", "int64") in scene.finding.message
+                named = dtype.replace("long", "int64") in (operand.dtype for operand in scene.finding.operands)
                 yield (
                     0.6 + 0.2 * (not named),
                     f"dtype={prefix}{dtype}",

@@ -32,7 +32,7 @@ def swap_axes(scene: Scene) -> Iterator[Candidate]:
 
 def relabel_axis(scene: Scene) -> Iterator[Candidate]:
     """The label that stands for two sizes is the wrong one in one of its places."""
-    label = scene.finding.message.split()[0]
+    label = scene.finding.culprit
     for call, span in _patterns(scene) if scene.code == "einsum" and len(label) == 1 else ():
         inputs, start = span.text.partition("->")[0], span.offsets[0]
         for at in reversed([at for at, letter in enumerate(inputs) if letter == label and call.span == scene.place]):

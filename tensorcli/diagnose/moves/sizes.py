@@ -37,9 +37,9 @@ def _twins(span: Span, text: str) -> list[Edit]:
     """The same edit wherever else the same size is written out."""
     if (syntax.integer_in(span.node) or 5) < 3:
         return []
-    nodes = (node for node in syntax.parents_in(span.source) if type(node) is type(span.node) and node is not span.node)
-    twins = (span.of(node) for node in nodes if not isinstance(getattr(node, "ctx", None), ast.Store))
-    return [Edit.replace(twin, text) for twin in twins if twin.text.replace(" ", "") == span.text.replace(" ", "")]
+    nodes = (node for node in syntax.nodes_in(span.source) if type(node) is type(span.node) and node is not span.node)
+    written = ast.dump(span.node)
+    return [Edit.replace(span.of(node), text) for node in nodes if ast.dump(node) == written]
 
 
 def _replacing(scene: Scene, site: Site, text: str, cost: float, value: int | None = None) -> Candidate:
@@ -124,7 +124,7 @@ def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterato
     indexing = isinstance(next(syntax.around(site.span)), ast.Subscript) and scene.code == "index-range"
     if isinstance(node, ast.BinOp) and any(map(syntax.integer_in, (node.left, node.right))) and not indexing:
         for operand, size in zip((node.left, node.right), site.origin.parents):
-            named = any(isinstance(part, ast.Name) for part in ast.walk(operand))
+            named = any(isinstance(part, ast.Name) for part in syntax.walk(operand))
             if named and isinstance(size, int) and equation.holds(int(size)):
                 yield _replacing(scene, site, site.span.of(operand).text, 0.4 + 0.1 * site.operations, size)
 
@@ -178,7 +178,7 @@ def copy_count(scene: Scene) -> Iterator[Candidate]:
     if scene.clash is None or scene.code != "unpack":
         return
     sides = scene.clash[:2]
-    for node in ast.walk(syntax.statement_of(scene.place).node):
+    for node in syntax.walk(syntax.statement_of(scene.place).node):
         if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
             span = scene.place.of(node)
             yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span)
@@ -225,13 +225,19 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
             if call and syntax.name_of(call.node) in _RANGES and left.node in getattr(call.node, "args", ()):
                 continue
             if Equation(scene.clash, {site.span}).holds(int(value)):
-                # Numbers that stand for a data set are facts, and the code around them is the likelier slip.
+                # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.
                 data = role.is_data * (1.25 if site.origin.how == "literal" else 0.3)
                 cost = 0.5 + 0.1 * min(site.operations, 8) + data + (value == 1) * site.operations + role.is_window
                 cost += 1.5 * _parts_a_square(left, right)
                 title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
                 reason = f"{syntax.brief(left)} and {syntax.brief(right)} are in the wrong order: "
-                yield Candidate(cost, title, syntax.swap(left, right), site.span, reason + size_reason(scene, site))
+                # The arguments of a layer are its design, and the sizes of data are facts.
+                in_shape = isinstance(next(syntax.around(left)), ast.Tuple | ast.List)
+                repair = f"{title} at {left.offsets}" * (
+                    in_shape and not (role.is_window or role.is_data or role.is_input)
+                )
+                reason += size_reason(scene, site)
+                yield Candidate(cost, title, syntax.swap(left, right), site.span, reason, repair=repair)
 
 
 def _measures(scene: Scene, site: Site) -> Iterator[str]:
@@ -280,22 +286,27 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
         first, root = site.span.node is written[0], root_of(scene.opposite(site))
         batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
         cost = 0.4 if batch or (short and (first or name == "range")) else 3.0 + confusion(scene)
+        # A full batch and a short one pass through here, so no one number is right.
+        varies = root is not None and root.how == "short-batch"
+        repair = "follow the batch" * (varies and first and not site.operations)
         if name in RESHAPES and not any(syntax.integer_in(node) == -1 for node in written):
             shapes = [operand.shape for operand in scene.finding.operands if operand.span == subject]
             keeps_samples = first and scene.clash and Equation(scene.clash, {site.span}).holds
             fits = keeps_samples and any(s and isinstance(s[0], int) and keeps_samples(int(s[0])) for s in shapes)
-            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)
+            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)._replace(repair=repair)
         elif name == "placeholder":
             holder = scene.holder_of(site.size)
             if first and not site.operations and (holder is None or holder[1] == 0):
-                yield _replacing(scene, site, "None", 0.5)
+                yield _replacing(scene, site, "None", 0.5)._replace(repair=repair)
         elif (first and name in RESHAPES) or (name not in RESHAPES and (site.operations < 2 or name == "range")):
-            yield from (_replacing(scene, site, text, cost + 0.3) for text in _measures(scene, site))
+            yield from (
+                _replacing(scene, site, text, cost + 0.3)._replace(repair=repair) for text in _measures(scene, site)
+            )
 
 
 def stop_sooner(scene: Scene) -> Iterator[Candidate]:
     """A loop that reads one past its counter ends one pass earlier."""
-    ahead = any(isinstance(node, ast.BinOp) for node in ast.walk(getattr(scene.place.node, "slice", ast.Pass())))
+    ahead = any(isinstance(node, ast.BinOp) for node in syntax.walk(getattr(scene.place.node, "slice", ast.Pass())))
     for site in scene.sites if scene.code == "index-range" and ahead else ():
         call = syntax.call_around(site.span)
         if call is not None and isinstance(call.node, ast.Call) and syntax.name_of(call.node) == "range":

@@ -60,7 +60,9 @@ class Target(NamedTuple):
         comma = "," * (len(texts) == 1 and isinstance(node.args[0], ast.Tuple))
         return [Edit(self.span.source, sizes[0].offsets[0], sizes[-1].offsets[1], text + comma)] if texts else []
 
-    def wrapping(self, cost: float, title: str, reason: str, action: str, **arguments: object) -> Iterator[Candidate]:
+    def wrapping(
+        self, cost: float, title: str, reason: str, action: str, repair: str = "", **arguments: object
+    ) -> Iterator[Candidate]:
         """`title` has {} for the tensor's name, and `reason` goes on from its name and shape."""
         text = template(action, self.dialect, self.span, **arguments)
         if text is not None:
@@ -68,7 +70,14 @@ class Target(NamedTuple):
             edits = self._made_so(action, arguments.get("axis")) or syntax.wrap(self.span, text)
             kind = {"index": text, "cast": "dtype", "transpose": action}.get(action, "")
             yield Candidate(
-                cost + self.cost, title.format(self.name), edits, self.span, reason, kind=kind, tensor=self.step
+                cost + self.cost,
+                title.format(self.name),
+                edits,
+                self.span,
+                reason,
+                kind=kind,
+                tensor=self.step,
+                repair=repair,
             )
 
 
@@ -109,7 +118,7 @@ def _is_read_between(maker: Span, use: Span) -> bool:
     if not isinstance(use.node, ast.Name) or maker.source is not use.source:
         return False
     after, nodes = syntax.statement_of(maker).end.line, syntax.parents_in(use.source)
-    reads = (node for node in nodes if isinstance(node, ast.Name) and node.id == use.node.id)
+    reads = (node for node in syntax.nodes_in(use.source) if isinstance(node, ast.Name) and node.id == use.node.id)
     return any(after < node.lineno < use.line and syntax.name_of(nodes[node]) not in _ONLY_LOOKS for node in reads)
 
 

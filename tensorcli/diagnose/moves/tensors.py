@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
-from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same
+from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same, reshaped_to
 from tensorcli.diagnose.spelling import transposition
 from tensorcli.ops.suspicions.history import ancestors, is_recurrent
 from tensorcli.shapes import Shape, equal, product, shape_text, size_text
@@ -24,6 +24,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
 }
 _ENDS_IN_CHANNELS = re.compile(r", *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
+_ABOUT_WRITTEN_AXES = ("axis-range", "axis-repeated", "permutation", "index-count", "index-range")
 _NOT_ABOUT_AXES = {
     *("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "feed-missing"),
     *("mixed-axes", "batch-changed", "singleton-axis", "squeezed-batch", "crossed-axes"),
@@ -61,6 +62,17 @@ def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
     return 0 if not target.others or any(len(other) == len(shape) for other in target.others) else 0.3
 
 
+def _repair(scene: Scene, target: Target, change: Change) -> str:
+    """Merging axes or taking a step is a design, and so is making another axis the batch."""
+    if scene.code in _ABOUT_WRITTEN_AXES:
+        return ""
+    if change.action in ("transpose", "swap", "permute"):
+        keeps_batch = change.shape[0] is target.step.shape[0] or scene.code == "matmul-size"
+        return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch else ""
+    same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
+    return reshaped_to(change.shape) if same and change.action != "last" else ""
+
+
 def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
     misfit = _misfit(scene, target, change.shape)
     if misfit is None:
@@ -69,7 +81,8 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
     if scene.code in FEEDS and target.others and not target.span.source.python:
         bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
         outcome = f"gives {', '.join(bound)}" * bool(bound)
-    for made in target.wrapping(change.cost + misfit, change.title, change.reason, change.action, **change.arguments):
+    cost, repair = change.cost + misfit, _repair(scene, target, change)
+    for made in target.wrapping(cost, change.title, change.reason, change.action, repair, **change.arguments):
         yield made._replace(outcome=outcome)
 
 
@@ -114,6 +127,10 @@ def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
         yield Change((shape[0], shape[2]), 1.2 if dense else 2.0, "take the last step of {}", reason, "last", {})
 
 
+def _takes_images(scene: Scene) -> bool:
+    return ".image." in ast.unparse(getattr(scene.place.node, "func", ast.Pass()))
+
+
 def change_rank(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         shape = target.step.shape
@@ -142,7 +159,7 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
             if (
                 batched
                 or scene.code == "index-count"
-                or (len(shape) == 2 and "width, channels]" in scene.finding.message)
+                or (len(shape) == 2 and scene.code == "rank" and _takes_images(scene))
             ):
                 cost += 0.3 * (change.shape[0] == 1)
             yield from _offer(scene, target, change._replace(cost=cost))
@@ -168,7 +185,9 @@ def line_up(scene: Scene) -> Iterator[Candidate]:
                 new = tuple(other[axis] if axis in axes else 1 for axis in range(axes[0], len(other)))
                 reason = f"and shapes line up from the right: against {shape_text(other)} it must be {shape_text(new)}"
                 cost = 1.25 + 1.5 * isinstance(scene.place.node, ast.Compare)
-                yield from target.wrapping(cost, "line up the axes of {}", reason, "index", parts=", ".join(parts))
+                yield from target.wrapping(
+                    cost, "line up the axes of {}", reason, "index", reshaped_to(new), parts=", ".join(parts)
+                )
 
 
 def permute(scene: Scene) -> Iterator[Candidate]:
@@ -185,6 +204,9 @@ def permute(scene: Scene) -> Iterator[Candidate]:
                 cost -= 0.5  # its losses read the classes on axis 1
             if scene.code == "matmul-size" and order[-2:] == (len(old) - 1, len(old) - 2):
                 cost = 1.3 if holds_both else cost
+                # Batches of rows are compared row by row, as queries with keys.
+                left = scene.lineages and target.step is scene.lineages[0][0]
+                cost += 0.4 * bool(left and len(old) > 2 and target.others == [old])
             if scene.code in _BROADCASTS and not any(_fits(shape, other) for other in target.others):
                 cost += 1
             title = "transpose {}" if len(old) == 2 else f"move the axes of {{}}, to {shape_text(shape)}"

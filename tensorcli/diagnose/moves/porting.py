@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import template
 from tensorcli.source import Edit
 
@@ -18,6 +17,7 @@ _OLD_ORDERS = {
     "split": ("axis", "num_or_size_splits", "value"),
     "sparse_split": ("axis", "num_split", "sp_input"),
 }
+_SYNONYMS = ({"axis", "dim"}, {"keepdim", "keepdims", "keep_dims"})
 _OTHER_METHODS = {"transpose": "permute", "permute": "transpose", "view": "reshape"}
 
 
@@ -29,14 +29,16 @@ def _call(scene: Scene) -> ast.Call | None:
 
 
 def rename_keyword(scene: Scene) -> Iterator[Candidate]:
-    call, old = _call(scene), re.search(r"has no keyword (\w+)", scene.finding.message)
-    new = re.search(r"(?:it is called|did you mean) (\w+)", " ".join(scene.finding.hints))
-    if call and old and new and (keyword := syntax.keyword_in(call, old[1])):
+    call, old, new = _call(scene), scene.finding.culprit, scene.suggested
+    if call and old and new and (keyword := syntax.keyword_in(call, old)):
         span = scene.place.of(keyword)
-        edit = Edit(span.source, span.offsets[0], span.offsets[0] + len(old[1]), new[1])
-        yield Candidate(0.5, f"write {new[1]}, not {old[1]}", [edit], span)
+        edit = Edit(span.source, span.offsets[0], span.offsets[0] + len(old), new)
+        # Any other name is a guess from its spelling.
+        repair = "keyword" if any({old, new} <= names for names in _SYNONYMS) else ""
+        yield Candidate(0.5, f"write {new}, not {old}", [edit], span, repair=repair)
 
 
+@neutral
 def reorder_arguments(scene: Scene) -> Iterator[Candidate]:
     call = _call(scene)
     names = _OLD_ORDERS.get(syntax.name_of(call), ()) if call else ()
@@ -51,6 +53,7 @@ def reorder_arguments(scene: Scene) -> Iterator[Candidate]:
     yield Candidate(0.5, "give the tensor first and the axis last", [edit], scene.place, reason)
 
 
+@neutral
 def use_own_method(scene: Scene) -> Iterator[Candidate]:
     call = _call(scene)
     span = scene.place.of(call or scene.place.node)
@@ -61,13 +64,11 @@ def use_own_method(scene: Scene) -> Iterator[Candidate]:
     if name in _OTHER_METHODS:
         new = _OTHER_METHODS[name]
         yield Candidate(0.8, f"use {new}, not {name}", syntax.rename(span, new), span)
-    elif name in ("size", "shape") and "cannot be called" in scene.finding.message:
+    elif name in ("size", "shape") and scene.code == "type":
         text = syntax.wrapped(subject, "{}.shape" + f"[{given}]" * bool(given))
         yield Candidate(0.5, f"write {text}", [Edit.replace(span, text)], span)
-    for dialect in ("numpy", "tf") if name == "unsqueeze" else ():
-        named = {"numpy": "NumPy", "tf": "TensorFlow"}[dialect] in scene.finding.message
-        if named and (spelled := template("expand", dialect, span, axis=given)):
-            yield Candidate(0.5, "use expand_dims", [Edit.replace(span, spelled.replace("{}", subject.text))], span)
+    elif name == "unsqueeze" and (spelled := template("expand", scene.dialect, span, axis=given)):
+        yield Candidate(0.5, "use expand_dims", [Edit.replace(span, spelled.replace("{}", subject.text))], span)
 
 
 MOVES = (rename_keyword, reorder_arguments, use_own_method)

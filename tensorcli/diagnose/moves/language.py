@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.source import Edit, Span
 
 _ABOUT_TYPES = ("argument-type", "arguments", "index-type", "type", "attribute", "not-scalar", "dtype")
@@ -17,12 +17,13 @@ MAX_DEPTH = 3
 
 def _expressions(span: Span, depth: int = MAX_DEPTH) -> Iterator[Span]:
     """The parts of an expression, and of those that its variables were assigned."""
-    for part in (span.of(node) for node in ast.walk(span.node) if isinstance(node, ast.expr)):
+    for part in (span.of(node) for node in syntax.walk(span.node) if isinstance(node, ast.expr)):
         yield part
         if depth and isinstance(part.node, ast.Name) and (defined := syntax.definition_of(part)):
             yield from _expressions(defined, depth - 1)
 
 
+@neutral
 def add_brackets(scene: Scene) -> Iterator[Candidate]:
     node, place = scene.place.node, scene.place
     name = syntax.name_of(node)
@@ -39,6 +40,7 @@ def divide_whole(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(0.5, "use //, not /", syntax.with_operator(span, "/", "//"), span, reason)
 
 
+@neutral
 def assign_anew(scene: Scene) -> Iterator[Candidate]:
     """An update in place keeps the dtype, and an assignment need not."""
     node, place = scene.place.node, scene.place
@@ -48,6 +50,11 @@ def assign_anew(scene: Scene) -> Iterator[Candidate]:
         right = value.text if isinstance(node.value, (*syntax.ATOMS, ast.Constant)) else f"({value.text})"
         edit = Edit.replace(place, f"{node.target.id} = {node.target.id} {operator} {right}")
         yield Candidate(0.5, "assign a new array", [edit], place, f"{operator}= keeps the dtype of {node.target.id}")
+
+
+def _meets_a_tuple(scene: Scene) -> bool:
+    """A missing attribute names no operand unless its owner is a tensor."""
+    return scene.was_given(tuple) or (scene.code in ("attribute", "type") and not scene.finding.operands)
 
 
 def take_first_result(scene: Scene) -> Iterator[Candidate]:
@@ -64,14 +71,14 @@ def take_first_result(scene: Scene) -> Iterator[Candidate]:
             reason = f"along an axis, {syntax.name_of(span.node)} gives a pair: the values, and their positions"
             form = "_, {}" if re.search("pred|ind|idx|label|class|action", name.id) else "{}, _"
             yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), form), span, reason)
-        elif "tuple" in scene.finding.message and getattr(called, "id", None) != name.id:
+        elif _meets_a_tuple(scene) and getattr(called, "id", None) != name.id:
             reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
             yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
 
 
 def take_hidden_state(scene: Scene) -> Iterator[Candidate]:
     """The second result of an LSTM is itself a pair."""
-    for span in _expressions(scene.place, 0) if scene.code in _ABOUT_TYPES and "tuple" in scene.finding.message else ():
+    for span in _expressions(scene.place, 0) if scene.code in _ABOUT_TYPES and _meets_a_tuple(scene) else ():
         made = syntax.definition_of(span)
         names = getattr(next(syntax.around(made)), "targets", [made.node])[0] if made else None
         if made and isinstance(names, ast.Tuple) and made.of(names.elts[-1]).text == span.text:
@@ -91,6 +98,7 @@ def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
 
 
+@neutral
 def start_with_no_rows(scene: Scene) -> Iterator[Candidate]:
     """Rows can only be added to an empty array that has their width."""
     rows = [shape for shape in scene.finding.shapes if shape and 0 not in shape]
@@ -104,11 +112,11 @@ def start_with_no_rows(scene: Scene) -> Iterator[Candidate]:
 def correct_spelling(scene: Scene) -> Iterator[Candidate]:
     node = scene.place.node
     node = node.func if isinstance(node, ast.Call) else node
-    meant = re.search(r"did you mean (?:\w+\.)*(\w+)", " ".join(scene.finding.hints))
+    meant = (scene.suggested or "").rpartition(".")[2]
     if meant and scene.code in ("undefined-name", "attribute") and isinstance(node, ast.Name | ast.Attribute):
         span, old = scene.place.of(node), syntax.name_of(node)
-        edit = Edit(span.source, span.offsets[1] - len(old), span.offsets[1], meant[1])
-        yield Candidate(1, f"write {meant[1]}, not {old}", [edit], span)
+        edit = Edit(span.source, span.offsets[1] - len(old), span.offsets[1], meant)
+        yield Candidate(1, f"write {meant}, not {old}", [edit], span)
 
 
 MOVES = (

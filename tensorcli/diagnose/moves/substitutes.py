@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import calls_in
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import template, transposition
 from tensorcli.source import Edit, Span
 
@@ -33,6 +33,8 @@ _FUNCTIONS = [
     *((name, "stack", 1.3, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
     *(("stack", name, 1.3, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
 ]
+# The new function gives the same wherever the old one works.
+_MORE_GENERAL = {("view", "reshape"), ("mm", "matmul"), ("split", "array_split")}
 _ONLY_FOR = {
     "batch": ("collate",),
     "view": ("view-strides",),
@@ -73,6 +75,7 @@ _LOSSES = [
     *((several, binary, cost, _CLASSES) for several, binary, cost in _BINARY_TWINS),
     *((binary, several, cost, _CHANCES) for several, binary, cost in _BINARY_TWINS),
 ]
+_SIGMOIDS = {"softmax": "sigmoid", "Softmax": "Sigmoid"}
 _ABOUT_LOSSES = re.compile(r"loss-shape|label-range|dtype|keras-version|singleton-axis")
 
 
@@ -83,13 +86,13 @@ def _renamed(span: Span, old: str, new: str) -> Edit:
 
 def _with_import(span: Span, old: str, new: str) -> list[Edit]:
     """The new name, imported beside the old one if that was imported by itself."""
-    aliases = [node for node in syntax.parents_in(span.source) if isinstance(node, ast.alias)]
+    aliases = [node for node in syntax.nodes_in(span.source) if isinstance(node, ast.alias)]
     missing = isinstance(span.node, ast.Name) and all(alias.name != new for alias in aliases)
     ends = [span.of(alias).offsets[1] for alias in aliases if missing and alias.name == old]
     return [*(Edit(span.source, end, end, f", {new}") for end in ends[:1]), _renamed(span, old, new)]
 
 
-def use_sibling(scene: Scene) -> Iterator[Candidate]:
+def use_other_function(scene: Scene) -> Iterator[Candidate]:
     for call in calls_in(scene):
         for old, new, cost, remark in _FUNCTIONS:
             if (
@@ -98,7 +101,9 @@ def use_sibling(scene: Scene) -> Iterator[Candidate]:
                 and scene.finding.severity == "error"
             ):
                 edits = _with_import(call.span.of(call.node.func), old, new)
-                yield call.candidate(cost, f"use {new}, not {old}", edits, remark)._replace(span=call.span)
+                yield call.candidate(
+                    cost, f"use {new}, not {old}", edits, remark, neutral=(old, new) in _MORE_GENERAL
+                )._replace(span=call.span)
         given = [*call.node.args, *(keyword.value for keyword in call.node.keywords)]
         for word in (call.span.of(node) for node in given if isinstance(node, ast.Constant)):
             for old, new, cost in _WORDS:
@@ -126,6 +131,7 @@ def use_other_mask(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(0.8, f"pass it as {new}", [edit], span, reason)
 
 
+@neutral
 def swap_last_axes(scene: Scene) -> Iterator[Candidate]:
     """`.T` reverses every axis, those of the batch too."""
     for step, distance in scene.steps.items() if scene.code == "matmul-size" else ():
@@ -157,20 +163,12 @@ def use_other_rank(scene: Scene) -> Iterator[Candidate]:
                 )
 
 
-def _words_in(place: Span) -> Iterator[tuple[Span, str]]:
-    for node in syntax.parents_in(place.source):
-        if isinstance(node, ast.Name | ast.Attribute):
-            yield place.of(node), syntax.name_of(node)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield place.of(node), node.value
-
-
 def use_other_loss(scene: Scene) -> Iterator[Candidate]:
     """A loss is often chosen far from where it is used, and a metric beside it takes the same targets."""
     if not _ABOUT_LOSSES.fullmatch(scene.code):
         return
     known = {old for old, *_ in _LOSSES}
-    words = [(span, word) for span, word in _words_in(scene.place) if word in known]
+    words = [(span, word) for span, word in syntax.words_in(scene.place) if word in known]
     for span, word in words:
         for old, new, cost, remark in (row for row in _LOSSES if row[0] == word and "ccuracy" not in word):
             edits = _with_import(span, old, new)
@@ -187,9 +185,9 @@ def use_sigmoid(scene: Scene) -> Iterator[Candidate]:
     if scene.code != "singleton-axis" or not shapes or len(shapes[0]) != 2:
         return
     reason = "a softmax shares 1 among the outputs, and there is only one"
-    for span, word in _words_in(scene.place):
-        if word in ("softmax", "Softmax"):
-            edits, call = _with_import(span, word, word[0] + "igmoid"), next(syntax.around(span))
+    for span, word in syntax.words_in(scene.place):
+        if word in _SIGMOIDS:
+            edits, call = _with_import(span, word, _SIGMOIDS[word]), next(syntax.around(span))
             if isinstance(call, ast.Call) and call.func is span.node:
                 kept = [] if word == "Softmax" or syntax.is_method(span.of(call)) else call.args[:1]
                 arguments = f"({', '.join(span.of(node).text for node in kept)})"
@@ -224,7 +222,7 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
 
 
 MOVES = (
-    use_sibling,
+    use_other_function,
     fit_least_squares,
     use_other_mask,
     swap_last_axes,
