@@ -23,6 +23,7 @@ MAX_SOLVED = 48
 MAX_PIECES = 8
 
 _NOT_ABOUT_SIZES = ("not-scalar", "batch-of-one")
+_FOLLOW_THE_BATCH = "follow the batch"
 _RANGES = ("linspace", "arange", "range", "randint")
 
 
@@ -80,6 +81,16 @@ def _names_for(scene: Scene, site: Site, value: int, anywhere: bool) -> list[str
     if anywhere:
         texts += [name for name, held in scene.variables.items() if isinstance(held, int) and held == value > 4]
     return [text for text in dict.fromkeys(texts) if text != site.span.text and "\n" not in text][:2]
+
+
+def _are_related(size: Span, other: str) -> bool:
+    """Whether the program divides one name by the other, as `heads // kv_heads`, and so means them to differ."""
+    ratios = (
+        node
+        for node in syntax.nodes_in(size.source)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv)
+    )
+    return any({ast.unparse(node.left), ast.unparse(node.right)} == {size.text, other} for node in ratios)
 
 
 def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
@@ -152,7 +163,8 @@ def solve(scene: Scene) -> Iterator[Candidate]:
                 yield from _with_neighbours(scene, site, value, cost + 0.1)
             elif not inner:
                 names = _names_for(scene, site, value, True)
-                yield from (_replacing(scene, site, name, cost + 0.2, value) for name in names)
+                for name in names:
+                    yield _replacing(scene, site, name, cost + 0.2 + 1.0 * _are_related(site.span, name), value)
                 words = _in_own_words(scene, site, value) or _adjusted(scene, site, value)
                 yield _replacing(scene, site, words or str(value), cost + (-0.3 if words else 1.4), value)
 
@@ -287,13 +299,15 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
         batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
         cost = 0.4 if batch or (short and (first or name == "range")) else 3.0 + confusion(scene)
         # A full batch and a short one pass through here, so no one number is right.
-        varies = root is not None and root.how == "short-batch"
-        repair = "follow the batch" * (varies and first and not site.operations)
+        varies = any(other.origin.how == "short-batch" for other in scene.sites)
+        repair = _FOLLOW_THE_BATCH * (varies and first and (name == "range" or not site.operations))
         if name in RESHAPES and not any(syntax.integer_in(node) == -1 for node in written):
             shapes = [operand.shape for operand in scene.finding.operands if operand.span == subject]
             keeps_samples = first and scene.clash and Equation(scene.clash, {site.span}).holds
             fits = keeps_samples and any(s and isinstance(s[0], int) and keeps_samples(int(s[0])) for s in shapes)
-            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)._replace(repair=repair)
+            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)._replace(
+                repair=_FOLLOW_THE_BATCH if fits and batch else repair
+            )
         elif name == "placeholder":
             holder = scene.holder_of(site.size)
             if first and not site.operations and (holder is None or holder[1] == 0):
