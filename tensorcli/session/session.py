@@ -15,7 +15,6 @@ from tensorcli.lang.interpreter import run_statement
 from tensorcli.lang.liveness import assigned_names
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import skip
-from tensorcli.session import open_sizes
 from tensorcli.session.budget import Budget, OutOfTime
 from tensorcli.session.host import DialectHost
 from tensorcli.session.quiet import NO_WARNINGS
@@ -253,7 +252,10 @@ class Session:
         try:
             value = run_statement(node, self._frame)
         except Failure as failure:
-            return open_sizes.explained(failure).diagnostic
+            found = failure.diagnostic
+            for explain in context.explainers:
+                found = explain(found)
+            return found
         except LimitPassed as failure:
             return failure.diagnostic
         except SourceError as error:

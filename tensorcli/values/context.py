@@ -43,6 +43,7 @@ class Context(Run):
         self.calculator = True  # the input is calculator input, not a Python file
         self.source = Source("")  # the input that is running
         self.at_end: list[Callable[[], None]] = []  # called when each run ends
+        self.explainers: list[Callable[[Diagnostic], Diagnostic]] = []  # may restate the error that ends a run
         self.folder = "."  # where the program's relative paths start
 
         self.stack: list[Span] = []  # the calls of the user's functions that are in progress

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 from tensorcli.binding.rows import Row
+from tensorcli.binding.usage import predates_strict_numpy
 from tensorcli.ops import creation, layout
 from tensorcli.ops.casts import alias
 from tensorcli.ops.diagonals import triangle
@@ -42,8 +43,6 @@ def _of_python(data: object, dtype: DType | None) -> Tensor:
     try:
         return creation.tensor_of(data, dtype)
     except Failure as failure:
-        from tensorcli.dialects.tf.mode import predates_strict_numpy
-
         if failure.diagnostic.code == "ragged" and dtype is None and predates_strict_numpy():
             unsupported("NumPy before 1.24 makes an array of objects of ragged lists, which is not followed")
         raise

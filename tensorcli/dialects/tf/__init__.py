@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.mode import follows_version_1
 from tensorcli.dialects.tf.policy import POLICY
 
 __all__ = ["POLICY"]
@@ -35,7 +35,7 @@ _PACKAGES = {module.rsplit(".", depth)[0] for module in _PUBLIC for depth in (1,
 
 def spellings(path: str) -> tuple[str, ...]:
     """A 1.x name or signature is a row under "compat.v1."; whatever it lacks is shared with 2.x."""
-    return _spellings(path, in_graph_mode())
+    return _spellings(path, follows_version_1())
 
 
 @cache

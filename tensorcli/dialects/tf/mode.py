@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from functools import lru_cache
-
-from tensorcli.source import Source
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.usage import Usage, file_usage, needs_version_1
 from tensorcli.values import Object, Tensor, current, fail, operand
 
 # In TensorFlow 1 even the lines above the first placeholder build a graph, so a Python file is judged whole.
-_BUILDS_A_GRAPH = (
-    r"(?m)^[^#\n]*\btf\.(\w*Session|placeholder|train\.Monitored\w+|estimator\.Estimator|app\.run"
-    r"|contrib\.[\w.]+|get_variable|layers\.[a-z]\w+)\("
-)
-_NEEDS_VERSION_1 = r"\btf\.(\w*Session|placeholder|contrib)\b|\b(np_utils|fit_generator|nb_epoch|predict_classes)\b"
-_IS_EAGER = r"(?m)^[^#\n]*(enable_eager_execution\(|\.numpy\(\)|GradientTape\(|@tf\.function)"
+_SESSIONS = ("Session", "InteractiveSession", "train.MonitoredSession", "train.MonitoredTrainingSession")
+_BUILDS_A_GRAPH = (*_SESSIONS, "placeholder", "estimator.Estimator", "app.run", "contrib", "get_variable", "layers")
+_EAGER = frozenset({"enable_eager_execution", "numpy", "GradientTape"})
 
 
 class Mode(Object):
@@ -22,28 +17,26 @@ class Mode(Object):
     tracing = False  # a function of an eager program is being turned into a graph
 
 
-@lru_cache(maxsize=8)
-def _says(source: Source, pattern: str) -> bool:
-    return source.python and re.search(pattern, source.text) is not None
-
-
 def looks_eager() -> bool:
     """Whether the running file uses what only eager execution has."""
-    return _says(current().source, _IS_EAGER)
+    used = file_usage()
+    return not used.called.isdisjoint(_EAGER) or "function" in used.paths
 
 
-def predates_strict_numpy() -> bool:
-    """Whether the running file needs TensorFlow 1 itself or an early Keras, and so a NumPy that takes ragged lists."""
-    source = current().source
-    return _says(source, _NEEDS_VERSION_1) and not _says(source, r"compat\.v1")
+def _builds_a_graph(used: Usage) -> bool:
+    return (not used.paths.isdisjoint(_BUILDS_A_GRAPH) or needs_version_1(used)) and not looks_eager()
 
 
 def in_graph_mode() -> bool:
-    context = current()
-    mode = context.state(Mode)
-    if mode.graph is None and _says(context.source, _BUILDS_A_GRAPH) and not looks_eager():
+    mode = current().state(Mode)
+    if mode.graph is None and _builds_a_graph(file_usage()):
         set_graph_mode()
     return bool(mode.graph)
+
+
+def follows_version_1() -> bool:
+    """Whether a name that both versions have means what it does in 1.x."""
+    return in_graph_mode() or needs_version_1(file_usage())
 
 
 def set_graph_mode(graph: bool = True) -> None:
@@ -52,11 +45,7 @@ def set_graph_mode(graph: bool = True) -> None:
         return
     mode.graph = graph
     if graph:
-        from tensorcli.dialects.tf.graph.recording import start_recording
-        from tensorcli.dialects.tf.graph.variables import adopt_variables
-
-        start_recording()
-        adopt_variables()
+        resolve("tensorflow.compat.v1.disable_eager_execution")()
 
 
 def require_eager(x: Tensor) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.open_sizes import none_as_size
 from tensorcli.dialects.tf.traits import TensorFlowTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import Leaves
@@ -55,8 +56,6 @@ class TensorFlowPolicy(Policy):
 
     def other_size(self, value: object, name: str) -> Size:
         if value is None:
-            from tensorcli.dialects.tf.static_shapes import none_as_size
-
             none_as_size(name)
         return super().other_size(value, name)
 

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.deferred import is_open as is_open
-from tensorcli.diagnostics import Cause, Clash, Diagnostic
+from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.open_sizes import none_as_size, note_open_size
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import binary, get_item, listed
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.reshape import no_negative
 from tensorcli.shapes import Expr, Size, equal, product, shape_text, size_text
-from tensorcli.source import Span
-from tensorcli.values import Failure, Object, SparseTensor, Tensor, Unknown, current, fail, require_equal
-
-
-class LastOpenSize(Object):
-    """Where the program last read a static shape that holds None."""
-
-    span: Span | None = None
+from tensorcli.values import Object, SparseTensor, Tensor, Unknown, fail, require_equal
 
 
 def static_sizes(x: Tensor | SparseTensor) -> list[Size | None]:
@@ -31,20 +25,8 @@ def static_sizes(x: Tensor | SparseTensor) -> list[Size | None]:
 def static_shape(x: Tensor | SparseTensor) -> TensorShape:
     sizes = static_sizes(x)
     if None in sizes:
-        current().state(LastOpenSize).span = current().span
+        note_open_size()
     return shape_of(sizes)
-
-
-def none_as_size(name: str) -> NoReturn:
-    hints = [
-        "x.shape and x.get_shape() are static: an open size stays None there, even after a feed",
-        "tf.shape(x)[i] is the dynamic size, known when the graph runs; in a reshape, -1 also does",
-    ]
-    diagnostic = Diagnostic("error", "static-size", f"{name} needs a number, and got None", hints=hints)
-    read_at = current().state(LastOpenSize).span
-    if read_at is not None:
-        diagnostic.causes.append(Cause(read_at, "this static shape has None for a size that only a feed decides"))
-    raise Failure(diagnostic, "TypeError")
 
 
 def _absorb(self: Dimension, other: object) -> Any:

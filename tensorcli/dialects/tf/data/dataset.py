@@ -7,13 +7,13 @@ from typing import Any, ClassVar, NoReturn
 
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.deferred import is_deferred
+from tensorcli.binding.nests import flatten, mapped, packed
 from tensorcli.binding.operation import Op, routine
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.functions import TensorSpec
-from tensorcli.dialects.tf.graph.nests import flatten, mapped, packed
 from tensorcli.dialects.tf.graph.recording import at_once, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array, running
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like

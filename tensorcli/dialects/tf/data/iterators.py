@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped, require_same_form
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.sources import specs_of
 from tensorcli.dialects.tf.data.streams import is_before
 from tensorcli.dialects.tf.graph.api import as_tensor
-from tensorcli.dialects.tf.graph.nests import flatten, mapped, require_same_form
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building, operation_node
 from tensorcli.dialects.tf.graph.sessions import running
 from tensorcli.dialects.tf.graph.subgraphs import like
@@ -102,7 +103,7 @@ class Iterator(Object):
 
 
 def _awaits_the_end() -> bool:
-    return "OutOfRangeError" in current().source.text
+    return "OutOfRangeError" in usage().words
 
 
 class EagerIterator(Walk):

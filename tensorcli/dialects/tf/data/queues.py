@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_size
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import remember, routine
 from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import shapes_for
 from tensorcli.dialects.tf.data.sources import any_sample, sample_count
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
-from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.recording import deferred_call, group
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.graph.subgraphs import like

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from tensorcli.binding.deferred import ancestors
+from tensorcli.binding.nests import flatten, mapped, packed
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Link, Member, Property, Routine
 from tensorcli.diagnostics import Clash
@@ -16,7 +17,6 @@ from tensorcli.dialects.tf.data.dataset import Dataset, components, dataset, now
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.functions import TensorSpec
 from tensorcli.dialects.tf.graph.mapping import any_row
-from tensorcli.dialects.tf.graph.nests import flatten, mapped, packed
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.graph.subgraphs import either_of, like
 from tensorcli.dialects.tf.policy import POLICY

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import remember
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.graph.api import tf
-from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.lang.branches import TurningPoint
 from tensorcli.lang.frames import Runtime

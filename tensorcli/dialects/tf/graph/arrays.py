@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import sizes_in
+from tensorcli.binding.nests import Leaf
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
-from tensorcli.dialects.tf.graph.nests import Leaf
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.unranked import OpenTensor
 from tensorcli.dialects.tf.policy import POLICY

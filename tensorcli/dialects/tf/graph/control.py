@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.deferred import substituted
+from tensorcli.binding.nests import flatten, is_nested, mapped, packed, require_same_form
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
@@ -13,7 +14,6 @@ from tensorcli.dialects.tf.graph import recording
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.arrays import TensorArray
 from tensorcli.dialects.tf.graph.graphs import Operation
-from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped, packed, require_same_form
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like, node_over, tensors_in
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, static_sizes

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from tensorcli.binding.deferred import substituted
+from tensorcli.binding.nests import flatten, is_nested, mapped
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.usage import usage
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import Block
-from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
 from tensorcli.dialects.tf.graph.tracing import trace
@@ -197,7 +197,7 @@ def py_func(func: object, inp: object, Tout: object, arrays: bool = True) -> Any
 
 def _returned(value: object, dtype: DType, strict: bool) -> object:
     if strict and isinstance(value, Tensor) and value.dtype != dtype:
-        if not in_graph_mode() and not re.search(r"\.map\(|tf\.function|\.fit\(", current().source.text):
+        if not in_graph_mode() and usage().called.isdisjoint({"map", "function", "fit"}):
             return as_tensor(value)  # only a graph holds the function to its word
         message = f"the Python function gives {value.dtype}, where {dtype} was declared"
         fail("dtype", message, operand(value, "its result"), raises="InvalidArgumentError")

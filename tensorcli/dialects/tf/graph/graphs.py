@@ -230,11 +230,6 @@ def _collection(key: str) -> Callable[..., object]:
     return members
 
 
-def disable_eager_execution() -> None:
-    """From here on, ops build a graph."""
-    set_graph_mode()
-
-
 def enable_eager_execution() -> None:
     """From here on, ops run at once."""
     set_graph_mode(False)
@@ -263,7 +258,6 @@ ROWS = [
     Routine("compat.v1.get_default_session", get_default_session),
     Routine("compat.v1.reset_default_graph", reset_default_graph),
     Routine("name_scope", name_scope),
-    Routine("compat.v1.disable_eager_execution compat.v1.disable_v2_behavior", disable_eager_execution),
     Routine("compat.v1.enable_eager_execution compat.v1.enable_v2_behavior", enable_eager_execution),
     Routine("executing_eagerly", executing_eagerly),
     Routine("device", _on_default_graph("device", "Places ops, which changes no shape."), "device_name: first"),

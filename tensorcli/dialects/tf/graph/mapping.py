@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.deferred import is_deferred
+from tensorcli.binding.nests import flatten, is_nested, mapped, require_same_form
 from tensorcli.binding.operation import remember
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.graph.api import ranked
 from tensorcli.dialects.tf.graph.control import require_invariant
-from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped, require_same_form
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, like, node_over, tensors_in
 from tensorcli.lang.protocols import call

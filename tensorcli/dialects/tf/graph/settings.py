@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
+import ast
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Property, Routine
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import Runtime
@@ -21,11 +22,18 @@ def ignored() -> Unknown:
 
 def version() -> Unknown | str:
     """Every version's names are accepted, so this is not known. A 1.x program that branches on it gets 1.15."""
-    text = current().source.text
-    branches = re.search(r"(?m)^\s*if .*__version__.*:\s*\n(?!\s*(raise|assert|sys\.exit|exit)\b)", text)
-    if branches and in_graph_mode() and "compat.v1" not in text and not re.search(r"assert .*__version__.*==", text):
+    tests = [node for node in ast.walk(current().source.tree) if isinstance(node, ast.If | ast.Assert)]
+    tests = [node for node in tests if any(getattr(part, "attr", "") == "__version__" for part in ast.walk(node.test))]
+    if tests and not any(map(_stops, tests)) and in_graph_mode() and "v1" not in usage().words:
         return "1.15.5"
     return Unknown("the version of TensorFlow is not known", str)
+
+
+def _stops(test: ast.If | ast.Assert) -> bool:
+    """Whether it may end the program on a release that is not its own."""
+    return any(
+        isinstance(node, ast.Raise | ast.Assert) or getattr(node, "attr", "") == "exit" for node in ast.walk(test)
+    )
 
 
 def printed(*inputs: object, sep: str = " ", end: str = "\n", **_: object) -> None:
@@ -47,7 +55,7 @@ class Flags(Object):
             raise AttributeError(name)
         if name in ("mark_as_parsed", "flag_values_dict"):
             return lambda: dict(self.__dict__)
-        if not followed_everything() or "absl" in current().source.text:
+        if not followed_everything() or "absl" in usage().words:
             return Unknown(f"the flag {name} is defined somewhere that is not followed")
         return fail(
             "attribute", f"no flag {name} was defined", hints=nearest(name, self.__dict__), raises="AttributeError"

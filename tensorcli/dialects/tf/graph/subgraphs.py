@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensorcli.binding.deferred import Node, ancestors, key_of, replay, serials, substituted
+from tensorcli.binding.nests import mapped
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.graphs import Operation
-from tensorcli.dialects.tf.graph.nests import mapped
 from tensorcli.dialects.tf.graph.recording import add_node
 from tensorcli.dialects.tf.graph.sessions import running
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like

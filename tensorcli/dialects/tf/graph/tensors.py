@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Property, Routine
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.placeholders import title_of
 from tensorcli.dialects.tf.static_shapes import static_sizes
@@ -77,7 +78,7 @@ def _comparing(method: str) -> Callable[[Any, Any], object]:
 
 
 def _has_old_equality() -> bool:
-    return "disable_eager_execution" not in current().source.text
+    return "disable_eager_execution" not in usage().words
 
 
 def name_of(tensor: Any) -> object:

@@ -10,17 +10,23 @@ from collections.abc import Callable
 
 from tensorcli.binding.deferred import Node, attach, is_deferred, record, substituted
 from tensorcli.binding.operation import Op
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.recording import refuse_numpy
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
+from tensorcli.dialects.tf.open_sizes import refuses_open_size
 from tensorcli.values import Failure, NotFollowed, Tensor, Value, current
 from tensorcli.values.journal import Journal
+
+_UNTRACED = ("run_functions_eagerly", "experimental_run_functions_eagerly")
 
 
 def _only_in_a_graph(failure: Failure) -> bool:
     """AutoGraph rewrites `len`, `int` and conditions, so their TypeErrors do not arise."""
     code = failure.diagnostic.code
+    if refuses_open_size(failure.diagnostic):
+        return True
     return code == "static-size" or (code == "graph-value" and failure.raises != "TypeError")
 
 
@@ -38,7 +44,7 @@ def trace(function: Callable[..., object], *arguments: object) -> None:
     """Fails where `function` takes None for a size or reads a tensor's values. It leaves no other mark."""
     context = current()
     mode = context.state(Mode)
-    if mode.tracing or in_graph_mode() or not followed_everything() or "functions_eagerly" in context.source.text:
+    if mode.tracing or in_graph_mode() or not followed_everything() or not usage().called.isdisjoint(_UNTRACED):
         return
     outer = context.trace, context.operations, context.muted, context.interceptor, set(context.reported)
     events, journal = len(context.events), Journal(context.journal)

@@ -120,8 +120,10 @@ def _join_graph(variable: Variable, initial: Tensor, keys: Sequence[str]) -> Non
         node.graph.add_to_collection(key, variable)
 
 
-def adopt_variables() -> None:
-    """A graph has begun, so the variables that were made before it are its own."""
+def begin_graph() -> None:
+    """From here on, ops build a graph. The variables that were made before it are its own."""
+    current().state(Mode).graph = True
+    start_recording()
     undecided = current().state(Undecided)
     for waiting, keys in undecided.variables:
         touch(waiting.__dict__)
@@ -352,6 +354,7 @@ _IGNORED = "validate_shape=True, caching_device: _ = None, name=None, variable_d
 _LATER = "constraint: _ = None, synchronization: _ = None, aggregation: _ = None, shape=None"
 
 ROWS = [
+    Routine("compat.v1.disable_eager_execution compat.v1.disable_v2_behavior", begin_graph),
     Routine("Variable", variable, f"initial_value=None, trainable=None, {_IGNORED}, import_scope=None, {_LATER}"),
     Routine(
         "compat.v1.Variable",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from tensorcli.binding.nests import mapped
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor, tf, tf1
-from tensorcli.dialects.tf.graph.nests import mapped
 from tensorcli.dialects.tf.graph.scopes import variable_scope
 from tensorcli.dialects.tf.training.cells import RNNCell, require_cell
 from tensorcli.dialects.tf.training.layer import layer_input

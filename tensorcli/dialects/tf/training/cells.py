@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_size
+from tensorcli.binding.nests import flatten, is_nested, mapped
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.initializers import constant
-from tensorcli.dialects.tf.graph.nests import flatten, is_nested, mapped
 from tensorcli.dialects.tf.graph.scopes import variable_scope
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.layer import Layer, layer_input, static_size

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.iterators import Iterator
 from tensorcli.dialects.tf.graph.api import tf, tf1
 from tensorcli.dialects.tf.graph.graphs import Graph
-from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.columns import input_layer

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
-from tensorcli.dialects.tf.graph.nests import flatten, mapped
 from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
@@ -28,7 +29,7 @@ def reached_from(targets: object) -> set[int] | None:
     """The ids of the nodes that a gradient reaches, or None if part of the graph is not known."""
     reached: set[int] = set()
     pending = list(values_in(targets))
-    if not followed_everything() or "keras" in current().source.text:
+    if not followed_everything() or "keras" in usage().words:
         return None
     while pending:
         value = pending.pop()

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Entry, Link, Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
-from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.variables import hidden_variable
 from tensorcli.dialects.tf.policy import POLICY

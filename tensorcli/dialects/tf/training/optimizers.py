@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, Operation, default_graph, default_session
-from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import is_building, operation_node
 from tensorcli.dialects.tf.graph.variables import Variable, VariableNode, assign, fitted, hidden_variable, update
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.gradients import gradients
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, listed
-from tensorcli.values import Object, Tensor, Unknown, current, fail, touch
+from tensorcli.values import Object, Tensor, Unknown, fail, touch
 from tensorcli.values.calls import values_in
 
 _STEP = "global_step=None, var_list=None, gate_gradients: _ = 1, aggregation_method: _ = None"
@@ -108,7 +109,7 @@ class ScipyOptimizerInterface(Object):
 
 def _is_all_ours() -> bool:
     """Keras keeps its weights outside the graph's collections."""
-    return followed_everything() and "keras" not in current().source.text
+    return followed_everything() and "keras" not in usage().words
 
 
 _SLOTS = {

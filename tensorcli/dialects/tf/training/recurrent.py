@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.binding.nests import flatten, mapped, require_same_form
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.mapping import any_row, stacked_like, walk_rows
-from tensorcli.dialects.tf.graph.nests import flatten, mapped, require_same_form
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.scopes import variable_scope
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, like, node_over, tensors_in

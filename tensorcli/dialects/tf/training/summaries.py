@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Entry, Property, Routine
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
-from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.shapes import shape_text

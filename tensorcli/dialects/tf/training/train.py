@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
-from tensorcli.dialects.tf.graph.nests import flatten
 from tensorcli.dialects.tf.graph.recording import deferred_call, group, is_building, operation_node
 from tensorcli.dialects.tf.graph.sessions import Session
 from tensorcli.dialects.tf.graph.variables import hidden_variable, new_variable, update, variables_initializer
