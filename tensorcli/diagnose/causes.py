@@ -12,6 +12,7 @@ from tensorcli.diagnose.plausibility import confusion, setting_at
 from tensorcli.diagnose.reasons import inferred_reason, origin_reason, size_reason, step_reason, warning_reason
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene, Site, changes_shape, is_same, source_of
 from tensorcli.diagnose.trials import Trials
+from tensorcli.diagnose.weights import Doubt, Limit
 from tensorcli.diagnostics import Cause
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
 from tensorcli.shapes import Step, shape_text
@@ -19,8 +20,6 @@ from tensorcli.source import Span
 
 MAX_CAUSES = 3
 MAX_CHAIN = 9
-TRUSTED_COST = 1.6  # an edit this likely, which gets past the failure and meets another, is believed
-CERTAIN, PROVED = -200.0, -100.0
 
 _NOT_ABOUT_TENSORS = ("attribute", "undefined-name", "import", "arguments", "key")
 
@@ -42,7 +41,12 @@ def _written_sizes(scene: Scene, mended: bool) -> Iterator[Suspect]:
         # A number with a name of its own is what people try out, however far from the failure.
         setting = how == "literal" and site.operations > 0 and _is_tried_out(site)
         if how in ("literal", "short-batch", "index", "length", "computed", "data") and (setting or not idle):
-            doubt = 1.3 + min(site.operations, 12) * (0.25, 0.02)[setting] - 0.4 * setting - (how == "short-batch")
+            doubt = (
+                Doubt.WRITTEN_SIZE
+                + min(site.operations, 12) * (Doubt.OPERATION, Doubt.OPERATION_FROM_SETTING)[setting]
+                - Doubt.SETTING * setting
+                - (how == "short-batch")
+            )
             yield Suspect(doubt, site.span, size_reason(scene, site))
 
 
@@ -56,7 +60,9 @@ def _handovers(scene: Scene, fix: Candidate) -> Iterator[Suspect]:
     step = fix.tensor
     for span in scene.uses(step)[:1] if step is not None and scene.place.source.python else ():
         assert step is not None
-        yield Suspect(0.5, span, f"{syntax.brief(span)} is passed on here, as {step.dtype}{shape_text(step.shape)}")
+        yield Suspect(
+            Doubt.HANDOVER, span, f"{syntax.brief(span)} is passed on here, as {step.dtype}{shape_text(step.shape)}"
+        )
 
 
 def _steps(scene: Scene) -> Iterator[Suspect]:
@@ -69,7 +75,9 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
             if before is None or before.dtype != step.dtype or (step.dialect and before.dialect != step.dialect):
                 cast = before is not None and before.dtype != step.dtype
                 yield Suspect(
-                    0.8 + distance * 0.1, step.span, step_reason(step) if cast else origin_reason(scene, step)
+                    Doubt.DTYPE + distance * Doubt.DTYPE_DISTANCE,
+                    step.span,
+                    step_reason(step) if cast else origin_reason(scene, step),
                 )
         elif changes_shape(step):
             regrouped = (
@@ -77,7 +85,12 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
                 or len(before.shape) != len(step.shape)
                 or sorted(map(str, before.shape)) == sorted(map(str, step.shape))
             )
-            doubt = (1.2 if regrouped else 2.2) + distance * 0.35 + (step not in on_the_way) + (step.op == "batch")
+            doubt = (
+                (Doubt.REGROUPING if regrouped else Doubt.RESIZING)
+                + distance * Doubt.DISTANCE
+                + (step not in on_the_way)
+                + (step.op == "batch")
+            )
             yield Suspect(doubt, step.layer or step.span, step_reason(step) if before else origin_reason(scene, step))
 
 
@@ -96,13 +109,13 @@ def _data_sets(scene: Scene) -> Iterator[Suspect]:
         function = next((node for node in syntax.around(step.span) if isinstance(node, ast.FunctionDef)), None)
         if function and function.name == "__getitem__" and isinstance(function.body[-1], ast.Return):
             reason = f"the data set hands over {step.name or 'this'} here, as {step.dtype}{shape_text(step.shape)}"
-            yield Suspect(1.1, step.span.of(function.body[-1]), reason)
+            yield Suspect(Doubt.DATA_SET, step.span.of(function.body[-1]), reason)
 
 
 def _definitions(scene: Scene) -> Iterator[Suspect]:
     operands = [operand.step for operand in scene.finding.operands]
     for position, (span, step) in enumerate(scene.definitions):
-        doubt = 1.0 + 0.05 * position + 0.5 * (step not in operands)
+        doubt = Doubt.DEFINITION + Doubt.ORDER * position + Doubt.INDIRECT * (step not in operands)
         if span == step.span and source_of(step) and changes_shape(step):
             yield Suspect(doubt, span, step_reason(step))
         else:
@@ -123,9 +136,9 @@ def _suspects(scene: Scene, mended: bool) -> Iterator[Suspect]:
     yield from _steps(scene)
     if mended:
         return
-    yield from (Suspect(1.4, label.span, label.text) for label in scene.finding.labels)
+    yield from (Suspect(Doubt.LABEL, label.span, label.text) for label in scene.finding.labels)
     for depth, call in enumerate(reversed(scene.finding.stack)):
-        yield Suspect(3.5 + depth, call, f"{syntax.brief(call, 'this call')} leads here")
+        yield Suspect(Doubt.CALLER + depth, call, f"{syntax.brief(call, 'this call')} leads here")
 
 
 def _chain(scene: Scene, span: Span) -> Sequence[Step]:
@@ -148,18 +161,20 @@ def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[C
     if scene.code in _NOT_ABOUT_TENSORS and not trials.fixes:
         return []
     warned = [(warning.finding.span or warning.place, warning_reason(warning.finding)) for warning in warnings]
-    ranked = [Suspect(CERTAIN, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
+    ranked = [Suspect(Doubt.WARNED, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
     for rank, (fix, _) in enumerate(trials.fixes):
         reason = fix.reason.replace("it must be", "it would fit as") if rank else fix.reason
-        ranked += [Suspect(PROVED + rank, fix.span, reason), *_handovers(scene, fix)]
+        ranked += [Suspect(Doubt.PROVED + rank, fix.span, reason), *_handovers(scene, fix)]
         for edit in fix.edits if rank == 0 else ():
             if edit in fix.shared:
                 place = edit.source.between(edit.start, edit.end)
-                ranked.append(Suspect(PROVED + 0.5, place, f"{place.text} is written here too, and must follow"))
+                ranked.append(
+                    Suspect(Doubt.PROVED + Doubt.INDIRECT, place, f"{place.text} is written here too, and must follow")
+                )
     ranked += [
-        Suspect(0.3 + 0.4 * hope.cost, hope.span, hope.reason)
+        Suspect(Doubt.PROGRESS + Doubt.PROGRESS_PER_COST * hope.cost, hope.span, hope.reason)
         for hope in trials.progress
-        if hope.cost < TRUSTED_COST and not trials.fixes
+        if hope.cost < Limit.TRUSTED and not trials.fixes
     ]
     # After a -1 has changed the batch, the sizes that matter are those of one sample.
     sized = next((warning for warning in warnings if warning.clash), scene)
@@ -167,14 +182,14 @@ def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[C
     facts = {(fact.span.source, fact.span.line): fact for fact in reversed(suspects) if fact.reason}
     for hope in trials.progress + trials.untried:
         if fact := facts.get((hope.span.source, hope.span.line)):
-            ranked.append(fact._replace(doubt=min(fact.doubt, 0.1 + 0.5 * hope.cost)))
+            ranked.append(fact._replace(doubt=min(fact.doubt, Doubt.UNPROVED + Doubt.UNPROVED_PER_COST * hope.cost)))
     ranked += suspects
     causes: list[Cause] = []
     said: set[object] = set()
     for doubt, span, reason in sorted(ranked, key=lambda suspect: suspect.doubt):
         line = (span.source, span.line)
         # The failing line is on the screen already. It is named again only as the place of the best fix.
-        again = line == (here.source, here.line) and doubt > PROVED
+        again = line == (here.source, here.line) and doubt > Doubt.PROVED
         if reason and not again and not said & {line, reason} and len(causes) < MAX_CAUSES:
             said |= {line, reason}
             causes.append(Cause(span, reason, () if causes else _chain(scene, span)))

@@ -9,6 +9,7 @@ from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.reasons import warning_reason
 from tensorcli.diagnose.scene import Scene
 from tensorcli.diagnose.trials import EFFORT_FOR_ONE_FIX, Checked, Trials
+from tensorcli.diagnose.weights import Extra
 from tensorcli.diagnostics import Diagnostic, Fix
 from tensorcli.ops.suspicions import SILENT_CODES
 from tensorcli.session import Report, Session
@@ -17,7 +18,6 @@ from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor
 
 MAX_FINDINGS = 20
-WARNING_DISCOUNT = 0.6
 
 
 def inquire(session: Session, report: Report) -> None:
@@ -53,7 +53,7 @@ def _inquire_into(finding: Diagnostic, session: Session, report: Report, searche
     trials = Trials(session, report, finding)
     if searched:
         early = [move for warning in warnings for move in candidates(warning)]
-        trials.search([*(move._replace(cost=move.cost - WARNING_DISCOUNT) for move in early), *candidates(scene)])
+        trials.search([*(move._replace(cost=move.cost - Extra.WARNED) for move in early), *candidates(scene)])
     finding.fixes = [Fix(fix.candidate.title, fix.candidate.edits, _outcome(fix, trials.span)) for fix in trials.fixes]
     finding.causes = causes_of(scene, warnings, trials)
     if finding.fixes and trials.is_safe():

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Scene, Site, is_same
+from tensorcli.diagnose.weights import Extra, Resizing
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
 from tensorcli.source import Source, Span
 
@@ -40,18 +41,18 @@ class Role:
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
         site = self.site
-        cost = 1 + min(site.operations, 8) * 0.1
+        cost = Resizing.START + min(site.operations, 8) * Resizing.OPERATION
         cost += (
-            0.7 * self.is_data
-            + (0.3 if self.scene.code in FEEDS else 0.7) * self.is_input
-            + 1.1 * (self.is_window or self.is_bound)
+            Resizing.DATA * self.is_data
+            + (Resizing.FED_INPUT if self.scene.code in FEEDS else Resizing.INPUT) * self.is_input
+            + Resizing.WINDOW * (self.is_window or self.is_bound)
         )
         # A size in a reshape only repeats what the lines above it made, by its author's arithmetic.
-        cost -= 0.4 * self.is_restated
+        cost -= Resizing.RESTATED * self.is_restated
         # Of a layer and the one before it, the later one adapts.
         others = [other.span.line for other in self.scene.sites if other.side != site.side and not other.operations]
         rival = max((line for line in others if line != self.scene.place.line), default=0)
-        return cost + 0.2 * (rival > site.span.line) + confusion(self.scene)
+        return cost + Extra.SLIGHT * (rival > site.span.line) + confusion(self.scene)
 
     def cost_of(self, value: int) -> float:
         """Of giving the size this value."""
@@ -60,16 +61,20 @@ class Role:
         cost = self.cost() + _oddness(value, site.span) - _oddness(old, site.span)
         slight = abs(value - old) == 1 or old in (value * 2, value // 2) or value == old // 2
         if self.is_window:
-            cost += _conformity(site.span, value) + 1.5 * (not slight)
+            cost += _conformity(site.span, value) + Extra.MISFIT * (not slight)
         elif not slight:
-            cost += 0.9 * self.is_data + 0.4 * bool(self.setting) + 0.8 * (site.operations > 0 and value > 4 * old)
+            cost += (
+                Resizing.DATA_LEAP * self.is_data
+                + Resizing.SETTING_LEAP * bool(self.setting)
+                + Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
+            )
         if value <= 1 < old and not self.is_window:
-            cost += 0.8 * bool(self.setting) + 0.9 * self.is_data
-        cost += 0.9 * (self.is_data and old == 1) + 0.8 * self._is_confirmed()
+            cost += Resizing.COLLAPSED * bool(self.setting) + Resizing.DATA_LEAP * self.is_data
+        cost += Resizing.DATA_LEAP * (self.is_data and old == 1) + Resizing.CONFIRMED * self._is_confirmed()
         if self.setting:
-            cost += 0.5 + 0.9 * self._meets_another_setting()
+            cost += Resizing.SETTING + Resizing.TWO_SETTINGS * self._meets_another_setting()
         # A batch size that happens to fit is luck.
-        return cost + 2.0 * (self.is_batch and site.origin.how == "literal")
+        return cost + Resizing.BATCH * (self.is_batch and site.origin.how == "literal")
 
     def _is_confirmed(self) -> bool:
         """Whether the size is one factor of a reshape's target, and the tensor has that factor as often."""
@@ -90,24 +95,24 @@ def confusion(scene: Scene) -> float:
         return 0
     wanted, given = sides = scene.clash[:2]
     if scene.code == "unpack":
-        return 2.4 * bool(scene.finding.operands)
+        return Resizing.SAMPLES_AS_FEATURES * bool(scene.finding.operands)
     if scene.has_channels_in_place:
         return 0
     if scene.code in _LAYER_CODES:
         shapes = [operand.shape for operand in scene.finding.operands if operand.step and not is_weight(operand.step)]
         if scene.counts_samples(given) and not scene.counts_samples(wanted):
-            return 2.4
-        return 1.6 * any(wanted != 1 and wanted in shape[1:] for shape in shapes)
+            return Resizing.SAMPLES_AS_FEATURES
+        return Resizing.OTHER_AXIS * any(wanted != 1 and wanted in shape[1:] for shape in shapes)
     first, *others = scene.finding.shapes or [()]
     differences = [sum(a != b for a, b in zip(first, other)) for other in others if len(other) == len(first) > 2]
     # Axes that have changed places differ twice.
     if 1 in sides or (differences == [1] and scene.code == "broadcast"):
         return 0
     if any(all(side in shape for side in sides) for shape in scene.finding.shapes):
-        return 1.6 if scene.code == "matmul-size" else 2.2
+        return Resizing.OTHER_AXIS if scene.code == "matmul-size" else Resizing.AXES_OF_ONE_TENSOR
     shapes = [step.shape for lineage in scene.lineages for step in lineage]
     if scene.counts_samples(wanted) != scene.counts_samples(given) or scene.code == "loss-shape":
-        return 1.4 * any(wanted in shape and given in shape for shape in shapes)
+        return Resizing.AXES_OF_AN_ANCESTOR * any(wanted in shape and given in shape for shape in shapes)
     return 0
 
 
@@ -157,7 +162,9 @@ def _oddness(value: int, span: Span) -> float:
         type(node) is ast.Constant and syntax.integer_in(node) == value for node in syntax.nodes_in(span.source)
     )
     round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
-    return (0 if round_number else 0.3) + (0.3 if written <= 1 else 0.1 if written == 2 else 0)
+    return (0 if round_number else Resizing.ODD) + (
+        Resizing.ODD if written <= 1 else Extra.ORDER if written == 2 else 0
+    )
 
 
 def _conformity(span: Span, value: int) -> float:
@@ -178,7 +185,7 @@ def _conformity(span: Span, value: int) -> float:
         peers += [node for node in _slots(call.node).values() if node is not span.node]
     values = [syntax.integer_in(node) for node in peers]
     balance = values.count(value) - values.count(old)
-    return -1.3 if balance > 0 else 0.4 if balance < 0 else 0
+    return -Resizing.ODD_ONE_OUT if balance > 0 else Resizing.LIKE_ITS_PEERS if balance < 0 else 0
 
 
 def _slots(call: ast.Call) -> dict[object, ast.expr]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import step_reason
 from tensorcli.diagnose.scene import Candidate, Scene, changes_shape, reshaped_to, source_of
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import is_recurrent, written_axis
 from tensorcli.shapes import Step, shape_text
 from tensorcli.source import Edit, Span
@@ -61,7 +62,7 @@ class Call(NamedTuple):
 def calls_in(scene: Scene) -> Iterator[Call]:
     for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS):
         if isinstance(span.node, ast.Call):
-            yield Call(span, span.node, syntax.name_of(span.node), step, 0.15 * min(distance, 8))
+            yield Call(span, span.node, syntax.name_of(span.node), step, Extra.DISTANCE * min(distance, 8))
 
 
 def _rank_at(scene: Scene, call: Call) -> int:
@@ -73,7 +74,7 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
     if scene.code == "singleton-axis" and (new == 0 or call.step is not None):
         return None  # the first axis is the batch, and the line above is not at fault
     if call.span == scene.place and scene.code == "axis-range":
-        return 0.3 + 0.1 * abs(new - (old if old >= 0 else 0))
+        return Cost.OBVIOUS + Extra.ORDER * abs(new - (old if old >= 0 else 0))
     # Sizes that are nearly equal were meant to be equal, and not to be joined.
     sides = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash else []
     if (
@@ -83,11 +84,15 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
         and sides
         and 0 < max(sides) - min(sides) < 5 <= min(sides)
     ):
-        return 1.2 if new == (1 if scene.dialect == "torch" else rank - 1) else None
+        return Cost.POSSIBLE if new == (1 if scene.dialect == "torch" else rank - 1) else None
     if scene.code == "channels" and call.name in ("cat", "concat", "concatenate") and old == 1 and rank == 4:
-        return 2.6  # joining the channels was meant, and the next layer must take them all
+        return Cost.FAR_FETCHED  # joining the channels was meant, and the next layer must take them all
     at_fault = call.span == scene.place and scene.code in ("axis-repeated", "along-batch", "singleton-axis")
-    return (0.3 if at_fault else 1.1) + 0.1 * abs(new - 1.1) + 0.5 * (new == 0 and old % max(rank, 1) != 1)
+    return (
+        (Cost.OBVIOUS if at_fault else Cost.PLAUSIBLE)
+        + Extra.ORDER * (abs(new - 1) + (new == 0) / 5)
+        + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)
+    )
 
 
 def change_axis(scene: Scene) -> Iterator[Candidate]:
@@ -105,7 +110,7 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
             for left, right in pairwise(axes):
                 title = f"swap the axes {left.text} and {right.text}"
                 yield call.candidate(
-                    1.1, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
+                    Cost.PLAUSIBLE, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
                 )
         for span, old in (
             zip(axes, taken) if len(axes) < 3 or len({*taken}) < len(taken) or REDUCES.match(call.name) else ()
@@ -131,8 +136,10 @@ def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
         axes = [*([ones[1:] if dialect == "tf" else tuple(ones[1:])] if len(ones) > 2 else []), *ones[::-1]]
         remark = "without an axis, squeeze drops every axis of size 1"
     for position, axis in enumerate(axes):
-        cost = (0.3 if call.name in ("squeeze", "softmax", "Softmax", "flatten") else 1.0) + 0.1 * position
-        cost -= 0.4 * (call.name in ("cat", "concatenate", "argmax"))
+        cost = (
+            Cost.OBVIOUS if call.name in ("squeeze", "softmax", "Softmax", "flatten") else Cost.PLAUSIBLE
+        ) + Extra.ORDER * position
+        cost -= Extra.TYPICAL * (call.name in ("cat", "concatenate", "argmax"))
         edits = syntax.with_argument(call.span, f"{keyword}={axis}")
         yield call.candidate(cost, f"give {call.name} its axis", edits, remark, neutral=call.name == "squeeze")
 
@@ -145,7 +152,7 @@ def take_last_layer(scene: Scene) -> Iterator[Candidate]:
         if idle and subject and step and any(map(is_recurrent, step.parents)):
             edits = [Edit.replace(call.span, syntax.wrapped(subject, "{}[-1]"))]
             reason = f"squeeze does nothing here, since axis 0 holds {step.shape[0]} states, one for each layer"
-            yield Candidate(0.6 + call.cost, "take the state of the last layer", edits, call.span, reason)
+            yield Candidate(Cost.EVIDENT + call.cost, "take the state of the last layer", edits, call.span, reason)
 
 
 def _undoing(name: str, step: Step | None) -> str:
@@ -175,7 +182,7 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
                 else ""
             )
             reason = f"{name} is not needed here{shapes * (name not in _CASTS)}"
-            cost = 1.0 + 0.15 * min(distance, 8) + 0.4 * relabels
+            cost = Cost.PLAUSIBLE + Extra.DISTANCE * min(distance, 8) + Extra.ATYPICAL * relabels
             edits, repair = syntax.keep_only(span, subject), _undoing(name, step)
             yield Candidate(cost, f"leave out {name}", edits, span, reason, repair=repair)
 

@@ -9,6 +9,7 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import Target, operand_targets, targets
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import TORCH_CASTS, template
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import ancestors, is_from_a_model, is_weight
 from tensorcli.shapes import Step
 from tensorcli.source import Edit
@@ -29,7 +30,7 @@ def _with_sources(scene: Scene) -> Iterator[Target]:
         kept = [step for step in lineage if (step.dtype, step.dialect) == (lineage[0].dtype, lineage[0].dialect)]
         first = kept[-1]
         if first is not lineage[0] and first.span and isinstance(first.span.node, ast.Call) and first.op in _CONVERTS:
-            yield Target(first.span, first, -0.1, [])
+            yield Target(first.span, first, -Extra.ORDER, [])
 
 
 def _is_quotient(step: Step) -> bool:
@@ -47,12 +48,18 @@ def cast(scene: Scene) -> Iterator[Candidate]:
                 lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
                 # Whole numbers can be cast back, but a model's scores or a quotient cannot.
                 cost = (
-                    1
-                    + 0.1 * position
-                    + 0.2 * (dtype not in met)
-                    + lossy * (1 + 3 * (is_from_a_model(target.step) or _is_quotient(target.step)))
+                    Cost.PLAUSIBLE
+                    + Extra.ORDER * position
+                    + Extra.SLIGHT * (dtype not in met)
+                    + lossy
+                    * (
+                        Extra.CUTS_FRACTIONS
+                        + Extra.CUTS_SCORES * (is_from_a_model(target.step) or _is_quotient(target.step))
+                    )
                 )
-                cost += (dtype == "float64") * 0.6 + (dtype == "bool") * (1.2 + 1.5 * dtypes.is_float(own))
+                cost += (dtype == "float64") * Extra.WIDER_DTYPE + (dtype == "bool") * (
+                    Extra.TO_BOOL + Extra.MISFIT * dtypes.is_float(own)
+                )
                 repair = f"cast {target.name} to {dtype}" if (own, dtype) in _KEEPS_VALUES else ""
                 reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
                 yield from target.wrapping(
@@ -79,7 +86,7 @@ def _whole(target: Target) -> Iterator[Target]:
     if isinstance(node, ast.Subscript) and parents and len(parents[0].shape) == len(target.step.shape):
         defined = syntax.definition_of(target.span)
         if defined is not None and isinstance(getattr(next(syntax.around(defined)), "targets", [0])[0], ast.Name):
-            yield Target(defined, parents[0], -0.1, target.others)
+            yield Target(defined, parents[0], -Extra.ORDER, target.others)
     yield target
 
 
@@ -89,11 +96,14 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
         if len(own) > 1 and own[-1] != 1 and not _holds_labels(target.step) and _wants_classes(scene):
             reason = "with a score for each class, where the class itself is wanted"
             yield from target.wrapping(
-                0.5 + 0.6 * (target.span == target.step.span), "take the most likely class of {}", reason, "argmax"
+                Cost.EVIDENT + Extra.AT_THE_MAKER * (target.span == target.step.span),
+                "take the most likely class of {}",
+                reason,
+                "argmax",
             )
         elif len(own) > 1 and any(step.op in _ONE_HOT for step in ancestors(target.step)):
             reason = "which is one-hot, where class numbers are wanted"
-            yield from target.wrapping(2.4, "turn the one-hot {} into class numbers", reason, "argmax")
+            yield from target.wrapping(Cost.REMOTE, "turn the one-hot {} into class numbers", reason, "argmax")
         for other in target.others if own and _holds_labels(target.step) and not _wants_classes(scene) else ():
             if (
                 len(other) == len(own) + 1
@@ -102,7 +112,7 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
                 and other[-1] > 1
             ):
                 reason = f"with class numbers, where one-hot rows of {other[-1]} are wanted"
-                cost = 1.5 + 1.2 * (scene.dialect == "torch" or scene.code == "broadcast")
+                cost = Cost.DOUBTFUL + Extra.ONE_HOT_BY_HAND * (scene.dialect == "torch" or scene.code == "broadcast")
                 for place in _whole(target):
                     whole = "" if dtypes.is_integer(place.step.dtype) else ".astype(int)"
                     yield from place.wrapping(
@@ -123,13 +133,17 @@ def decide_by_threshold(scene: Scene) -> Iterator[Candidate]:
             limit = 0.5 if chances else 0
             title, text = f"compare the score with {limit}", template("threshold", dialect, scene.place, limit=limit)
         if text is not None and isinstance(target.span.node, syntax.ATOMS):
-            yield Candidate(0.5, title, [Edit.replace(scene.place, text.replace("{}", target.span.text))], scene.place)
+            yield Candidate(
+                Cost.EVIDENT, title, [Edit.replace(scene.place, text.replace("{}", target.span.text))], scene.place
+            )
 
 
 @neutral
 def put_in_order(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code == "sparse-order" else ():
-        yield from target.wrapping(1, "put the entries of {} in order", "and its entries are not sorted", "reorder")
+        yield from target.wrapping(
+            Cost.PLAUSIBLE, "put the entries of {} in order", "and its entries are not sorted", "reorder"
+        )
 
 
 MOVES = (cast, relabel, decide_by_threshold, put_in_order)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import operand_targets
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.source import Edit, Span
 from tensorcli.values import SparseTensor, Tensor, dtypes
 
@@ -34,7 +35,7 @@ def array_to_tensor(scene: Scene) -> Iterator[Candidate]:
         for extra, cast in enumerate(("", ".float()")):
             if not (cast and isinstance(held, Tensor) and dtypes.is_integer(held.dtype) and position):
                 edits = syntax.wrap(span, f"{torch}.from_numpy({{}}){cast}")
-                cost = 0.5 + 0.1 * extra + 0.2 * position
+                cost = Cost.EVIDENT + Extra.ORDER * extra + Extra.SLIGHT * position
                 reason = f"{name} is still a NumPy array here"
                 yield Candidate(cost, f"make a tensor of {name}", edits, span, reason, repair=f"tensor{cast}")
 
@@ -48,10 +49,13 @@ def sparse_to_dense(scene: Scene) -> Iterator[Candidate]:
     name = syntax.name_of(node)
     if isinstance(node, ast.Call) and name in _SPARSE_TWINS:
         text = f"{module}.sparse.{_SPARSE_TWINS[name]}"
-        yield Candidate(0.5, f"use {text}", [Edit.replace(scene.place.of(node.func), text)], scene.place)
+        yield Candidate(Cost.EVIDENT, f"use {text}", [Edit.replace(scene.place.of(node.func), text)], scene.place)
     for span in _arguments(scene):
         yield Candidate(
-            1.5, f"make {syntax.brief(span)} dense", syntax.wrap(span, f"{module}.sparse.to_dense({{}})"), span
+            Cost.DOUBTFUL,
+            f"make {syntax.brief(span)} dense",
+            syntax.wrap(span, f"{module}.sparse.to_dense({{}})"),
+            span,
         )
 
 
@@ -61,7 +65,7 @@ def detach(scene: Scene) -> Iterator[Candidate]:
     converts = name and name != "backward" and not name.endswith("_")
     for target in operand_targets(scene) if scene.code == "no-gradient" and converts else ():
         if target.span in (operand.span for operand in scene.finding.operands):
-            yield Candidate(0.5, f"detach {target.name}", syntax.wrap(target.span, "{}.detach()"), target.span)
+            yield Candidate(Cost.EVIDENT, f"detach {target.name}", syntax.wrap(target.span, "{}.detach()"), target.span)
 
 
 def evaluate_first(scene: Scene) -> Iterator[Candidate]:
@@ -75,16 +79,18 @@ def evaluate_first(scene: Scene) -> Iterator[Candidate]:
             maker = syntax.definition_of(value) or value
             reason = "this only adds a node to the graph, and gives no array"
             edits = syntax.wrap(value, f"{session.text}.run({{}})")
-            yield Candidate(0.6, f"run {syntax.brief(value)} first", edits, maker, reason)
+            yield Candidate(Cost.EVIDENT, f"run {syntax.brief(value)} first", edits, maker, reason)
 
 
 def reduce_to_a_number(scene: Scene) -> Iterator[Candidate]:
     name = syntax.name_of(scene.place.node)
     for target in operand_targets(scene) if name == "backward" or scene.code == "not-scalar" else ():
         if name == "backward" or (name in ("item", "float") and "loss" in f"{target.name} {target.step.op}".lower()):
-            yield from target.wrapping(1, "take the mean of {}", "with one loss for each element", "mean")
+            yield from target.wrapping(Cost.PLAUSIBLE, "take the mean of {}", "with one loss for each element", "mean")
         elif name == "item" and target.span == syntax.subject_of(scene.place) and target.step.dtype == "bool":
-            yield from target.wrapping(1, "count the true elements of {}", "with one answer for each element", "sum")
+            yield from target.wrapping(
+                Cost.PLAUSIBLE, "count the true elements of {}", "with one answer for each element", "sum"
+            )
 
 
 @neutral
@@ -95,7 +101,7 @@ def combine_elementwise(scene: Scene) -> Iterator[Candidate]:
             span, (old, new) = scene.place.of(node), ("and", "&") if isinstance(node.op, ast.And) else ("or", "|")
             text = f" {new} ".join(syntax.wrapped(span.of(value), "{}") for value in node.values)
             reason = f"{old} asks for one truth value, and {new} works element by element"
-            yield Candidate(0.5, f"use {new}, not {old}", [Edit.replace(span, text)], span, reason)
+            yield Candidate(Cost.EVIDENT, f"use {new}, not {old}", [Edit.replace(span, text)], span, reason)
 
 
 MOVES = (array_to_tensor, sparse_to_dense, detach, evaluate_first, reduce_to_a_number, combine_elementwise)

@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import size_from, template
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 from tensorcli.values.unknown import Unranked
@@ -62,7 +63,7 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
         text += "".join(f"[{whole.of(node.slice).text}]" for node in indexes[:1])
         reason = "this is the static shape, in which the open axis is None whatever is fed"
         yield Candidate(
-            0.5 + 0.1 * position,
+            Cost.EVIDENT + Extra.ORDER * position,
             f"use the dynamic size, {text}",
             [Edit.replace(whole, text)],
             whole,
@@ -72,12 +73,17 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
     node = scene.place.node
     for size in map(scene.place.of, syntax.spread(node.args[1:]) if isinstance(node, ast.Call) else ()):
         if syntax.integer_in(size.node) is None and not isinstance(size.node, ast.BinOp):
-            cost = 0.4 if size.text == "None" else 1.5
+            cost = Cost.OBVIOUS if size.text == "None" else Cost.DOUBTFUL
             if size.text == "None" and isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name):
                 text = size_from(node.args[0].id, size, "tf", 0)
                 reason = "None is only for declaring a shape: a size that is not known yet must be a tensor"
                 yield Candidate(
-                    0.6, f"use the dynamic size, {text}", [Edit.replace(size, text)], size, reason, repair=_DYNAMIC
+                    Cost.EVIDENT,
+                    f"use the dynamic size, {text}",
+                    [Edit.replace(size, text)],
+                    size,
+                    reason,
+                    repair=_DYNAMIC,
                 )
             yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size, repair=_DYNAMIC)
 
@@ -87,7 +93,7 @@ def measure_in_the_graph(scene: Scene) -> Iterator[Candidate]:
     node = scene.place.node
     if scene.code == "graph-value" and isinstance(node, ast.Call) and syntax.name_of(node) == "len":
         text = size_from(scene.place.of(node.args[0]).text, scene.place, "tf", 0)
-        yield Candidate(0.5, f"use the dynamic size, {text}", [Edit.replace(scene.place, text)], scene.place)
+        yield Candidate(Cost.EVIDENT, f"use the dynamic size, {text}", [Edit.replace(scene.place, text)], scene.place)
 
 
 @neutral
@@ -100,7 +106,7 @@ def keep_the_width(scene: Scene) -> Iterator[Candidate]:
             texts = "-1", syntax.wrapped(subject, "{}.shape[1:].num_elements()")
             edits = [Edit.replace(span.of(size), text) for size, text in zip(sizes, texts)]
             reason = "beside a size that is known only in a run, -1 stays None in the static shape"
-            yield Candidate(0.9, "give the width, and leave the batch to -1", edits, span, reason)
+            yield Candidate(Cost.LIKELY, "give the width, and leave the batch to -1", edits, span, reason)
 
 
 def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
@@ -118,14 +124,18 @@ def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
         for position, axis in enumerate((-1, 1, 2, [1, 2])):
             edits = syntax.with_argument(span, f"axis={axis}")
             yield Candidate(
-                0.8 - 0.7 * unranked + 0.1 * position,
+                Cost.LIKELY - Extra.TELLING * unranked + Extra.ORDER * position,
                 "give squeeze its axis",
                 edits,
                 span,
                 reason,
             )
         yield Candidate(
-            1.3, "leave out squeeze", syntax.keep_only(span, span.of(node.args[0])) if node.args else [], span, reason
+            Cost.POSSIBLE,
+            "leave out squeeze",
+            syntax.keep_only(span, span.of(node.args[0])) if node.args else [],
+            span,
+            reason,
         )
 
 
@@ -136,7 +146,7 @@ def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
     if isinstance(node, ast.Call) and syntax.name_of(node) == "set_shape" and subject and node.args and module:
         shape = scene.place.of(node.args[0]).text.replace("None", "-1")
         edit = Edit.replace(scene.place, f"{subject.text} = {module}.reshape({subject.text}, {shape})")
-        yield Candidate(0.3, "reshape, since set_shape only declares a shape", [edit], scene.place)
+        yield Candidate(Cost.OBVIOUS, "reshape, since set_shape only declares a shape", [edit], scene.place)
 
 
 def initialize(scene: Scene) -> Iterator[Candidate]:
@@ -163,7 +173,7 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
             )
             if kind == "local" or not earlier:
                 yield Candidate(
-                    1 + extra,
+                    Cost.PLAUSIBLE + extra,
                     f"run the {kind} initializer first",
                     added,
                     start,
@@ -178,13 +188,23 @@ def _initialize_later(call: Span, initializer: str, added: list[Edit], extra: fl
     reason = "this initializer covers only the variables that it names, or those that exist so far"
     if call.text != initializer:
         yield Candidate(
-            0.4, "initialize all the variables", [Edit.replace(call, initializer)], call, reason, repair=_INITIALIZED
+            Cost.OBVIOUS,
+            "initialize all the variables",
+            [Edit.replace(call, initializer)],
+            call,
+            reason,
+            repair=_INITIALIZED,
         )
     whole = syntax.statement_of(call)
     if isinstance(whole.node, ast.Expr) and whole.line > 1:
         added = [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], ""), *added]
     yield Candidate(
-        0.6 + extra, "initialize after every variable exists", added, call, reason, repair=_INITIALIZED * (not extra)
+        Cost.EVIDENT + extra,
+        "initialize after every variable exists",
+        added,
+        call,
+        reason,
+        repair=_INITIALIZED * (not extra),
     )
 
 
@@ -213,10 +233,10 @@ def feed(scene: Scene) -> Iterator[Candidate]:
     entries = []
     for key in named or [key for key in declared if key not in fed]:
         # A run that forgets the share to keep is the one that does not train.
-        entries += [(0.4, key, "1.0")] * ("keep" in key)
-        entries += [(0.5, key, text) for other, text in _fed_elsewhere(run) if other == key]
+        entries += [(Cost.OBVIOUS, key, "1.0")] * ("keep" in key)
+        entries += [(Cost.EVIDENT, key, text) for other, text in _fed_elsewhere(run) if other == key]
         likeness = {name: SequenceMatcher(None, name, f"{ast.unparse(run.node)} {key}").ratio() for name in arrays}
-        entries += [(1.5 - likeness[name], key, name) for name in arrays if name not in mentioned]
+        entries += [(Cost.DOUBTFUL - likeness[name], key, name) for name in arrays if name not in mentioned]
     entries.sort()
     given = next(
         (node for node in (*run.node.args[1:], *(k.value for k in run.node.keywords)) if isinstance(node, ast.Dict)),
@@ -250,7 +270,7 @@ def keep_the_node(scene: Scene) -> Iterator[Candidate]:
     ]
     edits = [edit for name in (*lost, *later) for edit in syntax.wrap(statement.of(name), "{}_value")]
     reason = f"the first pass replaces the tensor {' and '.join(sorted(names))} with its value"
-    yield Candidate(0.5, "give the value a name of its own", edits, statement, reason)
+    yield Candidate(Cost.EVIDENT, "give the value a name of its own", edits, statement, reason)
 
 
 def reuse_variables(scene: Scene) -> Iterator[Candidate]:
@@ -262,7 +282,7 @@ def reuse_variables(scene: Scene) -> Iterator[Candidate]:
         if syntax.name_of(scope.node) == "variable_scope":
             edits = syntax.with_argument(scope, f"reuse={scope.text.partition('variable_scope')[0]}AUTO_REUSE")
             reason = "this scope either makes its variables or reuses them, and AUTO_REUSE does whichever is needed"
-            yield Candidate(0.6, "share the variables of the scope", edits, scope, reason)
+            yield Candidate(Cost.EVIDENT, "share the variables of the scope", edits, scope, reason)
 
 
 MOVES = (

@@ -9,6 +9,7 @@ from itertools import pairwise
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import step_reason
 from tensorcli.diagnose.scene import Candidate, Scene, neutral, reshaped_to
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.shapes import Step
 from tensorcli.source import Edit, Span
 
@@ -16,7 +17,7 @@ from tensorcli.source import Edit, Span
 def _indexings(scene: Scene) -> Iterator[tuple[Span, ast.Subscript, Step | None, float]]:
     for span, (step, distance) in scene.calls.items():
         if isinstance(span.node, ast.Subscript):
-            yield span, span.node, step, 0.15 * min(distance, 8)
+            yield span, span.node, step, Extra.DISTANCE * min(distance, 8)
 
 
 def _kept(node: ast.Subscript, part: Span, step: Step) -> str:
@@ -37,7 +38,7 @@ def keep_axis(scene: Scene) -> Iterator[Candidate]:
                 end = f"{part.text} + 1" if number is None else number + 1 or ""
                 reason = f"an index drops its axis, and a slice keeps it: {step_reason(step)}"
                 edits, repair = [Edit.replace(part, f"{part.text}:{end}")], _kept(node, part, step)
-                yield Candidate(1.1 + cost, "keep the axis", edits, span, reason, repair=repair)
+                yield Candidate(Cost.PLAUSIBLE + cost, "keep the axis", edits, span, reason, repair=repair)
 
 
 def measure_another_axis(scene: Scene) -> Iterator[Candidate]:
@@ -47,7 +48,9 @@ def measure_another_axis(scene: Scene) -> Iterator[Candidate]:
             for axis in (axis for axis in (0, 1, 2, -1) if axis != old):
                 reason = f"this is the size of axis {old}, where that of axis {axis} fits"
                 edits = [Edit.replace(span.of(node.slice), str(axis))]
-                yield Candidate(1.0 + cost + 0.05 * (axis % 4), f"measure axis {axis}", edits, span, reason)
+                yield Candidate(
+                    Cost.PLAUSIBLE + cost + Extra.TIE * (axis % 4), f"measure axis {axis}", edits, span, reason
+                )
 
 
 def index_another_axis(scene: Scene) -> Iterator[Candidate]:
@@ -61,9 +64,9 @@ def index_another_axis(scene: Scene) -> Iterator[Candidate]:
                 repair = title * any(
                     part.text == "None" or syntax.name_of(part.node) == "newaxis" for part in (left, right)
                 )
-                yield Candidate(1.2 + cost, title, syntax.swap(left, right), span, reason, repair=repair)
+                yield Candidate(Cost.POSSIBLE + cost, title, syntax.swap(left, right), span, reason, repair=repair)
         if scene.code == "mask-shape" and span == scene.place and len(parts) == 1:
-            yield Candidate(1.0, "select columns", syntax.wrap(parts[0], ":, {}"), span, reason)
+            yield Candidate(Cost.PLAUSIBLE, "select columns", syntax.wrap(parts[0], ":, {}"), span, reason)
 
 
 @neutral
@@ -72,7 +75,7 @@ def select_block(scene: Scene) -> Iterator[Candidate]:
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple) and numpy and scene.code == "broadcast":
         edits = syntax.wrap(scene.place.of(node.slice), f"{numpy}.ix_({{}})")
         reason = "two lists in one index are read in pairs, not as rows and columns"
-        yield Candidate(0.5, "select rows and columns", edits, scene.place, reason)
+        yield Candidate(Cost.EVIDENT, "select rows and columns", edits, scene.place, reason)
 
 
 @neutral
@@ -89,7 +92,7 @@ def gather_rows(scene: Scene) -> Iterator[Candidate]:
         if not isinstance(last, ast.Slice) and all(scene.place.of(part).text == ":" for part in whole):
             axis = f", axis={len(parts) - 1}" * bool(whole)
             text = f"{module}.gather({scene.place.of(node.value).text}, {scene.place.of(last).text}{axis})"
-            yield Candidate(0.6, "use gather, not an index", [Edit.replace(scene.place, text)], scene.place)
+            yield Candidate(Cost.EVIDENT, "use gather, not an index", [Edit.replace(scene.place, text)], scene.place)
 
 
 MOVES = (gather_rows, keep_axis, measure_another_axis, index_another_axis, select_block)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
+from tensorcli.diagnose.weights import Cost
 from tensorcli.source import Edit, Span
 
 _ABOUT_TYPES = ("argument-type", "arguments", "index-type", "type", "attribute", "not-scalar", "dtype")
@@ -30,14 +31,14 @@ def add_brackets(scene: Scene) -> Iterator[Candidate]:
     if scene.code in _ABOUT_TYPES and isinstance(node, ast.Call) and len(node.args) > 1 and name in _TAKES_ONE_TUPLE:
         start, end = place.of(node.args[0]).offsets[0], place.of(node.args[-1]).offsets[1]
         edits = [Edit(place.source, start, start, "("), Edit(place.source, end, end, ")")]
-        yield Candidate(0.5, "pass one tuple", edits, place, f"{name} takes one tuple, not several arguments")
+        yield Candidate(Cost.EVIDENT, "pass one tuple", edits, place, f"{name} takes one tuple, not several arguments")
 
 
 def divide_whole(scene: Scene) -> Iterator[Candidate]:
     for span in _expressions(scene.place) if scene.code in _ABOUT_TYPES[:4] and scene.place.source.python else ():
         if isinstance(span.node, ast.BinOp) and isinstance(span.node.op, ast.Div):
             reason = "/ gives a float even where it divides evenly"
-            yield Candidate(0.5, "use //, not /", syntax.with_operator(span, "/", "//"), span, reason)
+            yield Candidate(Cost.EVIDENT, "use //, not /", syntax.with_operator(span, "/", "//"), span, reason)
 
 
 @neutral
@@ -49,7 +50,9 @@ def assign_anew(scene: Scene) -> Iterator[Candidate]:
         operator = place.text.removeprefix(node.target.id).partition("=")[0].strip()
         right = value.text if isinstance(node.value, (*syntax.ATOMS, ast.Constant)) else f"({value.text})"
         edit = Edit.replace(place, f"{node.target.id} = {node.target.id} {operator} {right}")
-        yield Candidate(0.5, "assign a new array", [edit], place, f"{operator}= keeps the dtype of {node.target.id}")
+        yield Candidate(
+            Cost.EVIDENT, "assign a new array", [edit], place, f"{operator}= keeps the dtype of {node.target.id}"
+        )
 
 
 def _meets_a_tuple(scene: Scene) -> bool:
@@ -70,10 +73,10 @@ def take_first_result(scene: Scene) -> Iterator[Candidate]:
         if syntax.name_of(span.node) in ("max", "min", "topk", "sort") and "torch" in syntax.modules_in(span.source):
             reason = f"along an axis, {syntax.name_of(span.node)} gives a pair: the values, and their positions"
             form = "_, {}" if re.search("pred|ind|idx|label|class|action", name.id) else "{}, _"
-            yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), form), span, reason)
+            yield Candidate(Cost.EVIDENT, "unpack the pair", syntax.wrap(span.of(name), form), span, reason)
         elif _meets_a_tuple(scene) and getattr(called, "id", None) != name.id:
             reason = f"{syntax.brief(span, 'this call')} gives a pair, of which the output is the first"
-            yield Candidate(0.6, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
+            yield Candidate(Cost.EVIDENT, "unpack the pair", syntax.wrap(span.of(name), "{}, _"), span, reason)
 
 
 def take_hidden_state(scene: Scene) -> Iterator[Candidate]:
@@ -83,7 +86,9 @@ def take_hidden_state(scene: Scene) -> Iterator[Candidate]:
         names = getattr(next(syntax.around(made)), "targets", [made.node])[0] if made else None
         if made and isinstance(names, ast.Tuple) and made.of(names.elts[-1]).text == span.text:
             reason = f"{span.text} is a pair here: the hidden state, and the cell state"
-            yield Candidate(0.6, "unpack the state", syntax.wrap(made.of(names.elts[-1]), "({}, _)"), made, reason)
+            yield Candidate(
+                Cost.EVIDENT, "unpack the state", syntax.wrap(made.of(names.elts[-1]), "({}, _)"), made, reason
+            )
 
 
 def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
@@ -95,7 +100,9 @@ def unpack_fewer(scene: Scene) -> Iterator[Candidate]:
         channels_last = scene.finding.shapes[0][-1] in (1, 3, 4)
         edits = syntax.wrap(scene.place.of(node.value), "{}[:2]" if channels_last else "{}[-2:]")
         reason = "the shape has a third size, which has no name here"
-        yield Candidate(1.2 if channels_last else 2.8, "take two of the sizes", edits, scene.place, reason)
+        yield Candidate(
+            Cost.POSSIBLE if channels_last else Cost.FAR_FETCHED, "take two of the sizes", edits, scene.place, reason
+        )
 
 
 @neutral
@@ -106,7 +113,9 @@ def start_with_no_rows(scene: Scene) -> Iterator[Candidate]:
         if isinstance(span.node, ast.Call) and span.text.endswith("array([])"):
             sizes = ", ".join(map(str, (0, *rows[0][len(rows[0]) > 1 :])))
             edit = Edit.replace(span, span.text.replace("array([])", f"empty(({sizes}))"))
-            yield Candidate(0.4, "start with no rows", [edit], span, "this empty array is flat, so it has no width")
+            yield Candidate(
+                Cost.OBVIOUS, "start with no rows", [edit], span, "this empty array is flat, so it has no width"
+            )
 
 
 def correct_spelling(scene: Scene) -> Iterator[Candidate]:
@@ -116,7 +125,7 @@ def correct_spelling(scene: Scene) -> Iterator[Candidate]:
     if meant and scene.code in ("undefined-name", "attribute") and isinstance(node, ast.Name | ast.Attribute):
         span, old = scene.place.of(node), syntax.name_of(node)
         edit = Edit(span.source, span.offsets[1] - len(old), span.offsets[1], meant)
-        yield Candidate(1, f"write {meant}, not {old}", [edit], span)
+        yield Candidate(Cost.PLAUSIBLE, f"write {meant}, not {old}", [edit], span)
 
 
 MOVES = (

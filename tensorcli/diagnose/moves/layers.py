@@ -12,6 +12,7 @@ from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.calls import calls_in
 from tensorcli.diagnose.moves.targets import operand_targets
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import is_recurrent
 from tensorcli.shapes import Step, product, shape_text
 from tensorcli.source import Edit, Span
@@ -72,22 +73,22 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
             if isinstance(row := product(shape[1:]), int):
                 reason += f", into rows of {product_text(row)}"
             wanted = scene.clash is not None and row in scene.clash[:2]
-            cost = 0.5 if wanted else 2.0 if is_recurrent(given) else 1.2
+            cost = Cost.EVIDENT if wanted else Cost.UNLIKELY if is_recurrent(given) else Cost.POSSIBLE
             yield Candidate(cost, "add a Flatten layer", _before(layer, "Flatten"), layer, reason)
             if name == "Dense" and len(shape) < 6:
                 pool = f"GlobalAveragePooling{len(shape) - 2}D"
-                yield Candidate(cost + 0.3, f"add a {pool} layer", _before(layer, pool), layer, reason)
+                yield Candidate(cost + Extra.SECOND_CHOICE, f"add a {pool} layer", _before(layer, pool), layer, reason)
         elif name in ("LSTM", "GRU", "SimpleRNN") and len(shape) == 2 and is_recurrent(given):
             steps = [held.shape[1] for held in scene.variables.values() if isinstance(held, Tensor) and held.rank == 3]
             reason = f"{name} is given one row for each sample, and nothing repeats it for each step"
             for count in dict.fromkeys(count for count in steps[::-1] if isinstance(count, int)):
                 yield Candidate(
-                    1.9, "add a RepeatVector layer", _before(layer, "RepeatVector", str(count)), layer, reason
+                    Cost.UNLIKELY, "add a RepeatVector layer", _before(layer, "RepeatVector", str(count)), layer, reason
                 )
         elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
             reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
             edits = _before(layer, "Reshape", f"({', '.join(map(str, sizes))})") if isinstance(shape[1], int) else []
-            yield Candidate(1.3, "add a Reshape layer", edits, layer, reason)
+            yield Candidate(Cost.POSSIBLE, "add a Reshape layer", edits, layer, reason)
 
 
 def flatten_branch(scene: Scene) -> Iterator[Candidate]:
@@ -106,7 +107,9 @@ def flatten_branch(scene: Scene) -> Iterator[Candidate]:
         names = (f"GlobalAveragePooling{len(shape) - 2}D", "Flatten") if 2 in map(len, target.others) else ()
         for position, name in enumerate(names):
             edits = [*_import_of(name, layer), *syntax.wrap(target.span, f"{owner}{name}()({{}})")]
-            yield Candidate(1.2 + 0.1 * position + target.cost, f"add a {name} layer", edits, target.span, reason)
+            yield Candidate(
+                Cost.POSSIBLE + Extra.ORDER * position + target.cost, f"add a {name} layer", edits, target.span, reason
+            )
 
 
 def _trains_after(call: Span) -> bool:
@@ -120,7 +123,9 @@ def switch_to_evaluation(scene: Scene) -> Iterator[Candidate]:
     for span in (call, *scene.finding.stack[1:2]) if alone and not _trains_after(call) else ():
         if isinstance(span.node, ast.Call):
             edits = syntax.line_before(syntax.statement_of(span), f"{span.of(span.node.func).text}.eval()")
-            yield Candidate(0.8, "switch the model to evaluation", edits, span, "the model is still in training mode")
+            yield Candidate(
+                Cost.LIKELY, "switch the model to evaluation", edits, span, "the model is still in training mode"
+            )
 
 
 def drop_layer(scene: Scene) -> Iterator[Candidate]:
@@ -132,7 +137,7 @@ def drop_layer(scene: Scene) -> Iterator[Candidate]:
             if isinstance(holder, ast.Call) and holder.func is step.layer.node and holder.args:
                 edits = syntax.keep_only(step.layer.of(holder), step.layer.of(holder.args[0]))
             reason = f"Flatten turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)} too early"
-            yield Candidate(1.3, "leave out Flatten", edits, step.layer, reason)
+            yield Candidate(Cost.POSSIBLE, "leave out Flatten", edits, step.layer, reason)
 
 
 def _written_shape(like: Span, sizes: list[str]) -> str:
@@ -148,7 +153,9 @@ def declare_shape(scene: Scene) -> Iterator[Candidate]:
         for span in map(call.span.of, nodes):
             sample = "Keras takes the shape of one sample, and adds the batch axis itself"
             if isinstance(span.node, ast.Attribute) and span.node.attr == "shape":
-                yield Candidate(0.6, "declare the shape of one sample", syntax.wrap(span, "{}[1:]"), span, sample)
+                yield Candidate(
+                    Cost.EVIDENT, "declare the shape of one sample", syntax.wrap(span, "{}[1:]"), span, sample
+                )
             span = syntax.literal_behind(span)
             if isinstance(span.node, ast.Tuple | ast.List) and span.node.elts:
                 yield from _other_shapes(scene, span, call.cost, sample if call.name != "placeholder" else None)
@@ -156,19 +163,23 @@ def declare_shape(scene: Scene) -> Iterator[Candidate]:
 
 def _other_shapes(scene: Scene, span: Span, distance: float, sample: str | None) -> Iterator[Candidate]:
     first, *_ = sizes = [span.of(item).text for item in getattr(span.node, "elts", ())]
-    options = [(2.0, [*sizes, "1"], "this shape lacks a last axis, of channels or features")]
+    options = [(Cost.UNLIKELY, [*sizes, "1"], "this shape lacks a last axis, of channels or features")]
     if sizes[-1] == "1":
-        options.append((2.0, sizes[:-1], "this shape has a spare last axis"))
+        options.append((Cost.UNLIKELY, sizes[:-1], "this shape has a spare last axis"))
     if sample is not None and len(sizes) > 1:
-        options.append((0.8 if first == "None" else 1.6, sizes[1:], sample))
+        options.append((Cost.LIKELY if first == "None" else Cost.DOUBTFUL, sizes[1:], sample))
     if sample is not None and len(sizes) > 2:
-        cost = 0.5 if first in ("1", "3") and scene.code not in FEEDS else 2.4
+        cost = Cost.EVIDENT if first in ("1", "3") and scene.code not in FEEDS else Cost.REMOTE
         options.append((cost, [*sizes[1:], first], f"the channels, {first}, come first here, and are read last"))
     for cost, new, reason in options:
         if new and new != sizes:
             text = _written_shape(span, new)
             yield Candidate(
-                cost + min(distance, 0.4), f"declare the shape {text}", [Edit.replace(span, text)], span, reason
+                cost + min(distance, Extra.ATYPICAL),
+                f"declare the shape {text}",
+                [Edit.replace(span, text)],
+                span,
+                reason,
             )
 
 
@@ -178,14 +189,14 @@ def batch_the_data(scene: Scene) -> Iterator[Candidate]:
     for span in map(scene.place.of, sorted(batchings, key=lambda call: -call.lineno)[:2] if len(batchings) > 1 else ()):
         if (subject := syntax.subject_of(span)) is not None:
             reason = "the data set is batched twice, so each batch holds batches"
-            yield Candidate(0.9, "batch only once", syntax.keep_only(span, subject), span, reason)
+            yield Candidate(Cost.LIKELY, "batch only once", syntax.keep_only(span, subject), span, reason)
     unbatched = scene.code in ("input-shape", "rank") and not batchings
     for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
         span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
         chain = takewhile(lambda node: isinstance(node, ast.Attribute | ast.Call), syntax.around(span))
         methods = takewhile(lambda node: syntax.name_of(node) in _PER_SAMPLE, chain)
         end = span.of([call, *methods][-1])
-        yield Candidate(0.6, "batch the data set", syntax.wrap(end, "{}.batch(32)"), span, reason)
+        yield Candidate(Cost.EVIDENT, "batch the data set", syntax.wrap(end, "{}.batch(32)"), span, reason)
 
 
 MOVES = (add_layer, flatten_branch, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)

@@ -11,6 +11,7 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import Target, operand_targets
 from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.diagnose.spelling import size_from
+from tensorcli.diagnose.weights import Cost
 from tensorcli.diagnostics import Operand
 from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import at_most, root_of, size_text
@@ -32,7 +33,9 @@ def stretch(scene: Scene) -> Iterator[Candidate]:
                 count = size_from(many.span.text, many.span, target.dialect, axis)
                 sizes = ", ".join(count if other == axis else "-1" for other in range(len(one.shape)))
                 reason = f"and joining does not stretch its 1 on axis {axis} to {size_text(wanted)}"
-                cost = 0.8 if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else 1.9
+                cost = (
+                    Cost.LIKELY if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else Cost.UNLIKELY
+                )
                 yield from target.wrapping(cost, "repeat {}", reason, "stretch", count=count, sizes=sizes, axis=axis)
 
 
@@ -46,7 +49,7 @@ def add_up_samples(scene: Scene) -> Iterator[Candidate]:
             and target.others in ([row], [(1, *row)])
             and target.span.node is getattr(scene.place.node, "value", None)
         ):
-            yield from target.wrapping(1.6, "add up the rows of {}", "with a row for each sample", "total")
+            yield from target.wrapping(Cost.DOUBTFUL, "add up the rows of {}", "with a row for each sample", "total")
 
 
 def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
@@ -60,7 +63,7 @@ def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
         ):
             parts = f":len({target.span.text}) // {clash.left} * {clash.left}"
             reason = f"which leaves {clash.right % clash.left} after the last whole row"
-            yield from target.wrapping(1.8, "drop the end of {}", reason, "index", parts=parts)
+            yield from target.wrapping(Cost.DOUBTFUL, "drop the end of {}", reason, "index", parts=parts)
 
 
 def drop_class_token(scene: Scene) -> Iterator[Candidate]:
@@ -70,7 +73,9 @@ def drop_class_token(scene: Scene) -> Iterator[Candidate]:
         count = shape[1] if len(shape) == 3 and isinstance(shape[1], int) else 0
         if count > 4 and isqrt(count) ** 2 == count - 1:
             reason = f"with {count} = {isqrt(count)} × {isqrt(count)} + 1 tokens, of which one is not in the grid"
-            yield from target.wrapping(1.0, "leave out the first token of {}", reason, "index", parts=":, 1:")
+            yield from target.wrapping(
+                Cost.PLAUSIBLE, "leave out the first token of {}", reason, "index", parts=":, 1:"
+            )
 
 
 def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
@@ -82,7 +87,7 @@ def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[fl
         isinstance(node, ast.Slice) and node.step for node in syntax.walk(syntax.statement_of(scene.place).node)
     )
     if size == room + 1 and (strided or (short.step is not None and short.step.op in ("diff", "histogram"))):
-        return 1.2, "-1"
+        return Cost.POSSIBLE, "-1"
     root = root_of(room)
     last_batch = root is not None and root.how == "short-batch"
     positions = isinstance(long.span.node, ast.Attribute) or _POSITIONS.search(long.name)
@@ -90,7 +95,7 @@ def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[fl
         return None
     names = [node.id for node in syntax.walk(short.span.node) if isinstance(node, ast.Name)]
     measured = size_from(names[-1], short.span, scene.dialect, axis + len(short.shape)) if names else None
-    return (1.0 if last_batch or size >= 2 * room else 2.6, measured) if measured else None
+    return (Cost.PLAUSIBLE if last_batch or size >= 2 * room else Cost.FAR_FETCHED, measured) if measured else None
 
 
 def cut(scene: Scene) -> Iterator[Candidate]:

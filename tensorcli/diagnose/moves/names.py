@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.shapes import shape_text
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
@@ -24,7 +25,7 @@ def _near(scene: Scene) -> Iterator[tuple[Span, float]]:
     """The failing statement and the few that made its operands, each with the cost of its distance."""
     spans = [scene.place, *(step.span for lineage in scene.lineages for step in lineage[:3] if step.span)]
     statements = dict.fromkeys(map(syntax.statement_of, spans))
-    return ((span, 0.3 * position) for position, span in enumerate(islice(statements, MAX_STATEMENTS)))
+    return ((span, Extra.SECOND_CHOICE * position) for position, span in enumerate(islice(statements, MAX_STATEMENTS)))
 
 
 def use_dropped_result(scene: Scene) -> Iterator[Candidate]:
@@ -41,7 +42,9 @@ def use_dropped_result(scene: Scene) -> Iterator[Candidate]:
             name = statement.of(call.func.value).text
             reason = f"{call.func.attr} gives a new tensor, and leaves {name} as it is"
             edits = syntax.wrap(statement.of(call), f"{name} = {{}}")
-            yield Candidate(0.4 + cost, "keep the result", edits, statement.of(call), reason, repair="keep the result")
+            yield Candidate(
+                Cost.OBVIOUS + cost, "keep the result", edits, statement.of(call), reason, repair="keep the result"
+            )
         target = above.targets[0] if isinstance(above, ast.Assign) else None
         if isinstance(target, ast.Name) and _is_never_read(target.id, statement):
             for read in (
@@ -49,7 +52,7 @@ def use_dropped_result(scene: Scene) -> Iterator[Candidate]:
             ):
                 span, reason = statement.of(read), f"the line above computes {target.id}, and nothing reads it"
                 yield Candidate(
-                    0.7 + cost, f"use {target.id}, not {read.id}", [Edit.replace(span, target.id)], span, reason
+                    Cost.LIKELY + cost, f"use {target.id}, not {read.id}", [Edit.replace(span, target.id)], span, reason
                 )
 
 
@@ -85,7 +88,7 @@ def use_idle_twin(scene: Scene) -> Iterator[Candidate]:
                     text = name.join(span.text.rsplit(key[1], 1))
                     reason = f"{span.text} is used twice, and {text} never"
                     yield Candidate(
-                        0.6 + cost, f"use {text}, not {span.text}", [Edit.replace(span, text)], span, reason
+                        Cost.EVIDENT + cost, f"use {text}, not {span.text}", [Edit.replace(span, text)], span, reason
                     )
 
 
@@ -107,14 +110,16 @@ def swap_feeds(scene: Scene) -> Iterator[Candidate]:
     for table in (node for node in tables if isinstance(node, ast.Dict) and len(node.values) > 1):
         left, right = map(scene.place.of, table.values[:2])
         title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
-        yield Candidate(0.9, title, syntax.swap(left, right), left, "each is fed to the other's placeholder")
+        yield Candidate(Cost.LIKELY, title, syntax.swap(left, right), left, "each is fed to the other's placeholder")
 
 
 def swap_inputs(scene: Scene) -> Iterator[Candidate]:
     given = getattr(scene.place.node, "args", [])[:1] if scene.code == "input-shape" else []
     for left, right in pairwise(map(scene.place.of, syntax.spread(given))):
         title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
-        yield Candidate(0.9, title, syntax.swap(left, right), left, "the model takes its inputs in the other order")
+        yield Candidate(
+            Cost.LIKELY, title, syntax.swap(left, right), left, "the model takes its inputs in the other order"
+        )
 
 
 def name_each_result(scene: Scene) -> Iterator[Candidate]:
@@ -129,9 +134,11 @@ def name_each_result(scene: Scene) -> Iterator[Candidate]:
     reason = f"{syntax.brief(scene.place.of(node.value), 'this call')} gives {counts[0]} results" if counts else ""
     if counts == [len(names) - 1] and len(names) > 2:
         edit = Edit(scene.place.source, names[-2].offsets[1], names[-1].offsets[1], "")
-        yield Candidate(1.6, f"leave out {names[-1].text}", [edit], scene.place, reason)
+        yield Candidate(Cost.DOUBTFUL, f"leave out {names[-1].text}", [edit], scene.place, reason)
     elif counts == [len(names) + 1]:
-        yield Candidate(2.6, "take the last result too", syntax.wrap(names[-1], "{}, _"), scene.place, reason)
+        yield Candidate(
+            Cost.FAR_FETCHED, "take the last result too", syntax.wrap(names[-1], "{}, _"), scene.place, reason
+        )
 
 
 def reorder_names(scene: Scene) -> Iterator[Candidate]:
@@ -140,7 +147,9 @@ def reorder_names(scene: Scene) -> Iterator[Candidate]:
         names = getattr(holder.targets[0], "elts", []) if isinstance(holder, ast.Assign) else []
         for left, right in pairwise(map(span.of, names)) if isinstance(span.node, ast.Call) else ():
             reason = f"{syntax.name_of(span.node)} gives its results in another order"
-            yield Candidate(1.0, f"swap {left.text} and {right.text}", syntax.swap(left, right), span, reason)
+            yield Candidate(
+                Cost.PLAUSIBLE, f"swap {left.text} and {right.text}", syntax.swap(left, right), span, reason
+            )
 
 
 def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
@@ -166,7 +175,9 @@ def use_kindred_variable(scene: Scene) -> Iterator[Candidate]:
             if kindred and isinstance(held, Tensor) and held.shape[:1] == partner.shape[:1] != own.shape[:1]:
                 reason = f"{partner.name} goes with {name}, which is {shape_text(held.shape)}"
                 title = f"use {name}, not {own.name}"
-                yield Candidate(1.1 + 0.1 * position, title, [Edit.replace(own.span, name)], own.span, reason)
+                yield Candidate(
+                    Cost.PLAUSIBLE + Extra.ORDER * position, title, [Edit.replace(own.span, name)], own.span, reason
+                )
 
 
 MOVES = (

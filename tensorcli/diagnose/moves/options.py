@@ -10,14 +10,19 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import REDUCES, Call, calls_in
 from tensorcli.diagnose.reasons import short_batch_reason
 from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.shapes import Step, root_of
 from tensorcli.source import Edit
 
 _SWITCHES = {
-    **dict.fromkeys(("keepdim", "keepdims", "keep_dims", "return_sequences", "batch_first", "time_major"), 0.5),
-    **dict.fromkeys(("return_state", "transpose_a", "transpose_b", "drop_last", "drop_remainder", "one_hot"), 0.6),
-    "ceil_mode": 0.9,
-    "bidirectional": 1.3,
+    **dict.fromkeys(
+        ("keepdim", "keepdims", "keep_dims", "return_sequences", "batch_first", "time_major"), Cost.EVIDENT
+    ),
+    **dict.fromkeys(
+        ("return_state", "transpose_a", "transpose_b", "drop_last", "drop_remainder", "one_hot"), Cost.EVIDENT
+    ),
+    "ceil_mode": Cost.LIKELY,
+    "bidirectional": Cost.POSSIBLE,
 }
 _ONLY_LAYOUT = ("keepdim", "keepdims", "keep_dims", "transpose_a", "transpose_b", "num")
 _SEQUENCES = re.compile(r"(LSTM|GRU|(Simple)?RNN|ConvLSTM\dD|MultiheadAttention|Transformer(\w+Layer)?|pad_sequence)$")
@@ -35,7 +40,7 @@ def switch_option(scene: Scene) -> Iterator[Candidate]:
         for keyword in call.node.keywords:
             if keyword.arg in _SWITCHES and isinstance(keyword.value, ast.Constant):
                 was, text = bool(keyword.value.value), f"{keyword.arg}={not keyword.value.value}"
-                cost = _SWITCHES[keyword.arg] + (0.3 if was else -0.2)
+                cost = _SWITCHES[keyword.arg] + (Extra.SECOND_CHOICE if was else -Extra.SLIGHT)
                 edits = syntax.with_argument(call.span, text)
                 yield call.candidate(
                     cost, f"set {text}", edits, f"{keyword.arg} is {was}", neutral=_is_neutral(scene, text)
@@ -67,9 +72,9 @@ def order_batches(scene: Scene) -> Iterator[Candidate]:
             f"without batch_first=True, {syntax.name_of(layer.node)} takes axis 0 as the steps and axis 1 as the batch"
         )
         cost = (
-            0.4
-            + 0.1 * (layer not in scene.calls)
-            + 0.7 * (scene.code not in ("along-batch", "state-shape", "loss-shape"))
+            Cost.OBVIOUS
+            + Extra.ORDER * (layer not in scene.calls)
+            + Extra.TELLING * (scene.code not in ("along-batch", "state-shape", "loss-shape"))
         )
         edits = syntax.with_argument(layer, "batch_first=True")
         yield Candidate(cost, "add batch_first=True", edits, layer, reason, kind="batch_first")
@@ -82,13 +87,17 @@ def _is_reduced_again(scene: Scene, step: Step) -> bool:
 def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str]]:
     dialect = call.step.dialect if call.step else scene.dialect
     if REDUCES.match(call.name) and call.step is not None and call.step.shape:
-        cost = 0.8 if scene.code in ("broadcast", "crossed-axes") else 1.9
+        cost = Cost.LIKELY if scene.code in ("broadcast", "crossed-axes") else Cost.UNLIKELY
         cost += _is_reduced_again(scene, call.step)  # a kept axis would change which one the next reduction takes
         yield cost, "keepdim=True" if dialect == "torch" else "keepdims=True", "the reduced axis is dropped"
     if _SEQUENCES.match(call.name) and dialect != "torch" and call.step is not None:
-        yield 0.6, "return_sequences=True", f"without return_sequences=True, {call.name} gives only its last step"
+        yield (
+            Cost.EVIDENT,
+            "return_sequences=True",
+            f"without return_sequences=True, {call.name} gives only its last step",
+        )
     if call.name == "convolve" and call.step is not None and len(call.node.args) == 2:
-        yield 0.8, 'mode="same"', "convolve also gives the partial overlaps at both ends"
+        yield Cost.LIKELY, 'mode="same"', "convolve also gives the partial overlaps at both ends"
     sides = sorted(size for size in scene.clash[:2] if isinstance(size, int)) if scene.clash else []
     halved = scene.code == "broadcast" and len(sides) == 2 and (sides[1] + 1) // 2 == sides[0]
     if (
@@ -100,20 +109,20 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
     ):
         keyword = "stride" if dialect == "torch" else "strides"
         stride = next((name for name in ("stride", "strides") if syntax.is_bound(name, call.span)), 2)
-        yield 1.0, f"{keyword}={stride}", "the other branch is halved, and this one is not"
+        yield Cost.PLAUSIBLE, f"{keyword}={stride}", "the other branch is halved, and this one is not"
     if call.name in ("cov", "corrcoef") and call.step is not None:
-        yield 0.7, "rowvar=False", f"{call.name} takes each row for a variable, not each column"
+        yield Cost.LIKELY, "rowvar=False", f"{call.name} takes each row for a variable, not each column"
     if call.name == "svd" and scene.code in ("matmul-size", "broadcast"):
-        yield 0.5, "full_matrices=False", "svd gives square factors unless it is told otherwise"
+        yield Cost.EVIDENT, "full_matrices=False", "svd gives square factors unless it is told otherwise"
     if call.name == "unstack" and scene.place == call.span:
         holder = next(syntax.around(call.span))
         if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple):
-            yield 0.5, f"num={len(holder.targets[0].elts)}", "unstack is not told how many pieces there are"
+            yield Cost.EVIDENT, f"num={len(holder.targets[0].elts)}", "unstack is not told how many pieces there are"
     for size in [site.size for site in scene.sites] + [shape[0] for shape in scene.finding.shapes if shape]:
         root = root_of(size)
         if call.name in ("DataLoader", "batch") and size is not None and root and root.how == "short-batch":
             option = "drop_last" if call.name == "DataLoader" else "drop_remainder"
-            yield 2.2, f"{option}=True", short_batch_reason(root, size)
+            yield Cost.REMOTE, f"{option}=True", short_batch_reason(root, size)
     if scene.code in ("window-size", "join-shape", "broadcast", "loss-shape"):
         yield from _paddings(call)
     if scene.code in ("dtype", "index-type") and call.name in ("zeros", "ones", "empty", "full", "tensor", "constant"):
@@ -127,7 +136,7 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
             if call.step and dialect == scene.dialect and prefix and not lossy:
                 named = dtype.replace("long", "int64") in (operand.dtype for operand in scene.finding.operands)
                 yield (
-                    0.6 + 0.2 * (not named),
+                    Cost.EVIDENT + Extra.SLIGHT * (not named),
                     f"dtype={prefix}{dtype}",
                     f"without a dtype, {call.name} gives {call.step.dtype}",
                 )
@@ -136,14 +145,18 @@ def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str
 def _paddings(call: Call) -> Iterator[tuple[float, str, str]]:
     remark = f"without padding, {call.name} shrinks its input"
     if re.fullmatch(r"(Separable|Depthwise)?Conv\dD", call.name):
-        yield 1.3, 'padding="same"', remark
+        yield Cost.POSSIBLE, 'padding="same"', remark
     if re.fullmatch(r"Conv\dd", call.name) and len(call.node.args) < 5:
         given = syntax.keyword_in(call.node, "kernel_size")
         kernel = syntax.integer_in(given.value if given else [*call.node.args, call.node][:3][-1])
         if kernel is not None and kernel > 2:
-            yield 1.3, f"padding={kernel // 2}", remark
+            yield Cost.POSSIBLE, f"padding={kernel // 2}", remark
     if re.fullmatch(r"ConvTranspose\dd", call.name):
-        yield 1.3, "output_padding=1", "a stride of 2 maps two sizes to one, and its transpose gives the odd one"
+        yield (
+            Cost.POSSIBLE,
+            "output_padding=1",
+            "a stride of 2 maps two sizes to one, and its transpose gives the odd one",
+        )
 
 
 def resize_to_match(scene: Scene) -> Iterator[Candidate]:
@@ -157,7 +170,7 @@ def resize_to_match(scene: Scene) -> Iterator[Candidate]:
             assert factor is not None
             edits = [Edit.replace(call.span.of(factor), f"size={partner.text}.shape[2:]")]
             yield call.candidate(
-                1.3, f"resize to the size of {partner.text}", edits, "this scales by a fixed factor", "size"
+                Cost.POSSIBLE, f"resize to the size of {partner.text}", edits, "this scales by a fixed factor", "size"
             )
 
 

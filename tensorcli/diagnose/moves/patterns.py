@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose.moves.calls import Call, calls_in
 from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.weights import Cost
 from tensorcli.source import Edit, Span
 
 
@@ -27,7 +28,9 @@ def swap_axes(scene: Scene) -> Iterator[Candidate]:
             if (before.count("(") > before.count(")")) == (scene.code == "mixed-axes"):
                 edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
                 title = f"swap {pair[1]} and {pair[3]} in the pattern"
-                yield call.candidate(1.1 + ("1" in pair.groups()), title, [edit], f"{pair[3]} belongs before {pair[1]}")
+                yield call.candidate(
+                    Cost.PLAUSIBLE + ("1" in pair.groups()), title, [edit], f"{pair[3]} belongs before {pair[1]}"
+                )
 
 
 def relabel_axis(scene: Scene) -> Iterator[Candidate]:
@@ -42,7 +45,9 @@ def relabel_axis(scene: Scene) -> Iterator[Candidate]:
                 letter for letter in inputs if letter.isalpha() and span.text.count(letter) == 1 and letter not in own
             ):
                 edit = Edit(span.source, start + at, start + at + 1, other)
-                yield call.candidate(1.0, f"write {other}, not {label}", [edit], f"this axis is {other}, not {label}")
+                yield call.candidate(
+                    Cost.LIKELY, f"write {other}, not {label}", [edit], f"this axis is {other}, not {label}"
+                )
 
 
 def match_sides(scene: Scene) -> Iterator[Candidate]:
@@ -56,11 +61,11 @@ def match_sides(scene: Scene) -> Iterator[Candidate]:
         if len(new) == 1:
             text = span.text[:arrow] + re.sub(rf"\b{new[0]}\b", lost[0], span.text[arrow:])
             remark = f"one axis is called both {lost[0]} and {new[0]}"
-            yield call.candidate(0.5, f"write {lost[0]} on both sides", [Edit.replace(span, text)], remark)
+            yield call.candidate(Cost.EVIDENT, f"write {lost[0]} on both sides", [Edit.replace(span, text)], remark)
         elif not new and place:
             text = span.text[:arrow] + re.sub(rf"\b{left[place - 1]}\b", rf"\g<0> {lost[0]}", span.text[arrow:])
             remark = f"{call.name} cannot drop the axis {lost[0]}"
-            yield call.candidate(1.2, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
+            yield call.candidate(Cost.POSSIBLE, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
 
 
 MOVES = (swap_axes, relabel_axis, match_sides)

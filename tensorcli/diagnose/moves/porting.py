@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import template
+from tensorcli.diagnose.weights import Cost
 from tensorcli.source import Edit
 
 _ABOUT_CALLS = ("arguments", "argument-type", "type", "attribute")
@@ -35,7 +36,7 @@ def rename_keyword(scene: Scene) -> Iterator[Candidate]:
         edit = Edit(span.source, span.offsets[0], span.offsets[0] + len(old), new)
         # Any other name is a guess from its spelling.
         repair = "keyword" if any({old, new} <= names for names in _SYNONYMS) else ""
-        yield Candidate(0.5, f"write {new}, not {old}", [edit], span, repair=repair)
+        yield Candidate(Cost.EVIDENT, f"write {new}, not {old}", [edit], span, repair=repair)
 
 
 @neutral
@@ -50,7 +51,7 @@ def reorder_arguments(scene: Scene) -> Iterator[Candidate]:
     ]
     edit = Edit(scene.place.source, given[0].offsets[0], given[-1].offsets[1], ", ".join(texts[::-1]))
     reason = "the axis came first only before TensorFlow 1.0"
-    yield Candidate(0.5, "give the tensor first and the axis last", [edit], scene.place, reason)
+    yield Candidate(Cost.EVIDENT, "give the tensor first and the axis last", [edit], scene.place, reason)
 
 
 @neutral
@@ -63,12 +64,14 @@ def use_own_method(scene: Scene) -> Iterator[Candidate]:
     given = ", ".join(span.of(node).text for node in call.args)
     if name in _OTHER_METHODS:
         new = _OTHER_METHODS[name]
-        yield Candidate(0.8, f"use {new}, not {name}", syntax.rename(span, new), span)
+        yield Candidate(Cost.LIKELY, f"use {new}, not {name}", syntax.rename(span, new), span)
     elif name in ("size", "shape") and scene.code == "type":
         text = syntax.wrapped(subject, "{}.shape" + f"[{given}]" * bool(given))
-        yield Candidate(0.5, f"write {text}", [Edit.replace(span, text)], span)
+        yield Candidate(Cost.EVIDENT, f"write {text}", [Edit.replace(span, text)], span)
     elif name == "unsqueeze" and (spelled := template("expand", scene.dialect, span, axis=given)):
-        yield Candidate(0.5, "use expand_dims", [Edit.replace(span, spelled.replace("{}", subject.text))], span)
+        yield Candidate(
+            Cost.EVIDENT, "use expand_dims", [Edit.replace(span, spelled.replace("{}", subject.text))], span
+        )
 
 
 MOVES = (rename_keyword, reorder_arguments, use_own_method)

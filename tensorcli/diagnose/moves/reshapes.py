@@ -9,6 +9,7 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import Candidate, Scene, is_same
 from tensorcli.diagnose.spelling import template, transposition
+from tensorcli.diagnose.weights import Cost
 from tensorcli.shapes import Shape, Size
 from tensorcli.source import Edit, Span
 
@@ -52,26 +53,26 @@ def transpose_instead(scene: Scene) -> Iterator[Candidate]:
                 *syntax.rename(layer, "Permute"),
                 Edit.replace(layer.of(layer.node.args[0]), str(tuple(order or ())[1:])),
             ]
-            yield Candidate(0.4, "use Permute, not Reshape", edits, layer, _REASON)
+            yield Candidate(Cost.OBVIOUS, "use Permute, not Reshape", edits, layer, _REASON)
     if subject is None or syntax.name_of(place.node) not in ("reshape", "view"):
         return
     if order is not None and (text := _moving(order, scene.dialect, place)):
         name = syntax.brief(subject, "the tensor")
         if exact:
             edits = [Edit.replace(place, syntax.wrapped(subject, text))]
-            yield Candidate(0.5, f"move the axes of {name} instead", edits, place, _REASON)
+            yield Candidate(Cost.EVIDENT, f"move the axes of {name} instead", edits, place, _REASON)
         elif len(new) <= len(old):
             edits = [
                 *syntax.wrap(subject, text),
                 *syntax.rename(place, "reshape") * (syntax.name_of(place.node) == "view"),
             ]
-            yield Candidate(1, f"move the axes of {name} first", edits, place, _REASON)
+            yield Candidate(Cost.PLAUSIBLE, f"move the axes of {name} first", edits, place, _REASON)
     sizes = [size for size in syntax.spread(getattr(place.node, "args", [])) if size is not subject.node]
     for first in range(len(sizes) - 1):
         swapped = [*range(first), first + 1, first, *range(first + 2, len(sizes))]
         if text := _moving(swapped, scene.dialect, place):
             edits = [*syntax.swap(*map(place.of, sizes[first : first + 2])), *syntax.wrap(place, text)]
-            cost = 0.9 if len(sizes) == 2 else 1.2
+            cost = Cost.LIKELY if len(sizes) == 2 else Cost.POSSIBLE
             yield Candidate(cost, "reshape in the order of the data, then move the axes", edits, place, _REASON)
 
 

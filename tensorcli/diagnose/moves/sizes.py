@@ -15,6 +15,7 @@ from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
+from tensorcli.diagnose.weights import Cost, Extra, Resizing
 from tensorcli.ops.suspicions.history import ancestors, is_batch
 from tensorcli.shapes import Size, at_most, origin_of, root_of
 from tensorcli.source import Edit, Span
@@ -137,7 +138,9 @@ def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterato
         for operand, size in zip((node.left, node.right), site.origin.parents):
             named = any(isinstance(part, ast.Name) for part in syntax.walk(operand))
             if named and isinstance(size, int) and equation.holds(int(size)):
-                yield _replacing(scene, site, site.span.of(operand).text, 0.4 + 0.1 * site.operations, size)
+                yield _replacing(
+                    scene, site, site.span.of(operand).text, Cost.OBVIOUS + Resizing.OPERATION * site.operations, size
+                )
 
 
 def solve(scene: Scene) -> Iterator[Candidate]:
@@ -153,20 +156,30 @@ def solve(scene: Scene) -> Iterator[Candidate]:
                 continue
             cost = (
                 role.cost_of(value)
-                + rank * 0.3
-                + 0.8 * (value <= 1 < old and site.operations > 0 and not role.is_window)
+                + rank * Extra.SECOND_CHOICE
+                + Resizing.COLLAPSED * (value <= 1 < old and site.operations > 0 and not role.is_window)
             )
             if site.origin.how == "literal":
                 names = _names_for(scene, site, value, False) if value > 2 and not role.setting else []
-                yield from (_replacing(scene, site, name, cost + 0.19 * inner - 0.01, value) for name in names)
-                yield _replacing(scene, site, str(value), cost + 0.2 * inner, value)
-                yield from _with_neighbours(scene, site, value, cost + 0.1)
+                yield from (
+                    _replacing(scene, site, name, cost + Extra.SLIGHT * inner - Resizing.NAMED, value) for name in names
+                )
+                yield _replacing(scene, site, str(value), cost + Extra.SLIGHT * inner, value)
+                yield from _with_neighbours(scene, site, value, cost + Extra.ORDER)
             elif not inner:
                 names = _names_for(scene, site, value, True)
                 for name in names:
-                    yield _replacing(scene, site, name, cost + 0.2 + 1.0 * _are_related(site.span, name), value)
+                    yield _replacing(
+                        scene, site, name, cost + Extra.SLIGHT + Resizing.RELATED * _are_related(site.span, name), value
+                    )
                 words = _in_own_words(scene, site, value) or _adjusted(scene, site, value)
-                yield _replacing(scene, site, words or str(value), cost + (-0.3 if words else 1.4), value)
+                yield _replacing(
+                    scene,
+                    site,
+                    words or str(value),
+                    cost + (-Resizing.OWN_WORDS if words else Resizing.BARE_NUMBER),
+                    value,
+                )
 
 
 def _row_of(span: Span) -> list[Span]:
@@ -193,7 +206,9 @@ def copy_count(scene: Scene) -> Iterator[Candidate]:
     for node in syntax.walk(syntax.statement_of(scene.place).node):
         if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
             span = scene.place.of(node)
-            yield Candidate(1, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span)
+            yield Candidate(
+                Cost.PLAUSIBLE, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span
+            )
 
 
 def solve_together(scene: Scene) -> Iterator[Candidate]:
@@ -238,9 +253,15 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
                 continue
             if Equation(scene.clash, {site.span}).holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.
-                data = role.is_data * (1.25 if site.origin.how == "literal" else 0.3)
-                cost = 0.5 + 0.1 * min(site.operations, 8) + data + (value == 1) * site.operations + role.is_window
-                cost += 1.5 * _parts_a_square(left, right)
+                data = role.is_data * (Resizing.SWAPPED_DATA if site.origin.how == "literal" else Extra.SECOND_CHOICE)
+                cost = (
+                    Cost.EVIDENT
+                    + Resizing.OPERATION * min(site.operations, 8)
+                    + data
+                    + (value == 1) * site.operations
+                    + role.is_window
+                )
+                cost += Extra.MISFIT * _parts_a_square(left, right)
                 title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
                 reason = f"{syntax.brief(left)} and {syntax.brief(right)} are in the wrong order: "
                 # The arguments of a layer are its design, and the sizes of data are facts.
@@ -297,7 +318,7 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             continue  # this is the size of the data set
         first, root = site.span.node is written[0], root_of(scene.opposite(site))
         batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
-        cost = 0.4 if batch or (short and (first or name == "range")) else 3.0 + confusion(scene)
+        cost = Cost.OBVIOUS if batch or (short and (first or name == "range")) else Cost.LAST_RESORT + confusion(scene)
         # A full batch and a short one pass through here, so no one number is right.
         varies = any(other.origin.how == "short-batch" for other in scene.sites)
         repair = _FOLLOW_THE_BATCH * (varies and first and (name == "range" or not site.operations))
@@ -305,16 +326,17 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             shapes = [operand.shape for operand in scene.finding.operands if operand.span == subject]
             keeps_samples = first and scene.clash and Equation(scene.clash, {site.span}).holds
             fits = keeps_samples and any(s and isinstance(s[0], int) and keeps_samples(int(s[0])) for s in shapes)
-            yield _replacing(scene, site, "-1", 0.4 if fits else cost if first else 3.2)._replace(
+            yield _replacing(scene, site, "-1", Cost.OBVIOUS if fits else cost if first else Cost.LAST_RESORT)._replace(
                 repair=_FOLLOW_THE_BATCH if fits and batch else repair
             )
         elif name == "placeholder":
             holder = scene.holder_of(site.size)
             if first and not site.operations and (holder is None or holder[1] == 0):
-                yield _replacing(scene, site, "None", 0.5)._replace(repair=repair)
+                yield _replacing(scene, site, "None", Cost.EVIDENT)._replace(repair=repair)
         elif (first and name in RESHAPES) or (name not in RESHAPES and (site.operations < 2 or name == "range")):
             yield from (
-                _replacing(scene, site, text, cost + 0.3)._replace(repair=repair) for text in _measures(scene, site)
+                _replacing(scene, site, text, cost + Extra.SECOND_CHOICE)._replace(repair=repair)
+                for text in _measures(scene, site)
             )
 
 
@@ -326,7 +348,7 @@ def stop_sooner(scene: Scene) -> Iterator[Candidate]:
         if call is not None and isinstance(call.node, ast.Call) and syntax.name_of(call.node) == "range":
             end = call.of(call.node.args[len(call.node.args) > 1])
             reason = "the last pass of this loop reads past the end"
-            yield Candidate(0.7, "end the loop one pass earlier", syntax.wrap(end, "{} - 1"), end, reason)
+            yield Candidate(Cost.LIKELY, "end the loop one pass earlier", syntax.wrap(end, "{} - 1"), end, reason)
 
 
 def split_unevenly(scene: Scene) -> Iterator[Candidate]:
@@ -344,7 +366,7 @@ def split_unevenly(scene: Scene) -> Iterator[Candidate]:
             each, extra = divmod(int(clash.right), int(clash.left))
             sizes = str([each + (piece < extra) for piece in range(clash.left)])
             yield Candidate(
-                1.8 if site.span.source.python else 0.9,
+                Cost.UNLIKELY if site.span.source.python else Cost.LIKELY,
                 f"split into {sizes}",
                 [Edit.replace(site.span, sizes)],
                 site.span,

@@ -10,28 +10,29 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import calls_in
 from tensorcli.diagnose.scene import Candidate, Scene, neutral
 from tensorcli.diagnose.spelling import template, transposition
+from tensorcli.diagnose.weights import Cost
 from tensorcli.source import Edit, Span
 
 # The old name, the new one, the cost of the change, and what the old one does.
 _FUNCTIONS = [
-    ("view", "reshape", 0.2, "view cannot copy, and reshape can"),
-    ("split", "array_split", 0.5, "split needs equal pieces, and array_split does not"),
-    ("split", "tensor_split", 1.5, "split takes the size of a piece, and tensor_split their number"),
-    ("array", "concatenate", 0.9, "array adds an axis, so it needs pieces of one shape"),
-    ("mm", "bmm", 1, "mm takes two matrices, with no batch"),
-    ("mm", "matmul", 1.1, "mm takes two matrices, with no batch"),
-    ("bmm", "matmul", 2.8, "bmm takes two batches of matrices"),
-    ("dot", "matmul", 1.5, "dot does not work on batches"),
-    ("multiply", "matmul", 1.3, "multiply works element by element"),
-    ("matmul", "multiply", 2.6, "matmul sums over the inner axis"),
-    ("fftfreq", "rfftfreq", 0.5, "fftfreq also gives the negative frequencies, which rfft leaves out"),
-    ("batch", "padded_batch", 0.5, "batch needs elements of one shape, and padded_batch fills them up"),
-    ("rearrange", "repeat", 0.5, "rearrange cannot add an axis"),
-    ("vstack", "hstack", 1.3, "vstack joins rows"),
-    ("hstack", "vstack", 1.3, "hstack joins columns"),
-    ("hstack", "column_stack", 1.5, "hstack does not make columns of flat arrays"),
-    *((name, "stack", 1.3, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
-    *(("stack", name, 1.3, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
+    ("view", "reshape", Cost.OBVIOUS, "view cannot copy, and reshape can"),
+    ("split", "array_split", Cost.EVIDENT, "split needs equal pieces, and array_split does not"),
+    ("split", "tensor_split", Cost.DOUBTFUL, "split takes the size of a piece, and tensor_split their number"),
+    ("array", "concatenate", Cost.LIKELY, "array adds an axis, so it needs pieces of one shape"),
+    ("mm", "bmm", Cost.PLAUSIBLE, "mm takes two matrices, with no batch"),
+    ("mm", "matmul", Cost.PLAUSIBLE, "mm takes two matrices, with no batch"),
+    ("bmm", "matmul", Cost.FAR_FETCHED, "bmm takes two batches of matrices"),
+    ("dot", "matmul", Cost.DOUBTFUL, "dot does not work on batches"),
+    ("multiply", "matmul", Cost.POSSIBLE, "multiply works element by element"),
+    ("matmul", "multiply", Cost.FAR_FETCHED, "matmul sums over the inner axis"),
+    ("fftfreq", "rfftfreq", Cost.EVIDENT, "fftfreq also gives the negative frequencies, which rfft leaves out"),
+    ("batch", "padded_batch", Cost.EVIDENT, "batch needs elements of one shape, and padded_batch fills them up"),
+    ("rearrange", "repeat", Cost.EVIDENT, "rearrange cannot add an axis"),
+    ("vstack", "hstack", Cost.POSSIBLE, "vstack joins rows"),
+    ("hstack", "vstack", Cost.POSSIBLE, "hstack joins columns"),
+    ("hstack", "column_stack", Cost.DOUBTFUL, "hstack does not make columns of flat arrays"),
+    *((name, "stack", Cost.POSSIBLE, f"{name} adds no axis") for name in ("cat", "concat", "concatenate")),
+    *(("stack", name, Cost.POSSIBLE, "stack adds an axis") for name in ("cat", "concat", "concatenate")),
 ]
 # The new function gives the same wherever the old one works.
 _MORE_GENERAL = {("view", "reshape"), ("mm", "matmul"), ("split", "array_split")}
@@ -42,7 +43,11 @@ _ONLY_FOR = {
     "rearrange": ("pattern",),
     "split": ("split-size",),
 }
-_WORDS = [("same", "valid", 1.9), ("valid", "same", 1.3), ("channels_first", "channels_last", 1)]
+_WORDS = [
+    ("same", "valid", Cost.UNLIKELY),
+    ("valid", "same", Cost.POSSIBLE),
+    ("channels_first", "channels_last", Cost.PLAUSIBLE),
+]
 _WORDS += [(old.upper(), new.upper(), cost) for old, new, cost in _WORDS[:2]]
 
 _MASKS = [("attn_mask", "key_padding_mask"), ("mask", "src_key_padding_mask")]
@@ -60,18 +65,18 @@ _SPARSE_TWINS = [
     ("softmax_cross_entropy", "sparse_softmax_cross_entropy"),
 ]
 _BINARY_TWINS = [
-    ("categorical_crossentropy", "binary_crossentropy", 1.8),
-    ("softmax_cross_entropy_with_logits", "sigmoid_cross_entropy_with_logits", 2.2),
-    ("softmax_cross_entropy_with_logits_v2", "sigmoid_cross_entropy_with_logits", 2.2),
-    ("CrossEntropyLoss", "BCEWithLogitsLoss", 2.2),
-    ("cross_entropy", "binary_cross_entropy_with_logits", 2.2),
-    ("NLLLoss", "BCELoss", 2.4),
-    ("NLLLoss", "MSELoss", 3.2),
-    ("nll_loss", "mse_loss", 3.2),
+    ("categorical_crossentropy", "binary_crossentropy", Cost.UNLIKELY),
+    ("softmax_cross_entropy_with_logits", "sigmoid_cross_entropy_with_logits", Cost.REMOTE),
+    ("softmax_cross_entropy_with_logits_v2", "sigmoid_cross_entropy_with_logits", Cost.REMOTE),
+    ("CrossEntropyLoss", "BCEWithLogitsLoss", Cost.REMOTE),
+    ("cross_entropy", "binary_cross_entropy_with_logits", Cost.REMOTE),
+    ("NLLLoss", "BCELoss", Cost.REMOTE),
+    ("NLLLoss", "MSELoss", Cost.LAST_RESORT),
+    ("nll_loss", "mse_loss", Cost.LAST_RESORT),
 ]
 _LOSSES = [
-    *((dense, sparse, 0.6, _ONE_HOT) for dense, sparse in _SPARSE_TWINS),
-    *((sparse, dense, 0.6, _NUMBERS) for dense, sparse in _SPARSE_TWINS),
+    *((dense, sparse, Cost.EVIDENT, _ONE_HOT) for dense, sparse in _SPARSE_TWINS),
+    *((sparse, dense, Cost.EVIDENT, _NUMBERS) for dense, sparse in _SPARSE_TWINS),
     *((several, binary, cost, _CLASSES) for several, binary, cost in _BINARY_TWINS),
     *((binary, several, cost, _CHANCES) for several, binary, cost in _BINARY_TWINS),
 ]
@@ -118,7 +123,7 @@ def fit_least_squares(scene: Scene) -> Iterator[Candidate]:
         solves = syntax.name_of(scene.place.node) == "solve"
         new = "lstsq" if solves else "pinv"
         edits = syntax.rename(scene.place, new) + syntax.wrap(scene.place, "{}[0]") * solves
-        yield Candidate(1.9, f"use {new}, which gives the least-squares answer", edits, scene.place)
+        yield Candidate(Cost.UNLIKELY, f"use {new}, which gives the least-squares answer", edits, scene.place)
 
 
 def use_other_mask(scene: Scene) -> Iterator[Candidate]:
@@ -128,7 +133,7 @@ def use_other_mask(scene: Scene) -> Iterator[Candidate]:
                 span = call.of(keyword)
                 edit = Edit(span.source, span.offsets[0], span.offsets[0] + len(old), new)
                 reason = "a padding mask is [batch, steps], and the other kind is [steps, steps]"
-                yield Candidate(0.8, f"pass it as {new}", [edit], span, reason)
+                yield Candidate(Cost.LIKELY, f"pass it as {new}", [edit], span, reason)
 
 
 @neutral
@@ -144,7 +149,7 @@ def swap_last_axes(scene: Scene) -> Iterator[Candidate]:
             if text := template(action, step.dialect, span, **arguments):
                 reason = f"this reverses all {rank} axes, where only the last two should change places"
                 edits = [Edit.replace(span, syntax.wrapped(subject, text))]
-                yield Candidate(0.6, "swap only the last two axes", edits, span, reason)
+                yield Candidate(Cost.EVIDENT, "swap only the last two axes", edits, span, reason)
 
 
 def use_other_rank(scene: Scene) -> Iterator[Candidate]:
@@ -157,7 +162,7 @@ def use_other_rank(scene: Scene) -> Iterator[Candidate]:
                 new, remark = named[1] + rank + named[3], f"{call.name} is for {_SAMPLES[named[2]]}"
                 edits = _with_import(call.span.of(call.node.func), call.name, new)
                 # A convolution sets what the model works on, and the layers after it follow.
-                cost = 2.5 if "conv" in new.lower() else 1.0
+                cost = Cost.FAR_FETCHED if "conv" in new.lower() else Cost.PLAUSIBLE
                 yield call.candidate(cost, f"use {new}, not {call.name}", edits, remark, f"{rank}d")._replace(
                     span=call.span
                 )
@@ -192,7 +197,7 @@ def use_sigmoid(scene: Scene) -> Iterator[Candidate]:
                 kept = [] if word == "Softmax" or syntax.is_method(span.of(call)) else call.args[:1]
                 arguments = f"({', '.join(span.of(node).text for node in kept)})"
                 edits.append(Edit(span.source, span.offsets[1], span.of(call).offsets[1], arguments))
-            yield Candidate(0.5, f"use sigmoid, not {word}", edits, span, reason)
+            yield Candidate(Cost.EVIDENT, f"use sigmoid, not {word}", edits, span, reason)
 
 
 def use_operator(scene: Scene) -> Iterator[Candidate]:
@@ -205,17 +210,23 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
         left, right = place.of(node.left), place.of(node.right)
         old, new = "*@" if isinstance(node.op, ast.Mult) else "@*"
         reason = "* works element by element, and @ is the matrix product"
-        cost = 1.2 if old == "*" and len(shapes[0]) == 2 == len(shapes[-1]) else 2.3 if alike else 2.6
+        cost = (
+            Cost.POSSIBLE
+            if old == "*" and len(shapes[0]) == 2 == len(shapes[-1])
+            else Cost.REMOTE
+            if alike
+            else Cost.FAR_FETCHED
+        )
         yield Candidate(cost, f"use {new}, not {old}", syntax.with_operator(place, old, new), place, reason)
     elif isinstance(node, ast.Call) and scene.code in ("matmul-size", "loss-shape") and len(node.args) == 2:
         left, right = map(place.of, node.args)
         if alike and scene.code == "matmul-size" and not any(isinstance(side, ast.BinOp) for side in node.args):
             edits = [Edit.replace(place, f"{left.text} * {right.text}")]
-            yield Candidate(1.2, "multiply element by element", edits, place, "this is the matrix product")
+            yield Candidate(Cost.POSSIBLE, "multiply element by element", edits, place, "this is the matrix product")
     else:
         return
     if scene.code in ("matmul-size", "loss-shape"):
-        cost = 2.3 if scene.code == "matmul-size" else 1.3
+        cost = Cost.REMOTE if scene.code == "matmul-size" else Cost.POSSIBLE
         yield Candidate(
             cost, "swap the two sides", syntax.swap(left, right), place, "the two sides are in the wrong order"
         )

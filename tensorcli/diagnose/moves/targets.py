@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
 from tensorcli.diagnose.spelling import template
+from tensorcli.diagnose.weights import Extra
 from tensorcli.diagnostics import Operand
 from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import Shape, Step, shape_text
@@ -109,9 +110,9 @@ def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span,
     # Lines that have used the variable as it is would change their meaning.
     early &= maker is None or span is None or not _is_read_between(maker, span)
     if maker is not None and maker != span:
-        yield maker, 0.1 * syntax.is_in_function(maker) if early else 1.0
+        yield maker, Extra.ORDER * syntax.is_in_function(maker) if early else Extra.OTHER_USES
     if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
-        yield span, 0.3 * early
+        yield span, Extra.SECOND_CHOICE * early
 
 
 def _is_read_between(maker: Span, use: Span) -> bool:
@@ -143,7 +144,7 @@ def operand_targets(scene: Scene) -> Iterator[Target]:
         if operand.step is not None and (operand.span is not None or not is_weight(operand.step)):
             others, step = [other.shape for other in operands if other is not operand], _given(operand.step)
             for span, cost in _places(scene, _written(scene, operand), step):
-                yield Target(span, step, cost + 0.4 * (is_weight(step) or step.op in INPUTS), others)
+                yield Target(span, step, cost + Extra.ATYPICAL * (is_weight(step) or step.op in INPUTS), others)
 
 
 def upstream_targets(scene: Scene) -> Iterator[Target]:
@@ -162,7 +163,9 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
             direct = step.span != taker.span and len(taker.span.node.args) == 1
             uses = [taker.span.of(node) for node in taker.span.node.args if direct]
         for span, cost in _places(scene, uses[0] if uses else None, step):
-            yield Target(span, step, cost + 0.3 + 0.05 * min(scene.steps.get(step, 0), 6), [], taker)
+            yield Target(
+                span, step, cost + Extra.SECOND_CHOICE + Extra.TIE * min(scene.steps.get(step, 0), 6), [], taker
+            )
 
 
 def targets(scene: Scene) -> list[Target]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, islice, zip_longest
+from itertools import combinations, islice, takewhile, zip_longest
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
@@ -13,6 +13,7 @@ from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
 from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same, reshaped_to
 from tensorcli.diagnose.spelling import transposition
+from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import ancestors, is_recurrent
 from tensorcli.shapes import Shape, equal, product, shape_text, size_text
 
@@ -48,7 +49,7 @@ def _fits(shape: Shape, other: Shape, start: int = 0) -> bool:
 def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
     """The extra cost of giving the target this shape, or None if that cannot be what was meant."""
     if any(_fits(shape, other, scene.code == "input-shape") for other in target.others):
-        return -0.9
+        return -Extra.SAME_SHAPE
     if scene.code in FEEDS and target.others:
         return None
     if scene.code in _BROADCASTS and target.others:
@@ -57,9 +58,9 @@ def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
             return None
         # Stretching both sides makes a table of all pairs, which is meant only between sets of vectors.
         if any(a == 1 != b for a, b in pairs) and any(b == 1 != a for a, b in pairs):
-            return 0.2 if pairs[0][0] == pairs[0][1] != 1 and shape[0] != 1 else None
-        return -0.3
-    return 0 if not target.others or any(len(other) == len(shape) for other in target.others) else 0.3
+            return Extra.SLIGHT if pairs[0][0] == pairs[0][1] != 1 and shape[0] != 1 else None
+        return -Extra.BROADCASTS
+    return 0 if not target.others or any(len(other) == len(shape) for other in target.others) else Extra.SECOND_CHOICE
 
 
 def _repair(scene: Scene, target: Target, change: Change) -> str:
@@ -68,7 +69,12 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         return ""
     if change.action in ("transpose", "swap", "permute"):
         keeps_batch = change.shape[0] is target.step.shape[0] or scene.code == "matmul-size"
-        return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch else ""
+        # Sizes in the wrong order in a reshape have mixed the elements already.
+        reshaped = any(
+            step.op in syntax.RESHAPES
+            for step in takewhile(lambda step: step.shape == target.step.shape, ancestors(target.step))
+        )
+        return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not reshaped else ""
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
     return reshaped_to(change.shape) if same and change.action != "last" else ""
 
@@ -92,11 +98,13 @@ def _with_a_one(shape: Shape) -> Iterator[Change]:
         new = (*shape[:axis], 1, *shape[axis:])
         reason = f"{'one sample without a batch axis' if axis == 0 else 'one axis short'}: it must be {shape_text(new)}"
         arguments: dict[str, object] = {"axis": -1 if axis == rank > 1 else axis}
-        yield Change(new, 2.1 + 0.1 * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments)
+        yield Change(
+            new, Cost.UNLIKELY + Extra.ORDER * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments
+        )
     placings = {"None, None": (1, 1, *shape), "None, ..., None": (1, *shape, 1), "..., None, None": (*shape, 1, 1)}
     for parts, new in placings.items() if rank == 2 else ():
         reason = f"two axes short: it must be {shape_text(new)}"
-        yield Change(new, 2.5, "add two axes of size 1 to {}", reason, "index", {"parts": parts})
+        yield Change(new, Cost.FAR_FETCHED, "add two axes of size 1 to {}", reason, "index", {"parts": parts})
 
 
 def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
@@ -104,27 +112,47 @@ def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
     for axis in (axis for axis in range(rank) if shape[axis] == 1):
         reason = f"with a spare axis of size 1: it must be {shape_text(shape[:axis] + shape[axis + 1 :])}"
         yield Change(
-            shape[:axis] + shape[axis + 1 :], 2.0, f"drop axis {axis} of {{}}", reason, "squeeze", {"axis": axis}
+            shape[:axis] + shape[axis + 1 :],
+            Cost.UNLIKELY,
+            f"drop axis {axis} of {{}}",
+            reason,
+            "squeeze",
+            {"axis": axis},
         )
     dense = target.user is not None and bool(DENSE.fullmatch(target.user.op))
     steps = rank == 3 and any(map(is_recurrent, islice(ancestors(target.step), 4)))
     if rank > 2 and isinstance(rest := product(shape[1:]), int):
         wanted = scene.clash is not None and rest in scene.clash[:2]
-        cost = 0.6 if wanted else 1.9 if dense or scene.code in FEEDS else 2.7 + (scene.code == "loss-shape")
+        cost = (
+            Cost.EVIDENT
+            if wanted
+            else Cost.UNLIKELY
+            if dense or scene.code in FEEDS
+            else Cost.FAR_FETCHED + (scene.code == "loss-shape")
+        )
         reason = f"and each sample must be one row of {product_text(rest)}"
         yield Change((shape[0], rest), cost, "flatten each sample of {}", reason, "flatten", {"rest": rest})
     if rank > 1 and scene.code != "unpack":
         reason = "and must be flat"
-        yield Change((product(shape),), 2.7, "flatten {}", reason, "reshape", {"shape": -1})
+        yield Change((product(shape),), Cost.FAR_FETCHED, "flatten {}", reason, "reshape", {"shape": -1})
     if rank > 2 and scene.code == "loss-shape" and any(len(other) == 1 for other in target.others):
         reason, rows = "and the loss takes one row for each label", {"shape": f"-1, {shape[-1]}"}
-        yield Change((product(shape[:-1]), shape[-1]), 2.9, "merge the first axes of {}", reason, "reshape", rows)
+        yield Change(
+            (product(shape[:-1]), shape[-1]), Cost.FAR_FETCHED, "merge the first axes of {}", reason, "reshape", rows
+        )
     if steps and any(other[:1] == shape[1:2] for other in target.others):
         reason = "with a row for every step or layer on axis 0, where one for each sample is wanted"
-        yield Change(shape[1:], 1.9, "take the last of {}", reason, "index", {"parts": -1})
+        yield Change(shape[1:], Cost.UNLIKELY, "take the last of {}", reason, "index", {"parts": -1})
     if steps:
         reason = "with a row for every step, where one for each sample is wanted"
-        yield Change((shape[0], shape[2]), 1.2 if dense else 2.0, "take the last step of {}", reason, "last", {})
+        yield Change(
+            (shape[0], shape[2]),
+            Cost.POSSIBLE if dense else Cost.UNLIKELY,
+            "take the last step of {}",
+            reason,
+            "last",
+            {},
+        )
 
 
 def _takes_images(scene: Scene) -> bool:
@@ -142,14 +170,14 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
         for change in _with_a_one(shape):
             # A layer that expects a 1 where there is none has lost that very axis.
             lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
-            cost = change.cost + 0.7 * bool(agree) - (1.3 if lost and change.shape[0] != 1 else 0)
-            cost -= 0.7 * (
+            cost = change.cost + Extra.TELLING * bool(agree) - (Extra.LOST_AXIS if lost and change.shape[0] != 1 else 0)
+            cost -= Extra.TELLING * (
                 scene.code == "all-pairs"
                 and target.span == target.step.span
                 and "rand" in target.step.op
                 and not target.step.name
             )
-            cost += 0.3 * (
+            cost += Extra.SECOND_CHOICE * (
                 change.shape[0] == 1 and scene.code == "unpack" and bool(_ENDS_IN_CHANNELS.search(scene.place.text))
             )
             # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
@@ -161,10 +189,10 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
                 or scene.code == "index-count"
                 or (len(shape) == 2 and scene.code == "rank" and _takes_images(scene))
             ):
-                cost += 0.3 * (change.shape[0] == 1)
+                cost += Extra.SECOND_CHOICE * (change.shape[0] == 1)
             yield from _offer(scene, target, change._replace(cost=cost))
         for change in _with_fewer_axes(scene, target):
-            yield from _offer(scene, target, change._replace(cost=change.cost + 0.7 * bool(agree)))
+            yield from _offer(scene, target, change._replace(cost=change.cost + Extra.TELLING * bool(agree)))
 
 
 def _placings(shape: Shape, other: Shape) -> Iterator[Sequence[int]]:
@@ -184,7 +212,7 @@ def line_up(scene: Scene) -> Iterator[Candidate]:
             if "None" in parts:
                 new = tuple(other[axis] if axis in axes else 1 for axis in range(axes[0], len(other)))
                 reason = f"and shapes line up from the right: against {shape_text(other)} it must be {shape_text(new)}"
-                cost = 1.25 + 1.5 * isinstance(scene.place.node, ast.Compare)
+                cost = Cost.POSSIBLE + Extra.MISFIT * isinstance(scene.place.node, ast.Compare)
                 yield from target.wrapping(
                     cost, "line up the axes of {}", reason, "index", reshaped_to(new), parts=", ".join(parts)
                 )
@@ -199,16 +227,20 @@ def permute(scene: Scene) -> Iterator[Candidate]:
             shape = tuple(old[axis] for axis in order)
             if shape == old or (target.others and scene.clash and not holds_both and len(old) > 3):
                 continue
-            cost = (1.4 if holds_both else 2.8) + 0.1 * position + 0.3 * (order[0] != 0 and len(old) > 2)
+            cost = (
+                (Cost.POSSIBLE if holds_both else Cost.FAR_FETCHED)
+                + Extra.ORDER * position
+                + Extra.SECOND_CHOICE * (order[0] != 0 and len(old) > 2)
+            )
             if scene.code == "loss-shape" and order[:2] == (0, len(old) - 1) and scene.dialect == "torch":
-                cost -= 0.5  # its losses read the classes on axis 1
+                cost -= Extra.TYPICAL  # its losses read the classes on axis 1
             if scene.code == "matmul-size" and order[-2:] == (len(old) - 1, len(old) - 2):
-                cost = 1.3 if holds_both else cost
+                cost = Cost.POSSIBLE if holds_both else cost
                 # Batches of rows are compared row by row, as queries with keys.
                 left = scene.lineages and target.step is scene.lineages[0][0]
-                cost += 0.4 * bool(left and len(old) > 2 and target.others == [old])
+                cost += Extra.ATYPICAL * bool(left and len(old) > 2 and target.others == [old])
             if scene.code in _BROADCASTS and not any(_fits(shape, other) for other in target.others):
-                cost += 1
+                cost += Extra.SAME_SHAPE
             title = "transpose {}" if len(old) == 2 else f"move the axes of {{}}, to {shape_text(shape)}"
             reason = f"with its axes in the wrong order: it must be {shape_text(shape)}"
             if len(old) == 4 and order in ORDERS[4][:2] and holds_both:
@@ -230,7 +262,9 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
             ):
                 reason = f"and each row must be unfolded: {old[1]} = {' × '.join(map(str, sample))}"
                 sizes: dict[str, object] = {"shape": ", ".join(map(str, (-1, *sample)))}
-                yield from _offer(scene, target, Change((old[0], *sample), 2.0, "reshape {}", reason, "reshape", sizes))
+                yield from _offer(
+                    scene, target, Change((old[0], *sample), Cost.UNLIKELY, "reshape {}", reason, "reshape", sizes)
+                )
 
 
 MOVES = (
