@@ -44,7 +44,7 @@ def test_undo_and_reset(enter):
 
 def test_fix_runs_the_mended_input(enter):
     enter("x = placeholder([None, 1, k])", "y = reshape(x, [-1, k])", "v = ones([5, 6])")
-    assert "fix (checked): z = run(y, {x: " in enter("z = run(y, {x: v})")
+    assert "fix (checked, safe): z = run(y, {x: " in enter("z = run(y, {x: v})")
     assert enter(":fix").endswith("z: float32[5, 6]\n")
     assert "no checked fix" in enter(":fix")
 
