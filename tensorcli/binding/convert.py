@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from tensorcli.ops.literals import array_behind, items_of
 from tensorcli.ops.types import Copies, ListedAxes, LoneAxis
 from tensorcli.shapes import Expr, Shape, Size, all_known, less, symbol
 from tensorcli.values import (
+    Dialect,
+    DType,
     Indexed,
     Object,
     OpenList,
@@ -24,12 +27,31 @@ from tensorcli.values import (
 )
 from tensorcli.values.fetched import unwrapped
 
-if TYPE_CHECKING:
-    from tensorcli.binding.policy import Policy
-
-Converter = Callable[["Policy", Any, str], Any]
-
 STAND_IN = 0.5
+
+
+class Conversions(Dialect):
+    """The part of a policy that says how arguments are read."""
+
+    keyword_aliases: ClassVar[dict[str, str]] = {}  # accepted by every op: {"axis": "dim"}
+    ignored_keywords: ClassVar[frozenset[str]] = frozenset()  # likewise, and of no effect: "name"
+
+    def tensor_argument(self, value: object, name: str, numbers: bool) -> Tensor:
+        """An argument for a `Tensor` parameter, or with `numbers` for a `TensorOrNumber` one."""
+        if isinstance(value, SparseTensor):
+            wrong_type(name, "a dense tensor", value)
+        return self.to_tensor(value)
+
+    def other_size(self, value: object, name: str) -> Size:
+        """A size that is given as something other than an integer, such as None or a string."""
+        wrong_type(name, "an integer", value)
+
+    @abstractmethod
+    def to_dtype(self, value: object) -> DType:
+        """A dtype in any spelling that the dialect takes."""
+
+
+Converter = Callable[[Conversions, Any, str], Any]
 
 
 def described(value: object) -> str:
@@ -59,7 +81,7 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
     return [symbol(low=0) for _ in range(min(concrete(tensor.count, f"the length of {name}"), 1024))]
 
 
-def to_size(policy: Policy, value: object, name: str) -> Size:
+def to_size(policy: Conversions, value: object, name: str) -> Size:
     if isinstance(value, int):
         return int(value) if isinstance(value, bool) else value
     if isinstance(value, Expr):
@@ -78,7 +100,7 @@ def to_size(policy: Policy, value: object, name: str) -> Size:
     return policy.other_size(value, name)
 
 
-def to_shape(policy: Policy, value: object, name: str) -> Shape:
+def to_shape(policy: Conversions, value: object, name: str) -> Shape:
     doubt = current().doubts.get(id(value))
     if doubt is not None:
         current().emit(doubt[1])
@@ -98,7 +120,7 @@ def to_shape(policy: Policy, value: object, name: str) -> Shape:
     return (to_size(policy, value, name),)
 
 
-def to_int(policy: Policy, value: object, name: str) -> int:
+def to_int(policy: Conversions, value: object, name: str) -> int:
     if isinstance(value, Unknown):
         raise value.blocks()
     if value is None or isinstance(value, str):
@@ -106,7 +128,7 @@ def to_int(policy: Policy, value: object, name: str) -> int:
     return concrete(value if isinstance(value, Expr) else to_size(policy, value, name), name)
 
 
-def to_axes(policy: Policy, value: object, name: str) -> tuple[int, ...]:
+def to_axes(policy: Conversions, value: object, name: str) -> tuple[int, ...]:
     items = items_of(value)
     if items is not None:
         return (ListedAxes if isinstance(value, list) else tuple)(to_int(policy, item, name) for item in items)
@@ -116,7 +138,7 @@ def to_axes(policy: Policy, value: object, name: str) -> tuple[int, ...]:
     return LoneAxis((to_int(policy, value, name),))
 
 
-def to_ratio(policy: Policy, value: object, name: str) -> float:
+def to_ratio(policy: Conversions, value: object, name: str) -> float:
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
     if isinstance(value, Tensor) and value.count == 1:
@@ -127,25 +149,25 @@ def to_ratio(policy: Policy, value: object, name: str) -> float:
     wrong_type(name, "a number", value)
 
 
-def to_float(policy: Policy, value: object, name: str) -> float:
+def to_float(policy: Conversions, value: object, name: str) -> float:
     if isinstance(value, Unknown | Expr) or (isinstance(value, Tensor) and value.count == 1 and not value.has_data):
         current().guessing = True
         return STAND_IN
     return to_ratio(policy, value, name)
 
 
-def to_bool(policy: Policy, value: object, name: str) -> bool:
+def to_bool(policy: Conversions, value: object, name: str) -> bool:
     if name in policy.traits.strict_flags and type(value) is not bool and isinstance(value, int | float):
         hints = ["several axes go in one tuple, as in sum((0, 1))"] * name.startswith("keepdim")
         fail("argument-type", f"{name} must be True or False, not {value!r}", hints=hints, raises="TypeError")
     return bool(value) if value is None or isinstance(value, str) else bool(to_ratio(policy, value, name))
 
 
-def to_str(policy: Policy, value: object, name: str) -> str:
+def to_str(policy: Conversions, value: object, name: str) -> str:
     return value if isinstance(value, str) else wrong_type(name, "a string", value)
 
 
-def to_tensor(policy: Policy, value: object, name: str, numbers: bool = False) -> Tensor:
+def to_tensor(policy: Conversions, value: object, name: str, numbers: bool = False) -> Tensor:
     if isinstance(value, Tensor) and value.dialect is policy:
         return value
     tensor = policy.tensor_argument(array_behind(value), name, numbers)
@@ -155,7 +177,7 @@ def to_tensor(policy: Policy, value: object, name: str, numbers: bool = False) -
 
 
 def to_list(item: Converter, wanted: str) -> Converter:
-    def convert(policy: Policy, value: Any, name: str) -> list[Any]:
+    def convert(policy: Conversions, value: Any, name: str) -> list[Any]:
         if isinstance(value, OpenList):
             unsupported(f"the length of {name} is not known", "the list was filled by a loop that depends on data")
         if isinstance(value, Tensor) and value.rank and policy.traits.tensor_as_list:
@@ -170,7 +192,7 @@ def to_list(item: Converter, wanted: str) -> Converter:
     return convert
 
 
-def to_joined(policy: Policy, value: object, name: str) -> list[Tensor]:
+def to_joined(policy: Conversions, value: object, name: str) -> list[Tensor]:
     if isinstance(value, OpenList):
         return Copies(to_tensor(policy, value.sample, name), value._count)
     by_rows = policy.traits.tensor_as_list
@@ -187,7 +209,7 @@ def require_python_sizes(name: str, value: object) -> None:
 
 
 def only_listed(convert: Converter) -> Converter:
-    def convert_list(policy: Policy, value: object, name: str) -> object:
+    def convert_list(policy: Conversions, value: object, name: str) -> object:
         if isinstance(value, int | Expr) or (isinstance(value, Tensor) and not value.rank):
             wrong_type(name, "a list or a tuple", value)
         if policy.traits.sizes_in_python_lists:
@@ -203,12 +225,12 @@ def only_listed(convert: Converter) -> Converter:
     return convert_list
 
 
-def to_sparse(policy: Policy, value: object, name: str) -> SparseTensor:
+def to_sparse(policy: Conversions, value: object, name: str) -> SparseTensor:
     value = unwrapped(value)
     return value if isinstance(value, SparseTensor) else wrong_type(name, "a sparse tensor", value)
 
 
-def to_dense_or_sparse(policy: Policy, value: object, name: str) -> Tensor | SparseTensor:
+def to_dense_or_sparse(policy: Conversions, value: object, name: str) -> Tensor | SparseTensor:
     value = unwrapped(value)
     return value if isinstance(value, SparseTensor) else to_tensor(policy, value, name)
 
@@ -245,7 +267,7 @@ def converter_for(annotation: str) -> Converter | None:
         return convert
     optional, tolerant = "None" in others, "Unknown" in others
 
-    def convert_or_pass(policy: Policy, value: object, name: str) -> object:
+    def convert_or_pass(policy: Conversions, value: object, name: str) -> object:
         passes = (optional and value is None) or (tolerant and isinstance(value, Unknown) and value.kind is None)
         return value if passes else convert(policy, value, name)
 

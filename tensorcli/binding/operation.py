@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tensorcli.binding import real
+from tensorcli.binding.convert import Conversions
 from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
 from tensorcli.ops.suspicions import watch
@@ -15,14 +16,28 @@ from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRo
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 
-if TYPE_CHECKING:
-    from tensorcli.binding.policy import Policy
+
+class OpHooks(Conversions):
+    """The part of a policy that acts around each op."""
+
+    def finish(self, result: object) -> None:
+        """The last word on each op's result."""
+
+    def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
+        """May give the result to the dialect of an argument."""
+
+    def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
+        """Sees each op that the program calls, before its results get their history."""
+
+    def inner_function(self, owner: str, name: str) -> object:
+        """A function that is an attribute of another, or None."""
+        return None
 
 
 class Op(Builtin):
     """A row, ready to be called with the framework's arguments."""
 
-    def __init__(self, title: str, row: Row, policy: Policy) -> None:
+    def __init__(self, title: str, row: Row, policy: OpHooks) -> None:
         self.title = title
         self.name = title.rpartition(".")[2]
         self.row = row
@@ -121,11 +136,11 @@ def remember(op: str, arguments: object, result: object, label: str | None = Non
 MAX_PARENTS = 6
 
 
-def operation(policy: Policy, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
+def operation(policy: OpHooks, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
     """Makes an op of a function or a method that is not a row, such as a layer's `forward`."""
     return lambda function: Op(name or function.__qualname__, Row("", function, signature), policy)
 
 
-def routine(policy: Policy, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
+def routine(policy: OpHooks, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:
     """Likewise for one that has effects or calls the user's code, such as a layer's `__init__`."""
     return lambda function: Op(name or function.__qualname__, Routine("", function, signature), policy)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorcli.binding import registry
 from tensorcli.binding.convert import wrong_type
-from tensorcli.binding.operation import Op
+from tensorcli.binding.operation import Op, OpHooks
 from tensorcli.binding.rows import Property
 from tensorcli.ops.literals import literal
-from tensorcli.shapes import Size
 from tensorcli.values import (
-    Dialect,
     DType,
     Object,
     SparseTensor,
@@ -43,13 +41,11 @@ class DTypeObject(Object):
         return self.name
 
 
-class Policy(Dialect):
+class Policy(OpHooks):
     """NumPy's ways, which each framework's policy overrides where it differs."""
 
     library: str  # its import name
     classes: tuple[str, ...] = ()  # the dotted names of a dense tensor's classes
-    keyword_aliases: ClassVar[dict[str, str]] = {}  # accepted by every op: {"axis": "dim"}
-    ignored_keywords: ClassVar[frozenset[str]] = frozenset()  # likewise, and of no effect: "name"
 
     def to_tensor(self, value: object, dtype: DType | None = None) -> Tensor:
         context = current()
@@ -66,16 +62,6 @@ class Policy(Dialect):
             return twin
         finally:
             context.dialect = outer
-
-    def tensor_argument(self, value: object, name: str, numbers: bool) -> Tensor:
-        """An argument for a `Tensor` parameter, or with `numbers` for a `TensorOrNumber` one."""
-        if isinstance(value, SparseTensor):
-            wrong_type(name, "a dense tensor", value)
-        return self.to_tensor(value)
-
-    def other_size(self, value: object, name: str) -> Size:
-        """A size that is given as something other than an integer, such as None or a string."""
-        wrong_type(name, "an integer", value)
 
     def to_dtype(self, value: object) -> DType:
         if isinstance(value, Unknown):
@@ -94,19 +80,6 @@ class Policy(Dialect):
     def promote(self, *operands: Tensor) -> DType:
         names = {tensor.dtype for tensor in operands}
         return names.pop() if len(names) == 1 else np.result_type(*names).name
-
-    def finish(self, result: object) -> None:
-        """The last word on each op's result."""
-
-    def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
-        """May give the result to the dialect of an argument."""
-
-    def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
-        """Sees each op that the program calls, before its results get their history."""
-
-    def inner_function(self, owner: str, name: str) -> object:
-        """A function that is an attribute of another, or None."""
-        return None
 
     def method(self, tensor: object, name: str) -> Any:
         """The op behind `tensor.name`, or None."""

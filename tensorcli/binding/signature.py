@@ -5,19 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from tensorcli.binding import real
-from tensorcli.binding.convert import Converter, converter_for, require_python_sizes, wrong_type
+from tensorcli.binding.convert import Conversions, Converter, converter_for, require_python_sizes, wrong_type
 from tensorcli.diagnostics import Suggestion
 from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of
 from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, fail, unsupported
 from tensorcli.values.arguments import HAS_KEYWORDS, HAS_VARARGS, Harmless, written_function
 from tensorcli.values.calls import nearest
-
-if TYPE_CHECKING:
-    from tensorcli.binding.policy import Policy
 
 REQUIRED: Any = object()
 IGNORED = "_"
@@ -93,7 +90,7 @@ class Signature:
         return f"({', '.join([*map(shown, self.positional), *star, *map(shown, by_keyword)])})"
 
     def bind(
-        self, title: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
+        self, title: str, policy: Conversions, args: tuple[object, ...], kwargs: dict[str, object]
     ) -> tuple[list[object], dict[str, object]]:
         """The converted arguments with which to call the function."""
         try:
@@ -115,7 +112,7 @@ class Signature:
                 return f"{name} is one argument, so it needs brackets of its own: [first, second]"
         return None
 
-    def _bind(self, call: Call, policy: Policy) -> tuple[list[object], dict[str, object]]:
+    def _bind(self, call: Call, policy: Conversions) -> tuple[list[object], dict[str, object]]:
         given, surplus, bound = self._match(call, policy)
         self._assign(call, given, bound)
         if self.rest is not None and not self.spreads:
@@ -130,7 +127,9 @@ class Signature:
         leading = [bound.pop(parameter.name) for parameter in self.positional]
         return leading + [convert(policy, item, self.rest.name) if convert else item for item in surplus], bound
 
-    def _match(self, call: Call, policy: Policy) -> tuple[dict[str, object], tuple[object, ...], dict[str, object]]:
+    def _match(
+        self, call: Call, policy: Conversions
+    ) -> tuple[dict[str, object], tuple[object, ...], dict[str, object]]:
         """The arguments by parameter, those for `*rest`, and those for `**options`."""
         given = {parameter.name: value for parameter, value in zip(self.positional, call.args)}
         surplus = call.args[len(self.positional) :]
@@ -172,7 +171,7 @@ class Signature:
                 if target in self.targets:
                     bound[target] = default
 
-    def _gathered(self, call: Call, policy: Policy, rest: Parameter, surplus: tuple[object, ...]) -> object:
+    def _gathered(self, call: Call, policy: Conversions, rest: Parameter, surplus: tuple[object, ...]) -> object:
         """`f(2, 3)` and `f((2, 3))` as one sequence."""
         packed = len(surplus) == 1 and _is_sequence(surplus[0])
         if policy.traits.sizes_in_python_lists and rest.target in _SIZES:
@@ -264,7 +263,7 @@ def written_signature(text: str) -> Signature:
 
 
 def bind_named(
-    title: str, text: str, policy: Policy, args: tuple[object, ...], kwargs: dict[str, object]
+    title: str, text: str, policy: Conversions, args: tuple[object, ...], kwargs: dict[str, object]
 ) -> dict[str, Any]:
     """A call's arguments by their names in the signature `text`, with defaults and unconverted.
 
