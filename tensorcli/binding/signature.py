@@ -29,6 +29,7 @@ _SYNONYMS = (
     ("descending", "reverse", "direction"),
 )
 _NOT_IN_NUMPY = ("dim", "keepdim", "keep_dims")  # not even where its signature ends in **kwargs
+Named = dict[str, object]
 
 
 class Parameter(NamedTuple):
@@ -127,9 +128,7 @@ class Signature:
         leading = [bound.pop(parameter.name) for parameter in self.positional]
         return leading + [convert(policy, item, self.rest.name) if convert else item for item in surplus], bound
 
-    def _match(
-        self, call: Call, policy: Conversions
-    ) -> tuple[dict[str, object], tuple[object, ...], dict[str, object]]:
+    def _match(self, call: Call, policy: Conversions) -> tuple[Named, tuple[object, ...], Named]:
         """The arguments by parameter, those for `*rest`, and those for `**options`."""
         given = {parameter.name: value for parameter, value in zip(self.positional, call.args)}
         surplus = call.args[len(self.positional) :]

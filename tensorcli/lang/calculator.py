@@ -88,7 +88,8 @@ def overloaded(callee: Any, args: list[Any], kwargs: dict[str, Any], frame: Fram
         return callee
     first = args[0]
     if isinstance(first, Tensor):
-        bare = first.dialect.name == "bare" and (len(args) == 1 or name not in ("min", "max") or first.rank > 0)
+        compares = len(args) > 1 and name in ("min", "max") and not first.rank
+        bare = first.dialect.traits.overloads_builtins and not compares
     else:
         nested = _holds_numbers(first) and (name in ("abs", "round") or isinstance(first[0], list))
         bare = nested and not _keeps_python_meaning(frame)

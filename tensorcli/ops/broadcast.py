@@ -35,8 +35,16 @@ def meet(left: Size, right: Size) -> Size | None:
     return left if left_is_one is False else right if right_is_one is False else larger(left, right)
 
 
+def _part(whole: Operand, axes: Shape) -> Operand:
+    if len(whole.shape) == len(axes):
+        return whole
+    part = "the batch" if tuple(whole.shape[: len(axes)]) == tuple(axes) else "the rest"
+    return whole._replace(name=f"{part} of {whole.name}", shape=axes)
+
+
 def broadcast_shapes(shapes: Sequence[Shape], named: Callable[[], Sequence[Operand]]) -> Shape:
-    """The common shape. `named` is called only to describe a failure."""
+    """The common shape. `named` is called only to describe a failure, and gives the tensors whose shapes, or parts of
+    them, these are."""
     rank = max(map(len, shapes), default=0)
     sizes: list[Size | None] = [1] * rank
     first_clash: tuple[int, int, int] | None = None
@@ -56,13 +64,14 @@ def broadcast_shapes(shapes: Sequence[Shape], named: Callable[[], Sequence[Opera
     if first_clash is not None:
         axis, first, second = first_clash
         operands = named()
+        parts = list(map(_part, operands, shapes))
         left, right = shapes[first][axis], shapes[second][axis]
         fail(
             "broadcast",
-            f"on axis {rank + axis}, {operands[first].name} has {size_text(left)}"
-            f" and {operands[second].name} has {size_text(right)}",
+            f"on axis {rank + axis}, {parts[first].name} has {size_text(left)}"
+            f" and {parts[second].name} has {size_text(right)}",
             *operands,
-            figure=Broadcast(operands, sizes),
+            figure=Broadcast(parts, sizes),
             clash=Clash(left, right),
         )
     return tuple(size for size in sizes if size is not None)

@@ -166,7 +166,7 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
         _bad(f"the equation has {counted(len(terms), 'operand')}, and the call has {len(tensors)}")
     labelled, dotted = zip(*(_split(term, x, n) for n, (term, x) in enumerate(zip(terms, tensors))))
     sizes = _sizes(tensors, labelled)
-    batch = broadcast_shapes(dotted, lambda: [n._replace(shape=d) for n, d in zip(_named(tensors), dotted)])
+    batch = broadcast_shapes(dotted, lambda: _named(tensors))
     result = _implied_output(terms) if output is None else output
     for label in result:
         if label != DOTS and label not in sizes:

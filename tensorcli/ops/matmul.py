@@ -100,11 +100,7 @@ def matmul_shape(a: Factor, b: Factor, swap_a: bool = False, swap_b: bool = Fals
         need_rank(factor, "matmul", 1, None, "multiply by a scalar with *")
     left_axis, right_axis = a.rank - 1 - swap_a, max(b.rank - 2 + swap_b, 0)
     inner = inner_size(a, b, left_axis, right_axis)
-
-    def batches() -> list[Operand]:
-        return [side._replace(name=f"the batch of {side.name}", shape=side.shape[:-2]) for side in sides(a, b)]
-
-    batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]], batches)
+    batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]], lambda: sides(a, b))
     rows = (a.shape[-2 + swap_a],) if a.rank > 1 else ()
     columns = (b.shape[-1 - swap_b],) if b.rank > 1 else ()
     shape = batch + rows + columns

@@ -60,12 +60,8 @@ def attention(
     _require_same(named[0], named[1], -1, "feature size")
     _require_same(named[1], named[2], -2, "length")
     batches = [_batch_with_heads(query, t, role) if enable_gqa else t.shape[:-2] for t, role in zip(tensors, ROLES)]
-
-    def leading() -> list[Operand]:
-        return [found._replace(shape=batch) for found, batch in zip(named, batches)]
-
-    scores = (*broadcast_shapes(batches[:2], lambda: leading()[:2]), query.shape[-2], key.shape[-2])
-    shape = (*broadcast_shapes(batches, leading), query.shape[-2], value.shape[-1])
+    scores = (*broadcast_shapes(batches[:2], lambda: named[:2]), query.shape[-2], key.shape[-2])
+    shape = (*broadcast_shapes(batches, lambda: named), query.shape[-2], value.shape[-1])
     if mask is not None:
         require_dtype(mask, tuple(dict.fromkeys(("bool", dtype, "float32"))), "the mask")
         if is_causal or mask.rank < 2:
