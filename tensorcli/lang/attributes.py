@@ -152,7 +152,8 @@ def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) 
             continue
         if owner is object or owner.__module__ in ("builtins", "collections"):
             return _of_builtin_base(owner, name, instance)
-        if name.startswith("_") and name not in SPECIAL_METHODS and name not in members.get(WRITTEN_BY_PROGRAM, ()):
+        private = members.get(WRITTEN_BY_PROGRAM, getattr(owner, "_library_private", ()))  # those that a program sees
+        if name.startswith("_") and name not in SPECIAL_METHODS and name not in private:
             return members[name] if name == "__doc__" else ABSENT
         member = members[key]
         if name == "__setattr__" and owner is Object:
@@ -203,6 +204,8 @@ def _missing(value: Any, name: str) -> NoReturn:
         certain = kind._complete and not name.startswith("__") and not inherited and not hasattr(kind, "_partial")
         if certain and isinstance(value, type) and any(hasattr(base, name) for base in (type, kind)):
             certain = False
+        if certain and hasattr(kind, "_really_has"):  # the library's own class may have more than our model of it
+            certain = not kind._really_has(name)
     else:
         plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | Expr)
         certain = plain and not hasattr(0 if isinstance(value, Expr) else value, name)
