@@ -34,6 +34,7 @@ CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
 CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are worth more
 EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses something
 PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
+SHORTEST_SKIP = 8  # passes; fewer cost no more to run
 ROUNDS = 4  # of correcting a guess
 FAR = 1 << 40  # more passes than any loop makes
 
@@ -44,8 +45,8 @@ class _MayEnd(Interruption):
     """Data may end the loop in the stretch that is being skipped, so how long that is cannot be known."""
 
 
-class _FailsAt(Interruption):
-    """The pass that comes after so many `passes` goes wrong, so it has to be run."""
+class _MustRun(Interruption):
+    """The pass that comes after so many `passes` fails, or differs in a way that matters, so the skip ends there."""
 
     def __init__(self, passes: int) -> None:
         self.passes = passes
@@ -212,8 +213,9 @@ class Loop:
                     raise
                 passes = _passes_before(turn, int(bounds(passes)[1]))
                 continue
-            except _FailsAt as failing:
-                passes = failing.passes
+            except _MustRun as stop:
+                passes = stop.passes
+                widening = Widening(last, widening.scope, widening.ignored)  # that pass may have weakened the guess
                 continue
             if outcome is not None:
                 self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + outcome
@@ -285,10 +287,14 @@ class Loop:
         if isinstance(passes, int):
             if not settle and (widening.lost or context.blurred > losses or _has_findings(found)):
                 return False
-            for passed in assumed.passes_to_try(passes):
+            tried = assumed.passes_to_try(passes)
+            for passed in tried:
                 assumed.admit(*self._try_pass(widening, items, start, passed))
-            if assumed.unproved and (not settle or context.effort + self.ahead < PROOF_BUDGET):
-                return False
+            if assumed.unproved and context.effort < PROOF_BUDGET:
+                if tried[1:] and tried[1] >= SHORTEST_SKIP:
+                    raise _MustRun(tried[1])
+                if not settle or context.effort + self.ahead < PROOF_BUDGET:
+                    return False
             found += assumed.findings()
         final = context.journal = Journal(context.journal, merging=True)
         try:
@@ -335,7 +341,7 @@ class Loop:
             del context.events[mark:]
             context.reported, self.signal, self.breaks.states = reported, None, states
         if fails:
-            raise _FailsAt(passed)
+            raise _MustRun(passed)
         return left_open, guessed
 
 

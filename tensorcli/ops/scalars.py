@@ -9,7 +9,7 @@ from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text
 from tensorcli.shapes.algebra import bounds
 from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, holds, limits, operand
 from tensorcli.values.data_sizes import data_size
-from tensorcli.values.recipes import fingerprints
+from tensorcli.values.recipes import fingerprints, values_of
 from tensorcli.values.traits import traits
 
 PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex, "S": str}
@@ -30,14 +30,14 @@ def _require_one(x: Tensor, purpose: str, *hints: str, rank_zero: bool = False) 
 
 def _absent_element(x: Tensor) -> Any:
     if x.draws is not None and dtypes.is_integer(x.dtype):
-        return data_size("a draw", bounds(x.draws.low)[0], bounds(x.draws.high)[1], fingerprints(x)[:1])
+        return data_size("a draw", bounds(x.draws.low)[0], bounds(x.draws.high)[1], fingerprints(x))
     why = {"random": "is random", "placeholder": "depends on a placeholder"}.get(x.storage.absence or "")
     return Unknown(f"the value {why or 'was not computed'}", PYTHON_TYPES[dtypes.kind(x.dtype)])
 
 
 def element(x: Tensor) -> Any:
     """The one element of `x`: a Python value, a size, or an unknown of the right type."""
-    array = x.symbols if x.symbols is not None else x.data
+    array = x.symbols if x.symbols is not None else values_of(x)
     return _absent_element(x) if array is None else array.item()
 
 

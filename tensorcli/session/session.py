@@ -176,7 +176,7 @@ class Session:
         report.sources = list(sources)
         context, runtime = self.context, self.runtime
         context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
-        context.steps = context.operations = context.crowded = context.next_poll = 0
+        context.steps = context.operations = context.memory_refusals = context.next_poll = context.recomputed = 0
         budget = Budget(context, sum(source.text.count("\n") for source in sources), seconds)
         runtime.failed_in, runtime.sources, runtime.unset = None, [], {}
 

@@ -65,13 +65,13 @@ def _has_room(size: int) -> bool:
     context = current()
     # Once the budget has filled up, a large tensor needs room to spare. Otherwise each pass of a loop would compute
     # its temporaries, only to lose the result.
-    spare = min(context.crowded, 8) * size if size > context.memory >> 8 else 0
+    spare = min(context.memory_refusals, 8) * size if size > context.memory >> 8 else 0
     if context.live_bytes + size + min(spare, context.live_bytes) <= context.memory:
         return True
     if size > context.memory:
         return False
-    context.crowded += 1
-    return context.crowded == 1 and gc.collect() > 0 and context.live_bytes + size <= context.memory
+    context.memory_refusals += 1
+    return context.memory_refusals == 1 and gc.collect() > 0 and context.live_bytes + size <= context.memory
 
 
 def _longest(array: Array | None) -> int:

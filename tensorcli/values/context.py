@@ -39,7 +39,7 @@ class Context(Run):
         self.shapes_only = shapes_only
         self.memory = memory
         self.live_bytes = 0
-        self.crowded = 0  # how many tensors of this run would have fitted the budget, but for the others
+        self.memory_refusals = 0  # how many tensors of this run would have fitted the budget, but for the others
         self.calculator = True  # the input is calculator input, not a Python file
         self.source = Source("")  # the input that is running
         self.at_end: list[Callable[[], None]] = []  # called when each run ends

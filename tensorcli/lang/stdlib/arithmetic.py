@@ -111,7 +111,9 @@ def _in_range(start: Any, stop: Any = None, step: Any = 1) -> Any:
 
 
 def _choice(items: Any) -> Any:
-    return get_item(items, _between(0, binary("sub", length(items), 1)))
+    chosen = get_item(items, _between(0, binary("sub", length(items), 1)))
+    numbers = isinstance(items, list | tuple) and all(isinstance(item, int) for item in items)
+    return data_size("a draw", *bounds(chosen)) if numbers and isinstance(chosen, Expr) else chosen
 
 
 def _sample(items: Any, k: Any) -> Any:

@@ -12,6 +12,7 @@ from tensorcli.lang.containers import Walk
 from tensorcli.lang.protocols import get_item, indexed, listed
 from tensorcli.shapes import Size, bounds, equal, less, made, symbol
 from tensorcli.values import Indexed, Object, OpenList, current
+from tensorcli.values.arguments import harmless
 
 
 class Sampler(Object):
@@ -95,7 +96,8 @@ class WeightedRandomSampler(_Positions):
 
 
 class DistributedSampler(_Positions):
-    def __init__(self, dataset: object, *args: object, **kwargs: object) -> None:
+    @harmless("num_replicas rank shuffle seed drop_last")
+    def __init__(self, dataset: object) -> None:
         self.dataset = dataset
         self.num_samples = symbol(None, 1, bounds(count_of(dataset))[1])  # it depends on the number of processes
 
