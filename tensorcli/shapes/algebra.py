@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from math import gcd, inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -48,12 +48,16 @@ class Cause(NamedTuple):
 
 
 class Symbol(Atom):
-    """An integer between `low` and `high`. Symbols of one name are the same; each unnamed one is distinct."""
+    """An integer between `low` and `high`. Symbols of one name are the same; each unnamed one is distinct.
 
-    __slots__ = ("cause", "name")
+    A `fixed` one is the same number for the whole run, so that what is assumed of it can be kept. A named one is.
+    """
+
+    __slots__ = ("cause", "fixed", "name")
 
     def __init__(self, name: str | None, low: float, high: float) -> None:
         self.name = name
+        self.fixed = name is not None
         self.cause: Cause | None = None
         self.key = f"?{next(_serial)}" if name is None else name
         self.low = low
@@ -136,6 +140,14 @@ def symbol(name: str | None = None, low: float = 1, high: float = inf) -> Expr:
     return Expr({(Symbol(name, low, high),): 1}, Origin("symbol", here(), (), name))
 
 
+def open_size(low: float = 1) -> Expr:
+    """A fresh unnamed size that is one number throughout, as an axis of one tensor of unknown data is."""
+    size = symbol(None, low)
+    assert size.symbol is not None
+    size.symbol.fixed = True
+    return size
+
+
 def terms_of(size: Size) -> Terms:
     if isinstance(size, Expr):
         return size.terms
@@ -170,7 +182,7 @@ def _applied(how: str, left: Size, right: Size, low: float, high: float) -> Size
     return Expr({(atom,): 1}) if len(atom.key) <= MAX_KEY_LENGTH else symbol(None, low, high)
 
 
-def _sum(left: Size, right: Size, sign: int = 1) -> Size:
+def sum_of(left: Size, right: Size, sign: int = 1) -> Size:
     terms = dict(terms_of(left))
     for atoms, factor in terms_of(right).items():
         terms[atoms] = terms.get(atoms, 0) + sign * factor
@@ -179,10 +191,10 @@ def _sum(left: Size, right: Size, sign: int = 1) -> Size:
 
 def difference(left: Size, right: Size) -> Size:
     """`left - right`, without the cost of an origin."""
-    return _sum(left, right, -1)
+    return sum_of(left, right, -1)
 
 
-def _product(left: Size, right: Size) -> Size:
+def product_of(left: Size, right: Size) -> Size:
     terms: Terms = {}
     for left_atoms, left_factor in terms_of(left).items():
         for right_atoms, right_factor in terms_of(right).items():
@@ -191,7 +203,7 @@ def _product(left: Size, right: Size) -> Size:
     return _normal(terms)
 
 
-def _exact_quotient(top: Size, bottom: Expr) -> Size | None:
+def exact_quotient(top: Size, bottom: Expr) -> Size | None:
     """Long division of polynomials, if it leaves nothing."""
 
     def leading(size: Size) -> tuple[tuple[Atom, ...], int]:
@@ -211,8 +223,46 @@ def _exact_quotient(top: Size, bottom: Expr) -> Size | None:
         if factor % bottom_factor:
             return None
         term = _normal({tuple(rest): factor // bottom_factor})
-        quotient, top = _sum(quotient, term), difference(top, _product(term, bottom))
+        quotient, top = sum_of(quotient, term), difference(top, product_of(term, bottom))
     return None
+
+
+def factors(size: Size) -> tuple[int, list[Expr]]:
+    """A number, and the other factors that are plain. Each has coprime coefficients, the leading one positive."""
+    if isinstance(size, int):
+        return int(size), []
+    leading = max(size.terms, key=lambda atoms: (len(atoms), atoms))
+    number = gcd(*size.terms.values()) * (1 if size.terms[leading] > 0 else -1)
+    rest: Size = Expr({atoms: factor // number for atoms, factor in size.terms.items()})
+    found: list[Expr] = []
+    while isinstance(rest, Expr):
+        factor, rest = _split(rest)
+        found.append(factor)
+    return number * rest, found
+
+
+def _split(size: Expr) -> tuple[Expr, Size]:
+    if any(len(atoms) > 1 for atoms in size.terms):
+        for atom in sorted(max(size.terms, key=len)):
+            for factor in _likely_factors(size, atom):
+                if (rest := exact_quotient(size, factor)) is not None:
+                    return factor, rest
+    return size, 1
+
+
+def _likely_factors(size: Expr, atom: Atom) -> Iterator[Expr]:
+    if all(atom in atoms for atoms in size.terms):
+        yield Expr({(atom,): 1})
+        return
+    # With the other atoms of a leading term held fixed, this is a polynomial in `atom` alone.
+    lead = max(size.terms, key=lambda atoms: (atoms.count(atom), len(atoms)))
+    degree, others = lead.count(atom), tuple(each for each in lead if each != atom)
+    first, second = (size.terms.get(tuple(sorted((*others, *[atom] * n))), 0) for n in (degree, degree - 1))
+    if second:  # a perfect power has the mean of its roots as its root
+        common = gcd(degree * first, second) * (1 if first > 0 else -1)
+        factor = sum_of(Expr({(atom,): degree * first // common}), second // common)
+        assert isinstance(factor, Expr)
+        yield factor
 
 
 def _floor(bound: float, divisor: int) -> float:
@@ -237,7 +287,7 @@ def _cancel(top: Size, bottom: Size) -> tuple[Size, Size]:
 
 def _quotient(top: Size, bottom: Size) -> Size:
     if isinstance(bottom, Expr):
-        exact = _exact_quotient(top, bottom)
+        exact = exact_quotient(top, bottom)
         if exact is not None:
             return exact
         top, bottom = _cancel(top, bottom)
@@ -250,7 +300,7 @@ def _quotient(top: Size, bottom: Size) -> Size:
     if bottom < 0:
         return _quotient(difference(0, top), -bottom)
     whole = _normal({a: n // bottom for a, n in top.terms.items() if not a or n % bottom == 0})
-    rest = difference(top, _product(whole, bottom))
+    rest = difference(top, product_of(whole, bottom))
     if isinstance(rest, int):
         return whole
     offset = rest.terms.get((), 0)
@@ -259,15 +309,15 @@ def _quotient(top: Size, bottom: Size) -> Size:
     offset, bottom = offset // common, bottom // common
     inner = _lone_atom(varying)
     if isinstance(inner, Applied) and inner.how == "//" and isinstance(inner.right, int):
-        return _sum(whole, _quotient(_sum(inner.left, offset * inner.right), bottom * inner.right))
+        return sum_of(whole, _quotient(sum_of(inner.left, offset * inner.right), bottom * inner.right))
     rest = _normal({**varying, (): offset})
     low, high = bounds(rest)
-    return _sum(whole, _applied("//", rest, bottom, _floor(low, bottom), _floor(high, bottom)))
+    return sum_of(whole, _applied("//", rest, bottom, _floor(low, bottom), _floor(high, bottom)))
 
 
 def _remainder(top: Size, bottom: Size) -> Size:
     if isinstance(bottom, Expr):
-        if _exact_quotient(top, bottom) is not None:
+        if exact_quotient(top, bottom) is not None:
             return 0
         low, high = bounds(bottom)
         return _applied("%", top, bottom, *((0, high - 1) if low >= 0 else (-inf, inf)))
@@ -307,9 +357,9 @@ def larger(left: Size, right: Size) -> Size:
 
 
 _COMPUTE: dict[str, Callable[[Size, Size], Size]] = {
-    "+": _sum,
+    "+": sum_of,
     "-": difference,
-    "*": _product,
+    "*": product_of,
     "//": _quotient,
     "%": _remainder,
 }
@@ -388,10 +438,15 @@ def formula(size: Size) -> str:
         text = f"{operand(atom.left)}{atom.how}{operand(atom.right)}"
         return text if alone else f"({text})"
 
+    number, parts = factors(size)
+    if len(terms_of(size)) > 1 and len(parts) > 1:  # two window counts stay a product
+        texts = [atom_text(lone, False) if (lone := _lone_atom(part.terms)) else operand(part) for part in parts]
+        texts.sort(key=lambda text: text.startswith("("))
+        return "-" * (number < 0) + "*".join([str(abs(number))] * (abs(number) != 1) + texts)
     text = ""
     for atoms, factor in sorted(terms_of(size).items(), key=lambda term: (term[1] < 0, -len(term[0]), term[0])):
         alone = len(atoms) == 1 and abs(factor) == 1 and (factor > 0 or bool(text))
-        factors = [str(abs(factor))] * (abs(factor) != 1 or not atoms) + [atom_text(atom, alone) for atom in atoms]
+        words = [str(abs(factor))] * (abs(factor) != 1 or not atoms) + [atom_text(atom, alone) for atom in atoms]
         sign = (" - " if factor < 0 else " + ") if text else "-" * (factor < 0)
-        text += sign + "*".join(factors)
+        text += sign + "*".join(words)
     return text or "0"
