@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Scene, Site, is_same
 from tensorcli.diagnose.weights import Extra, Resizing
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
-from tensorcli.source import Source, Span
+from tensorcli.source import Span
 
 _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
@@ -71,6 +70,8 @@ class Role:
         if value <= 1 < old and not self.is_window:
             cost += Resizing.COLLAPSED * bool(self.setting) + Resizing.DATA_LEAP * self.is_data
         cost += Resizing.DATA_LEAP * (self.is_data and old == 1) + Resizing.CONFIRMED * self._is_confirmed()
+        # An axis of size 1 fits almost anywhere.
+        cost += Extra.MISFIT * (value <= 1 and old > 4 and not self.is_restated)
         if self.setting:
             cost += Resizing.SETTING + Resizing.TWO_SETTINGS * self._meets_another_setting()
         # A batch size that happens to fit is luck.
@@ -147,20 +148,12 @@ def setting_at(span: Span, uses: int = 2) -> str | None:
     elif isinstance(holder, ast.Assign) and holder.value is span.node:
         target = holder.targets[0]
     name = syntax.name_of(target) if target is not None and syntax.integer_in(span.node) is not None else ""
-    mentions = sum(name == (syntax.name_of(node) or getattr(node, "arg", None)) for node in _named(span.source))
-    return name if name and mentions > uses else None
-
-
-def _named(source: Source) -> Iterator[ast.AST]:
-    kinds = ast.Name, ast.Attribute, ast.arg, ast.keyword
-    return (node for node in syntax.nodes_in(source) if isinstance(node, kinds))
+    return name if name and syntax.index_of(span.source).mentions[name] > uses else None
 
 
 def _oddness(value: int, span: Span) -> float:
     """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
-    written = sum(
-        type(node) is ast.Constant and syntax.integer_in(node) == value for node in syntax.nodes_in(span.source)
-    )
+    written = syntax.index_of(span.source).integers[value]
     round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
     return (0 if round_number else Resizing.ODD) + (
         Resizing.ODD if written <= 1 else Extra.ORDER if written == 2 else 0

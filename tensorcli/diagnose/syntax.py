@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
@@ -11,17 +12,10 @@ from tensorcli.source import Edit, Source, Span
 
 MAX_ITEMS = 64  # a written list that is longer is data, and no search looks through it
 
-_PARENTS: WeakKeyDictionary[Source, dict[ast.AST, ast.AST]] = WeakKeyDictionary()
-_NODES: WeakKeyDictionary[Source, list[ast.AST]] = WeakKeyDictionary()
+_INDEXES: WeakKeyDictionary[Source, Index] = WeakKeyDictionary()
+_IN_THE_CALCULATOR = {"numpy": "np", "tensorflow": "tf", "torch": "torch", "torch.nn": "nn", "keras": "keras"}
 ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
 RESHAPES = ("reshape", "view", "Reshape")
-
-
-def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
-    """Each node of `source`, with the node that holds it."""
-    if source not in _PARENTS:
-        _PARENTS[source] = {child: node for node in ast.walk(source.tree) for child in ast.iter_child_nodes(node)}
-    return _PARENTS[source]
 
 
 def walk(node: ast.AST) -> list[ast.AST]:
@@ -33,10 +27,36 @@ def walk(node: ast.AST) -> list[ast.AST]:
     return found
 
 
+class Index:
+    """What the moves ask of a whole program, many times over."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+        self.nodes = nodes = walk(tree)
+        named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute | ast.arg | ast.keyword))
+        self.mentions = Counter(name_of(node) or getattr(node, "arg", None) for node in named)
+        self.integers = Counter(integer_in(node) for node in nodes if isinstance(node, ast.Constant))
+        self.imports: dict[str, str] = {}
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for alias in node.names:
+                    self.imports[(start + alias.name).replace(".compat.v1", "")] = alias.asname or alias.name
+
+
+def index_of(source: Source) -> Index:
+    if source not in _INDEXES:
+        _INDEXES[source] = Index(source.tree)
+    return _INDEXES[source]
+
+
+def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
+    """Each node of `source`, with the node that holds it."""
+    return index_of(source).parents
+
+
 def nodes_in(source: Source) -> list[ast.AST]:
-    if source not in _NODES:
-        _NODES[source] = walk(source.tree)
-    return _NODES[source]
+    return index_of(source).nodes
 
 
 def words_in(place: Span) -> Iterator[tuple[Span, str]]:
@@ -155,18 +175,7 @@ def spread(nodes: list[ast.expr]) -> list[ast.expr]:
 
 def modules_in(source: Source) -> dict[str, str]:
     """Each imported module or name, with what the program calls it."""
-    found = (
-        {}
-        if source.python
-        else {"numpy": "np", "tensorflow": "tf", "torch": "torch", "torch.nn": "nn", "keras": "keras"}
-    )
-    for node in nodes_in(source):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            found |= {
-                (start + alias.name).replace(".compat.v1", ""): alias.asname or alias.name for alias in node.names
-            }
-    return found
+    return ({} if source.python else _IN_THE_CALCULATOR) | index_of(source).imports
 
 
 def is_method(call: Span) -> bool:

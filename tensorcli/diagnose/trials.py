@@ -10,8 +10,8 @@ from typing import NamedTuple
 from tensorcli.diagnose.merging import edits_between
 from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
-from tensorcli.diagnose.syntax import around, statement_of, walk
-from tensorcli.diagnose.weights import Limit
+from tensorcli.diagnose.syntax import RESHAPES, around, call_around, name_of, statement_of, walk
+from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.session import Report, Session
 from tensorcli.source import Edit, Source, Span
@@ -60,7 +60,7 @@ class Trials:
             elif any(self._repeats(checked.candidate, candidate) for checked in self.fixes):
                 self._passed_over.append(candidate)
             elif checked := self._try(candidate):
-                self.fixes.append(checked)
+                self.fixes = sorted([*self.fixes, checked], key=lambda fix: fix.candidate.cost)
 
     def is_safe(self) -> bool:
         """Whether the best fix is neutral, was followed to the end, and is the only likely edit that works."""
@@ -129,6 +129,9 @@ class Trials:
             spare = [edit for edit in candidate.shared if not any(_overlap(edit, made) for made in edits)]
             if needed := self._needed(objection, spare, edits):
                 edits += needed
+                # Numbers that agree are less suspect than the odd one out.
+                if all(map(_is_independent, (candidate.span, *needed.values()))):
+                    candidate = candidate._replace(cost=candidate.cost + Extra.AGREEING_PLACE)
             elif (
                 is_new
                 and len(met) <= MAX_FOLLOW_UPS
@@ -169,13 +172,14 @@ class Trials:
                 gained.append(found)
         return sorted(gained, key=lambda found: found.severity != "error")
 
-    def _needed(self, objection: Diagnostic, spare: Sequence[Edit], made: Sequence[Edit]) -> list[Edit]:
+    def _needed(self, objection: Diagnostic, spare: Sequence[Edit], made: Sequence[Edit]) -> dict[Edit, Span]:
         """Those of the `spare` edits whose place has a part in what now goes wrong."""
         if not spare or objection.span is None:
-            return []
+            return {}
         scene = Scene(objection, {})
-        places = {(site.span.source.name, site.span.offsets[0]) for site in scene.sites}
-        return [edit for edit in spare if (edit.source.name, self._moved(edit.source, edit.start, made)) in places]
+        places = {(site.span.source.name, site.span.offsets[0]): site.span for site in scene.sites}
+        moved = {edit: (edit.source.name, self._moved(edit.source, edit.start, made)) for edit in spare}
+        return {edit: places[place] for edit, place in moved.items() if place in places}
 
     def _follow_up(
         self, candidate: Candidate, objection: Diagnostic, report: Report, twins: dict[Source, Source]
@@ -210,6 +214,12 @@ class Trials:
         shortened = _is_in_loop_head(candidate.span) and report.effort < self.report.effort
         past_the_end = self.finding.code == "index-range"
         return (shortened and not past_the_end) or bool(_empty_names(report) - _empty_names(self.report))
+
+
+def _is_independent(size: Span) -> bool:
+    """A name only repeats its definition, and a reshape what the lines above it made."""
+    call = call_around(size)
+    return isinstance(size.node, ast.Constant) and (call is None or name_of(call.node) not in RESHAPES)
 
 
 def _is_in_loop_head(span: Span) -> bool:

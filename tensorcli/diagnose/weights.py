@@ -4,6 +4,7 @@
 class Cost:
     """What an edit starts from: how likely it is to be what the author meant, given that it works."""
 
+    CERTAIN = 0.2
     OBVIOUS = 0.4
     EVIDENT = 0.5
     LIKELY = 0.8
@@ -31,6 +32,8 @@ class Extra:
     SAME_SHAPE = 0.9  # taken off if the tensor gets its partner's shape,
     BROADCASTS = 0.3  # or one that broadcasts with it
     LOST_AXIS = 1.3  # taken off if a layer expects the very axis of size 1
+    AGREEING_PLACE = 0.45  # for each further place that has to change in the same way
+    COMPENSATES = 0.9  # rearranges what was just rearranged, where that call could be mended
     BATCH_AXIS = 0.5
     OTHER_USES = 1.0  # a variable changes for lines that worked
     AT_THE_MAKER = 0.6  # scores turn into classes for every later use

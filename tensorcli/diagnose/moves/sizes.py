@@ -173,6 +173,9 @@ def solve(scene: Scene) -> Iterator[Candidate]:
                         scene, site, name, cost + Extra.SLIGHT + Resizing.RELATED * _are_related(site.span, name), value
                     )
                 words = _in_own_words(scene, site, value) or _adjusted(scene, site, value)
+                # Numbers in the place of names would not survive other sizes.
+                if words and syntax.reads_in(site.span.node) and not re.search("[A-Za-z]", words):
+                    words = None
                 yield _replacing(
                     scene,
                     site,
@@ -273,7 +276,7 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(cost, title, syntax.swap(left, right), site.span, reason, repair=repair)
 
 
-def _measures(scene: Scene, site: Site) -> Iterator[str]:
+def _measures(scene: Scene, site: Site, batch: bool) -> Iterator[str]:
     """Ways to read the size that is needed at `site` from a tensor that is at hand there."""
     needed = scene.opposite(site)
     call = syntax.call_around(site.span)
@@ -288,7 +291,7 @@ def _measures(scene: Scene, site: Site) -> Iterator[str]:
     texts = [
         size_from(name, site.span, scene.dialect, list(shape).index(needed))
         for name, shape in operands + earlier
-        if needed in shape and name.isidentifier() and syntax.is_bound(name, site.span)
+        if needed in (shape[:1] if batch else shape) and name.isidentifier() and syntax.is_bound(name, site.span)
     ]
     function = next((node for node in syntax.around(site.span) if isinstance(node, ast.FunctionDef)), None)
     if function is not None and is_batch(needed):
@@ -318,7 +321,11 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             continue  # this is the size of the data set
         first, root = site.span.node is written[0], root_of(scene.opposite(site))
         batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
-        cost = Cost.OBVIOUS if batch or (short and (first or name == "range")) else Cost.LAST_RESORT + confusion(scene)
+        cost = (
+            Cost.OBVIOUS
+            if batch or (short and (name == "range" or (first and not name[:1].isupper())))
+            else Cost.LAST_RESORT + confusion(scene)
+        )
         # A full batch and a short one pass through here, so no one number is right.
         varies = any(other.origin.how == "short-batch" for other in scene.sites)
         repair = _FOLLOW_THE_BATCH * (varies and first and (name == "range" or not site.operations))
@@ -336,7 +343,7 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
         elif (first and name in RESHAPES) or (name not in RESHAPES and (site.operations < 2 or name == "range")):
             yield from (
                 _replacing(scene, site, text, cost + Extra.SECOND_CHOICE)._replace(repair=repair)
-                for text in _measures(scene, site)
+                for text in _measures(scene, site, batch)
             )
 
 

@@ -15,7 +15,7 @@ from tensorcli.source import Edit, Span
 
 # The old name, the new one, the cost of the change, and what the old one does.
 _FUNCTIONS = [
-    ("view", "reshape", Cost.OBVIOUS, "view cannot copy, and reshape can"),
+    ("view", "reshape", Cost.CERTAIN, "view cannot copy, and reshape can"),
     ("split", "array_split", Cost.EVIDENT, "split needs equal pieces, and array_split does not"),
     ("split", "tensor_split", Cost.DOUBTFUL, "split takes the size of a piece, and tensor_split their number"),
     ("array", "concatenate", Cost.LIKELY, "array adds an axis, so it needs pieces of one shape"),

@@ -25,6 +25,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
 }
 _ENDS_IN_CHANNELS = re.compile(r", *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
+_MOVES_AXES = ("transpose", "swap", "permute", "swapaxes", "T", "t")
 _ABOUT_WRITTEN_AXES = ("axis-range", "axis-repeated", "permutation", "index-count", "index-range")
 _NOT_ABOUT_AXES = {
     *("dtype", "index-type", "cast-value", "sparse-order", "view-strides", "uninitialized", "feed-missing"),
@@ -67,7 +68,7 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
     """Merging axes or taking a step is a design, and so is making another axis the batch."""
     if scene.code in _ABOUT_WRITTEN_AXES:
         return ""
-    if change.action in ("transpose", "swap", "permute"):
+    if change.action in _MOVES_AXES:
         keeps_batch = change.shape[0] is target.step.shape[0] or scene.code == "matmul-size"
         # Sizes in the wrong order in a reshape have mixed the elements already.
         reshaped = any(
@@ -79,6 +80,13 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
     return reshaped_to(change.shape) if same and change.action != "last" else ""
 
 
+def _compensates(target: Target, change: Change) -> bool:
+    step = target.step
+    if change.action in _MOVES_AXES:
+        return step.op in _MOVES_AXES
+    return step.op in ("unsqueeze", "expand_dims") and len(change.shape) < len(step.shape)
+
+
 def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
     misfit = _misfit(scene, target, change.shape)
     if misfit is None:
@@ -88,6 +96,7 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
         bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
         outcome = f"gives {', '.join(bound)}" * bool(bound)
     cost, repair = change.cost + misfit, _repair(scene, target, change)
+    cost += Extra.COMPENSATES * _compensates(target, change)
     for made in target.wrapping(cost, change.title, change.reason, change.action, repair, **change.arguments):
         yield made._replace(outcome=outcome)
 

@@ -1,0 +1,64 @@
+"""A fix is safe only if it is the one sensible repair, and keeps the data and the author's choices."""
+
+import pytest
+
+from tests.diagnose.casebook import findings_of, with_imports
+
+SAFE = {
+    "use reshape, not view": "torch.ones(2, 3).T.view(-1)",
+    "use array_split, not split": "np.split(np.ones(7), 3)",
+    "line up the axes of mean": """
+        def f(x, mean):
+            return nn.Conv2d(3, 4, 1)(x - mean)
+        f(torch.ones(2, 3, 8, 9), torch.ones(3))
+    """,
+    "leave out unsqueeze": "nn.Conv2d(3, 8, 3)(torch.ones(2, 3, 9, 9).unsqueeze(0))",
+    "change 32 to x.size(0)": """
+        for (x,) in torch.utils.data.DataLoader(torch.utils.data.TensorDataset(torch.ones(50, 3)), batch_size=32):
+            for i in range(32):
+                x[i]
+    """,
+}
+UNSAFE = {
+    "a changed number": "nn.Linear(12, 2)(torch.ones(5, 20))",
+    "either side may be transposed": "np.ones((2, 3)) @ np.ones((2, 3))",
+    "two axes fit": "def f(x, mean):\n    return x - mean\nf(np.ones((2, 3, 3, 9)), np.ones(3))",
+    "data is dropped": "sig = np.ones(1003)\nsig.reshape(-1, 100)",
+    "another loss": """
+        model = keras.Sequential([keras.Input((4,)), layers.Dense(3)])
+        model.compile("sgd", "categorical_crossentropy")
+        model.fit(np.ones((8, 4)), np.random.randint(0, 3, 8))
+    """,
+    "the reshape has mixed the elements": "x = np.random.rand(6, 5, 4)\nx.reshape(4, -1) @ np.random.rand(4, 7)",
+    "a variable may change or not": "x = np.random.rand(8, 9)\ndef f(x):\n    b, h, w = x.shape\nf(x)",
+    "the rest is not followed": "import absent\ny = torch.ones(2) + absent.f()\ntorch.ones(2, 3).T.view(-1)",
+    "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
+}
+
+
+def best_fix(text):
+    return next(found for found in findings_of(with_imports(text)) if found.severity != "unsupported").fixes[0]
+
+
+@pytest.mark.parametrize(("title", "text"), SAFE.items(), ids=SAFE)
+def test_the_only_repair_is_safe(title, text):
+    fix = best_fix(text)
+    assert (fix.title, fix.safe) == (title, True)
+
+
+@pytest.mark.parametrize("text", UNSAFE.values(), ids=UNSAFE)
+def test_a_choice_is_left_to_the_author(text):
+    assert not best_fix(text).safe
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = torch.randint(50, (2, 5)) / 100\nnn.Embedding(50, 8)(x)",
+        "q, k, v = nn.Linear(8, 16)(torch.ones(2, 5, 8)).split(8, dim=2)",
+    ],
+    ids=["a quotient cast to zeros", "a name left out"],
+)
+def test_nothing_is_offered_before_an_edit_that_hides_the_bug(text):
+    (error,) = findings_of(with_imports(text))
+    assert not [fix for fix in error.fixes if fix.title.startswith(("cast", "leave out"))]
