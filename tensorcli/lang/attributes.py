@@ -8,12 +8,14 @@ from functools import partial
 from typing import Any, NoReturn
 
 from tensorcli.lang import methods
-from tensorcli.lang.frames import ABSENT, seen
+from tensorcli.lang.frames import ABSENT, runtime, seen
+from tensorcli.lang.joining import originals, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
+from tensorcli.lang.templates import brace_format
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
-from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values import Indexed, Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Module
@@ -53,6 +55,8 @@ def get_attribute(value: Any, name: str) -> Any:
         if is_text_scalar(value) and name in vars(str):
             return get_attribute(as_text(value), name)
         return value.dialect.attribute(value, name)
+    if name in methods.WRITERS:
+        spoil_aliases(value)
     if isinstance(value, Module):
         return value.name if name == "__name__" else seen(value.member(name))
     if isinstance(value, Unranked):
@@ -63,6 +67,13 @@ def get_attribute(value: Any, name: str) -> Any:
     if found is ABSENT:
         _missing(value, name)
     return seen(found)
+
+
+# A template's fields read attributes in turn.
+_TEMPLATE_METHODS = {
+    "format": Method("str.format", partial(brace_format, get_attribute)),
+    "format_map": Method("str.format_map", lambda template, names: brace_format(get_attribute, template, **names)),
+}
 
 
 def find_attribute(value: Any, name: str) -> Any:
@@ -92,7 +103,11 @@ def find_attribute(value: Any, name: str) -> Any:
     if isinstance(value, NativeType):
         if value.host_type is object:
             return _of_builtin_base(object, name, None)
+        if value.host_type is str and name in _TEMPLATE_METHODS:
+            return _TEMPLATE_METHODS[name]
         return methods.find_unbound(value.host_type, name)
+    if isinstance(value, str) and name in _TEMPLATE_METHODS:
+        return Bound(_TEMPLATE_METHODS[name], value)
     if name == "value" and isinstance(value, int | Expr):
         return value  # a known size stands in for TensorFlow 1's Dimension
     return methods.find(value, name)
@@ -115,6 +130,8 @@ def _of_class(kind: type, name: str) -> Any:
 
 def _of_object(instance: Object, name: str) -> Any:
     kind, own = type(instance), instance.__dict__
+    if isinstance(unsure := seen(own), Unknown) and not name.startswith("__") and not _is_method(kind, name):
+        return unsure.derived()  # an attribute whose name is not known has been set
     visible = name in own and (name[:1] != "_" or hasattr(kind, WRITTEN_BY_PROGRAM) or _is_data(own[name]))
     if visible and not any(hasattr(type(vars(owner).get(name)), "__set__") for owner in kind.__mro__[:-2]):
         return own[name]
@@ -137,6 +154,20 @@ def _of_object(instance: Object, name: str) -> Any:
             except TypeError as error:  # a borrowed method, such as dict.get on what is no dict
                 python_error(error)
     return ABSENT
+
+
+def _is_method(kind: type, name: str) -> bool:
+    return any(hasattr(type(vars(owner).get(name)), "__get__") for owner in kind.__mro__)
+
+
+def spoil_receiver(receiver: object, unknown: Unknown) -> None:
+    """A method that is not modelled has been called, which may have changed `receiver`."""
+    if hasattr(type(receiver), WRITTEN_BY_PROGRAM) and not special_method(receiver, "__len__"):
+        runtime().exposed[id(receiver)] = receiver  # a library does not replace what the program put there
+    elif isinstance(receiver, list | dict | set | OpenList) or (
+        isinstance(receiver, Object) and not isinstance(receiver, tuple | Indexed) and receiver._listed() is None
+    ):
+        current().spoil(receiver, unknown)
 
 
 def _is_data(value: object) -> bool:
@@ -209,7 +240,9 @@ def _missing(value: Any, name: str) -> NoReturn:
     else:
         plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | Expr)
         certain = plain and not hasattr(0 if isinstance(value, Expr) else value, name)
-    if certain:
+    if hasattr(value, "definition") and isinstance(value, Attributed):
+        certain = not name.startswith("__")
+    if certain and id(value) not in runtime().exposed:
         fail("attribute", f"{what} has no attribute {name}", hints=hints, raises="AttributeError")
     unsupported(f"the attribute {name} of {getattr(value, 'title', what)} is not supported", *hints)
 
@@ -257,6 +290,9 @@ _OF_OBJECT: dict[str, Callable[..., Any]] = {
 
 def set_attribute(target: Any, name: str, value: Any) -> None:
     if isinstance(target, Unknown):
+        for original in originals(target):
+            if isinstance(original, Object) and not name.startswith("__"):
+                Object.__setattr__(original, name, target.derived())
         return
     if isinstance(target, Attributed):
         touch(target.attributes)

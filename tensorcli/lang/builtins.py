@@ -12,12 +12,13 @@ from tensorcli.lang.containers import (
     length,
     listed,
 )
+from tensorcli.lang.exceptions import leave
 from tensorcli.lang.formatting import Writer, string_of
+from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_bits, check_length, checked
 from tensorcli.lang.natives import (
     HOST_ERRORS,
     Builtins,
-    Exited,
     Function,
     is_open,
     python_error,
@@ -26,12 +27,14 @@ from tensorcli.lang.natives import (
     unknown_of,
 )
 from tensorcli.lang.operators import as_text, binary, negate, special_method, unary
+from tensorcli.lang.unknown_data import OpenFile
 from tensorcli.shapes import Expr, made
 from tensorcli.values import (
     Object,
     Tensor,
     Unknown,
     current,
+    disk,
     unsupported,
 )
 
@@ -153,10 +156,17 @@ def _format(value: Any, spec: Any = "") -> Any:
     return unknown_of(spec, str) if is_open(spec) else writer.result(writer.formatted(value, spec))
 
 
+class StandardOutput(Unknown):
+    """`sys.stdout`."""
+
+    def __init__(self) -> None:
+        super().__init__("sys.stdout is not followed", harmless=True)
+
+
 @builtin("print")
 def _print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False) -> None:
     context = current()
-    if not context.muted:
+    if not context.muted and (file is None or isinstance(file, StandardOutput)):
         writer, gap = Writer(), sep if isinstance(sep, str) else " "
         writer.reserve(len(gap) * len(values))
         context.print(gap.join(map(writer.text, values)) + writer.counted(end if isinstance(end, str) else "\n"))
@@ -164,17 +174,16 @@ def _print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flus
 
 @builtin("open")
 def _open(file: Any, mode: Any = "r", *_: Any, **__: Any) -> Unknown:
+    writes = not isinstance(mode, str) or bool(set(mode) & set("wax+"))
     if not current().shapes_only:
-        writes = isinstance(mode, str) and bool(set(mode) & set("wax+"))
         unsupported("tensorcli never writes a file" if writes else "reading a file with open is not supported")
-    return Unknown("it is read from a file", harmless=True)
-
-
-def _exit(*_: Any) -> None:
-    raise Exited
+    if writes:
+        disk.write(file)
+    runtime().unfollowed += 1
+    return OpenFile(file)
 
 
 for _name in ("exit", "quit"):
-    builtin(_name)(_exit)
+    builtin(_name)(leave)
 for _name in ("display", "get_ipython", "help", "breakpoint"):
     builtin(_name)(lambda *_, **__: Unknown("it belongs to an interactive shell", harmless=True))

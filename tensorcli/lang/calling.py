@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+import ast
+import builtins
+import sys
+from collections.abc import Iterable, Sequence
 from types import FunctionType, MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.exceptions import (
+    ExceptionObject,
+)
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.joining import Table
-from tensorcli.lang.natives import HOST_ERRORS, ExceptionObject, Native, type_error, type_name
+from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
     Failure,
@@ -33,6 +38,8 @@ from tensorcli.values.modules import Missing, Module
 
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
+# Functions that find the program's code by themselves and run it, as `unittest.main` does.
+_RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
 
 
 def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -53,7 +60,7 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     context.calls += 1
     try:
         if isinstance(callee, type) and not isinstance(callee.__dict__.get("__new__"), staticmethod):
-            return _instantiate(callee, args, kwargs)
+            return seen(_instantiate(callee, args, kwargs))
         if isinstance(body := type(function).__call__, FunctionType):  # called directly, it spares the C stack
             return seen(body(function, *args, **kwargs))
         return seen(function(*args, **kwargs))
@@ -85,9 +92,9 @@ def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, 
     receiver = function.receiver if isinstance(function, Bound) else getattr(function, "__self__", None)
     given = [seen(value) for value in (receiver, *args, *kwargs.values())]
     cause = next((value for value in values_in(given) if isinstance(value, Unknown)), None)
-    if isinstance(error, (*HOST_ERRORS, AttributeError)):
-        if cause is None and not kwargs and re.search(r"missing \d+ required positional", str(error)):
-            type_error(f"{title} needs more arguments")
+    if _is_about(error, given):
+        if isinstance(error, TypeError) and _python_refuses(title, len(args) + isinstance(function, Bound), kwargs):
+            type_error(f"{title} does not take these arguments")
         error = cause.blocks() if cause else NotFollowed(f"{title} is not supported with these arguments")
     # What has no tensor and none of the program's code in it leaves a check complete, until its result matters.
     quiet = isinstance(error, NotFollowed) and current().shapes_only and not _matters(given)
@@ -96,6 +103,29 @@ def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, 
     if isinstance(receiver, list | dict | set):
         current().spoil(receiver, result)
     return result
+
+
+def _is_about(error: Exception, arguments: list[object]) -> bool:
+    """Whether the host refused an argument. A name or a key that our own code lacks is our fault."""
+    if isinstance(error, AttributeError):
+        return any(error.obj is value for value in (*arguments, *values_in(arguments)))
+    return isinstance(error, TypeError | ValueError | ArithmeticError | IndexError)
+
+
+def _python_refuses(title: str, count: int, keywords: Iterable[str]) -> bool:
+    """Whether the signature of the real function, where the host has one, rejects the call."""
+    from inspect import signature
+
+    home, _, name = title.rpartition(".")
+    try:
+        real = signature(getattr(sys.modules.get(home or "builtins") or getattr(builtins, home), name))
+    except (AttributeError, TypeError, ValueError):
+        return False
+    try:
+        real.bind(*range(count), **dict.fromkeys(keywords))
+    except TypeError:
+        return True
+    return False
 
 
 def _matters(arguments: Sequence[object]) -> bool:
@@ -130,14 +160,17 @@ def is_callable(value: object) -> bool:
 
 def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     runtime().unfollowed += 1
+    context = current()
+    runs_code = _called_name() in _RUNNERS or any(map(_is_programs_code, arguments))
+    if runs_code:
+        callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:
         return callee.derived()
-    context = current()
     tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor)]
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
         context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, context.span, hints=callee.hints()))
         callee.gap.reported = True
-    elif tensors or not context.shapes_only or _matters(arguments):
+    elif tensors or runs_code or not context.shapes_only or _matters(arguments):
         callee.report()
     result = Unknown(callee.gap)
     receiver = context.operands[:1] if callee.gap.reported and not isinstance(callee, Missing) else ()
@@ -148,4 +181,21 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         for value in arguments:
             if isinstance(value, list | dict | set | OpenList | Table):
                 context.spoil(value, result)
+            elif isinstance(value, Object):
+                runtime().exposed[id(value)] = value
     return result
+
+
+def _called_name() -> str | None:
+    span = current().span
+    called = span.node.func if span is not None and isinstance(span.node, ast.Call) else None
+    return called.attr if isinstance(called, ast.Attribute) else getattr(called, "id", None)
+
+
+def _is_programs_code(value: object) -> bool:
+    """A function of the program's, bare or in a wrapper, or an object that the program has made callable."""
+    if isinstance(value, Object):
+        value = value.__dict__.get("func") or special_method(value, "__call__")
+    while isinstance(value, Builtin) and not hasattr(value, "definition"):
+        value = getattr(value, "function", None)
+    return isinstance(value, Builtin)

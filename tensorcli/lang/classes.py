@@ -33,7 +33,12 @@ def _unfollowed_base(base: Unknown) -> type:
     def anything(_: object, /, *args: object, **kwargs: object) -> Any:
         return call(base.derived(), *args, **kwargs)
 
-    members = {"__init__": lambda *_, **__: None, "__call__": anything, FALLBACK: lambda *_: base.derived()}
+    def inherited(_: object, name: str) -> Unknown:
+        if name == "start":  # of a thread or a process, which goes on to the program's `run`
+            base.report()
+        return base.derived()
+
+    members = {"__init__": lambda *_, **__: None, "__call__": anything, FALLBACK: inherited}
     return type("Unknown", (Object,), {**members, "_unfollowed": base})
 
 

@@ -56,7 +56,7 @@ def _filtered(tests: list[ast.expr], frame: Frame, action: Callable[[], None]) -
 
 
 def _scope(frame: Frame) -> Frame:
-    return Frame("comprehension", frame.source, frame, frame.function)
+    return Frame("comprehension", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
 
 
 def _collected(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, frame: Frame, source: Any) -> Any:

@@ -347,7 +347,8 @@ def indexed(value: Any) -> Indexed | None:
     """The items of `value` by position, if it has positions."""
     value = as_text(seen(value))
     if isinstance(value, Unknown):
-        return Indexed(length(value), lambda _: _item_of_unknown(value, 0))
+        keys = isinstance(value, Table)
+        return Indexed(length(value), lambda _: value.derived() if keys else _item_of_unknown(value, 0))
     if isinstance(value, Tensor):
         if value.dialect.defines(value, "__iter__"):
             return indexed(value.dialect.operate("__iter__", value))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang import calculator
-from tensorcli.lang.attributes import get_attribute
+from tensorcli.lang.attributes import get_attribute, spoil_receiver
 from tensorcli.lang.branches import either
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
@@ -19,6 +19,7 @@ from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
 from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
+from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
 from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
 from tensorcli.values.calls import PLAIN_TYPES, recover
@@ -141,7 +142,12 @@ def _binary(node: ast.BinOp, frame: Frame) -> Any:
     at(node, frame, left, right)
     if type(left) is list or type(right) is list:
         return calculator.list_operation(OPERATOR_NAMES[type(node.op)], left, right, frame)
-    return binary(OPERATOR_NAMES[type(node.op)], left, right)
+    return operate(OPERATOR_NAMES[type(node.op)], left, right)
+
+
+def operate(name: str, left: object, right: object) -> Any:
+    """A binary operator as the program writes it, where `%` may format a string."""
+    return percent_format(left, right) if name == "mod" and isinstance(left, str) else binary(name, left, right)
 
 
 @HANDLERS.of(ast.UnaryOp)
@@ -313,6 +319,7 @@ def _call(node: ast.Call, frame: Frame) -> Any:
             callee = _attribute_of(receiver, node.func, frame)
         except NotFollowed as stopped:
             callee = give_up(stopped)
+            spoil_receiver(receiver, callee)
     else:
         callee = receiver = evaluate(node.func, frame)
     args: list[Any] = []

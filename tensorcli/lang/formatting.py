@@ -8,7 +8,6 @@ from typing import Any
 
 from tensorcli.lang.frames import seen
 from tensorcli.lang.guards import check_length, check_nested
-from tensorcli.lang.joining import Table
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, python_error, type_error
 from tensorcli.lang.operators import special_method
 from tensorcli.shapes import Expr, Traced, size_json
@@ -22,7 +21,6 @@ from tensorcli.values import (
     fail,
     limits,
     operand,
-    unsupported,
 )
 
 MAX_NESTING = 50
@@ -183,77 +181,3 @@ def text_of(value: object, quoted: bool = False) -> str:
 def string_of(value: object, quoted: bool = False) -> str | Sketch:
     writer = Writer()
     return writer.result(writer.text(value, quoted))
-
-
-def brace_format(template: str, /, *args: Any, **named: Any) -> str | Sketch:
-    """`str.format`. The host's own would follow `{0.__class__}`."""
-    from string import Formatter
-
-    from tensorcli.lang.protocols import get_attribute, get_item
-
-    writer, automatic = Writer(), iter(range(len(template) + 1))
-
-    def field(path: str) -> Any:
-        head, *steps = (
-            re.split(r"(?=[.\[])", path) if path[:1] not in (".", "[") else ["", *re.split(r"(?=[.\[])", path)[1:]]
-        )
-        value = get_item(named, head) if head.isidentifier() else get_item(args, int(head or next(automatic)))
-        for step in steps:
-            key = step[1:].rstrip("]")
-            value = get_attribute(value, key) if step[0] == "." else get_item(value, int(key) if key.isdigit() else key)
-        return value
-
-    def expand(text: str, depth: int) -> str:
-        pieces = []
-        for literal, path, spec, conversion in Formatter().parse(text):
-            pieces.append(literal)
-            if path is not None:
-                value = field(path)
-                pieces.append(writer.converted(value, conversion, expand(spec or "", depth + 1) if depth < 2 else ""))
-                current().spend()
-        return "".join(pieces)
-
-    try:
-        return writer.result(expand(template, 0))
-    except ValueError as error:
-        python_error(error)
-
-
-def percent_format(template: str, given: Any) -> str | Unknown:
-    from tensorcli.lang.protocols import get_item
-
-    writer = Writer()
-    if isinstance(given, OpenList):
-        return Unknown("the length of the list is not known", str)
-    if isinstance(given, Unknown) and given.kind is None:
-        return given.derived(str)
-    values = list(given) if isinstance(given, tuple) else [given]
-    used = 0
-
-    def replace(found: re.Match[str]) -> str:
-        nonlocal used
-        key, flags, letter = found.groups()
-        if letter == "%":
-            return "%"
-        current().spend()
-        while "*" in flags and used < len(values):
-            if not isinstance(values[used], int):
-                unsupported("this width is not known")
-            flags, used = flags.replace("*", str(values[used]), 1), used + 1
-        writer.check_widths(flags)
-        if key is None and used >= len(values):
-            type_error("there are not enough values for this format")
-        value = get_item(given, key) if key is not None else values[used]
-        used += 1
-        value = (
-            writer.text(value, letter != "s") if letter in "sra" else writer.number(value) if value is not None else ()
-        )
-        return "?" if value is None else f"%{flags}{'s' if letter in 'sra' else letter}" % (value,)
-
-    try:
-        text = re.sub(r"%(?:\(([^)]*)\))?([-+ #0-9.*]*)[hlL]?(.)", replace, template, flags=re.DOTALL)
-    except HOST_ERRORS as error:
-        python_error(error)
-    if used < len(values) and not isinstance(given, dict | list | Tensor | Table):
-        type_error(f"this format takes {used} values, not {len(values)}")
-    return writer.result(text)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from tensorcli.source import Facts, Source, Span
-from tensorcli.values import Tensor, Unknown, current
+from tensorcli.values import Failure, Tensor, Unknown, current
 from tensorcli.values.context import fresh as fresh
 from tensorcli.values.modules import Module
 
@@ -68,8 +68,8 @@ class Runtime:
         self.argv: list[str] = []
         self.main: dict[str, Any] = {}  # the names of the __main__ module
         self.symbols = False  # undefined names are sizes in Python files too
-        self.modules: dict[str, object] = {}
-        self.search_path: list[str] = []
+        self.modules: dict[str, Module] = {}  # the program's own, by dotted name
+        self.search_path: list[object] = []
         self.flags: set[str] = set()  # "imported", "list-note": what has happened once
         self.defined: dict[ast.AST, tuple[str, Source]] = {}  # each function, with its name
         self.called: set[ast.AST] = set()
@@ -78,6 +78,11 @@ class Runtime:
         self.unset: dict[str, Span] = {}  # each name whose statement failed, in a run that keeps going
         self.branching = 0  # how many branches on unknown data are being explored
         self.arms = 0  # how many have been
+        self.handling: Failure | None = None  # what an `except` block is handling
+        self.unfound_imports = 0  # of modules that the machine may or may not have
+        self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
+        self.aliases: dict[int, tuple[object, object, object]] = {}  # by id: a join, and the two that it may be
+        self.scopes: dict[int, Frame] = {}  # by the id of its names: each module whose `globals()` the program holds
         self.unfollowed = 0  # calls of what is not known, any of which may raise or leave
         self.passed_over: list[Any] | None = (
             None  # during a symbolic pass: the older iterators that it has asked for items
@@ -97,7 +102,6 @@ class Frame:
         "arguments",
         "declared",
         "function",
-        "handling",
         "journal",
         "kind",
         "locals",
@@ -128,7 +132,6 @@ class Frame:
             frozenset()
         )  # a function's own names, which hide outer ones even before they are set
         self.yielded: list[object] | None = None  # for a generator that is run to its end at once
-        self.handling: Any = None  # the failure that an `except` block is handling
 
     def lookup(self, name: str) -> Any:
         frame: Frame | None = self.declared.get(name, self) if self.declared else self

@@ -12,7 +12,9 @@ from tensorcli.lang.frames import Frame, Handlers, fresh
 from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import local_names
+from tensorcli.lang.natives import Raised
 from tensorcli.lang.statements import execute
+from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, LimitPassed, NotFollowed, current, fail, limits
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
@@ -25,6 +27,18 @@ UNDECIDED_RECURSION = 2  # how deep a function is followed into itself, when dat
 
 def docstring(definition: ast.FunctionDef | ast.ClassDef | ast.Lambda) -> str | None:
     return None if isinstance(definition, ast.Lambda) else ast.get_docstring(definition, clean=False)
+
+
+@per_node
+def _last_resorts(definition: ast.AST) -> set[ast.AST]:
+    """Each `raise` that is there for when none of the returns before it is taken."""
+    blocks = (getattr(node, field, None) for node in ast.walk(definition) for field in ("body", "orelse"))
+    return {
+        block[-1]
+        for block in blocks
+        if isinstance(block, list) and block and isinstance(block[-1], ast.Raise)
+        if any(isinstance(node, ast.Return) for statement in block for node in ast.walk(statement))
+    }
 
 
 class Function(Attributed):
@@ -58,6 +72,8 @@ class Function(Attributed):
         frame.names = fresh(self._bind(args, kwargs))
         frame.runtime.called.add(self.definition)
         if len(context.stack) >= limits.CALL_DEPTH:
+            if frame.runtime.branching:
+                return give_up(NotFollowed(f"{self.name} calls itself without end, if an unknown condition leads here"))
             raise LimitPassed(f"calls are nested past the call depth limit of {limits.CALL_DEPTH}")
         if self._entered and len({*self._entered, frame.runtime.branching}) > UNDECIDED_RECURSION + 1:
             return give_up(NotFollowed(f"how deep {self.name} calls itself depends on data"))
@@ -74,13 +90,25 @@ class Function(Attributed):
             signal = execute(self.definition.body, frame)
             result = signal and signal.value
             return join(frame.returns[0], result) if frame.returns else result
-        except Failure:
+        except Failure as failure:
+            if frame.returns and isinstance(failure, Raised):
+                return self._returned_instead(failure, frame)
             frame.runtime.failed_in = frame.runtime.failed_in or frame
             raise
         finally:
             self._entered.pop()
             context.stack.pop()
             context.span, context.operands, context.in_op, context.guessing = outer
+
+    def _returned_instead(self, failure: Raised, frame: Frame) -> object:
+        """A branch on unknown data may have returned before the program raised."""
+        diagnostic = failure.diagnostic
+        if diagnostic.span is None or diagnostic.span.node not in _last_resorts(self.definition):
+            diagnostic.severity = "warning"
+            diagnostic.hints.append(f"{self.name} may return before this, on a condition that is not known")
+            current().emit(diagnostic)
+        frame.runtime.failed_in = None
+        return frame.returns[0]
 
     def _bind(self, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
         arguments = self.definition.args

@@ -10,6 +10,7 @@ from typing import Any
 
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.containers import indexed, iterate, listed, one_by_one
+from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.exits import Endless, Exits, Signal
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, runtime, seen
@@ -17,7 +18,8 @@ from tensorcli.lang.joining import vague
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.methods import append, extend
 from tensorcli.lang.operators import truth
-from tensorcli.lang.statements import entered, execute, handler_for
+from tensorcli.lang.raising import entered, handler_for, handling
+from tensorcli.lang.statements import execute
 from tensorcli.shapes import Size
 from tensorcli.source.memo import per_node
 from tensorcli.values import (
@@ -141,6 +143,14 @@ class Generator(Stream):
             unsupported("sending a value to a generator that was not seen to start is not supported")
 
     def close(self) -> None:
+        """Runs the `finally` clauses around the yield at which it waits."""
+        if getattr(self.__dict__["_items"], "gi_suspended", False) and not current().muted:
+            closing = failure_of(built_in("GeneratorExit")())
+            try:
+                self._resume(lambda walker: walker.throw(closing))
+            except (StopIteration, Failure) as ending:
+                if isinstance(ending, Failure) and ending is not closing:
+                    raise
         self.__dict__.update(_items=iter(()), _whole=None)
 
 
@@ -292,8 +302,11 @@ def _attempt(node: ast.Try, frame: Frame) -> Walker:
     try:
         signal = yield from _walk(node.body, frame)
     except Failure as failure:
-        handler, frame.handling = handler_for(node, failure, frame), failure
-        return (yield from _walk(handler.body, frame))
+        handler = handler_for(node, failure, frame)
+        if handler is None:
+            raise
+        with handling(handler, failure, frame):
+            return (yield from _walk(handler.body, frame))
     return signal or (yield from _walk(node.orelse, frame))
 
 

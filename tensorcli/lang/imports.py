@@ -5,14 +5,16 @@ from __future__ import annotations
 import ast
 import os
 import sys
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tensorcli.lang import stdlib
 from tensorcli.lang.attributes import get_attribute
+from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at
-from tensorcli.lang.frames import ABSENT, Frame, Handlers, Runtime
+from tensorcli.lang.frames import Frame, Handlers, runtime, seen
 from tensorcli.lang.statements import execute
-from tensorcli.values import Unknown, current, fail, touch
+from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
 
@@ -24,27 +26,33 @@ _OBSERVERS = frozenset(
     " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo absl yaml google"
     " __future__ logging warnings pprint traceback gc datetime timeit pdb".split()
 )
+NOT_FOLLOWED = "is not a module that tensorcli follows"
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
 
 class UserModule(Module):
-    def __init__(self, name: str, frame: Frame | None, folder: str | None) -> None:
+    """One of the program's own. A package has a `folder`, and one with no `__init__.py` has no `frame`."""
+
+    def __init__(self, name: str, frame: Frame | None, folder: str | None, checked: bool = False) -> None:
         self.name = name
         self.frame = frame
-        self.folder = folder  # of a package
+        self.folder = folder
+        self.checked = checked  # it is the file under check, which its package would have run to its end by now
 
-    def member(self, name: str) -> object:
-        found = self.frame.names.get(name, ABSENT) if self.frame else ABSENT
+    def member(self, name: str, raises: str = "AttributeError") -> object:
+        names = self.frame.names if self.frame else {}
         if name == "__dict__" and self.frame is not None:
-            return self.frame.names
-        if found is ABSENT and self.folder is not None:
-            found = _from_folder(f"{self.name}.{name}", os.path.join(self.folder, name)) or ABSENT
-        if found is ABSENT:
-            if self.frame is None or self.frame.wildcard is not None:
-                return Unknown(f"{self.name}.{name} was not found")
-            message = f"the module {self.name} has no {name}"
-            fail("attribute", message, hints=nearest(name, self.names()), raises="ImportError")
-        return found
+            runtime().scopes[id(names)] = self.frame
+            return names
+        if name in names:
+            return names[name]
+        if (found := _submodule(self, name)) is not None:
+            return found
+        if "__getattr__" in names:
+            return call(names["__getattr__"], name)
+        if self.frame is None or self.frame.wildcard is not None or self.checked or name.startswith("__"):
+            return Unknown(f"{self.name}.{name} was not found")
+        return fail("attribute", f"the module {self.name} has no {name}", hints=nearest(name, names), raises=raises)
 
     def names(self) -> list[str]:
         return list(self.frame.names) if self.frame else []
@@ -54,49 +62,134 @@ class UserModule(Module):
             self.frame.store(name, value)
 
 
-def _from_folder(name: str, stem: str) -> UserModule | None:
-    runtime, context = current().state(Runtime), current()
-    package = os.path.isdir(stem)
-    path = os.path.join(stem, "__init__.py") if package and not os.path.isfile(f"{stem}.py") else f"{stem}.py"
-    known = runtime.modules.get(path)
-    if isinstance(known, UserModule):
-        return known
-    if not os.path.isfile(path):
-        return UserModule(name, None, stem) if package else None
-    source = runtime.host.read(path)
-    runtime.sources.append(source)
-    frame = Frame("module", source, None)
-    frame.names.update(__name__=name, __file__=path)
-    touch(runtime.modules)
-    module = runtime.modules[path] = UserModule(name, frame, stem if path.endswith("__init__.py") else None)
-    place = current().span
+@contextmanager
+def nested() -> Iterator[None]:
+    """Another source runs inside this, as if it were called from the cursor."""
+    context = current()
+    place, depth = context.span, len(context.stack)
+    if depth >= limits.CALL_DEPTH // 4:  # each takes the host more frames than a call does
+        raise LimitPassed(f"imports and exec are nested past the depth limit of {limits.CALL_DEPTH // 4}")
     context.stack += [place] if place else []
     try:
-        execute(source.tree.body, frame)
+        yield
     finally:
-        del context.stack[len(context.stack) - bool(place) :]
-        current().span = place
+        del context.stack[depth:]
+        context.span = place
+
+
+def as_shown(path: str) -> str:
+    """Paths are relative if the checked file's is."""
+    return os.path.normpath(path) if os.path.isabs(current().folder) else os.path.relpath(path)
+
+
+def _load(name: str, stem: str) -> Module | None:
+    """Runs the package or the file at `stem`, and enters it in the table first, so that a cycle finds it."""
+    state = runtime()
+    path = next(filter(os.path.isfile, (os.path.join(stem, "__init__.py"), f"{stem}.py")), None)
+    if path is None and not os.path.isdir(stem):
+        return None
+    folder = stem if path != f"{stem}.py" else None
+    touch(state.modules)
+    if path is None:
+        return state.modules.setdefault(name, UserModule(name, None, folder))
+    main = current().source
+    if (folder or "." in name) and main.path is not None and os.path.abspath(main.path) == os.path.abspath(path):
+        frame = Frame("module", main, None)
+        frame.names = state.main
+        return state.modules.setdefault(name, UserModule(name, frame, folder, checked=True))
+    source = state.host.read(as_shown(path))
+    state.sources.append(source)
+    frame = Frame("module", source, None)
+    package = name if folder else name.rpartition(".")[0]
+    frame.names.update(__name__=name, __file__=os.path.abspath(path), __package__=package)
+    module = state.modules[name] = UserModule(name, frame, folder)
+    try:
+        with nested():
+            execute(source.tree.body, frame)
+    except Failure:
+        del state.modules[name]
+        raise
     return module
 
 
-def import_module(dotted: str, frame: Frame) -> Any:
+def _submodule(parent: UserModule, name: str) -> Module | None:
+    dotted = f"{parent.name}.{name}"
+    found = runtime().modules.get(dotted)
+    if found is None and parent.folder is not None and name.isidentifier():
+        found = _load(dotted, os.path.join(parent.folder, name))
+        if found is not None and not parent.checked:
+            parent.assign(name, found)
+    return found
+
+
+def _enclosing_packages(folder: str) -> list[str]:
+    """`folder` and those around it, for as long as they are packages."""
+    folder = os.path.abspath(folder)
+    if not os.path.isfile(os.path.join(folder, "__init__.py")) or folder == os.path.dirname(folder):
+        return []
+    return [folder, *_enclosing_packages(os.path.dirname(folder))]
+
+
+def _own_module(top: str) -> Module | None:
+    """Looks along `sys.path`, and then at the package that the checked file is part of."""
+    state, start = runtime(), current().folder
+    if top in state.modules or not top.isidentifier():
+        return state.modules.get(top)
+    entries = filter(None, (disk.name_of(entry) for entry in state.search_path))
+    stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
+    stems += [folder for folder in _enclosing_packages(start)[-1:] if os.path.basename(folder) == top]
+    # A folder with no __init__.py gives way to a real module anywhere on the path.
+    real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
+    found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]
+    return _load(top, found[0]) if found else None
+
+
+def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
-    runtime = frame.runtime
-    found: Any = runtime.host.library(top)
+    found: object = runtime().host.library(top)
     if found is None and (known := stdlib.module(dotted)) is not None:
         return known
     found = found or stdlib.module(top)
     if found is None and top not in sys.stdlib_module_names:
-        own = (_from_folder(top, os.path.join(folder, top)) for folder in runtime.search_path)
-        found = next(filter(None, own), None)
+        found = _own_module(top)
     if found is None:
         # `run` says that it has not written the file or started the process. `check` has no need to.
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
         harmless = top in _OBSERVERS or (pythons and current().shapes_only)
-        return Unknown(f"{dotted} is not a module that tensorcli follows", harmless=harmless)
+        runtime().unfound_imports += not pythons
+        return Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
+    return _descend(found, parts)
+
+
+def _descend(module: object, parts: list[str]) -> object:
     for part in parts:
-        found = get_attribute(found, part)
-    return found
+        if not isinstance(module, UserModule):
+            module = get_attribute(module, part)
+        elif (inner := _submodule(module, part)) is not None:
+            module = inner
+        else:  # it may be compiled, or written when the package is installed
+            runtime().unfound_imports += 1
+            return Unknown(f"the module {module.name}.{part} was not found")
+    return module
+
+
+def _relative(node: ast.ImportFrom, frame: Frame) -> object:
+    parts = node.module.split(".") if node.module else []
+    package = frame.outward()[-1].names.get("__package__")
+    names = package.split(".") if isinstance(package, str) and package else []
+    known = frame.runtime.modules.get(".".join(names[: len(names) - node.level + 1]))
+    if known is not None and node.level <= len(names):
+        return _descend(known, parts)
+    # The file was not imported as part of a package, so the folders tell which that is.
+    here = os.path.dirname(frame.source.path) if frame.source.path else current().folder
+    folder = os.path.abspath(os.path.join(here, *[os.pardir] * (node.level - 1)))
+    root, *inner = reversed(_enclosing_packages(folder) or [folder])
+    name = os.path.basename(root)
+    taken = frame.runtime.modules.get(name)
+    if isinstance(taken, UserModule) and os.path.abspath(taken.folder or "") != root:
+        name = root.replace(".", "_")
+    top = frame.runtime.modules.get(name) or _load(name, root)
+    return _descend(top, [*map(os.path.basename, inner), *parts])
 
 
 def _note_import(frame: Frame) -> None:
@@ -109,41 +202,40 @@ def _import(node: ast.Import, frame: Frame) -> None:
     _note_import(frame)
     for alias in node.names:
         at(node, frame)
-        module = import_module(alias.name, frame)
+        module = import_module(alias.name)
         top = alias.name.partition(".")[0]
-        frame.store(alias.asname or top, module if alias.asname else import_module(top, frame))
+        frame.store(alias.asname or top, module if alias.asname else import_module(top))
 
 
 @HANDLERS.of(ast.ImportFrom)
 def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
     _note_import(frame)
     at(node, frame)
-    module = _relative(node, frame) if node.level else import_module(node.module or "", frame)
+    module = _relative(node, frame) if node.level else import_module(node.module or "")
     for alias in node.names:
-        if alias.name != "*":
+        if alias.name == "*":
+            _import_all(module, frame)
+        elif isinstance(module, UserModule):
+            frame.store(alias.asname or alias.name, module.member(alias.name, "ImportError"))
+        else:
             frame.store(alias.asname or alias.name, get_attribute(module, alias.name))
-            continue
-        if not isinstance(module, UserModule):
-            frame.wildcard = (
-                Missing(module, "*", f"a name from {module.name}")
-                if isinstance(module, Module)
-                else module
-                if isinstance(module, Unknown)
-                else Unknown("it comes from a star import")
-            )
-        elif module.frame is not None:
-            frame.wildcard = module.frame.wildcard or frame.wildcard
-        for name in module.names() if isinstance(module, Module) else ():
-            # NumPy's star does not replace Python's own max, min, round, abs or bool.
-            if not name.startswith("_") and not (module.name == "numpy" and name in ("max", "min", "round", "bool")):
-                frame.store(name, module.member(name))
 
 
-def _relative(node: ast.ImportFrom, frame: Frame) -> Any:
-    folder = frame.source.path or os.path.join(current().folder, "_")
-    for _ in range(node.level):
-        folder = os.path.dirname(folder) or "."
-    module: Any = UserModule("." * node.level, None, folder)
-    for part in node.module.split(".") if node.module else ():
-        module = get_attribute(module, part)
-    return module
+def _import_all(module: object, frame: Frame) -> None:
+    if not isinstance(module, Module):
+        frame.wildcard = module if isinstance(module, Unknown) else Unknown("it comes from a star import")
+        return
+    names = [name for name in module.names() if not name.startswith("_")]
+    if not isinstance(module, UserModule):
+        frame.wildcard = Missing(module, "*", f"a name from {module.name}")
+    elif module.checked or module.frame is None:
+        frame.wildcard = Unknown(f"it comes from {module.name}")
+    else:
+        frame.wildcard = module.frame.wildcard or frame.wildcard
+        exported = seen(module.frame.names.get("__all__"))
+        if isinstance(exported, list | tuple) and all(isinstance(name, str) for name in exported):
+            names = list(exported)
+    for name in names:
+        # NumPy's star does not replace Python's own max, min, round, abs or bool.
+        if not (module.name == "numpy" and name in ("max", "min", "round", "bool")):
+            frame.store(name, module.member(name))

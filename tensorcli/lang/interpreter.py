@@ -14,6 +14,7 @@ from tensorcli.lang import (
     imports,
     loops,
     matching,
+    raising,
     statements,
 )
 from tensorcli.lang.expressions import at, evaluate
@@ -21,11 +22,12 @@ from tensorcli.lang.frames import ABSENT, Frame, Language
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.lookup import undefined
 from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
-_PARTS = (classes, comprehensions, expressions, functions, generators, imports, loops, matching, statements)
+_PARTS = (classes, comprehensions, expressions, functions, generators, imports, loops, matching, raising, statements)
 PYTHON = Language({kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}, BUILTINS)
 
 
@@ -44,6 +46,10 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
             check_nested(result)  # it will be shown
         elif execute([node], frame) is not None:
             raise SourceError("syntax", "return, break or continue is outside a function or a loop", frame.place(node))
+    except Exited as leaving:
+        if leaving.notice is not None:
+            context.emit(leaving.notice)
+        raise
     except Failure:
         if not context.undefined:
             raise

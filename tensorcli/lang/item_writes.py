@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.lang.containers import as_index, hashable, is_open_key, listed, plain_key
 from tensorcli.lang.frames import seen
 from tensorcli.lang.guards import check_length
-from tensorcli.lang.joining import Table, blurred, join, join_all, open_key
+from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, spoil_aliases
 from tensorcli.lang.natives import HOST_ERRORS, is_open, python_error, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -26,6 +26,7 @@ from tensorcli.values.objects import Tail
 
 def set_item(container: Any, key: Any, value: Any) -> None:
     container = seen(container)
+    spoil_aliases(container)
     special = special_method(container, "__setitem__")
     if isinstance(container, Tensor | SparseTensor):
         container.dialect.operate("__setitem__", container, plain_key(key), value)
@@ -73,6 +74,7 @@ def store_item(container: Any, key: Any, value: Any) -> None:
 
 
 def delete_item(container: Any, key: Any) -> None:
+    spoil_aliases(container)
     ends = (key.start, key.stop, key.step) if isinstance(key, slice) else key
     if (special := special_method(container, "__delitem__")) is not None:
         special(key)

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
-from tensorcli.lang.frames import seen
+from tensorcli.lang.frames import runtime, seen
 from tensorcli.shapes import Expr, Size, bounds, symbol
-from tensorcli.values import OpenList, Tensor, Unknown, absent, current, touch
+from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
 
 REASON = "it depends on a branch or a loop that data decides"
+_MUTABLE = (list, dict, set, Object)
 
 
 def scalar_kind(value: object) -> type | None:
@@ -48,7 +49,19 @@ def open_key(mapping: dict[Any, Any], value: object) -> None:
         known.admit(value)
     elif known is mapping:
         current().blurred += 1
-        current().spoil(mapping, Table(mapping, {None: value}))
+        spoil_entries(mapping, Table(mapping, {None: value}))
+
+
+def spoil_entries(mapping: dict[Any, Any], known: Unknown) -> None:
+    """Any entry of `mapping` may have been set. If it is a module's `globals()`, so may any setting there."""
+    scope = runtime().scopes.get(id(mapping))
+    if scope is None:
+        current().spoil(mapping, known)
+        return
+    scope.wildcard = known.derived()
+    for name, value in list(mapping.items()):
+        if not name.startswith("__") and (value is None or scalar_kind(value) or type(value) in (list, tuple, dict)):
+            scope.store(name, known.derived(scalar_kind(value)))
 
 
 def join_sizes(left: Size, right: Size) -> Size:
@@ -89,6 +102,33 @@ def join(left: Any, right: Any, depth: int = 6) -> Any:
     left, right = seen(left), seen(right)
     if left is right:
         return left
+    joined = _join_distinct(left, right, depth)
+    if isinstance(left, _MUTABLE) or isinstance(right, _MUTABLE) or isinstance(joined, Table):
+        runtime().aliases[id(joined)] = joined, left, right
+    return joined
+
+
+def originals(value: object) -> list[object]:
+    """The lists, dicts and objects that a join may really be."""
+    aliases = runtime().aliases
+    found: dict[int, object] = {}
+    waiting = [value]
+    while waiting:
+        sides = [side for side in aliases.get(id(waiting.pop()), ())[1:] if id(side) not in found]
+        found.update((id(side), side) for side in sides)
+        waiting += sides
+    return [side for side in found.values() if isinstance(side, _MUTABLE) and side is not value]
+
+
+def spoil_aliases(container: object) -> None:
+    """Call before a write. If `container` is a join, it is not known which of its originals changes."""
+    if id(container) in runtime().aliases:
+        for original in originals(container):
+            if isinstance(original, list | dict | set | OpenList) and seen(original) is original:
+                current().spoil(original, Unknown(REASON))
+
+
+def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     current().spend()
     if isinstance(left, Tail) and (len(left) != len(right) or not depth):
         return Tail()

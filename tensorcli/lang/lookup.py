@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.exceptions import (
+    exception_class,
+)
 from tensorcli.lang.frames import ABSENT, Frame
-from tensorcli.lang.natives import exception_class
 from tensorcli.shapes import made, symbol
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, current, fail
 from tensorcli.values.calls import nearest
 
-_MODULE_FACTS = ("__doc__", "__file__", "__package__", "__path__", "__spec__", "__loader__", "__builtins__")
+_MODULE_FACTS = (
+    "__doc__",
+    "__file__",
+    "__package__",
+    "__path__",
+    "__spec__",
+    "__loader__",
+    "__builtins__",
+    "__annotations__",
+)
 _USUAL_IMPORTS = {
     "np": "import numpy as np",
     "tf": "import tensorflow as tf",
@@ -27,6 +39,11 @@ _USUAL_IMPORTS = {
     "pd": "import pandas as pd",
     **{name: f"import {name}" for name in ("numpy", "torch", "keras", "einops", "torchvision", "math", "random", "os")},
 }
+_NEWER = {"PythonFinalizationError": "3.13"}
+# The history of a notebook, and the commands that need no % in a cell of their own.
+_OF_IPYTHON = re.compile(
+    r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|In|Out|__IPYTHON__|ls|ll|pwd|cd|env|whos?|history|lsmagic|clear"
+)
 _PYTHON_2 = {"xrange": "range", "unicode": "str", "basestring": "str", "long": "int", "raw_input": "input"}
 
 
@@ -52,6 +69,10 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
         return wildcard.derived()
     if name in _MODULE_FACTS:
         return None if name == "__doc__" else Unknown(f"{name} is not known", harmless=True)
+    if frame.source.cell is not None and _OF_IPYTHON.fullmatch(name):
+        return Unknown(f"IPython's {name} is not followed")
+    if name in _NEWER and name not in vars(builtins):
+        return Unknown(f"{name} needs Python {_NEWER[name]}: run tensorcli with that")
     if name in vars(builtins) and name != "_":
         return Unknown(f"the builtin {name} is not supported")
     if not calculator and not frame.runtime.symbols:

@@ -23,7 +23,7 @@ from tensorcli.lang.containers import (
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.item_writes import store_item
-from tensorcli.lang.joining import Table, blurred, join, join_all
+from tensorcli.lang.joining import Table, blurred, join, join_all, spoil_entries
 from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth
 from tensorcli.shapes import Expr, Traced, symbol
@@ -229,7 +229,7 @@ def update(mapping: dict[Any, Any], more: Any = (), /, **named: Any) -> None:
     if isinstance(more, Object) and not isinstance(more, dict) and hasattr(more, "keys"):
         more = [(key, get_item(more, key)) for key in listed(more.keys())]
     if isinstance(more, Unknown):
-        current().spoil(mapping, Table(mapping, more) if isinstance(more, Table) else more.derived())
+        spoil_entries(mapping, Table(mapping, more) if isinstance(more, Table) else more.derived())
         return
     source = None if isinstance(more, dict | list | tuple) else indexed(more)
     pairs: list[Any] = []
@@ -268,10 +268,6 @@ def _join_text(separator: str, parts: Any) -> Any:
         python_error(error)
 
 
-def _format_map(template: str, mapping: Any) -> Any:
-    return formatting.brace_format(template, **mapping)
-
-
 def _view(name: str, mapping: dict[Any, Any]) -> Any:
     check_length(dict.__len__(mapping))
     return fresh(View(f"dict_{name}", getattr(dict, name)(mapping)))
@@ -293,11 +289,7 @@ def _pop_open(items: OpenList, position: object = -1) -> object:
 
 
 _OWN: dict[type, dict[str, Callable[..., Any]]] = {
-    str: {
-        "format": formatting.brace_format,
-        "format_map": _format_map,
-        "join": _join_text,
-    },
+    str: {"join": _join_text},
     bytes: {"join": _join_text},
     list: {
         "append": append,
@@ -343,6 +335,12 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "reverse": lambda items: setattr(items, "_appended", Tail()),
     },
 }
+
+
+# The methods of any of these that change their receiver.
+WRITERS = frozenset(" ".join(changers for _, changers in _PLAIN.values()).split()).union(
+    ("append", "appendleft", "extend", "popleft", "setdefault", "sort")
+)
 
 
 def _kind_of(value: object) -> type | None:

@@ -1,5 +1,5 @@
 """Python's builtins, by name."""
 
-from tensorcli.lang import builtins, iterables, reflection
+from tensorcli.lang import builtins, dynamic, iterables, reflection
 
-BUILTINS: dict[str, object] = {**builtins.BUILTINS, **iterables.BUILTINS, **reflection.BUILTINS}
+BUILTINS: dict[str, object] = {**builtins.BUILTINS, **dynamic.BUILTINS, **iterables.BUILTINS, **reflection.BUILTINS}

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Expr
-from tensorcli.values import Failure, Object, Unknown, fail
+from tensorcli.values import Failure, Unknown, fail
 from tensorcli.values.callables import Bound, Builtin, Interruption
 
 Function = Callable[..., Any]
 
 HOST_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
-_EXCEPTION_FIELDS = ("errno", "strerror", "filename", "name", "msg", "code", "value", "message", "add_note")
 _CODES = {"IndexError": "index-range", "KeyError": "key", "TypeError": "type", "ZeroDivisionError": "zero-division"}
 
 
@@ -85,44 +82,11 @@ class View(list[Any]):
 
 
 class Exited(Interruption):
-    """The program called `exit`."""
+    """The program called `exit`. `status` is what it gave, and `notice` is reported if nothing catches it."""
 
-
-class ExceptionObject(Object):
-    _complete = True
-    _failure: Failure | None = None  # that it stands for, if the program did not make it
-    args: tuple[object, ...] = ()
-
-    def __init__(self, *args: object) -> None:
-        self.args = args
-
-    def __getattr__(self, name: str) -> Unknown:
-        if name.startswith("_") or name not in _EXCEPTION_FIELDS:
-            raise AttributeError(name)
-        return Unknown(f"the {name} of an exception is not known", harmless=True)
-
-    def with_traceback(self, _: object) -> ExceptionObject:
-        return self
-
-    def __str__(self) -> str:
-        from tensorcli.lang.formatting import text_of
-
-        return ", ".join(map(text_of, self.args))
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({str(self)!r})"
-
-
-@cache
-def exception_class(name: str) -> type | None:
-    """The program's counterpart of a built-in exception."""
-    host = getattr(builtins, name, None)
-    if not (isinstance(host, type) and issubclass(host, BaseException)):
-        return None
-    if name != host.__name__:
-        return exception_class(host.__name__)  # IOError is OSError
-    base = ExceptionObject if host is BaseException else exception_class(host.__mro__[1].__name__)
-    return type(host.__name__, (base or ExceptionObject,), {})
+    def __init__(self, status: object = None, notice: Diagnostic | None = None) -> None:
+        self.status = status
+        self.notice = notice
 
 
 class Raised(Failure):

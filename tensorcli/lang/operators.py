@@ -21,11 +21,9 @@ from tensorcli.values import (
     Unknown,
     current,
     limits,
-    touch,
     unsupported,
 )
 from tensorcli.values.data_sizes import note_comparison
-from tensorcli.values.journal import restore
 from tensorcli.values.unknown import Unranked
 
 SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
@@ -84,12 +82,8 @@ def binary(name: str, left: Any, right: Any) -> Any:
     """`name` is an operator's special name without its underscores: "add", "matmul", "lt"."""
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return _on_numbers(name, left, right)
-    if isinstance(left, bytes) and name == "mod":
-        unsupported("% on bytes is not supported")
-    if isinstance(left, str) and name == "mod":
-        from tensorcli.lang.formatting import percent_format
-
-        return percent_format(left, right)
+    if isinstance(left, str | bytes) and name == "mod":
+        unsupported("this way of formatting with % is not supported")
     reflected = _MIRRORED.get(name) or f"r{name}"
     for owner, method, other in ((left, name, right), (right, reflected, left)):
         special = None if isinstance(left, Tensor | Unknown) else special_method(owner, f"__{method}__")
@@ -261,27 +255,6 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
     if name in ("eq", "ne") and not scalar_kind(other):
         return name == "ne"
     return _on_unknown(name, *(unknown_of(side, int) if isinstance(side, Expr) else side for side in (left, right)))
-
-
-def in_place(name: str, target: Any, other: Any) -> Any:
-    """`target op= other`."""
-    method = f"__i{name}__"
-    if isinstance(target, Tensor):
-        outranked = isinstance(other, Tensor) and other.dialect.priority > max(target.dialect.priority, 1)
-        if not target.scalar and not outranked and target.dialect.defines(target, method):
-            return target.dialect.operate(method, target, other)
-    elif (special := special_method(target, method)) is not None:
-        return special(other)
-    elif isinstance(target, list | OpenList) and name == "add":
-        from tensorcli.lang.methods import extend
-
-        extend(target, other)
-        return target
-    elif isinstance(target, set | dict | list) and isinstance(result := binary(name, target, other), type(target)):
-        touch(target)
-        restore(target, result)
-        return target
-    return binary(name, target, other)
 
 
 def unary(name: str, value: Any) -> Any:

@@ -14,10 +14,12 @@ from tensorcli.lang.containers import (
 )
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
-from tensorcli.lang.joining import Table, blurred, scalar_kind
+from tensorcli.lang.imports import NOT_FOLLOWED
+from tensorcli.lang.joining import REASON, Table, blurred, scalar_kind
 from tensorcli.lang.natives import (
     Builtins,
     FrameBuiltin,
+    Function,
     NativeType,
     View,
     type_error,
@@ -32,6 +34,7 @@ from tensorcli.values import (
     SparseTensor,
     Tensor,
     Unknown,
+    current,
     fail,
     unsupported,
 )
@@ -79,9 +82,14 @@ def _isinstance(value: Any, kind: Any) -> Any:
         return True
     if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):
         return value.derived()
+    if isinstance(value, Unknown) and value.gap.reason == REASON and value.kind in (int, float):
+        return value.derived(bool)  # a join of numbers, any of which may be of another type or a tensor
     if isinstance(kind, Unknown):
-        # An instance of a class that we do not know would be unknown itself, unless the class is an abstract one.
-        return False if isinstance(value, Object) and not isinstance(value, tuple) else kind.derived()
+        # An instance of another library's class would be unknown itself. Python's and a framework's may be our bases.
+        foreign = (
+            kind.gap.reason.endswith(NOT_FOLLOWED) and not kind.harmless and not hasattr(type(value), "_unfollowed")
+        )
+        return False if foreign and not isinstance(value, Tensor | SparseTensor | tuple) else kind.derived()
     if isinstance(kind, Object) and hasattr(kind, "_has_instance"):
         return kind._has_instance(value)
     if isinstance(value, Tensor | SparseTensor):
@@ -99,7 +107,11 @@ def _isinstance(value: Any, kind: Any) -> Any:
             return isinstance(value, type | NativeType)
         stand_in = {OpenList: list, Range: range, Expr: int}.get(type(value)) or scalar_kind(value) or type(value)
         return issubclass(stand_in, kind.host_type)
-    return isinstance(kind, type) and isinstance(value, kind)
+    if isinstance(kind, type) and isinstance(value, kind):
+        return True
+    if hasattr(type(value), "_unfollowed") and not hasattr(kind, attributes.WRITTEN_BY_PROGRAM):
+        return value._unfollowed.derived()
+    return False
 
 
 @builtin("issubclass")
@@ -123,11 +135,9 @@ def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
     try:
         found = attributes.get_attribute(value, _attribute_name(name))
     except (Failure, NotFollowed) as missing:
-        if default is ABSENT or getattr(missing, "raises", "AttributeError") not in ("AttributeError", "ImportError"):
+        if default is ABSENT or getattr(missing, "raises", "AttributeError") != "AttributeError":
             raise
-        # A framework's object may have more than ours does; the program's own names it has not.
-        undecided = isinstance(value, Tensor) and isinstance(missing, NotFollowed)
-        return Unknown(f"whether it has {name} is not known") if undecided else default
+        return Unknown(f"whether it has {name} is not known") if isinstance(missing, NotFollowed) else default
     return found
 
 
@@ -139,12 +149,22 @@ def _hasattr(value: Any, name: Any) -> Any:
         return name.derived(bool)
     nothing = object()
     found = _getattr(value, name, nothing)
-    uncertain = isinstance(found, Unknown) and isinstance(value, Unknown | Module | Tensor)
+    uncertain = isinstance(found, Unknown) and not (isinstance(value, Object) and name in value.__dict__)
     return found.derived() if uncertain else found is not nothing
 
 
-builtin("setattr")(lambda target, name, value: attributes.set_attribute(target, _attribute_name(name), value))
-builtin("delattr")(lambda target, name: attributes.delete_attribute(target, _attribute_name(name)))
+def _writing(write: Function) -> Function:
+    def apply(target: object, name: object, *value: object) -> None:
+        if not isinstance(name, Unknown):
+            write(target, _attribute_name(name), *value)
+        elif isinstance(target, Object | Module | type):
+            current().spoil(target, Unknown(name.gap))
+
+    return apply
+
+
+builtin("setattr")(_writing(attributes.set_attribute))
+builtin("delattr")(_writing(attributes.delete_attribute))
 builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
 builtin("dir")(
     lambda value: value.derived() if isinstance(value, Unknown) else sorted(attributes.attribute_names(value))
@@ -186,7 +206,10 @@ builtin("classmethod")(lambda function: classmethod(lambda *args, **kwargs: call
 def _scope(frame: Frame) -> dict[str, Any]:
     if not frame.source.python:
         unsupported("calculator input has no dict of its names")
-    return frame.names if frame.kind == "module" else fresh(dict(frame.names))
+    if frame.kind != "module":
+        return fresh(dict(frame.names))
+    frame.runtime.scopes[id(frame.names)] = frame
+    return frame.names
 
 
 BUILTINS["locals"] = FrameBuiltin("locals", _scope)

@@ -15,7 +15,21 @@ _KEEP_SHAPE = frozenset(
 _TEXT_TO_TEXT = frozenset({"format", "join", "lower", "upper", "strip", "lstrip", "rstrip", "replace", "title"})
 
 
+class OpenFile(Unknown):
+    """What `open` gives."""
+
+    def __init__(self, file: object) -> None:
+        super().__init__("it is read from a file", harmless=True)
+        self.file = file
+
+
+class FileText(OpenFile):
+    """All of a file's contents."""
+
+
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
+    if type(value) is OpenFile and name == "read":
+        return Native(name, lambda *size: value.derived() if size else FileText(value.file))
     if isinstance(value, Table):
         if name == "get":
             return Native(

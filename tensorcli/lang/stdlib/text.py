@@ -9,10 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from tensorcli.lang.exceptions import (
+    exception_class,
+)
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.names import BUILTINS
-from tensorcli.lang.natives import Native, exception_class, python_error
+from tensorcli.lang.natives import Native, python_error
 from tensorcli.lang.protocols import call
 from tensorcli.values import Object, Unknown, current, fail, unsupported
 

@@ -8,6 +8,9 @@ from typing import Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, Attributed
 from tensorcli.lang.containers import hashable
+from tensorcli.lang.exceptions import (
+    failure_of,
+)
 from tensorcli.lang.frames import ABSENT, fresh
 from tensorcli.lang.generators import Generator
 from tensorcli.lang.iterables import collect
@@ -15,7 +18,6 @@ from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Method, Native, type_error
 from tensorcli.lang.operators import negate
 from tensorcli.lang.protocols import binary, call, get_attribute, truth
-from tensorcli.lang.statements import failure_of
 from tensorcli.values import Failure, Object, Unknown, current, touch
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES

@@ -1,0 +1,201 @@
+"""The statements that raise and catch: `assert`, `raise`, `try` and `with`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorcli.diagnostics import Clash, Diagnostic
+from tensorcli.lang.assignment import assign
+from tensorcli.lang.attributes import get_attribute
+from tensorcli.lang.branches import either
+from tensorcli.lang.calling import call
+from tensorcli.lang.exceptions import ExceptionObject, built_in, catches, exception_of, failure_of, leave
+from tensorcli.lang.exits import Signal
+from tensorcli.lang.expressions import at, evaluate
+from tensorcli.lang.formatting import text_of
+from tensorcli.lang.frames import Frame, Handlers
+from tensorcli.lang.natives import Exited, Raised, type_error
+from tensorcli.lang.operators import truth
+from tensorcli.lang.statements import execute
+from tensorcli.shapes import Expr, Size
+from tensorcli.values import Failure, Object, Unknown, current, touch
+
+HANDLERS = Handlers()
+
+_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
+_SYSTEM_ERRORS = {"OSError", "IOError", "EnvironmentError", "FileNotFoundError", "PermissionError"}
+
+
+@HANDLERS.of(ast.Assert)
+def _assert(node: ast.Assert, frame: Frame) -> None:
+    condition = evaluate(node.test, frame)
+    compared = current().span, current().operands
+    if truth(condition) is not False:
+        return
+    clash = _clash(*compared)
+    given = [evaluate(node.msg, frame)] if node.msg else []
+    said = f": {text_of(given[0])}" if given else ""
+    diagnostic = Diagnostic("error", "assertion", f"this assertion fails{said}"[:300], clash=clash)
+    if compared[0] is not None and isinstance(compared[0].node, ast.Compare) and len(compared[1]) == 2:
+        diagnostic.hints.append("it compares {} with {}".format(*(text_of(side, True)[:60] for side in compared[1])))
+    at(node, frame)
+    raise Raised(built_in("AssertionError")(*given), diagnostic)
+
+
+def _clash(place: Any, operands: Any) -> Clash | None:
+    """The sizes behind a comparison that has just come out the wrong way."""
+    if place is None or not isinstance(place.node, ast.Compare) or len(operands) != 2:
+        return None
+    left, right = (side._listed() or side if isinstance(side, Object) else side for side in operands)
+    pairs: Any = (
+        zip(left, right) if isinstance(left, list | tuple) and isinstance(right, list | tuple) else [(left, right)]
+    )
+    sizes: list[tuple[Size, Size]] = [pair for pair in pairs if all(isinstance(size, int | Expr) for size in pair)]
+    differing = next((pair for pair in sizes if pair[0] != pair[1]), None)
+    if differing is None or not isinstance(place.node.ops[0], ast.Eq | ast.NotEq | ast.LtE):
+        return None
+    origin = getattr(differing[0], "origin", None)
+    if origin is not None and origin.how == "%" and differing[1] == 0 and origin.parents:
+        return Clash(origin.parents[1], origin.parents[0], "divides")
+    return Clash(*differing, "at-most" if isinstance(place.node.ops[0], ast.LtE) else "equal")
+
+
+@HANDLERS.of(ast.Raise)
+def _raise(node: ast.Raise, frame: Frame) -> None:
+    if node.exc is None and frame.runtime.handling is not None:
+        raise frame.runtime.handling
+    exception = evaluate(node.exc, frame) if node.exc else built_in("RuntimeError")("nothing to raise")
+    at(node, frame)
+    if isinstance(exception, type):
+        exception = call(exception)
+    if isinstance(exception, Object) and not exception._complete:
+        exception = Unknown("its class is not known")
+    if not isinstance(exception, ExceptionObject | Unknown):
+        type_error("only an exception can be raised")
+    if isinstance(exception, built_in("SystemExit")):
+        leave(*exception.args[:1])
+    raise failure_of(exception)
+
+
+def handler_for(node: ast.Try, failure: Failure, frame: Frame) -> ast.ExceptHandler | None:
+    takes = (h for h in node.handlers if h.type is None or catches(evaluate(h.type, frame), failure))
+    return next(takes, None)
+
+
+@contextmanager
+def handling(handler: ast.ExceptHandler, failure: Failure, frame: Frame) -> Iterator[None]:
+    """The body of an `except` clause runs inside this."""
+    runtime, outer = frame.runtime, frame.runtime.handling
+    runtime.failed_in, runtime.handling = None, failure
+    if handler.name:
+        frame.store(handler.name, exception_of(failure))
+    try:
+        yield
+    finally:
+        runtime.handling = outer
+    if handler.name:
+        touch(frame.names)
+        frame.names.pop(handler.name, None)
+
+
+def _handle(handler: ast.ExceptHandler, failure: Failure, frame: Frame) -> Signal | None:
+    with handling(handler, failure, frame):
+        return execute(handler.body, frame)
+
+
+def _fallback(node: ast.Try, imported: bool, called: bool) -> ast.ExceptHandler | None:
+    """The clause that runs on a machine which lacks a module that was `imported`, or a file that was `called` for."""
+    optional = imported and any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in node.body)
+    for handler in node.handlers:
+        names = {name.id for name in ast.walk(handler.type or ast.Name("Exception")) if isinstance(name, ast.Name)}
+        if (imported and names & _IMPORT_ERRORS) or (called and names & _SYSTEM_ERRORS):
+            return handler
+        if optional and "Exception" in names:
+            return handler
+    return None
+
+
+def _attempt(node: ast.Try, frame: Frame) -> Signal | None:
+    runtime = frame.runtime
+    imports, calls = runtime.unfound_imports, runtime.unfollowed
+    try:
+        signal = execute(node.body, frame)
+    except (Failure, Exited) as ending:
+        failure = ending if isinstance(ending, Failure) else failure_of(built_in("SystemExit")(ending.status))
+        handler = handler_for(node, failure, frame)
+        if handler is None:
+            raise
+        try:
+            return _handle(handler, failure, frame)
+        except Failure as again:
+            raise (ending if again is failure else again) from None
+    imported, called = runtime.unfound_imports > imports, runtime.unfollowed > calls
+    fallback = _fallback(node, imported, called) if imported or called else None
+    if fallback is None:
+        return signal or execute(node.orelse, frame)
+    at(node.body[0], frame)
+    cause = Unknown("it depends on the modules and files that the machine has", harmless=True)
+    outcome: Signal | None = either(
+        cause,
+        frame.place(node.body[0]),
+        frame,
+        lambda: signal or execute(node.orelse, frame),
+        lambda: _handle(fallback, failure_of(cause), frame),
+    )
+    return outcome
+
+
+@HANDLERS.of(ast.Try)
+def _try(node: ast.Try, frame: Frame) -> Signal | None:
+    try:
+        signal = _attempt(node, frame)
+    except (Failure, Exited):
+        final = execute(node.finalbody, frame)
+        if final is None:
+            raise
+        return final
+    return execute(node.finalbody, frame) or signal
+
+
+@contextmanager
+def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
+    """The body of a `with` statement runs inside this."""
+    if not items:
+        yield
+        return
+    manager = evaluate(items[0].context_expr, frame)
+    at(items[0].context_expr, frame)
+    unknown = isinstance(manager, Unknown)
+    value = manager if unknown else call(get_attribute(manager, "__enter__"))
+    if items[0].optional_vars is not None:
+        assign(items[0].optional_vars, value, frame)
+    caught: tuple[object, ...] = (None, None, None)
+    try:
+        with entered(items[1:], frame):
+            yield
+    except Failure as failure:
+        exception = exception_of(failure)
+        caught = (exception if isinstance(exception, Unknown) else type(exception), exception, None)
+        if unknown:
+            # It may be there to expect the failure, as `pytest.raises` is.
+            if not re.search("raises", frame.place(items[0].context_expr).text, re.IGNORECASE):
+                raise
+        elif not truth(call(get_attribute(manager, "__exit__"), *caught)):
+            raise
+    except Exited:
+        if not unknown:
+            call(get_attribute(manager, "__exit__"), *caught)
+        raise
+    else:
+        if not unknown:
+            call(get_attribute(manager, "__exit__"), *caught)
+
+
+@HANDLERS.of(ast.With)
+def _with(node: ast.With, frame: Frame) -> Signal | None:
+    with entered(node.items, frame):
+        return execute(node.body, frame)
