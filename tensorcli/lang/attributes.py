@@ -16,6 +16,7 @@ from tensorcli.lang.templates import brace_format
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
 from tensorcli.values import Indexed, Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Module
@@ -209,7 +210,8 @@ def _asked_of(fallback: Any, instance: Object, name: str) -> Any:
         _missing(instance, name)
 
 
-def _blank(kind: Any, /, *_: object, **__: object) -> Any:
+@harmless("...")
+def _blank(kind: Any, /) -> Any:
     if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
         unsupported("__new__ is supported only for the program's own classes")
     base: Any = next(base for base in (dict, list, object) if issubclass(kind, base))
@@ -220,7 +222,7 @@ def _of_builtin_base(owner: type, name: str, instance: Any) -> Any:
     if name == "__new__":
         return Native("object.__new__", _blank)
     if name in ("__init__", "__init_subclass__") and not isinstance(instance, list | dict):
-        return Native(f"object.{name}", lambda *_, **__: None)
+        return Native(f"object.{name}", harmless("...")(lambda: None))
     if owner is object and name in _OF_OBJECT:
         return Method(name, _OF_OBJECT[name]).__get__(instance)
     return methods.find_unbound(owner, name) if instance is None else methods.find(instance, name)
@@ -233,6 +235,7 @@ def _missing(value: Any, name: str) -> NoReturn:
     if issubclass(kind, Object):
         inherited = any(hasattr(base, name) for base in kind.__mro__ if base.__module__ == "builtins")
         certain = kind._complete and not name.startswith("__") and not inherited and not hasattr(kind, "_partial")
+        certain &= not name.startswith("_") or hasattr(kind, WRITTEN_BY_PROGRAM)
         if certain and isinstance(value, type) and any(hasattr(base, name) for base in (type, kind)):
             certain = False
         if certain and hasattr(kind, "_really_has"):  # the library's own class may have more than our model of it

@@ -37,6 +37,7 @@ from tensorcli.values import (
     disk,
     unsupported,
 )
+from tensorcli.values.arguments import harmless
 
 BUILTINS = Builtins()
 builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
@@ -102,7 +103,7 @@ builtin("divmod")(lambda left, right: (binary("floordiv", left, right), binary("
 for _function, _kind in ((chr, str), (ord, int), (bin, str), (hex, str), (oct, str)):
     builtin(_function.__name__)(plain(_function, _kind))
 builtin("id")(lambda _: Unknown("it differs from run to run", int))
-builtin("input")(lambda *_: Unknown("it is typed when the program runs", str))
+builtin("input")(lambda prompt="": Unknown("it is typed when the program runs", str))
 BUILTINS.update(Ellipsis=..., NotImplemented=NotImplemented)
 
 
@@ -173,7 +174,8 @@ def _print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flus
 
 
 @builtin("open")
-def _open(file: Any, mode: Any = "r", *_: Any, **__: Any) -> Unknown:
+@harmless("buffering encoding errors newline closefd opener")
+def _open(file: object, mode: object = "r") -> Unknown:
     writes = not isinstance(mode, str) or bool(set(mode) & set("wax+"))
     if not current().shapes_only:
         unsupported("tensorcli never writes a file" if writes else "reading a file with open is not supported")
@@ -186,4 +188,4 @@ def _open(file: Any, mode: Any = "r", *_: Any, **__: Any) -> Unknown:
 for _name in ("exit", "quit"):
     builtin(_name)(leave)
 for _name in ("display", "get_ipython", "help", "breakpoint"):
-    builtin(_name)(lambda *_, **__: Unknown("it belongs to an interactive shell", harmless=True))
+    builtin(_name)(harmless("...")(lambda: Unknown("it belongs to an interactive shell", harmless=True)))

@@ -15,6 +15,7 @@ from tensorcli.lang.methods import find_unbound
 from tensorcli.lang.natives import Native, NativeType, python_error
 from tensorcli.lang.statements import execute
 from tensorcli.values import Object, Unknown, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Builtin
 
 HANDLERS = Handlers()
@@ -38,7 +39,7 @@ def _unfollowed_base(base: Unknown) -> type:
             base.report()
         return base.derived()
 
-    members = {"__init__": lambda *_, **__: None, "__call__": anything, FALLBACK: inherited}
+    members = {"__init__": harmless("...")(lambda self: None), "__call__": anything, FALLBACK: inherited}
     return type("Unknown", (Object,), {**members, "_unfollowed": base})
 
 

@@ -140,7 +140,7 @@ def _slice(node: ast.Slice, frame: Frame) -> slice:
 def _binary(node: ast.BinOp, frame: Frame) -> Any:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
     at(node, frame, left, right)
-    if type(left) is list or type(right) is list:
+    if (type(left) is list or type(right) is list) and not isinstance(left, str):
         return calculator.list_operation(OPERATOR_NAMES[type(node.op)], left, right, frame)
     return operate(OPERATOR_NAMES[type(node.op)], left, right)
 

@@ -68,7 +68,7 @@ _SEARCHES = ("strip", "lstrip", "rstrip", "rfind", "rindex", "rsplit", "rpartiti
 _ENCODINGS = ("utf", "ascii", "latin", "iso", "cp", "gb", "big5", "shift")  # others, as punycode, take quadratic time
 
 
-def _check_text_method(name: str, text: Any, first: Any = None, second: Any = None, *_: Any) -> None:
+def _check_text_method(name: str, text: Any, first: Any = None, second: Any = None) -> None:
     if name in ("center", "ljust", "rjust", "zfill") and isinstance(first, int):
         check_length(first, "string")
     elif name == "expandtabs" and isinstance(first, int):
@@ -101,7 +101,7 @@ def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
                 current().spoil(receiver, blurred())
             return unknown_of(cause, int if name in ("find", "rfind", "index", "count") else None)
         if isinstance(receiver, str | bytes):
-            _check_text_method(name, receiver, *args, *kwargs.values())
+            _check_text_method(name, receiver, *(*args, *kwargs.values())[:2])
         if changes:
             touch(receiver)
         try:
@@ -326,12 +326,12 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "appendleft": append,
         "pop": _pop_open,
         "popleft": _pop_open,
-        "index": lambda items, *_: symbol(low=0),
+        "index": lambda items, item, start=0, stop=0: symbol(low=0),
         "count": lambda items, _: symbol(low=0),
         "remove": lambda items, _: current().spoil(items, OpenList(items._count - 1, items.sample)),
         "clear": lambda items: current().spoil(items, OpenList(symbol(low=0), items.sample)),
         "copy": lambda items: OpenList(items._count, items.sample),
-        "sort": lambda items, **_: setattr(items, "_appended", Tail()),
+        "sort": lambda items, key=None, reverse=False: setattr(items, "_appended", Tail()),
         "reverse": lambda items: setattr(items, "_appended", Tail()),
     },
 }

@@ -38,6 +38,7 @@ from tensorcli.values import (
     fail,
     unsupported,
 )
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
 
@@ -68,7 +69,8 @@ def _unnamed_type(host_type: type) -> NativeType:
     return NativeType(host_type, _refuse)
 
 
-def _refuse(*_: object, **__: object) -> None:
+@harmless("...")
+def _refuse() -> None:
     unsupported("calling this type is not supported")
 
 
@@ -85,7 +87,7 @@ def _isinstance(value: Any, kind: Any) -> Any:
     if isinstance(value, Unknown) and value.gap.reason == REASON and value.kind in (int, float):
         return value.derived(bool)  # a join of numbers, any of which may be of another type or a tensor
     if isinstance(kind, Unknown):
-        # An instance of another library's class would be unknown itself. Python's and a framework's may be our bases.
+        # An instance of another library's class would be unknown itself. Python's or a framework's may be a base.
         foreign = (
             kind.gap.reason.endswith(NOT_FOLLOWED) and not kind.harmless and not hasattr(type(value), "_unfollowed")
         )

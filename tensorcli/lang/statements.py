@@ -32,7 +32,13 @@ from tensorcli.values.calls import recover
 from tensorcli.values.journal import restore
 from tensorcli.values.unknown import give_up
 
-HANDLERS = Handlers({ast.Pass: lambda *_: None, ast.Break: lambda *_: BREAK, ast.Continue: lambda *_: CONTINUE})
+HANDLERS = Handlers(
+    {
+        ast.Pass: lambda node, frame: None,
+        ast.Break: lambda node, frame: BREAK,
+        ast.Continue: lambda node, frame: CONTINUE,
+    }
+)
 
 
 def execute(block: list[ast.stmt], frame: Frame) -> Signal | None:

@@ -8,6 +8,7 @@ from tensorcli.lang.joining import Table, scalar_kind
 from tensorcli.lang.natives import Native
 from tensorcli.shapes import Expr, Shape, Size, product, symbol
 from tensorcli.values import Unknown
+from tensorcli.values.arguments import harmless
 
 _KEEP_SHAPE = frozenset(
     "astype copy clone to cuda cpu float double long int half detach numpy contiguous type clip clamp round".split()  # noqa: SIM905
@@ -27,6 +28,11 @@ class FileText(OpenFile):
     """All of a file's contents."""
 
 
+def _giving(name: str, result: Unknown) -> Native:
+    """A method of which no argument tells more."""
+    return Native(name, harmless("...")(lambda: result))
+
+
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if type(value) is OpenFile and name == "read":
         return Native(name, lambda *size: value.derived() if size else FileText(value.file))
@@ -40,15 +46,15 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
             value.admit(None)
     if value.kind is str:
         kind = str if name in _TEXT_TO_TEXT else bool if name.startswith(("is", "starts", "ends")) else None
-        return Native(name, lambda *_, **__: value.derived(kind))
+        return _giving(name, value.derived(kind))
     if value.kind is not None:
         if name in _KEEP_SHAPE or name in ("item", "mean", "sum"):
-            return Native(name, lambda *_, **__: value.derived(float))
+            return _giving(name, value.derived(float))
         return value.derived(float if name == "data" else None)
     if value.node is not None:
         value.report()
     if name in ("reshape", "view") and not value.harmless:
-        return Native(name, lambda *sizes, **_: reshaped_unknown(value, sizes))
+        return Native(name, harmless("* order")(lambda *sizes: reshaped_unknown(value, sizes)))
     shape = value.shape
     if shape is not None:
         if name == "shape":
@@ -56,7 +62,7 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
         if name == "ndim":
             return len(shape)
         if name in _KEEP_SHAPE:
-            return Native(name, lambda *_, **__: value)
+            return _giving(name, value)
     return value.derived()
 
 

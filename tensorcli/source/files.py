@@ -43,9 +43,13 @@ def _cells(text: str, path: str) -> list[Source]:
     import json
 
     try:
+        notebook = json.loads(text)
+        if "worksheets" in notebook:
+            message = f"{path} is a notebook of the old nbformat 3: convert it with `jupyter nbconvert --to notebook`"
+            raise SourceError("unreadable", message)
         cells = [
             Source("".join(cell["source"]), path, python=True, path=path, cell=number)
-            for number, cell in enumerate(json.loads(text)["cells"], 1)
+            for number, cell in enumerate(notebook["cells"], 1)
             if cell["cell_type"] == "code"
         ]
     except (ValueError, LookupError, TypeError, RecursionError):

@@ -14,7 +14,7 @@ MAX_REPAIRED_CHARACTERS = 1_000_000
 _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own recursion limit would overflow the stack
 
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
-_LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]", re.MULTILINE)
+_LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]|\Als -\w+\s*\Z", re.MULTILINE)
 
 _PRIVATE = re.compile(r"__(?<!\w__)\w*[^\W_]\b")
 
@@ -24,6 +24,15 @@ _TELLTALES = {
     r"&(?:lt|gt|amp|quot|nbsp|#\d+);": "this was copied from a page's HTML source: it has entities such as &gt;",
     r"^(?:<{7} |={7}$|>{7} )": "this is the mark of a merge conflict",
     r"^\s*\$ ": "this is a shell command: type it in a shell, without the $",
+}
+# Syntax that a later Python added.
+_NEWER = {
+    r"^\s*(?:(?:async\s+)?def|class|type)\s+\w+\[[^\]]*=": ((3, 13), "a default for a type parameter"),
+    r"^\s*(?:(?:async\s+)?def|class)\s+\w+\s*\[": ((3, 12), "a list of type parameters"),
+    r"^\s*type\s+\w+\s*[=\[]": ((3, 12), "the type statement"),
+    r"""\b[rR]?[fF][rR]?(["'])(?:(?!\1).)*\{[^}]*(?:\1[^}]*\}|\\)""": ((3, 12), "this use of quotes in an f-string"),
+    r"""(?<![\w"'\\])(?:t|rt|tr)["']""": ((3, 14), "a template string"),
+    r"^\s*except\s+[\w.]+\s*(?:,\s*[\w.]*[A-Z]\w+\s*)+:": ((3, 14), "a list of exceptions without brackets"),
 }
 
 
@@ -151,6 +160,10 @@ def _cause(error: SyntaxError, text: str) -> tuple[str, str]:
     if "Missing parentheses in call to 'print'" in message or re.match(r"\s*print\s+[^\s(=]", error.text or ""):
         return "syntax", "this is Python 2's print statement: write print(...)"
     line = text.split("\n")[(error.lineno or 1) - 1 :][:1]
+    for pattern, (version, what) in _NEWER.items():
+        if line and sys.version_info < version and re.search(pattern, line[0][:500]):
+            needed, running = (f"Python {major}.{minor}" for major, minor in (version, sys.version_info[:2]))
+            return "syntax", f"{what} needs {needed}, and tensorcli is running on {running}: install it with {needed}"
     for pattern, cause in _TELLTALES.items():
         if line and re.search(pattern, line[0]):
             return "syntax", cause

@@ -21,9 +21,18 @@ _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"
 _PROMPT = re.compile(r"[ \t]*(?:(?P<first>>>>|In \[[\d ]*\]:|›)|\.\.\.+:?)(?: |$)")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)+[ \t]*(\w*)")
 _CODE_FENCES = ("", "python", "python3", "py", "pycon", "ipython", "tensor")
-_DEFINING = re.compile(r"%(pylab|run|load|store)\b")
-_TIMED = re.compile(r"%time(?:it)?[ \t]+(?:-\w[ \t]*\d+[ \t]+)*")
-_PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
+
+_COMMAND = re.compile(r"\s*(?:!|%(?!time))")
+_WITHOUT_PERCENT = r"(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|load_ext|autoreload)[ \t]+(?:[\w~/]|\.\.|\./|-\w)"
+_USED_AS_A_NAME = r"\w+[ \t]+(?:if|in|is|not|and|or)\b|\w+[ \t]+/[ /=]"
+_TIMED = re.compile(r"%%?(?:time|timeit|prun)\b[ \t]*(?:-[nrpl][ \t]*\d+[ \t]*|-[qoct]\b[ \t]*)*")
+_DEFINING = re.compile(r"%%?(pylab|run|load|store|cython|import_from)\b")
+_RUNS_CODE = re.compile(r"%(?:debug|lprun|mprun|memit|px|rerun|snakeviz)\b")
+_NOT_PYTHON = re.compile(
+    r"%%(?:bash|sh|shell|script|sx|system|!|writefile|file|html|HTML|javascript|js|latex|markdown|svg|sql)(?!\w)"
+)
+_LINE_END = re.compile(r"(?<!\\)\n|\Z")
+_SHELL = "get_ipython()"  # its result is unknown, and its `run_code` is reported as not followed
 
 
 def masked(text: str) -> str:
@@ -37,12 +46,14 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def statement_lines(text: str) -> Iterator[tuple[int, str]]:
     """The offset and the masked text of each line that starts a statement."""
-    depth, continued = 0, False
+    depth, continued, shell = 0, False, False
     for start, line in _lines(masked(text)):
         if line.strip() and depth <= 0 and not continued:
             depth = 0
             yield start, line
-        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+            shell = _COMMAND.match(line) is not None
+        if not shell:  # the brackets of a command need not be closed
+            depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
         continued = line.endswith("\\")
 
 
@@ -90,21 +101,49 @@ def _prompts(text: str) -> Iterator[Replacement]:
         yield start, start + (found.end() if found and typing else len(line)), ""
 
 
-def _notebook_lines(text: str) -> Iterator[Replacement]:
-    if text.lstrip().startswith("%%") and not text.lstrip().startswith(_PYTHON_CELLS):
-        yield from ((start, start + len(line), "") for start, line in _lines(text))
+def _cell_command(text: str) -> Iterator[Replacement]:
+    """A first line such as `%%timeit`, which says what the rest of a notebook's cell is."""
+    command = re.match(r"\s*?^(%%.*)", text, re.MULTILINE)
+    if command is None:
         return
+    start, end = command.span(1)
+    timed = _TIMED.match(command[1])
+    if timed and command[1].startswith("%%timeit"):  # it runs as a function, so its names do not last
+        yield start, start + timed.end(), "def _timed():\n " + "pass" * (timed.end() == end - start)
+        yield from ((line, line, " ") for line, _ in statement_lines(text) if line > end)
+        yield len(text), len(text), "\n_timed()"
+    elif timed:
+        yield start, start + timed.end(), ""
+    elif captured := re.match(r"%%capture\b(?:[ \t]+--[\w-]+)*[ \t]*(\w*)", command[1]):
+        yield start, end, f"{captured[1] or '_'} = {_SHELL}"
+    else:
+        other = "pass" if _NOT_PYTHON.match(command[1]) else f"{_SHELL}.run_code()\nfrom cell_magic import *"
+        yield start, len(text), other
+
+
+def _line_commands(text: str) -> Iterator[Replacement]:
     for start, line in statement_lines(text):
         code = line.lstrip()
         begin = start + len(line) - len(code)
-        if timed := _TIMED.match(code):
-            yield begin, begin + timed.end(), ""
+        end = next(_LINE_END.finditer(text, begin)).start()
+        assigned = re.match(r"[\w.,\[\]() ]+= *(?=[!%])", code)
+        at = assigned.end() if assigned else 0
+        timed = _TIMED.match(code, at)
+        if timed and code.startswith("%timeit") and re.match(r"[\w, ]+=(?!=)", code[timed.end() :]):
+            yield begin, begin + timed.end(), "def _timed(): "
+            yield end, end, f"\n{_margin(line)}_timed()"
+        elif timed and (not assigned or timed[0].split()[0] == "%time"):
+            yield begin + at, begin + timed.end(), ""
+        elif assigned:
+            yield begin + at, end, _SHELL
         elif defining := _DEFINING.match(code):
-            yield begin, start + len(line), f"from {defining[1]} import *"  # any name may exist from here on
-        elif code.startswith(("%", "!")) or re.fullmatch(r"[\w.]+\?\??\s*", code):
-            yield begin, start + len(line), "pass"
-        elif captured := re.match(r"[\w, ]+= *(?=[!%])", code):
-            yield begin + captured.end(), start + len(line), "get_ipython()"
+            yield begin, end, f"from {defining[1]} import *"  # any name may exist from here on
+        elif _RUNS_CODE.match(code):
+            yield begin, end, f"{_SHELL}.run_code()"
+        elif re.match(r"%cd\b|cd[ \t]+[\w~/.]", code):
+            yield begin, end, f"import os as _os; _os.chdir({_SHELL})"
+        elif re.match(rf"[%!?]|[\w.*]+\?\??\s*$|{_WITHOUT_PERCENT}", code) and not re.match(_USED_AS_A_NAME, code):
+            yield begin, end, "pass"
 
 
 def _line_numbers(text: str) -> Iterator[Replacement]:
@@ -190,7 +229,8 @@ REPAIRS: list[tuple[str, Repair]] = [
     ("curly quotes", _quotes),
     ("full-width punctuation", _full_width),
     ("typographic signs", _characters(_SIGNS)),
-    (NOTEBOOK_COMMANDS, _notebook_lines),
+    (NOTEBOOK_COMMANDS, _cell_command),
+    (NOTEBOOK_COMMANDS, _line_commands),
     ("a uniform indent", _uniform_indent),
 ]
 CALCULATOR_REPAIRS: list[tuple[str, Repair]] = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import cache
 from importlib import import_module
 from types import FunctionType
@@ -18,7 +19,7 @@ _FILES = {
     "records": "dataclasses enum",
     "annotations": "typing typing_extensions abc numbers collections.abc types inspect",
     "structures": "collections copy heapq bisect",
-    "system": "os os.path sys time string glob pathlib",
+    "system": "os os.path sys time string glob pathlib shutil pickle importlib",
     "text": "json re ast",
     "compatibility": "builtins six six.moves",
     "arguments": "argparse",
@@ -26,7 +27,8 @@ _FILES = {
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
 _HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect")
-_HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six")
+_HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
+_NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
 
 class Standard(Module):
@@ -42,6 +44,8 @@ class Standard(Module):
             found = self.members[name]
             return found.__get__(self) if isinstance(found, property) else found
         title = f"{self.name}.{name}"
+        if sys.version_info < (newer := _NEWER.get(title, (3, 0))):
+            return Unknown(f"{title} needs Python {newer[0]}.{newer[1]} or later, and is not followed")
         harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)
         return module(title) or (
             Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)

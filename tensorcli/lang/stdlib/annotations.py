@@ -7,14 +7,16 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.lang.calling import is_callable
-from tensorcli.lang.containers import Range
+from tensorcli.lang.containers import Range, contains
+from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native, NativeType
 from tensorcli.lang.operators import special_method
-from tensorcli.lang.protocols import call, text_of
+from tensorcli.lang.protocols import binary, call, text_of
 from tensorcli.lang.stdlib.records import NamedTuple
 from tensorcli.values import Object, OpenList, Tensor, Unknown
+from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 
 
@@ -46,8 +48,13 @@ class Namespace(Object):
     def __init__(self, /, **values: Any) -> None:
         self.__dict__.update(values)
 
-    def __contains__(self, name: object) -> bool:
-        return name in self.__dict__
+    def __contains__(self, name: object) -> Any:
+        return contains(seen(self.__dict__), name)
+
+    def __eq__(self, other: object) -> Any:
+        return isinstance(other, Namespace) and binary("eq", seen(self.__dict__), seen(other.__dict__))
+
+    __hash__ = Object.__hash__
 
     def __repr__(self) -> str:
         return f"Namespace({', '.join(f'{name}={text_of(item, True)}' for name, item in self.__dict__.items())})"
@@ -82,9 +89,14 @@ def _asking(test: Callable[[Any], bool]) -> Callable[[Any], Any]:
     return ask
 
 
+def _inspecting(subject: object) -> Unknown:
+    return Unknown("inspect is not followed", harmless=True)
+
+
 COLLECTIONS: dict[str, object] = {
     "Sequence": _Abstract(_is_sequence),
     "Iterable": _has_items("__iter__"),
+    "Iterator": _Abstract(lambda value: bool(special_method(value, "__next__"))),
     "Sized": _has_items("__len__"),
     "Callable": _Abstract(is_callable),
     **dict.fromkeys(("Mapping", "MutableMapping"), _Abstract(lambda value: isinstance(value, dict))),
@@ -92,11 +104,11 @@ COLLECTIONS: dict[str, object] = {
 _TYPING: dict[str, object] = {
     **COLLECTIONS,
     **{name: BUILTINS[name.lower()] for name in ("List", "Dict", "Tuple", "Set", "Type")},
-    **dict.fromkeys(("Any", "Optional", "Union", "Literal", "Iterator", "Final", "ClassVar"), _Abstract()),
+    **dict.fromkeys(("Any", "Optional", "Union", "Literal", "Final", "ClassVar"), _Abstract()),
     **dict.fromkeys(("overload", "final", "override", "no_type_check", "runtime_checkable"), lambda function: function),
     **dict.fromkeys(("Generic", "Protocol"), _Base),
-    "TypeVar": lambda *_, **__: _Abstract(),
-    "NewType": lambda *_: Native("NewType", lambda value: value),
+    "TypeVar": harmless("...")(lambda: _Abstract()),
+    "NewType": lambda name, tp: Native("NewType", lambda value: value),
     "TYPE_CHECKING": False,
     "cast": lambda _, value: value,
     "NamedTuple": NamedTuple,
@@ -120,6 +132,7 @@ MODULES: dict[str, dict[str, object]] = {
     "inspect": {
         "isfunction": _asking(lambda value: hasattr(value, "definition")),
         "ismethod": _asking(lambda value: isinstance(value, Bound | MethodType)),
+        **dict.fromkeys(("signature", "getfullargspec", "getsource"), _inspecting),
         "isclass": _asking(lambda value: isinstance(value, type | NativeType)),
     },
     "collections.abc": COLLECTIONS,

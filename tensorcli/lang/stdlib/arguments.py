@@ -6,12 +6,13 @@ import argparse
 import ast
 from typing import Any, NoReturn
 
+from tensorcli.lang.exceptions import leave
 from tensorcli.lang.frames import runtime
-from tensorcli.lang.natives import Exited
 from tensorcli.lang.protocols import call, listed
 from tensorcli.lang.stdlib.annotations import Namespace
 from tensorcli.source.memo import per_node
 from tensorcli.values import Object, Unknown, current, fail, touch, unsupported
+from tensorcli.values.arguments import harmless, require_read
 
 _ACTIONS = ("store", "store_true", "store_false", "store_const", "append", "extend", "count")
 _BOOLEAN_OPTIONAL = Object()
@@ -22,37 +23,55 @@ class _HostParser(argparse.ArgumentParser):
         fail("arguments", f"the program refuses the words after --: {message}", raises="SystemExit")
 
 
-class ArgumentParser(Object):
-    def __init__(self, *_: Any, **options: Any) -> None:
-        self._declared = [entry for parent in options.get("parents", ()) for entry in parent._declared]
-        self._defaults: dict[str, Any] = {}
-        self._commands: _Commands | None = None
+class _Action(Object):
+    def __init__(self, dest: object) -> None:
+        self.dest = dest
 
-    def add_argument(self, *names: Any, **options: Any) -> None:
+
+class ArgumentParser(Object):
+    @harmless("prog usage description epilog * formatter_class conflict_handler add_help exit_on_error help")
+    def __init__(self, *, parents: Any = (), argument_default: object = None, allow_abbrev: bool = True) -> None:
+        self._declared = [entry for parent in parents for entry in parent._declared]
+        self._defaults: dict[str, object] = {key: item for parent in parents for key, item in parent._defaults.items()}
+        self._commands: _Commands | None = None
+        self._fallback, self._abbreviated = argument_default, allow_abbrev
+
+    @harmless("* help metavar choices version deprecated")
+    def add_argument(self, *names: Any, **options: Any) -> _Action:
+        require_read("add_argument", options, "action const default dest nargs required type")
+        if self._fallback is not None:
+            options.setdefault("default", self._fallback)
+        word = next((name for name in names if name.startswith("--")), names[0])
+        dest = options.get("dest") or (word.lstrip("-").replace("-", "_") if word.startswith("-") else word)
         touch(self._declared)
         self._declared.append((names, options))
+        return _Action(dest)
 
-    def set_defaults(self, **defaults: Any) -> None:
+    def set_defaults(self, **defaults: object) -> None:
         self._defaults = self._defaults | defaults
 
-    def add_argument_group(self, *_: Any, **__: Any) -> ArgumentParser:
+    @harmless("title description * required")
+    def add_argument_group(self) -> ArgumentParser:
         return self
 
     add_mutually_exclusive_group = add_argument_group
 
-    def add_subparsers(self, dest: str | None = None, **_: Any) -> _Commands:
+    @harmless("* title description prog help metavar required")
+    def add_subparsers(self, *, dest: str | None = None) -> _Commands:
         self._commands = _Commands(dest)
         return self._commands
 
-    def print_help(self, *_: Any) -> None:
+    @harmless("...")
+    def print_help(self) -> None:
         return None
 
-    print_usage = register = print_help
+    print_usage = print_help
 
-    def error(self, *_: Any) -> None:
-        raise Exited
+    def error(self, message: object) -> None:
+        leave(2)
 
-    exit = error
+    def exit(self, status: object = 0, message: object = None) -> None:
+        leave(status)
 
     def _fill(self, parser: argparse.ArgumentParser, supposing: bool) -> None:
         for names, options in self._declared:
@@ -66,17 +85,25 @@ class ArgumentParser(Object):
             for name, inner in self._commands._parsers.items():
                 inner._fill(commands.add_parser(name, add_help=False, conflict_handler="resolve"), supposing)
 
-    def parse_known_args(self, args: Any = None) -> tuple[Namespace, list[str]]:
-        parser = _HostParser(add_help=False, conflict_handler="resolve")
+    def parse_known_args(self, args: object = None, namespace: object = None) -> tuple[Namespace, list[str]]:
+        if namespace is not None:
+            if isinstance(namespace, Object):
+                current().spoil(namespace, Unknown("parsing into a namespace is not supported"))
+            unsupported("parsing into a namespace is not supported")
+        parser = _HostParser(add_help=False, conflict_handler="resolve", allow_abbrev=self._abbreviated)
         try:
             self._fill(parser, supposing=args is None and current().shapes_only)
         except argparse.ArgumentError as error:
             unsupported(f"these arguments cannot be declared: {error}")
-        found, rest = parser.parse_known_args(runtime().argv[1:] if args is None else listed(args))
-        return Namespace(**vars(found)), rest
+        words = runtime().argv[1:] if args is None else listed(args)
+        found, rest = parser.parse_known_args(words)
+        parsed = Namespace(**vars(found))
+        if self._commands is not None and not self._commands._parsers.keys() & set(words):
+            runtime().exposed[id(parsed)] = parsed  # the program counts on a command, which would add its own options
+        return parsed, rest
 
-    def parse_args(self, args: Any = None) -> Namespace:
-        found, rest = self.parse_known_args(args)
+    def parse_args(self, args: object = None, namespace: object = None) -> Namespace:
+        found, rest = self.parse_known_args(args, namespace)
         if rest:
             _HostParser(add_help=False).error(f"it does not know {' '.join(rest)}")
         return found
@@ -87,8 +114,8 @@ class _Commands(Object):
         self._dest = dest
         self._parsers: dict[str, ArgumentParser] = {}
 
-    def add_parser(self, name: str, **options: Any) -> ArgumentParser:
-        self._parsers = {**self._parsers, name: ArgumentParser(**options)}
+    def add_parser(self, name: str, *, aliases: object = (), **options: Any) -> ArgumentParser:
+        self._parsers = self._parsers | dict.fromkeys([name, *listed(aliases)], ArgumentParser(**options))
         return self._parsers[name]
 
 
@@ -132,5 +159,11 @@ def _host_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 MODULES: dict[str, dict[str, object]] = {
-    "argparse": {"ArgumentParser": ArgumentParser, "Namespace": Namespace, "BooleanOptionalAction": _BOOLEAN_OPTIONAL}
+    "argparse": {
+        "ArgumentParser": ArgumentParser,
+        "SUPPRESS": argparse.SUPPRESS,
+        "REMAINDER": argparse.REMAINDER,
+        "Namespace": Namespace,
+        "BooleanOptionalAction": _BOOLEAN_OPTIONAL,
+    }
 }

@@ -18,6 +18,7 @@ from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
 from tensorcli.shapes import Expr, bounds, made
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, touch
+from tensorcli.values.arguments import harmless
 from tensorcli.values.data_sizes import data_size
 
 Function = Callable[..., Any]
@@ -157,10 +158,10 @@ MODULES: dict[str, dict[str, object]] = {
     },
     "random": {
         **{
-            name: _drawing(name, lambda *_, **__: Unknown(_RANDOM, float))
+            name: _drawing(name, harmless("...")(lambda: Unknown(_RANDOM, float)))
             for name in ("random", "uniform", "gauss", "normalvariate", "betavariate", "expovariate")
         },
-        "seed": _drawing("seed", lambda *_, **__: None),
+        "seed": _drawing("seed", harmless("...")(lambda: None)),
         "randint": _drawing("randint", _between),
         "randrange": _drawing("randrange", _in_range),
         "choice": _drawing("choice", _choice),

@@ -19,6 +19,7 @@ from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, indexed, iterate, length, listed, text_of
 from tensorcli.shapes import Size, larger, product, smaller, symbol, total
 from tensorcli.values import Indexed, LimitPassed, Object, OpenList, Unknown, current, limits
+from tensorcli.values.arguments import harmless, require_read
 
 Function = Callable[..., Any]
 
@@ -53,7 +54,8 @@ class _Chain(Attributed):
             return Walk(Indexed(symbol(low=0), lambda _: _positions(rows.sample)._at(symbol(low=0))))
         return self(*rows) if isinstance(rows, list) else rows
 
-    def __call__(self, /, *sources: Any, **_: object) -> Any:
+    def __call__(self, /, *sources: Any, **named: object) -> Any:
+        require_read(self.title, named)
         parts = [indexed(source) or source for source in sources]
         if any(isinstance(part, Indexed) and not isinstance(part._count, int) for part in parts):
             parts = list(map(_positions, parts))
@@ -141,9 +143,10 @@ def _zip_longest(*sources: Any, fillvalue: Any = None) -> Stream:
 
 
 class _Progress(Object):
-    def __init__(self, iterable: Any = None, *_: Any, **options: Any) -> None:
+    @harmless("...")
+    def __init__(self, iterable: Any = None, desc: object = None, total: object = None) -> None:
         self.iterable = iterable
-        self.total = options.get("total") or Unknown("it belongs to a progress bar", int)
+        self.total = total or Unknown("it belongs to a progress bar", int)
         self.n = Unknown("it belongs to a progress bar", int)
 
     def _indexed(self) -> Indexed | None:
@@ -158,20 +161,22 @@ class _Progress(Object):
     def __enter__(self) -> _Progress:
         return self
 
-    def update(self, *_: Any, **__: Any) -> None:
+    @harmless("...")
+    def update(self) -> None:
         return None
 
     __exit__ = close = refresh = reset = clear = update
     set_description = set_description_str = set_postfix = set_postfix_str = update
 
     @staticmethod
-    def write(text: Any, *_: Any, **__: Any) -> None:
+    @harmless("...")
+    def write(text: Any) -> None:
         current().print(text_of(text) + "\n")
 
 
 _TQDM: dict[str, object] = {
     **dict.fromkeys(("tqdm", "tqdm_notebook"), _Progress),
-    "trange": lambda *ends, **_: _Progress(call(BUILTINS["range"], *ends)),
+    "trange": harmless("...")(lambda *ends: _Progress(call(BUILTINS["range"], *ends))),
 }
 
 MODULES: dict[str, dict[str, object]] = {

@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partialmethod
 from typing import Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
 from tensorcli.lang.containers import hashable
+from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.frames import ABSENT, fresh
 from tensorcli.lang.natives import Native, type_error
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import binary, call, get_attribute, get_item, indexed, listed, text_of, truth
 from tensorcli.values import Indexed, Object, Record, Unknown, fail, unsupported
+from tensorcli.values.arguments import harmless, require_read
+from tensorcli.values.calls import with_items
+
+_FrozenInstanceError = type("FrozenInstanceError", (built_in("AttributeError"),), {})
 
 
 class _Field(Object):
+    @harmless("* hash metadata")
     def __init__(
-        self, *, default: Any = ABSENT, default_factory: Any = None, init: bool = True, repr: bool = True, **_: Any
+        self,
+        *,
+        default: object = ABSENT,
+        default_factory: object = None,
+        init: bool = True,
+        repr: bool = True,
+        compare: bool = True,
+        kw_only: bool | None = None,
     ) -> None:
         self._default, self._factory, self.init, self.repr = default, default_factory, init, repr
+        self.compare, self.kw_only = compare, kw_only
         self.name, self.default = "", _MISSING if default is ABSENT else default
         self._passing = False  # an InitVar, which goes to __post_init__ and is not kept
 
@@ -26,16 +41,21 @@ class _Field(Object):
         return self._default if self._factory is None else call(self._factory)
 
 
-def _declared(kind: type) -> dict[str, _Field]:
+def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
     """The fields of a class: those of the dataclasses that it derives from, then its own."""
     fields: dict[str, _Field] = {}
     for owner in reversed(kind.__mro__[1:]):
         fields |= vars(owner).get("_dataclass", {})
     for name, annotation in vars(kind).get("__annotations__", {}).items():
-        if not any(word in annotation for word in ("ClassVar", "KW_ONLY")) and not name.startswith("__"):
-            default = vars(kind).get(name, ABSENT)
+        if "KW_ONLY" in annotation:
+            kw_only = True
+        elif "ClassVar" not in annotation and not name.startswith("__"):
+            default = next(
+                (vars(owner)[name] for owner in kind.__mro__ if name in vars(owner).get(WRITTEN_BY_PROGRAM, ())), ABSENT
+            )
             field = fields[name] = default if isinstance(default, _Field) else _Field(default=default)
             field.name, field._passing = name, "InitVar" in annotation
+            field.kw_only = kw_only if field.kw_only is None else field.kw_only
     return fields
 
 
@@ -44,7 +64,7 @@ def _stored(subject: Any) -> dict[str, _Field]:
 
 
 def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
-    given = dict(zip([name for name, field in fields.items() if field.init], args))
+    given = dict(zip([name for name, field in fields.items() if field.init and not field.kw_only], args))
     if len(given) < len(args) or not named.keys() <= fields.keys() - given.keys():
         type_error(f"{title} takes {', '.join(fields)}, and these arguments do not fit")
     given |= named
@@ -64,12 +84,19 @@ def _replace(instance: Any, /, **changes: Any) -> Any:
     return call(type(instance), **(kept | changes))
 
 
+def _set_frozen(instance: Object, kind: type, name: str, value: object) -> None:
+    if type(instance) is kind or name in vars(kind)["_dataclass"]:
+        raise failure_of(_FrozenInstanceError(f"cannot assign to field {name!r}"))
+    Object.__setattr__(instance, name, value)
+
+
 def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     if kind is None:
         return Native("dataclass", lambda kind: _dataclass(kind, **options))
     if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
         return kind
-    fields = _declared(kind)
+    require_read("dataclass", options, "init repr eq order unsafe_hash frozen match_args kw_only slots weakref_slot")
+    fields = _declared(kind, options.get("kw_only", False))
 
     def initialize(self: Any, /, *args: Any, **named: Any) -> None:
         if not self._complete and (len(args) > len(fields) or named.keys() - fields.keys()):
@@ -77,7 +104,7 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         values = _values(kind.__name__, fields, args, named)
         for name, value in values.items():
             if not fields[name]._passing:
-                setattr(self, name, value)
+                (Object.__setattr__ if options.get("frozen") else setattr)(self, name, value)
         if (finish := special_method(self, "__post_init__")) is not None:
             finish(*(value for name, value in values.items() if fields[name]._passing))
 
@@ -89,7 +116,8 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         def compare(self: Any, other: Any) -> Any:
             if type(other) is not type(self):
                 return NotImplemented
-            return binary(how, *(list(_as_dict(side).values()) for side in (self, other)))
+            names = [name for name, field in _stored(self).items() if field.compare]
+            return binary(how, *([get_attribute(side, name) for name in names] for side in (self, other)))
 
         return compare
 
@@ -97,6 +125,8 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     added: dict[str, object] = {f"__{how}__": comparing(how) for how in ("eq", *orders)}
     added |= {"__init__": initialize, "__repr__": describe, "__match_args__": tuple(fields), "_dataclass": fields}
     if options.get("frozen"):
+        added["__setattr__"] = partialmethod(_set_frozen, kind)
+    if options.get("frozen") or options.get("unsafe_hash"):
         added["__hash__"] = lambda self: hash(hashable(tuple(_as_dict(self).values())))
     for name, member in added.items():
         if name not in vars(kind) and options.get(name.strip("_"), True):
@@ -126,7 +156,8 @@ def _tuple_class(title: str, fields: dict[str, _Field], members: dict[str, Any])
     return type(title, (Record,), {**members, **helpers, **hidden, WRITTEN_BY_PROGRAM: {*members, *helpers}})
 
 
-def named_tuple(typename: str, field_names: Any, *, defaults: Any = None, **_: Any) -> type:
+@harmless("* module")
+def named_tuple(typename: str, field_names: Any, *, defaults: Any = None) -> type:
     names = field_names.replace(",", " ").split() if isinstance(field_names, str) else listed(field_names)
     given = dict(zip(names[::-1], listed(defaults or ())[::-1]))
     return _tuple_class(typename, {name: _Field(default=given.get(name, ABSENT)) for name in names}, {})
@@ -150,15 +181,19 @@ class _Enumeration(Object):
     def __init__(self, kind: Any) -> None:
         self._kind = kind
         self._members: dict[str, Any] = {}
+        if vars(kind).keys() & {"__init__", "__new__", "_missing_", "_generate_next_value_"}:
+            unsupported("an enum that makes its own members is not supported")
         plain: Any = next((base for base in (int, str) if issubclass(kind, base)), None)
         for name, value in _own_members(kind).items():
             if not name.startswith("_") and not hasattr(type(value), "__get__"):
                 if value is _AUTO:
-                    value = name.lower() if plain is str else len(self._members) + 1
+                    numbers = [member.value for member in self._members.values() if isinstance(member.value, int)]
+                    value = name.lower() if plain is str else max(numbers, default=0) + 1
                 if plain is not None and not isinstance(value, plain):
                     unsupported(f"{name} is no {plain.__name__}, as the members of this enum must be")
                 member = object.__new__(kind) if plain is None else plain.__new__(kind, value)
                 member.__dict__.update(name=name, value=value, _name_=name, _value_=value)
+                member = next((old for old in self._members.values() if truth(binary("eq", old.value, value))), member)
                 self._members[name] = member
                 setattr(kind, name, member)
         self.__dict__.update(__members__=self._members, __name__=kind.__name__)
@@ -180,7 +215,7 @@ class _Enumeration(Object):
         return get_item(self._members, name)
 
     def _indexed(self) -> Indexed | None:
-        return indexed(list(self._members.values()))
+        return indexed([member for name, member in self._members.items() if member.name == name])
 
     def _has_instance(self, value: object) -> bool:
         return isinstance(value, self._kind)
@@ -190,12 +225,18 @@ class _Enum(Object):
     _subclassed = _Enumeration
     _mixes = True  # with str or int
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return f"{type(self).__name__}.{self.__dict__['name']}"
+
+    def __repr__(self) -> str:
+        return f"<{_Enum.__str__(self)}: {text_of(self.__dict__['value'], True)}>"
 
 
 class _IntEnum(int, _Enum):
-    pass
+    __repr__ = _Enum.__repr__
+
+    def __str__(self) -> str:
+        return str(+self)
 
 
 class _StrEnum(str, _Enum):
@@ -209,7 +250,9 @@ def _is_dataclass(subject: object) -> bool:
 def _nested(value: Any, pack: Callable[[dict[str, Any]], object]) -> Any:
     if _is_dataclass(value) and not isinstance(value, type):
         return pack({name: _nested(item, pack) for name, item in _as_dict(value).items()})
-    return value
+    if isinstance(value, list | tuple):
+        return with_items(value, [_nested(item, pack) for item in value])
+    return {key: _nested(item, pack) for key, item in value.items()} if type(value) is dict else value
 
 
 _AUTO, _MISSING = Object(), Object()
@@ -224,6 +267,7 @@ MODULES: dict[str, dict[str, object]] = {
         "astuple": lambda instance: _nested(instance, lambda values: tuple(values.values())),
         "replace": _replace,
         "MISSING": _MISSING,
+        "FrozenInstanceError": _FrozenInstanceError,
     },
     "enum": {
         "Enum": _Enum,

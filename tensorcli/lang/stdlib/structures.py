@@ -170,6 +170,8 @@ def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
         return twins if copies is None else copies.setdefault(id(value), twins)
     if copies is None and (special := special_method(value, "__copy__")) is not None:
         return special()
+    if copies is not None and hasattr(getattr(special_method(value, "__deepcopy__"), "function", None), "definition"):
+        return copies.setdefault(id(value), value.__deepcopy__(fresh({})))
     if isinstance(value, OpenList):
         return OpenList(value._count, inner(value.sample))
     if not isinstance(value, Tensor | Object | list | dict | set):

@@ -6,28 +6,62 @@ import posixpath
 import string
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tensorcli.lang.builtins import plain
+from tensorcli.lang.builtins import StandardOutput, plain
+from tensorcli.lang.environment import assumed
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_length
+from tensorcli.lang.imports import import_module
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
-from tensorcli.lang.protocols import binary, get_item
+from tensorcli.lang.protocols import binary, call, get_item
 from tensorcli.shapes import symbol
-from tensorcli.values import Object, OpenList, Record, Unknown, current
+from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, unsupported
+from tensorcli.values.arguments import harmless
 
 _VARIABLE = "it is an environment variable"
 _FILES = "it depends on the files"
 
 
 def _unknown(reason: str, kind: type) -> Callable[..., Unknown]:
-    return lambda *_, **__: Unknown(reason, kind)
+    return harmless("...")(lambda: Unknown(reason, kind))
 
 
-def _file_names(*_: Any, **__: Any) -> OpenList:
-    return OpenList(symbol(), Unknown(_FILES, str))
+@harmless("...")
+def _file_names() -> OpenList:
+    return OpenList(symbol(low=0), Unknown(_FILES, str))
+
+
+def _acting(title: str, note: Callable[[object], None], *positions: int) -> Callable[..., Unknown]:
+    """A change to files. It is not made, but later reads of the paths at `positions` know of it."""
+
+    def act(*args: object, **named: object) -> Unknown:
+        if not current().shapes_only:
+            unsupported(f"{title} is not followed: tensorcli never changes a file")
+        for path in (*(args[position] for position in positions if position < len(args)), *named.values()):
+            note(path)
+        return Unknown(f"{title} is not followed", harmless=True)
+
+    return act
+
+
+def _loading(title: str) -> Callable[..., Unknown]:
+    """What comes back may be a model, so calling it is not harmless."""
+    return harmless("...")(lambda: Unknown(f"{title} is not followed"))
+
+
+def _import_module(name: object, package: object = None) -> object:
+    if not isinstance(name, str) or name.startswith("."):
+        return Unknown("which module this imports is not known")
+    return import_module(name)
+
+
+def _absolute(path: object) -> object:
+    name, folder = disk.name_of(path), disk.locate(".")
+    return Unknown(_FILES, str) if name is None or folder is None else posixpath.normpath(posixpath.join(folder, name))
 
 
 class _Environment(dict[str, Any], Object):
@@ -40,7 +74,7 @@ class _Environment(dict[str, Any], Object):
         return dict.__contains__(self, name) or Unknown(_VARIABLE, bool)
 
     def get(self, key: Any, default: Any = None) -> Any:
-        return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else default)
+        return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else assumed(default))
 
 
 class _Words(list[Any], Object):
@@ -67,6 +101,8 @@ class _Path(Object):
     def __repr__(self) -> Any:
         return self._text
 
+    __fspath__ = __repr__
+
     def __eq__(self, other: object) -> Any:
         return isinstance(other, _Path) and binary("eq", self._text, other._text)
 
@@ -81,11 +117,18 @@ class _Path(Object):
                 lambda text: _as_plain(getattr(PurePosixPath(text), name)), None if name == "parts" else str
             )(self)
             return _Path(part) if name == "parent" else part
+        if name == "parents" and isinstance(self._text, str):
+            return tuple(_Path(str(folder)) for folder in PurePosixPath(self._text).parents)
+        if name == "open":
+            return Native(name, partial(call, BUILTINS["open"], self))
+        if name in ("write_text", "write_bytes", "unlink", "rename", "replace"):
+            moved = (0, 1) if name in ("rename", "replace") else (0,)
+            return Native(name, partial(_acting(f"Path.{name}", disk.write, *moved), self))
         if name in ("with_suffix", "with_name", "with_stem", "joinpath"):
             change = _on_paths(lambda text, *words: str(getattr(PurePosixPath(text), name)(*words)), str)
             return Native(name, lambda *words: _Path(change(self, *words)))
         if name in ("resolve", "absolute", "expanduser"):
-            return Native(name, lambda *_, **__: self)
+            return Native(name, lambda strict=False: self if name == "expanduser" else _Path(_absolute(self)))
         if name in ("exists", "is_file", "is_dir"):
             return Native(name, _unknown(_FILES, bool))
         return Unknown("tensorcli does not read or write a file through a Path", harmless=current().shapes_only)
@@ -117,6 +160,11 @@ def _argv(_: object) -> list[str]:
     return state.argv
 
 
+def _version(_: object) -> Record:
+    """The program may be meant for another Python than the host's."""
+    return Record("version_info", major=3, minor=symbol(None, 6, 99), micro=symbol(low=0))
+
+
 _PATH_TO_PATH = ("join", "dirname", "basename", "normpath")
 _CLOCKS = ("time", "perf_counter", "process_time", "monotonic", "clock")
 
@@ -125,24 +173,36 @@ MODULES: dict[str, dict[str, object]] = {
         "sep": "/",
         "environ": property(lambda _: current().state(_Environment)),
         "getenv": lambda key, default=None: current().state(_Environment).get(key, default),
-        "getcwd": lambda: ".",
+        "getcwd": lambda: _absolute("."),
+        "fspath": _on_paths(str, str),
+        "chdir": _acting("os.chdir", disk.chdir, 0),
+        **{name: _acting(f"os.{name}", disk.write, 0, 1) for name in ("remove", "unlink", "rename", "replace")},
         "listdir": _file_names,
         "cpu_count": _unknown("it depends on the machine", int),
     },
     "os.path": {
         **{name: _on_paths(getattr(posixpath, name), str) for name in _PATH_TO_PATH},
         **{name: _on_paths(getattr(posixpath, name), None) for name in ("split", "splitext")},
-        **dict.fromkeys(("abspath", "realpath", "expanduser"), lambda path: path),
+        **dict.fromkeys(("abspath", "realpath"), _absolute),
+        "expanduser": lambda path: path,
         **dict.fromkeys(("exists", "isfile", "isdir"), _unknown(_FILES, bool)),
     },
     "pathlib": dict.fromkeys(("Path", "PurePath", "PosixPath"), _Path),
+    "shutil": {
+        **{name: _acting(f"shutil.{name}", disk.write, 1) for name in ("copy", "copy2", "copyfile")},
+        "move": _acting("shutil.move", disk.write, 0, 1),
+    },
+    "pickle": {name: _loading(f"pickle.{name}") for name in ("load", "loads")},
+    "importlib": {"import_module": _import_module, "reload": lambda module: module},
     "glob": {"glob": _file_names},
     "sys": {
         "argv": property(_argv),
         "path": property(lambda _: runtime().search_path),
         "exit": BUILTINS["exit"],
         "maxsize": sys.maxsize,
-        "version_info": Record("version_info", **dict(zip(("major", "minor", "micro"), sys.version_info))),
+        "version_info": property(_version),
+        "modules": property(lambda _: Unknown("sys.modules is not followed")),
+        "stdout": property(lambda _: StandardOutput()),
     },
     "time": {**dict.fromkeys(_CLOCKS, _unknown("it depends on the clock", float)), "sleep": lambda _: None},
     "string": {

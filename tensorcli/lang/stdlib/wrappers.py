@@ -19,6 +19,7 @@ from tensorcli.lang.natives import Method, Native, type_error
 from tensorcli.lang.operators import negate
 from tensorcli.lang.protocols import binary, call, get_attribute, truth
 from tensorcli.values import Failure, Object, Unknown, current, touch
+from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES
 
@@ -45,7 +46,8 @@ class _Partial(Object):
         return call(self.func, *self.args, *args, **(self.keywords | keywords))
 
 
-def _wraps(wrapped: Any, *_: Any, **__: Any) -> Native:
+@harmless("assigned updated")
+def _wraps(wrapped: Any) -> Native:
     def rename(wrapper: Any) -> Any:
         if isinstance(wrapper, Attributed) and hasattr(wrapped, "definition"):
             wrapper.attributes |= {"__name__": get_attribute(wrapped, "__name__"), "__wrapped__": wrapped}
