@@ -143,7 +143,7 @@ class Writer:
             isinstance(value, Tensor)
             and not value.rank
             and value.dtype != "string"
-            and (spec or value.dialect.name == "torch")
+            and (spec or value.dialect.traits.formats_as_number)
         ):
             value = self.number(value)
             return "?" if value is None else self.formatted(value, spec)

@@ -174,14 +174,14 @@ def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) 
     other = right if tensor is left else left
     if name in ("add", "mul", "mod") and is_text_scalar(tensor) and not getattr(other, "shape", None):
         return binary(name, as_text(left), as_text(right))
-    if name in ("eq", "ne") and other is None and tensor.dialect.name in ("torch", "tf"):
+    if name in ("eq", "ne") and other is None and tensor.dialect.traits.equals_none:
         return name == "ne"
     if name == "mul" and isinstance(other, list | tuple | str) and isinstance(tensor, Tensor):
         # A sequence times an integer scalar repeats the sequence.
-        repeats = tensor.scalar if tensor.dialect.name != "torch" else tensor.count == 1
-        if repeats and "int" in tensor.dtype and (other is left or tensor.dialect.name in ("torch", "numpy")):
+        repeats = tensor.count == 1 if tensor.dialect.traits.one_element_is_scalar else tensor.scalar
+        if repeats and "int" in tensor.dtype and (other is left or tensor.dialect.traits.repeats_lists):
             return binary("mul", other, tensor.dialect.operate("__index__", tensor))
-        if repeats and "float" in tensor.dtype and tensor.dialect.name == "numpy":
+        if repeats and "float" in tensor.dtype and tensor.dialect.traits.plain_arrays:
             type_error(f"a {type(other).__name__} cannot be repeated by a {tensor.dtype}")
     return tensor.dialect.operate(f"__{name}__", left, right)
 
