@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, ClassVar, NoReturn
 
 from tensorcli.ops.literals import array_behind, items_of
+from tensorcli.ops.scalars import element
 from tensorcli.ops.types import Copies, ListedAxes, LoneAxis
 from tensorcli.shapes import Expr, Shape, Size, all_known, less, symbol
 from tensorcli.values import (
@@ -26,6 +27,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.fetched import unwrapped
+from tensorcli.values.recipes import values_of
 
 STAND_IN = 0.5
 
@@ -75,9 +77,11 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
     """The elements of a small integer tensor. Each absent one is a fresh symbol."""
     if not dtypes.is_integer(tensor.dtype) and tensor.count != 0:
         wrong_type(name, "made of integers", tensor)
-    array = tensor.symbols if tensor.symbols is not None else tensor.data
+    array = tensor.symbols if tensor.symbols is not None else values_of(tensor)
     if array is not None:
         return list(array.reshape(-1).tolist())
+    if tensor.draws is not None and tensor.count == 1:
+        return [element(tensor)]
     return [symbol(low=0) for _ in range(min(concrete(tensor.count, f"the length of {name}"), 1024))]
 
 

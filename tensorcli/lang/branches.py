@@ -9,6 +9,7 @@ from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
 from tensorcli.lang.frames import Frame
 from tensorcli.lang.joining import join, merge_into
+from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided
 from tensorcli.source import Span
@@ -56,12 +57,18 @@ def _explore(arm: Callable[[], object]) -> Arm:
         journal.report_new()
 
 
-def _adopt(arms: list[Arm]) -> None:
+def _adopt(arms: list[Arm], test: object = None) -> None:
+    """`test` is the condition, if it is true in the first arm and false in the second."""
     journal = current().journal
     for key, (container, _) in {key: entry for arm in arms for key, entry in arm.changes.items()}.items():
         versions = [arm.changes[key][1] if key in arm.changes else snapshot(container) for arm in arms]
         if len(versions) == 2:
-            merge_into(container, *versions)
+            yes, no = versions
+            merge_into(
+                container,
+                narrow_differences(yes, no, narrowed(test, True)),
+                narrow_differences(no, yes, narrowed(test, False)),
+            )
         else:
             if journal is not None:
                 journal.touch(container)
@@ -73,8 +80,11 @@ def _adopt(arms: list[Arm]) -> None:
             storage.absence = storage.absence or "unknown"
 
 
-def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], object]) -> Any:
-    """Follows both `arms`, and returns the join of their values, or the signal by which both leave."""
+def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], object], yes_first: bool = False) -> Any:
+    """Follows both `arms`, and returns the join of their values, or the signal by which both leave.
+
+    `yes_first` says that the first is taken when `condition` is true.
+    """
     if isinstance(condition, Undecided) and condition.is_linear():
         _stop_skipping(condition, frame)  # its answer changes only once or twice, so each stretch can be exact
     frame.runtime.branching += 1
@@ -97,7 +107,7 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         staying, leaving = sorted(alive, key=_distance)
         _may_leave(leaving, frame)
         alive = [staying]
-    _adopt(alive)
+    _adopt(alive, condition if yes_first else None)
     first, last = alive[0].outcome, alive[-1].outcome
     return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)
 

@@ -67,3 +67,4 @@ class Exits:
                 merge_into(container, snapshot(container), contents)
             for storage, _, _ in journal.storages.values():
                 storage.absence = storage.absence or "unknown"
+                storage.changed()

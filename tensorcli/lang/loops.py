@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.assumptions import Assumed
-from tensorcli.lang.branches import TurningPoint
+from tensorcli.lang.branches import TurningPoint, either
 from tensorcli.lang.containers import Walk, indexed, iterate
 from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers
-from tensorcli.lang.generators import Stream
-from tensorcli.lang.joining import blurred, join
+from tensorcli.lang.generators import Generator, Stream, contains_yield
+from tensorcli.lang.joining import REASON, blurred, join
 from tensorcli.lang.liveness import temporaries
-from tensorcli.lang.natives import Exited
+from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.statements import execute
 from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
@@ -106,6 +106,10 @@ class Loop:
                 self.frame.loops.append((self.breaks, skips))
                 try:
                     signal = self.body(item)
+                except Raised:
+                    if not skips.states:
+                        raise
+                    signal = None  # data may have taken a `continue` before the `raise`
                 finally:
                     self.frame.loops.pop()
             self.last = skips.journal
@@ -154,7 +158,9 @@ class Loop:
                 and runtime.arms > arms
                 and (count == FAR or (context.operations == operations and ahead > EXACT_BUDGET / 4))
             )
+            before = context.effort
             skipped = self._skip(items, position, count - position - 1, settle and count - position > 24)
+            started += 0 if skipped else context.effort - before  # a vain attempt is not what a pass costs
             if self.left:
                 return position
             if count == FAR and skipped == count - position - 1:
@@ -195,7 +201,7 @@ class Loop:
         assert self.last is not None
         if self.node not in self.facts.temporaries:
             self.facts.temporaries[self.node] = temporaries(self.parts)
-        last = self.last
+        last, blurs = self.last, current().blurred
         widening = Widening(last, self.frame.names, self.facts.temporaries[self.node])
         for _ in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
@@ -217,6 +223,8 @@ class Loop:
                 passes = stop.passes
                 widening = Widening(last, widening.scope, widening.ignored)  # that pass may have weakened the guess
                 continue
+            if outcome is False:
+                current().blurred = blurs  # what was undone is no loss to a loop around this one
             if outcome is not None:
                 self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + outcome
                 return passes if outcome and isinstance(passes, int) else 0
@@ -374,10 +382,15 @@ _has_try = _has(lambda node: isinstance(node, ast.Try))
 _calls_next = _has(lambda node: isinstance(node, ast.Name) and node.id == "next")
 
 
-def _after(signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
-    if signal is None:
-        return execute(node.orelse, frame)
-    return signal if signal.kind == "return" else None
+def _after(loop: Loop, signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
+    if signal is not None:
+        return signal if signal.kind == "return" else None
+    if node.orelse and loop.breaks.states and any(isinstance(inner, ast.Break) for inner in ast.walk(node)):
+        # Data may have taken the `break`.
+        ended = Unknown(REASON, bool)
+        place = frame.place(node.orelse[0])
+        return cast("Signal | None", either(ended, place, frame, lambda: execute(node.orelse, frame), lambda: None))
+    return execute(node.orelse, frame)
 
 
 @HANDLERS.of(ast.For)
@@ -389,7 +402,19 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
         return signal
 
     source = source_of(node.iter, frame)
-    return _after(Loop(node, [node.target, *node.body], frame, body).run(source), node, frame)
+    loop = Loop(node, [node.target, *node.body], frame, body)
+    signal = loop.run(source)
+    if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):
+        source.close()  # nothing else holds it, so Python closes it now
+    return _after(loop, signal, node, frame)
+
+
+def _calls_a_generator(node: ast.expr, frame: Frame) -> bool:
+    """Whether `node` makes a new generator, as `iter(held)` does not."""
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
+        return False
+    definition = getattr(evaluate(node.func, frame), "definition", None)
+    return definition is not None and contains_yield(definition)
 
 
 def source_of(node: ast.expr, frame: Frame) -> Any:
@@ -410,5 +435,6 @@ def _while(node: ast.While, frame: Frame) -> Signal | None:
         stop: Signal | None = decide(node.test, frame, lambda: None, lambda: ended)
         return stop or execute(node.body, frame)
 
-    signal = Loop(node, [node.test, *node.body], frame, body).run(None)
-    return _after(None if signal is not BREAK and signal == ended else signal, node, frame)
+    loop = Loop(node, [node.test, *node.body], frame, body)
+    signal = loop.run(None)
+    return _after(loop, None if signal is not BREAK and signal == ended else signal, node, frame)

@@ -16,7 +16,7 @@ from tensorcli.lang.joining import REASON, blurred, join, join_all, scalar_kind,
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
 from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
-from tensorcli.values.calls import with_items
+from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
 from tensorcli.values.tensor import Storage
@@ -38,7 +38,9 @@ def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
     low = min(bounds(start)[0], bounds(new)[0])
     if isinstance(new, Expr) and isinstance(old, Expr) and low >= 0 and _wraps(new):
         return lambda _: symbol(None, 0, max(bounds(start)[1], bounds(new)[1]))
-    return lambda _: symbol(None, 0 if low >= 0 and bounds(step)[1] > 0 else -inf)
+    # A position that starts again may have gone down once. If it can be negative, the next round shows that.
+    first_try = isinstance(old, Expr) and old.symbol is None and bounds(start)[0] >= 0
+    return lambda _: symbol(None, 0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf)
 
 
 def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
@@ -241,12 +243,18 @@ class Widening:
                 and not rewritten
                 and isinstance(passes, int)
                 and isinstance(total, int)
-                and total < limits.SEQUENCE_LENGTH // 10
+                and total < (limits.PLAIN_STEPS // 10 if _is_unknown(appended) else limits.SEQUENCE_LENGTH // 10)
             ):
                 touch(known)
                 known += [_settled(item) for item in appended] * passes
             else:
                 current().spoil(items, OpenList(total, _settled(sample)))
+
+
+def _is_unknown(items: object) -> bool:
+    """Walking many copies of an unknown costs steps, and tells no more than one does."""
+    values = list(values_in(items))
+    return bool(values) and all(isinstance(value, Unknown) for value in values)
 
 
 def _same(journal: Journal, container: Any, key: Any) -> bool:

@@ -23,11 +23,11 @@ class Distinct(NamedTuple):
     counts: Tensor
 
 
-def data_count(most: Size, least: int = 0) -> Size:
-    """A size that only the data could tell."""
+def data_count(most: Size, least: int = 0, source: int = 0) -> Size:
+    """A size that only the data could tell. Two with one `source`, a fingerprint, are not doubted to be equal."""
     low, high = bounds(most)
     least = int(min(least, low))
-    return least if high <= least else symbol(low=least, high=high)
+    return least if high <= least else data_size("the data", least, high, [source], most)
 
 
 def _drawn_range(x: Tensor) -> tuple[int, int] | None:
@@ -49,9 +49,7 @@ def distinct(
     data = x.data if why is None else values_of(x) if why == "shapes-only" else None
     if data is None:
         ends = _drawn_range(x) if axis is None else None
-        count = data_count(length, 1) if ends is None else ends[1] - ends[0] + 1
-        if not isinstance(count, int):
-            count = data_size("the data", *bounds(count), fingerprints(x)[:1], length)
+        count = data_count(length, 1, fingerprints(x)[0]) if ends is None else ends[1] - ends[0] + 1
         shapes = [(count,) if axis is None else resized(x.shape, axis, count), (count,), inverse_shape, (count,)]
         kinds = [x.dtype, index_dtype, index_dtype, index_dtype]
         return Distinct(*(absent(shape, kind, why or "unknown") for shape, kind in zip(shapes, kinds)))

@@ -29,9 +29,10 @@ from tensorcli.values import (
     view,
     write,
 )
+from tensorcli.values.building import overwrite
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
-from tensorcli.values.recipes import fingerprints, values_of
+from tensorcli.values.recipes import fingerprints, recipe_of, spread, values_of
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -203,7 +204,8 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
     result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
     if integers_first and not is_packed(x):
         result.strides = ordered_strides(chosen.shape, [chosen.strides])
-    result.draws = x.draws if all(map(picks_blindly, chosen.indices)) else None
+    shuffled = result.shape == x.shape and all(index.draws is not None for index in chosen.indices)
+    result.draws = (spread(x) if shuffled else x.draws) if all(map(picks_blindly, chosen.indices)) else None
     return result
 
 
@@ -244,7 +246,9 @@ def set_item(
     shape = chosen.shape
     value = trimmed(value, len(shape))
     require_stretch(value, shape, "assign-shape", place_name())
-    if not chosen.basic.has_data or not all_known(shape):
+    part = recipe_of(chosen.basic)
+    place = None if part is None else part.kernel
+    if not all_known(shape) or not (chosen.basic.has_data or (place is not None and not x.has_data)):
         forget(x, chosen.basic.storage.absence or "unknown")
         return
 
@@ -260,4 +264,7 @@ def set_item(
             chosen.leading(a)[chosen.key(arrays)] = new
 
     x.symbols = x.draws = None
-    write(chosen.basic, kernel, value, *chosen.indices)
+    if place is None:
+        write(chosen.basic, kernel, value, *chosen.indices)
+    else:
+        overwrite(x, lambda a, *arrays: kernel(place(a), *arrays), [value, *chosen.indices], "unknown")

@@ -7,8 +7,8 @@ from typing import NoReturn
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.shapes import Size, bounds, larger, less, origin_of, size_text, smaller, symbol
-from tensorcli.values import Tensor, fail, operand
-from tensorcli.values.recipes import values_of
+from tensorcli.values import Tensor, fail, holds, operand
+from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
 CERTAINTY = 1e-3
@@ -52,8 +52,19 @@ def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | No
     elif indices.draws is not None and _surely_strays(indices, size, lowest):
         low, high = indices.draws.low, indices.draws.high
     else:
+        assume_within(indices, lowest, size)
         return None
     return high if less(high, size) is False else low if less(low, lowest) else None
+
+
+def assume_within(indices: Tensor, lowest: Size, end: Size, ignored: Size | None = None) -> None:
+    """Notes an assumption if absent `indices` are made of sizes, or cut from values, that may be out of range."""
+    if indices.symbols is not None:
+        for index in indices.symbols.flat:
+            holds(None if None in (less(index, lowest), less(index, end)) else True)
+    elif (pool := candidates(indices)) is not None and isinstance(lowest, int) and isinstance(end, int):
+        strays = pool[(pool < int(lowest)) | (pool.astype("int64") >= int(end))]
+        holds(None if (strays != ignored).any() else True)
 
 
 def _surely_strays(indices: Tensor, size: Size, lowest: Size) -> bool:

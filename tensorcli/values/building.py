@@ -13,7 +13,7 @@ from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
 from tensorcli.values.errors import LimitPassed
 from tensorcli.values.lazy import Array, np
-from tensorcli.values.recipes import remember, values_of
+from tensorcli.values.recipes import remember, rewritten, values_of
 from tensorcli.values.tensor import Storage, Tensor
 
 Kernel = Callable[..., Any]
@@ -206,7 +206,7 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
     context = current()
     missing = [tensor.storage.absence for tensor in inputs if tensor is not None and not tensor.has_data]
     if missing or context.guessing or not target.has_data:
-        forget(target, next(iter(missing), None) or "unknown")
+        overwrite(target, kernel, inputs, next(iter(missing), None) or "unknown")
         return
     if context.journal is not None:
         context.journal.touch_storage(target.storage)
@@ -216,6 +216,16 @@ def write(target: Tensor, kernel: Kernel, *inputs: Tensor | None) -> None:
     target.storage.changed()
     with np.errstate(all="ignore"):
         kernel(target.data, *(None if tensor is None else tensor.data for tensor in inputs))
+
+
+def overwrite(target: Tensor, kernel: Kernel, inputs: Sequence[Tensor | None], why: str) -> None:
+    """As `forget`, but a tensor whose values could be computed keeps a recipe, which ends with `kernel` in place."""
+    recipe, journal = rewritten(target, kernel, inputs), current().journal
+    forget(target, why)
+    if recipe is not None:
+        if journal is not None:
+            journal.touch_storage(target.storage)  # an undo then makes the recipe void
+        target.recipe = recipe._replace(stamp=target.storage.stamp)
 
 
 def forget(target: Tensor, why: str = "unknown") -> None:

@@ -18,7 +18,7 @@ from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
 from tensorcli.values.errors import Failure, NotFollowed
 from tensorcli.values.lazy import Array, np
-from tensorcli.values.tensor import Tensor
+from tensorcli.values.tensor import Draws, Tensor
 
 MAX_STEPS = 64  # in one recipe, so that a long computation keeps only its recent past
 
@@ -80,8 +80,13 @@ def values_of(x: Tensor) -> Array | None:
     """The values of `x`, computed now if `check` had left them out for their number. They must not be written to."""
     if x.has_data or x.recipe is None:
         return x.data
-    recipe, context = recipe_of(x), current()
-    if recipe is None or recipe.cost is None or recipe.cost > limits.RECOMPUTED_ELEMENTS:
+    recipe = recipe_of(x)
+    return None if recipe is None else _afforded(recipe)
+
+
+def _afforded(recipe: Recipe) -> Array | None:
+    context = current()
+    if recipe.cost is None or recipe.cost > limits.RECOMPUTED_ELEMENTS:
         return None
     if context.recomputed + recipe.cost > 16 * limits.RECOMPUTED_ELEMENTS:
         return None
@@ -91,6 +96,41 @@ def values_of(x: Tensor) -> Array | None:
             return _computed(recipe)
     except (Failure, NotFollowed):  # a failure of an earlier line cannot be raised at this one
         return None
+
+
+def rewritten(target: Tensor, change: Callable[..., Any], inputs: Sequence[Tensor | None]) -> Recipe | None:
+    """The recipe that `target` will have once `change` has been made in place, if its values can then be had."""
+    before = recipe_of(target)
+    if before is None or before.cost is None:
+        return None
+
+    def kernel(old: Array, *arrays: Array) -> Array:
+        change(new := old.copy(), *arrays)
+        return new
+
+    twin = target.copy()
+    remember(twin, kernel, [target, *inputs], False)
+    return twin.recipe if twin.recipe is not before and twin.recipe.cost is not None else None
+
+
+def candidates(x: Tensor) -> Array | None:
+    """The known values from which those of `x` were taken, at a place that is not known."""
+    part: Recipe | Given | None = recipe_of(x)
+    while isinstance(part, Recipe) and part.cost is None:
+        inner = part.inputs[0] if len(part.inputs) == 1 else None
+        if inner is None or not (part.moves or part.kernel is None):
+            return None
+        part = inner
+    return None if part is None else part.data if isinstance(part, Given) else _afforded(part)
+
+
+def spread(x: Tensor) -> Draws | None:
+    """What a shuffle leaves known of integers: their range, if every number in it occurs."""
+    values = values_of(x) if x.draws is None and current().shapes_only and dtypes.is_integer(x.dtype) else None
+    if values is None or not values.size:
+        return x.draws
+    low, high = int(values.min()), int(values.max())
+    return Draws(low, high, values.size) if len(np.unique(values)) == high - low + 1 else None
 
 
 def _computed(part: Recipe | Given) -> Array | None:
@@ -121,7 +161,7 @@ def _unmoved(part: Recipe | Given) -> Recipe | Given:
     while isinstance(part, Recipe) and len(part.inputs) == 1 and (inner := part.inputs[0]) is not None:
         before = _form(inner)
         cast = before.dtype == "bool" != part.dtype and before.shape == part.shape
-        fewer = less(prod(part.shape), prod(before.shape))  # type: ignore[arg-type]
+        fewer = less(prod(part.shape), prod(before.shape))
         if not cast and (not part.moves or fewer):
             break
         part = inner

@@ -35,6 +35,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.callables import Bound
+from tensorcli.values.recipes import spread
 
 _RENAMED = {"rand": "random(shape)", "randn": "standard_normal(shape)", "randint": "integers(low, high, shape)"}
 
@@ -234,9 +235,9 @@ def shuffle(stream: object, x: object, axis: int = 0) -> None:
     """Puts an array or a list in random order along its first axis, in place."""
     if isinstance(x, Tensor):
         axis_of(x, axis)
-        draws = x.draws
+        draws = spread(x)
         store(x, permutation(stream, POLICY.to_tensor(x), axis))
-        x.draws = draws
+        x.draws = None if x.has_data else draws
     elif isinstance(x, list) and x:
         order = _order(stream, len(x)).data
         touch(x)

@@ -8,6 +8,7 @@ from typing import TypeVar
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.axes import counted
+from tensorcli.ops.slices import assume_within
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import (
     Array,
@@ -166,6 +167,7 @@ def require_ids_below(
         worst = high if high >= limit else low
         found = f"holds {noun}s from {low} to {high}"
     else:
+        assume_within(ids, 0, limit, ignored)
         return
     named = operand(ids, f"the {noun} tensor")
     message = f"{named.name} {found}, but {room}" + (f": they run from 0 to {limit - 1}" if limit else "")

@@ -12,7 +12,7 @@ from tensorcli.binding.convert import to_size
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects.torch.data.collation import collate, default_collate, with_values
-from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, any_below, count_of, names
+from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, Subset, any_below, count_of, names
 from tensorcli.dialects.torch.data.samplers import Batches, BatchSampler, RandomSampler, SequentialSampler, positions_of
 from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.policy import POLICY
@@ -33,6 +33,7 @@ from tensorcli.values import (
     current,
     fail,
     unsupported,
+    warn,
 )
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import Journal
@@ -207,10 +208,15 @@ class _Epoch:
     def survey(self, order: Indexed) -> bool:
         """Fails if samples that meet in a batch differ in shape, and says whether all have the same shapes."""
         survey, loader, context = self.loader._survey, self.loader, current()
-        count, size = count_of(self.dataset), loader.batch_size
-        if survey.done or not (isinstance(count, int) and isinstance(size, int) and size > 1 and order._count == count):
+        dataset = self.dataset
+        while type(dataset) is Subset and _has_unknown_indices(dataset):
+            dataset = seen(dataset.dataset)
+        count, size = count_of(dataset), loader.batch_size
+        shuffled = isinstance(order, Drawn) or dataset is not self.dataset
+        whole = dataset is self.dataset and order._count == count
+        if survey.done or not (isinstance(count, int) and isinstance(size, int) and size > 1 and (whole or shuffled)):
             return survey.alike
-        started, shuffled = context.effort, isinstance(order, Drawn)
+        started = context.effort
         first: Any = ABSENT
         alike = True
         for position in range(count - count % size if loader.drop_last and not shuffled else count):
@@ -220,14 +226,22 @@ class _Epoch:
                 ).report()
                 alike = False
                 break
-            sample = _quietly(partial(self.sample, position if shuffled else order._at(position)))
+            sample = _quietly(
+                partial(get_item, dataset, position) if shuffled else partial(self.sample, order._at(position))
+            )
             if not _is_uniform(sample):  # the data decides, not the position
                 alike = False
                 break
             if first is not ABSENT and _shapes(sample) != _shapes(first):
                 alike = False
+                context.span = self.place
+                if not whole:
+                    message = (
+                        "the samples of this data set differ in shape, so a batch that is drawn from them may fail"
+                    )
+                    warn("data-size", message, hints=["resize or pad each sample, or give the loader a collate_fn"])
+                    break
                 if shuffled or position % size:
-                    context.span = self.place
                     collate([first, sample], size, False)
             first = sample
         survey.done, survey.alike = True, alike
@@ -261,7 +275,11 @@ def _stream_items(dataset: object) -> object:
     if not current().shapes_only:
         return listed(dataset)
     items = list(islice(iterate(dataset), STREAMED_SAMPLES + 1))
-    return items if len(items) <= STREAMED_SAMPLES else OpenList(symbol(low=len(items)), join_all(items))
+    if len(items) <= STREAMED_SAMPLES:
+        return items
+    stream = OpenList(symbol(low=len(items)), join_all(items))
+    stream._at = lambda at: items[at] if isinstance(at, int) and 0 <= at < len(items) else stream.sample
+    return stream
 
 
 def _quietly(read: Callable[[], object]) -> object:
@@ -294,6 +312,10 @@ def _is_uniform(sample: object) -> bool:
     if isinstance(sample, list | tuple | dict):
         return all(map(_is_uniform, sample.values() if isinstance(sample, dict) else sample))
     return scalar_kind(sample) is not None
+
+
+def _has_unknown_indices(subset: Subset) -> bool:
+    return subset.__len__() != 0 and not isinstance(as_index(get_item(subset.indices, 0)), int)
 
 
 def _shapes(sample: object) -> object:
