@@ -162,7 +162,7 @@ class Signature:
                 if value is not None or target not in bound:
                     bound[target] = value
             elif target != IGNORED and value is not default and value != default:
-                unsupported(f"the parameter {name} of {call.title} is not supported")
+                call.unread(name)
         for name, target, default in self.parameters.values():
             if name not in given and target not in bound:
                 if default is REQUIRED:
@@ -228,6 +228,12 @@ class Call(NamedTuple):
         """The name of our `*rest` was given as a keyword."""
         if self._all_refuse(lambda form: form.takes_keyword(keyword)):
             self.refuse(f"takes {keyword} by position only")
+
+    def unread(self, name: str) -> NoReturn:
+        """Our signature lists `name`, but takes only its default."""
+        if name in self.kwargs and self._all_refuse(lambda form: form.takes_keyword(name)):
+            self.refuse(f"has no keyword {name}", culprit=name)
+        unsupported(f"the parameter {name} of {self.title} is not supported")
 
     def unknown_keyword(self, keyword: str) -> NoReturn:
         parameters, rest = self.signature.parameters, self.signature.rest
