@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,8 +9,10 @@ from math import prod
 from typing import IO, Any, NoReturn
 
 from tensorcli.shapes import made
-from tensorcli.values import Array, DType, Tensor, build, current, dtypes, fail, np, unsupported
+from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, unsupported
+from tensorcli.values.disk import OnDisk
 
+CHECKED_TEXT_BYTES = 32 << 20  # `check` parses no larger text file
 MAX_HEADER_BYTES = 100_000_000  # the limit of the safetensors format
 SAFETENSORS_DTYPES = {
     "BOOL": "bool",
@@ -22,27 +23,21 @@ SAFETENSORS_DTYPES = {
 }
 
 
-def located(path: str) -> str:
-    return os.path.join(current().folder, os.path.expanduser(path))
-
-
 def unreadable(path: str, problem: str, raises: str = "ValueError") -> NoReturn:
     fail("unreadable", f"{path} {problem}", raises=raises)
 
 
 @contextmanager
-def reading(path: str) -> Iterator[IO[bytes]]:
+def reading(source: OnDisk) -> Iterator[IO[bytes]]:
     """The open file. Whatever goes wrong while it is read is reported as the file's fault."""
     import zipfile
     import zlib
 
-    if not os.path.isfile(located(path)):
-        unreadable(path, "is not a file" if os.path.exists(located(path)) else "does not exist", "FileNotFoundError")
     try:
-        with open(located(path), "rb") as file:
+        with open(source.path, "rb") as file:
             yield file
     except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        unreadable(path, f"cannot be read: {str(error)[:120]}")
+        unreadable(source.name, f"cannot be read: {str(error)[:120]}")
 
 
 def _tensor(shape: Any, dtype: DType, read: Callable[[], Array]) -> Tensor:
@@ -69,20 +64,20 @@ def _npy(file: IO[bytes]) -> Tensor:
     return _tensor(shape, dtype, read)
 
 
-def archive_names(path: str) -> list[str]:
+def archive_names(source: OnDisk) -> list[str]:
     import zipfile
 
-    with reading(path) as file, zipfile.ZipFile(file) as archive:
+    with reading(source) as file, zipfile.ZipFile(file) as archive:
         names = archive.namelist()
     if any(name.endswith(".pkl") for name in names):
-        unsupported(f"{path} holds a pickle, and pickles are never read")
+        unsupported(f"{source.name} holds a pickle, and pickles are never read")
     return [name.removesuffix(".npy") for name in names if name.endswith(".npy")]
 
 
-def archive_member(path: str, name: str) -> Tensor:
+def archive_member(source: OnDisk, name: str) -> Tensor:
     import zipfile
 
-    with reading(path) as file, zipfile.ZipFile(file) as archive, archive.open(f"{name}.npy") as member:
+    with reading(source) as file, zipfile.ZipFile(file) as archive, archive.open(f"{name}.npy") as member:
         return _npy(member)
 
 
@@ -92,11 +87,11 @@ def _raw(file: IO[bytes], start: int, shape: Any, dtype: DType) -> Array:
     return ((flat.astype(np.uint32) << 16).view(np.float32) if dtype == "bfloat16" else flat).reshape(shape)
 
 
-def safetensors(path: str) -> dict[str, Tensor]:
+def safetensors(source: OnDisk) -> dict[str, Tensor]:
     import json
 
     tensors = {}
-    with reading(path) as file:
+    with reading(source) as file:
         length = int.from_bytes(file.read(8), "little")
         if length > MAX_HEADER_BYTES:
             raise ValueError("its header is too long")
@@ -113,19 +108,19 @@ def safetensors(path: str) -> dict[str, Tensor]:
     return tensors
 
 
-def format_of(path: str) -> str:
+def format_of(source: OnDisk) -> str:
     """ "npy", "npz" or "safetensors", by what the file begins with."""
-    with reading(path) as file:
+    with reading(source) as file:
         start = file.read(9)
     if start.startswith((b"\x93NUMPY", b"PK")):
         return "npz" if start.startswith(b"PK") else "npy"
     if start[8:] != b"{":
         if start.startswith(b"\x80"):
-            unsupported(f"{path} is a pickle, and pickles are never read")
-        unreadable(path, "is not a .npy, .npz or .safetensors file")
+            unsupported(f"{source.name} is a pickle, and pickles are never read")
+        unreadable(source.name, "is not a .npy, .npz or .safetensors file")
     return "safetensors"
 
 
-def npy(path: str) -> Tensor:
-    with reading(path) as file:
+def npy(source: OnDisk) -> Tensor:
+    with reading(source) as file:
         return _npy(file)

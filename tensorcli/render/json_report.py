@@ -129,5 +129,6 @@ def to_json(report: Report, results: list[Json] | None = None) -> Json:
         "stdout": report.stdout,
         "diagnostics": [facts for found in report.diagnostics for facts in _diagnostics(found, report)],
         **({"operations": coverage.operations, "never_called": coverage.never_called} if coverage else {}),
+        **({"conditions": list(coverage.conditions)} if coverage and coverage.conditions else {}),
         **report.extra,
     }

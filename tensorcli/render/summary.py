@@ -37,6 +37,8 @@ def draw_summary(report: Report, width: int, remark: str | None = None) -> Pictu
         where = f"{'lines' if len(lines) > 1 else 'line'} {_some(lines)}"
         facts.append(ink(f"{len(gaps)} not followed", "unsupported") + f" ({where})")
     picture = wrap(mark + " " + ink(report.file, "strong") + ": " + join(", ", facts), width, "  ")
+    if report.coverage is not None and report.coverage.conditions and report.status in ("ok", "incomplete"):
+        picture += indent(wrap(ink(f"if {_some(list(report.coverage.conditions))}"), width - 2))
     if report.coverage is not None and report.coverage.never_called and report.status in ("ok", "incomplete"):
         picture += indent(wrap(dim(f"never called, so not checked: {_some(report.coverage.never_called)}"), width - 2))
     return picture + indent(wrap(remark, width - 2, "  ")) if remark else picture

@@ -33,6 +33,7 @@ class Coverage(NamedTuple):
 
     operations: int
     never_called: list[str]
+    conditions: tuple[str, ...] = ()  # what the files that were not read must hold
 
 
 Event = Result | Printed | Diagnostic

@@ -1,4 +1,4 @@
-"""The files of one run: where its paths start, and what it has saved.
+"""The files of one run: where its paths start, what it has saved, and what it asks of files that were not read.
 
 Nothing is ever written. Every reader asks `find` first, so a file that the program has saved is read as saved.
 """
@@ -8,9 +8,12 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from tensorcli.shapes import Size, Symbol, substitute, symbol, symbols_in
 from tensorcli.source import Span
 from tensorcli.values.context import current
 from tensorcli.values.unknown import Unknown
+
+_DROPPED = 64  # how many rows or columns a program may drop or add, for their number to be worked out
 
 
 class Saved(NamedTuple):
@@ -39,6 +42,8 @@ class Disk:
         self.folder: str | None = current().folder  # None after a change to a folder that is not known
         self.saved: dict[str, Saved] = {}
         self.blind_writers: set[str] = set()  # those that wrote to a name that is not known
+        self.sizes: dict[Symbol, tuple[str, str]] = {}  # the file that decides each, and what it counts
+        self.conditions: dict[str, None] = {}  # what the files that were not read must hold, in order
 
 
 def name_of(file: object) -> str | None:
@@ -83,3 +88,30 @@ def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
     if (saved := disk.saved.get(path)) is not None:
         return saved if writer and saved.writer == writer else Unknown(f"the program writes {name}")
     return OnDisk(name, path) if os.path.isfile(path) else Missing(f"{name} is not there to be read")
+
+
+def size(file: object, noun: str) -> Size:
+    """The number of rows, columns or the like of a file that is not read."""
+    disk, count = current().state(Disk), symbol(low=0)
+    disk.sizes.update(dict.fromkeys(symbols_in(count), (name_of(file) or "the file", noun)))
+    return count
+
+
+def assume(file: object, fact: str) -> None:
+    current().state(Disk).conditions[f"{name_of(file) or 'the file'} {fact}"] = None
+
+
+def assume_sizes(claim: str, sizes: tuple[Size, ...]) -> None:
+    """Notes a claim that could not be decided, if it is about the sizes of files."""
+    disk, found = current().state(Disk), [one for size in sizes for one in symbols_in(size)]
+    if not found or not all(one in disk.sizes for one in found):
+        return None
+    if claim in ("{} = {}", "{} is 1 or {}") and len(set(found)) == 1 and isinstance(wanted := sizes[1], int):
+        near = range(max(wanted - _DROPPED, 0), wanted + _DROPPED)
+        fitting = [count for count in near if substitute(sizes[0], {found[0]: count}) == wanted]
+        if len(fitting) == 1:
+            file, noun = disk.sizes[found[0]]
+            return assume(file, f"has {fitting[0]} {noun.replace('s', '', 1) if fitting == [1] else noun}")
+    names = {one: symbol("{1}({0})".format(*disk.sizes[one]), low=0) for one in found}
+    disk.conditions[claim.format(*(substitute(size, names) for size in sizes))] = None
+    return None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
 from tensorcli.shapes import Size, equal, symbols_in
 from tensorcli.shapes.conditions import recorded
+from tensorcli.values import disk
 from tensorcli.values.context import current, touch
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
@@ -20,6 +21,8 @@ def holds(answer: bool | None, claim: str = "", *sizes: Size) -> bool:
     """
     if answer is None and claim and all(found.name for size in sizes for found in symbols_in(size)):
         current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", current().span))
+    if answer is None and claim:
+        disk.assume_sizes(claim, sizes)
     if answer is None and (record := recorded()) is not None:
         record.assumed.add(current().span)
     return answer is not False

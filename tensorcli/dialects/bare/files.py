@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from tensorcli.binding.rows import Routine
-from tensorcli.dialects.numpy.files import path_of
+from tensorcli.dialects.numpy.files import contents_of
 from tensorcli.ops import files
-from tensorcli.values import Unknown
+from tensorcli.values.disk import OnDisk
 
 
 def load(path: object) -> object:
     """A .npy file gives a tensor, and a .npz or .safetensors file a dict of them. Over the budget, only shapes."""
-    found = path_of(path)
-    if isinstance(found, Unknown):
+    found = contents_of(path)
+    if not isinstance(found, OnDisk):
         return found
     kind = files.format_of(found)
     if kind == "npz":

@@ -8,56 +8,48 @@ from tensorcli.binding.convert import to_shape
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.companions.pil import unseen
+from tensorcli.dialects.companions.models import Model, ignored, method, unseen
+from tensorcli.dialects.companions.pil import sides_of
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
-from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, fail, operand, unsupported
+from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, forget, operand, require_equal, unsupported
 
 # Each conversion's code, the channels that it takes, and those that it gives.
+_COLOUR_SPACES = {
+    "BGR2YCrCb": 36,
+    "RGB2YCrCb": 37,
+    "BGR2HSV": 40,
+    "RGB2HSV": 41,
+    "BGR2LAB": 44,
+    "RGB2LAB": 45,
+    "BGR2HLS": 52,
+    "RGB2HLS": 53,
+    "HSV2BGR": 54,
+    "HSV2RGB": 55,
+    "BGR2YUV": 82,
+    "RGB2YUV": 83,
+}
 _CONVERSIONS: list[tuple[str, int, tuple[int, ...], int]] = [
-    ("BGR2BGRA RGB2RGBA", 0, (3, 4), 4),
-    ("BGRA2BGR RGBA2RGB", 1, (3, 4), 3),
-    ("BGR2RGBA RGB2BGRA", 2, (3, 4), 4),
-    ("RGBA2BGR BGRA2RGB", 3, (3, 4), 3),
+    ("BGR2BGRA RGB2RGBA", 0, (1, 3, 4), 4),
+    ("BGRA2BGR RGBA2RGB", 1, (1, 3, 4), 3),
+    ("BGR2RGBA RGB2BGRA", 2, (1, 3, 4), 4),
+    ("RGBA2BGR BGRA2RGB", 3, (1, 3, 4), 3),
     ("BGR2RGB RGB2BGR", 4, (1, 3, 4), 3),
     ("BGR2GRAY", 6, (3, 4), 1),
     ("RGB2GRAY", 7, (3, 4), 1),
     ("GRAY2BGR GRAY2RGB", 8, (1,), 3),
     ("BGRA2GRAY", 10, (3, 4), 1),
     ("RGBA2GRAY", 11, (3, 4), 1),
-    *(
-        (name, code, (3, 4), 3)
-        for name, code in {
-            "BGR2YCrCb": 36,
-            "RGB2YCrCb": 37,
-            "BGR2HSV": 40,
-            "RGB2HSV": 41,
-            "BGR2LAB": 44,
-            "RGB2LAB": 45,
-        }.items()
-    ),
-    *(
-        (name, code, (3, 4), 3)
-        for name, code in {
-            "BGR2HLS": 52,
-            "RGB2HLS": 53,
-            "HSV2BGR": 54,
-            "HSV2RGB": 55,
-            "BGR2YUV": 82,
-            "RGB2YUV": 83,
-        }.items()
-    ),
+    *((name, code, (3, 4), 3) for name, code in _COLOUR_SPACES.items()),
 ]
 
 
-def _channels(image: Tensor) -> Size:
-    if image.rank > 3:
-        given = operand(image, "the image")
-        fail("rank", f"an image has 2 or 3 axes, and {given.name} is {shape_text(image.shape)}", given)
-    if image.rank < 2:
-        unsupported("an image of fewer than 2 axes is not supported")
+def _channels(image: Tensor, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")) -> Size:
+    """Which other dtypes and ranks a function takes differs from one to the next."""
+    if image.rank not in (2, 3) or image.dtype not in dtypes:
+        unsupported(f"this function of OpenCV is not supported for {image.dtype}{shape_text(image.shape)}")
     return image.shape[2] if image.rank == 3 else 1
 
 
@@ -70,7 +62,7 @@ def _read(filename: object = None, flags: int = 1) -> Tensor | Unknown:
     """[height, width, 3], or [height, width] if it is read as grey. The file decides both sizes."""
     if flags not in (0, 1):
         return Unknown("the image file is not read, so it may be grey or in colour")
-    return _image(unseen(), unseen(), made(3, "data", name="colour image") if flags else 1)
+    return _image(*sides_of(filename), made(3, "data", name="colour image") if flags else 1)
 
 
 def _size(dsize: object) -> Shape:
@@ -80,19 +72,22 @@ def _size(dsize: object) -> Shape:
     return sizes
 
 
-def _resize(
-    src: Tensor, dsize: object = None, dst: object = None, fx: Ratio = 0, fy: Ratio = 0, interpolation: object = 1
-) -> Tensor:
+def _resize(src: Tensor, dsize: object, fx: Ratio, fy: Ratio) -> Tensor:
     """`dsize` is (width, height), so the result is [dsize[1], dsize[0]], and then the channels unless there is one."""
-    channels = _channels(src)
+    if src.rank > 3:
+        given = operand(src, "the image")
+        fail("rank", f"an image has 2 or 3 axes, and {given.name} is {shape_text(src.shape)}", given)
+    channels = _channels(src, ("uint8", "uint16", "int16", "float32", "float64"))
     if dsize is None or _size(dsize) == (0, 0):
+        if not (fx and fy):
+            fail("value", "resize needs a dsize, or both fx and fy")
         height, width = (round(n * by) if isinstance(n, int) else unseen() for n, by in zip(src.shape, (fy, fx)))
     else:
         width, height = _size(dsize)
     return _image(height, width, channels, src.dtype)
 
 
-def _convert(src: Tensor | Unknown, code: int, dst: object = None) -> Tensor:
+def _convert(src: Tensor | Unknown, code: int) -> Tensor | Unknown:
     """Keeps the height and width; the code says how many channels it takes and gives."""
     found = next((row for row in _CONVERSIONS if row[1] == code), None)
     if found is None:
@@ -100,7 +95,10 @@ def _convert(src: Tensor | Unknown, code: int, dst: object = None) -> Tensor:
     name, _, taken, given = found
     if isinstance(src, Unknown):
         src.report()
-        return _image(unseen(), unseen(), given)
+        return Unknown(src.gap, shape=_image(unseen(), unseen(), given).shape)
+    if src.dtype in ("float64", "int64"):
+        image = operand(src, "the image")
+        fail("dtype", f"cvtColor takes uint8 or float32, and {image.name} is {src.dtype}", image)
     channels = _channels(src)
     if all(equal(channels, count) is False for count in taken):
         image = operand(src, "the image")
@@ -110,25 +108,59 @@ def _convert(src: Tensor | Unknown, code: int, dst: object = None) -> Tensor:
     return _image(src.shape[0], src.shape[1], given, src.dtype)
 
 
-def _filtered(src: Tensor, *_: object, **__: object) -> Tensor:
+def _filtered(src: Tensor, *, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")) -> Tensor:
     """Keeps the shape, but for an axis of one channel."""
-    channels = _channels(src)
+    channels = _channels(src, dtypes)
     return _image(src.shape[0], src.shape[1], channels, src.dtype)
 
 
-def _edges(image: Tensor, *_: object, **__: object) -> Tensor:
+def _blurred(src: Tensor, ksize: Shape, *, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")) -> Tensor:
+    """Keeps the shape. The kernel has a centre, so its sizes are odd."""
+    if any(isinstance(size, int) and size and size % 2 == 0 for size in ksize):
+        fail("value", f"the sizes of the kernel must be odd, not {shape_text(ksize)}")
+    return _filtered(src, dtypes=dtypes)
+
+
+def _of_grey(src: Tensor) -> Tensor:
+    """Takes and gives one channel of uint8."""
+    if require_equal(_channels(src, ("uint8",)), 1) is None:
+        image = operand(src, "the image")
+        fail("channels", f"a grey image is needed, and {image.name} has {src.shape[2]} channels", image)
+    return _filtered(src)
+
+
+def _masked(src: Tensor, mask: Tensor | None = None) -> Tensor:
+    """Keeps the shape. A mask has the height and width of the image."""
+    if mask is not None:
+        _channels(mask, ("uint8",))
+        same_shape(absent(src.shape[:2], "uint8"), absent(mask.shape[:2], "uint8"), "a mask covers the image")
+    return _filtered(src)
+
+
+def _blended(src1: Tensor, src2: Tensor, mask: Tensor | None = None) -> Tensor:
+    """Two images of one shape."""
+    if src1.dtype != src2.dtype or src1.rank != src2.rank or 1 in (*src1.shape, *src2.shape):
+        unsupported("this function of OpenCV is supported for two images of one dtype and rank")
+    same_shape(src1, src2, "the images must have one shape")
+    return _masked(src1, mask)
+
+
+def _edges(image: Tensor, *, dtypes: tuple[str, ...] = ("uint8",)) -> Tensor:
     """[height, width] of uint8."""
+    _channels(image, dtypes)
     return absent(image.shape[:2], "uint8")
 
 
-def _threshold(src: Tensor, *_: object, **__: object) -> tuple[Unknown, Tensor]:
+def _threshold(src: Tensor, type: int) -> tuple[Unknown, Tensor]:
     """The threshold, and an image of the same shape."""
-    return Unknown("it depends on data", float), _filtered(src)
+    return Unknown("it depends on data", float), _of_grey(src) if type & _CONSTANTS["THRESH_OTSU"] else _filtered(src)
 
 
-def _warp(src: Tensor, matrix: object, dsize: object, *_: object, **__: object) -> Tensor:
+def _warp(src: Tensor, M: Tensor | Unknown, dsize: object, *, rows: int) -> Tensor:
     """`dsize` is (width, height)."""
-    return _resize(src, dsize)
+    if isinstance(M, Tensor):
+        same_shape(M, absent((rows, 3), M.dtype), f"the matrix must be [{rows}, 3]")
+    return _resize(src, dsize, 1, 1)
 
 
 def _rotate(src: Tensor, code: int) -> Tensor:
@@ -137,7 +169,7 @@ def _rotate(src: Tensor, code: int) -> Tensor:
     return _image(height, width, _channels(src), src.dtype)
 
 
-def _bordered(src: Tensor, top: Size, bottom: Size, left: Size, right: Size, *_: object, **__: object) -> Tensor:
+def _bordered(src: Tensor, top: Size, bottom: Size, left: Size, right: Size) -> Tensor:
     """The borders are added to the height and the width."""
     channels = _channels(src)
     return _image(src.shape[0] + top + bottom, src.shape[1] + left + right, channels, src.dtype)
@@ -153,44 +185,59 @@ def _split(image: Tensor) -> object:
 
 def _merge(planes: list[Tensor]) -> Tensor:
     """The channels of all the planes."""
-    height, width = broadcast(*(absent(plane.shape[:2], plane.dtype) for plane in planes))
-    return _image(height, width, total(map(_channels, planes)), planes[0].dtype)
+    channels, (first, *others) = total(map(_channels, planes)), (absent(x.shape[:2], x.dtype) for x in planes)
+    for other in others:
+        same_shape(first, other, "the planes must have one size")
+        if other.dtype != first.dtype:
+            unsupported("merging planes of several dtypes is not supported")
+    return _image(first.shape[0], first.shape[1], channels, first.dtype)
 
 
-def _drawn(image: object = None, *_: object, **__: object) -> object:
-    """Drawing changes no shape."""
-    return image
+def _drawn(img: object) -> object:
+    """Drawing changes the values of the image, and no shape."""
+    if isinstance(img, Tensor):
+        forget(img)
+    return img
 
 
-def _shown(*_: object, **__: object) -> Unknown:
-    """Nothing is shown or written."""
+def _shown() -> Unknown:
+    """Nothing is shown."""
     return Unknown("it depends on the user", int, harmless=True)
 
 
-class VideoCapture(Object):
-    def __init__(self, *_: object) -> None:
+def _write(filename: object) -> Unknown:
+    """Nothing is written."""
+    disk.write(filename)
+    return Unknown("nothing is written", bool, harmless=True)
+
+
+class VideoCapture(Model):
+    @method(unread="source apiPreference")
+    def __init__(self) -> None:
         pass
 
     def isOpened(self) -> Unknown:
         return Unknown("the video is not read", bool)
 
     def read(self) -> tuple[Unknown, Any]:
-        return self.isOpened(), resolve("cv2.imread")()
+        return self.isOpened(), resolve("cv2.imread")("the video")
 
     def get(self, what: object) -> Unknown:
         return Unknown("the video is not read", float)
 
-    def release(self, *_: object) -> None:
+    def set(self, what: object, value: object) -> Unknown:
+        return self.isOpened()
+
+    def release(self) -> None:
         pass
 
-    set = release
 
-
-class CascadeClassifier(Object):
-    def __init__(self, *_: object) -> None:
+class CascadeClassifier(Model):
+    def __init__(self, filename: object = None) -> None:
         pass
 
-    def detectMultiScale(self, *_: object, **__: object) -> OpenList:
+    @method(unread="image scaleFactor minNeighbors flags minSize maxSize")
+    def detectMultiScale(self) -> OpenList:
         """(x, y, width, height) of each thing that is found."""
         return OpenList(unseen(), tuple(unseen() for _ in range(4)))
 
@@ -216,25 +263,43 @@ _CONSTANTS = {
     "LINE_AA": 16,
     **{f"COLOR_{name}": code for names, code, _, _ in _CONVERSIONS for name in names.split()},
 }
-_FILTERS = (
-    "GaussianBlur medianBlur blur bilateralFilter flip equalizeHist erode dilate morphologyEx bitwise_not bitwise_and"
-    " bitwise_or adaptiveThreshold addWeighted"
-)
+_BORDER = ignored("borderType borderValue")
+_MORPHOLOGY = f"kernel: _, dst=None, {ignored('anchor iterations')}, {_BORDER}"
+_WARP = f"src, M, dsize, dst=None, {ignored('flags borderMode borderValue')}"
+_PEN = ignored("color thickness lineType shift")
 
 ROWS: list[Entry] = [
-    Row("imread imdecode", _read),
-    Row("resize", _resize),
+    Row("imread", _read, "filename, flags=1"),
+    Row("imdecode", _read, "buf: _, flags"),
+    Row("resize", _resize, "src, dsize=None, dst=None, fx=0, fy=0, interpolation: _ = 1"),
     Row("cvtColor", _convert),
-    Row(_FILTERS, _filtered),
-    Row("Canny inRange", _edges),
-    Row("threshold", _threshold),
-    Row("warpAffine warpPerspective", _warp),
-    Row("rotate", _rotate),
-    Row("copyMakeBorder", _bordered),
-    Row("split", _split),
-    Row("merge", _merge),
-    Routine("rectangle circle line putText drawContours", _drawn),
-    Routine("imshow imwrite waitKey destroyAllWindows namedWindow", _shown),
+    Row("GaussianBlur", _blurred, f"src, ksize, sigmaX: _, dst=None, {ignored('sigmaY borderType')}"),
+    Row("blur", _filtered, "src, ksize: _"),
+    Row("medianBlur", _blurred, "src, ksize", dtypes=("uint8",)),
+    Row("bilateralFilter", _filtered, "src, d: _, sigmaColor: _, sigmaSpace: _", dtypes=("uint8", "float32")),
+    Row("flip", _filtered, "src, flipCode: _"),
+    Row("erode dilate", _filtered, f"src, {_MORPHOLOGY}"),
+    Row("morphologyEx", _filtered, f"src, op: _, {_MORPHOLOGY}"),
+    Row("bitwise_not", _masked, "src, dst=None, mask=None"),
+    Row("bitwise_and bitwise_or", _blended, "src1, src2, dst=None, mask=None"),
+    Row("addWeighted", _blended, "src1, alpha: _, src2, beta: _, gamma: _"),
+    Row("equalizeHist", _of_grey),
+    Row("adaptiveThreshold", _of_grey, f"src, {ignored('maxValue adaptiveMethod thresholdType blockSize C')}"),
+    Row("Canny", _edges, "image, threshold1: _, threshold2: _, edges=None, apertureSize: _ = 3, L2gradient: _ = False"),
+    Row("inRange", _edges, "src: image, lowerb: _, upperb: _", dtypes=("uint8", "float32", "float64")),
+    Row("threshold", _threshold, "src, thresh: _, maxval: _, type"),
+    Row("warpAffine", _warp, _WARP, rows=2),
+    Row("warpPerspective", _warp, _WARP, rows=3),
+    Row("rotate", _rotate, "src, rotateCode: code"),
+    Row("copyMakeBorder", _bordered, "src, top, bottom, left, right, borderType: _, dst=None, value: _ = None"),
+    Row("split", _split, "m: image"),
+    Row("merge", _merge, "mv: planes"),
+    Routine("rectangle line", _drawn, f"img, {ignored('pt1 pt2')}, {_PEN}"),
+    Routine("circle", _drawn, f"img, {ignored('center radius')}, {_PEN}"),
+    Routine("putText", _drawn, f"img, {ignored('text org fontFace fontScale')}, {_PEN}"),
+    Routine("drawContours", _drawn, f"image: img, {ignored('contours contourIdx')}, {_PEN}"),
+    Routine("imshow waitKey destroyAllWindows namedWindow", _shown, ignored("winname mat delay flags")),
+    Routine("imwrite", _write, "filename, img: _, params: _ = None"),
     Member("VideoCapture", VideoCapture),
     Member("CascadeClassifier", CascadeClassifier),
     Property("data.haarcascades", lambda: Unknown("it depends on what is installed", str)),

@@ -5,23 +5,31 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_shape
-from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.diagnostics import Clash
+from tensorcli.dialects.companions.models import Model, ignored, method, unseen
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Shape, Size, at_most, made, shape_text, symbol
-from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, fail, operand, unsupported
+from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
+from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, operand, unsupported
+
+__all__ = ["Image", "sides_of", "unseen"]
 
 _BANDS = {"1": "1", "L": "L", "P": "P", "I": "I", "F": "F", "YCbCr": ("Y", "Cb", "Cr"), "I;16": "I"}
 _DTYPES = {"1": "bool", "I": "int32", "F": "float32", "I;16": "uint16"}
 _OF_TENSORS = "shape dtype ndim dim reshape view unsqueeze squeeze permute to cuda float numpy astype flatten"
-_MODES = {2: "LA", 3: "RGB", 4: "RGBA"}
+_GREYS = {"uint8": "L", "bool": "1", "uint16": "I;16", "float32": "F", "float64": "F"}
+_GREYS |= dict.fromkeys(("int8", "int16", "int32", "uint32"), "I")
+_MODES: dict[Size, str] = {2: "LA", 3: "RGB", 4: "RGBA"}
 
 
-def unseen() -> Size:
-    """A size that a file decides."""
-    return symbol(low=0)
+def sides_of(file: object) -> tuple[Size, Size]:
+    """The height and the width of an image file, which is not read."""
+    return disk.size(file, "rows of pixels"), disk.size(file, "columns of pixels")
+
+
+def _known_mode(mode: object) -> str | None:
+    return mode if isinstance(mode, str) and mode in (*_BANDS, *_MODES.values(), "CMYK", "HSV") else None
 
 
 def _pair(size: object) -> Shape:
@@ -34,17 +42,20 @@ def _pair(size: object) -> Shape:
     return sizes
 
 
-class Image(Object):
+class Image(Model):
     """`mode` is None for a file that may be grey or in colour."""
 
     def __init__(self, height: Size, width: Size, mode: str | None) -> None:
         self.height, self.width, self._mode = height, width, mode
 
-    def __getattr__(self, name: str) -> Any:
+    def _only_reads(self, name: str) -> bool:
+        return name not in ("putalpha", "putpalette", "draft", "seek", "frombytes", "apply_transparency")
+
+    def _program_getattr(self, name: str) -> object:
         if name in _OF_TENSORS.split():
             hints = ["convert it with transforms.ToTensor() or np.array(image)"]
             fail("attribute", f"a PIL image has no attribute {name}", hints=hints, raises="AttributeError")
-        raise AttributeError(name)
+        return super()._program_getattr(name)
 
     @property
     def size(self) -> tuple[Size, Size]:
@@ -57,8 +68,8 @@ class Image(Object):
     def getbands(self) -> tuple[str, ...] | Unknown:
         return Unknown("the file is not read") if self._mode is None else tuple(_BANDS.get(self._mode, self._mode))
 
-    @routine(POLICY)
-    def __array__(self, *_: object, **__: object) -> Tensor:
+    @method()
+    def __array__(self) -> Tensor:
         bands = self.getbands()
         if isinstance(bands, Unknown):
             raise Unknown("the image file is not read, so it may be grey or in colour").blocks()
@@ -71,15 +82,17 @@ class Image(Object):
             return bands
         return OpenList(self.height * self.width, (value,) * len(bands) if len(bands) > 1 else value)
 
-    def convert(self, mode: object = None, *_: object, **__: object) -> Image:
-        return Image(self.height, self.width, mode if isinstance(mode, str) else None)
+    @method("mode=None", "matrix dither palette colors")
+    def convert(self, mode: object) -> Image:
+        return Image(self.height, self.width, _known_mode(mode))
 
-    @routine(POLICY)
-    def resize(self, size: object, *_: object, **__: object) -> Image:
+    @method("size", "resample box reducing_gap")
+    def resize(self, size: object) -> Image:
         width, height = _pair(size)
         return Image(height, width, self._mode)
 
-    def thumbnail(self, *_: object, **__: object) -> None:
+    @method("size: _", "resample reducing_gap")
+    def thumbnail(self) -> None:
         self.height, self.width = unseen(), unseen()
 
     def crop(self, box: object = None) -> Image:
@@ -89,9 +102,14 @@ class Image(Object):
         if edges is None or len(edges) != 4 or not all(isinstance(edge, Size) for edge in edges):
             return Image(unseen(), unseen(), self._mode)
         left, top, right, bottom = edges
+        if less(right, left) or less(bottom, top):
+            fail(
+                "value", "a box is (left, top, right, bottom), and this one ends before it starts", raises="ValueError"
+            )
         return Image(bottom - top, right - left, self._mode)
 
-    def rotate(self, angle: object, resample: object = 0, expand: object = False, **_: object) -> Image:
+    @method("angle: _, resample: _ = 0, expand=False", "center translate fillcolor")
+    def rotate(self, expand: bool) -> Image:
         return Image(unseen(), unseen(), self._mode) if expand else self.copy()
 
     def transpose(self, method: object) -> Image:
@@ -101,68 +119,84 @@ class Image(Object):
 
     def split(self) -> object:
         bands = self.getbands()
-        return bands if isinstance(bands, Unknown) else tuple(self.convert("L") for _ in bands)
+        return bands if isinstance(bands, Unknown) else tuple(map(self.getchannel, bands))
 
     def getchannel(self, channel: object) -> Image:
-        return self.convert("L")
+        bands = self.getbands()
+        return self.convert(None if isinstance(bands, Unknown) else "L" if len(bands) > 1 else self._mode)  # type: ignore[no-any-return]
 
-    def copy(self, *_: object, **__: object) -> Image:
+    def copy(self) -> Image:
         return Image(self.height, self.width, self._mode)
 
-    filter = point = __enter__ = copy
+    __enter__ = copy
 
-    def show(self, *_: object, **__: object) -> None:
-        pass
+    @method("filter: _")
+    def filter(self) -> Image:
+        return self.copy()
 
-    save = close = load = paste = putpixel = verify = __exit__ = show
+    @method("lut: _, mode=None")
+    def point(self, mode: object) -> Image:
+        return self.copy() if mode is None else Image(self.height, self.width, _known_mode(mode))
+
+    @method("fp", "format quality optimize dpi")
+    def save(self, fp: object) -> None:
+        disk.write(fp)
+
+    @method(unread="im box mask")
+    def paste(self) -> None:
+        """Changes no size."""
+
+    show = close = putpixel = verify = __exit__ = paste
 
 
-def _open(*_: object, **__: object) -> Image:
+def _open(fp: object) -> Image:
     """An image whose size and mode are not known."""
-    return Image(unseen(), unseen(), None)
+    return Image(*sides_of(fp), None)
 
 
 def _new(mode: str, size: object, color: object = 0) -> Image:
     """An image of (width, height)."""
     width, height = _pair(size)
-    return Image(height, width, mode)
+    return Image(height, width, _known_mode(mode))
 
 
 def _from_array(obj: Tensor | Unknown, mode: str | None = None) -> Image:
     """[height, width] is grey, and [height, width, 2 to 4] of uint8 has that many bands."""
     if isinstance(obj, Unknown):
-        return Image(unseen(), unseen(), mode)
+        obj.report()
+        return Image(unseen(), unseen(), _known_mode(mode))
     if obj.rank < 2:
         unsupported("an image of fewer than 2 axes is not supported")
-    if obj.rank == 2:
-        grey = {"uint8": "L", "bool": "1", "float32": "F", "float64": "F"}.get(obj.dtype, "I")
-        return Image(obj.shape[0], obj.shape[1], mode or grey)
     bands, given = obj.shape[-1], operand(obj, "the array")
-    if obj.rank > 3 or (mode is None and (bands == 1 or at_most(bands, 4) is False)):
+    if obj.rank > 3 or (obj.rank == 3 and mode is None and (bands == 1 or at_most(bands, 4) is False)):
         message = f"an image is [height, width] or [height, width, 2 to 4], and {given.name} is {shape_text(obj.shape)}"
         clash = Clash(bands, 3) if obj.rank == 3 else None
         fail("channels", message, given, clash=clash, raises="TypeError")
-    if mode is None and obj.dtype != "uint8":
-        fail("dtype", f"a colour image must be uint8, and {given.name} is {obj.dtype}", given, raises="TypeError")
-    return Image(obj.shape[0], obj.shape[1], mode or (_MODES.get(bands) if isinstance(bands, int) else None))
+    if mode is None and (obj.dtype not in _GREYS if obj.rank == 2 else obj.dtype != "uint8"):
+        rule = f"an image cannot be made of {obj.dtype}" if obj.rank == 2 else "a colour image must be uint8"
+        fail("dtype", f"{rule}, and {given.name} is {obj.dtype}", given, raises="TypeError")
+    own = _GREYS.get(obj.dtype) if obj.rank == 2 else _MODES.get(bands) if obj.dtype == "uint8" else None
+    if mode not in (None, own) and isinstance(bands, int):
+        unsupported(f"reading {obj.dtype}{shape_text(obj.shape)} as an image of mode {mode} is not supported")
+    return Image(obj.shape[0], obj.shape[1], mode or own)
 
 
-def _same(image: Any, *_: object, **__: object) -> Any:
+def _same(image: object) -> Any:
     """An image of the same size and mode."""
-    return image.copy() if isinstance(image, Image) else _open()
+    return image.copy() if isinstance(image, Image) else unsupported("this is not known to be an image")
 
 
-def _grey(image: object) -> Image:
+def _grey(image: object) -> Any:
     """An image of the same size and one band."""
-    return _same(image).convert("L")  # type: ignore[no-any-return]
+    return _same(image).convert("L")
 
 
-def _fitted(image: object, size: object, *_: object, **__: object) -> Any:
+def _fitted(image: object, size: object) -> Any:
     """An image of (width, height)."""
     return _same(image).resize(size)
 
 
-def _drawing(*_: object, **__: object) -> Unknown:
+def _drawing() -> Unknown:
     """Drawing changes no size."""
     return Unknown("nothing is drawn", harmless=True)
 
@@ -172,13 +206,17 @@ _TURNS = "FLIP_LEFT_RIGHT FLIP_TOP_BOTTOM ROTATE_90 ROTATE_180 ROTATE_270 TRANSP
 
 ROWS: list[Entry] = [
     Member("Image.Image", Image),
-    Routine("Image.open", _open),
+    Routine("Image.open", _open, "fp, mode='r', formats: _ = None"),
     Routine("Image.new", _new),
     Routine("Image.fromarray", _from_array),
-    Routine(" ".join(f"ImageOps.{name}" for name in ("invert", "mirror", "flip", "equalize", "autocontrast")), _same),
+    Routine(" ".join(f"ImageOps.{name}" for name in ("invert", "mirror", "flip", "autocontrast")), _same),
     Routine("ImageOps.grayscale", _grey),
-    Routine("ImageOps.fit ImageOps.pad", _fitted),
-    Routine("ImageDraw.Draw ImageFont.truetype ImageFont.load_default ImageFilter.GaussianBlur", _drawing),
+    Routine("ImageOps.fit ImageOps.pad", _fitted, f"image, size, {ignored('method color centering')}"),
+    Routine(
+        "ImageDraw.Draw ImageFont.truetype ImageFont.load_default ImageFilter.GaussianBlur",
+        _drawing,
+        ignored("im mode font size radius"),
+    ),
     Member("ImageFile.LOAD_TRUNCATED_IMAGES", False),
     *(Member(f"Image.{name} Image.Resampling.{name}", code) for name, code in _FILTERS.items()),
     *(Member(f"Image.{name} Image.Transpose.{name}", code) for code, name in enumerate(_TURNS.split())),

@@ -56,10 +56,12 @@ def fromiter(items: object, dtype: DType, count: int = -1) -> object:
 class Vectorized(Object):
     """`np.vectorize`: the arguments broadcast, and the function's first result decides the dtype."""
 
-    def __init__(self, pyfunc: object, otypes: list[object] | None = None) -> None:
+    def __init__(self, pyfunc: object = None, otypes: list[object] | None = None) -> None:
         self.pyfunc, self.otypes = pyfunc, otypes
 
-    def __call__(self, *args: object) -> Tensor:
+    def __call__(self, *args: object) -> Tensor | Vectorized:
+        if self.pyfunc is None:  # as a decorator with arguments
+            return Vectorized(args[0], self.otypes)
         operands = [POLICY.to_tensor(given) for given in args]
         frame = POLICY.to_tensor(absent(broadcast(*operands), "bool"))
         arrays = [x.data for x in operands if x.data is not None]

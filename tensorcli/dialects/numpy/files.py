@@ -1,36 +1,36 @@
-"""NumPy's readers. Its writers are never run."""
+"""NumPy's readers. Its writers only note what they would write."""
 
 from __future__ import annotations
 
-import io
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from tensorcli.binding.convert import wrong_type
+from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
 from tensorcli.ops import files
+from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Object, Tensor, Unknown, build, current, dtypes, fail, np, unsupported
+from tensorcli.values import DType, Object, Tensor, Unknown, build, current, disk, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
-
-CHECKED_TEXT_BYTES = 32 << 20  # `check` parses no larger text file
 
 
 class NpzFile(Object):
     """The arrays of an archive, each read when it is asked for."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self.files = files.archive_names(path)
+    def __init__(self, name: str, names: list[str], read: Callable[[str], object]) -> None:
+        self._name, self.files, self._read = name, names, read
 
-    def __getitem__(self, name: object) -> Tensor:
+    def __getitem__(self, name: object) -> object:
         if isinstance(name, Unknown):
             raise name.blocks()
         if name not in self.files:
             hints = nearest(str(name), self.files) or [f"it has {', '.join(self.files[:12])}"]
-            fail("key", f"{self._path} has no array called {name!r}", hints=hints, raises="KeyError")
-        return files.archive_member(self._path, str(name))
+            fail("key", f"{self._name} has no array called {name!r}", hints=hints, raises="KeyError")
+        return self._read(str(name))
 
     def __contains__(self, name: object) -> bool:
         return name in self.files
@@ -44,7 +44,7 @@ class NpzFile(Object):
     def __enter__(self) -> NpzFile:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         """No file is held open."""
 
     def close(self) -> None:
@@ -53,57 +53,77 @@ class NpzFile(Object):
     def keys(self) -> list[str]:
         return list(self.files)
 
-    def values(self) -> list[Tensor]:
+    def values(self) -> list[object]:
         return [self[name] for name in self.files]
 
-    def items(self) -> list[tuple[str, Tensor]]:
+    def items(self) -> list[tuple[str, object]]:
         return list(zip(self.files, self.values()))
 
 
-def path_of(file: object) -> str | Unknown:
-    """The path to read, or what stands for its contents: `check` does not need a program's data to be there."""
-    if isinstance(file, Unknown):
-        return Unknown("it is read from a file whose name is not known")
-    if isinstance(file, os.PathLike):
-        file = os.fspath(file)
-    if not isinstance(file, str):
+def contents_of(file: object, writer: str = "") -> disk.Saved | disk.OnDisk | Unknown:
+    """`check` does not need a program's data to be there."""
+    if not isinstance(file, str | os.PathLike | Unknown):
+        if isinstance(file, Object | bytes | list):
+            unsupported("only a file that is given by its path is read")
         wrong_type("the file", "a path", file)
-    if current().shapes_only and not os.path.isfile(files.located(file)):
-        return Unknown(f"{file} is not there to be read")
-    return file
+    found = disk.find(file, writer)
+    if isinstance(found, disk.Missing) and not current().shapes_only:
+        problem = "is not a file" if os.path.exists(disk.locate(file) or "") else "does not exist"
+        files.unreadable(str(disk.name_of(file)), problem, "FileNotFoundError")
+    return found
+
+
+def _copy(value: object) -> object:
+    return value if isinstance(value, Unknown) else resolve("numpy.array")(value)
 
 
 def load(file: object) -> object:
     """A .npy file gives its array, and a .npz file its arrays by name."""
-    path = path_of(file)
-    if isinstance(path, Unknown):
-        return path
-    kind = files.format_of(path)
+    found = contents_of(file, "numpy")
+    if isinstance(found, Unknown):
+        return found
+    if isinstance(found, disk.Saved):
+        if isinstance(arrays := found.contents, dict):
+            return NpzFile(str(disk.name_of(file)), list(arrays), lambda name: _copy(arrays[name]))
+        return _copy(found.contents)
+    kind = files.format_of(found)
     if kind == "safetensors":
-        files.unreadable(path, "is a .safetensors file, which np.load does not read")
-    return files.npy(path) if kind == "npy" else NpzFile(path)
+        files.unreadable(found.name, "is a .safetensors file, which np.load does not read")
+    if kind == "npy":
+        return files.npy(found)
+    return NpzFile(found.name, files.archive_names(found), partial(files.archive_member, found))
+
+
+def _require_room(file: disk.OnDisk) -> None:
+    """NumPy unpacks a compressed file, so its size on disk says little."""
+    room = files.CHECKED_TEXT_BYTES if current().shapes_only else current().memory // 4
+    try:
+        with np.lib.npyio.DataSource().open(file.path, "rb") as unpacked:
+            unpacked.seek(room)
+            too_large = unpacked.read(1)
+    except Exception as error:  # each format has errors of its own
+        files.unreadable(file.name, f"cannot be read: {str(error)[:120]}")
+    if too_large:
+        unsupported(f"{file.name} is too large to be parsed", "a .npy file gives its shape without being read")
 
 
 def read_text(file: object, dtype: DType, usecols: Axes | None, reader: str, **options: Any) -> Tensor | Unknown:
     """A row for each line and a column for each field. A lone row or column gives a vector."""
     if any(not isinstance(option, str | int | float | None) for option in options.values()):
         unsupported(f"{reader} is supported only with plain numbers and text as its options")
-    if isinstance(file, list) and all(isinstance(line, str) for line in file):
-        path, text = "the text", "\n".join(line.rstrip("\n") for line in file)
-    else:
-        found, context = path_of(file), current()
-        if isinstance(found, Unknown):
-            return found
-        with files.reading(path := found) as source:
-            room = CHECKED_TEXT_BYTES if context.shapes_only else context.memory // 4
-            if os.fstat(source.fileno()).st_size > room:
-                unsupported(f"{path} is too large to be parsed", "a .npy file gives its shape without being read")
-            text = source.read().decode(options.pop("encoding", None) or "utf-8", "replace")
+    name, source = "the text", file
+    if not (isinstance(file, list) and all(isinstance(line, str) for line in file)):
+        found = contents_of(file)
+        if not isinstance(found, disk.OnDisk):
+            return found if isinstance(found, Unknown) else Unknown("the program writes this file")
+        _require_room(found)
+        name, source = found
     try:
-        kind = str if dtype == "string" else dtype
-        array = getattr(np, reader)(io.StringIO(text, None), dtype=kind, usecols=usecols, **options)
-    except (ValueError, TypeError, IndexError) as error:
-        fail("value", f"{path} is not a table of {dtype}: {' '.join(str(error).split())[:140]}", raises="ValueError")
+        with warnings.catch_warnings(action="ignore"):
+            array = getattr(np, reader)(source, dtype=str if dtype == "string" else dtype, usecols=usecols, **options)
+    except (ValueError, TypeError, LookupError) as error:
+        problem = " ".join(str(error).split())[:140]
+        fail("value", f"{name} is not a table of {dtype}: {problem}", raises=type(error).__name__)
     return build(array.shape, dtypes.of_array(array), lambda: array)
 
 
@@ -143,11 +163,38 @@ def genfromtxt(
     return read_text(fname, dtype, usecols, "genfromtxt", **layout, **options)
 
 
-def save(*arguments: object, **options: object) -> None:
-    """Nothing is written. `check` passes over it, and `eval` and `run` report it."""
+def _write(file: object, suffix: str = "", contents: object = None) -> None:
+    """Nothing is written. `check` notes it, and `eval` and `run` report it."""
     if not current().shapes_only:
         unsupported("tensorcli never writes a file")
+    name = disk.name_of(file)
+    if name is not None or getattr(file, "kind", str) is str:  # an open file was noted when it was opened
+        disk.write(name and name.removesuffix(suffix) + suffix, "numpy" if suffix else "", contents)
 
+
+def _saved(value: object) -> object:
+    return _copy(value) if isinstance(value, Tensor) else Unknown("what was saved is not an array")
+
+
+def save(file: object, arr: object) -> None:
+    """Nothing is written, but in `check` a later `load` gives the array."""
+    _write(file, ".npy", _saved(arr))
+
+
+def savez(file: object, *args: object, allow_pickle: object = True, **arrays: object) -> None:
+    """Nothing is written, but in `check` a later `load` gives the arrays."""
+    arrays |= {f"arr_{n}": value for n, value in enumerate(args)}
+    _write(file, ".npz", {name: _saved(value) for name, value in arrays.items()})
+
+
+def savetxt(fname: object, X: Tensor | Unknown) -> None:
+    """Nothing is written. It takes 1 or 2 axes."""
+    if isinstance(X, Tensor):
+        need_rank(X, "savetxt", 1, 2)
+    _write(fname)
+
+
+_LAYOUT = ("fmt", "delimiter", "newline", "header", "footer", "comments", "encoding")
 
 ROWS = [
     Routine(
@@ -155,5 +202,8 @@ ROWS = [
     ),
     Routine("loadtxt", loadtxt),
     Routine("genfromtxt", genfromtxt),
-    Routine("save savez savez_compressed savetxt Tensor.tofile Tensor.dump", save),
+    Routine("save", save, "file, arr, allow_pickle: _ = True"),
+    Routine("savez savez_compressed", savez),
+    Routine("savetxt", savetxt, "fname, X, " + ", ".join(f"{name}: _ = None" for name in _LAYOUT)),
+    Routine("Tensor.tofile Tensor.dump", _write, "self: _, file, sep: _ = '', format: _ = '%s'"),
 ]

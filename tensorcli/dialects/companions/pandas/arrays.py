@@ -7,25 +7,35 @@ from typing import Any
 
 from tensorcli.binding.deferred import substituted
 from tensorcli.binding.operation import Op
+from tensorcli.dialects.companions.models import array
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, shape_text
-from tensorcli.values import DType, Failure, OpenList, Tensor, Unknown, absent, current
+from tensorcli.values import DType, Failure, OpenList, Tensor, Unknown, current
 from tensorcli.values.calls import values_in
 from tensorcli.values.unknown import Unranked, give_up
 
-_DTYPES = ("float64", "int64")
+# What a column holds is a dtype, one of these two, or None for whatever an unread file gives.
+TEXT = "text"  # single values, not all of which are numbers
+OPAQUE = "opaque"  # anything, arrays included
+FILE_DTYPES = ("float64", "int64")
 _REASON = "the data is not read, so its dtype is not known"
 
 
 def array_of(shape: Shape, dtype: DType | None) -> Any:
     """A NumPy array without values."""
-    if dtype is None:
-        return Untyped(shape) if shape else Unknown(_REASON, shape=())
-    array = absent(shape, dtype)
-    array.dialect, array.scalar = POLICY, not shape
-    return array
+    if dtype == OPAQUE:
+        return Unknown("what the cells of this table hold is not known", shape=shape or None)
+    if dtype in (None, TEXT):
+        return Untyped(shape, dtype) if shape else Unknown(_REASON)
+    return array(shape, dtype)
+
+
+def _arrays_in(nest: object) -> list[Any]:
+    if isinstance(nest, list | tuple | dict):
+        return [found for part in (nest.values() if isinstance(nest, dict) else nest) for found in _arrays_in(part)]
+    return _arrays_in(nest.sample) if isinstance(nest, OpenList) else [values_of(nest)]
 
 
 def values_of(value: Any) -> Any:
@@ -48,10 +58,13 @@ def typed(nest: object, dtype: DType) -> Any:
 
 def under_each_dtype(function: Callable[..., object], args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
     """What the results share. Only a failure that is about shapes is certain, since a column may also hold texts."""
-    context = current()
+    context, given = current(), _arrays_in((args, kwargs))
+    if opaque := next((value for value in given if type(value) is Unknown and value.kind is None), None):
+        return give_up(opaque.blocks())
+    cells = TEXT if any(isinstance(value, Untyped) and value.cells for value in given) else None
     results, failures, trace = [], [], context.trace
     try:
-        for dtype in _DTYPES:
+        for dtype in FILE_DTYPES:
             try:
                 results.append(function(*typed(args, dtype), **typed(kwargs, dtype)))
                 context.trace = None
@@ -63,13 +76,15 @@ def under_each_dtype(function: Callable[..., object], args: tuple[object, ...], 
         if failures[0].diagnostic.clash is None and failures[0].diagnostic.code not in ("rank", "axis-range"):
             return give_up(Unknown(_REASON).blocks())
         raise failures[0]
+    if cells and any(isinstance(value, Tensor) and value.dialect is not POLICY for value in values_in(results[0])):
+        return give_up(Unknown("the table holds text, so its array is one of objects").blocks())
     others = values_in(results[-1])
 
     def shared(value: Any) -> object:
         other = next(others, value)
         if not isinstance(value, Tensor) or value.dtype == getattr(other, "dtype", None):
             return value
-        return array_of(value.shape, None) if value.dialect is POLICY else Unknown(_REASON, shape=value.shape)
+        return array_of(value.shape, cells) if value.dialect is POLICY else Unknown(_REASON, shape=value.shape)
 
     return substituted(results[0], shared)
 
@@ -90,26 +105,30 @@ class _Operators:
 class Untyped(Unranked):
     shape: Shape
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, cells: str | None = None) -> None:
         super().__init__(None)
+        self.cells = cells
         Unknown.__init__(self, _REASON, shape=shape)
         self.dialect = _Operators()
 
     def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
-        return Untyped(shape) if shape and kind is None else super().derived(kind, shape)
+        return Untyped(shape, self.cells) if shape and kind is None else super().derived(kind, shape)
 
     def attribute(self, name: str) -> object:
-        def read(array: Tensor) -> Any:
-            return POLICY.attribute(array, name)
+        def read(values: Tensor) -> Any:
+            return POLICY.attribute(values, name)
 
         if name in ("dtype", "nbytes", "itemsize", "item"):
             return self.derived()
-        if not is_callable(read(typed(self, _DTYPES[0]))):
+        if not is_callable(read(typed(self, FILE_DTYPES[0]))):
             return under_each_dtype(read, (self,), {})
         if name == "tolist":
             return lambda: OpenList(self.shape[0], Unknown(_REASON))
+        if name in ("resize", "fill", "put"):
+            current().spoil(self, unknown := Unknown(_REASON))
+            return unknown
         return lambda *args, **kwargs: under_each_dtype(
-            lambda array, *given, **named: call(read(array), *given, **named), (self, *args), kwargs
+            lambda values, *given, **named: call(read(values), *given, **named), (self, *args), kwargs
         )
 
     def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:

@@ -1,207 +1,178 @@
-"""Making tables: from a CSV file, from arrays, and from other tables."""
+"""Making tables of arrays, and of other tables."""
 
 from __future__ import annotations
 
-import csv
-import os
-from collections.abc import Iterable
 from typing import Any
 
-from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Routine
-from tensorcli.diagnostics import Clash
-from tensorcli.dialects.companions.pandas.arrays import Untyped
-from tensorcli.dialects.companions.pandas.tables import Columns, Frame, Series, Table, labels_in, unknown, unseen
-from tensorcli.dialects.numpy.files import CHECKED_TEXT_BYTES
+from tensorcli.dialects.companions.models import ignored, unseen
+from tensorcli.dialects.companions.pandas import cells
+from tensorcli.dialects.companions.pandas.arrays import OPAQUE, TEXT
+from tensorcli.dialects.companions.pandas.cells import Cells
+from tensorcli.dialects.companions.pandas.tables import (
+    COUNTING,
+    Frame,
+    Series,
+    Table,
+    labels_in,
+    require_length,
+    unknown,
+)
 from tensorcli.lang.frames import seen
-from tensorcli.ops import files
-from tensorcli.shapes import Size, shape_text, total
-from tensorcli.values import DType, Indexed, Tensor, Unknown, fail, operand, require_equal
-
-# Options of read_csv that change neither the rows nor the columns.
-_HARMLESS = {"encoding", "engine", "low_memory"}
-_SAMPLED_ROWS = 2000
+from tensorcli.lang.joining import scalar_kind
+from tensorcli.lang.protocols import indexed
+from tensorcli.shapes import Shape, Size, shape_text, total
+from tensorcli.values import Indexed, Tensor, Unknown, fail, operand, unsupported
 
 
-def _dtype_of(fields: Iterable[str]) -> DType | None:
-    kinds: set[DType] = set()
-    for field in fields:
-        try:
-            float(field or "nan")
-        except ValueError:
-            return None
-        kinds.add("int64" if field.strip().lstrip("+-").isdigit() else "float64")
-    return "float64" if "float64" in kinds else "int64" if kinds else None
-
-
-def _parsed(path: str, separator: str, has_header: bool, names: list[Any] | None) -> Frame | None:
-    """The rows and columns of a plain file that is there, and small enough."""
-    place = files.located(path)
-    is_text = path.endswith(("csv", "tsv", "txt", "data"))
-    if not is_text or not os.path.isfile(place) or os.path.getsize(place) > CHECKED_TEXT_BYTES:
-        return None
-    with files.reading(path) as source:
-        lines = source.read().decode("utf-8-sig", "replace").splitlines(keepends=True)
-    try:
-        records = (row for row in csv.reader(lines, delimiter=separator) if len(row) > 1 or "".join(row).strip())
-        header = next(records, None) if has_header else None
-        sample = [row for _, row in zip(range(_SAMPLED_ROWS), records)]
-        count = len(sample) + sum(1 for _ in records)
-    except csv.Error:
-        return None
-    labels = names or header or list(range(len(sample[0]) if sample else 0))
-    if "" in labels or len(set(labels)) < len(labels) or any(len(row) != len(labels) for row in sample):
-        return None
-    # Rows that were not sampled may turn integers into floats.
-    kinds = [_dtype_of(fields) for fields in zip(*sample)] or [None] * len(labels)
-    return Frame(
-        count, {name: kind if kind == "float64" or count == len(sample) else None for name, kind in zip(labels, kinds)}
-    )
-
-
-def _read_csv(filepath_or_buffer: object, sep: object = ",", *, header: object = "infer", **options: Any) -> object:
-    """The rows and columns of the file if it is there, or else the columns that `names` or `usecols` give."""
-    if "chunksize" in options or options.get("iterator") or options.get("squeeze"):
-        return unknown("reading in pieces")
-    sep, names = options.pop("delimiter", sep), options.pop("names", None)
-    used, index = options.pop("usecols", None), options.pop("index_col", None)
-    labels, path = labels_in(names), filepath_or_buffer
-    path = os.fspath(path) if isinstance(path, os.PathLike) else path
-    plain = options.keys() <= _HARMLESS and header in ("infer", 0, None) and (names is None or labels is not None)
-    frame = None
-    if plain and isinstance(path, str) and isinstance(sep, str) and len(sep) == 1:
-        frame = _parsed(path, sep, header == 0 or (header == "infer" and names is None), labels)
-    frame = frame or Frame(unseen(), dict.fromkeys(labels) if labels else None)
-    if index is not None or isinstance(options.get("parse_dates"), list | dict):
-        return Frame(frame._rows)
-    if used is None:
-        return frame
-    chosen = labels_in(used)
-    if chosen is None or not all(isinstance(name, str) for name in chosen) or frame._columns is None:
-        return Frame(frame._rows, None, len(set(chosen)) if chosen else None)
-    return frame[[name for name in frame._columns if name in chosen]]
-
-
-def _unread(*_: object, **options: object) -> object:
-    """A table of a file that is not read."""
-    return unknown("reading several sheets") if "sheet_name" in options else Frame(unseen())
-
-
-def _array(data: object) -> Any:
-    """The shape and dtype of `data`, if they are known."""
+def _measured(data: object, most: int, what: str) -> tuple[Shape, Cells]:
+    """The shape of `data`, which may have `most` axes, and what its cells hold."""
     data = seen(data)
-    if isinstance(data, Table):
-        return data._values()
+    if isinstance(data, Tensor) and data.rank > most:
+        given = operand(data, "the data")
+        message = f"{what} takes at most {most} axes, and {given.name} is {shape_text(data.shape)}"
+        fail("rank", message, given, raises="ValueError")
+    if isinstance(data, Tensor | Unknown) and data.shape and len(data.shape) <= most:
+        return data.shape, cells.cells_of(data)
     if isinstance(data, Unknown):
-        return data if data.shape else None
-    if isinstance(data, list | tuple) and not all(isinstance(item, int | float | str) for item in data):
-        rows = [_array(row) for row in data]
-        shapes: set[Any] = {getattr(row, "shape", None) for row in rows}
-        return Untyped((len(rows), *shapes.pop())) if len(shapes) == 1 and None not in rows else None
-    if isinstance(data, list | tuple):
-        return Untyped((len(data),)) if any(isinstance(item, str) for item in data) else resolve("numpy.array")(data)
-    if isinstance(data, Indexed) and isinstance(getattr(sample := data._at(0), "kind", sample), type | Size):
-        return Untyped((data._count,))
-    return data if isinstance(data, Tensor) else None
+        raise data.blocks()
+    if isinstance(data, list | tuple) and data:
+        count, items = len(data), data
+    elif isinstance(data, Indexed):
+        count, items = data._count, [data._at(unseen())]
+    else:
+        unsupported(f"{what} of this kind of data is not supported")
+    if most == 1 or all(map(scalar_kind, items)):
+        return (count,), cells.common(OPAQUE if getattr(item, "shape", ()) else cells.cells_of(item) for item in items)
+    rows = [_measured(item, 1, "a row") for item in items if not getattr(item, "rank", 1) > 1]
+    if len(rows) < len(items) or len({shape for shape, _ in rows}) > 1:
+        unsupported("a table of rows that differ in shape is not supported")
+    kind = cells.common(kind for _, kind in rows)
+    mixed = not isinstance(items[0], Tensor)  # each column of a list of lists has a dtype of its own
+    return (count, *rows[0][0]), None if mixed and kind in ("float64", TEXT) else kind
 
 
-def _dtype(array: object) -> DType | None:
-    return array.dtype if isinstance(array, Tensor) and array.dtype != "string" else None
-
-
-def _refuse_axes(array: Any, most: int, what: str) -> None:
-    if isinstance(array, Tensor) and array.rank > most:
-        given = operand(array, "the data")
-        fail(
-            "rank",
-            f"{what} takes at most {most} axes, and {given.name} is {shape_text(array.shape)}",
-            given,
-            raises="ValueError",
-        )
+def _labelled(table: Table, index: object, dtype: object) -> Any:
+    if index is not None:
+        labels = index.shape if isinstance(index, Unknown | Table) else _measured(index, 1, "an index")[0]
+        if labels:
+            require_length(labels[0], table._rows, "the index")
+        table = table._taken(table._rows)
+    return table if dtype is None else table.astype(dtype)
 
 
 def _of_columns(data: dict[Any, object]) -> Frame:
-    arrays = {name: _array(values) for name, values in data.items()}
-    rows: Size | None = None
-    for name, array in arrays.items():
-        if array is None or not array.shape:
-            continue
-        if isinstance(data[name], Tensor):
-            _refuse_axes(array, 1, "a column")
-        if any(isinstance(values, Table | dict) for values in data.values()):
-            return Frame(unseen(), dict.fromkeys(data))  # series line up by their labels
-        if rows is not None and require_equal(rows, array.shape[0]) is None:
-            message = f"the column {name!r} has {array.shape[0]} rows, and those before it have {rows}"
-            fail("sample-count", message, clash=Clash(rows, array.shape[0]), raises="ValueError")
-        rows = array.shape[0] if not isinstance(rows, int) else rows
-    return Frame(unseen() if rows is None else rows, {name: _dtype(array) for name, array in arrays.items()})
+    if labels_in(list(data)) is None:
+        unsupported("the names of these columns are not known")
+    series = [column for column in data.values() if isinstance(column, Series)]
+    arrays = [seen(column) for column in data.values() if not isinstance(column, Series) and not scalar_kind(column)]
+    known = [column for column in arrays if not isinstance(column, Unknown) or column.shape]
+    rows = [_measured(column, 1, "a column")[0][0] for column in known if getattr(column, "shape", None) != ()]
+    if data and not series and not arrays:
+        unsupported("a table of single values is not supported")
+    if series:
+        frame = _side_by_side(series)
+    else:
+        frame = Frame(rows[0] if rows else unseen() if data else 0, {}, index=COUNTING if rows else None)
+    for count in rows:
+        require_length(count, frame._rows, "a column")
+    kinds = {name: frame._assigned(seen(column), None) for name, column in data.items()}
+    return frame._with(_columns=kinds)
+
+
+def _side_by_side(parts: list[Any]) -> Frame:
+    """The rows of tables that meet by their labels."""
+    first = parts[0]
+    same = all(part._index is first._index and part._rows == first._rows for part in parts)
+    return Frame(first._rows, {}, index=first._index) if same else Frame(unseen(), {})
 
 
 def _frame(data: object = None, index: object = None, columns: object = None, dtype: object = None) -> object:
     """A table of a matrix, or of a dict of columns of one length."""
     data, labels = seen(data), labels_in(columns)
-    named: Columns | None = dict.fromkeys(labels) if labels is not None and len(set(labels)) == len(labels) else None
-    array = None if isinstance(data, Table) else _array(data)
-    if isinstance(data, dict) and columns is None and index is None:
-        frame = _of_columns(data)
-    elif array is None or not array.shape or (len(array.shape) > 2 and not isinstance(data, Tensor)):
-        frame = Frame(unseen(), named)
-    else:
-        _refuse_axes(array, 2, "a table")
-        rows, width = (*array.shape, 1)[:2]
-        if labels is not None and rows != 0 and require_equal(width, len(labels)) is None:
-            message = f"the data has {width} columns, and there are names for {len(labels)}"
-            fail("features", message, clash=Clash(len(labels), width), raises="ValueError")
-        frame = Frame(rows, named, width)._like(dtype=_dtype(array))
-    return frame if dtype is None else frame.astype(dtype)
+    if isinstance(data, Table | dict) or data is None:
+        if index is not None or (columns is not None and (data is not None or labels is None)):
+            return unknown("picking rows or columns as a table is made")
+        if isinstance(data, Series):
+            return _labelled(Frame(data._rows, None, 1, data._rest, data._index), None, dtype)
+        frame = data._with() if isinstance(data, Frame) else _of_columns(data or {})
+        return _labelled(frame._of([(name, OPAQUE) for name in labels]) if labels else frame, None, dtype)
+    if isinstance(data, Unknown) and not data.shape:
+        return Frame(unseen(), dict.fromkeys(labels, OPAQUE) if labels else None, rest=OPAQUE)
+    shape, kind = _measured(data, 2, "a table")
+    frame = Frame(shape[0], None, (*shape, 1)[1], kind, COUNTING)
+    if columns is None and isinstance(width := frame.shape[1], int) and width <= 1024:
+        frame.columns = list(range(width))
+    elif isinstance(columns, list):
+        frame.columns = columns
+    elif columns is not None and (names := indexed(columns)) is not None:
+        require_length(names._count, frame.shape[1], "the list of names", "columns")
+    return _labelled(seen(frame), index, dtype)
 
 
 def _series(data: object = None, index: object = None, dtype: object = None, name: object = None) -> object:
     """One column."""
-    array = _array(data)
-    if isinstance(data, Tensor):
-        _refuse_axes(array, 1, "a series")
-    series = Series(unseen(), None) if array is None or not array.shape else Series(array.shape[0], _dtype(array))
-    series = series._blurred() if isinstance(data, Table) and index is not None else series
-    return series if dtype is None else series.astype(dtype)
+    if isinstance(data, Series) and index is None:
+        return _labelled(data._with(), None, dtype)
+    (rows,), kind = _measured(data, 1, "a series")
+    return _labelled(Series(rows, kind, COUNTING), index, dtype)
 
 
-def _concat(objs: object, axis: object = 0, **options: object) -> object:
+def _concat(objs: object, axis: object, ignore_index: bool) -> object:
     """The rows add up, or along axis 1 the columns."""
     parts = seen(objs)
-    if not isinstance(parts, list | tuple) or not parts or not all(isinstance(part, Table) for part in parts):
+    if not isinstance(parts, list | tuple) or not parts or not all(isinstance(seen(part), Table) for part in parts):
         return unknown("joining what is not known")
+    kinds = [kind for part in parts for kind in (part._kinds() if isinstance(part, Frame) else [part._rest])]
+    frames = [part for part in parts if isinstance(part, Frame)]
     if axis in (1, "columns"):
-        return Frame(unseen(), None, total(part.shape[1] if isinstance(part, Frame) else 1 for part in parts))
-    rows, first = total(part._rows for part in parts), parts[0]
-    if all(isinstance(part, Series) for part in parts):
-        return Series(rows, None)
-    alike = all(isinstance(part, Frame) and part._columns and part._columns == first._columns for part in parts)
-    return first._like(rows) if alike else Frame(rows)
+        rows, named = _side_by_side(list(parts)), [frame for frame in frames if frame._open_width is None]
+        joined = rows._of([column for frame in frames for column in frame._columns.items()])
+        if isinstance(joined, Frame) and (ignore_index or len(named) < len(parts)):
+            width: Size = total((*part.shape, 1)[1] for part in parts)
+            joined = Frame(rows._rows, None, width, cells.one_of(kinds), rows._index)
+        return (
+            joined if isinstance(joined, Unknown) or rows._index is parts[0]._index else joined._cast(cells.with_gaps)
+        )
+    count, index = total(part._rows for part in parts), COUNTING if ignore_index else object()
+    if not frames:
+        return Series(count, cells.common(kinds), index)
+    if len(frames) < len(parts) or not all(frames[0]._has_columns_of(frame) for frame in frames):
+        return Frame(count, rest=cells.with_gaps(cells.one_of(kinds)), index=index)
+    columns = {name: cells.common(frame._columns[name] for frame in frames) for name in frames[0]._columns}
+    rest = cells.common(frame._rest for frame in frames)
+    return frames[0]._with(_rows=count, _index=index, _columns=columns, _rest=rest)
 
 
-def _get_dummies(data: object, *_: object, **__: object) -> object:
-    """A column for each category, whose number the data decides."""
-    array = _array(data)
-    return Frame(unseen() if array is None or not array.shape else array.shape[0])
+def _get_dummies(data: object, dtype: object) -> object:
+    """A column for each category, whose number the data decides. Its dtype is bool, or before pandas 2 uint8."""
+    kind = cells.named(dtype) if dtype is not None else "bool"
+    if isinstance(data, Frame):
+        return Frame(data._rows, index=data._index)
+    if isinstance(data, Series):
+        return Frame(data._rows, rest=kind, index=data._index)
+    return Frame(_measured(data, 1, "get_dummies")[0][0], rest=kind, index=COUNTING)
 
 
-def _converted(arg: object, *_: object, **__: object) -> object:
+def _converted(arg: object, *, to: Cells) -> object:
     """The same rows, of another dtype."""
-    return arg._like(dtype=None) if isinstance(arg, Series) else unknown("converting this")
+    if not isinstance(arg, Series):
+        return unknown("converting this")
+    return arg._cast(lambda own: own if to is None and own not in (TEXT, OPAQUE) else to)
 
 
-def _shown(*_: object, **__: object) -> None:
+def _shown(*settings: object) -> None:
     """Changes only how tables are shown."""
 
 
 ROWS: list[Entry] = [
-    Routine("read_csv", _read_csv),
-    Routine("read_excel read_parquet read_table read_feather", _unread),
     Routine("DataFrame", _frame),
     Routine("Series", _series),
-    Routine("concat", _concat),
-    Routine("get_dummies", _get_dummies),
-    Routine("to_numeric to_datetime", _converted),
+    Routine("concat", _concat, f"objs, axis=0, join='outer', ignore_index=False, {ignored('copy')}, sort=False"),
+    Routine(
+        "get_dummies", _get_dummies, f"data, {ignored('prefix prefix_sep dummy_na columns drop_first')}, dtype=None"
+    ),
+    Routine("to_numeric", _converted, "arg, errors: _ = None", to=None),
+    Routine("to_datetime", _converted, f"arg, {ignored('errors dayfirst format unit utc')}", to=TEXT),
     Routine("set_option", _shown),
 ]

@@ -6,17 +6,20 @@ from typing import Any
 
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Routine, Row
-from tensorcli.dialects.tf.graph.aliases import alias
+from tensorcli.dialects.companions.models import ignored
+from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape
-from tensorcli.values import Tensor, Unknown, absent, build, dtypes, np
+from tensorcli.values import Tensor, absent, build, np, unsupported
 from tensorcli.values.building import Kernel
 
 
 def _float(x: Tensor) -> str:
-    return x.dtype if dtypes.is_float(x.dtype) else "float64"
+    """SciPy has kernels for two widths of float, and what becomes of a narrower dtype depends on the function."""
+    if x.dtype not in ("float32", "float64", "int32", "int64"):
+        unsupported(f"this function of SciPy is not supported for {x.dtype}")
+    return "float32" if x.dtype == "float32" else "float64"
 
 
 def _expit(x: Tensor) -> Tensor:
@@ -24,9 +27,21 @@ def _expit(x: Tensor) -> Tensor:
     return build(x.shape, _float(x), lambda array: 1 / (1 + np.exp(-1.0 * array)), x)
 
 
-def _elementwise(x: Tensor, *others: Tensor) -> Tensor:
+def _elementwise(x: Tensor) -> Tensor:
+    """Keeps the shape."""
+    return absent(x.shape, _float(x))
+
+
+def _paired(x: Tensor, y: Tensor) -> Tensor:
     """The arguments broadcast."""
-    return absent(broadcast(x, *others), _float(x))
+    if _float(x) != _float(y):
+        unsupported("this function of SciPy is supported for one width of float at a time")
+    return absent(broadcast(x, y), _float(x))
+
+
+def _normal(x: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
+    """The arguments broadcast."""
+    return absent(broadcast(x, loc, scale), "float64")
 
 
 def _logsumexp(a: Tensor, axis: Axes | None = None, keepdims: bool = False) -> Any:
@@ -47,47 +62,62 @@ def _softmax(x: Tensor, axis: Axes | None = None, *, log: bool) -> Tensor:
     return build(x.shape, _float(x), kernel, x)
 
 
-def _filtered(input: Tensor, *_: object, **__: object) -> Tensor:
+def _filtered(input: Tensor) -> Tensor:
     """Keeps the shape."""
     return absent(input.shape, input.dtype)
 
 
-def _scores(a: Tensor, *_: object, **__: object) -> Tensor:
-    """Keeps the shape."""
-    return absent(a.shape, _float(a))
-
-
-def _distances(XA: Tensor, XB: Tensor, *_: object, **__: object) -> Tensor:
+def _distances(XA: Tensor, XB: Tensor) -> Tensor:
     """[m, k] and [n, k] give [m, n]."""
+    for points in (XA, XB):
+        need_rank(points, "cdist", 2, 2)
     return absent(resolve("numpy.matmul")(XA, resolve("numpy.transpose")(XB)).shape, "float64")
 
 
-def _resized(image: Tensor, size: Shape, *_: object, **__: object) -> Tensor:
-    """`size` is (height, width)."""
-    return absent((*size[:2], *image.shape[2:]), "uint8")
+def _as_numpy(a: Tensor, *, name: str, further: tuple[object, ...] = ()) -> Any:
+    """As NumPy's function of this name."""
+    if a.rank > 2 or _float(a) != a.dtype:
+        unsupported("this function of SciPy is supported for one matrix of floats")
+    return resolve(f"numpy.linalg.{name}")(a, *further)
 
 
-def _unread(*_: object, **__: object) -> Unknown:
-    """The file is not read."""
-    return Unknown("the file is not read")
+def _solve(a: Tensor, b: Tensor) -> Any:
+    """As np.linalg.solve."""
+    return _as_numpy(a, name="solve", further=(b,))
 
 
-_ELEMENTWISE = "logit erf erfc erfinv gamma gammaln digamma xlogy entr rel_entr log_expit"
+def _norm(a: Tensor, ord: object = None, axis: object = None, keepdims: object = False) -> Any:
+    """As np.linalg.norm."""
+    return resolve("numpy.linalg.norm")(a, ord, axis, keepdims)
+
+
+def _svd(a: Tensor, full_matrices: bool = True, compute_uv: bool = True) -> Any:
+    """As np.linalg.svd."""
+    return _as_numpy(a, name="svd", further=(full_matrices, compute_uv))
+
+
+_ELEMENTWISE = "logit erf erfc erfinv gamma gammaln digamma entr log_expit"
+_BORDER = ignored("mode cval")
 
 ROWS: list[Entry] = [
     Row("special.expit", _expit),
     Row("special.softmax", _softmax, "x, axis=None", log=False),
     Row("special.log_softmax", _softmax, "x, axis=None", log=True),
-    Row("special.logsumexp misc.logsumexp", _logsumexp),
+    Row("special.logsumexp misc.logsumexp", _logsumexp, "a, axis=None, b=None, keepdims=False"),
     Row(" ".join(f"special.{name}" for name in _ELEMENTWISE.split()), _elementwise),
-    Row("stats.norm.pdf stats.norm.cdf stats.norm.ppf stats.norm.logpdf", _elementwise),
-    Row("stats.zscore", _scores),
-    Row("ndimage.gaussian_filter ndimage.median_filter ndimage.uniform_filter ndimage.shift", _filtered),
-    Row("spatial.distance.cdist", _distances),
-    Row("misc.imresize", _resized),
-    Routine("io.loadmat misc.imread ndimage.imread io.wavfile.read", _unread),
-    *(alias(f"linalg.{name}", f"numpy.linalg.{name}", "a") for name in ("inv", "det", "pinv")),
-    alias("linalg.norm", "numpy.linalg.norm", "a:x ord axis keepdims"),
-    alias("linalg.solve", "numpy.linalg.solve", "a b lower: assume_a: check_finite:"),
-    alias("linalg.svd", "numpy.linalg.svd", "a full_matrices compute_uv"),
+    Row("special.xlogy special.rel_entr", _paired),
+    Row("stats.norm.pdf stats.norm.cdf stats.norm.logpdf", _normal, "x, loc=0, scale=1"),
+    Row("stats.norm.ppf", _normal, "q: x, loc=0, scale=1"),
+    Row("stats.zscore", _elementwise, f"a: x, {ignored('axis ddof')}"),
+    Row(
+        "ndimage.gaussian_filter", _filtered, f"input, sigma: _, order: _ = 0, output=None, {_BORDER}, truncate: _ = 4"
+    ),
+    Row("ndimage.median_filter", _filtered, f"input, {ignored('size footprint')}, output=None, {_BORDER}"),
+    Row("ndimage.uniform_filter", _filtered, f"input, size: _ = 3, output=None, {_BORDER}"),
+    Row("ndimage.shift", _filtered, f"input, shift: _, output=None, order: _ = 3, {_BORDER}"),
+    Row("spatial.distance.cdist", _distances, "XA, XB, metric: _ = None"),
+    *(Routine(f"linalg.{name}", _as_numpy, "a", name=name) for name in ("inv", "pinv")),
+    Routine("linalg.norm", _norm),
+    Routine("linalg.solve", _solve, f"a, b, {ignored('lower')}"),
+    Routine("linalg.svd", _svd),
 ]

@@ -9,16 +9,15 @@ from tensorcli.binding.convert import to_shape
 from tensorcli.binding.operation import routine
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Routine
+from tensorcli.dialects.companions.models import Model, array, unseen
+from tensorcli.dialects.companions.pandas.arrays import Untyped
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.containers import listed
-from tensorcli.shapes import Shape, Size, symbol
-from tensorcli.values import Object, Tensor, Unknown, absent, unsupported
-
-
-def _array(shape: Shape, dtype: str) -> Tensor:
-    array = absent(shape, dtype)
-    array.dialect = POLICY
-    return array
+from tensorcli.lang.protocols import get_item
+from tensorcli.ops.accepts import need_rank
+from tensorcli.ops.comparing import same_shape
+from tensorcli.shapes import Size, less, shape_text
+from tensorcli.values import Tensor, Unknown, fail, unsupported
 
 
 def dense(value: Any) -> Any:
@@ -29,25 +28,33 @@ def _sparse(result: object) -> Any:
     return Matrix(result) if isinstance(result, Tensor) else result
 
 
-class Matrix(Object):
+class Matrix(Model):
     ndim = 2
 
-    def __init__(self, array: Tensor, entries: Size | None = None) -> None:
-        self._dense, self.shape = _array(array.shape, array.dtype), array.shape
-        self._dense.step = array.step
-        self.nnz = symbol(low=0) if entries is None else entries
-        self.data = _array((self.nnz,), array.dtype)
-        self.row = self.col = self.indices = _array((self.nnz,), "int32")
+    def __init__(self, values: Tensor, entries: Size | None = None) -> None:
+        self._dense, self.shape = array(values.shape, values.dtype), values.shape
+        self._dense.step = values.step
+        self.nnz = unseen() if entries is None else entries
+
+    data = property(lambda self: array((self.nnz,), self._dense.dtype))
+    row = col = indices = property(lambda self: Untyped((self.nnz,)))  # int32 or int64, by how it was made
+
+    def _only_reads(self, name: str) -> bool:
+        return name not in ("resize", "setdiag", "eliminate_zeros", "sum_duplicates", "prune")
+
+    def __setitem__(self, key: object, value: object) -> None:
+        get_item(self._dense, key)
+        self.nnz = unseen()
 
     def toarray(self) -> Tensor:
         return self._dense
 
     def todense(self) -> Unknown:
         """The rows and sums of a np.matrix keep both axes, so an array cannot stand for it."""
-        return Unknown("np.matrix is not supported", shape=self.shape)
+        return Unknown("np.matrix is not supported")
 
     def tocoo(self, copy: object = False) -> Matrix:
-        return self
+        return Matrix(self._dense, self.nnz)
 
     tocsr = tocsc = tolil = copy = tocoo
 
@@ -58,9 +65,11 @@ class Matrix(Object):
 
     @routine(POLICY)
     def astype(self, dtype: object) -> Matrix:
-        return Matrix(_array(self.shape, POLICY.to_dtype(dtype)), self.nnz)
+        return Matrix(array(self.shape, POLICY.to_dtype(dtype)), self.nnz)
 
     def dot(self, other: object) -> Any:
+        if not isinstance(other, Matrix) and not getattr(other, "shape", None):
+            unsupported("this product with a sparse matrix is not supported")
         product = resolve("numpy.matmul")(self._dense, dense(other))
         return _sparse(product) if isinstance(other, Matrix) else product
 
@@ -69,31 +78,41 @@ class Matrix(Object):
     def __add__(self, other: object) -> Any:
         if not isinstance(other, Matrix):
             unsupported("adding a sparse matrix and a dense one is not supported")
+        same_shape(self._dense, other._dense, "sparse matrices do not broadcast", "ValueError")
         return _sparse(resolve("numpy.add")(self._dense, other._dense))
 
     __sub__ = __add__
 
 
+def _extent(positions: object) -> Size:
+    data = POLICY.to_tensor(positions).data
+    return unseen() if data is None or not data.size else int(data.max()) + 1
+
+
 def _matrix(arg1: object, shape: object = None, dtype: object = None, copy: object = False) -> Any:
-    """A sparse matrix of a dense one, of a shape, or of (values, (rows, columns)) and a shape."""
+    """A sparse matrix of a dense one, of a shape, or of (values, (rows, columns))."""
     entries = None
     if isinstance(arg1, tuple) and len(arg1) == 2 and all(isinstance(size, Size) for size in arg1):
-        array = _array(arg1, "float64")
+        values = array(arg1, "float64")
     elif isinstance(arg1, tuple):
-        sizes = (symbol(low=0), symbol(low=0)) if shape is None else to_shape(POLICY, shape, "shape")
-        array = _array(sizes, POLICY.to_tensor(arg1[0]).dtype)
+        placed = list(map(_extent, listed(arg1[1]))) if len(arg1) == 2 else [unseen(), unseen()]
+        sizes = tuple(placed) if shape is None else to_shape(POLICY, shape, "shape")
+        if any(less(size, needed) for size, needed in zip(sizes, placed)):
+            fail("index-range", f"there are entries outside the shape {shape_text(sizes)}", raises="ValueError")
+        values = array(sizes, POLICY.to_tensor(arg1[0]).dtype)
     else:
-        array = resolve("numpy.atleast_2d")(dense(arg1))
-        if isinstance(array, Unknown):
-            return array
-        entries = None if array.data is None else int((array.data != 0).sum())
-    matrix = Matrix(array, entries)
+        values = resolve("numpy.atleast_2d")(dense(arg1))
+        if isinstance(values, Unknown):
+            return Unknown(values.gap)
+        need_rank(values, "a sparse matrix", 2, 2)
+        entries = None if values.data is None else int((values.data != 0).sum())
+    matrix = Matrix(values, entries)
     return matrix if dtype is None else matrix.astype(dtype)
 
 
 def _eye(m: Size, n: Size | None = None) -> Matrix:
     """[m, n], or [m, m]."""
-    return Matrix(_array((m, m if n is None else n), "float64"))
+    return Matrix(array((m, m if n is None else n), "float64"))
 
 
 def _stack(name: str) -> Callable[..., object]:
@@ -111,7 +130,8 @@ def _is_sparse(x: object) -> object:
 
 ROWS: list[Entry] = [
     Routine(" ".join(f"sparse.{layout}_matrix" for layout in ("csr", "csc", "coo", "lil")), _matrix),
-    Routine("sparse.eye sparse.identity", _eye),
+    Routine("sparse.eye", _eye),
+    Routine("sparse.identity", _eye, "n: m"),
     *(Routine(f"sparse.{name}", _stack(name)) for name in ("hstack", "vstack")),
     Routine("sparse.issparse sparse.isspmatrix", _is_sparse),
 ]

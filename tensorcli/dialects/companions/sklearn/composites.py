@@ -5,50 +5,66 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
+from tensorcli.dialects.companions.models import Model, array, ignored, method, unseen
+from tensorcli.dialects.companions.sklearn.estimators import Estimator, clone
 from tensorcli.dialects.companions.sklearn.samples import common_count
+from tensorcli.dialects.companions.sklearn.selection import KFold
+from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
-from tensorcli.shapes import symbol
-from tensorcli.values import Object, Unknown, absent, unsupported
+from tensorcli.values import Unknown, unsupported
 
 
 def _method(estimator: object, name: str, *args: object) -> Any:
-    return call(get_attribute(estimator, name), *args)
+    return call(get_attribute(seen(estimator), name), *args)
 
 
-class Pipeline(Object):
+class Pipeline(Model):
     """Each step transforms the data for the next."""
 
-    def __init__(self, steps: object, **_: object) -> None:
-        self.steps = steps
-        self.named_steps = {get_item(step, 0): get_item(step, 1) for step in listed(steps)}
+    @method("steps", "memory verbose")
+    def __init__(self, steps: object) -> None:
+        self._steps = {get_item(step, 0): get_item(step, 1) for step in listed(steps)}
 
-    def _through(self, x: object, y: object, early: str, last: str) -> Any:
-        *first, final = (step for step in self.named_steps.values() if step != "passthrough")
+    named_steps = property(lambda self: dict(self._steps))
+
+    def _only_reads(self, name: str) -> bool:
+        return name.endswith("_") or name.startswith(("get_", "predict", "decision"))
+
+    def _clone(self) -> Pipeline:
+        return Pipeline([(name, clone(step)) for name, step in self._steps.items()])
+
+    def _through(self, last: str, x: object, *y: object) -> Any:
+        *first, final = self._steps.values()
         for step in first:
-            x = _method(step, early, x)
-        return _method(final, last, x, *([] if y is None else [y]))
+            if step is not None and not isinstance(step, str):
+                x = _method(step, "fit_transform", x, *y) if last.startswith("fit") else _method(step, "transform", x)
+        if final is None or isinstance(final, str):
+            unsupported("a pipeline that ends in no estimator is not supported")
+        return _method(final, last, x, *y)
 
-    def fit(self, X: object, y: object = None, **_: object) -> Pipeline:
-        self._through(X, y, "fit_transform", "fit")
+    @method("X, y=None")
+    def fit(self, X: object, y: object) -> Pipeline:
+        self._through("fit", X, y)
         return self
 
-    def fit_transform(self, X: object, y: object = None) -> Any:
-        return self._through(X, y, "fit_transform", "fit_transform")
+    @method("X, y=None")
+    def fit_transform(self, X: object, y: object) -> Any:
+        return self._through("fit_transform", X, y)
 
     def transform(self, X: object) -> Any:
-        return self._through(X, None, "transform", "transform")
+        return self._through("transform", X)
 
     def predict(self, X: object) -> Any:
-        return self._through(X, None, "transform", "predict")
+        return self._through("predict", X)
 
     def predict_proba(self, X: object) -> Any:
-        return self._through(X, None, "transform", "predict_proba")
+        return self._through("predict_proba", X)
 
     def score(self, X: object, y: object) -> Any:
-        return self._through(X, y, "transform", "score")
+        return self._through("score", X, y)
 
 
-def _make_pipeline(*steps: object, **_: object) -> Pipeline:
+def _make_pipeline(*steps: object) -> Pipeline:
     """A pipeline whose steps are named for their classes."""
     names = [type(step).__name__.lower() for step in steps]
     numbered = [
@@ -57,64 +73,71 @@ def _make_pipeline(*steps: object, **_: object) -> Pipeline:
     return Pipeline(list(zip(numbered, steps)))
 
 
-class ColumnTransformer(Object):
-    """Keeps the rows. How many columns it gives, and whether they are sparse, depends on the data."""
-
-    def __init__(self, *_: object, **__: object) -> None:
-        self._width = symbol(low=0)
-
-    def fit(self, X: object, y: object = None) -> ColumnTransformer:
-        return self
-
-    def transform(self, X: object, y: object = None) -> Unknown:
-        return Unknown("the dtype that a ColumnTransformer gives is not known", shape=(common_count([X]), self._width))
-
-    fit_transform = transform
-
-
-def _cross_val_score(estimator: object, X: object, y: object = None, *, cv: object = None, **_: object) -> object:
-    """One score for each fold. The estimator is fitted once, on all the samples."""
+def _cross_val_score(estimator: object, X: object, y: object, cv: object) -> object:
+    """One score for each fold. A copy of the estimator is fitted once, on all the samples."""
     common_count([X] if y is None else [X, y])
-    _method(estimator, "fit", X, y)
-    folds = 5 if cv is None else getattr(cv, "n_splits", cv)
-    return absent((folds if isinstance(folds, int) else symbol(low=0),), "float64")
+    _method(clone(estimator), "fit", X, y)
+    folds = 5 if cv is None else cv.n_splits if isinstance(cv, KFold) else cv
+    return array((folds if isinstance(folds, int) else unseen(),), "float64")
 
 
-class Search(Object):
-    """Fits its estimator once, with the first value of each setting that a Keras model is built from."""
+def _changes_no_shape(estimator: object, setting: str) -> bool:
+    step, _, inner = setting.partition("__")
+    if isinstance(estimator, Pipeline):
+        return _changes_no_shape(estimator._steps.get(step), inner)
+    return isinstance(estimator, Estimator) and setting in estimator._HARMLESS.split()
 
-    def __init__(self, estimator: object, param_grid: object = None, **options: object) -> None:
-        self.estimator = self.best_estimator_ = estimator
-        self._grid = options.get("param_distributions", param_grid)
+
+class Search(Model):
+    """Fits a copy of its estimator once. A Keras model is built from the first value of each setting."""
+
+    @method(
+        "estimator, param_grid=None, param_distributions: param_grid = None",
+        "scoring n_jobs cv verbose n_iter random_state",
+    )
+    def __init__(self, estimator: object, param_grid: object) -> None:
+        self.estimator, self._fitted = estimator, Unknown("the search has not been fitted")
+        self._grids = param_grid if isinstance(param_grid, list) else [param_grid]
+        if not self._grids or not all(isinstance(grid, dict) for grid in self._grids):
+            unsupported("this grid of settings is not known")
         self.best_params_ = self.cv_results_ = Unknown("it depends on the search", harmless=True)
         self.best_score_ = Unknown("it depends on the search", float)
 
-    def fit(self, X: object, y: object = None, **_: object) -> Search:
-        settings = getattr(self.estimator, "sk_params", None)
-        if isinstance(settings, dict):
-            grid = self._grid[0] if isinstance(self._grid, list) and self._grid else self._grid
-            if not isinstance(grid, dict):
-                unsupported("this grid of settings is not known")
-            first = {name: get_item(values, 0) for name, values in grid.items()}
-            self.estimator = call(type(self.estimator), get_attribute(self.estimator, "build_fn"), **settings | first)
-            self.best_estimator_ = Unknown("which model is best depends on the search")
-        _method(self.estimator, "fit", X, y)
+    def _only_reads(self, name: str) -> bool:
+        return name.endswith("_")
+
+    @method("X, y=None", "groups")
+    def fit(self, X: object, y: object) -> Search:
+        fitted: Any = clone(self.estimator)
+        self.best_estimator_ = Unknown("which model is best depends on the search")
+        if isinstance(settings := getattr(fitted, "sk_params", None), dict):
+            first = {name: get_item(values, 0) for name, values in self._grids[0].items()}
+            fitted = call(type(fitted), get_attribute(fitted, "build_fn"), **settings | first)
+        elif all(_changes_no_shape(fitted, setting) for grid in self._grids for setting in grid):
+            self.best_estimator_ = fitted
+        else:
+            fitted = self.best_estimator_
+        _method(fitted, "fit", X, y)
+        self._fitted = fitted
         return self
 
     def predict(self, X: object) -> Any:
-        return _method(self.estimator, "predict", X)
+        return _method(self._fitted, "predict", X)
 
     def predict_proba(self, X: object) -> Any:
-        return _method(self.estimator, "predict_proba", X)
+        return _method(self._fitted, "predict_proba", X)
 
     def score(self, X: object, y: object) -> Any:
-        return _method(self.estimator, "score", X, y)
+        return _method(self._fitted, "score", X, y)
 
 
 ROWS: list[Entry] = [
     Member("pipeline.Pipeline", Pipeline),
-    Member("compose.ColumnTransformer compose.make_column_transformer", ColumnTransformer),
     Routine("pipeline.make_pipeline", _make_pipeline),
-    Routine("model_selection.cross_val_score", _cross_val_score),
+    Routine(
+        "model_selection.cross_val_score",
+        _cross_val_score,
+        f"estimator, X, y=None, {ignored('groups scoring')}, cv=None, {ignored('n_jobs verbose')}",
+    ),
     Member("model_selection.GridSearchCV model_selection.RandomizedSearchCV grid_search.GridSearchCV", Search),
 ]

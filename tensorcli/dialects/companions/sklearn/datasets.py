@@ -8,10 +8,11 @@ from typing import Any
 from tensorcli.binding import datasets
 from tensorcli.binding.datasets import Facts
 from tensorcli.binding.rows import Entry, Routine, Row
-from tensorcli.dialects.companions.pandas.arrays import Untyped
+from tensorcli.dialects.companions.models import ignored
+from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped
 from tensorcli.lang.protocols import get_item, length
-from tensorcli.shapes import Shape, Size, total
-from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, unsupported
+from tensorcli.shapes import Shape, Size, less, total
+from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, fail, unsupported
 
 _TABLES = {
     "load_iris": Facts("Iris", 150, 0, (4,), "float64", 3),
@@ -30,9 +31,6 @@ class Bunch(Object):
 
     def __getitem__(self, name: str) -> object:
         return vars(self)[name] if name in vars(self) else unsupported(f"the field {name} is not supported")
-
-    def keys(self) -> list[str]:
-        return list(vars(self))
 
 
 def _loader(facts: Facts) -> Callable[..., object]:
@@ -53,15 +51,16 @@ def _loader(facts: Facts) -> Callable[..., object]:
     return load
 
 
-def _fetch_openml(name: object = None, *, return_X_y: bool = False, as_frame: object = "auto", **_: object) -> object:
+def _fetch_openml(name: object, return_X_y: bool, as_frame: object) -> object:
     """MNIST and Fashion-MNIST, as 70,000 rows of 784 pixels with labels that are texts. Any other is unknown."""
     if name not in ("mnist_784", "Fashion-MNIST"):
         return Unknown("the shapes of this data set are not known")
     count, width = (datasets.fixed(datasets.MNIST, size) for size in (70_000, 784))
-    shapes = {"data": (count, width), "target": (count,)}
-    plain = as_frame is False
     reason = "fetch_openml gives tables or arrays by its version, unless as_frame=False"
-    fields = {key: Untyped(sizes) if plain else Unknown(reason, shape=sizes) for key, sizes in shapes.items()}
+    fields = {"data": Untyped((count, width)), "target": Untyped((count,), TEXT)}
+    if as_frame is not False:
+        tables = {key: Unknown(reason, shape=field.shape) for key, field in fields.items()}
+        return tuple(tables.values()) if return_X_y else Bunch(**tables)
     return tuple(fields.values()) if return_X_y else Bunch(**fields)
 
 
@@ -71,39 +70,64 @@ def _labelled(count: Size, features: Size, classes: Size) -> tuple[Tensor, Tenso
     return absent((count, features), "float64", "random"), y
 
 
-def _classification(n_samples: Size = 100, n_features: Size = 20, *, n_classes: Size = 2, **_: object) -> object:
+def _classification(
+    n_samples: Size, n_features: Size, n_informative: int, n_redundant: int, n_classes: int, n_clusters_per_class: int
+) -> object:
     """[n_samples, n_features], and a label for each sample."""
+    if less(n_features, n_informative + n_redundant):
+        message = f"{n_features} features are too few for {n_informative} informative and {n_redundant} redundant ones"
+        fail("value", message, raises="ValueError")
+    if (n_classes * n_clusters_per_class - 1).bit_length() > n_informative:
+        fail("value", f"{n_informative} informative features are too few for {n_classes} classes", raises="ValueError")
     return _labelled(n_samples, n_features, n_classes)
 
 
-def _two_shapes(n_samples: Shape = (100,), **_: object) -> object:
+def _two_shapes(n_samples: Shape = (100,)) -> object:
     """[n_samples, 2], and a label of 0 or 1 for each sample."""
     return _labelled(total(n_samples), 2, 2)
 
 
-def _blobs(n_samples: Shape = (100,), n_features: Size = 2, *, centers: object = None, **options: object) -> object:
+def _blobs(n_samples: Shape = (100,), n_features: Size = 2, centers: object = None) -> object:
     """[n_samples, n_features], and the number of its blob for each sample."""
-    if options.get("return_centers"):
-        unsupported("return_centers is not supported")
     if centers is None or isinstance(centers, int):
         return _labelled(total(n_samples), n_features, centers or (len(n_samples) if len(n_samples) > 1 else 3))
     return _labelled(total(n_samples), length(get_item(centers, 0)), length(centers))
 
 
-def _regression(
-    n_samples: Size = 100, n_features: Size = 100, *, n_targets: Size = 1, coef: bool = False, **_: object
-) -> object:
+def _regression(n_samples: Size = 100, n_features: Size = 100, *, n_targets: Size = 1, coef: bool = False) -> object:
     """[n_samples, n_features], and [n_samples] or [n_samples, n_targets]."""
-    targets = () if n_targets == 1 else (n_targets,)
-    shapes = [(n_samples, n_features), (n_samples, *targets), *[(n_features, *targets)] * coef]
+    squeezed = [tuple(size for size in (rows, n_targets) if size != 1) for rows in (n_samples, n_features)]
+    shapes = [(n_samples, n_features), *squeezed[: 1 + coef]]
     return tuple(absent(shape, "float64", "random") for shape in shapes)
 
 
 ROWS: list[Entry] = [
     *(Row(f"datasets.{name}", _loader(facts)) for name, facts in _TABLES.items()),
-    Routine("datasets.fetch_openml", _fetch_openml),
-    Row("datasets.make_classification", _classification),
-    Row("datasets.make_moons datasets.make_circles", _two_shapes),
-    Row("datasets.make_blobs", _blobs),
-    Row("datasets.make_regression", _regression),
+    Routine(
+        "datasets.fetch_openml",
+        _fetch_openml,
+        f"name=None, {ignored('version data_home cache parser')}, return_X_y=False, as_frame='auto'",
+    ),
+    Row(
+        "datasets.make_classification",
+        _classification,
+        "n_samples=100, n_features=20, n_informative=2, n_redundant=2, n_classes=2, n_clusters_per_class=2, "
+        + ignored("weights flip_y class_sep shuffle random_state"),
+    ),
+    Row(
+        "datasets.make_moons datasets.make_circles",
+        _two_shapes,
+        f"n_samples=100, {ignored('shuffle noise random_state factor')}",
+    ),
+    Row(
+        "datasets.make_blobs",
+        _blobs,
+        f"n_samples=100, n_features=2, centers=None, {ignored('cluster_std center_box shuffle random_state')}",
+    ),
+    Row(
+        "datasets.make_regression",
+        _regression,
+        "n_samples=100, n_features=100, n_informative: _ = 10, n_targets=1, coef=False, "
+        + ignored("bias noise shuffle random_state"),
+    ),
 ]

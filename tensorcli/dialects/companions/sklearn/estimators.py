@@ -3,241 +3,451 @@
 from __future__ import annotations
 
 from math import comb
-from typing import Any
+from typing import Any, ClassVar
 
-from tensorcli.binding.operation import remember, routine
+from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Row
+from tensorcli.dialects.companions.models import Model, array, ignored, method, unseen
 from tensorcli.dialects.companions.pandas.arrays import Untyped, values_of
 from tensorcli.dialects.companions.scipy.sparse import Matrix
-from tensorcli.dialects.companions.sklearn import POLICY
-from tensorcli.dialects.companions.sklearn.samples import array_of, check_features, common_count, distinct_count, table
-from tensorcli.shapes import Shape, Size, less, made, smaller, symbol, total
-from tensorcli.values import Draws, DType, Object, Tensor, Unknown, absent, dtypes, fail, from_array, np, operand
+from tensorcli.dialects.companions.sklearn.samples import (
+    array_of,
+    check_features,
+    common_count,
+    distinct_count,
+    require_labels,
+    table,
+)
+from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
+from tensorcli.values import Draws, DType, Object, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
+
+_READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
 
 
-class Estimator(Object):
-    n_features_in_: Size | None = None
+class Estimator(Model):
+    """`_READ` are the settings that the model reads, with their defaults. Those in `_HARMLESS` change no shape."""
 
-    def __init__(self, *given: object, **options: object) -> None:
-        self._first, self._options = given[0] if given else None, options
+    _READ: ClassVar[dict[str, object]] = {}
+    _HARMLESS = ""
+    _FIRST = ""  # the setting that may be given by position
+    _TAKES_SPARSE = False
+    _features: Size | None = None
+    _fitted_dtype: DType | None = None  # None for data whose dtype is not known
 
-    def _table(self, value: object) -> Tensor:
-        """Data for an estimator that has been fitted."""
-        if isinstance(value, Unknown) and value.shape is None:
+    def __init__(self, *first: object, **settings: object) -> None:
+        title = type(self).__name__
+        if len(first) > bool(self._FIRST):
+            unsupported(f"{title} is not supported with so many arguments")
+        settings |= dict(zip([self._FIRST], first))
+        for name in settings.keys() - self._READ.keys() - set(self._HARMLESS.split()):
+            unsupported(f"the keyword {name} of {title} is not supported")
+        self._settings: dict[str, Any] = self._READ | settings
+
+    def _only_reads(self, name: str) -> bool:
+        return name.endswith("_") or name.startswith(_READERS) or name in (*self._READ, *self._HARMLESS.split())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self._READ:
+            name, value = "_settings", self._settings | {name: value}
+        super().__setattr__(name, value)
+
+    def _clone(self) -> Estimator:
+        twin = object.__new__(type(self))
+        vars(twin).update((name, value) for name, value in vars(self).items() if not name.endswith("_"))
+        return twin
+
+    def _table(self, value: object, features: Size | None) -> Tensor:
+        title = type(self).__name__
+        if isinstance(value, Matrix) and not self._TAKES_SPARSE:
+            raise self._spoil(f"{title} of a sparse matrix is not supported").blocks()
+        if isinstance(value := values_of(value), Unknown) and value.shape is None:
             value.report()
-            value = absent((symbol(low=0), self.n_features_in_ or symbol(low=0)), "float64")
-        x = table(value, type(self).__name__)
-        check_features(x, self.n_features_in_, type(self).__name__)
+            value = array((unseen(), features or unseen()), "float64")
+        x = table(value, title)
+        check_features(x, features, title)
         return x
 
-    def _result(self, x: object, shape: Shape, dtype: DType = "float64") -> Tensor:
-        result = absent(shape, dtype)
+    def _fitted_features(self) -> Size:
+        if self._features is None:
+            unsupported(f"this {type(self).__name__} is not known to be fitted")
+        return self._features
+
+    def _result(self, x: object, shape: Shape, dtype: DType | None) -> Any:
+        if dtype is None:
+            return Unknown(f"the dtype that {type(self).__name__} gives for this data is not known", shape=shape)
+        result = array(shape, dtype)
         remember(type(self).__name__, x, result)
         return result
 
-    @routine(POLICY)
-    def fit(self, X: object, y: object = None, **_: object) -> Estimator:
-        self.n_features_in_ = None
-        x = self._table(X)
-        self.n_features_in_ = x.shape[1]
-        y = values_of(y)
-        known = y is not None and not isinstance(y, Unknown)
-        common_count([x, y] if known else [x])
-        self._learn(x, array_of(y) if known else None)
+    def _floats(self, given: object, x: Tensor) -> DType | None:
+        """The dtype of a computed result. What becomes of narrower floats differs among estimators and versions."""
+        return "float64" if self._fitted_dtype == _float_dtype(given, x) == "float64" else None
+
+    @method("X, y=None", "sample_weight")
+    def fit(self, X: object, y: object) -> Estimator:
+        self._features = None
+        x, y = self._table(X, None), values_of(y)
+        self._fitted_dtype = _float_dtype(X, x)
+        if y is not None and not (isinstance(y, Unknown) and y.shape is None):
+            common_count([x, y])
+        self._learn(x, y)
+        self._features = self.n_features_in_ = x.shape[1]
         return self
 
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
+    def _learn(self, x: Tensor, y: Any) -> None:
         pass
 
 
-class Scaler(Estimator):
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
-        for name in ("mean_", "scale_", "var_", "min_", "data_min_", "data_max_"):
-            setattr(self, name, absent(x.shape[1:], "float64"))
+def _float_dtype(given: object, x: Tensor) -> DType | None:
+    """Floats keep their width, and integers become float64. A table's numbers are 64 bits wide."""
+    if isinstance(given := values_of(given), Unknown) and not isinstance(given, Untyped):
+        return None
+    return "float64" if not dtypes.is_float(x.dtype) else None if x.dtype == "float16" else x.dtype
 
+
+class Transformer(Estimator):
     def _width(self, x: Tensor) -> Size:
         return x.shape[1]
 
-    def _floats(self, given: object, x: Tensor, shape: Shape) -> Any:
-        """Floats keep their width, so that of unknown data stays open. A table's numbers are 64 bits wide."""
-        if isinstance(given, Unknown) and not isinstance(given, Untyped):
-            return given.derived(shape=shape)
-        return self._result(x, shape, x.dtype if dtypes.is_float(x.dtype) else "float64")
+    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        dtype = _float_dtype(given, x)
+        return self._result(x, shape, dtype if dtype == self._fitted_dtype else None)
 
-    @routine(POLICY)
+    @method("X")
     def transform(self, X: object) -> Any:
-        x = self._table(X)
-        return self._floats(X, x, (x.shape[0], self._width(x)))
+        x = self._table(X, self._fitted_features())
+        return self._transformed(X, x, (x.shape[0], self._width(x)))
 
-    def fit_transform(self, X: object, y: object = None) -> Any:
-        self.fit(X, y)
-        return self.transform(X)
+    @method("X, y=None")
+    def fit_transform(self, X: object, y: object) -> Any:
+        fitted = self.fit(X, y)
+        return fitted if isinstance(fitted, Unknown) else self.transform(X)
 
-    @routine(POLICY)
+
+class Scaler(Transformer):
+    _LEARNED = ""
+
+    def _learn(self, x: Tensor, y: Any) -> None:
+        if self._fitted_dtype == "float64" and all(
+            self._settings.get(name, True) for name in ("with_mean", "with_std")
+        ):
+            for name in self._LEARNED.split():
+                setattr(self, name, array(x.shape[1:], "float64"))
+
+    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        return self._result(x, shape, _float_dtype(given, x))
+
+    @method("X")
     def inverse_transform(self, X: object) -> Any:
-        x = table(X, type(self).__name__)
-        # The linear scalers only multiply and add, so what was fitted on one feature broadcasts.
-        stretches = self.n_features_in_ == 1 and type(self).__name__.endswith("Scaler")
-        if self.n_features_in_ is not None and type(self)._width is Scaler._width and not stretches:
-            check_features(x, self.n_features_in_, type(self).__name__)
-        shape = x.shape if stretches else (x.shape[0], self.n_features_in_ or x.shape[1])
-        return self._floats(X, x, shape)
+        """A linear scaler only multiplies and adds, so what was fitted on one feature broadcasts."""
+        features = self._fitted_features()
+        x = self._table(X, None if features == 1 and self._LEARNED else features)
+        return self._transformed(X, x, x.shape)
 
 
-class Projection(Scaler):
+class SimpleImputer(Transformer):
+    _READ: ClassVar = {"strategy": "mean"}
+    _HARMLESS = "missing_values fill_value copy"
+
+    def _learn(self, x: Tensor, y: Any) -> None:
+        if x.data is not None and dtypes.is_float(x.dtype) and np.isnan(x.data).all(0).any():
+            unsupported("a column that holds no number is dropped, which is not followed")
+        if self._settings["strategy"] not in ("mean", "median") and not dtypes.is_float(x.dtype):
+            self._fitted_dtype = None
+
+
+class PCA(Transformer):
+    _READ: ClassVar = {"n_components": None}
+    _FIRST, _HARMLESS = "n_components", "copy whiten svd_solver tol iterated_power random_state"
+
     def _width(self, x: Tensor) -> Size:
-        return self.n_components_
+        return self._components
 
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
-        most, default = smaller(*x.shape), None if type(self).__name__ == "PCA" else 2
-        asked = self._options.get("n_components", self._first or default)
-        self.n_components_ = most if asked is None else asked if isinstance(asked, int) else symbol(low=0)
-        if less(most, self.n_components_) and default is None:
-            message = f"{self.n_components_} components are more than {most}, the lesser of samples and features"
+    def _learn(self, x: Tensor, y: Any) -> None:
+        most, asked = smaller(*x.shape), self._settings["n_components"]
+        self._components: Size = most if asked is None else asked if isinstance(asked, int) else unseen()
+        if less(most, self._components):
+            if type(self) is not PCA:
+                unsupported("more components than samples or features are not supported")
+            message = f"{asked} components are more than {most}, the lesser of samples and features"
             fail("features", message, operand(x, "the data"), raises="ValueError")
-        self.components_ = absent((self.n_components_, x.shape[1]), "float64")
-        self.explained_variance_ratio_ = self.explained_variance_ = absent((self.n_components_,), "float64")
+        self.n_components_ = self._components
+        self.components_ = self._result(x, (self._components, x.shape[1]), self._fitted_dtype)
+        self.explained_variance_ratio_ = self.explained_variance_ = self._result(
+            x, (self._components,), self._fitted_dtype
+        )
+
+    @method("X")
+    def inverse_transform(self, X: object) -> Any:
+        features = self._fitted_features()
+        x = self._table(X, self._components)
+        return self._transformed(X, x, (x.shape[0], features))
 
 
-class PolynomialFeatures(Scaler):
+class TruncatedSVD(PCA):
+    _READ: ClassVar = {"n_components": 2}
+    _HARMLESS, _TAKES_SPARSE = "algorithm n_iter tol random_state", True
+
+
+class TSNE(Estimator):
+    _READ: ClassVar = {"n_components": 2, "perplexity": 30}
+    _FIRST, _HARMLESS = "n_components", "learning_rate max_iter n_iter init verbose random_state n_jobs"
+
+    @method("X", "y")
+    def fit_transform(self, X: object) -> Any:
+        x = self._table(X, None)
+        if isinstance(rows := x.shape[0], int) and rows <= self._settings["perplexity"]:
+            fail("sample-count", f"the perplexity must be less than the {rows} samples", raises="ValueError")
+        return self._result(x, (rows, self._settings["n_components"]), None)
+
+
+class PolynomialFeatures(Transformer):
     """One column for each product of at most `degree` features."""
 
+    _READ: ClassVar = {"degree": 2, "include_bias": True, "interaction_only": False}
+    _FIRST = "degree"
+
     def _width(self, x: Tensor) -> Size:
-        degree, features = self._options.get("degree", self._first or 2), x.shape[1]
-        if not (isinstance(degree, int) and isinstance(features, int)) or self._options.get("interaction_only"):
-            return symbol(low=0)
-        return comb(features + degree, degree) - (not self._options.get("include_bias", True))
+        degree, bias, features = self._settings["degree"], self._settings["include_bias"], x.shape[1]
+        if not all(isinstance(n, int) for n in (degree, bias, features)) or self._settings["interaction_only"]:
+            return unseen()
+        return comb(features + degree, degree) - (not bias)
 
 
-class OneHotEncoder(Scaler):
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
+class OneHotEncoder(Transformer):
+    _READ: ClassVar = {"sparse_output": True, "sparse": True, "categories": "auto", "drop": None, "dtype": "float64"}
+    _HARMLESS = "handle_unknown"
+
+    def _learn(self, x: Tensor, y: Any) -> None:
         columns = [x] if x.shape[1] == 1 else [] if x.data is None else [from_array(part) for part in x.data.T]
-        plain = columns and self._options.get("categories", "auto") == "auto" and not self._options.get("drop")
-        self._places = total(map(distinct_count, columns)) if plain else symbol(low=0)
+        categories, drop = self._settings["categories"], self._settings["drop"]
+        plain = columns and isinstance(categories, str) and drop is None
+        self._places = total(map(distinct_count, columns)) if plain else unseen()
 
-    def _width(self, x: Tensor) -> Size:
-        return self._places
+    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        dense = self._result(x, (x.shape[0], self._places), POLICY.to_dtype(self._settings["dtype"]))
+        return Matrix(dense) if self._settings["sparse_output"] and self._settings["sparse"] else dense
 
-    @routine(POLICY)
-    def transform(self, X: object) -> Any:
-        x = self._table(X)
-        dense = self._result(x, (x.shape[0], self._places))
-        return Matrix(dense) if self._options.get("sparse_output", self._options.get("sparse", True)) else dense
+
+class OrdinalEncoder(Transformer):
+    _READ: ClassVar = {"dtype": "float64"}
+    _HARMLESS = "categories handle_unknown unknown_value"
+
+    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        return self._result(x, shape, POLICY.to_dtype(self._settings["dtype"]))
 
 
 class LabelEncoder(Estimator):
     _known: Any = None
 
-    @routine(POLICY)
-    def fit(self, y: object) -> LabelEncoder:
-        y = values_of(y)
-        labels = absent((symbol(low=0),), "int64") if isinstance(y, Unknown) else array_of(y)
-        if labels.rank > 1 and less(1, labels.shape[1]) and type(self) is LabelEncoder:
+    def _labels(self, y: object) -> Tensor:
+        if isinstance(y := values_of(y), Unknown) and y.shape is None:
+            return array((unseen(),), "int64")
+        labels = array_of(y)
+        if labels.rank != 1 and labels.shape[1:] != (1,):
+            if type(self) is not LabelEncoder:
+                unsupported("several labels for each sample are not supported")
             fail("rank", "LabelEncoder takes one label for each sample", operand(labels), raises="ValueError")
+        return labels
+
+    @method("y")
+    def fit(self, y: object) -> LabelEncoder:
+        labels = self._labels(y)
         self._known = None if labels.data is None else np.unique(labels.data)
-        self.classes_ = (
-            absent((distinct_count(labels),), labels.dtype) if self._known is None else from_array(self._known)
-        )
+        self._features, self._fitted_dtype = distinct_count(labels), _own_dtype(y, labels)
+        self.classes_ = self._decoded(y, self._features) if self._known is None else from_array(self._known)
         return self
 
-    @routine(POLICY)
+    def _decoded(self, y: object, count: Size) -> Any:
+        return Untyped((count,)) if self._fitted_dtype is None else self._result(y, (count,), self._fitted_dtype)
+
+    @method("y")
     def transform(self, y: object) -> Any:
-        count = self.classes_.shape[0]
-        data = None if isinstance(y, Unknown) else array_of(y).data
-        if data is not None and self._known is not None:
-            return from_array(np.searchsorted(self._known, data.reshape(-1)), "int64")
-        result = self._result(y, (common_count([y]),), "int64")
+        count, labels = self._fitted_features(), self._labels(y)
+        if labels.data is not None and self._known is not None:
+            if not set(labels.data.flat) <= set(self._known):
+                fail("value", "there are labels on which the encoder was not fitted", raises="ValueError")
+            return from_array(np.searchsorted(self._known, labels.data.reshape(-1)), "int64")
+        result = self._result(y, labels.shape[:1], "int64")
         result.draws = Draws(0, count - 1, result.shape[0]) if isinstance(count, int) else None
         return result
 
+    @method("y")
     def fit_transform(self, y: object) -> Any:
-        self.fit(y)
-        return self.transform(y)
+        fitted = self.fit(y)
+        return fitted if isinstance(fitted, Unknown) else self.transform(y)
 
-    @routine(POLICY)
+    @method("y")
     def inverse_transform(self, y: object) -> Any:
-        return self._result(y, (common_count([y]),), self.classes_.dtype)
+        self._fitted_features()
+        return self._decoded(y, self._labels(y).shape[0] if type(self) is LabelEncoder else common_count([y]))
+
+
+def _own_dtype(given: object, y: Tensor) -> DType | None:
+    return None if isinstance(values_of(given), Unknown) else y.dtype
 
 
 class LabelBinarizer(LabelEncoder):
-    @routine(POLICY)
+    _HARMLESS = "neg_label pos_label"
+
+    @method("y")
     def transform(self, y: object) -> Any:
-        count = self.classes_.shape[0]
-        width = symbol(low=0) if not isinstance(count, int) else made(count if count > 2 else 1, "classes")
-        return self._result(y, (common_count([y]), width), "int64")
+        count = self._fitted_features()
+        width = unseen() if not isinstance(count, int) else made(count if count > 2 else 1, "classes")
+        return self._result(y, (self._labels(y).shape[0], width), "int64")
 
 
-class Predictor(Estimator):
+class Regressor(Estimator):
+    _TAKES_SPARSE = True
+    _SEVERAL_TARGETS = True
     _target: Shape = ()
-    _dtype: DType = "float64"
 
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
-        self._target = () if y is None else y.shape[1:]
-        if y is None or (self._target == (1,) and type(self).__name__ not in ("LinearRegression", "Ridge")):
+    def _learn(self, x: Tensor, y: Any) -> None:
+        title = type(self).__name__
+        if y is None:
+            fail("arguments", f"{title}.fit needs y", raises="TypeError")
+        if isinstance(y, Unknown) and y.shape is None:
+            raise y.blocks()
+        targets = array_of(y)
+        self._target = targets.shape[1:]
+        if targets.rank > 2 or (self._target and less(1, self._target[0]) and not self._SEVERAL_TARGETS):
+            given = operand(targets, "y")
+            message = f"{title} takes one target for each sample, and {given.name} is {shape_text(targets.shape)}"
+            fail("rank", message, given, raises="ValueError")
+        if self._target and (self._target == (1,) or not self._SEVERAL_TARGETS) and title != "LinearRegression":
+            if title == "Ridge":
+                unsupported("what Ridge makes of a column of targets depends on the version")
             self._target = ()
 
-    @routine(POLICY)
+    def _predicted(self, given: object, x: Tensor) -> Any:
+        return self._result(x, (x.shape[0], *self._target), self._floats(given, x))
+
+    @method("X")
     def predict(self, X: object) -> Any:
-        x = self._table(X)
-        return self._result(x, (x.shape[0], *self._target), self._dtype)
+        return self._predicted(X, self._table(X, self._fitted_features()))
 
-    def fit_predict(self, X: object, y: object = None) -> Any:
-        self.fit(X, y)
-        return self.predict(X)
-
-    @routine(POLICY)
+    @method("X, y", "sample_weight")
     def score(self, X: object, y: object) -> Unknown:
-        common_count([self._table(X), y])
+        common_count([self._table(X, self._fitted_features()), y])
         return Unknown("it depends on data", float)
 
 
-class Classifier(Predictor):
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
+class Classifier(Regressor):
+    _SEVERAL_TARGETS = False
+
+    def _learn(self, x: Tensor, y: Any) -> None:
         super()._learn(x, y)
-        self._dtype = "int64" if y is None else y.dtype
-        self.classes_ = absent((symbol(low=0) if y is None else distinct_count(y),), self._dtype)
+        if self._target:
+            unsupported("a classifier of several targets is not supported")
+        labels = array_of(y)
+        require_labels(labels)
+        self._dtype, self._classes = _own_dtype(y, labels), distinct_count(labels)
+        self.classes_ = self._labels(y, self._classes)
 
-    @routine(POLICY)
+    def _labels(self, source: object, count: Size) -> Any:
+        return Untyped((count,)) if self._dtype is None else self._result(source, (count,), self._dtype)
+
+    def _predicted(self, given: object, x: Tensor) -> Any:
+        return self._labels(x, x.shape[0])
+
+
+class ProbabilisticClassifier(Classifier):
+    @method("X")
     def predict_proba(self, X: object) -> Any:
-        x = self._table(X)
-        return self._result(x, (x.shape[0], *self.classes_.shape))
+        x = self._table(X, self._fitted_features())
+        return self._result(x, (x.shape[0], self._classes), self._floats(X, x))
 
 
-class KMeans(Predictor):
-    _dtype = "int32"
+class KMeans(Estimator):
+    _READ: ClassVar = {"n_clusters": 8}
+    _FIRST, _HARMLESS = "n_clusters", "init n_init max_iter tol verbose random_state algorithm"
+    _TAKES_SPARSE = True
 
-    def _learn(self, x: Tensor, y: Tensor | None) -> None:
-        count = self._options.get("n_clusters", self._first or 8)
-        self.cluster_centers_ = absent((count if isinstance(count, int) else symbol(low=0), x.shape[1]), "float64")
-        self.labels_ = absent(x.shape[:1], "int32")
+    def _learn(self, x: Tensor, y: Any) -> None:
+        count = asked if isinstance(asked := self._settings["n_clusters"], Size) else unseen()
+        if less(x.shape[0], count):
+            fail("sample-count", f"{x.shape[0]} samples are too few for {count} clusters", raises="ValueError")
+        self.cluster_centers_ = self._result(x, (count, x.shape[1]), self._fitted_dtype)
+        self.labels_ = array(x.shape[:1], "int32")
+
+    @method("X")
+    def predict(self, X: object) -> Any:
+        x = self._table(X, self._fitted_features())
+        return self._result(x, x.shape[:1], "int32")
+
+    @method("X", "y sample_weight")
+    def fit_predict(self, X: object) -> Any:
+        fitted = self.fit(X)
+        return fitted if isinstance(fitted, Unknown) else self.labels_
 
 
-def _scaled(X: Tensor, *_: object, **__: object) -> Tensor:
+def clone(estimator: object) -> object:
+    """An estimator with the same settings. Fitting it leaves the first as it is."""
+    return estimator._clone() if isinstance(estimator, Object) and hasattr(type(estimator), "_clone") else estimator
+
+
+def _scaled(X: Tensor) -> Tensor:
     """Keeps the shape."""
-    return absent(X.shape, X.dtype if dtypes.is_float(X.dtype) else "float64")
+    return array(X.shape, X.dtype if dtypes.is_float(X.dtype) else "float64")
 
 
-_KINDS: dict[type, str] = {
-    Scaler: "preprocessing.StandardScaler preprocessing.MinMaxScaler preprocessing.RobustScaler impute.SimpleImputer"
-    " preprocessing.MaxAbsScaler preprocessing.Normalizer preprocessing.QuantileTransformer"
-    " preprocessing.PowerTransformer preprocessing.OrdinalEncoder",
-    Projection: "decomposition.PCA decomposition.TruncatedSVD manifold.TSNE",
-    Predictor: "linear_model.LinearRegression linear_model.Ridge linear_model.Lasso svm.SVR",
-    Classifier: "linear_model.LogisticRegression linear_model.SGDClassifier svm.SVC svm.LinearSVC"
-    " naive_bayes.GaussianNB ensemble.RandomForestClassifier tree.DecisionTreeClassifier"
-    " neighbors.KNeighborsClassifier",
-}
+def _normalized(X: object) -> Tensor:
+    """Keeps the shape, which has 2 axes."""
+    return _scaled(table(POLICY.to_tensor(X), "normalize"))
+
+
+def _kind(path: str, base: type, harmless: str, **facts: object) -> Member:
+    """The first of the `harmless` settings may be given by position if a "*" follows it."""
+    first = harmless.partition(" * ")[0] if " * " in harmless else ""
+    return Member(path, type(path.partition(".")[2], (base,), {"_FIRST": first, "_HARMLESS": harmless, **facts}))
+
+
+_SOLVER = "fit_intercept max_iter tol random_state"
+_TREE = "max_depth min_samples_split min_samples_leaf max_features max_leaf_nodes class_weight random_state"
+_KERNEL = "C kernel degree gamma coef0 tol cache_size verbose max_iter"
 
 ROWS: list[Entry] = [
+    _kind("preprocessing.StandardScaler", Scaler, "copy with_mean with_std", _LEARNED="mean_ scale_ var_"),
+    _kind(
+        "preprocessing.MinMaxScaler", Scaler, "feature_range * copy clip", _LEARNED="scale_ min_ data_min_ data_max_"
+    ),
+    _kind("preprocessing.RobustScaler", Scaler, "quantile_range copy", _LEARNED="center_ scale_"),
+    _kind("preprocessing.MaxAbsScaler", Scaler, "copy", _LEARNED="scale_"),
+    _kind("preprocessing.Normalizer", Transformer, "norm * copy"),
+    _kind("preprocessing.QuantileTransformer", Scaler, "n_quantiles output_distribution random_state"),
+    _kind("preprocessing.PowerTransformer", Scaler, "method * standardize"),
+    _kind("linear_model.LinearRegression", Regressor, "fit_intercept n_jobs"),
+    _kind("linear_model.Ridge", Regressor, f"alpha * solver {_SOLVER}"),
+    _kind("linear_model.Lasso", Regressor, f"alpha * {_SOLVER}"),
+    _kind("svm.SVR", Regressor, f"epsilon {_KERNEL}", _SEVERAL_TARGETS=False),
+    _kind("linear_model.SGDClassifier", Classifier, f"loss * penalty alpha learning_rate eta0 class_weight {_SOLVER}"),
+    _kind("svm.SVC", Classifier, f"probability class_weight random_state {_KERNEL}"),
+    _kind("svm.LinearSVC", Classifier, f"penalty * loss dual C class_weight {_SOLVER}"),
+    _kind(
+        "linear_model.LogisticRegression",
+        ProbabilisticClassifier,
+        f"penalty * C solver multi_class class_weight n_jobs verbose {_SOLVER}",
+    ),
+    _kind("naive_bayes.GaussianNB", ProbabilisticClassifier, "var_smoothing", _TAKES_SPARSE=False),
     *(
-        Member(path, type(path.partition(".")[2], (base,), {}))
-        for base, paths in _KINDS.items()
-        for path in paths.split()
+        _kind(path, ProbabilisticClassifier, harmless, _SEVERAL_TARGETS=True)
+        for path, harmless in {
+            "ensemble.RandomForestClassifier": f"n_estimators * criterion bootstrap oob_score n_jobs verbose {_TREE}",
+            "tree.DecisionTreeClassifier": f"criterion splitter {_TREE}",
+            "neighbors.KNeighborsClassifier": "n_neighbors * weights algorithm leaf_size p metric n_jobs",
+        }.items()
     ),
     *(
         Member(f"preprocessing.{kind.__name__}", kind)
-        for kind in (OneHotEncoder, LabelEncoder, LabelBinarizer, PolynomialFeatures)
+        for kind in (OneHotEncoder, OrdinalEncoder, LabelEncoder, LabelBinarizer, PolynomialFeatures)
     ),
+    Member("impute.SimpleImputer", SimpleImputer),
+    Member("decomposition.PCA", PCA),
+    Member("decomposition.TruncatedSVD", TruncatedSVD),
+    Member("manifold.TSNE", TSNE),
     Member("cluster.KMeans", KMeans),
-    Row("preprocessing.scale preprocessing.normalize preprocessing.minmax_scale", _scaled),
+    Row("preprocessing.scale", _scaled, f"X, {ignored('axis with_mean with_std')}"),
+    Row("preprocessing.minmax_scale", _scaled, f"X, {ignored('feature_range axis')}"),
+    Row("preprocessing.normalize", _normalized, f"X, {ignored('norm axis')}"),
 ]

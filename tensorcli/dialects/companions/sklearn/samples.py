@@ -10,10 +10,11 @@ from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.companions.scipy.sparse import dense
 from tensorcli.dialects.keras.labels import class_count
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import length
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, shape_text, size_text, symbol
-from tensorcli.values import Tensor, Unknown, absent, current, fail, np, operand, require_equal
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current, dtypes, fail, np, operand, require_equal
 
 
 def common_count(arrays: Sequence[object]) -> Size:
@@ -42,6 +43,8 @@ def common_count(arrays: Sequence[object]) -> Size:
 
 def array_of(value: object) -> Tensor:
     value = values_of(dense(value))
+    if isinstance(value, OpenList) and scalar_kind(value.sample) is not None:
+        value = Unknown("the items of this list are not known", shape=(value._count,))
     if isinstance(value, Unknown) and value.shape is not None:
         return POLICY.to_tensor(absent(value.shape, "float64"))
     array = POLICY.to_tensor(value)
@@ -80,3 +83,10 @@ def distinct_count(y: Tensor) -> Size:
         return len(np.unique(y.data.astype(str) if y.dtype == "string" else y.data))
     count = class_count(y)
     return count - y.draws.low if count is not None and y.draws is not None else symbol(low=0)
+
+
+def require_labels(y: Tensor) -> None:
+    """Classes are whole numbers or texts."""
+    if y.data is not None and dtypes.is_float(y.dtype) and (y.data != y.data.round()).any():
+        given = operand(y, "the labels")
+        fail("dtype", f"classes are needed, and {given.name} holds fractions", given, raises="ValueError")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NoReturn
 
 from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count
+from tensorcli.dialects.companions.models import array, ignored
+from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count, require_labels
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
 from tensorcli.values import Tensor, Unknown, absent, fail, operand
@@ -27,7 +27,7 @@ def _width(y: Tensor) -> Size:
 
 def _compare(y_true: object, y_pred: object, columns: bool = True, labels_only: bool = False) -> None:
     common_count([y_true, y_pred])
-    if isinstance(y_true, Unknown) or isinstance(y_pred, Unknown):
+    if any(isinstance(y, Unknown) and y.shape is None for y in (y_true, y_pred)):
         return
     wanted, given = array_of(y_true), array_of(y_pred)
     if max(wanted.rank, given.rank) > 2:
@@ -38,14 +38,27 @@ def _compare(y_true: object, y_pred: object, columns: bool = True, labels_only: 
         _refuse(wanted, given, "both must be labels, which argmax(axis=1) gives")
 
 
-def _score(kind: type | None, columns: bool = True) -> Callable[..., Unknown]:
-    def score(y_true: object, y_pred: object = None, *_: object, **options: object) -> Unknown:
-        """Targets and predictions have as many samples."""
-        _compare(y_true, options.get("y_score") if y_pred is None else y_pred, columns)
-        several = options.get("average", "") is None or options.get("output_dict") or "multioutput" in options
-        return Unknown("it depends on data", None if several else kind, harmless=True)
+def _error(y_true: object, y_pred: object) -> Unknown:
+    """Targets and predictions have one shape, but for a last axis of 1."""
+    _compare(y_true, y_pred)
+    return Unknown("it depends on data", float, harmless=True)
 
-    return score
+
+def _agreement(y_true: object, y_pred: object, average: object = "micro", *, kind: type | None = float) -> Unknown:
+    """Targets and predictions are classes of as many samples."""
+    _compare(y_true, y_pred)
+    for labels in (y_true, y_pred):
+        if isinstance(labels, Tensor):
+            require_labels(labels)
+            if average == "binary" and labels.has_data and less(2, distinct_count(labels)):
+                fail("value", "more than two classes need an average=, such as 'macro'", raises="ValueError")
+    return Unknown("it depends on data", None if average is None else kind, harmless=True)
+
+
+def _ranking(y_true: object, y_score: object, multi_class: object = "any") -> Unknown:
+    """Targets and scores have as many samples."""
+    _compare(y_true, y_score, columns=multi_class == "raise")
+    return Unknown("it depends on data", float, harmless=True)
 
 
 def _confusion_matrix(y_true: object, y_pred: object, labels: object = None, normalize: object = None) -> Tensor:
@@ -55,15 +68,25 @@ def _confusion_matrix(y_true: object, y_pred: object, labels: object = None, nor
     if labels is None and isinstance(y_true, Tensor) and isinstance(y_pred, Tensor) and y_true.has_data:
         if y_pred.data is not None and y_true.data is not None:
             count = len({*y_true.data.flat, *y_pred.data.flat})
-        elif y_pred.draws is not None and y_pred.draws.high + 1 == distinct_count(y_true):
+        elif (
+            y_pred.draws is not None
+            and y_true.data is not None
+            and y_true.data.min() == 0
+            and y_pred.draws.high + 1 == distinct_count(y_true)
+        ):
             count = distinct_count(y_true)
     return absent((count, count), "float64" if normalize else "int64")
 
 
-def _curve(y_true: object, y_score: object, **_: object) -> tuple[Tensor, ...]:
+def _curve(y_true: object, y_score: object, *, shorter: int) -> tuple[object, ...]:
     """Three vectors, whose length the data decides."""
     _compare(y_true, y_score, labels_only=True)
-    return tuple(absent((symbol(low=0),), "float64") for _ in range(3))
+    count = symbol()
+    return (
+        array((count,), "float64"),
+        array((count,), "float64"),
+        Unknown("it depends on data", shape=(count - shorter,)),
+    )
 
 
 def _class_weights(class_weight: object = None, classes: object = None, y: object = None) -> Tensor:
@@ -71,27 +94,49 @@ def _class_weights(class_weight: object = None, classes: object = None, y: objec
     return absent((length(classes),), "float64")
 
 
-def _shown(*_: object, **__: object) -> Unknown:
-    """Only a number or a picture."""
-    return Unknown("it depends on data", harmless=True)
+def _area(x: object, y: object) -> Unknown:
+    """The area under a curve."""
+    common_count([x, y])
+    return Unknown("it depends on data", float, harmless=True)
+
+
+def _display(confusion_matrix: object, display_labels: object = None) -> Unknown:
+    """Only a picture."""
+    return Unknown("nothing is drawn", harmless=True)
 
 
 def _paths(names: str) -> str:
     return " ".join(f"metrics.{name}" for name in names.split())
 
 
-_NUMBERS = (
-    "accuracy_score balanced_accuracy_score precision_score recall_score f1_score cohen_kappa_score matthews_corrcoef"
-    " mean_squared_error root_mean_squared_error mean_absolute_error mean_absolute_percentage_error r2_score"
+_ERRORS = (
+    "mean_squared_error root_mean_squared_error mean_absolute_error mean_absolute_percentage_error r2_score"
     " explained_variance_score"
 )
+_PAIR = "y_true, y_pred, sample_weight: _ = None"
 
 ROWS: list[Entry] = [
-    Routine(_paths(_NUMBERS), _score(float)),
-    Routine(_paths("roc_auc_score log_loss average_precision_score"), _score(float, columns=False)),
-    Routine(_paths("classification_report"), _score(str)),
+    Routine(_paths(_ERRORS), _error, f"{_PAIR}, squared: _ = True"),
+    Routine(_paths("accuracy_score balanced_accuracy_score matthews_corrcoef"), _agreement, _PAIR),
+    Routine(_paths("cohen_kappa_score"), _agreement, "y1: y_true, y2: y_pred, weights: _ = None"),
+    Routine(
+        _paths("precision_score recall_score f1_score"),
+        _agreement,
+        f"{_PAIR}, average='binary', {ignored('labels pos_label zero_division')}",
+    ),
+    Routine(
+        _paths("classification_report"),
+        _agreement,
+        f"{_PAIR}, {ignored('labels target_names digits output_dict zero_division')}",
+        kind=None,
+    ),
+    Routine(_paths("roc_auc_score"), _ranking, "y_true, y_score, average='macro', multi_class='raise'"),
+    Routine(_paths("log_loss"), _ranking, "y_true, y_pred: y_score = None, y_proba: y_score = None, labels: _ = None"),
+    Routine(_paths("average_precision_score"), _ranking, "y_true, y_score"),
     Row(_paths("confusion_matrix"), _confusion_matrix),
-    Row(_paths("roc_curve precision_recall_curve"), _curve),
-    Routine(_paths("auc ConfusionMatrixDisplay RocCurveDisplay precision_recall_fscore_support"), _shown),
+    Routine(_paths("roc_curve"), _curve, "y_true, y_score, pos_label: _ = None", shorter=0),
+    Routine(_paths("precision_recall_curve"), _curve, "y_true, y_score, pos_label: _ = None", shorter=1),
+    Routine(_paths("auc"), _area),
+    Routine(_paths("ConfusionMatrixDisplay"), _display),
     Row("utils.class_weight.compute_class_weight utils.compute_class_weight", _class_weights),
 ]

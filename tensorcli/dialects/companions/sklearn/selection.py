@@ -31,7 +31,7 @@ def _some(array: object, count: Size) -> object:
             part.draws = known._replace(count_drawn=count) if array.has_data else known
         return part
     if isinstance(array, Table):
-        return array._like(count)
+        return array._taken(count)
     if isinstance(array, Matrix):
         return Matrix(absent((count, array.shape[1]), array.toarray().dtype))
     if isinstance(array, Unknown):
@@ -77,9 +77,13 @@ def _train_test_split(
     return [_some(array, size) for array in arrays for size in (train, test)]
 
 
-def _shuffle(*arrays: object, n_samples: Size | None = None, random_state: object = None, **_: object) -> object:
+def _shuffle(
+    *arrays: object, n_samples: Size | None = None, random_state: object = None, replace: bool = True
+) -> object:
     """Each array keeps its shape."""
     count = common_count(arrays)
+    if n_samples is not None and not replace and less(count, n_samples):
+        fail("sample-count", f"{n_samples} samples cannot be drawn from {count}", raises="ValueError")
     shuffled = [_some(array, n_samples or count) for array in arrays]
     return shuffled[0] if len(shuffled) == 1 else shuffled
 
@@ -89,9 +93,11 @@ class KFold(Object):
         n_splits = to_size(POLICY, n_splits, "n_splits")
         if less(n_splits, 2):
             fail("value", f"there must be at least 2 folds, not {n_splits}", raises="ValueError")
+        if shuffle is False and isinstance(random_state, int):
+            fail("value", "a random_state needs shuffle=True", raises="ValueError")
         self.n_splits = n_splits
 
-    def get_n_splits(self, *_: object) -> Size:
+    def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> Size:
         return self.n_splits
 
     def _held_out(self, count: Size, fold: Size) -> Size:
@@ -101,6 +107,8 @@ class KFold(Object):
     @routine(POLICY)
     def split(self, X: object, y: object = None, groups: object = None) -> Indexed:
         count = common_count([array for array in (X, y, groups) if array is not None])
+        if less(count, self.n_splits):
+            fail("sample-count", f"{count} samples are too few for {self.n_splits} folds", raises="ValueError")
 
         def indices(size: Size) -> Tensor:
             result = absent((size,), "int64", "random")

@@ -7,27 +7,35 @@ from typing import Any
 
 from tensorcli.binding.operation import remember, routine
 from tensorcli.binding.rows import Member
+from tensorcli.dialects.companions.models import Model
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.keras.sequences import Vocabulary, known_texts
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Object, Tensor, absent, fail
+from tensorcli.values import Tensor, absent, fail, unsupported
 
 
-class CountVectorizer(Object):
+def _require_several(texts: object) -> None:
+    if isinstance(texts, str):
+        fail("argument-type", "a vectorizer takes a list of texts, not one text", raises="ValueError")
+
+
+class CountVectorizer(Model):
     """[texts, words]. The number of words is known for known texts and the default settings."""
 
+    _SETTINGS = "stop_words ngram_range min_df max_df lowercase analyzer token_pattern tokenizer strip_accents binary"
     _dtype = "int64"
     _words: Size | None = None
 
     def __init__(self, *, max_features: object = None, **options: object) -> None:
+        for name in options.keys() - set(self._SETTINGS.split()):
+            unsupported(f"the keyword {name} of {type(self).__name__} is not supported")
         self._most, self._plain = max_features, not options
 
     @routine(POLICY)
     def fit(self, raw_documents: object, y: object = None) -> CountVectorizer:
-        if isinstance(raw_documents, str):
-            fail("argument-type", "a vectorizer takes a list of texts, not one text", raises="ValueError")
+        _require_several(raw_documents)
         texts = known_texts(raw_documents)
         self._words = symbol(low=0)
         if texts is not None and self._plain and isinstance(self._most, int | None):
@@ -37,12 +45,13 @@ class CountVectorizer(Object):
         return self
 
     def _fitted(self) -> Size:
-        if self._words is None and self._plain:
-            fail("value", f"this {type(self).__name__} has not been fitted", raises="ValueError")
-        return symbol(low=0) if self._words is None else self._words
+        if self._words is None:
+            unsupported(f"this {type(self).__name__} is not known to be fitted")
+        return self._words
 
     @routine(POLICY)
     def transform(self, raw_documents: object) -> Matrix:
+        _require_several(raw_documents)
         counts = absent((length(raw_documents), self._fitted()), self._dtype)
         remember(type(self).__name__, (), counts)
         return Matrix(counts)
@@ -55,10 +64,9 @@ class CountVectorizer(Object):
     def get_feature_names_out(self) -> Tensor:
         return absent((self._fitted(),), "string")
 
-    get_feature_names = get_feature_names_out
-
 
 class TfidfVectorizer(CountVectorizer):
+    _SETTINGS = f"{CountVectorizer._SETTINGS} norm use_idf smooth_idf sublinear_tf"
     _dtype = "float64"
 
 

@@ -1,0 +1,87 @@
+"""What the cells of a column hold, and what arithmetic and joining make of that."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from itertools import product
+from typing import TypeAlias
+
+from tensorcli.dialects.companions.pandas.arrays import FILE_DTYPES, OPAQUE, TEXT, Untyped
+from tensorcli.lang.joining import scalar_kind
+from tensorcli.values import Tensor, Unknown, dtypes, np
+
+Cells: TypeAlias = str | None  # see `arrays`
+_OF_PYTHON: dict[type | None, str] = {int: "int64", float: "float64", bool: "bool", str: TEXT}
+
+
+def cells_of(value: object) -> Cells:
+    """What a column holds that is made of an array, or of one value."""
+    if isinstance(value, Untyped):
+        return value.cells
+    if isinstance(value, Tensor):
+        return OPAQUE if value.dialect.name != "numpy" else TEXT if value.dtype == "string" else value.dtype
+    return _OF_PYTHON.get(scalar_kind(value), OPAQUE)
+
+
+def named(dtype: object) -> Cells:
+    name = getattr(getattr(dtype, "host_type", dtype), "__name__", getattr(dtype, "name", dtype))
+    name = {"int": "int64", "float": "float64", "str": TEXT, "string": TEXT, "category": None}.get(str(name), name)
+    return name if name in (*dtypes.NAMES, TEXT, None) and isinstance(name, str | None) else OPAQUE
+
+
+def one_of(choices: Iterable[Cells]) -> Cells:
+    found = set(choices)
+    if len(found) == 1:
+        return found.pop()
+    return None if found <= {None, *FILE_DTYPES} else TEXT if found <= {None, TEXT, *FILE_DTYPES} else OPAQUE
+
+
+def _choices(cells: Cells) -> tuple[str, ...]:
+    return FILE_DTYPES if cells is None else (cells,)
+
+
+def common(columns: Iterable[Cells]) -> Cells:
+    """The dtype of the one array that holds all the columns."""
+    found = set(columns)
+    if len(found) < 2:
+        return found.pop() if found else "float64"
+    if found & {OPAQUE, TEXT, "bool"}:
+        return OPAQUE if OPAQUE in found else TEXT
+    return one_of(np.result_type(*choice).name for choice in product(*map(_choices, found)))
+
+
+def with_gaps(cells: Cells) -> Cells:
+    """After some cells may have become NaN."""
+    if cells in (None, TEXT, OPAQUE) or dtypes.is_float(str(cells)):
+        return cells
+    return None if cells == "int64" else OPAQUE
+
+
+def combined(how: str, left: Cells, right: Cells | int | float) -> Cells:
+    """`how` names an operator. A Python number yields to the dtype of the column, as in NumPy."""
+    if {left, right} & {TEXT, OPAQUE}:
+        return OPAQUE if OPAQUE in (left, right) else TEXT
+    others = [right] if isinstance(right, int | float) else [np.ones(1, dtype) for dtype in _choices(right)]
+    try:
+        with np.errstate(all="ignore"):
+            function = getattr(operator, f"__{how}__")
+            cells = one_of(function(np.ones(1, own), other).dtype.name for own in _choices(left) for other in others)
+    except (TypeError, ValueError, OverflowError):
+        return OPAQUE
+    by_zero = how in ("floordiv", "mod") and not (isinstance(right, int) and right)  # pandas then gives floats
+    return with_gaps(cells) if by_zero else cells
+
+
+def filled(cells: Cells, value: object) -> Cells:
+    """After `value` is put in some of the cells."""
+    kind = cells_of(value)
+    if kind in FILE_DTYPES and cells not in (None, TEXT, OPAQUE) and dtypes.is_float(str(cells)):
+        return cells
+    return one_of([None if cells == TEXT else cells, None if kind == TEXT else kind, *[None] * (cells == TEXT)])
+
+
+def scalar(cells: Cells) -> Unknown:
+    """One cell as a Python value."""
+    kind = None if cells in (None, TEXT, OPAQUE) else {"f": float, "b": bool, "i": int}.get(dtypes.kind(str(cells)))
+    return Unknown("it is a value of a table", kind)
