@@ -6,7 +6,8 @@ from tensorcli.binding.operation import Op
 from tensorcli.binding.registry import library
 from tensorcli.binding.rows import Row
 from tensorcli.dialects.bare.policy import POLICY
-from tensorcli.dialects.einops import functions
+
+_EINOPS = library("einops")
 
 
 def repeat(a: object, repeats: object, axis: object = None, **sizes: object) -> object:
@@ -15,12 +16,12 @@ def repeat(a: object, repeats: object, axis: object = None, **sizes: object) -> 
     >>> repeat([1, 2, 3], "w -> h w", h=2)
     """
     if isinstance(repeats, str):
-        return functions.repeat(a, repeats, **sizes)
+        return _EINOPS.find("repeat").row.function(a, repeats, **sizes)
     return Op("repeat", library("numpy").find("repeat").row, POLICY)(a, repeats, axis, **sizes)
 
 
 ROWS = [
-    Row("rearrange", functions.rearrange),
-    Row("reduce", functions.reduce),
+    Row("rearrange", _EINOPS.find("rearrange").row.function),
+    Row("reduce", _EINOPS.find("reduce").row.function),
     Row("repeat", repeat),
 ]
