@@ -25,6 +25,7 @@ class BaseLayer(Object):
     reached. Private names start with `_layer_`, so that a program's subclass does not override one by chance."""
 
     _layer_dialect: ClassVar[Dialect]
+    _layer_harmless: ClassVar[tuple[str, ...]] = ()  # keywords of a call that a rule need not take
     _layer_span: Span | None = None  # where the program made it
 
     def __init_subclass__(cls, **keywords: object) -> None:
@@ -73,6 +74,9 @@ class BaseLayer(Object):
 def _in_own_dialect(rule: Callable[..., object]) -> Callable[..., object]:
     @wraps(rule)
     def run(layer: BaseLayer, /, *args: object, **kwargs: object) -> object:
+        if kwargs and layer._layer_harmless:
+            unread = {*layer._layer_harmless} - {*rule.__code__.co_varnames}
+            kwargs = {name: value for name, value in kwargs.items() if name not in unread}
         context = current()
         outer, context.dialect = context.dialect, layer._layer_dialect
         try:

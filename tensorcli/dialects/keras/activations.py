@@ -8,11 +8,15 @@ from typing import Any
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine, Row
 from tensorcli.dialects.keras.arguments import settings, tf
+from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.versions import KERAS_3, only_in
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes
+from tensorcli.shapes import Shape
 from tensorcli.values import Tensor, absent, fail, unsupported
+from tensorcli.values.arguments import require_read
 from tensorcli.values.calls import nearest
 
 # Those whose values are computed, with their names in TensorFlow.
@@ -33,13 +37,15 @@ NAMES = (*_COMPUTED, *_OTHERS.split())
 _LAYER_NAMES = ("LeakyReLU", "PReLU", "ReLU", "ELU", "Softmax")  # tf.keras also takes these
 
 
-def like(x: Tensor) -> Tensor:
-    """A tensor of the same shape and dtype, whose values are not computed."""
-    return absent(x.shape, x.dtype, x.storage.absence or "unknown")
+def like(x: Tensor, shape: Shape | None = None) -> Tensor:
+    """A tensor of the same dtype, and the same shape unless one is given, whose values are not computed."""
+    return absent(x.shape if shape is None else shape, x.dtype, x.storage.absence or "unknown")
 
 
 def checked(activation: object) -> object:
     if isinstance(activation, str) and activation in settings().custom_objects:
+        message = f"the activation {activation!r} must be given as a function, not by its name"
+        only_in(KERAS_3, lambda: fail("value", message, raises="ValueError"))
         return settings().custom_objects[activation]
     if isinstance(activation, str) and activation not in (*NAMES, *_LAYER_NAMES):
         hints = nearest(activation.lower(), NAMES)
@@ -62,6 +68,7 @@ def activated(activation: object, x: Tensor) -> Any:
 def _function(name: str) -> Callable[..., Tensor]:
     def activation(x: Tensor, *settings: object, **more: object) -> Tensor:
         """Keeps the shape."""
+        require_read(name, more, "alpha negative_slope max_value threshold approximate axis b")
         return like(x) if settings or more else activated(name, x)
 
     return activation
@@ -79,6 +86,20 @@ def function_of(identifier: object) -> object:
     """An activation by its name."""
     name = checked("linear" if identifier is None else identifier)
     return resolve(f"keras.activations.{name}") if isinstance(name, str) else name
+
+
+class Activating(Layer):
+    """A layer that ends with an activation, which a program may replace."""
+
+    _activation: object = None
+
+    @property
+    def activation(self) -> object:
+        return function_of(self._activation)
+
+    @activation.setter
+    def activation(self, activation: object) -> None:
+        self._activation = checked(activation)
 
 
 ROWS = [

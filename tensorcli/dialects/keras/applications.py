@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tensorcli.binding.convert import to_size
+from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Routine, Row
+from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import data_format_of
 from tensorcli.dialects.keras.checks import image_axes
 from tensorcli.dialects.keras.graph import layer_of
 from tensorcli.dialects.keras.layers.windows import Spatial
 from tensorcli.dialects.keras.models import Model
+from tensorcli.dialects.keras.static_shapes import static_shape
+from tensorcli.dialects.keras.weights import MANY
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
 from tensorcli.values import OpenList, Tensor, Unknown, absent, dtypes, fail, operand, unsupported
-from tensorcli.values.objects import Tail
 
 # What shrinks an image on its way through a network: (kernel, stride, padding), in order.
 Stages = tuple[tuple[int, int, str], ...]
@@ -74,36 +78,49 @@ _NETWORKS = {
 }
 
 
+# Their tops and their pooling are not one pooling layer and one dense layer.
+_OTHER_TOPS = ("mobilenet", "mobilenet_v2", "mobilenet_v3", "convnext")
+_HIDDEN_UNITS = {576: 1024, 960: 1280}  # in the top of MobileNetV3, by its channels
+_NAMES = {"InceptionV3": "inception_v3", "InceptionResNetV2": "inception_resnet_v2", "ConvNeXtTiny": "convnext_tiny"}
+
+_COMMON = "weights='imagenet', input_tensor=None, input_shape=None, pooling=None, classes=1000"
+_LAST = "classifier_activation: _ = 'softmax', name=None"
+_MOBILE = "include_top=True, weights='imagenet', input_tensor=None"
+_SIGNATURES = {
+    "mobilenet": "input_shape=None, alpha=1.0, depth_multiplier=1, dropout: _ = 0.001,"
+    f" {_MOBILE}, pooling=None, classes=1000, {_LAST}",
+    "mobilenet_v2": f"input_shape=None, alpha=1.0, {_MOBILE}, pooling=None, classes=1000, {_LAST}",
+    "mobilenet_v3": f"input_shape=None, alpha=1.0, minimalistic=False, {_MOBILE}, classes=1000, pooling=None,"
+    f" dropout_rate: _ = 0.2, *, include_preprocessing=True, {_LAST}",
+    "efficientnet_v2": f"include_top=True, {_COMMON}, *, include_preprocessing=True, {_LAST}",
+    "convnext": f"include_top=True, include_preprocessing=True, {_COMMON}, {_LAST}",
+}
+
+
 class Body(Spatial):
-    """All of a network but its top."""
+    """The layers of a network that are not followed one by one."""
 
-    def __init__(self, network: Network, name: str) -> None:
-        super().__init__(name=name)
+    _stands_for_many = True
+
+    def __init__(self, network: Network, usual: bool, pooled: bool = False, classes: Size | None = None) -> None:
+        """With other settings than the `usual` ones, the number of its parameters is not known."""
+        super().__init__()
         self._lay_out(None)
-        self._network = network
-        self._weight("kernels", network.parameters - network.frozen)
-        self._weight("statistics", network.frozen, trainable=False)
+        self.name = Unknown("the layers inside a network are not followed", str)  # type: ignore[assignment]
+        self._network, self._pooled, self._width = network, pooled, classes or network.channels
+        count: Size = network.parameters - network.frozen if usual else symbol(low=0)
+        if classes is not None:
+            hidden = _HIDDEN_UNITS.get(network.channels)
+            count += (network.channels + 1) * (hidden or classes) + ((hidden + 1) * classes if hidden else 0)
+        for weight in (self._weight("kernels", count), self._weight("statistics", network.frozen, trainable=False)):
+            weight.extras = {**(weight.extras or {}), MANY: True}
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         x = inputs
         for kernel, stride, padding in self._network.stages:
             x = absent(self._shape(x, self._slide(x, (kernel,) * 2, (stride,) * 2, padding)), x.dtype)
-        return absent(self._shape(x, self._spatial(x), self._network.channels), self._float(), "random")
-
-
-class Application(Model):
-    """Its inner layers are not known, though walking them to freeze them does no harm."""
-
-    @property
-    def layers(self) -> OpenList:
-        layers = OpenList(symbol(low=0), self.get_layer())
-        body, *top = self._sublayers()[1:]
-        layers._appended = Tail((body, *top) if len(top) < 2 else top[-1:])  # a top may have layers that ours lacks
-        return layers
-
-    def get_layer(self, name: object = None, index: object = None) -> Any:
-        known = (layer for layer in self._sublayers() if layer.name == name)
-        return next(known, Unknown(f"the layers inside {self.name} are not followed"))
+        shape = (x.shape[0], self._width) if self._pooled else self._shape(x, self._spatial(x), self._width)
+        return absent(shape, self._compute_dtype, "random")
 
 
 def _layer(kind: str, x: object, *given: object, **options: object) -> Any:
@@ -138,44 +155,75 @@ def _check_input(name: str, network: Network, shape: list[Any], top: bool, train
         refuse(f"with its top takes images of {network.size} by {network.size}")
 
 
+def _default_name(name: str, rows: object, trained: bool) -> str:
+    if name in ("MobileNet", "MobileNetV2"):
+        known = rows in (128, 160, 192, 224) or (rows == 96 and name == "MobileNetV2")
+        return f"{name.lower()}_1.00_{rows if known or not trained else 224}"
+    if name.startswith("MobileNetV3"):
+        return name
+    return _NAMES.get(name, name.lower().replace("efficientnetv2", "efficientnetv2-"))
+
+
+def _layers(name: str, network: Network, x: Any, usual: bool, classes: object, pooling: object) -> Any:
+    """What the network makes of `x`. It has its top if `classes` is given."""
+    if network.module in _OTHER_TOPS:
+        count = None if classes is None else to_size(POLICY, classes, "classes")
+        return Body(network, usual, count is not None or pooling in ("avg", "max"), count)(x)
+    vgg = name.startswith("VGG")
+    x = _vgg(x, 3 if name == "VGG16" else 4) if vgg else Body(network, usual)(x)
+    if classes is None and pooling in ("avg", "max"):
+        named = network.module.startswith(("resnet", "densenet", "efficientnet"))
+        kind = "GlobalAveragePooling2D" if pooling == "avg" else "GlobalMaxPooling2D"
+        return _layer(kind, x, name=f"{pooling}_pool" if named else None)
+    if classes is None:
+        return x
+    x = _layer("Flatten", x, name="flatten") if vgg else _layer("GlobalAveragePooling2D", x, name="avg_pool")
+    if vgg:
+        x = _layer("Dense", _layer("Dense", x, 4096, name="fc1"), 4096, name="fc2")
+    if network.module.startswith("efficientnet"):
+        x = _layer("Dropout", x, 0.2, name="top_dropout")
+    return _layer("Dense", x, classes, name="predictions")
+
+
 def _builder(name: str, network: Network) -> Callable[..., Model]:
-    def build(*given: object, **options: Any) -> Model:
-        order = ("input_shape",) if "MobileNet" in name else ("include_top", "weights", "input_tensor", "input_shape")
-        options |= zip(order, given)
-        top, shape = bool(options.get("include_top", True)), options.get("input_shape")
-        if options.get("alpha", 1) != 1 or options.get("depth_multiplier", 1) != 1:
+    signature = _SIGNATURES.get(network.module, f"include_top=True, {_COMMON}, {_LAST}")
+
+    def build(*args: object, **kwargs: object) -> Model:
+        given = bind_named(f"keras.applications.{name}", signature, POLICY, args, kwargs)
+        top, shape, trained = bool(given["include_top"]), given["input_shape"], given["weights"] == "imagenet"
+        if given.get("alpha", 1) != 1 or given.get("depth_multiplier", 1) != 1:
             unsupported(f"{name} is not supported with another width")
+        if top and trained and equal(to_size(POLICY, given["classes"], "classes"), 1000) is False:
+            message = f"{name} with its top and ImageNet's weights has 1000 classes, not {given['classes']}"
+            fail("value", message, hints=["for other classes, pass include_top=False"], raises="ValueError")
         if shape is not None:
-            _check_input(name, network, listed(shape), top, options.get("weights", "imagenet") == "imagenet")
-        side = network.size if top else None
-        default = (side, side, 3) if data_format_of(None) == "channels_last" else (3, side, side)
-        inputs = options.get("input_tensor")
-        if inputs is None or (isinstance(inputs, Tensor) and (inputs.node is None or layer_of(inputs.node) is None)):
-            inputs = call(resolve("keras.Input"), shape or default, tensor=inputs)
-        vgg = name.startswith("VGG")
-        x = _vgg(inputs, 3 if name == "VGG16" else 4) if vgg else Body(network, f"{name.lower()}_body")(inputs)
-        if top and vgg:
-            x = _layer(
-                "Dense", _layer("Dense", _layer("Flatten", x, name="flatten"), 4096, name="fc1"), 4096, name="fc2"
-            )
-        elif top or options.get("pooling") in ("avg", "max"):
-            x = _layer("GlobalAveragePooling2D", x, name="avg_pool")
-        if top:
-            x = _layer("Dense", x, options.get("classes", 1000), name="predictions")
-        return (Model if vgg else Application)(inputs, x, name=name.lower())
+            _check_input(name, network, listed(shape), top, trained)
+        side = network.size if top and network.module != "mobilenet_v3" else None
+        last = data_format_of(None) == "channels_last"
+        x = given["input_tensor"]
+        if x is None or (isinstance(x, Tensor) and (x.node is None or layer_of(x.node) is None)):
+            x = call(resolve("keras.Input"), shape or ((side, side, 3) if last else (3, side, side)), tensor=x)
+        if isinstance(x, Unknown):
+            raise x.blocks()
+        _, rows, *_, channels = static_shape(x) if last else (None, x.shape[2], x.shape[1])
+        usual = channels == 3 and not given.get("minimalistic")
+        y = _layers(name, network, x, usual, given["classes"] if top else None, given["pooling"])
+        return Model(x, y, name=given["name"] or _default_name(name, rows, trained))
 
     build.__doc__ = f"Without its top it gives {network.channels} channels, on about a 32nd of the height and width."
     return build
 
 
-def _preprocessed(x: object, *_: object, **__: object) -> object:
+def _preprocessed(x: object, data_format: object = None, mode: object = None, *, module: str) -> object:
     """Keeps the shape."""
-    if isinstance(x, Unknown):
-        return x
-    tensor = POLICY.to_tensor(x)
-    result = absent(tensor.shape, tensor.dtype if dtypes.is_float(tensor.dtype) else "float32")
-    result.dialect = x.dialect if isinstance(x, Tensor) else result.dialect
-    return result
+    if isinstance(x, Unknown) or module.startswith(("efficientnet", "mobilenet_v3", "convnext")):
+        return x  # these networks scale their own input
+    tensor = x if isinstance(x, Tensor) else POLICY.to_tensor(x)
+    channels = tensor.shape[-1:] if data_format_of(data_format) == "channels_last" else ()
+    if module in ("vgg16", "vgg19", "resnet", "resnet50") and any(less(size, 3) for size in channels):
+        unsupported("preprocess_input is not supported on fewer than 3 channels")
+    with in_dialect(tensor.dialect):
+        return absent(tensor.shape, tensor.dtype if dtypes.is_float(tensor.dtype) else "float32")
 
 
 def _decode_predictions(preds: Tensor, top: Size = 5) -> OpenList:
@@ -199,6 +247,9 @@ ROWS: list[Entry] = [
         )
         for name, network in _NETWORKS.items()
     ),
-    Row(" ".join(f"applications.{module}.preprocess_input" for module in _MODULES), _preprocessed),
+    *(
+        Row(f"applications.{module}.preprocess_input", _preprocessed, "x, data_format=None, mode=None", module=module)
+        for module in _MODULES
+    ),
     Routine(" ".join(f"applications.{module}.decode_predictions" for module in _MODULES), _decode_predictions),
 ]

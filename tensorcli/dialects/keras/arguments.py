@@ -13,6 +13,7 @@ from tensorcli.dialects.keras.static_shapes import fixed
 from tensorcli.ops.nn.checks import per_axis, require_positive
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Object, Unknown, current, fail, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
@@ -45,10 +46,21 @@ class Settings(Object):
 
     data_format = "channels_last"
     floatx: DType = "float32"
+    epsilon: object = 1e-7
     half: DType | None = None  # what layers compute in under a mixed-precision policy
 
     def __init__(self) -> None:
         self.custom_objects: dict[str, object] = {}
+
+
+class DTypePolicy(Object):
+    def __init__(self, name: object) -> None:
+        self.name = name
+
+
+@harmless("...")
+def no_effect() -> None:
+    """Changes no shape."""
 
 
 def settings() -> Settings:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from tensorcli.binding.deferred import detached, key_of, replay
 from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
-from tensorcli.dialects.keras.arguments import data_format_of, settings, tf
+from tensorcli.dialects.keras.activations import like
+from tensorcli.dialects.keras.arguments import data_format_of, no_effect, settings, tf
 from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.inputs import check_sizes, conformed
 from tensorcli.dialects.keras.layer import Layer, Names
@@ -25,12 +25,13 @@ from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.labelling import batch_of
 from tensorcli.lang.calling import is_callable
-from tensorcli.lang.protocols import call, get_item, listed
+from tensorcli.lang.protocols import call, listed
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, product, symbol
-from tensorcli.values import DType, Failure, Object, SparseTensor, Tensor, Unknown, absent, current, fail
+from tensorcli.shapes import Shape, Size, product
+from tensorcli.values import DType, Object, SparseTensor, Tensor, Unknown, absent, current, fail, forget, unsupported
+from tensorcli.values.arguments import harmless
 
 _SAME = (
     "abs cos cumsum equal exp greater greater_equal less less_equal maximum minimum not_equal round sign sin sqrt"
@@ -41,8 +42,8 @@ _RENAMED = {"log": "math.log", "cumprod": "math.cumprod", "get_session": "compat
 _ALIASES = {
     "gather": ("gather", "reference:params indices"),
     "identity": ("identity", "x:input"),
-    "ones_like": ("ones_like", "x:input dtype"),
-    "zeros_like": ("zeros_like", "x:input dtype"),
+    "ones_like": ("compat.v1.ones_like", "x:tensor dtype"),
+    "zeros_like": ("compat.v1.zeros_like", "x:tensor dtype"),
     "pow": ("pow", "x a:y"),
     "reshape": ("reshape", "x:tensor shape"),
     "shape": ("shape", "x:input"),
@@ -53,11 +54,9 @@ _ALIASES = {
     "transpose": ("transpose", "x:a"),
     "permute_dimensions": ("transpose", "x:a pattern:perm"),
     "slice": ("slice", "x:input_ start:begin size"),
-    "clip": ("clip_by_value", "x:t min_value:clip_value_min max_value:clip_value_max"),
     "update": ("compat.v1.assign", "x:ref new_x:value"),
     "update_add": ("compat.v1.assign_add", "x:ref increment:value"),
     "update_sub": ("compat.v1.assign_sub", "x:ref decrement:value"),
-    "moving_average_update": ("compat.v1.train.assign_moving_average", "x:variable value momentum:decay"),
 }
 
 
@@ -98,18 +97,8 @@ def _dot(x: Tensor, y: Tensor) -> Any:
 def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Any:
     """Sums one axis of each over their products, sample by sample."""
     if max(x.rank, y.rank) > 3 and possible() >= KERAS_2_2:
-        with suppress(Failure):
-            return _as_matmul(x, y, axes or (x.rank - 1, y.rank - 2))
+        unsupported("the versions of Keras 2 differ in batch_dot of more than 3 axes")
     return batch_dot(x, y, axes)
-
-
-def _as_matmul(x: Tensor, y: Tensor, axes: Axes) -> Any:
-    """Until Keras 2.2.4 every axis but the last two was a batch axis."""
-    rank, gap = max(x.rank, y.rank), abs(x.rank - y.rank)
-    left, right = (absent(side.shape + (1,) * (rank - side.rank), side.dtype) for side in (x, y))
-    result = tf("matmul", left, right, transpose_a=axes[0] != rank - 1, transpose_b=axes[-1] == rank - 1)
-    first = x.rank + y.rank - 3 if x.rank > y.rank else x.rank - 1
-    return tf("squeeze", result, list(range(first, first + gap))) if gap else result
 
 
 def _flatten(x: Tensor) -> Any:
@@ -147,7 +136,7 @@ def _arange(start: object, stop: object = None, step: object = 1, dtype: DType =
     return tf("cast", tf("range", *((0, start) if stop is None else (start, stop)), step), dtype)
 
 
-def _drawn(shape: Shape, *_: object, dtype: DType | None = None, **__: object) -> Tensor:
+def _drawn(shape: Shape, dtype: DType | None = None) -> Tensor:
     """Random values of this shape."""
     return absent(shape, dtype or settings().floatx, "random")
 
@@ -165,13 +154,14 @@ def _constant(value: object, dtype: DType | None = None, shape: object = None) -
     return tf("cast", tf("constant", value, shape=shape), dtype or settings().floatx)
 
 
-def _variable(value: object, dtype: DType | None = None, name: object = None, **_: object) -> Tensor:
+def _variable(value: object, dtype: DType | None = None, name: object = None, constraint: object = None) -> Tensor:
     """A variable that starts as `value`."""
     return eager_variable(_constant(value, dtype))
 
 
+@harmless("* name autocast aggregation")
 def _declared_variable(
-    initializer: object, shape: Shape | None = None, dtype: DType | None = None, trainable: bool = True, **_: object
+    initializer: object, shape: Shape | None = None, dtype: DType | None = None, trainable: bool = True
 ) -> Tensor:
     """A variable that starts as a value, or as what an initializer gives for `shape`."""
     if is_callable(initializer) or isinstance(initializer, str):
@@ -182,9 +172,14 @@ def _declared_variable(
     return eager_variable(tf("cast", first, dtype or first.dtype), trainable=trainable)
 
 
-def _unchanged(x: Tensor, *_: object, **__: object) -> Tensor:
+def _unchanged(x: Tensor) -> Tensor:
     """Keeps the shape."""
-    return absent(x.shape, x.dtype, x.storage.absence or "unknown")
+    return like(x)
+
+
+def _clip(x: Tensor, min_value: object, max_value: object) -> Any:
+    """Keeps the shape."""
+    return like(x) if min_value is None or max_value is None else tf("clip_by_value", x, min_value, max_value)
 
 
 def _l2_normalize(x: Tensor, axis: object = None) -> Any:
@@ -204,7 +199,7 @@ def _switch(condition: object, then_expression: object, else_expression: object,
     return call(resolve("keras.ops.where"), absent((), "bool"), *sides)
 
 
-def _placeholder(shape: object = None, ndim: int | None = None, dtype: DType | None = None, **_: object) -> Tensor:
+def _placeholder(shape: object = None, ndim: int | None = None, dtype: DType | None = None) -> Tensor:
     """An input of a function."""
     return placeholder(sizes_of([None] * (ndim or 0) if shape is None else shape), dtype or settings().floatx)
 
@@ -219,7 +214,8 @@ def _value(x: object) -> Any:
 class Function(Object):
     """Runs part of a model's graph."""
 
-    def __init__(self, inputs: object, outputs: object, *_: object, **__: object) -> None:
+    @harmless("updates name")
+    def __init__(self, inputs: object, outputs: object) -> None:
         self._inputs, self._outputs = flatten(inputs), outputs
 
     def __call__(self, values: object) -> Any:
@@ -249,34 +245,6 @@ def _ctc_batch_cost(y_true: Tensor, y_pred: Tensor, input_length: Tensor, label_
     return absent((batch_of(y_pred, lengths[0], False), 1), y_pred.dtype)
 
 
-def _ctc_decode(
-    y_pred: Tensor, input_length: Tensor, greedy: bool = True, beam_width: object = 100, top_paths: int = 1
-) -> object:
-    """A list of paths, each [batch, steps], and their likelihoods."""
-    batch, paths = batch_of(y_pred, input_length, False), 1 if greedy else top_paths
-    return [absent((batch, symbol(low=0)), "int64") for _ in range(paths)], absent((batch, paths), y_pred.dtype)
-
-
-def _batch_normalization(x: Tensor, mean: Tensor, var: Tensor, *_: object, **__: object) -> Tensor:
-    """Keeps the shape."""
-    return _unchanged(x)
-
-
-def _in_top_k(predictions: Tensor, targets: Tensor, k: object) -> Any:
-    """One truth value for each row."""
-    return tf("compat.v2.math.in_top_k", targets, predictions, k)
-
-
-def _rnn(step_function: object, inputs: Tensor, initial_states: object, *_: object, **options: object) -> object:
-    """The last output of a step, all of them as [batch, time, ...], and its last states."""
-    row = get_item(inputs, (slice(None), 0))
-    output, states = listed(
-        call(step_function, row, (*listed(initial_states), *listed(options.get("constants") or ())))
-    )
-    repeat, expand = (resolve(f"tensorflow.{name}") for name in ("repeat", "expand_dims"))
-    return output, repeat(expand(output, 1), get_item(resolve("tensorflow.shape")(inputs), 1), 1), listed(states)
-
-
 def _set_data_format(data_format: object) -> None:
     settings().data_format = data_format_of(data_format)
 
@@ -285,7 +253,7 @@ def _set_floatx(value: DType) -> None:
     settings().floatx = value
 
 
-def _clear_session(*_: object, **__: object) -> None:
+def _clear_session(free_memory: object = True) -> None:
     current().state(Names).taken = {}
 
 
@@ -296,14 +264,21 @@ def _backend() -> str:
     return "tensorflow" if found is None else found[1] or "theano"
 
 
-def _nothing(*_: object, **__: object) -> None:
-    """Changes no shape."""
+def _set_epsilon(value: object) -> None:
+    settings().epsilon = value
+
+
+def _set_value(x: object, value: object) -> None:
+    """The variable's values are no longer known."""
+    if isinstance(x, Tensor):
+        forget(x)
 
 
 def _both(name: str) -> str:
     return f"backend.{name} config.{name}"
 
 
+_DRAW = "dtype=None, seed: _ = None"
 _REDUCTIONS = {name: name for name in ("sum", "mean", "max", "min", "prod", "std", "any", "all", "logsumexp")}
 
 ROWS: list[Entry] = [
@@ -332,9 +307,18 @@ ROWS: list[Entry] = [
     Row("backend.cast_to_floatx", lambda x: tf("cast", x, settings().floatx)),
     Row("backend.l2_normalize", _l2_normalize),
     Row("backend.bias_add", _bias_add),
-    Row("backend.dropout backend.print_tensor random.dropout random.shuffle", _unchanged),
-    Row("backend.random_normal backend.random_uniform backend.random_binomial backend.truncated_normal", _drawn),
-    Row("random.normal random.uniform random.truncated_normal random.gamma random.beta random.binomial", _drawn),
+    Row("backend.clip", _clip),
+    Row("backend.dropout", _unchanged, "x, level: _, noise_shape=None, seed: _ = None"),
+    Row("backend.print_tensor", _unchanged, "x, message: _ = ''"),
+    Row("random.dropout", _unchanged, "inputs: x, rate: _, noise_shape=None, seed: _ = None"),
+    Row("random.shuffle", _unchanged, "x, axis: _ = 0, seed: _ = None"),
+    Row(
+        "backend.random_normal backend.truncated_normal random.normal random.truncated_normal",
+        _drawn,
+        f"shape, mean: _ = 0.0, stddev: _ = 1.0, {_DRAW}",
+    ),
+    Row("backend.random_uniform random.uniform", _drawn, f"shape, minval: _ = 0.0, maxval: _ = 1.0, {_DRAW}"),
+    Row("backend.random_binomial", _drawn, f"shape, p: _ = 0.0, {_DRAW}"),
     Routine("backend.switch", _switch),
     Routine("backend.in_train_phase", lambda x, alt, training=None: _switch(training, x, alt)),
     Routine("backend.variable", _variable),
@@ -349,23 +333,20 @@ ROWS: list[Entry] = [
     Routine("backend.is_keras_tensor", lambda x: getattr(x, "node", None) is not None),
     Routine("backend.learning_phase", _learning_phase),
     Row("backend.ctc_batch_cost", _ctc_batch_cost),
-    Row("backend.ctc_decode", _ctc_decode),
-    Row("backend.batch_normalization", _batch_normalization),
-    Row("backend.in_top_k", _in_top_k),
-    Routine("backend.rnn", _rnn),
     Routine("backend.get_uid", lambda prefix="": Unknown("it depends on what was made before", int)),
     Routine("backend.batch_get_value", lambda tensors: [_value(x) for x in listed(tensors)]),
     Routine("backend.is_sparse", lambda x: isinstance(x, SparseTensor)),
     Routine(_both("backend"), _backend),
-    Routine(_both("epsilon"), lambda: 1e-7),
+    Routine(_both("epsilon"), lambda: settings().epsilon),
+    Routine(_both("set_epsilon"), _set_epsilon),
     Routine(_both("floatx"), lambda: settings().floatx),
     Routine(_both("set_floatx"), _set_floatx),
     Routine(_both("image_data_format"), lambda: settings().data_format),
     Routine("backend.image_dim_ordering", lambda: "tf" if settings().data_format == "channels_last" else "th"),
     Routine(f"{_both('set_image_data_format')} backend.set_image_dim_ordering", _set_data_format),
     Routine("backend.clear_session utils.clear_session", _clear_session),
-    Routine("backend.set_value backend.set_session backend.set_learning_phase backend.set_epsilon", _nothing),
-    Routine("backend.batch_set_value backend.reset_uids backend.manual_variable_initialization", _nothing),
-    Routine("config.disable_traceback_filtering config.enable_unsafe_deserialization", _nothing),
+    Routine("backend.set_value", _set_value),
+    Routine("backend.set_session backend.set_learning_phase backend.manual_variable_initialization", no_effect),
+    Routine("config.disable_traceback_filtering config.enable_unsafe_deserialization", no_effect),
     Member("backend.function", Function),
 ]

@@ -8,69 +8,72 @@ from typing import Any
 
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
+from tensorcli.dialects.keras import saving
+from tensorcli.dialects.keras.arguments import no_effect
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Object, OpenList, Unknown, current, fail
+from tensorcli.values.arguments import require_read
 from tensorcli.values.journal import Journal
 
 
 class Logs(dict[str, Any], Object):
-    """Values by the names of metrics. Versions spell those differently, so no name is taken for a mistake."""
+    """Values by the names of metrics. Versions spell those differently, so a missing name is a mistake only if it
+    starts with `lacks`."""
 
-    def __init__(self, names: Iterable[str], make: Callable[[], object]) -> None:
+    def __init__(self, names: Iterable[str], make: Callable[[], object], lacks: str | None = None) -> None:
         super().__init__({name: make() for name in names})
-        self._make = make
+        self._make, self._lacks = make, lacks
+
+    def _is_absent(self, name: object) -> bool:
+        return isinstance(name, str) and name not in self and self._lacks is not None and name.startswith(self._lacks)
 
     def __missing__(self, name: str) -> object:
-        return self._make()
-
-    def get(self, name: str, default: object = None) -> Any:
-        return self[name]
-
-
-class TrainingLogs(Logs):
-    """Those of a `fit` without validation data."""
-
-    def __missing__(self, name: str) -> object:
-        if isinstance(name, str) and name.startswith("val_"):
+        if self._is_absent(name) and name.startswith("val_") and "val_loss" not in self:
             hints = ["give fit validation_data or a validation_split"]
             fail("key", f"there is no {name!r}, because nothing was validated", hints=hints, raises="KeyError")
+        if self._is_absent(name):
+            fail("key", f"there is no {name!r}: the history has {', '.join(map(repr, self))}", raises="KeyError")
         return self._make()
 
     def get(self, name: str, default: object = None) -> Any:
-        return default if isinstance(name, str) and name.startswith("val_") else self[name]
+        return default if self._is_absent(name) else self[name]
 
 
-def _number() -> Unknown:
+def trained_number() -> Unknown:
     return Unknown("it depends on training", float)
 
 
 class Callback(Object):
     model: object = None
 
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
-
     def set_model(self, model: object) -> None:
         self.model = model
 
-    def _ignore(self, *_: object, **__: object) -> None:
-        pass
-
-    set_params = on_train_begin = on_train_end = on_epoch_begin = on_epoch_end = on_batch_begin = _ignore
-    on_batch_end = on_train_batch_begin = on_train_batch_end = on_test_begin = on_test_end = _ignore
+    set_params = on_train_begin = on_train_end = on_epoch_begin = on_epoch_end = on_batch_begin = no_effect
+    on_batch_end = on_train_batch_begin = on_train_batch_end = on_test_begin = on_test_end = no_effect
 
 
 class Stock(Callback):
     """What it holds after training, such as the best score, is not known and is no tensor."""
 
+    _parameters = ""
+
+    def __init__(self, *given: object, **options: object) -> None:
+        require_read(type(self).__name__, options, self._parameters)
+        self._settings = dict(zip(self._parameters.split(), given)) | options
+
     def __getattr__(self, name: str) -> Unknown:
         if name.startswith("_") or name in ("definition", "origin", "title", "shape", "needs_frame", "harmless"):
             raise AttributeError(name)
         return Unknown("it depends on training", harmless=True)
+
+    def _checkpoint(self, model: object) -> None:
+        if isinstance(path := self._settings.get("filepath"), str) and "{" not in path and current().shapes_only:
+            (saving.save_weights if self._settings.get("save_weights_only") else saving.save)(model, path)
 
 
 class LambdaCallback(Callback):
@@ -79,15 +82,17 @@ class LambdaCallback(Callback):
 
 
 class History(Callback):
-    def __init__(self, names: Iterable[str] = (), epochs: Size | None = None, validated: bool = True) -> None:
+    def __init__(self, names: Iterable[str] = (), epochs: Size | None = None, lacks: str | None = None) -> None:
         count = symbol() if epochs is None else epochs
-        self.history = (Logs if validated else TrainingLogs)(names, lambda: OpenList(count, _number()))
+        self.history = Logs(names, lambda: OpenList(count, trained_number()), lacks)
         self.epoch = Range(0, count, 1)
-        self.params = Logs((), _number)
+        self.params = Logs((), trained_number)
 
 
-BEFORE = ("train_begin", "epoch_begin")
+BEFORE = ("train_begin", "epoch_begin", "train_batch_begin", "batch_begin")
 AFTER = ("train_batch_end", "batch_end", "epoch_end", "train_end")
+TESTING = ("test_begin", "test_batch_begin", "test_batch_end", "test_end")
+PREDICTION = ("predict_begin", "predict_batch_begin", "predict_end")
 
 
 def _hook(callback: object, moment: str) -> object:
@@ -118,24 +123,33 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
     for callback in [] if callbacks is None else flatten(callbacks):
         hooks = [hook for hook in moments if _hook(callback, hook) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
+        if isinstance(callback, Stock) and moments is AFTER:
+            callback._checkpoint(model)
         if not hooks or not isinstance(callback, Callback):
             continue
-        callback.model, callback.params = model, Logs((), _number)
+        callback.model, callback.params = model, Logs((), trained_number)
         for hook in hooks:
-            position = [] if hook in ("train_begin", "train_end") else [symbol(low=0)]
+            position = [symbol(low=0)] if "batch" in hook or "epoch" in hook else []
             with _repeated() if position else nullcontext():
-                call(_hook(callback, hook), *position, Logs(names, _number))
+                call(_hook(callback, hook), *position, Logs(names, trained_number))
     return complete
 
 
-_STOCK = (
-    "BackupAndRestore BaseLogger CSVLogger EarlyStopping LearningRateScheduler ModelCheckpoint"
-    " ProgbarLogger ReduceLROnPlateau RemoteMonitor SwapEMAWeights TensorBoard TerminateOnNaN"
-)
+_STOCK = {
+    "CSVLogger": "filename separator append",
+    "EarlyStopping": "monitor min_delta patience verbose mode baseline restore_best_weights start_from_epoch",
+    "LearningRateScheduler": "schedule verbose",
+    "ModelCheckpoint": "filepath monitor verbose save_best_only save_weights_only mode save_freq period"
+    " initial_value_threshold",
+    "ReduceLROnPlateau": "monitor factor patience verbose mode min_delta cooldown min_lr epsilon",
+    "TensorBoard": "log_dir histogram_freq write_graph write_images write_steps_per_second update_freq profile_batch"
+    " embeddings_freq embeddings_metadata embeddings_layer_names embeddings_data batch_size write_grads",
+    "TerminateOnNaN": "",
+}
 
 ROWS = [
     Member("callbacks.Callback", Callback),
     Member("callbacks.History", History),
     Member("callbacks.LambdaCallback", LambdaCallback),
-    *(Member(f"callbacks.{name}", type(name, (Stock,), {})) for name in _STOCK.split()),
+    *(Member(f"callbacks.{name}", type(name, (Stock,), {"_parameters": each})) for name, each in _STOCK.items()),
 ]

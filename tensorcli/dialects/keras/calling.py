@@ -15,7 +15,7 @@ from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import tf
 from tensorcli.dialects.keras.static_shapes import static_shapes, unseen_sizes
-from tensorcli.dialects.keras.versions import KERAS_2, OLD, follows, only_in
+from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
@@ -71,7 +71,7 @@ def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
     if isinstance(value, Tensor):
         return converted(layer, value)  # type: ignore[no-any-return]
     if isinstance(value, Unknown):
-        return recovered(value, layer._float(), None if rank is None else unseen_sizes([None] * rank))
+        return recovered(value, layer._compute_dtype, None if rank is None else unseen_sizes([None] * rank))
     if isinstance(value, list | tuple | dict) and not is_plain_data(value):
         message = f"{layer._layer_label()} takes one tensor, and got {len(value)}"
         fail("argument-type", message, labels=layer._layer_made_at(), raises="ValueError")
@@ -87,8 +87,8 @@ def converted(layer: Layer, value: Any) -> Any:
     if not isinstance(value, Tensor):
         return value
     tensor = POLICY.to_tensor(value)
-    if dtypes.is_float(tensor.dtype) and tensor.dtype != layer._float() and dtypes.is_float(layer._float()):
-        tensor = tf("cast", tensor, layer._float()).copy()
+    if dtypes.is_float(tensor.dtype) and tensor.dtype != layer._compute_dtype and dtypes.is_float(layer._compute_dtype):
+        tensor = tf("cast", tensor, layer._compute_dtype).copy()
         tensor.step, tensor.node, tensor.extras = value.step, value.node, value.extras
     if tensor is not value:
         current().converted.append((tensor, value))
@@ -152,6 +152,9 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args = (kwargs.pop(first),)
     if not args:
         fail("arguments", f"{layer._layer_label()} needs an input", raises="TypeError")
+    if any(isinstance(part, bool) for part in args[1:]) and not hasattr(layer, "_graph"):
+        problem, hints = "takes only tensors by position", ["name the argument, as in training=True"]
+        only_in(KERAS_3, lambda: layer._layer_fail("arguments", problem, hints=hints))
     inputs, *rest = (mapped(lambda leaf: converted(layer, leaf), part) for part in args)
     kwargs = {name: mapped(lambda leaf: converted(layer, leaf), part) for name, part in kwargs.items()}
     inputs = layer._accept(inputs)

@@ -19,6 +19,7 @@ from tensorcli.dialects.keras.versions import KERAS_3, OLD, TF_2, follows, only_
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
 from tensorcli.values import Failure, Object, Tensor, Unknown, absent, current, fail, operand
+from tensorcli.values.arguments import harmless
 
 
 def _title(metric: object) -> str:
@@ -50,6 +51,10 @@ class Compiled(Object):
     def _functions(self) -> list[object]:
         """What computes each loss and metric."""
         return [getattr(each, "call", each) for each in flatten([self._loss, self._metrics])]
+
+    def _has_plain_names(self) -> bool:
+        """Whether the later versions log exactly `_names`."""
+        return isinstance(self._outputs, Tensor) and all(isinstance(each, str) for each in flatten(self._metrics))
 
     def _output_names(self, y_pred: object) -> list[str]:
         if isinstance(y_pred, dict):
@@ -91,7 +96,8 @@ class Compiled(Object):
             given = in_order(y_true, predictions, "output")
         return list(zip(names, each, given, predictions))
 
-    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None, *_: object, **__: object) -> Tensor:
+    @harmless("regularization_losses")
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
         if self._loss is not None and isinstance(y_pred, Unknown):
             y_pred.report()
         elif self._loss is not None:
@@ -113,7 +119,8 @@ class Compiled(Object):
             only_in(KERAS_3, lambda: fail("loss-shape", message, raises="ValueError"))
         return flatten(given)
 
-    def update_state(self, y_true: Any, y_pred: Any, *_: object, **__: object) -> None:
+    @harmless("sample_weight")
+    def update_state(self, y_true: Any, y_pred: Any) -> None:
         if isinstance(y_pred, Unknown) or y_true is None:
             names = [_title(metric) for metric in flatten(self._metrics)]
         else:

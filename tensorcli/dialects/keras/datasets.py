@@ -13,6 +13,7 @@ from tensorcli.dialects.keras.sequences import Documents, Vocabulary
 from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Size, smaller, symbol
+from tensorcli.values.arguments import harmless
 
 _WORDS = {datasets.IMDB: 88_584, datasets.REUTERS: 30_979}
 
@@ -24,7 +25,8 @@ def _counts(facts: Facts, test_split: float | None = None) -> list[Size]:
 
 
 def _images(facts: Facts) -> Callable[..., object]:
-    def load_data(*_: object, label_mode: object = "fine", **__: object) -> object:
+    @harmless("* path")
+    def load_data(label_mode: object = "fine") -> object:
         colour = facts.sample is not None and len(facts.sample) == 3
         shape = (3, 32, 32) if colour and settings().data_format == "channels_first" else None
         known = facts._replace(classes=20) if label_mode == "coarse" else facts
@@ -40,7 +42,8 @@ def _images(facts: Facts) -> Callable[..., object]:
 
 
 def _tables(facts: Facts) -> Callable[..., object]:
-    def load_data(*_: object, test_split: Ratio = 0.2, version: object = "large", **__: object) -> object:
+    @harmless("* path seed")
+    def load_data(*, test_split: Ratio = 0.2, version: object = "large") -> object:
         known = facts._replace(train=600, test=0) if version == "small" else facts
         with in_dialect(NUMPY):
             return tuple(
@@ -53,15 +56,15 @@ def _tables(facts: Facts) -> Callable[..., object]:
 
 
 def _texts(facts: Facts) -> Callable[..., object]:
+    @harmless("* seed start_char oov_char index_from")
     def load_data(
         path: object = None,
         num_words: Size | None = None,
         skip_top: object = 0,
         maxlen: object = None,
-        *_: object,
+        *,
         nb_words: Size | None = None,
         test_split: Ratio | None = None,
-        **__: object,
     ) -> object:
         counts = _counts(facts, test_split if facts is datasets.REUTERS else None)
         limit = num_words or nb_words
@@ -85,6 +88,6 @@ ROWS: list[Entry] = [
     Row("datasets.california_housing.load_data", _tables(datasets.CALIFORNIA_HOUSING)),
     Row("datasets.imdb.load_data", _texts(datasets.IMDB)),
     Row("datasets.reuters.load_data", _texts(datasets.REUTERS)),
-    Routine("datasets.imdb.get_word_index", lambda *_, **__: Vocabulary(_WORDS[datasets.IMDB])),
-    Routine("datasets.reuters.get_word_index", lambda *_, **__: Vocabulary(_WORDS[datasets.REUTERS])),
+    Routine("datasets.imdb.get_word_index", lambda path=None: Vocabulary(_WORDS[datasets.IMDB])),
+    Routine("datasets.reuters.get_word_index", lambda path=None: Vocabulary(_WORDS[datasets.REUTERS])),
 ]

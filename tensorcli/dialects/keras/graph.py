@@ -17,7 +17,7 @@ from tensorcli.dialects.keras.static_shapes import static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
-from tensorcli.values import DType, Tensor, Unknown, Value, fail, warn
+from tensorcli.values import DType, OpenList, Tensor, Unknown, Value, fail, unsupported, warn
 
 
 class InputLayer(Layer):
@@ -31,7 +31,7 @@ class InputLayer(Layer):
         shape: object = None,
         batch_size: object = None,
         dtype: object = None,
-        *_: object,
+        *,
         name: object = None,
         batch_shape: object = None,
         sparse: object = False,
@@ -40,6 +40,8 @@ class InputLayer(Layer):
         tensor: object = None,
         input_tensor: object = None,
     ) -> None:
+        if ragged or (sparse and follows(KERAS_3)):
+            unsupported("a sparse or ragged input is not supported")
         if isinstance(shape, int) and not follows(KERAS_3):
             shape = (shape,)
         if isinstance(given := input_tensor if tensor is None else tensor, Tensor):
@@ -109,6 +111,8 @@ class Graph:
         self.inputs, self.outputs = (mapped(lambda leaf: leaf, nest) for nest in (inputs, outputs))
         for role, nest in (("input", inputs), ("output", outputs)):
             for leaf in flatten(nest):
+                if isinstance(leaf, OpenList):
+                    unsupported(f"the number of the model's {role}s is not known")
                 if not isinstance(leaf, Value) or (
                     isinstance(leaf, Tensor) and not leaf.node and followed_everything()
                 ):
@@ -121,6 +125,8 @@ class Graph:
         self.nodes = ancestors(
             self.outputs, {key: fed[key] for key in fed.keys() - inner} if inner and follows(OLD) else fed
         )
+        # Layers that were not followed may lie between the inputs and the outputs.
+        self.has_gap = not followed_everything()
         for node in self.nodes:
             if isinstance(missing := layer_of(node), InputLayer) and not any(
                 isinstance(leaf, Unknown) for leaf in fed.values()

@@ -18,9 +18,29 @@ from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Shape, Size, made, shape_text, symbol
-from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, fail, operand
+from tensorcli.values import (
+    Draws,
+    DType,
+    Indexed,
+    Object,
+    OpenList,
+    Tensor,
+    Unknown,
+    absent,
+    disk,
+    fail,
+    operand,
+    unsupported,
+)
+from tensorcli.values.arguments import harmless
 
 MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
+_AUGMENTING = (
+    "featurewise_center samplewise_center featurewise_std_normalization samplewise_std_normalization zca_whitening"
+    " zca_epsilon rotation_range width_shift_range height_shift_range brightness_range shear_range zoom_range"
+    " channel_shift_range fill_mode cval horizontal_flip vertical_flip rescale preprocessing_function"
+)
+_FLOWING = "shuffle * seed save_to_dir save_prefix save_format"
 
 
 def image_shape(size: Shape, color_mode: object, data_format: object = None) -> Shape:
@@ -31,15 +51,16 @@ def image_shape(size: Shape, color_mode: object, data_format: object = None) -> 
     return (*size, channels) if data_format_of(data_format) == "channels_last" else (channels, *size)
 
 
+@harmless("* interpolation keep_aspect_ratio")
 def _load_img(
-    path: object, *_: object, color_mode: object = "rgb", target_size: Shape | None = None, **options: object
+    path: object, color_mode: object = "rgb", target_size: Shape | None = None, *, grayscale: object = False
 ) -> Image:
     """An image of `target_size`, which is (height, width)."""
-    mode = "L" if options.get("grayscale") else MODES[choice(color_mode, "color_mode", *MODES)]
+    mode = "L" if grayscale else MODES[choice(color_mode, "color_mode", *MODES)]
     return Image(*(target_size or (unseen(), unseen()))[:2], mode)  # type: ignore[call-arg, arg-type]
 
 
-def _img_to_array(img: object, data_format: object = None, dtype: object = None) -> Tensor:
+def _img_to_array(img: object, data_format: object = None, dtype: DType | None = None) -> Tensor:
     """[height, width, channels] of floats."""
     if isinstance(img, Image):
         bands = img.getbands()
@@ -51,15 +72,30 @@ def _img_to_array(img: object, data_format: object = None, dtype: object = None)
         shape = (*array.shape, 1)[:3]
     with in_dialect(NUMPY):
         last = data_format_of(data_format) == "channels_last"
-        return absent(shape if last else (shape[2], *shape[:2]), settings().floatx)
+        return absent(shape if last else (shape[2], *shape[:2]), dtype or settings().floatx)
 
 
-def _array_to_img(x: Tensor, *_: object, **__: object) -> Image:
+@harmless("scale dtype")
+def _array_to_img(x: Tensor, data_format: object = None) -> Image:
     """An image of [height, width, channels]."""
     if x.rank != 3:
         given = operand(x, "the array")
         fail("rank", f"an image has 3 axes, and {given.name} is {shape_text(x.shape)}", given, raises="ValueError")
-    return Image(x.shape[0], x.shape[1], next((mode for mode in MODES.values() if len(mode) == x.shape[2]), None))
+    first = data_format_of(data_format) == "channels_first"
+    height, width, channels = (*x.shape[1:], x.shape[0]) if first else x.shape
+    mode = next((mode for mode in MODES.values() if len(mode) == channels), None)
+    if mode is None and isinstance(channels, int):
+        fail(
+            "channels", f"an image has 1, 3 or 4 channels, not {channels}", operand(x, "the array"), raises="ValueError"
+        )
+    return Image(height, width, mode)
+
+
+@harmless("file_format scale")
+def _save_img(path: object, x: Tensor, data_format: object = None) -> None:
+    """Nothing is written."""
+    _array_to_img(x, data_format)
+    disk.write(path)
 
 
 class Flow(Object):
@@ -109,7 +145,8 @@ class Flow(Object):
 
 
 class ImageDataGenerator(Object):
-    def __init__(self, *_: object, data_format: object = None, validation_split: object = 0, **__: object) -> None:
+    @harmless(_AUGMENTING)
+    def __init__(self, *, data_format: object = None, validation_split: object = 0) -> None:
         self.data_format, self._share = data_format_of(data_format), validation_split
 
     def _images(self, x: object) -> Tensor:
@@ -127,24 +164,29 @@ class ImageDataGenerator(Object):
         return images
 
     @method()
-    def fit(self, x: object, *_: object, **__: object) -> None:
+    @harmless("augment rounds seed")
+    def fit(self, x: object) -> None:
         self._images(x)
 
     @method()
-    def flow(self, x: object, y: object = None, batch_size: Size = 32, *_: object, **options: object) -> Flow:
+    @harmless(_FLOWING)
+    def flow(self, x: object, y: object = None, batch_size: Size = 32, *, subset: object = None) -> Flow:
+        if isinstance(x, list | tuple) and len(x) == 2 and getattr(x[0], "rank", 0) == 4:
+            unsupported("a flow with further inputs is not supported")
         images = self._images(x)
         labels = y if y is None or isinstance(y, Unknown) else NUMPY.to_tensor(y)
         count = sample_count((images, labels, None))
-        if options.get("subset") is not None:
+        if subset is not None:
             known = isinstance(count, int) and isinstance(self._share, float)
             held_out = int(count * self._share) if known else unseen()  # type: ignore[operator, arg-type]
-            count = held_out if options["subset"] == "validation" else count - held_out
+            count = held_out if subset == "validation" else count - held_out
         with in_dialect(NUMPY):
             floats = absent((count, *images.shape[1:]), settings().floatx)
         floats.step = images.step
         return Flow(floats, labels, batch_size)
 
     @method()
+    @harmless(f"{_FLOWING} subset follow_links interpolation keep_aspect_ratio")
     def flow_from_directory(
         self,
         directory: object = None,
@@ -153,8 +195,6 @@ class ImageDataGenerator(Object):
         classes: object = None,
         class_mode: object = "categorical",
         batch_size: Size = 32,
-        *_: object,
-        **__: object,
     ) -> Flow:
         count, kinds = unseen(), unseen() if classes is None else length(classes)
         with in_dialect(NUMPY):
@@ -165,10 +205,12 @@ class ImageDataGenerator(Object):
                 labels.draws = Draws(0, kinds - 1, 1 << 40) if class_mode == "sparse" else None
         return Flow(x, y, batch_size, kinds)
 
-    def flow_from_dataframe(self, *_: object, **options: Any) -> Flow:
-        return self.flow_from_directory(**{name: value for name, value in options.items() if name != "directory"})
+    @harmless("dataframe directory x_col y_col * validate_filenames")
+    def flow_from_dataframe(self, **options: Any) -> Flow:
+        return self.flow_from_directory(**options)
 
-    def random_transform(self, x: object, *_: object, **__: object) -> object:
+    @harmless("seed * transform_parameters")
+    def random_transform(self, x: object) -> object:
         return batch_of(x)
 
     standardize = apply_transform = random_transform
@@ -182,6 +224,6 @@ ROWS: list[Entry] = [
     Routine(_both("load_img"), _load_img),
     Row(_both("img_to_array"), _img_to_array),
     Routine(_both("array_to_img"), _array_to_img),
-    Routine(_both("save_img"), lambda *_, **__: None),
+    Routine(_both("save_img"), _save_img),
     Member("preprocessing.image.ImageDataGenerator", ImageDataGenerator),
 ]

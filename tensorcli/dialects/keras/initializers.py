@@ -5,28 +5,34 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
-from tensorcli.dialects.keras.arguments import method, settings
+from tensorcli.dialects.keras.arguments import method, no_effect, settings
 from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.shapes import Shape
-from tensorcli.values import DType, Object, Tensor, absent
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, unsupported
 
 
 class Setting(Object):
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
+    __init__ = no_effect
 
-    def get_config(self) -> dict[str, object]:
-        return {}
+    def get_config(self) -> Unknown:
+        return _serialized(self)
+
+
+def _serialized(setting: object) -> Unknown:
+    """Its configuration."""
+    return Unknown("a configuration is not followed", harmless=True)
 
 
 class Initializer(Setting):
     @method()
-    def __call__(self, shape: Shape, dtype: DType | None = None, **_: object) -> Tensor:
+    def __call__(self, shape: Shape, dtype: DType | None = None) -> Tensor:
+        if len(shape) != 2 and type(self).__name__ == "Identity":
+            unsupported("an identity is supported only for a matrix")
         return absent(shape, dtype or settings().floatx, "random")
 
 
 class Constant(Initializer):
-    def __init__(self, value: object = 0, **_: object) -> None:
+    def __init__(self, value: object = 0, dtype: object = None) -> None:
         self.value = value
 
 
@@ -45,14 +51,15 @@ class Constraint(Setting):
 def _family(namespace: str, base: type[Setting], names: str) -> list[Entry]:
     """Each class is also known in snake case, and in older versions in lower case."""
 
-    def get(identifier: object = None, *_: object, **__: object) -> Any:
+    def get(identifier: object) -> Any:
         """One of these by its name."""
         return base() if isinstance(identifier, str | dict) else identifier
 
     spellings = {name: {name, snake_case(name), name.lower()} for name in names.split()}
     return [
         Member(f"{base.__name__} {namespace}.{base.__name__}", base),
-        Routine(f"{namespace}.get {namespace}.serialize {namespace}.deserialize", get),
+        Routine(f"{namespace}.get", get),
+        Routine(f"{namespace}.serialize", _serialized),
         *(
             Member(" ".join(f"{namespace}.{each}" for each in sorted(known)), type(name, (base,), {}))
             for name, known in spellings.items()
@@ -68,6 +75,6 @@ ROWS = [
         "GlorotNormal GlorotUniform HeNormal HeUniform Identity LecunNormal LecunUniform Normal Ones Orthogonal"
         " RandomNormal RandomUniform TruncatedNormal Uniform VarianceScaling Zeros",
     ),
-    *_family("regularizers", Regularizer, "L1 L2 L1L2 L1_L2 OrthogonalRegularizer ActivityL1 ActivityL2"),
+    *_family("regularizers", Regularizer, "L1 L2 L1L2 L1_L2"),
     *_family("constraints", Constraint, "MaxNorm MinMaxNorm NonNeg UnitNorm"),
 ]

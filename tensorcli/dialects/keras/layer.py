@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.deferred import Node
 from tensorcli.binding.layers import BaseLayer, in_dialect
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
+from tensorcli.diagnostics import Operand
 from tensorcli.dialects.keras import POLICY, calling
-from tensorcli.dialects.keras.arguments import method, readable, settings
-from tensorcli.dialects.keras.callbacks import Logs
+from tensorcli.dialects.keras.arguments import DTypePolicy, method, no_effect, readable, settings
 from tensorcli.dialects.keras.calling import parameters_of
-from tensorcli.dialects.keras.checks import expect_axes, snake_case
-from tensorcli.dialects.keras.static_shapes import StaticShape, map_shapes, sizes_of, static_shapes
-from tensorcli.dialects.keras.versions import NEW, follows
-from tensorcli.dialects.keras.weights import assign_weights, new_weight, plain_array, weights_in
+from tensorcli.dialects.keras.checks import expect_axes, expect_size, snake_case
+from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
+from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, follows
+from tensorcli.dialects.keras.weights import MANY, assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Shape, Size, product, total
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
+from tensorcli.shapes import Shape, Size, product, symbol, total
+from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, absent, current, fail, operand, unsupported
+from tensorcli.values.arguments import harmless, require_read
 
 # Keywords that change no shape, by their endings.
 _HARMLESS = re.compile(
     r"(\w+_)?(initializer|regularizer|constraint|dropout|activation|init|seed|epsilon|momentum)|autocast|dynamic"
-    r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|lora_\w+|fused|synchronized"
+    r"|implementation|unit_forget_bias|unroll|use_cudnn|consume_less|zero_output_for_mask|fused|synchronized"
 )
+# Features that are not modelled, and so are accepted only when they are turned off.
+_OFF = ("sparse", "ragged", "renorm", "rms_scaling", "time_major", "use_gate", "lora_rank", "quantization_config")
 _NOT_PARTS = ("_calls", "_output_shapes", "_listed_layers", "_own_weights")
 
 
@@ -55,15 +57,20 @@ class Layer(BaseLayer):
     trainable: object = True
     supports_masking = False
     input_spec: object = None
+    _layer_harmless = ("training", "mask")
+    _harmless = ""  # further settings that change no shape
 
     _layer_dialect = POLICY
     _named = False  # by the program
-    _dtype: DType | None = None
+    _dtype: DType | None = None  # as the program gave it
+    _variable_dtype: DType = "float32"
+    _compute_dtype: DType = "float32"
     _declared_input: Shape | None = None  # from `input_shape=`, with the batch
     _first_weights: object = None  # from `weights=`
     _own_weights: tuple[Tensor, ...] = ()
     _regularizers = 0
     _added_losses: tuple[object, ...] = ()
+    _stands_for_many = False  # layers of a network, which are not followed one by one
     _running = False  # it is being built for its first input
     _calls: tuple[tuple[Node, object], ...] = ()  # on a model's tensors, each with its result
     _output_shapes: object = None  # of its first call, for the summary
@@ -77,8 +84,7 @@ class Layer(BaseLayer):
         self.trainable, self._layer_span = trainable, current().span
         self._named = isinstance(name, str)
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
-        if dtype is not None and not str(dtype).startswith("mixed"):
-            self._dtype = POLICY.to_dtype(dtype)
+        self._choose_dtypes(dtype.name if isinstance(dtype, DTypePolicy) else dtype)
         batch, sample = options.pop("batch_size", None), options.pop("input_shape", None)
         if (width := options.pop("input_dim", None)) is not None and sample is None:
             sample = (width,)
@@ -86,12 +92,24 @@ class Layer(BaseLayer):
             self._declare(None, whole)
         elif sample is not None:
             self._declare((batch,), sample)
-        if options.get("weights") is not None:
-            self._first_weights = options["weights"]
+        self._first_weights = options.pop("weights", None)
         self._regularizers = sum(value is not None for name, value in options.items() if name.endswith("regularizer"))
-        for keyword in options:
-            if keyword != "weights" and not _HARMLESS.fullmatch(keyword):
-                unsupported(f"the keyword {keyword} of {type(self).__name__} is not supported")
+        read = [name for name, value in options.items() if _HARMLESS.fullmatch(name) or (name in _OFF and not value)]
+        require_read(type(self).__name__, options, " ".join([*read, self._harmless]))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name == "trainable" and self._sublayers() and not follows(KERAS_2_2):
+            for inner in self._family()[1:]:
+                Object.__setattr__(inner, name, value)
+
+    def _choose_dtypes(self, policy: object) -> None:
+        if isinstance(policy, str) and policy.startswith("mixed_"):
+            self._compute_dtype = policy.removeprefix("mixed_")
+            return
+        self._dtype = None if policy is None else POLICY.to_dtype(policy)
+        self._variable_dtype = self._dtype or settings().floatx
+        self._compute_dtype = self._dtype or settings().half or settings().floatx
 
     def _declare(self, batch: tuple[object] | None, shape: object) -> None:
         if isinstance(shape, int):
@@ -106,6 +124,8 @@ class Layer(BaseLayer):
 
     def _accept(self, inputs: Any) -> Any:
         """The first argument, checked before the layer is built for it."""
+        if isinstance(self.input_spec, InputSpec) and isinstance(inputs, Tensor):
+            self.input_spec._check(self, inputs)
         if self._input_axes is None:
             return inputs
         x = calling.one_tensor(self, inputs, None if self._more_axes else len(self._input_axes))
@@ -120,28 +140,31 @@ class Layer(BaseLayer):
             )
         return x
 
-    def build(self, *shapes: Any, **_: Any) -> None:
+    def build(self, *shapes: Any, **named: Any) -> None:
         self.built = True
 
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any) -> Any:
         return inputs
 
     def _weight(self, name: str, *shape: Size, trainable: bool = True) -> Tensor:
-        weight = new_weight(name, shape, self._dtype or settings().floatx, trainable)
+        weight = new_weight(name, shape, self._variable_dtype, trainable)
         self._own_weights += (weight,)
         return weight
 
     @method()
     def add_weight(self, *given: object, **options: Any) -> Tensor:
         # Keras 3 takes the shape first, and Keras 2 the name.
-        names = ("name", "shape") if given and isinstance(given[0], str) else ("shape",)
-        options |= dict(zip(names, given))
+        older = bool(given) and isinstance(given[0], str)
+        options |= zip(("name", "shape", "dtype", "initializer") if older else ("shape", "initializer", "dtype"), given)
+        require_read("add_weight", options, "name shape dtype initializer regularizer trainable constraint autocast")
+        if len(given) > 3 + older:
+            unsupported("add_weight is not supported with so many arguments")
         shape = () if options.get("shape") is None else options["shape"]
         dtype = options.get("dtype")
         weight = new_weight(
             options.get("name") or "variable",
             to_shape(POLICY, shape, "the weight's shape"),
-            (self._dtype or settings().floatx) if dtype is None else POLICY.to_dtype(dtype),
+            self._variable_dtype if dtype is None else POLICY.to_dtype(dtype),
             options.get("trainable", True) is not False,
         )
         self._own_weights += (weight,)
@@ -152,7 +175,22 @@ class Layer(BaseLayer):
 
     def _sublayers(self) -> list[Layer]:
         held = (value for name, value in vars(self).items() if isinstance(value, _HOLDERS) and name not in _NOT_PARTS)
-        return list({id(leaf): leaf for value in held for leaf in _leaves(value) if isinstance(leaf, Layer)}.values())
+        return list({id(leaf): leaf for value in held for leaf in flatten(value) if isinstance(leaf, Layer)}.values())
+
+    def _family(self) -> list[Layer]:
+        """This layer, and those in it at any depth."""
+        found: dict[int, Layer] = {}
+        waiting: list[Layer] = [self]
+        for layer in waiting:
+            if id(layer) not in found:
+                found[id(layer)] = layer
+                waiting += layer._sublayers()
+        return list(found.values())
+
+    def _holds_unknown(self) -> bool:
+        """Whether a part that was not followed may be a layer, with weights of its own."""
+        held = flatten([value for name, value in vars(self).items() if name not in _NOT_PARTS])
+        return any(isinstance(part, Unknown) and part.kind is None and not part.harmless for part in held)
 
     def _all_weights(self) -> list[tuple[Tensor, bool]]:
         """Each weight of this layer and those in it, and whether it is trained."""
@@ -163,7 +201,7 @@ class Layer(BaseLayer):
             if id(layer) not in visited:
                 visited.add(id(layer))
                 trained = trained and layer.trainable is not False
-                for weight, trainable in weights_in([*layer._own_weights, *_leaves(list(vars(layer).values()))]):
+                for weight, trainable in weights_in([*layer._own_weights, *flatten(list(vars(layer).values()))]):
                     found.setdefault(id(weight), (weight, trained and trainable))
                 for inner in layer._sublayers():
                     visit(inner, trained)
@@ -178,17 +216,30 @@ class Layer(BaseLayer):
     def _layer_count(self) -> Size:
         return total(product(weight.shape) for weight, _ in self._all_weights())
 
-    def count_params(self) -> Size:
-        return self._layer_count()
+    def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
+        super()._layer_fail(code, problem, *operands, **({"raises": "ValueError"} | more))
 
-    weights = variables = readable(lambda self: [weight for weight, _ in self._all_weights()])
-    trainable_weights = trainable_variables = readable(lambda self: [w for w, on in self._all_weights() if on])
-    non_trainable_weights = non_trainable_variables = readable(
-        lambda self: [weight for weight, trained in self._all_weights() if not trained]
-    )
+    def count_params(self) -> Size | Unknown:
+        if not self.built:
+            unsupported(f"{self._layer_label()} has not been built, so its parameters are not known")
+        count = self._layer_count()
+        if isinstance(count, int) and not any(layer._holds_unknown() for layer in self._family()):
+            return count
+        return Unknown(f"the weights of {self._layer_label()} are not all known", int)
 
-    def get_weights(self) -> list[Tensor]:
-        return [plain_array(weight) for weight, _ in self._all_weights()]
+    def _weights(self, *trained: bool) -> list[Tensor] | OpenList:
+        found = [weight for weight, is_trained in self._all_weights() if is_trained in trained]
+        if any(MANY in weight.extras for weight in found) or any(layer._holds_unknown() for layer in self._family()):
+            return OpenList(symbol(low=0), Unknown(f"the weights of {self._layer_label()} are not all known"))
+        return found
+
+    weights = variables = readable(lambda self: self._weights(True, False))
+    trainable_weights = trainable_variables = readable(lambda self: self._weights(True))
+    non_trainable_weights = non_trainable_variables = readable(lambda self: self._weights(False))
+
+    def get_weights(self) -> list[Tensor] | OpenList:
+        weights = self._weights(True, False)
+        return weights if isinstance(weights, OpenList) else [plain_array(weight) for weight in weights]
 
     def set_weights(self, weights: object) -> None:
         with in_dialect(POLICY):
@@ -216,8 +267,8 @@ class Layer(BaseLayer):
     output = readable(lambda self: Layer.get_output_at(self, 0))
     input_shape = readable(lambda self: static_shapes(self.input))
     output_shape = readable(lambda self: static_shapes(self.output))
-    dtype = variable_dtype = readable(lambda self: self._dtype or settings().floatx)
-    compute_dtype = readable(lambda self: self._float())
+    dtype = variable_dtype = readable(lambda self: self._variable_dtype)
+    compute_dtype = readable(lambda self: self._compute_dtype)
     metrics = readable(lambda self: [])
     updates = readable(lambda self: Unknown("a layer's updates are not followed", harmless=True))
 
@@ -232,23 +283,22 @@ class Layer(BaseLayer):
     def add_loss(self, loss: object, inputs: object = None) -> None:
         self._added_losses += tuple(call(each) if is_callable(each) else each for each in flatten(loss))
 
-    def _float(self) -> DType:
-        """The dtype that it computes in."""
-        return self._dtype or settings().half or settings().floatx
-
     @method()
     def compute_output_shape(self, input_shape: object) -> Any:
-        inputs = map_shapes(lambda shape: calling.placeholder(sizes_of(shape), self._float()), input_shape)
+        if parameters_of(self.call) is not None and follows(KERAS_3):
+            unsupported("Keras 3 does not work out the output shape of the program's own layer")
+        inputs = map_shapes(lambda shape: calling.placeholder(sizes_of(shape), self._compute_dtype), input_shape)
         return static_shapes(self(inputs))
 
     def compute_mask(self, inputs: object, mask: object = None) -> object:
         return mask if any(leaf is not None for leaf in flatten(mask)) else None
 
-    def get_config(self) -> dict[str, object]:
-        plain = (int, float, str, tuple, type(None))
-        config = Logs((), lambda: Unknown("this setting of the layer is not followed", harmless=True))
-        config.update((key, value) for key, value in vars(self).items() if key[0] != "_" and isinstance(value, plain))
-        return config
+    def get_config(self) -> Any:
+        """Only the base of a configuration that the program writes itself is known."""
+        unknown = Unknown("a layer's settings are not followed", harmless=True)
+        if parameters_of(self.get_config) is None or parameters_of(self.call) is None:
+            return unknown
+        return {"name": self.name, "trainable": self.trainable, "dtype": self._variable_dtype}
 
     @classmethod
     def from_config(cls, config: object, custom_objects: object = None) -> Any:
@@ -258,10 +308,7 @@ class Layer(BaseLayer):
         wanted = {*(parameters_of(cls.__init__) or ()), "name", "trainable", "dtype"}
         return call(cls, **{name: value for name, value in config.items() if name in wanted})
 
-    def _ignore(self, *_: object, **__: object) -> None:
-        """For what changes no shape."""
-
-    add_metric = add_update = reset_states = reset_state = _ignore
+    add_metric = add_update = reset_states = reset_state = no_effect
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}>"
@@ -270,17 +317,22 @@ class Layer(BaseLayer):
 _HOLDERS = (Layer, list, tuple, dict)
 
 
-def _leaves(value: object) -> Iterator[object]:
-    if isinstance(value, list | tuple | dict) and not isinstance(value, StaticShape):
-        yield from flatten(list(value.values()) if isinstance(value, dict) else value)
-    else:
-        yield value
-
-
 class InputSpec(Object):
-    def __init__(self, *_: object, **facts: object) -> None:
-        for name, value in ({"shape": None, "ndim": None, "dtype": None} | facts).items():
-            setattr(self, name, value)
+    """What a program's own layer says that it takes."""
+
+    @harmless("* max_ndim allow_last_axis_squeeze name optional")
+    def __init__(
+        self, dtype: object = None, shape: Any = None, ndim: object = None, *, min_ndim: object = None, axes: Any = None
+    ) -> None:
+        self.dtype, self.shape, self.min_ndim, self.axes = dtype, shape, min_ndim, axes or {}
+        self.ndim = len(shape) if isinstance(shape, list | tuple) else ndim
+
+    def _check(self, layer: Layer, x: Tensor) -> None:
+        if isinstance(rank := self.ndim or self.min_ndim, int):
+            expect_axes(layer, x, ["any"] * rank, at_least=self.ndim is None)
+        for axis, size in self.axes.items():
+            if isinstance(size, int):
+                expect_size(layer, x, axis, size)
 
 
 ROWS = [Member("Layer layers.Layer", Layer), Member("InputSpec layers.InputSpec", InputSpec)]

@@ -12,6 +12,9 @@ from tensorcli.dialects.keras.images import image_shape
 from tensorcli.lang.protocols import call, get_attribute, length, set_attribute
 from tensorcli.shapes import Shape, Size, larger, smaller
 from tensorcli.values import Draws, DType, OpenList, Tensor, Unknown, absent
+from tensorcli.values.arguments import harmless
+
+_READING = "shuffle seed validation_split * follow_links verbose"
 
 
 def _dataset(x: Tensor, y: Tensor | None, batch_size: Size | None) -> Any:
@@ -37,6 +40,7 @@ def _of_folder(
     return dataset
 
 
+@harmless(f"{_READING} interpolation crop_to_aspect_ratio pad_to_aspect_ratio")
 def _images(
     directory: object,
     labels: object = "inferred",
@@ -45,25 +49,24 @@ def _images(
     color_mode: object = "rgb",
     batch_size: Size | None = 32,
     image_size: Shape = (256, 256),
-    *_: object,
+    *,
     subset: object = None,
     data_format: object = None,
-    **__: object,
 ) -> Any:
     """Batches of [batch, *image_size, channels], and their labels."""
     sample = image_shape(image_size * 2 if len(image_size) == 1 else image_size, color_mode, data_format)
     return _of_folder(sample, "float32", labels, label_mode, class_names, batch_size, subset)
 
 
+@harmless(f"max_length {_READING}")
 def _texts(
     directory: object,
     labels: object = "inferred",
     label_mode: object = "int",
     class_names: object = None,
     batch_size: Size | None = 32,
-    *_: object,
+    *,
     subset: object = None,
-    **__: object,
 ) -> Any:
     """Batches of texts, and their labels."""
     return _of_folder((), "string", labels, label_mode, class_names, batch_size, subset)
@@ -90,23 +93,6 @@ def _windows(
     return _dataset(absent((count, sequence_length, *data.shape[1:]), data.dtype), y, batch_size)
 
 
-def _split(dataset: object, left_size: object = None, right_size: object = None, **_: object) -> Any:
-    """Two data sets, of a share or a number of the samples each."""
-    if not hasattr(dataset, "_element"):
-        slices = get_attribute(resolve("tensorflow.data.Dataset"), "from_tensor_slices")
-        dataset = call(slices, tuple(dataset) if isinstance(dataset, list) else dataset)
-    count = length(dataset)
-
-    def amount(size: object) -> Size:
-        if isinstance(size, float) and isinstance(count, int):
-            return round(size * int(count))
-        return size if isinstance(size, int) else unseen()
-
-    left = count - amount(right_size) if left_size is None else amount(left_size)
-    right = count - left if right_size is None else amount(right_size)
-    return call(get_attribute(dataset, "take"), left), call(get_attribute(dataset, "skip"), count - right)
-
-
 ROWS: list[Entry] = [
     Routine(f"utils.{name} preprocessing.{name}", function)
     for name, function in (
@@ -115,4 +101,3 @@ ROWS: list[Entry] = [
         ("timeseries_dataset_from_array", _windows),
     )
 ]
-ROWS.append(Routine("utils.split_dataset", _split))

@@ -20,9 +20,12 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape
 from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, unsupported
+from tensorcli.values.arguments import require_read
 from tensorcli.values.calls import nearest
 
 Rule = Callable[[str, Tensor, Tensor, int], Shape]
+
+_SETTINGS = "from_logits label_smoothing delta alpha beta gamma apply_class_balancing threshold k"
 
 # The function's names, its class, and its rule.
 LOSSES: list[tuple[str, str, Rule]] = [
@@ -43,15 +46,12 @@ LOSSES: list[tuple[str, str, Rule]] = [
     ("categorical_crossentropy", "CategoricalCrossentropy", targets.crossentropy),
     ("categorical_focal_crossentropy", "CategoricalFocalCrossentropy", targets.crossentropy),
     ("sparse_categorical_crossentropy", "SparseCategoricalCrossentropy", targets.sparse_crossentropy),
-    ("sparse_categorical_focal_crossentropy", "SparseCategoricalFocalCrossentropy", targets.sparse_crossentropy),
     ("dice", "Dice", lambda *given: targets.margin(*given)[:0]),
     ("tversky", "Tversky", lambda *given: targets.margin(*given)[:0]),
 ]
 
 
-def per_sample(
-    y_true: Tensor, y_pred: Tensor, *_: object, axis: int = -1, title: str, rule: Any, **__: object
-) -> Tensor:
+def per_sample(y_true: Tensor, y_pred: Tensor, axis: int, title: str, rule: Rule) -> Tensor:
     """Compares targets with predictions, and reduces their last axis."""
     dtype = y_pred.dtype if dtypes.is_float(y_pred.dtype) else settings().floatx
     return absent(rule(title, y_true, y_pred, axis), dtype, y_pred.storage.absence or "unknown")
@@ -61,6 +61,9 @@ def function_row(namespaces: str, names: str, rule: Rule) -> Row:
     paths = " ".join(f"{namespace}.{name}" for namespace in namespaces.split() for name in names.split())
 
     def function(y_true: Tensor, y_pred: Tensor, *more: object, axis: Axes | None = None, **options: object) -> Tensor:
+        require_read(names.split()[0], options, f"{_SETTINGS} ignore_class")
+        if len(more) > 1 or (more and "cosine" in names):
+            unsupported(f"{names.split()[0]} is not supported with so many arguments")
         if axis is not None and (len(axis) != 1 or names in ("dice", "tversky")):
             whole = absent(targets.stretched(names, y_true, y_pred), y_pred.dtype)
             return absent([n for at, n in enumerate(whole.shape) if at not in axes_of(whole, axis)], whole.dtype)
@@ -105,9 +108,7 @@ class Loss(Object):
     reduction: object = "sum_over_batch_size"
     name: object = "loss"
 
-    def __init__(
-        self, *_: object, name: object = None, reduction: object = "sum_over_batch_size", **__: object
-    ) -> None:
+    def __init__(self, *, name: object = None, reduction: object = "sum_over_batch_size") -> None:
         self.name, self.reduction = name or snake_case(type(self).__name__), reduction
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
@@ -135,9 +136,10 @@ class Wrapped(Loss):
     _function = ""
 
     def __init__(self, *given: object, fn: object = None, **options: Any) -> None:
-        super().__init__(**options)
-        if given and given[0] in ("none", "sum"):
-            self.reduction = given[0]
+        require_read(type(self).__name__, options, f"{_SETTINGS} axis ignore_class name reduction")
+        # The settings that come before `reduction` differ for each loss, and none of them is a text.
+        reduction = next((part for part in given if isinstance(part, str | None)), "sum_over_batch_size")
+        super().__init__(name=options.get("name"), reduction=options.get("reduction", reduction))
         if given and isinstance(given[0], Tensor):
             hints = [f"write {type(self).__name__}()(y_true, y_pred)"]
             fail("argument-type", f"{type(self).__name__} is a class, and takes no tensors", hints=hints)

@@ -6,45 +6,56 @@ from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.keras import POLICY, targets
-from tensorcli.dialects.keras.arguments import method, settings
+from tensorcli.dialects.keras.arguments import method, no_effect, settings
 from tensorcli.dialects.keras.checks import snake_case
+from tensorcli.dialects.keras.feeding import sample_count
+from tensorcli.dialects.keras.layer import automatic_name
 from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
 from tensorcli.dialects.keras.static_shapes import sizes_of
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, equal, product
-from tensorcli.values import Object, Tensor, Unknown, absent, current
+from tensorcli.values import Object, Tensor, Unknown, absent, current, unsupported
+from tensorcli.values.arguments import harmless, require_read
+
+_SETTINGS = (
+    "threshold thresholds num_thresholds top_k class_id k from_logits label_smoothing curve summation_method beta"
+    " multi_label num_labels precision recall sensitivity specificity num_classes target_class_ids ignore_class"
+    " sparse_y_true sparse_y_pred"
+)
 
 
 class Metric(Object):
     name: object = "metric"
     _result_shape: Shape | None = ()
+    _dtype = "float32"
 
-    def __init__(self, *given: object, name: object = None, **_: object) -> None:
-        first = given[0] if given and isinstance(given[0], str) else None
-        self.name = name or first or snake_case(type(self).__name__)
+    def __init__(self, *given: object, name: object = None, dtype: object = None, **options: object) -> None:
+        kind = type(self).__name__
+        require_read(kind, options, _SETTINGS)
+        self.name = name or next((part for part in given[:1] if isinstance(part, str)), None)
+        self.name = self.name or (automatic_name if kind in _COUNTING.split() or "IoU" in kind else snake_case)(kind)
+        self._dtype = settings().floatx if dtype is None else POLICY.to_dtype(dtype)
 
-    def add_weight(self, *given: object, shape: object = None, dtype: object = None, **_: object) -> Tensor:
+    @harmless("* name initializer aggregation")
+    def add_weight(self, *given: object, shape: object = None, dtype: object = None) -> Tensor:
         shape = next((part for part in given if isinstance(part, list | tuple)), shape)
         dtype = settings().floatx if dtype is None else POLICY.to_dtype(dtype)
         return new_weight("state", () if shape is None else sizes_of(shape), dtype, False)
 
     add_variable = add_weight
 
-    def update_state(self, *_: Any, **__: Any) -> Any:
+    def update_state(self, *values: Any, **named: Any) -> Any:
         """A plain average takes values of any shape."""
 
     @method()
     def result(self) -> Any:
         if self._result_shape is None:
             return Unknown(f"the shape of this {type(self).__name__} is not known")
-        return absent(self._result_shape, settings().floatx)
+        return absent(self._result_shape, self._dtype)
 
-    def reset_state(self) -> None:
-        pass
-
-    reset_states = reset_state
+    reset_state = reset_states = no_effect
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         self.update_state(*args, **kwargs)
@@ -62,7 +73,7 @@ class Comparing(Metric):
 
     def __init__(self, *given: object, **options: Any) -> None:
         super().__init__(*given, **options)
-        thresholds = options.get("thresholds")
+        thresholds = options.get("thresholds", given[0] if given and "IoU" not in type(self).__name__ else None)
         if isinstance(thresholds, list | tuple) and len(thresholds) > 1 and type(self).__name__ != "AUC":
             self._result_shape = (len(thresholds),)
 
@@ -71,13 +82,15 @@ class Comparing(Metric):
         y_true, y_pred = as_float(y_true), as_float(y_pred)
         if isinstance(y_true, Tensor) and isinstance(y_pred, Tensor):
             current().operations += 1
+            if isinstance(sample_weight, Tensor) and sample_weight.rank and sample_weight.shape[0] != 1:
+                sample_count((y_pred, None, sample_weight))
             self._rule(snake_case(type(self).__name__), y_true, y_pred, -1)
 
 
 class FBetaScore(Comparing):
     """Targets and predictions are [batch, classes], and give a score for each class unless `average` is set."""
 
-    def __init__(self, average: object = None, *_: object, **options: Any) -> None:
+    def __init__(self, average: object = None, **options: Any) -> None:
         super().__init__(**options)
         self._per_class = average is None
         self._result_shape = None if self._per_class else ()
@@ -97,6 +110,8 @@ class IoU(Comparing):
     _one_hot = False
 
     def __init__(self, *given: object, **options: Any) -> None:
+        if len(given) > 2:
+            unsupported(f"{type(self).__name__} is not supported with so many arguments")
         super().__init__(**options)
         self._dense = [not options.get(f"sparse_y_{side}", not self._one_hot) for side in ("true", "pred")]
 

@@ -15,16 +15,18 @@ from tensorcli.dialects.keras.arguments import method, readable
 from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeholder, quietly
 from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of, require_distinct_names
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
-from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.static_shapes import is_shape, map_shapes, sizes_of
 from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_2_2, KERAS_3, OLD, follows, only_in, possible
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.protocols import call, listed
-from tensorcli.shapes import Shape, symbol
-from tensorcli.values import DType, Failure, NotFollowed, Tensor, Unknown, current, fail, unsupported
+from tensorcli.shapes import Shape, Size, symbol
+from tensorcli.values import DType, Failure, NotFollowed, OpenList, Tensor, Unknown, current, fail, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
+from tensorcli.values.objects import Tail
 
 
 class Model(Trainer):
@@ -38,6 +40,8 @@ class Model(Trainer):
         outputs = options.pop("outputs", options.pop("output", args[1] if len(args) > 1 else None))
         super().__init__(**dict(zip(("name",), args[2:])), **options)
         if inputs is not None and outputs is not None:
+            if type(self) is Model and not self._named and follows(KERAS_3):
+                self.name = automatic_name("Functional")
             self._graph, self.built = Graph(inputs, outputs), True
             require_distinct_names(self._graph.layers())
             self._graph.warn_of_bare_ops()
@@ -55,7 +59,7 @@ class Model(Trainer):
             if not is_unchecked(x):
                 check_sizes(wanted, x)
 
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any, training: object = None, mask: object = None) -> Any:
         if self._graph is None:
             fail("arguments", f"{type(self).__name__} has no call method", raises="NotImplementedError")
         return self._graph.run(in_order(inputs, self._graph.inputs))
@@ -66,11 +70,14 @@ class Model(Trainer):
         if not self.built and shape is not None and parameters_of(self.build) is None and not self._running:
             self.built = True
             if not follows(KERAS_3):
-                self(map_shapes(lambda each: placeholder(sizes_of(each), self._float()), shape))
+                self(map_shapes(lambda each: placeholder(sizes_of(each), self._compute_dtype), shape))
         self.built = True
 
     def _sublayers(self) -> list[Layer]:
         return (self._graph.layers() if self._graph else []) + super()._sublayers()
+
+    def _holds_unknown(self) -> bool:
+        return super()._holds_unknown() or (self._graph is not None and self._graph.has_gap)
 
     def _known_graph(self) -> Graph:
         if self._graph is None:
@@ -83,10 +90,15 @@ class Model(Trainer):
     @readable
     def layers(self) -> Any:
         """Keras 2.2 hands out its own list, so `layers.pop()` lasts, though the model computes what it did."""
+        known = self._sublayers()
+        if networks := [position for position, layer in enumerate(known) if layer._stands_for_many]:
+            layers = OpenList(symbol(low=0), _inner_layer())
+            layers._appended = Tail(known[networks[-1] :])
+            return layers
         if self._graph is None or not follows(KERAS_2_2):
-            return self._sublayers()
+            return known
         if self._listed_layers is None:
-            self._listed_layers = self._sublayers()
+            self._listed_layers = known
         return self._listed_layers
 
     inputs = readable(lambda self: flatten(self._known_graph().inputs))
@@ -99,6 +111,8 @@ class Model(Trainer):
     @method()
     def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
         layers = self.layers
+        if isinstance(layers, OpenList):
+            return next((layer for layer in self._sublayers() if layer.name == name), _inner_layer())
         if index is not None and -len(layers) <= index < len(layers):
             return layers[index]
         found = next((layer for layer in layers if getattr(layer, "name", None) == name), None)
@@ -112,11 +126,13 @@ class Model(Trainer):
             fail("key", f"the model has no layer {name!r}", hints=nearest(name, names), raises="ValueError")
         raise NotFollowed(f"which layer is {name or index} is not known")
 
-    def summary(self, *_: object, print_fn: object = None, **__: object) -> None:
+    @harmless("...")
+    def summary(self, *, print_fn: object = None) -> None:
         if print_fn is None:
             current().print(summary_text(self))
 
-    def to_json(self, **_: object) -> Unknown:
+    @harmless("...")
+    def to_json(self) -> Unknown:
         return saving.Description(self, str)
 
     def _call_at(self, position: object) -> tuple[Node, object]:
@@ -132,10 +148,13 @@ class Model(Trainer):
     def from_config(cls, config: object, custom_objects: object = None) -> Any:
         return saving.rebuilt(config) if isinstance(config, Unknown) else super().from_config(config)
 
-    to_yaml = to_json
-    load_weights = Layer._ignore
+    load_weights = saving.load_weights
     save = saving.save
     save_weights = export = saving.save_weights
+
+
+def _inner_layer() -> Unknown:
+    return Unknown("the layers inside a network are not followed")
 
 
 def _single(nest: Any) -> Any:
@@ -169,7 +188,8 @@ class Sequential(Model):
     _ends: tuple[Any, ...] = ()  # the output of each layer of the chain, once there is a start
     _guessed = False  # the start has the shape of the first data, which later data need not have
 
-    def __init__(self, layers: object = None, **options: Any) -> None:
+    def __init__(self, layers: object = None, *more: object, **options: Any) -> None:
+        options |= zip(("trainable", "name") if follows(KERAS_3) else ("name",), more)
         super().__init__(**options)
         for layer in [] if layers is None else [layers] if isinstance(layers, Layer) else listed(layers):
             self.add(layer)
@@ -216,7 +236,9 @@ class Sequential(Model):
             sizes = sizes_of(shape)
             self._guessed = True
             dtype = (
-                "string" if type(self._chain[0]).__name__ in ("TextVectorization", "StringLookup") else self._float()
+                "string"
+                if type(self._chain[0]).__name__ in ("TextVectorization", "StringLookup")
+                else self._compute_dtype
             )
             if not self._running:
                 self._begin(input_layer(sizes, dtype).output)
@@ -249,7 +271,7 @@ class Sequential(Model):
             self._check_sizes([self._declared()[0]], [x])
         return x
 
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any, training: object = None, mask: object = None) -> Any:
         declared = self._declared()[0]
         checked = declared is not None and not follows(OLD)
         x = inputs
@@ -277,9 +299,13 @@ class Sequential(Model):
         except Failure:  # a layer needs the batch size
             self._start, self._ends = None, ()
 
-    def summary(self, *_: object, print_fn: object = None, **__: object) -> None:
+    def summary(self, *args: object, **options: object) -> None:
         self._assume_input()
-        super().summary(print_fn=print_fn)
+        super().summary(*args, **options)
+
+    def count_params(self) -> Size | Unknown:
+        self._assume_input()
+        return super().count_params()
 
 
 def _embedding_input(layer: object) -> tuple[Shape, DType] | None:

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.nests import flatten, mapped
+from tensorcli.binding.policy import DTypeObject
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Link, Member, Routine, Row
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import settings, step, tf
+from tensorcli.dialects.keras.activations import like
+from tensorcli.dialects.keras.arguments import no_effect, settings, step, tf
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.lang.operators import binary
 from tensorcli.lang.protocols import call, get_item
@@ -17,20 +19,18 @@ from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import DType, Object, SparseTensor, Tensor, absent, dtypes, unsupported
+from tensorcli.values.arguments import harmless
 
+_REDUCTIONS = "all amax amin any argmax argmin max mean median min prod std sum var"
+_CREATIONS = "arange array empty eye full full_like ones ones_like tri zeros zeros_like"
 _NUMPY = (
-    "abs absolute add all amax amin any append arange arccos arcsin arctan arctan2 argmax argmin argsort array average"
-    " broadcast_to ceil clip concatenate cos cosh count_nonzero cumprod cumsum diag diagonal diff divide dot einsum"
-    " empty arccosh arcsinh arctanh bincount cross digitize dstack identity inner logaddexp quantile rot90 trunc vdot"
-    " equal exp expand_dims expm1 eye flip floor floor_divide full full_like greater greater_equal hstack isclose"
-    " isfinite isinf isnan less less_equal linspace log log10 log1p log2 logical_and logical_not logical_or logical_xor"
-    " matmul max maximum mean median meshgrid min minimum mod moveaxis multiply nan_to_num negative not_equal ones"
-    " ones_like outer pad power prod ravel reciprocal repeat reshape roll round sign sin sinh size sort split sqrt"
-    " array_split column_stack deg2rad empty_like fabs fliplr flipud fmax fmin fmod hypot isin nanmax nanmean nanmin"
-    " nanstd nansum percentile ptp rad2deg bartlett blackman hamming hanning heaviside copysign sinc select"
-    " square linalg.det linalg.inv linalg.solve linalg.cholesky"
-    " squeeze stack std subtract sum swapaxes take take_along_axis tan tensordot tile trace transpose tri tril triu"
-    " true_divide var vstack where zeros zeros_like"
+    f"{_REDUCTIONS} {_CREATIONS} abs absolute add append arccos arcsin arctan arctan2 argsort broadcast_to ceil clip"
+    " concatenate cos cosh count_nonzero cumprod cumsum diag diagonal diff divide dot einsum equal exp expand_dims"
+    " expm1 flip floor floor_divide greater greater_equal hstack isclose isfinite isinf isnan less less_equal linspace"
+    " log log10 log1p log2 logical_and logical_not logical_or logical_xor matmul maximum meshgrid minimum mod moveaxis"
+    " multiply nan_to_num negative not_equal outer pad power ravel reciprocal repeat reshape roll round sign sin sinh"
+    " size sort split sqrt square squeeze stack subtract swapaxes take take_along_axis tan tensordot tile trace"
+    " transpose tril triu true_divide vstack where"
 )
 _TENSORFLOW = {"cast": "cast", "cond": "cond", "while_loop": "while_loop"} | {
     name: f"math.{name}" for name in ("rsqrt", "erf", "erfc", "erfinv")
@@ -50,7 +50,10 @@ _ALIASES = {
     "linalg.norm": ("norm", "x:tensor ord axis keepdims"),
     "moments": ("nn.moments", "x axes keepdims synchronized:"),
     "image.rgb_to_grayscale": ("image.rgb_to_grayscale", "images"),
-    "image.resize": ("image.resize", "images size interpolation:method antialias: crop_to_aspect_ratio:"),
+    "image.resize": (
+        "image.resize",
+        "images size interpolation:method antialias: crop_to_aspect_ratio: pad_to_aspect_ratio:",
+    ),
 }
 _NUMPY_NAMES = {("clip", "x_min"): "a_min", ("clip", "x_max"): "a_max", ("tile", "repeats"): "reps"}
 _SEGMENTS = "data, segment_ids, num_segments=None, sorted: _ = False"
@@ -58,14 +61,21 @@ _SEGMENTS = "data, segment_ids, num_segments=None, sorted: _ = False"
 _FIRST_NAMES = ("x", "xs", "x1", "x2", "array")
 
 
-def _narrowed(result: object, given: set[DType]) -> object:
+def _dtype_for(name: str, found: DType, given: set[DType]) -> DType:
+    """Keras's dtype for a result that NumPy gives as `found`. It widens no float, and avoids 64 bits."""
+    floats = [dtype for dtype in given if dtypes.is_float(dtype)]
+    if dtypes.is_float(found) or name in ("floor", "ceil"):
+        wide = "int64" in given and name in ("mean", "std", "var")
+        return max(floats, key=dtypes.itemsize) if floats else "float64" if wide else settings().floatx
+    return found if found in given and not name.startswith(("arg", "count")) else found.replace("int64", "int32")
+
+
+def _narrowed(name: str, result: object, given: set[DType], asked: DType | None) -> object:
     if not isinstance(result, Tensor):
         return result
     tensor = POLICY.to_tensor(result)
-    if tensor.dtype in ("float64", "int64") and tensor.dtype not in given:
-        wide = [dtype for dtype in given if dtypes.kind(dtype) == dtypes.kind(tensor.dtype) == "f"]
-        narrow = max(wide, key=dtypes.itemsize) if wide else "int32" if tensor.dtype == "int64" else settings().floatx
-        tensor = tf("cast", tensor, narrow)
+    if (dtype := asked or _dtype_for(name, tensor.dtype, given)) != tensor.dtype:
+        tensor = tf("cast", tensor, dtype)
     tensor = tensor.copy()
     tensor.scalar, tensor.strides, tensor.step, tensor.node = False, None, None, None
     return tensor
@@ -81,13 +91,13 @@ def _like_numpy(name: str) -> Callable[..., object]:
             args = (args[0], mapped(lambda size: -1 if size is None else size, (*args, *options.values())[1]))
             options = {}
         given = {leaf.dtype for leaf in flatten(args) if isinstance(leaf, Tensor)}
-        if options.get("dtype") is not None:
-            options["dtype"] = POLICY.to_dtype(options["dtype"])
-            given.add(str(options["dtype"]))
-        if name in ("argmax", "argmin", "argsort"):
-            given -= {"int64"}
-        result = step(f"numpy.{name}", *args, **options)
-        return mapped(lambda leaf: _narrowed(leaf, given), result)
+        if name in _REDUCTIONS.split() and len(args) == 3:
+            args, options["keepdims"] = args[:2], args[2]
+        if name in _CREATIONS.split() and len(args) > 1 and isinstance(args[-1], str | DTypeObject):
+            args, options["dtype"] = args[:-1], args[-1]
+        asked = None if options.get("dtype") is None else POLICY.to_dtype(options["dtype"])
+        result = step(f"numpy.{name}", *args, **(options | ({"dtype": asked} if asked else {})))
+        return mapped(lambda leaf: _narrowed(name, leaf, given, asked), result)
 
     op.__doc__ = f"As np.{name}."
     return op
@@ -117,7 +127,7 @@ def _normalize(x: Tensor, axis: Axes = (-1,), order: object = 2, epsilon: object
     return tf("math.l2_normalize", x, axis=axis) if order == 2 else absent(x.shape, x.dtype)
 
 
-def _patches(images: Tensor, size: Shape, strides: Shape | None = None, padding: str = "valid") -> Tensor:
+def _patches(images: Tensor, size: Shape, strides: Shape | None = None, *, padding: str = "valid") -> Tensor:
     """One row for each position of the window, of all the values under it."""
     if len(size) > 2:
         unsupported("patches of volumes are not supported")
@@ -145,26 +155,29 @@ def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed
     return tf("random.categorical", logits, num_samples, dtype=dtype)
 
 
-def _attention(query: Tensor, key: Tensor, value: Tensor, *_: object, **__: object) -> Tensor:
+@harmless("* scale is_causal flash_attention")
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """[batch, steps, heads, features] three times gives the query's shape."""
     for x in (query, key, value):
         require_rank(x, "dot_product_attention", 4, 4)
-    scores = tf("einsum", "bth,bsh->bts", *(absent((*x.shape[:2], x.shape[3]), x.dtype) for x in (query, key)))
-    mixed = tf("matmul", scores, absent((*value.shape[:2], value.shape[3]), value.dtype))
-    return absent((*query.shape[:3], mixed.shape[-1]), query.dtype)
+    if query.shape[2] != key.shape[2]:
+        unsupported("dot_product_attention is not supported with fewer heads for the keys")
+    scores = tf("einsum", "btnh,bsnh->bnts", like(query), like(key))
+    return tf("einsum", "bnts,bsnh->btnh", scores, like(value))
 
 
-def _updated(inputs: Tensor, *_: object, **__: object) -> Tensor:
+def _slice_update(inputs: Tensor, start_indices: object, updates: Tensor) -> Tensor:
     """Keeps the shape."""
-    return absent(inputs.shape, inputs.dtype)
+    require_rank(updates, "slice_update", inputs.rank, inputs.rank)
+    return like(inputs)
 
 
 def _glu(x: Tensor, axis: int = -1) -> Any:
     """Halves one axis."""
-    return _updated(tf("split", x, 2, axis)[0])
+    return like(tf("split", x, 2, axis)[0])
 
 
-def _multi_hot(inputs: Tensor, num_classes: Size, dtype: DType | None = None) -> Tensor:
+def _multi_hot(inputs: Tensor, num_classes: Size, *, dtype: DType | None = None) -> Tensor:
     """The last axis, of class numbers, becomes one of `num_classes`."""
     return absent((*inputs.shape[:-1], num_classes), dtype or settings().floatx)
 
@@ -180,8 +193,7 @@ def _fori_loop(lower: object, upper: object, body_fun: object, init_val: object)
 
 
 class SeedGenerator(Object):
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
+    __init__ = no_effect
 
 
 ROWS: list[Entry] = [
@@ -195,8 +207,7 @@ ROWS: list[Entry] = [
     Row("ops.normalize", _normalize),
     Row("ops.image.extract_patches", _patches),
     Row("ops.dot_product_attention ops.nn.dot_product_attention", _attention),
-    Row("ops.slice_update ops.scatter_update ops.rms_normalization ops.layer_normalization", _updated),
-    Row("ops.batch_normalization ops.image.rgb_to_hsv ops.image.hsv_to_rgb ops.image.affine_transform", _updated),
+    Row("ops.slice_update", _slice_update),
     Row("ops.glu activations.glu", _glu),
     Row("ops.multi_hot", _multi_hot),
     Routine("ops.fori_loop", _fori_loop),

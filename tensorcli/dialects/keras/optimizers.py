@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 from tensorcli.binding.layers import in_dialect
-from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.arguments import method, no_effect
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.calling import is_callable
-from tensorcli.lang.protocols import call, listed
+from tensorcli.lang.protocols import call, indexed, listed
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.values import Object, Tensor, Unknown, absent, fail, forget
+from tensorcli.values import Indexed, Object, Tensor, Unknown, absent, fail, forget, unsupported
+from tensorcli.values.arguments import harmless, require_read
+
+_NAMES = "SGD Adam AdamW RMSprop Adadelta Adagrad Adamax Adafactor Nadam Ftrl Lion Lamb LossScaleOptimizer"
+_SETTINGS = (
+    "learning_rate lr momentum nesterov beta_1 beta_2 epsilon amsgrad rho centered decay schedule_decay weight_decay"
+    " clipnorm clipvalue global_clipnorm use_ema ema_momentum ema_overwrite_frequency loss_scale_factor name"
+    " gradient_accumulation_steps initial_accumulator_value jit_compile inner_optimizer initial_scale"
+)
 
 
 class Optimizer(Object):
-    def __init__(self, *_: object, **__: object) -> None:
+    def __init__(self, *values: object, **options: object) -> None:
+        require_read(type(self).__name__, options, _SETTINGS)
         self.learning_rate = self.lr = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
 
     @method()
-    def apply_gradients(self, grads_and_vars: object, *_: object, **__: object) -> None:
-        if isinstance(grads_and_vars, Unknown):
+    @harmless("name * experimental_aggregate_gradients skip_gradients_aggregation")
+    def apply_gradients(self, grads_and_vars: object) -> None:
+        positions = indexed(grads_and_vars)
+        if isinstance(grads_and_vars, Unknown) or (positions is not None and not isinstance(positions._count, int)):
             return
         pairs = [listed(pair) for pair in listed(grads_and_vars) if not isinstance(pair, Unknown)]
         if pairs and all(pair[0] is None for pair in pairs):
@@ -34,10 +44,11 @@ class Optimizer(Object):
                 forget(variable)
 
     def apply(self, grads: object, trainable_variables: object = None) -> None:
-        if trainable_variables is not None and not isinstance(grads, Unknown):
+        if trainable_variables is not None and not isinstance(grads, Unknown | Indexed):
             self.apply_gradients(list(zip(listed(grads), listed(trainable_variables))))
 
-    def minimize(self, loss: object, var_list: object = (), *_: object, **__: object) -> None:
+    @harmless("* tape name")
+    def minimize(self, loss: object, var_list: object = ()) -> None:
         if is_callable(loss):
             call(loss)
         variables = call(var_list) if is_callable(var_list) else var_list
@@ -45,17 +56,10 @@ class Optimizer(Object):
             if isinstance(variable, Tensor):
                 forget(variable)
 
-    def build(self, *_: object) -> None:
-        pass
+    build = no_effect
 
     def get_config(self) -> Unknown:
         return Unknown("an optimizer's settings are not followed", harmless=True)
-
-    def get_updates(self, *_: object, **__: object) -> Unknown:
-        return Unknown("an optimizer's updates are not followed", harmless=True)
-
-    def get_gradients(self, loss: object, params: object) -> object:
-        return call(resolve("keras.backend.gradients"), loss, params)
 
     def scale_loss(self, loss: object) -> object:
         return loss
@@ -64,8 +68,7 @@ class Optimizer(Object):
 
 
 class LearningRateSchedule(Object):
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
+    __init__ = no_effect
 
     def __call__(self, step: object) -> Tensor:
         with in_dialect(POLICY):
@@ -74,10 +77,11 @@ class LearningRateSchedule(Object):
 
 def optimizer_for(identifier: object) -> object:
     """An optimizer by its name."""
+    if isinstance(identifier, str) and identifier.lower() not in _NAMES.lower().split():
+        unsupported(f"the optimizer {identifier!r} is not supported")
     return Optimizer() if isinstance(identifier, str) else identifier
 
 
-_NAMES = "SGD Adam AdamW RMSprop Adadelta Adagrad Adamax Adafactor Nadam Ftrl Lion Lamb Muon LossScaleOptimizer"
 _SCHEDULES = "CosineDecay CosineDecayRestarts ExponentialDecay InverseTimeDecay PiecewiseConstantDecay PolynomialDecay"
 
 ROWS = [

@@ -6,12 +6,10 @@ from typing import Any
 
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.keras.layer import Layer
-from tensorcli.values import Object, Unknown, current, touch, unsupported
-
-
-class Saved(Object):
-    def __init__(self) -> None:
-        self.models: dict[str, Layer] = {}
+from tensorcli.dialects.keras.weights import assign_weights
+from tensorcli.shapes import Shape
+from tensorcli.values import Unknown, current, disk, unsupported
+from tensorcli.values.arguments import harmless
 
 
 class Description(Unknown):
@@ -19,48 +17,75 @@ class Description(Unknown):
 
     def __init__(self, model: Layer, kind: type | None) -> None:
         super().__init__("a model's configuration is not followed", kind, harmless=True)
-        self.model = clone(model)
+        self.model: Layer | None = clone(model)
+
+    def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
+        if self.kind is None:
+            self.model = None  # the program has a part of the dict, and may change it
+        return super().derived(kind, shape)
 
 
-def clone(model: object, *_: object, **__: object) -> Any:
+@harmless("* gpus cpu_merge cpu_relocation")
+def clone(model: object) -> Any:
     """A model of the same shapes."""
     if not isinstance(model, Layer):
-        unsupported("cloning this model is not supported")
+        unsupported("copying this model is not supported")
     twin = object.__new__(type(model))
     vars(twin).update(vars(model))
     return twin
 
 
-def save_weights(*_: object, **__: object) -> None:
+def _write(filepath: object, writer: str, model: object) -> None:
     if not current().shapes_only:
         unsupported("saving a model is not supported", "tensorcli never writes a file")
-
-
-def save(model: object, filepath: object = None, *_: object, **__: object) -> None:
-    """Nothing is written, but `load_model` finds the model under this path."""
-    save_weights()
-    models = current().state(Saved).models
-    touch(models)
-    if isinstance(filepath, str) and isinstance(model, Layer):
-        models[filepath] = clone(model)
+    if isinstance(model, Layer):
+        disk.write(filepath, writer, clone(model))
     else:
-        models.clear()  # it may have replaced any of them
+        disk.write(filepath)
 
 
-def load(filepath: object = None, *_: object, **__: object) -> object:
+@harmless("...")
+def save_weights(model: object, filepath: object = None) -> None:
+    _write(filepath, "keras weights", model)
+
+
+@harmless("...")
+def save(model: object, filepath: object = None) -> None:
+    """Nothing is written, but `load_model` finds the model under this path."""
+    _write(filepath, "keras", model)
+
+
+def load_weights(model: Layer, filepath: object, *lenient: object, **options: object) -> None:
+    """Weights that the program has saved must fit, unless `by_name` or `skip_mismatch` is set."""
+    found = disk.find(filepath, "keras weights")
+    if isinstance(found, disk.OnDisk):
+        unsupported(f"the weights in {found.name} are not read")
+    if isinstance(found, disk.Saved) and isinstance(saved := found.contents, Layer):
+        wanted, given = model.get_weights(), saved.get_weights()
+        alike = isinstance(wanted, list) and isinstance(given, list) and len(wanted) == len(given)
+        if alike and not any([*lenient, *options.values()]):
+            assign_weights(model, given)
+
+
+@harmless("custom_objects compile safe_mode * options")
+def load(filepath: object) -> object:
     """The model that the program saved there. No file is read, so any other is unknown."""
-    model = current().state(Saved).models.get(filepath) if isinstance(filepath, str) else None
-    return Unknown("a saved model is not read") if model is None else clone(model)
+    found = disk.find(filepath, "keras")
+    if not isinstance(found, disk.Saved):
+        return Unknown("a saved model is not read")
+    return clone(found.contents)
 
 
-def rebuilt(config: object = None, *_: object, **__: object) -> object:
+@harmless("custom_objects")
+def rebuilt(json_string: object) -> object:
     """The model that this configuration was taken from."""
-    return clone(config.model) if isinstance(config, Description) else Unknown("a saved model is not read")
+    model = json_string.model if isinstance(json_string, Description) else None
+    return Unknown("a saved model is not read") if model is None else clone(model)
 
 
 ROWS = [
     Routine("models.load_model saving.load_model", load),
-    Routine("models.model_from_json models.model_from_yaml", rebuilt),
+    Routine("models.model_from_json", rebuilt),
     Routine("models.clone_model utils.multi_gpu_model", clone),
     Routine("models.save_model saving.save_model", save),
 ]

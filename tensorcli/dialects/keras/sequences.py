@@ -135,7 +135,6 @@ class Tokenizer(Object):
         split: str = " ",
         char_level: bool = False,
         oov_token: object = None,
-        **_: object,
     ) -> None:
         self.num_words, self.oov_token, self.char_level = num_words, oov_token, char_level
         self.filters, self.lower, self.split = filters, lower, split
@@ -230,18 +229,6 @@ def _words(text: object, *settings: Any, **options: Any) -> object:
     return OpenList(symbol(low=0), Unknown("it depends on data", str))
 
 
-def _skipgrams(*_: object, categorical: object = False, **__: object) -> tuple[OpenList, OpenList]:
-    """Pairs of word indices, and a label for each."""
-    count, label = symbol(low=0), symbol(None, 0, 1)
-    return OpenList(count, [symbol(low=0), symbol(low=0)]), OpenList(count, [label, label] if categorical else label)
-
-
-def _sampling_table(size: Size, sampling_factor: object = None) -> Tensor:
-    """One chance for each of `size` words."""
-    with in_dialect(NUMPY):
-        return absent((size,), "float64")
-
-
 class TimeseriesGenerator(Object):
     @method()
     def __init__(
@@ -280,7 +267,5 @@ ROWS: list[Entry] = [
     Member("preprocessing.text.Tokenizer", Tokenizer),
     Routine("preprocessing.text.text_to_word_sequence", _words),
     Routine("preprocessing.text.one_hot preprocessing.text.hashing_trick", _hashed),
-    Routine("preprocessing.sequence.skipgrams", _skipgrams),
-    Row("preprocessing.sequence.make_sampling_table", _sampling_table),
     Member("preprocessing.sequence.TimeseriesGenerator", TimeseriesGenerator),
 ]

@@ -130,7 +130,7 @@ def best_label(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Sha
 
 
 def counts(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Shape:
-    """Both are flatten, so they must have as many elements."""
+    """Both are flattened, so they must have as many elements."""
     if require_equal(y_true.count, y_pred.count) is None:
         matching(name, y_true, y_pred)
     return ()

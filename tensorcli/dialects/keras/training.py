@@ -8,8 +8,17 @@ from typing import Any
 from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.registry import resolve
 from tensorcli.dialects.keras import feeding
-from tensorcli.dialects.keras.arguments import method, readable, settings
-from tensorcli.dialects.keras.callbacks import AFTER, BEFORE, History, Logs, run_callbacks
+from tensorcli.dialects.keras.arguments import method, no_effect, readable, settings
+from tensorcli.dialects.keras.callbacks import (
+    AFTER,
+    BEFORE,
+    PREDICTION,
+    TESTING,
+    History,
+    Logs,
+    run_callbacks,
+    trained_number,
+)
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.compiled import Compiled
 from tensorcli.dialects.keras.feeding import Batches
@@ -18,30 +27,26 @@ from tensorcli.dialects.keras.inputs import check_sizes, in_order
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.metrics import Metric
 from tensorcli.dialects.keras.optimizers import optimizer_for
-from tensorcli.dialects.keras.versions import KERAS_3, OLD, follows, only_in
+from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, less, symbol
-from tensorcli.values import Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values import OpenList, Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values.arguments import harmless, require_read
 
-_OLD_NAMES = {
-    "generator": "x",
-    "nb_epoch": "epochs",
-    "X": "x",
-    "samples_per_epoch": "old_samples",
-    "val_samples": "old_samples",
-}
-
-
-def _number() -> Unknown:
-    return Unknown("it depends on training", float)
+_OLD_NAMES = {"generator": "x", "nb_epoch": "epochs"}
+_LOADING = "* workers use_multiprocessing max_queue_size max_q_size samples_per_epoch nb_val_samples val_samples"
+_COMPILING = (
+    "loss_weights weighted_metrics run_eagerly target_tensors steps_per_execution jit_compile auto_scale_loss"
+    " sample_weight_mode experimental_run_tf_function options run_metadata"
+)
 
 
 def _batch_number() -> object:
     """One batch's loss or metric is a NumPy scalar in the old versions."""
     if not follows(OLD):
-        return _number()
+        return trained_number()
     number = plain_array(absent((), settings().floatx))
     number.scalar = True
     return number
@@ -61,12 +66,21 @@ class Trainer(Layer):
     def compile(
         self, optimizer: object = "rmsprop", loss: object = None, *more: object, metrics: object = None, **options: Any
     ) -> None:
+        require_read("compile", options, _COMPILING)
         if more and metrics is None and any(isinstance(leaf, str | Metric) for leaf in flatten(more[0])):
             metrics = more[0]
         if options.get("weighted_metrics") and not isinstance(metrics, dict):
             metrics = [*flatten(metrics or []), *flatten(options["weighted_metrics"])]
         self.run_eagerly = options.get("run_eagerly", False)
-        self.optimizer, self.loss = optimizer_for(optimizer), loss
+        self.optimizer = optimizer_for(optimizer)
+        if loss is not None or not hasattr(self, "loss"):
+            self.loss = loss
+        if (
+            isinstance(shares := options.get("loss_weights"), list)
+            and isinstance(loss, list)
+            and len(shares) != len(loss)
+        ):
+            unsupported("loss_weights is not supported unless it has one number for each loss")
         self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
         self._targets = mapped(feeding.batch_of, options.get("target_tensors"))
         if self._targets is not None and self._declared()[1] is not None:
@@ -82,14 +96,24 @@ class Trainer(Layer):
 
     @readable
     def metrics(self) -> list[Any]:
-        return [Metric(name=name) for name in self.metrics_names] + self._trackers()
+        return [Metric(name=name) for name in self._reported()] + self._trackers()
 
-    metrics_names = readable(lambda self: ["loss", *(self._compiled._names if self._compiled else ())])
-    reset_metrics = Layer._ignore
+    def _reported(self) -> list[str]:
+        return ["loss", *(self._compiled._names if self._compiled else ())]
+
+    @readable
+    def metrics_names(self) -> object:
+        """Keras 3 has one name for all the metrics that it is compiled with."""
+        if follows(KERAS_3) and self._reported()[1:]:
+            return OpenList(symbol(), Unknown("the versions name these differently", str))
+        return self._reported()
+
+    reset_metrics = no_effect
 
     @method()
+    @harmless("training")
     def compute_loss(
-        self, x: object = None, y: object = None, y_pred: object = None, sample_weight: object = None, **_: object
+        self, x: object = None, y: object = None, y_pred: object = None, sample_weight: object = None
     ) -> Any:
         return self._needs_compiling()(y, y_pred, sample_weight)
 
@@ -159,12 +183,6 @@ class Trainer(Layer):
         if not self.run_eagerly and not follows(OLD) and any(parameters_of(each) is not None for each in own):
             trace(self.train_step, mapped(opened, batches.items[0]) if batches.open else batches.items[0])
 
-    def _family(self) -> list[Layer]:
-        found: list[Layer] = [self]
-        for layer in found:
-            found += [inner for inner in layer._sublayers() if not any(inner is known for known in found)]
-        return found
-
     def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
         first = next((leaf for leaf in flatten(data) if isinstance(leaf, Tensor) and leaf.rank), None)
         count = first.shape[0] if first else symbol()
@@ -177,6 +195,7 @@ class Trainer(Layer):
         return train, held_out
 
     @method(**_OLD_NAMES)
+    @harmless(f"{_LOADING} validation_batch_size")
     def fit(
         self,
         x: object = None,
@@ -193,7 +212,8 @@ class Trainer(Layer):
         initial_epoch: Size = 0,
         steps_per_epoch: object = None,
         validation_steps: object = None,
-        **_: object,
+        *,
+        validation_freq: object = 1,
     ) -> History:
         self._needs_compiling()
         held_out, runs_through = None, run_callbacks(self, callbacks, [], BEFORE)
@@ -210,10 +230,18 @@ class Trainer(Layer):
             held_out = self._batches(*parts, batch_size, _steps(validation_steps))
         if held_out is not None:
             names += [f"val_{name}" for name in _names([self.test_step(item) for item in held_out.items])]
-        runs_through &= run_callbacks(self, callbacks, names, AFTER)
-        validated = held_out is not None or callbacks is not None  # a callback may log what it likes
-        self.history = History(names, epochs - initial_epoch if runs_through else symbol(), validated)
+        runs_through &= run_callbacks(self, callbacks, names, AFTER) and validation_freq == 1
+        count = epochs - initial_epoch if runs_through else symbol()
+        # A callback may log what it likes.
+        self.history = History(names, count, None if callbacks is not None else self._unlogged(held_out is not None))
         return self.history
+
+    def _unlogged(self, validated: bool) -> str | None:
+        """How the names start that the history is sure to lack, unless we know them. The program's code may add any."""
+        code = [self.train_step, self.test_step, self.compute_metrics, *(layer.call for layer in self._family())]
+        if follows(NEW) and self._needs_compiling()._has_plain_names() and not any(map(parameters_of, code)):
+            return ""
+        return None if validated else "val_"
 
     @method(**_OLD_NAMES)
     def fit_generator(
@@ -222,7 +250,7 @@ class Trainer(Layer):
         options |= zip(("verbose", "callbacks", "validation_data", "validation_steps"), more)
         return self.fit(x, steps_per_epoch=steps_per_epoch, epochs=epochs, **options)  # type: ignore[arg-type]
 
-    def _results(self, logs: list[Any], as_dict: object, number: Callable[[], object] = _number) -> Any:
+    def _results(self, logs: list[Any], as_dict: object, number: Callable[[], object] = trained_number) -> Any:
         names = _names(logs)
         if as_dict:
             return Logs(names, number)
@@ -231,6 +259,7 @@ class Trainer(Layer):
         return [number() for _ in names] if len(names) > 1 else number()
 
     @method(**_OLD_NAMES)
+    @harmless(_LOADING)
     def evaluate(
         self,
         x: object = None,
@@ -239,15 +268,17 @@ class Trainer(Layer):
         verbose: object = 1,
         sample_weight: object = None,
         steps: object = None,
+        callbacks: object = None,
         return_dict: object = False,
-        **_: object,
     ) -> Any:
         self._needs_compiling()
+        run_callbacks(self, callbacks, [], TESTING)
         batches = self._batches(x, y, sample_weight, batch_size, _steps(steps))
         return self._results([self.test_step(item) for item in batches.items], return_dict)
 
     @method(**_OLD_NAMES)
-    def evaluate_generator(self, x: object, steps: object = None, *_: object, **__: object) -> Any:
+    @harmless(f"{_LOADING} verbose")
+    def evaluate_generator(self, x: object, steps: object = None) -> Any:
         return self.evaluate(x, steps=steps)
 
     def _one_batch(self, x: object, y: object, weights: object) -> object:
@@ -255,23 +286,32 @@ class Trainer(Layer):
         return feeding.packed(*mapped(feeding.batch_of, data))
 
     @method()
+    @harmless("class_weight * reset_metrics")
     def train_on_batch(
-        self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
+        self, x: object, y: object = None, sample_weight: object = None, *, return_dict: object = False
     ) -> Any:
         self._needs_compiling()
         return self._results([self.train_step(self._one_batch(x, y, sample_weight))], return_dict, _batch_number)
 
     @method()
+    @harmless("* reset_metrics")
     def test_on_batch(
-        self, x: object, y: object = None, sample_weight: object = None, return_dict: object = False, **_: object
+        self, x: object, y: object = None, sample_weight: object = None, *, return_dict: object = False
     ) -> Any:
         self._needs_compiling()
         return self._results([self.test_step(self._one_batch(x, y, sample_weight))], return_dict, _batch_number)
 
     @method(**_OLD_NAMES)
+    @harmless(_LOADING)
     def predict(
-        self, x: object, batch_size: Size | None = None, verbose: object = 1, steps: object = None, **_: object
+        self,
+        x: object,
+        batch_size: Size | None = None,
+        verbose: object = 1,
+        steps: object = None,
+        callbacks: object = None,
     ) -> Any:
+        run_callbacks(self, callbacks, [], PREDICTION)
         batches = self._batches(x, None, None, batch_size, _steps(steps))
         first = batches.items[0]
         results = [self.predict_step(item) for item in batches.items]
@@ -287,7 +327,8 @@ class Trainer(Layer):
     predict_proba = predict
 
     @method(**_OLD_NAMES)
-    def predict_generator(self, x: object, steps: object = None, *_: object, **__: object) -> Any:
+    @harmless(f"{_LOADING} verbose")
+    def predict_generator(self, x: object, steps: object = None) -> Any:
         return self.predict(x, steps=steps)
 
     @method()

@@ -9,7 +9,7 @@ from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import data_format_of, settings
+from tensorcli.dialects.keras.arguments import DTypePolicy, data_format_of, no_effect, settings
 from tensorcli.dialects.keras.feeding import unpacked
 from tensorcli.dialects.keras.labels import class_count, require_below
 from tensorcli.dialects.keras.versions import KERAS_3, follows
@@ -18,6 +18,7 @@ from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, made, size_text, symbol
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, dtypes, fail, np
+from tensorcli.values.arguments import harmless
 
 
 def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Any:
@@ -51,33 +52,40 @@ def _normalize(x: object, axis: object = -1, order: object = 2) -> Tensor:
         return absent(x.shape, x.dtype)
     array = NUMPY.to_tensor(x)
     with in_dialect(NUMPY):
-        return absent(array.shape, array.dtype if dtypes.is_float(array.dtype) else "float64")
+        return absent(
+            array.shape if array.rank > 1 else (1, array.count),
+            array.dtype if dtypes.is_float(array.dtype) else "float64",
+        )
 
 
 class Sequence(Object):
     """The base of a program's own batches by position."""
 
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
-
-    def on_epoch_end(self) -> None:
-        pass
+    __init__ = on_epoch_end = no_effect
 
 
 class Scope(Object):
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
+    """A scope of names or of a device."""
 
-    def __enter__(self) -> Scope:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
+    __init__ = __enter__ = __exit__ = no_effect
 
 
-def _register(*given: object, **_: object) -> object:
+class CustomObjectScope(Object):
+    def __init__(self, custom_objects: dict[str, object]) -> None:
+        self._offered = custom_objects
+
+    def __enter__(self) -> None:
+        self._outer = settings().custom_objects
+        settings().custom_objects = self._outer | self._offered
+
+    def __exit__(self, *raised: object) -> None:
+        settings().custom_objects = self._outer
+
+
+@harmless("name")
+def _register(package: object = None) -> object:
     """A decorator that changes nothing."""
-    return given[0] if given and is_callable(given[0]) else (lambda value: value)
+    return package if is_callable(package) else (lambda value: value)
 
 
 def _custom_objects() -> dict[str, object]:
@@ -85,9 +93,16 @@ def _custom_objects() -> dict[str, object]:
     return settings().custom_objects
 
 
-def _shown(*_: object, **__: object) -> Unknown:
+@harmless("...")
+def _shown() -> Unknown:
     """It only shows something."""
     return Unknown("a picture is not drawn", harmless=True)
+
+
+@harmless("...")
+def _get_file() -> Unknown:
+    """A path. Nothing is downloaded."""
+    return Unknown("nothing is downloaded", str)
 
 
 def _set_random_seed(seed: object) -> None:
@@ -101,11 +116,6 @@ def _set_policy(policy: object) -> None:
     settings().floatx = name if name in dtypes.NAMES else "float32"
 
 
-class DTypePolicy(Object):
-    def __init__(self, name: object) -> None:
-        self.name = name
-
-
 ROWS: list[Entry] = [
     Row(
         "utils.to_categorical",
@@ -114,12 +124,13 @@ ROWS: list[Entry] = [
     ),
     Row("utils.normalize", _normalize),
     Member("utils.Sequence utils.PyDataset", Sequence),
-    Member("utils.custom_object_scope utils.CustomObjectScope saving.custom_object_scope name_scope device", Scope),
+    Member("utils.custom_object_scope utils.CustomObjectScope saving.custom_object_scope", CustomObjectScope),
+    Member("name_scope device", Scope),
     Routine("utils.register_keras_serializable saving.register_keras_serializable", _register),
     Routine("utils.get_custom_objects saving.get_custom_objects", _custom_objects),
     Routine("utils.plot_model utils.model_to_dot utils.Progbar utils.print_summary", _shown),
     Routine("utils.disable_interactive_logging", _shown),
-    Routine("utils.get_file", lambda *_, **__: Unknown("nothing is downloaded", str)),
+    Routine("utils.get_file", _get_file),
     Routine("utils.set_random_seed", _set_random_seed),
     Routine("utils.unpack_x_y_sample_weight", unpacked),
     Routine("mixed_precision.set_global_policy mixed_precision.set_policy config.set_dtype_policy", _set_policy),

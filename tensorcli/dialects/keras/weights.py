@@ -18,10 +18,12 @@ from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import seen
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Step, less, shape_text
-from tensorcli.values import DType, Tensor, Unknown, absent, current, fail, operand
+from tensorcli.values import DType, Tensor, Unknown, absent, current, fail, forget, operand
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
+
+MANY = "_many"  # marks a weight that stands for many, of which only the number of elements is known
 
 
 def new_weight(name: str, shape: Shape, dtype: DType, trainable: bool) -> Tensor:
@@ -54,27 +56,30 @@ def plain_array(tensor: Tensor, shape: Shape | None = None) -> Tensor:
 
 
 def assign_weights(layer: Layer, given: object) -> None:
-    given, weights = seen(given), [weight for weight, _ in layer._all_weights()]
-    if not isinstance(given, list | tuple) or (len(given) != len(weights) and not followed_everything()):
+    given, weights = seen(given), layer._weights(True, False)
+    if not isinstance(given, list | tuple) or not isinstance(weights, list):
         return
-    if len(given) != len(weights):
-        message = f"{layer._layer_label()} has {counted(len(weights), 'weight')}, and {len(given)} were given"
-        fail("value", message, labels=layer._layer_made_at(), raises="ValueError")
-    for weight, value in zip(weights, given):
-        if isinstance(value, Unknown):
-            continue
-        tensor = value if isinstance(value, Tensor) else POLICY.to_tensor(value)
-        bad = differing_axes(weight.shape, tensor.shape)
-        if bad or weight.rank != tensor.rank:
-            name = f"its {str((weight.extras or {})['name']).removesuffix(':0')}"
-            wanted, found = operand(weight, name), operand(tensor, "the array")
-            fail(
-                "assign-shape",
-                f"{layer._layer_label()} cannot take {shape_text(tensor.shape)} for {name}, {shape_text(weight.shape)}",
-                wanted,
-                found,
-                figure=Comparison(wanted, found, bad),
-                clash=Clash(weight.shape[bad[0]], tensor.shape[bad[0]]) if bad else None,
-                labels=layer._layer_made_at(),
-                raises="ValueError",
-            )
+    if len(given) == len(weights):
+        for weight, value in zip(weights, given):
+            _assign(layer, weight, value)
+    elif followed_everything():
+        layer._layer_fail("value", f"has {counted(len(weights), 'weight')}, and {len(given)} were given")
+
+
+def _assign(layer: Layer, weight: Tensor, value: object) -> None:
+    forget(weight)
+    if isinstance(value, Unknown):
+        return
+    tensor = value if isinstance(value, Tensor) else POLICY.to_tensor(value)
+    bad = differing_axes(weight.shape, tensor.shape)
+    if bad or weight.rank != tensor.rank:
+        name = f"its {str((weight.extras or {}).get('name', 'variable')).removesuffix(':0')}"
+        wanted, found = operand(weight, name), operand(tensor, "the array")
+        layer._layer_fail(
+            "assign-shape",
+            f"cannot take {shape_text(tensor.shape)} for {name}, {shape_text(weight.shape)}",
+            wanted,
+            found,
+            figure=Comparison(wanted, found, bad),
+            clash=Clash(weight.shape[bad[0]], tensor.shape[bad[0]]) if bad else None,
+        )

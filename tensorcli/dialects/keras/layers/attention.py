@@ -14,6 +14,7 @@ from tensorcli.ops.broadcast import broadcast, meet
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, size_text
 from tensorcli.values import Tensor, Unknown, absent, fail, holds, require_equal, unsupported
+from tensorcli.values.arguments import require_read
 
 _AXES = ("batch", "steps", "features")
 
@@ -34,20 +35,20 @@ class Attention(Layer):
 
     supports_masking = True
     _additive = False
+    _layer_harmless = ("training", "mask", "use_causal_mask")
 
     def __init__(
         self, use_scale: object = None, score_mode: object = "dot", causal: object = False, **options: Any
     ) -> None:
         super().__init__(**options)
         self.use_scale = self._additive if use_scale is None else use_scale
-        self._stretches = self._additive or score_mode == "concat"
+        self.score_mode, self._stretches = score_mode, self._additive or score_mode == "concat"
 
     def _accept(self, inputs: Any) -> list[Tensor]:
         if isinstance(inputs, Unknown):
             raise inputs.blocks()
         if not isinstance(inputs, list | tuple) or len(inputs) not in (2, 3):
-            message = f"{self._layer_label()} takes a list: [query, value] or [query, value, key]"
-            fail("argument-type", message, raises="ValueError")
+            self._layer_fail("argument-type", "takes a list: [query, value] or [query, value, key]")
         tensors = [one_tensor(self, value, 3) for value in inputs]
         if any(x.rank != tensors[0].rank for x in tensors) or tensors[0].rank < 2:
             unsupported(f"{self._layer_label()} is not supported on inputs of different ranks")
@@ -56,13 +57,15 @@ class Attention(Layer):
     def build(self, input_shape: Any) -> None:
         if self.use_scale:
             self.scale = self._weight("scale", *[defined(self, input_shape[0], -1)] * self._additive)
+        if self.score_mode == "concat":
+            self.concat_score_weight = self._weight("concat_score_weight")
 
-    def call(self, inputs: list[Tensor], *_: Any, return_attention_scores: object = False, **__: Any) -> Any:
+    def call(self, inputs: list[Tensor], *, return_attention_scores: object = False) -> Any:
         query, value, key = inputs[0], inputs[1], inputs[-1]
         _agree(self, key, "the key", -1, query.shape[-1], "the query's features are", self._stretches)
         steps = _agree(self, value, "the value", -2, key.shape[-2], "the key's steps are")
-        output = absent((*query.shape[:-1], value.shape[-1]), self._float())
-        return (output, absent((*query.shape[:-1], steps), self._float())) if return_attention_scores else output
+        output = absent((*query.shape[:-1], value.shape[-1]), self._compute_dtype)
+        return (output, absent((*query.shape[:-1], steps), self._compute_dtype)) if return_attention_scores else output
 
 
 class AdditiveAttention(Attention):
@@ -76,6 +79,7 @@ class MultiHeadAttention(Layer):
 
     supports_masking = True
     _input_axes, _more_axes = _AXES, True
+    _layer_harmless = ("training", "use_causal_mask")
     _widths: Shape = ()
     _shared_heads: Size | None = None  # of the keys and values, if they have fewer
 
@@ -108,12 +112,12 @@ class MultiHeadAttention(Layer):
         if self.use_bias:
             self._weight("output bias", *self._output)
 
-    def call(self, inputs: Tensor, value: Any = None, key: Any = None, *_: Any, **options: Any) -> Any:
+    def call(self, inputs: Tensor, value: Any = None, key: Any = None, **options: Any) -> Any:
+        given = {name: option for name, option in options.items() if option is not None}
+        require_read(self._layer_label(), given, "attention_mask return_attention_scores")
         if value is None:
             hints = ["for self-attention, give the same tensor twice"]
-            fail(
-                "arguments", f"{self._layer_label()} needs a value as well as a query", hints=hints, raises="TypeError"
-            )
+            self._layer_fail("arguments", "needs a value as well as a query", hints=hints, raises="TypeError")
         query, value = inputs, one_tensor(self, value, inputs.rank)
         key = value if key is None else one_tensor(self, key, inputs.rank)
         for x in (key, value):
@@ -125,12 +129,12 @@ class MultiHeadAttention(Layer):
         batch = _agree(self, key, "the key", 0, query.shape[0], "the query's batch is", stretch=True)
         for axis in range(1, key.rank - 1):
             _agree(self, value, "the value", axis, key.shape[axis], "the key's steps are")
-        scores = absent((batch, self.num_heads, *query.shape[1:-1], *key.shape[1:-1]), self._float(), "random")
+        scores = absent((batch, self.num_heads, *query.shape[1:-1], *key.shape[1:-1]), self._compute_dtype, "random")
         if isinstance(mask := options.get("attention_mask"), Tensor) and query.rank == 3 and 2 <= mask.rank <= 4:
             shape = mask.shape if mask.rank == 4 else (*(mask.shape[:-2] or (1,)), 1, *mask.shape[-2:])
             with self._layer_blamed():
                 broadcast(scores, absent(shape, "bool"), roles=("the scores", "attention_mask"))
-        output = absent((batch, *query.shape[1:-1], *(self._output or ())), self._float(), "random")
+        output = absent((batch, *query.shape[1:-1], *(self._output or ())), self._compute_dtype, "random")
         if not options.get("return_attention_scores"):
             return output
         return (output, scores) if self._attended is None else (output, Unknown("attention_axes changes the scores"))
@@ -140,7 +144,7 @@ class GroupQueryAttention(MultiHeadAttention):
     """As MultiHeadAttention; the key's heads must divide the query's."""
 
     @method()
-    def __init__(self, head_dim: Size, num_query_heads: Size, num_key_value_heads: Size, *_: object, **options: Any):
+    def __init__(self, head_dim: Size, num_query_heads: Size, num_key_value_heads: Size, **options: Any) -> None:
         super().__init__(num_query_heads, head_dim, **options)
         self._shared_heads = num_key_value_heads
         if not holds(divides(num_key_value_heads, num_query_heads)):

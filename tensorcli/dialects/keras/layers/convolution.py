@@ -6,14 +6,14 @@ from typing import Any
 
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import activated, checked, function_of
-from tensorcli.dialects.keras.arguments import choice, method, readable, sizes_per_axis
+from tensorcli.dialects.keras.activations import Activating, activated
+from tensorcli.dialects.keras.arguments import choice, method, sizes_per_axis
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows, named, only_in, possible
 from tensorcli.shapes import Shape, Size, divides, less, product, size_text
-from tensorcli.values import Tensor, absent, fail, holds, warn
+from tensorcli.values import Tensor, absent, fail, holds, unsupported, warn
 
 _OLD_NAMES = {
     "nb_filter": "filters",
@@ -27,11 +27,8 @@ _OLD_NAMES = {
 }
 
 
-class Convolution(Spatial):
+class Convolution(Spatial, Activating):
     """Each spatial size becomes the number of positions of the kernel, and the channels become `filters`."""
-
-    _activation: object
-    activation = readable(lambda self: function_of(self._activation))
 
     def __init__(self, *args: Any, **options: Any) -> None:
         if "nb_row" in options and "nb_col" in options:
@@ -43,6 +40,10 @@ class Convolution(Spatial):
         sizes = args[1 : self._rank + 1]
         if len(args) == self._rank + 1 and self._rank > 1 and all(isinstance(size, int) for size in sizes):
             args = (args[0], sizes) if self._means_kernel(sizes, options) else args
+        if len(args) > 4 and isinstance(self, Transposed):
+            unsupported(f"the versions of {type(self).__name__} differ in what follows padding: name the arguments")
+        if "depth_multiplier" in options and not isinstance(self, Separable):
+            unsupported(f"the keyword depth_multiplier of {type(self).__name__} is not supported")
         self._configure(*args, **options)
 
     def _means_kernel(self, sizes: Shape, options: dict[str, object]) -> bool:
@@ -85,7 +86,7 @@ class Convolution(Spatial):
         self.output_padding = output_padding and sizes_per_axis(output_padding, rank, "output_padding", 0)
         self.padding = choice(padding, "padding", "valid", "same", *["causal"] * (rank == 1))
         self.groups, self.depth_multiplier = groups, depth_multiplier
-        self._activation, self.use_bias = checked(activation), use_bias
+        self.activation, self.use_bias = activation, use_bias
         if less(1, product(self.strides)) and less(1, product(self.dilation_rate)):
             only_in(KERAS_3, lambda: fail("value", "strides above 1 cannot be combined with a dilation_rate above 1"))
         if filters is not None:
@@ -93,10 +94,8 @@ class Convolution(Spatial):
 
     def _share(self, count: Size, noun: str) -> Size:
         if not holds(divides(self.groups, count)):
-            message = (
-                f"{self._layer_label()} cannot split {size_text(count)} {noun} into {size_text(self.groups)} groups"
-            )
-            fail("groups", message, clash=Clash(self.groups, count, "divides"), raises="ValueError")
+            problem = f"cannot split {size_text(count)} {noun} into {size_text(self.groups)} groups"
+            self._layer_fail("groups", problem, clash=Clash(self.groups, count, "divides"))
         return count if self.groups == 1 else count // self.groups
 
     def _accept(self, inputs: Any) -> Tensor:
@@ -122,10 +121,10 @@ class Convolution(Spatial):
     def _positions(self, x: Tensor) -> Shape:
         return self._slide(x, self.kernel_size, self.strides, self.padding, self.dilation_rate)
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor) -> Any:
         expect_size(self, inputs, self._channel_axis, self._channels, "channels")
         shape = self._shape(inputs, self._positions(inputs), self._made)
-        return activated(self._activation, absent(shape, self._float(), "random"))
+        return activated(self._activation, absent(shape, self._compute_dtype, "random"))
 
 
 class Transposed(Convolution):
@@ -165,6 +164,8 @@ class Depthwise(Convolution):
     """The positions of the kernel, and `depth_multiplier` channels for each one."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
+        if len(args) > 5:
+            unsupported(f"{type(self).__name__} is not supported with so many arguments")
         options |= zip(("depth_multiplier", "data_format"), args[3:])
         self._configure(None, *args[:3], **options)
 
@@ -178,7 +179,9 @@ class LocallyConnected(Convolution):
 
     def build(self, input_shape: Any) -> None:
         assert self.filters is not None
-        sample = absent([1, *(defined(self, input_shape, axis) for axis in range(1, self._rank + 2))], self._float())
+        sample = absent(
+            [1, *(defined(self, input_shape, axis) for axis in range(1, self._rank + 2))], self._compute_dtype
+        )
         self._channels, self._made, places = sample.shape[self._channel_axis], self.filters, self._positions(sample)
         self.kernel = self._weight("kernel", product(places), product(self.kernel_size) * self._channels, self._made)
         self.bias = self._weight("bias", *places, self._made) if self.use_bias else None

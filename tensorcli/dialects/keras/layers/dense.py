@@ -7,8 +7,8 @@ from typing import Any
 
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import activated, checked, function_of
-from tensorcli.dialects.keras.arguments import method, readable, sizes_per_axis, tf
+from tensorcli.dialects.keras.activations import Activating, activated
+from tensorcli.dialects.keras.arguments import method, sizes_per_axis, tf
 from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_size, refuse
 from tensorcli.dialects.keras.labels import require_below
@@ -17,32 +17,30 @@ from tensorcli.dialects.keras.static_shapes import fixed, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Tensor, absent, require_equal, unsupported
+from tensorcli.values.arguments import harmless
 
 
-class Dense(Layer):
+class Dense(Activating):
     """[batch, ..., features] gives [batch, ..., units]."""
 
-    _activation: object
-    activation = readable(lambda self: function_of(self._activation))
     supports_masking = True
     _input_axes, _more_axes = ("batch", "features"), True
 
     @method(output_dim="units", bias="use_bias")
-    def __init__(
-        self, units: Size, activation: object = None, use_bias: bool = True, *_: object, **options: Any
-    ) -> None:
+    @harmless("kernel_initializer bias_initializer")
+    def __init__(self, units: Size, activation: object = None, use_bias: bool = True, **options: Any) -> None:
         super().__init__(**options)
         (self.units,) = sizes_per_axis((units,), 1, "units")
-        self._activation, self.use_bias = checked(activation), use_bias
+        self.activation, self.use_bias = activation, use_bias
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self._weight("kernel", defined(self, input_shape, -1), self.units)
         self.bias = self._weight("bias", self.units) if self.use_bias else None
         self.built = True
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor) -> Any:
         expect_size(self, inputs, -1, self.kernel.shape[0])
-        return activated(self._activation, absent((*inputs.shape[:-1], self.units), self._float(), "random"))
+        return activated(self._activation, absent((*inputs.shape[:-1], self.units), self._compute_dtype, "random"))
 
 
 class Embedding(Layer):
@@ -56,7 +54,7 @@ class Embedding(Layer):
         input_dim: Size,
         output_dim: Size,
         embeddings_initializer: object = None,
-        *_: object,
+        *,
         mask_zero: bool = False,
         input_length: Size | None = None,
         **options: Any,
@@ -81,12 +79,12 @@ class Embedding(Layer):
             self.embeddings = self._weight("embeddings", self.input_dim, self.output_dim)
         self.built = True
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         if self._length is not None and inputs.rank == 2:
             only_in(KERAS_2_2 if inputs.node is None else OLD, lambda: self._check_length(inputs))
         room = f"{self._layer_label()} has input_dim={size_text(self.input_dim)} rows"
         require_below(inputs, self.input_dim, "index-range", "id", room)
-        return absent((*inputs.shape, self.output_dim), self._float(), "random")
+        return absent((*inputs.shape, self.output_dim), self._compute_dtype, "random")
 
     def _check_length(self, x: Tensor) -> None:
         length = self._length
@@ -98,11 +96,9 @@ class Embedding(Layer):
         return absent(inputs.shape, "bool") if self.mask_zero and isinstance(inputs, Tensor) else None
 
 
-class EinsumDense(Layer):
+class EinsumDense(Activating):
     """The input and a kernel are joined by `equation`, and `output_shape` gives the new sizes."""
 
-    _activation: object
-    activation = readable(lambda self: function_of(self._activation))
     supports_masking = True
 
     def __init__(
@@ -115,7 +111,7 @@ class EinsumDense(Layer):
     ) -> None:
         super().__init__(**options)
         self.equation, self._sizes, self._bias_axes = equation, sizes_of(output_shape), bias_axes or ""
-        self._activation = checked(activation)
+        self.activation = activation
 
     def _accept(self, inputs: Any) -> Tensor:
         return one_tensor(self, inputs)
@@ -127,9 +123,11 @@ class EinsumDense(Layer):
         given, kernel, result = parts.groups()
         sizes = dict(zip(result[::-1], self._sizes[::-1])) | dict(zip(given[::-1], input_shape[::-1]))
         self.kernel = self._weight("kernel", *(sizes[axis] for axis in kernel))
-        self.bias = self._weight("bias", *(sizes[axis] for axis in self._bias_axes)) if self._bias_axes else None
+        spanned = result.lstrip("".join({*result} - {*self._bias_axes}))
+        shape = [sizes[axis] if axis in self._bias_axes else 1 for axis in spanned]
+        self.bias = self._weight("bias", *shape) if shape else None
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor) -> Any:
         with self._layer_blamed():
             return activated(self._activation, tf("einsum", self.equation, inputs, self.kernel))
 

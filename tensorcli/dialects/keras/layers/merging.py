@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.layers import variant
-from tensorcli.binding.registry import library
-from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.rows import Link, Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Matmul
 from tensorcli.dialects.keras.arguments import method, tf
-from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.calling import Phase, one_tensor
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.versions import KERAS_2, only_in
 from tensorcli.lang.frames import seen
@@ -21,12 +20,12 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, size_text
 from tensorcli.values import (
-    Object,
     OpenList,
     Tensor,
     Unknown,
     absent,
     build,
+    current,
     fail,
     np,
     operand,
@@ -46,8 +45,7 @@ class Merge(Layer):
         if isinstance(inputs, OpenList):
             unsupported(f"the number of inputs of {self._layer_label()} is not known")
         if not isinstance(inputs, list | tuple) or not inputs or self._count not in (None, len(inputs)):
-            message = f"{self._layer_label()} takes a list of {f'{self._count} ' if self._count else ''}tensors"
-            fail("argument-type", message, labels=self._layer_made_at(), raises="ValueError")
+            self._layer_fail("argument-type", f"takes a list of {f'{self._count} ' if self._count else ''}tensors")
         ranks = [value.rank for value in inputs if isinstance(value, Tensor)]
         return [one_tensor(self, value, max(ranks, default=None)) for value in inputs]
 
@@ -57,7 +55,13 @@ class Elementwise(Merge):
 
     _kernel: Callable[..., Any]
 
-    def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Tensor:
+    def build(self, input_shape: Any) -> None:
+        batches = sorted({shape[0] for shape in input_shape if shape and isinstance(shape[0], int)})
+        # Under `fit` and `predict` the layer may be built for a batch that is left open.
+        if batches[1:] and batches[0] == 1 and current().state(Phase).training is None:
+            self._layer_fail("shape-mismatch", f"cannot merge batches of 1 and {batches[1]} samples")
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
         rank = max(x.rank for x in inputs)
         # An input with fewer axes keeps its batch first, and is lined up from the right after that.
         shapes = [(*x.shape[:1], *(1,) * (rank - x.rank), *x.shape[1:]) for x in inputs]
@@ -83,12 +87,12 @@ class Concatenate(Merge):
             fail("argument-type", "Concatenate takes an axis, not the tensors", hints=hints, raises="TypeError")
         self.axis = axis
 
-    def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Any:
+    def call(self, inputs: list[Tensor]) -> Any:
         dtypes = {x.dtype for x in inputs}
-        if len(dtypes) > 1 and self._float() in dtypes:
+        if len(dtypes) > 1 and self._compute_dtype in dtypes:
             with self._layer_blamed():
                 only_in(KERAS_2, lambda: tf("concat", [absent((1,), dtype) for dtype in dtypes], 0), minor=True)
-            inputs = [x if x.dtype == self._float() else tf("cast", x, self._float()) for x in inputs]
+            inputs = [x if x.dtype == self._compute_dtype else tf("cast", x, self._compute_dtype) for x in inputs]
         with self._layer_blamed():
             return tf("concat", inputs, self.axis)
 
@@ -128,7 +132,7 @@ class Dot(Merge):
         super().__init__(**options)
         self.axes = axes
 
-    def call(self, inputs: list[Tensor], *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: list[Tensor]) -> Tensor:
         with self._layer_blamed():
             return batch_dot(inputs[0], inputs[1], self.axes)
 
@@ -157,33 +161,8 @@ def _as_function(kind: type[Layer]) -> Callable[..., Any]:
     return merge
 
 
-def _old_merge(
-    inputs: object, mode: object = "sum", concat_axis: object = -1, dot_axes: object = -1, **more: Any
-) -> Any:
-    """Keras 1's one function for every way of merging."""
-    names = {"sum": "Add", "mul": "Multiply", "ave": "Average", "max": "Maximum", "concat": "Concatenate", "dot": "Dot"}
-    kind = next((kind for kind in _CLASSES if kind.__name__ == names.get(str(mode))), None)
-    if kind is None:
-        unsupported("this mode of merge is not supported")
-    settings = {Concatenate: [concat_axis], Dot: [dot_axes]}.get(kind, [])
-    return call(call(kind, *settings, name=more.get("name")), inputs)
-
-
-class _MergeModule(Object):
-    """`keras.layers.merge` is a function in Keras 1, and a module in Keras 2."""
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _old_merge(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        found = library("keras").find(f"layers.{name}") if not name.startswith("_") else None
-        if found is None:
-            raise AttributeError(name)
-        return found
-
-
 ROWS = [
     *(Member(f"layers.{kind.__name__}", kind) for kind in _CLASSES),
     *(Routine(f"layers.{kind.__name__.lower()}", _as_function(kind)) for kind in _CLASSES),
-    Member("layers.merge", _MergeModule()),
+    Link("layers.merge", "keras.layers"),
 ]

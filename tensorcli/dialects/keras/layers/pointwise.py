@@ -8,9 +8,9 @@ from tensorcli.binding.layers import in_dialect, variant
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.activations import activated, checked, function_of, like
-from tensorcli.dialects.keras.arguments import method, readable
-from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.activations import Activating, activated, like
+from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.calling import Phase, one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.static_shapes import sizes_of
@@ -19,24 +19,26 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, absent, fail, holds
+from tensorcli.values import Tensor, Unknown, absent, current, holds, unsupported
+from tensorcli.values.arguments import harmless
 
 
 class Pointwise(Layer):
     """Keeps the shape."""
 
     supports_masking = True
-    _KEPT = ("name", "dtype", "trainable", "input_shape", "batch_input_shape", "batch_size", "input_dim", "weights")
 
-    def __init__(self, *_: Any, **options: Any) -> None:
-        super().__init__(**{name: options.pop(name) for name in self._KEPT if name in options})
+    def __init__(self, *given: object, **options: Any) -> None:
+        if len(given) > len(self._harmless.split()):
+            unsupported(f"{type(self).__name__} is not supported with so many arguments")
+        super().__init__(**options)
 
     def _accept(self, inputs: Any) -> Any:
         if self._input_axes is None:
             return inputs if isinstance(inputs, Unknown) and inputs.shape is None else one_tensor(self, inputs)
         return super()._accept(inputs)
 
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any, training: object = None) -> Any:
         if isinstance(inputs, Unknown):
             raise inputs.blocks()
         return self._applied(inputs)
@@ -52,15 +54,12 @@ class Identity(Pointwise):
         return x
 
 
-class Activation(Pointwise):
+class Activation(Pointwise, Activating):
     """Keeps the shape."""
-
-    _activation: object
-    activation = readable(lambda self: function_of(self._activation))
 
     def __init__(self, activation: object, **options: Any) -> None:
         super().__init__(**options)
-        self._activation = checked(activation)
+        self.activation = activation
 
     def _applied(self, x: Tensor) -> Any:
         return activated(self._activation, x)
@@ -85,21 +84,33 @@ class Dropout(Pointwise):
     """Keeps the shape; `noise_shape` must broadcast to it."""
 
     @method(p="rate")
-    def __init__(self, rate: object, noise_shape: object = None, *_: object, **options: Any) -> None:
+    @harmless("seed")
+    def __init__(self, rate: object, noise_shape: object = None, **options: Any) -> None:
         super().__init__(**options)
         if isinstance(rate, int | float) and not 0 <= rate <= 1:
-            fail("value", f"the rate of {self._layer_label()} must be from 0 to 1, not {rate}", raises="ValueError")
+            self._layer_fail("value", f"takes a rate from 0 to 1, not {rate}")
         self.rate = rate
         self._noise = None if noise_shape is None else sizes_of(noise_shape)
 
     def _applied(self, x: Tensor) -> Tensor:
-        if self._noise is not None:
+        if self._noise is not None and current().state(Phase).training is True:
             broadcast(x, absent(self._noise, x.dtype), roles=("its input", "noise_shape"))
         return like(x)
 
 
-class Masking(Identity):
+class ActivityRegularization(Identity):
+    """Gives its input as it is, and adds a loss."""
+
+    _harmless = "l1 l2"
+
+    def build(self, input_shape: Any) -> None:
+        self._regularizers = 1
+
+
+class Masking(Pointwise):
     """Keeps the shape, and masks steps for the layers after it."""
+
+    _harmless = "mask_value"
 
     def compute_mask(self, inputs: Any, mask: object = None) -> object:
         return absent(inputs.shape[:-1], "bool") if isinstance(inputs, Tensor) else None
@@ -109,7 +120,8 @@ class PReLU(Pointwise):
     """Keeps the shape, with a slope for each element of a sample but along `shared_axes`."""
 
     @method()
-    def __init__(self, *_: object, shared_axes: Axes | None = None, **options: Any) -> None:
+    @harmless("alpha_initializer")
+    def __init__(self, *, shared_axes: Axes | None = None, **options: Any) -> None:
         super().__init__(**options)
         self.shared_axes = shared_axes or ()
 
@@ -132,9 +144,7 @@ class Normalizing(Pointwise):
     _sizes: Shape = ()
 
     @method()
-    def __init__(
-        self, axis: Axes | None = (-1,), *_: object, center: bool = True, scale: bool = True, **options: Any
-    ) -> None:
+    def __init__(self, axis: Axes | None = (-1,), *, center: bool = True, scale: bool = True, **options: Any) -> None:
         super().__init__(**options)
         self._axes = axis or ()
         self.axis = self._axes[0] if len(self._axes) == 1 else self._axes
@@ -158,7 +168,7 @@ class Normalizing(Pointwise):
     def _applied(self, x: Tensor) -> Tensor:
         for axis, size in zip(self._axes, self._sizes):
             expect_size(self, x, axis, size)
-        return absent(x.shape, self._float(), x.storage.absence or "unknown")
+        return absent(x.shape, self._compute_dtype, x.storage.absence or "unknown")
 
 
 class LayerNormalization(Normalizing):
@@ -166,7 +176,7 @@ class LayerNormalization(Normalizing):
 
     def _applied(self, x: Tensor) -> Tensor:
         if self._axes == (-1,) and 1 in (x.shape[-1], *self._sizes):  # the weights broadcast
-            return absent(broadcast(x, absent(self._sizes, x.dtype)), self._float())
+            return absent(broadcast(x, absent(self._sizes, x.dtype)), self._compute_dtype)
         return super()._applied(x)
 
 
@@ -196,26 +206,30 @@ class GroupNormalization(Normalizing):
     """Keeps the shape; `groups` must divide the channels."""
 
     @method()
-    def __init__(self, groups: Size = 32, axis: int = -1, *_: object, **options: Any) -> None:
+    def __init__(self, groups: Size = 32, axis: int = -1, **options: Any) -> None:
         super().__init__((axis,), **options)
         self.groups = groups
 
     def _applied(self, x: Tensor) -> Tensor:
         (channels,) = self._sizes
         if self.groups != -1 and not holds(divides(self.groups, channels)):
-            message = f"{self._layer_label()} cannot split {size_text(channels)} channels into {self.groups} groups"
-            fail("groups", message, clash=Clash(self.groups, channels, "divides"), raises="ValueError")
+            problem = f"cannot split {size_text(channels)} channels into {self.groups} groups"
+            self._layer_fail("groups", problem, clash=Clash(self.groups, channels, "divides"))
         return super()._applied(x)
 
 
 class Normalization(Normalizing):
     """Keeps the shape; the sizes on `axis` are fixed by `adapt` or the first input."""
 
-    def __init__(self, axis: object = -1, mean: object = None, *_: object, **options: Any) -> None:
+    _harmless = "invert"
+
+    def __init__(self, axis: object = -1, mean: object = None, variance: object = None, **options: Any) -> None:
         super().__init__(axis, **options)  # type: ignore[arg-type]
+        self._given = [POLICY.to_tensor(part) for part in (mean, variance) if not isinstance(part, Unknown | None)]
         self._is_given = mean is not None
 
-    def adapt(self, data: object, *_: object, **__: object) -> None:
+    @harmless("batch_size steps")
+    def adapt(self, data: object) -> None:
         from tensorcli.dialects.keras.feeding import first_input
 
         sample = first_input(data)
@@ -223,13 +237,17 @@ class Normalization(Normalizing):
             self.build(self._accept(sample).shape)
 
     def _make_weights(self) -> None:
+        for part in self._given if len(self._sizes) == 1 else ():
+            broadcast(
+                absent(self._sizes, part.dtype), absent((part.count,), part.dtype), roles=("its input", "its mean")
+            )
         if not self._is_given:
             self.adapt_mean = self._weight("mean", *self._sizes, trainable=False)
             self.adapt_variance = self._weight("variance", *self._sizes, trainable=False)
             self.count = self._weight("count", trainable=False)
         kept = {axis % self._rank: size for axis, size in zip(self._axes, self._sizes)}
         with in_dialect(POLICY):
-            self.mean = self.variance = absent([kept.get(axis, 1) for axis in range(self._rank)], self._float())
+            self.mean = self.variance = absent([kept.get(axis, 1) for axis in range(self._rank)], self._compute_dtype)
 
 
 class SpatialDropout(Dropout):
@@ -237,25 +255,37 @@ class SpatialDropout(Dropout):
 
     _rank = 2
 
+    @method(p="rate")
+    def __init__(self, rate: object, data_format: object = None, **options: Any) -> None:
+        super().__init__(rate, **options)
+
     def _accept(self, inputs: Any) -> Tensor:
         x = one_tensor(self, inputs, self._rank + 2)
         expect_axes(self, x, image_axes(self._rank, "channels_last"))
         return x
 
 
-class UnitNormalization(Pointwise):
+class UnitNormalization(Normalizing):
     """Keeps the shape."""
 
-    def _applied(self, x: Tensor) -> Tensor:
-        return absent(x.shape, "float64" if x.dtype == "int64" else self._float())
+    def build(self, input_shape: Any) -> None:
+        """It has no weights."""
 
 
-_PLAIN = "ReLU LeakyReLU ELU ThresholdedReLU GaussianNoise GaussianDropout AlphaDropout"
+# The settings of each, which change no shape.
+_PLAIN = {
+    "ReLU": "max_value negative_slope threshold",
+    "LeakyReLU": "negative_slope alpha",
+    "ELU": "alpha",
+    "ThresholdedReLU": "theta",
+    "GaussianNoise": "stddev seed sigma",
+    "GaussianDropout": "rate seed",
+}
 _CLASSES = [
-    *(Identity, Activation, Softmax, Dropout, Masking, PReLU),
+    *(Identity, Activation, ActivityRegularization, Softmax, Dropout, Masking, PReLU),
     *(LayerNormalization, BatchNormalization, GroupNormalization, Normalization, RMSNormalization, UnitNormalization),
-    variant(Identity, "ActivityRegularization"),
-    *(variant(Pointwise, name) for name in _PLAIN.split()),
+    variant(Dropout, "AlphaDropout"),
+    *(variant(Pointwise, name, _harmless=settings) for name, settings in _PLAIN.items()),
     *(variant(SpatialDropout, f"SpatialDropout{rank}D", _rank=rank) for rank in (1, 2, 3)),
 ]
 

@@ -29,9 +29,9 @@ class Pooling(Spatial):
         self.strides = self.pool_size if strides is None else sizes_per_axis(strides, self._rank, "strides")
         self.padding = choice(padding, "padding", "valid", "same")
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         shape = self._shape(inputs, self._slide(inputs, self.pool_size, self.strides, self.padding))
-        return absent(shape, self._float(), inputs.storage.absence or "unknown")
+        return absent(shape, self._compute_dtype, inputs.storage.absence or "unknown")
 
 
 class GlobalPooling(Spatial):
@@ -43,9 +43,9 @@ class GlobalPooling(Spatial):
         self._lay_out(data_format)
         self.keepdims = keepdims
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         kept = (made(1, "kept"),) * self._rank if self.keepdims else ()
-        return absent(self._shape(inputs, kept), self._float(), inputs.storage.absence or "unknown")
+        return absent(self._shape(inputs, kept), self._compute_dtype, inputs.storage.absence or "unknown")
 
 
 ROWS = [

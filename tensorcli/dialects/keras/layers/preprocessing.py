@@ -11,28 +11,40 @@ from tensorcli.binding.rows import Member
 from tensorcli.dialects.companions.pil import unseen
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import choice, data_format_of, method
-from tensorcli.dialects.keras.calling import one_tensor
+from tensorcli.dialects.keras.calling import Phase, one_tensor
 from tensorcli.dialects.keras.checks import expect_axes, refuse
 from tensorcli.dialects.keras.layers.pointwise import Pointwise
 from tensorcli.dialects.keras.sequences import known_texts
-from tensorcli.dialects.keras.versions import KERAS_2, follows
+from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, follows
 from tensorcli.dialects.tf.data.ragged import RaggedTensor
 from tensorcli.lang.protocols import length
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.shapes import Shape, Size, equal, smaller, symbol
-from tensorcli.values import OpenList, Tensor, Unknown, absent, np, unsupported
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current, np, unsupported
+from tensorcli.values.arguments import harmless
 
 _PUNCTUATION = re.compile(r"[!\"#$%&()*+,\-./:;<=>?@\[\\\]^_`{|}~']")
 
 
 class Rescaling(Pointwise):
-    """Keeps the shape, and gives floats."""
+    """The input broadcasts with `scale` and `offset`, and becomes floats."""
+
+    def __init__(self, scale: object, offset: object = 0.0, **options: Any) -> None:
+        super().__init__(**options)
+        self.scale, self.offset = scale, offset
 
     def _applied(self, x: Tensor) -> Tensor:
-        return absent(x.shape, self._float(), x.storage.absence or "unknown")
+        factors = [POLICY.to_tensor(part) for part in (self.scale, self.offset)]
+        return absent(broadcast(x, *factors), self._compute_dtype, x.storage.absence or "unknown")
 
 
-class Augmentation(Rescaling):
+class Augmentation(Pointwise):
     """Keeps the shape of one image or of a batch of them."""
+
+    _harmless = (
+        "mode factor height_factor width_factor x_factor y_factor fill_mode fill_value interpolation value_range"
+        " data_format crop_to_aspect_ratio pad_to_aspect_ratio antialias"
+    )
 
     def _accept(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
@@ -41,14 +53,14 @@ class Augmentation(Rescaling):
 
     def _applied(self, x: Tensor) -> Tensor:
         expect_axes(self, x, ("batch", "height", "width", "channels")[x.rank < 4 :])
-        return super()._applied(x)
+        return absent(x.shape, self._compute_dtype, x.storage.absence or "unknown")
 
 
 class Resizing(Augmentation):
     """One image or a batch of them gets this height and width."""
 
     @method()
-    def __init__(self, height: Size, width: Size, *_: object, data_format: object = None, **options: Any) -> None:
+    def __init__(self, height: Size, width: Size, *, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)
         self.height, self.width, self.data_format = height, width, data_format_of(data_format)
 
@@ -61,23 +73,42 @@ class Resizing(Augmentation):
         return absent((*x.shape[:-3], *size, x.shape[-1]) if last else (*x.shape[:-2], *size), like.dtype)
 
 
+class RandomCrop(Resizing):
+    """One image or a batch of them gets this height and width; in Keras 3, only in training."""
+
+    def _applied(self, x: Tensor) -> Tensor:
+        idle = current().state(Phase).training is False and follows(KERAS_3)
+        return Augmentation._applied(self, x) if idle else super()._applied(x)
+
+
 class Lookup(Pointwise):
     """Each value becomes an index, or with another `output_mode` a row as long as the vocabulary."""
 
     _word_dtype, _index_dtype = "string", "int64"
     _reserved = 1  # indices that are not for a word: the one for those that are not known, and any for padding
+    _read: tuple[str, ...] = (
+        "output_mode",
+        "vocabulary",
+        "num_oov_indices",
+        "mask_token",
+        "invert",
+        "pad_to_max_tokens",
+    )
+    _harmless = "oov_token idf_weights encoding vocabulary_dtype mask_value salt"
 
-    def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, max_tokens: object = None, **options: Any) -> None:
+        super().__init__(**{name: value for name, value in options.items() if name not in self._read})
         modes = ("int", "one_hot", "multi_hot", "binary", "count", "tf_idf", "tf-idf")
         self.output_mode = choice(options.get("output_mode", "int"), "output_mode", *modes)
         self._most, self._options = max_tokens, options
-        self._spare = options.get("num_oov_indices", self._reserved) + (options.get("mask_token") is not None)
+        masked = options.get("mask_token") is not None and self.output_mode == "int"
+        self._spare = options.get("num_oov_indices", self._reserved) + masked
         self._size: Size = unseen()
         if options.get("vocabulary") is not None:
             self.set_vocabulary(options["vocabulary"])
 
-    def set_vocabulary(self, vocabulary: object, *_: object, **__: object) -> None:
+    @harmless("idf_weights")
+    def set_vocabulary(self, vocabulary: object) -> None:
         words = known_texts(vocabulary)
         plain = not isinstance(vocabulary, str) and (words is None or not {"", "[UNK]"} & {*words})
         self._size = length(vocabulary) + self._spare if plain and self.output_mode == "int" else unseen()
@@ -85,7 +116,8 @@ class Lookup(Pointwise):
     def _tokens(self, text: str) -> list[str] | None:
         return [text]
 
-    def adapt(self, data: object, *_: object, **__: object) -> None:
+    @harmless("batch_size steps")
+    def adapt(self, data: object) -> None:
         texts = known_texts(data)
         rows = [self._tokens(text) if isinstance(text, str) else None for text in texts or [None]]
         self._size = unseen()
@@ -96,8 +128,11 @@ class Lookup(Pointwise):
     def vocabulary_size(self) -> Size:
         return self._size
 
-    def get_vocabulary(self, *_: object, **__: object) -> OpenList:
-        return OpenList(self._size, Unknown("it depends on data", str))
+    def get_vocabulary(self, include_special_tokens: object = True) -> OpenList:
+        return OpenList(
+            self._size if include_special_tokens is True else unseen(),
+            Unknown("it depends on data", str if self._word_dtype == "string" else int),
+        )
 
     def _width(self) -> Size:
         return self._most if self._options.get("pad_to_max_tokens") and isinstance(self._most, int) else self._size
@@ -130,7 +165,7 @@ class CategoryEncoding(Lookup):
         self._size = num_tokens
 
     def _encoded_dtype(self) -> str:
-        return self._float()
+        return self._compute_dtype
 
 
 class Discretization(CategoryEncoding):
@@ -141,14 +176,19 @@ class Discretization(CategoryEncoding):
     def __init__(self, bin_boundaries: object = None, num_bins: object = None, **options: Any) -> None:
         super().__init__(num_bins if bin_boundaries is None else length(bin_boundaries) + 1, **options)  # type: ignore[arg-type]
 
-    def adapt(self, data: object, *_: object, **__: object) -> None:
+    @harmless("batch_size steps")
+    def adapt(self, data: object) -> None:
         """The number of bins is given."""
 
 
 class TextVectorization(Lookup):
     """Each text becomes a row of `output_sequence_length` indices, or one as long as the vocabulary."""
 
-    def __init__(self, max_tokens: object = None, *_: object, **options: Any) -> None:
+    _read = (*Lookup._read, "standardize", "split", "ngrams", "output_sequence_length")
+
+    def __init__(self, max_tokens: object = None, **options: Any) -> None:
+        if options.get("split", "") is None:
+            unsupported("TextVectorization is not supported without a split")
         self._reserved = 2 if options.get("output_mode", "int") == "int" else 1
         super().__init__(max_tokens, **options)
 
@@ -158,10 +198,10 @@ class TextVectorization(Lookup):
         return _PUNCTUATION.sub("", text.lower()).split()
 
     def _accept(self, inputs: Any) -> Tensor:
-        return one_tensor(self, inputs, 1)
+        return absent((), "string") if getattr(inputs, "kind", None) is str else one_tensor(self, inputs)
 
     def _applied(self, x: Tensor) -> Tensor:
-        if x.rank > 1 and equal(x.shape[-1], 1) is False and self._options.get("split", "") is not None:
+        if x.rank > 1 and equal(x.shape[-1], 1) is False:
             refuse(self, "rank", "{layer} takes one text for each sample, and {x} has several", x, ("batch", 1))
         texts = x.shape[:-1] if x.rank > 1 else x.shape
         steps = self._options.get("output_sequence_length")
@@ -171,13 +211,11 @@ class TextVectorization(Lookup):
         return self._encoded((*texts, to_size(POLICY, steps, "output_sequence_length")))
 
 
-_AUGMENTATIONS = "Flip Rotation Zoom Translation Contrast Brightness Shear Hue Saturation Grayscale Erasing"
-_AUGMENTATIONS += " ColorJitter GaussianBlur Invert Perspective Posterization Sharpness"
+_AUGMENTATIONS = "Flip Rotation Zoom Translation Contrast Brightness Shear Erasing Invert Sharpness"
 _CLASSES = [
-    *(Rescaling, Resizing, CategoryEncoding, Discretization, TextVectorization),
-    *(variant(Augmentation, name) for name in ("RandAugment", "AugMix", "AutoContrast", "Solarization")),
+    *(Rescaling, Resizing, RandomCrop, CategoryEncoding, Discretization, TextVectorization),
     *(variant(Augmentation, f"Random{name}") for name in _AUGMENTATIONS.split()),
-    *(variant(Resizing, name) for name in ("CenterCrop", "RandomCrop")),
+    variant(Resizing, "CenterCrop"),
     variant(Lookup, "StringLookup"),
     variant(Lookup, "IntegerLookup", _word_dtype="int64"),
     variant(CategoryEncoding, "Hashing"),

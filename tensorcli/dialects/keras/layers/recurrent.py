@@ -8,7 +8,7 @@ from tensorcli.binding.layers import variant
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.keras.activations import checked, function_of
+from tensorcli.dialects.keras.activations import Activating
 from tensorcli.dialects.keras.arguments import choice, method, readable, sizes_per_axis
 from tensorcli.dialects.keras.calling import at_build, one_tensor
 from tensorcli.dialects.keras.checks import defined, differing_axes, expect_size, image_axes, refuse
@@ -20,7 +20,8 @@ from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Size, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, absent, fail, require_equal
+from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, unsupported
+from tensorcli.values.arguments import harmless
 
 
 def check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
@@ -33,8 +34,7 @@ def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
         next(state for state in states if isinstance(state, Unknown)).report()
         return
     if len(states) != len(wanted):
-        message = f"{layer._layer_label()} has {counted(len(wanted), 'state')}, and was given {len(states)}"
-        fail("state-shape", message, labels=layer._layer_made_at(), raises="ValueError")
+        layer._layer_fail("state-shape", f"has {counted(len(wanted), 'state')}, and was given {len(states)}")
     for state, shape in zip(states, wanted):
         x = one_tensor(layer, state)
         bad = differing_axes(shape, x.shape, 1 if x.shape[:1] == (1,) else 0)
@@ -44,11 +44,9 @@ def _check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
             refuse(layer, "state-shape", message, x, shape, bad, clash, role="the initial state")
 
 
-class Cell(Layer):
+class Cell(Activating):
     """One step of [batch, features], with states of [batch, units], gives [batch, units] and the new states."""
 
-    _activation: object
-    activation = readable(lambda self: function_of(self._activation))
     _input_axes = ("batch", "features")
     _gates, _states = 1, 1
 
@@ -56,15 +54,15 @@ class Cell(Layer):
     def __init__(
         self,
         units: Size,
-        activation: object = None,
-        *_: object,
+        activation: object = "tanh",
+        *,
         use_bias: bool = True,
         reset_after: bool | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         (self.units,) = sizes_per_axis((units,), 1, "units")
-        self.output_size, self.use_bias, self._activation = units, use_bias, checked(activation)
+        self.output_size, self.use_bias, self.activation = units, use_bias, activation
         self.state_size = units if self._states == 1 else [units] * self._states
         self.reset_after = self._gates == 3 and (not follows(OLD) if reset_after is None else reset_after)
 
@@ -75,15 +73,16 @@ class Cell(Layer):
         self.bias = self._weight("bias", *(2,) * self.reset_after, width) if self.use_bias else None
         self.built = True
 
-    def get_initial_state(self, *given: Any, batch_size: Any = None, **_: object) -> list[Tensor]:
+    @harmless("* inputs dtype")
+    def get_initial_state(self, *given: Any, batch_size: Any = None) -> list[Tensor]:
         batch = sizes_of([given[0] if given and batch_size is None else batch_size])
-        return [absent((*batch, self.units), self._float()) for _ in range(self._states)]
+        return [absent((*batch, self.units), self._compute_dtype) for _ in range(self._states)]
 
-    def call(self, inputs: Tensor, states: object = None, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor, states: object = None) -> Any:
         expect_size(self, inputs, -1, self.kernel.shape[0])
         shape = (inputs.shape[0], self.units)
         check_states(self, states, [shape] * self._states)
-        output, *after = (absent(shape, self._float(), "random") for _ in range(1 + self._states))
+        output, *after = (absent(shape, self._compute_dtype, "random") for _ in range(1 + self._states))
         return output, after if isinstance(states, list | tuple) else after[0]
 
 
@@ -95,7 +94,7 @@ class StackedRNNCells(Layer):
         self.cells = listed(cells)
         self.state_size = [get_attribute(cell, "state_size") for cell in self.cells]
 
-    def call(self, inputs: Any, states: Any = None, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any, states: Any = None) -> Any:
         after = []
         for cell, state in zip(self.cells, states):
             inputs, state = call(cell, inputs, state if isinstance(state, list | tuple) else [state])
@@ -146,12 +145,14 @@ class Recurrent(Layer):
             message = f"{{layer}} keeps states for {size_text(self._batch)} samples, and this batch has {x.shape[0]}"
             refuse(self, "state-shape", message, x, (self._batch, *x.shape[1:]), [0], Clash(self._batch, x.shape[0]))
 
-    def call(self, inputs: Tensor, initial_state: object = None, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor, initial_state: object = None, mask: object = None) -> Any:
+        if isinstance(mask, Tensor) and 1 not in mask.shape and differing_axes(inputs.shape[:2], mask.shape):
+            unsupported(f"a mask of {shape_text(mask.shape)} is not supported for {shape_text(inputs.shape)}")
         if self.stateful:
             self._check_batch(inputs)
         shape, states = self._step(inputs, self._given_states if initial_state is None else initial_state)
         shape = (shape[0], inputs.shape[1], *shape[1:]) if self.return_sequences else shape
-        output = absent(shape, self._float(), "random")
+        output = absent(shape, self._compute_dtype, "random")
         if not self.return_state:
             return output
         return (output, *states) if follows(KERAS_3) else [output, *states]
@@ -171,14 +172,14 @@ class RNN(Recurrent):
         self._recur({"return_sequences": return_sequences, "return_state": return_state} | options)
         self.cell = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
 
-    def call(self, inputs: Tensor, initial_state: object = None, *_: Any, constants: object = None, **__: Any) -> Any:
+    def call(self, inputs: Tensor, initial_state: object = None, mask: object = None, constants: object = None) -> Any:
         vars(self)["_constants"] = constants
-        return super().call(inputs, initial_state)
+        return super().call(inputs, initial_state, mask)
 
     def _zeros(self, batch: Size, size: object) -> Any:
         if isinstance(size, list | tuple):
             return [self._zeros(batch, part) for part in size]
-        return absent((batch, *sizes_of(size, "state_size")), self._float())
+        return absent((batch, *sizes_of(size, "state_size")), self._compute_dtype)
 
     def _step(self, x: Tensor, initial_state: object) -> tuple[Shape, list[Any]]:
         states = self._zeros(x.shape[0], get_attribute(self.cell, "state_size"))
@@ -205,7 +206,12 @@ class Gated(Recurrent):
         cell_options = {name: options.pop(name) for name in own if name in options}
         self._recur(options)
         self.cell = self._cell(*args, name=f"{self.name}_cell", **cell_options)
-        self.units, self.states = self.cell.units, [None] * self.cell._states
+        self.units = self.cell.units
+
+    @readable
+    def states(self) -> list[object]:
+        kept = Unknown("the states that a layer keeps are not followed") if self.stateful else None
+        return [kept] * self.cell._states
 
     def build(self, input_shape: Any) -> None:
         defined(self, input_shape, -1)
@@ -217,7 +223,7 @@ class Gated(Recurrent):
         shape = (x.shape[0], self.units)
         if initial_state is not None:
             check_states(self, initial_state, [shape] * self.cell._states)
-        return shape, [absent(shape, self._float(), "random") for _ in range(self.cell._states)]
+        return shape, [absent(shape, self._compute_dtype, "random") for _ in range(self.cell._states)]
 
 
 class ConvLSTM(Recurrent, Spatial):
@@ -232,7 +238,7 @@ class ConvLSTM(Recurrent, Spatial):
         padding: object = "valid",
         data_format: object = None,
         dilation_rate: Shape = (1,),
-        *_: object,
+        *,
         use_bias: bool = True,
         **options: Any,
     ) -> None:
@@ -261,7 +267,7 @@ class ConvLSTM(Recurrent, Spatial):
         batch, _, *inner = self._shape(x, spatial, self.filters)
         if initial_state is not None:
             check_states(self, initial_state, [(batch, *inner)] * 2)
-        return (batch, *inner), [absent((batch, *inner), self._float(), "random") for _ in range(2)]
+        return (batch, *inner), [absent((batch, *inner), self._compute_dtype, "random") for _ in range(2)]
 
 
 def _family(name: str, gates: int, states: int, *aliases: str) -> list[Member]:

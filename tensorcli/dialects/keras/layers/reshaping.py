@@ -9,23 +9,20 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Reshape as ReshapeFigure
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import method, sizes_per_axis, tf
-from tensorcli.dialects.keras.calling import at_build, one_tensor
+from tensorcli.dialects.keras.activations import like
+from tensorcli.dialects.keras.arguments import data_format_of, method, sizes_per_axis, tf
+from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import SPATIAL_AXES, refuse
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, divides, less, made, product, shape_text, size_text, symbol
-from tensorcli.values import Tensor, Unknown, absent, build, fail, holds, operand, require_equal
+from tensorcli.values import Tensor, Unknown, build, fail, holds, operand, require_equal, unsupported
 
 
 def _regrouped(x: Tensor, shape: Shape) -> Tensor:
     return build(shape, x.dtype, lambda array: array.reshape(shape), x, moves=True)
-
-
-def _without_values(x: Tensor, shape: Shape) -> Tensor:
-    return absent(shape, x.dtype, x.storage.absence or "unknown")
 
 
 class Flatten(Layer):
@@ -33,12 +30,14 @@ class Flatten(Layer):
 
     def __init__(self, data_format: object = None, **options: Any) -> None:
         super().__init__(**options)
+        self.data_format = data_format_of(data_format)
 
     def _accept(self, inputs: Any) -> Tensor:
         return one_tensor(self, inputs, 2)
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
-        return _regrouped(inputs, (*inputs.shape[:1], product(inputs.shape[1:])))
+    def call(self, inputs: Tensor) -> Tensor:
+        shape = (*inputs.shape[:1], product(inputs.shape[1:]))
+        return _regrouped(inputs, shape) if self.data_format == "channels_last" else like(inputs, shape)
 
 
 class Reshape(Layer):
@@ -49,10 +48,8 @@ class Reshape(Layer):
         super().__init__(**options)
         if isinstance(target_shape, int):
             fail("argument-type", f"target_shape must be a tuple: write ({target_shape},)", raises="TypeError")
-        items = items_of(target_shape) or ()
-        self._has_none = any(size is None for size in items)
-        if self._has_none:
-            target_shape = [symbol() if size is None else size for size in items]
+        if any(size is None for size in items_of(target_shape) or ()):
+            unsupported("a target_shape with None is not supported", "-1 stands for a size to work out")
         self.target_shape = to_shape(POLICY, target_shape, "target_shape")
         if self.target_shape.count(-1) > 1:
             fail("reshape-infer", "only one size of target_shape can be -1", raises="ValueError")
@@ -60,15 +57,7 @@ class Reshape(Layer):
     def _accept(self, inputs: Any) -> Tensor:
         return one_tensor(self, inputs, 2)
 
-    def _refuse_none(self) -> None:
-        hints = ["target_shape leaves out the batch axis, and -1 stands for a size to work out"]
-        message = f"the target_shape of {self._layer_label()} cannot hold None"
-        fail("static-size", message, hints=hints, labels=self._layer_made_at(), raises="TypeError")
-
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
-        if self._has_none:
-            at_build(inputs, self._refuse_none)
-            return _without_values(inputs, (*inputs.shape[:1], *self.target_shape))
+    def call(self, inputs: Tensor) -> Tensor:
         count, target = product(inputs.shape[1:]), self.target_shape
         asked = product(size for size in target if size != -1)
         if -1 in target and holds(divides(asked, count)):
@@ -103,7 +92,7 @@ class Permute(Layer):
         self.dims = dims
         self._input_axes = ("batch", *(f"axis{n}" for n in sorted(dims)))
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor) -> Any:
         return tf("transpose", inputs, (0, *self.dims))
 
 
@@ -117,7 +106,7 @@ class RepeatVector(Layer):
         super().__init__(**options)
         self.n = n
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         shape = (inputs.shape[0], self.n, inputs.shape[1])
         return build(shape, inputs.dtype, lambda array: array[:, None].repeat(self.n, 1), inputs, moves=True)
 
@@ -133,9 +122,9 @@ class UpSampling(Spatial):
         self._lay_out("channels_last" if self._rank == 1 else data_format)
         self.size = sizes_per_axis(size, self._rank, "size")
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         spatial = tuple(size * factor for size, factor in zip(self._spatial(inputs), self.size))
-        return _without_values(inputs, self._shape(inputs, spatial))
+        return like(inputs, self._shape(inputs, spatial))
 
 
 def _margins(given: object, rank: int, name: str) -> list[Size]:
@@ -159,9 +148,9 @@ class ZeroPadding(Spatial):
         self._lay_out(data_format or ("channels_last" if self._rank == 1 else None))
         self._margins = _margins(padding, self._rank, "padding")
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         spatial = tuple(size + margin for size, margin in zip(self._spatial(inputs), self._margins))
-        return _without_values(inputs, self._shape(inputs, spatial))
+        return like(inputs, self._shape(inputs, spatial))
 
 
 class Cropping(Spatial):
@@ -173,7 +162,7 @@ class Cropping(Spatial):
         self._lay_out("channels_last" if self._rank == 1 else data_format)
         self._margins = _margins(int(self._rank != 2) if cropping is None else cropping, self._rank, "cropping")
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         sizes = self._spatial(inputs)
         for name, size, margin in zip(SPATIAL_AXES[self._rank], sizes, self._margins):
             if less(margin, size) is False:
@@ -181,7 +170,7 @@ class Cropping(Spatial):
                 clash = Clash(margin + 1, size, "at-most")
                 refuse(self, "negative-size", message, inputs, self._input_axes or (), clash=clash)
         spatial = tuple(size - margin for size, margin in zip(sizes, self._margins))
-        return _without_values(inputs, self._shape(inputs, spatial))
+        return like(inputs, self._shape(inputs, spatial))
 
 
 _CLASSES = [

@@ -7,13 +7,13 @@ from typing import Any
 from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras.arguments import choice
-from tensorcli.dialects.keras.calling import one_tensor, placeholder
+from tensorcli.dialects.keras.calling import Phase, mask_of, one_tensor, parameters_of, placeholder
 from tensorcli.dialects.keras.checks import expect_axes
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.lang.protocols import call
-from tensorcli.values import Tensor, Unknown, absent, fail
+from tensorcli.values import Tensor, Unknown, absent, current
 
 
 class Lambda(Layer):
@@ -25,17 +25,20 @@ class Lambda(Layer):
         super().__init__(**options)
         self.function, self.arguments, self._promised = function, arguments or {}, output_shape
 
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any) -> Any:
         leaves = [leaf for leaf in flatten(inputs) if isinstance(leaf, Tensor)]
+        offered = {"training": current().state(Phase).training, "mask": mapped(mask_of, inputs)}
+        wanted = (parameters_of(self.function) or [])[1:]
+        arguments = self.arguments | {name: value for name, value in offered.items() if name in wanted}
         if self._promised is None or not leaves or leaves[0].node is None:
-            return call(self.function, inputs, **self.arguments)
+            return call(self.function, inputs, **arguments)
         # In a functional model Keras believes `output_shape`, and Keras 3 does not even run the function yet.
-        actual = None if follows(KERAS_3) else call(self.function, inputs, **self.arguments)
+        actual = None if follows(KERAS_3) else call(self.function, inputs, **arguments)
         if isinstance(self._promised, list | tuple):
             shapes = map_shapes(lambda shape: (leaves[0].shape[0], *sizes_of(shape)), self._promised)
         else:
             shapes = call(self._promised, static_shapes(inputs))
-        dtype = actual.dtype if isinstance(actual, Tensor) else self._float()
+        dtype = actual.dtype if isinstance(actual, Tensor) else self._compute_dtype
         return map_shapes(lambda shape: absent(sizes_of(shape), dtype, "placeholder"), shapes)
 
 
@@ -47,7 +50,7 @@ class Wrapper(Layer):
         if isinstance(layer, Unknown):
             raise layer.blocks()
         if not isinstance(layer, Layer):
-            fail("argument-type", f"{self._layer_label()} takes a layer", raises="ValueError")
+            self._layer_fail("argument-type", "takes a layer")
         self.layer = layer
 
 
@@ -61,7 +64,7 @@ class TimeDistributed(Wrapper):
         expect_axes(self, x, ("batch", "steps", "features"), at_least=True)
         return x
 
-    def call(self, inputs: Tensor, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Tensor) -> Any:
         shape = (inputs.shape[0], *inputs.shape[2:])
         step = placeholder(shape, inputs.dtype) if inputs.node else absent(shape, inputs.dtype)
         step.step, step.draws = inputs.step, inputs.draws
@@ -70,19 +73,6 @@ class TimeDistributed(Wrapper):
             return absent((*inputs.shape[:2], *y.shape[1:]), y.dtype, "random") if isinstance(y, Tensor) else y
 
         return mapped(every_step, self.layer(step))
-
-
-class SpectralNormalization(Wrapper):
-    """Gives what its layer gives."""
-
-    def __init__(self, layer: Any, power_iterations: object = 1, **options: Any) -> None:
-        super().__init__(layer, **options)
-
-    def call(self, inputs: Any, *_: Any, **__: Any) -> Any:
-        result = self.layer(inputs)
-        if not self._own_weights and isinstance(result, Tensor):
-            self._weight("vector_u", 1, self.layer._own_weights[0].shape[-1], trainable=False)
-        return result
 
 
 class Bidirectional(Wrapper):
@@ -100,16 +90,12 @@ class Bidirectional(Wrapper):
     ) -> None:
         super().__init__(layer, **options)
         if not hasattr(layer, "return_sequences"):
-            fail(
-                "argument-type",
-                f"Bidirectional takes a recurrent layer, not {layer._layer_label()}",
-                raises="ValueError",
-            )
+            self._layer_fail("argument-type", f"takes a recurrent layer, not {layer._layer_label()}")
         self.merge_mode = merge_mode and choice(merge_mode, "merge_mode", "concat", "sum", "mul", "ave")
         self.forward_layer, self.backward_layer = layer, backward_layer or _twin(layer)
         self.return_sequences, self.return_state = layer.return_sequences, layer.return_state
 
-    def call(self, inputs: Any, initial_state: Any = None, *_: Any, **__: Any) -> Any:
+    def call(self, inputs: Any, initial_state: Any = None) -> Any:
         states = [] if initial_state is None else flatten(initial_state)
         half = len(states) // 2
         forward, backward = (
@@ -134,7 +120,4 @@ def _twin(layer: Layer) -> Layer:
     return twin
 
 
-ROWS = [
-    Member(f"layers.{kind.__name__}", kind)
-    for kind in (Lambda, Wrapper, TimeDistributed, Bidirectional, SpectralNormalization)
-]
+ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Lambda, Wrapper, TimeDistributed, Bidirectional)]
