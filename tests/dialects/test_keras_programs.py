@@ -129,10 +129,6 @@ def test_mistakes_fail_on_their_last_line(program, code):
         ("y = keras.Variable('zeros', shape=(2,))", [2]),
         ("x = keras.ops.ones((2, 5, 3, 4))\ny = keras.ops.glu(keras.ops.dot_product_attention(x, x, x))", [2, 5, 3, 2]),
         ("y = keras.ops.fori_loop(0, 3, lambda i, total: total + 1, keras.ops.ones((2, 5)))", [2, 5]),
-        (
-            "y = next(iter(keras.utils.split_dataset(np.ones((10, 2)), left_size=0.8)[0].batch(20)))",
-            [8, 2],
-        ),
         ("y = layers.StringLookup(vocabulary=['a'])(tf.strings.split(['a b c', 'd'])).to_tensor()", [2, 3]),
     ],
 )

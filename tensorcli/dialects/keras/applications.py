@@ -205,7 +205,7 @@ def _builder(name: str, network: Network) -> Callable[..., Model]:
             x = call(resolve("keras.Input"), shape or ((side, side, 3) if last else (3, side, side)), tensor=x)
         if isinstance(x, Unknown):
             raise x.blocks()
-        _, rows, *_, channels = static_shape(x) if last else (None, x.shape[2], x.shape[1])
+        rows, channels = (static_shape(x)[axis] for axis in ((1, -1) if last else (2, 1)))
         usual = channels == 3 and not given.get("minimalistic")
         y = _layers(name, network, x, usual, given["classes"] if top else None, given["pooling"])
         return Model(x, y, name=given["name"] or _default_name(name, rows, trained))

@@ -201,7 +201,8 @@ class Layer(BaseLayer):
             if id(layer) not in visited:
                 visited.add(id(layer))
                 trained = trained and layer.trainable is not False
-                for weight, trainable in weights_in([*layer._own_weights, *flatten(list(vars(layer).values()))]):
+                own = weights_in([*layer._own_weights, *flatten(list(vars(layer).values()))])
+                for weight, trainable in sorted(own, key=lambda pair: not pair[1]):
                     found.setdefault(id(weight), (weight, trained and trainable))
                 for inner in layer._sublayers():
                     visit(inner, trained)

@@ -53,7 +53,7 @@ def _normalize(x: object, axis: object = -1, order: object = 2) -> Tensor:
     array = NUMPY.to_tensor(x)
     with in_dialect(NUMPY):
         return absent(
-            array.shape if array.rank > 1 else (1, array.count),
+            array.shape,
             array.dtype if dtypes.is_float(array.dtype) else "float64",
         )
 

@@ -27,13 +27,13 @@ class KerasRegressor(Object):
         options = {name: value for name, value in self.sk_params.items() if name in _FOR_FIT} | options
         return call(get_attribute(self.model, "fit"), x, self._targets(y), **options)
 
-    def predict_proba(self, x: object, **_: object) -> Any:
+    def predict_proba(self, x: object, verbose: object = 0, batch_size: object = None) -> Any:
         return call(get_attribute(self.model, "predict"), x)
 
-    def predict(self, x: object, **_: object) -> object:
+    def predict(self, x: object, verbose: object = 0, batch_size: object = None) -> object:
         return resolve("numpy.squeeze")(self.predict_proba(x))
 
-    def score(self, x: object, y: object, **_: object) -> Unknown:
+    def score(self, x: object, y: object, verbose: object = 0, batch_size: object = None) -> Unknown:
         call(get_attribute(self.model, "evaluate"), x, self._targets(y))
         return Unknown("it depends on training", float)
 
@@ -47,10 +47,10 @@ class KerasClassifier(KerasRegressor):
         numbered = resolve("numpy.zeros")(y.shape, "int64")
         return Unknown("how many classes the labels hold is not known") if one_hot else numbered
 
-    def predict(self, x: object, **_: object) -> object:
+    def predict(self, x: object, verbose: object = 0, batch_size: object = None) -> object:
         return call(get_attribute(self.model, "predict_classes"), x)
 
-    def predict_proba(self, x: object, **_: object) -> Any:
+    def predict_proba(self, x: object, verbose: object = 0, batch_size: object = None) -> Any:
         scores = super().predict_proba(x)
         binary = isinstance(scores, Tensor) and scores.shape[-1] == 1
         return resolve("numpy.hstack")([scores, scores]) if binary else scores
