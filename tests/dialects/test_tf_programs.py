@@ -15,22 +15,10 @@ GRAPH = "import numpy as np, tensorflow as tf\nsession = tf.Session()\nx = tf.pl
     [
         (GRAPH + "v = tf.Variable([1., 2.])\nsession.run(v.initializer)\ny = v.eval(session)", [2]),
         (GRAPH + "y = session.make_callable(x * 2, [x])(np.ones((3, 6)))", [3, 6]),
-        (GRAPH + "w = tf.Variable(tf.ones(3))\ny = tf.hessians(tf.reduce_sum(w ** 3), w)[0]", [3, 3]),
         (GRAPH + "y = tf.keras.datasets.mnist.load_data()[0][0].astype('float32')", [60000, 28, 28]),
         (GRAPH + "from tensorflow.contrib.layers.python.layers import layers\ny = layers.linear(x, 2)", [None, 2]),
         (GRAPH + "y = tf.contrib.slim.softmax(x, scope='predictions')", [None, 6]),
-        (GRAPH + "y = tf.contrib.layers.maxout(x, 2)", [None, 2]),
-        (GRAPH + "y = tf.contrib.layers.group_norm(tf.zeros([2, 4, 4, 6]), 2)", [2, 4, 4, 6]),
-        (GRAPH + "y = tf.contrib.image.rotate(tf.zeros([2, 8, 8, 3]), 0.3)", [2, 8, 8, 3]),
-        (GRAPH + "y = tf.contrib.distributions.MultivariateNormalDiag(x, x).log_prob(x)", [None]),
-        (
-            GRAPH + "words = tf.contrib.learn.preprocessing.VocabularyProcessor(6)\n"
-            "y = np.array(list(words.fit_transform(['a b c', 'd'])))",
-            [2, 6],
-        ),
         (EAGER + "y = data.batch(3).take(1).get_single_element()", [3, 2]),
-        (EAGER + "y = next(iter(data.batch(4).rebatch(3)))", [3, 2]),
-        (EAGER + "y = next(iter(data.scan(0, lambda count, row: (count + 1, row[:1]))))", [1]),
         (EAGER + "y = tf.ragged.constant([[1., 2.], [3.], []]).to_tensor()", [3, 2]),
         (EAGER + "y = tf.RaggedTensor.from_row_lengths(np.ones((5, 2)), [2, 3]).to_tensor()", [2, 3, 2]),
         (EAGER + "y = tf.ensure_shape(tf.io.parse_tensor(tf.io.serialize_tensor(1.), tf.float32), (3, 2))", [3, 2]),

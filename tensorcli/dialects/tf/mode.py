@@ -15,6 +15,7 @@ _EAGER = frozenset({"enable_eager_execution", "numpy", "GradientTape"})
 class Mode(Object):
     graph: bool | None = None  # None until the program has done something that decides it
     tracing = False  # a function of an eager program is being turned into a graph
+    made_variable = False  # while it was traced
 
 
 def looks_eager() -> bool:

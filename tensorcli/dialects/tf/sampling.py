@@ -14,6 +14,7 @@ from tensorcli.ops.creation import require_sizes
 from tensorcli.ops.expand import broadcast_all
 from tensorcli.shapes import Expr, Shape, Size
 from tensorcli.values import DType, Object, Tensor, absent, build, dtypes, fail, np, operand
+from tensorcli.values.arguments import harmless
 
 
 def _shape(given: object, *parameters: Tensor) -> Shape:
@@ -85,11 +86,13 @@ def gamma(shape: object, alpha: Tensor, beta: Tensor | None, dtype: DType | None
 class Generator(Object):
     """`tf.random.Generator`, whose draws come from the one shared stream."""
 
-    def __init__(self, *_: object, **__: object) -> None:
+    @harmless("copy_from state alg")
+    def __init__(self) -> None:
         """Its state changes no shape."""
 
     @classmethod
-    def from_seed(cls, *_: object, **__: object) -> Generator:
+    @harmless("seed alg")
+    def from_seed(cls) -> Generator:
         return cls()
 
     from_non_deterministic_state = from_seed

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn
+from typing import Any, NoReturn
 
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.deferred import is_deferred
-from tensorcli.binding.nests import flatten, mapped, packed
+from tensorcli.binding.nests import flatten, mapped, packed, require_same_form
 from tensorcli.binding.operation import Op, routine
+from tensorcli.binding.registry import library
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.streams import without_values
+from tensorcli.dialects.tf.fitting import require_dtype
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.functions import TensorSpec
 from tensorcli.dialects.tf.graph.recording import at_once, is_building
@@ -23,8 +25,8 @@ from tensorcli.dialects.tf.static_shapes import is_open, partial_shape, shape_of
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.frames import seen
 from tensorcli.lang.loops import FAR
-from tensorcli.lang.protocols import call, listed, truth
-from tensorcli.shapes import Size, all_known, equal, larger, less, size_text, symbol
+from tensorcli.lang.protocols import call, truth
+from tensorcli.shapes import Size, all_known, equal, larger, less, shape_text, size_text, symbol
 from tensorcli.values import (
     Indexed,
     Object,
@@ -36,10 +38,12 @@ from tensorcli.values import (
     operand,
     unsupported,
 )
+from tensorcli.values.arguments import harmless
 from tensorcli.values.building import from_sizes
 from tensorcli.values.calls import with_items
 
 Recipe = Callable[[], Indexed]
+INFINITE, UNKNOWN = -1, -2  # as cardinalities
 
 
 def method(signature: str | None = None) -> Callable[[Callable[..., object]], Op]:
@@ -74,13 +78,23 @@ def _is_uniform(element: object) -> bool:
     return all(isinstance(leaf, Tensor) and all_known(leaf.shape) for leaf in flatten(element))
 
 
+class _Source:
+    """A static method that makes a data set. It is a row of `sources`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._path = f"data.Dataset.{name}"
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return library("tensorflow").find(self._path)
+
+
 class Dataset(Object):
     _element: Any  # what is known of every element
     _recipe: Recipe
     _is_fed = False  # its elements are cut from a placeholder
-    from_tensor_slices: ClassVar[Any]  # these three are among the constructors that `sources` adds
-    zip: ClassVar[Any]
-    range: ClassVar[Any]
+    _uncounted = False  # TensorFlow cannot tell how many there are without walking them, though we may
+    from_tensor_slices, from_tensors, from_generator = _Source(), _Source(), _Source()
+    range, zip, list_files, counter = _Source(), _Source(), _Source(), _Source()
 
     def _elements(self) -> Indexed:
         """In eager mode they are worked out once."""
@@ -95,19 +109,31 @@ class Dataset(Object):
         elements = _in_tensorflow(self._elements)
         return Indexed(elements._count, lambda position: _in_tensorflow(elements._at, position))
 
-    def _then(self, change: Callable[[Indexed], Indexed], element: object = None) -> Dataset:
-        changed = dataset(self._element if element is None else element, lambda: change(self._elements()))
+    def _then(
+        self, change: Callable[[Indexed], Indexed], element: object = None, uncounted: bool | None = None
+    ) -> Dataset:
+        uncounted = self._uncounted if uncounted is None else uncounted
+        changed = dataset(self._element if element is None else element, lambda: change(self._elements()), uncounted)
         vars(changed)["_is_fed"] = self._is_fed
         return changed
+
+    def _cardinality(self) -> Size:
+        if self._uncounted:
+            return UNKNOWN
+        count = self._indexed()._count
+        return INFINITE if count == FAR else count
 
     def __iter__(self) -> Walk:
         return Walk(self._indexed(), shared=True)
 
     def __len__(self) -> Any:
-        count = self._indexed()._count
-        return (
-            fail("type", "this data set never ends, so it has no length", raises="TypeError") if count == FAR else count
-        )
+        count = self._cardinality()
+        if count == UNKNOWN:
+            hints = ["after a filter, a flat_map, a generator or a file, only walking it counts its elements"]
+            fail("type", "TensorFlow does not know the length of this data set", hints=hints, raises="TypeError")
+        if count == INFINITE:
+            fail("type", "this data set never ends, so it has no length", raises="TypeError")
+        return count
 
     def __getitem__(self, key: object) -> NoReturn:
         hints = ["take and skip choose elements, and next(iter(dataset)) gives the first"]
@@ -124,7 +150,7 @@ class Dataset(Object):
         return True
 
     def __repr__(self) -> str:
-        return f"<Dataset element_spec={self.element_spec!r}>"
+        return f"<Dataset of {self._element!r}>"
 
     def _described(self, describe: Callable[[Any, Any], object]) -> Any:
         def one(leaf: Any) -> object:
@@ -141,8 +167,7 @@ class Dataset(Object):
 
     @method()
     def cardinality(self) -> Tensor:
-        count = self._indexed()._count
-        return from_sizes([-1 if count == FAR else count], (), "int64")
+        return from_sizes([self._cardinality()], (), "int64")
 
     @method()
     def as_numpy_iterator(self) -> Walk:
@@ -203,48 +228,83 @@ class Dataset(Object):
             leaf if shape is None else like(absent((), leaf.dtype), [symbol() if n is None else n for n in shape])
             for leaf, shape in zip(leaves, shapes)
         ]
-        pad = streams.padded(shapes)
+        for leaf, value in zip(leaves, flatten(padding_values)):
+            if isinstance(leaf, Tensor):
+                require_dtype(value, leaf.dtype, "the padding of this element")
+        pad = streams.padded([[None if not isinstance(n, int) else n for n in leaf.shape or ()] for leaf in static])
         join = pad if padding_values is None else lambda *args: without_values(pad(*args))
         return self._batch(batch_size, drop_remainder, packed(self._element, iter(static)), join)
 
     @method()
     def unbatch(self) -> Any:
         whole = type(self._element) is tuple
-        return self.flat_map(lambda *parts: Dataset.from_tensor_slices(parts if whole else parts[0]))
+        rows = self.flat_map(lambda *parts: Dataset.from_tensor_slices(parts if whole else parts[0]))
+        even = any(isinstance(leaf, Tensor) and all_known(leaf.shape[:1]) for leaf in flatten(self._element))
+        return (
+            rows
+            if isinstance(rows, Unknown)
+            else rows._then(lambda source: source, uncounted=self._uncounted or not even)
+        )
 
-    @method("self, buffer_size: _ = None, seed: _ = None, reshuffle_each_iteration: _ = True")
-    def shuffle(self) -> Dataset:
+    @method("self, buffer_size, seed: _ = None, reshuffle_each_iteration: _ = True")
+    def shuffle(self, buffer_size: object) -> Dataset:
+        if isinstance(buffer_size, int) and buffer_size < 1 and buffer_size != UNKNOWN:
+            fail("value", f"a buffer must hold at least one element, not {buffer_size}", raises="InvalidArgumentError")
         return self._then(streams.shuffled)
 
     @method()
     def repeat(self, count: object = None) -> Dataset:
-        return self._then(lambda source: streams.repeated(source, None if count is None else size_now(count, "count")))
+        times = INFINITE if count is None else count
+        settled = isinstance(times, int) and times <= 0
+        return self._then(
+            lambda source: streams.repeated(source, size_now(times, "count")), uncounted=self._uncounted and not settled
+        )
 
     @method()
     def take(self, count: object) -> Dataset:
         return self._then(lambda source: streams.sliced(source, 0, size_now(count, "count")))
 
     @method()
-    def skip(self, count: object) -> Dataset:
+    def skip(self, count: object) -> Any:
+        if isinstance(count, int) and count < 0:
+            return self.take(0)
         return self._then(lambda source: streams.sliced(source, size_now(count, "count")))
 
     @method()
     def shard(self, num_shards: Size, index: Size) -> Dataset:
+        if less(index, num_shards) is False or less(index, 0):
+            fail("index-range", f"there is no shard {index} among {num_shards}", raises="InvalidArgumentError")
         return self._then(lambda source: streams.sliced(source, index, None, num_shards))
 
     @method()
     def concatenate(self, dataset: Any) -> Dataset:
-        element = mapped(either_of, self._element, dataset._element)
-        return self._then(lambda source: streams.chained(source, dataset._elements(), element), element)
+        if isinstance(dataset, Unknown):
+            raise dataset.blocks()
+        require_same_form(self._element, dataset._element, "the first data set's element", "the second's")
+        for first, second in zip(flatten(self._element), flatten(dataset._element)):
+            if isinstance(first, Tensor):
+                require_dtype(second, first.dtype, "the first data set")
+        element, parts = mapped(either_of, self._element, dataset._element), (self, dataset)
+        uncounted = any(part._uncounted for part in parts)
+        if uncounted and not is_building():
+            uncounted = all(part._cardinality() != INFINITE for part in parts)
+        return self._then(lambda source: streams.chained(source, dataset._elements(), element), element, uncounted)
 
     @method()
     def enumerate(self, start: Size = 0) -> Any:
         return Dataset.zip((Dataset.range(start, start + FAR), self))
 
-    def prefetch(self, *_: object, **__: object) -> Dataset:
+    @method("self, buffer_size: _")
+    def prefetch(self) -> Dataset:
         return self
 
-    cache = with_options = ignore_errors = prefetch
+    @harmless("filename * name")
+    def cache(self) -> Dataset:
+        return self
+
+    @harmless("options * name")
+    def with_options(self) -> Dataset:
+        return self
 
     def apply(self, transformation_func: object) -> object:
         return call(transformation_func, self)
@@ -252,6 +312,10 @@ class Dataset(Object):
     @method()
     def filter(self, predicate: object) -> Dataset:
         verdicts = self.map(predicate)
+        require_dtype(verdict := verdicts._element, "bool", "filter", "ValueError")
+        if isinstance(verdict, Tensor) and verdict.shape:
+            message = f"filter needs one boolean for each element, and gets {shape_text(verdict.shape)}"
+            fail("not-scalar", message, operand(verdict, "the condition"), raises="ValueError")
 
         def change(source: Indexed) -> Indexed:
             count, answers = source._count, verdicts._elements()
@@ -261,7 +325,7 @@ class Dataset(Object):
                     return streams.listing([source._at(at) for at in range(count) if kept[at]], self._element)
             return Indexed(count if count == FAR else symbol(low=0), lambda _: self._element)
 
-        return self._then(change)
+        return self._then(change, uncounted=True)
 
     @method()
     def window(self, size: Size, shift: Size | None = None, stride: Size = 1, drop_remainder: bool = False) -> Dataset:
@@ -286,8 +350,8 @@ class Dataset(Object):
 
         return self._then(change, parts(Indexed(width, lambda _: self._element)))
 
-    @method("self, map_func, cycle_length=None, block_length: _ = None, num_parallel_calls: _ = None")
-    def flat_map(self, map_func: object, cycle_length: object = None) -> Dataset:
+    @method()
+    def flat_map(self, map_func: object) -> Any:
         def inner(element: object) -> Dataset:
             with at_once():
                 found = applied(map_func, element)
@@ -310,17 +374,23 @@ class Dataset(Object):
                     )
             return Indexed(count if count == FAR else symbol(low=0), lambda _: typical._element)
 
-        flat = self._then(change, typical._element)
-        return flat if cycle_length is None else flat.shuffle()
+        return self._then(change, typical._element, uncounted=True)
 
-    def interleave(self, map_func: object, *_: object, **__: object) -> Any:
-        return self.flat_map(map_func, True)
+    @harmless("cycle_length block_length num_parallel_calls deterministic name")
+    def interleave(self, map_func: object) -> Any:
+        flat = self.flat_map(map_func)
+        return flat if isinstance(flat, Unknown) else flat._then(streams.reordered)
 
     @method()
     def reduce(self, initial_state: object, reduce_func: object) -> object:
         state, elements = components(initial_state), self._indexed()
         if current().shapes_only or not isinstance(elements._count, int) or elements._count > streams.LISTED:
-            return without_values(components(call(reduce_func, without_values(state), self._element)))
+            after = without_values(components(call(reduce_func, without_values(state), self._element)))
+            if any(
+                getattr(a, "shape", None) != getattr(b, "shape", None) for a, b in zip(*map(flatten, (state, after)))
+            ):
+                unsupported("a reduction whose state changes shape is not supported")
+            return after
         for element in elements:
             state = components(call(reduce_func, state, element))
         return state
@@ -332,33 +402,6 @@ class Dataset(Object):
             fail("value", "get_single_element needs a data set of one element", raises="InvalidArgumentError")
         return elements._at(0)
 
-    def _thinned(self, source: Indexed) -> Indexed:
-        return Indexed(symbol(low=0), lambda _: self._element)
-
-    def unique(self, name: object = None) -> Dataset:
-        return self._then(self._thinned)
-
-    def take_while(self, predicate: object, name: object = None) -> Dataset:
-        self.map(predicate)
-        return self._then(self._thinned)
-
-    def rebatch(self, batch_size: object, drop_remainder: object = False, name: object = None) -> Any:
-        if isinstance(batch_size, list):
-            unsupported("rebatching into several sizes is not supported")
-        return self.unbatch().batch(batch_size, drop_remainder)
-
-    @method()
-    def scan(self, initial_state: object, scan_func: object) -> Dataset:
-        state = without_values(components(initial_state))
-        element = without_values(components(listed(call(scan_func, state, self._element))[1]))
-        return self._then(lambda source: Indexed(source._count, lambda _: element), element)
-
-    @method()
-    def bucket_by_sequence_length(self, element_length_func: object, *_: object, **options: object) -> Dataset:
-        self.map(element_length_func)
-        element = self.padded_batch(1, options.get("padded_shapes"))._element
-        return self._then(lambda _: Indexed(symbol(low=0), lambda _: element), element)
-
     def make_one_shot_iterator(self) -> Any:
         return tf.compat.v1.data.make_one_shot_iterator(self)
 
@@ -366,9 +409,9 @@ class Dataset(Object):
         return tf.compat.v1.data.make_initializable_iterator(self)
 
 
-def dataset(element: object, recipe: Recipe) -> Dataset:
+def dataset(element: object, recipe: Recipe, uncounted: bool = False) -> Dataset:
     made = object.__new__(Dataset)
-    made.__dict__.update(_element=element, _recipe=recipe, _in_graph=is_building())
+    made.__dict__.update(_element=element, _recipe=recipe, _in_graph=is_building(), _uncounted=uncounted)
     return made
 
 

@@ -11,6 +11,7 @@ from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.sources import specs_of
 from tensorcli.dialects.tf.data.streams import is_before
+from tensorcli.dialects.tf.fitting import require_dtype, require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building, operation_node
 from tensorcli.dialects.tf.graph.sessions import running
@@ -20,7 +21,7 @@ from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import get_attribute
-from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, touch, unsupported
 
 
 class Handles(Object):
@@ -54,6 +55,12 @@ class Iterator(Object):
     @routine(POLICY, name="Iterator.make_initializer")
     def make_initializer(self, dataset: Any) -> object:
         require_same_form(self._element, dataset._element, "the iterator's element", "the data set's")
+        for own, given in zip(flatten(self._element), flatten(dataset._element)):
+            if getattr(own, "dtype", None):
+                require_dtype(given, own.dtype, "the iterator")
+            if isinstance(own, Tensor) and isinstance(given, Tensor):
+                sides = operand(own, "the iterator's element"), operand(given, "the data set's")
+                require_shape("input-shape", "the iterator takes", *sides, static=True, raises="TypeError")
         return operation_node(lambda: self._start(dataset), name="MakeIterator")
 
     @property

@@ -8,9 +8,11 @@ from tensorcli.binding.convert import to_size
 from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import remember, routine
 from tensorcli.binding.rows import Entry, Member, Property, Routine
+from tensorcli.diagnostics import Operand
 from tensorcli.dialects.tf.data.dataset import shapes_for
 from tensorcli.dialects.tf.data.sources import any_sample, sample_count
 from tensorcli.dialects.tf.data.streams import without_values
+from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
 from tensorcli.dialects.tf.graph.recording import deferred_call, group
 from tensorcli.dialects.tf.graph.settings import ignored
@@ -22,6 +24,7 @@ from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.lang.protocols import listed
 from tensorcli.shapes import Size, shape_text, symbol
 from tensorcli.values import Object, Tensor, Unknown, absent, fail, operand
+from tensorcli.values.arguments import harmless
 
 
 def _taken(static: Any) -> Any:
@@ -102,10 +105,17 @@ class Queue(Object):
             each = [given] if all(isinstance(size, int | None) for size in given) else given
             self._element = [absent(_sizes(shape), dtype) for shape, dtype in zip(each, types)]
 
-    def enqueue(self, vals: object, name: object = None) -> object:
-        return group([value for value in flatten(vals) if isinstance(value, Tensor)])
+    @routine(POLICY, "self, vals, name: _ = None", "enqueue")
+    def enqueue(self, vals: object, lead: int = 0) -> object:
+        whole = len(self._element) == 1 and not (isinstance(vals, list | tuple) and len(vals) == 1)
+        parts = [as_tensor(part) for part in ([vals] if whole else listed(vals))]
+        for own, part in zip(self._element, parts):
+            if isinstance(own, Tensor) and isinstance(part, Tensor):
+                wanted = Operand("the queue's item", (*part.shape[:lead], *own.shape))
+                require_shape("input-shape", "the queue takes", wanted, operand(part, "the item"), static=True)
+        return group(parts)
 
-    enqueue_many = enqueue
+    enqueue_many = routine(POLICY, "self, vals, name: _ = None, lead=1", "enqueue_many")(enqueue.row.function)
 
     @routine(POLICY, "self, n=None, name: _ = None", "dequeue")
     def dequeue(self, n: Size | None = None) -> object:
@@ -119,7 +129,8 @@ class Queue(Object):
     def size(self, name: object = None) -> object:
         return as_tensor(Unknown("it depends on other threads", int))
 
-    def close(self, *_: object, **__: object) -> object:
+    @harmless("cancel_pending_enqueues name")
+    def close(self) -> object:
         return group()
 
 
@@ -139,6 +150,7 @@ def producer(dtype: str) -> Queue:
 
 
 _ORDER = "num_epochs: _ = None, shuffle: _ = True, seed: _ = None, capacity: _ = 32"
+_THREADS = " num_threads: _ = 1,"
 _BATCH = (
     "batch_size, num_threads: _ = 1, capacity: _ = 32, enqueue_many=False, shapes=None, dynamic_pad=False,"
     " allow_smaller_final_batch=False"
@@ -154,8 +166,13 @@ ROWS: list[Entry] = [
     Routine("compat.v1.train.range_input_producer", producer, f"limit: _, {_ORDER}", dtype="int32"),
     Routine("compat.v1.train.batch", batch, f"tensors, {_BATCH}"),
     Routine("compat.v1.train.shuffle_batch", batch, f"tensors, {_SHUFFLED}"),
-    Routine("compat.v1.train.batch_join", batch, f"tensors_list: tensors, {_BATCH}", join=True),
-    Routine("compat.v1.train.shuffle_batch_join", batch, f"tensors_list: tensors, {_SHUFFLED}", join=True),
+    Routine("compat.v1.train.batch_join", batch, f"tensors_list: tensors, {_BATCH.replace(_THREADS, '')}", join=True),
+    Routine(
+        "compat.v1.train.shuffle_batch_join",
+        batch,
+        f"tensors_list: tensors, {_SHUFFLED.replace(_THREADS, '')}",
+        join=True,
+    ),
     Member("queue.FIFOQueue queue.PaddingFIFOQueue compat.v1.FIFOQueue compat.v1.PaddingFIFOQueue", Queue),
     Member("queue.RandomShuffleQueue compat.v1.RandomShuffleQueue", ShuffleQueue),
     Property("compat.v1.train.QueueRunner compat.v1.train.add_queue_runner compat.v1.train.queue_runner", ignored),

@@ -12,7 +12,7 @@ from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import partial_shape, shape_of
 from tensorcli.lang.frames import seen
 from tensorcli.shapes import Shape, Size, symbol
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, dtypes, fail, unsupported
 
 
 class RaggedTensor(Object):
@@ -66,7 +66,8 @@ class RaggedTensor(Object):
         return self._dense((symbol(low=0) if self._lengths is None else self._lengths[row], *self._inner))
 
     def _scaled(self, number: object) -> RaggedTensor:
-        return self if isinstance(number, int | float) else unsupported("this ragged arithmetic is not supported")
+        fits = isinstance(number, int | float) if dtypes.is_float(self._dtype) else isinstance(number, int)
+        return self if fits else unsupported("this ragged arithmetic is not supported")
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _scaled
 

@@ -15,6 +15,7 @@ from tensorcli.dialects.tf.training.train import never_written
 from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, symbol
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, unsupported
+from tensorcli.values.arguments import harmless
 
 
 class Feature(Object):
@@ -100,7 +101,8 @@ def parse_tensor(serialized: object, out_type: DType) -> OpenTensor:
     return OpenTensor(out_type)
 
 
-def write_file(*_: object, **__: object) -> object:
+@harmless("...")
+def write_file() -> object:
     """Nothing is written."""
     never_written("the file")
     return ignored()
@@ -109,7 +111,8 @@ def write_file(*_: object, **__: object) -> object:
 class Reader(Object):
     """Gives the records of the files that a queue names, with their keys."""
 
-    def __init__(self, *_: object, **__: object) -> None:
+    @harmless("...")
+    def __init__(self) -> None:
         """What it skips and how long a record is change no shape."""
 
     def read(self, queue: object, name: object = None) -> tuple[object, object]:
@@ -121,7 +124,7 @@ def _both(name: str) -> str:
 
 
 _MESSAGES = "Example SequenceExample Feature Features FeatureList FeatureLists BytesList FloatList Int64List"
-_NAMES = "example_names: _ = None, name: _ = None"
+_NAMES = "*, example_names: _ = None, name: _ = None"
 
 ROWS: list[Entry] = [
     Routine(_both("FixedLenFeature"), feature, "shape, dtype, default_value: _ = None"),
@@ -147,7 +150,7 @@ ROWS: list[Entry] = [
     Row(
         _both("decode_csv"),
         decode_csv,
-        "records, record_defaults, field_delim: _ = ',', use_quote_delim: _ = True, na_value: _ = '',"
+        "records, record_defaults, field_delim: _ = ',', use_quote_delim: _ = True, *, na_value: _ = '',"
         " select_cols: _ = None",
     ),
     Row(_both("read_file"), read_file, "filename, name: _ = None"),

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial, reduce
 from itertools import islice
 from typing import Any
 
 from tensorcli.binding.deferred import ancestors
 from tensorcli.binding.nests import flatten, mapped, packed
-from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Link, Member, Property, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.data import streams
-from tensorcli.dialects.tf.data.dataset import Dataset, components, dataset, now, shapes_for, size_now
+from tensorcli.dialects.tf.data.dataset import (
+    INFINITE,
+    UNKNOWN,
+    Dataset,
+    components,
+    dataset,
+    now,
+    shapes_for,
+    size_now,
+)
 from tensorcli.dialects.tf.data.streams import without_values
 from tensorcli.dialects.tf.graph.functions import TensorSpec
 from tensorcli.dialects.tf.graph.mapping import any_row
@@ -25,6 +32,7 @@ from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import call, iterate, listed
 from tensorcli.shapes import Size, size_text, smaller, symbol
 from tensorcli.values import Draws, Indexed, Tensor, Unknown, absent, current, dtypes, fail, operand, require_equal
+from tensorcli.values.arguments import harmless
 from tensorcli.values.building import from_sizes
 
 
@@ -118,7 +126,7 @@ def zipped(*datasets: object) -> Dataset:
         count = reduce(smaller, [source._count for source in sources])
         return Indexed(count, lambda position: packed(nest, iter([source._at(position) for source in sources])))
 
-    return dataset(mapped(lambda part: part._element, nest), recipe)
+    return dataset(mapped(lambda part: part._element, nest), recipe, any(part._uncounted for part in flatten(nest)))
 
 
 def specs_of(types: object, shapes: object) -> Any:
@@ -157,27 +165,29 @@ def from_generator(
             return streams.listing(elements, typical)
         return Indexed(symbol(None, most), lambda at: elements[at] if isinstance(at, int) and at < most else typical)
 
-    return dataset(element, recipe)
+    return dataset(element, recipe, uncounted=True)
 
 
-def from_files(*_: object, **__: object) -> Dataset:
+def _strings() -> Indexed:
+    return Indexed(symbol(low=0), lambda _: absent((), "string"))
+
+
+@harmless("...")
+def from_files() -> Dataset:
     """Strings from files that are not read, so their number is not known."""
-    return dataset(absent((), "string"), lambda: Indexed(symbol(low=0), lambda _: absent((), "string")))
+    return dataset(absent((), "string"), _strings, uncounted=True)
+
+
+@harmless("file_pattern shuffle seed name")
+def list_files() -> Dataset:
+    """The names of files, in a folder that is not read."""
+    return dataset(absent((), "string"), _strings)
 
 
 def counter(start: Size = 0, step: Size = 1, dtype: object = "int64") -> Dataset:
     """The integers from `start`, without end."""
     kind = POLICY.to_dtype(dtype)
     return dataset(absent((), kind), lambda: Indexed(FAR, lambda at: from_sizes([start + at * step], (), kind)))
-
-
-def drawn_from(datasets: object, *_: object, **__: object) -> Dataset:
-    """Elements of several data sets, in an order and a number that are not known."""
-    parts = listed(datasets)
-    if (unknown := next((part for part in parts if isinstance(part, Unknown)), None)) is not None:
-        raise unknown.blocks()
-    element = reduce(lambda one, other: mapped(either_of, one, other), [part._element for part in parts])
-    return dataset(element, lambda: Indexed(symbol(low=0), lambda _: element))
 
 
 def cardinality(dataset: Any) -> object:
@@ -187,7 +197,7 @@ def cardinality(dataset: Any) -> object:
 
 def shuffle_and_repeat(count: object = None) -> object:
     """For `Dataset.apply`."""
-    return lambda source: source.shuffle().repeat(count)
+    return lambda source: source.shuffle(UNKNOWN).repeat(count)
 
 
 def map_and_batch(batch_size: object, map_func: object = None, drop_remainder: object = False) -> object:
@@ -195,26 +205,18 @@ def map_and_batch(batch_size: object, map_func: object = None, drop_remainder: o
     return lambda source: (source if map_func is None else source.map(map_func)).batch(batch_size, drop_remainder)
 
 
-_CONSTRUCTORS: dict[str, Callable[..., object]] = {
-    "from_tensor_slices": from_tensor_slices,
-    "from_tensors": from_tensors,
-    "range": from_range,
-    "zip": zipped,
-    "from_generator": from_generator,
-    "list_files": from_files,
-    "counter": counter,
-    "sample_from_datasets": drawn_from,
-    "choose_from_datasets": drawn_from,
-}
-for _name, _function in _CONSTRUCTORS.items():
-    setattr(Dataset, _name, staticmethod(routine(POLICY, name=f"tf.data.Dataset.{_name}")(_function)))
-
 ROWS = [
+    Routine("data.Dataset.from_tensor_slices", from_tensor_slices),
+    Routine("data.Dataset.from_tensors", from_tensors),
+    Routine("data.Dataset.range", from_range),
+    Routine("data.Dataset.zip", zipped),
+    Routine("data.Dataset.from_generator", from_generator),
+    Routine("data.Dataset.list_files", list_files),
     Member("data.Dataset", Dataset),
     Member("data.AUTOTUNE data.experimental.AUTOTUNE", -1),
-    Member("data.INFINITE_CARDINALITY data.experimental.INFINITE_CARDINALITY", -1),
-    Routine("data.experimental.Counter", counter),
-    Routine("data.experimental.sample_from_datasets data.experimental.choose_from_datasets", drawn_from),
+    Member("data.INFINITE_CARDINALITY data.experimental.INFINITE_CARDINALITY", INFINITE),
+    Member("data.UNKNOWN_CARDINALITY data.experimental.UNKNOWN_CARDINALITY", UNKNOWN),
+    Routine("data.Dataset.counter data.experimental.Counter", counter),
     Routine("data.TFRecordDataset data.TextLineDataset data.FixedLengthRecordDataset", from_files),
     Routine("data.experimental.cardinality", cardinality),
     Property("data.Options data.experimental.AutoShardPolicy", ignored),

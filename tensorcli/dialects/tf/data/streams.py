@@ -66,6 +66,8 @@ def batched(source: Indexed, size: Size, drop: bool, uniform: bool, join: Callab
         if exact and less(rows, 1 + (CHECK_BATCH if shapes_only else LISTED)):
             elements = [first, *(source._at(position * size + row) for row in range(1, int(rows)))]  # type: ignore[arg-type]
             return (join or stacked)(elements, rows)
+        if exact and not uniform:  # too many to stack, but the first few may already differ
+            (join or stacked)([source._at(position * size + row) for row in range(CHECK_BATCH)], CHECK_BATCH)
         return join([first], rows) if join else without_values(first, lambda leaf: (rows, *leaf.shape))
 
     return Indexed(count, at)
@@ -103,7 +105,7 @@ def padded(shapes: Sequence[Sequence[Size | None] | None] | None) -> Callable[[S
                 if wanted is not None and less(wanted, longest):
                     message = f"an element has {longest} on axis {axis}, more than the padded size {wanted}"
                     fail("collate", message, clash=Clash(longest, wanted, "at-most"), raises="DataLossError")
-                sizes.append(longest if wanted is None else wanted)
+                sizes.append(wanted if wanted is not None else longest if len(leaves) == rows else symbol())
             if len(leaves) != rows or not all(leaf.has_data for leaf in leaves):
                 return without_values(leaves[0], lambda _: (rows, *sizes))
             gaps = ([[0, size - own] for size, own in zip(sizes, leaf.shape)] for leaf in leaves)
@@ -114,8 +116,10 @@ def padded(shapes: Sequence[Sequence[Size | None] | None] | None) -> Callable[[S
     return join
 
 
-def repeated(source: Indexed, times: Size | None) -> Indexed:
+def repeated(source: Indexed, times: Size) -> Indexed:
     period = source._count
+    if times == 0:
+        return Indexed(0, source._at)
     if period in (0, FAR):
         return source
 
@@ -124,17 +128,22 @@ def repeated(source: Indexed, times: Size | None) -> Indexed:
             is_before(position, period - 1)  # the last element of the first round may be a short batch
         return source._at(position % period)
 
-    return Indexed(FAR if times is None or times == -1 else period * times, at)
+    return Indexed(FAR if less(times, 0) else period * times, at)
 
 
 def bounds_low(size: Size) -> int:
     return int(max(bounds(size)[0], 0))
 
 
+def reordered(source: Indexed) -> Indexed:
+    """The same elements, in an order that is not known."""
+    return Indexed(source._count, lambda position: without_values(source._at(position)))
+
+
 def shuffled(source: Indexed) -> Indexed:
     count = source._count
     if current().shapes_only or not isinstance(count, int) or count > 100 * LISTED:
-        return Indexed(count, lambda position: without_values(source._at(position)))
+        return reordered(source)
     from random import Random
 
     order = Random(count).sample(range(count), count)
@@ -144,7 +153,7 @@ def shuffled(source: Indexed) -> Indexed:
 def sliced(source: Indexed, start: Size, most: Size | None = None, step: Size = 1) -> Indexed:
     count = source._count if source._count == FAR else larger((source._count - start + step - 1) // step, 0)
     return Indexed(
-        count if most is None or most == -1 else smaller(count, most), lambda at: source._at(start + at * step)
+        count if most is None or less(most, 0) else smaller(count, most), lambda at: source._at(start + at * step)
     )
 
 

@@ -7,12 +7,14 @@ from typing import Any
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.tf.data.ragged import RaggedTensor
+from tensorcli.dialects.tf.fitting import require_dtype
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.recording import group, is_building
 from tensorcli.dialects.tf.graph.unranked import sparse_like
 from tensorcli.dialects.tf.objects import on_text
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.ops.axes import axes_of
+from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import symbol
@@ -60,11 +62,13 @@ def _looked_up(keys: Any, dtype: DType) -> object:
 class Table(Object):
     """It gives one value for each key."""
 
-    def __init__(self, dtype: DType) -> None:
-        self._dtype = dtype
+    def __init__(self, keys: DType, dtype: DType) -> None:
+        self._keys, self._dtype = keys, dtype
         self.init = self.initializer = group() if is_building() else None
 
     def lookup(self, keys: object, name: object = None) -> object:
+        if isinstance(keys, Tensor) and keys.dialect is POLICY:
+            require_dtype(keys, self._keys, "this table")
         return _looked_up(keys if isinstance(keys, SparseTensor) else as_tensor(keys), self._dtype)
 
     __getitem__ = lookup
@@ -73,9 +77,10 @@ class Table(Object):
         return as_tensor(Unknown("the table's entries are not followed", int), "int64")
 
 
-def entries(values: Tensor, value_dtype: DType | None = None) -> Table:
+def entries(keys: Tensor, values: Tensor, key_dtype: DType | None = None, value_dtype: DType | None = None) -> Table:
     """The keys and values of a table."""
-    return Table(value_dtype or values.dtype)
+    same_shape(keys, values, "a table has one value for each key")
+    return Table(key_dtype or keys.dtype, value_dtype or values.dtype)
 
 
 def table(initializer: object) -> object:
@@ -83,15 +88,16 @@ def table(initializer: object) -> object:
     return initializer
 
 
-def vocabulary(gives: str, **_: object) -> Table:
+def vocabulary(keys: str, gives: str) -> Table:
     """A table between words and their positions."""
-    return Table(gives)
+    return Table(keys, gives)
 
 
 def _lookup(names: str) -> str:
     return " ".join(f"{space}.{name}" for name in names.split() for space in ("lookup", "compat.v1.contrib.lookup"))
 
 
+_WORDS = "num_oov_buckets: _ = 0, vocab_size: _ = None, default_value: _ = -1"
 _HASHES = "strings.to_hash_bucket{0} compat.v1.string_to_hash_bucket{0}"
 
 ROWS: list[Entry] = [
@@ -105,17 +111,20 @@ ROWS: list[Entry] = [
     ),
     Row(f"{_HASHES.format('')} {_HASHES.format('_fast')}", each_text, "input: x, num_buckets: _", dtype="int64"),
     Row("strings.regex_full_match", each_text, "input: x, pattern: _", dtype="bool"),
-    Routine(_lookup("KeyValueTensorInitializer"), entries, "keys: _, values, key_dtype: _ = None, value_dtype=None"),
+    Routine(_lookup("KeyValueTensorInitializer"), entries, "keys, values, key_dtype=None, value_dtype=None"),
     Routine(
         _lookup("StaticHashTable HashTable StaticVocabularyTable"),
         table,
-        "initializer, default_value: _ = None, num_oov_buckets: _ = 0",
+        "initializer, default_value: _ = None, *, num_oov_buckets: _ = 0",
     ),
-    Routine(_lookup("index_table_from_file index_table_from_tensor"), vocabulary, "source: _ = None", gives="int64"),
     Routine(
-        _lookup("index_to_string_table_from_file index_to_string_table_from_tensor"),
+        _lookup("index_table_from_file"), vocabulary, f"vocabulary_file: _, {_WORDS}", keys="string", gives="int64"
+    ),
+    Routine(
+        _lookup("index_to_string_table_from_file"),
         vocabulary,
-        "source: _ = None",
+        "vocabulary_file: _, vocab_size: _ = None, default_value: _ = 'UNK'",
+        keys="int64",
         gives="string",
     ),
 ]

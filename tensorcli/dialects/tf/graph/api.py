@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -58,6 +59,11 @@ def ranked(value: object) -> Tensor:
     if isinstance(tensor, Unknown):
         raise tensor.blocks()
     return tensor
+
+
+def snake_case(name: str) -> str:
+    """The default name of a module or a layer, from that of its class."""
+    return re.sub("(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
 def followed_everything() -> bool:

@@ -9,13 +9,13 @@ from tensorcli.binding.nests import Leaf
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.unranked import OpenTensor
 from tensorcli.dialects.tf.policy import POLICY
-from tensorcli.shapes import Size, larger, less, shape_text
-from tensorcli.values import DType, Object, Tensor, build, fail, np, operand, require_equal, unsupported
+from tensorcli.shapes import Size, larger, less
+from tensorcli.values import DType, Object, Tensor, build, fail, np, operand, unsupported
 from tensorcli.values.building import from_sizes
 
 
@@ -87,12 +87,7 @@ def _write(flow: Tensor, index: Size, value: Tensor, dtype: str, grows: bool) ->
         message = f"row {index} is past the end of a TensorArray of size {count}"
         fail("index-range", message, clash=Clash(index + 1, count, "at-most"), at_run=True)
     row = flow.shape[1:] if flow.shape else value.shape
-    bad = [axis for axis, pair in enumerate(zip(row, value.shape)) if require_equal(*pair) is None]
-    if bad or len(row) != value.rank:
-        wanted = Operand("the earlier rows", row)
-        message = f"the rows so far are {shape_text(row)} and {given.name} is {shape_text(value.shape)}"
-        clash = Clash(row[bad[0]], value.shape[bad[0]]) if bad else None
-        fail("join-shape", message, wanted, given, figure=Comparison(wanted, given, bad), clash=clash)
+    require_shape("join-shape", "the rows so far are", Operand("the earlier rows", row), given)
 
     def kernel(earlier: Any, new: Any, position: Any) -> Any:
         rows = np.zeros((int(count), *new.shape), new.dtype)  # type: ignore[arg-type]
@@ -117,6 +112,6 @@ ROWS = [
         "TensorArray",
         tensor_array,
         "dtype, size=None, dynamic_size=None, clear_after_read: _ = None, tensor_array_name: _ = None,"
-        " infer_shape: _ = True, element_shape: _ = None",
+        " *, infer_shape=True, element_shape=None",
     ),
 ]

@@ -74,13 +74,14 @@ def _choose(yes: Callable[[], object], no: Callable[[], object], predicate: obje
 def cond(pred: object, true_fn: object = None, false_fn: object = None) -> object:
     """Runs one of two functions. In a graph both are built, and must give the same kinds of tensor."""
     if not is_building():
+        if (answer := _decided(pred)) is not None:
+            return call(true_fn if answer else false_fn)
         return _choose(lambda: tensors_in(call(true_fn)), lambda: tensors_in(call(false_fn)), pred)
     _decided(pred)
     branches = [Subgraph(true_fn), Subgraph(false_fn)]
     only_effects = any(isinstance(branch.returned, Operation) for branch in branches)
     if only_effects:
-        chosen = node_over(branches, lambda yes, no, p: _choose(_effect(yes), _effect(no), p), as_tensor(True), pred)
-        return Operation(chosen, "cond")
+        return node_over(branches, lambda yes, no, p: _choose(_effect(yes), _effect(no), p), as_tensor(True), pred)
     result = node_over(branches, _choose, _joined(branches[0].outputs, branches[1].outputs, "placeholder"), pred)
     return result[0] if type(result) in (list, tuple) and len(result) == 1 else result
 
@@ -217,14 +218,14 @@ def together(tensors: object, control_inputs: object) -> list[object]:
 
 ROWS = [
     Routine(
-        "cond", cond, "pred, true_fn=None, false_fn=None, strict: _ = False, fn1: true_fn = None, fn2: false_fn = None"
+        "cond", cond, "pred, true_fn=None, false_fn=None, *, strict=False, fn1: true_fn = None, fn2: false_fn = None"
     ),
-    Routine("case", case, "pred_fn_pairs, default=None, exclusive: _ = False, strict: _ = False"),
+    Routine("case", case, "pred_fn_pairs, default=None, exclusive: _ = False, strict=False"),
     Routine(
         "while_loop",
         while_loop,
         "cond, body, loop_vars, shape_invariants=None, parallel_iterations: _ = 10, back_prop: _ = True,"
-        " swap_memory: _ = False, maximum_iterations=None, return_same_structure: _ = False",
+        " swap_memory: _ = False, *, maximum_iterations=None, return_same_structure=False",
     ),
     Routine("group no_op", group),
     Routine("compat.v1.with_dependencies", with_dependencies),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from tensorcli.binding.deferred import substituted
@@ -10,9 +11,9 @@ from tensorcli.binding.nests import flatten, is_nested, mapped
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.binding.usage import usage
-from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.tf.graph.api import as_tensor, tf
+from tensorcli.diagnostics import Operand
+from tensorcli.dialects.tf.fitting import require_dtype, require_shape
+from tensorcli.dialects.tf.graph.api import as_tensor, snake_case, tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
@@ -25,7 +26,6 @@ from tensorcli.dialects.tf.static_shapes import TensorShape
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, listed
-from tensorcli.shapes import equal, shape_text
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, fail, operand, unsupported
 from tensorcli.values.callables import Bound, Builtin
 
@@ -44,32 +44,13 @@ class TensorSpec(Object):
         """`value` as a tensor, if it fits."""
         exact = isinstance(value, Tensor) and value.dialect is POLICY
         tensor = value if exact else as_tensor(value, self.dtype)
-        sizes = self.shape._listed()
         if not isinstance(tensor, Tensor):
             return tensor
         current().converted.append((tensor, value))
-        given = operand(tensor, "the value")
-        if tensor.dtype != self.dtype.name:
-            fail(
-                "dtype",
-                f"{title} takes {self.dtype.name} and {given.name} is {tensor.dtype}",
-                given,
-                raises="TypeError",
-            )
-        pairs = list(zip(sizes or (), tensor.shape))
-        bad = [axis for axis, (want, size) in enumerate(pairs) if want is not None and equal(want, size) is False]
-        if sizes is not None and (bad or len(sizes) != tensor.rank):
-            wanted = Operand(title, self._stand_in().shape)
-            same_rank = len(sizes) == tensor.rank
-            fail(
-                "input-shape",
-                f"{title} takes {shape_text(sizes)} and {given.name} is {shape_text(tensor.shape)}",
-                wanted,
-                given,
-                figure=Comparison(wanted, given, bad if same_rank else ()),
-                clash=Clash(wanted.shape[bad[0]], tensor.shape[bad[0]]) if same_rank else None,
-                raises="TypeError",
-            )
+        require_dtype(tensor, self.dtype.name, title)
+        if self.shape.rank is not None:
+            wanted, given = Operand(title, self._stand_in().shape), operand(tensor, "the value")
+            require_shape("input-shape", f"{title} takes", wanted, given, static=True, raises="TypeError")
         return tensor
 
     def __repr__(self) -> str:
@@ -95,7 +76,18 @@ class Function(Attributed):
     def _trace(self, args: list[object], kwargs: dict[str, object]) -> None:
         if not self.was_traced:
             self.was_traced = True
-            trace(lambda given, named: call(self.wrapped, *given, **named), args, kwargs)
+            trace(self._traced_twice, args, kwargs)
+
+    def _traced_twice(self, args: list[object], kwargs: dict[str, object]) -> None:
+        """TensorFlow traces again if the first time made a variable, and then no more may be made."""
+        mode = current().state(Mode)
+        for _ in range(2):
+            mode.made_variable = False
+            call(self.wrapped, *args, **kwargs)
+            if not mode.made_variable:
+                return
+        hints = ["make the variable outside the function, or only in its first call"]
+        fail("graph-value", f"{self.title} makes a new variable in every call", hints=hints, raises="ValueError")
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         return _call(self, args, kwargs)
@@ -111,7 +103,10 @@ def _call(function: Any, args: Any, kwargs: Any) -> object:
     def admitted(spec: Any, value: object) -> object:
         return spec._admit(value, f"the signature of {function.title}") if isinstance(spec, TensorSpec) else value
 
-    specs = function.input_signature or []
+    specs, bound = function.input_signature or [], isinstance(function.wrapped, Bound)
+    names = list(getattr(function.wrapped.function if bound else function.wrapped, "parameters", ()))[bound:]
+    for name in takewhile(kwargs.__contains__, names[len(args) : len(specs)]):
+        args = (*args, kwargs.pop(name))
     args = [
         mapped(admitted, spec, value) if is_nested(spec) else admitted(spec, value) for spec, value in zip(specs, args)
     ] + list(args[len(specs) :])
@@ -138,7 +133,7 @@ def function(func: object = None, input_signature: object = None) -> Builtin:
 
 class Module(Object):
     def __init__(self, name: object = None) -> None:
-        self.name = name or type(self).__name__.lower()
+        self.name = name or snake_case(type(self).__name__)
 
     @property
     def name_scope(self) -> Block:
@@ -215,7 +210,7 @@ ROWS = [
     Routine(
         "function",
         function,
-        "func=None, input_signature=None, autograph: _ = True, jit_compile: _ = None, reduce_retracing: _ = False,"
+        "func=None, input_signature=None, autograph: _ = True, *, jit_compile: _ = None, reduce_retracing: _ = False,"
         " experimental_relax_shapes: _ = None, experimental_compile: _ = None",
     ),
     Routine(

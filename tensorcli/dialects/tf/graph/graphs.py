@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.rows import Member, Routine
@@ -11,6 +10,7 @@ from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode, looks_eager, set_graph_mode
 from tensorcli.lang.protocols import get_attribute, listed
 from tensorcli.values import Object, Unknown, Value, current, fail, touch, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
 
 
@@ -164,7 +164,8 @@ class Graph(Object):
     def finalize(self) -> None:
         """Later changes to the graph are not refused."""
 
-    def as_graph_def(self, *_: object, **__: object) -> Unknown:
+    @harmless("from_version add_shapes")
+    def as_graph_def(self) -> Unknown:
         return Unknown("a graph's definition is not made", harmless=True)
 
 
@@ -187,6 +188,7 @@ class Defaults(Object):
 
 
 def default_graph() -> Graph:
+    """The graph to which new ops are added."""
     return current().state(Defaults).graph
 
 
@@ -196,11 +198,6 @@ def default_session(session: Any, verb: str) -> Any:
         hints = [f"call it inside `with tf.Session():`, or pass session=sess to {verb}"]
         fail("value", f".{verb}() needs a session, and none is the default here", hints=hints, raises="ValueError")
     return session
-
-
-def get_default_graph() -> Graph:
-    """The graph to which new ops are added."""
-    return default_graph()
 
 
 def reset_default_graph() -> None:
@@ -213,21 +210,28 @@ def name_scope(name: object, default_name: object = None, values: object = None)
     return default_graph().name_scope(name or default_name) if in_graph_mode() else Block(value=name)
 
 
-def _on_default_graph(method: str, summary: str) -> Callable[..., object]:
-    def call(first: object = None, second: object = None) -> object:
-        bound = getattr(default_graph(), method)
-        return bound(first, second) if method in ("add_to_collection", "get_collection") else bound(first)
-
-    call.__doc__ = summary
-    return call
+def control_dependencies(control_inputs: object) -> Block:
+    """The ops that are made inside it first run these."""
+    return default_graph().control_dependencies(control_inputs)
 
 
-def _collection(key: str) -> Callable[..., object]:
-    def members(scope: object = None) -> object:
-        """The members of one of the default graph's collections."""
-        return default_graph().get_collection(key, scope)
+def add_to_collection(name: str, value: object) -> None:
+    """Adds a value to a collection of the default graph."""
+    default_graph().add_to_collection(name, value)
 
-    return members
+
+def get_collection(key: str, scope: object = None) -> Any:
+    """The members of one of the default graph's collections, whose names start with `scope`."""
+    return default_graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: str) -> object:
+    """The list that holds a collection."""
+    return default_graph().get_collection_ref(key)
+
+
+def collection_row(names: str, key: str) -> Routine:
+    return Routine(names, get_collection, "scope=None", key=key)
 
 
 def enable_eager_execution() -> None:
@@ -245,7 +249,8 @@ def get_default_session() -> object:
     return current().state(Defaults).session
 
 
-def _placed(*_: object, **__: object) -> Block:
+@harmless("op ignore_existing")
+def _placed() -> Block:
     """Places ops, which changes no shape."""
     return Block()
 
@@ -254,37 +259,21 @@ ROWS = [
     Member("Graph", Graph),
     Member("Operation", Operation),
     Member("compat.v1.GraphKeys", GraphKeys),
-    Routine("compat.v1.get_default_graph", get_default_graph),
+    Routine("compat.v1.get_default_graph", default_graph),
     Routine("compat.v1.get_default_session", get_default_session),
     Routine("compat.v1.reset_default_graph", reset_default_graph),
     Routine("name_scope", name_scope),
     Routine("compat.v1.enable_eager_execution compat.v1.enable_v2_behavior", enable_eager_execution),
     Routine("executing_eagerly", executing_eagerly),
-    Routine("device", _on_default_graph("device", "Places ops, which changes no shape."), "device_name: first"),
-    Routine(
-        "control_dependencies",
-        _on_default_graph("control_dependencies", "The ops that are made inside it first run these."),
-        "control_inputs: first",
-    ),
-    Routine(
-        "compat.v1.add_to_collection",
-        _on_default_graph("add_to_collection", "Adds a value to a collection of the default graph."),
-        "name: first, value: second",
-    ),
-    Routine(
-        "compat.v1.get_collection",
-        _on_default_graph("get_collection", "The members of a collection whose names start with `scope`."),
-        "key: first, scope: second = None",
-    ),
-    Routine(
-        "compat.v1.get_collection_ref",
-        _on_default_graph("get_collection_ref", "The list that holds a collection."),
-        "key: first",
-    ),
-    Routine("compat.v1.global_variables compat.v1.all_variables", _collection(GraphKeys.GLOBAL_VARIABLES)),
-    Routine("compat.v1.trainable_variables", _collection(GraphKeys.TRAINABLE_VARIABLES)),
-    Routine("compat.v1.local_variables", _collection(GraphKeys.LOCAL_VARIABLES)),
-    Routine("compat.v1.model_variables", _collection(GraphKeys.MODEL_VARIABLES)),
-    Routine("compat.v1.moving_average_variables", _collection(GraphKeys.MOVING_AVERAGE_VARIABLES)),
+    Routine("device", _placed, "device_name: _"),
+    Routine("control_dependencies", control_dependencies),
+    Routine("compat.v1.add_to_collection", add_to_collection),
+    Routine("compat.v1.get_collection", get_collection),
+    Routine("compat.v1.get_collection_ref", get_collection_ref),
+    collection_row("compat.v1.global_variables compat.v1.all_variables", GraphKeys.GLOBAL_VARIABLES),
+    collection_row("compat.v1.trainable_variables", GraphKeys.TRAINABLE_VARIABLES),
+    collection_row("compat.v1.local_variables", GraphKeys.LOCAL_VARIABLES),
+    collection_row("compat.v1.model_variables", GraphKeys.MODEL_VARIABLES),
+    collection_row("compat.v1.moving_average_variables", GraphKeys.MOVING_AVERAGE_VARIABLES),
     Routine("init_scope compat.v1.colocate_with", _placed),
 ]

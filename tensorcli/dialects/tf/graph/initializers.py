@@ -31,8 +31,13 @@ class Initializer(Object):
 @operation(POLICY, name="initializer")
 def _constant(initializer: Any, shape: Shape, dtype: DType) -> Tensor:
     values = resolve("numpy.asarray")(initializer._settings[0])
-    if less(product(shape), values.count) and values.shape:
-        message = f"{values.count} values are too many for a variable of shape {shape_text(shape)}"
+    padded = initializer._settings[1:] == (True,)  # 1.x repeats the last value
+    if (
+        values.shape
+        and values.count != 1
+        and (less(product(shape), values.count) or (less(values.count, product(shape)) and not padded))
+    ):
+        message = f"{values.count} values do not fill a variable of shape {shape_text(shape)}"
         fail("reshape-size", message, clash=Clash(values.count, product(shape)), raises="ValueError")
 
     def fill(given: Any) -> Any:
@@ -74,9 +79,9 @@ def _scaled(shape: tuple[int, ...], scale: float, mode: str, distribution: str) 
     return "truncated_normal", (0, spread / TRUNCATED_SPREAD)
 
 
-def constant(value: object = 0) -> Initializer:
+def constant(value: object = 0, padded: bool = False) -> Initializer:
     """Fills a variable with one number, or with these values in order."""
-    return Initializer("constant", value)
+    return Initializer("constant", value, padded)
 
 
 def random(first: object, second: object, kind: str) -> Initializer:
@@ -105,7 +110,8 @@ _SPREAD = f"mean: first = 0.0, stddev: second = 1.0, {_SEEDED}"
 XAVIER = "compat.v1.contrib.layers.xavier_initializer compat.v1.contrib.layers.xavier_initializer_conv2d"
 
 ROWS = [
-    Routine(_names("constant", shared=True), constant, "value=0, dtype: _ = None, verify_shape: _ = False"),
+    Routine(_names("constant"), constant, "value=0, dtype: _ = None, verify_shape=False", padded=True),
+    Routine("constant_initializer", constant, "value=0, dtype: _ = None"),
     Routine(_names("zeros", shared=True), constant, "dtype: _ = None", value=0),
     Routine(_names("ones", shared=True), constant, "dtype: _ = None", value=1),
     Routine(_names("random_normal"), random, _SPREAD, kind="normal"),

@@ -11,12 +11,14 @@ from tensorcli.binding.operation import remember
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
+from tensorcli.dialects.tf.fitting import require_dtype
 from tensorcli.dialects.tf.graph.api import ranked
 from tensorcli.dialects.tf.graph.control import require_invariant
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, like, node_over, tensors_in
+from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Size, size_text
+from tensorcli.shapes import Size, all_known, size_text
 from tensorcli.values import Tensor, Unknown, current, fail, operand, require_equal
 from tensorcli.values.calls import values_in
 
@@ -79,7 +81,9 @@ def walk_rows(advance: Advance, state: object, elems: object, reverse: bool = Fa
             advance(after, any_row(elems, why))  # it changed, so the second row may fail where the first did not
             unknown = Unknown("the state changes shape from row to row")
             return mapped(lambda _: unknown, after), mapped(lambda _: unknown, output)
-        return mapped(lambda value: like(value, why=why), after), stacked_like(count, output, why)
+        fixed = all(all_known(getattr(leaf, "shape", None) or ()) for leaf in flatten(output))
+        if fixed or not (known and isinstance(count, int) and 0 < count <= EXACT_ROWS):  # else the values decide
+            return mapped(lambda value: like(value, why=why), after), stacked_like(count, output, why)
     outputs = []
     for position in range(count)[:: -1 if reverse else 1]:
         state, output = advance(state, mapped(lambda tensor, at=position: _row(tensor, at), elems))
@@ -120,6 +124,8 @@ def map_fn(fn: object, elems: object, signature: object = None, checked: bool = 
                     fail("dtype", message, hints=[f"pass dtype=tf.{output.dtype}"], raises="InvalidArgumentError")
         elif checked and not is_nested(signature) and is_nested(outputs):
             return ranked(outputs)
+        elif checked and isinstance(outputs, Tensor) and hasattr(signature, "is_floating") and not is_building():
+            require_dtype(outputs, POLICY.to_dtype(signature), "this map_fn", "InvalidArgumentError")
         return outputs
 
     if not (

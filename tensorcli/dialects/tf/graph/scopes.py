@@ -6,8 +6,8 @@ from typing import Any
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member, Routine
-from tensorcli.diagnostics import Clash, Label, Operand
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.diagnostics import Label, Operand
+from tensorcli.dialects.tf.fitting import require_dtype, require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_everything
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import Initializer
@@ -18,7 +18,7 @@ from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, shape_text
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, dtypes, fail, require_equal, touch
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, current, dtypes, fail, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import nearest
 
@@ -140,7 +140,7 @@ def get_variable(
     sizes = None if shape is None else _variable_shape(shape, full)
     eager = current().dialect is POLICY and current().state(Mode).graph is False
     if full in graph._variables and not eager:
-        return _shared(full, graph._variables[full], sizes, scope)
+        return _shared(full, graph._variables[full], sizes, dtype, scope)
     if scope.reuse is True and not eager and followed_everything():
         if graph._restored is not None:
             raise graph._restored.blocks()
@@ -157,26 +157,19 @@ def get_variable(
     return made
 
 
-def _shared(name: str, existing: Variable, sizes: Shape | None, scope: VariableScope) -> Variable:
+def _shared(name: str, existing: Variable, sizes: Shape | None, dtype: DType | None, scope: VariableScope) -> Variable:
     place = existing.step and existing.step.span
     labels = [Label(place, "first made here")] if place and place != current().span else []
     if not scope.reuse:
         hints = ["to share it, give the scope reuse=True or tf.AUTO_REUSE; otherwise give it another name or graph"]
         fail("variable-exists", f"the variable {name} exists already", labels=labels, hints=hints, raises="ValueError")
-    if sizes is None:
-        return existing
-    bad = [axis for axis, pair in enumerate(zip(existing.shape, sizes)) if require_equal(*pair) is None]
-    if bad or len(sizes) != existing.rank:
+    if dtype not in (None, existing.dtype):
+        message = f"the shared variable {name} is {existing.dtype}, and this use needs {dtype}"
+        fail("dtype", message, labels=labels, raises="ValueError")
+    if sizes is not None:
         wanted, given = Operand(name, existing.shape, step=existing.step), Operand("this use", sizes)
-        fail(
-            "shape-mismatch",
-            f"the shared variable {name} is {shape_text(existing.shape)}, and this use needs {shape_text(sizes)}",
-            wanted,
-            given,
-            figure=Comparison(wanted, given, bad, "a shared variable keeps its shape"),
-            clash=Clash(existing.shape[bad[0]], sizes[bad[0]]) if bad else None,
-            labels=labels,
-            raises="ValueError",
+        require_shape(
+            "shape-mismatch", f"the shared variable {name} is", wanted, given, "a shared variable keeps its shape"
         )
     return existing
 
@@ -190,6 +183,8 @@ def _initial_value(name: str, sizes: Shape | None, dtype: DType | None, initiali
         fail("arguments", message, hints=["tf.constant_initializer(values) goes with a shape"], raises="ValueError")
     if given:
         initial = as_tensor(initializer, None if isinstance(initializer, Tensor) else dtype)
+        if dtype is not None and getattr(initializer, "dialect", None) is POLICY:
+            require_dtype(initial, dtype, name, "ValueError")
     elif sizes is None:
         if isinstance(initializer, Unknown):
             raise initializer.blocks()
@@ -230,14 +225,14 @@ ROWS = [
         "compat.v1.variable_scope",
         variable_scope,
         "name_or_scope, default_name=None, values: _ = None, initializer=None, regularizer=None,"
-        " caching_device: _ = None, partitioner: _ = None, custom_getter=None, reuse=None, dtype: _ = None,"
+        " caching_device: _ = None, partitioner=None, custom_getter=None, reuse=None, dtype=None,"
         " use_resource: _ = None, constraint: _ = None, auxiliary_name_scope: _ = True",
     ),
     Routine(
         "compat.v1.get_variable",
         get_variable,
         "name, shape=None, dtype=None, initializer=None, regularizer=None, trainable=None, collections=None,"
-        " caching_device: _ = None, partitioner: _ = None, validate_shape: _ = True, use_resource: _ = None,"
+        " caching_device: _ = None, partitioner=None, validate_shape: _ = True, use_resource: _ = None,"
         " custom_getter=None, constraint: _ = None, synchronization: _ = None, aggregation: _ = None",
     ),
 ]

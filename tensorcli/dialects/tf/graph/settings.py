@@ -12,6 +12,7 @@ from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import Runtime
 from tensorcli.lang.protocols import call, set_attribute, text_of
 from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
 
 
@@ -36,7 +37,8 @@ def _stops(test: ast.If | ast.Assert) -> bool:
     )
 
 
-def printed(*inputs: object, sep: str = " ", end: str = "\n", **_: object) -> None:
+@harmless("* output_stream summarize name")
+def printed(*inputs: object, sep: str = " ", end: str = "\n") -> None:
     """Prints its arguments, a tensor as its values."""
     if not any(getattr(value, "node", None) for value in inputs):
         shown = (
@@ -126,7 +128,7 @@ def _errors() -> list[Entry]:
 _IGNORED = (
     "config debugging.set_log_device_placement get_logger autograph.set_verbosity test sysconfig profiler"
     " io.gfile saved_model.save train.Checkpoint train.CheckpointManager train.latest_checkpoint"
-    " train.get_checkpoint_state train.write_graph io.write_graph lite train.ClusterSpec train.CheckpointOptions"
+    " train.get_checkpoint_state train.write_graph io.write_graph train.ClusterSpec train.CheckpointOptions"
     " debugging.enable_check_numerics debugging.disable_traceback_filtering autograph.to_code"
 )
 _IGNORED_IN_1 = (
@@ -138,7 +140,7 @@ _IGNORED_IN_1 = (
     " train.Server train.replica_device_setter train.export_meta_graph train.SummarySaverHook train.StepCounterHook"
     " train.ProfilerHook train.init_from_checkpoint train.list_variables train.SessionRunArgs contrib.summary"
     " saved_model.builder saved_model.Builder saved_model.simple_save saved_model.tag_constants saved_model.utils"
-    " saved_model.signature_constants saved_model.signature_def_utils contrib.slim.model_analyzer contrib.lite"
+    " saved_model.signature_constants saved_model.signature_def_utils contrib.slim.model_analyzer"
     " convert_variables_to_constants device_lib"
 )
 _KINDS = {"string": str, "enum": str, "integer": int, "float": float, "bool": bool, "boolean": bool, "list": list}

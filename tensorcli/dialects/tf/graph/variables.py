@@ -9,8 +9,7 @@ from weakref import WeakValueDictionary
 from tensorcli.binding.deferred import Node, detached, is_open
 from tensorcli.binding.operation import operation, remember
 from tensorcli.binding.rows import Property, Routine
-from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph, default_session
 from tensorcli.dialects.tf.graph.recording import deferred_call, give_name, operation_node, start_recording
@@ -20,7 +19,7 @@ from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import TensorShape
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import binary, call, listed
-from tensorcli.shapes import shape_text, symbol
+from tensorcli.shapes import shape_text
 from tensorcli.values import (
     Object,
     Tensor,
@@ -34,7 +33,6 @@ from tensorcli.values import (
     touch,
     unsupported,
 )
-from tensorcli.values import require_equal as agreed
 from tensorcli.values.tensor import Storage
 
 
@@ -131,13 +129,6 @@ def begin_graph() -> None:
     undecided.variables = []
 
 
-def forget_variables() -> None:
-    """Any variable may be about to change."""
-    for known in list(_BY_STEP.values()):
-        if known.storage._owner is current():
-            forget(known)
-
-
 def hidden_variable(like: Tensor, name: str, title: str, collection: str = GraphKeys.GLOBAL_VARIABLES) -> Variable:
     """A variable that an optimizer or a metric keeps for itself."""
     state = eager_variable(absent(like.shape, like.dtype), default_graph().unique_name(name), trainable=False)
@@ -170,6 +161,10 @@ def variable(
     if validate_shape is False and any(map(is_open, initial.shape)):
         unsupported("a variable whose shape changes is not supported")
     require_static(initial)
+    if shape is not None:
+        TensorShape(shape).merge_with(initial.shape)
+    if (mode := current().state(Mode)).tracing:
+        mode.made_variable = True
     bare = current().dialect.name == "bare"
     title = default_graph().unique_name(name or "Variable") if bare or in_graph_mode() else name or "Variable"
     return new_variable(initial, title, trainable is None or bool(trainable), collections, graph=bare)
@@ -191,18 +186,7 @@ def fitted(target: Tensor, value: object) -> Tensor:
     wanted, given = operand(target, "the variable"), operand(new, "the new value")
     if new.dtype != target.dtype:
         fail("dtype", f"{wanted.name} holds {target.dtype} and {given.name} is {new.dtype}", wanted, given)
-    bad = [axis for axis, pair in enumerate(zip(target.shape, new.shape)) if agreed(*pair) is None]
-    if bad or new.rank != target.rank:
-        same_rank = new.rank == target.rank
-        fail(
-            "assign-shape",
-            f"{wanted.name} is {shape_text(target.shape)} and {given.name} is {shape_text(new.shape)}",
-            wanted,
-            given,
-            figure=Comparison(wanted, given, bad if same_rank else (), "a variable keeps its shape"),
-            clash=Clash(target.shape[bad[0]], new.shape[bad[0]]) if same_rank else None,
-            raises="ValueError",
-        )
+    require_shape("assign-shape", f"{wanted.name} is", wanted, given, "a variable keeps its shape")
     result: Tensor = new.copy()
     result.shape = target.shape
     return result
@@ -325,12 +309,6 @@ def is_variable_initialized(variable: Any) -> object:
     return deferred_call(lambda: from_array(variable.node in running().session._values), static)
 
 
-def report_uninitialized_variables(var_list: object = None) -> object:
-    """A vector of the names of the variables that have no value yet."""
-    static = absent((symbol(),), "string", "placeholder")
-    return deferred_call(lambda: absent((symbol(low=0),), "string"), static)
-
-
 def assign_moving_average(variable: object, value: object, decay: object) -> object:
     """Moves a variable towards a value of its shape."""
     return assign(variable, tf.multiply(tf.subtract(variable, value), binary("sub", 1, decay)), how="sub")
@@ -360,7 +338,7 @@ ROWS = [
         "compat.v1.Variable",
         variable,
         f"initial_value=None, trainable=None, collections=None, {_IGNORED}, expected_shape: _ = None,"
-        f" use_resource: _ = None, {_LATER}",
+        f" *, use_resource: _ = None, {_LATER}",
     ),
     *_assigners("", ""),
     *_assigners("add", "_add"),
@@ -387,7 +365,6 @@ ROWS = [
     Routine("Tensor.initialized_value", initialized_value),
     Routine("Tensor.read_value Tensor.value", read_value),
     Routine("Tensor.load", load),
-    Routine("compat.v1.report_uninitialized_variables", report_uninitialized_variables),
     Routine(
         "compat.v1.train.assign_moving_average",
         assign_moving_average,

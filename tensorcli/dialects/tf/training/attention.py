@@ -13,12 +13,14 @@ from tensorcli.dialects.tf.training.cells import RNNCell, require_cell
 from tensorcli.dialects.tf.training.layer import layer_input
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.values import Object, Record, Unknown, unsupported
+from tensorcli.values.arguments import harmless
 
 
 class LuongAttention(Object):
     """The query must be as wide as the keys."""
 
-    def __init__(self, num_units: object, memory: object, *_: object, **__: object) -> None:
+    @harmless("memory_sequence_length * scale normalize score_mask_value name")
+    def __init__(self, num_units: object, memory: object) -> None:
         self._units, self.values = num_units, layer_input(memory, "attention", 3)
         with variable_scope(None, type(self).__name__):
             self.keys = tf1.layers.dense(self.values, num_units, use_bias=False, name="memory_layer")
@@ -44,8 +46,6 @@ class State(Record):
 
 
 class AttentionWrapper(RNNCell):
-    _default_name = "attention_wrapper"
-
     def __init__(
         self,
         cell: object,
@@ -60,8 +60,8 @@ class AttentionWrapper(RNNCell):
         super().__init__(name=name)
         if isinstance(attention_mechanism, Unknown):
             raise attention_mechanism.blocks()
-        if not isinstance(attention_mechanism, LuongAttention) or cell_input_fn is not None:
-            unsupported("only one attention mechanism, with the usual cell input, is supported")
+        if not isinstance(attention_mechanism, LuongAttention) or cell_input_fn is not None or alignment_history:
+            unsupported("only one attention mechanism, with the usual cell input and no history, is supported")
         self._cell, self._mechanism, self._first = require_cell(cell), attention_mechanism, initial_cell_state
         self._projected, self._gives_attention = attention_layer_size is not None, output_attention
         self._width = attention_layer_size or attention_mechanism.values.shape[2]
@@ -69,17 +69,23 @@ class AttentionWrapper(RNNCell):
 
     def zero_state(self, batch_size: object, dtype: object) -> State:
         inner = self._first or call(get_attribute(self._cell, "zero_state"), batch_size, dtype)
-        return State("AttentionWrapperState", cell_state=inner, attention=tf.zeros([batch_size, self._width], dtype))
+        attention = tf.zeros([batch_size, self._width], dtype)
+        alignments = tf.zeros([batch_size, tf.gather(tf.shape(self._mechanism.values), 1)], dtype)
+        rest = {"alignments": alignments, "alignment_history": (), "attention_state": alignments}
+        return State("AttentionWrapperState", cell_state=inner, attention=attention, time=tf.zeros([], "int32"), **rest)
 
     def call(self, inputs: object, state: Any) -> Any:
         if not isinstance(state, State):
             unsupported("this state does not come from the wrapper's zero_state")
         output, inner = call(self._cell, tf.concat([inputs, state[1]], -1), state[0])
-        attention = tf.squeeze(tf.matmul(self._mechanism._scores(output), self._mechanism.values), [1])
+        scores = tf.nn.softmax(self._mechanism._scores(output))
+        weights, attention = (tf.squeeze(part, [1]) for part in (scores, tf.matmul(scores, self._mechanism.values)))
         if self._projected:
             both = tf.concat([output, attention], 1)
             attention = tf1.layers.dense(both, self._width, use_bias=False, name="attention_layer", reuse="AUTO_REUSE")
-        return attention if self._gives_attention else output, state.clone(cell_state=inner, attention=attention)
+        return attention if self._gives_attention else output, state.clone(
+            cell_state=inner, attention=attention, time=tf.add(state[2], 1), alignments=weights, attention_state=weights
+        )
 
 
 def tile_batch(t: object, multiplier: object) -> object:

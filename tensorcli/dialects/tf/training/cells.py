@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_size
+from tensorcli.binding.layers import variant
 from tensorcli.binding.nests import flatten, is_nested, mapped
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.signature import bind_named
 from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.initializers import constant
 from tensorcli.dialects.tf.graph.scopes import variable_scope
@@ -19,6 +21,9 @@ from tensorcli.lang.protocols import binary, call, listed
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, shape_text, size_text
 from tensorcli.values import Record, Tensor, Unknown, absent, fail, operand, require_equal
+from tensorcli.values.arguments import harmless
+
+_LSTM = "forget_bias=1.0, state_is_tuple=True, activation=None, reuse=None, name=None, dtype=None"
 
 
 def lstm_state(c: object, h: object) -> Record:
@@ -27,7 +32,6 @@ def lstm_state(c: object, h: object) -> Record:
 
 
 class RNNCell(Layer):
-    _default_name = "rnn_cell"
     state_size: Any
     output_size: Any
 
@@ -54,33 +58,26 @@ def _step(x: Tensor, states: list[Tensor], sizes: object, kernel: Tensor, others
         fail("features", message, named, clash=Clash(built_for, x.shape[1]), hints=hints, raises="ValueError")
     for state, size in zip(states, sizes):
         wanted, given = Operand("the cell's state", (batch, size)), operand(state, "the given state")
-        merged = [require_equal(*pair) for pair in zip(wanted.shape, state.shape)]
-        bad = [axis for axis, found in enumerate(merged) if found is None]
-        if bad or state.rank != 2:
-            fail(
-                "state-shape",
-                f"for this input the state must be {shape_text(wanted.shape)}, and it is {shape_text(state.shape)}",
-                wanted,
-                given,
-                figure=Comparison(wanted, given, bad if state.rank == 2 else (), "a state is [batch, units]"),
-                clash=Clash(wanted.shape[bad[0]], state.shape[bad[0]]) if state.rank == 2 else None,
-                raises="ValueError",
-            )
+        require_shape("state-shape", "for this input the state must be", wanted, given, "a state is [batch, units]")
         if state.dtype != x.dtype:
             fail("dtype", f"{named.name} is {x.dtype} and the state is {state.dtype}", named, given, raises="TypeError")
-        batch = batch if merged[0] is None else merged[0]
+        batch = require_equal(batch, state.shape[0]) or batch
     return [absent((batch, size), x.dtype, x.storage.absence or "unknown") for size in sizes]
 
 
 class BasicRNNCell(RNNCell):
     """One step of [batch, features], with a state of [batch, units], gives [batch, units] and the new state."""
 
-    _default_name = "basic_rnn_cell"
     _blocks: tuple[tuple[str, int], ...] = (("", 1),)  # each kernel's prefix, and how many gates it serves
 
-    def __init__(self, num_units: object, *_: object, name: object = None, reuse: object = None, **more: Any) -> None:
-        super().__init__(name=name, reuse=reuse, **more)
-        self._units = self._num_units = self.output_size = self.state_size = to_size(POLICY, num_units, "num_units")
+    _layer_signature = "num_units, activation=None, reuse=None, name=None, dtype=None"
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        title = next(kind.__name__ for kind in type(self).__mro__ if "_layer_signature" in vars(kind))
+        settings = bind_named(title, self._layer_signature, POLICY, args, kwargs)
+        super().__init__(**settings)
+        self._units = self._num_units = to_size(POLICY, settings["num_units"], "num_units")
+        self.output_size = self.state_size = self._units
 
     def _advance(self, inputs: object, states: list[Any], sizes: list[Size]) -> list[Any]:
         x = layer_input(inputs, "a cell", 2)
@@ -88,7 +85,9 @@ class BasicRNNCell(RNNCell):
         for prefix, gates in self._blocks:
             weights.append(self.add_variable(f"{prefix}kernel", [rows, gates * self._units], x.dtype))
             weights.append(self.add_variable(f"{prefix}bias", [gates * self._units], x.dtype, constant(0)))
-        if sizes[-1] is not self._units:
+        if self._settings.get("use_peepholes"):
+            weights += [self.add_variable(f"w_{gate}_diag", [self._units], x.dtype) for gate in "fio"]
+        if self._settings.get("num_proj"):
             weights.append(self.add_variable("projection/kernel", [self._units, sizes[-1]], x.dtype))
         stepped = _step(x, states, sizes, weights[0], weights[1:])
         return stepped if isinstance(stepped, list) else [stepped for _ in sizes]
@@ -104,24 +103,24 @@ class BasicRNNCell(RNNCell):
 class GRUCell(BasicRNNCell):
     """One step of [batch, features], with a state of [batch, units], gives [batch, units] and the new state."""
 
-    _default_name = "gru_cell"
     _blocks = (("gates/", 2), ("candidate/", 1))
+    _layer_signature = (
+        "num_units, activation=None, reuse=None, kernel_initializer=None, bias_initializer=None, name=None, dtype=None"
+    )
 
 
 class BasicLSTMCell(BasicRNNCell):
     """One step of [batch, features], with a state (c, h), gives [batch, units] and the new state."""
 
-    _default_name = "basic_lstm_cell"
     _blocks = (("", 4),)
 
-    def __init__(self, num_units: object, forget_bias: object = 1.0, state_is_tuple: object = True, **more: Any):
-        super().__init__(num_units, **more)
-        projected = more.get("num_proj")
-        self.output_size = to_size(POLICY, projected, "num_proj") + 0 if projected else self._units
-        self._tupled = state_is_tuple
-        self.state_size = (
-            lstm_state(self._units, self.output_size) if state_is_tuple else self._units + self.output_size
-        )
+    _layer_signature = f"num_units, {_LSTM}"
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        super().__init__(*args, **kwargs)
+        self.output_size = to_size(POLICY, self._settings.get("num_proj") or self._units, "num_proj")
+        self._tupled = self._settings.get("state_is_tuple", True)
+        self.state_size = lstm_state(self._units, self.output_size) if self._tupled else self._units + self.output_size
 
     def call(self, inputs: object, state: Any) -> Any:
         sizes = [self._units, self.output_size]
@@ -134,13 +133,18 @@ class BasicLSTMCell(BasicRNNCell):
         return h, lstm_state(c, h) if self._tupled else tf.concat([c, h], 1)
 
 
-class LSTMCell(BasicLSTMCell):
-    """One step of [batch, features], with a state (c, h), gives [batch, units] and the new state."""
-
-    _default_name = "lstm_cell"
-
-    def __init__(self, num_units: object, use_peepholes: object = False, **more: Any) -> None:
-        super().__init__(num_units, **more)
+LSTMCell = variant(
+    BasicLSTMCell,
+    "LSTMCell",
+    _layer_signature="num_units, use_peepholes=False, cell_clip=None, initializer=None, num_proj=None, proj_clip=None,"
+    f" num_unit_shards=None, num_proj_shards=None, {_LSTM}",
+)
+LSTMBlockCell = variant(
+    BasicLSTMCell,
+    "LSTMBlockCell",
+    _layer_signature="num_units, forget_bias=1.0, cell_clip=None, use_peephole: use_peepholes = False, dtype=None,"
+    " reuse=None, name='lstm_cell'",
+)
 
 
 def require_cell(cell: Any) -> Any:
@@ -154,8 +158,6 @@ def require_cell(cell: Any) -> Any:
 
 class MultiRNNCell(RNNCell):
     """Each cell's output is the next one's input, and the state is a tuple of theirs."""
-
-    _default_name = "multi_rnn_cell"
 
     def __init__(self, cells: object, state_is_tuple: object = True) -> None:
         super().__init__()
@@ -184,18 +186,32 @@ class MultiRNNCell(RNNCell):
 
 
 class Wrapper(RNNCell):
-    def __init__(self, cell: object, *settings: object, **named: object) -> None:
+    def __init__(self, cell: object) -> None:
         super().__init__()
         self._cell = require_cell(cell)
-        self._needs = [*settings, *named.values()]
         self.state_size, self.output_size = self._cell.state_size, self._cell.output_size
 
     def __call__(self, inputs: object, state: object, scope: object = None) -> Any:
         output, state = call(self._cell, inputs, state)
         return self._changed(inputs, output), state
 
+    def zero_state(self, batch_size: object, dtype: object) -> Any:
+        return self._cell.zero_state(batch_size, dtype)
+
     def _changed(self, inputs: object, output: object) -> object:
-        with tf.control_dependencies(self._needs):  # a keep probability may have to be fed
+        raise NotImplementedError
+
+
+class DropoutWrapper(Wrapper):
+    @harmless("variational_recurrent input_size dtype seed")
+    def __init__(
+        self, cell: object, input_keep_prob: object = 1.0, output_keep_prob: object = 1.0, state_keep_prob: object = 1.0
+    ) -> None:
+        super().__init__(cell)
+        self._chances = [input_keep_prob, output_keep_prob, state_keep_prob]
+
+    def _changed(self, inputs: object, output: object) -> object:
+        with tf.control_dependencies(self._chances):  # they may have to be fed
             return tf.identity(output)
 
 
@@ -224,16 +240,11 @@ def in_rnn(names: str, public: bool = True) -> str:
 ROWS = [
     *(
         Member(in_rnn(kind.__name__), kind)
-        for kind in (RNNCell, BasicRNNCell, GRUCell, BasicLSTMCell, LSTMCell, MultiRNNCell, ResidualWrapper)
+        for kind in (RNNCell, BasicRNNCell, GRUCell, BasicLSTMCell, LSTMCell, MultiRNNCell)
     ),
-    Member(in_rnn("DropoutWrapper DeviceWrapper"), Wrapper),
-    Member(
-        in_rnn("LSTMBlockCell LayerNormBasicLSTMCell NASCell CoupledInputForgetGateLSTMCell", public=False),
-        BasicLSTMCell,
-    ),
-    Member(in_rnn("GRUBlockCell GRUBlockCellV2", public=False), GRUCell),
+    *(Member(in_rnn(kind.__name__), kind) for kind in (DropoutWrapper, ResidualWrapper)),
+    Member(in_rnn("LSTMBlockCell", public=False), LSTMBlockCell),
     Member(in_rnn("OutputProjectionWrapper", public=False), OutputProjectionWrapper),
     Routine(in_rnn("LSTMStateTuple"), lstm_state),
-    Member("compat.v1.contrib.cudnn_rnn.CudnnCompatibleLSTMCell", BasicLSTMCell),
     Member(in_rnn("LayerRNNCell", public=False), RNNCell),
 ]

@@ -10,15 +10,15 @@ from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import get_item, length, listed
 from tensorcli.shapes import Shape, Size, product
-from tensorcli.values import Object, Tensor, Unknown, absent
+from tensorcli.values import Object, Tensor, Unknown, absent, fail
 
 
 class Column(Object):
     """`_values` is how many numbers the feature has for each sample, if it is numeric."""
 
-    def __init__(self, key: object, width: Size, values: Size | None = None) -> None:
+    def __init__(self, key: object, width: Size, values: Size | None = None, dense: bool = True) -> None:
         self.key = self.name = key
-        self._width, self._values = width, values
+        self._width, self._values, self._is_dense = width, values, dense
 
     def _dense(self, features: object) -> Any:
         x = as_tensor(get_item(features, self.key))
@@ -46,13 +46,13 @@ def numeric(key: object, shape: Shape) -> Column:
 
 def categorical(key: object, count: Size = 0, vocabulary: object = None) -> Column:
     """A feature that is one of so many categories."""
-    return Column(key, count if vocabulary is None else length(vocabulary) + count)
+    return Column(key, count if vocabulary is None else length(vocabulary) + count, dense=False)
 
 
 def crossed(keys: object, count: Size) -> Column:
     """Combinations of features, hashed into so many categories."""
     first = listed(keys)[0]
-    return Column(first if isinstance(first, str) else _known(first).key, count)
+    return Column(first if isinstance(first, str) else _known(first).key, count, dense=False)
 
 
 def bucketized(source_column: object, boundaries: object) -> Column:
@@ -67,9 +67,18 @@ def encoded(categorical_column: object, dimension: Size | None = None) -> Column
     return Column(source.key, source._width if dimension is None else dimension)
 
 
-def input_layer(features: object, feature_columns: object) -> Any:
+def input_layer(features: object, feature_columns: object, dense: bool = True) -> Any:
     """[batch, the widths of all the columns]."""
     columns = [feature_columns] if isinstance(feature_columns, Column) else listed(feature_columns)
+    for column in map(_known, columns):
+        if dense and not column._is_dense:
+            hints = ["wrap it in an embedding_column or an indicator_column"]
+            fail(
+                "argument-type",
+                f"the column {column.key} holds categories, which are no dense input",
+                hints=hints,
+                raises="ValueError",
+            )
     return tf.concat([_known(column)._dense(features) for column in columns], 1)
 
 
@@ -80,7 +89,7 @@ ROWS: list[Entry] = [
     Routine(
         f"{_PLACE}.numeric_column",
         numeric,
-        "key, shape=(1,), default_value: _ = None, dtype: _ = None, normalizer_fn: _ = None",
+        "key, shape=(1,), default_value: _ = None, dtype: _ = None, normalizer_fn=None",
     ),
     Routine(f"{_CATEGORICAL}_hash_bucket", categorical, "key, hash_bucket_size: count, dtype: _ = None"),
     Routine(f"{_CATEGORICAL}_identity", categorical, "key, num_buckets: count, default_value: _ = None"),
@@ -95,7 +104,7 @@ ROWS: list[Entry] = [
     Routine(
         f"{_PLACE}.embedding_column",
         encoded,
-        "categorical_column, dimension, combiner: _ = 'mean', initializer: _ = None, trainable: _ = True",
+        "categorical_column, dimension, combiner: _ = 'mean', initializer: _ = None, *, trainable: _ = True",
     ),
-    Routine(f"compat.v1.{_PLACE}.input_layer", input_layer),
+    Routine(f"compat.v1.{_PLACE}.input_layer", input_layer, "features, feature_columns"),
 ]

@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.binding.nests import flatten, mapped
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Member, Property, Routine
+from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.tf.data.dataset import Dataset
 from tensorcli.dialects.tf.data.iterators import Iterator
 from tensorcli.dialects.tf.graph.api import tf, tf1
@@ -20,24 +21,28 @@ from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import call, get_attribute, get_item
 from tensorcli.shapes import Size, smaller, symbol
 from tensorcli.values import Indexed, Object, Record, Unknown, fail
+from tensorcli.values.arguments import harmless
 
 
 class ModeKeys(Object):
     TRAIN, EVAL, PREDICT = "train", "eval", "infer"
 
 
+@harmless("export_outputs training_chief_hooks training_hooks scaffold evaluation_hooks prediction_hooks")
 def estimator_spec(
     mode: object,
     predictions: object = None,
     loss: Any = None,
     train_op: object = None,
     eval_metric_ops: object = None,
-    **_: object,
 ) -> Record:
     """What a model function gives back."""
     if getattr(loss, "count", 1) != 1 and isinstance(loss.count, int):
         fail("not-scalar", f"the loss must be one number, not {loss!r}", raises="ValueError")
     fields = {"predictions": predictions, "loss": loss, "train_op": train_op, "eval_metric_ops": eval_metric_ops or {}}
+    for name in {"train": ("train_op", "loss"), "eval": ("loss",), "infer": ("predictions",)}.get(str(mode), ()):
+        if fields[name] is None:
+            fail("arguments", f"in the mode {mode}, an EstimatorSpec needs {name}", raises="ValueError")
     return Record("EstimatorSpec", mode=mode, **fields)
 
 
@@ -51,7 +56,8 @@ def numpy_input_fn(x: object, y: object = None, batch_size: object = 128, num_ep
 
 
 class Estimator(Object):
-    def __init__(self, model_fn: Any, model_dir: object = None, config: object = None, params: object = None, **_: Any):
+    @harmless("warm_start_from")
+    def __init__(self, model_fn: Any, model_dir: object = None, config: object = None, params: object = None):
         self._model_fn, self.params, self.config = model_fn, params or {}, ignored()
         self.model_dir = model_dir or Unknown("it is a temporary folder", str)
 
@@ -63,7 +69,8 @@ class Estimator(Object):
     def _spec(self, features: object, labels: object, mode: str) -> Any:
         return self._called(self._model_fn, features=features, labels=labels, mode=mode)
 
-    def _ignore(self, *_: object, **__: object) -> Unknown:
+    @harmless("...")
+    def _ignore(self) -> Unknown:
         return ignored()
 
     export_savedmodel = export_saved_model = latest_checkpoint = _ignore
@@ -99,7 +106,8 @@ class Estimator(Object):
         self._run(input_fn, ModeKeys.TRAIN, steps or max_steps)
         return self
 
-    def evaluate(self, input_fn: object, steps: object = None, **_: object) -> object:
+    @harmless("hooks checkpoint_path name")
+    def evaluate(self, input_fn: object, steps: object = None) -> object:
         fetched = self._run(input_fn, ModeKeys.EVAL, steps)
         if isinstance(fetched, Unknown):
             return fetched
@@ -110,7 +118,8 @@ class Estimator(Object):
             **{name: flatten(pair)[0] for name, pair in fetched[1].items()},
         }
 
-    def predict(self, input_fn: object, **_: object) -> object:
+    @harmless("* hooks checkpoint_path")
+    def predict(self, input_fn: object) -> object:
         fetched = self._run(input_fn, ModeKeys.PREDICT)
         count: Size = symbol()
         return Walk(Indexed(count, lambda _: mapped(lambda rows: get_item(rows, 0), fetched)), shared=True)
@@ -119,12 +128,11 @@ class Estimator(Object):
 class Regressor(Estimator):
     """A ready-made estimator. Whatever its layers, only its input and its output have shapes that can be wrong."""
 
-    _columns_at = 0  # the position of feature_columns among the arguments
+    _signature: str
 
-    def __init__(self, *given: object, **options: Any) -> None:
-        super().__init__(None, options.get("model_dir"))
-        self._columns = given[self._columns_at] if len(given) > self._columns_at else options.get("feature_columns")
-        self._options = options
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        self._options = bind_named(type(self).__name__, self._signature, POLICY, args, kwargs)
+        super().__init__(None, self._options["model_dir"])
 
     def _outputs(self, x: object, labels: Any) -> tuple[dict[str, object], object]:
         """The predictions, and the loss if there are labels."""
@@ -134,10 +142,12 @@ class Regressor(Estimator):
         return {"predictions": y}, tf1.losses.mean_squared_error(tf.reshape(labels, tf.shape(y)), y)
 
     def _spec(self, features: object, labels: object, mode: str) -> Any:
-        predictions, loss = self._outputs(input_layer(features, self._columns), labels)
+        x = input_layer(features, self._options["feature_columns"], dense="hidden_units" in self._options)
+        predictions, loss = self._outputs(x, labels)
         return estimator_spec(mode, predictions, loss, loss)
 
-    def evaluate(self, input_fn: object, steps: object = None, **_: object) -> object:
+    @harmless("hooks checkpoint_path name")
+    def evaluate(self, input_fn: object, steps: object = None) -> object:
         super().evaluate(input_fn, steps)
         return Unknown("it depends on training", harmless=True)
 
@@ -167,6 +177,20 @@ def train_and_evaluate(estimator: object, train_spec: Any, eval_spec: Any) -> ob
     return call(get_attribute(estimator, "evaluate"), *eval_spec), []
 
 
+_FAMILIES = {"Linear": ("", ""), "DNN": ("hidden_units, ", ", activation_fn: _ = None, dropout: _ = None")}
+_HEADS = {
+    Regressor: "label_dimension=1, weight_column: _ = None",
+    Classifier: "n_classes=2, weight_column: _ = None, label_vocabulary=None",
+}
+
+
+def _ready_made(family: str, base: type[Regressor]) -> Member:
+    first, last = _FAMILIES[family]
+    signature = f"{first}feature_columns, model_dir=None, {_HEADS[base]}, optimizer: _ = None{last}, config: _ = None"
+    name = family + base.__name__
+    return Member(f"compat.v1.estimator.{name}", type(name, (base,), {"_signature": signature}))
+
+
 ROWS = [
     Member("compat.v1.estimator.ModeKeys", ModeKeys),
     Member("compat.v1.estimator.Estimator", Estimator),
@@ -177,13 +201,7 @@ ROWS = [
         "x, y=None, batch_size=128, num_epochs=1, shuffle: _ = None, queue_capacity: _ = 1000, num_threads: _ = 1",
     ),
     Property("compat.v1.estimator.RunConfig compat.v1.estimator.export", ignored),
-    *(
-        Member(
-            f"compat.v1.estimator.{family}{base.__name__}", type(family + base.__name__, (base,), {"_columns_at": at})
-        )
-        for family, at in (("Linear", 0), ("DNN", 1))
-        for base in (Regressor, Classifier)
-    ),
+    *(_ready_made(family, base) for family in _FAMILIES for base in _HEADS),
     Routine("compat.v1.estimator.TrainSpec", phase, "input_fn, max_steps: steps = None, hooks: _ = None"),
     Routine(
         "compat.v1.estimator.EvalSpec",

@@ -5,19 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.nests import flatten, mapped
-from tensorcli.binding.operation import remember
+from tensorcli.binding.operation import MAX_PARENTS, remember
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
-from tensorcli.lang.protocols import binary, listed
-from tensorcli.shapes import Shape
+from tensorcli.lang.protocols import binary
+from tensorcli.shapes import Shape, Step
 from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
 
 _WITHOUT_GRADIENT = {"stop_gradient", "round", "floor", "ceil", "rint", "zeros_like", "ones_like", "one_hot"}
+_CREATORS = {"variable", "constant", "ones", "zeros", "fill", "eye", "normal", "uniform", "linspace"}
 
 
 def _is_float(value: object) -> bool:
@@ -73,16 +75,27 @@ def gradients(ys: object, xs: object) -> Any:
     return [by_source.get(id(x)) for x in sources]
 
 
-def hessians(ys: object, xs: object) -> Any:
-    """For each of `xs`, a tensor of its shape twice over."""
-    firsts = listed(gradients(ys, xs))
-    if not is_building() or None in firsts:
-        unsupported("hessians are supported only in a graph, for tensors that the result depends on")
-    return [deferred_call(_twice, _twice(first), first) for first in firsts]
+def graph_gradients(ys: object, xs: object) -> Any:
+    """For each of `xs`, a tensor of its shape, or None if `ys` does not depend on it."""
+    if not is_building() and not current().calculator and "function" not in usage().called:
+        unsupported("tf.gradients works only in a graph", "in eager execution, use tf.GradientTape")
+    return gradients(ys, xs)
 
 
-def _twice(gradient: Any) -> Any:
-    return _gradient_of(gradient, gradient.shape or ())
+def _is_cut_off(target: object, source: Tensor) -> bool:
+    """Whether the whole history of `target` is known, and no gradient flows along it to `source`."""
+    pending: list[Step | None] = [getattr(leaf, "step", None) for leaf in flatten(target)]
+    visited: set[Step] = set()
+    while pending and source.step is not None:
+        step = pending.pop()
+        if step is None or step is source.step or len(step.parents) == MAX_PARENTS:
+            return False
+        if step not in visited and dtypes.is_inexact(step.dtype) and step.op not in _WITHOUT_GRADIENT:
+            if not step.parents and step.op not in _CREATORS:
+                return False
+            visited.add(step)
+            pending += step.parents
+    return source.step is not None
 
 
 def global_norm(t_list: object) -> Any:
@@ -104,7 +117,7 @@ def clip_by_global_norm(t_list: object, clip_norm: object, use_norm: object = No
 
 class GradientTape(Object):
     def __init__(self, persistent: object = False, watch_accessed_variables: object = True) -> None:
-        self._persistent = persistent
+        self._persistent, self._watches_variables = persistent, watch_accessed_variables
         self._used = False
         self._watched: list[object] = []
 
@@ -135,7 +148,11 @@ class GradientTape(Object):
                 return OpenList(source._count, gradient(source.sample))
             if not isinstance(source, Tensor | Unknown):
                 fail("argument-type", "a gradient is taken for tensors and variables only", raises="TypeError")
-            return _gradient_of(source, lead, target) if zeros or self._is_tracked(source) else None
+            if not zeros and not self._is_tracked(source):
+                return None
+            if not zeros and isinstance(source, Tensor) and _is_cut_off(target, source):
+                return Unknown("the result does not seem to depend on this tensor, so its gradient may be None")
+            return _gradient_of(source, lead, target)
 
         return mapped(gradient, sources)
 
@@ -143,18 +160,22 @@ class GradientTape(Object):
         if isinstance(source, Unknown) or any(source is watched for watched in self._watched):
             return _is_float(source)
         if is_variable(source):
-            return _is_float(source) and source.extras["trainable"] is not False
-        return _is_float(source) and (source.step is None or bool(source.step.parents) or source.step.op != "constant")
+            return _is_float(source) and source.extras["trainable"] is not False and bool(self._watches_variables)
+        return _is_float(source) and (
+            source.step is None or bool(source.step.parents) or source.step.op not in _CREATORS
+        )
 
     def gradient(
         self, target: object, sources: object, output_gradients: object = None, unconnected_gradients: object = "none"
     ) -> Any:
         return self._each(target, sources, (), unconnected_gradients != "none")
 
-    def jacobian(self, target: Tensor, sources: object, **_: object) -> Any:
+    @harmless("* parallel_iterations experimental_use_pfor")
+    def jacobian(self, target: Tensor, sources: object) -> Any:
         return self._each(target, sources, target.shape, False)
 
-    def batch_jacobian(self, target: Tensor, source: Tensor, **_: object) -> Any:
+    @harmless("* parallel_iterations experimental_use_pfor")
+    def batch_jacobian(self, target: Tensor, source: Tensor) -> Any:
         return self._each(target, like(source, source.shape[1:]), target.shape, True)
 
 
@@ -162,11 +183,10 @@ ROWS = [
     Member("GradientTape", GradientTape),
     Routine(
         "gradients",
-        gradients,
+        graph_gradients,
         "ys, xs, grad_ys: _ = None, name: _ = None, colocate_gradients_with_ops: _ = False, gate_gradients: _ = False,"
         " aggregation_method: _ = None, stop_gradients: _ = None",
     ),
-    Routine("hessians", hessians, "ys, xs, name: _ = None"),
     Routine("linalg.global_norm compat.v1.global_norm", global_norm),
     Routine("clip_by_global_norm", clip_by_global_norm),
 ]

@@ -1,20 +1,13 @@
-"""Losses and decoders for labelling sequences: CTC and the linear-chain CRF. They give shapes and no values."""
+"""Losses and decoders for labelling sequences: CTC. They give shapes and no values."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from tensorcli.binding.operation import routine
-from tensorcli.binding.rows import Entry, Member, Routine, Row
-from tensorcli.dialects.numpy.policy import POLICY as NUMPY
-from tensorcli.dialects.tf.graph.api import as_tensor, tf
-from tensorcli.dialects.tf.graph.scopes import get_variable
+from tensorcli.binding.rows import Entry, Row
 from tensorcli.dialects.tf.graph.unranked import sparse_like
-from tensorcli.dialects.tf.training.layer import layer_input, static_size
 from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, Size, symbol
-from tensorcli.values import OpenList, SparseTensor, Tensor, absent
+from tensorcli.values import SparseTensor, Tensor, absent
 
 
 def _expect(x: Tensor, shape: Shape, rule: str) -> Shape:
@@ -42,30 +35,6 @@ def edit_distance(hypothesis: SparseTensor, truth: SparseTensor) -> Tensor:
     return absent([symbol() for _ in truth.shape[:-1]], "float32")
 
 
-def crf_decode(potentials: Tensor, transitions: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """Scores of [batch, time, tags] give the best tags, [batch, time], and their score."""
-    batch = batch_of(potentials, lengths, False)
-    _expect(transitions, potentials.shape[2:] * 2, "the transitions are [tags, tags]")
-    return absent((batch, potentials.shape[1]), "int32"), absent((batch,), potentials.dtype)
-
-
-def crf_log_likelihood(inputs: object, tag_indices: object, lengths: object, transitions: object = None) -> object:
-    """Scores of [batch, time, tags] and tags of [batch, time] give a likelihood for each, and the transitions."""
-    scores = layer_input(inputs, "a CRF", 3)
-    if transitions is None:
-        transitions = get_variable("transitions", [static_size(scores, 2, "a CRF")] * 2)
-    decoded: Any = tf.compat.v1.contrib.crf.crf_decode(scores, transitions, lengths)
-    mistakes = tf.cast(tf.not_equal(tf.cast(as_tensor(tag_indices), "int32"), decoded[0]), scores.dtype)
-    return tf.add(decoded[1], tf.reduce_sum(mistakes, 1)), transitions
-
-
-@routine(NUMPY, "score, transition_params: transitions", "viterbi_decode")
-def _viterbi(score: Tensor, transitions: Tensor) -> object:
-    require_rank(score, "viterbi_decode", 2, 2)
-    _expect(transitions, score.shape[1:] * 2, "the transitions are [tags, tags]")
-    return OpenList(score.shape[0], symbol(low=0)), absent((), score.dtype)
-
-
 _INPUTS = "inputs: scores, sequence_length: lengths"
 
 ROWS: list[Entry] = [
@@ -88,15 +57,4 @@ ROWS: list[Entry] = [
         f"{_INPUTS}, beam_width: _ = 100, top_paths=1, merge_repeated: _ = True",
     ),
     Row("edit_distance", edit_distance, "hypothesis, truth, normalize: _ = True"),
-    Row(
-        "compat.v1.contrib.crf.crf_decode",
-        crf_decode,
-        "potentials, transition_params: transitions, sequence_length: lengths",
-    ),
-    Routine(
-        "compat.v1.contrib.crf.crf_log_likelihood",
-        crf_log_likelihood,
-        "inputs, tag_indices, sequence_lengths: lengths, transition_params: transitions = None",
-    ),
-    Member("compat.v1.contrib.crf.viterbi_decode", _viterbi),
 ]

@@ -2,29 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-from tensorcli.binding.convert import to_shape
-from tensorcli.binding.layers import recovered, traced_layer
+from tensorcli.binding.layers import BaseLayer, recovered
 from tensorcli.binding.operation import routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything
+from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, snake_case
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
 from tensorcli.dialects.tf.graph.unranked import OpenTensor
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Shape, Size, symbol, total
-from tensorcli.values import Object, Tensor, Unknown, dtypes, fail, operand, touch
+from tensorcli.shapes import Size, symbol, total
+from tensorcli.values import Tensor, Unknown, current, dtypes, fail, operand, touch, unsupported
+from tensorcli.values.arguments import harmless
+
+# Settings that would change a shape, a variable or a collection, with the value at which they do not.
+_NOT_MODELLED = {
+    "activity_regularizer": None,
+    "param_regularizers": None,
+    "variables_collections": None,
+    "batch_weights": None,
+    "renorm": False,
+    "zero_debias_moving_mean": False,
+    "begin_params_axis": -1,
+    "num_unit_shards": None,
+    "num_proj_shards": None,
+}
 
 
-class Layer(Object):
-    _default_name = "layer"
+class Layer(BaseLayer):
+    _layer_dialect = POLICY
 
     def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **settings: Any) -> None:
-        self._settings = settings
+        for setting, neutral in _NOT_MODELLED.items():
+            if settings.get(setting, neutral) != neutral:
+                unsupported(f"the parameter {setting} of {type(self).__name__} is not supported")
+        self._settings, self._layer_span = settings, current().span
+        self._default_name: str = vars(type(self)).get("_default_name") or snake_case(type(self).__name__)
         self._scope: object = None
         self._name, self._reuse = name, settings.get("_reuse") or settings.get("reuse")
         self._made: dict[str, Any] = {}
@@ -41,7 +57,7 @@ class Layer(Object):
             if not self.built:
                 self._scope = scope
                 self.build(getattr(args[0], "dialect", None) and args[0].dialect.attribute(args[0], "shape"))  # type: ignore[attr-defined]
-            result = traced_layer(type(self).__name__, self._parameters, lambda: call(self.call, *args, **kwargs))
+            result = self._layer_traced(type(self).__name__, lambda: call(self.call, *args, **kwargs))
         self.built = True
         return result
 
@@ -53,18 +69,26 @@ class Layer(Object):
     def call(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
 
-    def add_variable(self, name: str, shape: object, dtype: Any = None, initializer: object = None, **more: Any) -> Any:
+    @harmless("constraint use_resource")
+    def add_variable(
+        self,
+        name: str,
+        shape: object,
+        dtype: Any = None,
+        initializer: object = None,
+        regularizer: object = None,
+        trainable: object = True,
+    ) -> Any:
         if name not in self._made:
-            trainable = self.trainable and more.get("trainable", True)
             dtype = None if dtype is None else POLICY.to_dtype(dtype)
-            made = get_variable(name, shape, dtype, initializer, more.get("regularizer"), trainable)
+            made = get_variable(name, shape, dtype, initializer, regularizer, self.trainable and trainable)
             touch(self._made)
             self._made[name] = made
         return self._made[name]
 
     add_weight = add_variable
 
-    def _parameters(self) -> Size:
+    def _layer_count(self) -> Size:
         return total(variable.count for variable in self._made.values())
 
     @property
@@ -110,10 +134,3 @@ def static_size(x: Tensor, axis: int, title: str) -> Size:
         hints = ["give that size as a number, in the placeholder, a reshape or set_shape"]
         fail("static-size", message, named, hints=hints, raises="ValueError")
     return size
-
-
-def per_axis(value: object, count: int, name: str) -> Shape:
-    sizes: Sequence[Size] = to_shape(POLICY, value, name)
-    if isinstance(value, list | tuple) and len(sizes) != count:
-        fail("value", f"{name} needs {counted(count, 'number')} here, not {len(sizes)}", raises="ValueError")
-    return tuple(sizes) if len(sizes) == count else tuple(sizes) * count

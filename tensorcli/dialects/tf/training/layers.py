@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from typing import Any
 
-from tensorcli.binding.convert import to_size
-from tensorcli.binding.operation import routine
+from tensorcli.binding.convert import to_shape, to_size
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Entry, Member, Routine
-from tensorcli.diagnostics import Clash
+from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.initializers import constant
@@ -16,11 +16,12 @@ from tensorcli.dialects.tf.graph.recording import group, is_building
 from tensorcli.dialects.tf.graph.variables import update
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
-from tensorcli.dialects.tf.training.layer import Layer, layer_input, per_axis, static_size
+from tensorcli.dialects.tf.training.layer import Layer, layer_input, static_size
 from tensorcli.lang.protocols import binary, call
-from tensorcli.ops.axes import axis_of
-from tensorcli.shapes import Size, divides, larger, product
-from tensorcli.values import Tensor, fail, holds, unsupported
+from tensorcli.ops.axes import axis_of, counted
+from tensorcli.ops.nn.checks import per_axis
+from tensorcli.shapes import Shape, Size, larger, product
+from tensorcli.values import Tensor, fail
 
 
 class Weighted(Layer):
@@ -29,7 +30,10 @@ class Weighted(Layer):
     _names = ("kernel", "bias")
 
     def _kernel(self, shape: object, x: Tensor, prefix: str = "") -> Any:
-        initializer, regularizer = (self._settings.get(f"kernel_{what}") for what in ("initializer", "regularizer"))
+        initializer, regularizer = (
+            self._settings.get(prefix + what) or self._settings.get(f"kernel_{what}")
+            for what in ("initializer", "regularizer")
+        )
         self.kernel = self.add_variable(prefix + self._names[0], shape, x.dtype, initializer, regularizer=regularizer)
         return self.kernel
 
@@ -52,8 +56,6 @@ class Weighted(Layer):
 class Dense(Weighted):
     """[batch, ..., features] gives [batch, ..., units]."""
 
-    _default_name = "dense"
-
     def call(self, inputs: object) -> Any:
         x, units = layer_input(inputs, "a dense layer", least=2), _units(self._settings["units"])
         kernel = self._kernel([static_size(x, -1, "a dense layer"), units], x)
@@ -62,6 +64,13 @@ class Dense(Weighted):
 
 def _units(value: object) -> Size:
     return to_size(POLICY, int(value) if isinstance(value, float) else value, "the number of units")
+
+
+def _sizes(settings: dict[str, Any], name: str, rank: int) -> Shape:
+    value = settings.get(name, 1)
+    if isinstance(value, list | tuple) and len(value) != rank:
+        fail("value", f"{name} needs {counted(rank, 'number')} here, not {len(value)}", raises="ValueError")
+    return per_axis(to_shape(POLICY, value, name), rank, name)
 
 
 def _layout(settings: dict[str, Any], rank: int) -> str:
@@ -87,9 +96,7 @@ class Conv(Weighted):
         x = layer_input(inputs, title, self._rank and self._rank + 2, least=3)
         rank, padding = x.rank - 2, _padding(settings)
         layout = _layout(settings, rank)
-        window, strides, rates = (
-            per_axis(settings.get(name, 1), rank, name) for name in ("kernel_size", "strides", "dilation_rate")
-        )
+        window, strides, rates = (_sizes(settings, name, rank) for name in ("kernel_size", "strides", "dilation_rate"))
         channels = static_size(x, layout.index("C"), title)
         filters = None if settings["filters"] is None else _units(settings["filters"])
         if self._kind == "separable":
@@ -131,15 +138,13 @@ class Pooling(Layer):
 
     def call(self, inputs: object) -> Any:
         settings, x = self._settings, layer_input(inputs, "this pooling", self._rank + 2, floats=False)
-        window, strides = (list(per_axis(settings[name], self._rank, name)) for name in ("pool_size", "strides"))
+        window, strides = (list(_sizes(settings, name, self._rank)) for name in ("pool_size", "strides"))
         pool = getattr(tf.nn, f"{self._kind}_pool{self._rank}d")
         return pool(x, window, strides, _padding(settings), _layout(settings, self._rank))
 
 
 class Flatten(Layer):
     """Keeps the batch, and joins the other axes into one."""
-
-    _default_name = "flatten"
 
     def call(self, inputs: object) -> Any:
         x = layer_input(inputs, "flatten", least=1, floats=False)
@@ -151,22 +156,20 @@ class Flatten(Layer):
 class Dropout(Layer):
     """Keeps the shape."""
 
-    _default_name = "dropout"
-
     def call(self, inputs: object, training: object = None) -> Any:
         training = self._settings.get("training", False) if training is None else training
         rate = self._settings["rate"] if "rate" in self._settings else binary("sub", 1, self._settings["keep_prob"])
         if training is False:
             return tf.identity(inputs)
-        dropped = tf.nn.dropout(as_tensor(inputs), rate)
+        dropped = tf.nn.dropout(as_tensor(inputs), rate, self._settings["noise_shape"])
         return dropped if training is True else tf.cond(training, lambda: dropped, lambda: inputs)
 
 
 class BatchNormalization(Layer):
     """Keeps the shape."""
 
-    _default_name = "batch_normalization"
     _per_sample = False
+    _affine = (("gamma", 1, "scale"), ("beta", 0, "center"))  # each variable, its first value and its switch
 
     def _kept_axes(self, channels: int) -> tuple[int, ...]:
         """Those that the moments are not taken over."""
@@ -178,15 +181,13 @@ class BatchNormalization(Layer):
         axis = axis_of(x, 1 if settings.get("data_format") == "NCHW" else settings.get("axis", -1))
         shape, spread = [static_size(x, axis, "this normalization")], [-1, *[1] * (x.rank - axis - 1)]
 
-        if not holds(divides(groups := settings.get("groups", 1), shape[0])):
-            message = f"this normalization cannot split {shape[0]} channels into {groups} groups"
-            fail("groups", message, clash=Clash(groups, shape[0], "divides"), raises="ValueError")
+        def weight(name: str, first: int, trainable: bool = True) -> Any:
+            return self.add_variable(
+                name, shape, x.dtype, constant(first), settings.get(f"{name}_regularizer"), trainable
+            )
 
-        def weight(name: str, first: int, wanted: object = True, **more: object) -> Any:
-            return self.add_variable(name, shape, x.dtype, constant(first), **more) if wanted else None
-
-        scale, offset = weight("gamma", 1, settings.get("scale", True)), weight("beta", 0, settings.get("center", True))
-        scale, offset = (None if part is None else tf.reshape(part, spread) for part in (scale, offset))
+        made = {name: weight(name, first) for name, first, wanted in self._affine if settings[wanted]}
+        scale, offset = (tf.reshape(made[name], spread) if name in made else None for name in ("gamma", "beta"))
 
         def normalized(mean: object, variance: object) -> object:
             return tf.nn.batch_normalization(x, mean, variance, offset, scale, settings.get("epsilon", 0.001))
@@ -196,8 +197,9 @@ class BatchNormalization(Layer):
         if not self._per_sample:
             moving = [weight("moving_mean", 0, trainable=False), weight("moving_variance", 1, trainable=False)]
             if training is not False and is_building():
-                updates = group(y, training, [update(average, None) for average in moving])
-                default_graph().add_to_collection(GraphKeys.UPDATE_OPS, updates)
+                key = settings.get("updates_collections", GraphKeys.UPDATE_OPS)
+                for average in moving if key else ():
+                    default_graph().add_to_collection(key, group(y, training, update(average, None)))
             if training is not True:
                 y = in_use = normalized(*(tf.reshape(average, spread) for average in moving))
             if not isinstance(training, bool):
@@ -206,8 +208,8 @@ class BatchNormalization(Layer):
 
 
 class LayerNormalization(BatchNormalization):
-    _default_name = "LayerNorm"
     _per_sample = True
+    _affine = BatchNormalization._affine[::-1]
 
 
 class InstanceNormalization(LayerNormalization):
@@ -215,47 +217,10 @@ class InstanceNormalization(LayerNormalization):
         return 0, channels
 
 
-def variant(base: type[Layer], title: str, default_name: str, signature: str = "", **members: object) -> type[Layer]:
-    """A subclass of `base`, whose constructor takes `signature`."""
-    members |= {"_default_name": default_name, "__doc__": base.__doc__}
-    if signature:
-        members |= {"__init__": _constructor(title, signature), "_layer_signature": signature}
-    return type(title, (base,), members)
-
-
-def _constructor(title: str, signature: str) -> Callable[..., None]:
-    bind = settings_reader(f"tf.layers.{title}", signature)
-    return lambda self, *args, **kwargs: Layer.__init__(self, **bind(*args, **kwargs))
-
-
-def settings_reader(title: str, signature: str) -> Callable[..., dict[str, Any]]:
-    """A function that gives a call's arguments by their names. `name: other` in `signature` renames one."""
-    parameters = routine(POLICY, signature)(lambda: None).signature.parameters
-
-    def read(*args: object, **kwargs: object) -> dict[str, Any]:
-        given = dict(zip(parameters, args)) | kwargs
-        for name, (_, _, default) in parameters.items():
-            if name not in given and type(default) is object:
-                fail("arguments", f"{title} needs {name}", raises="TypeError")
-        stray = next((name for name in given if name not in parameters), None)
-        if stray is not None or len(args) > len(parameters):
-            unsupported(f"the argument {stray or len(args)} of {title} is not supported")
-        return {target: given.get(name, default) for name, target, default in parameters.values()}
-
-    return read
-
-
-def _function(kind: type[Layer], name: str, signature: str) -> Callable[..., object]:
-    read = settings_reader(f"tf.layers.{name}", f"inputs, {signature}, reuse=None")
-
-    def apply(*args: object, **kwargs: object) -> object:
-        settings, layer = read(*args, **kwargs), object.__new__(kind)
-        inputs = settings.pop("inputs")
-        Layer.__init__(layer, **settings)
-        return layer(inputs)
-
-    apply.__doc__ = kind.__doc__
-    return apply
+def made_from(kind: type[Layer], settings: dict[str, Any]) -> Layer:
+    layer = object.__new__(kind)
+    Layer.__init__(layer, **settings)
+    return layer
 
 
 _WEIGHTS = (
@@ -265,7 +230,7 @@ _WEIGHTS = (
 )
 _WINDOW = "filters, kernel_size, strides=1, padding='valid', data_format='channels_last'"
 _POOL = "pool_size, strides, padding='valid', data_format='channels_last', name=None"
-_SEPARABLE = _WEIGHTS.replace("kernel_initializer=None", "depthwise_initializer=None, pointwise_initializer=None")
+_SEPARABLE = re.sub(r"kernel_(\w+=None)", r"depthwise_\1, pointwise_\1", _WEIGHTS)
 _NORMALIZATION = (
     "axis=-1, momentum=0.99, epsilon=0.001, center=True, scale=True, beta_initializer=None, gamma_initializer=None,"
     " moving_mean_initializer=None, moving_variance_initializer=None, beta_regularizer=None, gamma_regularizer=None,"
@@ -274,11 +239,19 @@ _NORMALIZATION = (
 
 
 def _rows(base: type[Layer], title: str, name: str, signature: str, **members: object) -> list[Entry]:
-    kind = variant(base, title, name, signature, **members)
-    return [
-        Member(f"compat.v1.layers.{title}", kind),
-        Routine(f"compat.v1.layers.{name}", _function(kind, name, signature)),
-    ]
+    """A layer as a class and as a function."""
+
+    def construct(self: Layer, *args: object, **kwargs: object) -> None:
+        Layer.__init__(self, **bind_named(f"tf.layers.{title}", signature, POLICY, args, kwargs))
+
+    def apply(*args: object, **kwargs: object) -> object:
+        settings = bind_named(f"tf.layers.{name}", f"inputs, {signature}, reuse=None", POLICY, args, kwargs)
+        inputs = settings.pop("inputs")
+        return made_from(kind, settings)(inputs)
+
+    kind = variant(base, title, __init__=construct, _default_name=name, _layer_signature=signature, **members)
+    apply.__doc__ = kind.__doc__
+    return [Member(f"compat.v1.layers.{title}", kind), Routine(f"compat.v1.layers.{name}", apply)]
 
 
 ROWS = [

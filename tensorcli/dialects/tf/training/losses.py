@@ -8,10 +8,10 @@ from typing import Any
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import operation
 from tensorcli.binding.rows import Entry, Link, Member, Routine
-from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
-from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph
+from tensorcli.dialects.tf.graph.graphs import GraphKeys, collection_row, default_graph
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.variables import hidden_variable
 from tensorcli.dialects.tf.policy import POLICY
@@ -31,22 +31,9 @@ class Reduction(Object):
 
 
 def require_alike(labels: object, predictions: object) -> None:
-    if not (isinstance(labels, Tensor) and isinstance(predictions, Tensor)):
-        return
-    pairs = list(zip(static_sizes(predictions), static_sizes(labels)))
-    bad = [axis for axis, (a, b) in enumerate(pairs) if a is not None and b is not None and equal(a, b) is False]
-    same_rank = labels.rank == predictions.rank
-    if bad or not same_rank:
+    if isinstance(labels, Tensor) and isinstance(predictions, Tensor):
         wanted, given = operand(predictions, "the predictions"), operand(labels, "the labels")
-        fail(
-            "loss-shape",
-            f"{wanted.name} is {shape_text(wanted.shape)} and {given.name} is {shape_text(given.shape)}",
-            wanted,
-            given,
-            figure=Comparison(wanted, given, bad if same_rank else (), "the two must have one shape"),
-            clash=Clash(wanted.shape[bad[0]], given.shape[bad[0]]) if same_rank else None,
-            raises="ValueError",
-        )
+        require_shape("loss-shape", f"{wanted.name} is", wanted, given, "the two must have one shape", static=True)
 
 
 @operation(POLICY, name="weighted")
@@ -66,6 +53,10 @@ def compute_weighted_loss(
     losses: object, weights: object = 1.0, loss_collection: Any = GraphKeys.LOSSES, reduction: str = BY_NONZERO_WEIGHTS
 ) -> Any:
     """Weighs the losses, and reduces them to a scalar."""
+    if isinstance(reduction, str) and reduction not in (
+        value for name, value in vars(Reduction).items() if name.isupper()
+    ):
+        fail("value", f"{reduction!r} is not one of tf.losses.Reduction", raises="ValueError")
     loss = _weighted(losses, weights)
     if reduction != Reduction.NONE:
         plain = isinstance(weights, int | float) and weights != 0 and reduction != Reduction.MEAN
@@ -150,14 +141,6 @@ def loss(
     return compute_weighted_loss(losses, weights, collection, reduction)
 
 
-def _collected(key: str) -> Callable[..., object]:
-    def members(scope: object = None) -> object:
-        """The losses that the graph has collected."""
-        return default_graph().get_collection(key, scope)
-
-    return members
-
-
 def get_regularization_loss(scope: object = None) -> object:
     """The sum of the regularizers' penalties."""
     penalties = default_graph().get_collection(GraphKeys.REGULARIZATION_LOSSES, scope)
@@ -185,11 +168,11 @@ def metric(labels: object, predictions: object = None, weights: object = None, k
         require_alike(truth, guess)
         seen = tf.subtract(tf.cast(truth, "float32"), tf.cast(guess, "float32"))
     scalar = absent((), "float32", "placeholder")
-    state = hidden_variable(
-        scalar, f"{name or kind}/total", f"the count of tf.metrics.{kind}", GraphKeys.LOCAL_VARIABLES
-    )
-    default_graph().add_to_collection(GraphKeys.METRIC_VARIABLES, state)
-    return tf.identity(state), deferred_call(lambda kept, *_: kept, scalar, state, seen, weights)
+    title, local = f"the count of tf.metrics.{kind}", GraphKeys.LOCAL_VARIABLES
+    counts = [hidden_variable(scalar, f"{name or kind}/{part}", title, local) for part in _COUNTS[kind].split()]
+    for count in counts:
+        default_graph().add_to_collection(GraphKeys.METRIC_VARIABLES, count)
+    return tf.add_n(counts), deferred_call(lambda kept, needed: kept[0], scalar, counts, [seen, weights])
 
 
 def by_class(labels: object, predictions: object, num_classes: object, name: object = None) -> Any:
@@ -206,7 +189,7 @@ _SIGNATURES = {
     "huber_loss": "labels, predictions, weights=1.0, delta: setting = 1.0",
     "log_loss": "labels, predictions, weights=1.0, epsilon: setting = 1e-07",
     "hinge_loss": "labels, logits: predictions, weights=1.0",
-    "cosine_distance": "labels, predictions, axis: setting = None, weights=1.0, dim: setting = None",
+    "cosine_distance": "labels, predictions, axis: setting = None, weights=1.0, *, dim: setting = None",
     "sigmoid_cross_entropy": f"multi_class_labels: labels, {_SMOOTHING}",
     "softmax_cross_entropy": f"onehot_labels: labels, {_SMOOTHING}",
     "sparse_softmax_cross_entropy": "labels, logits: predictions, weights=1.0",
@@ -218,10 +201,18 @@ _CONTRIB_SIGNATURES = {
     "softmax_cross_entropy": "logits: predictions, onehot_labels: labels",
     "sparse_softmax_cross_entropy": "logits: predictions, labels",
 }
-_METRICS = (
-    "accuracy auc precision recall mean_absolute_error mean_squared_error root_mean_squared_error true_positives"
-    " true_negatives false_positives false_negatives"
-)
+_COUNTS = {  # the local variables of each metric
+    **dict.fromkeys(
+        ("accuracy", "mean_absolute_error", "mean_squared_error", "root_mean_squared_error"), "total count"
+    ),
+    **dict.fromkeys(("true_positives", "true_negatives", "false_positives", "false_negatives"), "count"),
+    "precision": "true_positives/count false_positives/count",
+    "recall": "true_positives/count false_negatives/count",
+    "auc": "true_positives false_negatives true_negatives false_positives",
+    "mean": "total count",
+    "mean_iou": "total_confusion_matrix",
+}
+_CURVE = "num_thresholds: _ = 200, *, curve: _ = 'ROC', "
 _COLLECTIONS = "metrics_collections: _ = None, updates_collections: _ = None, name=None"
 
 ROWS: list[Entry] = [
@@ -232,8 +223,8 @@ ROWS: list[Entry] = [
         compute_weighted_loss,
         f"losses, weights=1.0, {_END.replace(': collection', '')}",
     ),
-    Routine("compat.v1.losses.get_losses", _collected(GraphKeys.LOSSES)),
-    Routine("compat.v1.losses.get_regularization_losses", _collected(GraphKeys.REGULARIZATION_LOSSES)),
+    collection_row("compat.v1.losses.get_losses", GraphKeys.LOSSES),
+    collection_row("compat.v1.losses.get_regularization_losses", GraphKeys.REGULARIZATION_LOSSES),
     Routine("compat.v1.losses.get_regularization_loss", get_regularization_loss),
     Routine("compat.v1.losses.get_total_loss compat.v1.contrib.slim.losses.get_total_loss", get_total_loss),
     Routine("compat.v1.losses.add_loss", add_loss),
@@ -241,10 +232,11 @@ ROWS: list[Entry] = [
         Routine(
             f"compat.v1.metrics.{kind}",
             metric,
-            f"labels, predictions, weights=None, {_COLLECTIONS}, num_thresholds: _ = 200, curve: _ = 'ROC'",
+            f"labels, predictions, weights=None, {_CURVE * (kind == 'auc')}{_COLLECTIONS}",
             kind=kind,
         )
-        for kind in _METRICS.split()
+        for kind in _COUNTS
+        if kind not in ("mean", "mean_iou")
     ),
     Routine("compat.v1.metrics.mean", metric, f"values: labels, weights=None, {_COLLECTIONS}", kind="mean"),
     Routine(
@@ -256,7 +248,7 @@ ROWS: list[Entry] = [
         Routine(
             f"compat.v1.contrib.losses.{kind} compat.v1.contrib.slim.losses.{kind}",
             loss,
-            f"{head}, weights=1.0, label_smoothing: setting = 0, {_END}",
+            f"{head}, weights=1.0, *, label_smoothing: setting = 0, {_END}",
             kind=kind,
         )
         for kind, head in _CONTRIB_SIGNATURES.items()
@@ -264,14 +256,5 @@ ROWS: list[Entry] = [
     *(
         Link(f"compat.v1.contrib.slim.losses.{name}", f"tensorflow.compat.v1.losses.{name}")
         for name in ("add_loss", "get_losses", "get_regularization_losses")
-    ),
-    *(
-        Routine(
-            f"compat.v1.contrib.metrics.streaming_{kind} compat.v1.contrib.slim.metrics.streaming_{kind}",
-            metric,
-            f"predictions, labels, weights=None, {_COLLECTIONS}",
-            kind=kind,
-        )
-        for kind in _METRICS.split()
     ),
 ]

@@ -164,7 +164,7 @@ def static_bidirectional_rnn(
 
 
 def stack_bidirectional_dynamic_rnn(
-    cells_fw: object, cells_bw: object, inputs: object, dtype: object = None, sequence_length: object = None
+    cells_fw: object, cells_bw: object, inputs: object, *, dtype: object = None, sequence_length: object = None
 ) -> Any:
     """Layers of bidirectional cells, each of which reads both outputs of the one below."""
     states = []

@@ -10,13 +10,14 @@ from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.recording import deferred_call
 from tensorcli.dialects.tf.graph.scopes import variable_scope
 from tensorcli.dialects.tf.graph.subgraphs import like, tensors_in
-from tensorcli.dialects.tf.training.cells import RNNCell, require_cell
+from tensorcli.dialects.tf.training.cells import require_cell
 from tensorcli.dialects.tf.training.layer import layer_input
 from tensorcli.dialects.tf.training.recurrent import static_rnn, swap_time, unrolled
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import Size, less, symbol
 from tensorcli.values import Object, Record, Tensor, Unknown, fail
+from tensorcli.values.arguments import harmless
 
 
 class TrainingHelper(Object):
@@ -40,7 +41,8 @@ class TrainingHelper(Object):
 
 
 class GreedyEmbeddingHelper(Object):
-    def __init__(self, embedding: object, start_tokens: object, end_token: object, **_: object) -> None:
+    @harmless("softmax_temperature seed")
+    def __init__(self, embedding: object, start_tokens: object, end_token: object) -> None:
         starts = layer_input(start_tokens, "start_tokens", 1, floats=False)
         self._first = call(embedding, starts) if is_callable(embedding) else tf.nn.embedding_lookup(embedding, starts)
 
@@ -86,6 +88,7 @@ def sequence_loss(
     weights: object,
     average_across_timesteps: bool = True,
     average_across_batch: bool = True,
+    *,
     softmax_loss_function: object = None,
 ) -> object:
     """Logits of [batch, time, classes], with targets and weights of [batch, time], give a mean cross-entropy."""
@@ -129,20 +132,6 @@ def rnn_decoder(decoder_inputs: object, initial_state: object, cell: object, sco
     return static_rnn(cell, decoder_inputs, initial_state, scope=scope or "rnn_decoder")
 
 
-def basic_seq2seq(encoder_inputs: object, decoder_inputs: object, cell: Any, dtype: object, scope: object) -> object:
-    """Runs a copy of the cell over one list of steps, and from its last state the cell itself over the other."""
-    with variable_scope(scope or "basic_rnn_seq2seq"):
-        return rnn_decoder(decoder_inputs, static_rnn(_unbuilt(cell), encoder_inputs, dtype=dtype)[1], cell)
-
-
-def _unbuilt(cell: Any) -> Any:
-    if not isinstance(cell, RNNCell):
-        return [_unbuilt(each) for each in cell] if isinstance(cell, list) else cell
-    twin = object.__new__(type(cell))
-    vars(twin).update({name: _unbuilt(part) for name, part in vars(cell).items()}, _made={}, _scope=None, built=False)
-    return twin
-
-
 ROWS = [
     Member("compat.v1.contrib.seq2seq.TrainingHelper", TrainingHelper),
     Member(
@@ -163,10 +152,5 @@ ROWS = [
         "compat.v1.contrib.legacy_seq2seq.rnn_decoder",
         rnn_decoder,
         "decoder_inputs, initial_state, cell, loop_function: _ = None, scope=None",
-    ),
-    Routine(
-        "compat.v1.contrib.legacy_seq2seq.basic_rnn_seq2seq",
-        basic_seq2seq,
-        "encoder_inputs, decoder_inputs, cell, dtype='float32', scope=None",
     ),
 ]

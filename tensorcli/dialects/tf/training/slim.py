@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.operation import routine
-from tensorcli.binding.rows import Entry, Link, Member, Routine
+from tensorcli.binding.rows import Entry, Member, Property, Routine
+from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.tf.graph.aliases import alias
 from tensorcli.dialects.tf.graph.api import as_tensor, tf, tf1
-from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
+from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, collection_row, default_graph
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
+from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training import layers
 from tensorcli.dialects.tf.training.layer import Layer
@@ -52,11 +55,10 @@ def add_arg_scope(func: object) -> Scoped:
 
 def _layer(names: str, base: type[Layer], scope: str, signature: str, **members: Any) -> Member:
     title = f"slim.{names.split()[0]}"
-    kind = layers.variant(base, scope, scope, _names=("weights", "biases"), **members)
-    read = layers.settings_reader(title, f"inputs, {signature}")
+    kind = variant(base, scope, _default_name=scope, _names=("weights", "biases"), **members)
 
     def apply(*args: object, **kwargs: object) -> object:
-        settings = read(*args, **kwargs)
+        settings = bind_named(title, f"inputs, {signature}", POLICY, args, kwargs)
         inputs, collected = settings.pop("inputs"), settings.get("outputs_collections")
         bias = settings.pop("bias_initializer", None)
         settings.update(use_bias=bias is not None, bias_initializer=None if isinstance(bias, str) else bias)
@@ -75,6 +77,10 @@ def _layer(names: str, base: type[Layer], scope: str, signature: str, **members:
 
 def _in_contrib(names: str) -> str:
     return " ".join(f"compat.v1.contrib.{space}.{name}" for name in names.split() for space in ("layers", "slim"))
+
+
+def _in_framework(name: str) -> str:
+    return f"compat.v1.contrib.slim.{name} compat.v1.contrib.framework.{name}"
 
 
 def _repeated(inputs: object, layer: Any, settings: list[Any], default_name: str, kwargs: dict[str, Any]) -> object:
@@ -101,6 +107,8 @@ def regularizer(scale: object = 1.0, how: str = "") -> Builtin:
     """A function that gives a penalty for large weights."""
 
     def penalty(weights: Any) -> object:
+        if isinstance(scale, float) and not scale:
+            return None
         size = tf.nn.l2_loss(weights) if how == "l2" else tf.reduce_sum(tf.abs(weights))
         return tf.multiply(size, tf.cast(scale, size.dtype))
 
@@ -170,7 +178,8 @@ _POOL = (
 )
 _BATCH_NORM = (
     "decay=0.999, center=True, scale=False, epsilon=0.001, activation_fn: activation = None, param_initializers=None,"
-    f" param_regularizers=None, updates_collections=None, is_training: training = True, {_SHARED}, batch_weights=None,"
+    " param_regularizers=None, updates_collections='update_ops',"
+    f" is_training: training = True, {_SHARED}, batch_weights=None,"
     " fused=None, data_format='NHWC', zero_debias_moving_mean=False, scope: name = None, renorm=False"
 )
 _NORM = f"center=True, scale=True, activation_fn: activation = None, {_SHARED}, scope: name = None"
@@ -219,8 +228,8 @@ ROWS: list[Entry] = [
     Routine(
         _in_contrib("embed_sequence"),
         embed_sequence,
-        "ids, vocab_size, embed_dim, unique: _ = False, initializer: _ = None, regularizer: _ = None,"
-        " trainable: _ = True, scope=None, reuse=None",
+        "ids, vocab_size, embed_dim, unique=False, initializer: _ = None, regularizer=None,"
+        " trainable=True, scope=None, reuse=None",
     ),
     Routine(_in_contrib("one_hot_encoding"), one_hot_encoding),
     Routine(
@@ -228,7 +237,7 @@ ROWS: list[Entry] = [
         optimize_loss,
         "loss, global_step, learning_rate, optimizer, gradient_noise_scale: _ = None, gradient_multipliers: _ = None,"
         " clip_gradients: _ = None, learning_rate_decay_fn: _ = None, update_ops: _ = None, variables=None,"
-        " summaries: _ = None",
+        " *, summaries: _ = None",
     ),
     Routine(
         "compat.v1.contrib.slim.learning.create_train_op compat.v1.contrib.training.create_train_op",
@@ -236,50 +245,21 @@ ROWS: list[Entry] = [
         "total_loss, optimizer, global_step=None, update_ops: _ = None, variables_to_train: variables = None,"
         " clip_gradient_norm: _ = 0, summarize_gradients: _ = False",
     ),
-    *(
-        Link(f"compat.v1.contrib.{name}", f"tensorflow.compat.v1.{target}")
-        for names, target in {
-            "slim.xavier_initializer slim.xavier_initializer_conv2d": "contrib.layers.xavier_initializer",
-            "slim.variance_scaling_initializer": "contrib.layers.variance_scaling_initializer",
-            "slim.get_or_create_global_step framework.get_or_create_global_step": "train.get_or_create_global_step",
-            "slim.get_global_step framework.get_global_step": "train.get_global_step",
-            "slim.create_global_step framework.create_global_step": "train.get_or_create_global_step",
-        }.items()
-        for name in names.split()
-    ),
     Routine(
         " ".join(f"compat.v1.contrib.{name}" for name in ("slim.model_variable", "slim.variable")),
         get_variable,
-        "name, shape=None, dtype=None, initializer=None, regularizer=None, trainable=True, collections: _ = None,"
-        " device: _ = None",
+        "name, shape=None, dtype=None, initializer=None, regularizer=None, trainable=True, collections=None,"
+        " *, device: _ = None",
     ),
     Routine(
         "compat.v1.contrib.slim.utils.convert_collection_to_dict", end_points, "collection, clear_collection: _ = False"
     ),
-    Routine(
-        _in_contrib("l1_l2_regularizer"),
-        regularizer,
-        "scale_l1: scale = 1.0, scale_l2: _ = 1.0, scope: _ = None",
-        how="l1",
-    ),
     alias(_in_contrib("softmax"), "tensorflow.nn.softmax", "logits scope:"),
-    *(
-        alias(f"compat.v1.contrib.slim.{name} compat.v1.contrib.framework.{name}", f"tensorflow.compat.v1.{op}", given)
-        for name, op, given in (
-            ("get_variables", "global_variables", "scope"),
-            ("get_model_variables", "model_variables", "scope"),
-            ("get_trainable_variables", "trainable_variables", "scope"),
-            ("get_variables_to_restore", "global_variables", "include: exclude:"),  # only a Saver reads it
-        )
-    ),
+    collection_row(_in_framework("get_variables"), GraphKeys.GLOBAL_VARIABLES),
+    collection_row(_in_framework("get_model_variables"), GraphKeys.MODEL_VARIABLES),
+    collection_row(_in_framework("get_trainable_variables"), GraphKeys.TRAINABLE_VARIABLES),
+    Property(_in_framework("get_variables_to_restore"), ignored),  # only a Saver reads it
     _layer("instance_norm", layers.InstanceNormalization, "InstanceNorm", _INSTANCE_NORM),
-    _layer(
-        "group_norm",
-        layers.InstanceNormalization,
-        "GroupNorm",
-        f"groups=32, channels_axis: axis = -1, reduction_axes=None, center=True, scale=True, epsilon=1e-06,"
-        f" activation_fn: activation = None, param_initializers=None, {_SHARED}, scope: name = None",
-    ),
     _layer("max_pool3d", layers.Pooling, "MaxPool3D", _POOL, _rank=3),
     _layer("avg_pool3d", layers.Pooling, "AvgPool3D", _POOL, _rank=3, _kind="avg"),
 ]

@@ -9,6 +9,7 @@ from tensorcli.dialects.tf.graph.api import tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.lang.protocols import call, listed
 from tensorcli.values import Object
+from tensorcli.values.arguments import harmless
 
 
 class ReduceOp(Object):
@@ -18,7 +19,8 @@ class ReduceOp(Object):
 class Strategy(Object):
     num_replicas_in_sync = 1
 
-    def __init__(self, *_: object, **__: object) -> None:
+    @harmless("...")
+    def __init__(self) -> None:
         """Which devices it is given changes no shape."""
 
     def scope(self) -> Block:

@@ -46,7 +46,7 @@ def merge_all(key: str = GraphKeys.SUMMARIES, scope: object = None) -> object:
     return merge(found) if found else None
 
 
-_END = "collections=None, family: _ = None, step: _ = None, data: tensor = None"
+_END = "collections=None, *, family: _ = None, step: _ = None, data: tensor = None"
 _SIGNATURES = {
     "scalar": "tensor=None",
     "histogram": "values: tensor = None",

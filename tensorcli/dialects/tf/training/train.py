@@ -7,15 +7,17 @@ from typing import Any
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Entry, Member, Routine
-from tensorcli.dialects.tf.graph.api import tf
+from tensorcli.binding.usage import usage
+from tensorcli.dialects.tf.graph.api import followed_everything, tf
 from tensorcli.dialects.tf.graph.graphs import Block, GraphKeys, default_graph
 from tensorcli.dialects.tf.graph.recording import deferred_call, group, is_building, operation_node
 from tensorcli.dialects.tf.graph.sessions import Session
 from tensorcli.dialects.tf.graph.variables import hidden_variable, new_variable, update, variables_initializer
 from tensorcli.dialects.tf.mode import set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
-from tensorcli.lang.protocols import binary
+from tensorcli.lang.protocols import binary, listed
 from tensorcli.values import Object, Tensor, Unknown, absent, current, fail, from_array, touch, unsupported
+from tensorcli.values.arguments import harmless
 
 
 def get_global_step(graph: Any = None) -> object:
@@ -44,10 +46,18 @@ def exponential_decay(rate: object, step: object, steps: object, decay: object, 
     return tf.multiply(tf.cast(rate, "float32"), factor)
 
 
-def schedule(*args: object, **kwargs: object) -> object:
+def schedule(learning_rate: object, global_step: object, decay_steps: object) -> object:
     """A learning rate that depends on the step. Its value is not computed."""
     rate = absent((), "float32")
-    return deferred_call(lambda *_: rate, rate, args, kwargs) if is_building() else rate
+    return deferred_call(lambda _: rate, rate, [learning_rate, global_step, decay_steps]) if is_building() else rate
+
+
+def piecewise_constant(x: object, boundaries: object, values: object) -> object:
+    """One of the values, by the boundaries between which `x` lies."""
+    counts = len(listed(boundaries)), len(listed(values))
+    if counts[1] != counts[0] + 1:
+        fail("value", f"{counts[0]} boundaries need {counts[0] + 1} values, not {counts[1]}", raises="ValueError")
+    return schedule(values, x, boundaries)
 
 
 class ExponentialMovingAverage(Object):
@@ -66,17 +76,17 @@ class ExponentialMovingAverage(Object):
                 self._averages[tensor] = hidden_variable(tensor, self.average_name(tensor), "a moving average")
         averages = [self._averages[tensor] for tensor in flatten(followed)]
         return group(
-            operation_node(lambda *_: None, followed, averages), self._settings, [update(a, None) for a in averages]
+            operation_node(lambda _: None, [followed, averages]), self._settings, [update(a, None) for a in averages]
         )
 
     def average(self, var: Tensor) -> object:
         return self._averages.get(var)
 
+    def variables_to_restore(self, moving_avg_variables: object = None) -> Unknown:
+        return Unknown("only a Saver reads these names", harmless=True)
+
     def average_name(self, var: Tensor) -> str:
         return f"{str((var.extras or {}).get('name', 'tensor')).removesuffix(':0')}/ExponentialMovingAverage"
-
-    def variables_to_restore(self, moving_avg_variables: object = None) -> object:
-        return {v.extras["name"]: v for v in default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES)}
 
 
 def never_written(what: str) -> None:
@@ -85,8 +95,13 @@ def never_written(what: str) -> None:
 
 
 class Saver(Object):
-    def __init__(self, var_list: object = None, *_: object, **__: object) -> None:
+    @harmless("* sharded max_to_keep keep_checkpoint_every_n_hours name write_version save_relative_paths")
+    def __init__(self, var_list: object = None, *, allow_empty: object = False) -> None:
         given = default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES) if var_list is None else var_list
+        if given == [] and is_building() and not allow_empty and followed_everything() and "keras" not in usage().words:
+            fail(
+                "value", "there are no variables to save yet", hints=["make the Saver after them"], raises="ValueError"
+            )
         if isinstance(given, Unknown):
             given = default_graph()._collections.get(GraphKeys.GLOBAL_VARIABLES, [])
         self._variables = [item for item in flatten(given) if getattr(item, "node", None) and item.node.volatile]
@@ -94,7 +109,8 @@ class Saver(Object):
             "no checkpoint is written", harmless=True
         )
 
-    def save(self, sess: Any, save_path: object = None, *_: object, **__: object) -> Unknown:
+    @harmless("global_step latest_filename meta_graph_suffix write_meta_graph write_state")
+    def save(self, sess: Any, save_path: object = None) -> Unknown:
         if isinstance(sess, Session):
             sess.run(operation_node(lambda _: None, self._variables))
         never_written("the checkpoint")
@@ -108,7 +124,8 @@ class Saver(Object):
             sess._values.update({variable.node: variable.node.blank for variable in self._variables})
 
 
-def import_meta_graph(*_: object, **__: object) -> Saver:
+@harmless("...")
+def import_meta_graph() -> Saver:
     """The graph is in a file that is not read, so whatever is looked up in it is unknown."""
     set_graph_mode()
     default_graph()._restored = Unknown("the graph comes from a file that is not read")
@@ -118,7 +135,8 @@ def import_meta_graph(*_: object, **__: object) -> Saver:
 class MonitoredSession(Session):
     """It initializes every variable itself, and ends quietly when its input runs out."""
 
-    def __init__(self, *_: object, hooks: object = None, **__: object) -> None:
+    @harmless("...")
+    def __init__(self, *, hooks: object = None) -> None:
         Session.__init__(self)
         self._has_hooks = hooks is not None
         keys = (GraphKeys.GLOBAL_VARIABLES, GraphKeys.LOCAL_VARIABLES)
@@ -133,10 +151,12 @@ class MonitoredSession(Session):
 
 
 class Supervisor(Object):
-    def __init__(self, *_: object, **__: object) -> None:
-        self.saver = Saver()
+    @harmless("...")
+    def __init__(self) -> None:
+        self.saver = Saver(allow_empty=True)
 
-    def managed_session(self, *_: object, **__: object) -> Session:
+    @harmless("master config start_standard_services")
+    def managed_session(self) -> Session:
         return MonitoredSession()
 
     prepare_or_wait_for_session = managed_session
@@ -144,14 +164,16 @@ class Supervisor(Object):
     def should_stop(self) -> object:
         return Unknown("it depends on other threads", bool)
 
-    def stop(self, *_: object, **__: object) -> None:
+    @harmless("...")
+    def stop(self) -> None:
         """There are no threads to stop."""
 
     request_stop = stop
 
 
 class Coordinator(Supervisor):
-    def __init__(self, *_: object, **__: object) -> None:
+    @harmless("clean_stop_exception_types")
+    def __init__(self) -> None:
         """It has no state, since no thread is started."""
 
     join = Supervisor.stop
@@ -160,10 +182,12 @@ class Coordinator(Supervisor):
         return Block()
 
 
-_SCHEDULES = (
-    "polynomial_decay piecewise_constant piecewise_constant_decay natural_exp_decay inverse_time_decay cosine_decay"
-    " cosine_decay_restarts linear_cosine_decay"
-)
+_SCHEDULES = {
+    "polynomial_decay": "end_learning_rate: _ = 0.0001, power: _ = 1.0, cycle: _ = False",
+    "natural_exp_decay": "decay_rate: _, staircase: _ = False",
+    "inverse_time_decay": "decay_rate: _, staircase: _ = False",
+    "cosine_decay": "alpha: _ = 0.0",
+}
 
 ROWS: list[Entry] = [
     Routine("compat.v1.train.get_global_step", get_global_step),
@@ -175,7 +199,11 @@ ROWS: list[Entry] = [
         "learning_rate: rate, global_step: step, decay_steps: steps, decay_rate: decay, staircase=False,"
         " name: _ = None",
     ),
-    Routine(" ".join(f"compat.v1.train.{name}" for name in _SCHEDULES.split()), schedule),
+    *(
+        Routine(f"compat.v1.train.{name}", schedule, f"learning_rate, global_step, decay_steps, {rest}")
+        for name, rest in _SCHEDULES.items()
+    ),
+    Routine("compat.v1.train.piecewise_constant compat.v1.train.piecewise_constant_decay", piecewise_constant),
     Member("train.ExponentialMovingAverage", ExponentialMovingAverage),
     Member("compat.v1.train.Saver", Saver),
     Routine("compat.v1.train.import_meta_graph compat.v1.import_graph_def", import_meta_graph),
