@@ -96,8 +96,9 @@ class Op(Builtin):
             # Data of a known shape and an open dtype, as from a CSV file, is tried under each dtype that it may have.
             if (retry := getattr(getattr(error, "because", None), "retry", None)) is not None:
                 return retry(self, args, kwargs)
-            forget_targets(self.name, args, kwargs)
-            return recover(error, self.title, (args, kwargs))
+            unknown = recover(error, self.title, (args, kwargs))
+            forget_targets(self.title, args, kwargs, unknown)
+            return unknown
         finally:
             context.dialect, context.in_op, context.guessing, converted = outer
             del context.converted[converted:]

@@ -23,6 +23,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
+from tensorcli.values.receivers import spoil_changed
 
 
 class DTypeObject(Object):
@@ -103,7 +104,9 @@ class Policy(OpHooks):
         if name.startswith("__") and not is_special_method(name):
             fail("attribute", f"a tensor has no attribute {name}", raises="AttributeError")
         hints = nearest(name, self.attribute_names(tensor))
-        unsupported(f"the {self.title} tensor attribute {name} is not supported", *hints)
+        message = f"the {self.title} tensor attribute {name} is not supported"
+        spoil_changed(name, [tensor], Unknown(message, reported=True))
+        unsupported(message, *hints)
 
     def attribute_names(self, tensor: Tensor | SparseTensor) -> list[str]:
         owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"

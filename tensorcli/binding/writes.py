@@ -6,8 +6,9 @@ from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.elementwise import require_writable, store
 from tensorcli.ops.layout import become, copied
-from tensorcli.values import Tensor, forget, unsupported
+from tensorcli.values import Tensor, Unknown, current, forget, unsupported
 from tensorcli.values.calls import values_in
+from tensorcli.values.receivers import spoil_changed
 
 _WRITERS = {
     *("put", "put_along_axis", "putmask", "place", "copyto", "at", "__setitem__"),
@@ -27,8 +28,13 @@ def into(out: object, result: object) -> Tensor:
     return store(out, result)
 
 
-def forget_targets(name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
-    """The op `name` was not followed, so the values of what it would have written to are no longer known."""
+def forget_targets(title: str, args: tuple[object, ...], kwargs: dict[str, object], unknown: Unknown) -> None:
+    """The op `title` was not followed, so what it would have written to is no longer known."""
+    owner, _, name = title.rpartition(".")
+    if owner != owner.lower() or owner.endswith("ndarray"):  # a method, unlike np.resize and np.append
+        spoil_changed(name, args, unknown)
+    if isinstance(out := kwargs.get("out"), Tensor) and out.dialect.traits.resizes_out:
+        current().spoil(out, unknown)
     in_place = name in _WRITERS or (name.endswith("_") and not name.endswith("__")) or kwargs.get("inplace") is True
     for target in values_in([*args[:in_place], kwargs.get("out")]):
         if isinstance(target, Tensor):

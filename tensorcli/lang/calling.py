@@ -35,6 +35,7 @@ from tensorcli.values import (
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.modules import Missing, Module
+from tensorcli.values.receivers import spoil_changed
 
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
@@ -72,7 +73,10 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         title = getattr(function, "title", None) or getattr(function, "__qualname__", type_name(callee))
         if _is_pythons(function):
             return _not_followed(error, str(title), function, args, kwargs)
-        return recover(error, str(title), (args, kwargs))
+        unknown = recover(error, str(title), (args, kwargs))
+        if isinstance(function, MethodType):
+            spoil_changed(function.__name__, [function.__self__], unknown)
+        return unknown
     finally:
         context.calls -= 1
 

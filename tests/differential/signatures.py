@@ -24,6 +24,8 @@ SAMPLES = {
     "np.ndarray": ("numpy", "[m.zeros(1), m.float64(0), m.int64(0)]"),
     "torch.Tensor": ("torch", "[m.zeros(1)]"),
     "tf.Tensor": ("tensorflow", "[m.constant(0), m.Variable(0), m.Variable, m.Tensor]"),
+    "keras.KerasTensor": ("keras", "[m.KerasTensor((1,))]"),
+    "keras.Variable": ("keras", "[m.Variable(0.0)]"),
     "np": ("numpy", "[m]"),
     "torch": ("torch", "[m]"),
     "tf": ("tensorflow", "[m, m.compat.v1]"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tensorcli.binding import real
 from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.open_sizes import none_as_size
@@ -12,7 +13,6 @@ from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
 from tensorcli.values import DType, SparseTensor, Tensor, fail, np, unsupported
 
-_KERAS_TENSORS_HAVE = ("reshape", "squeeze", "sparse", "ragged", "path", "regularizer")
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
 
 
@@ -72,7 +72,9 @@ class TensorFlowPolicy(Policy):
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         from tensorcli.binding.attributes import require_real
 
-        if isinstance(tensor, Tensor) and (in_graph_mode() or name not in _KERAS_TENSORS_HAVE or tensor.has_data):
+        # Keras 3's symbolic tensors and variables are TensorFlow's here.
+        symbolic, variable = (name in (real.attributes("tf", kind) or ()) for kind in ("KerasTensor", "keras.Variable"))
+        if isinstance(tensor, Tensor) and (in_graph_mode() or not (variable or (symbolic and not tensor.has_data))):
             require_real(tensor, name, "tf", "a TensorFlow tensor")
         super().missing_attribute(tensor, name)
 
