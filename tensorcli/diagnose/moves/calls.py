@@ -108,6 +108,9 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
         neutral = (call.span == scene.place and scene.code == "axis-range") or bool(_ONLY_REARRANGES.match(call.name))
         if len(axes) > 2 and not REDUCES.match(call.name):
             for left, right in pairwise(axes):
+                order = [right if span == left else left if span == right else span for span in axes]
+                if [syntax.integer_in(span.node) for span in order] == list(range(len(axes))):
+                    continue  # the call would do nothing, and is better left out
                 title = f"swap the axes {left.text} and {right.text}"
                 yield call.candidate(
                     Cost.PLAUSIBLE, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True

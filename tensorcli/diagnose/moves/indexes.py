@@ -23,7 +23,7 @@ def _indexings(scene: Scene) -> Iterator[tuple[Span, ast.Subscript, Step | None,
 def _kept(node: ast.Subscript, part: Span, step: Step) -> str:
     """The repair of slicing at `part`, if that is a plain number with only slices before it."""
     parts = syntax.spread([node.slice])
-    axis = parts.index(part.node)
+    axis = next(axis for axis, other in enumerate(parts) if other is part.node)
     plain = syntax.integer_in(part.node) is not None and all(isinstance(other, ast.Slice) for other in parts[:axis])
     return reshaped_to((*step.shape[:axis], 1, *step.shape[axis:])) if plain else ""
 

@@ -220,7 +220,12 @@ def use_operator(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, f"use {new}, not {old}", syntax.with_operator(place, old, new), place, reason)
     elif isinstance(node, ast.Call) and scene.code in ("matmul-size", "loss-shape") and len(node.args) == 2:
         left, right = map(place.of, node.args)
-        if alike and scene.code == "matmul-size" and not any(isinstance(side, ast.BinOp) for side in node.args):
+        if (
+            alike
+            and len(shapes[0]) < 3
+            and scene.code == "matmul-size"
+            and not any(isinstance(side, ast.BinOp) for side in node.args)
+        ):
             edits = [Edit.replace(place, f"{left.text} * {right.text}")]
             yield Candidate(Cost.POSSIBLE, "multiply element by element", edits, place, "this is the matrix product")
     else:
