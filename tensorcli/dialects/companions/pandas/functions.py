@@ -23,6 +23,7 @@ from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Shape, Size, shape_text, total
 from tensorcli.values import Indexed, Tensor, Unknown, fail, operand, unsupported
+from tensorcli.values.arguments import harmless
 
 
 def _measured(data: object, most: int, what: str) -> tuple[Shape, Cells]:
@@ -161,7 +162,8 @@ def _converted(arg: object, *, to: Cells) -> object:
     return arg._cast(lambda own: own if to is None and own not in (TEXT, OPAQUE) else to)
 
 
-def _shown(*settings: object) -> None:
+@harmless("...")
+def _shown() -> None:
     """Changes only how tables are shown."""
 
 

@@ -18,6 +18,7 @@ from tensorcli.dialects.companions.pandas.tables import COUNTING, Frame, Label, 
 from tensorcli.ops.files import CHECKED_TEXT_BYTES
 from tensorcli.shapes import Size, smaller
 from tensorcli.values import NotFollowed, disk, fail, unsupported
+from tensorcli.values.arguments import require_read
 from tensorcli.values.unknown import give_up
 
 _SAMPLED_ROWS = 2000
@@ -92,8 +93,7 @@ def _read_csv(
     **parser: object,
 ) -> Any:
     """The rows and columns of the file if it is there, or else the columns that `names` or `usecols` give."""
-    if stray := parser.keys() - set(_PARSER_OPTIONS.split()):
-        unsupported(f"the keyword {min(stray)} of read_csv is not supported")
+    require_read("read_csv", parser, _PARSER_OPTIONS)
     if isinstance(header, list):
         unsupported("a header of several rows is not supported")
     sep, labels, found = delimiter or sep, labels_in(names), disk.find(file)

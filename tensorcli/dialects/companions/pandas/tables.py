@@ -30,6 +30,7 @@ from tensorcli.values import (
     require_equal,
     unsupported,
 )
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
 from tensorcli.values.journal import Journal
 
@@ -337,9 +338,10 @@ def _leaves(nest: object) -> list[object]:
     return [nest]
 
 
-def _save(path: object = None, *options: object, **named: object) -> Unknown:
-    if (path := named.get("path_or_buf", path)) is not None:
-        disk.write(path)
+@harmless("...")
+def _save(path: object = None, *, path_or_buf: object = None) -> Unknown:
+    if path is not None or path_or_buf is not None:
+        disk.write(path_or_buf if path is None else path)
     return Unknown("the values of a table are not known", harmless=True)
 
 

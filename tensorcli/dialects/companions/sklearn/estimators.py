@@ -21,6 +21,7 @@ from tensorcli.dialects.companions.sklearn.samples import (
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
 from tensorcli.values import Draws, DType, Object, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
+from tensorcli.values.arguments import require_read
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
 
@@ -40,12 +41,16 @@ class Estimator(Model):
         if len(first) > bool(self._FIRST):
             unsupported(f"{title} is not supported with so many arguments")
         settings |= dict(zip([self._FIRST], first))
-        for name in settings.keys() - self._READ.keys() - set(self._HARMLESS.split()):
-            unsupported(f"the keyword {name} of {title} is not supported")
+        require_read(title, settings, " ".join([*self._READ, self._HARMLESS]))
         self._settings: dict[str, Any] = self._READ | settings
 
     def _only_reads(self, name: str) -> bool:
-        return name.endswith("_") or name.startswith(_READERS) or name in (*self._READ, *self._HARMLESS.split())
+        return name.startswith(_READERS) or name in (*self._READ, *self._HARMLESS.split())
+
+    def _program_getattr(self, name: str) -> object:
+        if name.endswith("_"):  # which of these it has depends on its settings and on its having been fitted
+            unsupported(f"the attribute {name} of this {type(self).__name__} is not known")
+        return super()._program_getattr(name)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in self._READ:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.companions.labels import class_count
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.companions.scipy.sparse import dense
-from tensorcli.dialects.keras.labels import class_count
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import length

@@ -8,12 +8,11 @@ from typing import Any
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.operation import routine
 from tensorcli.binding.rows import Entry, Member, Row
+from tensorcli.dialects.companions.labels import extent
 from tensorcli.dialects.companions.pandas.tables import Table
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
 from tensorcli.dialects.companions.sklearn.samples import common_count
-from tensorcli.dialects.keras.labels import extent
-from tensorcli.dialects.keras.sequences import Documents
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
@@ -41,8 +40,8 @@ def _some(array: object, count: Size) -> object:
     items = indexed(array)
     if items is None:
         fail("argument-type", "each argument must be an array or a list", raises="TypeError")
-    if isinstance(array, Documents):
-        return array._some(count)
+    if own := getattr(type(array), "_some", None):  # as the reviews of a Keras data set have
+        return own(array, count)
     return OpenList(count, items._at(symbol(low=0)))
 
 

@@ -9,11 +9,22 @@ from tensorcli.binding.operation import remember, routine
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.companions.models import Model
 from tensorcli.dialects.companions.scipy.sparse import Matrix
-from tensorcli.dialects.keras.sequences import Vocabulary, known_texts
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Tensor, absent, fail, unsupported
+from tensorcli.values.arguments import require_read
+
+
+class Vocabulary(Model):
+    """A dict from words to columns, of which only the length is known."""
+
+    def __init__(self, count: Size) -> None:
+        self._count = count
+
+    def __len__(self) -> Any:
+        return self._count
 
 
 def _require_several(texts: object) -> None:
@@ -29,17 +40,17 @@ class CountVectorizer(Model):
     _words: Size | None = None
 
     def __init__(self, *, max_features: object = None, **options: object) -> None:
-        for name in options.keys() - set(self._SETTINGS.split()):
-            unsupported(f"the keyword {name} of {type(self).__name__} is not supported")
+        require_read(type(self).__name__, options, self._SETTINGS)
         self._most, self._plain = max_features, not options
 
     @routine(POLICY)
     def fit(self, raw_documents: object, y: object = None) -> CountVectorizer:
         _require_several(raw_documents)
-        texts = known_texts(raw_documents)
+        texts = seen(raw_documents)
         self._words = symbol(low=0)
-        if texts is not None and self._plain and isinstance(self._most, int | None):
-            count = len({word for text in texts for word in re.findall(r"\b\w\w+\b", str(text).lower())})
+        known = isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)
+        if known and self._plain and isinstance(self._most, int | None):
+            count = len({word for text in texts for word in re.findall(r"\b\w\w+\b", text.lower())})
             self._words = min(count, self._most or count)
         self.vocabulary_ = Vocabulary(self._words)
         return self
