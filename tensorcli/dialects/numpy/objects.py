@@ -68,7 +68,7 @@ def copyto(dst: Tensor, src: Tensor, casting: str = "same_kind", where: Tensor |
     require_fits(dst, broadcast(dst, src), src)
     new = casts.cast(src, dst.dtype) if casting == "unsafe" or category(src.dtype) == category(dst.dtype) else src
     new = new if where is None else select(where, new, dst)
-    require_fits(dst, new.shape, where)
+    require_fits(dst, broadcast(dst, new), where)
     overwrite(dst, full(dst.shape, new))
 
 

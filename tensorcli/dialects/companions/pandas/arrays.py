@@ -25,7 +25,7 @@ _REASON = "the data is not read, so its dtype is not known"
 
 def array_of(shape: Shape, dtype: DType | None) -> Any:
     """A NumPy array without values."""
-    if dtype == OPAQUE:
+    if dtype == OPAQUE or isinstance(dtype, Unknown):  # as after a branch that changed it
         return Unknown("what the cells of this table hold is not known", shape=shape or None)
     if dtype in (None, TEXT):
         return Untyped(shape, dtype) if shape else Unknown(_REASON)

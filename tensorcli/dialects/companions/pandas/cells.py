@@ -43,7 +43,7 @@ def _choices(cells: Cells) -> tuple[str, ...]:
 
 def common(columns: Iterable[Cells]) -> Cells:
     """The dtype of the one array that holds all the columns."""
-    found = set(columns)
+    found = {OPAQUE if isinstance(own, Unknown) else own for own in columns}
     if len(found) < 2:
         return found.pop() if found else "float64"
     if found & {OPAQUE, TEXT, "bool"}:

@@ -9,7 +9,14 @@ from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.models import Model, array, method, unseen
 from tensorcli.dialects.companions.pandas import cells
-from tensorcli.dialects.companions.pandas.arrays import OPAQUE, TEXT, array_of, holds_table, under_each_dtype
+from tensorcli.dialects.companions.pandas.arrays import (
+    FILE_DTYPES,
+    OPAQUE,
+    TEXT,
+    array_of,
+    holds_table,
+    under_each_dtype,
+)
 from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.calling import is_callable
@@ -40,7 +47,8 @@ COUNTING = "0, 1, 2..."  # the labels of rows that were given none
 
 _REDUCTIONS = ("mean", "std", "var", "sum", "prod", "min", "max", "amin", "amax", "any", "all", "squeeze", "transpose")
 _ELEMENTWISE = ("round", "around", "clip", "cumsum", "cumprod")
-_WRITERS = ("at", "iat", "update", "insert", "isetitem", "eval", "pipe", "mask", "where", "rename_axis", "set_axis")
+# Members that are not modelled, for frames or for series, and that may change a table.
+_WRITERS = "at iat update insert isetitem eval pipe mask where rename rename_axis set_axis pop drop"
 _SHOWN = ("info", "plot", "hist", "boxplot", "dtypes", "describe", "corr")
 _SAVERS = ("to_csv", "to_excel", "to_parquet", "to_feather", "to_pickle", "to_json")
 
@@ -92,9 +100,18 @@ def _operator(how: str, reflected: bool = False) -> Callable[[Table, object], ob
             columns = {name: cells.combined(how, own, other._columns[name]) for name, own in self._columns.items()}
             return self._with(_columns=columns, _rest=cells.combined(how, self._rest, other._rest))
         right = other._cells() if isinstance(other, Table) else cells.cells_of(other)
-        number = (0 if reflected and isinstance(other, int) else other) if isinstance(other, int | float) else None
-        weak = {int: 0, float: 0.0}.get(scalar_kind(other) or object) if number is None else number
-        return self._cast(lambda own: cells.combined(how, own, right if weak is None else weak))
+        number = None
+        if right in FILE_DTYPES and not getattr(other, "shape", ()) and not isinstance(other, list):
+            number = 0.0 if right == "float64" else int(other) if isinstance(other, int) and not reflected else 0
+        return self._cast(lambda own: cells.combined(how, own, right if number is None else number))
+
+    return operate
+
+
+def _in_place(how: str) -> Callable[[Table, object], object]:
+    def operate(self: Table, other: object) -> object:
+        self._become(_operator(how)(self, other))
+        return seen(self)
 
     return operate
 
@@ -154,7 +171,7 @@ class Table(Model):
             Object.__setattr__(self, name, value)
 
     def _only_reads(self, name: str) -> bool:
-        return name not in _WRITERS
+        return name not in _WRITERS.split()
 
     def _program_getattr(self, name: str) -> object:
         if name in _SAVERS:
@@ -317,6 +334,7 @@ class Table(Model):
     __pow__ = __rpow__ = _operator("pow")
     __and__ = __or__ = __xor__ = _operator("and")
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _operator("eq")  # type: ignore[assignment]
+    __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "sub", "mul", "truediv"))
     __hash__ = Object.__hash__
 
     def _chosen(self, key: object) -> Self | None:
@@ -413,10 +431,19 @@ class Series(Table):
         return unseen()
 
     @method(unread="axis skipna ddof")
-    def mean(self) -> Unknown:
-        return Unknown("it depends on the table's values", float)
+    def mean(self) -> object:
+        return array_of((), cells.combined("truediv", self._rest, 1))
 
     std = var = median = mean
+
+    @method(unread="axis skipna")
+    def max(self) -> object:
+        return array_of((), self._rest)
+
+    min = max
+
+    def __delitem__(self, label: object) -> None:
+        self._become(self._taken(unseen()))
 
 
 class Frame(Table):
@@ -575,9 +602,11 @@ class Frame(Table):
     def set_index(self, keys: object) -> Any:
         return self._taken(self._rows).drop(columns=keys)
 
-    @changing("mapper=None, columns=None")
-    def rename(self, columns: object) -> Any:
-        names = seen(columns)
+    @changing("mapper=None, columns=None, axis=None")
+    def rename(self, mapper: object, columns: object, axis: object) -> Any:
+        if columns is None and axis not in (1, "columns"):
+            return self._taken(self._rows)
+        names = seen(mapper if columns is None else columns)
         if self._open_width is None and isinstance(names, dict) and labels_in(list(names.values())):
             return self._of([(names.get(name, name), own) for name, own in self._columns.items()])
         return self._unnamed(self.shape[1])

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.models import Model, array, ignored, method, unseen
-from tensorcli.dialects.companions.pandas.arrays import Untyped, values_of
+from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped, values_of
+from tensorcli.dialects.companions.pandas.tables import Frame
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn.samples import (
     array_of,
@@ -32,7 +33,8 @@ class Estimator(Model):
     _READ: ClassVar[dict[str, object]] = {}
     _HARMLESS = ""
     _FIRST = ""  # the setting that may be given by position
-    _TAKES_SPARSE = False
+    _TAKES_SPARSE = _TAKES_TEXT = False
+    _names: tuple[object, ...] = ()  # of the columns on which it was fitted
     _features: Size | None = None
     _fitted_dtype: DType | None = None  # None for data whose dtype is not known
 
@@ -66,6 +68,8 @@ class Estimator(Model):
         title = type(self).__name__
         if isinstance(value, Matrix) and not self._TAKES_SPARSE:
             raise self._spoil(f"{title} of a sparse matrix is not supported").blocks()
+        if isinstance(value, Frame):
+            self._check_columns(value, fitting=features is None)
         if isinstance(value := values_of(value), Unknown) and value.shape is None:
             value.report()
             value = array((unseen(), features or unseen()), "float64")
@@ -73,8 +77,20 @@ class Estimator(Model):
         check_features(x, features, title)
         return x
 
+    def _check_columns(self, frame: Frame, fitting: bool) -> None:
+        title, names = type(self).__name__, list(frame._columns) if frame._open_width is None else []
+        if TEXT in frame._columns.values() and not self._TAKES_TEXT:
+            unsupported(f"{title} takes numbers, and a column of this table may hold text")
+        if not names or not all(isinstance(name, str) for name in names):
+            return
+        if fitting:
+            self._names = tuple(names)
+        elif len(self._names) == len(names) and list(self._names) != names:
+            message = f"{title} was fitted on the columns {list(self._names)[:8]}, and these are {names[:8]}"
+            fail("features", message, raises="ValueError")
+
     def _fitted_features(self) -> Size:
-        if self._features is None:
+        if not isinstance(self._features, Size):
             unsupported(f"this {type(self).__name__} is not known to be fitted")
         return self._features
 
@@ -91,7 +107,7 @@ class Estimator(Model):
 
     @method("X, y=None", "sample_weight")
     def fit(self, X: object, y: object) -> Estimator:
-        self._features = None
+        self._features, self._names = None, ()
         x, y = self._table(X, None), values_of(y)
         self._fitted_dtype = _float_dtype(X, x)
         if y is not None and not (isinstance(y, Unknown) and y.shape is None):
@@ -222,7 +238,7 @@ class PolynomialFeatures(Transformer):
 
 class OneHotEncoder(Transformer):
     _READ: ClassVar = {"sparse_output": True, "sparse": True, "categories": "auto", "drop": None, "dtype": "float64"}
-    _HARMLESS = "handle_unknown"
+    _HARMLESS, _TAKES_TEXT = "handle_unknown", True
 
     def _learn(self, x: Tensor, y: Any) -> None:
         columns = [x] if x.shape[1] == 1 else [] if x.data is None else [from_array(part) for part in x.data.T]
@@ -237,7 +253,7 @@ class OneHotEncoder(Transformer):
 
 class OrdinalEncoder(Transformer):
     _READ: ClassVar = {"dtype": "float64"}
-    _HARMLESS = "categories handle_unknown unknown_value"
+    _HARMLESS, _TAKES_TEXT = "categories handle_unknown unknown_value", True
 
     def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
         return self._result(x, shape, POLICY.to_dtype(self._settings["dtype"]))
