@@ -25,6 +25,7 @@ from tensorcli.values import (
     Unknown,
     current,
     fail,
+    holds,
     limits,
     unsupported,
 )
@@ -229,6 +230,9 @@ def _value_at(mapping: dict[Any, Any], key: Any) -> Any:
         if hasattr(mapping, "__missing__"):
             current().spoil(mapping, blurred())
             return blurred()
+        if isinstance(key, Expr):
+            low, high = bounds(key)
+            holds((high - low < len(mapping) and all(n in mapping for n in range(int(low), int(high) + 1))) or None)
         return join_all(dict.values(mapping))
     try:
         return seen(mapping[key])

@@ -228,7 +228,7 @@ def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[]
         at(test, frame)
     answer = truth(condition)
     if answer is None:
-        return either(condition_of(condition), frame.place(test), frame, yes, no)
+        return either(condition_of(condition), frame.place(test), frame, yes, no, yes_first=True)
     return yes() if answer else no()
 
 

@@ -120,15 +120,17 @@ class Loop:
     def _over_positions(self, items: Indexed, source: Any) -> int:
         """Says how many items it took."""
         context, runtime = current(), self.frame.runtime
-        position, attempt_at = 0, 1
+        position, attempt_at, cost = 0, 1, 0
         started, operations, unfollowed = context.effort, context.operations, runtime.unfollowed
         ran, arms, self.unbounded = 0, runtime.arms, items._count == FAR
         while True:
             count = len(source) if type(source) is list else items._count
             if (count if isinstance(count, int) else bounds(count)[1]) <= position:
                 return position
+            before = context.effort
             if not self._pass(items._at(position)):
                 return position + 1
+            cost += context.effort - before
             position += 1
             ran += 1
             if not isinstance(count, int):
@@ -146,7 +148,8 @@ class Loop:
             each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
-            ahead = self.ahead = each * min(count - position, FAR)
+            ahead = each * min(count - position, FAR)
+            self.ahead = cost / ran * (count - position)  # without what skips have cost
             if (each * ran if count == FAR else ahead) < cheap:
                 continue
             settle = context.effort + (0 if count == FAR else ahead) > EXACT_BUDGET and (

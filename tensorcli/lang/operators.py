@@ -20,6 +20,7 @@ from tensorcli.values import (
     Tensor,
     Unknown,
     current,
+    holds,
     limits,
     unsupported,
 )
@@ -245,6 +246,8 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
         if name in _DECIDE:
             answer = _DECIDE[name](left, right)
             return Undecided(name, left, right) if answer is None else answer
+        if name in ("floordiv", "mod", "truediv") and equal(right, 0) is None:
+            holds(None)
         if name in ("add", "sub", "mul", "floordiv", "mod"):
             return _on_host(name, left, right)
         if name == "pow" and isinstance(right, int) and 0 <= right <= 8:
