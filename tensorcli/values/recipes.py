@@ -113,6 +113,11 @@ def rewritten(target: Tensor, change: Callable[..., Any], inputs: Sequence[Tenso
     return twin.recipe if twin.recipe is not before and twin.recipe.cost is not None else None
 
 
+def _is_line(shape: Shape) -> bool:
+    """The columns of a table may each have a range of their own."""
+    return sum(size != 1 for size in shape) <= 1
+
+
 def candidates(x: Tensor) -> Array | None:
     """The known values from which those of `x` were taken, at a place that is not known."""
     part: Recipe | Given | None = recipe_of(x)
@@ -121,12 +126,15 @@ def candidates(x: Tensor) -> Array | None:
         if inner is None or not (part.moves or part.kernel is None):
             return None
         part = inner
-    return None if part is None else part.data if isinstance(part, Given) else _afforded(part)
+    if part is None or not _is_line(_form(part).shape):
+        return None
+    return part.data if isinstance(part, Given) else _afforded(part)
 
 
 def spread(x: Tensor) -> Draws | None:
     """What a shuffle leaves known of integers: their range, if every number in it occurs."""
-    values = values_of(x) if x.draws is None and current().shapes_only and dtypes.is_integer(x.dtype) else None
+    wanted = x.draws is None and current().shapes_only and dtypes.is_integer(x.dtype) and _is_line(x.shape)
+    values = values_of(x) if wanted else None
     if values is None or not values.size:
         return x.draws
     low, high = int(values.min()), int(values.max())
