@@ -26,6 +26,7 @@ from tensorcli.values import (
     fail,
     unsupported,
 )
+from tensorcli.values.assuming import simplify
 from tensorcli.values.fetched import unwrapped
 from tensorcli.values.recipes import values_of
 
@@ -90,7 +91,7 @@ def to_size(policy: Conversions, value: object, name: str) -> Size:
         return int(value) if isinstance(value, bool) else value
     if isinstance(value, Expr):
         current().adopt(value)
-        return value
+        return simplify(value)
     if isinstance(value, Tensor) and value.count == 1:
         if value.rank and value.dialect is policy and not policy.traits.vector_as_size:
             wrong_type(name, "an integer", value)

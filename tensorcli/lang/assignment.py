@@ -13,8 +13,9 @@ from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
-from tensorcli.shapes import Expr, Symbol, equal, made, shape_text, substitute, symbol
-from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal, warn
+from tensorcli.shapes import Expr, made, shape_text, symbol
+from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
+from tensorcli.values.assuming import bind
 
 
 def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
@@ -28,9 +29,9 @@ def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
 
 def assign(target: ast.expr, value: Any, frame: Frame, statement: ast.AST | None = None) -> None:
     if isinstance(target, ast.Name):
-        if isinstance(value, int) and target.id in current().symbols and frame.kind == "module":
+        if isinstance(value, int) and target.id in current().symbols and frame.kind == "module" and statement:
             at(target, frame)
-            _check_assumptions(target.id, value)
+            bind(target.id, value)
         frame.store(target.id, named(value, target.id, target, frame))
     elif isinstance(target, ast.Attribute):
         owner = evaluate(target.value, frame)
@@ -44,14 +45,6 @@ def assign(target: ast.expr, value: Any, frame: Frame, statement: ast.AST | None
         at(statement or target, frame, value)
         for inner, item in zip(target.elts, _unpacked(target.elts, value, frame)):
             assign(inner.value if isinstance(inner, ast.Starred) else inner, item, frame)
-
-
-def _check_assumptions(name: str, value: int) -> None:
-    bindings = {Symbol(name, 1, 1): value}
-    for left, right, place in current().assumptions:
-        if equal(substitute(left, bindings), substitute(right, bindings)) is False:
-            where = f"`{place.text}`" if place is not None and len(place.text) < 40 else "an earlier line"
-            warn("assumption-broken", f"{where} needs {left} = {right}, which {name} = {value} breaks")
 
 
 def _unpacked(targets: list[ast.expr], value: Any, frame: Frame) -> list[Any]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from tensorcli.diagnostics import Label
@@ -11,9 +12,12 @@ from tensorcli.lang.frames import Frame
 from tensorcli.lang.joining import join, merge_into
 from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
-from tensorcli.lang.operators import Undecided
+from tensorcli.lang.operators import Undecided, negate
+from tensorcli.shapes import root_of
+from tensorcli.shapes.constraints import Constraints
+from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.source import Span
-from tensorcli.values import Failure, Unknown, current
+from tensorcli.values import Failure, Unknown, assuming, current
 from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal, restore, snapshot
 from tensorcli.values.tensor import Storage
@@ -33,6 +37,7 @@ class Arm(NamedTuple):
     outcome: Any
     changes: Changes
     written: list[Storage]
+    assumed: Constraints | None  # at its end
 
     @property
     def ended(self) -> bool:
@@ -50,7 +55,7 @@ def _explore(arm: Callable[[], object]) -> Arm:
         except (Failure, Exited) as ending:
             outcome = ending
         changes = {key: (held, snapshot(held)) for key, (held, _) in journal.containers.items()}
-        return Arm(outcome, changes, [storage for storage, _, _ in journal.storages.values()])
+        return Arm(outcome, changes, [storage for storage, _, _ in journal.storages.values()], context.constraints)
     finally:
         context.journal, context.muted = journal.outer, muted
         journal.undo()
@@ -87,10 +92,13 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
     """
     if isinstance(condition, Undecided) and condition.is_linear():
         _stop_skipping(condition, frame)  # its answer changes only once or twice, so each stretch can be exact
+    ways = _ways(condition, place, arms) if yes_first else arms
+    if len(ways) == 1:
+        return ways[0]()
     frame.runtime.branching += 1
     frame.runtime.arms += 1
     try:
-        explored = [_explore(arm) for arm in arms]
+        explored = [_explore(arm) for arm in ways]
     finally:
         frame.runtime.branching -= 1
     leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
@@ -108,8 +116,34 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         _may_leave(leaving, frame)
         alive = [staying]
     _adopt(alive, condition if yes_first else None)
+    assuming.restore(assuming.common_to(alive[0].assumed, alive[-1].assumed))
     first, last = alive[0].outcome, alive[-1].outcome
     return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)
+
+
+def _ways(condition: object, place: Span, arms: Sequence[Callable[[], object]]) -> Sequence[Callable[[], object]]:
+    """The arms that the sizes allow, each knowing why it is taken. The first is for a true condition."""
+    if not isinstance(condition, Undecided):
+        return arms
+    sides = [Constraint((relation_of(side),), place) for side in (condition, negate(condition))]
+    if not assuming.can_keep(sides[0]):
+        return arms
+    stores = [(current().constraints or Constraints()).adding(side) for side in sides]
+    return [partial(_knowing, store, arm) for store, arm in zip(stores, arms) if store is not None] or arms
+
+
+def relation_of(condition: Undecided) -> Relation:
+    kinds: dict[str, Kind] = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": "<", "ge": "<="}
+    left, right = (condition.left, condition.right)[:: -1 if condition.how in ("gt", "ge") else 1]
+    origin = root_of(left)
+    if condition.how == "eq" and right == 0 and origin is not None and origin.how == "%" and origin.parents:
+        return Relation(origin.parents[1], "divides", origin.parents[0])
+    return Relation(left, kinds[condition.how], right)
+
+
+def _knowing(store: Constraints, arm: Callable[[], object]) -> object:
+    assuming.restore(store)
+    return arm()
 
 
 def _stop_skipping(condition: Undecided, frame: Frame) -> None:
@@ -124,6 +158,7 @@ def _distance(arm: Arm) -> int:
 
 def _may_leave(arm: Arm, frame: Frame) -> None:
     if arm.outcome.kind == "return":
+        frame.assumed = frame.assumed if frame.returns else current().constraints
         frame.returns[:] = [join(frame.returns[0], arm.outcome.value) if frame.returns else arm.outcome.value]
         for breaks, _ in frame.loops[:-1]:
             breaks.note(arm.changes)

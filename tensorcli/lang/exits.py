@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tensorcli.lang.joining import merge_into
-from tensorcli.values import LimitPassed, current, limits
+from tensorcli.values import LimitPassed, assuming, current, limits
 from tensorcli.values.journal import Journal, snapshot
 
 
@@ -32,6 +32,7 @@ class Exits:
 
     def __init__(self, journaled: bool) -> None:
         self.states: list[Changes] = []
+        self.assumed = current().constraints  # at the first exit: what follows is not needed on every path
         self.journal = Journal(current().journal, merging=True) if journaled else None
 
     def __enter__(self) -> Exits:
@@ -41,6 +42,8 @@ class Exits:
 
     def __exit__(self, kind: object, *_: object) -> None:
         journal = self.journal
+        if self.states and kind is None:
+            assuming.restore(self.assumed)
         if journal is None:
             return
         if kind is None:
@@ -53,6 +56,7 @@ class Exits:
     def note(self, changes: Changes) -> None:
         """The stretch may end now, after `changes`."""
         state: Changes = {}
+        self.assumed = self.assumed if self.states else current().constraints
         journal = current().journal
         while journal is not None and self.journal is not None and journal is not self.journal.outer:
             state.update({key: (held, snapshot(held)) for key, (held, _) in journal.containers.items()})

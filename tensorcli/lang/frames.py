@@ -14,6 +14,7 @@ from tensorcli.values.modules import Module
 if TYPE_CHECKING:
     from tensorcli.lang.exits import Exits
     from tensorcli.lang.functions import Function
+    from tensorcli.shapes.constraints import Constraints
 
 ABSENT: Any = object()
 
@@ -100,6 +101,7 @@ class Frame:
 
     __slots__ = (
         "arguments",
+        "assumed",
         "declared",
         "function",
         "journal",
@@ -128,6 +130,7 @@ class Frame:
         self.arguments: list[tuple[object, int | str]] = []  # the calls whose arguments are being evaluated
         self.loops: list[tuple[Exits, Exits]] = []  # where `break` and `continue` lead
         self.returns: list[object] = []  # what may have been returned already, by branches on unknown data
+        self.assumed: Constraints | None = None  # before the first of those: what follows is not needed on every path
         self.locals: frozenset[str] = (
             frozenset()
         )  # a function's own names, which hide outer ones even before they are set

@@ -15,7 +15,7 @@ from tensorcli.lang.liveness import local_names
 from tensorcli.lang.natives import Raised
 from tensorcli.lang.statements import execute
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, LimitPassed, NotFollowed, current, fail, limits
+from tensorcli.values import Failure, LimitPassed, NotFollowed, assuming, current, fail, limits
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
 from tensorcli.values.unknown import give_up
@@ -89,7 +89,10 @@ class Function(Attributed):
                 return Generator(self.definition.body, frame)
             signal = execute(self.definition.body, frame)
             result = signal and signal.value
-            return join(frame.returns[0], result) if frame.returns else result
+            if not frame.returns:
+                return result
+            assuming.restore(frame.assumed)
+            return join(frame.returns[0], result)
         except Failure as failure:
             if frame.returns and isinstance(failure, Raised):
                 return self._returned_instead(failure, frame)

@@ -11,7 +11,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.attributes import get_attribute
-from tensorcli.lang.branches import either
+from tensorcli.lang.branches import either, relation_of
 from tensorcli.lang.calling import call
 from tensorcli.lang.exceptions import ExceptionObject, built_in, catches, exception_of, failure_of, leave
 from tensorcli.lang.exits import Signal
@@ -19,10 +19,11 @@ from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.natives import Exited, Raised, type_error
-from tensorcli.lang.operators import truth
+from tensorcli.lang.operators import Undecided, truth
 from tensorcli.lang.statements import execute
 from tensorcli.shapes import Expr, Size
-from tensorcli.values import Failure, Object, Unknown, current, touch
+from tensorcli.shapes.relations import Constraint
+from tensorcli.values import Failure, Object, Unknown, assuming, current, touch
 
 HANDLERS = Handlers()
 
@@ -32,9 +33,23 @@ _SYSTEM_ERRORS = {"OSError", "IOError", "EnvironmentError", "FileNotFoundError",
 
 @HANDLERS.of(ast.Assert)
 def _assert(node: ast.Assert, frame: Frame) -> None:
-    condition = evaluate(node.test, frame)
+    whole = node.test
+    for test in whole.values if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And) else [whole]:
+        _assert_one(test, node, frame)
+
+
+def _may_hold(condition: object) -> bool:
+    """What is asserted of sizes is known from here on."""
+    if not isinstance(condition, Undecided):
+        return True
+    constraint = Constraint((relation_of(condition),), current().span)
+    return not assuming.can_keep(constraint) or assuming.keep(constraint)
+
+
+def _assert_one(test: ast.expr, node: ast.Assert, frame: Frame) -> None:
+    condition = evaluate(test, frame)
     compared = current().span, current().operands
-    if truth(condition) is not False:
+    if truth(condition) is not False and _may_hold(condition):
         return
     clash = _clash(*compared)
     given = [evaluate(node.msg, frame)] if node.msg else []
@@ -122,6 +137,7 @@ def _fallback(node: ast.Try, imported: bool, called: bool) -> ast.ExceptHandler 
 def _attempt(node: ast.Try, frame: Frame) -> Signal | None:
     runtime = frame.runtime
     imports, calls = runtime.unfound_imports, runtime.unfollowed
+    assumed = current().constraints
     try:
         signal = execute(node.body, frame)
     except (Failure, Exited) as ending:
@@ -129,10 +145,13 @@ def _attempt(node: ast.Try, frame: Frame) -> Signal | None:
         handler = handler_for(node, failure, frame)
         if handler is None:
             raise
+        assuming.restore(assumed)
         try:
             return _handle(handler, failure, frame)
         except Failure as again:
             raise (ending if again is failure else again) from None
+    if node.handlers:
+        assuming.restore(assumed)  # the program has a way to go on without what the body needs
     imported, called = runtime.unfound_imports > imports, runtime.unfollowed > calls
     fallback = _fallback(node, imported, called) if imported or called else None
     if fallback is None:

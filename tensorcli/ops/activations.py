@@ -10,8 +10,8 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.elementwise import FLOATS, REALS, Elementwise, Kernel, Unary, unary
-from tensorcli.shapes import divides, size_text
-from tensorcli.values import Array, Tensor, build, fail, holds, np, operand, require_equal
+from tensorcli.shapes import size_text
+from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires
 
 ERF_STEPS = 256  # table entries for each unit; past 6, erf is 1
 
@@ -151,7 +151,7 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
     """The axis is halved: its first half is gated by the sigmoid of its second."""
     axis = axis_of(x, axis)
     size = x.shape[axis]
-    if not holds(divides(2, size), "{} is even", size):
+    if not requires(2, "divides", size):
         named = operand(x)
         message = f"glu halves axis {axis}, and {named.name} has {size_text(size)} there"
         fail("split-size", message, named, figure=Axes(named, axis, "must be even"), clash=Clash(2, size, "divides"))

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Broadcast
 from tensorcli.shapes import Shape, Size, equal, larger, size_text
-from tensorcli.values import Tensor, fail, holds, operand, show
+from tensorcli.shapes.relations import Relation
+from tensorcli.values import Tensor, fail, operand, show
+from tensorcli.values.assuming import assume
 from tensorcli.values.data_sizes import doubt_equality, same_data
 
 ROLES = ("the left side", "the right side")
@@ -24,14 +26,16 @@ def meet(left: Size, right: Size) -> Size | None:
     if isinstance(left, int):
         return None
     same, left_is_one, right_is_one = equal(left, right), equal(left, 1), equal(right, 1)
+    if same or left_is_one or right_is_one:
+        return right if left_is_one or (same and isinstance(right, int)) else left
     if same is False and left_is_one is False and right_is_one is False:
         return None
     if same is None:
         doubt_equality(left, right)
     if isinstance(right, int):
-        holds(None, "{} is 1 or {}", left, right)
-        return right
-    holds(None, "{} and {} are equal, or one of them is 1", left, right)
+        return right if assume(Relation(left, "==", 1), Relation(left, "==", right)) else None
+    if not assume(Relation(left, "==", right), Relation(left, "==", 1), Relation(right, "==", 1)):
+        return None
     return left if left_is_one is False else right if right_is_one is False else larger(left, right)
 
 

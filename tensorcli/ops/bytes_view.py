@@ -5,8 +5,8 @@ from __future__ import annotations
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.layout import alias, is_packed
-from tensorcli.shapes import Shape, divides, size_text
-from tensorcli.values import DType, Tensor, build, dtypes, fail, holds, np, operand, unsupported
+from tensorcli.shapes import Shape, size_text
+from tensorcli.values import DType, Tensor, build, dtypes, fail, np, operand, requires, unsupported
 
 
 def recast(x: Tensor, shape: Shape, dtype: DType) -> Tensor:
@@ -28,7 +28,7 @@ def view_as_dtype(x: Tensor, dtype: DType | None = None) -> Tensor:
         if not is_packed(x) or x.count == 0:
             unsupported("viewing as a dtype of another size is supported only on contiguous elements")
         row = x.shape[-1] * old
-        if not holds(divides(new, row), "{} is a multiple of {}", row, new):
+        if not requires(new, "divides", row):
             message = f"the last axis of {named.name} has {size_text(row)} bytes, and each {dtype} takes {new}"
             figure = Axes(named, x.rank - 1, f"must hold a multiple of {new} bytes")
             fail("reshape-size", message, named, figure=figure, clash=Clash(new, row, "divides"), raises="ValueError")

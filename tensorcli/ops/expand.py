@@ -8,15 +8,15 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.layout import alias, numbers, stretched_strides
 from tensorcli.ops.reshape import no_negative
-from tensorcli.shapes import Shape, Size, shape_text, size_text
-from tensorcli.values import Array, Tensor, fail, holds, np, operand, show
+from tensorcli.shapes import Shape, shape_text, size_text
+from tensorcli.values import Array, Tensor, fail, np, operand, show
 from tensorcli.values.require import stretches
 
 
 def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: str = "the target") -> None:
     """Fails unless `x` broadcasts to exactly `shape`."""
     extra = len(shape) - x.rank
-    bad = [] if extra < 0 else [n for n, size in enumerate(x.shape) if not _stretches(size, shape[extra + n])]
+    bad = [] if extra < 0 else [n for n, size in enumerate(x.shape) if not stretches(size, shape[extra + n])]
     if extra >= 0 and not bad:
         return
     named, wanted = operand(x, "the value" if code == "assign-shape" else "the tensor"), Operand(place, shape)
@@ -40,13 +40,6 @@ def require_stretch(x: Tensor, shape: Shape, code: str = "expand-size", place: s
         figure=Broadcast([wanted, named], sizes) if extra else Comparison(wanted, named, bad, rule),
         clash=Clash(given, size),
     )
-
-
-def _stretches(size: Size, wanted: Size) -> bool:
-    if size in (wanted, 1):
-        return True
-    possible = stretches(size, wanted)
-    return holds(None if possible else False, "{} is 1 or {}", size, wanted)
 
 
 def stretched(x: Tensor, shape: Shape) -> Tensor:

@@ -14,8 +14,8 @@ from tensorcli.ops.layout import numbers, packed_strides
 from tensorcli.ops.masks import require_integers
 from tensorcli.ops.slices import check_indices, stray_index
 from tensorcli.ops.split import select
-from tensorcli.shapes import Shape, Size, all_known, at_most, product, shape_text, size_text
-from tensorcli.values import Array, Tensor, absent, build, concrete, fail, holds, np, operand, require_equal
+from tensorcli.shapes import Shape, Size, all_known, product, shape_text, size_text
+from tensorcli.values import Array, Tensor, absent, build, concrete, fail, np, operand, require_equal, requires
 
 
 def _read(x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple[Any, ...]]) -> Tensor:
@@ -44,7 +44,7 @@ def require_within(x: Tensor, indices: Tensor, free: int | None, role: str = "th
     """`indices` has the rank of `x`, and is no larger on any axis but `free`."""
     require_same_rank(x, indices)
     for axis, (size, asked) in enumerate(zip(x.shape, indices.shape)):
-        if axis != free and not holds(at_most(asked, size), "{} is at most {}", asked, size):
+        if axis != free and not requires(asked, "<=", size):
             named, given = operand(x, role), operand(indices, "the index")
             rule = "the index may be no larger" + ("" if free is None else f", except on axis {free}")
             message = f"on axis {axis}, {given.name} has {size_text(asked)} and {named.name} only {size_text(size)}"

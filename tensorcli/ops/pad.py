@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.shapes import Size, all_known, at_most, less, size_text
-from tensorcli.values import Array, Tensor, absent, build, fail, holds, np, operand
+from tensorcli.shapes import Size, all_known, less, size_text
+from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, requires
 
 Widths: TypeAlias = Sequence[tuple[Size, Size]]  # before and after, for each axis
 
@@ -36,7 +36,7 @@ def require_source(x: Tensor, widths: Widths, mode: str, spare: int, axes: Seque
     for axis in axes:
         most = x.shape[axis] - spare
         for width in widths[axis]:
-            if not holds(at_most(width, most), "{} is at most {}", width, most):
+            if not requires(width, "<=", most):
                 named = operand(x)
                 fail(
                     "window-size",

@@ -11,8 +11,10 @@ from tensorcli.diagnostics.figures import Reshape
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.layout import regrouped, view_strides
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, divides, equal, less, made, product, shape_text, size_text
-from tensorcli.values import SparseTensor, Tensor, fail, holds, operand, require_equal, show
+from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text, size_text
+from tensorcli.shapes.relations import Relation
+from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show
+from tensorcli.values.assuming import suppose
 
 
 def no_negative(sizes: Sequence[Size], what: str, *tensors: Tensor | SparseTensor) -> None:
@@ -42,7 +44,7 @@ def fitted(x: Tensor | SparseTensor, target: Shape, count: Size, around: tuple[S
         refuse("reshape-infer", f"only one size can be -1, and {shape_text(target)} has {len(target) - len(given)}")
     if rest == 0:
         refuse("reshape-infer", f"-1 cannot be worked out beside a size of 0 in {shape_text(target)}")
-    if not holds(divides(rest, count), "{} is a multiple of {}", count, rest):
+    if not requires(rest, "divides", count):
         rows = f"{size_text(rest)} equal rows" if target[-1] == -1 else f"whole rows of {size_text(rest)}"
         verb = "does" if count == 1 else "do"
         refuse("reshape-size", f"{counted(count, 'element')} {verb} not fill {rows}", Clash(rest, count, "divides"))
@@ -117,10 +119,15 @@ def without_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 def unit_axes(x: Tensor, among: Sequence[int]) -> list[int]:
     """The axes of size 1. A symbolic size is taken to be more."""
-    for axis in among:
-        if equal(x.shape[axis], 1) is None:
-            holds(None, "{} is not 1", x.shape[axis])
-    return [axis for axis in among if x.shape[axis] == 1]
+    return [axis for axis in among if not _taken_as_more(x.shape[axis])]
+
+
+def _taken_as_more(size: Size) -> bool:
+    """The program does not need this, so it is only shown: an op may yet find that the size is 1."""
+    single = equal(size, 1)
+    if single is None:
+        suppose(Relation(size, "!=", 1))
+    return not single
 
 
 def squeeze(x: Tensor, axis: Axes | None = None) -> Tensor:

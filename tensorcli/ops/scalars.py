@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text
 from tensorcli.shapes.algebra import bounds
-from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, holds, limits, operand
+from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, limits, operand, requires
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.recipes import fingerprints, values_of
 from tensorcli.values.traits import traits
@@ -17,7 +17,7 @@ MAX_LISTED = 256  # a longer list of absent values is kept as a count and a samp
 
 
 def _require_one(x: Tensor, purpose: str, *hints: str, rank_zero: bool = False) -> None:
-    single = holds(equal(x.count, 1))
+    single = requires(x.count, "==", 1)
     if not single or (rank_zero and x.rank):
         named = operand(x)
         need = "a scalar" if single else "one element"

@@ -19,8 +19,8 @@ from tensorcli.ops.accepts import (
 from tensorcli.ops.counting import need_ids
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, reduced_shape
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Size, at_most, size_text
-from tensorcli.values import Array, DType, Tensor, build, fail, holds, np, operand
+from tensorcli.shapes import Size, size_text
+from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, requires
 from tensorcli.values.traits import traits
 
 _ROUNDING = {"lower": "floor", "higher": "ceil", "nearest": "rint"}
@@ -51,7 +51,7 @@ def sort(x: Tensor, axis: int = -1, descending: bool = False, index_dtype: DType
 
 def need_enough(x: Tensor, axis: int, k: Size) -> None:
     size = x.shape[axis] if x.rank else 1
-    if not holds(at_most(k, size), "{} <= {}", k, size):
+    if not requires(k, "<=", size):
         named = operand(x)
         message = f"{size_text(k)} elements are asked for, and {named.name} has only {size_text(size)} on axis {axis}"
         figure = AxesFigure(named, axis, f"fewer than {size_text(k)}")

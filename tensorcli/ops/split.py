@@ -12,18 +12,18 @@ from tensorcli.ops.indexing import get_item
 from tensorcli.ops.layout import alias, numbers, strides_of, times, unplaced
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import out_of_range, slice_length
-from tensorcli.shapes import Shape, Size, at_most, divides, less, size_text, total
+from tensorcli.shapes import Shape, Size, divides, less, size_text, total
 from tensorcli.values import (
     Array,
     LimitPassed,
     Tensor,
     concrete,
     fail,
-    holds,
     limits,
     np,
     operand,
     require_equal,
+    requires,
     show,
     unsupported,
 )
@@ -42,7 +42,7 @@ def piece(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
 def check_stretch(x: Tensor, axis: int, start: Size, length: Size) -> None:
     size = x.shape[axis]
     no_negative([length], "the length of a slice", x)
-    if not holds(at_most(start + length, size), "{} is at most {}", start + length, size):
+    if not requires(start + length, "<=", size):
         named = operand(x)
         fail(
             "index-range",
@@ -126,7 +126,7 @@ def split_equally(x: Tensor, count: Size, axis: int = 0, hints: Sequence[str] = 
     _positive(count, "the number of pieces", x)
     size = x.shape[axis]
     sizes = [size // count] * piece_count(count)
-    if not holds(divides(count, size), "{} is a multiple of {}", size, count):
+    if not requires(count, "divides", size):
         named = operand(x)
         fail(
             "split-size",
@@ -184,7 +184,7 @@ def chunk(x: Tensor, count: Size, axis: int = 0) -> list[Tensor]:
     if isinstance(size, int):
         return split_every(x, length, axis)
     last = size - (number - 1) * length
-    if not holds(less(0, last), f"{{}} is enough for {number} chunks", size):
+    if not requires(0, "<", last):
         unsupported(f"how many chunks an axis of size {size_text(size)} gives is not known")
     return _pieces(x, axis_of(x, axis), [*[length] * (number - 1), last])
 
@@ -208,7 +208,7 @@ def windows(x: Tensor, axis: int, length: Size, step: Size = 1) -> Tensor:
     no_negative([length], "the size of a window", x)
     if less(0, step) is False:
         fail("value", f"the step must be at least 1, not {size_text(step)}", operand(x))
-    if not holds(at_most(length, size), "{} is at most {}", length, size):
+    if not requires(length, "<=", size):
         named = operand(x)
         message = (
             f"a window of {size_text(length)} does not fit: axis {axis} of {named.name} has size {size_text(size)}"

@@ -20,34 +20,18 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout.processors import HighlightMatchingBracketProcessor
 from prompt_toolkit.lexers import Lexer
-from prompt_toolkit.styles import Style
 
 from tensorcli.render.ink import BLANK, Line, dim, ink
-from tensorcli.render.palette import STYLES
-from tensorcli.render.screen import Screen
 from tensorcli.render.words import tokens
 from tensorcli.repl.commands import COMMANDS
 from tensorcli.repl.completion import offers
 from tensorcli.repl.entry import INDENT, is_complete, next_indent
 from tensorcli.repl.preview import Previewer, describe
+from tensorcli.repl.styles import STYLE, fragments
 from tensorcli.repl.workspace import Workspace
 
 HINT = "Tab completes   :help lists commands   Ctrl-D leaves"
 MAX_DETAIL = 48
-
-STYLE = Style.from_dict(
-    {
-        **{role: f"{colour} {'bold' * bold}" for role, (colour, bold) in STYLES.items() if role},
-        "bottom-toolbar": "noreverse",
-        "auto-suggestion": STYLES["dim"][0],
-        "matching-bracket.cursor": "noinherit bold underline",
-        "matching-bracket.other": "noinherit bold underline",
-    }
-)
-
-
-def fragments(text: Line, screen: Screen) -> StyleAndTextTuples:
-    return [(f"class:{role}" if role else "", screen.plain(part)) for part, role in text.pieces]
 
 
 class Highlighter(Lexer):

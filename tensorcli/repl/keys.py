@@ -19,7 +19,7 @@ def read_key(hint: Line, screen: Screen) -> str:
     from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
     from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 
-    from tensorcli.repl.editor import STYLE, fragments
+    from tensorcli.repl.styles import STYLE, fragments
 
     keys = KeyBindings()
 
@@ -41,7 +41,7 @@ def read_answer(question: Line, screen: Screen) -> str | None:
         return answer.strip() if answer else None
     from prompt_toolkit import prompt
 
-    from tensorcli.repl.editor import STYLE, fragments
+    from tensorcli.repl.styles import STYLE, fragments
 
     try:
         return prompt(fragments(question, screen), style=STYLE).strip()

@@ -19,8 +19,9 @@ from tensorcli.session.budget import Budget, OutOfTime
 from tensorcli.session.host import DialectHost
 from tensorcli.session.quiet import NO_WARNINGS
 from tensorcli.session.report import Coverage, Event, Printed, Report, Result
+from tensorcli.shapes import Expr
 from tensorcli.source import Source, SourceError, Span
-from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, limits
+from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, assuming, limits
 from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in
 from tensorcli.values.journal import Journal
@@ -54,6 +55,7 @@ class Session:
         self.undoable = undoable
         self.host = DialectHost()
         self.context = Context(shapes_only=shapes_only, memory=limits.MEMORY_BYTES if memory is None else memory)
+        self.context.solving = True
         self.context.dialect = registry.library("bare").package.POLICY
         with self.context.active():
             self.runtime = self.context.state(Runtime)
@@ -249,10 +251,12 @@ class Session:
 
     def _run_statement(self, node: ast.stmt) -> Diagnostic | None:
         context, place = self.context, self._frame.place(node)
+        assumed = context.constraints
         try:
             value = run_statement(node, self._frame)
         except Failure as failure:
-            found = failure.diagnostic
+            found = assuming.show_conflict(failure.diagnostic)
+            assuming.restore(assumed)
             for explain in context.explainers:
                 found = explain(found)
             return found
@@ -275,8 +279,11 @@ class Session:
         finally:
             context.stack.clear()
             context.undefined.clear()
+        if context.constraints is not assumed:
+            assuming.announce(assumed)
+            assuming.refresh(values_in([value, self.variables]))
         if value is not ABSENT:
-            self._show(value, place)
+            self._show(assuming.simplify(value) if isinstance(value, Expr) else value, place)
         return None
 
     def _show(self, value: object, place: Span) -> None:

@@ -243,7 +243,7 @@ def factors(size: Size) -> tuple[int, list[Expr]]:
 
 def _split(size: Expr) -> tuple[Expr, Size]:
     if any(len(atoms) > 1 for atoms in size.terms):
-        for atom in sorted(max(size.terms, key=len)):
+        for atom in sorted(sorted(size.terms, key=len)[-1]):
             for factor in _likely_factors(size, atom):
                 if (rest := exact_quotient(size, factor)) is not None:
                     return factor, rest

@@ -23,7 +23,7 @@ from tensorcli.shapes.algebra import (
     terms_of,
 )
 from tensorcli.shapes.intervals import Interval, interval
-from tensorcli.shapes.relations import Constraint, Relation, domain_text
+from tensorcli.shapes.relations import Constraint, Kind, Relation, domain_text
 from tensorcli.shapes.rewriting import Multiple, expanded, rewritten, simplified
 from tensorcli.shapes.solving import Clause, Domain, Progression, Test, members, search, solutions, symbols_of
 
@@ -36,26 +36,25 @@ class Constraints:
         self.bindings: dict[Symbol, Size] = {}  # no value has a bound symbol in it
         self.domains: dict[Symbol, Domain] = {}
         self.unsolved: dict[Clause, Constraint] = {}
+        self._known: set[Symbol] = set()
         self._box: dict[Symbol, Interval] = {}
         self._multiples: dict[Symbol, Multiple] = {}
         self._solved: dict[Symbol, tuple[Constraint, ...]] = {}  # those that made each domain
 
     def simplify(self, size: Size) -> Size:
         """`size` in its plainest form under the constraints. It is the same object if they have no bearing on it."""
-        if isinstance(size, int) or not self._bears_on(symbols_in(size)):
+        if isinstance(size, int) or self._known.isdisjoint(symbols_in(size)):
             return size
         plain = simplified(rewritten(size, self.bindings, self._box), self._multiples)
         return size if plain == size else plain
 
-    def _bears_on(self, symbols: set[Symbol]) -> bool:
-        return any(found in self.bindings or found in self._box or found in self._multiples for found in symbols)
-
     def range_of(self, size: Size) -> Interval:
         return interval(self.simplify(size), self._box)
 
-    def decide(self, relation: Relation) -> bool | None:
+    def decide(self, left: Size, kind: Kind, right: Size) -> bool | None:
         """True and False are proven. This never searches, so it may leave open what `adding` would refute."""
-        test = self._test(relation)
+        relation = Relation(left, kind, right)
+        test = self._test(relation) if not self._known.isdisjoint(relation.symbols) else None
         return None if test is None else self._verdict(test)
 
     def _test(self, relation: Relation) -> Test | None:
@@ -102,6 +101,7 @@ class Constraints:
         for name, table in vars(self).items():
             setattr(store, name, copy(table))
         store.stated += (constraint,)
+        store._known |= constraint.symbols
         waiting = [constraint]
         while waiting:
             if not store._absorb(waiting.pop(), waiting):
@@ -206,7 +206,7 @@ class Constraints:
                 if box[found][1] == inf and all(any(t.verdict(far) is not False for t in each) for each in clauses):
                     return None
         plain = Constraints()
-        plain.bindings = self.bindings
+        plain.bindings, plain._known = self.bindings, self._known
         solved = (plain._clause(each) for found in box for each in self._solved.get(found, ()))
         return search([*clauses, *filter(None, solved)], box)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
     from tensorcli.shapes.algebra import Shape, Size
+    from tensorcli.shapes.constraints import Constraints
     from tensorcli.source import Span
 
 # A counter that is bumped in a long loop must not keep its whole past alive.
@@ -20,6 +21,7 @@ class Run:
     """What sizes need of the run in progress: `span` is the user's expression that is being evaluated now."""
 
     span: Span | None = None
+    constraints: Constraints | None = None  # what has been assumed of its symbols
 
 
 # Each thread sees its own run.
@@ -100,7 +102,8 @@ def made(size: SizeT, how: str, *parents: Size, name: str | None = None, span: S
     Words that the diagnosis reads: "newaxis" (a 1 inserted on purpose by None, unsqueeze or expand_dims),
     "kept" (a 1 left by keepdims), "inferred" (what -1 came to; its parents are the element count and the
     product of the other sizes), "length" (of a list), "batch" (a batch's size), "short-batch" (the last one's;
-    its parents are the sample count and the batch size) and "index" (a loop's counter; its parent is the end).
+    its parents are the sample count and the batch size), "solved" (what its parent is, by what has been assumed) and
+    "index" (a loop's counter; its parent is the end).
     """
     origin = Origin(how, span or here(), parents, name)
     if isinstance(size, int):

@@ -42,6 +42,7 @@ class Constraint(NamedTuple):
 
     options: tuple[Relation, ...]
     span: Span | None = None
+    chosen: bool = False  # the program set it, or asked about it, so nobody needs to be told
 
     @property
     def symbols(self) -> set[Symbol]:

@@ -1,5 +1,6 @@
 """What programs compute with, and the context in which they do it."""
 
+from tensorcli.values.assuming import requires
 from tensorcli.values.building import absent, build, forget, from_array, view, write
 from tensorcli.values.context import Context, TraceRow, current, touch
 from tensorcli.values.dialect import Dialect
@@ -41,6 +42,7 @@ __all__ = [
     "np",
     "operand",
     "require_equal",
+    "requires",
     "show",
     "touch",
     "unsupported",

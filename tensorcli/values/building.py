@@ -9,6 +9,7 @@ from typing import Any
 
 from tensorcli.shapes import Shape, Size, all_known
 from tensorcli.values import dtypes, limits
+from tensorcli.values.assuming import simplify
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
 from tensorcli.values.errors import LimitPassed
@@ -32,6 +33,8 @@ def absent(shape: Sequence[Size], dtype: DType, why: str = "unknown") -> Tensor:
     if context.undefined:
         for size in shape:
             context.adopt(size)
+    if context.constraints is not None:
+        shape = [size if isinstance(size, int) else simplify(size) for size in shape]
     return Tensor(tuple(shape), dtype, Storage(None, why))
 
 

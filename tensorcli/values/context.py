@@ -14,6 +14,7 @@ from tensorcli.values import limits
 from tensorcli.values.journal import Container, Journal
 
 if TYPE_CHECKING:
+    from tensorcli.shapes.relations import Constraint
     from tensorcli.values.dialect import Dialect
     from tensorcli.values.unknown import Unknown
 
@@ -68,7 +69,8 @@ class Context(Run):
         self.muted = False  # this code may not really run, so what it prints is dropped
         self.blurred = 0  # how often a join of two values has lost more than a number
         self.recomputed = 0  # how many elements `check` has computed after all, from recipes
-        self.assumptions: list[tuple[Size, Size, Span | None]] = []  # each pair was taken to be equal
+        self.assumptions: list[Constraint] = []  # of named symbols, that the store of constraints cannot keep
+        self.solving = False  # whether there is such a store
 
         self.journal: Journal | None = None
         self.spoiled: dict[int, tuple[object, object]] = {}  # by id: a container, and what is still known of it

@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
 from tensorcli.shapes import Size, equal, symbols_in
 from tensorcli.shapes.conditions import recorded
+from tensorcli.shapes.relations import Relation
 from tensorcli.values import disk
-from tensorcli.values.context import current, touch
+from tensorcli.values.assuming import assume, simplify
+from tensorcli.values.context import current
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
 
@@ -36,15 +38,10 @@ def require_equal(left: Size, right: Size) -> Size | None:
     if answer is None:
         if isinstance(left, int):
             left, right = right, left
-        holds(None, "{} = {}", left, right)
+        if not assume(Relation(left, "==", right)):
+            return None
         doubt_equality(left, right)
-        if all(found.name for size in (left, right) for found in symbols_in(size)):
-            assumptions = current().assumptions
-            if all((left, right) != earlier[:2] for earlier in assumptions):
-                touch(assumptions)
-                assumptions.append((left, right, current().span))
-        return right if isinstance(right, int) else left
-    return left
+    return right if isinstance(right, int) and not isinstance(left, int) else left
 
 
 def stretches(size: Size, wanted: Size) -> bool:
@@ -54,11 +51,12 @@ def stretches(size: Size, wanted: Size) -> bool:
         return True
     if same is None:
         doubt_equality(size, wanted)
-    return holds(False if same is False and single is False else None)
+    return not (same is False and single is False) and assume(Relation(size, "==", 1), Relation(size, "==", wanted))
 
 
 def concrete(size: Size, what: str) -> int:
     """`size` as a number, for the few rules that cannot go on without one."""
+    size = size if isinstance(size, int) else simplify(size)
     if not isinstance(size, int):
         unsupported(f"{what} is not known" if repr(size) == "None" else f"{what} is the symbol {size!r}, not a number")
     return size

@@ -69,7 +69,7 @@ def compare_with_every_number(seed):
         some = rng.sample(alive, min(len(alive), 12))
         for _ in range(3):
             size, question = random_size(rng, symbols, 3), random_constraint(rng, symbols).options[0]
-            plain, answer = store.simplify(size), store.decide(question)
+            plain, answer = store.simplify(size), store.decide(*question)
             assert all(substitute(plain, values) == substitute(size, values) for values in some)
             assert answer is None or all(meets(Constraint((question,)), values) == answer for values in some)
         assert all(text for text, _ in store.in_words())

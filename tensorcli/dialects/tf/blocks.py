@@ -15,8 +15,8 @@ from tensorcli.ops.queries import merged
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.transpose import permuted, require_rank
 from tensorcli.ops.types import SizeList
-from tensorcli.shapes import Shape, Size, divides, product, size_text
-from tensorcli.values import Tensor, fail, holds, operand
+from tensorcli.shapes import Shape, Size, product, size_text
+from tensorcli.values import Tensor, fail, operand, requires
 
 
 def _widths(x: Tensor, block: Shape, pairs: Tensor, sign: int) -> Widths:
@@ -31,7 +31,7 @@ def _widths(x: Tensor, block: Shape, pairs: Tensor, sign: int) -> Widths:
 
 
 def _blocks_in(x: Tensor, axis: int, size: Size, block: Size) -> Size:
-    if not holds(divides(block, size), "{} is a multiple of {}", size, block):
+    if not requires(block, "divides", size):
         named = operand(x)
         message = f"axis {axis} of {named.name} comes to {size_text(size)}, which is not whole blocks of {block}"
         figure = Axes(named, axis, f"must be a multiple of {block}")

@@ -16,7 +16,7 @@ from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import integer_range, tf_converts
 from tensorcli.ops.queries import merged
 from tensorcli.ops.types import DenseOrSparse, SizeList
-from tensorcli.shapes import Shape, Size, all_known, at_most, equal, product, shape_text, size_text
+from tensorcli.shapes import Shape, Size, all_known, product, shape_text, size_text
 from tensorcli.values import (
     Array,
     DType,
@@ -26,9 +26,9 @@ from tensorcli.values import (
     current,
     dtypes,
     fail,
-    holds,
     np,
     operand,
+    requires,
     unsupported,
 )
 
@@ -65,9 +65,8 @@ def constant(value: Tensor, dtype: DType | None = None, shape: Shape | None = No
     wanted = product(creation.require_sizes(shape))
     # 1.x repeats the last value of a short list.
     repeats = repeats and in_graph_mode() and not isinstance(value.literal, Tensor)
-    if not (x.count == 1 and (x.rank <= 1 or in_graph_mode())) and not holds(
-        at_most(x.count, wanted) if repeats else equal(x.count, wanted)
-    ):
+    fills = x.count == 1 and (x.rank <= 1 or in_graph_mode())
+    if not fills and not requires(x.count, "<=" if repeats else "==", wanted):
         named = operand(value, "the value")
         message = f"{named.name} has {size_text(x.count)} elements, and {shape_text(shape)} takes {size_text(wanted)}"
         fail("reshape-size", message, named, figure=Reshape(named, shape, None), clash=Clash(x.count, wanted))

@@ -22,8 +22,8 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.nn import convolution
 from tensorcli.ops.nn.windows import Layout, Padding, plan
 from tensorcli.ops.queries import merged
-from tensorcli.shapes import Shape, Size, divides, product, size_text
-from tensorcli.values import Tensor, fail, holds, operand, unsupported
+from tensorcli.shapes import Shape, Size, product, size_text
+from tensorcli.values import Tensor, fail, operand, requires, unsupported
 
 
 def _layout(c: Call, dims: int) -> Layout:
@@ -149,7 +149,7 @@ def _blocks(c: Call) -> tuple[Tensor, Shape, list[Size]]:
 
 
 def _in_blocks(x: Tensor, axis: int, size: Size, block: Size) -> Size:
-    if not holds(divides(block, size)):
+    if not requires(block, "divides", size):
         named = operand(x)
         message = f"axis {axis} of {named.name} comes to {size_text(size)}, which is no multiple of {size_text(block)}"
         fail("shape-mismatch", message, named, figure=Axes(named, axis), clash=Clash(block, size, "divides"))

@@ -7,8 +7,19 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.nn.checks import require_dtype, require_rank, require_stretches, shared_float, wide
 from tensorcli.ops.nn.losses import log_softmax
-from tensorcli.shapes import Shape, divides, product, size_text
-from tensorcli.values import Array, Tensor, absent, build, fail, holds, np, operand, require_equal, unsupported
+from tensorcli.shapes import Shape, product, size_text
+from tensorcli.values import (
+    Array,
+    Tensor,
+    absent,
+    build,
+    fail,
+    np,
+    operand,
+    require_equal,
+    requires,
+    unsupported,
+)
 
 ROLES = ("the query", "the key", "the value")
 
@@ -30,7 +41,7 @@ def _batch_with_heads(query: Tensor, other: Tensor, role: str) -> Shape:
     """In grouped-query attention, each head of a key or a value serves several of the query's."""
     require_rank(other, range(3, 65), role, "[..., heads, length, features]")
     heads, fewer = query.shape[-3], other.shape[-3]
-    if not holds(divides(fewer, heads), "{} divides {}", fewer, heads):
+    if not requires(fewer, "divides", heads):
         message = f"the query's {size_text(heads)} heads do not share the {size_text(fewer)} of {role} equally"
         fail("heads", message, operand(query, ROLES[0]), operand(other, role), clash=Clash(fewer, heads, "divides"))
     return (*other.shape[:-3], heads)

@@ -21,8 +21,8 @@ from tensorcli.ops.nn.windows import (
     reach,
     scatter,
 )
-from tensorcli.shapes import Shape, Size, at_most, divides, equal, product, size_text
-from tensorcli.values import Array, Tensor, build, fail, holds, np, operand, require_equal, show
+from tensorcli.shapes import Shape, Size, divides, equal, product, size_text
+from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires, show
 from tensorcli.values.traits import traits
 
 # The windows of this many elements are copied out at a time.
@@ -89,7 +89,7 @@ def require_channels(x: Tensor, weight: Tensor, layout: Layout, wanted: Size) ->
 
 def _require_groups(weight: Tensor, channels: Size, groups: Size) -> None:
     require_positive([groups], "groups")
-    if groups != 1 and not holds(divides(groups, channels), "{} divides {}", groups, channels):
+    if groups != 1 and not requires(groups, "divides", channels):
         message = f"the weight's {size_text(channels)} filters do not split into {size_text(groups)} equal groups"
         fail("groups", message, operand(weight, "the weight"), clash=Clash(groups, channels, "divides"))
 
@@ -202,7 +202,7 @@ def grown(
         result = (size - 1) * step - 2 * pad + reach(kernel, gap)
         slides.append(Slide(result if more == 0 else result + more, kernel, step, gap, pad, pad - more, size))
     for axis, slide in enumerate(slides):
-        if not holds(at_most(1, slide.size)):
+        if not requires(1, "<=", slide.size):
             figure = picture(x, [s._replace(size=s.result, result=s.size) for s in slides], True)
             message = f"the padding leaves a {figure.axes[axis].name} of {size_text(slide.size)}; it must be at least 1"
             fail("window-size", message, figure.operand, figure=figure, clash=Clash(1, slide.size, "at-most"))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.nn.checks import require_positive, require_rank, require_shape, wide
-from tensorcli.shapes import Shape, Size, divides, equal, product, shape_text, size_text
-from tensorcli.values import Array, DType, Tensor, build, fail, holds, np, operand, require_equal
+from tensorcli.shapes import Shape, Size, equal, product, shape_text, size_text
+from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, require_equal, requires
 
 
 def mean_over(array: Array, axes: tuple[int, ...]) -> Array:
@@ -109,7 +109,7 @@ def group_norm(
     for vector in (weight, bias):
         if vector is not None:
             require_shape(vector, x.shape[1:2], "the parameter", "one for each channel", "norm-shape")
-    if not holds(divides(groups, x.shape[1]), "{} divides {}", groups, x.shape[1]):
+    if not requires(groups, "divides", x.shape[1]):
         named = operand(x, "the input")
         message = (
             f"the {size_text(x.shape[1])} channels of {named.name} do not split into {size_text(groups)} equal groups"

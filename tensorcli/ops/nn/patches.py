@@ -8,8 +8,8 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.nn.checks import require_positive
 from tensorcli.ops.nn.windows import Layout, Slide, gather, numbers, picture, scatter
-from tensorcli.shapes import Size, divides, product, size_text
-from tensorcli.values import Array, Tensor, build, fail, holds, np, operand, require_equal
+from tensorcli.shapes import Size, product, size_text
+from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires
 
 
 def unfold(x: Tensor, slides: Sequence[Slide]) -> Tensor:
@@ -30,7 +30,7 @@ def image_patches(x: Tensor, slides: Sequence[Slide]) -> Tensor:
 
 def _quotient(x: Tensor, axis: int, part: Size, why: str) -> Size:
     size = x.shape[axis]
-    if not holds(divides(part, size), "{} divides {}", part, size):
+    if not requires(part, "divides", size):
         named, axis = operand(x, "the input"), axis % x.rank
         message = (
             f"axis {axis} of {named.name} has {size_text(size)}, which is not a multiple of {size_text(part)}, {why}"

@@ -8,8 +8,8 @@ from typing import NamedTuple, NoReturn, TypeAlias
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.ops.nn.checks import require_positive
-from tensorcli.shapes import Shape, Size, at_most, larger, less, size_text, smaller
-from tensorcli.values import Array, Tensor, current, fail, holds, np, operand, show, unsupported, warn
+from tensorcli.shapes import Shape, Size, larger, less, size_text, smaller
+from tensorcli.values import Array, Tensor, current, fail, np, operand, requires, show, unsupported, warn
 
 # "valid", "same", or what is added before and after each axis.
 Padding: TypeAlias = str | Sequence[tuple[Size, Size]]
@@ -114,7 +114,7 @@ def plan(
     require_positive([side for pad in pads if not isinstance(pad, str) for side in pad], "the padding", 0)
     slides = [_slide(*facts, ceil) for facts in zip(sizes, kernel, stride, dilation, pads)]
     for axis, slide in enumerate(slides):
-        if padding != "same" and not holds(at_most(1, slide.result)):
+        if padding != "same" and not requires(1, "<=", slide.result):
             _too_small(x, slides, axis, lenient and x.has_data and current().interceptor is None)
     show(lambda: picture(x, slides))
     return slides

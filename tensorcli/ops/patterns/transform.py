@@ -13,8 +13,8 @@ from tensorcli.ops.patterns.parsing import DOTS, Group, Side, bad_pattern, both_
 from tensorcli.ops.reshape import reshape
 from tensorcli.ops.suspicions.reshapes import examine_pattern
 from tensorcli.ops.transpose import permuted
-from tensorcli.shapes import Size, divides, made, product, size_text
-from tensorcli.values import Tensor, fail, holds, operand, require_equal, show
+from tensorcli.shapes import Size, made, product, size_text
+from tensorcli.values import Tensor, fail, operand, require_equal, requires, show
 
 Sizes = dict[str, Size]
 Reducer = Callable[[Tensor, tuple[int, ...]], Tensor]
@@ -67,7 +67,7 @@ def solved(x: Tensor, groups: Sequence[Group], given: Sizes) -> Sizes:
             sizes.update({group[0]: size} if len(group) == 1 and isinstance(size, int) else {})
         elif len(group) == 1:
             sizes[unknown[0]] = size
-        elif known != 0 and holds(divides(known, size), "{} is a multiple of {}", size, known):
+        elif known != 0 and requires(known, "divides", size):
             sizes[unknown[0]] = made(size // known, "inferred", size, known)
         else:
             message = f"{has}, which {group_text(group)} cannot split evenly by {size_text(known)}"

@@ -18,8 +18,8 @@ from tensorcli.ops.join import agreed_sizes, require_some
 from tensorcli.ops.reshape import fitted, no_negative
 from tensorcli.ops.sparse.entries import Entries, build_sparse, entry_count, in_order, need_inside, of_entries
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, at_most, larger, made, product, size_text, smaller, total
-from tensorcli.values import Array, LimitPassed, SparseTensor, Tensor, absent, fail, holds, np, operand, show
+from tensorcli.shapes import Shape, Size, larger, made, product, size_text, smaller, total
+from tensorcli.values import Array, LimitPassed, SparseTensor, Tensor, absent, fail, np, operand, requires, show
 
 MAX_PIECES = 65_536  # so that a piece's number fits in 16 bits, which NumPy sorts in linear time
 
@@ -50,7 +50,7 @@ def split(x: SparseTensor, parts: int, axis: int = 0) -> list[SparseTensor]:
     axis = axis_of(x, axis)
     size = x.shape[axis]
     need_at_least(parts, 1, "the number of pieces")
-    if not holds(at_most(parts, size), "{} is at least {}", size, parts):
+    if not requires(parts, "<=", size):
         named = operand(x)
         fail(
             "split-size",

@@ -12,8 +12,8 @@ from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, r
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.ops.broadcast import broadcast, meet
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, divides, size_text
-from tensorcli.values import Tensor, Unknown, absent, fail, holds, require_equal, unsupported
+from tensorcli.shapes import Shape, Size, size_text
+from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, requires, unsupported
 from tensorcli.values.arguments import require_read
 
 _AXES = ("batch", "steps", "features")
@@ -147,7 +147,7 @@ class GroupQueryAttention(MultiHeadAttention):
     def __init__(self, head_dim: Size, num_query_heads: Size, num_key_value_heads: Size, **options: Any) -> None:
         super().__init__(num_query_heads, head_dim, **options)
         self._shared_heads = num_key_value_heads
-        if not holds(divides(num_key_value_heads, num_query_heads)):
+        if not requires(num_key_value_heads, "divides", num_query_heads):
             message = f"{num_query_heads} query heads cannot share {num_key_value_heads} key heads evenly"
             fail("heads", message, clash=Clash(num_key_value_heads, num_query_heads, "divides"), raises="ValueError")
 

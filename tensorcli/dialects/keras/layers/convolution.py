@@ -12,8 +12,8 @@ from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows, named, only_in, possible
-from tensorcli.shapes import Shape, Size, divides, less, product, size_text
-from tensorcli.values import Tensor, absent, fail, holds, unsupported, warn
+from tensorcli.shapes import Shape, Size, less, product, size_text
+from tensorcli.values import Tensor, absent, fail, requires, unsupported, warn
 
 _OLD_NAMES = {
     "nb_filter": "filters",
@@ -93,7 +93,7 @@ class Convolution(Spatial, Activating):
             self._share(filters, "filters")
 
     def _share(self, count: Size, noun: str) -> Size:
-        if not holds(divides(self.groups, count)):
+        if not requires(self.groups, "divides", count):
             problem = f"cannot split {size_text(count)} {noun} into {size_text(self.groups)} groups"
             self._layer_fail("groups", problem, clash=Clash(self.groups, count, "divides"))
         return count if self.groups == 1 else count // self.groups

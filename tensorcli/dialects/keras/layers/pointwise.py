@@ -18,8 +18,8 @@ from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, absent, current, holds, unsupported
+from tensorcli.shapes import Shape, Size, shape_text, size_text
+from tensorcli.values import Tensor, Unknown, absent, current, requires, unsupported
 from tensorcli.values.arguments import harmless
 
 
@@ -212,7 +212,7 @@ class GroupNormalization(Normalizing):
 
     def _applied(self, x: Tensor) -> Tensor:
         (channels,) = self._sizes
-        if self.groups != -1 and not holds(divides(self.groups, channels)):
+        if self.groups != -1 and not requires(self.groups, "divides", channels):
             problem = f"cannot split {size_text(channels)} channels into {self.groups} groups"
             self._layer_fail("groups", problem, clash=Clash(self.groups, channels, "divides"))
         return super()._applied(x)

@@ -17,8 +17,8 @@ from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, divides, less, made, product, shape_text, size_text, symbol
-from tensorcli.values import Tensor, Unknown, build, fail, holds, operand, require_equal, unsupported
+from tensorcli.shapes import Shape, Size, less, made, product, shape_text, size_text, symbol
+from tensorcli.values import Tensor, Unknown, build, fail, operand, require_equal, requires, unsupported
 
 
 def _regrouped(x: Tensor, shape: Shape) -> Tensor:
@@ -60,7 +60,7 @@ class Reshape(Layer):
     def call(self, inputs: Tensor) -> Tensor:
         count, target = product(inputs.shape[1:]), self.target_shape
         asked = product(size for size in target if size != -1)
-        if -1 in target and holds(divides(asked, count)):
+        if -1 in target and requires(asked, "divides", count):
             target = tuple(made(count // asked, "inferred", count, asked) if size == -1 else size for size in target)
         elif -1 in target or require_equal(asked, count) is None:
             given = operand(inputs, "its input")

@@ -18,7 +18,7 @@ from tensorcli.ops.nn.resampling import Method
 from tensorcli.ops.nn.windows import axis_names, numbers, plan
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, all_known, at_most, larger, less, size_text, smaller, symbol
-from tensorcli.values import Array, Tensor, absent, build, fail, holds, np, operand, unsupported
+from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, requires, unsupported
 
 KINDS = {"bilinear": "linear", "nearest": "nearest", "bicubic": "cubic", "area": "area"}
 KINDS |= {name: name for name in ("lanczos3", "lanczos5", "gaussian", "mitchellcubic")}
@@ -109,7 +109,7 @@ def require_inside(
     image: Tensor, inner: Shape, outer: Shape, what: str, names: tuple[str, ...] = axis_names(2)
 ) -> None:
     for name, needed, room in zip(names, inner, outer):
-        if not holds(at_most(needed, room), "{} is at most {}", needed, room):
+        if not requires(needed, "<=", room):
             message = f"{what} needs a {name} of {size_text(needed)}, and there is only {size_text(room)}"
             fail("window-size", message, operand(image, "the image"), clash=Clash(needed, room, "at-most"))
 

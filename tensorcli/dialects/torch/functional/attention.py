@@ -8,8 +8,8 @@ from tensorcli.binding.rows import Row
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.nn.checks import require_rank, require_shape, shared_float
 from tensorcli.ops.nn.linear import linear
-from tensorcli.shapes import Size, divides, size_text
-from tensorcli.values import Tensor, absent, fail, holds, operand
+from tensorcli.shapes import Size, size_text
+from tensorcli.values import Tensor, absent, fail, operand, requires
 
 LAYOUT = "[steps, batch, features], or that without the batch"
 
@@ -44,7 +44,7 @@ def multi_head_attention(
     require_rank(value, (query.rank,), "the value", LAYOUT)
     batch, named = query.shape[1:-1], operand(query, "the query")
     require_shape(query, (*query.shape[:-1], width), "the query", "as wide as embed_dim_to_check", "features")
-    if not holds(divides(heads, width), "{} is a multiple of {}", width, heads):
+    if not requires(heads, "divides", width):
         message = f"{size_text(width)} features do not split into {size_text(heads)} equal heads"
         fail("heads", message, named, clash=Clash(heads, width, "divides"), raises="AssertionError")
     require_shape(

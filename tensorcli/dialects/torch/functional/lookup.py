@@ -8,14 +8,14 @@ from tensorcli.ops.nn import lookup
 from tensorcli.ops.nn.attention import attention
 from tensorcli.ops.nn.checks import common_dtype, floating, require_choice, require_dtype, require_rank, require_shape
 from tensorcli.ops.nn.norms import shortened
-from tensorcli.shapes import at_most, less, size_text
-from tensorcli.values import Array, Tensor, build, dtypes, fail, forget, holds, np, operand, unsupported
+from tensorcli.shapes import size_text
+from tensorcli.values import Array, Tensor, build, dtypes, fail, forget, np, operand, requires, unsupported
 
 
 def _require_table(weight: Tensor, padding_idx: int | None) -> None:
     require_rank(weight, (2,), "the table", "[rows, width]")
     rows = weight.shape[0]
-    if padding_idx and not (holds(less(padding_idx, rows)) and holds(at_most(-padding_idx, rows))):
+    if padding_idx and not (requires(padding_idx, "<", rows) and requires(-padding_idx, "<=", rows)):
         message = f"padding_idx is {padding_idx}, and the table has {size_text(rows)} rows"
         fail("index-range", message, operand(weight, "the table"), clash=Clash(padding_idx + 1, rows, "at-most"))
 

@@ -12,8 +12,8 @@ from tensorcli.ops.nn.checks import floating, per_axis, require_positive
 from tensorcli.ops.nn.convolution import require_input
 from tensorcli.ops.nn.windows import Layout, Slide, empty_axis, plan
 from tensorcli.ops.types import Ratio
-from tensorcli.shapes import Shape, at_most, less, size_text
-from tensorcli.values import DType, Tensor, dtypes, fail, holds, unsupported
+from tensorcli.shapes import Shape, less, size_text
+from tensorcli.values import DType, Tensor, dtypes, fail, requires, unsupported
 
 
 def _slides(
@@ -24,7 +24,7 @@ def _slides(
         empty_axis(x, "pooling")
     kernel, padding = per_axis(kernel, dims, "kernel_size"), per_axis(padding, dims, "padding")
     for size, pad in zip(kernel, padding):
-        if not holds(at_most(2 * pad, size)):
+        if not requires(2 * pad, "<=", size):
             message = f"the padding is {size_text(pad)}; it can be at most half of the window, {size_text(size)}"
             fail("window-size", message, clash=Clash(2 * pad, size, "at-most"))
     stride, dilation = per_axis(stride or kernel, dims, "stride"), per_axis(dilation, dims, "dilation")
@@ -166,7 +166,7 @@ def max_unpool(
         if len(output_size) not in (dims, dims + 2):
             fail("value", f"output_size has {len(output_size)} values; it takes {dims} or {dims + 2}")
         for asked, usual, step in zip(output_size[-dims:], sizes, stride):
-            if not (holds(less(usual - step, asked)) and holds(less(asked, usual + step))):
+            if not (requires(usual - step, "<", asked) and requires(asked, "<", usual + step)):
                 message = (
                     f"output_size asks for {size_text(asked)}; it must be less than a stride from {size_text(usual)}"
                 )

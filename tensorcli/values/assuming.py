@@ -1,0 +1,176 @@
+"""Conditions on sizes that their symbols leave open: assuming them, keeping them, and saying so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+
+from tensorcli.diagnostics import Diagnostic, Label
+from tensorcli.shapes import Expr, Size, made, root_of, symbols_in
+from tensorcli.shapes.compare import decide
+from tensorcli.shapes.conditions import recorded
+from tensorcli.shapes.constraints import Constraints, store_of
+from tensorcli.shapes.relations import Constraint, Kind, Relation, either
+from tensorcli.values.context import current, touch
+from tensorcli.values.tensor import Tensor
+
+MAX_SHOWN = 6  # conditions in one note
+
+
+def requires(left: Size, kind: Kind, right: Size) -> bool:
+    """False only if no sizes can meet this and what was assumed before. What is undecided is assumed.
+
+    `if not requires(2, "divides", n): fail(...)`
+    """
+    answer = decide(left, kind, right)
+    return assume(Relation(left, kind, right)) if answer is None else answer
+
+
+def assume(*options: Relation) -> bool:
+    """Goes on as if one of `options` holds, though none is decided. False if none can."""
+    constraint = Constraint(options, current().span)
+    if not can_keep(constraint):
+        suppose(*options)
+        return True
+    _note_for_loops()
+    return keep(constraint)
+
+
+def suppose(*options: Relation) -> None:
+    """Likewise, but nothing is concluded from it. It is shown, and checked when a name gets a value."""
+    context = current()
+    constraint = Constraint(options, context.span)
+    _note_for_loops()
+    if all(found.name for found in constraint.symbols):
+        context.emit(Diagnostic("note", "assumption", f"assuming that {constraint}", context.span))
+        if all(options != earlier.options for earlier in context.assumptions):
+            touch(context.assumptions)
+            context.assumptions.append(constraint)
+
+
+def _note_for_loops() -> None:
+    if (record := recorded()) is not None:
+        record.assumed.add(current().span)
+
+
+def can_keep(constraint: Constraint) -> bool:
+    """Each run of a graph gives its symbols new values, so what its nodes need is not kept."""
+    context = current()
+    return context.solving and context.interceptor is None and all(found.fixed for found in constraint.symbols)
+
+
+def keep(constraint: Constraint) -> bool:
+    """Adds `constraint` to the run's store, unless that is a contradiction."""
+    store = (current().constraints or Constraints()).adding(constraint)
+    if store is not None and store.stated:
+        restore(store)
+    return store is not None
+
+
+def restore(store: Constraints | None) -> None:
+    """Makes `store` the run's. An older one forgets what only some paths through the program need."""
+    context = current()
+    if (before := context.constraints) is not store:
+        context.on_undo(Constraints, lambda: setattr(context, "constraints", before))
+        context.constraints = store
+
+
+def common_to(first: Constraints | None, second: Constraints | None) -> Constraints | None:
+    """The run's store, with what both of two later ones know."""
+    store = current().constraints
+    if first is second or first is None or second is None:
+        return first if first is second else store
+    for one, other in ((first, second), (second, first)):
+        for constraint in since(current().constraints, one):
+            if other.adding(constraint) is other:
+                store = (store or Constraints()).adding(constraint) or store
+    return store
+
+
+def since(before: Constraints | None, store: Constraints) -> tuple[Constraint, ...]:
+    return store.stated[len(before.stated) if before else 0 :]
+
+
+def simplify(size: Size) -> Size:
+    """`size` in its plainest form under what has been assumed."""
+    store = current().constraints
+    plain = size if store is None else store.simplify(size)
+    return size if plain is size else made(plain, "solved", size)
+
+
+def refresh(values: Iterable[object]) -> None:
+    """Gives each tensor among `values` its plainest shape. Only for where no branch is open."""
+    context = current()
+    for tensor in values:
+        if isinstance(tensor, Tensor) and tensor.node is None and any(isinstance(n, Expr) for n in tensor.shape):
+            old = {"shape": tensor.shape, "strides": tensor.strides}
+            context.on_undo((Tensor, id(tensor)), partial(vars(tensor).update, old))
+            tensor.shape = tuple(map(simplify, tensor.shape))
+            tensor.strides = tensor.strides and tuple(map(simplify, tensor.strides))
+
+
+def announce(before: Constraints | None) -> None:
+    """One note for all that has been assumed of named symbols since the store was `before`."""
+    context = current()
+    store = context.constraints
+    if store is None or store is before:
+        return
+    known = {text for text, _ in before.in_words()} if before else set()
+    new = [text for text, symbols in store.in_words() if text not in known and all(each.name for each in symbols)]
+    stated = [each for each in since(before, store) if not each.chosen]
+    if new and stated:
+        shown = new if len(new) <= MAX_SHOWN else [*new[: MAX_SHOWN - 1], f"{len(new) - MAX_SHOWN + 1} more"]
+        text = either(shown, "and") if all(" or " not in each for each in shown) else "; ".join(shown)
+        context.emit(Diagnostic("note", "assumption", f"assuming that {text}", stated[0].span))
+
+
+def bind(name: str, value: int) -> None:
+    """The symbol `name` gets a value, which is checked against its conditions and put in its place."""
+    context = current()
+    size = context.symbols[name]
+    binding = Constraint((Relation(size, "==", value),), context.span, chosen=True)
+    broken = [each for each in context.assumptions if each.symbols & symbols_in(size) and not store_of([each, binding])]
+    if not broken and value > 0 and can_keep(binding):
+        if keep(binding):
+            touch(context.symbols)
+            del context.symbols[name]
+        elif context.constraints is not None:
+            broken = context.constraints.reasons(binding)
+    if broken and value > 0:
+        place = broken[-1].span
+        where = f"`{place.text}`" if place is not None and len(place.text) < 40 else "an earlier line"
+        message = f"{where} needs {_need(broken[-1])}, which {name} = {value} breaks"
+        labels = [Label(each.span, f"needs {_need(each)}") for each in broken[-3:] if each.span]
+        context.emit(Diagnostic("warning", "assumption-broken", message, context.span, labels=labels))
+
+
+def _need(constraint: Constraint) -> str:
+    """In words that can follow "needs"."""
+    alone = store_of([constraint])
+    words = [text for text, _ in alone.in_words()] if alone else []
+    text = (words[0] if len(words) == 1 else str(constraint)).replace("None", "this size")
+    return text if " = " in text else f"that {text}"
+
+
+def show_conflict(found: Diagnostic) -> Diagnostic:
+    """Adds to a failure the earlier lines whose conditions it contradicts."""
+    if found.clash is None or not current().solving:
+        return found
+    left, right = _as_stated(found.clash.left), _as_stated(found.clash.right)
+    kinds: dict[str, Kind] = {"equal": "==", "at-most": "<=", "divides": "divides"}
+    refused = Constraint((Relation(left, kinds[found.clash.relation], right),))
+    if not refused.symbols or not all(each.fixed for each in refused.symbols):
+        return found
+    store = current().constraints
+    reasons = [each for each in store.reasons(refused) if each.span != found.span] if store else []
+    found.labels += [Label(each.span, f"needs {_need(each)}") for each in reasons[-3:] if each.span]
+    if not reasons and store_of([refused]) is None and all(each.name for each in refused.symbols):
+        found.hints.append(f"there are no sizes for which {refused}")
+    return found
+
+
+def _as_stated(size: Size) -> Size:
+    """A size as it was before the store simplified it."""
+    while (origin := root_of(size)) is not None and origin.how == "solved" and origin.parents:
+        size = origin.parents[0]
+    return size
