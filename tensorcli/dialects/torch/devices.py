@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Iterable
-from functools import lru_cache
-
 from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.binding.settings import Block, no_effect, quiet_block
-from tensorcli.values import Object, Tensor, Unknown, current
+from tensorcli.lang.environment import assumed
+from tensorcli.values import Object, Tensor, Unknown, current, fail
+from tensorcli.values.arguments import harmless
+
+_KINDS = (
+    "cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta hpu mtia privateuseone"
+    " npu mlu musa"  # these come with an extension
+)
+
+
+def require_device(name: object) -> None:
+    if isinstance(name, str) and name.partition(":")[0] not in _KINDS.split():
+        hints = ["a GPU is called 'cuda'"] * name.lower().startswith(("gpu", "cuda"))
+        fail("value", f"{name!r} is not the name of a device", hints=hints, raises="RuntimeError")
 
 
 class Device(Block):
     def __init__(self, type: object = "cpu", index: object = None) -> None:
+        require_device(type)
         kind, _, number = (f"cuda:{type}" if isinstance(type, int) else str(type)).partition(":")
         self.type: object = type if isinstance(type, Unknown) else kind
         self.index = int(number) if number.isdigit() else index
@@ -46,73 +56,29 @@ def device_of(x: Tensor) -> Device:
 
 
 def _answers(names: str, value: object, kind: type[Routine] | type[Property] = Routine) -> Entry:
-    def answer(*args: object, **kwargs: object) -> object:
+    @harmless("...")
+    def answer() -> object:
         """As on a machine with no GPU."""
         return value
 
     return kind(names, answer)
 
 
-def machine_fact(*args: object, **kwargs: object) -> Unknown:
+@harmless("...")
+def machine_fact() -> Unknown:
     """It depends on the machine."""
     return Unknown("it depends on the machine", harmless=True)
 
 
-def _stops(statement: ast.stmt) -> bool:
-    called = statement.value.func if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
-    return isinstance(statement, ast.Raise) or getattr(called, "attr", getattr(called, "id", None)) in ("exit", "quit")
-
-
-def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    """Variables, and attributes by their last name."""
-    return {
-        node.id if isinstance(node, ast.Name) else node.attr
-        for node in nodes
-        if isinstance(node, ast.Name | ast.Attribute)
-    }
-
-
-@lru_cache(maxsize=16)
-def _deciding(tree: ast.Module) -> frozenset[ast.AST]:
-    """The nodes in the test of an assertion or of a branch that ends the program, and in what such a test reads."""
-    nodes = list(ast.walk(tree))
-    deciding = {
-        part
-        for node in nodes
-        if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(map(_stops, node.body + node.orelse)))
-        for part in ast.walk(node.test)
-    }
-    sources: list[tuple[set[str], ast.AST]] = []
-    for node in nodes:
-        if isinstance(node, ast.Assign):
-            sources.append((_names_in(node.targets), node.value))
-        elif isinstance(node, ast.AnnAssign) and node.value is not None:
-            sources.append((_names_in([node.target]), node.value))
-        elif isinstance(node, ast.FunctionDef) and isinstance(node.body[-1], ast.Return):
-            sources.append(({node.name}, node.body[-1]))
-    while True:
-        read = _names_in(deciding)
-        more = {part for names, value in sources if names & read and value not in deciding for part in ast.walk(value)}
-        if not more:
-            return frozenset(deciding)
-        deciding |= more
-
-
-def _unless_it_decides(answer: int) -> object:
-    """`check` does not stop a program for the devices that its machine may have or lack."""
-    span = current().span
-    decides = current().shapes_only and span is not None and span.node in _deciding(span.source.tree)
-    return machine_fact().derived(type(answer)) if decides else answer
-
-
-def is_available(*args: object, **kwargs: object) -> object:
+@harmless("including_emulation * check_available")
+def is_available() -> object:
     """False, but unknown to `check` where it decides whether the program stops."""
-    return _unless_it_decides(False)
+    return assumed(False)
 
 
 def device_count() -> object:
     """0, but `check` counts one device, because programs divide their batch by this."""
-    return _unless_it_decides(int(current().shapes_only))
+    return assumed(int(current().shapes_only))
 
 
 STRIDED = Constant("strided")
@@ -143,9 +109,13 @@ ROWS: list[Entry] = [
         is_available,
     ),
     _answers("distributed.is_initialized", False),
+    _answers("distributed.is_available", True),
     Routine("cuda.device_count", device_count),
-    Member("backends.cudnn.benchmark backends.cudnn.deterministic backends.cuda.matmul.allow_tf32", False),
-    Member("backends.cudnn.enabled backends.cudnn.allow_tf32", True),
+    Property(
+        "backends.cudnn.benchmark backends.cudnn.deterministic backends.cudnn.enabled backends.cudnn.allow_tf32"
+        " backends.cuda.matmul.allow_tf32",
+        machine_fact,
+    ),
     Member("version.cuda", None),
     Routine(_SETTINGS, no_effect),
     Routine(_FACTS, machine_fact),

@@ -22,22 +22,34 @@ def remember(x: Tensor, name: str, value: object) -> None:
     x.extras = {**(x.extras or {}), name: value}
 
 
+def require_gradient_shape(x: Tensor, gradient: Tensor) -> None:
+    bad = [axis for axis, pair in enumerate(zip(x.shape, gradient.shape)) if equal(*pair) is False]
+    if bad or x.rank != gradient.rank:
+        named, given = operand(x), operand(gradient, "the gradient")
+        message = f"{named.name} is {shape_text(x.shape)}, and its gradient is {shape_text(gradient.shape)}"
+        clash, figure = Clash(x.shape[bad[0]], gradient.shape[bad[0]]) if bad else None, Comparison(named, given, bad)
+        fail("shape-mismatch", message, named, given, figure=figure, clash=clash, raises="RuntimeError")
+
+
+def require_seed(x: object, gradient: object) -> None:
+    """A backward pass starts from one number, or else from a gradient of the tensor's shape."""
+    if not isinstance(x, Tensor):
+        return
+    if gradient is None and not holds(equal(x.count, 1)):
+        named = operand(x)
+        message = f"backward() needs one number, and {named.name} is {shape_text(x.shape)}"
+        hints = [f"reduce it first, as with {named.name}.mean(), or pass a gradient of its shape"]
+        fail("not-scalar", message, named, clash=Clash(x.count, 1), hints=hints, raises="RuntimeError")
+    if isinstance(gradient, Tensor):
+        require_gradient_shape(x, gradient)
+
+
 def backward(x: Tensor, gradient: Tensor | None, retain_graph: object, create_graph: object, inputs: object) -> None:
     """The tensor must have one element, or else be given a gradient of its own shape."""
     named = operand(x)
     if not dtypes.is_inexact(x.dtype):
         fail("no-gradient", f"{named.name} is {x.dtype}, and only floats have gradients", named, raises="RuntimeError")
-    if gradient is None and not holds(equal(x.count, 1)):
-        message = f"backward() needs one number, and {named.name} is {shape_text(x.shape)}"
-        hints = [f"reduce it first, as with {named.name}.mean(), or pass a gradient of its shape"]
-        fail("not-scalar", message, named, clash=Clash(x.count, 1), hints=hints, raises="RuntimeError")
-    if gradient is not None:
-        bad = [axis for axis, pair in enumerate(zip(x.shape, gradient.shape)) if equal(*pair) is False]
-        if bad or x.rank != gradient.rank:
-            given = operand(gradient, "the gradient")
-            message = f"{named.name} is {shape_text(x.shape)}, and its gradient is {shape_text(gradient.shape)}"
-            clash = Clash(x.shape[bad[0]], gradient.shape[bad[0]]) if bad else None
-            fail("shape-mismatch", message, named, given, figure=Comparison(named, given, bad), clash=clash)
+    require_seed(x, gradient)
     flow.require_tracked(x, "the loss")
     if inputs is None:
         flow.free_graph(x, create_graph if retain_graph is None else retain_graph)
@@ -50,6 +62,12 @@ def run_backward() -> None:
     with flow.not_recording():
         for run in reversed(hooks) if isinstance(hooks, tuple) else ():
             run()
+
+
+def clear_gradients() -> None:
+    """Which tensors lose theirs is not followed, so until the next backward pass any gradient may be None."""
+    if flow.autograd().backward is True:
+        flow.autograd().backward = None
 
 
 def on_backward(run: Callable[[], object]) -> None:
@@ -74,7 +92,10 @@ def grad(x: Tensor) -> object:
         return None
     if not extras and flow.is_tracked(x) is not None and flow.is_certain():
         return None  # only leaves keep their gradients
-    return None if flow.autograd().backward is False and "_parameter" not in extras else gradient_of(x)
+    passed = flow.autograd().backward
+    if passed is False and flow.is_certain():
+        return None
+    return gradient_of(x) if passed is True else Unknown("this gradient may be None")
 
 
 def _known(answer: bool | None) -> object:
@@ -178,9 +199,7 @@ class SetGradEnabled(GradMode):
 
 def grad_mode(function: object = None, mode: object = True, *, recording: bool) -> object:
     """A `with` block or a decorator that says whether gradients are recorded. It changes no shape."""
-    if function is False or mode is False:
-        recording = True
-    block = GradMode(recording)
+    block = GradMode(recording or function is False or mode is False)
     return block(function) if callable(function) else block
 
 

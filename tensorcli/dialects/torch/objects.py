@@ -8,7 +8,8 @@ from tensorcli.binding.policy import DTypeObject
 from tensorcli.binding.registry import library
 from tensorcli.binding.rows import Entry, Property, Routine, Row
 from tensorcli.dialects.torch.creation import require_holds
-from tensorcli.dialects.torch.gradients import remember, require_grad
+from tensorcli.dialects.torch.devices import require_device
+from tensorcli.dialects.torch.gradients import remember, require_grad, require_gradient_shape
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.dialects.torch.shapes import contiguous, in_format
 from tensorcli.dialects.torch.training import flow
@@ -36,19 +37,25 @@ def clone(x: Tensor, memory_format: object = None) -> Tensor:
     return in_format(casts.copy(x), x, memory_format)
 
 
+def dtype_among(targets: tuple[object, ...]) -> DType | None:
+    """The dtype that the arguments of a `to` ask for, if any does. The others name a device."""
+    for target in targets:
+        if isinstance(target, Tensor):
+            return target.dtype
+        if isinstance(target, DTypeObject) or hasattr(target, "host_type"):
+            return POLICY.to_dtype(target)
+        if isinstance(target, str) and target in (*TYPE_NAMES, "float", "long"):
+            hints = [f"write torch.{target}"]
+            fail("argument-type", f"a string names a device, and {target!r} is not one", hints=hints)
+        require_device(target)
+    return None
+
+
 def to(
     x: Tensor, *targets: object, dtype: DType | None = None, copy: bool = False, memory_format: object = None
 ) -> Tensor:
     """The shape is kept. It takes a dtype, a device, both, or a tensor whose dtype to take."""
-    for target in targets:
-        if isinstance(target, Tensor):
-            dtype = target.dtype
-        elif isinstance(target, DTypeObject) or hasattr(target, "host_type"):
-            dtype = POLICY.to_dtype(target)
-        elif isinstance(target, str) and target in (*TYPE_NAMES, "float", "long"):
-            hints = [f"write torch.{target}"]
-            fail("argument-type", f"a string names a device, and {target!r} is not one", hints=hints)
-    return cast(clone(x, memory_format) if copy else x, dtype or x.dtype, memory_format)
+    return cast(clone(x, memory_format) if copy else x, dtype_among(targets) or dtype or x.dtype, memory_format)
 
 
 def type_(x: Tensor, dtype: object = None) -> object:
@@ -66,7 +73,7 @@ def type_as(x: Tensor, other: Tensor) -> Tensor:
     return cast(x, other.dtype)
 
 
-def itself(x: Tensor, *args: object, **kwargs: object) -> Tensor:
+def itself(x: Tensor) -> Tensor:
     """The tensor itself: devices are not told apart."""
     return x
 
@@ -128,6 +135,8 @@ def set_attribute(x: Tensor, name: str, value: Any) -> None:
     elif name in ("shape", "dtype", "device"):
         fail("attribute", f"a tensor's {name} cannot be set", raises="AttributeError")
     elif name != "grad" or value is not None:
+        if name == "grad" and isinstance(value, Tensor):
+            require_gradient_shape(x, value)
         remember(x, name, value)
     elif x.extras and "grad" in x.extras:
         touch(x.__dict__)
@@ -150,9 +159,9 @@ ROWS: list[Entry] = [
     Row("Tensor.fill_", fill_, "input: x, value"),
     Row("zero_ Tensor.zero_", zero_, "input: x"),
     Row("Tensor.copy_", copy_, "input: x, src, non_blocking: _ = False"),
-    Routine(
-        "Tensor.cpu Tensor.cuda Tensor.pin_memory Tensor.share_memory_ Tensor.resolve_conj Tensor.resolve_neg", itself
-    ),
+    Routine("Tensor.cpu", itself, "input: x, *, memory_format: _ = None"),
+    Routine("Tensor.cuda", itself, "input: x, device: _ = None, non_blocking: _ = False, memory_format: _ = None"),
+    Routine("Tensor.pin_memory Tensor.share_memory_ Tensor.resolve_conj Tensor.resolve_neg", itself),
     Routine("Tensor.item", scalars.item),
     Routine("Tensor.tolist", scalars.tolist),
     Routine("Tensor.__bool__ is_nonzero Tensor.is_nonzero", scalars.to_bool),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.dialects.torch.training import flow
 from tensorcli.values import Array, Tensor, np
 
 PREFIX, LINE_WIDTH, THRESHOLD, EDGE = "tensor(", 80, 1000, 3
@@ -63,7 +64,9 @@ def tensor_text(x: Tensor, array: Array) -> str:
         suffixes.append(f"dtype=torch.{x.dtype}")
     if x.extras and x.extras.get("requires_grad") is True:
         suffixes.append("requires_grad=True")
+    elif flow.is_tracked(x):
+        suffixes.append("grad_fn=<?>")
     for suffix in suffixes:
         fits = len(text.rpartition("\n")[2]) + len(suffix) + 4 <= LINE_WIDTH
         text += (", " if fits else ",\n" + " " * len(PREFIX)) + suffix
-    return text + ")"
+    return "Parameter containing:\n" * ((x.extras or {}).get("_parameter") == id(x)) + text + ")"

@@ -35,12 +35,20 @@ def box_iou(boxes1: Tensor, boxes2: Tensor) -> Tensor:
     return absent((*_corners(boxes1), *_corners(boxes2)), boxes1.dtype if dtypes.is_float(boxes1.dtype) else "float32")
 
 
-def same_boxes(boxes: Tensor, *_: object, **__: object) -> Tensor:
+def box_convert(boxes: Tensor, in_fmt: str, out_fmt: str) -> Tensor:
+    """Keeps the shape. Centres are floats."""
+    if not {in_fmt, out_fmt} <= {"xyxy", "xywh", "cxcywh"}:
+        unsupported(f"converting boxes from {in_fmt} to {out_fmt} is not supported")
+    halves = in_fmt != out_fmt and "cxcywh" in (in_fmt, out_fmt) and not dtypes.is_float(boxes.dtype)
+    return absent((*_boxes(boxes), 4), "float32" if halves else boxes.dtype)
+
+
+def clip_boxes(boxes: Tensor, size: object) -> Tensor:
     """Keeps the shape."""
-    return absent((*_boxes(boxes), 4), boxes.dtype)
+    return absent(boxes.shape, boxes.dtype)
 
 
-def nms(boxes: Tensor, scores: Tensor, *_: object, **__: object) -> Tensor:
+def nms(boxes: Tensor, scores: Tensor) -> Tensor:
     """[count, 4] and [count] give the positions of the boxes that are kept."""
     named = operand(boxes, "the boxes"), operand(scores, "the scores")
     if boxes.rank != 2 or scores.rank != 1:
@@ -56,7 +64,7 @@ def nms(boxes: Tensor, scores: Tensor, *_: object, **__: object) -> Tensor:
     return absent((symbol(None, 0, bounds(count)[1]),), "int64")
 
 
-def roi_align(input: Tensor, boxes: object, output_size: Shape, *_: object, **__: object) -> Tensor:
+def roi_align(input: Tensor, boxes: object, output_size: Shape) -> Tensor:
     """[batch, channels, height, width] gives [boxes, channels, *output_size]."""
     parts = boxes if isinstance(boxes, list | tuple) else [boxes]
     counts = [part.shape[0] for part in parts if isinstance(part, Tensor) and part.rank == 2]
@@ -73,11 +81,16 @@ def focal_loss(
     return absent(shape if reduction == "none" else (), inputs.dtype)
 
 
+_REGIONS = "input, boxes, output_size, spatial_scale: _ = 1.0"
+
 ROWS: list[Entry] = [
     Row("ops.box_area ops.boxes.box_area", box_area),
     Row("ops.box_iou ops.boxes.box_iou ops.generalized_box_iou ops.distance_box_iou ops.complete_box_iou", box_iou),
-    Row("ops.box_convert ops.clip_boxes_to_image", same_boxes),
-    Row("ops.nms ops.batched_nms ops.boxes.nms ops.boxes.batched_nms", nms),
-    Row("ops.roi_align ops.roi_pool", roi_align),
+    Row("ops.box_convert", box_convert),
+    Row("ops.clip_boxes_to_image", clip_boxes),
+    Row("ops.nms ops.boxes.nms", nms, "boxes, scores, iou_threshold: _"),
+    Row("ops.batched_nms ops.boxes.batched_nms", nms, "boxes, scores, idxs: _, iou_threshold: _"),
+    Row("ops.roi_pool", roi_align, _REGIONS),
+    Row("ops.roi_align", roi_align, f"{_REGIONS}, sampling_ratio: _ = -1, aligned: _ = False"),
     Row("ops.sigmoid_focal_loss", focal_loss),
 ]

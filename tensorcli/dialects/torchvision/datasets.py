@@ -32,6 +32,8 @@ class VisionDataset(Dataset):
         self, root: object = None, transforms: object = None, transform: object = None, target_transform: object = None
     ) -> None:
         self.root, self.transform, self.target_transform = root, transform, target_transform
+        if transforms is not None:
+            self.transforms = transforms
 
     def _sample(self, index: object, image: object, label: object) -> tuple[object, object]:
         position = to_size(POLICY, index, "the index")

@@ -8,21 +8,26 @@ from tensorcli.binding.convert import described, to_shape
 from tensorcli.binding.operation import remember
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.nn.weights import blank, method, unrecorded
+from tensorcli.dialects.torch.nn.weights import blank, functional, method, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.dialects.torchvision.images import Image, channels_of, picture, sides_of
+from tensorcli.dialects.torchvision.images import Image, channels_of, mode_of, picture, sides_of
 from tensorcli.ops.axes import counted
+from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Shape, Size, at_most, equal, less, made, shape_text, size_text, symbol
-from tensorcli.values import Tensor, Unknown, build, dtypes, fail, np, operand, require_equal
+from tensorcli.values import Array, Tensor, Unknown, build, dtypes, fail, np, operand, require_equal, unsupported, write
 
 ANY_IMAGE = "a PIL image or a PyTorch tensor"
 
+PADDINGS = ("constant", "edge", "reflect", "symmetric")
 _BANDS = {"L": 1, "I": 1, "F": 1, "LA": 2, "RGB": 3, "YCbCr": 3, "HSV": 3, "RGBA": 4, "CMYK": 4}
+_DTYPES = {"1": "bool", "I": "int32", "F": "float32", "I;16": "uint16"}  # the other modes are bytes
+_GREY_MODES = {"uint8": "L", "int16": "I;16", "int32": "I"}
 
 
 def refuse(value: object, wanted: str, *hints: str) -> Any:
-    if isinstance(value, Unknown):
-        raise value.blocks()
+    unknown = value.__dict__.get("_guess") if isinstance(value, Image) else value
+    if isinstance(unknown, Unknown):
+        raise unknown.blocks()
     what = "a PIL image" if isinstance(value, Image) else described(value)
     if isinstance(value, Tensor):
         what = f"a {value.dialect.title} {'array' if value.dialect.name == 'numpy' else 'tensor'}"
@@ -33,10 +38,16 @@ def is_array(value: object) -> bool:
     return isinstance(value, Tensor) and value.dialect.name == "numpy"
 
 
+def guessed(image: Image, source: object) -> Image:
+    """Marks an image that may really be a tensor, as whatever is made from it may be."""
+    image.__dict__["_guess"] = source if isinstance(source, Unknown) else getattr(source, "__dict__", {}).get("_guess")
+    return image
+
+
 def image_of(value: Any) -> Tensor | Image:
-    """An unknown value that reaches a transform is taken to be an image file that was opened."""
+    """An unknown value that reaches a transform is taken to be an image file, though it may be a tensor."""
     if isinstance(value, Unknown):
-        return picture(symbol(), symbol(), symbol(None, 1, 4))
+        return guessed(picture(symbol(), symbol(), symbol(None, 1, 4)), value)
     if isinstance(value, Image):
         return value
     if not isinstance(value, Tensor) or is_array(value):
@@ -57,12 +68,12 @@ def made_from(name: str, source: object, result: Tensor) -> Tensor:
 
 def with_sides(name: str, image: Tensor | Image, height: Size, width: Size) -> Tensor | Image:
     if isinstance(image, Image):
-        return picture(height, width, channels_of(image))
+        return guessed(picture(height, width, channels_of(image), mode_of(image)), image)
     return made_from(name, image, blank((*image.shape[:-2], height, width), image.dtype))
 
 
 def pair(size: object) -> Shape:
-    sizes = to_shape(POLICY, size, "size")
+    sizes = to_shape(POLICY, int(size) if isinstance(size, float) else size, "size")
     if len(sizes) not in (1, 2):
         fail("value", f"a size is one number or (height, width), not {shape_text(sizes)}", raises="ValueError")
     return sizes * (3 - len(sizes))
@@ -75,27 +86,56 @@ def dimensions(img: object, order: Any) -> object:
     return facts[order] if isinstance(order, int) else [facts[position] for position in order]
 
 
-def same_size(img: object) -> object:
+def same_size(img: object, needs: str = "") -> object:
     """Changes pixels, and no size."""
     image = image_of(img)
+    # `needs` may ask for a "tensor", and of a tensor for "bytes" or for 1 or 3 channels ("colours").
+    if "tensor" in needs and isinstance(img, Image):
+        refuse(img, "a tensor", "put ToTensor() before it")
+    if isinstance(image, Tensor):
+        if "bytes" in needs and image.dtype != "uint8":
+            unsupported(f"this transform may need an image of uint8, and gets {image.dtype}")
+        if "colours" in needs and (image.rank < 3 or not _may_be_grey_or_rgb(image)):
+            unsupported(f"this transform may need 1 or 3 channels, and gets {shape_text(image.shape)}")
     return with_sides("transform", image, *sides(image))
 
 
-def resize(img: object, size: object, max_size: object = None, interpolation: object = None) -> object:
+def _may_be_grey_or_rgb(image: Tensor) -> bool:
+    return equal(image.shape[-3], 1) is not False or equal(image.shape[-3], 3) is not False
+
+
+def resize(img: object, size: object, max_size: Any = None, interpolation: object = None, v2: bool = False) -> object:
     """A pair is the new height and width. One number is the shorter side, and the other keeps its proportion."""
+    if size is None or isinstance(size, float):
+        unsupported(f"resizing to {described(size)} is not supported")
     image, sizes = image_of(img), to_shape(POLICY, size, "size")
     if isinstance(interpolation, int) and interpolation > 5:
         hints = [f"give both sides as one argument: ({size_text(sizes[0])}, {interpolation})"]
         fail("value", f"{interpolation} is read as the interpolation, and is none", hints=hints, raises="KeyError")
+    only_pil = getattr(interpolation, "value", None) in ("box", "hamming", "lanczos")
+    if isinstance(interpolation, str) or (isinstance(image, Tensor) and (only_pil or (image.rank > 4 and not v2))):
+        unsupported("resizing this image in this way is not supported")
+    if isinstance(image, Tensor):
+        _require_channel_axis(image)
+    if max_size is not None and (len(sizes) != 1 or at_most(max_size, sizes[0])):
+        fail("value", "max_size goes with one size, and must be larger than it", raises="ValueError")
     if len(sizes) != 1:
         return with_sides("Resize", image, *pair(size))
     (short,), (height, width) = sizes, sides(image)
     wide = True if height == width else at_most(height, width)
-    if wide is None or max_size is not None:
+    long = short if height == width else short * width // height if wide else short * height // width
+    capped = max_size is not None and less(max_size, long)
+    if wide is None or capped is None:
         least = short if isinstance(short, int) and max_size is None else 1
         return with_sides("Resize", image, symbol(low=least), symbol(low=least))
-    long = short if height == width else short * width // height if wide else short * height // width
+    if capped:
+        short, long = max_size * short // long, max_size
     return with_sides("Resize", image, *((short, long) if wide else (long, short)))
+
+
+def resized_crop(img: object, height: Size, width: Size, size: object, interpolation: object = None) -> object:
+    """Cuts a piece of this height and width, and resizes it."""
+    return resize(crop(img, height, width), size, None, interpolation)
 
 
 def to_size(img: object, size: object) -> object:
@@ -103,18 +143,22 @@ def to_size(img: object, size: object) -> object:
     return with_sides("crop", image_of(img), *pair(size))
 
 
-def crop(img: object, top: object, left: object, height: Size, width: Size) -> object:
+def crop(img: object, height: Size, width: Size) -> object:
     """Gives a piece of this height and width."""
     return with_sides("crop", image_of(img), height, width)
 
 
-def pad(img: object, padding: object) -> object:
+def pad(img: object, padding: object, padding_mode: str = "constant") -> object:
     """One number is for every side, two for (left and right, top and bottom), four for (left, top, right, bottom)."""
     image, widths = image_of(img), to_shape(POLICY, padding, "padding")
     if len(widths) not in (1, 2, 4):
         fail("value", f"padding is 1, 2 or 4 numbers, not {len(widths)}", raises="ValueError")
     left, top, right, bottom = widths * (4 // len(widths))
     height, width = sides(image)
+    require_choice(padding_mode, "padding_mode", PADDINGS)
+    if isinstance(image, Tensor) and padding_mode == "reflect":
+        with unrecorded():
+            functional("pad")(blank((1, height, width), "float32"), (left, right, top, bottom), "reflect")
     return with_sides("Pad", image, height + top + bottom, width + left + right)
 
 
@@ -142,10 +186,12 @@ def rotate(img: object, expand: object = False) -> object:
 def with_channels(img: object, num_output_channels: Size) -> object:
     """Gives an image of this many channels."""
     image = image_of(img)
+    if num_output_channels in (0, 2, 4):
+        fail("value", f"a grey image has 1 or 3 channels, not {num_output_channels}", raises="ValueError")
     if isinstance(image, Image):
-        return picture(*sides(image), num_output_channels)
+        return guessed(picture(*sides(image), num_output_channels), image)
     _require_channel_axis(image)
-    if equal(image.shape[-3], 1) is False and equal(image.shape[-3], 3) is False:
+    if not _may_be_grey_or_rgb(image):
         named = operand(image, "the image")
         message = f"an image has 1 or 3 channels before its height and width, and this is {shape_text(image.shape)}"
         fail("channels", message, named, clash=Clash(3, image.shape[-3]), raises="TypeError")
@@ -164,9 +210,12 @@ def to_tensor(pic: Any, scaled: bool = True, tensors: bool = False) -> object:
         image: Any = image_of(pic)
         if isinstance(pic, Unknown):
             pic.report()
-        return made_from(
-            "ToTensor", (), blank((channels_of(image), *sides(image)), POLICY.default_float if scaled else "uint8")
-        )
+        dtype = _DTYPES.get(str(mode_of(image)), "uint8")
+        if scaled:
+            dtype = {"uint8": POLICY.default_float, "bool": POLICY.default_float, "uint16": "int16"}.get(dtype, dtype)
+        return made_from("ToTensor", (), blank((channels_of(image), *sides(image)), dtype))
+    if not scaled and not tensors:
+        refuse(pic, "a PIL image")
     if tensors and isinstance(pic, Tensor) and not is_array(pic):
         return pic if pic.rank > 2 else method(pic, "unsqueeze", 0)
     if not is_array(pic):
@@ -189,7 +238,7 @@ def to_tensor(pic: Any, scaled: bool = True, tensors: bool = False) -> object:
 def to_pil_image(pic: Any, mode: object = None) -> object:
     """A [channels, height, width] tensor or a [height, width, channels] array becomes a PIL image."""
     if isinstance(pic, Unknown):
-        return image_of(pic)
+        return picture(symbol(), symbol(), symbol(None, 1, 4))
     if not isinstance(pic, Tensor):
         refuse(pic, "a tensor or a NumPy array")
     if pic.rank not in (2, 3):
@@ -204,11 +253,16 @@ def to_pil_image(pic: Any, mode: object = None) -> object:
     if bands is not None and require_equal(bands, shape[0]) is None:
         message = f"mode {mode!r} has {counted(bands, 'channel')}, and this is {shape_text(pic.shape)}"
         fail("channels", message, operand(pic, "the image"), clash=Clash(bands, shape[0]), raises="ValueError")
-    return picture(shape[1], shape[2], shape[0])
+    dtype = "uint8" if dtypes.is_float(pic.dtype) else pic.dtype
+    if dtype != "uint8" and (dtype not in _GREY_MODES or shape[0] != 1):
+        unsupported(f"an image of {dtype} is not supported here")
+    return picture(
+        shape[1], shape[2], shape[0], mode if isinstance(mode, str) else _GREY_MODES[dtype] * (shape[0] == 1)
+    )
 
 
-def normalize(tensor: Any, mean: object, std: object, stretches: bool = False) -> object:
-    """`mean` and `std` have one number, or one for each channel. In v2, one channel `stretches` to them."""
+def normalize(tensor: Any, mean: object, std: object, inplace: object = False, v2: bool = False) -> object:
+    """`mean` and `std` have one number, or one for each channel. In v2, one channel stretches to them."""
     if isinstance(tensor, Unknown):
         return tensor
     if not isinstance(tensor, Tensor) or is_array(tensor):
@@ -217,19 +271,26 @@ def normalize(tensor: Any, mean: object, std: object, stretches: bool = False) -
         fail("dtype", f"Normalize needs floats, and the image is {tensor.dtype}", operand(tensor), raises="TypeError")
     _require_channel_axis(tensor)
     numbers = [None if isinstance(part, Unknown) else POLICY.to_tensor(part) for part in (mean, std)]
+    if not v2 and numbers[1] is not None and numbers[1].data is not None and not numbers[1].data.all():
+        fail("value", "Normalize divides by std, which holds a 0", raises="ValueError")
     channels = tensor.shape[-3]
     for name, part in zip(("mean", "std"), numbers):
         if part is not None and part.rank == 1 and part.shape[0] != 1:
-            channels = part.shape[0] if stretches and channels == 1 else channels
+            channels = part.shape[0] if v2 and not inplace and channels == 1 else channels
             channels = require_equal(channels, part.shape[0]) or _other_channels(tensor, name, part.shape[0])
     shape = (*tensor.shape[:-3], channels, *tensor.shape[-2:])
-    if any(part is None or part.rank > 1 for part in numbers):
-        return made_from("Normalize", tensor, blank(shape, tensor.dtype))
     with unrecorded():
-        result = build(
-            shape, tensor.dtype, lambda x, m, s: (x - m.reshape(-1, 1, 1)) / s.reshape(-1, 1, 1), tensor, *numbers
-        )
+        if any(part is None or part.rank > 1 for part in numbers):
+            result = blank(shape, tensor.dtype)
+        else:
+            result = build(shape, tensor.dtype, _standardised, tensor, *numbers)
+    if inplace:
+        write(tensor, lambda target, source: np.copyto(target, source), result)
     return made_from("Normalize", tensor, result)
+
+
+def _standardised(x: Array, mean: Array, std: Array) -> Array:
+    return (x - mean.reshape(-1, 1, 1)) / std.reshape(-1, 1, 1)
 
 
 def _other_channels(x: Tensor, name: str, count: Size) -> Size:
@@ -245,10 +306,10 @@ def _other_channels(x: Tensor, name: str, count: Size) -> Size:
     )
 
 
-def to_dtype(image: object, dtype: object = None) -> object:
+def to_dtype(image: object, dtype: object = None, v2: bool = False) -> object:
     """Changes the dtype. The values, which may be rescaled, are not followed."""
-    if isinstance(image, Image | Unknown) or is_array(image):
+    if isinstance(image, Unknown) or (v2 and (isinstance(image, Image) or is_array(image))):
         return image
-    if not isinstance(image, Tensor):
+    if not isinstance(image, Tensor) or is_array(image):
         return refuse(image, "a tensor")
     return made_from("ToDtype", image, blank(image.shape, "float32" if dtype is None else POLICY.to_dtype(dtype)))

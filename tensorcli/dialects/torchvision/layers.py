@@ -7,12 +7,11 @@ from typing import Any
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.containers import Sequential
-from tensorcli.dialects.torch.nn.layer import Layer, bind, variant
-from tensorcli.dialects.torch.nn.linear import Identity
+from tensorcli.dialects.torch.nn.layer import Layer, bind
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import initial, op
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.lang.protocols import binary, call, listed
+from tensorcli.lang.protocols import binary, call, listed, text_of
 from tensorcli.shapes import Size
 
 
@@ -50,8 +49,6 @@ class Conv2dNormActivation(Sequential):
 
 class SqueezeExcitation(Module):
     """Scales each channel of [batch, channels, height, width], and keeps the shape."""
-
-    _layer_lacks = r"_scale"
 
     def __init__(
         self,
@@ -101,7 +98,6 @@ class FrozenBatchNorm2d(Layer):
 
     _layer_library = "ops."
     _layer_signature = "num_features, eps=1e-05"
-    _layer_sizes = ("num_features",)
 
     def _layer_setup(self) -> None:
         for name, start in (("weight", 1), ("bias", 0), ("running_mean", 0), ("running_var", 1)):
@@ -111,6 +107,19 @@ class FrozenBatchNorm2d(Layer):
         weight, bias, mean, variance = (op("reshape")(part, (1, -1, 1, 1)) for part in self._buffers.values())
         scale = binary("mul", weight, op("rsqrt")(binary("add", variance, self.eps)))
         return binary("add", binary("mul", binary("sub", x, mean), scale), bias)
+
+
+class StochasticDepth(Layer):
+    """Keeps the shape."""
+
+    _layer_library = "ops."
+    _layer_signature = "p, mode"
+
+    def extra_repr(self) -> str:
+        return f"p={text_of(self.p)}, mode={text_of(self.mode)}"
+
+    def forward(self, input: object) -> Any:
+        return op("nn.functional.dropout")(input, self.p, self.training) if self.p != 0 else input
 
 
 class Permute(Module):
@@ -129,5 +138,5 @@ ROWS = [
         Member(f"ops.{kind.__name__} ops.misc.{kind.__name__}", kind)
         for kind in (Conv2dNormActivation, SqueezeExcitation, MLP, FrozenBatchNorm2d, Permute)
     ),
-    Member("ops.StochasticDepth ops.stochastic_depth.StochasticDepth", variant(Identity, "StochasticDepth")),
+    Member("ops.StochasticDepth ops.stochastic_depth.StochasticDepth", StochasticDepth),
 ]

@@ -1,146 +1,229 @@
-"""`torchvision.transforms`, its `v2`, and their functional forms."""
+"""The classes of `torchvision.transforms` and of its `v2`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from inspect import signature
 from typing import Any, ClassVar
 
-from tensorcli.binding.rows import Entry, Link, Member, Routine
-from tensorcli.dialects.torch.nn.layer import Layer, variant
+from tensorcli.binding.rows import Entry, Member
+from tensorcli.dialects.torch.nn.layer import Layer, bind, variant
 from tensorcli.dialects.torch.nn.module import Module
-from tensorcli.dialects.torch.nn.naming import made_here
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torchvision import geometry
 from tensorcli.dialects.torchvision.images import Image, channels_of, picture, sides_of
+from tensorcli.lang.formatting import Sketch
 from tensorcli.lang.joining import join, join_sizes
 from tensorcli.lang.protocols import call, listed
+from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Failure, Tensor, Unknown, fail, unsupported
+from tensorcli.values import Failure, Object, Tensor, Unknown, fail, unsupported
+
+Rule = Callable[..., object]
+
+
+def _unwritten(transform: object) -> Any:
+    return Sketch(f"{type(transform).__name__}(?)")
+
+
+@cache
+def _options_of(rule: Rule) -> list[str]:
+    return list(signature(rule).parameters)[1:]
 
 
 class Transform(Layer):
-    _layer_rule: ClassVar[Callable[..., object]]
+    """Its rule gets those of the constructor's arguments that it names."""
+
+    _layer_rule: ClassVar[Rule]
     _layer_library = "transforms."
-    _layer_lacks = "get_params|make_params|transform"
-    _layer_lenient = False  # a v2 transform passes on whatever is not an image
+    _layer_v2 = False
+
+    __repr__ = _unwritten
 
     def _layer_setup(self) -> None:
-        self.dtype = op(self._layer_dtype)
-        if "Crop" in self.__class__.__name__ and isinstance(self.__dict__.get("size"), int):
-            self.__dict__["size"] = (self.size, self.size)
+        own = self.__dict__
+        if "dtype" in self._layer_signature:
+            self.dtype = op(self._layer_dtype)
+        if "Crop" in self._layer_kind() and isinstance(own["size"], int):
+            own["size"] = (self.size, self.size)
+        require_choice(own.get("padding_mode", "constant"), "padding_mode", geometry.PADDINGS)
+        if own.get("interpolation", 0) is None:
+            own["interpolation"] = Unknown("the default interpolation is not kept", harmless=True)
+        if isinstance(own.get("kernel_size"), int) and self.kernel_size % 2 == 0:
+            fail("value", f"a blur's kernel_size must be odd, not {self.kernel_size}", raises="ValueError")
 
-    def _layer_image(self, img: object) -> Any:
-        rule: Any = type(self)._layer_rule
-        inner = getattr(rule, "func", rule).__code__
-        options = {
-            name: self.__dict__[name] for name in inner.co_varnames[1 : inner.co_argcount] if name in self.__dict__
-        }
+    def forward(self, img: object) -> Any:
+        rule, own = type(self)._layer_rule, {**self.__dict__, "v2": self._layer_v2}
         try:
-            return rule(img, **options)
+            return rule(img, **{name: own[name] for name in _options_of(rule) if name in own})
         except Failure as failure:
             diagnostic = failure.diagnostic
             diagnostic.message = diagnostic.message.replace("this transform", type(self).__name__)
-            diagnostic.labels += made_here(self)
+            diagnostic.labels += self._layer_made_at()
             raise
 
-    def _layer_beside(self, other: object) -> Any:
-        """Beside an image, a PIL image is transformed too, and a plain tensor or a label is passed on."""
-        if isinstance(other, Unknown) and other.kind is None:
-            return other.derived()
-        return self.forward(other) if isinstance(other, Image) else other
 
-    def forward(self, img: object, *others: object) -> Any:
-        if not self._layer_lenient:
-            return (
-                self._layer_image(img)
-                if not others
-                else fail("arguments", "this transform takes one image", raises="TypeError")
-            )
-        if others:
-            return (self.forward(img), *map(self._layer_beside, others))
-        if isinstance(img, list | tuple | dict):
-            unsupported("a v2 transform of a list or a dict is not supported")
-        converts = type(self).__name__ in ("ToTensor", "ToImage", "ToPILImage")
-        is_image = isinstance(img, Tensor | Image | Unknown) and (converts or not geometry.is_array(img))
-        if not is_image or (
-            type(self).__name__ == "ToTensor" and isinstance(img, Tensor) and not geometry.is_array(img)
+class _Second(Transform):
+    """A v2 transform passes on whatever is not an image. Of several inputs, a plain tensor is an image only if it
+    comes first and no other input is one. Which tensors are plain is not followed."""
+
+    _layer_library = "v2."
+    _layer_v2 = True
+
+    def forward(self, *inputs: object) -> Any:
+        if len(inputs) == 1:
+            return self._layer_one(inputs[0])
+        if any(isinstance(x, Tensor | Unknown) and len(x.shape or "??") > 1 for x in inputs[1:]) or (
+            isinstance(inputs[0], Tensor) and any(isinstance(x, Image) for x in inputs)
         ):
-            return img
-        return self._layer_image(img)
+            unsupported("a v2 transform of several inputs is supported only if none of the others may be an image")
+        return self._layer_one(inputs[0]), *(x if isinstance(x, Tensor) else self._layer_one(x) for x in inputs[1:])
+
+    def _layer_one(self, x: object) -> Any:
+        if isinstance(x, list | tuple | dict):
+            unsupported("a v2 transform of a list or a dict is not supported")
+        kind = self._layer_kind()
+        if geometry.is_array(x):
+            is_image = kind in ("ToTensor", "ToImage", "ToPILImage")
+        elif isinstance(x, Tensor):
+            is_image = kind not in ("ToTensor", "PILToTensor")
+        else:
+            is_image = isinstance(x, Unknown) or (isinstance(x, Image) and kind != "ToPILImage")
+        return super().forward(x) if is_image else x
 
 
-class _AnyOptions(Transform):
-    """It changes no size, whatever its arguments are."""
+class _Plain(Object):
+    """Some of the first transforms are callables, and not modules."""
 
-    _layer_rule = geometry.same_size
-    _layer_lacks = r"(?!_layer|__)\w+"  # its options are not kept
+    _is_no_module = True
+    __repr__ = _unwritten
+
+
+class _Converter(_Plain):
+    _make: ClassVar[type[Transform]]
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
-        Layer.__init__(self)
-        self.p = Unknown("the chance of a transform is not kept", float)
+        self._make(*args, **kwargs)
+        self._options = args, kwargs
+
+    def __call__(self, pic: object) -> Any:
+        args, kwargs = self.__dict__.get("_options", ((), {}))
+        return self._make(*args, **kwargs).forward(pic)
 
 
-class Compose(Module):
-    def __init__(self, transforms: object, p: object = None) -> None:
-        super().__init__()
+class Compose(_Plain):
+    def __init__(self, transforms: object) -> None:
         self.transforms = transforms
 
-    def forward(self, img: object, *others: object) -> Any:
-        img = (img, *others) if others else img
-        for transform in listed(self.transforms):
-            img = call(transform, *listed(img)) if others else call(transform, img)
-        return img
-
-
-class RandomApply(Compose):
-    _layer_lacks = "p"
-
-    def forward(self, img: object, *others: object) -> Any:
-        return _either(img, super().forward(img, *others))
+    def __call__(self, img: object) -> Any:
+        return _in_turn(listed(self.transforms), img)
 
 
 class RandomOrder(Compose):
-    def forward(self, img: object, *others: object) -> Any:
-        backwards = Compose(listed(self.transforms)[::-1])
-        return _either(super().forward(img, *others), backwards.forward(img, *others))
+    def __call__(self, img: object) -> Any:
+        steps = listed(self.transforms)
+        return _either(_in_turn(steps, img), _in_turn(steps[::-1], img))
 
 
 class RandomChoice(Compose):
-    _layer_lacks = "p"
+    def __init__(self, transforms: object, p: object = None) -> None:
+        self.transforms, self.p = transforms, p
 
-    def forward(self, img: object, *others: object) -> Any:
-        return reduce(_either, [call(transform, img, *others) for transform in listed(self.transforms)])
+    def __call__(self, img: object) -> Any:
+        return reduce(_either, [call(transform, img) for transform in listed(self.transforms)])
+
+
+class Lambda(_Plain):
+    def __init__(self, lambd: object) -> None:
+        self.lambd = lambd
+
+    def __call__(self, img: object) -> Any:
+        return call(self.lambd, img)
+
+
+class RandomApply(Module):
+    __repr__ = _unwritten
+
+    def __init__(self, transforms: object, p: object = 0.5) -> None:
+        super().__init__()
+        self.transforms, self.p = transforms, p
+
+    def forward(self, img: object) -> Any:
+        if self.p == 0:
+            return img
+        changed = _in_turn(listed(self.transforms), img)
+        return changed if self.p == 1 else _either(img, changed)
+
+
+class _SecondCompose(Module):
+    __repr__ = _unwritten
+
+    def __init__(self, transforms: object) -> None:
+        super().__init__()
+        self.transforms = transforms
+
+    def forward(self, *inputs: object) -> Any:
+        result: object = inputs if len(inputs) > 1 else inputs[0]
+        for transform in listed(self.transforms):
+            result = call(transform, *listed(result)) if len(inputs) > 1 else call(transform, result)
+        return result
+
+
+def _as_module(plain: Any, text: str) -> type:
+    """The v2 twin of a plain transform."""
+
+    def make(self: Module, /, *args: object, **kwargs: object) -> None:
+        Module.__init__(self)
+        vars(self).update(bind(f"v2.{plain.__name__}", text, args, kwargs))
+
+    members = {"__init__": make, "forward": plain.__call__, "__repr__": _unwritten, "__module__": __name__}
+    return type(plain.__name__, (Module,), members)
+
+
+def _in_turn(transforms: list[object], img: object) -> Any:
+    for transform in transforms:
+        img = call(transform, img)
+    return img
 
 
 def _either(left: object, right: object) -> object:
     if isinstance(left, Image) and isinstance(right, Image):
         facts = [(*sides_of(image), channels_of(image)) for image in (left, right)]
-        return picture(*map(join_sizes, *facts))
+        return geometry.guessed(picture(*map(join_sizes, *facts)), left)
     return join(left, right)
-
-
-class Lambda(Module):
-    def __init__(self, lambd: object, *types: object) -> None:
-        super().__init__()
-        self.lambd = lambd
-
-    def forward(self, img: object) -> Any:
-        return call(self.lambd, img)
 
 
 class MixUp(Module):
     """Gives the images, and for each a chance of each class."""
 
-    def __init__(self, *, alpha: object = 1.0, num_classes: object = None, labels_getter: object = None) -> None:
+    def __init__(self, *, alpha: object = 1.0, num_classes: object = None) -> None:
         super().__init__()
         self.num_classes = num_classes
 
     def forward(self, *inputs: object) -> Any:
         images, labels = inputs if len(inputs) == 2 else listed(inputs[0])
-        if isinstance(labels, Tensor) and labels.rank == 1:
+        known = isinstance(images, Tensor) and isinstance(labels, Tensor)
+        if not (known and images.rank == 4 and images.shape[:1] == labels.shape[:1]):
+            unsupported("mixing is supported for a batch of images with a label for each")
+        if labels.rank == 1:
             labels = op("nn.functional.one_hot")(labels, self.num_classes)
-        return geometry.same_size(images), blank(labels.shape, "float32") if isinstance(labels, Tensor) else labels
+        return geometry.same_size(images), blank(labels.shape, "float32")
+
+
+class Preset(Module):
+    """What a pretrained model's images go through. With no crop, as in segmentation, the shorter side is 520."""
+
+    __repr__ = _unwritten
+
+    def __init__(self, crop: int | None) -> None:
+        super().__init__()
+        self._layer_crop = crop
+
+    def forward(self, img: object) -> Any:
+        sized = geometry.to_size(img, self._layer_crop) if self._layer_crop else geometry.resize(img, 520)
+        floats = geometry.to_dtype(sized) if isinstance(sized, Tensor) else geometry.to_tensor(sized)
+        return geometry.normalize(floats, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
 def _crop_place(img: object, output_size: object) -> tuple[Size, ...]:
@@ -157,15 +240,18 @@ def _any_angle(degrees: object) -> Unknown:
     return Unknown("it is drawn at random", float)
 
 
+def _keeps(needs: str) -> Rule:
+    return partial(geometry.same_size, needs=needs)
+
+
 _FILL = "fill=0, padding_mode='constant'"
 _AREAS = "scale=(0.08, 1.0), ratio=(0.75, 1.3333333333333333)"
-_RULES: dict[str, tuple[Callable[..., object], str]] = {
+_WARP = "interpolation=None, fill=None"
+_RULES: dict[str, tuple[Rule, str]] = {
     "ToTensor": (geometry.to_tensor, ""),
     "PILToTensor": (partial(geometry.to_tensor, scaled=False), ""),
-    "ToImage": (partial(geometry.to_tensor, scaled=False, tensors=True), ""),
     "ToPILImage": (geometry.to_pil_image, "mode=None"),
     "ConvertImageDtype": (geometry.to_dtype, "dtype"),
-    "ToDtype": (geometry.to_dtype, "dtype, scale=False"),
     "Normalize": (geometry.normalize, "mean, std, inplace=False"),
     "Resize": (geometry.resize, "size, interpolation=None, max_size=None, antialias=True"),
     "CenterCrop": (geometry.to_size, "size"),
@@ -174,95 +260,56 @@ _RULES: dict[str, tuple[Callable[..., object], str]] = {
     "FiveCrop": (partial(geometry.crops, count=5), "size"),
     "TenCrop": (partial(geometry.crops, count=10), "size, vertical_flip=False"),
     "Pad": (geometry.pad, f"padding, {_FILL}"),
-    "RandomRotation": (geometry.rotate, "degrees, interpolation=None, expand=False, center=None, fill=0"),
+    "RandomRotation": (geometry.rotate, "degrees: _, interpolation=None, expand=False, center=None, fill=0"),
     "Grayscale": (geometry.with_channels, "num_output_channels=1"),
+    **dict.fromkeys(("RandomHorizontalFlip", "RandomVerticalFlip"), (geometry.same_size, "p=0.5")),
+    **dict.fromkeys(("RandomInvert", "RandomAutocontrast"), (_keeps("colours"), "p=0.5")),
+    "RandomGrayscale": (_keeps("colours"), "p=0.1"),
+    "ColorJitter": (_keeps("colours"), "brightness: _ = 0, contrast: _ = 0, saturation: _ = 0, hue: _ = 0"),
+    "RandomAffine": (geometry.same_size, f"degrees: _, translate=None, scale=None, shear: _ = 0, {_WARP}, center=None"),
+    "RandomPerspective": (geometry.same_size, f"distortion_scale=0.5, p=0.5, {_WARP}"),
+    "ElasticTransform": (geometry.same_size, f"alpha: _ = 50.0, sigma: _ = 5.0, {_WARP}"),
+    "GaussianBlur": (geometry.same_size, "kernel_size, sigma: _ = None"),
+    "RandomErasing": (_keeps("tensor"), "p=0.5, scale=(0.02, 0.33), ratio=(0.3, 3.3), value=0, inplace=False"),
+    "RandomSolarize": (_keeps("colours"), "threshold, p=0.5"),
+    "RandomAdjustSharpness": (_keeps("colours"), "sharpness_factor, p=0.5"),
+    "RandomPosterize": (_keeps("bytes colours"), "bits, p=0.5"),
+    "RandomEqualize": (_keeps("bytes colours"), "p=0.5"),
+    "AutoAugment": (_keeps("bytes colours"), f"policy: _ = None, {_WARP}"),
+    "RandAugment": (_keeps("bytes colours"), f"num_ops=2, magnitude=9, num_magnitude_bins=31, {_WARP}"),
+    "TrivialAugmentWide": (_keeps("bytes colours"), f"num_magnitude_bins=31, {_WARP}"),
+    "AugMix": (
+        _keeps("bytes colours"),
+        f"severity=3, mixture_width=3, chain_depth=-1, alpha=1.0, all_ops=True, {_WARP}",
+    ),
+}
+_ONLY_SECOND: dict[str, tuple[Rule, str]] = {
+    "ToImage": (partial(geometry.to_tensor, scaled=False, tensors=True), ""),
+    "ToDtype": (geometry.to_dtype, "dtype, scale=False"),
     "RGB": (partial(geometry.with_channels, num_output_channels=3), ""),
+    "GaussianNoise": (_keeps("tensor"), "mean=0.0, sigma=0.1, clip=True"),
+    **dict.fromkeys(("ToPureTensor", "Identity", "RandomChannelPermutation"), (geometry.same_size, "")),
 }
-_SAME_SIZE = (
-    "RandomHorizontalFlip RandomVerticalFlip ColorJitter RandomAffine RandomPerspective RandomGrayscale GaussianBlur"
-    " RandomErasing RandomInvert RandomPosterize RandomSolarize RandomAdjustSharpness RandomAutocontrast RandomEqualize"
-    " AutoAugment RandAugment TrivialAugmentWide AugMix ElasticTransform GaussianNoise RandomPhotometricDistort JPEG"
-    " RandomChannelPermutation ToPureTensor Identity"
-)
-_FIRST = {name: variant(Transform, name, rule=rule, signature=text) for name, (rule, text) in _RULES.items()}
-_FIRST |= {name: variant(_AnyOptions, name) for name in _SAME_SIZE.split()}
-_FIRST["RandomCrop"].get_params = staticmethod(_crop_place)
-_FIRST["RandomResizedCrop"].get_params = staticmethod(_any_place)
-_FIRST["RandomRotation"].get_params = staticmethod(_any_angle)
-_SECOND = {name: variant(kind, name, lenient=True) for name, kind in _FIRST.items()}
-_SECOND["Normalize"]._layer_rule = partial(geometry.normalize, stretches=True)
+_PLACES = {"RandomCrop": _crop_place, "RandomResizedCrop": _any_place, "RandomRotation": _any_angle}
 
 
-def preset(crop: int | None) -> Compose:
-    """What a pretrained model's images go through. With no crop, as in segmentation, the shorter side is 520."""
-
-    def as_floats(img: object) -> object:
-        return geometry.to_dtype(img) if isinstance(img, Tensor) else geometry.to_tensor(img)
-
-    steps = [
-        _FIRST["CenterCrop"](crop) if crop else _FIRST["Resize"](520),
-        as_floats,
-        _FIRST["Normalize"]((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-    ]
-    return Compose(steps)
+def _classes(base: type[Transform], rules: dict[str, tuple[Rule, str]]) -> dict[str, Any]:
+    made = {name: variant(base, name, rule=rule, signature=text) for name, (rule, text) in rules.items()}
+    for name, function in _PLACES.items():
+        made[name].get_params = staticmethod(function)
+    return made
 
 
-def _functions(names: str, rule: Callable[..., object], signature: str | None = None, **fixed: object) -> Routine:
-    paths = " ".join(f"transforms.functional.{name}" for name in names.split())
-    return Routine(paths, rule, signature, "", **fixed)
-
-
-def _retouched(img: object, *args: object, **kwargs: object) -> object:
-    """Changes pixels, and no size."""
-    return geometry.same_size(img)
-
-
-_RETOUCHING = (
-    "hflip vflip horizontal_flip vertical_flip adjust_brightness adjust_contrast adjust_saturation adjust_hue"
-    " adjust_gamma adjust_sharpness affine perspective gaussian_blur invert posterize solarize autocontrast equalize"
-    " erase"
-)
-_SCALING = "interpolation: _ = None"
-_CONSTANTS = {
-    "InterpolationMode": "NEAREST NEAREST_EXACT BILINEAR BICUBIC BOX HAMMING LANCZOS",
-    "AutoAugmentPolicy": "IMAGENET CIFAR10 SVHN",
-}
+_FIRST = _classes(Transform, _RULES)
+_FIRST |= {name: type(name, (_Converter,), {"_make": _FIRST[name]}) for name in _RULES if "To" in name}
+_FIRST |= {kind.__name__: kind for kind in (Compose, RandomApply, RandomOrder, RandomChoice, Lambda)}
+_SECOND = _classes(_Second, _RULES | _ONLY_SECOND)
+_TWINS = {RandomOrder: "transforms", RandomChoice: "transforms, p=None", Lambda: "lambd"}
+_SECOND |= {kind.__name__: _as_module(kind, text) for kind, text in _TWINS.items()}
+_SECOND |= {"Compose": type("Compose", (_SecondCompose,), {"__module__": __name__}), "RandomApply": RandomApply}
 
 ROWS: list[Entry] = [
     *(Member(f"transforms.{name} transforms.transforms.{name}", kind) for name, kind in _FIRST.items()),
     *(Member(f"transforms.v2.{name}", kind) for name, kind in _SECOND.items()),
-    *(
-        Member(" ".join(f"transforms.{part}{kind.__name__}" for part in ("", "v2.", "transforms.")), kind)
-        for kind in (Compose, RandomApply, RandomOrder, RandomChoice, Lambda)
-    ),
-    *(
-        Member(" ".join(f"transforms.{part}{group}.{name}" for part in ("", "v2.", "functional.")), name.lower())
-        for group, names in _CONSTANTS.items()
-        for name in names.split()
-    ),
-    _functions("to_tensor", geometry.to_tensor, "pic"),
-    _functions("pil_to_tensor", geometry.to_tensor, "pic", scaled=False),
-    _functions("to_pil_image", geometry.to_pil_image, "pic, mode=None"),
-    _functions("convert_image_dtype to_dtype", geometry.to_dtype, "image, dtype=None, scale: _ = False"),
-    _functions("normalize", geometry.normalize, "tensor, mean, std, inplace: _ = False"),
-    _functions("resize", geometry.resize, f"img, size, {_SCALING}, max_size=None, antialias: _ = True"),
-    _functions("center_crop", geometry.to_size, "img, output_size: size"),
-    _functions("crop", geometry.crop),
-    _functions(
-        "resized_crop",
-        geometry.to_size,
-        f"img, top: _, left: _, height: _, width: _, size, {_SCALING}, antialias: _ = True",
-    ),
-    _functions("five_crop", geometry.crops, "img, size", count=5),
-    _functions("ten_crop", geometry.crops, "img, size, vertical_flip: _ = False", count=10),
-    _functions("get_dimensions", geometry.dimensions, "img", order=(0, 1, 2)),
-    _functions("get_image_size", geometry.dimensions, "img", order=(2, 1)),
-    _functions("get_size", geometry.dimensions, "img", order=(1, 2)),
-    _functions("get_image_num_channels", geometry.dimensions, "img", order=0),
     Member("transforms.v2.MixUp transforms.v2.CutMix", MixUp),
-    _functions("pad", geometry.pad, "img, padding, fill: _ = 0, padding_mode: _ = None"),
-    _functions("rotate", geometry.rotate, f"img, angle: _, {_SCALING}, expand=False, center: _ = None, fill: _ = None"),
-    _functions("rgb_to_grayscale to_grayscale", geometry.with_channels, "img, num_output_channels=1"),
-    _functions(_RETOUCHING, _retouched),
-    Link("transforms.v2.functional", "torchvision.transforms.functional"),
 ]

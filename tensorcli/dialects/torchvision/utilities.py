@@ -8,12 +8,15 @@ from tensorcli.dialects.torch.nn.weights import blank, op, recorded
 from tensorcli.dialects.torch.training.environment import write
 from tensorcli.shapes import Size, equal, less, shape_text, size_text, smaller, symbol
 from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
+from tensorcli.values.arguments import harmless
 
 
-def make_grid(tensor: object, nrow: Size = 8, padding: Size = 2, *args: object, **kwargs: object) -> object:
+@harmless("normalize value_range scale_each pad_value")
+def make_grid(tensor: object, nrow: Size = 8, padding: Size = 2) -> object:
     """A batch of images becomes one image with `nrow` of them in each row. One channel becomes three."""
     images = op("stack")(tensor) if isinstance(tensor, list) else tensor
     if isinstance(images, Unknown):
+        images.report()
         return blank((symbol(), symbol(), symbol()), "float32")
     if not isinstance(images, Tensor) or images.rank > 4:
         unsupported("only a batch of images is supported as a grid's input")
@@ -31,11 +34,11 @@ def make_grid(tensor: object, nrow: Size = 8, padding: Size = 2, *args: object, 
 
 def save_image(tensor: object, fp: object, format: object = None, **options: object) -> None:
     """Nothing is written."""
-    grid = make_grid(tensor)
+    grid = make_grid(tensor, **options)
     if isinstance(grid, Tensor) and less(4, grid.shape[0]):
         message = f"an image has at most 4 channels, and this has {size_text(grid.shape[0])}"
         fail("channels", message, clash=Clash(grid.shape[0], 4, "at-most"), raises="TypeError")
-    write()
+    write(fp)
 
 
 def read_image(path: object, mode: object = None, apply_exif_orientation: object = False) -> Tensor:

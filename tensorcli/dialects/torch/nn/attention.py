@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument, variant
 from tensorcli.dialects.torch.nn.linear import Linear
-from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.packing import swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, op, within
 from tensorcli.lang.protocols import truth
 from tensorcli.ops.suspicions.batches import examine_steps
-from tensorcli.shapes import Shape, divides, less, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, dtypes, fail, holds, operand, require_equal
+from tensorcli.shapes import divides, less, size_text
+from tensorcli.values import Tensor, Unknown, dtypes, fail, holds, operand
+
+_Projection = variant(Linear, "NonDynamicallyQuantizableLinear")
 
 
 class MultiheadAttention(Layer):
@@ -22,12 +22,10 @@ class MultiheadAttention(Layer):
     and weights [batch, n, m]. batch_first puts the batch first, and num_heads must divide embed_dim.
     """
 
-    _layer_lacks = r"merge_masks"
     _layer_signature = (
         "embed_dim, num_heads, dropout=0.0, bias=True, add_bias_kv=False, add_zero_attn=False, kdim=None, vdim=None,"
         " batch_first=False, device=None, dtype=None"
     )
-    _layer_sizes = ("embed_dim", "num_heads")
     _layer_shown = ""
     _layer_resets = False
 
@@ -46,10 +44,10 @@ class MultiheadAttention(Layer):
             self._layer_weight(f"{letter}_proj_weight", None if together else (width, size), "uniform", bound)
         self._layer_weight("in_proj_weight", (3 * width, width) if together else None, "uniform", bound)
         self._layer_weight("in_proj_bias", (3 * width,) if biased else None, "full", 0)
+        added = own.pop("add_bias_kv")
         for name in ("bias_k", "bias_v"):
-            self._layer_weight(name, (1, 1, width) if self.add_bias_kv else None, "uniform", bound)
-        own["_qkv_same_embed_dim"] = own["in_proj_weight"] is not None
-        self.out_proj = Linear(width, width, biased, dtype=op(self._layer_dtype))
+            self._layer_weight(name, (1, 1, width) if added else None, "uniform", bound)
+        self.out_proj = _Projection(width, width, biased, dtype=op(self._layer_dtype))
 
     def forward(
         self,
@@ -70,25 +68,25 @@ class MultiheadAttention(Layer):
         targets, sources = q.shape[steps_axis], k.shape[steps_axis]
         order = "[batch, steps, features]" if self.batch_first else "[steps, batch, features]"
         hints = [f"with batch_first={self.batch_first}, inputs are read as {order}"] * len(batch)
-        self._layer_fits(v, (*k.shape[:-1], v.shape[-1]), "a value", "value", "keys and values are paired", hints)
+        self._layer_fits(v, (*k.shape[:-1], v.shape[-1]), "a value", "the value", "keys and values are paired", hints)
         if batch:
             lead = (*batch, sources) if steps_axis else (sources, *batch)
-            self._layer_fits(k, (*lead, k.shape[-1]), "a key", "key", "queries and keys have the same batch", hints)
+            self._layer_fits(k, (*lead, k.shape[-1]), "a key", "the key", "queries and keys have the same batch", hints)
         if is_causal is True and attn_mask is None:
             self._layer_fail("mask-shape", "needs the mask itself too: is_causal only says what kind it is")
         if (mask := self._layer_mask(key_padding_mask)) is not None:
             rule = f"a padding mask is [{'batch, ' * len(batch)}source steps]"
-            self._layer_fits(mask, (*batch, sources), "a padding mask", "mask", rule, hints, "mask-shape")
+            self._layer_fits(mask, (*batch, sources), "a padding mask", "the mask", rule, hints, "mask-shape")
         # A causal mask is never read when the fused kernel can make its own.
         ignored = is_causal is True and key_padding_mask is None and not need_weights
         if (mask := self._layer_mask(attn_mask)) is not None and not ignored:
             stacked = [batch[0] * self.num_heads if batch else self.num_heads] * (mask.rank > 2)
             rule = "a mask is [target steps, source steps], or has batch * heads before those"
-            self._layer_fits(mask, (*stacked, targets, sources), "a mask", "mask", rule, hints, "mask-shape")
+            self._layer_fits(mask, (*stacked, targets, sources), "a mask", "the mask", rule, hints, "mask-shape")
         output = blank(q.shape, q.dtype)
         if steps_axis and self.training is True:  # in eval mode a fused kernel may give a contiguous result
             output.strides = swapped_strides(q.shape)
-        extra = bool(self.add_bias_kv) + bool(self.add_zero_attn)
+        extra = (self.bias_k is not None) + bool(self.add_zero_attn)
         heads = [] if truth(average_attn_weights) else [self.num_heads]
         shape = (*batch, *heads, targets, sources + extra if extra else sources)
         weights = None if truth(need_weights) is False else blank(shape, q.dtype)
@@ -120,23 +118,6 @@ class MultiheadAttention(Layer):
             problem = f"needs a mask of booleans or floats, and {named.name} is {tensor.dtype}"
             self._layer_fail("dtype", problem, named, hints=["convert it with .bool()"], raises="AssertionError")
         return tensor
-
-    def _layer_fits(
-        self, x: Tensor, shape: Shape, what: str, role: str, rule: str, hints: list[str], code: str = "shape-mismatch"
-    ) -> None:
-        same_rank = x.rank == len(shape)
-        bad = [n for n, pair in enumerate(zip(shape, x.shape)) if same_rank and require_equal(*pair) is None]
-        if bad or not same_rank:
-            named = operand(x, f"the {role}")
-            self._layer_fail(
-                code,
-                f"expects {what} of {shape_text(shape)}, and {named.name} is {shape_text(x.shape)}",
-                named,
-                figure=Comparison(Operand(label(self), shape), named, bad, rule),
-                clash=Clash(shape[bad[0]], x.shape[bad[0]]) if bad else None,
-                hints=hints,
-                raises=None,
-            )
 
 
 ROWS = rows("activation", MultiheadAttention)

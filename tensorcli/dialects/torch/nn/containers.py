@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, Self
 
-from tensorcli.binding.rows import Member
-from tensorcli.binding.settings import Block
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.layer import rows
-from tensorcli.dialects.torch.nn.module import Module, as_module
+from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import is_parameter, parameter
+from tensorcli.lang.formatting import Sketch
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_item, indexed, listed, text_of
-from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, forget, touch
+from tensorcli.lang.stdlib.structures import OrderedDict
+from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, touch
 
 
 class _Holder(Module):
@@ -31,9 +32,10 @@ class _Holder(Module):
 
     def _layer_remove(self, name: str) -> Any:
         touch(self._layer_items())
-        touch(self.__dict__)
-        self.__dict__.pop(name, None)
         return self._layer_items().pop(name)
+
+    def __repr__(self) -> Any:
+        return Module.__repr__(self) if self._layer_table == "_modules" else Sketch(f"{self._get_name()}(?)")
 
     def __len__(self) -> int:
         return len(self._layer_items())
@@ -99,20 +101,32 @@ class Sequential(_Listed):
 
     def __init__(self, *args: object) -> None:
         Module.__init__(self)
-        named = seen(args[0]) if len(args) == 1 else None
-        for name, module in named.items() if isinstance(named, dict) else enumerate(args):
+        only = seen(args[0]) if len(args) == 1 else None
+        for name, module in only.items() if isinstance(only, OrderedDict) else enumerate(args):
             self._layer_put(str(name), module)
 
     def _layer_part(self, entries: list[tuple[str, Any]]) -> object:
-        return Sequential(dict(entries))
+        return call(type(self), OrderedDict(dict(entries)))
+
+    def __add__(self, other: object) -> Sequential:
+        return Sequential(*self._layer_list(), *listed(other))
 
     def __mul__(self, count: int) -> Sequential:
-        return Sequential(*self._layer_list() * concrete(count, "the number of repeats"))
+        if concrete(count, "the number of repeats") < 1:
+            fail("value", f"a Sequential is repeated at least once, not {count} times", raises="ValueError")
+        return Sequential(*self._layer_list() * count)
+
+    __rmul__ = __mul__
 
     def forward(self, input: object) -> Any:
         for module in self._layer_list():
             input = call(module, input)
         return input
+
+
+def named(layers: dict[str, Any], kind: type[Sequential] = Sequential) -> Sequential:
+    """A Sequential whose layers have these names."""
+    return kind(OrderedDict(layers))
 
 
 class ModuleList(_Listed):
@@ -171,6 +185,8 @@ class _Keyed(_Holder):
 
     def update(self, modules: object) -> None:
         given = modules._layer_items() if isinstance(modules, _Keyed) else seen(modules)
+        if type(given) is dict and self._layer_table == "_parameters" and not isinstance(modules, _Keyed):
+            given = dict(sorted(given.items(), key=itemgetter(0)))
         for pair in given.items() if isinstance(given, dict) else listed(given):
             self._layer_put(*listed(pair))
 
@@ -202,44 +218,8 @@ class ParameterDict(_Keyed):
         Module.__init__(self)
         _Keyed.update(self, {} if parameters is None else parameters)
 
-    _layer_lacks = "copy|fromkeys|popitem|setdefault"
-
     def get(self, key: str, default: object = None) -> object:
         return self._layer_items().get(key, default)
 
 
-class DataParallel(Module):
-    """There is one device, so the batch is not split."""
-
-    _layer_lacks = "gather|parallel_apply|replicate|scatter|join|require_backward_grad_sync"
-
-    def __init__(self, module: object, device_ids: object = None, *args: object, **kwargs: object) -> None:
-        Module.__init__(self)
-        self.module, self.device_ids = as_module(module), device_ids or []
-
-    def forward(self, /, *args: object, **kwargs: object) -> Any:
-        return call(self.module, *args, **kwargs)
-
-
-class DistributedDataParallel(DataParallel):
-    def no_sync(self) -> Block:
-        return Block()
-
-
-class AveragedModel(DataParallel):
-    """An average of a model's weights has the model's shapes."""
-
-    def update_parameters(self, model: object) -> None:
-        for _, tensor in tree.named_tensors(self, "_parameters"):
-            if isinstance(tensor, Tensor):
-                forget(tensor)
-
-
-ROWS = [
-    *rows("container", Sequential, ModuleList, ModuleDict, ParameterList, ParameterDict),
-    Member("nn.DataParallel nn.parallel.DataParallel", DataParallel),
-    Member(
-        "nn.parallel.DistributedDataParallel nn.parallel.distributed.DistributedDataParallel", DistributedDataParallel
-    ),
-    Member("optim.swa_utils.AveragedModel", AveragedModel),
-]
+ROWS = rows("container", Sequential, ModuleList, ModuleDict, ParameterList, ParameterDict)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument, variant
-from tensorcli.dialects.torch.nn.weights import functional, within
+from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, rows, size_argument, variant
+from tensorcli.dialects.torch.nn.weights import functional
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Size, divides, less, product, size_text, symbol
-from tensorcli.values import Tensor, Unknown, current, fail, holds
+from tensorcli.ops.nn.checks import require_choice
+from tensorcli.shapes import Size, divides, less, size_text, symbol
+from tensorcli.values import Tensor, Unknown, fail, holds
 
 SPATIAL = {1: "length", 2: "height, width", 3: "depth, height, width"}
 
+_PADDINGS = ("zeros", "reflect", "replicate", "circular")
 _ORDINARY = "kernel_size, stride=1, padding=0, dilation=1, groups=1, bias=True, padding_mode='zeros'"
 _TRANSPOSED = (
     "kernel_size, stride=1, padding=0, output_padding=0, groups=1, bias=True, dilation=1, padding_mode='zeros'"
@@ -28,21 +30,17 @@ class _ConvNd(Layer):
     (size + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1. The batch may be left out.
     """
 
-    _layer_sizes: ClassVar[tuple[str, ...]] = ("in_channels", "out_channels", "groups")
     _layer_signature = (
         "in_channels, out_channels, kernel_size, stride, padding, dilation, transposed, output_padding, groups, bias,"
         " padding_mode, device=None, dtype=None"
     )
     _layer_axes: int
     _layer_transposed = False
-    _layer_lacks = "_output_padding|_reversed_padding_repeated_twice"
-    _layer_waiting = False  # a lazy layer has not seen an input yet
-    in_channels: Size
 
     def _layer_setup(self) -> None:
         own = self.__dict__
         own.setdefault("output_padding", 0)
-        if "transposed" in own:  # a program's own layer, made on this base
+        if "transposed" in self._layer_signature:  # a program's own layer, made on this base
             own["_layer_axes"] = len(to_shape(POLICY, self.kernel_size, "kernel_size"))
         own.setdefault("transposed", self._layer_transposed)
         for name in ("kernel_size", "stride", "padding", "dilation", "output_padding"):
@@ -55,8 +53,7 @@ class _ConvNd(Layer):
             fail("value", "padding='same' needs a stride of 1 in PyTorch", raises="ValueError")
         if less(self.groups, 1):
             fail("groups", f"groups must be at least 1, not {self.groups}", raises="ValueError")
-        if "in_channels" not in own:
-            own.update(in_channels=0, _layer_waiting=True)
+        require_choice(self.padding_mode, "padding_mode", _PADDINGS[:1] if self._layer_transposed else _PADDINGS)
         self._layer_weights()
 
     def _layer_per_axis(self, value: object, name: str) -> tuple[Any, ...]:
@@ -77,32 +74,26 @@ class _ConvNd(Layer):
                 fail("groups", message, clash=Clash(groups, size, "divides"), raises="ValueError")
         whole, split = (self.in_channels, self.out_channels)[:: 1 if self.transposed else -1]
         shape = (whole, split if groups == 1 else split // groups, *self.kernel_size)
-        bound = 0.0 if current().shapes_only else within(product(shape[1:]))
-        self._layer_weight("weight", shape, "uniform", bound)
-        self._layer_weight("bias", (self.out_channels,) if self.bias else None, "uniform", bound)
+        self._layer_weight_and_bias(shape, self.out_channels)
 
     def _layer_checked(self, input: object) -> Tensor:
         axes, weight = self._layer_axes, self.weight
-        x = self._layer_input(input, [None, None if self._layer_waiting else self.in_channels, *[None] * axes])
+        x = self._layer_input(input, [None, self.in_channels, *[None] * axes])
         if not axes < x.rank <= axes + 2:
             self._layer_rank(x, {axes + 2: f"batch, channels, {SPATIAL[axes]}", axes + 1: f"channels, {SPATIAL[axes]}"})
-        if self._layer_waiting:
-            self._layer_waiting, self.in_channels = False, x.shape[-axes - 1]
-            self._layer_weights()
-        elif isinstance(weight, Tensor) and weight.rank == axes + 2:
+        if isinstance(weight, Tensor) and weight.rank == axes + 2:
             # The program may have replaced the weight, and then that decides.
             held = weight.shape[0] if self.transposed else weight.shape[1] * self.groups
             expected = self.in_channels if held == self.in_channels else held
             self._layer_width(x, -axes - 1, expected, "channel", "channels")
-        return self._layer_same_dtype(x, self.weight)
+        return self._layer_same_dtype(x, weight)
 
     def forward(self, input: object) -> Any:
-        return self._layer_convolve(self._layer_checked(input), self.weight, self.bias)
+        plain = type(self)._conv_forward is _ConvNd._conv_forward
+        return self._conv_forward(self._layer_checked(input) if plain else input, self.weight, self.bias)
 
-    def _layer_conv_forward(self, input: object, weight: object, bias: object = None) -> Any:
-        return self._layer_convolve(self._layer_input(input, [None] * (self._layer_axes + 2)), weight, bias)
-
-    def _layer_convolve(self, x: Tensor, weight: object, bias: object) -> Any:
+    def _conv_forward(self, input: object, weight: object, bias: object = None) -> Any:
+        x = self._layer_input(input, [None] * (self._layer_axes + 2))
         padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
             totals = [step * (size - 1) for step, size in zip(self.dilation, self.kernel_size)]
@@ -157,13 +148,13 @@ class _ConvTransposeNd(_ConvNd):
 def _family(base: type[Layer], stem: str, arguments: str) -> list[type]:
     classes = []
     for axes in SPATIAL:
-        tail = f"out_channels, {arguments}, device=None, dtype=None"
-        eager = variant(base, f"{stem}{axes}d", axes=axes, signature=f"in_channels, {tail}")
-        classes += [eager, variant(eager, f"Lazy{stem}{axes}d", signature=tail, sizes=("out_channels", "groups"))]
+        signature = f"in_channels, out_channels, {arguments}, {PLACE}"
+        eager = variant(base, f"{stem}{axes}d", axes=axes, signature=signature)
+        classes += [eager, lazy(eager, -axes - 1)]
     return classes
 
 
-def _repeated(x: object, n: int) -> object:
+def repeated(x: object, n: int) -> object:
     """A sequence as a tuple, or `n` times a number."""
     if isinstance(x, Unknown) and x.kind is None:
         return x
@@ -172,7 +163,7 @@ def _repeated(x: object, n: int) -> object:
 
 def _repeater(n: int, name: object = None) -> object:
     """A function that gives a tuple of `n` for a number."""
-    return lambda x: _repeated(x, n)
+    return lambda x: repeated(x, n)
 
 
 ROWS = [
@@ -180,7 +171,7 @@ ROWS = [
     Member("nn.modules.conv._ConvNd", _ConvNd),
     Member("nn.modules.conv._ConvTransposeNd", _ConvTransposeNd),
     *(
-        Routine(f"nn.modules.utils._{name}", _repeated, "x", n=n)
+        Routine(f"nn.modules.utils._{name}", repeated, "x", n=n)
         for n, name in enumerate(("single", "pair", "triple", "quadruple"), 1)
     ),
     Routine("nn.modules.utils._ntuple", _repeater),

@@ -10,10 +10,13 @@ from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.torch.nn.weights import blank, op, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.ops.accepts import need_rank
+from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Size, product, shape_text
 from tensorcli.values import Array, Tensor, Unknown, current, fail, forget, np, operand, write
 
 _GAINS = {"tanh": 5 / 3, "relu": sqrt(2), "selu": 0.75}
+_CONVOLUTIONS = [f"conv{kind}{n}d" for kind in ("", "_transpose") for n in (1, 2, 3)]
 
 
 def _filled(tensor: object, fill: Callable[[Tensor], object], least_rank: int = 0) -> object:
@@ -54,6 +57,7 @@ def fans(tensor: Tensor) -> tuple[Size, Size]:
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     """The factor that makes up for an activation's effect on the variance."""
+    require_choice(nonlinearity, "nonlinearity", (*_GAINS, "leaky_relu", "linear", "sigmoid", *_CONVOLUTIONS))
     if nonlinearity == "leaky_relu":
         return sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
     return _GAINS.get(nonlinearity, 1)
@@ -97,6 +101,7 @@ def xavier(tensor: object, gain: float, source: str) -> object:
 
 def kaiming(tensor: object, a: float, mode: str, nonlinearity: str, source: str) -> object:
     """Fills a weight with draws that are scaled by its inputs, or by its outputs."""
+    require_choice(mode := mode.lower(), "mode", ("fan_in", "fan_out"))
     gain = calculate_gain(nonlinearity, a)
     return _scaled(tensor, source, lambda fan_in, fan_out: gain / sqrt(fan_in if mode == "fan_in" else fan_out))
 
@@ -104,6 +109,13 @@ def kaiming(tensor: object, a: float, mode: str, nonlinearity: str, source: str)
 def without_values(tensor: object, least_rank: int) -> object:
     """Keeps the shape. The new values are not computed."""
     return _filled(tensor, forget, least_rank)
+
+
+def matrix(tensor: object) -> object:
+    """Keeps the shape, which has two axes. The new values are not computed."""
+    if isinstance(tensor, Tensor):
+        need_rank(tensor, "this initialiser", 2, 2)
+    return _filled(tensor, forget)
 
 
 def _names(name: str) -> str:
@@ -124,9 +136,9 @@ ROWS = [
     *(Routine(_names(f"kaiming_{source}"), kaiming, _KAIMING, source=source) for source in ("uniform", "normal")),
     Routine("nn.init.trunc_normal_", without_values, _TRUNCATED, least_rank=0),
     Routine(_names("orthogonal"), without_values, "tensor, gain: _ = 1, generator: _ = None", least_rank=2),
-    Routine(_names("eye"), without_values, "tensor", least_rank=2),
+    Routine(_names("eye"), matrix, "tensor"),
+    Routine(_names("sparse"), matrix, "tensor, sparsity: _, std: _ = 0.01"),
     Routine(_names("dirac"), without_values, "tensor, groups: _ = 1", least_rank=3),
-    Routine(_names("sparse"), without_values, "tensor, sparsity: _, std: _ = 0.01", least_rank=2),
     Routine("nn.init.calculate_gain", calculate_gain),
     Routine("nn.init._calculate_fan_in_and_fan_out", fans),
 ]

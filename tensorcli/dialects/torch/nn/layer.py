@@ -7,23 +7,25 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, NoReturn, TypeVar
 
+from tensorcli.binding import layers
 from tensorcli.binding.convert import described, to_size
 from tensorcli.binding.layers import recovered
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Member
-from tensorcli.binding.signature import REQUIRED, Signature
+from tensorcli.binding.signature import bind_named, written_signature
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.module import Module
-from tensorcli.dialects.torch.nn.naming import label, made_here
-from tensorcli.dialects.torch.nn.weights import as_parameter, initial
+from tensorcli.dialects.torch.nn.naming import label
+from tensorcli.dialects.torch.nn.real import library_classes
+from tensorcli.dialects.torch.nn.weights import as_parameter, initial, within
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.torch.training.precision import CASTABLE, autocast_dtype, autocasted
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.ops.axes import counted
-from tensorcli.shapes import Size, less, shape_text, size_text, symbol
+from tensorcli.shapes import Shape, Size, less, product, shape_text, size_text, symbol
 from tensorcli.values import (
     DType,
     Failure,
@@ -44,29 +46,23 @@ from tensorcli.values.calls import values_in
 ResultT = TypeVar("ResultT")
 
 MOST_LAYERS = 1000
+PLACE = "device=None, dtype=None"
+
+# The constructors' arguments that are sizes.
+_SIZES = re.compile(
+    r"(in[12]?|out|num)_(features|channels)|num_(groups|heads|embeddings|layers|parameters)|(input|hidden)_size"
+    r"|embed(ding)?_dim|d_model|nhead|dim_feedforward|groups"
+)
 
 
 @cache
-def signature_of(text: str) -> Signature:
-    signature = Signature(lambda: None, text)
-    signature.targets = tuple(signature.parameters)
-    return signature
+def _sizes_in(text: str) -> list[str]:
+    return list(filter(_SIZES.fullmatch, written_signature(text).parameters))
 
 
 def bind(title: str, text: str, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
     """The arguments of a call by their names in the signature `text`, with defaults and unconverted."""
-    signature = signature_of(text)
-    if len(args) > len(signature.positional):
-        message = f"{title} takes {counted(len(signature.positional), 'argument')} by position, not {len(args)}"
-        fail(
-            "arguments", message, hints=[f"it takes {signature}", *_instead_of_a_call(title, args)], raises="TypeError"
-        )
-    return signature.bind(title, POLICY, args, kwargs)[1]
-
-
-def _instead_of_a_call(title: str, args: tuple[object, ...]) -> list[str]:
-    is_data = isinstance(args[0], Tensor) or hasattr(args[0], "getbands")
-    return [f"make the layer first, and then call it: {title}()(x)"] * is_data
+    return bind_named(title, text, POLICY, args, kwargs)
 
 
 class Layer(Module):
@@ -74,57 +70,65 @@ class Layer(Module):
 
     _layer_signature: ClassVar[str] = ""
     _layer_library = "nn."
-    _layer_sizes: ClassVar[tuple[str, ...]] = ()  # the arguments that are sizes
-    _layer_shown: ClassVar[str | None] = None  # the text of its repr, as a format of its attributes
+    # The arguments in its repr: "name=" with its name, "name" without, and "name?" unless it is the default.
+    _layer_shown: ClassVar[str | None] = None
     _layer_resets = True
     _layer_dtype: DType
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         Module.__init__(self)
-        self.__dict__["_layer_lacks"] = r"(?!__)\w+"  # if making it cannot be followed, nothing is known to be missing
-        if self._layer_sizes and not self._layer_signature:
-            unsupported("only the concrete layers can be made or derived from, not the base that they share")
-        given = bind(self._layer_library + self.__class__.__name__, self._layer_signature, args, kwargs)
-        for name in self._layer_sizes:
+        own, signature = self.__dict__, self._layer_signature
+        own["_layer_unfinished"] = True
+        title = self._layer_library + self._layer_kind()
+        try:
+            given = bind(title, signature, args, kwargs)
+        except Failure as failure:
+            if args and (isinstance(args[0], Tensor) or hasattr(args[0], "getbands")):
+                failure.diagnostic.hints.append(f"make the layer first, and then call it: {title}()(x)")
+            raise
+        for name in _sizes_in(signature):
             given[name] = size_argument(given[name], name)
         given.pop("device", None)
         dtype = given.pop("dtype", None)
-        self.__dict__.update(given, _layer_dtype=POLICY.default_float if dtype is None else POLICY.to_dtype(dtype))
+        if isinstance(dtype, dict):
+            unsupported("a dtype for each type of input is not supported")
+        own.update(given, _layer_dtype=POLICY.default_float if dtype is None else POLICY.to_dtype(dtype))
         self._layer_setup()
-        del self.__dict__["_layer_lacks"]
+        del own["_layer_unfinished"]
         # PyTorch's constructors end with this call, so a subclass may make attributes of its own in it.
-        if (
-            self._layer_resets
-            and self.__dict__["_parameters"]
-            and type(self).reset_parameters is not Layer.reset_parameters
-        ):
+        if self._layer_resets and own["_parameters"] and type(self).reset_parameters is not Layer.reset_parameters:
             call(get_attribute(self, "reset_parameters"))
 
     def _layer_setup(self) -> None:
         pass
 
     def _layer_weight(self, name: str, shape: Sequence[Size] | None, how: str, amount: float = 0) -> None:
-        made = None if shape is None else as_parameter(initial(shape, self._layer_dtype, how, amount))
-        touch(self.__dict__)
-        self.__dict__["_parameters"][name] = self.__dict__[name] = made
+        own = self.__dict__
+        own.pop(name, None)  # the flag `bias` gives way to the tensor
+        touch(own["_parameters"])
+        own["_parameters"][name] = (
+            None if shape is None else as_parameter(initial(shape, self._layer_dtype, how, amount))
+        )
+
+    def _layer_weight_and_bias(self, shape: Sequence[Size], outputs: Size) -> None:
+        bound = 0.0 if current().shapes_only else within(product(shape[1:]))
+        self._layer_weight("weight", shape, "uniform", bound)
+        self._layer_weight("bias", (outputs,) if self.bias else None, "uniform", bound)
 
     def reset_parameters(self) -> None:
         """The weights are as good as new: only their shapes, and that they are seeded, are promised."""
 
-    _layer_reset_parameters = reset_parameters
+    _reset_parameters = reset_parameters
 
     def extra_repr(self) -> str:
-        if self._layer_shown is not None:
-            names = re.findall(r"\{(\w+)\}", self._layer_shown)
-            texts = {name: text_of(self.__dict__.get(name), True) for name in names if name != "bias"}
-            return self._layer_shown.format(**texts, bias=self.__dict__.get("bias") is not None)
-        shown = (
-            f"{name}={text_of(self.__dict__[name], True)}"
-            for name, _, default in signature_of(self._layer_signature).parameters.values()
-            if name in self.__dict__ and name not in self.__dict__["_parameters"]
-            if default is REQUIRED or self.__dict__[name] != default or name == "approximate"
-        )
-        return ", ".join(shown)
+        parameters, parts = written_signature(self._layer_signature).parameters, []
+        usual = (name + ("?" if name == "inplace" else "=") for name in parameters if name not in ("device", "dtype"))
+        for word in usual if self._layer_shown is None else self._layer_shown.split():
+            name = word.rstrip("=?")
+            value = self._parameters[name] is not None if name in self._parameters else self.__dict__.get(name)
+            if word[-1] != "?" or (name in parameters and value != parameters[name].default):
+                parts.append(f"{name}=" * (word != name) + text_of(value, True))
+        return ", ".join(parts)
 
     def _layer_input(self, value: object, expected: Sequence[Size | None] | None = None, dtype: str = "") -> Tensor:  # noqa: RET503
         """`value` as a tensor. An unknown one is taken to have the `expected` shape, if that is given."""
@@ -158,21 +162,20 @@ class Layer(Module):
         """Calls an op for this layer, whose name then stands in the result's history and in any failure."""
         try:
             result = function(*args, **kwargs)
-        except Failure as failure:
-            diagnostic = failure.diagnostic
-            diagnostic.message = f"in {label(self)}, {diagnostic.message}"
-            diagnostic.labels += made_here(self)
-            raise
+        except Failure:
+            with self._layer_blamed():
+                raise
         step = result.step if isinstance(result, Tensor) else None
         if step is not None and step.span is current().span and result is not args[0]:
-            step.op, step.label = self._layer_kind(), self._layer_label()
+            step.op, step.label = self._layer_kind(), self._layer_short_name()
         return result
 
     def _layer_kind(self) -> str:
         """The library's class, even where the program has derived its own."""
-        return next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("tensorcli."))
+        kind = type(self)
+        return kind.__name__ if kind.__module__.startswith("tensorcli.") else library_classes(kind)[0]
 
-    def _layer_label(self) -> str:
+    def _layer_short_name(self) -> str:
         name = self._layer_name
         return name if name and not name.isdigit() else self.__class__.__name__
 
@@ -180,12 +183,11 @@ class Layer(Module):
         """For a layer with a shape rule of its own: gives its results their history, and counts it as an op."""
         POLICY.finish(result)
         flow.derive(inputs, result)
-        remember(self._layer_kind(), inputs, result, self._layer_label())
+        remember(self._layer_kind(), inputs, result, self._layer_short_name())
         return result
 
     def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
-        more.setdefault("raises", "RuntimeError")
-        fail(code, f"{label(self)} {problem}", *operands, labels=made_here(self), **more)
+        super()._layer_fail(code, problem, *operands, **{"raises": "RuntimeError", **more})
 
     def _layer_rank(self, x: Tensor, layouts: dict[int, str], **more: Any) -> None:
         """`layouts` names the axes for each rank that is accepted."""
@@ -214,6 +216,24 @@ class Layer(Module):
             hints=hints[-1:],
         )
 
+    def _layer_fits(
+        self, x: Tensor, shape: Shape, what: str, role: str, rule: str, hints: list[str], code: str = "shape-mismatch"
+    ) -> None:
+        """`x` must have exactly this shape. `what` is as in "a mask", and `rule` is shown under the picture."""
+        same_rank = x.rank == len(shape)
+        bad = [n for n, pair in enumerate(zip(shape, x.shape)) if same_rank and require_equal(*pair) is None]
+        if bad or not same_rank:
+            named = operand(x, role)
+            self._layer_fail(
+                code,
+                f"expects {what} of {shape_text(shape)}, and {named.name} is {shape_text(x.shape)}",
+                named,
+                figure=Comparison(Operand(label(self), shape), named, bad, rule),
+                clash=Clash(shape[bad[0]], x.shape[bad[0]]) if bad else None,
+                hints=hints,
+                raises="RuntimeError" if code == "state-shape" else None,
+            )
+
     def _layer_same_dtype(self, x: Tensor, weight: object, role: str = "its input") -> Tensor:  # noqa: RET503
         if (
             (narrow := autocast_dtype()) is not None
@@ -230,12 +250,57 @@ class Layer(Module):
         self._layer_fail("dtype", problem, named, hints=[f"convert the input with {cure}"])
 
 
+class _Lazy(Layer):
+    """It lacks the first argument of its eager class, which is the size of one axis of its first input."""
+
+    _layer_eager: ClassVar[type[Layer]]
+    _layer_axis: ClassVar[int]
+    _layer_waiting: dict[str, object] | None = None  # the constructor's arguments
+
+    def _layer_setup(self) -> None:
+        own = self.__dict__
+        own["_layer_waiting"] = {name: value for name, value in own.items() if name[0] != "_" and name != "training"}
+        self._layer_build(0)
+        for entries in (own["_parameters"], own["_buffers"]):
+            unmade = [name for name, tensor in entries.items() if tensor is not None and tensor.rank]
+            entries.update({name: Unknown("a lazy layer has no weights until it is called") for name in unmade})
+
+    def _layer_build(self, size: Size) -> None:
+        first = next(iter(written_signature(self._layer_eager._layer_signature).parameters))
+        self.__dict__.update(self._layer_waiting or {}, **{first: size})
+        self._layer_eager._layer_setup(self)
+
+    def _get_name(self) -> str:
+        return super()._get_name() if self._layer_waiting else self._layer_eager.__name__
+
+    def forward(self, input: object, *args: object, **kwargs: object) -> Any:
+        if self._layer_waiting:
+            shape, axis = getattr(input, "shape", None) or (), self._layer_axis
+            touch(self.__dict__)
+            self._layer_build(shape[axis] if -len(shape) <= axis < len(shape) else symbol())
+            self._layer_waiting = None
+        return self._layer_eager.forward(self, input, *args, **kwargs)
+
+
+def lazy(eager: type[Layer], axis: int, signature: str = "") -> type[Layer]:
+    """The lazy twin of a layer, which reads its width from `axis`."""
+    members = {"_layer_eager": eager, "_layer_axis": axis, "__module__": __name__}
+    members["_layer_signature"] = signature or eager._layer_signature.partition(", ")[2]
+    members["__doc__"] = f"As {eager.__name__}, and its first input fixes the width that it takes."
+    return type(f"Lazy{eager.__name__}", (_Lazy, eager), members)
+
+
 def size_argument(value: object, name: str) -> Size:
     size = to_size(POLICY, value, name)
     if less(size, 0):
         message = f"{name} cannot be negative, and is {size_text(size)}"
         fail("negative-size", message, clash=Clash(0, size, "at-most"), raises="RuntimeError")
     return size
+
+
+def require_probability(p: object) -> None:
+    if isinstance(p, int | float) and not 0 <= p <= 1:
+        fail("value", f"a dropout probability must be from 0 to 1, not {p}", raises="ValueError")
 
 
 def layer_count(count: Size) -> int:
@@ -248,8 +313,7 @@ def layer_count(count: Size) -> int:
 
 def variant(base: type[Layer], name: str, doc: str = "", /, **members: object) -> Any:
     """A subclass that differs only in `members`, each of which gets the `_layer_` prefix. `doc` is its help."""
-    shared = {"__module__": base.__module__, "__doc__": doc or base.__doc__}
-    return type(name, (base,), shared | {f"_layer_{key}": value for key, value in members.items()})
+    return layers.variant(base, name, doc, **{f"_layer_{key}": value for key, value in members.items()})
 
 
 def rows(home: str, *classes: type) -> list[Member]:

@@ -2,83 +2,54 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.torch.nn.features import Features
-from tensorcli.dialects.torch.nn.layer import Layer, rows
-from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter, within
+from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, rows
+from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Size, less, size_text, symbol
+from tensorcli.shapes import less, size_text, symbol
 from tensorcli.values import Tensor, Unknown, fail, forget, require_equal, write
 
 
 class Linear(Layer):
     """[..., in_features] gives [..., out_features]."""
 
-    _layer_signature = "in_features, out_features, bias=True, device=None, dtype=None"
-    _layer_sizes: ClassVar[tuple[str, ...]] = ("in_features", "out_features")
-    _layer_shown = "in_features={in_features}, out_features={out_features}, bias={bias}"
-    in_features: Size
-    out_features: Size
-    weight: Any
-    bias: Any
+    _layer_signature = f"in_features, out_features, bias=True, {PLACE}"
+    _layer_shown = "in_features= out_features= bias="
 
     def _layer_setup(self) -> None:
-        bound = within(self.in_features)
-        self._layer_weight("weight", (self.out_features, self.in_features), "uniform", bound)
-        self._layer_weight("bias", (self.out_features,) if self.bias else None, "uniform", bound)
+        self._layer_weight_and_bias((self.out_features, self.in_features), self.out_features)
 
     def forward(self, input: object) -> Any:
-        weight = self.weight
-        plain = isinstance(weight, Tensor) and weight.rank == 2
-        if plain and isinstance(input, Unknown) and input.shape is None:
-            return self._layer_without_rank(input, *weight.shape)
-        x = self._layer_input(input)
-        if plain and x.rank:
-            self._layer_width(x, -1, weight.shape[1], "feature", "features")
-        return self._layer_run(functional("linear"), self._layer_same_dtype(x, weight), weight, self.bias)
-
-    def _layer_without_rank(self, x: Unknown, out_features: Size, in_features: Size) -> Features:
-        if isinstance(x, Features) and require_equal(in_features, x.width) is None:
-            problem = f"expects {size_text(in_features)} features, and its input has {size_text(x.width)}"
-            self._layer_fail("features", problem, clash=Clash(in_features, x.width))
-        x.report()
-        return Features(x, out_features)
+        return _projected(self, input, self.weight, self.bias)
 
 
-class LazyLinear(Linear):
-    """[..., n] gives [..., out_features]. The first input fixes n."""
-
-    _layer_signature = "out_features, bias=True, device=None, dtype=None"
-    _layer_sizes = ("out_features",)
-
-    def _layer_setup(self) -> None:
-        self._layer_waiting, self.in_features = True, 0
-        Linear._layer_setup(self)
-
-    def forward(self, input: object) -> Any:
-        if self._layer_waiting:
-            x = self._layer_input(input)
-            if x.rank:
-                self._layer_waiting, self.in_features = False, x.shape[-1]
-                Linear._layer_setup(self)
-        return Linear.forward(self, input)
+def _projected(layer: Layer, input: object, weight: object, bias: object) -> Any:
+    """The weight decides the widths, since the program may have replaced it."""
+    shape = weight.shape if isinstance(weight, Tensor) and weight.rank == 2 else None
+    if shape and isinstance(input, Unknown) and input.shape is None:
+        if isinstance(input, Features) and require_equal(shape[1], input.width) is None:
+            problem = f"expects {size_text(shape[1])} features, and its input has {size_text(input.width)}"
+            layer._layer_fail("features", problem, clash=Clash(shape[1], input.width))
+        input.report()
+        return Features(input, shape[0])
+    x = layer._layer_input(input)
+    if shape and x.rank:
+        layer._layer_width(x, -1, shape[1], "feature", "features")
+    return layer._layer_run(functional("linear"), layer._layer_same_dtype(x, weight), weight, bias)
 
 
 class Bilinear(Layer):
     """[..., in1_features] and [..., in2_features] give [..., out_features]."""
 
-    _layer_signature = "in1_features, in2_features, out_features, bias=True, device=None, dtype=None"
-    _layer_sizes = ("in1_features", "in2_features", "out_features")
-    _layer_shown = "in1_features={in1_features}, in2_features={in2_features}, out_features={out_features}, bias={bias}"
+    _layer_signature = f"in1_features, in2_features, out_features, bias=True, {PLACE}"
 
     def _layer_setup(self) -> None:
-        shape, bound = (self.out_features, self.in1_features, self.in2_features), within(self.in1_features)
-        self._layer_weight("weight", shape, "uniform", bound)
-        self._layer_weight("bias", shape[:1] if self.bias else None, "uniform", bound)
+        self._layer_weight_and_bias((self.out_features, self.in1_features, self.in2_features), self.out_features)
 
     def forward(self, input1: object, input2: object) -> Any:
         inputs = self._layer_input(input1), self._layer_input(input2)
@@ -88,8 +59,10 @@ class Bilinear(Layer):
         return self._layer_run(functional("bilinear"), *inputs, self.weight, self.bias)
 
 
+_SHOWN, _OPTIONS = "num_embeddings embedding_dim", "max_norm? norm_type? scale_grad_by_freq?"
+
+
 class _Table(Layer):
-    _layer_sizes = ("num_embeddings", "embedding_dim")
     padding_idx: Any
 
     def _layer_setup(self) -> None:
@@ -101,6 +74,9 @@ class _Table(Layer):
             self.padding_idx = padding = padding if padding >= 0 else rows + padding
         given = self.__dict__.pop("_weight")
         if given is not None:
+            if isinstance(given, Tensor):
+                shape = rows, self.embedding_dim
+                self._layer_fits(given, shape, "a weight", "the weight", "a table has a row for each id", [])
             self.register_parameter("weight", parameter(given, not self.__dict__.get("_freeze")))
             return
         self._layer_weight("weight", (rows, self.embedding_dim), "normal")
@@ -110,14 +86,14 @@ class _Table(Layer):
             forget(self.weight)
 
     @classmethod
-    def from_pretrained(cls, embeddings: object, freeze: object = True, **options: object) -> Any:
+    def from_pretrained(cls, embeddings: object, freeze: object = True, *more: object, **options: object) -> Any:
         if isinstance(embeddings, Unknown):
             embeddings = blank(embeddings.shape or (symbol(), symbol()), POLICY.default_float)
         if not isinstance(embeddings, Tensor) or embeddings.rank != 2:
             fail(
                 "rank", f"pretrained embeddings must be a matrix, not {described(embeddings)}", raises="AssertionError"
             )
-        layer = call(cls, *embeddings.shape, _weight=embeddings, **options)
+        layer = call(cls, *embeddings.shape, *more, _weight=embeddings, **options)
         as_parameter(layer.weight, not freeze)
         return layer
 
@@ -129,6 +105,7 @@ class Embedding(_Table):
         "num_embeddings, embedding_dim, padding_idx=None, max_norm=None, norm_type=2.0, scale_grad_by_freq=False,"
         " sparse=False, _weight=None, _freeze=False, device=None, dtype=None"
     )
+    _layer_shown = f"{_SHOWN} padding_idx? {_OPTIONS} sparse?"
 
     def forward(self, input: object) -> Any:
         if isinstance(input, Unknown) and input.shape is None:
@@ -136,9 +113,6 @@ class Embedding(_Table):
             return Features(input, self.embedding_dim)
         ids = self._layer_input(input, dtype="int64")
         return self._layer_run(functional("embedding"), ids, self.weight, self.padding_idx, self.max_norm)
-
-    def extra_repr(self) -> str:
-        return Layer.extra_repr(self).replace("num_embeddings=", "").replace("embedding_dim=", "")
 
 
 class EmbeddingBag(_Table):
@@ -148,6 +122,7 @@ class EmbeddingBag(_Table):
         "num_embeddings, embedding_dim, max_norm=None, norm_type=2.0, scale_grad_by_freq=False, mode='mean',"
         " sparse=False, _weight=None, include_last_offset=False, padding_idx=None, device=None, dtype=None"
     )
+    _layer_shown = f"{_SHOWN} {_OPTIONS} mode= padding_idx?"
 
     def forward(self, input: object, offsets: object = None, per_sample_weights: object = None) -> Any:
         ids = self._layer_input(input, [None] * (2 if offsets is None else 1), "int64")
@@ -167,4 +142,4 @@ class Identity(Layer):
         return input
 
 
-ROWS = [*rows("linear", Linear, LazyLinear, Bilinear, Identity), *rows("sparse", Embedding, EmbeddingBag)]
+ROWS = [*rows("linear", Linear, lazy(Linear, -1), Bilinear, Identity), *rows("sparse", Embedding, EmbeddingBag)]

@@ -7,14 +7,17 @@ from typing import Any, ClassVar
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import bind, rows, variant
-from tensorcli.dialects.torch.nn.weights import blank, functional, method
+from tensorcli.dialects.torch.nn.weights import blank, functional, method, op
 from tensorcli.dialects.torch.nn.wrappers import Wrapper
 from tensorcli.lang.protocols import binary, call
 from tensorcli.shapes import equal
 from tensorcli.values import Tensor, Unknown, fail
 
+_OLD = "size_average=None, reduce=None, reduction='mean'"
+
 
 class _Loss(Wrapper):
+    _layer_signature = _OLD
     _layer_inputs: ClassVar[str] = "input, target"
     _layer_shown = ""
 
@@ -22,7 +25,7 @@ class _Loss(Wrapper):
         Wrapper.__init__(self, *args, **kwargs)
         own = self.__dict__
         # The old flags win over `reduction`, as they do in PyTorch.
-        average, reduce = own.get("size_average"), own.get("reduce")
+        average, reduce = own.pop("size_average", None), own.pop("reduce", None)
         for flag in (average, reduce):
             if isinstance(flag, Tensor) and equal(flag.count, 1) is False:
                 kind = type(self).__name__
@@ -30,13 +33,12 @@ class _Loss(Wrapper):
                 fail("arguments", f"nn.{kind} is made with options, not with data", hints=hints, raises="RuntimeError")
         if average is not None or reduce is not None:
             own["reduction"] = "none" if reduce is False else "sum" if average is False else "mean"
-            own.update(size_average=None, reduce=None)
         for name in ("weight", "pos_weight"):
             if name in own:
-                self.register_buffer(name, own[name])
+                self._layer_put_buffer(name, own[name])
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
-        inputs = bind(self.__class__.__name__, self._layer_inputs, args, kwargs)
+        inputs = bind(f"{self._layer_kind()}.forward", self._layer_inputs, args, kwargs)
         given = [inputs[name] for name in self._layer_inputs.split(", ")]
         unknown = next((value for value in given if isinstance(value, Unknown)), None)
         shaped = hasattr(unknown, "retry") and not isinstance(unknown, Features)
@@ -51,15 +53,19 @@ class TripletMarginWithDistanceLoss(_Loss):
 
     _layer_signature = "*, distance_function=None, margin=1.0, swap=False, reduction='mean'"
 
+    def _layer_setup(self) -> None:
+        self.distance_function: object = self.distance_function or op("nn.PairwiseDistance")()
+
     def forward(self, /, *args: object, **kwargs: object) -> Any:
-        given = bind("TripletMarginWithDistanceLoss", "anchor, positive, negative", args, kwargs)
-        distance = self.distance_function or functional("pairwise_distance")
+        given = bind("TripletMarginWithDistanceLoss.forward", "anchor, positive, negative", args, kwargs)
+        distance = self.distance_function
         near, far = (call(distance, given["anchor"], given[name]) for name in ("positive", "negative"))
         losses = functional("relu")(binary("add", binary("sub", near, far), self.margin))
         return losses if self.reduction == "none" else method(losses, self.reduction)
 
 
-_OLD = "size_average=None, reduce=None, reduction='mean'"
+_WeightedLoss = variant(_Loss, "_WeightedLoss", signature=f"weight=None, {_OLD}")
+_WEIGHTED = ("CrossEntropyLoss", "NLLLoss", "NLLLoss2d", "BCELoss", "MultiMarginLoss", "MultiLabelSoftMarginLoss")
 _IGNORING = "weight=None, size_average=None, ignore_index=-100, reduce=None, reduction='mean'"
 _PAIR = "input1, input2, target"
 _LOSSES = [
@@ -116,10 +122,15 @@ ROWS = [
         "loss",
         TripletMarginWithDistanceLoss,
         *(
-            variant(_Loss, name, _RULES.get(name, ""), **dict(zip(("function", "signature", "inputs"), facts)))
+            variant(
+                _WeightedLoss if name in _WEIGHTED else _Loss,
+                name,
+                _RULES.get(name, ""),
+                **dict(zip(("function", "signature", "inputs"), facts)),
+            )
             for name, *facts in _LOSSES
         ),
     ),
-    Member("nn.modules.loss._Loss", variant(_Loss, "_Loss", signature=_OLD)),
-    Member("nn.modules.loss._WeightedLoss", variant(_Loss, "_WeightedLoss", signature=f"weight=None, {_OLD}")),
+    Member("nn.modules.loss._Loss", _Loss),
+    Member("nn.modules.loss._WeightedLoss", _WeightedLoss),
 ]

@@ -6,7 +6,6 @@ import ast
 from itertools import pairwise
 from typing import Any
 
-from tensorcli.diagnostics import Label
 from tensorcli.source import Span
 from tensorcli.values import current
 from tensorcli.values.operands import MAX_NAME_LENGTH
@@ -46,11 +45,3 @@ def _step(parent: Any, child: Any, depth: int = 2) -> str | None:
         if rest is not None:
             return (f"[{name}]" if name.isdigit() else f".{name}") + rest
     return None
-
-
-def made_here(layer: Any) -> list[Label]:
-    """Points at the layer's constructor, unless that is the failing call itself."""
-    place, site = layer.__dict__.get("_layer_span"), current().span
-    if place is None or site is None or (place.source is site.source and place.line == site.line):
-        return []
-    return [Label(place, f"{label(layer)} is made here")]

@@ -10,12 +10,12 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
 from tensorcli.dialects.torch.nn.features import Features
-from tensorcli.dialects.torch.nn.layer import Layer, rows, variant
+from tensorcli.dialects.torch.nn.layer import Layer, lazy, rows, variant
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
-from tensorcli.shapes import Shape, Size, divides, shape_text, size_text
+from tensorcli.shapes import Shape, divides, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, fail, holds, operand, require_equal
 
 _OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
@@ -29,18 +29,10 @@ class _Scaled(Layer):
 
 
 class _NormBase(_Scaled):
-    _layer_sizes: ClassVar[tuple[str, ...]] = ("num_features",)
-    _layer_shown = (
-        "{num_features}, eps={eps}, momentum={momentum}, affine={affine}, bias={bias},"
-        " track_running_stats={track_running_stats}"
-    )
+    _layer_shown = "num_features eps= momentum= affine= bias= track_running_stats="
     _layer_layouts: ClassVar[dict[int, str]]
-    _layer_waiting = False
-    num_features: Size
 
     def _layer_setup(self) -> None:
-        if "num_features" not in self.__dict__:
-            self.__dict__.update(num_features=0, _layer_waiting=True)
         shape, dtype, tracked = (self.num_features,), self._layer_dtype, self.track_running_stats
         self._layer_scale(shape, self.affine)
         self._layer_register("_buffers", "running_mean", initial(shape, dtype, "full", 0) if tracked else None)
@@ -52,7 +44,7 @@ class _NormBase(_Scaled):
             if self.track_running_stats:
                 setattr(self, name, initial((self.num_features,), self._layer_float(), "full", start))
 
-    def _layer_check_input_dim(self, input: object) -> None:
+    def _check_input_dim(self, input: object) -> None:
         if isinstance(input, Tensor):
             self._layer_rank(input, self._layer_layouts, raises="ValueError")
 
@@ -65,13 +57,11 @@ class _NormBase(_Scaled):
             input.report()
             return input  # it has the same shape, of whichever rank
         x = self._layer_input(input, [None, self.num_features, *[None] * (max(layouts) - 2)])
-        self._layer_rank(x, layouts, raises="ValueError")
+        self._check_input_dim(x)
         axis = self._layer_channel_axis(x.rank)
-        if self._layer_waiting:
-            self._layer_waiting, self.num_features = False, x.shape[axis]
-            self._layer_setup()
-        if self.affine or self.track_running_stats:
-            self._layer_width(x, axis, self.num_features, "channel" if x.rank > 2 else "feature", "norm-shape")
+        held = self.weight if self.running_mean is None else self.running_mean  # the program may have replaced it
+        if isinstance(held, Tensor) and held.rank == 1 and x.rank > axis:
+            self._layer_width(x, axis, held.shape[0], "channel" if x.rank > 2 else "feature", "norm-shape")
         from_input = self.running_mean is None or truth(self.training) is True
         batched = x if axis else method(x, "unsqueeze", 0)
         statistics = self.running_mean, self.running_var, self.weight, self.bias, from_input
@@ -99,6 +89,7 @@ class SyncBatchNorm(_BatchNorm):
 
     @staticmethod
     def convert_sync_batchnorm(module: object, process_group: object = None) -> object:
+        """The layers keep their class, which changes no shape."""
         return module
 
 
@@ -146,7 +137,7 @@ class LayerNorm(_OverLastAxes):
     """Keeps the shape, which must end in normalized_shape."""
 
     _layer_signature = "normalized_shape, eps=1e-05, elementwise_affine=True, bias=True, device=None, dtype=None"
-    _layer_shown = "{normalized_shape}, eps={eps}, elementwise_affine={elementwise_affine}, bias={bias}"
+    _layer_shown = "normalized_shape eps= elementwise_affine= bias="
 
     def forward(self, input: object) -> Any:
         return self._layer_normalised("layer_norm", input, self.weight, self.bias)
@@ -156,7 +147,7 @@ class RMSNorm(_OverLastAxes):
     """Keeps the shape, which must end in normalized_shape."""
 
     _layer_signature = "normalized_shape, eps=None, elementwise_affine=True, device=None, dtype=None"
-    _layer_shown = "{normalized_shape}, eps={eps}, elementwise_affine={elementwise_affine}"
+    _layer_shown = "normalized_shape eps= elementwise_affine="
 
     def _layer_scale(self, shape: Shape, affine: object) -> None:
         self._layer_weight("weight", shape if affine else None, "full", 1)
@@ -169,8 +160,7 @@ class GroupNorm(_Scaled):
     """Keeps the shape of [batch, num_channels, ...]. num_groups must divide num_channels."""
 
     _layer_signature = "num_groups, num_channels, eps=1e-05, affine=True, device=None, dtype=None, *, bias=True"
-    _layer_sizes = ("num_groups", "num_channels")
-    _layer_shown = "{num_groups}, {num_channels}, eps={eps}, affine={affine}, bias={bias}"
+    _layer_shown = "num_groups num_channels eps= affine= bias="
 
     def _layer_setup(self) -> None:
         groups, channels = self.num_groups, self.num_channels
@@ -195,7 +185,7 @@ def _family(base: type[Layer], stem: str, learns: bool) -> list[type]:
         elif axes == 1:
             layouts[2] = "batch, features"
         eager = variant(base, f"{stem}{axes}d", layouts=layouts, signature=f"num_features, {_OPTIONS.format(learns)}")
-        classes += [eager, variant(eager, f"Lazy{stem}{axes}d", signature=_OPTIONS.format(True), sizes=())]
+        classes += [eager, lazy(eager, -axes - 1 if base is _InstanceNorm else 1, _OPTIONS.format(True))]
     return classes
 
 

@@ -56,9 +56,12 @@ class PackedSequence(Record):
         return PackedSequence(*items)
 
     def to(self, *args: object, **kwargs: object) -> PackedSequence:
+        return PackedSequence(method(self.data, "to", *args, **kwargs), *self[1:])
+
+    def cuda(self, device: object = None, non_blocking: object = False) -> PackedSequence:
         return self
 
-    cpu = cuda = to
+    cpu = cuda
 
 
 def batch_size(packed: PackedSequence) -> Size:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tensorcli.binding.convert import described
-from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.nn.layer import Layer, layer_count, rows, variant
-from tensorcli.dialects.torch.nn.naming import label
+from tensorcli.diagnostics import Clash
+from tensorcli.dialects.torch.nn.layer import PLACE, Layer, layer_count, require_probability, rows, variant
+from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, within
+from tensorcli.ops.nn.checks import require_choice
 from tensorcli.ops.suspicions.batches import examine_steps
-from tensorcli.shapes import Shape, Size, equal, less, shape_text
-from tensorcli.values import Tensor, Unknown, fail, operand, require_equal
+from tensorcli.shapes import Shape, Size, equal, less
+from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
 
 
 def _rank_of(state: object) -> int | None:
@@ -25,7 +25,15 @@ def _rank_of(state: object) -> int | None:
 class _Recurrent(Layer):
     _layer_gates: ClassVar[int]
 
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        if not self._layer_signature:
+            Module.__init__(self)
+            self._layer_unfinished = True
+            unsupported("only the concrete layers can be made or derived from, not the base that they share")
+        super().__init__(*args, **kwargs)
+
     def _layer_gate_weights(self, suffix: str, width: Size, state: Size) -> None:
+        require_choice(self.__dict__.get("nonlinearity", "tanh"), "nonlinearity", ("tanh", "relu"))
         rows, bound = self._layer_gates * self.hidden_size, within(self.hidden_size)
         self._layer_weight(f"weight_ih{suffix}", (rows, width), "uniform", bound)
         self._layer_weight(f"weight_hh{suffix}", (rows, state), "uniform", bound)
@@ -47,26 +55,11 @@ class _Recurrent(Layer):
             self._layer_fail("state-shape", problem, hints=["only an LSTM has a pair (h, c)"], raises=None)
         states = [self._layer_input(state, shape) for state, shape in zip(hx if len(shapes) == 2 else [hx], shapes)]
         for state, shape, role in zip(states, shapes, ("the hidden state", "the cell state")):
-            self._layer_state(state, shape, role, axes, hints)
+            batch_differs = state.rank != len(shape) or state.shape[-2:-1] != shape[-2:-1]
+            rule = f"a state is [{', '.join(axes)}]"
+            self._layer_fits(state, shape, "a state", role, rule, hints * batch_differs, "state-shape")
             self._layer_same_dtype(state, next(iter(self._parameters.values())), role)
         return states
-
-    def _layer_state(self, state: Tensor, shape: Shape, role: str, axes: list[str], hints: list[str]) -> None:
-        same_rank = state.rank == len(shape)
-        bad = [n for n, pair in enumerate(zip(shape, state.shape)) if same_rank and require_equal(*pair) is None]
-        if bad or not same_rank:
-            named, wanted = operand(state, role), Operand(label(self), shape)
-            self._layer_fail(
-                "state-shape",
-                f"expects a state of {shape_text(shape)}, and {named.name} is {shape_text(state.shape)}",
-                named,
-                figure=Comparison(wanted, named, bad, f"a state is [{', '.join(axes)}]"),
-                clash=Clash(shape[bad[0]], state.shape[bad[0]]) if bad else None,
-                hints=hints if not bad or "batch" in (axes[axis] for axis in bad) else [],
-            )
-
-    def extra_repr(self) -> str:
-        return Layer.extra_repr(self).replace("input_size=", "").replace("hidden_size=", "")
 
 
 class RNNBase(_Recurrent):
@@ -74,8 +67,7 @@ class RNNBase(_Recurrent):
     [layers * directions, batch, hidden_size], or for an LSTM a pair of them. batch_first does not change the state.
     """
 
-    _layer_sizes = ("input_size", "hidden_size", "num_layers")
-    _layer_lacks = r"\w*_flat_weight\w*|check_(forward_args|hidden_size|input)|get_expected_\w+_size|permute_hidden"
+    _layer_shown = "input_size hidden_size proj_size? num_layers? bias? batch_first? dropout? bidirectional?"
 
     @property
     def mode(self) -> str:
@@ -87,12 +79,13 @@ class RNNBase(_Recurrent):
 
     def _layer_setup(self) -> None:
         self.__dict__.setdefault("proj_size", 0)
-        for name in self._layer_sizes[1:]:
+        for name in ("hidden_size", "num_layers"):
             if less(self.__dict__[name], 1):
                 fail("value", f"{name} must be at least 1", raises="ValueError")
         if self.proj_size != 0 and less(self.proj_size, self.hidden_size) is False:
             clash = Clash(self.proj_size + 1, self.hidden_size, "at-most")
             fail("value", "proj_size must be smaller than hidden_size", clash=clash, raises="ValueError")
+        require_probability(self.dropout)
         for flag in (self.bidirectional, self.batch_first):
             if isinstance(flag, Unknown):
                 raise flag.blocks()
@@ -148,7 +141,7 @@ class RNNBase(_Recurrent):
 class RNNCellBase(_Recurrent):
     """[batch, input_size] and a state [batch, hidden_size] give the next state. An LSTM's state is a pair."""
 
-    _layer_sizes = ("input_size", "hidden_size")
+    _layer_shown = "input_size hidden_size bias? nonlinearity?"
 
     def _layer_setup(self) -> None:
         self._layer_gate_weights("", self.input_size, self.hidden_size)
@@ -166,16 +159,15 @@ class RNNCellBase(_Recurrent):
 
 _SIZES = "input_size, hidden_size"
 _OPTIONS = "bias=True, batch_first=False, dropout=0.0, bidirectional=False"
-_PLACE = "device=None, dtype=None"
 
 ROWS = rows(
     "rnn",
     RNNBase,
     RNNCellBase,
-    variant(RNNBase, "RNN", gates=1, signature=f"{_SIZES}, num_layers=1, nonlinearity='tanh', {_OPTIONS}, {_PLACE}"),
-    variant(RNNBase, "GRU", gates=3, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, {_PLACE}"),
-    variant(RNNBase, "LSTM", gates=4, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, proj_size=0, {_PLACE}"),
-    variant(RNNCellBase, "RNNCell", gates=1, signature=f"{_SIZES}, bias=True, nonlinearity='tanh', {_PLACE}"),
-    variant(RNNCellBase, "GRUCell", gates=3, signature=f"{_SIZES}, bias=True, {_PLACE}"),
-    variant(RNNCellBase, "LSTMCell", gates=4, signature=f"{_SIZES}, bias=True, {_PLACE}"),
+    variant(RNNBase, "RNN", gates=1, signature=f"{_SIZES}, num_layers=1, nonlinearity='tanh', {_OPTIONS}, {PLACE}"),
+    variant(RNNBase, "GRU", gates=3, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, {PLACE}"),
+    variant(RNNBase, "LSTM", gates=4, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, proj_size=0, {PLACE}"),
+    variant(RNNCellBase, "RNNCell", gates=1, signature=f"{_SIZES}, bias=True, nonlinearity='tanh', {PLACE}"),
+    variant(RNNCellBase, "GRUCell", gates=3, signature=f"{_SIZES}, bias=True, {PLACE}"),
+    variant(RNNCellBase, "LSTMCell", gates=4, signature=f"{_SIZES}, bias=True, {PLACE}"),
 )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+from types import FunctionType
 from typing import Any, TypeVar
 
 from tensorcli.binding.convert import wrong_type
@@ -13,22 +15,38 @@ from tensorcli.dialects.torch.nn.weights import blank, method, op, unrecorded
 from tensorcli.lang.frames import seen
 from tensorcli.lang.stdlib.structures import OrderedDict
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import DType, Record, Tensor, Unknown, dtypes, fail, forget, touch, write
+from tensorcli.values import DType, Object, Tensor, Unknown, dtypes, fail, forget, touch, write
 
 ModuleT = TypeVar("ModuleT")
 
 
-def _entries(module: Any, prefix: str = "") -> dict[str, Any] | Unknown:
+_OWN_SAVING = ("get_extra_state", "_save_to_state_dict")
+_OWN_LOADING = ("set_extra_state", "_load_from_state_dict")
+
+
+def _entries(module: Any, overrides: tuple[str, ...], of_children: tuple[str, ...] = ()) -> dict[str, Any] | Unknown:
+    """It is unknown if a class of the program's has one of the methods that would change it."""
     found: dict[str, Any] = {}
-    for path, owner in tree.named_modules(module, prefix.rstrip(".")):
+    for path, owner in tree.named_modules(module):
         unsure = owner if isinstance(owner, Unknown) else owner.__dict__.get("_layer_unsure")
         if unsure is not None or "_modules" not in owner.__dict__:
             return unsure.derived() if unsure is not None else Unknown("a module's class is not known")
-        transient = owner.__dict__.get("_layer_transient", ())
+        for name in overrides + of_children * bool(path):
+            if not isinstance(getattr(type(owner), name, None), FunctionType | None):
+                return Unknown(f"{type(owner).__name__}.{name} is not followed")
         for name, tensor in (*tree.table(owner, "_parameters").items(), *tree.table(owner, "_buffers").items()):
-            if tensor is not None and name not in transient:
+            if tensor is not None and name not in owner._layer_transient:
                 found[tree.joined(path, name)] = tensor
     return found
+
+
+class _IncompatibleKeys(tuple[list[str], ...], Object):
+    missing_keys, unexpected_keys = property(itemgetter(0)), property(itemgetter(1))
+
+    def __repr__(self) -> str:
+        if not any(self):
+            return "<All keys matched successfully>"
+        return f"_IncompatibleKeys(missing_keys={self[0]}, unexpected_keys={self[1]})"
 
 
 def _detached(value: Any) -> Any:
@@ -37,25 +55,26 @@ def _detached(value: Any) -> Any:
     return twin
 
 
-def state_dict(module: Any, prefix: str) -> object:
-    entries = _entries(module, prefix)
+def state_dict(module: Any, prefix: str, keep_vars: bool) -> object:
+    entries = _entries(module, _OWN_SAVING, ("state_dict",))
     if isinstance(entries, Unknown):
         return entries
-    return OrderedDict({name: _detached(tensor) for name, tensor in entries.items()})
+    return OrderedDict({prefix + name: tensor if keep_vars else _detached(tensor) for name, tensor in entries.items()})
 
 
-def load_state_dict(module: Any, given: object, strict: bool) -> object:
-    given, own = seen(given), _entries(module)
+def load_state_dict(module: Any, given: object, strict: bool, assign: bool) -> object:
+    given, own = seen(given), _entries(module, _OWN_LOADING)
     if isinstance(given, Unknown) or isinstance(own, Unknown):
-        if isinstance(given, Unknown) and not given.harmless:
-            given.report()
+        for side in (given, own):
+            if isinstance(side, Unknown):
+                side.report()
         tree.forget_values(module, "_parameters", "_buffers")
         return Unknown("the keys of the state are not known", harmless=True)
     if not isinstance(given, dict):
         wrong_type("state_dict", "a dict of tensors", given)
     for name, tensor in own.items():
-        if isinstance(tensor, Tensor) and name in given:
-            _load(name, tensor, given[name])
+        if name in given:
+            _load(name, tensor, given[name], assign)
     missing = [name for name in own if name not in given and not name.endswith("num_batches_tracked")]
     unexpected = [name for name in given if name not in own]
     if strict and (missing or unexpected):
@@ -66,13 +85,19 @@ def load_state_dict(module: Any, given: object, strict: bool) -> object:
         ]
         message = f"the state does not fit {type(module).__name__}: loading it {' and '.join(problems)}"
         fail("key", message, raises="RuntimeError")
-    return Record("_IncompatibleKeys", missing_keys=missing, unexpected_keys=unexpected)
+    return _IncompatibleKeys((missing, unexpected))
 
 
-def _load(name: str, own: Tensor, saved: object) -> None:
-    if not isinstance(saved, Tensor):
+def _load(name: str, own: Tensor | Unknown, saved: object, assign: bool) -> None:
+    if isinstance(own, Unknown):
+        own.report()
+        return
+    if isinstance(saved, Unknown):
+        saved.report()
         forget(own)
         return
+    if not isinstance(saved, Tensor):
+        wrong_type(name, "a tensor", saved)
     bad = [axis for axis, pair in enumerate(zip(own.shape, saved.shape)) if equal(*pair) is False]
     if bad or (own.rank != saved.rank and (own.rank, saved.rank) != (0, 1)):
         wanted, given = Operand("the model", own.shape, own.dtype), Operand("the state", saved.shape, saved.dtype)
@@ -85,6 +110,8 @@ def _load(name: str, own: Tensor, saved: object) -> None:
             clash=Clash(own.shape[bad[0]], saved.shape[bad[0]]) if bad else None,
             raises="RuntimeError",
         )
+    if assign:
+        _cast(own, saved.dtype)
     write(own, lambda target, source: target.__setitem__(..., source.reshape(target.shape)), saved)
 
 
@@ -97,13 +124,18 @@ def dtype_of_type(kind: object) -> DType:
     return dtype
 
 
-def convert(module: ModuleT, dtype: DType) -> ModuleT:
-    """Casts the floating-point parameters and buffers in place, so that an optimizer still holds them."""
+def _cast(tensor: Tensor, dtype: DType) -> None:
+    """In place, so that an optimizer still holds it."""
+    if tensor.dtype != dtype:
+        with unrecorded():
+            cast = method(tensor, "to", op(dtype))
+        touch(tensor.__dict__)
+        tensor.dtype, tensor.storage, tensor.array = dtype, cast.storage, cast.data
+
+
+def convert(module: ModuleT, dtype: DType, integers: bool = False) -> ModuleT:
     for kind in ("_parameters", "_buffers"):
         for _, tensor in tree.named_tensors(module, kind):
-            if isinstance(tensor, Tensor) and dtypes.is_float(tensor.dtype) and tensor.dtype != dtype:
-                with unrecorded():
-                    cast = method(tensor, "to", op(dtype))
-                touch(tensor.__dict__)
-                tensor.dtype, tensor.storage, tensor.array = dtype, cast.storage, cast.data
+            if isinstance(tensor, Tensor) and (integers or dtypes.is_float(tensor.dtype)):
+                _cast(tensor, dtype)
     return module

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
+from tensorcli.binding.signature import written_signature
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.attention import MultiheadAttention
 from tensorcli.dialects.torch.nn.containers import ModuleList
-from tensorcli.dialects.torch.nn.layer import Layer, bind, layer_count, rows, signature_of
+from tensorcli.dialects.torch.nn.layer import Layer, bind, layer_count, rows
 from tensorcli.dialects.torch.nn.linear import Linear
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.norms import LayerNorm
@@ -35,61 +37,53 @@ def _attend(
 
 class _Block(Layer):
     _layer_signature = f"d_model, nhead, {_OPTIONS}, {_LAST_OPTIONS}"
-    _layer_sizes = ("d_model", "nhead", "dim_feedforward")
     _layer_shown = ""
     _layer_attentions: ClassVar[tuple[str, ...]]
 
     def _layer_setup(self) -> None:
-        own, width, dtype = self.__dict__, self.d_model, op(self._layer_dtype)
-        rate, bias, activation = own.pop("dropout"), own.pop("bias"), own.pop("activation")
+        own, dtype = self.__dict__, op(self._layer_dtype)
+        width, heads, hidden, eps = map(own.pop, ("d_model", "nhead", "dim_feedforward", "layer_norm_eps"))
+        rate, bias, activation, batch_first = map(own.pop, ("dropout", "bias", "activation", "batch_first"))
         for name in self._layer_attentions:
-            made = MultiheadAttention(width, self.nhead, rate, bias, batch_first=self.batch_first, dtype=dtype)
-            setattr(self, name, made)
-        self.linear1 = Linear(width, self.dim_feedforward, bias, dtype=dtype)
+            setattr(self, name, MultiheadAttention(width, heads, rate, bias, batch_first=batch_first, dtype=dtype))
+        self.linear1 = Linear(width, hidden, bias, dtype=dtype)
         self.dropout = op("nn.Dropout")(rate)
-        self.linear2 = Linear(self.dim_feedforward, width, bias, dtype=dtype)
+        self.linear2 = Linear(hidden, width, bias, dtype=dtype)
+        self._layer_features = width
         numbers = range(1, len(self._layer_attentions) + 2)
         for number in numbers:
-            setattr(self, f"norm{number}", LayerNorm(width, self.layer_norm_eps, bias=bias, dtype=dtype))
+            setattr(self, f"norm{number}", LayerNorm(width, eps, bias=bias, dtype=dtype))
         for number in numbers:
             setattr(self, f"dropout{number}", op("nn.Dropout")(rate))
         if isinstance(activation, str) and activation not in ("relu", "gelu"):
             fail("value", f"activation must be 'relu', 'gelu' or a function, not {activation!r}", raises="RuntimeError")
         self.activation = functional(activation) if isinstance(activation, str) else activation
 
-    def _layer_sa_block(self, x: object, attn_mask: object, key_padding_mask: object, is_causal: object = False) -> Any:
+    def _sa_block(self, x: object, attn_mask: object, key_padding_mask: object, is_causal: object = False) -> Any:
         return _attend(self.self_attn, x, x, attn_mask, key_padding_mask, is_causal)
 
-    def _layer_mha_block(self, x: object, mem: object, *masks: object, **options: object) -> Any:
-        return _attend(self.multihead_attn, x, mem, *masks, **options)
-
-    def _layer_ff_block(self, x: object) -> Any:
+    def _ff_block(self, x: object) -> Any:
         return call(self.linear2, call(self.activation, call(self.linear1, x)))
 
-    def _layer_residuals(self, input: object, *attentions: tuple[object, object, object, object]) -> Any:
-        """Each of `attentions` is its memory (None for the input itself), mask, padding mask and causal flag."""
-        x: Any = self._layer_input(input, [None, None, self.d_model])
-        for number, (name, (memory, mask, padding, causal)) in enumerate(zip(self._layer_attentions, attentions), 1):
+    def _layer_residuals(self, input: object, *attentions: Callable[[object], object]) -> Any:
+        x: Any = self._layer_input(input, [None, None, self._layer_features])
+        for number, block in enumerate((*attentions, self._ff_block), 1):
             norm = getattr(self, f"norm{number}")
-            query = call(norm, x) if self.norm_first else x
-            keys = query if name == "self_attn" else memory
-            x = binary("add", x, _attend(getattr(self, name), query, keys, mask, padding, causal))
-            x = x if self.norm_first else call(norm, x)
-        norm = getattr(self, f"norm{len(attentions) + 1}")
-        x = binary("add", x, self._layer_ff_block(call(norm, x) if self.norm_first else x))
-        return x if self.norm_first else call(norm, x)
+            x = binary("add", x, block(call(norm, x))) if self.norm_first else call(norm, binary("add", x, block(x)))
+        return x
 
 
 class TransformerEncoderLayer(_Block):
     """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
 
-    _layer_lacks = r"activation_relu_or_gelu"
     _layer_attentions = ("self_attn",)
 
     def forward(
         self, src: object, src_mask: object = None, src_key_padding_mask: object = None, is_causal: object = False
     ) -> Any:
-        return self._layer_residuals(src, (None, src_mask, src_key_padding_mask, is_causal))
+        return self._layer_residuals(
+            src, lambda x: self._sa_block(x, src_mask, src_key_padding_mask, is_causal=is_causal)
+        )
 
 
 class TransformerDecoderLayer(_Block):
@@ -108,8 +102,16 @@ class TransformerDecoderLayer(_Block):
         tgt_is_causal: object = False,
         memory_is_causal: object = False,
     ) -> Any:
-        own = None, tgt_mask, tgt_key_padding_mask, tgt_is_causal
-        return self._layer_residuals(tgt, own, (memory, memory_mask, memory_key_padding_mask, memory_is_causal))
+        return self._layer_residuals(
+            tgt,
+            lambda x: self._sa_block(x, tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            lambda x: self._mha_block(x, memory, memory_mask, memory_key_padding_mask, memory_is_causal),
+        )
+
+    def _mha_block(
+        self, x: object, mem: object, attn_mask: object, key_padding_mask: object, is_causal: object = False
+    ) -> Any:
+        return _attend(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal)
 
 
 def _clone(value: Any, made: dict[int, Any]) -> Any:
@@ -122,7 +124,8 @@ def _clone(value: Any, made: dict[int, Any]) -> Any:
             return {key: _clone(item, made) for key, item in value.items()}
         elif is_parameter(value):
             with unrecorded():
-                made[id(value)] = as_parameter(method(value, "clone") if value.has_data else value.copy())
+                twin = method(value, "clone") if value.has_data else value.copy()
+            made[id(value)] = as_parameter(twin, value.extras["requires_grad"])
         else:
             return value
     return made[id(value)]
@@ -145,7 +148,6 @@ class _Stack(Layer):
 class TransformerEncoder(_Stack):
     """Keeps the shape of [steps, batch, d_model], or with batch_first of [batch, steps, d_model]."""
 
-    _layer_lacks = r"use_nested_tensor"
     _layer_signature = "encoder_layer, num_layers, norm=None, enable_nested_tensor=True, mask_check=True"
 
     def _layer_setup(self) -> None:
@@ -167,7 +169,7 @@ class TransformerDecoder(_Stack):
         self._layer_stack(self.__dict__.pop("decoder_layer"))
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
-        given = bind("TransformerDecoder", _DECODER_CALL, args, kwargs)
+        given = bind("TransformerDecoder.forward", _DECODER_CALL, args, kwargs)
         return self._layer_through(given.pop("tgt"), given.pop("memory"), **given)
 
 
@@ -188,12 +190,11 @@ class Transformer(Layer):
         f"d_model=512, nhead=8, num_encoder_layers=6, num_decoder_layers=6, {_OPTIONS}, custom_encoder=None,"
         f" custom_decoder=None, {_LAST_OPTIONS}"
     )
-    _layer_sizes = ("d_model", "nhead")
     _layer_shown = ""
 
     def _layer_setup(self) -> None:
         own, dtype = self.__dict__, op(self._layer_dtype)
-        names = [name for name in signature_of(_Block._layer_signature).parameters if name in own]
+        names = [name for name in written_signature(_Block._layer_signature).parameters if name in own]
         options = {name: own[name] for name in names} | {"dtype": dtype}
         for part, stack, block in (
             ("encoder", TransformerEncoder, TransformerEncoderLayer),
@@ -204,9 +205,11 @@ class Transformer(Layer):
                 norm = LayerNorm(self.d_model, self.layer_norm_eps, bias=self.bias, dtype=dtype)
                 made = stack(block(**options), own[f"num_{part}_layers"], norm)
             setattr(self, part, made)
+        for name in {*names, "num_encoder_layers", "num_decoder_layers"} - {"d_model", "nhead", "batch_first"}:
+            del own[name]
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
-        given = bind("Transformer", _TRANSFORMER_CALL, args, kwargs)
+        given = bind("Transformer.forward", _TRANSFORMER_CALL, args, kwargs)
         src, tgt = (self._layer_input(given.pop(name), [None, None, self.d_model]) for name in ("src", "tgt"))
         axis = int(not self.batch_first)
         if src.rank == tgt.rank == 3 and require_equal(src.shape[axis], tgt.shape[axis]) is None:

@@ -29,6 +29,17 @@ def joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
+def named_children(module: Any) -> list[tuple[str, Any]]:
+    return _distinct([entry for entry in table(module, "_modules").items() if entry[1] is not None])
+
+
+def _distinct(entries: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    first: dict[int, tuple[str, Any]] = {}
+    for entry in entries:
+        first.setdefault(id(entry[1]), entry)
+    return list(first.values())
+
+
 def named_modules(module: Any, prefix: str = "", met: set[int] | None = None) -> Iterator[tuple[str, Any]]:
     """Parents first. A child that is not known is listed as it is. Without `met`, shared modules repeat."""
     if met is not None:
@@ -54,12 +65,7 @@ def named_tensors(
         found += [(joined(path, name), tensor) for name, tensor in table(owner, kind).items() if tensor is not None]
         if recurse and "_layer_unsure" in owner.__dict__:
             found.append((joined(path, "?"), owner.__dict__["_layer_unsure"].derived()))
-    if repeats:
-        return found
-    distinct: dict[int, tuple[str, Any]] = {}
-    for entry in found:
-        distinct.setdefault(id(entry[1]), entry)
-    return list(distinct.values())
+    return found if repeats else _distinct(found)
 
 
 def forget_values(module: object, *kinds: str) -> None:

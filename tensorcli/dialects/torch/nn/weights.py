@@ -112,9 +112,9 @@ def parameter(data: object = None, requires_grad: bool = True) -> object:
     return as_parameter(twin, requires_grad)
 
 
-def buffer(data: Tensor, *, persistent: bool = True) -> Tensor:
+def buffer(data: Tensor | None = None, *, persistent: bool = True) -> Tensor:
     """A tensor that a module registers as a buffer when it is set as an attribute."""
-    twin: Tensor = data.copy()
+    twin: Tensor = blank((0,), POLICY.default_float) if data is None else data.copy()
     twin.extras = {"_buffer": id(twin), "persistent": persistent}
     return twin
 

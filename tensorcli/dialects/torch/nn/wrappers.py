@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar
 
-from tensorcli.dialects.torch.nn.convolution import SPATIAL
-from tensorcli.dialects.torch.nn.layer import Layer, rows, signature_of, variant
+from tensorcli.binding.signature import written_signature
+from tensorcli.dialects.torch.nn.convolution import SPATIAL, repeated
+from tensorcli.dialects.torch.nn.layer import Layer, require_probability, rows, variant
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.lang.protocols import text_of, truth
-from tensorcli.ops.literals import items_of
-from tensorcli.values import Unknown, fail
+from tensorcli.values import Unknown
 
 
 class Wrapper(Layer):
@@ -21,9 +22,9 @@ class Wrapper(Layer):
         """Only what differs from the default is passed, which costs less to bind."""
         own = self.__dict__
         given = {
-            name: own[name]
-            for name, _, default in signature_of(self._layer_signature).parameters.values()
-            if own[name] is not default
+            name: value
+            for name, _, default in written_signature(self._layer_signature).parameters.values()
+            if (value := own.get(name, own["_buffers"].get(name))) is not default
         }
         return self._layer_fixed | given
 
@@ -45,27 +46,29 @@ class _KeepsShape(Wrapper):
 
 
 class _DropoutNd(_KeepsShape):
-    _layer_shown = "p={p}, inplace={inplace}"
+    _layer_shown = "p= inplace="
 
     def _layer_setup(self) -> None:
-        if isinstance(self.p, int | float) and not 0 <= self.p <= 1:
-            fail("value", f"a dropout probability must be from 0 to 1, not {self.p}", raises="ValueError")
+        require_probability(self.p)
 
     def _layer_options(self) -> dict[str, object]:
         return {"p": self.p, "training": truth(self.training) is not False}
 
 
-class _Unpool(Wrapper):
-    def forward(self, input: object, indices: object = None, output_size: object = None) -> Any:
-        return self._layer_apply(input, indices, output_size=output_size)
-
-
 class _Pool(Wrapper):
-    stride: object
+    _layer_tuples = 0  # some keep each size as a tuple of this length
 
     def _layer_setup(self) -> None:
-        if self.stride is None:
-            self.stride = self.kernel_size
+        own = self.__dict__
+        if own["stride"] is None:
+            own["stride"] = own["kernel_size"]
+        for name in ("kernel_size", "stride", "padding") if self._layer_tuples else ():
+            own[name] = repeated(own[name], self._layer_tuples)
+
+
+class _Unpool(_Pool):
+    def forward(self, input: object, indices: object = None, output_size: object = None) -> Any:
+        return self._layer_apply(input, indices, output_size=output_size)
 
 
 class _Pad(Wrapper):
@@ -75,8 +78,7 @@ class _Pad(Wrapper):
     _layer_mode: ClassVar[str]
 
     def _layer_setup(self) -> None:
-        items = items_of(self.padding)
-        self.padding: Any = (self.padding,) * (2 * self._layer_axes) if items is None else tuple(items)
+        self.padding: Any = repeated(self.padding, 2 * self._layer_axes)
         if self._layer_mode == "constant":
             self.__dict__.setdefault("value", 0.0)
 
@@ -86,7 +88,7 @@ class _Pad(Wrapper):
 
 
 class _Pair(Wrapper):
-    _layer_lacks = r"norm"
+    _layer_shown = ""
 
     def forward(self, x1: object, x2: object = None) -> Any:
         return self._layer_apply(x1, self._layer_input(x2))
@@ -96,7 +98,6 @@ class Flatten(Layer):
     """The axes from start_dim to end_dim become one. By default the batch stays."""
 
     _layer_signature = "start_dim=1, end_dim=-1"
-    _layer_shown = "start_dim={start_dim}, end_dim={end_dim}"
 
     def forward(self, input: object) -> Any:
         x = self._layer_input(input, [None, None] if (self.start_dim, self.end_dim) == (1, -1) else None)
@@ -115,7 +116,6 @@ class Unflatten(Layer):
 class Upsample(Wrapper):
     """[batch, channels, *sizes] gets the sizes `size`, or floor(size * scale_factor)."""
 
-    _layer_lacks = r"name|mode|align_corners|recompute_scale_factor"
     _layer_signature = "size=None, scale_factor=None, mode='nearest', align_corners=None, recompute_scale_factor=None"
     _layer_function = "interpolate"
 
@@ -141,8 +141,7 @@ class PReLU(Layer):
     """Keeps the shape. num_parameters is 1, or the size of axis 1."""
 
     _layer_signature = "num_parameters=1, init=0.25, device=None, dtype=None"
-    _layer_sizes = ("num_parameters",)
-    _layer_shown = "num_parameters={num_parameters}"
+    _layer_shown = "num_parameters="
 
     def _layer_setup(self) -> None:
         self._layer_weight("weight", (self.num_parameters,), "full", self.init)
@@ -160,7 +159,6 @@ class PReLU(Layer):
 _INPLACE = "inplace=False"
 _ACTIVATIONS = {
     "ReLU relu": _INPLACE,
-    "ReLU6 relu6": _INPLACE,
     "LeakyReLU leaky_relu": f"negative_slope=0.01, {_INPLACE}",
     "RReLU rrelu": f"lower=0.125, upper=0.3333333333333333, {_INPLACE}",
     "ELU elu": f"alpha=1.0, {_INPLACE}",
@@ -173,7 +171,6 @@ _ACTIVATIONS = {
     "LogSigmoid logsigmoid": "",
     "Tanh tanh": "",
     "Tanhshrink tanhshrink": "",
-    "Hardtanh hardtanh": f"min_val=-1.0, max_val=1.0, {_INPLACE}",
     "Hardsigmoid hardsigmoid": _INPLACE,
     "Hardswish hardswish": _INPLACE,
     "Hardshrink hardshrink": "lambd=0.5",
@@ -188,44 +185,49 @@ _ACTIVATIONS = {
 _DROPOUTS = ("Dropout dropout", "AlphaDropout alpha_dropout", "FeatureAlphaDropout feature_alpha_dropout")
 _WINDOW = "kernel_size, stride=None, padding=0"
 _PATCHES = "kernel_size, dilation=1, padding=0, stride=1"
-_MAX_POOL = "kernel_size={kernel_size}, stride={stride}, padding={padding}, dilation={dilation}, ceil_mode={ceil_mode}"
+_SHOWN = {"Hardshrink": "lambd", "Softshrink": "lambd", "Hardsigmoid": "", "Hardswish": ""}
 _PADS = {"Zero": "constant", "Reflection": "reflect", "Replication": "replicate", "Circular": "circular"}
 
 
 def _wrapper(base: type[Layer], names: str, signature: str, **more: object) -> Any:
     name, function = names.split()
-    return variant(base, name, function=function, signature=signature, **more)
+    return variant(
+        base, name, function=function, signature=signature, **{"shown": _SHOWN.get(name, base._layer_shown), **more}
+    )
 
 
 def _pools(n: int) -> list[type]:
     average = f"{_WINDOW}, ceil_mode=False, count_include_pad=True" + ", divisor_override=None" * (n > 1)
-    pools = [
-        (
-            _Pool,
-            f"MaxPool{n}d max_pool{n}d",
-            f"{_WINDOW}, dilation=1, return_indices=False, ceil_mode=False",
-            _MAX_POOL,
-        ),
-        (_Pool, f"AvgPool{n}d avg_pool{n}d", average, _MAX_POOL.partition(", dilation")[0]),
-        (Wrapper, f"LPPool{n}d lp_pool{n}d", "norm_type, kernel_size, stride=None, ceil_mode=False", None),
-        (Wrapper, f"AdaptiveAvgPool{n}d adaptive_avg_pool{n}d", "output_size", None),
-        (Wrapper, f"AdaptiveMaxPool{n}d adaptive_max_pool{n}d", "output_size, return_indices=False", None),
-        (_Unpool, f"MaxUnpool{n}d max_unpool{n}d", _WINDOW, None),
-    ]
+    largest, window = f"{_WINDOW}, dilation=1, return_indices=False, ceil_mode=False", "kernel_size= stride= padding="
+    pool = partial(_wrapper, unknown_rank=n + 2)
     return [
-        _wrapper(base, names, signature, shown=shown, unknown_rank=n + 2) for base, names, signature, shown in pools
+        pool(_Pool, f"MaxPool{n}d max_pool{n}d", largest, shown=f"{window} dilation= ceil_mode="),
+        pool(_Pool, f"AvgPool{n}d avg_pool{n}d", average, shown=window, tuples=int(n == 1)),
+        pool(Wrapper, f"LPPool{n}d lp_pool{n}d", "norm_type, kernel_size, stride=None, ceil_mode=False"),
+        pool(Wrapper, f"AdaptiveAvgPool{n}d adaptive_avg_pool{n}d", "output_size"),
+        pool(
+            Wrapper,
+            f"AdaptiveMaxPool{n}d adaptive_max_pool{n}d",
+            "output_size, return_indices=False",
+            shown="output_size=",
+        ),
+        pool(_Unpool, f"MaxUnpool{n}d max_unpool{n}d", _WINDOW, tuples=n),
     ]
 
 
 def _pads(n: int) -> list[type]:
-    pads = [(f"{kind}Pad{n}d", "padding", mode) for kind, mode in _PADS.items()]
-    pads.append((f"ConstantPad{n}d", "padding, value", "constant"))
-    return [variant(_Pad, name, signature=signature, axes=n, mode=mode) for name, signature, mode in pads]
+    pad = partial(variant, _Pad, axes=n)
+    plain = [pad(f"{kind}Pad{n}d", signature="padding", shown="padding", mode=mode) for kind, mode in _PADS.items()]
+    return [*plain, pad(f"ConstantPad{n}d", signature="padding, value", mode="constant")]
 
+
+_Hardtanh = _wrapper(_KeepsShape, "Hardtanh hardtanh", f"min_val=-1.0, max_val=1.0, {_INPLACE}")
 
 ROWS = [
     *rows("activation", *(_wrapper(_KeepsShape, *entry) for entry in _ACTIVATIONS.items()), PReLU, Softmax2d),
-    *rows("activation", _wrapper(Wrapper, "GLU glu", "dim=-1")),
+    *rows(
+        "activation", _Hardtanh, _wrapper(_Hardtanh, "ReLU6 relu6", _INPLACE), _wrapper(Wrapper, "GLU glu", "dim=-1")
+    ),
     *rows(
         "dropout",
         *(
@@ -260,7 +262,12 @@ ROWS = [
     ),
     *rows(
         "normalization",
-        _wrapper(_KeepsShape, "LocalResponseNorm local_response_norm", "size, alpha=0.0001, beta=0.75, k=1.0"),
+        _wrapper(
+            _KeepsShape,
+            "LocalResponseNorm local_response_norm",
+            "size, alpha=0.0001, beta=0.75, k=1.0",
+            shown="size alpha= beta= k=",
+        ),
     ),
     *rows(
         "distance",

@@ -8,14 +8,15 @@ from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Link, Member, Routine
 from tensorcli.binding.settings import quiet_block
 from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.gradients import gradient_of, on_backward, run_backward
+from tensorcli.dialects.torch.gradients import gradient_of, on_backward, require_seed, run_backward
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.protocols import call, get_attribute, listed
+from tensorcli.ops.axes import counted
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, require_equal
+from tensorcli.values import Object, Tensor, Unknown, current, fail
+from tensorcli.values.arguments import harmless
 
 
 def variable(data: object, requires_grad: object = False, volatile: object = False) -> object:
@@ -32,30 +33,8 @@ def _several(value: object) -> list[Any]:
     return [value] if value is None or isinstance(value, Tensor | Unknown) else listed(value)
 
 
-def _check_seed(output: object, seed: object) -> None:
-    if not isinstance(output, Tensor):
-        return
-    named = operand(output, "the output")
-    if seed is None and equal(output.count, 1) is False:
-        message = f"a gradient is taken of one number, and {named.name} is {shape_text(output.shape)}"
-        hints = ["sum it, or pass grad_outputs=torch.ones_like(...)"]
-        fail("not-scalar", message, named, hints=hints, raises="RuntimeError")
-    if isinstance(seed, Tensor):
-        bad = [axis for axis, pair in enumerate(zip(output.shape, seed.shape)) if require_equal(*pair) is None]
-        if bad or seed.rank != output.rank:
-            given = operand(seed, "its gradient")
-            fail(
-                "shape-mismatch",
-                f"{named.name} is {shape_text(output.shape)} and {given.name} is {shape_text(seed.shape)}",
-                named,
-                given,
-                figure=Comparison(named, given, bad, "grad_outputs has the shape of the output"),
-                clash=Clash(output.shape[bad[0]], seed.shape[bad[0]]) if bad else None,
-                raises="RuntimeError",
-            )
-
-
-def backward(tensors: object, grad_tensors: object = None, *args: object, **kwargs: object) -> None:
+@harmless("retain_graph create_graph * inputs")
+def backward(tensors: object, grad_tensors: object = None) -> None:
     """Each output is one number, or comes with a gradient of its shape."""
     _check_seeds(tensors, grad_tensors)
     run_backward()
@@ -64,7 +43,7 @@ def backward(tensors: object, grad_tensors: object = None, *args: object, **kwar
 def _check_seeds(tensors: object, grad_tensors: object) -> None:
     outputs = _several(tensors)
     for output, seed in zip(outputs, [None] * len(outputs) if grad_tensors is None else _several(grad_tensors)):
-        _check_seed(output, seed)
+        require_seed(output, seed)
 
 
 def grad(
@@ -82,6 +61,8 @@ def grad(
     for x in _several(inputs):
         if isinstance(x, Tensor):
             flow.require_tracked(x, "an input")
+    if allow_unused and not materialize_grads:
+        return tuple(Unknown("this gradient may be None") for _ in _several(inputs))
     return tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))
 
 
@@ -129,7 +110,13 @@ def _go_back(kind: type, context: FunctionContext, inputs: tuple[object, ...], o
     place = current().span
     gradients = call(get_attribute(kind, "backward"), context, *map(gradient_of, outputs))
     current().span = place
-    for x, given in zip(inputs, gradients if isinstance(gradients, tuple) else (gradients,)):
+    gradients = gradients if isinstance(gradients, tuple | Unknown) else (gradients,)
+    if isinstance(gradients, Unknown):
+        return
+    if len(gradients) < len(inputs):
+        message = f"{kind.__name__}.backward gives {counted(len(gradients), 'gradient')} for {len(inputs)} inputs"
+        fail("arguments", message, hints=["give None for each input that has none"], raises="RuntimeError")
+    for x, given in zip(inputs, gradients):
         if isinstance(x, Tensor) and isinstance(given, Tensor) and flow.is_tracked(x):
             pairs = zip(x.shape[::-1], given.shape[::-1])
             bad = [pair for pair in pairs if equal(*pair) is False and equal(pair[0], 1) is False]
@@ -142,11 +129,12 @@ def _go_back(kind: type, context: FunctionContext, inputs: tuple[object, ...], o
 
 def checkpoint(function: object, /, *args: object, **kwargs: object) -> Any:
     """Calls the function: saving memory changes no result."""
-    own = ("use_reentrant", "preserve_rng_state", "context_fn", "determinism_check", "debug")
+    own = ("use_reentrant", "preserve_rng_state", "context_fn", "determinism_check", "debug", "early_stop")
     return call(function, *args, **{name: value for name, value in kwargs.items() if name not in own})
 
 
-def checkpoint_sequential(functions: object, segments: object, input: object, **options: object) -> Any:
+@harmless("use_reentrant * preserve_rng_state")
+def checkpoint_sequential(functions: object, segments: object, input: object) -> Any:
     """Calls the layers in turn."""
     for function in listed(functions):
         input = call(function, input)

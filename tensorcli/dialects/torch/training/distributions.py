@@ -11,6 +11,7 @@ from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.broadcast import broadcast, broadcast_shapes
@@ -19,6 +20,15 @@ from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, dtypes, fail, operand, require_equal, unsupported
 
 _CHANCES = "probs=None, logits=None"
+_LACKING = {
+    **dict.fromkeys(
+        ("Categorical", "OneHotCategorical", "Bernoulli", "Binomial", "Multinomial", "Geometric"), "rsample"
+    ),
+    **dict.fromkeys(
+        ("TransformedDistribution", "RelaxedBernoulli", "RelaxedOneHotCategorical", "FisherSnedecor"), "entropy"
+    ),
+    **dict.fromkeys(("Poisson", "NegativeBinomial", "VonMises", "MixtureSameFamily"), "rsample entropy"),
+}
 
 
 class Distribution(Object):
@@ -33,10 +43,14 @@ class Distribution(Object):
             unsupported("a distribution of the program's own is not supported")
         given = bind(type(self).__name__, f"{self._signature}, validate_args=None", args, kwargs)
         del given["validate_args"]
-        self.temperature = given.pop("temperature", None)
+        if "temperature" in given:
+            self.temperature = given.pop("temperature")
+        if isinstance(given.get("scale"), int | float) and given["scale"] <= 0 and "validate_args" not in kwargs:
+            fail("value", f"a scale must be above 0, not {given['scale']}", raises="ValueError")
         tensors = {name: to_tensor(POLICY, value, name, True) for name, value in given.items() if value is not None}
-        if "logits" in given and len({"probs", "logits"} & tensors.keys()) != 1:
-            fail("arguments", f"{type(self).__name__} needs either probs or logits", raises="ValueError")
+        for choices in (("probs", "logits"), ("covariance_matrix", "precision_matrix", "scale_tril")):
+            if choices[0] in given and len(tensors.keys() & choices) != 1:
+                fail("arguments", f"{type(self).__name__} needs either {' or '.join(choices)}", raises="ValueError")
         batches = []
         for name, tensor in tensors.items():
             axes = self._event_axes.get(name, 0)
@@ -75,7 +89,14 @@ class Distribution(Object):
     def sample(self, sample_shape: object = ()) -> Tensor:
         return self._made("sample", to_shape(POLICY, sample_shape, "sample_shape") + self._batch + self._event)
 
+    def _require(self, name: str) -> None:
+        """The base class has every method, and each family implements only some."""
+        kind = library_classes(type(self))[0]
+        if name in _LACKING.get(kind, "").split():
+            fail("attribute", f"{kind} does not implement {name}", raises="NotImplementedError")
+
     def rsample(self, sample_shape: object = ()) -> Tensor:
+        self._require("rsample")
         return Distribution.sample(self, sample_shape)
 
     def log_prob(self, value: object) -> Tensor:
@@ -95,6 +116,8 @@ class Distribution(Object):
         return self._made("log_prob", broadcast_shapes([part.shape for part in parts], lambda: parts), x)
 
     def cdf(self, value: object) -> Tensor:
+        if not type(self).__name__.endswith(("Normal", "Laplace", "Cauchy", "Uniform")) or self._event:
+            unsupported(f"the cdf of {type(self).__name__} is not supported")
         return Distribution.log_prob(self, value)
 
     icdf = cdf
@@ -103,9 +126,13 @@ class Distribution(Object):
         twin = copy(self)
         twin._batch = to_shape(POLICY, batch_shape, "batch_shape")
         require_stretch(blank(self._batch, self._dtype), twin._batch, place="the new batch")
+        for name, held in vars(self).items():
+            if isinstance(held, Tensor) and name != "temperature":
+                vars(twin)[name] = blank(twin._batch + held.shape[len(self._batch) :], held.dtype)
         return twin
 
     def entropy(self) -> Tensor:
+        self._require("entropy")
         return self._made("entropy", self._batch)
 
 
@@ -158,8 +185,13 @@ class TransformedDistribution(Distribution):
 class Transform(Object):
     """One that works on each element. Its tensor arguments broadcast with what it gets."""
 
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        self._operands = [given for given in (*args, *kwargs.values()) if isinstance(given, Tensor)]
+    _signature: ClassVar[str] = "cache_size: _ = 0"
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        given = bind(type(self).__name__, self._signature, args, kwargs)
+        if given.get("event_dim"):
+            unsupported("a transform of whole events is not supported")
+        self._operands = [value for value in given.values() if isinstance(value, Tensor)]
 
     inv = property(lambda self: self)
 
@@ -197,6 +229,10 @@ def _distribution(value: object) -> Distribution:
 def kl_divergence(p: object, q: object) -> Tensor:
     """The batch shapes of two distributions broadcast."""
     left, right = _distribution(p), _distribution(q)
+    if type(left) is not type(right) or len(left._event) != len(right._event):
+        unsupported("the divergence is supported between two distributions of one family")
+    if isinstance(left, Categorical) or left._event:
+        broadcast(left._inputs[0], right._inputs[0])
     parts = [Operand("p", left._batch), Operand("q", right._batch)]
     return left._made("kl_divergence", broadcast_shapes([left._batch, right._batch], lambda: parts), *right._inputs)
 
@@ -250,9 +286,8 @@ def _row(module: str, kind: type) -> Member:
 
 
 def _family(name: str, module: str, signature: str) -> Member:
-    return _row(
-        module, type(name, (Distribution,), {"_signature": signature, "_event_axes": _EVENT_AXES.get(name, {})})
-    )
+    members = {"_signature": signature, "_event_axes": _EVENT_AXES.get(name, {}), "__module__": __name__}
+    return _row(module, type(name, (Distribution,), members))
 
 
 ROWS = [
@@ -263,8 +298,9 @@ ROWS = [
     _row("mixture_same_family", MixtureSameFamily),
     *(
         _row("transforms", type(f"{name}Transform", (Transform,), {}))
-        for name in ("Tanh", "Sigmoid", "Exp", "Softplus", "Affine", "Power", "Abs")
+        for name in ("Tanh", "Sigmoid", "Exp", "Softplus")
     ),
+    _row("transforms", type("AffineTransform", (Transform,), {"_signature": "loc, scale, event_dim=0, cache_size=0"})),
     *(_family(*names.partition(" ")[::2], signature) for names, signature in _FAMILIES.items()),
     Routine("distributions.kl_divergence distributions.kl.kl_divergence", kl_divergence),
 ]

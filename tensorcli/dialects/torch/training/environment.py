@@ -11,13 +11,10 @@ from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import without_values
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call
-from tensorcli.values import Object, Tensor, Unknown, current, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, disk, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
-
-
-class _Saved(Object):
-    """What the program has saved, as an attribute for each file's name."""
 
 
 def _snapshot(value: Any) -> object:
@@ -31,37 +28,22 @@ def _snapshot(value: Any) -> object:
     return Unknown("a saved object is not read") if isinstance(value, Object) else value
 
 
-def write(*args: object, **kwargs: object) -> None:
-    """Nothing is written."""
+def write(f: object, writer: str = "", contents: object = None) -> None:
+    """Nothing is written, but the run notes it for a later read."""
     if not current().shapes_only:
         unsupported("writing a file is not supported")
+    disk.write(f, writer, contents)
 
 
-def save(obj: object, f: object, *args: object, **kwargs: object) -> None:
+def save(obj: object, f: object) -> None:
     """Nothing is written, but `check` remembers the shapes for a later `load`."""
-    write()
-    if isinstance(f, str):
-        setattr(current().state(_Saved), f"file {f}", _snapshot(obj))
+    write(f, "torch", _snapshot(obj))
 
 
-def load(f: object, *args: object, **kwargs: object) -> object:
+def load(f: object) -> object:
     """The file is not read, so what it holds is unknown unless the program saved it."""
-    unread = Unknown("a saved PyTorch file is not read")
-    return _snapshot(vars(current().state(_Saved)).get(f"file {f}", unread)) if isinstance(f, str) else unread
-
-
-def trace(func: object, example_inputs: object = None, *args: object, **kwargs: object) -> object:
-    """Calls the model on the example, and gives the model itself."""
-    if example_inputs is not None:
-        call(func, *(example_inputs if isinstance(example_inputs, list | tuple) else [example_inputs]))
-    return func
-
-
-def export(model: object, args: object = None, *others: object, **options: object) -> None:
-    """Calls the model on the example. Nothing is written."""
-    if isinstance(args, Tensor) or (isinstance(args, tuple) and args and not isinstance(args[-1], dict)):
-        trace(model, args)
-    write()
+    found = disk.find(f, "torch")
+    return _snapshot(found.contents) if isinstance(found, disk.Saved) else Unknown("a saved PyTorch file is not read")
 
 
 def annotate(the_type: object, the_value: object) -> object:
@@ -79,12 +61,13 @@ def process_number(group: object = None) -> int:
     return 0
 
 
-def spawn(fn: object, args: tuple[object, ...] = (), *others: object, **options: object) -> None:
+def spawn(fn: object, args: tuple[object, ...]) -> None:
     """Calls the function as the first process would."""
     call(fn, 0, *args)
 
 
-def download(*args: object, **kwargs: object) -> Unknown:
+@harmless("...")
+def download() -> Unknown:
     """Nothing is downloaded, so the result is unknown."""
     return Unknown("a download is not made")
 
@@ -98,9 +81,10 @@ def from_hub(repo_or_dir: object, model: object, *args: object, **kwargs: object
     return make(*args, **options) if isinstance(make, Builtin) else download()
 
 
-def compiled(model: object = None, *args: object, **kwargs: object) -> object:
-    """Gives the model or the function itself: compiling changes no result."""
-    return Native("torch.compile", compiled) if model is None or isinstance(model, bool) else model
+@harmless("* drop recursive reason device_type cast_inputs")
+def marked(fn: object = None) -> object:
+    """A decorator that only a compiler reads: it gives the function itself."""
+    return Native("decorator", marked) if fn is None or isinstance(fn, bool) else fn
 
 
 def is_compiling() -> bool:
@@ -114,30 +98,34 @@ def logger() -> Unknown:
 
 
 _COMPILERS = (
-    "compile jit.script jit.export jit.ignore jit.unused jit.script_method jit._script_if_tracing jit._overload_method"
+    "jit.export jit.ignore jit.unused jit.script_method jit._script_if_tracing jit._overload_method"
     " jit.script_if_tracing jit.freeze compiler.disable _dynamo.disable fx.wrap amp.custom_fwd amp.custom_bwd"
     " cuda.amp.custom_fwd cuda.amp.custom_bwd autograd.function.once_differentiable"
 )
+_PICKLING = "pickle_module: _ = None, pickle_protocol: _ = 2"
+_LOAD = "f, map_location: _ = None, pickle_module: _ = None, *, weights_only: _ = None, mmap: _ = None"
 _COLLECTIVES = "init_process_group destroy_process_group barrier all_reduce broadcast reduce all_gather"
 
 ROWS = [
-    Routine("save", save),
-    Routine("load", load),
-    Routine("jit.save", write),
-    Routine("onnx.export", export),
-    Routine("jit.trace", trace),
+    Routine("save", save, f"obj, f, {_PICKLING}, _use_new_zipfile_serialization: _ = True"),
+    Routine("load", load, _LOAD),
+    Routine("jit.save", write, "m: _, f"),
     Routine("jit.annotate", annotate),
     Routine("hub.load", from_hub),
     Routine("hub.load_state_dict_from_url utils.model_zoo.load_url jit.load", download),
-    Routine(_COMPILERS, compiled),
+    Routine(_COMPILERS, marked),
     Routine(
-        "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling distributed.is_available",
+        "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling",
         is_compiling,
     ),
     Routine(" ".join(f"distributed.{name}" for name in _COLLECTIVES.split()), no_effect),
     Routine("distributed.get_world_size", process_count),
     Routine("distributed.get_rank", process_number),
-    Routine("multiprocessing.spawn", spawn),
+    Routine(
+        "multiprocessing.spawn",
+        spawn,
+        "fn, args=(), nprocs: _ = 1, join: _ = True, daemon: _ = False, start_method: _ = 'spawn'",
+    ),
     Routine("_C._log_api_usage_once", no_effect),
     *(Member(f"distributed.ReduceOp.{name}", name) for name in ("SUM", "AVG", "MIN", "MAX")),
     Property("utils.tensorboard.SummaryWriter utils.tensorboard.writer.SummaryWriter profiler.profile", logger),

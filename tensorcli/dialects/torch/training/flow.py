@@ -18,7 +18,7 @@ class Autograd(Object):
     enabled: object = True
     rewritten: object = False  # a tensor without gradients was overwritten by one that may have them
     lost: object = False  # the mode that some code runs in is not known
-    backward: object = False  # whether any backward pass has run
+    backward: object = False  # whether any backward pass has run; None once gradients have been cleared
     hooks: Any = ()  # what the next backward pass calls
 
 

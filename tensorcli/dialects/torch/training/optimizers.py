@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.rows import Member
-from tensorcli.dialects.torch.gradients import GradMode, wrapped
+from tensorcli.dialects.torch.gradients import GradMode, clear_gradients, wrapped
 from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.protocols import listed
+from tensorcli.lang.protocols import call, listed
 from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch
 
 
@@ -24,7 +25,9 @@ class _Saved(Object):
         return Unknown("the state of training is not computed", harmless=True)
 
     def load_state_dict(self, state_dict: object) -> None:
-        """Nothing in it has a shape that is followed."""
+        for group in self.__dict__.get("param_groups", ()):
+            touch(group)
+            group.update({name: Unknown("a saved option is not read") for name in group if name != "params"})
 
 
 def _items(params: object) -> list[Any]:
@@ -78,11 +81,14 @@ class Optimizer(_Saved):
                     "an optimizer takes tensors that were made directly, and got one that was computed from others"
                 )
                 fail("no-gradient", message, hints=["write x.detach().requires_grad_()"], raises="ValueError")
+        held = {id(item) for group in self.param_groups for item in group["params"] if isinstance(item, Tensor)}
+        if any(id(item) in held for item in params):
+            fail("value", "a parameter is in more than one of the optimizer's groups", raises="ValueError")
         touch(self.param_groups)
         self.param_groups.append({**self.defaults, **param_group, "params": params})
 
     def zero_grad(self, set_to_none: object = True) -> None:
-        """Gradients have shapes here and no values, so there is nothing to clear."""
+        clear_gradients()
 
     def step(self, closure: object = None) -> object:
         loss = None if closure is None else wrapped(GradMode(True), closure)()
@@ -93,57 +99,81 @@ class Optimizer(_Saved):
         return loss
 
 
+def _bound(built: object, home: str, text: str, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
+    return bind(f"{home}.{library_classes(type(built))[0]}", text, args, kwargs)
+
+
 class _Listed(Optimizer):
     _signature: ClassVar[str]
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
-        ignored = ("foreach", "fused", "capturable", "differentiable", "maximize")
-        kept = {name: value for name, value in kwargs.items() if name not in ignored}
-        given = bind(f"optim.{type(self).__name__}", f"params, {self._signature}", args, kept)
-        switches = {name: kwargs.get(name, None if name in ("foreach", "fused") else False) for name in ignored}
-        Optimizer.__init__(self, given.pop("params"), given | switches)
+        given = _bound(self, "optim", f"params, {self._signature}", args, kwargs)
+        for name in given.keys() & {"lr", "eps", "momentum", "weight_decay"}:
+            if isinstance(given[name], int | float) and given[name] < 0:
+                fail("value", f"{name} cannot be negative, and is {given[name]}", raises="ValueError")
+        if given.get("nesterov") is True and given["momentum"] == 0:
+            fail("value", "nesterov=True needs a momentum", raises="ValueError")
+        Optimizer.__init__(self, given.pop("params"), given)
         self.state = _not_computed("an optimizer's state")
 
 
-_MOMENTS = "betas=(0.9, 0.999), eps=1e-08"
-_OPTIMIZERS = {
-    "SGD": "lr=0.001, momentum=0, dampening=0, weight_decay=0, nesterov=False",
-    "Adam": f"lr=0.001, {_MOMENTS}, weight_decay=0, amsgrad=False, decoupled_weight_decay=False",
-    "AdamW": f"lr=0.001, {_MOMENTS}, weight_decay=0.01, amsgrad=False",
-    "Adamax": f"lr=0.002, {_MOMENTS}, weight_decay=0",
-    "NAdam": f"lr=0.002, {_MOMENTS}, weight_decay=0, momentum_decay=0.004, decoupled_weight_decay=False",
-    "RAdam": f"lr=0.001, {_MOMENTS}, weight_decay=0, decoupled_weight_decay=False",
-    "SparseAdam": f"lr=0.001, {_MOMENTS}",
-    "Adadelta": "lr=1.0, rho=0.9, eps=1e-06, weight_decay=0",
-    "Adafactor": "lr=0.01, beta2_decay=-0.8, eps=(None, 0.001), d=1.0, weight_decay=0.0",
-    "Adagrad": "lr=0.01, lr_decay=0, weight_decay=0, initial_accumulator_value=0, eps=1e-10",
-    "ASGD": "lr=0.01, lambd=0.0001, alpha=0.75, t0=1000000.0, weight_decay=0",
-    "RMSprop": "lr=0.01, alpha=0.99, eps=1e-08, weight_decay=0, momentum=0, centered=False",
-    "Rprop": "lr=0.01, etas=(0.5, 1.2), step_sizes=(1e-06, 50)",
-    "LBFGS": (
+class LBFGS(_Listed):
+    _signature = (
         "lr=1, max_iter=20, max_eval=None, tolerance_grad=1e-07, tolerance_change=1e-09, history_size=100,"
         " line_search_fn=None"
-    ),
+    )
+
+    def step(self, closure: object) -> object:  # type: ignore[override]
+        return super().step(closure)
+
+
+_SWITCHES = "foreach=None, maximize=False, differentiable=False"
+_ALL = f"{_SWITCHES}, capturable=False"
+_MOMENTS = "betas=(0.9, 0.999), eps=1e-08"
+_OPTIMIZERS = {
+    "SGD": f"lr=0.001, momentum=0, dampening=0, weight_decay=0, nesterov=False, *, {_SWITCHES}, fused=None",
+    "Adam": f"lr=0.001, {_MOMENTS}, weight_decay=0, amsgrad=False, *, {_ALL}, fused=None, decoupled_weight_decay=False",
+    "AdamW": f"lr=0.001, {_MOMENTS}, weight_decay=0.01, amsgrad=False, *, {_ALL}, fused=None",
+    "Adamax": f"lr=0.002, {_MOMENTS}, weight_decay=0, {_ALL}",
+    "NAdam": f"lr=0.002, {_MOMENTS}, weight_decay=0, momentum_decay=0.004, decoupled_weight_decay=False, *, {_ALL}",
+    "RAdam": f"lr=0.001, {_MOMENTS}, weight_decay=0, decoupled_weight_decay=False, *, {_ALL}",
+    "SparseAdam": f"lr=0.001, {_MOMENTS}, maximize=False",
+    "Adadelta": f"lr=1.0, rho=0.9, eps=1e-06, weight_decay=0, {_ALL}",
+    "Adafactor": "lr=0.01, beta2_decay=-0.8, eps=(None, 0.001), d=1.0, weight_decay=0.0, foreach=None, maximize=False",
+    "Adagrad": f"lr=0.01, lr_decay=0, weight_decay=0, initial_accumulator_value=0, eps=1e-10, {_SWITCHES}, fused=None",
+    "ASGD": f"lr=0.01, lambd=0.0001, alpha=0.75, t0=1000000.0, weight_decay=0, {_ALL}",
+    "RMSprop": f"lr=0.01, alpha=0.99, eps=1e-08, weight_decay=0, momentum=0, centered=False, {_ALL}",
+    "Rprop": f"lr=0.01, etas=(0.5, 1.2), step_sizes=(1e-06, 50), *, {_ALL}",
 }
 
 
 class LRScheduler(_Saved):
     """A rate decides no shape, so from now on it is an unknown number."""
 
-    def __init__(self, optimizer: object, *args: object, **kwargs: object) -> None:
-        self.optimizer, self.last_epoch = optimizer, _not_computed("the scheduler's epoch", int)
+    _signature: ClassVar[str] = "optimizer, last_epoch=-1, verbose: _ = False"
+
+    def __init__(self, /, *args: object, **kwargs: object) -> None:
+        given = _bound(self, "lr_scheduler", self._signature, args, kwargs)
+        optimizer = given["optimizer"]
+        if getattr(optimizer, "_complete", False) and not isinstance(optimizer, Optimizer):
+            fail("argument-type", f"a scheduler takes an optimizer, not {described(optimizer)}", raises="TypeError")
+        self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
+        if callable(given.get("lr_lambda")) and type(self).__name__ == "LambdaLR":
+            call(given["lr_lambda"], 0)
         groups: list[dict[str, Any]] = optimizer.param_groups if isinstance(optimizer, Optimizer) else [{"lr": None}]
         self.base_lrs = [group.get("lr") for group in groups]
         for group in groups:
             touch(group)
-            group.update(initial_lr=group.get("lr"), lr=_not_computed("a scheduled rate", float))
+            if not isinstance(self, ReduceLROnPlateau):
+                group.setdefault("initial_lr", group.get("lr"))
+            group["lr"] = _not_computed("a scheduled rate", float)
 
     def __getattr__(self, name: str) -> object:
         if name in ("_last_lr", "_step_count"):
             return _not_computed("a scheduled rate")
         raise AttributeError(name)
 
-    def step(self, *args: object, **kwargs: object) -> None:
+    def step(self, epoch: object = None) -> None:
         """The rates are already unknown."""
 
     def get_last_lr(self) -> list[object]:
@@ -153,24 +183,50 @@ class LRScheduler(_Saved):
 
 
 class ReduceLROnPlateau(LRScheduler):
+    _signature = (
+        "optimizer, mode='min', factor=0.1, patience=10, threshold=0.0001, threshold_mode='rel', cooldown=0, min_lr=0,"
+        " eps=1e-08"
+    )
+
     def step(self, metrics: object, epoch: object = None) -> None:  # type: ignore[override]
         """The rates are already unknown."""
 
 
-_SCHEDULERS = (
-    "LambdaLR MultiplicativeLR StepLR MultiStepLR ConstantLR LinearLR ExponentialLR PolynomialLR CosineAnnealingLR"
-    " SequentialLR ChainedScheduler CyclicLR OneCycleLR CosineAnnealingWarmRestarts"
-)
+_CYCLE = "cycle_momentum=True, base_momentum={}, max_momentum={}"
+_SCHEDULERS = {
+    "LambdaLR": "lr_lambda",
+    "MultiplicativeLR": "lr_lambda",
+    "StepLR": "step_size, gamma=0.1",
+    "MultiStepLR": "milestones, gamma=0.1",
+    "ConstantLR": "factor=0.3333333333333333, total_iters=5",
+    "LinearLR": "start_factor=0.3333333333333333, end_factor=1.0, total_iters=5",
+    "ExponentialLR": "gamma",
+    "PolynomialLR": "total_iters=5, power=1.0",
+    "CosineAnnealingLR": "T_max, eta_min=0.0",
+    "CosineAnnealingWarmRestarts": "T_0, T_mult=1, eta_min=0.0",
+    "SequentialLR": "schedulers, milestones",
+    "CyclicLR": "base_lr, max_lr, step_size_up=2000, step_size_down=None, mode='triangular', gamma=1.0, scale_fn=None,"
+    f" scale_mode='cycle', {_CYCLE.format(0.8, 0.9)}",
+    "OneCycleLR": "max_lr, total_steps: _ = None, epochs=None, steps_per_epoch=None, pct_start=0.3,"
+    f" anneal_strategy='cos', {_CYCLE.format(0.85, 0.95)}, div_factor=25.0,"
+    " final_div_factor=10000.0, three_phase=False",
+}
 
+
+def _kind(name: str, base: type, signature: str) -> type:
+    return type(name, (base,), {"_signature": signature, "__module__": __name__})
+
+
+_KINDS = {name: _kind(name, _Listed, signature) for name, signature in _OPTIMIZERS.items()}
+_KINDS |= {"AdamW": _kind("AdamW", _KINDS["Adam"], _OPTIMIZERS["AdamW"]), "LBFGS": LBFGS}
 
 ROWS = [
     Member("optim.Optimizer optim.optimizer.Optimizer", Optimizer),
-    *(
-        Member(f"optim.{name} optim.{name.lower()}.{name}", type(name, (_Listed,), {"_signature": signature}))
-        for name, signature in _OPTIMIZERS.items()
-    ),
+    *(Member(f"optim.{name} optim.{name.lower()}.{name}", kind) for name, kind in _KINDS.items()),
     Member("optim.lr_scheduler.ReduceLROnPlateau", ReduceLROnPlateau),
-    Member("optim.swa_utils.SWALR", type("SWALR", (LRScheduler,), {})),
     Member("optim.lr_scheduler.LRScheduler optim.lr_scheduler._LRScheduler", LRScheduler),
-    *(Member(f"optim.lr_scheduler.{name}", type(name, (LRScheduler,), {})) for name in _SCHEDULERS.split()),
+    *(
+        Member(f"optim.lr_scheduler.{name}", _kind(name, LRScheduler, f"optimizer, {options}, last_epoch=-1"))
+        for name, options in _SCHEDULERS.items()
+    ),
 ]

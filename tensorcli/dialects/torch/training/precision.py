@@ -12,6 +12,7 @@ from tensorcli.dialects.torch.nn.weights import method, op
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.values import DType, Object, Tensor, Unknown, current
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
 
 CASTABLE = ("float16", "bfloat16", "float32")
@@ -34,9 +35,11 @@ def autocast_dtype() -> DType | None:
     return current().state(_Autocasting).dtype
 
 
-def is_autocast_enabled(device_type: object = None) -> bool:
-    """Whether this is inside `autocast`."""
-    return autocast_dtype() is not None
+def is_autocast_enabled(device_type: object = "cuda") -> object:
+    """Whether this is inside `autocast` for that device."""
+    if autocast_dtype() == "float32":
+        return Unknown("it depends on the machine", bool)
+    return autocast_dtype() is not None and device_type == "cpu"
 
 
 def autocasted(value: Any, dtype: DType) -> Any:
@@ -99,8 +102,11 @@ def autocast_on(enabled: object, dtype: object, device: str) -> Autocast:
 
 
 class GradScaler(Object):
-    def __init__(self, *args: object, enabled: object = True, **kwargs: object) -> None:
-        self._enabled = enabled
+    """Scaling changes no shape, whatever the options."""
+
+    @harmless("...")
+    def __init__(self) -> None:
+        pass
 
     def scale(self, outputs: object) -> object:
         return outputs
@@ -108,13 +114,14 @@ class GradScaler(Object):
     def step(self, optimizer: object, *args: object, **kwargs: object) -> object:
         return call(get_attribute(optimizer, "step"), *args, **kwargs)
 
-    def update(self, *args: object, **kwargs: object) -> None:
+    @harmless("...")
+    def update(self) -> None:
         """The scale is not followed."""
 
     unscale_ = load_state_dict = update
 
     def is_enabled(self) -> object:
-        return self._enabled
+        return Unknown("it depends on the machine", bool)
 
     def get_scale(self) -> object:
         return Unknown("the loss scale is not computed", float)

@@ -8,15 +8,15 @@ from typing import Any
 
 from tensorcli.binding.rows import Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.gradients import gradient_of
+from tensorcli.dialects.torch.gradients import gradient_of, require_seed
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import blank, recorded
-from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
 from tensorcli.shapes import Size, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import with_items
 
 
@@ -37,7 +37,8 @@ def _each(change: Callable[[Tensor, Any], object], value: Any, option: Any = Non
     return change(value, option) if isinstance(value, Tensor) else value
 
 
-def vmap(func: object, in_dims: object = 0, out_dims: object = 0, **options: object) -> object:
+@harmless("randomness * chunk_size")
+def vmap(func: object, in_dims: object = 0, out_dims: object = 0) -> object:
     """The function sees its arguments without the mapped axis, and its results get that axis."""
 
     def mapped(*args: object, **kwargs: object) -> Any:
@@ -95,20 +96,27 @@ def derivative(func: object, argnums: object = 0, has_aux: bool = False, *, orde
     return recorded(derived)
 
 
-def jacobian(func: object, inputs: object, *args: object, **kwargs: object) -> Any:
+@harmless("create_graph strict vectorize strategy")
+def jacobian(func: object, inputs: object) -> Any:
     """For each output and input, a tensor with the axes of both."""
     return _jacobian(_differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {}), inputs)
 
 
-def hessian(func: object, inputs: object, *args: object, **kwargs: object) -> Any:
+@harmless("create_graph strict vectorize outer_jacobian_strategy")
+def hessian(func: object, inputs: object) -> Any:
     """For each pair of inputs, a tensor with the axes of both."""
-    _differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {})
+    require_seed(_differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {}), None)
     return _jacobian(inputs, inputs)
+
+
+def _home_of(owner: Any, name: str) -> dict[str, object]:
+    return next((table for table in (owner._parameters, owner._buffers) if name in table), vars(owner))
 
 
 @contextmanager
 def _replaced(module: Module, tensors: dict[str, object]) -> Iterator[None]:
-    places = [(vars(module.get_submodule(path.rpartition(".")[0])), path.rpartition(".")[2]) for path in tensors]
+    owners = [(module.get_submodule(parent), name) for parent, _, name in (path.rpartition(".") for path in tensors)]
+    places = [(_home_of(owner, name), name) for owner, name in owners]
     originals = [own.get(name) for own, name in places]
     try:
         for (own, name), tensor in zip(places, tensors.values()):
@@ -129,13 +137,6 @@ def functional_call(module: object, parameter_and_buffer_dicts: Any, args: objec
         return call(module, *(args if isinstance(args, tuple) else (args,)), **(kwargs or {}))
 
 
-def gradcheck(func: object, inputs: object, **options: object) -> Unknown:
-    """Calls the function. Whether its gradients are right depends on values."""
-    with flow.not_recording():
-        call(func, *(inputs if isinstance(inputs, list | tuple) else (inputs,)))
-    return Unknown("gradients are not computed", bool)
-
-
 _DERIVED = "func, argnums=0, has_aux=False"
 
 ROWS = [
@@ -146,5 +147,4 @@ ROWS = [
     Routine("func.functional_call nn.utils.stateless.functional_call", functional_call),
     Routine("autograd.functional.jacobian", recorded(jacobian)),
     Routine("autograd.functional.hessian", recorded(hessian)),
-    Routine("autograd.gradcheck", gradcheck),
 ]

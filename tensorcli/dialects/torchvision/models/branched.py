@@ -5,37 +5,47 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.dialects.torchvision.models.parts import conv, layer, model_rows, through
 from tensorcli.lang.protocols import call, get_item, truth
 from tensorcli.shapes import Size
-from tensorcli.values import Record
+from tensorcli.values import Object, Record
+
+
+def _adopt(module: Module, **parts: object) -> None:
+    """What torchvision calls as a function is a layer here, whose name starts with `_layer_`. It is no child."""
+    for name, part in parts.items():
+        (Object if name.startswith("_layer_") else Module).__setattr__(module, name, part)
 
 
 class Branches(Module):
     """Each of `paths` names the children that one branch goes through. The results are joined by channel."""
 
-    _layer_lacks = r"inplanes|\w+_activation|_forward"
-
     def __init__(self, paths: list[str], **parts: object) -> None:
         super().__init__()
-        for name, part in parts.items():
-            setattr(self, name, part)
+        _adopt(self, **parts)
         self._layer_paths = paths
 
     def forward(self, x: object) -> Any:
         return op("cat")([through(self, x, path) for path in self._layer_paths], 1)
 
 
+_Fire, _Inception = variant(Branches, "Fire"), variant(Branches, "Inception")
+_MIXED = {letter: variant(Branches, f"Inception{letter}") for letter in "ABCDE"}
+
+
 def _fire(inputs: int, narrow: int) -> Branches:
-    return Branches(
-        [f"squeeze squeeze_activation expand{n}x{n}" for n in (1, 3)],
+    return _Fire(
+        [f"squeeze squeeze_activation expand{n}x{n} expand{n}x{n}_activation" for n in (1, 3)],
         squeeze=layer("Conv2d", inputs, narrow, 1),
         squeeze_activation=layer("ReLU", inplace=True),
         expand1x1=layer("Conv2d", narrow, 4 * narrow, 1),
+        expand1x1_activation=layer("ReLU", inplace=True),
         expand3x3=layer("Conv2d", narrow, 4 * narrow, 3, padding=1),
+        expand3x3_activation=layer("ReLU", inplace=True),
     )
 
 
@@ -76,8 +86,6 @@ class InvertedResidual(Module):
 
 
 class ShuffleNetV2(Module):
-    _layer_lacks = r"_forward_impl|_stage_out_channels"
-
     def __init__(self, width: int, last: int, classes: Size) -> None:
         super().__init__()
         self.conv1, self.maxpool, inputs = Sequential(*_normed(3, 24, 3, 2)), layer("MaxPool2d", 3, 2, 1), 24
@@ -110,13 +118,8 @@ class BasicConv2d(Module):
 class _Stages(Module):
     """The children are called in the order in which they were set. In training, some branch off to give more logits."""
 
-    _layer_lacks = "_?transform_input|_forward|eager_outputs"
     _layer_title: str
     _layer_extras: tuple[tuple[str, str], ...]  # each such child, and the name of what it gives
-
-    def _layer_set(self, **parts: object) -> None:
-        for name, part in parts.items():
-            setattr(self, name, part)
 
     def forward(self, x: object) -> Any:
         extras = dict(self._layer_extras)
@@ -130,13 +133,10 @@ class _Stages(Module):
 
 
 class InceptionAux(Module):
-    _layer_lacks = r"dropout"
-
     def __init__(self, path: str, pool: object, **parts: object) -> None:
         super().__init__()
-        for name, part in parts.items():
-            setattr(self, name, part)
-        self._layer_path, self.pool = path, pool
+        _adopt(self, **parts, _layer_pool=pool)
+        self._layer_path = f"_layer_pool {path}"
 
     def forward(self, x: object) -> Any:
         return through(self, x, self._layer_path)
@@ -166,9 +166,7 @@ class GoogLeNet(_Stages):
         pool = partial(layer, "MaxPool2d", ceil_mode=True)
         stem = BasicConv2d(3, 64, "7")
         stem.conv.stride = (2, 2)
-        self._layer_set(
-            conv1=stem, maxpool1=pool(3, 2), conv2=BasicConv2d(64, 64, "1"), conv3=BasicConv2d(64, 192, "3")
-        )
+        _adopt(self, conv1=stem, maxpool1=pool(3, 2), conv2=BasicConv2d(64, 64, "1"), conv3=BasicConv2d(64, 192, "3"))
         self.maxpool2, inputs = pool(3, 2), 192
         for name, (plain, narrow, wide, narrow2, wide2, pooled) in _GOOGLENET.items():
             branches = {
@@ -177,7 +175,7 @@ class GoogLeNet(_Stages):
                 "branch3": Sequential(BasicConv2d(inputs, narrow2, "1"), BasicConv2d(narrow2, wide2, "3")),
                 "branch4": Sequential(pool(3, 1, 1), BasicConv2d(inputs, pooled, "1")),
             }
-            setattr(self, f"inception{name}", Branches(list(branches), **branches))
+            setattr(self, f"inception{name}", _Inception(list(branches), **branches))
             inputs = plain + wide + wide2 + pooled
             if name in ("3b", "4e"):
                 setattr(self, f"maxpool{name[0]}", pool(3 if name == "3b" else 2, 2))
@@ -186,14 +184,18 @@ class GoogLeNet(_Stages):
         for name, width in (("aux1", 512), ("aux2", 528)):
             parts = {"conv": BasicConv2d(width, 128, "1"), "fc1": layer("Linear", 2048, 1024)}
             head = InceptionAux(
-                "pool conv flatten fc1 fc2", layer("AdaptiveAvgPool2d", 4), **parts, fc2=layer("Linear", 1024, classes)
+                "conv flatten fc1 fc2",
+                layer("AdaptiveAvgPool2d", 4),
+                **parts,
+                fc2=layer("Linear", 1024, classes),
+                dropout=layer("Dropout", 0.7),
             )
             setattr(self, name, head if self.aux_logits else None)
-        self._layer_set(avgpool=layer("AdaptiveAvgPool2d", (1, 1)), dropout=layer("Dropout", 0.2))
+        _adopt(self, avgpool=layer("AdaptiveAvgPool2d", (1, 1)), dropout=layer("Dropout", 0.2))
         self.fc = layer("Linear", 1024, classes)
 
 
-def _mixed(inputs: int, pooled: int, *branches: str) -> Branches:
+def _mixed(letter: str, inputs: int, pooled: int, *branches: str) -> Branches:
     """A branch is a name, and a width and a kernel for each convolution. "+" joins two that end it side by side.
 
     `pooled` is the width of the last branch, or 0 for one that only halves the size.
@@ -211,7 +213,7 @@ def _mixed(inputs: int, pooled: int, *branches: str) -> Branches:
         paths += [" ".join([*(step[0] for step in path[:-1]), end]) for end in path[-1]]
     parts |= {"branch_pool": BasicConv2d(inputs, pooled, "1")} if pooled else {}
     pool = layer("AvgPool2d", 3, 1, 1) if pooled else layer("MaxPool2d", 3, 2)
-    return Branches([*paths, "pool branch_pool" if pooled else "pool"], **parts, pool=pool)
+    return _MIXED[letter]([*paths, "_layer_pool" + " branch_pool" * bool(pooled)], **parts, _layer_pool=pool)
 
 
 class Inception3(_Stages):
@@ -221,7 +223,8 @@ class Inception3(_Stages):
     def __init__(self, classes: Size, aux_logits: object = True) -> None:
         super().__init__()
         self.aux_logits = aux_logits
-        self._layer_set(
+        _adopt(
+            self,
             Conv2d_1a_3x3=BasicConv2d(3, 32, "3v2"),
             Conv2d_2a_3x3=BasicConv2d(32, 32, "3v1"),
             Conv2d_2b_3x3=BasicConv2d(32, 64, "3"),
@@ -232,22 +235,24 @@ class Inception3(_Stages):
         )
         for name, inputs, pooled in (("b", 192, 32), ("c", 256, 64), ("d", 288, 64)):
             setattr(
-                self, f"Mixed_5{name}", _mixed(inputs, pooled, "1x1 64 1", "5x5 48 1 64 5", "3x3dbl 64 1 96 3 96 3")
+                self,
+                f"Mixed_5{name}",
+                _mixed("A", inputs, pooled, "1x1 64 1", "5x5 48 1 64 5", "3x3dbl 64 1 96 3 96 3"),
             )
-        self.Mixed_6a = _mixed(288, 0, "3x3 384 3v2", "3x3dbl 64 1 96 3 96 3v2")
+        self.Mixed_6a = _mixed("B", 288, 0, "3x3 384 3v2", "3x3dbl 64 1 96 3 96 3v2")
         for name, n in zip("bcde", (128, 160, 160, 192)):
             sevens = f"7x7 {n} 1 {n} 1x7 192 7x1", f"7x7dbl {n} 1 {n} 7x1 {n} 1x7 {n} 7x1 192 1x7"
-            setattr(self, f"Mixed_6{name}", _mixed(768, 192, "1x1 192 1", *sevens))
+            setattr(self, f"Mixed_6{name}", _mixed("C", 768, 192, "1x1 192 1", *sevens))
         parts = {"conv0": BasicConv2d(768, 128, "1"), "conv1": BasicConv2d(128, 768, "5v1")}
-        head = {"average": layer("AdaptiveAvgPool2d", 1), "fc": layer("Linear", 768, classes)}
+        head = {"_layer_average": layer("AdaptiveAvgPool2d", 1), "fc": layer("Linear", 768, classes)}
         self.AuxLogits: object = InceptionAux(
-            "pool conv0 conv1 average flatten fc", layer("AvgPool2d", 5, 3), **parts, **head
+            "conv0 conv1 _layer_average flatten fc", layer("AvgPool2d", 5, 3), **parts, **head
         )
-        self.Mixed_7a = _mixed(768, 0, "3x3 192 1 320 3v2", "7x7x3 192 1 192 1x7 192 7x1 192 3v2")
+        self.Mixed_7a = _mixed("D", 768, 0, "3x3 192 1 320 3v2", "7x7x3 192 1 192 1x7 192 7x1 192 3v2")
         for name, inputs in (("b", 1280), ("c", 2048)):
             threes = "3x3 384 1 384 1x3+3x1", "3x3dbl 448 1 384 3 384 1x3+3x1"
-            setattr(self, f"Mixed_7{name}", _mixed(inputs, 192, "1x1 320 1", *threes))
-        self._layer_set(avgpool=layer("AdaptiveAvgPool2d", (1, 1)), dropout=layer("Dropout"))
+            setattr(self, f"Mixed_7{name}", _mixed("E", inputs, 192, "1x1 320 1", *threes))
+        _adopt(self, avgpool=layer("AdaptiveAvgPool2d", (1, 1)), dropout=layer("Dropout"))
         self.fc = layer("Linear", 2048, classes)
         self._layer_order = list(self._modules)
         if not aux_logits:

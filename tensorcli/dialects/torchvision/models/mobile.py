@@ -6,11 +6,20 @@ from functools import partial
 from math import ceil
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional
 from tensorcli.dialects.torchvision.layers import SqueezeExcitation
-from tensorcli.dialects.torchvision.models.parts import Classifier, conv, layer, model_rows, through, unit
+from tensorcli.dialects.torchvision.models.parts import (
+    Classifier,
+    conv,
+    layer,
+    model_rows,
+    stochastic_depth,
+    through,
+    unit,
+)
 from tensorcli.lang.protocols import binary, call
 from tensorcli.shapes import Size
 
@@ -22,8 +31,6 @@ def _in_eights(width: float) -> int:
 
 
 class InvertedResidual(Module):
-    _layer_lacks = r"stochastic_depth|stride|_is_cn"
-
     def __init__(self, name: str, parts: list[object], inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         setattr(self, name, Sequential(*parts))
@@ -32,6 +39,16 @@ class InvertedResidual(Module):
     def forward(self, x: object) -> Any:
         changed = through(self, x, self._layer_path)
         return binary("add", changed, x) if self.use_res_connect else changed
+
+
+class MBConv(InvertedResidual):
+    def __init__(self, parts: list[object], inputs: int, outputs: int, stride: int) -> None:
+        super().__init__("block", parts, inputs, outputs, stride)
+        self.stochastic_depth = stochastic_depth()
+
+
+class FusedMBConv(MBConv):
+    """One convolution both widens and looks around."""
 
 
 def _widened(inputs: int, width: int, kernel: int, stride: int, activation: str) -> list[object]:
@@ -69,7 +86,7 @@ class MobileNetV2(Module):
     def forward(self, x: object) -> Any:
         return through(self, functional("adaptive_avg_pool2d")(call(self.features, x), 1), "flatten classifier")
 
-    _layer_forward_impl = forward
+    _forward_impl = forward
 
 
 # Each block: kernel, inner width, outputs, stride, and "s" for squeezing or "h" for the hard swish.
@@ -112,7 +129,7 @@ class EfficientNet(Classifier):
                 width = inputs * (6 if stage else 1)
                 parts = _widened(inputs, width, kernel, stride, "SiLU")
                 parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid"), unit(width, outputs, 1)]
-                blocks.append(InvertedResidual("block", parts, inputs, outputs, stride))
+                blocks.append(MBConv(parts, inputs, outputs, stride))
                 inputs = outputs
             features.append(Sequential(*blocks))
         features.append(unit(inputs, 4 * inputs, 1, activation="SiLU"))
@@ -154,7 +171,7 @@ class EfficientNetV2(Classifier):
                 )
                 parts += [SqueezeExcitation(width, inputs // 4, "SiLU", "Sigmoid")] if stage >= 3 else []
                 parts += [unit(width, outputs, 1)] if stage else []
-                blocks.append(InvertedResidual("block", parts, inputs, outputs, stride))
+                blocks.append((FusedMBConv if stage < 3 else MBConv)(parts, inputs, outputs, stride))
                 inputs = outputs
             features.append(Sequential(*blocks))
         features.append(unit(inputs, 1280, 1, activation="SiLU"))
@@ -165,7 +182,11 @@ ROWS = [
     *(
         row
         for name, table in _V2_STAGES.items()
-        for row in model_rows(f"EfficientNet_V2_{name}", partial(EfficientNetV2, table), 384 if name == "S" else 480)
+        for row in model_rows(
+            f"EfficientNet_V2_{name}",
+            partial(variant(EfficientNetV2, "EfficientNet"), table),
+            384 if name == "S" else 480,
+        )
     ),
     *model_rows("MobileNet_V2", MobileNetV2),
     *model_rows("MobileNet_V3_Small", partial(MobileNetV3, _SMALL, 1024)),

@@ -7,15 +7,26 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
+from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.containers import Sequential
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import op
-from tensorcli.dialects.torchvision.layers import Conv2dNormActivation
+from tensorcli.dialects.torchvision.layers import Conv2dNormActivation, StochasticDepth
 from tensorcli.lang.protocols import call
-from tensorcli.shapes import Size
-from tensorcli.values import Object, Unknown, current, unsupported
+from tensorcli.shapes import Size, equal, size_text
+from tensorcli.values import Object, Unknown, current, fail
+from tensorcli.values.arguments import require_read
 
-_WITHOUT_EFFECT = "dropout zero_init_residual init_weights transform_input stochastic_depth_prob drop_rate"
+# The options that change no shape, and the families that take each.
+_HARMLESS = {
+    "dropout": "AlexNet|VGG|MobileNet|EfficientNet|Squeeze|GoogLe|Inception|ViT|Swin",
+    "zero_init_residual": "(Wide_)?Res",
+    "init_weights": "VGG|GoogLe|Inception",
+    "transform_input": "GoogLe|Inception",
+    "stochastic_depth_prob": "EfficientNet|ConvNeXt|Swin",
+    "drop_rate": "Dense",
+}
+_SECOND_VERSION = r"ResNet(50|1\d\d)|ResNeXt\d+_32.*|Wide.*|MobileNet_V(2|3_Large)|EfficientNet_B1|RegNet.*"
 
 
 def layer(name: str, /, *args: object, **kwargs: object) -> Any:
@@ -31,6 +42,10 @@ def unit(
     inputs: Size, outputs: Size, kernel: int, stride: int = 1, groups: Size = 1, activation: str | None = None
 ) -> Conv2dNormActivation:
     return Conv2dNormActivation(inputs, outputs, kernel, stride, groups=groups, activation_layer=activation)
+
+
+def stochastic_depth() -> StochasticDepth:
+    return StochasticDepth(Unknown("the rate of a block is not computed", float), "row")
 
 
 def through(module: Module, x: object, names: str) -> Any:
@@ -50,22 +65,27 @@ class Classifier(Module):
     def forward(self, x: object) -> Any:
         return through(self, x, "features avgpool flatten classifier")
 
-    _layer_forward_impl = forward
+    _forward_impl = forward
 
 
 class Weights(Object):
     """One model's pretrained weights, and the family that holds them under any version's name."""
 
-    def __init__(self, crop: int | None) -> None:
-        self._crop = crop
+    def __init__(self, title: str, crop: int | None) -> None:
+        self._title, self._crop = title, crop
         self.meta = Unknown("the facts of pretrained weights are not known")
+        self.DEFAULT = self
 
-    DEFAULT = IMAGENET1K_V1 = IMAGENET1K_V2 = COCO_WITH_VOC_LABELS_V1 = property(lambda self: self)
+    def __getattr__(self, name: str) -> Weights:
+        second = ["IMAGENET1K_V2"] if re.fullmatch(_SECOND_VERSION, self._title) else []
+        if name in (["IMAGENET1K_V1", *second] if self._crop else ["COCO_WITH_VOC_LABELS_V1"]):
+            return self
+        raise AttributeError(name)
 
     def transforms(self) -> object:
-        from tensorcli.dialects.torchvision.transforms import preset
+        from tensorcli.dialects.torchvision.transforms import Preset
 
-        return preset(self._crop)
+        return Preset(self._crop)
 
 
 def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options: str = "") -> list[Entry]:
@@ -81,15 +101,24 @@ def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options
         num_classes: Size = 1000,
         **more: object,
     ) -> Module:
-        for name in more.keys() - {*_WITHOUT_EFFECT.split(), *options.split()}:
-            unsupported(f"the keyword {name} of {title.lower()} is not supported")
+        harmless = [name for name, families in _HARMLESS.items() if re.match(families, title)]
+        require_read(title.lower(), more, " ".join([options, *harmless]))
+        if isinstance(weights, Weights) and weights._title != title:
+            fail("argument-type", f"{title.lower()} cannot take the weights of {weights._title}", raises="TypeError")
+        if (pretrained is True or isinstance(weights, Weights | str)) and equal(num_classes, 1000) is False:
+            message = f"the pretrained weights are for 1000 classes, not {size_text(num_classes)}"
+            fail("value", message, hints=["load the model, and then replace its last layer"], raises="ValueError")
         context = current()
         outer, context.shapes_only = context.shapes_only, context.shapes_only or bool(pretrained or weights)
         try:
             more["pretrained"] = bool(pretrained or weights)
-            return make(num_classes, **{name: more[name] for name in options.split() if name in more})
+            model = make(num_classes, **{name: more[name] for name in options.split() if name in more})
         finally:
             context.shapes_only = outer
+        for _, part in tree.named_modules(model) if "dropout" in more else ():
+            if type(part).__name__ == "Dropout":
+                part.p = more["dropout"]
+        return model
 
     family = re.match(r"(?:Wide_)?([A-Za-z]+)", title.replace("NeXt", "Net") if "Res" in title else title)
     # `models.alexnet` and `models.googlenet` are functions, so they cannot be modules too.
@@ -97,5 +126,5 @@ def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options
     build.__doc__ = f"The {title} classifier: [batch, 3, height, width] gives [batch, classes]."
     return [
         Routine(" ".join(f"{place}.{title.lower()}" for place in places), build),
-        Member(" ".join(f"{place}.{title}_Weights" for place in places), Weights(crop)),
+        Member(" ".join(f"{place}.{title}_Weights" for place in places), Weights(title, crop)),
     ]

@@ -5,18 +5,21 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.containers import Sequential
+from tensorcli.dialects.torch.nn.containers import Sequential, named
 from tensorcli.dialects.torch.nn.layer import Layer
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.norms import LayerNorm
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial, method, op
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.dialects.torchvision.layers import Permute
-from tensorcli.dialects.torchvision.models.parts import Classifier, layer, model_rows, through
+from tensorcli.dialects.torchvision.layers import Conv2dNormActivation, Permute
+from tensorcli.dialects.torchvision.models.parts import Classifier, layer, model_rows, stochastic_depth, through
 from tensorcli.lang.protocols import binary, call, get_item
 from tensorcli.shapes import Size, shape_text
 from tensorcli.values import operand, require_equal
+
+_MLPBlock = variant(Sequential, "MLPBlock")
 
 
 def _weights(*shape: Size) -> object:
@@ -30,7 +33,7 @@ class EncoderBlock(Module):
         self.self_attention = layer("MultiheadAttention", width, heads, batch_first=True)
         self.dropout, self.ln_2 = layer("Dropout", 0.0), layer("LayerNorm", width)
         first = layer("Linear", width, 4 * width), layer("GELU"), layer("Dropout", 0.0)
-        self.mlp = Sequential(*first, layer("Linear", 4 * width, width), layer("Dropout", 0.0))
+        self.mlp = _MLPBlock(*first, layer("Linear", 4 * width, width), layer("Dropout", 0.0))
 
     def forward(self, input: object) -> Any:
         normed = call(self.ln_1, input)
@@ -42,7 +45,7 @@ class Encoder(Module):
     def __init__(self, steps: Size, depth: int, width: int, heads: int) -> None:
         super().__init__()
         self.pos_embedding, self.dropout = _weights(1, steps, width), layer("Dropout", 0.0)
-        self.layers = Sequential({f"encoder_layer_{n}": EncoderBlock(width, heads) for n in range(depth)})
+        self.layers = named({f"encoder_layer_{n}": EncoderBlock(width, heads) for n in range(depth)})
         self.ln = layer("LayerNorm", width)
 
     def forward(self, input: object) -> Any:
@@ -50,8 +53,6 @@ class Encoder(Module):
 
 
 class VisionTransformer(Layer):
-    _layer_lacks = r"(attention_)?dropout|norm_layer|representation_size"
-
     def __init__(self, patch: int, depth: int, width: int, heads: int, classes: Size, image_size: Size = 224) -> None:
         Layer.__init__(self)
         self.image_size, self.patch_size, self.num_classes = image_size, patch, classes
@@ -62,9 +63,9 @@ class VisionTransformer(Layer):
         )
         self.conv_proj, self.class_token = layer("Conv2d", 3, width, patch, patch), _weights(1, 1, width)
         self.encoder = Encoder(self.seq_length, depth, width, heads)
-        self.heads = Sequential({"head": layer("Linear", width, classes)})
+        self.heads = named({"head": layer("Linear", width, classes)})
 
-    def _layer_process_input(self, input: object) -> Any:
+    def _process_input(self, input: object) -> Any:
         x = self._layer_input(input, [None] * 4)
         self._layer_rank(x, {4: "batch, channels, height, width"}, raises="ValueError")
         for side in x.shape[2:]:
@@ -79,7 +80,7 @@ class VisionTransformer(Layer):
         return method(method(call(self.conv_proj, x), "flatten", 2), "transpose", 1, 2)
 
     def forward(self, x: object) -> Any:
-        patches = self._layer_process_input(x)
+        patches = self._process_input(x)
         tokens = op("cat")([method(self.class_token, "expand", patches.shape[0], -1, -1), patches], 1)
         return call(self.heads, get_item(call(self.encoder, tokens), (slice(None), 0)))
 
@@ -90,13 +91,12 @@ class LayerNorm2d(LayerNorm):
 
 
 class CNBlock(Module):
-    _layer_lacks = r"stochastic_depth"
-
     def __init__(self, width: int) -> None:
         super().__init__()
         first = layer("Conv2d", width, width, 7, padding=3, groups=width), Permute([0, 2, 3, 1]), LayerNorm(width)
         dense = layer("Linear", width, 4 * width), layer("GELU"), layer("Linear", 4 * width, width)
         self.block, self.layer_scale = Sequential(*first, *dense, Permute([0, 3, 1, 2])), _weights(width, 1, 1)
+        self.stochastic_depth = stochastic_depth()
 
     def forward(self, input: object) -> Any:
         return binary("add", binary("mul", self.layer_scale, call(self.block, input)), input)
@@ -104,7 +104,7 @@ class CNBlock(Module):
 
 class ConvNeXt(Classifier):
     def __init__(self, width: int, middle: int, classes: Size) -> None:
-        features: list[object] = [Sequential(layer("Conv2d", 3, width, 4, 4), LayerNorm2d(width))]
+        features: list[object] = [Conv2dNormActivation(3, width, 4, 4, 0, 1, LayerNorm2d, None, bias=True)]
         for stage, count in enumerate((3, 3, middle, 3)):
             if stage:
                 features.append(Sequential(LayerNorm2d(width), layer("Conv2d", width, 2 * width, 2, 2)))

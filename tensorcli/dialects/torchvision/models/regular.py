@@ -5,12 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from tensorcli.dialects.torch.nn.containers import Sequential
+from tensorcli.binding.layers import variant
+from tensorcli.dialects.torch.nn.containers import Sequential, named
 from tensorcli.dialects.torch.nn.module import Module
-from tensorcli.dialects.torchvision.layers import SqueezeExcitation
+from tensorcli.dialects.torchvision.layers import Conv2dNormActivation, SqueezeExcitation
 from tensorcli.dialects.torchvision.models.parts import layer, model_rows, through, unit
 from tensorcli.lang.protocols import binary, call
 from tensorcli.shapes import Size
+
+_Transform, _Stage = (variant(Sequential, name) for name in ("BottleneckTransform", "AnyStage"))
+_Stem = variant(Conv2dNormActivation, "SimpleStemIN")
 
 
 class ResBottleneckBlock(Module):
@@ -22,7 +26,7 @@ class ResBottleneckBlock(Module):
             "b": unit(width, width, 3, stride, groups, "ReLU"),
         }
         steps |= {"se": SqueezeExcitation(width, round(inputs / 4))} if squeezes else {}
-        self.f, self.activation = Sequential(steps | {"c": unit(width, width, 1)}), layer("ReLU", inplace=True)
+        self.f, self.activation = named(steps | {"c": unit(width, width, 1)}, _Transform), layer("ReLU", inplace=True)
 
     def forward(self, x: object) -> Any:
         shortcut = x if self.proj is None else call(self.proj, x)
@@ -33,15 +37,15 @@ class RegNet(Module):
     def __init__(self, table: str, squeezes: bool, classes: Size) -> None:
         super().__init__()
         inputs, stages = 32, {}
-        self.stem = unit(3, inputs, 3, 2, activation="ReLU")
+        self.stem = _Stem(3, inputs, 3, 2)
         for stage, row in enumerate(table.split(","), 1):
             width, count, groups = map(int, row.split())
             blocks = {}
             for n in range(count):
                 blocks[f"block{stage}-{n}"] = ResBottleneckBlock(inputs, width, 1 if n else 2, groups, squeezes)
                 inputs = width
-            stages[f"block{stage}"] = Sequential(blocks)
-        self.trunk_output = Sequential(stages)
+            stages[f"block{stage}"] = named(blocks, _Stage)
+        self.trunk_output = named(stages)
         self.avgpool, self.fc = layer("AdaptiveAvgPool2d", (1, 1)), layer("Linear", inputs, classes)
 
     def forward(self, x: object) -> Any:

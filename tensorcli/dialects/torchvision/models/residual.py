@@ -5,13 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Member, Routine
-from tensorcli.dialects.torch.nn.containers import ModuleDict, Sequential
+from tensorcli.dialects.torch.nn.containers import ModuleDict, Sequential, named
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.dialects.torchvision.models.parts import conv, layer, model_rows, through
-from tensorcli.lang.protocols import binary, call, get_attribute, listed
+from tensorcli.lang.protocols import binary, call, listed
 from tensorcli.shapes import Size
+from tensorcli.values import fail
 
 
 class _Block(Module):
@@ -51,7 +53,11 @@ class BasicBlock(_Block):
     expansion = 1
     _layer_path = "conv1 bn1 relu conv2 bn2"
 
-    def _layer_convolutions(self, inputs: Size, planes: Size, stride: int, *_: int) -> list[Any]:
+    def _layer_convolutions(
+        self, inputs: Size, planes: Size, stride: int, groups: int, base: int, gap: int
+    ) -> list[Any]:
+        if (groups, base, gap) != (1, 64, 1):
+            fail("value", "a BasicBlock takes no groups, other width or dilation", raises="ValueError")
         return [conv(inputs, planes, 3, stride), conv(planes, planes, 3)]
 
 
@@ -87,14 +93,10 @@ class ResNet(Module):
         dilated = [False, *listed(replace_stride_with_dilation or [False] * 3)]
         for stage, count in enumerate(listed(layers)[:4]):
             options = {"stride": 2, "dilate": dilated[stage]} if stage else {}
-            setattr(
-                self,
-                f"layer{stage + 1}",
-                call(get_attribute(self, "_make_layer"), block, 64 << stage, count, **options),
-            )
+            setattr(self, f"layer{stage + 1}", self._make_layer(block, 64 << stage, count, **options))
         self.avgpool, self.fc = layer("AdaptiveAvgPool2d", (1, 1)), layer("Linear", 512 * block.expansion, num_classes)
 
-    def _layer_make_layer(self, block: Any, planes: Size, blocks: int, stride: int = 1, dilate: object = False) -> Any:
+    def _make_layer(self, block: Any, planes: Size, blocks: int, stride: int = 1, dilate: object = False) -> Any:
         gap, outputs, made = self.dilation, planes * block.expansion, []
         if dilate:
             self.dilation, stride = gap * stride, 1
@@ -110,11 +112,11 @@ class ResNet(Module):
             self.inplanes, stride, gap = outputs, 1, self.dilation
         return Sequential(*made)
 
-    def _layer_forward_impl(self, x: object) -> Any:
+    def _forward_impl(self, x: object) -> Any:
         return through(self, x, "conv1 bn1 relu maxpool layer1 layer2 layer3 layer4 avgpool flatten fc")
 
     def forward(self, x: object) -> Any:
-        return call(get_attribute(self, "_forward_impl"), x)
+        return self._forward_impl(x)
 
 
 def _before_conv(suffix: str, inputs: int, outputs: int, kernel: int) -> dict[str, object]:
@@ -122,8 +124,7 @@ def _before_conv(suffix: str, inputs: int, outputs: int, kernel: int) -> dict[st
     return {name + suffix: part for name, part in zip(("norm", "relu", "conv"), parts)}
 
 
-class _DenseLayer(Sequential):
-    _layer_lacks = "drop_rate|memory_efficient|bn_function"
+_DenseLayer, _Transition = (variant(Sequential, name) for name in ("_DenseLayer", "_Transition"))
 
 
 class _DenseBlock(ModuleDict):
@@ -143,12 +144,12 @@ class DenseNet(Module):
             block = parts[f"denseblock{stage}"] = _DenseBlock()
             for number in range(1, count + 1):
                 inner = _before_conv("1", width, 4 * growth, 1) | _before_conv("2", 4 * growth, growth, 3)
-                block[f"denselayer{number}"] = _DenseLayer(inner)
+                block[f"denselayer{number}"] = named(inner, _DenseLayer)
                 width += growth
             if stage < len(counts):
                 halving = _before_conv("", width, width // 2, 1) | {"pool": layer("AvgPool2d", 2, 2)}
-                parts[f"transition{stage}"], width = Sequential(halving), width // 2
-        self.features = Sequential(parts | {"norm5": layer("BatchNorm2d", width)})
+                parts[f"transition{stage}"], width = named(halving, _Transition), width // 2
+        self.features = named(parts | {"norm5": layer("BatchNorm2d", width)})
         self.classifier = layer("Linear", width, num_classes)
 
     def forward(self, x: object) -> Any:

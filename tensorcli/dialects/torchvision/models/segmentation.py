@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.torch.nn.containers import ModuleDict, ModuleList, Sequential
 from tensorcli.dialects.torch.nn.module import Module
@@ -50,11 +51,14 @@ class FCNHead(Sequential):
         super().__init__(*_unit(in_channels, width, 3), layer("Dropout", 0.1), layer("Conv2d", width, channels, 1))
 
 
+_ASPPConv, _ASPPPooling = (variant(Sequential, name) for name in ("ASPPConv", "ASPPPooling"))
+
+
 class ASPP(Module):
     def __init__(self, inputs: Size) -> None:
         super().__init__()
-        wide = [Sequential(*_unit(inputs, 256, 3, rate)) for rate in (12, 24, 36)]
-        pooled = Sequential(layer("AdaptiveAvgPool2d", 1), *_unit(inputs, 256, 1))
+        wide = [_ASPPConv(*_unit(inputs, 256, 3, rate)) for rate in (12, 24, 36)]
+        pooled = _ASPPPooling(layer("AdaptiveAvgPool2d", 1), *_unit(inputs, 256, 1))
         self.convs = ModuleList([Sequential(*_unit(inputs, 256, 1)), *wide, pooled])
         self.project = Sequential(*_unit(5 * 256, 256, 1), layer("Dropout"))
 
@@ -80,6 +84,9 @@ class Segmenter(Module):
         )
 
 
+_KINDS = {FCNHead: variant(Segmenter, "FCN"), DeepLabHead: variant(Segmenter, "DeepLabV3")}
+
+
 def _segmenter(
     pretrained: object, weights: object, num_classes: Size | None, aux_loss: object, head: Any, depth: int
 ) -> Segmenter:
@@ -87,7 +94,7 @@ def _segmenter(
     classes, auxiliary = num_classes or 21, bool(aux_loss or pretrained or weights)
     resnet = ResNet(Bottleneck, (3, 4, depth, 3), replace_stride_with_dilation=[False, True, True])
     backbone = IntermediateLayerGetter(resnet, {"layer4": "out"} | ({"layer3": "aux"} if auxiliary else {}))
-    return Segmenter(backbone, head(2048, classes), FCNHead(1024, classes) if auxiliary else None)
+    return _KINDS[head](backbone, head(2048, classes), FCNHead(1024, classes) if auxiliary else None)
 
 
 _SIGNATURE = (
@@ -105,7 +112,7 @@ ROWS: list[Entry] = [
         Routine(f"models.segmentation.{title.lower()}", _segmenter, _SIGNATURE, head=head, depth=depth)
         for title, (head, depth) in _MODELS.items()
     ),
-    *(Member(f"models.segmentation.{title}_Weights", Weights(None)) for title in _MODELS),
+    *(Member(f"models.segmentation.{title}_Weights", Weights(title, None)) for title in _MODELS),
     Member("models.segmentation.fcn.FCNHead", FCNHead),
     Member("models.segmentation.deeplabv3.DeepLabHead", DeepLabHead),
     Member("models._utils.IntermediateLayerGetter", IntermediateLayerGetter),

@@ -10,7 +10,7 @@ from tensorcli.dialects.torch.nn.layer import Layer
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import blank
 from tensorcli.dialects.torchvision.layers import MLP, Permute
-from tensorcli.dialects.torchvision.models.parts import layer, model_rows, through
+from tensorcli.dialects.torchvision.models.parts import layer, model_rows, stochastic_depth, through
 from tensorcli.lang.protocols import binary, call
 from tensorcli.shapes import Size
 
@@ -20,8 +20,6 @@ LAYOUT = {4: "batch, height, width, channels"}
 
 
 class ShiftedWindowAttention(Layer):
-    _layer_lacks = r"(attention_)?dropout|num_heads|(shift|window)_size|\w+_relative_position_\w+"
-
     def __init__(self, width: int) -> None:
         Layer.__init__(self)
         self._layer_weight("relative_position_bias_table", ((2 * WINDOW - 1) ** 2, width // HEAD_WIDTH), "full")
@@ -36,11 +34,10 @@ class ShiftedWindowAttention(Layer):
 
 
 class SwinTransformerBlock(Module):
-    _layer_lacks = r"stochastic_depth"
-
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm1, self.attn = layer("LayerNorm", width), ShiftedWindowAttention(width)
+        self.stochastic_depth = stochastic_depth()
         self.norm2, self.mlp = layer("LayerNorm", width), MLP(width, [4 * width, width], activation_layer="GELU")
 
     def forward(self, x: object) -> Any:
@@ -49,8 +46,6 @@ class SwinTransformerBlock(Module):
 
 
 class PatchMerging(Layer):
-    _layer_lacks = r"dim"
-
     def __init__(self, width: int) -> None:
         Layer.__init__(self)
         self.reduction, self.norm = layer("Linear", 4 * width, 2 * width, False), layer("LayerNorm", 4 * width)
