@@ -22,8 +22,8 @@ class Features(Unknown):
 
     def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> Unknown:
         """The result of an op that this has stopped: an activation keeps the width."""
-        forget_targets(op.name, args, kwargs)
         unknown = give_up(self.blocks())
+        forget_targets(op.title, args, kwargs, unknown)
         return (
             Features(unknown, self.width) if args and args[0] is self and _KEEPS_SHAPE.fullmatch(op.name) else unknown
         )
