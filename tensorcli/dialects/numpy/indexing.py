@@ -29,6 +29,8 @@ def get_item(x: Tensor, key: object) -> Tensor:
     if not result.rank and not any(part is ... for part in parts):
         result = layout.copied(result)
         result.scalar = True
+    elif not result.rank:
+        result.scalar = False
     return result
 
 
