@@ -24,6 +24,7 @@ from tensorcli.source import Source, SourceError, Span
 from tensorcli.values import Context, Failure, LimitPassed, SparseTensor, Tensor, Unknown, assuming, limits
 from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in
+from tensorcli.values.disk import Disk
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Unranked
 
@@ -311,7 +312,7 @@ class Session:
             return
         own = [(node, name) for node, (name, source) in runtime.defined.items() if source in report.sources]
         idle = [name for node, name in own if node not in runtime.called and not name.endswith("__")]
-        report.coverage = Coverage(context.operations, idle)
+        report.coverage = Coverage(context.operations, idle, tuple(context.state(Disk).conditions))
         silent = not any(isinstance(event, Diagnostic) and event.severity != "note" for event in context.events)
         if not context.operations and report.status == "ok" and silent:
             hints = [f"never called: {', '.join(idle[:8])}"] if idle else []
