@@ -45,6 +45,8 @@ def same_data(left: Size, right: Size) -> bool:
 def _can_differ(left: Size, right: Size, varying: Symbol) -> bool:
     low = int(max(varying.low, -1000))
     high = int(min(varying.high, low + 1000003))
+    if varying.cause is not None and varying.cause.among is not None:
+        low = max(low, high // 50)  # a mask is taken to leave enough for a small slice of it
     with Conditions().recording():
         try:
             values = [{varying: value} for value in (high, (low + high) // 2, min(low + 1, high), low)]
