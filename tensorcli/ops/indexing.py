@@ -33,6 +33,7 @@ from tensorcli.values.building import overwrite
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
 from tensorcli.values.recipes import fingerprints, recipe_of, spread, values_of
+from tensorcli.values.tensor import draws_in_part
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -205,7 +206,8 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
     if integers_first and not is_packed(x):
         result.strides = ordered_strides(chosen.shape, [chosen.strides])
     shuffled = result.shape == x.shape and all(index.draws is not None for index in chosen.indices)
-    result.draws = (spread(x) if shuffled else x.draws) if all(map(picks_blindly, chosen.indices)) else None
+    draws = spread(x) if shuffled else draws_in_part(x, result.shape)
+    result.draws = draws if all(map(picks_blindly, chosen.indices)) else None
     return result
 
 

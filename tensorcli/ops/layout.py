@@ -9,7 +9,7 @@ from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, sy
 from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
 from tensorcli.values.recipes import remember
-from tensorcli.values.tensor import Storage
+from tensorcli.values.tensor import Storage, draws_in_part
 from tensorcli.values.traits import traits
 
 
@@ -193,15 +193,16 @@ def _cannot_cover(shape: Shape, x: Tensor, first: int) -> bool:
 
 def alias(x: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:
     """A view of `x`; in TensorFlow, whose tensors never change with their source, a copy."""
-    if not traits().has_views:
-        return build(shape, x.dtype, kernel, x, moves=True)
-    return view(x, shape, kernel, strides)
+    result = view(x, shape, kernel, strides) if traits().has_views else build(shape, x.dtype, kernel, x, moves=True)
+    if x.draws is not None:
+        result.draws = draws_in_part(x, result.shape)
+    return result
 
 
 def unplaced(x: Tensor, shape: Sequence[Size], strides: Shape) -> Tensor:
     """A view of `x` at a position that is not known, so it has no values."""
     result = absent(shape, x.dtype, x.storage.absence or "symbolic")
-    result.strides, result.draws = strides, x.draws
+    result.strides, result.draws = strides, draws_in_part(x, result.shape)
     result.storage.base = x if x.has_data else x.storage.base or x
     remember(result, None, [x], False)
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tensorcli.shapes import Shape, Size, Step, product, shape_text
+from tensorcli.shapes import Shape, Size, Step, less, product, shape_text
 from tensorcli.values import dtypes
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
@@ -51,6 +51,19 @@ class Draws(NamedTuple):
     low: Size
     high: Size
     count_drawn: Size
+
+
+class TableDraws(Draws):
+    """The range of a whole table, which need not be that of one of its columns."""
+
+
+def draws_in_part(x: Tensor, shape: Shape) -> Draws | None:
+    """What is known of the values in a part of `x` that has `shape`."""
+    if isinstance(x.draws, TableDraws) and less(product(shape), x.count) is not False:
+        # A sequence of tokens less its first or last one is still much like the whole.
+        shifted = len(shape) == x.rank and shape[:-1] == x.shape[:-1] and shape[-1] == x.shape[-1] - 1
+        return x.draws if shifted and less(8, shape[-1]) else None
+    return x.draws
 
 
 class Tensor(Value):

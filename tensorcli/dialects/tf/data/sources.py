@@ -34,6 +34,7 @@ from tensorcli.shapes import Size, size_text, smaller, symbol
 from tensorcli.values import Draws, Indexed, Tensor, Unknown, absent, current, dtypes, fail, operand, require_equal
 from tensorcli.values.arguments import harmless
 from tensorcli.values.building import from_sizes
+from tensorcli.values.tensor import TableDraws
 
 
 def sample_count(tensors: object) -> Size:
@@ -56,7 +57,8 @@ def any_sample(leaf: Any) -> Any:
         return like(leaf)
     row = any_row(leaf, "unknown")
     if leaf.data is not None and leaf.data.size and dtypes.is_integer(leaf.dtype):
-        row.draws = Draws(int(leaf.data.min()), int(leaf.data.max()), FAR)  # both ends are certain to come
+        kind = Draws if row.count == 1 else TableDraws
+        row.draws = kind(int(leaf.data.min()), int(leaf.data.max()), FAR)  # both ends are certain to come
     return row
 
 

@@ -31,6 +31,7 @@ from tensorcli.values import (
     require_equal,
 )
 from tensorcli.values.recipes import values_of
+from tensorcli.values.tensor import TableDraws
 
 CERTAIN = 10**9  # so many draws that each value is sure to come up
 
@@ -97,7 +98,8 @@ def _row(tensor: Any, index: object) -> object:
     if isinstance(index, Expr) and isinstance(row, Tensor) and dtypes.is_integer(row.dtype):
         values = values_of(tensor) if isinstance(tensor, Tensor) else None
         if values is not None:
-            row.draws = Draws(int(values.min()), int(values.max()), CERTAIN) if values.size else None
+            kind = Draws if row.count == 1 else TableDraws
+            row.draws = kind(int(values.min()), int(values.max()), CERTAIN) if values.size else None
     return row
 
 
