@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from tensorcli.shapes import Shape, Size, all_known, equal, less, substitute, symbols_in, total
+from tensorcli.shapes import Expr, Shape, Size, Symbol, all_known, equal, less, substitute, symbols_in, total
+from tensorcli.shapes.algebra import exact_quotient
 from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, touch, unsupported, view
 from tensorcli.values.building import Kernel
 from tensorcli.values.recipes import remember
@@ -161,8 +162,11 @@ def _runs(x: Tensor) -> list[tuple[Size, Size, int]]:
     return runs
 
 
-def view_strides(x: Tensor, shape: Shape) -> Shape | int | None:
-    """The strides with which `shape` views `x` (None if contiguous), or else the axis of `x` after a gap."""
+def view_strides(x: Tensor, shape: Shape, past_one: bool = False) -> Shape | int | None:
+    """The strides with which `shape` views `x` (None if contiguous), or else the axis of `x` after a gap.
+
+    `past_one` takes each fixed symbol to be more than 1.
+    """
     if is_packed(x):
         return None
     strides: list[Size] = [1] * len(shape)
@@ -174,11 +178,11 @@ def view_strides(x: Tensor, shape: Shape) -> Shape | int | None:
             covered = times(covered, shape[axis])
             axis -= 1
         if covered != count:
-            return first if _cannot_cover(shape, x, first) else None
+            return first if _cannot_cover(shape, x, first, past_one) else None
     return tuple(strides)
 
 
-def _cannot_cover(shape: Shape, x: Tensor, first: int) -> bool:
+def _cannot_cover(shape: Shape, x: Tensor, first: int, past_one: bool) -> bool:
     """Whether no trailing axes of `shape` can hold just the axes of `x` from `first` on."""
     wanted: Size = 1
     for size in x.shape[first:]:
@@ -186,9 +190,18 @@ def _cannot_cover(shape: Shape, x: Tensor, first: int) -> bool:
     covered: Size = 1
     for size in reversed(shape):
         covered = times(covered, size)
-        if equal(covered, wanted) is not False:
+        if equal(covered, wanted) is not False and not (past_one and _differ_past_one(covered, wanted)):
             return False
     return True
+
+
+def _differ_past_one(left: Size, right: Size) -> bool:
+    """Whether one is the other times some fixed symbols."""
+    for whole, part in ((left, right), (right, left)):
+        ratio = exact_quotient(whole, part) if isinstance(part, Expr) else part and whole // part
+        if isinstance(ratio, Expr) and ratio * part == whole and len(ratio.terms) == 1:
+            return all(isinstance(atom, Symbol) and atom.fixed for atoms in ratio.terms for atom in atoms)
+    return False
 
 
 def alias(x: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | None = None) -> Tensor:

@@ -11,9 +11,9 @@ from tensorcli.diagnostics.figures import Reshape
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.layout import regrouped, view_strides
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text, size_text
+from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text, size_text, symbols_in
 from tensorcli.shapes.relations import Relation
-from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show
+from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, warn
 from tensorcli.values.assuming import suppose
 
 
@@ -68,19 +68,23 @@ def view(x: Tensor, shape: Shape) -> Tensor:
     >>> torch.arange(12).view(3, -1)
     """
     result = fitted(x, shape, x.count)
-    gap = view_strides(x, result)
+    gap = view_strides(x, result, past_one=True)
     if isinstance(gap, int):
-        named = operand(x)
-        fail(
-            "view-strides",
-            f"{named.name} is not contiguous, so view cannot merge its axis {gap} with the one before it",
-            named,
-            figure=AxesFigure(named, gap, "not next to the axis before it in memory"),
-            hints=["transposing, slicing and expanding leave gaps: use reshape, or call contiguous() first"],
-            raises="RuntimeError",
-        )
+        _refuse_view(x, gap, always=isinstance(view_strides(x, result), int))
     show(lambda: Reshape(operand(x), shape, result))
     return regrouped(x, result)
+
+
+def _refuse_view(x: Tensor, gap: int, always: bool) -> None:
+    """A named size stands for any size. One that we only cannot see may really be 1, and then nothing fails."""
+    named = operand(x)
+    message = f"{named.name} is not contiguous, so view cannot merge its axis {gap} with the one before it"
+    figure = AxesFigure(named, gap, "not next to the axis before it in memory")
+    hints = ["transposing, slicing and expanding leave gaps: use reshape, or call contiguous() first"]
+    hints += ["it works only where one of these axes has size 1"] * (not always)
+    if always or all(found.name for size in x.shape for found in symbols_in(size)):
+        fail("view-strides", message, named, figure=figure, hints=hints, raises="RuntimeError")
+    warn("view-strides", message, named, figure=figure, hints=hints)
 
 
 def _shown(x: Tensor, shape: Shape) -> Tensor:

@@ -11,6 +11,7 @@ from copy import copy
 from math import gcd, inf
 
 from tensorcli.shapes.algebra import (
+    Applied,
     Expr,
     Size,
     Symbol,
@@ -97,6 +98,7 @@ class Constraints:
         """The store that also has `constraint`: this one if that says nothing new, and None for a contradiction."""
         if self._clause(constraint) is None:
             return self
+        constraint = constraint._replace(options=tuple(map(self._as_divisibility, constraint.options)))
         store = copy(self)
         for name, table in vars(self).items():
             setattr(store, name, copy(table))
@@ -107,6 +109,16 @@ class Constraints:
             if not store._absorb(waiting.pop(), waiting):
                 return None
         return store
+
+    def _as_divisibility(self, relation: Relation) -> Relation:
+        """`C = H * (C // H)` says that H divides C."""
+        test = self._test(relation) if relation.kind == "==" else None
+        for atom in sorted({atom for atoms in terms_of(test.gap) for atom in atoms}) if test else ():
+            if test and isinstance(atom, Applied) and atom.how == "//" and interval(atom.right, self._box)[0] > 0:
+                rest = difference(atom.left, product_of(atom.right, Expr({(atom,): 1})))
+                if self._without_nonzero_factors(rest) == test.gap:
+                    return Relation(atom.right, "divides", atom.left)
+        return relation
 
     def _clause(self, constraint: Constraint) -> Clause | None:
         """The options that are still possible, or None if there is nothing to learn."""

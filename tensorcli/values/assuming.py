@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from tensorcli.diagnostics import Diagnostic, Label
@@ -135,13 +135,18 @@ def bind(name: str, value: int) -> None:
             touch(context.symbols)
             del context.symbols[name]
         elif context.constraints is not None:
-            broken = context.constraints.reasons(binding)
+            broken = sorted(context.constraints.reasons(binding), key=lambda each: not each.chosen)
     if broken and value > 0:
         place = broken[-1].span
         where = f"`{place.text}`" if place is not None and len(place.text) < 40 else "an earlier line"
         message = f"{where} needs {_need(broken[-1])}, which {name} = {value} breaks"
-        labels = [Label(each.span, f"needs {_need(each)}") for each in broken[-3:] if each.span]
+        labels = _labels(broken)
         context.emit(Diagnostic("warning", "assumption-broken", message, context.span, labels=labels))
+
+
+def _labels(reasons: Sequence[Constraint]) -> list[Label]:
+    placed = ((each, each.span) for each in reasons[-3:] if each.span)
+    return [Label(span, f"{'sets' if each.chosen else 'needs'} {_need(each)}") for each, span in placed]
 
 
 def _need(constraint: Constraint) -> str:
@@ -163,7 +168,7 @@ def show_conflict(found: Diagnostic) -> Diagnostic:
         return found
     store = current().constraints
     reasons = [each for each in store.reasons(refused) if each.span != found.span] if store else []
-    found.labels += [Label(each.span, f"needs {_need(each)}") for each in reasons[-3:] if each.span]
+    found.labels += _labels(reasons)
     if not reasons and store_of([refused]) is None and all(each.name for each in refused.symbols):
         found.hints.append(f"there are no sizes for which {refused}")
     return found

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tensorcli.diagnostics import Clash, Diagnostic
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.ops.suspicions.history import ancestors, is_batch, is_from_a_model, operand_of
-from tensorcli.shapes import Shape, Size, Step, divides, equal, origin_of, product, root_of, shape_text
+from tensorcli.shapes import Expr, Shape, Size, Step, divides, equal, origin_of, product, root_of, shape_text
 from tensorcli.values import Tensor, current, warn
 
 CHANNELS = (2, 3, 4)
@@ -54,7 +54,7 @@ def _displaced(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
         root = root_of(size)
         if size == 1 or root is None:
             continue
-        was = [start for other, start in old if root_of(other) is root]
+        was = [start for other, start in old if root_of(other) is root or (other == size and _is_name(size))]
         # The same number may stand for another axis too, which is then in its place.
         alike = [(a, b) for other, a in old for wanted, b in new if other == size == wanted]
         if was and all(equal(*pair) is False or (equal(*pair) is None and _are_named(*pair)) for pair in alike):
@@ -91,6 +91,11 @@ def _holds_data(source: Step) -> bool:
     large = any(not isinstance(size, int) or size > LARGEST_TOY_SIZE for size in source.shape)
     counted = all(step.op in ("arange", "range", "reshape", "view") for step in ancestors(source))
     return large and not counted and not current().calculator
+
+
+def _is_name(size: Size) -> bool:
+    """A symbol stands for one axis wherever it is written."""
+    return isinstance(size, Expr) and size.symbol is not None and size.symbol.name is not None
 
 
 def _are_named(*sizes: Size) -> bool:
