@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -15,7 +14,19 @@ from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
 from tensorcli.lang.unknown_data import attribute_of_unknown
 from tensorcli.shapes import Expr
-from tensorcli.values import Indexed, Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.values import (
+    Failure,
+    Indexed,
+    Object,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    Unknown,
+    current,
+    fail,
+    touch,
+    unsupported,
+)
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
@@ -32,6 +43,7 @@ SPECIAL_METHODS = frozenset(
     [f"__{name}__" for name in _PROTOCOLS.split()]
     + [f"__{prefix}{name}__" for name in _OPERATORS.split() for prefix in ("", "r", "i")]
 )
+_KEPT_BY_THE_RUN = {("sys", "argv"), ("sys", "path")}
 WRITTEN_BY_PROGRAM = "_written_by_program"
 # Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
 FALLBACK = "_program_getattr"
@@ -59,7 +71,8 @@ def get_attribute(value: Any, name: str) -> Any:
     if name in methods.WRITERS:
         spoil_aliases(value)
     if isinstance(value, Module):
-        return value.name if name == "__name__" else seen(value.member(name))
+        patched = runtime().patches.get((value.name, name), ABSENT)
+        return value.name if name == "__name__" else seen(value.member(name) if patched is ABSENT else patched)
     if isinstance(value, Unranked):
         return value.attribute(name)
     if isinstance(value, Unknown):
@@ -142,7 +155,12 @@ def _of_object(instance: Object, name: str) -> Any:
         if instance._complete and (hasattr(kind, WRITTEN_BY_PROGRAM) or hasattr(kind, "_open")):
             return own
         unsupported(f"the __dict__ of a {kind.__name__} is not supported")
-    found = _inherited(kind.__mro__, name, instance, kind)
+    try:
+        found = _inherited(kind.__mro__, name, instance, kind)
+    except Failure as failure:  # of a property
+        if failure.raises != "AttributeError" or not hasattr(kind, FALLBACK):
+            raise
+        found = ABSENT
     if found is not ABSENT or name[:2] == name[-2:] == "__":
         return found
     for owner in kind.__mro__:
@@ -271,8 +289,11 @@ def _delete_directly(instance: Any, name: str) -> None:
     if name.startswith("__") or not isinstance(instance, Object):
         unsupported(f"deleting {name} is not supported")
     touch(instance.__dict__)
-    with suppress(AttributeError):
+    try:
         object.__delattr__(instance, name)
+    except AttributeError:
+        if instance._complete:
+            _missing(instance, name)
 
 
 def delete_attribute(target: Any, name: str) -> None:
@@ -318,6 +339,9 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
             target.extras = {**(target.extras or {}), name: value}
     elif isinstance(target, Module):
         target.assign(name, value)
+        if runtime().modules.get(target.name) is not target and (target.name, name) not in _KEPT_BY_THE_RUN:
+            touch(runtime().patches)
+            runtime().patches[target.name, name] = value
     elif isinstance(target, Object):
         if name.startswith("_") and _is_machinery(target):
             unsupported(f"setting {name} on a {type_name(target)} is not supported")

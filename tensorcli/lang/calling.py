@@ -145,6 +145,8 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     plain = (object.__new__, dict.__new__, list.__new__, set.__new__)
     if type(kind) is not type or kind.__new__ not in plain or kind in (dict, list, set):
         return kind(*args, **kwargs)
+    if hasattr(kind, "_abstract") and (lacking := _abstract_methods(kind)):
+        type_error(f"{kind.__name__} is abstract: it does not define {', '.join(lacking)}")
     instance: Any = kind.__new__(kind)  # type: ignore[call-overload]
     fresh(instance.__dict__)
     if kind.__init__ is object.__init__:  # type: ignore[misc]
@@ -156,6 +158,12 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     return outcome if isinstance(outcome, Unknown) else instance
 
 
+def _abstract_methods(kind: type) -> list[str]:
+    members = {name: member for owner in reversed(kind.__mro__) for name, member in vars(owner).items()}
+    functions = {name: member for name, member in members.items() if isinstance(member, Builtin)}
+    return [name for name, member in functions.items() if "__isabstractmethod__" in getattr(member, "attributes", ())]
+
+
 def is_callable(value: object) -> bool:
     if isinstance(value, Object):
         return special_method(value, "__call__") is not None
@@ -165,7 +173,8 @@ def is_callable(value: object) -> bool:
 def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     runtime().unfollowed += 1
     context = current()
-    runs_code = _called_name() in _RUNNERS or any(map(_is_programs_code, arguments))
+    callbacks = [(function, owner) for function, owner in map(_programs_code, arguments) if function is not None]
+    runs_code = callbacks or _called_name() in _RUNNERS
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:
@@ -182,7 +191,9 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         if isinstance(value, Tensor):
             forget(value)
     if not (isinstance(callee, Missing) and callee.module.framework):
-        for value in arguments:
+        for function, owner in callbacks:
+            function.may_have_run(owner, result)
+        for value in (*arguments, *(item for group in arguments if type(group) is tuple for item in group)):
             if isinstance(value, list | dict | set | OpenList | Table):
                 context.spoil(value, result)
             elif isinstance(value, Object):
@@ -196,10 +207,11 @@ def _called_name() -> str | None:
     return called.attr if isinstance(called, ast.Attribute) else getattr(called, "id", None)
 
 
-def _is_programs_code(value: object) -> bool:
-    """A function of the program's, bare or in a wrapper, or an object that the program has made callable."""
+def _programs_code(value: object) -> tuple[Any, object]:
+    """The program's function within a wrapper or a callable object, if there is one, and its receiver."""
+    receiver = None
     if isinstance(value, Object):
         value = value.__dict__.get("func") or special_method(value, "__call__")
     while isinstance(value, Builtin) and not hasattr(value, "definition"):
-        value = getattr(value, "function", None)
-    return isinstance(value, Builtin)
+        value, receiver = getattr(value, "function", None), getattr(value, "receiver", receiver)
+    return value if isinstance(value, Builtin) else None, receiver

@@ -85,6 +85,10 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keyword
     if "__getattr__" in members:
         members[FALLBACK] = members.pop("__getattr__")
     metaclass = keywords.pop("metaclass", None)
+    if {"__new__", "__init__", "__call__"} & getattr(metaclass, WRITTEN_BY_PROGRAM, set()):
+        return Unknown("a class that the program's own metaclass makes is not supported")
+    if hasattr(metaclass, "_abstract"):
+        members["_abstract"] = True
     members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK}
     members["__module__"] = "__main__"
     members["_complete"] = all(base is Object or getattr(base, "_complete", True) for base in bases) and (
@@ -101,6 +105,10 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keyword
 
 @HANDLERS.of(ast.ClassDef)
 def _class(node: ast.ClassDef, frame: Frame) -> None:
+    frame.store(node.name, decorated(lambda: _made(node, frame), node.decorator_list, frame))
+
+
+def _made(node: ast.ClassDef, frame: Frame) -> object:
     given = [evaluate(written, frame) for written in node.bases]
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
     body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
@@ -109,6 +117,4 @@ def _class(node: ast.ClassDef, frame: Frame) -> None:
     at(node, frame)
     kind = body.names["__class__"] = make_class(node.name, given, body.names, **keywords)
     converting = next((base for base in getattr(kind, "__mro__", ())[1:] if "_subclassed" in vars(base)), None)
-    if converting is not None:
-        kind = converting._subclassed(kind)
-    frame.store(node.name, decorated(kind, node.decorator_list, frame))
+    return kind if converting is None else converting._subclassed(kind)

@@ -8,9 +8,9 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Clash
-from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import Table, blurred, join_all, scalar_kind
+from tensorcli.lang.joining import REASON, Table, blurred, join_all, may_lack, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -138,7 +138,8 @@ def length(value: Any) -> Any:
     """A size, or an unknown integer."""
     value = as_text(seen(value))
     if isinstance(value, str | bytes | list | tuple | dict | set | frozenset) and not special_method(value, "__len__"):
-        return made(len(value), "length")
+        unsure = sum(may_lack(value, key) for key in value) if isinstance(value, dict) and runtime().unsure_keys else 0
+        return symbol(None, len(value) - unsure, len(value)) if unsure else made(len(value), "length")
     if isinstance(value, Tensor | SparseTensor):
         return value.dialect.operate("__len__", value)
     if isinstance(value, Unknown):
@@ -329,7 +330,14 @@ def contains(container: Any, item: Any) -> Any:
     if isinstance(container, dict | set | frozenset | str | bytes):
         item = hashable(item)
         try:
-            return unknown(item, bool) if is_open_key(item) else item in container
+            if is_open_key(item):
+                return unknown(item, bool)
+            present = item in container
+            return (
+                Unknown(REASON, bool)
+                if present is True and isinstance(container, dict) and may_lack(container, item)
+                else present
+            )
         except TypeError as error:
             python_error(error)
     if isinstance(container, list | tuple) and {type(item), *map(type, container)} <= PLAIN_TYPES:

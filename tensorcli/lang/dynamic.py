@@ -64,7 +64,7 @@ def _eval(frame: Frame, code: object, globals: object = None, locals: object = N
     except SourceError:
         body = []
     if len(body) != 1 or not isinstance(body[0], ast.Expr):
-        unsupported("this text is not one expression")
+        return give_up(NotFollowed("this text is not one expression"))
     with nested():
         return evaluate(body[0].value, _scope(source, frame, globals, locals))
 

@@ -14,10 +14,10 @@ from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
-from tensorcli.lang.joining import blurred
+from tensorcli.lang.joining import blurred, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
-from tensorcli.lang.natives import FrameBuiltin, python_error, type_error
+from tensorcli.lang.natives import FrameBuiltin, View, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
@@ -107,6 +107,9 @@ def _constant(node: ast.Constant, frame: Frame) -> Any:
 @HANDLERS.of(ast.Name)
 def _name(node: ast.Name, frame: Frame) -> Any:
     value = frame.lookup(node.id)
+    if type(value) is View:
+        check_length(len(value))
+        value[:] = value.live
     return global_name(node, frame) if value is ABSENT else seen(value)
 
 
@@ -315,6 +318,8 @@ def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> A
 def _call(node: ast.Call, frame: Frame) -> Any:
     if isinstance(node.func, ast.Attribute):
         receiver = evaluate(node.func.value, frame)
+        if isinstance(receiver, Unknown):
+            spoil_aliases(receiver, by_method=True)
         try:
             callee = _attribute_of(receiver, node.func, frame)
         except NotFollowed as stopped:

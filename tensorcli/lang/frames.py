@@ -83,6 +83,8 @@ class Runtime:
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
         self.aliases: dict[int, tuple[object, object, object]] = {}  # by id: a join, and the two that it may be
+        self.unsure_keys: dict[tuple[int, object], object] = {}  # by a dict's id and a key that it may lack: the dict
+        self.patches: dict[tuple[str, str], object] = {}  # by module and name: what the program has put in a library
         self.scopes: dict[int, Frame] = {}  # by the id of its names: each module whose `globals()` the program holds
         self.unfollowed = 0  # calls of what is not known, any of which may raise or leave
         self.passed_over: list[Any] | None = (
@@ -137,8 +139,10 @@ class Frame:
         self.yielded: list[object] | None = None  # for a generator that is run to its end at once
 
     def lookup(self, name: str) -> Any:
-        frame: Frame | None = self.declared.get(name, self) if self.declared else self
+        frame: Frame | None = self
         while frame is not None:
+            if frame.declared:
+                frame = frame.declared.get(name, frame)
             found = frame.names.get(name, ABSENT)
             if found is not ABSENT or name in frame.locals:
                 return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang.attributes import Attributed
@@ -11,11 +12,12 @@ from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, Handlers, fresh
 from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
-from tensorcli.lang.liveness import local_names
+from tensorcli.lang.liveness import scope_of
+from tensorcli.lang.methods import WRITERS
 from tensorcli.lang.natives import Raised
-from tensorcli.lang.statements import execute
+from tensorcli.lang.statements import declare, execute, spoil_owner
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, LimitPassed, NotFollowed, assuming, current, fail, limits
+from tensorcli.values import Failure, LimitPassed, NotFollowed, Unknown, assuming, current, fail, limits
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
 from tensorcli.values.unknown import give_up
@@ -57,7 +59,7 @@ class Function(Attributed):
         arguments = definition.args
         self.positional = [parameter.arg for parameter in arguments.posonlyargs + arguments.args]
         self.parameters = self.positional + [parameter.arg for parameter in arguments.kwonlyargs]
-        written = [*zip(self.positional[::-1], arguments.defaults[::-1])]
+        written = [*zip(self.positional[::-1], arguments.defaults[::-1])][::-1]
         written += [(name.arg, node) for name, node in zip(arguments.kwonlyargs, arguments.kw_defaults) if node]
         self.defaults = {name: evaluate(node, frame) for name, node in written}
         self.takes_keywords = arguments.kwarg is not None
@@ -84,7 +86,7 @@ class Function(Attributed):
         try:
             if isinstance(self.definition, ast.Lambda):
                 return evaluate(self.definition.body, frame)
-            frame.locals = local_names(self.definition)
+            self._open_scope(self.definition, frame)
             if contains_yield(self.definition):
                 return Generator(self.definition.body, frame)
             signal = execute(self.definition.body, frame)
@@ -103,6 +105,26 @@ class Function(Attributed):
             context.stack.pop()
             context.span, context.operands, context.in_op, context.guessing = outer
 
+    @staticmethod
+    def _open_scope(definition: ast.FunctionDef, frame: Frame) -> None:
+        frame.locals, declarations = scope_of(definition)
+        for declaration in declarations:
+            declare(declaration, frame)
+
+    def may_have_run(self, receiver: object, unknown: Unknown) -> None:
+        """Code that was not followed has got hold of it, so what it would change outside itself is unknown."""
+        frame = Frame("function", self.source, self.closure, self)
+        frame.names = dict.fromkeys(self.parameters) | dict.fromkeys(self.positional[:1], receiver)
+        if isinstance(self.definition, ast.FunctionDef):
+            self._open_scope(self.definition, frame)
+        for name in frame.declared or ():
+            frame.store(name, unknown)
+        for node in ast.walk(self.definition):
+            if isinstance(node, ast.Subscript) or (
+                isinstance(node, ast.Attribute) and (node.attr in WRITERS or not isinstance(node.ctx, ast.Load))
+            ):
+                spoil_owner(node, unknown, frame)
+
     def _returned_instead(self, failure: Raised, frame: Frame) -> object:
         """A branch on unknown data may have returned before the program raised."""
         diagnostic = failure.diagnostic
@@ -120,7 +142,9 @@ class Function(Attributed):
         if len(args) > len(self.positional) and arguments.vararg is None:
             self._refuse(f"takes {len(self.positional)} positional arguments, not {len(args)}")
         for name, value in kwargs.items():
-            if arguments.kwarg and any(name == parameter.arg for parameter in arguments.posonlyargs):
+            if arguments.posonlyargs and any(name == parameter.arg for parameter in arguments.posonlyargs):
+                if arguments.kwarg is None:
+                    self._refuse(f"takes {name} only by position")
                 surplus[name] = value
                 continue
             if name in names:
@@ -148,9 +172,10 @@ def _lambda(node: ast.Lambda, frame: Frame) -> Function:
     return Function(node, frame)
 
 
-def decorated(value: Any, decorators: list[ast.expr], frame: Frame) -> Any:
-    for node in reversed(decorators):
-        decorator = evaluate(node, frame)
+def decorated(make: Callable[[], object], nodes: list[ast.expr], frame: Frame) -> object:
+    decorators = [(node, evaluate(node, frame)) for node in nodes]
+    value = make()
+    for node, decorator in reversed(decorators):
         at(node, frame)
         value = call(decorator, value)
     return value
@@ -160,4 +185,4 @@ def decorated(value: Any, decorators: list[ast.expr], frame: Frame) -> Any:
 def _define(node: ast.FunctionDef, frame: Frame) -> None:
     owner = frame.names.get("__qualname__") if frame.kind == "class" else None
     frame.runtime.defined.setdefault(node, (f"{owner}.{node.name}" if owner else node.name, frame.source))
-    frame.store(node.name, decorated(Function(node, frame), node.decorator_list, frame))
+    frame.store(node.name, decorated(lambda: Function(node, frame), node.decorator_list, frame))

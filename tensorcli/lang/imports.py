@@ -165,6 +165,7 @@ def _descend(module: object, parts: list[str]) -> object:
     for part in parts:
         if not isinstance(module, UserModule):
             module = get_attribute(module, part)
+            runtime().unfound_imports += isinstance(module, Missing)
         elif (inner := _submodule(module, part)) is not None:
             module = inner
         else:  # it may be compiled, or written when the package is installed
@@ -218,7 +219,8 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
         elif isinstance(module, UserModule):
             frame.store(alias.asname or alias.name, module.member(alias.name, "ImportError"))
         else:
-            frame.store(alias.asname or alias.name, get_attribute(module, alias.name))
+            frame.store(alias.asname or alias.name, found := get_attribute(module, alias.name))
+            frame.runtime.unfound_imports += isinstance(found, Missing)  # another release may have it
 
 
 def _import_all(module: object, frame: Frame) -> None:

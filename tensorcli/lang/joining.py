@@ -120,11 +120,12 @@ def originals(value: object) -> list[object]:
     return [side for side in found.values() if isinstance(side, _MUTABLE) and side is not value]
 
 
-def spoil_aliases(container: object) -> None:
-    """Call before a write. If `container` is a join, it is not known which of its originals changes."""
+def spoil_aliases(container: object, by_method: bool = False) -> None:
+    """Call before a write. If `container` is a join, any of its containers may change, or `by_method` its objects."""
     if id(container) in runtime().aliases:
         for original in originals(container):
-            if isinstance(original, list | dict | set | OpenList) and seen(original) is original:
+            changes = isinstance(original, list | dict | set | OpenList) != by_method
+            if changes and seen(original) is original:
                 current().spoil(original, Unknown(REASON))
 
 
@@ -206,6 +207,11 @@ def open_list(*lists: list[Any] | OpenList) -> OpenList:
     return OpenList(reduce(join_sizes, counts), join_all(samples))
 
 
+def may_lack(mapping: dict[Any, Any], key: object) -> bool:
+    """Whether only one way through a branch on unknown data has left `key` in `mapping`."""
+    return (id(mapping), key) in runtime().unsure_keys
+
+
 def _join_spoiled(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
     return left[0], join(left[1], right[1])
 
@@ -217,6 +223,8 @@ def merge_into(container: Any, left: Any, right: Any) -> None:
         context.journal.touch(container)
     if isinstance(container, dict):
         merged = {**right, **left}
+        if not len(merged) == len(left) == len(right):
+            runtime().unsure_keys.update(((id(container), key), container) for key in left.keys() ^ right.keys())
         for key in left.keys() & right.keys():
             if left[key] is not right[key]:
                 merged[key] = (_join_spoiled if container is context.spoiled else join)(left[key], right[key])

@@ -56,23 +56,26 @@ def temporaries(parts: Iterable[ast.AST]) -> frozenset[str]:
 
 
 @per_node
-def local_names(definition: ast.FunctionDef) -> frozenset[str]:
-    """The names that a function's body assigns, and does not declare global or nonlocal."""
-    stored, declared = set(), set()
+def scope_of(definition: ast.FunctionDef) -> tuple[frozenset[str], list[ast.Global | ast.Nonlocal]]:
+    """A function's own names, and its declarations of outer ones, which count wherever they stand."""
+    stored: set[str] = set()
+    declarations = []
     waiting: list[ast.AST] = list(definition.body)
     while waiting:
         node = waiting.pop()
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             stored.add(node.id)
         elif isinstance(node, ast.Global | ast.Nonlocal):
-            declared.update(node.names)
+            declarations.append(node)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            stored.update(alias.asname or alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             stored.add(node.name)
         elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.withitem | ast.match_case) or isinstance(
             getattr(node, "ctx", None), ast.Store
         ):
             waiting += ast.iter_child_nodes(node)
-    return frozenset(stored - declared)
+    return frozenset(stored.difference(*(node.names for node in declarations))), declarations
 
 
 def assigned_names(node: ast.AST) -> set[str]:

@@ -60,6 +60,7 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
     if name in context.symbols:
         return made(context.symbols[name], "symbol", name=name)
     found = frame.runtime.language.builtins.get(name) or exception_class(name) or ABSENT
+    found = frame.runtime.patches.get(("builtins", name), found)
     if found is ABSENT and calculator:
         found = frame.runtime.host.calculator_name(name)
     if found is not ABSENT:

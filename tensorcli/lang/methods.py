@@ -23,7 +23,7 @@ from tensorcli.lang.containers import (
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.item_writes import store_item
-from tensorcli.lang.joining import Table, blurred, join, join_all, spoil_entries
+from tensorcli.lang.joining import Table, blurred, join, join_all, may_lack, spoil_entries
 from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth
 from tensorcli.shapes import Expr, Traced, symbol
@@ -213,7 +213,8 @@ def _get(mapping: dict[Any, Any], key: Any, default: Any = None) -> Any:
     if is_open_key(key):
         return join_all([*mapping.values(), default])
     try:
-        return dict.get(mapping, key, default)
+        found = dict.get(mapping, key, default)
+        return join(found, default) if default is not ABSENT and may_lack(mapping, key) else found
     except TypeError as error:
         python_error(error)
 

@@ -74,11 +74,12 @@ class Union(tuple[Any, ...]):
 
 
 class View(list[Any]):
-    """What a dict's `keys`, `values` or `items` gave, as it was then."""
+    """What a dict's `keys`, `values` or `items` gave. `live` is the host's own view, which follows the dict."""
 
-    def __init__(self, title: str, items: Iterable[Any]) -> None:
-        super().__init__(items)
+    def __init__(self, title: str, live: Iterable[Any]) -> None:
+        super().__init__(live)
         self.title = title
+        self.live = live
 
 
 class Exited(Interruption):

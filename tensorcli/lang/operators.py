@@ -86,7 +86,15 @@ def binary(name: str, left: Any, right: Any) -> Any:
     if isinstance(left, str | bytes) and name == "mod":
         unsupported("this way of formatting with % is not supported")
     reflected = _MIRRORED.get(name) or f"r{name}"
-    for owner, method, other in ((left, name, right), (right, reflected, left)):
+    order = [(left, name, right), (right, reflected, left)]
+    if (
+        isinstance(left, Object)
+        and isinstance(right, type(left))
+        and f"__{reflected}__" in vars(type(right))
+        and type(left) is not type(right)
+    ):
+        order.reverse()  # a subclass goes first
+    for owner, method, other in order:
         special = None if isinstance(left, Tensor | Unknown) else special_method(owner, f"__{method}__")
         if special is not None and not isinstance(other, Unknown) and (result := special(other)) is not NotImplemented:
             return result

@@ -18,6 +18,7 @@ from tensorcli.lang.exits import Signal
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import Frame, Handlers
+from tensorcli.lang.liveness import assigned_names
 from tensorcli.lang.natives import Exited, Raised, type_error
 from tensorcli.lang.operators import Undecided, truth
 from tensorcli.lang.statements import execute
@@ -129,7 +130,8 @@ def _fallback(node: ast.Try, imported: bool, called: bool) -> ast.ExceptHandler 
         names = {name.id for name in ast.walk(handler.type or ast.Name("Exception")) if isinstance(name, ast.Name)}
         if (imported and names & _IMPORT_ERRORS) or (called and names & _SYSTEM_ERRORS):
             return handler
-        if optional and "Exception" in names:
+        gives_default = called and any(assigned_names(handler) & assigned_names(part) for part in node.body)
+        if "Exception" in names and (optional or gives_default):
             return handler
     return None
 

@@ -14,8 +14,8 @@ from tensorcli.lang.containers import (
 )
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
-from tensorcli.lang.imports import NOT_FOLLOWED
-from tensorcli.lang.joining import REASON, Table, blurred, scalar_kind
+from tensorcli.lang.imports import NOT_FOLLOWED, UserModule
+from tensorcli.lang.joining import REASON, Table, blurred, join, may_lack, scalar_kind
 from tensorcli.lang.natives import (
     Builtins,
     FrameBuiltin,
@@ -25,7 +25,7 @@ from tensorcli.lang.natives import (
     type_error,
 )
 from tensorcli.lang.operators import truth
-from tensorcli.shapes import Expr, Traced
+from tensorcli.shapes import Expr, Traced, symbol
 from tensorcli.values import (
     Failure,
     NotFollowed,
@@ -102,17 +102,19 @@ def _isinstance(value: Any, kind: Any) -> Any:
         return attributes.class_path(kind) in value.dialect.type_names(value) or (
             isinstance(kind, type) and isinstance(value, kind)
         )
+    if isinstance(kind, type) and isinstance(value, kind):
+        return True
+    if hasattr(type(value), "_unfollowed") and not hasattr(kind, attributes.WRITTEN_BY_PROGRAM):
+        return value._unfollowed.derived()
+    if isinstance(kind, type) and any("_structural" in vars(base) for base in kind.__bases__):
+        return Unknown("whether it has the members of this protocol is not followed", bool)
     if isinstance(kind, NativeType):
-        if isinstance(value, View):
+        if isinstance(value, View) or hasattr(type(value), "_not_a_list"):
             return kind.host_type is object
         if kind.host_type is type:
             return isinstance(value, type | NativeType)
         stand_in = {OpenList: list, Range: range, Expr: int}.get(type(value)) or scalar_kind(value) or type(value)
         return issubclass(stand_in, kind.host_type)
-    if isinstance(kind, type) and isinstance(value, kind):
-        return True
-    if hasattr(type(value), "_unfollowed") and not hasattr(kind, attributes.WRITTEN_BY_PROGRAM):
-        return value._unfollowed.derived()
     return False
 
 
@@ -140,7 +142,8 @@ def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
         if default is ABSENT or getattr(missing, "raises", "AttributeError") != "AttributeError":
             raise
         return Unknown(f"whether it has {name} is not known") if isinstance(missing, NotFollowed) else default
-    return found
+    unsure = default is not ABSENT and isinstance(value, Object) and may_lack(value.__dict__, name)
+    return join(found, default) if unsure else found
 
 
 @builtin("hasattr")
@@ -149,6 +152,8 @@ def _hasattr(value: Any, name: Any) -> Any:
         return hasattr(+value if isinstance(value, Traced) else value, name)
     if isinstance(name, Unknown):
         return name.derived(bool)
+    if isinstance(value, Object) and may_lack(value.__dict__, _attribute_name(name)):
+        return Unknown(REASON, bool)
     nothing = object()
     found = _getattr(value, name, nothing)
     uncertain = isinstance(found, Unknown) and not (isinstance(value, Object) and name in value.__dict__)
@@ -168,9 +173,13 @@ def _writing(write: Function) -> Function:
 builtin("setattr")(_writing(attributes.set_attribute))
 builtin("delattr")(_writing(attributes.delete_attribute))
 builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
-builtin("dir")(
-    lambda value: value.derived() if isinstance(value, Unknown) else sorted(attributes.attribute_names(value))
-)
+
+
+@builtin("dir")
+def _dir(value: object) -> object:
+    if isinstance(value, UserModule) and value.frame is not None and value.frame.wildcard is None:
+        return fresh(sorted(value.names()))
+    return OpenList(symbol(), Unknown("dir() is followed only for the program's modules", str))
 
 
 class _Property(Object):

@@ -69,10 +69,10 @@ def skip(node: ast.AST, unknown: Unknown, frame: Frame) -> None:
         elif isinstance(inner, ast.Return) and frame.kind == "function":
             frame.returns[:] = [unknown]
         elif isinstance(inner, ast.Attribute | ast.Subscript):
-            _spoil_owner(inner, unknown, frame)
+            spoil_owner(inner, unknown, frame)
 
 
-def _spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Frame) -> None:
+def spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Frame) -> None:
     """What an assignment or a method call that was not followed may have changed."""
     stored, root = not isinstance(node.ctx, ast.Load), node.value
     while isinstance(root, ast.Subscript):
@@ -159,7 +159,8 @@ def _in_place(name: str, target: Any, other: Any) -> Any:
         if not target.scalar and not outranked and target.dialect.defines(target, method):
             return target.dialect.operate(method, target, other)
     elif (special := special_method(target, method)) is not None:
-        return special(other)
+        if (result := special(other)) is not NotImplemented:
+            return result
     elif isinstance(target, list | OpenList) and name == "add":
         extend(target, other)
         return target
@@ -175,6 +176,8 @@ def _delete(node: ast.Delete | ast.Tuple | ast.List, frame: Frame) -> None:
     for target in node.targets if isinstance(node, ast.Delete) else node.elts:
         if isinstance(target, ast.Name):
             names = (frame.declared or {}).get(target.id, frame).names
+            if target.id not in names:
+                evaluate(target, frame)
             touch(names)
             names.pop(target.id, None)
         elif isinstance(target, ast.Subscript):
@@ -203,7 +206,7 @@ def _return(node: ast.Return, frame: Frame) -> Signal:
 
 
 @HANDLERS.of(ast.Global, ast.Nonlocal)
-def _declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
+def declare(node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
     scopes = frame.outward()
     frame.declared = frame.declared or {}
     for name in node.names:

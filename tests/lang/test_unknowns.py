@@ -1,7 +1,11 @@
 """What is not known raises no false alarm, and leaves a check incomplete only where a tensor depends on it."""
 
+import ast
+
 import pytest
 
+from tensorcli.session import Session
+from tensorcli.source import Source
 from tests.support import check, findings, run, shapes
 
 START = "import os, sys, argparse, numpy as np\n"
@@ -66,3 +70,34 @@ def test_an_open_static_size_is_explained_in_plain_python_too(use):
     assert findings(run(f"x = tf.placeholder(tf.float32, [None, 4])\nn = x.get_shape()[0].value\n{use}")) == [
         ("static-size", 3)
     ]
+
+
+@pytest.mark.parametrize(
+    ("leaving", "status"),
+    [("sys.exit(7)", "incomplete"), ("raise SystemExit('no data')", "incomplete"), ("sys.exit(0)", "ok")],
+)
+def test_a_failing_exit_leaves_the_rest_unchecked(leaving, status):
+    assert check(f"import sys, numpy\nnumpy.ones(2) + 1\n{leaving}")["status"] == status
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import unittest\nunittest.main()",
+        "from absl import app\napp.run(work)",
+        "from concurrent.futures import ThreadPoolExecutor\nThreadPoolExecutor().submit(work)",
+        "import functools, multiprocessing\nmultiprocessing.Pool().map(functools.partial(work), [1])",
+        "import threading\nclass Worker(threading.Thread):\n    run = work\nWorker().start()",
+        "exec(input())",
+    ],
+)
+def test_code_that_runs_elsewhere_is_not_passed_over(code):
+    assert check(f"import numpy\nnumpy.ones(2) + 1\ndef work(): pass\n{code}")["status"] == "incomplete"
+
+
+def test_one_tree_serves_many_runs():
+    source = Source("import numpy\nn = 2\nfor _ in range(9999):\n    x = numpy.ones((n, 3))", "a.py", python=True)
+    before = [dict(vars(node)) for node in ast.walk(source.tree)]
+    first, second = (Session(shapes_only=True).run(source) for _ in range(2))
+    assert first.effort == second.effort
+    assert [vars(node) for node in ast.walk(source.tree)] == before

@@ -51,6 +51,11 @@ class Standard(Module):
             Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)
         )
 
+    def assign(self, name: str, value: object) -> None:
+        found = self.members.get(name)
+        if isinstance(found, property) and found.fset is not None:
+            found.fset(self, value)
+
     def names(self) -> list[str]:
         return list(self.members)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
+from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.containers import Range, contains
 from tensorcli.lang.frames import seen
@@ -40,6 +41,20 @@ class _Abstract(Object):
 
 class _Base(Object):
     _complete = True
+
+
+class _ABC(_Base):
+    _abstract = True
+
+
+class _Protocol(_Base):
+    _structural = True
+
+
+def _abstract_method(function: object) -> object:
+    if isinstance(function, Attributed):
+        function.attributes["__isabstractmethod__"] = True
+    return function
 
 
 class Namespace(Object):
@@ -106,7 +121,8 @@ _TYPING: dict[str, object] = {
     **{name: BUILTINS[name.lower()] for name in ("List", "Dict", "Tuple", "Set", "Type")},
     **dict.fromkeys(("Any", "Optional", "Union", "Literal", "Final", "ClassVar"), _Abstract()),
     **dict.fromkeys(("overload", "final", "override", "no_type_check", "runtime_checkable"), lambda function: function),
-    **dict.fromkeys(("Generic", "Protocol"), _Base),
+    "Generic": _Base,
+    "Protocol": _Protocol,
     "TypeVar": harmless("...")(lambda: _Abstract()),
     "NewType": lambda name, tp: Native("NewType", lambda value: value),
     "TYPE_CHECKING": False,
@@ -119,9 +135,9 @@ MODULES: dict[str, dict[str, object]] = {
     "typing": _TYPING,
     "typing_extensions": _TYPING,
     "abc": {
-        "ABC": _Base,
-        "ABCMeta": _Base,
-        "abstractmethod": lambda function: function,
+        "ABC": _ABC,
+        "ABCMeta": _ABC,
+        "abstractmethod": _abstract_method,
         "abstractproperty": BUILTINS["property"],
     },
     "numbers": {

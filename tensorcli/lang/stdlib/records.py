@@ -97,6 +97,9 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         return kind
     require_read("dataclass", options, "init repr eq order unsafe_hash frozen match_args kw_only slots weakref_slot")
     fields = _declared(kind, options.get("kw_only", False))
+    for name, field in fields.items():
+        if type(field._default) in (list, dict, set):
+            fail("value", f"the default of {name} is mutable: use field(default_factory=...)", raises="ValueError")
 
     def initialize(self: Any, /, *args: Any, **named: Any) -> None:
         if not self._complete and (len(args) > len(fields) or named.keys() - fields.keys()):
@@ -196,6 +199,11 @@ class _Enumeration(Object):
                 member = next((old for old in self._members.values() if truth(binary("eq", old.value, value))), member)
                 self._members[name] = member
                 setattr(kind, name, member)
+        for name in {"__str__", "__repr__"} - {
+            word for owner in kind.__mro__ for word in vars(owner).get(WRITTEN_BY_PROGRAM, ())
+        }:
+            plainly = name == "__str__" and issubclass(kind, _IntEnum | _StrEnum)
+            setattr(kind, name, (lambda member: str(member.value)) if plainly else getattr(_Enum, name))
         self.__dict__.update(__members__=self._members, __name__=kind.__name__)
 
     def __getattr__(self, name: str) -> Any:
@@ -233,10 +241,7 @@ class _Enum(Object):
 
 
 class _IntEnum(int, _Enum):
-    __repr__ = _Enum.__repr__
-
-    def __str__(self) -> str:
-        return str(+self)
+    pass
 
 
 class _StrEnum(str, _Enum):

@@ -9,7 +9,8 @@ from typing import Any
 
 from tensorcli.lang import methods
 from tensorcli.lang.containers import hashable, is_open_key
-from tensorcli.lang.frames import fresh, seen
+from tensorcli.lang.formatting import Writer
+from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.generators import certainly
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.iterables import collect
@@ -25,7 +26,13 @@ from tensorcli.values.calls import PLAIN_TYPES, with_items
 from tensorcli.values.journal import restore
 
 
-class OrderedDict(dict[Any, Any], Object):
+def _described(value: object, *parts: object, after: str = "") -> object:
+    writer = Writer()
+    inner = ", ".join(writer.text(part, True) for part in parts if part is not ABSENT)
+    return writer.result(f"{type(value).__name__}({inner}{after})")
+
+
+class _Mapping(dict[Any, Any], Object):
     def __init__(self, items: Any = (), /, **named: Any) -> None:
         methods.update(fresh(self), items, **named)
 
@@ -35,6 +42,11 @@ class OrderedDict(dict[Any, Any], Object):
     @classmethod
     def fromkeys(cls, keys: Any, value: Any = None) -> Any:
         return cls([(key, value) for key in listed(keys)])
+
+
+class OrderedDict(_Mapping):
+    def __repr__(self) -> Any:
+        return _described(self, list(self.items()) or ABSENT)
 
     def move_to_end(self, key: Any, last: bool = True) -> None:
         moved = {key: get_item(self, key)}
@@ -50,10 +62,13 @@ class OrderedDict(dict[Any, Any], Object):
         return key, self.pop(key)
 
 
-class defaultdict(OrderedDict):
+class defaultdict(_Mapping):
     def __init__(self, default_factory: Any = None, /, *items: Any, **named: Any) -> None:
         super().__init__(*items, **named)
         self.default_factory = default_factory
+
+    def __repr__(self) -> Any:
+        return _described(self, self.default_factory, dict(self))
 
     def __missing__(self, key: Any) -> Any:
         if self.default_factory is None:
@@ -62,10 +77,13 @@ class defaultdict(OrderedDict):
         return self.setdefault(key, call(self.default_factory))
 
 
-class Counter(OrderedDict):
+class Counter(_Mapping):
     def __init__(self, items: Any = (), /, **named: Any) -> None:
         fresh(self).update(items)
         self.update(named)
+
+    def __repr__(self) -> Any:
+        return _described(self, dict(self.most_common()) or ABSENT)
 
     def __missing__(self, key: Any) -> int:
         return 0
@@ -102,6 +120,8 @@ class Counter(OrderedDict):
 
 
 class deque(list[Any], Object):
+    _not_a_list = True
+
     def __init__(self, iterable: Any = (), maxlen: int | None = None) -> None:
         self.maxlen = maxlen
         fresh(self).extend(iterable)
@@ -118,6 +138,13 @@ class deque(list[Any], Object):
         methods.extend(self, added)
         if self.maxlen is not None and len(self) > self.maxlen:
             del self[: len(self) - self.maxlen]
+
+    def __iadd__(self, items: Any) -> deque:  # type: ignore[override,misc]
+        self.extend(items)
+        return self
+
+    def __repr__(self) -> Any:
+        return _described(self, list(self), after="" if self.maxlen is None else f", maxlen={self.maxlen}")
 
     def appendleft(self, item: Any) -> None:
         touch(self)

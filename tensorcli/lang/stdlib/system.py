@@ -17,10 +17,11 @@ from tensorcli.lang.guards import check_length
 from tensorcli.lang.imports import import_module
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
-from tensorcli.lang.protocols import binary, call, get_item
+from tensorcli.lang.protocols import binary, call, get_item, listed
 from tensorcli.shapes import symbol
-from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, unsupported
+from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, touch, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.journal import restore
 
 _VARIABLE = "it is an environment variable"
 _FILES = "it depends on the files"
@@ -160,6 +161,12 @@ def _argv(_: object) -> list[str]:
     return state.argv
 
 
+def _replace_list(field: str, _: object, items: object) -> None:
+    held = getattr(runtime(), field)
+    touch(held)
+    restore(held, listed(items))
+
+
 def _version(_: object) -> Record:
     """The program may be meant for another Python than the host's."""
     return Record("version_info", major=3, minor=symbol(None, 6, 99), micro=symbol(low=0))
@@ -196,8 +203,8 @@ MODULES: dict[str, dict[str, object]] = {
     "importlib": {"import_module": _import_module, "reload": lambda module: module},
     "glob": {"glob": _file_names},
     "sys": {
-        "argv": property(_argv),
-        "path": property(lambda _: runtime().search_path),
+        "argv": property(_argv, partial(_replace_list, "argv")),
+        "path": property(lambda _: runtime().search_path, partial(_replace_list, "search_path")),
         "exit": BUILTINS["exit"],
         "maxsize": sys.maxsize,
         "version_info": property(_version),

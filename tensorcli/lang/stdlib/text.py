@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from tensorcli.lang.exceptions import (
-    exception_class,
+    built_in,
+    failure_of,
 )
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.guards import check_length, check_nested, checked
@@ -22,6 +23,8 @@ from tensorcli.values import Object, Unknown, current, fail, unsupported
 LONGEST_PARSED = 1_000_000  # characters
 MATCHING_WORK = 10**8  # the worst case of a pattern that the host may run
 
+_JSONDecodeError = type("JSONDecodeError", (built_in("ValueError"),), {})
+
 
 def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
     def parsed(text: Any) -> Any:
@@ -31,6 +34,8 @@ def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
             unsupported("this text is too long or too deep to be parsed")
         try:
             return checked(parse(text))
+        except json.JSONDecodeError as error:
+            raise failure_of(_JSONDecodeError(str(error))) from None
         except (ValueError, SyntaxError) as error:
             python_error(error)
 
@@ -116,7 +121,7 @@ def _using(name: str) -> Callable[..., Any]:
 _USES = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub")
 
 MODULES: dict[str, dict[str, object]] = {
-    "json": {"loads": _parsing(json.loads), "dumps": _dumps, "JSONDecodeError": exception_class("ValueError")},
+    "json": {"loads": _parsing(json.loads), "dumps": _dumps, "JSONDecodeError": _JSONDecodeError},
     "ast": {"literal_eval": _parsing(ast.literal_eval)},
     "re": {
         **{name: _using(name) for name in _USES},

@@ -13,6 +13,7 @@ from tensorcli.lang.exceptions import (
 )
 from tensorcli.lang.frames import ABSENT, fresh
 from tensorcli.lang.generators import Generator
+from tensorcli.lang.guards import check_nested
 from tensorcli.lang.iterables import collect
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Method, Native, type_error
@@ -50,10 +51,20 @@ class _Partial(Object):
 def _wraps(wrapped: Any) -> Native:
     def rename(wrapper: Any) -> Any:
         if isinstance(wrapper, Attributed) and hasattr(wrapped, "definition"):
-            wrapper.attributes |= {"__name__": get_attribute(wrapped, "__name__"), "__wrapped__": wrapped}
+            wrapper.attributes |= wrapped.attributes | {
+                "__name__": get_attribute(wrapped, "__name__"),
+                "__wrapped__": wrapped,
+            }
         return wrapper
 
     return Native("wraps", rename)
+
+
+def _is_key(value: object) -> bool:
+    if type(value) is tuple:
+        check_nested(value)
+        return all(map(_is_key, value))
+    return type(value) in PLAIN_TYPES or (isinstance(value, Object) and type(value).__hash__ is object.__hash__)
 
 
 class _Cached(Attributed):
@@ -72,7 +83,7 @@ class _Cached(Attributed):
         return self if instance is None else Bound(self, instance)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        if not all(type(value) in PLAIN_TYPES for value in (*args, *kwargs.values())):
+        if not _is_key((*args, *kwargs.values())):
             return call(self.function, *args, **kwargs)
         key = hashable((args, tuple(kwargs.items())))
         if key not in self.results:
@@ -141,6 +152,11 @@ class _Manager(Object):
 
     def __exit__(self, *_: Any) -> Any:
         return None
+
+
+class _Closing(_Manager):
+    def __exit__(self, *_: Any) -> None:
+        call(get_attribute(self._value, "close"))
 
 
 class _Suppress(_Manager):
@@ -223,6 +239,7 @@ MODULES: dict[str, dict[str, object]] = {
         "contextmanager": _contextmanager,
         "suppress": _Suppress,
         "ExitStack": _ExitStack,
-        **dict.fromkeys(("nullcontext", "closing", "redirect_stderr"), _Manager),
+        **dict.fromkeys(("nullcontext", "redirect_stderr"), _Manager),
+        "closing": _Closing,
     },
 }
