@@ -88,12 +88,9 @@ class Writer:
             return value.dialect.text(value, quoted)
         if isinstance(value, Unknown | Expr | OpenList):
             self.exact = False
-            named = size_json(value) if isinstance(value, Expr) else None
-            return (
-                value.text
-                if isinstance(value, Sketch)
-                else str(named or ("None" if isinstance(value, Expr) else value))
-            )
+            if isinstance(value, Expr):
+                return str(size_json(value) or "?")
+            return value.text if isinstance(value, Sketch) else str(value)
         if depth > MAX_NESTING:
             return "..."
         if isinstance(value, Record) and not hasattr(type(value).__repr__, "definition"):

@@ -14,7 +14,7 @@ MAX_REPAIRED_CHARACTERS = 1_000_000
 _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own recursion limit would overflow the stack
 
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
-_LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]|\Als -\w+\s*\Z", re.MULTILINE)
+_LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]|\A(?:ls|cd) [-/]\w\S*\s*\Z", re.MULTILINE)
 
 _PRIVATE = re.compile(r"__(?<!\w__)\w*[^\W_]\b")
 
