@@ -253,7 +253,7 @@ def _missing(value: Any, name: str) -> NoReturn:
     if issubclass(kind, Object):
         inherited = any(hasattr(base, name) for base in kind.__mro__ if base.__module__ == "builtins")
         certain = kind._complete and not name.startswith("__") and not inherited and not hasattr(kind, "_partial")
-        certain &= not name.startswith("_") or hasattr(kind, WRITTEN_BY_PROGRAM)
+        certain &= not (name.startswith("_") and kind.__module__.startswith("tensorcli.lang.stdlib"))
         if certain and isinstance(value, type) and any(hasattr(base, name) for base in (type, kind)):
             certain = False
         if certain and hasattr(kind, "_really_has"):  # the library's own class may have more than our model of it

@@ -89,7 +89,7 @@ class Writer:
         if isinstance(value, Unknown | Expr | OpenList):
             self.exact = False
             if isinstance(value, Expr):
-                return str(size_json(value) or "?")
+                return str(size_json(value) or ("None" if depth else "?"))  # within a shape, as frameworks show it
             return value.text if isinstance(value, Sketch) else str(value)
         if depth > MAX_NESTING:
             return "..."

@@ -156,7 +156,7 @@ def _hasattr(value: Any, name: Any) -> Any:
         return Unknown(REASON, bool)
     nothing = object()
     found = _getattr(value, name, nothing)
-    uncertain = isinstance(found, Unknown) and not (isinstance(value, Object) and name in value.__dict__)
+    uncertain = isinstance(found, Unknown) and not (isinstance(value, Object) and value.__dict__.get(name) is found)
     return found.derived() if uncertain else found is not nothing
 
 
