@@ -30,7 +30,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
-from tensorcli.values.modules import Module
+from tensorcli.values.modules import Missing, Module
 from tensorcli.values.unknown import Unranked, Value
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
@@ -72,7 +72,10 @@ def get_attribute(value: Any, name: str) -> Any:
         spoil_aliases(value)
     if isinstance(value, Module):
         patched = runtime().patches.get((value.name, name), ABSENT)
-        return value.name if name == "__name__" else seen(value.member(name) if patched is ABSENT else patched)
+        found = value.name if name == "__name__" else seen(value.member(name) if patched is ABSENT else patched)
+        if isinstance(found, Missing):
+            runtime().unknown_reads += 1
+        return found
     if isinstance(value, Unranked):
         return value.attribute(name)
     if isinstance(value, Unknown):

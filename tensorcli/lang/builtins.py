@@ -50,6 +50,7 @@ def plain(function: Function, kind: type | None, **options: Any) -> Function:
         args = tuple(map(hashable, args))
         cause = next((value for value in args if is_open(value)), None)
         if cause is not None:
+            runtime().unknown_reads += isinstance(cause, Unknown) and cause.kind in (None, str)
             return unknown_of(cause, kind)
         if not all(value is None or isinstance(value, int | float | complex | str | bytes) for value in args):
             unsupported(f"{function.__name__} is not supported on a {type_name(args[0])}")
@@ -185,7 +186,13 @@ def _open(file: object, mode: object = "r") -> Unknown:
     return OpenFile(file)
 
 
+@harmless("...")
+def _interactive() -> Unknown:
+    runtime().unknown_reads += 1  # outside a notebook the name is not defined
+    return Unknown("it belongs to an interactive shell", harmless=True)
+
+
 for _name in ("exit", "quit"):
     builtin(_name)(leave)
 for _name in ("display", "get_ipython", "help", "breakpoint"):
-    builtin(_name)(harmless("...")(lambda: Unknown("it belongs to an interactive shell", harmless=True)))
+    builtin(_name)(_interactive)

@@ -14,7 +14,7 @@ from tensorcli.lang.exceptions import (
     ExceptionObject,
 )
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.lang.joining import Table
+from tensorcli.lang.joining import REASON, Table, originals, spoil_aliases
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -104,7 +104,7 @@ def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, 
     quiet = isinstance(error, NotFollowed) and current().shapes_only and not _matters(given)
     because = getattr(error, "because", None)
     result = Unknown(because.gap if because else str(error)) if quiet else recover(error, title, given)
-    if isinstance(receiver, list | dict | set):
+    if isinstance(receiver, list | dict | set) or (isinstance(function, MethodType) and isinstance(receiver, Object)):
         current().spoil(receiver, result)
     return result
 
@@ -172,8 +172,14 @@ def is_callable(value: object) -> bool:
 
 def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     runtime().unfollowed += 1
+    if callee.gap.reason != REASON:  # a method found by a name that is not known, rather than one of several layers
+        spoil_aliases(callee, by_method=True)
     context = current()
-    callbacks = [(function, owner) for function, owner in map(_programs_code, arguments) if function is not None]
+    callbacks = [
+        (function, owner)
+        for function, owner in map(_programs_code, (*arguments, *originals(callee)))
+        if function is not None
+    ]
     runs_code = callbacks or _called_name() in _RUNNERS
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given

@@ -131,7 +131,10 @@ def _subscript(node: ast.Subscript, frame: Frame) -> Any:
     at(node, frame, container, key)
     if type(container) is list and (key is None or isinstance(key, tuple | list)):
         container = calculator.as_tensor(container, frame)
-    return get_item(container, key)
+    item = get_item(container, key)
+    if isinstance(item, Unknown):
+        frame.runtime.unknown_reads += 1
+    return item
 
 
 @HANDLERS.of(ast.Slice)
@@ -340,6 +343,8 @@ def _call(node: ast.Call, frame: Frame) -> Any:
                 spread = False
             elif isinstance(value, Unknown | OpenList) and callee is builtins["zip"] and len(node.args) == 1:
                 return _columns(value)
+            elif isinstance(value, Unknown):
+                callee, spread = _not_made(value, receiver, node), False
         args += listed(value) if spread else [value]
         check_length(len(args))
     kwargs: dict[str, Any] = {}
@@ -348,7 +353,10 @@ def _call(node: ast.Call, frame: Frame) -> Any:
         written.append(value)
         if keyword.arg is not None:
             kwargs[keyword.arg] = value
-        elif not (isinstance(callee, Unknown) and isinstance(value, Unknown)):
+        elif isinstance(value, Unknown):
+            at(node, frame)
+            callee = callee if isinstance(callee, Unknown) else _not_made(value, receiver, node)
+        else:
             at(node, frame)
             more = _keywords(value)
             if repeated := more.keys() & kwargs.keys():
@@ -362,6 +370,14 @@ def _call(node: ast.Call, frame: Frame) -> Any:
     return call(callee, *args, **kwargs)
 
 
+def _not_made(spread: Unknown, receiver: object, node: ast.Call) -> Unknown:
+    """What stands in for the callee when `*` or `**` spreads something unknown."""
+    unknown = give_up(spread.blocks())
+    if isinstance(node.func, ast.Attribute):
+        spoil_receiver(receiver, unknown)
+    return unknown
+
+
 def _columns(rows: Unknown | OpenList) -> Any:
     """`zip(*rows)`, of any number of rows."""
     if isinstance(rows, OpenList) and isinstance(rows.sample, list | tuple):
@@ -370,8 +386,6 @@ def _columns(rows: Unknown | OpenList) -> Any:
 
 
 def _keywords(value: Any) -> dict[str, Any]:
-    if isinstance(value, Unknown):
-        raise value.blocks()
     keywords: dict[Any, Any] = {}
     update(keywords, value)
     if not all(isinstance(name, str) for name in keywords):

@@ -101,6 +101,7 @@ class Writer:
         plain = isinstance(value, list | tuple | dict) and getattr(special, "__qualname__", "") == "Object.__repr__"
         if special is not None and not plain:
             current().spend()
+            self.exact &= getattr(special, "__qualname__", "") != "Object.__repr__"  # the real one has an address
             return self._text(special(), False, depth + 1)
         if isinstance(value, dict):
             pairs = (f"{self.text(k, True, depth + 1)}: {self.text(v, True, depth + 1)}" for k, v in dict.items(value))
@@ -114,7 +115,8 @@ class Writer:
             brackets = "[]" if isinstance(value, list) else "{}" if isinstance(value, set) else "()"
             return brackets[0] + inner + "," * (brackets == "()" and len(value) == 1) + brackets[1]
         if isinstance(value, type):
-            return f"<class '{value.__name__}'>"
+            home = "__main__." * (value.__module__ == "__main__")
+            return f"<class '{home}{value.__name__}'>"
         if isinstance(value, slice):
             return f"slice({self._items([value.start, value.stop, value.step], depth)})"
         if value is None or isinstance(value, int | float | complex | str | bytes | set):

@@ -80,6 +80,7 @@ class Runtime:
         self.branching = 0  # how many branches on unknown data are being explored
         self.arms = 0  # how many have been
         self.handling: Failure | None = None  # what an `except` block is handling
+        self.unknown_reads = 0  # of an item or a member that may not be there, or a number in unknown text
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
         self.aliases: dict[int, tuple[object, object, object]] = {}  # by id: a join, and the two that it may be

@@ -9,12 +9,13 @@ from typing import Any
 from tensorcli.lang.frames import runtime, seen
 from tensorcli.shapes import Expr, Size, bounds, symbol
 from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, touch
+from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
 
 REASON = "it depends on a branch or a loop that data decides"
-_MUTABLE = (list, dict, set, Object)
+_MUTABLE = (list, dict, set, Object, Builtin)  # a function may write too
 
 
 def scalar_kind(value: object) -> type | None:
@@ -124,7 +125,7 @@ def spoil_aliases(container: object, by_method: bool = False) -> None:
     """Call before a write. If `container` is a join, any of its containers may change, or `by_method` its objects."""
     if id(container) in runtime().aliases:
         for original in originals(container):
-            changes = isinstance(original, list | dict | set | OpenList) != by_method
+            changes = isinstance(original, Object if by_method else (list, dict, set, OpenList))
             if changes and seen(original) is original:
                 current().spoil(original, Unknown(REASON))
 

@@ -24,6 +24,7 @@ from tensorcli.lang.operators import Undecided, truth
 from tensorcli.lang.statements import execute
 from tensorcli.shapes import Expr, Size
 from tensorcli.shapes.relations import Constraint
+from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, Object, Unknown, assuming, current, touch
 
 HANDLERS = Handlers()
@@ -123,50 +124,66 @@ def _handle(handler: ast.ExceptHandler, failure: Failure, frame: Frame) -> Signa
         return execute(handler.body, frame)
 
 
-def _fallback(node: ast.Try, imported: bool, called: bool) -> ast.ExceptHandler | None:
-    """The clause that runs on a machine which lacks a module that was `imported`, or a file that was `called` for."""
+@per_node
+def _assigned_in_body(node: ast.Try) -> set[str]:
+    return {name for statement in node.body for name in assigned_names(statement)}
+
+
+def _fallback(node: ast.Try, imported: bool) -> ast.ExceptHandler | None:
+    """The clause that the program counts on if something unknown in the body raises, such as what it `imported`."""
     optional = imported and any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in node.body)
+    expected = isinstance((node.orelse or node.body)[-1], ast.Raise)
     for handler in node.handlers:
         names = {name.id for name in ast.walk(handler.type or ast.Name("Exception")) if isinstance(name, ast.Name)}
-        if (imported and names & _IMPORT_ERRORS) or (called and names & _SYSTEM_ERRORS):
+        gives_default = assigned_names(handler) & _assigned_in_body(node) and names != {"KeyboardInterrupt"}
+        if expected or gives_default or names & _SYSTEM_ERRORS:
             return handler
-        gives_default = called and any(assigned_names(handler) & assigned_names(part) for part in node.body)
-        if "Exception" in names and (optional or gives_default):
+        if (imported and names & _IMPORT_ERRORS) or (optional and "Exception" in names):
             return handler
     return None
 
 
 def _attempt(node: ast.Try, frame: Frame) -> Signal | None:
     runtime = frame.runtime
-    imports, calls = runtime.unfound_imports, runtime.unfollowed
+    imports, doubts = runtime.unfound_imports, runtime.unfollowed + runtime.unknown_reads
     assumed = current().constraints
+    before = {name: frame.names[name] for name in _assigned_in_body(node) if name in frame.names}
+    ending: Failure | None = None
     try:
         signal = execute(node.body, frame)
-    except (Failure, Exited) as ending:
-        failure = ending if isinstance(ending, Failure) else failure_of(built_in("SystemExit")(ending.status))
-        handler = handler_for(node, failure, frame)
-        if handler is None:
+    except (Failure, Exited) as raised:
+        failure = raised if isinstance(raised, Failure) else failure_of(built_in("SystemExit")(raised.status))
+        if (handler := handler_for(node, failure, frame)) is not None:
+            assuming.restore(assumed)
+            try:
+                return _handle(handler, failure, frame)
+            except Failure as again:
+                raise (raised if again is failure else again) from None
+        place = failure.diagnostic.span
+        if not isinstance(raised, Raised) or place is None or place.node is not node.body[-1]:
             raise
-        assuming.restore(assumed)
-        try:
-            return _handle(handler, failure, frame)
-        except Failure as again:
-            raise (ending if again is failure else again) from None
+        ending = raised  # as a test does when nothing before it has raised
     if node.handlers:
         assuming.restore(assumed)  # the program has a way to go on without what the body needs
-    imported, called = runtime.unfound_imports > imports, runtime.unfollowed > calls
-    fallback = _fallback(node, imported, called) if imported or called else None
-    if fallback is None:
+
+    def go_on() -> Signal | None:
+        if ending is not None:
+            raise ending
         return signal or execute(node.orelse, frame)
+
+    imported = runtime.unfound_imports > imports
+    fallback = _fallback(node, imported) if imported or runtime.unfollowed + runtime.unknown_reads > doubts else None
+    if fallback is None:
+        return go_on()
+
+    def fall_back() -> Signal | None:
+        for name, value in before.items():
+            frame.store(name, value)
+        return _handle(fallback, failure_of(cause), frame)
+
     at(node.body[0], frame)
-    cause = Unknown("it depends on the modules and files that the machine has", harmless=True)
-    outcome: Signal | None = either(
-        cause,
-        frame.place(node.body[0]),
-        frame,
-        lambda: signal or execute(node.orelse, frame),
-        lambda: _handle(fallback, failure_of(cause), frame),
-    )
+    cause = Unknown("it depends on the machine or on data whether this raises", harmless=True)
+    outcome: Signal | None = either(cause, frame.place(node.body[0]), frame, go_on, fall_back)
     return outcome
 
 
@@ -216,7 +233,22 @@ def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
             call(get_attribute(manager, "__exit__"), *caught)
 
 
+@per_node
+def _as_try(node: ast.With) -> ast.Try | None:
+    """`with suppress(ImportError)` is a `try` by another name."""
+    match node.items:
+        case [
+            ast.withitem(ast.Call(ast.Name("suppress") | ast.Attribute(attr="suppress"), [ast.Name() as kind]), None)
+        ]:
+            return (
+                ast.Try(node.body, [ast.ExceptHandler(kind, None, [])], [], []) if kind.id in _IMPORT_ERRORS else None
+            )
+    return None
+
+
 @HANDLERS.of(ast.With)
 def _with(node: ast.With, frame: Frame) -> Signal | None:
+    if (clause := _as_try(node)) is not None:
+        return _attempt(clause, frame)
     with entered(node.items, frame):
         return execute(node.body, frame)

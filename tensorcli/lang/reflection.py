@@ -20,6 +20,7 @@ from tensorcli.lang.natives import (
     Builtins,
     FrameBuiltin,
     Function,
+    Native,
     NativeType,
     View,
     type_error,
@@ -41,6 +42,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
+from tensorcli.values.unknown import give_up
 
 BUILTINS = Builtins()
 builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
@@ -136,6 +138,10 @@ def _attribute_name(name: Any) -> str:
 
 @builtin("getattr")
 def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
+    if isinstance(name, Unknown) and isinstance(value, Object):
+        member = give_up(name.blocks())
+        runtime().aliases[id(member)] = member, value, value  # it may be a method, which changes the object
+        return member
     try:
         found = attributes.get_attribute(value, _attribute_name(name))
     except (Failure, NotFollowed) as missing:
@@ -164,7 +170,13 @@ def _writing(write: Function) -> Function:
     def apply(target: object, name: object, *value: object) -> None:
         if not isinstance(name, Unknown):
             write(target, _attribute_name(name), *value)
-        elif isinstance(target, Object | Module | type):
+        elif isinstance(target, type) and attributes.WRITTEN_BY_PROGRAM in vars(target):
+            for known in list(vars(target)[attributes.WRITTEN_BY_PROGRAM]):
+                if not known.startswith("__") and not hasattr(type(vars(target)[known]), "__get__"):
+                    attributes.set_attribute(target, known, Unknown(name.gap))
+            attributes.set_attribute(target, "__getattr__", Native("setattr", lambda instance, key: Unknown(name.gap)))
+            runtime().exposed[id(target)] = target
+        elif isinstance(target, Object | Module):
             current().spoil(target, Unknown(name.gap))
 
     return apply
@@ -218,7 +230,7 @@ def _scope(frame: Frame) -> dict[str, Any]:
     if not frame.source.python:
         unsupported("calculator input has no dict of its names")
     if frame.kind != "module":
-        return fresh(dict(frame.names))
+        return dict(frame.names)
     frame.runtime.scopes[id(frame.names)] = frame
     return frame.names
 

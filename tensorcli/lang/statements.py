@@ -164,6 +164,8 @@ def _in_place(name: str, target: Any, other: Any) -> Any:
     elif isinstance(target, list | OpenList) and name == "add":
         extend(target, other)
         return target
+    elif isinstance(target, set | dict) and isinstance(other, Unknown):
+        current().spoil(target, Unknown(other.gap))
     elif isinstance(target, set | dict | list) and isinstance(result := binary(name, target, other), type(target)):
         touch(target)
         restore(target, result)

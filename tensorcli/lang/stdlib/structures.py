@@ -139,7 +139,7 @@ class deque(list[Any], Object):
         if self.maxlen is not None and len(self) > self.maxlen:
             del self[: len(self) - self.maxlen]
 
-    def __iadd__(self, items: Any) -> deque:  # type: ignore[override,misc]
+    def __iadd__(self, items: Any) -> deque:  # type: ignore[misc]
         self.extend(items)
         return self
 
