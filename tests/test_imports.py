@@ -52,6 +52,11 @@ def reachable(lazy):
     return found
 
 
+def test_only_the_evaluator_imports_in_a_circle():
+    circling = [module for module, reached in reachable(lazy=True).items() if module in reached]
+    assert [module for module in circling if not module.startswith("tensorcli.lang.")] == []
+
+
 def import_in_forks(followers, loaded):
     """Imports each follower of `loaded` in a fork of this process, and its own followers in forks of that."""
     for module in followers.get(loaded, ()):
