@@ -25,10 +25,10 @@ from tensorcli.values import (
     Unknown,
     current,
     fail,
-    holds,
     limits,
     unsupported,
 )
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.modules import Module
@@ -233,7 +233,8 @@ def _value_at(mapping: dict[Any, Any], key: Any) -> Any:
             return blurred()
         if isinstance(key, Expr):
             low, high = bounds(key)
-            holds((high - low < len(mapping) and all(n in mapping for n in range(int(low), int(high) + 1))) or None)
+            if high - low >= len(mapping) or any(n not in mapping for n in range(int(low), int(high) + 1)):
+                note_assumption()
         return join_all(dict.values(mapping))
     try:
         return seen(mapping[key])

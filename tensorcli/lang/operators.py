@@ -20,10 +20,10 @@ from tensorcli.values import (
     Tensor,
     Unknown,
     current,
-    holds,
     limits,
     unsupported,
 )
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.unknown import Unranked
 
@@ -255,7 +255,7 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
             answer = _DECIDE[name](left, right)
             return Undecided(name, left, right) if answer is None else answer
         if name in ("floordiv", "mod", "truediv") and equal(right, 0) is None:
-            holds(None)
+            note_assumption()
         if name in ("add", "sub", "mul", "floordiv", "mod"):
             return _on_host(name, left, right)
         if name == "pow" and isinstance(right, int) and 0 <= right <= 8:

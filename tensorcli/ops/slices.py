@@ -7,7 +7,8 @@ from typing import NoReturn
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.shapes import Size, bounds, larger, less, origin_of, size_text, smaller, symbol
-from tensorcli.values import Tensor, fail, holds, operand
+from tensorcli.values import Tensor, fail, operand
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -61,10 +62,12 @@ def assume_within(indices: Tensor, lowest: Size, end: Size, ignored: Size | None
     """Notes an assumption if absent `indices` are made of sizes, or cut from values, that may be out of range."""
     if indices.symbols is not None:
         for index in indices.symbols.flat:
-            holds(None if None in (less(index, lowest), less(index, end)) else True)
+            if None in (less(index, lowest), less(index, end)):
+                note_assumption()
     elif (pool := candidates(indices)) is not None and isinstance(lowest, int) and isinstance(end, int):
         strays = pool[(pool < int(lowest)) | (pool.astype("int64") >= int(end))]
-        holds(None if (strays != ignored).any() else True)
+        if (strays != ignored).any():
+            note_assumption()
 
 
 def _surely_strays(indices: Tensor, size: Size, lowest: Size) -> bool:

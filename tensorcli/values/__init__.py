@@ -9,7 +9,7 @@ from tensorcli.values.errors import Failure, LimitPassed, NotFollowed, fail, uns
 from tensorcli.values.lazy import Array, np
 from tensorcli.values.objects import Indexed, Object, OpenList, Record
 from tensorcli.values.operands import operand
-from tensorcli.values.require import concrete, holds, require_equal, show, warn
+from tensorcli.values.require import concrete, require_equal, show, warn
 from tensorcli.values.tensor import Draws, SparseTensor, Tensor
 from tensorcli.values.unknown import Unknown, Value
 
@@ -38,7 +38,6 @@ __all__ = [
     "fail",
     "forget",
     "from_array",
-    "holds",
     "np",
     "operand",
     "require_equal",

@@ -32,7 +32,7 @@ def assume(*options: Relation) -> bool:
     if not can_keep(constraint):
         suppose(*options)
         return True
-    _note_for_loops()
+    note_assumption()
     return keep(constraint)
 
 
@@ -40,7 +40,7 @@ def suppose(*options: Relation) -> None:
     """Likewise, but nothing is concluded from it. It is shown, and checked when a name gets a value."""
     context = current()
     constraint = Constraint(options, context.span)
-    _note_for_loops()
+    note_assumption()
     if all(found.name for found in constraint.symbols):
         context.emit(Diagnostic("note", "assumption", f"assuming that {constraint}", context.span))
         if all(options != earlier.options for earlier in context.assumptions):
@@ -48,7 +48,8 @@ def suppose(*options: Relation) -> None:
             context.assumptions.append(constraint)
 
 
-def _note_for_loops() -> None:
+def note_assumption() -> None:
+    """Tells a loop that is being skipped that something was taken on trust here."""
     if (record := recorded()) is not None:
         record.assumed.add(current().span)
 

@@ -5,29 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
-from tensorcli.shapes import Size, equal, symbols_in
-from tensorcli.shapes.conditions import recorded
+from tensorcli.shapes import Size, equal
 from tensorcli.shapes.relations import Relation
-from tensorcli.values import disk
 from tensorcli.values.assuming import assume, simplify
 from tensorcli.values.context import current
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
-
-
-def holds(answer: bool | None, claim: str = "", *sizes: Size) -> bool:
-    """False only if a condition is proven false. An undecided one is assumed.
-
-    `claim.format(*sizes)` is then shown, if the symbols in `sizes` have names to show it by:
-    `if not holds(divides(2, n), "{} is even", n): fail(...)`.
-    """
-    if answer is None and claim and all(found.name for size in sizes for found in symbols_in(size)):
-        current().emit(Diagnostic("note", "assumption", f"assuming that {claim.format(*sizes)}", current().span))
-    if answer is None and claim:
-        disk.assume_sizes(claim, sizes)
-    if answer is None and (record := recorded()) is not None:
-        record.assumed.add(current().span)
-    return answer is not False
 
 
 def require_equal(left: Size, right: Size) -> Size | None:

@@ -13,7 +13,7 @@ from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call, truth
 from tensorcli.shapes import equal, shape_text
-from tensorcli.values import Object, Tensor, Unknown, absent, dtypes, fail, holds, operand, touch
+from tensorcli.values import Object, Tensor, Unknown, absent, dtypes, fail, operand, requires, touch
 from tensorcli.values.callables import Bound
 
 
@@ -35,7 +35,7 @@ def require_seed(x: object, gradient: object) -> None:
     """A backward pass starts from one number, or else from a gradient of the tensor's shape."""
     if not isinstance(x, Tensor):
         return
-    if gradient is None and not holds(equal(x.count, 1)):
+    if gradient is None and not requires(x.count, "==", 1):
         named = operand(x)
         message = f"backward() needs one number, and {named.name} is {shape_text(x.shape)}"
         hints = [f"reduce it first, as with {named.name}.mean(), or pass a gradient of its shape"]

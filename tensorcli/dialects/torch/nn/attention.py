@@ -11,8 +11,8 @@ from tensorcli.dialects.torch.nn.packing import swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, op, within
 from tensorcli.lang.protocols import truth
 from tensorcli.ops.suspicions.batches import examine_steps
-from tensorcli.shapes import divides, less, size_text
-from tensorcli.values import Tensor, Unknown, dtypes, fail, holds, operand
+from tensorcli.shapes import less, size_text
+from tensorcli.values import Tensor, Unknown, dtypes, fail, operand, requires
 
 _Projection = variant(Linear, "NonDynamicallyQuantizableLinear")
 
@@ -33,7 +33,7 @@ class MultiheadAttention(Layer):
         own, width, heads = self.__dict__, self.embed_dim, self.num_heads
         if less(width, 1) or less(heads, 1):
             fail("heads", "the width and the number of heads must be at least 1", raises="ValueError")
-        if not holds(divides(heads, width), "{} is a multiple of {}", width, heads):
+        if not requires(heads, "divides", width):
             message = f"{size_text(width)} features do not split into {size_text(heads)} equal heads"
             fail("heads", message, clash=Clash(heads, width, "divides"), raises="AssertionError")
         for name in ("kdim", "vdim"):

@@ -13,8 +13,8 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.nn.checks import require_choice
-from tensorcli.shapes import Size, divides, less, size_text, symbol
-from tensorcli.values import Tensor, Unknown, fail, holds
+from tensorcli.shapes import Size, less, size_text, symbol
+from tensorcli.values import Tensor, Unknown, fail, requires
 
 SPATIAL = {1: "length", 2: "height, width", 3: "depth, height, width"}
 
@@ -69,7 +69,7 @@ class _ConvNd(Layer):
         groups = self.groups
         for name in ("in_channels", "out_channels"):
             size = self.__dict__[name]
-            if groups != 1 and not holds(divides(groups, size)):
+            if groups != 1 and not requires(groups, "divides", size):
                 message = f"{name} is {size_text(size)}, which does not split into {size_text(groups)} groups"
                 fail("groups", message, clash=Clash(groups, size, "divides"), raises="ValueError")
         whole, split = (self.in_channels, self.out_channels)[:: 1 if self.transposed else -1]

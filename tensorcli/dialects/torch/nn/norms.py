@@ -15,8 +15,8 @@ from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
-from tensorcli.shapes import Shape, divides, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, fail, holds, operand, require_equal
+from tensorcli.shapes import Shape, shape_text, size_text
+from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, requires
 
 _OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
 
@@ -164,7 +164,7 @@ class GroupNorm(_Scaled):
 
     def _layer_setup(self) -> None:
         groups, channels = self.num_groups, self.num_channels
-        if not holds(divides(groups, channels)):
+        if not requires(groups, "divides", channels):
             message = f"{size_text(channels)} channels do not split into {size_text(groups)} equal groups"
             fail("groups", message, clash=Clash(groups, channels, "divides"), raises="ValueError")
         self._layer_scale((channels,), self.affine)
