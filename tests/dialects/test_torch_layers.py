@@ -121,5 +121,50 @@ def test_unknown_input_may_be_unbatched_or_packed(call):
 
 
 def test_private_tables_and_the_programs_own_private_names():
-    program = "m = nn.Sequential(nn.ReLU())\nm._flag = 1\nprint(list(m._modules), m._flag, hasattr(m, '_layer_span'))"
-    assert printed(program) == "['0'] 1 False"
+    program = "m = nn.Sequential(nn.ReLU())\nm._flag = 1\nprint(list(m._modules), m._flag)"
+    assert printed(program) == "['0'] 1"
+    assert check(f"{IMPORTS}nn.ReLU()._layer_span")["status"] == "incomplete"
+
+
+def test_a_checkpoint_that_is_not_read_leaves_loading_not_followed():
+    program = "net = nn.Linear(16, 5)\nnet.load_state_dict(torch.load('head.pt'))\nnet(torch.zeros(2, 16))"
+    assert findings(check(IMPORTS + program), "unsupported") == [("unknown-value", 3)]
+
+
+def test_a_flag_for_the_gpu_stops_no_program():
+    assert shapes(f"{IMPORTS}ok = torch.cuda.is_available()\nassert ok\ny = torch.ones(2).cuda()") == {"y": [2]}
+
+
+def test_a_repr_writes_each_layer_once():
+    program = """
+class Counted(nn.Module):
+    def extra_repr(self):
+        print("written")
+        return ""
+block = nn.TransformerEncoderLayer(8, 2, activation=Counted())
+text = repr(nn.TransformerEncoder(block, 1))
+"""
+    assert printed(program) == "written"
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ("x = x[:2]", "ok"),
+        ("x = x[:1]", "error"),
+        ("x = x[:, :, :2]", "error"),
+        ("x = x.double()", "error"),
+        ("m[0].dilation = (2, 2)", "error"),
+        ("m[0].weight.data = m[0].weight.data[:3]", "error"),
+    ],
+)
+def test_a_repeated_call_sees_what_has_changed(change, status):
+    program = f"""
+m, x = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4)), torch.rand(5, 3, 3, 3)
+def run():
+    return m(x)
+run(), run()
+{change}
+assert run().shape == (len(x), 4, 1, 1)
+"""
+    assert check(IMPORTS + program)["status"] == status

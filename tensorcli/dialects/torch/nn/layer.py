@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from tensorcli.binding import layers
 from tensorcli.binding.convert import described, to_size
 from tensorcli.binding.layers import recovered
-from tensorcli.binding.operation import remember
+from tensorcli.binding.operation import Op, remember
 from tensorcli.binding.rows import Member
 from tensorcli.binding.signature import bind_named, written_signature
 from tensorcli.diagnostics import Clash, Operand
@@ -19,6 +19,7 @@ from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.real import library_classes
+from tensorcli.dialects.torch.nn.repeats import call_again
 from tensorcli.dialects.torch.nn.weights import as_parameter, initial, within
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
@@ -158,10 +159,10 @@ class Layer(Module):
         first = next(filter(None, self.__dict__["_parameters"].values()), None)
         return first.dtype if isinstance(first, Tensor) else self._layer_dtype
 
-    def _layer_run(self, function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+    def _layer_run(self, function: Op, /, *args: object, **kwargs: object) -> Any:
         """Calls an op for this layer, whose name then stands in the result's history and in any failure."""
         try:
-            result = function(*args, **kwargs)
+            result = call_again(self, function, args, kwargs)
         except Failure:
             with self._layer_blamed():
                 raise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
+from functools import partial
 from typing import Any
 
 from tensorcli.binding.rows import Member, Routine
@@ -74,6 +75,12 @@ class OptimizedModule(Module):
             return Module.__getattr__(self, name)
         return get_attribute(self._orig_mod, name)
 
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> Any:
+        return call(get_attribute(self._orig_mod, "__len__"))
+
     def __setattr__(self, name: str, value: object) -> None:
         Module.__setattr__(self, name, value) if name.startswith("_") else setattr(self._orig_mod, name, value)
 
@@ -82,11 +89,11 @@ class OptimizedModule(Module):
 
 
 @harmless("* fullgraph dynamic backend mode options name")
-def compiled(model: object = None) -> object:
+def compiled(model: object = None, *, disable: object = False) -> object:
     """Compiling changes no result."""
     if model is None:
-        return Native("torch.compile", compiled)
-    return OptimizedModule(model) if isinstance(model, Module) else model
+        return Native("torch.compile", partial(compiled, disable=disable))
+    return OptimizedModule(model) if isinstance(model, Module) and not disable else model
 
 
 def scripted(obj: object, example_inputs: object = None) -> object:
