@@ -46,6 +46,7 @@ class Metric(Object):
 
     add_variable = add_weight
 
+    @harmless("...")
     def update_state(self, *values: Any, **named: Any) -> Any:
         """A plain average takes values of any shape."""
 

@@ -22,7 +22,8 @@ _SETTINGS = (
 
 
 class Optimizer(Object):
-    def __init__(self, *values: object, **options: object) -> None:
+    @harmless("...")  # by position, only the rates and the flags of its rule
+    def __init__(self, **options: object) -> None:
         require_read(type(self).__name__, options, _SETTINGS)
         self.learning_rate = self.lr = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
