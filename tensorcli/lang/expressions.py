@@ -22,6 +22,7 @@ from tensorcli.lang.operators import binary, condition_of, identical, negate, tr
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
 from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
+from tensorcli.values.assuming import simplify
 from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.unknown import give_up
 
@@ -110,6 +111,8 @@ def _name(node: ast.Name, frame: Frame) -> Any:
     if type(value) is View:
         check_length(len(value))
         value[:] = value.live
+    if type(value) is Expr:
+        return simplify(value)
     return global_name(node, frame) if value is ABSENT else seen(value)
 
 

@@ -82,8 +82,12 @@ class Context(Run):
     def state(self, kind: type[StateT]) -> StateT:
         """This evaluation's one instance of `kind`. Make it an Object, so that its changes can be undone."""
         if kind not in self._states:
-            touch(self._states)
-            self._states[kind] = kind()
+            # It is as if it had been there from the start, or each arm of a branch would make its own.
+            journal, self.journal = self.journal, None
+            try:
+                self._states[kind] = kind()
+            finally:
+                self.journal = journal
         found: StateT = self._states[kind]
         return found
 
