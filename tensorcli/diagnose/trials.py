@@ -154,7 +154,7 @@ class Trials:
                 return None
         source = twins.get(self.span.source, self.span.source)
         start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
-        reached = source.facts.was_reached(_statement_at(source.tree, source.position(start).line))
+        reached = report.facts.was_reached(_statement_at(source.tree, source.position(start).line))
         if reached and not self._dodges(candidate, report):
             return Checked(candidate._replace(edits=sorted(edits, key=lambda edit: edit.start)), report)
         return None

@@ -202,6 +202,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         for value in (*arguments, *(item for group in arguments if type(group) is tuple for item in group)):
             if isinstance(value, list | dict | set | OpenList | Table):
                 context.spoil(value, result)
+            elif hasattr(type(value), "_unfollowed"):  # it is that library's kind of object, to fill in as it likes
+                context.spoil(value.__dict__, result)
             elif isinstance(value, Object):
                 runtime().exposed[id(value)] = value
     return result

@@ -164,7 +164,6 @@ class Frame:
         facts = self.runtime.facts
         span = facts.places.get(node)
         if span is None:
-            self.source.facts = facts
             span = facts.places[node] = Span(self.source, node, None, facts)
         return span
 

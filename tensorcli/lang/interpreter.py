@@ -33,7 +33,7 @@ PYTHON = Language({kind: handler for part in _PARTS for kind, handler in part.HA
 
 def run_statement(node: ast.stmt, frame: Frame) -> Any:
     """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
-    context, frame.runtime.language = current(), PYTHON
+    context = current()
     mark = len(context.events)
     context.figure, context.displayed = None, None
     result = ABSENT

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from tensorcli.diagnostics import Diagnostic, Figure
-from tensorcli.source import Source, Span
+from tensorcli.source import Facts, Source, Span
 from tensorcli.values import TraceRow
 
 Status = Literal["ok", "error", "invalid", "incomplete"]
@@ -44,6 +44,7 @@ class Report:
         self.file = file
         self.sources: list[Source] = []  # the file itself, or a notebook's cells; not the modules that it imports
         self.imported: set[str] = set()  # the real paths of those modules
+        self.facts = Facts()  # about each expression that was run
         self.events: list[Event] = []  # in the order in which they happened
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from tensorcli.binding import registry
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
-from tensorcli.lang.interpreter import run_statement
+from tensorcli.lang.interpreter import PYTHON, run_statement
 from tensorcli.lang.liveness import assigned_names
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import skip
@@ -60,7 +60,7 @@ class Session:
         self.context.dialect = registry.library("bare").package.POLICY
         with self.context.active():
             self.runtime = self.context.state(Runtime)
-            self.runtime.host, self.runtime.symbols = self.host, symbols
+            self.runtime.host, self.runtime.language, self.runtime.symbols = self.host, PYTHON, symbols
             self._frame = Frame("module", Source(""), None)
         self.variables = self.runtime.main = self._frame.names
         self.variables["__name__"] = "__main__"
@@ -176,7 +176,7 @@ class Session:
         seconds: float | None = None,
     ) -> Report:
         report = Report(sources[0].name if sources else "")
-        report.sources = list(sources)
+        report.sources, report.facts = list(sources), self.runtime.facts
         context, runtime = self.context, self.runtime
         context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
         context.steps = context.operations = context.memory_refusals = context.next_poll = context.recomputed = 0
@@ -219,7 +219,7 @@ class Session:
         context.calculator, context.source = not source.python, source
         if source.path is not None:
             context.folder = os.path.dirname(source.path) or "."
-            self._frame.store("__file__", source.path)
+            self._frame.store("__file__", os.path.abspath(source.path))
         if context.folder not in runtime.search_path:
             runtime.search_path.append(context.folder)
         runtime.argv = runtime.argv or [source.name, *self.argv]

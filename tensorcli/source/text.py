@@ -48,7 +48,6 @@ class Source:
         self.path = path
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
-        self.facts = Facts()  # of the last run
         self._cleaned: Cleaned | None = None
 
     @cached_property
