@@ -9,6 +9,7 @@ import os
 from typing import NamedTuple
 
 from tensorcli.shapes import Size, Symbol, substitute, symbol, symbols_in
+from tensorcli.shapes.relations import Relation
 from tensorcli.source import Span
 from tensorcli.values.context import current
 from tensorcli.values.unknown import Unknown
@@ -101,17 +102,33 @@ def assume(file: object, fact: str) -> None:
     current().state(Disk).conditions[f"{name_of(file) or 'the file'} {fact}"] = None
 
 
+def _named(size: Size) -> Size:
+    """`size` in terms such as rows(data.csv)."""
+    sizes = current().state(Disk).sizes
+    return substitute(size, {one: symbol("{1}({0})".format(*sizes[one]), low=0) for one in symbols_in(size)})
+
+
+def _are_of_files(*sizes: Size) -> bool:
+    found = [one for size in sizes for one in symbols_in(size)]
+    return bool(found) and all(one in current().state(Disk).sizes for one in found)
+
+
 def assume_sizes(claim: str, sizes: tuple[Size, ...]) -> None:
     """Notes a claim that could not be decided, if it is about the sizes of files."""
-    disk, found = current().state(Disk), [one for size in sizes for one in symbols_in(size)]
-    if not found or not all(one in disk.sizes for one in found):
-        return None
-    if claim in ("{} = {}", "{} is 1 or {}") and len(set(found)) == 1 and isinstance(wanted := sizes[1], int):
-        near = range(max(wanted - _DROPPED, 0), wanted + _DROPPED)
-        fitting = [count for count in near if substitute(sizes[0], {found[0]: count}) == wanted]
-        if len(fitting) == 1:
-            file, noun = disk.sizes[found[0]]
-            return assume(file, f"has {fitting[0]} {noun.replace('s', '', 1) if fitting == [1] else noun}")
-    names = {one: symbol("{1}({0})".format(*disk.sizes[one]), low=0) for one in found}
-    disk.conditions[claim.format(*(substitute(size, names) for size in sizes))] = None
-    return None
+    if _are_of_files(*sizes):
+        current().state(Disk).conditions[claim.format(*map(_named, sizes))] = None
+
+
+def assume_one_of(options: tuple[Relation, ...]) -> None:
+    """Likewise for relations. Of a size that may broadcast, the one that is meant is named, and not 1."""
+    left, kind, right = max(options, key=lambda option: option.right != 1)
+    if not _are_of_files(left, right):
+        return
+    disk, (one, *others) = current().state(Disk), symbols_in(left) | symbols_in(right)
+    if kind == "==" and not others and isinstance(right, int):
+        near = range(max(right - _DROPPED, 0), right + _DROPPED)
+        if len(fitting := [count for count in near if substitute(left, {one: count}) == right]) == 1:
+            file, noun = disk.sizes[one]
+            assume(file, f"has {fitting[0]} {noun.replace('s', '', 1) if fitting == [1] else noun}")
+            return
+    disk.conditions[str(Relation(_named(left), kind, _named(right)))] = None

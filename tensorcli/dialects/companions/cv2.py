@@ -212,8 +212,7 @@ def _write(filename: object) -> Unknown:
 
 
 class VideoCapture(Model):
-    @method(unread="source apiPreference")
-    def __init__(self) -> None:
+    def __init__(self, source: object = None, apiPreference: object = None) -> None:
         pass
 
     def isOpened(self) -> Unknown:

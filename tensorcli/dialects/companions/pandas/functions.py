@@ -37,6 +37,7 @@ def _measured(data: object, most: int, what: str) -> tuple[Shape, Cells]:
         return data.shape, cells.cells_of(data)
     if isinstance(data, Unknown):
         raise data.blocks()
+    count: Size
     if isinstance(data, list | tuple) and data:
         count, items = len(data), data
     elif isinstance(data, Indexed):
@@ -96,7 +97,7 @@ def _frame(data: object = None, index: object = None, columns: object = None, dt
             return unknown("picking rows or columns as a table is made")
         if isinstance(data, Series):
             return _labelled(Frame(data._rows, None, 1, data._rest, data._index), None, dtype)
-        frame = data._with() if isinstance(data, Frame) else _of_columns(data or {})
+        frame = data._with() if isinstance(data, Frame) else _of_columns(data if isinstance(data, dict) else {})
         return _labelled(frame._of([(name, OPAQUE) for name in labels]) if labels else frame, None, dtype)
     if isinstance(data, Unknown) and not data.shape:
         return Frame(unseen(), dict.fromkeys(labels, OPAQUE) if labels else None, rest=OPAQUE)

@@ -66,7 +66,7 @@ def _parsed(file: disk.OnDisk, sep: str, encoding: str, has_header: bool, names:
         unsupported(message, "a title above the header needs skiprows=, and another separator needs sep=")
     if not labels or len(set(labels)) < len(labels) or "\0" in str(labels[0]) or "\ufeff" in str(labels[0]):
         unsupported(f"the first row of {file.name} does not give each column a name of its own")
-    kinds = [_cells_of(fields[1:]) for fields in zip_longest(labels, *sample, fillvalue="")]
+    kinds = [_cells_of(fields[1:]) for fields in zip_longest([""] * len(labels), *sample, fillvalue="")]
     if len(widths) > len(sample):  # a later row may turn integers into floats
         kinds = list(map(cells.with_gaps, kinds))
     return Frame(len(widths), dict(zip(labels, kinds if sample else [OPAQUE] * len(labels))), index=COUNTING)

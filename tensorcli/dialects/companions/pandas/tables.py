@@ -59,7 +59,7 @@ def unknown(name: str) -> Unknown:
 
 def labels_in(key: object) -> list[Label] | None:
     """The column names that `key` lists, if it is one or a list of known ones."""
-    names = seen(key) if isinstance(key, list) else [key]
+    names: Any = seen(key) if isinstance(key, list) else [key]
     known = isinstance(names, list) and all(isinstance(name, Label) and not isinstance(name, bool) for name in names)
     return list(names) if known else None
 

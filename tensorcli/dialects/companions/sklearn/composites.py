@@ -12,6 +12,7 @@ from tensorcli.dialects.companions.sklearn.selection import KFold
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
 from tensorcli.values import Unknown, unsupported
+from tensorcli.values.arguments import harmless
 
 
 def _method(estimator: object, name: str, *args: object) -> Any:
@@ -21,7 +22,7 @@ def _method(estimator: object, name: str, *args: object) -> Any:
 class Pipeline(Model):
     """Each step transforms the data for the next."""
 
-    @method("steps", "memory verbose")
+    @harmless("* memory verbose")
     def __init__(self, steps: object) -> None:
         self._steps = {get_item(step, 0): get_item(step, 1) for step in listed(steps)}
 
@@ -91,13 +92,11 @@ def _changes_no_shape(estimator: object, setting: str) -> bool:
 class Search(Model):
     """Fits a copy of its estimator once. A Keras model is built from the first value of each setting."""
 
-    @method(
-        "estimator, param_grid=None, param_distributions: param_grid = None",
-        "scoring n_jobs cv verbose n_iter random_state",
-    )
-    def __init__(self, estimator: object, param_grid: object) -> None:
+    @harmless("* scoring n_jobs cv verbose n_iter random_state")
+    def __init__(self, estimator: object, param_grid: object = None, *, param_distributions: object = None) -> None:
         self.estimator, self._fitted = estimator, Unknown("the search has not been fitted")
-        self._grids = param_grid if isinstance(param_grid, list) else [param_grid]
+        grid = param_distributions if param_grid is None else param_grid
+        self._grids: list[Any] = grid if isinstance(grid, list) else [grid]
         if not self._grids or not all(isinstance(grid, dict) for grid in self._grids):
             unsupported("this grid of settings is not known")
         self.best_params_ = self.cv_results_ = Unknown("it depends on the search", harmless=True)

@@ -21,7 +21,7 @@ from tensorcli.dialects.companions.sklearn.samples import (
 )
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
-from tensorcli.values import Draws, DType, Object, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
+from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
 from tensorcli.values.arguments import require_read
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
@@ -405,7 +405,8 @@ class KMeans(Estimator):
 
 def clone(estimator: object) -> object:
     """An estimator with the same settings. Fitting it leaves the first as it is."""
-    return estimator._clone() if isinstance(estimator, Object) and hasattr(type(estimator), "_clone") else estimator
+    own = getattr(type(estimator), "_clone", None)
+    return estimator if own is None else own(estimator)
 
 
 def _scaled(X: Tensor) -> Tensor:
