@@ -11,6 +11,7 @@ from tensorcli.shapes.compare import decide
 from tensorcli.shapes.conditions import recorded
 from tensorcli.shapes.constraints import Constraints, store_of
 from tensorcli.shapes.relations import Constraint, Kind, Relation, either
+from tensorcli.values import disk
 from tensorcli.values.context import current, touch
 from tensorcli.values.tensor import Tensor
 
@@ -41,6 +42,7 @@ def suppose(*options: Relation) -> None:
     context = current()
     constraint = Constraint(options, context.span)
     note_assumption()
+    disk.assume_one_of(options)
     if all(found.name for found in constraint.symbols):
         context.emit(Diagnostic("note", "assumption", f"assuming that {constraint}", context.span))
         if all(options != earlier.options for earlier in context.assumptions):

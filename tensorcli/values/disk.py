@@ -108,23 +108,13 @@ def _named(size: Size) -> Size:
     return substitute(size, {one: symbol("{1}({0})".format(*sizes[one]), low=0) for one in symbols_in(size)})
 
 
-def _are_of_files(*sizes: Size) -> bool:
-    found = [one for size in sizes for one in symbols_in(size)]
-    return bool(found) and all(one in current().state(Disk).sizes for one in found)
-
-
-def assume_sizes(claim: str, sizes: tuple[Size, ...]) -> None:
-    """Notes a claim that could not be decided, if it is about the sizes of files."""
-    if _are_of_files(*sizes):
-        current().state(Disk).conditions[claim.format(*map(_named, sizes))] = None
-
-
 def assume_one_of(options: tuple[Relation, ...]) -> None:
-    """Likewise for relations. Of a size that may broadcast, the one that is meant is named, and not 1."""
+    """Notes an undecided condition, if it is about the sizes of files. That a size may also be 1 is left out."""
     left, kind, right = max(options, key=lambda option: option.right != 1)
-    if not _are_of_files(left, right):
+    disk, found = current().state(Disk), symbols_in(left) | symbols_in(right)
+    if not found or not found <= disk.sizes.keys():
         return
-    disk, (one, *others) = current().state(Disk), symbols_in(left) | symbols_in(right)
+    one, *others = found
     if kind == "==" and not others and isinstance(right, int):
         near = range(max(right - _DROPPED, 0), right + _DROPPED)
         if len(fitting := [count for count in near if substitute(left, {one: count}) == right]) == 1:
