@@ -58,15 +58,15 @@ def _exec(frame: Frame, code: object, globals: object = None, locals: object = N
 def _eval(frame: Frame, code: object, globals: object = None, locals: object = None) -> object:
     if isinstance(code, Unknown):
         return Unknown(code.gap)
-    source = _source(code, frame)
     try:
-        body = source.tree.body
-    except SourceError:
-        body = []
-    if len(body) != 1 or not isinstance(body[0], ast.Expr):
-        return give_up(NotFollowed("this text is not one expression"))
+        source = _source(code, frame)
+        body, scope = source.tree.body, _scope(source, frame, globals, locals)
+        if len(body) != 1 or not isinstance(body[0], ast.Expr):
+            unsupported("this text is not one expression")
+    except (NotFollowed, SourceError) as stopped:
+        return give_up(NotFollowed(f"eval is not followed: {stopped.message}"))
     with nested():
-        return evaluate(body[0].value, _scope(source, frame, globals, locals))
+        return evaluate(body[0].value, scope)
 
 
 BUILTINS = {"exec": FrameBuiltin("exec", _exec), "eval": FrameBuiltin("eval", _eval)}

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.frames import Frame
 from tensorcli.shapes import Expr
-from tensorcli.values import Failure, Unknown, fail
+from tensorcli.values import Failure, NotFollowed, Unknown, fail
 from tensorcli.values.callables import Bound, Builtin, Interruption
+from tensorcli.values.unknown import give_up
 
 Function = Callable[..., Any]
 
@@ -56,6 +58,11 @@ class Method(Native):
 
 class FrameBuiltin(Native):
     """One that gets the caller's scope first."""
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        if not args or not isinstance(args[0], Frame):
+            return give_up(NotFollowed(f"{self.title} is followed only where it is called by its name"))
+        return self.function(*args, **kwargs)
 
 
 class NativeType(Native):

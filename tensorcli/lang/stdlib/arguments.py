@@ -31,6 +31,8 @@ class _Action(Object):
 class ArgumentParser(Object):
     @harmless("prog usage description epilog * formatter_class conflict_handler add_help exit_on_error help")
     def __init__(self, *, parents: Any = (), argument_default: object = None, allow_abbrev: bool = True) -> None:
+        if not all(isinstance(parent, ArgumentParser) for parent in parents):
+            unsupported("these parents of a parser are not known")
         self._declared = [entry for parent in parents for entry in parent._declared]
         self._defaults: dict[str, object] = {key: item for parent in parents for key, item in parent._defaults.items()}
         self._commands: _Commands | None = None

@@ -70,7 +70,10 @@ class _Match(Object):
         self._found = found
 
     def __getitem__(self, group: Any) -> Any:
-        return self._found[group]
+        try:
+            return self._found[group]
+        except IndexError as error:
+            python_error(error)
 
 
 class _Pattern(Object):
