@@ -54,7 +54,9 @@ class Compiled(Object):
 
     def _has_plain_names(self) -> bool:
         """Whether the later versions log exactly `_names`."""
-        return isinstance(self._outputs, Tensor) and all(isinstance(each, str) for each in flatten(self._metrics))
+        given = flatten(self._metrics)
+        distinct = all(isinstance(each, str) for each in given) and len({*given}) == len(given)
+        return distinct and isinstance(self._outputs, Tensor)
 
     def _output_names(self, y_pred: object) -> list[str]:
         if isinstance(y_pred, dict):

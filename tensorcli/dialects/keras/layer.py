@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.deferred import Node
@@ -57,7 +57,7 @@ class Layer(BaseLayer):
     trainable: object = True
     supports_masking = False
     input_spec: object = None
-    _layer_harmless = ("training", "mask")
+    _layer_harmless: ClassVar[tuple[str, ...]] = ("training", "mask")
     _harmless = ""  # further settings that change no shape
 
     _layer_dialect = POLICY
@@ -71,6 +71,7 @@ class Layer(BaseLayer):
     _regularizers = 0
     _added_losses: tuple[object, ...] = ()
     _stands_for_many = False  # layers of a network, which are not followed one by one
+    _takes_flags = False  # by position, which Keras 3 allows only for a few layers
     _running = False  # it is being built for its first input
     _calls: tuple[tuple[Node, object], ...] = ()  # on a model's tensors, each with its result
     _output_shapes: object = None  # of its first call, for the summary
@@ -230,7 +231,9 @@ class Layer(BaseLayer):
 
     def _weights(self, *trained: bool) -> list[Tensor] | OpenList:
         found = [weight for weight, is_trained in self._all_weights() if is_trained in trained]
-        if any(MANY in weight.extras for weight in found) or any(layer._holds_unknown() for layer in self._family()):
+        if any(MANY in (weight.extras or ()) for weight in found) or any(
+            layer._holds_unknown() for layer in self._family()
+        ):
             return OpenList(symbol(low=0), Unknown(f"the weights of {self._layer_label()} are not all known"))
         return found
 

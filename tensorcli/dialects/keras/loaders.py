@@ -40,7 +40,7 @@ def _of_folder(
     return dataset
 
 
-@harmless(f"{_READING} interpolation crop_to_aspect_ratio pad_to_aspect_ratio")
+@harmless(f"{_READING} interpolation smart_resize crop_to_aspect_ratio pad_to_aspect_ratio")
 def _images(
     directory: object,
     labels: object = "inferred",

@@ -64,7 +64,7 @@ _FIRST_NAMES = ("x", "xs", "x1", "x2", "array")
 def _dtype_for(name: str, found: DType, given: set[DType]) -> DType:
     """Keras's dtype for a result that NumPy gives as `found`. It widens no float, and avoids 64 bits."""
     floats = [dtype for dtype in given if dtypes.is_float(dtype)]
-    if dtypes.is_float(found) or name in ("floor", "ceil"):
+    if dtypes.is_float(found) or name in ("floor", "ceil", "full"):
         wide = "int64" in given and name in ("mean", "std", "var")
         return max(floats, key=dtypes.itemsize) if floats else "float64" if wide else settings().floatx
     return found if found in given and not name.startswith(("arg", "count")) else found.replace("int64", "int32")
@@ -92,7 +92,7 @@ def _like_numpy(name: str) -> Callable[..., object]:
             options = {}
         given = {leaf.dtype for leaf in flatten(args) if isinstance(leaf, Tensor)}
         if name in _REDUCTIONS.split() and len(args) == 3:
-            args, options["keepdims"] = args[:2], args[2]
+            args, options["keepdims"] = args[:2], args[-1]
         if name in _CREATIONS.split() and len(args) > 1 and isinstance(args[-1], str | DTypeObject):
             args, options["dtype"] = args[:-1], args[-1]
         asked = None if options.get("dtype") is None else POLICY.to_dtype(options["dtype"])
@@ -156,7 +156,7 @@ def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed
 
 
 @harmless("* scale is_causal flash_attention")
-def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> Any:
     """[batch, steps, heads, features] three times gives the query's shape."""
     for x in (query, key, value):
         require_rank(x, "dot_product_attention", 4, 4)

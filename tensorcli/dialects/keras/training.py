@@ -125,7 +125,8 @@ class Trainer(Layer):
     def _scored(self, data: object, training: bool) -> Any:
         x, y, weights = feeding.unpacked(data)
         y_pred = call(self, x, training=training)
-        self.compute_loss(x=x, y=y, y_pred=y_pred, sample_weight=weights)
+        phase = {"training": training} if "training" in (parameters_of(self.compute_loss) or ()) else {}
+        self.compute_loss(x=x, y=y, y_pred=y_pred, sample_weight=weights, **phase)
         return self.compute_metrics(x, y, y_pred, sample_weight=weights)
 
     def train_step(self, data: object) -> Any:
@@ -238,7 +239,8 @@ class Trainer(Layer):
 
     def _unlogged(self, validated: bool) -> str | None:
         """How the names start that the history is sure to lack, unless we know them. The program's code may add any."""
-        code = [self.train_step, self.test_step, self.compute_metrics, *(layer.call for layer in self._family())]
+        steps = (self.train_step, self.test_step, self.compute_loss, self.compute_metrics)
+        code = [*steps, *(layer.call for layer in self._family())]
         if follows(NEW) and self._needs_compiling()._has_plain_names() and not any(map(parameters_of, code)):
             return ""
         return None if validated else "val_"

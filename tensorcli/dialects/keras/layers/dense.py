@@ -9,7 +9,6 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras.activations import Activating, activated
 from tensorcli.dialects.keras.arguments import method, sizes_per_axis, tf
-from tensorcli.dialects.keras.calling import one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_size, refuse
 from tensorcli.dialects.keras.labels import require_below
 from tensorcli.dialects.keras.layer import Layer
@@ -47,6 +46,7 @@ class Embedding(Layer):
     """Ids below `input_dim` gain a last axis of `output_dim`."""
 
     supports_masking = True
+    _input_axes, _more_axes = (), True
 
     @method()
     def __init__(
@@ -70,9 +70,6 @@ class Embedding(Layer):
 
     # Keras 2 takes `input_length` as the shape of the input, and Keras 3 ignores it.
     _length: Size | None = None
-
-    def _accept(self, inputs: Any) -> Tensor:
-        return one_tensor(self, inputs)
 
     def build(self, input_shape: Any = None) -> None:
         if not self._own_weights:
@@ -100,6 +97,7 @@ class EinsumDense(Activating):
     """The input and a kernel are joined by `equation`, and `output_shape` gives the new sizes."""
 
     supports_masking = True
+    _input_axes, _more_axes = (), True
 
     def __init__(
         self,
@@ -112,9 +110,6 @@ class EinsumDense(Activating):
         super().__init__(**options)
         self.equation, self._sizes, self._bias_axes = equation, sizes_of(output_shape), bias_axes or ""
         self.activation = activation
-
-    def _accept(self, inputs: Any) -> Tensor:
-        return one_tensor(self, inputs)
 
     def build(self, input_shape: Any) -> None:
         parts = re.fullmatch(r"(?:\.\.\.)?(\w+),(\w+)->(?:\.\.\.)?(\w+)", self.equation.replace(" ", ""))

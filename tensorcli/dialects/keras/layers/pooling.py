@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Member
+from tensorcli.dialects.keras.activations import like
 from tensorcli.dialects.keras.arguments import choice, method, sizes_per_axis
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.shapes import Shape, made
-from tensorcli.values import Tensor, absent
+from tensorcli.values import Tensor
 
 
 class Pooling(Spatial):
@@ -31,7 +32,7 @@ class Pooling(Spatial):
 
     def call(self, inputs: Tensor) -> Tensor:
         shape = self._shape(inputs, self._slide(inputs, self.pool_size, self.strides, self.padding))
-        return absent(shape, self._compute_dtype, inputs.storage.absence or "unknown")
+        return like(inputs, shape)
 
 
 class GlobalPooling(Spatial):
@@ -45,7 +46,7 @@ class GlobalPooling(Spatial):
 
     def call(self, inputs: Tensor) -> Tensor:
         kept = (made(1, "kept"),) * self._rank if self.keepdims else ()
-        return absent(self._shape(inputs, kept), self._compute_dtype, inputs.storage.absence or "unknown")
+        return like(inputs, self._shape(inputs, kept))
 
 
 ROWS = [

@@ -35,12 +35,15 @@ class Rescaling(Pointwise):
 
     def _applied(self, x: Tensor) -> Tensor:
         factors = [POLICY.to_tensor(part) for part in (self.scale, self.offset)]
+        if data_format_of(None) == "channels_first" and any(factor.rank for factor in factors):
+            unsupported("a scale for each channel is not supported with channels first")
         return absent(broadcast(x, *factors), self._compute_dtype, x.storage.absence or "unknown")
 
 
 class Augmentation(Pointwise):
     """Keeps the shape of one image or of a batch of them."""
 
+    _takes_flags = True
     _harmless = (
         "mode factor height_factor width_factor x_factor y_factor fill_mode fill_value interpolation value_range"
         " data_format crop_to_aspect_ratio pad_to_aspect_ratio antialias"
@@ -111,7 +114,7 @@ class Lookup(Pointwise):
     def set_vocabulary(self, vocabulary: object) -> None:
         words = known_texts(vocabulary)
         plain = not isinstance(vocabulary, str) and (words is None or not {"", "[UNK]"} & {*words})
-        self._size = length(vocabulary) + self._spare if plain and self.output_mode == "int" else unseen()
+        self._size = length(vocabulary) + self._spare if plain else unseen()
 
     def _tokens(self, text: str) -> list[str] | None:
         return [text]

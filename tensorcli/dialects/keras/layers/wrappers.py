@@ -13,6 +13,7 @@ from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.lang.protocols import call
+from tensorcli.ops.broadcast import broadcast
 from tensorcli.values import Tensor, Unknown, absent, current
 
 
@@ -103,6 +104,8 @@ class Bidirectional(Wrapper):
             for layer, own in ((self.forward_layer, states[:half]), (self.backward_layer, states[half:]))
         )
         first, second = (one_tensor(self, side[0]) for side in (forward, backward))
+        if self.merge_mode not in ("concat", None):
+            broadcast(first, second, roles=("the forward output", "the backward output"))
         width = first.shape[-1] + second.shape[-1] if self.merge_mode == "concat" else first.shape[-1]
         merged = [absent((*first.shape[:-1], width), first.dtype, "random")] if self.merge_mode else [first, second]
         results = merged + forward[1:] + backward[1:]
