@@ -152,7 +152,7 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args = (kwargs.pop(first),)
     if not args:
         fail("arguments", f"{layer._layer_label()} needs an input", raises="TypeError")
-    if any(isinstance(part, bool) for part in args[1:]) and not layer._takes_flags:
+    if any(isinstance(part, bool) for part in args[1:]):
         problem, hints = "takes only tensors by position", ["name the argument, as in training=True"]
         only_in(KERAS_3, lambda: layer._layer_fail("arguments", problem, hints=hints))
     inputs, *rest = (mapped(lambda leaf: converted(layer, leaf), part) for part in args)

@@ -71,7 +71,6 @@ class Layer(BaseLayer):
     _regularizers = 0
     _added_losses: tuple[object, ...] = ()
     _stands_for_many = False  # layers of a network, which are not followed one by one
-    _takes_flags = False  # by position, which Keras 3 allows only for a few layers
     _running = False  # it is being built for its first input
     _calls: tuple[tuple[Node, object], ...] = ()  # on a model's tensors, each with its result
     _output_shapes: object = None  # of its first call, for the summary
@@ -141,6 +140,7 @@ class Layer(BaseLayer):
             )
         return x
 
+    @harmless("...")
     def build(self, *shapes: Any, **named: Any) -> None:
         self.built = True
 

@@ -43,7 +43,6 @@ class Rescaling(Pointwise):
 class Augmentation(Pointwise):
     """Keeps the shape of one image or of a batch of them."""
 
-    _takes_flags = True
     _harmless = (
         "mode factor height_factor width_factor x_factor y_factor fill_mode fill_value interpolation value_range"
         " data_format crop_to_aspect_ratio pad_to_aspect_ratio antialias"
