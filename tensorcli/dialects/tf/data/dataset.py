@@ -329,6 +329,8 @@ class Dataset(Object):
 
     @method()
     def window(self, size: Size, shift: Size | None = None, stride: Size = 1, drop_remainder: bool = False) -> Dataset:
+        if any(less(number, 1) for number in (size, 1 if shift is None else shift, stride)):
+            fail("value", "a window's size, shift and stride must be at least 1", raises="InvalidArgumentError")
         step, span = size if shift is None else shift, (size - 1) * stride + 1
         width = size if drop_remainder else symbol()
 
@@ -386,10 +388,11 @@ class Dataset(Object):
         state, elements = components(initial_state), self._indexed()
         if current().shapes_only or not isinstance(elements._count, int) or elements._count > streams.LISTED:
             after = without_values(components(call(reduce_func, without_values(state), self._element)))
-            if any(
-                getattr(a, "shape", None) != getattr(b, "shape", None) for a, b in zip(*map(flatten, (state, after)))
-            ):
-                unsupported("a reduction whose state changes shape is not supported")
+            for old, new in zip(flatten(state), flatten(after)):
+                if isinstance(old, Tensor) and isinstance(new, Tensor):
+                    require_dtype(new, old.dtype, "the state of this reduction")
+                    if old.shape != new.shape:
+                        unsupported("a reduction whose state changes shape is not supported")
             return after
         for element in elements:
             state = components(call(reduce_func, state, element))

@@ -153,6 +153,9 @@ def scan(fn: object, elems: object, initializer: object = None, reverse: bool = 
 
         def advance(before: object, row: object) -> object:
             after = row if before == () and waiting else tensors_in(call(function, before, row))
+            for old, new in _paired(before, after):
+                if isinstance(old, Tensor) and not fold:
+                    require_dtype(new, old.dtype, "this scan", "InvalidArgumentError")
             return after, () if fold else after
 
         small = not current().shapes_only and isinstance(count := row_count(rows), int) and 0 < count <= EXACT_ROWS

@@ -21,7 +21,7 @@ from tensorcli.lang.protocols import binary, call
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.nn.checks import per_axis
 from tensorcli.shapes import Shape, Size, larger, product
-from tensorcli.values import Tensor, fail
+from tensorcli.values import Tensor, fail, unsupported
 
 
 class Weighted(Layer):
@@ -178,7 +178,8 @@ class BatchNormalization(Layer):
     def call(self, inputs: object, training: object = None) -> Any:
         settings, x = self._settings, layer_input(inputs, "this normalization", least=2)
         training = settings.get("training", False) if training is None else training
-        axis = axis_of(x, 1 if settings.get("data_format") == "NCHW" else settings.get("axis", -1))
+        named = 1 if settings.get("data_format") == "NCHW" else settings.get("axis", -1)
+        axis = axis_of(x, named) if isinstance(named, int) else unsupported("only one axis can be normalized here")
         shape, spread = [static_size(x, axis, "this normalization")], [-1, *[1] * (x.rank - axis - 1)]
 
         def weight(name: str, first: int, trainable: bool = True) -> Any:
