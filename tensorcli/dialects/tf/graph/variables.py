@@ -71,8 +71,11 @@ class VariableNode(Node):
         return value
 
 
-# A slice knows the step that it was cut from, and `v[0].assign(x)` must find the variable behind that.
-_BY_STEP: WeakValueDictionary[object, Variable] = WeakValueDictionary()
+class Variables:
+    """A slice knows the step that it was cut from, and `v[0].assign(x)` must find the variable behind that."""
+
+    def __init__(self) -> None:
+        self.by_step: WeakValueDictionary[object, Variable] = WeakValueDictionary()
 
 
 class Undecided(Object):
@@ -98,7 +101,7 @@ def new_variable(
     variable = eager_variable(initial, name, trainable)
     variable.dialect = current().dialect
     remember("variable", initial, variable)
-    _BY_STEP[variable.step] = variable
+    current().state(Variables).by_step[variable.step] = variable
     keys = [*(collections or [GraphKeys.GLOBAL_VARIABLES]), *[GraphKeys.TRAINABLE_VARIABLES] * trainable]
     if graph or in_graph_mode():
         _join_graph(variable, initial, keys)
@@ -227,10 +230,10 @@ def _require_variable(target: Any, verb: str) -> None:
 
 def assign(ref: Any, value: object, validate_shape: object = None, name: object = None, how: str = "") -> Any:
     """Sets a variable, or adds to it or subtracts from it. The value must have the variable's shape."""
-    step = getattr(ref, "step", None)
-    if not how and step is not None and step.op == "getitem" and step.parents and step.parents[0] in _BY_STEP:
+    step, by_step = getattr(ref, "step", None), current().state(Variables).by_step
+    if not how and step is not None and step.op == "getitem" and step.parents and step.parents[0] in by_step:
         part = tf.broadcast_to(as_tensor(value, ref.dtype), tf.shape(ref))
-        whole = _BY_STEP[step.parents[0]]
+        whole = by_step[step.parents[0]]
         return update(whole, part if whole.node else None, name, in_part=True)
     _require_variable(ref, "assign")
     if validate_shape is False:
