@@ -214,7 +214,9 @@ ROWS: list[Entry] = [
     _layer("avg_pool2d", layers.Pooling, "AvgPool2D", _POOL, _kind="avg"),
     _layer("flatten", layers.Flatten, "Flatten", "outputs_collections=None, scope: name = None"),
     _layer("dropout", layers.Dropout, "Dropout", f"{_DROPOUT}, seed=None"),
-    _layer("batch_norm", layers.BatchNormalization, "BatchNorm", _BATCH_NORM),
+    _layer(
+        "batch_norm", layers.BatchNormalization, "BatchNorm", _BATCH_NORM, _affine=layers.LayerNormalization._affine
+    ),
     _layer("layer_norm", layers.LayerNormalization, "LayerNorm", f"{_NORM}, begin_norm_axis=1, begin_params_axis=-1"),
     Routine(f"{_in_contrib('arg_scope')} compat.v1.contrib.framework.arg_scope", arg_scope),
     Routine(f"{_in_contrib('add_arg_scope')} compat.v1.contrib.framework.add_arg_scope", add_arg_scope),
