@@ -35,8 +35,8 @@ from tensorcli.values.unknown import Unranked, Value
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _PROTOCOLS = (
-    "init post_init call len getitem setitem delitem contains iter next enter exit repr str format bool int float"
-    " index eq ne lt le gt ge hash neg pos abs invert getattr setattr delattr reversed missing round"
+    "init post_init call len getitem getitems setitem delitem contains iter next enter exit repr str format bool int"
+    " float index eq ne lt le gt ge hash neg pos abs invert getattr setattr delattr reversed missing round"
     " new init_subclass class_getitem get set delete set_name copy deepcopy"
 )
 SPECIAL_METHODS = frozenset(

@@ -23,7 +23,7 @@ from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
 from tensorcli.shapes.conditions import Conditions, recorded
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, Indexed, Unknown, current, unsupported
+from tensorcli.values import Failure, Indexed, Object, Unknown, current, limits, unsupported
 from tensorcli.values.callables import Interruption
 from tensorcli.values.journal import Journal
 
@@ -63,6 +63,7 @@ class Loop:
         self.last: Journal | None = None
         self.unbounded = False  # only a `break` or a condition can end it
         self.open = Conditions()  # what its passes have left open
+        self.over_objects = False
         self.ahead = 0.0  # what running the rest of them would cost
         self.left = False  # it has been followed to an end that data decides
 
@@ -128,7 +129,9 @@ class Loop:
             if (count if isinstance(count, int) else bounds(count)[1]) <= position:
                 return position
             before = context.effort
-            if not self._pass(items._at(position)):
+            item = items._at(position)
+            self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
+            if not self._pass(item):
                 return position + 1
             cost += context.effort - before
             position += 1
@@ -269,7 +272,10 @@ class Loop:
             widening.open_lists()
             losses = context.blurred
             with left_open.recording():
-                going_on = self._pass(items._at(start + counter))
+                item = items._at(start + counter)
+                if exact and self._must_meet_objects(item):
+                    return False
+                going_on = self._pass(item)
             assert self.last is not None
             if exact and self.unbounded and self.breaks.states:
                 raise _MayEnd
@@ -328,6 +334,11 @@ class Loop:
         context.blurred = blurs
         return True
 
+    def _must_meet_objects(self, typical: object) -> bool:
+        """Whether the items are objects, such as layers, that a skip would neither call nor change."""
+        lost = any(isinstance(part, Unknown) and part.kind is None for part in _parts(typical))
+        return lost and self.over_objects and current().effort + self.ahead < 0.75 * limits.CHECK_STEPS
+
     def _try_pass(self, widening: Widening, items: Indexed, start: int, passed: int) -> tuple[Conditions, set[Symbol]]:
         """Runs one pass from the middle of a skip, and undoes it. Gives what it left open, and the guess's symbols."""
         context, runtime = current(), self.frame.runtime
@@ -354,6 +365,11 @@ class Loop:
         if fails:
             raise _MustRun(passed)
         return left_open, guessed
+
+
+def _parts(item: object) -> tuple[object, ...]:
+    """An item, or what `enumerate` or `zip` has put in it."""
+    return item if type(item) is tuple else (item,)
 
 
 def _has_findings(found: list[Diagnostic]) -> bool:

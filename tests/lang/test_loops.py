@@ -91,3 +91,18 @@ def test_a_loop_that_data_ends_is_left(text):
 )
 def test_a_size_that_is_lost_is_not_invented(text):
     assert shapes(program(f"{text}\ny = np.zeros((n, 2))"))["y"] == [None, 2]
+
+
+def test_a_costly_loop_over_objects_changes_each_of_them():
+    text = """
+class Layer:
+    def forward(self, x):
+        self.seen = x
+        n = 1
+        for _ in range(300): n = n * 3 % 1001
+layers = [Layer() for _ in range(130)]
+layers[30].seen = h.T
+for layer in layers: layer.forward(h + 1)
+y = layers[30].seen
+"""
+    assert shapes(program(text))["y"] == [4, 9000]
