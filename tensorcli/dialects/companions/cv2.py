@@ -11,6 +11,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.models import Model, ignored, method, unseen
 from tensorcli.dialects.companions.pil import sides_of
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
@@ -48,7 +49,7 @@ _CONVERSIONS: list[tuple[str, int, tuple[int, ...], int]] = [
 
 def _channels(image: Tensor, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")) -> Size:
     """Which other dtypes and ranks a function takes differs from one to the next."""
-    if image.rank not in (2, 3) or image.dtype not in dtypes:
+    if image.rank not in (2, 3) or image.dtype not in dtypes or 0 in image.shape:
         unsupported(f"this function of OpenCV is not supported for {image.dtype}{shape_text(image.shape)}")
     return image.shape[2] if image.rank == 3 else 1
 
@@ -84,6 +85,8 @@ def _resize(src: Tensor, dsize: object, fx: Ratio, fy: Ratio) -> Tensor:
         height, width = (round(n * by) if isinstance(n, int) else unseen() for n, by in zip(src.shape, (fy, fx)))
     else:
         width, height = _size(dsize)
+    for size in (height, width):
+        need_at_least(size, 1, "a side of the image")
     return _image(height, width, channels, src.dtype)
 
 
@@ -114,8 +117,12 @@ def _filtered(src: Tensor, *, dtypes: tuple[str, ...] = ("uint8", "float32", "fl
     return _image(src.shape[0], src.shape[1], channels, src.dtype)
 
 
-def _blurred(src: Tensor, ksize: Shape, *, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")) -> Tensor:
+def _blurred(
+    src: Tensor, ksize: Shape, *, count: int, dtypes: tuple[str, ...] = ("uint8", "float32", "float64")
+) -> Tensor:
     """Keeps the shape. The kernel has a centre, so its sizes are odd."""
+    if len(ksize) != count:
+        fail("argument-type", f"ksize must be {'one number' if count == 1 else '(width, height)'}")
     if any(isinstance(size, int) and size and size % 2 == 0 for size in ksize):
         fail("value", f"the sizes of the kernel must be odd, not {shape_text(ksize)}")
     return _filtered(src, dtypes=dtypes)
@@ -171,6 +178,8 @@ def _rotate(src: Tensor, code: int) -> Tensor:
 
 def _bordered(src: Tensor, top: Size, bottom: Size, left: Size, right: Size) -> Tensor:
     """The borders are added to the height and the width."""
+    for border in (top, bottom, left, right):
+        need_at_least(border, 0, "a border")
     channels = _channels(src)
     return _image(src.shape[0] + top + bottom, src.shape[1] + left + right, channels, src.dtype)
 
@@ -193,8 +202,10 @@ def _merge(planes: list[Tensor]) -> Tensor:
     return _image(first.shape[0], first.shape[1], channels, first.dtype)
 
 
-def _drawn(img: object) -> object:
+def _drawn(img: object, first: object = None, second: object = None) -> object:
     """Drawing changes the values of the image, and no shape."""
+    if any(isinstance(place, float) for point in (first, second) if isinstance(point, tuple) for place in point):
+        fail("argument-type", "the coordinates of a point must be integers")
     if isinstance(img, Tensor):
         forget(img)
     return img
@@ -272,9 +283,9 @@ ROWS: list[Entry] = [
     Row("imdecode", _read, "buf: _, flags"),
     Row("resize", _resize, "src, dsize=None, dst=None, fx=0, fy=0, interpolation: _ = 1"),
     Row("cvtColor", _convert),
-    Row("GaussianBlur", _blurred, f"src, ksize, sigmaX: _, dst=None, {ignored('sigmaY borderType')}"),
+    Row("GaussianBlur", _blurred, f"src, ksize, sigmaX: _, dst=None, {ignored('sigmaY borderType')}", count=2),
     Row("blur", _filtered, "src, ksize: _"),
-    Row("medianBlur", _blurred, "src, ksize", dtypes=("uint8",)),
+    Row("medianBlur", _blurred, "src, ksize", count=1, dtypes=("uint8",)),
     Row("bilateralFilter", _filtered, "src, d: _, sigmaColor: _, sigmaSpace: _", dtypes=("uint8", "float32")),
     Row("flip", _filtered, "src, flipCode: _"),
     Row("erode dilate", _filtered, f"src, {_MORPHOLOGY}"),
@@ -293,9 +304,9 @@ ROWS: list[Entry] = [
     Row("copyMakeBorder", _bordered, "src, top, bottom, left, right, borderType: _, dst=None, value: _ = None"),
     Row("split", _split, "m: image"),
     Row("merge", _merge, "mv: planes"),
-    Routine("rectangle line", _drawn, f"img, {ignored('pt1 pt2')}, {_PEN}"),
-    Routine("circle", _drawn, f"img, {ignored('center radius')}, {_PEN}"),
-    Routine("putText", _drawn, f"img, {ignored('text org fontFace fontScale')}, {_PEN}"),
+    Routine("rectangle line", _drawn, f"img, pt1: first, pt2: second = None, {_PEN}"),
+    Routine("circle", _drawn, f"img, center: first, radius: _, {_PEN}"),
+    Routine("putText", _drawn, f"img, text: _, org: first, {ignored('fontFace fontScale')}, {_PEN}"),
     Routine("drawContours", _drawn, f"image: img, {ignored('contours contourIdx')}, {_PEN}"),
     Routine("imshow waitKey destroyAllWindows namedWindow", _shown, ignored("winname mat delay flags")),
     Routine("imwrite", _write, "filename, img: _, params: _ = None"),

@@ -9,6 +9,7 @@ from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.models import Model, ignored, method, unseen
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
 from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, operand, unsupported
@@ -89,6 +90,8 @@ class Image(Model):
     @method("size", "resample box reducing_gap")
     def resize(self, size: object) -> Image:
         width, height = _pair(size)
+        for side in (width, height):
+            need_at_least(side, 1, "a side of the image")
         return Image(height, width, self._mode)
 
     @method("size: _", "resample reducing_gap")
@@ -113,6 +116,9 @@ class Image(Model):
         return Image(unseen(), unseen(), self._mode) if expand else self.copy()
 
     def transpose(self, method: object) -> Image:
+        if isinstance(method, tuple | list):
+            hints = ["convert it with np.array(image) first"]
+            fail("argument-type", "a PIL image's transpose takes no axes", hints=hints, raises="TypeError")
         if not isinstance(method, int):
             return Image(unseen(), unseen(), self._mode)
         return self.copy() if method in (0, 1, 3) else Image(self.width, self.height, self._mode)

@@ -40,6 +40,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
 from tensorcli.values.journal import Journal
+from tensorcli.values.unknown import give_up
 
 Label = str | int
 Columns = dict[Label, Cells]
@@ -93,13 +94,15 @@ def _operator(how: str, reflected: bool = False) -> Callable[[Table, object], ob
     def operate(self: Table, other: object) -> object:
         other = seen(other)
         if not self._lines_up(other):
-            return unknown("arithmetic on tables that may not line up")
+            return give_up(unknown("arithmetic on tables that may not line up").blocks())
         if how in ("eq", "ne", "lt", "le", "gt", "ge"):
             return self._cast(lambda _: "bool")
         if isinstance(self, Frame) and isinstance(other, Frame):
             columns = {name: cells.combined(how, own, other._columns[name]) for name, own in self._columns.items()}
             return self._with(_columns=columns, _rest=cells.combined(how, self._rest, other._rest))
         right = other._cells() if isinstance(other, Table) else cells.cells_of(other)
+        if right == TEXT and self._cells() not in (None, TEXT, OPAQUE):
+            return give_up(unknown("arithmetic between numbers and text").blocks())
         number = None
         if right in FILE_DTYPES and not getattr(other, "shape", ()) and not isinstance(other, list):
             number = 0.0 if right == "float64" else int(other) if isinstance(other, int) and not reflected else 0
@@ -267,7 +270,9 @@ class Table(Model):
         return self._cast(lambda own: cells.filled(own, 0.0) if numbers else cells.one_of([own, TEXT]))
 
     @method("periods=1")
-    def shift(self, periods: Size) -> Table:
+    def shift(self, periods: object) -> Table:
+        if not isinstance(periods, Size):
+            unsupported("shifting by anything but one number is not supported")
         return self._cast(cells.with_gaps)
 
     diff = pct_change = shift
@@ -282,12 +287,16 @@ class Table(Model):
     def isin(self) -> Table:
         return self._cast(lambda _: "bool")
 
-    @changing("axis=0", "how thresh subset")
-    def dropna(self, axis: object) -> Table:
-        return self._taken(unseen()) if axis in (0, "index") else Frame(self._rows, rest=self._cells())
+    @changing("axis=0, subset=None", "how thresh")
+    def dropna(self, axis: object, subset: object) -> Any:
+        if axis in (0, "index"):
+            return self.drop_duplicates(subset)
+        return Frame(self._rows, rest=self._cells())
 
-    @changing(unread="subset keep ignore_index")
-    def drop_duplicates(self) -> Table:
+    @changing("subset=None", "keep ignore_index")
+    def drop_duplicates(self, subset: object) -> Table:
+        if isinstance(self, Frame) and (names := labels_in(subset)):
+            self[names]
         return self._taken(unseen())
 
     @changing("expr: _")
@@ -588,6 +597,8 @@ class Frame(Table):
             fail("key", f"the table has no row {index!r}", hints=["a column needs axis=1"], raises="KeyError")
         table = self if index is None else self._taken(unseen())
         names = [] if columns is None else labels_in(columns)
+        if isinstance(columns, tuple):
+            unsupported("a tuple is one name of several levels, which is not supported")
         if names is None:
             return table._unnamed()
         for name in names if errors == "raise" else ():

@@ -238,15 +238,20 @@ class PolynomialFeatures(Transformer):
 
 class OneHotEncoder(Transformer):
     _READ: ClassVar = {"sparse_output": True, "sparse": True, "categories": "auto", "drop": None, "dtype": "float64"}
-    _HARMLESS, _TAKES_TEXT = "handle_unknown", True
+    _READ |= {"handle_unknown": "error"}
+    _TAKES_TEXT = True
 
     def _learn(self, x: Tensor, y: Any) -> None:
         columns = [x] if x.shape[1] == 1 else [] if x.data is None else [from_array(part) for part in x.data.T]
         categories, drop = self._settings["categories"], self._settings["drop"]
         plain = columns and isinstance(categories, str) and drop is None
+        self._seen = [set(part) for part in x.data.T] if plain and x.data is not None else []
         self._places = total(map(distinct_count, columns)) if plain else unseen()
 
     def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        strict = self._settings["handle_unknown"] == "error"
+        if strict and x.data is not None and any(set(part) - known for part, known in zip(x.data.T, self._seen)):
+            unsupported("there are categories on which the encoder was not fitted")
         dense = self._result(x, (x.shape[0], self._places), POLICY.to_dtype(self._settings["dtype"]))
         return Matrix(dense) if self._settings["sparse_output"] and self._settings["sparse"] else dense
 
@@ -364,6 +369,8 @@ class Classifier(Regressor):
         labels = array_of(y)
         require_labels(labels)
         self._dtype, self._classes = _own_dtype(y, labels), distinct_count(labels)
+        if self._classes == 1:
+            unsupported("some classifiers refuse labels of one class, which is not followed")
         self.classes_ = self._labels(y, self._classes)
 
     def _labels(self, source: object, count: Size) -> Any:

@@ -61,6 +61,9 @@ def table(value: object, title: str) -> Tensor:
         hints = ["reshape(-1, 1) makes it one feature, and reshape(1, -1) one sample"] * (x.rank == 1)
         message = f"{title} takes 2 axes, and {given.name} has {counted(x.rank, 'axis', 'axes')}: {shape_text(x.shape)}"
         fail("rank", message, given, figure=Comparison(wanted, given), hints=hints, raises="ValueError")
+    if 0 in x.shape:
+        given = operand(x, "the data")
+        fail("value", f"{title} needs some data, and {given.name} is {shape_text(x.shape)}", given, raises="ValueError")
     return x
 
 
