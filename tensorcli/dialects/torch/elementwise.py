@@ -18,6 +18,7 @@ from tensorcli.ops.elementwise import REALS, Binary, Elementwise, overwrite, una
 from tensorcli.ops.promotion import promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.values import Array, Tensor, build, current, dtypes, fail, np, operand, unsupported
+from tensorcli.values.arguments import harmless
 
 
 def in_place(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -215,9 +216,8 @@ def rounded(x: Tensor, decimals: int | None = None) -> Tensor:
     return arithmetic.rounded(x, decimals or 0)
 
 
-def assert_close(
-    actual: object, expected: object, rtol: float | None = None, atol: float | None = None, **options: object
-) -> None:
+@harmless("* msg check_device check_layout")
+def assert_close(actual: object, expected: object, rtol: float | None = None, atol: float | None = None) -> None:
     """Both have one shape. Computed values are compared, with room for rounding that differs from PyTorch's."""
     if not isinstance(actual, Tensor) or not isinstance(expected, Tensor):
         unsupported("assert_close is supported only on two tensors")

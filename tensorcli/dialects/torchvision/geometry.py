@@ -68,7 +68,7 @@ def made_from(name: str, source: object, result: Tensor) -> Tensor:
 
 def with_sides(name: str, image: Tensor | Image, height: Size, width: Size) -> Tensor | Image:
     if isinstance(image, Image):
-        return guessed(picture(height, width, channels_of(image), mode_of(image)), image)
+        return guessed(picture(height, width, channels_of(image), mode=mode_of(image)), image)
     return made_from(name, image, blank((*image.shape[:-2], height, width), image.dtype))
 
 
@@ -257,7 +257,7 @@ def to_pil_image(pic: Any, mode: object = None) -> object:
     if dtype != "uint8" and (dtype not in _GREY_MODES or shape[0] != 1):
         unsupported(f"an image of {dtype} is not supported here")
     return picture(
-        shape[1], shape[2], shape[0], mode if isinstance(mode, str) else _GREY_MODES[dtype] * (shape[0] == 1)
+        shape[1], shape[2], shape[0], mode=mode if isinstance(mode, str) else _GREY_MODES[dtype] * (shape[0] == 1)
     )
 
 
@@ -290,7 +290,7 @@ def normalize(tensor: Any, mean: object, std: object, inplace: object = False, v
 
 
 def _standardised(x: Array, mean: Array, std: Array) -> Array:
-    return (x - mean.reshape(-1, 1, 1)) / std.reshape(-1, 1, 1)
+    return np.asarray((x - mean.reshape(-1, 1, 1)) / std.reshape(-1, 1, 1))
 
 
 def _other_channels(x: Tensor, name: str, count: Size) -> Size:

@@ -10,7 +10,7 @@ __all__ = ["Image", "channels_of", "mode_of", "picture", "sides_of"]
 _MODES: dict[Size, str] = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
-def picture(height: Size, width: Size, channels: Size, mode: str | None = None) -> Image:
+def picture(height: Size, width: Size, channels: Size, *, mode: str | None = None) -> Image:
     image = Image(height, width, mode or _MODES.get(channels))
     image.__dict__["_channels"] = channels  # the very size, so that a clash leads back to where it was set
     return image

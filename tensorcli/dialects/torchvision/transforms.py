@@ -201,7 +201,7 @@ class MixUp(Module):
         super().__init__()
         self.num_classes = num_classes
 
-    def forward(self, *inputs: object) -> Any:
+    def forward(self, *inputs: Any) -> Any:
         images, labels = inputs if len(inputs) == 2 else listed(inputs[0])
         known = isinstance(images, Tensor) and isinstance(labels, Tensor)
         if not (known and images.rank == 4 and images.shape[:1] == labels.shape[:1]):
@@ -290,7 +290,7 @@ _ONLY_SECOND: dict[str, tuple[Rule, str]] = {
     "GaussianNoise": (_keeps("tensor"), "mean=0.0, sigma=0.1, clip=True"),
     **dict.fromkeys(("ToPureTensor", "Identity", "RandomChannelPermutation"), (geometry.same_size, "")),
 }
-_PLACES = {"RandomCrop": _crop_place, "RandomResizedCrop": _any_place, "RandomRotation": _any_angle}
+_PLACES: dict[str, Rule] = {"RandomCrop": _crop_place, "RandomResizedCrop": _any_place, "RandomRotation": _any_angle}
 
 
 def _classes(base: type[Transform], rules: dict[str, tuple[Rule, str]]) -> dict[str, Any]:

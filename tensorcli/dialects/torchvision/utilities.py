@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.torch.nn.weights import blank, op, recorded
@@ -32,7 +34,7 @@ def make_grid(tensor: object, nrow: Size = 8, padding: Size = 2) -> object:
     return blank((channels, (height + padding) * rows + padding, (width + padding) * columns + padding), images.dtype)
 
 
-def save_image(tensor: object, fp: object, format: object = None, **options: object) -> None:
+def save_image(tensor: object, fp: object, format: object = None, **options: Any) -> None:
     """Nothing is written."""
     grid = make_grid(tensor, **options)
     if isinstance(grid, Tensor) and less(4, grid.shape[0]):

@@ -13,6 +13,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import less, size_text, symbol
 from tensorcli.values import Tensor, Unknown, fail, forget, require_equal, write
+from tensorcli.values.arguments import harmless
 
 
 class Linear(Layer):
@@ -135,7 +136,8 @@ class EmbeddingBag(_Table):
 class Identity(Layer):
     """Keeps the shape."""
 
-    def __init__(self, *args: object, **kwargs: object) -> None:
+    @harmless("...")
+    def __init__(self) -> None:
         Layer.__init__(self)
 
     def forward(self, input: object) -> object:

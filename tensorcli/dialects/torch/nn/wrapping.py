@@ -73,7 +73,7 @@ class OptimizedModule(Module):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             return Module.__getattr__(self, name)
-        return get_attribute(self._orig_mod, name)
+        return getattr(self._orig_mod, name)
 
     def __bool__(self) -> bool:
         return True

@@ -77,7 +77,8 @@ class FunctionContext(Object):
     def save_for_backward(self, *tensors: object) -> None:
         self.saved_tensors = tensors
 
-    def mark_dirty(self, *tensors: object) -> None:
+    @harmless("...")
+    def mark_dirty(self) -> None:
         """It changes no shape."""
 
     mark_non_differentiable = set_materialize_grads = mark_dirty

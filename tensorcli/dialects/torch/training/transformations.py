@@ -109,7 +109,7 @@ def hessian(func: object, inputs: object) -> Any:
     return _jacobian(inputs, inputs)
 
 
-def _home_of(owner: Any, name: str) -> dict[str, object]:
+def _home_of(owner: Any, name: str) -> Any:
     return next((table for table in (owner._parameters, owner._buffers) if name in table), vars(owner))
 
 
