@@ -131,6 +131,19 @@ def test_a_checkpoint_that_is_not_read_leaves_loading_not_followed():
     assert findings(check(IMPORTS + program), "unsupported") == [("unknown-value", 3)]
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        "nn.Conv2d(1, 1, 1, padding_mode=mystery.mode)(torch.ones(1, 2, 2))",
+        "nn.RNN(1, 1, nonlinearity=mystery.name)",
+        "m = nn.ReLU()\nmystery.fill(m._modules)\nm.head",
+        "class M(nn.Module):\n    def forward(self, x): return x\ntorch.compile(M())(torch.ones(2)).t()",
+    ],
+)
+def test_what_is_not_known_raises_no_alarm(program):
+    assert findings(check(f"{IMPORTS}import mystery\n{program}")) == []
+
+
 def test_a_flag_for_the_gpu_stops_no_program():
     assert shapes(f"{IMPORTS}ok = torch.cuda.is_available()\nassert ok\ny = torch.ones(2).cuda()") == {"y": [2]}
 

@@ -8,11 +8,11 @@ from tensorcli.binding.convert import described, to_shape
 from tensorcli.binding.operation import remember
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
+from tensorcli.dialects.torch.nn.layer import require_option
 from tensorcli.dialects.torch.nn.weights import blank, functional, method, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torchvision.images import Image, channels_of, mode_of, picture, sides_of
 from tensorcli.ops.axes import counted
-from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Shape, Size, at_most, equal, less, made, shape_text, size_text, symbol
 from tensorcli.values import Array, Tensor, Unknown, build, dtypes, fail, np, operand, require_equal, unsupported, write
 
@@ -155,7 +155,7 @@ def pad(img: object, padding: object, padding_mode: str = "constant") -> object:
         fail("value", f"padding is 1, 2 or 4 numbers, not {len(widths)}", raises="ValueError")
     left, top, right, bottom = widths * (4 // len(widths))
     height, width = sides(image)
-    require_choice(padding_mode, "padding_mode", PADDINGS)
+    require_option(padding_mode, "padding_mode", PADDINGS)
     if isinstance(image, Tensor) and padding_mode == "reflect":
         with unrecorded():
             functional("pad")(blank((1, height, width), "float32"), (left, right, top, bottom), "reflect")

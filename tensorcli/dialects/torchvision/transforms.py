@@ -8,7 +8,7 @@ from inspect import signature
 from typing import Any, ClassVar
 
 from tensorcli.binding.rows import Entry, Member
-from tensorcli.dialects.torch.nn.layer import Layer, bind, variant
+from tensorcli.dialects.torch.nn.layer import Layer, bind, require_option, variant
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torchvision import geometry
@@ -16,7 +16,6 @@ from tensorcli.dialects.torchvision.images import Image, channels_of, picture, s
 from tensorcli.lang.formatting import Sketch
 from tensorcli.lang.joining import join, join_sizes
 from tensorcli.lang.protocols import call, listed
-from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Failure, Object, Tensor, Unknown, fail, unsupported
 
@@ -47,7 +46,7 @@ class Transform(Layer):
             self.dtype = op(self._layer_dtype)
         if "Crop" in self._layer_kind() and isinstance(own["size"], int):
             own["size"] = (self.size, self.size)
-        require_choice(own.get("padding_mode", "constant"), "padding_mode", geometry.PADDINGS)
+        require_option(own.get("padding_mode", "constant"), "padding_mode", geometry.PADDINGS)
         if own.get("interpolation", 0) is None:
             own["interpolation"] = Unknown("the default interpolation is not kept", harmless=True)
         if isinstance(own.get("kernel_size"), int) and self.kernel_size % 2 == 0:

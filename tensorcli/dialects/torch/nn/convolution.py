@@ -7,12 +7,11 @@ from typing import Any
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, rows, size_argument, variant
+from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, require_option, rows, size_argument, variant
 from tensorcli.dialects.torch.nn.weights import functional
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import text_of
 from tensorcli.ops.literals import items_of
-from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Size, less, size_text, symbol
 from tensorcli.values import Tensor, Unknown, fail, requires
 
@@ -53,7 +52,7 @@ class _ConvNd(Layer):
             fail("value", "padding='same' needs a stride of 1 in PyTorch", raises="ValueError")
         if less(self.groups, 1):
             fail("groups", f"groups must be at least 1, not {self.groups}", raises="ValueError")
-        require_choice(self.padding_mode, "padding_mode", _PADDINGS[:1] if self._layer_transposed else _PADDINGS)
+        require_option(self.padding_mode, "padding_mode", _PADDINGS[:1] if self._layer_transposed else _PADDINGS)
         self._layer_weights()
 
     def _layer_per_axis(self, value: object, name: str) -> tuple[Any, ...]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Routine
+from tensorcli.dialects.torch.nn.layer import require_option
 from tensorcli.dialects.torch.nn.weights import blank, op, unrecorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.ops.accepts import need_rank
-from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Size, product, shape_text
 from tensorcli.values import Array, Tensor, Unknown, current, fail, forget, np, operand, write
 
@@ -57,7 +57,7 @@ def fans(tensor: Tensor) -> tuple[Size, Size]:
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     """The factor that makes up for an activation's effect on the variance."""
-    require_choice(nonlinearity, "nonlinearity", (*_GAINS, "leaky_relu", "linear", "sigmoid", *_CONVOLUTIONS))
+    require_option(nonlinearity, "nonlinearity", (*_GAINS, "leaky_relu", "linear", "sigmoid", *_CONVOLUTIONS))
     if nonlinearity == "leaky_relu":
         return sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
     return _GAINS.get(nonlinearity, 1)
@@ -101,7 +101,7 @@ def xavier(tensor: object, gain: float, source: str) -> object:
 
 def kaiming(tensor: object, a: float, mode: str, nonlinearity: str, source: str) -> object:
     """Fills a weight with draws that are scaled by its inputs, or by its outputs."""
-    require_choice(mode := mode.lower(), "mode", ("fan_in", "fan_out"))
+    require_option(mode := mode.lower(), "mode", ("fan_in", "fan_out"))
     gain = calculate_gain(nonlinearity, a)
     return _scaled(tensor, source, lambda fan_in, fan_out: gain / sqrt(fan_in if mode == "fan_in" else fan_out))
 

@@ -26,6 +26,7 @@ from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.torch.training.precision import CASTABLE, autocast_dtype, autocasted
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.ops.axes import counted
+from tensorcli.ops.nn.checks import require_choice
 from tensorcli.shapes import Shape, Size, less, product, shape_text, size_text, symbol
 from tensorcli.values import (
     DType,
@@ -297,6 +298,12 @@ def size_argument(value: object, name: str) -> Size:
         message = f"{name} cannot be negative, and is {size_text(size)}"
         fail("negative-size", message, clash=Clash(0, size, "at-most"), raises="RuntimeError")
     return size
+
+
+def require_option(value: object, name: str, choices: Sequence[str]) -> None:
+    """An option that is not known may be any of them."""
+    if isinstance(value, str):
+        require_choice(value, name, choices)
 
 
 def require_probability(p: object) -> None:

@@ -14,7 +14,7 @@ from tensorcli.dialects.torch.nn.naming import Running, label
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
 from tensorcli.dialects.torch.objects import dtype_among
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.lang.frames import fresh
+from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.lang.stdlib.structures import OrderedDict
 from tensorcli.shapes import Size
@@ -117,6 +117,8 @@ class Module(BaseLayer):
             return own.setdefault(name, OrderedDict())
         if name == "training" or name in TABLES:
             tree.table(self, "_modules")
+        if any(isinstance(seen(own.get(kind)), Unknown) for kind in TABLES):
+            unsupported(f"what {self._get_name()} holds is no longer known")
         if name in real.attributes_of(type(self)) or (self._layer_unfinished and name[0] != "_"):
             unsupported(f"the attribute {name} of {self._get_name()} is not supported")
         raise AttributeError(name)

@@ -6,11 +6,18 @@ from typing import Any, ClassVar
 
 from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.layer import PLACE, Layer, layer_count, require_probability, rows, variant
+from tensorcli.dialects.torch.nn.layer import (
+    PLACE,
+    Layer,
+    layer_count,
+    require_option,
+    require_probability,
+    rows,
+    variant,
+)
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, within
-from tensorcli.ops.nn.checks import require_choice
 from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import Shape, Size, equal, less
 from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
@@ -33,7 +40,7 @@ class _Recurrent(Layer):
         super().__init__(*args, **kwargs)
 
     def _layer_gate_weights(self, suffix: str, width: Size, state: Size) -> None:
-        require_choice(self.__dict__.get("nonlinearity", "tanh"), "nonlinearity", ("tanh", "relu"))
+        require_option(self.__dict__.get("nonlinearity", "tanh"), "nonlinearity", ("tanh", "relu"))
         rows, bound = self._layer_gates * self.hidden_size, within(self.hidden_size)
         self._layer_weight(f"weight_ih{suffix}", (rows, width), "uniform", bound)
         self._layer_weight(f"weight_hh{suffix}", (rows, state), "uniform", bound)
