@@ -1,5 +1,6 @@
 """Rules for the source itself, which keep a new dialect or model from being silently wrong."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -38,3 +39,29 @@ def test_a_dialect_must_decide_every_trait():
 def test_every_trait_is_asked_for():
     asked = {word for _, text in sources(".") for word in re.findall(r"traits(?:\(\))?\.(\w+)", text)}
     assert Traits.__annotations__.keys() - asked == set()
+
+
+def is_exempt(function):
+    """It says that nothing can matter, or always refuses, or is called by Python alone."""
+    if isinstance(function, ast.Lambda):
+        return False
+    declared = "harmless('...')" in map(ast.unparse, function.decorator_list)
+    refuses = ast.unparse(function.body[-1]).startswith(("raise ", "fail(", "unsupported("))
+    returns = any(isinstance(node, ast.Return) for node in ast.walk(function))
+    return declared or (refuses and not returns) or function.name == "__exit__"
+
+
+def swallowing(text):
+    """The lines of functions that take `*args` or `**kwargs` and never look at them."""
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.FunctionDef | ast.Lambda) and (node.args.vararg or node.args.kwarg):
+            gathered = {each.arg for each in (node.args.vararg, node.args.kwarg) if each}
+            used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)} - {"_"}
+            if gathered - used and not is_exempt(node):
+                yield node.lineno
+
+
+def test_no_model_swallows_arguments():
+    assert list(swallowing("def f(x, *rest, **options): return x, rest")) == [1]
+    found = [f"{name}:{line}" for name, text in sources("dialects") for line in swallowing(text)]
+    assert found == [], "list what cannot matter with values.arguments.harmless"
