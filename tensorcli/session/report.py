@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.source import Facts, Source, Span
 from tensorcli.values import TraceRow
+from tensorcli.values.history import History
 
 Status = Literal["ok", "error", "invalid", "incomplete"]
 
@@ -48,6 +49,7 @@ class Report:
         self.events: list[Event] = []  # in the order in which they happened
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []
+        self.history = History()
         self.coverage: Coverage | None = None
         self.effort = 0  # how far the run got, in statements and ops
         self.figures: list[Figure] = []  # pictures of the whole, such as a graph's nodes

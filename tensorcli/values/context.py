@@ -11,6 +11,7 @@ from tensorcli.shapes import Expr, Size, Symbol, symbols_in
 from tensorcli.shapes.origins import ACTIVE, Run
 from tensorcli.source import Source, Span
 from tensorcli.values import limits
+from tensorcli.values.history import History
 from tensorcli.values.journal import Container, Journal
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class Context(Run):
         self.displayed: Span | None = None  # the expression whose value will be shown
         self.figure: Figure | None = None  # and its picture
         self.trace: list[TraceRow] | None = None
+        self.history = History()
         self.layer_depth = 0
         self.operations = 0
         self.steps = 0  # statements run, and other work of that order

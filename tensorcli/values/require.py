@@ -24,6 +24,8 @@ def require_equal(left: Size, right: Size) -> Size | None:
         if not assume(Relation(left, "==", right)):
             return None
         doubt_equality(left, right)
+    context = current()
+    context.history.note_agreement(left, right, context.span)
     return right if isinstance(right, int) and not isinstance(left, int) else left
 
 

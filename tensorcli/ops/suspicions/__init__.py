@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.shapes import Step
+from tensorcli.values import current
 
 SILENT_CODES = (
     "all-pairs",
@@ -26,6 +27,7 @@ _WHOLE = frozenset({"mean", "sum", "reduce_mean", "reduce_sum", "average", "coun
 
 def watch(step: Step) -> None:
     """Looks at the step that an op has just made. These tests are cheap, because every op meets them."""
+    current().history.note_step(step)
     if not step.parents:
         return
     before, after = step.parents[0].shape, step.shape
