@@ -15,6 +15,7 @@ from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import scope_of
 from tensorcli.lang.methods import WRITERS
 from tensorcli.lang.natives import Raised
+from tensorcli.lang.snapshots import note_call
 from tensorcli.lang.statements import declare, execute, spoil_owner
 from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, LimitPassed, NotFollowed, Unknown, assuming, current, fail, limits
@@ -101,6 +102,7 @@ class Function(Attributed):
             frame.runtime.failed_in = frame.runtime.failed_in or frame
             raise
         finally:
+            note_call(self.definition, frame.names)
             self._entered.pop()
             context.stack.pop()
             context.span, context.operands, context.in_op, context.guessing = outer

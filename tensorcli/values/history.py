@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from typing import NamedTuple
 
 from tensorcli.shapes import Size, Step
 from tensorcli.source import Span
 
 MAX_ENTRIES = 3000
+
+Scope = dict[str, int | Step]
 
 
 class Agreement(NamedTuple):
@@ -24,10 +27,7 @@ class History:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.agreements: list[Agreement] = []
-
-    @property
-    def is_whole(self) -> bool:
-        return len(self.steps) < MAX_ENTRIES
+        self.scopes: dict[ast.AST, list[Scope]] = {}  # for each function, from its first calls
 
     def note_step(self, step: Step) -> None:
         if len(self.steps) < MAX_ENTRIES:
