@@ -20,7 +20,7 @@ from tensorcli.lang import (
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Language
 from tensorcli.lang.guards import check_nested
-from tensorcli.lang.lookup import undefined
+from tensorcli.lang.lookup import taken_name, undefined
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute
@@ -31,6 +31,13 @@ _PARTS = (classes, comprehensions, expressions, functions, generators, imports, 
 PYTHON = Language({kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}, BUILTINS)
 
 
+def _is_remark(node: ast.stmt, frame: Frame) -> bool:
+    """A docstring, or the `...` that stands for code left out."""
+    if frame.source.python or not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
+        return False
+    return node.value.value is ... or frame.place(node).text.lstrip("rR").startswith(('"""', "'''"))
+
+
 def run_statement(node: ast.stmt, frame: Frame) -> Any:
     """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
     context = current()
@@ -38,6 +45,8 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
     context.figure, context.displayed = None, None
     result = ABSENT
     try:
+        if _is_remark(node, frame):
+            return result
         if isinstance(node, ast.Expr):
             context.spend()
             context.displayed = frame.place(node.value)
@@ -50,7 +59,9 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
         if leaving.notice is not None:
             context.emit(leaving.notice)
         raise
-    except Failure:
+    except Failure as failure:
+        if (taken := taken_name(failure, frame)) is not None:
+            raise taken from None
         if not context.undefined:
             raise
     if context.undefined:

@@ -15,7 +15,9 @@ from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.shapes import made, symbol
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, current, fail
+from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import nearest
+from tensorcli.values.modules import Module
 
 _MODULE_FACTS = (
     "__doc__",
@@ -37,6 +39,15 @@ _USUAL_IMPORTS = {
     "layers": "from keras import layers",
     "plt": "import matplotlib.pyplot as plt",
     "pd": "import pandas as pd",
+    "sess": "sess = tf.Session()",
+    "session": "session = tf.Session()",
+    "vs": "from tensorflow.python.ops import variable_scope as vs",
+    "ops": "from tensorflow.python.framework import ops",
+    "slim": "import tensorflow.contrib.slim as slim",
+    "transforms": "from torchvision import transforms",
+    "Variable": "from torch.autograd import Variable",
+    **{name: f"from torch.utils.data import {name}" for name in ("DataLoader", "Dataset", "TensorDataset")},
+    **{name: f"from tensorflow.python.ops import {name}" for name in ("array_ops", "math_ops", "nn_ops", "init_ops")},
     **{name: f"import {name}" for name in ("numpy", "torch", "keras", "einops", "torchvision", "math", "random", "os")},
 }
 _NEWER = {"PythonFinalizationError": "3.13"}
@@ -99,3 +110,23 @@ def undefined(name: str, place: Span, frame: Frame) -> Failure:
     diagnostic = Diagnostic("error", "undefined-name", f"{name} is not defined", place, hints=hints)
     diagnostic.stack = list(current().stack)
     return Failure(diagnostic, "NameError")
+
+
+def taken_name(failure: Failure, frame: Frame) -> Failure | None:
+    """In calculator input, a failure that comes of using a function's or a library's name as a symbolic size."""
+    found = failure.diagnostic
+    if frame.source.python or found.span is None or found.code not in ("argument-type", "type"):
+        return None
+    waiting = list(found.span.node.args) if isinstance(found.span.node, ast.Call) else [found.span.node]
+    while waiting:
+        node = waiting.pop(0)
+        if isinstance(node, ast.List | ast.Tuple | ast.BinOp):
+            waiting += ast.iter_child_nodes(node)
+        elif isinstance(node, ast.Name) and node.id not in frame.names and not current().stack:
+            meaning = frame.runtime.language.builtins.get(node.id) or frame.runtime.host.calculator_name(node.id)
+            if isinstance(meaning, Module | Builtin) and not hasattr(meaning, "host_type"):
+                what = meaning.name if isinstance(meaning, Module) else "a function"
+                message = f"{node.id} already means {what}, so it cannot be a symbolic size"
+                hints = [f"give the size another name, such as {node.id}_"]
+                return Failure(Diagnostic("error", found.code, message, found.span.of(node), hints=hints), "TypeError")
+    return None

@@ -82,14 +82,17 @@ def grid(rows: Rows, align: str = "<", gap: int = 2) -> Picture:
 
 
 def table(rows: Rows, width: int, align: str = "<", wrapped: bool = False) -> Picture:
-    """A grid whose widest columns are narrowed until it fits. Their cells are cut, or else `wrapped`."""
+    """A grid whose widest columns are narrowed until it fits. Cells are cut, unless `wrapped` or a shape."""
     widths = [breadth(column) for column in _columns(rows)]
     widths = [min(each, width) for each in widths]
     while sum(widths) + 2 * (len(widths) - 1) > width and max(widths) > 8:
         widths[widths.index(max(widths))] -= 1
-    if not wrapped:
-        return grid([[line(cell).cut(most) for cell, most in zip(row, widths)] for row in rows], align)
-    folded = ([wrap(cell, most) for cell, most in zip(row, widths)] for row in rows)
+
+    def fitted(cell: Line, most: int) -> Picture:
+        is_shape = any(role in ("size", "symbol") for _, role in cell.pieces)
+        return wrap(cell, most) if wrapped or is_shape else [cell.cut(most)]
+
+    folded = ([fitted(line(cell), most) for cell, most in zip(row, widths)] for row in rows)
     return grid([part for row in folded for part in zip_longest(*row, fillvalue=BLANK)], align)
 
 

@@ -92,6 +92,13 @@ class Screen:
                 self.stream.write("".join(f"{row}\n" for row in rows))
             self.stream.flush()
 
+    def page(self, picture: Picture) -> None:
+        os.environ.setdefault("LESS", "FRX")  # with colour, and what was read stays on the screen
+        with self._console.pager(styles=self.colour):
+            self._paint([Line((self.plain(text), role) for text, role in row.pieces) for row in picture])
+        if self.record is not None:
+            self.record += picture
+
     def _paint(self, picture: Picture) -> None:
         self._console.print(segments(picture), crop=False, end="")
 

@@ -34,6 +34,7 @@ KEYS = (
     ("Ctrl-C", "drop the input, or stop an evaluation"),
     ("Ctrl-D", "leave"),
 )
+SIGNS = (("_, _3", "the last result, and that of the third input"), (";", "at the end of a line, show nothing"))
 
 
 class Command(NamedTuple):
@@ -73,9 +74,9 @@ def _help(space: Workspace, name: str) -> None:
     if not name:
         commands = [(ink(each, "note") + dim(f" {about.argument}"), about.summary) for each, about in COMMANDS.items()]
         keys = [(ink(key, "note"), action) for key, action in KEYS]
-        last = ink("_", "note"), "the last result"
-        rows = indent(table([*commands, ("", ""), *keys, ("", ""), last], width - 2, wrapped=True))
-        space.screen.show(stacked([ink("Type NumPy, TensorFlow or PyTorch, or bare names.").cut(width)], rows))
+        last = [(ink(sign, "note"), meaning) for sign, meaning in SIGNS]
+        rows = indent(table([*commands, ("", ""), *keys, ("", ""), *last], width - 2, wrapped=True))
+        space.page(stacked([ink("Type NumPy, TensorFlow or PyTorch, or bare names.").cut(width)], rows))
         return
     from tensorcli.render.help import draw_help, near_names
 
@@ -87,7 +88,7 @@ def _help(space: Workspace, name: str) -> None:
     title = value.name if isinstance(value, Module) else getattr(value, "title", None) if callable(value) else None
     picture = draw_help(None if name == "ops" else title if isinstance(title, str) else name, width)
     if picture:
-        space.screen.show(picture)
+        space.page(picture)
     elif value is not None:
         space.say(f"{name}: " + headline(value))
     else:
@@ -216,6 +217,14 @@ def _demo(space: Workspace, name: str) -> None:
         space.screen.show(draw_lessons(space.screen.width, ":demo"))
 
 
+@command(":clear", "clear the screen; clear does the same")
+def _clear(space: Workspace, _: str) -> None:
+    if space.screen.terminal:
+        from prompt_toolkit.shortcuts import clear
+
+        clear()
+
+
 @command(":quit", "leave")
 def _quit(space: Workspace, _: str) -> None:
     raise EOFError
@@ -246,6 +255,8 @@ def submit(space: Workspace, text: str) -> None:
         stripped = stripped if stripped in space.session.variables else f":help {''.join(question.groups(''))}".strip()
     elif re.fullmatch(r"(exit|quit)(\(\))?", stripped) and stripped[:4] not in space.session.variables:
         stripped = ":quit"
+    elif stripped == "clear" and stripped not in space.session.variables:
+        stripped = ":clear"
     if not stripped:
         return
     outer = space.screen.record

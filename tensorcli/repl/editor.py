@@ -180,7 +180,9 @@ class Editor:
         return ink(f"{name} {about.argument}", "strong") + dim(f"  {about.summary}") if about else BLANK
 
     def _toolbar(self) -> StyleAndTextTuples:
-        shown = self.previewer.shown if self.prompt.default_buffer.text else dim(HINT)
+        last = self.space.last_result
+        idle = dim(f"{last} is the last result   {HINT}" if last else HINT)
+        shown = self.previewer.shown if self.prompt.default_buffer.text else idle
         return fragments(("  " + shown).cut(self.space.screen.width - 1), self.space.screen)
 
     def read(self) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tensorcli.source.text import is_error_message
+
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)
       | (?P<string>\"\"\".*?\"\"\"|'''.*?'''|"(?!"")(?:\\.|[^"\\\n])*"|'(?!'')(?:\\.|[^'\\\n])*')
@@ -50,7 +52,7 @@ def closed(text: str) -> str:
 
 def is_complete(text: str) -> bool:
     """Whether Enter should run `text`. A block ends with a blank line, and two of them end anything."""
-    if text.lstrip().startswith(":") or re.search(r"\n\s*\n[ \t]*$", text):
+    if text.lstrip().startswith(":") or is_error_message(text) or re.search(r"\n\s*\n[ \t]*$", text):
         return True
     found = scan(text)
     if found.open_brackets or found.inside == "long" or text.endswith("\\"):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+import shutil
 from collections.abc import Callable, Sequence
 from itertools import count
 from math import inf
@@ -15,9 +17,11 @@ from tensorcli.render.report import Presenter
 from tensorcli.render.screen import Screen
 from tensorcli.render.values import headline
 from tensorcli.repl import replay
+from tensorcli.repl.keys import attended
 from tensorcli.repl.preview import assigned_tensors
-from tensorcli.session import Report, Session
-from tensorcli.source import Edit, Source
+from tensorcli.session import Report, Result, Session
+from tensorcli.session.report import Event
+from tensorcli.source import Edit, Source, Span
 
 
 class Entry(NamedTuple):
@@ -32,9 +36,14 @@ def _entry(report: Report) -> Entry:
     return Entry(report.sources, [each.span.node for each in report.results if each.value is not None], report.effort)
 
 
-def _reads_last_result(source: Source) -> bool:
-    names = (node for node in ast.walk(source.tree) if isinstance(node, ast.Name))
-    return any(node.id == "_" and isinstance(node.ctx, ast.Load) for node in names)
+def _is_silenced(statement: Span) -> bool:
+    """At the prompt, a line that ends in a semicolon shows nothing."""
+    rest = statement.source.text[statement.offsets[1] :]
+    return statement.source.number is not None and re.match(r" *; *(#|\n|\Z)", rest) is not None
+
+
+def _names_read(source: Source) -> set[str]:
+    return {node.id for node in ast.walk(source.tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
 class Workspace:
@@ -57,11 +66,24 @@ class Workspace:
         self.prompt: Callable[[Workspace], None] | None = None  # the loop that reads its inputs, for a lesson to borrow
         self._numbers = count(1)
 
+    @property
+    def last_result(self) -> str | None:
+        """The numbered name of the latest result."""
+        numbers = (source.number for entry in reversed(self.entries) if entry.shown for source in entry.sources)
+        return next((f"_{number}" for number in numbers if number), None)
+
     def source(self, text: str) -> Source:
         return Source(text, f"<input {next(self._numbers)}>")
 
     def say(self, text: Text) -> None:
         self.screen.show(wrap(dim(text) if isinstance(text, str) else text, self.screen.width, "  "))
+
+    def page(self, picture: Picture) -> None:
+        """Shows a picture, through the user's pager if its top would scroll away."""
+        if not attended(self.screen) or len(picture) < shutil.get_terminal_size().lines - 1:
+            self.screen.show(picture)
+        else:
+            self.screen.page(picture)
 
     def complain(self, message: str, *hints: str) -> None:
         self.say(ink("error", "error") + ": " + "; ".join([message, *hints]))
@@ -71,7 +93,7 @@ class Workspace:
         self.last = None
         self.presenter.start_afresh()
         with Progress("running", (self.screen, self.presenter.err), self.session.context).running():
-            report = self.session.run(*sources, listener=self.presenter.listen)
+            report = self.session.run(*sources, listener=self._listen)
             succeeded = report.status in ("ok", "incomplete")
             earlier = list(self.entries)
             if succeeded:
@@ -80,10 +102,15 @@ class Workspace:
             if sum(entry.effort for entry in earlier) <= replay.MAX_EFFORT:
                 replay.widen_fixes(report, [source for entry in earlier for source in entry.sources])
         for name, value in assigned_tensors(report).items() if succeeded else ():
-            self.say(dim(f"{name}: ") + headline(value))
+            if not sources[-1].text.endswith(";"):
+                self.say(dim(f"{name}: ") + headline(value))
         self.presenter.finish(report)
         self.last = report
         return report
+
+    def _listen(self, event: Event) -> None:
+        if not (isinstance(event, Result) and _is_silenced(event.span)):
+            self.presenter.listen(event)
 
     def undo(self) -> Entry | None:
         self.last = None
@@ -106,13 +133,14 @@ class Workspace:
         self.entries, self.last = [], None
 
     def script(self) -> str:
-        """Calculator input that makes the present state. A script has no `_` of its own, so it is assigned."""
-        needs_last = any(_reads_last_result(source) for entry in self.entries for source in entry.sources)
+        """Calculator input that makes the present state. A script has no `_` or `_1`, so they are assigned."""
+        read = {name for entry in self.entries for source in entry.sources for name in _names_read(source)}
         parts = []
         for sources, shown, _ in self.entries:
             for source in sources:
-                if source.repairs or source.text.lstrip("\n")[:1].isspace() or (needs_last and shown):
-                    parts += ["_ = " * (needs_last and node in shown) + ast.unparse(node) for node in source.tree.body]
+                targets = "".join(f"{name} = " for name in ("_", f"_{source.number}") if name in read)
+                if source.repairs or source.text.lstrip("\n")[:1].isspace() or (targets and shown):
+                    parts += [targets * (node in shown) + ast.unparse(node) for node in source.tree.body]
                 else:
                     parts.append(source.text.strip())
         return "".join(f"{part}\n" for part in parts)

@@ -29,6 +29,7 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Unranked
 
 UNDO_DEPTH = 20
+KEPT_RESULTS = 50  # as _1, _2 and so on; more would use up the memory budget unseen
 HOST_FRAMES_PER_CALL = 30
 
 Listener = Callable[[Event], None]
@@ -298,6 +299,12 @@ class Session:
         context.events.append(Result(place, value, context.figure))
         if self.undoable and value is not None:
             self._frame.store("_", value)
+        if value is not None and (number := place.source.number) is not None:
+            self._frame.store(f"_{number}", value)
+            self.variables.pop(f"_{number - KEPT_RESULTS}", None)
+
+    def _is_result(self, name: str) -> bool:
+        return name == "_" or (self.undoable and name[0] == "_" and name[1:].isdecimal())
 
     def _conclude(self, report: Report) -> None:
         context, runtime = self.context, self.runtime
@@ -307,7 +314,7 @@ class Session:
         report.variables = {
             name: value
             for name, value in self.variables.items()
-            if isinstance(value, Tensor | SparseTensor | Unranked) and name != "_"
+            if isinstance(value, Tensor | SparseTensor | Unranked) and not self._is_result(name)
         }
         if not self.shapes_only or context.previewing:
             return

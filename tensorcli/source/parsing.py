@@ -15,6 +15,7 @@ _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own re
 
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
 _LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]|\A(?:ls|cd) [-/]\w\S*\s*\Z", re.MULTILINE)
+_FOREIGN_WORD = r"(?m)^[^\W\x00-\u024f]{2}\w*$"  # on a line of its own it is a heading, or a sentence with no spaces
 
 _PRIVATE = re.compile(r"__(?<!\w__)\w*[^\W_]\b")
 
@@ -103,7 +104,10 @@ def parse(text: str, python: bool) -> tuple[ast.Module, Cleaned]:
         raise Unparsable("limit", f"this input is past the source size limit of {MAX_CHARACTERS:,} characters")
     cleaned = Cleaned(text)
     outcome = _attempt(text)
-    if (isinstance(outcome, SyntaxError) or _LOOKS_PASTED.search(text)) and len(text) <= MAX_REPAIRED_CHARACTERS:
+    is_page = not (python or text.isascii()) and re.search(_FOREIGN_WORD, text)
+    if (isinstance(outcome, SyntaxError) or is_page or _LOOKS_PASTED.search(text)) and len(
+        text
+    ) <= MAX_REPAIRED_CHARACTERS:
         outcome = _repaired(cleaned, python)
     if isinstance(outcome, SyntaxError):
         lines = cleaned.text.split("\n")[: (outcome.lineno or 1) - 1]
@@ -128,14 +132,39 @@ def _mangle(tree: ast.Module) -> None:
 
 
 def _repaired(cleaned: Cleaned, python: bool) -> ast.Module | SyntaxError:
-    from tensorcli.source import repairs
+    from tensorcli.source import pages, repairs
 
-    for name, repair in repairs.REPAIRS + ([] if python else repairs.CALCULATOR_REPAIRS):
+    steps = [*repairs.OF_LINES, *repairs.OF_CODE]
+    if not python:
+        steps = [*repairs.OF_LINES, ("prose was passed over", pages.prose), *repairs.OF_CODE, *repairs.OF_PRINTOUTS]
+    for name, repair in steps:
         cleaned.replace(name, repair(cleaned.text))
     outcome = _attempt(cleaned.text)
-    if not isinstance(outcome, IndentationError) or "\t" not in cleaned.text:
-        return outcome
-    # Tabs beside spaces have one meaning only if every usual tab width that parses gives the same program.
+    if isinstance(outcome, IndentationError) and "\t" in cleaned.text:
+        outcome = _with_spaces(cleaned, outcome)
+    if isinstance(outcome, IndentationError) and not (python or isinstance(outcome, TabError)):
+        outcome = _indented(cleaned, outcome)
+    return outcome
+
+
+def _indented(cleaned: Cleaned, error: SyntaxError) -> ast.Module | SyntaxError:
+    from tensorcli.source.indentation import Choice, restore
+
+    found = restore(cleaned.text)
+    if isinstance(found, Choice):
+        line, header = (cleaned.text[start:].lstrip().partition("\n")[0][:60] for start in found)
+        message = f"the indentation was lost or is uneven: `{line}` may be inside `{header}`, or come after it"
+        raise Unparsable("syntax", message, cleaned.original(cleaned.text.index(line, found.start)))
+    if found is None:
+        return error
+    cleaned.replace("indentation was restored", found)
+    return _attempt(cleaned.text)
+
+
+def _with_spaces(cleaned: Cleaned, error: SyntaxError) -> ast.Module | SyntaxError:
+    """Tabs beside spaces have one meaning only if every usual tab width that parses gives the same program."""
+    from tensorcli.source import repairs
+
     readings = {}
     for width in (4, 8):
         trial = Cleaned(cleaned.text)
@@ -144,7 +173,7 @@ def _repaired(cleaned: Cleaned, python: bool) -> ast.Module | SyntaxError:
         if isinstance(tree, ast.Module):
             readings[ast.dump(tree)] = width
     if len(readings) != 1:
-        return outcome
+        return error
     cleaned.replace("tabs mixed with spaces", repairs.tabs_as(*readings.values())(cleaned.text))
     return _attempt(cleaned.text)
 

@@ -40,14 +40,14 @@ def masked(text: str) -> str:
     return _QUOTED.sub(lambda found: ("_" if found["comment"] is None else " ") * len(found[0]), text)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((found.start(), found[0]) for found in re.finditer(r"^.*$", text, re.MULTILINE))
 
 
 def statement_lines(text: str) -> Iterator[tuple[int, str]]:
     """The offset and the masked text of each line that starts a statement."""
     depth, continued, shell = 0, False, False
-    for start, line in _lines(masked(text)):
+    for start, line in numbered_lines(masked(text)):
         if line.strip() and depth <= 0 and not continued:
             depth = 0
             yield start, line
@@ -80,10 +80,10 @@ def _full_width(text: str) -> Iterator[Replacement]:
 
 
 def _fences(text: str) -> Iterator[Replacement]:
-    fences = {start: found[1] for start, line in _lines(masked(text)) if (found := _FENCE.match(line))}
+    fences = {start: found[1] for start, line in numbered_lines(masked(text)) if (found := _FENCE.match(line))}
     code = len(fences) < 2  # a lone fence was copied by accident, and has no prose around it
     inside = False
-    for start, line in _lines(text) if fences else ():
+    for start, line in numbered_lines(text) if fences else ():
         if start in fences and len(fences) > 1:
             inside = not inside
             code = inside and fences[start].lower() in _CODE_FENCES
@@ -95,7 +95,7 @@ def _prompts(text: str) -> Iterator[Replacement]:
     if not any(found and found["first"] for found in map(_PROMPT.match, masked(text).split("\n"))):
         return
     typing = False  # "..." is a prompt only after another one; elsewhere it is part of a printout
-    for start, line in _lines(text):
+    for start, line in numbered_lines(text):
         found = _PROMPT.match(line)
         typing = found is not None and (typing or found["first"] is not None)
         yield start, start + (found.end() if found and typing else len(line)), ""
@@ -148,7 +148,7 @@ def _line_commands(text: str) -> Iterator[Replacement]:
 
 def _line_numbers(text: str) -> Iterator[Replacement]:
     """The numbers that a blog puts beside its code, if every line has the next one."""
-    lines = [(start, re.match(r" *(\d{1,6})(?:[ \t]|$)", line)) for start, line in _lines(text) if line.strip()]
+    lines = [(start, re.match(r" *(\d{1,6})(?:[ \t]|$)", line)) for start, line in numbered_lines(text) if line.strip()]
     numbered = [(start, found) for start, found in lines if found]
     counted = [int(found[1]) - position for position, (_, found) in enumerate(numbered)]
     if len(numbered) == len(lines) > 1 and len(set(counted)) == 1:
@@ -220,12 +220,14 @@ def _printed_wrappers(text: str) -> Iterator[Replacement]:
 
 NOTEBOOK_COMMANDS = "notebook commands"
 # In this order: each expects the earlier ones to have been made.
-REPAIRS: list[tuple[str, Repair]] = [
+OF_LINES: list[tuple[str, Repair]] = [
     ("no-break spaces", _characters(_SPACES)),
     ("invisible characters", _characters(_INVISIBLE)),
     ("a Markdown fence", _fences),
     ("line numbers", _line_numbers),
     ("prompts and their output", _prompts),
+]
+OF_CODE: list[tuple[str, Repair]] = [
     ("curly quotes", _quotes),
     ("full-width punctuation", _full_width),
     ("typographic signs", _characters(_SIGNS)),
@@ -233,7 +235,7 @@ REPAIRS: list[tuple[str, Repair]] = [
     (NOTEBOOK_COMMANDS, _line_commands),
     ("a uniform indent", _uniform_indent),
 ]
-CALCULATOR_REPAIRS: list[tuple[str, Repair]] = [
+OF_PRINTOUTS: list[tuple[str, Repair]] = [
     ("a printed tensor", printed_rows),
     ("a printed tensor", _printed_wrappers),
 ]

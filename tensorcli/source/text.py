@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,6 +12,10 @@ from typing import NamedTuple
 
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
 from tensorcli.source.repairs import NOTEBOOK_COMMANDS
+
+
+def is_error_message(text: str) -> bool:
+    return re.search(r"(?m)Traceback \(most recent call last\)|\A\s*[\w.]+(?:Error|Exception): ", text) is not None
 
 
 class Position(NamedTuple):
@@ -49,6 +54,11 @@ class Source:
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
         self._cleaned: Cleaned | None = None
+
+    @property
+    def number(self) -> int | None:
+        """Which input of the prompt this is."""
+        return int(self.name[7:-1]) if self.path is None and self.name.startswith("<input ") else None
 
     @cached_property
     def lines(self) -> list[str]:

@@ -78,6 +78,7 @@ class Context(Run):
         self.spoiled: dict[int, tuple[object, object]] = {}  # by id: a container, and what is still known of it
         self.undefined: dict[Symbol, Span] = {}  # undefined names that have not been used as a size yet
         self.symbols: dict[str, Expr] = {}  # those that have
+        self._new_symbols: tuple[Diagnostic | None, list[str]] = None, []
         self.doubts: dict[int, tuple[object, Diagnostic]] = {}  # by id: a value, and a warning for its use as a shape
         self._states: dict[type, Any] = {}
 
@@ -128,12 +129,22 @@ class Context(Run):
 
     def adopt(self, size: Size) -> None:
         """`size` is used as a size, which makes symbols of the undefined names in it."""
-        for found in symbols_in(size):
+        for found in sorted(symbols_in(size)):
             span = self.undefined.pop(found, None)
             if span is not None and found.name is not None:
                 touch(self.symbols)
                 self.symbols[found.name] = Expr({(found,): 1})
-                self.emit(Diagnostic("note", "symbol", f"{found.name} is not defined, so it is a symbolic size", span))
+                self._announce(found.name, span)
+
+    def _announce(self, name: str, span: Span) -> None:
+        """One note serves all the new symbols until it has been shown."""
+        note, names = self._new_symbols
+        if note is None or note not in self.events:
+            note, names = Diagnostic("note", "symbol", "", span), []
+            self.emit(note)
+        self._new_symbols = note, [*names, name]
+        listed = f"{', '.join(names)} and {name} are not defined, so they are symbolic sizes"
+        note.message = listed if names else f"{name} is not defined, so it is a symbolic size"
 
     @contextmanager
     def active(self) -> Iterator[None]:

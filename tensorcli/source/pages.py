@@ -1,0 +1,99 @@
+"""Telling the prose of a pasted page from its code. A mistyped line of code is never prose."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import re
+import warnings
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from tensorcli.source.repairs import Replacement, masked, numbered_lines
+
+_BULLET = re.compile(r"(?:[-*•·>]+|\d{1,3}[.)、）]|[(（]\d{1,3}[)）])\s*")
+_WORD = re.compile(r"[^\W\d_][\w'’-]*[,;:.!?]?")
+_NAME = r"[A-Za-z_][\w.]*"
+_ASSIGNS = re.compile(rf"[(\[]?{_NAME}(?:\[.*\])?(?:\s*[,，]\s*{_NAME})*[)\]]?\s*(?:[-+*/@:]|//)?[=＝]")
+_CALLS = re.compile(rf"{_NAME}[(\[（]|[(\[{{]|@{_NAME}|[\w.]+\s*[-+*/@%]\s*[\w(\[]")
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
+_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
+_PROMPT = re.compile(r"(?:>>>|In \[[\d ]*\]:|Out ?\[\d*\]:|›|\.\.\.|```|~~~|[%!$])")
+_STATEMENTS = ("import", "from", "def", "class", "for", "while", "if", "elif", "else", "with", "try", "except")
+_STATEMENTS += ("finally", "return", "raise", "assert", "del", "print", "lambda")
+
+
+def _parses(line: str) -> bool:
+    for text in (line, f"{line} pass", f"if 1: pass\n{line} pass", f"try: pass\n{line} pass"):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+        return True
+    return False
+
+
+def _is_mistyped_statement(line: str) -> bool:
+    """As `improt numpy as np` or `For i in x:`."""
+    first, _, rest = line.partition(" ")
+    word = first.removesuffix(":")
+    near = get_close_matches(word.lower(), _STATEMENTS, 3, 0.6)
+    return any(_parses(f"{known}{first[len(word) :]} {rest}".strip()) for known in near)
+
+
+def is_prose(line: str) -> bool:
+    """Only on evidence: another script than Latin, a heading, or words in a row as no expression has them."""
+    line = line.strip()[:2000]
+    if _PROMPT.match(line) or _ASSIGNS.match(line) or _parses(line):
+        return False
+    if re.fullmatch(r"([-=_*~—])\1{2,}|https?://\S+|[A-Z][a-z]{3,} #?\d+[:.]?", line):
+        return True
+    bullet = _BULLET.match(line)
+    line = line[bullet.end() :] if bullet else line
+    words, code = line.split(), masked(line)
+    if not words or _is_mistyped_statement(line):
+        return False
+    foreign = sum(ord(letter) > 0x24F and letter.isalpha() for letter in code)
+    plain = [bool(_WORD.fullmatch(word)) for word in words]
+    # Python has two names in a row only around a keyword.
+    names = [fits and not keyword.iskeyword(word) for fits, word in zip(plain, words)]
+    pairs = sum(a and b and word[-1] != "," for a, b, word in zip(names, names[1:], words))
+    if _CALLS.match(line) or keyword.iskeyword(words[0].rstrip(":")):  # a sentence may be about a call
+        return foreign >= 4 or pairs >= 3
+    sentence = line[0].isupper() or line[-1] in ".?!:" or len(words) > 4 or bullet is not None
+    capital = words[0].istitle() and len(words[0]) > 1
+    is_heading = capital and (line[-1] in ":.?!" or pairs > 0) and not re.search(r"[(\[=]", line)
+    return foreign > 0 or is_heading or (sentence and (pairs >= 2 or (pairs > 0 and sum(plain) > 3)))
+
+
+def _open_after(statement: str) -> bool:
+    code = masked(statement).translate(str.maketrans("（）［］", "()[]"))
+    brackets = sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+    return brackets > 0 or code.endswith("\\") or any(statement.count(quotes) % 2 for quotes in ('"""', "'''"))
+
+
+def prose(text: str) -> Iterator[Replacement]:
+    """Blanks the prose and the tracebacks between pieces of code. Text with no code is left to fail."""
+    passed: list[tuple[int, str]] = []
+    kept: list[tuple[int, str]] = []
+    statement, in_traceback = "", False
+    for start, line in numbered_lines(text):
+        in_traceback = in_traceback or (not statement and _TRACEBACK.search(masked(line)) is not None)
+        if in_traceback or (not statement and line.strip()[:1] not in ("", "#") and is_prose(line)):
+            passed.append((start, line))
+            in_traceback = in_traceback and (_TRACEBACK.search(line) is not None or not _EXCEPTION.match(line.lstrip()))
+            continue
+        kept.append((start, line))
+        statement = f"{statement}\n{line}"[-20_000:]
+        statement = statement if _open_after(statement) else ""
+    code = "\n".join(line for _, line in kept)
+    if not re.search(r"[\w\]] *[=(]|\bimport\b|\] *[-+*/@] *[\[\w]", masked(code)):
+        return
+    # A heading of one word parses as a name, though nothing else has it.
+    for start, line in kept:
+        word = line.strip()
+        is_title = word.isidentifier() and (not word.isascii() or (bool(passed) and word.istitle() and len(word) > 3))
+        if is_title and not keyword.iskeyword(word) and not re.search(rf"{word}.|.{word}", masked(code)):
+            passed.append((start, line))
+    yield from ((start, start + len(line), "") for start, line in sorted(passed))
