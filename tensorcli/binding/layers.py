@@ -13,6 +13,7 @@ from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
 from tensorcli.values import Dialect, DType, Failure, Object, Tensor, TraceRow, Unknown, absent, current, fail
 from tensorcli.values.calls import recover, values_in
+from tensorcli.values.costs import take_mult_adds
 
 LayerT = TypeVar("LayerT", bound="BaseLayer")
 
@@ -129,7 +130,7 @@ def _with_row(title: str, parameters: Callable[[], Size], call: Callable[[], obj
     finally:
         context.layer_depth -= 1
     outputs = [(getattr(value, "dtype", None), getattr(value, "shape", None)) for value in values_in(result)]
-    context.trace[position] = row._replace(outputs=outputs, parameters=parameters())
+    context.trace[position] = row._replace(outputs=outputs, parameters=parameters(), mult_adds=take_mult_adds())
     return result
 
 

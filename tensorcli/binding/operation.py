@@ -12,7 +12,7 @@ from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
 from tensorcli.ops.suspicions import watch
 from tensorcli.shapes import Step
-from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, current
+from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, costs, current
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 
@@ -81,7 +81,10 @@ class Op(Builtin):
             given = {key: value for key, value in kwargs.items() if key != "out"} if lent else kwargs
             positional, named = self.signature.bind(self.title, self.policy, args, given)
             context.guessing &= context.in_op
+            traced = len(context.trace or ())
             result = self.row.function(*positional, **(self.row.fixed | named))
+            if context.trace and len(context.trace) > traced and self.name in costs.SAMPLING:
+                costs.leave_uncounted(f"{self.name} is not followed step by step")
             if out is not None:
                 from tensorcli.binding.writes import into
 
@@ -131,7 +134,9 @@ def remember(op: str, arguments: object, result: object, label: str | None = Non
             watch(tensor.step)
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]
-        context.trace.append(TraceRow(label or op, context.span, shapes, depth=context.layer_depth))
+        built = op in ("Input", "placeholder") or any(value.node is not None for value in values_in(arguments, 3))
+        row = TraceRow(label or op, context.span, shapes, None, context.layer_depth, costs.take_mult_adds(), built)
+        context.trace.append(row)
 
 
 MAX_PARENTS = 6

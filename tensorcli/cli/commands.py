@@ -10,6 +10,7 @@ from tensorcli.cli.options import (
     Json,
     KeepGoing,
     Memory,
+    NoData,
     ProgramArguments,
     Strict,
     Symbols,
@@ -50,6 +51,7 @@ def evaluate(
     *,
     lines: Annotated[list[str], Parameter(help="Each is a line of one program.", metavar="SOURCE...", dashes=True)],
     trace: Trace = False,
+    no_data: NoData = False,
     echo: Echo = False,
     keep_going: KeepGoing = False,
     strict: Strict = False,
@@ -64,7 +66,7 @@ def evaluate(
     from tensorcli.session import Session
     from tensorcli.source import Source
 
-    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
+    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr, data=not no_data)
     source = Source("\n".join(lines))
     if not echo:
         output.record_input(source.text)
@@ -82,6 +84,7 @@ def run(
         bool, Parameter("-i", "--interactive", help="Then open the prompt, inside the failing function if it failed.")
     ] = False,
     trace: Trace = False,
+    no_data: NoData = False,
     strict: Strict = False,
     symbols: Symbols = False,
     memory: Memory = None,
@@ -99,7 +102,7 @@ def run(
     from tensorcli.cli.running import read, run_sources
     from tensorcli.session import Session
 
-    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr)
+    output = Output(as_json, ascii_only, export, strict, diagnostics_to=sys.stderr, data=not no_data)
     if as_json and (step or interactive):
         return output.refuse(file, "--json cannot be used with --step or -i")
     sources = read(file, output)
@@ -134,6 +137,7 @@ def check(
     ] = False,
     keep_going: KeepGoing = False,
     trace: Trace = False,
+    no_data: NoData = False,
     strict: Strict = False,
     symbols: Symbols = False,
     memory: Memory = None,
@@ -151,7 +155,9 @@ def check(
     from tensorcli.engine.checking import Settings
 
     # With --diff, standard output is fit for `patch`.
-    output = Output(as_json, ascii_only, export, strict, pictures_to=sys.stderr if diff else None, quiet=True)
+    output = Output(
+        as_json, ascii_only, export, strict, pictures_to=sys.stderr if diff else None, quiet=True, data=not no_data
+    )
     if unsafe_fixes and not (fix or diff):
         return output.refuse("<usage>", "--unsafe-fixes goes with --fix")
     settings = Settings(argv or (), symbols, keep_going, trace, memory)

@@ -28,7 +28,8 @@ def picture_path(text: str) -> str:
 
 Json = Annotated[bool, Parameter("--json", help="Print one line of JSON in place of pictures.")]
 Ascii = Annotated[bool, Parameter("--ascii", help="Draw with ASCII characters only.")]
-Trace = Annotated[bool, Parameter("--trace", help="Show the shape after every op and layer.")]
+Trace = Annotated[bool, Parameter("--trace", help="Show the shape, multiply-adds and bytes of every op and layer.")]
+NoData = Annotated[bool, Parameter("--no-data", help="Leave the values of tensors out of the output.")]
 Strict = Annotated[bool, Parameter("--strict", help="Exit with 1 if there is a warning.")]
 Symbols = Annotated[bool, Parameter("--symbols", help="Make undefined names symbolic sizes in Python files too.")]
 KeepGoing = Annotated[bool, Parameter("--keep-going", help="Report a failed top-level statement and go on.")]

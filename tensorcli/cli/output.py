@@ -45,12 +45,14 @@ class Output:
         pictures_to: TextIO | None = None,
         diagnostics_to: TextIO | None = None,
         quiet: bool = False,
+        data: bool = True,
     ) -> None:
         self.as_json = as_json
         self.export = export
         self.strict = strict
         self.statuses: list[Status] = []
         self._quiet = quiet
+        self._data = data
         self._record: Picture | None = [] if export else None
         self._results: list[Json] | None = None
         self._inputs: set[str] = set()
@@ -65,11 +67,13 @@ class Output:
     def presenter(self) -> Presenter:
         from tensorcli.render.report import Presenter
 
-        return Presenter(self.screen, self.errors, self._quiet)
+        return Presenter(self.screen, self.errors, self._quiet, self._data)
 
     def recorder(self) -> Output:
         """An output like this one that shows nothing, and gives a transcript."""
-        twin = Output(self.as_json, self.screen.ascii_only, self.export, self.strict, quiet=self._quiet)
+        twin = Output(
+            self.as_json, self.screen.ascii_only, self.export, self.strict, quiet=self._quiet, data=self._data
+        )
         twin._record, twin._printed = [], []
         twin.screen = twin.errors = Screen(self.screen.stream, self.screen.ascii_only, twin._record, silent=True)
         return twin
@@ -107,7 +111,7 @@ class Output:
             from tensorcli.render.json_report import result_json
 
             self._results = self._results or []
-            self._results.append(result_json(event))
+            self._results.append(result_json(event, self._data))
         if self.draws:
             self.presenter.listen(event)
 

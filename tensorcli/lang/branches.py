@@ -19,6 +19,7 @@ from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, assuming, current
 from tensorcli.values.callables import Interruption
+from tensorcli.values.costs import leave_uncounted
 from tensorcli.values.journal import Journal, restore, snapshot
 from tensorcli.values.tensor import Storage
 
@@ -97,10 +98,13 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         return ways[0]()
     frame.runtime.branching += 1
     frame.runtime.arms += 1
+    traced = len(current().trace or ())
     try:
         explored = [_explore(arm) for arm in ways]
     finally:
         frame.runtime.branching -= 1
+    if len(current().trace or ()) > traced:
+        leave_uncounted("both ways of a branch are shown")
     leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
     if isinstance(condition, Undecided) and any(leaves):
         _stop_skipping(condition, frame)

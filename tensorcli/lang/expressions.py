@@ -10,6 +10,7 @@ from tensorcli.lang import calculator
 from tensorcli.lang.attributes import get_attribute, spoil_receiver
 from tensorcli.lang.branches import either
 from tensorcli.lang.calling import STOPS, call
+from tensorcli.lang.conditions import stated
 from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
@@ -313,6 +314,8 @@ def _f_string(node: ast.JoinedStr, frame: Frame) -> Any:
 def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> Any:
     if frame.source.python or isinstance(node, ast.Name | ast.Constant):
         return _passed(node, frame)
+    if getattr(callee, "title", None) == "solve":
+        return stated(node, lambda part: evaluate(part, frame))
     frame.arguments.append((callee, key))
     try:
         return _passed(node, frame)

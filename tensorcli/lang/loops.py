@@ -23,8 +23,9 @@ from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
 from tensorcli.shapes.conditions import Conditions, recorded
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, Indexed, Object, Unknown, current, limits, unsupported
+from tensorcli.values import Failure, Indexed, Object, TraceRow, Unknown, current, limits, unsupported
 from tensorcli.values.callables import Interruption
+from tensorcli.values.costs import count_again
 from tensorcli.values.journal import Journal
 
 HANDLERS = Handlers()
@@ -259,7 +260,8 @@ class Loop:
         context, skipping = current(), self.frame.runtime.skipping
         mark = len(context.events), set(context.reported), context.muted, context.trace, list(self.breaks.states)
         trial = context.journal = Journal(context.journal, merging=True)
-        context.muted, context.trace = True, None
+        rows: list[TraceRow] = []
+        context.muted, context.trace = True, None if context.trace is None else rows
         exact = isinstance(passes, int)
         skipping += [counter.symbol] * exact
         outcome: bool | None = False
@@ -322,6 +324,8 @@ class Loop:
             final.undo()
             return False
         final.keep()
+        at(self.node, self.frame)
+        count_again(rows, passes, f"{passes!r} more passes".replace("None", "an unknown number of"))
         self.open.add(assumed.remaining())
         blurs = context.blurred
         for stream in passed_over:

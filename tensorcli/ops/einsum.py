@@ -16,6 +16,7 @@ from tensorcli.ops.layout import ordered_strides, packed_strides, strides_of
 from tensorcli.ops.matmul import unyielding
 from tensorcli.shapes import Shape, Size, product, size_text
 from tensorcli.values import Array, DType, Tensor, build, current, fail, np, operand, require_equal, show, unsupported
+from tensorcli.values.costs import count_mult_adds
 from tensorcli.values.traits import traits
 
 Term = list[str]  # the labels of one operand
@@ -183,6 +184,10 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
     gone = [label for label in sizes if label not in result]
     shared = any(sum(dict(pairs).get(label, 1) != 1 for pairs in labelled) > 1 for label in gone)
     dtype = _dtype(tensors, shared or bool(batch and DOTS not in result), bool(gone) or DOTS not in result)
+    for end in range(1, len(terms)):  # each operand joins the product of those before it
+        needed = {*result, *(label for term in terms[end:] for label in term)}
+        live = {*terms[end], *(label for term in terms[:end] for label in term if end == 1 or label in needed)}
+        count_mult_adds(*(size for label in live for size in (batch if label == DOTS else (sizes[label],))))
     work = product([*sizes.values(), *batch])
     letters = {DOTS: DOTS, **dict(zip(sizes, ascii_letters))}
     spelled = [

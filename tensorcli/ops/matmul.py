@@ -27,6 +27,7 @@ from tensorcli.values import (
     show,
     unsupported,
 )
+from tensorcli.values.costs import count_mult_adds
 from tensorcli.values.traits import traits
 
 Factor = Tensor | SparseTensor
@@ -120,6 +121,7 @@ def matmul(a: Tensor, b: Tensor, swap_a: bool = False, swap_b: bool = False, dty
         left, right = working(left, result), working(right, result)
         return np.asarray((left.swapaxes(-1, -2) if swap_a else left) @ (right.swapaxes(-1, -2) if swap_b else right))
 
+    count_mult_adds(*shape, inner)
     return build(shape, result, kernel, a, b, work=product(shape) * inner)
 
 
@@ -137,6 +139,7 @@ def contract(a: Tensor, b: Tensor, left: Sequence[int], right: Sequence[int], dt
     def kernel(x: Array, y: Array) -> Array:
         return np.tensordot(working(x, dtype), working(y, dtype), (left, right))
 
+    count_mult_adds(*shape, inner)
     return build(shape, dtype, kernel, a, b, work=product(shape) * inner)
 
 

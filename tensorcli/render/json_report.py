@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorcli.diagnostics import Cause, Diagnostic, Fix
+from tensorcli.lang.natives import type_name
+from tensorcli.render.outline import outline, shows_data
 from tensorcli.render.plain import plain_text
 from tensorcli.session import Report, Result
 from tensorcli.shapes import Expr, Size, size_json
 from tensorcli.source import Edit, Source, Span
-from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, TraceRow, Unknown
+from tensorcli.values.costs import bytes_of, without_internals
 from tensorcli.values.fetched import unwrapped
 from tensorcli.values.unknown import Unranked
 
@@ -61,7 +64,17 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
         return {"kind": "python", "value": size_json(value)}
     if value is None or isinstance(value, int | float | complex | str | bytes):
         return {"kind": "python", "value": _plain(value)}
-    return {"kind": "python", "value": plain_text(value, quoted=False)}
+    text = str(outline(value)) if not data and shows_data(value) else plain_text(value, quoted=False)
+    facts = {"kind": "python", "value": text}
+    if isinstance(value, dict):
+        facts["items"] = {_key(key, value): value_json(item, data, depth + 1) for key, item in dict.items(value)}
+    return facts
+
+
+def _key(key: object, among: dict[Any, Any]) -> str:
+    """JSON's keys are strings, and 1 and "1" must stay apart."""
+    text = plain_text(key, quoted=False)
+    return text if isinstance(key, str) or not dict.__contains__(among, text) else f"{text} ({type_name(key)})"
 
 
 def _file(source: Source, report: Report) -> Json:
@@ -112,9 +125,35 @@ def _diagnostics(found: Diagnostic, report: Report) -> list[Json]:
     return [facts | own for own in each]
 
 
-def result_json(result: Result) -> Json:
+def _trace_row(row: TraceRow, report: Report) -> Json:
+    outputs = [{"shape": _shape(shape), "dtype": dtype} for dtype, shape in row.outputs]
+    return {
+        **_place(row.span, report),
+        "name": row.op,
+        **(outputs[0] if outputs else {"shape": None, "dtype": None}),
+        "parameters": size_json(row.parameters or 0),
+        "mult_adds": size_json(row.mult_adds),
+        "bytes": size_json(bytes_of(row)),
+        "depth": row.depth,
+        **({"outputs": outputs} if len(outputs) > 1 else {}),
+    }
+
+
+def _trace(report: Report) -> Json:
+    from tensorcli.render.trace import totals
+
+    rows, sums = without_internals(report.trace), totals(report)
+    counts = {name: size_json(getattr(sums, name)) for name in ("parameters", "mult_adds", "bytes")}
+    return {"trace": [_trace_row(row, report) for row in rows], "totals": counts | {"complete": sums.complete}}
+
+
+def result_json(result: Result, data: bool = True) -> Json:
     cell = result.span.source.cell
-    return {"line": result.span.line, **({} if cell is None else {"cell": cell}), "value": value_json(result.value)}
+    return {
+        "line": result.span.line,
+        **({} if cell is None else {"cell": cell}),
+        "value": value_json(result.value, data),
+    }
 
 
 def to_json(report: Report, results: list[Json] | None = None) -> Json:
@@ -130,5 +169,6 @@ def to_json(report: Report, results: list[Json] | None = None) -> Json:
         "diagnostics": [facts for found in report.diagnostics for facts in _diagnostics(found, report)],
         **({"operations": coverage.operations, "never_called": coverage.never_called} if coverage else {}),
         **({"conditions": list(coverage.conditions)} if coverage and coverage.conditions else {}),
+        **(_trace(report) if report.traced else {}),
         **report.extra,
     }

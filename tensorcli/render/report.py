@@ -9,6 +9,7 @@ from tensorcli.diagnostics.figures import SparseSplit
 from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import BLANK, Picture, dim, ink, wrap
 from tensorcli.render.layout import indent
+from tensorcli.render.outline import outline, shows_data
 from tensorcli.render.screen import Screen
 from tensorcli.render.values import draw_value, holds_tensors
 from tensorcli.render.words import code
@@ -36,13 +37,15 @@ def draw_input(text: str, width: int) -> Picture:
 class Presenter:
     """Shows a run's events as they happen. Errors and warnings wait for `finish`, by when they have their causes.
 
-    `quiet` leaves out what a Python program prints and evaluates, as `check` does.
+    `quiet` leaves out what a Python program prints and evaluates, as `check` does. Without `data`, a tensor is shown as
+    its dtype and shape.
     """
 
-    def __init__(self, out: Screen, err: Screen, quiet: bool = False) -> None:
+    def __init__(self, out: Screen, err: Screen, quiet: bool = False, data: bool = True) -> None:
         self.out = out
         self.err = err
         self.quiet = quiet
+        self.data = data
         self._seen: set[int] = set()
         self._waiting: list[Callable[[], None] | Diagnostic] = []
         self._after_error = False  # whatever follows an error waits with it, to stay in order
@@ -79,6 +82,8 @@ class Presenter:
 
     def draw(self, result: Result) -> Picture:
         """A result as it is now. A Python file shows only tensors, and no figures."""
+        if not self.data and shows_data(result.value):
+            return [] if self.quiet and result.span.source.python else wrap(outline(result.value), self.out.width, "  ")
         if not result.span.source.python:
             return draw_result(result, self.out.width)
         return [] if self.quiet or not holds_tensors(result.value) else draw_value(result.value, self.out.width)
@@ -102,7 +107,7 @@ class Presenter:
         if report.trace:
             from tensorcli.render.trace import draw_trace
 
-            self._show(self.out, draw_trace(report.trace, self.out.width))
+            self._show(self.out, draw_trace(report, self.out.width))
         for figure in report.figures:
             self._show(self.out, draw_figure(figure, self.out.width))
         standing = set(map(id, report.diagnostics))  # a warning may since have become an error's cause

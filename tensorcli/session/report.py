@@ -49,6 +49,7 @@ class Report:
         self.events: list[Event] = []  # in the order in which they happened
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []
+        self.traced = False
         self.history = History()
         self.coverage: Coverage | None = None
         self.effort = 0  # how far the run got, in statements and ops

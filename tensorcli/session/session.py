@@ -181,7 +181,7 @@ class Session:
         context, runtime = self.context, self.runtime
         context.events, context.reported, context.trace = [], set(), report.trace if self.trace else None
         context.steps = context.operations = context.memory_refusals = context.next_poll = context.recomputed = 0
-        context.history = report.history
+        context.history, context.mult_adds, report.traced = report.history, 0, self.trace
         budget = Budget(context, sum(source.text.count("\n") for source in sources), seconds)
         runtime.failed_in, runtime.sources, runtime.unset = None, [], {}
 

@@ -32,6 +32,10 @@ class TraceRow(NamedTuple):
     outputs: Sequence[tuple[str | None, Sequence[Size] | None]]
     parameters: Size | None = None
     depth: int = 0  # how many layers enclose it
+    mult_adds: Size | None = 0  # without those of the rows inside it
+    built: bool = False  # it only added to a graph
+    remark: bool = False  # `op` is a sentence about steps that have no rows
+    skipped_bytes: Size | None = None  # of their results
 
 
 class Context(Run):
@@ -63,6 +67,7 @@ class Context(Run):
         self.trace: list[TraceRow] | None = None
         self.history = History()
         self.layer_depth = 0
+        self.mult_adds: Size = 0  # that no row of the trace has taken yet
         self.operations = 0
         self.steps = 0  # statements run, and other work of that order
         self.next_poll = 0

@@ -21,6 +21,7 @@ from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
 from tensorcli.shapes import Expr, Shape, Step
 from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
+from tensorcli.values.costs import mark_as_built
 from tensorcli.values.unknown import give_up
 
 if TYPE_CHECKING:
@@ -220,7 +221,7 @@ def _with_keras_shape(value: object) -> object:
 
 def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     context, kind = current(), type(layer).__name__
-    conversions = len(context.converted)
+    conversions, traced = len(context.converted), len(context.trace or ())
 
     def run() -> Any:
         try:
@@ -238,6 +239,7 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
     finally:
         del context.converted[conversions:]
     if is_deferred((args, kwargs)):
+        mark_as_built(traced)
         node = Node(layer, args, kwargs)
         result = attach(node, result)
         result = mapped(_with_keras_shape, result)

@@ -20,6 +20,7 @@ from tensorcli.values import (
     requires,
     unsupported,
 )
+from tensorcli.values.costs import count_mult_adds
 
 ROLES = ("the query", "the key", "the value")
 
@@ -78,6 +79,7 @@ def attention(
         if is_causal or mask.rank < 2:
             unsupported("a mask with is_causal, or of fewer than two axes, depends on PyTorch's backend")
         require_stretches(mask, scores, "the mask", "the scores", "mask-shape", "[..., queries, keys]")
+    count_mult_adds(*scores, query.shape[-1] + value.shape[-1])
     if dropout_p:
         return absent(shape, dtype, "random")
 

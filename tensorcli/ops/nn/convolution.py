@@ -23,6 +23,7 @@ from tensorcli.ops.nn.windows import (
 )
 from tensorcli.shapes import Shape, Size, divides, equal, product, size_text
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires, show
+from tensorcli.values.costs import count_mult_adds
 from tensorcli.values.traits import traits
 
 # The windows of this many elements are copied out at a time.
@@ -148,6 +149,7 @@ def convolve(
         result = _correlate(layout.standard(a), weight.standard(w), slides, *numbers([groups]))
         return layout.restored(_biased(result, b), shape)
 
+    count_mult_adds(*shape, depth, *window)
     return build(shape, dtype, kernel, x, weight.tensor, bias, work=product(shape) * depth * product(window))
 
 
@@ -185,6 +187,7 @@ def spread(
         taps = (rows @ columns).reshape(len(a), parts * w.shape[1], *a.shape[2:], *w.shape[2:])
         return layout.restored(_biased(scatter(taps, slides), b), shape)
 
+    count_mult_adds(*x.shape, depth, *window)
     work = x.count * product(window) * (depth + 64)  # scattering a tap costs far more than a multiply-add
     return build(shape, dtype, kernel, x, weight.tensor, bias, work=work)
 

@@ -8,6 +8,7 @@ from tensorcli.ops.accepts import working
 from tensorcli.ops.nn.checks import common_dtype, require_rank, require_shape
 from tensorcli.shapes import equal, product, shape_text, size_text
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, show, unsupported
+from tensorcli.values.costs import count_mult_adds
 
 
 def _transposed(weight: Tensor) -> Operand:
@@ -62,6 +63,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         result: Array = working(a) @ working(w).T
         return result if b is None else result + b
 
+    count_mult_adds(*shape, x.shape[-1])
     return build(shape, dtype, kernel, x, weight, bias, work=product(shape) * x.shape[-1])
 
 
@@ -86,6 +88,7 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
         result: Array = np.einsum("...i,oij,...j->...o", a, w, b, optimize=True)
         return result if shift is None else result + shift
 
+    count_mult_adds(*shape, *weight.shape[1:])
     return build(shape, dtype, kernel, x1, x2, weight, bias, work=product(shape) * product(weight.shape[1:]))
 
 

@@ -21,6 +21,7 @@ from tensorcli.ops.sparse.entries import (
 )
 from tensorcli.ops.types import Axes, DenseOrSparse
 from tensorcli.values import Array, SparseTensor, Tensor, build, fail, np
+from tensorcli.values.costs import count_mult_adds
 
 
 def _values(x: DenseOrSparse) -> Tensor:
@@ -120,4 +121,5 @@ def matmul(a: DenseOrSparse, b: DenseOrSparse, swap_a: bool = False, swap_b: boo
         return result if on_left else result.T
 
     work = entry_count(sparse) * shape[on_left]
+    count_mult_adds(work)
     return build(shape, dtype, kernel, sparse.indices, sparse.values, dense, work=work)

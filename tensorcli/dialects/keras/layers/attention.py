@@ -15,6 +15,7 @@ from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, size_text
 from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, requires, unsupported
 from tensorcli.values.arguments import require_read
+from tensorcli.values.costs import count_mult_adds, count_weights
 
 _AXES = ("batch", "steps", "features")
 
@@ -65,6 +66,7 @@ class Attention(Layer):
         _agree(self, key, "the key", -1, query.shape[-1], "the query's features are", self._stretches)
         steps = _agree(self, value, "the value", -2, key.shape[-2], "the key's steps are")
         output = absent((*query.shape[:-1], value.shape[-1]), self._compute_dtype)
+        count_mult_adds(*query.shape[:-1], steps, query.shape[-1] + value.shape[-1])
         return (output, absent((*query.shape[:-1], steps), self._compute_dtype)) if return_attention_scores else output
 
 
@@ -135,6 +137,9 @@ class MultiHeadAttention(Layer):
             with self._layer_blamed():
                 broadcast(scores, absent(shape, "bool"), roles=("the scores", "attention_mask"))
         output = absent((batch, *query.shape[1:-1], *(self._output or ())), self._compute_dtype, "random")
+        for x, kernel in zip((query, key, value, query), self._own_weights[:: 1 + bool(self.use_bias)]):
+            count_weights(x.shape[:-1], [kernel])
+        count_mult_adds(*scores.shape, self.key_dim + self.value_dim)
         if not options.get("return_attention_scores"):
             return output
         return (output, scores) if self._attended is None else (output, Unknown("attention_axes changes the scores"))

@@ -14,6 +14,7 @@ from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows, named, only_in, possible
 from tensorcli.shapes import Shape, Size, less, product, size_text
 from tensorcli.values import Tensor, absent, fail, requires, unsupported, warn
+from tensorcli.values.costs import count_weights
 
 _OLD_NAMES = {
     "nb_filter": "filters",
@@ -123,7 +124,12 @@ class Convolution(Spatial, Activating):
 
     def call(self, inputs: Tensor) -> Any:
         expect_size(self, inputs, self._channel_axis, self._channels, "channels")
-        shape = self._shape(inputs, self._positions(inputs), self._made)
+        positions = self._positions(inputs)
+        shape = self._shape(inputs, positions, self._made)
+        if isinstance(self, Transposed | LocallyConnected):  # the kernel of the latter has each position in it
+            positions = self._spatial(inputs) if isinstance(self, Transposed) else ()
+        kernels = [weight for weight in self._own_weights if weight is not self.bias]
+        count_weights([*inputs.shape[: -self._rank - 1], *positions], kernels)
         return activated(self._activation, absent(shape, self._compute_dtype, "random"))
 
 

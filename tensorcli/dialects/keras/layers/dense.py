@@ -17,6 +17,7 @@ from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Tensor, absent, require_equal, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.costs import count_mult_adds
 
 
 class Dense(Activating):
@@ -39,6 +40,7 @@ class Dense(Activating):
 
     def call(self, inputs: Tensor) -> Any:
         expect_size(self, inputs, -1, self.kernel.shape[0])
+        count_mult_adds(*inputs.shape, self.units)
         return activated(self._activation, absent((*inputs.shape[:-1], self.units), self._compute_dtype, "random"))
 
 

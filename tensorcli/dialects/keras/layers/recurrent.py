@@ -22,6 +22,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.shapes import Shape, Size, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, absent, fail, require_equal, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.costs import count_weights, for_each_step
 
 
 def check_states(layer: Layer, given: object, wanted: list[Shape]) -> None:
@@ -82,6 +83,7 @@ class Cell(Activating):
         expect_size(self, inputs, -1, self.kernel.shape[0])
         shape = (inputs.shape[0], self.units)
         check_states(self, states, [shape] * self._states)
+        count_weights(shape[:1], [self.kernel, self.recurrent_kernel])
         output, *after = (absent(shape, self._compute_dtype, "random") for _ in range(1 + self._states))
         return output, after if isinstance(states, list | tuple) else after[0]
 
@@ -192,7 +194,8 @@ class RNN(Recurrent):
             self.cell.build(static_shapes([row, *options["constants"]]))  # the old versions give it every shape
             self.cell.built = True
         function = self.cell if is_callable(self.cell) else get_attribute(self.cell, "call")
-        output, after = listed(call(function, row, states, **options))
+        with for_each_step(x.shape[1]):
+            output, after = listed(call(function, row, states, **options))
         return one_tensor(self, output).shape, list(after) if isinstance(after, list | tuple) else [after]
 
 
@@ -223,6 +226,7 @@ class Gated(Recurrent):
         shape = (x.shape[0], self.units)
         if initial_state is not None:
             check_states(self, initial_state, [shape] * self.cell._states)
+        count_weights(x.shape[:2], [self.cell.kernel, self.cell.recurrent_kernel])
         return shape, [absent(shape, self._compute_dtype, "random") for _ in range(self.cell._states)]
 
 
@@ -267,6 +271,7 @@ class ConvLSTM(Recurrent, Spatial):
         batch, _, *inner = self._shape(x, spatial, self.filters)
         if initial_state is not None:
             check_states(self, initial_state, [(batch, *inner)] * 2)
+        count_weights([*x.shape[:2], *spatial], [self.kernel, self.recurrent_kernel])
         return (batch, *inner), [absent((batch, *inner), self._compute_dtype, "random") for _ in range(2)]
 
 

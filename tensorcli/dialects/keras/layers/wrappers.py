@@ -15,6 +15,7 @@ from tensorcli.dialects.keras.versions import KERAS_3, follows
 from tensorcli.lang.protocols import call
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.values import Tensor, Unknown, absent, current
+from tensorcli.values.costs import for_each_step
 
 
 class Lambda(Layer):
@@ -73,7 +74,9 @@ class TimeDistributed(Wrapper):
         def every_step(y: object) -> object:
             return absent((*inputs.shape[:2], *y.shape[1:]), y.dtype, "random") if isinstance(y, Tensor) else y
 
-        return mapped(every_step, self.layer(step))
+        with for_each_step(inputs.shape[1]):
+            result = self.layer(step)
+        return mapped(every_step, result)
 
 
 class Bidirectional(Wrapper):

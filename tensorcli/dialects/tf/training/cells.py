@@ -22,6 +22,8 @@ from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, shape_text, size_text
 from tensorcli.values import Record, Tensor, Unknown, absent, fail, operand, require_equal
 from tensorcli.values.arguments import harmless
+from tensorcli.values.calls import values_in
+from tensorcli.values.costs import count_weights
 
 _LSTM = "forget_bias=1.0, state_is_tuple=True, activation=None, reuse=None, name=None, dtype=None"
 
@@ -62,6 +64,7 @@ def _step(x: Tensor, states: list[Tensor], sizes: object, kernel: Tensor, others
         if state.dtype != x.dtype:
             fail("dtype", f"{named.name} is {x.dtype} and the state is {state.dtype}", named, given, raises="TypeError")
         batch = require_equal(batch, state.shape[0]) or batch
+    count_weights([batch], [kernel, *values_in(others)])
     return [absent((batch, size), x.dtype, x.storage.absence or "unknown") for size in sizes]
 
 

@@ -13,6 +13,7 @@ from tensorcli.lang.protocols import truth
 from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import less, size_text
 from tensorcli.values import Tensor, Unknown, dtypes, fail, operand, requires
+from tensorcli.values.costs import count_mult_adds
 
 _Projection = variant(Linear, "NonDynamicallyQuantizableLinear")
 
@@ -87,6 +88,8 @@ class MultiheadAttention(Layer):
         if steps_axis and self.training is True:  # in eval mode a fused kernel may give a contiguous result
             output.strides = swapped_strides(q.shape)
         extra = (self.bias_k is not None) + bool(self.add_zero_attn)
+        projections = 2 * targets * self.embed_dim + sources * (self.kdim + self.vdim)
+        count_mult_adds(*batch, self.embed_dim, projections + 2 * targets * (sources + extra))
         heads = [] if truth(average_attn_weights) else [self.num_heads]
         shape = (*batch, *heads, targets, sources + extra if extra else sources)
         weights = None if truth(need_weights) is False else blank(shape, q.dtype)

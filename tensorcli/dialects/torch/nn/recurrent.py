@@ -21,6 +21,7 @@ from tensorcli.dialects.torch.nn.weights import blank, within
 from tensorcli.ops.suspicions.batches import examine_steps
 from tensorcli.shapes import Shape, Size, equal, less
 from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
+from tensorcli.values.costs import count_weights
 
 
 def _rank_of(state: object) -> int | None:
@@ -141,6 +142,7 @@ class RNNBase(_Recurrent):
         if packed is None and batch and self.batch_first:
             output.strides = swapped_strides(output.shape)
         final = tuple(blank(shape, x.dtype) for shape in shapes)
+        count_weights(x.shape[:-1], self._parameters.values())
         self._layer_made((x, states, self.weight_ih_l0), (output, *final))
         return output if packed is None else PackedSequence(output, *packed[1:]), final if len(final) == 2 else final[0]
 
@@ -160,6 +162,7 @@ class RNNCellBase(_Recurrent):
         x = self._layer_same_dtype(x, self.weight_ih)
         shapes = [(*x.shape[:-1], self.hidden_size)] * (1 + (self._layer_gates == 4))
         states = self._layer_states(hx, shapes, ["batch", "hidden size"][-x.rank :], [])
+        count_weights(x.shape[:-1], self._parameters.values())
         final = self._layer_made((x, states, self.weight_ih), tuple(blank(shape, x.dtype) for shape in shapes))
         return final if len(final) == 2 else final[0]
 

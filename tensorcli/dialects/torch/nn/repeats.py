@@ -24,7 +24,7 @@ def _depends_on(op: object, args: tuple[object, ...], kwargs: dict[str, object])
     context, x = current(), args[0]
     if not (isinstance(op, Op) and op.name in _OPS and context.shapes_only and context.interceptor is None):
         return None
-    if context.in_op or not isinstance(x, Tensor) or len(x.shape) != 4 or x.has_data:
+    if context.in_op or context.trace is not None or not isinstance(x, Tensor) or len(x.shape) != 4 or x.has_data:
         return None
     if not all(isinstance(size, int) for size in x.shape) or x.shape[0] < 2:  # type: ignore[operator]
         return None
