@@ -4,14 +4,14 @@ _tensorcli() {
     local typed=${COMP_WORDS[COMP_CWORD]} command="" flags words files line
     ((COMP_CWORD > 1)) && command=${COMP_WORDS[1]}
     case $command in
-        eval) flags="--trace --no-data --echo --keep-going --strict --memory --export --json --ascii -h --help" words="" files=0 ;;
-        run) flags="--keep-going --echo --step -i --interactive --trace --no-data --strict --symbols --memory --export --json --ascii --vi -h --help" words="" files=1 ;;
-        check) flags="--diff --fix --unsafe-fixes --keep-going --trace --no-data --strict --symbols --memory --export --json --ascii -h --help" words="" files=1 ;;
-        explain) flags="--export --json --ascii -h --help" words="" files=0 ;;
-        graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words="" files=1 ;;
-        demo) flags="--quiz --export --ascii --vi -h --help" words="broadcasting reshape placeholders sparse-split batches casting layers" files=1 ;;
-        ops) flags="--markdown --export --json --ascii -h --help" words="" files=0 ;;
-        *) flags="--vi --memory --ascii --version -h --help" words="eval run check explain graph demo ops" files=0 ;;
+        eval) flags="--trace --no-data --echo --keep-going --strict --memory --export --json --ascii -h --help" words='' files=0 ;;
+        run) flags="--keep-going --echo --step -i --interactive --trace --no-data --strict --symbols --memory --export --json --ascii --vi -h --help" words='' files=1 ;;
+        check) flags="--diff --fix --unsafe-fixes --keep-going --trace --no-data --strict --symbols --memory --export --json --ascii -h --help" words='' files=1 ;;
+        explain) flags="--export --json --ascii -h --help" words='$(tensorcli explain --complete 2>/dev/null)' files=0 ;;
+        graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words='' files=1 ;;
+        demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape placeholders sparse-split batches casting layers' files=1 ;;
+        ops) flags="--markdown --export --json --ascii -h --help" words='$(tensorcli ops --complete 2>/dev/null)' files=0 ;;
+        *) flags="--vi --memory --ascii --version -h --help" words='eval run check explain graph demo ops' files=0 ;;
     esac
     case ${COMP_WORDS[COMP_CWORD - 1]} in
         --export|--runtime|-o|--output) words="" files=1 ;;

@@ -56,6 +56,7 @@ complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l export -rF -d 
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l json -d 'Print one line of JSON in place of pictures'
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l ascii -d 'Draw with ASCII characters only'
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -s h -l help -d 'Show help'
+complete -c tensorcli -n '__fish_seen_subcommand_from explain' -a '(tensorcli explain --complete 2>/dev/null)'
 complete -c tensorcli -n '__fish_seen_subcommand_from graph' -l input -x -d 'The shape to feed, such as x=1,28,28'
 complete -c tensorcli -n '__fish_seen_subcommand_from graph' -l runtime -rF -d 'A release (0.8, 0.10, 0.12, 1.15, 2.22) or its ops.pbtxt'
 complete -c tensorcli -n '__fish_seen_subcommand_from graph' -l strip-defaults -d 'Repair the graph for the runtime, where that is exact'
@@ -77,3 +78,4 @@ complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l export -rF -d 'Als
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l json -d 'Print one line of JSON in place of pictures'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l ascii -d 'Draw with ASCII characters only'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -s h -l help -d 'Show help'
+complete -c tensorcli -n '__fish_seen_subcommand_from ops' -a '(tensorcli ops --complete 2>/dev/null)'

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from tensorcli.cli.options import (
     Ascii,
+    Complete,
     Echo,
     Export,
     Json,
@@ -169,13 +170,21 @@ def explain(
     *,
     text: Annotated[
         list[str] | None,
-        Parameter(help="The message. Without it, standard input is read.", metavar="[TEXT]", dashes=True),
+        Parameter(
+            help="The message. Without it, standard input is read.", metavar="[TEXT]", completes="asked", dashes=True
+        ),
     ] = None,
+    complete: Complete = False,
     export: Export = None,
     as_json: Json = False,
     ascii_only: Ascii = False,
 ) -> int:
     """Explain a framework's error message or whole traceback."""
+    if complete:
+        from tensorcli.diagnostics.catalogue import catalogue
+
+        print(*catalogue(), sep="\n")
+        return 0
     from tensorcli.cli.output import Output
     from tensorcli.diagnose.explain import explain as explained
     from tensorcli.diagnose.explain import explain_log
@@ -252,8 +261,10 @@ def demo(
 def ops(
     *,
     name: Annotated[
-        str | None, Parameter(help="An op, such as reshape or torch.cat, or a library.", metavar="[NAME]")
+        str | None,
+        Parameter(help="An op, such as reshape or torch.cat, or a library.", metavar="[NAME]", completes="asked"),
     ] = None,
+    complete: Complete = False,
     markdown: Annotated[bool, Parameter("--markdown", help="Print the whole reference as Markdown.")] = False,
     export: Export = None,
     as_json: Json = False,
@@ -261,8 +272,11 @@ def ops(
 ) -> int:
     """List what is supported, or show one op with a worked example."""
     from tensorcli.cli.output import Output
-    from tensorcli.cli.reference import show_ops
+    from tensorcli.cli.reference import op_words, show_ops
 
+    if complete:
+        print(*op_words(), sep="\n")
+        return 0
     output = Output(as_json, ascii_only, export)
     show_ops(name, markdown, output)
     return output.close()

@@ -1,6 +1,6 @@
 """Shell completion files, made from the commands: `python -m tensorcli.cli.completions completions`.
 
-They are static, so that pressing Tab never starts Python.
+They are static, so that Tab starts Python only for op names and codes, of which there are too many to list here.
 """
 
 from __future__ import annotations
@@ -27,6 +27,10 @@ def _argument(command: Command) -> tuple[str, bool]:
     return next(found, ("", False))
 
 
+def _asking(name: str) -> str:
+    return f"tensorcli {name} --complete 2>/dev/null"
+
+
 def _summary(text: str | None) -> str:
     """The first sentence, without what a shell would take for its own."""
     sentence = (text or "").splitlines()[0].partition(". ")[0].removesuffix(".")
@@ -38,7 +42,8 @@ def bash() -> str:
         flags = " ".join(flag for about in _options(command) for flag in about.flags)
         completes = _argument(command)[0]
         words = " ".join(COMMANDS) if command is prompt else LESSONS * (completes == "lessons")
-        return f'        {name}) flags="{flags}" words="{words}" files={int(bool(completes))} ;;\n'
+        words = f"$({_asking(name)})" if completes == "asked" else words
+        return f"        {name}) flags=\"{flags}\" words='{words}' files={int(completes in ('files', 'lessons'))} ;;\n"
 
     valued = [about for command in (prompt, *COMMANDS.values()) for about in _options(command) if about.metavar]
     paths, others = (
@@ -67,7 +72,7 @@ complete -o filenames -F _tensorcli tensorcli
 
 
 def zsh() -> str:
-    actions = {"files": "_files", "lessons": "_tensorcli_lessons", "": " "}
+    actions = {"files": "_files", "lessons": "_tensorcli_lessons", "asked": "_tensorcli_asked", "": " "}
 
     def specifications(command: Command, margin: int) -> str:
         found = [
@@ -87,6 +92,10 @@ def zsh() -> str:
 {MADE_BY}
 _tensorcli_lessons() {{
     _alternative 'lessons:lesson:({LESSONS})' 'files:file:_files'
+}}
+
+_tensorcli_asked() {{
+    compadd -- $({_asking("$words[1]")})
 }}
 
 _tensorcli() {{
@@ -115,7 +124,9 @@ def fish() -> str:
             flags = " ".join(f"-l {flag[2:]}" if flag.startswith("--") else f"-s {flag[1:]}" for flag in about.flags)
             value = "" if not about.metavar else " -rF" if about.completes else " -x"
             rows.append(f"{start} {flags}{value} -d '{_summary(about.help)}'")
-        if completes := _argument(command)[0]:
+        if (completes := _argument(command)[0]) == "asked":
+            rows.append(f"{start} -a '({_asking(name)})'")
+        elif completes:
             rows.append(f"{start} -F" + f" -a '{LESSONS}'" * (completes == "lessons"))
     return "\n".join([*rows, ""])
 

@@ -50,5 +50,6 @@ Memory = Annotated[
         parse=byte_count,
     ),
 ]
+Complete = Annotated[bool, Parameter("--complete", help="List what the argument may be, for a shell.", hidden=True)]
 # `main` turns the words after "--" into this.
 ProgramArguments = Annotated[list[str] | None, Parameter("--argv", help="A word of sys.argv.", hidden=True)]

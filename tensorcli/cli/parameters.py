@@ -17,7 +17,8 @@ REQUIRED: Any = object()
 class Parameter:
     """Goes in an `Annotated` type. `flags` are an option's spellings; without any it is an argument.
 
-    `completes` is "files" or "lessons". `parse` converts a value, or raises ValueError.
+    `completes` is "files", "lessons", or "asked" for what the command prints with --complete.
+    `parse` converts a value, or raises ValueError.
     `dashes` lets an argument start with "-", as an expression may.
     """
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tensorcli.binding import registry
 from tensorcli.cli.output import Output
 from tensorcli.render.catalog import Spelling, every_spelling, look_up, namespace_members
 from tensorcli.render.help import documented, draw_help, near_names, reference_page
@@ -24,6 +25,13 @@ def _as_json(name: str | None) -> Json:
     rule, example = documented(found)
     report = Session().run(Source(example, "<ops>"))
     return to_json(report) | _facts(found[0]) | {"rule": rule, "example": example} | facts
+
+
+def op_words() -> list[str]:
+    """Every name, from the index alone, as people type it."""
+    titles = (found.title(path) for found in map(registry.library, registry.LIBRARIES) for path in found.paths)
+    plain = {title for title in titles if "._" not in title and "compat.v" not in title}
+    return sorted(plain | {title.removeprefix("torch.") for title in plain if title.startswith("torch.nn.")})
 
 
 def show_ops(name: str | None, markdown: bool, output: Output) -> None:

@@ -1,5 +1,7 @@
 """Typer, the quick parser, the completion files and the manual all follow the same signatures."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,10 @@ def test_the_manual_names_every_command_and_flag():
         assert [
             f for _, _, about, _ in parameters(command) for f in about.flags if not about.hidden and f not in page
         ] == []
+
+
+@pytest.mark.parametrize(("words", "offer"), [("ops F.conv2", "F.conv2d"), ("explain reshape-s", "reshape-size")])
+def test_bash_completes_op_names_and_codes(words, offer):
+    script = f"""tensorcli() {{ "{sys.executable}" -m tensorcli "$@"; }}
+    . "{ROOT}/completions/tensorcli.bash"; COMP_WORDS=(tensorcli {words}); COMP_CWORD=2; _tensorcli; echo $COMPREPLY"""
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == [offer]

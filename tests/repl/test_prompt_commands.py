@@ -115,3 +115,14 @@ def test_quit(enter, text):
 def test_the_manual_names_every_command():
     page = (Path(__file__).parents[2] / "docs" / "repl.md").read_text(encoding="utf-8")
     assert [name for name in COMMANDS if f"`{name}" not in page] == []
+
+
+def test_earlier_results_have_numbers_and_a_semicolon_shows_nothing(enter):
+    assert enter("arange(3);") == enter("x = ones(2);") == ""
+    assert "[0, 2, 4]" in enter("7", "_1 * 2")
+    enter(":save a.tensor")
+    assert Session().run(Source(Path("a.tensor").read_text())).results[-1].value.shape == (3,)
+
+
+def test_a_pasted_error_is_explained(enter):
+    assert "error[reshape-size]" in enter("ValueError: cannot reshape array of size 12 into shape (5,2)")
