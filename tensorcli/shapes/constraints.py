@@ -325,4 +325,10 @@ def _isolated(gap: Size, stated: Relation) -> tuple[Symbol, Size] | None:
             if stands_alone and unknown not in symbols_in(value):
                 # A side that was stated as a number has the origin that causes are traced from.
                 found.append((unknown, next((side for side in stated[::2] if side == value), value)))
-    return min(found, key=lambda pair: (pair[0].name is not None, pair[0] not in symbols_in(stated.left)), default=None)
+    return min(found, key=lambda pair: (_worth(pair[0]), pair[0] not in symbols_in(stated.left)), default=None)
+
+
+def _worth(unknown: Symbol) -> int:
+    """How much its name says: `hidden` more than `C`, and that more than `C2`."""
+    name = unknown.name
+    return 0 if name is None else 3 if not name.isupper() else 1 if name[-1].isdigit() else 2

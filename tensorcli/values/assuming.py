@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from tensorcli.diagnostics import Diagnostic, Label
@@ -18,6 +18,13 @@ from tensorcli.values.tensor import Tensor
 MAX_SHOWN = 6  # conditions in one note
 
 
+class Preferences:
+    """How open sizes are read while a model is tried on inputs of our own making."""
+
+    stretching = True  # a broadcast may rest on a symbol's being 1
+    choose: Callable[[Relation, Relation], bool | None] | None = None  # whether the first holds, or its opposite
+
+
 def requires(left: Size, kind: Kind, right: Size) -> bool:
     """False only if no sizes can meet this and what was assumed before. What is undecided is assumed.
 
@@ -29,6 +36,9 @@ def requires(left: Size, kind: Kind, right: Size) -> bool:
 
 def assume(*options: Relation) -> bool:
     """Goes on as if one of `options` holds, though none is decided. False if none can."""
+    if len(options) > 1 and not current().state(Preferences).stretching:
+        unstretched = tuple(option for option in options if option.right != 1)
+        options = unstretched if unstretched and can_keep(Constraint(options)) else options
     constraint = Constraint(options, current().span)
     if not can_keep(constraint):
         suppose(*options)

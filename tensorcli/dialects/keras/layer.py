@@ -61,6 +61,8 @@ class Layer(BaseLayer):
     _harmless = ""  # further settings that change no shape
 
     _layer_dialect = POLICY
+    _layer_entry = "call"
+    _layer_channels_last = True
     _named = False  # by the program
     _dtype: DType | None = None  # as the program gave it
     _variable_dtype: DType = "float32"

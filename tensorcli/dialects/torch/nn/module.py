@@ -46,6 +46,8 @@ class Module(BaseLayer):
         | {"_check_input_dim", "_forward_impl", "_make_layer", "_process_input"}
     )
     _layer_dialect = POLICY
+    _layer_entry = "forward"
+    _layer_channels_last = False
     _layer_name: str | None = None  # the attribute or the key under which it was first registered
     _layer_hook_count = 0
     _layer_unfinished = False  # making it was not followed to the end, so nothing is known to be missing
