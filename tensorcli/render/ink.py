@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from tensorcli.render.palette import TO_ASCII
+
 Piece: TypeAlias = tuple[str, str]
 
 
@@ -17,7 +19,7 @@ def visible(text: str, keep: str = "") -> str:
 
 def cells(text: str) -> int:
     """The columns that `text` takes on a terminal."""
-    if text.isascii():
+    if text.isascii() or text.translate(TO_ASCII).isascii():  # what we draw with is one column wide
         return len(text)
     from rich.cells import cell_len
 

@@ -11,7 +11,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
-from tensorcli.source.repairs import NOTEBOOK_COMMANDS
 
 
 def is_error_message(text: str) -> bool:
@@ -76,8 +75,11 @@ class Source:
         except Unparsable as error:
             span = None if error.offset is None else self.between(error.offset, error.offset + 1)
             raise SourceError(error.code, error.message, span) from None
-        self.repairs = [name for name in cleaned.repairs if self.cell is None or name != NOTEBOOK_COMMANDS]
-        self._cleaned = cleaned if cleaned.repairs else None
+        if cleaned.repairs:
+            from tensorcli.source.repairs import NOTEBOOK_COMMANDS
+
+            self.repairs = [name for name in cleaned.repairs if self.cell is None or name != NOTEBOOK_COMMANDS]
+            self._cleaned = cleaned
         return tree
 
     @cached_property

@@ -1,23 +1,30 @@
-"""Times tensorcli and a rival in turn, and prints median ratios: python tests/benchmarks/speed.py ORACLE [ROUNDS]
+"""Times tensorcli and a rival in turn, and prints a table of median ratios. The exit code is 1 if a target is missed.
 
-ORACLE is a Python that has PyTorch, TensorFlow and IPython. The exit code is 1 if a target is missed.
+A row is left out if its rival was not given.
 """
 
+import argparse
+import itertools
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pexpect
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 TENSORCLI = str(Path(sys.executable).parent / "tensorcli")
-TORCH_PROGRAM = str(ROOT / "examples" / "train.py")
-TF_PROGRAM = str(ROOT / "examples" / "train_keras.py")
+TORCH_PROGRAM = ROOT / "examples" / "train.py"
+TF_PROGRAM = ROOT / "examples" / "train_keras.py"
+MODELS = ROOT / "tests" / "benchmarks" / "models"
+CORPUS = ROOT / "tests" / "programs" / "corpus"
+FOLDER_SIZE = 300
 
 # Each of these prints the seconds of its last line's best run.
 TIMER = "\nimport timeit; print(min(timeit.repeat(work, number=1, repeat=5)))"
@@ -40,19 +47,32 @@ SPLIT = "pieces = tf.sparse.split(sp_input=s, num_split=8, axis=1)"
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float = 0
     megabytes: float = 0
 
 
-def process(*command):
+class Contest(NamedTuple):
+    name: str
+    ours: Callable[[], Cost]
+    theirs: Callable[[], Cost]
+    target: float  # the highest ratio allowed
+    rounds: int = 11
+
+
+def process(*command, codes=(0,)):
     def measure():
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        assert child.returncode == (command[-1] in (TORCH_PROGRAM, TF_PROGRAM)), command
-        return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        assert child.returncode in codes, (command, child.returncode)
+        return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
     return measure
+
+
+def check(*words, code=0):
+    return process(TENSORCLI, "check", *words, codes=(code,))
 
 
 def prompt(shown, program, *words):
@@ -84,40 +104,86 @@ def script_of(count, folder):
     return process(TENSORCLI, "run", str(path))
 
 
-def contests(oracle, folder):
-    """A title, our side, the other side, the highest ratio allowed, and whether it is slow."""
+def saved(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def own_contests(folder):
     one_liner = process(sys.executable, "-c", "import numpy as np; print(np.arange(12).reshape(3, -1))")
-    yield "eval", process(TENSORCLI, "eval", "reshape(arange(12), [3, -1])"), one_liner, 1.6, False
-    yield "check, PyTorch", process(TENSORCLI, "check", TORCH_PROGRAM), process(oracle, TORCH_PROGRAM), 1 / 7, True
-    yield "check, TensorFlow", process(TENSORCLI, "check", TF_PROGRAM), process(oracle, TF_PROGRAM), 1 / 15, True
-    yield "first prompt", prompt("›", TENSORCLI), prompt(r"In \[", oracle, "-m", "IPython"), 0.9, False
-    yield "huge shapes", shapes_of(10**7), shapes_of(10), 1.15, False
-    yield "long script", script_of(100_000, folder), script_of(10_000, folder), 11, True
+    yield Contest("eval", process(TENSORCLI, "eval", "reshape(arange(12), [3, -1])"), one_liner, 1.25, 21)
+    yield Contest("json", check("--json", MODELS / "resnet50.py"), check(MODELS / "resnet50.py"), 1.1)
+    yield Contest("huge", shapes_of(10**7), shapes_of(10), 1.15)
+    yield Contest("long", script_of(100_000, folder), script_of(10_000, folder), 11, 1)
     ours = inside(sys.executable, SESSION.format(MATRIX, "b = a @ a"))
-    yield "matmul", ours, inside(sys.executable, f"import numpy as np\n{MATRIX}\ndef work(): a @ a"), 1.1, True
-    theirs = inside(oracle, f"import numpy as np, tensorflow as tf\n{ENTRIES}\ndef work(): {SPLIT}")
-    yield "sparse split", inside(sys.executable, SESSION.format(ENTRIES, SPLIT)), theirs, 2, True
+    yield Contest("matmul", ours, inside(sys.executable, f"import numpy as np\n{MATRIX}\ndef work(): a @ a"), 1.1, 1)
 
 
-def compare(title, ours, theirs, target, rounds):
-    pairs = [(ours(), theirs()) for _ in range(rounds + 1)][1:]  # the first pair warms the caches
+def peer_contests(python, folder):
+    # Without a configuration file Pyrefly uses its basic preset, which reports no shape error.
+    command = [Path(python).with_name("pyrefly"), "check", "--python-interpreter-path", python]
+    command += ["--config", saved(folder / "pyrefly.toml", "")]
+    wrong = saved(folder / "wrong.py", "import torch\ntorch.randn(8, 3) @ torch.randn(4, 2)\n")
+    said = subprocess.run([*command, wrong], capture_output=True, text=True).stdout
+    assert "Tensor[[8, 3]]" in said, "Pyrefly does not check shapes: install pyrefly-torch-stubs beside it"
+
+    def against(name, path, target, rounds=11, code=0):
+        return Contest(name, check(path, code=code), process(*command, path, codes=(0, 1)), target, rounds)
+
+    broken = TORCH_PROGRAM.read_text(encoding="utf-8")
+    yield against("model", saved(folder / "working.py", broken.replace("400", "1600")), 0.4)
+    yield against("finding", saved(folder / "broken.py", broken), 1.0, code=1)
+    yield against("gpt", saved(folder / "gpt.py", (MODELS / "gpt.py").read_text(encoding="utf-8")), 0.4)
+    programs = itertools.cycle(sorted(CORPUS.glob("torch-*.py")))
+    for number, program in zip(range(FOLDER_SIZE), programs):
+        saved(folder / "models" / f"model_{number}.py", program.read_text(encoding="utf-8"))
+    yield against("folder", folder / "models", 2.5, rounds=1)
+
+
+def oracle_contests(python):
+    for name, program, target in (("torch", TORCH_PROGRAM, 1 / 7), ("keras", TF_PROGRAM, 1 / 15)):
+        yield Contest(name, check(program, code=1), process(python, program, codes=(1,)), target, 1)
+    yield Contest("prompt", prompt("›", TENSORCLI), prompt(r"In \[", python, "-m", "IPython"), 0.9)
+    theirs = inside(python, f"import numpy as np, tensorflow as tf\n{ENTRIES}\ndef work(): {SPLIT}")
+    yield Contest("sparse", inside(sys.executable, SESSION.format(ENTRIES, SPLIT)), theirs, 2, 1)
+
+
+def compare(contest, rounds):
+    """Prints one row, and says whether it meets its target."""
+    pairs = [(contest.ours(), contest.theirs()) for _ in range(rounds + 1)][1:]  # the first pair warms the caches
     ratio = statistics.median(a.seconds / b.seconds for a, b in pairs)
     a, b = (Cost(*map(statistics.median, zip(*side))) for side in zip(*pairs))
-    memory = f"; {a.megabytes:.0f} MB against {b.megabytes:.0f} MB" if a.megabytes else ""
-    times = f"{a.seconds * 1000:.0f} ms against {b.seconds * 1000:.0f} ms"
-    print(f"{title}: {ratio:.3f}x, at most {target:.3f}x ({times}{memory})", flush=True)
-    return ratio <= target
+    cells = [f"`{contest.name}`", f"{ratio:.2f}×", f"{contest.target:.2f}×"]
+    cells.append(f"{a.seconds * 1000:,.0f}, {b.seconds * 1000:,.0f}")
+    cells.append(f"{a.cpu_seconds * 1000:,.0f}, {b.cpu_seconds * 1000:,.0f}" if a.cpu_seconds else "")
+    cells.append(f"{a.megabytes:.0f}, {b.megabytes:.0f}" if a.megabytes else "")
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return ratio <= contest.target
 
 
-def main(oracle, rounds="21"):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.update(XDG_STATE_HOME=folder, IPYTHONDIR=folder)
-        met = [
-            compare(*contest, max(int(rounds) // (4 if slow else 1), 1)) for *contest, slow in contests(oracle, folder)
-        ]
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", type=os.path.abspath, help="a Python that has pyrefly and pyrefly-torch-stubs")
+    parser.add_argument("--oracle", type=os.path.abspath, help="a Python that has PyTorch, TensorFlow and IPython")
+    parser.add_argument("--only", default=".*", metavar="REGEX", help="the rows to run, as in 'eval|model'")
+    parser.add_argument("--rounds", type=int, help="pairs to time for each row")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for variable in ("PYTHONDONTWRITEBYTECODE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # users set none
+            os.environ.pop(variable, None)
+        os.environ.update(XDG_STATE_HOME=name, IPYTHONDIR=name)
+        contests = list(own_contests(folder))
+        contests += peer_contests(options.peer, folder) if options.peer else ()
+        contests += oracle_contests(options.oracle) if options.oracle else ()
+        chosen = [contest for contest in contests if re.fullmatch(options.only, contest.name)]
+        if not chosen:
+            parser.error(f"--only matches none of {', '.join(contest.name for contest in contests)}")
+        print("| row | ratio | target | time, ms | CPU, ms | peak memory, MB |\n|---|---|---|---|---|---|")
+        met = [compare(contest, options.rounds or contest.rounds) for contest in chosen]
     sys.exit(not all(met))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
-from pathlib import Path
 
 
 @cache
 def _attributes() -> dict[str, frozenset[str]]:
     """By the name of a class. tests/recorded/module_attributes.py records them."""
-    lines = Path(__file__).with_name("real_attributes.txt").read_text(encoding="utf-8").splitlines()
-    rows = (line.split(":") for line in lines)
+    with open(os.path.join(os.path.dirname(__file__), "real_attributes.txt"), encoding="utf-8") as file:
+        rows = [line.split(":") for line in file]
     return {kind: frozenset(names.split()) for kinds, names in rows for kind in kinds.split()}
 
 
