@@ -8,7 +8,7 @@ from string import ascii_letters
 from typing import NoReturn
 
 from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Table
+from tensorcli.diagnostics.figures import Einsum
 from tensorcli.ops.accepts import need_kind, same_dtype, working
 from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes, meet
@@ -55,17 +55,18 @@ def _split(term: Term, x: Tensor, position: int) -> tuple[list[tuple[str, Size]]
     return list(zip(labels, x.shape[:start] + x.shape[start + spare :])), x.shape[start : start + spare]
 
 
-def _table(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]], bad: str | None) -> Table:
-    labels = list(dict.fromkeys(label for pairs in labelled for label, _ in pairs))
-    rows = [
-        [named.name, *(", ".join(size_text(size) for own, size in pairs if own == label) for label in labels)]
-        for named, pairs in zip(_named(tensors), labelled)
-    ]
-    column = labels.index(bad) + 1 if bad else 0
-    return Table(["", *labels], rows, "", [(n, column) for n, row in enumerate(rows) if bad and row[column]])
+def _spread(term: Term, rank: int) -> Term:
+    """A label for each axis."""
+    return [each for label in term for each in [label] * (rank - len(term) + 1 if label == DOTS else 1)]
 
 
-def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]) -> dict[str, Size]:
+def _figure(tensors: Sequence[Tensor], terms: Sequence[Term]) -> Einsum:
+    return Einsum(_named(tensors), [_spread(term, x.rank) for term, x in zip(terms, tensors)])
+
+
+def _sizes(
+    tensors: Sequence[Tensor], terms: Sequence[Term], labelled: Sequence[list[tuple[str, Size]]]
+) -> dict[str, Size]:
     sizes: dict[str, Size] = {}
     holders: dict[str, int] = {}
     for position, pairs in enumerate(labelled):
@@ -82,7 +83,7 @@ def _sizes(tensors: Sequence[Tensor], labelled: Sequence[list[tuple[str, Size]]]
                     f"{label} is {size_text(earlier)} in {first.name} and {size_text(size)} in {named[position].name},"
                     " and a label stands for one size",
                     *named,
-                    figure=_table(tensors, labelled, label),
+                    figure=_figure(tensors, terms)._replace(bad=label),
                     clash=Clash(earlier, size),
                     culprit=label,
                     hints=["NumPy and PyTorch would broadcast the 1"] * (label not in own and 1 in (earlier, size)),
@@ -166,7 +167,7 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
     if len(terms) != len(tensors):
         _bad(f"the equation has {counted(len(terms), 'operand')}, and the call has {len(tensors)}")
     labelled, dotted = zip(*(_split(term, x, n) for n, (term, x) in enumerate(zip(terms, tensors))))
-    sizes = _sizes(tensors, labelled)
+    sizes = _sizes(tensors, terms, labelled)
     batch = broadcast_shapes(dotted, lambda: _named(tensors))
     result = _implied_output(terms) if output is None else output
     for label in result:
@@ -200,7 +201,7 @@ def summation(terms: Sequence[Term], output: Term | None, tensors: Sequence[Tens
         whole = np.einsum(equation, *(working(array, dtype) for array in arrays), optimize=planned)
         return np.asarray(whole if DOTS in result else np.sum(whole, tuple(range(len(batch))), whole.dtype))
 
-    show(lambda: _table(tensors, labelled, None))
+    show(lambda: _figure(tensors, terms)._replace(output=_spread(result, len(shape)), result=shape))
     made = build(shape, dtype, kernel, *tensors, work=work)
     if traits().sorts_strides:
         spread = [[axis for label in term for axis in _axes_under(label, len(own))] for term, own in zip(terms, dotted)]

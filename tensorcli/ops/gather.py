@@ -12,16 +12,21 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.indexing import picks_blindly
 from tensorcli.ops.layout import numbers, packed_strides
 from tensorcli.ops.masks import require_integers
-from tensorcli.ops.slices import check_indices, stray_index
+from tensorcli.ops.slices import check_indices, show_picking, stray_index
 from tensorcli.ops.split import select
 from tensorcli.shapes import Shape, Size, all_known, product, shape_text, size_text
 from tensorcli.values import Array, Tensor, absent, build, concrete, fail, np, operand, require_equal, requires
 
 
-def _read(x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple[Any, ...]]) -> Tensor:
+def _read(
+    x: Tensor, shape: Shape, indices: Tensor, key: Callable[[Array], tuple[Any, ...]], axis: int, width: int = 1
+) -> Tensor:
+    """The indices address `width` axes from `axis` on."""
+
     def kernel(a: Array, positions: Array) -> Array:
         return np.empty(numbers(shape), a.dtype) if 0 in shape else a[key(positions.astype(np.intp))]
 
+    show_picking(x, shape, [*[slice(None)] * axis, indices], axis, kernel, width=width)
     result = build(shape, x.dtype, kernel, x, indices, moves=True)
     result.draws = x.draws if picks_blindly(indices) else None
     return result
@@ -86,7 +91,7 @@ def take(x: Tensor, indices: Tensor, axis: int = 0, batch: int = 0, negative: bo
         positions = np.expand_dims(positions, tuple(range(batch, axis)))
         return (*grid(numbers(shape[:axis]), positions.ndim), positions)
 
-    return _read(x, shape, indices, key)
+    return _read(x, shape, indices, key, axis)
 
 
 def along_key(shape: Sequence[Size], positions: Array, axis: int) -> tuple[Array, ...]:
@@ -110,7 +115,7 @@ def take_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
     shape = along_shape(x, indices, axis)
     if 0 not in shape:
         check_indices(x, axis, indices)
-    return _read(x, shape, indices, lambda positions: along_key(x.shape, positions, axis))
+    return _read(x, shape, indices, lambda positions: along_key(x.shape, positions, axis), axis)
 
 
 def gather_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
@@ -119,7 +124,7 @@ def gather_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
     if indices.count != 0:
         require_within(x, indices, axis)
         check_indices(x, axis, indices, negative=False)
-    return _read(x, indices.shape, indices, lambda positions: along_key(indices.shape, positions, axis))
+    return _read(x, indices.shape, indices, lambda positions: along_key(indices.shape, positions, axis), axis)
 
 
 def coordinate_count(x: Tensor, indices: Tensor, batch: int = 0, checked: bool = True) -> int:
@@ -148,7 +153,7 @@ def gather_nd(x: Tensor, indices: Tensor, batch: int = 0) -> Tensor:
     shape = (*leading, *indices.shape[batch:-1], *x.shape[batch + depth :])
     if not batch + depth:
         return build(shape, x.dtype, lambda a, _: np.broadcast_to(a, numbers(shape)), x, indices)
-    return _read(x, shape, indices, lambda at: coordinates(at, batch))
+    return _read(x, shape, indices, lambda at: coordinates(at, batch), batch, depth)
 
 
 def coordinates(positions: Array, batch: int = 0) -> tuple[Array, ...]:

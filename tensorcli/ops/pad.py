@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Axes
-from tensorcli.shapes import Size, all_known, less, size_text
-from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, requires
+from tensorcli.diagnostics.figures import Axes, Copies
+from tensorcli.ops.layout import numbers
+from tensorcli.shapes import Shape, Size, all_known, less, size_text
+from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, requires, show
 
 Widths: TypeAlias = Sequence[tuple[Size, Size]]  # before and after, for each axis
 
@@ -49,6 +50,23 @@ def require_source(x: Tensor, widths: Widths, mode: str, spare: int, axes: Seque
                 )
 
 
+def _figure(x: Tensor, shape: Shape, widths: Widths, mode: Any, options: dict[str, Any]) -> Copies:
+    copies = mode in ("edge", "reflect", "symmetric", "wrap") and options.get("reflect_type") != "odd"
+
+    def along(axis: int, positions: Array) -> Array:
+        before, after = numbers(widths[axis])
+        how: Any = {"mode": mode} if copies else {"constant_values": -1}
+        grown: Array = np.pad(positions, (max(before, 0), max(after, 0)), **how)
+        return grown[max(-before, 0) :][: shape[axis]]
+
+    terms = ([each for each in (before, size, after) if each != 0] for size, (before, after) in zip(x.shape, widths))
+    notes = [
+        " + ".join(map(size_text, each)).replace("+ -", "- ") * (pair != (0, 0)) for each, pair in zip(terms, widths)
+    ]
+    known = all_known([width for pair in widths for width in pair])
+    return Copies(operand(x), shape, notes, along if known else None, "" if copies else "□ is filled in")
+
+
 def pad(x: Tensor, widths: Widths, mode: Any = "constant", fill: Tensor | None = None, **options: Any) -> Tensor:
     """Each axis grows by its two widths, or shrinks by a negative one. `mode` and `options` are NumPy's."""
     shape = padded_shape(x, widths)
@@ -58,6 +76,7 @@ def pad(x: Tensor, widths: Widths, mode: Any = "constant", fill: Tensor | None =
                 named = operand(x)
                 fail("window-size", f"axis {axis} of {named.name} is empty, so it has nothing to pad with", named)
     flat = [width for pair in widths for width in pair]
+    show(lambda: _figure(x, tuple(shape), widths, mode, options), x)
     if not all_known(flat):
         return absent(shape, x.dtype, x.storage.absence or "symbolic")
     pairs = list(zip(flat[::2], flat[1::2]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
+from tensorcli.diagnostics.figures import Copies
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.indexing import get_item
 from tensorcli.ops.layout import copied, regrouped
@@ -11,7 +12,7 @@ from tensorcli.ops.reshape import no_negative, with_rank
 from tensorcli.ops.transpose import require_rank, swapaxes
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, all_known, size_text, symbol
-from tensorcli.values import Tensor, absent, build, current, dtypes, fail, np, operand, require_equal
+from tensorcli.values import Array, Tensor, absent, build, current, dtypes, fail, np, operand, require_equal, show
 
 
 def tile(x: Tensor, reps: Shape) -> Tensor:
@@ -20,9 +21,16 @@ def tile(x: Tensor, reps: Shape) -> Tensor:
     >>> tile([[1, 2]], [2, 2])
     """
     no_negative(reps, "a count of repeats", x)
-    x = with_rank(x, len(reps))
+    given, x = x, with_rank(x, len(reps))
     reps = (*[1] * (x.rank - len(reps)), *reps)
     shape = [size if count == 1 else count if size == 1 else size * count for size, count in zip(x.shape, reps)]
+
+    def figure() -> Copies:
+        notes = [f"× {size_text(count)}" * (count != 1) for count in reps]
+        along = (lambda axis, positions: np.tile(positions, reps[axis])) if all_known(reps) else None
+        return Copies(operand(given), tuple(shape), notes, along, "the whole is copied")
+
+    show(figure, given)
     if not all_known(reps):
         return absent(shape, x.dtype, x.storage.absence or "symbolic")
     return build(
@@ -46,14 +54,24 @@ def repeat(x: Tensor, repeats: Tensor, axis: int | None = None, length: Size | N
         message = (
             f"axis {along} of {named.name} has size {size_text(size)}, and there are {counted(repeats.count, 'count')}"
         )
-        figure = AxesFigure(named, along, "needs one count, or one for each entry")
-        fail("shape-mismatch", message, named, counts, figure=figure, clash=Clash(size, repeats.count))
+        marked = AxesFigure(named, along, "needs one count, or one for each entry")
+        fail("shape-mismatch", message, named, counts, figure=marked, clash=Clash(size, repeats.count))
     result = _repeated_size(size, repeats)
     if length is not None:
         if require_equal(result, length) is None:
             fail("shape-mismatch", f"the repeats come to {result}, not {length}", clash=Clash(result, length))
         result = length
     shape = (*source.shape[:along], result, *source.shape[along + 1 :])
+
+    def copies(at: int, positions: Array) -> Array:
+        return np.repeat(positions, np.asarray(repeats.data, np.intp)) if at == along else positions
+
+    def figure() -> Copies:
+        note = f"× {operand(repeats, 'counts').name}" if repeats.count != 1 else f"× {size_text(result // (size or 1))}"
+        notes = [note * (at == along) for at in range(len(shape))]
+        return Copies(operand(x), shape, notes, copies if repeats.has_data else None, "each entry is copied in place")
+
+    show(figure, x)
     if not repeats.has_data:
         return absent(shape, x.dtype, repeats.storage.absence or "unknown")
     return build(shape, x.dtype, lambda a: np.repeat(a, np.asarray(repeats.data, np.intp), along), source, moves=True)

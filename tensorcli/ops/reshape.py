@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
-from tensorcli.diagnostics.figures import Reshape
+from tensorcli.diagnostics.figures import Memory, Reshape
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.layout import regrouped, view_strides
 from tensorcli.ops.types import Axes
@@ -79,7 +79,7 @@ def _refuse_view(x: Tensor, gap: int, always: bool) -> None:
     """A named size stands for any size. One that we only cannot see may really be 1, and then nothing fails."""
     named = operand(x)
     message = f"{named.name} is not contiguous, so view cannot merge its axis {gap} with the one before it"
-    figure = AxesFigure(named, gap, "not next to the axis before it in memory")
+    figure = Memory(named.name, x, {}, gap)
     hints = ["transposing, slicing and expanding leave gaps: use reshape, or call contiguous() first"]
     hints += ["it works only where one of these axes has size 1"] * (not always)
     if always or all(found.name for size in x.shape for found in symbols_in(size)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorcli.diagnostics.figures import Reduction
 from tensorcli.ops.accepts import (
     DTypeRule,
     need_at_least,
@@ -18,7 +19,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
-from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, unsupported
+from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, operand, show, unsupported
 from tensorcli.values.traits import traits
 
 
@@ -43,6 +44,8 @@ def softmax(x: Tensor, axis: int = -1, dtype: DType | None = None, log: bool = F
     def kernel(a: Array) -> Array:
         return softmax_values(a if sign > 0 else -a, along if x.rank else None, log)
 
+    outcome = "are the logs of shares that add up to 1" if log else "add up to 1"
+    show(lambda: Reduction(operand(x), x.shape, [along][: x.rank], "softmax", outcome), x)
     return build(x.shape, result, lambda a: kernel(working(a, result)) if a.size else a, x)
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Axes
-from tensorcli.shapes import Size, bounds, larger, less, origin_of, size_text, smaller, symbol
-from tensorcli.values import Tensor, fail, operand
+from tensorcli.diagnostics.figures import Index, Picking, Position
+from tensorcli.shapes import Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
+from tensorcli.values import Tensor, fail, operand, show
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.recipes import candidates, values_of
 
@@ -15,17 +16,42 @@ from tensorcli.values.recipes import candidates, values_of
 CERTAINTY = 1e-3
 
 
+def show_picking(
+    x: Tensor,
+    shape: Shape,
+    parts: Sequence[object],
+    place: int,
+    kernel: Callable[..., Any] | None,
+    values: Tensor | None = None,
+    sign: str = "",
+    width: int = 1,
+) -> None:
+    """The picture of `x[parts]`, or of writing `values` there. `kernel` gets an array and those of the index tensors,
+    each of which covers `width` axes unless it is a mask."""
+
+    def index(part: Tensor) -> Index:
+        return Index(operand(part, "index"), part.data, part.rank if part.dtype == "bool" else width)
+
+    def figure() -> Picking:
+        described = [index(part) if isinstance(part, Tensor) else part for part in parts]
+        arrays = [part.values for part in described if isinstance(part, Index)]
+        read = None if kernel is None or any(each is None for each in arrays) else lambda a: kernel(a, *arrays)
+        written = None if values is None else operand(values, "values")
+        return Picking(operand(x, "target"), shape, described, place, read, written, sign)
+
+    show(figure, x if values is None else values)
+
+
 def out_of_range(x: Tensor, axis: int, position: Size, at_run: bool = False, drawn: bool = False) -> NoReturn:
     named, size = operand(x), x.shape[axis]
     negative = less(position, 0)
-    allowed = f"positions run from 0 to {size_text(size - 1)}" if size != 0 else "it is empty"
     subject = f"indices that reach {size_text(position)} are" if drawn else f"index {size_text(position)} is"
     wraps = negative and not less(position, -size)
     fail(
         "index-range",
         f"{subject} out of range: axis {axis} of {named.name} has size {size_text(size)}",
         named,
-        figure=Axes(named, axis, allowed),
+        figure=Position(named, axis, position),
         clash=Clash(-position if negative else position + 1, size, "at-most"),
         hints=["this op does not count negative indices from the end, as plain indexing does"] if wraps else (),
         raises="IndexError",

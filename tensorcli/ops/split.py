@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes, Split
@@ -11,8 +12,8 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.indexing import get_item
 from tensorcli.ops.layout import alias, numbers, strides_of, times, unplaced
 from tensorcli.ops.reshape import no_negative
-from tensorcli.ops.slices import out_of_range, slice_length
-from tensorcli.shapes import Shape, Size, divides, less, size_text, total
+from tensorcli.ops.slices import out_of_range, show_picking, slice_length
+from tensorcli.shapes import Shape, Size, all_known, divides, less, size_text, total
 from tensorcli.values import (
     Array,
     LimitPassed,
@@ -64,6 +65,9 @@ def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
         out_of_range(x, axis, start)
     start = start + x.shape[axis] if less(start, 0) else start
     check_stretch(x, axis, start, length)
+    key = (*[slice(None)] * axis, slice(start, start + length))
+    known = all_known((start, length))
+    show_picking(x, (*x.shape[:axis], length, *x.shape[axis + 1 :]), key, 0, itemgetter(key) if known else None)
     return piece(x, axis, start, length)
 
 

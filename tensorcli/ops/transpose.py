@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
+from tensorcli.diagnostics.figures import Permutation
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.layout import alias, strides_of
 from tensorcli.ops.types import Axes
-from tensorcli.values import Tensor, fail, operand
+from tensorcli.values import Tensor, fail, operand, show
 
 
 def require_rank(x: Tensor, what: str, low: int, high: int | None = None) -> None:
@@ -24,6 +25,7 @@ def require_rank(x: Tensor, what: str, low: int, high: int | None = None) -> Non
 def permuted(x: Tensor, order: Sequence[int]) -> Tensor:
     strides = strides_of(x)
     shape = [x.shape[axis] for axis in order]
+    show(lambda: Permutation(operand(x), tuple(shape), order), x)
     return alias(x, shape, lambda a: a.transpose(order), tuple(strides[axis] for axis in order))
 
 

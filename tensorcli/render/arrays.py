@@ -1,4 +1,4 @@
-"""The elements of a tensor: all of them, or its corners and a summary."""
+"""The elements of a tensor: all of them, or its corners and an overview."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorcli.render.ink import Line, Picture, dim, ink, join, wrap
 from tensorcli.render.layout import breadth, ends, flow
-from tensorcli.render.words import byte_text, counted, number
+from tensorcli.render.words import number
 from tensorcli.values import Array, DType, dtypes, np
 
 WHOLE_ROWS, CORNER_ROWS = 12, 6
@@ -87,7 +87,7 @@ def _planes(array: Array, dtype: DType, width: int) -> tuple[Picture, bool]:
     across = max(width // (8 * length + 6), 1)  # about how many planes stand side by side
     whole = count <= WHOLE_SLICES and height <= WHOLE_ROWS and -(-count // across) * (height + 2) <= WHOLE_LINES
     rows = ends(height, WHOLE_ROWS if whole else CORNER_ROWS if count == 1 else 4)
-    slices = ends(count, WHOLE_SLICES if whole else CORNER_SLICES if length <= 4 else 2)
+    slices = ends(count, WHOLE_SLICES if whole else CORNER_SLICES if height <= 4 >= length else 1)
     indexes = [_unravel(at, outer) for at in slices if at is not None]
     attempts = [(length, LONG_DIGITS)] * (array.size <= 12) + [(length, SHORT_DIGITS)] * (length <= width // 3)
     attempts += [(most, SHORT_DIGITS) for most in range(min(length, CORNER_COLUMNS), 0, -1)]
@@ -111,30 +111,13 @@ def _vector(array: Array, dtype: DType, width: int) -> tuple[Picture, bool]:
     return wrap(dim("[") + join(dim(", "), items) + dim("]"), width, " "), None in shown
 
 
-def summary(array: Array, dtype: DType) -> list[Line]:
-    # A broadcast view repeats its elements, perhaps far more often than could be read.
-    distinct = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
-    repeats, kind = array.size // distinct.size, dtypes.kind(dtype)
-    facts = []
-    if kind == "b":
-        facts.append(ink(f"{number(int(np.count_nonzero(distinct)) * repeats)} true"))
-    elif kind in "iuf":
-        with np.errstate(all="ignore"):
-            missing = int(np.isnan(distinct).sum()) if np.isnan(distinct.min()) else 0
-            numbers = distinct[~np.isnan(distinct)] if missing else distinct
-            if numbers.size:
-                low, high = (f"{end:.6g}" if kind == "f" else str(end) for end in (numbers.min(), numbers.max()))
-                mean = f"{numbers.mean(dtype='float64'):.6g}"
-                facts += [dim(f"{name} ") + text for name, text in (("min", low), ("max", high), ("mean", mean))]
-        if kind == "f":
-            facts.append(ink(f"{number(missing * repeats)} NaN", "error" if missing else "dim"))
-    size = counted(array.size, "string") if kind == "S" else byte_text(array.size * dtypes.itemsize(dtype))
-    return [*facts, dim(size)]
-
-
 def draw_array(array: Array, dtype: DType, width: int) -> Picture:
     """An array of one axis or more."""
     if not array.size:
         return [dim("no elements")]
     picture, cut = (_vector if array.ndim == 1 else _planes)(array, dtype, width)
-    return picture + flow(([fact] for fact in summary(array, dtype)), width, spaced=False) if cut else picture
+    if not cut:
+        return picture
+    from tensorcli.render.overview import draw_overview
+
+    return picture + draw_overview(array, dtype, width)

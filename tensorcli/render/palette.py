@@ -31,8 +31,8 @@ STYLES: dict[str, tuple[str, bool]] = {
 
 # For --ascii. Each stand-in is one column wide, so pictures keep their layout.
 TO_ASCII = str.maketrans(
-    "─│┬┴┼├┤╭╮╰╯└⎡⎢⎣⎤⎥⎦■□·…⋮⋱→←✗✓×−≠›▲▌●○",
-    "-|+++||++`'`[[[]]]#o.~:\\><X+x-!>^|*o",
+    "─│┬┴┼├┤╭╮╰╯└⎡⎢⎣⎤⎥⎦■□·…⋮⋱→←✗✓×−≠›▲▌●○░▒▓█▁▂▃▄▅▆▇",
+    "-|+++||++`'`[[[]]]#o.~:\\><X+x-!>^|*o:+*#_.-:=+*",
 )
 
 

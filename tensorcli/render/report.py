@@ -15,15 +15,28 @@ from tensorcli.render.values import draw_value, holds_tensors
 from tensorcli.render.words import code
 from tensorcli.session import Printed, Report, Result
 from tensorcli.session.report import Event
+from tensorcli.shapes import equal
+from tensorcli.values import Tensor
 
 SHORT = 3  # lines
+
+
+def _explains(result: Result) -> bool:
+    """A figure that ends in another shape is of some step inside the op."""
+    value = result.value[0] if isinstance(result.value, tuple) and result.value else result.value
+    shape = getattr(result.figure, "result", None)
+    return (
+        shape is None
+        or not isinstance(value, Tensor)
+        or (len(shape) == value.rank and False not in map(equal, shape, value.shape))
+    )
 
 
 def draw_result(result: Result, width: int) -> Picture:
     if isinstance(result.figure, SparseSplit):
         return draw_figure(result.figure, width)  # it shows every piece
     value = draw_value(result.value, width)
-    figure = indent(draw_figure(result.figure, width - 4), 4) if result.figure else []
+    figure = indent(draw_figure(result.figure, width - 4), 4) if result.figure and _explains(result) else []
     return [*value, BLANK, *figure] if figure else value
 
 

@@ -7,7 +7,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tensorcli.diagnostics.figures import Memory
 from tensorcli.engine import best_fix
+from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import Text, dim, ink
 from tensorcli.render.layout import indent, stacked, table
 from tensorcli.render.report import draw_input
@@ -125,6 +127,16 @@ def _why(space: Workspace, text: str) -> None:
         space.screen.show(draw_history(text, value, space.screen.width))
     else:
         space.complain(f"{text} is not a tensor or a size", *nearest(text, space.session.variables.keys() - {text}))
+
+
+@command(":memory EXPR", "its strides, its storage, and the variables that share it")
+def _memory(space: Workspace, text: str) -> None:
+    variables, width = space.session.variables, space.screen.width
+    value = variables[text] if text in variables else value_of(space.session, text)
+    if isinstance(value, Tensor):
+        space.screen.show([headline(value), *indent(draw_figure(Memory(text, value, variables), width - 4), 4)])
+    else:
+        space.complain(f"{text} is not a dense tensor", *nearest(text, variables.keys() - {text}))
 
 
 @command(":trace EXPR", "run it, and show the shape after every op")

@@ -71,3 +71,12 @@ def operand(tensor: Tensor | SparseTensor, role: str = "the tensor") -> Operand:
         if end - start <= MAX_NAME_LENGTH and "\n" not in span.text:
             name = span.text
     return Operand(name or role, tensor.shape, tensor.dtype, span, tensor.step)
+
+
+def called_name(otherwise: str) -> str:
+    """The name by which the user has called the running op."""
+    site = current().span
+    callee = site.node.func if site is not None and isinstance(site.node, ast.Call) else None
+    return (
+        callee.attr if isinstance(callee, ast.Attribute) else callee.id if isinstance(callee, ast.Name) else otherwise
+    )

@@ -11,6 +11,7 @@ from tensorcli.values.assuming import assume, simplify
 from tensorcli.values.context import current
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
+from tensorcli.values.operands import span_of
 
 
 def require_equal(left: Size, right: Size) -> Size | None:
@@ -47,11 +48,14 @@ def concrete(size: Size, what: str) -> int:
     return size
 
 
-def show(figure: Callable[[], Figure]) -> None:
-    """The picture of the op that has just succeeded. It is made only if this op's result is displayed."""
+def show(figure: Callable[[], Figure], of: object = None) -> None:
+    """The picture of the op that has just succeeded. It is made only if this op's result is displayed.
+
+    A rule that is also a step of other ops gives the tensor that it is `of`, which the user must have written.
+    """
     context = current()
     if context.displayed is not None and context.displayed is context.span:
-        context.figure = figure()
+        context.figure = figure() if of is None or span_of(of) else None
 
 
 def warn(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from tensorcli.binding.rows import Property, Routine
+from tensorcli.diagnostics.figures import Memory
+from tensorcli.lang.frames import Runtime
 from tensorcli.ops import layout, queries
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, product
-from tensorcli.values import Tensor, dtypes
+from tensorcli.values import Tensor, current, dtypes, operand, show
 
 
 def broadcast_shapes(*shapes: Shape) -> Shape:
@@ -25,6 +27,7 @@ def size(x: Tensor, axis: Axes | None = None) -> Size:
 
 def strides(x: Tensor) -> Shape:
     """The bytes from one element to the next along each axis."""
+    show(lambda: Memory(operand(x).name, x, current().state(Runtime).main))
     if x.data is not None and x.dtype != "string":
         return tuple(x.data.strides)
     return tuple(step * dtypes.itemsize(x.dtype) for step in layout.strides_of(x))

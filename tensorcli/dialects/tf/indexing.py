@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from tensorcli.binding.positions import bad_index, index_part
 from tensorcli.binding.rows import Routine, Row
 from tensorcli.diagnostics import Clash
@@ -10,10 +12,11 @@ from tensorcli.ops import indexing
 from tensorcli.ops.axes import counted
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.reshape import no_negative
+from tensorcli.ops.slices import show_picking
 from tensorcli.ops.split import check_stretch, piece
 from tensorcli.ops.transpose import require_rank
 from tensorcli.ops.types import SizeList
-from tensorcli.shapes import Shape, less
+from tensorcli.shapes import Shape, all_known, less
 from tensorcli.values import Tensor, build, fail, operand, unsupported
 
 GATHER = "tf.gather and tf.gather_nd take tensors of indices; NumPy and PyTorch take them in brackets"
@@ -87,11 +90,13 @@ def slice_of(x: Tensor, begin: SizeList, size: SizeList) -> Tensor:
     require_one_each(x, begin, "begin")
     require_one_each(x, size, "size")
     no_negative(begin, "the start of a slice", x)
-    result = x
+    result, key = x, []
     for axis, (start, length) in enumerate(zip(begin, size)):
         length = x.shape[axis] - start if length == -1 else length
         check_stretch(x, axis, start, length)
         result = piece(result, axis, start, length)
+        key.append(slice(start, start + length))
+    show_picking(x, result.shape, key, 0, itemgetter(tuple(key)) if all_known((*begin, *result.shape)) else None)
     return result
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.diagnostics import Clash, Operand
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.diagnostics.figures import Comparison, Einsum
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.nn.checks import require_dtype, require_rank, require_stretches, shared_float, wide
 from tensorcli.ops.nn.losses import log_softmax
@@ -18,6 +18,7 @@ from tensorcli.values import (
     operand,
     require_equal,
     requires,
+    show,
     unsupported,
 )
 from tensorcli.values.costs import count_mult_adds
@@ -46,6 +47,14 @@ def _batch_with_heads(query: Tensor, other: Tensor, role: str) -> Shape:
         message = f"the query's {size_text(heads)} heads do not share the {size_text(fewer)} of {role} equally"
         fail("heads", message, operand(query, ROLES[0]), operand(other, role), clash=Clash(fewer, heads, "divides"))
     return (*other.shape[:-3], heads)
+
+
+def _figure(operands: list[Operand], result: Shape) -> Einsum:
+    ends = ("queries", "features"), ("keys", "features"), ("keys", "values"), ("queries", "values")
+    shapes = *(each.shape for each in operands), result
+    *terms, output = ([*["..."] * (len(shape) - 2), *labels] for shape, labels in zip(shapes, ends))
+    rule = "each query is scored against each key; a softmax over the keys then weighs the values"
+    return Einsum(operands, terms, output, result, rule=rule)
 
 
 def attention(
@@ -80,6 +89,7 @@ def attention(
             unsupported("a mask with is_causal, or of fewer than two axes, depends on PyTorch's backend")
         require_stretches(mask, scores, "the mask", "the scores", "mask-shape", "[..., queries, keys]")
     count_mult_adds(*scores, query.shape[-1] + value.shape[-1])
+    show(lambda: _figure(named, shape), query)
     if dropout_p:
         return absent(shape, dtype, "random")
 

@@ -87,7 +87,7 @@ def _slide(size: Size, kernel: Size, stride: Size, dilation: Size, pad: str | tu
 
 def picture(x: Tensor, slides: Sequence[Slide], transposed: bool = False) -> Window:
     axes = [
-        WindowAxis(name, s.size, s.kernel, s.stride, s.before + s.after, s.dilation, s.result)
+        WindowAxis(name, s.size, s.kernel, s.stride, s.before + s.after, s.dilation, s.result, s.before)
         for name, s in zip(axis_names(len(slides)), slides)
     ]
     return Window(operand(x, "the input"), axes, transposed)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Table
+from tensorcli.diagnostics.figures import Pattern, Table
 from tensorcli.ops.axes import counted
 from tensorcli.ops.expand import broadcast_to
 from tensorcli.ops.patterns.parsing import DOTS, Group, Side, bad_pattern, both_sides, group_text, shown
@@ -111,11 +111,5 @@ def transform(x: Tensor, pattern: str, given: Sizes, kind: str, reducer: Reducer
     shape = tuple(product(sizes[name] for name in group) if group else made(1, "newaxis") for group in wanted)
     result = reshape(result, shape)
     examine_pattern(x, [sizes[name] for name in before], [[sizes[name] for name in group] for group in wanted], shape)
-
-    def figure() -> Table:
-        sides = (("from", groups), ("to", wanted))
-        rows = [[way, group_text(group), _arithmetic(group, sizes)] for way, side in sides for group in side]
-        return Table(["", "axis", "size"], rows)
-
-    show(figure)
+    show(lambda: Pattern(operand(x), shape, groups, wanted, sizes))
     return result

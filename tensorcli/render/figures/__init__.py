@@ -12,13 +12,22 @@ _PAINTERS = {
     "Axes": ("alignment", "draw_axes"),
     "Broadcast": ("alignment", "draw_broadcast"),
     "Comparison": ("alignment", "draw_comparison"),
+    "Copies": ("copies", "draw_copies"),
+    "Einsum": ("einsum", "draw_einsum"),
     "Join": ("pieces", "draw_join"),
+    "Layers": ("layers", "draw_layers"),
     "Matmul": ("matmul", "draw_matmul"),
+    "Memory": ("memory", "draw_memory"),
+    "Pattern": ("axes", "draw_pattern"),
+    "Permutation": ("axes", "draw_permutation"),
+    "Picking": ("picking", "draw_picking"),
+    "Position": ("picking", "draw_position"),
+    "Reduction": ("axes", "draw_reduction"),
     "Reshape": ("reshape", "draw_reshape"),
     "SparseSplit": ("sparse", "draw_sparse_split"),
     "Split": ("pieces", "draw_split"),
     "Table": ("tables", "draw_table"),
-    "Window": ("tables", "draw_window"),
+    "Window": ("windows", "draw_window"),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import isqrt, prod
@@ -9,6 +10,7 @@ from operator import mul
 
 from tensorcli.diagnostics.figures import Reshape
 from tensorcli.render.figures.blocks import FULL, HOLLOW, block, equation, small
+from tensorcli.render.figures.wires import name_ink
 from tensorcli.render.ink import Line, Picture, dim, ink, join, wrap
 from tensorcli.render.layout import beside, breadth, flow, grid, remarked, stacked
 from tensorcli.render.palette import tone
@@ -42,7 +44,15 @@ def _running_counts(shape: Shape) -> list[Size]:
 
 
 def _factors(shape: Shape, role: str) -> Line:
-    return join(dim(" × "), (named_size(size, role) for size in shape)) or dim("·")
+    factors = (named_size(size, role) for size in shape)
+    return join(
+        dim(" × "), ("(" + each + ")" if len(shape) > 1 and _is_sum(each) else each for each in factors)
+    ) or dim("·")
+
+
+def _is_sum(size: Line) -> bool:
+    """Whether it would read otherwise as a factor."""
+    return any(sign in re.sub(r"\(.*?\)", "", str(size)) for sign in "+-/%")
 
 
 def _brace(width: int, count: int, ends: str) -> str:
@@ -56,7 +66,7 @@ def _brace(width: int, count: int, ends: str) -> str:
 def _axes(figure: Reshape, result: Shape, width: int) -> Picture:
     runs = groups(figure.operand.shape, result) if len(figure.operand.shape) + len(result) <= MAX_AXES else []
     merges, splits = (any(len(run[side]) > 1 for run in runs) for side in (0, 1))
-    heads = [ink(figure.operand.name).cut(16), *[Line()] * (1 + (merges and splits)), ink("result", "strong")]
+    heads = [name_ink(figure.operand), *[Line()] * (1 + (merges and splits)), ink("result", "strong")]
     columns = [heads]
     for position, (before, after) in enumerate(runs):
         role = tone(position)
