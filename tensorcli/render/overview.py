@@ -56,8 +56,8 @@ def _spread(array: Array) -> Spread:
     return Spread(low, high, mean, deviation, histogram[:bins], nans, array.size - count - nans)
 
 
-def _text(value: float) -> str:
-    return str(value) if isinstance(value, int) else f"{value:.4g}"
+def _text(value: float, digits: int = 4) -> str:
+    return str(value) if isinstance(value, int) else f"{value:.{digits}g}"
 
 
 def _histogram(spread: Spread) -> Line:
@@ -70,8 +70,8 @@ def _histogram(spread: Spread) -> Line:
 def _facts(spread: Spread, is_float: bool, repeats: int) -> list[Line]:
     named = ("min", spread.low), ("max", spread.high), ("mean", spread.mean), ("std", spread.deviation)
     if spread.low == spread.high and not spread.nans + spread.infinities:
-        return [dim("every element is ") + _text(spread.low)]
-    facts = [dim(f"{name} ") + _text(value) for name, value in named] if spread.low <= spread.high else []
+        return [dim("every element is ") + _text(spread.low, 6)]
+    facts = [dim(f"{name} ") + _text(value, 6) for name, value in named] if spread.low <= spread.high else []
     for name, count in (("NaN", spread.nans), ("inf", spread.infinities)) if is_float else ():
         facts.append(ink(f"{number(count * repeats)} {name}", "error" if count else "dim"))
     return facts
@@ -118,7 +118,7 @@ def draw_overview(array: Array, dtype: DType, width: int) -> Picture:
     # A broadcast view repeats its elements, perhaps far more often than could be read.
     distinct = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
     repeats, kind = array.size // distinct.size, dtypes.kind(dtype)
-    facts, histogram, drawn, legend = [], BLANK, [], []
+    facts, histogram = [], BLANK
     with np.errstate(all="ignore"):
         if kind == "b":
             facts.append(ink(f"{number(int(np.count_nonzero(distinct)) * repeats)} true"))
@@ -126,8 +126,8 @@ def draw_overview(array: Array, dtype: DType, width: int) -> Picture:
             spread = _spread(distinct)
             facts += _facts(spread, kind == "f", repeats)
             histogram = _histogram(spread) if spread.histogram.any() else BLANK
-        if kind in "biuf":
-            drawn, legend = _heat_map(array if array.size <= 1 << 22 else distinct, width)
+        mapped = array if array.size <= 1 << 22 else distinct
+        drawn, legend = _heat_map(mapped, width) if kind in "biuf" else ([], [])
     facts.append(dim(counted(array.size, "string") if kind == "S" else byte_text(array.size * dtypes.itemsize(dtype))))
     summary = flow(([fact] for fact in facts), width, spaced=False)
     side = [*legend, *[BLANK, dim("histogram"), histogram] * bool(histogram)]

@@ -91,7 +91,9 @@ def test_the_picture_is_that_of_evaluation(message, program):
         return list(map(unnamed, value)) if isinstance(value, list) else value
 
     def picture(found):
-        return found.code, list(map(str, draw_figure(type(found.figure)(*map(unnamed, found.figure)), 80)))
+        return found.code, list(
+            map(str, draw_figure(type(found.figure)(*map(unnamed, vars(found.figure).values())), 80))
+        )
 
     assert picture(explained(message)) == picture(Session().run(Source(program)).diagnostics[0])
 

@@ -11,14 +11,15 @@ from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join
 from tensorcli.render.layout import breadth, ends, grid, table
 from tensorcli.render.palette import tone
 from tensorcli.render.words import number, shape_ink
-from tensorcli.shapes import Size, all_known, product
+from tensorcli.shapes import Size, product
 
 MAX_LAYERS = 14
 BAR = 16
 
 
 def _per_sample(shape: Sequence[Size] | None) -> int:
-    return int(product(shape[1:])) if shape and all_known(shape[1:]) else 0
+    count = product(shape[1:]) if shape else 0
+    return int(count) if isinstance(count, int) else 0
 
 
 def draw_layers(figure: Layers, width: int) -> Picture:

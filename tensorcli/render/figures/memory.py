@@ -53,7 +53,7 @@ def _walk(x: Tensor) -> Array | None:
     strides, start = _placement(x)
     if start is None or x.data is None or x.data.size > MAX_WALK or not all_known(strides):
         return None
-    along = np.indices(x.data.shape, sparse=True)
+    along: Sequence[Array] = np.indices(x.data.shape, sparse=True)
     return np.broadcast_to(start + sum(at * int(step) for at, step in zip(along, strides)), x.data.shape)
 
 
@@ -65,7 +65,7 @@ def _stored(x: Tensor, walk: Array) -> Array:
         row = np.empty(array.size, array.dtype)
         row[walk] = x.data
         return row
-    return array[(*(slice(None, None, -1 if step < 0 else 1) for step in array.strides), ...)].ravel("K")
+    return np.asarray(np.flip(array, [axis for axis, step in enumerate(array.strides) if step < 0]).ravel("K"))
 
 
 def _sharers(figure: Memory) -> dict[str, Tensor]:

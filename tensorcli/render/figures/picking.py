@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from tensorcli.diagnostics.figures import Index, Picking, Position
@@ -145,7 +146,7 @@ def _bar(size: int, part: Any, length: int) -> tuple[list[bool], int] | None:
     run = range(size)[part] if isinstance(part, slice) else range(part % size, part % size + 1)
     run = run if run.step > 0 else run[::-1]
     below = [len(range(run.start, min(edge, run.stop), run.step)) for edge in edges]
-    return [low < high for low, high in zip(below, below[1:])], len(run)
+    return [low < high for low, high in pairwise(below)], len(run)
 
 
 def _bars(figure: Picking, parts: Sequence[tuple[range, Any]], width: int) -> Picture:
@@ -186,4 +187,4 @@ def draw_position(figure: Position, width: int) -> Picture:
         columns = [[named if at == place else column[0], column[2]] for at, column in enumerate(columns)]
         del heads[1]
     remark = f"positions run from 0 to {size_text(size - 1)}" if size != 0 else "it is empty"
-    return remarked(axis_grid([row for row in zip(heads, *columns)], width, [place]), dim(remark), width)
+    return remarked(axis_grid(list(zip(heads, *columns)), width, [place]), dim(remark), width)

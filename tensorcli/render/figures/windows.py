@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.render.figures.blocks import FULL, HOLLOW, block, equation
-from tensorcli.render.ink import Line, Picture, Text, dim, ink, join, wrap
+from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join, wrap
 from tensorcli.render.layout import breadth, ends, grid, stacked, table
 from tensorcli.render.palette import tone
 from tensorcli.render.words import named_size, size_ink
@@ -73,7 +73,7 @@ def _framed(down: Track, across: Track, step: tuple[int, int]) -> Picture:
             gaps[columns.start], gaps[columns.stop] = (ink(side, "strong") for side in sides)
             for at in range(columns.start, columns.stop):
                 cells[at] = _cell((down, across), (row, at), tone(1)) if row in rows and at in columns else dim("·")
-        picture.append(join("", (gap + cell for gap, cell in zip(gaps, [*cells, ""]))))
+        picture.append(join("", (gap + cell for gap, cell in zip(gaps, [*cells, BLANK]))))
     return picture
 
 

@@ -79,7 +79,9 @@ def wiring(heads: Sequence[Text], starts: Sequence[Start], ends: Sequence[End], 
     wires = {source: ink("│", tone(end.sources[0])) for end in ends for source in end.sources}
     cells: list[list[Text]] = [list(heads)]
     for top, bottom in columns:
-        upper = [""] * (len(heads) - 1) if top is None else [*starts[top].cells, starts[top].note or wires.get(top, "")]
+        upper: list[Text] = [""] * (len(heads) - 1)
+        if top is not None:
+            upper = [*starts[top].cells, starts[top].note or wires.get(top, "")]
         lower = "" if bottom is None else ends[bottom].text
         if bottom is not None and not ends[bottom].sources:
             upper[-1] = dim("new")
