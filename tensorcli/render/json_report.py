@@ -11,6 +11,7 @@ from tensorcli.lang.natives import type_name
 from tensorcli.render.outline import outline, shows_data
 from tensorcli.render.plain import plain_text
 from tensorcli.session import Report, Result
+from tensorcli.session.report import Described, Model
 from tensorcli.shapes import Expr, Size, size_json
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, TraceRow, Unknown
@@ -147,6 +148,22 @@ def _trace(report: Report) -> Json:
     return {"trace": [_trace_row(row, report) for row in rows], "totals": counts | {"complete": sums.complete}}
 
 
+def _described(value: Described) -> Json:
+    if value.kind == "tensor":
+        return {"kind": "tensor", "shape": list(value.shape), "dtype": value.dtype}
+    if value.kind == "list":
+        return {"kind": "list", "items": list(map(_described, value.items))}
+    return {"kind": value.kind, **({"value": value.text} if value.text else {})}
+
+
+def _model(model: Model, report: Report) -> Json:
+    facts = {"name": model.name, **_place(model.span, report), "status": model.status, "built": model.built}
+    if model.output is None:
+        return facts | {"reason": model.reason}
+    inputs = {name: _described(value) for name, value in model.inputs.items()}
+    return facts | {"inputs": inputs, "output": _described(model.output), "conditions": list(model.conditions)}
+
+
 def result_json(result: Result, data: bool = True) -> Json:
     cell = result.span.source.cell
     return {
@@ -170,5 +187,6 @@ def to_json(report: Report, results: list[Json] | None = None) -> Json:
         **({"operations": coverage.operations, "never_called": coverage.never_called} if coverage else {}),
         **({"conditions": list(coverage.conditions)} if coverage and coverage.conditions else {}),
         **(_trace(report) if report.traced else {}),
+        **({"models": [_model(model, report) for model in report.models]} if report.models else {}),
         **report.extra,
     }

@@ -8,7 +8,7 @@ from tensorcli.diagnostics import Fix
 from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, wrap
 from tensorcli.render.layout import indent
 from tensorcli.render.words import counted
-from tensorcli.session.report import Report, Status
+from tensorcli.session.report import Described, Model, Report, Status
 
 MAX_NAMES = 8
 
@@ -37,11 +37,28 @@ def draw_summary(report: Report, width: int, remark: str | None = None) -> Pictu
         where = f"{'lines' if len(lines) > 1 else 'line'} {_some(lines)}"
         facts.append(ink(f"{len(gaps)} not followed", "unsupported") + f" ({where})")
     picture = wrap(mark + " " + ink(report.file, "strong") + ": " + join(", ", facts), width, "  ")
+    for model in report.models:
+        picture += indent(_draw_model(model, width - 2)) if model.output is not None else []
     if report.coverage is not None and report.coverage.conditions and report.status in ("ok", "incomplete"):
         picture += indent(wrap(ink(f"if {_some(list(report.coverage.conditions))}"), width - 2))
     if report.coverage is not None and report.coverage.never_called and report.status in ("ok", "incomplete"):
         picture += indent(wrap(dim(f"never called, so not checked: {_some(report.coverage.never_called)}"), width - 2))
     return picture + indent(wrap(remark, width - 2, "  ")) if remark else picture
+
+
+def _draw_model(model: Model, width: int) -> Picture:
+    assert model.output is not None
+    inputs = ", ".join(map(_value_text, model.inputs.values())) or "nothing"
+    picture = wrap(ink(model.built, "strong") + f": {inputs} → {_value_text(model.output)}", width, "  ")
+    return (
+        picture + indent(wrap(dim(f"if {_some(list(model.conditions))}"), width - 2)) if model.conditions else picture
+    )
+
+
+def _value_text(value: Described) -> str:
+    if value.kind == "tensor":
+        return f"{value.dtype * (value.dtype != 'float32')}[{', '.join(map(str, value.shape))}]"
+    return f"({_some(list(map(_value_text, value.items)))})" if value.kind == "list" else value.text or "?"
 
 
 def _some(names: list[str]) -> str:

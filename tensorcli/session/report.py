@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tensorcli.diagnostics import Diagnostic, Figure
@@ -37,6 +38,29 @@ class Coverage(NamedTuple):
     conditions: tuple[str, ...] = ()  # what the files that were not read must hold
 
 
+class Described(NamedTuple):
+    """An input or an output of a model. A size is a number, a formula, a range such as "32..35", or None."""
+
+    kind: Literal["tensor", "list", "python", "unknown"]
+    dtype: str = ""
+    shape: Sequence[int | str | None] = ()
+    items: Sequence[Described] = ()
+    text: str = ""
+
+
+class Model(NamedTuple):
+    """A model that no code reached, and what came of calling it. `built` is the call that made it."""
+
+    name: str
+    span: Span
+    status: Status
+    built: str
+    inputs: Mapping[str, Described] = {}
+    output: Described | None = None
+    conditions: Sequence[str] = ()
+    reason: str = ""  # why it fails, or was not followed
+
+
 Event = Result | Printed | Diagnostic
 
 
@@ -52,6 +76,7 @@ class Report:
         self.traced = False
         self.history = History()
         self.coverage: Coverage | None = None
+        self.models: list[Model] = []
         self.effort = 0  # how far the run got, in statements and ops
         self.figures: list[Figure] = []  # pictures of the whole, such as a graph's nodes
         self.extra: dict[str, object] = {}  # further JSON keys

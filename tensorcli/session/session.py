@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from tensorcli.binding import registry
 from tensorcli.diagnostics import Diagnostic
@@ -27,6 +28,9 @@ from tensorcli.values.calls import values_in
 from tensorcli.values.disk import Disk
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Unranked
+
+if TYPE_CHECKING:
+    from tensorcli.session.models.search import Plan
 
 UNDO_DEPTH = 20
 KEPT_RESULTS = 50  # as _1, _2 and so on; more would use up the memory budget unseen
@@ -67,6 +71,8 @@ class Session:
         self.variables["__name__"] = "__main__"
         self._history: list[Journal] = []
         self._last_succeeded = False
+        self._is_trial = False
+        self._suspects: Mapping[str, Plan] = {}  # the models that nothing calls, and that findings are about
         self._sources: Sequence[Source] = ()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.CALL_DEPTH * HOST_FRAMES_PER_CALL))
 
@@ -126,7 +132,7 @@ class Session:
         main = [source for source in sources if source.path in own] or self._sources
         if not self.undoable:
             twin = Session(shapes_only=True, symbols=self.runtime.symbols, argv=self.argv)
-            twin.host.edited = modules
+            twin.host.edited, twin._is_trial, twin._suspects = modules, True, self._suspects
             return twin.within(seconds, *main)
         with self._without_effect() as journal:
             if self._last_succeeded and self._history:
@@ -208,6 +214,9 @@ class Session:
                         break
             except Exited:
                 pass
+            else:
+                flush()
+                self._check_models(report)
             finally:
                 context.span, context.operands, context.figure = None, (), None
                 context.poll = lambda: None
@@ -305,6 +314,24 @@ class Session:
 
     def _is_result(self, name: str) -> bool:
         return name == "_" or (self.undoable and name[0] == "_" and name[1:].isdecimal())
+
+    def _check_models(self, report: Report) -> None:
+        context, runtime = self.context, self.runtime
+        if not self.shapes_only or self.undoable or report.status in ("error", "invalid"):
+            return
+        methods = (node for node, (name, source) in runtime.defined.items() if "." in name and source in report.sources)
+        if not (self._suspects if self._is_trial else any(node not in runtime.called for node in methods)):
+            return
+        from tensorcli.session.models.checking import Models
+
+        models = Models(report.sources, self.variables)
+        operations, steps = context.operations, context.steps
+        if self._is_trial:
+            models.check_again(self._suspects)
+        else:
+            models.check()
+        report.models, self._suspects = models.found, models.suspects
+        context.operations, context.steps = operations + models.operations, steps + models.steps
 
     def _conclude(self, report: Report) -> None:
         context, runtime = self.context, self.runtime

@@ -1,0 +1,159 @@
+"""Guessing the arguments that a constructor requires, from their annotations, their uses and their names."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tensorcli.lang.functions import Function
+from tensorcli.session.models.usage import Usage, mentions, usage_of
+from tensorcli.shapes import made, symbol
+from tensorcli.values import Object, Tensor, Unknown
+from tensorcli.values.calls import values_in
+
+
+class Guess(NamedTuple):
+    """A "size" is a symbol, so it is no guess at all. "sizes" and "counts" are lists of `value` items."""
+
+    kind: Literal["default", "size", "number", "setting", "sizes", "counts", "stand-in", "unknown"]
+    value: int | float | str | None = None
+
+
+DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
+
+# The first of these patterns that a name has decides.
+_FLAG = re.compile(
+    r"^(is|use|has|with|do|return|apply|add|output_att\w+)(_|$)|^(bias|affine|training|\w+_first|causal)$"
+)
+_REAL = re.compile(r"drop|prob|(^|_)(p|eps|epsilon|alpha|beta|gamma|momentum|std|temperature|tau|lr|decay|coef+)($|_)")
+_OBJECT = re.compile(r"(^|_)(config|configs|cfg|args|opts?|h?params|hps|envs?|fn|module|model|net|encoder|decoder)$")
+_NUMBERS = {
+    r"kernel|ksize|^k$": (3, 1),
+    r"stride|dilation|^groups$|ratio$|mult$|multiplier$": (1, 2),
+    r"pad|(^|_)(idx|index|id)$": (1, 0),
+    r"^axis$": (-1, 1),
+    r"(^|_)depth$|(^|_)(n|num|[ed])_?(\w+_)?(layers?|blocks?)$|scale|factor": (2, 1, 3),
+}
+# For a model that cannot be followed with symbols.
+_TYPICAL = {r"head|group|patch|window|factor|reduction": 4, r"(image|img|input)_(size|res)|height|width": 32, "": 64}
+
+
+def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
+    """The likeliest first."""
+    word, declared = name.lower(), set(re.findall(r"\w+", annotation.lower())) - {"optional", "union", "none", "typing"}
+    is_plain = declared in ({"int"}, {"float"}, {"bool"}, {"str"}) or {"int", "tuple", "union"} <= declared
+    if "bool" in declared or (not declared and _FLAG.search(word)):
+        return Guess("setting", False), Guess("setting", True)
+    if usage.texts and "int" not in declared:
+        return [Guess("setting", text) for text in dict.fromkeys(usage.texts)]
+    if word == "device":
+        return [Guess("setting", "cpu")]
+    if "str" in declared or word == "dtype":
+        return [UNKNOWN]
+    if _REAL.search(word) and declared <= {"float"} and not usage.called:
+        return [Guess("setting", 0.1)]
+    if declared == {"float"}:
+        return Guess("number", 1.0), Guess("number", 0.5)
+    numbers = next((found for pattern, found in _NUMBERS.items() if re.search(pattern, word)), ())
+    numbers = (2, 1, 3) if usage.counts else numbers
+    typical = next(number for pattern, number in _TYPICAL.items() if re.search(pattern, word))
+    scalars = [Guess("number", number) for number in numbers] or [SIZE, Guess("number", typical)]
+    if is_plain:
+        return scalars
+    if usage.called or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
+        return [STAND_IN, *scalars[:1]] if not usage.computed else [*scalars, STAND_IN]
+    if usage.walked or usage.length or declared & {"list", "tuple", "sequence"}:
+        lengths = dict.fromkeys([usage.length or 2, max(usage.length, 3) + 1, 3])
+        lists = [Guess("counts" if numbers or "layers" in word else "sizes", length) for length in lengths]
+        return [*scalars, *lists] if "int" in declared and "[int" not in annotation else [*lists, *scalars[:1]]
+    if usage.tested and not usage.computed and not numbers and not re.search(r"dim|size|chan|feat|num|^n_", word):
+        return Guess("setting", False), Guess("setting", True), SIZE
+    return [STAND_IN] if declared - {"int"} else scalars
+
+
+class Arguments:
+    """The arguments of one attempt. `picks` says which guess to take for a name, where it is not the first."""
+
+    def __init__(self, picks: Mapping[str, int], least: int) -> None:
+        self.picks, self.least = picks, least
+        self.offered: dict[str, Sequence[Guess]] = {}  # for each name that was asked for
+        self.passed_through: list[str] = []  # the stand-ins that were called on a tensor
+
+    def taken(self, name: str) -> Guess:
+        guesses = self.offered[name]
+        return guesses[min(self.picks.get(name, 0), len(guesses) - 1)]
+
+    def for_call(self, function: Function, skipped: int) -> dict[str, object]:
+        """By keyword, for the parameters after the first `skipped`. One whose default is None may be given too."""
+        given = {}
+        for name, annotation in list(annotations(function).items())[skipped:]:
+            if function.defaults.get(name) is None:
+                guesses = guesses_for(name, annotation, usage_of(name, function.definition, function.source.tree))
+                self.offered[name] = [DEFAULT, guesses[0]] if name in function.defaults else guesses
+                if self.taken(name) != DEFAULT:
+                    given[name] = self.value(name, function)
+        return given
+
+    def value(self, name: str, function: Function) -> object:
+        kind, value = self.taken(name)
+        word = name.rpartition(".")[2]
+        if kind == "size":
+            return symbol(word, self.least)
+        if kind in ("sizes", "counts") and isinstance(value, int):
+            return [symbol(f"{word}[{n}]", self.least) if kind == "sizes" else 2 for n in range(value)]
+        if kind == "stand-in":
+            return StandIn(name, self, function)
+        if kind == "unknown":
+            return Unknown(f"the argument {name} is not known")
+        return made(value, "guess") if type(value) is int else value
+
+    def words(self) -> list[str]:
+        """Each argument as a call shows it. A symbol stands for itself."""
+        shown = []
+        for name in self.offered:
+            kind, value = self.taken(name)
+            if kind in ("number", "setting", "counts"):
+                shown.append(f"{name}={[2] * value if kind == 'counts' and isinstance(value, int) else value!r}")
+            elif kind != "default" and "." not in name:
+                shown.append(f"{name}=[{value} sizes]" if kind == "sizes" else name)
+        return shown
+
+
+def annotations(function: Function) -> dict[str, str]:
+    """The text of each parameter's annotation, which is empty if it has none."""
+    written = function.definition.args
+    parameters = written.posonlyargs + written.args + written.kwonlyargs
+    return {each.arg: ast.unparse(each.annotation) if each.annotation else "" for each in parameters}
+
+
+class StandIn(Object):
+    """A configuration, whose attributes are guessed as arguments are, or a module, which gives back its input."""
+
+    _name: str
+    _arguments: Arguments
+    _taker: Function
+
+    def __init__(self, name: str, arguments: Arguments, taker: Function) -> None:
+        vars(self).update(_name=name, _arguments=arguments, _taker=taker)
+
+    def __getattr__(self, word: str) -> object:
+        if word.startswith("_") or word not in mentions(self._taker.source.tree):  # our own code asks too
+            raise AttributeError(word)
+        return self[word]
+
+    def __getitem__(self, word: object) -> object:
+        if not isinstance(word, str):
+            return self[f"{self._name.rpartition('.')[2]}[{word}]"] if isinstance(word, int) else self
+        name, taker = f"{self._name}.{word}", self._taker
+        if name not in self._arguments.offered:
+            self._arguments.offered[name] = guesses_for(word, "", usage_of(word, taker.definition, taker.source.tree))
+        return self._arguments.value(name, taker)
+
+    def __call__(self, /, *args: object, **kwargs: object) -> object:
+        first = next(values_in([args, kwargs]), None)
+        if not isinstance(first, Tensor):
+            return self  # it stands for a class, and this for the layer
+        self._arguments.passed_through.append(self._name)
+        return first

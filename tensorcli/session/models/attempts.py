@@ -1,0 +1,138 @@
+"""One attempt to build and call a model. It has a budget, and leaves no trace in the run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.frames import runtime
+from tensorcli.lang.natives import Exited
+from tensorcli.session.models.usage import guards
+from tensorcli.shapes import substitute
+from tensorcli.shapes.constraints import Constraints
+from tensorcli.shapes.relations import Constraint, Relation
+from tensorcli.source import SourceError
+from tensorcli.values import Failure, LimitPassed, NotFollowed, assuming, current
+from tensorcli.values.callables import Interruption
+from tensorcli.values.history import History
+from tensorcli.values.journal import Journal
+from tensorcli.values.unknown import give_up
+
+TYPICAL_SIZE = 64
+
+
+class OverBudget(Interruption):
+    pass
+
+
+class Outcome(NamedTuple):
+    value: object
+    failure: Diagnostic | None
+    gap: Diagnostic | None  # the first thing that was not followed
+    operations: int
+    steps: int
+    called: set[ast.AST]
+    store: Constraints
+    history: History
+
+
+@contextmanager
+def without_trace() -> Iterator[None]:
+    """Only the effort stays."""
+    context, state, preferences = current(), runtime(), current().state(assuming.Preferences)
+    own = {
+        context: ("journal", "events", "reported", "trace", "history", "span", "operands", "mult_adds", "muted"),
+        state: ("called", "failed_in", "exposed"),
+        preferences: ("choose", "stretching"),
+    }
+    saved = [(holder, name, getattr(holder, name)) for holder, names in own.items() for name in names]
+    journal = context.journal = Journal(context.journal)
+    context.events, context.reported, context.trace, context.history = [], set(), None, _continued(context.history)
+    context.muted, state.called, state.exposed = True, set(state.called), dict(state.exposed)
+    try:
+        yield
+    finally:
+        for holder, name, value in saved:
+            setattr(holder, name, value)
+        journal.undo()
+
+
+def _continued(history: History) -> History:
+    twin = History()
+    twin.steps, twin.agreements = list(history.steps), list(history.agreements)
+    twin.scopes = {function: list(scopes) for function, scopes in history.scopes.items()}
+    return twin
+
+
+@contextmanager
+def budget(effort: int) -> Iterator[None]:
+    context = current()
+    outer, end = context.poll, context.effort + effort
+
+    def poll() -> None:
+        if context.effort > end:
+            raise OverBudget
+        outer()
+
+    context.poll = poll
+    try:
+        yield
+    finally:
+        context.poll = outer
+
+
+def attempt(action: Callable[[], object]) -> Outcome:
+    """Call this within `without_trace`."""
+    context = current()
+    operations, steps, value, failure = context.operations, context.steps, None, None
+    try:
+        value = action()
+    except Failure as failed:
+        failure = assuming.show_conflict(failed.diagnostic)
+    except NotFollowed as stopped:
+        give_up(stopped)
+    except (LimitPassed, RecursionError, SourceError, Exited) as stopped:
+        give_up(NotFollowed(str(stopped) if isinstance(stopped, LimitPassed) else "its code does not run to an end"))
+    gaps = (event for event in context.events if isinstance(event, Diagnostic) and event.severity == "unsupported")
+    operations, steps = context.operations - operations, context.steps - steps
+    store = context.constraints or Constraints()
+    return Outcome(value, failure, next(gaps, None), operations, steps, runtime().called, store, context.history)
+
+
+class Choices:
+    """Decides the conditions on a constructor's symbols, since two layers cannot be joined as two tensors can.
+
+    Each takes the way that typical sizes would, unless it is among the `flipped`.
+    """
+
+    def __init__(self, flipped: Mapping[str, int], is_argument: Callable[[str], bool]) -> None:
+        self.flipped, self.is_argument = flipped, is_argument
+        self.made: dict[str, None] = {}
+
+    def __call__(self, yes: Relation, no: Relation) -> bool | None:
+        context = current()
+        if not all(found.name and self.is_argument(found.name) for found in yes.symbols):
+            return None
+        if context.span is None or context.span.node in guards(context.span.source.tree) or context.interceptor:
+            return None
+        store = context.constraints or Constraints()
+        ways = {way: store.adding(Constraint((way,), context.span, chosen=True)) for way in (yes, no)}
+        if ways[yes] is None or ways[no] is None:
+            return ways[no] is None
+        usual = yes if _is_usual(yes, no) else no
+        self.made[str(usual)] = None
+        answer = (usual is yes) != bool(self.flipped.get(str(usual)))
+        assuming.restore(ways[yes if answer else no])
+        return answer
+
+
+def _is_usual(yes: Relation, no: Relation) -> bool:
+    if "divides" in (yes.kind, no.kind):
+        return yes.kind == "divides"
+    if yes.kind in ("==", "!="):
+        return yes.kind == "!="
+    gap = substitute(yes.right - yes.left, dict.fromkeys(yes.symbols, TYPICAL_SIZE))
+    return isinstance(gap, int) and gap >= (yes.kind == "<")

@@ -1,0 +1,196 @@
+"""Finding the models that no code reached, and reporting on each."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from tensorcli.binding.layers import BaseLayer
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.diagnostics.diagnostic import Severity
+from tensorcli.lang.frames import runtime
+from tensorcli.lang.functions import Function
+from tensorcli.session.models.attempts import OverBudget, budget
+from tensorcli.session.models.search import Attempt, Plan, Search
+from tensorcli.session.models.signatures import Signature, squared, tensors_in
+from tensorcli.session.models.usage import definitions, mentions
+from tensorcli.session.report import Model
+from tensorcli.source import Source, Span
+from tensorcli.values import current
+
+# In the units of `Context.effort`.
+EFFORT_FOR_A_MODEL = 120_000
+EFFORT_FOR_A_FILE = 300_000
+EFFORT_BESIDE_A_PROGRAM = 5000  # which has been checked as it runs, and must not wait for classes that it never uses
+MAX_FACTORIES = 2
+
+# The layers that tell the rank of a model's data.
+_RANKS = {
+    5: r"(conv|pool|norm).*3d",
+    4: r"2d|conv\dx\d|^(img|image)s?$",
+    3: r"1d|lstm|gru|rnn|att(entio)?n|seq_|transformer",
+}
+
+
+class Models:
+    """The models of the `sources`, whose top-level names are `names`."""
+
+    def __init__(self, sources: Sequence[Source], names: Mapping[str, object]) -> None:
+        self.names = names
+        self.places = {node.name: Span(source, node) for source in sources for node in definitions(source.tree.body)}
+        self.found: list[Model] = []
+        self.suspects: dict[str, Plan] = {}  # by class: the attempt that a finding is about
+        self.operations = self.steps = 0  # of the attempts that are reported
+        kinds = {name: names.get(name) for name, place in self.places.items() if isinstance(place.node, ast.ClassDef)}
+        self.kinds = {n: kind for n, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, BaseLayer)}
+        self.is_program = any(_was_called(_entry(kind)) for kind in self.kinds.values())
+        self.stands = current().operations > 0  # the file's status does not wait for its models
+
+    def check(self) -> None:
+        """A model that holds others comes first, since it gives them their real arguments."""
+        held = {word for name in self.kinds for word in mentions(self.places[name].node) - {name}}
+        context = current()
+        end = context.effort + (EFFORT_BESIDE_A_PROGRAM if self.is_program else EFFORT_FOR_A_FILE)
+        for name in sorted(reversed(self.kinds), key=held.__contains__):
+            if self._is_unreached(name) and not any(model.status == "error" for model in self.found):
+                try:
+                    with budget(min(EFFORT_FOR_A_MODEL, end - context.effort)):
+                        self._examine(name)
+                except OverBudget:
+                    self._give_up(name, Diagnostic("unsupported", "unsupported", "following it takes too long"))
+        self.found.sort(key=lambda model: list(self.kinds).index(model.name))
+
+    def check_again(self, suspects: Mapping[str, Plan]) -> None:
+        """For the trial of a fix: what failed must now pass."""
+        for name, plan in suspects.items():
+            with suppress(OverBudget), budget(EFFORT_FOR_A_MODEL):
+                if name in self.kinds and plan.maker in self.names:
+                    again = self._search(name, plan.maker).replay(plan)
+                    self._count(again)
+                    if found := again.outcome.failure or again.outcome.gap:
+                        current().emit(found)
+
+    def _count(self, shown: Attempt) -> None:
+        self.operations += shown.outcome.operations
+        self.steps += shown.outcome.steps
+        vars(current().history).update(vars(shown.outcome.history))
+
+    def _is_unreached(self, name: str) -> bool:
+        kind = self.kinds[name]
+        entry = _entry(kind)
+        if isinstance(entry, Function):
+            last = entry.definition.body[-1] if isinstance(entry.definition, ast.FunctionDef) else None
+            if isinstance(last, ast.Pass) or (isinstance(last, ast.Raise) and len(entry.definition.body) < 3):  # type: ignore[arg-type]
+                return False  # it is abstract
+        elif all(vars(base).get(kind._layer_entry) is None or "_layer_entry" in vars(base) for base in kind.__mro__):
+            return False
+        own = [
+            member for member in map(vars(kind).get, ("__init__", kind._layer_entry)) if isinstance(member, Function)
+        ]
+        return not all(map(_was_called, own))
+
+    def _makers(self, name: str) -> Iterator[str]:
+        """The author's own arguments come before guesses: a model that the file has built, or a function that does."""
+        kind = self.kinds[name]
+        yield from [key for key, value in self.names.items() if type(value) is kind][:1]
+        if not _needs_arguments(kind.__init__, 1):
+            yield name
+        functions = {key: value for key in self.places if isinstance(value := self.names.get(key), Function)}
+        builders = {name}
+        for _ in range(2):
+            builders |= {key for key, value in functions.items() if builders & mentions(value.definition)}
+        ready = [key for key, value in functions.items() if key in builders and not _needs_arguments(value, 0)]
+        yield from [key for key in ready if _returns(functions[key])][:MAX_FACTORIES]
+        if _needs_arguments(kind.__init__, 1):
+            yield name
+
+    def _search(self, name: str, maker: str) -> Search:
+        return Search(self.kinds[name], self.names[maker], self.places.get(maker, self.places[name]))
+
+    def _likely_rank(self, name: str) -> int:
+        words = set(mentions(self.places[name].node))
+        for _ in range(3):
+            for rank, pattern in _RANKS.items():
+                if re.search(pattern, "\n".join(words).lower(), re.MULTILINE):
+                    return rank
+            words.update(*(mentions(self.places[word].node) for word in words & self.places.keys()))
+        return 2
+
+    def _examine(self, name: str) -> None:
+        reasons = []
+        for maker in self._makers(name):
+            search = self._search(name, maker)
+            best = search.best(Plan(maker, self._likely_rank(name)))
+            if best.followed:
+                return self._accept(name, best)
+            if (failure := best.outcome.failure) is not None:
+                lenient = search.degenerate(best)
+                if not lenient.passed and search.is_certain(best):
+                    return self._refuse(name, best, failure)
+                if lenient.followed:
+                    return self._accept(name, lenient, best if search.is_certain(best) else None)
+            reasons.append(best.outcome.gap or failure)
+            if best.passed and best.inputs is not None:
+                break  # other arguments would meet the same gap
+        return self._give_up(name, reasons[-1])
+
+    def _accept(self, name: str, best: Attempt, failed: Attempt | None = None) -> None:
+        assert best.inputs is not None
+        inputs, output = best.inputs.given, best.outcome.value
+        signature = Signature(squared(best.outcome.store, tensors_in(inputs)), inputs, output)
+        conditions = [f"{part} keeps the shape of its input" for part in dict.fromkeys(best.arguments.passed_through)]
+        described = {key: signature.describe(value) for key, value in inputs.items()}
+        model = Model(name, self.places[name], "ok", _title(best), described, signature.describe(output))
+        self.found.append(model._replace(conditions=[*conditions, *signature.conditions()]))
+        self._count(best)
+        runtime().called |= best.outcome.called
+        if failed is not None and (found := failed.outcome.failure) is not None:
+            found.hints.append(f"{_title(failed)} works only if a size is 1, so that it is stretched to fit")
+            self._report(name, failed, found, "warning")
+
+    def _refuse(self, name: str, best: Attempt, found: Diagnostic) -> None:
+        given = ", ".join(map(repr, tensors_in(best.inputs.given))) if best.inputs else ""
+        tried = f"it got furthest with {given}" if given else "it cannot be built"
+        found.hints.append(f"nothing calls {_title(best)}, and no input makes it work: {tried}")
+        status = "warning" if self.is_program else "error"
+        self.found.append(Model(name, self.places[name], "error", _title(best), reason=found.message))
+        self._count(best)
+        self._report(name, best, found, status)
+
+    def _report(self, name: str, best: Attempt, found: Diagnostic, severity: Severity) -> None:
+        self.suspects[name], found.severity = best.plan, severity
+        found.stack = [span for span in found.stack if not isinstance(span.node, ast.ClassDef | ast.FunctionDef)]
+        current().emit(found)
+
+    def _give_up(self, name: str, found: Diagnostic | None) -> None:
+        assert found is not None
+        reason = found.message.removeprefix("not checked, because ")
+        if found.severity == "error":
+            reason = f"no arguments and inputs were found that it takes: {reason}"
+        self.found.append(Model(name, self.places[name], "incomplete", name, reason=reason))
+        if not self.stands:
+            message = f"{name} was not followed, because {reason}"
+            current().emit(Diagnostic("unsupported", "model-not-followed", message, found.span or self.places[name]))
+
+
+def _entry(kind: type[BaseLayer]) -> object:
+    return getattr(kind, kind._layer_entry, None)
+
+
+def _was_called(function: object) -> bool:
+    return isinstance(function, Function) and function.definition in runtime().called
+
+
+def _needs_arguments(function: object, skipped: int) -> bool:
+    return isinstance(function, Function) and not function.defaults.keys() >= set(function.parameters[skipped:])
+
+
+def _returns(function: Function) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function.definition))
+
+
+def _title(best: Attempt) -> str:
+    words = best.arguments.words()
+    return f"{best.plan.maker}({', '.join(words)})" if words else best.plan.maker

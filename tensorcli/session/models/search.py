@@ -1,0 +1,297 @@
+"""The search for arguments and inputs with which one model works, and the verdict when there are none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tensorcli.binding.layers import BaseLayer, in_dialect
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.calling import call
+from tensorcli.lang.functions import Function
+from tensorcli.session.models.arguments import DEFAULT, SIZE, Arguments
+from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
+from tensorcli.session.models.inputs import ABSENT, BATCH, Inputs, Reading, Slot, slots_of
+from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
+from tensorcli.shapes import Step, symbol, symbols_in
+from tensorcli.source import Span
+from tensorcli.values import Unknown, current, unsupported
+from tensorcli.values.assuming import Preferences
+
+MAX_CALLS = 48  # of one built model
+MAX_BUILDS = 24
+
+# The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
+SIZE_CODES = frozenset(
+    "features channels matmul-size broadcast reshape-size reshape-infer join-shape norm-shape groups heads einsum"  # noqa: SIM905
+    " shape-mismatch expand-size split-size state-shape view-strides loss-shape window-size assign-shape pattern".split()
+)
+RANK_CODES = frozenset({"rank", "axis-range", "axis-repeated", "permutation", "unpack", "index-count", "index-range"})
+_DTYPE_CODES = frozenset({"dtype", "index-type"})
+
+
+class Plan(NamedTuple):
+    """All that is guessed for one attempt. It holds nothing of a run, so an edited file can be tried with it."""
+
+    maker: str  # the name of the class, of a function that builds the model, or of the model itself
+    rank: int  # the likeliest for its data
+    picks: Mapping[str, int] = {}  # by argument or condition, where the first guess is not taken
+    readings: tuple[Reading, ...] | None = None
+    degenerate: bool = False  # a symbol may be 1, and so be stretched by a broadcast
+
+
+class Attempt(NamedTuple):
+    plan: Plan
+    arguments: Arguments
+    choices: Choices
+    outcome: Outcome
+    inputs: Inputs | None = None  # None if the constructor failed
+    slots: Sequence[Slot] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome.failure is None
+
+    @property
+    def followed(self) -> bool:
+        return self.passed and self.outcome.gap is None
+
+    @property
+    def has_batch(self) -> bool:
+        """Whether the first axis of the input may be any size."""
+        return symbol(BATCH).symbol not in self.outcome.store.bindings
+
+    @property
+    def keeps_batch(self) -> bool:
+        sizes = [self.outcome.store.simplify(n) for tensor in tensors_in(self.outcome.value) for n in tensor.shape]
+        shown = any(found.name == BATCH for size in sizes for found in symbols_in(size))
+        return self.has_batch and (shown or not sizes or not (self.inputs and self.inputs.owners))
+
+    @property
+    def merit(self) -> tuple[int, ...]:
+        if self.passed:
+            return 2, self.followed, self.keeps_batch, self.has_batch
+        return self.inputs is not None, self.has_batch, self.outcome.operations, self.outcome.steps
+
+    @property
+    def fault(self) -> tuple[object, ...] | None:
+        """What tells one failure from another."""
+        found = self.outcome.failure
+        return found and (found.span, found.code, str(found.clash))
+
+
+class Search:
+    """`maker` is what `plan.maker` names, and `place` is where that is defined."""
+
+    def __init__(self, kind: type[BaseLayer], maker: object, place: Span) -> None:
+        self.kind, self.maker, self.place = kind, maker, place
+        self.tried: list[Attempt] = []
+        self.exhausted = True  # no attempt was left out
+
+    def best(self, start: Plan) -> Attempt:
+        """Changes one guess at a time, and goes on from any change that gets further."""
+        best = self._with_best_inputs(start)
+        waiting, seen = list(self._variations(best)), [start.picks]
+        while waiting and not best.followed:
+            picks = waiting.pop(0)
+            if picks in seen:
+                continue
+            if len(seen) == MAX_BUILDS:
+                self.exhausted = False
+                break
+            seen.append(picks)
+            other = self._with_best_inputs(best.plan._replace(picks=picks), known=best)
+            if other.followed or (other.merit > best.merit and not _is_about_sizes(best)):
+                best, waiting = other, list(self._variations(other))
+        return best
+
+    def degenerate(self, failed: Attempt) -> Attempt:
+        return self._with_best_inputs(failed.plan._replace(degenerate=True))
+
+    def replay(self, plan: Plan) -> Attempt:
+        return self._with_best_inputs(plan, once=True)
+
+    def _variations(self, last: Attempt) -> Iterator[dict[str, int]]:
+        """Other guesses, first for the names on the lines that went wrong."""
+        picks, offered = last.plan.picks, last.arguments.offered
+        found = last.outcome.failure or last.outcome.gap
+        if found is None:
+            return
+        places = [found.span, *found.stack[-1:], *(label.span for label in found.labels)]
+        words = {word for span in places if span for word in re.findall(r"\w+", span.source.lines[span.line - 1])}
+        named = [name for name in offered if name.rpartition(".")[2] in words]
+        symbols = [name for name in offered if last.arguments.taken(name) == SIZE and len(offered[name]) > 1]
+        about_sizes = _is_about_sizes(last)
+        for name in dict.fromkeys([*named, *([] if last.passed else offered)]):
+            if not (about_sizes and last.arguments.taken(name) in (SIZE, DEFAULT)):
+                yield from ({**picks, name: pick} for pick in range(len(offered[name])))
+        if symbols and not about_sizes:
+            yield {**picks, **dict.fromkeys(symbols, 1)}
+        for choice in () if last.passed else reversed(last.choices.made):
+            yield {**picks, choice: not picks.get(choice)}
+
+    def _with_best_inputs(self, plan: Plan, known: Attempt | None = None, once: bool = False) -> Attempt:
+        """Builds the model once. A failure that is `known` already needs no other inputs."""
+        context = current()
+        arguments = Arguments(plan.picks, 1 if plan.degenerate else 2)
+        choices = Choices(plan.picks, lambda word: any(word.split("[")[0] in n.split(".") for n in arguments.offered))
+        with without_trace():
+            preferences = context.state(Preferences)
+            context.span, preferences.stretching, preferences.choose = self.place, plan.degenerate, choices
+            built = Attempt(plan, arguments, choices, attempt(partial(self._build, arguments)))
+            if not isinstance(model := built.outcome.value, BaseLayer):
+                self.tried.append(built)
+                return built
+            slots = slots_of(getattr(type(model), model._layer_entry), plan.rank, model._layer_harmless)
+            built = built._replace(slots=slots)
+            fits = plan.readings is not None and len(plan.readings) == len(slots)
+            best = self._call(built, plan.readings if plan.readings and fits else tuple(s.readings[0] for s in slots))
+            if once or (known and best.fault and best.fault == known.fault):
+                return best
+            return self._climb(built, best)
+
+    def _build(self, arguments: Arguments) -> object:
+        if isinstance(self.maker, BaseLayer):
+            return self.maker
+        function = self.maker if isinstance(self.maker, Function) else self.kind.__init__
+        given = arguments.for_call(function, function is not self.maker) if isinstance(function, Function) else {}
+        model = call(self.maker, **given)
+        if isinstance(model, Unknown):
+            raise model.blocks()
+        return model if isinstance(model, self.kind) else unsupported(f"{self.place.text[:40]} gives no model")
+
+    def _climb(self, built: Attempt, best: Attempt) -> Attempt:
+        calls, waiting = [best], list(_neighbours(best))
+        while waiting and not (best.passed and best.keeps_batch):
+            readings = waiting.pop(0)
+            if any(readings == earlier.plan.readings for earlier in calls):
+                continue
+            if len(calls) == MAX_CALLS:
+                self.exhausted = False
+                break
+            calls.append(other := self._call(built, readings))
+            if other.merit > best.merit:
+                best, waiting = other, [*_neighbours(other), *waiting * (len(best.slots) == 1)]
+            elif other.outcome.failure and other.outcome.failure.code in _DTYPE_CODES and not best.passed:
+                waiting += _neighbours(other, dtypes_only=True)
+        if best.passed and not best.has_batch and (meant := _batched_twin(best, calls)):
+            self.tried = [each for each in self.tried if each is not best]
+            return meant
+        return best
+
+    def _call(self, built: Attempt, readings: tuple[Reading, ...]) -> Attempt:
+        model, plan = built.outcome.value, built.plan._replace(readings=readings)
+        inputs = Inputs(1 if plan.degenerate else 2, self.kind._layer_channels_last)
+
+        def run() -> object:
+            entry = getattr(type(model), self.kind._layer_entry)
+            current().span = Span(entry.source, entry.definition) if isinstance(entry, Function) else self.place
+            with in_dialect(self.kind._layer_dialect):
+                for position, (slot, reading) in enumerate(zip(built.slots, readings)):
+                    inputs.add(position, slot.name, reading)
+            first = [slot.name for slot in built.slots[:1]]
+            others = {name: value for name, value in inputs.given.items() if name not in first}
+            output = call(model, *(inputs.given[name] for name in first), **others)
+            if unknown := first_unknown(output):
+                Unknown(unknown.gap.reason).report()
+            return output
+
+        with without_trace():
+            outcome = attempt(run)
+            store = keeping_batch(outcome.store, symbol(BATCH, inputs.least_batch), outcome.value)
+        outcome = outcome._replace(gap=built.outcome.gap or outcome.gap, store=store)
+        self.tried.append(built._replace(plan=plan, outcome=outcome, inputs=inputs))
+        return self.tried[-1]
+
+    def is_certain(self, failed: Attempt) -> bool:
+        """Whether the model would fail whatever had been guessed."""
+        found, arguments = failed.outcome.failure, failed.arguments
+        if found is None or not self.exhausted or not _is_about_sizes(failed) or arguments.passed_through:
+            return False
+        if any(other.passed for other in self.tried if not other.plan.degenerate):
+            return False
+        for name in arguments.offered:
+            if arguments.taken(name).kind in ("number", "sizes", "counts"):
+                # A clash that changes with a number may go away with the right one.
+                others = [each for each in self.tried if each.plan.picks.get(name) != failed.plan.picks.get(name)]
+                if arguments.offered[name][0] == SIZE or all(each.fault != failed.fault for each in others):
+                    return False
+        if failed.inputs is None:
+            return found.code in SIZE_CODES
+        sources, steps = _sources(found, failed.inputs), _steps(found)
+        sizes = [size for size in found.clash[:2] if not isinstance(size, str)] if found.clash else []
+        if len(failed.inputs.owners) > 1 and len(sources) != 1 and (not sizes or any(map(symbols_in, sizes))):
+            return False  # it may be that two inputs are both misread
+        if any(step.op in _TAKING_APART and failed.inputs.owners.keys() & step.parents for step in steps):
+            return False  # the input may be a list
+        past_first_layers = any(step.layer is not None for step in steps)
+        return past_first_layers or (found.code in SIZE_CODES and bool(found.labels) and failed.outcome.operations > 1)
+
+
+_TAKING_APART = ("getitem", "index", "unbind", "unstack", "__getitem__", "__iter__")
+
+
+def _is_about_sizes(last: Attempt) -> bool:
+    found = last.outcome.failure
+    if found is None:
+        return False
+    return found.code in SIZE_CODES or (found.code in RANK_CODES and last.inputs is not None and bool(_steps(found)))
+
+
+def _steps(found: Diagnostic) -> set[Step]:
+    """Those that led to the failure."""
+    waiting = [*found.steps, *(operand.step for operand in found.operands if operand.step)]
+    steps = set(waiting)
+    for step in waiting:
+        waiting += (new := set(step.parents) - steps)
+        steps |= new
+    return steps
+
+
+def _sources(found: Diagnostic, inputs: Inputs) -> set[Step]:
+    return inputs.owners.keys() & _steps(found)
+
+
+def _neighbours(last: Attempt, dtypes_only: bool = False) -> Iterator[tuple[Reading, ...]]:
+    """The inputs with one change, first to those that the failure came from."""
+    readings, found = last.plan.readings or (), last.outcome.failure
+    assert last.inputs is not None
+    blamed = {last.inputs.owners[step] for step in _sources(found, last.inputs)} if found else {0}
+    line = re.findall(r"\w+", found.span.text) if found and found.span else []
+    blamed |= {position for position, slot in enumerate(last.slots) if slot.name in line}
+
+    def changed(position: int, reading: Reading) -> tuple[Reading, ...]:
+        return (*readings[:position], reading, *readings[position + 1 :])
+
+    order = sorted(range(len(readings)), key=lambda position: (position not in blamed, -position))
+    for position in order if found and found.code in _DTYPE_CODES else ():
+        now = readings[position]
+        for other in last.slots[position].readings if position in blamed and now.dtype else ():
+            if (
+                other.dtype not in (None, now.dtype)
+                and other.rank in (2, now.rank)
+                and (other.dtype != "bool" or position)
+            ):
+                yield changed(position, other._replace(items=now.items))
+    for position in () if dtypes_only else order if found else order[:1]:
+        now, options = readings[position], last.slots[position].readings
+        dtype = now.dtype or next(other.dtype for other in options if other.dtype)
+        others = [other for other in options if other.dtype in (None, dtype) and other != now]
+        for other in others[:2] if now == ABSENT else others:
+            if other.dtype and now.dtype and [each[:2] for each in readings].count(now[:2]) > 1:
+                yield tuple(each._replace(rank=other.rank) if each[:2] == now[:2] else each for each in readings)
+            yield changed(position, other)
+
+
+def _batched_twin(passed: Attempt, calls: Sequence[Attempt]) -> Attempt | None:
+    """A convolution takes a lone image too. If its channels then pass for the batch, that is no way to make it work."""
+    store, outputs = passed.outcome.store, tensors_in(passed.outcome.value)
+    if not passed.plan.readings or not outputs or not outputs[0].rank:
+        return None
+    first, *others = passed.plan.readings
+    if first.rank < 2 or store.simplify(outputs[0].shape[0]) == store.simplify(symbol(BATCH)):
+        return None
+    batched = (first._replace(rank=first.rank + 1), *others)
+    return next((each for each in calls if each.plan.readings == batched and each.has_batch and not each.passed), None)
