@@ -53,7 +53,7 @@ class Models:
         held = {word for name in self.kinds for word in mentions(self.places[name].node) - {name}}
         context = current()
         end = context.effort + (EFFORT_BESIDE_A_PROGRAM if self.is_program else EFFORT_FOR_A_FILE)
-        for name in sorted(reversed(self.kinds), key=held.__contains__):
+        for name in sorted(self.kinds, key=lambda name: name not in held)[::-1]:
             if self._is_unreached(name) and not any(model.status == "error" for model in self.found):
                 try:
                     with budget(min(EFFORT_FOR_A_MODEL, end - context.effort)):

@@ -26,7 +26,7 @@ MAX_BUILDS = 24
 # The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
 SIZE_CODES = frozenset(
     "features channels matmul-size broadcast reshape-size reshape-infer join-shape norm-shape groups heads einsum"  # noqa: SIM905
-    " shape-mismatch expand-size split-size state-shape view-strides loss-shape window-size assign-shape pattern".split()
+    " shape-mismatch expand-size split-size state-shape view-strides loss-shape window-size assign-shape".split()
 )
 RANK_CODES = frozenset({"rank", "axis-range", "axis-repeated", "permutation", "unpack", "index-count", "index-range"})
 _DTYPE_CODES = frozenset({"dtype", "index-type"})
