@@ -33,6 +33,7 @@ LIBRARIES = {
     "keras": ("keras", "keras"),
     "einops": ("einops", "einops"),
     "torchvision": ("torchvision", "torchvision"),
+    "safetensors": ("safetensors", "safetensors"),
     "sklearn": ("companions.sklearn", "sklearn"),
     "scipy": ("companions.scipy", "scipy"),
     "pandas": ("companions.pandas", "pd"),

@@ -117,7 +117,7 @@ def format_of(source: OnDisk) -> str:
     if start[8:] != b"{":
         if start.startswith(b"\x80"):
             unsupported(f"{source.name} is a pickle, and pickles are never read")
-        unreadable(source.name, "is not a .npy, .npz or .safetensors file")
+        unreadable(source.name, "is not a .npy, .npz or .safetensors file, or a PyTorch checkpoint")
     return "safetensors"
 
 

@@ -8,18 +8,32 @@ from typing import Any, TypeVar
 
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.policy import DTypeObject
-from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics import Clash, Diagnostic, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.weights import blank, method, op, unrecorded
 from tensorcli.lang.frames import seen
 from tensorcli.lang.stdlib.structures import OrderedDict
-from tensorcli.shapes import equal, shape_text
-from tensorcli.values import DType, Object, Tensor, Unknown, dtypes, fail, forget, touch, write
+from tensorcli.shapes import shape_text
+from tensorcli.values import (
+    DType,
+    Failure,
+    Object,
+    Tensor,
+    Unknown,
+    dtypes,
+    forget,
+    require_equal,
+    touch,
+    warn,
+    write,
+)
 
 ModuleT = TypeVar("ModuleT")
 
 
+MAX_NAMED = 20
+_PREFIXES = {"module.": "DataParallel or DDP", "_orig_mod.": "torch.compile"}
 _OWN_SAVING = ("get_extra_state", "_save_to_state_dict")
 _OWN_LOADING = ("set_extra_state", "_load_from_state_dict")
 
@@ -72,20 +86,72 @@ def load_state_dict(module: Any, given: object, strict: bool, assign: bool) -> o
         return Unknown("the keys of the state are not known", harmless=True)
     if not isinstance(given, dict):
         wrong_type("state_dict", "a dict of tensors", given)
+    missing = [name for name in own if name not in given and not name.endswith("num_batches_tracked")]
+    unexpected = [name for name in given if name not in own]
+    mismatched = [name for name in own if name in given and _differing(own[name], given[name]) is not None]
+    if mismatched or (strict and (missing or unexpected)):
+        lists = {"mismatched": mismatched, "missing": missing * strict, "unexpected": unexpected * strict}
+        raise Failure(_misfit(type(module).__name__, own, given, lists), "RuntimeError")
+    if own and given and own.keys().isdisjoint(given):
+        message = f"no key of the state is one of {type(module).__name__}'s, so nothing is loaded"
+        warn("key", message, hints=_renaming(missing, unexpected, given))
     for name, tensor in own.items():
         if name in given:
             _load(name, tensor, given[name], assign)
-    missing = [name for name in own if name not in given and not name.endswith("num_batches_tracked")]
-    unexpected = [name for name in given if name not in own]
-    if strict and (missing or unexpected):
-        problems = [
-            f"{what} {', '.join(map(str, names[:3]))}{f' and {len(names) - 3} more' if len(names) > 3 else ''}"
-            for what, names in (("lacks", missing), ("has no place for", unexpected))
-            if names
-        ]
-        message = f"the state does not fit {type(module).__name__}: loading it {' and '.join(problems)}"
-        fail("key", message, raises="RuntimeError")
     return _IncompatibleKeys((missing, unexpected))
+
+
+def _differing(own: object, saved: object) -> list[int] | None:
+    """The axes that differ, or None if `saved` fits."""
+    if not isinstance(own, Tensor) or not isinstance(saved, Tensor):
+        return None
+    bad = [axis for axis, pair in enumerate(zip(own.shape, saved.shape)) if require_equal(*pair) is None]
+    return bad if bad or (own.rank != saved.rank and (own.rank, saved.rank) != (0, 1)) else None
+
+
+def _misfit(title: str, own: dict[str, Any], given: dict[Any, Any], lists: dict[str, list[Any]]) -> Diagnostic:
+    """One error for all the keys. The screen names the first few of each kind, and JSON all."""
+    mismatched, missing, unexpected = lists.values()
+    sentences = [
+        f"{name} is {shape_text(own[name].shape)} in the model and {shape_text(given[name].shape)} in the state"
+        for name in mismatched[:MAX_NAMED]
+    ]
+    sentences += [f"{len(mismatched) - MAX_NAMED} more differ; --json lists them"] * (len(mismatched) > MAX_NAMED)
+    keys = [f"{what} {_some(names)}" for what, names in (("lacks", missing), ("has no place for", unexpected)) if names]
+    sentences += [f"the state does not fit {title}: loading it {' and '.join(keys)}"] * bool(keys)
+    found = Diagnostic("error", "key", sentences[0])
+    if mismatched:
+        first, saved = own[mismatched[0]], given[mismatched[0]]
+        bad = _differing(first, saved) or []
+        pair = Operand("the model", first.shape, first.dtype), Operand("the state", saved.shape, saved.dtype)
+        figure = Comparison(*pair, bad, "a saved tensor must have the shape of the one that it replaces")
+        clash = Clash(first.shape[bad[0]], saved.shape[bad[0]]) if bad else None
+        found = Diagnostic("error", "shape-mismatch", sentences[0], operands=pair, figure=figure, clash=clash)
+    found.hints = [*sentences[1:], *_renaming(missing, unexpected, given)]
+    found.extra["keys"] = {kind: list(map(str, names)) for kind, names in lists.items()}
+    return found
+
+
+def _some(names: list[Any]) -> str:
+    rest = len(names) - MAX_NAMED
+    return ", ".join(map(str, names[:MAX_NAMED])) + f" and {rest} more" * (rest > 0)
+
+
+def _renaming(missing: list[str], unexpected: list[Any], given: dict[Any, Any]) -> list[str]:
+    """A hint for keys that differ only by a prefix, or that are one level down."""
+    for key, inner in given.items():
+        if missing and isinstance(inner, dict) and any(str(name).endswith(missing[0]) for name in inner):
+            return [f"the weights are inside it, under the key {key!r}"]
+    extra = list(map(str, unexpected))
+    for longer, shorter, side in ((extra, missing, "state"), (missing, extra, "model")):
+        shorter = [name for name in shorter if not name.endswith("num_batches_tracked")]
+        for name in longer if shorter else ():
+            prefix = name.removesuffix(shorter[0])
+            if prefix != name and prefix.endswith(".") and {prefix + each for each in shorter} <= {*longer}:
+                cause = f", which {_PREFIXES[prefix]} adds" if prefix in _PREFIXES else ""
+                edit = f"k.removeprefix({prefix!r})" if side == "state" else f"{prefix!r} + k"
+                return [f"the {side}'s keys start with {prefix!r}{cause}: load {{{edit}: v for k, v in state.items()}}"]
+    return []
 
 
 def _load(name: str, own: Tensor | Unknown, saved: object, assign: bool) -> None:
@@ -98,18 +164,6 @@ def _load(name: str, own: Tensor | Unknown, saved: object, assign: bool) -> None
         return
     if not isinstance(saved, Tensor):
         wrong_type(name, "a tensor", saved)
-    bad = [axis for axis, pair in enumerate(zip(own.shape, saved.shape)) if equal(*pair) is False]
-    if bad or (own.rank != saved.rank and (own.rank, saved.rank) != (0, 1)):
-        wanted, given = Operand("the model", own.shape, own.dtype), Operand("the state", saved.shape, saved.dtype)
-        fail(
-            "shape-mismatch",
-            f"{name} is {shape_text(own.shape)} in the model and {shape_text(saved.shape)} in the state",
-            wanted,
-            given,
-            figure=Comparison(wanted, given, bad, "a saved tensor must have the shape of the one that it replaces"),
-            clash=Clash(own.shape[bad[0]], saved.shape[bad[0]]) if bad else None,
-            raises="RuntimeError",
-        )
     if assign:
         _cast(own, saved.dtype)
     write(own, lambda target, source: target.__setitem__(..., source.reshape(target.shape)), saved)
