@@ -4,16 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from types import FunctionType
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from tensorcli.diagnostics import Label, Operand
 from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
-from tensorcli.values import Dialect, DType, Failure, Object, Tensor, TraceRow, Unknown, absent, current, fail
+from tensorcli.values import (
+    Dialect,
+    DType,
+    Failure,
+    NotFollowed,
+    Object,
+    Tensor,
+    TraceRow,
+    Unknown,
+    absent,
+    current,
+    fail,
+)
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.costs import take_mult_adds
+from tensorcli.values.trials import can_try, in_each_case
 
 LayerT = TypeVar("LayerT", bound="BaseLayer")
 
@@ -26,6 +39,8 @@ class BaseLayer(Object):
     reached. Private names start with `_layer_`, so that a program's subclass does not override one by chance."""
 
     _layer_dialect: ClassVar[Dialect]
+    _layer_entry: ClassVar[str]  # the method that a call runs
+    _layer_channels_last: ClassVar[bool]  # in the images that it takes by default
     _layer_harmless: ClassVar[tuple[str, ...]] = ()  # keywords of a call that a rule need not take
     _layer_span: Span | None = None  # where the program made it
 
@@ -82,6 +97,10 @@ def _in_own_dialect(rule: Callable[..., object]) -> Callable[..., object]:
         outer, context.dialect = context.dialect, layer._layer_dialect
         try:
             return rule(layer, *args, **kwargs)
+        except NotFollowed as stopped:
+            if rule.__name__ != "forward" or not can_try(stopped):
+                raise
+            return in_each_case(partial(rule, layer), *args, kwargs=kwargs, stopped=stopped)
         except TypeError as error:
             if error.__traceback__ is None or error.__traceback__.tb_next is not None:
                 raise

@@ -24,6 +24,7 @@ from tensorcli.values import (
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
 from tensorcli.values.receivers import spoil_changed
+from tensorcli.values.unknown import TensorNeeded
 
 
 class DTypeObject(Object):
@@ -53,7 +54,7 @@ class Policy(OpHooks):
         outer, context.dialect = context.dialect, self
         try:
             if isinstance(value, Unknown) and value.kind is None:
-                raise value.blocks()
+                raise TensorNeeded(value, self)
             if not isinstance(value, Tensor) or dtype not in (None, value.dtype):
                 return literal(value, dtype)
             if value.dialect is self:
@@ -114,6 +115,9 @@ class Policy(OpHooks):
 
     def defines(self, tensor: Tensor | SparseTensor, method: str) -> bool:
         return self.method(tensor, method) is not None
+
+    def has_method(self, tensor: Tensor, name: str) -> bool:
+        return isinstance(found := self.method(tensor, name), Op) and not isinstance(found.row, Property)
 
     def operate(self, method: str, *operands: object) -> object:
         subject = next((item for item in operands if isinstance(item, Tensor | SparseTensor)), None)

@@ -41,6 +41,10 @@ class Dialect(ABC):
         """Whether `operate` knows `method` for this tensor."""
 
     @abstractmethod
+    def has_method(self, tensor: Tensor, name: str) -> bool:
+        """Whether `tensor.name` is a method, and not a property."""
+
+    @abstractmethod
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         """The dotted names of the tensor's classes, most specific first, for `type` and `isinstance`."""
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.shapes import Shape, Step
 from tensorcli.values.context import current
 from tensorcli.values.errors import NotFollowed
+
+if TYPE_CHECKING:
+    from tensorcli.values.dialect import Dialect
 
 
 class Value:
@@ -23,12 +26,46 @@ class Value:
 
 
 class Gap:
-    """Why some values are unknown. It is reported once, when one of them first matters."""
+    """Why some values are unknown. It is reported once, when one of them first matters.
 
-    def __init__(self, reason: str, reported: bool) -> None:
+    `file` names the data that they are, if that is all that is missing. To check them as open tensors leaves no gap.
+    """
+
+    def __init__(self, reason: str, reported: bool, file: str | None = None) -> None:
         self.reason = reason
         self.span = current().span
         self.reported = reported
+        self.file = file
+        self._lost: Gap | None = None
+
+    def lost(self) -> Gap:
+        """The gap of a value that comes from this data in a way that was not followed."""
+        if self.file is not None and self._lost is None:
+            self._lost = Gap(self.reason, False)
+            self._lost.span = self.span
+        return self._lost or self
+
+    def note_use(self, tensor: object) -> None:
+        """The summary says what the data must be like for the check to hold."""
+        if self.file is not None:
+            current().state(OpenData).tensors.append((self.file, tensor))
+
+
+class OpenData:
+    """The tensors that were taken from files which were not read, each with the name of its file."""
+
+    def __init__(self) -> None:
+        self.tensors: list[tuple[str, object]] = []
+
+
+class TensorNeeded(NotFollowed):
+    """An unknown is where a tensor of `dialect` goes. It is `sure` to be one if nothing else would be converted."""
+
+    because: Unknown
+
+    def __init__(self, because: Unknown, dialect: Dialect, sure: bool = False) -> None:
+        super().__init__(because.gap.reason, because=because)
+        self.dialect, self.sure = dialect, sure
 
 
 class Unknown(Value):
@@ -37,6 +74,10 @@ class Unknown(Value):
     `shape` is set for a tensor of which nothing else is known, as after a reshape of unread data.
     `harmless` marks plotting and logging: calling it neither changes its arguments nor leaves a check incomplete.
     """
+
+    dtype: str | None = None  # that it has, if it is a tensor
+    single = False  # it is one value, and not each item of a list or each pass of a loop, so it can be learnt about
+    lessons: tuple[tuple[Any, object], ...] = ()  # what it is, on the paths whose constraints bind each symbol
 
     def __init__(
         self,
@@ -56,9 +97,21 @@ class Unknown(Value):
         """Something computed from this, and unknown for the same reason."""
         return Unknown(self.gap, kind, shape=shape, harmless=self.harmless)
 
+    def can_open(self) -> bool:
+        """Whether it may be a tensor, and is not yet followed as one."""
+        return self.kind is None and self.node is None and not hasattr(self, "dialect") and not hasattr(self, "cases")
+
+    def learnt(self) -> object:
+        """What its uses have shown it to be."""
+        store = current().constraints if self.lessons else None
+        for taken, known in reversed(self.lessons) if store else ():
+            if store and taken in store.bindings:
+                return known
+        return self
+
     def report(self) -> None:
         """Says that the operation at the cursor was not checked because of this value."""
-        gap = self.gap
+        gap = self.gap.lost()
         if not gap.reported:
             gap.reported = True
             current().on_undo(gap, lambda: setattr(gap, "reported", False))
@@ -74,11 +127,22 @@ class Unknown(Value):
         return "?"
 
 
+def resolved(value: Any) -> Any:
+    """What is known of `value` by now."""
+    spoiled = current().spoiled
+    while True:
+        if id(value) in spoiled:
+            value = spoiled[id(value)][1]
+        if not isinstance(value, Unknown) or (known := value.learnt()) is value:
+            return value
+        value = known
+
+
 def give_up(stopped: NotFollowed, code: str = "unsupported") -> Unknown:
     """Reports an operation that could not be followed, and returns its result."""
     if stopped.because is not None:
         stopped.because.report()
-        return Unknown(stopped.because.gap)
+        return Unknown(stopped.because.gap.lost())
     current().emit(Diagnostic("unsupported", code, stopped.message, current().span, hints=stopped.hints))
     return Unknown(stopped.message, reported=True)
 

@@ -1,0 +1,183 @@
+"""Open tensors: data whose rank or dtype is not known, kept as one ordinary tensor for each rank that it may have.
+
+Which case is the real one is a symbol in the store of constraints. So whatever a branch, an early return or an undo
+does to the store, it also does to what has been learnt of the data.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tensorcli.shapes import Expr, Shape, Size, size_text, symbol
+from tensorcli.shapes.algebra import open_size
+from tensorcli.shapes.constraints import Constraints
+from tensorcli.shapes.relations import Constraint, Relation
+from tensorcli.values.assuming import keep, simplify
+from tensorcli.values.context import current
+from tensorcli.values.dialect import Dialect
+from tensorcli.values.dtypes import DType
+from tensorcli.values.tensor import Storage, Tensor
+from tensorcli.values.unknown import Gap, Unknown
+
+RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
+DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
+
+
+def _fixed(low: int, high: int) -> Expr:
+    size = symbol(None, low, high)
+    assert size.symbol is not None
+    size.symbol.fixed = True
+    return size
+
+
+class Trying:
+    depth = 0  # how many trials of a case are in progress
+
+
+class Choice:
+    """Which case is the real one, for all that is computed from one piece of data.
+
+    The case `beyond` also stands for every higher rank, which is not tried.
+    """
+
+    def __init__(self, keys: Sequence[int], beyond: int | None = None) -> None:
+        self.keys, self.beyond = keys, beyond
+        self.which: Size = _fixed(min(keys), max(keys)) if keys[1:] else keys[0]
+        self._possible: tuple[object, Sequence[int]] = None, keys
+        self.stores: dict[int, tuple[object, Constraints | None]] = {}  # a store of the run, and it in each case
+
+    def possible(self) -> Sequence[int]:
+        store = current().constraints
+        if store is None or isinstance(self.which, int):
+            return self.keys
+        if self._possible[0] is not store:
+            self._possible = store, [key for key in self.keys if store.decide(self.which, "==", key) is not False]
+        return self._possible[1]
+
+    def store_in(self, key: int, store: Constraints | None) -> Constraints | None:
+        """`store`, given that this case is the real one; None if it cannot be."""
+        if key not in self.stores or self.stores[key][0] is not store:
+            self.stores[key] = store, (store or Constraints()).adding(Constraint((Relation(self.which, "==", key),)))
+        return self.stores[key][1]
+
+    def unless(self, key: int, *options: Relation) -> bool:
+        """Keeps that this case is not the real one, or else one of `options` holds. False for a contradiction."""
+        return keep(Constraint((Relation(self.which, "!=", key), *options)))
+
+
+class Cases(Unknown):
+    """One value for each case of `choice`, such as the shape of an open tensor."""
+
+    def __init__(self, gap: Gap, choice: Choice, cases: Mapping[int, Any]) -> None:
+        super().__init__(gap)
+        self.choice, self.cases = choice, cases
+        self._settled: dict[int, object] = {}
+
+    def possible(self) -> list[int]:
+        return [key for key in self.choice.possible() if key in self.cases]
+
+    def learnt(self) -> object:
+        if (known := super().learnt()) is not self:
+            return known
+        keys = self.possible()
+        if len(keys) != 1 or (keys[0] == self.choice.beyond and not current().state(Trying).depth):
+            return self
+        if keys[0] not in self._settled:
+            self._settled[keys[0]] = self._only(keys[0])
+        return self._settled[keys[0]]
+
+    def _only(self, key: int) -> object:
+        return self.cases[key]
+
+    def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
+        return Unknown(self.gap.lost(), kind, shape=shape)
+
+
+class OpenTensor(Cases):
+    """A tensor that is one of `cases`, with one of `dtypes`. `shape` is set if there is one case."""
+
+    def __init__(self, gap: Gap, choice: Choice, cases: Mapping[int, Tensor], dtypes: Sequence[DType]) -> None:
+        super().__init__(gap, choice, cases)
+        first = next(iter(cases.values()))
+        self.dialect, self.step, self.dtypes = first.dialect, first.step, dtypes
+        self.dtype = None if dtypes[1:] else dtypes[0]
+        self.shape = first.shape if len(cases) == 1 and choice.beyond not in cases else None
+
+    def at(self, key: int, dtype: DType) -> Tensor:
+        tensor: Tensor = self.cases[key].copy()
+        tensor.dtype = dtype
+        return tensor
+
+    def _only(self, key: int) -> object:
+        if self.dtype is not None:
+            return self.at(key, self.dtype)
+        return self if len(self.cases) == 1 else OpenTensor(self.gap, Choice([0]), {0: self.cases[key]}, self.dtypes)
+
+    def is_like(self, other: object) -> bool:
+        """Whether `other` has this shape in each case, and no other dtype."""
+        if not isinstance(other, OpenTensor) or other.choice is not self.choice or other.dialect is not self.dialect:
+            return False
+        alike = (key in self.cases and self.cases[key].shape == other.cases[key].shape for key in other.possible())
+        return all(alike) and {*other.dtypes} <= {*self.dtypes}
+
+    def shape_text(self) -> str:
+        """With the leading and trailing sizes that all its cases share: `[8, ..., 64]`."""
+        store, shapes = current().constraints, []
+        for key in self.possible():
+            if (case := self.choice.store_in(key, store)) is not None:
+                shapes.append([size_text(case.simplify(size)) for size in self.cases[key].shape])
+        if len(set(map(len, shapes))) == 1:
+            return f"[{', '.join(sizes[0] if len(set(sizes)) == 1 else 'None' for sizes in zip(*shapes))}]"
+        last = _shared([shape[::-1] for shape in shapes])[::-1]
+        first = _shared([shape[: len(shape) - len(last)] for shape in shapes])
+        return f"[{', '.join([*first, '...', *last])}]"
+
+    def __repr__(self) -> str:
+        return f"{self.dtype or '?'}{self.shape_text()}"
+
+
+def _shared(shapes: list[list[str]]) -> list[str]:
+    """The sizes with which all of `shapes` begin, up to the last that is known."""
+    sizes = [column[0] if len(set(column)) == 1 else "None" for column in zip(*shapes)]
+    while sizes and sizes[-1] == "None":
+        sizes.pop()
+    return sizes
+
+
+def blank(shape: Sequence[Size], dtype: DType, dialect: Dialect) -> Tensor:
+    tensor = Tensor(tuple(map(simplify, shape)), dtype, Storage(None, "unknown"))
+    tensor.dialect = dialect
+    return tensor
+
+
+def open_tensor(
+    reason: str | Gap,
+    dialect: Dialect,
+    dtypes: Sequence[DType] | None = None,
+    leading: Sequence[Size] = (),
+    trailing: Sequence[Size] = (),
+    *,
+    between: bool = True,
+    choice: Choice | None = None,
+) -> Any:
+    """A tensor `[*leading, ..., *trailing]` of one of `dtypes`, or of any. Without `between` there is no `...`.
+
+    Tensors that are given one `choice` have as many axes in their `...`.
+    """
+    dtypes = dtypes or (*DTYPES, *["bfloat16"] * (not dialect.traits.plain_arrays))
+    choice = choice or (any_rank() if between else Choice([0]))
+    axes = [open_size() for _ in range(max(choice.keys))]
+    cases = {key: blank((*leading, *axes[:key], *trailing), dtypes[0], dialect) for key in choice.keys}
+    return OpenTensor(Gap(reason, False) if isinstance(reason, str) else reason, choice, cases, dtypes).learnt()
+
+
+def any_rank() -> Choice:
+    return Choice(RANKS, RANKS[-1])
+
+
+def teach(value: Unknown, known: object) -> None:
+    """On this path through the program, every name for `value` now sees `known`."""
+    taken = _fixed(0, 1)
+    keep(Constraint((Relation(taken, "==", 1),)))
+    value.lessons = (*value.lessons[-3:], (taken.symbol, known))

@@ -1,0 +1,344 @@
+"""An operation on open tensors is tried in each of their cases. Those in which it fails are ruled out, and if it
+fails in all of them, it fails for any data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from tensorcli.diagnostics import Diagnostic
+from tensorcli.shapes import all_known
+from tensorcli.shapes.constraints import Constraints
+from tensorcli.shapes.relations import Constraint
+from tensorcli.values import assuming
+from tensorcli.values.agreement import Disagreement, Outcomes, by_rank
+from tensorcli.values.callables import Interruption
+from tensorcli.values.calls import values_in, with_items
+from tensorcli.values.context import TraceRow, current
+from tensorcli.values.dtypes import DType, kind
+from tensorcli.values.errors import Failure, NotFollowed
+from tensorcli.values.journal import Journal
+from tensorcli.values.objects import OpenList
+from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, Trying, any_rank, open_tensor, teach
+from tensorcli.values.unknown import TensorNeeded, Unknown, Value, give_up, resolved
+
+MAX_COMBINATIONS = 100  # of ranks, and of dtypes
+TRIAL_STEPS = 8
+_OF_RANK = ("rank", "axis-range")
+
+Keys = tuple[int, ...]  # a case of each choice
+Typing = tuple[DType, ...]  # a dtype for each open tensor
+
+
+class _Blocked(Interruption):
+    """A trial has met a further unknown, which must be opened before all is tried again."""
+
+    def __init__(self, stopped: NotFollowed) -> None:
+        self.stopped = stopped
+
+
+class Trial(NamedTuple):
+    keys: Keys
+    typing: Typing
+    result: Any
+    store: Constraints | None
+    found: list[Diagnostic]
+    operations: int
+    trace: list[TraceRow]
+    acted: bool  # it changed something besides its result
+    reshaped: list[Cases]  # in place
+
+
+def can_try(error: Exception) -> bool:
+    """Whether `error` stopped on a value that has cases, or that can be given some."""
+    because = getattr(error, "because", None)
+    return isinstance(because, Cases) or (isinstance(error, TensorNeeded) and error.because.can_open())
+
+
+def _replaced(item: Any, replace: Callable[[Any], object], depth: int = 6) -> Any:
+    if isinstance(item, Value):
+        return replace(item)
+    if not any(isinstance(value, Unknown) for value in values_in(item, depth)):
+        return item
+    if isinstance(item, OpenList):
+        return OpenList(item._count, _replaced(item.sample, replace, depth - 1))
+    if isinstance(item, dict):
+        return {key: _replaced(part, replace, depth - 1) for key, part in item.items()}
+    if isinstance(item, slice):
+        return item
+    return with_items(item, [_replaced(part, replace, depth - 1) for part in item])
+
+
+def _apart(value: Value) -> object:
+    """Two places may hold one unknown and mean two values by it."""
+    known = resolved(value)
+    if isinstance(known, Unknown) and known.can_open() and not known.single:
+        known = known.copy()
+    if known is not value:
+        current().converted.append((known, value))
+    return known
+
+
+def opened(need: TensorNeeded, choice: Choice | None = None) -> object:
+    """An open tensor in place of an unknown."""
+    value = need.because
+    if value.gap.file is None:
+        value.report()
+    dtypes = value.dtype and [value.dtype]
+    if value.shape is not None:
+        tensor = open_tensor(value.gap, need.dialect, dtypes or None, value.shape, between=False)
+    else:
+        tensor = open_tensor(value.gap, need.dialect, dtypes or None, choice=choice)
+    value.gap.note_use(tensor)
+    if need.sure and value.single and choice is None:
+        teach(value, tensor)
+    return tensor
+
+
+def in_each_case(
+    function: Callable[..., object],
+    /,
+    *args: object,
+    stopped: NotFollowed | None = None,
+    kwargs: dict[str, object] | None = None,
+    one_rank: bool = False,
+) -> Any:
+    """`function(*args, **kwargs)`, which has `stopped` on an unknown. `one_rank` says that it joins tensors of one."""
+    context = current()
+    trying = context.state(Trying)
+    if trying.depth and stopped is not None:
+        raise _Blocked(stopped)
+    conversions = len(context.converted)
+    arguments = _replaced((args, kwargs or {}), _apart)
+    choice = any_rank() if one_rank and sum(isinstance(x, Unknown) for x in values_in(arguments, 6)) > 1 else None
+    if choice is not None:
+        arguments = _replaced(arguments, lambda x: by_rank(x, choice) if isinstance(x, OpenTensor) else x)
+    try:
+        while True:
+            try:
+                return _Trials(function, arguments).run()
+            except _Blocked as blocked:
+                need, unknown = blocked.stopped, blocked.stopped.because
+                given = [x for x in values_in(arguments, 6) if isinstance(x, Unknown)]
+                if not isinstance(need, TensorNeeded) or not any(x is unknown and x.can_open() for x in given):
+                    return give_up(need)
+                wanted = {id(x): x for x in given if x is unknown or (choice and x.can_open())}
+                made = {key: opened(TensorNeeded(x, need.dialect, need.sure), choice) for key, x in wanted.items()}
+                context.converted += zip(made.values(), wanted.values())
+                arguments = _replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
+    finally:
+        del context.converted[conversions:]
+
+
+class _Trials:
+    def __init__(self, function: Callable[..., object], arguments: Any) -> None:
+        self.function, self.arguments, self.store = function, arguments, current().constraints
+        self.values = list({id(x): x for x in values_in(arguments, 6) if isinstance(x, Cases)}.values())
+        self.tensors = [value for value in self.values if isinstance(value, OpenTensor)]
+        self.choices = list(dict.fromkeys(value.choice for value in self.values if value.choice.keys[1:]))
+        self.tried: dict[tuple[Keys, Typing], Trial] = {}
+        self.stores: dict[Keys, Constraints | None] = {}
+
+    def run(self) -> object:
+        if not self.values:
+            return self._conclude([self._try((), ())])
+        options = [
+            [key for key in choice.possible() if all(key in x.cases for x in self.values if x.choice is choice)]
+            for choice in self.choices
+        ]
+        if prod(map(len, options)) > MAX_COMBINATIONS:
+            return self._give_up()
+        self.stores = {keys: self._store_in(keys) for keys in product(*options)}
+        cases = [keys for keys, store in self.stores.items() if store is not None or not keys]
+        typings = self._typings()
+        # Ranks and dtypes are tried apart. One dtype of each kind will do to find the ranks, as a rule.
+        usual = list({tuple(map(kind, typing)): typing for typing in typings[::-1]}.values())
+        usual = sorted(usual, key=typings.index)[:4]
+        working = self._search(cases, usual) or self._search(cases, typings)
+        places = [trial.keys for trial in working]
+        for typing in typings:
+            known = {pair for trial in working for pair in enumerate(trial.typing)}
+            if not known.issuperset(enumerate(typing)):
+                working += _first_working(self._wherever(typing, places))
+        return self._conclude(working or list(self.tried.values()))
+
+    def _store_in(self, keys: Keys) -> Constraints | None:
+        store = self.store
+        for choice, key in zip(self.choices, keys):
+            if (store := choice.store_in(key, store)) is None:
+                break
+        return store
+
+    def _typings(self) -> list[Typing]:
+        options = [tensor.dtypes for tensor in self.tensors]
+        names = dict.fromkeys(name for own in options for name in own)
+        alike = [tuple(name if name in own else own[0] for own in options) for name in names]
+        return list(
+            dict.fromkeys([*alike, *(product(*options) if prod(map(len, options)) <= MAX_COMBINATIONS else ())])
+        )
+
+    def _search(self, cases: list[Keys], typings: list[Typing]) -> list[Trial]:
+        working: list[Trial] = []
+        for keys in cases:
+            order = [*(trial.typing for trial in working[-1:]), *typings]
+            working += _first_working(self._try(keys, typing) for typing in order)
+        return working
+
+    def _wherever(self, typing: Typing, places: list[Keys]) -> Iterator[Trial]:
+        for keys in places:
+            yield (trial := self._try(keys, typing))
+            if isinstance(trial.result, Failure) and trial.result.diagnostic.code == "dtype":
+                return
+
+    def _try(self, keys: Keys, typing: Typing, lasting: bool = False) -> Trial:
+        """With `lasting`, what it does to the program's state is not undone."""
+        if (keys, typing) in self.tried and not lasting:
+            return self.tried[keys, typing]
+        context = current()
+        context.spend(TRIAL_STEPS)
+        chosen = {
+            id(x): keys[self.choices.index(x.choice)] if x.choice in self.choices else next(iter(x.cases))
+            for x in self.values
+        }
+        assuming.restore(self.stores.get(keys, self.store))
+        given = {id(x): x.cases[chosen[id(x)]] for x in self.values}
+        given |= {id(x): x.at(chosen[id(x)], dtype) for x, dtype in zip(self.tensors, typing)}
+        shapes = {}
+        for x in self.tensors:
+            shapes[id(x)] = given[id(x)].shape = tuple(map(assuming.simplify, given[id(x)].shape))
+        args, kwargs = _replaced(self.arguments, lambda x: given.get(id(x), x))
+        outer = context.events, context.reported, context.trace, context.operations, context.converted, context.muted
+        context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
+        context.converted, context.muted = [*context.converted, *((given[id(x)], x) for x in self.tensors)], True
+        journal = context.journal = Journal(context.journal)
+        trying = context.state(Trying)
+        trying.depth += 1
+        try:
+            try:
+                result = self.function(*args, **kwargs)
+            except Failure as failure:
+                result = failure
+                assuming.show_conflict(failure.diagnostic)
+            except NotFollowed as stopped:
+                if can_try(stopped):
+                    raise _Blocked(stopped) from None
+                result = give_up(stopped)
+            found = [event for event in context.events if isinstance(event, Diagnostic)]
+            acted = bool(journal.containers or journal.storages) or any(map(_is_gap, found))
+            reshaped: list[Cases] = [x for x in self.tensors if given[id(x)].shape != shapes[id(x)]]
+            if reshaped and result is given[id(reshaped[0])]:
+                result = result.copy()
+            counted, rows = context.operations - outer[3], context.trace or []
+            trial = Trial(keys, typing, result, context.constraints, found, counted, rows, acted, reshaped)
+        finally:
+            trying.depth -= 1
+            (journal.keep if lasting else journal.undo)()
+            context.journal = journal.outer
+            context.events, context.reported, context.trace, context.operations = outer[:4]
+            context.converted, context.muted = outer[4:]
+            assuming.restore(self.store)
+        self.tried[keys, typing] = trial
+        return trial
+
+    def _give_up(self) -> Unknown:
+        unknown = self.values[0].derived()
+        unknown.report()
+        return unknown
+
+    def _conclude(self, trials: list[Trial]) -> object:
+        if not trials:
+            return self._give_up()
+        if isinstance(trials[0].result, Failure):
+            if (failure := self._certain(trials)) is None:
+                return self._give_up()
+            raise failure
+        context, first = current(), trials[0]
+        beyond = [trial for trial in trials if self._is_beyond(trial)]
+        if len(beyond) == len(trials):
+            return self._give_up()
+        if first.acted:
+            self._try(first.keys, first.typing, lasting=True)
+        self._rule_out(trials)
+        self._emit(trials)
+        context.operations += first.operations
+        if not self.values:
+            result = first.result
+        else:
+            outcomes = Outcomes(self.values[0].gap, self.choices, [trial.keys for trial in trials], bool(beyond))
+            try:
+                result = outcomes.agreed([trial.result for trial in trials])
+            except Disagreement:
+                result = self._give_up()
+        for value in {id(x): x for trial in trials for x in trial.reshaped}.values():
+            context.spoil(value, result if isinstance(result, Value) else value.derived())
+        if context.trace is not None and first.trace:
+            outputs = [(getattr(x, "dtype", None), getattr(x, "shape", None)) for x in values_in(result)]
+            context.trace.append(first.trace[-1]._replace(outputs=outputs))
+        return result
+
+    def _is_beyond(self, trial: Trial) -> bool:
+        return any(key == choice.beyond for choice, key in zip(self.choices, trial.keys))
+
+    def _certain(self, trials: list[Trial]) -> Failure | None:
+        """The failure to show, unless a rank or a dtype that was not tried might avoid it."""
+        if not any(map(self._is_beyond, trials)):  # of the few ranks that are left, the highest has a batch
+            trials = sorted(trials, key=lambda trial: trial.keys, reverse=True)
+        found: dict[int, Diagnostic] = {id(trial): trial.result.diagnostic for trial in trials}
+        shaped = [trial for trial in trials if found[id(trial)].code != "dtype"]
+        within = [trial for trial in trials if not self._is_beyond(trial)]
+        clashes = [clash[:2] for trial in within if (clash := found[id(trial)].clash) is not None]
+        of_rank = [trial for trial in shaped if found[id(trial)].code in _OF_RANK]
+        telling = [trial for trial in within if id(trial) not in map(id, of_rank)]
+        for trial in filter(self._is_beyond, shaped):
+            clash = found[id(trial)].clash
+            at_any_rank = clash is not None and (clash[:2] in clashes or not all_known(clash[:2]))
+            if not at_any_rank and not (found[id(trial)].code == "rank" and telling):
+                return None
+        shown = [trial for trial in telling if found[id(trial)].clash is not None]
+        if all(len(tensor.dtypes) < len(DTYPES) for tensor in self.tensors):
+            shown += telling  # else the data may be text, or records
+        shown += of_rank if len(of_rank) == len(trials) else []
+        return shown[0].result if shown else None
+
+    def _rule_out(self, trials: list[Trial]) -> None:
+        """Keeps what the operation has shown of its inputs."""
+        needs: dict[Keys, list[Constraint]] = {}
+        for trial in trials:
+            stated = assuming.since(self.stores.get(trial.keys, self.store), trial.store) if trial.store else ()
+            options = [each.options for each in stated]
+            needs[trial.keys] = [each for each in needs.get(trial.keys, stated) if each.options in options]
+        for position, choice in enumerate(self.choices):
+            for key in {keys[position] for keys in self.stores} - {keys[position] for keys in needs}:
+                choice.unless(key)
+        for keys, constraints in needs.items():
+            for constraint in constraints:
+                if all(any(constraint.options == each.options for each in others) for others in needs.values()):
+                    assuming.keep(constraint)
+                elif len(keys) == 1:
+                    self.choices[0].unless(keys[0], *constraint.options)
+        if len(self.choices) == 1:  # these are what the new store gives in each case, and need no solving again
+            for trial in trials:
+                if trial.store and len(assuming.since(self.stores[trial.keys], trial.store)) == len(needs[trial.keys]):
+                    self.choices[0].stores[trial.keys[0]] = current().constraints, trial.store
+        for position, tensor in enumerate(self.tensors):
+            left = [name for name in tensor.dtypes if any(trial.typing[position] == name for trial in trials)]
+            if len(left) < len(tensor.dtypes) and len(self.tensors) < 3:
+                teach(tensor, OpenTensor(tensor.gap, tensor.choice, tensor.cases, left))
+
+    @staticmethod
+    def _emit(trials: list[Trial]) -> None:
+        """A warning counts only if no data would avoid it."""
+        for trial in trials:
+            for found in trial.found:
+                if _is_gap(found) or all(any(found.code == each.code for each in other.found) for other in trials):
+                    current().emit(found)
+
+
+def _is_gap(found: Diagnostic) -> bool:
+    return found.severity == "unsupported"
+
+
+def _first_working(trials: Iterable[Trial]) -> Sequence[Trial]:
+    return next(([trial] for trial in trials if not isinstance(trial.result, Failure)), [])
