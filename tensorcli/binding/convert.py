@@ -28,6 +28,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.assuming import simplify
 from tensorcli.values.fetched import unwrapped
+from tensorcli.values.numbers import PlainNumber
+from tensorcli.values.objects import View
 from tensorcli.values.recipes import values_of
 
 STAND_IN = 0.5
@@ -81,6 +83,8 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
     array = tensor.symbols if tensor.symbols is not None else values_of(tensor)
     if array is not None:
         return list(array.reshape(-1).tolist())
+    if tensor.as_size is not None:
+        return [tensor.as_size]
     if tensor.draws is not None and tensor.count == 1:
         return [element(tensor)]
     return [symbol(low=0) for _ in range(min(concrete(tensor.count, f"the length of {name}"), 1024))]
@@ -96,6 +100,8 @@ def to_size(policy: Conversions, value: object, name: str) -> Size:
         if value.rank and value.dialect is policy and not policy.traits.vector_as_size:
             wrong_type(name, "an integer", value)
         return sizes_in(value, name)[0]
+    if isinstance(value, PlainNumber) and value.size is not None:
+        return value.size
     if isinstance(value, Unknown) and value.kind in (int, None):
         if value.kind is None:
             value.report()
@@ -190,6 +196,8 @@ def to_list(item: Converter, wanted: str) -> Converter:
             value = [value.dialect.operate("__getitem__", value, row) for row in rows]
         elif isinstance(value, Indexed):
             value = list(value)
+        if isinstance(value, View):
+            unsupported(f"a dict's view is not supported as {name}", "make a list of it")
         if items_of(value) is None:
             wrong_type(name, wanted, value)
         return [item(policy, part, name) for part in items_of(value)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NoReturn
 
@@ -348,6 +348,8 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
     elif isinstance(target, Object):
         if name.startswith("_") and _is_machinery(target):
             unsupported(f"setting {name} on a {type_name(target)} is not supported")
+        if not _has_room(type(target), name):
+            fail("attribute", f"a {type_name(target)} has no slot {name} to set", raises="AttributeError")
         try:
             setattr(target, name, value)
         except AttributeError:
@@ -360,6 +362,17 @@ def set_attribute(target: Any, name: str, value: Any) -> None:
         unsupported(f"setting {name} on a library's own {type_name(target)} is not supported")
     else:
         fail("attribute", f"{type_name(target)} has no attribute {name}", raises="AttributeError")
+
+
+def slots_of(bases: tuple[type, ...], own: Iterable[object]) -> tuple[object, ...]:
+    """All that instances of a class with `__slots__` can hold. One base without them gives it a `__dict__`."""
+    inherited = (vars(base).get("_slots", ["__dict__"]) for base in bases if base is not Object)
+    return (*own, *(name for names in inherited for name in names))
+
+
+def _has_room(kind: type, name: str) -> bool:
+    slots = vars(kind).get("_slots", ["__dict__"])
+    return "__dict__" in slots or name in slots or name.startswith("_") or hasattr(kind, name)
 
 
 def _is_machinery(target: Object) -> bool:

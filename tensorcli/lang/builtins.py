@@ -13,7 +13,7 @@ from tensorcli.lang.containers import (
     listed,
 )
 from tensorcli.lang.exceptions import leave
-from tensorcli.lang.formatting import Writer, string_of
+from tensorcli.lang.formatting import Writer, string_of, text_of
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_bits, check_length, checked
 from tensorcli.lang.natives import (
@@ -158,20 +158,27 @@ def _format(value: Any, spec: Any = "") -> Any:
     return unknown_of(spec, str) if is_open(spec) else writer.result(writer.formatted(value, spec))
 
 
-class StandardOutput(Unknown):
-    """`sys.stdout`."""
+class StandardOutput(Object):
+    """`sys.stdout`, as it is until the program puts something else there."""
 
-    def __init__(self) -> None:
-        super().__init__("sys.stdout is not followed", harmless=True)
+    def write(self, text: object) -> None:
+        current().print(text_of(text))
+
+    def __getattr__(self, name: str) -> Unknown:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Unknown("sys.stdout is not followed", harmless=True)
 
 
 @builtin("print")
-def _print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False) -> None:
+def _print(*values: object, sep: object = " ", end: object = "\n", file: object = None, flush: object = False) -> None:
     context = current()
-    if not context.muted and (file is None or isinstance(file, StandardOutput)):
+    file = runtime().patches.get(("sys", "stdout"), context.state(StandardOutput)) if file is None else file
+    if not context.muted and isinstance(file, Object) and hasattr(file, "write"):
         writer, gap = Writer(), sep if isinstance(sep, str) else " "
         writer.reserve(len(gap) * len(values))
-        context.print(gap.join(map(writer.text, values)) + writer.counted(end if isinstance(end, str) else "\n"))
+        text = gap.join(map(writer.text, values)) + writer.counted(end if isinstance(end, str) else "\n")
+        context.print(text) if isinstance(file, StandardOutput) else call(file.write, writer.result(text))
 
 
 @builtin("open")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.exceptions import (
@@ -100,8 +101,8 @@ def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, 
         if isinstance(error, TypeError) and _python_refuses(title, len(args) + isinstance(function, Bound), kwargs):
             type_error(f"{title} does not take these arguments")
         error = cause.blocks() if cause else NotFollowed(f"{title} is not supported with these arguments")
-    # What has no tensor and none of the program's code in it leaves a check complete, until its result matters.
-    quiet = isinstance(error, NotFollowed) and current().shapes_only and not _matters(given)
+    # A call on an unknown, with no tensor and none of the program's code, leaves a check complete for now.
+    quiet = isinstance(error, NotFollowed) and cause is not None and current().shapes_only and not _matters(given)
     because = getattr(error, "because", None)
     result = Unknown(because.gap if because else str(error)) if quiet else recover(error, title, given)
     if isinstance(receiver, list | dict | set) or (isinstance(function, MethodType) and isinstance(receiver, Object)):
@@ -110,10 +111,17 @@ def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, 
 
 
 def _is_about(error: Exception, arguments: list[object]) -> bool:
-    """Whether the host refused an argument. A name or a key that our own code lacks is our fault."""
+    """Whether the host refused an argument, or how many there are. Anything else is our fault."""
+    given = (*arguments, *values_in(arguments))
     if isinstance(error, AttributeError):
-        return any(error.obj is value for value in (*arguments, *values_in(arguments)))
-    return isinstance(error, TypeError | ValueError | ArithmeticError | IndexError)
+        return any(error.obj is value for value in given)
+    if isinstance(error, TypeError):
+        items = (
+            item for group in arguments if type(group) in (list, tuple) for item in cast("list[object]", group)[:64]
+        )
+        kinds = {name for value in (*given, *items) for name in (type(value).__name__, type_name(value))}
+        return bool(set(re.findall(r"\w+", str(error))) & {*kinds, "argument", "arguments"})
+    return isinstance(error, ValueError | ArithmeticError | IndexError) and "to unpack" not in str(error)
 
 
 def _python_refuses(title: str, count: int, keywords: Iterable[str]) -> bool:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from tensorcli.lang.attributes import FALLBACK, SPECIAL_METHODS, WRITTEN_BY_PROGRAM
+from tensorcli.lang.attributes import FALLBACK, SPECIAL_METHODS, WRITTEN_BY_PROGRAM, slots_of
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, Handlers
@@ -90,7 +90,9 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keyword
     if hasattr(metaclass, "_abstract"):
         members["_abstract"] = True
     members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK}
-    members["__module__"] = "__main__"
+    members["__module__"] = names.get("__module__", "__main__")
+    if isinstance(slots := names.get("__slots__"), list | tuple):
+        members["_slots"] = slots_of(bases, slots)
     members["_complete"] = all(base is Object or getattr(base, "_complete", True) for base in bases) and (
         metaclass is None or (isinstance(metaclass, type) and getattr(metaclass, "_complete", False))
     )
@@ -112,6 +114,8 @@ def _made(node: ast.ClassDef, frame: Frame) -> object:
     given = [evaluate(written, frame) for written in node.bases]
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
     body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
+    module = frame.outward()[-1].names.get("__name__")
+    body.names.update(__module__=module if isinstance(module, str) else "__main__")
     body.names.update(__qualname__=node.name, __doc__=docstring(node))
     execute(node.body, body)
     at(node, frame)

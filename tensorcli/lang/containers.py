@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MappingView, Sized
 from itertools import islice
 from types import MethodType
 from typing import Any
@@ -11,7 +11,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.joining import REASON, Table, blurred, join_all, may_lack, scalar_kind
-from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, is_open, python_error, type_error, type_name
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
 from tensorcli.shapes import Expr, Size, bounds, larger, less, made, smaller, symbol
@@ -31,9 +31,13 @@ from tensorcli.values import (
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
+from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.modules import Module
+from tensorcli.values.numbers import PlainNumber, specimen
+from tensorcli.values.objects import View
 from tensorcli.values.unknown import Unranked
 
+Sizes = tuple[tuple[Sized, int], ...]
 LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unless the items cost nothing to make
 
 
@@ -96,6 +100,7 @@ class Walk(Object):
     _complete = True
     _items: Indexed
     _position: Size
+    _sources: Sizes = ()  # the containers whose items these are
     _shared: bool  # the program holds it, so it may be advanced from several places
 
     def __init__(self, items: Indexed, shared: bool = False) -> None:
@@ -108,6 +113,7 @@ class Walk(Object):
 
     def _rest(self) -> Indexed:
         """The items that are left, without taking them."""
+        require_unchanged(self._sources)
         items, start = self._items, self._position
         return items if start == 0 else Indexed(items._count - start, lambda position: items._at(start + position))
 
@@ -115,6 +121,7 @@ class Walk(Object):
         return self
 
     def __next__(self) -> object:
+        require_unchanged(self._sources)
         more = less(self._position, self._items._count)
         if more is None and self._position != 0:
             unsupported("how many items are left is not known")
@@ -125,29 +132,47 @@ class Walk(Object):
         return self._items._at(self._position - 1)
 
 
+def sizes_of(*sources: object) -> Sizes:
+    """The containers that a walk over `sources` reads as it goes, each with its present size."""
+    held = [source.live if isinstance(source, View) else source for source in sources]
+    direct = ((each, len(each)) for each in held if type(each) is list or isinstance(each, set | MappingView))
+    mappings = ((dict.keys(each), dict.__len__(each)) for each in held if isinstance(each, dict))
+    return (*direct, *mappings, *(pair for each in held if isinstance(each, Walk) for pair in each._sources))
+
+
+def require_unchanged(sizes: Sizes) -> None:
+    for container, size in sizes:
+        if len(container) != size:
+            if isinstance(container, list) or runtime().unsure_keys or seen(container) is not container:
+                unsupported("a collection that changes its size while an iterator walks it is not followed")
+            what = "set" if isinstance(container, set) else "dict"
+            hints = [f"walk a copy, as list(the_{what})"]
+            fail("value", f"this {what} changes its size while it is walked", hints=hints, raises="RuntimeError")
+
+
 def as_index(value: Any) -> Any:
     """An integer scalar of any kind as a size, and anything else as it is."""
     if isinstance(value, Tensor):
         value = value.dialect.operate("__index__", value)
     elif (special := special_method(value, "__index__")) is not None:
         value = special()
-    return value
+    return value.size if isinstance(value, PlainNumber) and value.size is not None else value
 
 
 def length(value: Any) -> Any:
     """A size, or an unknown integer."""
-    value = as_text(seen(value))
+    value = specimen(as_text(seen(value)))
     if isinstance(value, str | bytes | list | tuple | dict | set | frozenset) and not special_method(value, "__len__"):
         unsure = sum(may_lack(value, key) for key in value) if isinstance(value, dict) and runtime().unsure_keys else 0
         return symbol(None, len(value) - unsure, len(value)) if unsure else made(len(value), "length")
     if isinstance(value, Tensor | SparseTensor):
         return value.dialect.operate("__len__", value)
     if isinstance(value, Unknown):
-        return value.shape[0] if value.shape else symbol(low=0)
+        return value.shape[0] if value.shape else lost_count() if value.gap.reason == REASON else symbol(low=0)
     special = special_method(value, "__len__")
     if special is not None:
         return as_index(special())
-    if isinstance(value, Object) and not isinstance(value, Walk) and (items := value._indexed()) is not None:
+    if isinstance(value, Object) and not special_method(value, "__next__") and (items := value._indexed()) is not None:
         return items._count
     if isinstance(value, Object) and not value._complete:
         unsupported(f"the length of a {type_name(value)} is not supported")
@@ -185,6 +210,8 @@ def get_item(container: Any, key: Any) -> Any:
         container = as_text(container)
     if isinstance(container, Tensor | SparseTensor | Unranked):
         return container.dialect.operate("__getitem__", container, plain_key(key))
+    if isinstance(container, PlainNumber | View):
+        type_error(f"{type_name(container)} cannot be indexed")
     if isinstance(container, Unknown):
         if container.node is not None:
             container.report()
@@ -198,7 +225,7 @@ def get_item(container: Any, key: Any) -> Any:
         own = getattr(container, "__class_getitem__", None)
         return own(key) if hasattr(container, "_written_by_program") and isinstance(own, MethodType) else container
     if isinstance(container, list | tuple | str | bytes | Range | OpenList):
-        if isinstance(key, slice):
+        if isinstance(key, slice) and not hasattr(container, "_not_a_list"):
             return _slice_of(container, slice(*map(as_index, (key.start, key.stop, key.step))))
         return _item_at(container, as_index(key))
     if isinstance(container, Module | Builtin) and not hasattr(container, "definition"):
@@ -258,7 +285,7 @@ def _held(items: Any) -> Any:
 
 
 def _item_at(items: Any, position: Any) -> Any:
-    if isinstance(position, Unknown):
+    if isinstance(position, Unknown) and not isinstance(specimen(position), float):
         if position.kind in (None, float):
             return position.derived()
         position = symbol(low=0)
@@ -358,7 +385,7 @@ def contains(container: Any, item: Any) -> Any:
 
 def indexed(value: Any) -> Indexed | None:
     """The items of `value` by position, if it has positions."""
-    value = as_text(seen(value))
+    value = specimen(as_text(seen(value)))
     if isinstance(value, Unknown):
         keys = isinstance(value, Table)
         return Indexed(length(value), lambda _: value.derived() if keys else _item_of_unknown(value, 0))
@@ -383,7 +410,7 @@ def indexed(value: Any) -> Indexed | None:
 
 def iterate(value: Any) -> Iterator[Any]:
     """The items of `value` one by one. Not followed if their number is not known."""
-    value = seen(value)
+    value = specimen(seen(value))
     if isinstance(value, Unknown):
         raise value.blocks()
     special = special_method(value, "__iter__")

@@ -56,10 +56,11 @@ def built_in(name: str) -> type[ExceptionObject]:
     return type(name, (ExceptionObject if host is BaseException else built_in(host.__mro__[1].__name__),), {})
 
 
-def catches(kind: object, failure: Failure) -> bool:
-    """Whether `except kind` takes `failure`."""
+def catches(kind: object, failure: Failure) -> bool | None:
+    """Whether `except kind` takes `failure`, or None if the class of that is not known well enough."""
     if isinstance(kind, tuple):
-        return any(catches(inner, failure) for inner in kind)
+        answers = {catches(inner, failure) for inner in kind}
+        return True in answers or (None if None in answers else False)
     if not isinstance(kind, type) or not issubclass(kind, ExceptionObject):
         # A library's own exception class. It is named for what it catches, or else may catch any of its errors.
         name = getattr(kind, "name", None) or getattr(kind, "__name__", None)
@@ -72,7 +73,8 @@ def catches(kind: object, failure: Failure) -> bool:
     if isinstance(failure, Raised):
         return isinstance(failure.exception, kind | Unknown)
     names = _FRAMEWORK_ERRORS if failure.raises is None else (failure.raises,)
-    return any(issubclass(exception_class(name) or built_in("Exception"), kind) for name in names)
+    answers = {issubclass(exception_class(name) or built_in("Exception"), kind) for name in names}
+    return None if len(answers) > 1 else answers.pop()
 
 
 def exception_of(failure: Failure) -> object:

@@ -8,9 +8,9 @@ from typing import Any
 
 from tensorcli.lang.frames import seen
 from tensorcli.lang.guards import check_length, check_nested
-from tensorcli.lang.natives import HOST_ERRORS, NativeType, View, python_error, type_error
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, python_error, type_error
 from tensorcli.lang.operators import special_method
-from tensorcli.shapes import Expr, Traced, size_json
+from tensorcli.shapes import Expr, Traced, size_json, symbols_in
 from tensorcli.values import (
     OpenList,
     Record,
@@ -22,6 +22,8 @@ from tensorcli.values import (
     limits,
     operand,
 )
+from tensorcli.values.numbers import PlainNumber, specimen
+from tensorcli.values.objects import View
 
 MAX_NESTING = 50
 _NUMBERS = {int, Traced, float, bool}
@@ -89,7 +91,7 @@ class Writer:
         if isinstance(value, Unknown | Expr | OpenList):
             self.exact = False
             if isinstance(value, Expr):
-                return str(size_json(value) or ("None" if depth else "?"))  # within a shape, as frameworks show it
+                return str(size_json(value) or ("None" if depth and _is_static_none(value) else "?"))
             return value.text if isinstance(value, Sketch) else str(value)
         if depth > MAX_NESTING:
             return "..."
@@ -115,7 +117,9 @@ class Writer:
             brackets = "[]" if isinstance(value, list) else "{}" if isinstance(value, set) else "()"
             return brackets[0] + inner + "," * (brackets == "()" and len(value) == 1) + brackets[1]
         if isinstance(value, type):
-            home = "__main__." * (value.__module__ == "__main__")
+            home = f"{value.__module__}." * (
+                "_written_by_program" in vars(value) and "tensorcli." not in value.__module__
+            )
             return f"<class '{home}{value.__name__}'>"
         if isinstance(value, slice):
             return f"slice({self._items([value.start, value.stop, value.step], depth)})"
@@ -149,6 +153,8 @@ class Writer:
         special = special_method(value, "__format__")
         if special is not None:
             return self.text(special(spec))
+        if isinstance(value, PlainNumber):
+            self.formatted(specimen(value), spec)  # for its errors
         if not spec or isinstance(value, Unknown | Expr):
             return self.text(value)
         if not isinstance(value, int | float | complex | str):
@@ -166,6 +172,11 @@ class Writer:
 
     def converted(self, value: Any, conversion: str | None, spec: str) -> str:
         return self.formatted(self.text(value, conversion != "s") if conversion else value, spec)
+
+
+def _is_static_none(size: Expr) -> bool:
+    """Whether it is a size that a graph leaves open, which the framework itself shows as None."""
+    return all(found.cause is None and not found.fixed and found.low > 0 for found in symbols_in(size))
 
 
 def _label(value: object) -> str:

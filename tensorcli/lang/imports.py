@@ -46,7 +46,10 @@ class UserModule(Module):
             return names
         if name in names:
             return names[name]
+        loaded = f"{self.name}.{name}" in runtime().modules
         if (found := _submodule(self, name)) is not None:
+            if raises == "AttributeError" and not (self.checked or loaded or "__getattr__" in names):
+                Unknown(f"no import of {self.name}.{name} was followed before this").report()
             return found
         if "__getattr__" in names:
             return call(names["__getattr__"], name)
@@ -170,7 +173,10 @@ def _descend(module: object, parts: list[str]) -> object:
             module = inner
         else:  # it may be compiled, or written when the package is installed
             runtime().unfound_imports += 1
-            return Unknown(f"the module {module.name}.{part} was not found")
+            missing = Unknown(f"the module {module.name}.{part} was not found")
+            if module.folder and nearest(f"{part}.py", os.listdir(module.folder), 0.85):
+                missing.report()
+            return missing
     return module
 
 
@@ -240,4 +246,6 @@ def _import_all(module: object, frame: Frame) -> None:
     for name in names:
         # NumPy's star does not replace Python's own max, min, round, abs or bool.
         if not (module.name == "numpy" and name in ("max", "min", "round", "bool")):
-            frame.store(name, module.member(name))
+            frame.store(
+                name, module.member(name, "ImportError") if isinstance(module, UserModule) else module.member(name)
+            )

@@ -18,6 +18,8 @@ from tensorcli.lang.containers import (
     iterate,
     least_count,
     listed,
+    one_by_one,
+    sizes_of,
 )
 from tensorcli.lang.expressions import set_of
 from tensorcli.lang.formatting import text_of
@@ -45,6 +47,8 @@ from tensorcli.values import (
     limits,
     unsupported,
 )
+from tensorcli.values.data_sizes import lost_count
+from tensorcli.values.numbers import specimen
 
 BUILTINS = Builtins()
 builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
@@ -52,7 +56,8 @@ builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 @builtin_type(range)
 def _range(*arguments: Any) -> Any:
-    ends = [symbol(low=0) if isinstance(end, Unknown) else end for end in map(as_index, arguments)]
+    given = [specimen(end) if getattr(end, "kind", None) is float else as_index(end) for end in arguments]
+    ends = [symbol(low=0) if isinstance(end, Unknown) else end for end in given]
     if not 1 <= len(ends) <= 3 or not all(isinstance(end, int | Expr) for end in ends):
         type_error(
             f"range needs one to three integers, not {', '.join(text_of(end, True)[:60] for end in ends[:4]) or 'none'}"
@@ -70,7 +75,7 @@ def _is_listable(items: Indexed) -> bool:
 
 def collect(source: Any) -> Any:
     """A list, an OpenList or an unknown."""
-    if isinstance(source, Unknown) and source.shape is None:
+    if isinstance(source := specimen(source), Unknown) and source.shape is None:
         return source.derived()
     if not isinstance(source, OpenList):
         check_length(least_count(source))
@@ -131,7 +136,9 @@ def _side_by_side(sources: tuple[Any, ...], combine: Function, strict: object = 
         for source in sources:
             if isinstance(source, Walk):
                 source._position += count
-        return Walk(Indexed(count, lambda position: combine(position, *(part._at(position) for part in parts))))
+        walk = Walk(Indexed(count, lambda position: combine(position, *(part._at(position) for part in parts))))
+        walk._sources = sizes_of(*sources)
+        return walk
 
     def endless(part: Any) -> Iterator[Any]:
         """One of unknown length is taken to last as long as the others."""
@@ -154,15 +161,21 @@ builtin("map")(lambda function, *sources: _side_by_side(sources, lambda _, *item
 
 
 @builtin("filter")
-def _filter(test: Any, source: Any) -> Any:
-    if least_count(source) > limits.SEQUENCE_LENGTH:
-        return Stream(item for item in iterate(source) if certainly(item if test is None else call(test, item)))
-    items = collect(source)
-    if not isinstance(items, list):
-        return OpenList(symbol(low=0), items.sample) if isinstance(items, OpenList) else items
-    answers = [truth(item if test is None else call(test, item)) for item in items]
-    kept = [item for item, answer in zip(items, answers) if answer is not False]
-    return OpenList(symbol(None, 0, len(kept)), join_all(kept)) if None in answers else _iter(kept)
+def _filter(test: object, source: object) -> Unknown | Stream:
+    def verdict(item: object) -> object:
+        return item if test is None else call(test, item)
+
+    def whole() -> Indexed | None:
+        items = None if least_count(source) > limits.SEQUENCE_LENGTH else collect(source)
+        if not isinstance(items, list):
+            return OpenList(lost_count(), items.sample) if isinstance(items, OpenList) else None
+        answers = [truth(verdict(item)) for item in items]
+        kept = [item for item, answer in zip(items, answers) if answer is not False]
+        return OpenList(lost_count(0, len(kept)), join_all(kept)) if None in answers else indexed(kept)
+
+    if isinstance(source, Unknown):
+        return source.derived()
+    return Stream((item for each in [source] for item in one_by_one(each) if certainly(verdict(item))), whole)
 
 
 @builtin("reversed")
@@ -206,8 +219,6 @@ def _next(iterator: Any, default: Any = ABSENT) -> Any:
     if isinstance(iterator, Unknown):
         runtime().unfollowed += 1
         return iterator.derived()
-    if isinstance(iterator, OpenList):  # what `filter` gives when it cannot tell
-        return iterator.sample if default is ABSENT else join(iterator.sample, default)
     advance = special_method(iterator, "__next__")
     if advance is None:
         if isinstance(iterator, Object) and not iterator._complete:

@@ -11,6 +11,7 @@ from tensorcli.shapes import Expr, Size, bounds, symbol
 from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
+from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
 
@@ -77,7 +78,7 @@ def without_values(tensor: Tensor, shape: Iterable[Size] | None = None) -> Tenso
     twin: Tensor = tensor.copy()
     twin.shape = tensor.shape if shape is None else tuple(shape)
     twin.storage = absent((), tensor.dtype).storage
-    twin.array = twin.symbols = twin.literal = None
+    twin.array = twin.symbols = twin.literal = twin.as_size = twin.drawn_below = None
     if twin.shape != tensor.shape:
         twin.strides = None
     return twin
@@ -205,7 +206,8 @@ def open_list(*lists: list[Any] | OpenList) -> OpenList:
     """A list that is one of `lists`."""
     counts = [len(items) if isinstance(items, list) else items._count for items in lists]
     samples = [item for items in lists for item in (items if isinstance(items, list) else [items.sample])]
-    return OpenList(reduce(join_sizes, counts), join_all(samples))
+    count = reduce(join_sizes, counts)
+    return OpenList(count if count in counts else lost_count(*bounds(count)), join_all(samples))
 
 
 def may_lack(mapping: dict[Any, Any], key: object) -> bool:

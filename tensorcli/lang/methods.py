@@ -24,14 +24,14 @@ from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.item_writes import store_item
 from tensorcli.lang.joining import Table, blurred, join, join_all, may_lack, spoil_entries
-from tensorcli.lang.natives import HOST_ERRORS, Method, Native, View, is_open, python_error, unknown_of
+from tensorcli.lang.natives import HOST_ERRORS, Method, Native, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth
 from tensorcli.shapes import Expr, Traced, symbol
 from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, current, fail, limits, touch, unsupported
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.journal import restore
-from tensorcli.values.objects import Tail
+from tensorcli.values.objects import Tail, View
 
 _TEXT = (
     "capitalize casefold center count endswith expandtabs find index isalnum isalpha isascii isdecimal isdigit"

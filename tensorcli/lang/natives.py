@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Diagnostic
@@ -10,6 +10,8 @@ from tensorcli.lang.frames import Frame
 from tensorcli.shapes import Expr
 from tensorcli.values import Failure, NotFollowed, Unknown, fail
 from tensorcli.values.callables import Bound, Builtin, Interruption
+from tensorcli.values.numbers import specimen
+from tensorcli.values.objects import View
 from tensorcli.values.unknown import give_up
 
 Function = Callable[..., Any]
@@ -80,15 +82,6 @@ class Union(tuple[Any, ...]):
     """`int | None`, which `isinstance` reads as a tuple of types."""
 
 
-class View(list[Any]):
-    """What a dict's `keys`, `values` or `items` gave. `live` is the host's own view, which follows the dict."""
-
-    def __init__(self, title: str, live: Iterable[Any]) -> None:
-        super().__init__(live)
-        self.title = title
-        self.live = live
-
-
 class Exited(Interruption):
     """The program called `exit`. `status` is what it gave, and `notice` is reported if nothing catches it."""
 
@@ -106,6 +99,8 @@ class Raised(Failure):
 
 
 def type_name(value: object) -> str:
+    if isinstance(value := specimen(value), View):
+        return value.title
     return "int" if isinstance(value, Expr) or type(value).__name__ == "Traced" else type(value).__name__
 
 

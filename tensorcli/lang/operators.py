@@ -9,7 +9,7 @@ from typing import Any
 from tensorcli.lang.frames import seen
 from tensorcli.lang.guards import check_bits, check_length, check_nested, checked
 from tensorcli.lang.joining import join, join_all, scalar_kind
-from tensorcli.lang.natives import HOST_ERRORS, NativeType, Union, View, python_error, type_error, unknown_of
+from tensorcli.lang.natives import HOST_ERRORS, NativeType, Union, python_error, type_error, unknown_of
 from tensorcli.shapes import Expr, Size, Symbol, Traced, at_most, bounds, equal, less, made, product, symbol, symbols_in
 from tensorcli.shapes import substitute as bind
 from tensorcli.values import (
@@ -25,6 +25,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import note_comparison
+from tensorcli.values.numbers import PlainNumber, specimen
+from tensorcli.values.objects import View
 from tensorcli.values.unknown import Unranked
 
 SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
@@ -200,7 +202,11 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
     for side in unknowns:
         if isinstance(side, Unranked) and left is not None and right is not None:
             return side.dialect.operate(f"__{name}__", left, right)
-    cause = min(unknowns, key=lambda side: side.kind is not None)
+    cause = min(unknowns, key=lambda side: (side.kind is not None, isinstance(side, PlainNumber)))
+    if isinstance(cause, PlainNumber) and any(
+        side is None or type(side) in (str, list, tuple) for side in (left, right)
+    ):
+        _on_host(name, specimen(left), specimen(right))  # for its errors
     kinds = {scalar_kind(left), scalar_kind(right)}
     if cause.kind is None:
         other = right if cause is left else left

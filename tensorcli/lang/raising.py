@@ -99,8 +99,14 @@ def _raise(node: ast.Raise, frame: Frame) -> None:
 
 
 def handler_for(node: ast.Try, failure: Failure, frame: Frame) -> ast.ExceptHandler | None:
-    takes = (h for h in node.handlers if h.type is None or catches(evaluate(h.type, frame), failure))
-    return next(takes, None)
+    for handler in node.handlers:
+        answer = handler.type is None or catches(evaluate(handler.type, frame), failure)
+        if answer is None:
+            at(handler.type or handler, frame)
+            Unknown("the class of the library's exception is not known, so this may not catch it").report()
+        if answer is not False:
+            return handler
+    return None
 
 
 @contextmanager

@@ -22,7 +22,6 @@ from tensorcli.lang.natives import (
     Function,
     Native,
     NativeType,
-    View,
     type_error,
 )
 from tensorcli.lang.operators import truth
@@ -42,6 +41,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
+from tensorcli.values.objects import View
 from tensorcli.values.unknown import give_up
 
 BUILTINS = Builtins()
@@ -57,7 +57,7 @@ def _type(value: Any, bases: Any = ABSENT, members: Any = ABSENT) -> Any:
     if isinstance(value, Tensor | SparseTensor):
         return attributes.TensorClass(value.dialect.type_names(value))
     if isinstance(value, Object) and not isinstance(value, OpenList | Range):
-        return type(value)
+        return getattr(type(value), "_shown_as", type(value))
     return _native_type({OpenList: list, Range: range, Expr: int, Traced: int}.get(type(value), type(value)))
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.lang.joining import Table, scalar_kind
-from tensorcli.lang.natives import Native
+from tensorcli.lang.natives import Native, type_name
 from tensorcli.shapes import Expr, Shape, Size, product, symbol
-from tensorcli.values import Unknown
+from tensorcli.values import Unknown, fail
 from tensorcli.values.arguments import harmless
+from tensorcli.values.numbers import PlainNumber
 
 _KEEP_SHAPE = frozenset(
     "astype copy clone to cuda cpu float double long int half detach numpy contiguous type clip clamp round".split()  # noqa: SIM905
@@ -47,6 +48,8 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if value.kind is str:
         kind = str if name in _TEXT_TO_TEXT else bool if name.startswith(("is", "starts", "ends")) else None
         return _giving(name, value.derived(kind))
+    if isinstance(value, PlainNumber) and not hasattr(value.kind, name) and name != "value":
+        fail("attribute", f"{type_name(value)} has no attribute {name}", raises="AttributeError")
     if value.kind is not None:
         if name in _KEEP_SHAPE or name in ("item", "mean", "sum"):
             return _giving(name, value.derived(float))

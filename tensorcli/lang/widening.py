@@ -17,6 +17,7 @@ from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
 from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import values_in, with_items
+from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
 from tensorcli.values.tensor import Storage
@@ -237,7 +238,7 @@ class Widening:
             if rewritten or any(isinstance(item, Object) or callable(item) for item in appended):
                 current().blurred += 1
             count = known._count if isinstance(known, OpenList) else len(known)
-            total = symbol(None, bounds(count)[0]) if growth is None else count + growth * passes
+            total = lost_count(bounds(count)[0]) if growth is None else count + growth * passes
             if (
                 isinstance(known, list)
                 and not rewritten

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import wraps
 from typing import Any
 
 from tensorcli.ops import special
@@ -64,6 +65,7 @@ def _shifted(result: Tensor, x: Tensor, y: Tensor, sign: int) -> Tensor:
 
 _add = Elementwise("add", takes=ANY, tf="i u f c S", on_symbols=True)
 _subtract = Elementwise("subtract", takes=NO_BOOL, on_symbols=True)
+_multiply = Elementwise("multiply", tf=NO_BOOL, on_symbols=True)
 _raise = Elementwise("power", _power, "number", tf=SIGNED)
 
 
@@ -97,7 +99,18 @@ def power(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     return _raise(x, y)
 
 
-multiply = binary("multiply", tf=NO_BOOL, on_symbols=True)
+def multiply(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    """The shapes broadcast: lined up from the right, sizes must be equal or one of them 1.
+
+    >>> multiply([[1, 2], [3, 4]], [1, 2])
+    """
+    result = _multiply(x, y)
+    for drawn, factor in ((x, y.literal), (y, x.literal)):
+        if drawn.drawn_below is not None and isinstance(factor, int | float) and 0 < factor < 1 << 24:
+            result.drawn_below = drawn.drawn_below * factor
+    return result
+
+
 divide = binary("divide", None, "ratio", tf=NO_BOOL)
 floor_divide = binary(
     "floor_divide", _dividing("floor_divide"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True
@@ -135,7 +148,13 @@ bitwise_and, bitwise_or, bitwise_xor = (
     binary(name, takes=BITS) for name in ("bitwise_and", "bitwise_or", "bitwise_xor")
 )
 left_shift, right_shift = (binary(name, None, "number", BITS, torch="i u") for name in ("left_shift", "right_shift"))
-invert = unary("invert", takes=BITS)
+_invert = unary("invert", takes=BITS)
+
+
+@wraps(_invert)
+def invert(x: Tensor) -> Tensor:
+    return logical_not(x) if x.dtype == "bool" else _invert(x)  # so both give a mask of one fingerprint
+
 
 negative = unary("negative", takes=NO_BOOL, tf=SIGNED, on_symbols=True)
 positive = unary("positive", takes=NO_BOOL)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcli.ops.literals import literal
 from tensorcli.ops.promotion import integer_range
-from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand, unsupported
+from tensorcli.values import Array, Draws, DType, Tensor, build, dtypes, fail, np, operand, unsupported
 from tensorcli.values.traits import traits
 
 _INTEGER = r"[+-]?[0-9]+"
@@ -31,6 +31,8 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
         return literal(x.literal, dtype)  # the default dtype may have rounded it
     exact = dtypes.is_integer(dtype) and dtypes.is_integer(x.dtype)
     result = build(x.shape, dtype, lambda a: a, x, on_symbols=exact and dtypes.itemsize(dtype) >= 4)
+    if x.drawn_below is not None and dtypes.is_integer(dtype) and 1 < x.drawn_below <= integer_range(dtype)[1]:
+        result.draws = Draws(0, int(x.drawn_below) - 1, x.count) if x.drawn_below % 1 == 0 else None
     if x.draws is not None and exact:
         low, high = integer_range(dtype)
         ends = [end for end in (x.draws.low, x.draws.high) if isinstance(end, int)]

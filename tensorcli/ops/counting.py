@@ -87,6 +87,8 @@ def places_for(ids: Tensor) -> Size:
     if (values := values_of(ids)) is not None:
         return int(values.max()) + 1 if values.size else 0
     ends = _drawn_range(ids)
+    if ends is None and ids.draws is not None:
+        return data_size("the largest label", 1, bounds(ids.draws.high)[1] + 1, fingerprints(ids))
     return symbol(low=0) if ends is None else ends[1] + 1
 
 

@@ -30,7 +30,7 @@ from tensorcli.values import (
     write,
 )
 from tensorcli.values.building import overwrite
-from tensorcli.values.data_sizes import data_size
+from tensorcli.values.data_sizes import MATCH, data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
 from tensorcli.values.recipes import fingerprints, recipe_of, spread, values_of
 from tensorcli.values.tensor import draws_in_part
@@ -82,7 +82,8 @@ def true_count(mask: Tensor) -> Size:
     if mask.count == 0:
         return 0
     if mask.true_count is None:
-        mask.true_count = data_size("a mask", 0, bounds(mask.count)[1], fingerprints(mask), mask.count)
+        what = MATCH if mask.step is not None and mask.step.op in ("eq", "equal", "__eq__") else "a mask"
+        mask.true_count = data_size(what, 0, bounds(mask.count)[1], fingerprints(mask), mask.count)
     return mask.true_count
 
 

@@ -25,6 +25,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.building import MAX_SYMBOLS, from_sizes
+from tensorcli.values.objects import View
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
 from tensorcli.values.traits import traits
@@ -65,6 +66,8 @@ class Leaves:
         if isinstance(value, OpenList):
             self.known = False
             return (value._count, *self._walk(value.sample, depth + 1))
+        if isinstance(value, View):
+            unsupported("a dict's view is not supported as a tensor", "make a list of it")
         items = items_of(value)
         if items is None:
             self._leaf(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.counting import places_for
 from tensorcli.ops.expand import stretched
 from tensorcli.ops.indexing import get_item, true_count
 from tensorcli.ops.layout import numbers
@@ -67,7 +68,13 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
 def greatest(x: Tensor) -> Size:
     """The largest integer in `x`, or 0 if none is larger. Without values it is a symbol."""
     values = values_of(x)
-    return symbol(low=0) if values is None else int(values.max(initial=0))
+    return (
+        places_for(x) - 1
+        if values is None and x.draws
+        else symbol(low=0)
+        if values is None
+        else int(values.max(initial=0))
+    )
 
 
 def sequence_mask(lengths: Tensor, width: Size | None = None, dtype: DType = "bool") -> Tensor:

@@ -10,6 +10,7 @@ from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.ops.accepts import DTypeRule, need_kind, working
 from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.expand import require_stretch
+from tensorcli.ops.indexing import true_count
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
@@ -96,7 +97,10 @@ def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: 
     def kernel(a: Array, axes: tuple[int, ...]) -> Any:
         return how.kernel(working(a, dtype if how.converts else None), axes)
 
-    return over_axes(x, axes, keepdims, dtype, kernel, how.on_sizes)
+    result = over_axes(x, axes, keepdims, dtype, kernel, how.on_sizes)
+    if how.name == "sum" and x.dtype == "bool" and not result.shape and not result.has_data:
+        result.as_size = true_count(x)
+    return result
 
 
 def reducer(how: Reduction, rule: DTypeRule) -> Callable[..., Tensor]:

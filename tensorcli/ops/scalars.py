@@ -9,6 +9,7 @@ from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text
 from tensorcli.shapes.algebra import bounds
 from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, limits, operand, requires
 from tensorcli.values.data_sizes import data_size
+from tensorcli.values.numbers import PlainNumber
 from tensorcli.values.recipes import fingerprints, values_of
 from tensorcli.values.traits import traits
 
@@ -32,7 +33,12 @@ def _absent_element(x: Tensor) -> Any:
     if x.draws is not None and dtypes.is_integer(x.dtype):
         return data_size("a draw", bounds(x.draws.low)[0], bounds(x.draws.high)[1], fingerprints(x))
     why = {"random": "is random", "placeholder": "depends on a placeholder"}.get(x.storage.absence or "")
-    return Unknown(f"the value {why or 'was not computed'}", PYTHON_TYPES[dtypes.kind(x.dtype)])
+    reason, kind = f"the value {why or 'was not computed'}", PYTHON_TYPES[dtypes.kind(x.dtype)]
+    if kind in (str, complex):
+        return Unknown(reason, kind)
+    number = PlainNumber(reason, kind)
+    number.size = x.as_size
+    return number
 
 
 def element(x: Tensor) -> Any:
@@ -84,7 +90,7 @@ def _to_number(x: Tensor, kind: type) -> Any:
     if isinstance(value, Expr):
         return value if kind is int else Unknown("the value is not known", kind)
     if isinstance(value, Unknown):
-        return value.derived(kind)
+        return value if value.kind is kind else value.derived(kind)
     try:
         return value if kind is int and x.symbols is not None else kind(value)
     except (ValueError, OverflowError, TypeError) as error:

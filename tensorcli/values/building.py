@@ -233,7 +233,7 @@ def overwrite(target: Tensor, kernel: Kernel, inputs: Sequence[Tensor | None], w
 
 def forget(target: Tensor, why: str = "unknown") -> None:
     """The values of `target` and of its aliases have changed, and are not known."""
-    target.symbols = target.draws = target.true_count = None
+    target.symbols = target.draws = target.true_count = target.as_size = target.drawn_below = None
     target.storage.changed()
     if target.storage.base is not None:
         forget(target.storage.base, why)

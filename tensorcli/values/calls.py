@@ -53,13 +53,13 @@ def with_items(original: list[object] | tuple[object, ...], items: list[object])
     return tuple.__new__(type(original), items)
 
 
-def nearest(name: str, known: Iterable[str]) -> list[str]:
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.65) -> list[str]:
     """A "did you mean" hint, or none."""
     from difflib import get_close_matches
 
     return [
         Suggestion.of(match, f"did you mean {match}?")
-        for match in get_close_matches(name[:100], [word for word in known if len(word) < 200][:5000], 1, 0.65)
+        for match in get_close_matches(name[:100], [word for word in known if len(word) < 200][:5000], 1, cutoff)
     ]
 
 

@@ -11,6 +11,9 @@ from tensorcli.shapes.algebra import Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
 from tensorcli.values.context import current
 
+_LOST = "a branch or a long loop"
+MATCH = "a search"  # a mask made by ==, which programs use to find one element
+
 
 def data_size(what: str, low: float, high: float, sources: Sequence[int] = (), among: Size | None = None) -> Expr:
     """A size from `low` to `high` that `what` decides. `Cause` describes the rest."""
@@ -18,6 +21,11 @@ def data_size(what: str, low: float, high: float, sources: Sequence[int] = (), a
     assert size.symbol is not None
     size.symbol.cause = Cause(what, current().span, tuple(sources), among)
     return size
+
+
+def lost_count(least: float = 0, most: float = inf) -> Expr:
+    """A length that data may decide, or that `check` has lost. It is doubted only against a number."""
+    return data_size(_LOST, least, most, [0])
 
 
 def note_comparison(left: Size, right: Size) -> None:
@@ -39,7 +47,7 @@ def _alike(first: Cause, second: Cause) -> bool:
 def same_data(left: Size, right: Size) -> bool:
     """Whether both are counts of what seems to be one mask."""
     first, second = (side.symbol.cause if isinstance(side, Expr) and side.symbol else None for side in (left, right))
-    return first is not None and second is not None and _alike(first, second)
+    return first is not None and second is not None and first.what != _LOST and _alike(first, second)
 
 
 def _can_differ(left: Size, right: Size, varying: Symbol) -> bool:
@@ -84,9 +92,15 @@ def doubt_equality(left: Size, right: Size) -> None:
     unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))
     if (unknown and (left != Expr({(varying,): 1}) or right != cause.among)) or not _can_differ(left, right, varying):
         return
+    if (cause.what == MATCH and right == 1) or (_LOST in (cause.what, other and other.what) and symbols_in(right)):
+        return
     span = current().span
     places = {found.span: found.what for found in (cause, other) if found and found.span and found.span != span}
     labels = [Label(place, f"{what} decides a size here") for place, what in places.items()]
+    if cause.what == _LOST:
+        message = f"not checked, because this needs a length that {_LOST} decides to equal {size_text(right)}"
+        current().emit(Diagnostic("unsupported", "unknown-value", message, span, labels=labels))
+        return
     message = f"this needs {_described(left, cause)} to equal {_described(right, other)}"
     hints = ["it fails unless they happen to be equal"]
     if other is not None and other.span == cause.span:

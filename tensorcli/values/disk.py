@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Size, Symbol, substitute, symbol, symbols_in
 from tensorcli.shapes.relations import Relation
 from tensorcli.source import Span
@@ -44,6 +45,7 @@ class Disk:
         self.saved: dict[str, Saved] = {}
         self.blind_writers: set[str] = set()  # those that wrote to a name that is not known
         self.sizes: dict[Symbol, tuple[str, str]] = {}  # the file that decides each, and what it counts
+        self.needed: dict[Symbol, int] = {}  # what the program has taken each to be
         self.conditions: dict[str, None] = {}  # what the files that were not read must hold, in order
 
 
@@ -119,6 +121,11 @@ def assume_one_of(options: tuple[Relation, ...]) -> None:
         near = range(max(right - _DROPPED, 0), right + _DROPPED)
         if len(fitting := [count for count in near if substitute(left, {one: count}) == right]) == 1:
             file, noun = disk.sizes[one]
+            earlier = fitting[0] if current().muted else disk.needed.setdefault(one, fitting[0])
+            if earlier != fitting[0]:
+                message = f"this needs {file} to have {fitting[0]} {noun}, and an earlier line needs {earlier}"
+                current().emit(Diagnostic("warning", "data-size", message, current().span))
+                return
             assume(file, f"has {fitting[0]} {noun.replace('s', '', 1) if fitting == [1] else noun}")
             return
     disk.conditions[str(Relation(_named(left), kind, _named(right)))] = None

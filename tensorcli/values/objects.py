@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tensorcli.shapes import Size
@@ -54,6 +54,15 @@ class Indexed(Object):
 
     def __iter__(self) -> Iterator[object]:
         return map(self._at, range(concrete(self._count, "the number of items")))
+
+
+class View(list[Any]):
+    """What a dict's `keys`, `values` or `items` gave. `live` is the host's own view, which follows the dict."""
+
+    def __init__(self, title: str, live: Iterable[Any]) -> None:
+        super().__init__(live)
+        self.title = title
+        self.live = live
 
 
 class Tail(tuple[object, ...]):

@@ -76,6 +76,8 @@ class Tensor(Value):
     draws: Draws | None = None
     recipe: Recipe | None = None
     true_count: Size | None = None  # for a mask without values: the symbol for how many it picks
+    as_size: Size | None = None  # for the sum of such a mask: that symbol
+    drawn_below: float | None = None  # for absent floats that are drawn evenly from 0 up to this
     scalar = False  # a NumPy scalar, not a 0-d array
     extras: dict[str, object] | None = None  # attributes that were set on it, such as requires_grad
 

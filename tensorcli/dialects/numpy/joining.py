@@ -14,7 +14,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.ops.scalars import element
 from tensorcli.ops.slices import check_indices, check_position, slice_length
 from tensorcli.ops.types import Joined
-from tensorcli.shapes import Expr, Size, less, symbol
+from tensorcli.shapes import Expr, Size, bounds, less, symbol
 from tensorcli.values import DType, Tensor, Unknown, absent, build, dtypes, fail, np, unsupported
 
 
@@ -118,7 +118,8 @@ def delete(x: Tensor, obj: object, axis: int | None = None) -> Tensor:
         if part.data is not None and isinstance(size, int):
             gone = len(np.unique(part.data.astype(np.int64) % (size or 1)))
         elif part.count != 1:
-            gone = symbol(low=0)
+            found = isinstance(part.count, Expr) and part.count.symbol is not None and part.count.symbol.cause
+            gone = part.count if found else symbol(None, min(bounds(part.count)[0], 1), bounds(part.count)[1])
     shape = (*x.shape[:along], size - gone, *x.shape[along + 1 :])
     if _is_open(part):
         return absent(shape, x.dtype)

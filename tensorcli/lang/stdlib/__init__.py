@@ -8,7 +8,8 @@ from importlib import import_module
 from types import FunctionType
 
 from tensorcli.lang.natives import Native
-from tensorcli.values import Unknown, current
+from tensorcli.values import Unknown, current, unsupported
+from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Module
 
 # Each file here has MODULES: for each import name, its members. A member that is a property is read at each use.
@@ -20,13 +21,13 @@ _FILES = {
     "annotations": "typing typing_extensions abc numbers collections.abc types inspect",
     "structures": "collections copy heapq bisect",
     "system": "os os.path sys time string glob pathlib shutil pickle importlib",
-    "text": "json re ast",
+    "text": "json re ast pprint",
     "compatibility": "builtins six six.moves",
     "arguments": "argparse",
 }
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
-_HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect")
+_HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect", "pprint")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
@@ -46,10 +47,17 @@ class Standard(Module):
         title = f"{self.name}.{name}"
         if sys.version_info < (newer := _NEWER.get(title, (3, 0))):
             return Unknown(f"{title} needs Python {newer[0]}.{newer[1]} or later, and is not followed")
+        if not current().muted and (hints := self._misspelt(name)):
+            unsupported(f"{self.name} has no {name} in this Python", *hints)
         harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)
         return module(title) or (
             Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)
         )
+
+    def _misspelt(self, name: str) -> list[str]:
+        """A name that the host's module lacks may be of another Python or system, so only a near miss counts."""
+        real = sys.modules.get(self.name)
+        return [] if real is None or hasattr(real, name) or name[0] == "_" else nearest(name, self.members)
 
     def assign(self, name: str, value: object) -> None:
         found = self.members.get(name)

@@ -13,13 +13,14 @@ from tensorcli.lang.frames import fresh
 from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import join_all
-from tensorcli.lang.natives import HOST_ERRORS, Native, python_error
+from tensorcli.lang.natives import HOST_ERRORS, Native, python_error, type_error, type_name
 from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
 from tensorcli.shapes import Expr, bounds, made
-from tensorcli.values import Object, OpenList, Tensor, Unknown, current, touch
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, touch
 from tensorcli.values.arguments import harmless
 from tensorcli.values.data_sizes import data_size
+from tensorcli.values.numbers import PlainNumber
 
 Function = Callable[..., Any]
 
@@ -112,17 +113,29 @@ def _in_range(start: Any, stop: Any = None, step: Any = 1) -> Any:
 
 
 def _choice(items: Any) -> Any:
+    if length(items) == 0:
+        fail("index-range", "there is nothing to choose from", raises="IndexError")
     chosen = get_item(items, _between(0, binary("sub", length(items), 1)))
     numbers = isinstance(items, list | tuple) and all(isinstance(item, int) for item in items)
     return data_size("a draw", *bounds(chosen)) if numbers and isinstance(chosen, Expr) else chosen
 
 
-def _sample(items: Any, k: Any) -> Any:
-    typical = _choice(items)  # the items are drawn apart, so they must not share one symbol
+def _sample(population: object, k: object) -> object:
+    count = length(population)
+    if binary("gt", k, count) is True:
+        fail("value", f"a sample of {k} cannot be taken from {count} items", raises="ValueError")
+    return _choices(population, k=k)
+
+
+@harmless("weights * cum_weights")
+def _choices(population: object, *, k: object = 1) -> object:
+    typical = None if k == 0 else _choice(population)  # the items are drawn apart, so they must not share one symbol
     return binary("mul", fresh([Unknown(_RANDOM, int) if isinstance(typical, Expr) else typical]), k)
 
 
 def _shuffle(items: Any) -> None:
+    if isinstance(items, Range | tuple | str):
+        type_error(f"a {type_name(items).lower()} cannot be shuffled: make a list of it")
     if isinstance(items, list) and items:
         touch(items)
         typical = join_all(items)
@@ -158,14 +171,14 @@ MODULES: dict[str, dict[str, object]] = {
     },
     "random": {
         **{
-            name: _drawing(name, harmless("...")(lambda: Unknown(_RANDOM, float)))
+            name: _drawing(name, harmless("...")(lambda: PlainNumber(_RANDOM, float)))
             for name in ("random", "uniform", "gauss", "normalvariate", "betavariate", "expovariate")
         },
         "seed": _drawing("seed", harmless("...")(lambda: None)),
         "randint": _drawing("randint", _between),
         "randrange": _drawing("randrange", _in_range),
         "choice": _drawing("choice", _choice),
-        "choices": _drawing("choices", lambda items, weights=None, *, cum_weights=None, k=1: _sample(items, k)),
+        "choices": _drawing("choices", _choices),
         "sample": _drawing("sample", _sample),
         "shuffle": _drawing("shuffle", _shuffle),
     },

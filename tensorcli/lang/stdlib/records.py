@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partialmethod
 from typing import Any
 
-from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, slots_of
 from tensorcli.lang.containers import hashable
 from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.frames import ABSENT, fresh
@@ -101,6 +101,14 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         if type(field._default) in (list, dict, set):
             fail("value", f"the default of {name} is mutable: use field(default_factory=...)", raises="ValueError")
 
+    optional = [
+        field._default is not ABSENT or field._factory is not None
+        for field in fields.values()
+        if field.init and not field.kw_only
+    ]
+    if optional != sorted(optional) and options.get("init", True) and getattr(kind, "_complete", False):
+        type_error(f"in {kind.__name__}, a field without a default follows one that has a default")
+
     def initialize(self: Any, /, *args: Any, **named: Any) -> None:
         if not self._complete and (len(args) > len(fields) or named.keys() - fields.keys()):
             unsupported(f"the fields that {kind.__name__} inherits are not known")
@@ -131,6 +139,10 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         added["__setattr__"] = partialmethod(_set_frozen, kind)
     if options.get("frozen") or options.get("unsafe_hash"):
         added["__hash__"] = lambda self: hash(hashable(tuple(_as_dict(self).values())))
+    elif options.get("eq", True):
+        added["__hash__"] = None
+    if options.get("slots"):
+        added["_slots"] = slots_of(kind.__bases__, fields)
     for name, member in added.items():
         if name not in vars(kind) and options.get(name.strip("_"), True):
             setattr(kind, name, member)
@@ -154,6 +166,7 @@ def _tuple_class(title: str, fields: dict[str, _Field], members: dict[str, Any])
         "__new__": create,
         "_with_items": lambda self, items: type(self)(*items),
         "_complete": True,
+        "_slots": (),
         "__match_args__": tuple(fields),
     }
     return type(title, (Record,), {**members, **helpers, **hidden, WRITTEN_BY_PROGRAM: {*members, *helpers}})
@@ -204,6 +217,7 @@ class _Enumeration(Object):
         }:
             plainly = name == "__str__" and issubclass(kind, _IntEnum | _StrEnum)
             setattr(kind, name, (lambda member: str(member.value)) if plainly else getattr(_Enum, name))
+        kind._shown_as = self
         self.__dict__.update(__members__=self._members, __name__=kind.__name__)
 
     def __getattr__(self, name: str) -> Any:

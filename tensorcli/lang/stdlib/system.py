@@ -22,6 +22,7 @@ from tensorcli.shapes import symbol
 from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.journal import restore
+from tensorcli.values.numbers import PlainNumber
 
 _VARIABLE = "it is an environment variable"
 _FILES = "it depends on the files"
@@ -209,9 +210,10 @@ MODULES: dict[str, dict[str, object]] = {
         "maxsize": sys.maxsize,
         "version_info": property(_version),
         "modules": property(lambda _: Unknown("sys.modules is not followed")),
-        "stdout": property(lambda _: StandardOutput()),
+        "stdout": property(lambda _: current().state(StandardOutput)),
+        "__stdout__": property(lambda _: current().state(StandardOutput)),
     },
-    "time": {**dict.fromkeys(_CLOCKS, _unknown("it depends on the clock", float)), "sleep": lambda _: None},
+    "time": {**dict.fromkeys(_CLOCKS, lambda: PlainNumber("it depends on the clock", float)), "sleep": lambda _: None},
     "string": {
         name: getattr(string, name)
         for name in (

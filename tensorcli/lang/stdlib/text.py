@@ -18,7 +18,8 @@ from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native, python_error
 from tensorcli.lang.protocols import call
-from tensorcli.values import Object, Unknown, current, fail, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, fail, unsupported
+from tensorcli.values.calls import values_in
 
 LONGEST_PARSED = 1_000_000  # characters
 MATCHING_WORK = 10**8  # the worst case of a pattern that the host may run
@@ -42,8 +43,25 @@ def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
     return parsed
 
 
+def _require_serializable(value: object, options: dict[str, object]) -> None:
+    for part in () if options.keys() & {"default", "cls"} else values_in(value):
+        if isinstance(part, Tensor) and not (part.scalar and part.dtype in ("float64", "string")):
+            fail("type", f"JSON cannot hold {part!r}", hints=["convert it with .tolist()"], raises="TypeError")
+
+
+def _dump(obj: object, fp: object, **options: object) -> None:
+    _require_serializable(obj, options)
+
+
+def _pprint(value: object, stream: object = None, **layout: object) -> None:
+    """Only what fits on a line, and has no dict to sort, is shown."""
+    text = text_of(value, True)
+    call(BUILTINS["print"], "?" if layout or len(text) > 80 or "{" in text else text, file=stream)
+
+
 def _dumps(value: Any, *, indent: Any = None, sort_keys: Any = False, ensure_ascii: Any = True, **others: Any) -> Any:
     check_nested(value)
+    _require_serializable(value, others)
     shown = len(text_of(value))
     if isinstance(indent, int | str):
         check_length(shown * (indent if isinstance(indent, int) else len(indent)), "string")
@@ -124,7 +142,8 @@ def _using(name: str) -> Callable[..., Any]:
 _USES = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub")
 
 MODULES: dict[str, dict[str, object]] = {
-    "json": {"loads": _parsing(json.loads), "dumps": _dumps, "JSONDecodeError": _JSONDecodeError},
+    "json": {"loads": _parsing(json.loads), "dump": _dump, "dumps": _dumps, "JSONDecodeError": _JSONDecodeError},
+    "pprint": {"pprint": _pprint},
     "ast": {"literal_eval": _parsing(ast.literal_eval)},
     "re": {
         **{name: _using(name) for name in _USES},

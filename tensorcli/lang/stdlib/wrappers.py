@@ -18,7 +18,8 @@ from tensorcli.lang.iterables import collect
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Method, Native, type_error
 from tensorcli.lang.operators import negate
-from tensorcli.lang.protocols import binary, call, get_attribute, truth
+from tensorcli.lang.protocols import binary, call, get_attribute, set_attribute, truth
+from tensorcli.lang.stdlib import module
 from tensorcli.values import Failure, Object, Unknown, current, touch
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound
@@ -159,6 +160,16 @@ class _Closing(_Manager):
         call(get_attribute(self._value, "close"))
 
 
+class _Redirect(_Manager):
+    def __enter__(self) -> object:
+        self._before = get_attribute(module("sys"), "stdout")
+        set_attribute(module("sys"), "stdout", self._value)
+        return self._value
+
+    def __exit__(self, *_: object) -> None:
+        set_attribute(module("sys"), "stdout", self._before)
+
+
 class _Suppress(_Manager):
     def __init__(self, *kinds: Any) -> None:
         super().__init__()
@@ -240,6 +251,7 @@ MODULES: dict[str, dict[str, object]] = {
         "suppress": _Suppress,
         "ExitStack": _ExitStack,
         **dict.fromkeys(("nullcontext", "redirect_stderr"), _Manager),
+        "redirect_stdout": _Redirect,
         "closing": _Closing,
     },
 }
