@@ -7,11 +7,11 @@ from functools import reduce
 from typing import Any
 
 from tensorcli.lang.frames import runtime, seen
-from tensorcli.shapes import Expr, Size, bounds, symbol
+from tensorcli.shapes import Expr, Size, bounds
 from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
-from tensorcli.values.data_sizes import lost_count
+from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
 
@@ -70,7 +70,7 @@ def join_sizes(left: Size, right: Size) -> Size:
     if left == right:
         return left
     (left_low, left_high), (right_low, right_high) = bounds(left), bounds(right)
-    return symbol(None, min(left_low, right_low), max(left_high, right_high))
+    return widened(min(left_low, right_low), max(left_high, right_high), left, right)
 
 
 def without_values(tensor: Tensor, shape: Iterable[Size] | None = None) -> Tensor:

@@ -17,7 +17,7 @@ from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
 from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import values_in, with_items
-from tensorcli.values.data_sizes import lost_count
+from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
 from tensorcli.values.tensor import Storage
@@ -41,7 +41,7 @@ def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
         return lambda _: symbol(None, 0, max(bounds(start)[1], bounds(new)[1]))
     # A position that starts again may have gone down once. If it can be negative, the next round shows that.
     first_try = isinstance(old, Expr) and old.symbol is None and bounds(start)[0] >= 0
-    return lambda _: symbol(None, 0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf)
+    return lambda _: widened(0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf, inf, new)
 
 
 def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:

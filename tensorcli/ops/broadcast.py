@@ -30,8 +30,7 @@ def meet(left: Size, right: Size) -> Size | None:
         return right if left_is_one or (same and isinstance(right, int)) else left
     if same is False and left_is_one is False and right_is_one is False:
         return None
-    if same is None:
-        doubt_equality(left, right)
+    doubt_equality(left, right)
     if isinstance(right, int):
         return right if assume(Relation(left, "==", 1), Relation(left, "==", right)) else None
     if not assume(Relation(left, "==", right), Relation(left, "==", 1), Relation(right, "==", 1)):

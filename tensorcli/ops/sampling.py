@@ -129,6 +129,12 @@ def drawn(x: Tensor, low: Size, high: Size) -> Tensor:
     return x
 
 
+def evenly(x: Tensor) -> Tensor:
+    """Marks absent values as uniform draws from 0 to 1, which a program may scale to labels."""
+    x.drawn_below = None if x.has_data else 1
+    return x
+
+
 def integers(shape: Shape, low: Size, high: Size, dtype: DType | None = None) -> Tensor:
     """The given shape, of integers from `low` up to, but without, `high`."""
     require_range(low, high)

@@ -28,6 +28,12 @@ def lost_count(least: float = 0, most: float = inf) -> Expr:
     return data_size(_LOST, least, most, [0])
 
 
+def widened(low: float, high: float, *sizes: Size) -> Expr:
+    """A size from `low` to `high` that stands for any of `sizes`. It is doubted if one of them is."""
+    doubted = any(found.cause is not None for size in sizes for found in symbols_in(size))
+    return lost_count(low, high) if doubted else symbol(None, low, high)
+
+
 def note_comparison(left: Size, right: Size) -> None:
     """The program compares these itself, so it is taken to know what it may do with them."""
     if left not in (0, 1) and right not in (0, 1):  # a test for emptiness says nothing of the size
@@ -92,7 +98,9 @@ def doubt_equality(left: Size, right: Size) -> None:
     unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))
     if (unknown and (left != Expr({(varying,): 1}) or right != cause.among)) or not _can_differ(left, right, varying):
         return
-    if (cause.what == MATCH and right == 1) or (_LOST in (cause.what, other and other.what) and symbols_in(right)):
+    if (cause.what == MATCH and substitute(left, {varying: 1}) == right) or (
+        _LOST in (cause.what, other and other.what) and symbols_in(right)
+    ):
         return
     span = current().span
     places = {found.span: found.what for found in (cause, other) if found and found.span and found.span != span}

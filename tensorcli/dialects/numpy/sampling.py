@@ -123,7 +123,8 @@ def _distribution(name: str, gives: DType) -> Callable[..., Any]:
         def kernel(rng: Any, *arrays: object) -> Any:
             return getattr(rng, name)(*arrays, size=size, **options)
 
-        return _given(_stream(stream)._draw(shape, dtype or gives, kernel, *parameters), size)
+        x = _stream(stream)._draw(shape, dtype or gives, kernel, *parameters)
+        return _given(sampling.evenly(x) if name == "random" else x, size)
 
     return sample
 

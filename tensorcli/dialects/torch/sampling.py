@@ -46,7 +46,8 @@ def standard(shape: Shape, dtype: DType | None, method: str) -> Tensor:
     """
     shape = require_sizes(shape)
     dtype = dtype if dtype and 0 in shape and method == "standard_normal" else sampling.float_dtype(dtype)
-    return sampling.shared_stream()._draw(shape, dtype, lambda rng: getattr(rng, method)(shape))
+    x = sampling.shared_stream()._draw(shape, dtype, lambda rng: getattr(rng, method)(shape))
+    return sampling.evenly(x) if method == "random" else x
 
 
 def standard_like(x: Tensor, dtype: DType | None, method: str) -> Tensor:

@@ -44,7 +44,7 @@ class Size(tuple[Any, ...], Object):
         return size_of((*other, *self)) if isinstance(other, tuple) else NotImplemented
 
     def __repr__(self) -> str:
-        return f"torch.Size({shape_text(self)})"
+        return f"torch.Size({shape_text(self).replace('None', '?')})"
 
 
 def size_of(sizes: Iterable[AxisSize]) -> Size:
