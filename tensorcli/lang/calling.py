@@ -42,6 +42,7 @@ from tensorcli.values.receivers import spoil_changed
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
 _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
+_RUN_TEXT = re.compile(r"(timeit|cProfile|profile|asyncio) ")  # modules that run text or a coroutine
 
 
 def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -188,7 +189,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         for function, owner in map(_programs_code, (*arguments, *originals(callee)))
         if function is not None
     ]
-    runs_code = callbacks or _called_name() in _RUNNERS
+    runs_code = callbacks or _called_name() in _RUNNERS or (_RUN_TEXT.match(callee.gap.reason) and arguments)
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:

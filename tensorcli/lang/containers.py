@@ -31,7 +31,6 @@ from tensorcli.values import (
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
-from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
@@ -168,7 +167,7 @@ def length(value: Any) -> Any:
     if isinstance(value, Tensor | SparseTensor):
         return value.dialect.operate("__len__", value)
     if isinstance(value, Unknown):
-        return value.shape[0] if value.shape else lost_count() if value.gap.reason == REASON else symbol(low=0)
+        return value.shape[0] if value.shape else symbol(low=0)
     special = special_method(value, "__len__")
     if special is not None:
         return as_index(special())

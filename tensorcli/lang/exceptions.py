@@ -69,7 +69,7 @@ def catches(kind: object, failure: Failure) -> bool | None:
         if isinstance(failure, Raised):
             return isinstance(failure.exception, Unknown)
         foreign = isinstance(kind, Unknown) and name is None  # of a library whose code did not run here
-        return name != "OutOfRangeError" and not foreign
+        return False if foreign or name == "OutOfRangeError" else name in ("InvalidArgumentError", "OpError") or None
     if isinstance(failure, Raised):
         return isinstance(failure.exception, kind | Unknown)
     names = _FRAMEWORK_ERRORS if failure.raises is None else (failure.raises,)

@@ -132,7 +132,7 @@ def contains_yield(node: ast.AST) -> bool:
 
 class Generator(Stream):
     def __init__(self, body: list[ast.stmt], frame: Frame) -> None:
-        super().__init__(_walk(body, frame), lambda: _by_position(body, frame) or _unwound(body, frame))
+        super().__init__(_walk_body(body, frame), lambda: _by_position(body, frame) or _unwound(body, frame))
 
     def send(self, value: object) -> Any:
         try:
@@ -235,6 +235,14 @@ def _by_position(body: list[ast.stmt], frame: Frame) -> Indexed | None:
         return evaluate(yielded, frame)
 
     return Indexed(items._count, item)
+
+
+def _walk_body(body: list[ast.stmt], frame: Frame) -> Walker:
+    try:
+        return (yield from _walk(body, frame))
+    except Failure as failure:
+        failure.raises = "RuntimeError" if failure.raises == "StopIteration" else failure.raises  # PEP 479
+        raise
 
 
 def _walk(block: list[ast.stmt], frame: Frame) -> Walker:

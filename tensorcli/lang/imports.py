@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import iglob
 
 from tensorcli.lang import stdlib
 from tensorcli.lang.attributes import get_attribute
@@ -160,8 +161,26 @@ def import_module(dotted: str) -> object:
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
         harmless = top in _OBSERVERS or (pythons and current().shapes_only)
         runtime().unfound_imports += not pythons
-        return Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
+        missing = Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
+        return missing if harmless or pythons else _unfound(missing, top, current().folder)
     return _descend(found, parts)
+
+
+def _unfound(missing: Unknown, name: str, folder: str | None) -> Unknown:
+    """A name that is nearly that of a file beside it is more likely misspelt than installed."""
+    stems = (
+        [path[:-3] for path in iglob("*.py", root_dir=folder) if abs(len(path) - 3 - len(name)) < 2] if folder else []
+    )
+    if name not in stems and nearest(name, stems, 0.8):
+        missing.report()
+    return missing
+
+
+def reload(module: object) -> object:
+    if isinstance(module, UserModule) and module.frame is not None and not module.checked:
+        with nested():
+            execute(module.frame.source.tree.body, module.frame)
+    return module
 
 
 def _descend(module: object, parts: list[str]) -> object:
@@ -173,10 +192,7 @@ def _descend(module: object, parts: list[str]) -> object:
             module = inner
         else:  # it may be compiled, or written when the package is installed
             runtime().unfound_imports += 1
-            missing = Unknown(f"the module {module.name}.{part} was not found")
-            if module.folder and nearest(f"{part}.py", os.listdir(module.folder), 0.85):
-                missing.report()
-            return missing
+            return _unfound(Unknown(f"the module {module.name}.{part} was not found"), part, module.folder)
     return module
 
 

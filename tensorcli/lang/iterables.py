@@ -24,7 +24,7 @@ from tensorcli.lang.containers import (
 from tensorcli.lang.expressions import set_of
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
-from tensorcli.lang.generators import Generator, Stream, certainly
+from tensorcli.lang.generators import Stream, certainly
 from tensorcli.lang.guards import check_length, checked
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
 from tensorcli.lang.natives import (
@@ -184,8 +184,8 @@ def _reversed(source: Any) -> Any:
         return source.dialect.operate("__reversed__", source)
     if (special := special_method(source, "__reversed__")) is not None:
         return special()
-    if isinstance(source, Generator | set):
-        type_error(f"a {type_name(source).lower()} cannot be reversed")
+    if isinstance(source, Stream | Walk | set):
+        type_error(f"{'a set' if isinstance(source, set) else 'an iterator'} cannot be reversed")
     items = indexed(source) or indexed(listed(source))
     assert items is not None
     return Walk(Indexed(items._count, lambda position: items._at(items._count - 1 - position)))

@@ -10,7 +10,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.assumptions import Assumed
 from tensorcli.lang.branches import TurningPoint, either
-from tensorcli.lang.containers import Walk, indexed, iterate
+from tensorcli.lang.containers import Walk, indexed, iterate, require_unchanged, sizes_of
 from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers
@@ -422,9 +422,12 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
         assign(node.target, item, frame)
         signal = execute(node.body, frame)
         at(node.iter, frame, source)
+        if signal is None or signal.kind == "continue":
+            require_unchanged(sizes)
         return signal
 
     source = source_of(node.iter, frame)
+    sizes = () if type(source) is list else sizes_of(source)  # a list itself may grow
     loop = Loop(node, [node.target, *node.body], frame, body)
     signal = loop.run(source)
     if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):

@@ -11,6 +11,7 @@ from tensorcli.shapes.relations import Relation
 from tensorcli.values import Tensor, fail, operand, show
 from tensorcli.values.assuming import assume
 from tensorcli.values.data_sizes import doubt_equality, same_data
+from tensorcli.values.traits import traits
 
 ROLES = ("the left side", "the right side")
 
@@ -76,6 +77,7 @@ def broadcast_shapes(shapes: Sequence[Shape], named: Callable[[], Sequence[Opera
             *operands,
             figure=Broadcast(parts, sizes),
             clash=Clash(left, right),
+            raises=traits().shape_error,
         )
     return tuple(size for size in sizes if size is not None)
 

@@ -14,7 +14,7 @@ from tensorcli.ops.indexing import true_count
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
-from tensorcli.values import Array, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand
 from tensorcli.values.traits import traits
 
 Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
@@ -100,6 +100,8 @@ def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: 
     result = over_axes(x, axes, keepdims, dtype, kernel, how.on_sizes)
     if how.name == "sum" and x.dtype == "bool" and not result.shape and not result.has_data:
         result.as_size = true_count(x)
+    elif how.name == "argmax" and len(axes) == 1 and result.shape and not result.has_data:
+        result.draws = Draws(0, x.shape[axes[0]] - 1, 1)  # bounded, but not uniform
     return result
 
 

@@ -10,8 +10,9 @@ from tensorcli.shapes import Expr, Size, Symbol, bounds, equal, size_text, subst
 from tensorcli.shapes.algebra import Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
 from tensorcli.values.context import current
+from tensorcli.values.disk import Disk
 
-_LOST = "a branch or a long loop"
+_LOST = "a branch or a loop"
 MATCH = "a search"  # a mask made by ==, which programs use to find one element
 
 
@@ -81,9 +82,30 @@ def _described(size: Size, cause: Cause | None) -> str:
     return f"a size that {cause.what} decides" + (f" ({int(low)} to {int(high)})" if -inf < low <= high < inf else "")
 
 
+def _is_lost(found: Symbol) -> bool:
+    """Not a size that stands for any, as a graph's None or a skipped pass's does, nor one whose condition is shown."""
+    if found.cause is not None:
+        return found.cause.what == _LOST
+    context = current()
+    if found.name or found.fixed or context.muted or context.interceptor or found in context.state(Disk).sizes:
+        return False
+    return (found.low, found.high) == (0, inf)
+
+
+def _report_unproved(left: Size, right: Size) -> None:
+    size, number = (right, left) if isinstance(left, int) else (left, right)
+    lost = [found for found in symbols_in(size) if _is_lost(found)]
+    if isinstance(number, int) and lost and _can_differ(size, number, lost[0]):
+        message = f"not checked, because this needs a size that is not known to be {int(number)}"
+        current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
+
+
 def doubt_equality(left: Size, right: Size) -> None:
     """Warns if two sizes that a rule takes to be equal are so only by luck."""
     sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]
+    if not any(sides) or any(found.cause and found.cause.what == _LOST for found in sides[0] + sides[1]):
+        _report_unproved(left, right)
+        return
     if not sides[0]:
         left, right, sides = right, left, sides[::-1]
     # Several counts may be made to add up, as those of a mask and its opposite are.
@@ -98,17 +120,11 @@ def doubt_equality(left: Size, right: Size) -> None:
     unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))
     if (unknown and (left != Expr({(varying,): 1}) or right != cause.among)) or not _can_differ(left, right, varying):
         return
-    if (cause.what == MATCH and substitute(left, {varying: 1}) == right) or (
-        _LOST in (cause.what, other and other.what) and symbols_in(right)
-    ):
+    if cause.what == MATCH and substitute(left, {varying: 1}) == right:
         return
     span = current().span
     places = {found.span: found.what for found in (cause, other) if found and found.span and found.span != span}
     labels = [Label(place, f"{what} decides a size here") for place, what in places.items()]
-    if cause.what == _LOST:
-        message = f"not checked, because this needs a length that {_LOST} decides to equal {size_text(right)}"
-        current().emit(Diagnostic("unsupported", "unknown-value", message, span, labels=labels))
-        return
     message = f"this needs {_described(left, cause)} to equal {_described(right, other)}"
     hints = ["it fails unless they happen to be equal"]
     if other is not None and other.span == cause.span:

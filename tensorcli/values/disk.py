@@ -96,6 +96,8 @@ def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
 def size(file: object, noun: str) -> Size:
     """The number of rows, columns or the like of a file that is not read."""
     disk, count = current().state(Disk), symbol(low=0)
+    if locate(file) in disk.saved:
+        return count  # the program decides it, so it is no condition on the file
     disk.sizes.update(dict.fromkeys(symbols_in(count), (name_of(file) or "the file", noun)))
     return count
 

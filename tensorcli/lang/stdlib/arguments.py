@@ -7,12 +7,13 @@ import ast
 from typing import Any, NoReturn
 
 from tensorcli.lang.exceptions import leave
-from tensorcli.lang.frames import runtime
+from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.protocols import call, listed
 from tensorcli.lang.stdlib.annotations import Namespace
 from tensorcli.source.memo import per_node
 from tensorcli.values import Object, Unknown, current, fail, touch, unsupported
 from tensorcli.values.arguments import harmless, require_read
+from tensorcli.values.calls import PLAIN_TYPES
 
 _ACTIONS = ("store", "store_true", "store_false", "store_const", "append", "extend", "count")
 _BOOLEAN_OPTIONAL = Object()
@@ -38,9 +39,9 @@ class ArgumentParser(Object):
         self._commands: _Commands | None = None
         self._fallback, self._abbreviated = argument_default, allow_abbrev
 
-    @harmless("* help metavar choices version deprecated")
+    @harmless("* help metavar version deprecated")
     def add_argument(self, *names: Any, **options: Any) -> _Action:
-        require_read("add_argument", options, "action const default dest nargs required type")
+        require_read("add_argument", options, "action choices const default dest nargs required type")
         if self._fallback is not None:
             options.setdefault("default", self._fallback)
         word = next((name for name in names if name.startswith("--")), names[0])
@@ -152,6 +153,8 @@ def _host_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
     if convert is not None:
         host["type"] = lambda word: call(convert, word)
     positional = not name.startswith("-")
+    if not positional and isinstance(choices := seen(options.get("choices")), list | tuple):
+        host["choices"] = choices if set(map(type, choices)) <= PLAIN_TYPES else None
     if options.get("required") or (positional and host.get("nargs") not in ("?", "*")):
         # A check goes on without a required word.
         host["default"] = _not_given(name, options)

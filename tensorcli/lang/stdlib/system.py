@@ -14,7 +14,7 @@ from tensorcli.lang.builtins import StandardOutput, plain
 from tensorcli.lang.environment import assumed
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_length
-from tensorcli.lang.imports import import_module
+from tensorcli.lang.imports import import_module, reload
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_item, listed
@@ -201,7 +201,7 @@ MODULES: dict[str, dict[str, object]] = {
         "move": _acting("shutil.move", disk.write, 0, 1),
     },
     "pickle": {name: _loading(f"pickle.{name}") for name in ("load", "loads")},
-    "importlib": {"import_module": _import_module, "reload": lambda module: module},
+    "importlib": {"import_module": _import_module, "reload": reload},
     "glob": {"glob": _file_names},
     "sys": {
         "argv": property(_argv, partial(_replace_list, "argv")),

@@ -84,6 +84,8 @@ class _Cached(Attributed):
         return self if instance is None else Bound(self, instance)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        if any(type(value) in (list, dict, set) for value in (*args, *kwargs.values())):
+            type_error(f"{self.title} is cached, so it cannot take a list, a dict or a set")
         if not _is_key((*args, *kwargs.values())):
             return call(self.function, *args, **kwargs)
         key = hashable((args, tuple(kwargs.items())))
