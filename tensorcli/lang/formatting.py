@@ -6,7 +6,7 @@ import re
 from math import prod
 from typing import Any
 
-from tensorcli.lang.frames import seen
+from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.guards import check_length, check_nested
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, python_error, type_error
 from tensorcli.lang.operators import special_method
@@ -176,7 +176,8 @@ class Writer:
 
 def _is_static_none(size: Expr) -> bool:
     """Whether it is a size that a graph leaves open, which the framework itself shows as None."""
-    return all(found.cause is None and not found.fixed and found.low > 0 for found in symbols_in(size))
+    graphs = runtime().flags & {"tensorflow", "keras"}
+    return all(found.cause is None and not found.fixed and (graphs or found.low > 0) for found in symbols_in(size))
 
 
 def _label(value: object) -> str:

@@ -151,6 +151,7 @@ def _own_module(top: str) -> Module | None:
 def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
     found: object = runtime().host.library(top)
+    runtime().flags.update([top] if found else [])
     if found is None and (known := stdlib.module(dotted)) is not None:
         return known
     found = found or stdlib.module(top)
