@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
@@ -128,10 +129,13 @@ def root_of(size: object) -> Origin | None:
     return origin
 
 
+step_serials = count()
+
+
 class Step:
     """One tensor's place in the flow of a program: the op or the class of layer that made it, and from what."""
 
-    __slots__ = ("depth", "dialect", "dtype", "label", "layer", "name", "op", "parents", "shape", "span")
+    __slots__ = ("depth", "dialect", "dtype", "label", "layer", "name", "op", "parents", "serial", "shape", "span")
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
         depth = 1 + max([parent.depth for parent in parents]) if parents else 0
@@ -139,6 +143,7 @@ class Step:
         self.span = span
         self.shape = shape
         self.dtype = dtype
+        self.serial = next(step_serials)  # which of two steps came first
         self.dialect = ""
         self.label: str | None = None  # what the program calls the layer, which is only for showing
         self.layer: Span | None = None  # where the layer that made the tensor was constructed

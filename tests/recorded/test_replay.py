@@ -12,7 +12,9 @@ def cases():
     for path in sorted(casebook.FOLDER.rglob("*.txt")):
         preamble, found = casebook.read(path)
         book = path.relative_to(casebook.FOLDER).with_suffix("").as_posix()
-        yield from (pytest.param(preamble, case, id=f"{book}: {case.title}") for case in found)
+        for case in found:
+            marks = [pytest.mark.xfail(strict=True)] * case.title.endswith("(still wrong)")
+            yield pytest.param(preamble, case, id=f"{book}: {case.title}", marks=marks)
 
 
 @pytest.mark.parametrize(("preamble", "case"), list(cases()))

@@ -21,6 +21,7 @@ _DTYPES = {"1": "bool", "I": "int32", "F": "float32", "I;16": "uint16"}
 _OF_TENSORS = "shape dtype ndim dim reshape view unsqueeze squeeze permute to cuda float numpy astype flatten"
 _GREYS = {"uint8": "L", "bool": "1", "uint16": "I;16", "float32": "F", "float64": "F"}
 _GREYS |= dict.fromkeys(("int8", "int16", "int32", "uint32"), "I")
+_UNSAVED = {"png": ("F", "CMYK"), **dict.fromkeys(("jpg", "jpeg"), ("RGBA", "LA", "P", "I", "F", "I;16"))}
 _MODES: dict[Size, str] = {2: "LA", 3: "RGB", 4: "RGBA"}
 
 
@@ -144,8 +145,12 @@ class Image(Model):
     def point(self, mode: object) -> Image:
         return self.copy() if mode is None else Image(self.height, self.width, _known_mode(mode))
 
-    @method("fp", "format quality optimize dpi")
-    def save(self, fp: object) -> None:
+    @method("fp, format=None", "quality optimize dpi")
+    def save(self, fp: object, format: object) -> None:
+        kind = str(format or disk.name_of(fp)).lower().rpartition(".")[2]
+        if self._mode in _UNSAVED.get(kind, ()):
+            hints = ["convert it first, as with .convert('RGB')"]
+            fail("value", f"an image of mode {self._mode} cannot be saved as {kind}", hints=hints, raises="OSError")
         disk.write(fp)
 
     @method(unread="im box mask")
@@ -218,11 +223,10 @@ ROWS: list[Entry] = [
     Routine(" ".join(f"ImageOps.{name}" for name in ("invert", "mirror", "flip", "autocontrast")), _same),
     Routine("ImageOps.grayscale", _grey),
     Routine("ImageOps.fit ImageOps.pad", _fitted, f"image, size, {ignored('method color centering')}"),
-    Routine(
-        "ImageDraw.Draw ImageFont.truetype ImageFont.load_default ImageFilter.GaussianBlur",
-        _drawing,
-        ignored("im mode font size radius"),
-    ),
+    Routine("ImageDraw.Draw", _drawing, ignored("im mode")),
+    Routine("ImageFont.truetype", _drawing, ignored("font size")),
+    Routine("ImageFont.load_default", _drawing, ignored("size")),
+    Routine("ImageFilter.GaussianBlur", _drawing, ignored("radius")),
     Member("ImageFile.LOAD_TRUNCATED_IMAGES", False),
     *(Member(f"Image.{name} Image.Resampling.{name}", code) for name, code in _FILTERS.items()),
     *(Member(f"Image.{name} Image.Transpose.{name}", code) for code, name in enumerate(_TURNS.split())),

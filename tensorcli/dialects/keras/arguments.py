@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
+from tensorcli.binding import real
 from tensorcli.binding.operation import Op
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
@@ -13,7 +14,7 @@ from tensorcli.dialects.keras.static_shapes import fixed
 from tensorcli.ops.nn.checks import per_axis, require_positive
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Object, Unknown, current, fail, unsupported
-from tensorcli.values.arguments import harmless
+from tensorcli.values.arguments import harmless, require_read
 from tensorcli.values.calls import nearest
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
@@ -61,6 +62,33 @@ class DTypePolicy(Object):
 @harmless("...")
 def no_effect() -> None:
     """Changes no shape."""
+
+
+def require_real_arguments(made: object, args: tuple[object, ...], options: Mapping[str, object]) -> None:
+    """For a constructor that reads none of its arguments: a recorded release must take them."""
+    kind, count = type(made), len(args)
+    forms = real.overloads(POLICY.name, kind.__name__) if kind.__module__.startswith("tensorcli.") else []
+    counted = [form for form in forms if form.takes_count(count)]
+    if forms and not counted:
+        fail("arguments", f"{kind.__name__} does not take {count} arguments", raises="TypeError")
+    if forms and not any(form.is_satisfied(count, options) for form in counted):
+        missing = next(name for name in counted[0].positional[count:] if name not in options)
+        fail("arguments", f"{kind.__name__} needs {missing}", raises="TypeError")
+    for form in counted[:1]:
+        taken = [name for name in options if any(other.takes_keyword(name) for other in counted)]
+        require_read(kind.__name__, options, " ".join([*taken, "l"]))  # l is an old name of a regularizer's factor
+        if isinstance(dict(zip(form.positional, args)).get("seed"), float):
+            unsupported(f"{kind.__name__} is not supported with a fraction in the place of its seed")
+
+
+class Configured(Object):
+    """An object whose settings change no shape."""
+
+    def __init__(self, *args: object, **options: object) -> None:
+        require_real_arguments(self, args, options)
+
+    def get_config(self) -> Unknown:
+        return Unknown("a configuration is not followed", harmless=True)
 
 
 def settings() -> Settings:

@@ -9,7 +9,7 @@ from typing import Any
 from tensorcli.binding.nests import flatten
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import saving
-from tensorcli.dialects.keras.arguments import no_effect
+from tensorcli.dialects.keras.arguments import no_effect, require_real_arguments
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
@@ -64,7 +64,10 @@ class Stock(Callback):
 
     def __init__(self, *given: object, **options: object) -> None:
         require_read(type(self).__name__, options, self._parameters)
+        require_real_arguments(self, given, options)
         self._settings = dict(zip(self._parameters.split(), given)) | options
+        endings = (".weights.h5",) if self._settings.get("save_weights_only") else (".keras", ".h5")
+        saving.require_extension(self._settings.get("filepath"), *endings)
 
     def __getattr__(self, name: str) -> Unknown:
         if name.startswith("_") or name in ("definition", "origin", "title", "shape", "needs_frame", "harmless"):

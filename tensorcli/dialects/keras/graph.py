@@ -14,7 +14,7 @@ from tensorcli.dialects.keras.arguments import method
 from tensorcli.dialects.keras.calling import placeholder
 from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.static_shapes import static_shape
-from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, follows
+from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, dropped_in_3, follows
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, OpenList, Tensor, Unknown, Value, fail, unsupported, warn
@@ -136,9 +136,13 @@ class Graph:
                 fail("disconnected", message, labels=labels, raises="ValueError")
 
     def warn_of_bare_ops(self) -> None:
-        bare = next((node for node in self.nodes if isinstance(node.function, Op)), None)
-        if bare is not None and bare.span is not None and follows(KERAS_2_2):
-            message = f"Keras 2.2 joins only layers in a model, and line {bare.span.line} has a bare op"
+        bare = {
+            node.function.title: node.span.line for node in self.nodes if isinstance(node.function, Op) and node.span
+        }
+        if own := next((title for title in bare if title.startswith("tf.") and "Tensor." not in title), None):
+            dropped_in_3(f"{own} between the layers of a model (line {bare[own]})", "use keras.ops, or a Lambda layer")
+        if bare and follows(KERAS_2_2):
+            message = f"Keras 2.2 joins only layers in a model, and line {min(bare.values())} has a bare op"
             warn("keras-version", message, hints=["wrap it in a Lambda layer; later versions accept it as it is"])
 
     def layers(self) -> list[Layer]:

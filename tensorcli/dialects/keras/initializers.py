@@ -5,17 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
-from tensorcli.dialects.keras.arguments import method, no_effect, settings
+from tensorcli.dialects.keras.arguments import Configured, method, settings
 from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.shapes import Shape
-from tensorcli.values import DType, Object, Tensor, Unknown, absent, unsupported
-
-
-class Setting(Object):
-    __init__ = no_effect
-
-    def get_config(self) -> Unknown:
-        return _serialized(self)
+from tensorcli.values import DType, Tensor, Unknown, absent, unsupported
 
 
 def _serialized(setting: object) -> Unknown:
@@ -23,7 +16,7 @@ def _serialized(setting: object) -> Unknown:
     return Unknown("a configuration is not followed", harmless=True)
 
 
-class Initializer(Setting):
+class Initializer(Configured):
     @method()
     def __call__(self, shape: Shape, dtype: DType | None = None) -> Tensor:
         if len(shape) != 2 and type(self).__name__ == "Identity":
@@ -36,19 +29,19 @@ class Constant(Initializer):
         self.value = value
 
 
-class Regularizer(Setting):
+class Regularizer(Configured):
     @method()
     def __call__(self, x: Tensor) -> Tensor:
         return absent((), x.dtype)
 
 
-class Constraint(Setting):
+class Constraint(Configured):
     @method()
     def __call__(self, w: Tensor) -> Tensor:
         return absent(w.shape, w.dtype)
 
 
-def _family(namespace: str, base: type[Setting], names: str) -> list[Entry]:
+def _family(namespace: str, base: type[Configured], names: str) -> list[Entry]:
     """Each class is also known in snake case, and in older versions in lower case."""
 
     def get(identifier: object) -> Any:

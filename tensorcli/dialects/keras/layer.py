@@ -16,7 +16,7 @@ from tensorcli.dialects.keras.arguments import DTypePolicy, method, no_effect, r
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.checks import expect_axes, expect_size, snake_case
 from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
-from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, follows
+from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, dropped_in_3, follows
 from tensorcli.dialects.keras.weights import MANY, assign_weights, new_weight, plain_array, weights_in
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.calling import is_callable
@@ -86,6 +86,8 @@ class Layer(BaseLayer):
         self.trainable, self._layer_span = trainable, current().span
         self._named = isinstance(name, str)
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
+        if "/" in self.name:
+            dropped_in_3("a layer's name with a slash")
         self._choose_dtypes(dtype.name if isinstance(dtype, DTypePolicy) else dtype)
         batch, sample = options.pop("batch_size", None), options.pop("input_shape", None)
         if (width := options.pop("input_dim", None)) is not None and sample is None:
@@ -158,6 +160,8 @@ class Layer(BaseLayer):
     def add_weight(self, *given: object, **options: Any) -> Tensor:
         # Keras 3 takes the shape first, and Keras 2 the name.
         older = bool(given) and isinstance(given[0], str)
+        if older:
+            dropped_in_3("the name of a weight by position", "write name=")
         options |= zip(("name", "shape", "dtype", "initializer") if older else ("shape", "initializer", "dtype"), given)
         require_read("add_weight", options, "name shape dtype initializer regularizer trainable constraint autocast")
         if len(given) > 3 + older:
@@ -271,8 +275,8 @@ class Layer(BaseLayer):
 
     input = readable(lambda self: Layer.get_input_at(self, 0))
     output = readable(lambda self: Layer.get_output_at(self, 0))
-    input_shape = readable(lambda self: static_shapes(self.input))
-    output_shape = readable(lambda self: static_shapes(self.output))
+    input_shape = readable(lambda self: _own_shapes(self.input, "input"))
+    output_shape = readable(lambda self: _own_shapes(self.output, "output"))
     dtype = variable_dtype = readable(lambda self: self._variable_dtype)
     compute_dtype = readable(lambda self: self._compute_dtype)
     metrics = readable(lambda self: [])
@@ -321,6 +325,11 @@ class Layer(BaseLayer):
 
 
 _HOLDERS = (Layer, list, tuple, dict)
+
+
+def _own_shapes(tensors: object, side: str) -> Any:
+    dropped_in_3(f"a layer's {side}_shape", f"write .{side}.shape")
+    return static_shapes(tensors)
 
 
 class InputSpec(Object):

@@ -12,7 +12,7 @@ from tensorcli.dialects.keras.feeding import sample_count
 from tensorcli.dialects.keras.layer import automatic_name
 from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
 from tensorcli.dialects.keras.static_shapes import sizes_of
-from tensorcli.dialects.keras.versions import KERAS_3, follows
+from tensorcli.dialects.keras.versions import KERAS_3, dropped_in_3, follows
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, equal, product
@@ -56,7 +56,10 @@ class Metric(Object):
             return Unknown(f"the shape of this {type(self).__name__} is not known")
         return absent(self._result_shape, self._dtype)
 
-    reset_state = reset_states = no_effect
+    reset_state = no_effect
+
+    def reset_states(self) -> None:
+        dropped_in_3("a metric's reset_states", "write reset_state")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         self.update_state(*args, **kwargs)

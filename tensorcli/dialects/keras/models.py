@@ -16,7 +16,7 @@ from tensorcli.dialects.keras.calling import is_unchecked, parameters_of, placeh
 from tensorcli.dialects.keras.graph import Graph, InputLayer, input_layer, layer_of, name_of, require_distinct_names
 from tensorcli.dialects.keras.inputs import check_sizes, conformed, in_order
 from tensorcli.dialects.keras.layer import Layer, automatic_name
-from tensorcli.dialects.keras.static_shapes import is_shape, map_shapes, sizes_of
+from tensorcli.dialects.keras.static_shapes import is_shape, map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.summary import summary_text
 from tensorcli.dialects.keras.training import Trainer
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_2_2, KERAS_3, OLD, follows, only_in, possible
@@ -105,6 +105,8 @@ class Model(Trainer):
     outputs = readable(lambda self: flatten(self._known_graph().outputs))
     input = readable(lambda self: _single(self._known_graph().inputs))
     output = readable(lambda self: _single(self._known_graph().outputs))
+    input_shape = readable(lambda self: static_shapes(self.input))
+    output_shape = readable(lambda self: static_shapes(self.output))
     input_names = readable(lambda self: [name_of(x, "input") for x in self.inputs])
     output_names = readable(lambda self: [name_of(x, "output") for x in self.outputs])
 
@@ -150,7 +152,8 @@ class Model(Trainer):
 
     load_weights = saving.load_weights
     save = saving.save
-    save_weights = export = saving.save_weights
+    save_weights = saving.save_weights
+    export = saving.export
 
 
 def _inner_layer() -> Unknown:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import method, no_effect
+from tensorcli.dialects.keras.arguments import Configured, method
+from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.calling import is_callable
 from tensorcli.lang.protocols import call, indexed, listed
 from tensorcli.ops.broadcast import broadcast
-from tensorcli.values import Indexed, Object, Tensor, Unknown, absent, fail, forget, unsupported
+from tensorcli.values import Indexed, Tensor, Unknown, absent, fail, forget, unsupported
 from tensorcli.values.arguments import harmless, require_read
 
 _NAMES = "SGD Adam AdamW RMSprop Adadelta Adagrad Adamax Adafactor Nadam Ftrl Lion Lamb LossScaleOptimizer"
@@ -21,12 +22,21 @@ _SETTINGS = (
 )
 
 
-class Optimizer(Object):
-    @harmless("...")  # by position, only the rates and the flags of its rule
-    def __init__(self, **options: object) -> None:
+class Optimizer(Configured):
+    _weights: tuple[Tensor, ...] | None = None  # those that it was built for
+
+    def __init__(self, *args: object, **options: object) -> None:
+        super().__init__(*args, **options)
         require_read(type(self).__name__, options, _SETTINGS)
         self.learning_rate = self.lr = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
+
+    def _build_for(self, weights: object) -> None:
+        known = tuple(weight for weight in weights if isinstance(weight, Tensor)) if isinstance(weights, list) else ()
+        if not isinstance(self._weights, tuple) or not self._weights:
+            self._weights = known
+        elif {id(weight.storage) for weight in known} - {id(weight.storage) for weight in self._weights}:
+            dropped_in_3("an optimizer that has already trained other weights", "give each model its own")
 
     @method()
     @harmless("name * experimental_aggregate_gradients skip_gradients_aggregation")
@@ -34,10 +44,15 @@ class Optimizer(Object):
         positions = indexed(grads_and_vars)
         if isinstance(grads_and_vars, Unknown) or (positions is not None and not isinstance(positions._count, int)):
             return
-        pairs = [listed(pair) for pair in listed(grads_and_vars) if not isinstance(pair, Unknown)]
+        pairs = [
+            listed(pair)
+            for pair in listed(grads_and_vars if positions is None else positions)
+            if not isinstance(pair, Unknown)
+        ]
         if pairs and all(pair[0] is None for pair in pairs):
             hints = ["the loss must be computed from the variables, by TensorFlow's ops, inside the tape"]
             fail("no-gradient", "none of the variables has a gradient", hints=hints, raises="ValueError")
+        self._build_for([pair[-1] for pair in pairs])
         for gradient, variable in pairs:
             if isinstance(gradient, Tensor) and isinstance(variable, Tensor):
                 broadcast(gradient, variable, roles=("the gradient", "its variable"))
@@ -57,10 +72,8 @@ class Optimizer(Object):
             if isinstance(variable, Tensor):
                 forget(variable)
 
-    build = no_effect
-
-    def get_config(self) -> Unknown:
-        return Unknown("an optimizer's settings are not followed", harmless=True)
+    def build(self, var_list: object) -> None:
+        self._build_for(var_list)
 
     def scale_loss(self, loss: object) -> object:
         return loss
@@ -68,9 +81,7 @@ class Optimizer(Object):
     get_scaled_loss = get_unscaled_gradients = scale_loss
 
 
-class LearningRateSchedule(Object):
-    __init__ = no_effect
-
+class LearningRateSchedule(Configured):
     def __call__(self, step: object) -> Tensor:
         with in_dialect(POLICY):
             return absent(getattr(step, "shape", None) or (), "float32")

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.deferred import Node
 from tensorcli.binding.rows import Routine
+from tensorcli.dialects.keras.graph import Graph
 from tensorcli.dialects.keras.layer import Layer
+from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.shapes import Shape
-from tensorcli.values import Unknown, current, disk, unsupported
+from tensorcli.values import Tensor, Unknown, Value, current, disk, unsupported
 from tensorcli.values.arguments import harmless
 
 
@@ -27,12 +30,37 @@ class Description(Unknown):
 
 @harmless("* gpus cpu_merge cpu_relocation")
 def clone(model: object) -> Any:
-    """A model of the same shapes."""
+    """A model of the same shapes, with layers and weights of its own."""
     if not isinstance(model, Layer):
         unsupported("copying this model is not supported")
-    twin = object.__new__(type(model))
-    vars(twin).update(vars(model))
-    return twin
+    twins: dict[int, Any] = {}
+    unfilled: list[object] = []  # a graph is too deep for recursion
+
+    def twin_of(part: Any) -> Any:
+        if type(part) in (list, tuple):
+            return type(part)(map(twin_of, part))
+        if type(part) is dict:
+            return {key: twin_of(item) for key, item in part.items()}
+        if not _is_part(part):
+            return part
+        if id(part) not in twins:
+            twins[id(part)] = object.__new__(type(part))
+            unfilled.append(part)
+        return twins[id(part)]
+
+    copy = twin_of(model)
+    for part in unfilled:
+        vars(twins[id(part)]).update(twin_of(vars(part)))
+    return copy
+
+
+def _is_part(value: object) -> bool:
+    """The placeholders and variables of a TensorFlow 1 graph belong to no model."""
+    if isinstance(value, Node):
+        return value.function is not None or value.graph is None
+    if isinstance(value, Value) and value.node is not None:
+        return _is_part(value.node)
+    return isinstance(value, Layer | Graph | Tensor)
 
 
 def _write(filepath: object, writer: str, model: object) -> None:
@@ -46,12 +74,24 @@ def _write(filepath: object, writer: str, model: object) -> None:
 
 @harmless("...")
 def save_weights(model: object, filepath: object = None) -> None:
+    require_extension(filepath, ".weights.h5")
     _write(filepath, "keras weights", model)
+
+
+@harmless("...")
+def export(model: object, filepath: object = None) -> None:
+    _write(filepath, "keras weights", model)
+
+
+def require_extension(filepath: object, *endings: str) -> None:
+    if isinstance(filepath, str) and not filepath.endswith(endings):
+        dropped_in_3(f"a file name that does not end in {' or '.join(endings)}")
 
 
 @harmless("...")
 def save(model: object, filepath: object = None) -> None:
     """Nothing is written, but `load_model` finds the model under this path."""
+    require_extension(filepath, ".keras", ".h5", ".hdf5")
     _write(filepath, "keras", model)
 
 

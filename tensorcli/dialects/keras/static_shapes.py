@@ -8,7 +8,7 @@ from typing import Any
 from tensorcli.binding.convert import sizes_in, to_size
 from tensorcli.binding.nests import mapped
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.tf.static_shapes import is_open, static_sizes
+from tensorcli.dialects.tf.static_shapes import is_open, static_sizes, static_text
 from tensorcli.lang.frames import seen
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, product, symbol
@@ -17,6 +17,9 @@ from tensorcli.values import Object, Tensor, Unknown
 
 class StaticShape(tuple[Any, ...], Object):
     """A tuple to Keras 3 and a TensorShape to tf.keras, so here it is both."""
+
+    def __repr__(self) -> str:
+        return f"({', '.join(map(static_text, self))}{',' * (len(self) == 1)})"
 
     def as_list(self) -> list[Any]:
         return list(self)

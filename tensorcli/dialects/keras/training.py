@@ -26,8 +26,8 @@ from tensorcli.dialects.keras.graph import source_of
 from tensorcli.dialects.keras.inputs import check_sizes, in_order
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.metrics import Metric
-from tensorcli.dialects.keras.optimizers import optimizer_for
-from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, follows, only_in
+from tensorcli.dialects.keras.optimizers import Optimizer, optimizer_for
+from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, dropped_in_3, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
 from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.lang.protocols import call
@@ -69,6 +69,8 @@ class Trainer(Layer):
         require_read("compile", options, _COMPILING)
         if more and metrics is None and any(isinstance(leaf, str | Metric) for leaf in flatten(more[0])):
             metrics = more[0]
+        if isinstance(metrics, str | Metric):
+            dropped_in_3("a metric that is not in a list")
         if options.get("weighted_metrics") and not isinstance(metrics, dict):
             metrics = [*flatten(metrics or []), *flatten(options["weighted_metrics"])]
         self.run_eagerly = options.get("run_eagerly", False)
@@ -217,6 +219,11 @@ class Trainer(Layer):
         validation_freq: object = 1,
     ) -> History:
         self._needs_compiling()
+        if isinstance(class_weight, list | tuple | Tensor):
+            hints = ["write dict(enumerate(weights))"]
+            only_in(NEW, lambda: fail("argument-type", "class_weight must be a dict", hints=hints, raises="ValueError"))
+        if isinstance(self.optimizer, Optimizer) and parameters_of(self.train_step) is None:
+            self.optimizer._build_for(self.trainable_weights)
         held_out, runs_through = None, run_callbacks(self, callbacks, [], BEFORE)
         if isinstance(validation_split, float) and validation_split and validation_data is None:
             if feeding.is_stream(x):

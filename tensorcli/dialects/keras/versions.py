@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.source import Source
-from tensorcli.values import Failure, Object, current
+from tensorcli.values import Failure, Object, current, warn
 
 Versions = frozenset[str]
 
@@ -107,6 +107,12 @@ def follows(versions: Versions) -> bool:
 def named(versions: Versions) -> str:
     *first, last = sorted(versions, key=_OLDEST_FIRST.index)
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def dropped_in_3(what: str, *hints: str) -> None:
+    """For a usage of Keras 2, in a program that shows no other sign of being written for it."""
+    if follows(KERAS_3):
+        warn("keras-version", f"Keras 2 takes {what}, but Keras 3 refuses it", hints=hints)
 
 
 @contextmanager

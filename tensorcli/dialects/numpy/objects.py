@@ -8,7 +8,7 @@ from tensorcli.binding.rows import Entry, Property, Routine, Row
 from tensorcli.binding.settings import no_effect, quiet_block
 from tensorcli.dialects.numpy.creation import ordered
 from tensorcli.dialects.numpy.dtypes import can_cast
-from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.dialects.numpy.policy import POLICY, PrintOptions
 from tensorcli.ops import casts, scalars
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.bytes_view import view_as_dtype
@@ -18,7 +18,8 @@ from tensorcli.ops.layout import become, kept_in_order
 from tensorcli.ops.promotion import category
 from tensorcli.ops.selection import select
 from tensorcli.shapes import Size
-from tensorcli.values import DType, Tensor, Unknown, dtypes, fail, forget, np, operand, touch, unsupported
+from tensorcli.values import DType, Tensor, Unknown, current, dtypes, fail, forget, np, operand, touch, unsupported
+from tensorcli.values.arguments import require_read
 
 
 def astype(x: Tensor, dtype: DType, copy: bool = True, casting: str = "unsafe") -> Tensor:
@@ -114,6 +115,15 @@ def shares_memory(a: Tensor, b: Tensor, name: str) -> object:
     return Unknown("whether these views overlap is not known", bool)
 
 
+def set_printoptions(precision: int | None = None, **options: object) -> None:
+    """Changes how arrays are printed."""
+    require_read("set_printoptions", options, "threshold edgeitems linewidth suppress")
+    if not all(isinstance(value, int | float | None) for value in options.values()):
+        unsupported("these print options are not known")
+    state = current().state(PrintOptions)
+    state.given = state.given | options | ({} if precision is None else {"precision": min(precision, 100)})
+
+
 ROWS: list[Entry] = [
     Row("Tensor.astype", ordered(astype), "a: x, dtype, order='K', casting='unsafe', subok: _ = True, copy=True"),
     Row("astype", astype, "x, dtype, *, copy=True"),
@@ -129,9 +139,10 @@ ROWS: list[Entry] = [
     Routine("copyto", copyto),
     Property("Tensor.itemsize", itemsize),
     Property("Tensor.nbytes", nbytes),
-    Routine("set_printoptions seterr", no_effect),
+    Routine("seterr", no_effect),
+    Routine("set_printoptions", set_printoptions),
     Routine("Tensor.__setattr__", set_attribute),
     Routine("Tensor.setflags", set_flags, "a, write=None, align: _ = None, uic: _ = None"),
     *(Routine(name, shares_memory, "a, b", name=name) for name in ("shares_memory", "may_share_memory")),
-    Routine("errstate printoptions", quiet_block),
+    Routine("errstate", quiet_block),
 ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.binding.operation import Op
 from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.binding.policy import DTypeObject, Policy
@@ -9,7 +11,7 @@ from tensorcli.binding.registry import library
 from tensorcli.dialects.numpy.traits import NumPyTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
-from tensorcli.values import DType, SparseTensor, Tensor, dtypes, fail, operand, unsupported
+from tensorcli.values import DType, Object, SparseTensor, Tensor, current, dtypes, fail, np, operand, unsupported
 from tensorcli.values.tensor import Storage
 
 _SPELLINGS = {
@@ -62,6 +64,11 @@ def _refuse_torch_tensor(op: Op, given: object) -> None:
         message = f"{op.title} does not take a PyTorch tensor, and {named.name} is one"
         hints = [f"write {named.name}.{op.name}(), or convert it with {named.name}.numpy()"]
         fail("argument-type", message, named, hints=hints, raises="TypeError")
+
+
+class PrintOptions(Object):
+    def __init__(self) -> None:
+        self.given: dict[str, Any] = {}
 
 
 class NumPyPolicy(Policy):
@@ -133,7 +140,8 @@ class NumPyPolicy(Policy):
         if not isinstance(tensor, Tensor) or tensor.data is None:
             return repr(tensor)
         array = tensor.data.astype(str) if tensor.dtype == "string" else tensor.data
-        return (repr if quoted else str)(array[()] if tensor.scalar else array)
+        with np.printoptions(**current().state(PrintOptions).given):
+            return (repr if quoted else str)(array[()] if tensor.scalar else array)
 
 
 POLICY = NumPyPolicy()

@@ -195,7 +195,7 @@ ROWS = [
     Row("compat.v1.gather_nd compat.v1.manip.gather_nd", gather_nd, "params: x, indices, name: _ = None, batch_dims=0"),
     Row("scatter_nd compat.v1.manip.scatter_nd", scatter_nd, "indices, updates, shape, name: _ = None"),
     *(
-        Row(f"tensor_scatter_nd_{name}", scatter_into, "tensor: x, indices, updates, name: _ = None", how=how)
+        Row(f"tensor_scatter_nd_{name}", scatter_into, "tensor: x, indices, updates", how=how)
         for name, how in {"update": "set", "add": "add", "sub": "sub", "max": "max", "min": "min"}.items()
     ),
     Row(

@@ -132,7 +132,7 @@ ROWS: list[Entry] = [
         "input: x, precision=-1, scientific=False, shortest=False, width=-1, fill='', name: _ = None",
     ),
     *(
-        Row(f"strings.{name}", on_text, "input: x, name: _ = None", change=_on_bytes(getattr(bytes, name)))
+        Row(f"strings.{name}", on_text, "input: x", change=_on_bytes(getattr(bytes, name)))
         for name in ("lower", "upper", "strip")
     ),
     Row(

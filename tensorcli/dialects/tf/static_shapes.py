@@ -29,6 +29,11 @@ def static_shape(x: Tensor | SparseTensor) -> TensorShape:
     return shape_of(sizes)
 
 
+def static_text(size: Size | None) -> str:
+    """None is for a size that TensorFlow leaves open, so one that only we do not know is a question mark."""
+    return "?" if size is not None and size_text(size) == "None" else size_text(size)
+
+
 def _absorb(self: Dimension, other: object) -> Any:
     if isinstance(other, Tensor | float):
         none_as_size("arithmetic")
@@ -219,7 +224,7 @@ class TensorShape(Object):
     def __str__(self) -> str:
         if self._sizes is None:
             return "<unknown>"
-        texts = ["?" if size is None and in_graph_mode() else size_text(size) for size in self._sizes]
+        texts = ["?" if size is None and in_graph_mode() else static_text(size) for size in self._sizes]
         return f"({', '.join(texts)}{',' * (len(texts) == 1)})"
 
     def __repr__(self) -> str:

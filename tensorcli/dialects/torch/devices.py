@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.binding.settings import Block, no_effect, quiet_block
 from tensorcli.lang.environment import assumed
@@ -50,9 +52,12 @@ class Constant(Object):
         return f"torch.{self._name}"
 
 
-def device_of(x: Tensor) -> Device:
-    """Always the CPU."""
-    return Device()
+def _placed(x: Tensor, *, on_cpu: object) -> object:
+    """As for the CPU. Where a tensor lives is not followed, so this is unknown if the program names the meta device."""
+    sources = {current().source, *(span.source for span in (*current().stack, current().span) if span)}
+    if any(re.search(r"""(device ?[=(]|\.to\() ?["']meta["']""", source.text) for source in sources):
+        return Unknown("which tensors are on the meta device is not followed")
+    return Device() if on_cpu is None else on_cpu
 
 
 def _answers(names: str, value: object, kind: type[Routine] | type[Property] = Routine) -> Entry:
@@ -83,7 +88,7 @@ def device_count() -> object:
 
 STRIDED = Constant("strided")
 _SETTINGS = (
-    "set_printoptions set_num_threads set_num_interop_threads use_deterministic_algorithms set_float32_matmul_precision"
+    "set_num_threads set_num_interop_threads use_deterministic_algorithms set_float32_matmul_precision"
     " set_default_device set_flush_denormal cuda.empty_cache cuda.synchronize cuda.set_device"
     " cuda.reset_peak_memory_stats mps.empty_cache multiprocessing.set_sharing_strategy"
     " multiprocessing.set_start_method multiprocessing.freeze_support cuda.seed_all cuda.set_rng_state"
@@ -98,9 +103,10 @@ _FACTS = (
 ROWS: list[Entry] = [
     Member("device", Device),
     Member("strided", STRIDED),
-    Property("Tensor.device", device_of),
-    _answers("Tensor.is_cuda Tensor.is_mps Tensor.is_meta Tensor.is_sparse Tensor.is_quantized", False, Property),
-    _answers("Tensor.is_cpu", True, Property),
+    Property("Tensor.device", _placed, "x", on_cpu=None),
+    Property("Tensor.is_meta", _placed, "x", on_cpu=False),
+    _answers("Tensor.is_cuda Tensor.is_mps Tensor.is_sparse Tensor.is_quantized", False, Property),
+    Property("Tensor.is_cpu", _placed, "x", on_cpu=True),
     _answers("Tensor.layout", STRIDED, Property),
     _answers("Tensor.get_device", -1),
     Routine(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Property, Routine
@@ -70,13 +69,6 @@ def clear_gradients() -> None:
         flow.autograd().backward = None
 
 
-def on_backward(run: Callable[[], object]) -> None:
-    """The next backward pass calls `run`. Only so many wait, since a program may never start one."""
-    state = flow.autograd()
-    if flow.is_recording() is not False:
-        state.hooks = (*(state.hooks if isinstance(state.hooks, tuple) else ())[-255:], run)
-
-
 def gradient_of(x: object) -> object:
     if not isinstance(x, Tensor):
         return x.derived() if isinstance(x, Unknown) else None
@@ -127,7 +119,7 @@ def untracked(x: Tensor | None = None, kind: object = None) -> Unknown:
 
 def register_hook(x: Tensor, hook: object) -> Unknown:
     """The next backward pass calls the hook with a gradient of the tensor's shape."""
-    on_backward(lambda: call(hook, gradient_of(x)))
+    flow.on_backward(lambda: call(hook, gradient_of(x)))
     return untracked()
 
 
@@ -197,9 +189,9 @@ class SetGradEnabled(GradMode):
         return super().__call__(function)
 
 
-def grad_mode(function: object = None, mode: object = True, *, recording: bool) -> object:
+def grad_mode(function: object = None, *, recording: bool) -> object:
     """A `with` block or a decorator that says whether gradients are recorded. It changes no shape."""
-    block = GradMode(recording or function is False or mode is False)
+    block = GradMode(recording or function is False)
     return block(function) if callable(function) else block
 
 
@@ -218,7 +210,8 @@ ROWS: list[Entry] = [
     Routine("Tensor.register_hook", register_hook),
     Routine("Tensor.detach_", detach_),
     Routine("Tensor.retain_grad", retain_grad),
-    Routine("no_grad inference_mode", grad_mode, "function=None, mode=True", recording=False),
+    Routine("no_grad", grad_mode, "orig_func: function = None", recording=False),
+    Routine("inference_mode", grad_mode, "mode: function = None", recording=False),
     Routine("enable_grad", grad_mode, "function=None", recording=True),
     Member("set_grad_enabled", SetGradEnabled),
 ]

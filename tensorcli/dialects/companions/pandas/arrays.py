@@ -20,6 +20,7 @@ from tensorcli.values.unknown import Unranked, give_up
 TEXT = "text"  # single values, not all of which are numbers
 OPAQUE = "opaque"  # anything, arrays included
 FILE_DTYPES = ("float64", "int64")
+MAY_BE_WORDS = "the table holds text, which may not be numbers"
 _REASON = "the data is not read, so its dtype is not known"
 
 
@@ -104,6 +105,7 @@ class _Operators:
 
 class Untyped(Unranked):
     shape: Shape
+    has_text = False  # it is a whole table, of which a column is text
 
     def __init__(self, shape: Shape, cells: str | None = None) -> None:
         super().__init__(None)
@@ -122,6 +124,8 @@ class Untyped(Unranked):
             return self.derived()
         if not is_callable(read(typed(self, FILE_DTYPES[0]))):
             return under_each_dtype(read, (self,), {})
+        if name == "astype" and self.has_text:
+            Unknown(MAY_BE_WORDS).report()
         if name == "tolist":
             return lambda: OpenList(self.shape[0], Unknown(_REASON))
         if name in ("resize", "fill", "put"):

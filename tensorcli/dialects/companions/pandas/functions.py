@@ -9,15 +9,8 @@ from tensorcli.dialects.companions.models import ignored, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import OPAQUE, TEXT
 from tensorcli.dialects.companions.pandas.cells import Cells
-from tensorcli.dialects.companions.pandas.tables import (
-    COUNTING,
-    Frame,
-    Series,
-    Table,
-    labels_in,
-    require_length,
-    unknown,
-)
+from tensorcli.dialects.companions.pandas.frames import Frame, Series
+from tensorcli.dialects.companions.pandas.tables import COUNTING, Table, labels_in, require_length, unknown
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import indexed
@@ -125,7 +118,7 @@ def _concat(objs: object, axis: object, ignore_index: bool) -> object:
     parts = seen(objs)
     if not isinstance(parts, list | tuple) or not parts or not all(isinstance(seen(part), Table) for part in parts):
         return unknown("joining what is not known")
-    kinds = [kind for part in parts for kind in (part._kinds() if isinstance(part, Frame) else [part._rest])]
+    kinds = [kind for part in parts for kind in part._kinds()]
     frames = [part for part in parts if isinstance(part, Frame)]
     if axis in (1, "columns"):
         rows, named = _side_by_side(list(parts)), [frame for frame in frames if frame._open_width is None]
@@ -146,10 +139,11 @@ def _concat(objs: object, axis: object, ignore_index: bool) -> object:
     return frames[0]._with(_rows=count, _index=index, _columns=columns, _rest=rest)
 
 
-def _get_dummies(data: object, dtype: object) -> object:
+def _get_dummies(data: object, columns: object, dtype: object) -> object:
     """A column for each category, whose number the data decides. Its dtype is bool, or before pandas 2 uint8."""
     kind = cells.named(dtype) if dtype is not None else "bool"
     if isinstance(data, Frame):
+        data._require_columns(columns)
         return Frame(data._rows, index=data._index)
     if isinstance(data, Series):
         return Frame(data._rows, rest=kind, index=data._index)
@@ -171,11 +165,13 @@ def _shown() -> None:
 ROWS: list[Entry] = [
     Routine("DataFrame", _frame),
     Routine("Series", _series),
-    Routine("concat", _concat, f"objs, axis=0, join='outer', ignore_index=False, {ignored('copy')}, sort=False"),
+    Routine("concat", _concat, f"objs, *, axis=0, join='outer', ignore_index=False, {ignored('copy')}, sort=False"),
     Routine(
-        "get_dummies", _get_dummies, f"data, {ignored('prefix prefix_sep dummy_na columns drop_first')}, dtype=None"
+        "get_dummies",
+        _get_dummies,
+        f"data, {ignored('prefix prefix_sep dummy_na')}, columns=None, *, drop_first: _ = False, dtype=None",
     ),
     Routine("to_numeric", _converted, "arg, errors: _ = None", to=None),
-    Routine("to_datetime", _converted, f"arg, {ignored('errors dayfirst format unit utc')}", to=TEXT),
+    Routine("to_datetime", _converted, f"arg, {ignored('errors dayfirst yearfirst utc format exact unit')}", to=TEXT),
     Routine("set_option", _shown),
 ]

@@ -14,7 +14,8 @@ from tensorcli.dialects.companions.models import ignored, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import OPAQUE, TEXT
 from tensorcli.dialects.companions.pandas.cells import Cells
-from tensorcli.dialects.companions.pandas.tables import COUNTING, Frame, Label, labels_in
+from tensorcli.dialects.companions.pandas.frames import Frame
+from tensorcli.dialects.companions.pandas.tables import COUNTING, Label, labels_in
 from tensorcli.ops.files import CHECKED_TEXT_BYTES
 from tensorcli.shapes import Size, smaller
 from tensorcli.values import NotFollowed, disk, fail, unsupported
@@ -145,7 +146,7 @@ def _indexed_by(frame: Frame, keys: list[Label] | None) -> Any:
 
 
 _CSV = (
-    "filepath_or_buffer: file, sep={!r}, delimiter=None, header='infer', names=None, index_col=None, usecols=None,"
+    "filepath_or_buffer: file, *, sep={!r}, delimiter=None, header='infer', names=None, index_col=None, usecols=None,"
     f" dtype=None, nrows=None, encoding=None, skiprows=None, {ignored('engine low_memory')}"
 )
 

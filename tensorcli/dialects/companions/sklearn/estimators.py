@@ -9,7 +9,7 @@ from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.models import Model, array, ignored, method, unseen
 from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped, values_of
-from tensorcli.dialects.companions.pandas.tables import Frame
+from tensorcli.dialects.companions.pandas.frames import Frame
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn.samples import (
     array_of,
@@ -387,6 +387,16 @@ class ProbabilisticClassifier(Classifier):
         return self._result(x, (x.shape[0], self._classes), self._floats(X, x))
 
 
+class KNeighborsClassifier(ProbabilisticClassifier):
+    _FIRST, _HARMLESS = "n_neighbors", "n_neighbors weights algorithm leaf_size p metric n_jobs"
+    _SEVERAL_TARGETS = True
+
+    def _learn(self, x: Tensor, y: Any) -> None:
+        if isinstance(wanted := self._settings.get("n_neighbors", 5), int) and less(x.shape[0], wanted):
+            unsupported(f"{x.shape[0]} samples are too few to predict from {wanted} neighbours")
+        super()._learn(x, y)
+
+
 class KMeans(Estimator):
     _READ: ClassVar = {"n_clusters": 8}
     _FIRST, _HARMLESS = "n_clusters", "init n_init max_iter tol verbose random_state algorithm"
@@ -464,7 +474,6 @@ ROWS: list[Entry] = [
         for path, harmless in {
             "ensemble.RandomForestClassifier": f"n_estimators * criterion bootstrap oob_score n_jobs verbose {_TREE}",
             "tree.DecisionTreeClassifier": f"criterion splitter {_TREE}",
-            "neighbors.KNeighborsClassifier": "n_neighbors * weights algorithm leaf_size p metric n_jobs",
         }.items()
     ),
     *(
@@ -475,6 +484,7 @@ ROWS: list[Entry] = [
     Member("decomposition.PCA", PCA),
     Member("decomposition.TruncatedSVD", TruncatedSVD),
     Member("manifold.TSNE", TSNE),
+    Member("neighbors.KNeighborsClassifier", KNeighborsClassifier),
     Member("cluster.KMeans", KMeans),
     Row("preprocessing.scale", _scaled, f"X, {ignored('axis with_mean with_std')}"),
     Row("preprocessing.minmax_scale", _scaled, f"X, {ignored('feature_range axis')}"),

@@ -55,13 +55,22 @@ def _agreement(y_true: object, y_pred: object, average: object = "micro", *, kin
     return Unknown("it depends on data", None if average is None else kind, harmless=True)
 
 
+def _report(y_true: object, y_pred: object, labels: object, target_names: object) -> Unknown:
+    """Targets and predictions are classes of as many samples, and each class has one name."""
+    report = _agreement(y_true, y_pred, kind=None)
+    classes = distinct_count(y_true) if isinstance(y_true, Tensor) and y_true.rank == 1 else 0
+    if labels is None and isinstance(target_names, list) and less(len(target_names), classes):
+        fail("value", f"there are {classes} classes, and {len(target_names)} target_names", raises="ValueError")
+    return report
+
+
 def _ranking(y_true: object, y_score: object, multi_class: object = "any") -> Unknown:
     """Targets and scores have as many samples."""
     _compare(y_true, y_score, columns=multi_class == "raise")
     return Unknown("it depends on data", float, harmless=True)
 
 
-def _confusion_matrix(y_true: object, y_pred: object, labels: object = None, normalize: object = None) -> Tensor:
+def _confusion_matrix(y_true: object, y_pred: object, *, labels: object = None, normalize: object = None) -> Tensor:
     """[classes, classes], of the labels that occur."""
     _compare(y_true, y_pred, labels_only=True)
     count: Size = symbol(low=0) if labels is None else length(labels)
@@ -89,7 +98,7 @@ def _curve(y_true: object, y_score: object, *, shorter: int) -> tuple[object, ..
     )
 
 
-def _class_weights(class_weight: object = None, classes: object = None, y: object = None) -> Tensor:
+def _class_weights(class_weight: object = None, *, classes: object = None, y: object = None) -> Tensor:
     """One weight for each class."""
     return absent((length(classes),), "float64")
 
@@ -113,7 +122,7 @@ _ERRORS = (
     "mean_squared_error root_mean_squared_error mean_absolute_error mean_absolute_percentage_error r2_score"
     " explained_variance_score"
 )
-_PAIR = "y_true, y_pred, sample_weight: _ = None"
+_PAIR = "y_true, y_pred, *, sample_weight: _ = None"
 
 ROWS: list[Entry] = [
     Routine(_paths(_ERRORS), _error, f"{_PAIR}, squared: _ = True"),
@@ -126,12 +135,13 @@ ROWS: list[Entry] = [
     ),
     Routine(
         _paths("classification_report"),
-        _agreement,
-        f"{_PAIR}, {ignored('labels target_names digits output_dict zero_division')}",
-        kind=None,
+        _report,
+        f"{_PAIR}, labels=None, target_names=None, {ignored('digits output_dict zero_division')}",
     ),
-    Routine(_paths("roc_auc_score"), _ranking, "y_true, y_score, average='macro', multi_class='raise'"),
-    Routine(_paths("log_loss"), _ranking, "y_true, y_pred: y_score = None, y_proba: y_score = None, labels: _ = None"),
+    Routine(_paths("roc_auc_score"), _ranking, "y_true, y_score, *, average='macro', multi_class='raise'"),
+    Routine(
+        _paths("log_loss"), _ranking, "y_true, y_pred: y_score = None, *, y_proba: y_score = None, labels: _ = None"
+    ),
     Routine(_paths("average_precision_score"), _ranking, "y_true, y_score"),
     Row(_paths("confusion_matrix"), _confusion_matrix),
     Routine(_paths("roc_curve"), _curve, "y_true, y_score, pos_label: _ = None", shorter=0),

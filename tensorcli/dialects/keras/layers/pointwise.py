@@ -9,7 +9,7 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.activations import Activating, activated, like
-from tensorcli.dialects.keras.arguments import method
+from tensorcli.dialects.keras.arguments import method, require_real_arguments
 from tensorcli.dialects.keras.calling import Phase, one_tensor
 from tensorcli.dialects.keras.checks import defined, expect_axes, expect_size, image_axes, refuse
 from tensorcli.dialects.keras.layer import Layer
@@ -31,6 +31,8 @@ class Pointwise(Layer):
     def __init__(self, *given: object, **options: Any) -> None:
         if len(given) > len(self._harmless.split()):
             unsupported(f"{type(self).__name__} is not supported with so many arguments")
+        if type(self).__init__ is Pointwise.__init__:
+            require_real_arguments(self, given, options)
         super().__init__(**options)
 
     def _accept(self, inputs: Any) -> Any:

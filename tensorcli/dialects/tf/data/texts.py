@@ -98,18 +98,16 @@ def _lookup(names: str) -> str:
 
 
 _WORDS = "num_oov_buckets: _ = 0, vocab_size: _ = None, default_value: _ = -1"
-_HASHES = "strings.to_hash_bucket{0} compat.v1.string_to_hash_bucket{0}"
+_HASHES = "strings.to_hash_bucket strings.to_hash_bucket_fast compat.v1.string_to_hash_bucket_fast"
 
 ROWS: list[Entry] = [
     Row("strings.split", split, "input: x, sep=None, maxsplit=-1"),
     Row("strings.unicode_split", split, "input: x, input_encoding: _", characters=True),
     Row("compat.v1.string_split", sparse_split, "source: x, sep: _ = None, skip_empty: _ = True, delimiter: _ = None"),
-    Row(
-        "strings.reduce_join compat.v1.reduce_join",
-        reduce_join,
-        "inputs: x, axis=None, keepdims=False, separator: _ = ''",
-    ),
-    Row(f"{_HASHES.format('')} {_HASHES.format('_fast')}", each_text, "input: x, num_buckets: _", dtype="int64"),
+    Row("strings.reduce_join", reduce_join, "inputs: x, axis=None, keepdims=False, separator: _ = ''"),
+    Row("compat.v1.reduce_join", reduce_join, "inputs: x, axis=None, keep_dims: keepdims = False, separator: _ = ''"),
+    Row(_HASHES, each_text, "input: x, num_buckets: _", dtype="int64"),
+    Row("compat.v1.string_to_hash_bucket", each_text, "string_tensor: x, num_buckets: _", dtype="int64"),
     Row("strings.regex_full_match", each_text, "input: x, pattern: _", dtype="bool"),
     Routine(_lookup("KeyValueTensorInitializer"), entries, "keys, values, key_dtype=None, value_dtype=None"),
     Routine(

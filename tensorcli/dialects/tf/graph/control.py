@@ -8,6 +8,7 @@ from typing import Any
 from tensorcli.binding.deferred import substituted
 from tensorcli.binding.nests import flatten, is_nested, mapped, packed, require_same_form
 from tensorcli.binding.rows import Routine
+from tensorcli.binding.usage import usage
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.tf.graph import recording
@@ -17,10 +18,10 @@ from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like, node_over, tensors_in
 from tensorcli.dialects.tf.graph.unranked import OpenTensor, static_sizes
-from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import equal, shape_text, symbol
-from tensorcli.values import Failure, LimitPassed, Tensor, Unknown, current, fail, operand
+from tensorcli.values import Failure, LimitPassed, Tensor, Unknown, current, fail, operand, warn
 from tensorcli.values.calls import values_in
 
 RUN_PASSES = 100_000
@@ -108,7 +109,11 @@ def require_invariant(before: object, after: object) -> None:
         wanted, given = operand(entering, "before"), operand(leaving, "after one pass")
         if entering.dtype != leaving.dtype:
             message = f"a value enters the loop as {entering.dtype}, and one pass makes it {leaving.dtype}"
-            fail("dtype", message, wanted, given, raises="ValueError")
+            if current().state(Mode).tracing or not usage().called.isdisjoint(("run", "eval", "train")):
+                fail("dtype", message, wanted, given, raises="ValueError")
+            warn(
+                "dtype", message, wanted, given, hints=["TensorFlow 1 refuses this as soon as a session runs anything"]
+            )
         pairs = list(zip(entering.shape, leaving.shape))
         bad = [axis for axis, (old, new) in enumerate(pairs) if isinstance(old, int) and equal(old, new) is False]
         if bad or entering.rank != leaving.rank:

@@ -161,9 +161,6 @@ class Graph(Object):
     def get_operations(self) -> Unknown:
         return Unknown("a graph's own list of operations is not made", harmless=True)
 
-    def finalize(self) -> None:
-        """Later changes to the graph are not refused."""
-
     @harmless("from_version add_shapes")
     def as_graph_def(self) -> Unknown:
         return Unknown("a graph's definition is not made", harmless=True)

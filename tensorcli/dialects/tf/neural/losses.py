@@ -158,7 +158,7 @@ def sampled_loss(
 
 SAMPLED = (
     "weights, biases, labels, inputs, num_sampled, num_classes, num_true=1, sampled_values: _ = None,"
-    " remove_accidental_hits: _ = None, seed: _ = None, name: _ = None, partition_strategy: _ = None"
+    " remove_accidental_hits: _ = None, *, seed: _ = None, partition_strategy: _ = None"
 )
 
 ROWS = [

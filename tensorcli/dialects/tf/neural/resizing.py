@@ -245,7 +245,7 @@ ROWS = [
         "image.crop_and_resize",
         crop_and_resize,
         "image, boxes, box_indices=None, crop_size=None, method: _ = 'bilinear', extrapolation_value: _ = 0.0,"
-        " name: _ = None, box_ind: box_indices = None",
+        " name: _ = None, *, box_ind: box_indices = None",
     ),
     Row("image.extract_patches", extract_patches, "images: image, sizes, strides, rates, padding, name: _ = None"),
     Row(

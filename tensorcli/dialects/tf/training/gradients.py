@@ -14,6 +14,7 @@ from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.lang.protocols import binary
 from tensorcli.shapes import Shape, Step
+from tensorcli.shapes.origins import step_serials
 from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
@@ -120,22 +121,23 @@ class GradientTape(Object):
         self._persistent, self._watches_variables = persistent, watch_accessed_variables
         self._used = False
         self._watched: list[object] = []
+        self._closed_at: int | None = None
 
     def __enter__(self) -> GradientTape:
+        self._closed_at = None
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Nothing is recorded, since only shapes are wanted."""
+        self._closed_at = next(step_serials)
+
+    def _missed(self, target: object) -> bool:
+        """Whether `target` was computed after the tape had stopped recording."""
+        step = target.step if isinstance(target, Tensor) else None
+        return bool(step and step.parents and isinstance(self._closed_at, int) and step.serial > self._closed_at)
 
     def watch(self, tensor: object) -> None:
         touch(self._watched)
         self._watched += flatten(tensor)
-
-    def stop_recording(self) -> GradientTape:
-        return self
-
-    def reset(self) -> None:
-        self._used = False
 
     def _each(self, target: object, sources: object, lead: Shape, zeros: bool) -> Any:
         if self._used and not self._persistent:
@@ -148,7 +150,7 @@ class GradientTape(Object):
                 return OpenList(source._count, gradient(source.sample))
             if not isinstance(source, Tensor | Unknown):
                 fail("argument-type", "a gradient is taken for tensors and variables only", raises="TypeError")
-            if not zeros and not self._is_tracked(source):
+            if not zeros and (self._missed(target) or not self._is_tracked(source)):
                 return None
             if not zeros and isinstance(source, Tensor) and _is_cut_off(target, source):
                 return Unknown("the result does not seem to depend on this tensor, so its gradient may be None")

@@ -20,8 +20,8 @@ from tensorcli.ops.nn.checks import (
 )
 from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Shape
-from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view
+from tensorcli.shapes import Shape, Step
+from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view, warn
 
 SCORES = "[batch, classes, ...], or [classes] for one sample"
 
@@ -198,6 +198,12 @@ def _require_probabilities(x: Tensor, role: str) -> None:
         fail("label-range" if role == ROLES[1] else "value", message, named, hints=hints, at_run=True)
 
 
+def _are_scores(step: Step | None) -> bool:
+    while step is not None and step.parents and step.op in ("squeeze", "view", "reshape", "flatten"):
+        step = step.parents[0]
+    return step is not None and step.op.lower() in ("linear", "conv1d", "conv2d", "randn")
+
+
 def binary_cross_entropy(
     x: Tensor, target: Tensor, weight: Tensor | None, size_average: bool | None, reduce: bool | None, reduction: str
 ) -> Tensor:
@@ -208,6 +214,9 @@ def binary_cross_entropy(
     _require_scale(weight, shape)
     _require_probabilities(x, ROLES[0])
     _require_probabilities(target, ROLES[1])
+    if x.data is None and _are_scores(x.step):
+        message = f"{operand(x, ROLES[0]).name} has had no sigmoid, and this loss takes only values from 0 to 1"
+        warn("value", message, hints=["for raw scores, use binary_cross_entropy_with_logits"])
 
     def each(p: Array, y: Array, w: Array | None) -> Array:
         logs = y * np.maximum(np.log(p), -100) + (1 - y) * np.maximum(np.log1p(-p), -100)

@@ -8,12 +8,13 @@ from typing import Any
 from tensorcli.binding.convert import described
 from tensorcli.binding.layers import BaseLayer
 from tensorcli.binding.rows import Member
-from tensorcli.dialects.torch.gradients import clear_gradients, gradient_of, on_backward
+from tensorcli.dialects.torch.gradients import clear_gradients, gradient_of
 from tensorcli.dialects.torch.nn import real, state, tree
 from tensorcli.dialects.torch.nn.naming import Running, label
 from tensorcli.dialects.torch.nn.weights import is_parameter, set_extra
 from tensorcli.dialects.torch.objects import dtype_among
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.protocols import call, get_attribute, text_of
 from tensorcli.lang.stdlib.structures import OrderedDict
@@ -165,7 +166,7 @@ class Module(BaseLayer):
             changed = call(hook, self, args, *[kwargs] * with_kwargs, result)
             result = result if changed is None else changed
         for hook, with_inputs in own.get("_backward_hooks", {}).values():
-            on_backward(partial(self._layer_go_back, hook, [args] * with_inputs, result))
+            flow.on_backward(partial(self._layer_go_back, hook, [args] * with_inputs, result))
         return result
 
     def _layer_go_back(self, hook: object, inputs: list[tuple[object, ...]], result: object) -> None:

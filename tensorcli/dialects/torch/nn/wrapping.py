@@ -96,7 +96,7 @@ def compiled(model: object = None, *, disable: object = False) -> object:
     return OptimizedModule(model) if isinstance(model, Module) and not disable else model
 
 
-def scripted(obj: object, example_inputs: object = None) -> object:
+def scripted(obj: object, *, example_inputs: object = None) -> object:
     """A function stays as it is. A module gets a twin that shares its weights and can be saved."""
     if not isinstance(obj, Module):
         return obj

@@ -8,7 +8,7 @@ from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Link, Member, Routine
 from tensorcli.binding.settings import quiet_block
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.gradients import gradient_of, on_backward, require_seed, run_backward
+from tensorcli.dialects.torch.gradients import gradient_of, require_seed, run_backward
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
@@ -54,6 +54,7 @@ def grad(
     create_graph: object = False,
     only_inputs: object = True,
     allow_unused: object = None,
+    *,
     materialize_grads: object = False,
 ) -> tuple[object, ...]:
     """A gradient for each input, of its shape."""
@@ -94,7 +95,7 @@ class Function(Object):
                 call(get_attribute(cls, "setup_context"), context, args, result)
         outputs = tuple(map(_untraced, result if isinstance(result, tuple) else (result,)))
         if hasattr(cls, "backward") and flow.from_inputs(args):
-            on_backward(lambda: _go_back(cls, context, args, outputs))
+            flow.on_backward(lambda: _go_back(cls, context, args, outputs))
         return outputs if isinstance(result, tuple) else outputs[0]
 
 

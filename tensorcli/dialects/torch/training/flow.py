@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
-from tensorcli.diagnostics import Label
+from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand
 from tensorcli.values.calls import values_in
 
@@ -23,6 +23,7 @@ class Autograd(Object):
 
 
 KEPT_PASSES = 3
+_KEEP_THEIR_RESULT = ("relu", "sigmoid", "tanh", "softmax", "log_softmax", "logsoftmax", "exp", "sqrt")
 
 
 class LayerPass:
@@ -39,6 +40,13 @@ def autograd() -> Autograd:
 def is_recording() -> bool | None:
     enabled = autograd().enabled
     return enabled if isinstance(enabled, bool) else None
+
+
+def on_backward(run: Callable[[], object]) -> None:
+    """The next backward pass calls `run`. Only so many wait, since a program may never start one."""
+    state = autograd()
+    if is_recording() is not False:
+        state.hooks = (*(state.hooks if isinstance(state.hooks, tuple) else ())[-255:], run)
 
 
 @contextmanager
@@ -184,6 +192,10 @@ def _write(target: object, inputs: tuple[object, ...]) -> None:
         message = f"{named.name} requires gradients and was not computed from others, so it cannot be changed in place"
         hints = ["change it inside `with torch.no_grad():`"]
         fail("no-gradient", message, named, hints=hints, raises="RuntimeError")
+    if is_tracked(target) and target.step is not None and target.step.op.lower() in _KEEP_THEIR_RESULT:
+        message = f"the backward pass needs the result of {target.step.op}, and this changes it in place"
+        found = Diagnostic("warning", "no-gradient", message, current().span, hints=["write x = x + y for x += y"])
+        on_backward(partial(current().emit, found))
     if not is_tracked(target) and dtypes.is_inexact(target.dtype) and from_inputs(inputs[1:]) is not False:
         autograd().rewritten = True
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from tensorcli.binding.rows import Routine
@@ -15,9 +16,11 @@ from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call
 from tensorcli.ops.axes import axes_of
 from tensorcli.shapes import Size, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, unsupported
+from tensorcli.values import Tensor, Unknown, current, fail, operand, require_equal, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import with_items
+
+_RANDOM = re.compile("rand|[Dd]ropout|bernoulli|multinomial|^(normal|uniform|poisson)")
 
 
 def _each(change: Callable[[Tensor, Any], object], value: Any, option: Any = None) -> Any:
@@ -37,8 +40,22 @@ def _each(change: Callable[[Tensor, Any], object], value: Any, option: Any = Non
     return change(value, option) if isinstance(value, Tensor) else value
 
 
-@harmless("randomness * chunk_size")
-def vmap(func: object, in_dims: object = 0, out_dims: object = 0) -> object:
+@contextmanager
+def _without_randomness() -> Iterator[None]:
+    context = current()
+    outer = context.trace
+    rows = context.trace = [] if outer is None else outer
+    start = len(rows)
+    try:
+        yield
+    finally:
+        context.trace = outer
+    if any(_RANDOM.search(row[0]) for row in rows[start:]):
+        Unknown("vmap refuses a function that draws random numbers, as this may, unless randomness= is given").report()
+
+
+@harmless("* chunk_size")
+def vmap(func: object, in_dims: object = 0, out_dims: object = 0, randomness: str = "error") -> object:
     """The function sees its arguments without the mapped axis, and its results get that axis."""
 
     def mapped(*args: object, **kwargs: object) -> Any:
@@ -62,7 +79,8 @@ def vmap(func: object, in_dims: object = 0, out_dims: object = 0) -> object:
         inner = _each(one, args, in_dims)
         if not counts:
             fail("arguments", "vmap needs a tensor to map over", raises="ValueError")
-        return _each(stacked, call(func, *inner, **kwargs), out_dims)
+        with _without_randomness() if randomness == "error" else nullcontext():
+            return _each(stacked, call(func, *inner, **kwargs), out_dims)
 
     return recorded(mapped)
 

@@ -97,6 +97,7 @@ def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options
     def build(
         pretrained: object = False,
         progress: object = True,
+        *,
         weights: object = None,
         num_classes: Size = 1000,
         **more: object,
