@@ -23,6 +23,7 @@ class Preferences:
 
     stretching = True  # a broadcast may rest on a symbol's being 1
     choose: Callable[[Relation, Relation], bool | None] | None = None  # whether the first holds, or its opposite
+    settle: Callable[[Size], Size] | None = None  # gives a number for a size that an op cannot take as a symbol
 
 
 def requires(left: Size, kind: Kind, right: Size) -> bool:

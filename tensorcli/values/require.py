@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Operand
 from tensorcli.shapes import Size, equal
 from tensorcli.shapes.relations import Relation
-from tensorcli.values.assuming import assume, simplify
+from tensorcli.values.assuming import Preferences, assume, simplify
 from tensorcli.values.context import current
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
@@ -43,6 +43,8 @@ def stretches(size: Size, wanted: Size) -> bool:
 def concrete(size: Size, what: str) -> int:
     """`size` as a number, for the few rules that cannot go on without one."""
     size = size if isinstance(size, int) else simplify(size)
+    if not isinstance(size, int) and (settle := current().state(Preferences).settle):
+        size = settle(size)
     if not isinstance(size, int):
         unsupported(f"{what} is not known" if repr(size) == "None" else f"{what} is the symbol {size!r}, not a number")
     return size

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tensorcli.lang.functions import Function
@@ -22,6 +22,8 @@ class Guess(NamedTuple):
 
 
 DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
+
+LENGTHS = (2, 4, 3, 5)  # of a list
 
 # The first of these patterns that a name has decides.
 _FLAG = re.compile(
@@ -65,9 +67,10 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
     if usage.called or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
         return [STAND_IN, *scalars[:1]] if not usage.computed else [*scalars, STAND_IN]
     if usage.walked or usage.length or declared & {"list", "tuple", "sequence"}:
-        lengths = dict.fromkeys([usage.length or 2, max(usage.length, 3) + 1, 3])
+        lengths = [max(usage.length, length) for length in LENGTHS]
         lists = [Guess("counts" if numbers or "layers" in word else "sizes", length) for length in lengths]
-        return [*scalars, *lists] if "int" in declared and "[int" not in annotation else [*lists, *scalars[:1]]
+        is_either = "int" in declared and "[int" not in annotation
+        return [*scalars, *lists] if is_either else [*lists, *scalars[:1], STAND_IN]
     if usage.tested and not usage.computed and not numbers and not re.search(r"dim|size|chan|feat|num|^n_", word):
         return Guess("setting", False), Guess("setting", True), SIZE
     return [STAND_IN] if declared - {"int"} else scalars
@@ -89,7 +92,9 @@ class Arguments:
         """By keyword, for the parameters after the first `skipped`. One whose default is None may be given too."""
         given = {}
         for name, annotation in list(annotations(function).items())[skipped:]:
-            if function.defaults.get(name) is None:
+            if name == "pretrained" and function.defaults.get(name):
+                given[name] = False if function.defaults[name] is True else None  # weights change no shape
+            elif function.defaults.get(name) is None:
                 guesses = guesses_for(name, annotation, usage_of(name, function.definition, function.source.tree))
                 self.offered[name] = [DEFAULT, guesses[0]] if name in function.defaults else guesses
                 if self.taken(name) != DEFAULT:
@@ -115,7 +120,9 @@ class Arguments:
         for name in self.offered:
             kind, value = self.taken(name)
             if kind in ("number", "setting", "counts"):
-                shown.append(f"{name}={[2] * value if kind == 'counts' and isinstance(value, int) else value!r}")
+                shown.append(
+                    f"{name.rpartition('.')[2]}={[2] * value if kind == 'counts' and isinstance(value, int) else value!r}"
+                )
             elif kind != "default" and "." not in name:
                 shown.append(f"{name}=[{value} sizes]" if kind == "sizes" else name)
         return shown
@@ -145,11 +152,20 @@ class StandIn(Object):
 
     def __getitem__(self, word: object) -> object:
         if not isinstance(word, str):
-            return self[f"{self._name.rpartition('.')[2]}[{word}]"] if isinstance(word, int) else self
+            return self
         name, taker = f"{self._name}.{word}", self._taker
         if name not in self._arguments.offered:
             self._arguments.offered[name] = guesses_for(word, "", usage_of(word, taker.definition, taker.source.tree))
         return self._arguments.value(name, taker)
+
+    def __len__(self) -> int:
+        return 2
+
+    def __iter__(self) -> Iterator[object]:
+        return (StandIn(f"{self._name}[{n}]", self._arguments, self._taker) for n in range(len(self)))
+
+    def keys(self) -> list[str]:
+        return []
 
     def __call__(self, /, *args: object, **kwargs: object) -> object:
         first = next(values_in([args, kwargs]), None)

@@ -11,7 +11,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.natives import Exited
 from tensorcli.session.models.usage import guards
-from tensorcli.shapes import substitute
+from tensorcli.shapes import Expr, Size, substitute, symbols_in
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
 from tensorcli.source import SourceError
@@ -22,6 +22,7 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import give_up
 
 TYPICAL_SIZE = 64
+SMALL_SIZES = (2, 4, 3, 8, 16, 32, 64)
 
 
 class OverBudget(Interruption):
@@ -46,7 +47,7 @@ def without_trace() -> Iterator[None]:
     own = {
         context: ("journal", "events", "reported", "trace", "history", "span", "operands", "mult_adds", "muted"),
         state: ("called", "failed_in", "exposed"),
-        preferences: ("choose", "stretching"),
+        preferences: ("choose", "settle", "stretching"),
     }
     saved = [(holder, name, getattr(holder, name)) for holder, names in own.items() for name in names]
     journal = context.journal = Journal(context.journal)
@@ -111,8 +112,9 @@ class Choices:
     def __init__(self, flipped: Mapping[str, int], is_argument: Callable[[str], bool]) -> None:
         self.flipped, self.is_argument = flipped, is_argument
         self.made: dict[str, None] = {}
+        self.settled = False
 
-    def __call__(self, yes: Relation, no: Relation) -> bool | None:
+    def choose(self, yes: Relation, no: Relation) -> bool | None:
         context = current()
         if not all(found.name and self.is_argument(found.name) for found in yes.symbols):
             return None
@@ -127,6 +129,16 @@ class Choices:
         answer = (usual is yes) != bool(self.flipped.get(str(usual)))
         assuming.restore(ways[yes if answer else no])
         return answer
+
+    def settle(self, size: Size) -> Size:
+        """Gives the symbols in `size` small values. No failure is certain after that."""
+        for found in sorted(symbols_in(size)):
+            unknown = Expr({(found,): 1})
+            for number in SMALL_SIZES if found.fixed and current().interceptor is None else ():
+                if assuming.keep(Constraint((Relation(unknown, "==", number),), current().span, chosen=True)):
+                    self.settled = True
+                    break
+        return assuming.simplify(size)
 
 
 def _is_usual(yes: Relation, no: Relation) -> bool:

@@ -132,7 +132,7 @@ class Models:
                 if lenient.followed:
                     return self._accept(name, lenient, best if search.is_certain(best) else None)
             reasons.append(best.outcome.gap or failure)
-            if best.passed and best.inputs is not None:
+            if best.passed and best.inputs is not None and maker == name:
                 break  # other arguments would meet the same gap
         return self._give_up(name, reasons[-1])
 

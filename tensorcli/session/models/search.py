@@ -11,7 +11,7 @@ from tensorcli.binding.layers import BaseLayer, in_dialect
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.calling import call
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.arguments import DEFAULT, SIZE, Arguments
+from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
 from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.inputs import ABSENT, BATCH, Inputs, Reading, Slot, slots_of
 from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
@@ -61,7 +61,9 @@ class Attempt(NamedTuple):
     @property
     def has_batch(self) -> bool:
         """Whether the first axis of the input may be any size."""
-        return symbol(BATCH).symbol not in self.outcome.store.bindings
+        store, batch = self.outcome.store, symbol(BATCH)
+        axes = [size for tensor in tensors_in(self.inputs and self.inputs.given)[:1] for size in tensor.shape[1:]]
+        return batch.symbol not in store.bindings and batch not in map(store.simplify, axes)
 
     @property
     def keeps_batch(self) -> bool:
@@ -95,7 +97,7 @@ class Search:
         best = self._with_best_inputs(start)
         waiting, seen = list(self._variations(best)), [start.picks]
         while waiting and not best.followed:
-            picks = waiting.pop(0)
+            picks = {name: pick for name, pick in waiting.pop(0).items() if pick}
             if picks in seen:
                 continue
             if len(seen) == MAX_BUILDS:
@@ -124,6 +126,9 @@ class Search:
         named = [name for name in offered if name.rpartition(".")[2] in words]
         symbols = [name for name in offered if last.arguments.taken(name) == SIZE and len(offered[name]) > 1]
         about_sizes = _is_about_sizes(last)
+        lists = [name for name in offered if last.arguments.taken(name).kind in ("sizes", "counts")]
+        for pick in range(len(LENGTHS)) if len(lists) > 1 and not last.passed else ():
+            yield {**picks, **dict.fromkeys(lists, pick)}
         for name in dict.fromkeys([*named, *([] if last.passed else offered)]):
             if not (about_sizes and last.arguments.taken(name) in (SIZE, DEFAULT)):
                 yield from ({**picks, name: pick} for pick in range(len(offered[name])))
@@ -139,7 +144,12 @@ class Search:
         choices = Choices(plan.picks, lambda word: any(word.split("[")[0] in n.split(".") for n in arguments.offered))
         with without_trace():
             preferences = context.state(Preferences)
-            context.span, preferences.stretching, preferences.choose = self.place, plan.degenerate, choices
+            preferences.stretching, preferences.choose, preferences.settle = (
+                plan.degenerate,
+                choices.choose,
+                choices.settle,
+            )
+            context.span = self.place
             built = Attempt(plan, arguments, choices, attempt(partial(self._build, arguments)))
             if not isinstance(model := built.outcome.value, BaseLayer):
                 self.tried.append(built)
@@ -191,7 +201,8 @@ class Search:
             with in_dialect(self.kind._layer_dialect):
                 for position, (slot, reading) in enumerate(zip(built.slots, readings)):
                     inputs.add(position, slot.name, reading)
-            first = [slot.name for slot in built.slots[:1]]
+            by_position = entry.positional[1:] if isinstance(entry, Function) and entry.parameters[1:] else ["input"]
+            first = [slot.name for slot in built.slots[:1] if slot.name in by_position[:1]]
             others = {name: value for name, value in inputs.given.items() if name not in first}
             output = call(model, *(inputs.given[name] for name in first), **others)
             if unknown := first_unknown(output):
@@ -210,13 +221,13 @@ class Search:
         found, arguments = failed.outcome.failure, failed.arguments
         if found is None or not self.exhausted or not _is_about_sizes(failed) or arguments.passed_through:
             return False
-        if any(other.passed for other in self.tried if not other.plan.degenerate):
+        if failed.choices.settled or any(other.passed for other in self.tried if not other.plan.degenerate):
             return False
         for name in arguments.offered:
             if arguments.taken(name).kind in ("number", "sizes", "counts"):
                 # A clash that changes with a number may go away with the right one.
-                others = [each for each in self.tried if each.plan.picks.get(name) != failed.plan.picks.get(name)]
-                if arguments.offered[name][0] == SIZE or all(each.fault != failed.fault for each in others):
+                alike = {each.plan.picks.get(name, 0) for each in self.tried if each.fault == failed.fault}
+                if arguments.offered[name][0] == SIZE or len(alike) < 2:
                     return False
         if failed.inputs is None:
             return found.code in SIZE_CODES

@@ -1,0 +1,136 @@
+"""Models that nothing calls."""
+
+from textwrap import dedent, indent
+
+import pytest
+
+from tensorcli.engine.running import explained_run
+from tensorcli.session import Session
+from tensorcli.source import Source
+from tests.support import check, findings
+
+TORCH = "import torch\nfrom torch import nn\nimport torch.nn.functional as F\n"
+
+
+def module(setup, forward, parameters="", inputs="x", name="Net"):
+    """Its `setup` starts on line 7, if it is the first class."""
+    setup, forward = (indent(dedent(text).strip("\n"), " " * 8) for text in (setup, forward))
+    head = f"class {name}(nn.Module):\n    def __init__(self, {parameters}):\n        super().__init__()\n"
+    return f"{head}{setup}\n    def forward(self, {inputs}):\n{forward}\n"
+
+
+def shown(value):
+    return [shown(item) for item in value["items"]] if value["kind"] == "list" else value.get("shape")
+
+
+def signature(*parts):
+    report = check(TORCH + "".join(parts))
+    assert (report["status"], report["diagnostics"]) == ("ok", [])
+    model = report["models"][-1]
+    return [*map(shown, model["inputs"].values()), shown(model["output"])]
+
+
+def lenet(flatten="torch.flatten(x, 1)", features="16 * 5 * 5", hidden=120):
+    setup = f"""
+        self.convs = nn.Sequential(nn.Conv2d(3, 6, 5), nn.MaxPool2d(2), nn.Conv2d(6, 16, 5), nn.MaxPool2d(2))
+        self.fc1 = nn.Linear({features}, 120)
+        self.fc2 = nn.Linear({hidden}, 10)"""
+    return module(setup, f"x = self.convs(x)\nreturn self.fc2(self.fc1({flatten}))")
+
+
+@pytest.mark.parametrize("flatten", ["torch.flatten(x, 1)", "x.view(-1, 400)"])
+def test_the_sizes_that_a_model_takes_are_solved(flatten):
+    assert signature(lenet(flatten)) == [["B", 3, "32..35", "32..35"], ["B", 10]]
+
+
+def test_the_json_of_a_model():
+    report = check(TORCH + module("self.fc = nn.Linear(width, 2 * width)", "return self.fc(x)", "width"))
+    tensor = {"kind": "tensor", "dtype": "float32"}
+    assert report["never_called"] == []
+    assert report["models"] == [
+        {"name": "Net", "line": 4, "column": 1, "status": "ok", "built": "Net(width)", "conditions": []}
+        | {"inputs": {"x": tensor | {"shape": ["B", "width"]}}, "output": tensor | {"shape": ["B", "2*width"]}}
+    ]
+
+
+@pytest.mark.parametrize("broken", [lenet(hidden=128), lenet(features=250)])
+def test_a_model_that_no_input_fits_is_an_error(broken):
+    assert findings(check(TORCH + broken)) == [("features", 12)]
+
+
+def test_a_fix_is_checked_on_the_same_inputs():
+    report = explained_run(Session(shapes_only=True), [Source(TORCH + lenet(hidden=128), "net.py", python=True)])
+    assert "change 128 to 120" in [fix.title for fix in report.diagnostics[0].fixes]
+
+
+def test_ranks_and_dtypes_are_searched():
+    setup = "self.table = nn.Embedding(rows, 8)\nself.conv = nn.Conv1d(8, 4, 1)"
+    forward = "return self.conv(self.table(x).permute(0, 2, 1)) * y.permute(0, 1).unsqueeze(2)"
+    assert signature(module(setup, forward, "rows", "x, y")) == [["B", "T"], ["B", 4], ["B", 4, "T"]]
+
+
+def test_an_input_may_be_a_list():
+    setup = "self.a = nn.Linear(3, 8)\nself.b = nn.Linear(5, 8)"
+    assert signature(module(setup, "return self.a(x[0]) + self.b(x[1])")) == [[["B", 3], ["B", 5]], ["B", 8]]
+
+
+def test_a_configuration_answers_with_symbols():
+    setup = "self.fcs = nn.Sequential(*[nn.Linear(cfg.width, cfg.width) for _ in range(cfg.depth)])"
+    assert signature(module(setup, "return self.fcs(x)", "cfg")) == [["B", "width"], ["B", "width"]]
+
+
+def test_a_guessed_module_never_causes_an_error():
+    setup = "self.a = nn.Linear(4, 8)\nself.body = body\nself.b = nn.Linear(16, 2)"
+    report = check(TORCH + module(setup, "return self.b(self.body(self.a(x)))", "body"))
+    assert report["status"] == "incomplete"
+    assert [found["code"] for found in report["diagnostics"]] == ["model-not-followed"]
+
+
+def test_a_guessed_count_never_causes_an_error():
+    setup = """
+        self.fcs = nn.Sequential(*[nn.Linear(2**n, 2 ** (n + 1)) for n in range(depth)])
+        self.last = nn.Linear(128, 2)"""
+    assert not findings(check(TORCH + module(setup, "return self.last(self.fcs(x))", "depth")))
+
+
+def test_a_function_of_the_file_gives_the_real_arguments():
+    net = module("self.body = block(4, 8)", "return self.body(x)", "block")
+    assert signature(net, "def small():\n    return Net(nn.Linear)") == [["B", 4], ["B", 8]]
+
+
+def test_a_model_that_works_only_by_stretching_gets_a_warning():
+    report = check(TORCH + module("self.conv = nn.Conv2d(3, 3, 3)", "return x + self.conv(x)"))
+    assert (report["status"], findings(report, "warning")) == ("ok", [("broadcast", 9)])
+
+
+def test_an_unused_class_does_not_change_the_status_of_a_program():
+    used = module("pass", "return 2 * x", name="Used") + "Used()(torch.zeros(2))\n"
+    report = check(TORCH + lenet(hidden=128) + used)
+    assert (report["status"], findings(report, "warning")) == ("ok", [("features", 12)])
+    report = check(TORCH + module("import secret", "import secret\nreturn secret.mix(x)") + used)
+    assert (report["status"], report["diagnostics"]) == ("ok", [])
+
+
+def test_an_attempt_leaves_no_trace():
+    text = TORCH + "made = []\n" + module("made.append(1)\nprint('built')", "made.append(2)\nreturn x + 1")
+    session = Session(shapes_only=True)
+    report = session.run(Source(text, "net.py", python=True))
+    assert (report.status, report.stdout, session.variables["made"]) == ("ok", "", [])
+    assert session.context.constraints is None
+
+
+def test_a_keras_model():
+    text = """
+        import keras
+        class Net(keras.Model):
+            def __init__(self, classes):
+                super().__init__()
+                self.conv = keras.layers.Conv2D(8, 3, padding="same")
+                self.other = keras.layers.Conv2D(8, 1)
+                self.head = keras.layers.Dense(classes)
+            def call(self, x, training=False):
+                return self.head(self.conv(x) + self.other(x))
+    """
+    (model,) = check(text)["models"]
+    assert [shown(model["inputs"]["x"]), shown(model["output"])] == [["B", "H", "W", "C"], ["B", "H", "W", "classes"]]
+    assert findings(check(text.replace("(8, 1)", "(9, 1)"))) == [("broadcast", 9)]
