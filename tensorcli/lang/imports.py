@@ -135,13 +135,13 @@ def _enclosing_packages(folder: str) -> list[str]:
 
 
 def _own_module(top: str) -> Module | None:
-    """Looks along `sys.path`, and then at the package that the checked file is part of."""
+    """Looks along `sys.path`, and then beside the package that the checked file is part of."""
     state, start = runtime(), current().folder
     if top in state.modules or not top.isidentifier():
         return state.modules.get(top)
     entries = filter(None, (disk.name_of(entry) for entry in state.search_path))
     stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
-    stems += [folder for folder in _enclosing_packages(start)[-1:] if os.path.basename(folder) == top]
+    stems += [os.path.join(os.path.dirname(folder), top) for folder in _enclosing_packages(start)[-1:]]
     # A folder with no __init__.py gives way to a real module anywhere on the path.
     real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
     found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]

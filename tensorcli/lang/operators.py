@@ -23,7 +23,7 @@ from tensorcli.values import (
     limits,
     unsupported,
 )
-from tensorcli.values.assuming import note_assumption
+from tensorcli.values.assuming import Preferences, note_assumption
 from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
@@ -297,7 +297,8 @@ def truth(value: Any) -> bool | None:
     if value is True or value is False:
         return value
     if isinstance(value, Unknown):
-        return None
+        choose = current().state(Preferences).choose
+        return choose(value) if choose else None
     if isinstance(value, Expr):
         return _DECIDE["ne"](value, 0)
     if isinstance(value, Tensor):

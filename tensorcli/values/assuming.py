@@ -22,7 +22,7 @@ class Preferences:
     """How open sizes are read while a model is tried on inputs of our own making."""
 
     stretching = True  # a broadcast may rest on a symbol's being 1
-    choose: Callable[[Relation, Relation], bool | None] | None = None  # whether the first holds, or its opposite
+    choose: Callable[[object], bool | None] | None = None  # may decide a condition that is not known
     settle: Callable[[Size], Size] | None = None  # gives a number for a size that an op cannot take as a symbol
 
 

@@ -120,9 +120,8 @@ class Arguments:
         for name in self.offered:
             kind, value = self.taken(name)
             if kind in ("number", "setting", "counts"):
-                shown.append(
-                    f"{name.rpartition('.')[2]}={[2] * value if kind == 'counts' and isinstance(value, int) else value!r}"
-                )
+                given = [2] * value if kind == "counts" and isinstance(value, int) else value
+                shown.append(f"{name.rpartition('.')[2]}={given!r}")
             elif kind != "default" and "." not in name:
                 shown.append(f"{name}=[{value} sizes]" if kind == "sizes" else name)
         return shown

@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.branches import relation_of
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.natives import Exited
+from tensorcli.lang.operators import Undecided
 from tensorcli.session.models.usage import guards
 from tensorcli.shapes import Expr, Size, substitute, symbols_in
+from tensorcli.shapes.algebra import terms_of
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
 from tensorcli.source import SourceError
@@ -114,8 +117,11 @@ class Choices:
         self.made: dict[str, None] = {}
         self.settled = False
 
-    def choose(self, yes: Relation, no: Relation) -> bool | None:
-        context = current()
+    def choose(self, condition: object) -> bool | None:
+        if not isinstance(condition, Undecided):
+            return None
+        context, yes = current(), relation_of(condition)
+        no = _opposite(yes)
         if not all(found.name and self.is_argument(found.name) for found in yes.symbols):
             return None
         if context.span is None or context.span.node in guards(context.span.source.tree) or context.interceptor:
@@ -124,7 +130,7 @@ class Choices:
         ways = {way: store.adding(Constraint((way,), context.span, chosen=True)) for way in (yes, no)}
         if ways[yes] is None or ways[no] is None:
             return ways[no] is None
-        usual = yes if _is_usual(yes, no) else no
+        usual = yes if _is_usual(yes) else no
         self.made[str(usual)] = None
         answer = (usual is yes) != bool(self.flipped.get(str(usual)))
         assuming.restore(ways[yes if answer else no])
@@ -141,10 +147,18 @@ class Choices:
         return assuming.simplify(size)
 
 
-def _is_usual(yes: Relation, no: Relation) -> bool:
-    if "divides" in (yes.kind, no.kind):
-        return yes.kind == "divides"
-    if yes.kind in ("==", "!="):
-        return yes.kind == "!="
+def _opposite(relation: Relation) -> Relation:
+    left, kind, right = relation
+    if kind == "divides":
+        return Relation(right % left, "!=", 0)
+    if kind in ("==", "!="):
+        return Relation(left, "==" if kind == "!=" else "!=", right)
+    return Relation(right, "<" if kind == "<=" else "<=", left)
+
+
+def _is_usual(yes: Relation) -> bool:
+    if yes.kind not in ("<", "<="):
+        is_remainder = any(getattr(atom, "how", "") == "%" for atoms in terms_of(yes.left) for atom in atoms)
+        return yes.kind == "divides" or (yes.kind == "!=") != is_remainder
     gap = substitute(yes.right - yes.left, dict.fromkeys(yes.symbols, TYPICAL_SIZE))
     return isinstance(gap, int) and gap >= (yes.kind == "<")
