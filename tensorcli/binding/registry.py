@@ -92,6 +92,7 @@ class Library:
         self.prefix = LIBRARIES[name][1]
         self.package = _load(package_name(name))
         self._inherited = library(self.package.INHERITS) if hasattr(self.package, "INHERITS") else None
+        self._spellings = getattr(self.package, "spellings", lambda path: (path,))
         self._ops: dict[str, Op] = {}
 
     @cached_property
@@ -138,8 +139,7 @@ class Library:
 
     def find(self, path: str) -> Any:
         """The op, member or namespace at `path`, or None."""
-        spellings = getattr(self.package, "spellings", None)
-        for spelling in spellings(path) if spellings else (path,):
+        for spelling in self._spellings(path):
             found = self._ops.get(spelling) or self._exactly(spelling, path)
             if found is not None:
                 return found
@@ -157,8 +157,7 @@ class Library:
 
     def children(self, path: str) -> list[str]:
         """The names directly under `path`."""
-        spellings = getattr(self.package, "spellings", lambda path: (path,))
-        starts = [spelling.removesuffix("?") for spelling in spellings(f"{path}.?".lstrip("."))]
+        starts = [spelling.removesuffix("?") for spelling in self._spellings(f"{path}.?".lstrip("."))]
         inner = (name.removeprefix(start) for start in starts for name in self.paths if name.startswith(start))
         return sorted({name.partition(".")[0] for name in inner})
 

@@ -40,6 +40,11 @@ NUMBERS, REALS, FLOATS, INEXACT, BITS, ANY = "b i u f c", "b i u f", "f", "f c",
 _KIND_WORDS = {"b": "booleans", "i": "integers", "f": "floats", "c": "complex numbers"}
 
 
+def _from_numpy(name: str) -> Kernel:
+    """It is looked up only when it runs, since that loads NumPy."""
+    return lambda *arrays: getattr(np, name)(*arrays)
+
+
 class Elementwise:
     """One function of elements.
 
@@ -60,7 +65,8 @@ class Elementwise:
         on_symbols: bool = False,
     ) -> None:
         self.name = name
-        self.kernel = kernel or name
+        kernel = kernel or name
+        self.kernel = _from_numpy(kernel) if isinstance(kernel, str) else kernel
         self.gives = gives
         self.takes = {"numpy": takes, "torch": torch or takes, "tf": tf or takes}
         self.on_symbols = on_symbols
@@ -95,8 +101,7 @@ class Elementwise:
                     result = absent(shape, dtype, x.storage.absence)
                     remember(result, kernel or self, operands, False)
                     return result
-        compute = kernel or (getattr(np, self.kernel) if isinstance(self.kernel, str) else self.kernel)
-        return build(shape, dtype, compute, *(_as(x, inner) for x in operands), on_symbols=symbolic)
+        return build(shape, dtype, kernel or self.kernel, *(_as(x, inner) for x in operands), on_symbols=symbolic)
 
     def dtype_for(self, x: Tensor) -> DType:
         return self._work_out(x.dtype, (x,))[1]

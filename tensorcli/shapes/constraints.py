@@ -24,9 +24,19 @@ from tensorcli.shapes.algebra import (
     terms_of,
 )
 from tensorcli.shapes.intervals import Interval, interval
-from tensorcli.shapes.relations import Constraint, Kind, Relation, domain_text
+from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.shapes.rewriting import Multiple, expanded, rewritten, simplified
-from tensorcli.shapes.solving import Clause, Domain, Progression, Test, members, search, solutions, symbols_of
+from tensorcli.shapes.solving import (
+    Clause,
+    Domain,
+    Progression,
+    Test,
+    domain_text,
+    members,
+    search,
+    solutions,
+    symbols_of,
+)
 
 MAX_REASONS_TRIED = 40
 

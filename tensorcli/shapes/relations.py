@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import inf
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tensorcli.shapes.algebra import Size, Symbol, formula, symbols_in
-from tensorcli.shapes.solving import Domain, members
 
 if TYPE_CHECKING:
     from tensorcli.source import Span
 
 Kind = Literal["==", "!=", "<", "<=", "divides"]
-
-MAX_LISTED = 8
 
 
 class Relation(NamedTuple):
@@ -60,22 +56,3 @@ class Constraint(NamedTuple):
 
 def either(words: Sequence[str], last: str = "or") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else words[0]
-
-
-def domain_text(domain: Domain, unknown: Symbol) -> str | None:
-    """What follows "N is", if it can be put simply."""
-    listed = members(domain, MAX_LISTED)
-    if listed is not None and (len(listed) < 3 or len(domain) > 1 or domain[0].step > 1):
-        return either(list(map(str, listed)))
-    if len(domain) > 1:
-        return None
-    ((first, last, step),) = domain
-    if first - step >= unknown.low and last + step <= unknown.high and last < inf:
-        extent = f"{first} to {int(last)}"
-    else:
-        extent = f"at least {first}" if first - step >= unknown.low else f"at most {int(last)}" if last < inf else ""
-    if step == 1:
-        return extent or None
-    rest = first % step
-    kind = ("even", "odd")[rest] if step == 2 else f"{rest} more than " * bool(rest) + f"a multiple of {step}"
-    return f"{kind}, {extent}" if extent else kind

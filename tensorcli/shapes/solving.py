@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tensorcli.shapes.algebra import Applied, Expr, Size, Symbol, substitute, symbols_in, terms_of
 from tensorcli.shapes.intervals import Box, Interval, interval
+from tensorcli.shapes.relations import either
 
+MAX_LISTED = 8
 MAX_SPLITS = 160  # of a range, for one condition on one symbol
 MAX_BOXES = 600  # for several symbols
 MAX_PERIOD = 256
@@ -199,3 +201,22 @@ def search(clauses: Sequence[Clause], ranges: Box) -> dict[Symbol, int] | Litera
                 size = max(log2(1 + least - ranges[found][0]) for found, (least, _) in inner.items())
                 heappush(waiting, (size, -2 * turn - 2 + side, inner, unsettled))
     return None
+
+
+def domain_text(domain: Domain, unknown: Symbol) -> str | None:
+    """What follows "N is", if it can be put simply."""
+    listed = members(domain, MAX_LISTED)
+    if listed is not None and (len(listed) < 3 or len(domain) > 1 or domain[0].step > 1):
+        return either(list(map(str, listed)))
+    if len(domain) > 1:
+        return None
+    ((first, last, step),) = domain
+    if first - step >= unknown.low and last + step <= unknown.high and last < inf:
+        extent = f"{first} to {int(last)}"
+    else:
+        extent = f"at least {first}" if first - step >= unknown.low else f"at most {int(last)}" if last < inf else ""
+    if step == 1:
+        return extent or None
+    rest = first % step
+    kind = ("even", "odd")[rest] if step == 2 else f"{rest} more than " * bool(rest) + f"a multiple of {step}"
+    return f"{kind}, {extent}" if extent else kind

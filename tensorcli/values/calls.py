@@ -15,13 +15,14 @@ from tensorcli.values.unknown import Unknown, Value, give_up
 
 PLAIN_TYPES = frozenset({int, Traced, float, bool, complex, str, bytes, type(None)})
 _FEW = 16
+_HOLDERS = (list, tuple, dict, slice)  # a union would be built anew at each test
 
 
 def values_in(item: object, depth: int = 4, visited: set[int] | None = None) -> Iterator[Value]:
     """The tensors and unknowns in `item`, looking a few levels into lists, tuples, dicts and slices."""
     if isinstance(item, Value):
         yield item
-    elif depth and isinstance(item, list | tuple | dict | slice):
+    elif depth and isinstance(item, _HOLDERS):
         inner = (
             (item.start, item.stop)
             if isinstance(item, slice)

@@ -31,6 +31,8 @@ def context():
         ("keras.layers.Dense()", "Dense needs units"),
         ("tf.transpose(tf.ones([2, 2]), axes=[1, 0])", "tf.transpose has no keyword axes"),
         ("reshape()", "reshape needs"),
+        ("keras.ops.reshape()", "reshape needs"),
+        ("keras.ops.reshape(tf.ones([4]))", "reshape needs"),
     ],
 )
 def test_a_call_that_no_real_signature_takes_is_an_error(text, message):
@@ -126,3 +128,15 @@ def test_our_fault_shows_beside_an_unknown_argument(context, monkeypatch, model,
     monkeypatch.delenv("TENSORCLI_DEBUG")
     recovered_from(model, Unknown("it was not read"))
     assert [found.code for found in context.events] == ["internal"]
+
+
+def test_a_cell_that_has_no_step_is_not_followed():
+    (found,) = run("tf.compat.v1.nn.rnn_cell.RNNCell()(tf.zeros([2, 3]), tf.zeros([2, 3]))")["diagnostics"]
+    assert found["severity"] == "unsupported" and "no call method" in found["message"]
+
+
+@pytest.mark.parametrize("bounds", ["0, 4, N", "0, N, 2", "0, N, 0.5", "N, 9, 2"])
+def test_a_closed_range_of_open_sizes_has_an_open_length(bounds):
+    report = run(f"x = torch.range({bounds})")
+    assert report["status"] == "ok"
+    assert report["variables"]["x"]["shape"] == [None]

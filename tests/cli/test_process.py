@@ -19,7 +19,7 @@ SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
     [
         (["--version"], ""),
         (["eval", "1 + 2"], "session"),
-        (["eval", "reshape(arange(12), [3, -1])"], "session numpy rich"),
+        (["eval", "reshape(arange(12), [3, -1])"], "session numpy"),
         (["eval", "--json", "reshape(arange(12), [3, -1])"], "session numpy"),
         (["run", "--json", "-"], "session numpy dialects.torch"),
         (["check", "--json", "-"], "session dialects.torch"),

@@ -88,8 +88,8 @@ def _like_numpy(name: str) -> Callable[..., object]:
         if options.pop("sparse", False):
             unsupported(f"a sparse result of {name} is not supported")
         if name == "reshape":
-            args = (args[0], mapped(lambda size: -1 if size is None else size, (*args, *options.values())[1]))
-            options = {}
+            args, options = (*args, *options.values()), {}
+            args = (*args[:1], *(mapped(lambda size: -1 if size is None else size, shape) for shape in args[1:2]))
         given = {leaf.dtype for leaf in flatten(args) if isinstance(leaf, Tensor)}
         if name in _REDUCTIONS.split() and len(args) == 3:
             args, options["keepdims"] = args[:2], args[-1]

@@ -50,7 +50,12 @@ def arange(
     if dtype == "int64" and not closed:
         first, last, stride = (int(number) if isinstance(number, float) else number for number in (first, last, stride))
     if closed and last is not None and stride is not None:
-        last += 1 if all(whole) and stride == 1 else stride * 1e-9
+        if all(whole) and stride == 1:
+            last += 1
+        elif isinstance(last, int | float) and isinstance(stride, int | float):
+            last += stride * 1e-9
+        else:
+            last = None
     if dtype not in (None, "int64") and dtypes.is_integer(dtype) and not all(whole):
         unsupported(f"a range of {dtype} with fractions for its ends or step is not supported")
     natural = "int64" if all(whole) and not closed else POLICY.default_float

@@ -67,7 +67,7 @@ class Layer(BaseLayer):
         """For the program's own layers. Ours make their variables as they need them."""
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError
+        unsupported(f"{type(self).__name__} has no call method of its own, which is not supported")
 
     @harmless("constraint use_resource")
     def add_variable(
