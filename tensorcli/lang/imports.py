@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from glob import iglob
 
 from tensorcli.lang import stdlib
 from tensorcli.lang.attributes import get_attribute
@@ -169,6 +168,8 @@ def import_module(dotted: str) -> object:
 
 def _unfound(missing: Unknown, name: str, folder: str | None) -> Unknown:
     """A name that is nearly that of a file beside it is more likely misspelt than installed."""
+    from glob import iglob
+
     stems = (
         [path[:-3] for path in iglob("*.py", root_dir=folder) if abs(len(path) - 3 - len(name)) < 2] if folder else []
     )

@@ -282,8 +282,8 @@ class Constraints:
         return constraint._replace(options=tuple(options) or constraint.options)
 
 
-def store_of(constraints: Sequence[Constraint]) -> Constraints | None:
-    store: Constraints | None = Constraints()
+def store_of(constraints: Sequence[Constraint], earlier: Constraints | None = None) -> Constraints | None:
+    store: Constraints | None = earlier or Constraints()
     for constraint in constraints:
         store = store and store.adding(constraint)
     return store

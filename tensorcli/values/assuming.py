@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.shapes import Expr, Size, made, root_of, symbols_in
 from tensorcli.shapes.compare import decide
 from tensorcli.shapes.conditions import recorded
-from tensorcli.shapes.constraints import Constraints, store_of
 from tensorcli.shapes.relations import Constraint, Kind, Relation, either
 from tensorcli.values import disk
 from tensorcli.values.context import current, touch
 from tensorcli.values.tensor import Tensor
+
+if TYPE_CHECKING:
+    from tensorcli.shapes.constraints import Constraints
 
 MAX_SHOWN = 6  # conditions in one note
 
@@ -73,9 +76,16 @@ def can_keep(constraint: Constraint) -> bool:
     return context.solving and context.interceptor is None and all(found.fixed for found in constraint.symbols)
 
 
+def adding(store: Constraints | None, *constraints: Constraint) -> Constraints | None:
+    """`store`, or an empty one, with `constraints`; None for a contradiction. Most runs never load the solver."""
+    from tensorcli.shapes.constraints import store_of
+
+    return store_of(constraints, store)
+
+
 def keep(constraint: Constraint) -> bool:
     """Adds `constraint` to the run's store, unless that is a contradiction."""
-    store = (current().constraints or Constraints()).adding(constraint)
+    store = adding(current().constraints, constraint)
     if store is not None and store.stated:
         restore(store)
     return store is not None
@@ -85,7 +95,7 @@ def restore(store: Constraints | None) -> None:
     """Makes `store` the run's. An older one forgets what only some paths through the program need."""
     context = current()
     if (before := context.constraints) is not store:
-        context.on_undo(Constraints, lambda: setattr(context, "constraints", before))
+        context.on_undo(restore, lambda: setattr(context, "constraints", before))
         context.constraints = store
 
 
@@ -97,7 +107,7 @@ def common_to(first: Constraints | None, second: Constraints | None) -> Constrai
     for one, other in ((first, second), (second, first)):
         for constraint in since(current().constraints, one):
             if other.adding(constraint) is other:
-                store = (store or Constraints()).adding(constraint) or store
+                store = adding(store, constraint) or store
     return store
 
 
@@ -143,7 +153,9 @@ def bind(name: str, value: int) -> None:
     context = current()
     size = context.symbols[name]
     binding = Constraint((Relation(size, "==", value),), context.span, chosen=True)
-    broken = [each for each in context.assumptions if each.symbols & symbols_in(size) and not store_of([each, binding])]
+    broken = [
+        each for each in context.assumptions if each.symbols & symbols_in(size) and not adding(None, each, binding)
+    ]
     if not broken and value > 0 and can_keep(binding):
         if keep(binding):
             touch(context.symbols)
@@ -165,7 +177,7 @@ def _labels(reasons: Sequence[Constraint]) -> list[Label]:
 
 def _need(constraint: Constraint) -> str:
     """In words that can follow "needs"."""
-    alone = store_of([constraint])
+    alone = adding(None, constraint)
     words = [text for text, _ in alone.in_words()] if alone else []
     text = (words[0] if len(words) == 1 else str(constraint)).replace("None", "this size")
     return text if " = " in text else f"that {text}"
@@ -183,7 +195,7 @@ def show_conflict(found: Diagnostic) -> Diagnostic:
     store = current().constraints
     reasons = [each for each in store.reasons(refused) if each.span != found.span] if store else []
     found.labels += _labels(reasons)
-    if not reasons and store_of([refused]) is None and all(each.name for each in refused.symbols):
+    if not reasons and adding(None, refused) is None and all(each.name for each in refused.symbols):
         found.hints.append(f"there are no sizes for which {refused}")
     return found
 

@@ -102,6 +102,10 @@ def cross_entropy(
     return losses.probability_loss(x, target, shape, min(x.rank - 1, 1), dtype, how, weight, max(label_smoothing, 0))
 
 
+def _square(a: Array) -> Array:
+    return a * a
+
+
 def _regression(
     x: Tensor, target: Tensor, how: str, loss: Callable[[Array], Array], weight: Tensor | None = None
 ) -> Tensor:
@@ -109,7 +113,7 @@ def _regression(
     if (
         not dtypes.is_inexact(x.dtype)
         and not dtypes.is_inexact(target.dtype)
-        and (loss not in (np.abs, np.square) if weight is not None else how == "mean" or loss is not np.abs)
+        and (loss not in (abs, _square) if weight is not None else how == "mean" or loss is not abs)
         and 0 not in shape
     ):
         floating(x, "this loss", ROLES[0])
@@ -122,7 +126,7 @@ def _regression(
 
     def each(a: Array, b: Array, w: Array) -> Array:
         # Only Huber's mean is over the count; the others are over the weights.
-        by_weight = how == "mean" and loss in (np.abs, np.square)
+        by_weight = how == "mean" and loss in (abs, _square)
         return np.asarray(loss(a - b) * w / (w.sum() / w.size if by_weight else 1))
 
     return losses.reduced(shape, dtype, how, each, x, target, weight)
@@ -148,7 +152,7 @@ def mse_loss(
 
     >>> F.mse_loss(torch.tensor([1., 2.]), torch.tensor([1., 4.]))
     """
-    return _regression(x, target, chosen(reduction, size_average, reduce), np.square, weight)
+    return _regression(x, target, chosen(reduction, size_average, reduce), _square, weight)
 
 
 def l1_loss(
@@ -159,7 +163,7 @@ def l1_loss(
     how = chosen(reduction, size_average, reduce)
     if weight is None and x.dtype == target.dtype == "int64" and how != "mean":
         return losses.reduced(losses.stretched(x, target), x.dtype, how, lambda a, b: np.abs(a - b), x, target)
-    return _regression(x, target, how, np.abs, weight)
+    return _regression(x, target, how, abs, weight)
 
 
 def smooth_l1_loss(
