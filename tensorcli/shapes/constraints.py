@@ -6,9 +6,10 @@ another number in each pass of a loop, or in each run of a graph, would give con
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from math import gcd, inf
+from typing import Any, TypeVar
 
 from tensorcli.shapes.algebra import (
     Applied,
@@ -40,6 +41,8 @@ from tensorcli.shapes.solving import (
 
 MAX_REASONS_TRIED = 40
 
+AnswerT = TypeVar("AnswerT")
+
 
 class Constraints:
     def __init__(self) -> None:
@@ -51,13 +54,23 @@ class Constraints:
         self._box: dict[Symbol, Interval] = {}
         self._multiples: dict[Symbol, Multiple] = {}
         self._solved: dict[Symbol, tuple[Constraint, ...]] = {}  # those that made each domain
+        self._answers: dict[object, Any] | None = None  # of `simplify` and `decide`, once the store is complete
 
     def simplify(self, size: Size) -> Size:
         """`size` in its plainest form under the constraints. It is the same object if they have no bearing on it."""
         if isinstance(size, int) or self._known.isdisjoint(symbols_in(size)):
             return size
-        plain = simplified(rewritten(size, self.bindings, self._box), self._multiples)
+        plain = self._recalled(size, lambda: simplified(rewritten(size, self.bindings, self._box), self._multiples))
         return size if plain == size else plain
+
+    def _recalled(self, question: object, answer: Callable[[], AnswerT]) -> AnswerT:
+        """Each layer of a deep model asks what the one before it did."""
+        if self._answers is None:
+            return answer()
+        if question not in self._answers:
+            self._answers[question] = answer()
+        known: AnswerT = self._answers[question]
+        return known
 
     def range_of(self, size: Size) -> Interval:
         return interval(self.simplify(size), self._box)
@@ -65,8 +78,9 @@ class Constraints:
     def decide(self, left: Size, kind: Kind, right: Size) -> bool | None:
         """True and False are proven. This never searches, so it may leave open what `adding` would refute."""
         relation = Relation(left, kind, right)
-        test = self._test(relation) if not self._known.isdisjoint(relation.symbols) else None
-        return None if test is None else self._verdict(test)
+        if self._known.isdisjoint(relation.symbols):
+            return None
+        return self._recalled(relation, lambda: None if (test := self._test(relation)) is None else self._verdict(test))
 
     def _test(self, relation: Relation) -> Test | None:
         left, kind, right = self.simplify(relation.left), relation.kind, self.simplify(relation.right)
@@ -109,15 +123,15 @@ class Constraints:
         if self._clause(constraint) is None:
             return self
         constraint = constraint._replace(options=tuple(map(self._as_divisibility, constraint.options)))
-        store = copy(self)
-        for name, table in vars(self).items():
-            setattr(store, name, copy(table))
+        store = Constraints()
+        vars(store).update({name: copy(table) for name, table in vars(self).items() if name != "_answers"})
         store.stated += (constraint,)
         store._known |= constraint.symbols
         waiting = [constraint]
         while waiting:
             if not store._absorb(waiting.pop(), waiting):
                 return None
+        store._answers = {}
         return store
 
     def _as_divisibility(self, relation: Relation) -> Relation:

@@ -25,6 +25,8 @@ TARGETS = {
     HERE / "models" / "resnet50.py": 300,
     HERE / "models" / "resnet50_keras.py": 300,
     HERE / "models" / "gpt.py": 300,
+    HERE / "models" / "resnet50_uncalled.py": 1000,
+    HERE / "models" / "gpt_uncalled.py": 1000,
 }
 
 
