@@ -120,9 +120,9 @@ def origin_of(size: object) -> Origin | None:
 
 def root_of(size: object) -> Origin | None:
     """The origin behind the variables and calls that a size has passed through unchanged."""
-    origin = origin_of(size)
+    origin: Origin | None = getattr(size, "origin", None)
     while origin is not None and origin.how in ("name", "use") and origin.parents:
-        inner = origin_of(origin.parents[0])
+        inner = getattr(origin.parents[0], "origin", None)
         if inner is None:
             break
         origin = inner

@@ -136,9 +136,12 @@ def peer_contests(python, folder):
     yield against("finding", saved(folder / "broken.py", broken), 1.0, code=1)
     yield against("gpt", saved(folder / "gpt.py", (MODELS / "gpt.py").read_text(encoding="utf-8")), 0.4)
     programs = itertools.cycle(sorted(CORPUS.glob("torch-*.py")))
-    for number, program in zip(range(FOLDER_SIZE), programs):
-        saved(folder / "models" / f"model_{number}.py", program.read_text(encoding="utf-8"))
-    yield against("folder", folder / "models", 2.5, rounds=1)
+    for number, program in zip(range(1, FOLDER_SIZE + 1), programs):
+        model = broken.replace("(3, 16, 5)", f"(3, {number}, 5)").replace("400", str(100 * number))
+        saved(folder / "models" / f"model_{number}.py", model)
+        saved(folder / "programs" / f"program_{number}.py", program.read_text(encoding="utf-8"))
+    yield against("folder", folder / "models", 2.5, rounds=3)
+    yield against("programs", folder / "programs", 2.5, rounds=1)
 
 
 def oracle_contests(python):

@@ -50,14 +50,14 @@ def _displaced(before: Sequence[Size], after: Sequence[Size]) -> Size | None:
     atoms = _atoms_of(before)
     old = [*zip(atoms, _starts(atoms)), *zip(before, _starts(before))]
     new = list(zip(after, _starts(after)))
+    roots = [root_of(other) for other, _ in old]
     for size, _ in new:
         root = root_of(size)
-        if size == 1 or root is None:
+        if size == 1 or root is None or not (root in roots or (_is_name(size) and size in (*atoms, *before))):
             continue
-        was = [start for other, start in old if root_of(other) is root or (other == size and _is_name(size))]
         # The same number may stand for another axis too, which is then in its place.
         alike = [(a, b) for other, a in old for wanted, b in new if other == size == wanted]
-        if was and all(equal(*pair) is False or (equal(*pair) is None and _are_named(*pair)) for pair in alike):
+        if all(equal(*pair) is False or (equal(*pair) is None and _are_named(*pair)) for pair in alike):
             return size
     return None
 
