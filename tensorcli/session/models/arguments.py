@@ -154,7 +154,8 @@ class StandIn(Object):
             return self
         name, taker = f"{self._name}.{word}", self._taker
         if name not in self._arguments.offered:
-            self._arguments.offered[name] = guesses_for(word, "", usage_of(word, taker.definition, taker.source.tree))
+            usage, method = (usage_of(key, taker.definition, taker.source.tree) for key in (word, f".{word}"))
+            self._arguments.offered[name] = [STAND_IN] if method.called else guesses_for(word, "", usage)
         return self._arguments.value(name, taker)
 
     def __len__(self) -> int:
@@ -162,6 +163,9 @@ class StandIn(Object):
 
     def __iter__(self) -> Iterator[object]:
         return (StandIn(f"{self._name}[{n}]", self._arguments, self._taker) for n in range(len(self)))
+
+    def __next__(self) -> object:
+        return self
 
     def keys(self) -> list[str]:
         return []

@@ -41,7 +41,10 @@ def usage_of(word: str, function: ast.AST, tree: ast.Module) -> Usage:
 
 @per_node
 def usages(definition: ast.AST) -> dict[str | None, Usage]:
-    """Of its parameters and their attributes. After `self.size = n`, a use of `self.size` is a use of `n`."""
+    """Of its parameters and their attributes. After `self.size = n`, a use of `self.size` is a use of `n`.
+
+    A method is entered with a dot before its name, so that `x.size()` says nothing of a parameter `size`.
+    """
     found: dict[str | None, Usage] = defaultdict(Usage)
     nodes = list(ast.walk(definition))
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -56,7 +59,8 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
     for node in nodes:
         match node:
             case ast.Call(function, given):
-                of(function).called |= not isinstance(function, ast.Attribute) or word_of(function.value) == "self"
+                is_method = isinstance(function, ast.Attribute) and word_of(function.value) != "self"
+                (found[f".{word_of(function)}"] if is_method else of(function)).called = True
                 for part in given[:2] if word_of(function) == "range" else ():
                     of(part.left if isinstance(part, ast.BinOp) else part).counts = True
                 for part in given if word_of(function) == "zip" else given[:1] if word_of(function) in _WALKS else ():
