@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -49,6 +49,7 @@ class Output:
     ) -> None:
         self.as_json = as_json
         self.export = export
+        self.page: Callable[[], str] | None = None  # makes an HTML export that is more than the screen
         self.strict = strict
         self.statuses: list[Status] = []
         self._quiet = quiet
@@ -172,7 +173,7 @@ class Output:
             try:
                 if os.path.realpath(self.export) in self._inputs:
                     raise FileExistsError(0, "it is an input, which is never replaced")
-                export(self._record, self.export)
+                export(self._record, self.export, self.page)
             except OSError as error:
                 message = f"error[usage]: {self.export} cannot be written: {error.strerror}\n"
                 Screen(sys.stderr).write(message)

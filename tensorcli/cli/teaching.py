@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from tensorcli.cli.output import Output
 from tensorcli.lessons.catalog import draw_lessons, find_lesson
+from tensorcli.render.deck import to_deck
 from tensorcli.repl.loop import loop
 from tensorcli.repl.player import Player
 from tensorcli.repl.workspace import Entry, Workspace
@@ -31,7 +33,10 @@ def teach(name: str | None, output: Output, quiz: bool, vi: bool) -> None:
         output.refuse(name, error.message, code=error.code)
         return
     space = Workspace(Session(undoable=True), output.screen, vi=vi)
-    _play(Player(space, None if output.export else loop, quiz), sources, output)
+    player = Player(space, None if output.export else loop, quiz)
+    _play(player, sources, output)
+    if player.slides:
+        output.page = partial(to_deck, player.slides)
 
 
 def step_through(sources: Sequence[Source], space: Workspace, output: Output) -> None:

@@ -82,7 +82,7 @@ class SparseSplit(Figure):
     counts: Sequence[int] | None  # entries in each piece
     indices: Any = None  # arrays of the whole tensor's entries, if it has values
     values: Any = None
-    layout: str = "coo"
+    pieces: Sequence[Any] = ()
 
 
 class Axes(Figure):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from tensorcli.source import Source, Span
@@ -19,6 +20,12 @@ def _narration(lines: list[str]) -> list[str]:
     return [
         text[1:].removeprefix(" ") if text.startswith("#") else "" for text in stripped if not text.startswith("#!")
     ]
+
+
+def paragraphs(narration: Sequence[str]) -> list[str]:
+    """Each is one long line, but indented lines are kept apart."""
+    groups = groupby(narration, lambda text: text[0].isspace() if text.strip() else None)
+    return [("\n" if indented else " ").join(texts) for indented, texts in groups if indented is not None]
 
 
 def steps(source: Source) -> Iterator[Step]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from html import escape
 
 from tensorcli.render.ink import Line, Picture, cells
@@ -21,8 +22,9 @@ _STROKES = {
     "│": "M.5,0 L.5,1",
     "┬": "M0,.5 L1,.5 M.5,.5 L.5,1",
     "┴": "M0,.5 L1,.5 M.5,0 L.5,.5",
-    "├": "M.5,.2 L.5,.8 M.5,.5 L1,.5",
-    "┤": "M.5,.2 L.5,.8 M0,.5 L.5,.5",
+    "├": "M.5,0 L.5,1 M.5,.5 L1,.5",
+    "┤": "M.5,0 L.5,1 M0,.5 L.5,.5",
+    "┼": "M.5,0 L.5,1 M0,.5 L1,.5",
     "╰": "M.5,0 L.5,.25 Q.5,.5 1,.5",
     "╯": "M.5,0 L.5,.25 Q.5,.5 0,.5",
     "╭": "M.5,1 L.5,.75 Q.5,.5 1,.5",
@@ -34,12 +36,20 @@ _STROKES = {
     "⎥": "M.6,0 L.6,1",
     "⎦": "M.6,0 L.6,.9 L.1,.9",
 }
+# Shades and bars fill their cell: (opacity, height).
+_FILLS = {shade: ((at + 1) / 4, 1.0) for at, shade in enumerate("░▒▓█")} | {
+    bar: (1.0, (at + 1) / 8) for at, bar in enumerate("▁▂▃▄▅▆▇")
+}
 
 
 def _shape(character: str, x: float, y: float, colour: str) -> str:
     if character in "■□":
         fill = colour if character == "■" else "none"
         return f'<rect x="{x - 1.5:.1f}" y="{y + 4}" width="12" height="12" rx="2" fill="{fill}" stroke="{colour}"/>'
+    if character in _FILLS:
+        opacity, height = _FILLS[character][0], _FILLS[character][1] * LINE_HEIGHT
+        place = f'x="{x:.2f}" y="{y + LINE_HEIGHT - height}" width="{CELL_WIDTH}" height="{height}"'
+        return f'<rect {place} fill="{colour}" opacity="{opacity}" shape-rendering="crispEdges"/>'
     path = re.sub(
         r"([\d.]+),([\d.]+)",
         lambda point: f"{x + float(point[1]) * CELL_WIDTH:.1f},{y + float(point[2]) * LINE_HEIGHT:.1f}",
@@ -56,7 +66,7 @@ def _svg_line(row: Line, y: float) -> str:
         for run in re.findall(r"[!-~]+| +|.[\u0300-\u036f]*", text):
             x = MARGIN + column * CELL_WIDTH
             column += cells(run)
-            if run in _STROKES or run in ("■", "□"):
+            if run in _STROKES or run in _FILLS or run in ("■", "□"):
                 parts.append(_shape(run, x, y, colour or INK))
             elif run.strip():
                 style = (f' fill="{colour}"' if colour else "") + ' font-weight="bold"' * bold
@@ -64,9 +74,14 @@ def _svg_line(row: Line, y: float) -> str:
     return "".join(parts)
 
 
-def to_svg(picture: Picture) -> str:
+def svg_rows(picture: Picture, first: int = 0) -> str:
+    return "\n".join(_svg_line(row, MARGIN + at * LINE_HEIGHT) for at, row in enumerate(picture, first) if row)
+
+
+def to_svg(picture: Picture, rows: str | None = None) -> str:
+    """`rows` are those of the picture, for a caller that groups them."""
     width, height = round(breadth(picture) * CELL_WIDTH) + 2 * MARGIN, len(picture) * LINE_HEIGHT + 2 * MARGIN
-    rows = "\n".join(_svg_line(row, MARGIN + at * LINE_HEIGHT) for at, row in enumerate(picture) if row)
+    rows = svg_rows(picture) if rows is None else rows
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
         f' font-family="{FONTS}" font-size="{FONT_SIZE}" fill="{INK}" role="img">\n'
@@ -100,13 +115,13 @@ def to_html(picture: Picture) -> str:
     )
 
 
-def export(picture: Picture, path: str) -> None:
+def export(picture: Picture, path: str, page: Callable[[], str] | None = None) -> None:
     """The ending of `path` chooses the format. Raises OSError, also rather than replace a file of another kind."""
     is_svg = path.lower().endswith(".svg")
     if os.path.exists(path) and not _may_replace(path, rb"<svg" if is_svg else rb"<html|<!doctype html"):
         raise FileExistsError(0, f"it exists, and is not {'an SVG picture' if is_svg else 'an HTML page'}")
     with open(path, "w", encoding="utf-8") as file:
-        file.write(to_svg(picture) if is_svg else to_html(picture))
+        file.write(to_svg(picture) if is_svg else page() if page else to_html(picture))
 
 
 def _may_replace(path: str, root: bytes) -> bool:

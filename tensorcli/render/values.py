@@ -7,10 +7,10 @@ from itertools import islice
 
 from tensorcli.render.arrays import draw_array, texts
 from tensorcli.render.ink import Line, Picture, dim, ink, join, wrap
-from tensorcli.render.layout import breadth, ends, flow, grid, indent
+from tensorcli.render.layout import ends, flow, indent
 from tensorcli.render.plain import plain_text
 from tensorcli.render.words import byte_text, counted, number, size_ink, type_ink
-from tensorcli.shapes import Expr, all_known, product, shape_text
+from tensorcli.shapes import Expr, product
 from tensorcli.values import Object, SparseTensor, Tensor, Unknown, current, dtypes
 from tensorcli.values.calls import values_in
 
@@ -85,24 +85,11 @@ def _tensor(tensor: Tensor, width: int) -> Picture:
 
 
 def _sparse(tensor: SparseTensor, width: int) -> Picture:
-    count = tensor.values.shape[0] if tensor.values.shape else 0
-    picture = wrap(headline(tensor) + dim(f"  {counted(count, 'entry', 'entries')}"), width, "  ")
-    indices, values = tensor.indices.data, tensor.values.data
-    if indices is None or values is None:
-        return picture + indent(wrap(_absence(tensor.values if values is None else tensor.indices), width - 2))
-    shape = tensor.shape
-    if len(shape) == 2 and all_known(shape) and 0 < shape[0] <= 12 and 0 < shape[1] <= 24 and len(values) <= 288:
-        found = dict(zip(map(tuple, indices.tolist()), texts(list(values), tensor.dtype, 4)))
-        rows = [[found.get((row, at)) or dim("·") for at in range(shape[1])] for row in range(shape[0])]
-        drawn = grid([["", *map(dim, range(shape[1]))], *([dim(at), *row] for at, row in enumerate(rows))], ">")
-        inside = all(0 <= row < shape[0] and 0 <= at < shape[1] for row, at in found)
-        if inside and len(found) == len(values) and breadth(drawn) <= width - 2:
-            return picture + indent(drawn)
-    entries = [
-        [dim("⋮")] if at is None else [dim(shape_text(indices[at].tolist())), ink(texts([values[at]], tensor.dtype)[0])]
-        for at in ends(len(values), MAX_ITEMS)
-    ]
-    return picture + indent(row.cut(width - 2) for row in grid(entries, "<>"))
+    from tensorcli.render.sparse import draw_entries, entry_summary
+
+    picture = wrap(headline(tensor) + "  " + entry_summary(tensor), width, "  ")
+    absent = next((part for part in (tensor.values, tensor.indices) if not part.has_data), None)
+    return picture + indent(draw_entries(tensor, width - 2) if absent is None else wrap(_absence(absent), width - 2))
 
 
 def _collection(title: str, labels: Sequence[str | None], items: Sequence[object], width: int, depth: int) -> Picture:
@@ -126,6 +113,8 @@ def holds_tensors(value: object) -> bool:
 def draw_value(value: object, width: int, depth: int = 0) -> Picture:
     if value is None:
         return []
+    if hasattr(type(value), "_as_sparse"):  # a SciPy matrix
+        value = value._as_sparse() or value  # type: ignore[attr-defined]
     if isinstance(value, Tensor):
         return _tensor(value, width)
     if isinstance(value, SparseTensor):

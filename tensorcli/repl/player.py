@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
-from tensorcli.lessons.script import Step, steps
+from tensorcli.lessons.script import Step, paragraphs, steps
+from tensorcli.render.deck import Slide
 from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, wrap
+from tensorcli.render.layout import stacked
 from tensorcli.render.report import draw_input
 from tensorcli.repl.keys import attended, read_answer, read_key
 from tensorcli.repl.quiz import FAILS, mark, question_for
@@ -24,14 +25,9 @@ def _prose(text: str) -> Line:
 
 def draw_narration(lines: Sequence[str], width: int) -> Picture:
     """Paragraphs are filled to the screen, and indented lines are kept as they are."""
-    picture: Picture = []
-    for kind, group in groupby(lines, lambda text: "blank" if not text.strip() else text[0].isspace()):
-        if kind != "blank":
-            texts = list(group)
-            texts = texts if kind else [" ".join(texts)]
-            picture += [BLANK] * bool(picture)
-            picture += [row for text in texts for row in wrap(_prose(text), min(width, PROSE_WIDTH) - 2)]
-    return [(ink("▌ ", "number") + row).stripped() for row in picture]
+    room = min(width, PROSE_WIDTH) - 2
+    filled = ([row for text in each.split("\n") for row in wrap(_prose(text), room)] for each in paragraphs(lines))
+    return [(ink("▌ ", "number") + row).stripped() for row in stacked(*filled)]
 
 
 class Player:
@@ -42,6 +38,7 @@ class Player:
         self.space = space
         self.quiz = quiz
         self.reports: list[Report] = []
+        self.slides: list[Slide] = []  # if the screen records
         self._marks: list[bool] = []
 
     def play(self, sources: Sequence[Source]) -> None:
@@ -58,7 +55,10 @@ class Player:
             narration = step.narration
             if position == 0 and len(narration) > 1 and narration[0] and not narration[1]:
                 screen.show([*wrap(ink(narration[0], "strong"), screen.width), BLANK])
+                self.slides.append(Slide(narration[0], [], []))
                 narration = narration[2:]
+            if any(narration) or not (self.slides and self.slides[-1].pictures):
+                self.slides.append(Slide("", paragraphs(narration), []))
             screen.show([*draw_narration(narration, screen.width), *[BLANK] * bool(any(narration) and step.code)])
             if step.code:
                 self._perform(source, step)
@@ -67,7 +67,10 @@ class Player:
 
     def _perform(self, whole: Source, step: Step) -> None:
         space = self.space
+        record = [] if space.screen.record is None else space.screen.record
+        start = len(record)
         space.screen.show(draw_input(step.code, space.screen.width))
+        typed = len(record)
         if whole.path is None:
             source = space.source(step.code)
         else:  # a file's statements keep their line numbers
@@ -76,6 +79,7 @@ class Player:
         if self.quiz:
             self._ask(source)
         self.reports.append(space.execute(source))
+        self.slides[-1].pictures.append((record[start:typed], record[typed:]))
 
     def _ask(self, source: Source) -> None:
         screen = self.space.screen
@@ -84,7 +88,8 @@ class Player:
             return
         if not self._marks:
             self.space.say(f"Answer like [2, 3], or with {FAILS} if it fails. Enter alone skips.")
-        answer = read_answer(ink(f"shape of {question.subject}? ", "warning").cut(screen.width - 16), screen)
+        asked = question.asked or f"shape of {question.subject}"
+        answer = read_answer(ink(f"{asked}? ", "warning").cut(screen.width - 16), screen)
         if answer is None:
             self.quiz = False
         elif answer:

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Figure, Operand
-from tensorcli.diagnostics.figures import Comparison
+from tensorcli.diagnostics.figures import Comparison, Memory
 from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import BLANK, Picture, ink, wrap
 from tensorcli.render.layout import indent, stacked
@@ -25,6 +25,7 @@ class Question(NamedTuple):
     subject: str  # "the result", "x", "the last piece"
     shape: Shape | None  # None if the statement fails
     figure: Figure | None = None  # the op's picture, where running the statement will not draw it
+    asked: str = ""  # if not the shape of the subject
 
 
 def question_for(session: Session, source: Source) -> Question | None:
@@ -38,6 +39,8 @@ def question_for(session: Session, source: Source) -> Question | None:
     if report is None or report.status != "ok":
         return Question(subject, None) if report and report.status == "error" else None
     _, value, figure = report.results[-1]
+    if isinstance(figure, Memory) and isinstance(value, tuple):
+        return Question("the result", value, asked="the strides")
     if isinstance(value, list | tuple) and value:
         subject, value = "the last piece", value[-1]
     return (

@@ -16,6 +16,7 @@ from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.counting import data_count
 from tensorcli.ops.join import agreed_sizes, require_some
 from tensorcli.ops.reshape import fitted, no_negative
+from tensorcli.ops.sparse.compressed import like
 from tensorcli.ops.sparse.entries import Entries, build_sparse, entry_count, in_order, need_inside, of_entries
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, larger, made, product, size_text, smaller, total
@@ -78,8 +79,9 @@ def split(x: SparseTensor, parts: int, axis: int = 0) -> list[SparseTensor]:
         pieces = [of_entries(*entries, shape, x.dtype) for entries, shape in zip(dealt, shapes)]
         for piece in pieces if values is None else ():
             piece.values = absent(piece.values.shape, x.dtype, x.values.storage.absence or "unknown")
-    show(lambda: SparseSplit(operand(x), axis, sizes, counts, None if values is None else indices, values))
-    return pieces
+    kept = [like(x, piece) for piece in pieces]
+    show(lambda: SparseSplit(operand(x), axis, sizes, counts, None if values is None else indices, values, kept))
+    return kept
 
 
 def concat(tensors: list[SparseTensor], axis: int = 0, widen: bool = False) -> SparseTensor:

@@ -9,8 +9,9 @@ from tensorcli.diagnostics.figures import SparseSplit
 from tensorcli.render.arrays import texts
 from tensorcli.render.figures.pieces import sum_text
 from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join, wrap
-from tensorcli.render.layout import beside, breadth, ends, grid, indent, table
+from tensorcli.render.layout import beside, breadth, ends, flow, grid, indent, stacked, table
 from tensorcli.render.palette import tone
+from tensorcli.render.sparse import draw_arrays
 from tensorcli.render.words import counted, number, shape_ink
 from tensorcli.shapes import Size, all_known, size_text
 
@@ -113,4 +114,8 @@ def draw_sparse_split(figure: SparseSplit, width: int) -> Picture:
     drawn = _partition(figure)
     if not drawn or breadth(drawn) > width - 4:
         drawn = _listing(figure, width - 4)
+    elif len(figure.pieces) <= 4:
+        lists = [draw_arrays(piece, width - 4, tone(at)) for at, piece in enumerate(figure.pieces)]
+        titled = ([ink(f"piece {at}", tone(at)), *each] for at, each in enumerate(lists))
+        drawn = stacked(drawn, flow(titled, width - 4, 6))
     return wrap(_heading(figure), width, "  ") + indent(drawn, 4)
