@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from tensorcli.diagnostics import Label, Operand
+from tensorcli.diagnostics.figures import Layers
 from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
 from tensorcli.values import (
@@ -23,9 +24,11 @@ from tensorcli.values import (
     absent,
     current,
     fail,
+    operand,
 )
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.costs import take_mult_adds
+from tensorcli.values.require import is_displayed
 from tensorcli.values.trials import can_try, in_each_case
 
 LayerT = TypeVar("LayerT", bound="BaseLayer")
@@ -131,10 +134,29 @@ def traced_layer(
     title: str, parameters: Callable[[], Size], call: Callable[[], object], made_at: Span | None = None
 ) -> Any:
     """`call()`, with a row for the layer in the trace, above the rows of what it does."""
-    result = call() if current().trace is None else _with_row(title, parameters, call)
+    context = current()
+    if context.trace is not None:
+        result = _with_row(title, parameters, call)
+    else:
+        result = _with_figure(title, parameters, call) if is_displayed() and not context.previewing else call()
     step = getattr(result[0] if isinstance(result, tuple) and result else result, "step", None)
     if isinstance(step, Step) and step.layer is None and step.span is current().span:
         step.layer = made_at
+    return result
+
+
+def _with_figure(title: str, parameters: Callable[[], Size], call: Callable[[], object]) -> Any:
+    """A layer that holds others is drawn as their rows of the trace, not as its last op."""
+    context = current()
+    given = next((operand(value, "input") for value in context.operands if isinstance(value, Tensor)), None)
+    context.trace = rows = []
+    try:
+        result = _with_row(title, parameters, call)
+    finally:
+        context.trace = None
+    inner = [row for row in rows if row.depth == 1 and (row.parameters is not None or row.span != rows[0].span)]
+    if any(row.parameters is not None for row in inner):
+        context.figure = Layers(given, [rows[0], *inner])
     return result
 
 

@@ -53,8 +53,12 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
             result = evaluate(node.value, frame)
             at(node, frame)
             check_nested(result)  # it will be shown
-        elif execute([node], frame) is not None:
-            raise SourceError("syntax", "return, break or continue is outside a function or a loop", frame.place(node))
+        else:
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript):
+                context.displayed = frame.place(node)  # the prompt draws the cells that are written
+            if execute([node], frame) is not None:
+                message = "return, break or continue is outside a function or a loop"
+                raise SourceError("syntax", message, frame.place(node))
     except Exited as leaving:
         if leaving.notice is not None:
             context.emit(leaving.notice)

@@ -13,7 +13,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
-from tensorcli.ops.slices import check_indices, check_position, slice_length
+from tensorcli.ops.slices import check_indices, check_position, show_picking, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text
 from tensorcli.values import (
     Array,
@@ -33,6 +33,7 @@ from tensorcli.values.building import overwrite
 from tensorcli.values.data_sizes import MATCH, data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
 from tensorcli.values.recipes import fingerprints, recipe_of, spread, values_of
+from tensorcli.values.require import is_displayed
 from tensorcli.values.tensor import draws_in_part
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
@@ -50,6 +51,7 @@ class Selection(NamedTuple):
     axes: list[int]
     picked: Shape
     place: int
+    cut: tuple[Any, ...] | None  # the key that gives `basic`, if it is known
 
     @property
     def shape(self) -> Shape:
@@ -69,6 +71,15 @@ class Selection(NamedTuple):
     def key(self, arrays: Sequence[Array]) -> tuple[Array, ...]:
         pairs = zip(self.indices, arrays)
         return tuple(np.atleast_1d(a) if index.dtype == "bool" else a.astype(np.intp) for index, a in pairs)
+
+    def read(self, basic: Array, *arrays: Array) -> Array:
+        taken = np.asarray(self.leading(basic)[self.key(arrays)], basic.dtype)
+        return np.moveaxis(taken, range(len(self.picked)), self.placed)
+
+    def show(self, x: Tensor, parts: Sequence[Part], values: Tensor | None = None, sign: str = "") -> None:
+        if is_displayed():
+            kernel = None if self.cut is None else lambda a, *arrays: self.read(a[self.cut], *arrays)
+            show_picking(x, self.shape, parts, self.place, kernel, values, sign)
 
     @property
     def placed(self) -> range:
@@ -174,7 +185,9 @@ def select(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Se
     else:
         basic = unplaced(x, shape, tuple(strides))
     place = axes[0] if axes and "-" not in pattern.strip("-") else 0
-    return Selection(basic, [index for index, _ in indices], axes, _picked(x, indices), place)
+    return Selection(
+        basic, [index for index, _ in indices], axes, _picked(x, indices), place, (*key, ...) if known else None
+    )
 
 
 def _picked(x: Tensor, indices: list[tuple[Tensor, int]]) -> Shape:
@@ -196,12 +209,12 @@ def _picked(x: Tensor, indices: list[tuple[Tensor, int]]) -> Shape:
 
 def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Tensor:
     chosen = select(x, parts, integers_first)
+    chosen.show(x, parts)
     if not chosen.indices:
         return chosen.basic
 
     def kernel(a: Array, *arrays: Array) -> Array:
-        taken = np.asarray(chosen.leading(a)[chosen.key(arrays)], a.dtype)
-        return np.moveaxis(taken, range(len(chosen.picked)), chosen.placed)
+        return chosen.read(a, *arrays)
 
     result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
     if integers_first and not is_packed(x):
@@ -249,6 +262,7 @@ def set_item(
     shape = chosen.shape
     value = trimmed(value, len(shape))
     require_stretch(value, shape, "assign-shape", place_name())
+    chosen.show(x, parts, value, "+" * accumulate)
     part = recipe_of(chosen.basic)
     place = None if part is None else part.kernel
     if not all_known(shape) or not (chosen.basic.has_data or (place is not None and not x.has_data)):

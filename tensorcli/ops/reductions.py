@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
-from tensorcli.diagnostics.figures import Axes as AxesFigure
+from tensorcli.diagnostics import figures
 from tensorcli.ops.accepts import DTypeRule, need_kind, working
 from tensorcli.ops.axes import axes_of, axis_of
 from tensorcli.ops.expand import require_stretch
@@ -14,7 +14,8 @@ from tensorcli.ops.indexing import true_count
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
-from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, show
+from tensorcli.values.operands import called_name
 from tensorcli.values.traits import traits
 
 Kernel = Callable[[Array, tuple[int, ...]], Any]  # gets the axes, and may drop or keep them
@@ -56,12 +57,19 @@ def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
     return tuple(size for axis, size in enumerate(shape) if axis not in axes)
 
 
+def shown_shape(x: Tensor, axes: Sequence[int], keepdims: bool) -> Shape:
+    """The reduced shape of `x`, with its picture."""
+    shape = reduced_shape(x.shape, axes, keepdims)
+    show(lambda: figures.Reduction(operand(x), shape, axes, called_name("reduce")), x)
+    return shape
+
+
 def need_elements(x: Tensor, axes: Sequence[int], op: str) -> None:
     for axis in axes:
         if equal(x.shape[axis], 0):
             named = operand(x)
             message = f"{op} has nothing to choose from: axis {axis} of {named.name} is empty"
-            fail("empty-reduction", message, named, figure=AxesFigure(named, axis, "empty"), raises="ValueError")
+            fail("empty-reduction", message, named, figure=figures.Axes(named, axis, "empty"), raises="ValueError")
 
 
 def require_mask(where: Tensor | None, x: Tensor) -> None:
@@ -79,7 +87,7 @@ def summable(a: Array) -> Array:
 def over_axes(
     x: Tensor, axes: tuple[int, ...], keepdims: bool, dtype: DType, kernel: Kernel, on_symbols: bool = False
 ) -> Tensor:
-    shape: Any = reduced_shape(x.shape, axes, keepdims)
+    shape: Any = shown_shape(x, axes, keepdims)
     return build(shape, dtype, lambda a: np.reshape(np.asarray(kernel(a, axes)), shape), x, on_symbols=on_symbols)
 
 
@@ -233,7 +241,7 @@ def spread(
     """The variance, or with `root` the standard deviation."""
     refuse_list(axis)
     axes = reduced_axes(x, axis, where is not None or (skip_nan and dtypes.is_inexact(x.dtype)))
-    shape: Any = reduced_shape(x.shape, axes, keepdims)
+    shape: Any = shown_shape(x, axes, keepdims)
     require_mask(where, x)
 
     def kernel(a: Array, mask: Array | None) -> Any:

@@ -14,8 +14,10 @@ MAX_LINES = 26  # more than this, and the next statement starts a new slide
 
 # Without the script, and in print, every slide is shown whole.
 _STYLE = f"""
-body {{ margin: 0; background: {PAPER}; color: {INK}; font: clamp(14px, min(3.4vh, 2.6vw), 40px)/1.35 system-ui, sans-serif }}
-section {{ box-sizing: border-box; height: 100vh; padding: 4vh 5vw 7vh; display: flex; flex-direction: column; gap: 2vh }}
+body {{ margin: 0; background: {PAPER}; color: {INK};
+  font: clamp(14px, min(3.4vh, 2.6vw), 40px)/1.35 system-ui, sans-serif }}
+section {{ box-sizing: border-box; height: 100vh; padding: 4vh 5vw 7vh;
+  display: flex; flex-direction: column; gap: 2vh }}
 section.words {{ justify-content: center; font-size: 1.35em }}
 h1 {{ margin: 0; font-size: 1.7em; line-height: 1.15 }}
 p, pre {{ margin: 0; padding-left: .7em; border-left: .2em solid {BLUE}; overflow-wrap: anywhere }}
@@ -23,7 +25,8 @@ code, pre {{ font-family: {FONTS}; font-size: .9em; color: {TEAL}; white-space: 
 figure {{ margin: 0; flex: 1; min-height: 30vh }}
 svg {{ width: 100%; height: 100%; max-height: calc(var(--lines) * 5.2vh) }}
 svg > rect {{ display: none }}
-nav {{ display: none; position: fixed; inset: auto 2vw 1.5vh; align-items: center; gap: .6em; color: {GREY}; font-size: .6em }}
+nav {{ display: none; position: fixed; inset: auto 2vw 1.5vh; align-items: center; gap: .6em;
+  color: {GREY}; font-size: .6em }}
 nav span {{ flex: 1 }}
 button {{ font: inherit; color: inherit; background: none; border: 1px solid; border-radius: .4em; padding: .2em .8em }}
 @media screen {{
@@ -105,7 +108,9 @@ def _sections(slide: Slide) -> list[str]:
         if not pages or (sum(lines) > MAX_LINES and any(len(answer) > 1 for _, answer in pages[-1])):
             pages.append([])
         pages[-1].append(statement)
-    return [f"<section>{words}{_figure(page)}</section>" for page in pages] or [f'<section class="words">{words}</section>']
+    return [f"<section>{words}{_figure(page)}</section>" for page in pages] or [
+        f'<section class="words">{words}</section>'
+    ]
 
 
 def to_deck(slides: Sequence[Slide]) -> str:

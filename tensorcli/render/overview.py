@@ -16,6 +16,7 @@ from tensorcli.values import Array, DType, dtypes, np
 SHADES, BARS = "·░▒▓█", " ▁▂▃▄▅▆▇█"
 MAP_ROWS, MAP_COLUMNS = 8, 40
 BINS = 16
+FEW = 64  # elements, which need no picture
 CHUNK = 1 << 16  # elements at a time, so that a summary needs no copy of the tensor
 
 
@@ -125,9 +126,9 @@ def draw_overview(array: Array, dtype: DType, width: int) -> Picture:
         elif kind in "iuf":
             spread = _spread(distinct)
             facts += _facts(spread, kind == "f", repeats)
-            histogram = _histogram(spread) if spread.histogram.any() else BLANK
+            histogram = _histogram(spread) if spread.histogram.any() and array.size > FEW else BLANK
         mapped = array if array.size <= 1 << 22 else distinct
-        drawn, legend = _heat_map(mapped, width) if kind in "biuf" else ([], [])
+        drawn, legend = _heat_map(mapped, width) if kind in "biuf" and array.size > FEW else ([], [])
     facts.append(dim(counted(array.size, "string") if kind == "S" else byte_text(array.size * dtypes.itemsize(dtype))))
     summary = flow(([fact] for fact in facts), width, spaced=False)
     side = [*legend, *[BLANK, dim("histogram"), histogram] * bool(histogram)]

@@ -54,7 +54,9 @@ def _across(heads: Sequence[str], lists: Sequence[Array], dtype: str, role: str,
         rows: list[list[Text]] = []
         for head, items in zip(heads, lists):
             shown = ends(len(items), most)
-            written = iter(texts([items[at] for at in shown if at is not None], dtype if items is lists[-1] else "int64", 4))
+            written = iter(
+                texts([items[at] for at in shown if at is not None], dtype if items is lists[-1] else "int64", 4)
+            )
             rows.append([dim(head), *(dim("…") if at is None else ink(next(written), role) for at in shown)])
         if breadth(picture := grid(rows, "<>")) <= width:
             break
@@ -68,7 +70,10 @@ def _grouped(tensor: Compressed, starts: list[int], role: str) -> Picture:
     columns: list[Sequence[Text]] = [list(map(dim, ("column" if tensor.axis else "row", *_names(tensor))))]
     for at, (start, end) in enumerate(pairwise(starts)):
         sizes = [max(len(minor[n]), len(written[n])) for n in range(start, end)]
-        lists = (join(" ", (ink(item.rjust(n), role) for item, n in zip(each[start:end], sizes))) for each in (minor, written))
+        lists = (
+            join(" ", (ink(item.rjust(n), role) for item, n in zip(each[start:end], sizes)))
+            for each in (minor, written)
+        )
         columns += [[dim("│")] * 4, [dim(at), ink(start, "strong"), *lists]]
     return grid(list(zip(*columns, [dim("│")] * 4, ["", ink(starts[-1], "strong"), "", ""])), gap=1)
 

@@ -153,6 +153,7 @@ def view(base: Tensor, shape: Sequence[Size], kernel: Kernel, strides: Shape | N
     else:
         result.storage.base = base
     result.strides = strides
+    result.viewed = base if base.viewed is None else base.viewed
     result.draws = base.draws
     if not result.has_data:
         remember(result, kernel, (base,), True)

@@ -50,14 +50,19 @@ def concrete(size: Size, what: str) -> int:
     return size
 
 
+def is_displayed() -> bool:
+    """Whether the result of the running op gets a picture. In a Python file none does."""
+    context = current()
+    return context.displayed is context.span and context.displayed is not None and context.calculator
+
+
 def show(figure: Callable[[], Figure], of: object = None) -> None:
     """The picture of the op that has just succeeded. It is made only if this op's result is displayed.
 
     A rule that is also a step of other ops gives the tensor that it is `of`, which the user must have written.
     """
-    context = current()
-    if context.displayed is not None and context.displayed is context.span:
-        context.figure = figure() if of is None or span_of(of) else None
+    if is_displayed():
+        current().figure = figure() if of is None or span_of(of) else None
 
 
 def warn(

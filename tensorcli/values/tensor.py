@@ -70,6 +70,7 @@ class Tensor(Value):
     """Make one with `build`, `view`, `absent` or `from_array`."""
 
     strides: Shape | None = None  # in elements; None is row-major and contiguous
+    viewed: Tensor | None = None  # for a view: the tensor that first had its storage
     step: Step | None = None
     literal: Any = None  # the Python number or list that this stands for, whose dtype may yield to another's
     symbols: Array | None = None  # for a small integer tensor made from sizes: an object array of them

@@ -7,14 +7,16 @@ from typing import Any
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member, Property, Routine, Row
+from tensorcli.diagnostics.figures import Memory
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.frames import Runtime
 from tensorcli.lang.protocols import get_item, listed
 from tensorcli.ops import layout, queries, transpose
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.types import DenseOrSparse
 from tensorcli.shapes import Shape, equal, product, shape_text
 from tensorcli.shapes import Size as AxisSize
-from tensorcli.values import Object, Tensor, Unknown, fail, operand, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, show, unsupported
 
 
 class Size(tuple[Any, ...], Object):
@@ -75,6 +77,7 @@ def size(x: DenseOrSparse, dim: int | None = None) -> Size | AxisSize:
 
 def stride(x: Tensor, dim: int | None = None) -> Shape | AxisSize:
     """The elements in memory from one position to the next, along each axis or one."""
+    show(lambda: Memory(operand(x).name, x, current().state(Runtime).main))
     return layout.strides_of(x) if dim is None else layout.strides_of(x)[axis_of(x, dim)]
 
 

@@ -21,7 +21,7 @@ from tensorcli.ops.accepts import (
 )
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.layout import laid_out_like
-from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_shape
+from tensorcli.ops.reductions import gathered, lone_axis, need_elements, shown_shape
 from tensorcli.ops.reshape import flatten
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Size
@@ -71,7 +71,7 @@ def _chosen(x: Tensor, dim: int, keepdim: bool, name: str, choose: Any) -> Recor
     """`choose` gets sorted rows, and gives a position in each."""
     axes = [lone_axis(x, dim)][: x.rank]
     need_elements(x, axes, name)
-    shape: Any = reduced_shape(x.shape, axes, keepdim)
+    shape: Any = shown_shape(x, axes, keepdim)
 
     def kernel(a: Array) -> tuple[Array, Array]:
         rows = gathered(a, axes)

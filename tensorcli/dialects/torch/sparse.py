@@ -44,12 +44,13 @@ def old_constructor(indices: Tensor, values: Tensor, shape: Shape | None) -> Spa
 
 
 def compressed_tensor(
-    starts: Tensor, minor: Tensor, values: object, shape: Shape | None, dtype: DType | None, axis: int
+    pointers: object, indices: object, values: object, shape: Shape | None, dtype: DType | None, axis: int
 ) -> SparseTensor:
     """The entries of row i (CSR) or column i (CSC) are those from the i-th start to the next.
 
     >>> torch.sparse_csr_tensor([0, 1, 3], [2, 0, 1], [1., 2., 3.], (2, 3))
     """
+    starts, minor = POLICY.to_tensor(pointers), POLICY.to_tensor(indices)
     if starts.rank == minor.rank == 1 and starts.dtype == minor.dtype == "int64":
         shape = shape or (starts.shape[0] - 1, places_for(minor))[:: -1 if axis else 1]
         if made := compressed.from_parts(starts, minor, POLICY.to_tensor(values, dtype), shape, axis):
@@ -117,7 +118,7 @@ def moved(x: SparseTensor, *places: object, **options: object) -> SparseTensor:
 
 def _compressed_rows(axis: int, major: str, minor: str) -> list[Row]:
     name = compressed.LAYOUTS[axis]
-    parts = f"c{major}_indices: starts, {minor}_indices: minor, values, size: shape = None"
+    parts = f"c{major}_indices: pointers, {minor}_indices: indices, values, size: shape = None"
     return [
         Row(f"sparse_{name}_tensor", compressed_tensor, f"{parts}, *, dtype=None, device: _ = None", axis=axis),
         Row(f"Tensor.to_sparse_{name} SparseTensor.to_sparse_{name}", compressed.compress, "x", axis=axis),

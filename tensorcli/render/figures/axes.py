@@ -71,11 +71,13 @@ def draw_reduction(figure: Reduction, width: int) -> Picture:
         return [dim(f"{figure.verb}: all {count} elements of ") + shape_ink(operand.shape) + dim(" meet in one")]
     kept = [axis for axis in range(rank) if len(figure.result) == rank or axis not in axes]
     ends = [End(size_ink(size, tone(axis)), [axis]) for size, axis in zip(figure.result, kept)]
-    notes = [ink(figure.verb, "strong") if axis in axes else "" for axis in range(rank)]
+    notes = [ink(figure.verb.removeprefix("reduce_"), "strong").cut(12) if axis in axes else "" for axis in range(rank)]
     remark = "keepdims leaves a 1, so it broadcasts back" if len(kept) == rank else f"{count} elements meet in each"
     remark = f"in groups of {count}" if figure.outcome else remark
     wired = axis_wiring(operand, notes, ends, width, remark) or change(operand, figure.result, width)
-    blocks = (_groups(figure, corner, width) for corner in corners(operand.shape, axes) if prod(corner) <= MAX_CELLS)
+    idle = [axis for axis in range(rank) if axis not in axes and operand.shape[axis] != 1]
+    smaller = corners(operand.shape, [*axes, *idle[-1:]])
+    blocks = (_groups(figure, corner, width) for corner in smaller if prod(corner) <= MAX_CELLS)
     return stacked(wired, next(filter(None, blocks), []))
 
 

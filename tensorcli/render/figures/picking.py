@@ -70,10 +70,10 @@ def _axes(figure: Picking, parts: Sequence[tuple[range, Any]], width: int) -> Pi
         remark = "one for each True"
     elif indices:
         remark = "the index gives its own shape" * (len(indices[0].operand.shape) == count > 1)
+    elif any(axes and not isinstance(part, slice) for axes, part in parts):
+        remark = "an integer drops its axis"
     else:
-        remark = (
-            "an integer drops its axis" if any(axes and not isinstance(part, slice) for axes, part in parts) else ""
-        )
+        remark = "None adds an axis" * any(part is None for _, part in parts)
     notes = [_note(part) for axes, part in parts for _ in axes]
     heads = dim("index"), ink("result" if figure.values is None else "written", "strong")
     wired = axis_wiring(figure.operand, notes, results, width, remark, heads)
@@ -84,7 +84,7 @@ def _index_blocks(parts: Sequence[tuple[range, Any]]) -> list[Part]:
     """The index tensors, but for a list, which its name spells out."""
     blocks: list[Part] = []
     for _, part in parts:
-        if isinstance(part, Index) and drawable(part.operand.shape) and not part.operand.name.startswith("["):
+        if isinstance(part, Index) and drawable(part.operand.shape) and not str(_note(part)).startswith("["):
             cell = (lambda on: ink("T", "strong") if on else dim("F")) if part.operand.dtype == "bool" else ink
             blocks.append((name_ink(part.operand, "", "index"), cell_block(part.values, cell)))
     return blocks
