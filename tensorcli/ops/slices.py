@@ -25,9 +25,10 @@ def show_picking(
     values: Tensor | None = None,
     sign: str = "",
     width: int = 1,
+    role: str = "",
 ) -> None:
     """The picture of `x[parts]`, or of writing `values` there. `kernel` gets an array and those of the index tensors,
-    each of which covers `width` axes unless it is a mask."""
+    each of which covers `width` axes unless it is a mask. A layer's own tensor has a `role` for a name."""
 
     def index(part: Tensor) -> Index:
         return Index(operand(part, "index"), part.data, part.rank if part.dtype == "bool" else width)
@@ -37,9 +38,9 @@ def show_picking(
         arrays = [part.values for part in described if isinstance(part, Index)]
         read = None if kernel is None or any(each is None for each in arrays) else lambda a: kernel(a, *arrays)
         written = None if values is None else operand(values, "values")
-        return Picking(operand(x, "target"), shape, described, place, read, written, sign)
+        return Picking(operand(x, role or "input"), shape, described, place, read, written, sign)
 
-    show(figure, x if values is None else values)
+    show(figure, None if role else x if values is None else values)
 
 
 def out_of_range(x: Tensor, axis: int, position: Size, at_run: bool = False, drawn: bool = False) -> NoReturn:

@@ -10,8 +10,9 @@ from tensorcli.shapes import all_known
 from tensorcli.values import Object, Tensor, Unknown, unsupported
 
 # These give memory of their own. Many other functions give a view of a temporary array, which is not modelled.
-_OWNERS = frozenset(
-    ["array", "asarray", "arange", "zeros", "ones", "empty", "full", "eye", "zeros_like", "ones_like", "empty_like", "full_like", "rand", "randn", "copy", "astype", "flatten", "ascontiguousarray", "asfortranarray", "concatenate", "add", "sub", "mul", "truediv", "matmul"]
+_OWNERS = (
+    "array asarray arange zeros ones empty full eye zeros_like ones_like empty_like full_like rand randn"
+    " copy astype flatten ascontiguousarray asfortranarray concatenate add sub mul truediv matmul"
 )
 _FLAGS = ("c_contiguous", "f_contiguous", "owndata", "writeable", "aligned", "writebackifcopy")
 
@@ -22,7 +23,7 @@ def _owns(a: Tensor) -> bool:
     if a.step.op == "getitem":  # index arrays give a transposed view when they are not first
         return a.rank < 2
     # With ndmin, array gives a view.
-    return a.step.op in _OWNERS and not (a.step.op == "array" and a.rank > 1 and a.shape[0] == 1)
+    return a.step.op in _OWNERS.split() and not (a.step.op == "array" and a.rank > 1 and a.shape[0] == 1)
 
 
 def base(a: Tensor) -> Tensor | Unknown | None:

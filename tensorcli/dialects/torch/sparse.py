@@ -51,11 +51,13 @@ def compressed_tensor(
     >>> torch.sparse_csr_tensor([0, 1, 3], [2, 0, 1], [1., 2., 3.], (2, 3))
     """
     starts, minor = POLICY.to_tensor(pointers), POLICY.to_tensor(indices)
+    made = None
     if starts.rank == minor.rank == 1 and starts.dtype == minor.dtype == "int64":
         shape = shape or (starts.shape[0] - 1, places_for(minor))[:: -1 if axis else 1]
-        if made := compressed.from_parts(starts, minor, POLICY.to_tensor(values, dtype), shape, axis):
-            return made
-    unsupported("a compressed tensor is supported as one matrix, with int64 indices that are known and in order")
+        made = compressed.from_parts(starts, minor, POLICY.to_tensor(values, dtype), shape, axis)
+    if made is None:
+        unsupported("a compressed tensor is supported as one matrix, with int64 indices that are known and in order")
+    return made
 
 
 def in_coo(x: SparseTensor) -> SparseTensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorcli.ops.axes import counted
 from tensorcli.ops.nn.checks import cast_hint, require_ids_below
 from tensorcli.ops.nn.norms import shortened
+from tensorcli.ops.slices import show_picking
 from tensorcli.values import Array, DType, Tensor, absent, build, current, fail, np, operand
 
 
@@ -31,7 +32,9 @@ def embedding(
         found = np.asarray(rows[at], rows.dtype)
         return found if max_norm is None else shortened(found, power, tuple(range(at.ndim, found.ndim)), max_norm)
 
-    return build((*ids.shape, *table.shape[1:]), table.dtype, kernel, table, ids)
+    shape = (*ids.shape, *table.shape[1:])
+    show_picking(table, shape, [ids], 0, lambda rows, at: rows[at], role="table")
+    return build(shape, table.dtype, kernel, table, ids)
 
 
 def dropout(x: Tensor, rate: float, training: bool = True) -> Tensor:
