@@ -12,13 +12,23 @@ from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
 from tensorcli.ops.suspicions import watch
 from tensorcli.shapes import Step
-from tensorcli.values import Failure, LimitPassed, SparseTensor, Tensor, TraceRow, costs, current
+from tensorcli.values import Failure, LimitPassed, NotFollowed, SparseTensor, Tensor, TraceRow, Unknown, costs, current
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
+from tensorcli.values.open_tensor import Cases
+from tensorcli.values.unknown import TensorNeeded
+
+# Their inputs all have one rank.
+_JOINS = frozenset({"stack", "cat", "concat", "concatenate", "array", "asarray", "tensor", "as_tensor"})
+# They give an array whatever they get. Most functions of NumPy would hand back a table or another library's tensor.
+_CONVERSIONS = _JOINS | {"ascontiguousarray", "expand_dims", "vstack", "hstack", "dot", "convert_to_tensor", "cast"}
 
 
 class OpHooks(Conversions):
     """The part of a policy that acts around each op."""
+
+    keeps_its_tensors = False  # whatever an op gets, it gives this dialect's tensors
+    own_methods: frozenset[str] = frozenset()  # to call one of these on an unknown shows it to be such a tensor
 
     def finish(self, result: object) -> None:
         """The last word on each op's result."""
@@ -76,6 +86,7 @@ class Op(Builtin):
         outer = context.dialect, context.in_op, context.guessing, len(context.converted)
         context.dialect = self.policy
         context.in_op = context.in_op or self.pure
+        stopped = None
         try:
             out = kwargs["out"] if (lent := "out" in kwargs and self._lends_out) else None
             given = {key: value for key, value in kwargs.items() if key != "out"} if lent else kwargs
@@ -99,17 +110,44 @@ class Op(Builtin):
             # Data of a known shape and an open dtype, as from a CSV file, is tried under each dtype that it may have.
             if (retry := getattr(getattr(error, "because", None), "retry", None)) is not None:
                 return retry(self, args, kwargs)
-            unknown = recover(error, self.title, (args, kwargs))
-            forget_targets(self.title, args, kwargs, unknown)
-            return unknown
+            if not (isinstance(error, NotFollowed) and self._can_try(error, args, kwargs)):
+                unknown = recover(error, self.title, (args, kwargs))
+                forget_targets(self.title, args, kwargs, unknown)
+                return unknown
+            stopped = error
         finally:
             context.dialect, context.in_op, context.guessing, converted = outer
             del context.converted[converted:]
+        if stopped is not None:
+            return self._in_each_case(stopped, args, kwargs)
         if self.pure and not context.in_op:
             self.policy.finish(result)
             self.policy.hand_back(self, args, result)
             self.policy.observe(self.name, args, kwargs, result)
             remember(self.name.strip("_"), (args, kwargs), result)
+        return result
+
+    def _can_try(self, stopped: NotFollowed, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
+        if not self.pure or "out" in kwargs or any(value.node is not None for value in values_in((args, kwargs), 6)):
+            return False
+        if isinstance(stopped.because, Cases):
+            return True
+        if not isinstance(stopped, TensorNeeded) or not stopped.because.can_open():
+            return False
+        if self.policy.keeps_its_tensors:
+            return not self.name.endswith("etitem__")  # an index may as well be a slice or a tuple
+        return self.name in _CONVERSIONS and (self.policy.traits.plain_arrays or current().interceptor is None)
+
+    def _in_each_case(self, stopped: NotFollowed, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        from tensorcli.binding.writes import forget_targets
+        from tensorcli.values.trials import in_each_case
+
+        def apply(*given: object, **named: object) -> object:
+            return self.apply(given, named)
+
+        result = in_each_case(apply, *args, kwargs=kwargs, stopped=stopped, one_rank=self.name in _JOINS)
+        if type(result) is Unknown and result.kind is None:
+            forget_targets(self.title, args, kwargs, result)
         return result
 
 

@@ -10,21 +10,23 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.lang.attributes import set_attribute
 from tensorcli.lang.containers import indexed, iterate, listed
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import Frame, fresh
+from tensorcli.lang.frames import Frame, fresh, held
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, made, shape_text, symbol
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
 from tensorcli.values.assuming import bind
+from tensorcli.values.open_tensor import Cases, OpenTensor
+from tensorcli.values.trials import in_each_case
 
 
 def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
     """`value`, remembering the variable that holds it."""
     if isinstance(value, int | Expr) and not isinstance(value, bool):
         return made(value, "name", value, name=name, span=frame.place(target))
-    if isinstance(value, Tensor | SparseTensor) and value.step is not None and value.step.name is None:
+    if isinstance(value, Tensor | SparseTensor | OpenTensor) and value.step is not None and value.step.name is None:
         value.step.name = name
-    return value
+    return held(value)
 
 
 def assign(target: ast.expr, value: Any, frame: Frame, statement: ast.AST | None = None) -> None:
@@ -50,6 +52,9 @@ def assign(target: ast.expr, value: Any, frame: Frame, statement: ast.AST | None
 def _unpacked(targets: list[ast.expr], value: Any, frame: Frame) -> list[Any]:
     star = next((position for position, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     wanted = len(targets) - (star is not None)
+    if isinstance(value, Cases):
+        items = in_each_case(lambda case: _unpacked(targets, case, frame), value)
+        return items if isinstance(items, list) else [items.derived() for _ in targets]
     if isinstance(value, Unknown) and value.kind in (int, float) and value.gap.reason != REASON:
         fail("unpack", f"{wanted} names cannot take one {value.kind.__name__}", raises="TypeError")
     if isinstance(value, Unknown) and value.shape is None:

@@ -13,7 +13,7 @@ from tensorcli.lang.joining import join, merge_into
 from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided, negate
-from tensorcli.shapes import root_of
+from tensorcli.shapes import root_of, symbols_in
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.source import Span
@@ -173,8 +173,9 @@ def _may_leave(arm: Arm, frame: Frame) -> None:
 def _report_failing_arm(failure: Failure, condition: object, place: Span) -> None:
     diagnostic = failure.diagnostic
     diagnostic.labels.append(Label(place, "only one way of this condition leads to the failure"))
-    if isinstance(condition, Unknown) and condition.kind is None:
-        # The condition is about something that was not followed, so this arm may be dead code.
+    sizes = symbols_in(condition.left) | symbols_in(condition.right) if isinstance(condition, Undecided) else ()
+    if isinstance(condition, Unknown) and (condition.kind is None or any(n.fixed and not n.name for n in sizes)):
+        # The condition is about something that was not followed or not read, so this arm may be dead code.
         diagnostic.severity = "unsupported"
         diagnostic.hints.append(f"which way it goes is not known, because {condition.gap.reason}")
     else:

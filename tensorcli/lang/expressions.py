@@ -18,14 +18,16 @@ from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.joining import blurred, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
-from tensorcli.lang.natives import FrameBuiltin, View, python_error, type_error
+from tensorcli.lang.natives import FrameBuiltin, Native, View, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
-from tensorcli.values import NotFollowed, OpenList, Unknown, current, unsupported
+from tensorcli.values import NotFollowed, Object, OpenList, Unknown, current, unsupported
 from tensorcli.values.assuming import simplify
 from tensorcli.values.calls import PLAIN_TYPES, recover
-from tensorcli.values.unknown import give_up
+from tensorcli.values.open_tensor import Cases
+from tensorcli.values.trials import in_each_case, opened
+from tensorcli.values.unknown import TensorNeeded, give_up
 
 HANDLERS = Handlers()
 
@@ -329,6 +331,12 @@ def _call(node: ast.Call, frame: Frame) -> Any:
         receiver = evaluate(node.func.value, frame)
         if isinstance(receiver, Unknown):
             spoil_aliases(receiver, by_method=True)
+            if (
+                receiver.can_open()
+                and not receiver.harmless
+                and (owner := frame.runtime.host.owner_of_method(node.func.attr))
+            ):
+                receiver = opened(TensorNeeded(receiver, owner, sure=True))
         try:
             callee = _attribute_of(receiver, node.func, frame)
         except NotFollowed as stopped:
@@ -349,6 +357,8 @@ def _call(node: ast.Call, frame: Frame) -> Any:
                 spread = False
             elif isinstance(value, Unknown | OpenList) and callee is builtins["zip"] and len(node.args) == 1:
                 return _columns(value)
+            elif isinstance(value, Cases) and not _is_programs(callee):
+                callee, spread = _spreading(callee, len(args)), False
             elif isinstance(value, Unknown):
                 callee, spread = _not_made(value, receiver, node), False
         args += listed(value) if spread else [value]
@@ -374,6 +384,19 @@ def _call(node: ast.Call, frame: Frame) -> Any:
         if isinstance(callee, FrameBuiltin):
             args.insert(0, frame)
     return call(callee, *args, **kwargs)
+
+
+def _is_programs(callee: object) -> bool:
+    return isinstance(callee, Unknown | Object | type) or hasattr(getattr(callee, "function", callee), "definition")
+
+
+def _spreading(callee: object, position: int) -> Native:
+    """`callee`, for an argument at `position` that is spread and has another length in each case."""
+
+    def spread(*args: object, **kwargs: object) -> object:
+        return call(callee, *args[:position], *listed(args[position]), *args[position + 1 :], **kwargs)
+
+    return Native("a call", lambda *args, **kwargs: in_each_case(spread, *args, kwargs=kwargs))
 
 
 def _not_made(spread: Unknown, receiver: object, node: ast.Call) -> Unknown:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from tensorcli.source import Facts, Source, Span
-from tensorcli.values import Failure, Tensor, Unknown, current
+from tensorcli.values import Dialect, Failure, Tensor, Unknown, current
 from tensorcli.values.context import fresh as fresh
 from tensorcli.values.modules import Module
+from tensorcli.values.unknown import resolved
 
 if TYPE_CHECKING:
     from tensorcli.lang.exits import Exits
@@ -28,6 +29,9 @@ class Host(Protocol):
 
     def calculator_name(self, name: str) -> object:
         """A bare or preloaded name, or ABSENT."""
+
+    def owner_of_method(self, name: str) -> Dialect | None:
+        """The dialect in use whose tensors alone have such a method."""
 
     def calculator_names(self) -> list[str]: ...
 
@@ -168,8 +172,19 @@ class Frame:
         return span
 
 
+def held(value: Any) -> Any:
+    """What a variable gets. One unknown may stand for every item of a list, but a variable holds one value."""
+    if type(value) is not Unknown or value.single or value.kind is not None or id(value) in runtime().aliases:
+        return value
+    own = value.copy()
+    own.single = True
+    return own
+
+
 def seen(value: Any) -> Any:
-    """What is still known of a list or a dict that code which was not followed may have changed."""
+    """What is known by now of a container that code which was not followed may have changed, or of an unknown."""
+    if isinstance(value, Unknown):
+        return resolved(value)
     spoiled = current().spoiled
     if spoiled and id(value) in spoiled:
         return spoiled[id(value)][1]

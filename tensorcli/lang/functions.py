@@ -9,7 +9,7 @@ from typing import Any
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import Frame, Handlers, fresh
+from tensorcli.lang.frames import Frame, Handlers, fresh, held
 from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import scope_of
@@ -72,7 +72,9 @@ class Function(Attributed):
         context = current()
         context.spend(2)
         frame = Frame("function", self.source, self.closure, self)
-        frame.names = fresh(self._bind(args, kwargs))
+        frame.names = names = fresh(self._bind(args, kwargs))
+        if Unknown in map(type, names.values()):
+            names.update({name: held(value) for name, value in names.items()})
         frame.runtime.called.add(self.definition)
         if len(context.stack) >= limits.CALL_DEPTH:
             if frame.runtime.branching:

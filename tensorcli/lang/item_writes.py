@@ -22,6 +22,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
+from tensorcli.values.open_tensor import Cases
+from tensorcli.values.trials import in_each_case
 
 
 def set_item(container: Any, key: Any, value: Any) -> None:
@@ -30,6 +32,8 @@ def set_item(container: Any, key: Any, value: Any) -> None:
     special = special_method(container, "__setitem__")
     if isinstance(container, Tensor | SparseTensor):
         container.dialect.operate("__setitem__", container, plain_key(key), value)
+    elif isinstance(container, Cases):
+        in_each_case(set_item, container, key, value)
     elif special is not None:
         special(key, value)
     elif isinstance(container, Table):

@@ -30,6 +30,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.calls import recover
 from tensorcli.values.journal import restore
+from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import give_up
 
 HANDLERS = Handlers(
@@ -152,6 +154,8 @@ def _updated(before: Any, node: ast.AugAssign, frame: Frame) -> Any:
 def _in_place(name: str, target: Any, other: Any) -> Any:
     """`target op= other`."""
     method = f"__i{name}__"
+    if isinstance(target, OpenTensor):
+        return in_each_case(_in_place, name, target, other)
     if isinstance(target, list | dict | set | OpenList):
         spoil_aliases(target)
     if isinstance(target, Tensor):

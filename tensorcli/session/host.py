@@ -10,7 +10,7 @@ from tensorcli.binding.operation import Op
 from tensorcli.lang.frames import ABSENT
 from tensorcli.source import Source
 from tensorcli.source.files import read_sources
-from tensorcli.values import Tensor
+from tensorcli.values import Dialect, Tensor
 from tensorcli.values.modules import Module
 
 _SIZE_PARAMETERS = ("Shape", "Axes")
@@ -20,10 +20,16 @@ class DialectHost:
     def __init__(self) -> None:
         self.edited: dict[str, Source] = {}  # by real path: modules to use in place of what is on disk
         self.imported: set[str] = set()
+        self._libraries: set[str] = set()
         self._read: dict[tuple[str, int], Source] = {}
 
     def library(self, name: str) -> Module | None:
+        self._libraries.add(name)
         return registry.Namespace(registry.library(name), "") if name in registry.LIBRARIES and name != "bare" else None
+
+    def owner_of_method(self, name: str) -> Dialect | None:
+        policy = registry.library("torch").package.POLICY if "torch" in self._libraries else None
+        return policy if policy and name in policy.own_methods else None
 
     def calculator_name(self, name: str) -> object:
         if name in registry.PRELOADED:

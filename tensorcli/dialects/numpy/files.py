@@ -14,8 +14,12 @@ from tensorcli.binding.rows import Routine
 from tensorcli.ops import files
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.types import Axes
-from tensorcli.values import DType, Object, Tensor, Unknown, build, current, disk, dtypes, fail, np, unsupported
+from tensorcli.shapes import Shape
+from tensorcli.shapes.algebra import open_size
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, disk, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
+from tensorcli.values.trials import opened
+from tensorcli.values.unknown import TensorNeeded
 
 
 class NpzFile(Object):
@@ -77,9 +81,12 @@ def _copy(value: object) -> object:
     return value if isinstance(value, Unknown) else resolve("numpy.array")(value)
 
 
-def load(file: object) -> object:
+def load(file: object, allow_pickle: object) -> object:
     """A .npy file gives its array, and a .npz file its arrays by name."""
     found = contents_of(file, "numpy")
+    if isinstance(found, disk.Missing) and (name := str(disk.name_of(file))).endswith(".npy") and allow_pickle is False:
+        found.gap.file = name
+        return opened(TensorNeeded(found, current().dialect))
     if isinstance(found, Unknown):
         return found
     if isinstance(found, disk.Saved):
@@ -92,6 +99,15 @@ def load(file: object) -> object:
     if kind == "npy":
         return files.npy(found)
     return NpzFile(found.name, files.archive_names(found), partial(files.archive_member, found))
+
+
+def memmap(filename: object, dtype: DType = "uint8", mode: str = "r+", shape: Shape | None = None) -> Tensor:
+    """An array of `shape` that lies in a file, or else all of the file as a vector. The data is not read."""
+    if mode in ("w+", "write") and shape is None:
+        fail("arguments", "a new memmap needs a shape", raises="ValueError")
+    if mode not in ("r", "c", "readonly", "copyonwrite"):
+        disk.write(filename)
+    return absent((open_size(),) if shape is None else shape, dtype)
 
 
 def _require_room(file: disk.OnDisk) -> None:
@@ -197,9 +213,8 @@ def savetxt(fname: object, X: Tensor | Unknown) -> None:
 _LAYOUT = ("fmt", "delimiter", "newline", "header", "footer", "comments", "encoding")
 
 ROWS = [
-    Routine(
-        "load", load, "file, mmap_mode: _ = None, allow_pickle: _ = False, fix_imports: _ = True, encoding: _ = None"
-    ),
+    Routine("load", load, "file, mmap_mode: _ = None, allow_pickle=False, fix_imports: _ = True, encoding: _ = None"),
+    Routine("memmap", memmap, "filename, dtype='uint8', mode='r+', offset: _ = 0, shape=None"),
     Routine("loadtxt", loadtxt),
     Routine("genfromtxt", genfromtxt),
     Routine("save", save, "file, arr, allow_pickle: _ = True"),

@@ -11,6 +11,7 @@ from tensorcli.binding.operation import Op
 from tensorcli.binding.policy import DTypeObject
 from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.diagnostics.figures import Axes
+from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.dialects.torch.shapes import in_format
@@ -22,6 +23,7 @@ from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Expr, less
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
 from tensorcli.values.callables import Builtin
+from tensorcli.values.unknown import TensorNeeded
 
 OPTIONS = "dtype=None, layout: _ = None, device: _ = None, requires_grad=False, pin_memory: _ = False"
 LIKE_OPTIONS = f"{OPTIONS}, memory_format=None"
@@ -103,6 +105,8 @@ def as_tensor(data: object, dtype: DType | None = None) -> Tensor:
 
 def from_numpy(ndarray: object) -> Tensor:
     """The array's shape, dtype and memory. NumPy's float64 stays float64."""
+    if isinstance(ndarray, Unknown):
+        raise TensorNeeded(ndarray, NUMPY, sure=True)
     if not isinstance(ndarray, Tensor) or ndarray.scalar or ndarray.dialect.name not in ("numpy", "bare"):
         wrong_type("the argument of from_numpy", "a NumPy array", ndarray)
     return as_tensor(ndarray)

@@ -15,6 +15,7 @@ from tensorcli.ops.promotion import torch_promotion
 from tensorcli.ops.scalars import element
 from tensorcli.shapes import Expr
 from tensorcli.values import DType, Object, SparseTensor, Tensor, Unknown, current, fail, operand, unsupported
+from tensorcli.values.unknown import TensorNeeded
 
 TYPE_NAMES = {
     "float32": "Float",
@@ -46,6 +47,11 @@ class TorchPolicy(Policy):
     priority = 2
     traits = TorchTraits()
     default_int = "int64"
+    keeps_its_tensors = True
+    own_methods = frozenset(
+        {"size", "dim", "numel", "long", "contiguous", "unsqueeze", "permute", "narrow", "unbind", "masked_fill"}
+        | {"view_as", "expand_as", "type_as", "new_zeros", "new_ones", "new_full"}
+    )
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
 
@@ -68,6 +74,8 @@ class TorchPolicy(Policy):
             value = element(value)
         if numbers and isinstance(value, int | float | complex | Expr | Unknown):
             return self.to_tensor(value)
+        if isinstance(value, Unknown):
+            raise TensorNeeded(value, self, sure=True)
         if isinstance(value, SparseTensor):
             unsupported(f"a sparse tensor is not supported as {name}")
         if isinstance(value, Tensor):

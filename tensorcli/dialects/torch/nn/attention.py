@@ -98,13 +98,10 @@ class MultiheadAttention(Layer):
     def _layer_operands(self, *given: object) -> list[Tensor]:
         order = "batch, steps" if self.batch_first else "steps, batch"
         layouts = {3: f"{order}, features", 2: "steps, features"}
-        rank = next((x.rank for x in given if isinstance(x, Tensor)), 3)
-        made: dict[int, Tensor] = {}
+        inputs = list(map(self._layer_input, given))
+        rank = inputs[0].rank
         tensors: list[Tensor] = []
-        for value, width, role in zip(given, (self.embed_dim, self.kdim, self.vdim), ("query", "key", "value")):
-            if id(value) not in made:
-                made[id(value)] = self._layer_input(value, [*[None] * (rank - 1), width])
-            x = made[id(value)]
+        for x, width, role in zip(inputs, (self.embed_dim, self.kdim, self.vdim), ("query", "key", "value")):
             self._layer_rank(x, {rank: layouts[rank]} if tensors else layouts, raises="AssertionError")
             self._layer_width(x, -1, width, "feature", "features", f"the {role}")
             tensors.append(self._layer_same_dtype(x, self.out_proj.weight, f"the {role}"))

@@ -77,7 +77,7 @@ class _ConvNd(Layer):
 
     def _layer_checked(self, input: object) -> Tensor:
         axes, weight = self._layer_axes, self.weight
-        x = self._layer_input(input, [None, self.in_channels, *[None] * axes])
+        x = self._layer_input(input)
         if not axes < x.rank <= axes + 2:
             self._layer_rank(x, {axes + 2: f"batch, channels, {SPATIAL[axes]}", axes + 1: f"channels, {SPATIAL[axes]}"})
         if isinstance(weight, Tensor) and weight.rank == axes + 2:
@@ -92,7 +92,7 @@ class _ConvNd(Layer):
         return self._conv_forward(self._layer_checked(input) if plain else input, self.weight, self.bias)
 
     def _conv_forward(self, input: object, weight: object, bias: object = None) -> Any:
-        x = self._layer_input(input, [None] * (self._layer_axes + 2))
+        x = self._layer_input(input)
         padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
             totals = [step * (size - 1) for step, size in zip(self.dilation, self.kernel_size)]

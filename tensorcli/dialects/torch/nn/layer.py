@@ -15,7 +15,6 @@ from tensorcli.binding.rows import Member
 from tensorcli.binding.signature import bind_named, written_signature
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.real import library_classes
@@ -44,6 +43,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.calls import values_in
+from tensorcli.values.unknown import TensorNeeded
 
 ResultT = TypeVar("ResultT")
 
@@ -133,15 +133,13 @@ class Layer(Module):
         return ", ".join(parts)
 
     def _layer_input(self, value: object, expected: Sequence[Size | None] | None = None, dtype: str = "") -> Tensor:  # noqa: RET503
-        """`value` as a tensor. An unknown one is taken to have the `expected` shape, if that is given."""
+        """`value` as a tensor. An unknown one gets the `expected` shape, if only that would do, or else is opened."""
         if isinstance(value, Tensor) and value.dialect is POLICY:
             return value
         if isinstance(value, Unknown):
-            wanted = dtype or self._layer_float()
-            if isinstance(value, Features) and expected:
-                expected = [*expected[:-1], value.width]
-            possible = getattr(value, "possible_dtypes", (wanted,))
-            return POLICY.to_tensor(recovered(value, wanted if wanted in possible else possible[0], expected))
+            if expected is None:
+                raise TensorNeeded(value, POLICY, sure=True)
+            return POLICY.to_tensor(recovered(value, dtype or self._layer_float(), expected))
         if isinstance(value, Tensor) and value.dialect.name == "bare":
             return POLICY.to_tensor(value)
         is_image = hasattr(value, "getbands")

@@ -6,13 +6,12 @@ from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, rows
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, functional, parameter
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import less, size_text, symbol
-from tensorcli.values import Tensor, Unknown, fail, forget, require_equal, write
+from tensorcli.values import Tensor, Unknown, fail, forget, write
 from tensorcli.values.arguments import harmless
 
 
@@ -32,12 +31,6 @@ class Linear(Layer):
 def _projected(layer: Layer, input: object, weight: object, bias: object) -> Any:
     """The weight decides the widths, since the program may have replaced it."""
     shape = weight.shape if isinstance(weight, Tensor) and weight.rank == 2 else None
-    if shape and isinstance(input, Unknown) and input.shape is None:
-        if isinstance(input, Features) and require_equal(shape[1], input.width) is None:
-            problem = f"expects {size_text(shape[1])} features, and its input has {size_text(input.width)}"
-            layer._layer_fail("features", problem, clash=Clash(shape[1], input.width))
-        input.report()
-        return Features(input, shape[0])
     x = layer._layer_input(input)
     if shape and x.rank:
         layer._layer_width(x, -1, shape[1], "feature", "features")
@@ -109,10 +102,7 @@ class Embedding(_Table):
     _layer_shown = f"{_SHOWN} padding_idx? {_OPTIONS} sparse?"
 
     def forward(self, input: object) -> Any:
-        if isinstance(input, Unknown) and input.shape is None:
-            input.report()
-            return Features(input, self.embedding_dim)
-        ids = self._layer_input(input, dtype="int64")
+        ids = self._layer_input(input)
         return self._layer_run(functional("embedding"), ids, self.weight, self.padding_idx, self.max_norm)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tensorcli.binding.rows import Member
-from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import bind, rows, variant
 from tensorcli.dialects.torch.nn.weights import blank, functional, method, op
 from tensorcli.dialects.torch.nn.wrappers import Wrapper
@@ -40,12 +39,10 @@ class _Loss(Wrapper):
     def forward(self, /, *args: object, **kwargs: object) -> Any:
         inputs = bind(f"{self._layer_kind()}.forward", self._layer_inputs, args, kwargs)
         given = [inputs[name] for name in self._layer_inputs.split(", ")]
-        unknown = next((value for value in given if isinstance(value, Unknown)), None)
-        shaped = hasattr(unknown, "retry") and not isinstance(unknown, Features)
-        if unknown is not None and not shaped and self.reduction != "none":
-            unknown.report()
-            return blank((), getattr(given[0], "dtype", "float32"))
-        return functional(self._layer_function)(*given, **self._layer_options())
+        loss = functional(self._layer_function)(*given, **self._layer_options())
+        if type(loss) is Unknown and self.reduction != "none":
+            return blank((), getattr(given[0], "dtype", None) or "float32")
+        return loss
 
 
 class TripletMarginWithDistanceLoss(_Loss):

@@ -9,14 +9,13 @@ from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
-from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.layer import Layer, lazy, rows, variant
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
 from tensorcli.shapes import Shape, shape_text, size_text
-from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, requires
+from tensorcli.values import Tensor, fail, operand, require_equal, requires
 
 _OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
 
@@ -52,11 +51,7 @@ class _NormBase(_Scaled):
         return 1
 
     def _layer_normalised(self, name: str, input: object) -> Any:
-        layouts = self._layer_layouts
-        if isinstance(input, Unknown) and input.shape is None and 2 in layouts:
-            input.report()
-            return input  # it has the same shape, of whichever rank
-        x = self._layer_input(input, [None, self.num_features, *[None] * (max(layouts) - 2)])
+        x = self._layer_input(input)
         self._check_input_dim(x)
         axis = self._layer_channel_axis(x.rank)
         held = self.weight if self.running_mean is None else self.running_mean  # the program may have replaced it
@@ -112,9 +107,6 @@ class _OverLastAxes(_Scaled):
 
     def _layer_normalised(self, name: str, input: object, *weights: object) -> Any:
         shape = self.normalized_shape
-        if isinstance(input, Unknown) and input.shape is None and shape:
-            input.report()
-            return Features(input, shape[-1])
         x = self._layer_input(input)
         last = x.shape[-len(shape) :]
         if len(shape) == 1 and x.rank:

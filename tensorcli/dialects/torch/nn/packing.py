@@ -7,11 +7,9 @@ from functools import reduce
 from typing import Any, cast
 
 from tensorcli.binding.convert import to_tensor, wrong_type
-from tensorcli.binding.layers import recovered
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.torch.nn.features import Features
 from tensorcli.dialects.torch.nn.weights import method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
@@ -134,12 +132,9 @@ def _require_same_steps(first: Tensor, other: Tensor) -> None:
 
 
 def pack_padded_sequence(
-    input: Tensor | Unknown, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
+    input: Tensor, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     """The padding is dropped: the result has a row for each real step, in order of time."""
-    if isinstance(input, Features):
-        input = POLICY.to_tensor(recovered(input, POLICY.default_float, [None, None, input.width]))
-    input = to_tensor(POLICY, input, "input")
     named = operand(input, "the padded batch")
     if input.rank < 2:
         fail("rank", f"a padded batch needs axes for steps and sequences, and {named.name} has {input.rank}", named)

@@ -24,12 +24,6 @@ from tensorcli.values import Tensor, Unknown, fail, operand, unsupported
 from tensorcli.values.costs import count_weights
 
 
-def _rank_of(state: object) -> int | None:
-    """It tells whether an input that is not known has a batch."""
-    first = state[0] if isinstance(state, list | tuple) and state else state
-    return first.rank if isinstance(first, Tensor) else None
-
-
 class _Recurrent(Layer):
     _layer_gates: ClassVar[int]
 
@@ -123,7 +117,7 @@ class RNNBase(_Recurrent):
             x, batch = self._layer_input(packed.data, [None, self.input_size]), [batch_size(packed)]
             self._layer_rank(x, {2: "packed steps, features"})
         else:
-            x = self._layer_input(input, [*[None] * (1 if _rank_of(hx) == 2 else 2), self.input_size])
+            x = self._layer_input(input)
             self._layer_rank(x, {3: f"{order}, features", 2: "steps, features"}, raises="ValueError")
             batch = [x.shape[0 if self.batch_first else 1]] if x.rank == 3 else []
             if batch:
@@ -156,7 +150,7 @@ class RNNCellBase(_Recurrent):
         self._layer_gate_weights("", self.input_size, self.hidden_size)
 
     def forward(self, input: object, hx: object = None) -> Any:
-        x = self._layer_input(input, [*[None] * (_rank_of(hx) != 1), self.input_size])
+        x = self._layer_input(input)
         self._layer_rank(x, {2: "batch, features", 1: "features"}, raises="ValueError")
         self._layer_width(x, -1, self.input_size, "feature", "features")
         x = self._layer_same_dtype(x, self.weight_ih)

@@ -49,7 +49,6 @@ class _Block(Layer):
         self.linear1 = Linear(width, hidden, bias, dtype=dtype)
         self.dropout = op("nn.Dropout")(rate)
         self.linear2 = Linear(hidden, width, bias, dtype=dtype)
-        self._layer_features = width
         numbers = range(1, len(self._layer_attentions) + 2)
         for number in numbers:
             setattr(self, f"norm{number}", LayerNorm(width, eps, bias=bias, dtype=dtype))
@@ -66,7 +65,7 @@ class _Block(Layer):
         return call(self.linear2, call(self.activation, call(self.linear1, x)))
 
     def _layer_residuals(self, input: object, *attentions: Callable[[object], object]) -> Any:
-        x: Any = self._layer_input(input, [None, None, self._layer_features])
+        x: Any = self._layer_input(input)
         for number, block in enumerate((*attentions, self._ff_block), 1):
             norm = getattr(self, f"norm{number}")
             x = binary("add", x, block(call(norm, x))) if self.norm_first else call(norm, binary("add", x, block(x)))
@@ -210,7 +209,7 @@ class Transformer(Layer):
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
         given = bind("Transformer.forward", _TRANSFORMER_CALL, args, kwargs)
-        src, tgt = (self._layer_input(given.pop(name), [None, None, self.d_model]) for name in ("src", "tgt"))
+        src, tgt = (self._layer_input(given.pop(name)) for name in ("src", "tgt"))
         axis = int(not self.batch_first)
         if src.rank == tgt.rank == 3 and require_equal(src.shape[axis], tgt.shape[axis]) is None:
             left, right = operand(src, "the source"), operand(tgt, "the target")

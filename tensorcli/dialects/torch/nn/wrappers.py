@@ -10,13 +10,11 @@ from tensorcli.dialects.torch.nn.convolution import SPATIAL, repeated
 from tensorcli.dialects.torch.nn.layer import Layer, require_probability, rows, variant
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.lang.protocols import text_of, truth
-from tensorcli.values import Unknown
 
 
 class Wrapper(Layer):
     _layer_function: ClassVar[str]
     _layer_fixed: ClassVar[dict[str, object]] = {}
-    _layer_unknown_rank: ClassVar[int | None] = None  # what an unknown input is taken to have
 
     def _layer_options(self) -> dict[str, object]:
         """Only what differs from the default is passed, which costs less to bind."""
@@ -29,23 +27,14 @@ class Wrapper(Layer):
         return self._layer_fixed | given
 
     def _layer_apply(self, input: object, *others: object, **more: object) -> Any:
-        rank = self._layer_unknown_rank
-        x = self._layer_input(input, None if rank is None else [None] * rank)
+        x = self._layer_input(input)
         return self._layer_run(functional(self._layer_function), x, *others, **self._layer_options(), **more)
 
     def forward(self, input: object) -> Any:
         return self._layer_apply(input)
 
 
-class _KeepsShape(Wrapper):
-    def forward(self, input: object) -> Any:
-        if isinstance(input, Unknown) and input.shape is None:
-            input.report()
-            return input
-        return self._layer_apply(input)
-
-
-class _DropoutNd(_KeepsShape):
+class _DropoutNd(Wrapper):
     _layer_shown = "p= inplace="
 
     def _layer_setup(self) -> None:
@@ -83,7 +72,7 @@ class _Pad(Wrapper):
             self.__dict__.setdefault("value", 0.0)
 
     def forward(self, input: object) -> Any:
-        x = self._layer_input(input, [None] * (self._layer_axes + 2))
+        x = self._layer_input(input)
         return self._layer_run(functional("pad"), x, self.padding, self._layer_mode, self.__dict__.get("value"))
 
 
@@ -100,7 +89,7 @@ class Flatten(Layer):
     _layer_signature = "start_dim=1, end_dim=-1"
 
     def forward(self, input: object) -> Any:
-        x = self._layer_input(input, [None, None] if (self.start_dim, self.end_dim) == (1, -1) else None)
+        x = self._layer_input(input)
         return self._layer_run(op("flatten"), x, self.start_dim, self.end_dim)
 
 
@@ -132,7 +121,7 @@ class Softmax2d(Layer):
     """Keeps the shape of [batch, channels, height, width]."""
 
     def forward(self, input: object) -> Any:
-        x = self._layer_input(input, [None] * 4)
+        x = self._layer_input(input)
         self._layer_rank(x, {4: "batch, channels, height, width", 3: "channels, height, width"}, raises="ValueError")
         return self._layer_run(functional("softmax"), x, -3)
 
@@ -147,9 +136,6 @@ class PReLU(Layer):
         self._layer_weight("weight", (self.num_parameters,), "full", self.init)
 
     def forward(self, input: object) -> Any:
-        if isinstance(input, Unknown) and input.shape is None:
-            input.report()
-            return input
         x = self._layer_input(input)
         if self.num_parameters != 1 and x.rank > 1:
             self._layer_width(x, 1, self.num_parameters, "channel", "channels")
@@ -221,10 +207,10 @@ def _pads(n: int) -> list[type]:
     return [*plain, pad(f"ConstantPad{n}d", signature="padding, value", mode="constant")]
 
 
-_Hardtanh = _wrapper(_KeepsShape, "Hardtanh hardtanh", f"min_val=-1.0, max_val=1.0, {_INPLACE}")
+_Hardtanh = _wrapper(Wrapper, "Hardtanh hardtanh", f"min_val=-1.0, max_val=1.0, {_INPLACE}")
 
 ROWS = [
-    *rows("activation", *(_wrapper(_KeepsShape, *entry) for entry in _ACTIVATIONS.items()), PReLU, Softmax2d),
+    *rows("activation", *(_wrapper(Wrapper, *entry) for entry in _ACTIVATIONS.items()), PReLU, Softmax2d),
     *rows(
         "activation", _Hardtanh, _wrapper(_Hardtanh, "ReLU6 relu6", _INPLACE), _wrapper(Wrapper, "GLU glu", "dim=-1")
     ),
@@ -263,7 +249,7 @@ ROWS = [
     *rows(
         "normalization",
         _wrapper(
-            _KeepsShape,
+            Wrapper,
             "LocalResponseNorm local_response_norm",
             "size, alpha=0.0001, beta=0.75, k=1.0",
             shown="size alpha= beta= k=",

@@ -66,7 +66,7 @@ class VisionTransformer(Layer):
         self.heads = named({"head": layer("Linear", width, classes)})
 
     def _process_input(self, input: object) -> Any:
-        x = self._layer_input(input, [None] * 4)
+        x = self._layer_input(input)
         self._layer_rank(x, {4: "batch, channels, height, width"}, raises="ValueError")
         for side in x.shape[2:]:
             if require_equal(self.image_size, side) is None:
