@@ -111,7 +111,7 @@ def as_the_builder_sees(op: Op, args: tuple[object, ...], kwargs: dict[str, obje
 
 def is_open(size: Size) -> bool:
     """Whether only a feed decides `size`. A symbol that may be 0 stands for a number that `check` cannot see."""
-    return isinstance(size, Expr) and any(found.name is None and found.low > 0 for found in symbols_in(size))
+    return isinstance(size, Expr) and any(not found.fixed and found.low > 0 for found in symbols_in(size))
 
 
 def key_of(value: Value) -> int:

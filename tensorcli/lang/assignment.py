@@ -16,7 +16,7 @@ from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, made, shape_text, symbol
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
 from tensorcli.values.assuming import bind
-from tensorcli.values.open_tensor import Cases, OpenTensor
+from tensorcli.values.open_tensor import Cases, OpenTensor, ShapeOf
 from tensorcli.values.trials import in_each_case
 
 
@@ -57,6 +57,8 @@ def _unpacked(targets: list[ast.expr], value: Any, frame: Frame) -> list[Any]:
         return items if isinstance(items, list) else [items.derived() for _ in targets]
     if isinstance(value, Unknown) and value.kind in (int, float) and value.gap.reason != REASON:
         fail("unpack", f"{wanted} names cannot take one {value.kind.__name__}", raises="TypeError")
+    if isinstance(value, ShapeOf) and star is None:
+        return value.unpacked(wanted)
     if isinstance(value, Unknown) and value.shape is None:
         return [value.derived() for _ in targets]
     source = None if isinstance(value, list | tuple) else indexed(value)

@@ -13,7 +13,7 @@ from tensorcli.ops.layout import regrouped, view_strides
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text, size_text, symbols_in
 from tensorcli.shapes.relations import Relation
-from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, warn
+from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, unsupported, warn
 from tensorcli.values.assuming import suppose
 
 
@@ -129,6 +129,8 @@ def unit_axes(x: Tensor, among: Sequence[int]) -> list[int]:
 def _taken_as_more(size: Size) -> bool:
     """The program does not need this, so it is only shown: an op may yet find that the size is 1."""
     single = equal(size, 1)
+    if single is None and any(found.fixed and not found.name for found in symbols_in(size)):
+        unsupported("which axes have size 1 depends on data that is not known")
     if single is None:
         suppose(Relation(size, "!=", 1))
     return not single

@@ -88,7 +88,7 @@ class Outcomes:
         if any(isinstance(result, Tensor) for result in results):
             raise Disagreement
         same = all(type(result) is type(first) and result == first for result in results)
-        return first if same else Unknown(self.gap.lost())
+        return first if same else Unknown(self.gap)
 
     def _size(self, sizes: Sequence[Size]) -> Size:
         if len(set(sizes)) == 1 or self._choice is None:

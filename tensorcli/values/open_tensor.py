@@ -9,16 +9,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tensorcli.shapes import Expr, Shape, Size, size_text, symbol
+from tensorcli.shapes import Expr, Size, size_text, symbol
 from tensorcli.shapes.algebra import open_size
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
+from tensorcli.values import disk
 from tensorcli.values.assuming import keep, simplify
 from tensorcli.values.context import current
 from tensorcli.values.dialect import Dialect
 from tensorcli.values.dtypes import DType
 from tensorcli.values.tensor import Storage, Tensor
-from tensorcli.values.unknown import Gap, Unknown
+from tensorcli.values.unknown import Gap, Unknown, resolved
 
 RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
 DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
@@ -90,9 +91,6 @@ class Cases(Unknown):
     def _only(self, key: int) -> object:
         return self.cases[key]
 
-    def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
-        return Unknown(self.gap.lost(), kind, shape=shape)
-
 
 class OpenTensor(Cases):
     """A tensor that is one of `cases`, with one of `dtypes`. `shape` is set if there is one case."""
@@ -137,6 +135,20 @@ class OpenTensor(Cases):
         return f"{self.dtype or '?'}{self.shape_text()}"
 
 
+class ShapeOf(Unknown):
+    """The `shape` of an unknown, which may be any library's tensor, or a table."""
+
+    def __init__(self, owner: Unknown) -> None:
+        super().__init__(owner.gap)
+        self.owner = owner
+
+    def unpacked(self, rank: int) -> list[Size]:
+        known = self.owner.copy()
+        known.lessons, known.measured = (), tuple(open_size() for _ in range(rank))
+        teach(self.owner, known)
+        return list(known.measured)
+
+
 def _shared(shapes: list[list[str]]) -> list[str]:
     """The sizes with which all of `shapes` begin, up to the last that is known."""
     sizes = [column[0] if len(set(column)) == 1 else "None" for column in zip(*shapes)]
@@ -170,6 +182,18 @@ def open_tensor(
     axes = [open_size() for _ in range(max(choice.keys))]
     cases = {key: blank((*leading, *axes[:key], *trailing), dtypes[0], dialect) for key in choice.keys}
     return OpenTensor(Gap(reason, False) if isinstance(reason, str) else reason, choice, cases, dtypes).learnt()
+
+
+def rest_on(file: object, data: Tensor | OpenTensor) -> None:
+    """The summary will say what `data`, from a file that is not read, has had to be like."""
+
+    def conclude() -> None:
+        known = resolved(data)
+        text = repr(blank(known.shape, known.dtype, known.dialect) if isinstance(known, Tensor) else known)
+        disk.assume(file, "holds " + ("an array that fits" if text == "?[...]" else text.removeprefix("?")))
+
+    if not current().muted:
+        current().at_end.append(conclude)
 
 
 def any_rank() -> Choice:

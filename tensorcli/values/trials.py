@@ -84,14 +84,13 @@ def _apart(value: Value) -> object:
 def opened(need: TensorNeeded, choice: Choice | None = None) -> object:
     """An open tensor in place of an unknown."""
     value = need.because
-    if value.gap.file is None:
-        value.report()
-    dtypes = value.dtype and [value.dtype]
-    if value.shape is not None:
-        tensor = open_tensor(value.gap, need.dialect, dtypes or None, value.shape, between=False)
+    value.report()
+    dtypes = [value.dtype] if value.dtype else None
+    shape = value.measured if value.shape is None and need.sure else value.shape
+    if shape is None:
+        tensor = open_tensor(value.gap, need.dialect, dtypes, choice=choice)
     else:
-        tensor = open_tensor(value.gap, need.dialect, dtypes or None, choice=choice)
-    value.gap.note_use(tensor)
+        tensor = open_tensor(value.gap, need.dialect, dtypes, shape, between=False)
     if need.sure and value.single and choice is None:
         teach(value, tensor)
     return tensor

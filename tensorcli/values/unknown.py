@@ -26,36 +26,12 @@ class Value:
 
 
 class Gap:
-    """Why some values are unknown. It is reported once, when one of them first matters.
+    """Why some values are unknown. It is reported once, when one of them first matters."""
 
-    `file` names the data that they are, if that is all that is missing. To check them as open tensors leaves no gap.
-    """
-
-    def __init__(self, reason: str, reported: bool, file: str | None = None) -> None:
+    def __init__(self, reason: str, reported: bool) -> None:
         self.reason = reason
         self.span = current().span
         self.reported = reported
-        self.file = file
-        self._lost: Gap | None = None
-
-    def lost(self) -> Gap:
-        """The gap of a value that comes from this data in a way that was not followed."""
-        if self.file is not None and self._lost is None:
-            self._lost = Gap(self.reason, False)
-            self._lost.span = self.span
-        return self._lost or self
-
-    def note_use(self, tensor: object) -> None:
-        """The summary says what the data must be like for the check to hold."""
-        if self.file is not None:
-            current().state(OpenData).tensors.append((self.file, tensor))
-
-
-class OpenData:
-    """The tensors that were taken from files which were not read, each with the name of its file."""
-
-    def __init__(self) -> None:
-        self.tensors: list[tuple[str, object]] = []
 
 
 class TensorNeeded(NotFollowed):
@@ -76,6 +52,7 @@ class Unknown(Value):
     """
 
     dtype: str | None = None  # that it has, if it is a tensor
+    measured: Shape | None = None  # its unpacked `shape`, which holds if it turns out to be a tensor
     single = False  # it is one value, and not each item of a list or each pass of a loop, so it can be learnt about
     lessons: tuple[tuple[Any, object], ...] = ()  # what it is, on the paths whose constraints bind each symbol
 
@@ -111,7 +88,7 @@ class Unknown(Value):
 
     def report(self) -> None:
         """Says that the operation at the cursor was not checked because of this value."""
-        gap = self.gap.lost()
+        gap = self.gap
         if not gap.reported:
             gap.reported = True
             current().on_undo(gap, lambda: setattr(gap, "reported", False))
@@ -142,7 +119,7 @@ def give_up(stopped: NotFollowed, code: str = "unsupported") -> Unknown:
     """Reports an operation that could not be followed, and returns its result."""
     if stopped.because is not None:
         stopped.because.report()
-        return Unknown(stopped.because.gap.lost())
+        return Unknown(stopped.because.gap)
     current().emit(Diagnostic("unsupported", code, stopped.message, current().span, hints=stopped.hints))
     return Unknown(stopped.message, reported=True)
 

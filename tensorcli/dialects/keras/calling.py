@@ -22,7 +22,9 @@ from tensorcli.lang.frames import seen
 from tensorcli.shapes import Expr, Shape, Step
 from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
 from tensorcli.values.costs import mark_as_built
-from tensorcli.values.unknown import give_up
+from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.trials import can_try, in_each_case
+from tensorcli.values.unknown import TensorNeeded, give_up
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
@@ -71,6 +73,8 @@ def one_tensor(layer: Layer, value: object, rank: int | None = None) -> Tensor:
         value = value[0]
     if isinstance(value, Tensor):
         return converted(layer, value)  # type: ignore[no-any-return]
+    if isinstance(value, OpenTensor) or (isinstance(value, Unknown) and rank is None and value.shape is None):
+        raise TensorNeeded(value, POLICY)
     if isinstance(value, Unknown):
         return recovered(value, layer._compute_dtype, None if rank is None else unseen_sizes([None] * rank))
     if isinstance(value, list | tuple | dict) and not is_plain_data(value):
@@ -219,6 +223,20 @@ def _with_keras_shape(value: object) -> object:
     return value
 
 
+def _in_each_case(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any], stopped: NotFollowed) -> object:
+    def run(*given: object, **named: object) -> object:
+        result = _run(layer, given, named)
+        remember(type(layer).__name__, (given, named), result)
+        return result
+
+    was_built = layer.built
+    result = in_each_case(run, *args, kwargs=kwargs, stopped=stopped)
+    for weight in () if was_built else layer._weights(True, False):
+        # It was built for one of the cases, whose sizes say nothing of the others.
+        weight.shape = unseen_sizes([size if isinstance(size, int) else None for size in weight.shape])
+    return result
+
+
 def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     context, kind = current(), type(layer).__name__
     conversions, traced = len(context.converted), len(context.trace or ())
@@ -227,7 +245,9 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         try:
             result = _run(layer, args, dict(kwargs))
         except NotFollowed as stopped:
-            return give_up(stopped)
+            if not can_try(stopped) or is_deferred((args, kwargs)) or parameters_of(layer.call) or layer._sublayers():
+                return give_up(stopped)
+            return _in_each_case(layer, args, kwargs, stopped)
         trace, context.trace = context.trace, None
         remember(kind, (args, kwargs), result)
         context.trace = trace

@@ -20,6 +20,8 @@ from tensorcli.ops.axes import counted
 from tensorcli.shapes import made, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, absent, current, dtypes, fail, operand
 from tensorcli.values.calls import nearest
+from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.trials import in_each_case
 
 if TYPE_CHECKING:
     from tensorcli.dialects.keras.layer import Layer
@@ -93,6 +95,8 @@ def conformed(model: Layer, declared: object, value: object) -> object:
     """`value` with the rank and dtype of the input that it is for. Keras adds or drops a last axis of size 1."""
     if not isinstance(declared, Tensor) or value is None:
         return value
+    if isinstance(value, OpenTensor):
+        value = in_each_case(conformed, model, declared, value)
     if isinstance(value := values_of(value), Unknown):
         value = recovered(value, declared.dtype, unseen_sizes(static_shape(declared)))
     original = x = one_tensor(model, value)

@@ -18,8 +18,7 @@ from tensorcli.shapes import Shape
 from tensorcli.shapes.algebra import open_size
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, disk, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
-from tensorcli.values.trials import opened
-from tensorcli.values.unknown import TensorNeeded
+from tensorcli.values.open_tensor import open_tensor, rest_on
 
 
 class NpzFile(Object):
@@ -84,9 +83,9 @@ def _copy(value: object) -> object:
 def load(file: object, allow_pickle: object) -> object:
     """A .npy file gives its array, and a .npz file its arrays by name."""
     found = contents_of(file, "numpy")
-    if isinstance(found, disk.Missing) and (name := str(disk.name_of(file))).endswith(".npy") and allow_pickle is False:
-        found.gap.file = name
-        return opened(TensorNeeded(found, current().dialect))
+    if isinstance(found, disk.Missing) and str(disk.name_of(file)).endswith(".npy") and allow_pickle is False:
+        rest_on(file, data := open_tensor(found.gap, current().dialect))
+        return data
     if isinstance(found, Unknown):
         return found
     if isinstance(found, disk.Saved):
@@ -107,7 +106,10 @@ def memmap(filename: object, dtype: DType = "uint8", mode: str = "r+", shape: Sh
         fail("arguments", "a new memmap needs a shape", raises="ValueError")
     if mode not in ("r", "c", "readonly", "copyonwrite"):
         disk.write(filename)
-    return absent((open_size(),) if shape is None else shape, dtype)
+    data = absent((open_size(),) if shape is None else shape, dtype)
+    if mode not in ("w+", "write"):
+        rest_on(filename, data)
+    return data
 
 
 def _require_room(file: disk.OnDisk) -> None:

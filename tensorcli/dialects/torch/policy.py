@@ -50,7 +50,17 @@ class TorchPolicy(Policy):
     keeps_its_tensors = True
     own_methods = frozenset(
         {"size", "dim", "numel", "long", "contiguous", "unsqueeze", "permute", "narrow", "unbind", "masked_fill"}
-        | {"view_as", "expand_as", "type_as", "new_zeros", "new_ones", "new_full"}
+        | {
+            "view_as",
+            "expand_as",
+            "type_as",
+            "new_zeros",
+            "new_ones",
+            "new_full",
+            "squeeze_",
+            "unsqueeze_",
+            "transpose_",
+        }
     )
     keyword_aliases: ClassVar[dict[str, str]] = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
     ignored_keywords = frozenset({"device", "requires_grad", "pin_memory", "non_blocking", "layout", "generator"})
