@@ -31,6 +31,8 @@ from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
+from tensorcli.values.open_tensor import Cases, OpenTensor
+from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Unranked, Value
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
@@ -78,12 +80,23 @@ def get_attribute(value: Any, name: str) -> Any:
         return found
     if isinstance(value, Unranked):
         return value.attribute(name)
+    if isinstance(value, Cases):
+        return _of_cases(value, name)
     if isinstance(value, Unknown):
         return attribute_of_unknown(value, name)
     found = find_attribute(value, name)
     if found is ABSENT:
         _missing(value, name)
     return seen(found)
+
+
+def _of_cases(value: Cases, name: str) -> Any:
+    def method(case: object, /, *args: object, **kwargs: object) -> object:
+        return get_attribute(case, name)(*args, **kwargs)
+
+    if isinstance(value, OpenTensor) and value.dialect.has_method(value.at(min(value.cases), value.dtypes[0]), name):
+        return Native(name, lambda *args, **kwargs: in_each_case(method, value, *args, kwargs=kwargs))
+    return in_each_case(get_attribute, value, name)
 
 
 # A template's fields read attributes in turn.
@@ -317,6 +330,8 @@ _OF_OBJECT: dict[str, Callable[..., Any]] = {
 
 def set_attribute(target: Any, name: str, value: Any) -> None:
     if isinstance(target, Unknown):
+        if isinstance(target, Cases) and name in ("shape", "dtype", "data"):
+            current().spoil(target, target.derived())
         for original in originals(target):
             if isinstance(original, Object) and not name.startswith("__"):
                 Object.__setattr__(original, name, target.derived())

@@ -36,6 +36,7 @@ from tensorcli.values import (
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.modules import Missing, Module
+from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.receivers import spoil_changed
 
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
@@ -144,7 +145,7 @@ def _python_refuses(title: str, count: int, keywords: Iterable[str]) -> bool:
 def _matters(arguments: Sequence[object]) -> bool:
     """Whether a call that is not followed may hide a tensor operation."""
     inert = (Indexed, ExceptionObject, list, tuple, dict)
-    return any(isinstance(value, Tensor | SparseTensor) for value in values_in(arguments)) or any(
+    return any(isinstance(value, Tensor | SparseTensor | OpenTensor) for value in values_in(arguments)) or any(
         (isinstance(value, Object) and not isinstance(value, inert)) or hasattr(value, "definition")
         for value in arguments
     )
@@ -194,7 +195,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:
         return callee.derived()
-    tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor)]
+    tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor | OpenTensor)]
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
         context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, context.span, hints=callee.hints()))
         callee.gap.reported = True

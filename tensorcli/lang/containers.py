@@ -34,6 +34,8 @@ from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
+from tensorcli.values.open_tensor import Cases
+from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Unranked
 
 Sizes = tuple[tuple[Sized, int], ...]
@@ -166,6 +168,8 @@ def length(value: Any) -> Any:
         return symbol(None, len(value) - unsure, len(value)) if unsure else made(len(value), "length")
     if isinstance(value, Tensor | SparseTensor):
         return value.dialect.operate("__len__", value)
+    if isinstance(value, Cases) and not isinstance(count := in_each_case(length, value), Unknown):
+        return count
     if isinstance(value, Unknown):
         return value.shape[0] if value.shape else symbol(low=0)
     special = special_method(value, "__len__")
@@ -211,6 +215,8 @@ def get_item(container: Any, key: Any) -> Any:
         return container.dialect.operate("__getitem__", container, plain_key(key))
     if isinstance(container, PlainNumber | View):
         type_error(f"{type_name(container)} cannot be indexed")
+    if isinstance(container, Cases):
+        return in_each_case(get_item, container, key)
     if isinstance(container, Unknown):
         if container.node is not None:
             container.report()
@@ -385,6 +391,8 @@ def contains(container: Any, item: Any) -> Any:
 def indexed(value: Any) -> Indexed | None:
     """The items of `value` by position, if it has positions."""
     value = specimen(as_text(seen(value)))
+    if isinstance(value, Cases):
+        return Indexed(length(value), lambda position: get_item(seen(value), position))
     if isinstance(value, Unknown):
         keys = isinstance(value, Table)
         return Indexed(length(value), lambda _: value.derived() if keys else _item_of_unknown(value, 0))

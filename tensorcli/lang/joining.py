@@ -14,6 +14,7 @@ from tensorcli.values.calls import with_items
 from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
+from tensorcli.values.open_tensor import OpenTensor
 
 REASON = "it depends on a branch or a loop that data decides"
 _MUTABLE = (list, dict, set, Object, Builtin)  # a function may write too
@@ -156,6 +157,10 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     if isinstance(left, Table | dict) and isinstance(right, Table | dict):
         current().blurred += 1
         return Table(left, right)
+    if isinstance(left, OpenTensor) and left.is_like(right):
+        return left
+    if isinstance(left, OpenTensor) or isinstance(right, OpenTensor):
+        current().blurred += 1
     shapes = [side.shape for side in (left, right) if isinstance(side, Unknown) and side.shape is not None]
     if len(shapes) == 2 and len(shapes[0]) == len(shapes[1]) and type(left) is type(right):
         return left.derived(shape=tuple(map(join_sizes, *shapes)))

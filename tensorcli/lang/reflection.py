@@ -42,6 +42,8 @@ from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
 from tensorcli.values.objects import View
+from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import give_up
 
 BUILTINS = Builtins()
@@ -82,6 +84,8 @@ def _isinstance(value: Any, kind: Any) -> Any:
         check_nested(kind)
         answers = [value is None if inner is None else _isinstance(value, inner) for inner in kind]
         return next((answer for answer in (*filter(truth, answers), *answers) if answer is not False), False)
+    if isinstance(value, OpenTensor) and not isinstance(kind, Unknown):
+        return in_each_case(_isinstance, value, kind)
     if isinstance(value, Table) and kind is _native_type(dict):
         return True
     if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):

@@ -10,10 +10,12 @@ from tensorcli.shapes import Expr, Shape, Size, product, symbol
 from tensorcli.values import Unknown, fail
 from tensorcli.values.arguments import harmless
 from tensorcli.values.numbers import PlainNumber
+from tensorcli.values.open_tensor import DTYPES, ShapeOf
 
 _KEEP_SHAPE = frozenset(
     "astype copy clone to cuda cpu float double long int half detach numpy contiguous type clip clamp round".split()  # noqa: SIM905
 )
+_CASTS = {"float": "float32", "double": "float64", "half": "float16"}
 _TEXT_TO_TEXT = frozenset({"format", "join", "lower", "upper", "strip", "lstrip", "rstrip", "replace", "title"})
 
 
@@ -59,14 +61,25 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if name in ("reshape", "view") and not value.harmless:
         return Native(name, harmless("* order")(lambda *sizes: reshaped_unknown(value, sizes)))
     shape = value.shape
+    if name == "shape" and shape is None and value.single and not value.harmless:
+        return ShapeOf(value)
+    if name == "astype" or name in _CASTS:
+        return Native(name, harmless("...")(lambda dtype=None: _cast(value, _CASTS.get(name, dtype))))
     if shape is not None:
         if name == "shape":
             return shape
         if name == "ndim":
             return len(shape)
         if name in _KEEP_SHAPE:
-            return _giving(name, value)
+            return _giving(name, value.derived(shape=shape))
     return value.derived()
+
+
+def _cast(value: Unknown, dtype: object) -> Unknown:
+    result, name = value.derived(shape=value.shape), getattr(dtype, "name", dtype)
+    if name in DTYPES:
+        result.dtype = str(name)
+    return result
 
 
 def reshaped_unknown(value: Unknown, arguments: tuple[Any, ...]) -> Unknown:

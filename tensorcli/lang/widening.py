@@ -20,6 +20,7 @@ from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
+from tensorcli.values.open_tensor import Cases, OpenTensor
 from tensorcli.values.tensor import Storage
 
 CORRECTIONS = 3  # after these, a value is given up
@@ -65,6 +66,10 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
     if None not in kinds and (isinstance(new, Unknown) or old != new):
         kind = kinds.pop() if len(kinds) == 1 else float if float in kinds else None if str in kinds else int
         return lambda _: Unknown(REASON, kind)
+    if isinstance(start, Unknown) and start.kind is None and (start.single or isinstance(start, Cases)):
+        if weak or not isinstance(start, OpenTensor) or not start.is_like(new):
+            current().blurred += isinstance(start, Cases)
+            return lambda _: start.derived()  # each pass has another value, of which nothing has been learnt
     if weak:
         joined = join(start, new)
         return lambda _: joined
@@ -85,6 +90,8 @@ def _fits(expected: Any, actual: Any, own: Callable[[Size], bool]) -> bool:
     expected, actual = seen(expected), seen(actual)
     if expected is actual or (isinstance(expected, Tail) and not expected):
         return True
+    if isinstance(expected, Cases):
+        return isinstance(expected, OpenTensor) and expected.is_like(actual)
     if isinstance(expected, Unknown):
         numeric = scalar_kind(actual) is not None or (isinstance(actual, Tensor) and not actual.shape)
         if expected.shape is not None:
@@ -287,4 +294,9 @@ def _settled(item: Any) -> Any:
         return Unknown(REASON, int)
     if isinstance(item, Tensor) and any(isinstance(size, Expr) and repr(size) == "None" for size in item.shape):
         current().blurred += 1
+        if any(found.fixed and not found.name for size in item.shape for found in symbols_in(size)):
+            return without_values(item, (symbol(None, *bounds(n)) if repr(n) == "None" else n for n in item.shape))
+    if isinstance(item, Cases) or (isinstance(item, Unknown) and item.single):
+        current().blurred += isinstance(item, Cases)
+        return item.derived()
     return with_items(item, [_settled(part) for part in item]) if isinstance(item, list | tuple) else item
