@@ -66,16 +66,20 @@ def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
     if None not in kinds and (isinstance(new, Unknown) or old != new):
         kind = kinds.pop() if len(kinds) == 1 else float if float in kinds else None if str in kinds else int
         return lambda _: Unknown(REASON, kind)
-    if isinstance(start, Unknown) and start.kind is None and (start.single or isinstance(start, Cases)):
-        if weak or not isinstance(start, OpenTensor) or not start.is_like(new):
-            current().blurred += isinstance(start, Cases)
-            return lambda _: start.derived()  # each pass has another value, of which nothing has been learnt
+    if _is_learnt_about(start) and (weak or not isinstance(start, OpenTensor) or not start.is_like(new)):
+        current().blurred += isinstance(start, Cases)
+        return lambda _: start.derived()  # each pass has another value
     if weak:
         joined = join(start, new)
         return lambda _: joined
     if isinstance(start, Tensor) and start.node is None:
         return lambda _: without_values(start)
     return lambda _: start
+
+
+def _is_learnt_about(value: object) -> bool:
+    """What its uses teach holds for this one value, so it cannot stand for others."""
+    return isinstance(value, Cases) or (isinstance(value, Unknown) and value.single)
 
 
 def nothing_known(key: object) -> Guess:
@@ -296,7 +300,7 @@ def _settled(item: Any) -> Any:
         current().blurred += 1
         if any(found.fixed and not found.name for size in item.shape for found in symbols_in(size)):
             return without_values(item, (symbol(None, *bounds(n)) if repr(n) == "None" else n for n in item.shape))
-    if isinstance(item, Cases) or (isinstance(item, Unknown) and item.single):
+    if _is_learnt_about(item):
         current().blurred += isinstance(item, Cases)
         return item.derived()
     return with_items(item, [_settled(part) for part in item]) if isinstance(item, list | tuple) else item
