@@ -27,6 +27,8 @@ from tensorcli.values.assuming import Preferences, note_assumption
 from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
+from tensorcli.values.open_tensor import Cases
+from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Unranked
 
 SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
@@ -202,6 +204,8 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
     for side in unknowns:
         if isinstance(side, Unranked) and left is not None and right is not None:
             return side.dialect.operate(f"__{name}__", left, right)
+    if any(isinstance(side, Cases) for side in unknowns):
+        return in_each_case(binary, name, left, right)
     cause = min(unknowns, key=lambda side: (side.kind is not None, isinstance(side, PlainNumber)))
     if isinstance(cause, PlainNumber) and any(
         side is None or type(side) in (str, list, tuple) for side in (left, right)
@@ -278,6 +282,8 @@ def unary(name: str, value: Any) -> Any:
     """`name` is "neg", "pos", "invert" or "abs"."""
     if isinstance(value, Tensor | SparseTensor | Unranked):
         return value.dialect.operate(f"__{name}__", value)
+    if isinstance(value, Cases):
+        return in_each_case(unary, name, value)
     if isinstance(value, Unknown):
         return value.derived(value.kind, value.shape)
     if isinstance(value, Expr):
@@ -330,7 +336,7 @@ def negate(value: Any) -> Any:
 def identical(left: Any, right: Any) -> Any:
     for side, other in ((left, right), (right, left)):
         if isinstance(side, Unknown) and side is not other:
-            typed = side.kind is not None or side.shape is not None or side.node is not None
+            typed = isinstance(side, Cases) or any(fact is not None for fact in (side.kind, side.shape, side.node))
             return False if other is None and typed else side.derived(side.kind and bool)
     if isinstance(left, Traced) or isinstance(right, Traced):
         return scalar_kind(left) is scalar_kind(right) and left == right

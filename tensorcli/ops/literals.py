@@ -29,6 +29,7 @@ from tensorcli.values.objects import View
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
 from tensorcli.values.traits import traits
+from tensorcli.values.unknown import TensorNeeded
 
 _PLAIN = (bool, int, float, complex, str)
 
@@ -101,7 +102,7 @@ class Leaves:
             self.known, self.sized = False, True
         elif isinstance(value, Unknown):
             if value.kind is None:
-                raise value.blocks()
+                raise TensorNeeded(value, current().dialect)
             self.kinds.add(value.kind)
             self.known = False
         elif isinstance(value, _PLAIN):

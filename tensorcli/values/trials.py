@@ -291,12 +291,13 @@ class _Trials:
         of_rank = [trial for trial in shaped if found[id(trial)].code in _OF_RANK]
         telling = [trial for trial in within if id(trial) not in map(id, of_rank)]
         for trial in filter(self._is_beyond, shaped):
-            clash = found[id(trial)].clash
+            clash, message = found[id(trial)].clash, found[id(trial)].message
             at_any_rank = clash is not None and (clash[:2] in clashes or not all_known(clash[:2]))
+            at_any_rank |= any(found[id(other)].message == message for other in within)
             if not at_any_rank and not (found[id(trial)].code == "rank" and telling):
                 return None
         shown = [trial for trial in telling if found[id(trial)].clash is not None]
-        if all(len(tensor.dtypes) < len(DTYPES) for tensor in self.tensors):
+        if self.tensors and all(len(tensor.dtypes) < len(DTYPES) for tensor in self.tensors):
             shown += telling  # else the data may be text, or records
         shown += of_rank if len(of_rank) == len(trials) else []
         return shown[0].result if shown else None

@@ -101,7 +101,7 @@ def test_an_endless_stack_is_refused(stack):
     [
         "nn.Linear(30, 1)(F.dropout(F.relu(nn.Linear(10, 20)(x))))",
         "nn.LSTM(64, 8)(nn.Embedding(100, 32)(x))",
-        "nn.LSTM(64, 8)(nn.utils.rnn.pack_padded_sequence(nn.Embedding(100, 32)(x), x))",
+        "nn.LSTM(64, 8)(nn.utils.rnn.pack_padded_sequence(nn.Embedding(100, 32)(x[0]), x[1]))",
     ],
 )
 def test_widths_are_checked_after_unknown_input(call):

@@ -43,6 +43,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.calls import values_in
+from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.unknown import TensorNeeded
 
 ResultT = TypeVar("ResultT")
@@ -137,7 +138,7 @@ class Layer(Module):
         if isinstance(value, Tensor) and value.dialect is POLICY:
             return value
         if isinstance(value, Unknown):
-            if expected is None:
+            if expected is None or isinstance(value, OpenTensor):
                 raise TensorNeeded(value, POLICY, sure=True)
             return POLICY.to_tensor(recovered(value, dtype or self._layer_float(), expected))
         if isinstance(value, Tensor) and value.dialect.name == "bare":

@@ -1,0 +1,44 @@
+"""Unknown data is checked as an open tensor. tests/recorded/open/ has the programs that the real libraries ran."""
+
+import pytest
+
+from tests.recorded import casebook
+from tests.support import check, findings
+
+TORCH = "import pickle, torch, numpy as np, torch.nn as nn\nx = pickle.loads(b'')\n"
+
+
+def working_programs():
+    for path in sorted((casebook.FOLDER / "open").glob("*.txt")):
+        preamble, cases = casebook.read(path)
+        yield from (pytest.param(preamble + case.code, id=case.title) for case in cases if case.outcome == "prints")
+
+
+@pytest.mark.parametrize("program", list(working_programs()))
+def test_no_guess_causes_a_warning(program):
+    assert findings(check(program), "warning") == []
+
+
+def test_a_missing_array_is_checked_and_the_summary_says_what_it_must_hold():
+    report = check("import numpy as np\nx = np.load('absent.npy')\nn, d = x.shape\ny = x @ np.ones((64, 3))")
+    assert report["status"] == "ok"
+    assert report["summary"]["conditions"] == ["absent.npy holds [None, 64]"]
+
+
+def test_what_was_not_followed_leaves_the_check_incomplete():
+    assert check(f"{TORCH}nn.Linear(3, 4)(x)")["status"] == "incomplete"
+
+
+def test_an_open_tensor_in_a_call_that_is_not_followed_leaves_the_check_incomplete():
+    assert check("import numpy as np, other\nnp.ones(2)\nother.fit(np.load('absent.npy'))")["status"] == "incomplete"
+
+
+def test_a_failure_for_only_some_ranks_is_no_warning():
+    report = check(f"{TORCH}if x.dim() == 2:\n    x.permute(0, 2, 1)")
+    assert findings(report) == findings(report, "warning") == []
+
+
+def test_a_contradiction_shows_the_earlier_line():
+    report = check(f"{TORCH}nn.Linear(3, 4)(x)\nnn.Linear(5, 4)(x)")
+    (error,) = [found for found in report["diagnostics"] if found["severity"] == "error"]
+    assert (error["line"], [label["line"] for label in error["labels"]]) == (4, [3])
