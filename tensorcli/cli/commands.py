@@ -1,7 +1,7 @@
 """The commands. Their signatures and docstrings define the command line, its help and its completion."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 from tensorcli.cli.options import (
     Ascii,
@@ -12,6 +12,7 @@ from tensorcli.cli.options import (
     KeepGoing,
     Memory,
     NoData,
+    OutputFormat,
     ProgramArguments,
     Strict,
     Symbols,
@@ -136,6 +137,13 @@ def check(
     unsafe_fixes: Annotated[
         bool, Parameter("--unsafe-fixes", help="With --fix, also apply a fix that may not be what was meant.")
     ] = False,
+    output_format: OutputFormat = None,
+    allow_incomplete: Annotated[bool, Parameter("--allow-incomplete", help="Exit with 0 for incomplete.")] = False,
+    exclude: Annotated[
+        list[str] | None, Parameter("--exclude", help="In a folder, leave out what matches.", metavar="PATTERN")
+    ] = None,
+    ignore: Annotated[list[str] | None, Parameter("--ignore", help="Do not report this code.", metavar="CODE")] = None,
+    watch: Annotated[bool, Parameter("--watch", help="Check again whenever a file changes.")] = False,
     keep_going: KeepGoing = False,
     trace: Trace = False,
     no_data: NoData = False,
@@ -151,19 +159,44 @@ def check(
 
     No framework is needed, and nothing large is computed. Words after -- are the program's sys.argv.
     """
-    from tensorcli.cli.checking import Checker
+    from tensorcli.cli import checking, configuration
     from tensorcli.cli.output import Output
-    from tensorcli.engine.checking import Settings
+    from tensorcli.engine.checking import Settings, is_excluded
+    from tensorcli.source import SourceError
 
-    # With --diff, standard output is fit for `patch`.
-    output = Output(
-        as_json, ascii_only, export, strict, pictures_to=sys.stderr if diff else None, quiet=True, data=not no_data
-    )
-    if unsafe_fixes and not (fix or diff):
-        return output.refuse("<usage>", "--unsafe-fixes goes with --fix")
-    settings = Settings(argv or (), symbols, keep_going, trace, memory)
-    Checker(settings, output, diff, ("any" if unsafe_fixes else "safe") if fix else None).check_all(paths)
-    return output.close()
+    def once() -> int:
+        # With --diff, standard output is fit for `patch`.
+        screen = sys.stderr if diff else None
+        output = Output(
+            as_json or form != "full", ascii_only, export, strict, pictures_to=screen, quiet=True, data=not no_data
+        )
+        level: Literal["safe", "any"] = "any" if unsafe_fixes else "safe"
+        checking.Checker(settings, output, diff, level if fix else None, form, excluded).check_all(paths)
+        code = output.close()
+        return 0 if code == 3 and (allow_incomplete or table.get("allow-incomplete")) else code
+
+    def excluded(path: str) -> bool:
+        return any(
+            patterns and is_excluded(path, patterns, start)
+            for patterns, start in ((exclude, "."), (table.get("exclude"), root))
+        )
+
+    try:
+        table, root = configuration.find(paths[0])
+        strict = strict or table.get("strict", False)
+        form = output_format or ("full" if as_json or diff else table.get("output-format", "full"))
+        settings = Settings(argv or (), symbols, keep_going, trace, memory, [*(ignore or ()), *table.get("ignore", ())])
+        if settings.ignore:
+            configuration.require_ignorable(settings.ignore)
+        if unsafe_fixes and not (fix or diff):
+            raise SourceError("usage", "--unsafe-fixes goes with --fix")
+        if form != "full" and (as_json or diff):
+            raise SourceError("usage", "--output-format cannot be used with --json or --diff")
+        if (watch or table.get("watch")) and "-" not in paths:
+            checking.watch(paths, once)
+    except SourceError as error:
+        return Output(as_json, ascii_only).refuse("<usage>", error.message, code=error.code)
+    return once()
 
 
 def explain(

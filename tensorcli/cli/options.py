@@ -26,6 +26,12 @@ def picture_path(text: str) -> str:
     return text
 
 
+def output_format(text: str) -> str:
+    if text not in ("full", "concise", "github", "sarif"):
+        raise ValueError(f"{text} is not one of full, concise, github and sarif")
+    return text
+
+
 Json = Annotated[bool, Parameter("--json", help="Print one line of JSON in place of pictures.")]
 Ascii = Annotated[bool, Parameter("--ascii", help="Draw with ASCII characters only.")]
 Trace = Annotated[bool, Parameter("--trace", help="Show the shape, multiply-adds and bytes of every op and layer.")]
@@ -49,6 +55,10 @@ Memory = Annotated[
         metavar="SIZE",
         parse=byte_count,
     ),
+]
+OutputFormat = Annotated[
+    str | None,
+    Parameter("--output-format", help="full, concise, github or sarif.", metavar="FORMAT", parse=output_format),
 ]
 Complete = Annotated[bool, Parameter("--complete", help="List what the argument may be, for a shell.", hidden=True)]
 # `main` turns the words after "--" into this.

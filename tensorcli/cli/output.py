@@ -85,7 +85,7 @@ class Output:
     def replay(self, transcript: Transcript) -> None:
         self.statuses += transcript.statuses
         for data in transcript.printed:
-            self._print(data)
+            self.write(data)
         if transcript.picture:
             self.presenter.conclude(transcript.picture, transcript.spaced)
 
@@ -119,7 +119,7 @@ class Output:
     def print_json(self, facts: Json) -> None:
         import json
 
-        self._print(f"{json.dumps(facts, default=str)}\n")
+        self.write(f"{json.dumps(facts, default=str)}\n")
 
     def print_patch(self, parts: Sequence[tuple[str, str]]) -> None:
         """Each part in the encoding that goes with it, unless a person is reading."""
@@ -127,9 +127,9 @@ class Output:
 
         for text, encoding in parts:
             is_read = sys.stdout.isatty()
-            self._print(visible(text.replace("\r\n", "\n"), "\n\t") if is_read else text.encode(encoding))
+            self.write(visible(text.replace("\r\n", "\n"), "\n\t") if is_read else text.encode(encoding))
 
-    def _print(self, data: str | bytes) -> None:
+    def write(self, data: str | bytes) -> None:
         if self._printed is not None:
             self._printed.append(data)
             return
@@ -153,10 +153,13 @@ class Output:
         if self.draws:
             self.presenter.finish(report)
         if self.as_json:
-            from tensorcli.render.json_report import to_json
-
-            self.print_json(to_json(report, self._results) | {"status": self.statuses[-1]})
+            self.print_json(self.facts(report))
         self.discard()
+
+    def facts(self, report: Report) -> Json:
+        from tensorcli.render.json_report import to_json
+
+        return to_json(report, self._results) | {"status": self.status_of(report)}
 
     def refuse(self, file: str, message: str, *hints: str, code: str = "usage", span: Span | None = None) -> int:
         """Reports input that cannot be used, and gives the exit code for that."""

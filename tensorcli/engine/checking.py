@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.engine.running import explained_run
 from tensorcli.session import Report, Session
+from tensorcli.session.report import Event
 from tensorcli.session.session import Listener
 from tensorcli.source import SourceError
 from tensorcli.source.files import read_sources
@@ -25,9 +27,25 @@ class Settings(NamedTuple):
     keep_going: bool = False
     trace: bool = False
     memory: int | None = None
+    ignore: Sequence[str] = ()  # codes
 
     def session(self) -> Session:
         return Session(shapes_only=True, trace=self.trace, symbols=self.symbols, memory=self.memory, argv=self.argv)
+
+
+def is_excluded(path: str, patterns: Sequence[str], root: str) -> bool:
+    """A pattern matches the name of a file or of a folder above it, or its path from `root`."""
+    from fnmatch import fnmatch
+
+    parts = os.path.relpath(path, root).split(os.sep)
+    names = [*parts, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]
+    return any(fnmatch(name, pattern.removeprefix("./").rstrip("/")) for name in names for pattern in patterns)
+
+
+def imports_tensors(report: Report) -> bool:
+    """Whether the file itself imports a library of tensors."""
+    pattern = r"(?m)^\W*(?:from|import)\b.*\b(?:numpy|torch\w*|tensorflow|keras|jax|flax|einops|scipy|pandas|sklearn)\b"
+    return any(not source.python or re.search(pattern, source.text) for source in report.sources)
 
 
 def programs_in(folder: str) -> Iterator[str]:
@@ -45,10 +63,25 @@ def programs_in(folder: str) -> Iterator[str]:
         yield from (os.path.normpath(path) for path in paths if os.path.isfile(path) or not os.path.exists(path))
 
 
+def _is_dropped(event: Event, ignored: Sequence[str]) -> bool:
+    return isinstance(event, Diagnostic) and event.code in ignored and event.severity in ("warning", "note")
+
+
 def check_file(path: str, settings: Settings, listener: Listener | None = None) -> Report:
     """A file that cannot be read gives a report too."""
+
+    def listen(event: Event) -> None:
+        if listener is not None and not _is_dropped(event, settings.ignore):
+            listener(event)
+
     try:
-        return explained_run(settings.session(), read_sources(path), keep_going=settings.keep_going, listener=listener)
+        report = explained_run(settings.session(), read_sources(path), keep_going=settings.keep_going, listener=listen)
+        report.events = [event for event in report.events if not _is_dropped(event, settings.ignore)]
+        for found in report.diagnostics:
+            if found.code in settings.ignore and found.severity == "error":
+                found.severity, found.causes, found.fixes = "unsupported", [], []
+                found.hints = ["this error is ignored, but what follows it was not checked"]
+        return report
     except SourceError as error:
         found = Diagnostic("error", error.code, error.message)
     except Exception as error:  # a fault of ours in one file must not stop the others

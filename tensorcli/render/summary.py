@@ -41,9 +41,13 @@ def draw_summary(report: Report, width: int, remark: str | None = None) -> Pictu
         picture += indent(_draw_model(model, width - 2)) if model.output is not None else []
     if report.coverage is not None and report.coverage.conditions and report.status in ("ok", "incomplete"):
         picture += indent(wrap(ink(f"if {_some(list(report.coverage.conditions))}"), width - 2))
-    if report.coverage is not None and report.coverage.never_called and report.status in ("ok", "incomplete"):
-        picture += indent(wrap(dim(f"never called, so not checked: {_some(report.coverage.never_called)}"), width - 2))
+    if report.coverage is not None and report.status in ("ok", "incomplete"):
+        picture += draw_never_called(report.coverage.never_called, width)
     return picture + indent(wrap(remark, width - 2, "  ")) if remark else picture
+
+
+def draw_never_called(names: list[str], width: int) -> Picture:
+    return indent(wrap(dim(f"never called, so not checked: {_some(names)}"), width - 2)) if names else []
 
 
 def _draw_model(model: Model, width: int) -> Picture:
@@ -70,6 +74,10 @@ def draw_applied(fix: Fix, width: int) -> Picture:
     return wrap(ink("fixed", "good") + f" {files}: {fix.title}", width, "  ")
 
 
-def draw_totals(statuses: Counter[Status], width: int) -> Picture:
-    parts = (ink(f"{statuses[status]} {words}", role) for status, (words, role) in _TOTALS.items() if statuses[status])
-    return [BLANK, *wrap(ink(counted(statuses.total(), "file"), "strong") + ": " + join(", ", parts), width, "  ")]
+def draw_totals(statuses: Counter[Status], width: int, plain: int = 0) -> Picture:
+    parts = [ink(f"{statuses[status]} {words}", role) for status, (words, role) in _TOTALS.items() if statuses[status]]
+    parts += [dim(f"{plain} with no tensor code")] * bool(plain)
+    return [
+        BLANK,
+        *wrap(ink(counted(statuses.total() + plain, "file"), "strong") + ": " + join(", ", parts), width, "  "),
+    ]

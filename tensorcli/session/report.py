@@ -70,6 +70,7 @@ class Report:
         self.sources: list[Source] = []  # the file itself, or a notebook's cells; not the modules that it imports
         self.imported: set[str] = set()  # the real paths of those modules
         self.facts = Facts()  # about each expression that was run
+        self.entered: set[tuple[str, str]] = set()  # the real path and the name of each function that a check ran
         self.events: list[Event] = []  # in the order in which they happened
         self.variables: dict[str, object] = {}  # top-level names that hold a tensor
         self.trace: list[TraceRow] = []

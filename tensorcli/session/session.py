@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tensorcli.binding import registry
@@ -345,6 +346,9 @@ class Session:
         }
         if not self.shapes_only or context.previewing:
             return
+        ran = ((name, source.path) for node, (name, source) in runtime.defined.items() if node in runtime.called)
+        real = cache(os.path.realpath)
+        report.entered = {(real(path), name) for name, path in ran if path}
         own = [(node, name) for node, (name, source) in runtime.defined.items() if source in report.sources]
         idle = [name for node, name in own if node not in runtime.called and not name.endswith("__")]
         report.coverage = Coverage(context.operations, idle, tuple(context.state(Disk).conditions))

@@ -19,7 +19,7 @@ TYPER = typer.main.get_command(build_app()).commands
 @pytest.mark.parametrize("name", COMMANDS)
 def test_both_parsers_read_every_option_alike(name):
     described = list(parameters(COMMANDS[name]))
-    values = {"SIZE": "2K", "FILE": "a.svg"}
+    values = {"SIZE": "2K", "FILE": "a.svg", "FORMAT": "sarif"}
     words = ["first"]
     for _, kind, about, _ in described:
         words += [word for flag in about.flags for word in [flag, values.get(about.metavar, "v")][: 2 - (kind is bool)]]
