@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
@@ -14,7 +14,6 @@ from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided, negate
 from tensorcli.shapes import root_of, symbols_in
-from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, assuming, current
@@ -22,6 +21,9 @@ from tensorcli.values.callables import Interruption
 from tensorcli.values.costs import leave_uncounted
 from tensorcli.values.journal import Journal, restore, snapshot
 from tensorcli.values.tensor import Storage
+
+if TYPE_CHECKING:
+    from tensorcli.shapes.constraints import Constraints
 
 ARM_STEPS = 4  # what keeping and merging its changes costs
 
@@ -132,7 +134,7 @@ def _ways(condition: object, place: Span, arms: Sequence[Callable[[], object]]) 
     sides = [Constraint((relation_of(side),), place) for side in (condition, negate(condition))]
     if not assuming.can_keep(sides[0]):
         return arms
-    stores = [(current().constraints or Constraints()).adding(side) for side in sides]
+    stores = [assuming.adding(current().constraints, side) for side in sides]
     return [partial(_knowing, store, arm) for store, arm in zip(stores, arms) if store is not None] or arms
 
 

@@ -13,6 +13,7 @@ from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import DType, Tensor, Unknown, absent, build, current, dtypes, fail, np, unsupported
+from tensorcli.values.constants import constant, is_waiting
 from tensorcli.values.tensor import Storage
 
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
@@ -51,7 +52,7 @@ def require_number_fits(number: object, dtype: DType) -> None:
 def owned(x: Tensor) -> Tensor:
     """`x`, which was just made of a Python value, as a tensor in its own right whose dtype no longer yields."""
     if x.literal is not None:
-        if x.has_data and x.storage.array is None:
+        if x.has_data and not is_waiting(x) and x.storage.array is None:
             x.storage = Storage(x.data)
         x.literal = None
     x.scalar = False
@@ -76,13 +77,9 @@ def tensor_of(data: object, dtype: DType | None = None) -> Tensor:
 def filled(shape: Shape, number: float, dtype: DType | None) -> Tensor:
     dtype = dtype or current().dialect.default_float
     value = ("1" if number else "") if dtype == "string" else number
-    return owned(
-        build(
-            require_sizes(shape),
-            dtype,
-            lambda: np.full(shape, value, object if dtype == "string" else dtype.replace("bfloat16", "float32")),
-        )
-    )
+    held = object if dtype == "string" else dtype.replace("bfloat16", "float32")
+    sizes = tuple(require_sizes(shape))
+    return owned(constant(sizes, dtype, lambda: np.full(sizes, value, held)))
 
 
 def zeros(shape: Shape, dtype: DType | None = None) -> Tensor:

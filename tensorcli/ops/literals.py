@@ -24,7 +24,8 @@ from tensorcli.values import (
     require_equal,
     unsupported,
 )
-from tensorcli.values.building import MAX_SYMBOLS, from_sizes
+from tensorcli.values.building import MAX_SYMBOLS, from_sizes, why_absent
+from tensorcli.values.constants import constant
 from tensorcli.values.objects import View
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
@@ -219,7 +220,17 @@ def _filled(value: object, leaves: Leaves, dtype: DType) -> Tensor:
         if leaves.tensors and not leaves.kinds and len({tensor.draws for tensor in leaves.tensors}) == 1:
             result.draws = leaves.tensors[0].draws
         return result
+    only_numbers = leaves.kinds in ({int}, {float}) and not (leaves.tensors or leaves.wide)
+    if only_numbers and current().shapes_only and why_absent(shape, dtype) is None:
+        numbers = _frozen(_plain(value, False))
+        ends = (min(numbers), max(numbers)) if leaves.kinds == {int} and len(shape) == 1 and numbers else None
+        return constant(shape, dtype, lambda: np.array(numbers), ends)
     return build(shape, dtype, lambda: np.array(_plain(value, False), object if dtype == "string" else None))
+
+
+def _frozen(nest: Any) -> Any:
+    """The program may go on to change its lists."""
+    return tuple(map(_frozen, nest)) if isinstance(nest, list | tuple) else nest
 
 
 def _is_small(shape: Shape) -> bool:

@@ -13,6 +13,7 @@ from tensorcli.ops.layout import copied, numbers, regrouped
 from tensorcli.ops.reshape import no_negative
 from tensorcli.shapes import Expr, Shape, Size, larger, less, symbol
 from tensorcli.values import Array, DType, Tensor, absent, build, fail, np
+from tensorcli.values.constants import constant
 
 # An end or a step of a range; None is a fraction whose value is not known.
 Bound: TypeAlias = Size | float | None
@@ -50,7 +51,13 @@ def require_direction(start: Bound, stop: Bound, step: Bound) -> None:
 def arange(start: Bound, stop: Bound, step: Bound, dtype: DType) -> Tensor:
     length = range_length(start, stop, step)
     if isinstance(start, int | float) and isinstance(step, int | float):
-        return build((length,), dtype, lambda: start + step * np.arange(*numbers([length])))
+
+        def kernel() -> Array:
+            return np.asarray(start + step * np.arange(*numbers([length])))
+
+        if isinstance(start, int) and isinstance(length, int) and step == 1 and 0 <= start < 1 << 32:
+            return constant((length,), dtype, kernel, (int(start), int(start) + int(length) - 1))
+        return build((length,), dtype, kernel)
     return absent((length,), dtype, "symbolic")
 
 

@@ -105,8 +105,9 @@ class Tensor(Value):
     def data(self) -> Array | None:
         if self.storage.absence is not None:
             return None
-        if self.array is None:  # a Python number waits, so that `x * 2` on absent values never loads NumPy
-            self.array = dtypes.stored(self.literal, self.dtype)
+        if self.array is None:  # numbers and constants wait, so that `x * 2` on absent values never loads NumPy
+            held = self.storage.array
+            self.array = dtypes.stored(self.literal, self.dtype) if held is None else held
         return self.array
 
     def __repr__(self) -> str:

@@ -4,13 +4,16 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pexpect
 import pytest
 
+ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tensorcli"]
 HEAVY = {"numpy", "rich", "rich.console", "typer", "prompt_toolkit", "pygments", "tensorboard", "dataclasses"}
 OURS = {f"tensorcli.{name}" for name in ("diagnose", "graphdef", "repl", "dialects.torch", "dialects.tf", "session")}
+OURS |= {"tensorcli.shapes.constraints", "tensorcli.source.repairs"}
 SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
 
 
@@ -23,6 +26,8 @@ SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
         (["eval", "--json", "reshape(arange(12), [3, -1])"], "session numpy"),
         (["run", "--json", "-"], "session numpy dialects.torch"),
         (["check", "--json", "-"], "session dialects.torch"),
+        (["check", str(ROOT / "examples/train.py")], "session dialects.torch diagnose"),
+        (["check", str(ROOT / "tests/benchmarks/models/gpt.py")], "session dialects.torch"),
         (["explain", "--json", "cannot reshape array of size 12 into shape (5,)"], "session diagnose"),
         (["demo"], "session repl"),
     ],
