@@ -7,19 +7,21 @@ does to the store, it also does to what has been learnt of the data.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.shapes import Expr, Size, size_text, symbol
 from tensorcli.shapes.algebra import open_size
-from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
 from tensorcli.values import disk
-from tensorcli.values.assuming import keep, simplify
+from tensorcli.values.assuming import adding, keep, simplify
 from tensorcli.values.context import current
 from tensorcli.values.dialect import Dialect
 from tensorcli.values.dtypes import DType
 from tensorcli.values.tensor import Storage, Tensor
 from tensorcli.values.unknown import Gap, Unknown, resolved
+
+if TYPE_CHECKING:
+    from tensorcli.shapes.constraints import Constraints
 
 RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
 DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
@@ -59,7 +61,7 @@ class Choice:
     def store_in(self, key: int, store: Constraints | None) -> Constraints | None:
         """`store`, given that this case is the real one; None if it cannot be."""
         if key not in self.stores or self.stores[key][0] is not store:
-            self.stores[key] = store, (store or Constraints()).adding(Constraint((Relation(self.which, "==", key),)))
+            self.stores[key] = store, adding(store, Constraint((Relation(self.which, "==", key),)))
         return self.stores[key][1]
 
     def unless(self, key: int, *options: Relation) -> bool:

@@ -6,11 +6,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import all_known
-from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint
 from tensorcli.values import assuming
 from tensorcli.values.agreement import Disagreement, Outcomes, by_rank
@@ -23,6 +22,9 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.objects import OpenList
 from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, Trying, any_rank, open_tensor, teach
 from tensorcli.values.unknown import TensorNeeded, Unknown, Value, give_up, resolved
+
+if TYPE_CHECKING:
+    from tensorcli.shapes.constraints import Constraints
 
 MAX_COMBINATIONS = 100  # of ranks, and of dtypes
 TRIAL_STEPS = 8
