@@ -1,4 +1,8 @@
 import io
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
 
 import pytest
 
@@ -21,6 +25,12 @@ DELIBERATE_ERRORS = {
     "batches": ["reshape-size"],
     "casting": ["dtype"],
     "layers": ["features"],
+    "indexing": ["index-range"],
+    "strides": ["view-strides"],
+    "reductions": ["broadcast"],
+    "einsum": ["einsum"],
+    "convolution": ["window-size"],
+    "attention": ["view-strides"],
 }
 
 
@@ -56,3 +66,29 @@ def test_the_quiz_draws_why_an_answer_is_wrong(monkeypatch):
     text, _ = play([Source(script)], quiz=True)
     assert "✗ no: x is [2, 3]" in text and "you said" in text and "1→3" in text
     assert "this one fails" in text and text.endswith("2 of 4 right\n")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_lesson_has_a_quiz(name, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("error\n" * 99))
+    right, asked = map(int, re.search(r"(\d+) of (\d+) right\n$", play(find_lesson(name), quiz=True)[0]).groups())
+    assert right <= len(DELIBERATE_ERRORS[name]) < asked - 2
+
+
+def test_the_quiz_asks_for_strides(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("1, 3\n"))
+    text, _ = play([Source("torch.ones(2, 3).t().stride()")], quiz=True)
+    assert "the strides? 1, 3\n✓ right" in text
+
+
+def test_a_lesson_exports_as_slides_in_which_text_stays_text(tmp_path):
+    markup = "</script><img src=x>"
+    (tmp_path / "own.tensor").write_text(f"# {markup}\n\n# `{markup}`\nx = ones([2, 3])\nx.T\n# Two\n'{markup}'\n# End")
+    command = [sys.executable, "-m", "tensorcli", "demo", "own.tensor", "--export", "deck.html"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, facts: tags.append((tag, dict(facts))), texts.append
+    parser.feed((tmp_path / "deck.html").read_text("utf-8"))
+    names = [tag for tag, _ in tags]
+    assert [names.count(tag) for tag in ("section", "svg", "g", "script", "img")] == [4, 2, 1, 1, 0]
+    assert texts.count(markup) == 3 and not any(facts.keys() & {"src", "href"} for _, facts in tags)

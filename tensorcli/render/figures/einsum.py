@@ -37,12 +37,12 @@ def _formula(figure: Einsum, summed: Sequence[str]) -> Line:
     return _element(ink("result", "strong"), figure.output) + dim(" = ") + over + join(dim(" × "), factors)
 
 
-def _lit(shape: Shape, term: Sequence[str], output: Sequence[str], role: str) -> Picture:
-    """The cells that go into the first element of the result."""
+def _lit(shape: Shape, term: Sequence[str], element: dict[str, int], role: str) -> Picture:
+    """The cells that go into one element of the result."""
 
     def cell(index: tuple[int, ...]) -> Line:
-        at = dict(zip(term, index))
-        used = all(n == (0 if label in output else at[label]) for label, n in zip(term, index))
+        at = dict(zip(term, index)) | element
+        used = all(n == at[label] or size == 1 for label, n, size in zip(term, index, shape))
         return ink(FULL, role) if used else dim(HOLLOW)
 
     return block(small(shape) or (), cell)
@@ -51,10 +51,14 @@ def _lit(shape: Shape, term: Sequence[str], output: Sequence[str], role: str) ->
 def _blocks(figure: Einsum, result: Shape, width: int) -> Picture:
     if len(figure.operands) > 3 or any(small(shape) is None for shape in (result, *(x.shape for x in figure.operands))):
         return []
+    # Where nothing is summed, the first element would show nothing either.
+    plain = all(label in figure.output for term in figure.terms for label in term)
+    second = plain and bool(result) and result[-1] != 1 and figure.output[-1] != DOTS
+    element = dict.fromkeys(figure.output, 0) | dict.fromkeys(figure.output[-1:], int(second))
     parts: list[Part] = []
     for at, (operand, term) in enumerate(zip(figure.operands, figure.terms)):
-        parts += [*["×"] * bool(at), (_name(figure, at), _lit(operand.shape, term, figure.output, tone(at)))]
-    first = _lit(result, figure.output, figure.output, "good")
+        parts += [*["×"] * bool(at), (_name(figure, at), _lit(operand.shape, term, element, tone(at)))]
+    first = _lit(result, figure.output, element, "good")
     return sentence([*parts, "→", (ink("result", "strong"), first)], "", width)
 
 
@@ -75,5 +79,8 @@ def draw_einsum(figure: Einsum, width: int) -> Picture:
     kept = (_sizes(label, figure.output, figure.result, "strong") for label in labels)
     rows.append([ink("result", "strong"), *(size or ink("sum", "good") for size in kept)])
     summed = [label for label in labels if label not in figure.output]
-    picture = axis_grid(rows, width) + wrap(dim(figure.rule) or _formula(figure, summed), width, "  ")
-    return stacked(picture, _blocks(figure, figure.result, width) if summed and not figure.rule else [])
+    order = list(dict.fromkeys(figure.output))
+    reordered = order != [label for label in labels if label in order]
+    picture = remarked(axis_grid(rows, width), dim(f"in the order {', '.join(order)}" * reordered), width)
+    picture += wrap(dim(figure.rule) or _formula(figure, summed), width, "  ")
+    return stacked(picture, _blocks(figure, figure.result, width) if labels and not figure.rule else [])

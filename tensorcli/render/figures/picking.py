@@ -65,7 +65,8 @@ def _axes(figure: Picking, parts: Sequence[tuple[range, Any]], width: int) -> Pi
     if indices and ("-" in kinds.strip("-") or kinds.index("i") != place):
         remark = "a slice parts the indices, so their axes go first"
     elif len(indices) > 1:
-        remark = "the indices are paired, not crossed"
+        alike = len({index.operand.shape for index in indices}) == 1
+        remark = "the indices are paired, not crossed" if alike else "the indices broadcast, and are then paired"
     elif indices and indices[0].operand.dtype == "bool":
         remark = "one for each True"
     elif indices:
