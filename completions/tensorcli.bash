@@ -9,7 +9,7 @@ _tensorcli() {
         check) flags="--diff --fix --unsafe-fixes --output-format --allow-incomplete --exclude --ignore --watch --keep-going --trace --no-data --strict --symbols --memory --export --json --ascii -h --help" words='' files=1 ;;
         explain) flags="--export --json --ascii -h --help" words='$(tensorcli explain --complete 2>/dev/null)' files=0 ;;
         graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words='' files=1 ;;
-        demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape placeholders sparse-split batches casting layers' files=1 ;;
+        demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention' files=1 ;;
         ops) flags="--markdown --export --json --ascii -h --help" words='$(tensorcli ops --complete 2>/dev/null)' files=0 ;;
         *) flags="--vi --memory --ascii --version -h --help" words='eval run check explain graph demo ops' files=0 ;;
     esac

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from tensorcli.diagnostics.figures import Picking
 from tensorcli.lang import (
     classes,
     comprehensions,
@@ -38,6 +39,12 @@ def _is_remark(node: ast.stmt, frame: Frame) -> bool:
     return node.value.value is ... or frame.place(node).text.lstrip("rR").startswith(('"""', "'''"))
 
 
+def _draws_writes(node: ast.stmt, frame: Frame) -> bool:
+    """At the prompt, an item assignment shows the cells that it writes, unless ";" silences it."""
+    typed = frame.source.number is not None and not frame.source.text.endswith(";")
+    return typed and isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript)
+
+
 def run_statement(node: ast.stmt, frame: Frame) -> Any:
     """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
     context = current()
@@ -54,11 +61,13 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
             at(node, frame)
             check_nested(result)  # it will be shown
         else:
-            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript):
-                context.displayed = frame.place(node)  # the prompt draws the cells that are written
+            if _draws_writes(node, frame):
+                context.displayed = frame.place(node)
             if execute([node], frame) is not None:
                 message = "return, break or continue is outside a function or a loop"
                 raise SourceError("syntax", message, frame.place(node))
+            if isinstance(context.figure, Picking):
+                context.events.append(context.figure)
     except Exited as leaving:
         if leaving.notice is not None:
             context.emit(leaving.notice)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tensorcli.diagnostics import Diagnostic
+from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.diagnostics.figures import SparseSplit
 from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import BLANK, Picture, dim, ink, wrap
@@ -112,6 +112,9 @@ class Presenter:
         elif isinstance(event, Printed):
             if not self.quiet:
                 self._in_turn(lambda: self.out.write(event.text))
+        elif isinstance(event, Figure):
+            drawn = indent(draw_figure(event, self.out.width - 4), 4)
+            self._in_turn(lambda: self._show(self.out, drawn))
         else:
             picture = self.draw(event) if isinstance(event, Result) else event
             self._in_turn(lambda: self._show(self.out, picture))

@@ -61,7 +61,7 @@ class Model(NamedTuple):
     reason: str = ""  # why it fails, or was not followed
 
 
-Event = Result | Printed | Diagnostic
+Event = Result | Printed | Diagnostic | Figure
 
 
 class Report:
