@@ -4,6 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
+from tensorcli.engine.checking import Settings, check_file
 from tensorcli.engine.running import explained_run
 from tensorcli.session import Session
 from tensorcli.source import Source
@@ -134,3 +135,28 @@ def test_a_keras_model():
     (model,) = check(text)["models"]
     assert [shown(model["inputs"]["x"]), shown(model["output"])] == [["B", "H", "W", "C"], ["B", "H", "W", "classes"]]
     assert findings(check(text.replace("(8, 1)", "(9, 1)"))) == [("broadcast", 9)]
+
+
+def test_a_fraction_of_a_size_is_a_size():
+    setup = "self.a = nn.Linear(width, int(width * 1.5))\nself.b = nn.Linear(3 * width // 2, int(width / 2))"
+    assert signature(module(setup, "return self.b(self.a(x))", "width")) == [["B", "width"], ["B", "width//2"]]
+
+
+def test_an_asserted_shape_holds_on_each_axis():
+    net = module("self.side = side", "assert x.shape[1:] == (3, self.side, self.side)\nreturn x + 1", "side")
+    assert signature(net) == [["B", 3, "side", "side"]] * 2
+
+
+def test_a_condition_on_arguments_is_decided():
+    setup = "self.skip = nn.Identity() if narrow == wide else nn.Linear(narrow, wide)"
+    assert signature(module(setup, "return self.skip(x)", "narrow, wide")) == [["B", "narrow"], ["B", "wide"]]
+
+
+@pytest.mark.parametrize(("scale", "status"), [("2", "ok"), ("SCALE", "incomplete")])
+def test_a_gap_in_an_import_counts_only_if_a_model_meets_it(tmp_path, scale, status):
+    for package, text in (("parts", "import secret\nSCALE = secret.scale(print, lambda: 1)"), ("nets", "")):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text(text)
+    path = tmp_path / "nets" / "net.py"
+    path.write_text(TORCH + "from parts import SCALE\n" + module("pass", f"x.add_({scale})\nreturn torch.ones(2)"))
+    assert check_file(str(path), Settings()).status == status

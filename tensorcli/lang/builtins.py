@@ -26,7 +26,7 @@ from tensorcli.lang.natives import (
     type_name,
     unknown_of,
 )
-from tensorcli.lang.operators import as_text, binary, negate, special_method, unary
+from tensorcli.lang.operators import Quotient, as_text, binary, negate, special_method, unary
 from tensorcli.lang.unknown_data import OpenFile
 from tensorcli.shapes import Expr, made
 from tensorcli.values import (
@@ -77,6 +77,8 @@ def _number(kind: type) -> None:
             value = special()
         if kind is int and isinstance(value, int | Expr) and not isinstance(value, bool) and not base:
             return value
+        if kind is int and isinstance(value, Quotient):
+            return value.top // value.bottom
         if value is None or isinstance(value, list | tuple | dict):
             type_error(
                 f"{kind.__name__}() needs a number or a string, not {'None' if value is None else type_name(value)}"

@@ -140,7 +140,9 @@ def _own_module(top: str) -> Module | None:
         return state.modules.get(top)
     entries = filter(None, (disk.name_of(entry) for entry in state.search_path))
     stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
-    stems += [os.path.join(os.path.dirname(folder), top) for folder in _enclosing_packages(start)[-1:]]
+    for package in _enclosing_packages(start)[-1:]:
+        # A package's own name means the package, even if one of its modules has that name too.
+        stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))
     # A folder with no __init__.py gives way to a real module anywhere on the path.
     real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
     found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]

@@ -69,6 +69,15 @@ class Undecided(Unknown):
         return _DECIDE[self.how](bind(self.left, bindings), bind(self.right, bindings))
 
 
+class Quotient(Unknown):
+    """The float that `size / 2` or `size * 0.5` gives, which `int` makes a size again."""
+
+    def __init__(self, top: Size, bottom: Size) -> None:
+        super().__init__("it depends on a symbolic size", float)
+        self.top = top
+        self.bottom = bottom
+
+
 def _leading_tensor(*operands: object) -> Tensor | SparseTensor | None:
     tensors = [item for item in operands if isinstance(item, Tensor | SparseTensor)]
     return max(tensors, key=lambda tensor: tensor.dialect.priority) if tensors else None
@@ -270,7 +279,18 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
             return _on_host(name, left, right)
         if name == "pow" and isinstance(right, int) and 0 <= right <= 8:
             return product([left] * right)
+        if name == "truediv" and bounds(left)[0] >= 0 and bounds(right)[0] > 0:
+            return Quotient(left, right)
     size, other = (left, right) if isinstance(left, Expr) else (right, left)
+    if (
+        name == "mul"
+        and type(other) is float
+        and 0 < other < 1024
+        and (other * 64).is_integer()
+        and bounds(size)[0] >= 0
+    ):
+        top, bottom = other.as_integer_ratio()  # no rounding comes in with so short a fraction
+        return Quotient(size * top, bottom)
     if name == "mul" and isinstance(other, list) and len(other) == 1 and bounds(size)[0] >= 0:
         return OpenList(size, other[0])
     if name in ("eq", "ne") and not scalar_kind(other):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,7 +20,7 @@ from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.liveness import assigned_names
 from tensorcli.lang.natives import Exited, Raised, type_error
-from tensorcli.lang.operators import Undecided, truth
+from tensorcli.lang.operators import Undecided, binary, truth
 from tensorcli.lang.statements import execute
 from tensorcli.shapes import Expr, Size
 from tensorcli.shapes.relations import Constraint
@@ -48,10 +48,18 @@ def _may_hold(condition: object) -> bool:
     return not assuming.can_keep(constraint) or assuming.keep(constraint)
 
 
+def _equalities(test: ast.expr, condition: object, operands: Sequence[object]) -> list[object]:
+    """The conditions on each axis, where `test` is an undecided `==` of two shapes."""
+    match test, condition, [side._listed() or side if isinstance(side, Object) else side for side in operands]:
+        case ast.Compare(ops=[ast.Eq()]), Unknown(), [list() | tuple() as left, list() | tuple() as right]:
+            return [binary("eq", *pair) for pair in zip(left, right) if all(isinstance(n, int | Expr) for n in pair)]
+    return []
+
+
 def _assert_one(test: ast.expr, node: ast.Assert, frame: Frame) -> None:
     condition = evaluate(test, frame)
     compared = current().span, current().operands
-    if truth(condition) is not False and _may_hold(condition):
+    if truth(condition) is not False and all(map(_may_hold, [condition, *_equalities(test, condition, compared[1])])):
         return
     clash = _clash(*compared)
     given = [evaluate(node.msg, frame)] if node.msg else []

@@ -331,6 +331,9 @@ class Session:
             models.check_again(self._suspects)
         else:
             models.check()
+        if models.found and not models.is_program and all(model.status == "ok" for model in models.found):
+            # Had the models needed what an import left unknown, they would not have been followed.
+            report.events = [event for event in report.events if not _is_gap_in_import(event)]
         report.models, self._suspects = models.found, models.suspects
         context.operations, context.steps = operations + models.operations, steps + models.steps
 
@@ -356,3 +359,9 @@ class Session:
         if not context.operations and report.status == "ok" and silent:
             hints = [f"never called: {', '.join(idle[:8])}"] if idle else []
             context.emit(Diagnostic("unsupported", "nothing-checked", "no tensor operation was checked", hints=hints))
+
+
+def _is_gap_in_import(event: Event) -> bool:
+    if not isinstance(event, Diagnostic) or event.severity != "unsupported" or not event.stack:
+        return False
+    return isinstance(event.stack[0].node, ast.Import | ast.ImportFrom)

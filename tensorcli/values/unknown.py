@@ -25,6 +25,10 @@ class Value:
         return twin
 
 
+class Reporting:
+    again = False  # a gap is reported even if it has been before, since the findings are being kept apart
+
+
 class Gap:
     """Why some values are unknown. It is reported once, when one of them first matters."""
 
@@ -89,9 +93,9 @@ class Unknown(Value):
     def report(self) -> None:
         """Says that the operation at the cursor was not checked because of this value."""
         gap = self.gap
-        if not gap.reported:
+        if not (before := gap.reported) or current().state(Reporting).again:
             gap.reported = True
-            current().on_undo(gap, lambda: setattr(gap, "reported", False))
+            current().on_undo(gap, lambda: setattr(gap, "reported", before))
             elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != current().span else []
             message = f"not checked, because {gap.reason}"
             current().emit(Diagnostic("unsupported", "unknown-value", message, current().span, labels=elsewhere))

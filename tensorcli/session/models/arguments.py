@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 from tensorcli.lang.functions import Function
 from tensorcli.session.models.usage import Usage, mentions, usage_of
 from tensorcli.shapes import made, symbol
-from tensorcli.values import Object, Tensor, Unknown
+from tensorcli.source import Span
+from tensorcli.values import Object, Tensor, Unknown, current
 from tensorcli.values.calls import values_in
 
 
@@ -48,14 +49,19 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
     is_plain = declared in ({"int"}, {"float"}, {"bool"}, {"str"}) or {"int", "tuple", "union"} <= declared
     if "bool" in declared or (not declared and _FLAG.search(word)):
         return Guess("setting", False), Guess("setting", True)
+    if listed := re.search(r"Literal\[([^]]*)]", annotation):
+        values = re.findall(r"'(\w*)'|(\d+)", listed[1])
+        return [Guess("number", int(digits)) if digits else Guess("setting", text) for text, digits in values] or [
+            UNKNOWN
+        ]
     if usage.texts and "int" not in declared:
-        return [Guess("setting", text) for text in dict.fromkeys(usage.texts)]
+        return [*(Guess("setting", text) for text in dict.fromkeys(usage.texts)), SIZE]
     if word == "device":
         return [Guess("setting", "cpu")]
     if "str" in declared or word == "dtype":
         return [UNKNOWN]
     if _REAL.search(word) and declared <= {"float"} and not usage.called:
-        return [Guess("setting", 0.1)]
+        return [Guess("setting", 0.1), Guess("number", 2)]
     if declared == {"float"}:
         return Guess("number", 1.0), Guess("number", 0.5)
     numbers = next((found for pattern, found in _NUMBERS.items() if re.search(pattern, word)), ())
@@ -73,7 +79,7 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
         return [*scalars, *lists] if is_either else [*lists, *scalars[:1], STAND_IN]
     if usage.tested and not usage.computed and not numbers and not re.search(r"dim|size|chan|feat|num|^n_", word):
         return Guess("setting", False), Guess("setting", True), SIZE
-    return [STAND_IN] if declared - {"int"} else scalars
+    return [STAND_IN, scalars[0]] if declared - {"int"} else [*scalars, STAND_IN]
 
 
 class Arguments:
@@ -98,10 +104,10 @@ class Arguments:
                 guesses = guesses_for(name, annotation, usage_of(name, function.definition, function.source.tree))
                 self.offered[name] = [DEFAULT, guesses[0]] if name in function.defaults else guesses
                 if self.taken(name) != DEFAULT:
-                    given[name] = self.value(name, function)
+                    given[name] = self.value(name)
         return given
 
-    def value(self, name: str, function: Function) -> object:
+    def value(self, name: str) -> object:
         kind, value = self.taken(name)
         word = name.rpartition(".")[2]
         if kind == "size":
@@ -109,7 +115,7 @@ class Arguments:
         if kind in ("sizes", "counts") and isinstance(value, int):
             return [symbol(f"{word}[{n}]", self.least) if kind == "sizes" else 2 for n in range(value)]
         if kind == "stand-in":
-            return StandIn(name, self, function)
+            return StandIn(name, self)
         if kind == "unknown":
             return Unknown(f"the argument {name} is not known")
         return made(value, "guess") if type(value) is int else value
@@ -134,35 +140,40 @@ def annotations(function: Function) -> dict[str, str]:
     return {each.arg: ast.unparse(each.annotation) if each.annotation else "" for each in parameters}
 
 
+def _here() -> Span:
+    place = current().span
+    assert place is not None
+    return place
+
+
 class StandIn(Object):
     """A configuration, whose attributes are guessed as arguments are, or a module, which gives back its input."""
 
     _name: str
     _arguments: Arguments
-    _taker: Function
 
-    def __init__(self, name: str, arguments: Arguments, taker: Function) -> None:
-        vars(self).update(_name=name, _arguments=arguments, _taker=taker)
+    def __init__(self, name: str, arguments: Arguments) -> None:
+        vars(self).update(_name=name, _arguments=arguments)
 
     def __getattr__(self, word: str) -> object:
-        if word.startswith("_") or word not in mentions(self._taker.source.tree):  # our own code asks too
+        if word.startswith("_") or word not in mentions(_here().source.tree):  # our own code asks too
             raise AttributeError(word)
         return self[word]
 
     def __getitem__(self, word: object) -> object:
         if not isinstance(word, str):
             return self
-        name, taker = f"{self._name}.{word}", self._taker
+        name, place = f"{self._name}.{word}", _here()
         if name not in self._arguments.offered:
-            usage, method = (usage_of(key, taker.definition, taker.source.tree) for key in (word, f".{word}"))
+            usage, method = (usage_of(key, place.node, place.source.tree) for key in (word, f".{word}"))
             self._arguments.offered[name] = [STAND_IN] if method.called else guesses_for(word, "", usage)
-        return self._arguments.value(name, taker)
+        return self._arguments.value(name)
 
     def __len__(self) -> int:
         return 2
 
     def __iter__(self) -> Iterator[object]:
-        return (StandIn(f"{self._name}[{n}]", self._arguments, self._taker) for n in range(len(self)))
+        return (StandIn(f"{self._name}[{n}]", self._arguments) for n in range(len(self)))
 
     def __next__(self) -> object:
         return self

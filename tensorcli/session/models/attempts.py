@@ -19,10 +19,11 @@ from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, LimitPassed, NotFollowed, assuming, current
+from tensorcli.values.assuming import Preferences
 from tensorcli.values.callables import Interruption
 from tensorcli.values.history import History
 from tensorcli.values.journal import Journal
-from tensorcli.values.unknown import give_up
+from tensorcli.values.unknown import Reporting, give_up
 
 TYPICAL_SIZE = 64
 SMALL_SIZES = (2, 4, 3, 8, 16, 32, 64)
@@ -46,16 +47,19 @@ class Outcome(NamedTuple):
 @contextmanager
 def without_trace() -> Iterator[None]:
     """Only the effort stays."""
-    context, state, preferences = current(), runtime(), current().state(assuming.Preferences)
+    context, state = current(), runtime()
+    preferences, reporting = context.state(Preferences), context.state(Reporting)
     own = {
         context: ("journal", "events", "reported", "trace", "history", "span", "operands", "mult_adds", "muted"),
         state: ("called", "failed_in", "exposed"),
         preferences: ("choose", "settle", "stretching"),
+        reporting: ("again",),
     }
     saved = [(holder, name, getattr(holder, name)) for holder, names in own.items() for name in names]
     journal = context.journal = Journal(context.journal)
     context.events, context.reported, context.trace, context.history = [], set(), None, _continued(context.history)
-    context.muted, state.called, state.exposed = True, set(state.called), dict(state.exposed)
+    context.muted = reporting.again = True
+    state.called, state.exposed = set(state.called), dict(state.exposed)
     try:
         yield
     finally:

@@ -130,8 +130,11 @@ class Search:
         for pick in range(len(LENGTHS)) if len(lists) > 1 and not last.passed else ():
             yield {**picks, **dict.fromkeys(lists, pick)}
         for name in dict.fromkeys([*named, *([] if last.passed else offered)]):
-            if not (about_sizes and last.arguments.taken(name) in (SIZE, DEFAULT)):
-                yield from ({**picks, name: pick} for pick in range(len(offered[name])))
+            taken = last.arguments.taken(name)
+            for pick, guess in enumerate(offered[name]):
+                # A clash of sizes shows that each argument is of a kind that the code takes.
+                if not about_sizes or (guess.kind == taken.kind and taken != DEFAULT):
+                    yield {**picks, name: pick}
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
         for choice in () if last.passed else reversed(last.choices.made):
@@ -227,7 +230,7 @@ class Search:
             if arguments.taken(name).kind in ("number", "sizes", "counts"):
                 # A clash that changes with a number may go away with the right one.
                 alike = {each.plan.picks.get(name, 0) for each in self.tried if each.fault == failed.fault}
-                if arguments.offered[name][0] == SIZE or len(alike) < 2:
+                if arguments.offered[name][0].kind != arguments.taken(name).kind or len(alike) < 2:
                     return False
         if failed.inputs is None:
             return found.code in SIZE_CODES
