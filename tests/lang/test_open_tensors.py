@@ -22,7 +22,7 @@ def test_no_guess_causes_a_warning(program):
 def test_a_missing_array_is_checked_and_the_summary_says_what_it_must_hold():
     report = check("import numpy as np\nx = np.load('absent.npy')\nn, d = x.shape\ny = x @ np.ones((64, 3))")
     assert report["status"] == "ok"
-    assert report["summary"]["conditions"] == ["absent.npy holds [None, 64]"]
+    assert report["conditions"] == ["absent.npy holds [None, 64]"]
 
 
 def test_what_was_not_followed_leaves_the_check_incomplete():
@@ -38,7 +38,7 @@ def test_a_failure_for_only_some_ranks_is_no_warning():
     assert findings(report) == findings(report, "warning") == []
 
 
-def test_a_contradiction_shows_the_earlier_line():
+def test_a_contradiction_names_the_size_that_was_learnt():
     report = check(f"{TORCH}nn.Linear(3, 4)(x)\nnn.Linear(5, 4)(x)")
     (error,) = [found for found in report["diagnostics"] if found["severity"] == "error"]
-    assert (error["line"], [label["line"] for label in error["labels"]]) == (4, [3])
+    assert (error["line"], error["message"]) == (4, "Linear expects 5 features, and x has 3")

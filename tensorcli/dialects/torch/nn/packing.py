@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, cast
 
 from tensorcli.binding.convert import to_tensor, wrong_type
@@ -32,6 +32,7 @@ from tensorcli.values import (
     require_equal,
     unsupported,
 )
+from tensorcli.values.trials import in_each_case
 
 
 class PackedSequence(Record):
@@ -132,9 +133,12 @@ def _require_same_steps(first: Tensor, other: Tensor) -> None:
 
 
 def pack_padded_sequence(
-    input: Tensor, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
+    input: Tensor | Unknown, lengths: object, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     """The padding is dropped: the result has a row for each real step, in order of time."""
+    if isinstance(input, Unknown):
+        pack = partial(pack_padded_sequence, lengths=lengths, batch_first=batch_first, enforce_sorted=enforce_sorted)
+        return cast(PackedSequence, in_each_case(lambda x: pack(to_tensor(POLICY, x, "input")), input))
     named = operand(input, "the padded batch")
     if input.rank < 2:
         fail("rank", f"a padded batch needs axes for steps and sequences, and {named.name} has {input.rank}", named)
