@@ -35,6 +35,7 @@ _TEMPLATES = {
     },
     "flatten": {"torch": "@.flatten(1)", "tf": "{tensorflow}.reshape(@, [-1, {rest}])", "": "@.reshape(-1, {rest})"},
     "reshape": {"bare": "reshape(@, [{shape}])", "tf": "{tensorflow}.reshape(@, [{shape}])", "": "@.reshape({shape})"},
+    "view": {"torch": "@.view({shape})"},
     "stretch": {
         "bare": "repeat(@, {count}, axis={axis})",
         "numpy": "@.repeat({count}, axis={axis})",

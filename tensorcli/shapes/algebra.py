@@ -140,6 +140,13 @@ def symbol(name: str | None = None, low: float = 1, high: float = inf) -> Expr:
     return Expr({(Symbol(name, low, high),): 1}, Origin("symbol", here(), (), name))
 
 
+def local_symbol(name: str) -> Expr:
+    """A fresh size that is shown by `name`, and is not the symbol of that name."""
+    found = Symbol(name, 1, inf)
+    found.key = f"{name}?{next(_serial)}"
+    return Expr({(found,): 1}, Origin("symbol", here(), (), name))
+
+
 def open_size(low: float = 1) -> Expr:
     """A fresh unnamed size that is one number throughout, as an axis of one tensor of unknown data is."""
     size = symbol(None, low)
@@ -432,7 +439,7 @@ def formula(size: Size) -> str:
 
     def atom_text(atom: Atom, alone: bool) -> str:
         if not isinstance(atom, Applied):
-            return "None" if atom.key.startswith("?") else atom.key
+            return getattr(atom, "name", None) or "None"
         if atom.how in ("min", "max"):
             return f"{atom.how}({formula(atom.left)}, {formula(atom.right)})"
         text = f"{operand(atom.left)}{atom.how}{operand(atom.right)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
@@ -52,6 +53,7 @@ class Source:
         self.path = path
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
+        self.comments: dict[ast.AST, list[Span]] = {}  # of the statements that have been asked about
         self._cleaned: Cleaned | None = None
 
     @property
@@ -86,6 +88,21 @@ class Source:
     def _parsed(self) -> Source:
         """The text that the positions in `tree` refer to."""
         return self if self._cleaned is None else Source(self._cleaned.text)
+
+    @cached_property
+    def names_jaxtyping(self) -> bool:
+        return "jaxtyping" in self.text
+
+    @cached_property
+    def commented(self) -> frozenset[int]:
+        """The lines of `tree` at which a statement may end that has a comment about its shape."""
+        parsed = self._parsed
+        found = re.finditer(r"#(?:[^\n#(\[]*[(\[][^\n#]*,|[ \t]*(tensorcli:))", parsed.text)
+        lines = {(parsed.position(each.start()).line, bool(each[1])) for each in found}
+        declaring = {line for line, declares in lines if declares}
+        statements = [node for node in ast.walk(self.tree) if isinstance(node, ast.stmt)] if declaring else []
+        spread = {node.end_lineno or 0 for node in statements if node.lineno in declaring}
+        return frozenset({line for line, _ in lines} | spread)
 
     def between(self, start: int, end: int) -> Span:
         """The span of `text[start:end]`."""

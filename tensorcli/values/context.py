@@ -50,6 +50,7 @@ class Context(Run):
         self.source = Source("")  # the input that is running
         self.at_end: list[Callable[[], None]] = []  # called when each run ends
         self.explainers: list[Callable[[Diagnostic], Diagnostic]] = []  # may restate the error that ends a run
+        self.screen_gap: Callable[[Diagnostic], bool] = lambda _: True  # may hold back what is not followed
         self.folder = "."  # where the program's relative paths start
 
         self.stack: list[Span] = []  # the calls of the user's functions that are in progress
@@ -114,6 +115,8 @@ class Context(Run):
         """Adds a finding, once for each code and place."""
         key = (diagnostic.code, diagnostic.span or diagnostic.message)
         if key not in self.reported and not diagnostic.is_silenced():
+            if diagnostic.severity == "unsupported" and not self.screen_gap(diagnostic):
+                return
             self.reported.add(key)
             diagnostic.stack = diagnostic.stack or list(self.stack)
             self.events.append(diagnostic)

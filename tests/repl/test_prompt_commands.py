@@ -31,7 +31,7 @@ def test_why_leads_back_to_the_text(enter):
 
 
 def test_trace(enter):
-    assert "float64[3, 2]  x.T" in enter("x = ones([2, 3])", ":trace (x @ x.T).sum()")
+    assert "48 B  x.T" in enter("x = ones([2, 3])", ":trace (x @ x.T).sum()")
     assert "shape" not in enter("x.T")
 
 
