@@ -26,6 +26,8 @@ def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
         return made(value, "name", value, name=name, span=frame.place(target))
     if isinstance(value, Tensor | SparseTensor | OpenTensor) and value.step is not None and value.step.name is None:
         value.step.name = name
+    elif isinstance(value, Unknown):
+        value.assigned = frame.place(target)
     return held(value)
 
 

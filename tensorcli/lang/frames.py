@@ -13,6 +13,7 @@ from tensorcli.values.modules import Module
 from tensorcli.values.unknown import resolved
 
 if TYPE_CHECKING:
+    from tensorcli.lang.declared.matching import Names
     from tensorcli.lang.exits import Exits
     from tensorcli.lang.functions import Function
     from tensorcli.shapes.constraints import Constraints
@@ -32,6 +33,8 @@ class Host(Protocol):
 
     def owner_of_method(self, name: str) -> Dialect | None:
         """The dialect in use whose tensors alone have such a method."""
+
+    def dialect(self, library: str) -> Dialect | None: ...
 
     def calculator_names(self) -> list[str]: ...
 
@@ -109,6 +112,7 @@ class Frame:
     __slots__ = (
         "arguments",
         "assumed",
+        "branching",
         "declared",
         "function",
         "journal",
@@ -119,6 +123,7 @@ class Frame:
         "parent",
         "returns",
         "runtime",
+        "sizes",
         "source",
         "wildcard",
         "yielded",
@@ -133,6 +138,8 @@ class Frame:
         self.names: dict[str, Any] = fresh({}) if kind == "comprehension" else {}
         self.journal = None if kind == "module" else current().journal  # it has no past in that journal to restore
         self.declared: dict[str, Frame] | None = None  # by global and nonlocal
+        self.branching = self.runtime.branching  # when it began
+        self.sizes: Names | None = None  # what the names in its declared shapes stand for
         self.wildcard: Unknown | None = None  # a star import that could not be followed
         self.arguments: list[tuple[object, int | str]] = []  # the calls whose arguments are being evaluated
         self.loops: list[tuple[Exits, Exits]] = []  # where `break` and `continue` lead
@@ -160,6 +167,10 @@ class Frame:
         if journal is not None and journal is not frame.journal:
             journal.touch(frame.names)
         frame.names[name] = value
+
+    @property
+    def reads_annotations(self) -> bool:
+        return self.source.names_jaxtyping or "jaxtyping" in self.runtime.flags
 
     def outward(self) -> list[Frame]:
         return [self, *self.parent.outward()] if self.parent else [self]

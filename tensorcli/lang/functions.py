@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import call
@@ -22,6 +22,9 @@ from tensorcli.values import Failure, LimitPassed, NotFollowed, Unknown, assumin
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import nearest
 from tensorcli.values.unknown import give_up
+
+if TYPE_CHECKING:
+    from tensorcli.lang.declared.annotations import Annotation
 
 HANDLERS = Handlers()
 
@@ -64,6 +67,11 @@ class Function(Attributed):
         written += [(name.arg, node) for name, node in zip(arguments.kwonlyargs, arguments.kw_defaults) if node]
         self.defaults = {name: evaluate(node, frame) for name, node in written}
         self.takes_keywords = arguments.kwarg is not None
+        self.declared: dict[str, Annotation] = {}  # the shapes of its parameters, and of "return"
+        if frame.reads_annotations and isinstance(definition, ast.FunctionDef):
+            from tensorcli.lang.declared.annotations import of_function
+
+            self.declared = of_function(definition, frame)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else Bound(self, instance)
@@ -82,6 +90,10 @@ class Function(Attributed):
             raise LimitPassed(f"calls are nested past the call depth limit of {limits.CALL_DEPTH}")
         if self._entered and len({*self._entered, frame.runtime.branching}) > UNDECIDED_RECURSION + 1:
             return give_up(NotFollowed(f"how deep {self.name} calls itself depends on data"))
+        if self.declared:
+            from tensorcli.lang.declared.annotations import ENFORCED, hold_arguments
+
+            hold_arguments(self.declared, frame, ENFORCED in self.attributes)
         self._entered.append(frame.runtime.branching)
         outer = context.span, context.operands, context.in_op, context.guessing
         context.stack.append(context.span or frame.place(self.definition))

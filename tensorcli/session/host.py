@@ -40,6 +40,9 @@ class DialectHost:
             return ABSENT
         return registry.Namespace(bare, "").member(name)
 
+    def dialect(self, library: str) -> Dialect | None:
+        return registry.library(library).package.POLICY if library in registry.LIBRARIES else None
+
     def calculator_names(self) -> list[str]:
         return [*registry.PRELOADED, *registry.library("bare").children("")]
 

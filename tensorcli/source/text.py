@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property

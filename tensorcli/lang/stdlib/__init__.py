@@ -19,6 +19,7 @@ _FILES = {
     "wrappers": "functools contextlib",
     "records": "dataclasses enum",
     "annotations": "typing typing_extensions abc numbers collections.abc types inspect",
+    "shape_types": "jaxtyping beartype typeguard",
     "structures": "collections copy heapq bisect",
     "system": "os os.path sys time string glob pathlib shutil pickle importlib",
     "text": "json re ast pprint",
@@ -28,6 +29,7 @@ _FILES = {
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
 _HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect", "pprint")
+_HARMLESS += ("jaxtyping", "beartype", "typeguard")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
@@ -70,4 +72,5 @@ class Standard(Module):
 
 @cache
 def module(name: str) -> Module | None:
+    name = "typing" if name == "beartype.typing" else name
     return Standard(name, import_module(f"{__name__}.{_PLACES[name]}").MODULES[name]) if name in _PLACES else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partialmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, slots_of
 from tensorcli.lang.containers import hashable
@@ -16,6 +16,9 @@ from tensorcli.lang.protocols import binary, call, get_attribute, get_item, inde
 from tensorcli.values import Indexed, Object, Record, Unknown, fail, unsupported
 from tensorcli.values.arguments import harmless, require_read
 from tensorcli.values.calls import with_items
+
+if TYPE_CHECKING:
+    from tensorcli.lang.declared.annotations import Annotation
 
 _FrozenInstanceError = type("FrozenInstanceError", (built_in("AttributeError"),), {})
 
@@ -35,6 +38,7 @@ class _Field(Object):
         self._default, self._factory, self.init, self.repr = default, default_factory, init, repr
         self.compare, self.kw_only = compare, kw_only
         self.name, self.default = "", _MISSING if default is ABSENT else default
+        self._shape: Annotation | None = None
         self._passing = False  # an InitVar, which goes to __post_init__ and is not kept
 
     def _value(self) -> Any:
@@ -55,6 +59,7 @@ def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
             )
             field = fields[name] = default if isinstance(default, _Field) else _Field(default=default)
             field.name, field._passing = name, "InitVar" in annotation
+            field._shape = vars(kind).get("_field_shapes", {}).get(name)
             field.kw_only = kw_only if field.kw_only is None else field.kw_only
     return fields
 
@@ -72,6 +77,10 @@ def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: d
     missing = [name for name, value in values.items() if value is ABSENT and fields[name].init]
     if missing:
         fail("arguments", f"{title} needs {', '.join(missing)}", raises="TypeError")
+    if shapes := {name: field._shape for name, field in fields.items() if field._shape}:
+        from tensorcli.lang.declared.annotations import hold_fields
+
+        hold_fields(shapes, values)
     return {name: value for name, value in values.items() if value is not ABSENT}
 
 
