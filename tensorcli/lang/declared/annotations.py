@@ -265,7 +265,7 @@ def _held(value: Any, form: Form | None, match: Match, enforced: bool) -> object
     if isinstance(form, OneOf):
         return _held(value, _chosen(value, form, match), match, enforced)
     if isinstance(form, Items):
-        if isinstance(value, Unknown) and value.kind is None and not form.alike:
+        if isinstance(value, Unknown) and value.can_open() and not form.alike:
             value = tuple(value.derived() for _ in form.forms)
         if not isinstance(value, list | tuple) or not (form.alike or len(value) == len(form.forms)):
             if isinstance(value, Tensor | tuple) or (enforced and value is None):
@@ -313,8 +313,9 @@ def hold_arguments(annotations: dict[str, Annotation], frame: Frame, enforced: b
             _hold_argument(name, annotation, frame, names, enforced)
 
 
-def hold_fields(annotations: dict[str, Annotation], values: dict[str, object]) -> None:
-    frame = Frame("function", next(iter(annotations.values())).where.source, None)
+def hold_fields(annotations: dict[str, Annotation], values: dict[str, object], scope: Frame | None = None) -> None:
+    """Likewise outside a call. Each of `values` that is unknown is replaced."""
+    frame = Frame("function", next(iter(annotations.values())).where.source, scope)
     frame.names = values
     hold_arguments(annotations, frame, enforced=False)
 

@@ -17,6 +17,7 @@ from tensorcli.source import Source, Span
 from tensorcli.source.comments import DECLARING, comments_of, shape_in
 from tensorcli.values import Tensor, Unknown, current, dtypes
 from tensorcli.values.calls import with_items
+from tensorcli.values.unknown import resolved
 
 Statement = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return
 
@@ -141,7 +142,7 @@ def commented(node: Statement, frame: Frame, compute: Callable[[], Any]) -> Any:
     waiting, held = current().state(Gaps).waiting, list[Diagnostic]()
     waiting.append((frame.place(node), held))
     try:
-        value = compute()
+        value = resolved(compute())
         result = _held(value, types, node, where, frame)
         if isinstance(value, Unknown) and result is not value:
             # The declaration stands in for this value alone, so other uses of the same gap are still reported.
@@ -170,7 +171,9 @@ def _held(value: Any, types: Sequence[Declared], node: Statement, where: Span, f
     targets = getattr(target, "elts", None)
     if len(types) == 1 and (targets is None or isinstance(value, Tensor)):
         return held(value, types[0], target)
-    items = tuple(value.derived() for _ in targets or types) if isinstance(value, Unknown) else value
+    items = (
+        tuple(value.derived() for _ in targets or types) if isinstance(value, Unknown) and value.can_open() else value
+    )
     if not isinstance(items, list | tuple) or len(items) != len(types):
         count = len(items) if isinstance(items, list | tuple) else 1
         message = f"this comment has {len(types)} type{'s' * (len(types) > 1)}, for {count} value{'s' * (count > 1)}"

@@ -12,11 +12,14 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.lang.declared.types import Axis, Declared, size_of
 from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.natives import type_name
-from tensorcli.shapes import Expr, Shape, Size, Step, equal, shape_text, size_text, symbol
+from tensorcli.shapes import Expr, Shape, Size, Step, equal, shape_text, size_text, symbol, symbols_in
 from tensorcli.shapes.algebra import local_symbol, open_size
 from tensorcli.source import Span
-from tensorcli.values import Dialect, Failure, Tensor, Unknown, absent, current, dtypes, require_equal
+from tensorcli.values import Dialect, Failure, Tensor, Unknown, current, dtypes, require_equal
+from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, any_rank, blank, teach
 from tensorcli.values.require import stretches
+from tensorcli.values.trials import in_each_case
+from tensorcli.values.unknown import Gap, resolved
 
 MAX_STEPS_BACK = 500
 
@@ -27,14 +30,15 @@ class Bound(NamedTuple):
     sizes: Shape
     where: Span
     stretches: bool = False
+    cases: Cases | None = None  # in place of `sizes`, for an open number of axes
 
 
 class Guesses:
     """The tensors whose library or dtype a declaration left open. What fails on that account may be no error."""
 
     def __init__(self) -> None:
-        self.libraries: dict[Step, None] = {}
-        self.dtypes: dict[Step, None] = {}
+        self.libraries: set[Step] = set()
+        self.dtypes: set[Step] = set()
         current().explainers.append(self.doubted)
 
     def doubted(self, found: Diagnostic) -> Diagnostic:
@@ -101,16 +105,41 @@ class Match:
 
     def held(self, value: object, declared: Declared) -> object:
         """`value`, or the tensor that takes its place if it is unknown."""
-        if isinstance(value, Unknown) and value.kind is None and value.node is None:
-            if value.shape is not None:
-                self._check_shape(Operand(self.subject, value.shape, "", self.place), declared)
-            return self._supplied(value, declared)
-        if isinstance(value, Tensor):
-            given = Operand(self.subject, value.shape, value.dtype, self.place, value.step)
-            self._check_shape(given, declared)
-            if declared.dtypes is not None and value.dtype not in declared.dtypes:
-                self._refuse(given, declared, f"is {value.dtype}", code="dtype")
-        return value
+        value = resolved(value)
+        stars = {name: bound.cases for name, bound in self.names.items() if bound.cases is not None}
+        if isinstance(value, OpenTensor) or (isinstance(value, Tensor) and stars and declared.rank is None):
+            self._check_each_case(value, declared, stars)
+        elif isinstance(value, Tensor):
+            self._check(value, declared)
+        elif isinstance(value, Unknown) and value.shape is not None:
+            self._check_shape(Operand(self.subject, value.shape, "", self.place), declared)
+        if not isinstance(value, Unknown) or value.kind is not None or value.node is not None:
+            return value
+        return value if isinstance(value, Cases) and declared.rank is None else self._supplied(value, declared)
+
+    def _check(self, value: Tensor, declared: Declared) -> None:
+        given = Operand(self.subject, value.shape, value.dtype, self.place, value.step)
+        self._check_shape(given, declared)
+        if declared.dtypes is not None and value.dtype not in declared.dtypes:
+            self._refuse(given, declared, f"is {value.dtype}", code="dtype")
+
+    def _check_each_case(self, value: object, declared: Declared, stars: dict[str, Cases]) -> None:
+        """A name is bound if it comes out the same in each."""
+        names, outcomes = self.names, list[dict[str, Bound]]()
+
+        def check(tensor: Tensor, *shapes: Shape) -> None:
+            self.names = names | {name: Bound(sizes, names[name].where) for name, sizes in zip(stars, shapes)}
+            self._check(tensor, declared)
+            outcomes.append(self.names)
+
+        try:
+            in_each_case(check, value, *stars.values())
+        finally:
+            self.names = names
+        for name, bound in outcomes[0].items() if outcomes else ():
+            named = all(found.name for size in bound.sizes for found in symbols_in(size))
+            if named and all(other.get(name) == bound for other in outcomes):
+                names.setdefault(name, bound)
 
     def _check_shape(self, given: Operand, declared: Declared) -> None:
         pairs = _paired(given.shape, declared.axes)
@@ -161,7 +190,11 @@ class Match:
         for axis in declared.axes:
             if axis.many:
                 known = self.names.get(f"*{axis.name}")
-                sizes += known.sizes if known else [symbol() for _ in range(len(given.shape) + 1 - len(declared.axes))]
+                sizes += (
+                    known.sizes
+                    if known and known.cases is None
+                    else [symbol() for _ in range(len(given.shape) + 1 - len(declared.axes))]
+                )
             else:
                 size = self._size(axis)
                 sizes.append(symbol(axis.name) if size is None else size)
@@ -203,36 +236,65 @@ class Match:
         self.names[name] = Bound((size,), self.where)
         return size
 
-    def _supplied_sizes(self, axis: Axis) -> Shape | None:
-        if axis.many:
-            known = self.names.get(f"*{axis.name}")
-            return known.sizes if known and not (known.stretches or axis.stretches) else None
+    def _supplied_size(self, axis: Axis) -> Size:
         for node in _names_in(axis.formula):
             if self._named(node.id) is None:
                 self._new_size(node.id)
         size = None if axis.stretches else self._size(axis)
-        return (open_size() if size is None else size,)
+        return open_size() if size is None else size
+
+    def _supplied_star(self, axis: Axis, gap: Gap) -> Cases:
+        """The sizes of `...` or `*name`, for each number of axes that it may have."""
+        known = self.names.get(f"*{axis.name}")
+        if known is not None and not (known.stretches or axis.stretches):
+            return known.cases or Cases(gap, Choice([0]), {0: known.sizes})
+        choice = any_rank()
+        sizes = tuple(open_size() for _ in range(max(choice.keys)))
+        cases = Cases(gap, choice, {key: sizes[:key] for key in choice.keys})
+        if axis.name and not axis.stretches:
+            self.names[f"*{axis.name}"] = Bound((), self.where, cases=cases)
+        return cases
 
     def _supplied(self, value: Unknown, declared: Declared) -> object:
-        host = self.frame.runtime.host
-        dialect: Dialect | None = getattr(value, "dialect", None) or host.dialect(declared.library or self.library())
-        parts = [value.shape] if value.shape is not None else list(map(self._supplied_sizes, declared.axes))
-        if dialect is None or None in parts:
+        own: Dialect | None = getattr(value, "dialect", None)
+        dialect = own or self.frame.runtime.host.dialect(declared.library or self.library())
+        if dialect is None:
             return value
-        likely = (dialect.default_float, dialect.default_int, *dtypes.NAMES)
-        dtype = next((name for name in likely if declared.dtypes is None or name in declared.dtypes), None)
-        if dtype is None:
+        likely = dict.fromkeys((dialect.default_float, dialect.default_int, *DTYPES, *dtypes.NAMES))
+        possible = getattr(value, "dtypes", likely)
+        options = [name for name in likely if name in possible and name in (declared.dtypes or DTYPES)]
+        if not options:
             return value
-        tensor = absent([size for part in parts for size in part or ()], dtype)
-        tensor.dialect = dialect
-        step = tensor.step = Step("declared", self.where, tensor.shape, dtype)
-        step.dialect, step.name = dialect.name, self.subject if self.subject.isidentifier() else None
+        gap = Gap(f"nothing more is declared of {self.subject}", False)
+        star = next((at for at, axis in enumerate(declared.axes) if axis.many), len(declared.axes))
+        cases = Cases(gap, Choice([0]), {0: value.shape or ()})
+        before: list[Size] = []
+        after: list[Size] = []
+        if value.shape is None or declared.rank is not None:
+            sizes = [self._supplied_size(axis) for axis in declared.axes if not axis.many]
+            before, after = sizes[:star], sizes[star:]
+            for size, known in zip(sizes, value.shape or ()):
+                require_equal(known, size)
+            cases = (
+                self._supplied_star(declared.axes[star], gap)
+                if declared.rank is None
+                else Cases(gap, Choice([0]), {0: ()})
+            )
+        tensors = {key: blank((*before, *middle, *after), options[0], dialect) for key, middle in cases.cases.items()}
         guesses = current().state(Guesses)
-        if declared.library is None:
-            guesses.libraries[step] = None
-        if declared.dtypes is None or len(declared.dtypes) > 1:
-            guesses.dtypes[step] = None
-        return tensor
+        for tensor in tensors.values():
+            step = tensor.step = Step("declared", self.where, tensor.shape, tensor.dtype)
+            step.dialect, step.name = dialect.name, self.subject if self.subject.isidentifier() else None
+            if declared.library is None and own is None:
+                guesses.libraries.add(step)
+            if options[1:]:
+                guesses.dtypes.add(step)
+        # Within one kind, such as Float, the usual dtype is taken.
+        kinds = {dtypes.kind(name) for name in options}
+        supplied = OpenTensor(gap, cases.choice, tensors, options if len(kinds) > 1 else options[:1]).learnt()
+        if value.single:
+            teach(value, supplied)
+        return supplied
 
     def library(self) -> str:
         """For a declaration that names none."""
