@@ -41,7 +41,7 @@ def call_as_declared(function: Function, inputs: dict[str, object]) -> object:
 
 
 def merged_names(inputs: Mapping[str, object], store: Constraints, place: Span, title: str) -> Diagnostic | None:
-    """A warning if two sizes that the annotations name apart have had to be equal, as a missing transpose makes them."""
+    """A warning if two sizes that the annotations name apart must be equal, as with a missing transpose."""
     shapes = (tensor.shape for tensor in values_in(inputs) if isinstance(tensor, Tensor) and tensor.step)
     own = {found for shape in shapes for size in shape for found in symbols_in(size) if found.name}
     for stated in store.stated:
