@@ -151,6 +151,8 @@ def _own_module(top: str) -> Module | None:
 
 def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
+    if top == "jaxtyping":  # another module may pass its names on
+        runtime().flags.add(top)
     found: object = runtime().host.library(top)
     runtime().flags.update([top] if found else [])
     if found is None and (known := stdlib.module(dotted)) is not None:

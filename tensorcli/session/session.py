@@ -40,6 +40,12 @@ HOST_FRAMES_PER_CALL = 30
 Listener = Callable[[Event], None]
 
 
+def _screen_gap(found: Diagnostic) -> bool:
+    from tensorcli.lang.declared.comments import screen_gap
+
+    return screen_gap(found)
+
+
 class Session:
     """`shapes_only` is `check`. `symbols` makes undefined names sizes in Python files too. `argv` follows argv[0].
 
@@ -62,7 +68,7 @@ class Session:
         self.undoable = undoable
         self.host = DialectHost()
         self.context = Context(shapes_only=shapes_only, memory=limits.MEMORY_BYTES if memory is None else memory)
-        self.context.solving = True
+        self.context.solving, self.context.screen_gap = True, _screen_gap
         self.context.dialect = registry.library("bare").package.POLICY
         with self.context.active():
             self.runtime = self.context.state(Runtime)
@@ -249,6 +255,10 @@ class Session:
             return False
         if source.repairs:
             context.events.append(Diagnostic("note", "repaired", f"repaired: {', '.join(source.repairs)}"))
+        if "tensorcli:" in source.text:
+            from tensorcli.lang.declared.comments import report_strays
+
+            report_strays(source)
         for node in body:
             if before is not None:
                 flush()
@@ -320,7 +330,7 @@ class Session:
         context, runtime = self.context, self.runtime
         if not self.shapes_only or self.undoable or report.status in ("error", "invalid"):
             return
-        methods = (node for node, (name, source) in runtime.defined.items() if "." in name and source in report.sources)
+        methods = (node for node, (name, source) in runtime.defined.items() if source in report.sources and ("." in name or "jaxtyping" in runtime.flags or source.names_jaxtyping))
         if not (self._suspects if self._is_trial else any(node not in runtime.called for node in methods)):
             return
         from tensorcli.session.models.checking import Models

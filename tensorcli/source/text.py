@@ -96,7 +96,7 @@ class Source:
     def commented(self) -> frozenset[int]:
         """The lines of `tree` at which a statement may end that has a comment about its shape."""
         parsed = self._parsed
-        found = re.finditer(r"#(?:[^\n#(\[]*[(\[][^\n#]*,|[ \t]*(tensorcli:))", parsed.text)
+        found = re.finditer(r"#(?:[ \t]*(tensorcli:)|[^\n#(\[]*[(\[][^\n#]*,)", parsed.text)
         lines = {(parsed.position(each.start()).line, bool(each[1])) for each in found}
         declaring = {line for line, declares in lines if declares}
         statements = [node for node in ast.walk(self.tree) if isinstance(node, ast.stmt)] if declaring else []

@@ -8,6 +8,7 @@ from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.shapes import Shape, Step
 from tensorcli.values.context import current
 from tensorcli.values.errors import NotFollowed
+from tensorcli.source import Span
 
 if TYPE_CHECKING:
     from tensorcli.values.dialect import Dialect
@@ -59,6 +60,8 @@ class Unknown(Value):
     measured: Shape | None = None  # its unpacked `shape`, which holds if it turns out to be a tensor
     single = False  # it is one value, and not each item of a list or each pass of a loop, so it can be learnt about
     lessons: tuple[tuple[Any, object], ...] = ()  # what it is, on the paths whose constraints bind each symbol
+
+    assigned: Span | None = None  # the last variable that was set to it
 
     def __init__(
         self,

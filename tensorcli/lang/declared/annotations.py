@@ -158,7 +158,8 @@ def read(node: ast.expr | None, frame: Frame) -> Annotation | None:
             raise
         current().emit(Diagnostic("warning", "declaration", failure.diagnostic.message, frame.place(node)))
         return None
-    return form and Annotation(form, frame.place(node))
+    # As mere text, it is no subscript for a fix to edit.
+    return form and Annotation(form, frame.source.between(*frame.place(node).offsets))
 
 
 def _imports(source: Source) -> dict[str, str]:

@@ -42,7 +42,7 @@ def _parsed(text: str) -> list[Declared]:
 
 def _type(node: ast.expr) -> Declared:
     if not isinstance(node, ast.Subscript):
-        raise Malformed(f"`{ast.unparse(node)}` lacks its {'dtype' if isinstance(node, ast.List) else 'dtype[sizes]'}")
+        raise Malformed(f"`{ast.unparse(node)}` is not a dtype followed by sizes in square brackets")
     home, _, name = ast.unparse(node.value).rpartition(".")
     name = _SHORT_NAMES.get(name, name)
     members = [each for each in dtypes.NAMES if name in (each, each.rstrip("0123456789"))]
@@ -73,13 +73,16 @@ class _Commented(Match):
     reads_variables = True
 
     def library(self) -> str:
-        """By the words of the value, or else by the framework that the file uses."""
+        """By the words of the value, by what is done with it, or else by the framework that the program uses."""
         text = self.place.text if self.place else ""
         signs = [(found.start(), name) for name, sign in _SIGNS.items() for found in re.finditer(sign, text)]
         if signs:
             return "numpy" if text.endswith(".numpy()") else min(signs)[1]
         if not self.frame.source.python:
             return "bare"
+        name = re.escape(self.subject)
+        if re.search(rf"(from_numpy|tensor)\({name}\b|\b{name}\.astype\b", self.frame.source.text):
+            return "numpy"
         return "torch" if any(re.search(r"\btorch\b", source.text) for source in runtime().sources) else "numpy"
 
 
@@ -117,11 +120,10 @@ def _offer(span: Span) -> str:
         example = repr(known) if known.rank else f"{known.dtype}[()]"
     else:
         example = "int64[B, T]" if re.search(r"(^|_)(ids?|idx|tokens?)\b", subject) else "float32[N, D]"
-    comment = f"# tensorcli: {example}"
-    if assigned is None:
-        return f"to check what follows, assign the result on a line that ends with its type, such as  {comment}"
-    where = f"line {assigned.line}" + f" of {assigned.source.name}" * (assigned.source.name != span.source.name)
-    return f"to check what follows, end {where} with the type of {subject}, such as  {comment}"
+    where = "a line that assigns it"
+    if assigned is not None:
+        where = f"line {assigned.line}" + f" of {assigned.source.name}" * (assigned.source.name != span.source.name)
+    return f"paste `# tensorcli: {example}` at the end of {where}, with the real type of {subject}, to check what follows"
 
 
 def commented(node: Statement, frame: Frame, compute: Callable[[], Any]) -> Any:

@@ -330,7 +330,7 @@ class Names:
         kept = {
             name: bound
             for name, bound in self.bound.items()
-            if bound.where != where and bound.where.source is where.source
+            if bound.where.offsets != where.offsets and bound.where.source is where.source
         }
         # What one way of a branch binds says nothing of the other.
         if frame.runtime.branching == frame.branching:
