@@ -330,7 +330,11 @@ class Session:
         context, runtime = self.context, self.runtime
         if not self.shapes_only or self.undoable or report.status in ("error", "invalid"):
             return
-        methods = (node for node, (name, source) in runtime.defined.items() if source in report.sources and ("." in name or "jaxtyping" in runtime.flags or source.names_jaxtyping))
+        methods = (
+            node
+            for node, (name, source) in runtime.defined.items()
+            if source in report.sources and ("." in name or "jaxtyping" in runtime.flags or source.names_jaxtyping)
+        )
         if not (self._suspects if self._is_trial else any(node not in runtime.called for node in methods)):
             return
         from tensorcli.session.models.checking import Models

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.shapes import Shape, Step
+from tensorcli.source import Span
 from tensorcli.values.context import current
 from tensorcli.values.errors import NotFollowed
-from tensorcli.source import Span
 
 if TYPE_CHECKING:
     from tensorcli.values.dialect import Dialect

@@ -123,7 +123,9 @@ def _offer(span: Span) -> str:
     where = "a line that assigns it"
     if assigned is not None:
         where = f"line {assigned.line}" + f" of {assigned.source.name}" * (assigned.source.name != span.source.name)
-    return f"paste `# tensorcli: {example}` at the end of {where}, with the real type of {subject}, to check what follows"
+    return (
+        f"paste `# tensorcli: {example}` at the end of {where}, with the real type of {subject}, to check what follows"
+    )
 
 
 def commented(node: Statement, frame: Frame, compute: Callable[[], Any]) -> Any:

@@ -10,11 +10,13 @@ from contextlib import suppress
 from tensorcli.binding.layers import BaseLayer
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.diagnostic import Severity
+from tensorcli.lang.declared.matching import Guesses
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.attempts import OverBudget, budget
-from tensorcli.session.models.search import Attempt, Plan, Search
-from tensorcli.session.models.signatures import Signature, squared, tensors_in
+from tensorcli.session.models.attempts import OverBudget, attempt, budget, without_trace
+from tensorcli.session.models.functions import call_as_declared, merged_names
+from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
+from tensorcli.session.models.signatures import Signature, first_unknown, squared, tensors_in
 from tensorcli.session.models.usage import definitions, mentions
 from tensorcli.session.report import Model
 from tensorcli.source import Source, Span
@@ -45,7 +47,9 @@ class Models:
         self.operations = self.steps = 0  # of the attempts that are reported
         kinds = {name: names.get(name) for name, place in self.places.items() if isinstance(place.node, ast.ClassDef)}
         self.kinds = {n: kind for n, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, BaseLayer)}
-        self.is_program = any(_was_called(_entry(kind)) for kind in self.kinds.values())
+        functions = {name: found for name in self.places if isinstance(found := names.get(name), Function)}
+        self.functions = {name: each for name, each in functions.items() if each.declared.keys() - {"return"}}
+        self.is_program = any(map(_was_called, [*map(_entry, self.kinds.values()), *self.functions.values()]))
         self.stands = current().operations > 0  # the file's status does not wait for its models
 
     def check(self) -> None:
@@ -60,7 +64,8 @@ class Models:
                         self._examine(name)
                 except OverBudget:
                     self._give_up(name, Diagnostic("unsupported", "unsupported", "following it takes too long"))
-        self.found.sort(key=lambda model: list(self.kinds).index(model.name))
+        self._check_functions()
+        self.found.sort(key=lambda model: list(self.places).index(model.name))
 
     def check_again(self, suspects: Mapping[str, Plan]) -> None:
         """For the trial of a fix: what failed must now pass."""
@@ -71,6 +76,48 @@ class Models:
                     self._count(again)
                     if found := again.outcome.failure or again.outcome.gap:
                         current().emit(found)
+        self._check_functions()
+
+    def _check_functions(self) -> None:
+        """Those that declare their inputs. One that another has called is still tried, on all that it declares."""
+        for name, function in [(name, each) for name, each in self.functions.items() if not _was_called(each)]:
+            if not any(model.status == "error" for model in self.found):
+                try:
+                    with budget(EFFORT_BESIDE_A_PROGRAM if self.is_program else EFFORT_FOR_A_MODEL):
+                        self._examine_function(name, function)
+                except OverBudget:
+                    self._give_up(name, Diagnostic("unsupported", "unsupported", "following it takes too long"))
+
+    def _examine_function(self, name: str, function: Function) -> None:
+        context, place, inputs = current(), self.places[name], dict[str, object]()
+        with without_trace():
+            context.span = place
+            outcome = attempt(lambda: call_as_declared(function, inputs))
+            unknown = first_unknown(outcome.value)
+            signature = Signature(outcome.store, inputs, outcome.value)
+            described = {key: signature.describe(value) for key, value in inputs.items() if key in function.declared}
+            model = Model(name, place, "ok", name, described, signature.describe(outcome.value))
+            model = model._replace(conditions=list(signature.conditions()))
+        found = outcome.failure and context.state(Guesses).doubted(outcome.failure)
+        if found is not None and (found.severity != "error" or found.code not in CERTAIN_IF_DECLARED):
+            return self._give_up(name, found)
+        if found is None and (outcome.gap or unknown):
+            return self._give_up(
+                name, outcome.gap or Diagnostic("unsupported", "unsupported", "its result is not known")
+            )
+        self.operations += max(outcome.operations, 1)
+        self.steps += outcome.steps
+        runtime().called |= outcome.called
+        vars(context.history).update(vars(outcome.history))
+        if found is not None:
+            found.hints.append(f"nothing calls {name}, so it was given what its annotations declare")
+            found.severity = "warning" if self.is_program else "error"
+            model = Model(name, place, "error", name, reason=found.message)
+        self.found.append(model)
+        if found := found or merged_names(inputs, outcome.store, place, name):
+            found.stack = [span for span in found.stack if span != place]
+            context.emit(found)
+        return None
 
     def _count(self, shown: Attempt) -> None:
         self.operations += shown.outcome.operations
@@ -146,6 +193,8 @@ class Models:
         self.found.append(model._replace(conditions=[*conditions, *signature.conditions()]))
         self._count(best)
         runtime().called |= best.outcome.called
+        if best.is_declared and (merged := merged_names(inputs, best.outcome.store, self.places[name], name)):
+            current().emit(merged)
         if failed is not None and (found := failed.outcome.failure) is not None:
             found.hints.append(f"{_title(failed)} works only if a size is 1, so that it is stretched to fit")
             self._report(name, failed, found, "warning")

@@ -34,6 +34,7 @@ class Reading(NamedTuple):
 
 
 ABSENT, SIZE = Reading(value=...), Reading(value=int)
+DECLARED = Reading("float32", value="declared")  # its annotation says what it is
 
 
 class Slot(NamedTuple):
@@ -51,7 +52,9 @@ def slots_of(entry: object, rank: int, skipped: Sequence[str]) -> list[Slot]:
         return [Slot("input", _readings("input", "", Usage(), ranks))] if takes_input else []
     slots = []
     for name, annotation in list(annotations(entry).items())[1:]:
-        if name not in skipped and entry.defaults.get(name) is None:
+        if name in entry.declared:
+            slots.append(Slot(name, [ABSENT, DECLARED] if name in entry.defaults and slots else [DECLARED]))
+        elif name not in skipped and entry.defaults.get(name) is None:
             readings = _readings(name, annotation, usages(entry.definition)[name], ranks)
             slots.append(Slot(name, [ABSENT, *readings] if name in entry.defaults and slots else readings))
     return slots
@@ -86,7 +89,7 @@ class Inputs:
         self.owners: dict[Step, int] = {}  # the position of the slot for which each tensor was made
 
     def add(self, position: int, name: str, reading: Reading) -> None:
-        if reading.dtype is None:
+        if reading.dtype is None or reading == DECLARED:
             if reading != ABSENT:
                 self.given[name] = symbol(name) if reading == SIZE else reading.value
             return

@@ -13,7 +13,8 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.functions import Function
 from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
 from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
-from tensorcli.session.models.inputs import ABSENT, BATCH, Inputs, Reading, Slot, slots_of
+from tensorcli.session.models.functions import declared_inputs
+from tensorcli.session.models.inputs import ABSENT, BATCH, DECLARED, Inputs, Reading, Slot, slots_of
 from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
 from tensorcli.shapes import Step, symbol, symbols_in
 from tensorcli.source import Span
@@ -30,6 +31,7 @@ SIZE_CODES = frozenset(
 )
 RANK_CODES = frozenset({"rank", "axis-range", "axis-repeated", "permutation", "unpack", "index-count", "index-range"})
 _DTYPE_CODES = frozenset({"dtype", "index-type"})
+CERTAIN_IF_DECLARED = SIZE_CODES | RANK_CODES | _DTYPE_CODES | {"declared-shape"}
 
 
 class Plan(NamedTuple):
@@ -57,6 +59,11 @@ class Attempt(NamedTuple):
     @property
     def followed(self) -> bool:
         return self.passed and self.outcome.gap is None
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether annotations gave every tensor among its inputs."""
+        return DECLARED in (self.plan.readings or ()) and self.inputs is not None and not self.inputs.owners
 
     @property
     def has_batch(self) -> bool:
@@ -204,6 +211,9 @@ class Search:
             with in_dialect(self.kind._layer_dialect):
                 for position, (slot, reading) in enumerate(zip(built.slots, readings)):
                     inputs.add(position, slot.name, reading)
+            if DECLARED in readings and isinstance(entry, Function):
+                supplied = declared_inputs(entry, {"self": model, **inputs.given})
+                inputs.given = {name: supplied[name] for name in inputs.given}
             by_position = entry.positional[1:] if isinstance(entry, Function) and entry.parameters[1:] else ["input"]
             first = [slot.name for slot in built.slots[:1] if slot.name in by_position[:1]]
             others = {name: value for name, value in inputs.given.items() if name not in first}
@@ -234,6 +244,8 @@ class Search:
                     return False
         if failed.inputs is None:
             return found.code in SIZE_CODES
+        if failed.is_declared:
+            return True
         sources, steps = _sources(found, failed.inputs), _steps(found)
         sizes = [size for size in found.clash[:2] if not isinstance(size, str)] if found.clash else []
         if len(failed.inputs.owners) > 1 and len(sources) != 1 and (not sizes or any(map(symbols_in, sizes))):
@@ -251,6 +263,8 @@ def _is_about_sizes(last: Attempt) -> bool:
     found = last.outcome.failure
     if found is None:
         return False
+    if last.is_declared:
+        return found.code in CERTAIN_IF_DECLARED - _DTYPE_CODES
     return found.code in SIZE_CODES or (found.code in RANK_CODES and last.inputs is not None and bool(_steps(found)))
 
 

@@ -12,6 +12,7 @@ from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.values import Object, Tensor, Unknown
 from tensorcli.values.calls import values_in
+from tensorcli.values.open_tensor import OpenTensor
 
 
 def tensors_in(value: object) -> list[Tensor]:
@@ -73,6 +74,8 @@ class Signature:
             sizes = map(self.store.simplify, value.shape)
             shape = [self.ranges[found] if (found := _symbol(n)) in self.ranges else size_json(n) for n in sizes]
             return Described("tensor", value.dtype, shape)
+        if isinstance(value, OpenTensor):
+            return Described("python", text=value.shape_text())
         if isinstance(value, list | tuple | dict) and depth:
             items = dict.values(value) if isinstance(value, dict) else value
             return Described("list", items=[self.describe(item, depth - 1) for item in items])
@@ -90,4 +93,5 @@ class Signature:
 
 
 def first_unknown(output: object) -> Unknown | None:
-    return next((found for found in values_in(output) if isinstance(found, Unknown) and found.kind is None), None)
+    unknowns = (found for found in values_in(output) if isinstance(found, Unknown) and found.kind is None)
+    return next((found for found in unknowns if not isinstance(found, OpenTensor)), None)
