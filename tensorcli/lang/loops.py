@@ -70,6 +70,7 @@ class Loop:
 
     def run(self, source: Any) -> Signal | None:
         """`source` is None for a `while` loop."""
+        self.walked = () if type(source) is list else sizes_of(source)  # a list itself may grow
         start = source._position if isinstance(source, Walk) else None
         items = (
             Indexed(FAR, lambda _: None)
@@ -117,6 +118,8 @@ class Loop:
             self.last = skips.journal
         if signal is not None and signal.kind != "continue":
             self.signal = signal
+        else:
+            require_unchanged(self.walked)
         return self.signal is None
 
     def _over_positions(self, items: Indexed, source: Any) -> int:
@@ -422,12 +425,9 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
         assign(node.target, item, frame)
         signal = execute(node.body, frame)
         at(node.iter, frame, source)
-        if signal is None or signal.kind == "continue":
-            require_unchanged(sizes)
         return signal
 
     source = source_of(node.iter, frame)
-    sizes = () if type(source) is list else sizes_of(source)  # a list itself may grow
     loop = Loop(node, [node.target, *node.body], frame, body)
     signal = loop.run(source)
     if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):

@@ -271,7 +271,7 @@ def _join_text(separator: str, parts: Any) -> Any:
 
 def _view(name: str, mapping: dict[Any, Any]) -> Any:
     check_length(dict.__len__(mapping))
-    return fresh(View(f"dict_{name}", getattr(dict, name)(mapping)))
+    return fresh(View(name, mapping))
 
 
 def _from_keys(keys: Any, value: Any = None) -> Any:

@@ -106,6 +106,8 @@ def multiply(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     """
     result = _multiply(x, y)
     for drawn, factor in ((x, y.literal), (y, x.literal)):
+        if drawn.draws is not None and isinstance(factor, int) and factor > 0 and result.dtype == "int64":
+            result.draws = Draws(drawn.draws.low * factor, drawn.draws.high * factor, 1)  # bounded, but not uniform
         if drawn.drawn_below is not None and isinstance(factor, int | float) and 0 < factor < 1 << 24:
             result.drawn_below = drawn.drawn_below * factor
     return result

@@ -33,6 +33,8 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     result = build(x.shape, dtype, lambda a: a, x, on_symbols=exact and dtypes.itemsize(dtype) >= 4)
     if x.drawn_below is not None and dtypes.is_integer(dtype) and 1 < x.drawn_below <= integer_range(dtype)[1]:
         result.draws = Draws(0, int(x.drawn_below) - 1, x.count) if x.drawn_below % 1 == 0 else None
+    if x.dtype == "bool" and x.storage.absence == "random" and dtypes.is_integer(dtype) and x.shape:
+        result.draws = Draws(0, 1, 1)  # bounded, but not uniform
     if x.draws is not None and exact:
         low, high = integer_range(dtype)
         ends = [end for end in (x.draws.low, x.draws.high) if isinstance(end, int)]

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Index, Picking, Position
 from tensorcli.shapes import Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
-from tensorcli.values import Tensor, fail, operand, show
+from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.recipes import candidates, values_of
 
@@ -81,6 +81,7 @@ def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | No
         low, high = indices.draws.low, indices.draws.high
     else:
         assume_within(indices, lowest, size)
+        doubt_range(indices, lowest, size)
         return None
     return high if less(high, size) is False else low if less(low, lowest) else None
 
@@ -95,6 +96,17 @@ def assume_within(indices: Tensor, lowest: Size, end: Size, ignored: Size | None
         strays = pool[(pool < int(lowest)) | (pool.astype("int64") >= int(end))]
         if (strays != ignored).any():
             note_assumption()
+
+
+def doubt_range(indices: Tensor, lowest: Size, end: Size) -> None:
+    """Warns of absent `indices` that are within their axis only by luck."""
+    if indices.draws is not None and isinstance(end, int):
+        low, high, _ = indices.draws
+        if less(low, lowest) or less(high, end) is False:
+            warn(
+                "data-size",
+                f"{operand(indices).name} may hold {low} to {high}, and only {lowest} to {end - 1} fit here",
+            )
 
 
 def _surely_strays(indices: Tensor, size: Size, lowest: Size) -> bool:

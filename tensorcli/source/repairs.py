@@ -116,9 +116,16 @@ def _cell_command(text: str) -> Iterator[Replacement]:
         yield start, start + timed.end(), ""
     elif captured := re.match(r"%%capture\b(?:[ \t]+--[\w-]+)*[ \t]*(\w*)", command[1]):
         yield start, end, f"{captured[1] or '_'} = {_SHELL}"
+    elif written := re.match(r"%%(?:write)?file\s.*?([\w./-]+)\s*$", command[1]):
+        yield start, len(text), _writing(written[1])
     else:
         other = "pass" if _NOT_PYTHON.match(command[1]) else f"{_SHELL}.run_code()\nfrom cell_magic import *"
         yield start, len(text), other
+
+
+def _writing(path: str) -> str:
+    """Code by which later reads know that the file is not as it lies on disk."""
+    return f"import os as _os; _os.remove({path!r})"
 
 
 def _line_commands(text: str) -> Iterator[Replacement]:
@@ -139,6 +146,12 @@ def _line_commands(text: str) -> Iterator[Replacement]:
         elif defining := _DEFINING.match(code):
             yield begin, end, f"from {defining[1]} import *"  # any name may exist from here on
         elif _RUNS_CODE.match(code):
+            yield begin, end, f"{_SHELL}.run_code()"
+        elif setting := re.match(r"%(?:set_)?env +(\w+)[ =]+([^\s${]*)\s*$", code):
+            yield begin, end, f"import os as _os; _os.environ[{setting[1]!r}] = {setting[2]!r}"
+        elif copied := re.match(r"[!%](?:cp|mv) .* ([\w./-]+)\s*$", code):
+            yield begin, end, _writing(copied[1])
+        elif re.match(r"%(?:reset|xdel)\b", code):
             yield begin, end, f"{_SHELL}.run_code()"
         elif re.match(r"%cd\b|cd[ \t]+[\w~/.]", code):
             yield begin, end, f"import os as _os; _os.chdir({_SHELL})"

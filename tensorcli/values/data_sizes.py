@@ -109,6 +109,8 @@ def doubt_equality(left: Size, right: Size) -> None:
     if not sides[0]:
         left, right, sides = right, left, sides[::-1]
     # Several counts may be made to add up, as those of a mask and its opposite are.
+    if len(sides[0]) > 1 and len(terms_of(left)) == 1:
+        _report_unproved(lost_count(*bounds(left)), right)
     if len(sides[0]) != 1 or len(sides[1]) > 1:
         return
     varying = sides[0][0]

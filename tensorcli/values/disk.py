@@ -89,8 +89,17 @@ def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
     if writer and writer in disk.blind_writers:
         return Unknown(f"the program may have written {name}")
     if (saved := disk.saved.get(path)) is not None:
-        return saved if writer and saved.writer == writer else Unknown(f"the program writes {name}")
+        return saved if writer and saved.writer == writer else _rewritten(name, writer)
+    if f"{path}.npy" in disk.saved and not os.path.isfile(path):
+        return _rewritten(f"{name}.npy, and not {name}", writer)
     return OnDisk(name, path) if os.path.isfile(path) else Missing(f"{name} is not there to be read")
+
+
+def _rewritten(name: str, writer: str) -> Unknown:
+    unknown = Unknown(f"the program writes {name}")
+    if writer:  # what the program gives its own reader is part of the program
+        unknown.report()
+    return unknown
 
 
 def size(file: object, noun: str) -> Size:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tensorcli.shapes import Size
@@ -57,12 +57,11 @@ class Indexed(Object):
 
 
 class View(list[Any]):
-    """What a dict's `keys`, `values` or `items` gave. `live` is the host's own view, which follows the dict."""
+    """What a dict's `keys`, `values` or `items` gave. `live` and `walked` are the host's views, which follow it."""
 
-    def __init__(self, title: str, live: Iterable[Any]) -> None:
-        super().__init__(live)
-        self.title = title
-        self.live = live
+    def __init__(self, name: str, mapping: dict[Any, Any]) -> None:
+        self.title, self.live, self.walked = f"dict_{name}", getattr(dict, name)(mapping), dict.keys(mapping)
+        super().__init__(self.live)
 
 
 class Tail(tuple[object, ...]):
@@ -81,7 +80,7 @@ class OpenList(Indexed):
         self.__dict__.update(sample=sample, _appended=Tail())
 
     def __repr__(self) -> str:
-        return "[?, ...]"
+        return "?"
 
 
 class Record(tuple[Any, ...], Object):

@@ -17,7 +17,7 @@ from tensorcli.lang.natives import HOST_ERRORS, Native, python_error, type_error
 from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
 from tensorcli.shapes import Expr, bounds, made
-from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, touch
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, requires, touch
 from tensorcli.values.arguments import harmless
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.numbers import PlainNumber
@@ -122,7 +122,7 @@ def _choice(items: Any) -> Any:
 
 def _sample(population: object, k: object) -> object:
     count = length(population)
-    if binary("gt", k, count) is True:
+    if isinstance(k, int | Expr) and isinstance(count, int | Expr) and not requires(k, "<=", count):
         fail("value", f"a sample of {k} cannot be taken from {count} items", raises="ValueError")
     return _choices(population, k=k)
 

@@ -14,7 +14,7 @@ from tensorcli.lang.builtins import StandardOutput, plain
 from tensorcli.lang.environment import assumed
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_length
-from tensorcli.lang.imports import import_module, reload
+from tensorcli.lang.imports import UserModule, import_module, reload
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_item, listed
@@ -55,10 +55,22 @@ def _loading(title: str) -> Callable[..., Unknown]:
     return harmless("...")(lambda: Unknown(f"{title} is not followed"))
 
 
+def _import_unknown() -> Unknown:
+    """A module whose name is not known may add to any registry: a dict of nothing but classes and functions."""
+    unknown = Unknown("which module this imports is not known")
+    frames = (module.frame for module in runtime().modules.values() if isinstance(module, UserModule))
+    values = [value for frame in frames if frame is not None for value in frame.names.values()]
+    values += [inner for value in values if isinstance(value, Object | type) for inner in vars(value).values()]
+    for value in values:
+        if isinstance(value, dict) and all(map(callable, dict.values(value))):
+            current().spoil(value, unknown)
+    return unknown
+
+
 def _import_module(name: object, package: object = None) -> object:
-    if not isinstance(name, str) or name.startswith("."):
-        return Unknown("which module this imports is not known")
-    return import_module(name)
+    if isinstance(name, str) and name.startswith(".") and isinstance(package, str):
+        name = f"{package}{name}" if not name.startswith("..") else None
+    return import_module(name) if isinstance(name, str) and not name.startswith(".") else _import_unknown()
 
 
 def _absolute(path: object) -> object:

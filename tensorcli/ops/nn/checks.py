@@ -175,4 +175,5 @@ def require_ids_below(
     hints = [f"{noun}s count from 0, so {worst} needs room for {worst + 1}"] if worst == limit else []
     if chance_of_none < NEGLIGIBLE_CHANCE:
         fail(code, message, *others, named, clash=clash, hints=hints, raises="IndexError", at_run=True)
-    warn(code, message, *others, named, clash=clash, hints=[f"it fails on {1 - chance_of_none:.0%} of runs", *hints])
+    odds = [f"it fails on {1 - chance_of_none:.0%} of runs"] * (count == ids.count or count != 1)  # 1 is not uniform
+    warn(code, message, *others, named, clash=clash, hints=[*odds, *hints])
