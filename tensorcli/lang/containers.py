@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MappingView, Sized
+from collections.abc import Iterator, Sized
 from itertools import islice
 from types import MethodType
 from typing import Any
@@ -38,7 +38,8 @@ from tensorcli.values.open_tensor import Cases
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Unranked
 
-Sizes = tuple[tuple[Sized, int], ...]
+Sizes = tuple[tuple[Sized, tuple[int, object]], ...]
+_KEYS = type({}.keys())
 LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unless the items cost nothing to make
 
 
@@ -133,19 +134,28 @@ class Walk(Object):
         return self._items._at(self._position - 1)
 
 
+def _extent(container: Sized) -> tuple[int, object]:
+    """A dict that has lost one key and gained another has another last key."""
+    return len(container), next(reversed(container), None) if isinstance(container, _KEYS) else None
+
+
 def sizes_of(*sources: object) -> Sizes:
-    """The containers that a walk over `sources` reads as it goes, each with its present size."""
-    held = [source.live if isinstance(source, View) else source for source in sources]
-    direct = ((each, len(each)) for each in held if type(each) is list or isinstance(each, set | MappingView))
-    mappings = ((dict.keys(each), dict.__len__(each)) for each in held if isinstance(each, dict))
-    return (*direct, *mappings, *(pair for each in held if isinstance(each, Walk) for pair in each._sources))
+    """The containers that a walk over `sources` reads as it goes, each with its present extent."""
+    found: list[tuple[Sized, tuple[int, object]]] = []
+    for source in sources:
+        held = source.walked if isinstance(source, View) else dict.keys(source) if isinstance(source, dict) else source
+        if type(held) is list or isinstance(held, (set, _KEYS)):
+            found.append((held, _extent(held)))
+        found += source._sources if isinstance(source, Walk) else ()
+    return tuple(found)
 
 
 def require_unchanged(sizes: Sizes) -> None:
-    for container, size in sizes:
-        if len(container) != size:
-            if isinstance(container, list) or runtime().unsure_keys or seen(container) is not container:
-                unsupported("a collection that changes its size while an iterator walks it is not followed")
+    for container, extent in sizes:
+        if (now := _extent(container))[0] != extent[0] or now[1] is not extent[1]:
+            sure = now[0] != extent[0] and not runtime().unsure_keys and seen(container) is container
+            if isinstance(container, list) or not sure:
+                unsupported("a collection that changes while an iterator walks it is not followed")
             what = "set" if isinstance(container, set) else "dict"
             hints = [f"walk a copy, as list(the_{what})"]
             fail("value", f"this {what} changes its size while it is walked", hints=hints, raises="RuntimeError")

@@ -18,13 +18,14 @@ from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.joining import blurred, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
-from tensorcli.lang.natives import FrameBuiltin, Native, View, python_error, type_error
+from tensorcli.lang.natives import FrameBuiltin, Native, python_error, type_error
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
 from tensorcli.values import NotFollowed, Object, OpenList, Unknown, current, unsupported
 from tensorcli.values.assuming import simplify
 from tensorcli.values.calls import PLAIN_TYPES, recover
+from tensorcli.values.objects import View
 from tensorcli.values.open_tensor import Cases
 from tensorcli.values.trials import in_each_case, opened
 from tensorcli.values.unknown import TensorNeeded, give_up

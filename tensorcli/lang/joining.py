@@ -13,6 +13,7 @@ from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
 from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import restore
+from tensorcli.values.modules import Module
 from tensorcli.values.objects import Tail
 from tensorcli.values.open_tensor import OpenTensor
 
@@ -166,6 +167,8 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
         return left.derived(shape=tuple(map(join_sizes, *shapes)))
     for side in (left, right):
         if isinstance(side, Unknown) and side.kind is None:
+            if any(isinstance(other, Module) and other.framework for other in (left, right)):
+                side.report()  # every op through this name would go unchecked
             return side.derived()
     return blurred()
 

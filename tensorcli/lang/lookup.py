@@ -79,7 +79,7 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
     wildcard = frame.outward()[-1].wildcard
     if wildcard is not None:
         return wildcard.derived()
-    if name in _MODULE_FACTS:
+    if name in _MODULE_FACTS and (name != "__file__" or frame.source.cell is None):
         return None if name == "__doc__" else Unknown(f"{name} is not known", harmless=True)
     if frame.source.cell is not None and _OF_IPYTHON.fullmatch(name):
         return Unknown(f"IPython's {name} is not followed")

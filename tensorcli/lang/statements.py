@@ -12,10 +12,10 @@ from tensorcli.lang.calling import STOPS
 from tensorcli.lang.containers import get_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal
 from tensorcli.lang.expressions import OPERATOR_NAMES, at, decide, evaluate, operate
-from tensorcli.lang.frames import Frame, Handlers
+from tensorcli.lang.frames import Frame, Handlers, seen
 from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.joining import spoil_aliases
-from tensorcli.lang.methods import extend
+from tensorcli.lang.methods import extend, update
 from tensorcli.lang.operators import binary, special_method
 from tensorcli.values import (
     NotFollowed,
@@ -168,9 +168,12 @@ def _in_place(name: str, target: Any, other: Any) -> Any:
     elif isinstance(target, list | OpenList) and name == "add":
         extend(target, other)
         return target
-    elif isinstance(target, set | dict) and isinstance(other, Unknown):
+    elif isinstance(target, dict) and name == "or":
+        update(target, other)
+        return seen(target)
+    elif isinstance(target, set) and isinstance(other, Unknown):
         current().spoil(target, Unknown(other.gap))
-    elif isinstance(target, set | dict | list) and isinstance(result := binary(name, target, other), type(target)):
+    elif isinstance(target, set | list) and isinstance(result := binary(name, target, other), type(target)):
         touch(target)
         restore(target, result)
         return target

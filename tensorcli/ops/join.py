@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Join
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.reshape import at_least, unsqueeze, with_rank
 from tensorcli.ops.types import Copies, Joined
-from tensorcli.shapes import Shape, Size, made, size_text, symbol, symbols_in, total
+from tensorcli.shapes import Shape, Size, larger, made, size_text, smaller, symbol, symbols_in, total
 from tensorcli.values import (
+    Draws,
     DType,
     SparseTensor,
     Tensor,
@@ -90,6 +92,9 @@ def _joined(tensors: Sequence[Tensor], shape: Shape, axis: int, stacked: bool, k
     result = build(shape, common_dtype(tensors), kernel, *tensors, moves=True)
     if dtypes.is_integer(result.dtype) and len({x.draws for x in tensors}) == 1:
         result.draws = tensors[0].draws
+    elif dtypes.is_integer(result.dtype) and len(drawn := [x.draws for x in tensors if x.draws]) == len(tensors):
+        lows, highs, _ = zip(*drawn)
+        result.draws = Draws(reduce(smaller, lows), reduce(larger, highs), 1)  # bounded, but not uniform
     if len(tensors) <= MAX_DRAWN:
         show(lambda: Join(_named(tensors, range(len(tensors))), axis, stacked, shape))
     return result

@@ -15,6 +15,7 @@ from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text
 from tensorcli.shapes.relations import Relation
 from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, unsupported, warn
 from tensorcli.values.assuming import suppose
+from tensorcli.values.traits import traits
 
 
 def no_negative(sizes: Sequence[Size], what: str, *tensors: Tensor | SparseTensor) -> None:
@@ -30,7 +31,7 @@ def fitted(x: Tensor | SparseTensor, target: Shape, count: Size, around: tuple[S
     def refuse(code: str, message: str, clash: Clash | None = None) -> NoReturn:
         named = operand(x)
         figure = Reshape(named, (*around[0], *target, *around[1]), None)
-        fail(code, message, named, figure=figure, clash=clash)
+        fail(code, message, named, figure=figure, clash=clash, raises=traits().shape_error)
 
     given = [size for size in target if size != -1]
     no_negative(given, "a size other than -1", x)

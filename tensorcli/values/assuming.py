@@ -13,6 +13,7 @@ from tensorcli.shapes.conditions import recorded
 from tensorcli.shapes.relations import Constraint, Kind, Relation, either
 from tensorcli.values import disk
 from tensorcli.values.context import current, touch
+from tensorcli.values.data_sizes import doubt_room
 from tensorcli.values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def requires(left: Size, kind: Kind, right: Size) -> bool:
     `if not requires(2, "divides", n): fail(...)`
     """
     answer = decide(left, kind, right)
+    if answer is None and kind == "<=":
+        doubt_room(left, right)
     return assume(Relation(left, kind, right)) if answer is None else answer
 
 

@@ -100,6 +100,16 @@ def _report_unproved(left: Size, right: Size) -> None:
         current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
 
 
+def doubt_room(needed: Size, size: Size) -> None:
+    """For `needed <= size`. A mask is taken to leave enough for a small part of it, as `x[mask][0]` needs."""
+    found = size.symbol if isinstance(size, Expr) else None
+    if found is None or found.cause is None or not isinstance(needed, int) or current().muted:
+        return
+    if needed > (1 if found.cause.what == _LOST else max(found.high / 2, 1)):
+        message = f"not checked, because this needs {_described(size, found.cause)} to be at least {int(needed)}"
+        current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
+
+
 def doubt_equality(left: Size, right: Size) -> None:
     """Warns if two sizes that a rule takes to be equal are so only by luck."""
     sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]
@@ -121,6 +131,7 @@ def doubt_equality(left: Size, right: Size) -> None:
     # A size of which nothing is known may be this very count.
     unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))
     if (unknown and (left != Expr({(varying,): 1}) or right != cause.among)) or not _can_differ(left, right, varying):
+        _report_unproved(left, right)
         return
     if cause.what == MATCH and substitute(left, {varying: 1}) == right:
         return

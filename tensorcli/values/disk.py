@@ -84,10 +84,10 @@ def write(file: object, writer: str = "", contents: object = None) -> None:
 def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
     """What a reader of `writer`'s format would meet."""
     disk, name, path = current().state(Disk), name_of(file), locate(file)
+    if writer and writer in disk.blind_writers:
+        return _rewritten(f"what may be {name or 'this file'}", writer)
     if name is None or path is None:
         return Unknown("it is read from a file whose path is not known")
-    if writer and writer in disk.blind_writers:
-        return Unknown(f"the program may have written {name}")
     if (saved := disk.saved.get(path)) is not None:
         return saved if writer and saved.writer == writer else _rewritten(name, writer)
     if f"{path}.npy" in disk.saved and not os.path.isfile(path):

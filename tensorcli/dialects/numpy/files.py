@@ -77,7 +77,9 @@ def contents_of(file: object, writer: str = "") -> disk.Saved | disk.OnDisk | Un
 
 
 def _copy(value: object) -> object:
-    return value if isinstance(value, Unknown) else resolve("numpy.array")(value)
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    return resolve("numpy.array")(value)
 
 
 def load(file: object, allow_pickle: object) -> object:
@@ -131,7 +133,7 @@ def read_text(file: object, dtype: DType, usecols: Axes | None, reader: str, **o
         unsupported(f"{reader} is supported only with plain numbers and text as its options")
     name, source = "the text", file
     if not (isinstance(file, list) and all(isinstance(line, str) for line in file)):
-        found = contents_of(file)
+        found = contents_of(file, "text")
         if not isinstance(found, disk.OnDisk):
             return found if isinstance(found, Unknown) else Unknown("the program writes this file")
         _require_room(found)

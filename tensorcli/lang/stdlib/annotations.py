@@ -80,7 +80,11 @@ def _is_sequence(value: object) -> bool:
 
 
 def _has_items(method: str) -> _Abstract:
-    return _Abstract(lambda v: _is_sequence(v) or isinstance(v, dict | set | Tensor) or bool(special_method(v, method)))
+    def test(value: object) -> bool:
+        is_array = isinstance(value, Tensor) and (not value.scalar or value.dtype == "string")
+        return is_array or _is_sequence(value) or isinstance(value, dict | set) or bool(special_method(value, method))
+
+    return _Abstract(test)
 
 
 def _number_of(*kinds: type) -> _Abstract:
