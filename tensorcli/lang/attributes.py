@@ -63,7 +63,7 @@ class Attributed(Builtin):
     attributes: dict[str, object]
 
 
-def get_attribute(value: Any, name: str) -> Any:
+def get_attribute(value: object, name: str) -> Any:
     if isinstance(value, Tensor | SparseTensor):
         if name == "__class__":
             return TensorClass(value.dialect.type_names(value))
@@ -106,7 +106,7 @@ _TEMPLATE_METHODS = {
 }
 
 
-def find_attribute(value: Any, name: str) -> Any:
+def find_attribute(value: object, name: str) -> Any:
     """The attribute of anything but a tensor, a module or an unknown, or ABSENT."""
     if isinstance(value, OpenList):
         return methods.find(value, name)
@@ -234,7 +234,7 @@ def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) 
     return ABSENT
 
 
-def _asked_of(fallback: Any, instance: Object, name: str) -> Any:
+def _asked_of(fallback: Any, instance: Object, name: str) -> object:
     """A framework's own `__getattr__`, which finds what we keep among the instance's attributes."""
     if _is_data(instance.__dict__.get(name, ABSENT)):
         return instance.__dict__[name]
@@ -245,14 +245,14 @@ def _asked_of(fallback: Any, instance: Object, name: str) -> Any:
 
 
 @harmless("...")
-def _blank(kind: Any, /) -> Any:
+def _blank(kind: object, /) -> object:
     if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
         unsupported("__new__ is supported only for the program's own classes")
     base: Any = next(base for base in (dict, list, object) if issubclass(kind, base))
     return base.__new__(kind)
 
 
-def _of_builtin_base(owner: type, name: str, instance: Any) -> Any:
+def _of_builtin_base(owner: type, name: str, instance: object) -> Any:
     if name == "__new__":
         return Native("object.__new__", _blank)
     if name in ("__init__", "__init_subclass__") and not isinstance(instance, list | dict):
@@ -262,7 +262,7 @@ def _of_builtin_base(owner: type, name: str, instance: Any) -> Any:
     return methods.find_unbound(owner, name) if instance is None else methods.find(instance, name)
 
 
-def _missing(value: Any, name: str) -> NoReturn:
+def _missing(value: object, name: str) -> NoReturn:
     kind = value if isinstance(value, type) else type(value.instance if isinstance(value, Super) else value)
     what = "None" if value is None else kind.__name__ if issubclass(kind, Object) else type_name(value)
     hints = nearest(name, attribute_names(value))
@@ -284,7 +284,7 @@ def _missing(value: Any, name: str) -> NoReturn:
     unsupported(f"the attribute {name} of {getattr(value, 'title', what)} is not supported", *hints)
 
 
-def attribute_names(value: Any) -> list[str]:
+def attribute_names(value: object) -> list[str]:
     """The public attributes of a value, for hints and completion."""
     if isinstance(value, Module):
         return value.names()
@@ -295,13 +295,13 @@ def attribute_names(value: Any) -> list[str]:
     return methods.names(value)
 
 
-def _set_directly(instance: Any, name: str, value: object) -> None:
+def _set_directly(instance: object, name: str, value: object) -> None:
     if name.startswith("__") or not isinstance(instance, Object):
         unsupported(f"setting {name} is not supported")
     Object.__setattr__(instance, name, value)
 
 
-def _delete_directly(instance: Any, name: str) -> None:
+def _delete_directly(instance: object, name: str) -> None:
     if name.startswith("__") or not isinstance(instance, Object):
         unsupported(f"deleting {name} is not supported")
     touch(instance.__dict__)
@@ -312,7 +312,7 @@ def _delete_directly(instance: Any, name: str) -> None:
             _missing(instance, name)
 
 
-def delete_attribute(target: Any, name: str) -> None:
+def delete_attribute(target: object, name: str) -> None:
     if (special := special_method(target, "__delattr__")) is not None:
         special(name)
     elif not isinstance(target, Unknown | Module):
@@ -328,7 +328,7 @@ _OF_OBJECT: dict[str, Callable[..., Any]] = {
 }
 
 
-def set_attribute(target: Any, name: str, value: Any) -> None:
+def set_attribute(target: object, name: str, value: object) -> None:
     if isinstance(target, Unknown):
         if isinstance(target, Cases) and name in ("shape", "dtype", "data"):
             current().spoil(target, target.derived())

@@ -28,7 +28,7 @@ def _holds_numbers(value: object) -> bool:
     return False
 
 
-def as_tensor(value: Any, frame: Frame) -> Any:
+def as_tensor(value: object, frame: Frame) -> Any:
     """A list of numbers in calculator input as a tensor, and anything else as it is."""
     if frame.source.python or not _holds_numbers(value):
         return value
@@ -58,7 +58,7 @@ def is_tensor_arithmetic(name: str, left: object, right: object, frame: Frame) -
     return not (_is_ambiguous(name, left, right) or name in ("eq", "ne")) or not _keeps_python_meaning(frame)
 
 
-def list_operation(name: str, left: Any, right: Any, frame: Frame) -> Any:
+def list_operation(name: str, left: object, right: object, frame: Frame) -> Any:
     """A binary operator with a list on either side."""
     if not is_tensor_arithmetic(name, left, right, frame):
         return binary(name, left, right)
@@ -81,7 +81,7 @@ def _explain(result: object, python_would: str, frame: Frame) -> None:
         context.doubts[id(result)] = result, Diagnostic("warning", "list-size", message, context.span, hints=hints)
 
 
-def overloaded(callee: Any, args: list[Any], kwargs: dict[str, Any], frame: Frame) -> Any:
+def overloaded(callee: object, args: list[Any], kwargs: dict[str, Any], frame: Frame) -> Any:
     """`sum`, `max` and their kin are the bare ops on the calculator's own tensors, and otherwise Python's."""
     name = getattr(callee, "title", None)
     if frame.source.python or name not in _SHARED or callee is not frame.runtime.language.builtins[name] or not args:

@@ -11,9 +11,7 @@ from types import FunctionType, MethodType
 from typing import Any, cast
 
 from tensorcli.diagnostics import Diagnostic
-from tensorcli.lang.exceptions import (
-    ExceptionObject,
-)
+from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.joining import REASON, Table, originals, spoil_aliases
 from tensorcli.lang.natives import Native, type_error, type_name
@@ -46,7 +44,7 @@ _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module"
 _RUN_TEXT = re.compile(r"(timeit|cProfile|profile|asyncio) ")  # modules that run text or a coroutine
 
 
-def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
     if isinstance(callee, Unknown):
         return _call_unknown(callee, (*args, *kwargs.values()))
     function = callee
@@ -84,13 +82,13 @@ def call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         context.calls -= 1
 
 
-def _is_pythons(function: Any) -> bool:
+def _is_pythons(function: object) -> bool:
     function = function.function if isinstance(function, Bound) else function
     home = function.__module__ if isinstance(function, type | FunctionType | MethodType) else ""
     return isinstance(function, Native) or (home or "").startswith("tensorcli.lang.stdlib")
 
 
-def _not_followed(error: Exception, title: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _not_followed(error: Exception, title: str, function: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """One of Python's own functions got what our model of it cannot take."""
     from traceback import walk_tb
 

@@ -31,7 +31,7 @@ _TAKE_THE_CLASS: dict[str, Any] = {
 def _unfollowed_base(base: Unknown) -> type:
     """Stands in for a class that is not known: it has every attribute, and none of them is known."""
 
-    def anything(_: object, /, *args: object, **kwargs: object) -> Any:
+    def anything(_: object, /, *args: object, **kwargs: object) -> object:
         return call(base.derived(), *args, **kwargs)
 
     def inherited(_: object, name: str) -> Unknown:
@@ -58,16 +58,16 @@ def _host_bases(given: Sequence[Any]) -> tuple[type, ...]:
     return tuple(bases) if any(issubclass(base, Object) for base in bases) else (*bases, Object)
 
 
-def _called(function: Any) -> Any:
+def _called(function: object) -> Any:
     return lambda *args, **kwargs: call(function, *args, **kwargs)
 
 
-def _unbound(member: Any) -> Native:
+def _unbound(member: object) -> Native:
     """A special method that is no function, in a form that the host can call."""
     return Native("special method", _called(member))
 
 
-def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keywords: Any) -> Any:
+def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keywords: object) -> Any:
     """The host's class, or an unknown."""
     if "__getattribute__" in names:
         return Unknown("a class that defines __getattribute__ is not supported")

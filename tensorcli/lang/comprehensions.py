@@ -15,7 +15,7 @@ from tensorcli.lang.guards import check_length
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.loops import Loop, source_of
 from tensorcli.lang.methods import append
-from tensorcli.values import Unknown, limits
+from tensorcli.values import Indexed, Unknown, limits
 
 HANDLERS = Handlers()
 
@@ -30,7 +30,7 @@ def _is_independent(clause: ast.comprehension, earlier: Clauses) -> bool:
 
 
 def _comprehend(
-    clauses: Clauses, frame: Frame, emit: Callable[[], None], source: Any, depth: int = 0, times: int = 1
+    clauses: Clauses, frame: Frame, emit: Callable[[], None], source: object, depth: int = 0, times: int = 1
 ) -> None:
     """Runs the clause at `depth` over `source`. The earlier ones make at least `times` passes."""
     clause, times = clauses[depth], times * least_count(source)
@@ -41,7 +41,7 @@ def _comprehend(
     def go_on() -> None:
         _comprehend(clauses, frame, emit, source_of(clauses[depth + 1].iter, frame), depth + 1, times)
 
-    def body(item: Any) -> None:
+    def body(item: object) -> None:
         assign(clause.target, item, frame)
         _filtered(clause.ifs, frame, emit if innermost else go_on)
 
@@ -59,14 +59,14 @@ def _scope(frame: Frame) -> Frame:
     return Frame("comprehension", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
 
 
-def _collected(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, frame: Frame, source: Any) -> Any:
+def _collected(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, frame: Frame, source: object) -> Any:
     inner, items = _scope(frame), fresh([])
     _comprehend(node.generators, inner, lambda: append(items, evaluate(node.elt, inner)), source)
     return seen(items)
 
 
 @HANDLERS.of(ast.ListComp, ast.SetComp)
-def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
+def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> object:
     items = _collected(node, frame, source_of(node.generators[0].iter, frame))
     if isinstance(node, ast.SetComp):
         return set_of(items) if isinstance(items, list) else Unknown("the items of the set are not known")
@@ -74,7 +74,7 @@ def _list_comprehension(node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.DictComp)
-def _dict_comprehension(node: ast.DictComp, frame: Frame) -> Any:
+def _dict_comprehension(node: ast.DictComp, frame: Frame) -> object:
     source, inner, mapping = source_of(node.generators[0].iter, frame), _scope(frame), fresh({})
 
     def emit() -> None:
@@ -88,14 +88,14 @@ def _dict_comprehension(node: ast.DictComp, frame: Frame) -> Any:
 def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Any:
     source, inner = source_of(node.generators[0].iter, frame), _scope(frame)
 
-    def lazily(clauses: Clauses, items: Any) -> Iterator[Any]:
+    def lazily(clauses: Clauses, items: object) -> Iterator[Any]:
         for item in one_by_one(items):
             assign(clauses[0].target, item, inner)
             if all(holds(test, inner) for test in clauses[0].ifs):
                 rest = clauses[1:]
                 yield from lazily(rest, source_of(rest[0].iter, inner)) if rest else [evaluate(node.elt, inner)]
 
-    def whole() -> Any:
+    def whole() -> Indexed | None:
         """Whatever takes all the items may as well have them as a list, which can be skipped through."""
         given = indexed(source) if isinstance(source, Stream) else source
         if given is None or least_count(given) > limits.SEQUENCE_LENGTH:

@@ -39,7 +39,7 @@ from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Unranked
 
 Sizes = tuple[tuple[Sized, tuple[int, object]], ...]
-_KEYS = type({}.keys())
+_KEYS = type(dict[object, object]().keys())
 LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unless the items cost nothing to make
 
 
@@ -78,7 +78,7 @@ class Range(Indexed):
     def __bool__(self) -> bool:
         return True  # to our own code. The program's `if` looks at the count.
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> Any:
         if not isinstance(other, Range):
             return False
         mine, theirs = self._listed(), other._listed()
@@ -87,7 +87,7 @@ class Range(Indexed):
     def __hash__(self) -> int:
         return hash(self._listed())
 
-    def index(self, number: Any) -> Any:
+    def index(self, number: object) -> Any:
         if truth(contains(self, number)) is False:
             fail("value", f"{number} is not in the range", raises="ValueError")
         return binary("floordiv", binary("sub", number, self.start), self.step)
@@ -161,7 +161,7 @@ def require_unchanged(sizes: Sizes) -> None:
             fail("value", f"this {what} changes its size while it is walked", hints=hints, raises="RuntimeError")
 
 
-def as_index(value: Any) -> Any:
+def as_index(value: object) -> Any:
     """An integer scalar of any kind as a size, and anything else as it is."""
     if isinstance(value, Tensor):
         value = value.dialect.operate("__index__", value)
@@ -195,7 +195,7 @@ def length(value: Any) -> Any:
         type_error(f"{type_name(value)} has no length")
 
 
-def hashable(key: Any) -> Any:
+def hashable(key: object) -> Any:
     """A NumPy scalar is the same key as its number."""
     if isinstance(key, Tensor) and key.scalar:
         return key.data.item() if key.data is not None else Unknown("it depends on data", int)
@@ -218,7 +218,7 @@ def is_open_key(key: object) -> bool:
     return is_open(key) and getattr(key, "node", None) is None
 
 
-def get_item(container: Any, key: Any) -> Any:
+def get_item(container: object, key: object) -> Any:
     if isinstance(key, int | slice):
         container = as_text(container)
     if isinstance(container, Tensor | SparseTensor | Unranked):
@@ -250,7 +250,7 @@ def get_item(container: Any, key: Any) -> Any:
     return type_error(f"{type_name(container)} cannot be indexed")
 
 
-def plain_key(key: Any) -> Any:
+def plain_key(key: object) -> Any:
     if type(key) is tuple and tuple in map(type, key):
         check_nested(key)
     if isinstance(key, Range) and key._listed() is not None:
@@ -258,7 +258,7 @@ def plain_key(key: Any) -> Any:
     return tuple(map(plain_key, key)) if type(key) is tuple else key
 
 
-def _item_of_unknown(container: Unknown, key: Any) -> Unknown:
+def _item_of_unknown(container: Unknown, key: object) -> Unknown:
     if isinstance(container, Table):
         return container.derived(container.holds)
     if container.shape and scalar_kind(key) is int:
@@ -268,7 +268,7 @@ def _item_of_unknown(container: Unknown, key: Any) -> Unknown:
     return container.derived(container.kind if container.kind is str else None)
 
 
-def _value_at(mapping: dict[Any, Any], key: Any) -> Any:
+def _value_at(mapping: dict[Any, Any], key: object) -> Any:
     if is_open_key(key) and key not in mapping:
         if hasattr(mapping, "__missing__"):
             current().spoil(mapping, blurred())
@@ -299,7 +299,7 @@ def _held(items: Any) -> Any:
     return list.__len__(items) if isinstance(items, list) else len(items)
 
 
-def _item_at(items: Any, position: Any) -> Any:
+def _item_at(items: Any, position: object) -> Any:
     if isinstance(position, Unknown) and not isinstance(specimen(position), float):
         if position.kind in (None, float):
             return position.derived()
@@ -349,7 +349,7 @@ def _slice_of(items: Any, part: slice) -> Any:
     return [sample] * size if isinstance(size, int) and size <= LISTED_IN_CHECK else OpenList(size, sample)
 
 
-def contains(container: Any, item: Any) -> Any:
+def contains(container: object, item: object) -> Any:
     container = as_text(container)
     if isinstance(container, Tensor):
         if container.dialect.defines(container, "__contains__"):
@@ -452,7 +452,7 @@ def iterate(value: Any) -> Iterator[Any]:
         type_error(f"{type_name(value)} has no items to walk")
 
 
-def one_by_one(value: Any) -> Iterator[Any]:
+def one_by_one(value: object) -> Iterator[Any]:
     """Like `iterate`, but where data decides how many items there are, the first can still be had."""
     items = None if isinstance(value, list | Walk) or hasattr(value, "_least") else indexed(value)
     return iterate(value if items is None else items if isinstance(items._count, int) else Walk(items))
@@ -488,7 +488,7 @@ def least_count(value: Any) -> int:
     return count if isinstance(count, int) else 0
 
 
-def listed(value: Any) -> list[Any]:
+def listed(value: object) -> list[Any]:
     """Every item of `value`, within the length limit."""
     value = seen(value)
     check_length(least_count(value))

@@ -105,12 +105,12 @@ def _passed(node: ast.expr, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.Constant)
-def _constant(node: ast.Constant, frame: Frame) -> Any:
+def _constant(node: ast.Constant, frame: Frame) -> object:
     return _literal(node.value, node, frame) if type(node.value) is int else node.value
 
 
 @HANDLERS.of(ast.Name)
-def _name(node: ast.Name, frame: Frame) -> Any:
+def _name(node: ast.Name, frame: Frame) -> object:
     value = frame.lookup(node.id)
     if type(value) is View:
         check_length(len(value))
@@ -121,11 +121,11 @@ def _name(node: ast.Name, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.Attribute)
-def _attribute(node: ast.Attribute, frame: Frame) -> Any:
+def _attribute(node: ast.Attribute, frame: Frame) -> object:
     return _attribute_of(evaluate(node.value, frame), node, frame)
 
 
-def _attribute_of(owner: Any, node: ast.Attribute, frame: Frame) -> Any:
+def _attribute_of(owner: object, node: ast.Attribute, frame: Frame) -> Any:
     at(node, frame, owner)
     if type(owner) is list and not hasattr(owner, node.attr):
         owner = calculator.as_tensor(owner, frame)
@@ -133,7 +133,7 @@ def _attribute_of(owner: Any, node: ast.Attribute, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.Subscript)
-def _subscript(node: ast.Subscript, frame: Frame) -> Any:
+def _subscript(node: ast.Subscript, frame: Frame) -> object:
     container, key = evaluate(node.value, frame), evaluate(node.slice, frame)
     at(node, frame, container, key)
     if type(container) is list and (key is None or isinstance(key, tuple | list)):
@@ -150,7 +150,7 @@ def _slice(node: ast.Slice, frame: Frame) -> slice:
 
 
 @HANDLERS.of(ast.BinOp)
-def _binary(node: ast.BinOp, frame: Frame) -> Any:
+def _binary(node: ast.BinOp, frame: Frame) -> object:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
     at(node, frame, left, right)
     if (type(left) is list or type(right) is list) and not isinstance(left, str):
@@ -164,7 +164,7 @@ def operate(name: str, left: object, right: object) -> Any:
 
 
 @HANDLERS.of(ast.UnaryOp)
-def _unary(node: ast.UnaryOp, frame: Frame) -> Any:
+def _unary(node: ast.UnaryOp, frame: Frame) -> object:
     inner = node.operand
     if isinstance(node.op, ast.USub) and isinstance(inner, ast.Constant) and type(inner.value) is int:
         return _literal(-inner.value, node, frame)
@@ -176,7 +176,7 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.BoolOp)
-def _boolean(node: ast.BoolOp, frame: Frame) -> Any:
+def _boolean(node: ast.BoolOp, frame: Frame) -> object:
     return _boolean_from(0, node, frame)
 
 
@@ -193,11 +193,11 @@ def _boolean_from(start: int, node: ast.BoolOp, frame: Frame) -> Any:
     return evaluate(node.values[-1], frame)
 
 
-def _undecided_boolean(value: Any, node: ast.BoolOp, frame: Frame, rest: int) -> Any:
+def _undecided_boolean(value: object, node: ast.BoolOp, frame: Frame, rest: int) -> Any:
     stops_on = isinstance(node.op, ast.Or)
     others: list[Any] = []
 
-    def remainder() -> Any:
+    def remainder() -> object:
         others.append(_boolean_from(rest, node, frame))
         return others[0]
 
@@ -208,7 +208,7 @@ def _undecided_boolean(value: Any, node: ast.BoolOp, frame: Frame, rest: int) ->
 
 
 @HANDLERS.of(ast.Compare)
-def _compare(node: ast.Compare, frame: Frame) -> Any:
+def _compare(node: ast.Compare, frame: Frame) -> object:
     left, undecided = evaluate(node.left, frame), None
     for position, (how, comparator) in enumerate(zip(node.ops, node.comparators), 1):
         right = evaluate(comparator, frame)
@@ -224,7 +224,7 @@ def _compare(node: ast.Compare, frame: Frame) -> Any:
     return undecided
 
 
-def _compared(how: ast.cmpop, left: Any, right: Any, frame: Frame) -> Any:
+def _compared(how: ast.cmpop, left: object, right: object, frame: Frame) -> Any:
     if isinstance(how, ast.Is | ast.IsNot):
         return identical(left, right) if isinstance(how, ast.Is) else negate(identical(left, right))
     if isinstance(how, ast.In | ast.NotIn):
@@ -246,19 +246,19 @@ def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[]
 
 
 @HANDLERS.of(ast.IfExp)
-def _conditional(node: ast.IfExp, frame: Frame) -> Any:
+def _conditional(node: ast.IfExp, frame: Frame) -> object:
     return decide(node.test, frame, lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame))
 
 
 @HANDLERS.of(ast.NamedExpr)
-def _walrus(node: ast.NamedExpr, frame: Frame) -> Any:
+def _walrus(node: ast.NamedExpr, frame: Frame) -> object:
     value = evaluate(node.value, frame)
     next(scope for scope in frame.outward() if scope.kind != "comprehension").store(node.target.id, value)
     return value
 
 
 @HANDLERS.of(ast.List, ast.Tuple, ast.Set)
-def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Any:
+def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> object:
     items: list[Any] = []
     for element in node.elts:
         if isinstance(element, ast.Starred):
@@ -289,7 +289,7 @@ def set_of(items: list[Any]) -> Any:
 
 
 @HANDLERS.of(ast.Dict)
-def _dictionary(node: ast.Dict, frame: Frame) -> Any:
+def _dictionary(node: ast.Dict, frame: Frame) -> object:
     result = fresh({})
     for key, value in zip(node.keys, node.values):
         entries = evaluate(value, frame) if key is None else [(evaluate(key, frame), evaluate(value, frame))]
@@ -299,7 +299,7 @@ def _dictionary(node: ast.Dict, frame: Frame) -> Any:
 
 
 @HANDLERS.of(ast.JoinedStr)
-def _f_string(node: ast.JoinedStr, frame: Frame) -> Any:
+def _f_string(node: ast.JoinedStr, frame: Frame) -> object:
     writer, pieces = Writer(), []
     for part in node.values:
         if isinstance(part, ast.FormattedValue):
@@ -327,7 +327,7 @@ def _argument(node: ast.expr, frame: Frame, callee: object, key: int | str) -> A
 
 
 @HANDLERS.of(ast.Call)
-def _call(node: ast.Call, frame: Frame) -> Any:
+def _call(node: ast.Call, frame: Frame) -> object:
     if isinstance(node.func, ast.Attribute):
         receiver = evaluate(node.func.value, frame)
         if isinstance(receiver, Unknown):
@@ -415,7 +415,7 @@ def _columns(rows: Unknown | OpenList) -> Any:
     return rows.derived() if isinstance(rows, Unknown) else blurred()
 
 
-def _keywords(value: Any) -> dict[str, Any]:
+def _keywords(value: object) -> dict[str, Any]:
     keywords: dict[Any, Any] = {}
     update(keywords, value)
     if not all(isinstance(name, str) for name in keywords):

@@ -11,17 +11,7 @@ from tensorcli.lang.guards import check_length, check_nested
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, python_error, type_error
 from tensorcli.lang.operators import special_method
 from tensorcli.shapes import Expr, Traced, size_json, symbols_in
-from tensorcli.values import (
-    OpenList,
-    Record,
-    SparseTensor,
-    Tensor,
-    Unknown,
-    current,
-    fail,
-    limits,
-    operand,
-)
+from tensorcli.values import OpenList, Record, SparseTensor, Tensor, Unknown, current, fail, limits, operand
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
 
@@ -50,7 +40,7 @@ class Writer:
         check_length(len(text), "string")
         return text if self.exact else Sketch(text)
 
-    def text(self, value: Any, quoted: bool = False, depth: int = 0) -> str:
+    def text(self, value: object, quoted: bool = False, depth: int = 0) -> str:
         value = seen(value)
         if not isinstance(value, list | tuple | dict | set | frozenset | slice):
             return self.counted(self._text(value, quoted, depth))
@@ -82,7 +72,7 @@ class Writer:
         chunks = (numbers[start : start + _CHUNK] for start in range(0, len(numbers), _CHUNK))
         return ", ".join(self.counted(repr(chunk)[1:-1]) for chunk in chunks)
 
-    def _text(self, value: Any, quoted: bool, depth: int) -> str:
+    def _text(self, value: object, quoted: bool, depth: int) -> str:
         if isinstance(value, Tensor | SparseTensor):
             self.exact &= isinstance(value, Tensor) and value.has_data
             if isinstance(value, Tensor) and value.rank > 6 and value.data is not None:
@@ -128,7 +118,7 @@ class Writer:
         described = any("__repr__" in vars(owner) for owner in type(value).__mro__[:-1])
         return repr(value) if described and (isinstance(value, NativeType) or not callable(value)) else _label(value)
 
-    def number(self, value: Any) -> Any:
+    def number(self, value: object) -> Any:
         """The Python number that a format needs, or None if it is not known."""
         if isinstance(value, Tensor):
             value = value.dialect.operate("__int__" if "int" in value.dtype else "__float__", value)
@@ -137,7 +127,7 @@ class Writer:
             return None
         return value
 
-    def formatted(self, value: Any, spec: str) -> str:
+    def formatted(self, value: object, spec: str) -> str:
         self.check_widths(spec)
         if isinstance(value, Tensor) and value.rank and spec:
             message = f"the format {spec} is for one number, and {operand(value).name} is {value!r}"
@@ -170,7 +160,7 @@ class Writer:
         for digits in re.findall(r"\d+", spec):
             self.reserve(float(digits))
 
-    def converted(self, value: Any, conversion: str | None, spec: str) -> str:
+    def converted(self, value: object, conversion: str | None, spec: str) -> str:
         return self.formatted(self.text(value, conversion != "s") if conversion else value, spec)
 
 

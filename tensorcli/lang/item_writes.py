@@ -10,23 +10,14 @@ from tensorcli.lang.guards import check_length
 from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, spoil_aliases
 from tensorcli.lang.natives import HOST_ERRORS, is_open, python_error, type_error, type_name
 from tensorcli.lang.operators import special_method
-from tensorcli.values import (
-    Object,
-    OpenList,
-    SparseTensor,
-    Tensor,
-    Unknown,
-    current,
-    touch,
-    unsupported,
-)
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, touch, unsupported
 from tensorcli.values.journal import restore
 from tensorcli.values.objects import Tail
 from tensorcli.values.open_tensor import Cases
 from tensorcli.values.trials import in_each_case
 
 
-def set_item(container: Any, key: Any, value: Any) -> None:
+def set_item(container: object, key: object, value: object) -> None:
     container = seen(container)
     spoil_aliases(container)
     special = special_method(container, "__setitem__")
@@ -50,7 +41,7 @@ def set_item(container: Any, key: Any, value: Any) -> None:
         type_error(f"the items of a {type_name(container)} cannot be assigned")
 
 
-def store_item(container: Any, key: Any, value: Any) -> None:
+def store_item(container: Any, key: object, value: object) -> None:
     """As a plain list or dict does it, whatever its class overrides."""
     kind: Any = dict if isinstance(container, dict) else list
     key = hashable(key) if kind is dict else as_index(key)
@@ -77,7 +68,7 @@ def store_item(container: Any, key: Any, value: Any) -> None:
             python_error(error)
 
 
-def delete_item(container: Any, key: Any) -> None:
+def delete_item(container: object, key: object) -> None:
     spoil_aliases(container)
     ends = (key.start, key.stop, key.step) if isinstance(key, slice) else key
     if (special := special_method(container, "__delitem__")) is not None:

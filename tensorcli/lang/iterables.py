@@ -27,26 +27,10 @@ from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.generators import Stream, certainly
 from tensorcli.lang.guards import check_length, checked
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
-from tensorcli.lang.natives import (
-    Builtins,
-    Function,
-    type_error,
-    type_name,
-)
+from tensorcli.lang.natives import Builtins, Function, type_error, type_name
 from tensorcli.lang.operators import binary, special_method, truth
 from tensorcli.shapes import Expr, Traced, bounds, equal, larger, smaller, symbol
-from tensorcli.values import (
-    Failure,
-    Indexed,
-    Object,
-    OpenList,
-    Tensor,
-    Unknown,
-    current,
-    fail,
-    limits,
-    unsupported,
-)
+from tensorcli.values import Failure, Indexed, Object, OpenList, Tensor, Unknown, current, fail, limits, unsupported
 from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.numbers import specimen
 
@@ -55,9 +39,9 @@ builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 
 @builtin_type(range)
-def _range(*arguments: Any) -> Any:
+def _range(*arguments: object) -> object:
     given = [specimen(end) if getattr(end, "kind", None) is float else as_index(end) for end in arguments]
-    ends = [symbol(low=0) if isinstance(end, Unknown) else end for end in given]
+    ends: list[Any] = [symbol(low=0) if isinstance(end, Unknown) else end for end in given]
     if not 1 <= len(ends) <= 3 or not all(isinstance(end, int | Expr) for end in ends):
         type_error(
             f"range needs one to three integers, not {', '.join(text_of(end, True)[:60] for end in ends[:4]) or 'none'}"
@@ -73,7 +57,7 @@ def _is_listable(items: Indexed) -> bool:
     return items._count <= LISTED_IN_CHECK or isinstance(items, Range) or not current().shapes_only
 
 
-def collect(source: Any) -> Any:
+def collect(source: object) -> Any:
     """A list, an OpenList or an unknown."""
     if isinstance(source := specimen(source), Unknown) and source.shape is None:
         return source.derived()
@@ -86,7 +70,7 @@ def collect(source: Any) -> Any:
 
 
 def _collecting(convert: Function) -> Function:
-    def construct(source: Any = ()) -> Any:
+    def construct(source: object = ()) -> object:
         items = collect(source)
         if isinstance(items, list):
             return convert(items)
@@ -106,14 +90,14 @@ builtin_type(frozenset)(
 
 
 @builtin_type(dict)
-def _dict(source: Any = (), /, **named: Any) -> Any:
+def _dict(source: object = (), /, **named: object) -> object:
     mapping = fresh({})
     methods.update(mapping, source, **named)
     return seen(mapping)
 
 
 @builtin("sorted")
-def _sorted(source: Any, key: Any = None, reverse: Any = False) -> Any:
+def _sorted(source: object, key: object = None, reverse: object = False) -> object:
     items = collect(source)
     return fresh(methods.ordered(items, key, reverse)) if isinstance(items, list) else items
 
@@ -123,7 +107,7 @@ def _side_by_side(sources: tuple[Any, ...], combine: Function, strict: object = 
     repeated = len({id(source) for source in sources}) < len(sources)
     least = min(map(least_count, sources), default=0) // (len(sources) if repeated else 1)
 
-    def positions(source: Any) -> Any:
+    def positions(source: object) -> Any:
         if repeated and isinstance(source, Walk | Stream):
             return source
         return source._rest() if isinstance(source, Walk) else indexed(source) or source
@@ -140,7 +124,7 @@ def _side_by_side(sources: tuple[Any, ...], combine: Function, strict: object = 
         walk._sources = sizes_of(*sources)
         return walk
 
-    def endless(part: Any) -> Iterator[Any]:
+    def endless(part: object) -> Iterator[Any]:
         """One of unknown length is taken to last as long as the others."""
         if isinstance(part, Indexed) and not isinstance(part._count, int):
             return map(part._at, range(1 << 62))
@@ -179,7 +163,7 @@ def _filter(test: object, source: object) -> Unknown | Stream:
 
 
 @builtin("reversed")
-def _reversed(source: Any) -> Any:
+def _reversed(source: object) -> object:
     if isinstance(source, Tensor) and source.dialect.defines(source, "__reversed__"):
         return source.dialect.operate("__reversed__", source)
     if (special := special_method(source, "__reversed__")) is not None:
@@ -192,7 +176,7 @@ def _reversed(source: Any) -> Any:
 
 
 @builtin("iter")
-def _iter(source: Any, sentinel: Any = ABSENT) -> Any:
+def _iter(source: object, sentinel: object = ABSENT) -> object:
     if sentinel is not ABSENT:
         if isinstance(source, Unknown):
             return source.derived()
@@ -215,7 +199,7 @@ def _iter(source: Any, sentinel: Any = ABSENT) -> Any:
 
 
 @builtin("next")
-def _next(iterator: Any, default: Any = ABSENT) -> Any:
+def _next(iterator: object, default: object = ABSENT) -> object:
     if isinstance(iterator, Unknown):
         runtime().unfollowed += 1
         return iterator.derived()
@@ -235,7 +219,7 @@ def _next(iterator: Any, default: Any = ABSENT) -> Any:
 
 
 @builtin("sum")
-def _sum(source: Any, start: Any = 0) -> Any:
+def _sum(source: object, start: Any = 0) -> object:
     items = indexed(source) if isinstance(source, Tensor) else collect(source)
     if isinstance(items, Unknown):
         return items
@@ -258,7 +242,7 @@ def _sum(source: Any, start: Any = 0) -> Any:
     return reduce(lambda total, item: binary("add", total, item), items, start)
 
 
-def _some(sample: Any) -> Any:
+def _some(sample: object) -> Any:
     """One of the items that `sample` stands for, which need not be the one that it is elsewhere."""
     return (
         symbol(None, *bounds(sample))
@@ -268,7 +252,7 @@ def _some(sample: Any) -> Any:
 
 
 def _extreme(name: str, beats: str, of_sizes: Function) -> None:
-    def pick(*values: Any, key: Any = None, default: Any = ABSENT) -> Any:
+    def pick(*values: object, key: object = None, default: object = ABSENT) -> object:
         if len(values) == 1 and isinstance(values[0], Tensor) and not values[0].has_data and values[0].rank == 1:
             return binary("add", indexed(values[0])._at(symbol(low=0)), 0)  # type: ignore[union-attr]
         items = collect(values[0]) if len(values) == 1 else list(values)
@@ -299,7 +283,7 @@ _extreme("max", "gt", larger)
 
 
 def _quantifier(name: str, decisive: bool) -> None:
-    def test(source: Any) -> Any:
+    def test(source: object) -> object:
         items = None if isinstance(source, list | tuple) or getattr(source, "_short", False) else indexed(source)
         if isinstance(source, Tensor) and not source.has_data and source.rank == 1:
             return Unknown("it depends on data", bool)

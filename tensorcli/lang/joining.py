@@ -91,7 +91,7 @@ def blurred() -> Unknown:
     return Unknown(REASON)
 
 
-def vague(value: Any) -> Any:
+def vague(value: object) -> Any:
     """A value of the same form, of which only the shapes are known."""
     if isinstance(value, Tensor) and value.node is None:
         return without_values(value)
@@ -102,7 +102,7 @@ def vague(value: Any) -> Any:
     return value if value is None or isinstance(value, Unknown) else blurred().derived(scalar_kind(value))
 
 
-def join(left: Any, right: Any, depth: int = 6) -> Any:
+def join(left: object, right: object, depth: int = 6) -> Any:
     left, right = seen(left), seen(right)
     if left is right:
         return left
@@ -182,7 +182,7 @@ def _is_scalar_tensor(value: object) -> bool:
     return isinstance(value, Tensor) and not value.shape and value.node is None
 
 
-def _some_number(*sides: Any) -> Unknown:
+def _some_number(*sides: object) -> Unknown:
     whole = ("int" in side.dtype if isinstance(side, Tensor) else scalar_kind(side) is int for side in sides)
     return Unknown(REASON, int if all(whole) else float)
 

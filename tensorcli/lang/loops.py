@@ -93,13 +93,13 @@ class Loop:
             outer.add(self.open)
         return self.signal
 
-    def _goes_one_by_one(self, source: Any) -> bool:
+    def _goes_one_by_one(self, source: object) -> bool:
         """Whether the program could tell if the items were all taken at the start."""
         if isinstance(source, Walk):
             return source._shared and isinstance(source._items._count, int) and _calls_next(self.node)
         return isinstance(source, Stream) and source._short
 
-    def _pass(self, item: Any) -> bool:
+    def _pass(self, item: object) -> bool:
         """Whether the loop goes on."""
         current().spend()
         if self.breaks.journal is None:
@@ -122,7 +122,7 @@ class Loop:
             require_unchanged(self.walked)
         return self.signal is None
 
-    def _over_positions(self, items: Indexed, source: Any) -> int:
+    def _over_positions(self, items: Indexed, source: object) -> int:
         """Says how many items it took."""
         context, runtime = current(), self.frame.runtime
         position, attempt_at, cost = 0, 1, 0
@@ -383,7 +383,7 @@ def _has_findings(found: list[Diagnostic]) -> bool:
     return any(diagnostic.severity != "note" for diagnostic in found)
 
 
-def _before(journal: Journal, container: Any, key: Any) -> Any:
+def _before(journal: Journal, container: Any, key: object) -> Any:
     contents: Any = journal.containers.get(id(container), (None, container))[1]
     return contents[key] if not isinstance(contents, dict) or key in contents else container[key]
 
@@ -421,7 +421,7 @@ def _after(loop: Loop, signal: Signal | None, node: ast.For | ast.While, frame: 
 
 @HANDLERS.of(ast.For)
 def _for(node: ast.For, frame: Frame) -> Signal | None:
-    def body(item: Any) -> Signal | None:
+    def body(item: object) -> Signal | None:
         assign(node.target, item, frame)
         signal = execute(node.body, frame)
         at(node.iter, frame, source)

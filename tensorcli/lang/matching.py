@@ -22,7 +22,7 @@ def _certainly(condition: object) -> bool:
     return unsupported("which case matches depends on data") if answer is None else answer
 
 
-def _matches(pattern: ast.pattern | None, value: Any, frame: Frame) -> bool:
+def _matches(pattern: ast.pattern | None, value: object, frame: Frame) -> bool:
     if isinstance(pattern, ast.MatchAs | ast.MatchStar):
         matched = _matches(getattr(pattern, "pattern", None), value, frame)
         if matched and pattern.name:
@@ -61,7 +61,7 @@ def _matches_entries(pattern: ast.MatchMapping, value: dict[Any, Any], frame: Fr
     return True
 
 
-def _matches_instance(pattern: ast.MatchClass, value: Any, frame: Frame) -> bool:
+def _matches_instance(pattern: ast.MatchClass, value: object, frame: Frame) -> bool:
     kind = evaluate(pattern.cls, frame)
     if not _certainly(call(BUILTINS["isinstance"], value, kind)):
         return False
@@ -73,7 +73,7 @@ def _matches_instance(pattern: ast.MatchClass, value: Any, frame: Frame) -> bool
     return all(_matches(inner, part, frame) for inner, part in (*zip(pattern.patterns, parts), *named))
 
 
-def _matches_items(patterns: list[ast.pattern], value: Any, frame: Frame) -> bool:
+def _matches_items(patterns: list[ast.pattern], value: object, frame: Frame) -> bool:
     if not isinstance(value, list | tuple):
         return False
     items = list(value)

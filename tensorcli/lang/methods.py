@@ -86,7 +86,7 @@ def _check_text_method(name: str, text: Any, first: Any = None, second: Any = No
 
 
 def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
-    def method(receiver: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def method(receiver: Any, /, *args: object, **kwargs: object) -> object:
         if kind in (str, bytes):
             check_nested(args)
         if kind in (set, frozenset):
@@ -113,7 +113,7 @@ def _plain(kind: type, name: str, changes: bool) -> Callable[..., Any]:
     return method
 
 
-def append(items: Any, item: object) -> None:
+def append(items: object, item: object) -> None:
     items = seen(items)
     if isinstance(items, OpenList):
         items.sample = join(items.sample, item) if items._count != 0 else item
@@ -126,7 +126,7 @@ def append(items: Any, item: object) -> None:
         list.append(items, item)
 
 
-def extend(items: Any, more: Any = ()) -> None:
+def extend(items: object, more: object = ()) -> None:
     items, more = seen(items), seen(more)
     if isinstance(items, Unknown):
         return
@@ -150,7 +150,7 @@ def extend(items: Any, more: Any = ()) -> None:
         list.extend(items, added)
 
 
-def ordered(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
+def ordered(items: list[Any], key: object = None, reverse: object = False) -> list[Any]:
     """`items` sorted. Where the order is not known, each place holds what is known of them all."""
     if key is None and (set(map(type, items)) <= _NUMBERS or set(map(type, items)) == {str}):
         return sorted(items, reverse=bool(reverse))
@@ -169,19 +169,19 @@ def ordered(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any
     return [join_all(items)] * len(items) if undecided else [items[position] for position in order]
 
 
-def _sort(items: list[Any], key: Any = None, reverse: Any = False) -> None:
+def _sort(items: list[Any], key: object = None, reverse: object = False) -> None:
     touch(items)
     restore(items, ordered(list.copy(items), key, reverse))
 
 
-def _matches(items: Any, wanted: Any) -> list[bool | None]:
+def _matches(items: Any, wanted: object) -> list[bool | None]:
     if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
         return [item == wanted for item in items]
     current().spend(len(items))
     return [item is wanted or truth(binary("eq", item, wanted)) for item in items]
 
 
-def _index(items: Any, wanted: Any, start: int = 0, stop: int | None = None) -> Any:
+def _index(items: Any, wanted: object, start: int = 0, stop: int | None = None) -> Any:
     positions = range(len(items))[start:stop]
     if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
         with suppress(ValueError):
@@ -194,12 +194,12 @@ def _index(items: Any, wanted: Any, start: int = 0, stop: int | None = None) -> 
     return fail("value", f"{formatting.text_of(wanted, quoted=True)[:200]} is not in the list", raises="ValueError")
 
 
-def _count(items: Any, wanted: Any) -> Any:
+def _count(items: Any, wanted: object) -> object:
     matches = _matches(items, wanted)
     return symbol(None, 0, len(items)) if None in matches else sum(map(bool, matches))
 
 
-def _remove(items: list[Any], wanted: Any) -> None:
+def _remove(items: list[Any], wanted: object) -> None:
     position = _index(items, wanted)
     touch(items)
     if isinstance(position, Expr):
@@ -208,7 +208,7 @@ def _remove(items: list[Any], wanted: Any) -> None:
         del items[position]
 
 
-def _get(mapping: dict[Any, Any], key: Any, default: Any = None) -> Any:
+def _get(mapping: dict[Any, Any], key: object, default: object = None) -> Any:
     key = hashable(key)
     if is_open_key(key):
         return join_all([*mapping.values(), default])
@@ -219,13 +219,13 @@ def _get(mapping: dict[Any, Any], key: Any, default: Any = None) -> Any:
         python_error(error)
 
 
-def _set_default(mapping: dict[Any, Any], key: Any, default: Any = None) -> Any:
+def _set_default(mapping: dict[Any, Any], key: object, default: object = None) -> object:
     if _get(mapping, key, ABSENT) is ABSENT or is_open_key(hashable(key)):
         update(mapping, [(key, default)])
     return _get(mapping, key, default)
 
 
-def update(mapping: dict[Any, Any], more: Any = (), /, **named: Any) -> None:
+def update(mapping: dict[Any, Any], more: object = (), /, **named: object) -> None:
     more = seen(more)
     if isinstance(more, Object) and not isinstance(more, dict) and hasattr(more, "keys"):
         more = [(key, get_item(more, key)) for key in listed(more.keys())]
@@ -251,7 +251,7 @@ def update(mapping: dict[Any, Any], more: Any = (), /, **named: Any) -> None:
         store_item(mapping, *entry)
 
 
-def _join_text(separator: str, parts: Any) -> Any:
+def _join_text(separator: str, parts: object) -> object:
     check_length(least_count(parts))
     source = None if isinstance(parts, list | tuple | str) else indexed(parts)
     if source is not None and (isinstance(source, OpenList) or not isinstance(source._count, int)):
@@ -274,7 +274,7 @@ def _view(name: str, mapping: dict[Any, Any]) -> Any:
     return fresh(View(name, mapping))
 
 
-def _from_keys(keys: Any, value: Any = None) -> Any:
+def _from_keys(keys: object, value: object = None) -> object:
     mapping, keys = fresh({}), listed(keys)
     if set(map(type, keys)) <= PLAIN_TYPES:
         return fresh(dict.fromkeys(keys, value))
@@ -363,7 +363,7 @@ def find_unbound(kind: type | None, name: str) -> Any:
     return ABSENT if function is None else Method(f"{kind.__name__}.{name}", function)
 
 
-def find(value: Any, name: str) -> Any:
+def find(value: object, name: str) -> Any:
     """A bound method or a field, or ABSENT."""
     if any(isinstance(value, kind) and name in fields for kind, fields in _FIELDS.items()):
         return getattr(value, name)

@@ -30,7 +30,7 @@ def narrowed(condition: object, answer: bool) -> dict[Symbol, Size]:
     return {found: int(low) if low == high else symbol(None, low, high)}
 
 
-def narrow_differences(state: Any, other: Any, bindings: dict[Symbol, Size]) -> Any:
+def narrow_differences(state: object, other: Any, bindings: dict[Symbol, Size]) -> Any:
     """`state`, with `bindings` put into the sizes that are about to be joined with those of `other`."""
     if not bindings or not isinstance(state, dict):
         return state

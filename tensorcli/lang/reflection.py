@@ -8,22 +8,12 @@ from typing import Any
 from tensorcli.lang import attributes
 from tensorcli.lang.calling import call
 from tensorcli.lang.classes import make_class
-from tensorcli.lang.containers import (
-    Range,
-    listed,
-)
+from tensorcli.lang.containers import Range, listed
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.imports import NOT_FOLLOWED, UserModule
 from tensorcli.lang.joining import REASON, Table, blurred, join, may_lack, scalar_kind
-from tensorcli.lang.natives import (
-    Builtins,
-    FrameBuiltin,
-    Function,
-    Native,
-    NativeType,
-    type_error,
-)
+from tensorcli.lang.natives import Builtins, FrameBuiltin, Function, Native, NativeType, type_error
 from tensorcli.lang.operators import truth
 from tensorcli.shapes import Expr, Traced, symbol
 from tensorcli.values import (
@@ -51,7 +41,7 @@ builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 
 @builtin_type(type)
-def _type(value: Any, bases: Any = ABSENT, members: Any = ABSENT) -> Any:
+def _type(value: Any, bases: object = ABSENT, members: Any = ABSENT) -> object:
     if bases is not ABSENT:
         return make_class(value, listed(bases), {**members})
     if isinstance(value, Unknown):
@@ -79,7 +69,7 @@ def _refuse() -> None:
 
 
 @builtin("isinstance")
-def _isinstance(value: Any, kind: Any) -> Any:
+def _isinstance(value: Any, kind: object) -> Any:
     if isinstance(kind, tuple):
         check_nested(kind)
         answers = [value is None if inner is None else _isinstance(value, inner) for inner in kind]
@@ -125,7 +115,7 @@ def _isinstance(value: Any, kind: Any) -> Any:
 
 
 @builtin("issubclass")
-def _issubclass(kind: Any, base: Any) -> Any:
+def _issubclass(kind: object, base: object) -> Any:
     if isinstance(base, tuple):
         check_nested(base)
         answers = [_issubclass(kind, inner) for inner in base]
@@ -134,14 +124,14 @@ def _issubclass(kind: Any, base: Any) -> Any:
     return issubclass(kind, base) if isinstance(kind, type) and isinstance(base, type) else blurred()
 
 
-def _attribute_name(name: Any) -> str:
+def _attribute_name(name: object) -> str:
     if isinstance(name, Unknown):
         raise name.blocks()
     return name if isinstance(name, str) else type_error("an attribute's name must be a string")
 
 
 @builtin("getattr")
-def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
+def _getattr(value: object, name: object, default: object = ABSENT) -> Any:
     if isinstance(name, Unknown) and isinstance(value, Object):
         member = give_up(name.blocks())
         runtime().aliases[id(member)] = member, value, value  # it may be a method, which changes the object
@@ -157,7 +147,7 @@ def _getattr(value: Any, name: Any, default: Any = ABSENT) -> Any:
 
 
 @builtin("hasattr")
-def _hasattr(value: Any, name: Any) -> Any:
+def _hasattr(value: object, name: Any) -> object:
     if type(value) in (*PLAIN_TYPES, list, tuple, dict, set) and isinstance(name, str):
         return hasattr(+value if isinstance(value, Traced) else value, name)
     if isinstance(name, Unknown):
@@ -201,16 +191,16 @@ def _dir(value: object) -> object:
 class _Property(Object):
     _complete = True
 
-    def __init__(self, fget: Any = None, fset: Any = None, fdel: Any = None, doc: Any = None) -> None:
+    def __init__(self, fget: object = None, fset: object = None, fdel: object = None, doc: object = None) -> None:
         self.fget, self.fset, self.fdel = fget, fset, fdel
 
-    def getter(self, function: Any) -> _Property:
+    def getter(self, function: object) -> _Property:
         return _Property(function, self.fset, self.fdel)
 
-    def setter(self, function: Any) -> _Property:
+    def setter(self, function: object) -> _Property:
         return _Property(self.fget, function, self.fdel)
 
-    def deleter(self, function: Any) -> _Property:
+    def deleter(self, function: object) -> _Property:
         return _Property(self.fget, self.fset, function)
 
     def __get__(self, instance: object, owner: object = None) -> Any:
@@ -243,7 +233,7 @@ BUILTINS["locals"] = FrameBuiltin("locals", _scope)
 BUILTINS["globals"] = FrameBuiltin("globals", lambda frame: _scope(frame.outward()[-1]))
 
 
-def _super(frame: Frame, owner: Any = ABSENT, instance: Any = ABSENT) -> Any:
+def _super(frame: Frame, owner: object = ABSENT, instance: object = ABSENT) -> object:
     if owner is ABSENT:
         method = next((scope for scope in frame.outward() if scope.kind == "function"), None)
         function = method.function if method else None

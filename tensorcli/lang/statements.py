@@ -17,17 +17,7 @@ from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.joining import spoil_aliases
 from tensorcli.lang.methods import extend, update
 from tensorcli.lang.operators import binary, special_method
-from tensorcli.values import (
-    NotFollowed,
-    Object,
-    OpenList,
-    Tensor,
-    Unknown,
-    current,
-    forget,
-    touch,
-    unsupported,
-)
+from tensorcli.values import NotFollowed, Object, OpenList, Tensor, Unknown, current, forget, touch, unsupported
 from tensorcli.values.calls import recover
 from tensorcli.values.journal import restore
 from tensorcli.values.open_tensor import OpenTensor
@@ -140,7 +130,7 @@ def _augmented(node: ast.AugAssign, frame: Frame) -> None:
         set_item(owner, key, _updated(get_item(owner, key), node, frame))
 
 
-def _updated(before: Any, node: ast.AugAssign, frame: Frame) -> Any:
+def _updated(before: object, node: ast.AugAssign, frame: Frame) -> Any:
     change, name = evaluate(node.value, frame), OPERATOR_NAMES[type(node.op)]
     at(node, frame, before, change)
     try:
@@ -151,7 +141,7 @@ def _updated(before: Any, node: ast.AugAssign, frame: Frame) -> Any:
         return give_up(stopped)
 
 
-def _in_place(name: str, target: Any, other: Any) -> Any:
+def _in_place(name: str, target: object, other: object) -> Any:
     """`target op= other`."""
     method = f"__i{name}__"
     if isinstance(target, OpenTensor):

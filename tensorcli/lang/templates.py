@@ -14,7 +14,7 @@ from tensorcli.values import OpenList, Tensor, Unknown, current, unsupported
 
 
 def brace_format(
-    get_attribute: Callable[[object, str], object], template: str, /, *args: Any, **named: Any
+    get_attribute: Callable[[object, str], object], template: str, /, *args: object, **named: object
 ) -> str | Sketch:
     """`str.format`. The host's own would follow `{0.__class__}`."""
     from string import Formatter
@@ -47,7 +47,7 @@ def brace_format(
         python_error(error)
 
 
-def percent_format(template: str, given: Any) -> str | Unknown:
+def percent_format(template: str, given: object) -> str | Unknown:
     writer = Writer()
     if isinstance(given, OpenList):
         return Unknown("the length of the list is not known", str)

@@ -45,7 +45,7 @@ def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
     return lambda _: widened(0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf, inf, new)
 
 
-def _guess(old: Any, new: Any, start: Any, weak: bool, depth: int = 4) -> Guess:
+def _guess(old: object, new: object, start: object, weak: bool, depth: int = 4) -> Guess:
     """A value that one pass took from `old` to `new`, counted from `start`."""
     old, new, start = seen(old), seen(new), seen(start)
     trio = (old, new, start)
@@ -89,7 +89,7 @@ def nothing_known(key: object) -> Guess:
     return lambda _: Tail() if key == "_appended" else blurred()
 
 
-def _fits(expected: Any, actual: Any, own: Callable[[Size], bool]) -> bool:
+def _fits(expected: object, actual: object, own: Callable[[Size], bool]) -> bool:
     """Whether `expected` covers `actual`. `own` tells the sizes that a guess left open."""
     expected, actual = seen(expected), seen(actual)
     if expected is actual or (isinstance(expected, Tail) and not expected):
@@ -278,7 +278,7 @@ def _is_vague(value: object) -> bool:
     return isinstance(value, Unknown) or (isinstance(value, Tensor) and all(isinstance(n, int) for n in value.shape))
 
 
-def _sizes_in(value: Any) -> Iterator[Size]:
+def _sizes_in(value: object) -> Iterator[Size]:
     if isinstance(value, Expr):
         yield value
     elif isinstance(value, Tensor | list | tuple):
@@ -286,7 +286,7 @@ def _sizes_in(value: Any) -> Iterator[Size]:
             yield from _sizes_in(item)
 
 
-def _open_in(expected: Any, again: Any) -> Callable[[Size], bool]:
+def _open_in(expected: object, again: object) -> Callable[[Size], bool]:
     """A guess makes a fresh symbol each time for what it leaves open."""
     stable = set(_sizes_in(again))
     return lambda size: isinstance(size, Expr) and size not in stable

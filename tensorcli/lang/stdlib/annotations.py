@@ -60,7 +60,7 @@ def _abstract_method(function: object) -> object:
 class Namespace(Object):
     _complete = _open = True  # the program may see its __dict__
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, /, **values: object) -> None:
         self.__dict__.update(values)
 
     def __contains__(self, name: object) -> Any:
@@ -99,7 +99,7 @@ def _number_of(*kinds: type) -> _Abstract:
 def _asking(test: Callable[[Any], bool]) -> Callable[[Any], Any]:
     """Whether a library's callable is a function or a class is not modelled."""
 
-    def ask(value: Any) -> Any:
+    def ask(value: object) -> object:
         own = isinstance(value, NativeType | Bound) or hasattr(value, "definition")
         if isinstance(value, Unknown) or (isinstance(value, Builtin) and not own):
             return Unknown("what kind of object this is, is not known")

@@ -40,7 +40,7 @@ class ArgumentParser(Object):
         self._fallback, self._abbreviated = argument_default, allow_abbrev
 
     @harmless("* help metavar version deprecated")
-    def add_argument(self, *names: Any, **options: Any) -> _Action:
+    def add_argument(self, *names: Any, **options: object) -> _Action:
         require_read("add_argument", options, "action choices const default dest nargs required type")
         if self._fallback is not None:
             options.setdefault("default", self._fallback)

@@ -41,7 +41,7 @@ def _least_bits(name: str, n: int, k: int | None = None) -> int:
 
 
 def _of_numbers(function: Function, kind: type) -> Function:
-    def apply(*args: Any, **tolerances: Any) -> Any:
+    def apply(*args: object, **tolerances: object) -> object:
         numbers: list[Any] = [
             value.dialect.operate("__float__", value) if isinstance(value, Tensor) and not value.scalar else value
             for value in args
@@ -58,7 +58,7 @@ def _of_numbers(function: Function, kind: type) -> Function:
     return apply
 
 
-def _product(items: Any, start: Any = 1) -> Any:
+def _product(items: object, start: object = 1) -> object:
     factors = collect(items)
     if not isinstance(factors, list):
         return Unknown("the number of factors is not known")
@@ -76,7 +76,7 @@ class _Stream(Object):
 
 
 def _drawing(name: str, unknown: Function) -> Function:
-    def draw(*args: Any, **kwargs: Any) -> Any:
+    def draw(*args: object, **kwargs: Any) -> object:
         context = current()
         args = tuple(
             as_index(value) if isinstance(value, Tensor) and value.scalar and "int" in value.dtype else value
@@ -102,17 +102,17 @@ def _drawing(name: str, unknown: Function) -> Function:
     return draw
 
 
-def _between(low: Any, high: Any) -> Any:
+def _between(low: object, high: object) -> Any:
     if not isinstance(low, int | Expr) or not isinstance(high, int | Expr):
         return Unknown(_RANDOM, int)
     return low if low == high else data_size("a draw", bounds(low)[0], bounds(high)[1])
 
 
-def _in_range(start: Any, stop: Any = None, step: Any = 1) -> Any:
+def _in_range(start: object, stop: object = None, step: object = 1) -> object:
     return _between(0, binary("sub", start, 1)) if stop is None else _between(start, binary("sub", stop, 1))
 
 
-def _choice(items: Any) -> Any:
+def _choice(items: object) -> Any:
     if length(items) == 0:
         fail("index-range", "there is nothing to choose from", raises="IndexError")
     chosen = get_item(items, _between(0, binary("sub", length(items), 1)))
@@ -133,7 +133,7 @@ def _choices(population: object, *, k: object = 1) -> object:
     return binary("mul", fresh([Unknown(_RANDOM, int) if isinstance(typical, Expr) else typical]), k)
 
 
-def _shuffle(items: Any) -> None:
+def _shuffle(items: object) -> None:
     if isinstance(items, Range | tuple | str):
         type_error(f"a {type_name(items).lower()} cannot be shuffled: make a list of it")
     if isinstance(items, list) and items:
@@ -143,7 +143,7 @@ def _shuffle(items: Any) -> None:
 
 
 def _getter(read: Function) -> Function:
-    def make(*keys: Any) -> Native:
+    def make(*keys: object) -> Native:
         return Native(
             "getter", lambda item: read(item, keys[0]) if len(keys) == 1 else tuple(read(item, key) for key in keys)
         )

@@ -24,13 +24,13 @@ from tensorcli.values.arguments import harmless, require_read
 Function = Callable[..., Any]
 
 
-def _positions(source: Any) -> Indexed:
+def _positions(source: object) -> Indexed:
     items = indexed(source) or indexed(listed(source))
     assert items is not None
     return items
 
 
-def _product(*sources: Any, repeat: int = 1) -> Walk:
+def _product(*sources: object, repeat: int = 1) -> Walk:
     if len(sources) * repeat > limits.RANK:
         raise LimitPassed(f"a product of more than {limits.RANK} factors is past the rank limit")
     parts = [_positions(source) for source in sources] * repeat
@@ -48,7 +48,7 @@ class _Chain(Attributed):
     def __init__(self) -> None:
         self.attributes = {"from_iterable": Native("chain.from_iterable", self._flattened)}
 
-    def _flattened(self, sources: Any) -> Any:
+    def _flattened(self, sources: object) -> Any:
         rows = collect(sources)
         if isinstance(rows, OpenList):
             return Walk(Indexed(symbol(low=0), lambda _: _positions(rows.sample)._at(symbol(low=0))))
@@ -64,7 +64,7 @@ class _Chain(Attributed):
         return Stream((item for part in parts for item in iterate(part)), least=sum(map(least_count, parts)))
 
 
-def _islice(source: Any, *ends: Any) -> Any:
+def _islice(source: object, *ends: object) -> object:
     part = slice(*map(as_index, ends))
     start, step = part.start or 0, part.step or 1
     if any(isinstance(end, Unknown) for end in (start, part.stop, step)):
@@ -85,12 +85,12 @@ def _islice(source: Any, *ends: Any) -> Any:
     return Walk(Indexed(larger((stop - start + step - 1) // step, 0), lambda n: items._at(start + n * step)))
 
 
-def _cycle(source: Any) -> Walk:
+def _cycle(source: object) -> Walk:
     items = _positions(source)
     return Walk(Indexed(0 if items._count == 0 else FAR, lambda n: items._at(n % items._count)), shared=True)
 
 
-def _accumulate(source: Any, func: Any = None, *, initial: Any = None) -> Stream:
+def _accumulate(source: object, func: object = None, *, initial: object = None) -> Stream:
     step = func or Native("add", lambda left, right: binary("add", left, right))
     return Stream(
         itertools.accumulate(iterate(source), lambda *pair: call(step, *pair), initial=initial),
@@ -99,7 +99,7 @@ def _accumulate(source: Any, func: Any = None, *, initial: Any = None) -> Stream
 
 
 def _arranging(name: str, count: Callable[[int, int], int]) -> Function:
-    def arrange(iterable: Any, r: Any = None) -> Stream:
+    def arrange(iterable: object, r: Any = None) -> Stream:
         items = listed(iterable)
         r = len(items) if r is None else r
         check_length(r)
@@ -112,7 +112,7 @@ def _arranging(name: str, count: Callable[[int, int], int]) -> Function:
 
 
 def _selecting(name: str) -> Function:
-    def select(test: Any, source: Any) -> Any:
+    def select(test: object, source: object) -> object:
         return Stream(
             getattr(itertools, name)(
                 lambda item: certainly(item if test is None else call(test, item)), iterate(source)
@@ -122,7 +122,7 @@ def _selecting(name: str) -> Function:
     return select
 
 
-def _groupby(iterable: Any, key: Any = None) -> Any:
+def _groupby(iterable: object, key: object = None) -> object:
     items = collect(iterable)
     keys = [hashable(item if key is None else call(key, item)) for item in items] if isinstance(items, list) else None
     if keys is None or any(map(is_open_key, keys)):
@@ -131,20 +131,20 @@ def _groupby(iterable: Any, key: Any = None) -> Any:
     return Stream((found, call(BUILTINS["iter"], [item for _, item in group])) for found, group in groups)
 
 
-def _tee(source: Any, n: int = 2) -> tuple[Walk, ...]:
+def _tee(source: object, n: int = 2) -> tuple[Walk, ...]:
     check_length(n * 100)  # an iterator weighs as much as that many items
     items = _positions(source)
     return tuple(Walk(items, shared=True) for _ in range(n))
 
 
-def _zip_longest(*sources: Any, fillvalue: Any = None) -> Stream:
+def _zip_longest(*sources: object, fillvalue: object = None) -> Stream:
     least = max(map(least_count, sources), default=0) // len(sources or [1])
     return Stream(itertools.zip_longest(*map(iterate, sources), fillvalue=fillvalue), least=least)
 
 
 class _Progress(Object):
     @harmless("...")
-    def __init__(self, iterable: Any = None, desc: object = None, total: object = None) -> None:
+    def __init__(self, iterable: object = None, desc: object = None, total: object = None) -> None:
         self.iterable = iterable
         self.total = total or Unknown("it belongs to a progress bar", int)
         self.n = Unknown("it belongs to a progress bar", int)
@@ -170,7 +170,7 @@ class _Progress(Object):
 
     @staticmethod
     @harmless("...")
-    def write(text: Any) -> None:
+    def write(text: object) -> None:
         current().print(text_of(text) + "\n")
 
 

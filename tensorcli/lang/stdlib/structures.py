@@ -33,14 +33,14 @@ def _described(value: object, *parts: object, after: str = "") -> object:
 
 
 class _Mapping(dict[Any, Any], Object):
-    def __init__(self, items: Any = (), /, **named: Any) -> None:
+    def __init__(self, items: object = (), /, **named: object) -> None:
         methods.update(fresh(self), items, **named)
 
     def copy(self) -> Any:
         return _shallow(self)
 
     @classmethod
-    def fromkeys(cls, keys: Any, value: Any = None) -> Any:
+    def fromkeys(cls, keys: object, value: object = None) -> Any:
         return cls([(key, value) for key in listed(keys)])
 
 
@@ -48,7 +48,7 @@ class OrderedDict(_Mapping):
     def __repr__(self) -> Any:
         return _described(self, list(self.items()) or ABSENT)
 
-    def move_to_end(self, key: Any, last: bool = True) -> None:
+    def move_to_end(self, key: object, last: bool = True) -> None:
         moved = {key: get_item(self, key)}
         touch(self)
         del self[key]
@@ -63,14 +63,14 @@ class OrderedDict(_Mapping):
 
 
 class defaultdict(_Mapping):
-    def __init__(self, default_factory: Any = None, /, *items: Any, **named: Any) -> None:
+    def __init__(self, default_factory: object = None, /, *items: object, **named: object) -> None:
         super().__init__(*items, **named)
         self.default_factory = default_factory
 
     def __repr__(self) -> Any:
         return _described(self, self.default_factory, dict(self))
 
-    def __missing__(self, key: Any) -> Any:
+    def __missing__(self, key: object) -> Any:
         if self.default_factory is None:
             raise KeyError(key)
         touch(self)
@@ -78,20 +78,20 @@ class defaultdict(_Mapping):
 
 
 class Counter(_Mapping):
-    def __init__(self, items: Any = (), /, **named: Any) -> None:
+    def __init__(self, items: object = (), /, **named: object) -> None:
         fresh(self).update(items)
         self.update(named)
 
     def __repr__(self) -> Any:
         return _described(self, dict(self.most_common()) or ABSENT)
 
-    def __missing__(self, key: Any) -> int:
+    def __missing__(self, key: object) -> int:
         return 0
 
-    def update(self, items: Any) -> None:  # type: ignore[override]
+    def update(self, items: object) -> None:  # type: ignore[override]
         self._count(items, "add")
 
-    def subtract(self, items: Any) -> None:
+    def subtract(self, items: object) -> None:
         self._count(items, "sub")
 
     def total(self) -> Any:
@@ -100,12 +100,12 @@ class Counter(_Mapping):
     def elements(self) -> Any:
         return call(BUILTINS["sum"], [binary("mul", [key], count) for key, count in self.items()], [])
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: object) -> Any:
         both = Counter(self)
         both.update(other)
         return Counter({key: count for key, count in both.items() if certainly(binary("gt", count, 0))})
 
-    def _count(self, items: Any, how: str) -> None:
+    def _count(self, items: object, how: str) -> None:
         keys = collect(items)
         touch(self)
         if not isinstance(keys, list) or any(is_open_key(hashable(key)) for key in keys):
@@ -122,14 +122,14 @@ class Counter(_Mapping):
 class deque(list[Any], Object):
     _not_a_list = True
 
-    def __init__(self, iterable: Any = (), maxlen: int | None = None) -> None:
+    def __init__(self, iterable: object = (), maxlen: int | None = None) -> None:
         self.maxlen = maxlen
         fresh(self).extend(iterable)
 
-    def append(self, item: Any) -> None:
+    def append(self, item: object) -> None:
         self.extend([item])
 
-    def extend(self, items: Any) -> None:
+    def extend(self, items: object) -> None:
         added = collect(items)
         touch(self)
         if not isinstance(added, list):
@@ -139,18 +139,18 @@ class deque(list[Any], Object):
         if self.maxlen is not None and len(self) > self.maxlen:
             del self[: len(self) - self.maxlen]
 
-    def __iadd__(self, items: Any) -> deque:  # type: ignore[misc]
+    def __iadd__(self, items: object) -> deque:  # type: ignore[misc]
         self.extend(items)
         return self
 
     def __repr__(self) -> Any:
         return _described(self, list(self), after="" if self.maxlen is None else f", maxlen={self.maxlen}")
 
-    def appendleft(self, item: Any) -> None:
+    def appendleft(self, item: object) -> None:
         touch(self)
         self[:] = [item, *self][: self.maxlen]
 
-    def extendleft(self, items: Any) -> None:
+    def extendleft(self, items: object) -> None:
         touch(self)
         added = listed(items)
         check_length(len(self) + len(added))
@@ -161,7 +161,7 @@ class deque(list[Any], Object):
         cut = -n % (len(self) or 1)
         self[:] = self[cut:] + self[:cut]
 
-    def popleft(self) -> Any:
+    def popleft(self) -> object:
         if not self:
             fail("index-range", "this deque is empty", raises="IndexError")
         touch(self)
@@ -176,10 +176,10 @@ def _own_values(tensor: Tensor) -> Tensor:
     return twin
 
 
-def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
+def _copy(value: object, copies: dict[int, Any] | None) -> Any:
     """With `copies`, which maps each original's id to its copy, the copy is deep."""
 
-    def inner(item: Any) -> Any:
+    def inner(item: object) -> Any:
         return item if copies is None else _copy(item, copies)
 
     value = seen(value)
@@ -220,14 +220,14 @@ def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
     return twin
 
 
-def _shallow(value: Any) -> Any:
+def _shallow(value: object) -> Any:
     return _copy(value, None)
 
 
 class _Ranked:
     """Lets the host order the program's values."""
 
-    def __init__(self, item: Any) -> None:
+    def __init__(self, item: object) -> None:
         self.item = item
 
     def __lt__(self, other: _Ranked) -> bool:
@@ -236,7 +236,7 @@ class _Ranked:
 
 
 def _on_heap(function: Callable[..., Any]) -> Callable[..., Any]:
-    def apply(heap: Any, *items: Any) -> Any:
+    def apply(heap: Any, *items: object) -> object:
         try:
             ranked = list(map(_Ranked, listed(heap)))
             current().spend(len(ranked) // 16)
@@ -256,7 +256,7 @@ def _extremes(reverse: bool) -> Callable[..., Any]:
 
 
 def _search(function: Callable[..., int]) -> Callable[..., Any]:
-    def search(items: Any, wanted: Any) -> Any:
+    def search(items: object, wanted: object) -> object:
         try:
             return function(listed(items), _Ranked(wanted), key=_Ranked)
         except NotFollowed:

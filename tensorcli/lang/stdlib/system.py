@@ -87,14 +87,14 @@ class _Environment(dict[str, Any], Object):
     def __contains__(self, name: object) -> Any:
         return dict.__contains__(self, name) or Unknown(_VARIABLE, bool)
 
-    def get(self, key: Any, default: Any = None) -> Any:
+    def get(self, key: Any, default: object = None) -> Any:
         return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else assumed(default))
 
 
 class _Words(list[Any], Object):
     """`sys.argv` in a check, which goes on without a word that the program counts on."""
 
-    def __getitem__(self, position: Any) -> Any:
+    def __getitem__(self, position: object) -> Any:
         if isinstance(position, int) and position >= len(self):
             return Unknown(f"sys.argv[{position}] was not given after --", str)
         return get_item(list(self), position)
@@ -103,13 +103,13 @@ class _Words(list[Any], Object):
 class _Path(Object):
     """A path is text. What is at it is unknown."""
 
-    def __init__(self, *parts: Any) -> None:
+    def __init__(self, *parts: object) -> None:
         self._text = _on_paths(lambda *words: str(PurePosixPath(*words)), str)(*parts)
 
-    def __truediv__(self, other: Any) -> _Path:
+    def __truediv__(self, other: object) -> _Path:
         return _Path(self, other)
 
-    def __rtruediv__(self, other: Any) -> _Path:
+    def __rtruediv__(self, other: object) -> _Path:
         return _Path(other, self)
 
     def __repr__(self) -> Any:
@@ -159,7 +159,7 @@ def _as_plain(part: object) -> object:
 
 
 def _on_paths(function: Callable[..., Any], kind: type | None) -> Callable[..., Any]:
-    def apply(*parts: Any) -> Any:
+    def apply(*parts: object) -> object:
         texts = [part._text if isinstance(part, _Path) else part for part in parts]
         check_length(sum(len(text) for text in texts if isinstance(text, str)), "string")
         return plain(function, kind)(*texts)

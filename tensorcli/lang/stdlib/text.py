@@ -9,10 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tensorcli.lang.exceptions import (
-    built_in,
-    failure_of,
-)
+from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.names import BUILTINS
@@ -28,7 +25,7 @@ _JSONDecodeError = type("JSONDecodeError", (built_in("ValueError"),), {})
 
 
 def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
-    def parsed(text: Any) -> Any:
+    def parsed(text: Any) -> object:
         if isinstance(text, Unknown):
             return text.derived()
         if len(text) > LONGEST_PARSED or sum(map(text.count, ("[", "{", "-", "+", "~", "not"))) > 2000:
@@ -59,7 +56,9 @@ def _pprint(value: object, stream: object = None, **layout: object) -> None:
     call(BUILTINS["print"], "?" if layout or len(text) > 80 or "{" in text else text, file=stream)
 
 
-def _dumps(value: Any, *, indent: Any = None, sort_keys: Any = False, ensure_ascii: Any = True, **others: Any) -> Any:
+def _dumps(
+    value: Any, *, indent: Any = None, sort_keys: Any = False, ensure_ascii: Any = True, **others: object
+) -> object:
     check_nested(value)
     _require_serializable(value, others)
     shown = len(text_of(value))
@@ -95,7 +94,7 @@ class _Match(Object):
 
 
 class _Pattern(Object):
-    def __init__(self, pattern: Any, flags: Any = 0) -> None:
+    def __init__(self, pattern: object, flags: object = 0) -> None:
         self.pattern: Any = pattern.pattern if isinstance(pattern, _Pattern) else pattern
         self.flags: Any = pattern.flags if isinstance(pattern, _Pattern) else flags
 
@@ -104,7 +103,7 @@ class _Pattern(Object):
             raise AttributeError(name)
         return Native(f"re.{name}", partial(self._use, name))
 
-    def _use(self, name: str, /, *args: Any, **options: Any) -> Any:
+    def _use(self, name: str, /, *args: Any, **options: object) -> Any:
         text = args[name == "sub"]
         known = isinstance(self.pattern, str) and isinstance(text, str) and len(self.pattern) < 300
         if not known or any(isinstance(value, Unknown) for value in (*args, self.flags)):
@@ -132,7 +131,7 @@ def _short(replacement: Any, times: int) -> Any:
 
 
 def _using(name: str) -> Callable[..., Any]:
-    def use(pattern: Any, *args: Any, flags: Any = 0, **options: Any) -> Any:
+    def use(pattern: object, *args: object, flags: object = 0, **options: object) -> object:
         count = 3 if name == "sub" else 2 if name == "split" else 1
         return _Pattern(pattern, args[count] if args[count:] else flags)._use(name, *args[:count], **options)
 

@@ -8,9 +8,7 @@ from typing import Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, Attributed
 from tensorcli.lang.containers import hashable
-from tensorcli.lang.exceptions import (
-    failure_of,
-)
+from tensorcli.lang.exceptions import failure_of
 from tensorcli.lang.frames import ABSENT, fresh
 from tensorcli.lang.generators import Generator
 from tensorcli.lang.guards import check_nested
@@ -26,14 +24,14 @@ from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES
 
 
-def _reduce(function: Any, source: Any, initial: Any = ABSENT) -> Any:
+def _reduce(function: object, source: object, initial: object = ABSENT) -> object:
     items = collect(source)
     if not isinstance(items, list):
         return Unknown("the number of items is not known")
     if not items and initial is ABSENT:
         type_error("reduce needs at least one item, or an initial value")
 
-    def step(total: Any, item: Any) -> Any:
+    def step(total: object, item: object) -> object:
         current().spend()
         return call(function, total, item)
 
@@ -41,16 +39,16 @@ def _reduce(function: Any, source: Any, initial: Any = ABSENT) -> Any:
 
 
 class _Partial(Object):
-    def __init__(self, func: Any, /, *args: Any, **keywords: Any) -> None:
+    def __init__(self, func: object, /, *args: object, **keywords: object) -> None:
         self.func, self.args, self.keywords = func, args, keywords
 
-    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *args: object, **keywords: object) -> Any:
         return call(self.func, *self.args, *args, **(self.keywords | keywords))
 
 
 @harmless("assigned updated")
 def _wraps(wrapped: Any) -> Native:
-    def rename(wrapper: Any) -> Any:
+    def rename(wrapper: Any) -> object:
         if isinstance(wrapper, Attributed) and hasattr(wrapped, "definition"):
             wrapper.attributes |= wrapped.attributes | {
                 "__name__": get_attribute(wrapped, "__name__"),
@@ -71,7 +69,7 @@ def _is_key(value: object) -> bool:
 class _Cached(Attributed):
     """Remembers the results for plain arguments. Calling again for any others gives the same shapes."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: object) -> None:
         self.function, self.title = function, getattr(function, "title", "cached")
         self.results: dict[object, object] = fresh({})
         self.attributes = {"cache_clear": Native("cache_clear", self._clear)}
@@ -96,18 +94,18 @@ class _Cached(Attributed):
         return self.results[key]
 
 
-def _cache(maxsize: Any = None, typed: Any = False) -> Any:
+def _cache(maxsize: object = None, typed: object = False) -> object:
     return Native("lru_cache", _Cached) if maxsize is None or isinstance(maxsize, int) else _Cached(maxsize)
 
 
 class _CachedProperty(Object):
-    def __init__(self, func: Any) -> None:
+    def __init__(self, func: object) -> None:
         self.func = func
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, instance: Any, owner: object = None) -> Any:
+    def __get__(self, instance: object, owner: object = None) -> Any:
         if not isinstance(instance, Object):
             return self
         value = call(self.func, instance)
@@ -115,13 +113,13 @@ class _CachedProperty(Object):
         return value
 
 
-def _total_ordering(kind: Any) -> Any:
+def _total_ordering(kind: object) -> object:
     members = vars(kind)
     given = next(name for name in ("lt", "gt", "le", "ge", None) if name is None or f"__{name}__" in members)
     if given is None or WRITTEN_BY_PROGRAM not in members:
         return kind
 
-    def below(left: Any, right: Any) -> Any:
+    def below(left: object, right: object) -> Any:
         pair = (left, right) if given in ("lt", "ge") else (right, left)
         answer = call(members[f"__{given}__"], *pair)
         return answer if given in ("lt", "gt") else negate(answer)
@@ -139,7 +137,7 @@ def _total_ordering(kind: Any) -> Any:
 
 
 class _Ordered(Object):
-    def __init__(self, compare: Any, item: Any) -> None:
+    def __init__(self, compare: object, item: object) -> None:
         self._compare, self._item = compare, item
 
     def __lt__(self, other: _Ordered) -> Any:
@@ -147,18 +145,18 @@ class _Ordered(Object):
 
 
 class _Manager(Object):
-    def __init__(self, enter_result: Any = None) -> None:
+    def __init__(self, enter_result: object = None) -> None:
         self._value = enter_result
 
     def __enter__(self) -> Any:
         return self._value
 
-    def __exit__(self, *_: Any) -> Any:
+    def __exit__(self, *_: object) -> Any:
         return None
 
 
 class _Closing(_Manager):
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         call(get_attribute(self._value, "close"))
 
 
@@ -173,11 +171,11 @@ class _Redirect(_Manager):
 
 
 class _Suppress(_Manager):
-    def __init__(self, *kinds: Any) -> None:
+    def __init__(self, *kinds: object) -> None:
         super().__init__()
         self._kinds = kinds
 
-    def __exit__(self, *caught: Any) -> Any:
+    def __exit__(self, *caught: object) -> Any:
         return caught[1] is not None and call(BUILTINS["isinstance"], caught[1], self._kinds)
 
 
@@ -189,7 +187,7 @@ class _GeneratorManager(_Manager):
     def __enter__(self) -> Any:
         return call(BUILTINS["next"], self._value)
 
-    def __exit__(self, *caught: Any) -> Any:
+    def __exit__(self, *caught: object) -> Any:
         if caught[1] is None or not isinstance(self._value, Generator):
             call(BUILTINS["next"], self._value, None)
             return False
@@ -203,8 +201,8 @@ class _GeneratorManager(_Manager):
                 raise
         return False
 
-    def __call__(self, function: Any) -> Method:
-        def within(*args: Any, **kwargs: Any) -> Any:
+    def __call__(self, function: object) -> Method:
+        def within(*args: object, **kwargs: object) -> Any:
             manager = _GeneratorManager(self._start)
             manager.__enter__()
             try:
@@ -215,7 +213,7 @@ class _GeneratorManager(_Manager):
         return Method(getattr(function, "title", "function"), within)
 
 
-def _contextmanager(function: Any) -> Method:
+def _contextmanager(function: object) -> Method:
     return Method("contextmanager", lambda *args, **kwargs: _GeneratorManager(lambda: call(function, *args, **kwargs)))
 
 
@@ -223,14 +221,14 @@ class _ExitStack(Object):
     def __init__(self) -> None:
         self._entered: tuple[Any, ...] = ()
 
-    def enter_context(self, manager: Any) -> Any:
+    def enter_context(self, manager: object) -> Any:
         self._entered += (manager,)
         return call(get_attribute(manager, "__enter__"))
 
     def __enter__(self) -> _ExitStack:
         return self
 
-    def __exit__(self, *caught: Any) -> bool:
+    def __exit__(self, *caught: object) -> bool:
         managers, self._entered = self._entered[::-1], ()
         answers = [truth(call(get_attribute(manager, "__exit__"), *caught)) for manager in managers]
         return any(answers)
