@@ -12,7 +12,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.indexing import get_item
 from tensorcli.ops.layout import alias, numbers, strides_of, times, unplaced
 from tensorcli.ops.reshape import no_negative
-from tensorcli.ops.slices import out_of_range, show_picking, slice_length
+from tensorcli.ops.slices import out_of_range, show_picking
 from tensorcli.shapes import Shape, Size, all_known, divides, less, size_text, total
 from tensorcli.values import (
     Array,
@@ -157,8 +157,9 @@ def split_at(x: Tensor, cuts: Shape, axis: int = 0) -> list[Tensor]:
     """Cuts the axis before each of the given positions."""
     axis = axis_of(x, axis)
     ends = list(pairwise([None, *cuts, None]))
-    show(lambda: Split(operand(x), axis, [slice_length(x.shape[axis], *pair) for pair in ends]))
-    return [get_item(x, [*[slice(None)] * axis, slice(*pair)]) for pair in ends]
+    pieces = [get_item(x, [*[slice(None)] * axis, slice(*pair)]) for pair in ends]
+    show(lambda: Split(operand(x), axis, [each.shape[axis] for each in pieces]))
+    return pieces
 
 
 def split_every(x: Tensor, length: Size, axis: int = 0) -> list[Tensor]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tensorcli.diagnostics import Diagnostic, Figure
-from tensorcli.diagnostics.figures import SparseSplit
+from tensorcli.diagnostics.figures import Reduction, SparseSplit
 from tensorcli.render.figures import draw_figure
 from tensorcli.render.ink import BLANK, Picture, dim, ink, wrap
 from tensorcli.render.layout import indent
@@ -16,19 +16,22 @@ from tensorcli.render.words import code
 from tensorcli.session import Printed, Report, Result
 from tensorcli.session.report import Event
 from tensorcli.shapes import equal
-from tensorcli.values import Tensor
+from tensorcli.values import SparseTensor, Tensor, Unknown
 
 SHORT = 3  # lines
 
 
 def _explains(result: Result) -> bool:
     """A figure that ends in another shape is of some step inside the op."""
-    value = result.value[0] if isinstance(result.value, tuple) and result.value else result.value
-    shape = getattr(result.figure, "result", None)
+    value, shape = result.value, getattr(result.figure, "result", None)
+    if isinstance(value, tuple) and value and isinstance(result.figure, Reduction):
+        value = value[0]  # values and indices
+    if shape is None or isinstance(value, Unknown):
+        return True
     return (
-        shape is None
-        or not isinstance(value, Tensor)
-        or (len(shape) == value.rank and False not in map(equal, shape, value.shape))
+        isinstance(value, Tensor | SparseTensor)
+        and len(shape) == value.rank
+        and False not in map(equal, shape, value.shape)
     )
 
 
