@@ -19,7 +19,7 @@ from tensorcli.values.context import TraceRow, current
 from tensorcli.values.dtypes import DType, kind
 from tensorcli.values.errors import Failure, NotFollowed
 from tensorcli.values.journal import Journal
-from tensorcli.values.objects import OpenList
+from tensorcli.values.objects import Object, OpenList
 from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, Trying, any_rank, open_tensor, teach
 from tensorcli.values.unknown import TensorNeeded, Unknown, Value, give_up, resolved
 
@@ -213,7 +213,7 @@ class _Trials:
         outer = context.events, context.reported, context.trace, context.operations, context.converted, context.muted
         context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
         context.converted, context.muted = [*context.converted, *((given[id(x)], x) for x in self.tensors)], True
-        journal = context.journal = Journal(context.journal)
+        journal = context.journal = Journal(context.journal, merging=True)
         trying = context.state(Trying)
         trying.depth += 1
         try:
@@ -226,6 +226,9 @@ class _Trials:
                 if can_try(stopped):
                     raise _Blocked(stopped) from None
                 result = give_up(stopped)
+            for made in result if isinstance(result, tuple) else [result]:
+                if isinstance(made, Object) and not journal.containers.get(id(vars(made)), (0, True))[1]:
+                    del journal.containers[id(vars(made))]  # it is new, as a device is, and an undo would empty it
             found = [event for event in context.events if isinstance(event, Diagnostic)]
             acted = bool(journal.containers or journal.storages) or any(map(_is_gap, found))
             reshaped: list[Cases] = [x for x in self.tensors if given[id(x)].shape != shapes[id(x)]]
