@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from tensorcli.diagnostics.figures import Picking
-from tensorcli.lang import (
-    classes,
-    comprehensions,
-    expressions,
-    functions,
-    generators,
-    imports,
-    loops,
-    matching,
-    raising,
-    statements,
-)
+from tensorcli.lang import classes, expressions, functions, generators, imports, raising, statements
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import ABSENT, Frame, Language
+from tensorcli.lang.frames import ABSENT, Frame, Handlers, Language
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.lookup import taken_name, undefined
 from tensorcli.lang.names import BUILTINS
@@ -28,8 +20,30 @@ from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
-_PARTS = (classes, comprehensions, expressions, functions, generators, imports, loops, matching, raising, statements)
-PYTHON = Language({kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}, BUILTINS)
+_PARTS = (classes, expressions, functions, generators, imports, raising, statements)
+# Short input has none of these, so each module is loaded when its syntax is first met.
+_LATER_PARTS = {
+    "comprehensions": (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+    "loops": (ast.For, ast.While),
+    "matching": (ast.Match,),
+}
+
+
+@cache
+def _handlers_of(part: str) -> Handlers:
+    handlers: Handlers = import_module(f"tensorcli.lang.{part}").HANDLERS
+    return handlers
+
+
+def _handler_in(part: str) -> Callable[[Any, Frame], Any]:
+    return lambda node, frame: _handlers_of(part)[type(node)](node, frame)
+
+
+PYTHON = Language(
+    {kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}
+    | {kind: _handler_in(part) for part, kinds in _LATER_PARTS.items() for kind in kinds},
+    BUILTINS,
+)
 
 
 def _is_remark(node: ast.stmt, frame: Frame) -> bool:

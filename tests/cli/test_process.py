@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tensorcli"]
 HEAVY = {"numpy", "rich", "rich.console", "typer", "prompt_toolkit", "pygments", "tensorboard", "dataclasses"}
 OURS = {f"tensorcli.{name}" for name in ("diagnose", "graphdef", "repl", "dialects.torch", "dialects.tf", "session")}
-OURS |= {"tensorcli.shapes.constraints", "tensorcli.source.repairs"}
+OURS |= {"tensorcli.lang.loops", "tensorcli.shapes.constraints", "tensorcli.source.repairs"}
 SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
 
 
@@ -26,7 +26,7 @@ SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
         (["eval", "--json", "reshape(arange(12), [3, -1])"], "session numpy"),
         (["run", "--json", "-"], "session numpy dialects.torch"),
         (["check", "--json", "-"], "session dialects.torch"),
-        (["check", str(ROOT / "tests/benchmarks/models/resnet50.py")], "session dialects.torch"),
+        (["check", str(ROOT / "tests/benchmarks/models/resnet50.py")], "session dialects.torch lang.loops"),
         (["explain", "--json", "cannot reshape array of size 12 into shape (5,)"], "session diagnose"),
         (["demo"], "session repl"),
     ],
