@@ -23,6 +23,7 @@ from tensorcli.values import (
     unsupported,
     warn,
 )
+from tensorcli.values.constants import is_within
 from tensorcli.values.recipes import values_of
 from tensorcli.values.require import stretches
 from tensorcli.values.traits import traits
@@ -145,7 +146,7 @@ def require_ids_below(
     ids: Tensor, limit: Size, code: str, noun: str, room: str, *others: Operand, ignored: int | None = None
 ) -> None:
     """Each id is from 0 to `limit - 1`, as far as is known. `room` says why, as "there are 10 classes"."""
-    if not isinstance(limit, int):
+    if not isinstance(limit, int) or is_within(ids, 0, limit):
         return
     chance_of_none = 0.0
     if (values := values_of(ids)) is not None:
