@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import Frame, Handlers, fresh, held
+from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, held
 from tensorcli.lang.generators import Generator, contains_yield
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import scope_of
@@ -197,8 +199,20 @@ def decorated(make: Callable[[], object], nodes: list[ast.expr], frame: Frame) -
     return value
 
 
+def _check_annotations(node: ast.FunctionDef, frame: Frame) -> None:
+    """They are not evaluated, as in Python 3.14, but an earlier one needs their names."""
+    for name in [node.returns, *(parameter.annotation for parameter in (*node.args.args, *node.args.kwonlyargs))]:
+        while isinstance(name, ast.Subscript | ast.Attribute):
+            name = name.value
+        if isinstance(name, ast.Name) and frame.lookup(name.id) is ABSENT and name.id not in vars(builtins):
+            message = f"{name.id} is not defined, which fails in an annotation before Python 3.14"
+            current().emit(Diagnostic("warning", "undefined-name", message, frame.place(name)))
+
+
 @HANDLERS.of(ast.FunctionDef)
 def _define(node: ast.FunctionDef, frame: Frame) -> None:
+    if frame.source.python and not ("annotations" in frame.outward()[-1].names or frame.outward()[-1].wildcard):
+        _check_annotations(node, frame)
     owner = frame.names.get("__qualname__") if frame.kind == "class" else None
     frame.runtime.defined.setdefault(node, (f"{owner}.{node.name}" if owner else node.name, frame.source))
     frame.store(node.name, decorated(lambda: Function(node, frame), node.decorator_list, frame))

@@ -14,7 +14,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at
 from tensorcli.lang.frames import Frame, Handlers, runtime, seen
 from tensorcli.lang.statements import execute
-from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch
+from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch, unsupported
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
 
@@ -26,6 +26,7 @@ _OBSERVERS = frozenset(
     " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo absl yaml google"
     " __future__ logging warnings pprint traceback gc datetime timeit pdb".split()
 )
+_HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there
 NOT_FOLLOWED = "is not a module that tensorcli follows"
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
@@ -88,6 +89,8 @@ def as_shown(path: str) -> str:
 def _load(name: str, stem: str) -> Module | None:
     """Runs the package or the file at `stem`, and enters it in the table first, so that a cycle finds it."""
     state = runtime()
+    if (saved := current().state(disk.Disk).saved) and os.path.realpath(f"{stem}.py") in saved:
+        unsupported(f"the program writes the module {name}, which is not followed")
     path = next(filter(os.path.isfile, (os.path.join(stem, "__init__.py"), f"{stem}.py")), None)
     if path is None and not os.path.isdir(stem):
         return None
@@ -163,7 +166,7 @@ def import_module(dotted: str) -> object:
     if found is None:
         # `run` says that it has not written the file or started the process. `check` has no need to.
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
-        harmless = top in _OBSERVERS or (pythons and current().shapes_only)
+        harmless = top in _OBSERVERS or (pythons and current().shapes_only and top not in _HOLDERS)
         runtime().unfound_imports += not pythons
         missing = Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
         return missing if harmless or pythons else _unfound(missing, top, current().folder)
@@ -212,6 +215,7 @@ def _relative(node: ast.ImportFrom, frame: Frame) -> object:
     # The file was not imported as part of a package, so the folders tell which that is.
     here = os.path.dirname(frame.source.path) if frame.source.path else current().folder
     folder = os.path.abspath(os.path.join(here, *[os.pardir] * (node.level - 1)))
+    frame.runtime.unfound_imports += 1  # it fails if the file is run as a script
     root, *inner = reversed(_enclosing_packages(folder) or [folder])
     name = os.path.basename(root)
     taken = frame.runtime.modules.get(name)

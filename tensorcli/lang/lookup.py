@@ -117,7 +117,7 @@ def taken_name(failure: Failure, frame: Frame) -> Failure | None:
     found = failure.diagnostic
     if frame.source.python or found.span is None or found.code not in ("argument-type", "type"):
         return None
-    waiting = list(found.span.node.args) if isinstance(found.span.node, ast.Call) else [found.span.node]
+    waiting: list[ast.AST] = list(found.span.node.args) if isinstance(found.span.node, ast.Call) else [found.span.node]
     while waiting:
         node = waiting.pop(0)
         if isinstance(node, ast.List | ast.Tuple | ast.BinOp):
