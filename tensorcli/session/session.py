@@ -28,7 +28,7 @@ from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in
 from tensorcli.values.disk import Disk
 from tensorcli.values.journal import Journal
-from tensorcli.values.unknown import Unranked
+from tensorcli.values.unknown import Unranked, resolved
 
 if TYPE_CHECKING:
     from tensorcli.session.models.search import Plan
@@ -358,7 +358,7 @@ class Session:
         report.effort, report.imported = context.effort, self.host.imported
         report.variables = {
             name: value
-            for name, value in self.variables.items()
+            for name, value in zip(self.variables, map(resolved, self.variables.values()))
             if isinstance(value, Tensor | SparseTensor | Unranked) and not self._is_result(name)
         }
         if not self.shapes_only or context.previewing:

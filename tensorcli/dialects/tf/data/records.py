@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.settings import ignored
-from tensorcli.dialects.tf.graph.unranked import OpenTensor, sparse_like
+from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, sparse_like
 from tensorcli.dialects.tf.objects import on_text
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import partial_shape
@@ -96,9 +96,9 @@ def serialize_tensor(tensor: object) -> object:
     return as_tensor(Unknown("the bytes are not made", str))
 
 
-def parse_tensor(serialized: object, out_type: DType) -> OpenTensor:
+def parse_tensor(serialized: object, out_type: DType) -> UnrankedTensor:
     """A tensor of which only the dtype is known, until `set_shape` or a reshape says more."""
-    return OpenTensor(out_type)
+    return UnrankedTensor(out_type)
 
 
 @harmless("...")

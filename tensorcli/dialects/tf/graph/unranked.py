@@ -37,7 +37,7 @@ def sparse_like(shape: tuple[Size, ...], dtype: str, why: str = "unknown") -> Sp
     return SparseTensor(absent((entries, len(shape)), "int64", why), absent((entries,), dtype, why), shape)
 
 
-class OpenTensor(Unranked):
+class UnrankedTensor(Unranked):
     def attribute(self, name: str) -> object:
         if self.extras and name in self.extras:
             return self.extras[name]
@@ -46,7 +46,7 @@ class OpenTensor(Unranked):
         if name == "shape":
             return self._get_shape()
         if name in ("get_shape", "set_shape"):
-            return Bound(getattr(OpenTensor, f"_{name}"), self)
+            return Bound(getattr(UnrankedTensor, f"_{name}"), self)
         found = self.dialect.method(self.at_rank(1), name)
         if not isinstance(found, Op) or not (found.pure or name in ("eval", "name", "op", "graph")):
             unsupported(f"{name} is not supported on a tensor of unknown rank")
@@ -61,7 +61,7 @@ class OpenTensor(Unranked):
         if sizes is not None and self.dtype is not None:
             context, facts = current(), self.__dict__
             touch(facts)
-            context.on_undo(self, lambda: setattr(self, "__class__", OpenTensor))
+            context.on_undo(self, lambda: setattr(self, "__class__", UnrankedTensor))
             facts.update(absent(sizes, self.dtype, "placeholder").__dict__, dialect=self.dialect)
             setattr(self, "__class__", Tensor)  # noqa: B010
 
@@ -81,7 +81,9 @@ class OpenTensor(Unranked):
 
 
 def _attempt(op: Op, arguments: object, rank: int) -> Any:
-    args, kwargs = substituted(arguments, lambda value: value.at_rank(rank) if isinstance(value, OpenTensor) else value)
+    args, kwargs = substituted(
+        arguments, lambda value: value.at_rank(rank) if isinstance(value, UnrankedTensor) else value
+    )
     try:
         return op.apply(args, kwargs)
     except Failure as failure:
@@ -98,7 +100,7 @@ def probed(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> objec
     finally:
         del context.events[outer[0] :]
         context.reported, context.trace = outer[1:]
-    typed = all(value.dtype for value in values_in((args, kwargs), 6) if isinstance(value, OpenTensor))
+    typed = all(value.dtype for value in values_in((args, kwargs), 6) if isinstance(value, UnrankedTensor))
     if typed and all(isinstance(outcome, Failure) and outcome.diagnostic.code == "dtype" for outcome in outcomes):
         raise outcomes[0]
     answers = [outcome for outcome in outcomes if not isinstance(outcome, Failure | Unknown)]
@@ -109,8 +111,8 @@ def probed(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> objec
     return substituted(answers[0], lambda _: next(shared))
 
 
-def _open(op: Op, dtype: str | None, sparse: bool) -> OpenTensor:
-    tensor = OpenTensor(dtype, sparse)
+def _open(op: Op, dtype: str | None, sparse: bool) -> UnrankedTensor:
+    tensor = UnrankedTensor(dtype, sparse)
     tensor.dialect = op.policy
     return tensor
 
