@@ -6,16 +6,17 @@ from typing import Any
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.registry import resolve
-from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
+from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.companions.models import Model, ignored, method, unseen
-from tensorcli.dialects.companions.pil import sides_of
+from tensorcli.dialects.companions.models import Model, ignored, unseen
+from tensorcli.dialects.companions.pil import require_extension, sides_of
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.comparing import same_shape
+from tensorcli.ops.layout import strides_of
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
-from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, forget, operand, require_equal, unsupported
+from tensorcli.values import Tensor, Unknown, absent, disk, fail, forget, operand, require_equal, unsupported
 
 # Each conversion's code, the channels that it takes, and those that it gives.
 _COLOUR_SPACES = {
@@ -136,6 +137,11 @@ def _of_grey(src: Tensor) -> Tensor:
     return _filtered(src)
 
 
+def _adaptive(src: Tensor, blockSize: Shape) -> Tensor:
+    """Takes and gives one channel of uint8. The block has an odd size."""
+    return _blurred(_of_grey(src), blockSize, count=1)
+
+
 def _masked(src: Tensor, mask: Tensor | None = None) -> Tensor:
     """Keeps the shape. A mask has the height and width of the image."""
     if mask is not None:
@@ -202,11 +208,16 @@ def _merge(planes: list[Tensor]) -> Tensor:
     return _image(first.shape[0], first.shape[1], channels, first.dtype)
 
 
-def _drawn(img: object, first: object = None, second: object = None) -> object:
+def _drawn(img: object, first: object = None, second: object = None, radius: object = None) -> object:
     """Drawing changes the values of the image, and no shape."""
-    if any(isinstance(place, float) for point in (first, second) if isinstance(point, tuple) for place in point):
-        fail("argument-type", "the coordinates of a point must be integers")
+    if any(
+        isinstance(place, float) for point in (first, second, (radius,)) if isinstance(point, tuple) for place in point
+    ):
+        fail("argument-type", "coordinates and radii must be integers")
     if isinstance(img, Tensor):
+        if img.rank == 3 and equal(img.shape[2], 1) is False and equal(strides_of(img)[2], 1) is False:
+            given, hints = operand(img, "the image"), ["draw on its .copy()"]
+            fail("value", f"OpenCV cannot draw on {given.name}, a view whose channels are out of order", hints=hints)
         forget(img)
     return img
 
@@ -218,6 +229,7 @@ def _shown() -> Unknown:
 
 def _write(filename: object) -> Unknown:
     """Nothing is written."""
+    require_extension(filename)
     disk.write(filename)
     return Unknown("nothing is written", bool, harmless=True)
 
@@ -240,16 +252,6 @@ class VideoCapture(Model):
 
     def release(self) -> None:
         pass
-
-
-class CascadeClassifier(Model):
-    def __init__(self, filename: object = None) -> None:
-        pass
-
-    @method(unread="image scaleFactor minNeighbors flags minSize maxSize")
-    def detectMultiScale(self) -> OpenList:
-        """(x, y, width, height) of each thing that is found."""
-        return OpenList(unseen(), tuple(unseen() for _ in range(4)))
 
 
 _CONSTANTS = {
@@ -294,7 +296,7 @@ ROWS: list[Entry] = [
     Row("bitwise_and bitwise_or", _blended, "src1, src2, dst=None, mask=None"),
     Row("addWeighted", _blended, "src1, alpha: _, src2, beta: _, gamma: _"),
     Row("equalizeHist", _of_grey),
-    Row("adaptiveThreshold", _of_grey, f"src, {ignored('maxValue adaptiveMethod thresholdType blockSize C')}"),
+    Row("adaptiveThreshold", _adaptive, "src, maxValue: _, adaptiveMethod: _, thresholdType: _, blockSize, C: _"),
     Row("Canny", _edges, "image, threshold1: _, threshold2: _, edges=None, apertureSize: _ = 3, L2gradient: _ = False"),
     Row("inRange", _edges, "src: image, lowerb: _, upperb: _", dtypes=("uint8", "float32", "float64")),
     Row("threshold", _threshold, "src, thresh: _, maxval: _, type"),
@@ -305,13 +307,11 @@ ROWS: list[Entry] = [
     Row("split", _split, "m: image"),
     Row("merge", _merge, "mv: planes"),
     Routine("rectangle line", _drawn, f"img, pt1: first, pt2: second = None, {_PEN}"),
-    Routine("circle", _drawn, f"img, center: first, radius: _, {_PEN}"),
+    Routine("circle", _drawn, f"img, center: first, radius, {_PEN}"),
     Routine("putText", _drawn, f"img, text: _, org: first, {ignored('fontFace fontScale')}, {_PEN}"),
     Routine("drawContours", _drawn, f"image: img, {ignored('contours contourIdx')}, {_PEN}"),
     Routine("imshow waitKey destroyAllWindows namedWindow", _shown, ignored("winname mat delay flags")),
     Routine("imwrite", _write, "filename, img: _, params: _ = None"),
     Member("VideoCapture", VideoCapture),
-    Member("CascadeClassifier", CascadeClassifier),
-    Property("data.haarcascades", lambda: Unknown("it depends on what is installed", str)),
     *(Member(name, value) for name, value in _CONSTANTS.items()),
 ]

@@ -32,6 +32,17 @@ def method(parameters: str = "", unread: str = "") -> Callable[[Callable[..., ob
     return routine(POLICY, ", ".join(filter(None, ("self", parameters, ignored(unread)))))
 
 
+def dropped(what: str, release: str) -> None:
+    """The program goes on as it would in an older release, but is not known to work."""
+    Unknown(f"{release} no longer has {what}").report()
+
+
+def require_choice(name: str, value: object, choices: str) -> None:
+    """A word that is not among these is a mistake, or belongs to another release."""
+    if isinstance(value, str) and value not in choices.split():
+        Unknown(f"{name}={value!r} is not one of {', '.join(choices.split())}").report()
+
+
 class Model(Object):
     """An object of which only some members are modelled. Any other is unknown, and may change the object."""
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_shape
-from tensorcli.binding.rows import Entry, Member, Routine
+from tensorcli.binding.rows import Entry, Member, Property, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.companions.models import Model, ignored, method, unseen
+from tensorcli.dialects.companions.models import Model, dropped, ignored, method, require_choice, unseen
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.literals import items_of
@@ -23,6 +23,7 @@ _GREYS = {"uint8": "L", "bool": "1", "uint16": "I;16", "float32": "F", "float64"
 _GREYS |= dict.fromkeys(("int8", "int16", "int32", "uint32"), "I")
 _UNSAVED = {"png": ("F", "CMYK"), **dict.fromkeys(("jpg", "jpeg"), ("RGBA", "LA", "P", "I", "F", "I;16"))}
 _MODES: dict[Size, str] = {2: "LA", 3: "RGB", 4: "RGBA"}
+_ALL_MODES = (*_BANDS, *_MODES.values(), "CMYK", "HSV")
 
 
 def sides_of(file: object) -> tuple[Size, Size]:
@@ -30,8 +31,13 @@ def sides_of(file: object) -> tuple[Size, Size]:
     return disk.size(file, "rows of pixels"), disk.size(file, "columns of pixels")
 
 
+def require_extension(file: object) -> None:
+    if isinstance(file, str) and "." not in file:
+        fail("value", f"the name {file!r} needs an extension that says the image's format", raises="ValueError")
+
+
 def _known_mode(mode: object) -> str | None:
-    return mode if isinstance(mode, str) and mode in (*_BANDS, *_MODES.values(), "CMYK", "HSV") else None
+    return mode if isinstance(mode, str) and mode in _ALL_MODES else None
 
 
 def _pair(size: object) -> Shape:
@@ -86,6 +92,7 @@ class Image(Model):
 
     @method("mode=None", "matrix dither palette colors")
     def convert(self, mode: object) -> Image:
+        require_choice("mode", mode, " ".join(_ALL_MODES))
         return Image(self.height, self.width, _known_mode(mode))
 
     @method("size", "resample box reducing_gap")
@@ -147,6 +154,8 @@ class Image(Model):
 
     @method("fp, format=None", "quality optimize dpi")
     def save(self, fp: object, format: object) -> None:
+        if format is None:
+            require_extension(fp)
         kind = str(format or disk.name_of(fp)).lower().rpartition(".")[2]
         if self._mode in _UNSAVED.get(kind, ()):
             hints = ["convert it first, as with .convert('RGB')"]
@@ -197,6 +206,18 @@ def _same(image: object) -> Any:
     return image.copy() if isinstance(image, Image) else unsupported("this is not known to be an image")
 
 
+def _recoloured(image: object) -> Any:
+    """A grey or RGB image keeps its size and mode."""
+    require_choice("mode", _same(image)._mode, "L RGB")
+    return _same(image)
+
+
+def _antialias() -> int:
+    """The old name of LANCZOS."""
+    dropped("ANTIALIAS, which is LANCZOS", "Pillow 10")
+    return _FILTERS["LANCZOS"]
+
+
 def _grey(image: object) -> Any:
     """An image of the same size and one band."""
     return _same(image).convert("L")
@@ -212,7 +233,7 @@ def _drawing() -> Unknown:
     return Unknown("nothing is drawn", harmless=True)
 
 
-_FILTERS = {"NEAREST": 0, "LANCZOS": 1, "ANTIALIAS": 1, "BILINEAR": 2, "BICUBIC": 3, "BOX": 4, "HAMMING": 5}
+_FILTERS = {"NEAREST": 0, "LANCZOS": 1, "BILINEAR": 2, "BICUBIC": 3, "BOX": 4, "HAMMING": 5}
 _TURNS = "FLIP_LEFT_RIGHT FLIP_TOP_BOTTOM ROTATE_90 ROTATE_180 ROTATE_270 TRANSPOSE TRANSVERSE"
 
 ROWS: list[Entry] = [
@@ -220,13 +241,15 @@ ROWS: list[Entry] = [
     Routine("Image.open", _open, "fp, mode='r', formats: _ = None"),
     Routine("Image.new", _new),
     Routine("Image.fromarray", _from_array),
-    Routine(" ".join(f"ImageOps.{name}" for name in ("invert", "mirror", "flip", "autocontrast")), _same),
+    Routine("ImageOps.mirror ImageOps.flip", _same),
+    Routine("ImageOps.invert ImageOps.autocontrast", _recoloured),
     Routine("ImageOps.grayscale", _grey),
     Routine("ImageOps.fit ImageOps.pad", _fitted, f"image, size, {ignored('method color centering')}"),
     Routine("ImageDraw.Draw", _drawing, ignored("im mode")),
     Routine("ImageFont.truetype", _drawing, ignored("font size")),
     Routine("ImageFont.load_default", _drawing, ignored("size")),
     Routine("ImageFilter.GaussianBlur", _drawing, ignored("radius")),
+    Property("Image.ANTIALIAS", _antialias),
     Member("ImageFile.LOAD_TRUNCATED_IMAGES", False),
     *(Member(f"Image.{name} Image.Resampling.{name}", code) for name, code in _FILTERS.items()),
     *(Member(f"Image.{name} Image.Transpose.{name}", code) for code, name in enumerate(_TURNS.split())),

@@ -11,6 +11,7 @@ from tensorcli.binding.rows import Member
 from tensorcli.dialects.keras import saving
 from tensorcli.dialects.keras.arguments import no_effect, require_real_arguments
 from tensorcli.dialects.keras.calling import parameters_of
+from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.lang.containers import Range
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import call
@@ -66,6 +67,8 @@ class Stock(Callback):
         require_read(type(self).__name__, options, self._parameters)
         require_real_arguments(self, given, options)
         self._settings = dict(zip(self._parameters.split(), given)) | options
+        if "period" in options:
+            dropped_in_3("period=", "save_freq counts batches")
         endings = (".weights.h5",) if self._settings.get("save_weights_only") else (".keras", ".h5")
         saving.require_extension(self._settings.get("filepath"), *endings)
 

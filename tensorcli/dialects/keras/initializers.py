@@ -10,6 +10,17 @@ from tensorcli.dialects.keras.checks import snake_case
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Tensor, Unknown, absent, unsupported
 
+_INITIALIZERS = (
+    "GlorotNormal GlorotUniform HeNormal HeUniform Identity LecunNormal LecunUniform Normal Ones Orthogonal"
+    " RandomNormal RandomUniform TruncatedNormal Uniform VarianceScaling Zeros"
+)
+
+
+def require_initializer(name: object) -> None:
+    known = f"{_INITIALIZERS} Constant Zero One".lower().split()
+    if isinstance(name, str) and name.replace("_", "").lower() not in known:
+        Unknown(f"the initializer {name!r} is not known").report()
+
 
 def _serialized(setting: object) -> Unknown:
     """Its configuration."""
@@ -62,12 +73,7 @@ def _family(namespace: str, base: type[Configured], names: str) -> list[Entry]:
 
 ROWS = [
     Member("initializers.Constant initializers.constant", Constant),
-    *_family(
-        "initializers",
-        Initializer,
-        "GlorotNormal GlorotUniform HeNormal HeUniform Identity LecunNormal LecunUniform Normal Ones Orthogonal"
-        " RandomNormal RandomUniform TruncatedNormal Uniform VarianceScaling Zeros",
-    ),
+    *_family("initializers", Initializer, _INITIALIZERS),
     *_family("regularizers", Regularizer, "L1 L2 L1L2 L1_L2"),
     *_family("constraints", Constraint, "MaxNorm MinMaxNorm NonNeg UnitNorm"),
 ]

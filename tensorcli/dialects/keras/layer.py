@@ -15,6 +15,7 @@ from tensorcli.dialects.keras import POLICY, calling
 from tensorcli.dialects.keras.arguments import DTypePolicy, method, no_effect, readable, settings
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.checks import expect_axes, expect_size, snake_case
+from tensorcli.dialects.keras.initializers import require_initializer
 from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, dropped_in_3, follows
 from tensorcli.dialects.keras.weights import MANY, assign_weights, new_weight, plain_array, weights_in
@@ -98,6 +99,9 @@ class Layer(BaseLayer):
             self._declare((batch,), sample)
         self._first_weights = options.pop("weights", None)
         self._regularizers = sum(value is not None for name, value in options.items() if name.endswith("regularizer"))
+        for option, value in options.items():
+            if option.endswith("_initializer"):
+                require_initializer(value)
         read = [name for name, value in options.items() if _HARMLESS.fullmatch(name) or (name in _OFF and not value)]
         require_read(type(self).__name__, options, " ".join([*read, self._harmless]))
 
@@ -318,7 +322,11 @@ class Layer(BaseLayer):
         wanted = {*(parameters_of(cls.__init__) or ()), "name", "trainable", "dtype"}
         return call(cls, **{name: value for name, value in config.items() if name in wanted})
 
-    add_metric = add_update = reset_states = reset_state = no_effect
+    add_metric = add_update = reset_state = no_effect
+
+    def reset_states(self) -> None:
+        if self._sublayers():
+            dropped_in_3("a model's reset_states", "call it on each recurrent layer")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}>"

@@ -5,11 +5,10 @@ from __future__ import annotations
 from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.keras import POLICY
-from tensorcli.dialects.keras.arguments import Configured, method
+from tensorcli.dialects.keras.arguments import Configured, method, readable
 from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.dialects.keras.weights import new_weight
-from tensorcli.lang.calling import is_callable
-from tensorcli.lang.protocols import call, indexed, listed
+from tensorcli.lang.protocols import indexed, listed
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.values import Indexed, Tensor, Unknown, absent, fail, forget, unsupported
 from tensorcli.values.arguments import harmless, require_read
@@ -28,8 +27,15 @@ class Optimizer(Configured):
     def __init__(self, *args: object, **options: object) -> None:
         super().__init__(*args, **options)
         require_read(type(self).__name__, options, _SETTINGS)
-        self.learning_rate = self.lr = new_weight("learning_rate", (), "float32", False)
+        if isinstance(args[0] if args else options.get("learning_rate"), str):
+            fail("argument-type", "the learning rate must be a number, not a text", raises="ValueError")
+        self.learning_rate = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
+
+    @readable
+    def lr(self) -> Tensor:
+        dropped_in_3("an optimizer's lr", "write learning_rate")
+        return self.learning_rate
 
     def _build_for(self, weights: object) -> None:
         known = tuple(weight for weight in weights if isinstance(weight, Tensor)) if isinstance(weights, list) else ()
@@ -63,22 +69,8 @@ class Optimizer(Configured):
         if trainable_variables is not None and not isinstance(grads, Unknown | Indexed):
             self.apply_gradients(list(zip(listed(grads), listed(trainable_variables))))
 
-    @harmless("* tape name")
-    def minimize(self, loss: object, var_list: object = ()) -> None:
-        if is_callable(loss):
-            call(loss)
-        variables = call(var_list) if is_callable(var_list) else var_list
-        for variable in variables if isinstance(variables, list | tuple) else [variables]:
-            if isinstance(variable, Tensor):
-                forget(variable)
-
     def build(self, var_list: object) -> None:
         self._build_for(var_list)
-
-    def scale_loss(self, loss: object) -> object:
-        return loss
-
-    get_scaled_loss = get_unscaled_gradients = scale_loss
 
 
 class LearningRateSchedule(Configured):

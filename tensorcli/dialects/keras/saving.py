@@ -6,6 +6,9 @@ from typing import Any
 
 from tensorcli.binding.deferred import Node
 from tensorcli.binding.rows import Routine
+from tensorcli.binding.usage import usage
+from tensorcli.dialects.keras.arguments import settings
+from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.graph import Graph
 from tensorcli.dialects.keras.layer import Layer
 from tensorcli.dialects.keras.versions import dropped_in_3
@@ -13,6 +16,8 @@ from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.shapes import Shape
 from tensorcli.values import Tensor, Unknown, Value, current, disk, unsupported
 from tensorcli.values.arguments import harmless
+
+_REGISTER = "register_keras_serializable"
 
 
 class Description(Unknown):
@@ -107,13 +112,17 @@ def load_weights(model: Layer, filepath: object, *lenient: object, **options: ob
             assign_weights(model, given)
 
 
-@harmless("custom_objects compile safe_mode * options")
-def load(filepath: object) -> object:
+@harmless("compile safe_mode * options")
+def load(filepath: object, custom_objects: object = None) -> object:
     """The model that the program saved there. No file is read, so any other is unknown."""
     found = disk.find(filepath, "keras")
     if not isinstance(found, disk.Saved):
         return Unknown("a saved model is not read")
-    return clone(found.contents)
+    model = clone(found.contents)
+    own = [type(layer).__name__ for layer in model._family() if parameters_of(layer.call) is not None]
+    if own and custom_objects is None and not settings().custom_objects and _REGISTER not in usage().called:
+        Unknown(f"loading {own[0]} needs custom_objects, unless it is registered").report()
+    return model
 
 
 @harmless("custom_objects")

@@ -198,7 +198,7 @@ class Trainer(Layer):
         return train, held_out
 
     @method(**_OLD_NAMES)
-    @harmless(f"{_LOADING} validation_batch_size")
+    @harmless("* validation_batch_size")
     def fit(
         self,
         x: object = None,
@@ -217,7 +217,11 @@ class Trainer(Layer):
         validation_steps: object = None,
         *,
         validation_freq: object = 1,
+        **loading: object,
     ) -> History:
+        require_read("fit", loading, _LOADING)
+        for keyword in loading:
+            dropped_in_3(f"{keyword}= in fit")
         self._needs_compiling()
         if isinstance(class_weight, list | tuple | Tensor):
             hints = ["write dict(enumerate(weights))"]

@@ -12,6 +12,7 @@ from tensorcli.dialects.numpy.traits import NumPyTraits
 from tensorcli.ops.creation import owned
 from tensorcli.ops.promotion import numpy_promotion
 from tensorcli.values import DType, Object, SparseTensor, Tensor, current, dtypes, fail, np, operand, unsupported
+from tensorcli.values.calls import values_in
 from tensorcli.values.tensor import Storage
 
 _SPELLINGS = {
@@ -32,6 +33,7 @@ _SPELLINGS = {
 _REARRANGING = ("reshape", "squeeze", "transpose", "T", "swapaxes", "moveaxis", "broadcast_to")
 _DEFERRING = (*_REARRANGING[:-1], "clip", "round", "around", "argmax", "argmin", "argsort", "cumsum", "repeat")
 # These call an argument's method of the same name, with keywords that PyTorch's methods refuse.
+_CONVERTING = frozenset({"array", "asarray", "concatenate", "stack", "vstack", "hstack", "mean"})
 _REFUSED_BY_TORCH = ("sum", "mean", "prod", "max", "min", "amax", "amin", "std", "var", "any", "all")
 _SCALAR_CLASSES = {
     "b": (),
@@ -119,6 +121,12 @@ class NumPyPolicy(Policy):
             for given in args[: 1 + is_ufunc]:
                 if isinstance(given, Tensor) and given.dialect.name == "torch":
                     result.dialect, result.scalar = given.dialect, False
+
+    def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
+        """NumPy reads a PyTorch tensor through its `numpy` method, which refuses one that requires gradients."""
+        for given in values_in(args[:1], 3) if name in _CONVERTING else ():
+            if isinstance(given, Tensor) and isinstance(given.dialect, Policy) and given.dialect.name == "torch":
+                given.dialect.observe("numpy", (given,), {}, None)
 
     def inner_function(self, owner: str, name: str) -> object:
         return library("numpy").find(f"{owner}.{name}") if name in ("reduce", "accumulate", "outer", "at") else None

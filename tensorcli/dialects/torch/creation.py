@@ -190,7 +190,7 @@ class TensorType(DTypeObject, Builtin):
         return method
 
     def __repr__(self) -> str:
-        return self.title
+        return f"<class '{self.title}'>"
 
 
 ROWS: list[Entry] = [

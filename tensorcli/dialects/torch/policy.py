@@ -101,7 +101,7 @@ class TorchPolicy(Policy):
         return wrong_type(name, "a tensor", value)
 
     def to_dtype(self, value: object) -> DType:
-        if isinstance(value, str) or (isinstance(value, DTypeObject) and not repr(value).startswith("torch.")):
+        if isinstance(value, str) or (isinstance(value, DTypeObject) and "torch." not in repr(value)):
             hints = ["PyTorch has dtypes of its own, such as torch.float32"]
             fail("argument-type", f"{value!r} is not a PyTorch dtype", hints=hints, raises="TypeError")
         return super().to_dtype(value)

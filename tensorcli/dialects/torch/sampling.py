@@ -9,6 +9,7 @@ from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.torch.creation import LIKE_OPTIONS, OPTIONS, factory
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.scores import warn_of_scores
 from tensorcli.ops import sampling
 from tensorcli.ops.casts import copy
 from tensorcli.ops.creation import require_sizes
@@ -103,6 +104,7 @@ def multinomial(x: Tensor, num_samples: Size, replacement: bool = False) -> Tens
         fail("dtype", f"multinomial takes float weights, and {named.name} is {x.dtype}", named)
     if less(num_samples, 1) or x.shape[-1] == 0:
         fail("sample-count", "multinomial draws at least one sample, from at least one class", named)
+    warn_of_scores(x, "multinomial", "apply softmax first")
     if not replacement:
         sampling.require_population(num_samples, x.shape[-1], x)
     return sampling.categorical(x, num_samples, replacement)

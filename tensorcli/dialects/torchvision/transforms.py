@@ -49,6 +49,8 @@ class Transform(Layer):
         require_option(own.get("padding_mode", "constant"), "padding_mode", geometry.PADDINGS)
         if own.get("interpolation", 0) is None:
             own["interpolation"] = Unknown("the default interpolation is not kept", harmless=True)
+        if isinstance(own.get("degrees"), int | float) and self.degrees < 0:
+            fail("value", f"one number of degrees cannot be negative, and is {self.degrees}", raises="ValueError")
         if isinstance(own.get("hue"), int | float) and not 0 <= self.hue <= 0.5:
             fail("value", f"hue must be from 0 to 0.5, not {self.hue}", raises="ValueError")
         if isinstance(own.get("kernel_size"), int) and self.kernel_size % 2 == 0:
@@ -261,13 +263,13 @@ _RULES: dict[str, tuple[Rule, str]] = {
     "FiveCrop": (partial(geometry.crops, count=5), "size"),
     "TenCrop": (partial(geometry.crops, count=10), "size, vertical_flip=False"),
     "Pad": (geometry.pad, f"padding, {_FILL}"),
-    "RandomRotation": (geometry.rotate, "degrees: _, interpolation=None, expand=False, center=None, fill=0"),
+    "RandomRotation": (geometry.rotate, "degrees, interpolation=None, expand=False, center=None, fill=0"),
     "Grayscale": (geometry.with_channels, "num_output_channels=1"),
     **dict.fromkeys(("RandomHorizontalFlip", "RandomVerticalFlip"), (geometry.same_size, "p=0.5")),
     **dict.fromkeys(("RandomInvert", "RandomAutocontrast"), (_keeps("colours"), "p=0.5")),
     "RandomGrayscale": (_keeps("colours"), "p=0.1"),
     "ColorJitter": (_keeps("colours"), "brightness: _ = 0, contrast: _ = 0, saturation: _ = 0, hue=0"),
-    "RandomAffine": (geometry.same_size, f"degrees: _, translate=None, scale=None, shear: _ = 0, {_WARP}, center=None"),
+    "RandomAffine": (geometry.same_size, f"degrees, translate=None, scale=None, shear: _ = 0, {_WARP}, center=None"),
     "RandomPerspective": (geometry.same_size, f"distortion_scale=0.5, p=0.5, {_WARP}"),
     "ElasticTransform": (geometry.same_size, f"alpha: _ = 50.0, sigma: _ = 5.0, {_WARP}"),
     "GaussianBlur": (geometry.same_size, "kernel_size, sigma: _ = None"),

@@ -75,6 +75,11 @@ class Series(_Labelled):
     def _indexed(self) -> Indexed:
         return OpenList(self._rows, cells.scalar(self._rest))
 
+    def _program_getattr(self, name: str) -> object:
+        if name in ("str", "dt") and self._rest not in (None, TEXT, OPAQUE):
+            fail("attribute", f"a column of {self._rest} has no .{name}", raises="AttributeError")
+        return super()._program_getattr(name)
+
     @method()
     def tolist(self) -> Indexed:
         return self._indexed()
@@ -230,6 +235,8 @@ class Frame(_Labelled):
     def _program_getattr(self, name: str) -> object:
         if name in self._columns:
             return self[name]
+        if self._open_width is None and name[0].isupper() and name != "T":
+            fail("attribute", f"the table has no column {name!r}", hints=self._hints(name), raises="AttributeError")
         if name in _NEED_NUMBERS and TEXT in self._columns.values():
             Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)
@@ -240,11 +247,13 @@ class Frame(_Labelled):
         elif name in self._columns or self._open_width is not None:
             self[name] = value
 
+    def _hints(self, missing: Label) -> list[str]:
+        names = list(map(str, self._columns))
+        return [*nearest(str(missing), names)] or [f"it has {', '.join(repr(own[:40]) for own in names[:8])}"]
+
     def _column(self, name: Label) -> Cells:
         if name not in self._columns and self._open_width is None:
-            names = list(map(str, self._columns))
-            hints = nearest(str(name), names) or [f"it has {', '.join(repr(own[:40]) for own in names[:8])}"]
-            fail("key", f"the table has no column {name!r}", hints=hints, raises="KeyError")
+            fail("key", f"the table has no column {name!r}", hints=self._hints(name), raises="KeyError")
         if name not in self._columns and self._file is not None:
             disk.assume(self._file, f"has a column {name!r}")
         return self._columns.get(name, self._rest)
@@ -388,6 +397,10 @@ class Labels(Object):
         table, columns = self._parts(key)
         if table is not None and isinstance(columns, slice) and columns == slice(None):
             return table
+        if isinstance(table, Frame) and isinstance(columns, slice):
+            for end in (columns.start, columns.stop):
+                if isinstance(end, Label) and end not in table._columns and table._open_width is None:
+                    unsupported(f"the table has no column {end!r} at which to cut", ".iloc takes positions")
         if isinstance(table, Frame) and (isinstance(columns, slice) or labels_in(columns)):
             return table._unnamed() if isinstance(columns, slice) else table[columns]
         return unknown("this index")

@@ -46,6 +46,7 @@ _REDUCTIONS = ("mean", "std", "var", "sum", "prod", "min", "max", "amin", "amax"
 _ELEMENTWISE = ("round", "around", "clip", "cumsum", "cumprod")
 # Members that are not modelled, for frames or for series, and that may change a table.
 _WRITERS = "at iat update insert isetitem eval pipe mask where rename rename_axis set_axis pop drop"
+_GIVE_THEMSELVES = ("clip", "fillna", "interpolate", "replace")  # when they work in place, from pandas 3 on
 _SHOWN = ("info", "plot", "hist", "boxplot", "dtypes", "describe", "corr")
 _SAVERS = ("to_csv", "to_excel", "to_parquet", "to_feather", "to_pickle", "to_json")
 
@@ -79,7 +80,8 @@ def changing(parameters: str = "", unread: str = "") -> Callable[[Callable[..., 
             if inplace is False:
                 return result
             self._become(result if inplace is True else None)
-            return unknown("the result of a change in place")
+            gives_none = inplace is True and function.__name__ not in _GIVE_THEMSELVES
+            return None if gives_none else unknown("the result of a change in place")
 
         return change
 

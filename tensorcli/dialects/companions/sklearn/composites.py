@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Member, Routine
@@ -11,8 +12,14 @@ from tensorcli.dialects.companions.sklearn.samples import common_count
 from tensorcli.dialects.companions.sklearn.selection import KFold
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
-from tensorcli.values import Unknown, unsupported
+from tensorcli.shapes import less
+from tensorcli.values import Unknown, fail, unsupported
 from tensorcli.values.arguments import harmless
+
+_SCORINGS = re.compile(
+    r"(balanced_)?accuracy|r2|average_precision|explained_variance|roc_auc(_ov[or])?|neg_log_loss"
+    r"|(f1|precision|recall)(_m[ai]cro|_weighted)?|neg_(root_mean_squared|mean_squared|me(di)?an_absolute)_error"
+)
 
 
 def _method(estimator: object, name: str, *args: object) -> Any:
@@ -74,9 +81,17 @@ def _make_pipeline(*steps: object) -> Pipeline:
     return Pipeline(list(zip(numbered, steps)))
 
 
-def _cross_val_score(estimator: object, X: object, y: object, cv: object) -> object:
+def _require_scoring(scoring: object) -> None:
+    if isinstance(scoring, str) and not _SCORINGS.fullmatch(scoring):
+        Unknown(f"the scoring {scoring!r} is not known").report()
+
+
+def _cross_val_score(estimator: object, X: object, y: object, scoring: object, cv: object) -> object:
     """One score for each fold. A copy of the estimator is fitted once, on all the samples."""
-    common_count([X] if y is None else [X, y])
+    count = common_count([X] if y is None else [X, y])
+    if isinstance(cv, int) and less(count, cv):
+        fail("sample-count", f"{count} samples are too few for {cv} folds", raises="ValueError")
+    _require_scoring(scoring)
     _method(clone(estimator), "fit", X, y)
     folds = 5 if cv is None else cv.n_splits if isinstance(cv, KFold) else cv
     return array((folds if isinstance(folds, int) else unseen(),), "float64")
@@ -90,10 +105,18 @@ def _changes_no_shape(estimator: object, setting: str) -> bool:
 
 
 class Search(Model):
-    """Fits a copy of its estimator once. A Keras model is built from the first value of each setting."""
+    """Fits a copy of its estimator once."""
 
-    @harmless("* scoring n_jobs cv verbose n_iter random_state")
-    def __init__(self, estimator: object, param_grid: object = None, *, param_distributions: object = None) -> None:
+    @harmless("* n_jobs cv verbose n_iter random_state")
+    def __init__(
+        self,
+        estimator: object,
+        param_grid: object = None,
+        *,
+        param_distributions: object = None,
+        scoring: object = None,
+    ) -> None:
+        _require_scoring(scoring)
         self.estimator, self._fitted = estimator, Unknown("the search has not been fitted")
         grid = param_distributions if param_grid is None else param_grid
         self._grids: list[Any] = grid if isinstance(grid, list) else [grid]
@@ -109,10 +132,7 @@ class Search(Model):
     def fit(self, X: object, y: object) -> Search:
         fitted: Any = clone(self.estimator)
         self.best_estimator_ = Unknown("which model is best depends on the search")
-        if isinstance(settings := getattr(fitted, "sk_params", None), dict):
-            first = {name: get_item(values, 0) for name, values in self._grids[0].items()}
-            fitted = call(type(fitted), get_attribute(fitted, "build_fn"), **settings | first)
-        elif all(_changes_no_shape(fitted, setting) for grid in self._grids for setting in grid):
+        if all(_changes_no_shape(fitted, setting) for grid in self._grids for setting in grid):
             self.best_estimator_ = fitted
         else:
             fitted = self.best_estimator_
@@ -136,7 +156,7 @@ ROWS: list[Entry] = [
     Routine(
         "model_selection.cross_val_score",
         _cross_val_score,
-        f"estimator, X, y=None, {ignored('groups scoring')}, cv=None, {ignored('n_jobs verbose')}",
+        f"estimator, X, y=None, *, groups: _ = None, scoring=None, cv=None, {ignored('n_jobs verbose')}",
     ),
     Member("model_selection.GridSearchCV model_selection.RandomizedSearchCV grid_search.GridSearchCV", Search),
 ]

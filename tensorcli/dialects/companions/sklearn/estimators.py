@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Row
-from tensorcli.dialects.companions.models import Model, array, ignored, method, unseen
+from tensorcli.dialects.companions.models import Model, array, dropped, ignored, method, require_choice, unseen
 from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped, values_of
 from tensorcli.dialects.companions.pandas.frames import Frame
 from tensorcli.dialects.companions.scipy.sparse import Matrix
@@ -25,6 +25,19 @@ from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_a
 from tensorcli.values.arguments import require_read
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
+_CHOICES = {
+    "kernel": "linear poly rbf sigmoid",
+    "gamma": "scale auto",
+    "penalty": "l1 l2 elasticnet",
+    "solver": "auto svd cholesky lsqr sparse_cg sag saga lbfgs liblinear newton-cg newton-cholesky",
+    "loss": "hinge log_loss modified_huber squared_hinge perceptron squared_error huber",
+    "criterion": "gini entropy log_loss",
+    "max_features": "sqrt log2",
+    "class_weight": "balanced balanced_subsample",
+    "weights": "uniform distance",
+    "strategy": "mean median most_frequent constant",
+    "norm": "l1 l2 max",
+}
 
 
 class Estimator(Model):
@@ -45,6 +58,12 @@ class Estimator(Model):
         settings |= dict(zip([self._FIRST], first))
         require_read(title, settings, " ".join([*self._READ, self._HARMLESS]))
         self._settings: dict[str, Any] = self._READ | settings
+        for name in settings.keys() & _CHOICES.keys():
+            require_choice(name, settings[name], _CHOICES[name])
+        for name in settings.keys() & {"sparse", "multi_class"}:
+            dropped(f"{title}({name}=)", "scikit-learn")
+        if title == "LogisticRegression" and settings.get("penalty") in ("l1", "elasticnet"):
+            require_choice("solver", settings.get("solver", "lbfgs"), "liblinear saga")
 
     def _only_reads(self, name: str) -> bool:
         return name.startswith(_READERS) or name in (*self._READ, *self._HARMLESS.split())
@@ -107,6 +126,8 @@ class Estimator(Model):
 
     @method("X, y=None", "sample_weight")
     def fit(self, X: object, y: object) -> Estimator:
+        if not isinstance(self, Estimator):
+            fail("arguments", "fit is called on a class: make an estimator of it first", raises="TypeError")
         self._features, self._names = None, ()
         x, y = self._table(X, None), values_of(y)
         self._fitted_dtype = _float_dtype(X, x)

@@ -7,7 +7,7 @@ from typing import NoReturn
 from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.companions.models import array, ignored
+from tensorcli.dialects.companions.models import array, dropped, ignored
 from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count, require_labels
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
@@ -38,8 +38,10 @@ def _compare(y_true: object, y_pred: object, columns: bool = True, labels_only: 
         _refuse(wanted, given, "both must be labels, which argmax(axis=1) gives")
 
 
-def _error(y_true: object, y_pred: object) -> Unknown:
+def _error(y_true: object, y_pred: object, squared: object) -> Unknown:
     """Targets and predictions have one shape, but for a last axis of 1."""
+    if squared is not None:
+        dropped("squared=", "scikit-learn")
     _compare(y_true, y_pred)
     return Unknown("it depends on data", float, harmless=True)
 
@@ -64,9 +66,17 @@ def _report(y_true: object, y_pred: object, labels: object, target_names: object
     return report
 
 
+def _require_two_classes(y: object) -> None:
+    if isinstance(y, Tensor) and y.rank == 1 and less(2, classes := distinct_count(y)):
+        given = operand(y, "the targets")
+        fail("value", f"this metric is for two classes, and {given.name} has {classes}", given, raises="ValueError")
+
+
 def _ranking(y_true: object, y_score: object, multi_class: object = "any") -> Unknown:
     """Targets and scores have as many samples."""
     _compare(y_true, y_score, columns=multi_class == "raise")
+    if multi_class == "raise":
+        _require_two_classes(y_true)
     return Unknown("it depends on data", float, harmless=True)
 
 
@@ -87,9 +97,11 @@ def _confusion_matrix(y_true: object, y_pred: object, *, labels: object = None, 
     return absent((count, count), "float64" if normalize else "int64")
 
 
-def _curve(y_true: object, y_score: object, *, shorter: int) -> tuple[object, ...]:
+def _curve(y_true: object, y_score: object, pos_label: object, *, shorter: int) -> tuple[object, ...]:
     """Three vectors, whose length the data decides."""
     _compare(y_true, y_score, labels_only=True)
+    if pos_label is None:
+        _require_two_classes(y_true)
     count = symbol()
     return (
         array((count,), "float64"),
@@ -125,7 +137,7 @@ _ERRORS = (
 _PAIR = "y_true, y_pred, *, sample_weight: _ = None"
 
 ROWS: list[Entry] = [
-    Routine(_paths(_ERRORS), _error, f"{_PAIR}, squared: _ = True"),
+    Routine(_paths(_ERRORS), _error, f"{_PAIR}, squared=None"),
     Routine(_paths("accuracy_score balanced_accuracy_score matthews_corrcoef"), _agreement, _PAIR),
     Routine(_paths("cohen_kappa_score"), _agreement, "y1: y_true, y2: y_pred, weights: _ = None"),
     Routine(
@@ -144,8 +156,8 @@ ROWS: list[Entry] = [
     ),
     Routine(_paths("average_precision_score"), _ranking, "y_true, y_score"),
     Row(_paths("confusion_matrix"), _confusion_matrix),
-    Routine(_paths("roc_curve"), _curve, "y_true, y_score, pos_label: _ = None", shorter=0),
-    Routine(_paths("precision_recall_curve"), _curve, "y_true, y_score, pos_label: _ = None", shorter=1),
+    Routine(_paths("roc_curve"), _curve, "y_true, y_score, *, pos_label=None", shorter=0),
+    Routine(_paths("precision_recall_curve"), _curve, "y_true, y_score, *, pos_label=None", shorter=1),
     Routine(_paths("auc"), _area),
     Routine(_paths("ConfusionMatrixDisplay"), _display),
     Row("utils.class_weight.compute_class_weight utils.compute_class_weight", _class_weights),

@@ -12,11 +12,11 @@ from tensorcli.dialects.companions.labels import extent
 from tensorcli.dialects.companions.pandas.tables import Table
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn import POLICY
-from tensorcli.dialects.companions.sklearn.samples import common_count
+from tensorcli.dialects.companions.sklearn.samples import common_count, distinct_count
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
-from tensorcli.shapes import Size, less, made, size_text, symbol
+from tensorcli.shapes import Size, less, made, size_text, smaller, symbol
 from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail
 
 
@@ -73,6 +73,8 @@ def _train_test_split(
     if known and (min(train, test) < 1 or train + test > count):  # type: ignore[operator, type-var]
         message = f"{size_text(count)} samples cannot be split into {train} for training and {test} for testing"
         fail("sample-count", message, raises="ValueError")
+    if isinstance(stratify, Tensor) and stratify.rank == 1 and less(smaller(train, test), distinct_count(stratify)):
+        fail("sample-count", "a stratified split needs a sample of every class in each part", raises="ValueError")
     return [_some(array, size) for array in arrays for size in (train, test)]
 
 

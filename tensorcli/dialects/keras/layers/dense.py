@@ -16,7 +16,6 @@ from tensorcli.dialects.keras.static_shapes import fixed, sizes_of
 from tensorcli.dialects.keras.versions import KERAS_2_2, OLD, only_in
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Tensor, absent, require_equal, unsupported
-from tensorcli.values.arguments import harmless
 from tensorcli.values.costs import count_mult_adds
 
 
@@ -27,9 +26,15 @@ class Dense(Activating):
     _input_axes, _more_axes = ("batch", "features"), True
 
     @method(output_dim="units", bias="use_bias")
-    @harmless("kernel_initializer bias_initializer")
-    def __init__(self, units: Size, activation: object = None, use_bias: bool = True, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(
+        self,
+        units: Size,
+        activation: object = None,
+        use_bias: bool = True,
+        kernel_initializer: object = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(kernel_initializer=kernel_initializer, **options)
         (self.units,) = sizes_per_axis((units,), 1, "units")
         self.activation, self.use_bias = activation, use_bias
 

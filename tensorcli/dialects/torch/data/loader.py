@@ -74,6 +74,10 @@ class DataLoader(Object):
         self.__dict__.update(given, _own_batches=given["batch_sampler"] is None, _survey=_Survey())
         if shuffle is True and (self.sampler is not None or isinstance(self.dataset, IterableDataset)):
             fail("value", "shuffle=True needs a data set with positions, and no sampler", raises="ValueError")
+        if given["num_workers"] == 0 and (
+            given["persistent_workers"] is True or isinstance(given["prefetch_factor"], int)
+        ):
+            fail("value", "persistent_workers and prefetch_factor need num_workers above 0", raises="ValueError")
         if self.batch_size is not None:
             self.batch_size = to_size(POLICY, self.batch_size, "batch_size")
             if less(self.batch_size, 1):

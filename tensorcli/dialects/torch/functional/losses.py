@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tensorcli.binding.rows import Row
+from tensorcli.dialects.torch.scores import warn_of_scores
 from tensorcli.ops.accepts import need_kind
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast
@@ -20,8 +21,8 @@ from tensorcli.ops.nn.checks import (
 )
 from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Shape, Step
-from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view, warn
+from tensorcli.shapes import Shape
+from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view
 
 SCORES = "[batch, classes, ...], or [classes] for one sample"
 
@@ -202,12 +203,6 @@ def _require_probabilities(x: Tensor, role: str) -> None:
         fail("label-range" if role == ROLES[1] else "value", message, named, hints=hints, at_run=True)
 
 
-def _are_scores(step: Step | None) -> bool:
-    while step is not None and step.parents and step.op in ("squeeze", "view", "reshape", "flatten"):
-        step = step.parents[0]
-    return step is not None and step.op.lower() in ("linear", "conv1d", "conv2d", "randn")
-
-
 def binary_cross_entropy(
     x: Tensor, target: Tensor, weight: Tensor | None, size_average: bool | None, reduce: bool | None, reduction: str
 ) -> Tensor:
@@ -218,9 +213,7 @@ def binary_cross_entropy(
     _require_scale(weight, shape)
     _require_probabilities(x, ROLES[0])
     _require_probabilities(target, ROLES[1])
-    if x.data is None and _are_scores(x.step):
-        message = f"{operand(x, ROLES[0]).name} has had no sigmoid, and this loss takes only values from 0 to 1"
-        warn("value", message, hints=["for raw scores, use binary_cross_entropy_with_logits"])
+    warn_of_scores(x, "this loss", "for raw scores, use binary_cross_entropy_with_logits")
 
     def each(p: Array, y: Array, w: Array | None) -> Array:
         logs = y * np.maximum(np.log(p), -100) + (1 - y) * np.maximum(np.log1p(-p), -100)

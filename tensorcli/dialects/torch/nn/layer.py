@@ -251,6 +251,14 @@ class Layer(Module):
         self._layer_fail("dtype", problem, named, hints=[f"convert the input with {cure}"])
 
 
+class _Unmade(Unknown):
+    """The weight of a lazy layer. An optimizer may hold it, but PyTorch refuses nearly every question about it."""
+
+    def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
+        self.report()
+        return super().derived(kind, shape)
+
+
 class _Lazy(Layer):
     """It lacks the first argument of its eager class, which is the size of one axis of its first input."""
 
@@ -264,7 +272,7 @@ class _Lazy(Layer):
         self._layer_build(0)
         for entries in (own["_parameters"], own["_buffers"]):
             unmade = [name for name, tensor in entries.items() if tensor is not None and tensor.rank]
-            entries.update({name: Unknown("a lazy layer has no weights until it is called") for name in unmade})
+            entries.update({name: _Unmade("a lazy layer has no weights until it is called") for name in unmade})
 
     def _layer_build(self, size: Size) -> None:
         first = next(iter(written_signature(self._layer_eager._layer_signature).parameters))

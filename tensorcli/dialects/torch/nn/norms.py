@@ -10,6 +10,7 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
 from tensorcli.dialects.torch.nn.layer import Layer, lazy, rows, variant
+from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
 from tensorcli.dialects.torch.policy import POLICY
@@ -84,7 +85,13 @@ class SyncBatchNorm(_BatchNorm):
 
     @staticmethod
     def convert_sync_batchnorm(module: object, process_group: object = None) -> object:
-        """The layers keep their class, which changes no shape."""
+        if isinstance(module, _BatchNorm):
+            twin = object.__new__(SyncBatchNorm)
+            vars(twin).update(vars(module), process_group=process_group)
+            return twin
+        if isinstance(module, Module):
+            for name, child in list(module._modules.items()):
+                setattr(module, name, SyncBatchNorm.convert_sync_batchnorm(child, process_group))
         return module
 
 

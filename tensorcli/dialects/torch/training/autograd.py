@@ -59,12 +59,17 @@ def grad(
 ) -> tuple[object, ...]:
     """A gradient for each input, of its shape."""
     _check_seeds(outputs, grad_outputs)
-    for x in _several(inputs):
-        if isinstance(x, Tensor):
-            flow.require_tracked(x, "an input")
+    for role, tensors in (("an input", inputs), ("an output", outputs)):
+        for x in _several(tensors):
+            if isinstance(x, Tensor):
+                flow.require_tracked(x, role)
     if allow_unused and not materialize_grads:
         return tuple(Unknown("this gradient may be None") for _ in _several(inputs))
-    return tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))
+    gradients = tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))
+    for gradient in gradients:
+        if isinstance(gradient, Tensor) and create_graph is False:
+            flow.mark(gradient, False)
+    return gradients
 
 
 class FunctionContext(Object):

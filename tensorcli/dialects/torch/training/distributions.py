@@ -14,6 +14,7 @@ from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.scores import warn_of_scores
 from tensorcli.ops.broadcast import broadcast, broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.shapes import Shape, shape_text
@@ -51,6 +52,8 @@ class Distribution(Object):
         for choices in (("probs", "logits"), ("covariance_matrix", "precision_matrix", "scale_tril")):
             if choices[0] in given and len(tensors.keys() & choices) != 1:
                 fail("arguments", f"{type(self).__name__} needs either {' or '.join(choices)}", raises="ValueError")
+        if "probs" in tensors and "validate_args" not in kwargs:
+            warn_of_scores(tensors["probs"], "probs", "for raw scores, write logits=")
         batches = []
         for name, tensor in tensors.items():
             axes = self._event_axes.get(name, 0)

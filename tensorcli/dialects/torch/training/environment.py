@@ -17,6 +17,10 @@ from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
 
 
+class _Pickled(Unknown):
+    """An object that was saved whole."""
+
+
 def _snapshot(value: Any) -> object:
     value = seen(value)
     if isinstance(value, Tensor):
@@ -25,7 +29,7 @@ def _snapshot(value: Any) -> object:
         return fresh({key: _snapshot(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return with_items(value, list(map(_snapshot, value)))
-    return Unknown("a saved object is not read") if isinstance(value, Object) else value
+    return _Pickled("a saved object is not read") if isinstance(value, Object) else value
 
 
 def write(f: object, writer: str = "", contents: object = None) -> None:
@@ -40,9 +44,11 @@ def save(obj: object, f: object) -> None:
     write(f, "torch", _snapshot(obj))
 
 
-def load(f: object) -> object:
+def load(f: object, weights_only: object) -> object:
     """The file is not read, so what it holds is unknown unless the program saved it."""
     found = disk.find(f, "torch")
+    if isinstance(found, disk.Saved) and isinstance(found.contents, _Pickled) and weights_only is not False:
+        Unknown("from PyTorch 2.6 on, loading a whole model needs weights_only=False").report()
     return _snapshot(found.contents) if isinstance(found, disk.Saved) else Unknown("a saved PyTorch file is not read")
 
 
@@ -103,7 +109,7 @@ _COMPILERS = (
     " cuda.amp.custom_fwd cuda.amp.custom_bwd autograd.function.once_differentiable"
 )
 _PICKLING = "pickle_module: _ = None, pickle_protocol: _ = 2"
-_LOAD = "f, map_location: _ = None, pickle_module: _ = None, *, weights_only: _ = None, mmap: _ = None"
+_LOAD = "f, map_location: _ = None, pickle_module: _ = None, *, weights_only=None, mmap: _ = None"
 _COLLECTIVES = "init_process_group destroy_process_group barrier all_reduce broadcast reduce all_gather"
 
 ROWS = [

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from tensorcli.binding.convert import described
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.gradients import GradMode, clear_gradients, wrapped
-from tensorcli.dialects.torch.nn.layer import bind
+from tensorcli.dialects.torch.nn.layer import bind, require_option
 from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
@@ -111,6 +111,11 @@ class _Listed(Optimizer):
         for name in given.keys() & {"lr", "eps", "momentum", "weight_decay"}:
             if isinstance(given[name], int | float) and given[name] < 0:
                 fail("value", f"{name} cannot be negative, and is {given[name]}", raises="ValueError")
+            if isinstance(given[name], str):
+                fail("argument-type", f"{name} must be a number, and is the text {given[name]!r}", raises="TypeError")
+        betas = given.get("betas")
+        if isinstance(betas, tuple) and any(isinstance(beta, int | float) and not 0 <= beta < 1 for beta in betas):
+            fail("value", f"betas must be at least 0 and below 1, and are {betas}", raises="ValueError")
         if given.get("nesterov") is True and given["momentum"] == 0:
             fail("value", "nesterov=True needs a momentum", raises="ValueError")
         Optimizer.__init__(self, given.pop("params"), given)
@@ -157,6 +162,10 @@ class LRScheduler(_Saved):
         optimizer = given["optimizer"]
         if getattr(optimizer, "_complete", False) and not isinstance(optimizer, Optimizer):
             fail("argument-type", f"a scheduler takes an optimizer, not {described(optimizer)}", raises="TypeError")
+        if isinstance(self, ReduceLROnPlateau):
+            require_option(given["mode"], "mode", ("min", "max"))
+        if given.get("total_steps", 0) is None and (given["epochs"] is None or given["steps_per_epoch"] is None):
+            fail("arguments", "OneCycleLR needs total_steps, or epochs and steps_per_epoch", raises="ValueError")
         self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
         if callable(given.get("lr_lambda")) and type(self).__name__ == "LambdaLR":
             call(given["lr_lambda"], 0)
@@ -207,7 +216,7 @@ _SCHEDULERS = {
     "SequentialLR": "schedulers, milestones",
     "CyclicLR": "base_lr, max_lr, step_size_up=2000, step_size_down=None, mode='triangular', gamma=1.0, scale_fn=None,"
     f" scale_mode='cycle', {_CYCLE.format(0.8, 0.9)}",
-    "OneCycleLR": "max_lr, total_steps: _ = None, epochs=None, steps_per_epoch=None, pct_start=0.3,"
+    "OneCycleLR": "max_lr, total_steps=None, epochs=None, steps_per_epoch=None, pct_start=0.3,"
     f" anneal_strategy='cos', {_CYCLE.format(0.85, 0.95)}, div_factor=25.0,"
     " final_div_factor=10000.0, three_phase=False",
 }
