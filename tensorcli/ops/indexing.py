@@ -217,6 +217,8 @@ def get_item(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> 
         return chosen.read(a, *arrays)
 
     result = build(chosen.shape, x.dtype, kernel, chosen.basic, *chosen.indices, moves=True)
+    if chosen.place:  # NumPy gives a view of a temporary array here, so the result is no owner
+        result.viewed = chosen.basic
     if integers_first and not is_packed(x):
         result.strides = ordered_strides(chosen.shape, [chosen.strides])
     shuffled = result.shape == x.shape and all(index.draws is not None for index in chosen.indices)

@@ -140,7 +140,8 @@ def test_picture(name, snapshot):
 @pytest.mark.parametrize("name", SCREENS)
 def test_a_picture_fits_a_narrow_plain_terminal(name):
     rows = [row for row in shown(SCREENS[name], 50, ascii_only=True).splitlines() if not row.startswith("> ")]
-    assert all(row.isascii() and cells(row) <= 50 and not row.endswith("~") for row in rows)
+    assert all(row.isascii() and cells(row) <= 50 for row in rows)
+    assert not [row for row in rows if row.startswith("    ") and row.endswith("~")], "a figure is cut"
 
 
 @pytest.mark.parametrize(

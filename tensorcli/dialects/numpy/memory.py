@@ -18,10 +18,10 @@ _FLAGS = ("c_contiguous", "f_contiguous", "owndata", "writeable", "aligned", "wr
 
 
 def _owns(a: Tensor) -> bool:
-    if a.viewed is not None or a.step is None or a.dialect.name not in ("numpy", "bare"):
+    if a.step is None or a.dialect.name not in ("numpy", "bare"):
         return False
-    if a.step.op == "getitem":  # index arrays give a transposed view when they are not first
-        return a.rank < 2
+    if a.step.op == "getitem" or (a.viewed is not None and a.viewed.step is not None):
+        return a.viewed is None
     # With ndmin, array gives a view.
     return a.step.op in _OWNERS.split() and not (a.step.op == "array" and a.rank > 1 and a.shape[0] == 1)
 

@@ -9,7 +9,7 @@ from tensorcli.diagnostics.figures import Pattern, Permutation, Reduction
 from tensorcli.ops.patterns.parsing import shown
 from tensorcli.render.figures.cells import cell_block, corner_title, corners, letters, positions, sentence, traced
 from tensorcli.render.figures.wires import End, Start, axis_wiring, change, name_ink, wiring
-from tensorcli.render.ink import Line, Picture, dim, ink
+from tensorcli.render.ink import Line, Picture, dim, ink, wrap
 from tensorcli.render.layout import stacked
 from tensorcli.render.palette import tone
 from tensorcli.render.words import named_size, number, shape_ink, size_ink
@@ -31,7 +31,7 @@ def draw_permutation(figure: Permutation, width: int) -> Picture:
     operand, order = figure.operand, figure.order
     moved = [axis for axis, source in enumerate(order) if axis != source]
     if not moved:
-        return [dim("no axis moves" if len(order) > 1 else "with fewer than two axes, a transpose changes nothing")]
+        return wrap(dim("no axis moves" if len(order) > 1 else "a transpose needs two axes to change anything"), width)
     ends = [End(named_size(size, tone(source)), [source]) for size, source in zip(figure.result, order)]
     axes = axis_wiring(operand, [""] * len(order), ends, width) or change(operand, figure.result, width)
     remark = "rows become columns" if moved == [len(order) - 2, len(order) - 1] else ""
@@ -68,7 +68,9 @@ def draw_reduction(figure: Reduction, width: int) -> Picture:
     if not axes:
         return []
     if not figure.result:
-        return [dim(f"{figure.verb}: all {count} elements of ") + shape_ink(operand.shape) + dim(" meet in one")]
+        return wrap(
+            dim(f"{figure.verb}: all {count} elements of ") + shape_ink(operand.shape) + dim(" meet in one"), width
+        )
     kept = [axis for axis in range(rank) if len(figure.result) == rank or axis not in axes]
     ends = [End(size_ink(size, tone(axis)), [axis]) for size, axis in zip(figure.result, kept)]
     notes = [ink(figure.verb.removeprefix("reduce_"), "strong").cut(12) if axis in axes else "" for axis in range(rank)]

@@ -68,12 +68,17 @@ def _stored(x: Tensor, walk: Array) -> Array:
     return np.asarray(np.flip(array, [axis for axis, step in enumerate(array.strides) if step < 0]).ravel("K"))
 
 
+def _root(x: Tensor) -> object:
+    """A view whose place is not known has a storage of its own, which points to the real one."""
+    return x.storage if x.storage.base is None else _root(x.storage.base)
+
+
 def _sharers(figure: Memory) -> dict[str, Tensor]:
     x = figure.tensor
     return {
         name: other
         for name, other in figure.variables.items()
-        if isinstance(other, Tensor) and other.storage is x.storage and name != figure.name and name[:1] != "_"
+        if isinstance(other, Tensor) and _root(other) is _root(x) and name != figure.name and name[:1] != "_"
     }
 
 
@@ -100,7 +105,8 @@ def _strides(figure: Memory, name: Line, width: int) -> Picture:
     ]
     picture = axis_grid(rows, width, pair)
     if gap is None:
-        in_bytes = not x.dialect.traits.sorts_strides and x.dtype != "string"
+        traits = x.dialect.traits
+        in_bytes = traits.has_views and not traits.sorts_strides and x.dtype != "string"
         picture = remarked(picture, dim("in elements" + f"; .strides is in bytes, {size} to each" * in_bytes), width)
         return picture + (wrap(_formula(name, x.rank, placement), width, "  ") if x.rank <= len(INDEX_NAMES) else [])
     needed = size_text(x.shape[gap] * placement.strides[gap])
@@ -126,7 +132,10 @@ def _storage(figure: Memory, name: Line, width: int) -> Picture:
 
     heads = [dim("position"), dim("storage"), name, *(ink(other).cut(16) for other in others)]
     for most in range(min(stored.size, width // 3), 0, -1):
-        shown = ends(stored.size, most, list(dict.fromkeys(first))[: most // 2])
+        low, high = min(first[:3]), max(first[:3])
+        # The start of the walk: one stretch if its steps are short, and otherwise only where they land.
+        focus = range(low, low + most - 2) if high - low < most - 2 else list(dict.fromkeys(first))[: most // 2]
+        shown = ends(stored.size, most, focus)
         picture = grid(list(zip(heads, *map(column, shown))), "<>")
         if breadth(picture) <= width:
             break
@@ -153,7 +162,7 @@ def _verdict(figure: Memory) -> Line:
         facts.append(f"{x.dialect.title} has no views")
     elif sharers:
         facts.append(f"shared with {', '.join(sharers[:8])}" + ", …" * (len(sharers) > 8))
-    elif x.storage.base is None:
+    else:
         facts.append("no other variable shares it")
     return dim("; ".join(facts))
 
