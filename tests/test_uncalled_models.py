@@ -160,3 +160,50 @@ def test_a_gap_in_an_import_counts_only_if_a_model_meets_it(tmp_path, scale, sta
     path = tmp_path / "nets" / "net.py"
     path.write_text(TORCH + "from parts import SCALE\n" + module("pass", f"x.add_({scale})\nreturn torch.ones(2)"))
     assert check_file(str(path), Settings()).status == status
+
+
+NARROW = "self.a = nn.Linear(4, 8)\nself.b = nn.Linear(16, 2)"
+JOINED = "h = self.a(x)\nif {}:\n    h = torch.cat([h, h], -1)\nreturn self.b(h)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        module(NARROW, JOINED.format("twice"), inputs="x, twice=False"),
+        module(NARROW, JOINED.format("y is not None"), inputs="x, y=None"),
+        module(NARROW, JOINED.format("not self.training")),
+        module(NARROW, "return self.b(torch.cat([self.a(x) for x in xs], -1))", inputs="*xs"),
+        module(NARROW, "return self.a(x['left']).sum() + self.b(x['right'])"),
+        module(NARROW, "return self.b(self.widen(self.a(x)))")
+        + "    def widen(self, h): return h\nclass Wide(Net):\n    def widen(self, h): return h.repeat(1, 2)",
+        module("self.a = nn.Linear(4, width)\nself.b = nn.Linear(16, 2)", "return self.b(self.a(x))", "width=8")
+        + "def make(unknown):\n    return Net(unknown)",
+    ],
+    ids=["flag", "optional", "eval", "starred", "dict", "base", "overridden default"],
+)
+def test_a_model_that_works_in_some_way_is_no_error(text):
+    assert not findings(check(TORCH + text))
+
+
+@pytest.mark.parametrize(
+    ("setup", "forward", "code"),
+    [
+        ("self.a = nn.Conv2d(3, 8, 1)\nself.b = nn.Conv2d(5, 8, 1)", "return self.a(x) + self.b(x)", "channels"),
+        ("self.a = nn.LSTM(4, n, bidirectional=True)\nself.b = nn.Linear(n, 2)", "self.b(self.a(x)[0])", "features"),
+        ("self.a = nn.LSTM(4, 8)\nself.b = nn.Linear(8, 2)", "return self.b(self.a(x))", "argument-type"),
+        ("self.a = nn.BatchNorm2d(8)", "return self.a(x).permute(0, 2, 1)", "permutation"),
+        ("self.layer = nn.Linear(4, 8)", "return self.layer2(x)", "attribute"),
+        ("self.a = nn.MultiheadAttention(100, 8)", "return self.a(x, x, x)", "heads"),
+    ],
+)
+def test_mistakes_that_no_input_mends(setup, forward, code):
+    assert [found for found, _ in findings(check(TORCH + module(setup, forward, "n")))] == [code]
+
+
+@pytest.mark.parametrize(
+    ("setup", "forward"),
+    [("self.a = nn.Conv2d(3, 3, 1, 2)", "x + self.a(x)"), ("self.a = nn.Conv2d(3, 16, 1)", "self.a(x).view(-1, 401)")],
+)
+def test_a_model_that_needs_degenerate_inputs(setup, forward):
+    report = check(TORCH + module(setup, f"return {forward}"))
+    assert (report["status"], findings(report, "warning")) == ("ok", [("degenerate-input", 9)])

@@ -20,6 +20,7 @@ class Guess(NamedTuple):
 
     kind: Literal["default", "size", "number", "setting", "sizes", "counts", "stand-in", "unknown"]
     value: int | float | str | None = None
+    is_tuple: bool = False
 
 
 DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
@@ -70,11 +71,13 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
     scalars = [Guess("number", number) for number in numbers] or [SIZE, Guess("number", typical)]
     if is_plain:
         return scalars
-    if usage.called or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
+    if usage.called or usage.keys or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
         return [STAND_IN, *scalars[:1]] if not usage.computed else [*scalars, STAND_IN]
     if usage.walked or usage.length or declared & {"list", "tuple", "sequence"}:
         lengths = [max(usage.length, length) for length in LENGTHS]
-        lists = [Guess("counts" if numbers or "layers" in word else "sizes", length) for length in lengths]
+        lists = [
+            Guess("counts" if numbers or "layers" in word else "sizes", length, usage.is_tuple) for length in lengths
+        ]
         is_either = "int" in declared and "[int" not in annotation
         return [*scalars, *lists] if is_either else [*lists, *scalars[:1], STAND_IN]
     if usage.tested and not usage.computed and not numbers and not re.search(r"dim|size|chan|feat|num|^n_", word):
@@ -107,13 +110,20 @@ class Arguments:
                     given[name] = self.value(name)
         return given
 
+    def for_signature(self, text: str) -> dict[str, object]:
+        """For a constructor that is inherited from one of the library's layers."""
+        required = [name for name in text.split(", ") if name.isidentifier()]
+        self.offered |= {name: guesses_for(name, "int", Usage()) for name in required}
+        return {name: self.value(name) for name in required}
+
     def value(self, name: str) -> object:
-        kind, value = self.taken(name)
+        kind, value, is_tuple = self.taken(name)
         word = name.rpartition(".")[2]
         if kind == "size":
             return symbol(word, self.least)
         if kind in ("sizes", "counts") and isinstance(value, int):
-            return [symbol(f"{word}[{n}]", self.least) if kind == "sizes" else 2 for n in range(value)]
+            items = [symbol(f"{word}[{n}]", self.least) if kind == "sizes" else 2 for n in range(value)]
+            return tuple(items) if is_tuple else items
         if kind == "stand-in":
             return StandIn(name, self)
         if kind == "unknown":
@@ -124,7 +134,7 @@ class Arguments:
         """Each argument as a call shows it. A symbol stands for itself."""
         shown = []
         for name in self.offered:
-            kind, value = self.taken(name)
+            kind, value, _ = self.taken(name)
             if kind in ("number", "setting", "counts"):
                 given = [2] * value if kind == "counts" and isinstance(value, int) else value
                 shown.append(f"{name.rpartition('.')[2]}={given!r}")

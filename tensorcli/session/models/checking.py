@@ -16,8 +16,8 @@ from tensorcli.lang.functions import Function
 from tensorcli.session.models.attempts import OverBudget, attempt, budget, without_trace
 from tensorcli.session.models.functions import call_as_declared, merged_names
 from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
-from tensorcli.session.models.signatures import Signature, first_unknown, squared, tensors_in
-from tensorcli.session.models.usage import definitions, mentions
+from tensorcli.session.models.signatures import Signature, collapse, first_unknown, squared, tensors_in
+from tensorcli.session.models.usage import definitions, mentions, word_of
 from tensorcli.session.report import Model
 from tensorcli.source import Source, Span
 from tensorcli.values import current
@@ -120,7 +120,7 @@ class Models:
         return None
 
     def _count(self, shown: Attempt) -> None:
-        self.operations += shown.outcome.operations
+        self.operations += max(shown.outcome.operations, 1)
         self.steps += shown.outcome.steps
         vars(current().history).update(vars(shown.outcome.history))
 
@@ -153,6 +153,15 @@ class Models:
         if _needs_arguments(kind.__init__, 1):
             yield name
 
+    def _is_only_a_part(self, name: str) -> bool:
+        """Whether it is a base of other classes, or its defaults give way to what other code passes."""
+        kind = self.kinds[name]
+        if any(other is not kind and issubclass(other, kind) for other in self.kinds.values()):
+            return True
+        others = (node for key, place in self.places.items() if key != name for node in ast.walk(place.node))
+        given = any(isinstance(n, ast.Call) and word_of(n.func) == name and (n.args or n.keywords) for n in others)
+        return given and isinstance(kind.__init__, Function) and bool(kind.__init__.defaults)
+
     def _search(self, name: str, maker: str) -> Search:
         return Search(self.kinds[name], self.names[maker], self.places.get(maker, self.places[name]))
 
@@ -174,10 +183,11 @@ class Models:
                 return self._accept(name, best)
             if (failure := best.outcome.failure) is not None:
                 lenient = search.degenerate(best)
-                if not lenient.passed and search.is_certain(best):
+                is_certain = search.is_certain(best) and not (maker == name and self._is_only_a_part(name))
+                if not lenient.passed and is_certain:
                     return self._refuse(name, best, failure)
                 if lenient.followed:
-                    return self._accept(name, lenient, best if search.is_certain(best) else None)
+                    return self._accept(name, lenient, best if is_certain else None)
             reasons.append(best.outcome.gap or failure)
             if best.passed and best.inputs is not None and maker == name:
                 break  # other arguments would meet the same gap
@@ -195,6 +205,15 @@ class Models:
         runtime().called |= best.outcome.called
         if best.is_declared and (merged := merged_names(inputs, best.outcome.store, self.places[name], name)):
             current().emit(merged)
+        if (tie := collapse(best.outcome.store)) is not None and best.inputs.owners:
+            left, _, right = tie.options[0]
+            message = f"{left} and {right} must be equal here, so {name} works only on inputs that have shrunk to 1"
+            current().emit(Diagnostic("warning", "degenerate-input", message, tie.span))
+        elif best.mixes_samples:
+            reshapes = [each for each in best.outcome.store.unsolved.values() if each.options[0].kind == "divides"]
+            for reshape in reshapes[-1:]:
+                message = f"{name} gives one row for each sample at no size of input: this needs that {reshape}"
+                current().emit(Diagnostic("warning", "degenerate-input", message, reshape.span))
         if failed is not None and (found := failed.outcome.failure) is not None:
             found.hints.append(f"{_title(failed)} works only if a size is 1, so that it is stretched to fit")
             self._report(name, failed, found, "warning")

@@ -25,12 +25,13 @@ _EXTENT = re.compile(r"^([hw]|height|width|n|\w*(size|_len|_dim))$", re.IGNORECA
 
 
 class Reading(NamedTuple):
-    """One way to give an input: a tensor, a list of so many `items`, or else a plain `value`."""
+    """One way to give an input: a tensor, a list of so many `items`, a dict with `keys`, or a plain `value`."""
 
     dtype: DType | None = None
     rank: int = 0
     items: int = 0
     value: object = None
+    keys: tuple[str, ...] = ()
 
 
 ABSENT, SIZE = Reading(value=...), Reading(value=int)
@@ -57,6 +58,8 @@ def slots_of(entry: object, rank: int, skipped: Sequence[str]) -> list[Slot]:
         elif name not in skipped and entry.defaults.get(name) is None:
             readings = _readings(name, annotation, usages(entry.definition)[name], ranks)
             slots.append(Slot(name, [ABSENT, *readings] if name in entry.defaults and slots else readings))
+        elif name not in skipped and isinstance(flag := entry.defaults[name], bool) and slots:
+            slots.append(Slot(name, [ABSENT, Reading(value=not flag)]))
     return slots
 
 
@@ -66,6 +69,8 @@ def _readings(name: str, annotation: str, usage: Usage, ranks: list[int]) -> lis
     tensors = [Reading(dtype, rank) for rank in dict.fromkeys([*first, *ranks])]
     for other in _DTYPES.values():
         tensors += [Reading(other, rank) for rank in RANKS if other != dtype]
+    if usage.keys:
+        return [tensor._replace(keys=tuple(usage.keys)) for tensor in tensors]
     listed = re.match(r"(typing\.)?(list|tuple|sequence)", annotation.lower())
     if listed or usage.walked or usage.length:
         lists = [
@@ -74,10 +79,11 @@ def _readings(name: str, annotation: str, usage: Usage, ranks: list[int]) -> lis
         return [*tensors, *lists] if usage.members - {"append"} and not listed else [*lists, *tensors]
     if "Tensor" in annotation or usage.members:
         return tensors
-    kind, value = guesses_for(name, annotation, usage)[0]
+    kind, value, _ = guesses_for(name, annotation, usage)[0]
     if kind == "setting":
         return [Reading(value=value), *tensors] if annotation or dtype == "float32" else tensors
-    return [SIZE, *tensors] if annotation == "int" or _EXTENT.search(name) else [*tensors, SIZE]
+    pairs = [tensor._replace(items=2) for tensor in tensors[:3]]
+    return [SIZE, *tensors] if annotation == "int" or _EXTENT.search(name) else [*tensors, *pairs, SIZE]
 
 
 class Inputs:
@@ -93,8 +99,11 @@ class Inputs:
             if reading != ABSENT:
                 self.given[name] = symbol(name) if reading == SIZE else reading.value
             return
-        tensors = [self._tensor(position, name, reading.dtype, reading.rank) for _ in range(reading.items or 1)]
-        self.given[name] = tensors if reading.items else tensors[0]
+        count = len(reading.keys) or reading.items or 1
+        tensors = [self._tensor(position, name, reading.dtype, reading.rank) for _ in range(count)]
+        self.given[name] = (
+            dict(zip(reading.keys, tensors)) if reading.keys else tensors if reading.items else tensors[0]
+        )
 
     def _tensor(self, position: int, name: str, dtype: DType, rank: int) -> Tensor:
         axes = _AXES[rank] if dtype == "float32" or rank != 2 else "T"

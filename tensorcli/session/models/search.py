@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -9,13 +10,17 @@ from typing import NamedTuple
 
 from tensorcli.binding.layers import BaseLayer, in_dialect
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.diagnostics.diagnostic import Suggestion
+from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.calling import call
+from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
 from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
 from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.functions import declared_inputs
 from tensorcli.session.models.inputs import ABSENT, BATCH, DECLARED, Inputs, Reading, Slot, slots_of
 from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
+from tensorcli.session.models.usage import mentions, word_of
 from tensorcli.shapes import Step, symbol, symbols_in
 from tensorcli.source import Span
 from tensorcli.values import Unknown, current, unsupported
@@ -23,13 +28,16 @@ from tensorcli.values.assuming import Preferences
 
 MAX_CALLS = 48  # of one built model
 MAX_BUILDS = 24
+EVALUATING = "eval()"  # among the picks: a PyTorch model is not in training mode
 
 # The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
 SIZE_CODES = frozenset(
     "features channels matmul-size broadcast reshape-size reshape-infer join-shape norm-shape groups heads einsum"  # noqa: SIM905
     " shape-mismatch expand-size split-size state-shape view-strides loss-shape window-size assign-shape".split()
 )
-RANK_CODES = frozenset({"rank", "axis-range", "axis-repeated", "permutation", "unpack", "index-count", "index-range"})
+RANK_CODES = frozenset(
+    {"rank", "axis-range", "axis-repeated", "permutation", "unpack", "index-count", "index-range", "pattern"}
+)
 _DTYPE_CODES = frozenset({"dtype", "index-type"})
 CERTAIN_IF_DECLARED = SIZE_CODES | RANK_CODES | _DTYPE_CODES | {"declared-shape"}
 
@@ -51,6 +59,7 @@ class Attempt(NamedTuple):
     outcome: Outcome
     inputs: Inputs | None = None  # None if the constructor failed
     slots: Sequence[Slot] = ()
+    mixes_samples: bool = False  # no size of input gives a row for each sample
 
     @property
     def passed(self) -> bool:
@@ -76,13 +85,21 @@ class Attempt(NamedTuple):
     def keeps_batch(self) -> bool:
         sizes = [self.outcome.store.simplify(n) for tensor in tensors_in(self.outcome.value) for n in tensor.shape]
         shown = any(found.name == BATCH for size in sizes for found in symbols_in(size))
-        return self.has_batch and (shown or not sizes or not (self.inputs and self.inputs.owners))
+        return (
+            self.has_batch
+            and not self.mixes_samples
+            and (shown or not sizes or not (self.inputs and self.inputs.owners))
+        )
 
     @property
     def merit(self) -> tuple[int, ...]:
         if self.passed:
             return 2, self.followed, self.keeps_batch, self.has_batch
         return self.inputs is not None, self.has_batch, self.outcome.operations, self.outcome.steps
+
+    @property
+    def reads_mode(self) -> bool:
+        return any("training" in mentions(function) for function in self.outcome.called)
 
     @property
     def fault(self) -> tuple[object, ...] | None:
@@ -112,7 +129,8 @@ class Search:
                 break
             seen.append(picks)
             other = self._with_best_inputs(best.plan._replace(picks=picks), known=best)
-            if other.followed or (other.merit > best.merit and not _is_about_sizes(best)):
+            is_blind = other.outcome.gap is not None and other.outcome.operations <= best.outcome.operations
+            if other.followed or (other.merit > best.merit and not is_blind and not _is_about_sizes(best)):
                 best, waiting = other, list(self._variations(other))
         return best
 
@@ -144,6 +162,8 @@ class Search:
                     yield {**picks, name: pick}
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
+        if not last.passed and last.inputs is not None and last.reads_mode:
+            yield {**picks, EVALUATING: not picks.get(EVALUATING)}
         for choice in () if last.passed else reversed(last.choices.made):
             yield {**picks, choice: not picks.get(choice)}
 
@@ -176,10 +196,15 @@ class Search:
         if isinstance(self.maker, BaseLayer):
             return self.maker
         function = self.maker if isinstance(self.maker, Function) else self.kind.__init__
-        given = arguments.for_call(function, function is not self.maker) if isinstance(function, Function) else {}
+        if isinstance(function, Function):
+            given = arguments.for_call(function, function is not self.maker)
+        else:
+            given = arguments.for_signature(getattr(self.kind, "_layer_signature", ""))
         model = call(self.maker, **given)
         if isinstance(model, Unknown):
             raise model.blocks()
+        if arguments.picks.get(EVALUATING) and hasattr(model, "eval"):
+            call(get_attribute(model, "eval"))
         return model if isinstance(model, self.kind) else unsupported(f"{self.place.text[:40]} gives no model")
 
     def _climb(self, built: Attempt, best: Attempt) -> Attempt:
@@ -225,8 +250,8 @@ class Search:
         with without_trace():
             outcome = attempt(run)
             store = keeping_batch(outcome.store, symbol(BATCH, inputs.least_batch), outcome.value)
-        outcome = outcome._replace(gap=built.outcome.gap or outcome.gap, store=store)
-        self.tried.append(built._replace(plan=plan, outcome=outcome, inputs=inputs))
+        outcome = outcome._replace(gap=built.outcome.gap or outcome.gap, store=store or outcome.store)
+        self.tried.append(built._replace(plan=plan, outcome=outcome, inputs=inputs, mixes_samples=store is None))
         return self.tried[-1]
 
     def is_certain(self, failed: Attempt) -> bool:
@@ -243,7 +268,12 @@ class Search:
                 if arguments.offered[name][0].kind != arguments.taken(name).kind or len(alike) < 2:
                     return False
         if failed.inputs is None:
-            return found.code in SIZE_CODES
+            return found.code in SIZE_CODES or _is_misspelt(found)
+        if _is_misspelt(found):
+            return True
+        entry = getattr(self.kind, self.kind._layer_entry)
+        if isinstance(entry, Function) and entry.definition.args.vararg:
+            return False  # it may take any number of inputs
         if failed.is_declared:
             return True
         sources, steps = _sources(found, failed.inputs), _steps(found)
@@ -252,10 +282,12 @@ class Search:
             return False  # it may be that two inputs are both misread
         if any(step.op in _TAKING_APART and failed.inputs.owners.keys() & step.parents for step in steps):
             return False  # the input may be a list
-        past_first_layers = any(step.layer is not None for step in steps)
-        return past_first_layers or (found.code in SIZE_CODES and bool(found.labels) and failed.outcome.operations > 1)
+        if found.code in SIZE_CODES:
+            return failed.outcome.operations > 0
+        return not sources or any(step.layer is not None or step.op in _SETTING_RANK for step in steps)
 
 
+_SETTING_RANK = ("view", "reshape", "rearrange")
 _TAKING_APART = ("getitem", "index", "unbind", "unstack", "__getitem__", "__iter__")
 
 
@@ -265,7 +297,23 @@ def _is_about_sizes(last: Attempt) -> bool:
         return False
     if last.is_declared:
         return found.code in CERTAIN_IF_DECLARED - _DTYPE_CODES
-    return found.code in SIZE_CODES or (found.code in RANK_CODES and last.inputs is not None and bool(_steps(found)))
+    if found.code == "argument-type" and any(
+        issubclass(kind, tuple) for kind in found.given
+    ):  # the pair that a recurrent layer gives
+        return any(step.layer is not None for step in found.steps)
+    about_ranks = found.code in RANK_CODES and last.inputs is not None and bool(_steps(found))
+    return found.code in SIZE_CODES or about_ranks or _is_misspelt(found)
+
+
+def _is_misspelt(found: Diagnostic) -> bool:
+    """A name that is defined nowhere, or an attribute of `self` that no line sets, and that is close to one that is."""
+    match found.code, found.span and found.span.node:
+        case "attribute", ast.Attribute(ast.Name("self"), name) if any(isinstance(h, Suggestion) for h in found.hints):
+            nodes = (node for source in runtime().sources for node in ast.walk(source.tree))
+            return not any(
+                word_of(node) == name and isinstance(getattr(node, "ctx", None), ast.Store) for node in nodes
+            )
+    return found.code == "undefined-name"
 
 
 def _steps(found: Diagnostic) -> set[Step]:
@@ -305,7 +353,7 @@ def _neighbours(last: Attempt, dtypes_only: bool = False) -> Iterator[tuple[Read
                 yield changed(position, other._replace(items=now.items))
     for position in () if dtypes_only else order if found else order[:1]:
         now, options = readings[position], last.slots[position].readings
-        dtype = now.dtype or next(other.dtype for other in options if other.dtype)
+        dtype = now.dtype or next((other.dtype for other in options if other.dtype), None)
         others = [other for other in options if other.dtype in (None, dtype) and other != now]
         for other in others[:2] if now == ABSENT else others:
             if other.dtype and now.dtype and [each[:2] for each in readings].count(now[:2]) > 1:

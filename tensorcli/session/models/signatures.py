@@ -23,14 +23,24 @@ def _adding(store: Constraints | None, left: Size, kind: Kind, right: Size) -> C
     return store and store.adding(Constraint((Relation(left, kind, right),), chosen=True))
 
 
-def keeping_batch(store: Constraints, batch: Size, output: object) -> Constraints:
-    """`x.view(-1, 400)` takes many sizes of image, and is meant for those that leave the batch as it is."""
+def keeping_batch(store: Constraints, batch: Size, output: object) -> Constraints | None:
+    """`x.view(-1, 400)` takes many sizes of image, and is meant for those that leave the batch as it is, if any do."""
     for tensor in tensors_in(output)[:1]:
         rows = store.simplify(tensor.shape[0]) if tensor.rank else 1
         for atom in (atom for atoms in terms_of(rows) for atom in atoms if isinstance(atom, Applied)):
             if atom.how == "//" and symbols_in(batch) <= symbols_in(atom.left) and rows == Expr({(atom,): 1}):
-                return _adding(store, atom.left, "==", batch * atom.right) or store
+                return _adding(store, atom.left, "==", batch * atom.right)
     return store
+
+
+def collapse(store: Constraints) -> Constraint | None:
+    """An equation, such as `H//2 = H//4`, that holds only for inputs so small that both of its sides are 1."""
+    for constraint in store.stated:
+        (left, kind, right), *others = constraint.options
+        is_tie = kind == "==" and not (others or constraint.chosen) and symbols_in(left) & symbols_in(right)
+        if is_tie and store.simplify(left) == 1:
+            return constraint
+    return None
 
 
 def squared(store: Constraints, inputs: Iterable[Tensor]) -> Constraints:

@@ -20,8 +20,10 @@ class Usage:
         self.tested = False  # for its truth
         self.computed = False  # with arithmetic
         self.walked = False
+        self.is_tuple = False  # as an assertion has it
         self.length = 0  # the fewest items that its indexes and unpackings need
-        self.members: set[str] = set()  # its attributes, and the keys that are looked up in it
+        self.members: set[str] = set()  # its attributes
+        self.keys: dict[str, None] = {}  # that are looked up in it
         self.texts: list[str] = []  # that it is compared with
 
 
@@ -58,6 +60,8 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
 
     for node in nodes:
         match node:
+            case ast.Assert(ast.Call(ast.Name("isinstance"), [value, ast.Name("tuple")])):
+                of(value).walked = of(value).is_tuple = True
             case ast.Call(function, given):
                 is_method = isinstance(function, ast.Attribute) and word_of(function.value) != "self"
                 (found[f".{word_of(function)}"] if is_method else of(function)).called = True
@@ -65,11 +69,13 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
                     of(part.left if isinstance(part, ast.BinOp) else part).counts = True
                 for part in given if word_of(function) == "zip" else given[:1] if word_of(function) in _WALKS else ():
                     of(part).walked = True
-            case ast.Attribute(owner, member) | ast.Subscript(owner, ast.Constant(str(member))):
+            case ast.Attribute(owner, member):
                 of(owner).members.add(member)
+            case ast.Subscript(owner, ast.Constant(str(key))):
+                of(owner).keys[key] = None
             case ast.Subscript(owner, ast.Constant(int(position))):
                 of(owner).length = max(of(owner).length, position + 1)
-            case ast.Subscript(owner, key) if not isinstance(key, ast.Tuple):
+            case ast.Subscript(owner, index) if not isinstance(index, ast.Tuple):
                 of(owner).walked = True
             case ast.Assign([ast.Tuple(targets) | ast.List(targets)], value):
                 of(value).length = max(of(value).length, len(targets))
