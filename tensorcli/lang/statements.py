@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang import calculator
 from tensorcli.lang.assignment import assign, named
@@ -23,6 +24,9 @@ from tensorcli.values.journal import restore
 from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import give_up
+
+if TYPE_CHECKING:
+    from tensorcli.lang.declared.comments import Statement
 
 HANDLERS = Handlers(
     {
@@ -101,17 +105,30 @@ def _expression(node: ast.Expr, frame: Frame) -> None:
 
 @HANDLERS.of(ast.Assign)
 def _assign(node: ast.Assign, frame: Frame) -> None:
-    value = evaluate(node.value, frame)
+    plain = node.end_lineno not in frame.source.commented
+    value = evaluate(node.value, frame) if plain else _commented(node, frame)
     for target in node.targets:
         assign(target, value, frame, node)
+
+
+def _commented(node: Statement, frame: Frame, compute: Callable[[], object] | None = None) -> Any:
+    from tensorcli.lang.declared.comments import commented
+
+    return commented(node, frame, compute or (lambda: node.value and evaluate(node.value, frame)))
 
 
 @HANDLERS.of(ast.AnnAssign)
 def _annotated(node: ast.AnnAssign, frame: Frame) -> None:
     if frame.kind == "class" and isinstance(node.target, ast.Name):
         frame.names.setdefault("__annotations__", {})[node.target.id] = ast.unparse(node.annotation)
+    plain = node.end_lineno not in frame.source.commented
+    value = node.value and (evaluate(node.value, frame) if plain else _commented(node, frame))
+    if frame.reads_annotations:
+        from tensorcli.lang.declared.annotations import hold_variable
+
+        value = hold_variable(value, node, frame)
     if node.value is not None:
-        assign(node.target, evaluate(node.value, frame), frame)
+        assign(node.target, value, frame)
 
 
 @HANDLERS.of(ast.AugAssign)
@@ -131,6 +148,12 @@ def _augmented(node: ast.AugAssign, frame: Frame) -> None:
 
 
 def _updated(before: object, node: ast.AugAssign, frame: Frame) -> Any:
+    if node.end_lineno in frame.source.commented:
+        return _commented(node, frame, lambda: _operated(before, node, frame))
+    return _operated(before, node, frame)
+
+
+def _operated(before: object, node: ast.AugAssign, frame: Frame) -> Any:
     change, name = evaluate(node.value, frame), OPERATOR_NAMES[type(node.op)]
     at(node, frame, before, change)
     try:
@@ -201,7 +224,14 @@ def _if(node: ast.If, frame: Frame) -> Signal | None:
 
 @HANDLERS.of(ast.Return)
 def _return(node: ast.Return, frame: Frame) -> Signal:
-    return Signal("return", node.value and evaluate(node.value, frame))
+    function = frame.function
+    plain = node.end_lineno not in frame.source.commented
+    value = node.value and (evaluate(node.value, frame) if plain else _commented(node, frame))
+    if function is not None and "return" in function.declared:
+        from tensorcli.lang.declared.annotations import hold_result
+
+        value = hold_result(value, node, function, frame)
+    return Signal("return", value)
 
 
 @HANDLERS.of(ast.Global, ast.Nonlocal)

@@ -16,7 +16,9 @@ _SHAPE = re.compile(r"(?P<before>[^\[\]()]*)[\[(](?P<sizes>[\w\s,*+/.'-]+)[\])](
 _LEAD = r"((the|its|new|now|of|with|out|output|result|returns?|shape|size|dims?|torch|is|{})[\s.:=]*)*"
 _SIZE = re.compile(r"[A-Za-z_][\w.']*( \w+){0,2}|[1-9]\d*|[\w.]+( ?(\*|\+|-|//?) ?[\w.]+)+")
 _BATCH = re.compile(r"[BN]|b|bs|bsz|None|.*[Bb]atch.*")
-_AXIS = re.compile(r"[BCDHLNTW]|[bn]|bs|bsz|None|(?i:.*(batch|len|dim|size|chan|head|feat|hidden|emb|num_|n_|seq).*)")
+_AXIS = re.compile(
+    r"[BCDHLNTW]|[bn]|bs|bsz|None|(?i:.*(batch|len|dim|size|chan|head|feat|hidden|emb|num_|n_|d_|seq).*)"
+)
 
 
 def comments_of(source: Source, node: ast.AST) -> list[Span]:
@@ -52,7 +54,7 @@ class Said(tuple[str, ...]):
 
 def shape_in(comment: str, subject: str) -> Said | None:
     """The shape that a comment gives for `subject`. When in doubt, it gives none."""
-    *steps, last = _ARROW.split(comment.lstrip("# "))
+    *steps, last = _ARROW.split(re.sub(r"\(\[(.*)]\)", r"[\1]", comment.lstrip("# ")))
     found = _SHAPE.fullmatch(last.strip()) if len(last) < 200 else None
     if found is None or any(re.search(r"\b(if|or|each|per)\b", step) for step in steps):
         return None

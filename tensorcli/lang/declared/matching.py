@@ -174,7 +174,7 @@ class Match:
         problem = f"has {shape_text(sizes)} for {name}, which is {shape_text(old.sizes)}"
         longer = len(sizes) - len(old.sizes)
         if (longer > 0 and not old.stretches) or (longer < 0 and not axis.stretches):
-            self._refuse(given, declared, problem, name=name)
+            self._refuse(given, declared, problem, clash=Clash(longer, 0), name=name)  # the same at any rank
         merged: list[Size] = []
         for back, (new, known) in enumerate(zip_longest(sizes[::-1], old.sizes[::-1], fillvalue=1), 1):
             if old.stretches and equal(known, 1) is not False:
