@@ -119,7 +119,7 @@ def _table(rows: Sequence[TraceRow], width: int) -> list[Picture]:
     if width - used >= SHORTEST_SOURCE and fitting == len(columns):
         drawn = [(left.padded(used) + source).cut(width).stripped() for left, source in zip(drawn, sources)]
     lead = " " * (sum(widths[:at]) + 2)
-    below = [[]] + [[(row[head], head) for head in heads[fitting:] if row[head]] for row in cells]
+    below = [[(row[head], head) for head in heads[fitting:] if row.get(head)] for row in [{}, *cells]]
     facts = [
         ", ".join(f"{n}" if head == "bytes" and f"{n}".endswith("B") else f"{n} {head}" for n, head in each)
         for each in below

@@ -35,7 +35,8 @@ y: Float[Tensor, "m 2*m"] = mystery.y()
 
 
 def test_the_names_of_two_calls_are_not_one():
-    text = 'def f(x: Float[Tensor, "n"], w):\n    return x @ w\nf(mystery.a(), torch.zeros(3))\nf(mystery.b(), torch.zeros(4))'
+    text = 'def f(x: Float[Tensor, "n"], w):\n    return x @ w\n'
+    text += "f(mystery.a(), torch.zeros(3))\nf(mystery.b(), torch.zeros(4))"
     assert checked(text)["status"] == "ok"
 
 

@@ -169,7 +169,7 @@ def _imports(source: Source) -> dict[str, str]:
 @per_node
 def _imported(tree: ast.AST) -> dict[str, str]:
     """Each name that an import would bind, even under `if TYPE_CHECKING`."""
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
@@ -234,7 +234,7 @@ def _array_type(node: ast.expr, frame: Frame, whole: ast.expr) -> ArrayType | No
         return family[None]
     array, axes = node.slice.elts
     if isinstance(axes, ast.Constant):
-        text = axes.value
+        text: object = axes.value
     elif isinstance(axes, ast.JoinedStr) and not isinstance(whole, ast.Constant):
         text = evaluate(axes, frame)
     else:

@@ -107,6 +107,10 @@ def screen_gap(found: Diagnostic) -> bool:
     return True
 
 
+def _target(node: Statement) -> ast.expr | None:
+    return node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+
+
 def _offer(span: Span) -> str:
     operands = current().operands[isinstance(span.node, ast.Call) and isinstance(span.node.func, ast.Name) :]
     assigned = next((value.assigned for value in operands if isinstance(value, Unknown) and value.assigned), None)
@@ -114,7 +118,7 @@ def _offer(span: Span) -> str:
     if assigned is None:
         statements = (node for node in ast.walk(span.source.tree) if isinstance(node, Statement))
         around = next((node for node in statements if node.value is span.node), None)
-        assigned = around and span.of(around.targets[0] if isinstance(around, ast.Assign) else around)
+        assigned = None if around is None else span.of(_target(around) or around)
     subject = assigned.text if assigned and isinstance(assigned.node, ast.expr) else "the result"
     if known is not None:
         example = repr(known) if known.rank else f"{known.dtype}[()]"
@@ -156,13 +160,13 @@ def commented(node: Statement, frame: Frame, compute: Callable[[], Any]) -> Any:
         return result
     finally:
         waiting.pop()
-        for found in held:
-            current().emit(found)
+        for gap in held:
+            current().emit(gap)
 
 
 def _held(value: Any, types: Sequence[Declared], node: Statement, where: Span, frame: Frame) -> Any:
-    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
-    place = node.value and frame.place(node.value)
+    target = _target(node)
+    place = frame.place(node.value or node)
     names = names_of(frame).for_line(frame, where)
     at(node.value or node, frame, value)
 
@@ -189,7 +193,7 @@ def _held(value: Any, types: Sequence[Declared], node: Statement, where: Span, f
 
 
 def _compare(shape: Shape, comments: Sequence[Span], node: Statement) -> None:
-    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    target = _target(node)
     if not comments or not isinstance(target, ast.Name | ast.Attribute | None):
         return
     subject = ast.unparse(target) if target else "the result"

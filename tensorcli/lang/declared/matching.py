@@ -86,7 +86,7 @@ class Match:
         return self.names[name].sizes[0] if name in self.names else None
 
     def _size(self, axis: Axis) -> Size | None:
-        return axis.formula and size_of(axis.formula, self._named, self._variable)
+        return None if axis.formula is None else size_of(axis.formula, self._named, self._variable)
 
     def may_hold(self, value: Tensor, declared: Declared) -> bool:
         """Whether nothing speaks against it. This binds and assumes nothing."""
