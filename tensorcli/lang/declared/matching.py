@@ -106,6 +106,8 @@ class Match:
     def held(self, value: object, declared: Declared) -> object:
         """`value`, or the tensor that takes its place if it is unknown."""
         value = resolved(value)
+        if isinstance(value, OpenTensor):
+            self._bind_star(value, declared)
         stars = {name: bound.cases for name, bound in self.names.items() if bound.cases is not None}
         if isinstance(value, OpenTensor) or (isinstance(value, Tensor) and stars and declared.rank is None):
             self._check_each_case(value, declared, stars)
@@ -116,6 +118,15 @@ class Match:
         if not isinstance(value, Unknown) or value.kind is not None or value.node is not None:
             return value
         return value if isinstance(value, Cases) and declared.rank is None else self._supplied(value, declared)
+
+    def _bind_star(self, value: OpenTensor, declared: Declared) -> None:
+        for at, axis in enumerate(declared.axes):
+            if axis.many and axis.name and not axis.stretches:
+                fitting = {key: _paired(tensor.shape, declared.axes) for key, tensor in value.cases.items()}
+                cases = Cases(
+                    value.gap, value.choice, {key: pairs[at][1] if pairs else () for key, pairs in fitting.items()}
+                )
+                self.names.setdefault(f"*{axis.name}", Bound((), self.where, cases=cases))
 
     def _check(self, value: Tensor, declared: Declared) -> None:
         given = Operand(self.subject, value.shape, value.dtype, self.place, value.step)

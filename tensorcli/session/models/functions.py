@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.calling import call
 from tensorcli.lang.declared.annotations import hold_fields
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.arguments import annotations
 from tensorcli.shapes import Expr, symbols_in
 from tensorcli.shapes.algebra import local_symbol
 from tensorcli.shapes.constraints import Constraints
@@ -29,13 +29,16 @@ def declared_inputs(function: Function, given: Mapping[str, object]) -> dict[str
 
 def call_as_declared(function: Function, inputs: dict[str, object]) -> object:
     """Fills `inputs`. Any other argument has its default, or is a symbol if it is an int, or else is not known."""
+    written = function.definition.args
+    parameters = written.posonlyargs + written.args + written.kwonlyargs
+    texts = {each.arg: ast.unparse(each.annotation) if each.annotation else "" for each in parameters}
     others = {
         name: local_symbol(name) if text == "int" else Unknown(f"the argument {name} is not known", _PLAIN.get(text))
-        for name, text in annotations(function).items()
+        for name, text in texts.items()
         if name not in function.defaults
     }
     inputs |= declared_inputs(function, others)
-    by_position = [each.arg for each in function.definition.args.posonlyargs if each.arg in inputs]
+    by_position = [each.arg for each in written.posonlyargs if each.arg in inputs]
     named = {name: value for name, value in inputs.items() if name not in by_position}
     return call(function, *map(inputs.get, by_position), **named)
 
