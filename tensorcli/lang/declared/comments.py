@@ -15,6 +15,7 @@ from tensorcli.lang.frames import Frame, runtime
 from tensorcli.shapes import Shape, equal, shape_text, size_text
 from tensorcli.source import Source, Span
 from tensorcli.source.comments import DECLARING, comments_of, shape_in
+from tensorcli.source.memo import per_node
 from tensorcli.values import Tensor, Unknown, current, dtypes
 from tensorcli.values.calls import with_items
 from tensorcli.values.unknown import resolved
@@ -102,8 +103,8 @@ def screen_gap(found: Diagnostic) -> bool:
         if span.source is statement.source and statement.offsets[0] <= span.offsets[0] < statement.offsets[1]:
             held.append(found)
             return False
-    if isinstance(span.node, ast.expr):
-        found.hints.append(_offer(span))
+    if isinstance(span.node, ast.expr) and (offer := _offer(span)):
+        found.hints.append(offer)
     return True
 
 
@@ -111,13 +112,21 @@ def _target(node: Statement) -> ast.expr | None:
     return node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
 
 
-def _offer(span: Span) -> str:
+@per_node
+def _statements(tree: ast.AST) -> dict[ast.AST, Statement]:
+    """For each part of a value, the statement that assigns or returns it."""
+    statements = (node for node in ast.walk(tree) if isinstance(node, Statement))
+    return {part: node for node in statements if node.value for part in ast.walk(node.value)}
+
+
+def _offer(span: Span) -> str | None:
     operands = current().operands[isinstance(span.node, ast.Call) and isinstance(span.node.func, ast.Name) :]
     assigned = next((value.assigned for value in operands if isinstance(value, Unknown) and value.assigned), None)
     known = next((value for value in operands if isinstance(value, Tensor) and assigned is None), None)
     if assigned is None:
-        statements = (node for node in ast.walk(span.source.tree) if isinstance(node, Statement))
-        around = next((node for node in statements if node.value is span.node), None)
+        around = _statements(span.source.tree).get(span.node)
+        if around is None and not span.source.python:
+            return None
         assigned = None if around is None else span.of(_target(around) or around)
     subject = assigned.text if assigned and isinstance(assigned.node, ast.expr) else "the result"
     if known is not None:
