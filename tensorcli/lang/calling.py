@@ -120,7 +120,7 @@ def _is_about(error: Exception, arguments: list[object]) -> bool:
             item for group in arguments if type(group) in (list, tuple) for item in cast("list[object]", group)[:64]
         )
         kinds = {name for value in (*given, *items) for name in (type(value).__name__, type_name(value))}
-        return bool(set(re.findall(r"\w+", str(error))) & {*kinds, "argument", "arguments"})
+        return bool(set(re.findall(r"\w+", str(error))) & {*kinds, "argument", "arguments", "unhashable"})
     return isinstance(error, ValueError | ArithmeticError | IndexError) and "to unpack" not in str(error)
 
 

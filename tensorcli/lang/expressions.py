@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang import calculator
-from tensorcli.lang.attributes import get_attribute, spoil_receiver
+from tensorcli.lang.attributes import TensorClass, get_attribute, spoil_receiver
 from tensorcli.lang.branches import either
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.conditions import stated
@@ -226,6 +226,8 @@ def _compare(node: ast.Compare, frame: Frame) -> object:
 
 def _compared(how: ast.cmpop, left: object, right: object, frame: Frame) -> Any:
     if isinstance(how, ast.Is | ast.IsNot):
+        if TensorClass in (type(left), type(right)):  # it stands for the library's own class
+            return binary("eq" if isinstance(how, ast.Is) else "ne", left, right)
         return identical(left, right) if isinstance(how, ast.Is) else negate(identical(left, right))
     if isinstance(how, ast.In | ast.NotIn):
         return contains(right, left) if isinstance(how, ast.In) else negate(contains(right, left))

@@ -237,7 +237,8 @@ class Session:
         context.calculator, context.source = not source.python, source
         if source.path is not None:
             context.folder = os.path.dirname(source.path) or "."
-            self._frame.store("__file__", os.path.abspath(source.path))
+            if source.cell is None:  # a notebook has none
+                self._frame.store("__file__", os.path.abspath(source.path))
         if context.folder not in runtime.search_path:
             runtime.search_path.append(context.folder)
         runtime.argv = runtime.argv or [source.name, *self.argv]

@@ -89,7 +89,7 @@ def _is_lost(found: Symbol) -> bool:
     context = current()
     if found.name or found.fixed or context.muted or context.interceptor or found in context.state(Disk).sizes:
         return False
-    return (found.low, found.high) == (0, inf)
+    return found.low == 0
 
 
 def _report_unproved(left: Size, right: Size) -> None:

@@ -132,13 +132,13 @@ def candidates(x: Tensor) -> Array | None:
 
 
 def spread(x: Tensor) -> Draws | None:
-    """What a shuffle leaves known of integers: their range, if every number in it occurs."""
+    """What a shuffle leaves known of integers: their range, which is taken as even only if it has no gaps."""
     wanted = x.draws is None and current().shapes_only and dtypes.is_integer(x.dtype) and _is_line(x.shape)
     values = values_of(x) if wanted else None
     if values is None or not values.size:
         return x.draws
     low, high = int(values.min()), int(values.max())
-    return Draws(low, high, values.size) if len(np.unique(values)) == high - low + 1 else None
+    return Draws(low, high, values.size if len(np.unique(values)) == high - low + 1 else 1)
 
 
 def _computed(part: Recipe | Given) -> Array | None:

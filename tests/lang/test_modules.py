@@ -18,6 +18,15 @@ PROJECTS = {
         "zoo/io/__init__.py": "from zoo.nets.util import valid\nfrom ..io.consts import *",
         "zoo/io/consts.py": "WIDTH = 8",
     },
+    "a module that is loaded again": {
+        "main.py": "import importlib, cfg\ncfg.W = 9\nimportlib.reload(cfg)\nprint(cfg.W, cfg.Net.__module__)",
+        "cfg.py": "W = 3\nclass Net: pass",
+    },
+    "a relative name given to importlib": {
+        "main.py": "from pkg import R\nprint(R)",
+        "pkg/__init__.py": "import importlib\nR = {}\nimportlib.import_module('.a', __name__)",
+        "pkg/a.py": "from pkg import R\nR['a'] = 1",
+    },
     "a function that hides its module": {
         "main.py": "from pkg.resnet import WIDTH\nimport pkg\nprint(WIDTH, pkg.resnet())",
         "pkg/__init__.py": "from .resnet import resnet",

@@ -32,6 +32,7 @@ from tensorcli.values import (
     require_equal,
     unsupported,
 )
+from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.trials import in_each_case
 
 
@@ -109,7 +110,7 @@ def _longest(lengths: list[Size]) -> Size:
     distinct = list(dict.fromkeys(lengths))
     if len(distinct) > 3 and not all(isinstance(length, int) for length in distinct):
         lows, highs = zip(*map(bounds, distinct))
-        return symbol(None, max(lows), max(highs))
+        return lost_count(max(lows), max(highs))
     return reduce(larger, distinct)
 
 
