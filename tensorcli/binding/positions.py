@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from tensorcli.binding.convert import described, sizes_in, to_size, to_tensor
-from tensorcli.ops.indexing import Part
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.ranges import Bound
 from tensorcli.shapes import Expr, Size, Step, bounds, made, symbol
@@ -22,6 +21,9 @@ from tensorcli.values import (
     operand,
     unsupported,
 )
+
+if TYPE_CHECKING:
+    from tensorcli.ops.indexing import Part
 
 
 def running_policy() -> Any:
