@@ -149,7 +149,8 @@ def _with_figure(title: str, parameters: Callable[[], Size], call: Callable[[], 
     """A layer that holds others is drawn as their rows of the trace, not as its last op."""
     context = current()
     given = next((operand(value, "input") for value in context.operands if isinstance(value, Tensor)), None)
-    context.trace = rows = []
+    rows: list[TraceRow] = []
+    context.trace = rows
     try:
         result = _with_row(title, parameters, call)
     finally:
