@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import cycle
+
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes as AxesFigure
 from tensorcli.diagnostics.figures import Copies
 from tensorcli.ops.axes import axes_of, axis_of, counted
 from tensorcli.ops.indexing import get_item
-from tensorcli.ops.layout import copied, regrouped
+from tensorcli.ops.layout import copied, numbers, regrouped
 from tensorcli.ops.reshape import no_negative, with_rank
 from tensorcli.ops.transpose import require_rank, swapaxes
 from tensorcli.ops.types import Axes
@@ -129,6 +131,16 @@ def roll(x: Tensor, shift: Shape, axis: Axes | None = None) -> Tensor:
         refuse_shifts(x, len(shift), len(axes))
     if not all_known(shift):
         return absent(x.shape, x.dtype, "symbolic")
+
+    def figure() -> Copies:
+        moves = [0] * x.rank
+        for at, by in zip(cycle(axes or ()), numbers(shift) * len(axes or ()) if len(shift) == 1 else numbers(shift)):
+            moves[at] += by
+        notes = [f"by {by}" * bool(by) for by in moves]
+        return Copies(operand(x), x.shape, notes, lambda at, old: np.roll(old, moves[at]), "the ends wrap round")
+
+    if axes:
+        show(figure, x)
     return copied(x) if axes == () else build(x.shape, x.dtype, lambda a: np.roll(a, shift, axes), x, moves=True)
 
 

@@ -20,6 +20,7 @@ from tensorcli.ops.reductions import lone_axis
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.shapes import larger
 from tensorcli.values import Array, DType, Tensor, absent, build, fail, np, operand, show, unsupported
+from tensorcli.values.operands import called_name
 from tensorcli.values.traits import traits
 
 
@@ -68,6 +69,8 @@ def accumulate(
         running = running[..., ::-1] if reverse else running
         return np.asarray(running if flat else running.swapaxes(along, -1) if x.rank else running.reshape(()))
 
+    axes = [] if flat else [along][: x.rank]
+    show(lambda: Reduction(operand(x), shape, axes, called_name("running"), "are taken in turn"), x)
     return build(shape, dtype, kernel, x, on_symbols=ufunc in ("add", "multiply"))
 
 

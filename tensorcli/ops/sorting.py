@@ -17,7 +17,7 @@ from tensorcli.ops.accepts import (
     working,
 )
 from tensorcli.ops.counting import need_ids
-from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, reduced_shape
+from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, shown_shape
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, size_text
 from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, requires
@@ -74,7 +74,7 @@ def kth(x: Tensor, k: Size, axis: int, keepdims: bool, op: str) -> list[Tensor]:
     need_elements(x, [along] * bool(x.rank), op)
     need_at_least(k, 1, "k")
     need_enough(x, along, k)
-    return _picked(x, along, False, slice(k - 1, k), reduced_shape(x.shape, [along], keepdims), "int64")
+    return _picked(x, along, False, slice(k - 1, k), shown_shape(x, [along][: x.rank], keepdims), "int64")
 
 
 def quantile(
@@ -84,7 +84,7 @@ def quantile(
     axes = reduced_axes(x, axis, False)
     if q.data is not None and not ((q.data >= 0) & (q.data <= whole)).all():
         fail("value", f"q must be from 0 to {whole}", operand(q, "q"), raises="ValueError", at_run=True)
-    shape: Any = q.shape + reduced_shape(x.shape, axes, keepdims)
+    shape: Any = q.shape + shown_shape(x, axes, keepdims)
 
     def kernel(a: Array, at: Array) -> Any:
         rows = gathered(working(a, dtype), axes)

@@ -60,6 +60,7 @@ SCREENS = {
         x.max()
         tf.reduce_mean(tf.zeros([4, 28, 28, 3]), [1, 2])
         softmax(x, axis=1)
+        x.cumsum(0)
         zeros([B, T, 8]).std(1)
     """,
     "copies": """
@@ -156,6 +157,8 @@ def test_a_picture_fits_a_narrow_plain_terminal(name):
         "np.take_along_axis(x, array([[2, 0, 1, 1]]), 0)",
         "np.pad(x, [(1, 0), (2, 2)], 'symmetric')",
         "F.pad(torch.tensor(x), (-1, 2))",
+        "np.roll(x, [1, -1], [0, 1])",
+        "torch.tensor(x).masked_select(torch.tensor(x) > 7)",
         "np.repeat(x, [2, 0, 1], 0)",
         "einops.rearrange(x, 'h (a b) -> (b h) a', a=2)",
     ],
