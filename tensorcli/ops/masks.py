@@ -55,7 +55,9 @@ def masked_select(x: Tensor, mask: Tensor) -> Tensor:
     """
     require_mask(mask)
     shape = broadcast(x, mask, roles=("the tensor", "the mask"))
-    return get_item(x if x.shape == shape else stretched(x, shape), [mask if mask.shape == shape else stretched(mask, shape)])
+    return get_item(
+        x if x.shape == shape else stretched(x, shape), [mask if mask.shape == shape else stretched(mask, shape)]
+    )
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
