@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
@@ -25,11 +25,16 @@ from tensorcli.values.history import History
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Reporting, give_up
 
+EFFORT_PAST_A_GAP = 1000
 TYPICAL_SIZE = 64
 SMALL_SIZES = (2, 4, 3, 8, 16, 32, 64)
 
 
 class OverBudget(Interruption):
+    pass
+
+
+class _Blinded(Interruption):
     pass
 
 
@@ -76,13 +81,12 @@ def _continued(history: History) -> History:
 
 
 @contextmanager
-def budget(effort: int) -> Iterator[None]:
+def _polling(check: Callable[[], None]) -> Iterator[None]:
     context = current()
-    outer, end = context.poll, context.effort + effort
+    outer = context.poll
 
     def poll() -> None:
-        if context.effort > end:
-            raise OverBudget
+        check()
         outer()
 
     context.poll = poll
@@ -92,22 +96,51 @@ def budget(effort: int) -> Iterator[None]:
         context.poll = outer
 
 
+def budget(effort: int) -> AbstractContextManager[None]:
+    end = current().effort + effort
+
+    def check() -> None:
+        if current().effort > end:
+            raise OverBudget
+
+    return _polling(check)
+
+
+def _first_gap() -> Diagnostic | None:
+    return next((e for e in current().events if isinstance(e, Diagnostic) and e.severity == "unsupported"), None)
+
+
+class _Patience:
+    """Ends an attempt soon after a gap. Not at once, since a loop may still take the gap back."""
+
+    def __init__(self) -> None:
+        self.clear_until = current().effort
+
+    def check(self) -> None:
+        if _first_gap() is None:
+            self.clear_until = current().effort
+        elif current().effort > self.clear_until + EFFORT_PAST_A_GAP:
+            raise _Blinded
+
+
 def attempt(action: Callable[[], object]) -> Outcome:
     """Call this within `without_trace`."""
     context = current()
     operations, steps, value, failure = context.operations, context.steps, None, None
     try:
-        value = action()
+        with _polling(_Patience().check):
+            value = action()
+    except _Blinded:
+        pass
     except Failure as failed:
         failure = assuming.show_conflict(failed.diagnostic)
     except NotFollowed as stopped:
         give_up(stopped)
     except (LimitPassed, RecursionError, SourceError, Exited) as stopped:
         give_up(NotFollowed(str(stopped) if isinstance(stopped, LimitPassed) else "its code does not run to an end"))
-    gaps = (event for event in context.events if isinstance(event, Diagnostic) and event.severity == "unsupported")
     operations, steps = context.operations - operations, context.steps - steps
     store = context.constraints or Constraints()
-    return Outcome(value, failure, next(gaps, None), operations, steps, runtime().called, store, context.history)
+    return Outcome(value, failure, _first_gap(), operations, steps, runtime().called, store, context.history)
 
 
 class Choices:
