@@ -360,4 +360,6 @@ def identical(left: Any, right: Any) -> Any:
             return False if other is None and typed else side.derived(side.kind and bool)
     if isinstance(left, Traced) or isinstance(right, Traced):
         return scalar_kind(left) is scalar_kind(right) and left == right
+    if isinstance(left, str) and isinstance(right, str) and left.isidentifier():
+        return left == right  # Python interns such texts
     return left is right

@@ -25,7 +25,7 @@ class Guess(NamedTuple):
 
 DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
 
-LENGTHS = (2, 4, 3, 5)  # of a list
+LENGTHS = (2, 4, 3, 5, 6)  # of a list
 
 # The first of these patterns that a name has decides.
 _FLAG = re.compile(
@@ -73,7 +73,7 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
         return scalars
     if usage.called or usage.keys or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
         return [STAND_IN, *scalars[:1]] if not usage.computed else [*scalars, STAND_IN]
-    if usage.walked or usage.length or declared & {"list", "tuple", "sequence"}:
+    if usage.walked or usage.length or declared & {"list", "tuple", "sequence", "iterable"}:
         lengths = [max(usage.length, length) for length in LENGTHS]
         lists = [
             Guess("counts" if numbers or "layers" in word else "sizes", length, usage.is_tuple) for length in lengths
@@ -97,10 +97,13 @@ class Arguments:
         guesses = self.offered[name]
         return guesses[min(self.picks.get(name, 0), len(guesses) - 1)]
 
+    def has_symbol(self, word: str) -> bool:
+        return any(word.partition("[")[0] in name.split(".") for name in self.offered)
+
     def for_call(self, function: Function, skipped: int) -> dict[str, object]:
         """By keyword, for the parameters after the first `skipped`. One whose default is None may be given too."""
-        given = {}
-        for name, annotation in list(annotations(function).items())[skipped:]:
+        given: dict[str, object] = {}
+        for name, annotation in list(annotations_of(function).items())[skipped:]:
             if name == "pretrained" and function.defaults.get(name):
                 given[name] = False if function.defaults[name] is True else None  # weights change no shape
             elif function.defaults.get(name) is None:
@@ -143,7 +146,7 @@ class Arguments:
         return shown
 
 
-def annotations(function: Function) -> dict[str, str]:
+def annotations_of(function: Function) -> dict[str, str]:
     """The text of each parameter's annotation, which is empty if it has none."""
     written = function.definition.args
     parameters = written.posonlyargs + written.args + written.kwonlyargs

@@ -152,7 +152,7 @@ class Choices:
     def __init__(self, flipped: Mapping[str, int], is_argument: Callable[[str], bool]) -> None:
         self.flipped, self.is_argument = flipped, is_argument
         self.made: dict[str, None] = {}
-        self.settled = False
+        self.settled = self.left_open = False
 
     def choose(self, condition: object) -> bool | None:
         if not isinstance(condition, Undecided):
@@ -160,6 +160,7 @@ class Choices:
         context, yes = current(), relation_of(condition)
         no = _opposite(yes)
         if not all(found.name and self.is_argument(found.name) for found in yes.symbols):
+            self.left_open = True
             return None
         if context.span is None or context.span.node in guards(context.span.source.tree) or context.interceptor:
             return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.arguments import annotations, guesses_for
+from tensorcli.session.models.arguments import annotations_of, guesses_for
 from tensorcli.session.models.usage import Usage, usages
 from tensorcli.shapes import Size, Step, symbol
 from tensorcli.values import DType, Tensor, absent, current
@@ -51,8 +51,8 @@ def slots_of(entry: object, rank: int, skipped: Sequence[str]) -> list[Slot]:
     if not isinstance(entry, Function) or not entry.parameters[1:]:
         takes_input = not isinstance(entry, Function) or entry.definition.args.vararg
         return [Slot("input", _readings("input", "", Usage(), ranks))] if takes_input else []
-    slots = []
-    for name, annotation in list(annotations(entry).items())[1:]:
+    slots: list[Slot] = []
+    for name, annotation in list(annotations_of(entry).items())[1:]:
         if name in entry.declared:
             slots.append(Slot(name, [ABSENT, DECLARED] if name in entry.defaults and slots else [DECLARED]))
         elif name not in skipped and entry.defaults.get(name) is None:
@@ -74,7 +74,7 @@ def _readings(name: str, annotation: str, usage: Usage, ranks: list[int]) -> lis
     listed = re.match(r"(typing\.)?(list|tuple|sequence)", annotation.lower())
     if listed or usage.walked or usage.length:
         lists = [
-            tensor._replace(items=count) for count in (usage.length or 2, 4, 5) for tensor in tensors[: len(RANKS)]
+            tensor._replace(items=count) for count in (usage.length or 2, 4, 5, 6) for tensor in tensors[: len(RANKS)]
         ]
         return [*tensors, *lists] if usage.members - {"append"} and not listed else [*lists, *tensors]
     if "Tensor" in annotation or usage.members:

@@ -15,6 +15,7 @@ from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
+from tensorcli.lang.joining import REASON as JOINED
 from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
 from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.functions import declared_inputs
@@ -28,6 +29,7 @@ from tensorcli.values.assuming import Preferences
 
 MAX_CALLS = 48  # of one built model
 MAX_BUILDS = 24
+DECIDING = "if"  # among the picks: conditions on the sizes of inputs are decided too
 EVALUATING = "eval()"  # among the picks: a PyTorch model is not in training mode
 
 # The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
@@ -105,7 +107,7 @@ class Attempt(NamedTuple):
     def fault(self) -> tuple[object, ...] | None:
         """What tells one failure from another."""
         found = self.outcome.failure
-        return found and (found.span, found.code, str(found.clash))
+        return None if found is None else (found.span, found.code, str(found.clash))
 
 
 class Search:
@@ -162,6 +164,8 @@ class Search:
                     yield {**picks, name: pick}
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
+        if last.passed and last.choices.left_open:
+            yield {**picks, DECIDING: 1}
         if not last.passed and last.inputs is not None and last.reads_mode:
             yield {**picks, EVALUATING: not picks.get(EVALUATING)}
         for choice in () if last.passed else reversed(last.choices.made):
@@ -171,7 +175,7 @@ class Search:
         """Builds the model once. A failure that is `known` already needs no other inputs."""
         context = current()
         arguments = Arguments(plan.picks, 1 if plan.degenerate else 2)
-        choices = Choices(plan.picks, lambda word: any(word.split("[")[0] in n.split(".") for n in arguments.offered))
+        choices = Choices(plan.picks, lambda word: DECIDING in plan.picks or arguments.has_symbol(word))
         with without_trace():
             preferences = context.state(Preferences)
             preferences.stretching, preferences.choose, preferences.settle = (
@@ -243,7 +247,7 @@ class Search:
             first = [slot.name for slot in built.slots[:1] if slot.name in by_position[:1]]
             others = {name: value for name, value in inputs.given.items() if name not in first}
             output = call(model, *(inputs.given[name] for name in first), **others)
-            if unknown := first_unknown(output):
+            if (unknown := first_unknown(output)) and unknown.gap.reason != JOINED:  # each arm has been checked
                 Unknown(unknown.gap.reason).report()
             return output
 
@@ -259,7 +263,11 @@ class Search:
         found, arguments = failed.outcome.failure, failed.arguments
         if found is None or not self.exhausted or not _is_about_sizes(failed) or arguments.passed_through:
             return False
-        if failed.choices.settled or any(other.passed for other in self.tried if not other.plan.degenerate):
+        if (
+            failed.choices.settled
+            or DECIDING in failed.plan.picks
+            or any(other.passed for other in self.tried if not other.plan.degenerate)
+        ):
             return False
         for name in arguments.offered:
             if arguments.taken(name).kind in ("number", "sizes", "counts"):
