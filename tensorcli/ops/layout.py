@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
+from tensorcli.diagnostics.figures import Memory
 from tensorcli.shapes import Expr, Shape, Size, Symbol, all_known, equal, less, substitute, symbols_in, total
 from tensorcli.shapes.algebra import exact_quotient
-from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, touch, unsupported, view
+from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, show, touch, unsupported, view
 from tensorcli.values.building import Kernel
 from tensorcli.values.recipes import remember
 from tensorcli.values.tensor import Storage, draws_in_part
@@ -262,7 +263,9 @@ def as_strided(x: Tensor, shape: Shape, strides: Shape, offset: int | None = Non
         flat = np.ascontiguousarray(a).reshape(-1)[start:]
         return np.ndarray(numbers(shape), a.dtype, flat.data, 0, [step * a.itemsize for step in numbers(strides)])
 
-    return view(x, shape, kernel, strides)
+    result = view(x, shape, kernel, strides)
+    show(lambda: Memory("result", result, {operand(x).name: x}), x)
+    return result
 
 
 def copied(x: Tensor) -> Tensor:

@@ -38,6 +38,7 @@ from tensorcli.values import (
     unsupported,
     write,
 )
+from tensorcli.values.require import unpictured
 from tensorcli.values.traits import traits
 
 _PROBLEMS = {"cholesky": "is not positive definite", "inv": "is singular", "solve": "is singular"}
@@ -198,7 +199,7 @@ def cholesky_solve(factor: Tensor, b: Tensor, upper: bool = False) -> Tensor:
     """The factor is [..., n, n], and the right side and the result are [..., n, k]."""
     lower = adjoint(triangle_of(factor, True)) if upper else triangle_of(factor, False)
     dtype = same_dtype("cholesky_solve", factor, b)
-    return solve(adjoint(lower), solve(lower, b, False, dtype), False, dtype)
+    return unpictured(solve(adjoint(lower), solve(lower, b, False, dtype), False, dtype))
 
 
 def svd(x: Tensor, full: bool, vectors: bool = True) -> list[Tensor]:

@@ -7,7 +7,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.counting import places_for
 from tensorcli.ops.expand import stretched
-from tensorcli.ops.indexing import get_item, true_count
+from tensorcli.ops.indexing import get_item, select, true_count
 from tensorcli.ops.layout import numbers
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.slices import stray_index
@@ -15,6 +15,7 @@ from tensorcli.ops.split import unbind
 from tensorcli.shapes import Size, size_text, symbol
 from tensorcli.values import Array, DType, Tensor, build, dtypes, fail, np, operand, unsupported
 from tensorcli.values.recipes import values_of
+from tensorcli.values.require import is_displayed
 
 
 def require_mask(mask: Tensor) -> None:
@@ -64,6 +65,8 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
     """`value` where the mask is True and `x` elsewhere, after the two are broadcast together."""
     require_mask(mask)
     shape = broadcast(x, mask, roles=("the tensor", "the mask"))
+    if is_displayed() and mask.has_data and mask.rank and not value.rank and x.shape[-mask.rank :] == mask.shape:
+        select(x, [..., mask]).show(x, [..., mask], value)
     return build(shape, x.dtype, lambda a, m, v: np.where(m, dtypes.stored(v, x.dtype), a), x, mask, value)
 
 

@@ -12,6 +12,7 @@ from tensorcli.values.context import current
 from tensorcli.values.data_sizes import doubt_equality
 from tensorcli.values.errors import unsupported
 from tensorcli.values.operands import span_of
+from tensorcli.values.tensor import Tensor
 
 
 def require_equal(left: Size, right: Size) -> Size | None:
@@ -63,6 +64,12 @@ def show(figure: Callable[[], Figure], of: object = None) -> None:
     """
     if is_displayed():
         current().figure = figure() if of is None or span_of(of) else None
+
+
+def unpictured(result: Tensor) -> Tensor:
+    """For an op whose last step that has a picture is not what the op does."""
+    current().figure = None
+    return result
 
 
 def warn(

@@ -51,6 +51,7 @@ SCREENS = {
         tf.gather_nd([[1, 2], [3, 4]], [[0, 1], [1, 0]])
         F.embedding(at[1], t.t() * 1.0)
         t.scatter_add(1, at, at)
+        t.masked_fill(t % 5 == 0, -1)
         tf.scatter_nd([[1], [3]], [9, 8], [5])
     """,
     "reductions": """
@@ -62,6 +63,7 @@ SCREENS = {
         softmax(x, axis=1)
         x.cumsum(0)
         zeros([B, T, 8]).std(1)
+        keras.layers.GlobalMaxPooling2D()(keras.Input([7, 7, 64]))
     """,
     "copies": """
         x = arange(6).reshape(2, 3)
@@ -70,6 +72,7 @@ SCREENS = {
         repeat(x, 2)
         np.pad(x, 1)
         F.pad(torch.zeros(1, 2, 28), (2, 3), mode="reflect")
+        keras.layers.ZeroPadding2D((1, 2))(keras.Input([7, 7, 3]))
         tile(zeros([B, 3]), [2, 1, K])
     """,
     "windows": """
@@ -95,6 +98,7 @@ SCREENS = {
         z.strides
         :memory t[:, 1].expand(2, 2)
         t.t().view(6)
+        t.as_strided((2, 3), (1, 1))
         big = arange(10000).reshape(100, 100)[5:, ::2]
         :memory big
         :memory torch.empty(B, T, 4).transpose(0, 1)
@@ -173,7 +177,10 @@ def test_the_letters_go_where_the_values_go(program):
     assert [0 if cell == "□" else before.index(cell) + 1 for cell in after] == value.data.reshape(-1).tolist()
 
 
-@pytest.mark.parametrize("program", ["np.rot90(eye(2))", "unbind(eye(2))", "np.take(eye(2), [3])"])
+@pytest.mark.parametrize(
+    "program",
+    ["np.rot90(eye(2))", "unbind(eye(2))", "np.take(eye(2), [3])", "torch.eye(2).cholesky_solve(torch.eye(2))"],
+)
 def test_a_step_inside_an_op_is_not_drawn_as_the_op(program):
     assert "axis" not in shown(program)
 

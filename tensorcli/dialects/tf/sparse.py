@@ -36,6 +36,7 @@ from tensorcli.values import (
     view,
 )
 from tensorcli.values.fetched import SparseRecord
+from tensorcli.values.require import unpictured
 
 
 class KeywordRequired(Object):
@@ -215,7 +216,7 @@ def segments(data: Tensor, indices: Tensor, segment_ids: Tensor, num_segments: S
     need_rank(data, "a segment reduction", 1)
     if not dtypes.is_float(data.dtype):
         unsupported("a sparse segment reduction is supported for floats")
-    return sorted_segments(resolve("tensorflow.gather")(data, indices), segment_ids, how, num_segments)
+    return unpictured(sorted_segments(resolve("tensorflow.gather")(data, indices), segment_ids, how, num_segments))
 
 
 def reduce(x: SparseTensor, axis: Axes | None, keepdims: bool, ufunc: str, sparse: bool = False) -> object:

@@ -29,7 +29,7 @@ def draw_layers(figure: Layers, width: int) -> Picture:
         steps.append((name_ink(figure.operand, tone(0)), [figure.operand.shape], None))
     for row in inner:
         name = dim("╰ " if row is inner[-1] else "├ ") + ink(row.op, "" if row.parameters is None else "strong")
-        steps.append((name.cut(26), [shape for _, shape in row.outputs[:2]] or [None], row.parameters))
+        steps.append((name.cut(max(width - 44, 20)), [shape for _, shape in row.outputs[:2]] or [None], row.parameters))
     most = max(_per_sample(shapes[0]) for _, shapes, _ in steps)
     rows: list[Sequence[Text]] = [["", dim("shape"), dim("parameters"), dim("elements a sample" * bool(most))]]
     for at in ends(len(steps), MAX_LAYERS):

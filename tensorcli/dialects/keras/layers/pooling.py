@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Member
+from tensorcli.diagnostics.figures import Reduction
 from tensorcli.dialects.keras.activations import like
 from tensorcli.dialects.keras.arguments import choice, method, sizes_per_axis
 from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.shapes import Shape, made
-from tensorcli.values import Tensor
+from tensorcli.values import Tensor, operand, show
 
 
 class Pooling(Spatial):
@@ -46,6 +47,8 @@ class GlobalPooling(Spatial):
 
     def call(self, inputs: Tensor) -> Tensor:
         kept = (made(1, "kept"),) * self._rank if self.keepdims else ()
+        axes = [axis for axis in range(1, inputs.rank) if axis != self._channel_axis % inputs.rank]
+        show(lambda: Reduction(operand(inputs, "input"), self._shape(inputs, kept), axes, "pool"))
         return like(inputs, self._shape(inputs, kept))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
+from tensorcli.diagnostics.figures import Copies
 from tensorcli.diagnostics.figures import Reshape as ReshapeFigure
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.activations import like
@@ -18,7 +19,7 @@ from tensorcli.dialects.keras.layers.windows import Spatial, ranked
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, less, made, product, shape_text, size_text, symbol
-from tensorcli.values import Tensor, Unknown, build, fail, operand, require_equal, requires, unsupported
+from tensorcli.values import Tensor, Unknown, build, fail, operand, require_equal, requires, show, unsupported
 
 
 def _regrouped(x: Tensor, shape: Shape) -> Tensor:
@@ -150,6 +151,13 @@ class ZeroPadding(Spatial):
 
     def call(self, inputs: Tensor) -> Tensor:
         spatial = tuple(size + margin for size, margin in zip(self._spatial(inputs), self._margins))
+
+        def figure() -> Copies:
+            shape = self._shape(inputs, spatial)
+            notes = [f"+ {size_text(new - old)}" * (new != old) for old, new in zip(inputs.shape, shape)]
+            return Copies(operand(inputs, "input"), shape, notes, None, "")
+
+        show(figure)
         return like(inputs, self._shape(inputs, spatial))
 
 
