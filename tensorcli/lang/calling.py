@@ -189,6 +189,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         if function is not None
     ]
     runs_code = callbacks or _called_name() in _RUNNERS or (_RUN_TEXT.match(callee.gap.reason) and arguments)
+    if callee.gap.reason.startswith(("unittest", "mock ")) and _called_name() in ("object", "dict") and arguments:
+        context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:

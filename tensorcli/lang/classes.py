@@ -67,7 +67,7 @@ def _unbound(member: object) -> Native:
     return Native("special method", _called(member))
 
 
-def make_class(name: str, given: Sequence[Any], names: dict[str, Any], **keywords: object) -> Any:
+def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keywords: object) -> Any:
     """The host's class, or an unknown."""
     if "__getattribute__" in names:
         return Unknown("a class that defines __getattribute__ is not supported")

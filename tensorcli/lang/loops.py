@@ -307,7 +307,7 @@ class Loop:
         assert counter.symbol is not None
         assumed = Assumed(left_open, counter.symbol, self.open.assumed)
         if isinstance(passes, int):
-            if not settle and (widening.lost or context.blurred > losses or _has_findings(found)):
+            if not settle and (passed_over or widening.lost or context.blurred > losses or _has_findings(found)):
                 return False
             tried = assumed.passes_to_try(passes)
             for passed in tried:

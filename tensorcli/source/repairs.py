@@ -26,7 +26,7 @@ _COMMAND = re.compile(r"\s*(?:!|%(?!time))")
 _WITHOUT_PERCENT = r"(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|load_ext|autoreload)[ \t]+(?:[\w~/]|\.\.|\./|-\w)"
 _USED_AS_A_NAME = r"\w+[ \t]+(?:if|in|is|not|and|or)\b|\w+[ \t]+/[ /=]"
 _TIMED = re.compile(r"%%?(?:time|timeit|prun)\b[ \t]*(?:-[nrpl][ \t]*\d+[ \t]*|-[qoct]\b[ \t]*)*")
-_DEFINING = re.compile(r"%%?(pylab|run|load|store|cython|import_from)\b")
+_DEFINING = re.compile(r"%%?(pylab|run|load|store|cython|import_from|aimport)\b")
 _RUNS_CODE = re.compile(r"%(?:debug|lprun|mprun|memit|px|rerun|snakeviz)\b")
 _NOT_PYTHON = re.compile(
     r"%%(?:bash|sh|shell|script|sx|system|!|writefile|file|html|HTML|javascript|js|latex|markdown|svg|sql)(?!\w)"
