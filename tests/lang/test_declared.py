@@ -57,6 +57,16 @@ def test_a_function_that_nothing_calls(body, wanted, axes):
     assert report["status"] == ("error" if wanted else "ok")
 
 
+def test_a_result_cannot_swap_two_names():
+    text = 'def f(x: Float[Tensor, "b t d"]) -> Float[Tensor, "b d"]:\n    return x.mean({})'
+    assert findings(checked(text.format(2))) == [("declared-shape", 5)]
+    assert checked(text.format(1))["status"] == "ok"
+
+
+def test_a_stub_is_not_called():
+    assert checked('def f(x: Float[Tensor, "b"]):\n    raise NotImplementedError\ntorch.zeros(1)')["diagnostics"] == []
+
+
 def test_names_that_must_be_equal_are_a_warning():
     head = 'def f(q: Float[Tensor, "b t d"], k: Float[Tensor, "b s d"]) -> Float[Tensor, "b t s"]:\n'
     assert findings(checked(head + "    return q @ k"), "warning") == [("declared-shape", 5)]

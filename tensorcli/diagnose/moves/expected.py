@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import Candidate, Scene, is_same
-from tensorcli.diagnose.spelling import template, transposition
+from tensorcli.diagnose.spelling import size_from, template, transposition
 from tensorcli.diagnose.weights import Cost
 from tensorcli.shapes import Expr, Shape, Size, name_of, product, shape_text
 from tensorcli.shapes.algebra import exact_quotient
@@ -101,6 +101,9 @@ def rearrange(scene: Scene) -> Iterator[Candidate]:
     texts = _texts(scene, wanted.shape)
 
     def text_of(size: Size) -> str:
+        axis = next((axis for axis, own in enumerate(old) if own is size or is_same(own, size)), None)
+        if scene.code != "expect" and axis is not None and given.span and isinstance(given.span.node, ast.Name):
+            return size_from(given.span.text, scene.place, dialect, axis)  # it may differ from call to call
         name = name_of(size)
         known = name if name and syntax.is_bound(name, scene.place) else repr(size).replace("None", "-1")
         return texts.get(id(size), known)
@@ -123,7 +126,9 @@ def rearrange(scene: Scene) -> Iterator[Candidate]:
         if text is None:
             return
         whole = text.replace("{}", whole)
-    title = f"{' and '.join(dict.fromkeys(verb for verb, _ in steps))} the axes of {given.name}"
+    title = (
+        f"{' and '.join(dict.fromkeys(verb for verb, _ in steps))} the axes of {syntax.brief(given.span, given.name)}"
+    )
     reason = f"{given.name} has the elements of {shape_text(new)}, laid out as {shape_text(old)}"
     reason += "; a reshape alone would mix its axes" * bool(way.moves)
     yield Candidate(Cost.CERTAIN, title, syntax.wrap(given.span, whole), given.span, reason)

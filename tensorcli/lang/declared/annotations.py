@@ -278,6 +278,7 @@ def _held(value: Any, form: Form | None, match: Match, enforced: bool) -> object
             # A type checker looks at one item of a list, so the items need not agree on a name.
             names = dict(match.names) if form.alike else match.names
             inner = Match(match.frame, names, match.where, f"item {position} of {match.subject}", place)
+            inner.promises = match.promises
             items.append(_held(item, form.forms[0 if form.alike else position], inner, enforced))
         return value if all(new is old for new, old in zip(items, value)) else with_items(value, items)
     if form is None:
@@ -334,15 +335,19 @@ def hold_variable(value: object, node: ast.AnnAssign, frame: Frame) -> object:
         frame.names.setdefault("_field_shapes", {})[ast.unparse(node.target)] = annotation
     if annotation is None or node.value is None:
         return value
-    return _hold(value, annotation, ast.unparse(node.target), node.value, frame, enforced=False)
+    return _hold(value, annotation, ast.unparse(node.target), node.value, frame)
 
 
 def hold_result(value: object, node: ast.Return, function: Function, frame: Frame) -> object:
-    subject, enforced = f"the result of {function.name}", ENFORCED in function.attributes
-    return _hold(value, function.declared["return"], subject, node.value or node, frame, enforced)
+    subject = f"the result of {function.name}"
+    return _hold(value, function.declared["return"], subject, node.value or node, frame, function)
 
 
-def _hold(value: object, annotation: Annotation, subject: str, node: ast.AST, frame: Frame, enforced: bool) -> object:
+def _hold(
+    value: object, annotation: Annotation, subject: str, node: ast.AST, frame: Frame, returning: Function | None = None
+) -> object:
     names = names_of(frame).for_line(frame, annotation.where) if frame.function else {}
     at(node, frame, value)
-    return _held(value, annotation.form, Match(frame, names, annotation.where, subject, frame.place(node)), enforced)
+    match = Match(frame, names, annotation.where, subject, frame.place(node))
+    match.promises = returning is not None
+    return _held(value, annotation.form, match, returning is not None and ENFORCED in returning.attributes)

@@ -68,6 +68,7 @@ class Match:
     """One declaration, written at `where`, for the value that is called `subject` and written at `place`."""
 
     reads_variables = False  # a name is first of all a variable
+    promises = False  # it must hold for all the sizes that the arguments may have
 
     def __init__(self, frame: Frame, names: dict[str, Bound], where: Span, subject: str, place: Span | None) -> None:
         self.frame, self.names, self.where, self.subject, self.place = frame, names, where, subject, place
@@ -171,11 +172,23 @@ class Match:
         if wanted is None:
             if axis.name and self._named(axis.name) is None and not (axis.stretches and equal(size, 1) is None):
                 self.names[axis.name] = Bound((size,), self.where)
-        elif not (stretches(size, wanted) if axis.stretches else require_equal(size, wanted) is not None):
+        elif self._are_apart(size, wanted, axis) or not _agree(size, wanted, axis):
             assert axis.formula is not None
             name, number = ast.unparse(axis.formula), size_text(wanted)
             problem = f"has {size_text(size)} on axis {at}" + f", where {name} is {number}" * (name != number)
             self._refuse(given, declared, problem, at, Clash(size, wanted), axis.name)
+
+    def _are_apart(self, size: Size, wanted: Size, axis: Axis) -> bool:
+        """Whether annotations alone gave both sizes, by two names. A result cannot take them for one."""
+        symbols = [side.symbol for side in (size, wanted) if isinstance(side, Expr)]
+        if (
+            not self.promises
+            or axis.stretches
+            or sum(bool(found and found.name and found.key != found.name) for found in symbols) < 2
+        ):
+            return False
+        named = [bound.sizes for bound in self.names.values()]
+        return (size,) in named and (wanted,) in named and equal(size, wanted) is None
 
     def _check_many(self, axis: Axis, sizes: Shape, start: int, given: Operand, declared: Declared) -> None:
         if axis.name is None:
@@ -190,7 +203,7 @@ class Match:
         for back, (new, known) in enumerate(zip_longest(sizes[::-1], old.sizes[::-1], fillvalue=1), 1):
             if old.stretches and equal(known, 1) is not False:
                 known = new if known == 1 else known if new == 1 else symbol()
-            elif not (stretches(new, known) if axis.stretches else require_equal(new, known) is not None):
+            elif not _agree(new, known, axis):
                 self._refuse(given, declared, problem, start + len(sizes) - back, Clash(new, known), name)
             merged.insert(0, known)
         self.names[name] = Bound(tuple(merged), old.where, old.stretches and axis.stretches)
@@ -225,7 +238,7 @@ class Match:
         bound = self.names.get(name or "")
         if bound is not None and bound.where != self.where:
             sizes = shape_text(bound.sizes) if name and name[0] == "*" else size_text(bound.sizes[0])
-            labels.append(Label(bound.where, f"{name} is {sizes} here"))
+            labels.append(Label(bound.where, f"{name} is {'named' if sizes == name else sizes} here"))
         found = Diagnostic("error", code, f"{given.name} is declared as {declared.text}, and {problem}", clash=clash)
         found.operands, found.labels, found.shapes = [given], labels, [given.shape]
         if code == "declared-shape":
@@ -310,6 +323,10 @@ class Match:
     def library(self) -> str:
         """For a declaration that names none."""
         return ""
+
+
+def _agree(size: Size, wanted: Size, axis: Axis) -> bool:
+    return stretches(size, wanted) if axis.stretches else require_equal(size, wanted) is not None
 
 
 def _names_in(formula: ast.AST | None) -> list[ast.Name]:

@@ -80,7 +80,9 @@ class Models:
 
     def _check_functions(self) -> None:
         """Those that declare their inputs. One that another has called is still tried, on all that it declares."""
-        for name, function in [(name, each) for name, each in self.functions.items() if not _was_called(each)]:
+        for name, function in [
+            (name, each) for name, each in self.functions.items() if not (_was_called(each) or _is_stub(each))
+        ]:
             if not any(model.status == "error" for model in self.found):
                 try:
                     with budget(EFFORT_BESIDE_A_PROGRAM if self.is_program else EFFORT_FOR_A_MODEL):
@@ -115,6 +117,7 @@ class Models:
             model = Model(name, place, "error", name, reason=found.message)
         self.found.append(model)
         if found := found or merged_names(inputs, outcome.store, place, name):
+            self.suspects[name] = Plan(name, 0)
             found.stack = [span for span in found.stack if span != place]
             context.emit(found)
         return None
@@ -245,6 +248,14 @@ class Models:
 
 def _entry(kind: type[BaseLayer]) -> object:
     return getattr(kind, kind._layer_entry, None)
+
+
+def _is_stub(function: Function) -> bool:
+    body = function.definition.body if isinstance(function.definition, ast.FunctionDef) else []
+    return all(
+        isinstance(node, ast.Pass | ast.Raise) or isinstance(getattr(node, "value", None), ast.Constant)
+        for node in body
+    )
 
 
 def _was_called(function: object) -> bool:
