@@ -60,8 +60,12 @@ class Constraints:
         """`size` in its plainest form under the constraints. It is the same object if they have no bearing on it."""
         if isinstance(size, int) or self._known.isdisjoint(symbols_in(size)):
             return size
-        plain = self._recalled(size, lambda: simplified(rewritten(size, self.bindings, self._box), self._multiples))
+        plain = self._recalled(size, lambda: self._simplified(size))
         return size if plain == size else plain
+
+    def _simplified(self, size: Size) -> Size:
+        margins = [test.gap for test, *others in self.unsolved if test.kind == ">=" and not others]
+        return simplified(rewritten(size, self.bindings, self._box, margins), self._multiples)
 
     def _recalled(self, question: object, answer: Callable[[], AnswerT]) -> AnswerT:
         """Each layer of a deep model asks what the one before it did."""
@@ -122,7 +126,7 @@ class Constraints:
         """The store that also has `constraint`: this one if that says nothing new, and None for a contradiction."""
         if self._clause(constraint) is None:
             return self
-        constraint = constraint._replace(options=tuple(map(self._as_divisibility, constraint.options)))
+        constraint = constraint._replace(options=tuple(map(self._plainer, constraint.options)))
         store = Constraints()
         vars(store).update({name: copy(table) for name, table in vars(self).items() if name != "_answers"})
         store.stated += (constraint,)
@@ -134,14 +138,18 @@ class Constraints:
         store._answers = {}
         return store
 
-    def _as_divisibility(self, relation: Relation) -> Relation:
-        """`C = H * (C // H)` says that H divides C."""
+    def _plainer(self, relation: Relation) -> Relation:
+        """`C = H * (C // H)` says that H divides C, and `T = min(T, N)` that T is at most N."""
         test = self._test(relation) if relation.kind == "==" else None
         for atom in sorted({atom for atoms in terms_of(test.gap) for atom in atoms}) if test else ():
             if test and isinstance(atom, Applied) and atom.how == "//" and interval(atom.right, self._box)[0] > 0:
                 rest = difference(atom.left, product_of(atom.right, Expr({(atom,): 1})))
                 if self._without_nonzero_factors(rest) == test.gap:
                     return Relation(atom.right, "divides", atom.left)
+            elif test and isinstance(atom, Applied) and atom.how in ("min", "max"):
+                for one, other in ((atom.left, atom.right), (atom.right, atom.left)):
+                    if self._without_nonzero_factors(difference(one, Expr({(atom,): 1}))) == test.gap:
+                        return Relation(one, "<=", other) if atom.how == "min" else Relation(other, "<=", one)
         return relation
 
     def _clause(self, constraint: Constraint) -> Clause | None:
@@ -231,20 +239,24 @@ class Constraints:
 
     def _search(self, symbols: set[Symbol], finite: bool = False) -> dict[Symbol, int] | bool | None:
         """Values for `symbols` and for those tied to them. With `finite`, only where a search could refute them."""
-        clauses, symbols = list[Clause](), set(symbols)
-        while tied := [each for each in self.unsolved if each not in clauses and symbols & symbols_of(each)]:
-            clauses += tied
-            symbols.update(*map(symbols_of, tied))
+        plain = Constraints()  # it does not know the domains, so it gives back the clauses that made them
+        plain.bindings, plain._known = self.bindings, self._known
+        clauses: dict[Clause, None] = {}
+        symbols, waiting = set(symbols), sorted(symbols)
+        while waiting:
+            unknown = waiting.pop()
+            solved = filter(None, map(plain._clause, self._solved.get(unknown, ())))
+            for clause in (*(each for each in self.unsolved if unknown in symbols_of(each)), *solved):
+                clauses[clause] = None
+                waiting += sorted(symbols_of(clause) - symbols)
+                symbols |= symbols_of(clause)
         box = {found: self._box.get(found) or (found.low, found.high) for found in sorted(symbols)}
         if finite:
             for found, (low, _) in box.items():
                 far = box | {found: (max(low, 1 << 20), inf)}
                 if box[found][1] == inf and all(any(t.verdict(far) is not False for t in each) for each in clauses):
                     return None
-        plain = Constraints()
-        plain.bindings, plain._known = self.bindings, self._known
-        solved = (plain._clause(each) for found in box for each in self._solved.get(found, ()))
-        return search([*clauses, *filter(None, solved)], box)
+        return search(list(clauses), box)
 
     def example(self, sizes: Iterable[Size]) -> dict[Symbol, int] | None:
         """Small values that meet the constraints, for the symbols that are left in `sizes`; None if none was found."""

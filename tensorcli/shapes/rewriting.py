@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import gcd, inf
 from typing import NamedTuple
 
@@ -40,18 +40,22 @@ def _rebuilt(size: Expr, value: Callable[[Atom], Size]) -> Size:
     return total
 
 
-def rewritten(size: Size, bindings: Mapping[Symbol, Size], box: Box) -> Size:
-    """With each bound symbol replaced, and each floor, minimum or maximum that `box` settles."""
+def rewritten(size: Size, bindings: Mapping[Symbol, Size], box: Box, margins: Sequence[Size] = ()) -> Size:
+    """With each bound symbol replaced, and each floor, minimum or maximum that is settled.
+
+    `margins` are sizes that are known not to be negative.
+    """
 
     def value(atom: Atom) -> Size:
         if isinstance(atom, Symbol):
             return rewritten(bindings[atom], {}, box) if atom in bindings else Expr({(atom,): 1})
         assert isinstance(atom, Applied)
-        left, right = rewritten(atom.left, bindings, box), rewritten(atom.right, bindings, box)
+        left, right = (rewritten(side, bindings, box, margins) for side in (atom.left, atom.right))
         if atom.how in ("min", "max"):
-            low, high = interval(difference(left, right), box)
-            if high <= 0 or low >= 0:
-                return left if (high <= 0) == (atom.how == "min") else right
+            for small, large in ((left, right), (right, left)):
+                gap = difference(large, small)
+                if any(interval(difference(gap, margin), box)[0] >= 0 for margin in (0, *margins)):
+                    return small if atom.how == "min" else large
         elif right == 0:
             return Expr({(atom,): 1})  # the program has failed here, whatever this is
         result = OPERATORS[atom.how](left, right)

@@ -102,6 +102,7 @@ def test_factors_multiply_back():
         ([needs((N - 4) // 2, "==", 10)], ["N is 24 or 25"]),
         ([needs((N - 4) // 4, "==", 7)], ["N is 32 to 35"]),
         ([needs(H, "divides", C)], ["H divides C"]),
+        ([needs(T, "==", smaller(T, N)), needs(larger(T, smaller(T, N)), "==", T)], ["T is at most N"]),
         ([needs(4, "divides", N), needs(6, "divides", N)], ["N is a multiple of 12"]),
         ([needs(2 * (N // 2), "==", N), needs(N, "<=", 100)], ["N is even, at most 100"]),
         ([needs(C, "==", 1, C, "==", 3)], ["C is 1 or 3"]),
