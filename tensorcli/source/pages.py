@@ -19,8 +19,8 @@ _CALLS = re.compile(rf"{_NAME}[(\[（]|[(\[{{]|@{_NAME}|[\w.]+\s*[-+*/@%]\s*[\w(
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
 _PROMPT = re.compile(r"(?:>>>|In \[[\d ]*\]:|Out ?\[\d*\]:|›|\.\.\.|```|~~~|[%!$])")
-_STATEMENTS = ("import", "from", "def", "class", "for", "while", "if", "elif", "else", "with", "try", "except")
-_STATEMENTS += ("finally", "return", "raise", "assert", "del", "print", "lambda")
+_STATEMENTS = ["import", "from", "def", "class", "for", "while", "if", "elif", "else", "with", "try", "except"]
+_STATEMENTS += ["finally", "return", "raise", "assert", "del", "print", "lambda"]
 
 
 def _parses(line: str) -> bool:

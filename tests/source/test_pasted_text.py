@@ -64,7 +64,7 @@ def test_places_are_on_the_original_characters():
 @pytest.mark.parametrize(
     ("text", "code", "words"),
     [
-        ("for i in range(3):\nprint(i)", "syntax", "indentation was lost"),
+        ("for i in range(3):\nprint(i)\nprint(2)", "syntax", "indentation was lost"),
         ("print 'x', 3", "syntax", "Python 2"),
         ("if 1:\n    if 2:\n        a\n\tb", "syntax", "width of a tab"),
         ("[1 2 ... 8 9]", "syntax", "leaves out elements"),

@@ -45,11 +45,19 @@ def save(obj: object, f: object) -> None:
 
 
 def load(f: object, weights_only: object) -> object:
-    """The file is not read, so what it holds is unknown unless the program saved it."""
+    """What the program saved there, or else the keys and shapes in the file. Nothing is unpickled."""
     found = disk.find(f, "torch")
+    if isinstance(found, disk.OnDisk):
+        from tensorcli.ops import checkpoints, files
+
+        if found.name.endswith(".safetensors"):
+            return files.safetensors(found)
+        if checkpoints.is_checkpoint(found):
+            return checkpoints.index(found)
+        return Unknown(f"{found.name} was not written by torch.save: it may be a Git LFS pointer")
     if isinstance(found, disk.Saved) and isinstance(found.contents, _Pickled) and weights_only is not False:
         Unknown("from PyTorch 2.6 on, loading a whole model needs weights_only=False").report()
-    return _snapshot(found.contents) if isinstance(found, disk.Saved) else Unknown("a saved PyTorch file is not read")
+    return _snapshot(found.contents) if isinstance(found, disk.Saved) else found
 
 
 def annotate(the_type: object, the_value: object) -> object:
