@@ -17,7 +17,7 @@ from tensorcli.shapes import Expr, Size, substitute, symbols_in
 from tensorcli.shapes.algebra import terms_of
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Relation
-from tensorcli.source import SourceError
+from tensorcli.source import SourceError, Span
 from tensorcli.values import Failure, LimitPassed, NotFollowed, assuming, current
 from tensorcli.values.assuming import Preferences
 from tensorcli.values.callables import Interruption
@@ -26,6 +26,7 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Reporting, give_up
 
 EFFORT_PAST_A_GAP = 1000
+DECIDING = "if"  # among the flipped: conditions on the sizes of inputs, and on the machine, are decided too
 TYPICAL_SIZE = 64
 SMALL_SIZES = (2, 4, 3, 8, 16, 32, 64)
 
@@ -133,7 +134,7 @@ def attempt(action: Callable[[], object]) -> Outcome:
     except _Blinded:
         pass
     except Failure as failed:
-        failure = assuming.show_conflict(failed.diagnostic)
+        failure = failed.diagnostic
     except NotFollowed as stopped:
         give_up(stopped)
     except (LimitPassed, RecursionError, SourceError, Exited) as stopped:
@@ -141,6 +142,13 @@ def attempt(action: Callable[[], object]) -> Outcome:
     operations, steps = context.operations - operations, context.steps - steps
     store = context.constraints or Constraints()
     return Outcome(value, failure, _first_gap(), operations, steps, runtime().called, store, context.history)
+
+
+def show_conflict(found: Diagnostic, store: Constraints) -> None:
+    """Adds the lines that a failure contradicts. That is too slow to do for each attempt."""
+    with without_trace():
+        assuming.restore(store)
+        assuming.show_conflict(found)
 
 
 class Choices:
@@ -152,17 +160,20 @@ class Choices:
     def __init__(self, flipped: Mapping[str, int], is_argument: Callable[[str], bool]) -> None:
         self.flipped, self.is_argument = flipped, is_argument
         self.made: dict[str, None] = {}
+        self.assumed: dict[str, None] = {}  # in words, since the store does not have them
+        self.building = True
         self.settled = self.left_open = False
 
     def choose(self, condition: object) -> bool | None:
-        if not isinstance(condition, Undecided):
+        context = current()
+        if context.span is None or context.span.node in guards(context.span.source.tree) or context.interceptor:
             return None
-        context, yes = current(), relation_of(condition)
+        if not isinstance(condition, Undecided):
+            return self._of_machine(context.span)
+        yes = relation_of(condition)
         no = _opposite(yes)
         if not all(found.name and self.is_argument(found.name) for found in yes.symbols):
             self.left_open = True
-            return None
-        if context.span is None or context.span.node in guards(context.span.source.tree) or context.interceptor:
             return None
         store = context.constraints or Constraints()
         ways = {way: store.adding(Constraint((way,), context.span, chosen=True)) for way in (yes, no)}
@@ -173,6 +184,14 @@ class Choices:
         answer = (usual is yes) != bool(self.flipped.get(str(usual)))
         assuming.restore(ways[yes if answer else no])
         return answer
+
+    def _of_machine(self, place: Span) -> bool | None:
+        """A constructor gets no data, so what it does not know is such as whether a package is installed."""
+        self.left_open |= self.building
+        if not (self.building and self.flipped.get(DECIDING)):
+            return None
+        self.assumed[f"`{' '.join(place.text.split())}` is false"] = None
+        return False
 
     def settle(self, size: Size) -> Size:
         """Gives the symbols in `size` small values. No failure is certain after that."""

@@ -13,7 +13,7 @@ from tensorcli.diagnostics.diagnostic import Severity
 from tensorcli.lang.declared.matching import Guesses
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.attempts import OverBudget, attempt, budget, without_trace
+from tensorcli.session.models.attempts import OverBudget, attempt, budget, show_conflict, without_trace
 from tensorcli.session.models.functions import call_as_declared, merged_names
 from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
 from tensorcli.session.models.signatures import Signature, collapse, first_unknown, squared, tensors_in
@@ -112,6 +112,7 @@ class Models:
         runtime().called |= outcome.called
         vars(context.history).update(vars(outcome.history))
         if found is not None:
+            show_conflict(found, outcome.store)
             found.hints.append(f"nothing calls {name}, so it was given what its annotations declare")
             found.severity = "warning" if self.is_program else "error"
             model = Model(name, place, "error", name, reason=found.message)
@@ -203,7 +204,7 @@ class Models:
         conditions = [f"{part} keeps the shape of its input" for part in dict.fromkeys(best.arguments.passed_through)]
         described = {key: signature.describe(value) for key, value in inputs.items()}
         model = Model(name, self.places[name], "ok", _title(best), described, signature.describe(output))
-        self.found.append(model._replace(conditions=[*conditions, *signature.conditions()]))
+        self.found.append(model._replace(conditions=[*conditions, *best.choices.assumed, *signature.conditions()]))
         self._count(best)
         runtime().called |= best.outcome.called
         if best.is_declared and (merged := merged_names(inputs, best.outcome.store, self.places[name], name)):
@@ -225,13 +226,14 @@ class Models:
         given = ", ".join(map(repr, tensors_in(best.inputs.given))) if best.inputs else ""
         tried = f"it got furthest with {given}" if given else "it cannot be built"
         found.hints.append(f"nothing calls {_title(best)}, and no input makes it work: {tried}")
-        status = "warning" if self.is_program else "error"
+        status: Severity = "warning" if self.is_program else "error"
         self.found.append(Model(name, self.places[name], "error", _title(best), reason=found.message))
         self._count(best)
         self._report(name, best, found, status)
 
     def _report(self, name: str, best: Attempt, found: Diagnostic, severity: Severity) -> None:
         self.suspects[name], found.severity = best.plan, severity
+        show_conflict(found, best.outcome.store)
         found.stack = [span for span in found.stack if not isinstance(span.node, ast.ClassDef | ast.FunctionDef)]
         current().emit(found)
 

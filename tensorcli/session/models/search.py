@@ -17,7 +17,7 @@ from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
 from tensorcli.lang.joining import REASON as JOINED
 from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
-from tensorcli.session.models.attempts import Choices, Outcome, attempt, without_trace
+from tensorcli.session.models.attempts import DECIDING, Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.functions import declared_inputs
 from tensorcli.session.models.inputs import ABSENT, BATCH, DECLARED, Inputs, Reading, Slot, slots_of
 from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
@@ -29,7 +29,6 @@ from tensorcli.values.assuming import Preferences
 
 MAX_CALLS = 48  # of one built model
 MAX_BUILDS = 24
-DECIDING = "if"  # among the picks: conditions on the sizes of inputs are decided too
 EVALUATING = "eval()"  # among the picks: a PyTorch model is not in training mode
 
 # The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
@@ -132,7 +131,11 @@ class Search:
             seen.append(picks)
             other = self._with_best_inputs(best.plan._replace(picks=picks), known=best)
             is_blind = other.outcome.gap is not None and other.outcome.operations <= best.outcome.operations
-            if other.followed or (other.merit > best.merit and not is_blind and not _is_about_sizes(best)):
+            if (
+                other.followed
+                or (DECIDING in picks and best.outcome.gap and not other.outcome.gap)
+                or (other.merit > best.merit and not is_blind and not _is_about_sizes(best))
+            ):
                 best, waiting = other, list(self._variations(other))
         return best
 
@@ -148,6 +151,8 @@ class Search:
         found = last.outcome.failure or last.outcome.gap
         if found is None:
             return
+        if last.outcome.gap and last.choices.left_open:
+            yield {**picks, DECIDING: 1}
         places = [found.span, *found.stack[-1:], *(label.span for label in found.labels)]
         words = {word for span in places if span for word in re.findall(r"\w+", span.source.lines[span.line - 1])}
         named = [name for name in offered if name.rpartition(".")[2] in words]
@@ -164,8 +169,6 @@ class Search:
                     yield {**picks, name: pick}
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
-        if last.passed and last.choices.left_open:
-            yield {**picks, DECIDING: 1}
         if not last.passed and last.inputs is not None and last.reads_mode:
             yield {**picks, EVALUATING: not picks.get(EVALUATING)}
         for choice in () if last.passed else reversed(last.choices.made):
@@ -188,6 +191,7 @@ class Search:
             if not isinstance(model := built.outcome.value, BaseLayer):
                 self.tried.append(built)
                 return built
+            choices.building = False
             slots = slots_of(getattr(type(model), model._layer_entry), plan.rank, model._layer_harmless)
             built = built._replace(slots=slots)
             fits = plan.readings is not None and len(plan.readings) == len(slots)
