@@ -328,7 +328,8 @@ class Loop:
             return False
         final.keep()
         at(self.node, self.frame)
-        count_again(rows, passes, f"{passes!r} more passes".replace("None", "an unknown number of"))
+        made = symbol() if isinstance(passes, int) and passes > FAR // 2 else passes  # it never ends
+        count_again(rows, made, f"{made!r} more passes".replace("None", "an unknown number of"))
         self.open.add(assumed.remaining())
         blurs = context.blurred
         for stream in passed_over:

@@ -56,6 +56,7 @@ def test_totals(text, wanted):
         ("c = torch.nn.Conv2d(1, 2, 1)\nx = torch.zeros(64, 1, 32, 32)\nfor t in range(3): c(x)", 3 * 2 * 65536),
         ("for t in range(1000): torch.zeros(t + 1, 8) @ w", None),
         ("while h.sum() > 0: h = h @ w", None),
+        ("while True: h = h @ w", None),
         ("if h.sum() > 0: h = h @ w", None),
     ],
 )
