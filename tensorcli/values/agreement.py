@@ -98,7 +98,8 @@ class Outcomes:
             return _any_of(sizes)
         offset, *others = {own[0] - key for key, own in cases.items()}
         if not others:  # a rank
-            return self._choice.which + offset
+            rank: Size = self._choice.which + offset
+            return rank
         size = _any_of(sizes)
         for key, own in cases.items():
             self._choice.unless(key, Relation(size, "==", own[0]))

@@ -35,7 +35,16 @@ def _fixed(low: int, high: int) -> Expr:
 
 
 class Trying:
-    depth = 0  # how many trials of a case are in progress
+    """The trials of cases in a run."""
+
+    def __init__(self) -> None:
+        self.depth = 0  # how many are in progress
+        self.steps = 0  # what they have cost
+        current().at_end.append(lambda: setattr(self, "steps", 0))
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        current().spend(steps)
 
 
 class Choice:

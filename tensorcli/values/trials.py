@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from tensorcli.shapes.constraints import Constraints
 
 MAX_COMBINATIONS = 100  # of ranks, and of dtypes
-TRIAL_STEPS = 8
+MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is merely unknown
+MAX_KEPT = 3  # conditions of one operation in one case
+MAX_UNSOLVED = 64  # in the store, past which no more such are kept
+TRIAL_STEPS, SOLVING_STEPS = 8, 24  # what a trial costs, and each condition that it states
 _OF_RANK = ("rank", "axis-range")
 
 Keys = tuple[int, ...]  # a case of each choice
@@ -123,6 +126,8 @@ def in_each_case(
             except _Blocked as blocked:
                 need, unknown = blocked.stopped, blocked.stopped.because
                 given = [x for x in values_in(arguments, 6) if isinstance(x, Unknown)]
+                if trying.steps > MAX_STEPS:
+                    return give_up(need)
                 if not isinstance(need, TensorNeeded) or not any(x is unknown and x.can_open() for x in given):
                     return give_up(need)
                 wanted = {id(x): x for x in given if x is unknown or (choice and x.can_open())}
@@ -149,7 +154,7 @@ class _Trials:
             [key for key in choice.possible() if all(key in x.cases for x in self.values if x.choice is choice)]
             for choice in self.choices
         ]
-        if prod(map(len, options)) > MAX_COMBINATIONS:
+        if prod(map(len, options)) > MAX_COMBINATIONS or current().state(Trying).steps > MAX_STEPS:
             return self._give_up()
         self.stores = {keys: self._store_in(keys) for keys in product(*options)}
         cases = [keys for keys, store in self.stores.items() if store is not None or not keys]
@@ -198,7 +203,8 @@ class _Trials:
         if (keys, typing) in self.tried and not lasting:
             return self.tried[keys, typing]
         context = current()
-        context.spend(TRIAL_STEPS)
+        trying = context.state(Trying)
+        trying.spend(TRIAL_STEPS + (len(self.store.unsolved) if self.store else 0))
         chosen = {
             id(x): keys[self.choices.index(x.choice)] if x.choice in self.choices else next(iter(x.cases))
             for x in self.values
@@ -214,7 +220,6 @@ class _Trials:
         context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
         context.converted, context.muted = [*context.converted, *((given[id(x)], x) for x in self.tensors)], True
         journal = context.journal = Journal(context.journal, merging=True)
-        trying = context.state(Trying)
         trying.depth += 1
         try:
             try:
@@ -312,25 +317,28 @@ class _Trials:
         needs: dict[Keys, list[Constraint]] = {}
         for trial in trials:
             stated = assuming.since(self.stores.get(trial.keys, self.store), trial.store) if trial.store else ()
-            options = [each.options for each in stated]
-            needs[trial.keys] = [each for each in needs.get(trial.keys, stated) if each.options in options]
+            needs[trial.keys] = [each for each in needs.get(trial.keys, stated) if _has(stated, each)]
+            current().state(Trying).spend(SOLVING_STEPS * len(stated))
         for position, choice in enumerate(self.choices):
             for key in {keys[position] for keys in self.stores} - {keys[position] for keys in needs}:
                 choice.unless(key)
-        for keys, constraints in needs.items():
-            for constraint in constraints:
-                if all(any(constraint.options == each.options for each in others) for others in needs.values()):
-                    assuming.keep(constraint)
-                elif len(keys) == 1:
-                    self.choices[0].unless(keys[0], *constraint.options)
-        if len(self.choices) == 1:  # these are what the new store gives in each case, and need no solving again
-            for trial in trials:
-                if trial.store and len(assuming.since(self.stores[trial.keys], trial.store)) == len(needs[trial.keys]):
-                    self.choices[0].stores[trial.keys[0]] = current().constraints, trial.store
+        common = [each for each in needs[trials[0].keys] if all(_has(others, each) for others in needs.values())]
+        for constraint in common:
+            assuming.keep(constraint)
+        for trial in trials if len(self.choices) == 1 else ():
+            self._keep_in_case(trial, [each for each in needs.pop(trial.keys, ()) if not _has(common, each)])
         for position, tensor in enumerate(self.tensors):
             left = [name for name in tensor.dtypes if any(trial.typing[position] == name for trial in trials)]
             if len(left) < len(tensor.dtypes) and len(self.tensors) < 3:
                 teach(tensor, OpenTensor(tensor.gap, tensor.choice, tensor.cases, left))
+
+    def _keep_in_case(self, trial: Trial, constraints: list[Constraint]) -> None:
+        """Only a few plain conditions are worth what they cost each later solving. To forget one is safe."""
+        store = current().constraints
+        if len(constraints) <= MAX_KEPT and (store is None or len(store.unsolved) < MAX_UNSOLVED):
+            for constraint in constraints:
+                if len(constraint.options) == 1:
+                    self.choices[0].unless(trial.keys[0], *constraint.options)
 
     @staticmethod
     def _emit(trials: list[Trial]) -> None:
@@ -339,6 +347,10 @@ class _Trials:
             for found in trial.found:
                 if _is_gap(found) or all(any(found.code == each.code for each in other.found) for other in trials):
                     current().emit(found)
+
+
+def _has(constraints: Iterable[Constraint], wanted: Constraint) -> bool:
+    return any(each.options == wanted.options for each in constraints)
 
 
 def _is_gap(found: Diagnostic) -> bool:

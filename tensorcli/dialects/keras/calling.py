@@ -232,8 +232,8 @@ def _in_each_case(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any], s
     was_built = layer.built
     result = in_each_case(run, *args, kwargs=kwargs, stopped=stopped)
     for weight in () if was_built else layer._weights(True, False):
-        # It was built for one of the cases, whose sizes say nothing of the others.
-        weight.shape = unseen_sizes([size if isinstance(size, int) else None for size in weight.shape])
+        if isinstance(weight, Tensor):  # made for one of the cases, whose sizes say nothing of the others
+            weight.shape = unseen_sizes([size if isinstance(size, int) else None for size in weight.shape])
     return result
 
 
@@ -245,7 +245,7 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         try:
             result = _run(layer, args, dict(kwargs))
         except NotFollowed as stopped:
-            if not can_try(stopped) or is_deferred((args, kwargs)) or parameters_of(layer.call) or layer._sublayers():
+            if not can_try(stopped) or is_deferred((args, kwargs)) or parameters_of(layer.call):
                 return give_up(stopped)
             return _in_each_case(layer, args, kwargs, stopped)
         trace, context.trace = context.trace, None

@@ -157,7 +157,8 @@ class Trainer(Layer):
 
     def _batches(self, x: object, y: object, weights: object, batch_size: Size | None, steps: Size | None) -> Batches:
         if isinstance(x, Unknown) and x.shape is None and y is None:
-            return Batches([(x, x.derived())], symbol())
+            # It may be an array or a stream of pairs, which only the program's own step would tell apart.
+            return Batches([x.derived() if parameters_of(self.train_step) else (x, x.derived())], symbol())
         if feeding.is_stream(x):
             if y is not None:
                 fail("arguments", "the targets must come from the same dataset or generator as x", raises="ValueError")
