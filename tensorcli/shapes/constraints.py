@@ -180,7 +180,7 @@ class Constraints:
         else:
             self.unsolved[clause] = constraint
             if is_equation and not self._note_multiple(constraint, waiting):
-                return self._search(symbols_of(clause), finite=True) is not False
+                return self.solution(symbols_of(clause), finite=True) is not False
         return True
 
     def _solutions(self, clause: Clause, unknown: Symbol) -> Domain | None:
@@ -237,7 +237,7 @@ class Constraints:
             self._multiples[unknown] = Multiple(part, 0)
         return True
 
-    def _search(self, symbols: set[Symbol], finite: bool = False) -> dict[Symbol, int] | bool | None:
+    def solution(self, symbols: set[Symbol], finite: bool = False) -> dict[Symbol, int] | bool | None:
         """Values for `symbols` and for those tied to them. With `finite`, only where a search could refute them."""
         plain = Constraints()  # it does not know the domains, so it gives back the clauses that made them
         plain.bindings, plain._known = self.bindings, self._known
@@ -263,7 +263,7 @@ class Constraints:
         values: dict[Symbol, int] = {}
         for unknown in sorted({found for size in sizes for found in symbols_in(self.simplify(size))}):
             if unknown not in values:
-                found = self._search({unknown})
+                found = self.solution({unknown})
                 if not isinstance(found, dict):
                     return None
                 values |= found

@@ -63,6 +63,11 @@ def test_a_result_cannot_swap_two_names():
     assert checked(text.format(1))["status"] == "ok"
 
 
+def test_a_comment_in_a_function_that_nothing_calls():
+    report = checked('def f(x: Float[Tensor, "b t"]):\n    return x.sum(1)  # (B, T)')
+    assert findings(report, "note") == [("shape-comment", 5)]
+
+
 def test_a_stub_is_not_called():
     assert checked('def f(x: Float[Tensor, "b"]):\n    raise NotImplementedError\ntorch.zeros(1)')["diagnostics"] == []
 

@@ -85,7 +85,7 @@ def _answer(store: Constraints, asked: set[Symbol]) -> object:
         return Solutions(f"any {either(sorted(found.name or 'size' for found in asked), 'and')}")
     unsolved = {found for clause in store.unsolved for found in symbols_of(clause)} & tied
     # Conditions that are only restated may yet have no solution.
-    example = store._search(unsolved) if unsolved else {}
+    example = store.solution(unsolved) if unsolved else {}
     if not isinstance(example, dict):
         return fresh([]) if example is False else Solutions(f"{'; '.join(texts)} (no such sizes were found)")
     if all(value == 1 for value in example.values()):

@@ -27,6 +27,7 @@ EFFORT_FOR_A_MODEL = 120_000
 EFFORT_FOR_A_FILE = 300_000
 EFFORT_BESIDE_A_PROGRAM = 5000  # which has been checked as it runs, and must not wait for classes that it never uses
 MAX_FACTORIES = 2
+_ABOUT_DECLARATIONS = ("declaration", "shape-comment")
 
 # The layers that tell the rank of a model's data.
 _RANKS = {
@@ -96,6 +97,7 @@ class Models:
             context.span = place
             outcome = attempt(lambda: call_as_declared(function, inputs))
             unknown = first_unknown(outcome.value)
+            remarks = [event for event in context.events if getattr(event, "code", "") in _ABOUT_DECLARATIONS]
             signature = Signature(outcome.store, inputs, outcome.value)
             described = {key: signature.describe(value) for key, value in inputs.items() if key in function.declared}
             model = Model(name, place, "ok", name, described, signature.describe(outcome.value))
@@ -107,6 +109,8 @@ class Models:
             return self._give_up(
                 name, outcome.gap or Diagnostic("unsupported", "unsupported", "its result is not known")
             )
+        for remark in remarks:
+            context.emit(remark)
         self.operations += max(outcome.operations, 1)
         self.steps += outcome.steps
         runtime().called |= outcome.called
