@@ -12,7 +12,7 @@ from tensorcli.source.text import Source, Span
 DECLARING = re.compile(r"#\s*tensorcli:(?!\s*ignore\b)\s*([^#\n]*?)\s*(#.*)?$", re.MULTILINE)
 
 _ARROW = re.compile(r"-+>|=+>|→")
-_SHAPE = re.compile(r"(?P<before>[^\[\]()]*)[\[(](?P<sizes>[\w\s,*+/.'-]+)[\])](?P<after>[^\[\]()]*)")
+_SHAPE = re.compile(r"(?P<before>[^\[\]()]{0,36})[\[(](?P<sizes>[\w\s,*+/.'-]+)[\])](?P<after>[^\[\]()]*)")
 _LEAD = r"((the|its|new|now|of|with|out|output|result|returns?|shape|size|dims?|torch|is|{})[\s.:=]*)*"
 _SIZE = re.compile(r"[A-Za-z_][\w.']*( \w+){0,2}|[1-9]\d*|[\w.]+( ?(\*|\+|-|//?) ?[\w.]+)+")
 _BATCH = re.compile(r"[BN]|b|bs|bsz|None|.*[Bb]atch.*")

@@ -155,6 +155,11 @@ def test_a_malformed_comment(comment):
     assert findings(checked(f"x = torch.zeros(2)  # tensorcli: {comment}"), "warning") == [("declaration", 4)]
 
 
+def test_a_comment_on_the_values_of_a_table():
+    text = "import pandas as pd\nx = pd.read_csv('absent.csv').values  # tensorcli: float32[N, 8]\n"
+    assert findings(checked(text + "nn.Linear(9, 2)(torch.from_numpy(x))")) == [("features", 6)]
+
+
 def test_a_comment_that_ends_no_assignment():
     assert findings(checked("torch.zeros(2)  # tensorcli: float32[2]"), "warning") == [("declaration", 4)]
 

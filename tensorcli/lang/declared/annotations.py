@@ -44,7 +44,7 @@ class Family(Object):
             fail("declaration", f"{self._name} takes a class and axes, as in [Tensor, 'b d']", raises="ValueError")
         if not isinstance(key[1], str):
             return ArrayType(Declared(f"{self._name}[...]", self._dtypes, None, [Axis(None, many=True)]))
-        return self._of(key[0], key[1], getattr(key[0], "title", "...").rpartition(".")[2])
+        return self._of(key[0], key[1], (class_path(key[0]) or "...").rpartition(".")[2])
 
     def _of(self, array: object, text: str, array_text: str) -> ArrayType:
         """`array` is a class, its dotted name, or a type that gets further leading axes."""
@@ -238,7 +238,7 @@ def _array_type(node: ast.expr, frame: Frame, whole: ast.expr) -> ArrayType | No
     elif isinstance(axes, ast.JoinedStr) and not isinstance(whole, ast.Constant):
         text = evaluate(axes, frame)
     else:
-        text = _meaning(axes, frame)
+        text = frame.lookup(axes.id) if isinstance(axes, ast.Name) else None
     if not isinstance(text, str):
         return None
     return family._of(_array_type(array, frame, whole) or _meaning(array, frame), text, ast.unparse(array))

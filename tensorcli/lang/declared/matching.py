@@ -12,7 +12,7 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.lang.declared.types import Axis, Declared, size_of
 from tensorcli.lang.frames import ABSENT, Frame
 from tensorcli.lang.natives import type_name
-from tensorcli.shapes import Expr, Shape, Size, Step, equal, shape_text, size_text, symbol, symbols_in
+from tensorcli.shapes import Expr, Shape, Size, Step, equal, less, shape_text, size_text, symbol, symbols_in
 from tensorcli.shapes.algebra import local_symbol, open_size
 from tensorcli.source import Span
 from tensorcli.values import Dialect, Failure, Tensor, Unknown, current, dtypes, require_equal
@@ -265,7 +265,7 @@ class Match:
             if self._named(node.id) is None:
                 self._new_size(node.id)
         size = None if axis.stretches else self._size(axis)
-        return open_size() if size is None else size
+        return open_size() if size is None or less(size, 0) else size
 
     def _supplied_star(self, axis: Axis, gap: Gap) -> Cases:
         """The sizes of `...` or `*name`, for each number of axes that it may have."""
@@ -280,7 +280,9 @@ class Match:
         return cases
 
     def _supplied(self, value: Unknown, declared: Declared) -> object:
-        own: Dialect | None = getattr(value, "dialect", None)
+        own = getattr(value, "dialect", None)
+        if own is not None and not isinstance(own, Dialect):  # a table's values, of which only the dtype is open
+            own = self.frame.runtime.host.dialect("numpy")
         dialect = own or self.frame.runtime.host.dialect(declared.library or self.library())
         if dialect is None:
             return value
