@@ -412,7 +412,7 @@ class TensorClass:
         self.title = names[0]
 
     def __eq__(self, other: object) -> bool:
-        return class_path(other) == self.title or (isinstance(other, type | Object) and repr(other) == repr(self))
+        return class_path(other) == self.title
 
     def __hash__(self) -> int:
         return hash(self.title)

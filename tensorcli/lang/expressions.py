@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang import calculator
-from tensorcli.lang.attributes import TensorClass, get_attribute, spoil_receiver
+from tensorcli.lang.attributes import TensorClass, class_path, get_attribute, spoil_receiver
 from tensorcli.lang.branches import either
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.conditions import stated
@@ -225,9 +225,11 @@ def _compare(node: ast.Compare, frame: Frame) -> object:
 
 
 def _compared(how: ast.cmpop, left: object, right: object, frame: Frame) -> Any:
+    if TensorClass in (type(left), type(right)) and isinstance(how, ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
+        paths = class_path(left), class_path(right)  # it stands for the library's own class
+        if None not in paths:
+            return (paths[0] == paths[1]) is isinstance(how, ast.Is | ast.Eq)
     if isinstance(how, ast.Is | ast.IsNot):
-        if TensorClass in (type(left), type(right)):  # it stands for the library's own class
-            return binary("eq" if isinstance(how, ast.Is) else "ne", left, right)
         return identical(left, right) if isinstance(how, ast.Is) else negate(identical(left, right))
     if isinstance(how, ast.In | ast.NotIn):
         return contains(right, left) if isinstance(how, ast.In) else negate(contains(right, left))

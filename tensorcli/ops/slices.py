@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Index, Picking, Position
-from tensorcli.shapes import Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
+from tensorcli.shapes import Expr, Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.recipes import candidates, values_of
@@ -64,6 +65,9 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     size = x.shape[axis]
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
+    cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
+    if cause is not None and cause.what == "a draw" and isinstance(size, int) and size <= bounds(position)[1] < inf:
+        warn("data-size", f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {size} entries")
 
 
 def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:
