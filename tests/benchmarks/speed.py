@@ -158,8 +158,8 @@ def compare(contest, rounds):
     ratio = statistics.median(a.seconds / b.seconds for a, b in pairs)
     a, b = (Cost(*map(statistics.median, zip(*side))) for side in zip(*pairs))
     cells = [f"`{contest.name}`", f"{ratio:.2f}×", f"{contest.target:.2f}×"]
-    cells.append(f"{a.seconds * 1000:,.0f}, {b.seconds * 1000:,.0f}")
-    cells.append(f"{a.cpu_seconds * 1000:,.0f}, {b.cpu_seconds * 1000:,.0f}" if a.cpu_seconds else "")
+    cells.append(f"{a.seconds * 1000:.0f}, {b.seconds * 1000:.0f}")
+    cells.append(f"{a.cpu_seconds * 1000:.0f}, {b.cpu_seconds * 1000:.0f}" if a.cpu_seconds else "")
     cells.append(f"{a.megabytes:.0f}, {b.megabytes:.0f}" if a.megabytes else "")
     print(f"| {' | '.join(cells)} |", flush=True)
     return ratio <= contest.target
