@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.counting import data_count
 from tensorcli.ops.sparse.entries import Entries, assemble, build_sparse, combined, entry_count, from_dense, steps
@@ -56,7 +58,7 @@ def _require_layout(x: SparseTensor, axis: int | None) -> int:
 def pointers(x: SparseTensor, axis: int | None = None, dtype: DType = "int64") -> Tensor:
     """Where the entries of each row (CSR) or column (CSC) start, and where the last ones end."""
     axis = _require_layout(x, axis)
-    length = x.shape[axis] + 1
+    length: Any = x.shape[axis] + 1
     return build((length,), dtype, lambda a: np.searchsorted(a[:, axis], np.arange(length)), x.indices)
 
 

@@ -65,7 +65,7 @@ def _stored(x: Tensor, walk: Array) -> Array:
         row = np.empty(array.size, array.dtype)
         row[walk] = x.data
         return row
-    return np.asarray(np.flip(array, [axis for axis, step in enumerate(array.strides) if step < 0]).ravel("K"))
+    return np.asarray(np.flip(array, tuple(axis for axis, step in enumerate(array.strides) if step < 0)).ravel("K"))
 
 
 def _root(x: Tensor) -> object:

@@ -100,7 +100,7 @@ class Matrix(Model):
 
     @routine(POLICY)
     def __getitem__(self, key: object) -> Matrix:
-        cuts = (*key, slice(None))[: max(len(key), 2)] if isinstance(key, tuple) else (key, slice(None))
+        cuts: Any = (*key, slice(None))[: max(len(key), 2)] if isinstance(key, tuple) else (key, slice(None))
         if self._layout not in LAYOUTS or not all(isinstance(cut, slice) and cut.step is None for cut in cuts):
             unsupported("indexing a sparse matrix is supported for CSR and CSC, with slices that have no step")
         values, entries = get_item(self._dense, cuts), self._as_sparse()
