@@ -24,6 +24,7 @@ class Guess(NamedTuple):
 
 
 DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
+NONE = Guess("setting")
 
 LENGTHS = (2, 4, 3, 5, 6)  # of a list
 
@@ -32,7 +33,9 @@ _FLAG = re.compile(
     r"^(is|use|has|with|do|return|apply|add|output_att\w+)(_|$)|^(bias|affine|training|\w+_first|causal)$"
 )
 _REAL = re.compile(r"drop|prob|(^|_)(p|eps|epsilon|alpha|beta|gamma|momentum|std|temperature|tau|lr|decay|coef+)($|_)")
-_OBJECT = re.compile(r"(^|_)(config|configs|cfg|args|opts?|h?params|hps|envs?|fn|module|model|net|encoder|decoder)$")
+_OBJECT = re.compile(
+    r"(^|(?<!\bd)_)(config|configs|cfg|args|opts?|h?params|hps|envs?|fn|module|model|net|encoder|decoder)$"
+)
 _NUMBERS = {
     r"kernel|ksize|^k$": (3, 1),
     r"stride|dilation|^groups$|ratio$|mult$|multiplier$": (1, 2),
@@ -57,6 +60,8 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
         ]
     if usage.texts and "int" not in declared:
         return [*(Guess("setting", text) for text in dict.fromkeys(usage.texts)), SIZE]
+    if word in ("activation", "act") and not usage.called:
+        return Guess("setting", "relu"), STAND_IN
     if word == "device":
         return [Guess("setting", "cpu")]
     if "str" in declared or word == "dtype":
@@ -179,7 +184,8 @@ class StandIn(Object):
         name, place = f"{self._name}.{word}", _here()
         if name not in self._arguments.offered:
             usage, method = (usage_of(key, place.node, place.source.tree) for key in (word, f".{word}"))
-            self._arguments.offered[name] = [STAND_IN] if method.called else guesses_for(word, "", usage)
+            guesses = [STAND_IN] if method.called else guesses_for(word, "", usage)
+            self._arguments.offered[name] = [*guesses, *[NONE] * usage.may_be_none]
         return self._arguments.value(name)
 
     def __len__(self) -> int:

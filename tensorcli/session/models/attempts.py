@@ -25,7 +25,7 @@ from tensorcli.values.history import History
 from tensorcli.values.journal import Journal
 from tensorcli.values.unknown import Reporting, give_up
 
-EFFORT_PAST_A_GAP = 1000
+EFFORT_PAST_A_GAP = 300
 DECIDING = "if"  # among the flipped: conditions on the sizes of inputs, and on the machine, are decided too
 TYPICAL_SIZE = 64
 SMALL_SIZES = (2, 4, 3, 8, 16, 32, 64)

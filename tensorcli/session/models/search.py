@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from tensorcli.binding.layers import BaseLayer, in_dialect
@@ -16,7 +17,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
 from tensorcli.lang.joining import REASON as JOINED
-from tensorcli.session.models.arguments import DEFAULT, LENGTHS, SIZE, Arguments
+from tensorcli.session.models.arguments import DEFAULT, LENGTHS, NONE, SIZE, Arguments
 from tensorcli.session.models.attempts import DECIDING, Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.functions import declared_inputs
 from tensorcli.session.models.inputs import ABSENT, BATCH, DECLARED, Inputs, Reading, Slot, slots_of
@@ -161,14 +162,19 @@ class Search:
         lists = [name for name in offered if last.arguments.taken(name).kind in ("sizes", "counts")]
         for pick in range(len(LENGTHS)) if len(lists) > 1 and not last.passed else ():
             yield {**picks, **dict.fromkeys(lists, pick)}
-        for name in dict.fromkeys([*named, *([] if last.passed else offered)]):
+
+        def others(name: str) -> Iterator[dict[str, int]]:
             taken = last.arguments.taken(name)
             for pick, guess in enumerate(offered[name]):
                 # A clash of sizes shows that each argument is of a kind that the code takes.
-                if not about_sizes or (guess.kind == taken.kind and taken != DEFAULT):
+                is_alike = guess.kind == taken.kind and taken != DEFAULT
+                if is_alike or not (about_sizes or (taken == SIZE and name not in named and guess != NONE)):
                     yield {**picks, name: pick}
+
+        yield from chain.from_iterable(map(others, named))
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
+        yield from chain.from_iterable(map(others, () if last.passed else offered))
         if not last.passed and last.inputs is not None and last.reads_mode:
             yield {**picks, EVALUATING: not picks.get(EVALUATING)}
         for choice in () if last.passed else reversed(last.choices.made):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tensorcli.source.memo import per_node
 
@@ -19,6 +19,7 @@ class Usage:
         self.called = False
         self.tested = False  # for its truth
         self.computed = False  # with arithmetic
+        self.may_be_none = False
         self.walked = False
         self.is_tuple = False  # as an assertion has it
         self.length = 0  # the fewest items that its indexes and unpackings need
@@ -50,7 +51,9 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
     found: dict[str | None, Usage] = defaultdict(Usage)
     nodes = list(ast.walk(definition))
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    stored = {word_of(node.targets[0]): word_of(node.value) for node in nodes if isinstance(node, ast.Assign)}
+    assigned = {word_of(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+    stored = {word: word_of(value) for word, value in assigned.items()}
+    tables = {word: value.keys for word, value in assigned.items() if isinstance(value, ast.Dict)}
 
     def of(node: ast.AST) -> Usage:
         word = word_of(node)
@@ -77,6 +80,7 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
                 of(owner).length = max(of(owner).length, position + 1)
             case ast.Subscript(owner, index) if not isinstance(index, ast.Tuple):
                 of(owner).walked = True
+                of(index).texts += _texts(tables.get(word_of(owner), ()))
             case ast.Assign([ast.Tuple(targets) | ast.List(targets)], value):
                 of(value).length = max(of(value).length, len(targets))
             case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source):
@@ -86,12 +90,19 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
                     of(part).tested = True
             case ast.BinOp(ast.List(), ast.Mult(), count):
                 of(count).counts = True
+            case ast.BinOp(ast.List(), ast.Add(), items) | ast.BinOp(items, ast.Add(), ast.List()):
+                of(items).walked = True
+            case ast.Compare(left, [ast.Is() | ast.IsNot()], [ast.Constant(value=None)]):
+                of(left).may_be_none = True
             case ast.BinOp(left, _, right):
                 of(left).computed = of(right).computed = True
             case ast.Compare(left, _, [other]):
-                texts = (getattr(item, "value", None) for item in getattr(other, "elts", [other]))
-                of(left).texts += [text for text in texts if isinstance(text, str)]
+                of(left).texts += _texts(getattr(other, "elts", [other]))
     return found
+
+
+def _texts(nodes: Iterable[ast.AST | None]) -> list[str]:
+    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 @per_node
