@@ -66,8 +66,10 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
     cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
-    if cause is not None and cause.what == "a draw" and isinstance(size, int) and size <= bounds(position)[1] < inf:
-        warn("data-size", f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {size} entries")
+    if isinstance(size, int) and size <= bounds(position)[1] < inf:
+        note_assumption()
+        if cause is not None and cause.what == "a draw":
+            warn("data-size", f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {size} entries")
 
 
 def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:
