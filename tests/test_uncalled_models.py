@@ -64,6 +64,13 @@ def test_a_fix_is_checked_on_the_same_inputs():
     assert "change 128 to 120" in [fix.title for fix in report.diagnostics[0].fixes]
 
 
+def test_a_fix_that_only_odd_inputs_would_fit_is_not_offered():
+    text = TORCH + lenet("x", 250).replace("x = self.convs(x)", "x = self.convs(x)\n        x = torch.flatten(x, 1)")
+    (found,) = explained_run(Session(shapes_only=True), [Source(text, "net.py", python=True)]).diagnostics
+    assert found.code == "features"
+    assert not [fix.title for fix in found.fixes if "flatten" in fix.title]
+
+
 def test_ranks_and_dtypes_are_searched():
     setup = "self.table = nn.Embedding(rows, 8)\nself.conv = nn.Conv1d(8, 4, 1)"
     forward = "return self.conv(self.table(x).permute(0, 2, 1)) * y.permute(0, 1).unsqueeze(2)"

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from math import inf
 
 from tensorcli.binding.layers import BaseLayer
 from tensorcli.diagnostics import Diagnostic
@@ -16,11 +17,12 @@ from tensorcli.lang.functions import Function
 from tensorcli.session.models.attempts import OverBudget, attempt, budget, show_conflict, without_trace
 from tensorcli.session.models.functions import call_as_declared, merged_names
 from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
-from tensorcli.session.models.signatures import Signature, collapse, first_unknown, squared, tensors_in
+from tensorcli.session.models.signatures import Signature, collapse, first_unknown, sides_of, squared, tensors_in
 from tensorcli.session.models.usage import definitions, mentions, word_of
 from tensorcli.session.report import Model
+from tensorcli.shapes import Traced, origin_of
 from tensorcli.source import Source, Span
-from tensorcli.values import current
+from tensorcli.values import Tensor, current
 
 # In the units of `Context.effort`.
 EFFORT_FOR_A_MODEL = 120_000
@@ -77,6 +79,8 @@ class Models:
                     self._count(again)
                     if found := again.outcome.failure or again.outcome.gap:
                         current().emit(found)
+                    elif again.inputs and _is_far_fetched(again, tensors_in(again.inputs.given)):
+                        current().emit(Diagnostic("warning", "degenerate-input", f"{name} takes only odd inputs"))
         self._check_functions()
 
     def _check_functions(self) -> None:
@@ -161,14 +165,14 @@ class Models:
         if _needs_arguments(kind.__init__, 1):
             yield name
 
-    def _is_only_a_part(self, name: str) -> bool:
-        """Whether it is a base of other classes, or its defaults give way to what other code passes."""
+    def _is_only_a_part(self, name: str, failure: Diagnostic) -> bool:
+        """Whether it is a base of other classes, or the failure may rest on defaults that other code replaces."""
         kind = self.kinds[name]
         if any(other is not kind and issubclass(other, kind) for other in self.kinds.values()):
             return True
         others = (node for key, place in self.places.items() if key != name for node in ast.walk(place.node))
         given = any(isinstance(n, ast.Call) and word_of(n.func) == name and (n.args or n.keywords) for n in others)
-        return given and isinstance(kind.__init__, Function) and bool(kind.__init__.defaults)
+        return given and isinstance(kind.__init__, Function) and _may_rest_on_defaults(failure, kind.__init__)
 
     def _search(self, name: str, maker: str) -> Search:
         return Search(self.kinds[name], self.names[maker], self.places.get(maker, self.places[name]))
@@ -191,7 +195,7 @@ class Models:
                 return self._accept(name, best)
             if (failure := best.outcome.failure) is not None:
                 lenient = search.degenerate(best)
-                is_certain = search.is_certain(best) and not (maker == name and self._is_only_a_part(name))
+                is_certain = search.is_certain(best) and not (maker == name and self._is_only_a_part(name, failure))
                 if not lenient.passed and is_certain:
                     return self._refuse(name, best, failure)
                 if lenient.followed:
@@ -270,6 +274,23 @@ def _was_called(function: object) -> bool:
 
 def _needs_arguments(function: object, skipped: int) -> bool:
     return isinstance(function, Function) and not function.defaults.keys() >= set(function.parameters[skipped:])
+
+
+def _is_far_fetched(passed: Attempt, inputs: Sequence[Tensor]) -> bool:
+    """Whether it works only as no author would mean, such as for images of any height but just one width."""
+    store = passed.outcome.store
+    bounded = ({store.range_of(side)[1] < inf for side in sides} for sides in map(sides_of, inputs))
+    return passed.mixes_samples or collapse(store) is not None or any(len(answers) > 1 for answers in bounded)
+
+
+def _may_rest_on_defaults(failure: Diagnostic, constructor: Function) -> bool:
+    if failure.clash is None or any(type(value) not in (Traced, float) for value in constructor.defaults.values()):
+        return bool(constructor.defaults)
+    defaults = {id(origin_of(value)) for value in constructor.defaults.values() if isinstance(value, Traced)}
+    origins = [origin_of(size) for size in failure.clash[:2]]
+    for origin in origins:
+        origins += [parent for size in (origin.parents if origin else ()) if (parent := origin_of(size)) not in origins]
+    return any(id(origin) in defaults for origin in origins)
 
 
 def _returns(function: Function) -> bool:

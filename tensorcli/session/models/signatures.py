@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from math import inf
 
@@ -43,13 +44,17 @@ def collapse(store: Constraints) -> Constraint | None:
     return None
 
 
+def sides_of(tensor: Tensor) -> list[Size]:
+    """Its height and width, if it is an input that was made as an image."""
+    return [size for size in tensor.shape if (found := _symbol(size)) and re.fullmatch(r"[HW]\d*", found.name or "")]
+
+
 def squared(store: Constraints, inputs: Iterable[Tensor]) -> Constraints:
     """Where only the area of an image is fixed, the range of square ones says more than the equation does."""
     for tensor in inputs:
-        sides = {found.name[0]: size for size in tensor.shape if (found := _symbol(size)) and found.name}
-        height, width = sides.get("H"), sides.get("W")
-        if height is None or width is None or not store.unsolved:
+        if len(sides := sides_of(tensor)) != 2 or not store.unsolved:
             continue
+        height, width = sides
         low, high = square.range_of(height) if (square := _adding(store, height, "==", width)) else (1, inf)
         boxed: Constraints | None = store if high < inf else None
         for side in (height, width) if boxed else ():
