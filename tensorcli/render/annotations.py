@@ -61,7 +61,7 @@ def github(reports: Iterable[Json]) -> str:
 
     rows = []
     for home, found in findings(reports):
-        facts = {"title": f"tensorcli ({found['code']})", "file": _path(home, found)}
+        facts: Json = {"title": f"tensorcli ({found['code']})", "file": _path(home, found)}
         if found["line"] and "cell" not in found:  # a cell's lines are not the file's
             facts |= {"line": found["line"], "col": found["column"] or 1}
         properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in facts.items())

@@ -83,7 +83,9 @@ def _blockers(outcomes: Sequence[Outcome], width: int) -> Picture:
 
 def draw_project(outcomes: Sequence[Outcome], width: int) -> Picture:
     listed = [outcome for outcome in outcomes if outcome.has_tensor_code]
-    seen, parts, rest = set(), [], []
+    seen: set[tuple[object, ...]] = set()
+    parts: list[Picture] = []
+    rest: list[Picture] = []
     for outcome in listed:
         facts = outcome.facts
         found = (each for each in facts["diagnostics"] if each["severity"] in ("error", "warning"))
