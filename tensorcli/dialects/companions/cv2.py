@@ -70,7 +70,7 @@ def _read(filename: object = None, flags: int = 1) -> Tensor | Unknown:
 def _size(dsize: object) -> Shape:
     sizes = to_shape(POLICY, dsize, "dsize")
     if len(sizes) != 2:
-        fail("argument-type", f"dsize must be (width, height), not {shape_text(sizes)}")
+        fail("argument-type", f"a size must be (width, height), not {shape_text(sizes)}")
     return sizes
 
 
@@ -127,6 +127,12 @@ def _blurred(
     if any(isinstance(size, int) and size and size % 2 == 0 for size in ksize):
         fail("value", f"the sizes of the kernel must be odd, not {shape_text(ksize)}")
     return _filtered(src, dtypes=dtypes)
+
+
+def _averaged(src: Tensor, ksize: object) -> Tensor:
+    """Keeps the shape. The kernel is (width, height)."""
+    _size(ksize)
+    return _filtered(src)
 
 
 def _of_grey(src: Tensor) -> Tensor:
@@ -286,7 +292,7 @@ ROWS: list[Entry] = [
     Row("resize", _resize, "src, dsize=None, dst=None, fx=0, fy=0, interpolation: _ = 1"),
     Row("cvtColor", _convert),
     Row("GaussianBlur", _blurred, f"src, ksize, sigmaX: _, dst=None, {ignored('sigmaY borderType')}", count=2),
-    Row("blur", _filtered, "src, ksize: _"),
+    Row("blur", _averaged),
     Row("medianBlur", _blurred, "src, ksize", count=1, dtypes=("uint8",)),
     Row("bilateralFilter", _filtered, "src, d: _, sigmaColor: _, sigmaSpace: _", dtypes=("uint8", "float32")),
     Row("flip", _filtered, "src, flipCode: _"),

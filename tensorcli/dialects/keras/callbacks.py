@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -19,6 +20,8 @@ from tensorcli.shapes import Size, symbol
 from tensorcli.values import Object, OpenList, Unknown, current, fail
 from tensorcli.values.arguments import require_read
 from tensorcli.values.journal import Journal
+
+_DIRECTED = re.compile("loss|acc|auc|error|m[as]e|precision|recall|_score")  # Keras knows which way these improve
 
 
 class Logs(dict[str, Any], Object):
@@ -69,6 +72,9 @@ class Stock(Callback):
         self._settings = dict(zip(self._parameters.split(), given)) | options
         if "period" in options:
             dropped_in_3("period=", "save_freq counts batches")
+        monitor = self._settings.get("monitor") if type(self).__name__ == "EarlyStopping" else None
+        if isinstance(monitor, str) and self._settings.get("mode", "auto") == "auto" and not _DIRECTED.search(monitor):
+            dropped_in_3(f"monitor={monitor!r} without a mode", "write mode='min' or mode='max'")
         endings = (".weights.h5",) if self._settings.get("save_weights_only") else (".keras", ".h5")
         saving.require_extension(self._settings.get("filepath"), *endings)
 
@@ -127,6 +133,9 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
     """Whether training is sure to run for all its epochs."""
     complete = True
     for callback in [] if callbacks is None else flatten(callbacks):
+        if isinstance(callback, type):
+            hints = [f"write {callback.__name__}() to make one"]
+            fail("argument-type", "a callback must be an object, and this is a class", hints=hints, raises="TypeError")
         hooks = [hook for hook in moments if _hook(callback, hook) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if isinstance(callback, Stock) and moments is AFTER:

@@ -237,6 +237,8 @@ class Frame(_Labelled):
             return self[name]
         if self._open_width is None and name[0].isupper() and name != "T":
             fail("attribute", f"the table has no column {name!r}", hints=self._hints(name), raises="AttributeError")
+        if name in ("iterrows", "itertuples"):
+            unknown(name).report()  # what the loop reads from each row is not checked
         if name in _NEED_NUMBERS and TEXT in self._columns.values():
             Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)
