@@ -68,7 +68,7 @@ def test_a_fix_that_only_odd_inputs_would_fit_is_not_offered():
     text = TORCH + lenet("x", 250).replace("x = self.convs(x)", "x = self.convs(x)\n        x = torch.flatten(x, 1)")
     (found,) = explained_run(Session(shapes_only=True), [Source(text, "net.py", python=True)]).diagnostics
     assert found.code == "features"
-    assert not [fix.title for fix in found.fixes if "flatten" in fix.title]
+    assert not [fix.title for fix in found.fixes if "flatten" in fix.title or fix.safe]
 
 
 def test_ranks_and_dtypes_are_searched():

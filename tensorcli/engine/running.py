@@ -19,6 +19,10 @@ def explain_findings(session: Session, report: Report) -> None:
         from tensorcli.diagnose import diagnose
 
         diagnose(session, report)
+    if any(model.status == "error" for model in report.models):
+        # The inputs of a model that nothing calls are open, so an edit may pass by changing what it takes.
+        for found in report.diagnostics:
+            found.fixes = [fix._replace(safe=False) for fix in found.fixes]
 
 
 def _explain_pasted_error(report: Report) -> bool:
