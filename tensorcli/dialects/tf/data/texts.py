@@ -105,7 +105,11 @@ ROWS: list[Entry] = [
     Row("strings.unicode_split", split, "input: x, input_encoding: _", characters=True),
     Row("compat.v1.string_split", sparse_split, "source: x, sep: _ = None, skip_empty: _ = True, delimiter: _ = None"),
     Row("strings.reduce_join", reduce_join, "inputs: x, axis=None, keepdims=False, separator: _ = ''"),
-    Row("compat.v1.reduce_join", reduce_join, "inputs: x, axis=None, keep_dims: keepdims = False, separator: _ = ''"),
+    Row(
+        "compat.v1.reduce_join",
+        reduce_join,
+        "inputs: x, axis=None, keep_dims: keepdims = False, separator: _ = '', *, keepdims=False",
+    ),
     Row(_HASHES, each_text, "input: x, num_buckets: _", dtype="int64"),
     Row("compat.v1.string_to_hash_bucket", each_text, "string_tensor: x, num_buckets: _", dtype="int64"),
     Row("strings.regex_full_match", each_text, "input: x, pattern: _", dtype="bool"),
