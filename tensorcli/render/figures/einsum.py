@@ -28,7 +28,7 @@ def _element(name: Line, term: Sequence[str]) -> Line:
 
 
 def _name(figure: Einsum, at: int) -> Line:
-    return name_ink(figure.operands[at], tone(at), f"operand {at + 1}")
+    return name_ink(figure.operands[at], tone(at), f"input{at + 1}")
 
 
 def _formula(figure: Einsum, summed: Sequence[str]) -> Line:

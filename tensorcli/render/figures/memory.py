@@ -127,7 +127,7 @@ def _storage(figure: Memory, name: Line, width: int) -> Picture:
         if at is None:
             return [dim("…")] * (3 + len(others))
         reads = join("", (named[n] for n, place in enumerate(first) if place == at)).cut(4)
-        marks = [_mark(places, at, "") for places in others.values()]
+        marks = [_mark(places, at, "dim") for places in others.values()]
         return [dim(at), ink(texts([stored[at]], x.dtype, 2)[0]), reads or _mark(flat, at, tone(0)), *marks]
 
     heads = [dim("position"), dim("storage"), name, *(ink(other).cut(16) for other in others)]
