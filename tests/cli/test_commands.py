@@ -56,7 +56,7 @@ def test_keep_going_and_echo(cli):
 
 def test_memory_sets_the_budget(cli):
     assert "over the memory budget of 1 KiB; --memory raises it" in cli("eval", "--memory=1K", "ones(999)").out
-    assert "mean 1" in cli("--memory", "1M", "eval", "ones(999)").out
+    assert "every element is 1" in cli("--memory", "1M", "eval", "ones(999)").out
 
 
 def test_words_after_two_dashes_are_the_programs(cli):

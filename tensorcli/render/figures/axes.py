@@ -65,7 +65,7 @@ def _groups(figure: Reduction, corner: tuple[int, ...], width: int) -> Picture:
 def draw_reduction(figure: Reduction, width: int) -> Picture:
     operand, axes = figure.operand, figure.axes
     rank, count = len(operand.shape), number(product([operand.shape[axis] for axis in axes]))
-    if not axes:
+    if not axes or (rank == 1 and not figure.result):
         return []
     if not figure.result:
         return wrap(

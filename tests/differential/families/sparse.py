@@ -1,6 +1,6 @@
 """Sparse tensors."""
 
-from itertools import product
+from itertools import accumulate, product
 
 from tests.differential.kit import Code, Family, kw, need
 
@@ -119,3 +119,21 @@ def embedding(g):
     bags = ids(g)
     weights = g.pick(None, Code(f"{bags}.with_values([0.5, 2.0, 1.0])"))
     return g.call(dense(g, (g.rarely(3, 4), 2)), bags, weights, combiner=kw(g.pick("mean", "sum", "sqrtn")))
+
+
+def matrix(g, layout):
+    return Code(f"{sparse(g, g.shape(2, empty=False))}.to_sparse_{g.pick(layout, layout, 'csr', 'csc')}()")
+
+
+def compressed_parts(g):
+    rows = [sorted(g.random.sample(range(4), g.int(0, 3))) for _ in range(g.int(1, 3))] + [[g.int(0, 3)]]
+    places = [at for row in rows for at in row]
+    return [0, *accumulate(map(len, rows))], places, [float(g.int(-4, 9)) for _ in places]
+
+
+case("torch.sparse_{csr,csc}_tensor", lambda g: f"{g.call(*compressed_parts(g))}.to_dense()")
+case("torch.Tensor.to_sparse_{coo,csr,csc}", lambda g: f"{g.call(dense(g, g.shape(2, empty=False)))}.values()")
+case("torch.SparseTensor.to_sparse_{csr,csc}", lambda g: f"{g.call(sparse(g, g.shape(2, empty=False)))}.values()")
+case("torch.SparseTensor.to_sparse_coo", lambda g: f"{g.call(matrix(g, 'csr'))}.to_dense()")
+case("torch.SparseTensor.{crow,col}_indices", lambda g: g.call(matrix(g, "csr")))
+case("torch.SparseTensor.{ccol,row}_indices", lambda g: g.call(matrix(g, "csc")))

@@ -181,10 +181,7 @@ def _given_entries(parts: tuple[object, ...], shape: Shape, layout: str) -> tupl
 
 
 def _matrix(arg1: object, shape: object, dtype: object, layout: str) -> Any:
-    """A sparse matrix of a dense one, of a shape, of (values, (rows, columns)) or of (values, indices, indptr).
-
-    >>> scipy.sparse.csr_matrix([[0, 0, 1], [2, 3, 0]])
-    """
+    """A sparse matrix of a dense one, of a shape, of (values, (rows, columns)) or of (values, indices, indptr)."""
     entries: SparseTensor | None = None
     sources: list[Tensor] = []
     if isinstance(arg1, Matrix) and dtype is None:
