@@ -222,8 +222,9 @@ class Session:
             except Exited:
                 pass
             else:
-                flush()
-                self._check_models(report)
+                if not any(getattr(event, "severity", "") == "error" for event in context.events):
+                    flush()  # an error stays among the events, where what runs at the end looks for it
+                    self._check_models(report)
             finally:
                 context.span, context.operands, context.figure = None, (), None
                 context.poll = lambda: None
