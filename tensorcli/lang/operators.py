@@ -83,6 +83,10 @@ def _leading_tensor(*operands: object) -> Tensor | SparseTensor | None:
     return max(tensors, key=lambda tensor: tensor.dialect.priority) if tensors else None
 
 
+def _in_graph(*operands: object) -> bool:
+    return any(isinstance(item, Tensor | Unknown) and item.node is not None for item in operands)
+
+
 def special_method(value: object, name: str) -> Any:
     """A special method that the program's class or one of ours defines."""
     if isinstance(value, Object):
@@ -111,6 +115,8 @@ def binary(name: str, left: Any, right: Any) -> Any:
         special = None if isinstance(left, Tensor | Unknown) else special_method(owner, f"__{method}__")
         if special is not None and not isinstance(other, Unknown) and (result := special(other)) is not NotImplemented:
             return result
+    if (isinstance(left, Cases) or isinstance(right, Cases)) and not _in_graph(left, right):
+        return in_each_case(binary, name, left, right)  # first, since an open tensor's library may be the leading one
     tensor = _leading_tensor(left, right)
     if tensor is not None:
         return _on_tensor(name, tensor, left, right)
@@ -213,8 +219,6 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
     for side in unknowns:
         if isinstance(side, Unranked) and left is not None and right is not None:
             return side.dialect.operate(f"__{name}__", left, right)
-    if any(isinstance(side, Cases) for side in unknowns):
-        return in_each_case(binary, name, left, right)
     cause = min(unknowns, key=lambda side: (side.kind is not None, isinstance(side, PlainNumber)))
     if isinstance(cause, PlainNumber) and any(
         side is None or type(side) in (str, list, tuple) for side in (left, right)
