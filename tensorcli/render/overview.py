@@ -44,10 +44,15 @@ def _spread(array: Array) -> Spread:
             low, high = min(low, finite.min().item()), max(high, finite.max().item())
         count, nans = count + finite.size, nans + int(np.isnan(chunk).sum())
     # The moments are taken from 0 to 1, where no square overflows. Halves keep the range itself finite.
-    half, total, squares, histogram = high / 2 - low / 2, 0.0, 0.0, np.zeros(BINS, int)
-    bins = min(int(high - low) + 1, BINS) if array.dtype.kind in "iu" else BINS
+    whole = array.dtype.kind in "iu"
+    half = (high - low) / 2 if whole else high / 2 - low / 2
+    total, squares, histogram = 0.0, 0.0, np.zeros(BINS, int)
+    bins = min(int(high - low) + 1, BINS) if whole else BINS
     for chunk in _chunks(array) if half > 0 else ():
-        shares = (chunk[np.isfinite(chunk)].astype(float) / 2 - low / 2) / half
+        if whole:  # floats could not tell large neighbours apart
+            shares = (chunk.astype(np.uint64) - np.uint64(low % 2**64)) / 2 / half
+        else:
+            shares = (chunk[np.isfinite(chunk)].astype(float) / 2 - low / 2) / half
         total, squares = total + shares.sum(), squares + shares @ shares
         histogram += np.bincount(np.minimum(shares * bins, bins - 1).astype(int), minlength=BINS)
     share = total / max(count, 1)

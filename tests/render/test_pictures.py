@@ -79,6 +79,7 @@ SCREENS = {
         image = torch.ones(1, 1, 5, 5); kernel = torch.ones(1, 1, 3, 3)
         F.conv2d(image, kernel, padding=1, stride=2)
         F.max_pool2d(image, 2)
+        F.max_pool2d(image, 2, ceil_mode=True)
         F.conv2d(image, kernel, padding=(0, 1), dilation=2)
         tf.nn.max_pool2d(tf.ones([1, 4, 4, 1]), 3, 2, "SAME")
         keras.layers.Conv2D(8, 3, 2)(keras.Input([32, 32, 3]))
@@ -190,3 +191,9 @@ def test_the_summary_of_a_large_tensor(scale):
     values = np.random.default_rng(0).normal(3, 2, 200_000)
     text = " ".join(map(str, draw_array(np.append(values * scale, [np.nan, np.inf, -np.inf]), "float64", 200)))
     assert f"mean {values.mean() * scale:.6g}   std {values.std() * scale:.6g}   1 NaN   2 inf" in text
+
+
+@pytest.mark.parametrize(("start", "dtype"), [(-100, "int8"), (2**63, "uint64"), (-(2**63), "int64")])
+def test_the_deviation_of_integers_at_the_end_of_their_range(start, dtype):
+    picture = draw_array(np.array(range(start, start + 200), dtype), dtype, 200)
+    assert f"std {np.arange(200).std():.6g}" in " ".join(map(str, picture))

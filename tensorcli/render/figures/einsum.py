@@ -64,6 +64,8 @@ def _blocks(figure: Einsum, result: Shape, width: int) -> Picture:
 
 def draw_einsum(figure: Einsum, width: int) -> Picture:
     labels = list(dict.fromkeys(label for term in figure.terms for label in term))
+    if not labels:
+        return []
     rows: list[Sequence[Text]] = [["", *(ink(label, "error" if label == figure.bad else "strong") for label in labels)]]
     for at in ends(len(figure.operands), MAX_OPERANDS):
         if at is None:
@@ -83,4 +85,4 @@ def draw_einsum(figure: Einsum, width: int) -> Picture:
     reordered = order != [label for label in labels if label in order]
     picture = remarked(axis_grid(rows, width), dim(f"in the order {', '.join(order)}" * reordered), width)
     picture += wrap(dim(figure.rule) or _formula(figure, summed), width, "  ")
-    return stacked(picture, _blocks(figure, figure.result, width) if labels and not figure.rule else [])
+    return stacked(picture, _blocks(figure, figure.result, width) if not figure.rule else [])

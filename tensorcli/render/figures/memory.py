@@ -39,7 +39,7 @@ def _steps(array: Array) -> tuple[int, ...]:
 def _placement(x: Tensor) -> Placement:
     array, stored = x.data, x.storage.array
     if array is None or stored is None or not array.size or array.itemsize != stored.itemsize:
-        return Placement(strides_of(x), None)
+        return Placement(strides_of(x), 0 if x.viewed is None and x.storage.base is None else None)
     # PyTorch's strides are a model, which the array need not follow.
     strides = strides_of(x) if x.dialect.traits.sorts_strides else _steps(array)
     if any(size > 1 and own != step for size, own, step in zip(array.shape, _steps(array), strides)):
@@ -155,9 +155,8 @@ def _verdict(figure: Memory) -> Line:
     if overlaps(x):
         facts.append("a stride of 0 reads one place again")
     if x.storage.array is not None and x.dtype != "string":
-        facts.append(
-            f"its storage holds {counted(x.storage.array.size, 'element')}, {byte_text(x.storage.array.nbytes)}"
-        )
+        count = x.storage.array.size
+        facts.append(f"its storage holds {counted(count, 'element')}, {byte_text(count * dtypes.itemsize(x.dtype))}")
     if not x.dialect.traits.has_views:
         facts.append(f"{x.dialect.title} has no views")
     elif sharers:

@@ -153,10 +153,11 @@ def _bar(size: int, part: Any, length: int) -> tuple[list[bool], int] | None:
 def _bars(figure: Picking, parts: Sequence[tuple[range, Any]], width: int) -> Picture:
     """For a tensor too large to draw: the part that is picked of each axis, to scale."""
     rows: list[list[Text]] = []
+    room = width - 16 - 2 * max(len(number(size)) for size in figure.operand.shape)
     for axes, part in parts:
         size = figure.operand.shape[axes.start] if len(axes) == 1 and part != WHOLE else None
         if isinstance(size, int) and 0 < size < 1 << 62:
-            bar = _bar(int(size), part, min(size, MAX_BAR, width - 28))
+            bar = _bar(int(size), part, min(size, MAX_BAR, max(room, 8)))
             if bar is not None:
                 marks = join("", (ink(FULL, tone(axes.start)) if on else dim("·") for on in bar[0]))
                 rows.append([dim(f"axis {axes.start}"), marks, dim(f"{number(bar[1])} of {number(size)}")])

@@ -11,7 +11,7 @@ from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join, wra
 from tensorcli.render.layout import breadth, ends, grid, stacked, table
 from tensorcli.render.palette import tone
 from tensorcli.render.words import named_size, size_ink
-from tensorcli.shapes import all_known, at_most
+from tensorcli.shapes import all_known, at_most, less
 
 MAX_ROWS = 9
 DROPPED = "✗"
@@ -128,6 +128,14 @@ def _steps(figure: Window, width: int) -> Picture:
     return (drawn or _strip(worst, width, (worst.name, "step"))) + (wrap(dim("   ".join(key)), width) if key else [])
 
 
+def _exceeds_rule(axis: WindowAxis, transposed: bool) -> bool:
+    """As with ceil_mode, or output_padding."""
+    reach = axis.dilation * (axis.kernel - 1) + 1
+    if transposed:
+        return bool(less((axis.size - 1) * axis.stride - axis.padding + reach, axis.result))
+    return axis.stride != 0 and bool(less((axis.size + axis.padding - reach) // axis.stride + 1, axis.result))
+
+
 def draw_window(figure: Window, width: int) -> Picture:
     dilated = any(axis.dilation != 1 for axis in figure.axes)
     heads = ["", "size", "padding", "kernel", *["dilation"] * dilated, "stride", "result"]
@@ -143,5 +151,7 @@ def draw_window(figure: Window, width: int) -> Picture:
     rule = (
         f"(size − 1) × stride − padding + {reach}" if figure.transposed else f"(size + padding − {reach}) // stride + 1"
     )
+    if any(_exceeds_rule(axis, figure.transposed) for axis in figure.axes):
+        rule += " + output padding" if figure.transposed else ", and 1 more where a last window fits in part"
     picture = table(rows, width, "<>") + wrap(dim(f"result = {rule}; padding counts both sides"), width, "  ")
     return stacked(picture, _steps(figure, width))
