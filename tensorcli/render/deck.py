@@ -10,7 +10,7 @@ from tensorcli.render.export import FONTS, INK, PAPER, svg_rows, to_svg
 from tensorcli.render.ink import BLANK, Picture, visible
 from tensorcli.render.palette import BLUE, GREY, TEAL
 
-MAX_LINES = 26  # more than this, and the next statement starts a new slide
+MAX_LINES = 20  # more than this, and the next statement starts a new slide
 
 # Without the script, and in print, every slide is shown whole.
 _STYLE = f"""

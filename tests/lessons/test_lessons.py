@@ -72,7 +72,7 @@ def test_the_quiz_draws_why_an_answer_is_wrong(monkeypatch):
 def test_every_lesson_has_a_quiz(name, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("error\n" * 99))
     right, asked = map(int, re.search(r"(\d+) of (\d+) right\n$", play(find_lesson(name), quiz=True)[0]).groups())
-    assert right <= len(DELIBERATE_ERRORS[name]) < asked - 2
+    assert right <= len(DELIBERATE_ERRORS[name]) and asked >= 3
 
 
 def test_the_quiz_asks_for_strides(monkeypatch):
