@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.plausibility import confusion, setting_at
+from tensorcli.diagnose.plausibility import has_it_elsewhere, setting_at
 from tensorcli.diagnose.reasons import inferred_reason, origin_reason, size_reason, step_reason, warning_reason
-from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene, Site, changes_shape, is_same, source_of
+from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene, changes_shape, is_same, source_of
 from tensorcli.diagnose.trials import Trials
 from tensorcli.diagnose.weights import Doubt, Limit
 from tensorcli.diagnostics import Cause
@@ -32,37 +32,27 @@ class Suspect(NamedTuple):
 
 def _written_sizes(scene: Scene, mended: bool) -> Iterator[Suspect]:
     # Sizes of different axes were never meant to be equal, so where they are written says nothing.
-    idle = mended and confusion(scene)
+    idle = mended and has_it_elsewhere(scene)
     factors = [factors_of(size) for size in scene.clash[:2]] if scene.clash else []
     for site in scene.sites:
         how = site.origin.how
         if site.operations and all(any(is_same(site.size, factor) for factor in side) for side in factors):
             continue  # a factor of both sides cancels out
         # A number with a name of its own is what people try out, however far from the failure.
-        setting = how == "literal" and site.operations > 0 and _is_tried_out(site)
+        name = setting_at(site.span, uses=1) if how == "literal" and site.operations else None
+        setting = name is not None and not BATCH_NAME.search(name)
         if how in ("literal", "short-batch", "index", "length", "computed", "data") and (setting or not idle):
-            doubt = (
-                Doubt.WRITTEN_SIZE
-                + min(site.operations, 12) * (Doubt.OPERATION, Doubt.OPERATION_FROM_SETTING)[setting]
-                - Doubt.SETTING * setting
-                - (how == "short-batch")
-            )
+            doubt = Doubt.SETTING if setting else Doubt.WRITTEN_SIZE + min(site.operations, 12) * Doubt.OPERATION
+            doubt -= how == "short-batch"
             yield Suspect(doubt, site.span, size_reason(scene, site))
-
-
-def _is_tried_out(site: Site) -> bool:
-    name = setting_at(site.span, uses=1)
-    return name is not None and not BATCH_NAME.search(name)
 
 
 def _handovers(scene: Scene, fix: Candidate) -> Iterator[Suspect]:
     """Where the tensor that a fix mends is passed on, which could be mended as well."""
-    step = fix.tensor
-    for span in scene.uses(step)[:1] if step is not None and scene.place.source.python else ():
-        assert step is not None
-        yield Suspect(
-            Doubt.HANDOVER, span, f"{syntax.brief(span)} is passed on here, as {step.dtype}{shape_text(step.shape)}"
-        )
+    if (step := fix.tensor) is not None and scene.place.source.python:
+        for span in scene.uses(step)[:1]:
+            reason = f"{syntax.brief(span)} is passed on here, as {step.dtype}{shape_text(step.shape)}"
+            yield Suspect(Doubt.HANDOVER, span, reason)
 
 
 def _steps(scene: Scene) -> Iterator[Suspect]:
@@ -71,45 +61,36 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
         if step.span is None or is_weight(step) or step.op == "row":
             continue
         before = source_of(step)
-        if scene.code in ABOUT_DTYPES:
-            if before is None or before.dtype != step.dtype or (step.dialect and before.dialect != step.dialect):
-                cast = before is not None and before.dtype != step.dtype
-                yield Suspect(
-                    Doubt.DTYPE + distance * Doubt.DTYPE_DISTANCE,
-                    step.span,
-                    step_reason(step) if cast else origin_reason(scene, step),
-                )
-        elif changes_shape(step):
-            regrouped = (
-                before is None
-                or len(before.shape) != len(step.shape)
-                or sorted(map(str, before.shape)) == sorted(map(str, step.shape))
-            )
+        reason = step_reason(step) if before else origin_reason(scene, step)
+        if scene.code in ABOUT_DTYPES and (before is None or before.dtype != step.dtype):
+            yield Suspect(Doubt.DTYPE + distance * Doubt.DTYPE_DISTANCE, step.span, reason)
+        elif scene.code not in ABOUT_DTYPES and changes_shape(step):
+            old, new = (sorted(map(str, each.shape)) for each in (before or step, step))
             doubt = (
-                (Doubt.REGROUPING if regrouped else Doubt.RESIZING)
-                + distance * Doubt.DISTANCE
-                + (step not in on_the_way)
-                + (step.op == "batch")
-            )
-            yield Suspect(doubt, step.layer or step.span, step_reason(step) if before else origin_reason(scene, step))
-
-
-def _samples(scene: Scene) -> Iterator[Suspect]:
-    """The line of a data set that hands over samples of different shapes."""
-    for node in syntax.nodes_in(scene.place.source) if scene.code == "collate" else ():
-        if isinstance(node, ast.FunctionDef) and node.name == "__getitem__" and isinstance(node.body[-1], ast.Return):
-            reason = "each sample is returned at its own size: pad or resize it here, or give the loader a collate_fn"
-            yield Suspect(0, scene.place.of(node.body[-1]), reason)
+                Doubt.REGROUPING if len(old) != len(new) or old == new else Doubt.RESIZING
+            ) + distance * Doubt.DISTANCE
+            yield Suspect(doubt + (step not in on_the_way) + (step.op == "batch"), step.layer or step.span, reason)
 
 
 def _data_sets(scene: Scene) -> Iterator[Suspect]:
-    """The line on which a data set of the program's own hands over an operand."""
-    for step in (step for lineage in scene.lineages for step in lineage if step.span and step.layer is None):
-        assert step.span is not None
-        function = next((node for node in syntax.around(step.span) if isinstance(node, ast.FunctionDef)), None)
-        if function and function.name == "__getitem__" and isinstance(function.body[-1], ast.Return):
-            reason = f"the data set hands over {step.name or 'this'} here, as {step.dtype}{shape_text(step.shape)}"
-            yield Suspect(Doubt.DATA_SET, step.span.of(function.body[-1]), reason)
+    """The line on which a data set of the program's own hands over an operand, or samples of different shapes."""
+    made = {
+        node: step
+        for lineage in scene.lineages
+        for step in lineage[::-1]
+        if step.span
+        for node in syntax.around(step.span)
+    }
+    for node in syntax.nodes_in(scene.place.source):
+        if isinstance(node, ast.FunctionDef) and node.name == "__getitem__" and isinstance(node.body[-1], ast.Return):
+            if scene.code == "collate":
+                reason = (
+                    "each sample is returned at its own size: pad or resize it here, or give the loader a collate_fn"
+                )
+                yield Suspect(0, scene.place.of(node.body[-1]), reason)
+            elif step := made.get(node):
+                reason = f"the data set hands over {step.name or 'this'} here, as {step.dtype}{shape_text(step.shape)}"
+                yield Suspect(Doubt.DATA_SET, scene.place.of(node.body[-1]), reason)
 
 
 def _definitions(scene: Scene) -> Iterator[Suspect]:
@@ -124,13 +105,10 @@ def _definitions(scene: Scene) -> Iterator[Suspect]:
 
 def _suspects(scene: Scene, mended: bool) -> Iterator[Suspect]:
     """Places that may be to blame although no edit of them was proved. Each states a fact, and gives no advice."""
-    yield from _samples(scene)
     if not mended or scene.place.source.python:
         yield from _written_sizes(scene, mended)
-    if not scene.place.source.python:
+    if not scene.place.source.python or scene.code == "uninitialized":
         return  # a calculator's operands are labelled with their lines already
-    if scene.code == "uninitialized":
-        return
     yield from _definitions(scene)
     yield from _data_sets(scene)
     yield from _steps(scene)
@@ -151,7 +129,8 @@ def _chain(scene: Scene, span: Span) -> Sequence[Step]:
 
     chains = [[step for step in lineage if changes_shape(step)][:MAX_CHAIN][::-1] for lineage in scene.lineages]
     best = max(chains, key=fitness, default=[])
-    return best if len(best) > 1 else ()
+    # Of several operands, only the one that came by the cause has a part in it.
+    return best if len(best) > 1 and (len(chains) == 1 or fitness(best)[0]) else ()
 
 
 def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[Cause]:
@@ -162,15 +141,13 @@ def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[C
         return []
     warned = [(warning.finding.span or warning.place, warning_reason(warning.finding)) for warning in warnings]
     ranked = [Suspect(Doubt.WARNED, *evidence) for evidence in [*filter(None, [inferred_reason(scene)]), *warned]]
-    for rank, (fix, _) in enumerate(trials.fixes):
+    for rank, fix in enumerate(checked.candidate for checked in trials.fixes):
         reason = fix.reason.replace("it must be", "it would fit as") if rank else fix.reason
         ranked += [Suspect(Doubt.PROVED + rank, fix.span, reason), *_handovers(scene, fix)]
-        for edit in fix.edits if rank == 0 else ():
-            if edit in fix.shared:
-                place = edit.source.between(edit.start, edit.end)
-                ranked.append(
-                    Suspect(Doubt.PROVED + Doubt.INDIRECT, place, f"{place.text} is written here too, and must follow")
-                )
+        for edit in (edit for edit in fix.edits if edit in fix.shared and rank == 0):
+            place = edit.source.between(edit.start, edit.end)
+            reason = f"{place.text} is written here too, and must follow"
+            ranked.append(Suspect(Doubt.PROVED + Doubt.INDIRECT, place, reason))
     ranked += [
         Suspect(Doubt.PROGRESS + Doubt.PROGRESS_PER_COST * hope.cost, hope.span, hope.reason)
         for hope in trials.progress
@@ -178,12 +155,7 @@ def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[C
     ]
     # After a -1 has changed the batch, the sizes that matter are those of one sample.
     sized = next((warning for warning in warnings if warning.clash), scene)
-    suspects = sorted(_suspects(sized, bool(trials.fixes)), key=lambda suspect: suspect.doubt)
-    facts = {(fact.span.source, fact.span.line): fact for fact in reversed(suspects) if fact.reason}
-    for hope in trials.progress + trials.untried:
-        if fact := facts.get((hope.span.source, hope.span.line)):
-            ranked.append(fact._replace(doubt=min(fact.doubt, Doubt.UNPROVED + Doubt.UNPROVED_PER_COST * hope.cost)))
-    ranked += suspects
+    ranked += _suspects(sized, bool(trials.fixes))
     causes: list[Cause] = []
     said: set[object] = set()
     for doubt, span, reason in sorted(ranked, key=lambda suspect: suspect.doubt):

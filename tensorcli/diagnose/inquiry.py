@@ -9,7 +9,7 @@ from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.reasons import warning_reason
 from tensorcli.diagnose.scene import Scene
 from tensorcli.diagnose.trials import EFFORT_FOR_ONE_FIX, Checked, Trials
-from tensorcli.diagnose.weights import Extra
+from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic, Fix
 from tensorcli.ops.suspicions import SILENT_CODES
 from tensorcli.session import Report, Session
@@ -47,8 +47,8 @@ def _warnings_behind(scene: Scene, report: Report) -> list[Diagnostic]:
 
 def _inquire_into(finding: Diagnostic, session: Session, report: Report, searched: bool) -> float:
     """Gives the effort that it took."""
-    scene = Scene(finding, session.variables)
-    warnings = [Scene(warning, session.variables) for warning in _warnings_behind(scene, report)]
+    scene = Scene(finding, session.variables, report.history)
+    warnings = [Scene(warning, session.variables, report.history) for warning in _warnings_behind(scene, report)]
     report.events = [event for event in report.events if not any(event is warning.finding for warning in warnings)]
     trials = Trials(session, report, finding)
     if searched:
@@ -58,6 +58,8 @@ def _inquire_into(finding: Diagnostic, session: Session, report: Report, searche
     finding.causes = causes_of(scene, warnings, trials)
     if finding.fixes and trials.is_safe():
         finding.fixes[0] = finding.fixes[0]._replace(safe=True)
+    if len(trials.fixes) > 1 and trials.fixes[1].rank - trials.fixes[0].rank < Limit.QUESTION:
+        finding.question = f"did you mean to {finding.fixes[0].title}, or to {finding.fixes[1].title}?"
     blamed = [cause.span for cause in finding.causes]
     finding.hints += [warning_reason(warning.finding) for warning in warnings if warning.finding.span not in blamed]
     return trials.spent

@@ -12,6 +12,13 @@ def _shared_length(text: str, other: str) -> int:
     return next((at for at, (a, b) in enumerate(zip(text, other)) if a != b), min(len(text), len(other)))
 
 
+def edit_within(source: Source, start: int, before: str, after: str) -> Edit:
+    """Writes `after` for the `before` at `start`, and leaves alone what they begin and end with."""
+    head = _shared_length(before, after)
+    tail = _shared_length(before[head:][::-1], after[head:][::-1])
+    return Edit(source, start + head, start + len(before) - tail, after[head : len(after) - tail])
+
+
 def edits_between(source: Source, text: str) -> list[Edit]:
     """The edits that turn `source` into `text`: one for each run of changed lines, without what it leaves alone."""
     old, new = source.text.splitlines(keepends=True), text.splitlines(keepends=True)
@@ -22,9 +29,5 @@ def edits_between(source: Source, text: str) -> list[Edit]:
         pairs = [(first, "".join(old[first:last]), "".join(new[new_first:new_last]))]
         if last - first == new_last - new_first:
             pairs = list(zip(range(first, last), old[first:last], new[new_first:new_last]))
-        for line, before, after in pairs:
-            head = _shared_length(before, after)
-            tail = _shared_length(before[head:][::-1], after[head:][::-1])
-            start = starts[line]
-            edits.append(Edit(source, start + head, start + len(before) - tail, after[head : len(after) - tail]))
+        edits += [edit_within(source, starts[line], before, after) for line, before, after in pairs]
     return edits

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.scene import FEEDS, INPUTS, Scene, Site, is_same
-from tensorcli.diagnose.weights import Extra, Resizing
+from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene, Site, is_same
+from tensorcli.diagnose.weights import Naming, Resizing
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
+from tensorcli.ops.suspicions.identities import role_named
 from tensorcli.source import Span
 
 _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
 )
-_WINDOW_KEYWORDS = re.compile(r"kernel|stride|pad|dilation|pool|ksize|scale")
-_LAYER_CODES = ("features", "channels", "norm-shape")
+_READS_ONE_AXIS = ("features", "channels", "norm-shape", "matmul-size", "loss-shape", "input-shape")
 
 
 class Role:
@@ -26,56 +27,61 @@ class Role:
         self.scene, self.site = scene, site
         kin = [other for other in scene.sites if other.side == site.side and is_same(other.size, site.size)] or [site]
         uses = [(user.span, call) for user in kin if (call := syntax.call_around(user.span)) is not None]
+        is_number = site.origin.how == "literal"
         self.names = {user.origin.name for user in kin if user.origin.name}
-        self.is_data = any(_makes_data(call) for _, call in uses)
+        self.is_data = any(makes_data(call) for _, call in uses) and (is_number or not syntax.is_in_function(site.span))
         self.is_input = any(syntax.name_of(call.node) in INPUTS for _, call in uses)
         self.is_window = any(_is_window(*use) for use in uses)
-        self.is_restated = not site.operations or _is_factor(site)
-        self.is_restated &= any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
+        self.is_restated = site.operations < 3 and any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
-        keyword = getattr(next(syntax.around(site.span), None), "arg", None)
-        self.is_batch = any(BATCH_NAME.search(name) for name in filter(None, (keyword, *self.names)))
+        self.keyword = getattr(next(syntax.around(site.span), None), "arg", None) or ""
+        self.is_batch = is_number and any(BATCH_NAME.search(name) for name in (self.keyword, *self.names))
         self.setting = setting_at(site.span)
+        self.is_parameter = is_number and bool(self.names) and not self.setting
+        self.is_count = is_number and any(
+            role_named(name) in ("heads", "classes") for name in (self.keyword, *self.names)
+        )
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether the author decided on the size, rather than wrote down what follows from other lines."""
+        named = self.setting or self.is_parameter or self.is_count
+        return bool(named) or self.is_data or self.is_input or self.is_bound or self.is_batch
+
+    def suitability(self, text: str) -> float:
+        """How well the names in `text` suit this place."""
+        roles = {role_named(name) for name in re.findall(r"[^\W\d]\w*", text)} - {None}
+        miscast = bool(roles) and (roles == {"window"}) != self.is_window
+        return Naming.SAME_AS_KEYWORD * (text.removeprefix("self.") == self.keyword) - Naming.MISCAST * miscast
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
-        site = self.site
-        cost = Resizing.START + min(site.operations, 8) * Resizing.OPERATION
-        cost += (
-            Resizing.DATA * self.is_data
-            + (Resizing.FED_INPUT if self.scene.code in FEEDS else Resizing.INPUT) * self.is_input
-            + Resizing.WINDOW * (self.is_window or self.is_bound)
-        )
-        # A size in a reshape only repeats what the lines above it made, by its author's arithmetic.
-        cost -= Resizing.RESTATED * self.is_restated
-        # Of a layer and the one before it, the later one adapts.
-        others = [other.span.line for other in self.scene.sites if other.side != site.side and not other.operations]
-        rival = max((line for line in others if line != self.scene.place.line), default=0)
-        return cost + Extra.SLIGHT * (rival > site.span.line) + confusion(self.scene)
+        cost = min(self.site.operations, 8) * Resizing.OPERATION + Resizing.DATA * self.is_data
+        cost += (Resizing.FED_INPUT if self.scene.code in FEEDS else Resizing.INPUT) * self.is_input
+        return cost + Resizing.BOUND * self.is_bound + Resizing.OTHER_AXIS * has_it_elsewhere(self.scene)
 
     def cost_of(self, value: int) -> float:
         """Of giving the size this value."""
         site, old = self.site, self.site.size
         assert isinstance(old, int)
-        cost = self.cost() + _oddness(value, site.span) - _oddness(old, site.span)
-        slight = abs(value - old) == 1 or old in (value * 2, value // 2) or value == old // 2
+        cost = Resizing.START + self.cost()
+        # An input that is halved again and again is rounded to a size that divides.
+        rounded = site.operations > 4 and value % 8 == 0 != old % 8 and 6 * abs(value - old) < old
+        leap = old not in (value - 1, value + 1, value * 2, value // 2) and not rounded
         if self.is_window:
-            cost += _conformity(site.span, value) + Extra.MISFIT * (not slight)
-        elif not slight:
-            cost += (
-                Resizing.DATA_LEAP * self.is_data
-                + Resizing.SETTING_LEAP * bool(self.setting)
-                + Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
-            )
-        if value <= 1 < old and not self.is_window:
-            cost += Resizing.COLLAPSED * bool(self.setting) + Resizing.DATA_LEAP * self.is_data
-        cost += Resizing.DATA_LEAP * (self.is_data and old == 1) + Resizing.CONFIRMED * self._is_confirmed()
-        # An axis of size 1 fits almost anywhere.
-        cost += Extra.MISFIT * (value <= 1 and old > 4 and not self.is_restated)
-        if self.setting:
-            cost += Resizing.SETTING + Resizing.TWO_SETTINGS * self._meets_another_setting()
-        # A batch size that happens to fit is luck.
-        return cost + Resizing.BATCH * (self.is_batch and site.origin.how == "literal")
+            cost += Resizing.WINDOW + _conformity(site.span, value) + Resizing.WINDOW_LEAP * leap
+            cost += Resizing.WIDE_WINDOW * ((value > 7) - (old > 7))
+        else:
+            cost += _oddness(value, site.span) - _oddness(old, site.span)
+        if leap and not self.is_window:
+            cost += Resizing.LEAP + Resizing.COUNT * self.is_count + Resizing.SETTING_LEAP * bool(self.setting)
+            cost += Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
+        cost -= Resizing.ROUNDED * rounded
+        cost += Resizing.DATA_LEAP * (self.is_data and (leap or 1 in (old, value)))
+        # An axis of size 1 fits almost anywhere, and a batch size that happens to fit is luck.
+        cost += Resizing.TO_ONE * (value <= 1 and old > 4 and not self.is_restated) + Resizing.BATCH * self.is_batch
+        cost += Resizing.SETTING * bool(self.setting) + Resizing.PARAMETER * self.is_parameter
+        return cost + Resizing.CONFIRMED * self._is_confirmed()
 
     def _is_confirmed(self) -> bool:
         """Whether the size is one factor of a reshape's target, and the tensor has that factor as often."""
@@ -84,44 +90,41 @@ class Role:
         size = self.site.size
         return self.is_restated and len(own) > 1 and 0 < own.count(size) <= other.count(size)
 
-    def _meets_another_setting(self) -> bool:
-        """Where two named sizes clash, one of the names is in the wrong place: they are not meant to be equal."""
-        others = (other for other in self.scene.sites if other.side != self.site.side and not other.operations)
-        return not self.site.operations and any(setting_at(other.span) for other in others)
+
+def with_wording(candidate: Candidate) -> Candidate:
+    """Adds what the text says of an edit: a program reads what it defines, and writes like things alike."""
+    source, (first, *_) = candidate.span.source, candidate.edits
+    edits = sorted(edit[1:] for edit in candidate.edits if edit.source is source)
+    if first.source is not source:
+        return candidate
+    start = source.text.rfind("\n", 0, edits[0][0]) + 1
+    old = new = source.text[start : (source.text + "\n").find("\n", edits[-1][1])]
+    for begin, end, text in reversed(edits):
+        new = new[: begin - start] + text + new[end - start :]
+    index = syntax.index_of(source)
+    before, after = (Counter(syntax.runs_of_words(text)) for text in (old, new))
+    lost, gained = before - after, after - before
+    echoes = [sum(index.runs_of_words[run] > lost[run] for run in runs) / max(len(runs), 1) for runs in (lost, gained)]
+    cost = candidate.cost + Naming.ECHO * (echoes[0] - echoes[1]) * bool(lost)
+    before_words, after_words = (Counter(re.findall(r"\w+", re.sub("#.*", "", text))) for text in (old, new))
+    for owner in (index.function_of(candidate.span.node), "self"):
+        cost -= Naming.READS_UNREAD * any(word in index.unread.get(owner, ()) for word in after_words - before_words)
+        dropped = (before_words - after_words).items()
+        cost += Naming.LEAVES_UNREAD * any(
+            (owner, word) in index.defined and index.reads[owner, word] <= count == 1 for word, count in dropped
+        )
+    return candidate._replace(cost=cost)
 
 
-def confusion(scene: Scene) -> float:
-    """Two sizes that belong to different axes can be made equal, but that only hides the mistake."""
-    if scene.clash is None or scene.clash.relation != "equal" or scene.code in ("reshape-size", "batch-changed"):
-        return 0
-    wanted, given = sides = scene.clash[:2]
-    if scene.code == "unpack":
-        return Resizing.SAMPLES_AS_FEATURES * bool(scene.finding.operands)
-    if scene.has_channels_in_place:
-        return 0
-    if scene.code in _LAYER_CODES:
-        shapes = [operand.shape for operand in scene.finding.operands if operand.step and not is_weight(operand.step)]
-        if scene.counts_samples(given) and not scene.counts_samples(wanted):
-            return Resizing.SAMPLES_AS_FEATURES
-        return Resizing.OTHER_AXIS * any(wanted != 1 and wanted in shape[1:] for shape in shapes)
-    first, *others = scene.finding.shapes or [()]
-    differences = [sum(a != b for a, b in zip(first, other)) for other in others if len(other) == len(first) > 2]
-    # Axes that have changed places differ twice.
-    if 1 in sides or (differences == [1] and scene.code == "broadcast"):
-        return 0
-    if any(all(side in shape for side in sides) for shape in scene.finding.shapes):
-        return Resizing.OTHER_AXIS if scene.code == "matmul-size" else Resizing.AXES_OF_ONE_TENSOR
-    shapes = [step.shape for lineage in scene.lineages for step in lineage]
-    if scene.counts_samples(wanted) != scene.counts_samples(given) or scene.code == "loss-shape":
-        return Resizing.AXES_OF_AN_ANCESTOR * any(wanted in shape and given in shape for shape in shapes)
-    return 0
+def has_it_elsewhere(scene: Scene) -> bool:
+    """Whether an operand has the size that is wanted of it on another axis, which no new size would put right."""
+    if scene.clash is None or scene.code not in _READS_ONE_AXIS or 1 in scene.clash[:2] or scene.has_channels_in_place:
+        return False
+    shapes = (operand.shape for operand in scene.finding.operands if operand.step and not is_weight(operand.step))
+    return any(all(side in shape[len(shape) > 2 :] for side in scene.clash[:2]) for shape in shapes)
 
 
-def _is_factor(site: Site) -> bool:
-    return site.operations < 3 and isinstance(next(syntax.around(site.span)), ast.BinOp)
-
-
-def _makes_data(call: Span) -> bool:
+def makes_data(call: Span) -> bool:
     holders = (syntax.name_of(node) for node in syntax.around(call))
     weight = any(re.search("Variable|Parameter|get_variable", name) for name in holders)
     return bool(_MAKES_DATA.search(syntax.name_of(call.node))) and not weight
@@ -131,7 +134,7 @@ def _is_window(span: Span, call: Span) -> bool:
     """Whether a size is a kernel, a stride or a padding, which are the design of a model."""
     keyword = next((node.arg for node in syntax.around(span) if isinstance(node, ast.keyword)), None)
     if keyword is not None:
-        return bool(_WINDOW_KEYWORDS.search(keyword))
+        return role_named(keyword) == "window"
     assert isinstance(call.node, ast.Call)
     name = syntax.name_of(call.node)
     counts = 2 if re.match(r"Conv\w*\dd|conv", name) else 1 if name.startswith("Conv") else 0
@@ -148,7 +151,8 @@ def setting_at(span: Span, uses: int = 2) -> str | None:
     elif isinstance(holder, ast.Assign) and holder.value is span.node:
         target = holder.targets[0]
     name = syntax.name_of(target) if target is not None and syntax.integer_in(span.node) is not None else ""
-    return name if name and syntax.index_of(span.source).mentions[name] > uses else None
+    index = syntax.index_of(span.source)
+    return name if name and sum(len(index.uses.get(text, ())) for text in (name, f"self.{name}")) > uses else None
 
 
 def _oddness(value: int, span: Span) -> float:
@@ -156,7 +160,7 @@ def _oddness(value: int, span: Span) -> float:
     written = syntax.index_of(span.source).integers[value]
     round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
     return (0 if round_number else Resizing.ODD) + (
-        Resizing.ODD if written <= 1 else Extra.ORDER if written == 2 else 0
+        Resizing.RARE if written <= 1 else Resizing.WRITTEN_TWICE if written == 2 else 0
     )
 
 
@@ -176,7 +180,9 @@ def _conformity(span: Span, value: int) -> float:
             peers += syntax.spread([slots[slot]])[:1]
     if "pool" in syntax.name_of(call.node).lower() and not row:
         peers += [node for node in _slots(call.node).values() if node is not span.node]
-    values = [syntax.integer_in(node) for node in peers]
+    # A layer that is called `conv3x3` has said what its kernel is.
+    named = re.findall(r"(?<=\D)(\d)x\1", ast.unparse(syntax.statement_of(span).node)) * (slot in (2, "kernel_size"))
+    values = [*map(int, named[:1] * 4), *map(syntax.integer_in, peers)]
     balance = values.count(value) - values.count(old)
     return -Resizing.ODD_ONE_OUT if balance > 0 else Resizing.LIKE_ITS_PEERS if balance < 0 else 0
 

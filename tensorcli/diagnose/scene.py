@@ -7,19 +7,33 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.syntax import around, call_around, definition_of, name_of, spread, walk
+from tensorcli.diagnose.syntax import (
+    around,
+    call_around,
+    definition_of,
+    head_of,
+    name_of,
+    reads_in,
+    spread,
+    statement_of,
+    walk,
+)
+from tensorcli.diagnose.weights import Extra
 from tensorcli.diagnostics import Clash, Diagnostic, Operand, Suggestion
 from tensorcli.diagnostics.figures import Reshape
-from tensorcli.ops.suspicions.history import is_batch, is_weight
+from tensorcli.lang.snapshots import snapshot
+from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import Origin, Shape, Size, Step, origin_of, product, root_of, shape_text
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
+from tensorcli.values.history import History, Scope
 
 MAX_ORIGINS = 800
 MAX_STEPS = 150
+MAX_STATEMENTS = 14
 
 ABOUT_DTYPES = ("dtype", "cast-value", "index-type", "feed-type")
 FEEDS = ("feed-shape", "feed-size", "input-shape")
@@ -44,14 +58,11 @@ class Candidate(NamedTuple):
     kind: str = ""  # edits of one kind mend one mistake, which may have been made several times
     tensor: Step | None = None  # the one that it wraps
     repair: str = ""
+    assumes: bool = False  # it may add an assumption, as that the heads divide the width
+    guessed: bool = False  # nothing but its success speaks for it, so it needs more evidence to be safe
 
 
 Move = Callable[["Scene"], Iterator[Candidate]]
-
-
-def neutral(move: Move) -> Move:
-    """Marks a move whose edits all keep the data and the author's choices."""
-    return lambda scene: (candidate._replace(repair=candidate.title) for candidate in move(scene))
 
 
 def reshaped_to(shape: Shape) -> str:
@@ -70,13 +81,45 @@ class Site(NamedTuple):
 
 
 class Scene:
-    def __init__(self, finding: Diagnostic, variables: Mapping[str, object]) -> None:
+    def __init__(self, finding: Diagnostic, variables: Mapping[str, object], history: History) -> None:
         assert finding.span is not None
         self.finding = finding
         self.code = finding.code
         self.clash = _per_sample(finding) or finding.clash
         self.place: Span = finding.built_at or finding.span
         self.variables = variables
+        self.history = history
+
+    def scopes_at(self, span: Span) -> list[Scope]:
+        """What the variables held there, for each call of the function."""
+        function = next((node for node in around(span) if isinstance(node, ast.FunctionDef)), span.node)
+        top = snapshot(self.variables)
+        sizes: Scope = {name: held for name, held in top.items() if isinstance(held, int)}
+        return [sizes | scope for scope in self.history.scopes.get(function, ())] or [top]
+
+    @cached_property
+    def statements(self) -> dict[Span, float]:
+        """Those that had a part in the finding, nearest first, each with the cost of its distance."""
+        spans = [self.place, *(label.span for label in self.finding.labels)]
+        spans += [span for step in islice(self.steps, MAX_STATEMENTS) for span in (step.span, step.layer) if span]
+        spans[3:3] = self.finding.stack[::-1][:4]
+        spans += [site.span for site in self.sites if site.origin.how == "index"]
+        spans += [self.place.of(node) for node in around(self.place) if isinstance(node, ast.For | ast.With)][:2]
+        found = list(dict.fromkeys(map(statement_of, spans)))
+        # Numbers, pairs and data sets leave no steps, so their variables are followed in the text.
+        reading = found[:1]
+        for statement in islice(reading, MAX_STATEMENTS // 2):
+            defined = (definition_of(statement.of(read)) for read in reads_in(head_of(statement.node)))
+            reading += [made for made in map(statement_of, filter(None, defined)) if made not in reading]
+        return {
+            span: Extra.STATEMENT * at
+            for at, span in enumerate(dict.fromkeys([*found[:4], *reading[:3], *found, *reading]))
+        }
+
+    @cached_property
+    def parts(self) -> list[tuple[Span, float]]:
+        """Each node of those statements."""
+        return [(span.of(node), cost) for span, cost in self.statements.items() for node in walk(head_of(span.node))]
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -216,11 +259,6 @@ class Scene:
         """The operand that has this very size, and on which axis."""
         held = ((operand, axis, own) for operand in self.finding.operands for axis, own in enumerate(operand.shape))
         return next(((operand, axis) for operand, axis, own in held if own is size and origin_of(own)), None)
-
-    def counts_samples(self, size: Size) -> bool:
-        """Whether a loader made this size or a factor of it, or it was the first axis of the data."""
-        firsts = [lineage[-1].shape[0] for lineage in self.lineages if len(lineage[-1].shape) > 1]
-        return any(is_batch(part) or any(is_same(part, first) for first in firsts) for part in factors_of(size))
 
 
 def is_same(size: Size, other: Size) -> bool:

@@ -86,7 +86,7 @@ class Equation:
         found = [value for value in set(near) if value != old and value >= (old > 2) and self.holds(value)]
         if self.relation == "at-most":
             return sorted(found, key=lambda value: abs(value - old))[:1]
-        return sorted(found, key=lambda value: (abs(value - old) / (value & -value or 1), value))[:2]
+        return sorted(found, key=lambda value: (abs(value - old) / (value & -value or 1), value))[:3]
 
     def _crossing(self, old: int) -> int | None:
         """Where the two sides change places, found by doubling and then halving."""

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from tensorcli.source import Edit, Source, Span
 
 MAX_ITEMS = 64  # a written list that is longer is data, and no search looks through it
+MAX_LINE = 1000
 
 _INDEXES: WeakKeyDictionary[Source, Index] = WeakKeyDictionary()
 _IN_THE_CALCULATOR = {"numpy": "np", "tensorflow": "tf", "torch": "torch", "torch.nn": "nn", "keras": "keras"}
@@ -30,12 +31,29 @@ def walk(node: ast.AST) -> list[ast.AST]:
 class Index:
     """What the moves ask of a whole program, many times over."""
 
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, source: Source) -> None:
+        tree = source.tree
         self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self.nodes = nodes = walk(tree)
-        named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute | ast.arg | ast.keyword))
-        self.mentions = Counter(name_of(node) or getattr(node, "arg", None) for node in named)
+        self.uses: dict[str, list[ast.Name | ast.Attribute | ast.arg]] = {}
+        for node in nodes:
+            if isinstance(node, ast.Name | ast.Attribute | ast.arg):
+                name = "self." * isinstance(node, ast.Attribute) + (name_of(node) or getattr(node, "arg", ""))
+                self.uses.setdefault(name, []).append(node)
         self.integers = Counter(integer_in(node) for node in nodes if isinstance(node, ast.Constant))
+        self.runs_of_words = Counter(runs_of_words(source.text))
+        self.reads = Counter(self.key_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load))
+        stored = (node for node in nodes if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
+        self.defined = dict.fromkeys(map(self.key_of, stored))
+        for node in nodes:
+            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Dict):
+                keys = (key.value for key in node.value.keys if isinstance(key, ast.Constant))
+                self.defined |= dict.fromkeys((f"{name_of(node.targets[0])}[", str(key)) for key in keys)
+        self.unread: dict[object, list[str]] = {}
+        read_anywhere = {name for _, name in self.reads}
+        for owner, name in self.defined:
+            if not (self.reads[owner, name] if owner else name in read_anywhere) and name not in ("", "_", "self"):
+                self.unread.setdefault(owner, []).append(name)
         self.imports: dict[str, str] = {}
         for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -43,10 +61,32 @@ class Index:
                 for alias in node.names:
                     self.imports[(start + alias.name).replace(".compat.v1", "")] = alias.asname or alias.name
 
+    def function_of(self, node: ast.AST) -> ast.AST | None:
+        """The outermost one around `node`."""
+        found = None
+        while node in self.parents:
+            node = self.parents[node]
+            found = node if isinstance(node, ast.FunctionDef) else found
+        return found
+
+    def key_of(self, node: ast.AST) -> tuple[object, str]:
+        """What holds a variable, an attribute or an entry, and its own name."""
+        if isinstance(node, ast.Subscript):
+            return f"{name_of(node.value)}[", str(node.slice.value) if isinstance(node.slice, ast.Constant) else ""
+        if isinstance(node, ast.Attribute):
+            return name_of(node.value) or ".", node.attr
+        return self.function_of(node), name_of(node) or getattr(node, "arg", "")
+
+
+def runs_of_words(text: str) -> list[tuple[str, ...]]:
+    """Each three words or signs that follow one another on a line."""
+    lines = (re.findall(r"\w+|\S", line.partition("#")[0][:MAX_LINE]) for line in text.splitlines())
+    return [run for words in lines for run in zip(words, words[1:], words[2:])]
+
 
 def index_of(source: Source) -> Index:
     if source not in _INDEXES:
-        _INDEXES[source] = Index(source.tree)
+        _INDEXES[source] = Index(source)
     return _INDEXES[source]
 
 
@@ -57,15 +97,6 @@ def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
 
 def nodes_in(source: Source) -> list[ast.AST]:
     return index_of(source).nodes
-
-
-def words_in(place: Span) -> Iterator[tuple[Span, str]]:
-    """Each name, attribute and string in the source of `place`."""
-    for node in nodes_in(place.source):
-        if isinstance(node, ast.Name | ast.Attribute):
-            yield place.of(node), name_of(node)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield place.of(node), node.value
 
 
 def around(span: Span) -> Iterator[ast.AST]:
@@ -104,17 +135,15 @@ def definition_of(span: Span) -> Span | None:
     return span.of(found.value) if found else None
 
 
-def literal_behind(span: Span) -> Span:
-    """What a variable, or an entry of a written dict, was set to; or else `span` itself."""
-    node = span.node
-    if isinstance(node, ast.Name):
-        return definition_of(span) or span
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-        for table in (other for other in nodes_in(span.source) if isinstance(other, ast.Dict)):
-            for key, value in zip(table.keys, table.values):
-                if isinstance(key, ast.Constant) and key.value == node.slice.value:
-                    return span.of(value)
-    return span
+def entry_behind(span: Span) -> Span | None:
+    """The value that a written dict has for `config["key"]`."""
+    key = getattr(getattr(span.node, "slice", None), "value", None)
+    entries = (
+        pair for node in nodes_in(span.source) if isinstance(node, ast.Dict) for pair in zip(node.keys, node.values)
+    )
+    return next(
+        (span.of(value) for own, value in entries if key is not None and getattr(own, "value", None) == key), None
+    )
 
 
 def is_in_function(span: Span) -> bool:
@@ -122,16 +151,40 @@ def is_in_function(span: Span) -> bool:
 
 
 def is_bound(name: str, place: Span) -> bool:
-    """Whether `name` is set before `place`: in the function around it, or else at the top level."""
-    for scope in (node for node in around(place) if isinstance(node, ast.FunctionDef | ast.Module)):
-        pending = list(ast.iter_child_nodes(scope))
-        for node in pending:
-            stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
-            if (stored or (isinstance(node, ast.arg) and node.arg == name)) and node.lineno <= place.line - stored:  # type: ignore[attr-defined]
-                return True
-            if not isinstance(node, ast.FunctionDef | ast.ClassDef) and len(getattr(node, "elts", ())) <= MAX_ITEMS:
-                pending += ast.iter_child_nodes(node)
-    return False
+    """Whether `name` is set before `place`: in a function around it, or else at the top level."""
+    scopes = [None, *(node for node in around(place) if isinstance(node, ast.FunctionDef))]
+    index = index_of(place.source)
+    stores = (node for node in index.uses.get(name, ()) if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
+    return any(
+        index.function_of(node) in scopes and node.lineno + (type(node) is ast.Name) <= place.line for node in stores
+    )
+
+
+def is_set(attribute: str, place: Span) -> bool:
+    """Whether `self.name` has its value at `place`: it is not first assigned further down in the same function."""
+    index = index_of(place.source)
+    stores = (node for node in index.uses.get(attribute, ()) if isinstance(getattr(node, "ctx", None), ast.Store))
+    lines = [node.lineno for node in stores if index.function_of(node) is index.function_of(place.node)]
+    return not lines or min(lines) < place.line
+
+
+def is_waiting(name: str, statement: Span) -> bool:
+    """Whether nothing but `statement` reads the value that a variable has there."""
+    index = index_of(statement.source)
+    uses = [node for node in index.uses.get(name, ()) if isinstance(node, ast.Name)]
+    uses = [node for node in uses if index.function_of(node) is index.function_of(statement.node)]
+    stores = [statement_of(statement.of(node)).end.line for node in uses if isinstance(node.ctx, ast.Store)]
+    first = max((line for line in stores if line < statement.line), default=0)
+    last = min((line for line in stores if line >= statement.line), default=len(statement.source.lines))
+    reads = (node.lineno for node in uses if isinstance(node.ctx, ast.Load))
+    return not any(first < line <= last and not statement.line <= line <= statement.end.line for line in reads)
+
+
+def head_of(statement: ast.AST) -> ast.AST:
+    """A statement, or of a block only what stands before its colon."""
+    heads = (getattr(statement, name, None) for name in ("iter", "test"))
+    first = next(filter(None, heads), None) or next(iter(getattr(statement, "items", ())), ast.Pass())
+    return first if hasattr(statement, "body") else statement
 
 
 def is_in_scope(expression: Span, place: Span) -> bool:
@@ -216,14 +269,6 @@ def wrapped(span: Span, template: str) -> str:
     return template.replace("{}", span.text if isinstance(span.node, ATOMS) else f"({span.text})", 1)
 
 
-def with_operator(operation: Span, old: str, new: str) -> list[Edit]:
-    assert isinstance(operation.node, ast.BinOp)
-    left, right = operation.of(operation.node.left), operation.of(operation.node.right)
-    between = operation.source.text[left.offsets[1] : right.offsets[0]]
-    at = left.offsets[1] + re.sub("#.*", lambda comment: " " * len(comment[0]), between).find(old)
-    return [Edit(operation.source, at, at + len(old), new)] if at >= left.offsets[1] else []
-
-
 def keep_only(outer: Span, inner: Span) -> list[Edit]:
     """Takes a call or an operator away, and leaves one of its operands."""
     holder = next(around(outer), None)
@@ -259,6 +304,14 @@ def with_argument(call: Span, text: str) -> list[Edit]:
     tail = re.sub("#.*", lambda comment: " " * len(comment[0]), call.source.text[start:end]).rstrip()
     lead = "" if tail.endswith("(") else " " if tail.endswith(",") else ", "
     return [Edit(call.source, start + len(tail), start + len(tail), lead + text)]
+
+
+def import_beside(old: Span, name: str) -> list[Edit]:
+    """What a program that imports its names one by one, as it does `old`, needs for another."""
+    aliases = [node for node in nodes_in(old.source) if isinstance(node, ast.alias)]
+    missing = isinstance(old.node, ast.Name) and all(alias.name != name for alias in aliases)
+    ends = [old.of(alias).offsets[1] for alias in aliases if missing and alias.name == old.text]
+    return [Edit(old.source, end, end, f", {name}") for end in ends[:1]]
 
 
 def line_before(statement: Span, text: str) -> list[Edit]:

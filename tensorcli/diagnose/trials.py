@@ -7,18 +7,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tensorcli.diagnose.conduct import compare, unused
 from tensorcli.diagnose.merging import edits_between
 from tensorcli.diagnose.moves import candidates
+from tensorcli.diagnose.plausibility import with_wording
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
-from tensorcli.diagnose.syntax import RESHAPES, around, call_around, name_of, statement_of, walk
+from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, statement_of
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.session import Report, Session
 from tensorcli.source import Edit, Source, Span
-from tensorcli.values import Tensor
+from tensorcli.values.history import History
 
 # Budgets are in the units of `Report.effort`, so that the same program always gets the same fixes.
-EFFORT_FOR_MORE_FIXES = 2000
+EFFORT_FOR_MORE_FIXES = 4000
 EFFORT_FOR_ONE_FIX = 25_000
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
 EFFORT_FOR_A_FOLLOW_UP = 200
@@ -31,66 +33,70 @@ SECONDS_FOR_A_TRIAL = 5.0
 class Checked(NamedTuple):
     candidate: Candidate
     report: Report
+    cost: float  # of the edit, and of what it does up to the failure
+    rank: float  # and of the rest of the program too, which is only of use beside another fix's
 
 
 class Trials:
     def __init__(self, session: Session, report: Report, finding: Diagnostic) -> None:
         assert finding.span is not None
         self.session, self.report, self.finding, self.span = session, report, finding, finding.span
-        self.fixes: list[Checked] = []
+        self.fixes: list[Checked] = []  # those worth showing, best first
         self.progress: list[Candidate] = []  # those that get past the failure, and then meet another
         self.untried: list[Candidate] = []
         self.spent = 0.0
-        self._passed_over: list[Candidate] = []  # those at the place of a fix, which are not worth showing beside it
+        self._working: list[Checked] = []
         self._count = 0
         others = [found for found in report.diagnostics if found is not finding]
         self._allowed = Counter(found.code for found in _problems(others) if found.severity != "error")
         self._skips = [_without_statement(found) for found in others if found.severity == "error" and found.span]
 
     def search(self, proposed: Iterable[Candidate]) -> None:
-        waiting: dict[tuple[Edit, ...], Candidate] = {}
-        for candidate in sorted(proposed, key=lambda candidate: candidate.cost):
-            if candidate.edits and candidate.cost <= Limit.OFFERED:
-                waiting.setdefault(tuple(candidate.edits), candidate)
+        waiting: dict[tuple[str, ...], Candidate] = {}
+        likely = (found for found in proposed if found.edits and found.cost <= Limit.OFFERED + Limit.SEARCHED_SPREAD)
+        for candidate in sorted(map(with_wording, likely), key=lambda candidate: candidate.cost):
+            if candidate.cost <= Limit.OFFERED:
+                waiting.setdefault(tuple(f"{edit.source.name} {edit[1:]}" for edit in candidate.edits), candidate)
         if not waiting or not (self.session.shapes_only or self._recurs()):
             return
         for candidate in waiting.values():
             if self._is_over(candidate):
                 self.untried.append(candidate)
-            elif any(self._repeats(checked.candidate, candidate) for checked in self.fixes):
-                self._passed_over.append(candidate)
-            elif checked := self._try(candidate):
-                self.fixes = sorted([*self.fixes, checked], key=lambda fix: fix.candidate.cost)
+            elif (checked := self._try(candidate)) and checked.cost <= Limit.OFFERED:
+                self._working = sorted([*self._working, checked], key=lambda fix: fix.rank)
+        for checked in self._working:
+            close = checked.rank <= self._working[0].rank + Limit.SHOWN_SPREAD
+            if close and len(self.fixes) < MAX_FIXES and not any(_repeats(fix, checked) for fix in self.fixes):
+                self.fixes.append(checked)
+
+    def _is_over(self, candidate: Candidate) -> bool:
+        if self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS:
+            return True
+        if not self._working:
+            return False
+        gap = candidate.cost - self._working[0].cost
+        return gap > Limit.SEARCHED_SPREAD or (self.spent > EFFORT_FOR_MORE_FIXES and gap > Limit.QUESTION)
 
     def is_safe(self) -> bool:
         """Whether the best fix is neutral, was followed to the end, and is the only likely edit that works."""
         best = self.fixes[0]
-        if not best.candidate.repair or best.candidate.cost > Limit.SAFE or best.report.status != "ok":
-            return False
         # A program with a warning runs, and may do just what its author wants.
-        if self.finding.severity != "error" or not all(_is_same_repair(best, other) for other in self.fixes):
+        if not best.candidate.repair or best.report.status != "ok" or self.finding.severity != "error":
             return False
-        for rival in sorted([*self._passed_over, *self.untried], key=lambda candidate: candidate.cost):
-            if rival.cost > best.candidate.cost + Limit.RIVAL_SPREAD:
-                break
+        # A result that a function computes and drops may be the real mistake, which a guess would cover up.
+        steps, guessed = best.report.history.steps, best.candidate.guessed
+        earlier = set(steps[: len(self.report.history.steps)])
+        dropped = any(
+            step in earlier and step.name and step.span and is_in_function(step.span) for step in unused(steps)
+        )
+        if best.cost > Limit.SAFE or (guessed and dropped):
+            return False
+        rivals, spread = list(self._working), Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
+        for rival in (other for other in self.untried if other.cost <= best.cost + spread):
             if self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS:
                 return False
-            if (checked := self._try(rival)) and not _is_same_repair(best, checked):
-                return False
-        return True
-
-    def _repeats(self, fix: Candidate, candidate: Candidate) -> bool:
-        """A line or a tensor gets one fix, but either side of a matrix product may be the one to transpose."""
-        same_line = fix.span.source is candidate.span.source and fix.span.line == candidate.span.line
-        if same_line and self.finding.code == "matmul-size" and fix.kind == candidate.kind == "transpose":
-            return fix.span == candidate.span
-        return same_line or (fix.tensor is not None and fix.tensor is candidate.tensor)
-
-    def _is_over(self, candidate: Candidate) -> bool:
-        if not self.fixes:
-            return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
-        too_costly = candidate.cost > min(self.fixes[0].candidate.cost + Limit.SHOWN_SPREAD, Limit.RUNNER_UP)
-        return too_costly or len(self.fixes) == MAX_FIXES or self.spent > EFFORT_FOR_MORE_FIXES
+            rivals += filter(None, [self._try(rival)])
+        return all(_is_same_repair(best, other) or other.rank > best.rank + spread for other in rivals)
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
@@ -120,6 +126,7 @@ class Trials:
             if report is None or report.status == "invalid":
                 return None
             objections = self._objections(report, twins, edits)
+            objections = [found for found in objections if found.code != "assumption" or not candidate.assumes]
             if not objections:
                 break
             objection = objections[0]
@@ -133,21 +140,11 @@ class Trials:
                 if all(map(_is_independent, (candidate.span, *needed.values()))):
                     candidate = candidate._replace(cost=candidate.cost + Extra.AGREEING_PLACE)
             elif (
-                is_new
-                and len(met) <= MAX_FOLLOW_UPS
-                and (follow_up := self._follow_up(candidate, objection, report, twins))
+                is_new and len(met) <= MAX_FOLLOW_UPS and (then := self._follow_up(candidate, objection, report, twins))
             ):
-                edits = [
-                    edit for old, new in twins.items() for edit in edits_between(old, new.edited(follow_up.edits).text)
-                ]
-                title = (
-                    candidate.title
-                    if follow_up.title in candidate.title
-                    else f"{candidate.title}, and {follow_up.title}"
-                )
-                candidate = candidate._replace(
-                    title=title, repair=candidate.repair * (follow_up.repair == candidate.repair)
-                )
+                edits = [edit for old, new in twins.items() for edit in edits_between(old, new.edited(then.edits).text)]
+                title = candidate.title + f", and {then.title}" * (then.title not in candidate.title)
+                candidate = candidate._replace(title=title, repair=candidate.repair * (then.repair == candidate.repair))
                 met.append(failure)
             else:
                 self.progress += [candidate] * further
@@ -155,9 +152,11 @@ class Trials:
         source = twins.get(self.span.source, self.span.source)
         start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
         reached = report.facts.was_reached(_statement_at(source.tree, source.position(start).line))
-        if reached and not self._dodges(candidate, report):
-            return Checked(candidate._replace(edits=sorted(edits, key=lambda edit: edit.start)), report)
-        return None
+        if not reached:
+            return None
+        near, far = compare(self.report.history, report.history, edits)
+        candidate = candidate._replace(edits=sorted(edits, key=lambda edit: edit.start))
+        return Checked(candidate, report, candidate.cost + near, candidate.cost + near + far)
 
     def _objections(self, report: Report, twins: dict[Source, Source], edits: Sequence[Edit]) -> list[Diagnostic]:
         """What the edited program has gained. A call that is never supported, further on, is not the edit's doing."""
@@ -176,7 +175,7 @@ class Trials:
         """Those of the `spare` edits whose place has a part in what now goes wrong."""
         if not spare or objection.span is None:
             return {}
-        scene = Scene(objection, {})
+        scene = Scene(objection, {}, History())
         places = {(site.span.source.name, site.span.offsets[0]): site.span for site in scene.sites}
         moved = {edit: (edit.source.name, self._moved(edit.source, edit.start, made)) for edit in spare}
         return {edit: places[place] for edit, place in moved.items() if place in places}
@@ -185,22 +184,22 @@ class Trials:
         self, candidate: Candidate, objection: Diagnostic, report: Report, twins: dict[Source, Source]
     ) -> Candidate | None:
         """The next edit, where the same mistake was made twice, or a statement has both its shape and dtype wrong."""
-        if objection.severity != "error" or objection.span is None or self._skips or self.fixes:
+        if objection.severity != "error" or objection.span is None or self._skips or self._working:
             return None
         if candidate.cost > Limit.COMBINED:
             return None
         here = objection.span.source is twins.get(self.span.source) and objection.span.line == self.span.line
         other_kind = here and (objection.code in ABOUT_DTYPES) != (self.finding.code in ABOUT_DTYPES)
-        if not other_kind and candidate.kind in ("", "transpose"):
+        if not other_kind and candidate.kind in ("", "transpose", "size"):
             return None
         self.spent += EFFORT_FOR_A_FOLLOW_UP
-        moves = candidates(Scene(objection, {**self.session.variables, **report.variables}))
+        moves = candidates(Scene(objection, {**self.session.variables, **report.variables}, report.history))
         fitting = [
             move
             for move in moves
             if move.edits and move.cost <= Limit.COMBINED and all(edit.source in twins.values() for edit in move.edits)
             if (other_kind and (objection.code not in ABOUT_DTYPES or move.kind == "dtype"))
-            or (move.kind == candidate.kind != "")
+            or (move.kind == candidate.kind not in ("", "size"))
         ]
         return min(fitting, key=lambda move: move.cost, default=None)
 
@@ -209,12 +208,6 @@ class Trials:
         before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
         return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in before)
 
-    def _dodges(self, candidate: Candidate, report: Report) -> bool:
-        """An empty tensor fits almost anywhere, and a loop that ends before the failing pass mends nothing."""
-        shortened = _is_in_loop_head(candidate.span) and report.effort < self.report.effort
-        past_the_end = self.finding.code == "index-range"
-        return (shortened and not past_the_end) or bool(_empty_names(report) - _empty_names(self.report))
-
 
 def _is_independent(size: Span) -> bool:
     """A name only repeats its definition, and a reshape what the lines above it made."""
@@ -222,27 +215,30 @@ def _is_independent(size: Span) -> bool:
     return isinstance(size.node, ast.Constant) and (call is None or name_of(call.node) not in RESHAPES)
 
 
-def _is_in_loop_head(span: Span) -> bool:
-    statement = statement_of(span).node
-    return isinstance(statement, ast.For) and span.node in walk(statement.iter)
+def _repeats(fix: Checked, other: Checked) -> bool:
+    first, second = fix.candidate, other.candidate
+    if (first.title, first.span) == (second.title, second.span):
+        return True
+    return _is_same_repair(fix, other) or (first.tensor is not None and first.tensor is second.tensor)
 
 
 def _is_same_repair(fix: Checked, other: Checked) -> bool:
     """The variables must agree too: whoever imports the program, or writes its next cell, sees them."""
+    ours, theirs = fix.candidate, other.candidate
     shapes = [
         {name: str(getattr(held, "shape", "")) for name, held in each.report.variables.items()} for each in (fix, other)
     ]
-    return fix.candidate.repair == other.candidate.repair and shapes[0] == shapes[1]
+    works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
+    respelled = ours.span.line == theirs.span.line and ours.kind == theirs.kind == "size" and works[0] == works[1]
+    return (
+        (ours.repair == theirs.repair != "" or respelled) and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
+    )
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:
     """What tells one failure from the next, across edits."""
     operands = [(operand.name, str(operand.shape), operand.dtype) for operand in found.operands]
     return found.span.line if found.span else 0, found.code, found.culprit, str(found.clash), operands
-
-
-def _empty_names(report: Report) -> set[str]:
-    return {name for name, held in report.variables.items() if isinstance(held, Tensor) and 0 in held.shape[:-1]}
 
 
 def _problems(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

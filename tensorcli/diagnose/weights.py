@@ -1,4 +1,7 @@
-"""Every weight that ranks a fix or a cause. Costs add up, and the cheapest edit is tried first."""
+"""Every weight that ranks a fix or a cause. Costs add up, and the cheapest edit is tried first.
+
+Those of `Extra`, `Resizing`, `Naming` and `FAULTS` were fitted to programs with one known mistake, and then rounded.
+"""
 
 
 class Cost:
@@ -20,60 +23,116 @@ class Cost:
 class Extra:
     """What the circumstances add or take away."""
 
+    AT_THE_USE, UPSTREAM = 0.4, 0.7
     TIE = 0.05
+    DISTURBED = 0.65  # if every tensor before the failure changes its shape
+    LESS_WORK = 2.0  # a loop has fewer passes, or a model fewer layers
+    STATEMENT = 0.05  # for each between the edit and the failure
     ORDER = 0.1  # for each place in a list of alternatives
-    DISTANCE = 0.15  # for each change of shape between the edit and the failure
+    DISTANCE = 0.05  # for each change of shape between the edit and the failure
     SLIGHT = 0.2
-    SECOND_CHOICE = 0.3
-    TYPICAL = ATYPICAL = 0.4
+    SECOND_CHOICE = 0.4
+    TYPICAL, ATYPICAL = 0.45, 0.45
     TELLING = 0.7  # the failure itself speaks for the edit, or against it
     MISFIT = 1.5
-    WARNED = 0.6  # taken off an edit that also ends a warning on the way
-    SAME_SHAPE = 0.9  # taken off if the tensor gets its partner's shape,
-    BROADCASTS = 0.3  # or one that broadcasts with it
-    LOST_AXIS = 1.3  # taken off if a layer expects the very axis of size 1
-    AGREEING_PLACE = 0.45  # for each further place that has to change in the same way
-    COMPENSATES = 0.9  # rearranges what was just rearranged, where that call could be mended
-    BATCH_AXIS = 0.5
-    OTHER_USES = 1.0  # a variable changes for lines that worked
-    AT_THE_MAKER = 0.6  # scores turn into classes for every later use
-    WIDER_DTYPE = 0.6
+    WARNED = 0.5  # taken off an edit that also ends a warning on the way
+    SAME_SHAPE = 1.2  # taken off if the tensor gets its partner's shape
+    LOST_AXIS = 1.35  # taken off if a layer expects the very axis of size 1
+    AGREEING_PLACE = 0.75  # for each further place that has to change in the same way
+    COMPENSATES = 0.85  # rearranges what was just rearranged, where that call could be mended
+    BATCH_AXIS = 0.8
+    OTHER_USES = 1.4  # a variable changes for lines that worked
+    AT_THE_MAKER = 0.65  # scores turn into classes for every later use
+    WIDER_DTYPE = 0.95
     TO_BOOL = 1.2
-    CUTS_FRACTIONS = 1.0
-    CUTS_SCORES = 3.0
-    ONE_HOT_BY_HAND = 1.2
+    CUTS_FRACTIONS = 1.05
+    ONE_HOT_BY_HAND = 1.3
 
 
 class Resizing:
     """What it adds to change a written size."""
 
-    START = 1.0
+    START = 1.25
     OPERATION = 0.1  # for each between the size and the clash
-    DATA = INPUT = 0.7
-    FED_INPUT = 0.3
-    WINDOW = 1.1  # a kernel, a stride, a padding or the bound of a slice
-    SETTING = 0.5  # a number with a name, used in several places
-    TWO_SETTINGS = 0.9
-    RELATED = 1.0  # the program divides the one by the other
+    DATA, INPUT = 1.35, 0.7
+    FED_INPUT = 0.35
+    WINDOW = 0.75  # a kernel, a stride, a padding or the bound of a slice
+    SETTING = 0.55  # a number with a name, used in several places
+    PARAMETER = 0.3  # a number that is passed to the program's own code
+    BOUND = 0.7
+    FURTHER = 0.65  # for each more natural value
+    SWAPPED_LOOSELY = 1.9  # many values would divide or fit
+    SWAPPED_WINDOW = 1.0
+    COUNT = 1.5  # a leap in the count of heads or classes
+    STRETCHED = 0.5  # to a 1 that broadcasts
+    LEAP = 0.75
+    WIDE_WINDOW = 0.5
+    RARE, WRITTEN_TWICE = 0.15, 0.35
+    WINDOW_ARITHMETIC = 0.65
+    TOGETHER = 0.3
+    SWAPPED = 0.3
+    WINDOW_LEAP = 1.5
+    TO_ONE = 1.5
     BATCH = 2.0
-    CONFIRMED = 0.8  # the tensor has this very factor
-    DATA_LEAP = 0.9  # to more than a neighbour, a half or a double
+    CONFIRMED = 0.85  # the tensor has this very factor
+    DATA_LEAP = 1.15  # to more than a neighbour, a half or a double
     SETTING_LEAP = 0.4
-    COLLAPSED = 0.8  # to 1, or to many times what it was
-    SWAPPED_DATA = 1.25
-    BARE_NUMBER = 1.4  # in the place of an expression
-    ODD = 0.3  # the new number is not round, or is written nowhere else
-    LIKE_ITS_PEERS = 0.4
+    COLLAPSED = 0.45  # to 1, or to many times what it was
+    SWAPPED_DATA = 1.75
+    BARE_NUMBER = 0.95  # in the place of an expression
+    ODD = 0.55  # the new number is not round, or is written nowhere else
+    LIKE_ITS_PEERS = 0.45
     # Making the sizes of two different axes equal only hides the mistake.
-    SAMPLES_AS_FEATURES = 2.4
-    AXES_OF_ONE_TENSOR = 2.2
-    OTHER_AXIS = 1.6
-    AXES_OF_AN_ANCESTOR = 1.4
+    OTHER_AXIS = 1.25
     # These are taken off.
-    ODD_ONE_OUT = 1.3
-    RESTATED = 0.4  # a reshape only repeats what the lines above it made
-    OWN_WORDS = 0.3
-    NAMED = 0.01
+    ODD_ONE_OUT = 1.25
+    ROUNDED = 1.3
+    OWN_WORDS = 0.7
+
+
+class Naming:
+    """What it costs to write one name, factor or neighbour for another."""
+
+    SIZE = 1.55
+    SAME_AS_KEYWORD = 0.9
+    AXIS = 0.5
+    OPTION = 0.4  # taken off
+    VARYING = 2.0  # a name that is tried without knowing its value
+    IN_DATA = 1.0
+    READ_TWICE = 0.6
+    COPIED = 1.25  # from the other side
+    LOOSE = 0.75  # many values would divide or fit
+    FOR_A_NUMBER = 1.35
+    FOR_ARITHMETIC = 0.6
+    LESS, LESS_A_NAME = 1.35, 0.3  # an operand
+    MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.5
+    MISCAST = 0.3  # a name stands where its role has no place, as a stride among the channels
+    TENSOR, OTHER_KIND = 1.95, 0.9
+    UNREAD_NAME = 1.75
+    SWAPPED_INDEXES = 1.3
+    SWAPPED_INPUTS, SWAPPED_ARGUMENTS = 0.95, 2.2
+    NUDGE, MEASURED = 2.3, 0.9  # the second for the axis in `x.shape[1]`
+    LEAVES_UNREAD = 0.85
+    # These are taken off.
+    READS_UNREAD = 0.7
+    WAITING, JUST_MADE = 0.75, 0.35  # nothing has read the tensor yet
+    KINDRED = 1.1  # the two names share a word
+    ECHO = 0.45  # the program has the new words in this order elsewhere, and not the old ones
+
+
+# For each place at which the edited program does this.
+FAULTS = {
+    "coincidence": 0.1,  # two sizes agree that would not if the independent sizes were others,
+    "two settings": 0.5,  # which the author set apart,
+    "two axes": 0.75,  # or which are different axes
+    "idle": 0.4,  # a slice, a squeeze or a join does nothing
+    "unused": 0.5,
+    "emptied": 2.0,
+    "lost batch": 0.6,
+    "moved batch": 0.55,
+    "outer": 0.55,  # both sides of a broadcast are stretched
+    "uneven window": 0.45,
+}
 
 
 class Doubt:
@@ -81,23 +140,24 @@ class Doubt:
 
     WARNED, PROVED = -200.0, -100.0
     PROGRESS, PROGRESS_PER_COST = 0.3, 0.4  # an edit there gets past the failure, and meets another
-    UNPROVED, UNPROVED_PER_COST = 0.1, 0.5
     HANDOVER = 0.5
     DTYPE, DTYPE_DISTANCE = 0.8, 0.1
     DEFINITION, ORDER, INDIRECT = 1.0, 0.05, 0.5
     DATA_SET = 1.1
     REGROUPING, RESIZING, DISTANCE = 1.2, 2.2, 0.35
     WRITTEN_SIZE, OPERATION = 1.3, 0.25
-    SETTING, OPERATION_FROM_SETTING = 0.4, 0.02  # the first is taken off
+    SETTING = 1.0
     LABEL = 1.4
     CALLER = 3.5
 
 
 class Limit:
-    OFFERED = 3.6  # past this an edit may well run, but is too unlikely to be what the author meant
+    OFFERED = 3.4  # past this an edit may well run, but is too unlikely to be what the author meant
     COMBINED = 2.8  # only such edits are joined into one fix
-    RUNNER_UP = 2.6  # a second fix costs no more than this,
-    SHOWN_SPREAD = 0.9  # nor more than this above the first
+    SHOWN_SPREAD = 0.9  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
     SAFE = 2.3
+    RIVAL_OF_A_GUESS = 1.4
+    SEARCHED_SPREAD = 1.5
+    QUESTION = 0.3  # two fixes that are this close are two readings
     RIVAL_SPREAD = 0.85  # an edit that works, and is this close to the best, is a second sensible repair

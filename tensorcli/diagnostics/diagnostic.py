@@ -93,6 +93,7 @@ class Diagnostic:
         self.built_at: Span | None = None  # for a failure while a graph runs: the line that built the node
         self.causes: list[Cause] = []
         self.fixes: list[Fix] = []
+        self.question = ""  # asks which was meant, where nothing decides between the first two fixes
         self.extra: dict[str, object] = {}  # further JSON keys
 
     def is_silenced(self) -> bool:

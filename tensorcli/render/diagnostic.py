@@ -119,6 +119,8 @@ def draw_diagnostic(found: Diagnostic, width: int) -> Picture:
     picture = wrap(title + ink(found.message, "strong"), width, "  ") + _source(found, width) + _calls(found, width)
     home = found.span.source if found.span else None
     rest = hints + _causes(found.causes, home, width)
+    if found.question:
+        rest += wrap(ink("two readings", "note") + f": {found.question}", width, "  ")
     for position, fix in enumerate(found.fixes):
         rest += draw_fix(fix, home, width, "or" if position else "fix")
     figure = indent(draw_figure(found.figure, width - 4), 4) if found.figure else []

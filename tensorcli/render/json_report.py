@@ -68,7 +68,8 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
     text = str(outline(value)) if not data and shows_data(value) else plain_text(value, quoted=False)
     facts = {"kind": "python", "value": text}
     if isinstance(value, dict):
-        facts["items"] = {_key(key, value): value_json(item, data, depth + 1) for key, item in dict.items(value)}
+        items = {_key(key, value): value_json(item, data, depth + 1) for key, item in dict.items(value)}
+        return {**facts, "items": items}
     return facts
 
 
@@ -114,6 +115,7 @@ def _diagnostic(found: Diagnostic, report: Report) -> Json:
         "hints": found.hints,
         "causes": [_cause(cause, report) for cause in found.causes],
         "fixes": [_fix(fix, report) for fix in found.fixes],
+        **({"question": found.question} if found.question else {}),
         **({"built_at": _place(found.built_at, report)} if found.built_at else {}),
         **found.extra,
     }

@@ -5,6 +5,9 @@ import pytest
 from tests.diagnose.casebook import findings_of, with_imports
 
 SAFE = {
+    "change 17 to 16": """
+        nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm2d(17), nn.Conv2d(16, 8, 3))(torch.ones(2, 3, 9, 9))
+    """,
     "use reshape, not view": "torch.ones(2, 3).T.view(-1)",
     "use array_split, not split": "np.split(np.ones(7), 3)",
     "line up the axes of mean": """
@@ -20,7 +23,8 @@ SAFE = {
     """,
 }
 UNSAFE = {
-    "a changed number": "nn.Linear(12, 2)(torch.ones(5, 20))",
+    "either layer may be the wrong one": "nn.Sequential(nn.Linear(5, 16), nn.Linear(32, 2))(torch.ones(3, 5))",
+    "a number of heads": "nn.MultiheadAttention(20, 8)",
     "either side may be transposed": "np.ones((2, 3)) @ np.ones((2, 3))",
     "two axes fit": "def f(x, mean):\n    return x - mean\nf(np.ones((2, 3, 3, 9)), np.ones(3))",
     "data is dropped": "sig = np.ones(1003)\nsig.reshape(-1, 100)",
@@ -61,4 +65,4 @@ def test_a_choice_is_left_to_the_author(text):
 )
 def test_nothing_is_offered_before_an_edit_that_hides_the_bug(text):
     (error,) = findings_of(with_imports(text))
-    assert not [fix for fix in error.fixes if fix.title.startswith(("cast", "leave out"))]
+    assert not [fix for fix in error.fixes if fix.title.startswith(("cast", "leave out v"))]

@@ -22,7 +22,8 @@ BATCH = 50
 BATCH_TIMEOUT = 120
 CRASH = {"status": "crash", "variables": {}, "diagnostics": []}
 # In the order printed. The first group should reach 100%, the second 0%.
-GOALS = ("agrees on fails or runs", "error at its line", "cause named", "fix offered", "best fix restores the shapes")
+GOALS = ("agrees on fails or runs", "error at its line", "cause named", "first cause is right", "fix offered")
+GOALS += ("best fix restores the shapes", "best fix undoes the change")
 ORACLE_GOALS = ("best fix really runs", "best fix really restores the shapes")
 FAULTS = ("false alarms", "incomplete", "crashed or refused", "wrong variables", "unknown variables")
 
@@ -176,6 +177,7 @@ def judge(case, report, tally):
         blamed = [found.get("line") for found in [error, *error.get("causes", [])[:3]]] if error else []
         named = mutated_lines(case.mutant).intersection(blamed)
         tally.count("cause named", name, named, error and f"blamed {blamed}; {change(case)}")
+        tally.count("first cause is right", name, mutated_lines(case.mutant).intersection(blamed[1:2]))
         tally.count("fix offered", name, error and error.get("fixes"), error and f"{change(case)}; {brief(error)}")
 
 
@@ -195,6 +197,8 @@ def judge_fixes(cases, reports, oracles, tally):
         detail = name in fixes and f"{change(case)}; the fix was {fixes[name].get('title')!r}"
         restored = name in fixes and same_shapes(after[name], after[program], truth[program]["variables"])
         tally.count("best fix restores the shapes", name, restored, detail)
+        undone = name in fixes and ast.dump(ast.parse(fixed[name])) == ast.dump(ast.parse(sources[program]))
+        tally.count("best fix undoes the change", name, undone)
         if name in real:
             tally.count("best fix really runs", name, real[name]["status"] == "ok", detail)
             restored = real[name].get("variables") == truth[program]["variables"]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from math import gcd
 
 from tensorcli.shapes import Shape, all_known, equal, product, shape_text, symbol
 
 Clues = Iterator[str]
+
+_EXTRA_AXES = "the predictions keep an axis of steps or pixels: flatten or pool it, or take only the last step"
 
 
 def _fits(wanted: Shape, given: Shape) -> bool:
@@ -74,7 +75,7 @@ def lined_up(left: Shape, right: Shape) -> Clues:
                 return
     elif len(left) == len(right) == 2 and equal(left[1], right[0]) and not equal(left[0], right[1]):
         yield "these shapes fit a matrix product: if one was meant, write @ or matmul"
-    elif len(left) == len(right):
+    elif len(left) == len(right) and 1 not in left + right:
         yield from arrangement(left, right)
 
 
@@ -94,10 +95,10 @@ def labels(targets: Shape, predictions: Shape) -> Clues:
         )
     elif len(targets) > 1 and _fits(targets[:-1], predictions[:-1]) and equal(targets[-1], width) is False:
         yield f"the last layer gives {width} and each target has {targets[-1]}: give it {targets[-1]} units"
-    elif len(predictions) > max(len(targets), 2):
-        yield "the model keeps an axis of steps or pixels: flatten or pool it, or turn off the last return_sequences"
-    elif len(targets) > len(predictions):
-        yield "the targets have an axis that the model drops: set return_sequences=True, or one-hot encode only once"
+    elif len(predictions) > max(len(targets), 2) and _fits(targets, (predictions[0], predictions[-1])):
+        yield _EXTRA_AXES
+    elif len(targets) > len(predictions) and _fits(predictions, (targets[0], targets[-1])):
+        yield "the targets have an axis that the model lacks: keep every step of a sequence, or encode labels only once"
     elif equal(targets[0], predictions[0]) is False and isinstance(targets[0], int) and isinstance(predictions[0], int):
         yield from batches(predictions[0], targets[0])
 
@@ -116,19 +117,16 @@ def class_numbers(targets: Shape, predictions: Shape) -> Clues:
     elif not targets and len(predictions) == 2:
         yield "a single label needs a batch axis too: pass [label]"
     elif len(predictions) > len(targets) + 1:
-        yield "the model keeps an axis of steps or pixels: flatten or pool it, or turn off the last return_sequences"
+        yield _EXTRA_AXES
     elif targets and predictions and isinstance(targets[0], int) and isinstance(predictions[0], int):
         yield from batches(predictions[0], targets[0])
 
 
 def batches(predictions: int, targets: int) -> Clues:
     low, high = sorted((predictions, targets))
-    if 0 < low < high and high % low == 0:
-        more = "predictions" if predictions > targets else "labels"
-        yield (
-            f"{high} = {low} × {high // low}:"
-            f" a reshape with -1 may have moved a factor of {high // low} into the batch of {more}"
-        )
+    if 0 < low < high == predictions and high % low == 0:
+        factor = high // low
+        yield f"{high} = {low} × {factor}: a reshape with -1 may have moved a factor of {factor} into the batch"
 
 
 def linear(inputs: Shape, weights: Shape) -> Clues:
@@ -178,20 +176,11 @@ def per_sample(count: int, target: Shape) -> Clues:
     """A reshape that holds a fixed batch size."""
     if len(target) > 1 and all_known(target) and min(target) > 0:
         sample = product(target[1:])
-        if isinstance(sample, int) and count % sample == 0 and count // sample != target[0]:
+        if isinstance(sample, int) and sample > 1 and count % sample == 0 and count // sample != target[0]:
             yield (
                 f"{count} = {count // sample} × {sample}:"
                 f" if {target[0]} is the batch size, this batch has {count // sample}, so write -1 for it"
             )
-
-
-def common_factor(count: int, room: int) -> Clues:
-    factor = gcd(count, room)
-    if factor > 1 and count != room:
-        yield (
-            f"{count} = {count // factor} × {factor} and {room} = {room // factor} × {factor}:"
-            f" look for a size that is off in the ratio {count // factor} to {room // factor}"
-        )
 
 
 def hidden_minus_one(count: int, target: Shape) -> Clues:
@@ -269,8 +258,6 @@ def skip_connection(shapes: list[Shape]) -> Clues:
 
 def dtypes(left: str, right: str) -> Clues:
     if {left, right} == {"float32", "float64"}:
-        yield "NumPy makes float64 and layers hold float32: convert the data to float32 where it is loaded"
+        yield "if the float64 comes from NumPy, whose default it is, convert the data to float32 where it is loaded"
     elif {left, right} == {"float32", "uint8"}:
-        yield "images are loaded as uint8: convert them to float32 and scale them"
-    elif {left, right} == {"float32", "int64"}:
-        yield "class numbers are int64, while inputs, and the targets of a regression or a binary loss, are float32"
+        yield "if the uint8 is an image, convert it to float32 and scale it"

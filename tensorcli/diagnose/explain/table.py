@@ -69,8 +69,24 @@ def look_up(message: Message, line: str = "") -> tuple[Format, Facts] | None:
     return None
 
 
+def _holds(left: str, relation: str, right: str, facts: Facts) -> bool:
+    sides = [int(word) if word.isdigit() else facts.get(word) for word in (left, right)]
+    a, b = (len(side) if isinstance(side, tuple) else side for side in sides)
+    if not isinstance(a, int) or not isinstance(b, int):
+        return False
+    return {"<": a < b, "=": a == b, "|": 0 < a < b and b % a == 0}[relation]
+
+
 def filled(sentence: str, facts: Facts) -> str | None:
-    """`{n}` is a fact, and `{n:axis}` counts it: "1 axis", "3 axes"."""
+    """`{n}` is a fact, and `{n:axis}` counts it: "1 axis", "3 axes".
+
+    A sentence that starts with a condition is given only if the message shows that it holds. `[n < m]`, `[n = m]` and
+    `[n | m]`, for "divides", compare numbers or the ranks of shapes, and commas separate alternatives.
+    """
+    if guard := re.match(r"\[((?:\w+ [<=|] \w+(?:, )?)+)] ", sentence):
+        sentence = sentence[guard.end() :]
+        if not any(_holds(a, relation, b, facts) for a, relation, b in map(str.split, guard[1].split(","))):
+            return None
 
     def word(hole: re.Match[str]) -> str:
         value, noun = facts[hole[1]], hole[2]

@@ -10,40 +10,22 @@ from tensorcli.diagnose.moves import (
     conversions,
     expected,
     graphs,
-    indexes,
-    language,
     layers,
     lengths,
     names,
     options,
     patterns,
-    porting,
     reshapes,
+    rewrites,
     sizes,
     substitutes,
     tensors,
 )
 from tensorcli.diagnose.scene import Candidate, Scene
 
-FAMILIES = (
-    sizes,
-    tensors,
-    lengths,
-    contents,
-    conversions,
-    reshapes,
-    expected,
-    calls,
-    options,
-    patterns,
-    substitutes,
-    indexes,
-    layers,
-    graphs,
-    porting,
-    names,
-    language,
-)
+_ON_TENSORS = (sizes, tensors, lengths, contents, conversions, reshapes, expected)
+_ON_CODE = (calls, options, patterns, substitutes, layers, graphs, names, rewrites)
+FAMILIES = (*_ON_TENSORS, *_ON_CODE)
 
 
 def candidates(scene: Scene) -> Iterator[Candidate]:

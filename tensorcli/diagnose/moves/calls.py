@@ -1,4 +1,4 @@
-"""Moves on a call that had a say in the shapes: another axis, or no call at all."""
+"""Moves on a call that had a say in the shapes: another axis, a kept one, or no call at all."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.reasons import step_reason
 from tensorcli.diagnose.scene import Candidate, Scene, changes_shape, reshaped_to, source_of
-from tensorcli.diagnose.weights import Cost, Extra
-from tensorcli.ops.suspicions.history import is_recurrent, written_axis
-from tensorcli.shapes import Step, shape_text
+from tensorcli.diagnose.weights import Cost, Extra, Limit, Naming
+from tensorcli.shapes import Step
 from tensorcli.source import Edit, Span
 
 MAX_CALLS = 40
@@ -42,21 +41,11 @@ class Call(NamedTuple):
     ) -> Candidate:
         """`remark` says what is wrong with the call."""
         blamed = self.span.source.between(edits[0].start, edits[0].end) if edits else self.span
-        reason = (
-            f"{remark}: {step_reason(self.step)}"
-            if self.step and source_of(self.step) and changes_shape(self.step)
-            else remark
-        )
+        reshapes = self.step and source_of(self.step) and changes_shape(self.step)
+        reason = f"{remark}: {step_reason(self.step)}" if self.step and reshapes else remark
         blamed = self.span if blamed.line == self.span.line else blamed
-        return Candidate(
-            cost + self.cost,
-            title,
-            edits,
-            blamed,
-            reason,
-            kind=kind,
-            repair=str([edit[1:] for edit in edits]) * neutral,
-        )
+        repair = str([edit[1:] for edit in edits]) * neutral
+        return Candidate(cost + self.cost, title, edits, blamed, reason, kind=kind, repair=repair)
 
 
 def calls_in(scene: Scene) -> Iterator[Call]:
@@ -70,39 +59,28 @@ def _rank_at(scene: Scene, call: Call) -> int:
     return max(map(len, shapes), default=2) + (call.step is None and call.name in ("expand_dims", "unsqueeze", "stack"))
 
 
-def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float | None:
+def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float:
     if scene.code == "singleton-axis" and (new == 0 or call.step is not None):
-        return None  # the first axis is the batch, and the line above is not at fault
+        return Limit.OFFERED * 2  # the first axis is the batch, and the line above is not at fault
     if call.span == scene.place and scene.code == "axis-range":
-        return Cost.OBVIOUS + Extra.ORDER * abs(new - (old if old >= 0 else 0))
-    # Sizes that are nearly equal were meant to be equal, and not to be joined.
-    sides = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash else []
-    if (
-        scene.code == "join-shape"
-        and call.span == scene.place
-        and rank > 3
-        and sides
-        and 0 < max(sides) - min(sides) < 5 <= min(sides)
-    ):
-        return Cost.POSSIBLE if new == (1 if scene.dialect == "torch" else rank - 1) else None
-    if scene.code == "channels" and call.name in ("cat", "concat", "concatenate") and old == 1 and rank == 4:
-        return Cost.FAR_FETCHED  # joining the channels was meant, and the next layer must take them all
-    at_fault = call.span == scene.place and scene.code in ("axis-repeated", "along-batch", "singleton-axis")
-    return (
-        (Cost.OBVIOUS if at_fault else Cost.PLAUSIBLE)
-        + Extra.ORDER * (abs(new - 1) + (new == 0) / 5)
-        + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)
+        return Cost.CERTAIN + Extra.ORDER * abs(new - max(old, 0))
+    # Joining the channels was meant, and the next layer must take them all.
+    joins_channels = (
+        call.name.startswith(("cat", "concat")) and rank == 4 and old % 4 == (1, 3)[scene.dialect != "torch"]
     )
+    cost = Naming.AXIS + Extra.ORDER * min(abs(new - 1), rank - 1 - new) + Extra.MISFIT * joins_channels
+    return cost + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)
 
 
 def change_axis(scene: Scene) -> Iterator[Candidate]:
     for call in calls_in(scene):
         nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in _AXIS_KEYWORDS]
         takes_axes = _TAKES_AXES.match(call.name) and (call.name != "append" or not syntax.is_method(call.span))
-        nodes += call.node.args[2:] if call.name in ("chunk", "split") else call.node.args if takes_axes else []
+        first = (1 if syntax.is_method(call.span) else 2) * (call.name in ("chunk", "split"))
+        nodes += call.node.args[first:] if takes_axes else []
         if not nodes and call.span == scene.place and scene.code == "axis-range" and scene.clash:
             nodes = [node for node in syntax.spread(call.node.args) if syntax.integer_in(node) == scene.clash.left]
-        axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) is not None]
+        axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) in range(-9, 10)]
         rank, taken = _rank_at(scene, call), [syntax.integer_in(span.node) for span in axes]
         # Which axis to sum or join is the author's choice, unless there is no such axis.
         neutral = (call.span == scene.place and scene.code == "axis-range") or bool(_ONLY_REARRANGES.match(call.name))
@@ -113,17 +91,19 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
                     continue  # the call would do nothing, and is better left out
                 title = f"swap the axes {left.text} and {right.text}"
                 yield call.candidate(
-                    Cost.PLAUSIBLE, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
+                    Naming.AXIS, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
                 )
         for span, old in (
-            zip(axes, taken) if len(axes) < 3 or len({*taken}) < len(taken) or REDUCES.match(call.name) else ()
+            zip(axes, taken) if len(axes) < 3 or scene.code in _ABOUT_ARGUMENTS or REDUCES.match(call.name) else ()
         ):
             for new in (new for new in range(rank) if new not in taken and new - rank not in taken):
-                if old is not None and (cost := _axis_cost(scene, call, old, new, rank)) is not None:
+                if old is not None:
+                    cost = _axis_cost(scene, call, old, new, rank)
+                    new = -1 if new == rank - 1 and (old < 0 or rank > 3) else new
                     remark = f"{call.name} is given axis {old}, where axis {new} fits"
-                    yield call.candidate(
-                        cost, f"use axis {new}, not {old}", [Edit.replace(span, str(new))], remark, neutral=neutral
-                    )
+                    title, edits = f"use axis {new}, not {old}", [Edit.replace(span, str(new))]
+                    made = call.candidate(cost, title, edits, remark, neutral=neutral or scene.code != "join-shape")
+                    yield made._replace(guessed=not neutral)
         if takes_axes and not axes and not re.search("transpose|[pP]ermute|size", call.name):
             yield from _add_axis(scene, call, rank)
 
@@ -131,7 +111,11 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
 def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
     dialect = call.step.dialect if call.step and call.step.dialect else scene.dialect
     keyword = "start_dim" if call.name == "flatten" else "dim" if dialect == "torch" else "axis"
-    axes: list[object] = [*range(1, rank), *[0] * (scene.code != "singleton-axis")]
+    axes: list[object] = [
+        *([-1] if rank > 2 else []),
+        *range(1, rank - (rank > 2)),
+        *[0] * (scene.code != "singleton-axis"),
+    ]
     remark = f"{call.name} is given no axis"
     if call.name == "squeeze":
         shape = call.step.parents[0].shape if call.step and call.step.parents else next(iter(scene.finding.shapes), ())
@@ -139,23 +123,11 @@ def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
         axes = [*([ones[1:] if dialect == "tf" else tuple(ones[1:])] if len(ones) > 2 else []), *ones[::-1]]
         remark = "without an axis, squeeze drops every axis of size 1"
     for position, axis in enumerate(axes):
-        cost = (
-            Cost.OBVIOUS if call.name in ("squeeze", "softmax", "Softmax", "flatten") else Cost.PLAUSIBLE
-        ) + Extra.ORDER * position
-        cost -= Extra.TYPICAL * (call.name in ("cat", "concatenate", "argmax"))
+        expected = call.name in ("squeeze", "softmax", "Softmax", "flatten", "cat", "concatenate", "argmax", "chunk")
+        cost = (Cost.OBVIOUS if expected else Cost.PLAUSIBLE) + Extra.ORDER * position
         edits = syntax.with_argument(call.span, f"{keyword}={axis}")
-        yield call.candidate(cost, f"give {call.name} its axis", edits, remark, neutral=call.name == "squeeze")
-
-
-def take_last_layer(scene: Scene) -> Iterator[Candidate]:
-    """`squeeze(0)` gives the state of a recurrent layer only while there is one layer."""
-    for call in calls_in(scene):
-        subject, step = syntax.subject_of(call.span), call.step
-        idle = call.name == "squeeze" and written_axis(call.node) == 0 and step and not changes_shape(step)
-        if idle and subject and step and any(map(is_recurrent, step.parents)):
-            edits = [Edit.replace(call.span, syntax.wrapped(subject, "{}[-1]"))]
-            reason = f"squeeze does nothing here, since axis 0 holds {step.shape[0]} states, one for each layer"
-            yield Candidate(Cost.EVIDENT + call.cost, "take the state of the last layer", edits, call.span, reason)
+        made = call.candidate(cost, f"give {call.name} its axis", edits, remark, neutral=True)
+        yield made._replace(guessed=call.name != "squeeze")
 
 
 def _undoing(name: str, step: Step | None) -> str:
@@ -173,21 +145,36 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
         if scene.code == "all-pairs" and name in ("reshape", "view") and step and len(step.parents[0].shape) == 1:
             droppable = True
         # A call that fails is given the wrong arguments; only a squeeze may have nothing left to do.
-        subject = (
-            syntax.subject_of(span)
-            if droppable and (span != scene.place or scene.code not in _ABOUT_ARGUMENTS)
-            else None
-        )
+        misused = span == scene.place and scene.code in _ABOUT_ARGUMENTS
+        subject = syntax.subject_of(span) if droppable and not misused else None
         if subject is not None:
-            shapes = (
-                f": it turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)}"
-                if step and step.parents
-                else ""
-            )
-            reason = f"{name} is not needed here{shapes * (name not in _CASTS)}"
+            reason = f"{name} is not needed here" + (f": {step_reason(step)}" if step and step.parents else "")
             cost = Cost.PLAUSIBLE + Extra.DISTANCE * min(distance, 8) + Extra.ATYPICAL * relabels
             edits, repair = syntax.keep_only(span, subject), _undoing(name, step)
             yield Candidate(cost, f"leave out {name}", edits, span, reason, repair=repair)
 
 
-MOVES = (change_axis, take_last_layer, drop_call)
+def keep_axis(scene: Scene) -> Iterator[Candidate]:
+    for span, (step, distance) in scene.calls.items():
+        if (
+            not isinstance(span.node, ast.Subscript)
+            or not step
+            or not step.parents
+            or len(step.shape) >= len(step.parents[0].shape)
+        ):
+            continue
+        parts = syntax.spread([span.node.slice])
+        for axis, part in enumerate(map(span.of, parts)):
+            if (number := syntax.integer_in(part.node)) is not None or isinstance(part.node, ast.Name):
+                edits = [
+                    Edit.replace(part, f"{part.text}:{f'{part.text} + 1' if number is None else number + 1 or ''}")
+                ]
+                reason = f"an index drops its axis, and a slice keeps it: {step_reason(step)}"
+                plain = number is not None and all(isinstance(other, ast.Slice) for other in parts[:axis])
+                repair = reshaped_to((*step.shape[:axis], 1, *step.shape[axis:])) * plain
+                yield Candidate(
+                    Cost.PLAUSIBLE + Extra.DISTANCE * distance, "keep the axis", edits, span, reason, repair=repair
+                )
+
+
+MOVES = (keep_axis, change_axis, drop_call)

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.targets import Target, operand_targets, targets
-from tensorcli.diagnose.scene import Candidate, Scene, neutral
-from tensorcli.diagnose.spelling import TORCH_CASTS, template
+from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.spelling import table
 from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import ancestors, is_from_a_model, is_weight
 from tensorcli.shapes import Step
-from tensorcli.source import Edit
 from tensorcli.values import dtypes
 
 _ABOUT_DTYPES = ("dtype", "index-type", "argument-type", "feed-type")
@@ -33,38 +32,28 @@ def _with_sources(scene: Scene) -> Iterator[Target]:
             yield Target(first.span, first, -Extra.ORDER, [])
 
 
-def _is_quotient(step: Step) -> bool:
-    return step.op in ("truediv", "div", "divide")
-
-
 def cast(scene: Scene) -> Iterator[Candidate]:
-    met = [operand.dtype for operand in scene.finding.operands if operand.dtype]
+    met, methods = [operand.dtype for operand in scene.finding.operands if operand.dtype], table("spelling")["casts"]
     for target in _with_sources(scene) if scene.code in _ABOUT_DTYPES else ():
         own = target.step.dtype
-        if own == "string" or is_weight(target.step):
-            continue
+        # Whole numbers can be cast back, but a model's scores or a quotient cannot.
+        has_fractions = is_from_a_model(target.step) or target.step.op in ("truediv", "div", "divide")
         for position, dtype in enumerate(dict.fromkeys([*met, "float32", "int64", "bool"])):
-            if dtype != own and dtype in TORCH_CASTS:
-                lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
-                # Whole numbers can be cast back, but a model's scores or a quotient cannot.
-                cost = (
-                    Cost.PLAUSIBLE
-                    + Extra.ORDER * position
-                    + Extra.SLIGHT * (dtype not in met)
-                    + lossy
-                    * (
-                        Extra.CUTS_FRACTIONS
-                        + Extra.CUTS_SCORES * (is_from_a_model(target.step) or _is_quotient(target.step))
-                    )
-                )
-                cost += (dtype == "float64") * Extra.WIDER_DTYPE + (dtype == "bool") * (
-                    Extra.TO_BOOL + Extra.MISFIT * dtypes.is_float(own)
-                )
-                repair = f"cast {target.name} to {dtype}" if (own, dtype) in _KEEPS_VALUES else ""
-                reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
-                yield from target.wrapping(
-                    cost, f"cast {{}} to {dtype}", reason, "cast", repair, dtype=dtype, method=TORCH_CASTS[dtype]
-                )
+            lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
+            if own in (dtype, "string") or dtype not in methods or is_weight(target.step) or (lossy and has_fractions):
+                continue
+            cost = (
+                Cost.PLAUSIBLE
+                + Extra.ORDER * position
+                + Extra.SLIGHT * (dtype not in met)
+                + Extra.CUTS_FRACTIONS * lossy
+            )
+            cost += Extra.WIDER_DTYPE * (dtype == "float64") + (Extra.TO_BOOL + Extra.MISFIT * lossy) * (
+                dtype == "bool"
+            )
+            title, repair = f"cast {{}} to {dtype}", f"cast {target.name} to {dtype}" * ((own, dtype) in _KEEPS_VALUES)
+            reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
+            yield from target.wrapping(cost, title, reason, "cast", repair, dtype=dtype, method=methods[dtype])
 
 
 def _holds_labels(step: Step) -> bool:
@@ -92,58 +81,29 @@ def _whole(target: Target) -> Iterator[Target]:
 
 def relabel(scene: Scene) -> Iterator[Candidate]:
     for target in operand_targets(scene) if scene.code in _ABOUT_LABELS else ():
-        own = target.step.shape
+        own, is_one_hot = target.step.shape, any(step.op in _ONE_HOT for step in ancestors(target.step))
         if len(own) > 1 and own[-1] != 1 and not _holds_labels(target.step) and _wants_classes(scene):
             reason = "with a score for each class, where the class itself is wanted"
-            yield from target.wrapping(
-                Cost.EVIDENT + Extra.AT_THE_MAKER * (target.span == target.step.span),
-                "take the most likely class of {}",
-                reason,
-                "argmax",
-            )
-        elif len(own) > 1 and any(step.op in _ONE_HOT for step in ancestors(target.step)):
+            cost = Cost.EVIDENT + Extra.AT_THE_MAKER * (target.span == target.step.span)
+            yield from target.wrapping(cost, "take the most likely class of {}", reason, "argmax")
+        elif len(own) > 1 and is_one_hot:
             reason = "which is one-hot, where class numbers are wanted"
             yield from target.wrapping(Cost.REMOTE, "turn the one-hot {} into class numbers", reason, "argmax")
-        for other in target.others if own and _holds_labels(target.step) and not _wants_classes(scene) else ():
-            if (
-                len(other) == len(own) + 1
-                and not any(step.op in _ONE_HOT for step in ancestors(target.step))
-                and isinstance(other[-1], int)
-                and other[-1] > 1
-            ):
-                reason = f"with class numbers, where one-hot rows of {other[-1]} are wanted"
-                cost = Cost.DOUBTFUL + Extra.ONE_HOT_BY_HAND * (scene.dialect == "torch" or scene.code == "broadcast")
-                for place in _whole(target):
-                    whole = "" if dtypes.is_integer(place.step.dtype) else ".astype(int)"
-                    yield from place.wrapping(
-                        cost, "write {} one-hot", reason, "one-hot", classes=other[-1], whole=whole
-                    )
-
-
-def decide_by_threshold(scene: Scene) -> Iterator[Candidate]:
-    """One score for each sample is a class by its size, and a column of labels is one already."""
-    for target in operand_targets(scene) if scene.code == "singleton-axis" else ():
-        if syntax.name_of(scene.place.node) != "argmax" or target.span != syntax.subject_of(scene.place):
+        if not own or is_one_hot or not _holds_labels(target.step) or _wants_classes(scene):
             continue
-        step, dialect = target.step, target.dialect
-        if not is_from_a_model(step):
-            title, text = "take the column as it is", template("squeeze", dialect, scene.place, axis=1)
-        else:
-            chances = any(word.lower() == "sigmoid" for _, word in syntax.words_in(scene.place))
-            limit = 0.5 if chances else 0
-            title, text = f"compare the score with {limit}", template("threshold", dialect, scene.place, limit=limit)
-        if text is not None and isinstance(target.span.node, syntax.ATOMS):
-            yield Candidate(
-                Cost.EVIDENT, title, [Edit.replace(scene.place, text.replace("{}", target.span.text))], scene.place
-            )
+        for count in (other[-1] for other in target.others if len(other) == len(own) + 1):
+            reason = f"with class numbers, where one-hot rows of {count} are wanted"
+            cost = Cost.DOUBTFUL + Extra.ONE_HOT_BY_HAND * (scene.dialect == "torch" or scene.code == "broadcast")
+            for place in _whole(target) if isinstance(count, int) and count > 1 else ():
+                whole = "" if dtypes.is_integer(place.step.dtype) else ".astype(int)"
+                yield from place.wrapping(cost, "write {} one-hot", reason, "one-hot", classes=count, whole=whole)
 
 
-@neutral
 def put_in_order(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code == "sparse-order" else ():
         yield from target.wrapping(
-            Cost.PLAUSIBLE, "put the entries of {} in order", "and its entries are not sorted", "reorder"
+            Cost.PLAUSIBLE, "put the entries of {} in order", "and its entries are not sorted", "reorder", "reorder"
         )
 
 
-MOVES = (cast, relabel, decide_by_threshold, put_in_order)
+MOVES = (cast, relabel, put_in_order)

@@ -6,18 +6,20 @@ import ast
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import product
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import Candidate, Scene, neutral
+from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.diagnose.spelling import size_from, template
 from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
-from tensorcli.values.unknown import Unranked
 
 MAX_PLACES = 4
 
-_DYNAMIC, _INITIALIZED = "dynamic size", "initialize once"
+_DYNAMIC = "dynamic size"
+_TOO_FEW = "this initializer covers only the variables that it names, or those that exist so far"
+_INITIALIZES = re.compile(r"variables_initializer$|initialize_all_variables$")
 
 
 def _nodes(scene: Scene) -> Iterator[Span]:
@@ -53,7 +55,7 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
         return
     queries = [query for span in _nodes(scene) if (query := _static_query(span))]
     for position, (subject, whole) in enumerate(queries[:MAX_PLACES]):
-        dialect = "tf" if whole.source.python or any(word == "tf" for _, word in syntax.words_in(whole)) else "bare"
+        dialect = "tf" if whole.source.python or "tf" in syntax.index_of(whole.source).uses else "bare"
         text = (template("shape", dialect, whole) or "{}").replace("{}", subject.text)
         indexes = [
             node
@@ -62,14 +64,8 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
         ]
         text += "".join(f"[{whole.of(node.slice).text}]" for node in indexes[:1])
         reason = "this is the static shape, in which the open axis is None whatever is fed"
-        yield Candidate(
-            Cost.EVIDENT + Extra.ORDER * position,
-            f"use the dynamic size, {text}",
-            [Edit.replace(whole, text)],
-            whole,
-            reason,
-            repair=_DYNAMIC,
-        )
+        title, edits = f"use the dynamic size, {text}", [Edit.replace(whole, text)]
+        yield Candidate(Cost.EVIDENT + Extra.ORDER * position, title, edits, whole, reason, repair=_DYNAMIC)
     node = scene.place.node
     for size in map(scene.place.of, syntax.spread(node.args[1:]) if isinstance(node, ast.Call) else ()):
         if syntax.integer_in(size.node) is None and not isinstance(size.node, ast.BinOp):
@@ -77,135 +73,39 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
             if size.text == "None" and isinstance(node, ast.Call) and isinstance(node.args[0], ast.Name):
                 text = size_from(node.args[0].id, size, "tf", 0)
                 reason = "None is only for declaring a shape: a size that is not known yet must be a tensor"
-                yield Candidate(
-                    Cost.EVIDENT,
-                    f"use the dynamic size, {text}",
-                    [Edit.replace(size, text)],
-                    size,
-                    reason,
-                    repair=_DYNAMIC,
-                )
+                title, edits = f"use the dynamic size, {text}", [Edit.replace(size, text)]
+                yield Candidate(Cost.EVIDENT, title, edits, size, reason, repair=_DYNAMIC)
             yield Candidate(cost, f"use -1 for {syntax.brief(size)}", [Edit.replace(size, "-1")], size, repair=_DYNAMIC)
-
-
-@neutral
-def measure_in_the_graph(scene: Scene) -> Iterator[Candidate]:
-    node = scene.place.node
-    if scene.code == "graph-value" and isinstance(node, ast.Call) and syntax.name_of(node) == "len":
-        text = size_from(scene.place.of(node.args[0]).text, scene.place, "tf", 0)
-        yield Candidate(Cost.EVIDENT, f"use the dynamic size, {text}", [Edit.replace(scene.place, text)], scene.place)
-
-
-@neutral
-def keep_the_width(scene: Scene) -> Iterator[Candidate]:
-    """With the batch as a tensor, the graph cannot work out what -1 comes to."""
-    for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
-        subject = syntax.subject_of(span) if syntax.name_of(span.node) == "reshape" else None
-        sizes = syntax.spread(getattr(span.node, "args", [])[1:])
-        if subject and [syntax.integer_in(size) for size in sizes] == [None, -1]:
-            texts = "-1", syntax.wrapped(subject, "{}.shape[1:].num_elements()")
-            edits = [Edit.replace(span.of(size), text) for size, text in zip(sizes, texts)]
-            reason = "beside a size that is known only in a run, -1 stays None in the static shape"
-            yield Candidate(Cost.LIKELY, "give the width, and leave the batch to -1", edits, span, reason)
-
-
-def keep_the_rank(scene: Scene) -> Iterator[Candidate]:
-    """An open size may be 1, so a squeeze without an axis leaves even the rank open."""
-    unranked = scene.was_given(Unranked) or any(isinstance(held, Unranked) for held in scene.variables.values())
-    for span in _nodes(scene) if scene.code in ("static-size", "none-value") else ():
-        node = span.node
-        if (
-            not isinstance(node, ast.Call)
-            or syntax.name_of(node) != "squeeze"
-            or len(node.args) + len(node.keywords) != 1
-        ):
-            continue
-        reason = "squeeze is given no axis, and an open size may be 1, so the rank of its result is open"
-        for position, axis in enumerate((-1, 1, 2, [1, 2])):
-            edits = syntax.with_argument(span, f"axis={axis}")
-            yield Candidate(
-                Cost.LIKELY - Extra.TELLING * unranked + Extra.ORDER * position,
-                "give squeeze its axis",
-                edits,
-                span,
-                reason,
-            )
-        yield Candidate(
-            Cost.POSSIBLE,
-            "leave out squeeze",
-            syntax.keep_only(span, span.of(node.args[0])) if node.args else [],
-            span,
-            reason,
-        )
-
-
-@neutral
-def reshape_for_set_shape(scene: Scene) -> Iterator[Candidate]:
-    node, subject = scene.place.node, syntax.subject_of(scene.place)
-    module = syntax.modules_in(scene.place.source).get("tensorflow")
-    if isinstance(node, ast.Call) and syntax.name_of(node) == "set_shape" and subject and node.args and module:
-        shape = scene.place.of(node.args[0]).text.replace("None", "-1")
-        edit = Edit.replace(scene.place, f"{subject.text} = {module}.reshape({subject.text}, {shape})")
-        yield Candidate(Cost.OBVIOUS, "reshape, since set_shape only declares a shape", [edit], scene.place)
 
 
 def initialize(scene: Scene) -> Iterator[Candidate]:
     run, module = scene.finding.span, syntax.modules_in(scene.place.source).get("tensorflow")
     if scene.code != "uninitialized" or run is None or module is None:
         return
-    calls = [span for span in _nodes(scene) if isinstance(span.node, ast.Call)]
     earlier = [
-        call
-        for call in calls
-        if syntax.name_of(call.node).endswith(("variables_initializer", "initialize_all_variables"))
+        span
+        for span in _nodes(scene)
+        if isinstance(span.node, ast.Call) and _INITIALIZES.search(syntax.name_of(span.node))
     ]
     module = next((call.text.rpartition("(")[0].rpartition(".")[0] for call in earlier), module)
     statements = [run.of(node) for node in (run.node, *syntax.around(run)) if isinstance(node, ast.stmt)]
     # Initializing inside a loop starts training afresh on each pass, so that comes second.
-    outside = next((span for span in reversed(statements) if isinstance(span.node, ast.For | ast.While)), statements[0])
-    subject = syntax.subject_of(run)
-    for extra, start in enumerate(dict.fromkeys((outside, statements[0]))):
-        for kind in ("global", "local"):
-            initializer = f"{module}.{kind}_variables_initializer()"
-            by_session = subject is not None and syntax.name_of(run.node) == "run"
-            added = syntax.line_before(
-                start, f"{subject.text}.run({initializer})" if subject and by_session else f"{initializer}.run()"
-            )
-            if kind == "local" or not earlier:
-                yield Candidate(
-                    Cost.PLAUSIBLE + extra,
-                    f"run the {kind} initializer first",
-                    added,
-                    start,
-                    "no initializer runs before this",
-                    repair=_INITIALIZED * (not extra),
-                )
-            for call in earlier[:2] if kind == "global" else ():
-                yield from _initialize_later(call, initializer, added, extra)
-
-
-def _initialize_later(call: Span, initializer: str, added: list[Edit], extra: float) -> Iterator[Candidate]:
-    reason = "this initializer covers only the variables that it names, or those that exist so far"
-    if call.text != initializer:
-        yield Candidate(
-            Cost.OBVIOUS,
-            "initialize all the variables",
-            [Edit.replace(call, initializer)],
-            call,
-            reason,
-            repair=_INITIALIZED,
+    outside = next((span for span in statements[::-1] if isinstance(span.node, ast.For | ast.While)), statements[0])
+    session = syntax.subject_of(run) if syntax.name_of(run.node) == "run" else None
+    for start, kind in product(dict.fromkeys((outside, statements[0])), ("global", "local")):
+        initializer, inside = f"{module}.{kind}_variables_initializer()", start != outside
+        added = syntax.line_before(start, f"{session.text}.run({initializer})" if session else f"{initializer}.run()")
+        options = [(Cost.PLAUSIBLE, f"run the {kind} initializer first", added, start)] * (
+            kind == "local" or not earlier
         )
-    whole = syntax.statement_of(call)
-    if isinstance(whole.node, ast.Expr) and whole.line > 1:
-        added = [Edit(whole.source, whole.offsets[0] - whole.start.column, whole.offsets[1], ""), *added]
-    yield Candidate(
-        Cost.EVIDENT + extra,
-        "initialize after every variable exists",
-        added,
-        call,
-        reason,
-        repair=_INITIALIZED * (not extra),
-    )
+        for call in earlier[:2] if kind == "global" else ():
+            whole = syntax.statement_of(call)
+            removed = syntax.without_line(whole) * isinstance(whole.node, ast.Expr)
+            options.append((Cost.CERTAIN, "initialize all the variables", [Edit.replace(call, initializer)], call))
+            options.append((Cost.LIKELY, "initialize after every variable exists", [*removed, *added], call))
+        for cost, title, edits, place in options:
+            reason = "no initializer runs before this" if place is start else _TOO_FEW
+            yield Candidate(cost + inside, title, edits, place, reason, repair="initialize once" * (not inside))
 
 
 def _fed_elsewhere(run: Span) -> Iterator[tuple[str, str]]:
@@ -252,7 +152,6 @@ def feed(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}", kind="feed")
 
 
-@neutral
 def keep_the_node(scene: Scene) -> Iterator[Candidate]:
     """`loss = sess.run(loss)` leaves a number where the next pass wants the tensor."""
     statement = syntax.statement_of(scene.place)
@@ -270,29 +169,7 @@ def keep_the_node(scene: Scene) -> Iterator[Candidate]:
     ]
     edits = [edit for name in (*lost, *later) for edit in syntax.wrap(statement.of(name), "{}_value")]
     reason = f"the first pass replaces the tensor {' and '.join(sorted(names))} with its value"
-    yield Candidate(Cost.EVIDENT, "give the value a name of its own", edits, statement, reason)
+    yield Candidate(Cost.EVIDENT, "give the value a name of its own", edits, statement, reason, repair="rename")
 
 
-def reuse_variables(scene: Scene) -> Iterator[Candidate]:
-    if scene.code not in ("variable-exists", "variable-missing"):
-        return
-    blocks = [node for span in (scene.place, *scene.finding.stack[::-1]) for node in syntax.around(span)]
-    for item in (item for block in blocks if isinstance(block, ast.With) for item in block.items):
-        scope = scene.place.of(item.context_expr)
-        if syntax.name_of(scope.node) == "variable_scope":
-            edits = syntax.with_argument(scope, f"reuse={scope.text.partition('variable_scope')[0]}AUTO_REUSE")
-            reason = "this scope either makes its variables or reuses them, and AUTO_REUSE does whichever is needed"
-            yield Candidate(Cost.EVIDENT, "share the variables of the scope", edits, scope, reason)
-
-
-MOVES = (
-    keep_the_node,
-    reuse_variables,
-    dynamic_size,
-    measure_in_the_graph,
-    keep_the_width,
-    keep_the_rank,
-    reshape_for_set_shape,
-    initialize,
-    feed,
-)
+MOVES = (initialize, keep_the_node, dynamic_size, feed)

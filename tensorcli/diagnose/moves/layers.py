@@ -19,22 +19,12 @@ from tensorcli.source import Edit, Span
 from tensorcli.values import Tensor
 
 _PER_SAMPLE = ("map", "filter", "cache", "shuffle", "repeat")
+_ONE_SAMPLE = "Keras takes the shape of one sample, and adds the batch axis itself"
 _DENSE = ("Dense", "Linear", "LazyLinear")
 _ABOUT_RANKS = (
     *("loss-shape", "features", "matmul-size", "rank", "broadcast", "input-shape", "shape-mismatch"),
     *("label-range", "join-shape", "reshape-size"),
 )
-
-
-def _import_of(name: str, layer: Span) -> list[Edit]:
-    """What a program that imports its layers one by one needs for another."""
-    assert isinstance(layer.node, ast.Call)
-    func, imported = layer.node.func, syntax.modules_in(layer.source).values()
-    if not isinstance(func, ast.Name) or name in imported:
-        return []
-    aliases = (node for node in syntax.nodes_in(layer.source) if isinstance(node, ast.alias))
-    ends = [layer.of(alias).offsets[1] for alias in aliases if alias.name == func.id]
-    return [Edit(layer.source, end, end, f", {name}") for end in ends[:1]]
 
 
 def _before(layer: Span, name: str, arguments: str = "") -> list[Edit]:
@@ -50,7 +40,7 @@ def _before(layer: Span, name: str, arguments: str = "") -> list[Edit]:
         edits = syntax.line_before(layer, f"{new},") or syntax.wrap(layer, f"{new}, {{}}")
     else:
         return []
-    return edits and [*_import_of(name, layer), *edits]
+    return edits and [*syntax.import_beside(layer.of(layer.node.func), name), *edits]
 
 
 def _layers(scene: Scene) -> Iterator[tuple[Span, Step]]:
@@ -91,25 +81,16 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(Cost.POSSIBLE, "add a Reshape layer", edits, layer, reason)
 
 
-def flatten_branch(scene: Scene) -> Iterator[Candidate]:
-    """A branch of a functional model is pooled or flattened before it meets a flat one."""
-    for target in operand_targets(scene) if scene.code in ("join-shape", "broadcast") else ():
-        layer, shape = target.step.layer, target.step.shape
-        if (
-            layer is None
-            or not isinstance(layer.node, ast.Call)
-            or target.step.dialect != "tf"
-            or not 2 < len(shape) < 6
-        ):
-            continue
-        owner = layer.of(layer.node.func).text.removesuffix(syntax.name_of(layer.node))
-        reason = f"{target.name} is {shape_text(shape)} here, and nothing makes one row of each sample"
-        names = (f"GlobalAveragePooling{len(shape) - 2}D", "Flatten") if 2 in map(len, target.others) else ()
-        for position, name in enumerate(names):
-            edits = [*_import_of(name, layer), *syntax.wrap(target.span, f"{owner}{name}()({{}})")]
-            yield Candidate(
-                Cost.POSSIBLE + Extra.ORDER * position + target.cost, f"add a {name} layer", edits, target.span, reason
-            )
+def pool_branch(scene: Scene) -> Iterator[Candidate]:
+    """A branch of a functional model is pooled before it meets a flat one."""
+    for target in operand_targets(scene) if scene.code == "join-shape" and scene.dialect == "tf" else ():
+        layer, name = target.step.layer, f"GlobalAveragePooling{len(target.step.shape) - 2}D"
+        if layer and isinstance(layer.node, ast.Call) and len(target.step.shape) > 2:
+            func = layer.of(layer.node.func)
+            new = func.text.removesuffix(syntax.name_of(func.node)) + name
+            edits = [*syntax.import_beside(func, name), *syntax.wrap(target.span, f"{new}()({{}})")]
+            reason = f"{target.name} is {shape_text(target.step.shape)} here, and nothing makes one row of each sample"
+            yield Candidate(Cost.POSSIBLE + target.cost, f"add a {name} layer", edits, target.span, reason)
 
 
 def _trains_after(call: Span) -> bool:
@@ -134,63 +115,40 @@ def drop_layer(scene: Scene) -> Iterator[Candidate]:
             holder = next(syntax.around(step.layer))
             written = step.layer.of(holder) if syntax.name_of(holder) == "add" else step.layer
             edits = syntax.without_line(written)
-            if isinstance(holder, ast.Call) and holder.func is step.layer.node and holder.args:
-                edits = syntax.keep_only(step.layer.of(holder), step.layer.of(holder.args[0]))
             reason = f"Flatten turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)} too early"
             yield Candidate(Cost.POSSIBLE, "leave out Flatten", edits, step.layer, reason)
-
-
-def _written_shape(like: Span, sizes: list[str]) -> str:
-    return like.text[0] + ", ".join(sizes) + "," * (len(sizes) == 1 and like.text[0] == "(") + like.text[-1]
 
 
 def declare_shape(scene: Scene) -> Iterator[Candidate]:
     """A declared shape gains or loses an axis, or has its channels on the other side."""
     for call in calls_in(scene):
-        keywords = ("shape", "input_shape") if call.name in (*INPUTS, "InputLayer") else ("input_shape",)
-        nodes = [keyword.value for keyword in call.node.keywords if keyword.arg in keywords]
-        nodes += call.node.args[call.name == "placeholder" :][:1] * (call.name in (*INPUTS, "InputLayer"))
-        for span in map(call.span.of, nodes):
-            sample = "Keras takes the shape of one sample, and adds the batch axis itself"
-            if isinstance(span.node, ast.Attribute) and span.node.attr == "shape":
-                yield Candidate(
-                    Cost.EVIDENT, "declare the shape of one sample", syntax.wrap(span, "{}[1:]"), span, sample
-                )
-            span = syntax.literal_behind(span)
-            if isinstance(span.node, ast.Tuple | ast.List) and span.node.elts:
-                yield from _other_shapes(scene, span, call.cost, sample if call.name != "placeholder" else None)
+        declares, in_keras = call.name in (*INPUTS, "InputLayer"), call.name != "placeholder"
+        nodes = [word.value for word in call.node.keywords if word.arg in ("input_shape", "shape" * declares)]
+        for written in map(call.span.of, nodes + call.node.args[not in_keras :][:1] * declares):
+            span = syntax.entry_behind(written) or syntax.definition_of(written) or written
+            if syntax.name_of(span.node) == "shape":
+                yield Candidate(Cost.EVIDENT, "declare one sample", syntax.wrap(span, "{}[1:]"), span, _ONE_SAMPLE)
+            sizes = [span.of(item).text for item in getattr(span.node, "elts", ())]
+            for cost, new, reason in _other_shapes(scene, sizes, in_keras) if sizes else ():
+                text = span.text[0] + ", ".join(new) + "," * (len(new) == 1 and span.text[0] == "(") + span.text[-1]
+                yield Candidate(cost + call.cost, f"declare the shape {text}", [Edit.replace(span, text)], span, reason)
 
 
-def _other_shapes(scene: Scene, span: Span, distance: float, sample: str | None) -> Iterator[Candidate]:
-    first, *_ = sizes = [span.of(item).text for item in getattr(span.node, "elts", ())]
-    options = [(Cost.UNLIKELY, [*sizes, "1"], "this shape lacks a last axis, of channels or features")]
-    if sizes[-1] == "1":
-        options.append((Cost.UNLIKELY, sizes[:-1], "this shape has a spare last axis"))
-    if sample is not None and len(sizes) > 1:
-        options.append((Cost.LIKELY if first == "None" else Cost.DOUBTFUL, sizes[1:], sample))
-    if sample is not None and len(sizes) > 2:
-        cost = Cost.EVIDENT if first in ("1", "3") and scene.code not in FEEDS else Cost.REMOTE
-        options.append((cost, [*sizes[1:], first], f"the channels, {first}, come first here, and are read last"))
-    for cost, new, reason in options:
-        if new and new != sizes:
-            text = _written_shape(span, new)
-            yield Candidate(
-                cost + min(distance, Extra.ATYPICAL),
-                f"declare the shape {text}",
-                [Edit.replace(span, text)],
-                span,
-                reason,
-            )
+def _other_shapes(scene: Scene, sizes: list[str], in_keras: bool) -> Iterator[tuple[float, list[str], str]]:
+    first, *rest = sizes
+    yield Cost.UNLIKELY, [*sizes, "1"], "this shape lacks a last axis, of channels or features"
+    if rest[-1:] == ["1"]:
+        yield Cost.UNLIKELY, sizes[:-1], "this shape has a spare last axis"
+    if in_keras and rest:
+        yield Cost.LIKELY if first == "None" else Cost.DOUBTFUL, rest, _ONE_SAMPLE
+    if in_keras and len(rest) > 1:
+        cost = Cost.CERTAIN if first in ("1", "3") and scene.code not in FEEDS else Cost.REMOTE
+        yield cost, [*rest, first], f"the channels, {first}, come first here, and are read last"
 
 
 def batch_the_data(scene: Scene) -> Iterator[Candidate]:
     """A data set that was never batched hands a model one sample, whose first axis is then taken for the batch."""
-    batchings = syntax.calls_named(scene.place.source, "batch") if scene.code in ("input-shape", "rank") else []
-    for span in map(scene.place.of, sorted(batchings, key=lambda call: -call.lineno)[:2] if len(batchings) > 1 else ()):
-        if (subject := syntax.subject_of(span)) is not None:
-            reason = "the data set is batched twice, so each batch holds batches"
-            yield Candidate(Cost.LIKELY, "batch only once", syntax.keep_only(span, subject), span, reason)
-    unbatched = scene.code in ("input-shape", "rank") and not batchings
+    unbatched = scene.code in ("input-shape", "rank") and not syntax.calls_named(scene.place.source, "batch")
     for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
         span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
         chain = takewhile(lambda node: isinstance(node, ast.Attribute | ast.Call), syntax.around(span))
@@ -199,4 +157,4 @@ def batch_the_data(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(Cost.EVIDENT, "batch the data set", syntax.wrap(end, "{}.batch(32)"), span, reason)
 
 
-MOVES = (add_layer, flatten_branch, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)
+MOVES = (pool_branch, add_layer, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)

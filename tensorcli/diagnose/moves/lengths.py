@@ -5,16 +5,15 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from math import isqrt
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.moves.targets import Target, operand_targets
+from tensorcli.diagnose.moves.targets import Target
 from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.weights import Cost
 from tensorcli.diagnostics import Operand
 from tensorcli.ops.suspicions.history import is_weight
-from tensorcli.shapes import at_most, root_of, size_text
+from tensorcli.shapes import root_of, size_text
 
 _POSITIONS = re.compile(r"^pe$|pos", re.IGNORECASE)
 
@@ -37,45 +36,6 @@ def stretch(scene: Scene) -> Iterator[Candidate]:
                     Cost.LIKELY if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else Cost.UNLIKELY
                 )
                 yield from target.wrapping(cost, "repeat {}", reason, "stretch", count=count, sizes=sizes, axis=axis)
-
-
-def add_up_samples(scene: Scene) -> Iterator[Candidate]:
-    """An update of a bias in place takes the total over the batch."""
-    updates = isinstance(scene.place.node, ast.AugAssign) and scene.code == "broadcast"
-    for target in operand_targets(scene) if updates else ():
-        row = target.step.shape[1:]
-        if (
-            row
-            and target.others in ([row], [(1, *row)])
-            and target.span.node is getattr(scene.place.node, "value", None)
-        ):
-            yield from target.wrapping(Cost.DOUBTFUL, "add up the rows of {}", "with a row for each sample", "total")
-
-
-def trim_to_whole_rows(scene: Scene) -> Iterator[Candidate]:
-    clash = scene.clash if scene.code == "reshape-size" else None
-    for target in operand_targets(scene) if clash and clash.relation == "divides" else ():
-        assert clash is not None
-        if (
-            isinstance(target.span.node, ast.Name)
-            and len(target.step.shape) == 1
-            and at_most(5 * clash.left, clash.right)
-        ):
-            parts = f":len({target.span.text}) // {clash.left} * {clash.left}"
-            reason = f"which leaves {clash.right % clash.left} after the last whole row"
-            yield from target.wrapping(Cost.DOUBTFUL, "drop the end of {}", reason, "index", parts=parts)
-
-
-def drop_class_token(scene: Scene) -> Iterator[Candidate]:
-    """One token more than a square grid holds."""
-    for target in operand_targets(scene) if scene.code in ("reshape-size", "pattern") else ():
-        shape = target.step.shape
-        count = shape[1] if len(shape) == 3 and isinstance(shape[1], int) else 0
-        if count > 4 and isqrt(count) ** 2 == count - 1:
-            reason = f"with {count} = {isqrt(count)} × {isqrt(count)} + 1 tokens, of which one is not in the grid"
-            yield from target.wrapping(
-                Cost.PLAUSIBLE, "leave out the first token of {}", reason, "index", parts=":, 1:"
-            )
 
 
 def _cut_end(scene: Scene, long: Operand, short: Operand, axis: int) -> tuple[float, str] | None:
@@ -112,4 +72,4 @@ def cut(scene: Scene) -> Iterator[Candidate]:
                 yield from target.wrapping(found[0], "cut {} to fit", reason, "index", parts=parts)
 
 
-MOVES = (stretch, add_up_samples, trim_to_whole_rows, drop_class_token, cut)
+MOVES = (stretch, cut)

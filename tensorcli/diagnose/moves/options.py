@@ -10,153 +10,115 @@ from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import REDUCES, Call, calls_in
 from tensorcli.diagnose.reasons import short_batch_reason
 from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.diagnose.weights import Cost, Extra
-from tensorcli.shapes import Step, root_of
+from tensorcli.diagnose.weights import Cost, Extra, Naming
+from tensorcli.ops.suspicions.identities import role_named
 from tensorcli.source import Edit
 
-_SWITCHES = {
-    **dict.fromkeys(
-        ("keepdim", "keepdims", "keep_dims", "return_sequences", "batch_first", "time_major"), Cost.EVIDENT
-    ),
-    **dict.fromkeys(
-        ("return_state", "transpose_a", "transpose_b", "drop_last", "drop_remainder", "one_hot"), Cost.EVIDENT
-    ),
-    "ceil_mode": Cost.LIKELY,
-    "bidirectional": Cost.POSSIBLE,
-}
-_ONLY_LAYOUT = ("keepdim", "keepdims", "keep_dims", "transpose_a", "transpose_b", "num")
+_ONLY_LAYOUT = re.compile(r"keep_?dims?|transpose_[ab]|num")
+_MODES = re.compile(r"return_s\w+|batch_first|time_major|drop_\w+|one_hot|ceil_mode|bidirectional")
+_WINDOWS = re.compile(r"\w*(Conv\w*|[pP]ool)\d[dD]|conv_\w+")
+_ABOUT_WINDOWS = ("window-size", "join-shape", "broadcast", "loss-shape", "reshape-size", "expand-size")
 _SEQUENCES = re.compile(r"(LSTM|GRU|(Simple)?RNN|ConvLSTM\dD|MultiheadAttention|Transformer(\w+Layer)?|pad_sequence)$")
 
 
-def _is_neutral(scene: Scene, option: str) -> bool:
-    """Most options are a mode. A layer that reads a sequence, though, leaves the one before it no choice."""
-    if option == "return_sequences=True":
-        return scene.code == "rank"
-    return option.partition("=")[0] in _ONLY_LAYOUT or option.endswith((".long", ".int64"))
+Option = tuple[float, str, str]  # its cost, its text, and what is wrong without it
 
 
-def switch_option(scene: Scene) -> Iterator[Candidate]:
+def set_option(scene: Scene) -> Iterator[Candidate]:
     for call in calls_in(scene) if scene.code != "mixed-axes" else ():
+        missing = (*_for_axes(scene, call), *_for_windows(scene, call), *_for_dtypes(scene, call))
+        options = [option for option in missing if not syntax.keyword_in(call.node, option[1].partition("=")[0])]
         for keyword in call.node.keywords:
-            if keyword.arg in _SWITCHES and isinstance(keyword.value, ast.Constant):
-                was, text = bool(keyword.value.value), f"{keyword.arg}={not keyword.value.value}"
-                cost = _SWITCHES[keyword.arg] + (Extra.SECOND_CHOICE if was else -Extra.SLIGHT)
-                edits = syntax.with_argument(call.span, text)
-                yield call.candidate(
-                    cost, f"set {text}", edits, f"{keyword.arg} is {was}", neutral=_is_neutral(scene, text)
-                )
-        for cost, text, remark in _missing_options(scene, call):
-            if syntax.keyword_in(call.node, text.partition("=")[0]) is None:
-                yield call.candidate(
-                    cost,
-                    f"add {text}",
-                    syntax.with_argument(call.span, text),
-                    remark,
-                    text.partition("=")[0],
-                    _is_neutral(scene, text),
-                )
+            name, was = keyword.arg or "", getattr(keyword.value, "value", None)
+            if isinstance(was, bool) and (_ONLY_LAYOUT.fullmatch(name) or _MODES.fullmatch(name)):
+                cost = Cost.UNLIKELY if name == "bidirectional" else Cost.LIKELY if was else Cost.OBVIOUS
+                options.append((cost, f"{name}={not was}", f"{name} is {was}"))
+        for cost, text, remark in options:
+            name = text.partition("=")[0]
+            # Most options are a mode. A layer that reads a sequence, though, leaves the one before it no choice.
+            forced = (text, scene.code) == ("return_sequences=True", "rank") or text.endswith((".long", ".int64"))
+            title = f"{'set' if syntax.keyword_in(call.node, name) else 'add'} {text}"
+            neutral = forced or bool(_ONLY_LAYOUT.fullmatch(name))
+            edits = syntax.with_argument(call.span, text)
+            made = call.candidate(
+                cost - Naming.OPTION, title, edits, remark, name, neutral or role_named(name) == "window"
+            )
+            yield made._replace(guessed=not neutral)
 
 
-def order_batches(scene: Scene) -> Iterator[Candidate]:
-    """PyTorch's sequence layers take the steps first unless they are told otherwise, often far from their call."""
-    steps = any(_SEQUENCES.match(syntax.name_of(span.node)) for span in scene.calls)
-    if scene.dialect != "torch" or not (steps or scene.code in ("along-batch", "state-shape")):
-        return
-    spans = [scene.place.of(node) for node in syntax.nodes_in(scene.place.source) if isinstance(node, ast.Call)]
-    layers = [span for span in spans if _SEQUENCES.match(syntax.name_of(span.node))]
-    layers = [
-        span for span in layers if all(keyword.arg != "batch_first" for keyword in getattr(span.node, "keywords", ()))
-    ]
-    for layer in layers:
-        reason = (
-            f"without batch_first=True, {syntax.name_of(layer.node)} takes axis 0 as the steps and axis 1 as the batch"
-        )
-        cost = (
-            Cost.OBVIOUS
-            + Extra.ORDER * (layer not in scene.calls)
-            + Extra.TELLING * (scene.code not in ("along-batch", "state-shape", "loss-shape"))
-        )
-        edits = syntax.with_argument(layer, "batch_first=True")
-        yield Candidate(cost, "add batch_first=True", edits, layer, reason, kind="batch_first")
-
-
-def _is_reduced_again(scene: Scene, step: Step) -> bool:
-    return any(REDUCES.match(later.name) and later.step and step in later.step.parents for later in calls_in(scene))
-
-
-def _missing_options(scene: Scene, call: Call) -> Iterator[tuple[float, str, str]]:
-    dialect = call.step.dialect if call.step else scene.dialect
+def _for_axes(scene: Scene, call: Call) -> Iterator[Option]:
+    in_torch, holder = (call.step.dialect if call.step else scene.dialect) == "torch", next(syntax.around(call.span))
     if REDUCES.match(call.name) and call.step is not None and call.step.shape:
-        cost = Cost.LIKELY if scene.code in ("broadcast", "crossed-axes") else Cost.UNLIKELY
-        cost += _is_reduced_again(scene, call.step)  # a kept axis would change which one the next reduction takes
-        yield cost, "keepdim=True" if dialect == "torch" else "keepdims=True", "the reduced axis is dropped"
-    if _SEQUENCES.match(call.name) and dialect != "torch" and call.step is not None:
+        cost = Cost.LIKELY if scene.code in ("broadcast", "crossed-axes", "along-batch") else Cost.UNLIKELY
+        yield cost, "keepdim=True" if in_torch else "keepdims=True", "the reduced axis is dropped"
+    if _SEQUENCES.match(call.name) and not in_torch and call.step is not None:
         yield (
             Cost.EVIDENT,
             "return_sequences=True",
             f"without return_sequences=True, {call.name} gives only its last step",
         )
-    if call.name == "convolve" and call.step is not None and len(call.node.args) == 2:
-        yield Cost.LIKELY, 'mode="same"', "convolve also gives the partial overlaps at both ends"
-    sides = sorted(size for size in scene.clash[:2] if isinstance(size, int)) if scene.clash else []
-    halved = scene.code == "broadcast" and len(sides) == 2 and (sides[1] + 1) // 2 == sides[0]
-    if (
-        halved
-        and re.fullmatch(r"Conv\d[dD]", call.name)
-        and len(call.node.args) < 4
-        and call.step
-        and sides[1] in call.step.shape
-    ):
-        keyword = "stride" if dialect == "torch" else "strides"
-        stride = next((name for name in ("stride", "strides") if syntax.is_bound(name, call.span)), 2)
-        yield Cost.PLAUSIBLE, f"{keyword}={stride}", "the other branch is halved, and this one is not"
-    if call.name in ("cov", "corrcoef") and call.step is not None:
-        yield Cost.LIKELY, "rowvar=False", f"{call.name} takes each row for a variable, not each column"
-    if call.name == "svd" and scene.code in ("matmul-size", "broadcast"):
-        yield Cost.EVIDENT, "full_matrices=False", "svd gives square factors unless it is told otherwise"
-    if call.name == "unstack" and scene.place == call.span:
-        holder = next(syntax.around(call.span))
-        if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple):
-            yield Cost.EVIDENT, f"num={len(holder.targets[0].elts)}", "unstack is not told how many pieces there are"
-    for size in [site.size for site in scene.sites] + [shape[0] for shape in scene.finding.shapes if shape]:
-        root = root_of(size)
-        if call.name in ("DataLoader", "batch") and size is not None and root and root.how == "short-batch":
+    if call.name == "unstack" and isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple):
+        yield Cost.EVIDENT, f"num={len(holder.targets[0].elts)}", "unstack is not told how many pieces there are"
+    for site in scene.sites if call.name in ("DataLoader", "batch") else ():
+        if site.origin.how == "short-batch":
             option = "drop_last" if call.name == "DataLoader" else "drop_remainder"
-            yield Cost.REMOTE, f"{option}=True", short_batch_reason(root, size)
-    if scene.code in ("window-size", "join-shape", "broadcast", "loss-shape"):
-        yield from _paddings(call)
-    if scene.code in ("dtype", "index-type") and call.name in ("zeros", "ones", "empty", "full", "tensor", "constant"):
-        prefix = {"torch": "torch.", "tf": "tf.", "numpy": "np."}.get(dialect, "")
-        for dtype in ("float32", "long" if dialect == "torch" else "int64"):
-            lossy = (
-                call.name in ("tensor", "constant")
-                and dtype != "float32"
-                and re.search(r"\.\d*[1-9]", ast.unparse(call.node))
-            )
-            if call.step and dialect == scene.dialect and prefix and not lossy:
-                named = dtype.replace("long", "int64") in (operand.dtype for operand in scene.finding.operands)
-                yield (
-                    Cost.EVIDENT + Extra.SLIGHT * (not named),
-                    f"dtype={prefix}{dtype}",
-                    f"without a dtype, {call.name} gives {call.step.dtype}",
-                )
+            yield Cost.REMOTE, f"{option}=True", short_batch_reason(site.origin, site.size)
 
 
-def _paddings(call: Call) -> Iterator[tuple[float, str, str]]:
-    remark = f"without padding, {call.name} shrinks its input"
-    if re.fullmatch(r"(Separable|Depthwise)?Conv\dD", call.name):
+def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
+    index = syntax.index_of(call.span.source)
+    for name in index.unread.get(index.function_of(call.node), ()):
+        if role_named(name) == "window" or name in ("groups", "dim", "axis"):
+            yield Cost.DOUBTFUL, f"{name}={name}", f"{call.name} is not given {name}, which nothing reads"
+    if scene.code not in _ABOUT_WINDOWS or not _WINDOWS.fullmatch(call.name) or len(call.node.args) > 4:
+        return
+    keyword = "stride" if scene.dialect == "torch" else "strides"
+    stride = next((name for name in ("stride", "strides") if syntax.is_bound(name, call.span)), 2)
+    yield Cost.UNLIKELY, f"{keyword}={stride}", f"{call.name} is given no stride"
+    given, remark = syntax.keyword_in(call.node, "kernel_size"), f"without padding, {call.name} shrinks its input"
+    position = 0 if "Pool" in call.name else 1 if "pool" in call.name else 2
+    written = given.value if given else next(iter(call.node.args[position:]), call.node)
+    kernel = call.span.of(written)
+    halves = tuple((syntax.integer_in(side) or 0) // 2 for side in syntax.spread([written]))
+    if keyword == "strides":
         yield Cost.POSSIBLE, 'padding="same"', remark
-    if re.fullmatch(r"Conv\dd", call.name) and len(call.node.args) < 5:
-        given = syntax.keyword_in(call.node, "kernel_size")
-        kernel = syntax.integer_in(given.value if given else [*call.node.args, call.node][:3][-1])
-        if kernel is not None and kernel > 2:
-            yield Cost.POSSIBLE, f"padding={kernel // 2}", remark
-    if re.fullmatch(r"ConvTranspose\dd", call.name):
+    elif "Transpose" in call.name:
         yield (
             Cost.POSSIBLE,
             "output_padding=1",
             "a stride of 2 maps two sizes to one, and its transpose gives the odd one",
         )
+    elif any(halves) or role_named(kernel.text) == "window":
+        text = (halves if halves[1:] else halves[0]) if any(halves) else f"{kernel.text} // 2"
+        yield (
+            Cost.FAR_FETCHED if scene.code in ("reshape-size", "loss-shape") else Cost.POSSIBLE,
+            f"padding={text}",
+            remark,
+        )
+
+
+def _for_dtypes(scene: Scene, call: Call) -> Iterator[Option]:
+    prefix = {"torch": "torch.", "tf": "tf.", "numpy": "np."}.get(scene.dialect)
+    makes = call.name in ("zeros", "ones", "empty", "full", "tensor", "constant")
+    if scene.code in ("dtype", "index-type") and makes and prefix and call.step and call.step.dialect == scene.dialect:
+        has_fractions = re.search(r"\.\d*[1-9]", ast.unparse(call.node))
+        for dtype in ("float32", "long" if scene.dialect == "torch" else "int64")[: 1 if has_fractions else 2]:
+            met = dtype.replace("long", "int64") in (operand.dtype for operand in scene.finding.operands)
+            remark = f"without a dtype, {call.name} gives {call.step.dtype}"
+            yield Cost.EVIDENT if met else Cost.LIKELY, f"dtype={prefix}{dtype}", remark
+
+
+def order_batches(scene: Scene) -> Iterator[Candidate]:
+    """PyTorch's sequence layers take the steps first unless they are told otherwise, often far from their call."""
+    telling = scene.code in ("along-batch", "state-shape", "loss-shape")
+    for node in syntax.nodes_in(scene.place.source) if scene.dialect == "torch" else ():
+        if isinstance(node, ast.Call) and _SEQUENCES.match(name := syntax.name_of(node)):
+            layer = scene.place.of(node)
+            if not syntax.keyword_in(node, "batch_first") and (telling or layer in scene.calls):
+                reason = f"without batch_first=True, {name} takes axis 0 as the steps and axis 1 as the batch"
+                cost = (Cost.OBVIOUS if telling else Cost.PLAUSIBLE) + Extra.ORDER * (layer not in scene.calls)
+                edits = syntax.with_argument(layer, "batch_first=True")
+                yield Candidate(cost, "add batch_first=True", edits, layer, reason, kind="batch_first")
 
 
 def resize_to_match(scene: Scene) -> Iterator[Candidate]:
@@ -174,4 +136,4 @@ def resize_to_match(scene: Scene) -> Iterator[Candidate]:
             )
 
 
-MOVES = (switch_option, order_batches, resize_to_match)
+MOVES = (set_option, order_batches, resize_to_match)

@@ -28,9 +28,15 @@ def swap_axes(scene: Scene) -> Iterator[Candidate]:
             if (before.count("(") > before.count(")")) == (scene.code == "mixed-axes"):
                 edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
                 title = f"swap {pair[1]} and {pair[3]} in the pattern"
-                yield call.candidate(
-                    Cost.PLAUSIBLE + ("1" in pair.groups()), title, [edit], f"{pair[3]} belongs before {pair[1]}"
-                )
+                remark = f"{pair[3]} belongs before {pair[1]}"
+                yield call.candidate(Cost.PLAUSIBLE, title, [edit], remark, neutral=True)._replace(guessed=True)
+
+
+def turn_brackets(scene: Scene) -> Iterator[Candidate]:
+    """The height and the width of an image are mostly cut in the same wrong way."""
+    for call, span in _patterns(scene) if scene.code == "mixed-axes" else ():
+        edits = [Edit.replace(span, re.sub(r"\((\w+) (\w+)\) +\((\w+) (\w+)\)", r"(\2 \1) (\4 \3)", span.text))]
+        yield call.candidate(Cost.POSSIBLE, "turn both brackets round", edits, "the patch belongs last in its bracket")
 
 
 def relabel_axis(scene: Scene) -> Iterator[Candidate]:
@@ -68,4 +74,4 @@ def match_sides(scene: Scene) -> Iterator[Candidate]:
             yield call.candidate(Cost.POSSIBLE, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
 
 
-MOVES = (swap_axes, relabel_axis, match_sides)
+MOVES = (swap_axes, turn_brackets, relabel_axis, match_sides)

@@ -9,22 +9,22 @@ from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.plausibility import Role, confusion
+from tensorcli.diagnose.plausibility import Role
 from tensorcli.diagnose.reasons import size_reason
 from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
 from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
-from tensorcli.diagnose.weights import Cost, Extra, Resizing
+from tensorcli.diagnose.variants import Variant, value_of, variants
+from tensorcli.diagnose.weights import Cost, Extra, Naming, Resizing
 from tensorcli.ops.suspicions.history import ancestors, is_batch
-from tensorcli.shapes import Size, at_most, origin_of, root_of
+from tensorcli.shapes import Traced, origin_of
 from tensorcli.source import Edit, Span
 
 MAX_SOLVED = 48
 MAX_PIECES = 8
 
 _NOT_ABOUT_SIZES = ("not-scalar", "batch-of-one")
-_FOLLOW_THE_BATCH = "follow the batch"
 _RANGES = ("linspace", "arange", "range", "randint")
 
 
@@ -47,7 +47,7 @@ def _twins(span: Span, text: str) -> list[Edit]:
 def _replacing(scene: Scene, site: Site, text: str, cost: float, value: int | None = None) -> Candidate:
     title = f"change {syntax.brief(site.span, str(site.size))} to {text}"
     edits = [Edit.replace(site.span, text)]
-    kind = title if site.span.text == "1" else ""  # too common a number to have twins
+    kind = title if site.span.text == "1" else "size"  # too common a number to have twins
     return Candidate(cost, title, edits, site.span, size_reason(scene, site, value), _twins(site.span, text), kind=kind)
 
 
@@ -74,26 +74,6 @@ def _is_whole(site: Site) -> bool:
     )
 
 
-def _names_for(scene: Scene, site: Site, value: int, anywhere: bool) -> list[str]:
-    """How the program itself writes `value` on the other side of the clash, or else `anywhere` at its top level."""
-    others = [other for other in scene.sites if other.side != site.side and other.size == value]
-    spans = [other.span for other in others if other.origin.how == "name" or isinstance(other.span.node, ast.BinOp)]
-    texts = [span.text for span in spans if syntax.is_in_scope(span, site.span)]
-    if anywhere:
-        texts += [name for name, held in scene.variables.items() if isinstance(held, int) and held == value > 4]
-    return [text for text in dict.fromkeys(texts) if text != site.span.text and "\n" not in text][:2]
-
-
-def _are_related(size: Span, other: str) -> bool:
-    """Whether the program divides one name by the other, as `heads // kv_heads`, and so means them to differ."""
-    ratios = (
-        node
-        for node in syntax.nodes_in(size.source)
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv)
-    )
-    return any({ast.unparse(node.left), ast.unparse(node.right)} == {size.text, other} for node in ratios)
-
-
 def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
     """`24 * 8 * 8` becomes `24 * 10 * 10` and `hidden` becomes `hidden * 2`, as the other side is made up."""
     for other in (scene.opposite(site), *(other.size for other in scene.sites if other.side != site.side)):
@@ -109,80 +89,97 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
     return None
 
 
-def _adjusted(scene: Scene, site: Site, value: int) -> str | None:
-    """A product gains the factor that it lacks, a width doubles after a join, and a table gains one row."""
+def _guess(scene: Scene, site: Site, text: str, cost: float, value: int | None, forced: bool) -> Candidate:
+    made = _replacing(scene, site, text, cost, value)
+    return made._replace(repair=f"{made.title} at {site.span.offsets}" * forced, guessed=True)
+
+
+def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
+    """Another name, a factor more or less, or the very expression that the other side is written as."""
     assert scene.clash is not None and isinstance(site.size, int)
-    if site.origin.how == "*" and site.size and value % site.size == 0:
-        missing = value // site.size
-        return f"{site.span.text} * {missing}" if missing in factors_of(scene.opposite(site)) else None
-    root = root_of(scene.opposite(site))
-    too_few = site.side == 1 and scene.clash.relation == "at-most"
-    too_few &= scene.code == "index-range" or syntax.name_of(site.span.node) in ("max", "len")
-    joined = root is not None and root.how == "+" and not isinstance(getattr(root.span, "node", None), ast.BinOp)
-    if (
-        joined
-        and scene.clash.relation == "equal"
-        and value in (2 * site.size, 3 * site.size)
-        and isinstance(site.span.node, syntax.ATOMS)
-    ):
-        return f"{site.span.text} * {value // site.size}"
-    grown = joined and root is not None and site.size in root.parents
-    return f"{site.span.text} + 1" if value == site.size + 1 and (grown or too_few) else None
+    old, span, equation = int(site.size), site.span, Equation(scene.clash, {site.span})
+    found = [
+        Variant(span, other.span.text, int(other.size), Naming.COPIED)
+        for other in scene.sites
+        if other.side != site.side and isinstance(other.span.node, ast.BinOp | ast.Attribute)
+        if isinstance(other.size, int) and other.span.source is span.source and syntax.is_in_scope(other.span, span)
+    ]
+    scopes = [
+        {name: int(size) for name, size in held.items() if type(size) is Traced} for held in scene.scopes_at(span)
+    ]
+    found += [
+        each for sizes in scopes if value_of(span.node, sizes) in (old, None) for each in variants(span, sizes, old)
+    ]
+    found = [each for each in found if each.value and each.value != old and equation.holds(each.value)]
+    # No one value can stand for a name that differs from call to call, or from pass to pass, so it is simply tried.
+    loops = [node for node in syntax.around(span) if isinstance(node, ast.For)]
+    varying = {name for sizes in scopes for name in sizes if sizes[name] != scopes[0].get(name)}
+    varying |= {
+        node.id
+        for loop in loops
+        for node in syntax.walk(loop)
+        if isinstance(node, ast.Name) and node.id in scopes[0] and isinstance(node.ctx, ast.Store)
+    }
+    for name in sorted(varying - {span.text}):
+        if (name == role.keyword or not site.operations) and "." not in name and syntax.is_bound(name, span):
+            found.append(Variant(span, name, None, Naming.VARYING))
+    for part, text, value, cost in dict.fromkeys(found):
+        cost += role.cost() - role.suitability(text) + role.suitability(part.text)
+        cost += Naming.LOOSE * (equation.relation != "equal" and value not in equation.solutions(old))
+        cost += Naming.IN_DATA * ((role.is_data or role.is_input) and part.text in text)
+        cost += Resizing.COLLAPSED * (value == 1 and not role.is_window)
+        made = _guess(scene, site._replace(span=part), text, cost, value, not role.is_choice)
+        yield made._replace(reason=size_reason(scene, site, value))
 
 
-def _without_an_operand(scene: Scene, site: Site, equation: Equation) -> Iterator[Candidate]:
-    """`dim * 2` becomes `dim`. In an index the arithmetic is the point, so it stays."""
-    node = site.span.node
-    indexing = isinstance(next(syntax.around(site.span)), ast.Subscript) and scene.code == "index-range"
-    if isinstance(node, ast.BinOp) and any(map(syntax.integer_in, (node.left, node.right))) and not indexing:
-        for operand, size in zip((node.left, node.right), site.origin.parents):
-            named = any(isinstance(part, ast.Name) for part in syntax.walk(operand))
-            if named and isinstance(size, int) and equation.holds(int(size)):
-                yield _replacing(
-                    scene, site, site.span.of(operand).text, Cost.OBVIOUS + Resizing.OPERATION * site.operations, size
-                )
+def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
+    assert scene.clash is not None and isinstance(site.size, int)
+    old, inner = int(site.size), isinstance(next(syntax.around(site.span)), ast.BinOp)
+    for rank, value in enumerate(Equation(scene.clash, {site.span}).solutions(old)):
+        # One piece always fits, and so does one element in each.
+        whole = scene.clash.relation == "divides" and not site.side and value in (1, scene.clash.right * (old > 2))
+        if whole or (value == 0 and not (role.is_window or role.is_bound or scene.code == "index-range")):
+            continue
+        cost = role.cost_of(value) + rank * Resizing.FURTHER - Resizing.WINDOW_ARITHMETIC * (role.is_window and inner)
+        words = _in_own_words(scene, site, value)
+        # Numbers in the place of names would not survive other sizes.
+        if site.origin.how == "literal":
+            yield _guess(scene, site, str(value), cost, value, not role.is_choice and scene.clash.relation == "equal")
+        elif words and (re.search("[A-Za-z]", words) or not syntax.reads_in(site.span.node)):
+            yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, not role.is_choice)
+        elif not syntax.reads_in(site.span.node):
+            yield _guess(scene, site, str(value), cost + Resizing.BARE_NUMBER, value, False)
+    if site.origin.how != "literal":
+        return
+    if scene.code == "broadcast" and not site.operations and not role.names and 1 < old < 4:
+        yield _guess(
+            scene,
+            site,
+            "1",
+            role.cost() + Resizing.STRETCHED + Resizing.DATA_LEAP * role.is_data,
+            None,
+            not role.is_choice,
+        )
+    # Equal numbers in one list, as the sides of a square image, change together.
+    equals = [span for span in _row_of(site.span) if syntax.integer_in(span.node) == old]
+    for value in Equation(scene.clash, equals).solutions(old)[:1] if len(equals) > 1 else ():
+        edits, reason = [Edit.replace(span, str(value)) for span in equals], size_reason(scene, site, value)
+        yield Candidate(role.cost_of(value) + Resizing.TOGETHER, f"change {old} to {value}", edits, site.span, reason)
 
 
 def solve(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
-        assert scene.clash is not None and isinstance(site.size, int)
-        old, role, equation = int(site.size), Role(scene, site), Equation(scene.clash, {site.span})
-        inner = isinstance(next(syntax.around(site.span)), ast.BinOp)
-        yield from _without_an_operand(scene, site, equation)
-        for rank, value in enumerate(equation.solutions(old)):
-            # One piece always fits, and so does one element in each.
-            whole = scene.clash.relation == "divides" and value in (1, scene.clash.right) and site.side == 0
-            if whole and (old > 2 or value == 1):
-                continue
-            cost = (
-                role.cost_of(value)
-                + rank * Extra.SECOND_CHOICE
-                + Resizing.COLLAPSED * (value <= 1 < old and site.operations > 0 and not role.is_window)
-            )
-            if site.origin.how == "literal":
-                names = _names_for(scene, site, value, False) if value > 2 and not role.setting else []
-                yield from (
-                    _replacing(scene, site, name, cost + Extra.SLIGHT * inner - Resizing.NAMED, value) for name in names
-                )
-                yield _replacing(scene, site, str(value), cost + Extra.SLIGHT * inner, value)
-                yield from _with_neighbours(scene, site, value, cost + Extra.ORDER)
-            elif not inner:
-                names = _names_for(scene, site, value, True)
-                for name in names:
-                    yield _replacing(
-                        scene, site, name, cost + Extra.SLIGHT + Resizing.RELATED * _are_related(site.span, name), value
-                    )
-                words = _in_own_words(scene, site, value) or _adjusted(scene, site, value)
-                # Numbers in the place of names would not survive other sizes.
-                if words and syntax.reads_in(site.span.node) and not re.search("[A-Za-z]", words):
-                    words = None
-                yield _replacing(
-                    scene,
-                    site,
-                    words or str(value),
-                    cost + (-Resizing.OWN_WORDS if words else Resizing.BARE_NUMBER),
-                    value,
-                )
+        role, holder = Role(scene, site), next(syntax.around(site.span))
+        # `self.width = width` only hands a size on.
+        stored = (
+            isinstance(site.span.node, ast.Name)
+            and isinstance(syntax.statement_of(site.span).node, ast.Assign)
+            and not syntax.call_around(site.span)
+        )
+        if site.origin.how == "literal" or not (stored or isinstance(holder, ast.BinOp)):
+            yield from _renumbered(scene, site, role)
+        if not role.setting and not stored and not isinstance(holder, ast.BinOp | ast.arguments):
+            yield from _rewritten(scene, site, role)
 
 
 def _row_of(span: Span) -> list[Span]:
@@ -193,90 +190,36 @@ def _row_of(span: Span) -> list[Span]:
     return [span.of(node) for node in (holder.args if isinstance(holder, ast.Call) else getattr(holder, "elts", []))]
 
 
-def _with_neighbours(scene: Scene, site: Site, value: int, cost: float) -> Iterator[Candidate]:
-    """The other side of a square, which will clash next."""
-    equals = [span for span in _row_of(site.span) if syntax.integer_in(span.node) == site.size]
-    if len(equals) > 1:
-        edits = [Edit.replace(span, str(value)) for span in equals]
-        yield Candidate(cost, f"change {site.size} to {value}", edits, site.span, size_reason(scene, site, value))
-
-
-def copy_count(scene: Scene) -> Iterator[Candidate]:
-    """A count that left no origin, as that of a split's pieces, is looked for in the failing statement."""
-    if scene.clash is None or scene.code != "unpack":
-        return
-    sides = scene.clash[:2]
-    for node in syntax.walk(syntax.statement_of(scene.place).node):
-        if isinstance(node, ast.Constant) and syntax.integer_in(node) == sides[0]:
-            span = scene.place.of(node)
-            yield Candidate(
-                Cost.PLAUSIBLE, f"change {sides[0]} to {sides[1]}", [Edit.replace(span, str(sides[1]))], span
-            )
-
-
-def solve_together(scene: Scene) -> Iterator[Candidate]:
-    """Equal numbers in one list, as the sides of a square image, change together."""
-    groups: dict[tuple[ast.AST, Size], list[Site]] = {}
-    for site in _written(scene):
-        if site.origin.how == "literal":
-            groups.setdefault((next(syntax.around(site.span)), site.size), []).append(site)
-    for (_, old), (first, *others) in groups.items():
-        assert scene.clash is not None and isinstance(old, int)
-        spans = [first.span, *(site.span for site in others)]
-        for value in Equation(scene.clash, spans).solutions(int(old))[:1] if others else ():
-            edits, reason = [Edit.replace(span, str(value)) for span in spans], size_reason(scene, first, value)
-            yield Candidate(Role(scene, first).cost_of(value), f"change {old} to {value}", edits, first.span, reason)
-
-
-def _parts_a_square(left: Span, right: Span) -> bool:
-    """Whether a swap would separate two equal sizes, which are most likely the sides of an image."""
-    row = _row_of(left)
-    texts, at = [span.text for span in row], row.index(left)
-    return texts[max(at - 1, 0) : at] == [left.text] or texts[at + 2 : at + 3] == [right.text]
-
-
 def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None
-        for left, right in pairwise(_row_of(site.span)):
+        role, call, row = Role(scene, site), syntax.call_around(site.span), _row_of(site.span)
+        if (
+            role.setting
+            or role.keyword
+            or (call and syntax.name_of(call.node) in _RANGES and row[:1] == [syntax.subject_of(call)])
+        ):
+            continue
+        for left, right in (pair for pair in pairwise(row) if site.span in pair):
             value = (right if left == site.span else left).last_size
-            if site.span not in (left, right) or not isinstance(value, int) or value == site.size or value < 1:
-                continue
-            role, call = Role(scene, site), syntax.call_around(site.span)
-            if role.setting or isinstance(next(syntax.around(left)), ast.keyword):
-                continue
             if (
-                scene.clash.relation == "at-most"
-                and at_most(scene.clash.left + 1, value)
-                and site.side == 1
-                and not (role.is_data or role.is_input)
+                isinstance(value, int)
+                and 0 < value != site.size
+                and Equation(scene.clash, {site.span}).holds(int(value))
             ):
-                continue  # any larger number would do
-            if call and syntax.name_of(call.node) in _RANGES and left.node in getattr(call.node, "args", ()):
-                continue
-            if Equation(scene.clash, {site.span}).holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.
-                data = role.is_data * (Resizing.SWAPPED_DATA if site.origin.how == "literal" else Extra.SECOND_CHOICE)
-                cost = (
-                    Cost.EVIDENT
-                    + Resizing.OPERATION * min(site.operations, 8)
-                    + data
-                    + (value == 1) * site.operations
-                    + role.is_window
+                cost = Resizing.SWAPPED + Resizing.SWAPPED_DATA * (role.is_data and site.origin.how == "literal")
+                cost += Resizing.OPERATION * min(site.operations, 8) + Resizing.SWAPPED_WINDOW * role.is_window
+                cost += Resizing.SWAPPED_LOOSELY * (scene.clash.relation != "equal")
+                pair = f"{syntax.brief(left)} and {syntax.brief(right)}"
+                reason = f"{pair} are in the wrong order: {size_reason(scene, site)}"
+                repair = f"swap at {left.offsets}" * (not (role.is_data or role.is_input))
+                yield Candidate(
+                    cost, f"swap {pair}", syntax.swap(left, right), site.span, reason, repair=repair, guessed=True
                 )
-                cost += Extra.MISFIT * _parts_a_square(left, right)
-                title = f"swap {syntax.brief(left)} and {syntax.brief(right)}"
-                reason = f"{syntax.brief(left)} and {syntax.brief(right)} are in the wrong order: "
-                # The arguments of a layer are its design, and the sizes of data are facts.
-                in_shape = isinstance(next(syntax.around(left)), ast.Tuple | ast.List)
-                repair = f"{title} at {left.offsets}" * (
-                    in_shape and not (role.is_window or role.is_data or role.is_input)
-                )
-                reason += size_reason(scene, site)
-                yield Candidate(cost, title, syntax.swap(left, right), site.span, reason, repair=repair)
 
 
-def _measures(scene: Scene, site: Site, batch: bool) -> Iterator[str]:
+def _measures(scene: Scene, site: Site, batch: bool) -> list[str]:
     """Ways to read the size that is needed at `site` from a tensor that is at hand there."""
     needed = scene.opposite(site)
     call = syntax.call_around(site.span)
@@ -300,84 +243,61 @@ def _measures(scene: Scene, site: Site, batch: bool) -> Iterator[str]:
         texts += [size_from(name, site.span, scene.dialect, 0) for name in given[:1]]
     if call is not None and syntax.name_of(call.node) in RESHAPES:
         texts = [size_from(name, site.span, scene.dialect, 0) for name in own]
-    return iter(list(dict.fromkeys(texts))[:2])
+    return list(dict.fromkeys(texts))[:2]
+
+
+def _sizes_in(call: Span) -> list[Span]:
+    assert isinstance(call.node, ast.Call)
+    given = map(call.of, syntax.spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)]))
+    return [span for span in given if span.last_size is not None or syntax.integer_in(span.node) is not None]
 
 
 def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
     """A fixed count of samples gives way to the tensor's own."""
-    short = any(site.origin.how in ("short-batch", "index") for site in scene.sites)
+    # Where a full batch and a short one pass, no one number is right.
+    short_sides = {site.side for site in scene.sites if site.origin.how == "short-batch"}
+    varies = bool(short_sides) or any(site.origin.how == "index" for site in scene.sites)
     for site in scene.sites:
         call = syntax.call_around(site.span)
-        if call is None or not isinstance(call.node, ast.Call) or site.origin.how not in ("literal", "name"):
+        if call is None or site.origin.how not in ("literal", "name") or site.side in short_sides:
             continue
-        name, subject = syntax.name_of(call.node), syntax.subject_of(call)
-        written = syntax.spread([*call.node.args, *(keyword.value for keyword in call.node.keywords)])
-        written = [
-            node for node in written if call.of(node).last_size is not None or syntax.integer_in(node) is not None
-        ]
-        if site.span.node not in written or name in ("DataLoader", "batch", "fit", "predict", "evaluate"):
+        name, written = syntax.name_of(call.node), _sizes_in(call)
+        if site.span not in written or name in ("DataLoader", "batch", "fit", "predict", "evaluate"):
             continue
-        if any(other.origin.how == "short-batch" and other.side == site.side for other in scene.sites):
-            continue  # this is the size of the data set
-        first, root = site.span.node is written[0], root_of(scene.opposite(site))
-        batch = Role(scene, site).is_batch or is_batch(site.size) or (root is not None and root.how == "short-batch")
-        cost = (
-            Cost.OBVIOUS
-            if batch or (short and (name == "range" or (first and not name[:1].isupper())))
-            else Cost.LAST_RESORT + confusion(scene)
-        )
-        # A full batch and a short one pass through here, so no one number is right.
-        varies = any(other.origin.how == "short-batch" for other in scene.sites)
-        repair = _FOLLOW_THE_BATCH * (varies and first and (name == "range" or not site.operations))
-        if name in RESHAPES and not any(syntax.integer_in(node) == -1 for node in written):
-            shapes = [operand.shape for operand in scene.finding.operands if operand.span == subject]
-            keeps_samples = first and scene.clash and Equation(scene.clash, {site.span}).holds
-            fits = keeps_samples and any(s and isinstance(s[0], int) and keeps_samples(int(s[0])) for s in shapes)
-            yield _replacing(scene, site, "-1", Cost.OBVIOUS if fits else cost if first else Cost.LAST_RESORT)._replace(
-                repair=_FOLLOW_THE_BATCH if fits and batch else repair
+        first, batch = site.span == written[0], is_batch(site.size) or is_batch(scene.opposite(site))
+        counts = batch or (varies and (name == "range" or (first and not name[:1].isupper())))
+        cost = Cost.OBVIOUS if counts else Cost.LAST_RESORT
+        repair = "follow the batch" * (bool(short_sides) and first and (name == "range" or not site.operations))
+        if name in RESHAPES and first and all(size.text != "-1" for size in written):
+            rows = [operand.shape[0] for operand in scene.finding.operands if operand.shape]
+            fits = (
+                scene.clash
+                and rows
+                and isinstance(rows[0], int)
+                and Equation(scene.clash, {site.span}).holds(int(rows[0]))
             )
+            # A size that was read from a shape is no fixed number, and -1 would only hide why it is wrong.
+            fixed = site.origin.how == "literal" or not syntax.is_in_function(site.span)
+            texts, cost = ["-1"], Cost.OBVIOUS if fits and fixed else cost
+            repair = "follow the batch" if fits and batch else repair
         elif name == "placeholder":
-            holder = scene.holder_of(site.size)
-            if first and not site.operations and (holder is None or holder[1] == 0):
-                yield _replacing(scene, site, "None", Cost.EVIDENT)._replace(repair=repair)
-        elif (first and name in RESHAPES) or (name not in RESHAPES and (site.operations < 2 or name == "range")):
-            yield from (
-                _replacing(scene, site, text, cost + Extra.SECOND_CHOICE)._replace(repair=repair)
-                for text in _measures(scene, site, batch)
-            )
-
-
-def stop_sooner(scene: Scene) -> Iterator[Candidate]:
-    """A loop that reads one past its counter ends one pass earlier."""
-    ahead = any(isinstance(node, ast.BinOp) for node in syntax.walk(getattr(scene.place.node, "slice", ast.Pass())))
-    for site in scene.sites if scene.code == "index-range" and ahead else ():
-        call = syntax.call_around(site.span)
-        if call is not None and isinstance(call.node, ast.Call) and syntax.name_of(call.node) == "range":
-            end = call.of(call.node.args[len(call.node.args) > 1])
-            reason = "the last pass of this loop reads past the end"
-            yield Candidate(Cost.LIKELY, "end the loop one pass earlier", syntax.wrap(end, "{} - 1"), end, reason)
+            texts, cost = ["None"] * (first and not site.operations), Cost.EVIDENT
+        else:
+            readable = first if name in RESHAPES else site.operations < 2 or name == "range"
+            texts, cost = _measures(scene, site, batch) if readable else [], cost + Extra.SECOND_CHOICE
+        yield from (_replacing(scene, site, text, cost)._replace(repair=repair) for text in texts)
 
 
 def split_unevenly(scene: Scene) -> Iterator[Candidate]:
     """TensorFlow has no array_split, but it takes the size of each piece."""
     clash = scene.clash if scene.code == "split-size" and scene.dialect == "tf" else None
-    if (
-        clash is None
-        or clash.relation != "divides"
-        or not isinstance(clash.left, int)
-        or not isinstance(clash.right, int)
-    ):
-        return
-    for site in scene.sites if 1 < clash.left <= min(MAX_PIECES, clash.right) else ():
-        if site.side == 0 and not site.operations and syntax.call_around(site.span) == scene.place:
-            each, extra = divmod(int(clash.right), int(clash.left))
-            sizes = str([each + (piece < extra) for piece in range(clash.left)])
-            yield Candidate(
-                Cost.UNLIKELY if site.span.source.python else Cost.LIKELY,
-                f"split into {sizes}",
-                [Edit.replace(site.span, sizes)],
-                site.span,
-            )
+    if clash and clash.relation == "divides" and isinstance(clash.left, int) and isinstance(clash.right, int):
+        for site in scene.sites if 1 < clash.left <= min(MAX_PIECES, clash.right) else ():
+            if site.side == 0 and not site.operations and syntax.call_around(site.span) == scene.place:
+                each, extra = divmod(int(clash.right), int(clash.left))
+                sizes = str([each + (piece < extra) for piece in range(clash.left)])
+                cost = Cost.UNLIKELY if site.span.source.python else Cost.CERTAIN
+                yield Candidate(cost, f"split into {sizes}", [Edit.replace(site.span, sizes)], site.span)
 
 
-MOVES = (split_unevenly, solve, copy_count, solve_together, exchange, take_from_tensor, stop_sooner)
+MOVES = (split_unevenly, solve, exchange, take_from_tensor)

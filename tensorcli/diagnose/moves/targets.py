@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.scene import INPUTS, Candidate, Scene
+from tensorcli.diagnose.scene import INPUTS, Candidate, Scene, is_same
 from tensorcli.diagnose.spelling import template
 from tensorcli.diagnose.weights import Extra
 from tensorcli.diagnostics import Operand
@@ -105,14 +105,14 @@ def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span,
         maker = None
     # In a program a variable is mended where it is made, since its other uses will want the same.
     early = maker is not None and maker != span and maker.source.python
-    # Arithmetic is mended where it is done, if the data has just the shape that its author wrote down.
-    early &= bool(step.parents) or span is None or scene.code not in ("matmul-size", "broadcast")
+    # A product is mended where it is done, and so is arithmetic on data whose shape its author wrote down.
+    early &= span is None or (scene.code != "matmul-size" and (bool(step.parents) or scene.code != "broadcast"))
     # Lines that have used the variable as it is would change their meaning.
     early &= maker is None or span is None or not _is_read_between(maker, span)
     if maker is not None and maker != span:
         yield maker, Extra.ORDER * syntax.is_in_function(maker) if early else Extra.OTHER_USES
     if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
-        yield span, Extra.SECOND_CHOICE * early
+        yield span, Extra.AT_THE_USE * early
 
 
 def _is_read_between(maker: Span, use: Span) -> bool:
@@ -158,14 +158,15 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
             if step.shape and ((enters and step.layer is None) or (DENSE.fullmatch(user.op) and len(step.shape) > 2)):
                 entries.append((step, user))
     for step, taker in entries[:MAX_UPSTREAM] + entries[MAX_UPSTREAM:][-1:]:
+        sizes = (is_same(site.size, size) for site in scene.sites for size in step.shape)
+        if scene.code in ("channels", "norm-shape", "matmul-size") and scene.clash and not any(sizes):
+            continue  # the sizes that clash were set after it
         uses = scene.uses(step)
         if not uses and taker is not None and taker.span is not None and isinstance(taker.span.node, ast.Call):
             direct = step.span != taker.span and len(taker.span.node.args) == 1
             uses = [taker.span.of(node) for node in taker.span.node.args if direct]
         for span, cost in _places(scene, uses[0] if uses else None, step):
-            yield Target(
-                span, step, cost + Extra.SECOND_CHOICE + Extra.TIE * min(scene.steps.get(step, 0), 6), [], taker
-            )
+            yield Target(span, step, cost + Extra.UPSTREAM + Extra.TIE * min(scene.steps.get(step, 0), 6), [], taker)
 
 
 def targets(scene: Scene) -> list[Target]:

@@ -23,7 +23,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     4: [(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (1, 0, 2, 3)],
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
-_ENDS_IN_CHANNELS = re.compile(r", *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
+_NEEDS_NO_BATCH = re.compile(r"\A[\w.]*\.(fit|image)\b|\A[\w, (]*, *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _MOVES_AXES = ("transpose", "swap", "permute", "swapaxes", "T", "t")
 _ABOUT_WRITTEN_AXES = ("axis-range", "axis-repeated", "permutation", "index-count", "index-range")
@@ -60,7 +60,7 @@ def _misfit(scene: Scene, target: Target, shape: Shape) -> float | None:
         # Stretching both sides makes a table of all pairs, which is meant only between sets of vectors.
         if any(a == 1 != b for a, b in pairs) and any(b == 1 != a for a, b in pairs):
             return Extra.SLIGHT if pairs[0][0] == pairs[0][1] != 1 and shape[0] != 1 else None
-        return -Extra.BROADCASTS
+        return 0
     return 0 if not target.others or any(len(other) == len(shape) for other in target.others) else Extra.SECOND_CHOICE
 
 
@@ -77,7 +77,7 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         )
         return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not reshaped else ""
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
-    return reshaped_to(change.shape) if same and change.action != "last" else ""
+    return reshaped_to(change.shape) if same and "-1" not in str(change.arguments.get("parts")) else ""
 
 
 def _compensates(target: Target, change: Change) -> bool:
@@ -96,7 +96,8 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
         bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
         outcome = f"gives {', '.join(bound)}" * bool(bound)
     cost, repair = change.cost + misfit, _repair(scene, target, change)
-    cost += Extra.COMPENSATES * _compensates(target, change)
+    is_data = scene.finding.severity == "warning" and bool(target.step.name) and not target.step.parents
+    cost += Extra.COMPENSATES * _compensates(target, change) + Extra.ATYPICAL * is_data
     for made in target.wrapping(cost, change.title, change.reason, change.action, repair, **change.arguments):
         yield made._replace(outcome=outcome)
 
@@ -119,89 +120,46 @@ def _with_a_one(shape: Shape) -> Iterator[Change]:
 def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
     shape, rank = target.step.shape, len(target.step.shape)
     for axis in (axis for axis in range(rank) if shape[axis] == 1):
-        reason = f"with a spare axis of size 1: it must be {shape_text(shape[:axis] + shape[axis + 1 :])}"
-        yield Change(
-            shape[:axis] + shape[axis + 1 :],
-            Cost.UNLIKELY,
-            f"drop axis {axis} of {{}}",
-            reason,
-            "squeeze",
-            {"axis": axis},
-        )
+        new = shape[:axis] + shape[axis + 1 :]
+        reason = f"with a spare axis of size 1: it must be {shape_text(new)}"
+        yield Change(new, Cost.UNLIKELY, f"drop axis {axis} of {{}}", reason, "squeeze", {"axis": axis})
     dense = target.user is not None and bool(DENSE.fullmatch(target.user.op))
-    steps = rank == 3 and any(map(is_recurrent, islice(ancestors(target.step), 4)))
     if rank > 2 and isinstance(rest := product(shape[1:]), int):
-        wanted = scene.clash is not None and rest in scene.clash[:2]
-        cost = (
-            Cost.EVIDENT
-            if wanted
-            else Cost.UNLIKELY
-            if dense or scene.code in FEEDS
-            else Cost.FAR_FETCHED + (scene.code == "loss-shape")
-        )
+        cost = Cost.UNLIKELY if dense or scene.code in FEEDS else Cost.LAST_RESORT
+        cost = Cost.EVIDENT if scene.clash is not None and rest in scene.clash[:2] else cost
         reason = f"and each sample must be one row of {product_text(rest)}"
         yield Change((shape[0], rest), cost, "flatten each sample of {}", reason, "flatten", {"rest": rest})
-    if rank > 1 and scene.code != "unpack":
-        reason = "and must be flat"
-        yield Change((product(shape),), Cost.FAR_FETCHED, "flatten {}", reason, "reshape", {"shape": -1})
+    if rank > 1 and any(len(other) < 3 for other in target.others):
+        yield Change((product(shape),), Cost.FAR_FETCHED, "flatten {}", "and must be flat", "reshape", {"shape": -1})
     if rank > 2 and scene.code == "loss-shape" and any(len(other) == 1 for other in target.others):
-        reason, rows = "and the loss takes one row for each label", {"shape": f"-1, {shape[-1]}"}
-        yield Change(
-            (product(shape[:-1]), shape[-1]), Cost.FAR_FETCHED, "merge the first axes of {}", reason, "reshape", rows
-        )
-    if steps and any(other[:1] == shape[1:2] for other in target.others):
-        reason = "with a row for every step or layer on axis 0, where one for each sample is wanted"
-        yield Change(shape[1:], Cost.UNLIKELY, "take the last of {}", reason, "index", {"parts": -1})
-    if steps:
-        reason = "with a row for every step, where one for each sample is wanted"
-        yield Change(
-            (shape[0], shape[2]),
-            Cost.POSSIBLE if dense else Cost.UNLIKELY,
-            "take the last step of {}",
-            reason,
-            "last",
-            {},
-        )
-
-
-def _takes_images(scene: Scene) -> bool:
-    return ".image." in ast.unparse(getattr(scene.place.node, "func", ast.Pass()))
+        new, rows = (product(shape[:-1]), shape[-1]), {"shape": f"-1, {shape[-1]}"}
+        yield Change(new, Cost.FAR_FETCHED, "merge the first axes of {}", "not one row for each label", "reshape", rows)
+    if rank == 3 and any(map(is_recurrent, islice(ancestors(target.step), 4))):
+        reason = "with a row for every step or layer, where one for each sample is wanted"
+        cost = Cost.POSSIBLE if dense else Cost.UNLIKELY
+        yield Change((shape[0], shape[2]), cost, "take the last step of {}", reason, "index", {"parts": ":, -1"})
+        if any(other[:1] == shape[1:2] for other in target.others):
+            yield Change(shape[1:], Cost.UNLIKELY, "take the last of {}", reason, "index", {"parts": -1})
 
 
 def change_rank(scene: Scene) -> Iterator[Candidate]:
+    # A layer that expects a 1 where there is none has lost that very axis.
+    lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
-        shape = target.step.shape
-        agree = scene.clash is not None and target.others and all(len(other) == len(shape) for other in target.others)
+        shape, others = target.step.shape, target.others
         sets_of_vectors = (
-            scene.code == "broadcast" and len(shape) == 2 and [other[1:] for other in target.others] == [shape[1:]]
+            scene.code == "broadcast" and len(shape) == 2 and [other[1:] for other in others] == [shape[1:]]
         )
-        agree = agree and scene.code != "mask-shape" and not sets_of_vectors
+        agree = bool(scene.clash and others) and all(len(other) == len(shape) for other in others)
+        extra = Extra.TELLING * (agree and scene.code != "mask-shape" and not sets_of_vectors)
+        # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
+        batched = any(other[:1] == shape[:1] for other in others) or bool(_NEEDS_NO_BATCH.search(scene.place.text))
         for change in _with_a_one(shape):
-            # A layer that expects a 1 where there is none has lost that very axis.
-            lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
-            cost = change.cost + Extra.TELLING * bool(agree) - (Extra.LOST_AXIS if lost and change.shape[0] != 1 else 0)
-            cost -= Extra.TELLING * (
-                scene.code == "all-pairs"
-                and target.span == target.step.span
-                and "rand" in target.step.op
-                and not target.step.name
-            )
-            cost += Extra.SECOND_CHOICE * (
-                change.shape[0] == 1 and scene.code == "unpack" and bool(_ENDS_IN_CHANNELS.search(scene.place.text))
-            )
-            # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
-            batched = any(other[:1] == shape[:1] for other in target.others) or "fit" in syntax.name_of(
-                scene.place.node
-            )
-            if (
-                batched
-                or scene.code == "index-count"
-                or (len(shape) == 2 and scene.code == "rank" and _takes_images(scene))
-            ):
-                cost += Extra.SECOND_CHOICE * (change.shape[0] == 1)
+            in_front = Extra.SECOND_CHOICE * (batched or scene.code == "index-count")
+            cost = change.cost + extra + (in_front if change.shape[0] == 1 else -Extra.LOST_AXIS * lost)
             yield from _offer(scene, target, change._replace(cost=cost))
         for change in _with_fewer_axes(scene, target):
-            yield from _offer(scene, target, change._replace(cost=change.cost + Extra.TELLING * bool(agree)))
+            yield from _offer(scene, target, change._replace(cost=change.cost + extra))
 
 
 def _placings(shape: Shape, other: Shape) -> Iterator[Sequence[int]]:
@@ -244,10 +202,10 @@ def permute(scene: Scene) -> Iterator[Candidate]:
             if scene.code == "loss-shape" and order[:2] == (0, len(old) - 1) and scene.dialect == "torch":
                 cost -= Extra.TYPICAL  # its losses read the classes on axis 1
             if scene.code == "matmul-size" and order[-2:] == (len(old) - 1, len(old) - 2):
-                cost = Cost.POSSIBLE if holds_both else cost
+                cost = Cost.PLAUSIBLE if holds_both else cost
                 # Batches of rows are compared row by row, as queries with keys.
                 left = scene.lineages and target.step is scene.lineages[0][0]
-                cost += Extra.ATYPICAL * bool(left and len(old) > 2 and target.others == [old])
+                cost += Extra.ATYPICAL * bool(left and len(old) > 2 and target.others == [old]) * 3
             if scene.code in _BROADCASTS and not any(_fits(shape, other) for other in target.others):
                 cost += Extra.SAME_SHAPE
             title = "transpose {}" if len(old) == 2 else f"move the axes of {{}}, to {shape_text(shape)}"
@@ -276,9 +234,4 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
                 )
 
 
-MOVES = (
-    change_rank,
-    line_up,
-    permute,
-    unflatten,
-)
+MOVES = (change_rank, line_up, permute, unflatten)

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn, TypeAlias
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.ops.nn.checks import require_positive
-from tensorcli.shapes import Shape, Size, larger, less, size_text, smaller
+from tensorcli.shapes import Shape, Size, larger, less, origin_of, size_text, smaller
 from tensorcli.values import Array, Tensor, current, fail, np, operand, requires, show, unsupported, warn
 
 # "valid", "same", or what is added before and after each axis.
@@ -75,10 +75,11 @@ def _slide(size: Size, kernel: Size, stride: Size, dilation: Size, pad: str | tu
         added = larger((result - 1) * stride + span - size, 0)
         return Slide(size, kernel, stride, dilation, added // 2, added - added // 2, result)
     before, after = (0, 0) if isinstance(pad, str) else pad
-    free = (size if before == after == 0 else size + before + after) - span
-    if stride == 1:
+    # A written padding of 0 or stride of 1 changes nothing, but a fix finds it only in the origins of the result.
+    free = (size if before == after == 0 and origin_of(before) is None else size + before + after) - span
+    if stride == 1 and (origin_of(stride) is None or not isinstance(free, int)):
         result = free + 1
-    elif ceil:  # a last, partial window counts if it starts before the trailing padding
+    elif ceil and stride != 1:  # a last, partial window counts if it starts before the trailing padding
         result = smaller((free + stride - 1) // stride, larger((size + before - 1) // stride, free // stride)) + 1
     else:
         result = free // stride + 1

@@ -11,6 +11,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.expand import broadcast_to
 from tensorcli.ops.patterns.parsing import DOTS, Group, Side, bad_pattern, both_sides, group_text, shown
 from tensorcli.ops.reshape import reshape
+from tensorcli.ops.suspicions.patches import examine_patches
 from tensorcli.ops.suspicions.reshapes import examine_pattern
 from tensorcli.ops.transpose import permuted
 from tensorcli.shapes import Size, made, product, size_text
@@ -110,6 +111,7 @@ def transform(x: Tensor, pattern: str, given: Sizes, kind: str, reducer: Reducer
         result = broadcast_to(result, tuple(sizes[name] for name in after))
     shape = tuple(product(sizes[name] for name in group) if group else made(1, "newaxis") for group in wanted)
     result = reshape(result, shape)
+    examine_patches(x, groups, wanted, sizes, shape)
     examine_pattern(x, [sizes[name] for name in before], [[sizes[name] for name in group] for group in wanted], shape)
     show(lambda: Pattern(operand(x), shape, groups, wanted, sizes))
     return result

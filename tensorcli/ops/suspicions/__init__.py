@@ -21,6 +21,7 @@ _AMONG_CLASSES = frozenset(
     | {"softmax_cross_entropy_with_logits", "softmax_cross_entropy_with_logits_v2"}
     | {"sparse_softmax_cross_entropy_with_logits"}
 )
+_NORMALISES = frozenset({"truediv", "div", "divide", "softmax"})
 _POOLS = frozenset({"getitem", "mean", "max"})
 _WHOLE = frozenset({"mean", "sum", "reduce_mean", "reduce_sum", "average", "count_nonzero"})
 
@@ -31,6 +32,10 @@ def watch(step: Step) -> None:
     if not step.parents:
         return
     before, after = step.parents[0].shape, step.shape
+    if step.op in _NORMALISES and len(before) < 3:
+        from tensorcli.ops.suspicions import batches
+
+        batches.examine_normalisation(step)
     if step.op in _RESHAPES:
         from tensorcli.ops.suspicions import reshapes
 

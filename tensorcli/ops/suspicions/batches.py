@@ -6,7 +6,8 @@ import ast
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.diagnostics.figures import Axes
-from tensorcli.ops.suspicions.history import ancestors, is_batch, operand_of, written_axis
+from tensorcli.ops.suspicions.history import ancestors, is_batch, is_from_a_model, operand_of, written_axis
+from tensorcli.ops.suspicions.identities import role_of
 from tensorcli.shapes import Step, root_of, shape_text
 from tensorcli.source import Span
 from tensorcli.values import Tensor, current, operand, warn
@@ -58,6 +59,30 @@ def examine_pooling(step: Step) -> None:
         last = isinstance(node, ast.Subscript) and ast.unparse(node.slice).strip("()") in (":, -1", ":, -1, :")
         if last or (isinstance(node, ast.Call) and written_axis(node) == 1):
             current().emit(warning)
+
+
+def _on_last_axis(step: Step) -> bool:
+    return step.span is not None and isinstance(step.span.node, ast.Call) and written_axis(step.span.node) == -1
+
+
+def examine_normalisation(step: Step) -> None:
+    """`p.max(dim=-1)` drops the axis of the classes, so a later `dim=-1` means the tokens or the samples."""
+    best, total = step.parents[0], step.parents[-1]
+    if best.op not in ("max", "amax") or not _on_last_axis(best) or not best.shape or best.shape[-1] == 1:
+        return
+    scores = best.parents[0]
+    if len(scores.shape) == len(best.shape) or not is_from_a_model(scores):
+        return
+    # On a vector, -1 and a kept axis are of use only to an author who expects another axis after it.
+    shares = total.op == "sum" and total.parents == (best,) and total.shape[-1:] == (1,) and _on_last_axis(total)
+    if step.op == "softmax" and _on_last_axis(step):
+        shares = is_batch(best.shape[-1])
+    if shares and (len(best.shape) == 1 or scores.op.lower() == "softmax"):
+        named = operand_of(best)
+        rows = "samples" if role_of(best.shape[-1]) == "batch" else "tokens or samples"
+        message = f"this normalises {named.name} across the {rows}, since {best.op} has dropped its last axis"
+        hints = [f"the shares then add up to 1 over all {best.shape[-1]} rows, and not within each"]
+        warn("along-batch", message, named, figure=Axes(named, len(best.shape) - 1, f"the {rows}"), hints=hints)
 
 
 def examine_shares(x: Tensor, axis: int, op: str) -> None:
