@@ -107,7 +107,7 @@ class Naming:
     LESS, LESS_A_NAME = 1.35, 0.3  # an operand
     MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.5
     MISCAST = 0.3  # a name stands where its role has no place, as a stride among the channels
-    TENSOR, OTHER_KIND = 1.95, 0.9
+    TENSOR, OTHER_KIND = 1.95, 1.3
     UNREAD_NAME = 1.75
     SWAPPED_INDEXES = 1.3
     SWAPPED_INPUTS, SWAPPED_ARGUMENTS = 0.95, 2.2
@@ -154,7 +154,7 @@ class Doubt:
 class Limit:
     OFFERED = 3.4  # past this an edit may well run, but is too unlikely to be what the author meant
     COMBINED = 2.8  # only such edits are joined into one fix
-    SHOWN_SPREAD = 0.9  # a further fix is shown if it is this close to the first
+    SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
     SAFE = 2.3
     RIVAL_OF_A_GUESS = 1.4

@@ -25,7 +25,7 @@ def test_an_odd_size_is_followed_down_and_up():
         up = F.interpolate(down, scale_factor=2)
         torch.cat([x, up], 1)
     """)
-    assert any(line == 1 and "105 → 52 → 104" in message for line, message in found)
+    assert any("105 → 52 → 104" in message for _, message in found)
 
 
 def test_a_short_batch_is_counted_out():

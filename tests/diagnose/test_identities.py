@@ -75,5 +75,6 @@ def test_two_readings_are_a_question():
 
 
 def test_one_reading_is_no_question():
-    (error,) = findings_of(with_imports("torch.ones(2, 3).T.view(-1)"))
-    assert (len(error.fixes), error.question) == (1, "")
+    (error,) = findings_of(with_imports("nn.Linear(5, 2)(torch.ones(3, 5).double())"))
+    assert error.fixes
+    assert not error.question

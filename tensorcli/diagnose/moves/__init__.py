@@ -30,5 +30,6 @@ FAMILIES = (*_ON_TENSORS, *_ON_CODE)
 
 def candidates(scene: Scene) -> Iterator[Candidate]:
     for family in FAMILIES:
-        for move in family.MOVES:
+        # Any name or number might end a warning by chance, since the program runs already.
+        for move in family.MOVES if family is not names or scene.finding.severity == "error" else ():
             yield from move(scene)

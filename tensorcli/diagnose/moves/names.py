@@ -59,6 +59,7 @@ def _may_fit(scene: Scene, old: Step, new: Step) -> bool:
 
 def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
     """`y_test` for `y_train`, or the result of the line above for its input."""
+    clashing = {operand.name for operand in scene.finding.operands}  # a tensor always fits itself
     for statement, cost in scene.statements.items():
         held = {name: step for scope in scene.scopes_at(statement) for name, step in scope.items()}
         tensors = {name: step for name, step in held.items() if isinstance(step, Step)}
@@ -71,7 +72,7 @@ def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
             waiting = syntax.is_waiting(name, statement) and not here
             for read in reads:
                 own = tensors[read.id]
-                if read.id == name or not (waiting or _may_fit(scene, own, step)):
+                if read.id == name or {read.id, name} <= clashing or not (waiting or _may_fit(scene, own, step)):
                     continue
                 alike = (len(own.shape), own.dtype) == (len(step.shape), step.dtype)
                 extra = Naming.TENSOR - Naming.WAITING * waiting - Naming.JUST_MADE * (name in just_made)
@@ -136,7 +137,7 @@ def nudge_number(scene: Scene) -> Iterator[Candidate]:
         extra = Naming.MEASURED if measures else Naming.NUDGE
         for rank, new in enumerate(new for new in dict.fromkeys(values) if new != old and (new or abs(old) < 4)):
             title, edits = f"change {old} to {new}", [Edit.replace(span, str(new))]
-            reason = f"{syntax.brief(span.of(holder), 'this')} has {old}, where {new} fits"
+            reason = f"this is {old}, where {new} would fit"
             yield Candidate(
                 cost + extra + Extra.ORDER * rank, title, edits, span, reason, repair=str(edits[0][1:]), guessed=True
             )

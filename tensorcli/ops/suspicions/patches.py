@@ -26,6 +26,12 @@ class _Merges:
         self.names: dict[Origin, tuple[str, ...]] = {}
 
 
+def _were_one_axis(parts: Sequence[Size]) -> bool:
+    """Such blocks may well be cut another way next time, as for a channel shuffle or a dilated grid."""
+    roots = list(map(root_of, parts))
+    return any(root and root.how == "inferred" and root.parents and root_of(root.parents[1]) in roots for root in roots)
+
+
 def _examine_order(x: Tensor, left: Groups, merges: _Merges) -> None:
     """Sizes cannot tell `(h w)` from `(w h)` in a square image, but the names can."""
     for group, size in zip(left, x.shape):
@@ -45,7 +51,8 @@ def examine_patches(x: Tensor, left: Groups, right: Groups, sizes: Mapping[str, 
     merges = current().state(_Merges)
     _examine_order(x, left, merges)
     for group, root in zip(right, map(root_of, result)):
-        if root is not None and len(group) > 1 and all(sizes[name] != 1 for name in group):
+        parts = [sizes[name] for name in group]
+        if root is not None and len(parts) > 1 and 1 not in parts and not _were_one_axis(parts):
             merges.names[root] = tuple(group)
     for image, tokens in ((left, right), (right, left)):
         features = tokens[-1] if tokens else ()
