@@ -131,7 +131,7 @@ def rearrange(scene: Scene) -> Iterator[Candidate]:
     )
     reason = f"{given.name} has the elements of {shape_text(new)}, laid out as {shape_text(old)}"
     reason += "; a reshape alone would mix its axes" * bool(way.moves)
-    yield Candidate(Cost.CERTAIN, title, syntax.wrap(given.span, whole), given.span, reason)
+    yield Candidate(Cost.CERTAIN, title, syntax.wrap(given.span, whole), given.span, reason, assumes=True)
 
 
 MOVES = (rearrange,)

@@ -41,7 +41,12 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
             neutral = forced or bool(_ONLY_LAYOUT.fullmatch(name))
             edits = syntax.with_argument(call.span, text)
             made = call.candidate(
-                cost - Naming.OPTION, title, edits, remark, name, neutral or role_named(name) == "window"
+                cost - Naming.OPTION,
+                title,
+                edits,
+                remark,
+                name,
+                neutral or name == "padding" or text == f"{name}={name}",
             )
             yield made._replace(guessed=not neutral)
 

@@ -144,7 +144,15 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         words = _in_own_words(scene, site, value)
         # Numbers in the place of names would not survive other sizes.
         if site.origin.how == "literal":
-            yield _guess(scene, site, str(value), cost, value, not role.is_choice and scene.clash.relation == "equal")
+            # A kernel or a stride is a design, and a number that the other side does not have is an invention.
+            follows = (
+                role.keyword == "padding"
+                if role.is_window
+                else inner or not site.operations or value in factors_of(scene.opposite(site))
+            )
+            yield _guess(
+                scene, site, str(value), cost, value, follows and not role.is_choice and scene.clash.relation == "equal"
+            )
         elif words and (re.search("[A-Za-z]", words) or not syntax.reads_in(site.span.node)):
             yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, not role.is_choice)
         elif not syntax.reads_in(site.span.node):
