@@ -94,7 +94,8 @@ def _joined(tensors: Sequence[Tensor], shape: Shape, axis: int, stacked: bool, k
         result.draws = tensors[0].draws
     elif dtypes.is_integer(result.dtype) and len(drawn := [x.draws for x in tensors if x.draws]) == len(tensors):
         lows, highs, _ = zip(*drawn)
-        result.draws = Draws(reduce(smaller, lows), reduce(larger, highs), 1)  # bounded, but not uniform
+        if result.rank == 1 or len({*zip(lows, highs)}) == 1:  # columns may each keep to a range of their own
+            result.draws = Draws(reduce(smaller, lows), reduce(larger, highs), 1)  # bounded, but not uniform
     if len(tensors) <= MAX_DRAWN:
         show(lambda: Join(_named(tensors, range(len(tensors))), axis, stacked, shape))
     return result

@@ -49,7 +49,7 @@ def _spellings(found: Sequence[Spelling], rule: str, width: int) -> Picture:
             remark = first.note or (first.rule if first.rule != rule else "")
             if remark and not any(str(row).strip() == remark for row in rows):
                 rows += indent(wrap(ink(remark, "dtype"), width - LABEL_WIDTH - 2))
-        label = ink(TITLES[library], "note").cut(LABEL_WIDTH - 1).padded(LABEL_WIDTH)
+        label = ink(TITLES.get(library, library), "note").cut(LABEL_WIDTH - 1).padded(LABEL_WIDTH)
         picture += [label + rows[0], *indent(rows[1:], LABEL_WIDTH)]
     return picture
 
@@ -70,7 +70,9 @@ def draw_listing(found: Sequence[Spelling], width: int) -> Picture:
         spaces: dict[str, list[str]] = {}
         for each in members:
             spaces.setdefault(each.title.rpartition(".")[0], []).append(each.name)
-        section = [ink(TITLES[library], "note") + dim(f"  {counted(sum(map(len, spaces.values())), 'name')}")]
+        section = [
+            ink(TITLES.get(library, library), "note") + dim(f"  {counted(sum(map(len, spaces.values())), 'name')}")
+        ]
         for space, names in sorted(spaces.items()):
             lead = ink(f"{space}.  ", "dtype") if space else BLANK
             section += indent(wrap(lead + " ".join(sorted(names, key=str.lower)), width - 2, "  " if space else ""))
@@ -116,7 +118,7 @@ def reference_page() -> str:
             if library != "bare" or id(each.entry) not in numpy_rows:
                 rows.setdefault(f"{each.rule} {each.note}".strip().replace("|", "\\|"), []).append(each.title)
         others = rows.pop("", [])
-        parts.append(f"## {TITLES[library]}\n")
+        parts.append(f"## {TITLES.get(library, library)}\n")
         if library == "bare":
             parts.append("Calculator input also has each NumPy name without `np.`.\n")
         table = sorted(f"| {_names(titles)} | {text} |" for text, titles in rows.items())
