@@ -120,7 +120,7 @@ def test_a_lesson_steps_asks_and_lends_its_variables(start):
     terminal.enter("p", "Ctrl-D goes back")
     terminal.enter("x.sum()\r", "66")
     terminal.type("\x04", "q quit")
-    terminal.type("\r", "2/11")
+    terminal.type("\r", "2/13")
     terminal.type("\r", "shape of the result?")
     terminal.type("3 4\r", "you said")
     terminal.type("", "q quit")
