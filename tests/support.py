@@ -5,6 +5,7 @@ from textwrap import dedent
 from tensorcli.render.json_report import to_json
 from tensorcli.session import Session
 from tensorcli.source import Source
+from tensorcli.source.files import read_sources
 
 
 def run(text, **options):
@@ -16,6 +17,14 @@ def check(text, **options):
     """The JSON report of a Python file, followed for its shapes."""
     source = Source(dedent(text).strip("\n"), "program.py", python=True)
     return to_json(Session(shapes_only=True, **options).run(source))
+
+
+def check_files(folder, files, **options):
+    """The JSON report of the first of `files`, which are written into `folder`."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text).lstrip("\n"), encoding="utf-8")
+    return to_json(Session(shapes_only=True, **options).run(*read_sources(str(folder / next(iter(files))))))
 
 
 def value(text):

@@ -14,6 +14,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at
 from tensorcli.lang.frames import Frame, Handlers, runtime, seen
 from tensorcli.lang.statements import execute
+from tensorcli.source.roots import import_folders
 from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch, unsupported
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
@@ -38,6 +39,7 @@ class UserModule(Module):
         self.name = name
         self.frame = frame
         self.folder = folder
+        self.portions: list[str] = []  # the further folders of a namespace package
         self.checked = checked  # it is the file under check, which its package would have run to its end by now
 
     def member(self, name: str, raises: str = "AttributeError") -> object:
@@ -122,7 +124,8 @@ def _submodule(parent: UserModule, name: str) -> Module | None:
     dotted = f"{parent.name}.{name}"
     found = runtime().modules.get(dotted)
     if found is None and parent.folder is not None and name.isidentifier():
-        found = _load(dotted, os.path.join(parent.folder, name))
+        loaded = (_load(dotted, os.path.join(folder, name)) for folder in (parent.folder, *parent.portions))
+        found = next(filter(None, loaded), None)
         if found is not None and not parent.checked:
             parent.assign(name, found)
     return found
@@ -137,19 +140,23 @@ def _enclosing_packages(folder: str) -> list[str]:
 
 
 def _own_module(top: str) -> Module | None:
-    """Looks along `sys.path`, and then beside the package that the checked file is part of."""
+    """Looks along `sys.path`, from the project's root, and beside the package that the checked file is part of."""
     state, start = runtime(), current().folder
     if top in state.modules or not top.isidentifier():
         return state.modules.get(top)
     entries = filter(None, (disk.name_of(entry) for entry in state.search_path))
     stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
+    stems += [os.path.join(folder, top) for folder in import_folders(current().state(disk.Disk).root)]
     for package in _enclosing_packages(start)[-1:]:
         # A package's own name means the package, even if one of its modules has that name too.
         stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))
     # A folder with no __init__.py gives way to a real module anywhere on the path.
     real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
     found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]
-    return _load(top, found[0]) if found else None
+    module = _load(top, found[0]) if found else None
+    if isinstance(module, UserModule) and not real:
+        module.portions = found[1:]
+    return module
 
 
 def import_module(dotted: str) -> object:

@@ -12,6 +12,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Size, Symbol, substitute, symbol, symbols_in
 from tensorcli.shapes.relations import Relation
 from tensorcli.source import Span
+from tensorcli.source.roots import project_root
 from tensorcli.values.context import current
 from tensorcli.values.unknown import Unknown
 
@@ -42,6 +43,8 @@ class Disk:
 
     def __init__(self) -> None:
         self.folder: str | None = current().folder  # None after a change to a folder that is not known
+        self.root = project_root(current().folder) if current().source.path else None
+        self.moved = False  # the program has chosen its own working folder
         self.saved: dict[str, Saved] = {}
         self.blind_writers: set[str] = set()  # those that wrote to a name that is not known
         self.sizes: dict[Symbol, tuple[str, str]] = {}  # the file that decides each, and what it counts
@@ -56,14 +59,26 @@ def name_of(file: object) -> str | None:
 
 
 def locate(file: object) -> str | None:
-    name, folder = name_of(file), current().state(Disk).folder
-    if name is None or (folder is None and not os.path.isabs(name)):
+    """A relative path starts beside the program or, if only that leads somewhere, at the root of its project."""
+    name, disk = name_of(file), current().state(Disk)
+    if name is None or (disk.folder is None and not os.path.isabs(name)):
         return None
-    return os.path.realpath(os.path.join(folder or "", os.path.expanduser(name)))
+    starts = [disk.folder or ""] if disk.moved or disk.root is None else [disk.folder or "", disk.root]
+    paths = [os.path.realpath(os.path.join(start, os.path.expanduser(name))) for start in starts]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def untouched(file: object) -> str | None:
+    """The path of a file or a folder that is there, and that the program has not written, moved or removed."""
+    disk, path = current().state(Disk), locate(file)
+    if path is None or any(f"{path}{os.sep}".startswith(f"{saved}{os.sep}") for saved in disk.saved):
+        return None
+    return path if file != "" and os.path.exists(path) else None
 
 
 def chdir(folder: object) -> None:
-    current().state(Disk).folder = None if current().muted else locate(folder)
+    disk = current().state(Disk)
+    disk.folder, disk.moved = None if current().muted else locate(folder), True
 
 
 def write(file: object, writer: str = "", contents: object = None) -> None:

@@ -156,8 +156,9 @@ def _host_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
     if not positional and isinstance(choices := seen(options.get("choices")), list | tuple):
         host["choices"] = choices if set(map(type, choices)) <= PLAIN_TYPES else None
     if options.get("required") or (positional and host.get("nargs") not in ("?", "*")):
-        # A check goes on without a required word.
-        host["default"] = _not_given(name, options)
+        # A check goes on without a required word, with the author's example if there is one.
+        if host.get("default") is None:
+            host["default"] = _not_given(name, options)
         if positional:
             host["nargs"] = "*" if "nargs" in host else "?"
     return host

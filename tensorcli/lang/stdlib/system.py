@@ -1,7 +1,8 @@
-"""os, sys, time and their kin. Nothing here touches the machine: what it would say is unknown."""
+"""os, sys, time and their kin. Nothing here changes the machine, and most of what it would say is unknown."""
 
 from __future__ import annotations
 
+import os
 import posixpath
 import string
 import sys
@@ -35,6 +36,19 @@ def _unknown(reason: str, kind: type) -> Callable[..., Unknown]:
 @harmless("...")
 def _file_names() -> OpenList:
     return OpenList(symbol(low=0), Unknown(_FILES, str))
+
+
+def _list_folder(path: object = ".") -> object:
+    """A folder of modules is part of the program. One of data may hold more on another day."""
+    folder = disk.untouched(path)
+    written = any(os.path.dirname(saved) == folder for saved in current().state(disk.Disk).saved)
+    names = sorted(os.listdir(folder)) if folder and os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    return names if not written and 2 * sum(name.endswith(".py") for name in names) > len(names) else _file_names()
+
+
+def _is_there(test: Callable[[str], bool]) -> Callable[[object], object]:
+    """What is missing here may well be there when the program runs."""
+    return lambda path: bool((found := disk.untouched(path)) and test(found)) or Unknown(_FILES, bool)
 
 
 def _acting(title: str, note: Callable[[object], None], *positions: int) -> Callable[..., Unknown]:
@@ -135,7 +149,7 @@ class _Path(Object):
             return tuple(_Path(str(folder)) for folder in PurePosixPath(self._text).parents)
         if name == "open":
             return Native(name, partial(call, BUILTINS["open"], self))
-        if name in ("write_text", "write_bytes", "unlink", "rename", "replace"):
+        if name in ("write_text", "write_bytes", "unlink", "rmdir", "rename", "replace"):
             moved = (0, 1) if name in ("rename", "replace") else (0,)
             return Native(name, partial(_acting(f"Path.{name}", disk.write, *moved), self))
         if name in ("with_suffix", "with_name", "with_stem", "joinpath"):
@@ -144,7 +158,7 @@ class _Path(Object):
         if name in ("resolve", "absolute", "expanduser"):
             return Native(name, lambda strict=False: self if name == "expanduser" else _Path(_absolute(self)))
         if name in ("exists", "is_file", "is_dir"):
-            return Native(name, _unknown(_FILES, bool))
+            return Native(name, partial(_is_there(getattr(os.path, name.replace("_", ""))), self))
         return Unknown("tensorcli does not read or write a file through a Path", harmless=current().shapes_only)
 
     @staticmethod
@@ -196,8 +210,10 @@ MODULES: dict[str, dict[str, object]] = {
         "getcwd": lambda: _absolute("."),
         "fspath": _on_paths(str, str),
         "chdir": _acting("os.chdir", disk.chdir, 0),
-        **{name: _acting(f"os.{name}", disk.write, 0, 1) for name in ("remove", "unlink", "rename", "replace")},
-        "listdir": _file_names,
+        **{
+            name: _acting(f"os.{name}", disk.write, 0, 1) for name in ("remove", "unlink", "rmdir", "rename", "replace")
+        },
+        "listdir": _list_folder,
         "cpu_count": _unknown("it depends on the machine", int),
     },
     "os.path": {
@@ -205,11 +221,12 @@ MODULES: dict[str, dict[str, object]] = {
         **{name: _on_paths(getattr(posixpath, name), None) for name in ("split", "splitext")},
         **dict.fromkeys(("abspath", "realpath"), _absolute),
         "expanduser": lambda path: path,
-        **dict.fromkeys(("exists", "isfile", "isdir"), _unknown(_FILES, bool)),
+        **{name: _is_there(getattr(os.path, name)) for name in ("exists", "isfile", "isdir")},
     },
     "pathlib": dict.fromkeys(("Path", "PurePath", "PosixPath"), _Path),
     "shutil": {
         **{name: _acting(f"shutil.{name}", disk.write, 1) for name in ("copy", "copy2", "copyfile")},
+        "rmtree": _acting("shutil.rmtree", disk.write, 0),
         "move": _acting("shutil.move", disk.write, 0, 1),
     },
     "pickle": {name: _loading(f"pickle.{name}") for name in ("load", "loads")},
