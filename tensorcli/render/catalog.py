@@ -26,6 +26,7 @@ TITLES = {
     "pandas": "pandas",
     "cv2": "OpenCV",
     "PIL": "Pillow",
+    "safetensors": "safetensors",
 }
 FRAMEWORKS = ("bare", "numpy", "torch", "tensorflow", "keras", "einops")
 

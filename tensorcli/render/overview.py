@@ -49,6 +49,7 @@ def _spread(array: Array) -> Spread:
     total, squares, histogram = 0.0, 0.0, np.zeros(BINS, int)
     bins = min(int(high - low) + 1, BINS) if whole else BINS
     for chunk in _chunks(array) if half > 0 else ():
+        shares: Array
         if whole:  # floats could not tell large neighbours apart
             shares = (chunk.astype(np.uint64) - np.uint64(low % 2**64)) / 2 / half
         else:
