@@ -26,7 +26,6 @@ TITLES = {
     "pandas": "pandas",
     "cv2": "OpenCV",
     "PIL": "Pillow",
-    "safetensors": "safetensors",
 }
 FRAMEWORKS = ("bare", "numpy", "torch", "tensorflow", "keras", "einops")
 

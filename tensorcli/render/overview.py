@@ -49,12 +49,11 @@ def _spread(array: Array) -> Spread:
     total, squares, histogram = 0.0, 0.0, np.zeros(BINS, int)
     bins = min(int(high - low) + 1, BINS) if whole else BINS
     for chunk in _chunks(array) if half > 0 else ():
-        shares: Array
         if whole:  # floats could not tell large neighbours apart
             shares = (chunk.astype(np.uint64) - np.uint64(low % 2**64)) / 2 / half
         else:
             shares = (chunk[np.isfinite(chunk)].astype(float) / 2 - low / 2) / half
-        total, squares = total + shares.sum(), squares + shares @ shares
+        total, squares = total + float(shares.sum()), squares + float(shares @ shares)
         histogram += np.bincount(np.minimum(shares * bins, bins - 1).astype(int), minlength=BINS)
     share = total / max(count, 1)
     deviation = sqrt(max(squares / max(count, 1) - share**2, 0)) * half * 2
