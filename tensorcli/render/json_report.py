@@ -68,8 +68,8 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
     text = str(outline(value)) if not data and shows_data(value) else plain_text(value, quoted=False)
     facts = {"kind": "python", "value": text}
     if isinstance(value, dict):
-        items = {_key(key, value): value_json(item, data, depth + 1) for key, item in dict.items(value)}
-        return {**facts, "items": items}
+        entries = {_key(key, value): value_json(item, data, depth + 1) for key, item in dict.items(value)}
+        return {**facts, "items": entries}
     return facts
 
 

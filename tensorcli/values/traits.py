@@ -99,6 +99,7 @@ class Traits(ABC):
     formats_as_number: bool  # format() of a scalar is that of its number, even without a spec
     repeats_lists: bool  # an integer scalar times a list repeats the list
     overloads_builtins: bool  # Python's sum, min and max of one are the calculator's
+    is_any_array: bool  # one passes where an annotation names another library's class
 
     # Messages
     shape_error: str | None  # the exception for sizes that do not fit, or None if that varies

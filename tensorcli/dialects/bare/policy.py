@@ -17,6 +17,7 @@ class BareTraits(NumPyTraits):
     read_only_diagonal = False
     repeats_lists = False
     overloads_builtins = True
+    is_any_array = True
 
 
 class BarePolicy(NumPyPolicy):

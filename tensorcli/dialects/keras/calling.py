@@ -19,7 +19,7 @@ from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, on
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
-from tensorcli.shapes import Expr, Shape, Step
+from tensorcli.shapes import Expr, Shape, Step, symbol
 from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
 from tensorcli.values.costs import mark_as_built
 from tensorcli.values.open_tensor import OpenTensor
@@ -233,7 +233,7 @@ def _in_each_case(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any], s
     result = in_each_case(run, *args, kwargs=kwargs, stopped=stopped)
     for weight in () if was_built else layer._weights(True, False):
         if isinstance(weight, Tensor):  # made for one of the cases, whose sizes say nothing of the others
-            weight.shape = unseen_sizes([size if isinstance(size, int) else None for size in weight.shape])
+            weight.shape = tuple(size if isinstance(size, int) else symbol(low=0) for size in weight.shape)
     return result
 
 

@@ -81,6 +81,7 @@ class NumPyTraits(Traits):
     formats_as_number = False
     repeats_lists = True
     overloads_builtins = False
+    is_any_array = False
 
     shape_error = "ValueError"
     float_spelling = "{}.astype(float)"

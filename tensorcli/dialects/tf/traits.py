@@ -81,6 +81,7 @@ class TensorFlowTraits(Traits):
     formats_as_number = False
     repeats_lists = False
     overloads_builtins = False
+    is_any_array = False
 
     shape_error = None
     float_spelling = "tf.cast({}, tf.float32)"

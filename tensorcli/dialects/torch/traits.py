@@ -81,6 +81,7 @@ class TorchTraits(Traits):
     formats_as_number = True
     repeats_lists = True
     overloads_builtins = False
+    is_any_array = False
 
     shape_error = "RuntimeError"
     float_spelling = "{}.float()"

@@ -258,7 +258,7 @@ def _union(parts: Sequence[ast.expr], frame: Frame, whole: ast.expr) -> Form | N
 
 def _is_of(value: Tensor, declared: Declared) -> bool:
     dialect = declared.library and runtime().host.dialect(declared.library)
-    return not dialect or value.dialect.name in (dialect.name, "bare")
+    return not dialect or value.dialect is dialect or value.dialect.traits.is_any_array
 
 
 def _held(value: Any, form: Form | None, match: Match, enforced: bool) -> object:

@@ -28,7 +28,19 @@ _FILES = {
 }
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
-_HARMLESS = ("sys", "time", "tqdm", "string", "argparse", "typing", "types", "re", "ast", "inspect", "pprint")
+_HARMLESS: tuple[str, ...] = (
+    "sys",
+    "time",
+    "tqdm",
+    "string",
+    "argparse",
+    "typing",
+    "types",
+    "re",
+    "ast",
+    "inspect",
+    "pprint",
+)
 _HARMLESS += ("jaxtyping", "beartype", "typeguard")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
