@@ -30,6 +30,7 @@ from tensorcli.values.assuming import Preferences
 
 MAX_CALLS = 48  # of one built model
 MAX_BUILDS = 24
+FIRST_OPERATIONS = 8
 EVALUATING = "eval()"  # among the picks: a PyTorch model is not in training mode
 
 # The failures that are about sizes, and those about the number of axes. Any other may come from a guess of a type.
@@ -223,7 +224,7 @@ class Search:
 
     def _climb(self, built: Attempt, best: Attempt) -> Attempt:
         calls, waiting = [best], list(_neighbours(best))
-        while waiting and not (best.passed and best.keeps_batch):
+        while waiting and not (best.passed and best.keeps_batch and not _is_stopped_early(best, built)):
             readings = waiting.pop(0)
             if any(readings == earlier.plan.readings for earlier in calls):
                 continue
@@ -307,6 +308,11 @@ class Search:
 
 _SETTING_RANK = ("view", "reshape", "rearrange")
 _TAKING_APART = ("getitem", "index", "unbind", "unstack", "__getitem__", "__iter__")
+
+
+def _is_stopped_early(last: Attempt, built: Attempt) -> bool:
+    """A gap among the first operations of a call may come from the kind of input."""
+    return built.outcome.gap is None and last.outcome.gap is not None and last.outcome.operations < FIRST_OPERATIONS
 
 
 def _is_about_sizes(last: Attempt) -> bool:
