@@ -66,27 +66,19 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
             yield Suspect(Doubt.DTYPE + distance * Doubt.DTYPE_DISTANCE, step.span, reason)
         elif scene.code not in ABOUT_DTYPES and changes_shape(step):
             old, new = (sorted(map(str, each.shape)) for each in (before or step, step))
-            doubt = (
-                Doubt.REGROUPING if len(old) != len(new) or old == new else Doubt.RESIZING
-            ) + distance * Doubt.DISTANCE
+            doubt = Doubt.REGROUPING if len(old) != len(new) or old == new else Doubt.RESIZING
+            doubt += distance * Doubt.DISTANCE
             yield Suspect(doubt + (step not in on_the_way) + (step.op == "batch"), step.layer or step.span, reason)
 
 
 def _data_sets(scene: Scene) -> Iterator[Suspect]:
     """The line on which a data set of the program's own hands over an operand, or samples of different shapes."""
-    made = {
-        node: step
-        for lineage in scene.lineages
-        for step in lineage[::-1]
-        if step.span
-        for node in syntax.around(step.span)
-    }
+    steps = (step for lineage in scene.lineages for step in lineage[::-1])
+    made = {node: step for step in steps if step.span for node in syntax.around(step.span)}
     for node in syntax.nodes_in(scene.place.source):
         if isinstance(node, ast.FunctionDef) and node.name == "__getitem__" and isinstance(node.body[-1], ast.Return):
             if scene.code == "collate":
-                reason = (
-                    "each sample is returned at its own size: pad or resize it here, or give the loader a collate_fn"
-                )
+                reason = "each sample is returned at its own size: pad or resize it, or give the loader a collate_fn"
                 yield Suspect(0, scene.place.of(node.body[-1]), reason)
             elif step := made.get(node):
                 reason = f"the data set hands over {step.name or 'this'} here, as {step.dtype}{shape_text(step.shape)}"

@@ -64,17 +64,15 @@ def _by_place(steps: list[Step], edits: Sequence[Edit] = ()) -> dict[tuple[str, 
     for step in steps:
         if span := step.layer or step.span:
             name, line = span.source.name, getattr(span.node, "lineno", 0)
-            found[name, line + sum(by for source, at, by in shifts if source == name and at <= line), step.op].append(
-                step
-            )
+            line += sum(by for source, at, by in shifts if source == name and at <= line)
+            found[name, line, step.op].append(step)
     return found
 
 
 def _may_repeat(step: Step) -> bool:
     """By the program's doing. A library may make any number of steps for one call."""
-    return step.span is not None and any(
-        isinstance(node, ast.For | ast.While | ast.FunctionDef) for node in around(step.span)
-    )
+    outer = around(step.span) if step.span else ()
+    return any(isinstance(node, ast.For | ast.While | ast.FunctionDef) for node in outer)
 
 
 def compare(before: History, after: History, edits: Sequence[Edit]) -> tuple[float, float]:

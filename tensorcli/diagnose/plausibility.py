@@ -38,9 +38,8 @@ class Role:
         self.is_batch = is_number and any(BATCH_NAME.search(name) for name in (self.keyword, *self.names))
         self.setting = setting_at(site.span)
         self.is_parameter = is_number and bool(self.names) and not self.setting
-        self.is_count = is_number and any(
-            role_named(name) in ("heads", "classes") for name in (self.keyword, *self.names)
-        )
+        roles = {role_named(name) for name in (self.keyword, *self.names)}
+        self.is_count = is_number and bool(roles & {"heads", "classes"})
 
     @property
     def is_choice(self) -> bool:
@@ -110,9 +109,8 @@ def with_wording(candidate: Candidate) -> Candidate:
     for owner in (index.function_of(candidate.span.node), "self"):
         cost -= Naming.READS_UNREAD * any(word in index.unread.get(owner, ()) for word in after_words - before_words)
         dropped = (before_words - after_words).items()
-        cost += Naming.LEAVES_UNREAD * any(
-            (owner, word) in index.defined and index.reads[owner, word] <= count == 1 for word, count in dropped
-        )
+        lone = (word for word, count in dropped if index.reads[owner, word] <= count == 1)
+        cost += Naming.LEAVES_UNREAD * any((owner, word) in index.defined for word in lone)
     return candidate._replace(cost=cost)
 
 
@@ -159,9 +157,8 @@ def _oddness(value: int, span: Span) -> float:
     """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
     written = syntax.index_of(span.source).integers[value]
     round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
-    return (0 if round_number else Resizing.ODD) + (
-        Resizing.RARE if written <= 1 else Resizing.WRITTEN_TWICE if written == 2 else 0
-    )
+    rarity = Resizing.RARE if written <= 1 else Resizing.WRITTEN_TWICE if written == 2 else 0
+    return rarity + (0 if round_number else Resizing.ODD)
 
 
 def _conformity(span: Span, value: int) -> float:

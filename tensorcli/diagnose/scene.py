@@ -104,6 +104,7 @@ class Scene:
         spans += [span for step in islice(self.steps, MAX_STATEMENTS) for span in (step.span, step.layer) if span]
         spans[3:3] = self.finding.stack[::-1][:4]
         spans += [site.span for site in self.sites if site.origin.how == "index"]
+        spans += [site.span for site in self.sites if isinstance(getattr(site.span.node, "ctx", None), ast.Store)][:3]
         spans += [self.place.of(node) for node in around(self.place) if isinstance(node, ast.For | ast.With)][:2]
         found = list(dict.fromkeys(map(statement_of, spans)))
         # Numbers, pairs and data sets leave no steps, so their variables are followed in the text.
@@ -111,10 +112,8 @@ class Scene:
         for statement in islice(reading, MAX_STATEMENTS // 2):
             defined = (definition_of(statement.of(read)) for read in reads_in(head_of(statement.node)))
             reading += [made for made in map(statement_of, filter(None, defined)) if made not in reading]
-        return {
-            span: Extra.STATEMENT * at
-            for at, span in enumerate(dict.fromkeys([*found[:4], *reading[:3], *found, *reading]))
-        }
+        nearest = dict.fromkeys([*found[:4], *reading[:3], *found, *reading])
+        return {span: Extra.STATEMENT * position for position, span in enumerate(nearest)}
 
     @cached_property
     def parts(self) -> list[tuple[Span, float]]:

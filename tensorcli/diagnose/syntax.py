@@ -90,18 +90,13 @@ def index_of(source: Source) -> Index:
     return _INDEXES[source]
 
 
-def parents_in(source: Source) -> dict[ast.AST, ast.AST]:
-    """Each node of `source`, with the node that holds it."""
-    return index_of(source).parents
-
-
 def nodes_in(source: Source) -> list[ast.AST]:
     return index_of(source).nodes
 
 
 def around(span: Span) -> Iterator[ast.AST]:
     """The nodes that enclose `span`, innermost first."""
-    parents, node = parents_in(span.source), span.node
+    parents, node = index_of(span.source).parents, span.node
     while node in parents:
         node = parents[node]
         yield node
@@ -124,26 +119,19 @@ def definition_of(span: Span) -> Span | None:
         node = node.value
     if not isinstance(node, ast.Name):
         return None
-    scope = next((outer for outer in around(span) if isinstance(outer, ast.FunctionDef | ast.Module)), node)
-    found, pending = None, list(getattr(scope, "body", ()))
-    for inner in pending:
-        if isinstance(inner, ast.Assign) and (inner.end_lineno or 0) < node.lineno:
-            named = any(getattr(target, "id", None) == node.id for target in spread(inner.targets))
-            found = inner if named and (found is None or found.lineno < inner.lineno) else found
-        elif not isinstance(inner, ast.FunctionDef | ast.ClassDef):
-            pending += [child for child in ast.iter_child_nodes(inner) if isinstance(child, ast.stmt)]
-    return span.of(found.value) if found else None
+    index = index_of(span.source)
+    stores = (use for use in index.uses.get(node.id, ()) if isinstance(getattr(use, "ctx", None), ast.Store))
+    found = [statement_of(span.of(use)).node for use in stores if index.function_of(use) is index.function_of(node)]
+    above = [each for each in found if isinstance(each, ast.Assign) and (each.end_lineno or 0) < node.lineno]
+    return span.of(max(above, key=lambda each: each.lineno).value) if above else None
 
 
 def entry_behind(span: Span) -> Span | None:
     """The value that a written dict has for `config["key"]`."""
     key = getattr(getattr(span.node, "slice", None), "value", None)
-    entries = (
-        pair for node in nodes_in(span.source) if isinstance(node, ast.Dict) for pair in zip(node.keys, node.values)
-    )
-    return next(
-        (span.of(value) for own, value in entries if key is not None and getattr(own, "value", None) == key), None
-    )
+    tables = (node for node in nodes_in(span.source) if isinstance(node, ast.Dict) and key is not None)
+    entries = (pair for table in tables for pair in zip(table.keys, table.values))
+    return next((span.of(value) for own, value in entries if getattr(own, "value", None) == key), None)
 
 
 def is_in_function(span: Span) -> bool:
@@ -155,9 +143,8 @@ def is_bound(name: str, place: Span) -> bool:
     scopes = [None, *(node for node in around(place) if isinstance(node, ast.FunctionDef))]
     index = index_of(place.source)
     stores = (node for node in index.uses.get(name, ()) if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
-    return any(
-        index.function_of(node) in scopes and node.lineno + (type(node) is ast.Name) <= place.line for node in stores
-    )
+    above = (node for node in stores if node.lineno + isinstance(node, ast.Name) <= place.line)
+    return any(index.function_of(node) in scopes for node in above)
 
 
 def is_set(attribute: str, place: Span) -> bool:

@@ -86,9 +86,8 @@ class Trials:
         # A result that a function computes and drops may be the real mistake, which a guess would cover up.
         steps, guessed = best.report.history.steps, best.candidate.guessed
         earlier = set(steps[: len(self.report.history.steps)])
-        dropped = any(
-            step in earlier and step.name and step.span and is_in_function(step.span) for step in unused(steps)
-        )
+        results = (step for step in unused(steps) if step in earlier and step.name)
+        dropped = any(step.span and is_in_function(step.span) for step in results)
         if best.cost > Limit.SAFE or (guessed and dropped):
             return False
         rivals, spread = list(self._working), Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
@@ -144,7 +143,8 @@ class Trials:
             ):
                 edits = [edit for old, new in twins.items() for edit in edits_between(old, new.edited(then.edits).text)]
                 title = candidate.title + f", and {then.title}" * (then.title not in candidate.title)
-                candidate = candidate._replace(title=title, repair=candidate.repair * (then.repair == candidate.repair))
+                repair = candidate.repair * (then.repair == candidate.repair)
+                candidate = candidate._replace(title=title, repair=repair, cost=candidate.cost + Extra.SLIGHT)
                 met.append(failure)
             else:
                 self.progress += [candidate] * further
@@ -230,9 +230,8 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
     ]
     works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
     respelled = ours.span.line == theirs.span.line and ours.kind == theirs.kind == "size" and works[0] == works[1]
-    return (
-        (ours.repair == theirs.repair != "" or respelled) and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
-    )
+    alike = ours.repair == theirs.repair != "" or respelled
+    return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:

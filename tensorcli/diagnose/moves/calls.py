@@ -65,9 +65,8 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
     if call.span == scene.place and scene.code == "axis-range":
         return Cost.CERTAIN + Extra.ORDER * abs(new - max(old, 0))
     # Joining the channels was meant, and the next layer must take them all.
-    joins_channels = (
-        call.name.startswith(("cat", "concat")) and rank == 4 and old % 4 == (1, 3)[scene.dialect != "torch"]
-    )
+    channels = 1 if scene.dialect == "torch" else 3
+    joins_channels = call.name.startswith(("cat", "concat")) and rank == 4 and old % 4 == channels
     cost = Naming.AXIS + Extra.ORDER * min(abs(new - 1), rank - 1 - new) + Extra.MISFIT * joins_channels
     return cost + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)
 
@@ -90,12 +89,10 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
                 if [syntax.integer_in(span.node) for span in order] == list(range(len(axes))):
                     continue  # the call would do nothing, and is better left out
                 title = f"swap the axes {left.text} and {right.text}"
-                yield call.candidate(
-                    Naming.AXIS, title, syntax.swap(left, right), "the axes are in the wrong order", neutral=True
-                )
-        for span, old in (
-            zip(axes, taken) if len(axes) < 3 or scene.code in _ABOUT_ARGUMENTS or REDUCES.match(call.name) else ()
-        ):
+                remark = "the axes are in the wrong order"
+                yield call.candidate(Naming.AXIS, title, syntax.swap(left, right), remark, neutral=True)
+        one_by_one = len(axes) < 3 or scene.code in _ABOUT_ARGUMENTS or REDUCES.match(call.name)
+        for span, old in zip(axes, taken) if one_by_one else ():
             for new in (new for new in range(rank) if new not in taken and new - rank not in taken):
                 if old is not None:
                     cost = _axis_cost(scene, call, old, new, rank)
@@ -111,11 +108,8 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
 def _add_axis(scene: Scene, call: Call, rank: int) -> Iterator[Candidate]:
     dialect = call.step.dialect if call.step and call.step.dialect else scene.dialect
     keyword = "start_dim" if call.name == "flatten" else "dim" if dialect == "torch" else "axis"
-    axes: list[object] = [
-        *([-1] if rank > 2 else []),
-        *range(1, rank - (rank > 2)),
-        *[0] * (scene.code != "singleton-axis"),
-    ]
+    inner = [-1, *range(1, rank - 1)] if rank > 2 else [*range(1, rank)]
+    axes: list[object] = [*inner, *[0] * (scene.code != "singleton-axis")]
     remark = f"{call.name} is given no axis"
     if call.name == "squeeze":
         shape = call.step.parents[0].shape if call.step and call.step.parents else next(iter(scene.finding.shapes), ())
@@ -156,25 +150,18 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
 
 def keep_axis(scene: Scene) -> Iterator[Candidate]:
     for span, (step, distance) in scene.calls.items():
-        if (
-            not isinstance(span.node, ast.Subscript)
-            or not step
-            or not step.parents
-            or len(step.shape) >= len(step.parents[0].shape)
-        ):
+        drops = step and step.parents and len(step.shape) < len(step.parents[0].shape)
+        if not (step and drops and isinstance(span.node, ast.Subscript)):
             continue
         parts = syntax.spread([span.node.slice])
         for axis, part in enumerate(map(span.of, parts)):
             if (number := syntax.integer_in(part.node)) is not None or isinstance(part.node, ast.Name):
-                edits = [
-                    Edit.replace(part, f"{part.text}:{f'{part.text} + 1' if number is None else number + 1 or ''}")
-                ]
+                end = f"{part.text} + 1" if number is None else number + 1 or ""
+                edits, cost = [Edit.replace(part, f"{part.text}:{end}")], Cost.PLAUSIBLE + Extra.DISTANCE * distance
                 reason = f"an index drops its axis, and a slice keeps it: {step_reason(step)}"
                 plain = number is not None and all(isinstance(other, ast.Slice) for other in parts[:axis])
                 repair = reshaped_to((*step.shape[:axis], 1, *step.shape[axis:])) * plain
-                yield Candidate(
-                    Cost.PLAUSIBLE + Extra.DISTANCE * distance, "keep the axis", edits, span, reason, repair=repair
-                )
+                yield Candidate(cost, "keep the axis", edits, span, reason, repair=repair)
 
 
 MOVES = (keep_axis, change_axis, drop_call)

@@ -42,15 +42,9 @@ def cast(scene: Scene) -> Iterator[Candidate]:
             lossy = dtypes.is_float(own) and not dtypes.is_float(dtype)
             if own in (dtype, "string") or dtype not in methods or is_weight(target.step) or (lossy and has_fractions):
                 continue
-            cost = (
-                Cost.PLAUSIBLE
-                + Extra.ORDER * position
-                + Extra.SLIGHT * (dtype not in met)
-                + Extra.CUTS_FRACTIONS * lossy
-            )
-            cost += Extra.WIDER_DTYPE * (dtype == "float64") + (Extra.TO_BOOL + Extra.MISFIT * lossy) * (
-                dtype == "bool"
-            )
+            cost = Cost.PLAUSIBLE + Extra.ORDER * position + Extra.SLIGHT * (dtype not in met)
+            cost += Extra.CUTS_FRACTIONS * lossy + Extra.WIDER_DTYPE * (dtype == "float64")
+            cost += (Extra.TO_BOOL + Extra.MISFIT * lossy) * (dtype == "bool")
             title, repair = f"cast {{}} to {dtype}", f"cast {target.name} to {dtype}" * ((own, dtype) in _KEEPS_VALUES)
             reason = f"and must be {dtype}" + ": float64 is NumPy's default" * (own == "float64" and not lossy)
             yield from target.wrapping(cost, title, reason, "cast", repair, dtype=dtype, method=methods[dtype])
@@ -101,9 +95,8 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
 
 def put_in_order(scene: Scene) -> Iterator[Candidate]:
     for target in targets(scene) if scene.code == "sparse-order" else ():
-        yield from target.wrapping(
-            Cost.PLAUSIBLE, "put the entries of {} in order", "and its entries are not sorted", "reorder", "reorder"
-        )
+        title, reason = "put the entries of {} in order", "and its entries are not sorted"
+        yield from target.wrapping(Cost.PLAUSIBLE, title, reason, "reorder", repair=title)
 
 
 MOVES = (cast, relabel, put_in_order)

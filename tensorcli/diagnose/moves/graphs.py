@@ -57,11 +57,8 @@ def dynamic_size(scene: Scene) -> Iterator[Candidate]:
     for position, (subject, whole) in enumerate(queries[:MAX_PLACES]):
         dialect = "tf" if whole.source.python or "tf" in syntax.index_of(whole.source).uses else "bare"
         text = (template("shape", dialect, whole) or "{}").replace("{}", subject.text)
-        indexes = [
-            node
-            for node in syntax.walk(whole.node)
-            if isinstance(node, ast.Subscript) and node not in syntax.walk(subject.node)
-        ]
+        inside = syntax.walk(subject.node)
+        indexes = [node for node in syntax.walk(whole.node) if isinstance(node, ast.Subscript) and node not in inside]
         text += "".join(f"[{whole.of(node.slice).text}]" for node in indexes[:1])
         reason = "this is the static shape, in which the open axis is None whatever is fed"
         title, edits = f"use the dynamic size, {text}", [Edit.replace(whole, text)]
@@ -82,11 +79,8 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
     run, module = scene.finding.span, syntax.modules_in(scene.place.source).get("tensorflow")
     if scene.code != "uninitialized" or run is None or module is None:
         return
-    earlier = [
-        span
-        for span in _nodes(scene)
-        if isinstance(span.node, ast.Call) and _INITIALIZES.search(syntax.name_of(span.node))
-    ]
+    calls = (span for span in _nodes(scene) if isinstance(span.node, ast.Call))
+    earlier = [call for call in calls if _INITIALIZES.search(syntax.name_of(call.node))]
     module = next((call.text.rpartition("(")[0].rpartition(".")[0] for call in earlier), module)
     statements = [run.of(node) for node in (run.node, *syntax.around(run)) if isinstance(node, ast.stmt)]
     # Initializing inside a loop starts training afresh on each pass, so that comes second.
@@ -95,9 +89,8 @@ def initialize(scene: Scene) -> Iterator[Candidate]:
     for start, kind in product(dict.fromkeys((outside, statements[0])), ("global", "local")):
         initializer, inside = f"{module}.{kind}_variables_initializer()", start != outside
         added = syntax.line_before(start, f"{session.text}.run({initializer})" if session else f"{initializer}.run()")
-        options = [(Cost.PLAUSIBLE, f"run the {kind} initializer first", added, start)] * (
-            kind == "local" or not earlier
-        )
+        missing = kind == "local" or not earlier
+        options = [(Cost.PLAUSIBLE, f"run the {kind} initializer first", added, start)] if missing else []
         for call in earlier[:2] if kind == "global" else ():
             whole = syntax.statement_of(call)
             removed = syntax.without_line(whole) * isinstance(whole.node, ast.Expr)
@@ -138,10 +131,8 @@ def feed(scene: Scene) -> Iterator[Candidate]:
         likeness = {name: SequenceMatcher(None, name, f"{ast.unparse(run.node)} {key}").ratio() for name in arrays}
         entries += [(Cost.DOUBTFUL - likeness[name], key, name) for name in arrays if name not in mentioned]
     entries.sort()
-    given = next(
-        (node for node in (*run.node.args[1:], *(k.value for k in run.node.keywords)) if isinstance(node, ast.Dict)),
-        None,
-    )
+    arguments = (*run.node.args[1:], *(keyword.value for keyword in run.node.keywords))
+    given = next((node for node in arguments if isinstance(node, ast.Dict)), None)
     for cost, key, text in list(dict.fromkeys(entries))[: 2 * MAX_PLACES]:
         if given is not None and given.values:
             edits = syntax.wrap(run.of(given.values[-1]), f"{{}}, {key}: {text}")

@@ -72,9 +72,8 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
             steps = [held.shape[1] for held in scene.variables.values() if isinstance(held, Tensor) and held.rank == 3]
             reason = f"{name} is given one row for each sample, and nothing repeats it for each step"
             for count in dict.fromkeys(count for count in steps[::-1] if isinstance(count, int)):
-                yield Candidate(
-                    Cost.UNLIKELY, "add a RepeatVector layer", _before(layer, "RepeatVector", str(count)), layer, reason
-                )
+                edits = _before(layer, "RepeatVector", str(count))
+                yield Candidate(Cost.UNLIKELY, "add a RepeatVector layer", edits, layer, reason)
         elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
             reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
             edits = _before(layer, "Reshape", f"({', '.join(map(str, sizes))})") if isinstance(shape[1], int) else []
@@ -104,9 +103,8 @@ def switch_to_evaluation(scene: Scene) -> Iterator[Candidate]:
     for span in (call, *scene.finding.stack[1:2]) if alone and not _trains_after(call) else ():
         if isinstance(span.node, ast.Call):
             edits = syntax.line_before(syntax.statement_of(span), f"{span.of(span.node.func).text}.eval()")
-            yield Candidate(
-                Cost.LIKELY, "switch the model to evaluation", edits, span, "the model is still in training mode"
-            )
+            reason = "the model is still in training mode"
+            yield Candidate(Cost.LIKELY, "switch the model to evaluation", edits, span, reason)
 
 
 def drop_layer(scene: Scene) -> Iterator[Candidate]:

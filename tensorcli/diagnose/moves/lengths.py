@@ -1,4 +1,4 @@
-"""Moves on the length of one axis of a tensor: repeat it, add it up, or cut it."""
+"""Moves on the length of one axis of a tensor: repeat it or cut it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from tensorcli.diagnostics import Operand
 from tensorcli.ops.suspicions.history import is_weight
 from tensorcli.shapes import root_of, size_text
 
-_POSITIONS = re.compile(r"^pe$|pos", re.IGNORECASE)
+_ADD_AN_AXIS = ("unsqueeze", "expand_dims")
+_POSITIONS = re.compile(r"^pe$|pos(_|itional|emb|enc|$)", re.IGNORECASE)
 
 
 def stretch(scene: Scene) -> Iterator[Candidate]:
@@ -32,9 +33,7 @@ def stretch(scene: Scene) -> Iterator[Candidate]:
                 count = size_from(many.span.text, many.span, target.dialect, axis)
                 sizes = ", ".join(count if other == axis else "-1" for other in range(len(one.shape)))
                 reason = f"and joining does not stretch its 1 on axis {axis} to {size_text(wanted)}"
-                cost = (
-                    Cost.LIKELY if is_weight(one.step) or one.step.op in ("unsqueeze", "expand_dims") else Cost.UNLIKELY
-                )
+                cost = Cost.LIKELY if is_weight(one.step) or one.step.op in _ADD_AN_AXIS else Cost.UNLIKELY
                 yield from target.wrapping(cost, "repeat {}", reason, "stretch", count=count, sizes=sizes, axis=axis)
 
 

@@ -50,11 +50,8 @@ def _may_fit(scene: Scene, old: Step, new: Step) -> bool:
     if scene.clash is None:
         return True
     left, right = scene.clash[:2]
-    return (
-        left in new.shape
-        or right in new.shape
-        or any(a - b in (left - right, right - left) for a, b in zip(old.shape, new.shape))
-    )
+    gaps = [size - other for size, other in zip(old.shape, new.shape)]
+    return left in new.shape or right in new.shape or left - right in gaps or right - left in gaps
 
 
 def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
@@ -112,24 +109,21 @@ def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
                 # Moving a new axis reads the same elements, and any other swap is a guess.
                 moves_none = in_index and "None" in (left.text, right.text)
                 edits, reason = syntax.swap(left, right), f"{pair} are in the wrong order"
-                yield Candidate(
-                    cost, f"swap {pair}", edits, left, reason, repair=f"swap at {left.offsets}", guessed=not moves_none
-                )
+                repair = f"swap at {left.offsets}"
+                yield Candidate(cost, f"swap {pair}", edits, left, reason, repair=repair, guessed=not moves_none)
 
 
 def nudge_number(scene: Scene) -> Iterator[Candidate]:
     """An index, a count or a bound leaves no origin in the sizes that it decides, so its neighbours are tried."""
-    solved = (
-        {site.span for site in scene.sites} if scene.code not in ("unpack", "index-range", "negative-size") else set()
-    )
+    unsolvable = scene.code in ("unpack", "index-range", "negative-size")
+    solved = set() if unsolvable else {site.span for site in scene.sites}
     for span, cost in scene.parts if scene.code != "view-strides" else ():
         old = syntax.integer_in(span.node)
         if old is None or span in solved or isinstance(holder := next(syntax.around(span)), ast.UnaryOp | ast.Assign):
             continue
         call, counted = syntax.call_around(span), scene.code == "unpack" and scene.clash is not None
-        if call and (
-            makes_data(call) or (syntax.name_of(call.node)[:1].isupper() and not isinstance(holder, ast.BinOp))
-        ):
+        is_width = call and syntax.name_of(call.node)[:1].isupper() and not isinstance(holder, ast.BinOp)
+        if is_width or (call and makes_data(call)):
             continue
         values = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash and counted else []
         values += [old - 1, old + 1, *[old // 2, old * 2] * (old > 2), *[0, 2, -1] * (0 <= old < 4)]
@@ -138,9 +132,8 @@ def nudge_number(scene: Scene) -> Iterator[Candidate]:
         for rank, new in enumerate(new for new in dict.fromkeys(values) if new != old and (new or abs(old) < 4)):
             title, edits = f"change {old} to {new}", [Edit.replace(span, str(new))]
             reason = f"this is {old}, where {new} would fit"
-            yield Candidate(
-                cost + extra + Extra.ORDER * rank, title, edits, span, reason, repair=str(edits[0][1:]), guessed=True
-            )
+            total = cost + extra + Extra.ORDER * rank
+            yield Candidate(total, title, edits, span, reason, repair=str(edits[0][1:]), guessed=True)
 
 
 def correct_spelling(scene: Scene) -> Iterator[Candidate]:

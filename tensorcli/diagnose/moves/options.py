@@ -40,14 +40,8 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
             title = f"{'set' if syntax.keyword_in(call.node, name) else 'add'} {text}"
             neutral = forced or bool(_ONLY_LAYOUT.fullmatch(name))
             edits = syntax.with_argument(call.span, text)
-            made = call.candidate(
-                cost - Naming.OPTION,
-                title,
-                edits,
-                remark,
-                name,
-                neutral or name == "padding" or text == f"{name}={name}",
-            )
+            follows = neutral or name == "padding" or text == f"{name}={name}"
+            made = call.candidate(cost - Naming.OPTION, title, edits, remark, name, follows)
             yield made._replace(guessed=not neutral)
 
 
@@ -57,11 +51,8 @@ def _for_axes(scene: Scene, call: Call) -> Iterator[Option]:
         cost = Cost.LIKELY if scene.code in ("broadcast", "crossed-axes", "along-batch") else Cost.UNLIKELY
         yield cost, "keepdim=True" if in_torch else "keepdims=True", "the reduced axis is dropped"
     if _SEQUENCES.match(call.name) and not in_torch and call.step is not None:
-        yield (
-            Cost.EVIDENT,
-            "return_sequences=True",
-            f"without return_sequences=True, {call.name} gives only its last step",
-        )
+        remark = f"without return_sequences=True, {call.name} gives only its last step"
+        yield Cost.EVIDENT, "return_sequences=True", remark
     if call.name == "unstack" and isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple):
         yield Cost.EVIDENT, f"num={len(holder.targets[0].elts)}", "unstack is not told how many pieces there are"
     for site in scene.sites if call.name in ("DataLoader", "batch") else ():
@@ -88,18 +79,12 @@ def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
     if keyword == "strides":
         yield Cost.POSSIBLE, 'padding="same"', remark
     elif "Transpose" in call.name:
-        yield (
-            Cost.POSSIBLE,
-            "output_padding=1",
-            "a stride of 2 maps two sizes to one, and its transpose gives the odd one",
-        )
+        remark = "a stride of 2 maps two sizes to one, and its transpose gives the odd one"
+        yield Cost.POSSIBLE, "output_padding=1", remark
     elif any(halves) or role_named(kernel.text) == "window":
         text = (halves if halves[1:] else halves[0]) if any(halves) else f"{kernel.text} // 2"
-        yield (
-            Cost.FAR_FETCHED if scene.code in ("reshape-size", "loss-shape") else Cost.POSSIBLE,
-            f"padding={text}",
-            remark,
-        )
+        cost = Cost.FAR_FETCHED if scene.code in ("reshape-size", "loss-shape") else Cost.POSSIBLE
+        yield cost, f"padding={text}", remark
 
 
 def _for_dtypes(scene: Scene, call: Call) -> Iterator[Option]:
@@ -136,9 +121,8 @@ def resize_to_match(scene: Scene) -> Iterator[Candidate]:
         for partner in (name for name in names if factor and syntax.is_bound(name.text, call.span)):
             assert factor is not None
             edits = [Edit.replace(call.span.of(factor), f"size={partner.text}.shape[2:]")]
-            yield call.candidate(
-                Cost.POSSIBLE, f"resize to the size of {partner.text}", edits, "this scales by a fixed factor", "size"
-            )
+            title = f"resize to the size of {partner.text}"
+            yield call.candidate(Cost.POSSIBLE, title, edits, "this scales by a fixed factor", "resize")
 
 
 MOVES = (set_option, order_batches, resize_to_match)

@@ -20,6 +20,7 @@ from tensorcli.diagnose.weights import Cost, Extra, Naming, Resizing
 from tensorcli.ops.suspicions.history import ancestors, is_batch
 from tensorcli.shapes import Traced, origin_of
 from tensorcli.source import Edit, Span
+from tensorcli.values.history import Scope
 
 MAX_SOLVED = 48
 MAX_PIECES = 8
@@ -94,6 +95,10 @@ def _guess(scene: Scene, site: Site, text: str, cost: float, value: int | None, 
     return made._replace(repair=f"{made.title} at {site.span.offsets}" * forced, guessed=True)
 
 
+def _sizes_of(scope: Scope) -> dict[str, int]:
+    return {name: int(size) for name, size in scope.items() if isinstance(size, Traced)}
+
+
 def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
     """Another name, a factor more or less, or the very expression that the other side is written as."""
     assert scene.clash is not None and isinstance(site.size, int)
@@ -104,22 +109,14 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         if other.side != site.side and isinstance(other.span.node, ast.BinOp | ast.Attribute)
         if isinstance(other.size, int) and other.span.source is span.source and syntax.is_in_scope(other.span, span)
     ]
-    scopes = [
-        {name: int(size) for name, size in held.items() if type(size) is Traced} for held in scene.scopes_at(span)
-    ]
-    found += [
-        each for sizes in scopes if value_of(span.node, sizes) in (old, None) for each in variants(span, sizes, old)
-    ]
+    scopes = list(map(_sizes_of, scene.scopes_at(span)))
+    for sizes in scopes:
+        found += variants(span, sizes, old) if value_of(span.node, sizes) in (old, None) else ()
     found = [each for each in found if each.value and each.value != old and equation.holds(each.value)]
     # No one value can stand for a name that differs from call to call, or from pass to pass, so it is simply tried.
-    loops = [node for node in syntax.around(span) if isinstance(node, ast.For)]
+    counters = (node.target for node in syntax.around(span) if isinstance(node, ast.For))
     varying = {name for sizes in scopes for name in sizes if sizes[name] != scopes[0].get(name)}
-    varying |= {
-        node.id
-        for loop in loops
-        for node in syntax.walk(loop)
-        if isinstance(node, ast.Name) and node.id in scopes[0] and isinstance(node.ctx, ast.Store)
-    }
+    varying |= set(map(syntax.name_of, syntax.spread(list(counters)))) & scopes[0].keys()
     for name in sorted(varying - {span.text}):
         if (name == role.keyword or not site.operations) and "." not in name and syntax.is_bound(name, span):
             found.append(Variant(span, name, None, Naming.VARYING))
@@ -141,33 +138,22 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         if whole or (value == 0 and not (role.is_window or role.is_bound or scene.code == "index-range")):
             continue
         cost = role.cost_of(value) + rank * Resizing.FURTHER - Resizing.WINDOW_ARITHMETIC * (role.is_window and inner)
-        words = _in_own_words(scene, site, value)
-        # Numbers in the place of names would not survive other sizes.
+        words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
+        # A kernel or a stride is a design, and a number that the other side does not have is an invention.
+        is_there = inner or not site.operations or value in factors_of(scene.opposite(site))
+        forced = not role.is_choice and scene.clash.relation == "equal"
+        forced &= role.keyword == "padding" if role.is_window else is_there or site.origin.how != "literal"
         if site.origin.how == "literal":
-            # A kernel or a stride is a design, and a number that the other side does not have is an invention.
-            follows = (
-                role.keyword == "padding"
-                if role.is_window
-                else inner or not site.operations or value in factors_of(scene.opposite(site))
-            )
-            yield _guess(
-                scene, site, str(value), cost, value, follows and not role.is_choice and scene.clash.relation == "equal"
-            )
-        elif words and (re.search("[A-Za-z]", words) or not syntax.reads_in(site.span.node)):
-            yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, not role.is_choice)
-        elif not syntax.reads_in(site.span.node):
+            yield _guess(scene, site, str(value), cost, value, forced)
+        elif words and (re.search("[A-Za-z]", words) or not has_names):
+            yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, forced)
+        elif not has_names:  # a number in the place of a name would not survive other sizes
             yield _guess(scene, site, str(value), cost + Resizing.BARE_NUMBER, value, False)
     if site.origin.how != "literal":
         return
     if scene.code == "broadcast" and not site.operations and not role.names and 1 < old < 4:
-        yield _guess(
-            scene,
-            site,
-            "1",
-            role.cost() + Resizing.STRETCHED + Resizing.DATA_LEAP * role.is_data,
-            None,
-            not role.is_choice,
-        )
+        cost = role.cost() + Resizing.STRETCHED + Resizing.DATA_LEAP * role.is_data
+        yield _guess(scene, site, "1", cost, None, not role.is_choice)
     # Equal numbers in one list, as the sides of a square image, change together.
     equals = [span for span in _row_of(site.span) if syntax.integer_in(span.node) == old]
     for value in Equation(scene.clash, equals).solutions(old)[:1] if len(equals) > 1 else ():
@@ -178,15 +164,12 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
 def solve(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         role, holder = Role(scene, site), next(syntax.around(site.span))
-        # `self.width = width` only hands a size on.
-        stored = (
-            isinstance(site.span.node, ast.Name)
-            and isinstance(syntax.statement_of(site.span).node, ast.Assign)
-            and not syntax.call_around(site.span)
-        )
-        if site.origin.how == "literal" or not (stored or isinstance(holder, ast.BinOp)):
+        is_assigned = isinstance(syntax.statement_of(site.span).node, ast.Assign) and not syntax.call_around(site.span)
+        if is_assigned and isinstance(site.span.node, ast.Name):
+            continue  # `self.width = width` only hands a size on
+        if site.origin.how == "literal" or not isinstance(holder, ast.BinOp):
             yield from _renumbered(scene, site, role)
-        if not role.setting and not stored and not isinstance(holder, ast.BinOp | ast.arguments):
+        if not role.setting and not isinstance(holder, ast.BinOp | ast.arguments):
             yield from _rewritten(scene, site, role)
 
 
@@ -202,19 +185,13 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         assert scene.clash is not None
         role, call, row = Role(scene, site), syntax.call_around(site.span), _row_of(site.span)
-        if (
-            role.setting
-            or role.keyword
-            or (call and syntax.name_of(call.node) in _RANGES and row[:1] == [syntax.subject_of(call)])
-        ):
+        is_bound = call and syntax.name_of(call.node) in _RANGES and row[:1] == [syntax.subject_of(call)]
+        if role.setting or role.keyword or is_bound:
             continue
         for left, right in (pair for pair in pairwise(row) if site.span in pair):
             value = (right if left == site.span else left).last_size
-            if (
-                isinstance(value, int)
-                and 0 < value != site.size
-                and Equation(scene.clash, {site.span}).holds(int(value))
-            ):
+            equation = Equation(scene.clash, {site.span})
+            if isinstance(value, int) and 0 < value != site.size and equation.holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.
                 cost = Resizing.SWAPPED + Resizing.SWAPPED_DATA * (role.is_data and site.origin.how == "literal")
                 cost += Resizing.OPERATION * min(site.operations, 8) + Resizing.SWAPPED_WINDOW * role.is_window
@@ -222,9 +199,8 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
                 pair = f"{syntax.brief(left)} and {syntax.brief(right)}"
                 reason = f"{pair} are in the wrong order: {size_reason(scene, site)}"
                 repair = f"swap at {left.offsets}" * (not (role.is_data or role.is_input))
-                yield Candidate(
-                    cost, f"swap {pair}", syntax.swap(left, right), site.span, reason, repair=repair, guessed=True
-                )
+                edits = syntax.swap(left, right)
+                yield Candidate(cost, f"swap {pair}", edits, site.span, reason, repair=repair, guessed=True)
 
 
 def _measures(scene: Scene, site: Site, batch: bool) -> list[str]:
@@ -246,7 +222,7 @@ def _measures(scene: Scene, site: Site, batch: bool) -> list[str]:
     ]
     function = next((node for node in syntax.around(site.span) if isinstance(node, ast.FunctionDef)), None)
     if function is not None and is_batch(needed):
-        is_method = isinstance(syntax.parents_in(site.span.source)[function], ast.ClassDef)
+        is_method = isinstance(syntax.index_of(site.span.source).parents[function], ast.ClassDef)
         given = [argument.arg for argument in function.args.args[is_method:]]
         texts += [size_from(name, site.span, scene.dialect, 0) for name in given[:1]]
     if call is not None and syntax.name_of(call.node) in RESHAPES:
@@ -278,12 +254,8 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
         repair = "follow the batch" * (bool(short_sides) and first and (name == "range" or not site.operations))
         if name in RESHAPES and first and all(size.text != "-1" for size in written):
             rows = [operand.shape[0] for operand in scene.finding.operands if operand.shape]
-            fits = (
-                scene.clash
-                and rows
-                and isinstance(rows[0], int)
-                and Equation(scene.clash, {site.span}).holds(int(rows[0]))
-            )
+            equation = scene.clash and Equation(scene.clash, {site.span})
+            fits = equation and rows and isinstance(rows[0], int) and equation.holds(int(rows[0]))
             # A size that was read from a shape is no fixed number, and -1 would only hide why it is wrong.
             fixed = site.origin.how == "literal" or not syntax.is_in_function(site.span)
             texts, cost = ["-1"], Cost.OBVIOUS if fits and fixed else cost

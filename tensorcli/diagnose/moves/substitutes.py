@@ -56,9 +56,8 @@ def substitute(scene: Scene) -> Iterator[Candidate]:
             edits = [edit for other in (beside if row.anywhere else [span]) for edit in _renamed(other, found[other])]
             old, cost = _word_in(span.node), getattr(Cost, row.cost.upper()) + places[span]
             title, reason = f"use {new}, not {old}", row.reason.format(old=old, new=new)
-            yield Candidate(
-                cost, title, edits, span, reason, kind=row.reason * (scene.code == "rank"), repair=title * row.neutral
-            )
+            kind = row.reason if scene.code == "rank" else ""  # the layers after it are likely to have the same fault
+            yield Candidate(cost, title, edits, span, reason, kind=kind, repair=title * row.neutral)
 
 
 MOVES = (substitute,)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
@@ -13,7 +13,7 @@ from tensorcli.diagnose.scene import INPUTS, Candidate, Scene, is_same
 from tensorcli.diagnose.spelling import template
 from tensorcli.diagnose.weights import Extra
 from tensorcli.diagnostics import Operand
-from tensorcli.ops.suspicions.history import is_weight
+from tensorcli.ops.suspicions.history import ancestors, is_weight
 from tensorcli.shapes import Shape, Step, shape_text
 from tensorcli.source import Edit, Span
 
@@ -41,25 +41,16 @@ class Target(NamedTuple):
         """A loader's batches and a layer's weights are made by no op, so they have none of their own."""
         return self.step.dialect or ("torch" if self.step.op in ("batch", "Parameter") else "numpy")
 
-    def _made_so(self, action: str, axis: object) -> list[Edit]:
-        """An axis of size 1 comes or goes in the written sizes, if this is the call that makes the tensor of them."""
+    def _with_a_one(self, axis: object) -> list[Edit]:
+        """The new axis goes among the written sizes, if this is the call that makes the tensor of them."""
         node, rank = self.span.node, len(self.step.shape)
-        if action not in ("expand", "squeeze") or not isinstance(node, ast.Call) or not isinstance(axis, int):
+        if self.span != self.step.span or not isinstance(node, ast.Call) or not isinstance(axis, int):
             return []
-        if self.span != self.step.span or syntax.name_of(node) not in _MADE_OF_SIZES or not node.args:
+        sizes = list(map(self.span.of, syntax.spread(node.args)))
+        is_row = self.dialect == "torch" or "rand" in self.step.op or sizes[1:]
+        if syntax.name_of(node) not in _MADE_OF_SIZES or len(sizes) != rank or not is_row:
             return []
-        listed = isinstance(node.args[0], ast.Tuple | ast.List)
-        sizes = [self.span.of(size) for size in (syntax.spread(node.args[:1]) if listed else node.args)]
-        if len(sizes) != rank or not all(isinstance(size.last_size, int) for size in sizes):
-            return []
-        texts = [size.text for size in sizes]
-        axis %= rank + 1
-        texts[axis : axis + (action == "squeeze")] = ["1"] * (action == "expand")
-        text = ", ".join(texts)
-        if not listed and self.dialect != "torch" and syntax.name_of(node) not in ("rand", "randn"):
-            text = f"({text})"
-        comma = "," * (len(texts) == 1 and isinstance(node.args[0], ast.Tuple))
-        return [Edit(self.span.source, sizes[0].offsets[0], sizes[-1].offsets[1], text + comma)] if texts else []
+        return syntax.wrap(sizes[axis], "1, {}") if 0 <= axis < rank else syntax.wrap(sizes[-1], "{}, 1")
 
     def wrapping(
         self, cost: float, title: str, reason: str, action: str, repair: str = "", **arguments: object
@@ -68,18 +59,10 @@ class Target(NamedTuple):
         text = template(action, self.dialect, self.span, **arguments)
         if text is not None:
             reason = f"{self.name} is {self.step.dtype}{shape_text(self.step.shape)} here, {reason}"
-            edits = self._made_so(action, arguments.get("axis")) or syntax.wrap(self.span, text)
+            edits = (action == "expand" and self._with_a_one(arguments["axis"])) or syntax.wrap(self.span, text)
             kind = {"index": text, "cast": "dtype", "transpose": action}.get(action, "")
-            yield Candidate(
-                cost + self.cost,
-                title.format(self.name),
-                edits,
-                self.span,
-                reason,
-                kind=kind,
-                tensor=self.step,
-                repair=repair,
-            )
+            cost, title = cost + self.cost, title.format(self.name)
+            yield Candidate(cost, title, edits, self.span, reason, kind=kind, tensor=self.step, repair=repair)
 
 
 def _given(step: Step) -> Step:
@@ -111,20 +94,16 @@ def _places(scene: Scene, span: Span | None, step: Step) -> Iterator[tuple[Span,
     early &= maker is None or span is None or not _is_read_between(maker, span)
     if maker is not None and maker != span:
         yield maker, Extra.ORDER * syntax.is_in_function(maker) if early else Extra.OTHER_USES
-    if span is not None and isinstance(span.node, ast.expr) and not _is_feed_key(span):
+    if span and isinstance(span.node, ast.expr) and span.node not in getattr(next(syntax.around(span)), "keys", ()):
         yield span, Extra.AT_THE_USE * early
 
 
 def _is_read_between(maker: Span, use: Span) -> bool:
     if not isinstance(use.node, ast.Name) or maker.source is not use.source:
         return False
-    after, nodes = syntax.statement_of(maker).end.line, syntax.parents_in(use.source)
-    reads = (node for node in syntax.nodes_in(use.source) if isinstance(node, ast.Name) and node.id == use.node.id)
-    return any(after < node.lineno < use.line and syntax.name_of(nodes[node]) not in _ONLY_LOOKS for node in reads)
-
-
-def _is_feed_key(span: Span) -> bool:
-    return span.node in getattr(next(syntax.around(span), None), "keys", ())
+    after, index = syntax.statement_of(maker).end.line, syntax.index_of(use.source)
+    reads = (node for node in index.uses.get(use.node.id, ()) if after < node.lineno < use.line)
+    return any(syntax.name_of(index.parents[node]) not in _ONLY_LOOKS for node in reads)
 
 
 def _written(scene: Scene, operand: Operand) -> Span | None:
@@ -138,6 +117,11 @@ def _written(scene: Scene, operand: Operand) -> Span | None:
     return operand.span
 
 
+def of_one_shape(step: Step) -> Iterator[Step]:
+    """The steps since the tensor got its shape."""
+    return takewhile(lambda past: past.shape in (step.shape, ()), ancestors(step))
+
+
 def operand_targets(scene: Scene) -> Iterator[Target]:
     operands: Sequence[Operand] = scene.finding.operands
     for operand in operands:
@@ -145,12 +129,15 @@ def operand_targets(scene: Scene) -> Iterator[Target]:
             others, step = [other.shape for other in operands if other is not operand], _given(operand.step)
             for span, cost in _places(scene, _written(scene, operand), step):
                 yield Target(span, step, cost + Extra.ATYPICAL * (is_weight(step) or step.op in INPUTS), others)
+            # A factor that is used several times is lined up once, where it gets its shape.
+            alike = [past for past in of_one_shape(step) if past.name]
+            if scene.code == "broadcast" and alike and alike[-1] is not step and alike[-1].parents and alike[-1].span:
+                yield Target(alike[-1].span, alike[-1], Extra.ORDER, others)
 
 
 def upstream_targets(scene: Scene) -> Iterator[Target]:
     """The data as it enters a model or a function, and what a dense layer is given."""
-    found = [(data, None) for step in scene.steps for data in scene.measured(step)]
-    entries: list[tuple[Step, Step | None]] = list(found)
+    entries: list[tuple[Step, Step | None]] = [(data, None) for step in scene.steps for data in scene.measured(step)]
     for lineage in scene.lineages:
         for user, step in pairwise(lineage):
             outside = step.span is not None and not syntax.is_in_function(step.span)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, islice, takewhile, zip_longest
+from itertools import combinations, islice, zip_longest
 from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
-from tensorcli.diagnose.moves.targets import DENSE, Target, operand_targets, targets
+from tensorcli.diagnose.moves.targets import DENSE, Target, of_one_shape, operand_targets, targets
 from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same, reshaped_to
 from tensorcli.diagnose.spelling import transposition
 from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import ancestors, is_recurrent
-from tensorcli.shapes import Shape, equal, product, shape_text, size_text
+from tensorcli.shapes import Shape, all_known, equal, product, shape_text, size_text
 
 ORDERS: dict[int, list[tuple[int, ...]]] = {
     2: [(1, 0)],
@@ -71,10 +71,7 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
     if change.action in _MOVES_AXES:
         keeps_batch = change.shape[0] is target.step.shape[0] or scene.code == "matmul-size"
         # Sizes in the wrong order in a reshape have mixed the elements already.
-        reshaped = any(
-            step.op in syntax.RESHAPES
-            for step in takewhile(lambda step: step.shape == target.step.shape, ancestors(target.step))
-        )
+        reshaped = any(step.op in syntax.RESHAPES for step in of_one_shape(target.step))
         return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not reshaped else ""
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
     return reshaped_to(change.shape) if same and "-1" not in str(change.arguments.get("parts")) else ""
@@ -108,9 +105,8 @@ def _with_a_one(shape: Shape) -> Iterator[Change]:
         new = (*shape[:axis], 1, *shape[axis:])
         reason = f"{'one sample without a batch axis' if axis == 0 else 'one axis short'}: it must be {shape_text(new)}"
         arguments: dict[str, object] = {"axis": -1 if axis == rank > 1 else axis}
-        yield Change(
-            new, Cost.UNLIKELY + Extra.ORDER * bool(axis), "add an axis of size 1 to {}", reason, "expand", arguments
-        )
+        cost = Cost.UNLIKELY + Extra.ORDER * bool(axis)
+        yield Change(new, cost, "add an axis of size 1 to {}", reason, "expand", arguments)
     placings = {"None, None": (1, 1, *shape), "None, ..., None": (1, *shape, 1), "..., None, None": (*shape, 1, 1)}
     for parts, new in placings.items() if rank == 2 else ():
         reason = f"two axes short: it must be {shape_text(new)}"
@@ -180,9 +176,8 @@ def line_up(scene: Scene) -> Iterator[Candidate]:
                 new = tuple(other[axis] if axis in axes else 1 for axis in range(axes[0], len(other)))
                 reason = f"and shapes line up from the right: against {shape_text(other)} it must be {shape_text(new)}"
                 cost = Cost.POSSIBLE + Extra.MISFIT * isinstance(scene.place.node, ast.Compare)
-                yield from target.wrapping(
-                    cost, "line up the axes of {}", reason, "index", reshaped_to(new), parts=", ".join(parts)
-                )
+                title, index = "line up the axes of {}", ", ".join(parts)
+                yield from target.wrapping(cost, title, reason, "index", reshaped_to(new), parts=index)
 
 
 def permute(scene: Scene) -> Iterator[Candidate]:
@@ -194,11 +189,8 @@ def permute(scene: Scene) -> Iterator[Candidate]:
             shape = tuple(old[axis] for axis in order)
             if shape == old or (target.others and scene.clash and not holds_both and len(old) > 3):
                 continue
-            cost = (
-                (Cost.POSSIBLE if holds_both else Cost.FAR_FETCHED)
-                + Extra.ORDER * position
-                + Extra.SECOND_CHOICE * (order[0] != 0 and len(old) > 2)
-            )
+            cost = (Cost.POSSIBLE if holds_both else Cost.FAR_FETCHED) + Extra.ORDER * position
+            cost += Extra.SECOND_CHOICE * (order[0] != 0 and len(old) > 2)
             if scene.code == "loss-shape" and order[:2] == (0, len(old) - 1) and scene.dialect == "torch":
                 cost -= Extra.TYPICAL  # its losses read the classes on axis 1
             if scene.code == "matmul-size" and order[-2:] == (len(old) - 1, len(old) - 2):
@@ -222,16 +214,11 @@ def unflatten(scene: Scene) -> Iterator[Candidate]:
         if len(old) != 2:
             continue
         for sample in [other[1:] for other in target.others] if scene.code in FEEDS else [tuple(factors_of(old[1]))]:
-            if (
-                len(sample) > 1 + (1 in sample)
-                and all(isinstance(size, int) for size in sample)
-                and old[1] == product(sample)
-            ):
+            if len(sample) > 1 + (1 in sample) and all_known(sample) and old[1] == product(sample):
                 reason = f"and each row must be unfolded: {old[1]} = {' × '.join(map(str, sample))}"
                 sizes: dict[str, object] = {"shape": ", ".join(map(str, (-1, *sample)))}
-                yield from _offer(
-                    scene, target, Change((old[0], *sample), Cost.UNLIKELY, "reshape {}", reason, "reshape", sizes)
-                )
+                change = Change((old[0], *sample), Cost.UNLIKELY, "reshape {}", reason, "reshape", sizes)
+                yield from _offer(scene, target, change)
 
 
 MOVES = (change_rank, line_up, permute, unflatten)
