@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from tensorcli.source.pages import PROSE
 from tensorcli.source.repairs import Replacement, masked, statement_lines
 
 MAX_STATES = 200
@@ -30,6 +31,7 @@ class Line(NamedTuple):
     word: str  # its first, or "method" for a def that takes self
     opens: bool
     uses_self: bool
+    follows_prose: bool
 
 
 class Block(NamedTuple):
@@ -49,18 +51,23 @@ def _lines(text: str) -> list[Line]:
     lines = list(statement_lines(text))
     ends = [start for start, _ in lines[1:]] + [len(text)]
     found = []
-    for (start, line), end in zip(lines, ends):
+    for (start, line), (previous, _), end in zip(lines, [(0, ""), *lines], ends):
         code, whole = line.lstrip(), masked(text[start:end]).rstrip()
         first = re.match(r"(?:async +)?(\w*)", code)
         word = "method" if re.match(r"def +\w+ *\( *(?:self|cls)\b", code) else first[1] if first else ""
         margin = line[: len(line) - len(code)]
         uses_self = word != "method" and re.search(r"\bself\b|\bsuper\(", whole) is not None
-        found.append(Line(start, len(margin.expandtabs(4)), len(margin), word, whole.endswith(":"), uses_self))
+        follows_prose = f"\n{PROSE}\n" in text[previous:start]
+        found.append(
+            Line(start, len(margin.expandtabs(4)), len(margin), word, whole.endswith(":"), uses_self, follows_prose)
+        )
     return found
 
 
 def _depths(blocks: tuple[Block, ...], line: Line) -> list[int]:
     """The open blocks that the margin of `line` allows: those that have it, or else the nearest."""
+    if line.follows_prose and line.margin <= blocks[0].margin and line.word not in _FOLLOWS and not line.uses_self:
+        return [0]
     distances = [abs(block.margin - line.margin) for block in blocks]
     least = min(distances)
     if least and line.margin > max(block.margin for block in blocks):

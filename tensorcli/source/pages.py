@@ -6,13 +6,18 @@ import ast
 import keyword
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from tensorcli.source.repairs import Replacement, masked, numbered_lines
 
+PROSE = "#:"  # what stands in its place
+MAX_STATEMENT_LINES = 300
+
+_PRINTED = re.compile(r"[\[(\d](?:[\[\](),.\s\d]|(?<=[\[(\se])[-+](?=\d)|(?<=[\d.])e)*")
 _BULLET = re.compile(r"(?:[-*•·>]+|\d{1,3}[.)、）]|[(（]\d{1,3}[)）])\s*")
-_WORD = re.compile(r"[^\W\d_][\w'’-]*[,;:.!?]?")
+_WORD = re.compile(r"(?:[^\W\d_][\w'’-]*|\d[\d,:.-]*)[,;:.!?]?")
 _NAME = r"[A-Za-z_][\w.]*"
 _ASSIGNS = re.compile(rf"[(\[]?{_NAME}(?:\[.*\])?(?:\s*[,，]\s*{_NAME})*[)\]]?\s*(?:[-+*/@:]|//)?[=＝]")
 _CALLS = re.compile(rf"{_NAME}[(\[（]|[(\[{{]|@{_NAME}|[\w.]+\s*[-+*/@%]\s*[\w(\[]")
@@ -38,7 +43,9 @@ def _is_mistyped_statement(line: str) -> bool:
     """As `improt numpy as np` or `For i in x:`."""
     first, _, rest = line.partition(" ")
     word = first.removesuffix(":")
-    near = get_close_matches(word.lower(), _STATEMENTS, 3, 0.6)
+    if len(word) > 10:
+        return False
+    near = get_close_matches(word.lower(), _STATEMENTS, 3, 0.6 if word.islower() else 0.8)
     return any(_parses(f"{known}{first[len(word) :]} {rest}".strip()) for known in near)
 
 
@@ -74,26 +81,33 @@ def _open_after(statement: str) -> bool:
 
 
 def prose(text: str) -> Iterator[Replacement]:
-    """Blanks the prose and the tracebacks between pieces of code. Text with no code is left to fail."""
+    """Takes out the prose, tracebacks and printed output between pieces of code. Text with no code is left to fail."""
     passed: list[tuple[int, str]] = []
-    kept: list[tuple[int, str]] = []
-    statement, in_traceback = "", False
+    statements: list[list[tuple[int, str]]] = []
+    is_open = in_traceback = False
     for start, line in numbered_lines(text):
-        in_traceback = in_traceback or (not statement and _TRACEBACK.search(masked(line)) is not None)
-        if in_traceback or (not statement and line.strip()[:1] not in ("", "#") and is_prose(line)):
+        in_traceback = in_traceback or (not is_open and _TRACEBACK.search(masked(line)) is not None)
+        if in_traceback or (not is_open and line.strip()[:1] not in ("", "#") and is_prose(line)):
             passed.append((start, line))
             in_traceback = in_traceback and (_TRACEBACK.search(line) is not None or not _EXCEPTION.match(line.lstrip()))
             continue
-        kept.append((start, line))
-        statement = f"{statement}\n{line}"[-20_000:]
-        statement = statement if _open_after(statement) else ""
-    code = "\n".join(line for _, line in kept)
-    if not re.search(r"[\w\]] *[=(]|\bimport\b|\] *[-+*/@] *[\[\w]", masked(code)):
+        statements += [[]] * (not is_open)
+        statements[-1].append((start, line))
+        is_open = len(statements[-1]) < MAX_STATEMENT_LINES and _open_after(_text(statements[-1]))
+    code = masked("\n".join(map(_text, statements)))
+    if not re.search(r"[\w\]] *[=(]|\bimport\b|\] *[-+*/@] *[\[\w]", code):
         return
-    # A heading of one word parses as a name, though nothing else has it.
-    for start, line in kept:
-        word = line.strip()
-        is_title = word.isidentifier() and (not word.isascii() or (bool(passed) and word.istitle() and len(word) > 3))
-        if is_title and not keyword.iskeyword(word) and not re.search(rf"{word}.|.{word}", masked(code)):
-            passed.append((start, line))
-    yield from ((start, start + len(line), "") for start, line in sorted(passed))
+    is_page, counts = bool(passed), Counter(re.findall(r"\w+", code))
+    for lines in statements:
+        word = _text(lines).strip()
+        # A heading of one word parses as a name, though nothing else has it.
+        name = word.partition(".")[0]
+        is_foreign = not word.isascii() and word.replace(".", "").isidentifier()
+        is_title = is_foreign or (is_page and word.isidentifier() and word.istitle() and len(word) > 3)
+        if (is_title and not keyword.iskeyword(word) and counts[name] == 1) or (is_page and _PRINTED.fullmatch(word)):
+            passed += lines
+    yield from ((start, start + len(line), PROSE) for start, line in sorted(passed))
+
+
+def _text(lines: list[tuple[int, str]]) -> str:
+    return "\n".join(line for _, line in lines)

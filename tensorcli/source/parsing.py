@@ -15,7 +15,9 @@ _PARSER_DEPTH = 3000  # the parser recurses in C, where the interpreter's own re
 
 # Python accepts `In [1]: x` and `[1 -2]`, but as something else.
 _LOOKS_PASTED = re.compile(r"^\s*In \[[\d ]*\]:|\[[-\d. ]{0,400}[\d.] +-[\d.]|\A(?:ls|cd) [-/]\w\S*\s*\Z", re.MULTILINE)
-_FOREIGN_WORD = r"(?m)^[^\W\x00-\u024f]{2}\w*$"  # on a line of its own it is a heading, or a sentence with no spaces
+_FOREIGN_WORD = (
+    r"(?m)^[A-Za-z_.]*[^\W\x00-\u024f][\w.]+$"  # on a line of its own it is a heading, or a sentence with no spaces
+)
 
 _PRIVATE = re.compile(r"__(?<!\w__)\w*[^\W_]\b")
 

@@ -27,6 +27,8 @@ def last(text):
         "Here's how the tensor is turned (it doesn't copy):",
         "Output:",
         "Example 2",
+        "answered Mar 3, 2019 at 10:12",
+        "It prints:\n[[ 1 -2]\n [ 3  4]]\n(3, 2)",
         "and then we can transpose it like this",
         "for example, the following works just as well",
         "1. Make a tensor",
@@ -37,6 +39,7 @@ def last(text):
         "----------",
         "这个函数的作用是转置，不复制数据。",
         "输出结果",
+        "PyTorch中torch.t的用法",
         "torch.t(x)函数的作用是转置",
         "Затем транспонируем матрицу:",
         "結果は以下の通りです。",
@@ -100,6 +103,10 @@ def test_indentation_with_one_reading_is_restored(text, result):
     report = run(text)
     assert (report["status"], report["diagnostics"][0]["message"]) == ("ok", "repaired: indentation was restored")
     assert result is None or last(text) == result
+
+
+def test_prose_ends_a_block():
+    assert last("n = 0\nfor i in range(3):\nn += i\nAnd then we look at it:\nn") == 3
 
 
 def test_two_readings_are_shown():
