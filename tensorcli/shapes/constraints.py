@@ -204,6 +204,8 @@ class Constraints:
             if unknown in symbols_in(old):
                 self.bindings[other] = rewritten(old, {unknown: value}, {})
         self.bindings[unknown] = value
+        if isinstance(value, int) and unknown.low <= value <= unknown.high:
+            return
         if unknown.low > -inf:
             waiting.append(Constraint((Relation(int(unknown.low), "<=", value),)))
         if unknown.high < inf:

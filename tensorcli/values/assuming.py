@@ -26,6 +26,7 @@ class Preferences:
     """How open sizes are read while a model is tried on inputs of our own making."""
 
     stretching = True  # a broadcast may rest on a symbol's being 1
+    hasty = False  # this is one of many cases of an op, whose alternatives would be solved only to be forgotten
     choose: Callable[[object], bool | None] | None = None  # may decide a condition that is not known
     settle: Callable[[Size], Size] | None = None  # gives a number for a size that an op cannot take as a symbol
 
@@ -51,6 +52,8 @@ def assume(*options: Relation) -> bool:
         suppose(*options)
         return True
     note_assumption()
+    if current().state(Preferences).hasty and sum(decide(*option) is not False for option in options) > 1:
+        return True
     return keep(constraint)
 
 

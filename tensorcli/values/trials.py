@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_COMBINATIONS = 100  # of ranks, and of dtypes
 MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is merely unknown
+MAX_THOROUGH = 4  # cases; among more, a condition with alternatives is hardly ever common to all
 MAX_KEPT = 3  # conditions of one operation in one case
 MAX_UNSOLVED = 64  # in the store, past which no more such are kept
 TRIAL_STEPS, SOLVING_STEPS = 8, 24  # what a trial costs, and each condition that it states
@@ -220,6 +221,8 @@ class _Trials:
         context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
         context.converted, context.muted = [*context.converted, *((given[id(x)], x) for x in self.tensors)], True
         journal = context.journal = Journal(context.journal, merging=True)
+        preferences = context.state(assuming.Preferences)
+        hasty, preferences.hasty = preferences.hasty, self._may_be_hasty()
         trying.depth += 1
         try:
             try:
@@ -243,6 +246,7 @@ class _Trials:
             trial = Trial(keys, typing, result, context.constraints, found, counted, rows, acted, reshaped)
         finally:
             trying.depth -= 1
+            preferences.hasty = hasty
             (journal.keep if lasting else journal.undo)()
             context.journal = journal.outer
             context.events, context.reported, context.trace, context.operations = outer[:4]
@@ -250,6 +254,10 @@ class _Trials:
             assuming.restore(self.store)
         self.tried[keys, typing] = trial
         return trial
+
+    def _may_be_hasty(self) -> bool:
+        """Never for data on which an `ok` may still rest."""
+        return len(self.stores) > MAX_THOROUGH and all(value.gap.reported for value in self.values)
 
     def _give_up(self) -> Unknown:
         unknown = self.values[0].derived()
