@@ -178,6 +178,8 @@ def _in_place(name: str, target: object, other: object) -> Any:
     elif (special := special_method(target, method)) is not None:
         if (result := special(other)) is not NotImplemented:
             return result
+    elif isinstance(target, list) and isinstance(other, Tensor) and other.dialect.traits.plain_arrays:
+        pass  # NumPy's reflected operator comes before the list's own
     elif isinstance(target, list | OpenList) and name == "add":
         extend(target, other)
         return target

@@ -11,7 +11,7 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import alias, cast
 from tensorcli.ops.elementwise import ANY, BITS, FLOATS, INEXACT, NUMBERS, REALS, Elementwise, Kernel, binary, unary
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import larger, smaller
+from tensorcli.shapes import bounds, larger, smaller
 from tensorcli.values import Array, Draws, Tensor, absent, build, current, dtypes, fail, np, operand
 from tensorcli.values.traits import traits
 
@@ -118,7 +118,7 @@ floor_divide = binary(
     "floor_divide", _dividing("floor_divide"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True
 )
 truncate_divide = binary("truncating division", _dividing("truncate"), takes=ORDERED)
-remainder = binary("remainder", _dividing("remainder"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True)
+_remainder = binary("remainder", _dividing("remainder"), "number", REALS, torch=ORDERED, tf=ORDERED, on_symbols=True)
 fmod = binary("fmod", _dividing("fmod"), "number", REALS, torch=ORDERED, tf="int32 int64 float32 float64")
 maximum = binary("maximum", _extreme("maximum", larger), torch=REALS, tf=ORDERED, on_symbols=True)
 minimum = binary("minimum", _extreme("minimum", smaller), torch=REALS, tf=ORDERED, on_symbols=True)
@@ -151,6 +151,14 @@ bitwise_and, bitwise_or, bitwise_xor = (
 )
 left_shift, right_shift = (binary(name, None, "number", BITS, torch="i u") for name in ("left_shift", "right_shift"))
 _invert = unary("invert", takes=BITS)
+
+
+@wraps(_remainder)
+def remainder(x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
+    result = _remainder(x, y)
+    if x.draws is not None and isinstance(y.literal, int) and 0 < y.literal <= bounds(x.draws.high - x.draws.low)[0]:
+        result.draws = Draws(0, y.literal - 1, 1)  # bounded, but not uniform
+    return result
 
 
 @wraps(_invert)
@@ -230,4 +238,7 @@ def rounded(x: Tensor, decimals: int = 0) -> Tensor:
         if decimals:
             fail("dtype", "booleans cannot be rounded to decimals", operand(x))
         x = cast(x, "float16")
-    return _round(x, kernel=lambda a: np.round(a, max(-400, min(int(decimals), 400))))
+    result = _round(x, kernel=lambda a: np.round(a, max(-400, min(int(decimals), 400))))
+    if x.drawn_below is not None and not decimals:
+        result.draws = Draws(0, math.ceil(x.drawn_below - 0.5), 1)  # bounded, but not uniform
+    return result

@@ -35,7 +35,7 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
         result.draws = Draws(0, int(x.drawn_below) - 1, x.count) if x.drawn_below % 1 == 0 else None
     if x.dtype == "bool" and x.storage.absence == "random" and dtypes.is_integer(dtype) and x.shape:
         result.draws = Draws(0, 1, 1)  # bounded, but not uniform
-    if x.draws is not None and exact:
+    if x.draws is not None and dtypes.is_integer(dtype):
         low, high = integer_range(dtype)
         ends = [end for end in (x.draws.low, x.draws.high) if isinstance(end, int)]
         result.draws = x.draws if all(low <= end <= high for end in ends) else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.accepts import need_kind, need_rank, resized, same_size, working
 from tensorcli.shapes import Size, bounds, larger, less, size_text, symbol
-from tensorcli.values import Array, DType, Tensor, absent, build, dtypes, fail, from_array, np, operand
+from tensorcli.values import Array, Draws, DType, Tensor, absent, build, dtypes, fail, from_array, np, operand
 from tensorcli.values.building import why_absent
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.recipes import fingerprints, values_of
@@ -52,7 +52,9 @@ def distinct(
         count = data_count(length, 1, fingerprints(x)[0]) if ends is None else ends[1] - ends[0] + 1
         shapes = [(count,) if axis is None else resized(x.shape, axis, count), (count,), inverse_shape, (count,)]
         kinds = [x.dtype, index_dtype, index_dtype, index_dtype]
-        return Distinct(*(absent(shape, kind, why or "unknown") for shape, kind in zip(shapes, kinds)))
+        parts = [absent(shape, kind, why or "unknown") for shape, kind in zip(shapes, kinds)]
+        parts[2].draws = None if ends is None else Draws(0, count - 1, length)
+        return Distinct(*parts)
     values, first, inverse, counts = np.unique(data, True, True, True, axis, equal_nan=equal_nan)
     if as_met:
         order = np.argsort(first)

@@ -15,6 +15,7 @@ from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text
 from tensorcli.shapes.relations import Relation
 from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, unsupported, warn
 from tensorcli.values.assuming import suppose
+from tensorcli.values.data_sizes import doubt_multiple
 from tensorcli.values.traits import traits
 
 
@@ -49,6 +50,7 @@ def fitted(x: Tensor | SparseTensor, target: Shape, count: Size, around: tuple[S
         rows = f"{size_text(rest)} equal rows" if target[-1] == -1 else f"whole rows of {size_text(rest)}"
         verb = "does" if count == 1 else "do"
         refuse("reshape-size", f"{counted(count, 'element')} {verb} not fill {rows}", Clash(rest, count, "divides"))
+    doubt_multiple(rest, count)
     inferred = made(count // rest, "inferred", count, rest)
     return tuple(inferred if size == -1 else size for size in target)
 

@@ -110,6 +110,14 @@ def doubt_room(needed: Size, size: Size) -> None:
         current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
 
 
+def doubt_multiple(part: Size, size: Size) -> None:
+    """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
+    cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
+    if cause is not None and isinstance(cause.among, int) and isinstance(part, int) and part and cause.among % part:
+        message = f"this needs {_described(size, cause)} to be a multiple of {int(part)}"
+        current().emit(Diagnostic("warning", "data-size", message, current().span))
+
+
 def doubt_equality(left: Size, right: Size) -> None:
     """Warns if two sizes that a rule takes to be equal are so only by luck."""
     sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]

@@ -29,6 +29,9 @@ class Optimizer(Configured):
         require_read(type(self).__name__, options, _SETTINGS)
         if isinstance(args[0] if args else options.get("learning_rate"), str):
             fail("argument-type", "the learning rate must be a number, not a text", raises="ValueError")
+        momentum = args[1] if len(args) > 1 else options.get("momentum")
+        if type(self).__name__ == "SGD" and isinstance(momentum, int | float) and not 0 <= momentum <= 1:
+            fail("value", f"momentum must be from 0 to 1, and is {momentum}", raises="ValueError")
         self.learning_rate = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
 

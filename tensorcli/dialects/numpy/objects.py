@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.rows import Entry, Property, Routine, Row
-from tensorcli.binding.settings import no_effect, quiet_block
+from tensorcli.binding.settings import Block
 from tensorcli.dialects.numpy.creation import ordered
 from tensorcli.dialects.numpy.dtypes import can_cast
 from tensorcli.dialects.numpy.policy import POLICY, PrintOptions
@@ -124,6 +124,18 @@ def set_printoptions(precision: int | None = None, **options: object) -> None:
     state.given = state.given | options | ({} if precision is None else {"precision": min(precision, 100)})
 
 
+def errstate(*modes: object, **named: object) -> Block:
+    """Changes how floating-point faults are warned of."""
+    if any(isinstance(mode, str) and mode == "raise" for mode in (*modes, *named.values())):
+        unsupported("raising on floating-point faults depends on values, and is not followed")
+    return Block()
+
+
+def seterr(*modes: object, **named: object) -> None:
+    """Changes how floating-point faults are warned of."""
+    errstate(*modes, **named)
+
+
 ROWS: list[Entry] = [
     Row("Tensor.astype", ordered(astype), "a: x, dtype, order='K', casting='unsafe', subok: _ = True, copy=True"),
     Row("astype", astype, "x, dtype, *, copy=True"),
@@ -139,10 +151,10 @@ ROWS: list[Entry] = [
     Routine("copyto", copyto),
     Property("Tensor.itemsize", itemsize),
     Property("Tensor.nbytes", nbytes),
-    Routine("seterr", no_effect),
+    Routine("seterr", seterr),
     Routine("set_printoptions", set_printoptions),
     Routine("Tensor.__setattr__", set_attribute),
     Routine("Tensor.setflags", set_flags, "a, write=None, align: _ = None, uic: _ = None"),
     *(Routine(name, shares_memory, "a, b", name=name) for name in ("shares_memory", "may_share_memory")),
-    Routine("errstate", quiet_block),
+    Routine("errstate", errstate),
 ]

@@ -24,7 +24,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.ops.reductions import need_elements
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Array, Record, Tensor, absent, build, fail, from_array, np, unsupported, write
+from tensorcli.values import Array, Draws, Record, Tensor, absent, build, fail, from_array, np, unsupported, write
 from tensorcli.values.building import why_absent
 
 _UNIQUE_FIELDS = ("values", "indices", "inverse_indices", "counts")
@@ -193,7 +193,11 @@ def digitize(x: Tensor, bins: Tensor, right: bool = False) -> Tensor:
         need_kind(side, "biuf", "digitize")
     if bins.data is not None and not any((steps >= 0).all() for steps in np.outer([1, -1], np.diff(bins.data * 1.0))):
         fail("value", "the bins must rise or fall steadily", raises="ValueError")
-    return build(x.shape, "int64", lambda a, edges: np.digitize(a, edges, right), x, bins)
+    result = build(x.shape, "int64", lambda a, edges: np.digitize(a, edges, right), x, bins)
+    if x.drawn_below is not None and bins.data is not None:
+        ends = np.digitize(np.array([1e-9, 1 - 1e-9]) * x.drawn_below, bins.data, right)
+        result.draws = Draws(int(ends.min()), int(ends.max()), 1)  # bounded, but not uniform
+    return result
 
 
 def histogram_bin_edges(x: Tensor, bins: object, limits: object) -> Tensor:

@@ -25,6 +25,7 @@ from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_a
 from tensorcli.values.arguments import require_read
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
+_COUNTS = ("n_estimators", "n_neighbors", "n_clusters", "max_depth")
 _CHOICES = {
     "kernel": "linear poly rbf sigmoid",
     "gamma": "scale auto",
@@ -60,6 +61,11 @@ class Estimator(Model):
         self._settings: dict[str, Any] = self._READ | settings
         for name in settings.keys() & _CHOICES.keys():
             require_choice(name, settings[name], _CHOICES[name])
+        for name in settings.keys() & {"C", *_COUNTS}:
+            if isinstance(given := settings[name], int | float) and (
+                given <= 0 or (name in _COUNTS and isinstance(given, float))
+            ):
+                unsupported(f"{name}={given} is refused when the model is fitted, which is not followed")
         for name in settings.keys() & {"sparse", "multi_class"}:
             dropped(f"{title}({name}=)", "scikit-learn")
         if title == "LogisticRegression" and settings.get("penalty") in ("l1", "elasticnet"):

@@ -74,6 +74,8 @@ class DataLoader(Object):
         self.__dict__.update(given, _own_batches=given["batch_sampler"] is None, _survey=_Survey())
         if shuffle is True and (self.sampler is not None or isinstance(self.dataset, IterableDataset)):
             fail("value", "shuffle=True needs a data set with positions, and no sampler", raises="ValueError")
+        if isinstance(given["num_workers"], int) and given["num_workers"] < 0:
+            fail("value", "num_workers cannot be negative", raises="ValueError")
         if given["num_workers"] == 0 and (
             given["persistent_workers"] is True or isinstance(given["prefetch_factor"], int)
         ):

@@ -164,6 +164,8 @@ class LRScheduler(_Saved):
             fail("argument-type", f"a scheduler takes an optimizer, not {described(optimizer)}", raises="TypeError")
         if isinstance(self, ReduceLROnPlateau):
             require_option(given["mode"], "mode", ("min", "max"))
+            if isinstance(given["factor"], int | float) and given["factor"] >= 1:
+                fail("value", f"factor must be below 1, and is {given['factor']}", raises="ValueError")
         if given.get("total_steps", 0) is None and (given["epochs"] is None or given["steps_per_epoch"] is None):
             fail("arguments", "OneCycleLR needs total_steps, or epochs and steps_per_epoch", raises="ValueError")
         self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
