@@ -1,0 +1,62 @@
+"""The shape after each assignment, as a hint for an editor or beside the source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, visible
+from tensorcli.render.words import code
+from tensorcli.session import Report
+from tensorcli.source import Source, Span
+from tensorcli.values.history import Assigned
+
+MAX_LISTED = 3
+COLUMN = 60  # hints are lined up, unless a line is longer than this
+
+
+def hints_in(report: Report, source: Source) -> dict[Span, list[Assigned]]:
+    """For each target that ever held a tensor, in the order of the text: one entry for each shape."""
+    found: dict[Span, dict[str, Assigned]] = {}
+    for entry in report.history.assigned:
+        if entry.target.source is source:
+            found.setdefault(entry.target, {}).setdefault(entry.shape, entry)
+    targets = (target for target, shapes in found.items() if any(shape[0] == "[" for shape in shapes))
+    return {target: list(found[target].values()) for target in sorted(targets, key=lambda target: target.offsets)}
+
+
+def hint_text(entries: Sequence[Assigned]) -> str:
+    """A few shapes are listed. More are merged, with * for each axis that varies."""
+    if len(entries) <= MAX_LISTED:
+        return " | ".join(entry.shape for entry in entries)
+    groups: dict[int | str, list[Sequence[str]]] = {}
+    for entry in entries:
+        groups.setdefault(len(entry.sizes) or entry.shape, []).append(entry.sizes)
+    merged = [key if isinstance(key, str) else _merged(shapes) for key, shapes in groups.items()]
+    return " | ".join(merged[:MAX_LISTED] + ["…"] * (len(merged) > MAX_LISTED))
+
+
+def _merged(shapes: Sequence[Sequence[str]]) -> str:
+    return f"[{', '.join(sizes[0] if len(set(sizes)) == 1 else '*' for sizes in zip(*shapes))}]"
+
+
+def draw_annotated(report: Report, source: Source) -> Picture:
+    """Code is never wrapped or cut, so each line of the picture is a line of the source."""
+    remarks: dict[int, list[Line]] = {}
+    for target, entries in hints_in(report, source).items():
+        remark = dim(f"{' '.join(target.text.split())}: ") + ink(hint_text(entries), "size")
+        remarks.setdefault(target.end.line, []).append(remark)
+    rows = [code(text.expandtabs(4).rstrip()) for text in source.text.rstrip().split("\n")]
+    column = max((rows[number - 1].width for number in remarks if rows[number - 1].width <= COLUMN), default=0)
+    return [
+        dim(f"{number:>{len(str(len(rows)))}} │" + " " * bool(row))
+        + (row.padded(column) + dim("  # ") + join(dim(", "), remarks[number]) if number in remarks else row)
+        for number, row in enumerate(rows, 1)
+    ]
+
+
+def draw_annotated_file(report: Report) -> Picture:
+    picture: Picture = []
+    for source in report.sources:
+        title = visible(source.name) + (f", cell {source.cell}" if source.cell else "")
+        picture += [ink(title, "strong"), *draw_annotated(report, source), BLANK]
+    return picture[:-1]
