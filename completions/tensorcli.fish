@@ -46,6 +46,7 @@ complete -c tensorcli -n '__fish_seen_subcommand_from check' -l allow-incomplete
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l exclude -x -d 'In a folder, leave out what matches'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l ignore -x -d 'Do not report this code'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l watch -d 'Check again whenever a file changes'
+complete -c tensorcli -n '__fish_seen_subcommand_from check' -l annotate -d 'Print the source with its shapes'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l keep-going -d 'Report a failed top-level statement and go on'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l trace -d 'Show the shape, multiply-adds and bytes of every op and layer'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l no-data -d 'Leave the values of tensors out of the output'

@@ -47,7 +47,7 @@ class Checker(NamedTuple):
 
             fixer = Fixer(paths, files, self.settings)
         is_project = any(map(os.path.isdir, paths)) and len(files) > 1
-        if self.format != "full" or (is_project and not (fixer or self.settings.trace)):
+        if self.format != "full" or (is_project and not (fixer or self.settings.trace or self.settings.annotate)):
             self._conclude(list(self._each(partial(self._outcome, fixer), files)), is_project)
             return
         for transcript in self._each(partial(self._transcript, fixer), files):
@@ -79,6 +79,10 @@ class Checker(NamedTuple):
     def _transcript(self, fixer: Fixer | None, path: str) -> Transcript:
         output = self.output.recorder()
         report, remark = self._check(fixer, path, output)
+        if self.settings.annotate:
+            from tensorcli.render.hints import draw_annotated_file
+
+            output.presenter.conclude(draw_annotated_file(report), spaced=True)
         output.report(report)
         if output.draws:
             from tensorcli.render.summary import draw_summary

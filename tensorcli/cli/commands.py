@@ -144,6 +144,7 @@ def check(
     ] = None,
     ignore: Annotated[list[str] | None, Parameter("--ignore", help="Do not report this code.", metavar="CODE")] = None,
     watch: Annotated[bool, Parameter("--watch", help="Check again whenever a file changes.")] = False,
+    annotate: Annotated[bool, Parameter("--annotate", help="Print the source with its shapes.")] = False,
     keep_going: KeepGoing = False,
     trace: Trace = False,
     no_data: NoData = False,
@@ -184,8 +185,11 @@ def check(
     try:
         table, root = configuration.find(paths[0])
         strict = strict or table.get("strict", False)
-        form = output_format or ("full" if as_json or diff else table.get("output-format", "full"))
+        form = output_format or ("full" if as_json or diff or annotate else table.get("output-format", "full"))
         settings = Settings(argv or (), symbols, keep_going, trace, memory, [*(ignore or ()), *table.get("ignore", ())])
+        settings = settings._replace(annotate=annotate)
+        if annotate and (as_json or form != "full"):
+            raise SourceError("usage", "--annotate cannot be used with --json or --output-format")
         if settings.ignore:
             configuration.require_ignorable(settings.ignore)
         if unsafe_fixes and not (fix or diff):

@@ -28,9 +28,12 @@ class Settings(NamedTuple):
     trace: bool = False
     memory: int | None = None
     ignore: Sequence[str] = ()  # codes
+    annotate: bool = False
 
     def session(self) -> Session:
-        return Session(shapes_only=True, trace=self.trace, symbols=self.symbols, memory=self.memory, argv=self.argv)
+        session = Session(shapes_only=True, trace=self.trace, symbols=self.symbols, memory=self.memory, argv=self.argv)
+        session.runtime.annotating = self.annotate
+        return session
 
 
 def is_excluded(path: str, patterns: Sequence[str], root: str) -> bool:
@@ -67,6 +70,14 @@ def _is_dropped(event: Event, ignored: Sequence[str]) -> bool:
     return isinstance(event, Diagnostic) and event.code in ignored and event.severity in ("warning", "note")
 
 
+def leave_out(report: Report, ignored: Sequence[str]) -> None:
+    report.events = [event for event in report.events if not _is_dropped(event, ignored)]
+    for found in report.diagnostics:
+        if found.code in ignored and found.severity == "error":
+            found.severity, found.causes, found.fixes = "unsupported", [], []
+            found.hints = ["this error is ignored, but what follows it was not checked"]
+
+
 def check_file(path: str, settings: Settings, listener: Listener | None = None) -> Report:
     """A file that cannot be read gives a report too."""
 
@@ -76,11 +87,7 @@ def check_file(path: str, settings: Settings, listener: Listener | None = None) 
 
     try:
         report = explained_run(settings.session(), read_sources(path), keep_going=settings.keep_going, listener=listen)
-        report.events = [event for event in report.events if not _is_dropped(event, settings.ignore)]
-        for found in report.diagnostics:
-            if found.code in settings.ignore and found.severity == "error":
-                found.severity, found.causes, found.fixes = "unsupported", [], []
-                found.hints = ["this error is ignored, but what follows it was not checked"]
+        leave_out(report, settings.ignore)
         return report
     except SourceError as error:
         found = Diagnostic("error", error.code, error.message)

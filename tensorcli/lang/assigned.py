@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorcli.shapes import shape_text
+from tensorcli.shapes import shape_text, size_text
 from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor, Unknown, current
 from tensorcli.values.history import Assigned
@@ -40,7 +40,7 @@ def _settled(entry: Assigned) -> Assigned:
     value = resolved(entry.value)
     if isinstance(value, Tensor):
         tensor = _without_values(value)
-        return entry._replace(value=tensor, shape=shape_text(tensor.shape))
+        return entry._replace(value=tensor, shape=shape_text(tensor.shape), sizes=[*map(size_text, tensor.shape)])
     if isinstance(value, OpenTensor):
         return entry._replace(value=None, shape=value.shape_text())
     if isinstance(value, Unknown) and value.shape is not None:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from tensorcli.diagnostics import Clash, Operand
+from tensorcli.lang.assigned import note_assigned
 from tensorcli.lang.attributes import set_attribute
 from tensorcli.lang.containers import indexed, iterate, listed
 from tensorcli.lang.expressions import at, evaluate
@@ -14,6 +15,7 @@ from tensorcli.lang.frames import Frame, fresh, held
 from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, made, shape_text, symbol
+from tensorcli.source import Span
 from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
 from tensorcli.values.assuming import bind
 from tensorcli.values.open_tensor import Cases, OpenTensor, ShapeOf
@@ -22,6 +24,8 @@ from tensorcli.values.trials import in_each_case
 
 def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
     """`value`, remembering the variable that holds it."""
+    if frame.runtime.annotating:
+        note_assigned(Span(frame.source, target), value)
     if isinstance(value, int | Expr) and not isinstance(value, bool):
         return made(value, "name", value, name=name, span=frame.place(target))
     if isinstance(value, Tensor | SparseTensor | OpenTensor) and value.step is not None and value.step.name is None:

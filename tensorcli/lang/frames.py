@@ -75,6 +75,7 @@ class Runtime:
         self.facts = Facts()
         self.argv: list[str] = []
         self.main: dict[str, Any] = {}  # the names of the __main__ module
+        self.annotating = False  # what each assignment binds is recorded
         self.symbols = False  # undefined names are sizes in Python files too
         self.modules: dict[str, Module] = {}  # the program's own, by dotted name
         self.search_path: list[object] = []

@@ -63,14 +63,14 @@ def run_statement(node: ast.stmt, frame: Frame) -> Any:
     """Runs one top-level statement. Returns its value if it is an expression, or else ABSENT."""
     context = current()
     mark = len(context.events)
-    context.figure, context.displayed = None, None
+    context.figure, context.displayed = None, context.pictured
     result = ABSENT
     try:
         if _is_remark(node, frame):
             return result
         if isinstance(node, ast.Expr):
             context.spend()
-            context.displayed = frame.place(node.value)
+            context.displayed = context.pictured or frame.place(node.value)
             result = evaluate(node.value, frame)
             at(node, frame)
             check_nested(result)  # it will be shown

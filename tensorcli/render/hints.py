@@ -25,8 +25,8 @@ def hints_in(report: Report, source: Source) -> dict[Span, list[Assigned]]:
 
 
 def hint_text(entries: Sequence[Assigned]) -> str:
-    """A few shapes are listed. More are merged, with * for each axis that varies."""
-    if len(entries) <= MAX_LISTED:
+    """A few shapes are listed. More, or a skipped loop's, are merged, with * for each axis that varies."""
+    if len(entries) == 1 or (len(entries) <= MAX_LISTED and not any("None" in entry.sizes for entry in entries)):
         return " | ".join(entry.shape for entry in entries)
     groups: dict[int | str, list[Sequence[str]]] = {}
     for entry in entries:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from tensorcli.binding import registry
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.assigned import settle_assigned
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.interpreter import PYTHON, run_statement
 from tensorcli.lang.liveness import assigned_names
@@ -67,6 +68,7 @@ class Session:
         self.argv = list(argv)
         self.undoable = undoable
         self.host = DialectHost()
+        self.interrupt: Callable[[], None] = lambda: None  # may raise, to end a run or a trial that nobody waits for
         self.context = Context(shapes_only=shapes_only, memory=limits.MEMORY_BYTES if memory is None else memory)
         self.context.solving, self.context.screen_gap = True, _screen_gap
         self.context.dialect = registry.library("bare").package.POLICY
@@ -139,7 +141,8 @@ class Session:
         main = [source for source in sources if source.path in own] or self._sources
         if not self.undoable:
             twin = Session(shapes_only=True, symbols=self.runtime.symbols, argv=self.argv)
-            twin.host.edited, twin._is_trial, twin._suspects = modules, True, self._suspects
+            twin.host.edited, twin.interrupt = self.host.edited | modules, self.interrupt
+            twin._is_trial, twin._suspects = True, self._suspects
             return twin.within(seconds, *main)
         with self._without_effect() as journal:
             if self._last_succeeded and self._history:
@@ -210,6 +213,7 @@ class Session:
 
         def poll() -> None:
             budget.check()
+            self.interrupt()
             if listener is not None and not (context.muted or context.undefined):
                 flush()
 
@@ -357,6 +361,7 @@ class Session:
         context, runtime = self.context, self.runtime
         for conclude in context.at_end:
             conclude()
+        settle_assigned()
         report.effort, report.imported = context.effort, self.host.imported
         report.variables = {
             name: value

@@ -65,6 +65,7 @@ class Context(Run):
         self.reported: set[object] = set()
         self.displayed: Span | None = None  # the expression whose value will be shown
         self.figure: Figure | None = None  # and its picture
+        self.pictured: Span | None = None  # an expression at any depth that is displayed instead
         self.trace: list[TraceRow] | None = None
         self.history = History()
         self.layer_depth = 0

@@ -54,7 +54,8 @@ def concrete(size: Size, what: str) -> int:
 def is_displayed() -> bool:
     """Whether the result of the running op gets a picture. In a Python file none does."""
     context = current()
-    return context.displayed is context.span and context.displayed is not None and context.calculator
+    shown = context.displayed
+    return shown is context.span and shown is not None and (context.calculator or shown is context.pictured)
 
 
 def show(figure: Callable[[], Figure], of: object = None) -> None:

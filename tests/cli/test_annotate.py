@@ -48,7 +48,7 @@ def test_nothing_is_recorded_unasked():
 
 
 def test_an_uncalled_model_shows_only_the_attempt_that_passed():
-    assert hints("a = np.ones(2)" + MODEL) == {"a": "[2]", "given": "[B, 4, T]", "h": "[B, 8]"}
+    assert hints("a = np.ones(2)" + MODEL) == {"a": "[2]", "given": "[B, 4, C]", "h": "[B, 8]"}
     assert hints("a = np.ones(2)" + MODEL.replace("Linear(8", "Linear(9")) == {"a": "[2]"}
 
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.assigned import settle_assigned
 from tensorcli.lang.branches import relation_of
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.natives import Exited
@@ -53,6 +54,7 @@ class Outcome(NamedTuple):
 @contextmanager
 def without_trace() -> Iterator[None]:
     """Only the effort stays."""
+    settle_assigned()
     context, state = current(), runtime()
     preferences, reporting = context.state(Preferences), context.state(Reporting)
     own = {
@@ -76,6 +78,7 @@ def without_trace() -> Iterator[None]:
 
 def _continued(history: History) -> History:
     twin = History()
+    twin.assigned = history.assigned
     twin.steps, twin.agreements = list(history.steps), list(history.agreements)
     twin.scopes = {function: list(scopes) for function, scopes in history.scopes.items()}
     return twin
@@ -140,6 +143,7 @@ def attempt(action: Callable[[], object]) -> Outcome:
     except (LimitPassed, RecursionError, SourceError, Exited) as stopped:
         give_up(NotFollowed(str(stopped) if isinstance(stopped, LimitPassed) else "its code does not run to an end"))
     operations, steps = context.operations - operations, context.steps - steps
+    settle_assigned()
     store = context.constraints or Constraints()
     return Outcome(value, failure, _first_gap(), operations, steps, runtime().called, store, context.history)
 

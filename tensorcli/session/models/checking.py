@@ -14,7 +14,7 @@ from tensorcli.diagnostics.diagnostic import Severity
 from tensorcli.lang.declared.matching import Guesses
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
-from tensorcli.session.models.attempts import OverBudget, attempt, budget, show_conflict, without_trace
+from tensorcli.session.models.attempts import Outcome, OverBudget, attempt, budget, show_conflict, without_trace
 from tensorcli.session.models.functions import call_as_declared, merged_names
 from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
 from tensorcli.session.models.signatures import Signature, collapse, first_unknown, sides_of, squared, tensors_in
@@ -118,7 +118,7 @@ class Models:
         self.operations += max(outcome.operations, 1)
         self.steps += outcome.steps
         runtime().called |= outcome.called
-        vars(context.history).update(vars(outcome.history))
+        _adopt_history(outcome)
         if found is not None:
             show_conflict(found, outcome.store)
             found.hints.append(f"nothing calls {name}, so it was given what its annotations declare")
@@ -134,7 +134,7 @@ class Models:
     def _count(self, shown: Attempt) -> None:
         self.operations += max(shown.outcome.operations, 1)
         self.steps += shown.outcome.steps
-        vars(current().history).update(vars(shown.outcome.history))
+        _adopt_history(shown.outcome)
 
     def _is_unreached(self, name: str) -> bool:
         kind = self.kinds[name]
@@ -254,6 +254,13 @@ class Models:
         if not self.stands:
             message = f"{name} was not followed, because {reason}"
             current().emit(Diagnostic("unsupported", "model-not-followed", message, found.span or self.places[name]))
+
+
+def _adopt_history(outcome: Outcome) -> None:
+    history = current().history
+    # The inputs of an attempt that failed are a mere guess, so its shapes are no hints.
+    assigned = history.assigned if outcome.failure else outcome.history.assigned
+    vars(history).update(vars(outcome.history), assigned=assigned)
 
 
 def _entry(kind: type[BaseLayer]) -> object:
