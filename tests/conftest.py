@@ -3,6 +3,8 @@ import sys
 
 # A fault in our own code must fail a test, not pass as "not followed".
 os.environ["TENSORCLI_DEBUG"] = "1"
+# No test may read the models that this machine has in its cache.
+os.environ["HF_HUB_CACHE"] = os.devnull
 
 if sys.platform == "linux":
     import resource

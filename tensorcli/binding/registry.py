@@ -34,6 +34,7 @@ LIBRARIES = {
     "einops": ("einops", "einops"),
     "torchvision": ("torchvision", "torchvision"),
     "safetensors": ("safetensors", "safetensors"),
+    "transformers": ("transformers", "transformers"),
     "sklearn": ("companions.sklearn", "sklearn"),
     "scipy": ("companions.scipy", "scipy"),
     "pandas": ("companions.pandas", "pd"),

@@ -154,7 +154,13 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     if depth and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
         return open_list(left, right)
     if depth and isinstance(left, dict) and isinstance(right, dict) and left.keys() == right.keys():
-        return {key: join(item, right[key], depth - 1) for key, item in left.items()}
+        items = {key: join(item, right[key], depth - 1) for key, item in left.items()}
+        if not isinstance(left, Object) or type(left) is not type(right):
+            return items
+        twin = dict.__new__(type(left))  # its class may give the items as attributes
+        twin.__dict__.update({name: join(part, vars(right).get(name, part), 1) for name, part in vars(left).items()})
+        dict.update(twin, items)
+        return twin
     if isinstance(left, Table | dict) and isinstance(right, Table | dict):
         current().blurred += 1
         return Table(left, right)

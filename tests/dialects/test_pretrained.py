@@ -1,0 +1,46 @@
+"""Pretrained models by name: sizes come from a config.json on this machine, or else stay symbols."""
+
+import json
+
+import pytest
+
+from tests.support import check
+
+PROGRAM = """
+import torch
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+name = "maker/tiny"
+batch = AutoTokenizer.from_pretrained(name)(["a b", "c"], padding=True, return_tensors="pt")
+states = AutoModel.from_pretrained(name)(**batch).last_hidden_state
+"""
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    folder = tmp_path / "models--maker--tiny"
+    for part in ("refs", "snapshots/abc"):
+        (folder / part).mkdir(parents=True)
+    (folder / "refs/main").write_text("abc")
+    return folder / "snapshots/abc/config.json"
+
+
+def test_the_cache_gives_the_sizes(saved):
+    saved.write_text(json.dumps({"model_type": "distilbert", "dim": 24, "id2label": dict.fromkeys("012", "x")}))
+    report = check(PROGRAM + "print(AutoModelForSequenceClassification.from_pretrained(name)(**batch).logits.shape)")
+    assert (report["status"], report["stdout"]) == ("ok", "torch.Size([2, 3])\n")
+    assert check(PROGRAM + "torch.nn.Linear(768, 2)(states)")["status"] == "error"
+
+
+def test_without_it_the_sizes_are_symbols_that_cannot_be_two_numbers():
+    assert check(PROGRAM + "torch.nn.Linear(768, 2)(states)")["status"] == "ok"
+    assert check(PROGRAM + "torch.nn.Linear(768, 2)(states)\ntorch.nn.Linear(512, 2)(states)")["status"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("{", "cannot be read"), ("[]", "holds no settings"), ('{"model_type": "t5"}', "the type t5")]
+)
+def test_a_config_that_cannot_be_used_is_not_followed(saved, text, said):
+    saved.write_text(text)
+    found = check(PROGRAM)["diagnostics"]
+    assert any(each["severity"] == "unsupported" and said in each["message"] for each in found), found
