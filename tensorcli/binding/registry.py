@@ -35,6 +35,8 @@ LIBRARIES = {
     "torchvision": ("torchvision", "torchvision"),
     "safetensors": ("safetensors", "safetensors"),
     "transformers": ("transformers", "transformers"),
+    "lightning": ("lightning", "lightning"),
+    "pytorch_lightning": ("lightning", "pl"),
     "sklearn": ("companions.sklearn", "sklearn"),
     "scipy": ("companions.scipy", "scipy"),
     "pandas": ("companions.pandas", "pd"),

@@ -225,7 +225,7 @@ class Body(_Model):
         states = self._layer_embedded(input_ids, inputs_embeds)
         if not isinstance(states, Tensor):
             return states
-        batch, tokens, _ = states.shape
+        tokens = states.shape[1]
         for extra in (attention_mask, given.get("token_type_ids"), given.get("position_ids")):
             if isinstance(extra, Unknown):
                 extra.report()
