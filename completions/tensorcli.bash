@@ -11,7 +11,8 @@ _tensorcli() {
         graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words='' files=1 ;;
         demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention' files=1 ;;
         ops) flags="--markdown --export --json --ascii -h --help" words='$(tensorcli ops --complete 2>/dev/null)' files=0 ;;
-        *) flags="--vi --memory --ascii --version -h --help" words='eval run check explain graph demo ops' files=0 ;;
+        lsp) flags="--stdio -h --help" words='' files=0 ;;
+        *) flags="--vi --memory --ascii --version -h --help" words='eval run check explain graph demo ops lsp' files=0 ;;
     esac
     case ${COMP_WORDS[COMP_CWORD - 1]} in
         --export|--runtime|-o|--output) words="" files=1 ;;

@@ -8,6 +8,7 @@ complete -c tensorcli -n __fish_use_subcommand -a explain -d 'Explain a framewor
 complete -c tensorcli -n __fish_use_subcommand -a graph -d 'Show, check or repair a frozen TensorFlow graph'
 complete -c tensorcli -n __fish_use_subcommand -a demo -d 'List the lessons, or play one'
 complete -c tensorcli -n __fish_use_subcommand -a ops -d 'List what is supported, or show one op with a worked example'
+complete -c tensorcli -n __fish_use_subcommand -a lsp -d 'Serve an editor, findings, shapes as hints, pictures on hover, and fixes'
 complete -c tensorcli -n __fish_use_subcommand -l vi -d 'Edit with vi keys at the prompt'
 complete -c tensorcli -n __fish_use_subcommand -l memory -x -d 'The budget for tensor values, such as 4G'
 complete -c tensorcli -n __fish_use_subcommand -l ascii -d 'Draw with ASCII characters only'
@@ -85,3 +86,5 @@ complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l json -d 'Print one
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l ascii -d 'Draw with ASCII characters only'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -s h -l help -d 'Show help'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -a '(tensorcli ops --complete 2>/dev/null)'
+complete -c tensorcli -n '__fish_seen_subcommand_from lsp' -l stdio -d 'Changes nothing'
+complete -c tensorcli -n '__fish_seen_subcommand_from lsp' -s h -l help -d 'Show help'

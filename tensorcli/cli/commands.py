@@ -319,6 +319,22 @@ def ops(
     return output.close()
 
 
+def lsp(*, stdio: Annotated[bool, Parameter("--stdio", help="Changes nothing. Some editors pass it.")] = False) -> int:
+    """Serve an editor: findings, shapes as hints, pictures on hover, and fixes."""
+    from importlib.util import find_spec
+
+    from tensorcli.cli import configuration
+    from tensorcli.engine.checking import Settings
+
+    if find_spec("pygls") is None:
+        print("error[usage]: lsp needs an extra: pip install 'tensorcli[lsp]'", file=sys.stderr)
+        return 2
+    from tensorcli.lsp.server import serve
+
+    serve(lambda path: Settings(ignore=configuration.find(path)[0].get("ignore", ())))
+    return 0
+
+
 COMMANDS: dict[str, Command] = {
     "eval": evaluate,
     "run": run,
@@ -327,4 +343,5 @@ COMMANDS: dict[str, Command] = {
     "graph": graph,
     "demo": demo,
     "ops": ops,
+    "lsp": lsp,
 }

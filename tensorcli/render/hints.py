@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, visible
+from tensorcli.diagnostics import Figure
+from tensorcli.render.figures import draw_figure
+from tensorcli.render.history import draw_history
+from tensorcli.render.ink import BLANK, Line, Picture, dim, ink, join, visible, wrap
+from tensorcli.render.layout import stacked
+from tensorcli.render.report import explains
 from tensorcli.render.words import code
-from tensorcli.session import Report
+from tensorcli.session import Report, Result
 from tensorcli.source import Source, Span
 from tensorcli.values.history import Assigned
 
@@ -37,6 +42,16 @@ def hint_text(entries: Sequence[Assigned]) -> str:
 
 def _merged(shapes: Sequence[Sequence[str]]) -> str:
     return f"[{', '.join(sizes[0] if len(set(sizes)) == 1 else '*' for sizes in zip(*shapes))}]"
+
+
+def draw_assigned(entries: Sequence[Assigned], figure: Figure | None, width: int) -> Picture:
+    """The first tensor that a target held: the `figure` of its operation, and where its sizes came from."""
+    target, value = entries[0].target, next((entry.value for entry in entries if entry.value is not None), None)
+    every = wrap(code(target.text) + f": {hint_text(entries)}", width, "  ")
+    if value is None:
+        return every
+    drawn = draw_figure(figure, width) if figure and explains(Result(target, value, figure)) else []
+    return stacked(every if len(entries) > 1 else [], drawn, draw_history(target.text, value, width))
 
 
 def draw_annotated(report: Report, source: Source) -> Picture:

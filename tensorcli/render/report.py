@@ -21,7 +21,7 @@ from tensorcli.values import SparseTensor, Tensor, Unknown
 SHORT = 3  # lines
 
 
-def _explains(result: Result) -> bool:
+def explains(result: Result) -> bool:
     """A figure that ends in another shape is of some step inside the op."""
     value, shape = result.value, getattr(result.figure, "result", None)
     if isinstance(value, tuple) and value and isinstance(result.figure, Reduction):
@@ -39,7 +39,7 @@ def draw_result(result: Result, width: int) -> Picture:
     if isinstance(result.figure, SparseSplit):
         return draw_figure(result.figure, width)  # it shows every piece
     value = draw_value(result.value, width)
-    figure = indent(draw_figure(result.figure, width - 4), 4) if result.figure and _explains(result) else []
+    figure = indent(draw_figure(result.figure, width - 4), 4) if result.figure and explains(result) else []
     return [*value, BLANK, *figure] if figure else value
 
 
