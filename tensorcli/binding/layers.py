@@ -28,6 +28,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.costs import take_mult_adds
+from tensorcli.values.open_tensor import type_of
 from tensorcli.values.require import is_displayed
 from tensorcli.values.trials import can_try, in_each_case
 
@@ -171,7 +172,7 @@ def _with_row(title: str, parameters: Callable[[], Size], call: Callable[[], obj
         result = call()
     finally:
         context.layer_depth -= 1
-    outputs = [(getattr(value, "dtype", None), getattr(value, "shape", None)) for value in values_in(result)]
+    outputs = list(map(type_of, values_in(result)))
     context.trace[position] = row._replace(outputs=outputs, parameters=parameters(), mult_adds=take_mult_adds())
     return result
 

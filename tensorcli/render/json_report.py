@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 from tensorcli.diagnostics import Cause, Diagnostic, Fix
@@ -12,11 +11,13 @@ from tensorcli.render.outline import outline, shows_data
 from tensorcli.render.plain import plain_text
 from tensorcli.session import Report, Result
 from tensorcli.session.report import Described, Model
-from tensorcli.shapes import Expr, Size, size_json
+from tensorcli.shapes import Expr, size_json
+from tensorcli.shapes.shape import OpenShape, is_ranked
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, TraceRow, Unknown
 from tensorcli.values.costs import bytes_of, without_internals
 from tensorcli.values.fetched import unwrapped
+from tensorcli.values.open_tensor import OpenTensor, type_of
 from tensorcli.values.unknown import Unranked
 
 SCHEMA = 1
@@ -36,8 +37,8 @@ def _plain(value: Any) -> Any:
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
-def _shape(shape: Iterable[Size | None] | None) -> list[int | str | None] | None:
-    return None if shape is None else [size_json(size) for size in shape]
+def _shape(shape: OpenShape | None) -> list[int | str | None] | None:
+    return [size_json(size) for size in shape] if is_ranked(shape) else None
 
 
 def _data(key: str, tensor: Tensor) -> Json:
@@ -54,8 +55,9 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
     if isinstance(value, SparseTensor):
         facts = {"kind": "sparse", "shape": _shape(value.shape), "dtype": value.dtype}
         return facts | _data("indices", value.indices) | _data("values", value.values) if data else facts
-    if isinstance(value, Unranked) or (isinstance(value, Unknown) and value.node is not None):
-        return {"kind": "tensor", "shape": _shape(value.shape), "dtype": getattr(value, "dtype", None)}
+    if isinstance(value, Unranked | OpenTensor) or (isinstance(value, Unknown) and value.node is not None):
+        dtype, shape = type_of(value)
+        return {"kind": "tensor", "shape": _shape(shape), "dtype": dtype}
     if isinstance(value, Unknown | OpenList) or depth > MAX_NESTING:
         return {"kind": "unknown"}
     items = value if isinstance(value, list | tuple) else value._listed() if isinstance(value, Object) else None

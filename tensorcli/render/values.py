@@ -13,7 +13,7 @@ from tensorcli.render.words import byte_text, counted, number, size_ink, type_in
 from tensorcli.shapes import Expr, product
 from tensorcli.values import Object, SparseTensor, Tensor, Unknown, current, dtypes
 from tensorcli.values.calls import values_in
-from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.open_tensor import OpenTensor, type_of
 
 MAX_ITEMS = 8
 MAX_TEXT_LINES = 40
@@ -53,7 +53,8 @@ def headline(value: object, depth: int = 0) -> Line:
         return dim("sparse ") + type_ink(value.dtype, value.shape)
     if isinstance(value, Unknown):
         if value.shape is not None or value.node is not None or isinstance(value, OpenTensor):
-            return type_ink(getattr(value, "dtype", None) or "tensor", value.shape)
+            dtype, shape = type_of(value)
+            return type_ink(dtype or "tensor", shape)
         return ink(value.kind.__name__ if value.kind else "unknown", "unsupported")
     if isinstance(value, Expr):
         return size_ink(value)

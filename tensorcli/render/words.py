@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tensorcli.render.ink import Line, dim, ink, join, visible
 from tensorcli.shapes import Size, name_of, size_text
+from tensorcli.shapes.shape import OpenShape
 from tensorcli.source import Source, Span
 
 _TOKEN = (
@@ -47,13 +48,13 @@ def named_size(size: Size, role: str = "") -> Line:
     return dim(f"{name}=") + size_ink(size, role) if name else size_ink(size, role)
 
 
-def shape_ink(shape: Sequence[Size | None] | None, role: str = "") -> Line:
+def shape_ink(shape: OpenShape | None, role: str = "") -> Line:
     if shape is None:
         return dim("[unknown rank]")
-    return "[" + join(", ", (size_ink(size, role) for size in shape)) + "]"
+    return "[" + join(", ", (dim("...") if size is ... else size_ink(size, role) for size in shape)) + "]"
 
 
-def type_ink(dtype: str | None, shape: Sequence[Size | None] | None) -> Line:
+def type_ink(dtype: str | None, shape: OpenShape | None) -> Line:
     return ink(dtype or "", "dtype") + shape_ink(shape)
 
 

@@ -29,6 +29,7 @@ from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in
 from tensorcli.values.disk import Disk
 from tensorcli.values.journal import Journal
+from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.unknown import Unranked, resolved
 
 if TYPE_CHECKING:
@@ -364,9 +365,9 @@ class Session:
         settle_assigned()
         report.effort, report.imported = context.effort, self.host.imported
         report.variables = {
-            name: value
+            name: value.detached() if isinstance(value, OpenTensor) else value
             for name, value in zip(self.variables, map(resolved, self.variables.values()))
-            if isinstance(value, Tensor | SparseTensor | Unranked) and not self._is_result(name)
+            if isinstance(value, Tensor | SparseTensor | Unranked | OpenTensor) and not self._is_result(name)
         }
         if not self.shapes_only or context.previewing:
             return

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TypeGuard
+from types import EllipsisType
+from typing import TypeAlias, TypeGuard
 
 from tensorcli.shapes.algebra import Size
 from tensorcli.shapes.origins import origin_of
+
+# What is known of a shape: None is any size, and `...` any number of axes, as in `[8, ..., 64]`.
+OpenShape: TypeAlias = Sequence[Size | EllipsisType | None]
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -28,6 +32,10 @@ def all_known(shape: Sequence[Size]) -> TypeGuard[tuple[int, ...]]:
     return all(isinstance(size, int) for size in shape)
 
 
+def is_ranked(shape: OpenShape | None) -> TypeGuard[Sequence[Size | None]]:
+    return shape is not None and not any(size is ... for size in shape)
+
+
 def size_json(size: Size | None) -> int | str | None:
     if isinstance(size, int):
         return int(size)
@@ -35,11 +43,11 @@ def size_json(size: Size | None) -> int | str | None:
     return None if text == "None" else text
 
 
-def size_text(size: Size | None) -> str:
-    return str(int(size)) if isinstance(size, int) else repr(size)
+def size_text(size: Size | EllipsisType | None) -> str:
+    return str(int(size)) if isinstance(size, int) else "..." if size is ... else repr(size)
 
 
-def shape_text(shape: Iterable[Size | None]) -> str:
+def shape_text(shape: Iterable[Size | EllipsisType | None]) -> str:
     return f"[{', '.join(map(size_text, shape))}]"
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.shapes import Expr, Size, Symbol, symbols_in
 from tensorcli.shapes.origins import ACTIVE, Run
+from tensorcli.shapes.shape import OpenShape
 from tensorcli.source import Source, Span
 from tensorcli.values import limits
 from tensorcli.values.history import History
@@ -29,7 +30,7 @@ class TraceRow(NamedTuple):
 
     op: str
     span: Span | None
-    outputs: Sequence[tuple[str | None, Sequence[Size] | None]]
+    outputs: Sequence[tuple[str | None, OpenShape | None]]
     parameters: Size | None = None
     depth: int = 0  # how many layers enclose it
     mult_adds: Size | None = 0  # without those of the rows inside it

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tensorcli.shapes import Size, product, symbols_in, total
+from tensorcli.shapes.shape import OpenShape, is_ranked
 from tensorcli.values import dtypes
 from tensorcli.values.context import TraceRow, current
 
@@ -46,10 +47,13 @@ def sum_of(sizes: Iterable[Size | None]) -> Size | None:
 def bytes_of(row: TraceRow) -> Size | None:
     if row.remark:
         return row.skipped_bytes
-    return sum_of(
-        None if shape is None or dtype in (None, "string") else product(shape) * dtypes.itemsize(dtype or "")
-        for dtype, shape in row.outputs
-    )
+    return sum_of(_bytes_in(dtype, shape) for dtype, shape in row.outputs)
+
+
+def _bytes_in(dtype: str | None, shape: OpenShape | None) -> Size | None:
+    if dtype is None or dtype == "string" or not is_ranked(shape) or None in shape:
+        return None
+    return product(size for size in shape if size is not None) * dtypes.itemsize(dtype)
 
 
 def without_internals(rows: Sequence[TraceRow]) -> list[TraceRow]:

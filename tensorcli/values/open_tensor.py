@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.shapes import Expr, Size, size_text, symbol
+from tensorcli.shapes import Expr, Shape, Size, shape_text, size_json, symbol
 from tensorcli.shapes.algebra import open_size
 from tensorcli.shapes.relations import Constraint, Relation
+from tensorcli.shapes.shape import OpenShape
 from tensorcli.values import disk
 from tensorcli.values.assuming import adding, keep, simplify
 from tensorcli.values.context import current
@@ -130,20 +131,31 @@ class OpenTensor(Cases):
         alike = (key in self.cases and self.cases[key].shape == other.cases[key].shape for key in other.possible())
         return all(alike) and {*other.dtypes} <= {*self.dtypes}
 
-    def shape_text(self) -> str:
-        """With the leading and trailing sizes that all its cases share: `[8, ..., 64]`."""
-        store, shapes = current().constraints, []
+    def detached(self) -> OpenTensor:
+        """With what is known by now in its own sizes, so that it can be shown after the run."""
+        store, cases = current().constraints, {}
         for key in self.possible():
             if (case := self.choice.store_in(key, store)) is not None:
-                shapes.append([size_text(case.simplify(size)) for size in self.cases[key].shape])
-        if len(set(map(len, shapes))) == 1:
-            return f"[{', '.join(sizes[0] if len(set(sizes)) == 1 else 'None' for sizes in zip(*shapes))}]"
+                cases[key] = tensor = self.cases[key].copy()
+                tensor.shape = tuple(map(case.simplify, tensor.shape))
+        return OpenTensor(self.gap, Choice([*cases], self.choice.beyond), cases, self.dtypes) if cases else self
+
+    def open_shape(self) -> OpenShape:
+        """The leading and trailing sizes that all its cases share."""
+        shapes = [case.shape for case in self.detached().cases.values()]
+        if len(set(map(len, shapes))) == 1 and self.choice.beyond not in self.possible():
+            return [sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes)]
         last = _shared([shape[::-1] for shape in shapes])[::-1]
-        first = _shared([shape[: len(shape) - len(last)] for shape in shapes])
-        return f"[{', '.join([*first, '...', *last])}]"
+        return [*_shared([shape[: len(shape) - len(last)] for shape in shapes]), ..., *last]
 
     def __repr__(self) -> str:
-        return f"{self.dtype or '?'}{self.shape_text()}"
+        return f"{self.dtype or '?'}{shape_text(self.open_shape())}"
+
+
+def type_of(value: object) -> tuple[DType | None, OpenShape | None]:
+    """The dtype and the shape of any value, as far as they are known."""
+    shape = value.open_shape() if isinstance(value, OpenTensor) else getattr(value, "shape", None)
+    return getattr(value, "dtype", None), shape
 
 
 class ShapeOf(Unknown):
@@ -160,10 +172,10 @@ class ShapeOf(Unknown):
         return list(known.measured)
 
 
-def _shared(shapes: list[list[str]]) -> list[str]:
+def _shared(shapes: list[Shape]) -> list[Size | None]:
     """The sizes with which all of `shapes` begin, up to the last that is known."""
-    sizes = [column[0] if len(set(column)) == 1 else "None" for column in zip(*shapes)]
-    while sizes and sizes[-1] == "None":
+    sizes = [column[0] if len(set(column)) == 1 else None for column in zip(*shapes)]
+    while sizes and size_json(sizes[-1]) is None:
         sizes.pop()
     return sizes
 

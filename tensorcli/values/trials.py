@@ -20,7 +20,17 @@ from tensorcli.values.dtypes import DType, kind
 from tensorcli.values.errors import Failure, NotFollowed
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Object, OpenList
-from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, Trying, any_rank, open_tensor, teach
+from tensorcli.values.open_tensor import (
+    DTYPES,
+    Cases,
+    Choice,
+    OpenTensor,
+    Trying,
+    any_rank,
+    open_tensor,
+    teach,
+    type_of,
+)
 from tensorcli.values.unknown import TensorNeeded, Unknown, Value, give_up, resolved
 
 if TYPE_CHECKING:
@@ -291,8 +301,9 @@ class _Trials:
         for value in {id(x): x for trial in trials for x in trial.reshaped}.values():
             context.spoil(value, result if isinstance(result, Value) else value.derived())
         if context.trace is not None and first.trace:
-            outputs = [(getattr(x, "dtype", None), getattr(x, "shape", None)) for x in values_in(result)]
-            context.trace.append(first.trace[-1]._replace(outputs=outputs))
+            row = first.trace[-1]._replace(outputs=list(map(type_of, values_in(result))))
+            alike = all(trial.trace[-1].mult_adds == row.mult_adds for trial in trials if trial.trace)
+            context.trace.append(row if alike else row._replace(mult_adds=None))
         return result
 
     def _is_beyond(self, trial: Trial) -> bool:

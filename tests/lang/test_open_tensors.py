@@ -2,6 +2,10 @@
 
 import pytest
 
+from tensorcli.session import Session
+from tensorcli.shapes import shape_text
+from tensorcli.source import Source
+from tensorcli.values.costs import without_internals
 from tests.recorded import casebook
 from tests.support import check, findings
 
@@ -42,3 +46,16 @@ def test_a_contradiction_names_the_size_that_was_learnt():
     report = check(f"{TORCH}nn.Linear(3, 4)(x)\nnn.Linear(5, 4)(x)")
     (error,) = [found for found in report["diagnostics"] if found["severity"] == "error"]
     assert (error["line"], error["message"]) == (4, "Linear expects 5 features, and x has 3")
+
+
+def test_variables_list_open_tensors_with_what_was_learnt_of_them():
+    report = check(f"{TORCH}h = nn.Linear(8, 64)(x)\na = np.load('absent.npy')\nn, d = a.shape\na @ np.ones((5, 3))")
+    assert report["variables"]["h"] == {"kind": "tensor", "shape": None, "dtype": "float32"}
+    assert report["variables"]["a"] == {"kind": "tensor", "shape": [None, 5], "dtype": None}
+
+
+def test_the_trace_shows_the_sizes_of_an_open_rank_and_does_not_guess_its_cost():
+    source = Source(f"{TORCH}h = nn.Linear(8, 64)(x)\ntorch.stack([h, h])", "p.py", python=True)
+    rows = without_internals(Session(shapes_only=True, trace=True).run(source).trace)
+    assert [shape_text(row.outputs[0][1]) for row in rows] == ["[..., 64]", "[2, ..., 64]"]
+    assert [row.mult_adds for row in rows] == [None, 0]

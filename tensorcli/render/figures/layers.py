@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 from tensorcli.diagnostics.figures import Layers
 from tensorcli.render.figures.blocks import FULL
@@ -11,20 +12,22 @@ from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join
 from tensorcli.render.layout import breadth, ends, grid, table
 from tensorcli.render.palette import tone
 from tensorcli.render.words import number, shape_ink
-from tensorcli.shapes import Size, product
+from tensorcli.shapes import Size
+from tensorcli.shapes.shape import OpenShape, is_ranked
 
 MAX_LAYERS = 14
 BAR = 16
 
 
-def _per_sample(shape: Sequence[Size] | None) -> int:
-    count = product(shape[1:]) if shape else 0
-    return int(count) if isinstance(count, int) else 0
+def _per_sample(shape: OpenShape | None) -> int:
+    if not is_ranked(shape) or not shape:
+        return 0
+    return prod(int(size) if isinstance(size, int) else 0 for size in shape[1:])
 
 
 def draw_layers(figure: Layers, width: int) -> Picture:
     whole, *inner = figure.rows
-    steps: list[tuple[Line, list[Sequence[Size] | None], Size | None]] = []
+    steps: list[tuple[Line, list[OpenShape | None], Size | None]] = []
     if figure.operand is not None:
         steps.append((name_ink(figure.operand, tone(0)), [figure.operand.shape], None))
     for row in inner:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from math import inf
 
 from tensorcli.session.report import Described
-from tensorcli.shapes import Expr, Size, Symbol, size_json, symbols_in
+from tensorcli.shapes import Expr, Size, Symbol, shape_text, size_json, symbols_in
 from tensorcli.shapes.algebra import Applied, terms_of
 from tensorcli.shapes.constraints import Constraints
 from tensorcli.shapes.relations import Constraint, Kind, Relation
@@ -90,7 +90,7 @@ class Signature:
             shape = [self.ranges[found] if (found := _symbol(n)) in self.ranges else size_json(n) for n in sizes]
             return Described("tensor", value.dtype, shape)
         if isinstance(value, OpenTensor):
-            return Described("python", text=value.shape_text())
+            return Described("python", text=shape_text(value.open_shape()))
         if isinstance(value, list | tuple | dict) and depth:
             items = dict.values(value) if isinstance(value, dict) else value
             return Described("list", items=[self.describe(item, depth - 1) for item in items])
