@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.lang import attributes
+from tensorcli.lang import attributes, text_files
 from tensorcli.lang.calling import call, is_callable
 from tensorcli.lang.containers import (
     hashable,
@@ -184,13 +184,22 @@ def _print(*values: object, sep: object = " ", end: object = "\n", file: object 
 
 
 @builtin("open")
-@harmless("buffering encoding errors newline closefd opener")
-def _open(file: object, mode: object = "r") -> Unknown:
+@harmless("closefd opener")
+def _open(
+    file: object,
+    mode: object = "r",
+    buffering: object = -1,
+    encoding: object = None,
+    errors: object = None,
+    newline: object = None,
+) -> object:
     writes = not isinstance(mode, str) or bool(set(mode) & set("wax+"))
     if not current().shapes_only:
         unsupported("tensorcli never writes a file" if writes else "reading a file with open is not supported")
     if writes:
         disk.write(file)
+    elif mode in ("r", "rt") and newline is None and (text := text_files.opened(file, encoding)):
+        return text
     runtime().unfollowed += 1
     return OpenFile(file)
 

@@ -24,7 +24,7 @@ HANDLERS = Handlers()
 # Libraries that only show or record what they are given.
 _OBSERVERS = frozenset(
     "matplotlib pylab mpl_toolkits seaborn plotly bokeh visdom wandb tensorboard tensorboardX mlflow loguru rich"  # noqa: SIM905
-    " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo absl yaml google labml"
+    " IPython ipywidgets termcolor colorama tabulate torchsummary torchinfo google labml"
     " __future__ logging warnings pprint traceback gc datetime timeit pdb".split()
 )
 _HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there

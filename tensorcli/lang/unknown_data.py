@@ -38,7 +38,10 @@ def _giving(name: str, result: Unknown) -> Native:
 
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if type(value) is OpenFile and name == "read":
-        return Native(name, lambda *size: value.derived() if size else FileText(value.file))
+        file, value.file = value.file, None  # a second reading gets only what is left
+        return Native(name, lambda *size: value.derived() if size else FileText(file))
+    if type(value) is OpenFile and name in ("readline", "readlines", "seek"):
+        value.file = None
     if isinstance(value, Table):
         if name == "get":
             return Native(

@@ -84,7 +84,7 @@ def test_a_failing_exit_leaves_the_rest_unchecked(leaving, status):
     "code",
     [
         "import unittest\nunittest.main()",
-        "from absl import app\napp.run(work)",
+        "import typer\ntyper.run(work)",
         "from concurrent.futures import ThreadPoolExecutor\nThreadPoolExecutor().submit(work)",
         "import functools, multiprocessing\nmultiprocessing.Pool().map(functools.partial(work), [1])",
         "import threading\nclass Worker(threading.Thread):\n    run = work\nWorker().start()",

@@ -13,6 +13,7 @@ from tensorcli.dialects.companions.pil import require_extension, sides_of
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.comparing import same_shape
+from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.layout import strides_of
 from tensorcli.ops.types import Ratio
 from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
@@ -64,7 +65,9 @@ def _read(filename: object = None, flags: int = 1) -> Tensor | Unknown:
     """[height, width, 3], or [height, width] if it is read as grey. The file decides both sizes."""
     if flags not in (0, 1):
         return Unknown("the image file is not read, so it may be grey or in colour")
-    return _image(*sides_of(filename), made(3, "data", name="colour image") if flags else 1)
+    header = header_of(filename)
+    height, width = sides_of(filename) if header is None or header.may_turn else header[:2]
+    return _image(height, width, made(3, "data", name="colour image") if flags else 1)
 
 
 def _size(dsize: object) -> Shape:

@@ -1,4 +1,4 @@
-"""Pillow. An image is its size and its mode, as far as they are known; no file is read."""
+"""Pillow. An image is its size and its mode, as far as they are known."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.models import Model, dropped, ignored, method, require_choice, unseen
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.accepts import need_at_least
+from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
 from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, operand, unsupported
@@ -170,8 +171,9 @@ class Image(Model):
 
 
 def _open(fp: object) -> Image:
-    """An image whose size and mode are not known."""
-    return Image(*sides_of(fp), None)
+    """A PNG or JPEG file that is there gives its size and mode. Otherwise they are not known."""
+    header = header_of(fp)
+    return Image(*sides_of(fp), None) if header is None else Image(header.height, header.width, header.mode)
 
 
 def _new(mode: str, size: object, color: object = 0) -> Image:

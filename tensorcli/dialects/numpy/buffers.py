@@ -64,6 +64,5 @@ ROWS = [
     Row("unpackbits", unpackbits, "a: x, axis=None, count=None, bitorder='big'"),
     Row("Tensor.view", view_as_dtype, "a: x, dtype=None", note="With another dtype, the result is a copy."),
     Routine("frombuffer", frombuffer),
-    Routine("fromfile", unread, "file: _, dtype='float64', count=-1, sep: _ = '', offset: _ = 0"),
     Routine("Tensor.tobytes Tensor.tostring", tobytes, "a, order: _ = 'C'"),
 ]

@@ -11,10 +11,11 @@ from typing import Any
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
+from tensorcli.diagnostics import Clash
 from tensorcli.ops import files
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.types import Axes
-from tensorcli.shapes import Shape
+from tensorcli.shapes import Shape, Size, at_most, made, product, symbol
 from tensorcli.shapes.algebra import open_size
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, disk, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
@@ -102,14 +103,46 @@ def load(file: object, allow_pickle: object) -> object:
     return NpzFile(found.name, files.archive_names(found), partial(files.archive_member, found))
 
 
-def memmap(filename: object, dtype: DType = "uint8", mode: str = "r+", shape: Shape | None = None) -> Tensor:
+def _bytes_in(file: object, offset: object) -> int | None:
+    """How many lie after `offset`, if the file is there."""
+    found = disk.find(file)
+    return (
+        max(os.path.getsize(found.path) - offset, 0)
+        if isinstance(found, disk.OnDisk) and isinstance(offset, int)
+        else None
+    )
+
+
+def fromfile(file: object, dtype: DType, count: Size, sep: object, offset: object) -> Tensor:
+    """A vector of `count` elements, or of all that the file holds. The data is not read."""
+    held = _bytes_in(file, offset) if sep == "" and dtype != "string" else None
+    if held is None or not isinstance(count, int):
+        return absent((symbol(low=0) if count == -1 else count,), dtype)
+    length = made(held // np.dtype(dtype).itemsize, "data", name=disk.name_of(file))
+    return absent((length if count < 0 else min(count, length),), dtype)
+
+
+def memmap(
+    filename: object, dtype: DType = "uint8", mode: str = "r+", offset: object = 0, shape: Shape | None = None
+) -> Tensor:
     """An array of `shape` that lies in a file, or else all of the file as a vector. The data is not read."""
     if mode in ("w+", "write") and shape is None:
         fail("arguments", "a new memmap needs a shape", raises="ValueError")
-    if mode not in ("r", "c", "readonly", "copyonwrite"):
+    held = None if mode in ("w+", "write") or dtype == "string" else _bytes_in(filename, offset)
+    reads = mode in ("r", "c", "readonly", "copyonwrite")
+    if held is not None:
+        count, rest = divmod(held, np.dtype(dtype).itemsize)
+        length = made(count, "data", name=disk.name_of(filename))
+        if shape is None and rest:
+            fail("value", f"{held:,} bytes are not a whole number of {dtype} values", raises="ValueError")
+        if shape is not None and reads and at_most(needed := product(shape), length) is False:
+            message = f"this shape needs {needed} values, and {disk.name_of(filename)} holds {count} of {dtype}"
+            fail("value", message, clash=Clash(needed, length, "at-most"), raises="ValueError")
+        shape = (length,) if shape is None else shape
+    if not reads:
         disk.write(filename)
     data = absent((open_size(),) if shape is None else shape, dtype)
-    if mode not in ("w+", "write"):
+    if mode not in ("w+", "write") and held is None:
         rest_on(filename, data)
     return data
 
@@ -218,7 +251,8 @@ _LAYOUT = ("fmt", "delimiter", "newline", "header", "footer", "comments", "encod
 
 ROWS = [
     Routine("load", load, "file, mmap_mode: _ = None, allow_pickle=False, fix_imports: _ = True, encoding: _ = None"),
-    Routine("memmap", memmap, "filename, dtype='uint8', mode='r+', offset: _ = 0, shape=None"),
+    Routine("memmap", memmap, "filename, dtype='uint8', mode='r+', offset=0, shape=None"),
+    Routine("fromfile", fromfile, "file, dtype='float64', count=-1, sep='', offset=0"),
     Routine("loadtxt", loadtxt),
     Routine("genfromtxt", genfromtxt),
     Routine("save", save, "file, arr, allow_pickle: _ = True"),

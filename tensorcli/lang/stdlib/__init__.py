@@ -1,4 +1,4 @@
-"""The parts of Python's own library, and of tqdm, that programs use around their tensors."""
+"""The parts of Python's own library, and of a few others, that programs use around their tensors."""
 
 from __future__ import annotations
 
@@ -25,6 +25,10 @@ _FILES = {
     "text": "json re ast pprint",
     "compatibility": "builtins six six.moves",
     "arguments": "argparse",
+    "configs.files": "yaml tomllib tomli toml",
+    "configs.nodes": "omegaconf",
+    "configs.composition": "hydra hydra.utils hydra.core hydra.core.config_store",
+    "configs.commands": "click tyro absl absl.app absl.flags",
 }
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.
@@ -41,7 +45,7 @@ _HARMLESS: tuple[str, ...] = (
     "inspect",
     "pprint",
 )
-_HARMLESS += ("jaxtyping", "beartype", "typeguard")
+_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 

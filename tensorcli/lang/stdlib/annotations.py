@@ -118,7 +118,9 @@ COLLECTIONS: dict[str, object] = {
     "Iterator": _Abstract(lambda value: bool(special_method(value, "__next__"))),
     "Sized": _has_items("__len__"),
     "Callable": _Abstract(is_callable),
-    **dict.fromkeys(("Mapping", "MutableMapping"), _Abstract(lambda value: isinstance(value, dict))),
+    **dict.fromkeys(
+        ("Mapping", "MutableMapping"), _Abstract(lambda value: isinstance(value, dict) or hasattr(value, "_is_mapping"))
+    ),
 }
 _TYPING: dict[str, object] = {
     **COLLECTIONS,

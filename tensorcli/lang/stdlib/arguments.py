@@ -16,7 +16,7 @@ from tensorcli.values.arguments import harmless, require_read
 from tensorcli.values.calls import PLAIN_TYPES
 
 _ACTIONS = ("store", "store_true", "store_false", "store_const", "append", "extend", "count")
-_BOOLEAN_OPTIONAL = Object()
+BOOLEAN_OPTIONAL = Object()
 
 
 class _HostParser(argparse.ArgumentParser):
@@ -147,9 +147,9 @@ def _host_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
     action, convert = options.get("action", "store"), options.get("type")
     if action in ("version", "help"):
         return {"action": "store_true", "default": argparse.SUPPRESS}
-    if action not in (*_ACTIONS, _BOOLEAN_OPTIONAL):
+    if action not in (*_ACTIONS, BOOLEAN_OPTIONAL):
         unsupported("this argparse action is not supported")
-    host["action"] = argparse.BooleanOptionalAction if action is _BOOLEAN_OPTIONAL else action
+    host["action"] = argparse.BooleanOptionalAction if action is BOOLEAN_OPTIONAL else action
     if convert is not None:
         host["type"] = lambda word: call(convert, word)
     positional = not name.startswith("-")
@@ -170,6 +170,6 @@ MODULES: dict[str, dict[str, object]] = {
         "SUPPRESS": argparse.SUPPRESS,
         "REMAINDER": argparse.REMAINDER,
         "Namespace": Namespace,
-        "BooleanOptionalAction": _BOOLEAN_OPTIONAL,
+        "BooleanOptionalAction": BOOLEAN_OPTIONAL,
     }
 }

@@ -39,6 +39,7 @@ class _Field(Object):
         self.compare, self.kw_only = compare, kw_only
         self.name, self.default = "", _MISSING if default is ABSENT else default
         self._shape: Annotation | None = None
+        self._annotation = ""
         self._passing = False  # an InitVar, which goes to __post_init__ and is not kept
 
     def _value(self) -> Any:
@@ -58,7 +59,7 @@ def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
                 (vars(owner)[name] for owner in kind.__mro__ if name in vars(owner).get(WRITTEN_BY_PROGRAM, ())), ABSENT
             )
             field = fields[name] = default if isinstance(default, _Field) else _Field(default=default)
-            field.name, field._passing = name, "InitVar" in annotation
+            field.name, field._annotation, field._passing = name, annotation, "InitVar" in annotation
             field._shape = vars(kind).get("_field_shapes", {}).get(name)
             field.kw_only = kw_only if field.kw_only is None else field.kw_only
     return fields
@@ -66,6 +67,11 @@ def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
 
 def _stored(subject: Any) -> dict[str, _Field]:
     return {name: field for name, field in subject._dataclass.items() if not field._passing}
+
+
+def declared_types(subject: Any) -> dict[str, str]:
+    """The annotation of each field of a dataclass, as it is written."""
+    return {name: field._annotation for name, field in _stored(subject).items()}
 
 
 def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:

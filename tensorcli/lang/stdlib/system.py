@@ -18,7 +18,7 @@ from tensorcli.lang.guards import check_length
 from tensorcli.lang.imports import UserModule, import_module, reload
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
-from tensorcli.lang.protocols import binary, call, get_item, listed
+from tensorcli.lang.protocols import binary, call, get_attribute, get_item, listed
 from tensorcli.shapes import symbol
 from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, touch, unsupported
 from tensorcli.values.arguments import harmless
@@ -149,6 +149,10 @@ class _Path(Object):
             return tuple(_Path(str(folder)) for folder in PurePosixPath(self._text).parents)
         if name == "open":
             return Native(name, partial(call, BUILTINS["open"], self))
+        if name == "read_text":
+            return Native(
+                name, lambda encoding=None: call(get_attribute(call(BUILTINS["open"], self, encoding=encoding), "read"))
+            )
         if name in ("write_text", "write_bytes", "unlink", "rmdir", "rename", "replace"):
             moved = (0, 1) if name in ("rename", "replace") else (0,)
             return Native(name, partial(_acting(f"Path.{name}", disk.write, *moved), self))

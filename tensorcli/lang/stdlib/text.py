@@ -9,19 +9,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.guards import check_length, check_nested, checked
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native, python_error
 from tensorcli.lang.protocols import call
+from tensorcli.lang.stdlib.configs.files import JSONDecodeError, parse_json, reader
 from tensorcli.values import Object, Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.calls import values_in
 
 LONGEST_PARSED = 1_000_000  # characters
 MATCHING_WORK = 10**8  # the worst case of a pattern that the host may run
-
-_JSONDecodeError = type("JSONDecodeError", (built_in("ValueError"),), {})
 
 
 def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
@@ -32,8 +30,6 @@ def _parsing(parse: Callable[[str], Any]) -> Callable[..., Any]:
             unsupported("this text is too long or too deep to be parsed")
         try:
             return checked(parse(text))
-        except json.JSONDecodeError as error:
-            raise failure_of(_JSONDecodeError(str(error))) from None
         except (ValueError, SyntaxError) as error:
             python_error(error)
 
@@ -141,7 +137,12 @@ def _using(name: str) -> Callable[..., Any]:
 _USES = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub")
 
 MODULES: dict[str, dict[str, object]] = {
-    "json": {"loads": _parsing(json.loads), "dump": _dump, "dumps": _dumps, "JSONDecodeError": _JSONDecodeError},
+    "json": {
+        **dict.fromkeys(("load", "loads"), reader(parse_json)),
+        "dump": _dump,
+        "dumps": _dumps,
+        "JSONDecodeError": JSONDecodeError,
+    },
     "pprint": {"pprint": _pprint},
     "ast": {"literal_eval": _parsing(ast.literal_eval)},
     "re": {

@@ -11,7 +11,8 @@ from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.lang.frames import Runtime
 from tensorcli.lang.protocols import call, set_attribute, text_of
-from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
+from tensorcli.lang.stdlib.configs import commands
+from tensorcli.values import Object, Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import nearest
 
@@ -48,7 +49,10 @@ def printed(*inputs: object, sep: str = " ", end: str = "\n") -> None:
 
 
 class Flags(Object):
-    """The values of the flags: their defaults, or the words after `--`."""
+    """The values of the flags: their defaults, or the words after `--`. They are absl's own."""
+
+    def __init__(self) -> None:
+        object.__setattr__(self, "__dict__", vars(current().state(commands.Flags)))
 
     def __getattr__(self, name: str) -> object:
         if name == "__flags":
@@ -73,25 +77,6 @@ class Flags(Object):
 def flag_values() -> Flags:
     """The values of the flags."""
     return current().state(Flags)
-
-
-def define(name: str, default: Any, kind: Any = str) -> None:
-    """Defines a flag."""
-    words = [part for word in current().state(Runtime).argv[1:] for part in word.split("=", 1)]
-    value = default
-    if kind is bool and (f"--{name}" in words or f"--no{name}" in words):
-        following = [*words, ""][words.index(f"--{name}") + 1] if f"--{name}" in words else "false"
-        value = following.lower() not in ("false", "0")
-    elif f"--{name}" in words[:-1]:
-        value = words[words.index(f"--{name}") + 1]
-    if isinstance(value, str) and kind is not str:
-        try:
-            value = value.split(",") if kind is list else value.lower() == "true" if kind is bool else kind(value)
-        except ValueError:
-            fail("value", f"the flag {name} cannot be {value!r}", raises="ValueError")
-    flags = flag_values().__dict__
-    touch(flags)
-    flags[name] = float(value) if kind is float and isinstance(value, int) else value
 
 
 class HParams(Object):
@@ -143,7 +128,6 @@ _IGNORED_IN_1 = (
     " saved_model.signature_constants saved_model.signature_def_utils contrib.slim.model_analyzer"
     " convert_variables_to_constants device_lib"
 )
-_KINDS = {"string": str, "enum": str, "integer": int, "float": float, "bool": bool, "boolean": bool, "list": list}
 
 ROWS: list[Entry] = [
     Property(" ".join([_IGNORED, *(f"compat.v1.{name}" for name in _IGNORED_IN_1.split())]), ignored),
@@ -153,12 +137,12 @@ ROWS: list[Entry] = [
     *(
         Routine(
             f"compat.v1.flags.DEFINE_{name} compat.v1.app.flags.DEFINE_{name}",
-            define,
+            commands.define,
             f"name, default, {'enum_values: _ = None, ' * (name == 'enum')}help: _ = None, lower_bound: _ = None,"
             " upper_bound: _ = None, short_name: _ = None",
             kind=kind,
         )
-        for name, kind in _KINDS.items()
+        for name, kind in commands.FLAG_KINDS.items()
     ),
     Routine("compat.v1.app.run", run_app),
     *_errors(),
