@@ -1,0 +1,1 @@
+"""`tensorcli debug`: the one place where a program is really executed."""

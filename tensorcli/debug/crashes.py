@@ -1,0 +1,91 @@
+"""From a recorded crash to a diagnostic."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from tensorcli.debug.recording import Items, Recording, in_json
+from tensorcli.diagnose.explain.messages import explain_message
+from tensorcli.diagnostics import Diagnostic, Label, Operand
+from tensorcli.engine.replay import Observed, Seen, is_at, reproduce
+from tensorcli.session import Report
+from tensorcli.source import SourceError, Span
+from tensorcli.values.operands import MAX_NAME_LENGTH
+
+MAX_MESSAGE = 300
+
+
+def _is_same(span: Span | None, other: Span) -> bool:
+    return span is not None and span.offsets == other.offsets and span.source.text == other.source.text
+
+
+def _is_the_crash(found: Diagnostic, recording: Recording) -> bool:
+    pairs = (
+        (ours, real) for ours in found.operands for at, real in recording.operands.items() if _is_same(ours.span, at)
+    )
+    agree = all(isinstance(real, Seen) and real.admits(ours.shape) for ours, real in pairs)
+    return agree and is_at(found, recording.calls[-1].source.path or "", recording.calls[-1].line)
+
+
+def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
+    """The same failure as `check` finds it, with its causes and fixes."""
+    observed = Observed()
+    for span, values in recording.shapes.items():
+        observed.add(span, [value if isinstance(value, Seen) else None for value in values])
+    script = next(iter(recording.sources.values()))
+    edited = {os.path.realpath(path): source for path, source in recording.sources.items()}
+    # The last shape of an expression is wrong for its earlier passes, which may then fail where the program did not.
+    for shapes in (observed, observed.steady()):
+        if found := reproduce([script], shapes, lambda found: _is_the_crash(found, recording), argv, edited):
+            return found
+    return None
+
+
+def _from_message(recording: Recording, error: str) -> Diagnostic:
+    found = explain_message(error)
+    if found.severity != "error":
+        headline = error.strip().partition("\n")[0]
+        found = Diagnostic("error", "crash", headline[:MAX_MESSAGE] + "…" * (len(headline) > MAX_MESSAGE))
+    found.hints = [hint for hint in found.hints if not hint.startswith("the error was")]
+    if found.span is None and recording.calls:  # a worker's message has a traceback of its own
+        *found.stack, found.span = recording.calls
+    return found
+
+
+def _label(found: Diagnostic, recording: Recording) -> None:
+    """Marks the real operands that the diagnostic does not show already."""
+    home = recording.calls[-1].source
+    if found.span is None or found.span.source.text != home.text:
+        return
+    for span, value in recording.operands.items():
+        place = found.span.source.between(*span.offsets)
+        if any(_is_same(operand.span, span) for operand in found.operands):
+            continue
+        if isinstance(value, Items):
+            found.labels.append(Label(place, str(value)))
+        else:
+            name = span.text if len(span.text) <= MAX_NAME_LENGTH else "the tensor"
+            found.operands.append(Operand(name, value.sizes(), value.dtype, place))
+    found.shapes = found.shapes or [operand.shape for operand in found.operands]
+    devices = {span.text: value.device for span, value in recording.operands.items() if isinstance(value, Seen)}
+    if len(set(devices.values()) - {""}) > 1:
+        found.hints.insert(0, ", ".join(f"{name} is on {device}" for name, device in devices.items() if device))
+
+
+def report_of(script: str, recording: Recording | None, argv: Sequence[str]) -> Report:
+    report = Report(script)
+    if recording is None or recording.error is None:
+        return report
+    try:
+        operands = recording.operands
+    except SourceError:  # the user's Python has syntax that ours lacks
+        operands = recording.operands = {}
+    found = _followed(recording, argv) if recording.calls else None
+    found = found or _from_message(recording, recording.error)
+    if operands:
+        _label(found, recording)
+    report.events.append(found)
+    shown = [{"source": span.text, **(in_json(value) or {})} for span, value in operands.items()]
+    report.extra["crash"] = {"error": recording.error.strip(), "operands": shown}
+    return report

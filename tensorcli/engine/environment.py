@@ -1,0 +1,26 @@
+"""Finding the Python in which the user's program runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+
+def users_python(given: str | None, folder: str) -> str:
+    """`given`, or the active environment's, or that of the nearest `.venv` or `venv` from `folder` up, or ours."""
+    if given:
+        return given
+    start = Path(folder).absolute()
+    active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
+    nearby = []
+    for parent in (start, *start.parents):
+        nearby += [parent / ".venv", parent / "venv"]
+        if parent == Path.cwd() or (parent / ".git").exists() or (parent / "pyproject.toml").exists():
+            break
+    else:
+        del nearby[2:]  # the script is in no project, and a folder above it may be anyone's
+    programs = (
+        root / name for root in (*active, *nearby) for name in ("bin/python", "Scripts/python.exe", "python.exe")
+    )
+    return str(next((program for program in programs if program.is_file()), sys.executable))
