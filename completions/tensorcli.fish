@@ -4,6 +4,7 @@ complete -c tensorcli -f
 complete -c tensorcli -n __fish_use_subcommand -a eval -d 'Evaluate expressions and draw what happens'
 complete -c tensorcli -n __fish_use_subcommand -a run -d 'Run a script, computing values'
 complete -c tensorcli -n __fish_use_subcommand -a check -d 'Find a whole program’s shape errors, their causes and fixes'
+complete -c tensorcli -n __fish_use_subcommand -a debug -d 'Really execute a program, and explain its crash from the real shapes'
 complete -c tensorcli -n __fish_use_subcommand -a explain -d 'Explain a framework’s error message or whole traceback'
 complete -c tensorcli -n __fish_use_subcommand -a graph -d 'Show, check or repair a frozen TensorFlow graph'
 complete -c tensorcli -n __fish_use_subcommand -a demo -d 'List the lessons, or play one'
@@ -59,6 +60,15 @@ complete -c tensorcli -n '__fish_seen_subcommand_from check' -l json -d 'Print o
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l ascii -d 'Draw with ASCII characters only'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -s h -l help -d 'Show help'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -F
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l python -rF -d 'The Python to run'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -s i -l interactive -d 'After a crash, open the prompt on the failing function’s tensors'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l trace -d 'Show the shapes that were recorded'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l export -rF -d 'Also save the output as .svg or .html'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l json -d 'Print one line of JSON in place of pictures'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l ascii -d 'Draw with ASCII characters only'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -l vi -d 'Edit with vi keys at the prompt'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -s h -l help -d 'Show help'
+complete -c tensorcli -n '__fish_seen_subcommand_from debug' -F
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l export -rF -d 'Also save the output as .svg or .html'
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l json -d 'Print one line of JSON in place of pictures'
 complete -c tensorcli -n '__fish_seen_subcommand_from explain' -l ascii -d 'Draw with ASCII characters only'

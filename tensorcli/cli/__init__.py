@@ -25,7 +25,7 @@ def arranged(words: Sequence[str], piped: bool) -> list[str]:
             words.insert(0, words.pop(position))
         elif piped and not set(words) & set(ABOUT_ITSELF):
             words = ["run", "-", *words]
-    if words[:1] in (["run"], ["check"]) and "--" in words:
+    if words[:1] in (["run"], ["check"], ["debug"]) and "--" in words:
         end = words.index("--")
         if any(word == "-" or not word.startswith("-") for word in words[1:end]):
             words[end:] = [f"--argv={word}" for word in words[end + 1 :]]

@@ -203,6 +203,39 @@ def check(
     return once()
 
 
+def debug(
+    *,
+    file: Annotated[str, Parameter(help="A Python script.", metavar="FILE", completes="files")],
+    python: Annotated[
+        str | None,
+        Parameter(
+            "--python",
+            help="The Python to run. The default is the active environment's, or the project's.",
+            metavar="PATH",
+            completes="files",
+        ),
+    ] = None,
+    interactive: Annotated[
+        bool, Parameter("-i", "--interactive", help="After a crash, open the prompt on the failing function's tensors.")
+    ] = False,
+    trace: Annotated[bool, Parameter("--trace", help="Show the shapes that were recorded.")] = False,
+    export: Export = None,
+    as_json: Json = False,
+    ascii_only: Ascii = False,
+    vi: Vi = False,
+    argv: ProgramArguments = None,
+) -> int:
+    """Really execute a program, and explain its crash from the real shapes.
+
+    This is the only command that executes anything. Words after -- are the program's sys.argv.
+    """
+    from tensorcli.cli import debugging
+    from tensorcli.cli.output import Output
+
+    output = Output(as_json, ascii_only, export, diagnostics_to=sys.stderr)
+    return debugging.debug(file, python, argv or (), output, trace=trace, interactive=interactive, vi=vi)
+
+
 def explain(
     *,
     text: Annotated[
@@ -339,6 +372,7 @@ COMMANDS: dict[str, Command] = {
     "eval": evaluate,
     "run": run,
     "check": check,
+    "debug": debug,
     "explain": explain,
     "graph": graph,
     "demo": demo,

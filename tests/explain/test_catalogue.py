@@ -98,7 +98,7 @@ def test_each_example_gives_its_code(code, tmp_path, capsys):
     command, *options = entry.given_to.split()
     file = tmp_path / ("graph.pbtxt" if command == "graph" else "program.py")
     file.write_text(entry.example)
-    given = str(file) if command in ("graph", "check") else entry.example
+    given = str(file) if command in ("graph", "check", "debug") else entry.example
     dispatch([command, given, *options, "--json"])
     found = json.loads(capsys.readouterr().out)["diagnostics"]
     assert (entry.severity, code) in [(each["severity"], each["code"]) for each in found]
