@@ -114,7 +114,6 @@ ROWS: list[Entry] = [
         " xpu.is_available accelerator.is_available backends.cudnn.is_available",
         is_available,
     ),
-    _answers("distributed.is_initialized", False),
     _answers("distributed.is_available", True),
     Routine("cuda.device_count", device_count),
     Property(

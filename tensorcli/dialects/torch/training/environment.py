@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.registry import resolve
-from tensorcli.binding.rows import Member, Property, Routine
+from tensorcli.binding.rows import Property, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import without_values
@@ -65,16 +65,6 @@ def annotate(the_type: object, the_value: object) -> object:
     return the_value
 
 
-def process_count(group: object = None) -> int:
-    """There is one process."""
-    return 1
-
-
-def process_number(group: object = None) -> int:
-    """There is one process."""
-    return 0
-
-
 def spawn(fn: object, args: tuple[object, ...]) -> None:
     """Calls the function as the first process would."""
     call(fn, 0, *args)
@@ -118,7 +108,6 @@ _COMPILERS = (
 )
 _PICKLING = "pickle_module: _ = None, pickle_protocol: _ = 2"
 _LOAD = "f, map_location: _ = None, pickle_module: _ = None, *, weights_only=None, mmap: _ = None"
-_COLLECTIVES = "init_process_group destroy_process_group barrier all_reduce broadcast reduce all_gather"
 
 ROWS = [
     Routine("save", save, f"obj, f, {_PICKLING}, _use_new_zipfile_serialization: _ = True"),
@@ -132,15 +121,11 @@ ROWS = [
         "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling",
         is_compiling,
     ),
-    Routine(" ".join(f"distributed.{name}" for name in _COLLECTIVES.split()), no_effect),
-    Routine("distributed.get_world_size", process_count),
-    Routine("distributed.get_rank", process_number),
     Routine(
         "multiprocessing.spawn",
         spawn,
         "fn, args=(), nprocs: _ = 1, join: _ = True, daemon: _ = False, start_method: _ = 'spawn'",
     ),
     Routine("_C._log_api_usage_once", no_effect),
-    *(Member(f"distributed.ReduceOp.{name}", name) for name in ("SUM", "AVG", "MIN", "MAX")),
     Property("utils.tensorboard.SummaryWriter utils.tensorboard.writer.SummaryWriter profiler.profile", logger),
 ]

@@ -1,0 +1,227 @@
+"""Environments, wrappers and vectors of environments."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.settings import no_effect
+from tensorcli.dialects.companions.models import array
+from tensorcli.dialects.gymnasium.spaces import Box, Discrete, Space, fits, sizes
+from tensorcli.lang.frames import seen
+from tensorcli.lang.protocols import call, get_attribute, get_item, listed
+from tensorcli.shapes import Shape, Size, product, shape_text
+from tensorcli.shapes.algebra import local_symbol
+from tensorcli.values import Object, Tensor, Unknown, current, unsupported
+from tensorcli.values.arguments import harmless
+
+# The observation's features, and the number of actions or the shape of one.
+_CLASSIC: dict[str, tuple[int, int | Shape]] = {
+    "CartPole": (4, 2),
+    "MountainCar": (2, 3),
+    "Acrobot": (6, 3),
+    "Pendulum": (3, (1,)),
+    "MountainCarContinuous": (2, (1,)),
+}
+_MUJOCO = r"Reacher|Pusher|Inverted(Double)?Pendulum|HalfCheetah|Hopper|Swimmer|Walker2d|Ant|Humanoid(Standup)?"
+
+
+class _OpenSizes(dict[tuple[str, str], Size]):
+    """By environment and by name, so that one that is made twice has the same sizes."""
+
+
+def _drawn(kind: type | None = None) -> Unknown:
+    return Unknown("the environment is not simulated", kind)
+
+
+def _space(env: object, name: str) -> Any:
+    found = get_attribute(env, name)
+    if not isinstance(found, Space):
+        raise (found if isinstance(found, Unknown) else Unknown(f"this {name} is not followed")).blocks()
+    return found
+
+
+def _note_action(action: object, space: Space) -> None:
+    """Each environment decides for itself what it does with an action that is not of its space."""
+    if isinstance(action, Tensor) and not fits(action.shape, space.shape):
+        Unknown(f"the action is {shape_text(action.shape)}, and its space is {shape_text(space.shape)}").report()
+
+
+class Env(Object):
+    """The base of a program's own environment."""
+
+    render_mode = None
+    unwrapped = property(lambda self: self)
+    np_random = spec = property(lambda self: _drawn())
+    close = no_effect
+
+    @harmless("* seed options")
+    def reset(self) -> Any:
+        """The library's only seeds `np_random`."""
+
+
+class _Registered(Env):
+    def __init__(self, observation_space: Space, action_space: Space) -> None:
+        self.observation_space, self.action_space = observation_space, action_space
+
+    @harmless("* seed options")
+    def reset(self) -> Any:
+        return self.observation_space.sample(), _drawn()
+
+    def step(self, action: object) -> Any:
+        _note_action(action, self.action_space)
+        return self.observation_space.sample(), _drawn(float), _drawn(bool), _drawn(bool), _drawn()
+
+    def render(self) -> Unknown:
+        return _drawn()
+
+
+@harmless("max_episode_steps disable_env_checker * render_mode")
+def make(id: object, **options: object) -> object:
+    """Classic control has its sizes, and MuJoCo has symbols. Any other environment is unknown."""
+    name = id.rpartition("-v")[0] if isinstance(id, str) else ""
+    if name in _CLASSIC and not options:
+        features, actions = _CLASSIC[name]
+        return _Registered(
+            Box(0, 1, (features,)), Discrete(actions) if isinstance(actions, int) else Box(0, 1, actions)
+        )
+    if re.fullmatch(_MUJOCO, name) and not options:
+        known = current().state(_OpenSizes)
+        seen_size, acted = (known.setdefault((str(id), noun), local_symbol(noun)) for noun in ("obs_dim", "act_dim"))
+        return _Registered(Box(0, 1, (seen_size,), "float64"), Box(0, 1, (acted,)))
+    return Unknown("the spaces of this environment are not known")
+
+
+class Wrapper(Env):
+    """It has the spaces of the environment inside, unless it sets its own."""
+
+    unwrapped = property(lambda self: get_attribute(self.env, "unwrapped"))
+
+    def __init__(self, env: object) -> None:
+        self.env = env
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("observation_space", "action_space", "render", "metadata"):
+            raise AttributeError(name)
+        return get_attribute(self.env, name)
+
+    def _changed(self, hook: str, value: object) -> object:
+        """`value` after the hook of an ObservationWrapper, a RewardWrapper or an ActionWrapper."""
+        return call(get_attribute(self, hook), value) if hook == getattr(self, "_hook", None) else value
+
+    def reset(self, **options: object) -> Any:
+        found = call(get_attribute(self.env, "reset"), **options)
+        return self._changed("observation", get_item(found, 0)), get_item(found, 1)
+
+    def step(self, action: object) -> Any:
+        found = call(get_attribute(self.env, "step"), self._changed("action", action))
+        observation, reward, *rest = (get_item(found, position) for position in range(5))
+        return self._changed("observation", observation), self._changed("reward", reward), *rest
+
+
+class _Keeping(Wrapper):
+    """It changes no shape."""
+
+    @harmless("...")
+    def __init__(self, env: object) -> None:
+        self.env = env
+
+
+class _Reshaping(Wrapper):
+    """A wrapper of the library's whose observations are those of its own space."""
+
+    _hook = "observation"
+
+    def _gives(self, env: object, shape: Shape, dtype: str | None = None) -> None:
+        self.env = env
+        self.observation_space = Box(0, 1, shape, dtype or _space(env, "observation_space")._dtype)
+
+    def observation(self, observation: object) -> Tensor:
+        return self.observation_space.sample()
+
+
+def _observed(env: object) -> Shape:
+    space = _space(env, "observation_space")
+    return space.shape if isinstance(space, Box) else unsupported("this wrapper is followed only for a Box")
+
+
+class FlattenObservation(_Reshaping):
+    """Observations become vectors."""
+
+    def __init__(self, env: object) -> None:
+        self._gives(env, (product(_observed(env)),))
+
+
+class NormalizeObservation(_Reshaping):
+    """Observations become float32."""
+
+    @harmless("epsilon")
+    def __init__(self, env: object) -> None:
+        self._gives(env, _observed(env), "float32")
+
+
+class FrameStackObservation(_Reshaping):
+    """Observations get a first axis of `stack_size`."""
+
+    @harmless("* padding_type")
+    def __init__(self, env: object, stack_size: object) -> None:
+        self._gives(env, (*sizes([stack_size]), *_observed(env)))
+
+
+class TransformObservation(Wrapper):
+    """Observations go through a function."""
+
+    _hook = "observation"
+
+    def __init__(self, env: object, func: object, observation_space: object = None) -> None:
+        self.env, self.observation = env, func
+        if observation_space is not None:
+            self.observation_space = observation_space
+
+
+class SyncVectorEnv(Object):
+    """Observations, rewards and actions get a first axis, with an entry for each environment."""
+
+    close = no_effect
+
+    @harmless("* copy autoreset_mode")
+    def __init__(self, env_fns: object) -> None:
+        self.envs = [call(make_one) for make_one in listed(seen(env_fns))]
+        self.num_envs = len(self.envs)
+        self.single_observation_space = _space(get_item(self.envs, 0), "observation_space")
+        self.single_action_space = _space(self.envs[0], "action_space")
+        self.observation_space = self.single_observation_space._batched(self.num_envs)
+        self.action_space = self.single_action_space._batched(self.num_envs)
+
+    def _stacked(self, found: object) -> Tensor:
+        observation = get_item(found, 0)
+        if isinstance(observation, Tensor) and not fits(observation.shape, self.single_observation_space.shape):
+            Unknown(f"an observation of {shape_text(observation.shape)} is not of its space").report()
+        return self.observation_space.sample()  # type: ignore[no-any-return]
+
+    @harmless("* seed")
+    def reset(self) -> Any:
+        return self._stacked(call(get_attribute(self.envs[0], "reset"), seed=None, options=None)), _drawn()
+
+    def step(self, actions: object) -> Any:
+        _note_action(actions, self.action_space)
+        observations = self._stacked(call(get_attribute(self.envs[0], "step"), self.single_action_space.sample()))
+        return observations, *(array((self.num_envs,), dtype) for dtype in ("float64", "bool", "bool")), _drawn()
+
+
+_KEEPING = "RecordEpisodeStatistics RecordVideo TimeLimit ClipAction NormalizeReward TransformReward ClipReward"
+_CHANGING = (FlattenObservation, NormalizeObservation, FrameStackObservation, TransformObservation)
+
+ROWS = [
+    Routine("make", make),
+    Member("Env", Env),
+    Member("Wrapper", Wrapper),
+    *(
+        Member(name := f"{hook.title()}Wrapper", type(name, (Wrapper,), {"_hook": hook}))
+        for hook in ("observation", "reward", "action")
+    ),
+    *(Member(f"wrappers.{name}", type(name, (_Keeping,), {})) for name in _KEEPING.split()),
+    *(Member(f"wrappers.{kind.__name__}", kind) for kind in _CHANGING),
+    Member("vector.SyncVectorEnv vector.AsyncVectorEnv", SyncVectorEnv),
+]
