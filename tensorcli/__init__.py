@@ -9,6 +9,19 @@ __version__ = "0.1.0"
 __all__ = ["Cause", "Diagnostic", "Edit", "Fix", "Report", "check", "evaluate"]
 
 
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext tensorcli`."""
+    from importlib import import_module
+
+    import_module("tensorcli.notebook.extension").Extension(shell).load()
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from importlib import import_module
+
+    import_module("tensorcli.notebook.extension").unload(shell)
+
+
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
