@@ -124,19 +124,29 @@ class Constraints:
 
     def adding(self, constraint: Constraint) -> Constraints | None:
         """The store that also has `constraint`: this one if that says nothing new, and None for a contradiction."""
-        if self._clause(constraint) is None:
-            return self
-        constraint = constraint._replace(options=tuple(map(self._plainer, constraint.options)))
+        if not (binding := self._first_binding(constraint)):
+            if self._clause(constraint) is None:
+                return self
+            constraint = constraint._replace(options=tuple(map(self._plainer, constraint.options)))
         store = Constraints()
         vars(store).update({name: copy(table) for name, table in vars(self).items() if name != "_answers"})
         store.stated += (constraint,)
         store._known |= constraint.symbols
-        waiting = [constraint]
+        store.bindings |= binding
+        waiting = [] if binding else [constraint]
         while waiting:
             if not store._absorb(waiting.pop(), waiting):
                 return None
         store._answers = {}
         return store
+
+    def _first_binding(self, constraint: Constraint) -> dict[Symbol, Size]:
+        """A number for a symbol that nothing speaks of yet needs no solving. Each case of an open tensor is one."""
+        (left, kind, right), *others = constraint.options
+        unknown = left.symbol if isinstance(left, Expr) and kind == "==" and not others else None
+        if unknown is None or unknown in self._known or not isinstance(right, int) or unknown.low == unknown.high:
+            return {}
+        return {unknown: right} if unknown.low <= right <= unknown.high else {}
 
     def _plainer(self, relation: Relation) -> Relation:
         """`C = H * (C // H)` says that H divides C, and `T = min(T, N)` that T is at most N."""

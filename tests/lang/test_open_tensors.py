@@ -59,3 +59,9 @@ def test_the_trace_shows_the_sizes_of_an_open_rank_and_does_not_guess_its_cost()
     rows = without_internals(Session(shapes_only=True, trace=True).run(source).trace)
     assert [shape_text(row.outputs[0][1]) for row in rows] == ["[..., 64]", "[2, ..., 64]"]
     assert [row.mult_adds for row in rows] == [None, 0]
+
+
+def test_a_memmap_and_its_views_can_be_flushed():
+    program = "import numpy as np\na = np.memmap('out.bin', 'uint16', 'w+', shape=(8,))\na[:4] = np.ones(4)\na.flush()"
+    assert check(program)["status"] == "ok"
+    assert findings(check(f"{program}\na[:4].flush()")) == []

@@ -142,6 +142,7 @@ def memmap(
     if not reads:
         disk.write(filename)
     data = absent((open_size(),) if shape is None else shape, dtype)
+    data.extras = {"flush": lambda: None, "mode": mode}
     if mode not in ("w+", "write") and held is None:
         rest_on(filename, data)
     return data

@@ -97,7 +97,8 @@ class NumPyPolicy(Policy):
     def missing_attribute(self, tensor: Tensor | SparseTensor, name: str) -> None:
         from tensorcli.binding.attributes import require_real
 
-        if isinstance(tensor, Tensor) and self.name == "numpy":
+        # Any array may be a view of a memmap, which has these too.
+        if isinstance(tensor, Tensor) and self.name == "numpy" and name not in ("flush", "filename", "offset"):
             require_real(tensor, name, "numpy", "a NumPy array")
         super().missing_attribute(tensor, name)
 
