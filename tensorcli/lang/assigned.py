@@ -6,7 +6,7 @@ from tensorcli.shapes import shape_text, size_text
 from tensorcli.source import Span
 from tensorcli.values import SparseTensor, Tensor, Unknown, current
 from tensorcli.values.history import Assigned
-from tensorcli.values.open_tensor import OpenTensor, blank
+from tensorcli.values.open_tensor import OpenTensor, blank, type_of
 from tensorcli.values.unknown import resolved
 
 
@@ -41,8 +41,6 @@ def _settled(entry: Assigned) -> Assigned:
     if isinstance(value, Tensor):
         tensor = _without_values(value)
         return entry._replace(value=tensor, shape=shape_text(tensor.shape), sizes=[*map(size_text, tensor.shape)])
-    if isinstance(value, OpenTensor):
-        return entry._replace(value=None, shape=value.shape_text())
-    if isinstance(value, Unknown) and value.shape is not None:
-        return entry._replace(value=None, shape=shape_text(value.shape))
+    if (shape := type_of(value)[1]) is not None:
+        return entry._replace(value=None, shape=shape_text(shape))
     return entry._replace(value=None, shape=value if isinstance(value, str) else "?")

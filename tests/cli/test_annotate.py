@@ -36,6 +36,7 @@ def hints(text, annotate=True):
         ("for n in range(6):\n  y = np.ones((n, 3))", {"y": "[*, 3]"}),
         ("y = np.ones((0, 3))\nfor n in range(90000):\n  y = np.vstack([y, np.ones(3)])", {"y": "[*, 3]"}),
         ("y = np.ones(3)\nfor n in range(90000):\n  z = y = y * 2", {"y": "[3]", "z": "[3]"}),
+        ("y = nn.Linear(4, 8)(mystery.load())", {"y": "[..., 8]"}),
         ("a = np.ones(2)\nb = a + np.ones(3)\nc = a", {"a": "[2]"}),
     ],
 )
