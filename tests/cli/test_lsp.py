@@ -5,6 +5,9 @@ import sys
 import pytest
 
 from tensorcli.cli import dispatch
+from tensorcli.engine.checking import Settings
+from tensorcli.engine.drafts import Draft, Stale
+from tensorcli.source import Source
 from tests.lsp_client import Client
 
 NET = """import torch
@@ -77,6 +80,16 @@ def test_only_the_last_of_many_edits_is_certain_to_be_answered(client, path):
     assert versions == sorted(versions) and versions[-1] == client.versions[path]
 
 
+def test_stale_work_stops_in_the_run_and_in_the_trials_of_fixes():
+    source, stale = Source(NET, python=True), []
+    draft = Draft(source, {}, Settings(), lambda: bool(stale))
+    stale.append(True)
+    with pytest.raises(Stale):
+        draft.explain()
+    with pytest.raises(Stale):
+        Draft(source, {}, Settings(), lambda: True)
+
+
 def test_the_unsaved_text_of_a_module_counts_until_it_is_closed(client, path):
     module = path.with_name("layers.py")
     module.write_text(saved := "import numpy as np\ndef f(x):\n    return x @ np.ones((3, 2))\n")
@@ -86,6 +99,8 @@ def test_the_unsaved_text_of_a_module_counts_until_it_is_closed(client, path):
     (found,) = client.diagnostics(path)
     assert found["range"]["start"]["line"] == 2
     assert found["relatedInformation"][0]["location"]["uri"] == module.as_uri()
+    edited = [change["textDocument"] for each in client.actions(path) for change in each["edit"]["documentChanges"]]
+    assert {"uri": module.as_uri(), "version": 1} in edited
     client.send("textDocument/didClose", {"textDocument": {"uri": module.as_uri()}})
     assert client.diagnostics(path) == []
 
