@@ -176,7 +176,7 @@ class Loop:
             if count == FAR and skipped == count - position - 1:
                 self._never_ends(context.operations > operations or runtime.unfollowed > unfollowed)
             position += skipped
-            attempt_at = position + 1 if skipped else 2 * position
+            attempt_at = position + (1 if skipped else ran)
 
     def _relies_on_an_exception(self) -> bool:
         endless = isinstance(self.node, ast.While) and isinstance(self.node.test, ast.Constant)

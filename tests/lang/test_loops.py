@@ -106,3 +106,12 @@ for layer in layers: layer.forward(h + 1)
 y = layers[30].seen
 """
     assert shapes(program(text))["y"] == [4, 9000]
+
+
+def test_skipping_resumes_soon_after_a_warm_up_that_was_skipped():
+    report = check(
+        "import torch\nfor step in range(500_000):\n    x = torch.ones(2, 3) + 1\n"
+        "    if step > 10_000:\n        if step % 10 == 0:\n            x @ x.T"
+    )
+    assert report["status"] == "ok"
+    assert report["operations"] < 1000
