@@ -44,7 +44,8 @@ class Role:
     @property
     def is_choice(self) -> bool:
         """Whether the author decided on the size, rather than wrote down what follows from other lines."""
-        named = self.setting or self.is_parameter or self.is_count
+        is_width = syntax.call_around(self.site.span) and syntax.is_in_function(self.site.span)  # of an inner block
+        named = self.setting or (self.is_parameter and not is_width) or self.is_count
         return bool(named) or self.is_data or self.is_input or self.is_bound or self.is_batch
 
     def suitability(self, text: str) -> float:

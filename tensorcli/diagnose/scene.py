@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from tensorcli.diagnose.syntax import (
@@ -67,7 +67,7 @@ Move = Callable[["Scene"], Iterator[Candidate]]
 
 def reshaped_to(shape: Shape) -> str:
     """The repair that only adds or drops axes of size 1, however it is written."""
-    return f"reshape to {shape_text(shape)}"
+    return f"reshape to {shape_text(tuple(dropwhile(lambda size: size == 1, shape)))}"
 
 
 class Site(NamedTuple):

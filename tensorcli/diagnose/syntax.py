@@ -52,7 +52,12 @@ class Index:
         self.unread: dict[object, list[str]] = {}
         read_anywhere = {name for _, name in self.reads}
         for owner, name in self.defined:
-            if not (self.reads[owner, name] if owner else name in read_anywhere) and name not in ("", "_", "self"):
+            # A parameter that is also kept on self, and a global, may be read in any function.
+            if not (name in read_anywhere if owner in (None, "self") else self.reads[owner, name]) and name not in (
+                "",
+                "_",
+                "self",
+            ):
                 self.unread.setdefault(owner, []).append(name)
         self.imports: dict[str, str] = {}
         for node in nodes:

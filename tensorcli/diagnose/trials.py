@@ -20,7 +20,7 @@ from tensorcli.source import Edit, Source, Span
 from tensorcli.values.history import History
 
 # Budgets are in the units of `Report.effort`, so that the same program always gets the same fixes.
-EFFORT_FOR_MORE_FIXES = 4000
+EFFORT_FOR_MORE_FIXES = 3000
 EFFORT_FOR_ONE_FIX = 25_000
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
 EFFORT_FOR_A_FOLLOW_UP = 200
@@ -69,11 +69,13 @@ class Trials:
             if close and len(self.fixes) < MAX_FIXES and not any(_repeats(fix, checked) for fix in self.fixes):
                 self.fixes.append(checked)
 
+    @property
+    def _is_spent(self) -> bool:
+        return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
+
     def _is_over(self, candidate: Candidate) -> bool:
-        if self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS:
-            return True
-        if not self._working:
-            return False
+        if self._is_spent or not self._working:
+            return self._is_spent
         gap = candidate.cost - self._working[0].cost
         return gap > Limit.SEARCHED_SPREAD or (self.spent > EFFORT_FOR_MORE_FIXES and gap > Limit.QUESTION)
 
@@ -90,12 +92,15 @@ class Trials:
         dropped = any(step.span and is_in_function(step.span) for step in results)
         if best.cost > Limit.SAFE or (guessed and dropped):
             return False
-        rivals, spread = list(self._working), Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
-        for rival in (other for other in self.untried if other.cost <= best.cost + spread):
-            if self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS:
-                return False
-            rivals += filter(None, [self._try(rival)])
-        return all(_is_same_repair(best, other) or other.rank > best.rank + spread for other in rivals)
+        spread = Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
+
+        def is_rival(other: Checked | None) -> bool:
+            return other is not None and other.rank <= best.rank + spread and not _is_same_repair(best, other)
+
+        likely = (other for other in self.untried if other.cost <= best.cost + spread)
+        return not any(map(is_rival, self._working)) and not any(
+            self._is_spent or is_rival(self._try(other)) for other in likely
+        )
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
@@ -138,6 +143,8 @@ class Trials:
                 # Numbers that agree are less suspect than the odd one out.
                 if all(map(_is_independent, (candidate.span, *needed.values()))):
                     candidate = candidate._replace(cost=candidate.cost + Extra.AGREEING_PLACE)
+                if candidate.guessed:
+                    candidate = candidate._replace(repair="")
             elif (
                 is_new and len(met) <= MAX_FOLLOW_UPS and (then := self._follow_up(candidate, objection, report, twins))
             ):

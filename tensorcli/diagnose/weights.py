@@ -158,6 +158,6 @@ class Limit:
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
     SAFE = 2.3
     RIVAL_OF_A_GUESS = 1.4
-    SEARCHED_SPREAD = 1.5
+    SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
     QUESTION = 0.3  # two fixes that are this close are two readings
     RIVAL_SPREAD = 0.85  # an edit that works, and is this close to the best, is a second sensible repair

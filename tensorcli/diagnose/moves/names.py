@@ -77,7 +77,7 @@ def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
                 extra += Naming.WAITING * syntax.is_waiting(read.id, statement) + Naming.READ_TWICE * here
                 reason = f"{name}, which is {shape_text(step.shape)}, fits where {read.id} does not"
                 made = _renaming(statement.of(read), name, cost + extra, reason)
-                yield made._replace(repair=made.repair * alike)
+                yield made._replace(repair=made.repair * (alike and waiting))
 
 
 def use_unread(scene: Scene) -> Iterator[Candidate]:

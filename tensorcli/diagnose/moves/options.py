@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import REDUCES, Call, calls_in
 from tensorcli.diagnose.reasons import short_batch_reason
-from tensorcli.diagnose.scene import Candidate, Scene
+from tensorcli.diagnose.scene import Candidate, Scene, reshaped_to
 from tensorcli.diagnose.weights import Cost, Extra, Naming
 from tensorcli.ops.suspicions.identities import role_named
 from tensorcli.source import Edit
@@ -42,6 +42,11 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
             edits = syntax.with_argument(call.span, text)
             follows = neutral or name == "padding" or text == f"{name}={name}"
             made = call.candidate(cost - Naming.OPTION, title, edits, remark, name, follows)
+            if text.startswith("keep") and text.endswith("True") and call.step and call.step.parents:
+                kept = (
+                    size if any(size is own for own in call.step.shape) else 1 for size in call.step.parents[0].shape
+                )
+                made = made._replace(repair=reshaped_to(tuple(kept)))
             yield made._replace(guessed=not neutral)
 
 

@@ -140,7 +140,7 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         cost = role.cost_of(value) + rank * Resizing.FURTHER - Resizing.WINDOW_ARITHMETIC * (role.is_window and inner)
         words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
-        is_there = inner or not site.operations or value in factors_of(scene.opposite(site))
+        is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
         forced = not role.is_choice and scene.clash.relation == "equal"
         forced &= role.keyword == "padding" if role.is_window else is_there or site.origin.how != "literal"
         if site.origin.how == "literal":

@@ -24,6 +24,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
 _NEEDS_NO_BATCH = re.compile(r"\A[\w.]*\.(fit|image)\b|\A[\w, (]*, *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
+_ABOUT_WIDTHS = ("channels", "norm-shape", "features", "reshape-size", "join-shape", "groups")
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _MOVES_AXES = ("transpose", "swap", "permute", "swapaxes", "T", "t")
 _ABOUT_WRITTEN_AXES = ("axis-range", "axis-repeated", "permutation", "index-count", "index-range")
@@ -140,7 +141,7 @@ def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
 
 def change_rank(scene: Scene) -> Iterator[Candidate]:
     # A layer that expects a 1 where there is none has lost that very axis.
-    lost = scene.code in ("features", "channels") and scene.clash is not None and scene.clash.left == 1
+    lost = scene.code in ("features", "channels") and any(not site.side and site.size == 1 for site in scene.sites[:1])
     for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES else ():
         shape, others = target.step.shape, target.others
         sets_of_vectors = (
@@ -150,7 +151,11 @@ def change_rank(scene: Scene) -> Iterator[Candidate]:
         extra = Extra.TELLING * (agree and scene.code != "mask-shape" and not sets_of_vectors)
         # A first axis that matches the other side's is the batch already, and a lone image lacks its channels.
         batched = any(other[:1] == shape[:1] for other in others) or bool(_NEEDS_NO_BATCH.search(scene.place.text))
-        for change in _with_a_one(shape):
+        # An axis of size 1 ends a clash of widths only by moving the one that is wanted into its place.
+        in_vain = (
+            scene.clash and scene.code in _ABOUT_WIDTHS and not all(size in (1, *shape) for size in scene.clash[:2])
+        )
+        for change in () if in_vain else _with_a_one(shape):
             in_front = Extra.SECOND_CHOICE * (batched or scene.code == "index-count")
             cost = change.cost + extra + (in_front if change.shape[0] == 1 else -Extra.LOST_AXIS * lost)
             yield from _offer(scene, target, change._replace(cost=cost))
