@@ -32,7 +32,7 @@ def watch(step: Step) -> None:
     if not step.parents:
         return
     before, after = step.parents[0].shape, step.shape
-    if step.op in _NORMALISES and len(before) < 3:
+    if step.op in _NORMALISES and step.parents[0].op in ("max", "amax"):
         from tensorcli.ops.suspicions import batches
 
         batches.examine_normalisation(step)

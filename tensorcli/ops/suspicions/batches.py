@@ -68,7 +68,7 @@ def _on_last_axis(step: Step) -> bool:
 def examine_normalisation(step: Step) -> None:
     """`p.max(dim=-1)` drops the axis of the classes, so a later `dim=-1` means the tokens or the samples."""
     best, total = step.parents[0], step.parents[-1]
-    if best.op not in ("max", "amax") or not _on_last_axis(best) or not best.shape or best.shape[-1] == 1:
+    if not _on_last_axis(best) or not best.shape or best.shape[-1] == 1:
         return
     scores = best.parents[0]
     if len(scores.shape) == len(best.shape) or not is_from_a_model(scores):
