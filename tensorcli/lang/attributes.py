@@ -160,6 +160,8 @@ def _of_class(kind: type, name: str) -> Any:
 
 def _of_object(instance: Object, name: str) -> Any:
     kind, own = type(instance), instance.__dict__
+    if not hasattr(kind, WRITTEN_BY_PROGRAM) and name in kind._really_lacks:
+        fail("attribute", f"{type_name(instance)} has no attribute {name}", raises="AttributeError")
     if isinstance(unsure := seen(own), Unknown) and not name.startswith("__") and not _is_method(kind, name):
         return unsure.derived()  # an attribute whose name is not known has been set
     visible = name in own and (name[:1] != "_" or hasattr(kind, WRITTEN_BY_PROGRAM) or _is_data(own[name]))

@@ -13,7 +13,7 @@ from tensorcli.ops.layout import laid_out_like
 from tensorcli.ops.promotion import integer_range, promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import equal
-from tensorcli.values import Array, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand
 from tensorcli.values.traits import traits
 
 
@@ -32,6 +32,9 @@ def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
     shape = broadcast(condition, x, y, roles=("the condition", "the first choice", "the second choice"))
     _require_held(dtype, x, y)
     result = build(shape, dtype, lambda c, a, b: np.where(c, a, b), condition, cast(x, dtype), cast(y, dtype))
+    ends = sorted(side.literal for side in (x, y) if isinstance(side.literal, int))
+    if condition.storage.absence == "random" and len(ends) == 2 and ends[1] - ends[0] <= 2:
+        result.draws = Draws(ends[0], ends[1], 1)  # two labels, such as -1 and 1; a far one is a mark to be ignored
     return laid_out_like(result, condition, x, y)
 
 

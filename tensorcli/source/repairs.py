@@ -143,6 +143,8 @@ def _line_commands(text: str) -> Iterator[Replacement]:
             yield begin + at, begin + timed.end(), ""
         elif assigned:
             yield begin + at, end, _SHELL
+        elif re.match(r"%run +-i\b", code):
+            yield begin, end, f"exec({_SHELL})"  # the script runs among the notebook's variables
         elif defining := _DEFINING.match(code):
             yield begin, end, f"from {defining[1]} import *"  # any name may exist from here on
         elif _RUNS_CODE.match(code):

@@ -205,6 +205,11 @@ def test_step_plays_a_script_through_its_errors(cli):
     assert done.code == 1 and "a.tensor:2" in done.err and done.out.endswith("▌ Then that.\n\n› 1 + 1\n2\n")
 
 
+def test_a_script_that_is_run_in_place_may_change_variables(cli, tmp_path):
+    (tmp_path / "a.py").write_text("import numpy as np\nn = 5\n%run -i sizes.py\nx = np.ones(n) + np.ones(3)\n")
+    assert cli("check", str(tmp_path / "a.py")).code == 3
+
+
 @pytest.mark.parametrize("command", ["%run helpers.ipynb", "%pylab inline", "%store -r make"])
 def test_a_notebook_command_may_define_names(cli, tmp_path, command):
     (tmp_path / "a.py").write_text(f"{command}\nimport numpy as np\nx = np.ones(3) + make(3)\n")

@@ -17,6 +17,7 @@ from tensorcli.values import DType, Tensor, current, dtypes, fail
 
 class TorchDType(DTypeObject):
     _type_name = "torch.dtype"
+    _really_lacks = ("name",)
 
     def __init__(self, name: DType) -> None:
         kind = dtypes.kind(name)

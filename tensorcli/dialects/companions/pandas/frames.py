@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Self
 
-from tensorcli.dialects.companions.models import array, method, unseen
+from tensorcli.dialects.companions.models import array, dropped, method, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import (
     MAY_BE_WORDS,
@@ -78,6 +78,8 @@ class Series(_Labelled):
     def _program_getattr(self, name: str) -> object:
         if name in ("str", "dt") and self._rest not in (None, TEXT, OPAQUE):
             fail("attribute", f"a column of {self._rest} has no .{name}", raises="AttributeError")
+        if name in ("reshape", "as_matrix", "append"):
+            dropped(f"Series.{name}", "pandas")
         return super()._program_getattr(name)
 
     @method()
@@ -237,8 +239,8 @@ class Frame(_Labelled):
             return self[name]
         if self._open_width is None and name[0].isupper() and name != "T":
             fail("attribute", f"the table has no column {name!r}", hints=self._hints(name), raises="AttributeError")
-        if name in ("iterrows", "itertuples"):
-            unknown(name).report()  # what the loop reads from each row is not checked
+        if name in ("iterrows", "itertuples", "insert"):
+            unknown(name).report()  # what is read from each row, or put in it, is not checked
         if name in _NEED_NUMBERS and TEXT in self._columns.values():
             Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)

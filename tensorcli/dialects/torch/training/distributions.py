@@ -46,8 +46,11 @@ class Distribution(Object):
         del given["validate_args"]
         if "temperature" in given:
             self.temperature = given.pop("temperature")
-        if isinstance(given.get("scale"), int | float) and given["scale"] <= 0 and "validate_args" not in kwargs:
-            fail("value", f"a scale must be above 0, not {given['scale']}", raises="ValueError")
+        scale = given.get("scale")
+        if isinstance(scale, Tensor) and scale.data is not None and scale.data.size:
+            scale = scale.data.min().item()
+        if isinstance(scale, int | float) and scale <= 0 and "validate_args" not in kwargs:
+            fail("value", f"a scale must be above 0, not {scale}", raises="ValueError")
         tensors = {name: to_tensor(POLICY, value, name, True) for name, value in given.items() if value is not None}
         for choices in (("probs", "logits"), ("covariance_matrix", "precision_matrix", "scale_tril")):
             if choices[0] in given and len(tensors.keys() & choices) != 1:
