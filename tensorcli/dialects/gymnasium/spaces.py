@@ -26,8 +26,15 @@ def fits(given: Shape, wanted: Shape) -> bool:
 class Space(Object):
     shape: Shape
     _dtype: DType = "int64"
-    dtype = property(lambda self: get_attribute(self.sample(), "dtype"))
     seed = no_effect
+
+    @property
+    def dtype(self) -> Any:
+        return get_attribute(self.sample(), "dtype")
+
+    @dtype.setter
+    def dtype(self, dtype: object) -> None:
+        self._dtype = POLICY.to_dtype(dtype)
 
     @harmless("mask probability")
     def sample(self) -> Tensor:

@@ -93,6 +93,7 @@ class Trainer(Object):
     is_global_zero = True
     logger = loggers = callback_metrics = logged_metrics = property(lambda self: logger())
     estimated_stepping_batches = property(lambda self: symbol())
+    model = property(lambda self: self.lightning_module)
     checkpoint_callback = property(lambda self: Observer())
     max_epochs: Any
     max_steps: Any
