@@ -192,7 +192,7 @@ def _measure(metric: Any, loss: object, y_true: Any, y_pred: Any) -> None:
         metric.update_state(
             y_true, y_pred, **({} if isinstance(metric, metrics.Comparing) else {"sample_weight": None})
         )
-    elif isinstance(metric, Op):
+    elif isinstance(metric, Op) and not follows(KERAS_3):
         call(losses.Wrapped(fn=metric).call, losses.as_float(y_true), y_pred)
     else:
         call(metric, losses.as_float(y_true), y_pred)

@@ -12,7 +12,7 @@ from tensorcli.dialects.keras.feeding import sample_count
 from tensorcli.dialects.keras.layer import automatic_name
 from tensorcli.dialects.keras.losses import LOSSES, Rule, as_float, function_row, named
 from tensorcli.dialects.keras.static_shapes import sizes_of
-from tensorcli.dialects.keras.versions import KERAS_3, dropped_in_3, follows
+from tensorcli.dialects.keras.versions import KERAS_3, dropped_in_3, follows, only_in
 from tensorcli.dialects.keras.weights import new_weight
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, equal, product
@@ -153,7 +153,14 @@ def _binary(name: str, y_true: Tensor, y_pred: Tensor, axis: int = -1) -> Shape:
 
 
 def _evened(rule: Rule) -> Rule:
-    return lambda name, y_true, y_pred, axis: rule(name, *targets.same_rank(y_true, y_pred), axis)
+    """Keras 2 evens out a last axis of size 1 for a metric, as all versions do for a loss. Keras 3 does not."""
+
+    def evened(name: str, y_true: Tensor, y_pred: Tensor, axis: int) -> Shape:
+        if rule is targets.crossentropy and y_true.rank != y_pred.rank:
+            only_in(KERAS_3, lambda: targets.matching(name, y_true, y_pred))
+        return rule(name, *targets.same_rank(y_true, y_pred), axis)
+
+    return evened
 
 
 _FUNCTIONS: list[tuple[str, str, Rule]] = [

@@ -11,9 +11,10 @@ from tensorcli.dialects.companions.pandas.arrays import OPAQUE, TEXT
 from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.companions.pandas.frames import Frame, Series
 from tensorcli.dialects.companions.pandas.tables import COUNTING, Table, labels_in, require_length, unknown
+from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
-from tensorcli.lang.protocols import indexed
+from tensorcli.lang.protocols import indexed, length
 from tensorcli.shapes import Shape, Size, shape_text, total
 from tensorcli.values import Indexed, Tensor, Unknown, fail, operand, unsupported
 from tensorcli.values.arguments import harmless
@@ -94,6 +95,10 @@ def _frame(data: object = None, index: object = None, columns: object = None, dt
         return _labelled(frame._of([(name, OPAQUE) for name in labels]) if labels else frame, None, dtype)
     if isinstance(data, Unknown) and not data.shape:
         return Frame(unseen(), dict.fromkeys(labels, OPAQUE) if labels else None, rest=OPAQUE)
+    if isinstance(data, Matrix) and columns is not None and data.shape[1] != 1 and length(columns) == data.shape[1]:
+        message = "a sparse matrix becomes a table of one column, and there is a name for each of the matrix's columns"
+        hints = ["make it dense with .toarray(), or give the encoder sparse_output=False"]
+        fail("features", message, hints=hints, raises="ValueError")
     shape, kind = _measured(data, 2, "a table")
     frame = Frame(shape[0], None, (*shape, 1)[1], kind, COUNTING)
     if columns is None and isinstance(width := frame.shape[1], int) and width <= 1024:

@@ -282,6 +282,11 @@ class OneHotEncoder(Transformer):
         dense = self._result(x, (x.shape[0], self._places), POLICY.to_dtype(self._settings["dtype"]))
         return Matrix(dense) if self._settings["sparse_output"] and self._settings["sparse"] else dense
 
+    @method("", "input_features")
+    def get_feature_names_out(self) -> Any:
+        self._fitted_features()
+        return array((self._places,), "string")
+
 
 class OrdinalEncoder(Transformer):
     _READ: ClassVar = {"dtype": "float64"}
