@@ -49,6 +49,7 @@ _KEPT_BY_THE_RUN = {("sys", "argv"), ("sys", "path")}
 WRITTEN_BY_PROGRAM = "_written_by_program"
 # Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
 FALLBACK = "_program_getattr"
+OTHER_SPECIALS = "_other_specials"  # methods such as `__read_data__`, which only a call by name may reach
 
 
 class Super:
@@ -215,6 +216,8 @@ def _is_data(value: object) -> bool:
 def _inherited(classes: tuple[type, ...], name: str, instance: Any, kind: type) -> Any:
     for owner in classes:
         members = vars(owner)
+        if name in members.get(OTHER_SPECIALS, ()):
+            return members[OTHER_SPECIALS][name].__get__(instance, kind)
         key = FALLBACK if name == "__getattr__" and FALLBACK in members else name
         if key not in members:
             continue

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from tensorcli.lang.attributes import FALLBACK, SPECIAL_METHODS, WRITTEN_BY_PROGRAM, slots_of
+from tensorcli.lang.attributes import FALLBACK, OTHER_SPECIALS, SPECIAL_METHODS, WRITTEN_BY_PROGRAM, slots_of
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, Handlers
@@ -90,6 +90,8 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keyw
     if hasattr(metaclass, "_abstract"):
         members["_abstract"] = True
     members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK}
+    others = names.keys() - members.keys() - {"__getattr__"}
+    members[OTHER_SPECIALS] = {key: names[key] for key in others if hasattr(names[key], "definition")}
     members["__module__"] = names.get("__module__", "__main__")
     if isinstance(slots := names.get("__slots__"), list | tuple):
         members["_slots"] = slots_of(bases, slots)

@@ -112,6 +112,25 @@ def _inspecting(subject: object) -> Unknown:
     return Unknown("inspect is not followed", harmless=True)
 
 
+class _Parameters(Object):
+    """Some names of a library's signature. Programs ask for one to tell releases apart."""
+
+    def __init__(self, written: str) -> None:
+        self._names = [part.partition("=")[0].strip() for part in written.split(",")]
+
+    def __contains__(self, name: object) -> Any:
+        return name in self._names or Unknown("inspect is not followed", bool)
+
+
+def _signature(subject: object) -> object:
+    written = vars(subject).get("_signature") if isinstance(subject, type) else None
+    if not isinstance(written, str):
+        return _inspecting(subject)
+    signature = Object()
+    vars(signature)["parameters"] = _Parameters(written)
+    return signature
+
+
 COLLECTIONS: dict[str, object] = {
     "Sequence": _Abstract(_is_sequence),
     "Iterable": _has_items("__iter__"),
@@ -154,7 +173,8 @@ MODULES: dict[str, dict[str, object]] = {
     "inspect": {
         "isfunction": _asking(lambda value: hasattr(value, "definition")),
         "ismethod": _asking(lambda value: isinstance(value, Bound | MethodType)),
-        **dict.fromkeys(("signature", "getfullargspec", "getsource"), _inspecting),
+        "signature": _signature,
+        **dict.fromkeys(("getfullargspec", "getsource"), _inspecting),
         "isclass": _asking(lambda value: isinstance(value, type | NativeType)),
     },
     "collections.abc": COLLECTIONS,
