@@ -214,3 +214,79 @@ def test_mistakes_that_no_input_mends(setup, forward, code):
 def test_a_model_that_needs_degenerate_inputs(setup, forward):
     report = check(TORCH + module(setup, f"return {forward}"))
     assert (report["status"], findings(report, "warning")) == ("ok", [("degenerate-input", 9)])
+
+
+def codes(*parts):
+    return [(found["severity"], found["code"]) for found in check(TORCH + "".join(parts))["diagnostics"]]
+
+
+HEADS = "B, T, C = x.shape\nq, k, v = (t.view(B, T, 4, C // 4).transpose(1, 2) for t in self.qkv(x).split(C, 2))\n"
+
+
+@pytest.mark.parametrize("product", ["q @ k", "torch.matmul(q, k)", "q * 0.5 @ k"])
+def test_keys_that_are_not_transposed_are_a_warning(product):
+    net = module("self.qkv = nn.Linear(dim, 3 * dim)", f"{HEADS}return ({product}).softmax(-1) @ v", "dim")
+    assert codes(net) == [("warning", "degenerate-input")]
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        "return self.a(x) @ self.b(x).transpose(1, 2)",
+        "return self.a(x).softmax(-1) @ self.b(x)",  # weights for a fixed length
+        "return self.a(x) @ memory.transpose(1, 2)",
+    ],
+)
+def test_other_products_of_activations_are_no_warning(forward):
+    assert codes(module("self.a, self.b = nn.Linear(8, 16), nn.Linear(8, 16)", forward, inputs="x, memory")) == []
+
+
+def test_a_signature_says_that_it_has_conditions_which_it_cannot_show():
+    net = module("self.mask = torch.ones(int(math.sqrt(n)))", "return x * self.mask", "n")
+    conditions = check(f"{TORCH}import math\n{net}")["models"][0]["conditions"]
+    assert conditions == ["further conditions apply, such as that of `x * self.mask`"]
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        "return self.fc(x).view(x.size(0), -2)",
+        "return self.fc(x.permute(1, 2, 1))",
+    ],
+)
+def test_a_line_that_fails_on_any_input_is_an_error(forward):
+    assert [severity for severity, _ in codes(module("self.fc = nn.Linear(8, 24)", forward))] == ["error"]
+
+
+def test_a_part_is_blamed_if_no_caller_replaces_its_defaults():
+    setup = "self.a, self.b = nn.Conv2d(width, 2, 1), nn.Conv2d(1, 1, 1)"
+    part = module(setup, "return self.b(self.a(x))", "width, mode='bilinear'", name="Part")
+    whole = module("self.part = Part(widths[-1])", "return self.part(features[-1])", "widths", "features")
+    assert codes(part, whole)[-1] == ("error", "channels")
+
+
+def test_inputs_are_looked_up_by_the_names_of_the_features():
+    setup = "self.names = [each.name for each in left + right]\nself.fc = nn.Linear(4, 1)"
+    net = module(setup, "return self.fc(torch.stack([x[name] for name in self.names], -1))", "left, right")
+    inputs, output = signature(net)
+    assert (len(inputs), output[-1]) == (4, 1)
+
+
+def test_a_required_input_may_be_none():
+    forward = "if state is None:\n    return self.fc(x)\nreturn state.missing_method()"
+    assert signature(module("self.fc = nn.Linear(3, 5)", forward, inputs="x, state"))[-1] == ["B", 5]
+
+
+def test_a_range_of_an_open_length_becomes_a_tensor():
+    assert signature(module("pass", "return torch.as_tensor(range(x.shape[1]))")) == [["B", "C"], ["C"]]
+
+
+def test_attention_may_be_causal_for_some_lengths_only():
+    forward = "return F.scaled_dot_product_attention(x, x, x, is_causal=x.size(1) > 7)"
+    given, output = signature(module("pass", forward))
+    assert given == output
+
+
+def test_fast_lengths_are_those_of_scipy():
+    net = module("pass", "return torch.zeros([next_fast_len(n) for n in (1, 7, 13, 97, 1021)])")
+    assert signature("from scipy.fftpack import next_fast_len\n", net)[-1] == [1, 8, 15, 100, 1024]

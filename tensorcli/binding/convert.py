@@ -279,9 +279,10 @@ def converter_for(annotation: str) -> Converter | None:
     if not others:
         return convert
     optional, tolerant = "None" in others, "Unknown" in others
+    kinds = (None, bool) if first == "bool" else (None,)
 
     def convert_or_pass(policy: Conversions, value: object, name: str) -> object:
-        passes = (optional and value is None) or (tolerant and isinstance(value, Unknown) and value.kind is None)
+        passes = (optional and value is None) or (tolerant and isinstance(value, Unknown) and value.kind in kinds)
         return value if passes else convert(policy, value, name)
 
     return convert_or_pass

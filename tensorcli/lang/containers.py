@@ -46,7 +46,7 @@ LISTED_IN_CHECK = 5000  # `check` keeps one typical item of a longer list, unles
 class Range(Indexed):
     """A range with a symbolic end, or one whose items keep the origins of its arguments."""
 
-    _complete = True
+    _complete = _is_range = True
     start: Size
     stop: Size
     step: Size

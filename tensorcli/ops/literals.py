@@ -26,7 +26,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.building import MAX_SYMBOLS, from_sizes, why_absent
 from tensorcli.values.constants import constant
-from tensorcli.values.objects import View
+from tensorcli.values.objects import Indexed, View
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
 from tensorcli.values.traits import traits
@@ -71,6 +71,10 @@ class Leaves:
         if isinstance(value, View):
             unsupported("a dict's view is not supported as a tensor", "make a list of it")
         items = items_of(value)
+        if items is None and isinstance(value, Indexed) and hasattr(type(value), "_is_range"):
+            self.kinds.add(int)
+            self.known = False
+            return (value._count,)
         if items is None:
             self._leaf(value)
             return ()

@@ -29,6 +29,7 @@ class Preferences:
     hasty = False  # this is one of many cases of an op, whose alternatives would be solved only to be forgotten
     choose: Callable[[object], bool | None] | None = None  # may decide a condition that is not known
     settle: Callable[[Size], Size] | None = None  # gives a number for a size that an op cannot take as a symbol
+    supposed: tuple[Constraint, ...] | None = None  # collects the conditions that the store cannot keep
 
 
 def requires(left: Size, kind: Kind, right: Size) -> bool:
@@ -63,6 +64,9 @@ def suppose(*options: Relation) -> None:
     constraint = Constraint(options, context.span)
     note_assumption()
     disk.assume_one_of(options)
+    preferences = context.state(Preferences)
+    if preferences.supposed is not None and constraint not in preferences.supposed:
+        preferences.supposed += (constraint,)
     if all(found.name for found in constraint.symbols):
         context.emit(Diagnostic("note", "assumption", f"assuming that {constraint}", context.span))
         if all(options != earlier.options for earlier in context.assumptions):

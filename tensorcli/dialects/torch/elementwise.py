@@ -319,6 +319,7 @@ ROWS = [
     Row("view_as_complex", complex_numbers.from_pairs, "input: x", note="The result is a copy."),
     Row("view_as_real", complex_numbers.to_pairs, "input: x", note="The result is a copy."),
     Routine("testing.assert_close testing.assert_allclose", assert_close),
+    *(Row(f"special.{name}", arithmetic.FLOATING[name], "input: x") for name in ("expm1", "log1p")),
     Row("special.erfinv", arithmetic.erfinv, "input: x"),
     Row("special.digamma special.psi", arithmetic.digamma, "input: x"),
     Row("special.gammaln", arithmetic.lgamma, "input: x"),

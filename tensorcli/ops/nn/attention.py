@@ -11,6 +11,7 @@ from tensorcli.shapes import Shape, product, size_text
 from tensorcli.values import (
     Array,
     Tensor,
+    Unknown,
     absent,
     build,
     fail,
@@ -63,7 +64,7 @@ def attention(
     value: Tensor,
     mask: Tensor | None = None,
     dropout_p: float = 0.0,
-    is_causal: bool = False,
+    is_causal: bool | Unknown = False,
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
@@ -85,11 +86,13 @@ def attention(
     shape = (*broadcast_shapes(batches, lambda: named), query.shape[-2], value.shape[-1])
     if mask is not None:
         require_dtype(mask, tuple(dict.fromkeys(("bool", dtype, "float32"))), "the mask")
-        if is_causal or mask.rank < 2:
+        if isinstance(is_causal, Unknown) or is_causal or mask.rank < 2:
             unsupported("a mask with is_causal, or of fewer than two axes, depends on PyTorch's backend")
         require_stretches(mask, scores, "the mask", "the scores", "mask-shape", "[..., queries, keys]")
     count_mult_adds(*scores, query.shape[-1] + value.shape[-1])
     show(lambda: _figure(named, shape), query)
+    if isinstance(is_causal, Unknown):
+        return absent(shape, dtype)
     if dropout_p:
         return absent(shape, dtype, "random")
 

@@ -18,13 +18,13 @@ from tensorcli.values.calls import values_in
 class Guess(NamedTuple):
     """A "size" is a symbol, so it is no guess at all. "sizes" and "counts" are lists of `value` items."""
 
-    kind: Literal["default", "size", "number", "setting", "sizes", "counts", "stand-in", "unknown"]
+    kind: Literal["default", "size", "number", "setting", "sizes", "counts", "stand-in", "key", "unknown"]
     value: int | float | str | None = None
     is_tuple: bool = False
 
 
 DEFAULT, SIZE, STAND_IN, UNKNOWN = Guess("default"), Guess("size"), Guess("stand-in"), Guess("unknown")
-NONE = Guess("setting")
+NONE, KEY = Guess("setting"), Guess("key")
 
 LENGTHS = (2, 4, 3, 5, 6)  # of a list
 
@@ -78,12 +78,14 @@ def guesses_for(name: str, annotation: str, usage: Usage) -> Sequence[Guess]:
         return scalars
     if usage.called or usage.keys or usage.members - {"append", "copy", "insert"} or _OBJECT.search(word):
         return [STAND_IN, *scalars[:1]] if not usage.computed else [*scalars, STAND_IN]
-    if usage.walked or usage.length or declared & {"list", "tuple", "sequence", "iterable"}:
+    if usage.walked or usage.length or usage.holds_objects or declared & {"list", "tuple", "sequence", "iterable"}:
         lengths = [max(usage.length, length) for length in LENGTHS]
         lists = [
             Guess("counts" if numbers or "layers" in word else "sizes", length, usage.is_tuple) for length in lengths
         ]
         is_either = "int" in declared and "[int" not in annotation
+        if usage.holds_objects:
+            return [STAND_IN, *lists]
         return [*scalars, *lists] if is_either else [*lists, *scalars[:1], STAND_IN]
     if usage.tested and not usage.computed and not numbers and not re.search(r"dim|size|chan|feat|num|^n_", word):
         return Guess("setting", False), Guess("setting", True), SIZE
@@ -106,13 +108,14 @@ class Arguments:
         return any(word.partition("[")[0] in name.split(".") for name in self.offered)
 
     def for_call(self, function: Function, skipped: int) -> dict[str, object]:
-        """By keyword, for the parameters after the first `skipped`. One whose default is None may be given too."""
+        """By keyword, for the parameters after the first `skipped`. A default of None or [] may be replaced."""
         given: dict[str, object] = {}
         for name, annotation in list(annotations_of(function).items())[skipped:]:
             if name == "pretrained" and function.defaults.get(name):
                 given[name] = False if function.defaults[name] is True else None  # weights change no shape
-            elif function.defaults.get(name) is None:
-                guesses = guesses_for(name, annotation, usage_of(name, function.definition, function.source.tree))
+            elif (default := function.defaults.get(name)) is None or (type(default) is list and not default):
+                usage = usage_of(name, function.definition, function.source.tree)
+                guesses = [*guesses_for(name, annotation, usage), *[NONE] * usage.may_be_none]
                 self.offered[name] = [DEFAULT, guesses[0]] if name in function.defaults else guesses
                 if self.taken(name) != DEFAULT:
                     given[name] = self.value(name)
@@ -134,9 +137,15 @@ class Arguments:
             return tuple(items) if is_tuple else items
         if kind == "stand-in":
             return StandIn(name, self)
+        if kind == "key":
+            return name.replace(".", "_")
         if kind == "unknown":
             return Unknown(f"the argument {name} is not known")
         return made(value, "guess") if type(value) is int else value
+
+    def keys(self) -> tuple[str, ...]:
+        """The names that stand-ins were asked for, by which a model may look up its inputs."""
+        return tuple(str(self.value(name)) for name in self.offered if self.taken(name) == KEY)
 
     def words(self) -> list[str]:
         """Each argument as a call shows it. A symbol stands for itself."""
@@ -180,11 +189,13 @@ class StandIn(Object):
 
     def __getitem__(self, word: object) -> object:
         if not isinstance(word, str):
-            return self
+            is_item = isinstance(word, int) and 0 <= word < len(self)
+            return StandIn(f"{self._name}[{word}]", self._arguments) if is_item else self
         name, place = f"{self._name}.{word}", _here()
         if name not in self._arguments.offered:
             usage, method = (usage_of(key, place.node, place.source.tree) for key in (word, f".{word}"))
             guesses = [STAND_IN] if method.called else guesses_for(word, "", usage)
+            guesses = [KEY] if word == "name" and not usage.texts else guesses
             self._arguments.offered[name] = [*guesses, *[NONE] * usage.may_be_none]
         return self._arguments.value(name)
 
@@ -196,6 +207,9 @@ class StandIn(Object):
 
     def __next__(self) -> object:
         return self
+
+    def __add__(self, other: object) -> object:
+        return [*self, *other] if isinstance(other, StandIn | list) else NotImplemented
 
     def keys(self) -> list[str]:
         return []

@@ -49,6 +49,7 @@ class Outcome(NamedTuple):
     called: set[ast.AST]
     store: Constraints
     history: History
+    supposed: tuple[Constraint, ...]  # the conditions that are not in the store
 
 
 @contextmanager
@@ -60,12 +61,13 @@ def without_trace() -> Iterator[None]:
     own = {
         context: ("journal", "events", "reported", "trace", "history", "span", "operands", "mult_adds", "muted"),
         state: ("called", "failed_in", "exposed"),
-        preferences: ("choose", "settle", "stretching"),
+        preferences: ("choose", "settle", "stretching", "supposed"),
         reporting: ("again",),
     }
     saved = [(holder, name, getattr(holder, name)) for holder, names in own.items() for name in names]
     journal = context.journal = Journal(context.journal)
     context.events, context.reported, context.trace, context.history = [], set(), None, _continued(context.history)
+    preferences.supposed = preferences.supposed or ()
     context.muted = reporting.again = True
     state.called, state.exposed = set(state.called), dict(state.exposed)
     try:
@@ -144,8 +146,8 @@ def attempt(action: Callable[[], object]) -> Outcome:
         give_up(NotFollowed(str(stopped) if isinstance(stopped, LimitPassed) else "its code does not run to an end"))
     operations, steps = context.operations - operations, context.steps - steps
     settle_assigned()
-    store = context.constraints or Constraints()
-    return Outcome(value, failure, _first_gap(), operations, steps, runtime().called, store, context.history)
+    store, supposed = context.constraints or Constraints(), context.state(Preferences).supposed or ()
+    return Outcome(value, failure, _first_gap(), operations, steps, runtime().called, store, context.history, supposed)
 
 
 def show_conflict(found: Diagnostic, store: Constraints) -> None:

@@ -16,7 +16,7 @@ from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
 from tensorcli.session.models.attempts import Outcome, OverBudget, attempt, budget, show_conflict, without_trace
 from tensorcli.session.models.functions import call_as_declared, merged_names
-from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search
+from tensorcli.session.models.search import CERTAIN_IF_DECLARED, Attempt, Plan, Search, untransposed
 from tensorcli.session.models.signatures import Signature, collapse, first_unknown, sides_of, squared, tensors_in
 from tensorcli.session.models.usage import definitions, mentions, word_of
 from tensorcli.session.report import Model
@@ -105,7 +105,7 @@ class Models:
             signature = Signature(outcome.store, inputs, outcome.value)
             described = {key: signature.describe(value) for key, value in inputs.items() if key in function.declared}
             model = Model(name, place, "ok", name, described, signature.describe(outcome.value))
-            model = model._replace(conditions=list(signature.conditions()))
+            model = model._replace(conditions=signature.conditions(outcome.supposed))
         found = outcome.failure and context.state(Guesses).doubted(outcome.failure)
         if found is not None and (found.severity != "error" or found.code not in CERTAIN_IF_DECLARED):
             return self._give_up(name, found)
@@ -171,8 +171,13 @@ class Models:
         if any(other is not kind and issubclass(other, kind) for other in self.kinds.values()):
             return True
         others = (node for key, place in self.places.items() if key != name for node in ast.walk(place.node))
-        given = any(isinstance(n, ast.Call) and word_of(n.func) == name and (n.args or n.keywords) for n in others)
-        return given and isinstance(kind.__init__, Function) and _may_rest_on_defaults(failure, kind.__init__)
+        calls = [node for node in others if isinstance(node, ast.Call) and word_of(node.func) == name]
+        constructor = kind.__init__
+        return (
+            isinstance(constructor, Function)
+            and any(_replaces_defaults(each, constructor) for each in calls)
+            and _may_rest_on_defaults(failure, constructor)
+        )
 
     def _search(self, name: str, maker: str) -> Search:
         return Search(self.kinds[name], self.names[maker], self.places.get(maker, self.places[name]))
@@ -212,7 +217,8 @@ class Models:
         conditions = [f"{part} keeps the shape of its input" for part in dict.fromkeys(best.arguments.passed_through)]
         described = {key: signature.describe(value) for key, value in inputs.items()}
         model = Model(name, self.places[name], "ok", _title(best), described, signature.describe(output))
-        self.found.append(model._replace(conditions=[*conditions, *best.choices.assumed, *signature.conditions()]))
+        conditions += [*best.choices.assumed, *signature.conditions(best.outcome.supposed)]
+        self.found.append(model._replace(conditions=conditions))
         self._count(best)
         runtime().called |= best.outcome.called
         if best.is_declared and (merged := merged_names(inputs, best.outcome.store, self.places[name], name)):
@@ -226,6 +232,10 @@ class Models:
             for reshape in reshapes[-1:]:
                 message = f"{name} gives one row for each sample at no size of input: this needs that {reshape}"
                 current().emit(Diagnostic("warning", "degenerate-input", message, reshape.span))
+        elif not best.is_declared and (product := untransposed(best)) is not None:
+            message = f"{name} works only if {product}: this product sums a length of its input against a layer's size"
+            hints = ["any length would fit with the last two axes of the right side swapped"]
+            current().emit(Diagnostic("warning", "degenerate-input", message, product.span, hints=hints))
         if failed is not None and (found := failed.outcome.failure) is not None:
             found.hints.append(f"{_title(failed)} works only if a size is 1, so that it is stretched to fit")
             self._report(name, failed, found, "warning")
@@ -287,7 +297,14 @@ def _is_far_fetched(passed: Attempt, inputs: Sequence[Tensor]) -> bool:
     """Whether it works only as no author would mean, such as for images of any height but just one width."""
     store = passed.outcome.store
     bounded = ({store.range_of(side)[1] < inf for side in sides} for sides in map(sides_of, inputs))
-    return passed.mixes_samples or collapse(store) is not None or any(len(answers) > 1 for answers in bounded)
+    is_odd = passed.mixes_samples or collapse(store) is not None or untransposed(passed) is not None
+    return is_odd or any(len(answers) > 1 for answers in bounded)
+
+
+def _replaces_defaults(call: ast.Call, constructor: Function) -> bool:
+    given = {*constructor.positional[1 : len(call.args) + 1], *(keyword.arg for keyword in call.keywords)}
+    is_spread = None in given or any(isinstance(node, ast.Starred) for node in call.args)
+    return is_spread or not given.isdisjoint(constructor.defaults)
 
 
 def _may_rest_on_defaults(failure: Diagnostic, constructor: Function) -> bool:

@@ -45,8 +45,11 @@ class Slot(NamedTuple):
     readings: Sequence[Reading]
 
 
-def slots_of(entry: object, rank: int, skipped: Sequence[str]) -> list[Slot]:
-    """`rank` is the likeliest for the model's data. The framework itself gives the `skipped` parameters."""
+def slots_of(entry: object, rank: int, skipped: Sequence[str], keys: tuple[str, ...]) -> list[Slot]:
+    """`rank` is the likeliest for the model's data. The framework itself gives the `skipped` parameters.
+
+    The first input may be a dict with the `keys`.
+    """
     ranks = list(dict.fromkeys([rank, *RANKS]))
     if not isinstance(entry, Function) or not entry.parameters[1:]:
         takes_input = not isinstance(entry, Function) or entry.definition.args.vararg
@@ -57,6 +60,10 @@ def slots_of(entry: object, rank: int, skipped: Sequence[str]) -> list[Slot]:
             slots.append(Slot(name, [ABSENT, DECLARED] if name in entry.defaults and slots else [DECLARED]))
         elif name not in skipped and entry.defaults.get(name) is None:
             readings = _readings(name, annotation, usages(entry.definition)[name], ranks)
+            if keys and not slots:
+                readings += [each._replace(keys=keys) for each in readings if each.dtype and not each.items]
+            if slots and name not in entry.defaults and usages(entry.definition)[name].may_be_none:
+                readings.insert(1, Reading(value=None))
             slots.append(Slot(name, [ABSENT, *readings] if name in entry.defaults and slots else readings))
         elif name not in skipped and isinstance(flag := entry.defaults[name], bool) and slots:
             slots.append(Slot(name, [ABSENT, Reading(value=not flag)]))

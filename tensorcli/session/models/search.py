@@ -24,6 +24,8 @@ from tensorcli.session.models.inputs import ABSENT, BATCH, DECLARED, Inputs, Rea
 from tensorcli.session.models.signatures import first_unknown, keeping_batch, tensors_in
 from tensorcli.session.models.usage import mentions, word_of
 from tensorcli.shapes import Step, symbol, symbols_in
+from tensorcli.shapes.constraints import Constraints, store_of
+from tensorcli.shapes.relations import Constraint
 from tensorcli.source import Span
 from tensorcli.values import Unknown, current, unsupported
 from tensorcli.values.assuming import Preferences
@@ -173,6 +175,9 @@ class Search:
                     yield {**picks, name: pick}
 
         yield from chain.from_iterable(map(others, named))
+        optional = [name for name in offered if last.arguments.taken(name) == DEFAULT]
+        if len(optional) > 1 and not about_sizes and not last.passed:
+            yield {**picks, **dict.fromkeys(optional, 1)}
         if symbols and not about_sizes:
             yield {**picks, **dict.fromkeys(symbols, 1)}
         yield from chain.from_iterable(map(others, () if last.passed else offered))
@@ -199,7 +204,8 @@ class Search:
                 self.tried.append(built)
                 return built
             choices.building = False
-            slots = slots_of(getattr(type(model), model._layer_entry), plan.rank, model._layer_harmless)
+            entry = getattr(type(model), model._layer_entry)
+            slots = slots_of(entry, plan.rank, model._layer_harmless, arguments.keys())
             built = built._replace(slots=slots)
             fits = plan.readings is not None and len(plan.readings) == len(slots)
             best = self._call(built, plan.readings if plan.readings and fits else tuple(s.readings[0] for s in slots))
@@ -287,8 +293,8 @@ class Search:
                 if arguments.offered[name][0].kind != arguments.taken(name).kind or len(alike) < 2:
                     return False
         if failed.inputs is None:
-            return found.code in SIZE_CODES or _is_misspelt(found)
-        if _is_misspelt(found):
+            return found.code in SIZE_CODES or _is_miswritten(found)
+        if _is_miswritten(found):
             return True
         entry = getattr(self.kind, self.kind._layer_entry)
         if isinstance(entry, Function) and entry.definition.args.vararg:
@@ -306,6 +312,7 @@ class Search:
         return not sources or any(step.layer is not None or step.op in _SETTING_RANK for step in steps)
 
 
+_PRODUCTS = ("matmul", "bmm", "mm")
 _SETTING_RANK = ("view", "reshape", "rearrange")
 _TAKING_APART = ("getitem", "index", "unbind", "unstack", "__getitem__", "__iter__")
 
@@ -326,12 +333,16 @@ def _is_about_sizes(last: Attempt) -> bool:
     ):  # the pair that a recurrent layer gives
         return any(step.layer is not None for step in found.steps)
     about_ranks = found.code in RANK_CODES and last.inputs is not None and bool(_steps(found))
-    return found.code in SIZE_CODES or about_ranks or _is_misspelt(found)
+    return found.code in SIZE_CODES or about_ranks or _is_miswritten(found)
 
 
-def _is_misspelt(found: Diagnostic) -> bool:
-    """A name that is defined nowhere, or an attribute of `self` that no line sets, and that is close to one that is."""
+def _is_miswritten(found: Diagnostic) -> bool:
+    """Whether the line fails on any values: for the numbers that it spells out, or for a name that nothing sets."""
     match found.code, found.span and found.span.node:
+        case "negative-size", ast.Call(ast.Attribute(attr="view" | "reshape"), given):
+            return any(number < -1 for number in _written_numbers(given))
+        case "permutation" | "axis-repeated", ast.Call(ast.Attribute(attr="permute"), given):
+            return len(set(axes := _written_numbers(given))) < len(axes)
         case "attribute", ast.Attribute(ast.Name("self"), name) if any(isinstance(h, Suggestion) for h in found.hints):
             nodes = (node for source in runtime().sources for node in ast.walk(source.tree))
             return not any(
@@ -340,14 +351,41 @@ def _is_misspelt(found: Diagnostic) -> bool:
     return found.code == "undefined-name"
 
 
+def _written_numbers(nodes: Sequence[ast.expr]) -> list[int]:
+    return [int(text) for text in map(ast.unparse, nodes) if re.fullmatch(r"-?\d+", text)]
+
+
 def _steps(found: Diagnostic) -> set[Step]:
     """Those that led to the failure."""
-    waiting = [*found.steps, *(operand.step for operand in found.operands if operand.step)]
+    return _ancestry([*found.steps, *(operand.step for operand in found.operands if operand.step)])
+
+
+def _ancestry(waiting: list[Step]) -> set[Step]:
     steps = set(waiting)
     for step in waiting:
         waiting += (new := set(step.parents) - steps)
         steps |= new
     return steps
+
+
+def untransposed(passed: Attempt) -> Constraint | None:
+    """The `T = D` that `q @ k` needs, where both are [..., T, D] and come from the inputs."""
+    stated, owners = passed.outcome.store.stated, passed.inputs.owners.keys() if passed.inputs else set[Step]()
+    axes = {found for step in owners for size in step.shape for found in symbols_in(size)}
+    steps = _ancestry([tensor.step for tensor in tensors_in(passed.outcome.value) if tensor.step])
+    products = {step.span: step.parents for step in steps if step.op in _PRODUCTS and len(step.parents) == 2}
+    for position, constraint in enumerate(stated):
+        sides = products.get(constraint.span, ())
+        if not sides or any(len(side.shape) < 2 or owners.isdisjoint(_ancestry([side])) for side in sides):
+            continue
+        if any("softmax" in step.op.lower() for step in (sides[0], *sides[0].parents)):
+            continue  # weights that a layer gives for a fixed length
+        plain = (store_of(stated[:position]) or Constraints()).simplify
+        width, length, other = map(plain, (sides[0].shape[-1], *sides[1].shape[-2:]))
+        is_tie = {plain(side) for side in (constraint.options[0].left, constraint.options[0].right)} == {width, length}
+        if is_tie and width == other and axes & symbols_in(length) and not axes & symbols_in(width):
+            return constraint
+    return None
 
 
 def _sources(found: Diagnostic, inputs: Inputs) -> set[Step]:

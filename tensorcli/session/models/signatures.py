@@ -77,6 +77,8 @@ class Signature:
         uses = [found for size in sizes for found in symbols_in(size)]
         uses += [found for constraint in store.unsolved.values() for found in constraint.symbols & set(uses)]
         self.axes = {found for size in axes for found in symbols_in(size)}
+        tied = (size for found, size in store.bindings.items() if found not in self.axes)
+        uses += [found for size in tied for found in symbols_in(size)]
         self.ranges = {
             found: f"{domain[0].first}..{domain[0].last}"
             for found, domain in store.domains.items()
@@ -100,11 +102,14 @@ class Signature:
             return Described("python", text=repr(value)[:40])
         return Described("python", text=type(value).__name__) if isinstance(value, Object) else Described("unknown")
 
-    def conditions(self) -> list[str]:
-        """Those that the shapes do not show already."""
+    def conditions(self, supposed: Iterable[Constraint]) -> list[str]:
+        """Those that the shapes do not show already. One on a size that has no name can only be pointed to."""
         shown = {*self.ranges, *(self.axes & self.store.bindings.keys())}
         said = (text for text, symbols in self.store.in_words() if not symbols & shown and all(s.name for s in symbols))
-        return list(dict.fromkeys(said))
+        unnamed = [each for each in self.store.stated if not all(found.name for found in each.symbols)]
+        places = (each.span for each in (*unnamed, *supposed) if each.span)
+        further = [f"further conditions apply, such as that of `{' '.join(at.text.split())[:60]}`" for at in places]
+        return [*further[:1], *dict.fromkeys(said)]
 
 
 def first_unknown(output: object) -> Unknown | None:

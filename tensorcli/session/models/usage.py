@@ -21,6 +21,7 @@ class Usage:
         self.computed = False  # with arithmetic
         self.may_be_none = False
         self.walked = False
+        self.holds_objects = False  # its items have attributes, or are spread as keywords
         self.is_tuple = False  # as an assertion has it
         self.length = 0  # the fewest items that its indexes and unpackings need
         self.members: set[str] = set()  # its attributes
@@ -61,14 +62,21 @@ def usages(definition: ast.AST) -> dict[str | None, Usage]:
             return found[stored.get(word)]
         return found[word if word in parameters or not isinstance(node, ast.Name) else None]
 
+    owners = {word_of(node.value) for node in nodes if isinstance(node, ast.Attribute)}
     for node in nodes:
+        match node:
+            case ast.Attribute(ast.Subscript(items)) | ast.keyword(None, ast.Subscript(items)):
+                of(items).holds_objects = True
+            case ast.For(ast.Name(item), items) | ast.comprehension(ast.Name(item), items) if item in owners:
+                for part in (items.left, items.right) if isinstance(items, ast.BinOp) else [items]:
+                    of(part).holds_objects = True
         match node:
             case ast.Assert(ast.Call(ast.Name("isinstance"), [value, ast.Name("tuple")])):
                 of(value).walked = of(value).is_tuple = True
             case ast.Call(function, given):
                 is_method = isinstance(function, ast.Attribute) and word_of(function.value) != "self"
                 (found[f".{word_of(function)}"] if is_method else of(function)).called = True
-                for part in given[:2] if word_of(function) == "range" else ():
+                for part in given if word_of(function) == "range" and len(given) < 3 else ():
                     of(part.left if isinstance(part, ast.BinOp) else part).counts = True
                 for part in given if word_of(function) == "zip" else given[:1] if word_of(function) in _WALKS else ():
                     of(part).walked = True

@@ -11,6 +11,7 @@ from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
+from tensorcli.shapes import Size, symbol
 from tensorcli.values import Tensor, absent, build, np, unsupported
 from tensorcli.values.building import Kernel
 
@@ -96,6 +97,16 @@ def _svd(a: Tensor, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     return _as_numpy(a, name="svd", further=(full_matrices, compute_uv))
 
 
+def _next_fast_len(target: Size) -> Size:
+    """The least number from `target` on whose only prime factors are 2, 3 and 5."""
+    if not isinstance(target, int):
+        return target + symbol(None, 0)
+    if not 0 < target < 1 << 40:
+        unsupported(f"next_fast_len of {target} is not supported")
+    odd = (3**threes * 5**fives for threes in range(27) for fives in range(19))
+    return min(part << ((int(target) - 1) // part).bit_length() for part in odd)
+
+
 _ELEMENTWISE = "logit erf erfc erfinv gamma gammaln digamma entr log_expit"
 _BORDER = ignored("mode cval")
 
@@ -117,6 +128,7 @@ ROWS: list[Entry] = [
     Row("ndimage.shift", _filtered, f"input, shift: _, output=None, order: _ = 3, {_BORDER}"),
     Row("spatial.distance.cdist", _distances, "XA, XB, metric: _ = None"),
     *(Routine(f"linalg.{name}", _as_numpy, "a", name=name) for name in ("inv", "pinv")),
+    Routine("fftpack.next_fast_len", _next_fast_len),
     Routine("linalg.norm", _norm),
     Routine("linalg.solve", _solve, f"a, b, {ignored('lower')}"),
     Routine("linalg.svd", _svd),
