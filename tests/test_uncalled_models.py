@@ -290,3 +290,9 @@ def test_attention_may_be_causal_for_some_lengths_only():
 def test_fast_lengths_are_those_of_scipy():
     net = module("pass", "return torch.zeros([next_fast_len(n) for n in (1, 7, 13, 97, 1021)])")
     assert signature("from scipy.fftpack import next_fast_len\n", net)[-1] == [1, 8, 15, 100, 1024]
+
+
+def test_a_list_whose_length_rests_on_a_guess_is_no_error():
+    forward = "a, b, c = [self.fc(x) for n in range(self.depth) if n % 4 == 0]\nreturn a"
+    net = module("self.fc, self.depth = nn.Linear(8, 4), depth", forward, "depth")
+    assert codes(net) == [("unsupported", "model-not-followed")]

@@ -299,6 +299,10 @@ class Search:
         entry = getattr(self.kind, self.kind._layer_entry)
         if isinstance(entry, Function) and entry.definition.args.vararg:
             return False  # it may take any number of inputs
+        if found.code == "unpack" and not re.search(r"ax[ie]s", found.message):
+            is_open = isinstance(entry, Function) and entry.definition.args.kwarg
+            if is_open or any(arguments.taken(name).kind == "number" for name in arguments.offered):
+                return False  # a guess may have set the length of a list
         if failed.is_declared:
             return True
         sources, steps = _sources(found, failed.inputs), _steps(found)
