@@ -10,7 +10,7 @@ from typing import Any
 from tensorcli.diagnostics import Clash
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import REASON, Table, blurred, join_all, may_lack, scalar_kind
+from tensorcli.lang.joining import REASON, Table, blurred, join_all, may_lack, one_of, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -302,7 +302,7 @@ def _held(items: Any) -> Any:
 def _item_at(items: Any, position: object) -> Any:
     if isinstance(position, Unknown) and not isinstance(specimen(position), float):
         if position.kind in (None, float):
-            return position.derived()
+            return one_of(items if isinstance(items, list | tuple) else (), position.derived())
         position = symbol(low=0)
     if not isinstance(position, int | Expr):
         type_error(f"a position in a {type_name(items)} must be an integer, not {type_name(position)}")

@@ -91,7 +91,7 @@ class Runtime:
         self.unknown_reads = 0  # of an item or a member that may not be there, or a number in unknown text
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
-        self.aliases: dict[int, tuple[object, object, object]] = {}  # by id: a join, and the two that it may be
+        self.aliases: dict[int, tuple[object, ...]] = {}  # by id: a join, and those that it may be
         self.unsure_keys: dict[tuple[int, object], object] = {}  # by a dict's id and a key that it may lack: the dict
         self.patches: dict[tuple[str, str], object] = {}  # by module and name: what the program has put in a library
         self.scopes: dict[int, Frame] = {}  # by the id of its names: each module whose `globals()` the program holds

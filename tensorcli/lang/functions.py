@@ -61,7 +61,7 @@ class Function(Attributed):
         if self.class_frame is None and frame.function is not None:
             self.class_frame = frame.function.class_frame
         self.attributes = {"__doc__": docstring(definition), "__module__": frame.outward()[-1].names.get("__name__")}
-        self._entered: list[int] = []  # for each call in progress, how many undecided branches were open
+        self._entered: dict[Frame, int] = {}  # for each call in progress, how many undecided branches were open
         arguments = definition.args
         self.positional = [parameter.arg for parameter in arguments.posonlyargs + arguments.args]
         self.parameters = self.positional + [parameter.arg for parameter in arguments.kwonlyargs]
@@ -90,13 +90,13 @@ class Function(Attributed):
             if frame.runtime.branching:
                 return give_up(NotFollowed(f"{self.name} calls itself without end, if an unknown condition leads here"))
             raise LimitPassed(f"calls are nested past the call depth limit of {limits.CALL_DEPTH}")
-        if self._entered and len({*self._entered, frame.runtime.branching}) > UNDECIDED_RECURSION + 1:
+        if self._entered and self._undecided_depth(frame) > UNDECIDED_RECURSION:
             return give_up(NotFollowed(f"how deep {self.name} calls itself depends on data"))
         if self.declared:
             from tensorcli.lang.declared.annotations import ENFORCED, hold_arguments
 
             hold_arguments(self.declared, frame, ENFORCED in self.attributes)
-        self._entered.append(frame.runtime.branching)
+        self._entered[frame] = frame.runtime.branching
         outer = context.span, context.operands, context.in_op, context.guessing
         context.stack.append(context.span or frame.place(self.definition))
         context.in_op = context.guessing = False
@@ -119,9 +119,14 @@ class Function(Attributed):
             raise
         finally:
             note_call(self.definition, frame.names)
-            self._entered.pop()
+            del self._entered[frame]
             context.stack.pop()
             context.span, context.operands, context.in_op, context.guessing = outer
+
+    def _undecided_depth(self, frame: Frame) -> int:
+        """How many of the calls in progress go on only for some data: in a branch, or after an early return."""
+        in_branches = len({*self._entered.values(), frame.runtime.branching}) - 1
+        return max(in_branches, sum(bool(caller.returns) for caller in self._entered))
 
     @staticmethod
     def _open_scope(definition: ast.FunctionDef, frame: Frame) -> None:

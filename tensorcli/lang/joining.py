@@ -112,6 +112,13 @@ def join(left: object, right: object, depth: int = 6) -> Any:
     return joined
 
 
+def one_of(items: Iterable[object], unknown: Unknown) -> Unknown:
+    """`unknown` may be any of `items`, so a write through it may change any."""
+    if mutable := [item for item in items if isinstance(item, _MUTABLE)]:
+        runtime().aliases[id(unknown)] = unknown, *mutable
+    return unknown
+
+
 def originals(value: object) -> list[object]:
     """The lists, dicts and objects that a join may really be."""
     aliases = runtime().aliases

@@ -1,0 +1,32 @@
+"""What is reached through an unknown position or link causes no error."""
+
+import pytest
+
+from tests.support import check, findings
+
+TREES = """import other
+class Tree:
+    root = None
+    def fit(self):
+        self.root = [1]
+trees = [Tree(), Tree()]
+named = {"a": trees[0], "b": trees[1]}
+for i in other.bar(range(2)):
+"""
+
+
+@pytest.mark.parametrize(
+    "write",
+    ["trees[i].fit()", "trees[i].root = [1]", "tree = trees[i]; tree.fit()", "named[i].fit()", "named[i].root = [1]"],
+)
+def test_a_write_at_an_unknown_position_may_reach_any_item(write):
+    assert findings(check(f"{TREES}    {write}\ntrees[0].root[0]")) == []
+
+
+def test_a_read_at_an_unknown_position_changes_nothing():
+    assert check(f"{TREES}    print(trees[i].root)\ntrees[0].root[0]")["status"] == "error"
+
+
+def test_a_walk_down_an_unknown_tree_ends():
+    walk = "def walk(node):\n    if node.value is not None:\n        return node.value\n    return walk(node.left)"
+    assert check(f"import other\n{walk}\nwalk(other.tree)")["status"] == "incomplete"
