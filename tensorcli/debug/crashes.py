@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from tensorcli.debug.recording import Items, Recording, in_json
 from tensorcli.diagnose.explain.messages import explain_message
 from tensorcli.diagnostics import Diagnostic, Label, Operand
-from tensorcli.engine.replay import Observed, Seen, is_at, reproduce
+from tensorcli.engine.replay import Observed, Replay, Seen, is_at
 from tensorcli.session import Report
 from tensorcli.source import SourceError, Span
 from tensorcli.values.operands import MAX_NAME_LENGTH
@@ -25,7 +25,8 @@ def _is_the_crash(found: Diagnostic, recording: Recording) -> bool:
         (ours, real) for ours in found.operands for at, real in recording.operands.items() if _is_same(ours.span, at)
     )
     agree = all(isinstance(real, Seen) and real.admits(ours.shape) for ours, real in pairs)
-    return agree and is_at(found, recording.calls[-1].source.path or "", recording.calls[-1].line)
+    last = recording.calls[-1]
+    return agree and found.span is not None and is_at(found.span, last.source.path or "", last.line)
 
 
 def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
@@ -37,8 +38,10 @@ def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
     edited = {os.path.realpath(path): source for path, source in recording.sources.items()}
     # The last shape of an expression is wrong for its earlier passes, which may then fail where the program did not.
     for shapes in (observed, observed.steady()):
-        if found := reproduce([script], shapes, lambda found: _is_the_crash(found, recording), argv, edited):
-            return found
+        replay = Replay(shapes, argv)
+        replay.host.edited = edited
+        if (found := replay.follow([script])) and _is_the_crash(found, recording):
+            return replay.explained()
     return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
@@ -15,7 +15,8 @@ from tensorcli.session import Report, Session
 from tensorcli.session.host import DialectHost
 from tensorcli.shapes import Shape, Size, Step, shape_text, symbol
 from tensorcli.source import Source, Span
-from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes
+from tensorcli.values import NotFollowed, Object, Tensor, Unknown, absent, current, dtypes
+from tensorcli.values.disk import Access
 
 SECONDS = 20.0
 MAX_DEPTH = 6  # of the objects that are given to a call which is not followed
@@ -87,24 +88,57 @@ def _is_open(value: object) -> bool:
     return isinstance(value, Unknown) and value.kind is None and value.node is None
 
 
+class _Host(DialectHost):
+    def __init__(self, may_read: Callable[[str], bool]) -> None:
+        super().__init__()
+        self.may_read = may_read
+
+    def read(self, path: str) -> Source:
+        if not self.may_read(path):
+            raise NotFollowed(f"{path} is not read")
+        return super().read(path)
+
+
 class Replay(Session):
     """A recorded shape holds only for the inputs that gave it. So a trial of an edit is void unless every operation
     that is not followed gets what it got in the `original` run."""
 
     def __init__(
-        self, observed: Observed, argv: Sequence[str], original: Replay | None = None, which: int = -1
+        self, observed: Observed, argv: Sequence[str] = (), may_read: Callable[[str], bool] = lambda path: True
     ) -> None:
         super().__init__(shapes_only=True, argv=argv)
-        self.observed, self.original, self.which = observed, original, which
+        self.observed, self.may_read = observed, may_read
+        self.host = self.runtime.host = _Host(may_read)
+        self.original: Replay | None = None
+        self.which = -1  # of the shapes that an expression had
         self.unfollowed: list[object] = []
-        self.failure: Span | None = None
+        self.open: dict[Span, object] = {}  # the expressions whose shapes `check` does not know
+        self.error: Diagnostic | None = None
         self.varied = self.void = False
+        self._report: Report | None = None
         self._places: dict[Source, tuple[str, dict[int, int]]] = {}
-        self._texts: dict[str, list[str]] = original._texts if original else {}
+        self._texts: dict[str, list[str]] = {}
         self._last_frame: Frame | None = None
         language = self.runtime.language
         wrapped = {kind: self._filling(language.handlers[kind]) for kind in (ast.Name, ast.Attribute, *_OPERATIONS)}
         self.runtime.language = language._replace(handlers={**language.handlers, **wrapped})
+        with self.context.active():
+            self.context.state(Access).may_read = may_read
+
+    def follow(self, sources: Sequence[Source]) -> Diagnostic | None:
+        """The error that the program ends in."""
+        self._sources, self._report = sources, self.within(SECONDS, *sources)
+        if self._report is not None and self._report.status == "error":
+            self.error = next(found for found in self._report.diagnostics if found.severity == "error")
+        return self.error
+
+    def explained(self) -> Diagnostic:
+        """That error, with its causes and fixes."""
+        assert self._report is not None and self.error is not None
+        explain_findings(self, self._report)
+        if self.observed.shapes and self.unfollowed:  # one run's shapes do not show what other data would give
+            self.error.fixes = [fix._replace(safe=False) for fix in self.error.fixes]
+        return self.error
 
     def _key(self, span: Span) -> tuple[str, int, str]:
         """Its line is the one that it had before any edit."""
@@ -126,6 +160,7 @@ class Replay(Session):
             if not _is_open(value) or frame.source.path is None:
                 return value
             span = frame.place(node)
+            self.open[span] = value
             if isinstance(node, _OPERATIONS) and not entered:
                 self._note_unfollowed(span, value)
             return self._filled(span, value)
@@ -141,7 +176,7 @@ class Replay(Session):
         elif len(self.unfollowed) < len(self.original.unfollowed):
             self.unfollowed.append((span.text, _outline(given)))
             self.void |= self.which == -1 and self.unfollowed[-1] != self.original.unfollowed[len(self.unfollowed) - 1]
-        elif isinstance(value, Unknown) and (failure := self.original.failure):
+        elif isinstance(value, Unknown) and self.original.error and (failure := self.original.error.span):
             path, line, text = self._key(span)
             is_new = text.partition("\n")[0] not in self._texts[f"{path}:{span.source.cell}"][line - 1]
             self.void |= is_new or (path, line, text) == self.original._key(failure)
@@ -172,7 +207,8 @@ class Replay(Session):
         }
         report = None
         for which in (0, -1) if self.varied else (-1,):
-            twin = Replay(self.observed, self.argv, self, which)
+            twin = Replay(self.observed, self.argv, self.may_read)
+            twin.original, twin.which, twin._texts = self, which, self._texts
             twin.host.edited, twin._is_trial, twin._suspects = {**self.host.edited, **modules}, True, self._suspects
             report = twin.within(seconds, *([source for source in sources if source.path in own] or self._sources))
             if report is None or report.status == "error":
@@ -183,31 +219,5 @@ class Replay(Session):
         return report
 
 
-def is_at(found: Diagnostic, path: str, line: int) -> bool:
-    span = found.span
-    if span is None or os.path.realpath(span.source.path or "") != os.path.realpath(path):
-        return False
-    return span.line <= line <= span.end.line
-
-
-def reproduce(
-    sources: Sequence[Source],
-    observed: Observed,
-    is_real: Callable[[Diagnostic], bool],
-    argv: Sequence[str] = (),
-    modules: Mapping[str, Source] | None = None,
-) -> Diagnostic | None:
-    """The error that following `sources` ends in, with its causes and fixes, if it is the one that really happened."""
-    session = Replay(observed, argv)
-    session.host.edited, session._sources = dict(modules or {}), sources
-    report = session.within(SECONDS, *sources)
-    if report is None or report.status != "error":
-        return None
-    found = next(found for found in report.diagnostics if found.severity == "error")
-    if not is_real(found):
-        return None
-    session.failure = found.span
-    explain_findings(session, report)
-    if observed.shapes and session.unfollowed:  # one run's shapes do not show what other data would give
-        found.fixes = [fix._replace(safe=False) for fix in found.fixes]
-    return found
+def is_at(span: Span, path: str, line: int) -> bool:
+    return os.path.realpath(span.source.path or "") == os.path.realpath(path) and span.line <= line <= span.end.line

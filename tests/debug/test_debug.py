@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import py_compile
 import signal
 import subprocess
 import sys
@@ -33,7 +34,8 @@ def embed(rows, width):
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     (tmp_path / "site-packages").mkdir()
-    (tmp_path / "site-packages/outside.py").write_text(OUTSIDE)
+    (tmp_path / "outside.txt").write_text(OUTSIDE)
+    py_compile.compile(tmp_path / "outside.txt", tmp_path / "site-packages/outside.pyc")  # check would follow a source
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path / "site-packages"), *sys.path]))
     monkeypatch.chdir(tmp_path)
 
@@ -116,16 +118,16 @@ def test_devices_and_lists_are_drawn(debug):
 
 
 def test_recorded_shapes_give_a_checked_fix(debug):
-    text = "import numpy as np, outside\nw = np.zeros((24, 3))\nh = outside.embed(5, 32)\ny = np.tanh(h) @ w"
+    text = "import numpy as np, outside\nw = np.zeros((3, 32))\nh = outside.embed(5, 32)\ny = np.tanh(h) @ w"
     _, report, _ = debug(text, "--json")
-    assert report["diagnostics"][0]["code"] == "matmul-size" and fixes(report) == ["32"]
+    assert report["diagnostics"][0]["code"] == "matmul-size" and fixes(report)[0].endswith(".T")
 
 
 def test_a_fix_may_not_change_what_an_unfollowed_call_gets(debug):
-    text = "import numpy as np, outside\nd = 24\nw = np.zeros((d, 3))\nh = outside.embed(5, d)\ny = np.tile(h, 2) @ w"
+    text = "import numpy as np, outside\nd = 7\nh = outside.embed(5, d)\ny = h.reshape(-1, d, 2)"
     _, report, _ = debug(text, "--json")
     edited = [edit["line"] for fix in report["diagnostics"][0]["fixes"] for edit in fix["edits"]]
-    assert report["diagnostics"][0]["code"] == "matmul-size" and edited and 2 not in edited
+    assert report["diagnostics"][0]["code"] == "reshape-size" and set(edited) == {4}
 
 
 def test_a_fix_must_suit_the_first_batch_as_well_as_the_last(debug):

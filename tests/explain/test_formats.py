@@ -68,7 +68,7 @@ def test_older_wordings(message, code, shapes):
         "NotImplementedError: this is not implemented for interpolation",
         "ValueError: the checkpoint did not match objects on disk",
         "RuntimeError: CUDA out of memory. Tried to allocate 20.00 MiB",
-        "RuntimeError: Input type (torch.FloatTensor) and weight type (torch.cuda.FloatTensor) should be the same",
+        "ValueError: Found input variables of inconsistent shapes and colours",
     ],
 )
 def test_other_errors_are_declined(message):

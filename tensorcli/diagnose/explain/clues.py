@@ -261,3 +261,11 @@ def dtypes(left: str, right: str) -> Clues:
         yield "if the float64 comes from NumPy, whose default it is, convert the data to float32 where it is loaded"
     elif {left, right} == {"float32", "uint8"}:
         yield "if the uint8 is an image, convert it to float32 and scale it"
+
+
+def one_column(wanted: Shape, given: Shape) -> Clues:
+    """For the data of a DataFrame."""
+    if len(wanted) == len(given) == 2 and given == (wanted[0], 1):
+        yield "a sparse matrix, which OneHotEncoder gives, counts as one column: convert it with .toarray()"
+    elif given == wanted[::-1]:
+        yield "the data would fit transposed"

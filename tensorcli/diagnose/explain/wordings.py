@@ -124,8 +124,13 @@ class Message:
     def read(self, wording: str) -> Facts | None:
         """What stands in the holes, in their order. Most wordings are ruled out without being compiled."""
         found = any(words in self._lowered for words in _anchors(wording)) and _pattern(wording).search(self._squeezed)
-        if not found:
-            return None
+        return self._facts(wording, found) if found else None
+
+    def read_all(self, wording: str) -> list[Facts]:
+        return [self._facts(wording, found) for found in _pattern(wording).finditer(self._squeezed)]
+
+    @staticmethod
+    def _facts(wording: str, found: re.Match[str]) -> Facts:
         kinds = dict(map(_hole, re.findall(r"\{\w+(?::\w+)?}", wording)))
         values = {name: _value(kinds[name], text) for name, text in found.groupdict().items() if text is not None}
         return {name: value for name, value in values.items() if value is not None}
