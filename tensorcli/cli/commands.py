@@ -258,12 +258,16 @@ def explain(
     from tensorcli.cli.output import Output
     from tensorcli.diagnose.explain import explain as explained
     from tensorcli.diagnose.explain import explain_log
+    from tensorcli.engine.tracebacks import follow_traceback
 
     output = Output(as_json, ascii_only, export)
     piped = not text or text == ["-"]
     if piped and sys.stdin.isatty():
         print("Paste the message, then press Ctrl-D.", file=sys.stderr)
-    output.report(explain_log(sys.stdin.buffer) if piped else explained(" ".join(text or ())))
+    if piped:
+        output.report(explain_log(sys.stdin.buffer, follow_traceback))
+    else:
+        output.report(explained(" ".join(text or ()), follow_traceback))
     return output.close()
 
 

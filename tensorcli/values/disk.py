@@ -6,6 +6,7 @@ Nothing is ever written. Every reader asks `find` first, so a file that the prog
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
@@ -36,6 +37,13 @@ class OnDisk(NamedTuple):
 
 class Missing(Unknown):
     """The contents of a file that is not there. A FIFO, a device and a folder count as missing."""
+
+
+class Access:
+    """A run may be kept from some files, which then count as missing."""
+
+    def __init__(self) -> None:
+        self.may_read: Callable[[str], bool] = lambda path: True
 
 
 class Disk:
@@ -73,7 +81,7 @@ def untouched(file: object) -> str | None:
     disk, path = current().state(Disk), locate(file)
     if path is None or any(f"{path}{os.sep}".startswith(f"{saved}{os.sep}") for saved in disk.saved):
         return None
-    return path if file != "" and os.path.exists(path) else None
+    return path if file != "" and os.path.exists(path) and current().state(Access).may_read(path) else None
 
 
 def chdir(folder: object) -> None:
@@ -107,7 +115,8 @@ def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:
         return saved if writer and saved.writer == writer else _rewritten(name, writer)
     if f"{path}.npy" in disk.saved and not os.path.isfile(path):
         return _rewritten(f"{name}.npy, and not {name}", writer)
-    return OnDisk(name, path) if os.path.isfile(path) else Missing(f"{name} is not there to be read")
+    is_there = os.path.isfile(path) and current().state(Access).may_read(path)
+    return OnDisk(name, path) if is_there else Missing(f"{name} is not there to be read")
 
 
 def _rewritten(name: str, writer: str) -> Unknown:
