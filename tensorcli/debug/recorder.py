@@ -190,8 +190,9 @@ def crash_of(error: BaseException) -> dict[str, Any]:
     while entry is not None:
         frame, code = entry.tb_frame, entry.tb_frame.f_code
         if code.co_filename in texts:
-            positions = getattr(code, "co_positions", tuple)()  # from Python 3.11
-            line, end_line, column, end = next(islice(positions, max(entry.tb_lasti, 0) // 2, None), [None] * 4)
+            positions: Any = getattr(code, "co_positions", tuple)()  # from Python 3.11
+            position: Any = next(islice(positions, max(entry.tb_lasti, 0) // 2, None), [None] * 4)
+            line, end_line, column, end = position
             exact = column is not None and line <= entry.tb_lineno <= end_line
             calls.append([code.co_filename, entry.tb_lineno, [line, column, end_line, end] if exact else None])
             variables = {name: describe(value) for name, value in {**frame.f_globals, **frame.f_locals}.items()}

@@ -120,7 +120,8 @@ class Replay(Session):
         self._texts: dict[str, list[str]] = {}
         self._last_frame: Frame | None = None
         language = self.runtime.language
-        wrapped = {kind: self._filling(language.handlers[kind]) for kind in (ast.Name, ast.Attribute, *_OPERATIONS)}
+        kinds: tuple[type, ...] = (ast.Name, ast.Attribute, *_OPERATIONS)
+        wrapped = {kind: self._filling(language.handlers[kind]) for kind in kinds}
         self.runtime.language = language._replace(handlers={**language.handlers, **wrapped})
         with self.context.active():
             self.context.state(Access).may_read = may_read

@@ -101,8 +101,8 @@ def test_the_notebook_is_found_by_its_lines(explained):
 
 
 def test_every_weight_of_a_checkpoint_is_listed(explained):
-    line = "\n\tsize mismatch for {}.bias: copying a param with shape torch.Size([5]) from checkpoint, the shape in current"
-    lines = "".join(f"{line.format(n)} model is torch.Size([3])." for n in range(40))
+    line = "\n\tsize mismatch for {}.bias: copying a param with shape torch.Size([5]) from checkpoint, the shape in"
+    lines = "".join(f"{line.format(n)} current model is torch.Size([3])." for n in range(40))
     found = explained(f"RuntimeError: Error(s) in loading state_dict for Sequential:{lines}")
     assert found["keys"]["mismatched"] == [f"{n}.bias" for n in range(40)] and "40 weights" in found["message"]
 
