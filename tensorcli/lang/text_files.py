@@ -28,7 +28,8 @@ class TextFile(Object):
         return next(iter(self))
 
     def readlines(self) -> list[str]:
-        return fresh(list(iter(self.readline, "")))
+        lines: list[str] = fresh(list(self))
+        return lines
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.readline, "")

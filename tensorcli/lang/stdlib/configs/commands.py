@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +15,7 @@ from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.lang.stdlib.arguments import BOOLEAN_OPTIONAL, ArgumentParser
+from tensorcli.lang.stdlib.configs.nodes import field_values
 from tensorcli.lang.stdlib.records import declared_types
 from tensorcli.values import Object, Unknown, current, fail, touch, unsupported
 from tensorcli.values.arguments import harmless, require_read
@@ -25,16 +27,19 @@ def _unread(reason: str) -> Native:
     return Native("type", lambda _: Unknown(reason))
 
 
+def _converted(kind: str, optional: bool, word: str) -> object:
+    return None if optional and word == "None" else call(BUILTINS[kind], word)
+
+
 def _declare_fields(parser: ArgumentParser, subject: Any, prefix: str = "") -> Callable[[dict[str, Any]], object]:
     """Gives `parser` an option for each field or parameter, and returns what builds `subject` from their values."""
     if isinstance(subject, Function):
         arguments = (*subject.definition.args.args, *subject.definition.args.kwonlyargs)
-        types = {one.arg: subject.closure.place(one.annotation).text if one.annotation else "" for one in arguments}
+        types = {one.arg: ast.unparse(one.annotation) if one.annotation else "" for one in arguments}
         defaults = subject.defaults
     elif hasattr(subject, "_dataclass"):
         types = {name: kind for name, kind in declared_types(subject).items() if subject._dataclass[name].init}
-        of_class = isinstance(subject, type)
-        defaults = {n: subject._dataclass[n]._value() if of_class else get_attribute(subject, n) for n in types}
+        defaults = field_values(subject)
     else:
         unsupported("tyro.cli is supported only for a dataclass or a function")
     builders: dict[str, Callable[[dict[str, Any]], object]] = {}
@@ -50,7 +55,8 @@ def _declare_fields(parser: ArgumentParser, subject: Any, prefix: str = "") -> C
         if kind == "bool":
             options = {"action": BOOLEAN_OPTIONAL}
         elif found := re.fullmatch(r"(?:Optional\[)?(int|float|str)(?:]| \| None)?|(Literal)\[['\"].*", kind):
-            options = {"type": BUILTINS[found[1] or "str"]}
+            optional = "None" in kind or "Optional" in kind
+            options = {"type": Native("type", partial(_converted, found[1] or "str", optional))}
         elif found := re.fullmatch(r"(?i)(list|tuple)\[(int|float|str)(?:, \2|, \.\.\.)*]", kind):
             options = {"type": BUILTINS[found[2]], "nargs": "+"}
         parser.add_argument(*{f"--{key}", f"--{key.replace('_', '-')}"}, dest=key, default=_UNSET, **options)
@@ -101,7 +107,7 @@ class _Command(Object):
         for names, options in reversed(getattr(self.callback, "attributes", {}).get("__click_params__", ())):
             action = parser.add_argument(*names, **options)
             if "nargs" in options or options.get("action") == "append":
-                many[action.dest] = 0 if "nargs" in options else len(options["default"])  # argparse keeps those
+                many[str(action.dest)] = 0 if "nargs" in options else len(options["default"])  # argparse keeps those
         values = vars(parser.parse_args(words[:own]))
         values |= {
             name: tuple(values[name][kept:] or values[name])

@@ -27,6 +27,14 @@ class Resolvers(dict[str, object]):
     depth = 0  # of the interpolations being worked out
 
 
+def field_values(subject: Any) -> dict[str, Any]:
+    """Those of an instance of a dataclass, or the defaults of the class."""
+    fields = subject._dataclass
+    if isinstance(subject, type):
+        return {name: fields[name]._value() for name in declared_types(subject)}
+    return {name: get_attribute(subject, name) for name in declared_types(subject)}
+
+
 def is_missing(value: object) -> bool:
     return isinstance(value, str) and value == MISSING
 
@@ -51,12 +59,11 @@ class DictConfig(Object):
         fresh(self.__dict__).update(_parent=parent, _struct=None, _types={}, _items=fresh({}))
         if isinstance(content, DictConfig):
             self.__dict__.update(_struct=content._struct, _types=content._types)
-            content = content._items
+            if isinstance(content := seen(content._items), Unknown):
+                raise content.blocks()
         elif hasattr(content, "_dataclass"):
             self.__dict__.update(_struct=True, _types=declared_types(content))
-            fields = {name: content._dataclass[name] for name in self._types}
-            read = lambda name: fields[name]._value() if isinstance(content, type) else get_attribute(content, name)  # noqa: E731
-            content = {name: MISSING if (value := read(name)) is ABSENT else value for name in fields}
+            content = {name: MISSING if item is ABSENT else item for name, item in field_values(content).items()}
         self._items.update({key: self._held(key, value) for key, value in content.items()})
 
     def _held(self, key: object, value: Any) -> Any:
@@ -77,8 +84,12 @@ class DictConfig(Object):
     def _is_closed(self) -> bool:
         return bool(self._parent is not None and self._parent._is_closed() if self._struct is None else self._struct)
 
+    def _may_have_grown(self) -> bool:
+        """Whether code that was not followed has got hold of it."""
+        return id(self) in runtime().exposed or (self._parent is not None and self._parent._may_have_grown())
+
     def _lacks(self, key: object, raises: str) -> Unknown:
-        if isinstance(key, Unknown) or id(self) in runtime().exposed:
+        if isinstance(key, Unknown) or self._may_have_grown():
             return Unknown(f"whether the config has {key} is not known")
         hints = nearest(str(key), map(str, self._items))
         return fail("key", f"the config has no key {key}", hints=hints, raises=raises)
@@ -89,6 +100,8 @@ class DictConfig(Object):
         return _interpolated(value, self) if isinstance(value, str) and "${" in value else seen(value)
 
     def __getitem__(self, key: object, raises: str = "KeyError") -> Any:
+        if isinstance(unsure := seen(self._items), Unknown):
+            return unsure.derived()
         if key not in self._items:
             return self._lacks(key, raises)
         if is_missing(self._items[key]):
@@ -96,6 +109,8 @@ class DictConfig(Object):
         return self._resolved(self._items[key])
 
     def _program_getattr(self, name: str) -> Any:
+        if name not in self._items and (hasattr(dict, name) or re.match(r"_\w*[^_]$|items_ex$", name)):
+            unsupported(f"the attribute {name} of a DictConfig is not supported")
         return self.__getitem__(name, "AttributeError")
 
     def __setitem__(self, key: object, value: object, raises: str = "KeyError") -> None:
@@ -110,7 +125,14 @@ class DictConfig(Object):
         self.__setitem__(name, value, "AttributeError")
 
     def __contains__(self, key: object) -> Any:
-        return key.derived(bool) if isinstance(key, Unknown) else not is_missing(self._items.get(key, MISSING))
+        if isinstance(key, Unknown) or isinstance(seen(self._items), Unknown):
+            return Unknown(f"whether the config has {key} is not known", bool)
+        return not is_missing(self._items.get(key, MISSING))
+
+    def __delitem__(self, key: object) -> None:
+        self.pop(key)
+
+    __delattr__ = __delitem__
 
     def __iter__(self) -> Iterator[Any]:
         return iter(list(self._items))
@@ -127,7 +149,19 @@ class DictConfig(Object):
         return text_of(to_container(self), True)
 
     def get(self, key: object, default_value: object = None) -> Any:
-        return self[key] if isinstance(key, Unknown) or key in self else default_value
+        return self[key] if self.__contains__(key) is not False else default_value
+
+    def pop(self, key: object, default: object = ABSENT) -> Any:
+        if isinstance(key, Unknown):
+            raise key.blocks()
+        value = self[key] if default is ABSENT else self.get(key, default)
+        touch(self._items)
+        self._items.pop(key, None)
+        return value
+
+    def merge_with(self, *others: object) -> None:
+        for other in others:
+            merge_into(self, other)
 
     def keys(self) -> list[Any]:
         return list(self._items)
@@ -210,7 +244,7 @@ def select(cfg: Any, key: str, *, default: object = None) -> Any:
     for part in re.findall(r"[^.\[\]]+", key):
         if isinstance(cfg, Unknown):
             return cfg.derived()
-        if isinstance(cfg, DictConfig) and (part in cfg._items or id(cfg) in runtime().exposed):
+        if isinstance(cfg, DictConfig) and (part in cfg._items or cfg._may_have_grown()):
             cfg = cfg[part]
         elif isinstance(cfg, list) and part.isdecimal() and int(part) < len(cfg):
             cfg = cfg[int(part)]
@@ -242,8 +276,7 @@ def merge_into(cfg: DictConfig, other: Any) -> None:
 
 def _merge(first: object, *others: object) -> DictConfig:
     merged = DictConfig(first)
-    for other in others:
-        merge_into(merged, other)
+    merged.merge_with(*others)
     return merged
 
 
@@ -296,11 +329,21 @@ class OmegaConf(Object):
     create = structured = staticmethod(_create)
     merge = unsafe_merge = staticmethod(_merge)
     from_cli = from_dotlist = staticmethod(_from_words)
-    to_container, select, set_struct, resolve = map(staticmethod, (to_container, select, set_struct, _resolve))
+    to_container = staticmethod(to_container)
+    select = staticmethod(select)
+    set_struct = staticmethod(set_struct)
+    resolve = staticmethod(_resolve)
 
     @staticmethod
     def load(file_: object) -> object:
         return _create(file_ if isinstance(file_, OpenFile) else OpenFile(file_))
+
+    @staticmethod
+    def update(cfg: object, key: object, value: object = None, **options: object) -> None:
+        if isinstance(cfg, DictConfig) and isinstance(key, str) and not options and not re.search(r"\[|\.\d", key):
+            merge_into(cfg, nested(key, value))
+        elif isinstance(cfg, DictConfig):
+            current().spoil(cfg, Unknown("this use of OmegaConf.update is not followed"))
 
     @staticmethod
     @harmless("resolve")
