@@ -44,3 +44,8 @@ def test_a_config_that_cannot_be_used_is_not_followed(saved, text, said):
     saved.write_text(text)
     found = check(PROGRAM)["diagnostics"]
     assert any(each["severity"] == "unsupported" and said in each["message"] for each in found), found
+
+
+def test_a_model_of_unknown_type_may_take_sound():
+    report = check(PROGRAM + "AutoModel.from_pretrained(name)(torch.zeros(1, 16000))")
+    assert report["status"] == "incomplete"

@@ -8,12 +8,12 @@ from typing import Any
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.companions.models import array
-from tensorcli.dialects.gymnasium.spaces import Box, Discrete, Space, fits, sizes
+from tensorcli.dialects.gymnasium.spaces import Box, Discrete, Space, fits
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
-from tensorcli.shapes import Shape, Size, product, shape_text
+from tensorcli.shapes import Shape, Size, shape_text
 from tensorcli.shapes.algebra import local_symbol
-from tensorcli.values import Object, Tensor, Unknown, current, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current
 from tensorcli.values.arguments import harmless
 
 # The observation's features, and the number of actions or the shape of one.
@@ -93,91 +93,10 @@ def make(id: object, **options: object) -> object:
     return Unknown("the spaces of this environment are not known")
 
 
-class Wrapper(Env):
-    """It has the spaces of the environment inside, unless it sets its own."""
-
-    unwrapped = property(lambda self: get_attribute(self.env, "unwrapped"))
-
-    def __init__(self, env: object) -> None:
-        self.env = env
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("observation_space", "action_space", "render", "metadata"):
-            raise AttributeError(name)
-        return get_attribute(self.env, name)
-
-    def _changed(self, hook: str, value: object) -> object:
-        """`value` after the hook of an ObservationWrapper, a RewardWrapper or an ActionWrapper."""
-        return call(get_attribute(self, hook), value) if hook == getattr(self, "_hook", None) else value
-
-    def reset(self, **options: object) -> Any:
-        found = call(get_attribute(self.env, "reset"), **options)
-        return self._changed("observation", get_item(found, 0)), get_item(found, 1)
-
-    def step(self, action: object) -> Any:
-        found = call(get_attribute(self.env, "step"), self._changed("action", action))
-        observation, reward, *rest = (get_item(found, position) for position in range(5))
-        return self._changed("observation", observation), self._changed("reward", reward), *rest
-
-
-class _Keeping(Wrapper):
-    """It changes no shape."""
-
-    @harmless("...")
-    def __init__(self, env: object) -> None:
-        self.env = env
-
-
-class _Reshaping(Wrapper):
-    """A wrapper of the library's whose observations are those of its own space."""
-
-    _hook = "observation"
-
-    def _gives(self, env: object, shape: Shape, dtype: str | None = None) -> None:
-        self.env = env
-        self.observation_space = Box(0, 1, shape, dtype or _space(env, "observation_space")._dtype)
-
-    def observation(self, observation: object) -> Tensor:
-        return self.observation_space.sample()
-
-
-def _observed(env: object) -> Shape:
-    space = _space(env, "observation_space")
-    return space.shape if isinstance(space, Box) else unsupported("this wrapper is followed only for a Box")
-
-
-class FlattenObservation(_Reshaping):
-    """Observations become vectors."""
-
-    def __init__(self, env: object) -> None:
-        self._gives(env, (product(_observed(env)),))
-
-
-class NormalizeObservation(_Reshaping):
-    """Observations become float32."""
-
-    @harmless("epsilon")
-    def __init__(self, env: object) -> None:
-        self._gives(env, _observed(env), "float32")
-
-
-class FrameStackObservation(_Reshaping):
-    """Observations get a first axis of `stack_size`."""
-
-    @harmless("* padding_type")
-    def __init__(self, env: object, stack_size: object) -> None:
-        self._gives(env, (*sizes([stack_size]), *_observed(env)))
-
-
-class TransformObservation(Wrapper):
-    """Observations go through a function."""
-
-    _hook = "observation"
-
-    def __init__(self, env: object, func: object, observation_space: object = None) -> None:
-        self.env, self.observation = env, func
-        if observation_space is not None:
-            self.observation_space = observation_space
+@harmless("...")
+def wrapped(env: object) -> object:
+    """This wrapper changes no shape, so the environment stands for it."""
+    return env
 
 
 class SyncVectorEnv(Object):
@@ -211,17 +130,10 @@ class SyncVectorEnv(Object):
 
 
 _KEEPING = "RecordEpisodeStatistics RecordVideo TimeLimit ClipAction NormalizeReward TransformReward ClipReward"
-_CHANGING = (FlattenObservation, NormalizeObservation, FrameStackObservation, TransformObservation)
 
 ROWS = [
     Routine("make", make),
     Member("Env", Env),
-    Member("Wrapper", Wrapper),
-    *(
-        Member(name := f"{hook.title()}Wrapper", type(name, (Wrapper,), {"_hook": hook}))
-        for hook in ("observation", "reward", "action")
-    ),
-    *(Member(f"wrappers.{name}", type(name, (_Keeping,), {})) for name in _KEEPING.split()),
-    *(Member(f"wrappers.{kind.__name__}", kind) for kind in _CHANGING),
+    Routine(" ".join(f"wrappers.{name}" for name in _KEEPING.split()), wrapped),
     Member("vector.SyncVectorEnv vector.AsyncVectorEnv", SyncVectorEnv),
 ]

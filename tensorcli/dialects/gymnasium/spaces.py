@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.binding.convert import to_size, to_tensor
+from tensorcli.binding.convert import to_shape, to_size, to_tensor
 from tensorcli.binding.rows import Member
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.companions.models import array
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.lang.protocols import get_attribute, listed
+from tensorcli.lang.protocols import get_attribute
 from tensorcli.shapes import Shape, Size, shape_text
 from tensorcli.values import DType, Object, Tensor, Unknown, fail, operand, require_equal
 from tensorcli.values.arguments import harmless
-
-
-def sizes(shape: object) -> Shape:
-    return tuple(to_size(POLICY, size, "shape") for size in listed(shape))
 
 
 def fits(given: Shape, wanted: Shape) -> bool:
@@ -60,7 +56,7 @@ class Box(Space):
             if shape is None and isinstance(bound, Unknown) and bound.kind is None:
                 raise bound.blocks()
         arrays = [bound for bound in (low, high) if isinstance(bound, Tensor) and bound.rank]
-        self.shape = sizes(shape) if shape is not None else arrays[0].shape if arrays else (1,)
+        self.shape = to_shape(POLICY, shape, "shape") if shape is not None else arrays[0].shape if arrays else (1,)
         self._dtype = POLICY.to_dtype(dtype)
         for bound in arrays:
             if not fits(bound.shape, self.shape):

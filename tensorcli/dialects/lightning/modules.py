@@ -59,7 +59,7 @@ class AttributeDict(dict[str, Any], Object):
 
 def _arguments(instance: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
     """What the constructors have been given. Those of the bases, and any that is assigned anew, are unknown."""
-    found: dict[str, object] = {}
+    found: dict[str, Any] = {}
     lost = Unknown("this hyperparameter is not followed")
     inits = [init for kind in type(instance).__mro__ if isinstance(init := vars(kind).get("__init__"), Function)]
     for init in inits[:1]:
@@ -67,7 +67,7 @@ def _arguments(instance: object, args: tuple[object, ...], kwargs: dict[str, obj
         written = init.definition.args
         for name in (init.positional[0], written.vararg and written.vararg.arg):
             found.pop(name or "", None)
-        found |= found.pop(written.kwarg.arg) if written.kwarg else {}  # type: ignore[arg-type]
+        found |= found.pop(written.kwarg.arg) if written.kwarg else {}
         names = (node for node in ast.walk(init.definition) if isinstance(node, ast.Name))
         found |= {node.id: lost for node in names if isinstance(node.ctx, ast.Store) and node.id in found}
     return {name: lost for init in inits[1:] for name in init.parameters[1:]} | found

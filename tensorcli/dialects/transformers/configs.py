@@ -65,7 +65,7 @@ class PretrainedConfig(Object):
             return self.return_dict
         if name.endswith(("dropout", "_prob", "_pdrop", "_eps", "_epsilon", "_range")) and "classifier" not in name:
             return Unknown(f"the config's {name} is not known", float)
-        if name.startswith(("_", "to_", "from_", "get")):
+        if name.startswith("_"):
             raise AttributeError(name)
         return Unknown(f"the config's {name} is not known")
 

@@ -75,4 +75,15 @@ def set_seed(seed: object) -> None:
     resolve("torch.manual_seed")(seed)
 
 
-ROWS = [Routine("set_seed", set_seed, "seed, deterministic: _ = False"), Property("logging utils.logging", logger)]
+def schedule() -> Unknown:
+    """A schedule of learning rates changes no shape."""
+    return Unknown("a schedule is not followed", harmless=True)
+
+
+_SCHEDULES = ["get_scheduler", *(f"get_{kind}_schedule_with_warmup" for kind in ("linear", "cosine", "constant"))]
+
+ROWS = [
+    Routine("set_seed", set_seed, "seed, deterministic: _ = False"),
+    Property("logging utils.logging", logger),
+    Property(" ".join(f"{name} optimization.{name}" for name in _SCHEDULES), schedule),
+]

@@ -24,6 +24,7 @@ from tensorcli.values.arguments import harmless, require_read
 _ALL = slice(None)
 _INSIDE = "the inner layers of a Hugging Face model are not followed"
 _HEADS = ("classifier", "score", "cls", "lm_head", "qa_outputs", "vocab_projector", "get_output_embeddings")
+_CACHE = "a cache of keys and values is not followed"
 _SWITCHES = "return_dict output_hidden_states output_attentions use_cache"
 _SAMPLING = (
     "do_sample temperature top_k top_p repetition_penalty no_repeat_ngram_size num_beams early_stopping length_penalty"
@@ -152,6 +153,18 @@ class _Model(PreTrainedModel):
             unsupported("cross-attention in a Hugging Face model is not supported")
         PreTrainedModel.__init__(self, config)
 
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) > 1 and self._layer_family.model_type == "gpt2" and not hasattr(type(self), WRITTEN_BY_PROGRAM):
+            unsupported("the second argument of GPT-2 is its cache, which is not followed; give a mask by name")
+        return super().__call__(*args, **kwargs)
+
+    def _layer_named(self, more: tuple[object, ...], given: dict[str, Any]) -> dict[str, Any]:
+        """What follows the mask by position differs among families and releases, but for BERT's next two."""
+        names = ("token_type_ids", "position_ids") if self._layer_family.body in ("bert", "roberta") else ()
+        if len(more) > len(names):
+            unsupported(f"{self._layer_label()} is followed only with these arguments given by name")
+        return dict(zip(names, more)) | given
+
     def _layer_setting(self, name: str, given: dict[str, Any]) -> bool:
         value = getattr(self.config, name) if given.get(name) is None else given[name]
         if isinstance(value, Unknown):
@@ -173,7 +186,7 @@ class Body(_Model):
     def __init__(self, config: Any, add_pooling_layer: object = True) -> None:
         self._layer_start(config)
         family, width, heads = self._layer_family, config.hidden_size, config.num_attention_heads
-        known = not isinstance(heads, Unknown) and not isinstance(width, Unknown)
+        known = isinstance(heads, int) and isinstance(width, int)
         if known and family.model_type not in ("mistral", "qwen2", "") and not requires(heads, "divides", width):
             problem = f"cannot split a hidden size of {size_text(width)} among {size_text(heads)} heads"
             self._layer_fail("value", problem, clash=Clash(heads, width, "divides"), raises="ValueError")
@@ -201,6 +214,8 @@ class Body(_Model):
             given = recovered(given, "int64" if rank == 2 else table.dtype, [None] * rank)
         if not isinstance(given, Tensor) or (given.rank != rank and family.body not in ("bert", "roberta")):
             unsupported(f"{self._layer_label()} is followed only for a tensor of [batch, tokens]")
+        if family is ANY and rank == 2 and given.dtype not in ("int64", "int32"):
+            unsupported(f"{self._layer_label()} is followed only for text")
         if given.rank != rank:
             problem = f"takes [batch, tokens{', hidden_size' * (rank - 2)}], and got {shape_text(given.shape)}"
             hints = ["a tokenizer's tensors already have a batch axis: squeeze(0) each sample"] * (given.rank > rank)
@@ -217,9 +232,17 @@ class Body(_Model):
             self._layer_fail("features", problem, named, clash=Clash(x.shape[axis], wanted), raises="RuntimeError")
 
     def forward(
-        self, input_ids: object = None, attention_mask: object = None, *, inputs_embeds: object = None, **given: Any
+        self,
+        input_ids: object = None,
+        attention_mask: object = None,
+        *more: object,
+        inputs_embeds: object = None,
+        **given: Any,
     ) -> Any:
-        given = {name: value for name, value in given.items() if value is not None}
+        given = {name: value for name, value in self._layer_named(more, given).items() if value is not None}
+        if given.pop("past_key_values", None) is not None:
+            Unknown(_CACHE).report()
+            attention_mask = None  # it covers the cache too
         require_read(self._layer_label(), given, f"token_type_ids position_ids {_SWITCHES}")
         family, config = self._layer_family, self.config
         states = self._layer_embedded(input_ids, inputs_embeds)
@@ -235,7 +258,7 @@ class Body(_Model):
                 and all(require_equal(*pair) is not None for pair in zip(extra.shape, states.shape))
             ):
                 # Some releases refuse it, and others pad or broadcast it.
-                Unknown(f"{operand(extra, 'a mask').name} does not have the shape of the ids").report()
+                Unknown("a mask does not have the shape of the ids").report()
         room = config.max_position_embeddings
         if family.body not in ("model", ANY.body) and "position_ids" not in given and isinstance(room, int):
             room = room - 2 if family.body == "roberta" else room  # it counts from after the padding's id
@@ -248,7 +271,7 @@ class Body(_Model):
             fields["pooler_output"] = method(_first(states), "clone") if self._layer_pools else None
         if family.decoder or family is ANY:
             caching = given.get("use_cache", vars(config).get("use_cache", True))
-            fields["past_key_values"] = Unknown("a cache of keys and values is not followed") if caching else None
+            fields["past_key_values"] = Unknown(_CACHE) if caching else None
         count = config.num_hidden_layers
         fields |= {"hidden_states": None, "attentions": None}
         if self._layer_setting("output_hidden_states", given):
@@ -270,7 +293,7 @@ class _Headed(_Model):
         self._layer_start(config)
         family = self._layer_family
         pools = self._layer_task == "ForSequenceClassification" and family.body == "bert"
-        setattr(self, family.body, MODELS[family.model_type, "Model"](config, pools))
+        setattr(self, family.body, call(MODELS[family.model_type, "Model"], config, pools))
         self.num_labels = config.num_labels
         self._layer_head_name = self._layer_heads.get(family.body, "inner_head")
         self._layer_new_head(self._layer_width())
@@ -305,10 +328,13 @@ class _Headed(_Model):
         loss = outputs.token_loss(logits, labels["labels"], self._layer_width()) if labels else None
         return {"loss": loss, "logits": logits}
 
-    def forward(self, input_ids: object = None, attention_mask: object = None, **given: Any) -> Any:
+    def forward(self, input_ids: object = None, attention_mask: object = None, *more: object, **given: Any) -> Any:
+        given = self._layer_named(more, given)
         names = ("start_positions", "end_positions") if self._layer_task == "ForQuestionAnswering" else ("labels",)
         labels = {name: value for name in names if (value := given.pop(name, None)) is not None}
-        found = call(seen(self.base_model), input_ids, attention_mask, **{**given, "return_dict": True})
+        found = call(
+            seen(self.base_model), input_ids, **{**given, "attention_mask": attention_mask, "return_dict": True}
+        )
         if isinstance(found, Unknown):
             return found
         with self._layer_blamed():

@@ -33,6 +33,8 @@ def _text() -> Unknown:
 
 class BatchEncoding(dict[str, Any], Object):
     def __getattr__(self, name: str) -> Any:
+        if name in ("word_ids", "sequence_ids", "tokens", "char_to_token", "token_to_chars"):
+            return Unknown("it depends on the vocabulary")
         if name not in self:
             raise AttributeError(name)
         return dict.__getitem__(self, name)
@@ -59,7 +61,7 @@ def _count_of_texts(texts: Any, split: object) -> Size | None:
         fail("argument-type", message, hints=["convert it with .tolist()"], raises="ValueError")
     if split and isinstance(first := get_item(texts, 0), Unknown) and first.kind is None:
         raise first.blocks()
-    return None if split and scalar_kind(first) is str else length(texts)  # type: ignore[no-any-return]
+    return None if split and scalar_kind(first) is str else length(texts)
 
 
 def _width(texts: object, padding: object, truncation: object, limit: Any, special: object) -> Size:
@@ -68,10 +70,13 @@ def _width(texts: object, padding: object, truncation: object, limit: Any, speci
         return symbol()
     cuts = truncation not in (None, False, "do_not_truncate") or (truncation is None and not padding)
     if padding == "max_length":
-        return limit if cuts else symbol(low=limit if isinstance(limit, int) else 1)  # type: ignore[no-any-return]
+        return limit if cuts else symbol(low=limit if isinstance(limit, int) else 1)
     parts = texts if isinstance(texts, list | tuple) else [texts]
     source = hash((*(part if isinstance(part, str) else id(part) for part in parts), special is True))
-    return data_size("the text", 1, limit if cuts and isinstance(limit, int) else inf, [source])
+    width = data_size("the text", 1, limit if cuts and isinstance(limit, int) else inf, [source])
+    assert width.symbol is not None
+    width.symbol.name = "tokens"  # only for messages: it is still no other size of that name
+    return width
 
 
 class Tokenizer(Object):
@@ -95,9 +100,9 @@ class Tokenizer(Object):
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_token_id"):
             return _token()
-        if name.endswith(("_token", "_tokens", "_ids", "_side", "vocab", "_template")) and not name.startswith("_"):
-            return Unknown(f"the tokenizer's {name} is not known")
-        raise AttributeError(name)
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Unknown(f"the tokenizer's {name} is not known")
 
     def __len__(self) -> Any:
         return self._size
