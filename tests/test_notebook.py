@@ -80,6 +80,11 @@ def test_shapes_annotates_a_cell_without_running_it(run):
     assert run("print('fresh' in globals(), v.shape)") == ["False (7, 3)\n"]
 
 
+def test_a_cell_that_does_not_parse_shows_nothing_of_earlier_cells(run):
+    (shown,) = run("np.ones(2)", "%%shapes\nq = (")
+    assert shown.startswith("1 │ q = (\n\nerror[syntax]")
+
+
 def test_the_users_text_stays_text(run):
     (shown,) = run("%%shapes\nt = np.ones(2)  # </pre><script>alert(1)</script>", form="text/html")
     assert "<script" not in shown and "&lt;script&gt;" in shown

@@ -84,8 +84,8 @@ class Server(LanguageServer):
             check.explained.set()
 
     async def _follow(self, uri: str, check: Check) -> None:
-        source, version_of = check.source, lambda uri: self.workspace.get_text_document(uri).version
-        documents = {each.source: Document(uri=key, version=version_of(key)) for key, each in self.checks.items()}
+        source, opened = check.source, self.workspace.get_text_document
+        documents = {each.source: Document(uri=key, version=opened(key).version) for key, each in self.checks.items()}
         unsaved = {os.path.realpath(each.path): each for each in documents if each.path}
         settings = self.settings_for(source.path) if source.path else Settings()
         draft = await asyncio.to_thread(Draft, source, unsaved, settings, lambda: check.stale)

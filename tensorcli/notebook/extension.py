@@ -18,7 +18,6 @@ from tensorcli.render.hints import draw_annotated
 from tensorcli.render.ink import Picture
 from tensorcli.render.layout import stacked
 from tensorcli.render.report import draw_result
-from tensorcli.session import Result
 from tensorcli.session.models.search import SIZE_CODES
 from tensorcli.source import Source, Span
 
@@ -98,7 +97,7 @@ class Extension:
             _, name = self.shell.compile.format_code_name(frame.f_code.co_filename) or ("", "")
             line, end_line, column, end = next(islice(frame.f_code.co_positions(), trace.tb_lasti // 2, None))
             if name and (number := int(name.strip("In[]"))) < len(inputs) and column is not None:
-                node = ast.Pass(lineno=line, end_lineno=end_line, col_offset=column, end_col_offset=end)
+                node = ast.Pass(lineno=line or 1, end_lineno=end_line, col_offset=column, end_col_offset=end)
                 own = {} if frame.f_locals is frame.f_globals else dict(frame.f_locals)
                 yield Span(cell(inputs[number], number), node), own
             trace = trace.tb_next
@@ -140,5 +139,6 @@ def _from_message(error: BaseException) -> Diagnostic | None:
 
 def _drawn(run: Run) -> Picture:
     events = run.explained()
-    results = [draw_result(event, WIDTH) for event in events if isinstance(event, Result) and event.value is not None]
+    own = (result for result in run.report.results if result.span.source is run.source)
+    results = [draw_result(result, WIDTH) for result in own if result.value is not None]
     return stacked(*results, *(draw_diagnostic(event, WIDTH) for event in events if isinstance(event, Diagnostic)))

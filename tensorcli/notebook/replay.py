@@ -74,7 +74,7 @@ class Notebook:
             needed = (live[name] for name in words & live.keys() if type(live[name]) is not ModuleType)
             # An expression over tensors alone is computed, so that its values can be drawn.
             session.shapes_only = source.python or any(converted(value) is ABSENT for value in needed)
-            cells, followed = self._replayed if session.shapes_only else ([], {})
+            cells, followed = self._replayed if session.shapes_only and statements(source) else ([], {})
             words.update(*(re.findall(r"\w+", each.text) for each in cells))
             given, lines = {}, []
             for name in sorted(words & live.keys()):

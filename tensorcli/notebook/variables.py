@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any
 
 from tensorcli.lang.frames import ABSENT, runtime
@@ -30,7 +31,7 @@ def converted(value: Any, depth: int = MAX_DEPTH) -> object:
     if name in ("numpy.int64", "numpy.int32", "numpy.float64"):
         return value.item()
     if (kind in (list, tuple, dict) or name == "torch.Size") and depth and len(value) <= MAX_ITEMS:
-        items = [converted(item, depth - 1) for item in (value.items() if kind is dict else value)]
+        items: list[Any] = [converted(item, depth - 1) for item in (value.items() if kind is dict else value)]
         if not any(item is ABSENT for item in items):
             return kind(items) if kind in (list, dict) else tuple(items)
     return ABSENT
@@ -45,7 +46,7 @@ def _tensor(value: Any, library: str) -> object:
     tensor = blank(tuple(value.shape), dtype, dialect)
     if library == "torch" and not value.is_contiguous():
         tensor.strides = value.stride()
-    elif int(tensor.count) <= MAX_VALUES and dtype != "bfloat16" and (library != "torch" or value.is_cpu):
+    elif prod(value.shape) <= MAX_VALUES and dtype != "bfloat16" and (library != "torch" or value.is_cpu):
         array = value if library == "numpy" else value.numpy(force=True) if library == "torch" else value.numpy()
         tensor = from_array(array.copy())
         tensor.dialect = dialect
