@@ -84,6 +84,10 @@ def get_attribute(value: object, name: str) -> Any:
     if isinstance(value, Cases):
         return _of_cases(value, name)
     if isinstance(value, Unknown):
+        for original in originals(value):  # a method of one of several objects may change any of them
+            method: Any = getattr(type(original), name, None)
+            if hasattr(method, "may_have_run"):
+                method.may_have_run(original, value.derived())
         return attribute_of_unknown(value, name)
     found = find_attribute(value, name)
     if found is ABSENT:
