@@ -154,7 +154,8 @@ def _adaptive(src: Tensor, blockSize: Shape) -> Tensor:
 def _masked(src: Tensor, mask: Tensor | None = None) -> Tensor:
     """Keeps the shape. A mask has the height and width of the image."""
     if mask is not None:
-        _channels(mask, ("uint8",))
+        if _channels(mask, ("uint8",)) != 1:
+            unsupported("a mask of several channels is not supported")
         same_shape(absent(src.shape[:2], "uint8"), absent(mask.shape[:2], "uint8"), "a mask covers the image")
     return _filtered(src)
 

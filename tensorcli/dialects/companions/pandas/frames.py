@@ -369,6 +369,9 @@ class Positions(Object):
         return Series(columns[0], table._cells()) if columns else array_of((), table._cells())
 
     def __setitem__(self, key: object, value: object) -> None:
+        given = value.shape if isinstance(value, Tensor) else ()
+        if given and isinstance(place := self[key], Table) and given != place.shape[-len(given) :]:
+            unknown("an array of another shape in iloc").report()
         self._table._become(self._table._cast(lambda own: cells.filled(own, value)))
 
 
