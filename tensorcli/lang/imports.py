@@ -29,6 +29,7 @@ _OBSERVERS = frozenset(
 )
 _HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there
 NOT_FOLLOWED = "is not a module that tensorcli follows"
+_PLAIN_NAMES = ("transformers", "lightning", "accelerate")
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
 
@@ -159,11 +160,18 @@ def _own_module(top: str) -> Module | None:
     return module
 
 
+def _is_shadowed(top: str) -> bool:
+    """Whether a script has a module beside it by a library's name, which is also a plain word."""
+    folder, main = current().folder, current().source.path
+    beside = top in _PLAIN_NAMES and os.path.isfile(os.path.join(folder, f"{top}.py"))
+    return beside and os.path.basename(main or "") != f"{top}.py" and not _enclosing_packages(folder)
+
+
 def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
     if top == "jaxtyping":  # another module may pass its names on
         runtime().flags.add(top)
-    found: object = runtime().host.library(top)
+    found: object = None if _is_shadowed(top) else runtime().host.library(top)
     runtime().flags.update([top] if found else [])
     if found is None and (known := stdlib.module(dotted)) is not None:
         return known

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import check
+from tests.support import check, check_files
 
 PROGRAM = """
 import torch
@@ -49,3 +49,8 @@ def test_a_config_that_cannot_be_used_is_not_followed(saved, text, said):
 def test_a_model_of_unknown_type_may_take_sound():
     report = check(PROGRAM + "AutoModel.from_pretrained(name)(torch.zeros(1, 16000))")
     assert report["status"] == "incomplete"
+
+
+def test_a_module_of_the_programs_own_comes_before_the_library(tmp_path):
+    files = {"main.py": "from transformers import WIDTH\nprint(WIDTH)\n", "transformers.py": "WIDTH = 7\n"}
+    assert check_files(tmp_path, files)["stdout"] == "7\n"

@@ -32,7 +32,7 @@ UNCALLED = (
     " on_validation_model_eval on_validation_model_train on_test_model_eval on_predict_model_eval"
 )
 _UNMODELLED = (
-    "all_gather device_mesh dtype fabric on_gpu hparams_initial prepare_data_per_node strict_loading to_onnx"
+    "all_gather device_mesh fabric on_gpu hparams_initial prepare_data_per_node strict_loading to_onnx"
     " to_tensorrt to_torchscript toggled_optimizer remove_ignored_hparams configure_sharded_model training_step"
     " validation_step test_step configure_optimizers train_dataloader val_dataloader test_dataloader predict_dataloader"
     " allow_zero_length_dataloader_with_multiple_devices on_test_model_train on_validation_model_zero_grad"
@@ -126,6 +126,7 @@ class LightningModule(_Configured, Module):
     current_epoch, global_step = _of_trainer("current_epoch", 0), _of_trainer("global_step", 0)
     logger = loggers = property(lambda self: logger())
     device = property(lambda self: op("device")("cpu"))
+    dtype = property(lambda self: get_attribute(next(self.parameters(), op("zeros")(())), "dtype"))
     configure_model = toggle_optimizer = untoggle_optimizer = clip_gradients = print = no_effect
 
     @classmethod
@@ -138,7 +139,9 @@ class LightningModule(_Configured, Module):
 
     @harmless(_LOGGING)
     def log(self, name: object, value: object) -> None:
-        """Only a single number can be logged."""
+        """Only a single number can be logged. Without a trainer nothing is."""
+        if isinstance(self.trainer, Unknown):
+            return
         value = seen(value)
         if isinstance(value, Tensor) and value.dialect.name == "torch" and require_equal(value.count, 1) is None:
             message = f"only one number can be logged as {name}, and this is {shape_text(value.shape)}"

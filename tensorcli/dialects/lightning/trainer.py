@@ -239,7 +239,8 @@ class Trainer(Object):
                 self._hook("on_before_optimizer_step", optimizer)
                 call(get_attribute(optimizer, "step"))
             output = output if isinstance(output, dict) else fresh({"loss": call(get_attribute(loss, "detach"))})
-        self.global_step += 1 if self.accumulate_grad_batches == 1 else symbol(None, 0, 1)
+        steady = self.accumulate_grad_batches == 1 and self.lightning_module.automatic_optimization
+        self.global_step += 1 if steady else symbol(low=0)
         self._hook("on_train_batch_end", output, batch, position)
 
     def _epochs(self, batches: Size) -> Size:

@@ -120,6 +120,7 @@ class PreTrainedModel(Module):
 class _Model(PreTrainedModel):
     _layer_task: ClassVar[str] = "Model"
     _layer_built = False
+    dtype = property(lambda self: op(self.get_input_embeddings().weight.dtype))
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A layer that is put among those that are not followed may change any shape."""
