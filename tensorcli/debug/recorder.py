@@ -240,5 +240,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    recorder = sys.modules[__name__]  # kept alive while the program is __main__
+    # The program becomes __main__, and torch.compile finds the globals of `note` by their module's name.
+    __name__ = "_tensorcli_recorder"
+    sys.modules[__name__] = sys.modules["__main__"]
     main()
