@@ -11,7 +11,8 @@ from tensorcli.binding.rows import Entry, Member
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.torch.nn import tree
 from tensorcli.dialects.torch.nn.module import Module
-from tensorcli.dialects.torch.nn.weights import blank, method, op
+from tensorcli.dialects.torch.nn.weights import blank, functional, method, op
+from tensorcli.dialects.torch.training import flow
 from tensorcli.dialects.transformers import configs, hub, outputs
 from tensorcli.dialects.transformers.configs import ANY, CONFIGS, FAMILIES, Family, PretrainedConfig
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
@@ -191,6 +192,9 @@ class Body(_Model):
         if known and family.model_type not in ("mistral", "qwen2", "") and not requires(heads, "divides", width):
             problem = f"cannot split a hidden size of {size_text(width)} among {size_text(heads)} heads"
             self._layer_fail("value", problem, clash=Clash(heads, width, "divides"), raises="ValueError")
+        shared = vars(config).get("num_key_value_heads", {"mistral": 8, "qwen2": 32}.get(family.model_type))
+        if known and family.body == "model" and isinstance(shared, int) and not requires(shared, "divides", heads):
+            Unknown("num_key_value_heads does not divide num_attention_heads").report()
         self._layer_pools = bool(add_pooling_layer) and family.body in ("bert", "roberta", ANY.body)
         self._layer_table = {"transformer": "wte", "model": "embed_tokens"}.get(family.body, "word_embeddings")
         setattr(self, self._layer_table, _layer("Embedding", config.vocab_size, width))
@@ -249,6 +253,8 @@ class Body(_Model):
         states = self._layer_embedded(input_ids, inputs_embeds)
         if not isinstance(states, Tensor):
             return states
+        if flow.is_recording() is not False:
+            flow.mark(states, None)  # any inner layer may be frozen, or not
         tokens = states.shape[1]
         for extra in (attention_mask, given.get("token_type_ids"), given.get("position_ids")):
             if isinstance(extra, Unknown):
@@ -260,7 +266,11 @@ class Body(_Model):
             ):
                 # Some releases refuse it, and others pad or broadcast it.
                 Unknown("a mask does not have the shape of the ids").report()
-        room = config.max_position_embeddings
+        room, types = config.max_position_embeddings, given.get("token_type_ids")
+        if types is not None and family.body == "distilbert":
+            Unknown("only some releases let DistilBERT take token_type_ids").report()
+        elif isinstance(types, Tensor) and family.body in ("bert", "roberta") and isinstance(room, int):
+            functional("embedding")(types, blank((vars(config).get("type_vocab_size", 2), 1), states.dtype))
         if family.body not in ("model", ANY.body) and "position_ids" not in given and isinstance(room, int):
             room = room - 2 if family.body == "roberta" else room  # it counts from after the padding's id
             if not requires(tokens, "<=", room):

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.nn.weights import functional, method
-from tensorcli.lang.protocols import get_item
+from tensorcli.lang.protocols import get_item, set_item
 from tensorcli.shapes import Size, equal
 from tensorcli.values import Object, Tensor, Unknown, fail, unsupported
 
@@ -28,6 +28,9 @@ class ModelOutput(dict[str, Any], Object):
         if name not in self._fields and name not in self:
             raise AttributeError(name)
         return dict.get(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        set_item(self, name, value) if name in self else super().__setattr__(name, value)
 
     def __getitem__(self, key: Any) -> Any:
         by_name = isinstance(key, str)
