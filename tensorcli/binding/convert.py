@@ -71,7 +71,7 @@ def described(value: object) -> str:
 def wrong_type(name: str, wanted: str, value: object) -> NoReturn:
     if isinstance(value, Unknown):
         raise value.blocks()
-    if isinstance(value, Object) and not isinstance(value, tuple):
+    if isinstance(value, Object) and not isinstance(value, tuple | dict):
         unsupported(f"{described(value)} is not supported as {name}")
     fail("argument-type", f"{name} must be {wanted}, not {described(value)}", raises="TypeError")
 
