@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,6 +74,11 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keyw
         return Unknown("a class that defines __getattribute__ is not supported")
     bases = _host_bases(given)
     members = {key: value for key, value in names.items() if key in _KEPT or not key[:2] == key[-2:] == "__"}
+    unfollowed = next((base._unfollowed for base in bases if hasattr(base, "_unfollowed")), None)
+    for key, annotation in names.get("__annotations__", {}).items():
+        # In `model: Net = "small"`, the base makes the value from its name.
+        if unfollowed and isinstance(members.get(key), str) and not re.search("str|Literal|Any", str(annotation)):
+            members[key] = Unknown(unfollowed.gap)
     for key, wrap in _TAKE_THE_CLASS.items():
         if key in members and not isinstance(members[key], staticmethod | classmethod):
             members[key] = wrap(_called(members[key]))

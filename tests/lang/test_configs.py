@@ -119,3 +119,14 @@ def test_an_image_gives_its_size_and_mode(tmp_path):
     """
     printed = check_files(tmp_path, {"train.py": program})["stdout"]
     assert printed == "(5, 7, 4) (5, 7)\n(5, 7, 3) (?, ?, 3) (?, ?, 3)\n"
+
+
+def test_a_base_that_is_not_followed_may_make_a_setting_from_its_name(tmp_path):
+    program = """
+        from elsewhere import Base, Net
+        class Settings(Base):
+            model: Net = "small"
+            title: str = "run"
+        print(Settings().model, Settings().title)
+    """
+    assert check_files(tmp_path, {"train.py": program})["stdout"] == "? run\n"
