@@ -211,7 +211,8 @@ class Search:
             best = self._call(built, plan.readings if plan.readings and fits else tuple(s.readings[0] for s in slots))
             if once or (known and best.fault and best.fault == known.fault):
                 return best
-            return self._climb(built, best)
+            slots = slots_of(entry, plan.rank, model._layer_harmless, arguments.keys())  # the call may have named more
+            return self._climb(built._replace(slots=slots), best._replace(slots=slots))
 
     def _build(self, arguments: Arguments) -> object:
         if isinstance(self.maker, BaseLayer):
@@ -243,7 +244,7 @@ class Search:
             elif other.outcome.failure and other.outcome.failure.code in _DTYPE_CODES and not best.passed:
                 waiting += _neighbours(other, dtypes_only=True)
         if best.passed and not best.has_batch and (meant := _batched_twin(best, calls)):
-            self.tried = [each for each in self.tried if each is not best]
+            self.tried = [each for each in self.tried if each.outcome is not best.outcome]
             return meant
         return best
 
