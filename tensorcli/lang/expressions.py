@@ -388,7 +388,17 @@ def _call(node: ast.Call, frame: Frame) -> object:
         callee = calculator.overloaded(callee, args, kwargs, frame)
         if isinstance(callee, FrameBuiltin):
             args.insert(0, frame)
+    elif isinstance(callee, Unknown) and _is_magic_with_code(node):
+        call(frame.runtime.language.builtins["exec"], frame, args[-1])
     return call(callee, *args, **kwargs)
+
+
+def _is_magic_with_code(node: ast.Call) -> bool:
+    """An exported notebook holds a cell under `%%time` as text."""
+    match node.func, node.args:
+        case ast.Attribute(attr="run_cell_magic" | "run_line_magic"), [ast.Constant("time" | "prun" | "capture"), *_]:
+            return True
+    return False
 
 
 def _is_programs(callee: object) -> bool:

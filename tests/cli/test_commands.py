@@ -205,6 +205,12 @@ def test_step_plays_a_script_through_its_errors(cli):
     assert done.code == 1 and "a.tensor:2" in done.err and done.out.endswith("▌ Then that.\n\n› 1 + 1\n2\n")
 
 
+@pytest.mark.parametrize("magic", ["run_line_magic('time', 'n = 3')", "run_cell_magic('time', '', 'n = 3\\n')"])
+def test_a_timed_cell_of_an_exported_notebook_is_followed(cli, tmp_path, magic):
+    (tmp_path / "a.py").write_text(f"import numpy as np\nn = 5\nget_ipython().{magic}\nx = np.ones(n) + np.ones(3)\n")
+    assert cli("check", str(tmp_path / "a.py")).code == 0
+
+
 def test_a_script_that_is_run_in_place_may_change_variables(cli, tmp_path):
     (tmp_path / "a.py").write_text("import numpy as np\nn = 5\n%run -i sizes.py\nx = np.ones(n) + np.ones(3)\n")
     assert cli("check", str(tmp_path / "a.py")).code == 3
