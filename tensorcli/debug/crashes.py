@@ -37,11 +37,13 @@ def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
     script = next(iter(recording.sources.values()))
     edited = {os.path.realpath(path): source for path, source in recording.sources.items()}
     # The last shape of an expression is wrong for its earlier passes, which may then fail where the program did not.
-    for shapes in (observed, observed.steady()):
+    for shapes in (observed, observed.steady(), Observed()):
         replay = Replay(shapes, argv)
         replay.host.edited = edited
         if (found := replay.follow([script])) and _is_the_crash(found, recording):
             return replay.explained()
+        if not replay.open:
+            break
     return None
 
 

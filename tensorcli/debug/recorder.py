@@ -57,7 +57,9 @@ def kind_of(value: object) -> Any:
     if not issubclass(cls, (type, ModuleType)) and has("shape") and (has("dtype") or has("__array__")):
         library = [base for base in cls.__mro__ if base.__name__ in ("Tensor", "ndarray")] or [cls]
         kind = (library[0].__module__.partition(".")[0], has("dtype"), has("device"))
-    if len(kinds) < MAX_TYPES:
+    # A class of the user's is first met in its constructor, before it has a shape.
+    names = getattr(getattr(getattr_static(cls, "__init__", None), "__code__", None), "co_names", ())
+    if len(kinds) < MAX_TYPES and (kind or not {"shape", "dtype"} <= set(names)):
         kinds[cls] = kind
     return kind
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tensorcli.debug.recording import Recording
 
+STANDARD_ERROR = 2
 _PASSED_ON = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 
 
@@ -32,7 +33,7 @@ def record(python: str, script: str, argv: Sequence[str], output_to_stderr: bool
     with tempfile.TemporaryDirectory(prefix="tensorcli-") as folder:
         saved = Path(folder, "recording.json")
         command = [python, str(Path(__file__).with_name("recorder.py")), str(saved), script, *argv]
-        program = subprocess.Popen(command, stdout=sys.stderr if output_to_stderr else None, close_fds=False)
+        program = subprocess.Popen(command, stdout=STANDARD_ERROR if output_to_stderr else None, close_fds=False)
 
         def pass_on(number: int, frame: object) -> None:
             if not _terminal_sent(number):

@@ -18,7 +18,6 @@ from tensorcli.source import Source, Span
 from tensorcli.values import NotFollowed, Object, Tensor, Unknown, absent, current, dtypes
 from tensorcli.values.disk import Access
 
-SECONDS = 20.0
 MAX_DEPTH = 6  # of the objects that are given to a call which is not followed
 _DIALECTS = {"torch": "torch", "numpy": "numpy", "tensorflow": "tf"}
 _OPERATIONS = (ast.Call, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Compare)
@@ -128,8 +127,8 @@ class Replay(Session):
 
     def follow(self, sources: Sequence[Source]) -> Diagnostic | None:
         """The error that the program ends in."""
-        self._sources, self._report = sources, self.within(SECONDS, *sources)
-        if self._report is not None and self._report.status == "error":
+        self._report = self.run(*sources)
+        if self._report.status == "error":
             self.error = next(found for found in self._report.diagnostics if found.severity == "error")
         return self.error
 

@@ -1,9 +1,11 @@
 """Times a training loop with and without the recorder of `debug`: python tests/benchmarks/recorder.py PYTHON
 
 PYTHON needs PyTorch. The model is small, since the recorder's cost is for each expression, whatever its size. It is the
-CPU time of the loop on one thread, the best of five.
+CPU time of the loop on one thread. The two take turns in one process, and the figure is the median of their ratios.
 """
 
+import runpy
+import statistics
 import subprocess
 import sys
 import time
@@ -11,7 +13,8 @@ import time
 TARGET = 1.1
 
 
-def train():
+def epochs():
+    """Trains, and gives the milliseconds for a step of each epoch."""
     import torch
     from torch import nn
     from torch.utils.data import DataLoader, TensorDataset
@@ -29,9 +32,8 @@ def train():
     torch.set_num_threads(1)
     model, correct = Net(), 0
     optimizer = torch.optim.SGD(model.parameters(), 0.01)
-    loader = DataLoader(TensorDataset(torch.randn(6400, 1, 28, 28), torch.randint(10, (6400,))), batch_size=64)
-    times = []
-    for _ in range(5):
+    loader = DataLoader(TensorDataset(torch.randn(1280, 1, 28, 28), torch.randint(10, (1280,))), batch_size=64)
+    while True:
         start = time.process_time()
         for x, y in loader:
             logits = model(x)
@@ -40,17 +42,19 @@ def train():
             loss.backward()
             optimizer.step()
             correct += (logits.argmax(1) == y).sum().item()
-        times.append(time.process_time() - start)
-    print(min(times) * 1000 / len(loader))
+        yield (time.process_time() - start) * 1000 / len(loader)
 
 
-def main(python):
-    commands = [python, __file__], [sys.executable, "-m", "tensorcli", "debug", __file__, "--python", python]
-    runs = [[float(subprocess.check_output(command)) for command in commands] for _ in range(2)]
-    plain, recorded = map(min, zip(*runs))
-    print(f"a step takes {plain:.2f} ms, and {recorded:.2f} ms under debug: {recorded / plain:.2f} times as long")
-    sys.exit(recorded / plain > TARGET)
+def compare():
+    unrecorded = runpy.run_path(__file__)["epochs"]  # only what is imported is recorded
+    pairs = [pair for _, pair in zip(range(40), zip(unrecorded(), epochs()))]
+    ratio = statistics.median(recorded / plain for plain, recorded in pairs)
+    print(
+        f"a step takes {statistics.median(plain for plain, _ in pairs):.2f} ms, and {ratio:.2f} times that under debug"
+    )
+    return ratio > TARGET
 
 
 if __name__ == "__main__":
-    main(sys.argv[1]) if sys.argv[1:] else train()
+    command = [sys.executable, "-m", "tensorcli", "debug", __file__, "--python", *sys.argv[1:]]
+    sys.exit(subprocess.call(command) if sys.argv[1:] else compare())

@@ -110,6 +110,11 @@ def test_the_operands_are_those_of_the_failing_call_and_pass(debug, monkeypatch,
     assert not Path("__pycache__").exists()
 
 
+def test_a_tensor_class_may_be_the_programs_own(debug):
+    _, report, _ = debug(OUTSIDE + "stack(Grid(2, 3))", "--json", "--trace")
+    assert [2, 3] in [each["shape"] for row in report["recorded"] for each in row["shapes"] if each]
+
+
 def test_devices_and_lists_are_drawn(debug):
     _, _, err = debug("from outside import *\nx = Grid(2)\nx += Grid(2, device='gpu')")
     assert "x is on cpu, Grid(2, device='gpu') is on gpu" in err and "float16[2]" in err

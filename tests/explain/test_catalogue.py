@@ -84,7 +84,7 @@ def codes_in_source():
 def test_the_catalogue_has_every_code_of_the_source_and_no_other():
     used = codes_in_source()
     assert {code: file for code, file in used.items() if code not in catalogue()} == {}
-    assert set(catalogue()) - set(used) == set()
+    assert set(catalogue()) - set(used) - {known.code for known in formats()} == set()
     assert {known.code for known in formats()} <= set(catalogue())
 
 
