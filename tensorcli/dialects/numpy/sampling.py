@@ -216,7 +216,7 @@ def choice(stream: object, a: Tensor, size: Shape | None, replace: bool, p: Tens
         picks.draws = picks.draws and picks.draws._replace(count_drawn=1)
     if not a.rank:
         return _given(picks, size)
-    chosen = POLICY.operate("__getitem__", a, (*[slice(None)] * axis, picks))
+    chosen: Any = POLICY.operate("__getitem__", a, (*[slice(None)] * axis, picks))
     if shape and not picks.has_data and (labels := spread(a)) and labels.count_drawn != 1:
         chosen.draws = labels._replace(count_drawn=1)  # bounded, but not uniform
     return chosen
