@@ -38,6 +38,7 @@ class Budget:
         self._last_operation = 0, 0  # the count of operations, and the step at which it was first seen
         self.deadline = None if seconds is None else time.perf_counter() + seconds
         self._next_weighing = WEIGHING_INTERVAL
+        self.used_up = False  # all the steps of a check
         self._lightest: int | None = None
 
     def check(self) -> None:
@@ -53,6 +54,7 @@ class Budget:
     def _count_steps(self) -> None:
         context = self.context
         if context.effort > limits.CHECK_STEPS + self.allowance:
+            self.used_up = True
             raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
         if context.operations != self._last_operation[0]:
             self._last_operation = context.operations, context.steps

@@ -235,6 +235,10 @@ class Session:
                 context.poll = lambda: None
             self._conclude(report)
             flush()
+        if budget.used_up and any(found.severity == "unsupported" for found in report.diagnostics):
+            # Working around what is unknown takes steps of its own, so this is one more gap, not a fault of the input.
+            for found in report.diagnostics:
+                found.severity = "unsupported" if found.code == "limit" else found.severity
         return report
 
     def _enter(self, source: Source) -> None:

@@ -106,3 +106,11 @@ def test_the_manual_states_the_limits_that_hold():
         "CHECK_ELEMENTS",
     )
     assert [name for name in stated if f"{getattr(limits, name):,}" not in page] == []
+
+
+@pytest.mark.parametrize(("start", "status"), [("", "invalid"), ("import mystery\nmystery.f(x)\n", "incomplete")])
+def test_running_out_of_steps_after_a_gap_is_another_gap(start, status, monkeypatch):
+    monkeypatch.setattr("tensorcli.values.limits.CHECK_STEPS", 500)
+    program = f"import numpy as np\nx = np.ones(3)\n{start}def f(n):\n    return n and f(n - 1) + f(n - 1) + x\nf(12)"
+    report = check(program)
+    assert (report["status"], report["diagnostics"][-1]["code"]) == (status, "limit")

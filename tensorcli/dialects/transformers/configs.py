@@ -8,7 +8,7 @@ from tensorcli.binding.rows import Member
 from tensorcli.dialects.transformers import hub
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, length
-from tensorcli.values import Object, Unknown, unsupported
+from tensorcli.values import Object, Unknown, disk, unsupported
 from tensorcli.values.arguments import harmless
 
 SIZES = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "max_position_embeddings")
@@ -98,6 +98,8 @@ def loaded(kind: type[PretrainedConfig] | None, name: object, options: dict[str,
     elif kind is None or kind is PretrainedConfig or kind in CONFIGS.values():
         config = (kind or PretrainedConfig)()
         config.update({size: hub.open_size(name, size) for size in (*SIZES, _INNER, "num_labels")})
+        if config._family is ANY:
+            disk.assume(name, "is a text encoder or decoder")
         config.pad_token_id = Unknown("the config's pad_token_id is not known")
     else:
         return Unknown("the config.json of this model is not on this machine")
