@@ -104,7 +104,7 @@ def _next_fast_len(target: Size) -> Size:
     if not 0 < target < 1 << 40:
         unsupported(f"next_fast_len of {target} is not supported")
     odd = (3**threes * 5**fives for threes in range(27) for fives in range(19))
-    return min(part << ((int(target) - 1) // part).bit_length() for part in odd)
+    return int(min(part << ((int(target) - 1) // part).bit_length() for part in odd))
 
 
 _ELEMENTWISE = "logit erf erfc erfinv gamma gammaln digamma entr log_expit"
