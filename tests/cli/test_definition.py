@@ -20,7 +20,7 @@ TYPER = typer.main.get_command(build_app()).commands
 def test_both_parsers_read_every_option_alike(name):
     described = list(parameters(COMMANDS[name]))
     values = {"SIZE": "2K", "FILE": "a.svg", "FORMAT": "sarif"}
-    words = ["first"]
+    words = ["first"] * any(not about.flags for _, _, about, _ in described)
     for _, kind, about, _ in described:
         words += [word for flag in about.flags for word in [flag, values.get(about.metavar, "v")][: 2 - (kind is bool)]]
     theirs = TYPER[name].make_context(name, list(words)).params

@@ -1,5 +1,6 @@
 """A fix is shown only when the edited program has come out clean."""
 
+import tensorcli
 from tensorcli.diagnose import trials
 from tensorcli.session import Session
 from tests.diagnose.casebook import findings_of, fixed_by, with_imports
@@ -31,3 +32,16 @@ def test_the_search_is_bounded(monkeypatch):
     monkeypatch.setattr(trials, "MAX_TRIALS", 3)
     (error,) = findings_of(with_imports("a = np.ones((2, 3)) @ np.ones((2, 3))\nassert a.shape == (7,)"))
     assert (len(runs), error.fixes) == (3, [])
+
+
+def test_turning_attention_weights_is_never_safe(tmp_path):
+    path = tmp_path / "cross.py"
+    path.write_text(
+        "import torch\n"
+        "def attend(q, k, v):\n"
+        "    return (q @ k.transpose(1, 2)).softmax(-1) @ v\n"
+        "x, memory = torch.randn(3, 7, 24), torch.randn(3, 11, 24)\n"
+        "out = attend(x, memory, x * 2)\n"
+    )
+    fixes = tensorcli.check(path).diagnostics[0].fixes
+    assert fixes and not any(fix.safe and "transpose" in fix.edits[0].text for fix in fixes)

@@ -100,7 +100,7 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
                     remark = f"{call.name} is given axis {old}, where axis {new} fits"
                     title, edits = f"use axis {new}, not {old}", [Edit.replace(span, str(new))]
                     made = call.candidate(cost, title, edits, remark, neutral=neutral or scene.code != "join-shape")
-                    yield made._replace(guessed=not neutral)
+                    yield made if neutral else made._replace(guessed=True, repair="")  # an axis is a choice
         if takes_axes and not axes and not re.search("transpose|[pP]ermute|size", call.name):
             yield from _add_axis(scene, call, rank)
 

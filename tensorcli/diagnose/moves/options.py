@@ -47,7 +47,7 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
                     size if any(size is own for own in call.step.shape) else 1 for size in call.step.parents[0].shape
                 )
                 made = made._replace(repair=reshaped_to(tuple(kept)))
-            yield made._replace(guessed=not neutral)
+            yield made if neutral else made._replace(guessed=True, repair="")  # an option is a choice
 
 
 def _for_axes(scene: Scene, call: Call) -> Iterator[Option]:

@@ -92,6 +92,7 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
 
 def _guess(scene: Scene, site: Site, text: str, cost: float, value: int | None, forced: bool) -> Candidate:
     made = _replacing(scene, site, text, cost, value)
+    forced &= text.isdecimal()  # a formula may give the right number by accident
     return made._replace(repair=f"{made.title} at {site.span.offsets}" * forced, guessed=True)
 
 

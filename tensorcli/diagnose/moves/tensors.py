@@ -94,6 +94,8 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
         bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
         outcome = f"gives {', '.join(bound)}" * bool(bound)
     cost, repair = change.cost + misfit, _repair(scene, target, change)
+    if target.step.op == "softmax" and len(change.shape) == len(target.step.shape):
+        repair = ""  # another axis would then sum to 1
     is_data = scene.finding.severity == "warning" and bool(target.step.name) and not target.step.parents
     cost += Extra.COMPENSATES * _compensates(target, change) + Extra.ATYPICAL * is_data
     for made in target.wrapping(cost, change.title, change.reason, change.action, repair, **change.arguments):

@@ -131,7 +131,7 @@ def floats(g, **named):
 
 
 case("F.{relu,relu6,selu,silu,mish,hardsigmoid,hardswish}", lambda g: floats(g, inplace=g.flag()))
-case("F.{sigmoid,tanh,softsign,tanhshrink,logsigmoid} torch.{selu,special.erf}", floats)
+case("F.{sigmoid,tanh,softsign,tanhshrink,logsigmoid} torch.{selu,special.erf,special.expm1,special.log1p}", floats)
 case("torch.relu_", lambda g: f"x = {g.tensor()}; torch.relu_(x); x")
 case("F.leaky_relu", lambda g: floats(g, negative_slope=0.3))
 case("F.{elu,celu} tf.nn.leaky_relu", lambda g: floats(g, alpha=0.5))
