@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tensorcli.lang.exceptions import leave
+from tensorcli.lang.exceptions import built_in, leave
 from tensorcli.lang.frames import ABSENT, runtime
 from tensorcli.lang.functions import Function
 from tensorcli.lang.names import BUILTINS
@@ -246,7 +246,7 @@ MODULES: dict[str, dict[str, object]] = {
         **{name.upper().replace("STR", "STRING"): BUILTINS[name] for name in (*_PLAIN, "bool")},
     },
     "absl": {},
-    "absl.app": {"run": _run_app},
+    "absl.app": {"run": _run_app, "UsageError": built_in("SystemExit")},  # `run` prints the usage, and exits
     "absl.flags": {
         "FLAGS": property(lambda _: current().state(Flags)),
         **{f"DEFINE_{name}": _defining(kind) for name, kind in FLAG_KINDS.items()},
