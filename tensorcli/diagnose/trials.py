@@ -174,9 +174,18 @@ class Trials:
             allowed[found.code] -= 1
             elsewhere = found.span is not None and (found.span.source, found.span.line) not in changed
             beyond = found.code == "unsupported" and elsewhere and self.finding.severity == "error"
+            beyond = beyond and not self._was_reached(found.span)
             if found.severity == "error" or (allowed[found.code] < 0 and not beyond):
                 gained.append(found)
         return sorted(gained, key=lambda found: found.severity != "error")
+
+    def _was_reached(self, span: Span | None) -> bool:
+        """Whether the unedited program got as far as this line."""
+        places = self.report.facts.places.values()
+        return span is not None and any(
+            place.source.name == span.source.name and getattr(place.node, "lineno", None) == span.line
+            for place in places
+        )
 
     def _needed(self, objection: Diagnostic, spare: Sequence[Edit], made: Sequence[Edit]) -> dict[Edit, Span]:
         """Those of the `spare` edits whose place has a part in what now goes wrong."""

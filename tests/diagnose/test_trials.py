@@ -45,3 +45,19 @@ def test_turning_attention_weights_is_never_safe(tmp_path):
     )
     fixes = tensorcli.check(path).diagnostics[0].fixes
     assert fixes and not any(fix.safe and "transpose" in fix.edits[0].text for fix in fixes)
+
+
+def test_an_edit_that_only_stops_the_check_sooner_is_no_fix(tmp_path):
+    path = tmp_path / "encode.py"
+    path.write_text(
+        "import pandas as pd\n"
+        "from sklearn.preprocessing import OneHotEncoder\n"
+        "def widen(coder, rows):\n"
+        "    hot = coder.transform(rows)\n"
+        "    return pd.DataFrame(hot, columns=coder.get_feature_names_out())\n"
+        "table = pd.DataFrame({'kind': ['a', 'b', 'c']})\n"
+        "fitted = OneHotEncoder().fit(table)\n"
+        "wide = widen(fitted, table)\n"
+    )
+    (found,) = tensorcli.check(path).diagnostics
+    assert (found.line, [fix.title for fix in found.fixes if "swap" in fix.title]) == (5, [])
