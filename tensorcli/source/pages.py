@@ -21,6 +21,11 @@ _WORD = re.compile(r"(?:[^\W\d_][\w'’-]*|\d[\d,:.-]*)[,;:.!?]?")
 _NAME = r"[A-Za-z_][\w.]*"
 _ASSIGNS = re.compile(rf"[(\[]?{_NAME}(?:\[.*\])?(?:\s*[,，]\s*{_NAME})*[)\]]?\s*(?:[-+*/@:]|//)?[=＝]")
 _CALLS = re.compile(rf"{_NAME}[(\[（]|[(\[{{]|@{_NAME}|[\w.]+\s*[-+*/@%]\s*[\w(\[]")
+# A rule, an address, a numbered heading, a date, a reference page's signature, or a lead-in like a statement
+_FURNITURE = re.compile(
+    r"([-=_*~—])\1{2,}|https?://\S+|[A-Z][a-z]{3,} #?\d+[:.]?|\d{4}[-/.]\d\d[-/.]\d\d[\s\d:]*"
+    r"|(?:class )?[\w.]+\(.*\) ?(?:→.*|\[source\].?|¶)|(?:for example|for instance|e\.g\.|or):"
+)
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
 _PROMPT = re.compile(r"(?:>>>|In \[[\d ]*\]:|Out ?\[\d*\]:|›|\.\.\.|```|~~~|[%!$])")
@@ -54,7 +59,7 @@ def is_prose(line: str) -> bool:
     line = line.strip()[:2000]
     if _PROMPT.match(line) or _ASSIGNS.match(line) or _parses(line):
         return False
-    if re.fullmatch(r"([-=_*~—])\1{2,}|https?://\S+|[A-Z][a-z]{3,} #?\d+[:.]?", line):
+    if _FURNITURE.fullmatch(line):
         return True
     bullet = _BULLET.match(line)
     line = line[bullet.end() :] if bullet else line
@@ -71,7 +76,34 @@ def is_prose(line: str) -> bool:
     sentence = line[0].isupper() or line[-1] in ".?!:" or len(words) > 4 or bullet is not None
     capital = words[0].istitle() and len(words[0]) > 1
     is_heading = capital and (line[-1] in ":.?!" or pairs > 0) and not re.search(r"[(\[=]", line)
-    return foreign > 0 or is_heading or (sentence and (pairs >= 2 or (pairs > 0 and sum(plain) > 3)))
+    leads_in = line[-1] == ":" and all(plain) and len(line) > 4
+    return foreign > 0 or is_heading or leads_in or (sentence and (pairs >= 2 or (pairs > 0 and sum(plain) > 3)))
+
+
+def _is_stray(line: str, names: set[str]) -> bool:
+    """Among prose less evidence will do: a line that does not start like code, with a word that the code lacks."""
+    line = line.strip()[:2000]
+    first, _, rest = line.partition(" ")
+    if (
+        line[:1] in ("", "#")
+        or _PROMPT.match(line)
+        or _ASSIGNS.match(line)
+        or _parses(line)
+        or _is_mistyped_statement(line)
+    ):
+        return False
+    words = line.split()
+    strange = [word for word in words if _WORD.fullmatch(word) and word.rstrip(",;:.!?") not in names]
+    if first.rstrip(":") in _STATEMENTS:
+        return first in ("with", "from") and line[-1] == ":" and len(words) > 2 and {*words[1:]} <= {*strange}
+    if re.match(rf"{_NAME}(?:[(\[（]|\W*=| +[-+*/@%]+(?: |$))", line) or re.split(r"\W", first)[0] in names:
+        return False
+    if rest in names or any(re.match(rf"{_NAME}[(\[]", word) and re.split(r"\W", word)[0] in names for word in words):
+        return first.istitle() and len(words) > 2 and rest not in names
+    if (first.istitle() and len(first) > 1) or not (line[0].isascii() or line[0].isalpha()):
+        return True
+    lacks_a_sign = first.isidentifier() and _parses(rest) and (rest not in strange or rest[0].isdigit())  # `epochs 10`
+    return not lacks_a_sign and any(re.match(r"[^\W\d_]{3}", word) for word in strange)
 
 
 def _open_after(statement: str) -> bool:
@@ -98,13 +130,16 @@ def prose(text: str) -> Iterator[Replacement]:
     if not re.search(r"[\w\]] *[=(]|\bimport\b|\] *[-+*/@] *[\[\w]", code):
         return
     is_page, counts = bool(passed), Counter(re.findall(r"\w+", code))
+    sound = [masked(_text(lines)).strip() for lines in statements if lines[1:] or _parses(_text(lines).strip()[:2000])]
+    names = set(re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!=)", "\n".join(sound))) if is_page else set()
     for lines in statements:
         word = _text(lines).strip()
         # A heading of one word parses as a name, though nothing else has it.
         name = word.partition(".")[0]
         is_foreign = not word.isascii() and word.replace(".", "").isidentifier()
-        is_title = is_foreign or (is_page and word.isidentifier() and word.istitle() and len(word) > 3)
-        if (is_title and not keyword.iskeyword(word) and counts[name] == 1) or (is_page and _PRINTED.fullmatch(word)):
+        is_title = is_foreign or (is_page and word.isalpha() and word[0].isupper() and len(word) > 3)
+        is_rest = is_page and (_PRINTED.fullmatch(word) or (not lines[1:] and _is_stray(word, names)))
+        if (is_title and not keyword.iskeyword(word) and counts[name] == 1) or is_rest:
             passed += lines
     yield from ((start, start + len(line), PROSE) for start, line in sorted(passed))
 

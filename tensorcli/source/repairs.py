@@ -19,6 +19,7 @@ _SIGNS = {"−": "-", "–": "-", "×": "*", "∗": "*", "…": "..."}
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"【": "[", "】": "]", "。": "."}
 
 _PROMPT = re.compile(r"[ \t]*(?:(?P<first>>>>|In \[[\d ]*\]:|›)|\.\.\.+:?)(?: |$)")
+_DEFINES = re.compile(r"(?:def|class) \w+ ?[(:]|(?:from [\w.]+ )?import \w|[A-Za-z_][\w.]*(?:, \w+)* = ")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)+[ \t]*(\w*)")
 _CODE_FENCES = ("", "python", "python3", "py", "pycon", "ipython", "tensor")
 
@@ -95,10 +96,14 @@ def _prompts(text: str) -> Iterator[Replacement]:
     if not any(found and found["first"] for found in map(_PROMPT.match, masked(text).split("\n"))):
         return
     typing = False  # "..." is a prompt only after another one; elsewhere it is part of a printout
+    printing = plain = False  # a page may also have code with no prompts, apart from the output of any
     for start, line in numbered_lines(text):
         found = _PROMPT.match(line)
         typing = found is not None and (typing or found["first"] is not None)
-        yield start, start + (found.end() if found and typing else len(line)), ""
+        plain = not typing and (plain or (not printing and _DEFINES.match(line) is not None))
+        printing = typing or (printing and bool(line.strip()) and not line.endswith(":"))
+        if not plain:
+            yield start, start + (found.end() if found and typing else len(line)), ""
 
 
 def _cell_command(text: str) -> Iterator[Replacement]:

@@ -77,11 +77,40 @@ def test_prose_is_passed_over(prose):
         "def f(x) return x",
         "y == = 3",
         "X Y",
+        "result x.sum()",
+        "epochs 10",
+        "logits, loss x.max(1)",
+        "scores / / 2",
+        "result: = 3",
+        "with open(name) file:",
     ],
 )
 def test_a_mistyped_line_is_a_syntax_error(line):
     report = run(f"First we make a tensor.\n{CODE[0]}\n{line}\n{CODE[1]}")
     assert (report["status"], report["diagnostics"][-1]["line"]) == ("invalid", 3)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "python pytorch conv-neural-network",
+        "3 Answers",
+        "output:",
+        "thank you",
+        "with the following code:",
+        "So x.shape is (2, 3).",
+        "dim (int, optional) – the axis",
+        "torch.gather(input, dim, index, *, out=None) → Tensor",
+        "© Copyright 2024, Contributors.",
+        "2024-03-12 10:15",
+    ],
+)
+def test_among_prose_a_stray_line_is_prose(line):
+    assert last(f"First we make a tensor.\n{CODE[0]}\n{line}\n{CODE[1]}") == [3, 2]
+
+
+def test_code_with_no_prompts_is_kept_beside_a_transcript():
+    assert last("I have this:\ndef f(n):\n    return n + 1\nIt gives:\n>>> print('n =', 5)\nn = )\n>>> f(1)\n2") == 2
 
 
 def test_prose_alone_is_no_program():
