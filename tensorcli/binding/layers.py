@@ -137,7 +137,9 @@ def traced_layer(
     """`call()`, with a row for the layer in the trace, above the rows of what it does."""
     context = current()
     if context.trace is not None:
-        result = _with_row(title, parameters, call)
+        start, result = len(context.trace), _with_row(title, parameters, call)
+        if is_displayed() and any(row.parameters is not None for row in context.trace[start + 1 :]):
+            context.figure = None  # the trace has its layers
     else:
         result = _with_figure(title, parameters, call) if is_displayed() and not context.previewing else call()
     step = getattr(result[0] if isinstance(result, tuple) and result else result, "step", None)

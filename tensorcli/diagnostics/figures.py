@@ -35,6 +35,7 @@ class Broadcast(Figure):
 
     operands: Sequence[Operand]
     sizes: Sequence[Size | None]
+    condition: Any = None  # for `where`: the values of the first operand, which choose between the other two
 
 
 class Comparison(Figure):
@@ -110,6 +111,13 @@ class Window(Figure):
     operand: Operand
     axes: Sequence[WindowAxis]
     transposed: bool = False
+
+
+class Bins(Figure):
+    """Adaptive pooling: the last axes are cut into as many windows as `sizes` says."""
+
+    operand: Operand
+    sizes: Shape
 
 
 class Table(Figure):

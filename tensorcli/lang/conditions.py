@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import count, pairwise
 
 from tensorcli.shapes import Expr, Size, bounds, root_of
 from tensorcli.shapes.relations import Kind, Relation
@@ -30,6 +30,18 @@ _KINDS: dict[type, tuple[Kind, bool, type]] = {
 class Stated(Object):
     def __init__(self, clauses: Clauses) -> None:
         self._clauses = clauses
+
+
+class _Power:
+    def __init__(self, base: int, exponent: Expr) -> None:
+        self.base, self.exponent = base, exponent
+
+    def logarithm(self, value: object) -> tuple[Size, Size]:
+        """The exponent that gives `value`. Between two whole ones, any fraction compares as it does."""
+        if not isinstance(value, int) or value < 1:
+            unsupported("solve compares a power such as 2**N only with a positive whole number")
+        least = next(n for n in count() if self.base**n >= value)
+        return (least, 1) if self.base**least == value else (2 * least - 1, 2)
 
 
 def stated(node: ast.expr, evaluate: Evaluate) -> object:
@@ -74,6 +86,10 @@ def _joined(parts: list[Clauses], all_hold: bool) -> Clauses:
 
 def _fraction(node: ast.expr, evaluate: Evaluate) -> tuple[object, Size]:
     """A value, and what divides it: the formula of a window count is often written with `/`."""
+    match node:
+        case ast.BinOp(ast.Constant(int(base)), ast.Pow(), power) if base > 1:
+            if isinstance(exponent := evaluate(power), Expr):
+                return _Power(base, exponent), 1
     if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.Div)) or not any(
         isinstance(inner, ast.Div) or isinstance(getattr(inner, "value", None), float) for inner in ast.walk(node)
     ):
@@ -104,6 +120,11 @@ def _size(value: object) -> Size:
 
 
 def _compared(left: tuple[object, Size], how: type, right: tuple[object, Size], holds: bool) -> Clauses:
+    if how in _KINDS and left[1] == right[1] == 1:
+        if isinstance(left[0], _Power):
+            left, right = (left[0].exponent, 1), left[0].logarithm(right[0])
+        elif isinstance(right[0], _Power):
+            left, right = right[0].logarithm(left[0]), (right[0].exponent, 1)
     first, second = ((side._listed() or side) if isinstance(side, Object) else side for side in (left[0], right[0]))
     if how in (ast.In, ast.NotIn) and isinstance(second, list | tuple | set):
         holds = holds == (how is ast.In)

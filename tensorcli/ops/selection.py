@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.diagnostics.figures import Broadcast
 from tensorcli.ops import arithmetic
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.casts import cast, copy
@@ -13,7 +14,7 @@ from tensorcli.ops.layout import laid_out_like
 from tensorcli.ops.promotion import integer_range, promoted
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import equal
-from tensorcli.values import Array, Draws, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand
+from tensorcli.values import Array, Draws, DType, Tensor, Unknown, build, current, dtypes, fail, np, operand, show
 from tensorcli.values.traits import traits
 
 
@@ -29,7 +30,9 @@ def select(condition: Tensor, x: TensorOrNumber, y: TensorOrNumber) -> Tensor:
         message = f"{dialect.title} needs a condition of booleans, and {named.name} is {condition.dtype}"
         fail("dtype", message, named, hints=[f"compare it first: {named.name} != 0"])
     dtype = promoted(x, y)
-    shape = broadcast(condition, x, y, roles=("the condition", "the first choice", "the second choice"))
+    roles = "the condition", "the first choice", "the second choice"
+    shape = broadcast(condition, x, y, roles=roles)
+    show(lambda: Broadcast(list(map(operand, (condition, x, y), roles)), shape, condition.data), condition)
     _require_held(dtype, x, y)
     result = build(shape, dtype, lambda c, a, b: np.where(c, a, b), condition, cast(x, dtype), cast(y, dtype))
     ends = sorted(side.literal for side in (x, y) if isinstance(side.literal, int))

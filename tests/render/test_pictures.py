@@ -52,6 +52,7 @@ SCREENS = {
         F.embedding(at[1], t.t() * 1.0)
         t.scatter_add(1, at, at)
         t.masked_fill(t % 5 == 0, -1)
+        torch.where(t[0] > 1, t, 0)
         tf.scatter_nd([[1], [3]], [9, 8], [5])
     """,
     "reductions": """
@@ -84,6 +85,8 @@ SCREENS = {
         tf.nn.max_pool2d(tf.ones([1, 4, 4, 1]), 3, 2, "SAME")
         keras.layers.Conv2D(8, 3, 2)(keras.Input([32, 32, 3]))
         F.conv_transpose1d(torch.ones(1, 1, 4), torch.ones(1, 1, 3), stride=2, padding=1)
+        F.adaptive_avg_pool2d(image, 2)
+        nn.AdaptiveMaxPool2d(3)(torch.empty(B, 8, H, 10))
     """,
     "einsum": """
         a = arange(6).reshape(2, 3)
@@ -125,6 +128,7 @@ SCREENS = {
         net = nn.Sequential(nn.Conv2d(1, 6, 5), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(864, 10))
         net(torch.empty(B, 1, 28, 28))
         keras.Sequential([keras.layers.Dense(8), keras.layers.Dense(2)])(tf.zeros([1, 3]))
+        :trace net(torch.empty(B, 1, 28, 28))
     """,
 }
 

@@ -28,6 +28,10 @@ def answer(text):
         ("solve(A + B == 10, A - B == 2, B)", [4]),
         ("solve(H * W == 7, H > 1, W > 1)", []),
         ("solve(F.max_pool2d(torch.zeros(1, 3, H, 8), 2).shape == (1, 3, 4, 4))", [8, 9]),
+        ("solve(2**N == 8)", [3]),
+        ("solve(2**N == 9)", []),
+        ("solve(30 > 3 ** (N - 1))", [1, 2, 3, 4]),
+        ("solve(2**N >= 1000)", "N is at least 10"),
         ("solve()", "nothing has been assumed"),
         ("zeros([N // 2]) @ ones([5])\nsolve()", [10, 11]),
         ("zeros([N // 2]) @ ones([5])\nsolve(N > 10)", [11]),
@@ -40,7 +44,7 @@ def test_answers(text, wanted):
 
 
 def test_what_is_no_condition_on_sizes():
-    assert run("solve(2**N == 8)")["status"] == "incomplete"
+    assert run("solve(2**N == M)")["status"] == "incomplete"
     assert findings(run("solve(eye(2), ones(2))")) == [("argument-type", 1)]
 
 

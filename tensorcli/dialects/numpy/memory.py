@@ -13,6 +13,9 @@ from tensorcli.values import Object, Tensor, Unknown, unsupported
 _OWNERS = (
     "array asarray arange zeros ones empty full eye zeros_like ones_like empty_like full_like rand randn"
     " copy astype flatten ascontiguousarray asfortranarray concatenate add sub mul truediv matmul"
+    " sum mean max min prod std var any all argmax argmin cumsum sort argsort neg pow floordiv mod gt lt ge le eq ne"
+    " exp log sqrt sin cos tanh abs maximum minimum multiply where clip stack vstack hstack append dot outer pad repeat"
+    " tril triu ravel take identity randint"
 )
 _FLAGS = ("c_contiguous", "f_contiguous", "owndata", "writeable", "aligned", "writebackifcopy")
 
@@ -33,7 +36,9 @@ def base(a: Tensor) -> Tensor | Unknown | None:
     """
     if _owns(a):
         return None
-    if a.viewed is not None and a.viewed.storage is a.storage and _owns(a.viewed):
+    # With nothing to drop, squeeze gives the array itself.
+    may_be_same = a.step and a.step.op == "squeeze" and a.viewed is not None and a.viewed.rank == a.rank
+    if a.viewed is not None and a.viewed.storage is a.storage and _owns(a.viewed) and not may_be_same:
         return a.viewed
     return Unknown("which array owns this memory is not known")
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tensorcli.diagnostics.figures import Bins
 from tensorcli.ops.nn.checks import require_dtype, require_ids_below, require_positive, require_shape, wide
 from tensorcli.ops.nn.windows import Layout, Slide, gather, numbers, positions
 from tensorcli.shapes import Shape, product, size_text
-from tensorcli.values import Array, DType, Tensor, build, np, operand
+from tensorcli.values import Array, DType, Tensor, build, np, operand, show
 
 
 def _pooled_shape(x: Tensor, layout: Layout, slides: Sequence[Slide]) -> Shape:
@@ -116,12 +117,14 @@ def averaged_to(array: Array, sizes: Sequence[int]) -> Array:
 def adaptive_average(x: Tensor, sizes: Shape, dtype: DType) -> Tensor:
     """The last axes become `sizes`, whatever they were."""
     require_positive(sizes, "the output size", 0)
+    show(lambda: Bins(operand(x), sizes))
     return build((*x.shape[: -len(sizes)], *sizes), dtype, lambda a: averaged_to(a, numbers(sizes)), x)
 
 
 def adaptive_max(x: Tensor, sizes: Shape) -> tuple[Tensor, Tensor]:
     """The last axes become `sizes`. Also gives the flat position of each maximum."""
     require_positive(sizes, "the output size", 0)
+    show(lambda: Bins(operand(x), sizes))
     dims, shape = len(sizes), (*x.shape[: -len(sizes)], *sizes)
 
     def planes(a: Array) -> Array:

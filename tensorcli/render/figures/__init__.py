@@ -10,6 +10,7 @@ from tensorcli.render.ink import Picture
 # The name of a figure's class: the module that draws it, and its function there.
 _PAINTERS = {
     "Axes": ("alignment", "draw_axes"),
+    "Bins": ("windows", "draw_bins"),
     "Broadcast": ("alignment", "draw_broadcast"),
     "Comparison": ("alignment", "draw_comparison"),
     "Copies": ("copies", "draw_copies"),

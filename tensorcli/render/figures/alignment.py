@@ -11,6 +11,7 @@ from tensorcli.render.layout import axis_grid, ends, remarked, stacked
 from tensorcli.render.palette import tone
 from tensorcli.render.words import named_size, place, size_ink
 from tensorcli.shapes import Shape, Size, equal, size_text
+from tensorcli.values import np
 
 CROSS = ink("✗", "error")
 MAX_OPERANDS = 8
@@ -36,6 +37,18 @@ def _copies(operand: Operand, shape: tuple[int, ...], role: str) -> Picture:
     return block(shape, lambda index: ink(HOLLOW if any(at and n == 1 for at, n in zip(index, own)) else FULL, role))
 
 
+def _chosen(figure: Broadcast, shape: tuple[int, ...], width: int) -> Picture:
+    condition, first, second = (each.name for each in figure.operands)
+    truth = np.broadcast_to(figure.condition, shape)
+
+    def marked(true: str, false: str) -> Picture:
+        return block(shape, lambda index: ink(true, tone(1)) if truth[index] else ink(false, tone(2)))
+
+    parts = (ink(condition, tone(0)), marked("T", "F")), "→", (ink("result", "strong"), marked("a", "b"))
+    drawn = equation(parts, width)
+    return remarked(drawn, dim(f"a is from {first}, and b from {second}"), width) if drawn else []
+
+
 def draw_broadcast(figure: Broadcast, width: int) -> Picture:
     sizes, rank = figure.sizes, len(figure.sizes)
     bad = [axis for axis, size in enumerate(sizes) if size is None]
@@ -57,6 +70,8 @@ def draw_broadcast(figure: Broadcast, width: int) -> Picture:
     shape = small(sizes)
     if shape is None or len(figure.operands) > 3:
         return picture
+    if figure.condition is not None:
+        return stacked(picture, _chosen(figure, shape, width))
     blocks = [(ink(each.name, tone(at)), _copies(each, shape, tone(at))) for at, each in enumerate(figure.operands)]
     drawn = equation(blocks, width)
     repeats = any(HOLLOW in str(row) for row in drawn[1:])

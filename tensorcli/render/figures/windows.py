@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensorcli.diagnostics.figures import Window, WindowAxis
+from tensorcli.diagnostics.figures import Bins, Window, WindowAxis
 from tensorcli.render.figures.blocks import FULL, HOLLOW, block, equation
 from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join, wrap
 from tensorcli.render.layout import breadth, ends, grid, stacked, table
@@ -37,6 +37,11 @@ class Track(NamedTuple):
     @property
     def dropped(self) -> int:
         return max(self.inside.stop - max(self.reached, self.inside.start), 0) if self.steps > 0 else 0
+
+
+class _AdaptiveTrack(Track):
+    def window(self, step: int) -> range:
+        return range(step * self.length // self.steps, -(-(step + 1) * self.length // self.steps))
 
 
 def _track(axis: WindowAxis, transposed: bool) -> Track | None:
@@ -155,3 +160,18 @@ def draw_window(figure: Window, width: int) -> Picture:
         rule += " + output padding" if figure.transposed else ", and 1 more where a last window fits in part"
     picture = table(rows, width, "<>") + wrap(dim(f"result = {rule}; padding counts both sides"), width, "  ")
     return stacked(picture, _steps(figure, width))
+
+
+def draw_bins(figure: Bins, width: int) -> Picture:
+    count = len(figure.sizes)
+    axes = list(zip(("depth", "height", "width")[-count:] if count > 1 else ["length"], figure.operand.shape[-count:]))
+    rows: list[Sequence[Text]] = [["", dim("size"), dim("result")]]
+    tracks = []
+    for (name, size), result in zip(axes, figure.sizes):
+        rows.append([name, named_size(size), size_ink(result, "good")])
+        if isinstance(size, int) and isinstance(result, int) and min(size, result) > 0:
+            tracks.append(_AdaptiveTrack(name, range(size), size, range(0), 0, result))
+    rule = "step i covers i × size / result up to (i + 1) × size / result, rounded outwards"
+    drawn = _frames(tracks[0], tracks[1], width) if len(tracks) == count == 2 else []
+    strip = _strip(tracks[-1], width, (tracks[-1].name, "step")) if tracks else []
+    return stacked(table(rows, width, "<>") + wrap(dim(rule), width, "  "), drawn or strip)
