@@ -88,9 +88,13 @@ def report_of(script: str, recording: Recording | None, argv: Sequence[str]) -> 
         operands = recording.operands = {}
     found = _followed(recording, argv) if recording.calls else None
     found = found or _from_message(recording, recording.error)
+    shown = [{"source": span.text, **(in_json(value) or {})} for span, value in operands.items()]
     if operands:
         _label(found, recording)
+    elif given := recording.arguments:  # as in `model.fit(dataset)`, where the library makes the tensors
+        listed = "; ".join(f"{name} is {value}" for name, value in given.items())
+        found.hints.insert(0, f"in the real run of {recording.callee}, {listed}")
+        shown = [{"source": name, "in": recording.callee, **(in_json(value) or {})} for name, value in given.items()]
     report.events.append(found)
-    shown = [{"source": span.text, **(in_json(value) or {})} for span, value in operands.items()]
     report.extra["crash"] = {"error": recording.error.strip(), "operands": shown}
     return report

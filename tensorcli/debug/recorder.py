@@ -199,6 +199,12 @@ def crash_of(error: BaseException) -> dict[str, Any]:
             calls.append([code.co_filename, entry.tb_lineno, [line, column, end_line, end] if exact else None])
             variables = {name: describe(value) for name, value in {**frame.f_globals, **frame.f_locals}.items()}
             crash.update(function=code.co_name, variables=variables, noted=list(frames.get(id(frame), {}).items()))
+            crash.pop("inside", None)
+        else:
+            names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+            given = {name: describe(frame.f_locals.get(name)) for name in names}
+            if any(given.values()):
+                crash["inside"] = code.co_name, given
         entry = entry.tb_next
     return {**crash, "calls": calls, "shapes": dict(shapes)}
 

@@ -45,6 +45,9 @@ class Recording:
         self.error: str | None = saved.get("error")  # as a traceback ends
         self.function: str = saved.get("function", "<module>")
         self.variables = {name: _value(value) for name, value in saved.get("variables", {}).items() if value}
+        # The innermost function of a library that had tensors as arguments, and those.
+        self.callee, given = saved.get("inside", ("", {}))
+        self.arguments = {name: value for name, each in given.items() if (value := _value(each))}
         self.sources: dict[str, Source] = {}
         for path, text in saved["texts"].items():
             name = os.path.relpath(path) if path.startswith(os.path.join(os.getcwd(), "")) else path

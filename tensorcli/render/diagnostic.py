@@ -77,7 +77,7 @@ def chain(steps: Sequence[Step], width: int) -> Picture:
             links.append([arrow + dim("…")])
         else:
             name = (steps[at].name if at == 0 else None) or steps[at].label or steps[at].op
-            links.append([(arrow + f"{name} " + shape_ink(steps[at].shape)).cut(width)])
+            links.append(wrap(arrow + f"{name} " + shape_ink(steps[at].shape), width, "  "))
     return flow(links, width, 1, spaced=False)
 
 

@@ -99,7 +99,8 @@ def table(rows: Rows, width: int, align: str = "<", wrapped: bool = False) -> Pi
 def axis_grid(rows: Rows, width: int, focus: Collection[int] = ()) -> Picture:
     """Each row is a name and a cell for each axis. Axes outside `focus` are left out until it fits."""
     count = max(map(len, rows)) - 1
-    cells = [[line(cell).cut(max(width // 3, 12)) for cell in [*row, *[""] * (count + 1 - len(row))]] for row in rows]
+    rooms = [max(width // 3, 12), *[max(width // 2, 12)] * count]  # a name gives way before a size
+    cells = [[line(cell).cut(room) for cell, room in zip([*row, *[""] * count], rooms)] for row in rows]
 
     def drawn(most: int, gap: int) -> Picture:
         shown = ends(count, most, focus)

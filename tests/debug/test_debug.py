@@ -25,6 +25,11 @@ class Grid:
         return self
 def stack(grids):
     raise ValueError("these do not go together")
+def fit(batches):
+    for shape in batches:
+        loss(Grid(*shape), Grid(*shape, 1))
+def loss(target, output, weight=1):
+    stack(None)
 def embed(rows, width):
     import numpy
     return numpy.ones((rows, width))
@@ -113,6 +118,12 @@ def test_the_operands_are_those_of_the_failing_call_and_pass(debug, monkeypatch,
 def test_a_tensor_class_may_be_the_programs_own(debug):
     _, report, _ = debug(OUTSIDE + "stack(Grid(2, 3))", "--json", "--trace")
     assert [2, 3] in [each["shape"] for row in report["recorded"] for each in row["shapes"] if each]
+
+
+def test_tensors_that_a_library_makes_are_taken_from_its_frame(debug):
+    _, report, _ = debug("import outside\noutside.fit([(6,)])\n", "--json")
+    assert operands(report) == {"target": [6], "output": [6, 1]}
+    assert "of loss, target is float16[6]; output is float16[6, 1]" in report["diagnostics"][0]["hints"][0]
 
 
 def test_devices_and_lists_are_drawn(debug):

@@ -201,3 +201,8 @@ def test_the_summary_of_a_large_tensor(scale):
 def test_the_deviation_of_integers_at_the_end_of_their_range(start, dtype):
     picture = draw_array(np.array(range(start, start + 200), dtype), dtype, 200)
     assert f"std {np.arange(200).std():.6g}" in " ".join(map(str, picture))
+
+
+def test_a_long_shape_is_wrapped_and_never_cut():
+    screen = shown("x = torch.empty(batch, seq_len, n_heads, head_dim, 64)\ntorch.cat([x, x[..., :3]], 1)", 50)
+    assert "getitem [batch, seq_len, n_heads, head_dim, 3]" in " ".join(screen.split())
