@@ -107,9 +107,6 @@ class Op(Builtin):
                 raise
             from tensorcli.binding.writes import forget_targets
 
-            # Data of a known shape and an open dtype, as from a CSV file, is tried under each dtype that it may have.
-            if (retry := getattr(getattr(error, "because", None), "retry", None)) is not None:
-                return retry(self, args, kwargs)
             if not (isinstance(error, NotFollowed) and self._can_try(error, args, kwargs)):
                 unknown = recover(error, self.title, (args, kwargs))
                 forget_targets(self.title, args, kwargs, unknown)
@@ -119,6 +116,8 @@ class Op(Builtin):
             context.dialect, context.in_op, context.guessing, converted = outer
             del context.converted[converted:]
         if stopped is not None:
+            if retry := getattr(stopped.because, "retry", None):  # a table has the op applied to its array
+                return retry(self, args, kwargs)
             return self._in_each_case(stopped, args, kwargs)
         if self.pure and not context.in_op:
             self.policy.finish(result)
@@ -128,6 +127,8 @@ class Op(Builtin):
         return result
 
     def _can_try(self, stopped: NotFollowed, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
+        if hasattr(stopped.because, "retry"):
+            return True
         if not self.pure or "out" in kwargs or any(value.node is not None for value in values_in((args, kwargs), 6)):
             return False
         if isinstance(stopped.because, Cases):

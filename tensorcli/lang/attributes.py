@@ -33,7 +33,7 @@ from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
 from tensorcli.values.open_tensor import Cases, OpenTensor
 from tensorcli.values.trials import in_each_case
-from tensorcli.values.unknown import Unranked, Value
+from tensorcli.values.unknown import Value
 
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _PROTOCOLS = (
@@ -79,8 +79,8 @@ def get_attribute(value: object, name: str) -> Any:
         if isinstance(found, Missing):
             runtime().unknown_reads += 1
         return found
-    if isinstance(value, Unranked):
-        return value.attribute(name)
+    if isinstance(value, OpenTensor) and value.per_run:
+        return value.in_graph(value, name)
     if isinstance(value, Cases):
         return _of_cases(value, name)
     if isinstance(value, Unknown):

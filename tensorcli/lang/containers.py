@@ -34,9 +34,8 @@ from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
-from tensorcli.values.open_tensor import Cases
+from tensorcli.values.open_tensor import Cases, is_unranked
 from tensorcli.values.trials import in_each_case
-from tensorcli.values.unknown import Unranked
 
 Sizes = tuple[tuple[Sized, tuple[int, object]], ...]
 _KEYS = type(dict[object, object]().keys())
@@ -221,7 +220,7 @@ def is_open_key(key: object) -> bool:
 def get_item(container: object, key: object) -> Any:
     if isinstance(key, int | slice):
         container = as_text(container)
-    if isinstance(container, Tensor | SparseTensor | Unranked):
+    if isinstance(container, Tensor | SparseTensor) or is_unranked(container):
         return container.dialect.operate("__getitem__", container, plain_key(key))
     if isinstance(container, PlainNumber | View):
         type_error(f"{type_name(container)} cannot be indexed")

@@ -173,11 +173,14 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
         return Table(left, right)
     if isinstance(left, OpenTensor) and left.is_like(right):
         return left
+    shapes = [side.shape for side in (left, right) if isinstance(side, Unknown) and side.shape is not None]
+    shape = tuple(map(join_sizes, *shapes)) if shapes[1:] and len(shapes[0]) == len(shapes[1]) else None
+    if shape is not None and isinstance(left, OpenTensor) and left.holds(right):
+        return left.resized(shape)
     if isinstance(left, OpenTensor) or isinstance(right, OpenTensor):
         current().blurred += 1
-    shapes = [side.shape for side in (left, right) if isinstance(side, Unknown) and side.shape is not None]
-    if len(shapes) == 2 and len(shapes[0]) == len(shapes[1]) and type(left) is type(right):
-        return left.derived(shape=tuple(map(join_sizes, *shapes)))
+    if shape is not None and type(left) is type(right):
+        return left.derived(shape=shape)
     for side in (left, right):
         if isinstance(side, Unknown) and side.kind is None:
             if any(isinstance(other, Module) and other.framework for other in (left, right)):

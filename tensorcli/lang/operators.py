@@ -27,9 +27,8 @@ from tensorcli.values.assuming import Preferences, note_assumption
 from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
-from tensorcli.values.open_tensor import Cases
+from tensorcli.values.open_tensor import Cases, is_unranked
 from tensorcli.values.trials import in_each_case
-from tensorcli.values.unknown import Unranked
 
 SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
 _NUMBERS = frozenset({int, Traced, float, bool})
@@ -217,7 +216,7 @@ def _on_tensor(name: str, tensor: Tensor | SparseTensor, left: Any, right: Any) 
 def _on_unknown(name: str, left: Any, right: Any) -> Any:
     unknowns = [side for side in (left, right) if isinstance(side, Unknown)]
     for side in unknowns:
-        if isinstance(side, Unranked) and left is not None and right is not None:
+        if is_unranked(side) and left is not None and right is not None:
             return side.dialect.operate(f"__{name}__", left, right)
     cause = min(unknowns, key=lambda side: (side.kind is not None, isinstance(side, PlainNumber)))
     if isinstance(cause, PlainNumber) and any(
@@ -304,7 +303,7 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
 
 def unary(name: str, value: Any) -> Any:
     """`name` is "neg", "pos", "invert" or "abs"."""
-    if isinstance(value, Tensor | SparseTensor | Unranked):
+    if isinstance(value, Tensor | SparseTensor) or is_unranked(value):
         return value.dialect.operate(f"__{name}__", value)
     if isinstance(value, Cases):
         return in_each_case(unary, name, value)

@@ -32,7 +32,7 @@ from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
 from tensorcli.values.objects import View
-from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.open_tensor import OpenTensor, is_unranked
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import give_up
 
@@ -74,6 +74,8 @@ def _isinstance(value: Any, kind: object) -> Any:
         check_nested(kind)
         answers = [value is None if inner is None else _isinstance(value, inner) for inner in kind]
         return next((answer for answer in (*filter(truth, answers), *answers) if answer is not False), False)
+    if is_unranked(value):
+        return value.derived() if value.sparse else _isinstance(value.cases[0], kind)
     if isinstance(value, OpenTensor) and not isinstance(kind, Unknown):
         return in_each_case(_isinstance, value, kind)
     if isinstance(value, Table) and kind is _native_type(dict):

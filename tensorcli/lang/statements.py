@@ -167,7 +167,7 @@ def _operated(before: object, node: ast.AugAssign, frame: Frame) -> Any:
 def _in_place(name: str, target: object, other: object) -> Any:
     """`target op= other`."""
     method = f"__i{name}__"
-    if isinstance(target, OpenTensor):
+    if isinstance(target, OpenTensor) and target.node is None:
         return in_each_case(_in_place, name, target, other)
     if isinstance(target, list | dict | set | OpenList):
         spoil_aliases(target)

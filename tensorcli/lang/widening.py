@@ -20,7 +20,7 @@ from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
-from tensorcli.values.open_tensor import Cases, OpenTensor
+from tensorcli.values.open_tensor import Cases, FileDecides, OpenTensor
 from tensorcli.values.tensor import Storage
 
 CORRECTIONS = 3  # after these, a value is given up
@@ -300,6 +300,8 @@ def _settled(item: Any) -> Any:
         current().blurred += 1
         if any(found.fixed and not found.name for size in item.shape for found in symbols_in(size)):
             return without_values(item, (symbol(None, *bounds(n)) if repr(n) == "None" else n for n in item.shape))
+    if isinstance(item, OpenTensor) and isinstance(item.gap, FileDecides) and item.shape is not None:
+        return item.resized(_settled(item.at(min(item.cases), item.dtypes[0])).shape)
     if _is_learnt_about(item):
         current().blurred += isinstance(item, Cases)
         return item.derived()

@@ -18,7 +18,6 @@ from tensorcli.values import Object, OpenList, SparseTensor, Tensor, TraceRow, U
 from tensorcli.values.costs import bytes_of, without_internals
 from tensorcli.values.fetched import unwrapped
 from tensorcli.values.open_tensor import OpenTensor, type_of
-from tensorcli.values.unknown import Unranked
 
 SCHEMA = 1
 MAX_NESTING = 50
@@ -55,7 +54,7 @@ def value_json(value: object, data: bool = True, depth: int = 0) -> Json:
     if isinstance(value, SparseTensor):
         facts = {"kind": "sparse", "shape": _shape(value.shape), "dtype": value.dtype}
         return facts | _data("indices", value.indices) | _data("values", value.values) if data else facts
-    if isinstance(value, Unranked | OpenTensor) or (isinstance(value, Unknown) and value.node is not None):
+    if isinstance(value, OpenTensor) or (isinstance(value, Unknown) and value.node is not None):
         dtype, shape = type_of(value)
         return {"kind": "tensor", "shape": _shape(shape), "dtype": dtype}
     if isinstance(value, Unknown | OpenList) or depth > MAX_NESTING:

@@ -30,7 +30,7 @@ from tensorcli.values.calls import values_in
 from tensorcli.values.disk import Disk
 from tensorcli.values.journal import Journal
 from tensorcli.values.open_tensor import OpenTensor
-from tensorcli.values.unknown import Unranked, resolved
+from tensorcli.values.unknown import resolved
 
 if TYPE_CHECKING:
     from tensorcli.session.models.search import Plan
@@ -371,7 +371,7 @@ class Session:
         report.variables = {
             name: value.detached() if isinstance(value, OpenTensor) else value
             for name, value in zip(self.variables, map(resolved, self.variables.values()))
-            if isinstance(value, Tensor | SparseTensor | Unranked | OpenTensor) and not self._is_result(name)
+            if isinstance(value, Tensor | SparseTensor | OpenTensor) and not self._is_result(name)
         }
         if not self.shapes_only or context.previewing:
             return

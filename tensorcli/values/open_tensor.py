@@ -6,8 +6,8 @@ does to the store, it also does to what has been learnt of the data.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from tensorcli.shapes import Expr, Shape, Size, shape_text, size_json, symbol
 from tensorcli.shapes.algebra import open_size
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
 DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
+MAY_BE_WORDS = "the table holds text, which may not be numbers"
 
 
 def _fixed(low: int, high: int) -> Expr:
@@ -46,6 +47,14 @@ class Trying:
     def spend(self, steps: int) -> None:
         self.steps += steps
         current().spend(steps)
+
+
+class FileDecides(Gap):
+    """A file decides the dtype, so the listed ones are only the likely ones. With `text`, not all cells are numbers."""
+
+    def __init__(self, text: bool) -> None:
+        super().__init__("the data is not read, so its dtype is not known", False)
+        self.text = text
 
 
 class Choice:
@@ -91,6 +100,8 @@ class Cases(Unknown):
         return [key for key in self.choice.possible() if key in self.cases]
 
     def learnt(self) -> object:
+        if self.node is not None:  # it must stay the output of its node
+            return self
         if (known := super().learnt()) is not self:
             return known
         keys = self.possible()
@@ -107,6 +118,12 @@ class Cases(Unknown):
 class OpenTensor(Cases):
     """A tensor that is one of `cases`, with one of `dtypes`. `shape` is set if there is one case."""
 
+    extras: dict[str, object] | None = None
+    sparse = False
+    per_run = False  # each run of a graph may give it another rank
+    in_graph: Callable[[OpenTensor, str], object]  # gives the attributes of such a one
+    has_words = False  # it is a whole table, of which a column is text
+
     def __init__(self, gap: Gap, choice: Choice, cases: Mapping[int, Tensor], dtypes: Sequence[DType]) -> None:
         super().__init__(gap, choice, cases)
         first = next(iter(cases.values()))
@@ -119,20 +136,32 @@ class OpenTensor(Cases):
         tensor.dtype = dtype
         return tensor
 
+    def resized(self, shape: Shape) -> object:
+        """The same kind of data in another shape."""
+        return open_tensor(self.gap, self.dialect, self.dtypes, shape, between=False)
+
     def _only(self, key: int) -> object:
         if self.dtype is not None:
             return self.at(key, self.dtype)
         return self if len(self.cases) == 1 else OpenTensor(self.gap, Choice([0]), {0: self.cases[key]}, self.dtypes)
 
+    def holds(self, other: object) -> TypeGuard[OpenTensor]:
+        """Whether `other` is an open tensor of this library, with no other dtype."""
+        return isinstance(other, OpenTensor) and other.dialect is self.dialect and {*other.dtypes} <= {*self.dtypes}
+
     def is_like(self, other: object) -> bool:
-        """Whether `other` has this shape in each case, and no other dtype."""
-        if not isinstance(other, OpenTensor) or other.choice is not self.choice or other.dialect is not self.dialect:
+        """Whether `other` also has this shape in each case."""
+        if not self.holds(other):
             return False
+        if self.shape is not None and self.shape == other.shape:
+            return True
         alike = (key in self.cases and self.cases[key].shape == other.cases[key].shape for key in other.possible())
-        return all(alike) and {*other.dtypes} <= {*self.dtypes}
+        return other.choice is self.choice and all(alike)
 
     def detached(self) -> OpenTensor:
         """With what is known by now in its own sizes, so that it can be shown after the run."""
+        if self.per_run:
+            return self
         store, cases = current().constraints, {}
         for key in self.possible():
             if (case := self.choice.store_in(key, store)) is not None:
@@ -142,6 +171,8 @@ class OpenTensor(Cases):
 
     def open_shape(self) -> OpenShape:
         """The leading and trailing sizes that all its cases share."""
+        if self.per_run:
+            return [...]
         shapes = [case.shape for case in self.detached().cases.values()]
         if len(set(map(len, shapes))) == 1 and self.choice.beyond not in self.possible():
             return [sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes)]
@@ -149,7 +180,12 @@ class OpenTensor(Cases):
         return [*_shared([shape[: len(shape) - len(last)] for shape in shapes]), ..., *last]
 
     def __repr__(self) -> str:
-        return f"{self.dtype or '?'}{shape_text(self.open_shape())}"
+        return f"{'sparse ' * self.sparse}{self.dtype or '?'}{shape_text(self.open_shape())}"
+
+
+def is_unranked(value: object) -> TypeGuard[OpenTensor]:
+    """Whether it is a graph's tensor whose rank the graph does not know. Its dialect records what is done with it."""
+    return isinstance(value, OpenTensor) and value.per_run and value.node is not None
 
 
 def type_of(value: object) -> tuple[DType | None, OpenShape | None]:

@@ -22,8 +22,10 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Object, OpenList
 from tensorcli.values.open_tensor import (
     DTYPES,
+    MAY_BE_WORDS,
     Cases,
     Choice,
+    FileDecides,
     OpenTensor,
     Trying,
     any_rank,
@@ -31,6 +33,7 @@ from tensorcli.values.open_tensor import (
     teach,
     type_of,
 )
+from tensorcli.values.tensor import Tensor
 from tensorcli.values.unknown import TensorNeeded, Unknown, Value, give_up, resolved
 
 if TYPE_CHECKING:
@@ -155,12 +158,16 @@ class _Trials:
         self.values = list({id(x): x for x in values_in(arguments, 6) if isinstance(x, Cases)}.values())
         self.tensors = [value for value in self.values if isinstance(value, OpenTensor)]
         self.choices = list(dict.fromkeys(value.choice for value in self.values if value.choice.keys[1:]))
+        self.of_tables = {type(value.gap) for value in self.values} == {FileDecides}
+        self.texts = [x.gap for x in self.tensors if isinstance(x.gap, FileDecides) and x.gap.text]
         self.tried: dict[tuple[Keys, Typing], Trial] = {}
         self.stores: dict[Keys, Constraints | None] = {}
 
     def run(self) -> object:
         if not self.values:
             return self._conclude([self._try((), ())])
+        if any(value.node is not None for value in self.values):
+            return self._give_up()
         options = [
             [key for key in choice.possible() if all(key in x.cases for x in self.values if x.choice is choice)]
             for choice in self.choices
@@ -229,7 +236,8 @@ class _Trials:
         args, kwargs = _replaced(self.arguments, lambda x: given.get(id(x), x))
         outer = context.events, context.reported, context.trace, context.operations, context.converted, context.muted
         context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
-        context.converted, context.muted = [*context.converted, *((given[id(x)], x) for x in self.tensors)], True
+        context.converted = [*context.converted, *((given[id(x)], x) for x in self.tensors)]
+        context.muted |= not self.of_tables  # whose sizes are real, and may be doubted
         journal = context.journal = Journal(context.journal, merging=True)
         preferences = context.state(assuming.Preferences)
         hasty, preferences.hasty = preferences.hasty, self._may_be_hasty()
@@ -285,6 +293,8 @@ class _Trials:
         beyond = [trial for trial in trials if self._is_beyond(trial)]
         if len(beyond) == len(trials):
             return self._give_up()
+        if self.texts and any(map(_needs_numbers, values_in(first.result))):
+            return give_up(Unknown("the table holds text, so its array is one of objects").blocks())
         if first.acted:
             self._try(first.keys, first.typing, lasting=True)
         self._rule_out(trials)
@@ -293,11 +303,17 @@ class _Trials:
         if not self.values:
             result = first.result
         else:
-            outcomes = Outcomes(self.values[0].gap, self.choices, [trial.keys for trial in trials], bool(beyond))
+            gap = self.texts[0] if self.texts else self.values[0].gap
+            outcomes = Outcomes(gap, self.choices, [trial.keys for trial in trials], bool(beyond))
             try:
                 result = outcomes.agreed([trial.result for trial in trials])
             except Disagreement:
                 result = self._give_up()
+        if isinstance(result, Tensor) and result.dtype != "bool" and any(x.has_words for x in self.tensors):
+            Unknown(MAY_BE_WORDS).report()
+        for x in self.tensors if isinstance(result, OpenTensor) else ():
+            if x.per_run:  # no summary says what it has had to be like
+                x.report()
         for value in {id(x): x for trial in trials for x in trial.reshaped}.values():
             context.spoil(value, result if isinstance(result, Value) else value.derived())
         if context.trace is not None and first.trace:
@@ -326,7 +342,7 @@ class _Trials:
             if not at_any_rank and not (found[id(trial)].code == "rank" and telling):
                 return None
         shown = [trial for trial in telling if found[id(trial)].clash is not None]
-        if self.tensors and all(len(tensor.dtypes) < len(DTYPES) for tensor in self.tensors):
+        if self.tensors and all(map(_lists_its_dtypes, self.tensors)):
             shown += telling  # else the data may be text, or records
         shown += of_rank if len(of_rank) == len(trials) else []
         return shown[0].result if shown else None
@@ -370,6 +386,14 @@ class _Trials:
 
 def _has(constraints: Iterable[Constraint], wanted: Constraint) -> bool:
     return any(each.options == wanted.options for each in constraints)
+
+
+def _needs_numbers(value: Value) -> bool:
+    return isinstance(value, Tensor) and not value.dialect.traits.plain_arrays
+
+
+def _lists_its_dtypes(tensor: OpenTensor) -> bool:
+    return len(tensor.dtypes) < len(DTYPES) and not isinstance(tensor.gap, FileDecides)
 
 
 def _is_gap(found: Diagnostic) -> bool:

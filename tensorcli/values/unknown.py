@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.shapes import Shape, Step
+from tensorcli.shapes import Shape
 from tensorcli.source import Span
 from tensorcli.values.context import current
 from tensorcli.values.errors import NotFollowed
@@ -129,22 +129,3 @@ def give_up(stopped: NotFollowed, code: str = "unsupported") -> Unknown:
         return Unknown(stopped.because.gap)
     current().emit(Diagnostic("unsupported", code, stopped.message, current().span, hints=stopped.hints))
     return Unknown(stopped.message, reported=True)
-
-
-class Unranked(Unknown):
-    """A tensor of a graph whose rank is known only once it is fed. Its dialect records what is done with it."""
-
-    step: Step | None = None
-    extras: dict[str, object] | None = None
-
-    def __init__(self, dtype: str | None, sparse: bool = False) -> None:
-        super().__init__("the rank of this tensor is not known until the graph runs")
-        self.dialect: Any = current().dialect
-        self.dtype = dtype
-        self.sparse = sparse
-
-    def attribute(self, name: str) -> object:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return f"{'sparse ' * self.sparse}{self.dtype or '?'}[...]"

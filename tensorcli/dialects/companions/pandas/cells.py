@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from itertools import product
 from typing import TypeAlias
 
-from tensorcli.dialects.companions.pandas.arrays import FILE_DTYPES, OPAQUE, TEXT, Untyped
+from tensorcli.dialects.companions.pandas.arrays import FILE_DTYPES, OPAQUE, TEXT
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.values import Tensor, Unknown, dtypes, np
+from tensorcli.values.open_tensor import FileDecides, OpenTensor
 
 Cells: TypeAlias = str | None  # see `arrays`
 _OF_PYTHON: dict[type | None, str] = {int: "int64", float: "float64", bool: "bool", str: TEXT}
@@ -17,8 +18,8 @@ _OF_PYTHON: dict[type | None, str] = {int: "int64", float: "float64", bool: "boo
 
 def cells_of(value: object) -> Cells:
     """What a column holds that is made of an array, or of one value."""
-    if isinstance(value, Untyped):
-        return value.cells
+    if isinstance(value, OpenTensor) and isinstance(value.gap, FileDecides) and value.dialect.traits.plain_arrays:
+        return TEXT if value.gap.text else one_of(value.dtypes)
     if isinstance(value, Tensor):
         return OPAQUE if value.dialect.name != "numpy" else TEXT if value.dtype == "string" else value.dtype
     return _OF_PYTHON.get(scalar_kind(value), OPAQUE)

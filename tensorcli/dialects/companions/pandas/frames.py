@@ -8,7 +8,6 @@ from typing import Any, Self
 from tensorcli.dialects.companions.models import array, dropped, method, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import (
-    MAY_BE_WORDS,
     OPAQUE,
     TEXT,
     array_of,
@@ -41,6 +40,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.calls import nearest
 from tensorcli.values.journal import Journal
+from tensorcli.values.open_tensor import MAY_BE_WORDS
 
 Columns = dict[Label, Cells]
 _NEED_NUMBERS = ("mean", "median", "std", "var", "corr", "cov")

@@ -11,13 +11,11 @@ from tensorcli.dialects.companions.models import Model, array, method, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import (
     FILE_DTYPES,
-    MAY_BE_WORDS,
     OPAQUE,
     TEXT,
-    Untyped,
     array_of,
     holds_table,
-    under_each_dtype,
+    with_arrays,
 )
 from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.numpy.policy import POLICY
@@ -37,6 +35,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.arguments import harmless
+from tensorcli.values.open_tensor import MAY_BE_WORDS, OpenTensor
 from tensorcli.values.unknown import give_up
 
 Label = str | int
@@ -117,21 +116,25 @@ def _in_place(how: str) -> Callable[[Table, object], object]:
 
 
 class Argument(Unknown):
-    """A table that a function of NumPy got. Elementwise ones give a table back, and pandas takes over reductions."""
+    """A table that an op got. NumPy's elementwise ones give a table back, and pandas takes over its reductions."""
 
     def __init__(self, table: Table) -> None:
-        super().__init__("this function of NumPy is not supported on a table")
+        super().__init__("this function is not supported on a table")
         self._table = table
 
     def retry(self, op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         table = self._table
-        if not holds_table((args, kwargs)) or (table.ndim == 2 and op.name in _REDUCTIONS):
+        if not holds_table((args, kwargs)):
+            return give_up(self.blocks())
+        if op.policy is not POLICY:
+            return op.apply(*with_arrays((args, kwargs)))
+        if table.ndim == 2 and op.name in _REDUCTIONS:
             return Unknown(self.gap)
         operator = op.name.startswith("__") and not op.name.endswith("item__")
         keeps = operator or op.name in _ELEMENTWISE or isinstance(getattr(np, op.name, None), np.ufunc)
         if keeps and not all(table._lines_up(other) for other in args if isinstance(other, Table)):
             return Unknown(self.gap)
-        result = under_each_dtype(lambda *given, **named: op.apply(given, named), args, kwargs)
+        result = op.apply(*with_arrays((args, kwargs)))
         if not keeps:
             return result
         if getattr(result, "shape", None) != table.shape:
@@ -198,8 +201,8 @@ class Table(Model):
         values = array_of(self.shape, self._cells())
         if isinstance(values, Tensor):
             values.step = Step("table", current().span, values.shape, values.dtype)
-        if isinstance(values, Untyped):
-            values.has_text = TEXT in self._kinds()
+        if isinstance(values, OpenTensor):
+            values.has_words = TEXT in self._kinds()
         current().operations += 1
         return values
 
@@ -217,7 +220,7 @@ class Table(Model):
 
     def __array__(self) -> Tensor:
         values: Tensor | Unknown = self._values()
-        if current().in_op and current().dialect is POLICY:
+        if isinstance(values, OpenTensor) or (current().in_op and current().dialect is POLICY):
             raise Argument(self).blocks()
         if isinstance(values, Unknown):
             raise values.blocks()

@@ -12,7 +12,7 @@ from tensorcli.binding.operation import routine
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.companions.models import Model, array, unseen
-from tensorcli.dialects.companions.pandas.arrays import Untyped
+from tensorcli.dialects.companions.pandas.arrays import array_of
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.containers import listed
 from tensorcli.lang.protocols import get_item
@@ -83,7 +83,7 @@ class Matrix(Model):
         if name == "indptr" and self._layout not in LAYOUTS:
             return Unknown("indptr is supported only for a matrix that is known to be CSR or CSC")
         size = self.shape[LAYOUTS.index(self._layout)] + 1 if name == "indptr" else self.nnz
-        return Untyped((size,))  # int32 or int64, by how it was made
+        return array_of((size,), None)  # int32 or int64, by how it was made
 
     data, row, col, indices, indptr = (
         property(methodcaller("_part", name)) for name in ("data", "row", "col", "indices", "indptr")

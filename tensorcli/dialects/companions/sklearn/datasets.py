@@ -9,7 +9,7 @@ from tensorcli.binding import datasets
 from tensorcli.binding.datasets import Facts
 from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.dialects.companions.models import ignored
-from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped
+from tensorcli.dialects.companions.pandas.arrays import TEXT, array_of
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Shape, Size, less, total
 from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, fail, unsupported
@@ -57,7 +57,7 @@ def _fetch_openml(name: object, return_X_y: bool, as_frame: object) -> object:
         return Unknown("the shapes of this data set are not known")
     count, width = (datasets.fixed(datasets.MNIST, size) for size in (70_000, 784))
     reason = "fetch_openml gives tables or arrays by its version, unless as_frame=False"
-    fields = {"data": Untyped((count, width)), "target": Untyped((count,), TEXT)}
+    fields = {"data": array_of((count, width), None), "target": array_of((count,), TEXT)}
     if as_frame is not False:
         tables = {key: Unknown(reason, shape=field.shape) for key, field in fields.items()}
         return tuple(tables.values()) if return_X_y else Bunch(**tables)

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.models import Model, array, dropped, ignored, method, require_choice, unseen
-from tensorcli.dialects.companions.pandas.arrays import TEXT, Untyped, values_of
+from tensorcli.dialects.companions.pandas import arrays
+from tensorcli.dialects.companions.pandas.arrays import TEXT, values_of
 from tensorcli.dialects.companions.pandas.frames import Frame
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn.samples import (
@@ -23,6 +24,7 @@ from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
 from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
 from tensorcli.values.arguments import require_read
+from tensorcli.values.open_tensor import FileDecides
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
 _COUNTS = ("n_estimators", "n_neighbors", "n_clusters", "max_depth")
@@ -126,6 +128,9 @@ class Estimator(Model):
         remember(type(self).__name__, x, result)
         return result
 
+    def _label_array(self, source: object, count: Size, dtype: DType | None) -> Any:
+        return arrays.array_of((count,), None) if dtype is None else self._result(source, (count,), dtype)
+
     def _floats(self, given: object, x: Tensor) -> DType | None:
         """The dtype of a computed result. What becomes of narrower floats differs among estimators and versions."""
         return "float64" if self._fitted_dtype == _float_dtype(given, x) == "float64" else None
@@ -149,7 +154,7 @@ class Estimator(Model):
 
 def _float_dtype(given: object, x: Tensor) -> DType | None:
     """Floats keep their width, and integers become float64. A table's numbers are 64 bits wide."""
-    if isinstance(given := values_of(given), Unknown) and not isinstance(given, Untyped):
+    if isinstance(given := values_of(given), Unknown) and not isinstance(given.gap, FileDecides):
         return None
     return "float64" if not dtypes.is_float(x.dtype) else None if x.dtype == "float16" else x.dtype
 
@@ -318,7 +323,7 @@ class LabelEncoder(Estimator):
         return self
 
     def _decoded(self, y: object, count: Size) -> Any:
-        return Untyped((count,)) if self._fitted_dtype is None else self._result(y, (count,), self._fitted_dtype)
+        return self._label_array(y, count, self._fitted_dtype)
 
     @method("y")
     def transform(self, y: object) -> Any:
@@ -406,7 +411,7 @@ class Classifier(Regressor):
         self.classes_ = self._labels(y, self._classes)
 
     def _labels(self, source: object, count: Size) -> Any:
-        return Untyped((count,)) if self._dtype is None else self._result(source, (count,), self._dtype)
+        return self._label_array(source, count, self._dtype)
 
     def _predicted(self, given: object, x: Tensor) -> Any:
         return self._labels(x, x.shape[0])

@@ -18,6 +18,7 @@ from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size, less, made, size_text, smaller, symbol
 from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail
+from tensorcli.values.open_tensor import OpenTensor
 
 
 def _some(array: object, count: Size) -> object:
@@ -33,6 +34,8 @@ def _some(array: object, count: Size) -> object:
         return array._taken(count)
     if isinstance(array, Matrix):
         return Matrix(absent((count, array.shape[1]), array.toarray().dtype))
+    if isinstance(array, OpenTensor) and array.shape:
+        return array.resized((count, *array.shape[1:]))
     if isinstance(array, Unknown):
         return array.derived(shape=array.shape and (count, *array.shape[1:]))
     if isinstance(array, list | tuple):

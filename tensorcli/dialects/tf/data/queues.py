@@ -17,7 +17,7 @@ from tensorcli.dialects.tf.graph.api import as_tensor, constructor, followed_eve
 from tensorcli.dialects.tf.graph.recording import deferred_call, group
 from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.graph.subgraphs import like
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor
+from tensorcli.dialects.tf.graph.unranked import unranked
 from tensorcli.dialects.tf.mode import set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
@@ -25,6 +25,7 @@ from tensorcli.lang.protocols import listed
 from tensorcli.shapes import Size, shape_text, symbol
 from tensorcli.values import Object, Tensor, Unknown, absent, fail, operand
 from tensorcli.values.arguments import harmless
+from tensorcli.values.open_tensor import is_unranked
 
 
 def _taken(static: Any) -> Any:
@@ -50,7 +51,7 @@ def _require_defined(x: object) -> None:
     if not followed_everything():
         return
     hints = ["give it one with tf.reshape, a resize or set_shape"]
-    if isinstance(x, UnrankedTensor):
+    if is_unranked(x):
         fail("static-size", "a batch needs samples of a fixed shape, and one has no known rank", hints=hints)
     if isinstance(x, Tensor) and None in (sizes := static_sizes(x)):
         named = operand(x, "one")
@@ -99,7 +100,7 @@ class Queue(Object):
     def __init__(self, capacity: object, dtypes: object, shapes: object = None) -> None:
         types = [POLICY.to_dtype(dtype) for dtype in flatten(dtypes)]
         if shapes is None:
-            self._element: list[Any] = [UnrankedTensor(dtype) for dtype in types]
+            self._element: list[Any] = [unranked(dtype) for dtype in types]
         else:
             given = listed(shapes)
             each = [given] if all(isinstance(size, int | None) for size in given) else given

@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.binding.rows import Entry, Member, Property, Routine, Row
 from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.settings import ignored
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, sparse_like
+from tensorcli.dialects.tf.graph.unranked import sparse_like, unranked
 from tensorcli.dialects.tf.objects import on_text
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import partial_shape
@@ -16,6 +16,7 @@ from tensorcli.ops.transpose import require_rank
 from tensorcli.shapes import Shape, symbol
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.open_tensor import OpenTensor
 
 
 class Feature(Object):
@@ -96,9 +97,9 @@ def serialize_tensor(tensor: object) -> object:
     return as_tensor(Unknown("the bytes are not made", str))
 
 
-def parse_tensor(serialized: object, out_type: DType) -> UnrankedTensor:
+def parse_tensor(serialized: object, out_type: DType) -> OpenTensor:
     """A tensor of which only the dtype is known, until `set_shape` or a reshape says more."""
-    return UnrankedTensor(out_type)
+    return unranked(out_type)
 
 
 @harmless("...")

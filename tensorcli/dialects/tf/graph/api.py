@@ -10,7 +10,6 @@ from tensorcli.binding.operation import routine
 from tensorcli.binding.registry import resolve
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.values import Tensor, Unknown, current, unsupported
-from tensorcli.values.unknown import Unranked
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
@@ -44,7 +43,7 @@ def constructor(name: str, signature: str | None = None) -> Callable[[FunctionT]
 
 def as_tensor(value: object, dtype: object = None) -> Any:
     """A tensor of the running dialect, which is the very same if it is one already."""
-    if isinstance(value, Unranked) or (isinstance(value, Unknown) and value.kind is None):
+    if isinstance(value, Unknown) and value.kind is None:
         return value
     if isinstance(value, Tensor) and value.dialect is current().dialect and dtype is None:
         return value

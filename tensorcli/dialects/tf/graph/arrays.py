@@ -12,7 +12,7 @@ from tensorcli.diagnostics import Clash, Operand
 from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, tf
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor
+from tensorcli.dialects.tf.graph.unranked import unranked
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.shapes import Size, larger, less
 from tensorcli.values import DType, Object, Tensor, build, fail, np, operand, unsupported
@@ -45,7 +45,7 @@ class TensorArray(tuple[Any, ...], Leaf, Object):
         if not isinstance(flow, Tensor) or flow.shape:
             return tf.identity(flow)
         if is_building():  # an earlier pass of the loop that is being built may have written to it
-            return deferred_call(lambda rows: self._holding(rows).stack(), UnrankedTensor(self[1]), flow)
+            return deferred_call(lambda rows: self._holding(rows).stack(), unranked(self[1]), flow)
         return unsupported("reading a TensorArray to which nothing has been written is not supported")
 
     def read(self, index: object, name: object = None) -> object:

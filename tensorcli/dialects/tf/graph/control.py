@@ -17,7 +17,7 @@ from tensorcli.dialects.tf.graph.arrays import TensorArray
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.recording import is_building
 from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like, node_over, tensors_in
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, static_sizes
+from tensorcli.dialects.tf.graph.unranked import static_sizes, unranked
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.lang.protocols import call, listed
 from tensorcli.shapes import equal, shape_text, symbol
@@ -166,7 +166,7 @@ def _loosened(value: Any, invariant: object) -> object:
         return value
     sizes = static_sizes(invariant, value.dialect)
     if sizes is None:
-        return UnrankedTensor(value.dtype)
+        return unranked(value.dtype)
     require_invariant(like(value, sizes), value)
     return like(value, sizes)
 

@@ -18,7 +18,7 @@ from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
 from tensorcli.dialects.tf.graph.tracing import trace
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, static_sizes
+from tensorcli.dialects.tf.graph.unranked import static_sizes, unranked
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
@@ -36,7 +36,7 @@ class TensorSpec(Object):
 
     def _stand_in(self) -> Any:
         sizes = static_sizes(self.shape, POLICY)
-        tensor = UnrankedTensor(self.dtype.name) if sizes is None else absent(sizes, self.dtype.name)
+        tensor = unranked(self.dtype.name, dialect=POLICY) if sizes is None else absent(sizes, self.dtype.name)
         tensor.dialect = POLICY
         return tensor
 
@@ -186,7 +186,7 @@ def py_func(func: object, inp: object, Tout: object, arrays: bool = True) -> Any
     inputs = [as_tensor(value) for value in listed(inp)]
     if current().state(Mode).tracing:
         unsupported("a Python function is not traced")
-    outputs = deferred_call(run, [UnrankedTensor(dtype) for dtype in types], *inputs) if is_building() else run(*inputs)
+    outputs = deferred_call(run, [unranked(dtype) for dtype in types], *inputs) if is_building() else run(*inputs)
     return outputs if is_nested(Tout) else outputs[0]
 
 

@@ -16,7 +16,7 @@ from tensorcli.diagnostics import Clash, Label, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.tf.graph.recording import add_node, deferred_call, start_recording
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, sparse_like, static_sizes
+from tensorcli.dialects.tf.graph.unranked import sparse_like, static_sizes, unranked
 from tensorcli.dialects.tf.mode import set_graph_mode
 from tensorcli.lang.protocols import listed
 from tensorcli.ops.axes import counted
@@ -24,14 +24,16 @@ from tensorcli.ops.casts import cast
 from tensorcli.shapes import Expr, Shape, Size, Symbol, size_text, substitute, symbol, symbols_in
 from tensorcli.values import DType, NotFollowed, SparseTensor, Tensor, Unknown, Value, absent, current, fail, operand
 from tensorcli.values import require_equal as agreed
+from tensorcli.values.open_tensor import is_unranked
 from tensorcli.values.operands import span_of
 
 
 def input_of(shape: Shape | None, dtype: DType, name: object = None, sparse: bool = False) -> Any:
     """A new input of the default graph."""
     start_recording()
-    static: Value = UnrankedTensor(dtype, sparse)
-    if shape is not None:
+    if shape is None:
+        static: Value = unranked(dtype, sparse)
+    else:
         static = sparse_like(shape, dtype, "placeholder") if sparse else absent(shape, dtype, "placeholder")
     remember("placeholder", (), static)
     return add_node(Node(None, (), {}), static, name)
@@ -51,9 +53,9 @@ def placeholder_with_default(input: object, shape: object, name: object = None) 
     set_graph_mode()
     default = resolve("tensorflow.convert_to_tensor")(input)
     sizes = static_sizes(shape, current().dialect)
-    if isinstance(default, Unknown) and not isinstance(default, UnrankedTensor):
+    if isinstance(default, Unknown) and not is_unranked(default):
         raise default.blocks()
-    static = UnrankedTensor(default.dtype) if sizes is None else absent(sizes, default.dtype, "placeholder")
+    static = unranked(default.dtype) if sizes is None else absent(sizes, default.dtype, "placeholder")
     remember("placeholder", (), static)
     if isinstance(static, Tensor) and isinstance(default, Tensor):
         Feeds().check(static, default, input)
@@ -114,7 +116,7 @@ class Feeds:
         if target.node is None:
             raise NotFollowed("feeding a tensor that was made before graph mode began is not supported")
         require_graph(target, graph)
-        if isinstance(target, Unknown) and not isinstance(target, UnrankedTensor):
+        if isinstance(target, Unknown) and not is_unranked(target):
             return
         sparse = isinstance(target, SparseTensor) or getattr(target, "sparse", False)
         given = _sparse_value(target, value) if sparse else _dense_value(target, values_of(value))
@@ -171,7 +173,7 @@ def require_graph(value: Value, graph: Any) -> None:
 
 def _dense_value(target: Any, value: object) -> Tensor | Unknown:
     if isinstance(value, Unknown) and value.node is None and value.kind is None:
-        if value.shape is None and isinstance(target, UnrankedTensor):
+        if value.shape is None and is_unranked(target):
             return value
         expected = [size if isinstance(size, int) else None for size in target.shape or ()]
         tensor = recovered(value, target.dtype or "float32", expected)

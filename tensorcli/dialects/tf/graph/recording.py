@@ -13,7 +13,7 @@ from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Clash, Diagnostic, Label
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.dialects.tf.graph.graphs import Operation, default_graph, tokens
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, probed
+from tensorcli.dialects.tf.graph.unranked import probed, unranked
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.shapes import Expr, all_known, symbol
@@ -31,6 +31,7 @@ from tensorcli.values import (
     touch,
 )
 from tensorcli.values.calls import values_in
+from tensorcli.values.open_tensor import OpenTensor, is_unranked
 
 _DRAWS = re.compile("random|dropout|truncated_normal|multinomial|shuffle|sample|nce_loss")
 # TensorFlow's graph builder does not work out the shapes that these give.
@@ -145,16 +146,15 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
     node = Node(op, args, kwargs)
     node.vague = _VAGUE.search(op.title) is not None
     try:
-        if any(isinstance(value, UnrankedTensor) for value in values):
+        if any(is_unranked(value) for value in values):
             result = probed(op, args, kwargs)
-            if isinstance(result, UnrankedTensor):
+            if isinstance(result, OpenTensor):
                 _leave_for_the_run(node, None)
         else:
             result = as_the_builder_sees(op, args, kwargs, op.apply(args, kwargs))
             node.foldable = _DRAWS.search(op.title) is None
             if isinstance(result, Tensor) and _squeezes_open_axes(op, args, kwargs):
-                result = UnrankedTensor(result.dtype)
-                result.dialect = op.policy
+                result = unranked(result.dtype, dialect=op.policy)
     except Failure as failure:
         if not _waits_for_the_run(failure, node):
             raise
@@ -162,8 +162,8 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
         dtype = next((value.dtype for value in values if isinstance(value, Tensor | SparseTensor)), None)
         result = _built_anyway(op, args, kwargs, failure.diagnostic.clash)
         if result is None:
-            result = UnrankedTensor(dtype, sparse=bool(values) and isinstance(values[0], SparseTensor) and node.vague)
-            result.dialect = op.policy
+            sparse = bool(values) and isinstance(values[0], SparseTensor) and node.vague
+            result = unranked(dtype, sparse, op.policy)
     if isinstance(result, Unknown) and result.kind is not None:
         return result
     if not inputs and op.title.startswith("keras.") and _is_plain(result):
@@ -186,7 +186,7 @@ def _built_anyway(op: Op, args: tuple[object, ...], kwargs: dict[str, object], c
         sizes = [size if isinstance(size, int) and size not in unseen else symbol() for size in value.shape]
         return absent(sizes, value.dtype, "placeholder")
 
-    if any(isinstance(value, UnrankedTensor) for value in values_in((args, kwargs), 6)):
+    if any(is_unranked(value) for value in values_in((args, kwargs), 6)):
         return None
     with suppress(Failure, NotFollowed):
         if op.name.endswith("_transpose") and args and isinstance(args[0], Tensor):

@@ -11,21 +11,20 @@ from tensorcli.dialects.tf.graph.api import as_tensor
 from tensorcli.dialects.tf.graph.graphs import Operation
 from tensorcli.dialects.tf.graph.recording import add_node
 from tensorcli.dialects.tf.graph.sessions import running
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor, sparse_like
+from tensorcli.dialects.tf.graph.unranked import sparse_like, unranked
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Expr, Size, symbol
 from tensorcli.values import SparseTensor, Tensor, Unknown, Value, absent
 from tensorcli.values.calls import values_in
+from tensorcli.values.open_tensor import OpenTensor
 
 
 def like(value: Any, shape: Sequence[Size] | None = None, why: str = "placeholder") -> Any:
     """A tensor of the kind of `value`, outside any graph and without values."""
+    if isinstance(value, OpenTensor) and value.per_run:
+        return unranked(value.dtype, value.sparse)
     if isinstance(value, Unknown):
-        return (
-            UnrankedTensor(value.dtype, value.sparse)
-            if isinstance(value, UnrankedTensor)
-            else value.derived(value.kind)
-        )
+        return value.derived(value.kind)
     sizes = value.shape if shape is None else tuple(shape)
     twin = sparse_like(sizes, value.dtype, why) if isinstance(value, SparseTensor) else absent(sizes, value.dtype, why)
     twin.dialect, twin.step = value.dialect, value.step if sizes == value.shape else None
@@ -37,7 +36,7 @@ def either_of(first: Any, second: Any, why: str = "placeholder") -> Any:
     if isinstance(first, Unknown) or isinstance(second, Unknown):
         return like(first if isinstance(first, Unknown) else second)
     if first.rank != second.rank:
-        return UnrankedTensor(first.dtype) if why == "placeholder" else Unknown("its rank depends on data")
+        return unranked(first.dtype) if why == "placeholder" else Unknown("its rank depends on data")
     return like(first, [left if left == right else symbol() for left, right in zip(first.shape, second.shape)], why)
 
 

@@ -9,7 +9,6 @@ from tensorcli.binding.operation import routine
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, snake_case
 from tensorcli.dialects.tf.graph.scopes import get_variable, variable_scope
-from tensorcli.dialects.tf.graph.unranked import UnrankedTensor
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import static_sizes
 from tensorcli.lang.protocols import call
@@ -17,6 +16,7 @@ from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, symbol, total
 from tensorcli.values import Tensor, Unknown, current, dtypes, fail, operand, touch, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.open_tensor import is_unranked
 
 # Settings that would change a shape, a variable or a collection, with the value at which they do not.
 _NOT_MODELLED = {
@@ -105,10 +105,10 @@ class Layer(BaseLayer):
 def layer_input(value: object, title: str, rank: int | None = None, least: int = 0, floats: bool = True) -> Tensor:
     """The input of a layer that takes `rank` axes, or at least `least`."""
     x: Tensor | Unknown = as_tensor(value)
-    if isinstance(x, UnrankedTensor) and x.node is not None and getattr(x.node.function, "name", "") == "squeeze":
+    if is_unranked(x) and getattr(x.node.function, "name", "") == "squeeze":
         hints = ["tf.squeeze without an axis loses the rank where a size is None: name the axes to remove"]
         fail("static-size", f"{title} must know its input's rank when the graph is built", hints=hints)
-    if isinstance(x, UnrankedTensor) and x.node is not None and x.node.function is None:
+    if is_unranked(x) and x.node.function is None:
         hints = ["give the placeholder a shape"]
         fail("static-size", f"{title} must know its input's rank when the graph is built", hints=hints)
     if isinstance(x, Unknown):

@@ -30,6 +30,8 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.calls import with_items
+from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.trials import in_each_case
 
 _DTYPES = {bool: "bool", int: "int64", float: "float64"}
 
@@ -39,6 +41,8 @@ def collate(samples: list[Any], size: Size, exact: bool) -> Any:  # noqa: RET503
     samples = [seen(sample) for sample in samples]
     first = samples[0]
     unknown = next((item for item in samples if isinstance(item, Unknown) and item.kind is None), None)
+    if isinstance(first, OpenTensor) and first.shape is not None and all(map(first.is_like, samples)):
+        return in_each_case(lambda sample: _stacked([sample], size, False), first)
     if unknown is not None:
         return unknown.derived(shape=None if unknown.shape is None else (size, *unknown.shape))
     if isinstance(first, Tensor):
