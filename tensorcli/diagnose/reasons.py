@@ -129,6 +129,8 @@ def inferred_reason(scene: Scene) -> tuple[Span, str] | None:
         if root is None or root.how != "inferred" or step.span is None or root.span != step.span or not root.parents:
             continue
         before, after, (count, rest) = step.parents[0].shape[0], step.shape[0], root.parents
+        if size_text(rest) == "None":
+            continue
         if before not in (after, 0) and scene.clash and {before, after} == {*scene.clash[:2]}:
             whole = isinstance(after, int) and isinstance(before, int) and after % before == 0
             change = f"multiplied the batch by {after // before}" if whole else f"made the batch {after}, not {before}"
