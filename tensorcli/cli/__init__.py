@@ -14,6 +14,7 @@ from tensorcli.cli.parameters import parse
 
 INVALID, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 ABOUT_ITSELF = ("--help", "-h", "--version")
+GARBAGE_INTERVAL = 400_000  # new objects, or some 50 MB
 
 
 def arranged(words: Sequence[str], piped: bool) -> list[str]:
@@ -67,7 +68,10 @@ def _refuse(words: Sequence[str], message: str, *hints: str) -> int:
 
 def main() -> None:
     # Start-up makes many objects that last and almost no garbage, so early collections are wasted.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(GARBAGE_INTERVAL, 20, 20)
+    if "debug" not in sys.argv:  # the program that it starts gets the user's own environment
+        # NumPy's idle threads would spin for 2**28 cycles once it loads, which is longer than most runs take.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

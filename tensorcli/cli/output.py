@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.render.progress import Progress
@@ -16,6 +16,7 @@ from tensorcli.session import EXIT_CODES, Report, Result
 from tensorcli.session.report import Event, Status
 from tensorcli.shapes.origins import Run
 from tensorcli.source import Span
+from tensorcli.source.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tensorcli.render.ink import Picture

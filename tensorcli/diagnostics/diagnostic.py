@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tensorcli.diagnostics.figures import Figure, Operand
 from tensorcli.shapes import Size, Step
 from tensorcli.source import Edit, Span
+from tensorcli.source.tuples import NamedTuple
 
 Severity = Literal["error", "warning", "unsupported", "note"]
 

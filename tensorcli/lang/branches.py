@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
@@ -16,6 +16,7 @@ from tensorcli.lang.operators import Undecided, negate
 from tensorcli.shapes import root_of, symbols_in
 from tensorcli.shapes.relations import Constraint, Kind, Relation
 from tensorcli.source import Span
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Failure, Unknown, assuming, current
 from tensorcli.values.callables import Interruption
 from tensorcli.values.costs import leave_uncounted

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensorcli.lang.joining import merge_into
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import LimitPassed, assuming, current, limits
 from tensorcli.values.journal import Journal, snapshot
 

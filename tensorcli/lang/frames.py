@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tensorcli.source import Facts, Source, Span
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Dialect, Failure, Tensor, Unknown, current
 from tensorcli.values.context import fresh as fresh
 from tensorcli.values.modules import Module

@@ -3,47 +3,72 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from functools import cache
+import builtins
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
 from tensorcli.diagnostics.figures import Picking
-from tensorcli.lang import classes, expressions, functions, generators, imports, raising, statements
+from tensorcli.lang import expressions, statements
 from tensorcli.lang.expressions import at, evaluate
-from tensorcli.lang.frames import ABSENT, Frame, Handlers, Language
+from tensorcli.lang.frames import ABSENT, Frame, Language
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.lookup import taken_name, undefined
-from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
 from tensorcli.values import Failure, current
 
-_PARTS = (classes, expressions, functions, generators, imports, raising, statements)
 # Short input has none of these, so each module is loaded when its syntax is first met.
 _LATER_PARTS = {
+    "classes": (ast.ClassDef,),
     "comprehensions": (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+    "functions": (ast.FunctionDef, ast.Lambda),
+    "generators": (ast.Yield, ast.YieldFrom),
+    "imports": (ast.Import, ast.ImportFrom),
     "loops": (ast.For, ast.While),
     "matching": (ast.Match,),
+    "raising": (ast.Assert, ast.Raise, ast.Try, ast.With),
 }
-
-
-@cache
-def _handlers_of(part: str) -> Handlers:
-    handlers: Handlers = import_module(f"tensorcli.lang.{part}").HANDLERS
-    return handlers
+_BUILTIN_NAMES = frozenset({*vars(builtins), "display", "exit", "get_ipython", "help", "quit"})
 
 
 def _handler_in(part: str) -> Callable[[Any, Frame], Any]:
-    return lambda node, frame: _handlers_of(part)[type(node)](node, frame)
+    def load(node: ast.AST, frame: Frame) -> Any:
+        _HANDLERS.update(import_module(f"tensorcli.lang.{part}").HANDLERS)
+        return _HANDLERS[type(node)](node, frame)
+
+    return load
 
 
-PYTHON = Language(
-    {kind: handler for part in _PARTS for kind, handler in part.HANDLERS.items()}
-    | {kind: _handler_in(part) for part, kinds in _LATER_PARTS.items() for kind in kinds},
-    BUILTINS,
-)
+class _Builtins(Mapping[str, object]):
+    """They too are loaded when one is first named."""
+
+    @cached_property
+    def _loaded(self) -> dict[str, object]:
+        from tensorcli.lang.names import BUILTINS
+
+        return BUILTINS
+
+    def __getitem__(self, name: str) -> object:
+        if name not in _BUILTIN_NAMES:
+            raise KeyError(name)
+        return self._loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._loaded)
+
+    def __len__(self) -> int:
+        return len(self._loaded)
+
+
+_HANDLERS: dict[type, Callable[[Any, Frame], Any]] = {
+    **{kind: _handler_in(part) for part, kinds in _LATER_PARTS.items() for kind in kinds},
+    **expressions.HANDLERS,
+    **statements.HANDLERS,
+}
+PYTHON = Language(_HANDLERS, _Builtins())
 
 
 def _is_remark(node: ast.stmt, frame: Frame) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.source import Facts, Source, Span
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import TraceRow
 from tensorcli.values.history import History
 

@@ -6,9 +6,10 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from math import gcd, inf
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tensorcli.shapes.origins import Origin, here, made
+from tensorcli.source.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tensorcli.source import Span

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from tensorcli.shapes.algebra import Size, Symbol, symbols_in
 from tensorcli.shapes.origins import here
+from tensorcli.source.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tensorcli.source import Span

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from tensorcli.shapes.algebra import Size, Symbol, formula, symbols_in
+from tensorcli.source.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tensorcli.source import Span

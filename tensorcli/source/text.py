@@ -8,9 +8,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
+from tensorcli.source.tuples import NamedTuple
 
 
 def is_error_message(text: str) -> bool:

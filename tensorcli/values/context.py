@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tensorcli.diagnostics import Diagnostic, Figure
 from tensorcli.shapes import Expr, Size, Symbol, symbols_in
 from tensorcli.shapes.origins import ACTIVE, Run
 from tensorcli.shapes.shape import OpenShape
 from tensorcli.source import Source, Span
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import limits
 from tensorcli.values.history import History
 from tensorcli.values.journal import Container, Journal

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import Size, Symbol, substitute, symbol, symbols_in
 from tensorcli.shapes.relations import Relation
 from tensorcli.source import Span
 from tensorcli.source.roots import project_root
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values.context import current
 from tensorcli.values.unknown import Unknown
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tensorcli.diagnostics import Figure
 from tensorcli.shapes import Size, Step
 from tensorcli.source import Span
+from tensorcli.source.tuples import NamedTuple
 
 MAX_ENTRIES = 3000
 

@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod
 from types import CellType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensorcli.shapes import Expr, Shape, all_known, less
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import dtypes, limits
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType

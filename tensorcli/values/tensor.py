@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.shapes import Shape, Size, Step, less, product, shape_text
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import dtypes
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType

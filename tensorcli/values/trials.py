@@ -6,11 +6,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import all_known
 from tensorcli.shapes.relations import Constraint
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import assuming
 from tensorcli.values.agreement import Disagreement, Outcomes, by_rank
 from tensorcli.values.callables import Interruption

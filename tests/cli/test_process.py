@@ -4,10 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pexpect
 import pytest
+
+from tensorcli.lang import interpreter
+from tensorcli.lang.names import BUILTINS
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tensorcli"]
@@ -66,3 +70,9 @@ def test_long_work_shows_progress_on_a_terminal():
         child.expect(r"running.*, \d+ s")
         child.sendintr()
         assert child.read().endswith(b"\r\x1b[K")
+
+
+def test_what_loads_late_is_all_announced():
+    assert dict(interpreter.PYTHON.builtins) == BUILTINS
+    for part, kinds in interpreter._LATER_PARTS.items():
+        assert set(kinds) == set(import_module(f"tensorcli.lang.{part}").HANDLERS)

@@ -12,7 +12,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
+
+from tensorcli.source.tuples import NamedTuple
 
 FOLDER = os.path.dirname(__file__)
 

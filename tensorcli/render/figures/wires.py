@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tensorcli.diagnostics.figures import Operand
 from tensorcli.render.ink import BLANK, Line, Picture, Text, dim, ink, join, line, wrap
@@ -11,6 +10,7 @@ from tensorcli.render.layout import breadth, remarked
 from tensorcli.render.palette import tone
 from tensorcli.render.words import named_size, shape_ink
 from tensorcli.shapes import Shape
+from tensorcli.source.tuples import NamedTuple
 
 MAX_AXES = 12
 MAX_NAME = 16
