@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -21,6 +22,8 @@ from tensorcli.render.hints import draw_assigned, hints_in
 from tensorcli.source import Source, SourceError
 
 PAUSE = 0.02  # seconds, in which another key may come
+SETTLED = 0.15  # seconds with no edit, after which causes and fixes are looked for
+IDLE = 1.0  # seconds with no edit, after which garbage is collected
 HOVER_WIDTH = 78
 
 
@@ -82,6 +85,7 @@ class Server(LanguageServer):
         finally:
             check.followed.set()
             check.explained.set()
+            asyncio.get_running_loop().call_later(IDLE, lambda: check.stale or gc.collect())
 
     async def _follow(self, uri: str, check: Check) -> None:
         source, opened = check.source, self.workspace.get_text_document
@@ -105,7 +109,9 @@ class Server(LanguageServer):
         if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
             self.workspace_inlay_hint_refresh(None)
         if draft.report.status != "invalid" and any(f.severity != "unsupported" for f, _ in messages.findings()):
-            await asyncio.to_thread(draft.explain)
+            await asyncio.sleep(SETTLED)
+            if not check.stale:
+                await asyncio.to_thread(draft.explain)
             publish()
 
     def _publish(self, uri: str, found: list[types.Diagnostic], version: int | None) -> None:
@@ -167,4 +173,7 @@ def serve(settings_for: Callable[[str], Settings]) -> None:
     server.feature(types.TEXT_DOCUMENT_INLAY_HINT)(_hints)
     server.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))(_actions)
+    # A full collection takes as long as a check, so it waits for a pause in the typing, or for dozens of edits.
+    gc.freeze()
+    gc.set_threshold(5000, 2, 200)
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))  # it closes what it is given

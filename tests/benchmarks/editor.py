@@ -66,7 +66,7 @@ def cpu_ms(process):
 
 
 def main():
-    medians = []
+    worst = []
     with tempfile.TemporaryDirectory() as folder, Client() as client:
         path = Path(folder, "model.py")
         for name, text in TEXTS.items():
@@ -77,12 +77,12 @@ def main():
                 assert len(client.hints(path)) > 8 * BLOCKS  # they follow the findings
                 cpu.append(cpu_ms(client.process) - used)
                 wall.append((time.perf_counter() - start) * 1000)
-            medians.append(statistics.median(cpu[1:]))  # the first edit imports the library
+            worst.append(max(cpu[1:]))  # the first edit imports the library
             print(
-                f"{name}: {text.count(chr(10))} lines, median {medians[-1]:.0f} ms of CPU, worst {max(cpu[1:]):.0f} ms;"
-                f" median {statistics.median(wall[1:]):.0f} ms on the clock"
+                f"{name}: {text.count(chr(10))} lines, median {statistics.median(cpu[1:]):.0f} ms of CPU,"
+                f" worst {worst[-1]:.0f} ms; median {statistics.median(wall[1:]):.0f} ms on the clock"
             )
-    sys.exit(max(medians) > TARGET_MS)
+    sys.exit(max(worst) > TARGET_MS)
 
 
 if __name__ == "__main__":
