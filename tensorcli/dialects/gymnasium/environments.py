@@ -1,4 +1,4 @@
-"""Environments, wrappers and vectors of environments."""
+"""Environments, and vectors of environments."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ _CLASSIC: dict[str, tuple[int, int | Shape]] = {
     "MountainCarContinuous": (2, (1,)),
 }
 _MUJOCO = r"Reacher|Pusher|Inverted(Double)?Pendulum|HalfCheetah|Hopper|Swimmer|Walker2d|Ant|Humanoid(Standup)?"
+_ATARI = r"ALE/[A-Za-z]+|[A-Za-z]+(NoFrameskip|Deterministic)"
 
 
 class _OpenSizes(dict[tuple[str, str], Size]):
@@ -35,7 +36,7 @@ def _drawn(kind: type | None = None) -> Unknown:
     return Unknown("the environment is not simulated", kind)
 
 
-def _space(env: object, name: str) -> Any:
+def space_of(env: object, name: str) -> Any:
     found = get_attribute(env, name)
     if not isinstance(found, Space):
         raise (found if isinstance(found, Unknown) else Unknown(f"this {name} is not followed")).blocks()
@@ -46,6 +47,11 @@ def _note_action(action: object, space: Space) -> None:
     """Each environment decides for itself what it does with an action that is not of its space."""
     if isinstance(action, Tensor) and not fits(action.shape, space.shape):
         Unknown(f"the action is {shape_text(action.shape)}, and its space is {shape_text(space.shape)}").report()
+
+
+def note_observation(observation: object, space: Space) -> None:
+    if isinstance(observation, Tensor) and not fits(observation.shape, space.shape):
+        Unknown(f"an observation of {shape_text(observation.shape)} is not of its space").report()
 
 
 class Env(Object):
@@ -77,9 +83,17 @@ class _Registered(Env):
         return _drawn()
 
 
+class _Atari(_Registered):
+    ale = get_action_meanings = property(lambda self: _drawn())
+
+
+def _open_size(environment: object, noun: str) -> Size:
+    return current().state(_OpenSizes).setdefault((str(environment), noun), local_symbol(noun))
+
+
 @harmless("max_episode_steps disable_env_checker * render_mode")
 def make(id: object, **options: object) -> object:
-    """Classic control has its sizes, and MuJoCo has symbols. Any other environment is unknown."""
+    """Classic control has its sizes, and MuJoCo and Atari have symbols. Any other environment is unknown."""
     name = id.rpartition("-v")[0] if isinstance(id, str) else ""
     if name in _CLASSIC and not options:
         features, actions = _CLASSIC[name]
@@ -87,16 +101,10 @@ def make(id: object, **options: object) -> object:
             Box(0, 1, (features,)), Discrete(actions) if isinstance(actions, int) else Box(0, 1, actions)
         )
     if re.fullmatch(_MUJOCO, name) and not options:
-        known = current().state(_OpenSizes)
-        seen_size, acted = (known.setdefault((str(id), noun), local_symbol(noun)) for noun in ("obs_dim", "act_dim"))
-        return _Registered(Box(0, 1, (seen_size,), "float64"), Box(0, 1, (acted,)))
+        return _Registered(Box(0, 1, (_open_size(id, "obs_dim"),), "float64"), Box(0, 1, (_open_size(id, "act_dim"),)))
+    if re.fullmatch(_ATARI, name) and not options:
+        return _Atari(Box(0, 255, (_open_size(id, "height"), 160, 3), "uint8"), Discrete(_open_size(id, "n_actions")))
     return Unknown("the spaces of this environment are not known")
-
-
-@harmless("...")
-def wrapped(env: object) -> object:
-    """This wrapper changes no shape, so the environment stands for it."""
-    return env
 
 
 class SyncVectorEnv(Object):
@@ -108,15 +116,13 @@ class SyncVectorEnv(Object):
     def __init__(self, env_fns: object) -> None:
         self.envs = [call(make_one) for make_one in listed(seen(env_fns))]
         self.num_envs = len(self.envs)
-        self.single_observation_space = _space(get_item(self.envs, 0), "observation_space")
-        self.single_action_space = _space(self.envs[0], "action_space")
+        self.single_observation_space = space_of(get_item(self.envs, 0), "observation_space")
+        self.single_action_space = space_of(self.envs[0], "action_space")
         self.observation_space = self.single_observation_space._batched(self.num_envs)
         self.action_space = self.single_action_space._batched(self.num_envs)
 
     def _stacked(self, found: object) -> Tensor:
-        observation = get_item(found, 0)
-        if isinstance(observation, Tensor) and not fits(observation.shape, self.single_observation_space.shape):
-            Unknown(f"an observation of {shape_text(observation.shape)} is not of its space").report()
+        note_observation(get_item(found, 0), self.single_observation_space)
         return self.observation_space.sample()  # type: ignore[no-any-return]
 
     @harmless("* seed")
@@ -129,11 +135,8 @@ class SyncVectorEnv(Object):
         return observations, *(array((self.num_envs,), dtype) for dtype in ("float64", "bool", "bool")), _drawn()
 
 
-_KEEPING = "RecordEpisodeStatistics RecordVideo TimeLimit ClipAction NormalizeReward TransformReward ClipReward"
-
 ROWS = [
     Routine("make", make),
     Member("Env", Env),
-    Routine(" ".join(f"wrappers.{name}" for name in _KEEPING.split()), wrapped),
     Member("vector.SyncVectorEnv vector.AsyncVectorEnv", SyncVectorEnv),
 ]
