@@ -208,14 +208,29 @@ class _Trials:
         working: list[Trial] = []
         for keys in cases:
             order = [*(trial.typing for trial in working[-1:]), *typings]
-            working += _first_working(self._try(keys, typing) for typing in order)
+            working += _first_working(self._followed(keys, typing) for typing in order)
         return working
 
     def _wherever(self, typing: Typing, places: list[Keys]) -> Iterator[Trial]:
         for keys in places:
-            yield (trial := self._try(keys, typing))
+            yield (trial := self._followed(keys, typing))
             if isinstance(trial.result, Failure) and trial.result.diagnostic.code == "dtype":
                 return
+
+    def _followed(self, keys: Keys, typing: Typing) -> Trial:
+        """A dtype for which the rule has no model, such as complex numbers, is taken to do to shapes what others do."""
+        trial = self._try(keys, typing)
+        if type(trial.result) is not Unknown or not trial.found:
+            return trial
+        for other in [other for other in self.tried.values() if other.keys == keys]:
+            if isinstance(result := other.result, Tensor):
+                result = result.copy()
+                result.dtype = next(own for own, usual in zip(typing, other.typing) if own != usual)
+            elif not isinstance(result, Failure) or result.diagnostic.code == "dtype":
+                continue
+            trial = self.tried[keys, typing] = other._replace(typing=typing, result=result)
+            break
+        return trial
 
     def _try(self, keys: Keys, typing: Typing, lasting: bool = False) -> Trial:
         """With `lasting`, what it does to the program's state is not undone."""

@@ -181,3 +181,9 @@ run(), run()
 assert run().shape == (len(x), 4, 1, 1)
 """
     assert check(IMPORTS + program)["status"] == status
+
+
+@pytest.mark.parametrize("call", ["F.conv2d(x[0], x[1])", "torch.as_tensor(x[0]).half() * torch.as_tensor(x[1])"])
+def test_a_dtype_that_was_only_tried_is_not_reported(call):
+    report = check(f"{IMPORTS}x = torch.load('x.pt')\n{call}")
+    assert {found["code"] for found in report["diagnostics"]} == {"unknown-value"}
