@@ -15,6 +15,7 @@ from tensorcli.ops.literals import items_of
 from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, fail, unsupported
 from tensorcli.values.arguments import HAS_KEYWORDS, HAS_VARARGS, Harmless, written_function
 from tensorcli.values.calls import nearest
+from tensorcli.values.settings import doubt_settings
 
 REQUIRED: Any = object()
 IGNORED = "_"
@@ -115,6 +116,8 @@ class Signature:
 
     def _bind(self, call: Call, policy: Conversions) -> tuple[list[object], dict[str, object]]:
         given, surplus, bound = self._match(call, policy)
+        owner = type(call.args[0]).__name__ if call.constructs() else call.title
+        doubt_settings(owner, given | call.kwargs if call.kwargs else given)
         self._assign(call, given, bound)
         if self.rest is not None and not self.spreads:
             bound[self.rest.target] = self._gathered(call, policy, self.rest, surplus)
@@ -197,6 +200,9 @@ class Call(NamedTuple):
         """1 if the first argument is an object's `self`, which the program did not write."""
         first = self.signature.positional[:1]
         return int(bool(first and self.args) and first[0].name == "self" and isinstance(self.args[0], Object))
+
+    def constructs(self) -> bool:
+        return self.title[:1].isupper() and "." not in self.title and bool(self._receivers())
 
     def _count(self) -> int:
         return len(self.args) - self._receivers()

@@ -55,7 +55,7 @@ class Undecided(Unknown):
         self.how = how
         self.left = left
         self.right = right
-        note_comparison(left, right)
+        self.by_luck = note_comparison(left, right) and how == "eq"
 
     def depends_on(self, counter: Symbol) -> bool:
         return symbols_in(self.left) | symbols_in(self.right) == {counter}

@@ -22,10 +22,11 @@ from tensorcli.lang.liveness import assigned_names
 from tensorcli.lang.natives import Exited, Raised, type_error
 from tensorcli.lang.operators import Undecided, binary, truth
 from tensorcli.lang.statements import execute
+from tensorcli.lang.unknown_data import OpenFile
 from tensorcli.shapes import Expr, Size
 from tensorcli.shapes.relations import Constraint
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, Object, Unknown, assuming, current, touch
+from tensorcli.values import Failure, Object, Unknown, assuming, current, touch, warn
 
 HANDLERS = Handlers()
 
@@ -44,6 +45,8 @@ def _may_hold(condition: object) -> bool:
     """What is asserted of sizes is known from here on."""
     if not isinstance(condition, Undecided):
         return True
+    if condition.by_luck:
+        warn("data-size", "the data decides a size here, so this assertion holds only by luck")
     constraint = Constraint((relation_of(condition),), current().span)
     return not assuming.can_keep(constraint) or assuming.keep(constraint)
 
@@ -243,7 +246,9 @@ def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
             call(get_attribute(manager, "__exit__"), *caught)
         raise
     else:
-        if not unknown:
+        if isinstance(manager, OpenFile):
+            manager.close()
+        elif not unknown:
             call(get_attribute(manager, "__exit__"), *caught)
 
 

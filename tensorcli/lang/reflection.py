@@ -40,10 +40,15 @@ BUILTINS = Builtins()
 builtin, builtin_type = BUILTINS.function, BUILTINS.constructor
 
 
+def _with_known_class(value: object) -> object:
+    return Unknown("its class is not followed") if isinstance(value, Object) and value._class_is_open else value
+
+
 @builtin_type(type)
 def _type(value: Any, bases: object = ABSENT, members: Any = ABSENT) -> object:
     if bases is not ABSENT:
         return make_class(value, listed(bases), {**members})
+    value = _with_known_class(value)
     if isinstance(value, Unknown):
         return _native_type(value.kind) if value.kind else value.derived()
     if isinstance(value, Tensor | SparseTensor):
@@ -76,6 +81,7 @@ def _isinstance(value: Any, kind: object) -> Any:
         return next((answer for answer in (*filter(truth, answers), *answers) if answer is not False), False)
     if is_unranked(value):
         return value.derived() if value.sparse else _isinstance(value.cases[0], kind)
+    value = _with_known_class(value)
     if isinstance(value, OpenTensor) and not isinstance(kind, Unknown):
         return in_each_case(_isinstance, value, kind)
     if isinstance(value, Table) and kind is _native_type(dict):

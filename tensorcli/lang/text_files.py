@@ -6,21 +6,30 @@ import os
 from collections.abc import Iterator
 
 from tensorcli.lang.frames import fresh
-from tensorcli.values import Object, disk
+from tensorcli.values import Object, disk, fail
 
 MAX_BYTES = 32 * 1024  # a longer text is data, and its length stays open
 _SUFFIXES = (".txt", ".names", ".labels", ".list", ".lst", ".vocab")
 
 
+def require_open(closed: object) -> None:
+    if closed is True:
+        fail("value", "this file has been closed", raises="ValueError")
+
+
 class TextFile(Object):
+    closed = False
+
     def __init__(self, text: str) -> None:
         self._rest = text
 
     def read(self) -> str:
+        require_open(self.closed)
         text, self._rest = self._rest, ""
         return text
 
     def readline(self) -> str:
+        require_open(self.closed)
         line, end, self._rest = self._rest.partition("\n")
         return line + end
 
@@ -38,10 +47,10 @@ class TextFile(Object):
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        """No file is held open."""
+        self.close()
 
     def close(self) -> None:
-        """No file is held open."""
+        self.closed = True
 
 
 def opened(file: object, encoding: object) -> TextFile | None:

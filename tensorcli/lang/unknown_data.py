@@ -6,8 +6,9 @@ from typing import Any
 
 from tensorcli.lang.joining import Table, scalar_kind
 from tensorcli.lang.natives import Native, type_name
+from tensorcli.lang.text_files import require_open
 from tensorcli.shapes import Expr, Shape, Size, product, symbol
-from tensorcli.values import Unknown, fail
+from tensorcli.values import Unknown, current, fail
 from tensorcli.values.arguments import harmless
 from tensorcli.values.numbers import PlainNumber
 from tensorcli.values.open_tensor import DTYPES, ShapeOf
@@ -25,6 +26,12 @@ class OpenFile(Unknown):
     def __init__(self, file: object) -> None:
         super().__init__("it is read from a file", harmless=True)
         self.file = file
+        self.closed = False
+
+    def close(self) -> None:
+        if not current().muted:  # a branch may not be taken
+            current().on_undo(self, lambda: setattr(self, "closed", False))
+            self.closed = True
 
 
 class FileText(OpenFile):
@@ -37,6 +44,10 @@ def _giving(name: str, result: Unknown) -> Native:
 
 
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
+    if type(value) is OpenFile and name.startswith(("read", "write", "seek", "flush")):
+        require_open(value.closed)
+    if type(value) is OpenFile and name == "close":
+        return Native(name, value.close)
     if type(value) is OpenFile and name == "read":
         file, value.file = value.file, None  # a second reading gets only what is left
         return Native(name, lambda *size: value.derived() if size else FileText(file))

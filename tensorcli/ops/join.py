@@ -28,6 +28,8 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.building import Kernel
+from tensorcli.values.recipes import spread
+from tensorcli.values.tensor import TableDraws
 
 # A picture of a join shows no more of its operands than this.
 MAX_DRAWN = 6
@@ -92,10 +94,11 @@ def _joined(tensors: Sequence[Tensor], shape: Shape, axis: int, stacked: bool, k
     result = build(shape, common_dtype(tensors), kernel, *tensors, moves=True)
     if dtypes.is_integer(result.dtype) and len({x.draws for x in tensors}) == 1:
         result.draws = tensors[0].draws
-    elif dtypes.is_integer(result.dtype) and len(drawn := [x.draws for x in tensors if x.draws]) == len(tensors):
+    elif dtypes.is_integer(result.dtype) and len(drawn := list(filter(None, map(spread, tensors)))) == len(tensors):
         lows, highs, _ = zip(*drawn)
-        if result.rank == 1 or len({*zip(lows, highs)}) == 1:  # columns may each keep to a range of their own
-            result.draws = Draws(reduce(smaller, lows), reduce(larger, highs), 1)  # bounded, but not uniform
+        # Columns may each keep to a range of their own.
+        kind = Draws if result.rank == 1 or len({*zip(lows, highs)}) == 1 else TableDraws
+        result.draws = kind(reduce(smaller, lows), reduce(larger, highs), 1)  # bounded, but not uniform
     if len(tensors) <= MAX_DRAWN:
         show(lambda: Join(_named(tensors, range(len(tensors))), axis, stacked, shape))
     return result

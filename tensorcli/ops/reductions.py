@@ -15,6 +15,7 @@ from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
 from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, show
+from tensorcli.values.data_sizes import doubt_elements
 from tensorcli.values.operands import called_name
 from tensorcli.values.traits import traits
 
@@ -66,6 +67,7 @@ def shown_shape(x: Tensor, axes: Sequence[int], keepdims: bool) -> Shape:
 
 def need_elements(x: Tensor, axes: Sequence[int], op: str) -> None:
     for axis in axes:
+        doubt_elements(x.shape[axis], op)
         if equal(x.shape[axis], 0):
             named = operand(x)
             message = f"{op} has nothing to choose from: axis {axis} of {named.name} is empty"

@@ -290,6 +290,8 @@ class Session:
             value = run_statement(node, self._frame)
         except Failure as failure:
             found = assuming.show_conflict(failure.diagnostic)
+            while context.events and _doubts_setting(context.events[-1], found):
+                context.events.pop()
             assuming.restore(assumed)
             for explain in context.explainers:
                 found = explain(found)
@@ -385,6 +387,11 @@ class Session:
         if not context.operations and report.status == "ok" and silent:
             hints = [f"never called: {', '.join(idle[:8])}"] if idle else []
             context.emit(Diagnostic("unsupported", "nothing-checked", "no tensor operation was checked", hints=hints))
+
+
+def _doubts_setting(event: Event, error: Diagnostic) -> bool:
+    """Such a doubt adds nothing to an error of the same call."""
+    return isinstance(event, Diagnostic) and event.code == "setting" and event.span == error.span
 
 
 def _is_gap_in_import(event: Event) -> bool:

@@ -150,6 +150,8 @@ def _line_commands(text: str) -> Iterator[Replacement]:
             yield begin + at, end, _SHELL
         elif re.match(r"%run +-i\b", code):
             yield begin, end, f"exec({_SHELL})"  # the script runs among the notebook's variables
+        elif re.match(r"%run\b", code):
+            yield begin, end, f"{_SHELL}.run_code(); from run import *"
         elif defining := _DEFINING.match(code):
             yield begin, end, f"from {defining[1]} import *"  # any name may exist from here on
         elif _RUNS_CODE.match(code):

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from tensorcli.values.errors import unsupported
+from tensorcli.values.settings import doubt_settings
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
@@ -45,6 +46,7 @@ def harmless(names: str) -> Callable[[FunctionT], FunctionT]:
 
         @wraps(function)
         def without(*args: object, **kwargs: object) -> object:
+            doubt_settings(title, kwargs)
             if not code.co_flags & HAS_VARARGS:
                 if not listed.anything and len(args) > code.co_argcount + len(listed.positional):
                     unsupported(f"{title} is not supported with so many arguments")

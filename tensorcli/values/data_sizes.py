@@ -35,12 +35,33 @@ def widened(low: float, high: float, *sizes: Size) -> Expr:
     return lost_count(low, high) if doubted else symbol(None, low, high)
 
 
-def note_comparison(left: Size, right: Size) -> None:
-    """The program compares these itself, so it is taken to know what it may do with them."""
-    if left not in (0, 1) and right not in (0, 1):  # a test for emptiness says nothing of the size
-        for found in symbols_in(left) | symbols_in(right):
-            if found.cause is not None:
-                found.cause = None
+def note_comparison(left: Size, right: Size) -> bool:
+    """The program compares these itself, so it is taken to know what it may do with them.
+
+    Gives whether they would be equal only by luck.
+    """
+    decided = [found for found in symbols_in(left) | symbols_in(right) if found.cause is not None]
+    by_luck = any(found.cause and found.cause.what not in (_LOST, MATCH) for found in decided)
+    by_luck = by_luck and len(terms_of(left)) == len(terms_of(right)) == 1 and not same_data(left, right)
+    for found in decided:
+        if left in (0, 1) or right in (0, 1):  # a test for emptiness says nothing else of the size
+            current().state(_Tested).add(found)
+        else:
+            found.cause = None
+    return by_luck
+
+
+class _Tested(set[Symbol]):
+    """The sizes that the program has tested for emptiness."""
+
+
+def doubt_elements(size: Size, op: str) -> None:
+    """For an op that refuses an empty tensor."""
+    found = size.symbol if isinstance(size, Expr) else None
+    if found and found.cause and found.cause.what != _LOST and not found.low and not current().muted:
+        message = f"not checked, because {op} needs an element, and {found.cause.what} may leave none"
+        if found not in current().state(_Tested):
+            current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
 
 
 def _alike(first: Cause, second: Cause) -> bool:

@@ -21,6 +21,7 @@ class Object:
 
     # Whether a missing attribute is the program's mistake. For a framework's class it may be ours.
     _complete = False
+    _class_is_open = False  # the real object is of another class than its model
     _really_lacks: tuple[str, ...] = ()  # attributes that we use, and the real object lacks
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -33,6 +33,8 @@ class Reporting:
 class Gap:
     """Why some values are unknown. It is reported once, when one of them first matters."""
 
+    may_refuse = False  # it is a library's method, so a call with arguments matters too
+
     def __init__(self, reason: str, reported: bool) -> None:
         self.reason = reason
         self.span = current().span

@@ -13,8 +13,7 @@ def cases():
         preamble, found = casebook.read(path)
         book = path.relative_to(casebook.FOLDER).with_suffix("").as_posix()
         for case in found:
-            marks = [pytest.mark.xfail(strict=True)] * case.title.endswith("(still wrong)")
-            yield pytest.param(preamble, case, id=f"{book}: {case.title}", marks=marks)
+            yield pytest.param(preamble, case, id=f"{book}: {case.title}")
 
 
 @pytest.mark.parametrize(("preamble", "case"), list(cases()))
@@ -29,7 +28,7 @@ def test_agrees_with_the_real_library(preamble, case, tmp_path, monkeypatch):
         assert report["status"] == "error" or (case.may_decline and said and report["status"] != "invalid"), said
         return
     assert "error" not in severities, said
-    if not (case.may_decline and (said or "?" in report["stdout"])):
+    if not (case.may_decline and (said or "?" in report["stdout"] or not report["stdout"])):
         assert "unsupported" not in severities, said
         printed = casebook.tidy(report["stdout"])
         if case.may_decline and re.fullmatch(re.escape(printed).replace("None", r"\d+"), case.output):

@@ -57,4 +57,6 @@ class Model(Object):
 
     def _program_getattr(self, name: str) -> object:
         reason = f"{type(self).__name__}.{name} is not supported"
-        return Unknown(reason) if self._only_reads(name) else self._spoil(reason)
+        member = Unknown(reason) if self._only_reads(name) else self._spoil(reason)
+        member.gap.may_refuse = True
+        return member

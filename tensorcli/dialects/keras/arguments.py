@@ -16,6 +16,7 @@ from tensorcli.shapes import Shape
 from tensorcli.values import DType, Object, Unknown, current, fail, unsupported
 from tensorcli.values.arguments import harmless, require_read
 from tensorcli.values.calls import nearest
+from tensorcli.values.settings import doubt_settings
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
@@ -77,6 +78,7 @@ def require_real_arguments(made: object, args: tuple[object, ...], options: Mapp
     for form in counted[:1]:
         taken = [name for name in options if any(other.takes_keyword(name) for other in counted)]
         require_read(kind.__name__, options, " ".join([*taken, "l"]))  # l is an old name of a regularizer's factor
+        doubt_settings(kind.__name__, {**dict(zip(form.positional, args)), **options})
         if isinstance(dict(zip(form.positional, args)).get("seed"), float):
             unsupported(f"{kind.__name__} is not supported with a fraction in the place of its seed")
 

@@ -90,6 +90,11 @@ def name_of(value: object, fallback: str) -> str:
     return fallback if layer is None else layer.name
 
 
+def warn_of_foreign_op(title: str, arguments: object) -> None:
+    if any(map(layer_of, ancestors(arguments, {}))):
+        dropped_in_3(f"{title} between the layers of a model", "use keras.ops, or a Lambda layer")
+
+
 def require_distinct_names(layers: list[Layer]) -> None:
     named: dict[str, Layer] = {}
     for layer in layers:
@@ -139,8 +144,6 @@ class Graph:
         bare = {
             node.function.title: node.span.line for node in self.nodes if isinstance(node.function, Op) and node.span
         }
-        if own := next((title for title in bare if title.startswith("tf.") and "Tensor." not in title), None):
-            dropped_in_3(f"{own} between the layers of a model (line {bare[own]})", "use keras.ops, or a Lambda layer")
         if bare and follows(KERAS_2_2):
             message = f"Keras 2.2 joins only layers in a model, and line {min(bare.values())} has a bare op"
             warn("keras-version", message, hints=["wrap it in a Lambda layer; later versions accept it as it is"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.binding import real
+from tensorcli.binding.operation import Op
 from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.open_sizes import none_as_size
@@ -12,6 +13,7 @@ from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
 from tensorcli.values import DType, SparseTensor, Tensor, fail, np, unsupported
+from tensorcli.values.calls import values_in
 
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
 
@@ -88,6 +90,13 @@ class TensorFlowPolicy(Policy):
         values = "\n" * ("\n" in values) + values
         facts = f"shape={array.shape}, dtype={tensor.dtype}"
         return f"<tf.Tensor: {facts}, numpy={values}>" if quoted else f"tf.Tensor({values}, {facts})"
+
+    def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
+        nodes = [value.node for value in values_in(args, 2) if value.node is not None]
+        if nodes and op.title.startswith("tf.") and "Tensor." not in op.title and not in_graph_mode():
+            from tensorcli.dialects.keras.graph import warn_of_foreign_op
+
+            warn_of_foreign_op(op.title, args)
 
     def finish(self, result: object) -> None:
         for item in result if isinstance(result, list | tuple) else (result,):

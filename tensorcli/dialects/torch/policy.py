@@ -74,6 +74,11 @@ class TorchPolicy(Policy):
         lay_out(name, args, kwargs, result)
         flow.follow(name, args, kwargs, result)
 
+    def require_copyable(self, tensor: Tensor) -> None:
+        if flow.is_computed(tensor):
+            message = "deepcopy takes no tensor that was computed from one that requires gradients"
+            fail("no-gradient", message, hints=["write x.detach().clone()"], raises="RuntimeError")
+
     def promote(self, *operands: Tensor) -> DType:
         return torch_promotion(operands)
 

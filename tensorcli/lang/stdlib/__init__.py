@@ -21,7 +21,7 @@ _FILES = {
     "annotations": "typing typing_extensions abc numbers collections.abc types inspect",
     "shape_types": "jaxtyping beartype typeguard",
     "structures": "collections copy heapq bisect",
-    "system": "os os.path sys time string glob pathlib shutil pickle importlib",
+    "system": "os os.path sys time string glob pathlib shutil pickle importlib warnings",
     "text": "json re ast pprint",
     "compatibility": "builtins six six.moves",
     "arguments": "argparse",
@@ -45,7 +45,7 @@ _HARMLESS: tuple[str, ...] = (
     "inspect",
     "pprint",
 )
-_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl")
+_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 

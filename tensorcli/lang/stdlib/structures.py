@@ -205,6 +205,8 @@ def _copy(value: object, copies: dict[int, Any] | None) -> Any:
         return value
     if isinstance(value, int | str):
         return value  # a member of an enum
+    if isinstance(value, Tensor) and copies is not None and hasattr(value.dialect, "require_copyable"):
+        value.dialect.require_copyable(value)
     base: Any = next((kind for kind in (dict, list, set) if isinstance(value, kind)), object)
     twin: Any = _own_values(value) if isinstance(value, Tensor) else fresh(base.__new__(type(value)))
     if copies is not None:

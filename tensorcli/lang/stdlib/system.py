@@ -203,6 +203,12 @@ def _version(_: object) -> Record:
     return Record("version_info", major=3, minor=symbol(None, 6, 99), micro=symbol(low=0))
 
 
+@harmless("...")
+def _filter_warnings(action: object) -> None:
+    if action == "error":
+        unsupported("warnings are not followed, and from here on one may be an error")
+
+
 _PATH_TO_PATH = ("join", "dirname", "basename", "normpath")
 _CLOCKS = ("time", "perf_counter", "process_time", "monotonic", "clock")
 
@@ -236,6 +242,7 @@ MODULES: dict[str, dict[str, object]] = {
     "pickle": {name: _loading(f"pickle.{name}") for name in ("load", "loads")},
     "importlib": {"import_module": _import_module, "reload": reload},
     "glob": {"glob": _file_names},
+    "warnings": dict.fromkeys(("simplefilter", "filterwarnings"), _filter_warnings),
     "sys": {
         "argv": property(_argv, partial(_replace_list, "argv")),
         "path": property(lambda _: runtime().search_path, partial(_replace_list, "search_path")),

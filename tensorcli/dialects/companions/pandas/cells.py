@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable
 from itertools import product
+from math import isnan
 from typing import TypeAlias
 
 from tensorcli.dialects.companions.pandas.arrays import FILE_DTYPES, OPAQUE, TEXT
@@ -16,8 +17,29 @@ Cells: TypeAlias = str | None  # see `arrays`
 _OF_PYTHON: dict[type | None, str] = {int: "int64", float: "float64", bool: "bool", str: TEXT}
 
 
+class _Gapped(str):
+    """A dtype of floats, in a column that has been seen to hold NaN."""
+
+
+GAPPED = _Gapped("float64")
+
+
+def has_gaps(value: object) -> bool:
+    """Whether a table, an array or a number has been seen to hold NaN."""
+    if isinstance(value, Tensor):
+        return value.dtype is GAPPED or (value.dtype == GAPPED and value.has_data and np.isnan(value.data).any())
+    kinds = value._kinds() if hasattr(value, "_kinds") else []
+    return any(kind is GAPPED for kind in kinds) or (isinstance(value, float) and isnan(value))
+
+
+def without_gaps(cells: Cells) -> Cells:
+    return "float64" if cells is GAPPED else cells
+
+
 def cells_of(value: object) -> Cells:
     """What a column holds that is made of an array, or of one value."""
+    if has_gaps(value):
+        return GAPPED
     if isinstance(value, OpenTensor) and isinstance(value.gap, FileDecides) and value.dialect.traits.plain_arrays:
         return TEXT if value.gap.text else one_of(value.dtypes)
     if isinstance(value, Tensor):
@@ -44,7 +66,10 @@ def _choices(cells: Cells) -> tuple[str, ...]:
 
 def common(columns: Iterable[Cells]) -> Cells:
     """The dtype of the one array that holds all the columns."""
-    found = {OPAQUE if isinstance(own, Unknown) else own for own in columns}
+    kinds = [OPAQUE if isinstance(own, Unknown) else own for own in columns]
+    found = set(kinds)
+    if any(kind is GAPPED for kind in kinds) and found <= set(FILE_DTYPES):
+        return GAPPED
     if len(found) < 2:
         return found.pop() if found else "float64"
     if found & {OPAQUE, TEXT, "bool"}:
@@ -78,7 +103,7 @@ def filled(cells: Cells, value: object) -> Cells:
     """After `value` is put in some of the cells."""
     kind = cells_of(value)
     if kind in FILE_DTYPES and cells not in (None, TEXT, OPAQUE) and dtypes.is_float(str(cells)):
-        return cells
+        return GAPPED if kind is GAPPED == cells else without_gaps(cells)
     return one_of([None if cells == TEXT else cells, None if kind == TEXT else kind, *[None] * (cells == TEXT)])
 
 

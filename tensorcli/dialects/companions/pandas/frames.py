@@ -15,6 +15,7 @@ from tensorcli.dialects.companions.pandas.arrays import (
 from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.companions.pandas.tables import (
     COUNTING,
+    NEED_NUMBERS,
     Label,
     Table,
     changing,
@@ -43,7 +44,6 @@ from tensorcli.values.journal import Journal
 from tensorcli.values.open_tensor import MAY_BE_WORDS
 
 Columns = dict[Label, Cells]
-_NEED_NUMBERS = ("mean", "median", "std", "var", "corr", "cov")
 
 
 class _Labelled(Table):
@@ -55,7 +55,7 @@ class _Labelled(Table):
     @changing("*, axis=0, subset=None", "how thresh")
     def dropna(self, axis: object, subset: object) -> Any:
         if axis in (0, "index"):
-            return self.drop_duplicates(subset)
+            return self._cast(cells.without_gaps).drop_duplicates(subset)
         return Frame(self._rows, rest=self._cells())
 
     @changing("level=None, *, drop=False")
@@ -241,7 +241,7 @@ class Frame(_Labelled):
             fail("attribute", f"the table has no column {name!r}", hints=self._hints(name), raises="AttributeError")
         if name in ("iterrows", "itertuples", "insert"):
             unknown(name).report()  # what is read from each row, or put in it, is not checked
-        if name in _NEED_NUMBERS and TEXT in self._columns.values():
+        if name in NEED_NUMBERS and TEXT in self._columns.values():
             Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)
 

@@ -41,7 +41,7 @@ _PARSER_OPTIONS = (
 
 def _cells_of(fields: Iterable[str]) -> Cells:
     kinds = {next((kind for kind, form in _FIELDS.items() if re.fullmatch(form, field)), TEXT) for field in set(fields)}
-    return cells.common("float64" if kind == "gap" else kind for kind in kinds)
+    return cells.common(cells.GAPPED if kind == "gap" else kind for kind in kinds)
 
 
 def _is_small_text(file: disk.OnDisk) -> bool:

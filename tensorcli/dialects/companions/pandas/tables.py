@@ -25,6 +25,7 @@ from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Size, Step, larger, less, product, smaller
 from tensorcli.values import (
     Object,
+    OpenList,
     Tensor,
     Unknown,
     current,
@@ -45,6 +46,7 @@ _REDUCTIONS = ("mean", "std", "var", "sum", "prod", "min", "max", "amin", "amax"
 _ELEMENTWISE = ("round", "around", "clip", "cumsum", "cumprod")
 # Members that are not modelled, for frames or for series, and that may change a table.
 _WRITERS = "at iat update insert isetitem eval pipe mask where rename rename_axis set_axis pop drop"
+NEED_NUMBERS = ("mean", "median", "std", "var", "corr", "cov")
 _GIVE_THEMSELVES = ("clip", "fillna", "interpolate", "replace")  # when they work in place, from pandas 3 on
 _SHOWN = ("info", "plot", "hist", "boxplot", "dtypes", "describe", "corr")
 _SAVERS = ("to_csv", "to_excel", "to_parquet", "to_feather", "to_pickle", "to_json")
@@ -240,6 +242,8 @@ class Table(Model):
     def astype(self, dtype: object) -> Table:
         if TEXT in self._kinds() and cells.named(dtype) not in (None, TEXT, OPAQUE):
             Unknown(MAY_BE_WORDS).report()
+        if cells.has_gaps(self) and "int" in str(cells.named(dtype)):
+            Unknown("NaN cannot become an integer, and this table may hold it").report()
         return self._cast(lambda _: OPAQUE if isinstance(dtype, dict) else cells.named(dtype))
 
     @method("n=5")
@@ -268,11 +272,13 @@ class Table(Model):
     @changing("value=0, *", "axis limit")
     def fillna(self, value: object) -> Table:
         """What is not a single value, such as the means of the columns, is taken to hold their kind of values."""
-        return self._cast(lambda own: own if scalar_kind(value) is not str else cells.one_of([own, TEXT]))
+        return self._cast(
+            cells.without_gaps if scalar_kind(value) is not str else lambda own: cells.one_of([own, TEXT])
+        )
 
     @changing("method: _ = None, *", "axis limit limit_direction")
     def interpolate(self) -> Table:
-        return self._with()
+        return self._cast(cells.without_gaps)
 
     ffill = bfill = interpolate
 
@@ -288,7 +294,7 @@ class Table(Model):
     def shift(self, periods: object) -> Table:
         if not isinstance(periods, Size):
             unsupported("shifting by anything but one number is not supported")
-        return self._cast(cells.with_gaps)
+        return self._cast(lambda own: cells.GAPPED if own == "float64" else cells.with_gaps(own))
 
     diff = pct_change = shift
 
@@ -308,9 +314,9 @@ class Table(Model):
         return self._taken(unseen())
 
     @method("by=None", "level as_index sort group_keys observed dropna")
-    def groupby(self, by: object) -> Unknown:
+    def groupby(self, by: object) -> Groups:
         self._require_columns(by)
-        return unknown("groupby")
+        return Groups(self)
 
     @changing("expr: _")
     def query(self) -> Table:
@@ -365,6 +371,24 @@ class Table(Model):
             require_length(key.shape[0], self._rows, "the mask")
             return self._taken(unseen())
         return self._taken(unseen()) if isinstance(key, Table) and key.ndim == 1 and key._rest == "bool" else None
+
+
+class Groups(Model):
+    """What `groupby` gives. Only the picking of its columns is followed."""
+
+    def __init__(self, table: Any) -> None:
+        self._table = table
+
+    def __getitem__(self, key: object) -> Groups:
+        return Groups(self._table[key])
+
+    def _indexed(self) -> OpenList:
+        return OpenList(unseen(), (unknown("the key of a group"), self._table._taken(unseen())))
+
+    def _only_reads(self, name: str) -> bool:
+        if name in NEED_NUMBERS and self._table._kinds().count(TEXT) >= self._table.ndim:  # one may be the key
+            Unknown(MAY_BE_WORDS).report()
+        return True
 
 
 def _leaves(nest: object) -> list[object]:

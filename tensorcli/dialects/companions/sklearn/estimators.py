@@ -10,6 +10,7 @@ from tensorcli.binding.rows import Entry, Member, Row
 from tensorcli.dialects.companions.models import Model, array, dropped, ignored, method, require_choice, unseen
 from tensorcli.dialects.companions.pandas import arrays
 from tensorcli.dialects.companions.pandas.arrays import TEXT, values_of
+from tensorcli.dialects.companions.pandas.cells import has_gaps
 from tensorcli.dialects.companions.pandas.frames import Frame
 from tensorcli.dialects.companions.scipy.sparse import Matrix
 from tensorcli.dialects.companions.sklearn.samples import (
@@ -25,22 +26,10 @@ from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
 from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
 from tensorcli.values.arguments import require_read
 from tensorcli.values.open_tensor import FileDecides
+from tensorcli.values.settings import doubt_settings
 
 _READERS = ("get_", "predict", "decision_function", "score", "kneighbors", "transform", "inverse_transform")
-_COUNTS = ("n_estimators", "n_neighbors", "n_clusters", "max_depth")
-_CHOICES = {
-    "kernel": "linear poly rbf sigmoid",
-    "gamma": "scale auto",
-    "penalty": "l1 l2 elasticnet",
-    "solver": "auto svd cholesky lsqr sparse_cg sag saga lbfgs liblinear newton-cg newton-cholesky",
-    "loss": "hinge log_loss modified_huber squared_hinge perceptron squared_error huber",
-    "criterion": "gini entropy log_loss",
-    "max_features": "sqrt log2",
-    "class_weight": "balanced balanced_subsample",
-    "weights": "uniform distance",
-    "strategy": "mean median most_frequent constant",
-    "norm": "l1 l2 max",
-}
+_TAKE_GAPS = ("Scaler", "Imputer", "Encoder", "Transformer", "TreeClassifier", "ForestClassifier")
 
 
 class Estimator(Model):
@@ -61,13 +50,7 @@ class Estimator(Model):
         settings |= dict(zip([self._FIRST], first))
         require_read(title, settings, " ".join([*self._READ, self._HARMLESS]))
         self._settings: dict[str, Any] = self._READ | settings
-        for name in settings.keys() & _CHOICES.keys():
-            require_choice(name, settings[name], _CHOICES[name])
-        for name in settings.keys() & {"C", *_COUNTS}:
-            if isinstance(given := settings[name], int | float) and (
-                given <= 0 or (name in _COUNTS and isinstance(given, float))
-            ):
-                unsupported(f"{name}={given} is refused when the model is fitted, which is not followed")
+        doubt_settings(title, settings)
         for name in settings.keys() & {"sparse", "multi_class"}:
             dropped(f"{title}({name}=)", "scikit-learn")
         if title == "LogisticRegression" and settings.get("penalty") in ("l1", "elasticnet"):
@@ -95,6 +78,8 @@ class Estimator(Model):
         title = type(self).__name__
         if isinstance(value, Matrix) and not self._TAKES_SPARSE:
             raise self._spoil(f"{title} of a sparse matrix is not supported").blocks()
+        if has_gaps(value) and not title.endswith(_TAKE_GAPS):
+            Unknown(f"{title} refuses NaN, which this data may hold").report()
         if isinstance(value, Frame):
             self._check_columns(value, fitting=features is None)
         if isinstance(value := values_of(value), Unknown) and value.shape is None:

@@ -7,7 +7,7 @@ from typing import NoReturn
 from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
-from tensorcli.dialects.companions.models import array, dropped, ignored, require_choice
+from tensorcli.dialects.companions.models import array, dropped, ignored
 from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count, require_labels
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
@@ -48,7 +48,6 @@ def _error(y_true: object, y_pred: object, squared: object) -> Unknown:
 
 def _agreement(y_true: object, y_pred: object, average: object = "micro", *, kind: type | None = float) -> Unknown:
     """Targets and predictions are classes of as many samples."""
-    require_choice("average", average, "binary micro macro weighted samples")
     _compare(y_true, y_pred)
     for labels in (y_true, y_pred):
         if isinstance(labels, Tensor):

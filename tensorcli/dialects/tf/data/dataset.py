@@ -10,6 +10,7 @@ from tensorcli.binding.deferred import is_deferred
 from tensorcli.binding.nests import flatten, mapped, packed, require_same_form
 from tensorcli.binding.operation import Op, routine
 from tensorcli.binding.registry import library
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.tf.data import streams
 from tensorcli.dialects.tf.data.streams import without_values
@@ -161,7 +162,12 @@ class Dataset(Object):
 
         return mapped(one, self._element)
 
-    element_spec = property(lambda self: self._described(TensorSpec))
+    @property
+    def element_spec(self) -> object:
+        if not usage().called.isdisjoint({"numpy_function", "py_function"}):
+            return Unknown("TensorFlow does not know the shapes that a Python function gives")
+        return self._described(TensorSpec)
+
     output_shapes = property(lambda self: self._described(lambda shape, _: shape))
     output_types = property(lambda self: self._described(lambda _, dtype: dtype))
 

@@ -40,8 +40,8 @@ def _stops(test: ast.If | ast.Assert) -> bool:
 
 @harmless("* output_stream summarize name")
 def printed(*inputs: object, sep: str = " ", end: str = "\n") -> None:
-    """Prints its arguments, a tensor as its values."""
-    if not any(getattr(value, "node", None) for value in inputs):
+    """Prints its arguments, a tensor as its values. It writes to standard error, which a check leaves out."""
+    if not current().shapes_only and not any(getattr(value, "node", None) for value in inputs):
         shown = (
             str(value.data) if isinstance(value, Tensor) and value.has_data else text_of(value) for value in inputs
         )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.dependence import CREATORS, WITHOUT_GRADIENT, is_cut_off, steps_behind
 from tensorcli.binding.nests import flatten, mapped
-from tensorcli.binding.operation import MAX_PARENTS, remember
+from tensorcli.binding.operation import remember
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
@@ -13,14 +14,11 @@ from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.lang.protocols import binary
-from tensorcli.shapes import Shape, Step
+from tensorcli.shapes import Shape
 from tensorcli.shapes.origins import step_serials
 from tensorcli.values import Failure, Object, OpenList, Tensor, Unknown, current, dtypes, fail, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
-
-_WITHOUT_GRADIENT = {"stop_gradient", "round", "floor", "ceil", "rint", "zeros_like", "ones_like", "one_hot"}
-_CREATORS = {"variable", "constant", "ones", "zeros", "fill", "eye", "normal", "uniform", "linspace"}
 
 
 def _is_float(value: object) -> bool:
@@ -38,7 +36,7 @@ def reached_from(targets: object) -> set[int] | None:
         value = pending.pop()
         if value.node is not None and id(value.node) not in reached and _is_float(value):
             reached.add(id(value.node))
-            if getattr(value.node.function, "name", None) not in _WITHOUT_GRADIENT:
+            if getattr(value.node.function, "name", None) not in WITHOUT_GRADIENT:
                 pending += value.node.inputs()
     return reached
 
@@ -83,20 +81,9 @@ def graph_gradients(ys: object, xs: object) -> Any:
     return gradients(ys, xs)
 
 
-def _is_cut_off(target: object, source: Tensor) -> bool:
-    """Whether the whole history of `target` is known, and no gradient flows along it to `source`."""
-    pending: list[Step | None] = [getattr(leaf, "step", None) for leaf in flatten(target)]
-    visited: set[Step] = set()
-    while pending and source.step is not None:
-        step = pending.pop()
-        if step is None or step is source.step or len(step.parents) == MAX_PARENTS:
-            return False
-        if step not in visited and dtypes.is_inexact(step.dtype) and step.op not in _WITHOUT_GRADIENT:
-            if not step.parents and step.op not in _CREATORS:
-                return False
-            visited.add(step)
-            pending += step.parents
-    return source.step is not None
+def _is_gathered(target: object, source: Tensor) -> bool:
+    lookups = (step for step in steps_behind(target) if step and step.op in ("gather", "embedding_lookup"))
+    return any(step.parents[:1] == (source.step,) for step in lookups)
 
 
 def global_norm(t_list: object) -> Any:
@@ -152,8 +139,10 @@ class GradientTape(Object):
                 fail("argument-type", "a gradient is taken for tensors and variables only", raises="TypeError")
             if not zeros and (self._missed(target) or not self._is_tracked(source)):
                 return None
-            if not zeros and isinstance(source, Tensor) and _is_cut_off(target, source):
+            if not zeros and isinstance(source, Tensor) and is_cut_off(target, source):
                 return Unknown("the result does not seem to depend on this tensor, so its gradient may be None")
+            if not lead and isinstance(source, Tensor) and _is_gathered(target, source):
+                return Unknown("the gradient of a lookup is an IndexedSlices", shape=source.shape)
             return _gradient_of(source, lead, target)
 
         return mapped(gradient, sources)
@@ -164,7 +153,7 @@ class GradientTape(Object):
         if is_variable(source):
             return _is_float(source) and source.extras["trainable"] is not False and bool(self._watches_variables)
         return _is_float(source) and (
-            source.step is None or bool(source.step.parents) or source.step.op not in _CREATORS
+            source.step is None or bool(source.step.parents) or source.step.op not in CREATORS
         )
 
     def gradient(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from tensorcli.binding import layers
@@ -288,7 +288,11 @@ class _Lazy(Layer):
             touch(self.__dict__)
             self._layer_build(shape[axis] if -len(shape) <= axis < len(shape) else symbol())
             self._layer_waiting = None
-        return self._layer_eager.forward(self, input, *args, **kwargs)
+        eager = self._layer_eager
+        if type(self).__bases__ == (_Lazy, eager):  # a subclass keeps its class
+            current().on_undo((id(self), type), partial(object.__setattr__, self, "__class__", type(self)))
+            object.__setattr__(self, "__class__", eager)
+        return eager.forward(self, input, *args, **kwargs)
 
 
 def lazy(eager: type[Layer], axis: int, signature: str = "") -> type[Layer]:

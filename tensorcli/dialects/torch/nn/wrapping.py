@@ -102,6 +102,7 @@ def scripted(obj: object, *, example_inputs: object = None) -> object:
         return obj
     twin = copy(obj)
     twin.__dict__.update(dict.fromkeys(_OF_SCRIPTS, Unknown("TorchScript is not followed")), save=Native("save", write))
+    twin.__dict__["_class_is_open"] = True
     return twin
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_tensor
+from tensorcli.binding.dependence import is_cut_off
 from tensorcli.binding.rows import Link, Member, Routine
 from tensorcli.binding.settings import quiet_block
 from tensorcli.diagnostics import Clash
@@ -63,6 +64,9 @@ def grad(
         for x in _several(tensors):
             if isinstance(x, Tensor):
                 flow.require_tracked(x, role)
+    for x in () if allow_unused or materialize_grads else _several(inputs):
+        if isinstance(x, Tensor) and is_cut_off(outputs, x):
+            Unknown("the output does not seem to depend on one of the inputs, which PyTorch refuses").report()
     if allow_unused and not materialize_grads:
         return tuple(Unknown("this gradient may be None") for _ in _several(inputs))
     gradients = tuple(blank(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in _several(inputs))

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand
+from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand, warn
 from tensorcli.values.calls import values_in
 
 
@@ -29,8 +29,13 @@ _KEEP_THEIR_RESULT = ("relu", "sigmoid", "tanh", "softmax", "log_softmax", "logs
 class LayerPass:
     """One call of a layer with weights, which saves its input for the backward pass."""
 
-    def __init__(self) -> None:
+    def __init__(self, weight: object = None) -> None:
         self.number, self.span, self.freed = current().operations, current().span, False
+        self.weight = weight  # it is saved too, if the input needs a gradient
+
+
+def note_step(weight: Tensor) -> None:
+    weight.__dict__["_stepped"] = current().operations
 
 
 def autograd() -> Autograd:
@@ -85,9 +90,17 @@ def free_graph(x: Tensor, retained: object) -> None:
             hints = ["detach what is carried over, as in hidden.detach() or fake.detach(), or pass retain_graph=True"]
             labels = [Label(each.span, "this result is used by both")] if each.span else []
             fail("no-gradient", message, hints=hints, labels=labels, raises="RuntimeError")
+        if getattr(each.weight, "_stepped", -1) > each.number and is_leaf(each.weight):
+            message = "this backward pass needs weights that an optimizer has changed since the forward pass"
+            warn("no-gradient", message, hints=["call backward before step, or compute the loss again after it"])
     for each in _facts(x)[1] if retained is None or retained is False else ():
         current().on_undo(each, partial(setattr, each, "freed", each.freed))
         each.freed = True
+
+
+def is_computed(x: Tensor) -> bool:
+    """Whether it certainly has gradients and is no leaf."""
+    return not x.extras and bool(is_tracked(x)) and is_certain()
 
 
 def is_leaf(x: Tensor) -> bool:
@@ -175,7 +188,8 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
     if kwargs.get("requires_grad", False) is not False and not getattr(result, "extras", None):
         tracked = None
     passes = _passes_behind(sources) if tracked else ()
-    passes += (LayerPass(),) if tracked and name.startswith(("linear", "conv")) else ()
+    if tracked and name.startswith(("linear", "conv")):
+        passes += (LayerPass(inputs[1] if is_tracked(inputs[0]) else None),)
     for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):
         if isinstance(x, Tensor) and x.step is None:  # an op may give back its own argument
             # A view made without recording still says that it requires gradients, if its base does.

@@ -12,7 +12,8 @@ from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.protocols import call, listed
+from tensorcli.lang.protocols import binary, call, listed
+from tensorcli.shapes import Size, less
 from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch
 
 
@@ -76,7 +77,7 @@ class Optimizer(_Saved):
             if not isinstance(item, Tensor | Unknown):
                 message = f"an optimizer takes tensors, and got {described(item)}"
                 fail("argument-type", message, hints=["pass model.parameters()"], raises="TypeError")
-            if isinstance(item, Tensor) and not item.extras and flow.is_tracked(item) and flow.is_certain():
+            if isinstance(item, Tensor) and flow.is_computed(item):
                 message = (
                     "an optimizer takes tensors that were made directly, and got one that was computed from others"
                 )
@@ -96,6 +97,7 @@ class Optimizer(_Saved):
             for tensor in group["params"]:
                 if isinstance(tensor, Tensor):
                     forget(tensor)
+                    flow.note_step(tensor)
         return loss
 
 
@@ -203,6 +205,17 @@ class ReduceLROnPlateau(LRScheduler):
         """The rates are already unknown."""
 
 
+class OneCycle(LRScheduler):
+    _steps: object = 0
+
+    def step(self, epoch: object = None) -> None:
+        given = self.__dict__
+        total = given["total_steps"] or binary("mul", given["epochs"], given["steps_per_epoch"])
+        self._steps = steps = binary("add", self._steps, 1)
+        if isinstance(steps, Size) and isinstance(total, Size) and less(total, steps):
+            fail("value", f"OneCycleLR was made for {total} steps, and this is step {steps}", raises="ValueError")
+
+
 _CYCLE = "cycle_momentum=True, base_momentum={}, max_momentum={}"
 _SCHEDULERS = {
     "LambdaLR": "lr_lambda",
@@ -237,7 +250,8 @@ ROWS = [
     Member("optim.lr_scheduler.ReduceLROnPlateau", ReduceLROnPlateau),
     Member("optim.lr_scheduler.LRScheduler optim.lr_scheduler._LRScheduler", LRScheduler),
     *(
-        Member(f"optim.lr_scheduler.{name}", _kind(name, LRScheduler, f"optimizer, {options}, last_epoch=-1"))
+        Member(f"optim.lr_scheduler.{name}", _kind(name, base, f"optimizer, {options}, last_epoch=-1"))
         for name, options in _SCHEDULERS.items()
+        for base in [OneCycle if name == "OneCycleLR" else LRScheduler]
     ),
 ]
