@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from tensorcli.diagnose.syntax import calls_named, modules_in
@@ -15,7 +15,8 @@ from tensorcli.source import Span
 @cache
 def table(name: str) -> dict[str, Any]:
     """One of this package's tables, by its path without .toml."""
-    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.toml"), "rb") as file:  # pathlib is slow to import
+        return tomllib.load(file)
 
 
 def template(action: str, dialect: str, span: Span, **arguments: object) -> str | None:

@@ -264,7 +264,7 @@ class Inference:
 
     def _bounded(self, size: Size) -> Size:
         """A deep network would otherwise nest one formula in the next without end."""
-        if isinstance(size, int) or sum(len(atom.key) for atoms in size.terms for atom in atoms) <= MAX_FORMULA:
+        if isinstance(size, int) or sum(len(atom) for atoms in size.terms for atom in atoms) <= MAX_FORMULA:
             return size
         return self._plain_sizes.setdefault(size, symbol(low=0))
 

@@ -52,9 +52,7 @@ _USUAL_IMPORTS = {
 }
 _NEWER = {"PythonFinalizationError": "3.13"}
 # The history of a notebook, and the commands that need no % in a cell of their own.
-_OF_IPYTHON = re.compile(
-    r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|In|Out|__IPYTHON__|ls|ll|pwd|cd|env|whos?|history|lsmagic|clear"
-)
+_OF_IPYTHON = r"_{1,3}|_i{1,3}|_i?\d+|_[iod]h|In|Out|__IPYTHON__|ls|ll|pwd|cd|env|whos?|history|lsmagic|clear"
 _PYTHON_2 = {"xrange": "range", "unicode": "str", "basestring": "str", "long": "int", "raw_input": "input"}
 
 
@@ -81,7 +79,7 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
         return wildcard.derived()
     if name in _MODULE_FACTS and (name != "__file__" or frame.source.cell is None):
         return None if name == "__doc__" else Unknown(f"{name} is not known", harmless=True)
-    if frame.source.cell is not None and _OF_IPYTHON.fullmatch(name):
+    if frame.source.cell is not None and re.fullmatch(_OF_IPYTHON, name):
         return Unknown(f"IPython's {name} is not followed")
     if name in _NEWER and name not in vars(builtins):
         return Unknown(f"{name} needs Python {_NEWER[name]}: run tensorcli with that")

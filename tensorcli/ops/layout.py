@@ -10,6 +10,7 @@ from tensorcli.shapes import Expr, Shape, Size, Symbol, all_known, equal, less, 
 from tensorcli.shapes.algebra import exact_quotient
 from tensorcli.values import Array, Tensor, absent, build, fail, np, operand, show, touch, unsupported, view
 from tensorcli.values.building import Kernel
+from tensorcli.values.constants import reshaped
 from tensorcli.values.recipes import remember
 from tensorcli.values.tensor import Storage, draws_in_part
 from tensorcli.values.traits import traits
@@ -225,6 +226,8 @@ def unplaced(x: Tensor, shape: Sequence[Size], strides: Shape) -> Tensor:
 def regrouped(x: Tensor, shape: Shape) -> Tensor:
     """The elements of `x` in `shape`, which is known to fit: a view where the layout allows one."""
     strides = view_strides(x, shape)
+    if strides is None and traits().has_views and (waiting := reshaped(x, shape)) is not None:
+        return waiting
     if isinstance(strides, int):
         return build(shape, x.dtype, lambda a: a.reshape(shape), x, moves=True)
     return alias(x, shape, lambda a: a.reshape(shape), strides)

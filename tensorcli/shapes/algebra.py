@@ -21,22 +21,12 @@ MAX_KEY_LENGTH = 600
 _serial = count(1)
 
 
-class Atom:
-    """A factor that polynomial arithmetic does not look into. Equal atoms have equal keys."""
+class Atom(str):
+    """A factor that polynomial arithmetic does not look into. As a string it is its key, so that it hashes quickly."""
 
-    __slots__ = ("high", "key", "low")
-    key: str
+    __slots__ = ("high", "low")
     low: float
     high: float
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Atom) and self.key == other.key
-
-    def __hash__(self) -> int:
-        return hash(self.key)
-
-    def __lt__(self, other: Atom) -> bool:
-        return self.key < other.key
 
 
 class Cause(NamedTuple):
@@ -55,26 +45,30 @@ class Symbol(Atom):
     """
 
     __slots__ = ("cause", "fixed", "name")
+    name: str | None
+    fixed: bool
+    cause: Cause | None
 
-    def __init__(self, name: str | None, low: float, high: float) -> None:
-        self.name = name
-        self.fixed = name is not None
-        self.cause: Cause | None = None
-        self.key = f"?{next(_serial)}" if name is None else name
-        self.low = low
-        self.high = high
+    def __new__(cls, name: str | None, low: float, high: float, key: str | None = None) -> Symbol:
+        self = str.__new__(cls, key or name or f"?{next(_serial)}")
+        self.name, self.fixed, self.cause = name, name is not None, None
+        self.low, self.high = low, high
+        return self
 
 
 class Applied(Atom):
-    __slots__ = ("how", "left", "right")
+    __slots__ = ("how", "left", "right", "symbols")
+    how: str
+    left: Size
+    right: Size
+    symbols: set[Symbol]
 
-    def __init__(self, how: str, left: Size, right: Size, low: float, high: float) -> None:
-        self.how = how
-        self.left = left
-        self.right = right
-        self.key = f"~{how}({_key(left)},{_key(right)})"
-        self.low = low
-        self.high = high
+    def __new__(cls, how: str, left: Size, right: Size, low: float, high: float) -> Applied:
+        self = str.__new__(cls, f"~{how}({_key(left)},{_key(right)})")
+        self.how, self.left, self.right = how, left, right
+        self.low, self.high = low, high
+        self.symbols = symbols_in(left) | symbols_in(right)
+        return self
 
 
 Terms: TypeAlias = dict[tuple[Atom, ...], int]
@@ -82,7 +76,7 @@ Terms: TypeAlias = dict[tuple[Atom, ...], int]
 
 def _operator(how: str, reflected: bool = False) -> Callable[[Expr, Size], Size]:
     def operate(self: Expr, other: Any) -> Any:
-        if not isinstance(other, int | Expr):
+        if not isinstance(other, (int, Expr)):
             return NotImplemented
         left, right = (other, self) if reflected else (self, other)
         return made(_COMPUTE[how](left, right), how, left, right)
@@ -143,8 +137,7 @@ def symbol(name: str | None = None, low: float = 1, high: float = inf) -> Expr:
 
 def local_symbol(name: str) -> Expr:
     """A fresh size that is shown by `name`, and is not the symbol of that name."""
-    found = Symbol(name, 1, inf)
-    found.key = f"{name}?{next(_serial)}"
+    found = Symbol(name, 1, inf, f"{name}?{next(_serial)}")
     return Expr({(found,): 1}, Origin("symbol", here(), (), name))
 
 
@@ -171,14 +164,15 @@ def _lone_atom(terms: Terms) -> Atom | None:
 
 
 def _key(size: Size) -> str:
-    return "+".join(f"{n}*{'*'.join(a.key for a in atoms)}" for atoms, n in sorted(terms_of(size).items()))
+    return "+".join([f"{n}*{'*'.join(atoms)}" for atoms, n in sorted(terms_of(size).items())])
 
 
 def _normal(terms: Terms) -> Size:
-    terms = {atoms: factor for atoms, factor in terms.items() if factor}
+    if not all(terms.values()):
+        terms = {atoms: factor for atoms, factor in terms.items() if factor}
     if not any(terms):
         return terms.get((), 0)
-    if len(terms) > MAX_TERMS or any(len(atoms) > MAX_TERMS for atoms in terms):
+    if len(terms) > MAX_TERMS or max(map(len, terms)) > MAX_TERMS:
         return symbol(None, *bounds(Expr(terms)))
     return Expr(terms)
 
@@ -187,7 +181,7 @@ def _applied(how: str, left: Size, right: Size, low: float, high: float) -> Size
     if low == high:
         return int(low)
     atom = Applied(how, left, right, low, high)
-    return Expr({(atom,): 1}) if len(atom.key) <= MAX_KEY_LENGTH else symbol(None, low, high)
+    return Expr({(atom,): 1}) if len(atom) <= MAX_KEY_LENGTH else symbol(None, low, high)
 
 
 def sum_of(left: Size, right: Size, sign: int = 1) -> Size:
@@ -390,24 +384,31 @@ def bounds(size: Size) -> tuple[float, float]:
     low: float = 0
     high: float = 0
     for atoms, factor in size.terms.items():
-        ends: list[float] = [factor]
+        least: float = factor
+        most: float = factor
         for atom in atoms:
-            ends = [
-                end * edge if end and edge else 0 for end in (min(ends), max(ends)) for edge in (atom.low, atom.high)
-            ]
-        low += min(ends)
-        high += max(ends)
+            least, most = product_bounds(least, most, atom.low, atom.high)
+        low, high = low + least, high + most
     return low, high
+
+
+def product_bounds(least: float, most: float, low: float, high: float) -> tuple[float, float]:
+    """Those of the product of two ranges. Zero times infinity is zero."""
+    if least == most != 0:
+        first, last = low and least * low, high and least * high
+        return (first, last) if first <= last else (last, first)
+    ends = [end * edge if end and edge else 0 for end in (least, most) for edge in (low, high)]
+    return min(ends), max(ends)
 
 
 def symbols_in(size: Size) -> set[Symbol]:
     found: set[Symbol] = set()
-    for atoms in terms_of(size):
+    for atoms in size.terms if isinstance(size, Expr) else ():
         for atom in atoms:
             if isinstance(atom, Symbol):
                 found.add(atom)
             elif isinstance(atom, Applied):
-                found |= symbols_in(atom.left) | symbols_in(atom.right)
+                found |= atom.symbols
     return found
 
 

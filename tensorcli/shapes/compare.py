@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 def equal(left: Size, right: Size) -> bool | None:
     if isinstance(left, int) and isinstance(right, int):
         return left == right
+    if left == right:
+        return True
     gap = difference(left, right)
     if isinstance(gap, int):
         return gap == 0

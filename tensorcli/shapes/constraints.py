@@ -7,7 +7,6 @@ another number in each pass of a loop, or in each run of a graph, would give con
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from math import gcd, inf
 from typing import Any, TypeVar
 
@@ -129,10 +128,13 @@ class Constraints:
                 return self
             constraint = constraint._replace(options=tuple(map(self._plainer, constraint.options)))
         store = Constraints()
-        vars(store).update({name: copy(table) for name, table in vars(self).items() if name != "_answers"})
-        store.stated += (constraint,)
-        store._known |= constraint.symbols
-        store.bindings |= binding
+        store.stated, store._known = (*self.stated, constraint), self._known | constraint.symbols
+        store.bindings, store.domains, store.unsolved = (
+            self.bindings | binding,
+            self.domains.copy(),
+            self.unsolved.copy(),
+        )
+        store._box, store._multiples, store._solved = self._box.copy(), self._multiples.copy(), self._solved.copy()
         waiting = [] if binding else [constraint]
         while waiting:
             if not store._absorb(waiting.pop(), waiting):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import TypeAlias
 
-from tensorcli.shapes.algebra import Applied, Atom, Expr, Size, Symbol, bounds, product_of, sum_of
+from tensorcli.shapes.algebra import Applied, Atom, Expr, Size, Symbol, bounds, product_bounds, product_of, sum_of
 
 Interval: TypeAlias = tuple[float, float]
 Box: TypeAlias = Mapping[Symbol, Interval]  # a symbol that is not in it has its own range
@@ -18,17 +18,17 @@ def interval(size: Size, box: Box) -> Interval:
     """Exact if every symbol is one number, and otherwise perhaps too wide."""
     if isinstance(size, int):
         return int(size), int(size)
-    ranges = {atom: _of_atom(atom, box) for atoms in size.terms for atom in atoms}
+    ranges: dict[Atom, Interval] = {}
     low: float = 0
     high: float = 0
     for atoms, factor in size.terms.items():
         least: float = factor
         most: float = factor
         for atom in atoms:
-            ends = [end * edge if end and edge else 0 for end in (least, most) for edge in ranges[atom]]
-            least, most = min(ends), max(ends)
+            ends = ranges[atom] = _of_atom(atom, box)
+            least, most = product_bounds(least, most, *ends)
         low, high = low + least, high + most
-    if low < high and len(size.terms) > 1 and any(len(atoms) > 1 for atoms in size.terms):
+    if low < high and len(size.terms) > 1 and max(map(len, size.terms)) > 1:
         least, most = _shifted(size, ranges)
         return max(low, least), min(high, most)
     return low, high

@@ -70,9 +70,7 @@ def rewritten(size: Size, bindings: Mapping[Symbol, Size], box: Box, margins: Se
 def _quotient_for(whole: Symbol, multiple: Multiple, box: Box) -> Symbol:
     low = box.get(whole, (whole.low, inf))[0] - multiple.rest
     least = -inf if low < 0 else low // multiple.part if isinstance(multiple.part, int) else min(low, 1)
-    quotient = Symbol(None, least, inf)
-    quotient.key = f"?{whole.key}/"
-    return quotient
+    return Symbol(None, least, inf, f"?{whole}/")
 
 
 def expanded(size: Size, multiples: Mapping[Symbol, Multiple], box: Box) -> Size:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensorcli.shapes import Size
+from tensorcli.shapes import Shape, Size, all_known
 from tensorcli.values import dtypes
 from tensorcli.values.building import absent, build, why_absent
 from tensorcli.values.context import current
@@ -47,6 +47,17 @@ def constant(
         return build(shape, dtype, kernel)
     result = absent(shape, dtype)
     result.storage = _Waiting(kernel, dtype, ends if dtype == "int64" else None)
+    return result
+
+
+def reshaped(x: Tensor, shape: Shape) -> Tensor | None:
+    """A view that waits as `x` does, if it does. Any other kind of view computes it, so `x` is all of its storage."""
+    if not is_waiting(x) or not all_known(shape) or 0 in shape or x.symbols is not None or x.draws is not None:
+        return None
+    result, storage = absent(shape, x.dtype), x.storage
+    del result.array
+    result.storage, result.viewed = storage, x if x.viewed is None else x.viewed
+    result.make_view = lambda: np.reshape(storage.array, shape)
     return result
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +82,7 @@ class Tensor(Value):
     true_count: Size | None = None  # for a mask without values: the symbol for how many it picks
     as_size: Size | None = None  # for the sum of such a mask: that symbol
     drawn_below: float | None = None  # for absent floats that are drawn evenly from 0 up to this
+    make_view: Callable[[], Array]  # for a view of a constant that has not been computed
     scalar = False  # a NumPy scalar, not a 0-d array
     extras: dict[str, object] | None = None  # attributes that were set on it, such as requires_grad
 
@@ -110,6 +113,11 @@ class Tensor(Value):
             held = self.storage.array
             self.array = dtypes.stored(self.literal, self.dtype) if held is None else held
         return self.array
+
+    @cached_property
+    def array(self) -> Array | None:
+        """Only a view that waits lacks one of its own."""
+        return self.make_view()
 
     def __repr__(self) -> str:
         return f"{self.dtype}{shape_text(self.shape)}"

@@ -30,7 +30,7 @@ SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
         (["eval", "--json", "reshape(arange(12), [3, -1])"], "session numpy"),
         (["run", "--json", "-"], "session numpy dialects.torch"),
         (["check", "--json", "-"], "session dialects.torch"),
-        (["check", str(ROOT / "examples/train.py")], "session dialects.torch diagnose numpy"),  # a trial needs it
+        (["check", str(ROOT / "examples/train.py")], "session dialects.torch diagnose"),
         (["check", str(ROOT / "tests/benchmarks/models/gpt.py")], "session dialects.torch lang.loops"),
         (["explain", "--json", "cannot reshape array of size 12 into shape (5,)"], "session diagnose"),
         (["demo"], "session repl"),

@@ -11,6 +11,9 @@ from tests.support import check
         ("rows = [[1], [2]]; x = torch.tensor(rows); rows[1][0] = 9", 3),
         ("x = torch.ones(3, dtype=torch.int64); y = x.detach(); y[0] = 5", 7),
         ("x = torch.arange(2, 5); y = copy.deepcopy(x); y[0] = 50", 9),
+        ("x = torch.arange(4); y = x.view(2, 2).unsqueeze(0); y[0, 1] = 9", 19),
+        ("y = torch.arange(4); x = y.view(2, 2); y[3] = 9; x = x[1]", 11),
+        ("x = torch.arange(4).view(2, 2).detach()[1]", 5),
     ],
 )
 def test_it_has_the_values_that_it_was_made_with_and_shares_its_writes(lines, length):

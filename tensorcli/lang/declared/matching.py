@@ -184,7 +184,7 @@ class Match:
         if (
             not self.promises
             or axis.stretches
-            or sum(bool(found and found.name and found.key != found.name) for found in symbols) < 2
+            or sum(bool(found and found.name and found != found.name) for found in symbols) < 2
         ):
             return False
         named = [bound.sizes for bound in self.names.values()]
