@@ -6,7 +6,7 @@ _tensorcli() {
     case $command in
         eval) flags="--trace --no-data --echo --keep-going --strict --memory --export --json --ascii -h --help" words='' files=0 ;;
         run) flags="--keep-going --echo --step -i --interactive --trace --no-data --strict --symbols --memory --export --json --ascii --vi -h --help" words='' files=1 ;;
-        check) flags="--diff --fix --unsafe-fixes --output-format --allow-incomplete --exclude --ignore --watch --annotate --keep-going --trace --no-data --strict --symbols --memory --export --json --ascii -h --help" words='' files=1 ;;
+        check) flags="--diff --fix --unsafe-fixes --output-format --allow-incomplete --exclude --ignore --watch --annotate --keep-going --trace --no-data --strict --symbols --python --memory --export --json --ascii -h --help" words='' files=1 ;;
         debug) flags="--python -i --interactive --trace --export --json --ascii --vi -h --help" words='' files=1 ;;
         explain) flags="--export --json --ascii -h --help" words='$(tensorcli explain --complete 2>/dev/null)' files=0 ;;
         graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words='' files=1 ;;

@@ -54,6 +54,7 @@ complete -c tensorcli -n '__fish_seen_subcommand_from check' -l trace -d 'Show t
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l no-data -d 'Leave the values of tensors out of the output'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l strict -d 'Exit with 1 if there is a warning'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l symbols -d 'Make undefined names symbolic sizes in Python files too'
+complete -c tensorcli -n '__fish_seen_subcommand_from check' -l python -rF -d 'The Python whose packages are read'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l memory -x -d 'The budget for tensor values, such as 4G'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l export -rF -d 'Also save the output as .svg or .html'
 complete -c tensorcli -n '__fish_seen_subcommand_from check' -l json -d 'Print one line of JSON in place of pictures'

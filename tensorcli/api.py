@@ -150,10 +150,12 @@ def check(
     symbols: bool = False,
     keep_going: bool = False,
     trace: bool = False,
+    python: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Follows one .py, .ipynb or .tensor file for its shapes, as `tensorcli check` does. Nothing in it is executed."""
     heard = _Listener(quiet=True)
-    return Report(check_file(os.fspath(path), Settings(argv, symbols, keep_going, trace), heard), heard)
+    settings = Settings(argv, symbols, keep_going, trace, python=None if python is None else os.fspath(python))
+    return Report(check_file(os.fspath(path), settings, heard), heard)
 
 
 def evaluate(text: str, *, keep_going: bool = False, trace: bool = False) -> Report:

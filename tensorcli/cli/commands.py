@@ -150,6 +150,15 @@ def check(
     no_data: NoData = False,
     strict: Strict = False,
     symbols: Symbols = False,
+    python: Annotated[
+        str | None,
+        Parameter(
+            "--python",
+            help="The Python whose packages are read. The default is the active environment's, or the project's.",
+            metavar="PATH",
+            completes="files",
+        ),
+    ] = None,
     memory: Memory = None,
     export: Export = None,
     as_json: Json = False,
@@ -163,6 +172,7 @@ def check(
     from tensorcli.cli import checking, configuration
     from tensorcli.cli.output import Output
     from tensorcli.engine.checking import Settings, is_excluded
+    from tensorcli.engine.environment import require_python
     from tensorcli.source import SourceError
 
     def once() -> int:
@@ -187,7 +197,9 @@ def check(
         strict = strict or table.get("strict", False)
         form = output_format or ("full" if as_json or diff or annotate else table.get("output-format", "full"))
         settings = Settings(argv or (), symbols, keep_going, trace, memory, [*(ignore or ()), *table.get("ignore", ())])
-        settings = settings._replace(annotate=annotate)
+        settings = settings._replace(annotate=annotate, python=python or table.get("python"))
+        if settings.python is not None:
+            require_python(settings.python)
         if annotate and (as_json or form != "full"):
             raise SourceError("usage", "--annotate cannot be used with --json or --output-format")
         if settings.ignore:
@@ -368,7 +380,11 @@ def lsp(*, stdio: Annotated[bool, Parameter("--stdio", help="Changes nothing. So
         return 2
     from tensorcli.lsp.server import serve
 
-    serve(lambda path: Settings(ignore=configuration.find(path)[0].get("ignore", ())))
+    def settings_for(path: str) -> Settings:
+        table, _ = configuration.find(path)
+        return Settings(ignore=table.get("ignore", ()), python=table.get("python"))
+
+    serve(settings_for)
     return 0
 
 

@@ -10,7 +10,15 @@ from tensorcli.cli.options import output_format
 from tensorcli.source import SourceError
 
 # Each is named after the flag that it stands for.
-KEYS = {"allow-incomplete": bool, "exclude": list, "ignore": list, "output-format": str, "strict": bool, "watch": bool}
+KEYS = {
+    "allow-incomplete": bool,
+    "exclude": list,
+    "ignore": list,
+    "output-format": str,
+    "python": str,
+    "strict": bool,
+    "watch": bool,
+}
 _KINDS = {bool: "true or false", list: "a list of strings", str: "a string"}
 
 
@@ -20,7 +28,10 @@ def find(start: str) -> tuple[dict[str, Any], str]:
     while folder != below:
         path = os.path.join(folder, "pyproject.toml")
         if os.path.isfile(path) and (table := _read(path)) is not None:
-            return _checked(table, os.path.relpath(path)), folder
+            settings = _checked(table, os.path.relpath(path))
+            if os.path.dirname(settings.get("python", "")):  # a bare name is a command
+                settings["python"] = os.path.join(folder, os.path.expanduser(settings["python"]))
+            return settings, folder
         folder, below = os.path.dirname(folder), folder
     return {}, os.getcwd()
 

@@ -89,6 +89,7 @@ class Diagnostic:
         self.culprit = culprit
         self.shapes: list[Sequence[Size | None]] = [operand.shape for operand in operands]
         self.stack: list[Span] = []  # the calls that led to `span`, outermost first
+        self.within: Span | None = None  # the place in an installed package that the call at `span` led to
         self.steps: list[Step] = []  # of every tensor that the failing operation got, named or not
         self.given: list[type] = []  # of every value that it got
         self.built_at: Span | None = None  # for a failure while a graph runs: the line that built the node

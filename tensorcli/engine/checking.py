@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.engine.environment import package_folders, require_python
 from tensorcli.engine.running import explained_run
 from tensorcli.session import Report, Session
 from tensorcli.session.report import Event
@@ -29,10 +30,12 @@ class Settings(NamedTuple):
     memory: int | None = None
     ignore: Sequence[str] = ()  # codes
     annotate: bool = False
+    python: str | None = None  # whose installed packages are followed
 
     def session(self) -> Session:
         session = Session(shapes_only=True, trace=self.trace, symbols=self.symbols, memory=self.memory, argv=self.argv)
         session.runtime.annotating = self.annotate
+        session.host.installed = lambda folder: package_folders(self.python, folder)
         return session
 
 
@@ -86,6 +89,8 @@ def check_file(path: str, settings: Settings, listener: Listener | None = None) 
             listener(event)
 
     try:
+        if settings.python is not None:
+            require_python(settings.python)
         report = explained_run(settings.session(), read_sources(path), keep_going=settings.keep_going, listener=listen)
         leave_out(report, settings.ignore)
         return report

@@ -1,10 +1,34 @@
-"""Finding the Python in which the user's program runs."""
+"""Finding the Python in which the user's program runs, and its packages."""
 
 from __future__ import annotations
 
 import os
 import sys
 from pathlib import Path
+
+from tensorcli.source import SourceError
+
+
+def package_folders(given: str | None, folder: str) -> list[str]:
+    """Where that Python would find installed packages."""
+    from shutil import which
+
+    from tensorcli.source.installed import pip_targets, site_folders
+
+    python = users_python(given, folder)
+    return [*pip_targets(), *site_folders(which(python) or python)]
+
+
+def require_python(given: str) -> None:
+    """Raises SourceError."""
+    from shutil import which
+
+    from tensorcli.source.installed import site_folders
+
+    if not site_folders(which(given) or given) or not (which(given) or os.path.isfile(given)):
+        raise SourceError(
+            "usage", f"{given} is no Python with a site-packages folder: give one such as .venv/bin/python"
+        )
 
 
 def users_python(given: str | None, folder: str) -> str:

@@ -24,6 +24,8 @@ from tensorcli.values.trials import in_each_case
 
 def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
     """`value`, remembering the variable that holds it."""
+    if frame.source.library:
+        return held(value)
     if frame.runtime.annotating:
         note_assigned(Span(frame.source, target), value)
     if isinstance(value, int | Expr) and not isinstance(value, bool):
@@ -98,7 +100,7 @@ def _wrong_count(value: Any, count: Any, wanted: int, frame: Frame) -> None:
 
 def _measured_tensor(frame: Frame) -> Operand | None:
     """The `x` of `a, b = x.shape` or `a, b = x.size()` at the cursor."""
-    site = current().span
+    site = current().within or current().span
     match site and site.node:
         case ast.Assign(
             value=ast.Attribute(value=ast.Name() as name, attr="shape")

@@ -102,7 +102,7 @@ def _not_followed(error: Exception, title: str, function: object, args: tuple[An
             type_error(f"{title} does not take these arguments")
         error = cause.blocks() if cause else NotFollowed(f"{title} is not supported with these arguments")
     # A call on an unknown, with no tensor and none of the program's code, leaves a check complete for now.
-    quiet = isinstance(error, NotFollowed) and cause is not None and current().shapes_only and not _matters(given)
+    quiet = isinstance(error, NotFollowed) and cause is not None and current().shapes_only and not matters(given)
     because = getattr(error, "because", None)
     result = Unknown(because.gap if because else str(error)) if quiet else recover(error, title, given)
     if isinstance(receiver, list | dict | set) or (isinstance(function, MethodType) and isinstance(receiver, Object)):
@@ -140,7 +140,7 @@ def _python_refuses(title: str, count: int, keywords: Iterable[str]) -> bool:
     return False
 
 
-def _matters(arguments: Sequence[object]) -> bool:
+def matters(arguments: Sequence[object]) -> bool:
     """Whether a call that is not followed may hide a tensor operation."""
     inert = (Indexed, ExceptionObject, list, tuple, dict)
     return any(isinstance(value, Tensor | SparseTensor | OpenTensor) for value in values_in(arguments)) or any(
@@ -198,9 +198,9 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor | OpenTensor)]
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
         context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, context.span, hints=callee.hints()))
-        callee.gap.reported = True
+        callee.gap.reported = not context.holds_gaps
     elif (
-        tensors or runs_code or not context.shapes_only or _matters(arguments) or (arguments and callee.gap.may_refuse)
+        tensors or runs_code or not context.shapes_only or matters(arguments) or (arguments and callee.gap.may_refuse)
     ):
         callee.report()
     result = Unknown(callee.gap)
@@ -222,7 +222,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
 
 
 def _called_name() -> str | None:
-    span = current().span
+    span = current().within or current().span
     called = span.node.func if span is not None and isinstance(span.node, ast.Call) else None
     return called.attr if isinstance(called, ast.Attribute) else getattr(called, "id", None)
 

@@ -72,6 +72,7 @@ def evaluate(node: ast.expr, frame: Frame) -> Any:
 def at(node: ast.AST, frame: Frame, *operands: object) -> None:
     """Moves the cursor to the operation that is about to happen."""
     context = current()
+    context.within = None
     context.span = frame.runtime.facts.places.get(node) or frame.place(node)
     context.operands = operands
 
@@ -82,6 +83,8 @@ def _not_in_the_language(node: ast.AST, frame: Frame) -> None:
 
 
 def _literal(number: int, node: ast.AST, frame: Frame) -> object:
+    if frame.source.library:
+        return number
     sizes = frame.runtime.facts.sizes
     traced = sizes.get(node)
     if traced is None:
@@ -97,7 +100,9 @@ _WRITTEN_IN_PLACE = (ast.Constant, ast.BinOp, ast.UnaryOp)
 def _passed(node: ast.expr, frame: Frame) -> Any:
     """An argument or an item. A size remembers this use of it, where a fix may put another."""
     value = evaluate(node, frame)
-    if (type(value) is Traced or type(value) is Expr) and not isinstance(node, _WRITTEN_IN_PLACE):
+    if (type(value) is Traced or type(value) is Expr) and not (
+        isinstance(node, _WRITTEN_IN_PLACE) or frame.source.library
+    ):
         frame.runtime.facts.sizes[node] = value
         name = getattr(node, "id", None) or getattr(node, "attr", None)
         return value.with_origin(Origin("name" if name else "use", frame.place(node), (value,), name))

@@ -47,6 +47,10 @@ class Host(Protocol):
 
     def read(self, path: str) -> Source: ...
 
+    @property
+    def installed(self) -> Callable[[str], list[str]]:
+        """Gives the folders of the packages that a program in some folder can import."""
+
 
 class Handlers(dict[type, Callable[[Any, "Frame"], Any]]):
     """The kinds of syntax that one module runs."""
@@ -172,12 +176,16 @@ class Frame:
 
     @property
     def reads_annotations(self) -> bool:
-        return self.source.names_jaxtyping or "jaxtyping" in self.runtime.flags
+        return not self.source.library and (self.source.names_jaxtyping or "jaxtyping" in self.runtime.flags)
 
     def outward(self) -> list[Frame]:
         return [self, *self.parent.outward()] if self.parent else [self]
 
     def place(self, node: ast.AST) -> Span:
+        if self.source.library:  # the cursor stays at the program's call, so nothing is ever blamed on a library
+            context = current()
+            context.within = Span(self.source, node)
+            return context.span or context.within
         facts = self.runtime.facts
         span = facts.places.get(node)
         if span is None:

@@ -80,6 +80,10 @@ class Function(Attributed):
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         context = current()
+        if self.source.library and context.within is None:
+            from tensorcli.lang.libraries.calls import call_library
+
+            return call_library(self, args, kwargs)
         context.spend(2)
         frame = Frame("function", self.source, self.closure, self)
         frame.names = names = fresh(self._bind(args, kwargs))
@@ -97,7 +101,7 @@ class Function(Attributed):
 
             hold_arguments(self.declared, frame, ENFORCED in self.attributes)
         self._entered[frame] = frame.runtime.branching
-        outer = context.span, context.operands, context.in_op, context.guessing
+        outer = context.span, context.within, context.operands, context.in_op, context.guessing
         context.stack.append(context.span or frame.place(self.definition))
         context.in_op = context.guessing = False
         try:
@@ -115,13 +119,15 @@ class Function(Attributed):
         except Failure as failure:
             if frame.returns and isinstance(failure, Raised):
                 return self._returned_instead(failure, frame)
-            frame.runtime.failed_in = frame.runtime.failed_in or frame
+            if not self.source.library:
+                frame.runtime.failed_in = frame.runtime.failed_in or frame
             raise
         finally:
-            note_call(self.definition, frame.names)
+            if not self.source.library:
+                note_call(self.definition, frame.names)
             del self._entered[frame]
             context.stack.pop()
-            context.span, context.operands, context.in_op, context.guessing = outer
+            context.span, context.within, context.operands, context.in_op, context.guessing = outer
 
     def _undecided_depth(self, frame: Frame) -> int:
         """How many of the calls in progress go on only for some data: in a branch, or after an early return."""
@@ -216,8 +222,9 @@ def _check_annotations(node: ast.FunctionDef, frame: Frame) -> None:
 
 @HANDLERS.of(ast.FunctionDef)
 def _define(node: ast.FunctionDef, frame: Frame) -> None:
-    if frame.source.python and not ("annotations" in frame.outward()[-1].names or frame.outward()[-1].wildcard):
-        _check_annotations(node, frame)
-    owner = frame.names.get("__qualname__") if frame.kind == "class" else None
-    frame.runtime.defined.setdefault(node, (f"{owner}.{node.name}" if owner else node.name, frame.source))
+    if not frame.source.library:
+        if frame.source.python and not ("annotations" in frame.outward()[-1].names or frame.outward()[-1].wildcard):
+            _check_annotations(node, frame)
+        owner = frame.names.get("__qualname__") if frame.kind == "class" else None
+        frame.runtime.defined.setdefault(node, (f"{owner}.{node.name}" if owner else node.name, frame.source))
     frame.store(node.name, decorated(lambda: Function(node, frame), node.decorator_list, frame))

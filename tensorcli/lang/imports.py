@@ -1,4 +1,4 @@
-"""Imports: frameworks, Python's own modules, the user's modules, and everything else, which is unknown."""
+"""Imports: frameworks, Python's own modules, the user's, installed packages, and everything else, which is unknown."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from tensorcli.lang import stdlib
 from tensorcli.lang.attributes import get_attribute
@@ -18,6 +19,9 @@ from tensorcli.source.roots import import_folders
 from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch, unsupported
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
+
+if TYPE_CHECKING:
+    from tensorcli.lang.libraries.modules import Installed
 
 HANDLERS = Handlers()
 
@@ -51,7 +55,7 @@ class UserModule(Module):
         if name in names:
             return names[name]
         loaded = f"{self.name}.{name}" in runtime().modules
-        if (found := _submodule(self, name)) is not None:
+        if (found := self.submodule(name)) is not None:
             if raises == "AttributeError" and not (self.checked or loaded or "__getattr__" in names):
                 Unknown(f"no import of {self.name}.{name} was followed before this").report()
             return found
@@ -60,6 +64,16 @@ class UserModule(Module):
         if self.frame is None or self.frame.wildcard is not None or self.checked or name.startswith("__"):
             return Unknown(f"{self.name}.{name} was not found")
         return fail("attribute", f"the module {self.name} has no {name}", hints=nearest(name, names), raises=raises)
+
+    def submodule(self, name: str) -> Module | None:
+        dotted = f"{self.name}.{name}"
+        found = runtime().modules.get(dotted)
+        if found is None and self.folder is not None and name.isidentifier():
+            loaded = (_load(dotted, os.path.join(folder, name)) for folder in (self.folder, *self.portions))
+            found = next(filter(None, loaded), None)
+            if found is not None and not self.checked:
+                self.assign(name, found)
+        return found
 
     def names(self) -> list[str]:
         return list(self.frame.names) if self.frame else []
@@ -121,15 +135,10 @@ def _load(name: str, stem: str) -> Module | None:
     return module
 
 
-def _submodule(parent: UserModule, name: str) -> Module | None:
-    dotted = f"{parent.name}.{name}"
-    found = runtime().modules.get(dotted)
-    if found is None and parent.folder is not None and name.isidentifier():
-        loaded = (_load(dotted, os.path.join(folder, name)) for folder in (parent.folder, *parent.portions))
-        found = next(filter(None, loaded), None)
-        if found is not None and not parent.checked:
-            parent.assign(name, found)
-    return found
+def _installed() -> Installed:
+    from tensorcli.lang.libraries.modules import Installed
+
+    return current().state(Installed)
 
 
 def _enclosing_packages(folder: str) -> list[str]:
@@ -154,6 +163,8 @@ def _own_module(top: str) -> Module | None:
         stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))
     # A folder with no __init__.py gives way to a real module anywhere on the path.
     real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
+    if not real and top not in _OBSERVERS and (library := _installed().package(top)) is not None:
+        return library
     found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]
     module = _load(top, found[0]) if found else None
     if isinstance(module, UserModule) and not real:
@@ -177,13 +188,17 @@ def import_module(dotted: str) -> object:
     if found is None and (known := stdlib.module(dotted)) is not None:
         return known
     found = found or stdlib.module(top)
+    within = current().within is not None
     if found is None and top not in sys.stdlib_module_names:
-        found = _own_module(top)
+        found = _installed().package(top) if within and top not in _OBSERVERS else None
+        found = found or _own_module(top)
+        if found is None and within and not _installed().has(top):  # so a package's optional helpers are settled
+            fail("import", f"{top} is not installed", raises="ModuleNotFoundError")
     if found is None:
         # `run` says that it has not written the file or started the process. `check` has no need to.
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
         harmless = top in _OBSERVERS or (pythons and current().shapes_only and top not in _HOLDERS)
-        runtime().unfound_imports += not pythons
+        runtime().unfound_imports += not (pythons or within)
         missing = Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
         return missing if harmless or pythons else _unfound(missing, top, current().folder)
     return _descend(found, parts)
@@ -213,7 +228,7 @@ def _descend(module: object, parts: list[str]) -> object:
         if not isinstance(module, UserModule):
             module = get_attribute(module, part)
             runtime().unfound_imports += isinstance(module, Missing)
-        elif (inner := _submodule(module, part)) is not None:
+        elif (inner := module.submodule(part)) is not None:
             module = inner
         else:  # it may be compiled, or written when the package is installed
             runtime().unfound_imports += 1
@@ -225,6 +240,8 @@ def _relative(node: ast.ImportFrom, frame: Frame) -> object:
     parts = node.module.split(".") if node.module else []
     package = frame.outward()[-1].names.get("__package__")
     names = package.split(".") if isinstance(package, str) and package else []
+    if frame.source.library:
+        return import_module(".".join([*names[: len(names) - node.level + 1], *parts]))
     known = frame.runtime.modules.get(".".join(names[: len(names) - node.level + 1]))
     if known is not None and node.level <= len(names):
         return _descend(known, parts)
@@ -263,7 +280,7 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
     module = _relative(node, frame) if node.level else import_module(node.module or "")
     for alias in node.names:
         if alias.name == "*":
-            _import_all(module, frame)
+            _import_all(module, node, frame)
         elif isinstance(module, UserModule):
             frame.store(alias.asname or alias.name, module.member(alias.name, "ImportError"))
         else:
@@ -271,9 +288,12 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
             frame.runtime.unfound_imports += isinstance(found, Missing)  # another release may have it
 
 
-def _import_all(module: object, frame: Frame) -> None:
+def _import_all(module: object, node: ast.ImportFrom, frame: Frame) -> None:
     if not isinstance(module, Module):
         frame.wildcard = module if isinstance(module, Unknown) else Unknown("it comes from a star import")
+        return
+    if frame.source.library or (isinstance(module, UserModule) and module.frame and module.frame.source.library):
+        _installed().import_all(module, node, frame)
         return
     names = [name for name in module.names() if not name.startswith("_")]
     if not isinstance(module, UserModule):

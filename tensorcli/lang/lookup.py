@@ -11,7 +11,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.exceptions import (
     exception_class,
 )
-from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.frames import ABSENT, Frame, seen
 from tensorcli.shapes import made, symbol
 from tensorcli.source import Span
 from tensorcli.values import Failure, Unknown, current, fail
@@ -63,10 +63,15 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
     if any(name in scope.locals for scope in frame.outward()):
         message = f"{name} has no value yet: this function assigns it, which hides any {name} outside"
         fail("undefined-name", message, raises="UnboundLocalError")
-    if name in frame.runtime.unset:
+    if frame.source.library:
+        from tensorcli.lang.libraries.modules import module_of
+
+        if (bound := module_of(frame).bind(name)) is not ABSENT:
+            return seen(bound)
+    elif name in frame.runtime.unset:
         message = f"{name} has no value, because line {frame.runtime.unset[name].line}, which sets it, failed"
         fail("undefined-name", message, raises="NameError")
-    if name in context.symbols:
+    elif name in context.symbols:
         return made(context.symbols[name], "symbol", name=name)
     found = frame.runtime.language.builtins.get(name) or exception_class(name) or ABSENT
     found = frame.runtime.patches.get(("builtins", name), found)
@@ -85,6 +90,8 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
         return Unknown(f"{name} needs Python {_NEWER[name]}: run tensorcli with that")
     if name in vars(builtins) and name != "_":
         return Unknown(f"the builtin {name} is not supported")
+    if frame.source.library:
+        fail("undefined-name", f"{name} is not defined", raises="NameError")
     if not calculator and not frame.runtime.symbols:
         raise undefined(name, place, frame)
     size = symbol(name)

@@ -61,7 +61,7 @@ def _equalities(test: ast.expr, condition: object, operands: Sequence[object]) -
 
 def _assert_one(test: ast.expr, node: ast.Assert, frame: Frame) -> None:
     condition = evaluate(test, frame)
-    compared = current().span, current().operands
+    compared = current().within or current().span, current().operands
     if truth(condition) is not False and all(map(_may_hold, [condition, *_equalities(test, condition, compared[1])])):
         return
     clash = _clash(*compared)
@@ -176,7 +176,7 @@ def _attempt(node: ast.Try, frame: Frame) -> Signal | None:
                 return _handle(handler, failure, frame)
             except Failure as again:
                 raise (raised if again is failure else again) from None
-        place = failure.diagnostic.span
+        place = failure.diagnostic.within or failure.diagnostic.span
         if not isinstance(raised, Raised) or place is None or place.node is not node.body[-1]:
             raise
         ending = raised  # as a test does when nothing before it has raised
@@ -237,7 +237,7 @@ def entered(items: list[ast.withitem], frame: Frame) -> Iterator[None]:
         caught = (exception if isinstance(exception, Unknown) else type(exception), exception, None)
         if unknown:
             # It may be there to expect the failure, as `pytest.raises` is.
-            if not re.search("raises", frame.place(items[0].context_expr).text, re.IGNORECASE):
+            if not re.search("raises", ast.unparse(items[0].context_expr), re.IGNORECASE):
                 raise
         elif not truth(call(get_attribute(manager, "__exit__"), *caught)):
             raise

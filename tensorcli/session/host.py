@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 from tensorcli.binding import registry
@@ -19,6 +20,7 @@ _SIZE_PARAMETERS = ("Shape", "Axes")
 class DialectHost:
     def __init__(self) -> None:
         self.edited: dict[str, Source] = {}  # by real path: modules to use in place of what is on disk
+        self.installed: Callable[[str], list[str]] = lambda folder: []
         self.imported: set[str] = set()
         self._libraries: set[str] = set()
         self._read: dict[tuple[str, int], Source] = {}

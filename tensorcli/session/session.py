@@ -143,6 +143,7 @@ class Session:
         if not self.undoable:
             twin = Session(shapes_only=True, symbols=self.runtime.symbols, argv=self.argv)
             twin.host.edited, twin.interrupt = self.host.edited | modules, self.interrupt
+            twin.host.installed = self.host.installed
             twin._is_trial, twin._suspects = True, self._suspects
             return twin.within(seconds, *main)
         with self._without_effect() as journal:
@@ -314,6 +315,7 @@ class Session:
             return None
         finally:
             context.stack.clear()
+            context.within = None
             context.undefined.clear()
         if context.constraints is not assumed:
             assuming.announce(assumed)

@@ -37,6 +37,8 @@ class SourceError(Exception):
 class Source:
     """One file, notebook cell or input. `python` is false for calculator input."""
 
+    library = ""  # the installed package that it belongs to
+
     def __init__(
         self,
         text: str,

@@ -56,6 +56,8 @@ class Context(Run):
         self.folder = "."  # where the program's relative paths start
 
         self.stack: list[Span] = []  # the calls of the user's functions that are in progress
+        self.within: Span | None = None  # the place in an installed package, while `span` stays at the program's call
+        self.held_gaps: dict[object, Diagnostic] | None = None  # takes what is not followed there, if it may not matter
         self.calls = 0  # of any kind, in progress
         self.operands: Sequence[object] = ()  # the values of the operands at the cursor, in source order
         self.converted: list[tuple[object, object]] = []  # (tensor, the argument that it was made from)
@@ -107,6 +109,18 @@ class Context(Run):
     def effort(self) -> int:
         return self.steps + limits.STEPS_PER_OP * self.operations
 
+    @property
+    def holds_gaps(self) -> bool:
+        return self.within is not None and self.held_gaps is not None
+
+    def locate(self, diagnostic: Diagnostic) -> None:
+        """Gives it the calls that are in progress."""
+        diagnostic.stack = list(self.stack)
+        if self.within is not None:
+            diagnostic.within = self.within
+            diagnostic.hints.append(f"inside {self.within.source.name}:{self.within.line}, at `{_brief(self.within)}`")
+            diagnostic.stack = [call for call in dict.fromkeys(self.stack) if call != self.span]
+
     def spend(self, steps: int = 1) -> None:
         """Whatever may go on for long calls this, so that budgets and deadlines can end it."""
         self.steps += steps
@@ -117,11 +131,16 @@ class Context(Run):
     def emit(self, diagnostic: Diagnostic) -> None:
         """Adds a finding, once for each code and place."""
         key = (diagnostic.code, diagnostic.span or diagnostic.message)
-        if key not in self.reported and not diagnostic.is_silenced():
+        if diagnostic.within is None and not diagnostic.stack:
+            self.locate(diagnostic)
+        if diagnostic.within is not None and diagnostic.severity in ("warning", "note"):
+            return  # a package's habits are not the program's to mend
+        if diagnostic.severity == "unsupported" and self.within is not None and self.held_gaps is not None:
+            self.held_gaps.setdefault(key, diagnostic)
+        elif key not in self.reported and not diagnostic.is_silenced():
             if diagnostic.severity == "unsupported" and not self.screen_gap(diagnostic):
                 return
             self.reported.add(key)
-            diagnostic.stack = diagnostic.stack or list(self.stack)
             self.events.append(diagnostic)
 
     def print(self, text: str) -> None:
@@ -164,6 +183,10 @@ class Context(Run):
             yield
         finally:
             ACTIVE.reset(token)
+
+
+def _brief(span: Span) -> str:
+    return span.source.lines[span.line - 1].strip()[:100]
 
 
 def current() -> Context:

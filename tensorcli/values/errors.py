@@ -30,7 +30,7 @@ class Failure(Exception):
         super().__init__(diagnostic.message)
         if diagnostic.span is None:
             diagnostic.span = current().span
-            diagnostic.stack = list(current().stack)
+            current().locate(diagnostic)
             diagnostic.steps = [step for value in current().operands if (step := _step_of(value))]
             diagnostic.given = [type(value) for value in current().operands]
         self.diagnostic = diagnostic
@@ -53,7 +53,7 @@ class LimitPassed(Exception):
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
-        self.diagnostic = Diagnostic("error", "limit", message, current().span)
+        self.diagnostic = Diagnostic("unsupported" if current().within else "error", "limit", message, current().span)
 
 
 def fail(

@@ -15,5 +15,7 @@ CHECK_ELEMENTS = 4096  # `check` computes no larger tensor, unless a size or a r
 RECOMPUTED_ELEMENTS = 1 << 22  # that it then computes for one answer; a run gets 16 times as many
 CHECK_STEPS = 400_000  # that `check` spends, after skipping the middle of long loops
 PLAIN_STEPS = 100_000  # of those, in a row with no tensor operation
+LIBRARY_STEPS = 400_000  # that it spends on top, inside installed packages
+PLAIN_LIBRARY_STEPS = 50_000  # of those, in a row with no tensor operation
 STEPS_PER_OP = 6  # a statement or a call is one step
 STEPS_PER_LINE = 50  # allowed on top, so that a long straight script is not refused

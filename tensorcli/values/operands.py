@@ -50,7 +50,7 @@ def _written(node: ast.expr, value: object) -> Iterator[tuple[ast.expr, object]]
 def span_of(value: object) -> Span | None:
     """Where `value` is written among the operands at the cursor."""
     context, site = current(), current().span
-    if site is None:
+    if site is None or context.within is not None:
         return None
     for tensor, original in reversed(context.converted):
         if tensor is value:
@@ -75,7 +75,7 @@ def operand(tensor: Tensor | SparseTensor, role: str = "the tensor") -> Operand:
 
 def called_name(otherwise: str) -> str:
     """The name by which the user has called the running op."""
-    site = current().span
+    site = current().within or current().span
     callee = site.node.func if site is not None and isinstance(site.node, ast.Call) else None
     return (
         callee.attr if isinstance(callee, ast.Attribute) else callee.id if isinstance(callee, ast.Name) else otherwise

@@ -38,7 +38,7 @@ class Gap:
     def __init__(self, reason: str, reported: bool) -> None:
         self.reason = reason
         self.span = current().span
-        self.reported = reported
+        self.reported = reported and not current().holds_gaps
 
 
 class TensorNeeded(NotFollowed):
@@ -99,7 +99,7 @@ class Unknown(Value):
         """Says that the operation at the cursor was not checked because of this value."""
         gap = self.gap
         if not (before := gap.reported) or current().state(Reporting).again:
-            gap.reported = True
+            gap.reported = not current().holds_gaps
             current().on_undo(gap, lambda: setattr(gap, "reported", before))
             elsewhere = [Label(gap.span, "unknown from here")] if gap.span and gap.span != current().span else []
             message = f"not checked, because {gap.reason}"

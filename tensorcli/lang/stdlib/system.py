@@ -13,7 +13,7 @@ from typing import Any
 
 from tensorcli.lang.builtins import StandardOutput, plain
 from tensorcli.lang.environment import assumed
-from tensorcli.lang.frames import runtime
+from tensorcli.lang.frames import Frame, runtime
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.imports import UserModule, import_module, reload
 from tensorcli.lang.names import BUILTINS
@@ -93,16 +93,31 @@ def _absolute(path: object) -> object:
 
 
 class _Environment(dict[str, Any], Object):
-    """A variable has what the program set, or else the default that it gives, or else is unknown."""
+    """A variable has what the program set, or else the default that it gives, or else is unknown. A package's
+    switches are taken to be unset."""
 
     def __missing__(self, name: str) -> Unknown:
         return Unknown(_VARIABLE, str)
 
     def __contains__(self, name: object) -> Any:
-        return dict.__contains__(self, name) or Unknown(_VARIABLE, bool)
+        return dict.__contains__(self, name) or (not current().within and Unknown(_VARIABLE, bool))
 
     def get(self, key: Any, default: object = None) -> Any:
         return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else assumed(default))
+
+
+class _Modules(Object):
+    """`sys.modules`, in which a package finds the module of a function that registers itself."""
+
+    def __getitem__(self, name: object) -> object:
+        if name == "__main__":
+            frame = Frame("module", current().source, None)
+            frame.names = runtime().main
+            return UserModule("__main__", frame, None)
+        return (runtime().modules.get(name) or import_module(name)) if isinstance(name, str) else _import_unknown()
+
+    def __contains__(self, name: object) -> Any:
+        return Unknown("which modules have been imported is not known", bool)
 
 
 class _Words(list[Any], Object):
@@ -249,7 +264,7 @@ MODULES: dict[str, dict[str, object]] = {
         "exit": BUILTINS["exit"],
         "maxsize": sys.maxsize,
         "version_info": property(_version),
-        "modules": property(lambda _: Unknown("sys.modules is not followed")),
+        "modules": property(lambda _: _Modules() if current().within else Unknown("sys.modules is not followed")),
         "stdout": property(lambda _: current().state(StandardOutput)),
         "__stdout__": property(lambda _: current().state(StandardOutput)),
     },

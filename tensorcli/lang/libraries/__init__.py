@@ -1,0 +1,1 @@
+"""Following installed packages from their source."""
