@@ -199,9 +199,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     if isinstance(callee, Missing) and (callee.module.framework or tensors or not context.shapes_only):
         context.emit(Diagnostic("unsupported", "unsupported", callee.gap.reason, context.span, hints=callee.hints()))
         callee.gap.reported = not context.holds_gaps
-    elif (
-        tensors or runs_code or not context.shapes_only or matters(arguments) or (arguments and callee.gap.may_refuse)
-    ):
+    elif tensors or runs_code or not context.shapes_only or matters(arguments) or (arguments and callee.gap.may_refuse):
         callee.report()
     result = Unknown(callee.gap)
     receiver = context.operands[:1] if callee.gap.reported and not isinstance(callee, Missing) else ()
