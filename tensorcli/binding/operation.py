@@ -135,6 +135,8 @@ class Op(Builtin):
             return True
         if not isinstance(stopped, TensorNeeded) or not stopped.because.can_open():
             return False
+        if self.name == "__setitem__" and stopped.because is args[-1]:
+            return not any(isinstance(part, Unknown) and part.kind is None for part in values_in(args[1]))
         if self.policy.keeps_its_tensors:
             return not self.name.endswith("etitem__")  # an index may as well be a slice or a tuple
         return self.name in _CONVERSIONS and (self.policy.traits.plain_arrays or current().interceptor is None)

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, NoReturn
 
 from tensorcli.lang import methods
+from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
-from tensorcli.lang.joining import originals, spoil_aliases
+from tensorcli.lang.joining import OneOf, originals, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
@@ -50,6 +51,8 @@ WRITTEN_BY_PROGRAM = "_written_by_program"
 # Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
 FALLBACK = "_program_getattr"
 OTHER_SPECIALS = "_other_specials"  # methods such as `__read_data__`, which only a call by name may reach
+INTERCEPTOR = "_program_getattribute"
+ANNOTATIONS = "_program_annotations"  # gives the values of a class's annotations, which are evaluated when first read
 
 
 class Super:
@@ -83,6 +86,8 @@ def get_attribute(value: object, name: str) -> Any:
         return value.in_graph(value, name)
     if isinstance(value, Cases):
         return _of_cases(value, name)
+    if isinstance(value, OneOf):
+        return for_each(value, lambda option: get_attribute(option, name))
     if isinstance(value, Unknown):
         for original in originals(value):  # a method of one of several objects may change any of them
             method: Any = getattr(type(original), name, None)
@@ -116,13 +121,15 @@ def find_attribute(value: object, name: str) -> Any:
     if isinstance(value, OpenList):
         return methods.find(value, name)
     if isinstance(value, Object):
-        return _of_object(value, name)
+        interceptor = getattr(type(value), INTERCEPTOR, None)
+        return _of_object(value, name) if interceptor is None else interceptor(value, name)
     if isinstance(value, type) and issubclass(value, Object):
         return _of_class(value, name)
     if isinstance(value, Super):
         kind = value.instance if isinstance(value.instance, type) else type(value.instance)
         classes = kind.__mro__[kind.__mro__.index(value.owner) + 1 :] if value.owner in kind.__mro__ else ()
-        return _inherited(classes, name, None if kind is value.instance else value.instance, kind)
+        found = _inherited(classes, name, None if kind is value.instance else value.instance, kind)
+        return _or_unfollowed(found, kind)
     if isinstance(value, Attributed) and name in value.attributes:
         return value.attributes[name]
     if isinstance(value, Builtin | TensorClass) and name in ("__name__", "__qualname__"):
@@ -156,9 +163,15 @@ def _of_class(kind: type, name: str) -> Any:
             return kind.__module__
         if name == "__dict__":
             return {key: member for key, member in vars(kind).items() if key in vars(kind)[WRITTEN_BY_PROGRAM]}
-        if name == "__bases__" and all(WRITTEN_BY_PROGRAM in vars(base) for base in kind.__bases__):
-            return kind.__bases__
-    found = _inherited(kind.__mro__, name, None, kind)
+        if name == "__annotations__" and ANNOTATIONS in vars(kind):
+            return vars(kind)[ANNOTATIONS]()
+        if name == "__bases__" and all(WRITTEN_BY_PROGRAM in vars(base) or base is Object for base in kind.__bases__):
+            return tuple(runtime().language.builtins["object"] if base is Object else base for base in kind.__bases__)
+    return _or_unfollowed(_inherited(kind.__mro__, name, None, kind), kind)
+
+
+def _or_unfollowed(found: object, kind: type) -> Any:
+    """A base class that is not known may have any attribute."""
     unfollowed = getattr(kind, "_unfollowed", None)
     return unfollowed.derived() if found is ABSENT and unfollowed is not None else found
 
@@ -328,7 +341,13 @@ def delete_attribute(target: object, name: str) -> None:
         _delete_directly(target, name)
 
 
+def _get_directly(instance: Object, name: str) -> object:
+    found = _of_object(instance, name)
+    return _missing(instance, name) if found is ABSENT else found
+
+
 _OF_OBJECT: dict[str, Callable[..., Any]] = {
+    "__getattribute__": _get_directly,
     "__setattr__": _set_directly,
     "__delattr__": _delete_directly,
     "__eq__": lambda left, right: left is right,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
-from tensorcli.lang.frames import Frame
-from tensorcli.lang.joining import join, merge_into
+from tensorcli.lang.frames import Frame, seen
+from tensorcli.lang.joining import OneOf, join, merge_into
 from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided, negate
@@ -126,6 +126,21 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
     assuming.restore(assuming.common_to(alive[0].assumed, alive[-1].assumed))
     first, last = alive[0].outcome, alive[-1].outcome
     return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)
+
+
+def for_each(value: OneOf, action: Callable[[Any], object]) -> Any:
+    """The join of what `action` gives for each thing that `value` may be."""
+    context = current()
+    frame, place, operands = Frame("function", context.source, None), context.span, context.operands
+    assert place is not None
+
+    def among(options: Sequence[object]) -> object:
+        context.span, context.operands = place, operands
+        if len(options) == 1:
+            return action(seen(options[0]))
+        return either(value, place, frame, lambda: among(options[:1]), lambda: among(options[1:]))
+
+    return among(value.options)
 
 
 def _ways(condition: object, place: Span, arms: Sequence[Callable[[], object]]) -> Sequence[Callable[[], object]]:

@@ -5,9 +5,18 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from tensorcli.lang.attributes import FALLBACK, OTHER_SPECIALS, SPECIAL_METHODS, WRITTEN_BY_PROGRAM, slots_of
+from tensorcli.lang.attributes import (
+    ANNOTATIONS,
+    FALLBACK,
+    INTERCEPTOR,
+    OTHER_SPECIALS,
+    SPECIAL_METHODS,
+    WRITTEN_BY_PROGRAM,
+    slots_of,
+)
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, Handlers
@@ -70,8 +79,6 @@ def _unbound(member: object) -> Native:
 
 def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keywords: object) -> Any:
     """The host's class, or an unknown."""
-    if "__getattribute__" in names:
-        return Unknown("a class that defines __getattribute__ is not supported")
     bases = _host_bases(given)
     members = {key: value for key, value in names.items() if key in _KEPT or not key[:2] == key[-2:] == "__"}
     unfollowed = next((base._unfollowed for base in bases if hasattr(base, "_unfollowed")), None)
@@ -90,12 +97,20 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keyw
             members.setdefault("__init__", find_unbound(base, "__init__"))
     if "__getattr__" in members:
         members[FALLBACK] = members.pop("__getattr__")
+    if "__getattribute__" in names:
+        # A library's code would read attributes past it, and `__getattr__` would have to come after it.
+        inherited = [owner for base in bases for owner in base.__mro__ if owner not in (Object, object)]
+        if FALLBACK in members or any(
+            WRITTEN_BY_PROGRAM not in vars(base) or hasattr(base, FALLBACK) for base in inherited
+        ):
+            return Unknown("__getattribute__ is not supported in this class")
+        members[INTERCEPTOR] = names["__getattribute__"]
     metaclass = keywords.pop("metaclass", None)
     if {"__new__", "__init__", "__call__"} & getattr(metaclass, WRITTEN_BY_PROGRAM, set()):
         return Unknown("a class that the program's own metaclass makes is not supported")
     if hasattr(metaclass, "_abstract"):
         members["_abstract"] = True
-    members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK}
+    members[WRITTEN_BY_PROGRAM] = set(members) - {FALLBACK, INTERCEPTOR, ANNOTATIONS}
     others = names.keys() - members.keys() - {"__getattr__"}
     members[OTHER_SPECIALS] = {key: names[key] for key in others if hasattr(names[key], "definition")}
     members["__module__"] = names.get("__module__", "__main__")
@@ -118,6 +133,11 @@ def _class(node: ast.ClassDef, frame: Frame) -> None:
     frame.store(node.name, decorated(lambda: _made(node, frame), node.decorator_list, frame))
 
 
+def _annotations(node: ast.ClassDef, frame: Frame) -> dict[str, object]:
+    written = [line for line in node.body if isinstance(line, ast.AnnAssign)]
+    return {line.target.id: evaluate(line.annotation, frame) for line in written if isinstance(line.target, ast.Name)}
+
+
 def _made(node: ast.ClassDef, frame: Frame) -> object:
     given = [evaluate(written, frame) for written in node.bases]
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
@@ -127,6 +147,8 @@ def _made(node: ast.ClassDef, frame: Frame) -> object:
     body.names.update(__qualname__=node.name, __doc__=docstring(node))
     execute(node.body, body)
     at(node, frame)
+    if "annotations" not in frame.outward()[-1].names:
+        body.names[ANNOTATIONS] = cache(lambda: _annotations(node, frame))
     kind = body.names["__class__"] = make_class(node.name, given, body.names, **keywords)
     converting = next((base for base in getattr(kind, "__mro__", ())[1:] if "_subclassed" in vars(base)), None)
     return kind if converting is None else converting._subclassed(kind)

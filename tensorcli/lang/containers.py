@@ -128,6 +128,9 @@ class Walk(Object):
             unsupported("how many items are left is not known")
         if more is False:
             raise StopIteration
+        return self._take()
+
+    def _take(self) -> object:
         current().spend()
         self._position += 1
         return self._items._at(self._position - 1)

@@ -29,8 +29,9 @@ from tensorcli.lang.guards import check_length, checked
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
 from tensorcli.lang.natives import Builtins, Function, type_error, type_name
 from tensorcli.lang.operators import binary, special_method, truth
-from tensorcli.shapes import Expr, Traced, bounds, equal, larger, smaller, symbol
+from tensorcli.shapes import Expr, Traced, bounds, equal, larger, less, smaller, symbol
 from tensorcli.values import Failure, Indexed, Object, OpenList, Tensor, Unknown, current, fail, limits, unsupported
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import lost_count
 from tensorcli.values.numbers import specimen
 
@@ -203,6 +204,10 @@ def _next(iterator: object, default: object = ABSENT) -> object:
     if isinstance(iterator, Unknown):
         runtime().unfollowed += 1
         return iterator.derived()
+    if isinstance(iterator, Walk) and default is ABSENT and less(iterator._position, iterator._items._count) is None:
+        note_assumption()
+        runtime().unfollowed += 1  # so a handler of StopIteration is followed too
+        return iterator._take()
     advance = special_method(iterator, "__next__")
     if advance is None:
         if isinstance(iterator, Object) and not iterator._complete:

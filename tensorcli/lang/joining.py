@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from types import MethodType
 from typing import Any
 
 from tensorcli.lang.frames import runtime, seen
 from tensorcli.shapes import Expr, Size, bounds
-from tensorcli.values import Object, OpenList, Tensor, Unknown, absent, current, touch
+from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
 from tensorcli.values.data_sizes import lost_count, widened
@@ -19,6 +20,7 @@ from tensorcli.values.open_tensor import OpenTensor
 
 REASON = "it depends on a branch or a loop that data decides"
 _MUTABLE = (list, dict, set, Object, Builtin)  # a function may write too
+_SEQUENCES = (list, tuple, dict, Indexed)
 
 
 def scalar_kind(value: object) -> type | None:
@@ -44,6 +46,26 @@ class Table(Unknown):
         if self.holds is not None and scalar_kind(value) is not self.holds:
             touch(self.__dict__)
             self.holds = None
+
+
+class OneOf(Unknown):
+    """One of a few objects or functions. Its attributes are read, and its calls followed, for each of `options`."""
+
+    MOST = 3
+
+    def __init__(self, options: Sequence[object]) -> None:
+        super().__init__(REASON)
+        self.options = options
+
+    def can_open(self) -> bool:
+        return False
+
+
+def options_of(value: object) -> Sequence[object]:
+    """The objects or functions that `value` may be; none if it may be anything else."""
+    if isinstance(value, OneOf):
+        return value.options
+    return [value] if isinstance(value, Object | Builtin | MethodType) and not isinstance(value, _SEQUENCES) else []
 
 
 def open_key(mapping: dict[Any, Any], value: object) -> None:
@@ -107,7 +129,7 @@ def join(left: object, right: object, depth: int = 6) -> Any:
     if left is right:
         return left
     joined = _join_distinct(left, right, depth)
-    if isinstance(left, _MUTABLE) or isinstance(right, _MUTABLE) or isinstance(joined, Table):
+    if any(isinstance(side, (*_MUTABLE, OneOf)) for side in (left, right)) or isinstance(joined, Table):
         runtime().aliases[id(joined)] = joined, left, right
     return joined
 
@@ -133,7 +155,7 @@ def originals(value: object) -> list[object]:
 
 def spoil_aliases(container: object, by_method: bool = False) -> None:
     """Call before a write. If `container` is a join, any of its containers may change, or `by_method` its objects."""
-    if id(container) in runtime().aliases:
+    if id(container) in runtime().aliases and not (by_method and isinstance(container, OneOf)):
         for original in originals(container):
             changes = isinstance(original, Object if by_method else (list, dict, set, OpenList))
             if changes and seen(original) is original:
@@ -171,6 +193,10 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     if isinstance(left, Table | dict) and isinstance(right, Table | dict):
         current().blurred += 1
         return Table(left, right)
+    if options_of(left) and options_of(right):
+        options = list({id(option): option for option in (*options_of(left), *options_of(right))}.values())
+        current().blurred += 1
+        return OneOf(options) if len(options) <= OneOf.MOST else Unknown(REASON)
     if isinstance(left, OpenTensor) and left.is_like(right):
         return left
     shapes = [side.shape for side in (left, right) if isinstance(side, Unknown) and side.shape is not None]

@@ -65,9 +65,9 @@ class ActionWrapper(Wrapper):
 
 
 class _Reshaped(ObservationWrapper):
-    def __init__(self, env: object, shape: Shape) -> None:
+    def __init__(self, env: object, shape: Shape, dtype: str | None = None) -> None:
         self.env, self._inner = env, _box(env)
-        self.observation_space = Box(0, 1, shape, self._inner._dtype)
+        self.observation_space = Box(0, 1, shape, dtype or self._inner._dtype)
 
     def observation(self, observation: object) -> object:
         note_observation(observation, self._inner)
@@ -117,15 +117,19 @@ def stacked(env: object, num_stack: object = None, *, stack_size: object = None)
     return _Reshaped(env, (count, *_box(env).shape))
 
 
-_KEEPING = (
-    "RecordEpisodeStatistics RecordVideo TimeLimit ClipAction NormalizeReward TransformReward ClipReward"
-    " NormalizeObservation"
-)
+@harmless("epsilon")
+def normalized(env: object) -> object:
+    """Each observation becomes float32, as from release 1 on."""
+    return _Reshaped(env, _box(env).shape, "float32")
+
+
+_KEEPING = "RecordEpisodeStatistics RecordVideo TimeLimit ClipAction NormalizeReward TransformReward ClipReward"
 
 ROWS = [
     *(Member(kind.__name__, kind) for kind in (Wrapper, ObservationWrapper, RewardWrapper, ActionWrapper)),
     Routine(" ".join(f"wrappers.{name}" for name in _KEEPING.split()), wrapped),
     Member("wrappers.TransformObservation", _Transformed),
+    Routine("wrappers.NormalizeObservation", normalized),
     Routine("wrappers.FlattenObservation", flattened),
     Routine("wrappers.ResizeObservation", resized),
     Routine("wrappers.GrayScaleObservation wrappers.GrayscaleObservation", greyed),

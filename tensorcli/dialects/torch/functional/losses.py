@@ -21,8 +21,8 @@ from tensorcli.ops.nn.checks import (
 )
 from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Shape
-from tensorcli.values import Array, DType, Tensor, current, dtypes, fail, np, operand, unsupported, view
+from tensorcli.shapes import Shape, Size
+from tensorcli.values import Array, DType, Tensor, absent, current, dtypes, fail, np, operand, unsupported, view
 
 SCORES = "[batch, classes, ...], or [classes] for one sample"
 
@@ -46,7 +46,7 @@ def nll_loss(
     target: Tensor,
     weight: Tensor | None,
     size_average: bool | None,
-    ignore_index: int,
+    ignore_index: Size,
     reduce: bool | None,
     reduction: str,
     label_smoothing: float = 0.0,
@@ -67,6 +67,8 @@ def nll_loss(
         require_dtype(target, ("int64",), ROLES[1], "class labels")
     common_dtype(x, weight=weight)
     how = chosen(reduction, size_average, reduce)
+    if not isinstance(ignore_index, int):  # any label may be the ignored one
+        target, ignore_index = absent(target.shape, target.dtype), -100
     return losses.label_loss(x, target, axis, dtype, how, weight, ignore_index, label_smoothing, logits)
 
 
@@ -75,7 +77,7 @@ def cross_entropy(
     target: Tensor,
     weight: Tensor | None,
     size_average: bool | None,
-    ignore_index: int,
+    ignore_index: Size,
     reduce: bool | None,
     reduction: str,
     label_smoothing: float,
@@ -94,7 +96,7 @@ def cross_entropy(
         losses.require_one_label_each(x, target, 1)
     shape = losses.require_same_shape(x, target)
     floating(x, "this loss", ROLES[0])
-    if ignore_index >= 0:
+    if isinstance(ignore_index, int) and ignore_index >= 0:
         fail("value", "ignore_index is for class labels, and the target holds probabilities")
     if 0 in shape:
         unsupported("this loss of an empty tensor is not supported")
