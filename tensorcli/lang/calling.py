@@ -11,9 +11,10 @@ from types import FunctionType, MethodType
 from typing import Any, cast
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.branches import for_each
 from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.lang.joining import REASON, Table, originals, spoil_aliases
+from tensorcli.lang.joining import REASON, OneOf, Table, originals, spoil_aliases
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -45,6 +46,8 @@ _RUN_TEXT = re.compile(r"(timeit|cProfile|profile|asyncio) ")  # modules that ru
 
 
 def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
+    if isinstance(callee, OneOf):
+        return for_each(callee, lambda option: call(option, *args, **kwargs))
     if isinstance(callee, Unknown):
         return _call_unknown(callee, (*args, *kwargs.values()))
     function = callee
@@ -188,6 +191,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         for function, owner in map(_programs_code, (*arguments, *originals(callee)))
         if function is not None
     ]
+    if callee.gap.reason.startswith("IPython.core.magic "):
+        callbacks = []  # a magic runs only where a cell uses it, and that is reported
     runs_code = callbacks or _called_name() in _RUNNERS or (_RUN_TEXT.match(callee.gap.reason) and arguments)
     if callee.gap.reason.startswith(("unittest", "mock ")) and _called_name() in ("object", "dict") and arguments:
         context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it

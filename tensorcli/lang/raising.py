@@ -32,6 +32,7 @@ HANDLERS = Handlers()
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 _SYSTEM_ERRORS = {"OSError", "IOError", "EnvironmentError", "FileNotFoundError", "PermissionError"}
+_INTERRUPTIONS = ({"KeyboardInterrupt"}, {"StopIteration"})  # a call that is not followed is no reason to expect these
 
 
 @HANDLERS.of(ast.Assert)
@@ -152,7 +153,7 @@ def _fallback(node: ast.Try, imported: bool) -> ast.ExceptHandler | None:
     expected = isinstance((node.orelse or node.body)[-1], ast.Raise)
     for handler in node.handlers:
         names = {name.id for name in ast.walk(handler.type or ast.Name("Exception")) if isinstance(name, ast.Name)}
-        gives_default = assigned_names(handler) & _assigned_in_body(node) and names != {"KeyboardInterrupt"}
+        gives_default = assigned_names(handler) & _assigned_in_body(node) and names not in _INTERRUPTIONS
         if expected or gives_default or names & _SYSTEM_ERRORS:
             return handler
         if (imported and names & _IMPORT_ERRORS) or (optional and "Exception" in names):
