@@ -9,6 +9,7 @@ from tensorcli.debug.recording import Items, Recording, in_json
 from tensorcli.diagnose.explain.messages import explain_message
 from tensorcli.diagnostics import Diagnostic, Label, Operand
 from tensorcli.engine.replay import Observed, Replay, Seen, is_at
+from tensorcli.engine.tracebacks import agrees
 from tensorcli.session import Report
 from tensorcli.source import SourceError, Span
 from tensorcli.values.operands import MAX_NAME_LENGTH
@@ -20,16 +21,19 @@ def _is_same(span: Span | None, other: Span) -> bool:
     return span is not None and span.offsets == other.offsets and span.source.text == other.source.text
 
 
-def _is_the_crash(found: Diagnostic, recording: Recording) -> bool:
+def _is_the_crash(found: Diagnostic, told: Diagnostic, recording: Recording) -> bool:
+    def fails_at(place: Span | None) -> bool:
+        return found.span is not None and place is not None and is_at(found.span, place.source.path or "", place.line)
+
+    if not fails_at(recording.calls[-1]):  # of a worker's failure there is only the message, with its own traceback
+        return fails_at(told.span) and agrees(found, told, recording.error or "")
     pairs = (
         (ours, real) for ours in found.operands for at, real in recording.operands.items() if _is_same(ours.span, at)
     )
-    agree = all(isinstance(real, Seen) and real.admits(ours.shape) for ours, real in pairs)
-    last = recording.calls[-1]
-    return agree and found.span is not None and is_at(found.span, last.source.path or "", last.line)
+    return all(isinstance(real, Seen) and real.admits(ours.shape) for ours, real in pairs)
 
 
-def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
+def _followed(told: Diagnostic, recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
     """The same failure as `check` finds it, with its causes and fixes."""
     observed = Observed()
     for span, values in recording.shapes.items():
@@ -40,7 +44,7 @@ def _followed(recording: Recording, argv: Sequence[str]) -> Diagnostic | None:
     for shapes in (observed, observed.steady(), Observed()):
         replay = Replay(shapes, argv)
         replay.host.edited = edited
-        if (found := replay.follow([script])) and _is_the_crash(found, recording):
+        if (found := replay.follow([script])) and _is_the_crash(found, told, recording):
             return replay.explained()
         if not replay.open:
             break
@@ -86,8 +90,8 @@ def report_of(script: str, recording: Recording | None, argv: Sequence[str]) -> 
         operands = recording.operands
     except SourceError:  # the user's Python has syntax that ours lacks
         operands = recording.operands = {}
-    found = _followed(recording, argv) if recording.calls else None
-    found = found or _from_message(recording, recording.error)
+    told = _from_message(recording, recording.error)
+    found = (_followed(told, recording, argv) if recording.calls else None) or told
     shown = [{"source": span.text, **(in_json(value) or {})} for span, value in operands.items()]
     if operands:
         _label(found, recording)

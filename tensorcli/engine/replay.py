@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
@@ -112,6 +113,7 @@ class Replay(Session):
         self.which = -1  # of the shapes that an expression had
         self.unfollowed: list[object] = []
         self.open: dict[Span, object] = {}  # the expressions whose shapes `check` does not know
+        self.uses: Counter[tuple[str, int, str]] = Counter()  # of each recorded shape
         self.error: Diagnostic | None = None
         self.varied = self.void = False
         self._report: Report | None = None
@@ -182,10 +184,14 @@ class Replay(Session):
             self.void |= is_new or (path, line, text) == self.original._key(failure)
 
     def _filled(self, span: Span, value: Tensor | Unknown) -> object:
-        values = self.observed.shapes.get(self._key(span), [None])
+        key = self._key(span)
+        values = self.observed.shapes.get(key, [None])
         seen = values[self.which]
         if seen is None or (isinstance(value, Tensor) and not seen.admits(value.shape)):
             return value
+        self.uses[key] += 1
+        if self.original and seen.shape and self.uses[key] > self.original.uses[key]:
+            seen = seen._replace(shape=(None, *seen.shape[1:]))  # a pass after the crash may have the short last batch
         self.varied |= len(set(values)) > 1
         if isinstance(value, Tensor):
             twin: Tensor = value.copy()  # the sizes that are known keep their origins

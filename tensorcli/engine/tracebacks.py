@@ -61,7 +61,7 @@ def _notebook_of(frames: Sequence[Frame]) -> list[Source]:
     return fitting[0] if len(fitting) == 1 else []
 
 
-def _agrees(found: Diagnostic, told: Diagnostic, message: str) -> bool:
+def agrees(found: Diagnostic, told: Diagnostic, message: str) -> bool:
     """With other arguments or data, the same line may fail in another way."""
     sides = {size for size in (found.clash or ())[:2] if isinstance(size, int)}
     numbers = set(_numbers(message))
@@ -108,7 +108,7 @@ def _reproduced(sources: list[Source], last: Frame, path: str, told: Diagnostic,
         found = replay.error
         if found is None or found.span is None or not is_at(found.span, path, last.line):
             return False
-        return _has_line(found.span.source, last) and _agrees(found, told, message)
+        return _has_line(found.span.source, last) and agrees(found, told, message)
 
     probe = attempt({})
     if is_real(probe):

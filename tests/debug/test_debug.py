@@ -30,6 +30,8 @@ def fit(batches):
         loss(Grid(*shape), Grid(*shape, 1))
 def loss(target, output, weight=1):
     stack(None)
+def call_elsewhere(traceback):
+    raise ValueError("Caught ValueError in a worker.\\n" + traceback)
 def embed(rows, width):
     import numpy
     return numpy.ones((rows, width))
@@ -150,6 +152,20 @@ def test_a_fix_must_suit_the_first_batch_as_well_as_the_last(debug):
     text = "import numpy as np, outside\nfor n in outside.embed(2, 1).cumsum():\n"
     _, report, _ = debug(text + "    outside.embed(11 - 3 * int(n), 6).reshape(8, 6)", "--json")
     assert report["diagnostics"][0]["code"] == "reshape-size" and "5" not in fixes(report)
+
+
+def test_a_fix_is_not_held_to_the_recorded_batch_in_later_passes(debug):
+    text = "import numpy as np, outside\nfor y in np.zeros(4), np.zeros(3):\n"
+    assert "32" in fixes(debug(text + "    outside.embed(len(y), 32).reshape(-1, 24).sum(1) + y", "--json")[1])
+
+
+def test_a_failure_in_a_worker_is_followed(debug):
+    text = "import numpy as np, outside\ndef load():\n    return np.ones((4, 3)) @ np.ones((2, 3))\n"
+    said = "ValueError: matmul: Input operand 1 has a mismatch in its core dimension 0, with gufunc signature"
+    said += " (n?,k),(k,m?)->(n?,m?) (size 2 is different from 3)"
+    told = f'Original Traceback (most recent call last):\n  File "train.py", line 3, in load\n{said}'
+    _, report, _ = debug(f"{text}outside.call_elsewhere({told!r})\nload()", "--json")
+    assert (report["diagnostics"][0]["line"], fixes(report)[0]) == (3, ".T")
 
 
 def test_the_trace_has_each_shape_and_stays_small(debug):
