@@ -19,6 +19,7 @@ from tensorcli.lang.joining import blurred, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
 from tensorcli.lang.natives import FrameBuiltin, Native, python_error, type_error
+from tensorcli.lang.open_fields import is_dataclass, open_fields
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
@@ -379,6 +380,9 @@ def _call(node: ast.Call, frame: Frame) -> object:
         written.append(value)
         if keyword.arg is not None:
             kwargs[keyword.arg] = value
+        elif isinstance(value, Unknown) and keyword is node.keywords[-1] and is_dataclass(callee):
+            at(node, frame)
+            kwargs = open_fields(callee, len(args), value) | kwargs
         elif isinstance(value, Unknown):
             at(node, frame)
             callee = callee if isinstance(callee, Unknown) else _not_made(value, receiver, node)
