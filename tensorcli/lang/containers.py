@@ -33,7 +33,7 @@ from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
-from tensorcli.values.objects import View
+from tensorcli.values.objects import View, single_out
 from tensorcli.values.open_tensor import Cases, is_unranked
 from tensorcli.values.trials import in_each_case
 
@@ -202,6 +202,7 @@ def hashable(key: object) -> Any:
     if isinstance(key, Tensor) and key.scalar:
         return key.data.item() if key.data is not None else Unknown("it depends on data", int)
     if type(key) is not tuple:
+        single_out(key)
         return key
     check_nested(key)
     return _hashable_items(key)
@@ -393,6 +394,7 @@ def contains(container: object, item: object) -> Any:
     answer: Any = False
     for candidate in iterate(container):
         current().spend()
+        single_out(item)
         same = candidate is item or truth(binary("eq", candidate, item))
         if same:
             return True
@@ -423,7 +425,7 @@ def indexed(value: Any) -> Indexed | None:
     if isinstance(value, list | tuple | str):
         if special_method(value, "__len__"):  # iteration does not ask it
             value = list(iter(value))
-        return Indexed(len(value), lambda position: _item_at(value, position))
+        return Indexed(len(value), lambda position: _item_at(value, position), held=True)
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang import twins
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.assumptions import Assumed
 from tensorcli.lang.branches import TurningPoint, either
@@ -135,11 +136,15 @@ class Loop:
             before = context.effort
             item = items._at(position)
             self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
+            particulars = context.particulars
             if not self._pass(item):
                 return position + 1
             cost += context.effort - before
             position += 1
             ran += 1
+            if context.particulars == particulars and (alike := self._twins_after(item, items, position)):
+                position += alike
+                continue
             if not isinstance(count, int):
                 self._skip(items, position, count - position, settle=True)
                 return position
@@ -178,6 +183,20 @@ class Loop:
             position += skipped
             attempt_at = position + (1 if skipped else ran)
 
+    def _twins_after(self, item: object, items: Indexed, position: int) -> int:
+        """How many passes need not be made, because they would only repeat the one over `item`."""
+        if not (items._held and isinstance(item, Object) and isinstance(items._count, int) and twins.may_skip()):
+            return 0
+        if items._count - position < 2 or self.last is None or self.breaks.states:
+            return 0
+        following = map(items._at, range(position, items._count))
+        return twins.needless(item, following, self.last, self.frame.names, self._temporaries())
+
+    def _temporaries(self) -> frozenset[str]:
+        if self.node not in self.facts.temporaries:
+            self.facts.temporaries[self.node] = temporaries(self.parts)
+        return self.facts.temporaries[self.node]
+
     def _relies_on_an_exception(self) -> bool:
         endless = isinstance(self.node, ast.While) and isinstance(self.node.test, ast.Constant)
         return endless and (_has_try(self.node) or not _may_break(self.node))
@@ -209,10 +228,8 @@ class Loop:
     def _skip(self, items: Indexed, start: int, passes: Size, settle: bool) -> int:
         """Skips up to `passes` passes from `start`, and says how many. Unless `settle`, only if nothing is lost."""
         assert self.last is not None
-        if self.node not in self.facts.temporaries:
-            self.facts.temporaries[self.node] = temporaries(self.parts)
         last, blurs = self.last, current().blurred
-        widening = Widening(last, self.frame.names, self.facts.temporaries[self.node])
+        widening = Widening(last, self.frame.names, self._temporaries())
         for _ in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
                 return 0
@@ -327,6 +344,7 @@ class Loop:
             final.undo()
             return False
         final.keep()
+        final.report_new()
         at(self.node, self.frame)
         made = symbol() if isinstance(passes, int) and passes > FAR // 2 else passes  # it never ends
         count_again(rows, made, f"{made!r} more passes".replace("None", "an unknown number of"))

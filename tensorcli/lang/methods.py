@@ -31,7 +31,7 @@ from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, current
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.journal import restore
-from tensorcli.values.objects import Tail, View
+from tensorcli.values.objects import Tail, View, single_out
 
 _TEXT = (
     "capitalize casefold center count endswith expandtabs find index isalnum isalpha isascii isdecimal isdigit"
@@ -178,6 +178,7 @@ def _matches(items: Any, wanted: object) -> list[bool | None]:
     if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
         return [item == wanted for item in items]
     current().spend(len(items))
+    single_out(wanted)
     return [item is wanted or truth(binary("eq", item, wanted)) for item in items]
 
 

@@ -26,7 +26,7 @@ from tensorcli.values import (
 from tensorcli.values.assuming import Preferences, note_assumption
 from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.numbers import PlainNumber, specimen
-from tensorcli.values.objects import View
+from tensorcli.values.objects import View, single_out
 from tensorcli.values.open_tensor import Cases, is_unranked
 from tensorcli.values.trials import in_each_case
 
@@ -153,6 +153,8 @@ def _as_set(value: Any) -> Any:
 
 
 def _on_host(name: str, left: Any, right: Any) -> Any:
+    if isinstance(left, Object):
+        single_out(left)
     try:
         return _HOST[name](left, right)
     except HOST_ERRORS as error:
@@ -365,4 +367,6 @@ def identical(left: Any, right: Any) -> Any:
         return scalar_kind(left) is scalar_kind(right) and left == right
     if isinstance(left, str) and isinstance(right, str) and left.isidentifier():
         return left == right  # Python interns such texts
+    if type(left) is type(right):
+        single_out(left)
     return left is right

@@ -62,7 +62,12 @@ def reshaped(x: Tensor, shape: Shape) -> Tensor | None:
 
 
 def is_waiting(x: Tensor) -> bool:
-    return x.has_data and isinstance(x.storage, _Waiting) and x.storage.kernel is not None
+    return kernel_of(x) is not None
+
+
+def kernel_of(x: Tensor) -> Callable[[], Any] | None:
+    """What will compute `x`, if it waits."""
+    return x.storage.kernel if x.has_data and isinstance(x.storage, _Waiting) else None
 
 
 def is_within(x: Tensor, low: int, end: int) -> bool:

@@ -80,6 +80,7 @@ class Context(Run):
         self.poll: Callable[[], None] = lambda: None  # may raise, to end a run that takes too long
         self.previewing: object = None  # a token of the run in progress, if it must have no effect
         self.muted = False  # this code may not really run, so what it prints is dropped
+        self.particulars = 0  # how often it has printed, or asked which of two equal objects it has
         self.blurred = 0  # how often a join of two values has lost more than a number
         self.recomputed = 0  # how many elements `check` has computed after all, from recipes
         self.assumptions: list[Constraint] = []  # of named symbols, that the store of constraints cannot keep
@@ -145,6 +146,7 @@ class Context(Run):
 
     def print(self, text: str) -> None:
         if not self.muted:
+            self.particulars += 1
             self.events.append(text)
 
     def on_undo(self, subject: object, action: Callable[[], object]) -> None:

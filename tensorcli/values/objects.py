@@ -8,6 +8,7 @@ from typing import Any
 from tensorcli.shapes import Size
 from tensorcli.values.context import current, fresh
 from tensorcli.values.require import concrete
+from tensorcli.values.unknown import Value
 
 
 class Object:
@@ -42,14 +43,21 @@ class Object:
         return f"<{type(self).__name__}>"
 
 
+def single_out(value: object) -> None:
+    """The program is asking about the identity of `value`, in which it differs from its equals."""
+    if isinstance(value, (Object, Value, list, dict)) or hasattr(value, "definition"):
+        current().particulars += 1
+
+
 class Indexed(Object):
     """`count` items, of which `at` gives any one. Both the count and the position may be symbolic."""
 
     _count: Size
     _at: Callable[[Size], object]
+    _held = False  # the items are there already, so to look ahead has no effect
 
-    def __init__(self, count: Size, at: Callable[[Size], object]) -> None:
-        fresh(self.__dict__).update(_count=count, _at=at)  # it may outlive an undo
+    def __init__(self, count: Size, at: Callable[[Size], object], held: bool = False) -> None:
+        fresh(self.__dict__).update(_count=count, _at=at, _held=held)  # it may outlive an undo
 
     def _indexed(self) -> Indexed:
         return self

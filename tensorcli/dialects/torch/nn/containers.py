@@ -14,6 +14,7 @@ from tensorcli.lang.formatting import Sketch
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_item, indexed, listed, text_of
 from tensorcli.lang.stdlib.structures import OrderedDict
+from tensorcli.lang.twins import through
 from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, touch
 
 
@@ -119,9 +120,7 @@ class Sequential(_Listed):
     __rmul__ = __mul__
 
     def forward(self, input: object) -> Any:
-        for module in self._layer_list():
-            input = call(module, input)
-        return input
+        return through(self._layer_list(), input, call)
 
 
 def named(layers: dict[str, Any], kind: type[Sequential] = Sequential) -> Sequential:

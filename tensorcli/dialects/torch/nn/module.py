@@ -46,6 +46,7 @@ class Module(BaseLayer):
         {"_get_name", "_conv_forward", "_sa_block", "_mha_block", "_ff_block", "_reset_parameters"}
         | {"_check_input_dim", "_forward_impl", "_make_layer", "_process_input"}
     )
+    _unseen = ("_layer_name",)  # what may differ between twins
     _layer_dialect = POLICY
     _layer_entry = "forward"
     _layer_channels_last = False

@@ -16,6 +16,7 @@ from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.norms import LayerNorm
 from tensorcli.dialects.torch.nn.weights import as_parameter, functional, is_parameter, method, op, unrecorded
 from tensorcli.lang.protocols import binary, call, get_item, listed
+from tensorcli.lang.twins import through
 from tensorcli.shapes import size_text
 from tensorcli.values import fail, operand, require_equal
 
@@ -139,8 +140,7 @@ class _Stack(Layer):
         self.norm = norm
 
     def _layer_through(self, x: object, /, *args: object, **kwargs: object) -> Any:
-        for block in listed(self.layers):
-            x = call(block, x, *args, **kwargs)
+        x = through(listed(self.layers), x, lambda block, x: call(block, x, *args, **kwargs))
         return x if self.norm is None else call(self.norm, x)
 
 

@@ -29,6 +29,8 @@ _KEEP_THEIR_RESULT = ("relu", "sigmoid", "tanh", "softmax", "log_softmax", "logs
 class LayerPass:
     """One call of a layer with weights, which saves its input for the backward pass."""
 
+    _unseen = ("number", "span")  # what may differ between twins
+
     def __init__(self, weight: object = None) -> None:
         self.number, self.span, self.freed = current().operations, current().span, False
         self.weight = weight  # it is saved too, if the input needs a gradient
