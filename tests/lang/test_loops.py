@@ -115,3 +115,17 @@ def test_skipping_resumes_soon_after_a_warm_up_that_was_skipped():
     )
     assert report["status"] == "ok"
     assert report["operations"] < 1000
+
+
+def test_a_list_that_an_inner_skip_makes_is_no_change_to_the_outer_loop():
+    text = """
+import torch
+data = torch.randn(900, 700)
+for j in range(700):
+    log = []
+    for i in range(900):
+        if data[i, j] > 0:
+            log.append(i)
+"""
+    report = check(text)
+    assert report["status"] == "ok" and report["operations"] < 100
