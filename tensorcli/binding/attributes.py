@@ -7,7 +7,7 @@ from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.values import Tensor, fail, operand
 from tensorcli.values.calls import nearest
 
-_TENSORS = {"numpy": "np.ndarray", "torch": "torch.Tensor", "tf": "tf.Tensor"}
+_TENSORS = {"numpy": "np.ndarray", "torch": "torch.Tensor", "tf": "tf.Tensor", "jax": "jnp.ndarray"}
 
 # What one framework's users reach for in another, and how that one spells it.
 _SPELLINGS = {
@@ -23,6 +23,7 @@ _SPELLINGS = {
         **dict.fromkeys(("to", "float", "long", "double", "int", "type"), "{}.astype(dtype)"),
         **dict.fromkeys(("numpy", "detach", "cpu", "eval"), "{}, which is an array already"),
     },
+    "jax": {"unsqueeze": "jnp.expand_dims({}, axis)", "permute": "{}.transpose(axes)", "numpy": "np.asarray({})"},
     "torch": {
         "astype": "{}.to(dtype)",
         "copy": "{}.clone()",

@@ -80,6 +80,7 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
     """The elements of a small integer tensor. Each absent one is a fresh symbol."""
     if not dtypes.is_integer(tensor.dtype) and tensor.count != 0:
         wrong_type(name, "made of integers", tensor)
+    tensor.dialect.require_concrete(tensor, name)
     array = tensor.symbols if tensor.symbols is not None else values_of(tensor)
     if array is not None:
         return list(array.reshape(-1).tolist())

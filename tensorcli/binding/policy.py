@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.binding import registry
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.operation import Op, OpHooks
-from tensorcli.binding.rows import Property
+from tensorcli.binding.rows import Property, Row
 from tensorcli.ops.literals import literal
 from tensorcli.values import (
     DType,
@@ -48,6 +48,12 @@ class Policy(OpHooks):
 
     library: str  # its import name
     classes: tuple[str, ...] = ()  # the dotted names of a dense tensor's classes
+
+    def op(self, title: str, row: Row) -> Op:
+        return Op(title, row, self)
+
+    def lend_to_numpy(self, op: Op, given: Tensor, result: Tensor) -> None:
+        """One of NumPy's ops has made `result` of this dialect's tensor. It may fail, or claim the result."""
 
     def to_tensor(self, value: object, dtype: DType | None = None) -> Tensor:
         context = current()

@@ -6,6 +6,8 @@ The files in index/ say which module has each name, so asking for a name imports
 A library is a package or a module of `dialects` that is listed in `LIBRARIES`. It has `POLICY`, and may have
 
     INHERITS    a library whose rows it also has, under its own policy
+    inherits    a function that says whether it has the inherited row at a path
+    adapted     a function from such a path and row to the row that it has there
     spellings   a function from a path to the paths to try for it, in order
 """
 
@@ -31,6 +33,10 @@ LIBRARIES = {
     "torch": ("torch", "torch"),
     "tensorflow": ("tf", "tf"),
     "keras": ("keras", "keras"),
+    "jax": ("jax.core", "jax"),
+    "jax.numpy": ("jax.numpy", "jnp"),
+    "flax": ("jax.flax", "flax"),
+    "optax": ("jax.optax", "optax"),
     "einops": ("einops", "einops"),
     "torchvision": ("torchvision", "torchvision"),
     "safetensors": ("safetensors", "safetensors"),
@@ -55,6 +61,8 @@ PRELOADED = {
     "torch": "torch",
     "nn": "torch.nn",
     "F": "torch.nn.functional",
+    "jax": "jax",
+    "jnp": "jax.numpy",
     "einops": "einops",
 }
 
@@ -98,6 +106,8 @@ class Library:
         self.prefix = LIBRARIES[name][1]
         self.package = _load(package_name(name))
         self._inherited = library(self.package.INHERITS) if hasattr(self.package, "INHERITS") else None
+        self._inherits = getattr(self.package, "inherits", lambda path: True)
+        self._adapted = cache(getattr(self.package, "adapted", lambda path, entry: entry))
         self._spellings = getattr(self.package, "spellings", lambda path: (path,))
         self._ops: dict[str, Op] = {}
 
@@ -110,7 +120,8 @@ class Library:
 
     @cached_property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys([*self._homes, *(self._inherited.paths if self._inherited else ())]))
+        inherited = self._inherited.paths if self._inherited else ()
+        return list(dict.fromkeys([*self._homes, *filter(self._inherits, inherited)]))
 
     @cached_property
     def _namespaces(self) -> set[str]:
@@ -123,7 +134,8 @@ class Library:
     def entry(self, path: str) -> Entry | None:
         if path in self._homes:
             return entries_of(self._homes[path], self.package.__name__).get(path)
-        return self._inherited.entry(path) if self._inherited else None
+        found = self._inherited.entry(path) if self._inherited and self._inherits(path) else None
+        return found and self._adapted(path, found)
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -134,12 +146,12 @@ class Library:
                 path: entry for path, entry in entries_of(home, self.package.__name__).items() if path not in found
             }
         inherited = self._inherited.entries if self._inherited else {}
-        return found | {path: entry for path, entry in inherited.items() if path not in found}
+        return found | {path: entry for path in inherited if path not in found and (entry := self.entry(path))}
 
     def title(self, path: str) -> str:
         if self.name == "torch" and path.startswith("nn.functional."):
             return "F" + path.removeprefix("nn.functional")
-        if self.name == "numpy" and path.startswith("Tensor."):
+        if self.name.endswith("numpy") and path.startswith("Tensor."):
             path = "ndarray" + path.removeprefix("Tensor")
         return f"{self.prefix}.{path}".strip(".")
 
@@ -159,7 +171,7 @@ class Library:
             return _NONE if entry.value is None else entry.value
         if isinstance(entry, Link):
             return resolve(entry.target)
-        return self._ops.setdefault(spelling, Op(self.title(spelling), entry, self.package.POLICY))
+        return self._ops.setdefault(spelling, self.package.POLICY.op(self.title(spelling), entry))
 
     def children(self, path: str) -> list[str]:
         """The names directly under `path`."""
@@ -211,6 +223,8 @@ def library(name: str) -> Library:
 def resolve(dotted: str) -> Any:
     """What an import path such as "torch.nn.functional.relu" names. Layers reach a dialect's ops this way."""
     name, *parts = dotted.split(".")
+    if parts and f"{name}.{parts[0]}" in LIBRARIES:
+        name = f"{name}.{parts.pop(0)}"
     found: object = Namespace(library(name), "")
     if len(parts) == 2 and parts[0] in _CLASSES:  # the class itself may be a member, as torch.Tensor is
         found = Namespace(library(name), parts.pop(0))
@@ -220,7 +234,7 @@ def resolve(dotted: str) -> Any:
 
 
 def op_names() -> list[list[str]]:
-    """The spellings of each op of the three frameworks and einops. A method is listed apart from its function."""
+    """The spellings of each op of the frameworks and einops. A method is listed apart from its function."""
     names: dict[tuple[int, bool], list[str]] = {}
     for name in ("numpy", "torch", "tensorflow", "einops"):
         for op in library(name).ops():

@@ -161,6 +161,14 @@ class Reduction(Figure):
     outcome: str = ""  # for an op that keeps the shape: what holds of the cells that meet
 
 
+class Mapped(Figure):
+    """A function that is mapped over one axis of each operand, or over none. Each result has it at some place."""
+
+    operands: Sequence[Operand]
+    axes: Sequence[int | None]
+    results: Sequence[tuple[Shape, int | None]] | None
+
+
 class Index(Figure):
     """An index tensor or a mask, which covers `width` axes."""
 

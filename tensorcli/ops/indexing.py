@@ -119,14 +119,15 @@ def check_mask(x: Tensor, axis: int, mask: Tensor) -> None:
             )
 
 
-def _width(part: Part) -> int:
+def width_of(part: Part) -> int:
+    """How many axes it takes."""
     if isinstance(part, Tensor):
         return part.rank if part.dtype == "bool" else 1
     return int(part is not None and part is not ...)
 
 
 def _spare_axes(x: Tensor, parts: Sequence[Part]) -> int:
-    used = sum(map(_width, parts))
+    used = sum(map(width_of, parts))
     if used > x.rank:
         named = operand(x)
         fail(
@@ -155,7 +156,7 @@ def select(x: Tensor, parts: Sequence[Part], integers_first: bool = False) -> Se
     pattern = ""  # "i" for each part that counts as an index tensor, and "-" for each that separates them
     axis, known = 0, True
     for part in parts:
-        width = spare if part is ... else _width(part)
+        width = spare if part is ... else width_of(part)
         if isinstance(part, int | Expr):
             check_position(x, axis, part)
             known &= isinstance(part, int)

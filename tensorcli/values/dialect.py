@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Dialect(ABC):
-    name: str  # "bare", "numpy", "torch" or "tf"
+    name: str  # "bare", "numpy", "torch", "tf" or "jax"
     title: str  # as in a sentence: "PyTorch"
     priority: int  # an operator between tensors of two dialects follows the higher
     default_float: DType
@@ -47,6 +47,9 @@ class Dialect(ABC):
     @abstractmethod
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         """The dotted names of the tensor's classes, most specific first, for `type` and `isinstance`."""
+
+    def require_concrete(self, tensor: Tensor, purpose: str) -> None:  # noqa: B027
+        """`purpose` needs the values of `tensor` as Python numbers. Fails where the framework is only tracing it."""
 
     @abstractmethod
     def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:

@@ -20,6 +20,8 @@ _FACTS = {
     "string": ("S", 8),
 }
 NAMES = tuple(_FACTS)
+KEY = "key<fry>"  # a random key, which never has values and which no program can name
+_FACTS[KEY] = ("k", 8)
 
 
 def kind(dtype: DType) -> str:

@@ -149,7 +149,7 @@ def parse_options():
     commands = parser.add_subparsers(required=True)
     fuzzing = commands.add_parser("fuzz", parents=[common])
     fuzzing.add_argument("--only", default="", metavar="REGEX", help="only the names that match")
-    fuzzing.add_argument("--dialect", choices=("np", "torch", "tf", "einops"))
+    fuzzing.add_argument("--dialect", choices=("np", "torch", "tf", "jax", "einops"))
     fuzzing.add_argument("-n", "--calls", type=int, default=RECORD_CANDIDATES, help="calls for each name (default: 20)")
     fuzzing.add_argument("--total", type=int, metavar="N", help="at least N calls in all, in place of --calls")
     fuzzing.add_argument("--shapes-only", action="store_true", help="follow shapes as `check` does")

@@ -67,17 +67,22 @@ def kw(value):
 
 def dialect_of(name):
     root = name.split(".")[0]
-    return {"F": "torch", "nn": "torch", "keras": "tf"}.get(root, root)
+    return {"F": "torch", "nn": "torch", "keras": "tf", "jnp": "jax"}.get(root, root)
 
 
 class Draw:
-    """The seeded choices of one generated call. `dialect` is np, torch or tf; for einops it is the backend drawn."""
+    """The seeded choices of one generated call. `dialect` is np, torch or tf; for einops it is the backend drawn.
+
+    JAX's calls are drawn as NumPy's, and each operand is then converted, which spares JAX a compilation.
+    """
 
     def __init__(self, name, seed, resize=None):
         self.resize = resize  # respells the sizes of each tensor: see `sizes.py`
         self.name, self.op = name, name.rpartition(".")[2]
         self.random = random.Random(f"{name} {seed}")
         self.dialect = dialect_of(name) if dialect_of(name) != "einops" else self.pick("np", "torch", "tf")
+        self.is_jax = self.dialect == "jax"
+        self.dialect = "np" if self.is_jax else self.dialect
         self.is_method = bool(RECEIVERS & set(name.split(".")[-2:-1]))
         self.first = None
         self.values = True
@@ -185,6 +190,8 @@ class Draw:
         return self._remember(build_constant(self.dialect, data, dtype))
 
     def _remember(self, tensor):
+        if self.is_jax:
+            tensor = Tensor(f"jnp.asarray({tensor})", tensor.shape, tensor.dtype)
         self.first = self.first or tensor
         return tensor
 
@@ -331,6 +338,10 @@ class Family:
 
     def unsupported(self, pattern):
         self._declined.append(re.compile(pattern))
+
+    def share(self, name, lender, sibling):
+        """Gives `name` the generators of `sibling`, its namesake in another library."""
+        self._generators.setdefault(name, []).extend(lender._generators.get(sibling, ()))
 
     def borrow(self, name, lender, sibling):
         """Gives `name` the calls of `sibling`, another spelling of the same op in the family `lender`."""

@@ -14,13 +14,18 @@ import platformdirs
 
 WORKER = Path(__file__).with_name("oracle_worker.py")
 CACHE = platformdirs.user_cache_path("tensorcli") / "oracle.sqlite"
-MENTIONS = {"torch": r"(?<![\w.])(torch|F|nn)\.", "tensorflow": r"(?<![\w.])(tf|keras)\."}
+MENTIONS = {
+    "torch": r"(?<![\w.])(torch|F|nn)\.",
+    "tensorflow": r"(?<![\w.])(tf|keras)\.",
+    "jax": r"(?<![\w.])(jax|jnp)\.",
+}
 
 QUIET_AND_SINGLE_THREADED = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")},
     "TF_NUM_INTRAOP_THREADS": "1",
     "TF_NUM_INTEROP_THREADS": "1",
     "TF_CPP_MIN_LOG_LEVEL": "3",
+    "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",  # each call is compiled, and is run once
 }
 
 

@@ -48,6 +48,8 @@ def import_frameworks(modules):
         tf = importlib.import_module("tensorflow")
         tf.compat.v1.enable_eager_execution()
         names.update(tf=BothVersions(tf, tf.compat.v1), keras=tf.keras)
+    if "jax" in modules:
+        names.update(jax=importlib.import_module("jax"), jnp=importlib.import_module("jax.numpy"))
     return names
 
 
@@ -81,7 +83,7 @@ def describe_tensor(value):
     if facts["dtype"] == "object" or hasattr(value, "row_splits") or getattr(value, "is_sparse", False):
         raise Indescribable(type(value).__name__)
     computed = hasattr(value, "tolist") or hasattr(value, "numpy")
-    if computed and "complex" not in facts["dtype"]:
+    if computed and not facts["dtype"].startswith(("complex", "key")):
         count = 1
         for size in sizes:
             count *= size or 1

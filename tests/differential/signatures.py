@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 OPEN = "* **"
-PACKAGES = {"np": "numpy", "F": "torch.nn.functional", "tf": "tensorflow", "pd": "pandas"}
+PACKAGES = {"np": "numpy", "F": "torch.nn.functional", "tf": "tensorflow", "pd": "pandas", "jnp": "jax.numpy"}
 # PyTorch's argument parser has these for every function.
 NUMPY_SPELLINGS = {"dim": ["axis"], "keepdim": ["keepdims"], "input": ["x", "a", "x1", "self"], "other": ["x2"]}
 # Values whose attributes are recorded under the first name.
@@ -26,6 +26,10 @@ SAMPLES = {
     "tf.Tensor": ("tensorflow", "[m.constant(0), m.Variable(0), m.Variable, m.Tensor]"),
     "keras.KerasTensor": ("keras", "[m.KerasTensor((1,))]"),
     "keras.Variable": ("keras", "[m.Variable(0.0)]"),
+    "jnp.ndarray": ("jax.numpy", "[m.zeros(1)]"),
+    "jnp": ("jax.numpy", "[m]"),
+    "jnp.linalg": ("jax.numpy", "[m.linalg]"),
+    "jnp.fft": ("jax.numpy", "[m.fft]"),
     "np": ("numpy", "[m]"),
     "torch": ("torch", "[m]"),
     "tf": ("tensorflow", "[m, m.compat.v1]"),

@@ -97,7 +97,7 @@ def round_scalar(x: Tensor, ndigits: int | None = None) -> object:
         named = operand(x)
         hints = [f"write np.round({named.name})"]
         fail("type", f"round() takes a scalar, and {named.name} is an array", named, hints=hints, raises="TypeError")
-    result = library(x.dialect.name).find("round")(x, ndigits or 0)
+    result = running_policy().method(x, "round")(x, ndigits or 0)
     return to_int(result) if ndigits is None and not x.rank else result
 
 
@@ -133,7 +133,7 @@ def where(condition: Tensor, x: object, y: object) -> object:
         *(None if side is ... else to_tensor(running_policy(), side, "a choice") for side in (x, y))
     )
     if choices is None:
-        return library(current().dialect.name).find("nonzero")(condition)
+        return library(running_policy().library).find("nonzero")(condition)
     return owned(selection.select(condition, *choices))
 
 
@@ -201,3 +201,4 @@ ROWS = [
     Row("array_equal", selection.array_equal, "a1: x, a2: y, equal_nan=False"),
     Row("nan_to_num", nan_to_num, "x, copy=True, nan=0.0, posinf=None, neginf=None"),
 ]
+UFUNCS = frozenset(name for row in ROWS if row.function.__name__ == "ufunc" for name in row.names.split())

@@ -122,6 +122,9 @@ class NumPyPolicy(Policy):
             for given in args[: 1 + is_ufunc]:
                 if isinstance(given, Tensor) and given.dialect.name == "torch":
                     result.dialect, result.scalar = given.dialect, False
+        for given in values_in(args, 2):
+            if isinstance(given, Tensor) and isinstance(given.dialect, Policy) and given.dialect is not self:
+                given.dialect.lend_to_numpy(op, given, result)
 
     def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
         """NumPy reads a PyTorch tensor through its `numpy` method, which refuses one that requires gradients."""

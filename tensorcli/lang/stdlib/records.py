@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _FrozenInstanceError = type("FrozenInstanceError", (built_in("AttributeError"),), {})
 
 
-class _Field(Object):
+class Field(Object):
     @harmless("* hash metadata")
     def __init__(
         self,
@@ -46,9 +46,9 @@ class _Field(Object):
         return self._default if self._factory is None else call(self._factory)
 
 
-def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
+def declared_fields(kind: type, kw_only: bool = False) -> dict[str, Field]:
     """The fields of a class: those of the dataclasses that it derives from, then its own."""
-    fields: dict[str, _Field] = {}
+    fields: dict[str, Field] = {}
     for owner in reversed(kind.__mro__[1:]):
         fields |= vars(owner).get("_dataclass", {})
     for name, annotation in vars(kind).get("__annotations__", {}).items():
@@ -58,14 +58,14 @@ def _declared(kind: type, kw_only: bool = False) -> dict[str, _Field]:
             default = next(
                 (vars(owner)[name] for owner in kind.__mro__ if name in vars(owner).get(WRITTEN_BY_PROGRAM, ())), ABSENT
             )
-            field = fields[name] = default if isinstance(default, _Field) else _Field(default=default)
+            field = fields[name] = default if isinstance(default, Field) else Field(default=default)
             field.name, field._annotation, field._passing = name, annotation, "InitVar" in annotation
             field._shape = vars(kind).get("_field_shapes", {}).get(name)
             field.kw_only = kw_only if field.kw_only is None else field.kw_only
     return fields
 
 
-def _stored(subject: Any) -> dict[str, _Field]:
+def _stored(subject: Any) -> dict[str, Field]:
     return {name: field for name, field in subject._dataclass.items() if not field._passing}
 
 
@@ -74,7 +74,7 @@ def declared_types(subject: Any) -> dict[str, str]:
     return {name: field._annotation for name, field in _stored(subject).items()}
 
 
-def _values(title: str, fields: dict[str, _Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
+def field_values(title: str, fields: dict[str, Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
     given = dict(zip([name for name, field in fields.items() if field.init and not field.kw_only], args))
     if len(given) < len(args) or not named.keys() <= fields.keys() - given.keys():
         type_error(f"{title} takes {', '.join(fields)}, and these arguments do not fit")
@@ -111,7 +111,7 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     if not isinstance(kind, type) or WRITTEN_BY_PROGRAM not in vars(kind):
         return kind
     require_read("dataclass", options, "init repr eq order unsafe_hash frozen match_args kw_only slots weakref_slot")
-    fields = _declared(kind, options.get("kw_only", False))
+    fields = declared_fields(kind, options.get("kw_only", False))
     for name, field in fields.items():
         if type(field._default) in (list, dict, set):
             fail("value", f"the default of {name} is mutable: use field(default_factory=...)", raises="ValueError")
@@ -127,7 +127,7 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     def initialize(self: Any, /, *args: Any, **named: Any) -> None:
         if not self._complete and (len(args) > len(fields) or named.keys() - fields.keys()):
             unsupported(f"the fields that {kind.__name__} inherits are not known")
-        values = _values(kind.__name__, fields, args, named)
+        values = field_values(kind.__name__, fields, args, named)
         for name, value in values.items():
             if not fields[name]._passing:
                 (Object.__setattr__ if options.get("frozen") else setattr)(self, name, value)
@@ -162,14 +162,14 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
         if name not in vars(kind) and options.get(name.strip("_"), True):
             setattr(kind, name, member)
     for name, field in fields.items():
-        if isinstance(vars(kind).get(name), _Field) and field._default is not ABSENT:
+        if isinstance(vars(kind).get(name), Field) and field._default is not ABSENT:
             setattr(kind, name, field._default)
     return kind
 
 
-def _tuple_class(title: str, fields: dict[str, _Field], members: dict[str, Any]) -> type:
+def _tuple_class(title: str, fields: dict[str, Field], members: dict[str, Any]) -> type:
     def create(kind: Any, /, *args: Any, **named: Any) -> Any:
-        return Record.__new__(kind, title, **_values(title, fields, args, named))
+        return Record.__new__(kind, title, **field_values(title, fields, args, named))
 
     helpers = {
         "_fields": tuple(fields),
@@ -191,7 +191,7 @@ def _tuple_class(title: str, fields: dict[str, _Field], members: dict[str, Any])
 def named_tuple(typename: str, field_names: Any, *, defaults: Any = None) -> type:
     names = field_names.replace(",", " ").split() if isinstance(field_names, str) else listed(field_names)
     given = dict(zip(names[::-1], listed(defaults or ())[::-1]))
-    return _tuple_class(typename, {name: _Field(default=given.get(name, ABSENT)) for name in names}, {})
+    return _tuple_class(typename, {name: Field(default=given.get(name, ABSENT)) for name in names}, {})
 
 
 def _own_members(kind: type) -> dict[str, Any]:
@@ -201,7 +201,7 @@ def _own_members(kind: type) -> dict[str, Any]:
 class NamedTuple(Object):
     @staticmethod
     def _subclassed(kind: type) -> type:
-        fields = _declared(kind)
+        fields = declared_fields(kind)
         methods = {name: member for name, member in _own_members(kind).items() if name not in fields}
         return _tuple_class(kind.__name__, fields, methods)
 
@@ -294,7 +294,7 @@ _AUTO, _MISSING = Object(), Object()
 MODULES: dict[str, dict[str, object]] = {
     "dataclasses": {
         "dataclass": _dataclass,
-        "field": _Field,
+        "field": Field,
         "fields": lambda subject: tuple(_stored(subject).values()),
         "is_dataclass": _is_dataclass,
         "asdict": lambda instance: _nested(instance, fresh),

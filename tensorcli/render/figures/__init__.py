@@ -17,6 +17,7 @@ _PAINTERS = {
     "Einsum": ("einsum", "draw_einsum"),
     "Join": ("pieces", "draw_join"),
     "Layers": ("layers", "draw_layers"),
+    "Mapped": ("axes", "draw_mapped"),
     "Matmul": ("matmul", "draw_matmul"),
     "Memory": ("memory", "draw_memory"),
     "Pattern": ("axes", "draw_pattern"),

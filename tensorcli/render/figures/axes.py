@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from tensorcli.diagnostics.figures import Pattern, Permutation, Reduction
+from tensorcli.diagnostics.figures import Mapped, Operand, Pattern, Permutation, Reduction
 from tensorcli.ops.patterns.parsing import shown
 from tensorcli.render.figures.cells import cell_block, corner_title, corners, letters, positions, sentence, traced
 from tensorcli.render.figures.wires import End, Start, axis_wiring, change, name_ink, wiring
@@ -17,6 +17,7 @@ from tensorcli.shapes import product
 from tensorcli.values import Array, np
 
 MAX_CELLS = 96
+MAX_MAPPED = 3
 RESULT = ink("result", "strong")
 
 
@@ -129,3 +130,26 @@ def draw_pattern(figure: Pattern, width: int) -> Picture:
     smaller = corners(sizes, [at for at, name in enumerate(names) if name not in idle])
     blocks = (_pattern_cells(figure, names, corner, width) for corner in smaller if prod(corner) <= MAX_CELLS)
     return stacked(wired or change(figure.operand, figure.result, width), next(filter(None, blocks), []))
+
+
+def draw_mapped(figure: Mapped, width: int) -> Picture:
+    """The mapped axis leaves each operand, and returns in each result."""
+    parts = []
+    for operand, mapped in zip(figure.operands[-MAX_MAPPED:], figure.axes[-MAX_MAPPED:]):
+        kept = [axis for axis in range(len(operand.shape)) if axis != mapped]
+        ends = [End(named_size(operand.shape[axis], tone(axis)), [axis]) for axis in kept]
+        notes = [ink("mapped", "strong") if axis == mapped else "" for axis in range(len(operand.shape))]
+        remark = "every call gets it whole" if mapped is None else "" if kept else "each call gets a scalar"
+        wired = axis_wiring(operand, notes, ends, width, remark, ("", ink("one call gets", "strong")))
+        parts.append(wired or change(operand, tuple(operand.shape[axis] for axis in kept), width))
+    for shape, mapped in (figure.results or ())[:MAX_MAPPED]:
+        sources = [
+            [] if axis == mapped else [axis - (mapped is not None and axis > mapped)] for axis in range(len(shape))
+        ]
+        one = Operand("one call gives", tuple(size for size, source in zip(shape, sources) if source))
+        ends = [
+            End(named_size(size, tone(*source) if source else "strong"), source) for size, source in zip(shape, sources)
+        ]
+        remark = "" if mapped is None else "the calls are stacked"
+        parts.append(axis_wiring(one, [""] * len(one.shape), ends, width, remark) or change(one, shape, width))
+    return stacked(*parts)

@@ -21,7 +21,9 @@ case.pin("torch.sparse.FloatTensor", "torch.sparse.FloatTensor(torch.tensor([[0,
 
 OWN = case.names()
 LENDERS = {
-    name: family for family in map(load_family, sorted({*family_names()} - {"aliases"})) for name in family.names()
+    name: family
+    for family in map(load_family, sorted({*family_names()} - {"aliases", "jax"}))
+    for name in family.names()
 }
 
 for spellings in op_names():

@@ -1,0 +1,1 @@
+"""JAX, Flax and Optax."""

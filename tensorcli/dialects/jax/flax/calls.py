@@ -1,0 +1,64 @@
+"""Calling a module: the program's methods, and Flax's own layers."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import Any
+
+from tensorcli.binding.rows import Row
+from tensorcli.binding.signature import bind_named
+from tensorcli.dialects.jax.flax.rules import Options, Rule
+from tensorcli.dialects.jax.policy import POLICY
+from tensorcli.lang.functions import Function
+from tensorcli.lang.protocols import call
+from tensorcli.values import Tensor
+
+# The keywords of a constructor that change no shape.
+HARMLESS = re.compile(r"\w+_(init|metadata)|precision|momentum|axis_name|use_fast_variance|\w+_fn|keep_rngs")
+COMPACT = "__flax_compact__"
+
+
+class Method(Function):
+    """A method of the program's module, which the module runs, so that it can set its scope and trace the call."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        run = partial(super().__call__, *args, **kwargs)
+        if not (args and hasattr(type(args[0]), "_layer_run")):
+            return run()
+        return args[0]._layer_run(self.name, COMPACT in self.attributes, run)
+
+
+def wrap_methods(kind: type) -> type:
+    fields = vars(kind).get("_dataclass", ())
+    for name, member in list(vars(kind).items()):
+        if type(member) is Function and name not in (*fields, "setup", "__post_init__", "__init__"):
+            method = object.__new__(Method)
+            vars(method).update(vars(member))
+            setattr(kind, name, method)
+    return kind
+
+
+def call_options(layer: Any, args: tuple[object, ...], kwargs: dict[str, object]) -> tuple[object, Options]:
+    """The first argument, and the others that are not None."""
+    x, *others = bind_named(
+        f"{type(layer).__name__}.__call__", layer._layer_call_signature, POLICY, args, kwargs
+    ).items()
+    return x[1], {name: value for name, value in others if value is not None}
+
+
+def applied(layer: Any, rule: Rule, options: Options, x: object) -> Any:
+    """As an op, so that its result has a history, and an input of unknown rank is tried at each."""
+
+    def run(inputs: Tensor) -> Tensor:
+        return rule(layer, options, inputs)
+
+    return POLICY.op(type(layer).__name__, Row("", run))(x)
+
+
+def in_turn(layers: list[object], args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+    result = call(layers[0], *args, **kwargs)
+    for layer in layers[1:]:
+        spread = type(result) is tuple
+        result = call(layer, **result) if type(result) is dict else call(layer, *(result if spread else [result]))
+    return result
