@@ -8,6 +8,7 @@ A library is a package or a module of `dialects` that is listed in `LIBRARIES`. 
     INHERITS    a library whose rows it also has, under its own policy
     inherits    a function that says whether it has the inherited row at a path
     adapted     a function from such a path and row to the row that it has there
+    DROPPED     paths that its newest release no longer has
     spellings   a function from a path to the paths to try for it, in order
 """
 
@@ -23,7 +24,8 @@ from typing import Any
 
 from tensorcli.binding.operation import Op
 from tensorcli.binding.rows import Entry, Link, Member, Property, Row
-from tensorcli.values import Unknown
+from tensorcli.binding.usage import predates_strict_numpy
+from tensorcli.values import Unknown, current
 from tensorcli.values.modules import Module
 
 # import name: (where it is in `dialects`, how its users write it)
@@ -205,6 +207,12 @@ class Namespace(Module):
 
             require_function(self.owner.package.POLICY.name, self.owner.prefix, path)
             return self.missing(name, self.owner.title(path))
+        if (
+            path in getattr(self.owner.package, "DROPPED", ())
+            and current().source.python
+            and not predates_strict_numpy()
+        ):
+            Unknown(f"the newest {self.owner.name} no longer has {path}").report()
         if isinstance(found, Op) and isinstance(found.row, Property) and self.path not in _CLASSES:
             return found()
         return None if found is _NONE else found

@@ -32,6 +32,7 @@ _OBSERVERS = frozenset(
     " __future__ logging warnings pprint traceback gc datetime timeit pdb".split()
 )
 _HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there
+_CALCULATORS = ("statistics", "fractions", "decimal", "cmath", "struct", "array")
 NOT_FOLLOWED = "is not a module that tensorcli follows"
 _PLAIN_NAMES = ("transformers", "lightning", "accelerate")
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
@@ -197,9 +198,10 @@ def import_module(dotted: str) -> object:
     if found is None:
         # `run` says that it has not written the file or started the process. `check` has no need to.
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
-        harmless = top in _OBSERVERS or (pythons and current().shapes_only and top not in _HOLDERS)
+        harmless = top in _OBSERVERS or (pythons and current().shapes_only and top not in _HOLDERS + _CALCULATORS)
         runtime().unfound_imports += not (pythons or within)
         missing = Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
+        missing.gap.may_refuse = top in _CALCULATORS
         return missing if harmless or pythons else _unfound(missing, top, current().folder)
     return _descend(found, parts)
 
@@ -227,7 +229,7 @@ def _descend(module: object, parts: list[str]) -> object:
     for part in parts:
         if not isinstance(module, UserModule):
             module = get_attribute(module, part)
-            runtime().unfound_imports += isinstance(module, Missing)
+            _note_missing(module)
         elif (inner := module.submodule(part)) is not None:
             module = inner
         else:  # it may be compiled, or written when the package is installed
@@ -285,7 +287,18 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> None:
             frame.store(alias.asname or alias.name, module.member(alias.name, "ImportError"))
         else:
             frame.store(alias.asname or alias.name, found := get_attribute(module, alias.name))
-            frame.runtime.unfound_imports += isinstance(found, Missing)  # another release may have it
+            _note_missing(found)
+
+
+def _note_missing(found: object) -> None:
+    """Another release may have it, unless it is nearly a name that this one has."""
+    runtime().unfound_imports += isinstance(found, Missing)
+    if (
+        isinstance(found, Missing)
+        and not current().muted
+        and nearest(found.name.lower(), map(str.lower, found.module.names()), 0.94)
+    ):
+        found.report()
 
 
 def _import_all(module: object, node: ast.ImportFrom, frame: Frame) -> None:

@@ -8,7 +8,7 @@ from tensorcli.lang.joining import Table, scalar_kind
 from tensorcli.lang.natives import Native, type_name
 from tensorcli.lang.text_files import require_open
 from tensorcli.shapes import Expr, Shape, Size, product, symbol
-from tensorcli.values import Unknown, current, fail
+from tensorcli.values import Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.numbers import PlainNumber
 from tensorcli.values.open_tensor import DTYPES, ShapeOf
@@ -28,6 +28,11 @@ class OpenFile(Unknown):
         self.file = file
         self.closed = False
 
+    def write(self, text: object) -> Unknown:
+        if isinstance(text, Tensor | PlainNumber | int | float | list | tuple | dict):
+            unsupported("a file takes a text or bytes, and writing anything else is not followed")
+        return self.derived(int)
+
     def close(self) -> None:
         if not current().muted:  # a branch may not be taken
             current().on_undo(self, lambda: setattr(self, "closed", False))
@@ -46,6 +51,8 @@ def _giving(name: str, result: Unknown) -> Native:
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if type(value) is OpenFile and name.startswith(("read", "write", "seek", "flush")):
         require_open(value.closed)
+    if type(value) is OpenFile and name == "write":
+        return Native(name, value.write)
     if type(value) is OpenFile and name == "close":
         return Native(name, value.close)
     if type(value) is OpenFile and name == "read":

@@ -28,7 +28,10 @@ _WITHOUT_PERCENT = r"(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|load_ext|a
 _USED_AS_A_NAME = r"\w+[ \t]+(?:if|in|is|not|and|or)\b|\w+[ \t]+/[ /=]"
 _TIMED = re.compile(r"%%?(?:time|timeit|prun)\b[ \t]*(?:-[nrpl][ \t]*\d+[ \t]*|-[qoct]\b[ \t]*)*")
 _DEFINING = re.compile(r"%%?(pylab|run|load|store|cython|import_from|aimport)\b")
-_RUNS_CODE = re.compile(r"%(?:debug|lprun|mprun|memit|px|rerun|snakeviz)\b")
+_RUNS_CODE = re.compile(  # any magic but those that only show or set up
+    r"%(?!(?:matplotlib|(?:re)?load_ext|autoreload|config|pip|conda|(?:set_)?env|cd|pwd|ls|cat|mkdir|rm|cp|mv|whos?"
+    r"|history|precision|pinfo2?|pdb|xmode|autosave|watermark|tensorboard|tensorflow_version|system|sx)\b)"
+)
 _NOT_PYTHON = re.compile(
     r"%%(?:bash|sh|shell|script|sx|system|!|writefile|file|html|HTML|javascript|js|latex|markdown|svg|sql)(?!\w)"
 )

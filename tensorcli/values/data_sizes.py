@@ -122,11 +122,11 @@ def _report_unproved(left: Size, right: Size) -> None:
 
 
 def doubt_room(needed: Size, size: Size) -> None:
-    """For `needed <= size`. A mask is taken to leave enough for a small part of it, as `x[mask][0]` needs."""
+    """For `needed <= size`. A mask is taken to leave the one element that `x[mask][0]` needs."""
     found = size.symbol if isinstance(size, Expr) else None
     if found is None or found.cause is None or not isinstance(needed, int) or current().muted:
         return
-    if needed > (1 if found.cause.what == _LOST else max(found.high / 2, 1)):
+    if needed > 1:
         message = f"not checked, because this needs {_described(size, found.cause)} to be at least {int(needed)}"
         current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
 

@@ -9,6 +9,7 @@ from functools import cache
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.values.calls import nearest
 from tensorcli.values.context import current
+from tensorcli.values.errors import fail
 
 
 @cache
@@ -30,13 +31,13 @@ def _is_within(number: float, interval: str) -> bool:
 def _fits(value: object, forms: list[str]) -> bool:
     if isinstance(value, str):
         return value in forms
-    if isinstance(value, tuple | list):
-        return all(isinstance(item, str) or _fits(item, forms) for item in value[:4])
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return True
-    number = float(max(-1e300, min(value, 1e300)))
-    within = any(_is_within(number, form) for form in forms if form[0] in "[(")
-    return within and (isinstance(value, int) or "whole" not in forms)
+    items = value[:4] if isinstance(value, tuple | list) else [value]
+    numbers = [item for item in items if isinstance(item, int | float) and not isinstance(item, bool)]
+    if "pair" in forms and numbers and (len(items) != 2 or numbers != sorted(numbers)):
+        return False
+    if "whole" in forms and any(isinstance(number, float) for number in numbers):
+        return False
+    return all(any(_is_within(number, form) for form in forms if form[0] in "[(") for number in numbers)
 
 
 def doubt_settings(title: str, settings: Mapping[str, object]) -> None:
@@ -46,7 +47,9 @@ def doubt_settings(title: str, settings: Mapping[str, object]) -> None:
         owner, value = title.rpartition(".")[2], settings[name]
         forms = table[name].get(owner) or table[name].get("")
         if forms is not None and not _fits(value, forms):
-            hints = nearest(value, forms) if isinstance(value, str) else []
-            message = f"{owner} is not known to accept {name}={repr(value)[:40]}"
-            hints = hints or [f"it is known to accept: {', '.join(forms)}"]
+            given, known = f"{name}={repr(value)[:40]}", [form for form in forms if form != "only"]
+            hints = nearest(str(value), known) or [f"it is known to accept: {', '.join(known)}"]
+            if "only" in forms and not isinstance(value, str):
+                fail("value", f"{owner} refuses {given}", hints=hints, raises="ValueError")
+            message = f"{owner} is not known to accept {given}"
             current().emit(Diagnostic("unsupported", "setting", message, current().span, hints=hints))

@@ -30,6 +30,7 @@ SAMPLES = {
     "jnp": ("jax.numpy", "[m]"),
     "jnp.linalg": ("jax.numpy", "[m.linalg]"),
     "jnp.fft": ("jax.numpy", "[m.fft]"),
+    "pd.DataFrame": ("pandas", "[m.DataFrame()]"),
     "np": ("numpy", "[m]"),
     "torch": ("torch", "[m]"),
     "tf": ("tensorflow", "[m, m.compat.v1]"),

@@ -72,8 +72,6 @@ class Stock(Callback):
         self._settings = dict(zip(self._parameters.split(), given)) | options
         if "period" in options:
             dropped_in_3("period=", "save_freq counts batches")
-        if isinstance(factor := self._settings.get("factor"), int | float) and factor >= 1:
-            fail("value", f"factor must be below 1, and is {factor}", raises="ValueError")
         monitor = self._settings.get("monitor") if type(self).__name__ == "EarlyStopping" else None
         if isinstance(monitor, str) and self._settings.get("mode", "auto") == "auto" and not _DIRECTED.search(monitor):
             dropped_in_3(f"monitor={monitor!r} without a mode", "write mode='min' or mode='max'")

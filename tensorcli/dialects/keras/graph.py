@@ -57,6 +57,9 @@ class InputLayer(Layer):
             fail("arguments", "an input needs a shape", raises="ValueError")
         self._open(self._declared_input, self._dtype or self.dtype)
 
+    def _meet_foreign_op(self, title: str) -> None:
+        dropped_in_3(f"{title} between the layers of a model", "use keras.ops, or a Lambda layer")
+
     def _open(self, shape: Shape, dtype: DType) -> None:
         tensor = placeholder(shape, dtype)
         tensor.node.layer, tensor.extras = self, {"name": self.name, "_keras_shape": static_shape(tensor)}
@@ -88,11 +91,6 @@ def layer_of(node: Node) -> Layer | None:
 def name_of(value: object, fallback: str) -> str:
     layer = layer_of(value.node) if isinstance(value, Value) and value.node is not None else None
     return fallback if layer is None else layer.name
-
-
-def warn_of_foreign_op(title: str, arguments: object) -> None:
-    if any(map(layer_of, ancestors(arguments, {}))):
-        dropped_in_3(f"{title} between the layers of a model", "use keras.ops, or a Lambda layer")
 
 
 def require_distinct_names(layers: list[Layer]) -> None:

@@ -25,6 +25,7 @@ from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, Size, product, symbol, total
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, absent, current, fail, operand, unsupported
 from tensorcli.values.arguments import harmless, require_read
+from tensorcli.values.settings import doubt_settings
 
 # Keywords that change no shape, by their endings.
 _HARMLESS = re.compile(
@@ -89,6 +90,7 @@ class Layer(BaseLayer):
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
         if "/" in self.name:
             dropped_in_3("a layer's name with a slash")
+        doubt_settings(type(self).__name__, options)
         self._choose_dtypes(dtype.name if isinstance(dtype, DTypePolicy) else dtype)
         batch, sample = options.pop("batch_size", None), options.pop("input_shape", None)
         if (width := options.pop("input_dim", None)) is not None and sample is None:

@@ -32,6 +32,8 @@ class Optimizer(Configured):
         momentum = args[1] if len(args) > 1 else options.get("momentum")
         if type(self).__name__ == "SGD" and isinstance(momentum, int | float) and not 0 <= momentum <= 1:
             fail("value", f"momentum must be from 0 to 1, and is {momentum}", raises="ValueError")
+        if sum(options.get(name) is not None for name in ("clipnorm", "clipvalue", "global_clipnorm")) > 1:
+            dropped_in_3("two ways of clipping at once")
         self.learning_rate = new_weight("learning_rate", (), "float32", False)
         self.iterations = new_weight("iterations", (), "int64", False)
 

@@ -2,4 +2,6 @@
 
 from tensorcli.dialects.numpy.policy import POLICY
 
+DROPPED = ("float", "float_", "int", "Inf", "infty", "NaN", "trapz")
+
 __all__ = ["POLICY"]

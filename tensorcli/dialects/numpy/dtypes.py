@@ -10,24 +10,11 @@ from tensorcli.binding.dtype_limits import Limits
 from tensorcli.binding.policy import DTypeObject
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Property, Routine
-from tensorcli.binding.usage import predates_strict_numpy
 from tensorcli.dialects.numpy.policy import POLICY, scalar_classes
 from tensorcli.ops.accepts import need_choice
 from tensorcli.ops.promotion import numpy_pair
 from tensorcli.ops.types import DenseOrSparse
-from tensorcli.values import (
-    DType,
-    Failure,
-    NotFollowed,
-    Object,
-    Tensor,
-    Unknown,
-    absent,
-    current,
-    dtypes,
-    np,
-    unsupported,
-)
+from tensorcli.values import DType, Failure, NotFollowed, Object, Tensor, absent, dtypes, np, unsupported
 
 
 class NumPyDType(DTypeObject):
@@ -173,20 +160,6 @@ _OTHER_NAMES = {
     "complex128": "cdouble",
 }
 _KINDS = "generic number integer signedinteger unsignedinteger inexact floating complexfloating"
-_DROPPED = {
-    **dict.fromkeys(("float", "float_"), scalar_type("float64")),
-    **dict.fromkeys(("Inf", "infty"), math.inf),
-    "int": scalar_type("int64"),
-    "NaN": math.nan,
-}
-
-
-def _dropped(name: str, value: object) -> object:
-    """A name that NumPy 2 no longer has."""
-    if current().source.python and not predates_strict_numpy():
-        Unknown(f"NumPy 2 no longer has np.{name}").report()
-    return value
-
 
 ROWS: list[Entry] = [
     *(
@@ -194,14 +167,16 @@ ROWS: list[Entry] = [
         for name in dtypes.NAMES
         if name not in ("bfloat16", "string")
     ),
-    *(Property(name, _dropped, "", name=name, value=value) for name, value in _DROPPED.items()),
+    # NumPy 2 has dropped these names, but programs that use them were written for a NumPy that had them.
+    Member("float float_", scalar_type("float64")),
+    Member("int", scalar_type("int64")),
     Member("str_", scalar_type("string")),
     *(Member(name, AbstractType(name)) for name in _KINDS.split()),
     Member("pi", math.pi),
     Member("e", math.e),
     Member("euler_gamma", 0.5772156649015329),
-    Member("inf", math.inf),
-    Member("nan", math.nan),
+    Member("inf Inf infty", math.inf),
+    Member("nan NaN", math.nan),
     Member("newaxis", None),
     Member("__version__", "2.4.0"),
     Property("Tensor.dtype", dtype_of),

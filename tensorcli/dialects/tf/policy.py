@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tensorcli.binding import real
+from tensorcli.binding.deferred import ancestors
 from tensorcli.binding.operation import Op
 from tensorcli.binding.policy import Policy
 from tensorcli.dialects.tf.mode import in_graph_mode
@@ -12,8 +13,7 @@ from tensorcli.ops.creation import owned
 from tensorcli.ops.literals import Leaves
 from tensorcli.ops.promotion import tf_promotion
 from tensorcli.shapes import Size
-from tensorcli.values import DType, SparseTensor, Tensor, fail, np, unsupported
-from tensorcli.values.calls import values_in
+from tensorcli.values import DType, SparseTensor, Tensor, current, fail, np, unsupported
 
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
 
@@ -92,11 +92,9 @@ class TensorFlowPolicy(Policy):
         return f"<tf.Tensor: {facts}, numpy={values}>" if quoted else f"tf.Tensor({values}, {facts})"
 
     def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
-        nodes = [value.node for value in values_in(args, 2) if value.node is not None]
-        if nodes and op.title.startswith("tf.") and "Tensor." not in op.title and not in_graph_mode():
-            from tensorcli.dialects.keras.graph import warn_of_foreign_op
-
-            warn_of_foreign_op(op.title, args)
+        if op.title.startswith("tf.") and "Tensor." not in op.title and current().interceptor and not in_graph_mode():
+            for layer in [node.layer for node in ancestors(args, {}) if hasattr(node, "layer")][:1]:
+                layer._meet_foreign_op(op.title)  # a Keras input
 
     def finish(self, result: object) -> None:
         for item in result if isinstance(result, list | tuple) else (result,):

@@ -10,6 +10,7 @@ from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, length
 from tensorcli.values import Object, Unknown, disk, unsupported
 from tensorcli.values.arguments import harmless
+from tensorcli.values.settings import doubt_settings
 
 SIZES = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "max_position_embeddings")
 _INNER = "intermediate_size"
@@ -51,6 +52,7 @@ class PretrainedConfig(Object):
         family = self._family
         defaults = {**_COMMON, **dict(zip((*SIZES, _INNER), family.sizes)), "pad_token_id": family.pad, "num_labels": 2}
         self.update(defaults | ({"model_type": family.model_type} if family is not ANY else {}))
+        doubt_settings(type(self).__name__, {name: value for name, value in settings.items() if "act" in name})
         self.update(settings)
 
     def __setattr__(self, name: str, value: object) -> None:

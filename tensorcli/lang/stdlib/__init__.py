@@ -65,17 +65,13 @@ class Standard(Module):
         title = f"{self.name}.{name}"
         if sys.version_info < (newer := _NEWER.get(title, (3, 0))):
             return Unknown(f"{title} needs Python {newer[0]}.{newer[1]} or later, and is not followed")
-        if not current().muted and (hints := self._misspelt(name)):
-            unsupported(f"{self.name} has no {name} in this Python", *hints)
+        real = sys.modules.get(self.name) if self.name.partition(".")[0] in sys.stdlib_module_names else None
+        if not (current().muted or real is None or hasattr(real, name) or name[0] == "_" or module(title)):
+            unsupported(f"{self.name} has no {name} in this Python", *nearest(name, self.members))
         harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)
         return module(title) or (
             Unknown(f"{title} is not followed", harmless=True) if harmless else self.missing(name, title)
         )
-
-    def _misspelt(self, name: str) -> list[str]:
-        """A name that the host's module lacks may be of another Python or system, so only a near miss counts."""
-        real = sys.modules.get(self.name)
-        return [] if real is None or hasattr(real, name) or name[0] == "_" else nearest(name, self.members)
 
     def assign(self, name: str, value: object) -> None:
         found = self.members.get(name)

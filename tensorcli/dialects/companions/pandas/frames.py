@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Self
 
+from tensorcli.binding import real
 from tensorcli.dialects.companions.models import array, dropped, method, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import (
@@ -239,8 +240,9 @@ class Frame(_Labelled):
             return self[name]
         if self._open_width is None and name[0].isupper() and name != "T":
             fail("attribute", f"the table has no column {name!r}", hints=self._hints(name), raises="AttributeError")
-        if name in ("iterrows", "itertuples", "insert"):
-            unknown(name).report()  # what is read from each row, or put in it, is not checked
+        lacking = self._open_width is None and name not in (real.attributes("numpy", "pd.DataFrame") or ())
+        if lacking or name in ("iterrows", "itertuples"):
+            unknown(name).report()  # what is read from each row is not checked
         if name in NEED_NUMBERS and TEXT in self._columns.values():
             Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)
@@ -410,7 +412,7 @@ class Labels(Object):
                     unsupported(f"the table has no column {end!r} at which to cut", ".iloc takes positions")
         if isinstance(table, Frame) and (isinstance(columns, slice) or labels_in(columns)):
             return table._unnamed() if isinstance(columns, slice) else table[columns]
-        return unknown("this index")
+        raise unknown("this index").blocks()
 
     def __setitem__(self, key: object, value: object) -> None:
         """A label that is not there adds a row or a column."""

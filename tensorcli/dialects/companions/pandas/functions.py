@@ -155,10 +155,10 @@ def _get_dummies(data: object, columns: object, dtype: object) -> object:
     return Frame(_measured(data, 1, "get_dummies")[0][0], rest=kind, index=COUNTING)
 
 
-def _converted(arg: object, *, to: Cells) -> object:
+def _converted(arg: object, errors: object, *, to: Cells) -> object:
     """The same rows, of another dtype."""
-    if not isinstance(arg, Series):
-        return unknown("converting this")
+    if not isinstance(arg, Series) or (to is None and arg._rest == TEXT and errors == "raise"):
+        raise unknown("converting this").blocks()
     return arg._cast(lambda own: own if to is None and own not in (TEXT, OPAQUE) else to)
 
 
@@ -176,7 +176,12 @@ ROWS: list[Entry] = [
         _get_dummies,
         f"data, {ignored('prefix prefix_sep dummy_na')}, columns=None, *, drop_first: _ = False, dtype=None",
     ),
-    Routine("to_numeric", _converted, "arg, errors: _ = None", to=None),
-    Routine("to_datetime", _converted, f"arg, {ignored('errors dayfirst yearfirst utc format exact unit')}", to=TEXT),
+    Routine("to_numeric", _converted, "arg, errors='raise'", to=None),
+    Routine(
+        "to_datetime",
+        _converted,
+        f"arg, errors='raise', {ignored('dayfirst yearfirst utc format exact unit')}",
+        to=TEXT,
+    ),
     Routine("set_option", _shown),
 ]

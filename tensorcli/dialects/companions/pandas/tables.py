@@ -53,7 +53,9 @@ _SAVERS = ("to_csv", "to_excel", "to_parquet", "to_feather", "to_pickle", "to_js
 
 
 def unknown(name: str) -> Unknown:
-    return Unknown(f"{name} of pandas is not supported")
+    missing = Unknown(f"{name} of pandas is not supported")
+    missing.gap.may_refuse = True
+    return missing
 
 
 def labels_in(key: object) -> list[Label] | None:
@@ -320,6 +322,7 @@ class Table(Model):
 
     @changing("expr: _")
     def query(self) -> Table:
+        unknown("the text of a query").report()
         return self._taken(unseen())
 
     @method("n=None, frac=None, replace=False", "weights random_state ignore_index")

@@ -391,8 +391,8 @@ class Classifier(Regressor):
         labels = array_of(y)
         require_labels(labels)
         self._dtype, self._classes = _own_dtype(y, labels), distinct_count(labels)
-        if self._classes == 1:
-            unsupported("some classifiers refuse labels of one class, which is not followed")
+        if self._classes == 1 or (self._settings.get("solver") == "liblinear" and less(2, self._classes)):
+            unsupported("some classifiers refuse this number of classes, which is not followed")
         self.classes_ = self._labels(y, self._classes)
 
     def _labels(self, source: object, count: Size) -> Any:

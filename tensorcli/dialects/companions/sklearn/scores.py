@@ -50,7 +50,7 @@ def _agreement(y_true: object, y_pred: object, average: object = "micro", *, kin
     """Targets and predictions are classes of as many samples."""
     _compare(y_true, y_pred)
     for labels in (y_true, y_pred):
-        if isinstance(labels, Tensor):
+        if isinstance(labels := array_of(labels) if type(labels) is list else labels, Tensor):
             require_labels(labels)
             if average == "binary" and labels.has_data and less(2, distinct_count(labels)):
                 fail("value", "more than two classes need an average=, such as 'macro'", raises="ValueError")

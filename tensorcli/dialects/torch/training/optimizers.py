@@ -111,13 +111,8 @@ class _Listed(Optimizer):
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         given = _bound(self, "optim", f"params, {self._signature}", args, kwargs)
         for name in given.keys() & {"lr", "eps", "momentum", "weight_decay"}:
-            if isinstance(given[name], int | float) and given[name] < 0:
-                fail("value", f"{name} cannot be negative, and is {given[name]}", raises="ValueError")
             if isinstance(given[name], str):
                 fail("argument-type", f"{name} must be a number, and is the text {given[name]!r}", raises="TypeError")
-        betas = given.get("betas")
-        if isinstance(betas, tuple) and any(isinstance(beta, int | float) and not 0 <= beta < 1 for beta in betas):
-            fail("value", f"betas must be at least 0 and below 1, and are {betas}", raises="ValueError")
         if given.get("nesterov") is True and given["momentum"] == 0:
             fail("value", "nesterov=True needs a momentum", raises="ValueError")
         Optimizer.__init__(self, given.pop("params"), given)
@@ -166,8 +161,6 @@ class LRScheduler(_Saved):
             fail("argument-type", f"a scheduler takes an optimizer, not {described(optimizer)}", raises="TypeError")
         if isinstance(self, ReduceLROnPlateau):
             require_option(given["mode"], "mode", ("min", "max"))
-            if isinstance(given["factor"], int | float) and given["factor"] >= 1:
-                fail("value", f"factor must be below 1, and is {given['factor']}", raises="ValueError")
         if given.get("total_steps", 0) is None and (given["epochs"] is None or given["steps_per_epoch"] is None):
             fail("arguments", "OneCycleLR needs total_steps, or epochs and steps_per_epoch", raises="ValueError")
         self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
