@@ -190,7 +190,10 @@ class Loop:
         if items._count - position < 2 or self.last is None or self.breaks.states:
             return 0
         following = map(items._at, range(position, items._count))
-        return twins.needless(item, following, self.last, self.frame.names, self._temporaries())
+        scope = self.frame.names
+        before: Any = self.last.containers.get(id(scope), (None, scope))[1]
+        changes = ((before.get(name, ABSENT), now) for name, now in scope.items() if name not in self._temporaries())
+        return twins.needless(item, following, self.last, changes, scope)
 
     def _temporaries(self) -> frozenset[str]:
         if self.node not in self.facts.temporaries:

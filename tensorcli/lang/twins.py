@@ -6,12 +6,11 @@ of twins is still called, so that what comes out of the stack has passed through
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tensorcli.lang.exits import Exits
-from tensorcli.lang.frames import ABSENT
-from tensorcli.values import current, touch
+from tensorcli.values import current
 from tensorcli.values.journal import Journal
 
 
@@ -20,19 +19,23 @@ def may_skip() -> bool:
 
 
 def needless(
-    layer: object, following: Iterable[object], journal: Journal, scope: dict[str, Any], ignored: Container[str] = ()
+    layer: object,
+    following: Iterable[object],
+    journal: Journal,
+    changes: Iterable[tuple[object, object]],
+    scope: object = None,
 ) -> int:
-    """How many of the `following` need not be called. `journal` is that of the call of `layer`."""
+    """How many of the `following` need not be called. The call of `layer` has made `journal`, and the `changes` from
+    old to new values, which stand for all that it did to `scope`."""
     from tensorcli.lang.likeness import alike
 
     if journal.storages or journal.actions:
         return 0
     for key, (container, before) in journal.containers.items():
-        if container is scope and isinstance(before, dict):
-            if not all(name in ignored or alike(before.get(name, ABSENT), now) for name, now in scope.items()):
-                return 0
-        elif key not in journal.born and not _is_unchanged(container, before):
+        if container is not scope and key not in journal.born and not _is_unchanged(container, before):
             return 0
+    if not all(alike(old, new) for old, new in changes):
+        return 0
     count = 0
     for other in following:
         if not alike(layer, other):
@@ -56,10 +59,9 @@ def through(layers: Sequence[object], x: object, apply: Callable[[object, object
         if list(map(type, ahead)) != [type(layer)] * 2 or not may_skip():
             x = apply(layer, x)
             continue
-        scope, particulars = {"x": x}, context.particulars
+        given, particulars = x, context.particulars
         with Exits(journaled=True) as stretch:
-            touch(scope)
-            x = scope["x"] = apply(layer, x)
+            x = apply(layer, x)
         if context.particulars == particulars and stretch.journal is not None:
-            position += needless(layer, layers[position:], stretch.journal, scope)
+            position += needless(layer, layers[position:], stretch.journal, [(given, x)])
     return x

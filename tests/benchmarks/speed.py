@@ -7,6 +7,7 @@ import argparse
 import itertools
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -43,6 +44,7 @@ at = np.stack([np.arange(n), np.random.randint(0, 10**9, n)], 1)
 s = tf.SparseTensor(at, np.ones(n), [n, 10**9])
 """
 SPLIT = "pieces = tf.sparse.split(sp_input=s, num_split=8, axis=1)"
+TIMM = "import timm, torch\nscores = timm.create_model('vit_base_patch16_224')(torch.randn(2, 3, 224, 224))\n"
 
 
 class Cost(NamedTuple):
@@ -110,6 +112,24 @@ def saved(path, text):
     return path
 
 
+def allowance(seconds):
+    """The rival of a row whose target is a time."""
+    return lambda: Cost(seconds)
+
+
+def many_projects(folder):
+    """250 files: 10 projects, each with its entry point, 5 training programs and 17 models that nothing calls."""
+    programs = itertools.cycle(sorted(CORPUS.glob("torch-*.py")))
+    for number in range(10):
+        home = shutil.copytree(MODELS / "project", folder / f"project_{number}")
+        encoder = (home / "encoder.py").read_text(encoding="utf-8")
+        for classes in range(2, 18):
+            saved(home / f"encoder_{classes}.py", encoder.replace("classes=10", f"classes={classes}"))
+        for program in itertools.islice(programs, 5):
+            shutil.copy(program, home)
+    return folder
+
+
 def own_contests(folder):
     one_liner = process(sys.executable, "-c", "import numpy as np; print(np.arange(12).reshape(3, -1))")
     yield Contest("eval", process(TENSORCLI, "eval", "reshape(arange(12), [3, -1])"), one_liner, 1.25, 21)
@@ -118,6 +138,8 @@ def own_contests(folder):
     yield Contest("long", script_of(100_000, folder), script_of(10_000, folder), 11, 1)
     ours = inside(sys.executable, SESSION.format(MATRIX, "b = a @ a"))
     yield Contest("matmul", ours, inside(sys.executable, f"import numpy as np\n{MATRIX}\ndef work(): a @ a"), 1.1, 1)
+    yield Contest("entry", check(MODELS / "project" / "train.py"), allowance(2), 1, 5)
+    yield Contest("projects", check(many_projects(folder / "projects")), allowance(10), 1, 1)
 
 
 def peer_contests(python, folder):
@@ -144,9 +166,10 @@ def peer_contests(python, folder):
     yield against("programs", folder / "programs", 2.5, rounds=1)
 
 
-def oracle_contests(python):
+def oracle_contests(python, folder):
     for name, program, target in (("torch", TORCH_PROGRAM, 1 / 7), ("keras", TF_PROGRAM, 1 / 15)):
         yield Contest(name, check(program, code=1), process(python, program, codes=(1,)), target, 1)
+    yield Contest("timm", check("--python", python, saved(folder / "vit.py", TIMM)), allowance(2), 1, 5)
     yield Contest("prompt", prompt("›", TENSORCLI), prompt(r"In \[", python, "-m", "IPython"), 0.9)
     theirs = inside(python, f"import numpy as np, tensorflow as tf\n{ENTRIES}\ndef work(): {SPLIT}")
     yield Contest("sparse", inside(sys.executable, SESSION.format(ENTRIES, SPLIT)), theirs, 2, 1)
@@ -168,7 +191,9 @@ def compare(contest, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", type=os.path.abspath, help="a Python that has pyrefly and pyrefly-torch-stubs")
-    parser.add_argument("--oracle", type=os.path.abspath, help="a Python that has PyTorch, TensorFlow and IPython")
+    parser.add_argument(
+        "--oracle", type=os.path.abspath, help="a Python that has PyTorch, TensorFlow, timm and IPython"
+    )
     parser.add_argument("--only", default=".*", metavar="REGEX", help="the rows to run, as in 'eval|model'")
     parser.add_argument("--rounds", type=int, help="pairs to time for each row")
     options = parser.parse_args()
@@ -179,7 +204,7 @@ def main():
         os.environ.update(XDG_STATE_HOME=name, IPYTHONDIR=name)
         contests = list(own_contests(folder))
         contests += peer_contests(options.peer, folder) if options.peer else ()
-        contests += oracle_contests(options.oracle) if options.oracle else ()
+        contests += oracle_contests(options.oracle, folder) if options.oracle else ()
         chosen = [contest for contest in contests if re.fullmatch(options.only, contest.name)]
         if not chosen:
             parser.error(f"--only matches none of {', '.join(contest.name for contest in contests)}")

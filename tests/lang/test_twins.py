@@ -70,3 +70,9 @@ def test_each_layer_has_its_effects(through):
 @pytest.mark.parametrize("through", WAYS)
 def test_a_fault_in_the_middle_is_found(through):
     assert stack(through, f"self.mix = nn.Linear(8 * {ODD}, 8)")["status"] == "error"
+
+
+@pytest.mark.parametrize("through", WAYS)
+def test_a_long_loop_around_a_stack_is_skipped(through):
+    report = stack(f"for step in range(10**6):\n    {through}")
+    assert report["status"] == "ok" and report["operations"] < 100
