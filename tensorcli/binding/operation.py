@@ -10,6 +10,8 @@ from tensorcli.binding import real
 from tensorcli.binding.convert import Conversions
 from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
+from tensorcli.lang.branches import for_each
+from tensorcli.lang.joining import OneOf, may_be_none
 from tensorcli.ops.suspicions import watch
 from tensorcli.shapes import Step
 from tensorcli.values import Failure, LimitPassed, NotFollowed, SparseTensor, Tensor, TraceRow, Unknown, costs, current
@@ -118,6 +120,8 @@ class Op(Builtin):
         if stopped is not None:
             if retry := getattr(stopped.because, "retry", None):  # a table has the op applied to its array
                 return retry(self, args, kwargs)
+            if isinstance(stopped.because, OneOf):
+                return self._for_each(stopped.because, args, kwargs)
             return self._in_each_case(stopped, args, kwargs)
         if self.pure and not context.in_op:
             self.policy.finish(result)
@@ -131,6 +135,8 @@ class Op(Builtin):
             return True
         if not self.pure or "out" in kwargs or any(value.node is not None for value in values_in((args, kwargs), 6)):
             return False
+        if isinstance(stopped.because, OneOf):
+            return any(value is stopped.because for value in values_in((args, kwargs), 6))
         if isinstance(stopped.because, Cases):
             return True
         if not isinstance(stopped, TensorNeeded) or not stopped.because.can_open():
@@ -140,6 +146,19 @@ class Op(Builtin):
         if self.policy.keeps_its_tensors:
             return not self.name.endswith("etitem__")  # an index may as well be a slice or a tuple
         return self.name in _CONVERSIONS and (self.policy.traits.plain_arrays or current().interceptor is None)
+
+    def _for_each(self, value: OneOf, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        from tensorcli.values.trials import replaced
+
+        def apply(option: object) -> object:
+            return self.apply(*replaced((args, kwargs), lambda x: option if x is value else x))
+
+        try:
+            return for_each(value, apply)
+        except Failure:
+            if not may_be_none(value):
+                raise
+            return value.derived()  # the op may well take None
 
     def _in_each_case(self, stopped: NotFollowed, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         from tensorcli.binding.writes import forget_targets

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tensorcli.diagnostics import Label
 from tensorcli.lang.exits import Changes, Signal
 from tensorcli.lang.frames import Frame, seen
-from tensorcli.lang.joining import OneOf, join, merge_into
+from tensorcli.lang.joining import OneOf, join, may_be_none, merge_into, present
 from tensorcli.lang.narrowing import narrow_differences, narrowed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.operators import Undecided, negate
@@ -140,6 +140,9 @@ def for_each(value: OneOf, action: Callable[[Any], object]) -> Any:
             return action(seen(options[0]))
         return either(value, place, frame, lambda: among(options[:1]), lambda: among(options[1:]))
 
+    if may_be_none(value):  # a test for None may well guard this use, so only the other option is followed
+        value.report()
+        return action(seen(present(value)))
     return among(value.options)
 
 

@@ -8,9 +8,10 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.diagnostics import Clash
+from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import REASON, Table, blurred, join_all, may_lack, one_of, scalar_kind
+from tensorcli.lang.joining import REASON, OneOf, Table, blurred, join_all, may_lack, one_of, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -182,6 +183,8 @@ def length(value: Any) -> Any:
         return value.dialect.operate("__len__", value)
     if isinstance(value, Cases) and not isinstance(count := in_each_case(length, value), Unknown):
         return count
+    if isinstance(value, OneOf):
+        return for_each(value, length)
     if isinstance(value, Unknown):
         return value.shape[0] if value.shape else symbol(low=0)
     special = special_method(value, "__len__")
@@ -230,6 +233,8 @@ def get_item(container: object, key: object) -> Any:
         type_error(f"{type_name(container)} cannot be indexed")
     if isinstance(container, Cases):
         return in_each_case(get_item, container, key)
+    if isinstance(container, OneOf):
+        return for_each(container, lambda option: get_item(option, key))
     if isinstance(container, Unknown):
         if container.node is not None:
             container.report()

@@ -8,14 +8,14 @@ from typing import Any
 
 from tensorcli.lang import calculator
 from tensorcli.lang.attributes import TensorClass, class_path, get_attribute, spoil_receiver
-from tensorcli.lang.branches import either
+from tensorcli.lang.branches import either, for_each
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.conditions import stated
 from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
-from tensorcli.lang.joining import blurred, spoil_aliases
+from tensorcli.lang.joining import OneOf, blurred, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
 from tensorcli.lang.natives import FrameBuiltin, Native, python_error, type_error
@@ -166,6 +166,10 @@ def _binary(node: ast.BinOp, frame: Frame) -> object:
 
 def operate(name: str, left: object, right: object) -> Any:
     """A binary operator as the program writes it, where `%` may format a string."""
+    if isinstance(left, OneOf):
+        return for_each(left, lambda option: operate(name, option, right))
+    if isinstance(right, OneOf):
+        return for_each(right, lambda option: operate(name, left, option))
     return percent_format(left, right) if name == "mod" and isinstance(left, str) else binary(name, left, right)
 
 

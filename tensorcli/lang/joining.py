@@ -49,7 +49,7 @@ class Table(Unknown):
 
 
 class OneOf(Unknown):
-    """One of a few objects or functions. Its attributes are read, and its calls followed, for each of `options`."""
+    """One of a few objects or functions, or else None or one value. Each use is followed for each of `options`."""
 
     MOST = 3
 
@@ -64,8 +64,17 @@ class OneOf(Unknown):
 def options_of(value: object) -> Sequence[object]:
     """The objects or functions that `value` may be; none if it may be anything else."""
     if isinstance(value, OneOf):
-        return value.options
+        return [] if may_be_none(value) else value.options
     return [value] if isinstance(value, Object | Builtin | MethodType) and not isinstance(value, _SEQUENCES) else []
+
+
+def may_be_none(value: object) -> bool:
+    return value is None or (isinstance(value, OneOf) and value.options[0] is None)
+
+
+def present(value: Any) -> Any:
+    """`value`, given that it is not None."""
+    return value.options[1] if isinstance(value, OneOf) and may_be_none(value) else value
 
 
 def open_key(mapping: dict[Any, Any], value: object) -> None:
@@ -193,6 +202,8 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     if isinstance(left, Table | dict) and isinstance(right, Table | dict):
         current().blurred += 1
         return Table(left, right)
+    if may_be_none(left) or may_be_none(right):
+        return _optional(join_all(present(side) for side in (left, right) if side is not None))
     if options_of(left) and options_of(right):
         options = list({id(option): option for option in (*options_of(left), *options_of(right))}.values())
         current().blurred += 1
@@ -213,6 +224,13 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
                 side.report()  # every op through this name would go unchecked
             return side.derived()
     return blurred()
+
+
+def _optional(value: object) -> Unknown:
+    current().blurred += 1
+    if isinstance(value, Unknown) and not isinstance(value, OneOf) and value.kind is None:
+        return value.derived()
+    return OneOf([None, value])
 
 
 def _join_items(left: Sequence[Any], right: Sequence[Any], depth: int = 6) -> list[Any]:

@@ -7,7 +7,8 @@ from typing import Any
 from tensorcli.shapes.algebra import local_symbol
 from tensorcli.values import Unknown
 
-_KINDS: dict[str, type] = {"int": int, "float": float, "bool": bool, "str": str}
+# A flag gets no type, or a failure in one arm of a test of it would be blamed on the data.
+_KINDS: dict[str, type] = {"int": int, "float": float, "str": str}
 
 
 def is_dataclass(callee: object) -> bool:

@@ -123,6 +123,9 @@ def binary(name: str, left: Any, right: Any) -> Any:
         return _on_unknown(name, left, right)
     if isinstance(left, OpenList) or isinstance(right, OpenList):
         return _on_open_list(name, left, right)
+    base = getattr(type(left), "_unfollowed", None) or getattr(type(right), "_unfollowed", None)
+    if base and name in ("eq", "ne") and left is not right and left is not None and right is not None:
+        return base.derived(bool)  # it may define equality, as an enumeration does
     if name == "ne" and (special_method(left, "__eq__") or special_method(right, "__eq__")):
         return negate(binary("eq", left, right))
     if name == "or" and all(side is None or isinstance(side, type | NativeType | Union) for side in (left, right)):

@@ -12,7 +12,18 @@ from math import inf
 from typing import Any
 
 from tensorcli.lang.frames import ABSENT, seen
-from tensorcli.lang.joining import REASON, OneOf, blurred, join, join_all, options_of, scalar_kind, without_values
+from tensorcli.lang.joining import (
+    REASON,
+    OneOf,
+    blurred,
+    join,
+    join_all,
+    may_be_none,
+    options_of,
+    present,
+    scalar_kind,
+    without_values,
+)
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
 from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
@@ -96,6 +107,8 @@ def _fits(expected: object, actual: object, own: Callable[[Size], bool]) -> bool
         return True
     if isinstance(expected, Cases):
         return isinstance(expected, OpenTensor) and expected.is_like(actual)
+    if isinstance(expected, OneOf) and may_be_none(expected):
+        return actual is None or _fits(present(expected), present(actual), own)
     if isinstance(expected, OneOf):
         return bool(options_of(actual)) and {*map(id, options_of(actual))} <= {*map(id, expected.options)}
     if isinstance(expected, Unknown):

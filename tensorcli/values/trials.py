@@ -77,18 +77,18 @@ def can_try(error: Exception) -> bool:
     return isinstance(because, Cases) or (isinstance(error, TensorNeeded) and error.because.can_open())
 
 
-def _replaced(item: Any, replace: Callable[[Any], object], depth: int = 6) -> Any:
+def replaced(item: Any, replace: Callable[[Any], object], depth: int = 6) -> Any:
     if isinstance(item, Value):
         return replace(item)
     if not any(isinstance(value, Unknown) for value in values_in(item, depth)):
         return item
     if isinstance(item, OpenList):
-        return OpenList(item._count, _replaced(item.sample, replace, depth - 1))
+        return OpenList(item._count, replaced(item.sample, replace, depth - 1))
     if isinstance(item, dict):
-        return {key: _replaced(part, replace, depth - 1) for key, part in item.items()}
+        return {key: replaced(part, replace, depth - 1) for key, part in item.items()}
     if isinstance(item, slice):
         return item
-    return with_items(item, [_replaced(part, replace, depth - 1) for part in item])
+    return with_items(item, [replaced(part, replace, depth - 1) for part in item])
 
 
 def _apart(value: Value) -> object:
@@ -130,10 +130,10 @@ def in_each_case(
     if trying.depth and stopped is not None:
         raise _Blocked(stopped)
     conversions = len(context.converted)
-    arguments = _replaced((args, kwargs or {}), _apart)
+    arguments = replaced((args, kwargs or {}), _apart)
     choice = any_rank() if one_rank and sum(isinstance(x, Unknown) for x in values_in(arguments, 6)) > 1 else None
     if choice is not None:
-        arguments = _replaced(arguments, lambda x: by_rank(x, choice) if isinstance(x, OpenTensor) else x)
+        arguments = replaced(arguments, lambda x: by_rank(x, choice) if isinstance(x, OpenTensor) else x)
     try:
         while True:
             try:
@@ -148,7 +148,7 @@ def in_each_case(
                 wanted = {id(x): x for x in given if x is unknown or (choice and x.can_open())}
                 made = {key: opened(TensorNeeded(x, need.dialect, need.sure), choice) for key, x in wanted.items()}
                 context.converted += zip(made.values(), wanted.values())
-                arguments = _replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
+                arguments = replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
     finally:
         del context.converted[conversions:]
 
@@ -249,7 +249,7 @@ class _Trials:
         shapes = {}
         for x in self.tensors:
             shapes[id(x)] = given[id(x)].shape = tuple(map(assuming.simplify, given[id(x)].shape))
-        args, kwargs = _replaced(self.arguments, lambda x: given.get(id(x), x))
+        args, kwargs = replaced(self.arguments, lambda x: given.get(id(x), x))
         outer = context.events, context.reported, context.trace, context.operations, context.converted, context.muted
         context.events, context.reported, context.trace = [], set(), None if context.trace is None else []
         context.converted = [*context.converted, *((given[id(x)], x) for x in self.tensors)]

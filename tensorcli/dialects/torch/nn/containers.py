@@ -12,10 +12,11 @@ from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import is_parameter, parameter
 from tensorcli.lang.formatting import Sketch
 from tensorcli.lang.frames import seen
-from tensorcli.lang.protocols import call, get_item, indexed, listed, text_of
+from tensorcli.lang.joining import options_of
+from tensorcli.lang.protocols import call, get_item, indexed, length, listed, text_of
 from tensorcli.lang.stdlib.structures import OrderedDict
 from tensorcli.lang.twins import through
-from tensorcli.values import Indexed, Tensor, Unknown, concrete, fail, touch
+from tensorcli.values import Indexed, OpenList, Tensor, Unknown, concrete, fail, touch, unsupported
 
 
 class _Holder(Module):
@@ -25,11 +26,16 @@ class _Holder(Module):
         return tree.table(self, self._layer_table)
 
     def _layer_put(self, name: str, item: object) -> None:
+        self._layer_require_listed()
         if self._layer_table == "_modules":
             Module.add_module(self, name, item)
         else:
             wrapped = parameter(item) if isinstance(item, Tensor) and not is_parameter(item) else item
             self._layer_register("_parameters", name, wrapped)
+
+    def _layer_require_listed(self) -> None:
+        if "_layer_open" in self.__dict__:
+            unsupported("how many layers this holds is not known")
 
     def _layer_remove(self, name: str) -> Any:
         touch(self._layer_items())
@@ -62,6 +68,7 @@ class _Listed(_Holder):
 
     def __getitem__(self, idx: object) -> Any:
         if isinstance(idx, slice):
+            self._layer_require_listed()
             return self._layer_part(listed(get_item(list(self._layer_items().items()), idx)))
         return get_item(self._layer_list(), idx)
 
@@ -80,16 +87,16 @@ class _Listed(_Holder):
     __iadd__ = extend
 
     def __add__(self, other: object) -> object:
-        return self._layer_part([(str(n), item) for n, item in enumerate(self._layer_list() + listed(other))])
+        return self._layer_part([(str(n), item) for n, item in enumerate(listed(self) + listed(other))])
 
     def insert(self, index: int, module: object) -> Self:
-        items = self._layer_list()
+        items = listed(self._layer_list())
         items.insert(concrete(index, "the position"), module)
         self._layer_refill(items)
         return self
 
     def pop(self, key: int | slice) -> Any:
-        taken, items = self[key], self._layer_list()
+        taken, items = self[key], listed(self._layer_list())
         del items[key]
         self._layer_refill(items)
         return taken
@@ -133,8 +140,17 @@ class ModuleList(_Listed):
 
     def __init__(self, modules: object = None) -> None:
         Module.__init__(self)
-        if modules is not None:
+        if isinstance(modules := seen(modules), OpenList) and options_of(modules.sample):
+            _Listed.extend(self, list(options_of(modules.sample)))
+            self.__dict__["_layer_open"] = modules  # so many layers, each like one of those
+        elif modules is not None:
             _Listed.extend(self, modules)
+
+    def _layer_list(self) -> Any:
+        return self.__dict__.get("_layer_open") or super()._layer_list()
+
+    def __len__(self) -> Any:
+        return length(self._layer_list())
 
     def forward(self, /, *args: object, **kwargs: object) -> Any:
         hints = ["loop over its layers, or make it an nn.Sequential"]
