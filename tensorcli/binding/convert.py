@@ -105,6 +105,7 @@ def to_size(policy: Conversions, value: object, name: str) -> Size:
         return value.size
     if isinstance(value, Unknown) and value.kind in (int, None):
         if value.kind is None:
+            value.is_size = True
             value.report()
         return symbol(low=0)
     if isinstance(value, Object) and hasattr(value, "__index__"):

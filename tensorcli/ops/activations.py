@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-from functools import cache
 from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.axes import axis_of
 from tensorcli.ops.elementwise import FLOATS, REALS, Elementwise, Kernel, Unary, unary
+from tensorcli.ops.special import erf
 from tensorcli.shapes import size_text
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires
-
-ERF_STEPS = 256  # table entries for each unit; past 6, erf is 1
 
 
 def _wide(kernel: Kernel) -> Kernel:
@@ -83,26 +81,9 @@ def gelu(x: Tensor, approximate: bool = False) -> Tensor:
     def kernel(a: Array) -> Any:
         if approximate:
             return a / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (a + 0.044715 * a * a * a)))
-        return a / 2 * (1 + erf_kernel(a / math.sqrt(2)))
+        return a / 2 * (1 + erf(a / math.sqrt(2)))
 
     return _SMOOTH["gelu"](x, kernel=_wide(kernel))
-
-
-@cache
-def _erf_table() -> Array:
-    return np.array([math.erf(step / ERF_STEPS) for step in range(6 * ERF_STEPS + 1)])
-
-
-def erf_kernel(a: Array) -> Any:
-    """A Taylor series about the nearest entry of a table: good to the last digit or two of a float64."""
-    size = np.minimum(np.abs(a), 6)
-    nearest = np.rint(np.nan_to_num(size) * ERF_STEPS)
-    x = nearest / ERF_STEPS
-    h, square = size - x, x * x
-    series = 1 + h * (
-        -x + h * ((2 * square - 1) / 3 + h * (x * (3 - 2 * square) / 6 + h * ((square - 3) * square * 4 + 3) / 30))
-    )
-    return np.copysign(_erf_table()[nearest.astype(np.intp)] + 2 / math.sqrt(math.pi) * np.exp(-square) * h * series, a)
 
 
 def silu(x: Tensor, beta: float = 1.0) -> Tensor:

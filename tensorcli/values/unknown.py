@@ -64,6 +64,7 @@ class Unknown(Value):
     lessons: tuple[tuple[Any, object], ...] = ()  # what it is, on the paths whose constraints bind each symbol
 
     assigned: Span | None = None  # the last variable that was set to it
+    is_size = False  # an op has taken it for one
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ from tensorcli.source import Source, Span
 from tensorcli.source.comments import DECLARING, comments_of, shape_in
 from tensorcli.source.memo import per_node
 from tensorcli.values import Tensor, Unknown, current, dtypes
-from tensorcli.values.calls import with_items
+from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.unknown import resolved
 
 Statement = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return
@@ -123,13 +123,18 @@ def _offer(span: Span) -> str | None:
     operands = current().operands[isinstance(span.node, ast.Call) and isinstance(span.node.func, ast.Name) :]
     assigned = next((value.assigned for value in operands if isinstance(value, Unknown) and value.assigned), None)
     known = next((value for value in operands if isinstance(value, Tensor) and assigned is None), None)
+    sizes = [value for value in values_in(operands) if isinstance(value, Unknown) and value.is_size]
+    if sizes and (assigned := sizes[0].assigned) is None:
+        return None  # a comment on this statement would say nothing of the size
     if assigned is None:
         around = _statements(span.source.tree).get(span.node)
         if around is None and not span.source.python:
             return None
         assigned = None if around is None else span.of(_target(around) or around)
     subject = assigned.text if assigned and isinstance(assigned.node, ast.expr) else "the result"
-    if known is not None:
+    if sizes:
+        example = "int64[]"
+    elif known is not None:
         example = repr(known) if known.rank else f"{known.dtype}[()]"
     else:
         example = "int64[B, T]" if re.search(r"(^|_)(ids?|idx|tokens?)\b", subject) else "float32[N, D]"

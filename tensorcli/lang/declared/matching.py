@@ -15,8 +15,8 @@ from tensorcli.lang.natives import type_name
 from tensorcli.shapes import Expr, Shape, Size, Step, equal, less, shape_text, size_text, symbol, symbols_in
 from tensorcli.shapes.algebra import local_symbol, open_size
 from tensorcli.source import Span
-from tensorcli.values import Dialect, Failure, Tensor, Unknown, current, dtypes, require_equal
-from tensorcli.values.open_tensor import DTYPES, Cases, Choice, OpenTensor, any_rank, blank, teach
+from tensorcli.values import Failure, Tensor, Unknown, current, dtypes, require_equal
+from tensorcli.values.open_tensor import DTYPES, Cases, Choice, FileDecides, OpenTensor, any_rank, blank, teach
 from tensorcli.values.require import stretches
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Gap, resolved
@@ -110,7 +110,9 @@ class Match:
         if isinstance(value, OpenTensor):
             self._bind_star(value, declared)
         stars = {name: bound.cases for name, bound in self.names.items() if bound.cases is not None}
-        if isinstance(value, OpenTensor) or (isinstance(value, Tensor) and stars and declared.rank is None):
+        if isinstance(value, OpenTensor) and isinstance(value.gap, FileDecides):
+            self._check_each_case(value, declared._replace(dtypes=None), stars)  # the declaration knows the file
+        elif isinstance(value, OpenTensor) or (isinstance(value, Tensor) and stars and declared.rank is None):
             self._check_each_case(value, declared, stars)
         elif isinstance(value, Tensor):
             self._check(value, declared)
@@ -281,13 +283,11 @@ class Match:
 
     def _supplied(self, value: Unknown, declared: Declared) -> object:
         own = getattr(value, "dialect", None)
-        if own is not None and not isinstance(own, Dialect):  # a table's values, of which only the dtype is open
-            own = self.frame.runtime.host.dialect("numpy")
         dialect = own or self.frame.runtime.host.dialect(declared.library or self.library())
         if dialect is None:
             return value
         likely = dict.fromkeys((dialect.default_float, dialect.default_int, *DTYPES, *dtypes.NAMES))
-        possible = getattr(value, "dtypes", likely)
+        possible = likely if isinstance(value.gap, FileDecides) else getattr(value, "dtypes", likely)
         options = [name for name in likely if name in possible and name in (declared.dtypes or DTYPES)]
         if not options:
             return value

@@ -129,10 +129,7 @@ def conv_transpose(
     weight.require_dims(layout.dims, "in, out")
     _require_ordinary(x, filters, layout, True)
     if len(output_shape) != x.rank:
-        if len(output_shape) == layout.dims == 2:
-            output_shape = layout.join(x.shape[:1], filters.shape[-2], output_shape)
-        else:
-            fail("rank", f"output_shape has {len(output_shape)} sizes; it must be {layout.text()}")
+        fail("rank", f"output_shape has {len(output_shape)} sizes; it must be {layout.text()}")
     if any(less(size, 0) for size in output_shape):
         message = f"output_shape is {shape_text(output_shape)}, and -1 has no meaning in it"
         fail("negative-size", message, hints=["for the batch, use tf.shape(input)[0]"], at_run=True)
