@@ -5,6 +5,9 @@ Each dialect has two tables, which tests/differential/signatures.py records. A l
     np.take:a indices axis= ; out=      "=" has a default, and keyword-only names follow ";", or "*" if it takes any
                                         number by position. "**" takes any keyword. "|" parts overloads and releases.
     torch.nn.ReLU:@torch.Module ...     attributes, among which "@name" stands for those of a class's own line
+
+The table "modules" has the private attributes too of each `nn.Module` class, by its bare name.
+tests/differential/module_attributes.py records it.
 """
 
 from __future__ import annotations

@@ -7,8 +7,9 @@ from functools import cache, partial, reduce
 from inspect import signature
 from typing import Any, ClassVar
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Entry, Member
-from tensorcli.dialects.torch.nn.layer import Layer, bind, require_option, variant
+from tensorcli.dialects.torch.nn.layer import Layer, bind, require_option
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import blank, op
 from tensorcli.dialects.torchvision import geometry
@@ -297,7 +298,7 @@ _PLACES: dict[str, Rule] = {"RandomCrop": _crop_place, "RandomResizedCrop": _any
 
 
 def _classes(base: type[Transform], rules: dict[str, tuple[Rule, str]]) -> dict[str, Any]:
-    made = {name: variant(base, name, rule=rule, signature=text) for name, (rule, text) in rules.items()}
+    made = {name: variant(base, name, _layer_rule=rule, _layer_signature=text) for name, (rule, text) in rules.items()}
     for name, function in _PLACES.items():
         made[name].get_params = staticmethod(function)
     return made

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorcli.binding.layers import variant
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument, variant
+from tensorcli.dialects.torch.nn.layer import Layer, rows, size_argument
 from tensorcli.dialects.torch.nn.linear import Linear
 from tensorcli.dialects.torch.nn.packing import swapped_strides
 from tensorcli.dialects.torch.nn.weights import blank, op, within

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.convert import to_shape
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, require_option, rows, size_argument, variant
+from tensorcli.dialects.torch.nn.layer import PLACE, Layer, lazy, require_option, rows, size_argument
 from tensorcli.dialects.torch.nn.weights import functional
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import text_of
@@ -148,7 +149,7 @@ def _family(base: type[Layer], stem: str, arguments: str) -> list[type]:
     classes = []
     for axes in SPATIAL:
         signature = f"in_channels, out_channels, {arguments}, {PLACE}"
-        eager = variant(base, f"{stem}{axes}d", axes=axes, signature=signature)
+        eager = variant(base, f"{stem}{axes}d", _layer_axes=axes, _layer_signature=signature)
         classes += [eager, lazy(eager, -axes - 1)]
     return classes
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any, ClassVar, NoReturn, TypeVar
 
-from tensorcli.binding import layers
 from tensorcli.binding.convert import described, to_size
 from tensorcli.binding.layers import recovered
 from tensorcli.binding.operation import Op, remember
@@ -328,11 +327,6 @@ def layer_count(count: Size) -> int:
     if number > MOST_LAYERS:
         raise LimitPassed(f"a stack of {number:,} layers is past the limit of {MOST_LAYERS:,}")
     return number
-
-
-def variant(base: type[Layer], name: str, doc: str = "", /, **members: object) -> Any:
-    """A subclass that differs only in `members`, each of which gets the `_layer_` prefix. `doc` is its help."""
-    return layers.variant(base, name, doc, **{f"_layer_{key}": value for key, value in members.items()})
 
 
 def rows(home: str, *classes: type) -> list[Member]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Member
-from tensorcli.dialects.torch.nn.layer import bind, rows, variant
+from tensorcli.dialects.torch.nn.layer import bind, rows
 from tensorcli.dialects.torch.nn.weights import blank, functional, method, op
 from tensorcli.dialects.torch.nn.wrappers import Wrapper
 from tensorcli.lang.protocols import binary, call
@@ -61,7 +62,7 @@ class TripletMarginWithDistanceLoss(_Loss):
         return losses if self.reduction == "none" else method(losses, self.reduction)
 
 
-_WeightedLoss = variant(_Loss, "_WeightedLoss", signature=f"weight=None, {_OLD}")
+_WeightedLoss = variant(_Loss, "_WeightedLoss", _layer_signature=f"weight=None, {_OLD}")
 _WEIGHTED = ("CrossEntropyLoss", "NLLLoss", "NLLLoss2d", "BCELoss", "MultiMarginLoss", "MultiLabelSoftMarginLoss")
 _IGNORING = "weight=None, size_average=None, ignore_index=-100, reduce=None, reduction='mean'"
 _PAIR = "input1, input2, target"
@@ -123,7 +124,7 @@ ROWS = [
                 _WeightedLoss if name in _WEIGHTED else _Loss,
                 name,
                 _RULES.get(name, ""),
-                **dict(zip(("function", "signature", "inputs"), facts)),
+                **dict(zip(("_layer_function", "_layer_signature", "_layer_inputs"), facts)),
             )
             for name, *facts in _LOSSES
         ),

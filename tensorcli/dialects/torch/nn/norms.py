@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tensorcli.binding.convert import to_shape
+from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Member
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.convolution import SPATIAL
-from tensorcli.dialects.torch.nn.layer import Layer, lazy, rows, variant
+from tensorcli.dialects.torch.nn.layer import Layer, lazy, rows
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.naming import label
 from tensorcli.dialects.torch.nn.weights import blank, functional, initial, method
@@ -183,7 +184,9 @@ def _family(base: type[Layer], stem: str, learns: bool) -> list[type]:
             layouts[axes + 1] = f"channels, {names}"
         elif axes == 1:
             layouts[2] = "batch, features"
-        eager = variant(base, f"{stem}{axes}d", layouts=layouts, signature=f"num_features, {_OPTIONS.format(learns)}")
+        eager = variant(
+            base, f"{stem}{axes}d", _layer_layouts=layouts, _layer_signature=f"num_features, {_OPTIONS.format(learns)}"
+        )
         classes += [eager, lazy(eager, -axes - 1 if base is _InstanceNorm else 1, _OPTIONS.format(True))]
     return classes
 

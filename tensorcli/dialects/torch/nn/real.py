@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from functools import cache
 
-
-@cache
-def _attributes() -> dict[str, frozenset[str]]:
-    """By the name of a class. tests/recorded/module_attributes.py records them."""
-    with open(os.path.join(os.path.dirname(__file__), "real_attributes.txt"), encoding="utf-8") as file:
-        rows = [line.split(":") for line in file]
-    return {kind: frozenset(names.split()) for kinds, names in rows for kind in kinds.split()}
+from tensorcli.binding import real
 
 
 def library_classes(kind: type) -> tuple[str, ...]:
@@ -21,7 +14,7 @@ def library_classes(kind: type) -> tuple[str, ...]:
 
 @cache
 def _union(classes: tuple[str, ...]) -> frozenset[str]:
-    return frozenset().union(*(_attributes().get(name, ()) for name in classes))
+    return frozenset().union(*(real.attributes("modules", name) or () for name in classes))
 
 
 def attributes_of(kind: type) -> frozenset[str]:
@@ -30,4 +23,4 @@ def attributes_of(kind: type) -> frozenset[str]:
 
 def may_have(kind: type, name: str) -> bool:
     """A class of ours that stands in for one of another name may have anything."""
-    return library_classes(kind)[0] not in _attributes() or name in attributes_of(kind)
+    return real.attributes("modules", library_classes(kind)[0]) is None or name in attributes_of(kind)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tensorcli.binding.convert import described
+from tensorcli.binding.layers import variant
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.torch.nn.layer import (
     PLACE,
@@ -13,7 +14,6 @@ from tensorcli.dialects.torch.nn.layer import (
     require_option,
     require_probability,
     rows,
-    variant,
 )
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.packing import PackedSequence, batch_size, swapped_strides
@@ -161,6 +161,10 @@ class RNNCellBase(_Recurrent):
         return final if len(final) == 2 else final[0]
 
 
+def _gated(base: type[Layer], name: str, gates: int, options: str) -> type[Layer]:
+    return variant(base, name, _layer_gates=gates, _layer_signature=f"{_SIZES}, {options}, {PLACE}")
+
+
 _SIZES = "input_size, hidden_size"
 _OPTIONS = "bias=True, batch_first=False, dropout=0.0, bidirectional=False"
 
@@ -168,10 +172,10 @@ ROWS = rows(
     "rnn",
     RNNBase,
     RNNCellBase,
-    variant(RNNBase, "RNN", gates=1, signature=f"{_SIZES}, num_layers=1, nonlinearity='tanh', {_OPTIONS}, {PLACE}"),
-    variant(RNNBase, "GRU", gates=3, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, {PLACE}"),
-    variant(RNNBase, "LSTM", gates=4, signature=f"{_SIZES}, num_layers=1, {_OPTIONS}, proj_size=0, {PLACE}"),
-    variant(RNNCellBase, "RNNCell", gates=1, signature=f"{_SIZES}, bias=True, nonlinearity='tanh', {PLACE}"),
-    variant(RNNCellBase, "GRUCell", gates=3, signature=f"{_SIZES}, bias=True, {PLACE}"),
-    variant(RNNCellBase, "LSTMCell", gates=4, signature=f"{_SIZES}, bias=True, {PLACE}"),
+    _gated(RNNBase, "RNN", 1, f"num_layers=1, nonlinearity='tanh', {_OPTIONS}"),
+    _gated(RNNBase, "GRU", 3, f"num_layers=1, {_OPTIONS}"),
+    _gated(RNNBase, "LSTM", 4, f"num_layers=1, {_OPTIONS}, proj_size=0"),
+    _gated(RNNCellBase, "RNNCell", 1, "bias=True, nonlinearity='tanh'"),
+    _gated(RNNCellBase, "GRUCell", 3, "bias=True"),
+    _gated(RNNCellBase, "LSTMCell", 4, "bias=True"),
 )

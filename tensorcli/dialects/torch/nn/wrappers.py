@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, ClassVar
 
+from tensorcli.binding.layers import variant
 from tensorcli.binding.signature import written_signature
 from tensorcli.dialects.torch.nn.convolution import SPATIAL, repeated
-from tensorcli.dialects.torch.nn.layer import Layer, require_probability, rows, variant
+from tensorcli.dialects.torch.nn.layer import Layer, require_probability, rows
 from tensorcli.dialects.torch.nn.weights import functional, op
 from tensorcli.lang.protocols import text_of, truth
 
@@ -177,9 +178,8 @@ _PADS = {"Zero": "constant", "Reflection": "reflect", "Replication": "replicate"
 
 def _wrapper(base: type[Layer], names: str, signature: str, **more: object) -> Any:
     name, function = names.split()
-    return variant(
-        base, name, function=function, signature=signature, **{"shown": _SHOWN.get(name, base._layer_shown), **more}
-    )
+    members = {"function": function, "signature": signature, "shown": _SHOWN.get(name, base._layer_shown), **more}
+    return variant(base, name, **{f"_layer_{key}": value for key, value in members.items()})
 
 
 def _pools(n: int) -> list[type]:
@@ -228,7 +228,13 @@ ROWS = [
         "upsampling",
         Upsample,
         *(
-            variant(Upsample, name, signature="size=None, scale_factor=None", fixed=fixed, unknown_rank=4)
+            variant(
+                Upsample,
+                name,
+                _layer_signature="size=None, scale_factor=None",
+                _layer_fixed=fixed,
+                _layer_unknown_rank=4,
+            )
             for name, fixed in (
                 ("UpsamplingNearest2d", {"mode": "nearest"}),
                 ("UpsamplingBilinear2d", {"mode": "bilinear", "align_corners": True}),

@@ -1,4 +1,4 @@
-"""Records the attributes of the real `nn.Module` classes: `PYTHON -m tests.recorded.module_attributes`."""
+"""Records the attributes of the real `nn.Module` classes: `PYTHON -m tests.differential.module_attributes`."""
 
 import inspect
 import re
@@ -6,7 +6,9 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-TABLE = Path(__file__).parents[2] / "tensorcli/dialects/torch/nn/real_attributes.txt"
+from tests.differential.signatures import write
+
+TABLE = Path(__file__).parents[2] / "tensorcli/binding/real/modules-attributes.txt"
 HOMES = re.compile(
     r"torch\.(nn\.(modules|parallel)\.\w+|optim\.swa_utils)|torchvision\.(ops\.\w+|models\.(segmentation\.)?\w+)"
 )
@@ -35,10 +37,7 @@ def main():
     for kind in descendants(Module):
         if HOMES.fullmatch(kind.__module__):
             own[kind.__name__] |= attributes(kind) - shared
-    alike = defaultdict(list)
-    for name, found in sorted((own | {"Module": shared}).items()):
-        alike[" ".join(sorted(found))].append(name)
-    TABLE.write_text("".join(f"{' '.join(names)}: {found}".strip() + "\n" for found, names in alike.items()))
+    write(TABLE, {name: " ".join(sorted(found)) for name, found in (own | {"Module": shared}).items()})
 
 
 if __name__ == "__main__":
