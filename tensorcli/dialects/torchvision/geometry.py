@@ -100,6 +100,20 @@ def same_size(img: object, needs: str = "") -> object:
     return with_sides("transform", image, *sides(image))
 
 
+def blurred(img: object, kernel_size: object) -> object:
+    """Keeps the size. The image is first mirrored at its edges, by half the kernel's width and height."""
+    for side, kernel in zip(sides(image_of(img)), pair(kernel_size)[::-1]):
+        if less(side, kernel // 2 + 1):
+            message = f"this transform blurs over {kernel} pixels, so it needs sides above {kernel // 2}, not {side}"
+            fail("window-size", message, raises="RuntimeError")
+    return same_size(img)
+
+
+def elastic(img: object, sigma: object) -> object:
+    """Keeps the size. The displacements are blurred over 4 sigma each way."""
+    return blurred(img, int(8 * sigma + 1) | 1) if isinstance(sigma, int | float) else same_size(img)
+
+
 def _may_be_grey_or_rgb(image: Tensor) -> bool:
     return equal(image.shape[-3], 1) is not False or equal(image.shape[-3], 3) is not False
 

@@ -202,9 +202,11 @@ def _pools(n: int) -> list[type]:
 
 
 def _pads(n: int) -> list[type]:
-    pad = partial(variant, _Pad, axes=n)
-    plain = [pad(f"{kind}Pad{n}d", signature="padding", shown="padding", mode=mode) for kind, mode in _PADS.items()]
-    return [*plain, pad(f"ConstantPad{n}d", signature="padding, value", mode="constant")]
+    def pad(kind: str, mode: str, signature: str = "padding", shown: str | None = "padding") -> type:
+        name = f"{kind}Pad{n}d"
+        return variant(_Pad, name, _layer_axes=n, _layer_mode=mode, _layer_signature=signature, _layer_shown=shown)
+
+    return [*(pad(*entry) for entry in _PADS.items()), pad("Constant", "constant", "padding, value", None)]
 
 
 _Hardtanh = _wrapper(Wrapper, "Hardtanh hardtanh", f"min_val=-1.0, max_val=1.0, {_INPLACE}")
