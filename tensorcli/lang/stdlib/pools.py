@@ -1,0 +1,80 @@
+"""Pools of threads and processes. Each task is followed where it is handed over, as a plain call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorcli.lang.calling import call
+from tensorcli.lang.joining import merge_into
+from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import Native
+from tensorcli.lang.protocols import listed
+from tensorcli.values import Object, current
+from tensorcli.values.arguments import harmless
+from tensorcli.values.journal import Journal, snapshot
+
+
+def _elsewhere(tasks: Callable[[], object]) -> Any:
+    """A worker may share the program's state or have a copy, so what it changes is known only as far as both agree."""
+    context = current()
+    journal = context.journal = Journal(context.journal, merging=True)
+    try:
+        result = tasks()
+    finally:
+        context.journal = journal.outer
+        journal.keep()
+    for key, (container, before) in list(journal.containers.items()):
+        if key not in journal.fresh and key not in journal.born:
+            merge_into(container, snapshot(container), before)
+    for storage, _, _ in journal.storages.values():
+        storage.absence = storage.absence or "unknown"
+    return result
+
+
+class _Workers(Object):
+    @harmless("processes * max_workers maxtasksperchild thread_name_prefix mp_context")
+    def __init__(self) -> None:
+        """An initializer is not followed."""
+
+    def __enter__(self) -> _Workers:
+        return self
+
+    @harmless("...")
+    def __exit__(self) -> None:
+        return None
+
+    close = join = terminate = shutdown = __exit__
+
+
+def _mapped(function: object, *sources: object) -> Any:
+    return _elsewhere(lambda: call(BUILTINS["list"], call(BUILTINS["map"], function, *sources)))
+
+
+class _Pool(_Workers):
+    @harmless("chunksize")
+    def map(self, func: object, iterable: object) -> Any:
+        return _mapped(func, iterable)
+
+    @harmless("chunksize")
+    def imap(self, func: object, iterable: object) -> Any:
+        return call(BUILTINS["iter"], _mapped(func, iterable))
+
+    @harmless("chunksize")
+    def starmap(self, func: object, iterable: object) -> Any:
+        return _mapped(Native("starmap", lambda args: call(func, *listed(args))), iterable)
+
+
+class _Executor(_Workers):
+    @harmless("* timeout chunksize")
+    def map(self, fn: object, *iterables: object) -> Any:
+        return call(BUILTINS["iter"], _mapped(fn, *iterables))
+
+
+MODULES: dict[str, dict[str, object]] = {
+    "multiprocessing": {"Pool": _Pool},
+    "multiprocessing.pool": {"Pool": _Pool, "ThreadPool": _Pool},
+    "multiprocessing.dummy": {"Pool": _Pool},
+    "concurrent": {},
+    "concurrent.futures": {"ThreadPoolExecutor": _Executor, "ProcessPoolExecutor": _Executor},
+}
