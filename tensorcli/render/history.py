@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from tensorcli.render.diagnostic import chain
@@ -123,7 +124,8 @@ def draw_history(name: str, value: object, width: int) -> Picture:
         tree[0] = tree[0][0], tree[0][1] or fallback
         rows += tree[:MAX_ROWS] + [(dim(" " * len(label) + "…"), None)] * (len(tree) > MAX_ROWS)
     left = min(max((text.width for text, _ in rows), default=0), width * 3 // 5)
-    places = [place(span, span.source if is_file(span.source) else None) if span else "" for _, span in rows]
+    home = fallback.source if fallback and is_file(fallback.source) else None
+    places = [os.path.basename(place(span, home)) if span else "" for _, span in rows]
     middle = max(map(len, places), default=0)
     room = max(width - left - middle - 7, 8)
     body = [
