@@ -11,8 +11,6 @@ from tensorcli.shapes import Size, at_most, divides, equal, origin_of
 from tensorcli.shapes.algebra import OPERATORS
 from tensorcli.source import Span
 
-Formula = Callable[[int], Any]
-
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     **OPERATORS,
     "**": lambda base, exponent: base**exponent if 0 <= exponent < 40 else 0,

@@ -189,7 +189,7 @@ def length(value: Any) -> Any:
         return value.shape[0] if value.shape else symbol(low=0)
     special = special_method(value, "__len__")
     if special is not None:
-        return as_index(special())
+        return type_error("__len__ must give an integer") if isinstance(count := as_index(special()), float) else count
     if isinstance(value, Object) and not special_method(value, "__next__") and (items := value._indexed()) is not None:
         return items._count
     if isinstance(value, Object) and not value._complete:
@@ -204,6 +204,8 @@ def hashable(key: object) -> Any:
     """A NumPy scalar is the same key as its number."""
     if isinstance(key, Tensor) and key.scalar:
         return key.data.item() if key.data is not None else Unknown("it depends on data", int)
+    if isinstance(key, Tensor) and key.dialect.traits.plain_arrays:
+        type_error("an array cannot be a key, or an item of a set")
     if type(key) is not tuple:
         single_out(key)
         return key

@@ -52,6 +52,8 @@ class Stream(Object):
         position = self._position
         why = why_absent(shape, dtype, inputs)
         if not isinstance(position, Position) or (current().shapes_only and not self._exact):
+            if why is None and any(x is not None and x.rank for x in inputs):
+                _sampled(shape, dtype, kernel, self._generator(0), inputs)  # for what it refuses
             return absent(shape, dtype, "random")
         if why is not None:
             self._lose()
@@ -60,12 +62,16 @@ class Stream(Object):
         legacy = isinstance(generator, np.random.RandomState)
         if position.state is not None:
             generator.set_state(position.state) if legacy else setattr(generator.bit_generator, "state", position.state)
-        try:
-            result = build(shape, dtype, lambda *arrays: kernel(generator, *arrays), *inputs)
-        except (ValueError, OverflowError) as error:
-            fail("value", f"these parameters give no distribution: {error}", raises="ValueError", at_run=True)
+        result = _sampled(shape, dtype, kernel, generator, inputs)
         self._position = Position(position.seed, generator.get_state() if legacy else generator.bit_generator.state)
         return result
+
+
+def _sampled(shape: Sequence[Size], dtype: DType, kernel: Kernel, rng: Any, inputs: Sequence[Tensor | None]) -> Tensor:
+    try:
+        return build(shape, dtype, lambda *arrays: kernel(rng, *arrays), *inputs)
+    except (ValueError, OverflowError) as error:
+        fail("value", f"these parameters give no distribution: {error}", raises="ValueError", at_run=True)
 
 
 def shared_stream() -> Stream:

@@ -205,8 +205,6 @@ def choice(stream: object, a: Tensor, size: Shape | None, replace: bool, p: Tens
     if p is not None and (p.rank != 1 or require_equal(p.shape[0], count) is None):
         message = f"there must be one probability for each of the {size_text(count)} items, and p is {p!r}"
         fail("shape-mismatch", message, named, operand(p, "p"), clash=Clash(p.shape[0], count) if p.rank else None)
-    if p is not None and p.data is not None and abs(p.data.sum(dtype=float) - 1) > 1e-3:
-        fail("value", "the probabilities do not add up to 1", operand(p, "p"), raises="ValueError")
     if not replace:
         sampling.require_population(product(shape), count, a)
     if isinstance(count, Expr):

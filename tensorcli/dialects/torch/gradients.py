@@ -108,6 +108,10 @@ def require_grad(x: Tensor, requires_grad: object = True) -> Tensor:
     """Marks a float tensor as one that gradients flow to."""
     if requires_grad is True:
         require_differentiable(x)
+    elif requires_grad is False and flow.is_computed(x):
+        fail(
+            "no-gradient", "only a leaf can stop requiring gradients", hints=["write .detach()"], raises="RuntimeError"
+        )
     remember(x, "requires_grad", requires_grad)
     return x
 

@@ -96,7 +96,9 @@ def _operator(how: str, reflected: bool = False) -> Callable[[Table, object], ob
         other = seen(other)
         if not self._lines_up(other):
             return give_up(unknown("arithmetic on tables that may not line up").blocks())
-        if how in ("eq", "ne", "lt", "le", "gt", "ge"):
+        if how == "lt" and TEXT in self._kinds() and scalar_kind(other) in (int, float):
+            Unknown(MAY_BE_WORDS).report()
+        if how in ("eq", "lt"):
             return self._cast(lambda _: "bool")
         if isinstance(other, Table):
             return self._combined(how, other)
@@ -359,7 +361,8 @@ class Table(Model):
     __mod__, __rmod__ = _operator("mod"), _operator("mod", reflected=True)
     __pow__ = __rpow__ = _operator("pow")
     __and__ = __or__ = __xor__ = _operator("and")
-    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _operator("eq")  # type: ignore[assignment]
+    __lt__ = __le__ = __gt__ = __ge__ = _operator("lt")
+    __eq__ = __ne__ = _operator("eq")  # type: ignore[assignment]
     __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "sub", "mul", "truediv"))
     __hash__ = Object.__hash__
 

@@ -494,7 +494,7 @@ ROWS: list[Entry] = [
     *(
         _kind(path, ProbabilisticClassifier, harmless, _SEVERAL_TARGETS=True)
         for path, harmless in {
-            "ensemble.RandomForestClassifier": f"n_estimators * criterion bootstrap oob_score n_jobs verbose {_TREE}",
+            "ensemble.RandomForestClassifier": f"n_estimators * criterion oob_score n_jobs verbose {_TREE}",
             "tree.DecisionTreeClassifier": f"criterion splitter {_TREE}",
         }.items()
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from tensorcli.diagnostics import Clash, Operand
@@ -90,6 +91,8 @@ def distinct_count(y: Tensor) -> Size:
 
 def require_labels(y: Tensor) -> None:
     """Classes are whole numbers or texts."""
+    if dtypes.is_float(y.dtype) and y.step and re.search("rand|normal|uniform|predict|sigmoid|Regr|Ridge", y.step.op):
+        Unknown(f"classes are needed, and {y.step.op} may give fractions").report()
     if y.data is not None and dtypes.is_float(y.dtype) and (y.data != y.data.round()).any():
         given = operand(y, "the labels")
         fail("dtype", f"classes are needed, and {given.name} holds fractions", given, raises="ValueError")

@@ -65,6 +65,8 @@ def _train_test_split(
     stratify: object = None,
 ) -> list[object]:
     """A training and a test part of each array. A share for the test part is rounded up."""
+    if shuffle is False and stratify is not None:
+        fail("value", "stratify needs shuffle=True", raises="ValueError")
     count = common_count([*arrays, *[stratify] * (stratify is not None)])
     test = _share(0.25 if test_size is None and train_size is None else test_size, count, ceil)
     train = _share(train_size, count, floor)

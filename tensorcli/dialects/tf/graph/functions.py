@@ -17,7 +17,7 @@ from tensorcli.dialects.tf.graph.api import as_tensor, snake_case, tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
-from tensorcli.dialects.tf.graph.tracing import trace
+from tensorcli.dialects.tf.graph.tracing import runs_eagerly, trace
 from tensorcli.dialects.tf.graph.unranked import static_sizes, unranked
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
@@ -115,7 +115,8 @@ def _call(function: Any, args: Any, kwargs: Any) -> object:
         declared = [spec._stand_in() if isinstance(spec, TensorSpec) else value for spec, value in zip(specs, args)]
         function._trace([*declared, *args[len(specs) :]], kwargs)
     result = call(function.wrapped, *args, **kwargs)
-    return mapped(lambda leaf: as_tensor(leaf) if isinstance(leaf, int | float | Tensor) else leaf, result)
+    converted = () if runs_eagerly() else (int, float, Tensor)
+    return mapped(lambda leaf: as_tensor(leaf) if isinstance(leaf, converted) else leaf, result)
 
 
 def _traced(argument: object) -> object:

@@ -19,7 +19,9 @@ from tensorcli.dialects.tf.open_sizes import refuses_open_size
 from tensorcli.values import Failure, NotFollowed, Tensor, Value, current
 from tensorcli.values.journal import Journal
 
-_UNTRACED = ("run_functions_eagerly", "experimental_run_functions_eagerly")
+
+def runs_eagerly() -> bool:
+    return not usage().called.isdisjoint(("run_functions_eagerly", "experimental_run_functions_eagerly"))
 
 
 def _only_in_a_graph(failure: Failure) -> bool:
@@ -44,7 +46,7 @@ def trace(function: Callable[..., object], *arguments: object) -> None:
     """Fails where `function` takes None for a size or reads a tensor's values. It leaves no other mark."""
     context = current()
     mode = context.state(Mode)
-    if mode.tracing or in_graph_mode() or not followed_everything() or not usage().called.isdisjoint(_UNTRACED):
+    if mode.tracing or in_graph_mode() or not followed_everything() or runs_eagerly():
         return
     outer = context.trace, context.operations, context.muted, context.interceptor, set(context.reported)
     events, journal = len(context.events), Journal(context.journal)

@@ -19,8 +19,8 @@ from tensorcli.values import Tensor, Unknown, forget, touch
 
 def clip_gradients(parameters: object, gives_norm: bool) -> Tensor | None:
     """Changes only the gradients' values. Clipping by the norm gives that norm, a scalar."""
-    if not isinstance(parameters, Tensor | Unknown):
-        indexed(parameters)  # a generator is used up
+    if not isinstance(parameters, Tensor | Unknown) and indexed(parameters) is None:
+        listed(parameters)  # a generator is used up
     return blank((), POLICY.default_float) if gives_norm else None
 
 
