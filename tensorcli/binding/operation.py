@@ -113,7 +113,7 @@ class Op(Builtin):
                 unknown = recover(error, self.title, (args, kwargs))
                 forget_targets(self.title, args, kwargs, unknown)
                 return unknown
-            stopped = error
+            stopped = error.with_traceback(None)  # whose frames would make a cycle
         finally:
             context.dialect, context.in_op, context.guessing, converted = outer
             del context.converted[converted:]
@@ -176,14 +176,14 @@ class Op(Builtin):
 def remember(op: str, arguments: object, result: object, label: str | None = None) -> None:
     """Gives each new tensor in `result` its history, and adds the op to the trace."""
     context = current()
-    outputs = [result] if isinstance(result, Tensor) else list(values_in(result, 2))
-    tensors = [output for output in outputs if isinstance(output, Tensor | SparseTensor)]
-    if not tensors:
+    if isinstance(result, Tensor):
+        tensors: list[Tensor | SparseTensor] = [result]
+    elif not (tensors := [output for output in values_in(result, 2) if isinstance(output, (Tensor, SparseTensor))]):
         return
     context.operations += 1
     parents: list[Step] = []
     for value in values_in(arguments, 3):
-        if isinstance(value, Tensor | SparseTensor) and value.step is not None:
+        if isinstance(value, (Tensor, SparseTensor)) and value.step is not None:
             parents.append(value.step)
             if len(parents) == MAX_PARENTS:
                 break

@@ -64,6 +64,7 @@ class Signature:
         else:
             parameters = self._parse(text)
         self.parameters = {parameter.name: parameter for parameter in parameters}
+        self._in_order = [parameter.name for parameter in self.positional]
 
     def _parse(self, text: str) -> list[Parameter]:
         definition: Any = ast.parse(f"def f({text}): 0").body[0]
@@ -133,7 +134,7 @@ class Signature:
 
     def _match(self, call: Call, policy: Conversions) -> tuple[Named, tuple[object, ...], Named]:
         """The arguments by parameter, those for `*rest`, and those for `**options`."""
-        given = {parameter.name: value for parameter, value in zip(self.positional, call.args)}
+        given = dict(zip(self._in_order, call.args))
         surplus = call.args[len(self.positional) :]
         if len(surplus) > len(self.harmless.positional) and self.rest is None and not self.harmless.anything:
             call.too_many()

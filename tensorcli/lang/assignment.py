@@ -28,9 +28,9 @@ def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
         return held(value)
     if frame.runtime.annotating:
         note_assigned(Span(frame.source, target), value)
-    if isinstance(value, int | Expr) and not isinstance(value, bool):
+    if isinstance(value, (int, Expr)) and not isinstance(value, bool):
         return made(value, "name", value, name=name, span=frame.place(target))
-    if isinstance(value, Tensor | SparseTensor | OpenTensor) and value.step is not None and value.step.name is None:
+    if isinstance(value, (Tensor, SparseTensor, OpenTensor)) and value.step is not None and value.step.name is None:
         value.step.name = name
     elif isinstance(value, Unknown):
         value.assigned = frame.place(target)

@@ -68,7 +68,7 @@ class Attributed(Builtin):
 
 
 def get_attribute(value: object, name: str) -> Any:
-    if isinstance(value, Tensor | SparseTensor):
+    if isinstance(value, (Tensor, SparseTensor)):
         if name == "__class__":
             return TensorClass(value.dialect.type_names(value))
         if is_text_scalar(value) and name in vars(str):

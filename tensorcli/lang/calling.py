@@ -178,7 +178,7 @@ def _abstract_methods(kind: type) -> list[str]:
 def is_callable(value: object) -> bool:
     if isinstance(value, Object):
         return special_method(value, "__call__") is not None
-    return isinstance(value, Builtin | FunctionType | MethodType | type)
+    return isinstance(value, (Builtin, MethodType, FunctionType, type))
 
 
 def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:

@@ -152,7 +152,7 @@ def _subscript(node: ast.Subscript, frame: Frame) -> object:
 
 @HANDLERS.of(ast.Slice)
 def _slice(node: ast.Slice, frame: Frame) -> slice:
-    return slice(*(part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)))
+    return slice(*[part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)])
 
 
 @HANDLERS.of(ast.BinOp)
@@ -362,6 +362,10 @@ def _call(node: ast.Call, frame: Frame) -> object:
     args: list[Any] = []
     written = [receiver]
     for argument in node.args:
+        if frame.source.python and type(argument) is not ast.Starred:
+            args.append(value := _passed(argument, frame))
+            written.append(value)
+            continue
         spread = isinstance(argument, ast.Starred)
         value = _argument(argument.value if isinstance(argument, ast.Starred) else argument, frame, callee, len(args))
         written.append(value)

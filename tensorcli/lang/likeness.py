@@ -5,7 +5,10 @@ A class may name in `_unseen` the attributes that serve only for messages.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import compress
+from operator import is_not
 from types import FunctionType
 from typing import Any
 
@@ -23,46 +26,47 @@ from tensorcli.values.unknown import Gap, Value
 MAX_PAIRS = 20_000  # of objects in one comparison
 MAX_DEPTH = 100
 _BY_VALUE = PLAIN_TYPES | {Expr}
+_PLAIN_HOLDERS = (dict, list, tuple)
 _APART = ("step", "assigned", "array", "make_view", "recipe")  # a tensor's history, and the forms of its values
 
 
 def alike(first: object, second: object) -> bool:
-    marked = current().spoiled, runtime().exposed, runtime().aliases
+    marked = {*current().spoiled, *runtime().exposed, *runtime().aliases}
     met: dict[tuple[int, int], object] = {}  # it holds them too, so that no id is used again
 
-    def compare(a: Any, b: Any, depth: int) -> bool:
-        if a is b or (id(a), id(b)) in met:
-            return True
-        kind = type(a)
-        if kind in _BY_VALUE:
-            return (kind is type(b) or {kind, type(b)} == {int, Traced}) and bool(a == b)
-        if kind is not type(b) or depth > MAX_DEPTH or len(met) > MAX_PAIRS:
+    def compare(own: Sequence[Any] | None, other: Sequence[Any] | None, depth: int) -> bool:
+        if own is None or other is None or len(own) != len(other) or depth > MAX_DEPTH or len(met) > MAX_PAIRS:
             return False
-        if any(id(a) in ids or id(b) in ids for ids in marked if ids):
-            return False
-        met[id(a), id(b)] = a, b
-        own, other = _parts(a), _parts(b)
-        if own is None or other is None or len(own) != len(other):
-            return False
-        return all(x is y or compare(x, y, depth + 1) for x, y in zip(own, other))
+        for a, b in compress(zip(own, other), map(is_not, own, other)):
+            kind, pair = type(a), (id(a), id(b))
+            if kind in _BY_VALUE:
+                if not (kind is type(b) or {kind, type(b)} == {int, Traced}) or a != b:
+                    return False
+            elif kind is not type(b) or (marked and not marked.isdisjoint(pair)):
+                return False
+            elif pair not in met and not (kind in _PLAIN_HOLDERS and not a and not b):
+                met[pair] = a, b
+                if not compare(_parts(a), _parts(b), depth + 1):
+                    return False
+        return True
 
-    return compare(first, second, 0)
+    return compare([first], [second], 0)
 
 
-def _parts(value: Any) -> list[Any] | tuple[Any, ...] | None:
-    if type(value) in (list, tuple):
-        return list(value)
-    if type(value) is dict:
-        return [*value, *value.values()]
+def _parts(value: Any) -> Sequence[Any] | None:
+    if type(value) in _PLAIN_HOLDERS:
+        return [*value, *value.values()] if type(value) is dict else value  # type: ignore[no-any-return]
     if isinstance(value, Value):
         return _facts(value)
     if isinstance(value, Storage):
         return value.absence, value.base
     if isinstance(value, (Object, Function, Bound, Gap)) or hasattr(type(value), "_unseen"):
-        unseen = getattr(type(value), "_unseen", ())
-        parts = [part for pair in vars(value).items() if pair[0] not in unseen for part in pair]
-        parts += dict.items(value) if isinstance(value, dict) else ()
-        return parts + [list(kind.__iter__(value)) for kind in (list, tuple, set) if isinstance(value, kind)]
+        own = vars(value) | dict.fromkeys(getattr(type(value), "_unseen", ()))
+        parts = [*own, *own.values()]
+        if isinstance(value, (dict, list, tuple, set)):
+            kind: Any = next(kind for kind in (dict, list, tuple, set) if isinstance(value, kind))
+            parts += dict.items(value) if kind is dict else kind.__iter__(value)
+        return parts
     if isinstance(value, Recipe):
         return value.kernel, value.inputs, value.shape, value.dtype
     if isinstance(value, Given):
@@ -81,10 +85,11 @@ def _facts(value: Value) -> list[Any]:
     facts = {name: fact for name, fact in vars(value).items() if name not in _APART and fact is not None}
     if isinstance(value, Tensor):
         # A parameter is marked as one by its own id.
-        extras = (value.extras or {}).items()
-        facts["extras"] = {name: ABSENT if type(fact) is int and fact == id(value) else fact for name, fact in extras}
+        for name, fact in facts.pop("extras", {}).items():
+            facts[f".{name}"] = ABSENT if type(fact) is int and fact == id(value) else fact
         if value.has_data:
             facts["values"] = kernel_of(value) or value.data.tobytes()  # type: ignore[union-attr]
         elif (recipe := recipe_of(value)) is not None and recipe.cost is not None:
             facts["values"] = recipe
-    return [part for name in sorted(facts) for part in (name, facts[name])]
+    names = sorted(facts)
+    return [*names, *map(facts.get, names)]

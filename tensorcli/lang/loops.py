@@ -67,6 +67,7 @@ class Loop:
         self.open = Conditions()  # what its passes have left open
         self.over_objects = False
         self.ahead = 0.0  # what running the rest of them would cost
+        self.strict = False  # it is cheap enough to run, so a skip must not even lose a value
         self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
@@ -145,6 +146,7 @@ class Loop:
             if context.particulars == particulars and (alike := self._twins_after(item, items, position)):
                 position += alike
                 continue
+            self.strict = False
             if not isinstance(count, int):
                 self._skip(items, position, count - position, settle=True)
                 return position
@@ -162,7 +164,8 @@ class Loop:
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
             ahead = each * min(count - position, FAR)
             self.ahead = cost / ran * (count - position)  # without what skips have cost
-            if (each * ran if count == FAR else ahead) < cheap:
+            self.strict = (each * ran if count == FAR else ahead) < cheap
+            if self.strict and not (ran == 1 and context.particulars == particulars and self._is_often_run(count)):
                 continue
             settle = context.effort + (0 if count == FAR else ahead) > EXACT_BUDGET and (
                 ran > 1 or each > EXACT_BUDGET / 8
@@ -174,7 +177,9 @@ class Loop:
                 and (count == FAR or (context.operations == operations and ahead > EXACT_BUDGET / 4))
             )
             before = context.effort
-            skipped = self._skip(items, position, count - position - 1, settle and count - position > 24)
+            skipped = self._skip(
+                items, position, count - position - 1, settle and not self.strict and count - position > 24
+            )
             started += 0 if skipped else context.effort - before  # a vain attempt is not what a pass costs
             if self.left:
                 return position
@@ -194,6 +199,13 @@ class Loop:
         before: Any = self.last.containers.get(id(scope), (None, scope))[1]
         changes = ((before.get(name, ABSENT), now) for name, now in scope.items() if name not in self._temporaries())
         return twins.needless(item, following, self.last, changes, scope)
+
+    def _is_often_run(self, count: int) -> bool:
+        """Whether this is a short comprehension that adds up, as one does that fills each batch."""
+        if self.frame.kind != "comprehension" or count < SHORTEST_SKIP or self.ahead < CHEAP_WITH_OPS / 10:
+            return False
+        runs = self.facts.runs[self.node] = self.facts.runs.get(self.node, 0) + 1
+        return runs > 2
 
     def _temporaries(self) -> frozenset[str]:
         if self.node not in self.facts.temporaries:
@@ -256,7 +268,7 @@ class Loop:
             if outcome is False:
                 current().blurred = blurs  # what was undone is no loss to a loop around this one
             if outcome is not None:
-                self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + outcome
+                self.facts.skips[self.node] = self.facts.skips.get(self.node, 0) + (outcome and not self.strict)
                 return passes if outcome and isinstance(passes, int) else 0
         if settle:
             self._give_up()
@@ -285,7 +297,7 @@ class Loop:
         trial = context.journal = Journal(context.journal, merging=True)
         rows: list[TraceRow] = []
         context.muted, context.trace = True, None if context.trace is None else rows
-        exact = isinstance(passes, int)
+        exact, arms = isinstance(passes, int), self.frame.runtime.arms
         skipping += [counter.symbol] * exact
         outcome: bool | None = False
         left_open = Conditions()
@@ -322,6 +334,9 @@ class Loop:
             context.reported = mark[1]
             if exact or outcome is None:
                 self.signal, self.breaks.states = None, mark[4]
+        if self.strict and not (outcome and arms == self.frame.runtime.arms and widening.only_appends()):
+            self.facts.runs[self.node] = -FAR
+            return False
         if not outcome:
             return outcome
         assert counter.symbol is not None
@@ -340,7 +355,7 @@ class Loop:
             found += assumed.findings()
         final = context.journal = Journal(context.journal, merging=True)
         try:
-            widening.finish(passes)
+            widening.finish(passes, self.strict)
         finally:
             context.journal = final.outer
         if not settle and (widening.lost or context.blurred > losses or _has_findings(found)):

@@ -99,7 +99,10 @@ def binary(name: str, left: Any, right: Any) -> Any:
     """`name` is an operator's special name without its underscores: "add", "matmul", "lt"."""
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return _on_numbers(name, left, right)
-    if isinstance(left, str | bytes) and name == "mod":
+    if type(left) is Tensor and (type(right) is Tensor or type(right) in _NUMBERS):
+        leads = type(right) is Tensor and right.dialect.priority > left.dialect.priority
+        return _on_tensor(name, right if leads else left, left, right)
+    if name == "mod" and isinstance(left, str | bytes):
         unsupported("this way of formatting with % is not supported")
     reflected = _MIRRORED.get(name) or f"r{name}"
     order = [(left, name, right), (right, reflected, left)]

@@ -155,12 +155,9 @@ class Widening:
                 continue
             if container is context.spoiled:
                 for inner, (held, _) in context.spoiled.items():
-                    if (
-                        inner not in before
-                        and inner not in self.growing
-                        and inner not in journal.fresh
-                        and inner not in journal.born
-                    ):
+                    own = id(vars(held)) if isinstance(held, OpenList) else inner
+                    is_new = own in journal.fresh or own in journal.born
+                    if inner not in before and inner not in self.growing and not is_new:
                         (self.growing if isinstance(seen(held), OpenList) else self.lost)[inner] = held
             elif isinstance(container, dict) and isinstance(before, dict):
                 if isinstance(container.get("storage"), Storage) and container["shape"] is before["shape"]:
@@ -248,8 +245,19 @@ class Widening:
             self.added[key] = (growth if exact else None), view._appended, view.sample
         return fitting and known == (set(self.growing), set(self.lost))
 
-    def finish(self, passes: Size) -> None:
-        """Sets the state to that after `passes` more passes."""
+    def only_appends(self) -> bool:
+        """Whether a pass does nothing but add to a list the like of its last item, a tensor whose values are open."""
+        from tensorcli.lang.likeness import alike
+
+        if self.slots or self.storages or self.arrivals or len(self.growing) != 1:
+            return False
+        ((key, items),) = self.growing.items()
+        last = items[-1] if type(seen(items)) is list and key in self.added else None
+        is_open = isinstance(last, Tensor) and not last.has_data and (last.recipe is None or last.recipe.cost is None)
+        return is_open and alike(list(self.added[key][1]), [last])
+
+    def finish(self, passes: Size, apart: bool) -> None:
+        """Sets the state to that after `passes` more passes. `apart` gives each its own handle on what it appends."""
         self.enter(passes)
         for container, name, value in reversed(self.arrivals):
             if name not in container:
@@ -273,7 +281,8 @@ class Widening:
                 and total < (limits.PLAIN_STEPS // 10 if _is_unknown(appended) else limits.SEQUENCE_LENGTH // 10)
             ):
                 touch(known)
-                known += [_settled(item) for item in appended] * passes
+                more = [_settled(item) for item in appended] * passes
+                known += [item.copy() for item in more] if apart else more
             else:
                 current().spoil(items, OpenList(total, _settled(sample)))
 

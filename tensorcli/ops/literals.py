@@ -37,7 +37,7 @@ _PLAIN = (bool, int, float, complex, str)
 
 def items_of(value: object) -> Any:
     """The items of a list, a tuple, a range or a shape object; otherwise None."""
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, (list, tuple, range)):
         return value
     return value._listed() if isinstance(value, Object) else None
 

@@ -78,4 +78,5 @@ class DialectHost:
         key = path, os.stat(path).st_mtime_ns
         if key not in self._read:
             (self._read[key],) = read_sources(path)
+            self._read[key].imported = self._read[key].python
         return self._read[key]

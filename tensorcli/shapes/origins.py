@@ -138,7 +138,10 @@ class Step:
     __slots__ = ("depth", "dialect", "dtype", "label", "layer", "name", "op", "parents", "serial", "shape", "span")
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
-        depth = 1 + max([parent.depth for parent in parents]) if parents else 0
+        depth = 0
+        for parent in parents:
+            if parent.depth >= depth:
+                depth = parent.depth + 1
         self.op = op
         self.span = span
         self.shape = shape

@@ -6,11 +6,13 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
 from tensorcli.source.tuples import NamedTuple
+
+KEPT_MODULES = 256
 
 
 def is_error_message(text: str) -> bool:
@@ -34,6 +36,12 @@ class SourceError(Exception):
         self.span = span
 
 
+@lru_cache(maxsize=KEPT_MODULES)
+def _parse_module(path: str, text: str) -> tuple[ast.Module, Cleaned]:
+    """The files of a folder, and the trials of a fix, import the same modules. No two paths may share their nodes."""
+    return parse(text, True)
+
+
 class Source:
     """One file, notebook cell or input. `python` is false for calculator input."""
 
@@ -55,6 +63,7 @@ class Source:
         self.cell = cell
         self.repairs: list[str] = []  # what parsing had to mend, in words for a note
         self.comments: dict[ast.AST, list[Span]] = {}  # of the statements that have been asked about
+        self.imported = False  # it is a module that the program imports
         self._cleaned: Cleaned | None = None
 
     @property
@@ -74,7 +83,7 @@ class Source:
     def tree(self) -> ast.Module:
         """The parsed program. Raises SourceError."""
         try:
-            tree, cleaned = parse(self.text, self.python)
+            tree, cleaned = _parse_module(self.path, self.text) if self.imported else parse(self.text, self.python)
         except Unparsable as error:
             span = None if error.offset is None else self.between(error.offset, error.offset + 1)
             raise SourceError(error.code, error.message, span) from None
@@ -194,6 +203,7 @@ class Facts:
         self.places: dict[ast.AST, Span] = {}
         self.sizes: dict[ast.AST, object] = {}
         self.skips: dict[ast.AST, int] = {}  # how often each loop's middle has been skipped
+        self.runs: dict[ast.AST, int] = {}  # how often each comprehension has been too short for that
         self.temporaries: dict[ast.AST, frozenset[str]] = {}  # the names that a loop does not carry over
 
     def was_reached(self, node: ast.AST) -> bool:

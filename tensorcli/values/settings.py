@@ -43,7 +43,7 @@ def _fits(value: object, forms: list[str]) -> bool:
 def doubt_settings(title: str, settings: Mapping[str, object]) -> None:
     """`settings` are the arguments that the program gave to the function or class `title`."""
     table = _accepted()
-    for name in [name for name in settings if name in table]:
+    for name in filter(table.__contains__, settings):
         owner, value = title.rpartition(".")[2], settings[name]
         forms = table[name].get(owner) or table[name].get("")
         if forms is not None and not _fits(value, forms):

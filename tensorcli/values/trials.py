@@ -139,7 +139,7 @@ def in_each_case(
             try:
                 return _Trials(function, arguments).run()
             except _Blocked as blocked:
-                need, unknown = blocked.stopped, blocked.stopped.because
+                need, unknown = blocked.stopped.with_traceback(None), blocked.stopped.because
                 given = [x for x in values_in(arguments, 6) if isinstance(x, Unknown)]
                 if trying.steps > MAX_STEPS:
                     return give_up(need)
@@ -262,7 +262,7 @@ class _Trials:
             try:
                 result = self.function(*args, **kwargs)
             except Failure as failure:
-                result = failure
+                result = failure.with_traceback(None)  # whose frames would make a cycle
                 assuming.show_conflict(failure.diagnostic)
             except NotFollowed as stopped:
                 if can_try(stopped):

@@ -129,3 +129,17 @@ for j in range(700):
 """
     report = check(text)
     assert report["status"] == "ok" and report["operations"] < 100
+
+
+@pytest.mark.parametrize(
+    ("item", "use", "shape", "skipped"),
+    [
+        ("torch.randn(3) + 1 + 1 + 1", "rows[5].unsqueeze_(0); y = rows[6]", [3], True),
+        ("torch.randn(i + 1) + 1 + 1 + 1", "y = rows[6]", [7], False),
+        ("torch.zeros(3).long() + 1 + 1", "rows[5][0] = 9; y = torch.ones(int(rows[6][0]))", [2], False),
+    ],
+)
+def test_a_short_comprehension_that_is_often_run_is_skipped_only_with_no_loss(item, use, shape, skipped):
+    report = check(f"import torch\ndef batch(): return [{item} for i in range(16)]\n" + "rows = batch()\n" * 10 + use)
+    assert report["variables"]["y"]["shape"] == shape
+    assert (report["operations"] < 10 * 16 * 4) == skipped
