@@ -287,7 +287,7 @@ def _of_builtin_base(owner: type, name: str, instance: object) -> Any:
 def _missing(value: object, name: str) -> NoReturn:
     kind = value if isinstance(value, type) else type(value.instance if isinstance(value, Super) else value)
     what = "None" if value is None else kind.__name__ if issubclass(kind, Object) else type_name(value)
-    hints = nearest(name, attribute_names(value))
+    hints = [] if current().within else nearest(name, attribute_names(value))
     if issubclass(kind, Object):
         inherited = any(hasattr(base, name) for base in kind.__mro__ if base.__module__ == "builtins")
         certain = kind._complete and not name.startswith("__") and not inherited and not hasattr(kind, "_partial")

@@ -38,6 +38,7 @@ EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses som
 PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
 SHORTEST_SKIP = 8  # passes; fewer cost no more to run
 ROUNDS = 4  # of correcting a guess
+LAYERS = 64  # passes; a loop in an installed package that is no longer runs exactly
 FAR = 1 << 40  # more passes than any loop makes
 
 Body = Callable[[Any], Signal | None]
@@ -159,6 +160,8 @@ class Loop:
                 return position
             if not context.shapes_only or position < attempt_at or count - position < 3:
                 continue
+            if self.frame.source.library and (self.over_objects or (count <= LAYERS and not _has_inner_loop(self.node))):
+                continue  # it makes or calls layers, each of which a skip would lose
             each = (context.effort - started) / ran
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
@@ -441,6 +444,7 @@ def _has(test: Callable[[ast.AST], bool]) -> Callable[[ast.AST], bool]:
 
 
 _may_break = _has(lambda node: isinstance(node, ast.Break | ast.Continue | ast.Return))
+_has_inner_loop = per_node(lambda node: sum(isinstance(inner, ast.For) for inner in ast.walk(node)) > 1)
 _has_try = _has(lambda node: isinstance(node, ast.Try))
 _calls_next = _has(lambda node: isinstance(node, ast.Name) and node.id == "next")
 

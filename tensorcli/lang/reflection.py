@@ -189,11 +189,22 @@ builtin("delattr")(_writing(attributes.delete_attribute))
 builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
 
 
+class _Names(OpenList):
+    """What `dir` gives for a library, in which programs look for a name to tell releases apart."""
+
+    _known: list[str]
+
+    def __contains__(self, name: object) -> Any:
+        return name in self._known or Unknown(f"whether the library has {name} is not known", bool)
+
+
 @builtin("dir")
 def _dir(value: object) -> object:
     if isinstance(value, UserModule) and value.frame is not None and value.frame.wildcard is None:
         return fresh(sorted(value.names()))
-    return OpenList(symbol(), Unknown("dir() is followed only for the program's modules", str))
+    names = _Names(symbol(), Unknown("dir() is followed only for the program's modules", str))
+    vars(names)["_known"] = value.names() if isinstance(value, Module) and value.framework else []
+    return names
 
 
 class _Property(Object):

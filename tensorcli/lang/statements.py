@@ -100,7 +100,11 @@ def _coroutine(node: ast.AsyncFunctionDef, frame: Frame) -> None:
 
 @HANDLERS.of(ast.Expr)
 def _expression(node: ast.Expr, frame: Frame) -> None:
-    evaluate(node.value, frame)
+    match frame.source.library and node.value:
+        case ast.Call(ast.Name("_assert") | ast.Attribute(attr="_assert"), [test, message]):  # PyTorch's, for tracing
+            execute([ast.copy_location(ast.Assert(test, message), node)], frame)
+        case _:
+            evaluate(node.value, frame)
 
 
 @HANDLERS.of(ast.Assign)

@@ -52,6 +52,12 @@ def _written(node: ast.AST) -> Iterator[str]:
             yield from _written(child)
 
 
+def _aliased(statement: ast.stmt) -> set[str]:
+    """After `tables = (a, b)`, what changes `tables` may change `a` and `b`."""
+    value = statement.value if isinstance(statement, ast.Assign) else None
+    return {part.id for part in getattr(value, "elts", [value]) if isinstance(part, ast.Name)}
+
+
 def _split(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """Each imported name gets a statement of its own."""
     for node in body:
@@ -74,6 +80,9 @@ class Outline:
         for position, statement in enumerate(self.statements):
             for name in set(_written(statement)):
                 self.writers.setdefault(name, []).append(position)
+        for name, (first, *later) in list(self.writers.items()):
+            for held in _aliased(self.statements[first]) & self.writers.keys() if later else ():
+                self.writers[held] = sorted({*self.writers[held], *later})
         self._starts = [min(n.lineno for n in (s, *getattr(s, "decorator_list", ()))) for s in self.statements]
         self._reads: dict[int, set[str]] = {}
 

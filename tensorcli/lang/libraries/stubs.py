@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.calling import call
 from tensorcli.lang.natives import Native
-from tensorcli.values import Unknown, unsupported
+from tensorcli.values import Tensor, Unknown, forget, unsupported
 from tensorcli.values.arguments import harmless
 
 if TYPE_CHECKING:
@@ -15,11 +15,20 @@ if TYPE_CHECKING:
 
 _TIMM_REGISTRY = ("timm.models._registry", "timm.models.registry")
 
+
+@harmless("...")
+def _refill(tensor: object) -> object:
+    if isinstance(tensor, Tensor):
+        forget(tensor)
+    return tensor
+
+
 # By package and name.
 _STUBS: dict[tuple[str, str], Any] = {
     # Weights from a hub change no shape.
     ("timm", "load_pretrained"): harmless("...")(lambda: None),
     ("timm", "load_custom_pretrained"): harmless("...")(lambda: None),
+    **{("timm", name): _refill for name in ("trunc_normal_", "trunc_normal_tf_", "variance_scaling_", "lecun_normal_")},
 }
 
 
