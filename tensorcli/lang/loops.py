@@ -160,10 +160,11 @@ class Loop:
                 return position
             if not context.shapes_only or position < attempt_at or count - position < 3:
                 continue
-            if self.frame.source.library and (self.over_objects or (count <= LAYERS and not _has_inner_loop(self.node))):
+            fills = self.frame.source.library and _has_inner_loop(self.node)  # a table, most likely
+            if self.frame.source.library and (self.over_objects or (count <= LAYERS and not fills)):
                 continue  # it makes or calls layers, each of which a skip would lose
             each = (context.effort - started) / ran
-            cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
+            cheap = CHEAP_WITH_OPS if context.operations > operations or fills else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
             ahead = each * min(count - position, FAR)
             self.ahead = cost / ran * (count - position)  # without what skips have cost

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import MethodType
 from typing import Any
 
 from tensorcli.lang.attributes import Attributed
@@ -12,13 +11,14 @@ from tensorcli.lang.containers import Range, contains
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.names import BUILTINS
-from tensorcli.lang.natives import Native, NativeType
+from tensorcli.lang.natives import Native
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import binary, call, text_of
+from tensorcli.lang.stdlib.inspection import is_function
 from tensorcli.lang.stdlib.records import NamedTuple
-from tensorcli.values import Object, OpenList, Tensor, Unknown
+from tensorcli.values import Object, OpenList, Tensor
 from tensorcli.values.arguments import harmless
-from tensorcli.values.callables import Bound, Builtin
+from tensorcli.values.callables import Bound
 
 
 class _TypedDict(Object):
@@ -96,41 +96,6 @@ def _number_of(*kinds: type) -> _Abstract:
     return _Abstract(test)
 
 
-def _asking(test: Callable[[Any], bool]) -> Callable[[Any], Any]:
-    """Whether a library's callable is a function or a class is not modelled."""
-
-    def ask(value: object) -> object:
-        own = isinstance(value, NativeType | Bound) or hasattr(value, "definition")
-        if isinstance(value, Unknown) or (isinstance(value, Builtin) and not own):
-            return Unknown("what kind of object this is, is not known")
-        return test(value)
-
-    return ask
-
-
-def _inspecting(subject: object) -> Unknown:
-    return Unknown("inspect is not followed", harmless=True)
-
-
-class _Parameters(Object):
-    """Some names of a library's signature. Programs ask for one to tell releases apart."""
-
-    def __init__(self, written: str) -> None:
-        self._names = [part.partition("=")[0].strip() for part in written.split(",")]
-
-    def __contains__(self, name: object) -> Any:
-        return name in self._names or Unknown("inspect is not followed", bool)
-
-
-def _signature(subject: object) -> object:
-    written = vars(subject).get("_signature") if isinstance(subject, type) else None
-    if not isinstance(written, str):
-        return _inspecting(subject)
-    signature = Object()
-    vars(signature)["parameters"] = _Parameters(written)
-    return signature
-
-
 COLLECTIONS: dict[str, object] = {
     "Sequence": _Abstract(_is_sequence),
     "Iterable": _has_items("__iter__"),
@@ -170,16 +135,10 @@ MODULES: dict[str, dict[str, object]] = {
         "Real": _number_of(bool, int, float),
         "Integral": _number_of(bool, int),
     },
-    "inspect": {
-        "isfunction": _asking(lambda value: hasattr(value, "definition")),
-        "ismethod": _asking(lambda value: isinstance(value, Bound | MethodType)),
-        "signature": _signature,
-        **dict.fromkeys(("getfullargspec", "getsource"), _inspecting),
-        "isclass": _asking(lambda value: isinstance(value, type | NativeType)),
-    },
     "collections.abc": COLLECTIONS,
     "types": {
         "SimpleNamespace": Namespace,
+        **dict.fromkeys(("FunctionType", "LambdaType"), _Abstract(is_function)),
         "MethodType": lambda function, instance: Bound(
             Native("method", lambda *args, **kwargs: call(function, *args, **kwargs)), instance
         ),
