@@ -160,11 +160,10 @@ class Loop:
                 return position
             if not context.shapes_only or position < attempt_at or count - position < 3:
                 continue
-            fills = self.frame.source.library and _has_inner_loop(self.node)  # a table, most likely
-            if self.frame.source.library and (self.over_objects or (count <= LAYERS and not fills)):
+            if self.frame.source.library and (self.over_objects or (count <= LAYERS and not _fills_a_table(self.node))):
                 continue  # it makes or calls layers, each of which a skip would lose
             each = (context.effort - started) / ran
-            cheap = CHEAP_WITH_OPS if context.operations > operations or fills else CHEAP_WITHOUT_OPS
+            cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
             ahead = each * min(count - position, FAR)
             self.ahead = cost / ran * (count - position)  # without what skips have cost
@@ -445,9 +444,12 @@ def _has(test: Callable[[ast.AST], bool]) -> Callable[[ast.AST], bool]:
 
 
 _may_break = _has(lambda node: isinstance(node, ast.Break | ast.Continue | ast.Return))
-_has_inner_loop = per_node(lambda node: sum(isinstance(inner, ast.For) for inner in ast.walk(node)) > 1)
 _has_try = _has(lambda node: isinstance(node, ast.Try))
 _calls_next = _has(lambda node: isinstance(node, ast.Name) and node.id == "next")
+
+
+def _fills_a_table(node: ast.AST) -> bool:
+    return isinstance(node, ast.For) and [type(inner) for inner in node.body] == [ast.For]
 
 
 def _after(loop: Loop, signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:

@@ -80,7 +80,7 @@ class Outline:
         for position, statement in enumerate(self.statements):
             for name in set(_written(statement)):
                 self.writers.setdefault(name, []).append(position)
-        for name, (first, *later) in list(self.writers.items()):
+        for first, *later in list(self.writers.values()):
             for held in _aliased(self.statements[first]) & self.writers.keys() if later else ():
                 self.writers[held] = sorted({*self.writers[held], *later})
         self._starts = [min(n.lineno for n in (s, *getattr(s, "decorator_list", ()))) for s in self.statements]

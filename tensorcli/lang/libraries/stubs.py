@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.lang.attributes import get_attribute, set_attribute
 from tensorcli.lang.calling import call
-from tensorcli.lang.natives import Native
+from tensorcli.lang.imports import import_module
+from tensorcli.lang.natives import Method, Native
 from tensorcli.values import Tensor, Unknown, forget, unsupported
 from tensorcli.values.arguments import harmless
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from tensorcli.lang.libraries.modules import LibraryModule
 
 _TIMM_REGISTRY = ("timm.models._registry", "timm.models.registry")
+# They loop over each pair of pixels.
+_INDEXED_BIASES = {("timm.models.tiny_vit", "Attention"), ("timm.models.efficientvit_msra", "CascadedGroupAttention")}
 
 
 @harmless("...")
@@ -23,11 +27,23 @@ def _refill(tensor: object) -> object:
     return tensor
 
 
+def _lookup_table(length: Any, max_relative_position: Any = None, **options: object) -> object:
+    reach = length - 1 if max_relative_position is None else max_relative_position
+    return _refill(call(get_attribute(import_module("torch"), "empty"), length, length, 2 * reach + 1, **options))
+
+
+def _refill_indices(layer: object) -> None:
+    _refill(get_attribute(layer, "attention_bias_idxs"))
+    set_attribute(layer, "attention_bias_cache", {})
+
+
 # By package and name.
 _STUBS: dict[tuple[str, str], Any] = {
     # Weights from a hub change no shape.
     ("timm", "load_pretrained"): harmless("...")(lambda: None),
     ("timm", "load_custom_pretrained"): harmless("...")(lambda: None),
+    # These only give values to tensors.
+    ("timm", "generate_lookup_tensor"): _lookup_table,
     **{("timm", name): _refill for name in ("trunc_normal_", "trunc_normal_tf_", "variance_scaling_", "lecun_normal_")},
 }
 
@@ -39,6 +55,8 @@ def fills(module: LibraryModule) -> bool:
 
 def over(module: LibraryModule, name: str, value: Any) -> object:
     """What the top-level `name` is taken to be, in place of `value`."""
+    if (module.name, name) in _INDEXED_BIASES and "_init_buffers" in getattr(value, "__dict__", ()):
+        value._init_buffers = Method("_init_buffers", _refill_indices)
     if getattr(value, "source", None) is not module.source or not hasattr(value, "definition"):
         return value
     if (stub := _STUBS.get((module.source.library, name))) is not None:
