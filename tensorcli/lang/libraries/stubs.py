@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.lang.attributes import get_attribute, set_attribute
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute, set_attribute
 from tensorcli.lang.calling import call
+from tensorcli.lang.containers import listed
 from tensorcli.lang.imports import import_module
 from tensorcli.lang.natives import Method, Native
 from tensorcli.values import Tensor, Unknown, forget, unsupported
@@ -16,8 +18,6 @@ if TYPE_CHECKING:
     from tensorcli.lang.libraries.modules import LibraryModule
 
 _TIMM_REGISTRY = ("timm.models._registry", "timm.models.registry")
-# They loop over each pair of pixels.
-_INDEXED_BIASES = {("timm.models.tiny_vit", "Attention"), ("timm.models.efficientvit_msra", "CascadedGroupAttention")}
 
 
 @harmless("...")
@@ -27,25 +27,34 @@ def _refill(tensor: object) -> object:
     return tensor
 
 
+@harmless("...")
+def _refill_weights(model: object) -> None:
+    for kind in ("parameters", "buffers"):
+        for tensor in listed(call(get_attribute(model, kind))):
+            _refill(tensor)
+
+
+def _refill_indices(layer: object) -> None:
+    _refill_weights(layer)
+    set_attribute(layer, "attention_bias_cache", {})
+
+
 def _lookup_table(length: Any, max_relative_position: Any = None, **options: object) -> object:
     reach = length - 1 if max_relative_position is None else max_relative_position
     return _refill(call(get_attribute(import_module("torch"), "empty"), length, length, 2 * reach + 1, **options))
 
 
-def _refill_indices(layer: object) -> None:
-    _refill(get_attribute(layer, "attention_bias_idxs"))
-    set_attribute(layer, "attention_bias_cache", {})
-
-
-# By package and name.
-_STUBS: dict[tuple[str, str], Any] = {
-    # Weights from a hub change no shape.
-    ("timm", "load_pretrained"): harmless("...")(lambda: None),
-    ("timm", "load_custom_pretrained"): harmless("...")(lambda: None),
-    # These only give values to tensors.
-    ("timm", "generate_lookup_tensor"): _lookup_table,
-    **{("timm", name): _refill for name in ("trunc_normal_", "trunc_normal_tf_", "variance_scaling_", "lecun_normal_")},
+# By the dotted names of functions and methods. All of these only give values to tensors.
+_STUBS: dict[str, Callable[..., object]] = {
+    r"timm\..*\.(load_pretrained|load_custom_pretrained|init_weights|efficientnet_init_weights)": _refill_weights,
+    r"timm\..*\.(trunc_normal_|trunc_normal_tf_|variance_scaling_|lecun_normal_)": _refill,
+    r"timm\..*\.generate_lookup_tensor": _lookup_table,
+    r"timm\.models\.(tiny_vit|efficientvit_msra)\.\w*Attention\._init_buffers": _refill_indices,
 }
+
+
+def _stub(dotted: str) -> Callable[..., object] | None:
+    return next((stub for pattern, stub in _STUBS.items() if re.fullmatch(pattern, dotted)), None)
 
 
 def fills(module: LibraryModule) -> bool:
@@ -55,11 +64,13 @@ def fills(module: LibraryModule) -> bool:
 
 def over(module: LibraryModule, name: str, value: Any) -> object:
     """What the top-level `name` is taken to be, in place of `value`."""
-    if (module.name, name) in _INDEXED_BIASES and "_init_buffers" in getattr(value, "__dict__", ()):
-        value._init_buffers = Method("_init_buffers", _refill_indices)
-    if getattr(value, "source", None) is not module.source or not hasattr(value, "definition"):
+    if isinstance(value, type) and value.__module__ == module.name:
+        for method in vars(value).get(WRITTEN_BY_PROGRAM, ()):
+            if stub := _stub(f"{module.name}.{name}.{method}"):
+                setattr(value, method, Method(method, stub))
+    if not hasattr(value, "definition") or value.source is not module.source:
         return value
-    if (stub := _STUBS.get((module.source.library, name))) is not None:
+    if stub := _stub(f"{module.name}.{name}"):
         return Native(name, stub)
     if fills(module) and name.startswith(("list_", "get_deprecated")):
         return Unknown(f"timm's {name} is not followed")
