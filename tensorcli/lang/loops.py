@@ -38,7 +38,7 @@ EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses som
 PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
 SHORTEST_SKIP = 8  # passes; fewer cost no more to run
 ROUNDS = 4  # of correcting a guess
-LAYERS = 64  # passes; a loop in an installed package that is no longer runs exactly
+LAYERS = 600  # passes; a loop in an installed package that is no longer runs exactly
 FAR = 1 << 40  # more passes than any loop makes
 
 Body = Callable[[Any], Signal | None]

@@ -39,7 +39,13 @@ def _reduce(function: object, source: object, initial: object = ABSENT) -> objec
 
 
 class _Partial(Object):
+    func: object
+    args: tuple[object, ...]
+    keywords: dict[str, object]
+
     def __init__(self, func: object, /, *args: object, **keywords: object) -> None:
+        if type(func) is _Partial:
+            func, args, keywords = func.func, (*func.args, *args), func.keywords | keywords
         self.func, self.args, self.keywords = func, args, keywords
 
     def __call__(self, /, *args: object, **keywords: object) -> Any:

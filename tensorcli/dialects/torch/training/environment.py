@@ -126,6 +126,6 @@ ROWS = [
         spawn,
         "fn, args=(), nprocs: _ = 1, join: _ = True, daemon: _ = False, start_method: _ = 'spawn'",
     ),
-    Routine("_C._log_api_usage_once", no_effect),
+    Routine("_C._log_api_usage_once _assert_async", no_effect),
     Property("utils.tensorboard.SummaryWriter utils.tensorboard.writer.SummaryWriter profiler.profile", logger),
 ]
