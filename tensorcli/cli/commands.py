@@ -237,7 +237,7 @@ def debug(
     vi: Vi = False,
     argv: ProgramArguments = None,
 ) -> int:
-    """Really execute a program, and explain its crash from the real shapes.
+    """Really execute a program, and explain its crash from real shapes.
 
     This is the only command that executes anything. Words after -- are the program's sys.argv.
     """
@@ -369,7 +369,7 @@ def ops(
 
 
 def lsp(*, stdio: Annotated[bool, Parameter("--stdio", help="Changes nothing. Some editors pass it.")] = False) -> int:
-    """Serve an editor: findings, shapes as hints, pictures on hover, and fixes."""
+    """Serve an editor with findings, shapes, pictures and fixes."""
     from importlib.util import find_spec
 
     from tensorcli.cli import configuration

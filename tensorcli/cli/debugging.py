@@ -69,6 +69,8 @@ def debug(
     except OSError as error:
         return output.refuse(file, f"{python} cannot be started: {error.strerror}", "name a Python with --python")
     report = report_of(file, recording, argv)
+    if recording is not None and (recording.error or "").startswith("ModuleNotFoundError"):
+        report.diagnostics[0].hints.append(f"the program ran in {python}: name another Python with --python")
     report.extra["exit_code"] = code
     if code and output.as_json and not report.events:
         report.events.append(Diagnostic("error", "crash", f"the program ended with the exit code {code}"))

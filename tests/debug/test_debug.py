@@ -209,6 +209,10 @@ def test_the_prompt_has_the_tensors_of_the_failing_frame():
         assert "float16[7, 4]" in process.communicate("x.T\n")[0]
 
 
+def test_a_missing_module_names_the_python_that_ran(debug):
+    assert sys.executable in debug("import not_installed", "--json")[1]["diagnostics"][0]["hints"][0]
+
+
 def test_what_cannot_be_started_is_refused(debug, capfd):
     code, report, _ = debug("", "--json", "--python", "no/python")
     assert code == 2 and "no/python cannot be started" in report["diagnostics"][0]["message"]
