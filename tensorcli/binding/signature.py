@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from tensorcli.binding import real
 from tensorcli.binding.convert import Conversions, Converter, converter_for, require_python_sizes, wrong_type
 from tensorcli.diagnostics import Suggestion
 from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, fail, unsupported
 from tensorcli.values.arguments import HAS_KEYWORDS, HAS_VARARGS, Harmless, written_function
 from tensorcli.values.calls import nearest

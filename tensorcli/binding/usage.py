@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
+import os
 from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 from tensorcli.source import SourceError
 from tensorcli.source.memo import per_node
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import current
 
 _ROOTS = ("tensorflow", "tensorflow.compat.v1")
@@ -68,8 +68,8 @@ def _path(node: ast.AST, bound: dict[str, str]) -> str:
 
 @cache
 def _version_names() -> list[frozenset[str]]:
-    lines = Path(__file__).with_name("tf_versions.txt").read_text(encoding="utf-8").splitlines(keepends=True)
-    text = "".join(line for line in lines if not line.startswith("#"))
+    with open(os.path.join(os.path.dirname(__file__), "tf_versions.txt"), encoding="utf-8") as lines:
+        text = "".join(line for line in lines if not line.startswith("#"))
     return [frozenset(block.split()) for block in text.split("\n\n")]
 
 

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from tensorcli.cli.output import Output, Transcript
 from tensorcli.cli.workers import in_order
@@ -16,6 +16,7 @@ from tensorcli.engine import best_fix
 from tensorcli.engine.checking import Settings, check_file, imports_tensors, programs_in
 from tensorcli.session import Report
 from tensorcli.source import SourceError
+from tensorcli.source.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tensorcli.engine.fixing import Fixer

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 from tensorcli.shapes import Shape, Size, Step
 from tensorcli.source import Span
+from tensorcli.source.tuples import NamedTuple
 
 
 class Operand(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.engine.environment import package_folders, require_python
@@ -15,6 +14,7 @@ from tensorcli.session.report import Event
 from tensorcli.session.session import Listener
 from tensorcli.source import SourceError
 from tensorcli.source.files import read_sources
+from tensorcli.source.tuples import NamedTuple
 
 SUFFIXES = (".py", ".ipynb", ".tensor")
 NOT_PROGRAMS = ("__pycache__", "node_modules", "site-packages")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from pathlib import Path
 
 from tensorcli.source import SourceError
 
@@ -33,6 +32,8 @@ def require_python(given: str) -> None:
 
 def users_python(given: str | None, folder: str) -> str:
     """`given`, or the active environment's, or that of the nearest `.venv` or `venv` from `folder` up, or ours."""
+    from pathlib import Path  # slow to import, and most checks never ask
+
     if given:
         return given
     start = Path(folder).absolute()

@@ -42,7 +42,7 @@ from tensorcli.values.receivers import spoil_changed
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
 _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
-_RUN_TEXT = re.compile(r"(timeit|cProfile|profile|asyncio) ")  # modules that run text or a coroutine
+_RUN_TEXT = ("timeit ", "cProfile ", "profile ", "asyncio ")  # modules that run text or a coroutine
 
 
 def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
@@ -193,7 +193,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     ]
     if callee.gap.reason.startswith("IPython.core.magic "):
         callbacks = []  # a magic runs only where a cell uses it, and that is reported
-    runs_code = callbacks or _called_name() in _RUNNERS or (_RUN_TEXT.match(callee.gap.reason) and arguments)
+    runs_code = callbacks or _called_name() in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
     if callee.gap.reason.startswith(("unittest", "mock ")) and _called_name() in ("object", "dict") and arguments:
         context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
     if runs_code:

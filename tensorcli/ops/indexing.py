@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Axes, Comparison
@@ -15,6 +15,7 @@ from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, show_picking, slice_length
 from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import (
     Array,
     Tensor,

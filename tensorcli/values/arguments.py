@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import wraps
 from types import FunctionType
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values.errors import unsupported
 from tensorcli.values.settings import doubt_settings
 

@@ -15,7 +15,17 @@ from tensorcli.lang.names import BUILTINS
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tensorcli"]
-HEAVY = {"numpy", "rich", "rich.console", "typer", "prompt_toolkit", "pygments", "tensorboard", "dataclasses"}
+HEAVY = {
+    "pathlib",
+    "numpy",
+    "rich",
+    "rich.console",
+    "typer",
+    "prompt_toolkit",
+    "pygments",
+    "tensorboard",
+    "dataclasses",
+}
 OURS = {f"tensorcli.{name}" for name in ("diagnose", "graphdef", "repl", "dialects.torch", "dialects.tf", "session")}
 OURS |= {"tensorcli.lang.loops", "tensorcli.shapes.constraints", "tensorcli.source.repairs"}
 SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
@@ -42,6 +52,7 @@ def test_each_command_imports_only_what_it_needs(words, expected):
     )
     done = subprocess.run([sys.executable, "-c", probe, *words], input=SHAPES_ONLY, capture_output=True, text=True)
     loaded = set(done.stderr.split())
+    loaded -= {"pathlib"} if words[0] == "explain" else set()
     loaded -= {"dataclasses"} if "numpy" in loaded else set()
     assert {name.removeprefix("tensorcli.") for name in loaded & (HEAVY | OURS)} == set(expected.split())
 

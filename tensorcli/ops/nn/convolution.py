@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.diagnostics.figures import Comparison
@@ -22,6 +21,7 @@ from tensorcli.ops.nn.windows import (
     scatter,
 )
 from tensorcli.shapes import Shape, Size, divides, equal, product, size_text
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Array, Tensor, build, fail, np, operand, require_equal, requires, show
 from tensorcli.values.costs import count_mult_adds
 from tensorcli.values.traits import traits

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Window, WindowAxis
 from tensorcli.ops.nn.checks import require_positive
 from tensorcli.shapes import Shape, Size, larger, less, origin_of, size_text, smaller
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Array, Tensor, current, fail, np, operand, requires, show, unsupported, warn
 
 # "valid", "same", or what is added before and after each axis.

@@ -14,10 +14,8 @@ from tensorcli.values.operands import MAX_NAME_LENGTH, operand_nodes
 MAX_ANCESTORS = 60
 
 BATCH_NAME = re.compile(r"^((\w+_|mini)?batch(_?size|_sz)?|bsz?|n_batch|(?-i:B))$", re.IGNORECASE)
-_LEARNS = re.compile(
-    r"matmul|dot|b?mm|linear|dense|conv(?!ert)\w*|\w*pool\w*|xw_plus_b|predict|embedding", re.IGNORECASE
-)
-_RECURRENT = re.compile(r"LSTM|GRU|(Simple|dynamic_)?RNN|Bidirectional", re.IGNORECASE)
+_LEARNS = r"(?i)matmul|dot|b?mm|linear|dense|conv(?!ert)\w*|\w*pool\w*|xw_plus_b|predict|embedding"
+_RECURRENT = r"(?i)LSTM|GRU|(Simple|dynamic_)?RNN|Bidirectional"
 _WEIGHTS = frozenset({"weight", "Parameter", "variable", "Variable", "get_variable"})
 
 
@@ -34,11 +32,11 @@ def is_weight(step: Step) -> bool:
 
 
 def is_recurrent(step: Step) -> bool:
-    return bool(_RECURRENT.fullmatch(step.op))
+    return bool(re.fullmatch(_RECURRENT, step.op))
 
 
 def is_from_a_model(step: Step) -> bool:
-    return any(made.layer or is_weight(made) or _LEARNS.fullmatch(made.op) for made in ancestors(step))
+    return any(made.layer or is_weight(made) or re.fullmatch(_LEARNS, made.op) for made in ancestors(step))
 
 
 def is_batch(size: Size) -> bool:

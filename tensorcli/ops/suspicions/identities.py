@@ -5,25 +5,25 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tensorcli.ops.suspicions.history import is_batch, is_weight, names_of
 from tensorcli.shapes import Origin, Size, Step, origin_of, root_of
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values.history import Agreement
 
 _ROLES = {
-    "heads": re.compile(r"(^|_|^n)heads?$|^nh$", re.IGNORECASE),
-    "classes": re.compile(r"class|vocab|labels", re.IGNORECASE),
-    "window": re.compile(r"kernel|stride|pad|dilation|pool|ksize|scale|^[ksp]$", re.IGNORECASE),
-    "time": re.compile(r"seq|steps|tokens|len(gth)?$|^(?-i:T)$", re.IGNORECASE),
-    "channels": re.compile(r"chan|_ch|dim|hidden|feat|d_model|planes|units|filters|embd", re.IGNORECASE),
+    "heads": r"(?i)(^|_|^n)heads?$|^nh$",
+    "classes": r"(?i)class|vocab|labels",
+    "window": r"(?i)kernel|stride|pad|dilation|pool|ksize|scale|^[ksp]$",
+    "time": r"(?i)seq|steps|tokens|len(gth)?$|^(?-i:T)$",
+    "channels": r"(?i)chan|_ch|dim|hidden|feat|d_model|planes|units|filters|embd",
 }
 _PASSES_ON = ("name", "use", "solved")
 _PRIME = 2**61 - 1
 
 
 def role_named(name: str) -> str | None:
-    return next((role for role, words in _ROLES.items() if words.search(name)), None)
+    return next((role for role, words in _ROLES.items() if re.search(words, name)), None)
 
 
 def role_of(size: Size) -> str | None:

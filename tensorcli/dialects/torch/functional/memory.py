@@ -13,11 +13,11 @@ from tensorcli.values.calls import values_in
 # By rank, the ops whose result has its channels last in memory when their input has.
 _ANY_RANK = r"(batch|group|rms)_norm|interpolate|upsample\w*|pad"
 _KEEP_CHANNELS_LAST = {
-    3: re.compile(r"\w*(avg|max)_pool1d\w*|conv(_transpose)?1d"),
-    4: re.compile(rf"{_ANY_RANK}|conv(_transpose)?2d|\w*(avg|max)_pool2d\w*|pixel_(un)?shuffle"),
-    5: re.compile(rf"{_ANY_RANK}|conv(_transpose)?3d|max_pool3d\w*"),
+    3: r"\w*(avg|max)_pool1d\w*|conv(_transpose)?1d",
+    4: rf"{_ANY_RANK}|conv(_transpose)?2d|\w*(avg|max)_pool2d\w*|pixel_(un)?shuffle",
+    5: rf"{_ANY_RANK}|conv(_transpose)?3d|max_pool3d\w*",
 }
-_KEEP_ORDER = re.compile(r"\w*dropout\w*|normalize|prelu|glu|mse_loss|binary_cross_entropy_with_logits")
+_KEEP_ORDER = r"\w*dropout\w*|normalize|prelu|glu|mse_loss|binary_cross_entropy_with_logits"
 
 
 def _large(sizes: Shape) -> tuple[int, ...]:
@@ -37,7 +37,7 @@ def _has_channels_last(shape: Shape, strides: Shape) -> bool:
 
 
 def _keeps_channels_last(name: str, x: Tensor) -> bool:
-    if x.rank not in _KEEP_CHANNELS_LAST or not _KEEP_CHANNELS_LAST[x.rank].fullmatch(name):
+    if x.rank not in _KEEP_CHANNELS_LAST or not re.fullmatch(_KEEP_CHANNELS_LAST[x.rank], name):
         return False
     steps, convolves = strides_of(x), name.startswith("conv")
     if x.rank == 3:  # a sequence is handled as an image of height 1, but these two first make it contiguous
@@ -70,7 +70,7 @@ def lay_out(name: str, args: tuple[object, ...], kwargs: dict[str, object], resu
             continue
         if _keeps_channels_last(name, x):
             made.strides = packed_strides(made.shape, (0, *range(2, x.rank), 1))
-        elif _KEEP_ORDER.fullmatch(name) or (
+        elif re.fullmatch(_KEEP_ORDER, name) or (
             name == "scaled_dot_product_attention" and _is_fused_attention(args, kwargs)
         ):
             made.strides = ordered_strides(made.shape, [x.strides])

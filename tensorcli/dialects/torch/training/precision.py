@@ -16,11 +16,11 @@ from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import values_in
 
 CASTABLE = ("float16", "bfloat16", "float32")
-_NARROWED = re.compile(
+_NARROWED = (
     r"linear|conv(_transpose)?\dd|(__)?matmul(__)?|b?mm|addb?mm|baddbmm|prelu|vecdot|tensordot|einsum"
     r"|scaled_dot_product_attention"
 )
-_WIDENED = re.compile(
+_WIDENED = (
     r"\w+_loss|\w*cross_entropy\w*|kl_div|cdist|grid_sample|prod|(nan)?quantile|polar|view_as_complex|trace|stft"
     r"|i?r?fft[2n]?|\w+_pool3d|max_unpool[23]d|cholesky|p?inv(erse)?|eig\w*|svd\w*|qr|solve|lstsq"
 )
@@ -51,9 +51,9 @@ def _cast_for(called: Op, args: tuple[object, ...]) -> DType | None:
     narrow = autocast_dtype()
     if narrow is None or called.policy is not POLICY:
         return None
-    if _WIDENED.fullmatch(called.name):
+    if re.fullmatch(_WIDENED, called.name):
         return "float32"
-    if not _NARROWED.fullmatch(called.name) or (called.name == "einsum" and not _contracts(args)):
+    if not re.fullmatch(_NARROWED, called.name) or (called.name == "einsum" and not _contracts(args)):
         return None
     mixed = len({x.dtype for x in values_in(args, 1) if isinstance(x, Tensor)}) > 1
     return narrow if narrow != "float32" or mixed else None
