@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from types import FunctionType
 from typing import Any, NoReturn
 
 from tensorcli.lang import methods
@@ -104,7 +105,10 @@ def _of_cases(value: Cases, name: str) -> Any:
     def method(case: object, /, *args: object, **kwargs: object) -> object:
         return get_attribute(case, name)(*args, **kwargs)
 
-    if isinstance(value, OpenTensor) and value.dialect.has_method(value.at(min(value.cases), value.dtypes[0]), name):
+    first = value.cases[min(value.cases)]
+    if (isinstance(first, Object) and isinstance(getattr(type(first), name, None), FunctionType)) or (
+        isinstance(value, OpenTensor) and value.dialect.has_method(value.at(min(value.cases), value.dtypes[0]), name)
+    ):
         return Native(name, lambda *args, **kwargs: in_each_case(method, value, *args, kwargs=kwargs))
     return in_each_case(get_attribute, value, name)
 

@@ -56,6 +56,9 @@ def built_in(name: str) -> type[ExceptionObject]:
     return type(name, (ExceptionObject if host is BaseException else built_in(host.__mro__[1].__name__),), {})
 
 
+_NEVER_ABOUT_SHAPES = ("OutOfRangeError", "OutOfMemoryError", "ResourceExhaustedError")
+
+
 def catches(kind: object, failure: Failure) -> bool | None:
     """Whether `except kind` takes `failure`, or None if the class of that is not known well enough."""
     if isinstance(kind, tuple):
@@ -69,7 +72,7 @@ def catches(kind: object, failure: Failure) -> bool | None:
         if isinstance(failure, Raised):
             return isinstance(failure.exception, Unknown)
         foreign = isinstance(kind, Unknown) and name is None  # of a library whose code did not run here
-        return False if foreign or name == "OutOfRangeError" else name in ("InvalidArgumentError", "OpError") or None
+        return False if foreign or name in _NEVER_ABOUT_SHAPES else name in ("InvalidArgumentError", "OpError") or None
     if isinstance(failure, Raised):
         return isinstance(failure.exception, kind | Unknown)
     names = _FRAMEWORK_ERRORS if failure.raises is None else (failure.raises,)

@@ -30,7 +30,7 @@ def data_count(most: Size, least: int = 0, source: int = 0) -> Size:
     return least if high <= least else data_size("the data", least, high, [source], most)
 
 
-def _drawn_range(x: Tensor) -> tuple[int, int] | None:
+def drawn_range(x: Tensor) -> tuple[int, int] | None:
     """The ends of the range that absent labels were drawn from, if they surely cover it."""
     if x.draws is not None and isinstance(x.draws.low, int) and isinstance(x.draws.high, int):
         low, high = x.draws.low, x.draws.high
@@ -48,7 +48,7 @@ def distinct(
     why = why_absent(x.shape, x.dtype, [x])
     data = x.data if why is None else values_of(x) if why == "shapes-only" else None
     if data is None:
-        ends = _drawn_range(x) if axis is None else None
+        ends = drawn_range(x) if axis is None else None
         count = data_count(length, 1, fingerprints(x)[0]) if ends is None else ends[1] - ends[0] + 1
         shapes = [(count,) if axis is None else resized(x.shape, axis, count), (count,), inverse_shape, (count,)]
         kinds = [x.dtype, index_dtype, index_dtype, index_dtype]
@@ -74,7 +74,7 @@ def need_ids(ids: Tensor, end: Size | None, what: str, negatives: bool = False) 
     if values is not None and values.size:
         low, high = int(values.min()), int(values.max())
     elif values is None:
-        low, high = _drawn_range(ids) or (low, high)
+        low, high = drawn_range(ids) or (low, high)
     if less(low, 0) and not negatives:
         named = operand(ids)
         fail("index-range", f"{what} counts from 0, and {named.name} holds {low}", named, at_run=True)
@@ -88,7 +88,7 @@ def places_for(ids: Tensor) -> Size:
     """One more than the largest of `ids`."""
     if (values := values_of(ids)) is not None:
         return int(values.max()) + 1 if values.size else 0
-    ends = _drawn_range(ids)
+    ends = drawn_range(ids)
     if ends is None and ids.draws is not None:
         return data_size("the largest label", 1, bounds(ids.draws.high)[1] + 1, fingerprints(ids))
     return symbol(low=0) if ends is None else ends[1] + 1

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tensorcli.diagnostics import figures
 from tensorcli.ops.accepts import DTypeRule, need_kind, working
 from tensorcli.ops.axes import axes_of, axis_of
+from tensorcli.ops.counting import drawn_range
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.indexing import true_count
 from tensorcli.ops.suspicions.singletons import examine_axis
@@ -110,6 +111,8 @@ def reduce(how: Reduction, x: Tensor, axis: Axes | None, keepdims: bool, dtype: 
     result = over_axes(x, axes, keepdims, dtype, kernel, how.on_sizes)
     if how.name == "sum" and x.dtype == "bool" and not result.shape and not result.has_data:
         result.as_size = true_count(x)
+    elif how.name in ("min", "max") and not result.shape and not result.has_data and (ends := drawn_range(x)):
+        result = build((), dtype, lambda: np.array(ends[how.name == "max"]))
     elif how.name == "argmax" and len(axes) == 1 and result.shape and not result.has_data:
         result.draws = Draws(0, x.shape[axes[0]] - 1, 1)  # bounded, but not uniform
     return result

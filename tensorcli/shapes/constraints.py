@@ -7,6 +7,7 @@ another number in each pass of a loop, or in each run of a graph, would give con
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from math import gcd, inf
 from typing import Any, TypeVar
 
@@ -141,6 +142,14 @@ class Constraints:
                 return None
         store._answers = {}
         return store
+
+    def forgetting(self, kept: int) -> Constraints:
+        """This store, with only the latest few of its unsolved conditions on unnamed symbols."""
+        store = copy(self)
+        old = [clause for clause in self.unsolved if not any(each.name for each in symbols_of(clause))][:-kept]
+        store.unsolved = {clause: each for clause, each in self.unsolved.items() if clause not in old}
+        store._answers = {}
+        return store if old else self
 
     def _first_binding(self, constraint: Constraint) -> dict[Symbol, Size]:
         """A number for a symbol that nothing speaks of yet needs no solving. Each case of an open tensor is one."""

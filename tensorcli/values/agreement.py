@@ -83,6 +83,10 @@ class Outcomes:
                 return with_items(first, [self.agreed(items) for items in zip(*results)])
             if self._choice is not None and all(_is_size(item) for result in results for item in result):
                 return Cases(self.gap, self._choice, {key: own[0] for key, own in self._in_cases(results).items()})
+        if hasattr(first, "_in_cases") and all(type(result) is type(first) for result in results):
+            cases = self._in_cases(results) if self._choice else {0: results} if len({*self.keys}) == 1 else None
+            if cases is not None:  # an object that never changes, such as a distribution
+                return Cases(self.gap, self._choice or Choice([0]), {key: own[0] for key, own in cases.items()})
         if all(isinstance(result, Unknown) and result.kind is first.kind for result in results):
             return first.derived(None if first.kind is bool else first.kind)
         if any(isinstance(result, Tensor) for result in results):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.binding.convert import described, to_shape, wrong_type
 from tensorcli.binding.operation import Op
@@ -23,6 +23,7 @@ from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Expr, less
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
 from tensorcli.values.callables import Builtin
+from tensorcli.values.open_tensor import open_tensor
 from tensorcli.values.unknown import TensorNeeded
 
 OPTIONS = "dtype=None, layout: _ = None, device: _ = None, requires_grad=False, pin_memory: _ = False"
@@ -121,7 +122,10 @@ def legacy(*args: object, dtype: DType | None = None) -> Tensor:
         return creation.empty(to_shape(POLICY, args or (0,), "a size"), dtype)
     (given,) = args
     if isinstance(given, Unknown) and given.kind is None:
-        raise given.blocks()
+        if not given.can_open():
+            raise given.blocks()
+        given.report()  # sizes or data: either gives some tensor of this dtype
+        return cast("Tensor", open_tensor(given.gap, POLICY, [dtype or POLICY.default_float]))
     is_size = isinstance(given, Object) and items_of(given) is not None and type(given).__name__ == "Size"
     whole = isinstance(given, Tensor) and given.scalar and dtypes.is_integer(given.dtype)
     if is_size or whole or isinstance(given, int | Expr) or getattr(given, "kind", None) is int:

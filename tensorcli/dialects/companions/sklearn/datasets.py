@@ -12,7 +12,7 @@ from tensorcli.dialects.companions.models import ignored
 from tensorcli.dialects.companions.pandas.arrays import TEXT, array_of
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Shape, Size, less, total
-from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, fail, unsupported
+from tensorcli.values import Draws, Object, OpenList, Tensor, Unknown, absent, build, fail, np, unsupported
 
 _TABLES = {
     "load_iris": Facts("Iris", 150, 0, (4,), "float64", 3),
@@ -23,6 +23,7 @@ _TABLES = {
     "load_boston": Facts("Boston housing", 506, 0, (13,), "float64", None),
     "fetch_california_housing": Facts("California housing", 20_640, 0, (8,), "float64", None),
 }
+_SORTED_CLASSES = {"Iris": (50, 50, 50), "wine": (59, 71, 48)}  # how many samples each has
 
 
 class Bunch(Object):
@@ -38,6 +39,8 @@ def _loader(facts: Facts) -> Callable[..., object]:
         count, text = datasets.fixed(facts, facts.train), Unknown("it depends on data", str)
         data = datasets.samples(facts, count)
         target = datasets.labels(facts, (count,), "int64" if facts.classes else "float64")
+        if in_order := _SORTED_CLASSES.get(facts.title):
+            target = build((count,), "int64", lambda: np.repeat(range(len(in_order)), in_order))
         if return_X_y:
             return data, target
         bunch = Bunch(data=data, target=target, DESCR=text, feature_names=OpenList(data.shape[1], text))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from tensorcli.binding.convert import to_shape, to_tensor, wrong_type
 from tensorcli.binding.operation import remember
@@ -18,7 +18,9 @@ from tensorcli.dialects.torch.scores import warn_of_scores
 from tensorcli.ops.broadcast import broadcast, broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.shapes import Shape, shape_text
-from tensorcli.values import DType, Object, Tensor, dtypes, fail, operand, require_equal, unsupported
+from tensorcli.values import DType, Object, Tensor, Unknown, current, dtypes, fail, operand, require_equal, unsupported
+from tensorcli.values.open_tensor import Trying
+from tensorcli.values.trials import in_each_case
 
 _CHANCES = "probs=None, logits=None"
 _LACKING = {
@@ -38,6 +40,14 @@ class Distribution(Object):
     _batch: Shape
     _event: Shape
     _dtype: DType
+    _in_cases = True
+
+    def __new__(cls, /, *args: object, **kwargs: object) -> Any:
+        """Of open tensors, it is one distribution for each of their cases."""
+        given = (value for value in (*args, *kwargs.values()) if isinstance(value, Unknown) and value.kind is None)
+        if cls.__module__ == __name__ and not current().state(Trying).depth and any(given):
+            return in_each_case(cls, *args, kwargs=kwargs)
+        return super().__new__(cls)
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         if not self._signature:
