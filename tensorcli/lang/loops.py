@@ -28,6 +28,7 @@ from tensorcli.values import Failure, Indexed, Object, TraceRow, Unknown, curren
 from tensorcli.values.callables import Interruption
 from tensorcli.values.costs import count_again
 from tensorcli.values.journal import Journal
+from tensorcli.values.rehearsal import rehearsal
 
 HANDLERS = Handlers()
 
@@ -388,27 +389,22 @@ class Loop:
 
     def _try_pass(self, widening: Widening, items: Indexed, start: int, passed: int) -> tuple[Conditions, set[Symbol]]:
         """Runs one pass from the middle of a skip, and undoes it. Gives what it left open, and the guess's symbols."""
-        context, runtime = current(), self.frame.runtime
-        mark, reported, states = len(context.events), set(context.reported), list(self.breaks.states)
-        saved = context.muted, context.trace, context.blurred, self.last, runtime.passed_over
-        trial = context.journal = Journal(context.journal, merging=True)
-        context.muted, context.trace, runtime.passed_over = True, None, []
+        runtime = self.frame.runtime
+        saved = self.last, runtime.passed_over, list(self.breaks.states)
+        runtime.passed_over = []
         try:
-            widening.enter(passed)
-            guessed = widening.open_symbols()
-            widening.open_lists(trying=True)
-            with Conditions().recording() as left_open:
-                self._pass(items._at(start + passed))
+            with rehearsal(merging=True) as events:
+                widening.enter(passed)
+                guessed = widening.open_symbols()
+                widening.open_lists(trying=True)
+                with Conditions().recording() as left_open:
+                    self._pass(items._at(start + passed))
             # What was not followed there has been reported by the symbolic pass.
-            fails = any(getattr(event, "severity", "") in ("error", "warning") for event in context.events[mark:])
+            fails = any(getattr(event, "severity", "") in ("error", "warning") for event in events)
         except Failure:
             fails = True
         finally:
-            context.journal = trial.outer
-            context.muted, context.trace, context.blurred, self.last, runtime.passed_over = saved
-            trial.undo()
-            del context.events[mark:]
-            context.reported, self.signal, self.breaks.states = reported, None, states
+            self.last, runtime.passed_over, self.breaks.states, self.signal = *saved, None
         if fails:
             raise _MustRun(passed)
         return left_open, guessed

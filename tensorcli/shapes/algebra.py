@@ -141,9 +141,9 @@ def local_symbol(name: str) -> Expr:
     return Expr({(found,): 1}, Origin("symbol", here(), (), name))
 
 
-def open_size(low: float = 1) -> Expr:
+def open_size(low: float = 1, high: float = inf) -> Expr:
     """A fresh unnamed size that is one number throughout, as an axis of one tensor of unknown data is."""
-    size = symbol(None, low)
+    size = symbol(None, low, high)
     assert size.symbol is not None
     size.symbol.fixed = True
     return size

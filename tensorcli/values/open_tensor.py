@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from tensorcli.shapes import Expr, Shape, Size, shape_text, size_json, symbol
+from tensorcli.shapes import Shape, Size, shape_text, size_json
 from tensorcli.shapes.algebra import open_size
 from tensorcli.shapes.relations import Constraint, Relation
 from tensorcli.shapes.shape import OpenShape
@@ -27,13 +27,6 @@ if TYPE_CHECKING:
 RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
 DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
 MAY_BE_WORDS = "the table holds text, which may not be numbers"
-
-
-def _fixed(low: int, high: int) -> Expr:
-    size = symbol(None, low, high)
-    assert size.symbol is not None
-    size.symbol.fixed = True
-    return size
 
 
 class Trying:
@@ -65,7 +58,7 @@ class Choice:
 
     def __init__(self, keys: Sequence[int], beyond: int | None = None) -> None:
         self.keys, self.beyond = keys, beyond
-        self.which: Size = _fixed(min(keys), max(keys)) if keys[1:] else keys[0]
+        self.which: Size = open_size(min(keys), max(keys)) if keys[1:] else keys[0]
         self._possible: tuple[object, Sequence[int]] = None, keys
         self.stores: dict[int, tuple[object, Constraints | None]] = {}  # a store of the run, and it in each case
 
@@ -138,7 +131,7 @@ class OpenTensor(Cases):
 
     def resized(self, shape: Shape) -> object:
         """The same kind of data in another shape."""
-        return open_tensor(self.gap, self.dialect, self.dtypes, shape, between=False)
+        return open_tensor(self.gap, self.dialect, self.dtypes, shape)
 
     def _only(self, key: int) -> object:
         if self.dtype is not None:
@@ -226,20 +219,14 @@ def open_tensor(
     reason: str | Gap,
     dialect: Dialect,
     dtypes: Sequence[DType] | None = None,
-    leading: Sequence[Size] = (),
-    trailing: Sequence[Size] = (),
-    *,
-    between: bool = True,
+    shape: Shape | None = None,
     choice: Choice | None = None,
 ) -> Any:
-    """A tensor `[*leading, ..., *trailing]` of one of `dtypes`, or of any. Without `between` there is no `...`.
-
-    Tensors that are given one `choice` have as many axes in their `...`.
-    """
+    """A tensor of one of `dtypes` and of `shape`, or of any. Tensors that are given one `choice` have one rank."""
     dtypes = dtypes or (*DTYPES, *["bfloat16"] * (not dialect.traits.plain_arrays))
-    choice = choice or (any_rank() if between else Choice([0]))
+    choice = (choice or any_rank()) if shape is None else Choice([0])
     axes = [open_size() for _ in range(max(choice.keys))]
-    cases = {key: blank((*leading, *axes[:key], *trailing), dtypes[0], dialect) for key in choice.keys}
+    cases = {key: blank(shape or axes[:key], dtypes[0], dialect) for key in choice.keys}
     return OpenTensor(Gap(reason, False) if isinstance(reason, str) else reason, choice, cases, dtypes).learnt()
 
 
@@ -261,6 +248,6 @@ def any_rank() -> Choice:
 
 def teach(value: Unknown, known: object) -> None:
     """On this path through the program, every name for `value` now sees `known`."""
-    taken = _fixed(0, 1)
+    taken = open_size(0, 1)
     keep(Constraint((Relation(taken, "==", 1),)))
     value.lessons = (*value.lessons[-3:], (taken.symbol, known))

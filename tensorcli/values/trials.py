@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.shapes import all_known
-from tensorcli.shapes.relations import Constraint
+from tensorcli.shapes.relations import Constraint, either
 from tensorcli.source.tuples import NamedTuple
-from tensorcli.values import assuming
+from tensorcli.values import assuming, disk
 from tensorcli.values.agreement import Disagreement, Outcomes, by_rank
 from tensorcli.values.callables import Interruption
 from tensorcli.values.calls import values_in, with_items
@@ -107,10 +107,7 @@ def opened(need: TensorNeeded, choice: Choice | None = None) -> object:
     value.report()
     dtypes = [value.dtype] if value.dtype else None
     shape = value.measured if value.shape is None and need.sure else value.shape
-    if shape is None:
-        tensor = open_tensor(value.gap, need.dialect, dtypes, choice=choice)
-    else:
-        tensor = open_tensor(value.gap, need.dialect, dtypes, shape, between=False)
+    tensor = open_tensor(value.gap, need.dialect, dtypes, shape, choice)
     if need.sure and value.single and choice is None:
         teach(value, tensor)
     return tensor
@@ -382,6 +379,8 @@ class _Trials:
             left = [name for name in tensor.dtypes if any(trial.typing[position] == name for trial in trials)]
             if len(left) < len(tensor.dtypes) and len(self.tensors) < 3:
                 teach(tensor, OpenTensor(tensor.gap, tensor.choice, tensor.cases, left))
+            if len(left) < len(tensor.dtypes) and isinstance(tensor.gap, FileDecides) and (span := current().span):
+                disk.assume("the table", f"gives line {span.line} {either(left)}")
 
     def _keep_in_case(self, trial: Trial, constraints: list[Constraint]) -> None:
         """Only a few plain conditions are worth what they cost each later solving. To forget one is safe."""

@@ -19,7 +19,7 @@ from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Object, OpenList, Unknown, current, fail
 from tensorcli.values.arguments import require_read
-from tensorcli.values.journal import Journal
+from tensorcli.values.rehearsal import journalled
 
 _DIRECTED = re.compile("loss|acc|auc|error|m[as]e|precision|recall|_score")  # Keras knows which way these improve
 
@@ -117,14 +117,12 @@ def _hook(callback: object, moment: str) -> object:
 def _repeated() -> Iterator[None]:
     """For code that runs once here, and really for each epoch or batch: a list that it grows has no known length."""
     context = current()
-    context.journal = journal = Journal(context.journal, bool(context.journal and context.journal.merging))
-    try:
-        yield
-    finally:
-        context.journal = journal.outer
-        changed = list(journal.containers.values())
-        journal.keep()
-    for container, before in changed:
+    with journalled(bool(context.journal and context.journal.merging)) as journal:
+        try:
+            yield
+        finally:
+            journal.keep()
+    for container, before in list(journal.containers.values()):
         if type(container) is list and len(container) > len(before):
             context.spoil(container, OpenList(symbol(), join_all(container)))
 

@@ -6,17 +6,16 @@ from collections.abc import Callable
 
 from tensorcli.binding.convert import sizes_in
 from tensorcli.binding.rows import Row
-from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Axes
 from tensorcli.ops.accepts import need_at_least, need_kind
 from tensorcli.ops.layout import regrouped
+from tensorcli.ops.nn.patches import quotient
 from tensorcli.ops.pad import Widths, pad
 from tensorcli.ops.queries import merged
 from tensorcli.ops.reshape import no_negative
 from tensorcli.ops.transpose import permuted, require_rank
 from tensorcli.ops.types import SizeList
-from tensorcli.shapes import Shape, Size, product, size_text
-from tensorcli.values import Tensor, fail, operand, requires
+from tensorcli.shapes import Shape, Size, product
+from tensorcli.values import Tensor
 
 
 def _widths(x: Tensor, block: Shape, pairs: Tensor, sign: int) -> Widths:
@@ -30,20 +29,11 @@ def _widths(x: Tensor, block: Shape, pairs: Tensor, sign: int) -> Widths:
     return [(0, 0), *spatial, *[(0, 0)] * (x.rank - len(block) - 1)]
 
 
-def _blocks_in(x: Tensor, axis: int, size: Size, block: Size) -> Size:
-    if not requires(block, "divides", size):
-        named = operand(x)
-        message = f"axis {axis} of {named.name} comes to {size_text(size)}, which is not whole blocks of {block}"
-        figure = Axes(named, axis, f"must be a multiple of {block}")
-        fail("reshape-size", message, named, figure=figure, clash=Clash(block, size, "divides"))
-    return size // block
-
-
 def space_to_batch(x: Tensor, block: SizeList, paddings: Tensor) -> Tensor:
     """The axes after the first are padded and divided by the block's sizes, whose product multiplies the batch."""
     need_kind(x, "iuf", "space_to_batch")
     padded, count = pad(x, _widths(x, block, paddings, 1)), len(block)
-    outer = [_blocks_in(x, axis, padded.shape[axis], size) for axis, size in enumerate(block, 1)]
+    outer = [quotient(x, axis, size, "the block size", padded.shape[axis]) for axis, size in enumerate(block, 1)]
     rest = x.shape[count + 1 :]
     apart = regrouped(padded, (x.shape[0], *(size for pair in zip(outer, block) for size in pair), *rest))
     order = [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, apart.rank)]
@@ -54,7 +44,7 @@ def batch_to_space(x: Tensor, block: SizeList, crops: Tensor) -> Tensor:
     """The batch is divided by the product of the block's sizes, which multiply the next axes; those are then cut."""
     need_kind(x, "iuf", "batch_to_space")
     widths, count = _widths(x, block, crops, -1), len(block)
-    batch = _blocks_in(x, 0, x.shape[0], product(block))
+    batch = quotient(x, 0, product(block), "the places in a block")
     apart = regrouped(x, (*block, batch, *x.shape[1:]))
     paired = (axis for n in range(count) for axis in (count + 1 + n, n))
     order = [count, *paired, *range(2 * count + 1, apart.rank)]

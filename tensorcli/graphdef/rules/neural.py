@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from tensorcli.diagnostics import Clash
-from tensorcli.diagnostics.figures import Axes
 from tensorcli.dialects.tf.neural.windows import layout_of, spatial
 from tensorcli.graphdef.edges import both, open_sizes
 from tensorcli.graphdef.rules.call import (
@@ -20,10 +18,11 @@ from tensorcli.graphdef.rules.call import (
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.nn import convolution
+from tensorcli.ops.nn.patches import quotient
 from tensorcli.ops.nn.windows import Layout, Padding, plan
 from tensorcli.ops.queries import merged
-from tensorcli.shapes import Shape, Size, product, size_text
-from tensorcli.values import Tensor, fail, operand, requires, unsupported
+from tensorcli.shapes import Shape, Size, product
+from tensorcli.values import Tensor, fail, unsupported
 
 
 def _layout(c: Call, dims: int) -> Layout:
@@ -148,24 +147,19 @@ def _blocks(c: Call) -> tuple[Tensor, Shape, list[Size]]:
     return x, block, [before + after for before, after in zip(sides[::2], sides[1::2])]
 
 
-def _in_blocks(x: Tensor, axis: int, size: Size, block: Size) -> Size:
-    if not requires(block, "divides", size):
-        named = operand(x)
-        message = f"axis {axis} of {named.name} comes to {size_text(size)}, which is no multiple of {size_text(block)}"
-        fail("shape-mismatch", message, named, figure=Axes(named, axis), clash=Clash(block, size, "divides"))
-    return size // block
-
-
 def space_to_batch(c: Call) -> Shape:
     x, block, added = _blocks(c)
-    sizes = [_in_blocks(x, axis, x.shape[axis] + more, n) for axis, (n, more) in enumerate(zip(block, added), 1)]
+    sizes = [
+        quotient(x, axis, n, "the block size", x.shape[axis] + more)
+        for axis, (n, more) in enumerate(zip(block, added), 1)
+    ]
     return (x.shape[0] * product(block), *sizes, *x.shape[len(block) + 1 :])
 
 
 def batch_to_space(c: Call) -> Shape:
     x, block, cut = _blocks(c)
     sizes = [size * n - less for size, n, less in zip(x.shape[1:], block, cut)]
-    return (_in_blocks(x, 0, x.shape[0], product(block)), *sizes, *x.shape[len(block) + 1 :])
+    return (quotient(x, 0, product(block), "the places in a block"), *sizes, *x.shape[len(block) + 1 :])
 
 
 def between_depth_and_space(path: str) -> Rule:

@@ -10,20 +10,19 @@ from tensorcli.lang.joining import merge_into
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import listed
-from tensorcli.values import Object, current
+from tensorcli.values import Object
 from tensorcli.values.arguments import harmless
-from tensorcli.values.journal import Journal, snapshot
+from tensorcli.values.journal import snapshot
+from tensorcli.values.rehearsal import journalled
 
 
 def _elsewhere(tasks: Callable[[], object]) -> Any:
     """A worker may share the program's state or have a copy, so what it changes is known only as far as both agree."""
-    context = current()
-    journal = context.journal = Journal(context.journal, merging=True)
-    try:
-        result = tasks()
-    finally:
-        context.journal = journal.outer
-        journal.keep()
+    with journalled() as journal:
+        try:
+            result = tasks()
+        finally:
+            journal.keep()
     for key, (container, before) in list(journal.containers.items()):
         if key not in journal.fresh and key not in journal.born:
             merge_into(container, snapshot(container), before)

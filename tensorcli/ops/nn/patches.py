@@ -28,13 +28,13 @@ def image_patches(x: Tensor, slides: Sequence[Slide]) -> Tensor:
     )
 
 
-def _quotient(x: Tensor, axis: int, part: Size, why: str) -> Size:
-    size = x.shape[axis]
+def quotient(x: Tensor, axis: int, part: Size, why: str, size: Size | None = None) -> Size:
+    """How many times `part` goes into an axis, or into the `size` that padding has given it."""
+    size = x.shape[axis] if size is None else size
     if not requires(part, "divides", size):
         named, axis = operand(x, "the input"), axis % x.rank
-        message = (
-            f"axis {axis} of {named.name} has {size_text(size)}, which is not a multiple of {size_text(part)}, {why}"
-        )
+        has = f"{'has' if size == x.shape[axis] else 'is padded to'} {size_text(size)}"
+        message = f"axis {axis} of {named.name} {has}, which is not a multiple of {size_text(part)}, {why}"
         figure = Axes(named, axis, f"not a multiple of {size_text(part)}")
         fail("reshape-size", message, named, figure=figure, clash=Clash(part, size, "divides"))
     return size // part
@@ -43,7 +43,7 @@ def _quotient(x: Tensor, axis: int, part: Size, why: str) -> Size:
 def fold(x: Tensor, slides: Sequence[Slide]) -> Tensor:
     """[batch, channels * taps of the window, number of windows] is added up into [batch, channels, height, width]."""
     window, results = [s.kernel for s in slides], [s.result for s in slides]
-    channels = _quotient(x, -2, product(window), "the taps of one window")
+    channels = quotient(x, -2, product(window), "the taps of one window")
     if require_equal(x.shape[-1], product(results)) is None:
         named = operand(x, "the input")
         room, given = size_text(product(results)), size_text(x.shape[-1])
@@ -62,7 +62,7 @@ def depth_to_space(x: Tensor, block: Size, layout: Layout, blocks_first: bool) -
     """Channels are divided by block ** 2, and the height and the width are multiplied by `block`."""
     require_positive([block], "the block size")
     batch, _, (height, width) = layout.split(x.shape)
-    channels = _quotient(x, -1 if layout.channels_last else -3, block * block, "the square of the block size")
+    channels = quotient(x, -1 if layout.channels_last else -3, block * block, "the square of the block size")
     shape = layout.join(batch, channels, (height * block, width * block))
 
     def kernel(a: Array) -> Array:
@@ -79,7 +79,7 @@ def space_to_depth(x: Tensor, block: Size, layout: Layout, blocks_first: bool) -
     """The height and the width are divided by `block`, and channels are multiplied by block ** 2."""
     require_positive([block], "the block size")
     batch, channels, _ = layout.split(x.shape)
-    height, width = (_quotient(x, axis - layout.channels_last, block, "the block size") for axis in (-2, -1))
+    height, width = (quotient(x, axis - layout.channels_last, block, "the block size") for axis in (-2, -1))
     deeper = channels * block * block
     shape = layout.join(batch, deeper, (height, width))
 
@@ -95,5 +95,5 @@ def space_to_depth(x: Tensor, block: Size, layout: Layout, blocks_first: bool) -
 def shuffle_channels(x: Tensor, groups: Size) -> Tensor:
     """Deals the channels out in turn from `groups` equal groups. The shape stays."""
     require_positive([groups], "groups")
-    parts = (x.shape[0], groups, _quotient(x, 1, groups, "the number of groups"), *x.shape[2:])
+    parts = (x.shape[0], groups, quotient(x, 1, groups, "the number of groups"), *x.shape[2:])
     return build(x.shape, x.dtype, lambda a: a.reshape(numbers(parts)).swapaxes(1, 2).reshape(a.shape), x, moves=True)

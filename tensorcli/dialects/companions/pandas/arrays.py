@@ -23,7 +23,7 @@ def array_of(shape: Shape, dtype: DType | None) -> Any:
     if dtype not in (None, TEXT):
         return array(shape, dtype)
     gap = FileDecides(text=dtype == TEXT)
-    return open_tensor(gap, POLICY, FILE_DTYPES, shape, between=False) if shape else Unknown(gap)
+    return open_tensor(gap, POLICY, FILE_DTYPES, shape) if shape else Unknown(gap)
 
 
 def values_of(value: Any) -> Any:

@@ -7,6 +7,7 @@ tracing breaks.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from tensorcli.binding.deferred import Node, attach, is_deferred, record, substituted
 from tensorcli.binding.operation import Op
@@ -17,7 +18,7 @@ from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.dialects.tf.open_sizes import refuses_open_size
 from tensorcli.values import Failure, NotFollowed, Tensor, Value, current
-from tensorcli.values.journal import Journal
+from tensorcli.values.rehearsal import rehearsal
 
 
 def runs_eagerly() -> bool:
@@ -48,19 +49,13 @@ def trace(function: Callable[..., object], *arguments: object) -> None:
     mode = context.state(Mode)
     if mode.tracing or in_graph_mode() or not followed_everything() or runs_eagerly():
         return
-    outer = context.trace, context.operations, context.muted, context.interceptor, set(context.reported)
-    events, journal = len(context.events), Journal(context.journal)
-    context.trace, context.muted, context.interceptor, context.journal = None, True, _record, journal
-    mode.tracing = True
-    try:
-        function(*substituted(arguments, _stand_in))
-    except NotFollowed:
-        pass
-    except Failure as failure:
-        if _only_in_a_graph(failure) and followed_everything():
-            raise
-    finally:
-        context.journal = journal.outer
-        journal.undo()
-        context.trace, context.operations, context.muted, context.interceptor, context.reported = outer
-        del context.events[events:]
+    outer = context.operations, context.interceptor
+    with rehearsal(), suppress(NotFollowed):
+        context.interceptor, mode.tracing = _record, True
+        try:
+            function(*substituted(arguments, _stand_in))
+        except Failure as failure:
+            if _only_in_a_graph(failure) and followed_everything():
+                raise
+        finally:
+            context.operations, context.interceptor = outer

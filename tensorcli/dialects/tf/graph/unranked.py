@@ -16,6 +16,7 @@ from tensorcli.values import Dialect, Failure, SparseTensor, Tensor, Unknown, Va
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import values_in
 from tensorcli.values.open_tensor import OpenTensor, is_unranked, open_tensor
+from tensorcli.values.rehearsal import rehearsal
 
 RANKS = range(6)
 
@@ -92,14 +93,8 @@ def _attempt(op: Op, arguments: object, rank: int) -> Any:
 
 def probed(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
     """What is known of the result of an op, some of whose arguments have no rank."""
-    context = current()
-    outer = len(context.events), set(context.reported), context.trace
-    context.trace = None
-    try:
+    with rehearsal():
         outcomes = [_attempt(op, (args, kwargs), rank) for rank in RANKS]
-    finally:
-        del context.events[outer[0] :]
-        context.reported, context.trace = outer[1:]
     typed = all(value.dtype for value in values_in((args, kwargs), 6) if is_unranked(value))
     if typed and all(isinstance(outcome, Failure) and outcome.diagnostic.code == "dtype" for outcome in outcomes):
         raise outcomes[0]

@@ -45,11 +45,11 @@ def spatial(values: Shape | None, layout: Layout, name: str) -> Shape:
     return sizes
 
 
-def padding_of(padding: object, layout: Layout, explicit: bool = False, any_case: bool = False) -> Padding:
+def padding_of(padding: object, layout: Layout, explicit: bool = False) -> Padding:
     pairs = items_of(padding)
     if pairs is None:
         word = to_str(POLICY, padding, "padding")
-        require_choice(word.upper() if any_case else word, "padding", ("SAME", "VALID"))
+        require_choice(word, "padding", ("SAME", "VALID"))
         return word.lower()
     if not explicit:
         wrong_type("padding", "'SAME' or 'VALID'", padding)

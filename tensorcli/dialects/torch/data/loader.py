@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -36,7 +37,7 @@ from tensorcli.values import (
     warn,
 )
 from tensorcli.values.calls import with_items
-from tensorcli.values.journal import Journal
+from tensorcli.values.rehearsal import rehearsal
 from tensorcli.values.unknown import give_up
 
 _SIGNATURE = (
@@ -290,24 +291,14 @@ def _stream_items(dataset: object) -> object:
 
 def _quietly(read: Callable[[], object]) -> object:
     """What `read` gives, with its effects undone; or ABSENT if any of it cannot be followed."""
-    context = current()
-    mark = len(context.events), set(context.reported), context.blurred, context.trace
-    trial = context.journal = Journal(context.journal, merging=True)
-    context.trace = None
-    try:
+    value = ABSENT
+    with rehearsal(merging=True, muted=False) as events, suppress(NotFollowed):
         value = _vague(read())
-    except NotFollowed:
-        value = ABSENT
-    finally:
-        context.journal, context.trace = trial.outer, mark[3]
-    found = [event for event in context.events[mark[0] :] if isinstance(event, Diagnostic)]
-    trial.undo()
-    del context.events[mark[0] :]
-    context.reported, context.blurred = mark[1:3]
+    found = [event for event in events if isinstance(event, Diagnostic)]
     if any(diagnostic.severity == "unsupported" for diagnostic in found):
         return ABSENT
     for diagnostic in found:
-        context.emit(diagnostic)
+        current().emit(diagnostic)
     return value
 
 
