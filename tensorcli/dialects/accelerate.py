@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.binding.settings import no_effect, quiet_block
@@ -53,7 +51,7 @@ class Accelerator(Object):
     def backward(self, loss: object, **options: object) -> None:
         call(get_attribute(loss, "backward"), **options)
 
-    def clip_grad_norm_(self, parameters: object, max_norm: object, norm_type: object = 2) -> Any:
+    def clip_grad_norm_(self, parameters: object, max_norm: object, norm_type: object = 2) -> object:
         return op("nn.utils.clip_grad_norm_")(parameters, max_norm, norm_type)
 
     def gather(self, tensor: object) -> object:
@@ -72,7 +70,7 @@ class Accelerator(Object):
     def pad_across_processes(self, tensor: object) -> object:
         return tensor
 
-    def get_state_dict(self, model: object) -> Any:
+    def get_state_dict(self, model: object) -> object:
         return call(get_attribute(model, "state_dict"))
 
     def save(self, obj: object, f: object) -> None:

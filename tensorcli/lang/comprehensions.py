@@ -85,7 +85,7 @@ def _dict_comprehension(node: ast.DictComp, frame: Frame) -> object:
 
 
 @HANDLERS.of(ast.GeneratorExp)
-def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Any:
+def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Stream:
     source, inner = source_of(node.generators[0].iter, frame), _scope(frame)
 
     def lazily(clauses: Clauses, items: object) -> Iterator[Any]:

@@ -247,7 +247,7 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
     return cause.derived(str if str in kinds else float if float in kinds or name == "truediv" else int)
 
 
-def _on_open_list(name: str, left: Any, right: Any) -> Any:
+def _on_open_list(name: str, left: Any, right: Any) -> OpenList | Unknown:
     if name == "add" and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
         counts = [len(side) if isinstance(side, list) else side._count for side in (left, right)]
         items = [item for side in (left, right) for item in (side if isinstance(side, list) else [side.sample])]

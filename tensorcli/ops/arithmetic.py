@@ -33,7 +33,7 @@ def _dividing(name: str) -> Kernel:
     return kernel
 
 
-def _power(a: Array, b: Array) -> Any:
+def _power(a: Array, b: Array) -> object:
     if b.dtype.kind != "i" or not a.size or not (b < 0).any():
         return a**b if a.dtype.kind == "O" else np.power(a, b)
     if not traits().negative_integer_powers:
@@ -50,7 +50,7 @@ def _extreme(name: str, on_sizes: Kernel) -> Kernel:
     return lambda a, b: np.frompyfunc(on_sizes, 2, 1)(a, b) if a.dtype.kind == "O" else getattr(np, name)(a, b)
 
 
-def _sign(a: Array) -> Any:
+def _sign(a: Array) -> object:
     if a.dtype == bool:
         return a
     return np.sign(np.nan_to_num(a) if traits().sign_of_nan_is_zero else a)

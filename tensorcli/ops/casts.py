@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from tensorcli.ops.literals import literal
 from tensorcli.ops.promotion import integer_range
@@ -72,7 +71,7 @@ def to_number(x: Tensor, dtype: DType = "float64") -> Tensor:
     if not whole and not dtypes.is_float(dtype):
         unsupported(f"reading strings as {dtype} is not supported")
 
-    def read(text: str) -> Any:
+    def read(text: str) -> float | int:
         if not traits().parses_numbers_as_c:
             text = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text)
         elif not whole and re.fullmatch(r"(?i)[+-]?0x[0-9a-f]{1,16}", text.strip()):

@@ -77,7 +77,7 @@ def factored(
 ) -> list[Tensor]:
     """The results of a NumPy routine that may find the values of `x` unfit."""
 
-    def guarded(*arrays: Array | None) -> Any:
+    def guarded(*arrays: Array | None) -> object:
         try:
             found = kernel(*(a if a is None or a.dtype.kind in "fc" else a.astype(np.float64) for a in arrays))
         except np.linalg.LinAlgError:

@@ -32,9 +32,9 @@ class Reduction(NamedTuple):
     scalar_axis: bool = True  # NumPy lets a scalar have axis 0 here
 
 
-def lone_axis(x: Tensor, axis: int, scalars: bool = True) -> int:
+def lone_axis(x: Tensor, axis: int) -> int:
     """One axis from 0. Where the dialect lets a scalar pass as one element, that is its axis 0."""
-    return axis_of(x, axis, extra=int(not x.rank and scalars and traits().scalar_axis != "never"))
+    return axis_of(x, axis, extra=int(not x.rank and traits().scalar_axis != "never"))
 
 
 def refuse_list(axis: Axes | None) -> None:
@@ -147,7 +147,7 @@ def _folded(sizes: Callable[[Sequence[Size]], Size], ufunc: str) -> Kernel:
     return kernel
 
 
-def _mean(a: Array, axes: tuple[int, ...]) -> Any:
+def _mean(a: Array, axes: tuple[int, ...]) -> object:
     count = prod(a.shape[axis] for axis in axes)
     if a.dtype.kind in "fc":
         return np.sum(a, axes) / a.dtype.type(count)
@@ -165,7 +165,7 @@ def _extreme(ufunc: str) -> Kernel:
     return kernel
 
 
-def log_sum_exp(a: Array, axes: tuple[int, ...]) -> Any:
+def log_sum_exp(a: Array, axes: tuple[int, ...]) -> object:
     top = np.max(a.real, axes, keepdims=True, initial=-np.inf)
     top = np.where(np.isfinite(top), top, 0)
     return np.log(np.sum(np.exp(a - top), axes, keepdims=True)) + top

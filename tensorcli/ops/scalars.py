@@ -70,7 +70,7 @@ def tolist(x: Tensor) -> Any:
     return nested(x.shape)
 
 
-def to_bool(x: Tensor) -> Any:
+def to_bool(x: Tensor) -> bool | Unknown:
     """Only a tensor of one element is true or false."""
     if 0 in x.shape and traits().empty_is_false:
         return False
@@ -102,12 +102,12 @@ def to_int(x: Tensor) -> Any:
     return _to_number(x, int)
 
 
-def to_float(x: Tensor) -> Any:
+def to_float(x: Tensor) -> object:
     """A scalar as a Python float."""
     return _to_number(x, float)
 
 
-def to_index(x: Tensor) -> Any:
+def to_index(x: Tensor) -> object:
     """An integer scalar, where Python needs an index or a count."""
     if not dtypes.is_integer(x.dtype) and not (x.dtype == "bool" and traits().bool_as_index):
         named = operand(x)

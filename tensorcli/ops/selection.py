@@ -94,12 +94,12 @@ def _all(mask: Tensor) -> bool | Unknown:
     return Unknown("the values were not computed", bool) if mask.data is None else bool(mask.data.all())
 
 
-def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool | Unknown:
     """The shapes broadcast, and the answer is one Python bool."""
     return _all(isclose(x, y, rtol, atol, equal_nan))
 
 
-def array_equal(x: Tensor, y: Tensor, equal_nan: bool = False) -> Any:
+def array_equal(x: Tensor, y: Tensor, equal_nan: bool = False) -> bool | Unknown:
     """One Python bool: whether the shapes and all the elements are the same. Nothing broadcasts."""
     answers = [equal(left, right) for left, right in zip(x.shape, y.shape)]
     if x.rank != y.rank or False in answers:

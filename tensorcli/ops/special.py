@@ -37,7 +37,7 @@ def erfc(a: Array) -> Any:
     return np.where(x > 2, np.exp(-x * x) / math.sqrt(math.pi) / fraction, 1 - erf(x))
 
 
-def erfinv(a: Array) -> Any:
+def erfinv(a: Array) -> object:
     """Newton's method, from Winitzki's approximation."""
     y = np.abs(a.astype(np.float64))
     log = np.log1p(-y * y)
@@ -52,7 +52,7 @@ def _poles(x: Array) -> Any:
     return (x <= 0) & (x == np.floor(x))
 
 
-def lgamma(a: Array) -> Any:
+def lgamma(a: Array) -> object:
     """Stirling's series, after reflecting what is below 1/2 and stepping up by `SHIFT`."""
     given = a.astype(np.float64)
     x = np.where(given < 0.5, 1 - given, given)

@@ -203,12 +203,12 @@ def _from_array(obj: Tensor | Unknown, mode: str | None = None) -> Image:
     return Image(obj.shape[0], obj.shape[1], mode or own)
 
 
-def _same(image: object) -> Any:
+def _same(image: object) -> Image:
     """An image of the same size and mode."""
     return image.copy() if isinstance(image, Image) else unsupported("this is not known to be an image")
 
 
-def _recoloured(image: object) -> Any:
+def _recoloured(image: object) -> object:
     """A grey or RGB image keeps its size and mode."""
     require_choice("mode", _same(image)._mode, "L RGB")
     return _same(image)
@@ -220,7 +220,7 @@ def _antialias() -> int:
     return _FILTERS["LANCZOS"]
 
 
-def _grey(image: object) -> Any:
+def _grey(image: object) -> object:
     """An image of the same size and one band."""
     return _same(image).convert("L")
 

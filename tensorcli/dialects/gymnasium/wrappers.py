@@ -37,7 +37,7 @@ class Wrapper(Env):
     def step(self, action: object) -> Any:
         return call(get_attribute(self.env, "step"), action)
 
-    def render(self) -> Any:
+    def render(self) -> object:
         return call(get_attribute(self.env, "render"))
 
     def _changed(self, outcome: object, count: int, position: int, method: str) -> tuple[object, ...]:

@@ -82,31 +82,31 @@ def _with_defaults(name: str, **defaults: object) -> Callable[..., Tensor]:
     return op
 
 
-def _concatenate(tensors: object, axis: object = -1) -> Any:
+def _concatenate(tensors: object, axis: object = -1) -> object:
     """The sizes on `axis` add up."""
     return tf("concat", tensors, axis)
 
 
-def _dot(x: Tensor, y: Tensor) -> Any:
+def _dot(x: Tensor, y: Tensor) -> object:
     """Sums the last axis of `x` against the second to last of `y`."""
     if x.rank <= 2 and y.rank <= 2:
         return tf("matmul", x, y)
     return tf("tensordot", x, y, [[x.rank - 1], [max(y.rank - 2, 0)]])
 
 
-def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Any:
+def _batch_dot(x: Tensor, y: Tensor, axes: Axes | None = None) -> Tensor:
     """Sums one axis of each over their products, sample by sample."""
     if max(x.rank, y.rank) > 3 and possible() >= KERAS_2_2:
         unsupported("the versions of Keras 2 differ in batch_dot of more than 3 axes")
     return batch_dot(x, y, axes)
 
 
-def _flatten(x: Tensor) -> Any:
+def _flatten(x: Tensor) -> object:
     """One axis of all the elements."""
     return tf("reshape", x, [-1])
 
 
-def _batch_flatten(x: Tensor) -> Any:
+def _batch_flatten(x: Tensor) -> object:
     """Keeps the first axis and joins the rest."""
     return tf("reshape", x, [x.shape[0], product(x.shape[1:])])
 
@@ -116,22 +116,22 @@ def _repeat(x: Tensor, n: Size) -> Any:
     return tf("tile", tf("expand_dims", x, 1), [1, n, 1])
 
 
-def _repeat_elements(x: Tensor, rep: Size, axis: int) -> Any:
+def _repeat_elements(x: Tensor, rep: Size, axis: int) -> object:
     """One axis is multiplied by `rep`."""
     return tf("repeat", x, rep, axis=axis_of(x, axis))
 
 
-def _tile(x: Tensor, n: Shape) -> Any:
+def _tile(x: Tensor, n: Shape) -> object:
     """Each axis is multiplied by its count; missing counts at the front are 1."""
     return tf("tile", x, (1,) * (x.rank - len(n)) + n)
 
 
-def _one_hot(indices: Tensor, num_classes: Size) -> Any:
+def _one_hot(indices: Tensor, num_classes: Size) -> object:
     """Adds a last axis of `num_classes`."""
     return tf("one_hot", indices, num_classes)
 
 
-def _arange(start: object, stop: object = None, step: object = 1, dtype: DType = "int32") -> Any:
+def _arange(start: object, stop: object = None, step: object = 1, dtype: DType = "int32") -> object:
     """The numbers from `start` up to `stop`."""
     return tf("cast", tf("range", *((0, start) if stop is None else (start, stop)), step), dtype)
 
@@ -182,7 +182,7 @@ def _clip(x: Tensor, min_value: object, max_value: object) -> Any:
     return like(x) if min_value is None or max_value is None else tf("clip_by_value", x, min_value, max_value)
 
 
-def _l2_normalize(x: Tensor, axis: object = None) -> Any:
+def _l2_normalize(x: Tensor, axis: object = None) -> object:
     """Keeps the shape."""
     return tf("math.l2_normalize", x, axis=axis)
 

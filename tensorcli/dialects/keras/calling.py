@@ -130,7 +130,7 @@ def _is_gap(event: object) -> bool:
     return getattr(event, "severity", None) == "unsupported"
 
 
-def mask_of(value: object) -> Any:
+def mask_of(value: object) -> object:
     return value.extras.get(MASK) if isinstance(value, Tensor) and value.extras else None
 
 

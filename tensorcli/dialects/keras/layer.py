@@ -273,10 +273,10 @@ class Layer(BaseLayer):
     def get_output_at(self, node_index: object) -> Any:
         return self._call_at(node_index)[1]
 
-    def get_input_shape_at(self, node_index: object) -> Any:
+    def get_input_shape_at(self, node_index: object) -> object:
         return static_shapes(self.get_input_at(node_index))
 
-    def get_output_shape_at(self, node_index: object) -> Any:
+    def get_output_shape_at(self, node_index: object) -> object:
         return static_shapes(self.get_output_at(node_index))
 
     input = readable(lambda self: Layer.get_input_at(self, 0))
@@ -300,7 +300,7 @@ class Layer(BaseLayer):
         self._added_losses += tuple(call(each) if is_callable(each) else each for each in flatten(loss))
 
     @method()
-    def compute_output_shape(self, input_shape: object) -> Any:
+    def compute_output_shape(self, input_shape: object) -> object:
         if parameters_of(self.call) is not None and follows(KERAS_3):
             unsupported("Keras 3 does not work out the output shape of the program's own layer")
         inputs = map_shapes(lambda shape: calling.placeholder(sizes_of(shape), self._compute_dtype), input_shape)

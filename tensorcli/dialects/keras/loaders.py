@@ -83,7 +83,7 @@ def _windows(
     seed: object = None,
     start_index: Size | None = None,
     end_index: Size | None = None,
-) -> Any:
+) -> object:
     """Batches of [batch, sequence_length, ...], each with the target at its first position."""
     end = data.shape[0] if end_index is None else end_index
     starts = end - (start_index or 0) - (sequence_length - 1) * sampling_rate

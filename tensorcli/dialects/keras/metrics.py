@@ -51,7 +51,7 @@ class Metric(Object):
         """A plain average takes values of any shape."""
 
     @method()
-    def result(self) -> Any:
+    def result(self) -> Tensor | Unknown:
         if self._result_shape is None:
             return Unknown(f"the shape of this {type(self).__name__} is not known")
         return absent(self._result_shape, self._dtype)

@@ -111,7 +111,7 @@ class Model(Trainer):
     output_names = readable(lambda self: [name_of(x, "output") for x in self.outputs])
 
     @method()
-    def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+    def get_layer(self, name: str | None = None, index: int | None = None) -> object:
         layers = self.layers
         if isinstance(layers, OpenList):
             return next((layer for layer in self._sublayers() if layer.name == name), _inner_layer())

@@ -111,18 +111,18 @@ def _shape(x: Tensor) -> Any:
     return tuple(size if isinstance(size, int) else get_item(sizes, axis) for axis, size in enumerate(x.shape))
 
 
-def _to_tensor(x: object, dtype: DType | None = None, sparse: object = None) -> Any:
+def _to_tensor(x: object, dtype: DType | None = None, sparse: object = None) -> object:
     """A tensor of `x`."""
     tensor = POLICY.to_tensor(x)
     return tensor if dtype is None else tf("cast", tensor, dtype)
 
 
-def _one_hot(x: Tensor, num_classes: Size, axis: int = -1, dtype: DType | None = None) -> Any:
+def _one_hot(x: Tensor, num_classes: Size, axis: int = -1, dtype: DType | None = None) -> object:
     """Adds an axis of `num_classes`."""
     return tf("one_hot", tf("cast", x, "int64"), num_classes, axis=axis, dtype=dtype or settings().floatx)
 
 
-def _normalize(x: Tensor, axis: Axes = (-1,), order: object = 2, epsilon: object = None) -> Any:
+def _normalize(x: Tensor, axis: Axes = (-1,), order: object = 2, epsilon: object = None) -> object:
     """Keeps the shape."""
     return tf("math.l2_normalize", x, axis=axis) if order == 2 else absent(x.shape, x.dtype)
 
@@ -138,25 +138,25 @@ def _patches(images: Tensor, size: Shape, strides: Shape | None = None, *, paddi
     return absent((*images.shape[:-3], *rows, window[0] * window[1] * images.shape[-1]), images.dtype)
 
 
-def _segments(data: Tensor, segment_ids: Tensor, num_segments: Size | None, name: str) -> Any:
+def _segments(data: Tensor, segment_ids: Tensor, num_segments: Size | None, name: str) -> object:
     """One row for each segment."""
     if num_segments is None:
         return tf(f"math.segment_{name}", data, segment_ids)
     return tf(f"math.unsorted_segment_{name}", data, segment_ids, num_segments)
 
 
-def _randint(shape: Shape, minval: object, maxval: object, dtype: DType = "int32", seed: object = None) -> Any:
+def _randint(shape: Shape, minval: object, maxval: object, dtype: DType = "int32", seed: object = None) -> object:
     """Random integers of this shape."""
     return tf("random.uniform", shape, minval, maxval, dtype=dtype)
 
 
-def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed: object = None) -> Any:
+def _categorical(logits: Tensor, num_samples: Size, dtype: DType = "int32", seed: object = None) -> object:
     """`num_samples` classes for each row."""
     return tf("random.categorical", logits, num_samples, dtype=dtype)
 
 
 @harmless("* scale is_causal flash_attention")
-def _attention(query: Tensor, key: Tensor, value: Tensor) -> Any:
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> object:
     """[batch, steps, heads, features] three times gives the query's shape."""
     for x in (query, key, value):
         require_rank(x, "dot_product_attention", 4, 4)
@@ -172,7 +172,7 @@ def _slice_update(inputs: Tensor, start_indices: object, updates: Tensor) -> Ten
     return like(inputs)
 
 
-def _glu(x: Tensor, axis: int = -1) -> Any:
+def _glu(x: Tensor, axis: int = -1) -> Tensor:
     """Halves one axis."""
     return like(tf("split", x, 2, axis)[0])
 
@@ -182,7 +182,7 @@ def _multi_hot(inputs: Tensor, num_classes: Size, *, dtype: DType | None = None)
     return absent((*inputs.shape[:-1], num_classes), dtype or settings().floatx)
 
 
-def _fori_loop(lower: object, upper: object, body_fun: object, init_val: object) -> Any:
+def _fori_loop(lower: object, upper: object, body_fun: object, init_val: object) -> object:
     """Carries a value through `body_fun(i, value)` for each i of the range."""
 
     def advance(position: object, value: object) -> object:

@@ -21,7 +21,7 @@ from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, curr
 from tensorcli.values.arguments import harmless
 
 
-def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Any:
+def _to_categorical(x: object, num_classes: Size | None = None, dtype: DType | None = None) -> Tensor:
     """Adds a last axis with one place for each class; a last axis of size 1 is dropped first."""
     x = values_of(x)
     if isinstance(x, Unknown) and x.shape is None and x.kind is None:

@@ -55,7 +55,7 @@ def stft(
     frames = windows(x, -1, n_fft, hop)
     length: Any = n_fft
 
-    def tapered(a: Array, taper: Array | None) -> Any:
+    def tapered(a: Array, taper: Array | None) -> object:
         taper = np.ones(numbers([width])) if taper is None else taper
         return a * np.pad(taper, ((length - len(taper)) // 2, (length - len(taper) + 1) // 2))
 

@@ -300,7 +300,7 @@ _PLACES: dict[str, Rule] = {"RandomCrop": _crop_place, "RandomResizedCrop": _any
 def _classes(base: type[Transform], rules: dict[str, tuple[Rule, str]]) -> dict[str, Any]:
     made = {name: variant(base, name, _layer_rule=rule, _layer_signature=text) for name, (rule, text) in rules.items()}
     for name, function in _PLACES.items():
-        made[name].get_params = staticmethod(function)
+        made[name].get_params = staticmethod(function)  # type: ignore[attr-defined]
     return made
 
 

@@ -77,7 +77,7 @@ class PretrainedConfig(Object):
                 setattr(self, name, value)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: object, **options: Any) -> Any:
+    def from_pretrained(cls, pretrained_model_name_or_path: object, **options: Any) -> object:
         return loaded(cls, pretrained_model_name_or_path, options)
 
     @harmless("...")
@@ -114,7 +114,7 @@ class AutoConfig(Object):
     """The config in a folder or in the local cache. That of any other model has symbols for its sizes."""
 
     @staticmethod
-    def from_pretrained(pretrained_model_name_or_path: object, **options: Any) -> Any:
+    def from_pretrained(pretrained_model_name_or_path: object, **options: Any) -> object:
         return loaded(None, pretrained_model_name_or_path, options)
 
 

@@ -72,7 +72,7 @@ class PreTrainedModel(Module):
             return Unknown(_INSIDE)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: object, *args: object, **options: Any) -> Any:
+    def from_pretrained(cls, pretrained_model_name_or_path: object, *args: object, **options: Any) -> object:
         config, dtype = options.pop("config", None), options.pop("dtype", None) or options.pop("torch_dtype", None)
         if {"quantization_config", "load_in_8bit", "load_in_4bit", "state_dict", "output_loading_info"} & {*options}:
             unsupported("from_pretrained is not supported with these options")
@@ -408,7 +408,7 @@ class ForCausalLM(ForMaskedLM):
     _layer_heads: ClassVar = {"transformer": "lm_head", "model": "lm_head"}
 
     @harmless(f"* {_SAMPLING} attention_mask token_type_ids max_length max_new_tokens")
-    def generate(self, inputs: object = None, *, input_ids: object = None, num_return_sequences: Size = 1) -> Any:
+    def generate(self, inputs: object = None, *, input_ids: object = None, num_return_sequences: Size = 1) -> Tensor:
         """It may stop at any token."""
         states = self.base_model._layer_embedded(input_ids if inputs is None else inputs, None)
         return blank((states.shape[0] * num_return_sequences, states.shape[1] + symbol()), "int64")

@@ -162,7 +162,7 @@ class Tokenizer(Object):
             unsupported("encode is followed only for one text")
         return self(text if isinstance(text, str) else _text(), text_pair, **options)["input_ids"]
 
-    def encode_plus(self, text: object, text_pair: object = None, **options: Any) -> Any:
+    def encode_plus(self, text: object, text_pair: object = None, **options: Any) -> BatchEncoding:
         Unknown("transformers 5 no longer has encode_plus").report()
         return self(_text() if isinstance(text, Unknown) else text, text_pair, **options)
 

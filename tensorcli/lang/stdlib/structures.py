@@ -40,7 +40,7 @@ class _Mapping(dict[Any, Any], Object):
         return _shallow(self)
 
     @classmethod
-    def fromkeys(cls, keys: object, value: object = None) -> Any:
+    def fromkeys(cls, keys: object, value: object = None) -> _Mapping:
         return cls([(key, value) for key in listed(keys)])
 
 
@@ -97,7 +97,7 @@ class Counter(_Mapping):
     def total(self) -> Any:
         return call(BUILTINS["sum"], list(self.values()))
 
-    def elements(self) -> Any:
+    def elements(self) -> object:
         return call(BUILTINS["sum"], [binary("mul", [key], count) for key, count in self.items()], [])
 
     def __add__(self, other: object) -> Any:

@@ -92,7 +92,7 @@ def _read_csv(
     encoding: str | None,
     skiprows: object,
     **parser: object,
-) -> Any:
+) -> object:
     """The rows and columns of the file if it is there, or else the columns that `names` or `usecols` give."""
     require_read("read_csv", parser, _PARSER_OPTIONS)
     if isinstance(header, list):

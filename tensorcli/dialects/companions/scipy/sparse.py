@@ -180,7 +180,7 @@ def _given_entries(parts: tuple[object, ...], shape: Shape, layout: str) -> tupl
     return entries, arrays
 
 
-def _matrix(arg1: object, shape: object, dtype: object, layout: str) -> Any:
+def _matrix(arg1: object, shape: object, dtype: object, layout: str) -> Matrix | Unknown:
     """A sparse matrix of a dense one, of a shape, of (values, (rows, columns)) or of (values, indices, indptr)."""
     entries: SparseTensor | None = None
     sources: list[Tensor] = []

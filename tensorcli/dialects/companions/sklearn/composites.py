@@ -56,7 +56,7 @@ class Pipeline(Model):
         return self
 
     @method("X, y=None")
-    def fit_transform(self, X: object, y: object) -> Any:
+    def fit_transform(self, X: object, y: object) -> object:
         return self._through("fit_transform", X, y)
 
     def transform(self, X: object) -> Any:
@@ -65,10 +65,10 @@ class Pipeline(Model):
     def predict(self, X: object) -> Any:
         return self._through("predict", X)
 
-    def predict_proba(self, X: object) -> Any:
+    def predict_proba(self, X: object) -> object:
         return self._through("predict_proba", X)
 
-    def score(self, X: object, y: object) -> Any:
+    def score(self, X: object, y: object) -> object:
         return self._through("score", X, y)
 
 
@@ -143,10 +143,10 @@ class Search(Model):
     def predict(self, X: object) -> Any:
         return _method(self._fitted, "predict", X)
 
-    def predict_proba(self, X: object) -> Any:
+    def predict_proba(self, X: object) -> object:
         return _method(self._fitted, "predict_proba", X)
 
-    def score(self, X: object, y: object) -> Any:
+    def score(self, X: object, y: object) -> object:
         return _method(self._fitted, "score", X, y)
 
 

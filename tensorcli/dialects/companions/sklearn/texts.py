@@ -67,7 +67,7 @@ class CountVectorizer(Model):
         remember(type(self).__name__, (), counts)
         return Matrix(counts)
 
-    def fit_transform(self, raw_documents: object, y: object = None) -> Any:
+    def fit_transform(self, raw_documents: object, y: object = None) -> object:
         self.fit(raw_documents)
         return self.transform(raw_documents)
 

@@ -45,7 +45,7 @@ class Pointwise(Layer):
             raise inputs.blocks()
         return self._applied(inputs)
 
-    def _applied(self, x: Tensor) -> Any:
+    def _applied(self, x: Tensor) -> Tensor:
         return like(x)
 
 

@@ -242,7 +242,7 @@ class Dataset(Object):
         return self._batch(batch_size, drop_remainder, packed(self._element, iter(static)), join)
 
     @method()
-    def unbatch(self) -> Any:
+    def unbatch(self) -> object:
         whole = type(self._element) is tuple
         rows = self.flat_map(lambda *parts: Dataset.from_tensor_slices(parts if whole else parts[0]))
         even = any(isinstance(leaf, Tensor) and all_known(leaf.shape[:1]) for leaf in flatten(self._element))
@@ -359,7 +359,7 @@ class Dataset(Object):
         return self._then(change, parts(Indexed(width, lambda _: self._element)))
 
     @method()
-    def flat_map(self, map_func: object) -> Any:
+    def flat_map(self, map_func: object) -> Dataset:
         def inner(element: object) -> Dataset:
             with at_once():
                 found = applied(map_func, element)
@@ -385,7 +385,7 @@ class Dataset(Object):
         return self._then(change, typical._element, uncounted=True)
 
     @harmless("cycle_length block_length num_parallel_calls deterministic name")
-    def interleave(self, map_func: object) -> Any:
+    def interleave(self, map_func: object) -> object:
         flat = self.flat_map(map_func)
         return flat if isinstance(flat, Unknown) else flat._then(streams.reordered)
 

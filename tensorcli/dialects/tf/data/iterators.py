@@ -40,7 +40,7 @@ class Iterator(Object):
         return Iterator(mapped(lambda spec: spec._stand_in(), specs_of(output_types, output_shapes)))
 
     @staticmethod
-    def from_string_handle(string_handle: object, output_types: object, output_shapes: object = None) -> Any:
+    def from_string_handle(string_handle: object, output_types: object, output_shapes: object = None) -> object:
         chosen = Iterator.from_structure(output_types, output_shapes)
         chosen._handle = string_handle
         return chosen

@@ -52,7 +52,7 @@ def sample_count(tensors: object) -> Size:
     )
 
 
-def any_sample(leaf: Any) -> Any:
+def any_sample(leaf: Any) -> object:
     if not isinstance(leaf, Tensor):
         return like(leaf)
     row = any_row(leaf, "unknown")

@@ -60,7 +60,7 @@ def _drawn(initializer: Any, shape: Shape, dtype: DType) -> Tensor:
     rows, columns = prod(shape[:-1]), shape[-1]
     noise = resolve("tensorflow.random.normal")((max(rows, columns), min(rows, columns)))
 
-    def orthogonal(array: Any) -> Any:
+    def orthogonal(array: Any) -> object:
         basis = np.linalg.qr(array)[0]
         return settings[0] * (basis if rows >= columns else basis.T).reshape(shape)
 

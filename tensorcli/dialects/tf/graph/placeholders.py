@@ -48,7 +48,7 @@ def placeholder(dtype: DType, shape: object = None, name: object = None, sparse:
     return input_of(static_sizes(shape, current().dialect), dtype, name, sparse)
 
 
-def placeholder_with_default(input: object, shape: object, name: object = None) -> Any:
+def placeholder_with_default(input: object, shape: object, name: object = None) -> object:
     """A placeholder that is `input` unless it is fed."""
     set_graph_mode()
     default = resolve("tensorflow.convert_to_tensor")(input)

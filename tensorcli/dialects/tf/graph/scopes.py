@@ -130,7 +130,7 @@ def get_variable(
     regularizer: object = None,
     trainable: object = None,
     collections: Any = None,
-) -> Any:
+) -> Variable:
     """Makes a variable in the current scope, or gives the one of that name where the scope reuses.
 
     >>> tf.get_variable("w", [3, 2], initializer=tf.ones_initializer())

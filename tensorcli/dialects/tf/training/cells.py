@@ -40,7 +40,7 @@ class RNNCell(Layer):
     def zero_state(self, batch_size: object, dtype: object) -> Any:
         return mapped(lambda size: tf.zeros([batch_size, size], dtype), self.state_size)
 
-    def get_initial_state(self, inputs: Any = None, batch_size: object = None, dtype: object = None) -> Any:
+    def get_initial_state(self, inputs: Any = None, batch_size: object = None, dtype: object = None) -> object:
         if inputs is not None:
             batch_size, dtype = tf.gather(tf.shape(inputs), 0), inputs.dtype
         return self.zero_state(batch_size, dtype)

@@ -141,7 +141,7 @@ class Regressor(Estimator):
             return {"predictions": y}, None
         return {"predictions": y}, tf1.losses.mean_squared_error(tf.reshape(labels, tf.shape(y)), y)
 
-    def _spec(self, features: object, labels: object, mode: str) -> Any:
+    def _spec(self, features: object, labels: object, mode: str) -> Record:
         x = input_layer(features, self._options["feature_columns"], dense="hidden_units" in self._options)
         predictions, loss = self._outputs(x, labels)
         return estimator_spec(mode, predictions, loss, loss)

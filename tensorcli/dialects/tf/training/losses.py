@@ -84,20 +84,20 @@ def _squeezed(labels: Any, predictions: Any, extra: int = 0) -> tuple[Any, Any]:
     return labels, predictions
 
 
-def _huber(labels: Any, predictions: Any, delta: object) -> Any:
+def _huber(labels: Any, predictions: Any, delta: object) -> object:
     error = tf.abs(tf.subtract(predictions, labels))
     inner = tf.minimum(error, delta)
     return tf.add(tf.multiply(0.5, tf.square(inner)), tf.multiply(delta, tf.subtract(error, inner)))
 
 
-def _log(labels: Any, predictions: Any, epsilon: object) -> Any:
+def _log(labels: Any, predictions: Any, epsilon: object) -> object:
     def side(share: Any, chance: Any) -> Any:
         return tf.multiply(share, tf.math.log(tf.add(chance, epsilon)))
 
     return tf.negative(tf.add(side(labels, predictions), side(tf.subtract(1.0, labels), tf.subtract(1.0, predictions))))
 
 
-def _hinge(labels: Any, logits: Any, _: object) -> Any:
+def _hinge(labels: Any, logits: Any, _: object) -> object:
     return tf.nn.relu(tf.subtract(1.0, tf.multiply(tf.subtract(tf.multiply(2.0, labels), 1.0), logits)))
 
 
@@ -175,7 +175,7 @@ def metric(labels: object, predictions: object = None, weights: object = None, k
     return tf.add_n(counts), deferred_call(lambda kept, needed: kept[0], scalar, counts, [seen, weights])
 
 
-def by_class(labels: object, predictions: object, num_classes: object, name: object = None) -> Any:
+def by_class(labels: object, predictions: object, num_classes: object, name: object = None) -> object:
     """A running figure over flattened labels, and the table of counts that updates it."""
     figure, update = metric(tf.reshape(labels, [-1]), tf.reshape(predictions, [-1]), kind="mean_iou", name=name)
     return figure, tf.fill([num_classes, num_classes], tf.cast(update, "float64"))

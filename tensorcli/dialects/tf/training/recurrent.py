@@ -156,7 +156,7 @@ def static_bidirectional_rnn(
     dtype: object = None,
     sequence_length: object = None,
     scope: object = None,
-) -> Any:
+) -> object:
     """Gives a list of outputs, each of both directions side by side, and the two last states."""
     cells, states = (cell_fw, cell_bw), (initial_state_fw, initial_state_bw)
     outputs, last = _both_ways(static_rnn, cells, inputs, states, scope, sequence_length=sequence_length, dtype=dtype)
@@ -165,7 +165,7 @@ def static_bidirectional_rnn(
 
 def stack_bidirectional_dynamic_rnn(
     cells_fw: object, cells_bw: object, inputs: object, *, dtype: object = None, sequence_length: object = None
-) -> Any:
+) -> object:
     """Layers of bidirectional cells, each of which reads both outputs of the one below."""
     states = []
     for number, cells in enumerate(zip(listed(cells_fw), listed(cells_bw))):

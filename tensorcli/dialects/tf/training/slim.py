@@ -125,7 +125,7 @@ def apply_regularization(regularizer: object, weights_list: object = None) -> ob
 
 def embed_sequence(
     ids: object, vocab_size: object, embed_dim: object, scope: object = None, reuse: object = None
-) -> Any:
+) -> object:
     """Looks each id up in a new table."""
     with variable_scope(scope, "EmbedSequence", reuse=reuse):
         return tf.nn.embedding_lookup(get_variable("embeddings", [vocab_size, embed_dim]), ids)

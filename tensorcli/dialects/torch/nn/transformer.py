@@ -231,7 +231,7 @@ class Transformer(Layer):
         return call(self.decoder, tgt, memory, **given)
 
     @staticmethod
-    def generate_square_subsequent_mask(sz: object, device: object = None, dtype: object = None) -> Any:
+    def generate_square_subsequent_mask(sz: object, device: object = None, dtype: object = None) -> object:
         return op("triu")(op("full")((sz, sz), float("-inf"), dtype=dtype), 1)
 
 

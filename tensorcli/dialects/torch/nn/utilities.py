@@ -24,7 +24,7 @@ def clip_gradients(parameters: object, gives_norm: bool) -> Tensor | None:
     return blank((), POLICY.default_float) if gives_norm else None
 
 
-def parameters_to_vector(parameters: object) -> Any:
+def parameters_to_vector(parameters: object) -> object:
     """All the parameters, flattened and joined."""
     return op("cat")([method(tensor, "reshape", -1) for tensor in listed(parameters)])
 

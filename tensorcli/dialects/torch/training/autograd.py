@@ -138,14 +138,14 @@ def _go_back(kind: type, context: FunctionContext, inputs: tuple[object, ...], o
                 fail("shape-mismatch", message, clash=Clash(*bad[0]) if bad else None, raises="RuntimeError")
 
 
-def checkpoint(function: object, /, *args: object, **kwargs: object) -> Any:
+def checkpoint(function: object, /, *args: object, **kwargs: object) -> object:
     """Calls the function: saving memory changes no result."""
     own = ("use_reentrant", "preserve_rng_state", "context_fn", "determinism_check", "debug", "early_stop")
     return call(function, *args, **{name: value for name, value in kwargs.items() if name not in own})
 
 
 @harmless("use_reentrant * preserve_rng_state")
-def checkpoint_sequential(functions: object, segments: object, input: object) -> Any:
+def checkpoint_sequential(functions: object, segments: object, input: object) -> object:
     """Calls the layers in turn."""
     for function in listed(functions):
         input = call(function, input)

@@ -115,13 +115,13 @@ def derivative(func: object, argnums: object = 0, has_aux: bool = False, *, orde
 
 
 @harmless("create_graph strict vectorize strategy")
-def jacobian(func: object, inputs: object) -> Any:
+def jacobian(func: object, inputs: object) -> object:
     """For each output and input, a tensor with the axes of both."""
     return _jacobian(_differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {}), inputs)
 
 
 @harmless("create_graph strict vectorize outer_jacobian_strategy")
-def hessian(func: object, inputs: object) -> Any:
+def hessian(func: object, inputs: object) -> object:
     """For each pair of inputs, a tensor with the axes of both."""
     require_seed(_differentiated(func, inputs if isinstance(inputs, tuple) else (inputs,), {}), None)
     return _jacobian(inputs, inputs)
@@ -145,7 +145,7 @@ def _replaced(module: Module, tensors: dict[str, object]) -> Iterator[None]:
             own[name] = tensor
 
 
-def functional_call(module: object, parameter_and_buffer_dicts: Any, args: object = (), kwargs: Any = None) -> Any:
+def functional_call(module: object, parameter_and_buffer_dicts: Any, args: object = (), kwargs: Any = None) -> object:
     """Calls the module with other tensors in place of its own."""
     given = parameter_and_buffer_dicts
     parts = [seen(part) for part in (given if isinstance(given, list | tuple) else [given])]

@@ -21,7 +21,7 @@ _NOT_MODELLED = (
 )
 
 
-def get_model(name: str, **config: object) -> Any:
+def get_model(name: str, **config: object) -> object:
     """Makes the classifier of that name."""
     return call(resolve(f"torchvision.models.{name.lower()}"), **config)
 

@@ -96,7 +96,7 @@ class ResNet(Module):
             setattr(self, f"layer{stage + 1}", self._make_layer(block, 64 << stage, count, **options))
         self.avgpool, self.fc = layer("AdaptiveAvgPool2d", (1, 1)), layer("Linear", 512 * block.expansion, num_classes)
 
-    def _make_layer(self, block: Any, planes: Size, blocks: int, stride: int = 1, dilate: object = False) -> Any:
+    def _make_layer(self, block: Any, planes: Size, blocks: int, stride: int = 1, dilate: object = False) -> Sequential:
         gap, outputs, made = self.dilation, planes * block.expansion, []
         if dilate:
             self.dilation, stride = gap * stride, 1

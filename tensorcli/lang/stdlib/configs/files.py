@@ -39,14 +39,14 @@ class Malformed(Exception):
     """The text is not of its format. Its arguments are the class of the library's exception, and the problem."""
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str) -> object:
     try:
         return json.loads(text)
     except ValueError as error:
         raise Malformed(JSONDecodeError, f"JSON: {error}") from None
 
 
-def parse_toml(text: str) -> Any:
+def parse_toml(text: str) -> object:
     import tomllib
 
     try:
@@ -71,7 +71,7 @@ def _yaml_loader(omegaconf: bool) -> Any:
     return loader
 
 
-def parse_yaml(text: str, omegaconf: bool = False) -> Any:
+def parse_yaml(text: str, omegaconf: bool = False) -> object:
     import yaml
 
     try:
@@ -177,13 +177,13 @@ def load(parse: Parser, stream: object) -> Any:
 _LOADER = Object()  # they differ only in the tags that they allow, and no such tag is read
 
 
-def _load_yaml(stream: object, Loader: object = None) -> Any:
+def _load_yaml(stream: object, Loader: object = None) -> object:
     if Loader not in (_LOADER, None):
         unsupported("this YAML loader is not supported")
     return load(parse_yaml, stream)
 
 
-def _load_toml(f: object) -> Any:
+def _load_toml(f: object) -> object:
     """The `toml` package also takes a path."""
     return load(parse_toml, OpenFile(f) if disk.name_of(f) else f)
 
