@@ -23,7 +23,10 @@ def _is_same(span: Span | None, other: Span) -> bool:
 
 def _is_the_crash(found: Diagnostic, told: Diagnostic, recording: Recording) -> bool:
     def fails_at(place: Span | None) -> bool:
-        return found.span is not None and place is not None and is_at(found.span, place.source.path or "", place.line)
+        """On any of its lines: `Sequential([...])` raises for a layer that `check` blames where it is written."""
+        if found.span is None or place is None:
+            return False
+        return any(is_at(found.span, place.source.path or "", line) for line in range(place.line, place.end.line + 1))
 
     if not fails_at(recording.calls[-1]):  # of a worker's failure there is only the message, with its own traceback
         return fails_at(told.span) and agrees(found, told, recording.error or "")

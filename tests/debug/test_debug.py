@@ -168,6 +168,14 @@ def test_a_failure_in_a_worker_is_followed(debug):
     assert (report["diagnostics"][0]["line"], fixes(report)[0]) == (3, ".T")
 
 
+def test_a_failure_may_be_blamed_on_a_later_line_of_the_call(debug):
+    keras = "import keras as layers\nfrom outside import stack as Sequential\nInput = Conv2D = slice"
+    Path("site-packages/keras.py").write_text(keras)
+    text = "import keras\nkeras.Sequential([\n    keras.Input((8, 8)),\n    keras.layers.Conv2D(4, 3),\n])"
+    (found,) = debug(text, "--json")[1]["diagnostics"]
+    assert (found["code"], found["line"]) == ("rank", 4)
+
+
 def test_the_trace_has_each_shape_and_stays_small(debug):
     text = "from outside import Grid\nfor n in range(2000):\n    x = Grid(n, 2)"
     code, report, _ = debug(text, "--json", "--trace")
