@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tensorcli.cli.commands import COMMANDS, prompt
 from tensorcli.cli.parameters import parse
@@ -66,7 +68,16 @@ def _refuse(words: Sequence[str], message: str, *hints: str) -> int:
     return Output("--json" in words, "--ascii" in words, diagnostics_to=sys.stderr).refuse("<usage>", message, *hints)
 
 
+def _leave(code: int) -> None:
+    """Spares taking each module apart, which costs a tenth of a short run. Threads and later handlers are done."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(code)
+
+
 def main() -> None:
+    code = 1  # that of an uncaught exception
+    atexit.register(lambda: _leave(code))
     # Start-up makes many objects that last and almost no garbage, so early collections are wasted.
     gc.set_threshold(GARBAGE_INTERVAL, 20, 20)
     if "debug" not in sys.argv:  # the program that it starts gets the user's own environment
@@ -83,12 +94,10 @@ def main() -> None:
     except KeyboardInterrupt:
         code = INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again as it exits
         code = PIPE_CLOSED
     except Exception as error:
         if os.environ.get("TENSORCLI_DEBUG"):
             raise
         print(f"error[internal]: tensorcli could not go on: {error!r:.300}", file=sys.stderr)
         code = INVALID
-    gc.freeze()  # nor is a last one of use
     sys.exit(code)

@@ -242,6 +242,10 @@ class Session:
                 found.severity = "unsupported" if found.code == "limit" else found.severity
         return report
 
+    # CPython maps and unmaps a chunk of 16 KB each time that its stack of frames crosses the end of one, which took a
+    # fifth of a check. A frame this large gets a chunk with room for thousands more.
+    _run.__code__ = _run.__code__.replace(co_stacksize=1 << 16)
+
     def _enter(self, source: Source) -> None:
         context, runtime = self.context, self.runtime
         self._frame.source = source

@@ -260,7 +260,6 @@ class _Trials:
                 result = self.function(*args, **kwargs)
             except Failure as failure:
                 result = failure.with_traceback(None)  # whose frames would make a cycle
-                assuming.show_conflict(failure.diagnostic)
             except NotFollowed as stopped:
                 if can_try(stopped):
                     raise _Blocked(stopped) from None
@@ -299,9 +298,12 @@ class _Trials:
         if not trials:
             return self._give_up()
         if isinstance(trials[0].result, Failure):
-            if (failure := self._certain(trials)) is None:
+            if (shown := self._certain(trials)) is None:
                 return self._give_up()
-            raise failure
+            assuming.restore(shown.store)
+            assuming.show_conflict(shown.result.diagnostic)
+            assuming.restore(self.store)
+            raise shown.result
         context, first = current(), trials[0]
         beyond = [trial for trial in trials if self._is_beyond(trial)]
         if len(beyond) == len(trials):
@@ -338,7 +340,7 @@ class _Trials:
     def _is_beyond(self, trial: Trial) -> bool:
         return any(key == choice.beyond for choice, key in zip(self.choices, trial.keys))
 
-    def _certain(self, trials: list[Trial]) -> Failure | None:
+    def _certain(self, trials: list[Trial]) -> Trial | None:
         """The failure to show, unless a rank or a dtype that was not tried might avoid it."""
         if not any(map(self._is_beyond, trials)):  # of the few ranks that are left, the highest has a batch
             trials = sorted(trials, key=lambda trial: trial.keys, reverse=True)
@@ -358,7 +360,7 @@ class _Trials:
         if self.tensors and all(map(_lists_its_dtypes, self.tensors)):
             shown += telling  # else the data may be text, or records
         shown += of_rank if len(of_rank) == len(trials) else []
-        return shown[0].result if shown else None
+        return shown[0] if shown else None
 
     def _rule_out(self, trials: list[Trial]) -> None:
         """Keeps what the operation has shown of its inputs."""

@@ -47,9 +47,7 @@ SHAPES_ONLY = "x = torch.randn(8, 3) @ torch.randn(3, 2)"
     ],
 )
 def test_each_command_imports_only_what_it_needs(words, expected):
-    probe = (
-        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); import tensorcli.__main__"
-    )
+    probe = "import sys\ntry: import tensorcli.__main__\nfinally: print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", probe, *words], input=SHAPES_ONLY, capture_output=True, text=True)
     loaded = set(done.stderr.split())
     loaded -= {"pathlib"} if words[0] == "explain" else set()
