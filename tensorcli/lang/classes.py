@@ -138,8 +138,13 @@ def _annotations(node: ast.ClassDef, frame: Frame) -> dict[str, object]:
     return {line.target.id: evaluate(line.annotation, frame) for line in written if isinstance(line.target, ast.Name)}
 
 
+def _as_base(value: object) -> object:
+    """An enumeration without members may be derived from. It stands for a class, and is none itself."""
+    return vars(value)["_kind"] if isinstance(value, Object) and vars(value).get("__members__") == {} else value
+
+
 def _made(node: ast.ClassDef, frame: Frame) -> object:
-    given = [evaluate(written, frame) for written in node.bases]
+    given = [_as_base(evaluate(written, frame)) for written in node.bases]
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
     body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
     module = frame.outward()[-1].names.get("__name__")

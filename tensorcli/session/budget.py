@@ -41,7 +41,7 @@ class Budget:
         self.used_up = False  # all the steps of a check
         self._lightest: int | None = None
         self._counted = context.steps, context.effort  # at the last check
-        self._in_libraries = self._plain_in_libraries = 0
+        self._in_libraries = self._plain_in_libraries = self._plain_in_call = 0
 
     def check(self) -> None:
         context = self.context
@@ -59,12 +59,15 @@ class Budget:
         self._counted = context.steps, context.effort
         if context.operations != self._last_operation[0]:
             self._last_operation, self._plain_in_libraries = (context.operations, context.steps), 0
+            self._plain_in_call = 0
         if context.within is not None:
             self._count_library_steps(steps, effort)
-        elif context.effort - self._in_libraries > limits.CHECK_STEPS + self.allowance:
+            return
+        self._plain_in_call = 0
+        if context.effort - self._in_libraries > limits.CHECK_STEPS + self.allowance:
             self.used_up = True
             raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
-        elif context.steps - self._last_operation[1] - self._plain_in_libraries > limits.PLAIN_STEPS + self.allowance:
+        if context.steps - self._last_operation[1] - self._plain_in_libraries > limits.PLAIN_STEPS + self.allowance:
             raise LimitPassed(
                 f"this takes more than the limit of {limits.PLAIN_STEPS:,} steps with no tensor operation"
             )
@@ -73,9 +76,10 @@ class Budget:
         """Installed packages have a budget of their own. Past it, a call of one is unknown and the program goes on."""
         self._in_libraries += effort
         self._plain_in_libraries += steps
+        self._plain_in_call += steps
         if self._in_libraries > limits.LIBRARY_STEPS:
             raise LimitPassed(f"installed packages take more than their limit of {limits.LIBRARY_STEPS:,} steps")
-        if self._plain_in_libraries > limits.PLAIN_LIBRARY_STEPS:
+        if self._plain_in_call > limits.PLAIN_LIBRARY_STEPS:
             raise LimitPassed(f"it takes more than {limits.PLAIN_LIBRARY_STEPS:,} steps with no tensor operation")
 
     def _weigh(self) -> None:

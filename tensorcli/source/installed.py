@@ -14,9 +14,12 @@ from tensorcli.source.parsing import MAX_CHARACTERS
 from tensorcli.source.text import Source
 
 SAMPLED_MODULES = 100
+PROJECT_MODULES = 500
 
 _LAYOUTS = ("lib*/python{}/site-packages", "local/lib/python{}/dist-packages", "lib/python3/dist-packages")
 _IMPORTS_TENSORS = re.compile(r"\n(?:from|import) (?:torch|torchvision|timm|tensorflow|keras|jax|flax|einops)\b")
+_SUBCLASS = re.compile(r"(?m)^class \w+\(([\w.]+).*\n((?:[ \t].*\n|\n)*)")
+_USES_TENSORS = re.compile(r"\b(?:torch|nn|tf|keras)\.")
 
 
 class LibrarySource(Source):
@@ -82,6 +85,18 @@ def is_about_tensors(stem: str) -> bool:
     """Whether a fifth of its first modules import a framework. A logger or a plotter has an adapter at most."""
     heads = ["\n" + _text(path, 8192) for path in islice(modules_in(stem), SAMPLED_MODULES)]
     return 5 * sum(bool(_IMPORTS_TENSORS.search(head)) for head in heads) >= max(len(heads), 1)
+
+
+@lru_cache(maxsize=16)
+def extended_in(project: str) -> frozenset[str]:
+    """The packages from which `project` takes a base for a class with tensor code. Such a one runs that code."""
+    found = set()
+    for text in map(_text, islice(modules_in(project), PROJECT_MODULES)):
+        for base, body in _SUBCLASS.findall(text):
+            if _USES_TENSORS.search(body):
+                name = base.partition(".")[0]
+                found.update(re.findall(rf"(?m)^from (\w+)[\w.]* import .*\b{name}\b", text) or [name])
+    return frozenset(found)
 
 
 def library_source(path: str, site: str) -> LibrarySource:

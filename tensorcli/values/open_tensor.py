@@ -35,6 +35,7 @@ class Trying:
     def __init__(self) -> None:
         self.depth = 0  # how many are in progress
         self.steps = 0  # what they have cost
+        self.places: set[object] = set()  # of the operations that have been tried
         current().at_end.append(lambda: setattr(self, "steps", 0))
 
     def spend(self, steps: int) -> None:

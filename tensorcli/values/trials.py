@@ -45,6 +45,7 @@ MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is 
 MAX_THOROUGH = 4  # cases; among more, a condition with alternatives is hardly ever common to all
 MAX_KEPT = 3  # conditions of one operation in one case
 MAX_UNSOLVED = 64  # in the store, past which no more such are kept
+MAX_REMEMBERED = 12  # of those, once the data is a gap
 TRIAL_STEPS, SOLVING_STEPS = 8, 24  # what a trial costs, and each condition that it states
 _OF_RANK = ("rank", "axis-range")
 
@@ -126,6 +127,7 @@ def in_each_case(
     trying = context.state(Trying)
     if trying.depth and stopped is not None:
         raise _Blocked(stopped)
+    _forget_old_conditions(args)
     conversions = len(context.converted)
     arguments = replaced((args, kwargs or {}), _apart)
     choice = any_rank() if one_rank and sum(isinstance(x, Unknown) for x in values_in(arguments, 6)) > 1 else None
@@ -134,11 +136,13 @@ def in_each_case(
     try:
         while True:
             try:
-                return _Trials(function, arguments).run()
+                result = _Trials(function, arguments).run()
+                trying.places.add(context.span)
+                return result
             except _Blocked as blocked:
                 need, unknown = blocked.stopped.with_traceback(None), blocked.stopped.because
                 given = [x for x in values_in(arguments, 6) if isinstance(x, Unknown)]
-                if trying.steps > MAX_STEPS:
+                if _out_of_steps():
                     return give_up(need)
                 if not isinstance(need, TensorNeeded) or not any(x is unknown and x.can_open() for x in given):
                     return give_up(need)
@@ -148,6 +152,21 @@ def in_each_case(
                 arguments = replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
     finally:
         del context.converted[conversions:]
+
+
+def _forget_old_conditions(args: object) -> None:
+    """Each slows every trial, and old ones seldom tell. Never for data on which an `ok` may still rest."""
+    store, outermost = current().constraints, not current().state(Trying).depth
+    if store is not None and outermost and len(store.unsolved) > MAX_REMEMBERED:
+        unknowns = [value for value in values_in(args, 6) if isinstance(value, Unknown)]
+        if unknowns and all(value.gap.reported for value in unknowns):
+            assuming.restore(store.forgetting(MAX_REMEMBERED // 2))
+
+
+def _out_of_steps() -> bool:
+    """Past the first budget, there is a second for operations that have not been tried yet."""
+    trying = current().state(Trying)
+    return trying.steps > (MAX_STEPS if current().span in trying.places else 2 * MAX_STEPS)
 
 
 class _Trials:
@@ -170,7 +189,7 @@ class _Trials:
             [key for key in choice.possible() if all(key in x.cases for x in self.values if x.choice is choice)]
             for choice in self.choices
         ]
-        if prod(map(len, options)) > MAX_COMBINATIONS or current().state(Trying).steps > MAX_STEPS:
+        if prod(map(len, options)) > MAX_COMBINATIONS or _out_of_steps():
             return self._give_up()
         self.stores = {keys: self._store_in(keys) for keys in product(*options)}
         cases = [keys for keys, store in self.stores.items() if store is not None or not keys]

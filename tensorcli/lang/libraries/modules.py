@@ -17,9 +17,10 @@ from tensorcli.lang.libraries import stubs
 from tensorcli.lang.libraries.outline import Outline, outline_of
 from tensorcli.lang.statements import execute, skip
 from tensorcli.source import Source, SourceError, Span
-from tensorcli.source.installed import is_about_tensors, library_source, modules_in
+from tensorcli.source.installed import extended_in, is_about_tensors, library_source, modules_in
 from tensorcli.values import Failure, LimitPassed, Object, Unknown, current, fail, unsupported
 from tensorcli.values.callables import Interruption
+from tensorcli.values.disk import Disk
 from tensorcli.values.modules import Module
 
 MAX_REGISTRATIONS = 40  # that are run to fill one registry
@@ -45,13 +46,12 @@ class Installed:
         """Whether it is there at all, compiled perhaps."""
         return any(glob(pattern, root_dir=site) for site in self.sites for pattern in (top, f"{top}.*"))
 
-    def package(self, top: str) -> LibraryModule | None:
-        """The package, if it is installed and is worth following."""
+    def package(self, top: str, observer: bool = False) -> LibraryModule | None:
+        """The package, if it is installed and is worth following. An `observer` is known to show or record."""
         if top not in self.packages:
             files = (f"{top}/__init__.py", f"{top}.py")
             site = next((site for site in self.sites for f in files if os.path.isfile(os.path.join(site, f))), None)
-            wanted = site and not _FRAMEWORKS.fullmatch(top) and is_about_tensors(os.path.join(site, top))
-            self.packages[top] = self.open(top, site) if site and wanted else None
+            self.packages[top] = self.open(top, site) if site and _is_wanted(top, site, observer) else None
         return self.packages[top]
 
     def open(self, name: str, site: str) -> LibraryModule | None:
@@ -69,6 +69,14 @@ class Installed:
             if (found := _exported(module, name)) is not ABSENT:
                 frame.store(name, found)
         frame.wildcard = Unknown(f"it comes from {module.name}")
+
+
+def _is_wanted(top: str, site: str, observer: bool) -> bool:
+    if _FRAMEWORKS.fullmatch(top):
+        return False
+    if not observer and is_about_tensors(os.path.join(site, top)):
+        return True
+    return top in extended_in(current().state(Disk).root or current().folder)
 
 
 @contextmanager
