@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 
 from tensorcli.binding import real
 from tensorcli.binding.convert import Conversions, Converter, converter_for, require_python_sizes, wrong_type
-from tensorcli.diagnostics import Suggestion
+from tensorcli.diagnostics import Diagnostic, Suggestion
 from tensorcli.ops.axes import counted
 from tensorcli.ops.literals import items_of
 from tensorcli.source.tuples import NamedTuple
-from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, fail, unsupported
+from tensorcli.values import Dialect, Failure, Object, Tensor, Unknown, current, fail, unsupported
 from tensorcli.values.arguments import HAS_KEYWORDS, HAS_VARARGS, Harmless, written_function
 from tensorcli.values.calls import nearest
 from tensorcli.values.settings import doubt_settings
@@ -120,6 +120,8 @@ class Signature:
         given, surplus, bound = self._match(call, policy)
         owner = type(call.args[0]).__name__ if call.constructs() else call.title
         doubt_settings(owner, given | call.kwargs if call.kwargs else given)
+        if self.harmless.anything or (self.spreads and self.takes_keywords and not self.positional):
+            call.doubt_unread()
         self._assign(call, given, bound)
         if self.rest is not None and not self.spreads:
             bound[self.rest.target] = self._gathered(call, policy, self.rest, surplus)
@@ -211,6 +213,16 @@ class Call(NamedTuple):
 
     def _all_refuse(self, accepts: Callable[[real.Overload], bool]) -> bool:
         return bool(self._overloads()) and not any(map(accepts, self._overloads()))
+
+    def doubt_unread(self) -> None:
+        """Our function takes anything, so only the recorded signatures can tell."""
+        count, given = self._count(), self.kwargs
+        forms = [form for form in self._overloads() if form.takes_count(count) and form.is_satisfied(count, given)]
+        if self._overloads() and not any(all(map(form.takes_keyword, given)) for form in forms):
+            message = f"{self.title} is not known to accept these arguments"
+            current().emit(Diagnostic("unsupported", "setting", message, current().span))
+        for form in forms[:1]:
+            doubt_settings(self.title, dict(zip(form.positional, self.args[self._receivers() :])))
 
     def _defines_itself(self) -> bool:
         return self.dialect.traits.own_signatures and not self._overloads()

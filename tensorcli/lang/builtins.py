@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from tensorcli.lang import attributes, text_files
@@ -193,6 +194,8 @@ def _open(
     errors: object = None,
     newline: object = None,
 ) -> object:
+    if isinstance(mode, str) and not re.fullmatch("[bt+]*[rwax][bt+]*", mode):
+        unsupported(f"the mode {mode!r} is not supported")
     writes = not isinstance(mode, str) or bool(set(mode) & set("wax+"))
     if not current().shapes_only:
         unsupported("tensorcli never writes a file" if writes else "reading a file with open is not supported")
@@ -201,7 +204,7 @@ def _open(
     elif mode in ("r", "rt") and newline is None and (text := text_files.opened(file, encoding)):
         return text
     runtime().unfollowed += 1
-    return OpenFile(file)
+    return OpenFile(file, mode)
 
 
 @harmless("...")

@@ -165,6 +165,8 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
             type_error(f"{kind.__name__}() takes no arguments")
         return instance
     outcome = instance.__init__(*args, **kwargs)
+    if outcome is not None and not isinstance(outcome, Unknown) and _programs_code(instance.__init__)[0]:
+        type_error("__init__ must give None")
     # A constructor that was not followed leaves half an object.
     return outcome if isinstance(outcome, Unknown) else instance
 

@@ -32,6 +32,7 @@ from tensorcli.values import (
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
+from tensorcli.values.data_sizes import doubt_position
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
@@ -271,6 +272,8 @@ def plain_key(key: object) -> Any:
 def _item_of_unknown(container: Unknown, key: object) -> Unknown:
     if isinstance(container, Table):
         return container.derived(container.holds)
+    if container.shape and isinstance(key, int) and less(max(key, -key - 1), container.shape[0]) is False:
+        container.report()
     if container.shape and scalar_kind(key) is int:
         return container.derived(shape=container.shape[1:])
     if container.shape and isinstance(key, slice):
@@ -320,6 +323,8 @@ def _item_at(items: Any, position: object) -> Any:
     if less(position, count) is False or less(position, -count):
         message = f"index {position} is out of range: this {type_name(items)} has {count} items"
         fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
+    if isinstance(position, Expr):
+        doubt_position(position, count)
     if isinstance(items, OpenList) and isinstance(position, int) and -len(items._appended) <= position < 0:
         return items._appended[position]
     if isinstance(items, Indexed):

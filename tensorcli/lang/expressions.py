@@ -386,6 +386,8 @@ def _call(node: ast.Call, frame: Frame) -> object:
     for keyword in node.keywords:
         value = _argument(keyword.value, frame, callee, keyword.arg or "")
         written.append(value)
+        if keyword.arg in kwargs:
+            type_error(f"the keyword {keyword.arg} is given twice")
         if keyword.arg is not None:
             kwargs[keyword.arg] = value
         elif isinstance(value, Unknown) and keyword is node.keywords[-1] and is_dataclass(callee):

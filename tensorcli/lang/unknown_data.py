@@ -23,14 +23,22 @@ _TEXT_TO_TEXT = frozenset({"format", "join", "lower", "upper", "strip", "lstrip"
 class OpenFile(Unknown):
     """What `open` gives."""
 
-    def __init__(self, file: object) -> None:
+    def __init__(self, file: object, mode: object = None) -> None:
         super().__init__("it is read from a file", harmless=True)
         self.file = file
+        self.mode = mode if isinstance(mode, str) else None
         self.closed = False
+
+    def doubt_use(self, writing: bool, binary: bool | None = None) -> None:
+        """Reports a use that the file was not opened for."""
+        require_open(self.closed)
+        if self.mode and (binary is ("b" not in self.mode) or ("+" not in self.mode and writing == ("r" in self.mode))):
+            Unknown(f"this file was opened with the mode {self.mode!r}, which is not for that").report()
 
     def write(self, text: object) -> Unknown:
         if isinstance(text, Tensor | PlainNumber | int | float | list | tuple | dict):
             unsupported("a file takes a text or bytes, and writing anything else is not followed")
+        self.doubt_use(True, {str: False, bytes: True}.get(type(text)))
         return self.derived(int)
 
     def close(self) -> None:
@@ -49,8 +57,8 @@ def _giving(name: str, result: Unknown) -> Native:
 
 
 def attribute_of_unknown(value: Unknown, name: str) -> Any:
-    if type(value) is OpenFile and name.startswith(("read", "write", "seek", "flush")):
-        require_open(value.closed)
+    if type(value) is OpenFile and name.startswith(("read", "write")):
+        value.doubt_use(name.startswith("write"))
     if type(value) is OpenFile and name == "write":
         return Native(name, value.write)
     if type(value) is OpenFile and name == "close":

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
 
-from tensorcli.lang.frames import ABSENT, seen
+from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import (
     REASON,
     OneOf,
@@ -282,6 +282,8 @@ class Widening:
             ):
                 touch(known)
                 more = [_settled(item) for item in appended] * passes
+                if not apart:  # a later write to one item must not reach the others
+                    more = [fresh(item.copy()) if type(item) in (list, dict, set) else item for item in more]
                 known += [item.copy() for item in more] if apart else more
             else:
                 current().spoil(items, OpenList(total, _settled(sample)))

@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Index, Picking, Position
-from tensorcli.shapes import Expr, Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
+from tensorcli.shapes import Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
+from tensorcli.values.data_sizes import doubt_position
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -65,11 +66,9 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     size = x.shape[axis]
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
-    cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
     if isinstance(size, int) and size <= bounds(position)[1] < inf:
         note_assumption()
-        if cause is not None and cause.what == "a draw":
-            warn("data-size", f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {size} entries")
+        doubt_position(position, size)
 
 
 def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:

@@ -131,6 +131,14 @@ def doubt_room(needed: Size, size: Size) -> None:
         current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
 
 
+def doubt_position(position: Size, count: Size) -> None:
+    """Warns of an index that is drawn from more values than there are entries."""
+    cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
+    if cause is not None and cause.what == "a draw" and isinstance(count, int) and count <= bounds(position)[1] < inf:
+        message = f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {count} entries"
+        current().emit(Diagnostic("warning", "data-size", message, current().span))
+
+
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
     cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None

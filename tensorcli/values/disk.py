@@ -15,6 +15,7 @@ from tensorcli.source import Span
 from tensorcli.source.roots import project_root
 from tensorcli.source.tuples import NamedTuple
 from tensorcli.values.context import current
+from tensorcli.values.tensor import Tensor
 from tensorcli.values.unknown import Unknown
 
 _DROPPED = 64  # how many rows or columns a program may drop or add, for their number to be worked out
@@ -93,6 +94,8 @@ def write(file: object, writer: str = "", contents: object = None) -> None:
     """Notes a write, a move or a removal. Without `writer` and `contents`, what the file now holds is unknown."""
     context, path = current(), locate(file)
     disk = context.state(Disk)
+    if isinstance(file, Tensor | int | float | list | tuple | dict):
+        Unknown("this is neither a path nor a file").report()
     if path is None:
         disk.blind_writers.add(writer)
         return

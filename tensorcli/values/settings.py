@@ -11,6 +11,8 @@ from tensorcli.values.calls import nearest
 from tensorcli.values.context import current
 from tensorcli.values.errors import fail
 
+_RISING = (("lower", "upper"), ("min_val", "max_val"))
+
 
 @cache
 def _accepted() -> dict[str, dict[str, list[str]]]:
@@ -35,7 +37,7 @@ def _fits(value: object, forms: list[str]) -> bool:
     numbers = [item for item in items if isinstance(item, int | float) and not isinstance(item, bool)]
     if "pair" in forms and numbers and (len(items) != 2 or numbers != sorted(numbers)):
         return False
-    if "whole" in forms and any(isinstance(number, float) for number in numbers):
+    if "whole" in forms and any(isinstance(n, float) and not (n < 1 and "fraction" in forms) for n in numbers):
         return False
     return all(any(_is_within(number, form) for form in forms if form[0] in "[(") for number in numbers)
 
@@ -43,6 +45,10 @@ def _fits(value: object, forms: list[str]) -> bool:
 def doubt_settings(title: str, settings: Mapping[str, object]) -> None:
     """`settings` are the arguments that the program gave to the function or class `title`."""
     table = _accepted()
+    for low, high in _RISING:
+        ends = settings.get(low), settings.get(high)
+        if isinstance(ends[0], int | float) and isinstance(ends[1], int | float) and ends[0] > ends[1]:
+            current().emit(Diagnostic("unsupported", "setting", f"{low} is above {high}", current().span))
     for name in filter(table.__contains__, settings):
         owner, value = title.rpartition(".")[2], settings[name]
         forms = table[name].get(owner) or table[name].get("")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.binding.convert import to_shape
 from tensorcli.binding.rows import Entry, Member, Property, Routine
@@ -13,7 +13,7 @@ from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
-from tensorcli.values import OpenList, Tensor, Unknown, absent, disk, fail, operand, unsupported
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current, disk, fail, operand, unsupported
 
 __all__ = ["Image", "sides_of", "unseen"]
 
@@ -161,7 +161,7 @@ class Image(Model):
         if self._mode in _UNSAVED.get(kind, ()):
             hints = ["convert it first, as with .convert('RGB')"]
             fail("value", f"an image of mode {self._mode} cannot be saved as {kind}", hints=hints, raises="OSError")
-        disk.write(fp)
+        disk.write(fp, "pillow", (self.height, self.width, self._mode if kind in ("png", "jpg", "jpeg") else None))
 
     @method(unread="im box mask")
     def paste(self) -> None:
@@ -172,6 +172,9 @@ class Image(Model):
 
 def _open(fp: object) -> Image:
     """A PNG or JPEG file that is there gives its size and mode. Otherwise they are not known."""
+    if disk.locate(fp) in current().state(disk.Disk).saved and isinstance(found := disk.find(fp, "pillow"), disk.Saved):
+        height, width, mode = cast("tuple[Size, Size, str]", found.contents)
+        return Image(height, width, mode if mode in ("L", "RGB", "RGBA") else None)
     header = header_of(fp)
     return Image(*sides_of(fp), None) if header is None else Image(header.height, header.width, header.mode)
 

@@ -14,10 +14,10 @@ from tensorcli.dialects.keras.arguments import no_effect, require_real_arguments
 from tensorcli.dialects.keras.calling import parameters_of
 from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.lang.containers import Range
-from tensorcli.lang.joining import join_all
+from tensorcli.lang.joining import join_all, scalar_kind
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Object, OpenList, Unknown, current, fail
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail
 from tensorcli.values.arguments import require_read
 from tensorcli.values.rehearsal import journalled
 
@@ -83,6 +83,14 @@ class Stock(Callback):
             raise AttributeError(name)
         return Unknown("it depends on training", harmless=True)
 
+    def _schedule(self) -> None:
+        schedule = self._settings.get("schedule")
+        if (names := parameters_of(schedule)) is not None:
+            with _repeated():
+                rate = call(schedule, *[symbol(low=0), trained_number()][: len(names)])
+            if rate is None or scalar_kind(rate) is int or isinstance(rate, Tensor):
+                dropped_in_3("a schedule that gives no Python float")
+
     def _checkpoint(self, model: object) -> None:
         if isinstance(path := self._settings.get("filepath"), str) and "{" not in path and current().shapes_only:
             (saving.save_weights if self._settings.get("save_weights_only") else saving.save)(model, path)
@@ -137,6 +145,7 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
         hooks = [hook for hook in moments if _hook(callback, hook) is not None]
         complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
         if isinstance(callback, Stock) and moments is AFTER:
+            callback._schedule()
             callback._checkpoint(model)
         if not hooks or not isinstance(callback, Callback):
             continue

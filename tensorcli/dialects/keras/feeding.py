@@ -135,6 +135,7 @@ def packed(x: object, y: object, weights: object) -> object:
 
 
 def from_arrays(data: tuple[Any, Any, Any], count: Size, batch_size: Size | None, steps: Size | None) -> Batches:
+    batch_size = None if batch_size == 0 else batch_size
     full: Size = made(32, "batch") if batch_size is None else made(batch_size, "batch", batch_size)
     if steps is not None and batch_size is not None:
         count = smaller(count, steps * batch_size)

@@ -11,13 +11,13 @@ from tensorcli.binding.operation import Op, remember
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.diagnostics import Label
 from tensorcli.dialects.keras.arguments import method
-from tensorcli.dialects.keras.calling import placeholder
+from tensorcli.dialects.keras.calling import Phase, placeholder
 from tensorcli.dialects.keras.layer import Layer, automatic_name
 from tensorcli.dialects.keras.static_shapes import static_shape
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, OLD, dropped_in_3, follows
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.shapes import Shape
-from tensorcli.values import DType, OpenList, Tensor, Unknown, Value, fail, unsupported, warn
+from tensorcli.values import DType, OpenList, Tensor, Unknown, Value, current, fail, unsupported, warn
 
 
 class InputLayer(Layer):
@@ -58,7 +58,8 @@ class InputLayer(Layer):
         self._open(self._declared_input, self._dtype or self.dtype)
 
     def _meet_foreign_op(self, title: str) -> None:
-        dropped_in_3(f"{title} between the layers of a model", "use keras.ops, or a Lambda layer")
+        if not current().state(Phase).nested:
+            dropped_in_3(f"{title} between the layers of a model", "use keras.ops, or a Lambda layer")
 
     def _open(self, shape: Shape, dtype: DType) -> None:
         tensor = placeholder(shape, dtype)

@@ -19,7 +19,7 @@ from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape
-from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, unsupported
+from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, unsupported, warn
 from tensorcli.values.arguments import require_read
 from tensorcli.values.calls import nearest
 
@@ -142,7 +142,8 @@ class Wrapped(Loss):
         super().__init__(name=options.get("name"), reduction=options.get("reduction", reduction))
         if given and isinstance(given[0], Tensor):
             hints = [f"write {type(self).__name__}()(y_true, y_pred)"]
-            fail("argument-type", f"{type(self).__name__} is a class, and takes no tensors", hints=hints)
+            say = warn if "Crossentropy" in type(self).__name__ else fail  # these take the tensors for settings
+            say("argument-type", f"{type(self).__name__} is a class, and takes no tensors", hints=hints)
         self.fn = library("keras").find(f"losses.{self._function}") if fn is None else fn
         self._options = {name: options[name] for name in ("axis", "ignore_class") if options.get(name) is not None}
 

@@ -79,6 +79,12 @@ class Optimizer(Configured):
 
 
 class LearningRateSchedule(Configured):
+    def __init__(self, *args: object, **options: object) -> None:
+        super().__init__(*args, **options)
+        lists = [part for part in (*args, options.get("boundaries"), options.get("values")) if isinstance(part, list)]
+        if len(lists) == 2 and len(lists[0]) + 1 != len(lists[1]) and type(self).__name__.startswith("Piecewise"):
+            fail("value", "there must be one more value than boundaries", raises="ValueError")
+
     def __call__(self, step: object) -> Tensor:
         with in_dialect(POLICY):
             return absent(getattr(step, "shape", None) or (), "float32")

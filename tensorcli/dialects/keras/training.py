@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tensorcli.binding.nests import flatten, mapped
@@ -29,7 +30,7 @@ from tensorcli.dialects.keras.metrics import Metric
 from tensorcli.dialects.keras.optimizers import Optimizer, optimizer_for
 from tensorcli.dialects.keras.versions import KERAS_3, NEW, OLD, dropped_in_3, follows, only_in
 from tensorcli.dialects.keras.weights import plain_array
-from tensorcli.dialects.tf.graph.tracing import trace
+from tensorcli.dialects.tf.graph.tracing import trace, twice
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, less, symbol
 from tensorcli.values import OpenList, Tensor, Unknown, absent, fail, unsupported
@@ -185,7 +186,10 @@ class Trainer(Layer):
 
         own = [self.train_step, *self._needs_compiling()._functions(), *(part.call for part in self._family())]
         if not self.run_eagerly and not follows(OLD) and any(parameters_of(each) is not None for each in own):
-            trace(self.train_step, mapped(opened, batches.items[0]) if batches.open else batches.items[0])
+            trace(
+                partial(twice, self.train_step, "the model"),
+                mapped(opened, batches.items[0]) if batches.open else batches.items[0],
+            )
 
     def _split(self, data: tuple[Any, Any, Any], share: float, batch_size: Size | None) -> tuple[Batches, Batches]:
         first = next((leaf for leaf in flatten(data) if isinstance(leaf, Tensor) and leaf.rank), None)

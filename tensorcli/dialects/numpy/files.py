@@ -223,7 +223,7 @@ def _write(file: object, suffix: str = "", contents: object = None) -> None:
         unsupported("tensorcli never writes a file")
     name = disk.name_of(file)
     if name is not None or getattr(file, "kind", str) is str:  # an open file was noted when it was opened
-        disk.write(name and name.removesuffix(suffix) + suffix, "numpy" if suffix else "", contents)
+        disk.write(file if name is None else name.removesuffix(suffix) + suffix, "numpy" if suffix else "", contents)
 
 
 def _saved(value: object) -> object:

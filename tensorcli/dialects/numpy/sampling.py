@@ -14,7 +14,7 @@ from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.protocols import get_item
 from tensorcli.ops import sampling
 from tensorcli.ops.axes import axis_of
-from tensorcli.ops.creation import require_sizes
+from tensorcli.ops.creation import require_in_range, require_sizes
 from tensorcli.ops.elementwise import store
 from tensorcli.ops.literals import items_of
 from tensorcli.ops.scalars import element
@@ -178,6 +178,8 @@ def integers(
     ends = None if low.shape or high.shape else (_bound(low), _bound(high) + int(endpoint))
     if ends and 0 not in shape:
         sampling.require_range(*ends)
+    if ends and dtype != "bool":
+        require_in_range([ends[0], ends[1] - 1], dtype)
 
     def kernel(rng: Any, first: object, last: object) -> Any:
         if isinstance(source, Generator):
@@ -217,7 +219,7 @@ def choice(stream: object, a: Tensor, size: Shape | None, replace: bool, p: Tens
     if not a.rank:
         return _given(picks, size)
     chosen: Any = POLICY.operate("__getitem__", a, (*[slice(None)] * axis, picks))
-    if shape and not picks.has_data and (labels := spread(a)) and labels.count_drawn != 1:
+    if shape and not picks.has_data and (labels := spread(a)):
         chosen.draws = labels._replace(count_drawn=1)  # bounded, but not uniform
     return chosen
 

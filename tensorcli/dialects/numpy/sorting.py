@@ -134,6 +134,8 @@ def histogram(x: Tensor, bins: object, limits: object, density: bool, weights: T
     )
     if edges is not None:
         need_rank(edges, "bins", 1, 1)
+        if edges.data is not None and (edges.data[:-1] > edges.data[1:]).any():
+            fail("value", "the edges of the bins must rise", raises="ValueError")
     count: Any = to_size(POLICY, bins, "bins") if edges is None else edges.shape[0] - 1
     need_at_least(count, int(edges is None), "the number of bins")
     ends: Any = None if limits is None else [to_ratio(POLICY, end, "range") for end in items_of(limits)]

@@ -23,7 +23,7 @@ _FILES = {
     "inspection": "inspect",
     "shape_types": "jaxtyping beartype typeguard",
     "structures": "collections copy heapq bisect",
-    "system": "os os.path sys time string glob pathlib shutil pickle importlib warnings",
+    "system": "os os.path sys time string glob pathlib shutil pickle importlib warnings datetime",
     "text": "json re ast pprint",
     "compatibility": "builtins six six.moves",
     "arguments": "argparse",
@@ -47,7 +47,7 @@ _HARMLESS: tuple[str, ...] = (
     "inspect",
     "pprint",
 )
-_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings")
+_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings", "datetime")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle", "multiprocessing", "concurrent")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
@@ -67,7 +67,7 @@ class Standard(Module):
         title = f"{self.name}.{name}"
         if sys.version_info < (newer := _NEWER.get(title, (3, 0))):
             return Unknown(f"{title} needs Python {newer[0]}.{newer[1]} or later, and is not followed")
-        real = sys.modules.get(self.name) if self.name.partition(".")[0] in sys.stdlib_module_names else None
+        real = import_module(self.name) if self.name.partition(".")[0] in sys.stdlib_module_names else None
         if not (current().muted or real is None or hasattr(real, name) or name[0] == "_" or module(title)):
             unsupported(f"{self.name} has no {name} in this Python", *nearest(name, self.members))
         harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)

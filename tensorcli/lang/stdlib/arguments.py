@@ -46,6 +46,8 @@ class ArgumentParser(Object):
             options.setdefault("default", self._fallback)
         word = next((name for name in names if name.startswith("--")), names[0])
         dest = options.get("dest") or (word.lstrip("-").replace("-", "_") if word.startswith("-") else word)
+        if any(set(names) & set(earlier) for earlier, _ in self._declared) and word.startswith("-"):
+            Unknown(f"{word} is declared twice, which most parsers refuse").report()
         touch(self._declared)
         self._declared.append((names, options))
         return _Action(dest)

@@ -12,12 +12,12 @@ from tensorcli.lang.containers import Range, as_index, get_item, length, listed
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.iterables import collect
-from tensorcli.lang.joining import join_all
+from tensorcli.lang.joining import join_all, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, Native, python_error, type_error, type_name
 from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
 from tensorcli.shapes import Expr, bounds, made
-from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, requires, touch
+from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, requires, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.numbers import PlainNumber
@@ -103,6 +103,8 @@ def _drawing(name: str, unknown: Function) -> Function:
 
 
 def _between(low: object, high: object) -> Any:
+    if float in map(scalar_kind, (low, high)):
+        unsupported("a range of integers is not supported with a float as its end")
     if not isinstance(low, int | Expr) or not isinstance(high, int | Expr):
         return Unknown(_RANDOM, int)
     return low if low == high else data_size("a draw", bounds(low)[0], bounds(high)[1])

@@ -19,6 +19,7 @@ from tensorcli.lang.imports import UserModule, import_module, reload
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_attribute, get_item, listed
+from tensorcli.lang.unknown_data import OpenFile
 from tensorcli.shapes import symbol
 from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, touch, unsupported
 from tensorcli.values.arguments import harmless
@@ -64,9 +65,27 @@ def _acting(title: str, note: Callable[[object], None], *positions: int) -> Call
     return act
 
 
-def _loading(title: str) -> Callable[..., Unknown]:
+@harmless("...")
+def _unpickle(file: object = None) -> Unknown:
     """What comes back may be a model, so calling it is not harmless."""
-    return harmless("...")(lambda: Unknown(f"{title} is not followed"))
+    if isinstance(file, OpenFile):
+        file.doubt_use(False, True)
+    elif isinstance(file, str):
+        unsupported("pickle takes an open file or bytes, and this is a text")
+    return Unknown("pickle.load is not followed")
+
+
+@harmless("protocol")
+def _pickle(obj: object, file: object) -> None:
+    if not isinstance(file, Unknown) or not current().shapes_only:
+        unsupported("pickle.dump is not followed")
+    if isinstance(file, OpenFile):
+        file.doubt_use(True, True)
+
+
+def _sleep(seconds: object) -> None:
+    if isinstance(seconds, str):
+        unsupported("time.sleep is not supported with a text")
 
 
 def _import_unknown() -> Unknown:
@@ -254,7 +273,8 @@ MODULES: dict[str, dict[str, object]] = {
         "rmtree": _acting("shutil.rmtree", disk.write, 0),
         "move": _acting("shutil.move", disk.write, 0, 1),
     },
-    "pickle": {name: _loading(f"pickle.{name}") for name in ("load", "loads")},
+    "pickle": {"load": _unpickle, "loads": _unpickle, "dump": _pickle},
+    "datetime": {},
     "importlib": {"import_module": _import_module, "reload": reload},
     "glob": {"glob": _file_names},
     "warnings": dict.fromkeys(("simplefilter", "filterwarnings"), _filter_warnings),
@@ -268,7 +288,7 @@ MODULES: dict[str, dict[str, object]] = {
         "stdout": property(lambda _: current().state(StandardOutput)),
         "__stdout__": property(lambda _: current().state(StandardOutput)),
     },
-    "time": {**dict.fromkeys(_CLOCKS, lambda: PlainNumber("it depends on the clock", float)), "sleep": lambda _: None},
+    "time": {**dict.fromkeys(_CLOCKS, lambda: PlainNumber("it depends on the clock", float)), "sleep": _sleep},
     "string": {
         name: getattr(string, name)
         for name in (

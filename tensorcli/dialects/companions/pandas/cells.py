@@ -99,6 +99,13 @@ def combined(how: str, left: Cells, right: Cells | int | float) -> Cells:
     return with_gaps(cells) if by_zero else cells
 
 
+def require_room(cells: Cells, value: object) -> None:
+    if cells in FILE_DTYPES and (
+        cells_of(value) == TEXT or (cells == "int64" and isinstance(value, float) and value % 1 > 0)
+    ):
+        Unknown(f"pandas 3 refuses this value in a column of {cells}").report()
+
+
 def filled(cells: Cells, value: object) -> Cells:
     """After `value` is put in some of the cells."""
     kind = cells_of(value)

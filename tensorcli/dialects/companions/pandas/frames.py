@@ -417,6 +417,8 @@ class Labels(Object):
     def __setitem__(self, key: object, value: object) -> None:
         """A label that is not there adds a row or a column."""
         table, (chosen, columns) = self._table, self._parts(key)
+        if isinstance(table, Frame) and isinstance(columns, Label) and columns in table._columns:
+            cells.require_room(table._columns[columns], value)
         changed = table if chosen is not None else table._taken(unseen())
         changed = changed._cast(lambda own: cells.filled(own if chosen is not None else cells.with_gaps(own), value))
         if isinstance(table, Frame) and isinstance(changed, Frame) and not isinstance(columns, slice):

@@ -159,6 +159,8 @@ def _converted(arg: object, errors: object, *, to: Cells) -> object:
     """The same rows, of another dtype."""
     if not isinstance(arg, Series) or (to is None and arg._rest == TEXT and errors == "raise"):
         raise unknown("converting this").blocks()
+    if arg._rest == TEXT and errors == "raise":
+        Unknown("whether each of these texts is a date is not known").report()
     return arg._cast(lambda own: own if to is None and own not in (TEXT, OPAQUE) else to)
 
 

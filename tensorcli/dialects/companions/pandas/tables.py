@@ -273,7 +273,7 @@ class Table(Model):
     def clip(self, lower: object, upper: object) -> Table:
         return self._cast(lambda own: cells.filled(cells.filled(own, lower or 0), upper or 0))
 
-    @changing("value=0, *", "axis limit")
+    @changing("value, *", "axis limit")
     def fillna(self, value: object) -> Table:
         """What is not a single value, such as the means of the columns, is taken to hold their kind of values."""
         return self._cast(

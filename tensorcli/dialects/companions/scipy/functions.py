@@ -10,6 +10,7 @@ from tensorcli.dialects.companions.models import ignored
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
+from tensorcli.ops.nn.checks import per_axis
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Tensor, absent, build, np, unsupported
@@ -63,8 +64,10 @@ def _softmax(x: Tensor, axis: Axes | None = None, *, log: bool) -> Tensor:
     return build(x.shape, _float(x), kernel, x)
 
 
-def _filtered(input: Tensor) -> Tensor:
+def _filtered(input: Tensor, amounts: object = None) -> Tensor:
     """Keeps the shape."""
+    if isinstance(amounts, list | tuple):
+        per_axis(amounts, input.rank, "the filter")
     return absent(input.shape, input.dtype)
 
 
@@ -121,7 +124,9 @@ ROWS: list[Entry] = [
     Row("stats.norm.ppf", _normal, "q: x, loc=0, scale=1"),
     Row("stats.zscore", _elementwise, f"a: x, {ignored('axis ddof')}"),
     Row(
-        "ndimage.gaussian_filter", _filtered, f"input, sigma: _, order: _ = 0, output=None, {_BORDER}, truncate: _ = 4"
+        "ndimage.gaussian_filter",
+        _filtered,
+        f"input, sigma: amounts, order: _ = 0, output=None, {_BORDER}, truncate: _ = 4",
     ),
     Row("ndimage.median_filter", _filtered, f"input, {ignored('size footprint')}, output=None, {_BORDER}"),
     Row("ndimage.uniform_filter", _filtered, f"input, size: _ = 3, output=None, {_BORDER}"),

@@ -22,6 +22,7 @@ from tensorcli.dialects.companions.sklearn.samples import (
     table,
 )
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.ops.masks import require_classes
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
 from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
 from tensorcli.values.arguments import require_read
@@ -328,7 +329,9 @@ class LabelEncoder(Estimator):
 
     @method("y")
     def inverse_transform(self, y: object) -> Any:
-        self._fitted_features()
+        count = self._fitted_features()
+        if type(self) is LabelEncoder and dtypes.is_integer((labels := self._labels(y)).dtype):
+            require_classes(labels, count)
         return self._decoded(y, self._labels(y).shape[0] if type(self) is LabelEncoder else common_count([y]))
 
 

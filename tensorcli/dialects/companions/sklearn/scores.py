@@ -8,6 +8,7 @@ from tensorcli.binding.rows import Entry, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.companions.models import array, dropped, ignored
+from tensorcli.dialects.companions.pandas.cells import has_gaps
 from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count, require_labels
 from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, equal, less, shape_text, symbol
@@ -27,6 +28,8 @@ def _width(y: Tensor) -> Size:
 
 def _compare(y_true: object, y_pred: object, columns: bool = True, labels_only: bool = False) -> None:
     common_count([y_true, y_pred])
+    if has_gaps(y_true) or has_gaps(y_pred):
+        Unknown("a metric refuses NaN, which this data may hold").report()
     if any(isinstance(y, Unknown) and y.shape is None for y in (y_true, y_pred)):
         return
     wanted, given = array_of(y_true), array_of(y_pred)

@@ -113,6 +113,8 @@ class KFold(Object):
     @routine(POLICY)
     def split(self, X: object, y: object = None, groups: object = None) -> Indexed:
         count = common_count([array for array in (X, y, groups) if array is not None])
+        if "Stratified" in type(self).__name__ and (y is None or len(getattr(y, "shape", None) or ()) > 1):
+            Unknown("stratified folds need one label for each sample").report()
         if less(count, self.n_splits):
             fail("sample-count", f"{count} samples are too few for {self.n_splits} folds", raises="ValueError")
 
@@ -136,6 +138,6 @@ class GroupKFold(KFold):
 ROWS: list[Entry] = [
     Row("model_selection.train_test_split", _train_test_split),
     Row("utils.shuffle utils.resample", _shuffle),
-    Member("model_selection.KFold model_selection.StratifiedKFold", KFold),
+    *(Member(f"model_selection.{name}", type(name, (KFold,), {})) for name in ("KFold", "StratifiedKFold")),
     Member("model_selection.GroupKFold", GroupKFold),
 ]

@@ -106,6 +106,7 @@ class Lookup(Pointwise):
         masked = options.get("mask_token") is not None and self.output_mode == "int"
         self._spare = options.get("num_oov_indices", self._reserved) + masked
         self._size: Size = unseen()
+        self._empty_size = self._size
         if options.get("vocabulary") is not None:
             self.set_vocabulary(options["vocabulary"])
 
@@ -205,6 +206,8 @@ class TextVectorization(Lookup):
     def _applied(self, x: Tensor) -> Tensor:
         if x.rank > 1 and equal(x.shape[-1], 1) is False:
             refuse(self, "rank", "{layer} takes one text for each sample, and {x} has several", x, ("batch", 1))
+        if self._size is self._empty_size and x.node is None:
+            Unknown("this layer has no vocabulary until it is adapted, or its weights are loaded").report()
         texts = x.shape[:-1] if x.rank > 1 else x.shape
         steps = self._options.get("output_sequence_length")
         if steps is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -17,7 +18,7 @@ from tensorcli.dialects.tf.graph.api import as_tensor, snake_case, tf
 from tensorcli.dialects.tf.graph.graphs import Block
 from tensorcli.dialects.tf.graph.recording import deferred_call, is_building
 from tensorcli.dialects.tf.graph.sessions import as_array
-from tensorcli.dialects.tf.graph.tracing import runs_eagerly, trace
+from tensorcli.dialects.tf.graph.tracing import runs_eagerly, trace, twice
 from tensorcli.dialects.tf.graph.unranked import static_sizes, unranked
 from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
@@ -76,18 +77,7 @@ class Function(Attributed):
     def _trace(self, args: list[object], kwargs: dict[str, object]) -> None:
         if not self.was_traced:
             self.was_traced = True
-            trace(self._traced_twice, args, kwargs)
-
-    def _traced_twice(self, args: list[object], kwargs: dict[str, object]) -> None:
-        """TensorFlow traces again if the first time made a variable, and then no more may be made."""
-        mode = current().state(Mode)
-        for _ in range(2):
-            mode.made_variable = False
-            call(self.wrapped, *args, **kwargs)
-            if not mode.made_variable:
-                return
-        hints = ["make the variable outside the function, or only in its first call"]
-        fail("graph-value", f"{self.title} makes a new variable in every call", hints=hints, raises="ValueError")
+            trace(partial(twice, lambda given, named: call(self.wrapped, *given, **named), self.title), args, kwargs)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         return _call(self, args, kwargs)

@@ -17,7 +17,7 @@ from tensorcli.dialects.tf.graph.recording import refuse_numpy
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.dialects.tf.open_sizes import refuses_open_size
-from tensorcli.values import Failure, NotFollowed, Tensor, Value, current
+from tensorcli.values import Failure, NotFollowed, Tensor, Value, current, fail
 from tensorcli.values.rehearsal import rehearsal
 
 
@@ -41,6 +41,18 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
     if op.policy.name == "numpy" and is_deferred((args, kwargs)):
         refuse_numpy(op)
     return record(op, args, kwargs)
+
+
+def twice(function: Callable[..., object], title: str, *arguments: object) -> None:
+    """TensorFlow traces again if the first time made a variable, and then no more may be made."""
+    mode = current().state(Mode)
+    for _ in range(2):
+        mode.made_variable = False
+        function(*arguments)
+        if not mode.made_variable:
+            return
+    hints = ["make the variable outside the function, or only in its first call"]
+    fail("graph-value", f"{title} makes a new variable in every call", hints=hints, raises="ValueError")
 
 
 def trace(function: Callable[..., object], *arguments: object) -> None:

@@ -306,6 +306,14 @@ def load(tensor: object, value: object, session: Any = None) -> None:
     default_session(session, "load").run(assign(tensor, value))
 
 
+def _augmented(x: object, y: object, how: str) -> object:
+    """A tensor gives a new one. An eager variable refuses."""
+    if is_variable(x) and getattr(x, "step", None) and x.step.op != "weight" and not in_graph_mode():  # type: ignore[attr-defined]
+        hints = ["write assign_add, assign_sub or assign"]
+        fail("type", "a variable cannot be changed by an operator such as +=", hints=hints, raises="RuntimeError")
+    return binary(how, x, y)
+
+
 def is_variable_initialized(variable: Any) -> object:
     """Whether the session has a value for this variable."""
     static = absent((), "bool", "placeholder")
@@ -368,6 +376,7 @@ ROWS = [
     Routine("Tensor.initialized_value", initialized_value),
     Routine("Tensor.read_value Tensor.value", read_value),
     Routine("Tensor.load", load),
+    *(Routine(f"Tensor.__i{how}__", _augmented, "x, y", how=how) for how in ("add", "sub", "mul", "truediv")),
     Routine(
         "compat.v1.train.assign_moving_average",
         assign_moving_average,

@@ -123,6 +123,10 @@ class GradientTape(Object):
         return bool(step and step.parents and isinstance(self._closed_at, int) and step.serial > self._closed_at)
 
     def watch(self, tensor: object) -> None:
+        if any(isinstance(x, Tensor) and x.dialect.traits.plain_arrays for x in flatten(tensor)):
+            fail(
+                "argument-type", "a tape watches only tensors and variables, and this is an array", raises="ValueError"
+            )
         touch(self._watched)
         self._watched += flatten(tensor)
 

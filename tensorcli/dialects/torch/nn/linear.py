@@ -103,6 +103,8 @@ class Embedding(_Table):
 
     def forward(self, input: object) -> Any:
         ids = self._layer_input(input)
+        if self.sparse is True and isinstance(self.weight, Tensor):
+            vars(self.weight)["_sparse_gradient"] = True
         return self._layer_run(functional("embedding"), ids, self.weight, self.padding_idx, self.max_norm)
 
 

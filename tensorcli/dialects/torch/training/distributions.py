@@ -17,6 +17,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.scores import warn_of_scores
 from tensorcli.ops.broadcast import broadcast, broadcast_shapes
 from tensorcli.ops.expand import require_stretch
+from tensorcli.ops.masks import require_classes
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, Unknown, current, dtypes, fail, operand, require_equal, unsupported
 from tensorcli.values.open_tensor import Trying
@@ -40,6 +41,7 @@ class Distribution(Object):
     _batch: Shape
     _event: Shape
     _dtype: DType
+    _validates = False
     _in_cases = True
 
     def __new__(cls, /, *args: object, **kwargs: object) -> Any:
@@ -56,11 +58,13 @@ class Distribution(Object):
         del given["validate_args"]
         if "temperature" in given:
             self.temperature = given.pop("temperature")
-        scale = given.get("scale")
-        if isinstance(scale, Tensor) and scale.data is not None and scale.data.size:
-            scale = scale.data.min().item()
-        if isinstance(scale, int | float) and scale <= 0 and "validate_args" not in kwargs:
-            fail("value", f"a scale must be above 0, not {scale}", raises="ValueError")
+        self._validates = "validate_args" not in kwargs
+        for name, least in given.items() if self._validates else ():
+            if isinstance(least, Tensor) and least.data is not None and least.data.size:
+                least = least.data.min().item()
+            positive = name.startswith(("scale", "concentration", "df")) and name != "scale_tril"
+            if isinstance(least, int | float) and (least <= 0 if positive else least < 0 and name in ("rate", "probs")):
+                fail("value", f"{name} must be above 0, not {least}", raises="ValueError")
         tensors = {name: to_tensor(POLICY, value, name, True) for name, value in given.items() if value is not None}
         for choices in (("probs", "logits"), ("covariance_matrix", "precision_matrix", "scale_tril")):
             if choices[0] in given and len(tensors.keys() & choices) != 1:
@@ -117,6 +121,8 @@ class Distribution(Object):
 
     def log_prob(self, value: object) -> Tensor:
         x = to_tensor(POLICY, value, "value")
+        if self._validates and type(self).__name__ == "Categorical" and dtypes.is_integer(x.dtype):
+            require_classes(x, self._inputs[0].shape[-1])
         split = x.rank - len(self._event)
         named, own = operand(x, "the value"), Operand("the distribution", self._batch + self._event)
         if split < 0 or (self._event and require_equal(self._event[-1], x.shape[-1]) is None):

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, operand, warn
+from tensorcli.values import Object, Tensor, Unknown, Value, current, dtypes, fail, operand, warn
 from tensorcli.values.calls import values_in
 
 
@@ -189,6 +189,8 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
     tracked = _any_tracked(sources)
     if kwargs.get("requires_grad", False) is not False and not getattr(result, "extras", None):
         tracked = None
+    if tracked and (saved := _saved_inputs(name, sources)):
+        current().state(_Saved).update(x.step.serial for x in saved if isinstance(x, Tensor) and x.step)
     passes = _passes_behind(sources) if tracked else ()
     if tracked and name.startswith(("linear", "conv")):
         passes += (LayerPass(inputs[1] if is_tracked(inputs[0]) else None),)
@@ -200,6 +202,17 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
             mark(x, None if unsure or (shares and is_tracked(inputs[0]) is not False) else tracked, passes)
 
 
+class _Saved(set[int]):
+    """The serials of the steps whose results a later op keeps."""
+
+
+def _saved_inputs(name: str, sources: list[Value]) -> list[Value]:
+    """Some of those that the op keeps for its backward pass."""
+    if name.strip("_") in ("mul", "matmul", "mm", "bmm", "linear", "conv1d", "conv2d") and len(sources) > 1:
+        return [saved for saved, other in (sources[:2], sources[1::-1]) if is_tracked(other)]
+    return sources[:1] if name.strip("_") in ("pow", "log", "sin", "cos", "abs", "square") else []
+
+
 def _write(target: object, inputs: tuple[object, ...]) -> None:
     if not isinstance(target, Tensor) or is_recording() is False:
         return
@@ -208,8 +221,13 @@ def _write(target: object, inputs: tuple[object, ...]) -> None:
         message = f"{named.name} requires gradients and was not computed from others, so it cannot be changed in place"
         hints = ["change it inside `with torch.no_grad():`"]
         fail("no-gradient", message, named, hints=hints, raises="RuntimeError")
-    if is_tracked(target) and target.step is not None and target.step.op.lower() in _KEEP_THEIR_RESULT:
-        message = f"the backward pass needs the result of {target.step.op}, and this changes it in place"
+    step = target.step
+    if (
+        is_tracked(target)
+        and step
+        and (step.op.lower() in _KEEP_THEIR_RESULT or step.serial in current().state(_Saved))
+    ):
+        message = f"the backward pass needs the result of {step.op}, and this changes it in place"
         found = Diagnostic("warning", "no-gradient", message, current().span, hints=["write x = x + y for x += y"])
         on_backward(partial(current().emit, found))
     if not is_tracked(target) and dtypes.is_inexact(target.dtype) and from_inputs(inputs[1:]) is not False:

@@ -12,9 +12,9 @@ from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.protocols import binary, call, listed
+from tensorcli.lang.protocols import binary, call, length, listed
 from tensorcli.shapes import Size, less
-from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch
+from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch, unsupported
 
 
 def _not_computed(what: str, kind: type | None = None) -> Unknown:
@@ -23,9 +23,16 @@ def _not_computed(what: str, kind: type | None = None) -> Unknown:
 
 class _Saved(Object):
     def state_dict(self) -> object:
-        return Unknown("the state of training is not computed", harmless=True)
+        state = Unknown("the state of training is not computed", harmless=True)
+        vars(state)["groups"] = self._group_sizes()
+        return state
+
+    def _group_sizes(self) -> list[int]:
+        return [len(group["params"]) for group in self.__dict__.get("param_groups", ())]
 
     def load_state_dict(self, state_dict: object) -> None:
+        if getattr(state_dict, "groups", self._group_sizes()) != self._group_sizes():
+            Unknown("this state was saved for other groups of parameters").report()
         for group in self.__dict__.get("param_groups", ()):
             touch(group)
             group.update({name: Unknown("a saved option is not read") for name in group if name != "params"})
@@ -92,10 +99,13 @@ class Optimizer(_Saved):
         clear_gradients()
 
     def step(self, closure: object = None) -> object:
+        takes_sparse = type(self).__name__ in ("SGD", "SparseAdam", "Adagrad")
         loss = None if closure is None else wrapped(GradMode(True), closure)()
         for group in self.param_groups:
             for tensor in group["params"]:
                 if isinstance(tensor, Tensor):
+                    if "_sparse_gradient" in vars(tensor) and not takes_sparse and flow.is_leaf(tensor):
+                        Unknown("most optimizers refuse the sparse gradient of this embedding").report()
                     forget(tensor)
                     flow.note_step(tensor)
         return loss
@@ -163,6 +173,8 @@ class LRScheduler(_Saved):
             require_option(given["mode"], "mode", ("min", "max"))
         if given.get("total_steps", 0) is None and (given["epochs"] is None or given["steps_per_epoch"] is None):
             fail("arguments", "OneCycleLR needs total_steps, or epochs and steps_per_epoch", raises="ValueError")
+        if isinstance(parts := given.get("schedulers"), list) and length(given["milestones"]) != len(parts) - 1:
+            unsupported("SequentialLR is followed only with one milestone between each two schedulers")
         self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
         if callable(given.get("lr_lambda")) and type(self).__name__ == "LambdaLR":
             call(given["lr_lambda"], 0)

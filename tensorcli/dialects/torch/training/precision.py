@@ -109,9 +109,12 @@ class GradScaler(Object):
         pass
 
     def scale(self, outputs: object) -> object:
+        vars(self)["_has_scaled"] = True
         return outputs
 
     def step(self, optimizer: object, *args: object, **kwargs: object) -> object:
+        if "_has_scaled" not in vars(self):
+            Unknown("a scaler that is enabled cannot step before it has scaled a loss").report()
         return call(get_attribute(optimizer, "step"), *args, **kwargs)
 
     @harmless("...")

@@ -14,7 +14,7 @@ from tensorcli.dialects.torch.nn.weights import op
 from tensorcli.dialects.torchvision.layers import Conv2dNormActivation, StochasticDepth
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Size, equal, size_text
-from tensorcli.values import Object, Unknown, current, fail
+from tensorcli.values import Object, Unknown, current, fail, unsupported
 from tensorcli.values.arguments import require_read
 
 # The options that change no shape, and the families that take each.
@@ -106,6 +106,8 @@ def model_rows(title: str, make: Callable[..., Module], crop: int = 224, options
         require_read(title.lower(), more, " ".join([options, *harmless]))
         if isinstance(weights, Weights) and weights._title != title:
             fail("argument-type", f"{title.lower()} cannot take the weights of {weights._title}", raises="TypeError")
+        if isinstance(weights, str) and not weights.rpartition(".")[2].startswith(("DEFAULT", "IMAGENET1K_", "COCO_")):
+            unsupported(f"the weights {weights!r} are not known", "DEFAULT names the best")
         if (pretrained is True or isinstance(weights, Weights | str)) and equal(num_classes, 1000) is False:
             message = f"the pretrained weights are for 1000 classes, not {size_text(num_classes)}"
             fail("value", message, hints=["load the model, and then replace its last layer"], raises="ValueError")
