@@ -10,7 +10,7 @@ _tensorcli() {
         debug) flags="--python -i --interactive --trace --export --json --ascii --vi -h --help" words='' files=1 ;;
         explain) flags="--export --json --ascii -h --help" words='$(tensorcli explain --complete 2>/dev/null)' files=0 ;;
         graph) flags="--input --runtime --strip-defaults -o --output --strict --export --json --ascii -h --help" words='' files=1 ;;
-        demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention' files=1 ;;
+        demo) flags="--quiz --export --ascii --vi -h --help" words='broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention vmap' files=1 ;;
         ops) flags="--markdown --export --json --ascii -h --help" words='$(tensorcli ops --complete 2>/dev/null)' files=0 ;;
         lsp) flags="--stdio -h --help" words='' files=0 ;;
         *) flags="--vi --memory --ascii --version -h --help" words='eval run check debug explain graph demo ops lsp' files=0 ;;

@@ -90,7 +90,7 @@ complete -c tensorcli -n '__fish_seen_subcommand_from demo' -l export -rF -d 'Al
 complete -c tensorcli -n '__fish_seen_subcommand_from demo' -l ascii -d 'Draw with ASCII characters only'
 complete -c tensorcli -n '__fish_seen_subcommand_from demo' -l vi -d 'Edit with vi keys at the prompt'
 complete -c tensorcli -n '__fish_seen_subcommand_from demo' -s h -l help -d 'Show help'
-complete -c tensorcli -n '__fish_seen_subcommand_from demo' -F -a 'broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention'
+complete -c tensorcli -n '__fish_seen_subcommand_from demo' -F -a 'broadcasting reshape indexing strides reductions einsum placeholders sparse-split batches casting convolution layers attention vmap'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l markdown -d 'Print the whole reference as Markdown'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l export -rF -d 'Also save the output as .svg or .html'
 complete -c tensorcli -n '__fish_seen_subcommand_from ops' -l json -d 'Print one line of JSON in place of pictures'

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 
 from tensorcli.diagnostics import Label, Operand
 from tensorcli.diagnostics.figures import Layers
+from tensorcli.lang.calling import call
 from tensorcli.shapes import Size, Step, symbol
 from tensorcli.source import Span
 from tensorcli.values import (
@@ -55,6 +56,15 @@ class BaseLayer(Object):
         for name in _RULES:
             if isinstance(rule := vars(cls).get(name), FunctionType):
                 setattr(cls, name, _in_own_dialect(rule))
+
+    @classmethod
+    def _layer_supplied(cls) -> dict[str, object]:
+        """For a model that nothing builds: the arguments that are not guessed, if its constructor needs them."""
+        return {}
+
+    def _layer_tried(self, /, *args: object, **kwargs: object) -> object:
+        """For a model that nothing calls: its result, as the framework's users would get it."""
+        return call(self, *args, **kwargs)
 
     def _layer_label(self) -> str:
         """What messages call it."""

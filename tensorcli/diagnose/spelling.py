@@ -26,6 +26,8 @@ def template(action: str, dialect: str, span: Span, **arguments: object) -> str 
     modules = modules_in(span.source)
     if "torch" in modules:
         modules["functional"] = modules.get("torch.nn.functional", f"{modules['torch']}.nn.functional")
+    if "jax.numpy" in modules:
+        modules["jnp"] = modules["jax.numpy"]
     if dialect == "tf" and "tensorflow" not in modules and "keras.backend" in modules:
         text, modules["backend"] = spellings.get("backend", text), modules["keras.backend"]
     if action == "one-hot" and dialect == "numpy" and (used := calls_named(span.source, "to_categorical")):

@@ -20,7 +20,7 @@ from tensorcli.values import NotFollowed, Object, Tensor, Unknown, absent, curre
 from tensorcli.values.disk import Access
 
 MAX_DEPTH = 6  # of the objects that are given to a call which is not followed
-_DIALECTS = {"torch": "torch", "numpy": "numpy", "tensorflow": "tf"}
+_DIALECTS = {"torch": "torch", "numpy": "numpy", "tensorflow": "tf", "jax": "jax", "jaxlib": "jax"}
 _OPERATIONS = (ast.Call, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Compare)
 
 Handler = Callable[[Any, Frame], Any]

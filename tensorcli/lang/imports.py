@@ -157,8 +157,7 @@ def _own_module(top: str) -> Module | None:
         return state.modules.get(top)
     entries = filter(None, (disk.name_of(entry) for entry in state.search_path))
     stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
-    if top not in ("jax", "flax"):  # in their own repositories; following a framework's source gives false errors
-        stems += [os.path.join(folder, top) for folder in import_folders(current().state(disk.Disk).root)]
+    stems += [os.path.join(folder, top) for folder in import_folders(current().state(disk.Disk).root)]
     for package in _enclosing_packages(start)[-1:]:
         # A package's own name means the package, even if one of its modules has that name too.
         stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))

@@ -32,6 +32,7 @@ _MODULE_FACTS = (
 _USUAL_IMPORTS = {
     "np": "import numpy as np",
     "tf": "import tensorflow as tf",
+    "jnp": "import jax.numpy as jnp",
     "nn": "from torch import nn",
     "F": "import torch.nn.functional as F",
     "K": "from keras import backend as K",
@@ -48,7 +49,8 @@ _USUAL_IMPORTS = {
     "Variable": "from torch.autograd import Variable",
     **{name: f"from torch.utils.data import {name}" for name in ("DataLoader", "Dataset", "TensorDataset")},
     **{name: f"from tensorflow.python.ops import {name}" for name in ("array_ops", "math_ops", "nn_ops", "init_ops")},
-    **{name: f"import {name}" for name in ("numpy", "torch", "keras", "einops", "torchvision", "math", "random", "os")},
+    **{name: f"import {name}" for name in ("numpy", "torch", "keras", "jax", "einops", "torchvision")},
+    **{name: f"import {name}" for name in ("math", "random", "os")},
 }
 _NEWER = {"PythonFinalizationError": "3.13"}
 # The history of a notebook, and the commands that need no % in a cell of their own.

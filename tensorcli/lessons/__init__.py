@@ -15,4 +15,5 @@ NAMES = (
     "convolution",
     "layers",
     "attention",
+    "vmap",
 )

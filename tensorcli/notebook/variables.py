@@ -15,6 +15,7 @@ _TENSORS = {
     "numpy.ndarray": "numpy",
     "torch.Tensor": "torch",
     "torch.Parameter": "torch",
+    "jaxlib.ArrayImpl": "jax",
     "tensorflow.EagerTensor": "tf",
     "tensorflow.ResourceVariable": "tf",
 }
@@ -47,7 +48,7 @@ def _tensor(value: Any, library: str) -> object:
     if library == "torch" and not value.is_contiguous():
         tensor.strides = value.stride()
     elif prod(value.shape) <= MAX_VALUES and dtype != "bfloat16" and (library != "torch" or value.is_cpu):
-        array = value if library == "numpy" else value.numpy(force=True) if library == "torch" else value.numpy()
+        array = value.numpy(force=True) if library == "torch" else value.__array__()
         tensor = from_array(array.copy())
         tensor.dialect = dialect
     return tensor

@@ -19,6 +19,10 @@ TITLES = {
     "torch": "PyTorch",
     "tensorflow": "TensorFlow",
     "keras": "Keras",
+    "jax": "JAX",
+    "jax.numpy": "jax.numpy",
+    "flax": "Flax",
+    "optax": "Optax",
     "einops": "einops",
     "torchvision": "torchvision",
     "sklearn": "scikit-learn",
@@ -137,7 +141,7 @@ def spellings(library: str) -> Iterator[Spelling]:
 
 def library_named(name: str) -> str | None:
     names = {"calculator": "bare", "pytorch": "torch", **{own.lower(): own for own in registry.LIBRARIES}}
-    return names.get(name.lower()) or {"np": "numpy", "tf": "tensorflow"}.get(name)
+    return names.get(name.lower()) or {"np": "numpy", "tf": "tensorflow", "jnp": "jax.numpy"}.get(name)
 
 
 def every_spelling() -> list[Spelling]:
@@ -149,8 +153,9 @@ def _full_name(name: str) -> tuple[str | None, str]:
     first, dot, rest = name.partition(".")
     first, dot, rest = (registry.PRELOADED.get(first, first) + dot + rest).partition(".")
     library = library_named(first) if rest else None
-    if library == "tensorflow" and rest.startswith("keras."):
-        return "keras", rest.removeprefix("keras.")
+    inner, _, tail = rest.partition(".")
+    if tail and (own := {("tensorflow", "keras"): "keras", ("jax", "numpy"): "jax.numpy"}.get((str(library), inner))):
+        library, rest = own, tail
     return (library, rest.replace("ndarray.", "Tensor.")) if library else (None, name)
 
 

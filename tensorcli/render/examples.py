@@ -23,6 +23,7 @@ _MAKERS = {
     "torch": ("torch.tensor", "torch.ones"),
     "tensorflow": ("tf.constant", "tf.ones"),
     "keras": ("tf.constant", "tf.ones"),
+    **dict.fromkeys(("jax", "jax.numpy", "optax"), ("jnp.array", "jnp.ones")),
 }
 _ELEMENTS = ("[[0.5, -1.0], [2.0, 4.0]]", "[1, 0]", "[0.5, 2.0]", "[True, False]")
 _SHAPES = ("[2, 4]", "[2, 4, 4]", "[2, 4, 4, 4]", "[2, 4, 4, 4, 4]")

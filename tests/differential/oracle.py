@@ -26,6 +26,8 @@ QUIET_AND_SINGLE_THREADED = {
     "TF_NUM_INTEROP_THREADS": "1",
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",  # each call is compiled, and is run once
+    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0",
+    "XLA_FLAGS": "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1",
 }
 
 

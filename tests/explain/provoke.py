@@ -30,6 +30,7 @@ def net(shape, width, loss='mse'):
 GRAPH = "import tensorflow.compat.v1 as tf\nwith tf.Graph().as_default():\n"
 SESSION = "P = lambda shape, dtype='float32': tf.placeholder(dtype, shape)\nrun = lambda *a: tf.Session().run(*a)\n"
 TORCH = "import warnings\nT = lambda *shape: torch.ones(shape)\n"
+JAX = "import optax\nfrom flax import linen, nnx\nJ = lambda *shape: jnp.ones(shape)\nKEY = jax.random.key(0)\n"
 
 
 def programs_of(section, line, old):
@@ -43,7 +44,7 @@ def programs_of(section, line, old):
         )
     if section == "tf":
         return [GRAPH + indent(SESSION + line, " ")]
-    return [] if old else [TORCH + line if section == "torch" else line]
+    return [] if old else [{"torch": TORCH, "jax": JAX}.get(section, "") + line]
 
 
 def mistakes(seed, old):

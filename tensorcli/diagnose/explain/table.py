@@ -13,7 +13,7 @@ from tensorcli.diagnose.explain.wordings import Facts, Message
 from tensorcli.shapes import shape_text
 
 # The first format that fits is taken, so messages that quote others come first.
-FILES = ("losses", "layers", "graphs", "arithmetic", "structure", "types", "ranks", "runtimes")
+FILES = ("losses", "layers", "graphs", "arithmetic", "structure", "types", "ranks", "runtimes", "jax")
 
 # What TensorFlow and Keras put around a message.
 SURROUNDINGS = (

@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorcli.binding.layers import in_dialect
 from tensorcli.binding.operation import remember
+from tensorcli.binding.policy import DTypeObject
 from tensorcli.dialects.jax import promotion, trees
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.dialects.jax.tracing import Trace, mark
@@ -41,6 +42,9 @@ class Transformed(Attributed):
 
 class ShapeDtypeStruct(Object):
     """A shape and a dtype, without values."""
+
+    shape: Shape
+    dtype: DTypeObject
 
     def __init__(self, shape: Shape, dtype: object) -> None:
         sizes = tuple(shape)

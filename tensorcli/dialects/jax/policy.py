@@ -32,7 +32,9 @@ from tensorcli.values.calls import values_in
 from tensorcli.values.unknown import give_up
 
 # The parameters, by the rules' names for them, at which a list is refused, and those at which it is converted.
-_ARRAYS = frozenset({"x", "y", "a", "b", "x1", "x2", "condition", "tensors", "a choice", "the value", "indices", "key"})
+_ARRAYS = frozenset(
+    {"x", "y", "a", "b", "x1", "x2", "condition", "tensors", "a choice", "the value", "indices", "key", "operands"}
+)
 _TAKE_LISTS = frozenset({"fill_value", "repeats"})
 _KEEP_WEAK = frozenset(
     "array asarray full where clip reshape ravel flatten transpose T squeeze expand_dims broadcast_to swapaxes"  # noqa: SIM905
@@ -49,17 +51,17 @@ _DEFERRED = frozenset(
 class JaxTraits(NumPyTraits):
     plain_arrays = False
     axes_as_list = True
-    float_of_integers = "default"
+    float_of_integers = "default"  # type: ignore[assignment]
     weak_numbers_in_products = True
     object_arrays = False
     complex_follows_default_float = True
     arithmetic_checks_integers = False
     widens_half_sums = True
-    scalar_axis = "never"
+    scalar_axis = "never"  # type: ignore[assignment]
     keeps_axis_order = False
     repeats_lists = False
     equals_none = True
-    shape_error = None
+    shape_error = None  # type: ignore[assignment]
 
     def cast_spelling(self, name: str, dtype: DType) -> str:
         return f"{name or 'x'}.astype(jnp.{dtype})"

@@ -74,6 +74,12 @@ def declared_types(subject: Any) -> dict[str, str]:
     return {name: field._annotation for name, field in _stored(subject).items()}
 
 
+def required_types(subject: Any) -> dict[str, str]:
+    """Likewise, for the fields that have no default."""
+    fields = _stored(subject).items()
+    return {name: field._annotation for name, field in fields if field._default is ABSENT and field._factory is None}
+
+
 def field_values(title: str, fields: dict[str, Field], args: Sequence[Any], named: dict[str, Any]) -> dict[str, Any]:
     given = dict(zip([name for name, field in fields.items() if field.init and not field.kw_only], args))
     if len(given) < len(args) or not named.keys() <= fields.keys() - given.keys():

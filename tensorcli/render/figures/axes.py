@@ -150,6 +150,6 @@ def draw_mapped(figure: Mapped, width: int) -> Picture:
         ends = [
             End(named_size(size, tone(*source) if source else "strong"), source) for size, source in zip(shape, sources)
         ]
-        remark = "" if mapped is None else "the calls are stacked"
+        remark = "" if mapped is None else "the calls are stacked" if one.shape else "each call gives a scalar"
         parts.append(axis_wiring(one, [""] * len(one.shape), ends, width, remark) or change(one, shape, width))
     return stacked(*parts)

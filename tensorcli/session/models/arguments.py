@@ -107,11 +107,13 @@ class Arguments:
     def has_symbol(self, word: str) -> bool:
         return any(word.partition("[")[0] in name.split(".") for name in self.offered)
 
-    def for_call(self, function: Function, skipped: int) -> dict[str, object]:
+    def for_call(self, function: Function, skipped: int, supplied: Mapping[str, object]) -> dict[str, object]:
         """By keyword, for the parameters after the first `skipped`. A default of None or [] may be replaced."""
         given: dict[str, object] = {}
         for name, annotation in list(annotations_of(function).items())[skipped:]:
-            if name == "pretrained" and function.defaults.get(name):
+            if name in supplied:
+                given[name] = supplied[name]
+            elif name == "pretrained" and function.defaults.get(name):
                 given[name] = False if function.defaults[name] is True else None  # weights change no shape
             elif (default := function.defaults.get(name)) is None or (type(default) is list and not default):
                 usage = usage_of(name, function.definition, function.source.tree)
@@ -123,8 +125,11 @@ class Arguments:
 
     def for_signature(self, text: str) -> dict[str, object]:
         """For a constructor that is inherited from one of the library's layers."""
-        required = [name for name in text.split(", ") if name.isidentifier()]
-        self.offered |= {name: guesses_for(name, "int", Usage()) for name in required}
+        return self.for_fields({name: "int" for name in text.split(", ") if name.isidentifier()})
+
+    def for_fields(self, required: Mapping[str, str]) -> dict[str, object]:
+        """For arguments of which only the annotations are known."""
+        self.offered |= {name: guesses_for(name, annotation, Usage()) for name, annotation in required.items()}
         return {name: self.value(name) for name in required}
 
     def value(self, name: str) -> object:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tensorcli.binding.layers import BaseLayer, in_dialect
 from tensorcli.diagnostics import Diagnostic
@@ -17,6 +17,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.functions import Function
 from tensorcli.lang.joining import REASON as JOINED
+from tensorcli.lang.stdlib.records import required_types
 from tensorcli.session.models.arguments import DEFAULT, LENGTHS, NONE, SIZE, Arguments
 from tensorcli.session.models.attempts import DECIDING, Choices, Outcome, attempt, without_trace
 from tensorcli.session.models.functions import declared_inputs
@@ -219,7 +220,9 @@ class Search:
             return self.maker
         function = self.maker if isinstance(self.maker, Function) else self.kind.__init__
         if isinstance(function, Function):
-            given = arguments.for_call(function, function is not self.maker)
+            given = arguments.for_call(function, function is not self.maker, self.kind._layer_supplied())
+        elif getattr(self.kind, "_dataclass", None):
+            given = arguments.for_fields(required_types(self.kind))
         else:
             given = arguments.for_signature(getattr(self.kind, "_layer_signature", ""))
         model = call(self.maker, **given)
@@ -249,7 +252,7 @@ class Search:
         return best
 
     def _call(self, built: Attempt, readings: tuple[Reading, ...]) -> Attempt:
-        model, plan = built.outcome.value, built.plan._replace(readings=readings)
+        model, plan = cast("BaseLayer", built.outcome.value), built.plan._replace(readings=readings)
         inputs = Inputs(1 if plan.degenerate else 2, self.kind._layer_channels_last)
 
         def run() -> object:
@@ -264,7 +267,7 @@ class Search:
             by_position = entry.positional[1:] if isinstance(entry, Function) and entry.parameters[1:] else ["input"]
             first = [slot.name for slot in built.slots[:1] if slot.name in by_position[:1]]
             others = {name: value for name, value in inputs.given.items() if name not in first}
-            output = call(model, *(inputs.given[name] for name in first), **others)
+            output = call(model._layer_tried, *(inputs.given[name] for name in first), **others)
             if (unknown := first_unknown(output)) and unknown.gap.reason != JOINED:  # each arm has been checked
                 Unknown(unknown.gap.reason).report()
             return output

@@ -35,8 +35,10 @@ def _matched(roles: tuple[str, str], rule: str, first: object, second: object) -
             trees.mapped(lambda *_: None, right, left, roles=roles[::-1])
         left, right = as_array(left), as_array(right)
         if not isinstance(left, Tensor) or not isinstance(right, Tensor):
-            unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
-            return left if unknown is None else (unknown.report(), unknown.derived())[1]
+            for unknown in (side for side in (left, right) if isinstance(side, Unknown)):
+                unknown.report()
+                return unknown.derived()
+            return left
         bad = [axis for axis, sizes in enumerate(zip(left.shape, right.shape)) if require_equal(*sizes) is None]
         if bad or left.rank != right.rank or left.dtype != right.dtype:
             one, other = (operand(x, role)._replace(name=role) for x, role in zip((left, right), roles))

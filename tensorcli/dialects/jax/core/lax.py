@@ -58,7 +58,7 @@ def _corner(x: Tensor, starts: object, sizes: Shape) -> list[Tensor]:
     return found
 
 
-def _window(shape: Shape, sizes: Any, starts: tuple[Array, ...]) -> tuple[Any, ...]:
+def _window(shape: Any, sizes: Any, starts: tuple[Array, ...]) -> tuple[Any, ...]:
     places = (min(max(int(at) + room * int(at < 0), 0), room - n) for at, n, room in zip(starts, sizes, shape))
     return (*(slice(at, at + size) for at, size in zip(places, sizes)), ...)
 

@@ -67,8 +67,8 @@ def dot_product_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tenso
         require_rank(x, (3, 4), role, "[batch, length, heads, features]")
     if key.shape != value.shape or query.shape[:-3] != key.shape[:-3] or (mask is not None and mask.dtype != "bool"):
         unsupported("attention is supported only on one batch, with keys like the values and a boolean mask")
-    heads_first = [transpose.swapaxes(x, -3, -2) for x in (query, key, value)]
-    result = attention.attention(*heads_first, mask, is_causal=is_causal, enable_gqa=True)  # type: ignore[call-arg,misc]
+    query, key, value = (transpose.swapaxes(x, -3, -2) for x in (query, key, value))
+    result = attention.attention(query, key, value, mask, is_causal=is_causal, enable_gqa=True)
     return transpose.swapaxes(result, -3, -2)
 
 

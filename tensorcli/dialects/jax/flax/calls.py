@@ -6,13 +6,14 @@ import re
 from functools import partial
 from typing import Any
 
+from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Row
 from tensorcli.binding.signature import bind_named
-from tensorcli.dialects.jax.flax.rules import Options, Rule
+from tensorcli.dialects.jax.flax.rules import Options, Rule, dense
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.lang.functions import Function
 from tensorcli.lang.protocols import call
-from tensorcli.values import Tensor
+from tensorcli.values import Tensor, unsupported
 
 # The keywords of a constructor that change no shape.
 HARMLESS = re.compile(r"\w+_(init|metadata)|precision|momentum|axis_name|use_fast_variance|\w+_fn|keep_rngs")
@@ -51,9 +52,11 @@ def applied(layer: Any, rule: Rule, options: Options, x: object) -> Any:
     """As an op, so that its result has a history, and an input of unknown rank is tried at each."""
 
     def run(inputs: Tensor) -> Tensor:
-        return rule(layer, options, inputs)
+        result = rule(layer, options, inputs)
+        return unsupported("whether this layer takes a list is not known") if is_list and rule is not dense else result
 
-    return POLICY.op(type(layer).__name__, Row("", run))(x)
+    is_list = isinstance(x, list | tuple)
+    return POLICY.op(type(layer).__name__, Row("", run))(resolve("jax.numpy.asarray")(x) if is_list else x)
 
 
 def in_turn(layers: list[object], args: tuple[object, ...], kwargs: dict[str, object]) -> object:

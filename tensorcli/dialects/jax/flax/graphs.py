@@ -164,6 +164,7 @@ class Average(Object):
     """A metric, whose value is a scalar."""
 
     _passes_transformations = True
+    _needs: tuple[str, ...]
     reset = no_effect
 
     def __init__(self, argname: str = "values") -> None:

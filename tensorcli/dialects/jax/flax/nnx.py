@@ -103,6 +103,7 @@ class Module(BaseLayer):
     _layer_entry = "__call__"
     _layer_channels_last = True
     _layer_name = ""
+    _layer_harmless = ("rngs",)
     _subclassed = staticmethod(wrap_methods)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -113,6 +114,12 @@ class Module(BaseLayer):
     @classmethod
     def _layer_supplied(cls) -> dict[str, object]:
         return {"rngs": Rngs(0)}
+
+    def _layer_tried(self, /, *args: object, **kwargs: object) -> object:
+        takes = getattr(type(self).__call__, "parameters", ())
+        return call(
+            self, *args, **kwargs, **{name: given for name, given in self._layer_supplied().items() if name in takes}
+        )
 
     def _layer_run(self, method: str, is_compact: bool, run: Callable[[], object]) -> Any:
         kind = type(self).__name__
@@ -136,7 +143,7 @@ class Module(BaseLayer):
                 )
 
     def _layer_count(self) -> Size:
-        weights = (node.value for node in self._layer_nodes({}) if isinstance(node, Param))
+        weights = (_unboxed(node) for node in self._layer_nodes({}) if isinstance(node, Param))
         return total(x.count for x in weights if isinstance(x, Tensor))
 
     def _layer_set_mode(self, is_fixed: bool) -> None:

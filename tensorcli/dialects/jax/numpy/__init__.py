@@ -40,10 +40,10 @@ def adapted(path: str, entry: Entry) -> Entry:
     row = copy(entry)
     ours = Signature(entry.function, entry.signature)
     row.note = ""
-    if "out" in forms[0].names:
-        row.function = _without_out(entry.function, "out" in ours.targets)
     if not forms[0].any_count and ours.rest is None:
         row.signature = _respelled(ours, forms[0])
+    if "out" in forms[0].names and "out" in Signature(row.function, row.signature).parameters:
+        row.function = _without_out(entry.function, "out" in ours.targets)
     return row
 
 

@@ -15,7 +15,7 @@ from tensorcli.ops import casts, gather, indexing, reshape
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.indexing import Part
 from tensorcli.ops.promotion import category
-from tensorcli.shapes import Expr, Size
+from tensorcli.shapes import Expr
 from tensorcli.values import Failure, Object, Tensor, absent, build, current, dtypes, fail, np, operand, unsupported
 
 
@@ -31,11 +31,11 @@ def _parts(key: object) -> list[Part]:
             unsupported("one boolean is not supported as an index")
         is_traced = isinstance(item, Tensor) and traces_of(item) and dtypes.is_integer(item.dtype)
         parts.append(item if is_traced else index_part(item))
-    return parts  # type: ignore[return-value]
+    return parts
 
 
 def _clamped(x: Tensor, parts: list[Part]) -> Iterator[Part]:
-    def clamp(size: Size, at: Any) -> Any:
+    def clamp(size: Any, at: Any) -> Any:
         return np.clip(np.where(at < 0, at + size, at), 0, size - 1)
 
     axis = 0
