@@ -27,6 +27,7 @@ MAX_PAIRS = 20_000  # of objects in one comparison
 MAX_DEPTH = 100
 _BY_VALUE = PLAIN_TYPES | {Expr}
 _PLAIN_HOLDERS = (dict, list, tuple)
+_HOLDERS: tuple[Any, ...] = (*_PLAIN_HOLDERS, set)
 _APART = ("step", "assigned", "array", "make_view", "recipe")  # a tensor's history, and the forms of its values
 
 
@@ -55,7 +56,7 @@ def alike(first: object, second: object) -> bool:
 
 def _parts(value: Any) -> Sequence[Any] | None:
     if type(value) in _PLAIN_HOLDERS:
-        return [*value, *value.values()] if type(value) is dict else value  # type: ignore[no-any-return]
+        return [*value, *value.values()] if type(value) is dict else value
     if isinstance(value, Value):
         return _facts(value)
     if isinstance(value, Storage):
@@ -63,10 +64,9 @@ def _parts(value: Any) -> Sequence[Any] | None:
     if isinstance(value, (Object, Function, Bound, Gap)) or hasattr(type(value), "_unseen"):
         own = vars(value) | dict.fromkeys(getattr(type(value), "_unseen", ()))
         parts = [*own, *own.values()]
-        if isinstance(value, (dict, list, tuple, set)):
-            kind: Any = next(kind for kind in (dict, list, tuple, set) if isinstance(value, kind))
-            parts += dict.items(value) if kind is dict else kind.__iter__(value)
-        return parts
+        for kind in _HOLDERS:  # the program's own __iter__ must not run
+            parts += kind.__iter__(value) if isinstance(value, kind) else ()
+        return [*parts, *dict.values(value)] if isinstance(value, dict) else parts
     if isinstance(value, Recipe):
         return value.kernel, value.inputs, value.shape, value.dtype
     if isinstance(value, Given):

@@ -57,7 +57,7 @@ def reshaped(x: Tensor, shape: Shape) -> Tensor | None:
     result, storage = absent(shape, x.dtype), x.storage
     del result.array
     result.storage, result.viewed = storage, x if x.viewed is None else x.viewed
-    result.make_view = lambda: np.reshape(storage.array, shape)
+    result.make_view = lambda: np.asarray(storage.array).reshape(shape)
     return result
 
 
