@@ -85,7 +85,7 @@ class Module(BaseLayer):
         name = None if "name" in kind._dataclass else kwargs.pop("name", None)
         is_free = kwargs.pop("parent", ABSENT) is None
         vars(self).update({"name": name, **self._layer_fields(args, kwargs)}, _layer_span=current().span)
-        vars(self).update(_layer_is_free=is_free, _layer_is_made=False)
+        vars(self).update(_layer_is_free=is_free)
         call(self.__post_init__)
 
     def _layer_fields(self, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Module(BaseLayer):
     def __post_init__(self) -> None:
         running = current().state(Running).modules
         own = vars(self)
-        own.update(_layer_is_made=True, _layer_given={name: own[name] for name in own if not name.startswith("_layer")})
+        own.update(_layer_given={name: own[name] for name in own if not name.startswith("_layer")})
         if running and (parent := running[-1])._layer_scope and not own["_layer_is_free"]:
             if not parent._layer_phase:
                 problem = "is made in a method that is neither setup nor marked @nn.compact"
@@ -105,7 +105,7 @@ class Module(BaseLayer):
     def __setattr__(self, name: str, value: object) -> None:
         if self._layer_phase == "setup" and not name.startswith("_layer_"):
             value = self._layer_adopted(value, name)
-        elif vars(self).get("_layer_is_made") and not name.startswith("_layer_"):
+        elif self._layer_scope and not name.startswith("_layer_"):
             self._layer_fail("variables", f"is frozen, so {name} can be set only in setup", raises="Exception")
         super().__setattr__(name, value)
 
@@ -136,7 +136,7 @@ class Module(BaseLayer):
     def clone(self, **updates: object) -> Module:
         twin = object.__new__(type(self))
         given = vars(self)["_layer_given"] | updates
-        fresh(vars(twin)).update(given, _layer_given=given, _layer_span=self._layer_span, _layer_is_made=True)
+        fresh(vars(twin)).update(given, _layer_given=given, _layer_span=self._layer_span)
         return twin
 
     def _layer_bound(self) -> Scope:
