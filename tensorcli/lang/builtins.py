@@ -36,6 +36,7 @@ from tensorcli.values import (
     Unknown,
     current,
     disk,
+    fail,
     unsupported,
 )
 from tensorcli.values.arguments import harmless
@@ -209,6 +210,8 @@ def _open(
 
 @harmless("...")
 def _interactive() -> Unknown:
+    if current().within is not None and current().source.cell is None:  # a package asks where it is running
+        fail("undefined-name", "this is no interactive shell", raises="NameError")
     runtime().unknown_reads += 1  # outside a notebook the name is not defined
     return Unknown("it belongs to an interactive shell", harmless=True)
 

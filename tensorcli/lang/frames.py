@@ -100,6 +100,8 @@ class Runtime:
         self.unsure_keys: dict[tuple[int, object], object] = {}  # by a dict's id and a key that it may lack: the dict
         self.patches: dict[tuple[str, str], object] = {}  # by module and name: what the program has put in a library
         self.scopes: dict[int, Frame] = {}  # by the id of its names: each module whose `globals()` the program holds
+        self.unsure_items = 0  # that `next` has taken from iterators that may have had none left
+        self.draining = False  # such an iterator now has none
         self.unfollowed = 0  # calls of what is not known, any of which may raise or leave
         self.passed_over: list[Any] | None = (
             None  # during a symbolic pass: the older iterators that it has asked for items

@@ -163,7 +163,7 @@ def _own_module(top: str) -> Module | None:
         stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))
     # A folder with no __init__.py gives way to a real module anywhere on the path.
     real = [stem for stem in stems if os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py")]
-    if not real and top not in _OBSERVERS and (library := _installed().package(top)) is not None:
+    if not real and (library := _installed().package(top, top in _OBSERVERS)) is not None:
         return library
     found = real or [stem for stem in stems if os.path.isdir(stem) and top not in _OBSERVERS]
     module = _load(top, found[0]) if found else None
@@ -190,7 +190,7 @@ def import_module(dotted: str) -> object:
     found = found or stdlib.module(top)
     within = current().within is not None
     if found is None and top not in sys.stdlib_module_names:
-        found = _installed().package(top) if within and top not in _OBSERVERS else None
+        found = _installed().package(top, top in _OBSERVERS) if within else None
         found = found or _own_module(top)
         if found is None and within and not _installed().has(top):  # so a package's optional helpers are settled
             fail("import", f"{top} is not installed", raises="ModuleNotFoundError")

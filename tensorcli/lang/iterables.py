@@ -201,12 +201,17 @@ def _iter(source: object, sentinel: object = ABSENT) -> object:
 
 @builtin("next")
 def _next(iterator: object, default: object = ABSENT) -> object:
-    if isinstance(iterator, Unknown):
-        runtime().unfollowed += 1
-        return iterator.derived()
-    if isinstance(iterator, Walk) and default is ABSENT and less(iterator._position, iterator._items._count) is None:
+    if isinstance(iterator, Unknown) or (
+        isinstance(iterator, Walk) and default is ABSENT and less(iterator._position, iterator._items._count) is None
+    ):
+        state = runtime()
+        if state.draining and default is ABSENT:
+            fail("exhausted", "this iterator has no more items", raises="StopIteration")
+        state.unfollowed += 1  # so a loop that counts on StopIteration may end
+        state.unsure_items += default is ABSENT
+        if isinstance(iterator, Unknown):
+            return iterator.derived()
         note_assumption()
-        runtime().unfollowed += 1  # so a handler of StopIteration is followed too
         return iterator._take()
     advance = special_method(iterator, "__next__")
     if advance is None:

@@ -16,7 +16,7 @@ from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers
 from tensorcli.lang.generators import Generator, Stream, contains_yield
-from tensorcli.lang.joining import REASON, blurred, join
+from tensorcli.lang.joining import REASON, blurred, join, vague
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.statements import execute
@@ -231,8 +231,12 @@ class Loop:
 
     def _over_stream(self, stream: Iterator[Any]) -> None:
         context, started = current(), current().effort
-        previous = ABSENT
+        previous, state = ABSENT, self.frame.runtime
+        unsure = state.unsure_items
         for position, item in enumerate(stream):
+            if position and state.unsure_items > unsure and context.shapes_only:
+                self._to_unknown_end(stream, vague(item))
+                return
             if context.shapes_only and position > 24 and context.effort - started > EXACT_BUDGET // 2:
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
@@ -242,7 +246,18 @@ class Loop:
                 return
             if not self._pass(item):
                 return
-            previous = item
+            previous, unsure = item, state.unsure_items
+
+    def _to_unknown_end(self, stream: Iterator[Any], typical: object) -> None:
+        """`stream` hands on the items of another iterator, of unknown length. It ends as it would with that."""
+        self._skip(Indexed(FAR, lambda _: typical), 0, symbol(low=0), settle=True)
+        at(self.node, self.frame)
+        Unknown("how many items this iterator gives is not known").report()
+        self.frame.runtime.draining = True
+        try:
+            next(stream, None)
+        finally:
+            self.frame.runtime.draining = False
 
     def _skip(self, items: Indexed, start: int, passes: Size, settle: bool) -> int:
         """Skips up to `passes` passes from `start`, and says how many. Unless `settle`, only if nothing is lost."""

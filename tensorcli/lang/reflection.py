@@ -12,7 +12,7 @@ from tensorcli.lang.containers import Range, listed
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.imports import NOT_FOLLOWED, UserModule
-from tensorcli.lang.joining import REASON, Table, blurred, join, may_lack, scalar_kind
+from tensorcli.lang.joining import REASON, OneOf, Table, blurred, join, may_lack, scalar_kind
 from tensorcli.lang.natives import Builtins, FrameBuiltin, Function, Native, NativeType, type_error
 from tensorcli.lang.operators import truth
 from tensorcli.shapes import Expr, Traced, symbol
@@ -84,6 +84,9 @@ def _isinstance(value: Any, kind: object) -> Any:
     value = _with_known_class(value)
     if isinstance(value, OpenTensor) and not isinstance(kind, Unknown):
         return in_each_case(_isinstance, value, kind)
+    if isinstance(value, OneOf):
+        answers = [_isinstance(option, kind) for option in value.options]
+        return answers[0] if all(answer is answers[0] for answer in answers) else value.derived()
     if isinstance(value, Table) and kind is _native_type(dict):
         return True
     if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
 from tensorcli.lang.calling import call, matters
 from tensorcli.lang.frames import runtime
+from tensorcli.lang.libraries.modules import Installed
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.source import Span
-from tensorcli.values import Failure, LimitPassed, Unknown, current
+from tensorcli.values import Failure, LimitPassed, Object, Unknown, current
 
 if TYPE_CHECKING:
     from tensorcli.diagnostics import Diagnostic
@@ -16,10 +18,21 @@ if TYPE_CHECKING:
 
 # In published code, these are more likely a part of Python that we follow badly than the caller's mistake.
 _DOUBTED = ("attribute", "undefined-name", "import", "key", "type")
+MAX_EXPOSED = 200  # items of one container
 
 
 class _Held(dict[object, "Diagnostic"]):
     """The gaps in calls that got no tensor, as when a model is made. They count once a package does get one."""
+
+
+def _expose(value: object, depth: int = 5) -> None:
+    """The rest of a call that was cut short may have given attributes to any object that it could reach."""
+    if isinstance(value, Object) and hasattr(type(value), WRITTEN_BY_PROGRAM):
+        runtime().exposed[id(value)] = value
+        value = vars(value)
+    if depth and isinstance(value, list | tuple | dict) and len(value) <= MAX_EXPOSED:
+        for part in dict.values(value) if isinstance(value, dict) else value:
+            _expose(part, depth - 1)
 
 
 def call_library(function: Function, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
@@ -34,7 +47,8 @@ def call_library(function: Function, args: tuple[object, ...], kwargs: dict[str,
         return function(*args, **kwargs)
     except Failure as failure:
         found = failure.diagnostic
-        if not (found.within and (len(held) > gaps or (found.code in _DOUBTED and not isinstance(failure, Raised)))):
+        doubted = found.code in _DOUBTED and not isinstance(failure, Raised)
+        if not (found.within and (doubted or len(held) > gaps or library in context.state(Installed).without_tensors)):
             raise
         runtime().failed_in = None
         reason = f"{library} may fail at {found.within.source.name}:{found.within.line}: {found.message}"
@@ -45,5 +59,5 @@ def call_library(function: Function, args: tuple[object, ...], kwargs: dict[str,
     unknown = Unknown(reason)
     if function.class_frame is not None and args:
         function.may_have_run(args[0], unknown)
-        runtime().exposed[id(args[0])] = args[0]
+    _expose([*args, *kwargs.values()])
     return call(unknown, *args[function.class_frame is not None :], **kwargs)

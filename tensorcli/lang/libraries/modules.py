@@ -36,6 +36,7 @@ class Installed:
         self.modules: dict[str, LibraryModule] = {}
         self.frames: dict[Frame, LibraryModule] = {}
         self.unfilled: list[tuple[LibraryModule, str]] = []  # registries that have been bound
+        self.without_tensors: set[str] = set()  # their state rests on files and clocks, so no failure in them is sure
         self.binding = 0  # how many statements are running
 
     @cached_property
@@ -51,8 +52,16 @@ class Installed:
         if top not in self.packages:
             files = (f"{top}/__init__.py", f"{top}.py")
             site = next((site for site in self.sites for f in files if os.path.isfile(os.path.join(site, f))), None)
-            self.packages[top] = self.open(top, site) if site and _is_wanted(top, site, observer) else None
+            self.packages[top] = self.open(top, site) if site and self._is_wanted(top, site, observer) else None
         return self.packages[top]
+
+    def _is_wanted(self, top: str, site: str, observer: bool) -> bool:
+        if _FRAMEWORKS.fullmatch(top):
+            return False
+        if not observer and is_about_tensors(os.path.join(site, top)):
+            return True
+        self.without_tensors.add(top)
+        return top in extended_in(current().state(Disk).root or current().folder)
 
     def open(self, name: str, site: str) -> LibraryModule | None:
         stem = os.path.join(site, *name.split("."))
@@ -69,14 +78,6 @@ class Installed:
             if (found := _exported(module, name)) is not ABSENT:
                 frame.store(name, found)
         frame.wildcard = Unknown(f"it comes from {module.name}")
-
-
-def _is_wanted(top: str, site: str, observer: bool) -> bool:
-    if _FRAMEWORKS.fullmatch(top):
-        return False
-    if not observer and is_about_tensors(os.path.join(site, top)):
-        return True
-    return top in extended_in(current().state(Disk).root or current().folder)
 
 
 @contextmanager
