@@ -24,6 +24,9 @@ class Run:
     span: Span | None = None
     constraints: Constraints | None = None  # what has been assumed of its symbols
 
+    def spend(self, steps: int = 1) -> None:
+        """Counts work against its budgets."""
+
 
 # Each thread sees its own run.
 ACTIVE: ContextVar[Run] = ContextVar("run")

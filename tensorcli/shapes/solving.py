@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tensorcli.shapes.algebra import Applied, Expr, Size, Symbol, substitute, symbols_in, terms_of
 from tensorcli.shapes.intervals import Box, Interval, interval
+from tensorcli.shapes.origins import ACTIVE
 from tensorcli.shapes.relations import either
 
 MAX_LISTED = 8
@@ -16,6 +17,7 @@ MAX_SPLITS = 160  # of a range, for one condition on one symbol
 MAX_BOXES = 600  # for several symbols
 MAX_PERIOD = 256
 MAX_PROGRESSIONS = 64
+BOX_STEPS = 8  # what one box costs the run
 FEW = 16  # a range this short is tried number by number
 
 
@@ -180,6 +182,8 @@ def search(clauses: Sequence[Clause], ranges: Box) -> dict[Symbol, int] | Litera
     for turn in range(MAX_BOXES):
         if not waiting:
             return False
+        if run := ACTIVE.get(None):
+            run.spend(BOX_STEPS)
         _, _, box, unsettled = heappop(waiting)
         answers = [verdict(clause, box) for clause in unsettled]
         if False in answers:

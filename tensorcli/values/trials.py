@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 MAX_COMBINATIONS = 100  # of ranks, and of dtypes
 MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is merely unknown
+MAX_OWN_STEPS = 20_000  # for what the rule and the solver do in the trials of one operation
 MAX_THOROUGH = 4  # cases; among more, a condition with alternatives is hardly ever common to all
 MAX_KEPT = 3  # conditions of one operation in one case
 MAX_UNSOLVED = 64  # in the store, past which no more such are kept
@@ -177,6 +178,7 @@ class _Trials:
         self.choices = list(dict.fromkeys(value.choice for value in self.values if value.choice.keys[1:]))
         self.of_tables = {type(value.gap) for value in self.values} == {FileDecides}
         self.texts = [x.gap for x in self.tensors if isinstance(x.gap, FileDecides) and x.gap.text]
+        self.steps = 0
         self.tried: dict[tuple[Keys, Typing], Trial] = {}
         self.stores: dict[Keys, Constraints | None] = {}
 
@@ -254,6 +256,8 @@ class _Trials:
             return self.tried[keys, typing]
         context = current()
         trying = context.state(Trying)
+        if self.steps > MAX_OWN_STEPS and not lasting:
+            raise _Blocked(self.values[0].blocks())
         trying.spend(TRIAL_STEPS + (len(self.store.unsolved) if self.store else 0))
         chosen = {
             id(x): keys[self.choices.index(x.choice)] if x.choice in self.choices else next(iter(x.cases))
@@ -274,6 +278,7 @@ class _Trials:
         preferences = context.state(assuming.Preferences)
         hasty, preferences.hasty = preferences.hasty, self._may_be_hasty()
         trying.depth += 1
+        started = context.steps
         try:
             try:
                 result = self.function(*args, **kwargs)
@@ -295,6 +300,8 @@ class _Trials:
             trial = Trial(keys, typing, result, context.constraints, found, counted, rows, acted, reshaped)
         finally:
             trying.depth -= 1
+            self.steps += context.steps - started
+            trying.steps += 0 if trying.depth else context.steps - started
             preferences.hasty = hasty
             (journal.keep if lasting else journal.undo)()
             context.journal = journal.outer

@@ -65,3 +65,10 @@ def test_a_memmap_and_its_views_can_be_flushed():
     program = "import numpy as np\na = np.memmap('out.bin', 'uint16', 'w+', shape=(8,))\na[:4] = np.ones(4)\na.flush()"
     assert check(program)["status"] == "ok"
     assert findings(check(f"{program}\na[:4].flush()")) == []
+
+
+@pytest.mark.parametrize(("flat", "searches"), [("x.flatten(1)", False), ("x.reshape(len(x), -1)", True)])
+def test_the_work_of_the_solver_counts_against_the_budget_of_an_op(monkeypatch, flat, searches):
+    monkeypatch.setattr("tensorcli.values.trials.MAX_OWN_STEPS", 50)
+    report = check(f"{TORCH}x = torch.as_tensor(x)\ny = nn.Linear(784, 784)({flat}).reshape(-1, 28, 28) * x")
+    assert (report["status"], "y" not in report["variables"]) == ("incomplete", searches)
