@@ -143,7 +143,7 @@ def causes_of(scene: Scene, warnings: Sequence[Scene], trials: Trials) -> list[C
     ranked += [
         Suspect(Doubt.PROGRESS + Doubt.PROGRESS_PER_COST * hope.cost, hope.span, hope.reason)
         for hope in trials.progress
-        if hope.cost < Limit.TRUSTED and not trials.fixes
+        if hope.cost < Limit.TRUSTED and not trials.fixes and not (hope.guessed and hope.edits[1:])
     ]
     # After a -1 has changed the batch, the sizes that matter are those of one sample.
     sized = next((warning for warning in warnings if warning.clash), scene)

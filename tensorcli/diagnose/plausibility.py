@@ -11,12 +11,16 @@ from tensorcli.diagnose.arithmetic import factors_of
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene, Site, is_same
 from tensorcli.diagnose.weights import Naming, Resizing
 from tensorcli.ops.suspicions.history import BATCH_NAME, is_weight
-from tensorcli.ops.suspicions.identities import role_named
+from tensorcli.ops.suspicions.identities import role_named, role_of
+from tensorcli.shapes import Size, root_of
 from tensorcli.source import Span
 
 _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
 )
+# Not `DoubleConv` or `conv_block`, whose arguments are what the layers within make of them.
+_TAKES_WINDOWS = re.compile(r"(conv|pool)\w*\dd|_pool$|^(pad|upsampl\w+)$", re.IGNORECASE)
+_IDLE = re.compile(r"(?:\*|//|%|::) ?1(?![\w.])|\w [-+] 0(?![\w.])|\b(\w+) (?://|-) \1\b")
 _READS_ONE_AXIS = ("features", "channels", "norm-shape", "matmul-size", "loss-shape", "input-shape")
 
 
@@ -34,7 +38,8 @@ class Role:
         self.is_window = any(_is_window(*use) for use in uses)
         self.is_restated = site.operations < 3 and any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
-        self.keyword = getattr(next(syntax.around(site.span), None), "arg", None) or ""
+        holder = next((node for node in syntax.around(site.span) if not isinstance(node, ast.Tuple)), None)
+        self.keyword = getattr(holder, "arg", None) or ""
         self.is_batch = is_number and any(BATCH_NAME.search(name) for name in (self.keyword, *self.names))
         self.setting = setting_at(site.span)
         self.is_parameter = is_number and bool(self.names) and not self.setting
@@ -44,15 +49,35 @@ class Role:
     @property
     def is_choice(self) -> bool:
         """Whether the author decided on the size, rather than wrote down what follows from other lines."""
-        is_width = syntax.call_around(self.site.span) and syntax.is_in_function(self.site.span)  # of an inner block
-        named = self.setting or (self.is_parameter and not is_width) or self.is_count
+        span, call = self.site.span, syntax.call_around(self.site.span)
+        is_width = call and syntax.is_in_function(span)  # of an inner block
+        is_default = isinstance(next(syntax.around(span)), ast.arguments)
+        named = self.setting or (self.is_parameter and not is_width) or self.is_count or is_default
         return bool(named) or self.is_data or self.is_input or self.is_bound or self.is_batch
 
     def suitability(self, text: str) -> float:
         """How well the names in `text` suit this place."""
         roles = {role_named(name) for name in re.findall(r"[^\W\d]\w*", text)} - {None}
         miscast = bool(roles) and (roles == {"window"}) != self.is_window
-        return Naming.SAME_AS_KEYWORD * (text.removeprefix("self.") == self.keyword) - Naming.MISCAST * miscast
+        # Every layer of a block may take its stride, but only the first takes its `in_channels`.
+        echoes = text.removeprefix("self.") == self.keyword and (self.is_window or not self._is_passed_above(text))
+        is_width = not self.is_window and bool(roles & {"channels", "classes"})
+        return Naming.SAME_AS_KEYWORD * echoes + Naming.WIDTH * is_width - Naming.MISCAST * miscast
+
+    def _is_passed_above(self, name: str) -> bool:
+        span, index = self.site.span, syntax.index_of(self.site.span.source)
+        uses = (use for use in index.uses.get(name, ()) if index.function_of(use) is index.function_of(span.node))
+        return any(getattr(index.parents[use], "arg", None) == self.keyword and use.lineno < span.line for use in uses)
+
+    def is_stranger(self, size: Size) -> bool:
+        """Whether a name could end the clash only because two numbers that were set apart happen to be equal."""
+        others = [site for site in self.scene.sites if site.side != self.site.side]
+        # A name may well stand for a number that is written out again, in the data or in a layer.
+        numbers = [site.size for site in others if site.origin.how == "literal"]
+        is_bare = not any(site.origin.name for site in others) or all(map(is_written_data, numbers))
+        suits = self.is_window and role_of(size) == "window"
+        shared = any(is_same(part, site.size) for part in (size, *factors_of(size)) for site in others)
+        return not ((is_bare and not self.site.operations) or suits or shared)
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
@@ -67,9 +92,13 @@ class Role:
         cost = Resizing.START + self.cost()
         # An input that is halved again and again is rounded to a size that divides.
         rounded = site.operations > 4 and value % 8 == 0 != old % 8 and 6 * abs(value - old) < old
-        leap = old not in (value - 1, value + 1, value * 2, value // 2) and not rounded
+        leap = old not in (value * 2, value // 2) and abs(value - old) > max(1, old // 32) and not rounded
         if self.is_window:
-            cost += Resizing.WINDOW + _conformity(site.span, value) + Resizing.WINDOW_LEAP * leap
+            votes = votes_for(site.span, value)
+            cost += Resizing.WINDOW + Resizing.WINDOW_LEAP * leap
+            cost += Resizing.LIKE_ITS_PEERS * (votes < 0) - Resizing.ODD_ONE_OUT * (votes > 0)
+            is_kernel = any("kernel" in name for name in (self.keyword, *self.names))
+            cost += Resizing.EVEN_KERNEL * is_kernel * (old % 2 - value % 2)
             cost += Resizing.WIDE_WINDOW * ((value > 7) - (old > 7))
         else:
             cost += _oddness(value, site.span) - _oddness(old, site.span)
@@ -106,6 +135,7 @@ def with_wording(candidate: Candidate) -> Candidate:
     lost, gained = before - after, after - before
     echoes = [sum(index.runs_of_words[run] > lost[run] for run in runs) / max(len(runs), 1) for runs in (lost, gained)]
     cost = candidate.cost + Naming.ECHO * (echoes[0] - echoes[1]) * bool(lost)
+    cost += Naming.IDLE * (len(_IDLE.findall(new)) - len(_IDLE.findall(old)))
     before_words, after_words = (Counter(re.findall(r"\w+", re.sub("#.*", "", text))) for text in (old, new))
     for owner in (index.function_of(candidate.span.node), "self"):
         cost -= Naming.READS_UNREAD * any(word in index.unread.get(owner, ()) for word in after_words - before_words)
@@ -129,6 +159,13 @@ def makes_data(call: Span) -> bool:
     return bool(_MAKES_DATA.search(syntax.name_of(call.node))) and not weight
 
 
+def is_written_data(size: Size) -> bool:
+    """The size of a made-up input is one written number, and as easily wrong as any other."""
+    root = root_of(size)
+    call = root and root.how == "literal" and root.span and syntax.call_around(root.span)
+    return isinstance(call, Span) and makes_data(call) and not syntax.is_in_function(call)
+
+
 def _is_window(span: Span, call: Span) -> bool:
     """Whether a size is a kernel, a stride or a padding, which are the design of a model."""
     keyword = next((node.arg for node in syntax.around(span) if isinstance(node, ast.keyword)), None)
@@ -137,7 +174,7 @@ def _is_window(span: Span, call: Span) -> bool:
     assert isinstance(call.node, ast.Call)
     name = syntax.name_of(call.node)
     counts = 2 if re.match(r"Conv\w*\dd|conv", name) else 1 if name.startswith("Conv") else 0
-    return bool(re.search("conv|pool|^pad$|sampl", name, re.IGNORECASE)) and span.node not in call.node.args[:counts]
+    return bool(_TAKES_WINDOWS.search(name)) and span.node not in call.node.args[:counts]
 
 
 def setting_at(span: Span, uses: int = 2) -> str | None:
@@ -162,8 +199,8 @@ def _oddness(value: int, span: Span) -> float:
     return rarity + (0 if round_number else Resizing.ODD)
 
 
-def _conformity(span: Span, value: int) -> float:
-    """A window's sizes are mostly square and the same in every layer of a kind, so the odd one out is suspect."""
+def votes_for(span: Span, value: int) -> int:
+    """How many more of its peers have the new size than the old. Windows are mostly square, and alike in each layer."""
     call, old = syntax.call_around(span), syntax.integer_in(span.node)
     if call is None or not isinstance(call.node, ast.Call):
         return 0
@@ -181,8 +218,7 @@ def _conformity(span: Span, value: int) -> float:
     # A layer that is called `conv3x3` has said what its kernel is.
     named = re.findall(r"(?<=\D)(\d)x\1", ast.unparse(syntax.statement_of(span).node)) * (slot in (2, "kernel_size"))
     values = [*map(int, named[:1] * 4), *map(syntax.integer_in, peers)]
-    balance = values.count(value) - values.count(old)
-    return -Resizing.ODD_ONE_OUT if balance > 0 else Resizing.LIKE_ITS_PEERS if balance < 0 else 0
+    return values.count(value) - values.count(old)
 
 
 def _slots(call: ast.Call) -> dict[object, ast.expr]:

@@ -157,7 +157,7 @@ def origin_reason(scene: Scene, step: Step) -> str:
     if scene.code in ABOUT_DTYPES:
         return f"{name} is {step.dtype} from here on" if any(step.dtype == other.dtype for other in operands) else ""
     ranks = {len(other.shape) for other in operands}
-    about_ranks = len(ranks) > 1 or scene.clash is None or scene.code in _ABOUT_RANKS
+    about_ranks = (len(ranks) > 1 and scene.code != "matmul-size") or scene.clash is None or scene.code in _ABOUT_RANKS
     if scene.clash is not None and not about_ranks:
         sides = [size for size in scene.clash[:2] if scene.code != "unpack" or root_of(size)]
         axes = [axis for axis, size in enumerate(step.shape) if any(_may_be(size, side) for side in sides)]

@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tensorcli.diagnose.conduct import compare, unused
+from tensorcli.diagnose.conduct import compare, proven_lines, unused
 from tensorcli.diagnose.merging import edits_between
 from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.plausibility import with_wording
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
-from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, statement_of
+from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, reads_in, statement_of
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.session import Report, Session
+from tensorcli.shapes import root_of
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values.history import History
 
@@ -54,12 +55,17 @@ class Trials:
     def search(self, proposed: Iterable[Candidate]) -> None:
         waiting: dict[tuple[str, ...], Candidate] = {}
         likely = (found for found in proposed if found.edits and found.cost <= Limit.OFFERED + Limit.SEARCHED_SPREAD)
-        for candidate in sorted(map(with_wording, likely), key=lambda candidate: candidate.cost):
+        proven = proven_lines(self.report.history)
+        worded = (
+            found._replace(cost=found.cost + Extra.PROVEN * ((found.span.source, found.span.line) in proven))
+            for found in map(with_wording, likely)
+        )
+        for candidate in sorted(worded, key=lambda candidate: candidate.cost):
             if candidate.cost <= Limit.OFFERED:
                 waiting.setdefault(tuple(f"{edit.source.name} {edit[1:]}" for edit in candidate.edits), candidate)
         if not waiting or not (self.session.shapes_only or self._recurs()):
             return
-        for candidate in waiting.values():
+        for candidate in sorted(waiting.values(), key=_turn):
             if self._is_over(candidate):
                 self.untried.append(candidate)
             elif (checked := self._try(candidate)) and checked.cost <= Limit.OFFERED:
@@ -92,6 +98,11 @@ class Trials:
         dropped = any(step.span and is_in_function(step.span) for step in results)
         if best.cost > Limit.SAFE or (guessed and dropped):
             return False
+        # Two numbers that change places are two guesses, unless the program fails with either alone.
+        if guessed and len(best.candidate.edits) == 2:
+            halves = (best.candidate._replace(edits=[edit], shared=()) for edit in best.candidate.edits)
+            if any(map(self._try, halves)):
+                return False
         spread = Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
 
         def is_rival(other: Checked | None) -> bool:
@@ -126,6 +137,8 @@ class Trials:
         if any(_overlap(edit, skip) for edit in edits for skip in self._skips):
             return None
         while True:
+            if candidate.cost > Limit.OFFERED:
+                return None
             report, twins = self._run(edits)
             if report is None or report.status == "invalid":
                 return None
@@ -143,6 +156,8 @@ class Trials:
                 # Numbers that agree are less suspect than the odd one out.
                 if all(map(_is_independent, (candidate.span, *needed.values()))):
                     candidate = candidate._replace(cost=candidate.cost + Extra.AGREEING_PLACE)
+                if reads_in(candidate.span.node):
+                    candidate = candidate._replace(cost=candidate.cost + Extra.AGREEING_NAME)
                 if candidate.guessed:
                     candidate = candidate._replace(repair="")
             elif (
@@ -151,7 +166,7 @@ class Trials:
                 edits = [edit for old, new in twins.items() for edit in edits_between(old, new.edited(then.edits).text)]
                 title = candidate.title + f", and {then.title}" * (then.title not in candidate.title)
                 repair = candidate.repair * (then.repair == candidate.repair)
-                candidate = candidate._replace(title=title, repair=repair, cost=candidate.cost + Extra.SLIGHT)
+                candidate = candidate._replace(title=title, repair=repair, cost=candidate.cost + Extra.AGAIN)
                 met.append(failure)
             else:
                 self.progress += [candidate] * further
@@ -206,7 +221,7 @@ class Trials:
             return None
         here = objection.span.source is twins.get(self.span.source) and objection.span.line == self.span.line
         other_kind = here and (objection.code in ABOUT_DTYPES) != (self.finding.code in ABOUT_DTYPES)
-        if not other_kind and candidate.kind in ("", "transpose", "size"):
+        if not other_kind and candidate.kind in ("", "transpose", "size", "axis"):
             return None
         self.spent += EFFORT_FOR_A_FOLLOW_UP
         moves = candidates(Scene(objection, {**self.session.variables, **report.variables}, report.history))
@@ -215,7 +230,7 @@ class Trials:
             for move in moves
             if move.edits and move.cost <= Limit.COMBINED and all(edit.source in twins.values() for edit in move.edits)
             if (other_kind and (objection.code not in ABOUT_DTYPES or move.kind == "dtype"))
-            or (move.kind == candidate.kind not in ("", "size"))
+            or (move.kind == candidate.kind not in ("", "size", "axis"))
         ]
         return min(fitting, key=lambda move: move.cost, default=None)
 
@@ -223,6 +238,11 @@ class Trials:
         """Where `offset` lies once the edits are made."""
         before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
         return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in before)
+
+
+def _turn(candidate: Candidate) -> float:
+    """A size that was solved for is known to end the clash, so it is tried before blind edits that are as likely."""
+    return candidate.cost - Limit.HEAD_START * (candidate.kind == "size")
 
 
 def _is_independent(size: Span) -> bool:
@@ -245,9 +265,18 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
         {name: str(getattr(held, "shape", "")) for name, held in each.report.variables.items()} for each in (fix, other)
     ]
     works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
-    respelled = ours.span.line == theirs.span.line and ours.kind == theirs.kind == "size" and works[0] == works[1]
+    respelled = ours.span.line == theirs.span.line and works[0] == works[1]
+    if not ours.kind == theirs.kind == "size":
+        respelled = respelled and ours.kind == theirs.kind == "axis" and _layout(fix) == _layout(other)
     alike = ours.repair == theirs.repair != "" or respelled
     return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
+
+
+def _layout(fix: Checked) -> list[int]:
+    """Which of the run's sizes are one and the same, so that two axes of one length are told apart."""
+    numbers: dict[object, int] = {}
+    roots = (root_of(size) for step in fix.report.history.steps for size in step.shape)
+    return [numbers.setdefault(root, len(numbers)) for root in roots]
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:

@@ -59,7 +59,12 @@ def variants(span: Span, sizes: Mapping[str, int], old: int) -> Iterator[Variant
             cost = Naming.MORE if text.isdigit() else Naming.MORE_A_NAME
             if size > 1:
                 yield Variant(span, f"{factor} * {text}", old * size, cost)
-                yield Variant(span, f"{factor} // {text}", None if old % size else old // size, cost + Naming.DIVIDED)
+                yield Variant(
+                    span,
+                    f"{factor} // {text}",
+                    None if old % size and text != "2" else old // size,
+                    cost + Naming.DIVIDED,
+                )
             if not text.isdigit():
                 yield Variant(span, f"{span.text} + {text}", old + size, cost + Naming.DIVIDED)
         yield Variant(span, f"{span.text} + 1", old + 1, Naming.MORE)

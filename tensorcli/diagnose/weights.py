@@ -39,6 +39,11 @@ class Extra:
     SAME_SHAPE = 1.2  # taken off if the tensor gets its partner's shape
     LOST_AXIS = 1.35  # taken off if a layer expects the very axis of size 1
     AGREEING_PLACE = 0.75  # for each further place that has to change in the same way
+    AGREEING_NAME = 0.3  # the same, where the places hold one name
+    AGAIN = 0.8  # for each further mistake of the kind
+    PROVEN = 0.4  # the line has made other layers, which work
+    USUAL_AXIS = 1.3  # the channels are what is joined or split
+    WRITTEN_AXIS = 0.7  # a tensor is rearranged to suit an index or an axis
     COMPENSATES = 0.85  # rearranges what was just rearranged, where that call could be mended
     BATCH_AXIS = 0.8
     OTHER_USES = 1.4  # a variable changes for lines that worked
@@ -58,19 +63,20 @@ class Resizing:
     FED_INPUT = 0.35
     WINDOW = 0.75  # a kernel, a stride, a padding or the bound of a slice
     SETTING = 0.55  # a number with a name, used in several places
-    PARAMETER = 0.3  # a number that is passed to the program's own code
+    PARAMETER = 0.65  # a number that is passed to the program's own code
     BOUND = 0.7
     FURTHER = 0.65  # for each more natural value
     SWAPPED_LOOSELY = 1.9  # many values would divide or fit
     SWAPPED_WINDOW = 1.0
     COUNT = 1.5  # a leap in the count of heads or classes
     STRETCHED = 0.5  # to a 1 that broadcasts
-    LEAP = 0.75
+    LEAP = 1.15
     WIDE_WINDOW = 0.5
     RARE, WRITTEN_TWICE = 0.15, 0.35
     WINDOW_ARITHMETIC = 0.65
-    TOGETHER = 0.3
+    TOGETHER = 0.6
     SWAPPED = 0.3
+    EVEN_KERNEL = 0.5
     WINDOW_LEAP = 1.5
     TO_ONE = 1.5
     BATCH = 2.0
@@ -99,20 +105,24 @@ class Naming:
     OPTION = 0.4  # taken off
     VARYING = 2.0  # a name that is tried without knowing its value
     IN_DATA = 1.0
-    READ_TWICE = 0.6
+    READ_TWICE = 0.8
     COPIED = 1.25  # from the other side
     LOOSE = 0.75  # many values would divide or fit
     FOR_A_NUMBER = 1.35
     FOR_ARITHMETIC = 0.6
-    LESS, LESS_A_NAME = 1.35, 0.3  # an operand
-    MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.5
+    LESS, LESS_A_NAME = 1.6, 0.3  # an operand
+    MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.7
+    BY_ONE = 0.45  # a width gains or loses 1
+    IDLE = 0.8  # as in `n // 1`
+    WIDTH = 0.5  # taken off if a width gets the name of one
+    STRANGER = 1.5  # the other side owes nothing to the name, which fits only by accident
     MISCAST = 0.3  # a name stands where its role has no place, as a stride among the channels
     TENSOR, OTHER_KIND = 1.95, 1.3
-    UNREAD_NAME = 1.75
+    UNREAD_NAME, BLIND = 1.75, 1.0  # the second where the clash could have been solved
     SWAPPED_INDEXES = 1.3
     SWAPPED_INPUTS, SWAPPED_ARGUMENTS = 0.95, 2.2
     NUDGE, MEASURED = 2.3, 0.9  # the second for the axis in `x.shape[1]`
-    LEAVES_UNREAD = 0.85
+    LEAVES_UNREAD = 1.05
     # These are taken off.
     READS_UNREAD = 0.7
     WAITING, JUST_MADE = 0.75, 0.35  # nothing has read the tensor yet
@@ -130,8 +140,9 @@ FAULTS = {
     "emptied": 2.0,
     "lost batch": 0.6,
     "moved batch": 0.55,
-    "outer": 0.55,  # both sides of a broadcast are stretched
+    "outer": 0.9,  # both sides of a broadcast are stretched
     "uneven window": 0.45,
+    "overpadded": 0.6,
 }
 
 
@@ -159,5 +170,6 @@ class Limit:
     SAFE = 2.3
     RIVAL_OF_A_GUESS = 1.4
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
+    HEAD_START = 0.8
     QUESTION = 0.3  # two fixes that are this close are two readings
     RIVAL_SPREAD = 0.85  # an edit that works, and is this close to the best, is a second sensible repair

@@ -25,6 +25,7 @@ _TAKES_AXES = re.compile(
 _AXIS_KEYWORDS = ("dim", "axis", "perm", "axes", "start_dim", "reduction_indices", "dimension")
 _ONLY_REARRANGES = re.compile(r"((un)?squeeze|expand_dims|transpose|permute|swapaxes|t|T|flatten|ravel)$")
 _ABOUT_ARGUMENTS = ("permutation", "axis-range", "axis-repeated", "arguments", "argument-type")
+_KEEP_ALL = ("cat", "concat", "concatenate", "stack", "chunk", "split", "size")
 _RELABELS = ("argmax", "one_hot", "to_categorical")
 _CASTS = ("float", "double", "long", "int", "half", "astype", "cast")
 
@@ -50,7 +51,8 @@ class Call(NamedTuple):
 
 def calls_in(scene: Scene) -> Iterator[Call]:
     for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS):
-        if isinstance(span.node, ast.Call):
+        # `self.norm(x)` only has the name of a function. What a layer does is set where it is made.
+        if isinstance(span.node, ast.Call) and not (step and step.layer not in (None, span) and step.span == span):
             yield Call(span, span.node, syntax.name_of(span.node), step, Extra.DISTANCE * min(distance, 8))
 
 
@@ -59,15 +61,20 @@ def _rank_at(scene: Scene, call: Call) -> int:
     return max(map(len, shapes), default=2) + (call.step is None and call.name in ("expand_dims", "unsqueeze", "stack"))
 
 
+def _was_squeezed(scene: Scene) -> bool:
+    return any(step.op == "squeeze" for step, distance in scene.steps.items() if not distance)
+
+
 def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float:
     if scene.code == "singleton-axis" and (new == 0 or call.step is not None):
         return Limit.OFFERED * 2  # the first axis is the batch, and the line above is not at fault
     if call.span == scene.place and scene.code == "axis-range":
-        return Cost.CERTAIN + Extra.ORDER * abs(new - max(old, 0))
+        return Cost.CERTAIN + Extra.ORDER * abs(new - max(old, 0)) + Extra.TELLING * _was_squeezed(scene)
     # Joining the channels was meant, and the next layer must take them all.
     channels = 1 if scene.dialect == "torch" else 3
     joins_channels = call.name.startswith(("cat", "concat")) and rank == 4 and old % 4 == channels
     cost = Naming.AXIS + Extra.ORDER * min(abs(new - 1), rank - 1 - new) + Extra.MISFIT * joins_channels
+    cost += Extra.USUAL_AXIS * (call.name in ("chunk", "split") and old in (-1, channels if rank == 4 else -1))
     return cost + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)
 
 
@@ -81,8 +88,9 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
             nodes = [node for node in syntax.spread(call.node.args) if syntax.integer_in(node) == scene.clash.left]
         axes = [call.span.of(node) for node in syntax.spread(nodes) if syntax.integer_in(node) in range(-9, 10)]
         rank, taken = _rank_at(scene, call), [syntax.integer_in(span.node) for span in axes]
-        # Which axis to sum or join is the author's choice, unless there is no such axis.
-        neutral = (call.span == scene.place and scene.code == "axis-range") or bool(_ONLY_REARRANGES.match(call.name))
+        # Which axis to sum is the author's choice, unless there is no such axis.
+        missing = call.span == scene.place and scene.code == "axis-range"
+        neutral = (missing and not _was_squeezed(scene)) or bool(_ONLY_REARRANGES.match(call.name))
         if len(axes) > 2 and not REDUCES.match(call.name):
             for left, right in pairwise(axes):
                 order = [right if span == left else left if span == right else span for span in axes]
@@ -99,8 +107,9 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
                     new = -1 if new == rank - 1 and (old < 0 or rank > 3) else new
                     remark = f"{call.name} is given axis {old}, where axis {new} fits"
                     title, edits = f"use axis {new}, not {old}", [Edit.replace(span, str(new))]
-                    made = call.candidate(cost, title, edits, remark, neutral=neutral or scene.code != "join-shape")
-                    yield made if neutral else made._replace(guessed=True, repair="")  # an axis is a choice
+                    usual = call.name in _KEEP_ALL and new != 0 and cost < Cost.PLAUSIBLE
+                    made = call.candidate(cost, title, edits, remark, "axis" * neutral, neutral or usual)
+                    yield made._replace(guessed=not neutral)
         if takes_axes and not axes and not re.search("transpose|[pP]ermute|size", call.name):
             yield from _add_axis(scene, call, rank)
 
@@ -145,7 +154,8 @@ def drop_call(scene: Scene) -> Iterator[Candidate]:
             reason = f"{name} is not needed here" + (f": {step_reason(step)}" if step and step.parents else "")
             cost = Cost.PLAUSIBLE + Extra.DISTANCE * min(distance, 8) + Extra.ATYPICAL * relabels
             edits, repair = syntax.keep_only(span, subject), _undoing(name, step)
-            yield Candidate(cost, f"leave out {name}", edits, span, reason, repair=repair)
+            recast = step if name in _CASTS else None
+            yield Candidate(cost, f"leave out {name}", edits, span, reason, tensor=recast, repair=repair)
 
 
 def keep_axis(scene: Scene) -> Iterator[Candidate]:

@@ -60,6 +60,7 @@ def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
     for statement, cost in scene.statements.items():
         held = {name: step for scope in scene.scopes_at(statement) for name, step in scope.items()}
         tensors = {name: step for name, step in held.items() if isinstance(step, Step)}
+        parents = syntax.index_of(statement.source).parents
         just_made = {syntax.name_of(node) for node in syntax.spread(getattr(_above(statement), "targets", []))}
         reads = [read for read in syntax.reads_in(syntax.head_of(statement.node)) if read.id in tensors]
         for name, step in tensors.items() if reads else ():
@@ -74,7 +75,8 @@ def use_other_tensor(scene: Scene) -> Iterator[Candidate]:
                 alike = (len(own.shape), own.dtype) == (len(step.shape), step.dtype)
                 extra = Naming.TENSOR - Naming.WAITING * waiting - Naming.JUST_MADE * (name in just_made)
                 extra += Naming.OTHER_KIND * (not alike)
-                extra += Naming.WAITING * syntax.is_waiting(read.id, statement) + Naming.READ_TWICE * here
+                beside = any(other.id == name and parents[other] is parents[read] for other in reads)
+                extra += Naming.WAITING * syntax.is_waiting(read.id, statement) + Naming.READ_TWICE * beside
                 reason = f"{name}, which is {shape_text(step.shape)}, fits where {read.id} does not"
                 made = _renaming(statement.of(read), name, cost + extra, reason)
                 yield made._replace(repair=made.repair * (alike and waiting))
@@ -86,10 +88,16 @@ def use_unread(scene: Scene) -> Iterator[Candidate]:
         index = syntax.index_of(span.source)
         owner, name = key = index.key_of(span.node)
         if isinstance(getattr(span.node, "ctx", None), ast.Load) and key in index.defined and name not in ("self", ""):
+            scopes = scene.scopes_at(span) if index.unread.get(owner) else []
+            is_called = getattr(index.parents[span.node], "func", None) is span.node
             for other in index.unread.get(owner, ()):
                 text = other.join(span.text.rsplit(name, 1))
-                if not isinstance(span.node, ast.Name) or (scene.clash is None and syntax.is_bound(other, span)):
-                    yield _renaming(span, text, cost + Naming.UNREAD_NAME, f"nothing reads {text}")
+                is_bound = not isinstance(span.node, ast.Name) or syntax.is_bound(other, span)
+                if is_bound and not (is_called and any(text in scope for scope in scopes)):
+                    blind = isinstance(span.node, ast.Name) and scene.clash is not None
+                    yield _renaming(
+                        span, text, cost + Naming.UNREAD_NAME + Naming.BLIND * blind, f"nothing reads {text}"
+                    )
 
 
 def swap_neighbours(scene: Scene) -> Iterator[Candidate]:

@@ -15,7 +15,7 @@ from tensorcli.ops.suspicions.identities import role_named
 from tensorcli.source import Edit
 
 _ONLY_LAYOUT = re.compile(r"keep_?dims?|transpose_[ab]|num")
-_MODES = re.compile(r"return_s\w+|batch_first|time_major|drop_\w+|one_hot|ceil_mode|bidirectional")
+_MODES = re.compile(r"return_s\w+|batch_first|time_major|drop_\w+|one_hot|ceil_mode")
 _WINDOWS = re.compile(r"\w*(Conv\w*|[pP]ool)\d[dD]|conv_\w+")
 _ABOUT_WINDOWS = ("window-size", "join-shape", "broadcast", "loss-shape", "reshape-size", "expand-size")
 _SEQUENCES = re.compile(r"(LSTM|GRU|(Simple)?RNN|ConvLSTM\dD|MultiheadAttention|Transformer(\w+Layer)?|pad_sequence)$")
@@ -31,7 +31,7 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
         for keyword in call.node.keywords:
             name, was = keyword.arg or "", getattr(keyword.value, "value", None)
             if isinstance(was, bool) and (_ONLY_LAYOUT.fullmatch(name) or _MODES.fullmatch(name)):
-                cost = Cost.UNLIKELY if name == "bidirectional" else Cost.LIKELY if was else Cost.OBVIOUS
+                cost = Cost.LIKELY if was else Cost.OBVIOUS
                 options.append((cost, f"{name}={not was}", f"{name} is {was}"))
         for cost, text, remark in options:
             name = text.partition("=")[0]
@@ -47,7 +47,7 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
                     size if any(size is own for own in call.step.shape) else 1 for size in call.step.parents[0].shape
                 )
                 made = made._replace(repair=reshaped_to(tuple(kept)))
-            yield made if neutral else made._replace(guessed=True, repair="")  # an option is a choice
+            yield made._replace(guessed=not neutral)
 
 
 def _for_axes(scene: Scene, call: Call) -> Iterator[Option]:
@@ -70,7 +70,7 @@ def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
     index = syntax.index_of(call.span.source)
     for name in index.unread.get(index.function_of(call.node), ()):
         if role_named(name) == "window" or name in ("groups", "dim", "axis"):
-            yield Cost.DOUBTFUL, f"{name}={name}", f"{call.name} is not given {name}, which nothing reads"
+            yield Cost.PLAUSIBLE, f"{name}={name}", f"{call.name} is not given {name}, which nothing reads"
     if scene.code not in _ABOUT_WINDOWS or not _WINDOWS.fullmatch(call.name) or len(call.node.args) > 4:
         return
     keyword = "stride" if scene.dialect == "torch" else "strides"
@@ -95,6 +95,7 @@ def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
 def _for_dtypes(scene: Scene, call: Call) -> Iterator[Option]:
     prefix = {"torch": "torch.", "tf": "tf.", "numpy": "np."}.get(scene.dialect)
     makes = call.name in ("zeros", "ones", "empty", "full", "tensor", "constant")
+    makes &= any(step is call.step and step.dtype == past[0].dtype for past in scene.lineages for step in past)
     if scene.code in ("dtype", "index-type") and makes and prefix and call.step and call.step.dialect == scene.dialect:
         has_fractions = re.search(r"\.\d*[1-9]", ast.unparse(call.node))
         for dtype in ("float32", "long" if scene.dialect == "torch" else "int64")[: 1 if has_fractions else 2]:

@@ -6,9 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import Call, calls_in
 from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.diagnose.weights import Cost
+from tensorcli.shapes import Traced
 from tensorcli.source import Edit, Span
 
 
@@ -74,4 +76,17 @@ def match_sides(scene: Scene) -> Iterator[Candidate]:
             yield call.candidate(Cost.POSSIBLE, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
 
 
-MOVES = (swap_axes, turn_brackets, relabel_axis, match_sides)
+def name_size(scene: Scene) -> Iterator[Candidate]:
+    """A pattern that splits or repeats must be told the size of a new axis."""
+    for call, span in _patterns(scene) if scene.code == "pattern" and scene.clash is None else ():
+        sizes = [name for name, held in scene.scopes_at(span)[-1].items() if isinstance(held, Traced)]
+        for axis in dict.fromkeys(re.findall(r"[^\W\d]\w*", span.text)):
+            for name in (name for name in sizes if name.removeprefix("self.").startswith(axis[0])):
+                if call.span == scene.place and not syntax.keyword_in(call.node, axis):
+                    cost = Cost.LIKELY if name == axis else Cost.DOUBTFUL
+                    edits = syntax.with_argument(call.span, f"{axis}={name}")
+                    title, remark = f"add {axis}={name}", f"nothing gives the size of {axis}"
+                    yield call.candidate(cost, title, edits, remark, neutral=name == axis)._replace(guessed=True)
+
+
+MOVES = (name_size, swap_axes, turn_brackets, relabel_axis, match_sides)

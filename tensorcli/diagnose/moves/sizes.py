@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.plausibility import Role
+from tensorcli.diagnose.plausibility import Role, is_written_data, votes_for
 from tensorcli.diagnose.reasons import size_reason
 from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
@@ -17,6 +17,7 @@ from tensorcli.diagnose.spelling import size_from
 from tensorcli.diagnose.syntax import RESHAPES
 from tensorcli.diagnose.variants import Variant, value_of, variants
 from tensorcli.diagnose.weights import Cost, Extra, Naming, Resizing
+from tensorcli.diagnostics import Clash
 from tensorcli.ops.suspicions.history import ancestors, is_batch
 from tensorcli.shapes import Traced, origin_of
 from tensorcli.source import Edit, Span
@@ -92,12 +93,11 @@ def _in_own_words(scene: Scene, site: Site, value: int) -> str | None:
 
 def _guess(scene: Scene, site: Site, text: str, cost: float, value: int | None, forced: bool) -> Candidate:
     made = _replacing(scene, site, text, cost, value)
-    forced &= text.isdecimal()  # a formula may give the right number by accident
     return made._replace(repair=f"{made.title} at {site.span.offsets}" * forced, guessed=True)
 
 
 def _sizes_of(scope: Scope) -> dict[str, int]:
-    return {name: int(size) for name, size in scope.items() if isinstance(size, Traced)}
+    return {name: size for name, size in scope.items() if isinstance(size, Traced)}
 
 
 def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
@@ -110,7 +110,11 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         if other.side != site.side and isinstance(other.span.node, ast.BinOp | ast.Attribute)
         if isinstance(other.size, int) and other.span.source is span.source and syntax.is_in_scope(other.span, span)
     ]
-    scopes = list(map(_sizes_of, scene.scopes_at(span)))
+    copied = [each.text for each in found]
+    # The fields of a configuration are in no scope, but the run has seen those that are written here.
+    fields = (span.of(node) for node in syntax.walk(span.node) if isinstance(node, ast.Attribute))
+    seen = {field.text: field.last_size for field in fields if isinstance(field.last_size, int)}
+    scopes = [seen | _sizes_of(scope) for scope in scene.scopes_at(span)]
     for sizes in scopes:
         found += variants(span, sizes, old) if value_of(span.node, sizes) in (old, None) else ()
     found = [each for each in found if each.value and each.value != old and equation.holds(each.value)]
@@ -125,8 +129,15 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         cost += role.cost() - role.suitability(text) + role.suitability(part.text)
         cost += Naming.LOOSE * (equation.relation != "equal" and value not in equation.solutions(old))
         cost += Naming.IN_DATA * ((role.is_data or role.is_input) and part.text in text)
+        cost += Naming.BY_ONE * (text.endswith((" + 1", " - 1")) and not role.is_window)
         cost += Resizing.COLLAPSED * (value == 1 and not role.is_window)
-        made = _guess(scene, site._replace(span=part), text, cost, value, not role.is_choice)
+        added = {name: sizes[name] for sizes in scopes for name in re.findall(r"[\w.]+", text) if name in sizes}
+        new = [size for name, size in added.items() if name not in re.findall(r"[\w.]+", part.text)]
+        by_accident = value is not None and text not in copied and any(map(role.is_stranger, new))
+        # No number or term of the author's is thrown away on a guess, and a bare factor may belong on either side.
+        forced = isinstance(part.node, ast.Name | ast.Attribute) and (bool(new) or text in copied)
+        forced &= not (role.is_choice or by_accident)
+        made = _guess(scene, site._replace(span=part), text, cost + Naming.STRANGER * by_accident, value, forced)
         yield made._replace(reason=size_reason(scene, site, value))
 
 
@@ -143,16 +154,21 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
         is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
         forced = not role.is_choice and scene.clash.relation == "equal"
-        forced &= role.keyword == "padding" if role.is_window else is_there or site.origin.how != "literal"
+        stands_out = cost < Cost.PLAUSIBLE and votes_for(site.span, value) > 1 and value > 0
+        follows = role.keyword == "padding" or stands_out
+        forced &= follows if role.is_window else is_there or site.origin.how != "literal"
+        forced &= not is_written_data(scene.opposite(site))
         if site.origin.how == "literal":
             yield _guess(scene, site, str(value), cost, value, forced)
         elif words and (re.search("[A-Za-z]", words) or not has_names):
             yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, forced)
         elif not has_names:  # a number in the place of a name would not survive other sizes
-            yield _guess(scene, site, str(value), cost + Resizing.BARE_NUMBER, value, False)
+            has_words = origin_of(scene.opposite(site)) is not None
+            yield _guess(scene, site, str(value), cost + Resizing.BARE_NUMBER * has_words, value, False)
     if site.origin.how != "literal":
         return
-    if scene.code == "broadcast" and not site.operations and not role.names and 1 < old < 4:
+    stretches = Equation(Clash(scene.clash[:2][site.side], 1), {site.span})
+    if scene.code == "broadcast" and not role.setting and old in (0, 2, 3) and stretches.holds(1):
         cost = role.cost() + Resizing.STRETCHED + Resizing.DATA_LEAP * role.is_data
         yield _guess(scene, site, "1", cost, None, not role.is_choice)
     # Equal numbers in one list, as the sides of a square image, change together.
@@ -165,8 +181,9 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
 def solve(scene: Scene) -> Iterator[Candidate]:
     for site in _written(scene):
         role, holder = Role(scene, site), next(syntax.around(site.span))
-        is_assigned = isinstance(syntax.statement_of(site.span).node, ast.Assign) and not syntax.call_around(site.span)
-        if is_assigned and isinstance(site.span.node, ast.Name):
+        statement = syntax.statement_of(site.span).node
+        is_kept = isinstance(statement, ast.Assign) and not isinstance(statement.targets[0], ast.Name)
+        if is_kept and isinstance(site.span.node, ast.Name) and not syntax.call_around(site.span):
             continue  # `self.width = width` only hands a size on
         if site.origin.how == "literal" or not isinstance(holder, ast.BinOp):
             yield from _renumbered(scene, site, role)
@@ -260,7 +277,7 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             # A size that was read from a shape is no fixed number, and -1 would only hide why it is wrong.
             fixed = site.origin.how == "literal" or not syntax.is_in_function(site.span)
             texts, cost = ["-1"], Cost.OBVIOUS if fits and fixed else cost
-            repair = "follow the batch" if fits and batch else repair
+            repair = "follow the batch" if (fits and batch) or scene.code == "negative-size" else repair
         elif name == "placeholder":
             texts, cost = ["None"] * (first and not site.operations), Cost.EVIDENT
         else:

@@ -24,6 +24,7 @@ ORDERS: dict[int, list[tuple[int, ...]]] = {
     5: [(0, 4, 1, 2, 3), (0, 2, 3, 4, 1), (0, 2, 1, 3, 4)],
 }
 _NEEDS_NO_BATCH = re.compile(r"\A[\w.]*\.(fit|image)\b|\A[\w, (]*, *(c|ch|channels?|d|depth|_)\)? *=", re.IGNORECASE)
+_MADE_UP = re.compile(r"^rand|normal|uniform")
 _ABOUT_WIDTHS = ("channels", "norm-shape", "features", "reshape-size", "join-shape", "groups")
 _BROADCASTS = ("broadcast", "loss-broadcast", "all-pairs", "crossed-axes")
 _MOVES_AXES = ("transpose", "swap", "permute", "swapaxes", "T", "t")
@@ -73,7 +74,9 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         keeps_batch = change.shape[0] is target.step.shape[0] or scene.code == "matmul-size"
         # Sizes in the wrong order in a reshape have mixed the elements already.
         reshaped = any(step.op in syntax.RESHAPES for step in of_one_shape(target.step))
-        return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not reshaped else ""
+        # So may those of made-up data be, which is the other reading.
+        written = reshaped or (not target.step.parents and _MADE_UP.search(target.step.op))
+        return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not written else ""
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
     return reshaped_to(change.shape) if same and "-1" not in str(change.arguments.get("parts")) else ""
 
@@ -94,10 +97,14 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
         bound = [f"{size_text(a)} = {b}" for a, b in zip(target.others[0], change.shape) if not isinstance(a, int)]
         outcome = f"gives {', '.join(bound)}" * bool(bound)
     cost, repair = change.cost + misfit, _repair(scene, target, change)
+    # An axis of size 1 fits almost anywhere, so something must ask for it: a rank, or the very shape of a partner.
+    if len(change.shape) > len(target.step.shape) and misfit >= 0 and scene.code not in ("rank", "input-shape"):
+        repair = ""
     if target.step.op == "softmax" and len(change.shape) == len(target.step.shape):
         repair = ""  # another axis would then sum to 1
     is_data = scene.finding.severity == "warning" and bool(target.step.name) and not target.step.parents
     cost += Extra.COMPENSATES * _compensates(target, change) + Extra.ATYPICAL * is_data
+    cost += Extra.WRITTEN_AXIS * (scene.code in ("index-count", "index-range"))
     for made in target.wrapping(cost, change.title, change.reason, change.action, repair, **change.arguments):
         yield made._replace(outcome=outcome)
 
