@@ -86,7 +86,7 @@ def test_a_failing_exit_leaves_the_rest_unchecked(leaving, status):
         "import unittest\nunittest.main()",
         "import typer\ntyper.run(work)",
         "from concurrent.futures import ThreadPoolExecutor\nThreadPoolExecutor().submit(work)",
-        "import functools, multiprocessing\nmultiprocessing.Pool().map(functools.partial(work), [1])",
+        "import functools, multiprocessing\nmultiprocessing.Pool().apply_async(functools.partial(work))",
         "import threading\nclass Worker(threading.Thread):\n    run = work\nWorker().start()",
         "exec(input())",
     ],

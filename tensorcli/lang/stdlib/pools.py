@@ -31,26 +31,24 @@ def _elsewhere(tasks: Callable[[], object]) -> Any:
     return result
 
 
-class _Workers(Object):
-    @harmless("processes * max_workers maxtasksperchild thread_name_prefix mp_context")
+def _mapped(function: object, source: object) -> Any:
+    return _elsewhere(lambda: call(BUILTINS["list"], call(BUILTINS["map"], function, source)))
+
+
+class _Pool(Object):
+    @harmless("processes * maxtasksperchild")
     def __init__(self) -> None:
         """An initializer is not followed."""
 
-    def __enter__(self) -> _Workers:
+    def __enter__(self) -> _Pool:
         return self
 
     @harmless("...")
     def __exit__(self) -> None:
         return None
 
-    close = join = terminate = shutdown = __exit__
+    close = join = terminate = __exit__
 
-
-def _mapped(function: object, *sources: object) -> Any:
-    return _elsewhere(lambda: call(BUILTINS["list"], call(BUILTINS["map"], function, *sources)))
-
-
-class _Pool(_Workers):
     @harmless("chunksize")
     def map(self, func: object, iterable: object) -> Any:
         return _mapped(func, iterable)
@@ -64,16 +62,8 @@ class _Pool(_Workers):
         return _mapped(Native("starmap", lambda args: call(func, *listed(args))), iterable)
 
 
-class _Executor(_Workers):
-    @harmless("* timeout chunksize")
-    def map(self, fn: object, *iterables: object) -> Any:
-        return call(BUILTINS["iter"], _mapped(fn, *iterables))
-
-
 MODULES: dict[str, dict[str, object]] = {
     "multiprocessing": {"Pool": _Pool},
     "multiprocessing.pool": {"Pool": _Pool, "ThreadPool": _Pool},
     "multiprocessing.dummy": {"Pool": _Pool},
-    "concurrent": {},
-    "concurrent.futures": {"ThreadPoolExecutor": _Executor, "ProcessPoolExecutor": _Executor},
 }

@@ -1,0 +1,146 @@
+"""Programs whose objects, settings or data come from code that is not followed."""
+
+import pytest
+
+from tensorcli.engine.checking import Settings, check_file
+from tests.support import check, findings
+
+START = "import torch\nfrom torch import nn\nimport outside\n"
+
+# Each fails with a width of 5, and passes with one of 4.
+BUGS = {
+    "one of two models": """
+model = nn.Linear(3, 4) if outside.flag else nn.Sequential(nn.Linear(3, 4), nn.ReLU())
+nn.Linear({}, 2)(model(torch.zeros(3)))
+""",
+    "one of two data sets": """
+from torch.utils.data import DataLoader, TensorDataset
+data = TensorDataset(torch.zeros(64, 4)) if outside.flag else TensorDataset(torch.ones(64, 4))
+for (x,) in DataLoader(data, batch_size=8):
+    nn.Linear({}, 2)(x)
+""",
+    "the best so far": """
+best = None
+for score in outside.scores():
+    if score > 0:
+        best = torch.zeros(4)
+nn.Linear({}, 2)(best.float())
+""",
+    "settings from a checkpoint": """
+from dataclasses import dataclass
+@dataclass
+class Config:
+    width: int = 8
+    depth: int = 2
+config = Config(**torch.load("absent.pt")["config"])
+block = lambda: nn.Sequential(nn.Linear(config.width, 4 * config.width), nn.Linear({} * config.width, config.width))
+x = torch.zeros(config.width)
+for layer in nn.ModuleList([block() for _ in range(config.depth)]):
+    x = layer(x)
+""",
+    "a loader that starts again": """
+loader = torch.utils.data.DataLoader(torch.zeros(outside.count(), 4), batch_size=8, drop_last=True)
+batches = iter(loader)
+for step in range(1000):
+    try:
+        x = next(batches)
+    except StopIteration:
+        batches = iter(loader)
+        x = next(batches)
+nn.Linear({}, 2)(x)
+""",
+    "an iterator around another": """
+class Watched:
+    def __init__(self, items):
+        self.items, self.done = iter(items), False
+    def __iter__(self):
+        return self
+    def __next__(self):
+        try:
+            return next(self.items)
+        except StopIteration:
+            self.done = True
+            raise
+for word in (watched := Watched(outside.words())):
+    pass
+assert watched.done
+nn.Linear({}, 2)(torch.zeros(4))
+""",
+    "a distribution of open data": """
+chances = torch.distributions.Categorical(logits=nn.Linear(3, 4)(outside.batch()))
+nn.Linear({}, 2)(chances.probs)
+chances.log_prob(chances.sample())
+""",
+    "a label that is ignored": """
+nn.CrossEntropyLoss(ignore_index=outside.pad)(torch.zeros(4, 3), torch.full(({},), 7))
+""",
+    "a handler for a lack of memory": """
+try:
+    nn.Linear({}, 2)(torch.zeros(4))
+except torch.cuda.OutOfMemoryError:
+    pass
+""",
+}
+
+
+@pytest.mark.parametrize("text", BUGS.values(), ids=BUGS)
+def test_the_bug_is_found_and_only_the_bug(text):
+    assert check(START + text.format(5))["status"] == "error"
+    report = check(START + text.format(4))
+    assert not findings(report) and not findings(report, "warning")
+
+
+UNSURE = {
+    "only one model fails": "(nn.Linear(3, 4) if outside.flag else nn.Linear(2, 4))(torch.zeros(3))",
+    "it may be None": "x = torch.zeros(3) if outside.flag else None\nx.sum()",
+    "an op may take None": """
+bias = torch.zeros(9) if outside.flag else None
+nn.functional.linear(torch.zeros(3), torch.zeros(4, 3), bias)
+""",
+    "an unknown base defines equality": """
+class Task(outside.Enum):
+    ONE = "one"
+assert Task("one") == Task.ONE
+""",
+    "an object that changes in a loop": """
+layer = nn.Linear(3, 3)
+for width in outside.widths():
+    layer = nn.Linear(width, 3)
+layer(torch.zeros(7))
+""",
+}
+
+
+@pytest.mark.parametrize("text", UNSURE.values(), ids=UNSURE)
+def test_what_may_go_either_way_is_incomplete(text):
+    assert check(START + text)["status"] == "incomplete"
+
+
+RUNNER = """
+class Job:
+    def run(self):
+        return self.step(self.width)
+def finish(result):
+    raise RuntimeError("no job was started")
+"""
+JOB = (
+    "import runner, torch\nclass Mine(runner.Job):\n    width = {}\n    def step(self, n):\n        {}\nMine().run()\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("program", "status"),
+    [
+        (JOB.format(4, "torch.zeros(n) + torch.zeros(4)"), "ok"),
+        (JOB.format(5, "torch.zeros(n) + torch.zeros(4)"), "error"),
+        (JOB.format(4, "torch.zeros(n)") + "runner.finish(torch.zeros(1))", "incomplete"),
+        (JOB.format(4, "print(n)") + "torch.zeros(Mine().run()) + 1", "incomplete"),
+    ],
+)
+def test_a_package_is_followed_if_it_gives_tensor_code_a_base(tmp_path, monkeypatch, program, status):
+    (tmp_path / "site/runner-1.dist-info").mkdir(parents=True)
+    (tmp_path / "site/runner.py").write_text(RUNNER)
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/train.py").write_text(program)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    assert check_file(str(tmp_path / "project/train.py"), Settings()).status == status
