@@ -191,6 +191,7 @@ def remember(op: str, arguments: object, result: object, label: str | None = Non
         if tensor.step is None:
             tensor.step = Step(op, context.span, tensor.shape, tensor.dtype, tuple(parents))
             tensor.step.dialect, tensor.step.label = tensor.dialect.name, label
+            tensor.step.hidden = context.within is not None
             watch(tensor.step)
     if context.trace is not None:
         shapes = [(tensor.dtype, tensor.shape) for tensor in tensors]

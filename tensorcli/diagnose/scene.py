@@ -271,7 +271,7 @@ def source_of(step: Step) -> Step | None:
 
 
 def changes_shape(step: Step) -> bool:
-    return not step.parents or step.shape != step.parents[0].shape
+    return not step.hidden and (not step.parents or step.shape != step.parents[0].shape)
 
 
 def _per_sample(finding: Diagnostic) -> Clash | None:

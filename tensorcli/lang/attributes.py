@@ -373,6 +373,8 @@ def set_attribute(target: object, name: str, value: object) -> None:
         target.attributes[name] = value
     elif name == "__dict__" and hasattr(type(target), WRITTEN_BY_PROGRAM) and isinstance(value, dict):
         object.__setattr__(target, name, value)
+    elif name == "__defaults__" and isinstance(target, FunctionType) and "take_defaults" in vars(target):
+        vars(target)["take_defaults"](value)
     elif name in ("__doc__", "__module__", "__qualname__", "__name__", "__version__", "__all__"):
         return  # no shape depends on these
     elif name[:2] == name[-2:] == "__" and not (name in SPECIAL_METHODS and isinstance(target, type)):

@@ -193,7 +193,7 @@ def import_module(dotted: str) -> object:
         found = _installed().package(top, top in _OBSERVERS) if within else None
         found = found or _own_module(top)
         if found is None and within and not _installed().has(top):  # so a package's optional helpers are settled
-            fail("import", f"{top} is not installed", raises="ModuleNotFoundError")
+            fail("undefined-name", f"{top} is not installed", raises="ModuleNotFoundError")
     if found is None:
         # `run` says that it has not written the file or started the process. `check` has no need to.
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2

@@ -138,7 +138,20 @@ step_serials = count()
 class Step:
     """One tensor's place in the flow of a program: the op or the class of layer that made it, and from what."""
 
-    __slots__ = ("depth", "dialect", "dtype", "label", "layer", "name", "op", "parents", "serial", "shape", "span")
+    __slots__ = (
+        "depth",
+        "dialect",
+        "dtype",
+        "hidden",
+        "label",
+        "layer",
+        "name",
+        "op",
+        "parents",
+        "serial",
+        "shape",
+        "span",
+    )
 
     def __init__(self, op: str, span: Span | None, shape: Shape, dtype: str, parents: tuple[Step, ...] = ()) -> None:
         depth = 0
@@ -151,6 +164,7 @@ class Step:
         self.dtype = dtype
         self.serial = next(step_serials)  # which of two steps came first
         self.dialect = ""
+        self.hidden = False  # it has not left the installed package that made it
         self.label: str | None = None  # what the program calls the layer, which is only for showing
         self.layer: Span | None = None  # where the layer that made the tensor was constructed
         self.name: str | None = None  # the first variable that held the tensor

@@ -9,21 +9,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from glob import glob
-from itertools import islice
 
+from tensorcli.lang.calling import STOPS
+from tensorcli.lang.environment import assumed
 from tensorcli.lang.frames import ABSENT, Frame, runtime
 from tensorcli.lang.imports import UserModule
 from tensorcli.lang.libraries import stubs
 from tensorcli.lang.libraries.outline import Outline, outline_of
-from tensorcli.lang.statements import execute, skip
+from tensorcli.lang.natives import Exited
+from tensorcli.lang.statements import execute
 from tensorcli.source import Source, SourceError, Span
 from tensorcli.source.installed import extended_in, is_about_tensors, library_source, modules_in
-from tensorcli.values import Failure, LimitPassed, Object, Unknown, current, fail, unsupported
+from tensorcli.values import NotFollowed, Object, Unknown, current, fail, unsupported
 from tensorcli.values.callables import Interruption
+from tensorcli.values.calls import values_in
 from tensorcli.values.disk import Disk
-from tensorcli.values.modules import Module
+from tensorcli.values.modules import Missing, Module
 
-MAX_REGISTRATIONS = 40  # that are run to fill one registry
+MAX_REGISTERING_MODULES = 8  # that are read to fill one registry
 # Parts of the frameworks that have models. Following a framework's own source gives false errors.
 _FRAMEWORKS = re.compile(r"jax|jaxlib|flax|optax|functorch|torchgen|tf_keras|lightning_fabric")
 
@@ -84,8 +87,9 @@ class Installed:
 def _as_on_import(place: Span) -> Iterator[None]:
     """What runs here is no part of the branch or the op that first needs it, and reports nothing."""
     context, state = current(), runtime()
-    aside = {"journal": None, "trace": None, "muted": True, "held_gaps": {}, "within": place, "in_op": False}
-    aside |= {"span": context.span, "operands": (), "interceptor": None, "operations": context.operations}
+    aside: dict[str, object] = {"journal": None, "trace": None, "muted": True, "held_gaps": {}, "within": place}
+    aside |= {"in_op": False, "span": context.span, "operands": (), "interceptor": None}
+    aside["operations"] = context.operations
     outer = {name: getattr(context, name) for name in aside}
     doubts = state.unfollowed, state.unknown_reads, state.unfound_imports, state.failed_in
     vars(context).update(aside)
@@ -94,6 +98,11 @@ def _as_on_import(place: Span) -> Iterator[None]:
     finally:
         vars(context).update(outer)
         state.unfollowed, state.unknown_reads, state.unfound_imports, state.failed_in = doubts
+
+
+def holds_tensors(value: object) -> bool:
+    """A plain unknown is none: it reports its own gap where it is used."""
+    return any(type(part) not in (Unknown, Missing) for part in values_in(value))
 
 
 def module_of(frame: Frame) -> LibraryModule:
@@ -137,7 +146,7 @@ class LibraryModule(UserModule):
 
     def member(self, name: str, raises: str = "AttributeError") -> object:
         if (found := self._value(name)) is not ABSENT:
-            return found
+            return assumed(found) if name == "__version__" else found
         if (found := self.submodule(name)) is not None:
             return found
         is_open = self.frame.wildcard or "__getattr__" in self.outline.writers or name == "__dict__"
@@ -156,7 +165,7 @@ class LibraryModule(UserModule):
     def exported(self, name: str) -> object:
         """What a star import gives for `name`, or ABSENT."""
         text = self.source.text
-        if not ("import *" in text or (name in text and re.search(rf"(?<![\w.]){name}\b", text))):
+        if not ("import *" in text or (name in text and re.search(rf"{name}\b(?<![\w.]{name})", text))):
             return ABSENT  # and it need not be parsed
         found = self._value(name)  # first, since a decorator may add it to `__all__`
         public = ABSENT if found is ABSENT else self._value("__all__")
@@ -174,9 +183,7 @@ class LibraryModule(UserModule):
             self.run(writers[0])
             if name not in self._bound:
                 self._bind_starred(name, after=-1)
-        if name in self._bound:
-            self.frame.names.setdefault(name, self._bound[name])
-        return self._bound.get(name, ABSENT)
+        return self.frame.names.setdefault(name, self._bound[name]) if name in self._bound else ABSENT
 
     def _bind_starred(self, name: str, after: int) -> None:
         stars = [position for position in self.outline.writers.get("*", ()) if position > after]
@@ -201,7 +208,7 @@ class LibraryModule(UserModule):
         installed = self._installed
         installed.binding += 1
         try:
-            followed = [self._execute(self.outline.statements[each]) for each in group]
+            followed = [self._execute(each) for each in group]
         except Interruption:
             self._started.difference_update(group)
             raise
@@ -217,43 +224,49 @@ class LibraryModule(UserModule):
             module._fill(name)
         return all(followed)
 
-    def _execute(self, statement: ast.stmt) -> bool:
+    def _execute(self, position: int) -> bool:
+        statement = self.outline.statements[position]
         with _as_on_import(Span(self.source, statement)):
             try:
                 execute([statement], self.frame)
-            except Interruption:
-                raise
+                if current().held_gaps and self._hides_a_gap(position):
+                    unsupported("a part of it is unknown")
             except Exception as error:
-                if os.environ.get("TENSORCLI_DEBUG") and not isinstance(error, Failure | LimitPassed | RecursionError):
+                if isinstance(error, Interruption) and not isinstance(error, Exited):
                     raise
-                reason = f"{self.source.name}:{statement.lineno} is not followed: {error}"
-                skip(statement, Unknown(reason[:200]), self.frame)
+                if os.environ.get("TENSORCLI_DEBUG") and not isinstance(error, (*STOPS, NotFollowed)):
+                    raise
+                unknown = Unknown(f"{self.source.name}:{statement.lineno} is not followed: {error}"[:200])
+                self.frame.names.update(dict.fromkeys(self.outline.written_by(position), unknown))
                 return False
         return True
+
+    def _hides_a_gap(self, position: int) -> bool:
+        """Whether what a statement has left could pass for known, when it was not all followed."""
+        targets = getattr(self.outline.statements[position], "targets", ())
+        values = [self.frame.names.get(name) for name in self.outline.written_by(position)]
+        return ast.Attribute in map(type, targets) or holds_tensors(values)
 
     @cached_property
     def _sources(self) -> list[Source]:
         return [library_source(path, self.site) for path in modules_in(os.path.join(self.site, self.name))]
 
-    def search(self, word: str, pattern: str) -> Iterator[tuple[LibraryModule, int]]:
-        """The statements of its whole package that have `pattern`, of which `word` is a part."""
-        for source in self._installed.modules[self.name.partition(".")[0]]._sources:
+    def search(self, word: str, pattern: str) -> Iterator[LibraryModule]:
+        """The modules of its whole package whose text has `pattern`, of which `word` is a part. None is parsed."""
+        for source in self._installed.modules[self.source.library]._sources:
             if word in source.text and re.search(pattern, source.text):
                 name = source.name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-                if (module := self._installed.open(name, self.site)) is not None:
-                    yield from ((module, position) for position in module.outline.matching(pattern))
+                yield from filter(None, [self._installed.open(name, self.site)])
 
     def _fill(self, name: str) -> None:
         """Other statements may register things in what `name` holds. If not all of those are run, it is unknown."""
-        value, changers = self._bound[name], self.outline.changers.get(name, set())
-        if stubs.fills(self) or isinstance(self.outline.statements[self.outline.writers[name][0]], ast.ImportFrom):
+        value, outline = self._bound[name], self.outline
+        if stubs.fills(self) or isinstance(outline.statements[outline.writers[name][0]], ast.ImportFrom):
             return
-        words = self.outline.with_callers(changers)
-        own = [(self, n) for word in words for n in self.outline.matching(word) if word in self.outline.reads(n)]
-        patterns = {word: rf"\n@?(?:\w+\.)*{word}\b" for word in words}
+        patterns = {word: rf"\n@?(?:\w+\.)*{word}\b" for word in sorted(outline.changers.get(name, ()))}
         if isinstance(value, Object) or (isinstance(value, dict | list) and not value):
             patterns[name] = rf"\n@?(?:\w+\.)*{name}[.\[]"
-        found = (each for word, pattern in patterns.items() for each in self.search(word, pattern))
-        registrations = [*own, *islice(found, MAX_REGISTRATIONS + 1)]
-        if len(registrations) > MAX_REGISTRATIONS or not all(module.run(n) for module, n in registrations):
+        uses = [(module, pattern) for word, pattern in patterns.items() for module in self.search(word, pattern)]
+        others = ((module, n) for module, pattern in uses for n in module.outline.matching(pattern))
+        if len(uses) > MAX_REGISTERING_MODULES or not all(module.run(n) for module, n in others):
             self._bound[name] = self.frame.names[name] = Unknown(f"what {self.name}.{name} holds is not followed")

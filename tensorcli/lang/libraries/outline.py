@@ -66,6 +66,8 @@ def _split(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from (ast.copy_location(ast.ImportFrom(node.module, [a], node.level), node) for a in node.names)
             case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
                 yield from node.orelse
+            case ast.If(orelse=rest) if any("sys" in _written(inner) for inner in rest):
+                pass  # it puts another object in its place in `sys.modules`
             case _:
                 yield node
 
@@ -80,11 +82,20 @@ class Outline:
         for position, statement in enumerate(self.statements):
             for name in set(_written(statement)):
                 self.writers.setdefault(name, []).append(position)
-        for first, *later in list(self.writers.values()):
-            for held in _aliased(self.statements[first]) & self.writers.keys() if later else ():
-                self.writers[held] = sorted({*self.writers[held], *later})
         self._starts = [min(n.lineno for n in (s, *getattr(s, "decorator_list", ()))) for s in self.statements]
         self._reads: dict[int, set[str]] = {}
+        self.changers = self._changers()  # for each name, the functions that may assign it or add to it
+        for name, functions in self.changers.items():
+            self._add(name, [n for word in functions for n in self.matching(word) if word in self.reads(n)])
+        for first, *later in list(self.writers.values()):
+            for held in _aliased(self.statements[first]) & self.writers.keys() if later else ():
+                self._add(held, later)
+
+    def _add(self, name: str, writers: list[int]) -> None:
+        self.writers[name] = sorted({*self.writers[name], *writers})
+
+    def written_by(self, position: int) -> list[str]:
+        return [name for name, writers in self.writers.items() if position in writers]
 
     def reads(self, position: int) -> set[str]:
         if position not in self._reads:
@@ -114,21 +125,19 @@ class Outline:
     def _at(self, offset: int) -> int:
         return bisect_right(self._starts, self.text.count("\n", 0, offset) + 1) - 1
 
-    @cached_property
-    def changers(self) -> dict[str, set[str]]:
-        """For each name, the functions and classes whose code assigns it or adds to it."""
+    def _changers(self) -> dict[str, set[str]]:
         found = defaultdict(set)
         for write in _WRITE_IN_A_BODY.finditer(self.text):
             for name in self.writers.keys() & re.findall(r"\w+", write[1] or write[2]):
                 if isinstance(owner := self.statements[self._at(write.end() - 1)], _DEFINITIONS):
                     found[name].add(owner.name)
-        return dict(found)
+        return {name: self._with_callers(functions) for name, functions in found.items()}
 
-    def with_callers(self, functions: set[str]) -> set[str]:
+    def _with_callers(self, functions: set[str]) -> set[str]:
         """Those, and the functions of this module that lead to them."""
         callers = (self.statements[n] for name in functions for n in self.matching(rf"{name}\("))
         more = {node.name for node in callers if isinstance(node, ast.FunctionDef)} | functions
-        return functions if more == functions else self.with_callers(more)
+        return functions if more == functions else self._with_callers(more)
 
 
 outline_of = lru_cache(maxsize=1024)(Outline)

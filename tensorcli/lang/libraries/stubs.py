@@ -44,12 +44,14 @@ def _lookup_table(length: Any, max_relative_position: Any = None, **options: obj
     return _refill(call(get_attribute(import_module("torch"), "empty"), length, length, 2 * reach + 1, **options))
 
 
-# By the dotted names of functions and methods. All of these only give values to tensors.
+# By the dotted names of functions and methods. None of these decides a shape.
 _STUBS: dict[str, Callable[..., object]] = {
     r"timm\..*\.(load_pretrained|load_custom_pretrained|init_weights|efficientnet_init_weights)": _refill_weights,
     r"timm\..*\.(trunc_normal_|trunc_normal_tf_|variance_scaling_|lecun_normal_)": _refill,
     r"timm\..*\.generate_lookup_tensor": _lookup_table,
     r"timm\.models\.(tiny_vit|efficientvit_msra)\.\w*Attention\._init_buffers": _refill_indices,
+    r"timm\.data\.auto_augment\.(RandAugment|AutoAugment|AugMixAugment)\.__call__": lambda _, img: img,
+    r"x_transformers\..*\.has_forward_ad": harmless("...")(lambda: False),
 }
 
 
@@ -85,9 +87,10 @@ def _ask_timm(registry: LibraryModule, question: object, name: Any, /, *args: ob
         raise name.blocks()
     model, known = str(name).partition(".")[0], registry.member("_model_entrypoints")
     if isinstance(known, dict) and model not in known:
-        word = re.escape(model)
-        for module, position in registry.search(model, rf"\ndef {word}\(|\n    '{word}': '"):  # or by a former name
-            module.run(position)
+        pattern = r"\ndef {0}\(|\n    '{0}': '".format(re.escape(model))  # or in a table of former names
+        for module in registry.search(model, pattern):
+            for position in module.outline.matching(pattern):
+                module.run(position)
         if model not in known:  # no error, since code that was not followed may have registered it
             unsupported(f"no model of timm is named {model}")
     return call(question, name, *args, **kwargs)

@@ -177,6 +177,11 @@ def _tuple_class(title: str, fields: dict[str, Field], members: dict[str, Any]) 
     def create(kind: Any, /, *args: Any, **named: Any) -> Any:
         return Record.__new__(kind, title, **field_values(title, fields, args, named))
 
+    def take_defaults(values: Any) -> None:
+        for field, value in zip(reversed(fields.values()), listed(values)[::-1]):
+            field._default = value
+
+    vars(create)["take_defaults"] = take_defaults  # as `__new__.__defaults__`
     helpers = {
         "_fields": tuple(fields),
         "_asdict": lambda self: fresh(dict(zip(fields, self))),

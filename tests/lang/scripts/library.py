@@ -37,3 +37,33 @@ parser.add_argument("--batch-size", type=int, default=32, help="samples")
 parser.add_argument("--sizes", type=int, nargs="+", default=[1])
 parser.add_argument("--no-cuda", action="store_true")
 print(parser.parse_args([]), vars(parser.parse_args(["--batch-size", "8", "--sizes", "3", "4", "--no-cuda"])))
+
+
+## signatures and kinds of functions
+import functools
+import inspect
+import types
+from collections import namedtuple
+
+
+def f(a, /, b=2, *rest, c, d=4, **more):
+    pass
+
+
+class Box:
+    def __init__(self, width=3):
+        pass
+
+    def fill(self, x):
+        pass
+
+
+for subject in (f, Box, Box().fill, Box.fill, functools.wraps(f)(lambda: 0)):
+    found = inspect.signature(subject).parameters.values()
+    print([(p.name, int(p.kind), None if p.default is inspect.Parameter.empty else p.default) for p in found])
+print([isinstance(value, types.FunctionType) for value in (f, Box, functools.partial(f), "f")])
+nested = functools.partial(functools.partial(f, 1, c=2), 3, c=5)
+print(nested.func is f, nested.args, nested.keywords)
+Pair = namedtuple("Pair", "left right")
+Pair.__new__.__defaults__ = (7,)
+print(Pair(1))

@@ -21,6 +21,7 @@ from tensorcli.values import (
     Object,
     Tensor,
     Unknown,
+    current,
     dtypes,
     forget,
     require_equal,
@@ -80,7 +81,7 @@ def load_state_dict(module: Any, given: object, strict: bool, assign: bool) -> o
     given, own = seen(given), _entries(module, _OWN_LOADING)
     if isinstance(given, Unknown) or isinstance(own, Unknown):
         for side in (given, own):
-            if isinstance(side, Unknown):
+            if isinstance(side, Unknown) and not current().within:  # a package's own weights fit its models
                 side.report()
         tree.forget_values(module, "_parameters", "_buffers")
         return Unknown("the keys of the state are not known", harmless=True)

@@ -118,7 +118,8 @@ ROWS = [
     Routine("hub.load_state_dict_from_url utils.model_zoo.load_url jit.load", download),
     Routine(_COMPILERS, marked),
     Routine(
-        "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling",
+        "jit.is_scripting jit.is_tracing onnx.is_in_onnx_export compiler.is_compiling compiler.is_exporting"
+        " _C._are_functorch_transforms_active",
         is_compiling,
     ),
     Routine(
