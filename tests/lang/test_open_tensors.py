@@ -67,8 +67,16 @@ def test_a_memmap_and_its_views_can_be_flushed():
     assert findings(check(f"{program}\na[:4].flush()")) == []
 
 
-@pytest.mark.parametrize(("flat", "searches"), [("x.flatten(1)", False), ("x.reshape(len(x), -1)", True)])
-def test_the_work_of_the_solver_counts_against_the_budget_of_an_op(monkeypatch, flat, searches):
-    monkeypatch.setattr("tensorcli.values.trials.MAX_OWN_STEPS", 50)
-    report = check(f"{TORCH}x = torch.as_tensor(x)\ny = nn.Linear(784, 784)({flat}).reshape(-1, 28, 28) * x")
-    assert (report["status"], "y" not in report["variables"]) == ("incomplete", searches)
+SEARCHING = f"{TORCH}x = torch.as_tensor(x)\nh = nn.Linear(784, 784)(x.reshape(len(x), -1)).reshape(-1, 28, 28)"
+
+
+def test_the_work_of_the_solver_counts_against_the_budget_of_a_run(monkeypatch):
+    monkeypatch.setattr("tensorcli.shapes.solving.BOX_STEPS", 1_000_000)
+    assert ("limit", 4) in findings(check(SEARCHING), "unsupported")
+
+
+def test_an_op_whose_trials_cost_too_much_is_not_followed(monkeypatch):
+    assert "h" in check(SEARCHING)["variables"]
+    monkeypatch.setattr("tensorcli.values.trials.MAX_OWN_STEPS", 0)
+    report = check(SEARCHING)
+    assert (report["status"], "h" in report["variables"]) == ("incomplete", False)
