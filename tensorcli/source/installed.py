@@ -15,6 +15,7 @@ from tensorcli.source.text import Source
 
 SAMPLED_MODULES = 100
 PROJECT_MODULES = 500
+LISTED_ENTRIES = 20_000
 
 _LAYOUTS = ("lib*/python{}/site-packages", "local/lib/python{}/dist-packages", "lib/python3/dist-packages")
 _IMPORTS_TENSORS = re.compile(r"\n(?:from|import) (?:torch|torchvision|timm|tensorflow|keras|jax|flax|einops)\b")
@@ -68,16 +69,25 @@ def pip_targets() -> list[str]:
     return [os.path.abspath(folder) for folder in given if glob("*.dist-info", root_dir=folder)]
 
 
+def _may_be_package(entry: os.DirEntry[str]) -> bool:
+    named = entry.name.isidentifier() and entry.name != "__pycache__"
+    return named and entry.is_dir(follow_symlinks=False) and os.access(entry, os.R_OK)
+
+
 def modules_in(stem: str) -> Iterator[str]:
     """The files of the package or the module at `stem`, outermost first."""
     if os.path.isfile(f"{stem}.py"):
         yield f"{stem}.py"
     folders = [stem] if os.path.isdir(stem) and os.access(stem, os.R_OK) else []
+    left = LISTED_ENTRIES  # a project may hold its data too
     for folder in folders:
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        with os.scandir(folder) as listing:
+            entries = sorted(islice(listing, left), key=lambda entry: entry.name)
+        left -= len(entries)
+        for entry in entries:
             if entry.name.endswith(".py"):
                 yield entry.path
-            elif entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__" and os.access(entry, os.R_OK):
+            elif _may_be_package(entry):
                 folders.append(entry.path)
 
 

@@ -56,15 +56,15 @@ class Signature(Object):
 def _signature(subject: Any) -> object:
     if isinstance(subject, type) and isinstance(written := vars(subject).get("_signature"), str):
         return Signature(_Parameters(written))
-    function = subject.function if isinstance(subject, Bound) else subject
-    if isinstance(subject, type) and subject.__new__ is object.__new__:
+    function: Any = subject.function if isinstance(subject, Bound) else subject
+    if isinstance(subject, type) and not any("__new__" in vars(base) for base in subject.__mro__[:-1]):
         function = subject.__init__  # type: ignore[misc]
     while "__wrapped__" in getattr(function, "attributes", ()):
         function = function.attributes["__wrapped__"]
     if not isinstance(function, Function):
         return _inspecting(subject)
     given = function.definition.args
-    kinds = [given.posonlyargs, given.args, [given.vararg], given.kwonlyargs, [given.kwarg]]
+    kinds: list[Any] = [given.posonlyargs, given.args, [given.vararg], given.kwonlyargs, [given.kwarg]]
     named = [(each.arg, kind) for kind, group in enumerate(kinds) for each in group if each is not None]
     if isinstance(subject, Bound | type) and function.positional:
         del named[0]

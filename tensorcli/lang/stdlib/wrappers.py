@@ -45,7 +45,8 @@ class _Partial(Object):
 
     def __init__(self, func: object, /, *args: object, **keywords: object) -> None:
         if type(func) is _Partial:
-            func, args, keywords = func.func, (*func.args, *args), func.keywords | keywords
+            args, keywords = (*func.args, *args), func.keywords | keywords
+            func = func.func
         self.func, self.args, self.keywords = func, args, keywords
 
     def __call__(self, /, *args: object, **keywords: object) -> Any:
