@@ -121,10 +121,10 @@ def _size(value: object) -> Size:
 
 def _compared(left: tuple[object, Size], how: type, right: tuple[object, Size], holds: bool) -> Clauses:
     if how in _KINDS and left[1] == right[1] == 1:
-        if isinstance(left[0], _Power):
-            left, right = (left[0].exponent, 1), left[0].logarithm(right[0])
-        elif isinstance(right[0], _Power):
-            left, right = right[0].logarithm(left[0]), (right[0].exponent, 1)
+        if isinstance(power := left[0], _Power):
+            left, right = (power.exponent, 1), power.logarithm(right[0])
+        elif isinstance(power := right[0], _Power):
+            left, right = power.logarithm(left[0]), (power.exponent, 1)
     first, second = ((side._listed() or side) if isinstance(side, Object) else side for side in (left[0], right[0]))
     if how in (ast.In, ast.NotIn) and isinstance(second, list | tuple | set):
         holds = holds == (how is ast.In)
