@@ -171,6 +171,8 @@ def _of_class(kind: type, name: str) -> Any:
             return vars(kind)[ANNOTATIONS]()
         if name == "__bases__" and all(WRITTEN_BY_PROGRAM in vars(base) or base is Object for base in kind.__bases__):
             return tuple(runtime().language.builtins["object"] if base is Object else base for base in kind.__bases__)
+    elif name == "__module__":
+        return Unknown("the module of a library's class is not known", str)
     return _or_unfollowed(_inherited(kind.__mro__, name, None, kind), kind)
 
 
