@@ -289,3 +289,9 @@ def test_how_the_command_chooses_a_python(check, tmp_path):
     (tmp_path / ".venv").rename(tmp_path / "other")
     write(tmp_path, {"pyproject.toml": "[tool.tensorcli]\npython = 'other/bin/python'"})
     assert command(tmp_path) == 0
+
+
+def test_a_function_that_keeps_giving_unknowns_is_given_up(check):
+    initial = "def f(x):\n    print('in')\n    return torch.no_such_function(x)"
+    report = check("zoo.f(torch.zeros(2))\n" * 4, initial)
+    assert (report["status"], report["stdout"]) == ("incomplete", "in\nin\n")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
@@ -19,17 +21,19 @@ if TYPE_CHECKING:
 
 # In published code, these are more likely a part of Python that we follow badly than the caller's mistake.
 _DOUBTED = ("attribute", "undefined-name", "key", "type")
+MAX_VAIN_CALLS = 2  # of one function, after which it is no longer worth the time
 MAX_EXPOSED = 200  # items of one container
 
 
-class _Held(dict[object, "Diagnostic"]):
-    """What was not followed inside packages, while a check without them would still have been complete."""
+class _Calls:
+    def __init__(self) -> None:
+        self.matter = False  # a package has been given a tensor or an object, or has given a tensor
+        self.gaps: dict[object, Diagnostic] = {}  # held back until then, as if it were not installed
+        self.vain: Counter[ast.AST] = Counter()  # how often each function has made an unknown of what was known
 
-    over = False  # one has been given a tensor or an object, or has given a tensor
-
-    def report(self, now: bool) -> None:
-        self.over |= now
-        for gap in self.values() if self.over else ():
+    def report_gaps(self, now: bool) -> None:
+        self.matter |= now
+        for gap in self.gaps.values() if self.matter else ():
             current().emit(gap)
 
 
@@ -44,39 +48,56 @@ def _expose(value: object, depth: int = 5) -> None:
 
 
 def call_library(function: Function, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
-    context, library = current(), function.source.library
-    held, outer = context.state(_Held), context.held_gaps
-    given = args[function.class_frame is not None :]
+    calls, given = current().state(_Calls), args[function.class_frame is not None :]
     has_data = matters([*given, *kwargs.values()])
-    held.report(has_data)
-    context.held_gaps, context.within = None if held.over else held, Span(function.source, function.definition)
-    reason, findings = None, len(held) + len(context.reported)
-    try:
-        result = function(*args, **kwargs)
-        for step in filter(None, (getattr(value, "step", None) for value in values_in(result))):
-            step.hidden = False
-    except Failure as failure:
-        found = failure.diagnostic
-        followed = (
-            len(held) + len(context.reported) == findings and library not in context.state(Installed).without_tensors
-        )
-        if found.within is None or (followed and _is_sure(failure, has_data)):
-            raise
-        reason = f"{library} may fail at {found.within.source.name}:{found.within.line}: {found.message}"
-    except (LimitPassed, Exited) as stopped:
-        reason = f"{library} is not followed to the end: {stopped if isinstance(stopped, LimitPassed) else 'it exits'}"
-    finally:
-        context.held_gaps, context.within = outer, None
-    if reason is None:
-        held.report(holds_tensors(result))
+    calls.report_gaps(has_data)
+    if calls.vain[function.definition] >= MAX_VAIN_CALLS:
+        result, reason = None, f"{function.name} of {function.source.library} is not followed"
+    else:
+        result, reason = _attempt(function, args, kwargs, has_data)
+    if not reason:
+        lost = has_data and _has_unknown(result) and not _has_unknown([*given, *kwargs.values()])
+        calls.vain[function.definition] += lost
+        calls.report_gaps(holds_tensors(result))
+        for step in (getattr(value, "step", None) for value in values_in(result)):
+            if step is not None and step.hidden:
+                step.hidden, step.label = False, f"{function.source.library}'s {step.label or step.op}"
         return result
     unknown = Unknown(reason)
     if len(given) < len(args):
         function.may_have_run(args[0], unknown)
     _expose([*args, *kwargs.values()])
-    if held.over:
+    if calls.matter:
         unknown.report()
     return call(unknown, *given, **kwargs)
+
+
+def _attempt(
+    function: Function, args: tuple[object, ...], kwargs: dict[str, object], has_data: bool
+) -> tuple[Any, str]:
+    """The result, or else why there is none."""
+    context, library = current(), function.source.library
+    calls, outer = context.state(_Calls), context.held_gaps
+    context.held_gaps, context.within = None if calls.matter else calls.gaps, Span(function.source, function.definition)
+    findings = len(calls.gaps) + len(context.reported)
+    try:
+        return function(*args, **kwargs), ""
+    except Failure as failure:
+        found = failure.diagnostic
+        doubted = len(calls.gaps) + len(context.reported) > findings or not _is_sure(failure, has_data)
+        if found.within is None or not (doubted or library in context.state(Installed).without_tensors):
+            raise
+        return None, f"{library} may fail at {found.within.source.name}:{found.within.line}: {found.message}"
+    except LimitPassed as stopped:
+        return None, f"{library} is not followed to the end: {stopped}"
+    except Exited:
+        return None, f"{library} may end the program"
+    finally:
+        context.held_gaps, context.within = outer, None
+
+
+def _has_unknown(value: object) -> bool:
+    return any(isinstance(part, Unknown) and part.kind is None for part in values_in(value))
 
 
 def _is_sure(failure: Failure, has_data: bool) -> bool:
