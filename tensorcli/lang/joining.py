@@ -7,7 +7,7 @@ from functools import reduce
 from types import MethodType
 from typing import Any
 
-from tensorcli.lang.frames import runtime, seen
+from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.shapes import Expr, Size, bounds
 from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
@@ -188,11 +188,11 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
     if str not in kinds and all(scalar_kind(side) or _is_scalar_tensor(side) for side in (left, right)):
         return _some_number(left, right)
     if depth and isinstance(left, list | tuple) and type(left) is type(right) and len(left) == len(right):
-        return with_items(left, _join_items(left, right, depth - 1))
+        return with_items(left, fresh(_join_items(left, right, depth - 1)))
     if depth and isinstance(left, list | OpenList) and isinstance(right, list | OpenList):
         return open_list(left, right)
     if depth and isinstance(left, dict) and isinstance(right, dict) and left.keys() == right.keys():
-        items = {key: join(item, right[key], depth - 1) for key, item in left.items()}
+        items: Any = fresh({key: join(item, right[key], depth - 1) for key, item in left.items()})
         if not isinstance(left, Object) or type(left) is not type(right):
             return items
         twin = dict.__new__(type(left))  # its class may give the items as attributes
@@ -201,7 +201,7 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
         return twin
     if isinstance(left, Table | dict) and isinstance(right, Table | dict):
         current().blurred += 1
-        return Table(left, right)
+        return fresh(Table(left, right))
     if may_be_none(left) or may_be_none(right):
         return _optional(join_all(present(side) for side in (left, right) if side is not None))
     if options_of(left) and options_of(right):

@@ -70,6 +70,7 @@ class Loop:
         self.over_objects = False
         self.ahead = 0.0  # what running the rest of them would cost
         self.strict = False  # it is cheap enough to run, so a skip must not even lose a value
+        self.usual_blurs = 0  # that a pass makes even if it runs exactly, so they are no loss of a skip
         self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
@@ -139,7 +140,7 @@ class Loop:
             before = context.effort
             item = items._at(position)
             self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
-            particulars = context.particulars
+            particulars, blurs = context.particulars, context.blurred
             if not self._pass(item):
                 return position + 1
             cost += context.effort - before
@@ -180,6 +181,7 @@ class Loop:
                 and runtime.arms > arms
                 and (count == FAR or (context.operations == operations and ahead > EXACT_BUDGET / 4))
             )
+            self.usual_blurs = context.blurred - blurs if context.effort + ahead > EXACT_BUDGET and _has_gap() else 0
             before = context.effort
             skipped = self._skip(
                 items, position, count - position - 1, settle and not self.strict and count - position > 24
@@ -237,7 +239,8 @@ class Loop:
             if position and state.unsure_items > unsure and context.shapes_only:
                 self._to_unknown_end(stream, vague(item))
                 return
-            if context.shapes_only and position > 24 and context.effort - started > EXACT_BUDGET // 2:
+            costly = context.shapes_only and context.effort - started > EXACT_BUDGET // 2
+            if costly and position > (2 if _has_gap() else 24):
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
                 at(self.node, self.frame)
@@ -326,7 +329,7 @@ class Loop:
         try:
             widening.enter(counter)
             widening.open_lists()
-            losses = context.blurred
+            losses = context.blurred + self.usual_blurs
             with left_open.recording():
                 item = items._at(start + counter)
                 if exact and self._must_meet_objects(item):
@@ -348,6 +351,7 @@ class Loop:
             del skipping[len(skipping) - exact :]
             context.journal, context.muted, context.trace = trial.outer, mark[2], mark[3]
             trial.undo()
+            trial.report_new()  # what it has made may live on in the guess
             found = [event for event in context.events[mark[0] :] if isinstance(event, Diagnostic)]
             del context.events[mark[0] :]
             context.reported = mark[1]
@@ -428,6 +432,11 @@ class Loop:
 def _parts(item: object) -> tuple[object, ...]:
     """An item, or what `enumerate` or `zip` has put in it."""
     return item if type(item) is tuple else (item,)
+
+
+def _has_gap() -> bool:
+    """Whether the check is incomplete already, so that costly passes cannot earn it an `ok`."""
+    return any(code in ("unsupported", "unknown-value") for code, _ in current().reported)
 
 
 def _has_findings(found: list[Diagnostic]) -> bool:

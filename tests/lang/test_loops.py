@@ -143,3 +143,19 @@ def test_a_short_comprehension_that_is_often_run_is_skipped_only_with_no_loss(it
     report = check(f"import torch\ndef batch(): return [{item} for i in range(16)]\n" + "rows = batch()\n" * 10 + use)
     assert report["variables"]["y"]["shape"] == shape
     assert (report["operations"] < 10 * 16 * 4) == skipped
+
+
+def test_a_costly_generator_is_left_sooner_once_the_check_is_incomplete():
+    text = """
+import torch, unheard_of
+def batches():
+    while True:
+        yield torch.ones(4, 9000)
+def work(x):
+    {}
+{}
+for x in batches(): work(x)
+"""
+    body = "; ".join(["x = x + 1"] * 500)
+    whole, gapped = (check(text.format(body, line)) for line in ("", "unheard_of.f(torch.ones(2)) + torch.ones(2)"))
+    assert gapped["status"] == "incomplete" and gapped["operations"] < whole["operations"] / 2
