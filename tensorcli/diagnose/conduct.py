@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tensorcli.diagnose.syntax import around, call_around, is_in_function
 from tensorcli.diagnose.weights import FAULTS, Extra
 from tensorcli.ops.suspicions.identities import Axes, is_elementwise
 from tensorcli.shapes import Step, product
-from tensorcli.source import Edit, Source
+from tensorcli.source import Edit
 from tensorcli.values.history import Agreement, History
 
 _MEANT_TO_RESHAPE = re.compile(r"getitem|squeeze|flatten|view|reshape|repeat\w*|tile|expand|cat|concat\w*|chunk|split")
@@ -54,14 +54,6 @@ def cost_of(steps: list[Step], agreements: list[Agreement], ended: bool) -> floa
 def unused(steps: list[Step]) -> list[Step]:
     used = {parent for step in steps for parent in step.parents}
     return [step for step in steps if step not in used]
-
-
-def proven_lines(history: History) -> set[tuple[Source, int]]:
-    """Those of a shared constructor whose layers have run twice. The mistake is likelier in one of its callers."""
-    runs = Counter(step.layer for step in history.steps)
-    layers = (layer for layer, count in runs.items() if layer and count > 1)
-    shared = (layer for layer in layers if any(len(history.scopes.get(node, ())) > 1 for node in around(layer)))
-    return {(layer.source, layer.line) for layer in shared}
 
 
 def _by_place(steps: list[Step], edits: Sequence[Edit] = ()) -> dict[tuple[str, int, str], list[Step]]:

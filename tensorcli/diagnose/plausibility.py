@@ -51,8 +51,9 @@ class Role:
         """Whether the author decided on the size, rather than wrote down what follows from other lines."""
         span, call = self.site.span, syntax.call_around(self.site.span)
         is_width = call and syntax.is_in_function(span)  # of an inner block
+        is_passed = call and isinstance(getattr(call.node, "func", None), ast.Name) and not syntax.reads_in(span.node)
         is_default = isinstance(next(syntax.around(span)), ast.arguments)
-        named = self.setting or (self.is_parameter and not is_width) or self.is_count or is_default
+        named = self.setting or ((self.is_parameter or is_passed) and not is_width) or self.is_count or is_default
         return bool(named) or self.is_data or self.is_input or self.is_bound or self.is_batch
 
     def suitability(self, text: str) -> float:
@@ -99,25 +100,16 @@ class Role:
             cost += Resizing.LIKE_ITS_PEERS * (votes < 0) - Resizing.ODD_ONE_OUT * (votes > 0)
             is_kernel = any("kernel" in name for name in (self.keyword, *self.names))
             cost += Resizing.EVEN_KERNEL * is_kernel * (old % 2 - value % 2)
-            cost += Resizing.WIDE_WINDOW * ((value > 7) - (old > 7))
         else:
             cost += _oddness(value, site.span) - _oddness(old, site.span)
         if leap and not self.is_window:
-            cost += Resizing.LEAP + Resizing.COUNT * self.is_count + Resizing.SETTING_LEAP * bool(self.setting)
+            cost += Resizing.LEAP + Resizing.COUNT * self.is_count
             cost += Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
         cost -= Resizing.ROUNDED * rounded
         cost += Resizing.DATA_LEAP * (self.is_data and (leap or 1 in (old, value)))
         # An axis of size 1 fits almost anywhere, and a batch size that happens to fit is luck.
         cost += Resizing.TO_ONE * (value <= 1 and old > 4 and not self.is_restated) + Resizing.BATCH * self.is_batch
-        cost += Resizing.SETTING * bool(self.setting) + Resizing.PARAMETER * self.is_parameter
-        return cost + Resizing.CONFIRMED * self._is_confirmed()
-
-    def _is_confirmed(self) -> bool:
-        """Whether the size is one factor of a reshape's target, and the tensor has that factor as often."""
-        assert self.scene.clash is not None
-        own, other = (factors_of(self.scene.clash[:2][side]) for side in (self.site.side, 1 - self.site.side))
-        size = self.site.size
-        return self.is_restated and len(own) > 1 and 0 < own.count(size) <= other.count(size)
+        return cost + Resizing.SETTING * bool(self.setting) + Resizing.PARAMETER * self.is_parameter
 
 
 def with_wording(candidate: Candidate) -> Candidate:

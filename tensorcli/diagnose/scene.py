@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import dropwhile, islice
 from typing import NamedTuple
@@ -60,9 +60,6 @@ class Candidate(NamedTuple):
     repair: str = ""
     assumes: bool = False  # it may add an assumption, as that the heads divide the width
     guessed: bool = False  # nothing but its success speaks for it, so it needs more evidence to be safe
-
-
-Move = Callable[["Scene"], Iterator[Candidate]]
 
 
 def reshaped_to(shape: Shape) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tensorcli.diagnose.conduct import compare, proven_lines, unused
+from tensorcli.diagnose.conduct import compare, unused
 from tensorcli.diagnose.merging import edits_between
 from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.plausibility import with_wording
@@ -16,7 +16,6 @@ from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_funct
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.session import Report, Session
-from tensorcli.shapes import root_of
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values.history import History
 
@@ -47,6 +46,7 @@ class Trials:
         self.untried: list[Candidate] = []
         self.spent = 0.0
         self._working: list[Checked] = []
+        self._detours: list[float] = []  # the costs of edits that run by another branch, and so cannot be judged
         self._count = 0
         others = [found for found in report.diagnostics if found is not finding]
         self._allowed = Counter(found.code for found in _problems(others) if found.severity != "error")
@@ -55,17 +55,12 @@ class Trials:
     def search(self, proposed: Iterable[Candidate]) -> None:
         waiting: dict[tuple[str, ...], Candidate] = {}
         likely = (found for found in proposed if found.edits and found.cost <= Limit.OFFERED + Limit.SEARCHED_SPREAD)
-        proven = proven_lines(self.report.history)
-        worded = (
-            found._replace(cost=found.cost + Extra.PROVEN * ((found.span.source, found.span.line) in proven))
-            for found in map(with_wording, likely)
-        )
-        for candidate in sorted(worded, key=lambda candidate: candidate.cost):
+        for candidate in sorted(map(with_wording, likely), key=lambda candidate: candidate.cost):
             if candidate.cost <= Limit.OFFERED:
                 waiting.setdefault(tuple(f"{edit.source.name} {edit[1:]}" for edit in candidate.edits), candidate)
         if not waiting or not (self.session.shapes_only or self._recurs()):
             return
-        for candidate in sorted(waiting.values(), key=_turn):
+        for candidate in sorted(waiting.values(), key=lambda one: one.cost - Limit.HEAD_START * (one.kind == "size")):
             if self._is_over(candidate):
                 self.untried.append(candidate)
             elif (checked := self._try(candidate)) and checked.cost <= Limit.OFFERED:
@@ -106,12 +101,16 @@ class Trials:
         spread = Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
 
         def is_rival(other: Checked | None) -> bool:
-            return other is not None and other.rank <= best.rank + spread and not _is_same_repair(best, other)
+            if other is None or _is_same_repair(best, other):
+                return False
+            # Places that agree, and would all have to change, speak against the odd one out.
+            lead = Limit.RIVAL_SPREAD if set(other.candidate.edits) & set(other.candidate.shared) else spread
+            return other.rank <= best.rank + lead or other.cost <= best.cost + Limit.QUESTION
 
         likely = (other for other in self.untried if other.cost <= best.cost + spread)
-        return not any(map(is_rival, self._working)) and not any(
-            self._is_spent or is_rival(self._try(other)) for other in likely
-        )
+        if any(map(is_rival, self._working)) or any(self._is_spent or is_rival(self._try(other)) for other in likely):
+            return False
+        return all(cost > best.cost + spread for cost in self._detours)
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
@@ -166,7 +165,8 @@ class Trials:
                 edits = [edit for old, new in twins.items() for edit in edits_between(old, new.edited(then.edits).text)]
                 title = candidate.title + f", and {then.title}" * (then.title not in candidate.title)
                 repair = candidate.repair * (then.repair == candidate.repair)
-                candidate = candidate._replace(title=title, repair=repair, cost=candidate.cost + Extra.AGAIN)
+                cost = candidate.cost + (Extra.AGAIN if then.kind == candidate.kind else Extra.SLIGHT)
+                candidate = candidate._replace(title=title, repair=repair, cost=cost)
                 met.append(failure)
             else:
                 self.progress += [candidate] * further
@@ -175,6 +175,7 @@ class Trials:
         start = self._moved(self.span.source, statement_of(self.span).offsets[0], edits)
         reached = report.facts.was_reached(_statement_at(source.tree, source.position(start).line))
         if not reached:
+            self._detours.append(candidate.cost)
             return None
         near, far = compare(self.report.history, report.history, edits)
         candidate = candidate._replace(edits=sorted(edits, key=lambda edit: edit.start))
@@ -221,7 +222,7 @@ class Trials:
             return None
         here = objection.span.source is twins.get(self.span.source) and objection.span.line == self.span.line
         other_kind = here and (objection.code in ABOUT_DTYPES) != (self.finding.code in ABOUT_DTYPES)
-        if not other_kind and candidate.kind in ("", "transpose", "size", "axis"):
+        if not other_kind and candidate.kind in ("", "transpose", "size"):
             return None
         self.spent += EFFORT_FOR_A_FOLLOW_UP
         moves = candidates(Scene(objection, {**self.session.variables, **report.variables}, report.history))
@@ -230,7 +231,7 @@ class Trials:
             for move in moves
             if move.edits and move.cost <= Limit.COMBINED and all(edit.source in twins.values() for edit in move.edits)
             if (other_kind and (objection.code not in ABOUT_DTYPES or move.kind == "dtype"))
-            or (move.kind == candidate.kind not in ("", "size", "axis"))
+            or (move.kind == candidate.kind not in ("", "size"))
         ]
         return min(fitting, key=lambda move: move.cost, default=None)
 
@@ -238,11 +239,6 @@ class Trials:
         """Where `offset` lies once the edits are made."""
         before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
         return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in before)
-
-
-def _turn(candidate: Candidate) -> float:
-    """A size that was solved for is known to end the clash, so it is tried before blind edits that are as likely."""
-    return candidate.cost - Limit.HEAD_START * (candidate.kind == "size")
 
 
 def _is_independent(size: Span) -> bool:
@@ -265,18 +261,9 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
         {name: str(getattr(held, "shape", "")) for name, held in each.report.variables.items()} for each in (fix, other)
     ]
     works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
-    respelled = ours.span.line == theirs.span.line and works[0] == works[1]
-    if not ours.kind == theirs.kind == "size":
-        respelled = respelled and ours.kind == theirs.kind == "axis" and _layout(fix) == _layout(other)
+    respelled = ours.span.line == theirs.span.line and ours.kind == theirs.kind == "size" and works[0] == works[1]
     alike = ours.repair == theirs.repair != "" or respelled
     return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
-
-
-def _layout(fix: Checked) -> list[int]:
-    """Which of the run's sizes are one and the same, so that two axes of one length are told apart."""
-    numbers: dict[object, int] = {}
-    roots = (root_of(size) for step in fix.report.history.steps for size in step.shape)
-    return [numbers.setdefault(root, len(numbers)) for root in roots]
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:

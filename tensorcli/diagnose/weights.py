@@ -39,9 +39,8 @@ class Extra:
     SAME_SHAPE = 1.2  # taken off if the tensor gets its partner's shape
     LOST_AXIS = 1.35  # taken off if a layer expects the very axis of size 1
     AGREEING_PLACE = 0.75  # for each further place that has to change in the same way
-    AGREEING_NAME = 0.3  # the same, where the places hold one name
-    AGAIN = 0.8  # for each further mistake of the kind
-    PROVEN = 0.4  # the line has made other layers, which work
+    AGREEING_NAME = 0.8  # the same, where the places hold one name
+    AGAIN = 0.6  # for each further mistake of the kind
     USUAL_AXIS = 1.3  # the channels are what is joined or split
     WRITTEN_AXIS = 0.7  # a tensor is rearranged to suit an index or an axis
     COMPENSATES = 0.85  # rearranges what was just rearranged, where that call could be mended
@@ -71,18 +70,14 @@ class Resizing:
     COUNT = 1.5  # a leap in the count of heads or classes
     STRETCHED = 0.5  # to a 1 that broadcasts
     LEAP = 1.15
-    WIDE_WINDOW = 0.5
     RARE, WRITTEN_TWICE = 0.15, 0.35
-    WINDOW_ARITHMETIC = 0.65
     TOGETHER = 0.6
     SWAPPED = 0.3
     EVEN_KERNEL = 0.5
     WINDOW_LEAP = 1.5
     TO_ONE = 1.5
     BATCH = 2.0
-    CONFIRMED = 0.85  # the tensor has this very factor
     DATA_LEAP = 1.15  # to more than a neighbour, a half or a double
-    SETTING_LEAP = 0.4
     COLLAPSED = 0.45  # to 1, or to many times what it was
     SWAPPED_DATA = 1.75
     BARE_NUMBER = 0.95  # in the place of an expression
@@ -112,10 +107,9 @@ class Naming:
     FOR_ARITHMETIC = 0.6
     LESS, LESS_A_NAME = 1.6, 0.3  # an operand
     MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.7
-    BY_ONE = 0.45  # a width gains or loses 1
     IDLE = 0.8  # as in `n // 1`
     WIDTH = 0.5  # taken off if a width gets the name of one
-    STRANGER = 1.5  # the other side owes nothing to the name, which fits only by accident
+    STRANGER = 2.2  # the other side owes nothing to the name, which fits only by accident
     MISCAST = 0.3  # a name stands where its role has no place, as a stride among the channels
     TENSOR, OTHER_KIND = 1.95, 1.3
     UNREAD_NAME, BLIND = 1.75, 1.0  # the second where the clash could have been solved
@@ -163,13 +157,13 @@ class Doubt:
 
 
 class Limit:
-    OFFERED = 3.4  # past this an edit may well run, but is too unlikely to be what the author meant
+    OFFERED = 3.15  # past this an edit may well run, but is too unlikely to be what the author meant
     COMBINED = 2.8  # only such edits are joined into one fix
     SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
     SAFE = 2.3
     RIVAL_OF_A_GUESS = 1.4
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
-    HEAD_START = 0.8
+    HEAD_START = 0.8  # a solved size is known to end the clash, so it is tried before blind edits
     QUESTION = 0.3  # two fixes that are this close are two readings
     RIVAL_SPREAD = 0.85  # an edit that works, and is this close to the best, is a second sensible repair

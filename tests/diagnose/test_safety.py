@@ -8,6 +8,18 @@ SAFE = {
     "change 17 to 16": """
         nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm2d(17), nn.Conv2d(16, 8, 3))(torch.ones(2, 3, 9, 9))
     """,
+    "change dim to hidden": """
+        def mlp(dim, hidden, classes):
+            return nn.Sequential(nn.Linear(dim, hidden), nn.LayerNorm(dim), nn.Linear(hidden, classes))
+        mlp(16, 40, 3)(torch.ones(2, 16))
+    """,
+    "change 126 to 128": """
+        def double_conv(given, made):
+            return nn.Sequential(nn.Conv2d(given, made, 3), nn.Conv2d(made, made, 3))
+        def net():
+            return nn.Sequential(double_conv(3, 128), nn.BatchNorm2d(128), double_conv(126, 256))
+        net()(torch.ones(2, 3, 20, 20))
+    """,
     "use reshape, not view": "torch.ones(2, 3).T.view(-1)",
     "use array_split, not split": "np.split(np.ones(7), 3)",
     "line up the axes of mean": """
@@ -24,6 +36,27 @@ SAFE = {
 }
 UNSAFE = {
     "either layer may be the wrong one": "nn.Sequential(nn.Linear(5, 16), nn.Linear(32, 2))(torch.ones(3, 5))",
+    "either side may have the wrong factor": """
+        def mlp(dim, hidden):
+            return nn.Sequential(nn.Linear(dim, hidden * 2), nn.Linear(hidden, dim))
+        mlp(16, 40)(torch.ones(2, 16))
+    """,
+    "half of a swap would do": """
+        def convs(given, made):
+            return nn.Sequential(nn.Conv2d(given, made, 3), nn.Conv2d(given, made, 3))
+        convs(3, 8)(torch.ones(2, 3, 9, 9))
+    """,
+    "another edit runs by another branch": """
+        def block(x, given, made):
+            layer = nn.Linear(given, made)
+            if given == made:
+                return x + layer(x)
+            return layer(x)
+        block(torch.ones(2, 48), given=49, made=48)
+    """,
+    "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
+    "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",
+    "pairs or a table": "np.ones((3, 4))[[0, 2], [1, 3, 0]]",
     "a number of heads": "nn.MultiheadAttention(20, 8)",
     "either side may be transposed": "np.ones((2, 3)) @ np.ones((2, 3))",
     "two axes fit": "def f(x, mean):\n    return x - mean\nf(np.ones((2, 3, 3, 9)), np.ones(3))",
@@ -59,10 +92,15 @@ def test_a_choice_is_left_to_the_author(text):
     "text",
     [
         "x = torch.randint(50, (2, 5)) / 100\nnn.Embedding(50, 8)(x)",
+        "def up(scale, heads, width):\n    return nn.Linear(scale * 3, 5)(nn.Linear(7, width)(torch.ones(2, 7)))\nup(2, 4, 24)",
         "q, k, v = nn.Linear(8, 16)(torch.ones(2, 5, 8)).split(8, dim=2)",
     ],
-    ids=["a quotient cast to zeros", "a name left out"],
+    ids=["a quotient cast to zeros", "a name that fits by accident", "a name left out"],
 )
 def test_nothing_is_offered_before_an_edit_that_hides_the_bug(text):
     (error,) = findings_of(with_imports(text))
-    assert not [fix for fix in error.fixes if fix.title.startswith(("cast", "leave out v"))]
+    assert not [
+        fix
+        for fix in error.fixes
+        if fix.title.startswith(("cast", "leave out v", "change scale * 3 to scale * 3 * heads"))
+    ]

@@ -108,7 +108,7 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
                     remark = f"{call.name} is given axis {old}, where axis {new} fits"
                     title, edits = f"use axis {new}, not {old}", [Edit.replace(span, str(new))]
                     usual = call.name in _KEEP_ALL and new != 0 and cost < Cost.PLAUSIBLE
-                    made = call.candidate(cost, title, edits, remark, "axis" * neutral, neutral or usual)
+                    made = call.candidate(cost, title, edits, remark, neutral=neutral or usual)
                     yield made._replace(guessed=not neutral)
         if takes_axes and not axes and not re.search("transpose|[pP]ermute|size", call.name):
             yield from _add_axis(scene, call, rank)

@@ -129,14 +129,13 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         cost += role.cost() - role.suitability(text) + role.suitability(part.text)
         cost += Naming.LOOSE * (equation.relation != "equal" and value not in equation.solutions(old))
         cost += Naming.IN_DATA * ((role.is_data or role.is_input) and part.text in text)
-        cost += Naming.BY_ONE * (text.endswith((" + 1", " - 1")) and not role.is_window)
         cost += Resizing.COLLAPSED * (value == 1 and not role.is_window)
-        added = {name: sizes[name] for sizes in scopes for name in re.findall(r"[\w.]+", text) if name in sizes}
-        new = [size for name, size in added.items() if name not in re.findall(r"[\w.]+", part.text)]
-        by_accident = value is not None and text not in copied and any(map(role.is_stranger, new))
-        # No number or term of the author's is thrown away on a guess, and a bare factor may belong on either side.
-        forced = isinstance(part.node, ast.Name | ast.Attribute) and (bool(new) or text in copied)
-        forced &= not (role.is_choice or by_accident)
+        before, after = (set(re.findall(r"[\w.]+", each)) for each in (part.text, text))
+        added = {name: sizes[name] for sizes in scopes for name in (after - before) & sizes.keys()}
+        by_accident = value is not None and text not in copied and any(map(role.is_stranger, added.values()))
+        # A factor that one side lacks may as well be one too many on the other, and a number may be meant.
+        renames = isinstance(part.node, ast.Name | ast.Attribute) and not before & after
+        forced = renames and not (role.is_choice or by_accident)
         made = _guess(scene, site._replace(span=part), text, cost + Naming.STRANGER * by_accident, value, forced)
         yield made._replace(reason=size_reason(scene, site, value))
 
@@ -149,7 +148,7 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         whole = scene.clash.relation == "divides" and not site.side and value in (1, scene.clash.right * (old > 2))
         if whole or (value == 0 and not (role.is_window or role.is_bound or scene.code == "index-range")):
             continue
-        cost = role.cost_of(value) + rank * Resizing.FURTHER - Resizing.WINDOW_ARITHMETIC * (role.is_window and inner)
+        cost = role.cost_of(value) + rank * Resizing.FURTHER
         words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
         is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
