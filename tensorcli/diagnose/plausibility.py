@@ -103,7 +103,8 @@ class Role:
         else:
             cost += _oddness(value, site.span) - _oddness(old, site.span)
         if leap and not self.is_window:
-            cost += Resizing.LEAP + Resizing.COUNT * self.is_count
+            is_flattened = len(factors_of(self.scene.opposite(site))) > 1
+            cost += Resizing.LEAP + Resizing.COUNT * self.is_count - Resizing.FLATTENED * is_flattened
             cost += Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
         cost -= Resizing.ROUNDED * rounded
         cost += Resizing.DATA_LEAP * (self.is_data and (leap or 1 in (old, value)))

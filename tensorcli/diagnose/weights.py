@@ -87,6 +87,7 @@ class Resizing:
     OTHER_AXIS = 1.25
     # These are taken off.
     ODD_ONE_OUT = 1.25
+    FLATTENED = 0.4  # such a product is seldom worked out right
     ROUNDED = 1.3
     OWN_WORDS = 0.7
 

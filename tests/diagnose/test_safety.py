@@ -92,7 +92,7 @@ def test_a_choice_is_left_to_the_author(text):
     "text",
     [
         "x = torch.randint(50, (2, 5)) / 100\nnn.Embedding(50, 8)(x)",
-        "def up(scale, heads, width):\n    return nn.Linear(scale * 3, 5)(nn.Linear(7, width)(torch.ones(2, 7)))\nup(2, 4, 24)",
+        "scale, heads, width = 2, 4, 24\nnn.Linear(scale * 3, 5)(nn.Linear(7, width)(torch.ones(2, 7)))",
         "q, k, v = nn.Linear(8, 16)(torch.ones(2, 5, 8)).split(8, dim=2)",
     ],
     ids=["a quotient cast to zeros", "a name that fits by accident", "a name left out"],
