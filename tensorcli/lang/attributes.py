@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from tensorcli.lang import methods
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
-from tensorcli.lang.joining import OneOf, originals, spoil_aliases
+from tensorcli.lang.joining import OneOf, append_to_one, originals, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
@@ -75,6 +75,8 @@ def get_attribute(value: object, name: str) -> Any:
         if is_text_scalar(value) and name in vars(str):
             return get_attribute(as_text(value), name)
         return value.dialect.attribute(value, name)
+    if name == "append" and isinstance(value, list | OpenList) and originals(value):
+        return Native(name, partial(append_to_one, value))
     if name in methods.WRITERS:
         spoil_aliases(value)
     if isinstance(value, Module):

@@ -272,10 +272,27 @@ def join_all(items: Iterable[object]) -> Any:
 
 def open_list(*lists: list[Any] | OpenList) -> OpenList:
     """A list that is one of `lists`."""
-    counts = [len(items) if isinstance(items, list) else items._count for items in lists]
+    counts = list(map(_count, lists))
     samples = [item for items in lists for item in (items if isinstance(items, list) else [items.sample])]
     count = reduce(join_sizes, counts)
     return OpenList(count if count in counts else lost_count(*bounds(count)), join_all(samples))
+
+
+def append_to_one(joined: list[Any] | OpenList, item: object, /) -> None:
+    """`joined` is one of several lists, as `groups[label]` is, so each of those may now have `item` too."""
+    for items in map(seen, (joined, *originals(joined))):
+        if not isinstance(items, list | OpenList):
+            continue
+        grown = open_list(items, OpenList(_count(items) + 1, item))
+        if isinstance(items, list):
+            current().spoil(items, grown)
+        else:
+            items._count, items.sample, items._appended, items._rewritten = grown._count, grown.sample, Tail(), True
+    current().blurred += 1
+
+
+def _count(items: list[Any] | OpenList) -> Size:
+    return len(items) if isinstance(items, list) else items._count
 
 
 def may_lack(mapping: dict[Any, Any], key: object) -> bool:

@@ -71,6 +71,12 @@ chances = torch.distributions.Categorical(logits=nn.Linear(3, 4)(outside.batch()
 nn.Linear({}, 2)(chances.probs)
 chances.log_prob(chances.sample())
 """,
+    "rows that are sorted into groups": """
+groups = [[] for _ in range(3)]
+for row in torch.randn(500, 4):
+    groups[int(row[:3].argmax())].append(row)
+nn.Linear({}, 2)(torch.stack(groups[1]))
+""",
     "a label that is ignored": """
 nn.CrossEntropyLoss(ignore_index=outside.pad)(torch.zeros(4, 3), torch.full(({},), 7))
 """,
