@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.dialects.torch.shapes import is_contiguous
 from tensorcli.ops import files
-from tensorcli.values import Unknown, disk
+from tensorcli.values import Tensor, Unknown, disk, fail
 
 __all__ = ["POLICY"]
 
@@ -20,6 +21,9 @@ def load_file(filename: object) -> object:
 
 def save_file(tensors: object, filename: object) -> None:
     """Nothing is written, but a later `load_file` gets these tensors."""
+    for name, x in tensors.items() if isinstance(tensors, dict) else ():
+        if isinstance(x, Tensor) and is_contiguous(x) is False:
+            fail("value", f"{name!r} is not contiguous", hints=["write .contiguous()"], raises="ValueError")
     disk.write(filename, "safetensors", dict(tensors) if isinstance(tensors, dict) else None)
 
 

@@ -17,6 +17,7 @@ from tensorcli.lang.frames import Frame, Handlers, runtime, seen
 from tensorcli.lang.statements import execute
 from tensorcli.source.roots import import_folders
 from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch, unsupported
+from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
 
@@ -229,6 +230,8 @@ def _descend(module: object, parts: list[str]) -> object:
         if not isinstance(module, UserModule):
             module = get_attribute(module, part)
             _note_missing(module)
+            if isinstance(module, type | Builtin):
+                Unknown(f"{part} is not known to be a module").report()
         elif (inner := module.submodule(part)) is not None:
             module = inner
         else:  # it may be compiled, or written when the package is installed
@@ -246,6 +249,8 @@ def _relative(node: ast.ImportFrom, frame: Frame) -> object:
     known = frame.runtime.modules.get(".".join(names[: len(names) - node.level + 1]))
     if known is not None and node.level <= len(names):
         return _descend(known, parts)
+    if names and node.level > len(names) and frame.source is not current().source:
+        Unknown(f"this import reaches above the package {names[0]}").report()
     # The file was not imported as part of a package, so the folders tell which that is.
     here = os.path.dirname(frame.source.path) if frame.source.path else current().folder
     folder = os.path.abspath(os.path.join(here, *[os.pardir] * (node.level - 1)))

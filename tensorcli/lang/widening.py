@@ -29,6 +29,7 @@ from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
 from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.data_sizes import lost_count, widened
+from tensorcli.values.dtypes import is_integer
 from tensorcli.values.journal import Journal
 from tensorcli.values.objects import Tail
 from tensorcli.values.open_tensor import Cases, FileDecides, OpenTensor
@@ -281,12 +282,18 @@ class Widening:
                 and total < (limits.PLAIN_STEPS // 10 if _is_unknown(appended) else limits.SEQUENCE_LENGTH // 10)
             ):
                 touch(known)
-                more = [_settled(item) for item in appended] * passes
-                if not apart:  # a later write to one item must not reach the others
-                    more = [fresh(item.copy()) if type(item) in (list, dict, set) else item for item in more]
-                known += [item.copy() for item in more] if apart else more
+                known += [_own(item, apart) for item in [_settled(item) for item in appended] * passes]
             else:
                 current().spoil(items, OpenList(total, _settled(sample)))
+
+
+def _own(item: Any, apart: bool) -> Any:
+    """A later write to one appended item must not reach the others."""
+    if type(item) in (list, dict, set):
+        return fresh(item.copy())
+    if isinstance(item, Tensor) and item.has_data and not item.scalar and is_integer(item.dtype):
+        return without_values(item)
+    return item.copy() if apart else item
 
 
 def _is_unknown(items: object) -> bool:

@@ -12,8 +12,22 @@ from tensorcli.ops.elementwise import require_fits
 from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.sorting import search_rows
 from tensorcli.ops.types import TensorOrNumber
-from tensorcli.shapes import Shape, Size, at_most, less, size_text
-from tensorcli.values import Array, Draws, DType, Object, Tensor, absent, build, current, dtypes, fail, np, operand
+from tensorcli.shapes import Shape, Size, less, size_text
+from tensorcli.values import (
+    Array,
+    Draws,
+    DType,
+    Object,
+    Tensor,
+    absent,
+    build,
+    current,
+    dtypes,
+    fail,
+    np,
+    operand,
+    requires,
+)
 from tensorcli.values.building import why_absent
 
 Kernel = Callable[..., Any]
@@ -52,7 +66,7 @@ class Stream(Object):
         position = self._position
         why = why_absent(shape, dtype, inputs)
         if not isinstance(position, Position) or (current().shapes_only and not self._exact):
-            if why is None and any(x is not None and x.rank for x in inputs):
+            if why is None and any(x is not None and (x.rank or (x.literal or 0) < 0) for x in inputs):
                 _sampled(shape, dtype, kernel, self._generator(0), inputs)  # for what it refuses
             return absent(shape, dtype, "random")
         if why is not None:
@@ -165,7 +179,7 @@ def permutation(count: Size, dtype: DType | None = None) -> Tensor:
 
 
 def require_population(count: Size, population: Size, x: Tensor) -> None:
-    if at_most(count, population) is False:
+    if not requires(count, "<=", population):
         named = operand(x, "the population")
         message = f"{size_text(count)} cannot be drawn from {size_text(population)} without replacement"
         fail("sample-count", message, named, clash=Clash(count, population, "at-most"), raises="ValueError")

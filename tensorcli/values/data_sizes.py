@@ -156,7 +156,8 @@ def doubt_equality(left: Size, right: Size) -> None:
     if not sides[0]:
         left, right, sides = right, left, sides[::-1]
     # Several counts may be made to add up, as those of a mask and its opposite are.
-    if len(sides[0]) > 1 and len(terms_of(left)) == 1:
+    drawn = all(found.cause and found.cause.what == "a draw" for found in sides[0])
+    if len(sides[0]) > 1 and (drawn or len(terms_of(left)) == 1):
         _report_unproved(lost_count(*bounds(left)), right)
     if len(sides[0]) != 1 or len(sides[1]) > 1:
         return

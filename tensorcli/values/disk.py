@@ -139,7 +139,11 @@ def size(file: object, noun: str) -> Size:
 
 
 def assume(file: object, fact: str) -> None:
-    current().state(Disk).conditions[f"{name_of(file) or 'the file'} {fact}"] = None
+    disk = current().state(Disk)
+    if getattr(disk.saved.get(locate(file) or ""), "writer", "") == "table":
+        Unknown(f"the program writes {name_of(file)}, and whether it {fact} is not known").report()
+    else:
+        disk.conditions[f"{name_of(file) or 'the file'} {fact}"] = None
 
 
 def _named(size: Size) -> Size:

@@ -11,7 +11,7 @@ from tensorcli.values.calls import nearest
 from tensorcli.values.context import current
 from tensorcli.values.errors import fail
 
-_RISING = (("lower", "upper"), ("min_val", "max_val"))
+_RISING = (("lower", "upper"), ("min_val", "max_val"), ("low", "high"))
 
 
 @cache

@@ -31,6 +31,7 @@ SAMPLES = {
     "jnp.linalg": ("jax.numpy", "[m.linalg]"),
     "jnp.fft": ("jax.numpy", "[m.fft]"),
     "pd.DataFrame": ("pandas", "[m.DataFrame()]"),
+    "pd.Series": ("pandas", "[m.Series(), m.Series]"),
     "np": ("numpy", "[m]"),
     "torch": ("torch", "[m]"),
     "tf": ("tensorflow", "[m, m.compat.v1]"),

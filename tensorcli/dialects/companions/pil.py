@@ -13,7 +13,8 @@ from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
-from tensorcli.values import OpenList, Tensor, Unknown, absent, current, disk, fail, operand, unsupported
+from tensorcli.values import OpenList, Tensor, Unknown, absent, current, disk, fail, operand, require_equal, unsupported
+from tensorcli.values.arguments import harmless
 
 __all__ = ["Image", "sides_of", "unseen"]
 
@@ -163,11 +164,18 @@ class Image(Model):
             fail("value", f"an image of mode {self._mode} cannot be saved as {kind}", hints=hints, raises="OSError")
         disk.write(fp, "pillow", (self.height, self.width, self._mode if kind in ("png", "jpg", "jpeg") else None))
 
-    @method(unread="im box mask")
-    def paste(self) -> None:
+    @method("im, box=None, mask=None")
+    def paste(self, im: object, box: object, mask: object) -> None:
+        if isinstance(box, tuple) and len(box) == 4 and isinstance(im, Image):
+            for side, start, end in zip(im.size, box, box[2:]):
+                if not isinstance(start, Size) or not isinstance(end, Size) or require_equal(side, end - start) is None:
+                    unsupported("pasting into a box that may have another size than the image is not supported")
+
+    @harmless("...")
+    def show(self) -> None:
         """Changes no size."""
 
-    show = close = putpixel = verify = __exit__ = paste
+    close = putpixel = verify = __exit__ = show
 
 
 def _open(fp: object) -> Image:
@@ -182,6 +190,8 @@ def _open(fp: object) -> Image:
 def _new(mode: str, size: object, color: object = 0) -> Image:
     """An image of (width, height)."""
     width, height = _pair(size)
+    if isinstance(color, tuple) and len(color) > 1 and mode in _BANDS:
+        unsupported(f"a colour of several bands is not supported for the mode {mode}")
     return Image(height, width, _known_mode(mode))
 
 

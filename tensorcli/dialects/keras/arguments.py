@@ -11,6 +11,7 @@ from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.static_shapes import fixed
+from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.ops.nn.checks import per_axis, require_positive
 from tensorcli.shapes import Shape
 from tensorcli.values import DType, Object, Unknown, current, fail, unsupported
@@ -78,6 +79,8 @@ def require_real_arguments(made: object, args: tuple[object, ...], options: Mapp
     for form in counted[:1]:
         taken = [name for name in options if any(other.takes_keyword(name) for other in counted)]
         require_read(kind.__name__, options, " ".join([*taken, "l"]))  # l is an old name of a regularizer's factor
+        if "l" in options:
+            dropped_in_3("a regularizer's factor as l=")
         doubt_settings(kind.__name__, {**dict(zip(form.positional, args)), **options})
         if isinstance(dict(zip(form.positional, args)).get("seed"), float):
             unsupported(f"{kind.__name__} is not supported with a fraction in the place of its seed")

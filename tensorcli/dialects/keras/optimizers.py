@@ -8,6 +8,7 @@ from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import Configured, method, readable
 from tensorcli.dialects.keras.versions import dropped_in_3
 from tensorcli.dialects.keras.weights import new_weight
+from tensorcli.dialects.tf.graph.variables import is_variable
 from tensorcli.lang.protocols import indexed, listed
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.values import Indexed, Tensor, Unknown, absent, fail, forget, unsupported
@@ -67,6 +68,8 @@ class Optimizer(Configured):
         for gradient, variable in pairs:
             if isinstance(gradient, Tensor) and isinstance(variable, Tensor):
                 broadcast(gradient, variable, roles=("the gradient", "its variable"))
+            if isinstance(variable, Tensor) and not is_variable(variable):
+                Unknown("an optimizer changes only variables, and this is not known to be one").report()
             if isinstance(variable, Tensor):
                 forget(variable)
 

@@ -185,6 +185,8 @@ class Trainer(Layer):
             return absent((symbol(), *x.shape[1:]), x.dtype) if isinstance(x, Tensor) and x.rank else x
 
         own = [self.train_step, *self._needs_compiling()._functions(), *(part.call for part in self._family())]
+        if self._needs_compiling()._loss is None and not any(map(parameters_of, [*own, self.compute_loss])):
+            dropped_in_3("a model that is compiled without a loss")
         if not self.run_eagerly and not follows(OLD) and any(parameters_of(each) is not None for each in own):
             trace(
                 partial(twice, self.train_step, "the model"),
@@ -228,6 +230,8 @@ class Trainer(Layer):
         for keyword in loading:
             dropped_in_3(f"{keyword}= in fit")
         self._needs_compiling()
+        if isinstance(class_weight, dict) and any(isinstance(key, str) and key.isalpha() for key in class_weight):
+            dropped_in_3("a class_weight whose keys are not the numbers of classes")
         if isinstance(class_weight, list | tuple | Tensor):
             hints = ["write dict(enumerate(weights))"]
             only_in(NEW, lambda: fail("argument-type", "class_weight must be a dict", hints=hints, raises="ValueError"))

@@ -50,7 +50,8 @@ def accumulate(x: Tensor, axis: int, name: str) -> Tensor:
 
 def fromiter(items: object, dtype: DType, count: int = -1) -> object:
     """A vector of an iterable's items."""
-    return resolve("numpy.array")(listed(items)[: count if count >= 0 else None], dtype)
+    vector = resolve("numpy.array")(listed(items)[: count if count >= 0 else None], dtype)
+    return vector if getattr(vector, "rank", 1) == 1 else unsupported("fromiter is supported only for single values")
 
 
 class Vectorized(Object):

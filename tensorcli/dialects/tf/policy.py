@@ -6,6 +6,7 @@ from tensorcli.binding import real
 from tensorcli.binding.deferred import ancestors
 from tensorcli.binding.operation import Op
 from tensorcli.binding.policy import Policy
+from tensorcli.binding.usage import usage
 from tensorcli.dialects.tf.mode import in_graph_mode
 from tensorcli.dialects.tf.open_sizes import none_as_size
 from tensorcli.dialects.tf.traits import TensorFlowTraits
@@ -76,6 +77,7 @@ class TensorFlowPolicy(Policy):
 
         # Keras 3's symbolic tensors and variables are TensorFlow's here.
         symbolic, variable = (name in (real.attributes("tf", kind) or ()) for kind in ("KerasTensor", "keras.Variable"))
+        variable |= "experimental_enable_numpy_behavior" in usage().called  # which gives every tensor further methods
         if isinstance(tensor, Tensor) and (in_graph_mode() or not (variable or (symbolic and not tensor.has_data))):
             require_real(tensor, name, "tf", "a TensorFlow tensor")
         super().missing_attribute(tensor, name)

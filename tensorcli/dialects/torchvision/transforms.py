@@ -54,6 +54,8 @@ class Transform(Layer):
             fail("value", f"one number of degrees cannot be negative, and is {self.degrees}", raises="ValueError")
         if isinstance(own.get("hue"), int | float) and not 0 <= self.hue <= 0.5:
             fail("value", f"hue must be from 0 to 0.5, not {self.hue}", raises="ValueError")
+        if isinstance(own.get("shear"), list | tuple) and len(self.shear) not in (2, 4):
+            fail("value", "shear takes 2 or 4 numbers", raises="ValueError")
         if isinstance(own.get("kernel_size"), int) and self.kernel_size % 2 == 0:
             fail("value", f"a blur's kernel_size must be odd, not {self.kernel_size}", raises="ValueError")
 
@@ -270,7 +272,7 @@ _RULES: dict[str, tuple[Rule, str]] = {
     **dict.fromkeys(("RandomInvert", "RandomAutocontrast"), (_keeps("colours"), "p=0.5")),
     "RandomGrayscale": (_keeps("colours"), "p=0.1"),
     "ColorJitter": (_keeps("colours"), "brightness: _ = 0, contrast: _ = 0, saturation: _ = 0, hue=0"),
-    "RandomAffine": (geometry.same_size, f"degrees, translate=None, scale=None, shear: _ = 0, {_WARP}, center=None"),
+    "RandomAffine": (geometry.same_size, f"degrees, translate=None, scale=None, shear=None, {_WARP}, center=None"),
     "RandomPerspective": (geometry.same_size, f"distortion_scale=0.5, p=0.5, {_WARP}"),
     "ElasticTransform": (geometry.elastic, f"alpha: _ = 50.0, sigma=5.0, {_WARP}"),
     "GaussianBlur": (geometry.blurred, "kernel_size, sigma: _ = None"),

@@ -18,7 +18,7 @@ from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, indexed, iterate, length, listed, text_of
 from tensorcli.shapes import Size, larger, product, smaller, symbol, total
-from tensorcli.values import Indexed, LimitPassed, Object, OpenList, Unknown, current, limits
+from tensorcli.values import Indexed, LimitPassed, Object, OpenList, Unknown, current, fail, limits
 from tensorcli.values.arguments import harmless, require_read
 
 Function = Callable[..., Any]
@@ -67,6 +67,8 @@ class _Chain(Attributed):
 def _islice(source: object, *ends: object) -> object:
     part = slice(*map(as_index, ends))
     start, step = part.start or 0, part.step or 1
+    if any(isinstance(end, float) or (isinstance(end, int) and end < 0) for end in (start, part.stop, step)):
+        fail("value", "islice takes integers that are not negative", raises="ValueError")
     if any(isinstance(end, Unknown) for end in (start, part.stop, step)):
         start, part, step = symbol(low=0), slice(symbol(low=0)), 1
     items = (

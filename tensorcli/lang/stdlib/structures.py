@@ -16,6 +16,7 @@ from tensorcli.lang.guards import check_length
 from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import blurred
 from tensorcli.lang.names import BUILTINS
+from tensorcli.lang.natives import type_error
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import binary, call, get_item, listed
 from tensorcli.lang.stdlib.annotations import COLLECTIONS
@@ -64,6 +65,8 @@ class OrderedDict(_Mapping):
 
 class defaultdict(_Mapping):
     def __init__(self, default_factory: object = None, /, *items: object, **named: object) -> None:
+        if isinstance(default_factory, list | dict | set | int | float | str | Tensor):
+            type_error("a defaultdict takes a function that makes its default, such as list")
         super().__init__(*items, **named)
         self.default_factory = default_factory
 

@@ -17,7 +17,7 @@ from tensorcli.lang.frames import Frame, runtime
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.imports import UserModule, import_module, reload
 from tensorcli.lang.names import BUILTINS
-from tensorcli.lang.natives import Native
+from tensorcli.lang.natives import Native, type_error
 from tensorcli.lang.protocols import binary, call, get_attribute, get_item, listed
 from tensorcli.lang.unknown_data import OpenFile
 from tensorcli.shapes import symbol
@@ -117,6 +117,12 @@ class _Environment(dict[str, Any], Object):
 
     def __missing__(self, name: str) -> Unknown:
         return Unknown(_VARIABLE, str)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        if value is None or isinstance(value, int | float | list | tuple):
+            type_error("an environment variable must be a text")
+        touch(self)
+        dict.__setitem__(self, name, value)
 
     def __contains__(self, name: object) -> Any:
         return dict.__contains__(self, name) or (not current().within and Unknown(_VARIABLE, bool))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -93,6 +94,12 @@ class _Pattern(Object):
     def __init__(self, pattern: object, flags: object = 0) -> None:
         self.pattern: Any = pattern.pattern if isinstance(pattern, _Pattern) else pattern
         self.flags: Any = pattern.flags if isinstance(pattern, _Pattern) else flags
+        if isinstance(pattern, str) and isinstance(flags, int) and len(pattern) < 300:
+            with warnings.catch_warnings(action="ignore"):
+                try:
+                    re.compile(pattern, flags)
+                except (re.error, ValueError, OverflowError) as error:
+                    fail("value", f"this is not a regular expression: {error}")
 
     def __getattr__(self, name: str) -> Native:
         if name not in _USES:

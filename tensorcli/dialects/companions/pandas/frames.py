@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from tensorcli.binding import real
-from tensorcli.dialects.companions.models import array, dropped, method, unseen
+from tensorcli.dialects.companions.models import array, method, unseen
 from tensorcli.dialects.companions.pandas import cells
 from tensorcli.dialects.companions.pandas.arrays import (
     OPAQUE,
@@ -16,7 +16,6 @@ from tensorcli.dialects.companions.pandas.arrays import (
 from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.companions.pandas.tables import (
     COUNTING,
-    NEED_NUMBERS,
     Label,
     Table,
     changing,
@@ -79,8 +78,6 @@ class Series(_Labelled):
     def _program_getattr(self, name: str) -> object:
         if name in ("str", "dt") and self._rest not in (None, TEXT, OPAQUE):
             fail("attribute", f"a column of {self._rest} has no .{name}", raises="AttributeError")
-        if name in ("reshape", "as_matrix", "append"):
-            dropped(f"Series.{name}", "pandas")
         return super()._program_getattr(name)
 
     @method()
@@ -143,6 +140,8 @@ class Series(_Labelled):
 
     @method(unread="axis skipna ddof")
     def mean(self) -> object:
+        if self._rest == TEXT:
+            Unknown(MAY_BE_WORDS).report()
         return array_of((), cells.combined("truediv", self._rest, 1))
 
     std = var = median = mean
@@ -243,8 +242,6 @@ class Frame(_Labelled):
         lacking = self._open_width is None and name not in (real.attributes("numpy", "pd.DataFrame") or ())
         if lacking or name in ("iterrows", "itertuples"):
             unknown(name).report()  # what is read from each row is not checked
-        if name in NEED_NUMBERS and TEXT in self._columns.values():
-            Unknown(MAY_BE_WORDS).report()
         return super()._program_getattr(name)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -321,6 +318,11 @@ class Frame(_Labelled):
         )
         if isinstance(index, str) and index in self._columns and self._index is COUNTING and errors == "raise":
             fail("key", f"the table has no row {index!r}", hints=["a column needs axis=1"], raises="KeyError")
+        if errors == "raise" and any(
+            self._index is not COUNTING or not isinstance(row, int) or not less(row, self._rows)
+            for row in labels_in(index) or ()
+        ):
+            unknown("dropping rows by these labels").report()
         table = self if index is None else self._taken(unseen())
         names = [] if columns is None else labels_in(columns)
         if isinstance(columns, tuple):

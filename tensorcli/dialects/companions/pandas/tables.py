@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Self
 
+from tensorcli.binding import real
 from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Clash
 from tensorcli.dialects.companions.models import Model, array, method, unseen
@@ -197,6 +198,10 @@ class Table(Model):
         return name not in _WRITERS.split()
 
     def _program_getattr(self, name: str) -> object:
+        if name in NEED_NUMBERS and TEXT in self._kinds():
+            Unknown(MAY_BE_WORDS).report()
+        if self.ndim == 1 and name[0] != "_" and name not in (real.attributes("numpy", "pd.Series") or ()):
+            unknown(name).report()
         if name in _SAVERS:
             return _save
         if name in _SHOWN or name.startswith("to_"):
@@ -262,8 +267,10 @@ class Table(Model):
 
     abs = round = __neg__ = __invert__ = copy
 
-    @changing("by=None, *, axis=0", "ascending kind na_position ignore_index")
-    def sort_values(self, by: object) -> Table:
+    @changing("by=None, *, axis=0, ascending=True", "kind na_position ignore_index")
+    def sort_values(self, by: object, ascending: object) -> Table:
+        if isinstance(ascending, list) and len(ascending) != len(labels_in(by) or ascending):
+            fail("value", "ascending needs one item for each column in by", raises="ValueError")
         self._require_columns(by)
         return self._taken(self._rows)
 
@@ -406,5 +413,5 @@ def _leaves(nest: object) -> list[object]:
 @harmless("...")
 def _save(path: object = None, *, path_or_buf: object = None) -> Unknown:
     if path is not None or path_or_buf is not None:
-        disk.write(path_or_buf if path is None else path)
+        disk.write(path_or_buf if path is None else path, "table")
     return Unknown("the values of a table are not known", harmless=True)

@@ -87,6 +87,8 @@ class Estimator(Model):
             value.report()
             value = array((unseen(), features or unseen()), "float64")
         x = table(value, title)
+        if x.dtype == "string" and not self._TAKES_TEXT and "Imputer" not in title:
+            Unknown(f"{title} takes numbers, and these are texts").report()
         check_features(x, features, title)
         return x
 
@@ -361,6 +363,8 @@ class Regressor(Estimator):
         if isinstance(y, Unknown) and y.shape is None:
             raise y.blocks()
         targets = array_of(y)
+        if targets.dtype == "string" and not isinstance(self, Classifier):
+            Unknown(f"{title} takes numbers as targets, and these are texts").report()
         self._target = targets.shape[1:]
         if targets.rank > 2 or (self._target and less(1, self._target[0]) and not self._SEVERAL_TARGETS):
             given = operand(targets, "y")

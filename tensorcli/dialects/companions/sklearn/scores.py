@@ -49,12 +49,16 @@ def _error(y_true: object, y_pred: object, squared: object) -> Unknown:
     return Unknown("it depends on data", float, harmless=True)
 
 
-def _agreement(y_true: object, y_pred: object, average: object = "micro", *, kind: type | None = float) -> Unknown:
+def _agreement(
+    y_true: object, y_pred: object, average: object = "micro", *, positive: object = 1, kind: type | None = float
+) -> Unknown:
     """Targets and predictions are classes of as many samples."""
     _compare(y_true, y_pred)
     for labels in (y_true, y_pred):
         if isinstance(labels := array_of(labels) if type(labels) is list else labels, Tensor):
             require_labels(labels)
+            if average == "binary" and labels.dtype == "string" and positive == 1:
+                fail("value", "classes that are texts need a pos_label=, or an average=", raises="ValueError")
             if average == "binary" and labels.has_data and less(2, distinct_count(labels)):
                 fail("value", "more than two classes need an average=, such as 'macro'", raises="ValueError")
     return Unknown("it depends on data", None if average is None else kind, harmless=True)
@@ -146,7 +150,7 @@ ROWS: list[Entry] = [
     Routine(
         _paths("precision_score recall_score f1_score"),
         _agreement,
-        f"{_PAIR}, average='binary', {ignored('labels pos_label zero_division')}",
+        f"{_PAIR}, average='binary', pos_label: positive = 1, {ignored('labels zero_division')}",
     ),
     Routine(
         _paths("classification_report"),

@@ -17,7 +17,7 @@ from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size, less, made, size_text, smaller, symbol
-from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail
+from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail, np
 from tensorcli.values.open_tensor import OpenTensor
 
 
@@ -78,6 +78,9 @@ def _train_test_split(
     if known and (min(train, test) < 1 or train + test > count):  # type: ignore[operator, type-var]
         message = f"{size_text(count)} samples cannot be split into {train} for training and {test} for testing"
         fail("sample-count", message, raises="ValueError")
+    labels = stratify.data if isinstance(stratify, Tensor) and stratify.rank == 1 else None
+    if labels is not None and (np.unique(labels, return_counts=True)[1] < 2).any():
+        fail("sample-count", "to stratify, each class needs at least 2 samples", raises="ValueError")
     if isinstance(stratify, Tensor) and stratify.rank == 1 and less(smaller(train, test), distinct_count(stratify)):
         fail("sample-count", "a stratified split needs a sample of every class in each part", raises="ValueError")
     return [_some(array, size) for array in arrays for size in (train, test)]

@@ -51,6 +51,8 @@ class CountVectorizer(Model):
         known = isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)
         if known and self._plain and isinstance(self._most, int | None):
             count = len({word for text in texts for word in re.findall(r"\b\w\w+\b", text.lower())})
+            if not count:
+                fail("value", "these texts hold no word of two or more letters", raises="ValueError")
             self._words = min(count, self._most or count)
         self.vocabulary_ = Vocabulary(self._words)
         return self

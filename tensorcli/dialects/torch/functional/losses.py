@@ -216,6 +216,7 @@ def binary_cross_entropy(
     _require_probabilities(x, ROLES[0])
     _require_probabilities(target, ROLES[1])
     warn_of_scores(x, "this loss", "for raw scores, use binary_cross_entropy_with_logits")
+    warn_of_scores(target, "this loss", "targets are probabilities too")
 
     def each(p: Array, y: Array, w: Array | None) -> Array:
         logs = y * np.maximum(np.log(p), -100) + (1 - y) * np.maximum(np.log1p(-p), -100)

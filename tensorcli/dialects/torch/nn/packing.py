@@ -15,6 +15,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import get_item, listed
+from tensorcli.ops.slices import doubt_range
 from tensorcli.shapes import Size, bounds, larger, less, made, product, shape_text, size_text, symbol
 from tensorcli.values import (
     Array,
@@ -159,6 +160,7 @@ def pack_padded_sequence(
         )
     batch = batch if batch == counts.shape[0] else counts.shape[0]
     if counts.data is None:
+        doubt_range(counts, 1, steps + 1)
         longest = symbol(None, 1, bounds(steps)[1])
         packed = [absent((symbol(), *input.shape[2:]), input.dtype), absent((longest,), "int64")]
         packed += [] if enforce_sorted else [absent((batch,), "int64"), absent((batch,), "int64")]

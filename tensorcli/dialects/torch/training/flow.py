@@ -216,7 +216,8 @@ def _saved_inputs(name: str, sources: list[Value]) -> list[Value]:
 def _write(target: object, inputs: tuple[object, ...]) -> None:
     if not isinstance(target, Tensor) or is_recording() is False:
         return
-    if is_leaf(target) and is_recording() and is_certain():
+    base = target.viewed if target.viewed is not None and _computed(target) else target
+    if is_leaf(base) and is_recording() and is_certain():
         named = operand(target, "this tensor")
         message = f"{named.name} requires gradients and was not computed from others, so it cannot be changed in place"
         hints = ["change it inside `with torch.no_grad():`"]

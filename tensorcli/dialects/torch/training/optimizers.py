@@ -12,7 +12,7 @@ from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
 from tensorcli.lang.frames import fresh, seen
-from tensorcli.lang.protocols import binary, call, length, listed
+from tensorcli.lang.protocols import binary, call, get_item, length, listed
 from tensorcli.shapes import Size, less
 from tensorcli.values import Object, OpenList, Tensor, Unknown, fail, forget, touch, unsupported
 
@@ -77,7 +77,7 @@ class Optimizer(_Saved):
             Optimizer.add_param_group(self, group)
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
-        given = param_group["params"]
+        given = get_item(param_group, "params")
         params = [given] if isinstance(given, Tensor) else _items(given)
         params = [item[1] if isinstance(item, tuple) and len(item) == 2 else item for item in params]
         for item in params:
@@ -179,6 +179,14 @@ class LRScheduler(_Saved):
         if callable(given.get("lr_lambda")) and type(self).__name__ == "LambdaLR":
             call(given["lr_lambda"], 0)
         groups: list[dict[str, Any]] = optimizer.param_groups if isinstance(optimizer, Optimizer) else [{"lr": None}]
+        if (
+            isinstance(each := given.get("lr_lambda"), list)
+            and isinstance(optimizer, Optimizer)
+            and len(each) != len(groups)
+        ):
+            fail(
+                "value", f"there are {len(each)} functions for {len(groups)} groups of parameters", raises="ValueError"
+            )
         self.base_lrs = [group.get("lr") for group in groups]
         for group in groups:
             touch(group)

@@ -178,6 +178,8 @@ _LOADER = Object()  # they differ only in the tags that they allow, and no such 
 
 
 def _load_yaml(stream: object, Loader: object = None) -> object:
+    if Loader is None:
+        Unknown("PyYAML 6 no longer loads without a Loader").report()
     if Loader not in (_LOADER, None):
         unsupported("this YAML loader is not supported")
     return load(parse_yaml, stream)
