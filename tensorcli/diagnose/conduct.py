@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from tensorcli.diagnose.syntax import around, call_around, is_in_function
 from tensorcli.diagnose.weights import FAULTS, Extra
 from tensorcli.ops.suspicions.identities import Axes, is_elementwise
-from tensorcli.shapes import Step, product
+from tensorcli.shapes import Step, product, root_of
 from tensorcli.source import Edit
 from tensorcli.values.history import Agreement, History
 
@@ -21,20 +21,21 @@ _SLIDES = re.compile(r"conv(?!ert)|pool", re.IGNORECASE)
 def _faults_of(step: Step, axes: Axes) -> Iterator[str]:
     given = step.parents[0].shape
     if step.shape == given and _MEANT_TO_RESHAPE.fullmatch(step.op):
-        yield "idle"
+        yield "dodged" if step.span and re.search(r"\b0:[],]", step.span.text) else "idle"
     if any(map(axes.is_batch, given)) and not any(map(axes.is_batch, step.shape)) and step.shape:
         yield "lost batch"
     if step.layer is not None and any(map(axes.is_batch, given[1:])):
         yield "moved batch"
     if is_elementwise(step) and all(product(parent.shape) != product(step.shape) for parent in step.parents):
-        yield "outer"
+        roots = (root_of(size) for parent in step.parents for size in parent.shape)
+        yield "dodged" if any(root and root.how == "kept" for root in roots) else "outer"
     sides = [(a, b) for a, b in zip(given[2:], step.shape[2:]) if isinstance(a, int) and isinstance(b, int)]
     if _SLIDES.search(step.op) and sides and min(sides[0]) and max(sides[0]) % min(sides[0]):
         yield "uneven window"
     if _SLIDES.search(step.op) and "transpose" not in step.op.lower() and any(old < new for old, new in sides):
         yield "overpadded"
     if 0 in step.shape and 0 not in given:
-        yield "emptied"
+        yield "dodged"
 
 
 def cost_of(steps: list[Step], agreements: list[Agreement], ended: bool) -> float:

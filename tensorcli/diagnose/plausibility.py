@@ -78,7 +78,9 @@ class Role:
         is_bare = not any(site.origin.name for site in others) or all(map(is_written_data, numbers))
         suits = self.is_window and role_of(size) == "window"
         shared = any(is_same(part, site.size) for part in (size, *factors_of(size)) for site in others)
-        return not ((is_bare and not self.site.operations) or suits or shared)
+        # A factor that both sides have already, such as the batch, explains nothing more.
+        counts = [sum(is_same(size, part) for part in factors_of(side)) for side in (self.scene.clash or ())[:2]]
+        return not ((is_bare and not self.site.operations) or suits or (shared and not counts[0] == counts[1] > 0))
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""

@@ -91,7 +91,8 @@ class Trials:
         earlier = set(steps[: len(self.report.history.steps)])
         results = (step for step in unused(steps) if step in earlier and step.name)
         dropped = any(step.span and is_in_function(step.span) for step in results)
-        if best.cost > Limit.SAFE or (guessed and dropped):
+        too_dear = best.cost > (Limit.SAFE_GUESS if guessed else Limit.SAFE)
+        if too_dear or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT or (guessed and dropped):
             return False
         # Two numbers that change places are two guesses, unless the program fails with either alone.
         if guessed and len(best.candidate.edits) == 2:

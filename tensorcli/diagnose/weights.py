@@ -42,7 +42,7 @@ class Extra:
     AGREEING_NAME = 0.8  # the same, where the places hold one name
     AGAIN = 0.6  # for each further mistake of the kind
     USUAL_AXIS = 1.3  # the channels are what is joined or split
-    WRITTEN_AXIS = 0.7  # a tensor is rearranged to suit an index or an axis
+    WRITTEN_AXIS = 0.8  # a tensor is rearranged to suit an index or an axis
     COMPENSATES = 0.85  # rearranges what was just rearranged, where that call could be mended
     BATCH_AXIS = 0.8
     OTHER_USES = 1.4  # a variable changes for lines that worked
@@ -132,7 +132,7 @@ FAULTS = {
     "two axes": 0.75,  # or which are different axes
     "idle": 0.4,  # a slice, a squeeze or a join does nothing
     "unused": 0.5,
-    "emptied": 2.0,
+    "dodged": 3.0,  # a tensor is emptied, a slice takes everything, or each total meets every other value
     "lost batch": 0.6,
     "moved batch": 0.55,
     "outer": 0.9,  # both sides of a broadcast are stretched
@@ -162,7 +162,7 @@ class Limit:
     COMBINED = 2.8  # only such edits are joined into one fix
     SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
-    SAFE = 2.3
+    SAFE, SAFE_GUESS, SAFE_CONDUCT = 2.3, 2.0, 0.85  # the last for what the edited program does
     RIVAL_OF_A_GUESS = 1.4
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
     HEAD_START = 0.8  # a solved size is known to end the clash, so it is tried before blind edits

@@ -68,6 +68,20 @@ def test_an_edit_that_dodges_the_failure_is_not_offered(text):
     assert not [fix for fix in error.fixes if fix.title.startswith(("change 20", "change 4", "change 0"))]
 
 
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("a, b = torch.ones(8, 3), torch.ones(8, 3)\na[1:] - b", "change 1 to 0"),
+        ("torch.zeros(50, 4, 4).mean((1, 2)) - torch.zeros(50)[:10]", "add keepdim=True"),
+        ("x, h = torch.ones(2, 32), 8\nb, c = x.shape\nx.view(b, h, c // 2)", "change h to b"),
+    ],
+    ids=["a slice that stops slicing", "totals that meet every label", "the batch for the heads"],
+)
+def test_an_edit_that_only_happens_to_run_is_not_offered(text, title):
+    (error,) = findings_of(with_imports(text))
+    assert title not in [fix.title for fix in error.fixes]
+
+
 def test_two_readings_are_a_question():
     (error,) = findings_of(with_imports("a, b = np.ones((2, 3)), np.ones((2, 3))\na @ b"))
     assert error.question == f"did you mean to {error.fixes[0].title}, or to {error.fixes[1].title}?"

@@ -47,13 +47,10 @@ def relabel_axis(scene: Scene) -> Iterator[Candidate]:
         for at in reversed([at for at, letter in enumerate(inputs) if letter == label and call.span == scene.place]):
             own = inputs[:at].rpartition(",")[2] + inputs[at:].partition(",")[0]
             # A label that is written only once is summed over by itself, which is seldom meant.
-            for other in (
-                letter for letter in inputs if letter.isalpha() and span.text.count(letter) == 1 and letter not in own
-            ):
-                edit = Edit(span.source, start + at, start + at + 1, other)
-                yield call.candidate(
-                    Cost.LIKELY, f"write {other}, not {label}", [edit], f"this axis is {other}, not {label}"
-                )
+            lone = (letter for letter in inputs if letter.isalpha() and span.text.count(letter) == 1)
+            for other in (letter for letter in lone if letter not in own):
+                edits, title = [Edit(span.source, start + at, start + at + 1, other)], f"write {other}, not {label}"
+                yield call.candidate(Cost.LIKELY, title, edits, f"this axis is {other}, not {label}")
 
 
 MOVES = (swap_axes, turn_brackets, relabel_axis)
