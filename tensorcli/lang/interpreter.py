@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import builtins
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +13,7 @@ from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Language
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.lookup import taken_name, undefined
+from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import execute
 from tensorcli.source import SourceError
@@ -31,7 +30,6 @@ _LATER_PARTS = {
     "matching": (ast.Match,),
     "raising": (ast.Assert, ast.Raise, ast.Try, ast.With),
 }
-_BUILTIN_NAMES = frozenset({*vars(builtins), "display", "exit", "get_ipython", "help", "quit"})
 
 
 def _handler_in(part: str) -> Callable[[Any, Frame], Any]:
@@ -42,33 +40,12 @@ def _handler_in(part: str) -> Callable[[Any, Frame], Any]:
     return load
 
 
-class _Builtins(Mapping[str, object]):
-    """They too are loaded when one is first named."""
-
-    @cached_property
-    def _loaded(self) -> dict[str, object]:
-        from tensorcli.lang.names import BUILTINS
-
-        return BUILTINS
-
-    def __getitem__(self, name: str) -> object:
-        if name not in _BUILTIN_NAMES:
-            raise KeyError(name)
-        return self._loaded[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._loaded)
-
-    def __len__(self) -> int:
-        return len(self._loaded)
-
-
 _HANDLERS: dict[type, Callable[[Any, Frame], Any]] = {
     **{kind: _handler_in(part) for part, kinds in _LATER_PARTS.items() for kind in kinds},
     **expressions.HANDLERS,
     **statements.HANDLERS,
 }
-PYTHON = Language(_HANDLERS, _Builtins())
+PYTHON = Language(_HANDLERS, BUILTINS)
 
 
 def _is_remark(node: ast.stmt, frame: Frame) -> bool:

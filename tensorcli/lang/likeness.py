@@ -6,7 +6,6 @@ A class may name in `_unseen` the attributes that serve only for messages.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import compress
 from operator import is_not
 from types import FunctionType
@@ -76,8 +75,6 @@ def _parts(value: Any) -> Sequence[Any] | None:
     if isinstance(value, FunctionType):
         cells = [ABSENT if cell == type(cell)() else cell.cell_contents for cell in value.__closure__ or ()]
         return value.__code__, value.__defaults__, cells
-    if isinstance(value, partial):
-        return value.func, value.args, value.keywords
     return (value.start, value.stop, value.step) if isinstance(value, slice) else None
 
 

@@ -146,7 +146,7 @@ class Loop:
             cost += context.effort - before
             position += 1
             ran += 1
-            if context.particulars == particulars and (alike := self._twins_after(item, items, position)):
+            if context.particulars == particulars and (alike := self._twins_after(item, items, position, count)):
                 position += alike
                 continue
             self.strict = False
@@ -194,13 +194,12 @@ class Loop:
             position += skipped
             attempt_at = position + (1 if skipped else ran)
 
-    def _twins_after(self, item: object, items: Indexed, position: int) -> int:
+    def _twins_after(self, item: object, items: Indexed, position: int, count: Size) -> int:
         """How many passes need not be made, because they would only repeat the one over `item`."""
-        if not (items._held and isinstance(item, Object) and isinstance(items._count, int) and twins.may_skip()):
+        is_stack = items._held and isinstance(item, Object) and current().shapes_only
+        if not is_stack or not isinstance(count, int) or count - position < 2 or not self.last or self.breaks.states:
             return 0
-        if items._count - position < 2 or self.last is None or self.breaks.states:
-            return 0
-        following = map(items._at, range(position, items._count))
+        following = map(items._at, range(position, count))
         scope = self.frame.names
         before: Any = self.last.containers.get(id(scope), (None, scope))[1]
         changes = ((before.get(name, ABSENT), now) for name, now in scope.items() if name not in self._temporaries())

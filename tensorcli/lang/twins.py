@@ -7,15 +7,12 @@ of twins is still called, so that what comes out of the stack has passed through
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import partial
+from itertools import starmap, takewhile
 
 from tensorcli.lang.exits import Exits
 from tensorcli.values import current
 from tensorcli.values.journal import Journal
-
-
-def may_skip() -> bool:
-    return current().shapes_only and current().trace is None
 
 
 def needless(
@@ -29,25 +26,12 @@ def needless(
     old to new values, which stand for all that it did to `scope`."""
     from tensorcli.lang.likeness import alike
 
-    if journal.storages or journal.actions:
+    if current().trace is not None:
         return 0
-    for key, (container, before) in journal.containers.items():
-        if container is not scope and key not in journal.born and not _is_unchanged(container, before):
-            return 0
-    if not all(alike(old, new) for old, new in changes):
+    touched = (key for key in journal.containers if key != id(scope) and key not in journal.born)
+    if journal.storages or journal.actions or any(touched) or not all(starmap(alike, changes)):
         return 0
-    count = 0
-    for other in following:
-        if not alike(layer, other):
-            break
-        count += 1
-    return max(count - 1, 0)
-
-
-def _is_unchanged(container: Any, before: Any) -> bool:
-    if not isinstance(container, dict) or list(dict.keys(container)) != list(before):
-        return False
-    return all(dict.get(container, key) is old for key, old in before.items())
+    return max(len(list(takewhile(partial(alike, layer), following))) - 1, 0)
 
 
 def through(layers: Sequence[object], x: object, apply: Callable[[object, object], object]) -> object:
@@ -56,7 +40,7 @@ def through(layers: Sequence[object], x: object, apply: Callable[[object, object
     while position < len(layers):
         layer, *ahead = layers[position : position + 3]
         position += 1
-        if list(map(type, ahead)) != [type(layer)] * 2 or not may_skip():
+        if list(map(type, ahead)) != [type(layer)] * 2 or not context.shapes_only:
             x = apply(layer, x)
             continue
         given, particulars = x, context.particulars

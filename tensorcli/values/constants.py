@@ -11,10 +11,10 @@ from tensorcli.values.building import absent, build, why_absent
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
 from tensorcli.values.lazy import np
-from tensorcli.values.tensor import Counted, Tensor
+from tensorcli.values.tensor import Storage, Tensor
 
 
-class _Waiting(Counted):
+class _Waiting(Storage):
     """It has no `array` until that is asked for, which any read or write does."""
 
     __slots__ = ("dtype", "ends", "kernel")
@@ -23,7 +23,7 @@ class _Waiting(Counted):
         super().__init__(None)
         del self.array
         self.kernel: Callable[[], Any] | None = kernel
-        self.dtype, self.ends, self._owner = dtype, ends, current()
+        self.dtype, self.ends = dtype, ends
 
     def __getattr__(self, name: str) -> Any:
         if name != "array" or self.kernel is None:

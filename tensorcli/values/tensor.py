@@ -36,19 +36,12 @@ class Storage:
         self.absence = absence
         self.base: Tensor | None = None  # what a write also changes, though no array is shared with it
         self.stamp = next(_stamps)  # stands for the contents, known or not
+        self._owner = current()
         if array is not None:
-            self.__class__ = Counted
-            self._owner = current()
             self._owner.live_bytes += array.nbytes
 
     def changed(self) -> None:
         self.stamp = next(_stamps)
-
-
-class Counted(Storage):
-    """One whose array counts against the budget. The many that have none are spared a finaliser."""
-
-    __slots__ = ()
 
     def __del__(self) -> None:
         if self.array is not None:

@@ -11,7 +11,6 @@ import pexpect
 import pytest
 
 from tensorcli.lang import interpreter
-from tensorcli.lang.names import BUILTINS
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tensorcli"]
@@ -82,6 +81,5 @@ def test_long_work_shows_progress_on_a_terminal():
 
 
 def test_what_loads_late_is_all_announced():
-    assert dict(interpreter.PYTHON.builtins) == BUILTINS
     for part, kinds in interpreter._LATER_PARTS.items():
         assert set(kinds) == set(import_module(f"tensorcli.lang.{part}").HANDLERS)
