@@ -239,14 +239,3 @@ def resolve(dotted: str) -> Any:
     for part in parts:
         found = found.member(part) if isinstance(found, Module) else Unknown(f"{dotted} is not supported")
     return found
-
-
-def op_names() -> list[list[str]]:
-    """The spellings of each op of the frameworks and einops. A method is listed apart from its function."""
-    names: dict[tuple[int, bool], list[str]] = {}
-    for name in ("numpy", "torch", "tensorflow", "einops"):
-        for op in library(name).ops():
-            if op.pure:
-                is_method = "Tensor." in op.title or ".ndarray." in op.title
-                names.setdefault((id(op.row), is_method), []).append(op.title)
-    return list(names.values())

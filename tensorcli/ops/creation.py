@@ -13,7 +13,7 @@ from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import DType, Tensor, Unknown, absent, build, current, dtypes, fail, np, unsupported
-from tensorcli.values.constants import constant, is_waiting
+from tensorcli.values.constants import constant, kernel_of
 from tensorcli.values.tensor import Storage
 
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
@@ -52,7 +52,7 @@ def require_number_fits(number: object, dtype: DType) -> None:
 def owned(x: Tensor) -> Tensor:
     """`x`, which was just made of a Python value, as a tensor in its own right whose dtype no longer yields."""
     if x.literal is not None:
-        if x.has_data and not is_waiting(x) and x.storage.array is None:
+        if x.has_data and kernel_of(x) is None and x.storage.array is None:
             x.storage = Storage(x.data)
         x.literal = None
     x.scalar = False

@@ -205,6 +205,18 @@ def product_of(left: Size, right: Size) -> Size:
     return _normal(terms)
 
 
+def rebuilt(size: Expr, value: Callable[[Atom], Size]) -> Size:
+    """`size` with another value for each atom."""
+    values = {atom: value(atom) for atoms in size.terms for atom in atoms}
+    total: Size = 0
+    for atoms, factor in size.terms.items():
+        term: Size = factor
+        for atom in atoms:
+            term = product_of(term, values[atom])
+        total = sum_of(total, term)
+    return total
+
+
 def exact_quotient(top: Size, bottom: Expr) -> Size | None:
     """Long division of polynomials, if it leaves nothing."""
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import TypeAlias
 
-from tensorcli.shapes.algebra import Applied, Atom, Expr, Size, Symbol, bounds, product_bounds, product_of, sum_of
+from tensorcli.shapes.algebra import Applied, Atom, Expr, Size, Symbol, bounds, product_bounds, rebuilt, sum_of
 
 Interval: TypeAlias = tuple[float, float]
 Box: TypeAlias = Mapping[Symbol, Interval]  # a symbol that is not in it has its own range
@@ -40,13 +40,7 @@ def _shifted(size: Expr, ranges: Mapping[Atom, Interval]) -> Interval:
     for atom, (low, high) in ranges.items():
         start = 0 if low == -inf else int(low)
         moved[atom] = start if low == high else sum_of(Expr({(Symbol(None, low - start, high - start),): 1}), start)
-    total: Size = 0
-    for atoms, factor in size.terms.items():
-        term: Size = factor
-        for atom in atoms:
-            term = product_of(term, moved[atom])
-        total = sum_of(total, term)
-    return bounds(total)
+    return bounds(rebuilt(size, moved.__getitem__))
 
 
 def _of_atom(atom: Atom, box: Box) -> Interval:

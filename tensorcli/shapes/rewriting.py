@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import gcd, inf
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from tensorcli.shapes.algebra import (
     difference,
     exact_quotient,
     product_of,
+    rebuilt,
     sum_of,
     symbols_in,
 )
@@ -27,17 +28,6 @@ class Multiple(NamedTuple):
 
     part: Size
     rest: int
-
-
-def _rebuilt(size: Expr, value: Callable[[Atom], Size]) -> Size:
-    values = {atom: value(atom) for atoms in size.terms for atom in atoms}
-    total: Size = 0
-    for atoms, factor in size.terms.items():
-        term: Size = factor
-        for atom in atoms:
-            term = product_of(term, values[atom])
-        total = sum_of(total, term)
-    return total
 
 
 def rewritten(size: Size, bindings: Mapping[Symbol, Size], box: Box, margins: Sequence[Size] = ()) -> Size:
@@ -64,7 +54,7 @@ def rewritten(size: Size, bindings: Mapping[Symbol, Size], box: Box, margins: Se
 
     if isinstance(size, int):
         return size
-    return value(size.symbol) if size.symbol is not None else _rebuilt(size, value)
+    return value(size.symbol) if size.symbol is not None else rebuilt(size, value)
 
 
 def _quotient_for(whole: Symbol, multiple: Multiple, box: Box) -> Symbol:

@@ -12,8 +12,6 @@ from itertools import accumulate
 from tensorcli.source.parsing import Cleaned, Unparsable, parse
 from tensorcli.source.tuples import NamedTuple
 
-KEPT_MODULES = 256
-
 
 def is_error_message(text: str) -> bool:
     return re.search(r"(?m)Traceback \(most recent call last\)|\A\s*[\w.]+(?:Error|Exception): ", text) is not None
@@ -36,7 +34,7 @@ class SourceError(Exception):
         self.span = span
 
 
-@lru_cache(maxsize=KEPT_MODULES)
+@lru_cache(maxsize=256)
 def _parse_module(path: str, text: str) -> tuple[ast.Module, Cleaned]:
     """The files of a folder, and the trials of a fix, import the same modules. No two paths may share their nodes."""
     return parse(text, True)

@@ -52,17 +52,13 @@ def constant(
 
 def reshaped(x: Tensor, shape: Shape) -> Tensor | None:
     """A view that waits as `x` does, if it does. Any other kind of view computes it, so `x` is all of its storage."""
-    if not is_waiting(x) or not all_known(shape) or 0 in shape or x.symbols is not None or x.draws is not None:
+    if kernel_of(x) is None or not all_known(shape) or 0 in shape or x.symbols is not None or x.draws is not None:
         return None
     result, storage = absent(shape, x.dtype), x.storage
     del result.array
     result.storage, result.viewed = storage, x if x.viewed is None else x.viewed
     result.make_view = lambda: np.asarray(storage.array).reshape(shape)
     return result
-
-
-def is_waiting(x: Tensor) -> bool:
-    return kernel_of(x) is not None
 
 
 def kernel_of(x: Tensor) -> Callable[[], Any] | None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tensorcli.binding.registry import op_names
+from tests.differential.families.aliases import op_names
 from tests.differential.judge import outcome_of, verdict_of
 from tests.differential.kit import RETIRED
 from tests.differential.tables import RECORDED, SAMPLES, read_table

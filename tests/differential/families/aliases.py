@@ -1,6 +1,6 @@
 """Each spelling that has no generator of its own borrows those of another spelling of the same op."""
 
-from tensorcli.binding.registry import op_names
+from tensorcli.binding.registry import library
 from tests.differential.families import family_names, load_family
 from tests.differential.kit import RETIRED, Family
 
@@ -25,6 +25,18 @@ LENDERS = {
     for family in map(load_family, sorted({*family_names()} - {"aliases", "jax"}))
     for name in family.names()
 }
+
+
+def op_names() -> list[list[str]]:
+    """The spellings of each op of the frameworks and einops. A method is listed apart from its function."""
+    names: dict[tuple[int, bool], list[str]] = {}
+    for name in ("numpy", "torch", "tensorflow", "einops"):
+        for op in library(name).ops():
+            if op.pure:
+                is_method = "Tensor." in op.title or ".ndarray." in op.title
+                names.setdefault((id(op.row), is_method), []).append(op.title)
+    return list(names.values())
+
 
 for spellings in op_names():
     sibling = next((name for name in spellings if name in LENDERS), None)
