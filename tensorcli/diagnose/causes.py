@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
+from tensorcli.diagnose.moves import NOT_ABOUT_SHAPES
 from tensorcli.diagnose.plausibility import has_it_elsewhere, setting_at
 from tensorcli.diagnose.reasons import inferred_reason, origin_reason, size_reason, step_reason, warning_reason
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene, changes_shape, is_same, source_of
@@ -101,9 +102,8 @@ def _suspects(scene: Scene, mended: bool) -> Iterator[Suspect]:
         yield from _written_sizes(scene, mended)
     if not scene.place.source.python or scene.code == "uninitialized":
         return  # a calculator's operands are labelled with their lines already
-    yield from _definitions(scene)
-    yield from _data_sets(scene)
-    yield from _steps(scene)
+    if scene.code not in NOT_ABOUT_SHAPES:
+        yield from (*_definitions(scene), *_data_sets(scene), *_steps(scene))
     if mended:
         return
     yield from (Suspect(Doubt.LABEL, label.span, label.text) for label in scene.finding.labels)

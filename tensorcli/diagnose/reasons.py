@@ -72,7 +72,8 @@ def _setter(site: Site) -> str:
 
 def _is_about_an_index(scene: Scene) -> bool:
     """The clash is then between the count that the index needs, which nobody wrote, and the count that there is."""
-    if scene.clash is None or scene.clash.relation != "at-most" or scene.code not in ("index-range", "label-range"):
+    codes = ("index-range", "clamped-index", "label-range")
+    if scene.clash is None or scene.clash.relation != "at-most" or scene.code not in codes:
         return False
     return name_of(scene.place.node) not in _TAKES_A_COUNT
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from tensorcli.diagnose.syntax import calls_named, modules_in
-from tensorcli.source import Span
+from tensorcli.source import Source, Span
 
 
 @cache
@@ -19,15 +19,21 @@ def table(name: str) -> dict[str, Any]:
         return tomllib.load(file)
 
 
-def template(action: str, dialect: str, span: Span, **arguments: object) -> str | None:
-    """Text with {} for the tensor, or None if the dialect has no such thing or the program has not imported it."""
-    spellings = table("spelling")[action]
-    text: str | None = spellings.get(dialect) or spellings.get("any")
-    modules = modules_in(span.source)
+def modules_for_fixes(source: Source) -> dict[str, str]:
+    """What the program calls each module, with a name that has no dots for those that the tables use."""
+    modules = modules_in(source)
     if "torch" in modules:
         modules["functional"] = modules.get("torch.nn.functional", f"{modules['torch']}.nn.functional")
     if "jax.numpy" in modules:
         modules["jnp"] = modules["jax.numpy"]
+    return modules
+
+
+def template(action: str, dialect: str, span: Span, **arguments: object) -> str | None:
+    """Text with {} for the tensor, or None if the dialect has no such thing or the program has not imported it."""
+    spellings = table("spelling")[action]
+    text: str | None = spellings.get(dialect) or spellings.get("any")
+    modules = modules_for_fixes(span.source)
     if dialect == "tf" and "tensorflow" not in modules and "keras.backend" in modules:
         text, modules["backend"] = spellings.get("backend", text), modules["keras.backend"]
     if action == "one-hot" and dialect == "numpy" and (used := calls_named(span.source, "to_categorical")):

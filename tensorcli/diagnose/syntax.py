@@ -15,6 +15,7 @@ MAX_LINE = 1000
 
 _INDEXES: WeakKeyDictionary[Source, Index] = WeakKeyDictionary()
 _IN_THE_CALCULATOR = {"numpy": "np", "tensorflow": "tf", "torch": "torch", "torch.nn": "nn", "keras": "keras"}
+_IN_THE_CALCULATOR |= {"jax": "jax", "jax.numpy": "jnp"}
 ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List)
 RESHAPES = ("reshape", "view", "Reshape")
 

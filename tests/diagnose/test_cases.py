@@ -5,11 +5,13 @@ import pytest
 from tests.diagnose.casebook import cases_in, findings_of, fixed_by
 
 
-def each(name):
-    return pytest.mark.parametrize("case", list(cases_in(name)), ids=lambda case: case.title)
+def each(*names):
+    return pytest.mark.parametrize(
+        "case", [case for name in names for case in cases_in(name)], ids=lambda case: case.title
+    )
 
 
-@each("errors.txt")
+@each("errors.txt", "jax.txt")
 def test_the_best_fix_of_an_error_is_what_the_author_meant(case):
     (error,) = [found for found in findings_of(case.wrong) if found.severity == "error"]
     assert error.code == case.code

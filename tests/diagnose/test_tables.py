@@ -24,6 +24,6 @@ def test_each_row_has_known_codes_and_a_cost():
 @pytest.mark.parametrize("row", REWRITES, ids=lambda row: row.title)
 def test_a_rewrite_is_python_and_fills_only_its_own_holes(row):
     for old, new in row.forms:
-        text = new.format(numpy="np", pandas="pd", tensorflow="tf", width=3)
+        text = new.format(numpy="np", jnp="jnp", pandas="pd", tensorflow="tf", width=3)
         assert type(ast.parse(old).body[0]) in (type(ast.parse(text).body[0]), ast.Expr, ast.AugAssign)
         assert set(re.findall(r"\b(?:[A-Z]|REST)\b", text)) <= set(re.findall(r"\b(?:[A-Z]|REST)\b", old))

@@ -20,16 +20,19 @@ from tensorcli.diagnose.moves import (
     sizes,
     substitutes,
     tensors,
+    transformations,
 )
 from tensorcli.diagnose.scene import Candidate, Scene
 
 _ON_TENSORS = (sizes, tensors, lengths, contents, conversions, reshapes, expected)
-_ON_CODE = (calls, options, patterns, substitutes, layers, graphs, names, rewrites)
+_ON_CODE = (calls, options, patterns, substitutes, layers, graphs, names, rewrites, transformations)
 FAMILIES = (*_ON_TENSORS, *_ON_CODE)
+# Another shape or variable could end these only by going round the mistake.
+NOT_ABOUT_SHAPES = ("immutable", "traced-value", "variables")
 
 
 def candidates(scene: Scene) -> Iterator[Candidate]:
-    for family in FAMILIES:
+    for family in (rewrites, transformations) if scene.code in NOT_ABOUT_SHAPES else FAMILIES:
         # Any name or number might end a warning by chance, since the program runs already.
         for move in family.MOVES if family is not names or scene.finding.severity == "error" else ():
             yield from move(scene)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.merging import edit_within
 from tensorcli.diagnose.scene import Candidate, Scene
-from tensorcli.diagnose.spelling import table
+from tensorcli.diagnose.spelling import modules_for_fixes, table
 from tensorcli.diagnose.weights import Cost
 from tensorcli.source import Span
 
 Holes = dict[str, list[ast.AST]]
 
-_HOLE = re.compile(r"\b([A-Z]|REST)\b(\.?)")
+_HOLE = re.compile(r"\b([A-Z]|REST|KEY)\b(\.?)")
 
 
 class Rewrite(NamedTuple):
@@ -29,6 +29,7 @@ class Rewrite(NamedTuple):
     near: bool = False
     dialect: str = ""
     neutral: bool = False
+    repeats: bool = False
 
 
 @cache
@@ -39,7 +40,8 @@ def _pattern(text: str) -> ast.AST:
 
 def _fits(pattern: object, node: object, holes: Holes) -> bool:
     if isinstance(pattern, ast.Name) and _HOLE.fullmatch(pattern.id):
-        holes[pattern.id] = [node] if isinstance(node, ast.expr) and not isinstance(node, ast.Slice) else []
+        is_allowed = pattern.id == "KEY" or not isinstance(node, ast.Slice)
+        holes[pattern.id] = [node] if isinstance(node, ast.expr) and is_allowed else []
         return bool(holes[pattern.id])
     if isinstance(pattern, ast.Attribute) and isinstance(node, ast.Name) and syntax.name_of(pattern.value) == "M":
         return pattern.attr == node.id
@@ -68,6 +70,16 @@ def _filled(template: str, holes: Holes, place: Span) -> str:
     return _HOLE.sub(text, template if holes.get("REST") else re.sub(", REST|REST, ", "", template))
 
 
+def _is_lost(span: Span, text: str) -> bool:
+    """Whether a write in place becomes the assignment of a parameter that is not returned, which no caller sees."""
+    function = next((node for node in syntax.around(span) if isinstance(node, ast.FunctionDef)), None)
+    name = text.partition(" = ")[0]
+    if function is None or span.text.startswith(f"{name} = ") or name not in (each.arg for each in function.args.args):
+        return False
+    returns = (node for node in syntax.walk(function) if isinstance(node, ast.Return))
+    return not any(read.id == name for node in returns for read in syntax.reads_in(node))
+
+
 def rewrite(scene: Scene) -> Iterator[Candidate]:
     # A function that was not found fails before its call.
     calls = (node for node in syntax.around(scene.place) if getattr(node, "func", None) is scene.place.node)
@@ -80,12 +92,16 @@ def rewrite(scene: Scene) -> Iterator[Candidate]:
         for span, distance in (near if row.near else here).items():
             for old, new in row.forms:
                 holes: Holes = {}
-                words = syntax.modules_in(span.source) | {"width": width}
+                words = modules_for_fixes(span.source) | {"width": width}
                 if _fits(_pattern(old), span.node, holes) and words.keys() >= set(re.findall(r"{(\w+)}", new)):
                     text = _filled(new.format_map(words), holes, span)
+                    if _is_lost(span, text):
+                        continue
                     edits = [edit_within(span.source, span.offsets[0], span.text, text)]
                     cost, repair = getattr(Cost, row.cost.upper()) + distance, row.title * row.neutral
-                    yield Candidate(cost, row.title, edits, span, row.reason, repair=repair)
+                    yield Candidate(
+                        cost, row.title, edits, span, row.reason, kind=row.title * row.repeats, repair=repair
+                    )
 
 
 MOVES = (rewrite,)

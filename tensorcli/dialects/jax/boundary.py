@@ -72,7 +72,7 @@ def made(op: str, shape: Shape, dtype: DType, *inputs: object) -> Tensor:
     return result
 
 
-def as_array(leaf: Any) -> Any:
+def as_array(leaf: Any, name: str = "") -> Any:
     """A number or an array of any dialect as JAX's. Anything else stays as it is."""
     if isinstance(leaf, Tensor):
         return POLICY.to_tensor(leaf)
@@ -82,16 +82,16 @@ def as_array(leaf: Any) -> Any:
         return promotion.set_weakness(result, result.dtype != "bool")
     if isinstance(leaf, str | Function):
         what = "a string" if isinstance(leaf, str) else "a function"
-        hints = ["under jit, name it in static_argnames"]
-        fail("argument-type", f"only arrays and numbers can be traced, not {what}", hints=hints, raises="TypeError")
+        message, hints = f"only arrays and numbers can be traced, not {what}", ["under jit, name it in static_argnames"]
+        fail("argument-type", message, culprit=name, hints=hints, raises="TypeError")
     if isinstance(leaf, Object) and not hasattr(leaf, "_passes_transformations"):
         Unknown(f"whether a {type(leaf).__name__} is a pytree is not known").report()
     return leaf
 
 
-def entered(trace: Trace, leaf: object, keeps_values: bool = True) -> Any:
+def entered(trace: Trace, leaf: object, keeps_values: bool = True, name: str = "") -> Any:
     """The tracer that stands for an argument."""
-    if not isinstance(x := as_array(leaf), Tensor):
+    if not isinstance(x := as_array(leaf, name), Tensor):
         return x
     tracer = casts.alias(x) if keeps_values else absent(x.shape, x.dtype)
     tracer.step = x.step

@@ -23,6 +23,7 @@ class Trace:
     def __init__(self, title: str, stages: bool) -> None:
         self.title, self.stages, self.span = title, stages, current().span
         self.is_open = True
+        self.settings: list[str] = []  # the parameters that are traced, and could be static
 
     @property
     def hides_values(self) -> bool:
@@ -66,6 +67,7 @@ def require_concrete(x: Tensor, purpose: str) -> None:
                 "traced-value",
                 f"{purpose} needs the values of {named.name}, which {trace.title} is only tracing",
                 named,
+                culprit=" ".join(trace.settings),
                 hints=[_REMEDIES.get(purpose, _USUAL_REMEDY)],
                 labels=[Label(trace.span, f"traced by {trace.title} from here")] if trace.span else [],
                 raises="TypeError",

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import ast
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.binding.settings import no_effect
-from tensorcli.diagnostics import Clash
+from tensorcli.diagnostics import Label
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import ShapeDtypeStruct, Transformed, as_array, entered, made, parameters_of
 from tensorcli.dialects.jax.tracing import tracing
+from tensorcli.lang.functions import Function
+from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops.axes import counted
 from tensorcli.ops.types import Axes, LoneAxis
 from tensorcli.shapes import shape_text
+from tensorcli.source import Span
 from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand, unsupported
 from tensorcli.values.open_tensor import OpenTensor
 
@@ -36,17 +41,24 @@ def jit(fun: object, static_argnums: Axes | None, static_argnames: object = None
         names = [parameters[place] for place in places if -len(parameters) <= place < len(parameters)]
 
     def run(*args: object, **kwargs: object) -> object:
-        def given(value: object, is_static: bool, may_be_static: bool) -> object:
+        def given(value: object, name: str, is_static: bool, may_be_static: bool) -> object:
             if is_static and title == "jit" and (type(value) in (list, dict, set) or isinstance(value, Tensor)):
                 message = f"a static argument must be hashable, and this is {described(value)}"
                 fail("argument-type", message, hints=["a tuple is, and an array needs no static"], raises="ValueError")
             if may_be_static and parameters is None and not is_static:
                 unsupported("which arguments are static is not known for this kind of function")
-            return value if is_static else trees.mapped(partial(entered, trace), value)
+            if is_static:
+                return value
+            if value is not None and all(scalar_kind(leaf) in (int, bool) for leaf in trees.leaves(value)):
+                trace.settings.append(name)
+            return trees.mapped(partial(entered, trace, name=name), value)
 
         with tracing(title) as trace:
-            by_place = [given(v, n in places or n - len(args) in places, bool(names)) for n, v in enumerate(args)]
-            by_name = {name: given(value, name in names, bool(places)) for name, value in kwargs.items()}
+            by_place = [
+                given(value, name, n in places or n - len(args) in places, bool(names))
+                for n, (value, name) in enumerate(zip(args, chain(parameters or (), repeat(""))))
+            ]
+            by_name = {name: given(value, name, name in names, bool(places)) for name, value in kwargs.items()}
             result = call(fun, *by_place, **by_name)
         return trees.mapped(as_array, result)
 
@@ -61,7 +73,16 @@ def _require_floats(tree: object, place: int) -> None:
             fail("dtype", message, operand(x, f"argument {place}"), hints=hints, raises="TypeError")
 
 
-def _require_scalar(value: object) -> None:
+def _returned_at(fun: object, has_aux: bool) -> list[Label]:
+    if not isinstance(fun, Function):
+        return []
+    body = fun.definition.body
+    node = body if isinstance(body, ast.expr) else body[-1].value if isinstance(body[-1], ast.Return) else None
+    node = next(iter(getattr(node, "elts", ())), None) if has_aux else node
+    return [Label(Span(fun.source, node), "this is what the function returns")] if node else []
+
+
+def _require_scalar(value: object, labels: list[Label]) -> None:
     if isinstance(value, OpenTensor | Unknown) and value.kind is None:
         return value.report()
     if not isinstance(x := as_array(value), Tensor):
@@ -72,8 +93,7 @@ def _require_scalar(value: object) -> None:
     if x.rank:
         hints = ["squeeze its axes of size 1" if x.count == 1 else "reduce it with .sum() or .mean(), or use vmap"]
         message = f"grad needs a function that returns a scalar, and this one returns {shape_text(x.shape)}"
-        clash = None if x.count == 1 else Clash(x.count, 1)
-        fail("not-scalar", message, named, clash=clash, hints=hints, raises="TypeError")
+        fail("not-scalar", message, named, labels=labels, hints=hints, raises="TypeError")
     if not dtypes.is_float(x.dtype):
         fail("dtype", f"grad needs a function that returns a float, not {x.dtype}", named, raises="TypeError")
     return None
@@ -107,7 +127,7 @@ def derivative(fun: object, argnums: Axes, has_aux: bool, kind: str) -> object:
             trees.known_leaves(value)
             slopes = trees.mapped(lambda y: trees.mapped(partial(_derivative, as_array(y)), chosen), value)
         else:
-            _require_scalar(value)
+            _require_scalar(value, _returned_at(fun, has_aux))
             slopes = trees.mapped(partial(_derivative, None), chosen)
         if kind == "value":
             return ((as_array(value), extra) if has_aux else as_array(value)), slopes
