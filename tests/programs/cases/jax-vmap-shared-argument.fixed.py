@@ -1,0 +1,13 @@
+import jax
+import jax.numpy as jnp
+
+
+def mahalanobis(x, precision):
+    return jnp.sqrt(x @ precision @ x)
+
+
+samples = jax.random.normal(jax.random.key(1), (30, 4))
+centred = samples - samples.mean(axis=0)
+precision = jnp.linalg.inv(centred.T @ centred / 30)
+distances = jax.vmap(mahalanobis, in_axes=(0, None))(centred, precision)
+outliers = distances > 3.0
