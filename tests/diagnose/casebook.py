@@ -14,7 +14,7 @@ from tensorcli.source import Source
 
 IMPORTS = {
     r"\bnp\.": "import numpy as np",
-    r"\b(torch|nn|F)\.(?<!tf\.nn\.)(?<!jax\.nn\.)": "import torch; import torch.nn as nn; import torch.nn.functional as F",
+    r"\b(torch|nn|F)\.(?<!tf\.nn\.)": "import torch; import torch.nn as nn; import torch.nn.functional as F",
     r"\btf\.": "import tensorflow as tf",
     r"\btf\.(placeholder|Session)": "import tensorflow.compat.v1 as tf; tf.disable_v2_behavior()",
     r"(?<!\.)\b(keras|layers)\.": "import keras; from keras import layers",
