@@ -18,7 +18,6 @@ from tensorcli.values import (
     current,
     dtypes,
     fail,
-    np,
     unsupported,
 )
 from tensorcli.values.callables import Bound
@@ -85,10 +84,6 @@ class Policy(OpHooks):
             unsupported(f"the dtype {name} is not supported", *nearest(str(name), dtypes.NAMES))
         return str(name)
 
-    def promote(self, *operands: Tensor) -> DType:
-        names = {tensor.dtype for tensor in operands}
-        return names.pop() if len(names) == 1 else np.result_type(*names).name
-
     def method(self, tensor: object, name: str) -> Any:
         """The op behind `tensor.name`, or None."""
         owner = "SparseTensor" if isinstance(tensor, SparseTensor) else "Tensor"
@@ -134,8 +129,3 @@ class Policy(OpHooks):
 
     def type_names(self, tensor: Tensor | SparseTensor) -> tuple[str, ...]:
         return (f"{self.library}.SparseTensor",) if isinstance(tensor, SparseTensor) else self.classes
-
-    def text(self, tensor: Tensor | SparseTensor, quoted: bool) -> str:
-        if not isinstance(tensor, Tensor) or tensor.data is None:
-            return repr(tensor)
-        return repr(tensor.data) if quoted else str(tensor.data)

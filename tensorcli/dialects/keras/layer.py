@@ -155,6 +155,8 @@ class Layer(BaseLayer):
         self.built = True
 
     def call(self, inputs: Any) -> Any:
+        if type(self).__name__ != "InputLayer" and not hasattr(self, "_unfollowed"):
+            dropped_in_3(f"a {type(self).__name__} that has no call method", "Keras runs call, and not forward")
         return inputs
 
     def _weight(self, name: str, *shape: Size, trainable: bool = True) -> Tensor:

@@ -23,6 +23,7 @@ from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Expr, less
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
 from tensorcli.values.callables import Builtin
+from tensorcli.values.calls import values_in
 from tensorcli.values.open_tensor import open_tensor
 from tensorcli.values.unknown import TensorNeeded
 
@@ -71,11 +72,11 @@ def tensor(data: object, dtype: DType | None = None) -> Tensor:
     >>> torch.tensor([[1, 2, 3], [4, 5, 6]])
     """
     if not isinstance(data, Tensor | Unknown):
+        if any(isinstance(x, Tensor) and x.rank and x.dialect is POLICY for x in values_in(data, 8)):
+            data = _as_numbers(data)
         leaves = Leaves(data)
         if str in leaves.kinds:
             fail("dtype", "a PyTorch tensor cannot hold strings", raises="ValueError")
-        if any(leaf.rank and leaf.dialect is POLICY for leaf in leaves.tensors):
-            data = _as_numbers(data)
         if dtype is not None and dtypes.is_integer(dtype) and leaves.known:
             creation.require_in_range(data, dtype, wraps=True)
     elif isinstance(data, Tensor) and data.dtype == "string":

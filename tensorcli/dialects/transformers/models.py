@@ -389,6 +389,8 @@ class ForQuestionAnswering(_Headed):
         return 2
 
     def _layer_scores(self, states: Any, labels: dict[str, object]) -> dict[str, object]:
+        if isinstance(self.num_labels, int) and self.num_labels != 2:
+            self._layer_fail("unpack", f"gives a start and an end, so num_labels must be 2, not {self.num_labels}")
         logits = self._layer_head(states)
         start, end = (get_item(logits, (..., side)) for side in (0, 1))
         losses = [outputs.span_loss(*pair) for pair in zip((start, end), labels.values())]
