@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.binding.settings import no_effect, quiet_block
 from tensorcli.dialects.torch.nn.weights import op
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.dialects.torch.training.environment import logger
+from tensorcli.dialects.torch.training.environment import logger, set_seed
 from tensorcli.dialects.torch.training.precision import Autocast
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.lang.stdlib import module
@@ -78,12 +77,6 @@ class Accelerator(Object):
 
     def print(self, /, *args: object, **kwargs: object) -> None:
         call(get_attribute(module("builtins"), "print"), *args, **kwargs)
-
-
-def set_seed(seed: object) -> None:
-    """Seeds NumPy and PyTorch."""
-    resolve("numpy.random.seed")(seed)
-    op("manual_seed")(seed)
 
 
 ROWS = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 import re
 import sys
@@ -36,6 +35,7 @@ from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.modules import Missing, Module
 from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.operands import called_name
 from tensorcli.values.receivers import spoil_changed
 
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
@@ -195,8 +195,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     ]
     if callee.gap.reason.startswith("IPython.core.magic "):
         callbacks = []  # a magic runs only where a cell uses it, and that is reported
-    runs_code = callbacks or _called_name() in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
-    if callee.gap.reason.startswith(("unittest", "mock ")) and _called_name() in ("object", "dict") and arguments:
+    runs_code = callbacks or called_name("") in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
+    if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") in ("object", "dict") and arguments:
         context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
@@ -224,12 +224,6 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
             elif isinstance(value, Object):
                 runtime().exposed[id(value)] = value
     return result
-
-
-def _called_name() -> str | None:
-    span = current().within or current().span
-    called = span.node.func if span is not None and isinstance(span.node, ast.Call) else None
-    return called.attr if isinstance(called, ast.Attribute) else getattr(called, "id", None)
 
 
 def _programs_code(value: object) -> tuple[Any, object]:

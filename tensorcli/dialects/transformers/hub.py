@@ -7,9 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Property, Routine
-from tensorcli.dialects.torch.training.environment import logger
+from tensorcli.dialects.torch.training.environment import logger, set_seed
 from tensorcli.shapes import Size
 from tensorcli.shapes.algebra import local_symbol
 from tensorcli.values import Unknown, current, disk, unsupported
@@ -67,12 +66,6 @@ def saved_config(model: object, options: dict[str, Any]) -> dict[str, Any] | Non
 def note_saved(folder: object) -> None:
     name = disk.name_of(folder)
     disk.write(Unknown("the folder is not known") if name is None else os.path.join(name, "config.json"))
-
-
-def set_seed(seed: object) -> None:
-    """Seeds NumPy and PyTorch."""
-    resolve("numpy.random.seed")(seed)
-    resolve("torch.manual_seed")(seed)
 
 
 def schedule() -> Unknown:

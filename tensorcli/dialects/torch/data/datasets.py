@@ -131,11 +131,6 @@ class ConcatDataset(Dataset):
     def __len__(self) -> Any:
         return self.cumulative_sizes[-1]
 
-    @property
-    def cummulative_sizes(self) -> list[Size]:
-        """PyTorch still answers to its old spelling."""
-        return self.cumulative_sizes
-
     def __getitem__(self, idx: Any) -> Any:
         position = to_size(POLICY, idx, "the index")
         position = position + self.cumulative_sizes[-1] if less(position, 0) else position

@@ -96,6 +96,12 @@ def is_compiling() -> bool:
     return False
 
 
+def set_seed(seed: object) -> None:
+    """Seeds NumPy and PyTorch."""
+    resolve("numpy.random.seed")(seed)
+    resolve("torch.manual_seed")(seed)
+
+
 def logger() -> Unknown:
     """Logging is ignored."""
     return Unknown("logging is not followed", harmless=True)
