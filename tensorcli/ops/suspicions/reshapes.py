@@ -80,7 +80,7 @@ def _displaced_part(before: Shape, after: Shape) -> Size | None:
 def _exchanged(before: Sequence[Size], after: Sequence[Size], doubtful: Sequence[str] = _WORKED_OUT) -> Size | None:
     """The first size out of place, if the same sizes are asked for in another order."""
     old, new = ([size for size in sizes if size != 1] for sizes in (before, after))
-    if sorted(map(repr, old)) != sorted(map(repr, new)):
+    if len(old) != len(new) or sorted(map(repr, old)) != sorted(map(repr, new)):
         return None
     moved = [size for pair in zip(new, old) if repr(pair[0]) != repr(pair[1]) for size in pair if isinstance(size, int)]
     return None if any(getattr(root_of(size), "how", "") in doubtful for size in moved) else next(iter(moved), None)
