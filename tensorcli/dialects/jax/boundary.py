@@ -11,7 +11,7 @@ from tensorcli.binding.operation import remember
 from tensorcli.binding.policy import DTypeObject
 from tensorcli.dialects.jax import promotion, trees
 from tensorcli.dialects.jax.policy import POLICY
-from tensorcli.dialects.jax.tracing import Trace, mark
+from tensorcli.dialects.jax.tracing import Trace, mark, traces_of
 from tensorcli.dialects.numpy.dtypes import dtype_object
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.functions import Function
@@ -67,7 +67,7 @@ def made(op: str, shape: Shape, dtype: DType, *inputs: object) -> Tensor:
     """An array without values, that `op` has made of `inputs`."""
     with in_dialect(POLICY):
         result = absent(shape, dtype)
-    mark(result, [x for x in inputs if isinstance(x, Tensor)])
+    mark(result, [x for x in inputs if isinstance(x, Tensor) and traces_of(x)])
     remember(op, inputs, result)
     return result
 

@@ -22,9 +22,9 @@ __all__ = ["POLICY"]
 class State(Unknown):
     """What an optimizer remembers, of which only the parameters that it was made for are known."""
 
-    def __init__(self, params: object) -> None:
+    def __init__(self, params: object, remembers: bool) -> None:
         super().__init__("what an optimizer's state holds is not followed")
-        self.params = params
+        self.params, self.remembers = params, remembers
 
 
 def _like(op: str, leaf: Any, *others: Any) -> object:
@@ -38,20 +38,18 @@ def _like(op: str, leaf: Any, *others: Any) -> object:
 class GradientTransformation(Object):
     """`remembers` says that its state is like the parameters, and `decays` that an update needs them."""
 
-    _passes_transformations = True
-
     def __init__(self, remembers: bool, decays: bool) -> None:
         self._remembers, self._decays = remembers, decays
 
     def init(self, params: object) -> State:
-        return State(params)
+        return State(params, self._remembers)
 
     def update(self, updates: object, state: object, params: object = None) -> object:
         if self._decays and params is None:
             hints = ["call update(grads, state, params)"]
             fail("arguments", "weight decay needs the parameters too", hints=hints, raises="ValueError")
-        if not isinstance(state, Unknown):
-            unsupported("the second argument of update is supported only as the state that init gave")
+        if not isinstance(state, Unknown) or (isinstance(state, State) and state.remembers != self._remembers):
+            unsupported("the second argument of update is supported only as the state that its init gave")
         others = [state.params] if self._remembers and isinstance(state, State) else []
         roles = ("the gradient", "the optimizer's state")
         return trees.mapped(lambda *leaves: _like("update", *leaves), updates, *others, roles=roles), state
@@ -64,6 +62,12 @@ def _optimizers(names: str, remembers: bool, decays: bool) -> Routine:
         return GradientTransformation(remembers, decays)
 
     return Routine(names, optimizer)
+
+
+@harmless("nesterov accumulator_dtype")
+def sgd(learning_rate: object, momentum: object = None) -> GradientTransformation:
+    """Its updates have the shapes of the gradients."""
+    return GradientTransformation(momentum is not None, False)
 
 
 def chain(*parts: object) -> GradientTransformation:
@@ -83,6 +87,15 @@ def inject_hyperparams(inner_factory: object) -> object:
 def schedule() -> object:
     """A function from a step to a rate."""
     return Native("schedule", lambda count: made("schedule", getattr(count, "shape", None) or (), "float32", count))
+
+
+@harmless("end_value exponent")
+def warmup_cosine(init_value: object, peak_value: object, warmup_steps: object, decay_steps: object) -> object:
+    """A function from a step to a rate. The decay_steps include the warm-up."""
+    if isinstance(warmup_steps, int) and isinstance(decay_steps, int) and decay_steps <= warmup_steps:
+        message = f"decay_steps includes the warm-up, so {decay_steps} must be more than {warmup_steps}"
+        fail("arguments", message, raises="ValueError")
+    return schedule()
 
 
 def apply_updates(params: object, updates: object) -> object:
@@ -131,17 +144,19 @@ def _loss(names: str) -> str:
 
 
 ROWS: list[Entry] = [
-    _optimizers("sgd clip clip_by_global_norm scale scale_by_schedule", remembers=False, decays=False),
+    Routine("sgd", sgd),
+    _optimizers("clip clip_by_global_norm scale scale_by_schedule", remembers=False, decays=False),
     _optimizers("adam adagrad rmsprop radam nadam adabelief scale_by_adam", remembers=True, decays=False),
     _optimizers("adamw lamb lion", remembers=True, decays=True),
     _optimizers("add_decayed_weights", remembers=False, decays=True),
     Routine("chain", chain),
     Routine("inject_hyperparams", inject_hyperparams),
     Routine(
-        "constant_schedule linear_schedule exponential_decay cosine_decay_schedule warmup_cosine_decay_schedule"
+        "constant_schedule linear_schedule exponential_decay cosine_decay_schedule"
         " join_schedules piecewise_constant_schedule",
         schedule,
     ),
+    Routine("warmup_cosine_decay_schedule", warmup_cosine),
     Routine("apply_updates", apply_updates),
     Routine("incremental_update", apply_updates, "new_tensors: params, old_tensors: updates, step_size: _"),
     Routine("global_norm tree.norm", global_norm),

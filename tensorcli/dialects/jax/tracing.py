@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tensorcli.diagnostics import Label
-from tensorcli.values import Tensor, current, dtypes, fail, operand
+from tensorcli.values import Tensor, Unknown, current, dtypes, fail, operand
 
 _REMEDIES = {
     "a condition": "choose with jnp.where or jax.lax.cond, or make the argument static",
@@ -24,6 +24,8 @@ class Trace:
         self.title, self.stages, self.span = title, stages, current().span
         self.is_open = True
         self.settings: list[str] = []  # the parameters that are traced, and could be static
+        self.modules: list[object] = []  # those of NNX that may change here
+        self.loss = ""  # once it has ended: why an array that still bears its mark cannot be used
 
     @property
     def hides_values(self) -> bool:
@@ -46,14 +48,20 @@ def tracing(title: str, stages: bool = True) -> Iterator[Trace]:
         traces.pop()
 
 
+def innermost() -> Trace | None:
+    return next(reversed(current().state(Traces).open), None)
+
+
 def traces_of(x: Tensor) -> list[Trace]:
     return [trace for trace in vars(x).get("traces", ()) if trace.is_open]
 
 
-def mark(result: Tensor, inputs: Iterable[Tensor], *more: Trace) -> None:
+def mark(result: Tensor, inputs: Sequence[Tensor], *more: Trace) -> None:
     """`result` is traced by whatever traces its inputs. Only floats carry a gradient."""
+    for loss in (trace.loss for x in inputs for trace in vars(x).get("traces", ()) if trace.loss):
+        Unknown(loss).report()
     if opened := current().state(Traces).open:
-        found = {*more, *(trace for x in inputs for trace in traces_of(x))}
+        found = {*more, *(trace for x in (result, *inputs) for trace in traces_of(x))}
         marks = [trace for trace in opened if trace.stages or trace in found]
         vars(result)["traces"] = [trace for trace in marks if trace.hides_values or dtypes.is_inexact(result.dtype)]
 

@@ -44,6 +44,8 @@ def set_item(x: Tensor, key: object, value: object) -> None:
     if value is None and dtypes.is_float(x.dtype):
         value = float("nan")
     require_writable(x)
+    if isinstance(value, Tensor):
+        value.dialect.require_concrete(value, "NumPy")
     new = assigned(x, value)
     if isinstance(value, complex) and dtypes.kind(x.dtype) in "iuf":
         fail("dtype", f"a complex number cannot be assigned into {x.dtype}", operand(x), raises="TypeError")

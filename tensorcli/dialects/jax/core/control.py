@@ -12,7 +12,7 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.jax import boundary, promotion, trees
 from tensorcli.dialects.jax.boundary import as_array, entered, made, one_slice
 from tensorcli.dialects.jax.core.mapping import mapped_axes
-from tensorcli.dialects.jax.tracing import Trace, tracing
+from tensorcli.dialects.jax.tracing import Trace, traces_of, tracing
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.casts import cast
@@ -123,6 +123,12 @@ def _scalar(value: object, what: str) -> Tensor:
     return x
 
 
+def _doubt_gradient(carry: object) -> None:
+    arrays = (x for x in trees.leaves(carry) if isinstance(x, Tensor))
+    if any(not trace.hides_values for x in arrays for trace in traces_of(x)):
+        Unknown("grad cannot go back through a loop whose count of passes is traced, as it can through scan").report()
+
+
 def while_loop(cond_fun: object, body_fun: object, init_val: object) -> object:
     """The body must return a value of the shapes and dtypes that it gets."""
 
@@ -134,6 +140,7 @@ def while_loop(cond_fun: object, body_fun: object, init_val: object) -> object:
 
     with tracing("while_loop") as trace:
         carry, last = _looped(trace, init_val, lambda carry: (goes_on(carry), call(body_fun, carry))[1])
+        _doubt_gradient(last)
         with boundary.unseen():
             for _ in range(boundary.MAX_PASSES * boundary.wants_values(1, init_val)):
                 if (answer := goes_on(carry).data) is None or not answer:
@@ -150,6 +157,8 @@ def fori_loop(lower: object, upper: object, body_fun: object, init_val: object) 
     with tracing("fori_loop") as trace:
         counter = entered(trace, first, keeps_values=False)
         carry, last = _looped(trace, init_val, partial(call, body_fun, counter))
+        if any(isinstance(bound, Tensor) and traces_of(bound) for bound in (lower, upper)):
+            _doubt_gradient(last)
         if first.data is None or end.data is None or not boundary.wants_values(int(end.data - first.data), init_val):
             return last
         with boundary.unseen():
@@ -169,9 +178,10 @@ def _branched(title: str, choice: Tensor, branches: list[object], operands: tupl
     return trees.mapped(as_array, results[min(max(int(known != 0 if title == "cond" else known), 0), len(results) - 1)])
 
 
-def cond(pred: object, true_fun: object, false_fun: object, *operands: object) -> object:
+def cond(pred: object, true_fun: object, false_fun: object, *operands: object, operand: object = ...) -> object:
     """Both functions are traced, and must return the same shapes and dtypes."""
-    return _branched("cond", _scalar(pred, "the condition of cond"), [false_fun, true_fun], operands)
+    given = operands if operand is ... else (*operands, operand)
+    return _branched("cond", _scalar(pred, "the condition of cond"), [false_fun, true_fun], given)
 
 
 def switch(index: object, branches: object, *operands: object) -> object:

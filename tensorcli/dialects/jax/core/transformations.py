@@ -13,7 +13,8 @@ from tensorcli.binding.settings import no_effect
 from tensorcli.diagnostics import Label
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import ShapeDtypeStruct, Transformed, as_array, entered, made, parameters_of
-from tensorcli.dialects.jax.tracing import tracing
+from tensorcli.dialects.jax.policy import POLICY
+from tensorcli.dialects.jax.tracing import innermost, traces_of, tracing
 from tensorcli.lang.functions import Function
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.natives import Native
@@ -22,19 +23,34 @@ from tensorcli.ops.axes import counted
 from tensorcli.ops.types import Axes, LoneAxis
 from tensorcli.shapes import shape_text
 from tensorcli.source import Span
-from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand, unsupported
+from tensorcli.values import Tensor, Unknown, absent, dtypes, fail, operand, touch, unsupported
 from tensorcli.values.open_tensor import OpenTensor
 
 
-def jit(fun: object, static_argnums: Axes | None, static_argnames: object = None, title: str = "jit") -> object:
+def _require_parameters(fun: Function, places: list[int], names: list[object]) -> None:
+    strays = [name for name in names if isinstance(name, str) and name not in fun.parameters and not fun.takes_keywords]
+    count = len(fun.positional)
+    for stray in (*strays, *(n for n in places if not -count <= n < count and not fun.definition.args.vararg)):
+        fail("arguments", f"{fun.name} has no parameter {stray} that could be static", raises="ValueError")
+
+
+def jit(
+    fun: object,
+    static_argnums: Axes | None,
+    static_argnames: object = None,
+    donated: Axes | None = None,
+    title: str = "jit",
+) -> object:
     """The function sees only the shapes and dtypes of its arguments, but for the static ones.
 
     >>> jax.jit(lambda x: x.reshape(2, -1))(jnp.arange(6))
     """
     if fun is None:
-        return Native(title, lambda fun: jit(fun, static_argnums, static_argnames, title))
+        return Native(title, lambda fun: jit(fun, static_argnums, static_argnames, donated, title))
     names = [static_argnames] if isinstance(static_argnames, str) else listed(static_argnames or ())
     places, parameters = [*(static_argnums or ())], parameters_of(fun)
+    if isinstance(fun, Function) and title == "jit":
+        _require_parameters(fun, places, names)
     if static_argnums is None and parameters:
         places = [place for place, name in enumerate(parameters) if name in names]
     elif static_argnames is None and parameters:
@@ -42,9 +58,11 @@ def jit(fun: object, static_argnums: Axes | None, static_argnames: object = None
 
     def run(*args: object, **kwargs: object) -> object:
         def given(value: object, name: str, is_static: bool, may_be_static: bool) -> object:
-            if is_static and title == "jit" and (type(value) in (list, dict, set) or isinstance(value, Tensor)):
+            is_unhashable = vars(type(value)).get("__hash__", 0) is None or isinstance(value, Tensor)
+            if is_static and title == "jit" and is_unhashable:
                 message = f"a static argument must be hashable, and this is {described(value)}"
-                fail("argument-type", message, hints=["a tuple is, and an array needs no static"], raises="ValueError")
+                hints = ["a tuple or a frozen dataclass is, and an array needs no static"]
+                fail("argument-type", message, hints=hints, raises="ValueError")
             if may_be_static and parameters is None and not is_static:
                 unsupported("which arguments are static is not known for this kind of function")
             if is_static:
@@ -60,6 +78,14 @@ def jit(fun: object, static_argnums: Axes | None, static_argnames: object = None
             ]
             by_name = {name: given(value, name, name in names, bool(places)) for name, value in kwargs.items()}
             result = call(fun, *by_place, **by_name)
+        for x in (leaf for leaf in trees.leaves(result) if isinstance(leaf, Tensor)):
+            vars(x)["traces"] = traces_of(x)
+        if not trace.modules:  # which would keep what was computed here
+            trace.loss = f"an array was donated to {title}, or has left it by another way than its result"
+        for x in trees.leaves([args[n] for n in donated or () if 0 <= n < len(args) and not innermost()]):
+            if isinstance(x, Tensor) and x.dialect is POLICY:
+                touch(vars(x))
+                vars(x)["traces"] = [trace]
         return trees.mapped(as_array, result)
 
     return Transformed(title, fun, run)
@@ -160,7 +186,7 @@ def custom_derivative(fun: object) -> object:
 
 
 _JIT = (
-    "fun=None, *, static_argnums=None, static_argnames=None, donate_argnums: _ = None, donate_argnames: _ = None,"
+    "fun=None, *, static_argnums=None, static_argnames=None, donate_argnums: donated = None, donate_argnames: _ = None,"
     " in_shardings: _ = None, out_shardings: _ = None, device: _ = None, backend: _ = None, inline: _ = False"
 )
 _GRAD = "fun, argnums=0, has_aux=False"

@@ -6,17 +6,20 @@ import re
 from functools import partial
 from typing import Any
 
+from tensorcli.binding.operation import Op
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Row
 from tensorcli.binding.signature import bind_named
+from tensorcli.dialects.jax.boundary import made, unseen
 from tensorcli.dialects.jax.flax.rules import Options, Rule, dense
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.lang.functions import Function
+from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call
-from tensorcli.values import Tensor, unsupported
+from tensorcli.values import Tensor, Unknown, dtypes, fail, unsupported
 
 # The keywords of a constructor that change no shape.
-HARMLESS = re.compile(r"\w+_(init|metadata)|precision|momentum|axis_name|use_fast_variance|\w+_fn|keep_rngs")
+_HARMLESS = re.compile(r"\w+_(init|metadata)|precision|momentum|axis_name|use_fast_variance|\w+_fn|keep_rngs")
 COMPACT = "__flax_compact__"
 
 
@@ -33,11 +36,28 @@ class Method(Function):
 def wrap_methods(kind: type) -> type:
     fields = vars(kind).get("_dataclass", ())
     for name, member in list(vars(kind).items()):
-        if type(member) is Function and name not in (*fields, "setup", "__post_init__", "__init__"):
+        if type(member) is Function and name not in (*fields, "setup", "__post_init__"):
             method = object.__new__(Method)
             vars(method).update(vars(member))
             setattr(kind, name, method)
     return kind
+
+
+def new_key() -> Tensor:
+    return made("key", (), dtypes.KEY)
+
+
+def layer_options(layer: Any, title: str, args: tuple[object, ...], kwargs: dict[str, object]) -> Options:
+    """The arguments of a constructor. One of the library's initializers is tried on a weight of the usual rank."""
+    for name, shape in {"kernel_init": (1, 1), "embedding_init": (1, 1), "bias_init": (1,)}.items():
+        if isinstance(init := kwargs.get(name), Op | Native):
+            with unseen():
+                weight = call(init, new_key(), shape)
+            if not isinstance(weight, Tensor | Unknown):
+                message = f"{name} is given a function that makes an initializer, which must be called first"
+                fail("argument-type", message, raises="TypeError")
+    given = {key: value for key, value in kwargs.items() if not _HARMLESS.fullmatch(key)}
+    return bind_named(title, layer._layer_signature, POLICY, args, given)
 
 
 def call_options(layer: Any, args: tuple[object, ...], kwargs: dict[str, object]) -> tuple[object, Options]:

@@ -10,7 +10,8 @@ from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import Transformed, made
-from tensorcli.dialects.jax.flax.nnx import Module, Param, Rngs, Variable, holds_state, is_graph_node
+from tensorcli.dialects.jax.flax.nnx import Module, Param, Rngs, Variable, holds_state, is_graph_node, lend
+from tensorcli.dialects.jax.tracing import innermost, mark
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_attribute
 from tensorcli.values import Object, Tensor, Unknown, unsupported
@@ -114,6 +115,15 @@ def _freed(tree: object) -> Any:
     return trees.mapped(lambda leaf: leaf._node if type(leaf) is Held else leaf, tree)
 
 
+def _enter(tree: object, traced: Any) -> None:
+    """The modules in `tree` come under the transformation, which traces their variables of this type."""
+    modules = [leaf for leaf in trees.leaves(tree, is_graph_node) if isinstance(leaf, Module)]
+    for node in (node for module in modules for node in module._layer_nodes({})):
+        lend(node)
+        if isinstance(node, traced) and isinstance(node.value, Tensor) and (trace := innermost()):
+            mark(node.value, [], trace)
+
+
 def lifted(fun: object = None, *, name: str, **options: object) -> object:
     """As JAX's own, but a module goes in and out as itself."""
     if fun is None:
@@ -121,6 +131,7 @@ def lifted(fun: object = None, *, name: str, **options: object) -> object:
 
     def inside(*given: object, **named: object) -> object:
         given, named = _freed((given, named))
+        _enter((given, named), Variable if name == "jit" else ())
         return _held(call(fun, *given, **named))
 
     def run(*given: object, **named: object) -> object:
@@ -137,9 +148,14 @@ def gradient(fun: object = None, *, name: str, has_aux: object = False) -> objec
         return Native(name, lambda fun: gradient(fun, name=name, has_aux=has_aux))
 
     def run(first: object, /, *args: object, **kwargs: object) -> object:
+        def inside(given: object) -> object:
+            _enter(first, Param)
+            _enter((args, kwargs), ())
+            return call(fun, first if is_module else given, *args, **kwargs)
+
         is_module = isinstance(first, Module)
-        inside = Native(name, lambda given: call(fun, first if is_module else given, *args, **kwargs))
-        return call(resolve(f"jax.{name}")(inside, has_aux=has_aux), state(first, Param) if is_module else first)
+        graded = resolve(f"jax.{name}")(Native(name, inside), has_aux=has_aux)
+        return call(graded, state(first, Param) if is_module else first)
 
     return Transformed(name, fun, run)
 
@@ -149,7 +165,7 @@ class Optimizer(Object):
 
     _passes_transformations = True
 
-    def __init__(self, model: object, tx: object, *, wrt: object = Param) -> None:
+    def __init__(self, model: object, tx: object, *, wrt: object) -> None:
         self.tx, self._wrt = tx, wrt
         self.opt_state = call(get_attribute(tx, "init"), state(model, wrt))
         self.step = Variable(made("step", (), "uint32"))

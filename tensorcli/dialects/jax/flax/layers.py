@@ -8,11 +8,10 @@ from typing import Any, ClassVar
 from tensorcli.binding.convert import to_shape, to_size
 from tensorcli.binding.layers import variant
 from tensorcli.binding.rows import Entry, Member
-from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import made
 from tensorcli.dialects.jax.flax import rules
-from tensorcli.dialects.jax.flax.calls import HARMLESS, applied, call_options, in_turn
+from tensorcli.dialects.jax.flax.calls import applied, call_options, in_turn, layer_options
 from tensorcli.dialects.jax.flax.linen import Module, merge_param
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.lang.protocols import call, get_attribute, listed, truth
@@ -29,8 +28,7 @@ class Layer(Module):
     def __init__(self, /, *args: object, name: object = None, **kwargs: object) -> None:
         if self._dataclass:
             unsupported("a subclass of a layer with fields of its own is not supported")
-        given = {key: value for key, value in kwargs.items() if not HARMLESS.fullmatch(key)}
-        fields = bind_named(f"flax.linen.{type(self).__name__}", self._layer_signature, POLICY, args, given)
+        fields = layer_options(self, f"flax.linen.{type(self).__name__}", args, kwargs)
         vars(self).update(fields, name=name, _layer_span=current().span, _layer_is_free=False)
         self.__post_init__()
 

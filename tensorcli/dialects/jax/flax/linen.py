@@ -13,7 +13,7 @@ from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import made
 from tensorcli.dialects.jax.core.random import require_key
-from tensorcli.dialects.jax.flax.calls import COMPACT, wrap_methods
+from tensorcli.dialects.jax.flax.calls import COMPACT, new_key, wrap_methods
 from tensorcli.dialects.jax.flax.rules import require_weight
 from tensorcli.dialects.jax.flax.scopes import Scope, copied
 from tensorcli.dialects.jax.policy import POLICY
@@ -23,7 +23,7 @@ from tensorcli.lang.functions import Function
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.lang.stdlib.records import declared_fields, field_values
 from tensorcli.shapes import Shape, Size, total
-from tensorcli.values import Object, Tensor, Unknown, current, dtypes, fail, touch, unsupported
+from tensorcli.values import Object, Tensor, Unknown, current, fail, touch, unsupported
 from tensorcli.values.callables import Bound
 
 
@@ -51,10 +51,6 @@ class Variable(Object):
         own["_module"].put_variable(own["collection"], own["name"], new)
 
 
-def new_key() -> Tensor:
-    return made("key", (), dtypes.KEY)
-
-
 class Module(BaseLayer):
     """Its annotated fields are its arguments. `init` makes its variables, and `apply` runs it with them."""
 
@@ -65,7 +61,7 @@ class Module(BaseLayer):
     _layer_scope: Scope | None = None
     _layer_phase = ""  # "setup" or "compact" while such a method runs, in which it may make modules
     _layer_is_set_up = False
-    _layer_names: dict[str, None]  # that its modules have taken
+    _layer_names: dict[str, None]  # that its modules and parameters have taken
     _dataclass: ClassVar[dict[str, Any]] = {}
     name: Any = None
 
@@ -109,17 +105,20 @@ class Module(BaseLayer):
             self._layer_fail("variables", f"is frozen, so {name} can be set only in setup", raises="Exception")
         super().__setattr__(name, value)
 
-    def _layer_adopt(self, child: Module, name: object) -> Module:
+    def _layer_reserve(self, name: object, kind: str) -> str:
         names = seen(self._layer_names)
         if not isinstance(names, dict) or not isinstance(name, str | None):
-            unsupported("the name of this module is not known")
+            unsupported(f"the name of this {kind} is not known")
         if name is None:
-            kind = type(child).__name__
             name = next(each for n in range(len(names) + 1) if (each := f"{kind}_{n}") not in names)
         elif name in names:
-            self._layer_fail("variables", f"has two modules named {name}", raises="Exception")
+            self._layer_fail("variables", f"has two modules or parameters named {name}", raises="Exception")
         touch(names)
         names[name] = None
+        return name
+
+    def _layer_adopt(self, child: Module, name: object) -> Module:
+        name = self._layer_reserve(name, type(child).__name__)
         vars(child).update(name=name, _layer_scope=self._layer_bound().child(name), _layer_names=fresh({}))
         return child
 
@@ -134,6 +133,8 @@ class Module(BaseLayer):
         return value
 
     def clone(self, **updates: object) -> Module:
+        if "_layer_given" not in vars(self):
+            unsupported("a linen module takes its arguments as fields, and one with its own __init__ is not supported")
         twin = object.__new__(type(self))
         given = vars(self)["_layer_given"] | updates
         fresh(vars(twin)).update(given, _layer_given=given, _layer_span=self._layer_span)
@@ -200,6 +201,7 @@ class Module(BaseLayer):
                 given = ", ".join(map(repr, scope.variables)) or "nothing"
                 hints = [f"apply takes what init gives, such as {{'params': ...}}; here it got {given}"]
                 self._layer_fail("variables", f"needs the variable {place}", hints=hints, raises="Exception")
+            self._layer_uses(stream="params" if collection == "params" else None)
             scope.put(collection, *names, value=(found := make()))
         return found
 
@@ -212,7 +214,7 @@ class Module(BaseLayer):
     def _layer_uses(self, stream: str | None = None, collection: str | None = None) -> None:
         scope = self._layer_bound()
         if stream is not None and not {stream, "params"} & {*scope.streams}:
-            hints = [f"give apply rngs={{{stream!r}: key}}"]
+            hints = [f"give {'init' if scope.is_initializing else 'apply'} rngs={{{stream!r}: key}}"]
             self._layer_fail("variables", f"needs the random stream {stream!r}", hints=hints, raises="Exception")
         if collection is not None and not scope.is_mutable(collection):
             hints = [f"give apply mutable=[{collection!r}]; it then returns the result and the new variables"]
@@ -227,7 +229,7 @@ class Module(BaseLayer):
     def param(self, name: object, init_fn: object, *args: object, **kwargs: object) -> object:
         self._layer_require_phase()
         wanted = call(init_fn, new_key(), *args, **kwargs)
-        found = self._layer_variable("params", name, lambda: wanted)
+        found = self._layer_variable("params", self._layer_reserve(name, "parameter"), lambda: wanted)
         if isinstance(found, Tensor) and isinstance(wanted, Tensor):
             require_weight(self, str(name), found, wanted.shape, None)
         return found
@@ -297,8 +299,10 @@ setattr(Module, FALLBACK, Module._layer_made_in_setup)
 
 
 def _streams(rngs: object) -> list[str]:
-    if isinstance(rngs := seen(rngs), Tensor):
-        require_key(rngs)
+    rngs = seen(rngs)
+    for key in rngs.values() if isinstance(rngs, dict) else [rngs]:
+        if isinstance(key, Tensor | int):
+            require_key(POLICY.to_tensor(key))
     return [] if rngs is None else list(rngs) if isinstance(rngs, dict) else ["params"]
 
 

@@ -11,19 +11,18 @@ from tensorcli.binding.layers import BaseLayer, in_dialect, variant
 from tensorcli.binding.operators import ARITHMETIC
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Routine
-from tensorcli.binding.signature import bind_named
 from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import made
 from tensorcli.dialects.jax.flax import rules
-from tensorcli.dialects.jax.flax.calls import HARMLESS, applied, call_options, in_turn, wrap_methods
-from tensorcli.dialects.jax.flax.linen import new_key
+from tensorcli.dialects.jax.flax.calls import applied, call_options, in_turn, layer_options, new_key, wrap_methods
 from tensorcli.dialects.jax.policy import POLICY
+from tensorcli.dialects.jax.tracing import innermost
 from tensorcli.lang.attributes import FALLBACK
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_attribute, get_item, listed
 from tensorcli.shapes import Shape, Size, symbol, total
-from tensorcli.values import Object, Tensor, absent, current, unsupported
+from tensorcli.values import Object, Tensor, Unknown, absent, current, unsupported
 from tensorcli.values.costs import take_mult_adds
 
 
@@ -63,7 +62,14 @@ def _unboxed(value: object) -> object:
 def _changed(original: Object, **attributes: object) -> Any:
     twin = object.__new__(type(original))
     fresh(vars(twin)).update(vars(original), **attributes)
+    lend(twin)
     return twin
+
+
+def lend(*nodes: object) -> None:
+    """A module may change only under the transformation that it was made in or passed to."""
+    if trace := innermost():
+        trace.modules += nodes
 
 
 class Rngs(Object):
@@ -96,6 +102,10 @@ def is_graph_node(value: object) -> bool:
     return isinstance(value, Module | Variable)
 
 
+class Marked:
+    value: object = None  # the last that nnx.data or nnx.List gave
+
+
 class Module(BaseLayer):
     """Its constructor makes its layers and variables, and it is called directly."""
 
@@ -104,12 +114,16 @@ class Module(BaseLayer):
     _layer_channels_last = True
     _layer_name = ""
     _layer_harmless = ("rngs",)
+    _layer_plain: tuple[str, ...] = ()  # its containers that are not marked as data
     _subclassed = staticmethod(wrap_methods)
 
     def __setattr__(self, name: str, value: object) -> None:
         if isinstance(value, Module) and not value._layer_name:
             value._layer_name = name
+        is_plain = type(value) in (list, dict, tuple) and name not in vars(self) and not name.startswith("_layer_")
         super().__setattr__(name, value)
+        if is_plain and value is not current().state(Marked).value:
+            self._layer_plain += (name,)
 
     @classmethod
     def _layer_supplied(cls) -> dict[str, object]:
@@ -124,7 +138,13 @@ class Module(BaseLayer):
     def _layer_run(self, method: str, is_compact: bool, run: Callable[[], object]) -> Any:
         kind = type(self).__name__
         title = f"{self._layer_name} ({kind})" if self._layer_name else kind
-        return self._layer_traced(title, run) if method == "__call__" else run()
+        result = self._layer_traced(title, run) if method == "__call__" else run()
+        for name in self._layer_plain if method == "__init__" else ():
+            if holds_state(vars(self).get(name)):
+                Unknown(
+                    f"{kind}.{name} holds layers or arrays, for which Flax 0.12 wants nnx.List or nnx.data"
+                ).report()
+        return result
 
     def _layer_parts(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in sorted(vars(self)) if holds_state(vars(self)[name])}
@@ -169,11 +189,12 @@ class Layer(Module):
     _layer_has_stream = False
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
-        given = {key: value for key, value in kwargs.items() if not HARMLESS.fullmatch(key)}
-        options = bind_named(f"flax.nnx.{self._layer_title}", self._layer_signature, POLICY, args, given)
-        self._layer_has_stream = options.pop("rngs") is not None
+        options = layer_options(self, f"flax.nnx.{self._layer_title}", args, kwargs)
+        self._layer_has_stream = (rngs := options.pop("rngs")) is not None
+        lend(self)
         vars(self).update(options, _layer_span=current().span)
         if "in_features" in options or "num_embeddings" in options:
+            get_attribute(rngs, "params")
             is_table, window = "num_embeddings" in options, options.get("kernel_size", 1)
             sizes = [symbol() for _ in range(1 + (len(window) if isinstance(window, tuple | list) else 1))]
             shape = () if is_table else (*sizes, to_size(POLICY, options["in_features"], "in_features"))
@@ -203,6 +224,8 @@ class Layer(Module):
             self._layer_fail(
                 "variables", "is not deterministic, and has no random stream", hints=hints, raises="ValueError"
             )
+        if (trace := innermost()) and not any(node is self for node in trace.modules):
+            Unknown(f"{self._layer_label()} changes its state under {trace.title}, which was not given it").report()
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         x, own = call_options(self, args, kwargs)
@@ -215,7 +238,7 @@ class Sequential(Module):
     """Each layer or function gets the result of the one before."""
 
     def __init__(self, *layers: object) -> None:
-        self.layers = list(layers)
+        self.layers = data(list(layers))
 
     def __call__(self, /, *args: object) -> Any:
         return self._layer_run("__call__", False, lambda: in_turn(listed(self.layers), args, {}))
@@ -226,13 +249,14 @@ def _layer(name: str, rule: rules.Rule, signature: str, call: str = "inputs") ->
     return Member(f"nnx.{name}", variant(Layer, name, rule.__doc__ or "", **members))
 
 
-def plain_list(items: object = ()) -> list[object]:
+def plain_list(items: object = ()) -> object:
     """A list."""
-    return listed(items)
+    return data(listed(items))
 
 
 def data(value: object) -> object:
     """The value itself."""
+    current().state(Marked).value = value
     return value
 
 

@@ -12,6 +12,7 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.jax.core.lax import padding_of, windows
 from tensorcli.dialects.jax.core.nn import ACTIVATIONS, warn_of_strays
 from tensorcli.dialects.jax.policy import POLICY
+from tensorcli.dialects.jax.tracing import mark
 from tensorcli.lang.protocols import listed, truth
 from tensorcli.ops.axes import axes_of
 from tensorcli.ops.broadcast import broadcast
@@ -54,7 +55,9 @@ def require_weight(layer: Weights, name: str, found: Tensor, shape: Shape, x: Te
 
 def _result(shape: Sequence[Size], options: Options, *arrays: Tensor) -> Tensor:
     dtype: DType = POLICY.promote(*arrays) if options.get("dtype") is None else POLICY.to_dtype(options["dtype"])
-    return absent(shape, dtype if dtypes.is_inexact(dtype) else unsupported(f"a layer of {dtype} is not supported"))
+    result = absent(shape, dtype if dtypes.is_inexact(dtype) else unsupported(f"a layer of {dtype} is not supported"))
+    mark(result, arrays)  # what traces the weights traces the result
+    return result
 
 
 def _flag(layer: Weights, options: Options, name: str) -> bool:

@@ -83,15 +83,10 @@ class TrainState(PyTreeNode):
         return self.replace(step=binary("add", own["step"], 1), params=params, opt_state=opt_state, **kwargs)
 
 
-def unfreeze(x: object) -> object:
-    """A copy of nested dicts."""
-    return copied(x)
-
-
 ROWS: list[Entry] = [
     Member("struct.PyTreeNode", PyTreeNode),
     Member("struct.field", StructField),
     Routine("struct.dataclass", dataclass),
     Member("training.train_state.TrainState", TrainState),
-    Routine("core.unfreeze", unfreeze),
+    Routine("core.unfreeze", copied, "x: variables", "A copy of nested dicts."),
 ]
