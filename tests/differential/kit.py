@@ -339,9 +339,14 @@ class Family:
     def unsupported(self, pattern):
         self._declined.append(re.compile(pattern))
 
-    def share(self, name, lender, sibling):
+    def share(self, name, lender, sibling, values=True):
         """Gives `name` the generators of `sibling`, its namesake in another library."""
-        self._generators.setdefault(name, []).extend(lender._generators.get(sibling, ()))
+
+        def generate(generator, g):
+            return re.sub(rf"^{re.escape(sibling)}\(", f"{name}(", str(generator(g)))
+
+        for generator, compares in lender._generators.get(sibling, ()):
+            self(name, partial(generate, generator), values and compares)
 
     def borrow(self, name, lender, sibling):
         """Gives `name` the calls of `sibling`, another spelling of the same op in the family `lender`."""

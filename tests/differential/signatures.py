@@ -191,18 +191,19 @@ def record(pythons):
         subprocess.run([python, __file__], input=question, text=True, capture_output=True, check=True)
         for python in pythons
     ]
-    forms, attributes = defaultdict(set), defaultdict(set)
+    forms, attributes = defaultdict(list), defaultdict(set)
     for age, done in enumerate(asked):
         seen_forms, seen_attributes = json.loads(done.stdout.splitlines()[-1])
         for title, found in seen_forms.items():
             # What an old NumPy cannot describe is compiled, and has only gained parameters since.
-            forms[title].update(form for form in found if not (age and form == OPEN and title.startswith("np.")))
+            forms[title] += sorted(form for form in found if not (age and form == OPEN and title.startswith("np.")))
         for title, found in seen_attributes.items():
-            attributes[title].update(found)
+            # jax.numpy has NumPy's rows for its attributes, so those that it has dropped are left out.
+            attributes[title].update(() if age and title.startswith("jnp") else found)
     for dialect, titles in dialects.items():
         roots = {title.partition(".")[0] for title in titles}
         own = {title: found for title, found in forms.items() if title.partition(".")[0] in roots and found}
-        write(Path(FOLDER, f"{dialect}-signatures.txt"), {title: "|".join(sorted(own[title])) for title in own})
+        write(Path(FOLDER, f"{dialect}-signatures.txt"), {title: "|".join(dict.fromkeys(own[title])) for title in own})
         named = {title for title in attributes if title.partition(".")[0] in roots}
         named |= {name for title in named for name in attributes[title] if name.startswith("@")}
         write(Path(FOLDER, f"{dialect}-attributes.txt"), {name: " ".join(sorted(attributes[name])) for name in named})

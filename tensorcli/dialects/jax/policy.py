@@ -24,6 +24,7 @@ from tensorcli.values import (
     current,
     dtypes,
     fail,
+    forget,
     np,
     operand,
     unsupported,
@@ -35,12 +36,13 @@ from tensorcli.values.unknown import give_up
 _ARRAYS = frozenset(
     {"x", "y", "a", "b", "x1", "x2", "condition", "tensors", "a choice", "the value", "indices", "key", "operands"}
 )
-_TAKE_LISTS = frozenset({"fill_value", "repeats"})
+_TAKE_LISTS = frozenset({"fill_value", "repeats", "pad_width"})
 _KEEP_WEAK = frozenset(
     "array asarray full where clip reshape ravel flatten transpose T squeeze expand_dims broadcast_to swapaxes"  # noqa: SIM905
     " zeros_like ones_like stop_gradient".split()
 )
 _SHAPED_BY_DATA = frozenset({"nonzero", "argwhere", "flatnonzero", "unique", "bincount"})
+_DIVISIONS = frozenset({"floor_divide", "__floordiv__", "divmod", "fmod"})
 # NumPy calls an array's own method for these.
 _DEFERRED = frozenset(
     "sum prod mean std var max min amax amin any all argmax argmin argsort cumsum cumprod clip round around"  # noqa: SIM905
@@ -58,6 +60,7 @@ class JaxTraits(NumPyTraits):
     arithmetic_checks_integers = False
     widens_half_sums = True
     scalar_axis = "never"  # type: ignore[assignment]
+    einsum_sums_ellipsis = True
     keeps_axis_order = False
     repeats_lists = False
     equals_none = True
@@ -79,7 +82,7 @@ class Primitive(Op):
         except NotFollowed as stopped:
             return give_up(stopped)
         except Failure as failure:
-            if is_shared_failure(self, failure.diagnostic):
+            if is_shared_failure(self, kwargs, failure.diagnostic):
                 raise
             return give_up(NotFollowed(f"{self.title} is not supported here", [f"in NumPy, {failure}"]))
 
@@ -141,6 +144,10 @@ class JaxPolicy(Policy):
             for given in values_in(args[:1]):
                 if isinstance(given, Tensor):
                     tracing.require_concrete(given, "a mask" if given.dtype == "bool" else op.title)
+        if op.name in _DIVISIONS and not _is_nonzero(args[-1]):  # XLA leaves an integer divided by 0 open
+            for x in values_in(result):
+                if isinstance(x, Tensor) and dtypes.is_integer(x.dtype):
+                    forget(x)
 
     def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
         given = [*args, *kwargs.values()]
@@ -156,6 +163,8 @@ class JaxPolicy(Policy):
             if isinstance(x, Tensor) and x.step is None and all(x is not each for each in inputs):
                 if is_narrow and dtypes.is_inexact(x.dtype):
                     _retype(x, promotion.NARROW.get(x.dtype, x.dtype))
+                if x.dtype == "int8" and not typed and all(each.dtype == "bool" for each in arrays):
+                    _retype(x, "int32")
                 promotion.set_weakness(x, False if x.dtype == "bool" else weak if keeps else weak and None)
                 tracing.mark(x, () if name == "stop_gradient" and _only_graded(inputs) else inputs)
 
@@ -193,6 +202,10 @@ class JaxPolicy(Policy):
 def _retype(x: Tensor, dtype: DType) -> None:
     if dtype != x.dtype:
         vars(x).update({"array": None, "recipe": None, "symbols": None, **vars(cast(x, dtype)), "dialect": x.dialect})
+
+
+def _is_nonzero(divisor: object) -> bool:
+    return bool(divisor.data is not None and divisor.data.all()) if isinstance(divisor, Tensor) else divisor != 0
 
 
 def _only_graded(inputs: list[Tensor]) -> bool:

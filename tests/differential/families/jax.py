@@ -6,10 +6,11 @@ from tests.differential.kit import OMIT, Code, Family, kw, need, spell, spell_in
 
 case = Family()
 LENDERS = {name: family for family in map(load_family, {*family_names()} - {"jax"}) for name in family.names()}
+DIVISIONS = ("floor_divide", "__floordiv__", "divmod", "fmod")  # XLA leaves an integer divided by 0 open
 
 for op in library("jax.numpy").ops():
-    if op.pure and (sibling := op.title[1:]) in LENDERS:
-        case.share(op.title, LENDERS[sibling], sibling)
+    if op.pure and (sibling := op.title[1:]) in LENDERS and "sort" not in op.name.replace("searchsorted", ""):
+        case.share(op.title, LENDERS[sibling], sibling, values=op.name not in DIVISIONS)
 
 
 def key(g):
@@ -129,7 +130,7 @@ ACTIVATIONS = (
 
 case("jnp.ndarray.at", update)
 case("jnp.ndarray.__mul__", mixed)
-case("jnp.ndarray.{sort,argsort}", lambda g: g.call(g.tensor(), axis=g.axis(), descending=kw(g.flag())))
+case("{jnp,jnp.ndarray}.{sort,argsort}", lambda g: g.call(g.tensor(), axis=g.axis(), descending=kw(g.flag())))
 case(f"jax.nn.{{{ACTIVATIONS}}} jax.lax.{{rsqrt,stop_gradient}}", lambda g: g.call(floats(g)))
 case("jax.nn.{softmax,log_softmax}", lambda g: g.call(floats(g, rank=(1, 4)), axis=g.axis()))
 case("jax.{nn,scipy.special}.logsumexp", lambda g: g.call(floats(g), axis=g.axes(), keepdims=kw(g.flag())))

@@ -12,7 +12,7 @@ from tensorcli.dialects.jax.boundary import as_array, made
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.lang.protocols import listed
 from tensorcli.ops import casts, einsum, selection, sorting
-from tensorcli.ops.accepts import need_kind, need_rank, resized, same_dtype, same_shape, same_size
+from tensorcli.ops.accepts import need_kind, need_rank, resized, same_shape, same_size
 from tensorcli.ops.axes import axis_of, counted
 from tensorcli.ops.creation import require_sizes
 from tensorcli.ops.elementwise import unary
@@ -40,6 +40,11 @@ from tensorcli.values import (
 def stop_gradient(x: object) -> object:
     """The same values."""
     return trees.mapped(lambda leaf: casts.alias(y) if isinstance(y := as_array(leaf), Tensor) else y, x)
+
+
+def _one_dtype(op: str, x: Tensor, y: Tensor) -> None:
+    if x.dtype != y.dtype:
+        fail("dtype", f"{op} needs one dtype, not {x.dtype} and {y.dtype}", operand(x), operand(y), raises="TypeError")
 
 
 def _corner(x: Tensor, starts: object, sizes: Shape) -> list[Tensor]:
@@ -71,7 +76,7 @@ def dynamic_slice(x: Tensor, starts: object, sizes: SizeList) -> Tensor:
 
 def dynamic_update_slice(x: Tensor, update: Tensor, starts: object) -> Tensor:
     """A copy with a window replaced, at a place that may be traced."""
-    same_dtype("dynamic_update_slice", x, update)
+    _one_dtype("dynamic_update_slice", x, update)
 
     def kernel(a: Array, new: Array, *at: Array) -> Array:
         a = a.copy()
@@ -99,7 +104,7 @@ def select(pred: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
     """As where, but nothing broadcasts or is promoted."""
     if pred.dtype != "bool" or on_true.literal is not None or on_false.literal is not None:
         unsupported("select is supported only with a boolean condition, between two arrays")
-    same_dtype("select", on_true, on_false)
+    _one_dtype("select", on_true, on_false)
     for other in (on_false, pred)[: 1 + bool(pred.rank)]:
         same_shape("select", on_true, other)
     return selection.select(pred, on_true, on_false)
@@ -159,7 +164,7 @@ def windows(x: Tensor, sizes: Shape, window: Shape, strides: Shape, padding: Pad
 def conv(lhs: Tensor, rhs: Tensor, strides: SizeList, padding: object, layouts: Any = None, groups: Size = 1) -> Tensor:
     """Each spatial size becomes (size + padding - kernel) // stride + 1."""
     require_rank(lhs, (3, 4, 5), "the input", "a batch, channels and one to three spatial axes")
-    same_dtype("a convolution", lhs, rhs)
+    _one_dtype("a convolution", lhs, rhs)
     require_rank(rhs, (lhs.rank,), "the weight", "of the rank of the input")
     axes = "DHW"[5 - lhs.rank :]
     is_last = layouts == (f"N{axes}C", f"{axes}IO", f"N{axes}C")

@@ -10,7 +10,7 @@ from tensorcli.binding import real
 from tensorcli.binding.rows import Entry, Row
 from tensorcli.binding.signature import REQUIRED, Signature
 from tensorcli.dialects.jax.policy import POLICY
-from tensorcli.values import unsupported
+from tensorcli.values import fail
 
 __all__ = ["POLICY"]
 
@@ -19,7 +19,11 @@ INHERITS = "numpy"
 # These work otherwise in JAX, and are not followed.
 _DIFFERENT = frozenset(
     """put place fill_diagonal put_along_axis load save savez fromfile frombuffer fromiter set_printoptions flat
-    apply_along_axis vectorize fromfunction isscalar result_type promote_types can_cast""".split()  # noqa: SIM905
+    apply_along_axis vectorize fromfunction isscalar result_type promote_types can_cast partition argpartition lexsort
+    choose compress extract insert delete ix_ ravel_multi_index gradient trapezoid polyfit histogram histogram2d
+    histogram_bin_edges intersect1d union1d setxor1d setdiff1d eig eigvals matrix_rank vector_norm
+    nanmedian nanquantile
+    nanpercentile nanargmax nanargmin nancumsum nancumprod bartlett blackman hsplit vsplit dsplit""".split()  # noqa: SIM905
 )
 _SPECIAL_METHODS_IT_LACKS = ("__setattr__", "__set_shape__")
 
@@ -51,7 +55,7 @@ def _without_out(rule: Callable[..., object], has_out: bool) -> Callable[..., ob
     @wraps(rule)
     def pure(*args: object, **named: object) -> object:
         if named.get("out") is not None:
-            unsupported("out= is not supported, since JAX's arrays cannot be changed")
+            fail("immutable", "JAX takes no out=, since its arrays cannot be changed", raises="NotImplementedError")
         return rule(*args, **{name: value for name, value in named.items() if name != "out" or has_out})
 
     pure.further_parameters = (*getattr(rule, "further_parameters", ()), *["out"] * (not has_out))  # type: ignore[attr-defined]

@@ -11,6 +11,7 @@ from tensorcli.binding.positions import index_part
 from tensorcli.binding.rows import Entry, Property, Row
 from tensorcli.dialects.jax.policy import POLICY
 from tensorcli.dialects.jax.tracing import require_concrete, traces_of
+from tensorcli.dialects.numpy.gathering import take as numpy_take
 from tensorcli.ops import casts, gather, indexing, reshape
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.indexing import Part
@@ -131,8 +132,12 @@ def at(x: Tensor) -> At:
     return At(x)
 
 
-def take(x: Tensor, indices: Tensor, axis: int | None, along: bool) -> Tensor:
+def take(x: Tensor, indices: Tensor, axis: int | None, mode: str | None, along: bool) -> Tensor:
     """The indices pick along one axis, or among all the elements. A position out of range gives NaN."""
+    if mode in ("clip", "wrap") and not along and x.rank and 0 not in x.shape:
+        return numpy_take(x, indices, axis, mode=mode)
+    if mode not in (None, "fill"):
+        unsupported(f"the mode {mode} is not supported here")
     read = partial(gather.take_along if along else gather.take, reshape.flatten(x) if axis is None else x)
     blind = absent(indices.shape, indices.dtype)
     return forgiven(x, "it gives NaN there", lambda: read(indices, axis or 0), lambda: read(blind, axis or 0))
@@ -142,6 +147,6 @@ ROWS: list[Entry] = [
     Row("Tensor.__getitem__", get_item),
     Row("Tensor.__setitem__", set_item),
     Property("Tensor.at", at),
-    Row("take Tensor.take", take, "a: x, indices, axis=None", along=False),
-    Row("take_along_axis", take, "arr: x, indices, axis=-1", along=True),
+    Row("take Tensor.take", take, "a: x, indices, axis=None, *, mode=None", along=False),
+    Row("take_along_axis", take, "arr: x, indices, axis=-1, mode=None", along=True),
 ]
