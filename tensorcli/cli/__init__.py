@@ -16,7 +16,7 @@ from tensorcli.cli.parameters import parse
 
 INVALID, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 ABOUT_ITSELF = ("--help", "-h", "--version")
-GARBAGE_INTERVAL = 400_000  # new objects, or some 50 MB
+GARBAGE_INTERVAL = 200_000  # new objects, or some 25 MB
 
 
 def arranged(words: Sequence[str], piped: bool) -> list[str]:

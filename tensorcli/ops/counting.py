@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.accepts import need_kind, need_rank, resized, same_size, working
 from tensorcli.shapes import Size, bounds, larger, less, size_text, symbol
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Array, Draws, DType, Tensor, absent, build, dtypes, fail, from_array, np, operand
 from tensorcli.values.building import why_absent
 from tensorcli.values.data_sizes import data_size

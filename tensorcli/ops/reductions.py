@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensorcli.diagnostics import figures
 from tensorcli.ops.accepts import DTypeRule, need_kind, working
@@ -15,6 +15,7 @@ from tensorcli.ops.indexing import true_count
 from tensorcli.ops.suspicions.singletons import examine_axis
 from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
+from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, show
 from tensorcli.values.data_sizes import doubt_elements
 from tensorcli.values.operands import called_name

@@ -7,6 +7,7 @@ import pytest
 
 from tensorcli.session import Session
 from tensorcli.source.files import read_sources
+from tests.support import check_files
 
 PROJECTS = {
     "a cycle through packages": {
@@ -127,3 +128,11 @@ def test_a_compiled_submodule_is_unknown(tmp_path):
     write({"main.py": "from pkg._native import run\nprint(run)", "pkg/__init__.py": ""}, tmp_path)
     report, said = check(tmp_path / "main.py")
     assert (report.stdout, said) == ("?\n", [])
+
+
+def test_a_module_that_is_parsed_once_keeps_its_own_place_and_follows_edits(tmp_path):
+    layer = "import torch\ndef mix(x): return x @ torch.ones({}, 2)"
+    main = "import torch, one, two\none.mix(torch.ones(3))\ny = two.mix(torch.ones(4))"
+    report = check_files(tmp_path, {"main.py": main, "one.py": layer.format(3), "two.py": layer.format(3)})
+    assert report["diagnostics"][0]["file"].endswith("two.py")
+    assert check_files(tmp_path, {"main.py": main, "two.py": layer.format(4)})["status"] == "ok"
