@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from functools import cache
 from importlib import import_module
-from types import FunctionType
+from types import FunctionType, ModuleType
 
 from tensorcli.lang.natives import Native
 from tensorcli.values import Unknown, current, unsupported
@@ -52,6 +52,13 @@ _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle"
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
 
+def _has(real: ModuleType, name: str) -> bool:
+    """A package's module is no attribute of it until something imports it."""
+    from pkgutil import iter_modules
+
+    return hasattr(real, name) or name in {found.name for found in iter_modules(getattr(real, "__path__", []))}
+
+
 class Standard(Module):
     def __init__(self, name: str, members: dict[str, object]) -> None:
         self.name = name
@@ -68,7 +75,7 @@ class Standard(Module):
         if sys.version_info < (newer := _NEWER.get(title, (3, 0))):
             return Unknown(f"{title} needs Python {newer[0]}.{newer[1]} or later, and is not followed")
         real = import_module(self.name) if self.name.partition(".")[0] in sys.stdlib_module_names else None
-        if not (current().muted or real is None or hasattr(real, name) or name[0] == "_" or module(title)):
+        if not (current().muted or real is None or _has(real, name) or name[0] == "_" or module(title)):
             unsupported(f"{self.name} has no {name} in this Python", *nearest(name, self.members))
         harmless = self.name.startswith(_HARMLESS + _HARMLESS_IN_CHECK * current().shapes_only)
         return module(title) or (
