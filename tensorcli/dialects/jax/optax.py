@@ -38,8 +38,11 @@ def _like(op: str, leaf: Any, *others: Any) -> object:
 class GradientTransformation(Object):
     """`remembers` says that its state is like the parameters, and `decays` that an update needs them."""
 
+    _remembers: bool
+    _decays: bool
+
     def __init__(self, remembers: bool, decays: bool) -> None:
-        self._remembers, self._decays = remembers, decays
+        vars(self).update(_remembers=remembers, _decays=decays)
 
     def init(self, params: object) -> State:
         return State(params, self._remembers)

@@ -12,6 +12,7 @@ from tensorcli.dialects.jax import trees
 from tensorcli.dialects.jax.boundary import Transformed, made
 from tensorcli.dialects.jax.flax.nnx import Module, Param, Rngs, Variable, holds_state, is_graph_node, lend
 from tensorcli.dialects.jax.tracing import innermost, mark
+from tensorcli.lang.frames import fresh
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_attribute
 from tensorcli.values import Object, Tensor, Unknown, unsupported
@@ -23,6 +24,7 @@ class Held(Object):
     _passes_transformations = True
 
     def __init__(self, node: object) -> None:
+        fresh(vars(self))
         self._node = node
 
 

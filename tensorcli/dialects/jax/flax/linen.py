@@ -105,10 +105,13 @@ class Module(BaseLayer):
             self._layer_fail("variables", f"is frozen, so {name} can be set only in setup", raises="Exception")
         super().__setattr__(name, value)
 
-    def _layer_reserve(self, name: object, kind: str) -> str:
+    def _layer_reserve(self, name: object, kind: str) -> str | Unknown:
         names = seen(self._layer_names)
         if not isinstance(names, dict) or not isinstance(name, str | None):
-            unsupported(f"the name of this {kind} is not known")
+            unknown = Unknown(f"the name of a {kind} is not known")
+            if (scope := self._layer_bound()).is_initializing:
+                current().spoil(scope.variables, unknown)
+            return unknown
         if name is None:
             name = next(each for n in range(len(names) + 1) if (each := f"{kind}_{n}") not in names)
         elif name in names:
@@ -119,7 +122,9 @@ class Module(BaseLayer):
 
     def _layer_adopt(self, child: Module, name: object) -> Module:
         name = self._layer_reserve(name, type(child).__name__)
-        vars(child).update(name=name, _layer_scope=self._layer_bound().child(name), _layer_names=fresh({}))
+        scope = self._layer_bound()
+        scope = scope._replace(variables=name) if isinstance(name, Unknown) else scope.child(name)
+        vars(child).update(name=name, _layer_scope=scope, _layer_names=fresh({}))
         return child
 
     def _layer_adopted(self, value: Any, name: str) -> object:
@@ -134,7 +139,7 @@ class Module(BaseLayer):
 
     def clone(self, **updates: object) -> Module:
         if "_layer_given" not in vars(self):
-            unsupported("a linen module takes its arguments as fields, and one with its own __init__ is not supported")
+            unsupported("this module has an __init__ of its own, or fields that are not known")
         twin = object.__new__(type(self))
         given = vars(self)["_layer_given"] | updates
         fresh(vars(twin)).update(given, _layer_given=given, _layer_span=self._layer_span)
@@ -142,6 +147,7 @@ class Module(BaseLayer):
 
     def _layer_bound(self) -> Scope:
         if self._layer_scope is None:
+            self.clone()  # which declines if its constructor was not followed
             hints = ["call model.apply(variables, x), with the variables that model.init gives"]
             self._layer_fail("variables", "has no variables outside init and apply", hints=hints, raises="Exception")
         return self._layer_scope
@@ -274,7 +280,7 @@ class Module(BaseLayer):
         scope = Scope(fresh({}), lambda collection: collection != "intermediates", _streams(rngs), True)
         result = self._layer_within(scope, method, args, kwargs)
         gap = next((leaf for leaf in trees.leaves(result) if trees.may_be_tree(leaf)), None)
-        return result, scope.variables if gap is None else gap.derived()  # some layer has not made its weights
+        return result, seen(scope.variables) if gap is None else gap.derived()  # some layer has not made its weights
 
     def init(self, rngs: object, *args: object, **kwargs: object) -> object:
         return self.init_with_output(rngs, *args, **kwargs)[1]

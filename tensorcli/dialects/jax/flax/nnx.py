@@ -30,6 +30,7 @@ class Variable(Object):
     """A box around an array, which stands for it in arithmetic."""
 
     def __init__(self, value: object, **metadata: object) -> None:
+        fresh(vars(self))
         self.value = value
 
     def __array__(self) -> object:
@@ -42,6 +43,8 @@ class Variable(Object):
         self.value = call(get_attribute(get_item(get_attribute(self.value, "at"), key), "set"), value)
 
     def _flattened(self) -> trees.Node:
+        if current().state(Marks).are_changed:
+            unsupported("what a variable is after var_defaults is not known")
         return trees.Node(f"a {type(self).__name__}", [self.value], lambda parts: _changed(self, value=parts[0]))
 
 
@@ -102,8 +105,21 @@ def is_graph_node(value: object) -> bool:
     return isinstance(value, Module | Variable)
 
 
-class Marked:
-    value: object = None  # the last that nnx.data or nnx.List gave
+class List(list[Any], Object):
+    """A list that may hold layers."""
+
+    _not_a_list = True
+
+    def __init__(self, items: object = ()) -> None:
+        super().__init__(listed(items))
+
+    def _flattened(self) -> trees.Node:
+        return trees.Node(f"a List of {len(self)}", [*self], lambda parts: fresh(List(parts)))
+
+
+class Marks:
+    data: object = None  # the last that nnx.data gave
+    are_changed = False  # by var_defaults, after which a variable may be no pytree
 
 
 class Module(BaseLayer):
@@ -122,7 +138,7 @@ class Module(BaseLayer):
             value._layer_name = name
         is_plain = type(value) in (list, dict, tuple) and name not in vars(self) and not name.startswith("_layer_")
         super().__setattr__(name, value)
-        if is_plain and value is not current().state(Marked).value:
+        if is_plain and value is not current().state(Marks).data:
             self._layer_plain += (name,)
 
     @classmethod
@@ -238,7 +254,7 @@ class Sequential(Module):
     """Each layer or function gets the result of the one before."""
 
     def __init__(self, *layers: object) -> None:
-        self.layers = data(list(layers))
+        self.layers = List(layers)
 
     def __call__(self, /, *args: object) -> Any:
         return self._layer_run("__call__", False, lambda: in_turn(listed(self.layers), args, {}))
@@ -249,14 +265,14 @@ def _layer(name: str, rule: rules.Rule, signature: str, call: str = "inputs") ->
     return Member(f"nnx.{name}", variant(Layer, name, rule.__doc__ or "", **members))
 
 
-def plain_list(items: object = ()) -> object:
-    """A list."""
-    return data(listed(items))
+def var_defaults(**defaults: object) -> None:
+    """From here on, variables are not followed into pytrees."""
+    current().state(Marks).are_changed = True
 
 
 def data(value: object) -> object:
     """The value itself."""
-    current().state(Marked).value = value
+    current().state(Marks).data = value
     return value
 
 
@@ -269,7 +285,8 @@ ROWS: list[Entry] = [
     *(Member(f"nnx.{kind.__name__}", kind) for kind in (Module, Variable, Param, BatchStat, Cache, Intermediate)),
     Member("nnx.Rngs", Rngs),
     Member("nnx.Sequential", Sequential),
-    Routine("nnx.List", plain_list),
+    Member("nnx.List", List),
+    Routine("nnx.var_defaults", var_defaults),
     Routine("nnx.data nnx.static", data),
     _layer("Linear", rules.dense, f"in_features, out_features, *, use_bias=True, {_WEIGHTS}"),
     _layer("Conv", rules.conv, f"{_CONV}, feature_group_count=1, {_WEIGHTS}"),
