@@ -97,7 +97,7 @@ _FACTS = (
     "get_num_threads cuda.get_device_name cuda.current_device cuda.memory_allocated cuda.max_memory_allocated"
     " cuda.memory_reserved cuda.get_device_properties cuda.get_device_capability cuda.max_memory_reserved"
     " cuda.memory_summary cuda.memory_cached cuda.mem_get_info cuda.get_rng_state cuda.Event cuda.Stream"
-    " cuda.current_stream get_rng_state Tensor.data_ptr cpu._is_avx2_supported"
+    " cuda.current_stream get_rng_state get_default_device Tensor.data_ptr cpu._is_avx2_supported"
 )
 
 ROWS: list[Entry] = [

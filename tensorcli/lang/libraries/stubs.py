@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute, set_attribute
@@ -74,18 +75,27 @@ def over(module: LibraryModule, name: str, value: Any) -> object:
         return value
     if stub := _stub(f"{module.name}.{name}"):
         return Native(name, stub)
+    if (module.source.library, name) == ("timm", "named_apply"):
+        return Native(name, partial(_apply_in_timm, value))
     if fills(module) and name.startswith(("list_", "get_deprecated")):
         return Unknown(f"timm's {name} is not followed")
     if fills(module) and name.startswith(("is_model", "model_entrypoint", "get_pretrained", "get_arch_pretrained")):
-        return Native(name, lambda model_name, *args, **kwargs: _ask_timm(module, value, model_name, *args, **kwargs))
+        return Native(name, partial(_ask_timm, module, value))
     return value
 
 
-def _ask_timm(registry: LibraryModule, question: object, name: Any, /, *args: object, **kwargs: object) -> object:
+def _apply_in_timm(walk: object, fn: object, module: object, *args: object, **kwargs: object) -> object:
+    if "init_weights" not in getattr(getattr(fn, "func", fn), "title", ""):
+        return call(walk, fn, module, *args, **kwargs)
+    _refill_weights(module)
+    return module
+
+
+def _ask_timm(registry: LibraryModule, question: object, model_name: Any, *args: object, **kwargs: object) -> object:
     """timm registers over a thousand models as it is imported. Here only the one that is asked about is."""
-    if isinstance(name, Unknown):
-        raise name.blocks()
-    model, known = str(name).partition(".")[0], registry.member("_model_entrypoints")
+    if isinstance(model_name, Unknown):
+        raise model_name.blocks()
+    model, known = str(model_name).partition(".")[0], registry.member("_model_entrypoints")
     if isinstance(known, dict) and model not in known:
         pattern = r"\ndef {0}\(|\n    '{0}': '".format(re.escape(model))  # or in a table of former names
         for module in registry.search(model, pattern):
@@ -93,4 +103,4 @@ def _ask_timm(registry: LibraryModule, question: object, name: Any, /, *args: ob
                 module.run(position)
         if model not in known:  # no error, since code that was not followed may have registered it
             unsupported(f"no model of timm is named {model}")
-    return call(question, name, *args, **kwargs)
+    return call(question, model_name, *args, **kwargs)
