@@ -108,8 +108,6 @@ def is_graph_node(value: object) -> bool:
 class List(list[Any], Object):
     """A list that may hold layers."""
 
-    _not_a_list = True
-
     def __init__(self, items: object = ()) -> None:
         super().__init__(listed(items))
 
