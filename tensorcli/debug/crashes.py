@@ -44,14 +44,20 @@ def _followed(told: Diagnostic, recording: Recording, argv: Sequence[str]) -> Di
     script = next(iter(recording.sources.values()))
     edited = {os.path.realpath(path): source for path, source in recording.sources.items()}
     # The last shape of an expression is wrong for its earlier passes, which may then fail where the program did not.
+    # With none of them it is `check`, whose fixes need not keep to what was recorded.
+    first = None
     for shapes in (observed, observed.steady(), Observed()):
+        if first and shapes.shapes:
+            continue
         replay = Replay(shapes, argv)
         replay.host.edited = edited
         if (found := replay.follow([script])) and _is_the_crash(found, told, recording):
-            return replay.explained()
+            if replay.explained().fixes:
+                return found
+            first = first or found
         if not replay.open:
             break
-    return None
+    return first
 
 
 def _from_message(recording: Recording, error: str) -> Diagnostic:

@@ -219,7 +219,7 @@ class Replay(Session):
             report = twin.within(seconds, *([source for source in sources if source.path in own] or self._sources))
             if report is None or report.status == "error":
                 break
-            if twin.void:
+            if twin.void and self.observed.shapes:
                 report.events.append(Diagnostic("error", "usage", "the recorded shapes do not hold for this edit"))
                 break
         return report

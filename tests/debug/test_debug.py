@@ -14,6 +14,8 @@ import pytest
 from tensorcli.cli import dispatch
 from tensorcli.debug import recorder
 from tensorcli.engine.environment import users_python
+from tensorcli.engine.replay import Observed, Replay
+from tensorcli.source import Source
 
 OUTSIDE = """
 class Grid:
@@ -157,6 +159,18 @@ def test_a_fix_must_suit_the_first_batch_as_well_as_the_last(debug):
 def test_a_fix_is_not_held_to_the_recorded_batch_in_later_passes(debug):
     text = "import numpy as np, outside\nfor y in np.zeros(4), np.zeros(3):\n"
     assert "32" in fixes(debug(text + "    outside.embed(len(y), 32).reshape(-1, 24).sum(1) + y", "--json")[1])
+
+
+def test_with_no_recorded_shapes_the_fixes_are_those_of_check():
+    text = """import pandas as pd
+from sklearn.preprocessing import OneHotEncoder
+encoder = OneHotEncoder()
+codes = encoder.fit_transform(pd.DataFrame({"colour": ["red", "blue"]}))
+pd.DataFrame(codes, columns=encoder.get_feature_names_out())
+"""
+    replay = Replay(Observed())
+    replay.follow([Source(text, "train.py", python=True, path="train.py")])
+    assert "toarray" in replay.explained().fixes[0].edits[0].text
 
 
 def test_a_failure_in_a_worker_is_followed(debug):
