@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from tensorcli.lang import methods
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
-from tensorcli.lang.joining import OneOf, append_to_one, originals, spoil_aliases
+from tensorcli.lang.joining import OneOf, append_to_one, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
@@ -437,6 +437,16 @@ def _is_machinery(target: Object) -> bool:
 def _set_on_class(kind: type, name: str, value: object) -> None:
     name = FALLBACK if name == "__getattr__" else name
     before = vars(kind).get(name, ABSENT)
+    if (
+        current().muted
+        and current().shapes_only
+        and before is not ABSENT
+        and before is not value
+        and scalar_kind(before)
+    ):
+        # Branches and skipped passes do not join what classes hold, so it stays unknown after them.
+        before = Unknown(f"{kind.__name__}.{name} is set in a branch or a loop")
+        value = before
     current().on_undo((kind, name), lambda: delattr(kind, name) if before is ABSENT else setattr(kind, name, before))
     vars(kind)[WRITTEN_BY_PROGRAM].add(name)
     setattr(kind, name, value)

@@ -178,6 +178,8 @@ class StandardOutput(Object):
 def _print(*values: object, sep: object = " ", end: object = "\n", file: object = None, flush: object = False) -> None:
     context = current()
     file = runtime().patches.get(("sys", "stdout"), context.state(StandardOutput)) if file is None else file
+    if isinstance(file, OpenFile):
+        file.doubt_use(True, False)
     if not context.muted and isinstance(file, Object) and hasattr(file, "write"):
         writer, gap = Writer(), sep if isinstance(sep, str) else " "
         writer.reserve(len(gap) * len(values))

@@ -87,6 +87,8 @@ def _isinstance(value: Any, kind: object) -> Any:
     if isinstance(value, OneOf):
         answers = [_isinstance(option, kind) for option in value.options]
         return answers[0] if all(answer is answers[0] for answer in answers) else value.derived()
+    if isinstance(kind, str | Tensor | list) or getattr(kind, "title", "") in ("np.array", "torch.tensor"):
+        type_error("isinstance takes a class, such as np.ndarray or torch.Tensor")
     if isinstance(value, Table) and kind is _native_type(dict):
         return True
     if isinstance(value, Unknown) and (value.kind is None or isinstance(kind, Unknown)):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from tensorcli.lang.frames import fresh
-from tensorcli.values import Object, disk, fail
+from tensorcli.values import Object, Unknown, disk, fail
 
 MAX_BYTES = 32 * 1024  # a longer text is data, and its length stays open
 _SUFFIXES = (".txt", ".names", ".labels", ".list", ".lst", ".vocab")
@@ -60,5 +60,7 @@ def opened(file: object, encoding: object) -> TextFile | None:
     try:
         with open(found.path, encoding=encoding or "utf-8") as stream:
             return TextFile(stream.read()) if os.path.getsize(found.path) <= MAX_BYTES else None
-    except (OSError, ValueError, LookupError):
+    except (OSError, ValueError, LookupError) as error:
+        if encoding and not isinstance(error, OSError):
+            Unknown(f"{found.name} cannot be read as {encoding}").report()
         return None

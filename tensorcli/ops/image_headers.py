@@ -6,7 +6,7 @@ import struct
 from typing import NamedTuple
 
 from tensorcli.shapes import made
-from tensorcli.values import disk
+from tensorcli.values import Unknown, disk
 
 HEADER_BYTES = 256 * 1024
 _PNG_MODES = {(8, 0): "L", (8, 2): "RGB", (8, 3): "P", (8, 6): "RGBA", (8, 4): "LA"}  # by depth and colour type
@@ -27,6 +27,8 @@ def header_of(file: object) -> Header | None:
             header = _parsed(stream.read(HEADER_BYTES))
     except (OSError, struct.error):
         return None
+    if header is None and found.path.lower().endswith((".png", ".jpg", ".jpeg")):
+        Unknown(f"{found.name} does not start as such an image does").report()
     if header is None or 0 in header[:2]:
         return None
     height, width = (made(side, "data", name=found.name) for side in header[:2])

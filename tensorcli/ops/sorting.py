@@ -20,7 +20,7 @@ from tensorcli.ops.counting import need_ids
 from tensorcli.ops.reductions import gathered, lone_axis, need_elements, reduced_axes, shown_shape
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, size_text
-from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, requires
+from tensorcli.values import Array, Draws, DType, Tensor, build, fail, np, operand, requires
 from tensorcli.values.traits import traits
 
 _ROUNDING = {"lower": "floor", "higher": "ceil", "nearest": "rint"}
@@ -41,7 +41,10 @@ def _picked(x: Tensor, axis: int, descending: bool, places: Any, shape: Any, ind
         order = order_of(a, axis, descending)[(slice(None),) * axis + (places,)]
         return np.take_along_axis(a, order, axis).reshape(shape), order.reshape(shape)
 
-    return several([(shape, x.dtype), (shape, index_dtype)], kernel, x)
+    values, positions = several([(shape, x.dtype), (shape, index_dtype)], kernel, x)
+    if x.rank and not positions.has_data:
+        positions.draws = Draws(0, x.shape[axis] - 1, 1)  # bounded, but not uniform
+    return [values, positions]
 
 
 def sort(x: Tensor, axis: int = -1, descending: bool = False, index_dtype: DType = "int64") -> list[Tensor]:

@@ -161,7 +161,7 @@ def _line_commands(text: str) -> Iterator[Replacement]:
             yield begin, end, f"{_SHELL}.run_code()"
         elif setting := re.match(r"%(?:set_)?env +(\w+)[ =]+([^\s${]*)\s*$", code):
             yield begin, end, f"import os as _os; _os.environ[{setting[1]!r}] = {setting[2]!r}"
-        elif copied := re.match(r"[!%](?:cp|mv) .* ([\w./-]+)\s*$", code):
+        elif copied := re.match(r"[!%](?:(?:cp|mv) .* |.*> *)([\w./-]+)\s*$", code):
             yield begin, end, _writing(copied[1])
         elif re.match(r"%(?:reset|xdel)\b", code):
             yield begin, end, f"{_SHELL}.run_code()"

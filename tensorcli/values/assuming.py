@@ -13,7 +13,7 @@ from tensorcli.shapes.conditions import recorded
 from tensorcli.shapes.relations import Constraint, Kind, Relation, either
 from tensorcli.values import disk
 from tensorcli.values.context import current, touch
-from tensorcli.values.data_sizes import doubt_equality, doubt_room
+from tensorcli.values.data_sizes import doubt_equality, doubt_multiple, doubt_room
 from tensorcli.values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def requires(left: Size, kind: Kind, right: Size) -> bool:
     answer = decide(left, kind, right)
     if answer is None and kind == "<=":
         doubt_room(left, right)
+    if answer is None and kind == "divides":
+        doubt_multiple(left, right)
     if answer is None and kind == "==" and any(found.cause for found in symbols_in(left) | symbols_in(right)):
         doubt_equality(left, right)
     return assume(Relation(left, kind, right)) if answer is None else answer

@@ -142,7 +142,10 @@ def doubt_position(position: Size, count: Size) -> None:
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
     cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
-    if cause is not None and isinstance(cause.among, int) and isinstance(part, int) and part and cause.among % part:
+    if cause is None or not isinstance(part, int) or not part:
+        return
+    ends = bounds(size) if cause.what == "a draw" else [cause.among] if isinstance(cause.among, int) else []
+    if any(end % part for end in ends):
         message = f"this needs {_described(size, cause)} to be a multiple of {int(part)}"
         current().emit(Diagnostic("warning", "data-size", message, current().span))
 

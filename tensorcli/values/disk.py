@@ -140,7 +140,8 @@ def size(file: object, noun: str) -> Size:
 
 def assume(file: object, fact: str) -> None:
     disk = current().state(Disk)
-    if getattr(disk.saved.get(locate(file) or ""), "writer", "") == "table":
+    saved = disk.saved.get(locate(file) or "")
+    if saved and isinstance(saved.contents, set) and fact not in saved.contents:  # the facts of a written table
         Unknown(f"the program writes {name_of(file)}, and whether it {fact} is not known").report()
     else:
         disk.conditions[f"{name_of(file) or 'the file'} {fact}"] = None

@@ -148,6 +148,7 @@ class Image(Model):
 
     @method("filter: _")
     def filter(self) -> Image:
+        require_choice("mode", self._mode, "L LA RGB RGBA CMYK")
         return self.copy()
 
     @method("lut: _, mode=None")

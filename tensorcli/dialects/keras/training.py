@@ -78,11 +78,8 @@ class Trainer(Layer):
         self.optimizer = optimizer_for(optimizer)
         if loss is not None or not hasattr(self, "loss"):
             self.loss = loss
-        if (
-            isinstance(shares := options.get("loss_weights"), list)
-            and isinstance(loss, list)
-            and len(shares) != len(loss)
-        ):
+        count = len(loss) if isinstance(loss, list) else len(flatten(self._declared()[1])) if loss else 0
+        if isinstance(shares := options.get("loss_weights"), list) and count and len(shares) != count:
             unsupported("loss_weights is not supported unless it has one number for each loss")
         self._compiled = self.compiled_loss = self.compiled_metrics = Compiled(loss, metrics, self._declared()[1])
         self._targets = mapped(feeding.batch_of, options.get("target_tensors"))
@@ -346,7 +343,9 @@ class Trainer(Layer):
 
         return mapped(gathered, results[0])
 
-    predict_proba = predict
+    def predict_proba(self, *args: Any, **options: Any) -> Any:
+        dropped_in_3("predict_proba", "write predict")
+        return self.predict(*args, **options)
 
     @method(**_OLD_NAMES)
     @harmless(f"{_LOADING} verbose")

@@ -123,6 +123,7 @@ def untracked(x: Tensor | None = None, kind: object = None) -> Unknown:
 
 def register_hook(x: Tensor, hook: object) -> Unknown:
     """The next backward pass calls the hook with a gradient of the tensor's shape."""
+    flow.require_tracked(x, "this tensor")
     flow.on_backward(lambda: call(hook, gradient_of(x)))
     return untracked()
 

@@ -129,8 +129,10 @@ def _sample(population: object, k: object) -> object:
     return _choices(population, k=k)
 
 
-@harmless("weights * cum_weights")
-def _choices(population: object, *, k: object = 1) -> object:
+@harmless("* cum_weights")
+def _choices(population: object, weights: object = None, *, k: object = 1) -> object:
+    if isinstance(weights, list | tuple | Tensor) and not requires(length(weights), "==", length(population)):
+        fail("value", "there must be one weight for each item", raises="ValueError")
     typical = None if k == 0 else _choice(population)  # the items are drawn apart, so they must not share one symbol
     return binary("mul", fresh([Unknown(_RANDOM, int) if isinstance(typical, Expr) else typical]), k)
 

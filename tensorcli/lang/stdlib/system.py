@@ -264,6 +264,7 @@ MODULES: dict[str, dict[str, object]] = {
             name: _acting(f"os.{name}", disk.write, 0, 1) for name in ("remove", "unlink", "rmdir", "rename", "replace")
         },
         "listdir": _list_folder,
+        "makedirs": harmless("name mode exist_ok")(lambda: _acting("os.makedirs", disk.write)()),
         "cpu_count": _unknown("it depends on the machine", int),
     },
     "os.path": {

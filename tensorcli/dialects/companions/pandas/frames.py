@@ -271,6 +271,8 @@ class Frame(_Labelled):
         if type(key) is tuple:
             unsupported("a tuple is one name of several levels", "several columns need a list: df[['a', 'b']]")
         chosen = self._chosen(key)
+        if chosen is None and isinstance(key, Series):
+            unknown("a column as an index, if it is no mask,").report()
         return unknown("this index") if chosen is None else chosen
 
     def _assigned(self, value: object, count: int | None) -> Cells:

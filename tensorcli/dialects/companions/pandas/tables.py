@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 from tensorcli.binding import real
@@ -22,6 +23,7 @@ from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
+from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Size, Step, larger, less, product, smaller
 from tensorcli.values import (
@@ -203,7 +205,7 @@ class Table(Model):
         if self.ndim == 1 and name[0] != "_" and name not in (real.attributes("numpy", "pd.Series") or ()):
             unknown(name).report()
         if name in _SAVERS:
-            return _save
+            return Native(name, partial(_save, {f"has a column {own!r}" for own in getattr(self, "_columns", ())}))
         if name in _SHOWN or name.startswith("to_"):
             return Unknown(f"{name} of pandas is not supported", harmless=True)
         return super()._program_getattr(name)
@@ -227,6 +229,8 @@ class Table(Model):
 
     @index.setter
     def index(self, labels: object) -> None:
+        if isinstance(labels, list | Tensor):
+            require_length(length(labels), self._rows, "the index")
         self._index = object()
 
     def __array__(self) -> Tensor:
@@ -249,6 +253,8 @@ class Table(Model):
 
     @method("dtype", "copy")
     def astype(self, dtype: object) -> Table:
+        for name, own in dtype.items() if isinstance(dtype, dict) and self.ndim == 2 else ():
+            get_item(self, name).astype(own)
         if TEXT in self._kinds() and cells.named(dtype) not in (None, TEXT, OPAQUE):
             Unknown(MAY_BE_WORDS).report()
         if cells.has_gaps(self) and "int" in str(cells.named(dtype)):
@@ -315,8 +321,10 @@ class Table(Model):
 
     isnull = notna = notnull = isna
 
-    @method("values: _")
-    def isin(self) -> Table:
+    @method("values")
+    def isin(self, values: object) -> Table:
+        if scalar_kind(values):
+            fail("argument-type", "isin takes a list of values, not one", raises="TypeError")
         return self._cast(lambda _: "bool")
 
     @changing("subset=None, *", "keep ignore_index")
@@ -411,7 +419,7 @@ def _leaves(nest: object) -> list[object]:
 
 
 @harmless("...")
-def _save(path: object = None, *, path_or_buf: object = None) -> Unknown:
+def _save(facts: set[str], path: object = None, *, path_or_buf: object = None) -> Unknown:
     if path is not None or path_or_buf is not None:
-        disk.write(path_or_buf if path is None else path, "table")
+        disk.write(path_or_buf if path is None else path, "table", facts)
     return Unknown("the values of a table are not known", harmless=True)

@@ -54,6 +54,8 @@ class Estimator(Model):
         doubt_settings(title, settings)
         for name in settings.keys() & {"sparse", "multi_class"}:
             dropped(f"{title}({name}=)", "scikit-learn")
+        if title == "LinearSVC" and settings.get("penalty") == "l1":
+            require_choice("loss", settings.get("loss"), "squared_hinge")
         if title == "LogisticRegression" and settings.get("penalty") in ("l1", "elasticnet"):
             require_choice("solver", settings.get("solver", "lbfgs"), "liblinear saga")
 
@@ -268,10 +270,13 @@ class OneHotEncoder(Transformer):
         self._seen = [set(part) for part in x.data.T] if plain and x.data is not None else []
         self._places = total(map(distinct_count, columns)) if plain else unseen()
 
-    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+    def _require_seen(self, x: Tensor) -> None:
         strict = self._settings["handle_unknown"] == "error"
         if strict and x.data is not None and any(set(part) - known for part, known in zip(x.data.T, self._seen)):
             unsupported("there are categories on which the encoder was not fitted")
+
+    def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        self._require_seen(x)
         dense = self._result(x, (x.shape[0], self._places), POLICY.to_dtype(self._settings["dtype"]))
         return Matrix(dense) if self._settings["sparse_output"] and self._settings["sparse"] else dense
 
@@ -281,11 +286,15 @@ class OneHotEncoder(Transformer):
         return array((self._places,), "string")
 
 
-class OrdinalEncoder(Transformer):
-    _READ: ClassVar = {"dtype": "float64"}
-    _HARMLESS, _TAKES_TEXT = "categories handle_unknown unknown_value", True
+class OrdinalEncoder(OneHotEncoder):
+    _READ: ClassVar = {"dtype": "float64", "categories": "auto", "drop": None, "handle_unknown": "error"}
+    _HARMLESS, _TAKES_TEXT = "unknown_value", True
+
+    def get_feature_names_out(self, input_features: object = None) -> Any:
+        return array((self._fitted_features(),), "string")
 
     def _transformed(self, given: object, x: Tensor, shape: Shape) -> Any:
+        self._require_seen(x)
         return self._result(x, shape, POLICY.to_dtype(self._settings["dtype"]))
 
 

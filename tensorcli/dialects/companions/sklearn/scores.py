@@ -11,7 +11,7 @@ from tensorcli.dialects.companions.models import array, dropped, ignored
 from tensorcli.dialects.companions.pandas.cells import has_gaps
 from tensorcli.dialects.companions.sklearn.samples import array_of, common_count, distinct_count, require_labels
 from tensorcli.lang.protocols import length
-from tensorcli.shapes import Size, equal, less, shape_text, symbol
+from tensorcli.shapes import Size, equal, larger, less, shape_text, symbol
 from tensorcli.values import Tensor, Unknown, absent, fail, operand
 
 
@@ -84,6 +84,10 @@ def _ranking(y_true: object, y_score: object, multi_class: object = "any") -> Un
     _compare(y_true, y_score, columns=multi_class == "raise")
     if multi_class == "raise":
         _require_two_classes(y_true)
+    elif len(getattr(y_score, "shape", None) or ()) == 2 and isinstance(y_true, Tensor | list):
+        labels, columns = array_of(y_true), array_of(y_score).shape[1]
+        if labels.rank == 1 and less(larger(columns, 2), distinct_count(labels)):
+            _refuse(labels, array_of(y_score), "each class needs a column")
     return Unknown("it depends on data", float, harmless=True)
 
 

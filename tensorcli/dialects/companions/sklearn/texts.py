@@ -15,6 +15,7 @@ from tensorcli.lang.protocols import length
 from tensorcli.shapes import Size, symbol
 from tensorcli.values import Tensor, absent, fail, unsupported
 from tensorcli.values.arguments import require_read
+from tensorcli.values.settings import doubt_settings
 
 
 class Vocabulary(Model):
@@ -41,7 +42,8 @@ class CountVectorizer(Model):
 
     def __init__(self, *, max_features: object = None, **options: object) -> None:
         require_read(type(self).__name__, options, self._SETTINGS)
-        self._most, self._plain = max_features, not options
+        doubt_settings(type(self).__name__, {**options, "max_features": max_features})
+        self._most, self._plain, self._least = max_features, not options, options.get("min_df")
 
     @routine(POLICY)
     def fit(self, raw_documents: object, y: object = None) -> CountVectorizer:
@@ -49,6 +51,8 @@ class CountVectorizer(Model):
         texts = seen(raw_documents)
         self._words = symbol(low=0)
         known = isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)
+        if known and isinstance(self._least, int) and self._least > len(texts):
+            fail("value", f"min_df is {self._least}, and there are {len(texts)} texts", raises="ValueError")
         if known and self._plain and isinstance(self._most, int | None):
             count = len({word for text in texts for word in re.findall(r"\b\w\w+\b", text.lower())})
             if not count:

@@ -22,7 +22,7 @@ from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import call, get_item, iterate, listed
-from tensorcli.shapes import Size, all_known, less, size_text, symbol
+from tensorcli.shapes import Size, all_known, less, symbol
 from tensorcli.values import (
     Indexed,
     NotFollowed,
@@ -83,8 +83,9 @@ class DataLoader(Object):
             fail("value", "persistent_workers and prefetch_factor need num_workers above 0", raises="ValueError")
         if self.batch_size is not None:
             self.batch_size = to_size(POLICY, self.batch_size, "batch_size")
-            if less(self.batch_size, 1):
-                fail("value", f"batch_size must be at least 1, not {size_text(self.batch_size)}", raises="ValueError")
+        others = less(1, self.batch_size or 1) or shuffle is True or self.drop_last is True or self.sampler is not None
+        if others and isinstance(self.batch_sampler, list | Object):
+            fail("value", "a batch_sampler excludes batch_size, shuffle, sampler and drop_last", raises="ValueError")
         if self.sampler is None:
             self.sampler = RandomSampler(self.dataset) if shuffle else SequentialSampler(self.dataset)
             if shuffle is True and count_of(self.dataset) == 0:

@@ -10,8 +10,8 @@ from tensorcli.dialects.torch.data.datasets import Drawn, count_of, names, shuff
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.protocols import get_item, indexed, listed
-from tensorcli.shapes import Size, bounds, equal, less, made, symbol
-from tensorcli.values import Indexed, Object, OpenList, current, unsupported
+from tensorcli.shapes import Size, bounds, equal, less, made, size_text, symbol
+from tensorcli.values import Indexed, Object, OpenList, current, fail, unsupported
 from tensorcli.values.arguments import harmless
 
 
@@ -133,6 +133,8 @@ class Batches:
 class BatchSampler(_Positions):
     def __init__(self, sampler: object, batch_size: object, drop_last: object) -> None:
         self.sampler, self.batch_size, self.drop_last = sampler, to_size(POLICY, batch_size, "batch_size"), drop_last
+        if less(self.batch_size, 1):
+            fail("value", f"batch_size must be at least 1, not {size_text(self.batch_size)}", raises="ValueError")
 
     def _indexed(self) -> Indexed:
         order = positions_of(self.sampler)

@@ -163,8 +163,8 @@ def _load(name: str, own: Tensor | Unknown, saved: object, assign: bool) -> None
         saved.report()
         forget(own)
         return
-    if not isinstance(saved, Tensor):
-        wrong_type(name, "a tensor", saved)
+    if not isinstance(saved, Tensor) or saved.dialect.traits.plain_arrays:
+        wrong_type(name, "a PyTorch tensor", saved)
     if assign:
         _cast(own, saved.dtype)
     write(own, lambda target, source: target.__setitem__(..., source.reshape(target.shape)), saved)

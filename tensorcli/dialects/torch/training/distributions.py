@@ -21,6 +21,7 @@ from tensorcli.ops.masks import require_classes
 from tensorcli.shapes import Shape, shape_text
 from tensorcli.values import DType, Object, Tensor, Unknown, current, dtypes, fail, operand, require_equal, unsupported
 from tensorcli.values.open_tensor import Trying
+from tensorcli.values.settings import doubt_settings
 from tensorcli.values.trials import in_each_case
 
 _CHANCES = "probs=None, logits=None"
@@ -62,6 +63,8 @@ class Distribution(Object):
         for name, least in given.items() if self._validates else ():
             if isinstance(least, Tensor) and least.data is not None and least.data.size:
                 least = least.data.min().item()
+            if name == "probs" and not self._event_axes:
+                doubt_settings(type(self).__name__, {name: least})
             positive = name.startswith(("scale", "concentration", "df")) and name != "scale_tril"
             if isinstance(least, int | float) and (least <= 0 if positive else least < 0 and name in ("rate", "probs")):
                 fail("value", f"{name} must be above 0, not {least}", raises="ValueError")

@@ -33,6 +33,7 @@ class LayerPass:
 
     def __init__(self, weight: object = None) -> None:
         self.number, self.span, self.freed = current().operations, current().span, False
+        self.doubtful = False  # it lies behind a tensor that stands for several, as in a skipped loop
         self.weight = weight  # it is saved too, if the input needs a gradient
 
 
@@ -68,17 +69,22 @@ def not_recording() -> Iterator[None]:
 
 def mark(x: Tensor, tracked: bool | None, passes: tuple[LayerPass, ...] = ()) -> None:
     # The answer holds only with this storage, so it lapses when two tensors are joined into a third.
-    x.__dict__["_flow"] = x.storage, tracked, passes if tracked else ()
+    x.__dict__["_flow"] = x.storage, tracked, () if tracked is False else passes
 
 
 def _facts(x: object) -> tuple[bool | None, tuple[LayerPass, ...]]:
     facts = x.__dict__.get("_flow") if isinstance(x, Tensor) else None
-    return facts[1:] if facts is not None and facts[0] is x.storage else (None, ())  # type: ignore[attr-defined]
+    if facts is None:
+        return None, ()
+    return facts[1:] if facts[0] is x.storage else (None, facts[2])  # type: ignore[attr-defined]
 
 
 def _passes_behind(inputs: Iterable[object]) -> tuple[LayerPass, ...]:
     """The oldest few are enough: what is used twice is a state or a generated batch, which comes first."""
-    chains = [passes for x in inputs if (passes := _facts(x)[1])]
+    facts = [_facts(x) for x in inputs]
+    for each in (each for tracked, passes in facts if not tracked for each in passes):
+        each.doubtful = True
+    chains = [passes for _, passes in facts if passes]
     if len(chains) == 1:
         return chains[0][:KEPT_PASSES]
     return tuple(sorted({each for chain in chains for each in chain}, key=attrgetter("number"))[:KEPT_PASSES])
@@ -91,6 +97,9 @@ def free_graph(x: Tensor, retained: object) -> None:
             message = "this backward pass goes through layers that an earlier one has already been through, and freed"
             hints = ["detach what is carried over, as in hidden.detach() or fake.detach(), or pass retain_graph=True"]
             labels = [Label(each.span, "this result is used by both")] if each.span else []
+            if not _facts(x)[0] or each.doubtful:
+                warn("no-gradient", message.replace("goes", "may go"), hints=hints)
+                break
             fail("no-gradient", message, hints=hints, labels=labels, raises="RuntimeError")
         if getattr(each.weight, "_stepped", -1) > each.number and is_leaf(each.weight):
             message = "this backward pass needs weights that an optimizer has changed since the forward pass"
@@ -160,7 +169,7 @@ def _any_tracked(values: Iterable[object]) -> bool | None:
 def derive(inputs: object, result: object) -> None:
     """A layer has computed `result` from `inputs`, and perhaps from more."""
     tracked = is_recording() and (from_inputs(inputs) or None)
-    passes = (*_passes_behind(values_in(inputs, 3)), LayerPass()) if tracked else ()
+    passes = () if tracked is False else (*_passes_behind(values_in(inputs, 3)), *[LayerPass()] * bool(tracked))
     for x in values_in(result, 2):
         if isinstance(x, Tensor):
             mark(x, tracked, passes)
@@ -191,7 +200,7 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
         tracked = None
     if tracked and (saved := _saved_inputs(name, sources)):
         current().state(_Saved).update(x.step.serial for x in saved if isinstance(x, Tensor) and x.step)
-    passes = _passes_behind(sources) if tracked else ()
+    passes = () if tracked is False else _passes_behind(sources)
     if tracked and name.startswith(("linear", "conv")):
         passes += (LayerPass(inputs[1] if is_tracked(inputs[0]) else None),)
     for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):

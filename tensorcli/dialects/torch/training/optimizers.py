@@ -123,6 +123,8 @@ class _Listed(Optimizer):
         for name in given.keys() & {"lr", "eps", "momentum", "weight_decay"}:
             if isinstance(given[name], str):
                 fail("argument-type", f"{name} must be a number, and is the text {given[name]!r}", raises="TypeError")
+        if isinstance(given.get("betas"), int | float):
+            fail("argument-type", "betas is a pair of numbers", raises="TypeError")
         if given.get("nesterov") is True and given["momentum"] == 0:
             fail("value", "nesterov=True needs a momentum", raises="ValueError")
         Optimizer.__init__(self, given.pop("params"), given)
