@@ -35,7 +35,7 @@ def _written_sizes(scene: Scene, mended: bool) -> Iterator[Suspect]:
     # Sizes of different axes were never meant to be equal, so where they are written says nothing.
     idle = mended and has_it_elsewhere(scene)
     factors = [factors_of(size) for size in scene.clash[:2]] if scene.clash else []
-    for site in scene.sites:
+    for site in scene.sites if scene.clash and scene.clash.left != scene.clash.right else ():  # else the ranks differ
         how = site.origin.how
         if site.operations and all(any(is_same(site.size, factor) for factor in side) for side in factors):
             continue  # a factor of both sides cancels out

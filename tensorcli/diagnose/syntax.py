@@ -54,11 +54,8 @@ class Index:
         read_anywhere = {name for _, name in self.reads}
         for owner, name in self.defined:
             # A parameter that is also kept on self, and a global, may be read in any function.
-            if not (name in read_anywhere if owner in (None, "self") else self.reads[owner, name]) and name not in (
-                "",
-                "_",
-                "self",
-            ):
+            is_read = name in read_anywhere if owner in (None, "self") else self.reads[owner, name]
+            if not is_read and name not in ("", "_", "self"):
                 self.unread.setdefault(owner, []).append(name)
         self.imports: dict[str, str] = {}
         for node in nodes:

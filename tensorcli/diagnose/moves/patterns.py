@@ -29,7 +29,7 @@ def swap_axes(scene: Scene) -> Iterator[Candidate]:
                 edit = Edit(span.source, start + pair.start(1), start + pair.end(3), pair[3] + pair[2] + pair[1])
                 title = f"swap {pair[1]} and {pair[3]} in the pattern"
                 remark = f"{pair[3]} belongs before {pair[1]}"
-                yield call.candidate(Cost.PLAUSIBLE, title, [edit], remark, neutral=True)._replace(guessed=True)
+                yield call.candidate(Cost.PLAUSIBLE, title, [edit], remark)
 
 
 def turn_brackets(scene: Scene) -> Iterator[Candidate]:
