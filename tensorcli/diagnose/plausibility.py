@@ -35,6 +35,8 @@ class Role:
         self.names = {user.origin.name for user in kin if user.origin.name}
         self.is_data = any(makes_data(call) for _, call in uses) and (is_number or not syntax.is_in_function(site.span))
         self.is_input = any(syntax.name_of(call.node) in INPUTS for _, call in uses)
+        if is_number and any(syntax.name_of(node) == "init" for node in syntax.around(site.span)):
+            self.is_data, self.is_input = False, True  # the sample that a model is made with only declares a shape
         self.is_window = any(_is_window(*use) for use in uses)
         self.is_restated = site.operations < 3 and any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
