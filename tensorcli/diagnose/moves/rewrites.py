@@ -30,6 +30,7 @@ class Rewrite(NamedTuple):
     dialect: str = ""
     neutral: bool = False
     repeats: bool = False
+    one_shape: bool = False  # it holds only if the failing operation got tensors of one shape
 
 
 @cache
@@ -70,14 +71,20 @@ def _filled(template: str, holes: Holes, place: Span) -> str:
     return _HOLE.sub(text, template if holes.get("REST") else re.sub(", REST|REST, ", "", template))
 
 
-def _is_lost(span: Span, text: str) -> bool:
-    """Whether a write in place becomes the assignment of a parameter that is not returned, which no caller sees."""
-    function = next((node for node in syntax.around(span) if isinstance(node, ast.FunctionDef)), None)
-    name = text.partition(" = ")[0]
-    if function is None or span.text.startswith(f"{name} = ") or name not in (each.arg for each in function.args.args):
+def _is_lost(statement: Span, text: str) -> bool:
+    """Whether a write in place becomes an assignment that the owner of the array, such as a caller, would not see."""
+    node = statement.node
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    name = syntax.name_of(getattr(target, "value", target) or node)
+    if not isinstance(node, ast.Assign | ast.AugAssign) or target is None or statement.text.startswith(f"{name} = "):
         return False
-    returns = (node for node in syntax.walk(function) if isinstance(node, ast.Return))
-    return not any(read.id == name for node in returns for read in syntax.reads_in(node))
+    made = syntax.definition_of(statement.of(target))
+    is_borrowed = made is None or isinstance(made.node, ast.Name | ast.Attribute | ast.Subscript)
+    function = next((each for each in syntax.around(statement) if isinstance(each, ast.FunctionDef)), node)
+    returned = (
+        read.id for each in syntax.walk(function) if isinstance(each, ast.Return) for read in syntax.reads_in(each)
+    )
+    return statement.source.python and text.startswith(f"{name} = ") and is_borrowed and name not in returned
 
 
 def rewrite(scene: Scene) -> Iterator[Candidate]:
@@ -88,6 +95,8 @@ def rewrite(scene: Scene) -> Iterator[Candidate]:
     width = next((shape[-1] for shape in scene.finding.shapes if shape and 0 not in shape), 0)
     for row in (Rewrite(**fields) for fields in table("moves/rewrites")["rewrite"]):
         if scene.code not in row.codes.split() or row.dialect not in ("", scene.dialect):
+            continue
+        if row.one_shape and len({step.shape for step in scene.finding.steps if step.shape}) > 1:
             continue
         for span, distance in (near if row.near else here).items():
             for old, new in row.forms:

@@ -16,7 +16,7 @@ from tensorcli.source import Edit, Span
 
 MAX_STATIC = 3
 
-_SHARED = re.compile(r"(\w+_)?([Wb]\d?|w\d?|weights?|bias|params?|theta|variables|model)")
+_SHARED = re.compile(r"(\w+_)?([Wb]\d?|w\d?|bias|params?|theta|variables|model)")
 _KEY = re.compile(r"\w*(key|rng)s?")
 
 
@@ -90,6 +90,23 @@ def return_a_scalar(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(Cost.PLAUSIBLE, "average the loss", edits, label.span, reason)
 
 
+def _maker_of(call: Span, name: str) -> Span | None:
+    """The call of this transformation that made the function which is called here."""
+    function = call.of(getattr(call.node, "func", call.node))
+    made = syntax.definition_of(function) or function
+    return made if isinstance(made.node, ast.Call) and syntax.name_of(made.node) == name else None
+
+
+def allow_a_pair(scene: Scene) -> Iterator[Candidate]:
+    """Only where the program unpacks the further result, since a pair would else stand for the loss or the gradient."""
+    target = getattr(next(syntax.around(scene.place), None), "targets", [None])[0]
+    if scene.code == "not-scalar" and isinstance(target, ast.Tuple) and target.elts:
+        grad = _maker_of(scene.place, "value_and_grad" if isinstance(target.elts[0], ast.Tuple) else "grad")
+        if grad is not None:
+            reason = "without has_aux=True, the function may return nothing beside its scalar"
+            yield Candidate(Cost.EVIDENT, "add has_aux=True", syntax.with_argument(grad, "has_aux=True"), grad, reason)
+
+
 def _is_shared(own: Operand, other: Operand) -> bool:
     """Whether it is made to meet one sample of the other. Counts of samples that differ are another mistake."""
     return not own.shape or (own.shape[0] in other.shape[1:] and other.shape[0] not in own.shape)
@@ -100,8 +117,7 @@ def choose_mapped(scene: Scene) -> Iterator[Candidate]:
     node, operands = scene.place.node, scene.finding.operands
     if scene.code not in ("mapped-size", "rank") or not isinstance(node, ast.Call):
         return
-    vmap = syntax.definition_of(scene.place.of(node.func)) or scene.place.of(node.func)
-    if not isinstance(vmap.node, ast.Call) or syntax.name_of(vmap.node) != "vmap":
+    if (vmap := _maker_of(scene.place, "vmap")) is None or not isinstance(vmap.node, ast.Call):
         return
     given = [scene.place.of(argument) for argument in node.args]
     keys = [span for span in given if _KEY.fullmatch(syntax.name_of(span.node))]
@@ -123,4 +139,4 @@ def choose_mapped(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(Cost.PLAUSIBLE, title, edits, key, f"{syntax.brief(key)} is one key, and vmap runs along it")
 
 
-MOVES = (make_static, trace_the_call, return_a_scalar, choose_mapped)
+MOVES = (make_static, trace_the_call, return_a_scalar, allow_a_pair, choose_mapped)
