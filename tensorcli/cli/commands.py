@@ -29,7 +29,7 @@ def prompt(
     ascii_only: Ascii = False,
     version: Annotated[bool, Parameter("--version", help="Print the version.")] = False,
 ) -> int:
-    """A tensor calculator and shape debugger for NumPy, TensorFlow and PyTorch code.
+    """A tensor calculator and shape debugger for NumPy, PyTorch, JAX and TensorFlow code.
 
     Without a command it opens the interactive prompt, or runs what is piped to it.
     """

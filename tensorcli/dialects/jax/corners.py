@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.dialects.jax.tracing import traces_of
 from tensorcli.values import Tensor, Unknown, dtypes, fail, unsupported
 from tensorcli.values.calls import values_in
 
@@ -33,7 +34,9 @@ def _option(name: str, *usual: object) -> Callable[[Given], bool]:
 
 def _is_scalar_exponent(given: Given) -> bool:
     base, exponent, *_ = *given.values(), None, None
-    return isinstance(exponent, Tensor) and not exponent.rank and exponent.dtype != getattr(base, "dtype", None)
+    if not isinstance(exponent, Tensor) or exponent.rank or traces_of(exponent):
+        return False
+    return exponent.dtype != getattr(base, "dtype", None)
 
 
 def _has_lone_width(given: Given) -> bool:

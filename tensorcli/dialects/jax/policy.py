@@ -41,7 +41,15 @@ _KEEP_WEAK = frozenset(
     "array asarray full where clip reshape ravel flatten transpose T squeeze expand_dims broadcast_to swapaxes"  # noqa: SIM905
     " zeros_like ones_like stop_gradient".split()
 )
-_SHAPED_BY_DATA = frozenset({"nonzero", "argwhere", "flatnonzero", "unique", "bincount"})
+# Integers that decide no shape in some op, so that JAX takes a tracer there.
+_MAY_BE_TRACED = frozenset({"shift", "k", "offset", "decimals", "ddof", "n", "minlength"})
+# The arguments whose values decide the shape of the result.
+_SHAPED_BY_DATA = {
+    **dict.fromkeys(("nonzero", "argwhere", "flatnonzero", "bincount", "trim_zeros"), slice(1)),
+    **dict.fromkeys(("unique", "unique_all", "unique_counts", "unique_inverse"), slice(1)),
+    "arange": slice(3),
+    "repeat": slice(1, 2),
+}
 _DIVISIONS = frozenset({"floor_divide", "__floordiv__", "divmod", "fmod"})
 # NumPy calls an array's own method for these.
 _DEFERRED = frozenset(
@@ -130,7 +138,9 @@ class JaxPolicy(Policy):
         return super().tensor_argument(value, name, numbers)
 
     def require_concrete(self, tensor: Tensor, purpose: str) -> None:
-        tracing.require_concrete(tensor, purpose)
+        if purpose in _MAY_BE_TRACED and any(trace.hides_values for trace in tracing.traces_of(tensor)):
+            return None if purpose == "shift" else unsupported(f"a traced {purpose} is not supported")
+        return tracing.require_concrete(tensor, purpose)
 
     def finish(self, result: object) -> None:
         for x in values_in(result, 2):
@@ -140,8 +150,8 @@ class JaxPolicy(Policy):
                 tracing.mark(x, ())
 
     def hand_back(self, op: Op, args: tuple[object, ...], result: object) -> None:
-        if op.name in _SHAPED_BY_DATA or (op.name == "where" and len(args) == 1):
-            for given in values_in(args[:1]):
+        if deciding := _SHAPED_BY_DATA.get("nonzero" if op.name == "where" and len(args) == 1 else op.name):
+            for given in values_in(args[deciding]):
                 if isinstance(given, Tensor):
                     tracing.require_concrete(given, "a mask" if given.dtype == "bool" else op.title)
         if op.name in _DIVISIONS and not _is_nonzero(args[-1]):  # XLA leaves an integer divided by 0 open

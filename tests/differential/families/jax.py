@@ -174,3 +174,20 @@ case("jax.lax.while_loop", carried)
 case("jax.vmap", mapping)
 case("jax.grad", gradient)
 case("jax.jit", compiled)
+case.pin(
+    "jax.jit",
+    "jax.jit(lambda x, n: jnp.roll(x, n))(jnp.arange(4), 1)",
+    "jax.jit(lambda x, n: jnp.roll(x, n, 0))(jnp.arange(4), 1)",
+    "jax.vmap(lambda x, n: jnp.roll(x, n, 0))(jnp.ones((2, 3)), jnp.arange(2))",
+    "jax.jit(lambda n: jnp.linspace(0, n, 3))(1)",
+    "jax.jit(lambda n: jnp.linspace(0, 1, n))(3)",
+    "jax.jit(lambda n: jnp.arange(0, 3, n))(1.)",
+    "jax.jit(lambda n: jnp.repeat(jnp.ones(3), n))(2)",
+    "jax.jit(lambda n: jax.nn.one_hot(1, n))(3)",
+    "jax.jit(lambda n: jax.nn.one_hot(n, 3))(1)",
+    "jax.jit(lambda n: jnp.ones(3) ** n)(3)",
+    "jax.jit(lambda n: jnp.trim_zeros(n))(jnp.arange(3))",
+    "jax.jit(lambda n: jnp.unique_counts(n)[0])(jnp.arange(3))",
+    "jax.jit(lambda n: max(n, 1))(3)",
+    "jax.jit(lambda n: np.arange(5)[n])(3)",
+)

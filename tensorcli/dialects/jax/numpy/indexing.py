@@ -80,7 +80,7 @@ def get_item(x: Tensor, key: object) -> Tensor:
 def set_item(x: Tensor, key: object, value: object) -> NoReturn:
     """JAX's arrays cannot be changed."""
     named = operand(x)
-    hints = [f"make a changed copy: {named.name} = {named.name}.at[...].set(...)"]
+    hints = ["make a changed copy, as in x = x.at[i].set(value)"]
     fail("immutable", f"{named.name} is a JAX array, which cannot be changed", named, hints=hints, raises="TypeError")
 
 
