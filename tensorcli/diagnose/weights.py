@@ -162,7 +162,7 @@ class Limit:
     COMBINED = 2.8  # only such edits are joined into one fix
     SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
-    SAFE, SAFE_GUESS, SAFE_CONDUCT = 2.3, 2.0, 0.85  # the last for what the edited program does
+    SAFE, SAFE_GUESS, SAFE_CONDUCT = 2.3, 1.48, 0.85  # the last for what the edited program does
     RIVAL_OF_A_GUESS = 1.4
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
     HEAD_START = 0.8  # a solved size is known to end the clash, so it is tried before blind edits

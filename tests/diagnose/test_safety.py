@@ -41,6 +41,11 @@ UNSAFE = {
             return nn.Sequential(nn.Linear(dim, hidden * 2), nn.Linear(hidden, dim))
         mlp(16, 40)(torch.ones(2, 16))
     """,
+    "a factor in the other side's words": """
+        def linear(x, width):
+            return F.linear(x, torch.ones(width * 2, 5), torch.zeros(width))
+        linear(torch.ones(3, 5), 8)
+    """,
     "half of a swap would do": """
         def convs(given, made):
             return nn.Sequential(nn.Conv2d(given, made, 3), nn.Conv2d(given, made, 3))

@@ -160,7 +160,7 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         if site.origin.how == "literal":
             yield _guess(scene, site, str(value), cost, value, forced)
         elif words and (re.search("[A-Za-z]", words) or not has_names):
-            yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, forced)
+            yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, forced and not has_names)
         elif not has_names:  # a number in the place of a name would not survive other sizes
             has_words = origin_of(scene.opposite(site)) is not None
             yield _guess(scene, site, str(value), cost + Resizing.BARE_NUMBER * has_words, value, False)
