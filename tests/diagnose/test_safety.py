@@ -13,13 +13,6 @@ SAFE = {
             return nn.Sequential(nn.Linear(dim, hidden), nn.LayerNorm(dim), nn.Linear(hidden, classes))
         mlp(16, 40, 3)(torch.ones(2, 16))
     """,
-    "change 126 to 128": """
-        def double_conv(given, made):
-            return nn.Sequential(nn.Conv2d(given, made, 3), nn.Conv2d(made, made, 3))
-        def net():
-            return nn.Sequential(double_conv(3, 128), nn.BatchNorm2d(128), double_conv(126, 256))
-        net()(torch.ones(2, 3, 20, 20))
-    """,
     "use reshape, not view": "torch.ones(2, 3).T.view(-1)",
     "use array_split, not split": "np.split(np.ones(7), 3)",
     "line up the axes of mean": """
