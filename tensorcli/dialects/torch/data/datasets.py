@@ -128,6 +128,8 @@ class ConcatDataset(Dataset):
         counts = [count_of(dataset) for dataset in self.datasets]
         self.cumulative_sizes = [total(counts[: end + 1]) for end in range(len(counts))]
 
+    cummulative_sizes = property(lambda self: self.cumulative_sizes)  # PyTorch keeps this old spelling
+
     def __len__(self) -> Any:
         return self.cumulative_sizes[-1]
 
