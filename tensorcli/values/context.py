@@ -66,7 +66,7 @@ class Context(Run):
         self.interceptor: Callable[[Any, tuple[object, ...], dict[str, object]], object] | None = None
 
         self.events: list[Any] = []
-        self.reported: set[object] = set()
+        self.reported: set[tuple[str, object]] = set()  # codes and places
         self.displayed: Span | None = None  # the expression whose value will be shown
         self.figure: Figure | None = None  # and its picture
         self.pictured: Span | None = None  # an expression at any depth that is displayed instead
