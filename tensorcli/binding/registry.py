@@ -109,7 +109,7 @@ class Library:
         self.package = _load(package_name(name))
         self._inherited = library(self.package.INHERITS) if hasattr(self.package, "INHERITS") else None
         self._inherits = getattr(self.package, "inherits", lambda path: True)
-        self._adapted = cache(getattr(self.package, "adapted", lambda path, entry: entry))
+        self._adapted = getattr(self.package, "adapted", lambda path, entry: entry)
         self._spellings = getattr(self.package, "spellings", lambda path: (path,))
         self._ops: dict[str, Op] = {}
 

@@ -17,6 +17,7 @@ Given = dict[str, Any]  # the arguments, by JAX's names for them
 _MOVE_KEYS = "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to"
 # NumPy refuses some values for which JAX gives NaN, or wraps around.
 _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
+_TRANSFORMS = "fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn"
 _STATISTICS = "median quantile percentile nanmean nansum nanprod nanmax nanmin nanstd nanvar"
 
 
@@ -60,12 +61,18 @@ _REFUSED: list[Corner] = [
     ("this method", _option("method", *_METHODS), "quantile percentile"),
 ]
 _DECLINED: list[Corner] = [
-    ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add"),
+    ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add pow power"),
     ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod"),
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),
-    ("half precision", _arrays(lambda x: x.dtype == "float16"), "fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn"),
-    ("a Python number", _numbers(lambda _: True), "outer kron inner vdot"),
+    ("half precision", _arrays(lambda x: x.dtype == "float16"), f"{_TRANSFORMS} angle det slogdet"),
+    ("a Python number", _numbers(lambda _: True), "outer kron inner vdot dot"),
+    ("an axis of a scalar", lambda given: _option("axis")(given) and _arrays(lambda x: not x.rank)(given), "squeeze"),
+    (
+        "two booleans",
+        lambda given: {getattr(x, "dtype", 0) for x in given["*"]} == {"bool"},
+        "truediv divide true_divide",
+    ),
     ("a negative number", _numbers(lambda n: n < 0), "hamming hanning round around"),
     ("a negative size", lambda given: _numbers(lambda n: n < 0)(given | {"k": 0}), "tri"),
     ("a scalar exponent of another dtype", _is_scalar_exponent, "pow power"),

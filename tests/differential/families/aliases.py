@@ -30,7 +30,7 @@ LENDERS = {
 def op_names() -> list[list[str]]:
     """The spellings of each op of the frameworks and einops. A method is listed apart from its function."""
     names: dict[tuple[int, bool], list[str]] = {}
-    for name in ("numpy", "torch", "tensorflow", "einops"):
+    for name in ("numpy", "torch", "tensorflow", "jax", "jax.numpy", "einops"):
         for op in library(name).ops():
             if op.pure:
                 is_method = "Tensor." in op.title or ".ndarray." in op.title

@@ -32,7 +32,7 @@ def _matched(roles: tuple[str, str], rule: str, first: object, second: object) -
         if left is right and isinstance(left, Unknown):
             return left
         if trees.node_of(right) is not None and not trees.may_be_tree(left):
-            trees.mapped(lambda *_: None, right, left, roles=roles[::-1])
+            trees.mapped(lambda leaf, _: leaf, right, left, roles=roles[::-1])
         left, right = as_array(left), as_array(right)
         if not isinstance(left, Tensor) or not isinstance(right, Tensor):
             for unknown in (side for side in (left, right) if isinstance(side, Unknown)):

@@ -33,8 +33,8 @@ def _of_floats(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 def softmax(x: Tensor, axis: int, log: bool) -> Tensor:
     """The shape stays, and the values along the axis become shares that add up to 1."""
-    if not x.rank or 0 in x.shape or x.dtype == "bool":
-        unsupported("a softmax of a scalar, of booleans or of nothing is not supported")
+    if not x.rank or 0 in x.shape or dtypes.kind(x.dtype) not in "if":
+        unsupported("a softmax of a scalar, of nothing, or of booleans or unsigned integers is not supported")
     return scans.softmax(x if dtypes.is_float(x.dtype) else cast(x, POLICY.default_float), axis, log=log)
 
 

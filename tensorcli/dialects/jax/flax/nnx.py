@@ -23,6 +23,7 @@ from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import binary, call, get_attribute, get_item, listed
 from tensorcli.shapes import Shape, Size, symbol, total
 from tensorcli.values import Object, Tensor, Unknown, absent, current, unsupported
+from tensorcli.values.arguments import harmless
 from tensorcli.values.costs import take_mult_adds
 
 
@@ -30,7 +31,7 @@ class Variable(Object):
     """A box around an array, which stands for it in arithmetic."""
 
     def __init__(self, value: object, **metadata: object) -> None:
-        fresh(vars(self))
+        fresh(vars(self)).update(metadata)
         self.value = value
 
     def __array__(self) -> object:
@@ -263,7 +264,8 @@ def _layer(name: str, rule: rules.Rule, signature: str, call: str = "inputs") ->
     return Member(f"nnx.{name}", variant(Layer, name, rule.__doc__ or "", **members))
 
 
-def var_defaults(**defaults: object) -> None:
+@harmless("...")
+def var_defaults() -> None:
     """From here on, variables are not followed into pytrees."""
     current().state(Marks).are_changed = True
 

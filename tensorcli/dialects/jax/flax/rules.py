@@ -33,7 +33,8 @@ class Weights(Protocol):
     def _layer_uses(self, stream: str | None = None, collection: str | None = None) -> None:
         """The layer draws from a random stream, or changes a collection of variables."""
 
-    def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn: ...
+    def _layer_fail(self, code: str, problem: str, *operands: Operand, **more: Any) -> NoReturn:
+        raise NotImplementedError
 
 
 def require_weight(layer: Weights, name: str, found: Tensor, shape: Shape, x: Tensor | None) -> None:

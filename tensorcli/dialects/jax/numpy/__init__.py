@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy
-from functools import wraps
+from functools import cache, wraps
 
 from tensorcli.binding import real
 from tensorcli.binding.rows import Entry, Row
@@ -22,7 +22,7 @@ _DIFFERENT = frozenset(
     apply_along_axis vectorize fromfunction isscalar result_type promote_types can_cast partition argpartition lexsort
     choose compress extract insert delete ix_ ravel_multi_index gradient trapezoid polyfit histogram histogram2d
     histogram_bin_edges intersect1d union1d setxor1d setdiff1d eig eigvals matrix_rank vector_norm
-    nanmedian nanquantile
+    ldexp polyval permute_dims nanmedian nanquantile
     nanpercentile nanargmax nanargmin nancumsum nancumprod bartlett blackman hsplit vsplit dsplit""".split()  # noqa: SIM905
 )
 _SPECIAL_METHODS_IT_LACKS = ("__setattr__", "__set_shape__")
@@ -37,6 +37,7 @@ def inherits(path: str) -> bool:
     return name not in _DIFFERENT and name in (real.attributes("jax", title) or ())
 
 
+@cache
 def adapted(path: str, entry: Entry) -> Entry:
     forms = real.overloads("jax", f"jnp.{path.replace('Tensor', 'ndarray')}")
     if not isinstance(entry, Row) or not forms:
