@@ -17,6 +17,9 @@ Given = dict[str, Any]  # the arguments, by JAX's names for them
 _MOVE_KEYS = "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to"
 # NumPy refuses some values for which JAX gives NaN, or wraps around.
 _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
+_LENIENT = {"linalg": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
+    ("linspace", "logspace", "geomspace"), ("axis-range",)
+)
 _TRANSFORMS = "fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn"
 _STATISTICS = "median quantile percentile nanmean nansum nanprod nanmax nanmin nanstd nanvar"
 
@@ -62,10 +65,10 @@ _REFUSED: list[Corner] = [
 ]
 _DECLINED: list[Corner] = [
     ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add pow power"),
-    ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod"),
-    ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos"),
+    ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod unpackbits packbits"),
+    ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),
-    ("half precision", _arrays(lambda x: x.dtype == "float16"), f"{_TRANSFORMS} angle det slogdet"),
+    ("half precision", _arrays(lambda x: x.dtype == "float16"), f"{_TRANSFORMS} angle average"),
     ("a Python number", _numbers(lambda _: True), "outer kron inner vdot dot"),
     ("an axis of a scalar", lambda given: _option("axis")(given) and _arrays(lambda x: not x.rank)(given), "squeeze"),
     (
@@ -111,4 +114,5 @@ def decline_corners(op: Op, args: tuple[object, ...], kwargs: dict[str, object])
 def is_shared_failure(op: Op, kwargs: dict[str, object], found: Diagnostic) -> bool:
     """A reduction's `where` may be larger than its array, and a `sorter` shorter."""
     is_masked = (found.code == "broadcast" and kwargs.get("where") is not None) or "sorter" in kwargs
-    return not op.title.startswith("jnp.") or not (found.code in _ABOUT_VALUES or is_masked)
+    is_lenient = found.code in _LENIENT.get("linalg" if ".linalg." in op.title else op.name, ())
+    return not op.title.startswith("jnp.") or not (found.code in _ABOUT_VALUES or is_masked or is_lenient)
