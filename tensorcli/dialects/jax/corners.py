@@ -17,7 +17,7 @@ Given = dict[str, Any]  # the arguments, by JAX's names for them
 _MOVE_KEYS = "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to"
 # NumPy refuses some values for which JAX gives NaN, or wraps around.
 _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
-_LENIENT = {"linalg": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
+_LENIENT = {"linalg": ("dtype",), "select": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
     ("linspace", "logspace", "geomspace"), ("axis-range",)
 )
 _TRANSFORMS = "fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn"
