@@ -185,6 +185,8 @@ class TensorType(DTypeObject, Builtin):
         self.__dict__.update(name=dtype, title=title)
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        if "dtype" in kwargs:
+            fail("arguments", f"{self.title} has no keyword dtype", hints=["torch.tensor has"], raises="TypeError")
         dtype = None if self.title == "torch.Tensor" else dtype_object(self.name)
         return Op(self.title, Row("", legacy), POLICY)(*args, **kwargs, dtype=dtype)
 
