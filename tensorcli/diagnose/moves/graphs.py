@@ -143,4 +143,24 @@ def feed(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(cost, f"feed {key}", edits, run, f"this run feeds nothing to {key}", kind="feed")
 
 
-MOVES = (initialize, dynamic_size, feed)
+def keep_the_node(scene: Scene) -> Iterator[Candidate]:
+    """`loss = sess.run(loss)` leaves a number where the next pass wants the tensor."""
+    statement = syntax.statement_of(scene.place)
+    node, block = statement.node, next(syntax.around(statement), None)
+    if scene.code != "argument-type" or syntax.name_of(scene.place.node) != "run" or not isinstance(node, ast.Assign):
+        return
+    fetched = {part.id for part in syntax.walk(node.value) if isinstance(part, ast.Name)}
+    lost = [name for name in syntax.spread(node.targets) if isinstance(name, ast.Name) and name.id in fetched]
+    names = {name.id for name in lost}
+    later = [
+        use
+        for use in syntax.walk(block or node)
+        if isinstance(use, ast.Name) and use.id in names and use.lineno > statement.end.line
+        if not any(syntax.name_of(outer) == "run" for outer in syntax.around(statement.of(use)))
+    ]
+    edits = [edit for name in (*lost, *later) for edit in syntax.wrap(statement.of(name), "{}_value")]
+    reason = f"the first pass replaces the tensor {' and '.join(sorted(names))} with its value"
+    yield Candidate(Cost.EVIDENT, "give the value a name of its own", edits, statement, reason, repair="rename")
+
+
+MOVES = (initialize, keep_the_node, dynamic_size, feed)

@@ -1,21 +1,24 @@
-"""Moves on a stack of layers: one that is missing, and the shape that is declared for its input."""
+"""Moves on a stack of layers: one that is missing, one too many, and the shape that is declared for its input."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
 from tensorcli.diagnose.moves.calls import calls_in
+from tensorcli.diagnose.moves.targets import operand_targets
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene
 from tensorcli.diagnose.weights import Cost, Extra
 from tensorcli.ops.suspicions.history import is_recurrent
 from tensorcli.shapes import Step, product, shape_text
 from tensorcli.source import Edit, Span
+from tensorcli.values import Tensor
 
+_PER_SAMPLE = ("map", "filter", "cache", "shuffle", "repeat")
 _ONE_SAMPLE = "Keras takes the shape of one sample, and adds the batch axis itself"
 _DENSE = ("Dense", "Linear", "LazyLinear")
 _ABOUT_RANKS = (
@@ -65,10 +68,53 @@ def add_layer(scene: Scene) -> Iterator[Candidate]:
             if name == "Dense" and len(shape) < 6:
                 pool = f"GlobalAveragePooling{len(shape) - 2}D"
                 yield Candidate(cost + Extra.SECOND_CHOICE, f"add a {pool} layer", _before(layer, pool), layer, reason)
+        elif name in ("LSTM", "GRU", "SimpleRNN") and len(shape) == 2 and is_recurrent(given):
+            steps = [held.shape[1] for held in scene.variables.values() if isinstance(held, Tensor) and held.rank == 3]
+            reason = f"{name} is given one row for each sample, and nothing repeats it for each step"
+            for count in dict.fromkeys(count for count in steps[::-1] if isinstance(count, int)):
+                edits = _before(layer, "RepeatVector", str(count))
+                yield Candidate(Cost.UNLIKELY, "add a RepeatVector layer", edits, layer, reason)
         elif re.match(r"Conv|UpSampling", name) and len(shape) == 2 and len(sizes := factors_of(shape[1])) > 1:
             reason = f"{name} is given flat rows of {product_text(shape[1])}, and nothing unfolds them"
             edits = _before(layer, "Reshape", f"({', '.join(map(str, sizes))})") if isinstance(shape[1], int) else []
             yield Candidate(Cost.POSSIBLE, "add a Reshape layer", edits, layer, reason)
+
+
+def pool_branch(scene: Scene) -> Iterator[Candidate]:
+    """A branch of a functional model is pooled before it meets a flat one."""
+    for target in operand_targets(scene) if scene.code == "join-shape" and scene.dialect == "tf" else ():
+        layer, name = target.step.layer, f"GlobalAveragePooling{len(target.step.shape) - 2}D"
+        if layer and isinstance(layer.node, ast.Call) and len(target.step.shape) > 2:
+            func = layer.of(layer.node.func)
+            new = func.text.removesuffix(syntax.name_of(func.node)) + name
+            edits = [*syntax.import_beside(func, name), *syntax.wrap(target.span, f"{new}()({{}})")]
+            reason = f"{target.name} is {shape_text(target.step.shape)} here, and nothing makes one row of each sample"
+            yield Candidate(Cost.POSSIBLE + target.cost, f"add a {name} layer", edits, target.span, reason)
+
+
+def _trains_after(call: Span) -> bool:
+    return any(node.lineno >= call.line for node in syntax.calls_named(call.source, "backward"))
+
+
+def switch_to_evaluation(scene: Scene) -> Iterator[Candidate]:
+    """One sample that no loader made is being predicted, not trained on."""
+    call = next(iter(scene.finding.stack), scene.place)
+    alone = scene.code == "batch-of-one" and not any(site.origin.how == "short-batch" for site in scene.sites)
+    for span in (call, *scene.finding.stack[1:2]) if alone and not _trains_after(call) else ():
+        if isinstance(span.node, ast.Call):
+            edits = syntax.line_before(syntax.statement_of(span), f"{span.of(span.node.func).text}.eval()")
+            reason = "the model is still in training mode"
+            yield Candidate(Cost.LIKELY, "switch the model to evaluation", edits, span, reason)
+
+
+def drop_layer(scene: Scene) -> Iterator[Candidate]:
+    for step, distance in scene.steps.items() if scene.code == "rank" else ():
+        if step.layer is not None and step.op == "Flatten" and not distance:
+            holder = next(syntax.around(step.layer))
+            written = step.layer.of(holder) if syntax.name_of(holder) == "add" else step.layer
+            edits = syntax.without_line(written)
+            reason = f"Flatten turns {shape_text(step.parents[0].shape)} into {shape_text(step.shape)} too early"
+            yield Candidate(Cost.POSSIBLE, "leave out Flatten", edits, step.layer, reason)
 
 
 def declare_shape(scene: Scene) -> Iterator[Candidate]:
@@ -98,4 +144,15 @@ def _other_shapes(scene: Scene, sizes: list[str], in_keras: bool) -> Iterator[tu
         yield cost, [*rest, first], f"the channels, {first}, come first here, and are read last"
 
 
-MOVES = (add_layer, declare_shape)
+def batch_the_data(scene: Scene) -> Iterator[Candidate]:
+    """A data set that was never batched hands a model one sample, whose first axis is then taken for the batch."""
+    unbatched = scene.code in ("input-shape", "rank") and not syntax.calls_named(scene.place.source, "batch")
+    for call in syntax.calls_named(scene.place.source, "from_tensor_slices") if unbatched else ():
+        span, reason = scene.place.of(call), "this data set gives one sample at a time, and nothing batches it"
+        chain = takewhile(lambda node: isinstance(node, ast.Attribute | ast.Call), syntax.around(span))
+        methods = takewhile(lambda node: syntax.name_of(node) in _PER_SAMPLE, chain)
+        end = span.of([call, *methods][-1])
+        yield Candidate(Cost.EVIDENT, "batch the data set", syntax.wrap(end, "{}.batch(32)"), span, reason)
+
+
+MOVES = (pool_branch, add_layer, switch_to_evaluation, drop_layer, declare_shape, batch_the_data)

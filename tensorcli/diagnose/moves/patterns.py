@@ -6,9 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tensorcli.diagnose import syntax
 from tensorcli.diagnose.moves.calls import Call, calls_in
 from tensorcli.diagnose.scene import Candidate, Scene
 from tensorcli.diagnose.weights import Cost
+from tensorcli.shapes import Traced
 from tensorcli.source import Edit, Span
 
 
@@ -53,4 +55,35 @@ def relabel_axis(scene: Scene) -> Iterator[Candidate]:
                 yield call.candidate(Cost.LIKELY, title, edits, f"this axis is {other}, not {label}")
 
 
-MOVES = (swap_axes, turn_brackets, relabel_axis)
+def match_sides(scene: Scene) -> Iterator[Candidate]:
+    """A name that is only on the left is spelled otherwise on the right, or was left out there."""
+    for call, span in _patterns(scene) if scene.code == "pattern" else ():
+        left, right = (re.findall(r"[^\W\d]\w*", side) for side in span.text.split("->", 1))
+        lost, new = [name for name in left if name not in right], [name for name in right if name not in left]
+        if call.span != scene.place or len(lost) != 1:
+            continue
+        arrow, place = span.text.index("->"), left.index(lost[0])
+        if len(new) == 1:
+            text = span.text[:arrow] + re.sub(rf"\b{new[0]}\b", lost[0], span.text[arrow:])
+            remark = f"one axis is called both {lost[0]} and {new[0]}"
+            yield call.candidate(Cost.EVIDENT, f"write {lost[0]} on both sides", [Edit.replace(span, text)], remark)
+        elif not new and place:
+            text = span.text[:arrow] + re.sub(rf"\b{left[place - 1]}\b", rf"\g<0> {lost[0]}", span.text[arrow:])
+            remark = f"{call.name} cannot drop the axis {lost[0]}"
+            yield call.candidate(Cost.POSSIBLE, f"keep the axis {lost[0]}", [Edit.replace(span, text)], remark)
+
+
+def name_size(scene: Scene) -> Iterator[Candidate]:
+    """A pattern that splits or repeats must be told the size of a new axis."""
+    for call, span in _patterns(scene) if scene.code == "pattern" and scene.clash is None else ():
+        sizes = [name for name, held in scene.scopes_at(span)[-1].items() if isinstance(held, Traced)]
+        for axis in dict.fromkeys(re.findall(r"[^\W\d]\w*", span.text)):
+            for name in (name for name in sizes if name.removeprefix("self.").startswith(axis[0])):
+                if call.span == scene.place and not syntax.keyword_in(call.node, axis):
+                    cost = Cost.LIKELY if name == axis else Cost.DOUBTFUL
+                    edits = syntax.with_argument(call.span, f"{axis}={name}")
+                    title, remark = f"add {axis}={name}", f"nothing gives the size of {axis}"
+                    yield call.candidate(cost, title, edits, remark, neutral=name == axis)._replace(guessed=True)
+
+
+MOVES = (name_size, swap_axes, turn_brackets, relabel_axis, match_sides)
