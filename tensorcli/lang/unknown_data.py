@@ -38,7 +38,7 @@ class OpenFile(Unknown):
     def write(self, text: object) -> Unknown:
         if isinstance(text, Tensor | PlainNumber | int | float | list | tuple | dict):
             unsupported("a file takes a text or bytes, and writing anything else is not followed")
-        self.doubt_use(True, {str: False, bytes: True}.get(type(text)))
+        self.doubt_use(True, isinstance(text, bytes) if isinstance(text, str | bytes) else None)
         return self.derived(int)
 
     def close(self) -> None:

@@ -31,6 +31,7 @@ DELIBERATE_ERRORS = {
     "einsum": ["einsum"],
     "convolution": ["window-size"],
     "attention": ["view-strides"],
+    "vmap": ["matmul-size", "mapped-size"],
 }
 
 

@@ -191,3 +191,5 @@ case.pin(
     "jax.jit(lambda n: max(n, 1))(3)",
     "jax.jit(lambda n: np.arange(5)[n])(3)",
 )
+
+case.unsupported(r"jnp\.select\(.*uint8\)+, -\d")  # JAX wraps a negative choice around, and NumPy refuses it

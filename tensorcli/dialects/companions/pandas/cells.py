@@ -27,7 +27,8 @@ GAPPED = _Gapped("float64")
 def has_gaps(value: object) -> bool:
     """Whether a table, an array or a number has been seen to hold NaN."""
     if isinstance(value, Tensor):
-        return value.dtype is GAPPED or (value.dtype == GAPPED and value.has_data and np.isnan(value.data).any())
+        data = value.data if value.dtype == GAPPED and value.has_data else None
+        return value.dtype is GAPPED or (data is not None and bool(np.isnan(data).any()))
     kinds = value._kinds() if hasattr(value, "_kinds") else []
     return any(kind is GAPPED for kind in kinds) or (isinstance(value, float) and isnan(value))
 

@@ -31,7 +31,7 @@ class LayerPass:
 
     _unseen = ("number", "span")  # what may differ between twins
 
-    def __init__(self, weight: object = None) -> None:
+    def __init__(self, weight: Tensor | None = None) -> None:
         self.number, self.span, self.freed = current().operations, current().span, False
         self.doubtful = False  # it lies behind a tensor that stands for several, as in a skipped loop
         self.weight = weight  # it is saved too, if the input needs a gradient
@@ -101,7 +101,7 @@ def free_graph(x: Tensor, retained: object) -> None:
                 warn("no-gradient", message.replace("goes", "may go"), hints=hints)
                 break
             fail("no-gradient", message, hints=hints, labels=labels, raises="RuntimeError")
-        if getattr(each.weight, "_stepped", -1) > each.number and is_leaf(each.weight):
+        if each.weight is not None and getattr(each.weight, "_stepped", -1) > each.number and is_leaf(each.weight):
             message = "this backward pass needs weights that an optimizer has changed since the forward pass"
             warn("no-gradient", message, hints=["call backward before step, or compute the loss again after it"])
     for each in _facts(x)[1] if retained is None or retained is False else ():
@@ -202,7 +202,8 @@ def follow(name: str, args: tuple[object, ...], kwargs: dict[str, object], resul
         current().state(_Saved).update(x.step.serial for x in saved if isinstance(x, Tensor) and x.step)
     passes = () if tracked is False else _passes_behind(sources)
     if tracked and name.startswith(("linear", "conv")):
-        passes += (LayerPass(inputs[1] if is_tracked(inputs[0]) else None),)
+        weight = inputs[1] if is_tracked(inputs[0]) else None
+        passes += (LayerPass(weight if isinstance(weight, Tensor) else None),)
     for x in (result,) if isinstance(result, Tensor) else values_in(result, 2):
         if isinstance(x, Tensor) and x.step is None:  # an op may give back its own argument
             # A view made without recording still says that it requires gradients, if its base does.
