@@ -92,6 +92,8 @@ class Checker(NamedTuple):
         return output.transcript(spaced=bool(report.diagnostics))
 
     def _outcome(self, fixer: Fixer | None, path: str) -> Outcome:
+        import json
+
         from tensorcli.render.diagnostic import draw_diagnostic
         from tensorcli.render.project import Outcome
         from tensorcli.render.summary import draw_summary
@@ -99,7 +101,9 @@ class Checker(NamedTuple):
         output, width = self.output.recorder(), self.output.screen.width
         output.draws = False
         report, _ = self._check(fixer, path, output)
-        outcome = Outcome(output.facts(report), report.entered, imports_tensors(report), [], [])
+        # A traced number would take its origins, and so the whole run, to the other process.
+        facts = json.loads(json.dumps(output.facts(report), default=str))
+        outcome = Outcome(facts, report.entered, imports_tensors(report), [], [])
         if not self.output.draws:
             return outcome
         report.coverage = report.coverage and report.coverage._replace(never_called=[])  # another file may call them

@@ -1,7 +1,9 @@
 """`check` of a folder as one project, its settings, and the formats for CI."""
 
 import json
+import pickle
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pexpect
@@ -24,6 +26,22 @@ def test_a_module_gets_the_credit_for_what_others_call(cli):
         Path(each["file"]).stem: each for each in map(json.loads, cli("check", "--json", "src").out.splitlines())
     }
     assert (reports["helper"]["status"], reports["helper"]["never_called"]) == ("ok", ["spare"])
+
+
+def test_a_worker_sends_no_part_of_the_run(cli, monkeypatch):
+    sent = []
+
+    @contextmanager
+    def in_order(work, files, alone):
+        sent.extend(pickle.dumps(work(file)) for file in files)
+        yield map(pickle.loads, sent)
+
+    monkeypatch.setattr("tensorcli.cli.checking.in_order", in_order)
+    Path("train.py").write_text("import torch\nwidth = 4\nx = torch.zeros(2, width)\n[2, width]\n")
+    Path("utils.py").write_text("")
+    facts = json.loads(cli("check", "--json", ".").out.splitlines()[0])
+    assert facts["results"][0]["value"]["items"][1]["value"] == 4
+    assert b"tensorcli.shapes" not in sent[0]
 
 
 def test_a_folder_with_no_tensor_code_is_not_ok(cli):
