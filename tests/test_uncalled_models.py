@@ -296,3 +296,26 @@ def test_a_list_whose_length_rests_on_a_guess_is_no_error():
     forward = "a, b, c = [self.fc(x) for n in range(self.depth) if n % 4 == 0]\nreturn a"
     net = module("self.fc, self.depth = nn.Linear(8, 4), depth", forward, "depth")
     assert codes(net) == [("unsupported", "model-not-followed")]
+
+
+def test_a_gap_in_a_loop_of_a_factory_is_kept():
+    factory = """
+def train():
+    net = Net(3)
+    for step in range(1000):
+        torch.no_such_thing_yet(step)
+        for inner in range(400):
+            step += inner
+    return net
+"""
+    assert signature(module("self.fc = nn.Linear(n, 2)", "return self.fc(x)", "n"), factory) == [["B", "n"], ["B", 2]]
+
+
+def test_a_cell_of_tensorflow_1_that_nothing_calls():
+    program = """
+        import tensorflow.compat.v1 as tf
+        class Cell(tf.nn.rnn_cell.RNNCell):
+            def call(self, inputs, state):
+                return inputs, state
+    """
+    assert "internal" not in dict(findings(check(program), "unsupported"))

@@ -79,6 +79,7 @@ class Runtime:
     def __init__(self) -> None:
         self.facts = Facts()
         self.argv: list[str] = []
+        self.not_given = {"argv"}  # that name, and the options that the words left at None
         self.main: dict[str, Any] = {}  # the names of the __main__ module
         self.annotating = False  # what each assignment binds is recorded
         self.symbols = False  # undefined names are sizes in Python files too

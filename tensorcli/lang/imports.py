@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -151,6 +152,14 @@ def _enclosing_packages(folder: str) -> list[str]:
     return [folder, *_enclosing_packages(os.path.dirname(folder))]
 
 
+def _wraps_its_namesake(stem: str) -> bool:
+    """Whether it is such as a package's `loggers/wandb.py`, whose own `import wandb` means the library."""
+    if not (os.path.isfile(f"{stem}.py") and _enclosing_packages(os.path.dirname(stem))):
+        return False
+    own = rf"^\s*(import|from) {os.path.basename(stem)}\b"
+    return re.search(own, runtime().host.read(as_shown(f"{stem}.py")).text, re.MULTILINE) is not None
+
+
 def _own_module(top: str) -> Module | None:
     """Looks along `sys.path`, from the project's root, and beside the package that the checked file is part of."""
     state, start = runtime(), current().folder
@@ -160,6 +169,7 @@ def _own_module(top: str) -> Module | None:
     stems = [os.path.join(entry if entry == start else os.path.join(start, entry), top) for entry in entries]
     stems += [os.path.join(folder, top) for folder in import_folders(current().state(disk.Disk).root)]
     for package in _enclosing_packages(start)[-1:]:
+        stems = [stem for stem in stems if not _wraps_its_namesake(stem)]
         # A package's own name means the package, even if one of its modules has that name too.
         stems.insert(0 if os.path.basename(package) == top else len(stems), os.path.join(os.path.dirname(package), top))
     # A folder with no __init__.py gives way to a real module anywhere on the path.

@@ -298,6 +298,9 @@ class Session:
             while context.events and _doubts_setting(context.events[-1], found):
                 context.events.pop()
             assuming.restore(assumed)
+            if self.shapes_only and not self.argv and _asks_for_words(found, self.runtime.not_given):
+                message = f"with no words after --, {found.message}, so the rest was not checked"
+                return Diagnostic("unsupported", "exit", message, found.span)
             for explain in context.explainers:
                 found = explain(found)
             return found
@@ -393,6 +396,17 @@ class Session:
         if not context.operations and report.status == "ok" and silent:
             hints = [f"never called: {', '.join(idle[:8])}"] if idle else []
             context.emit(Diagnostic("unsupported", "nothing-checked", "no tensor operation was checked", hints=hints))
+
+
+def _asks_for_words(found: Diagnostic, not_given: set[str]) -> bool:
+    """Whether it is the program's own complaint about its command line."""
+    if found.code not in ("raised", "assertion") or found.span is None:
+        return False
+    stop = found.span.node
+    guards = (node for node in ast.walk(found.span.source.tree) if isinstance(node, ast.If))
+    tests = [guard.test for guard in guards if stop in guard.body + guard.orelse]
+    parts = [part for test in ([stop.test] if isinstance(stop, ast.Assert) else tests) for part in ast.walk(test)]
+    return any(isinstance(part, ast.Attribute) and part.attr in not_given for part in parts)
 
 
 def _doubts_setting(event: Event, error: Diagnostic) -> bool:

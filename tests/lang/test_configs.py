@@ -130,3 +130,18 @@ def test_a_base_that_is_not_followed_may_make_a_setting_from_its_name(tmp_path):
         print(Settings().model, Settings().title)
     """
     assert check_files(tmp_path, {"train.py": program})["stdout"] == "? run\n"
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"),
+    [
+        ("assert len(sys.argv) > 1", "incomplete"),
+        ("if args.mode is None: raise ValueError('give a mode')", "incomplete"),
+        ("if args.mode == 'a': pass\nelif args.mode == 'b': pass\nelse: raise ValueError(args.mode)", "incomplete"),
+        ("assert args.width % 2 == 0", "error"),
+    ],
+)
+def test_a_program_that_asks_for_its_words(tmp_path, stop, status):
+    program = "import argparse, sys\nparser = argparse.ArgumentParser()\nparser.add_argument('--mode')\n"
+    program += "parser.add_argument('--width', type=int, default=3)\nargs = parser.parse_args()\n"
+    assert check_files(tmp_path, {"train.py": program + stop})["status"] == status

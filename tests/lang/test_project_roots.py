@@ -55,3 +55,8 @@ def test_modules_that_are_found_by_listing_their_folder(tmp_path):
 def test_a_folder_that_the_program_removes_is_in_doubt(tmp_path):
     program = "import os, shutil\nshutil.rmtree('out')\nprint(os.path.exists('out/a.txt'), os.path.exists('run.py'))"
     assert check_files(tmp_path, {"run.py": program, "out/a.txt": ""})["stdout"] == "? True\n"
+
+
+def test_a_packages_module_that_imports_its_namesake_means_the_library(tmp_path):
+    files = {"pack/plotter.py": "from plotter import draw\nimport numpy as np\nx = np.zeros(3)", "pack/__init__.py": ""}
+    assert check_files(tmp_path, files)["status"] == "ok"

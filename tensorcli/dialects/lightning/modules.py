@@ -15,6 +15,7 @@ from tensorcli.dialects.torch.training.environment import logger
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.functions import Function
 from tensorcli.lang.protocols import call, get_attribute, get_item, set_item
+from tensorcli.lang.stdlib.inspection import unwrapped
 from tensorcli.shapes import shape_text
 from tensorcli.values import Object, Tensor, Unknown, fail, operand, require_equal, unsupported
 from tensorcli.values.arguments import harmless
@@ -57,12 +58,15 @@ class AttributeDict(dict[str, Any], Object):
         set_item(self, name, value)
 
 
-def _arguments(instance: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
+def _arguments(instance: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object] | None:
     """What the constructors have been given. Those of the bases, and any that is assigned anew, are unknown."""
     found: dict[str, Any] = {}
     lost = Unknown("this hyperparameter is not followed")
-    inits = [init for kind in type(instance).__mro__ if isinstance(init := vars(kind).get("__init__"), Function)]
+    inits = [unwrapped(vars(kind).get("__init__")) for kind in type(instance).__mro__]
+    inits = [init for init in inits if isinstance(init, Function)]
     for init in inits[:1]:
+        if not init.positional:  # a decorator hides the constructor
+            return None
         found = init._bind((instance, *args), kwargs)
         written = init.definition.args
         for name in (init.positional[0], written.vararg and written.vararg.arg):
@@ -87,11 +91,13 @@ class _Configured(_Hooks):  # type: ignore[misc]
     @harmless("* logger")
     def save_hyperparameters(self, *names: Any, ignore: Any = None) -> None:
         if len(names) == 1 and not isinstance(names[0], str):
-            self.hparams = fresh(AttributeDict(names[0])) if type(seen(names[0])) is dict else names[0]
+            self.hparams: Any = fresh(AttributeDict(names[0])) if type(seen(names[0])) is dict else names[0]
             return
         left_out = [ignore] if isinstance(ignore, str) else ignore or ()
-        given = _arguments(self, *self._layer_given).items()
-        kept = {name: value for name, value in given if name not in left_out and (name in names or not names)}
+        if (given := _arguments(self, *self._layer_given)) is None:
+            self.hparams = Unknown("the hyperparameters of a decorated constructor are not followed")
+            return
+        kept = {name: value for name, value in given.items() if name not in left_out and (name in names or not names)}
         self.hparams = fresh(AttributeDict(self.hparams | kept))
 
     @harmless("device dataloader_idx")

@@ -30,7 +30,7 @@ _FILES = {
     "configs.files": "yaml tomllib tomli toml",
     "configs.nodes": "omegaconf",
     "configs.composition": "hydra hydra.utils hydra.core hydra.core.config_store",
-    "configs.commands": "click tyro absl absl.app absl.flags",
+    "configs.commands": "click tyro fire absl absl.app absl.flags",
 }
 _PLACES = {name: file for file, names in _FILES.items() for name in names.split()}
 # What these lack cannot change a tensor. The second kind acts on the machine, so `run` reports not having done it.

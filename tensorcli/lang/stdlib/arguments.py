@@ -103,6 +103,7 @@ class ArgumentParser(Object):
         words = runtime().argv[1:] if args is None else listed(args)
         found, rest = parser.parse_known_args(words)
         parsed = Namespace(**vars(found))
+        runtime().not_given |= {name for name, value in vars(found).items() if value is None and args is None}
         if self._commands is not None and not self._commands._parsers.keys() & set(words):
             runtime().exposed[id(parsed)] = parsed  # the program counts on a command, which would add its own options
         return parsed, rest

@@ -7,7 +7,7 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.lang.functions import Function
-from tensorcli.lang.natives import NativeType
+from tensorcli.lang.natives import Method, NativeType
 from tensorcli.values import Object, Unknown
 from tensorcli.values.callables import Bound, Builtin
 
@@ -53,15 +53,20 @@ class Signature(Object):
         vars(self)["parameters"] = parameters
 
 
+def unwrapped(function: Any) -> Any:
+    """What is under the decorators that use `functools.wraps`."""
+    while "__wrapped__" in getattr(function, "attributes", ()):
+        function = function.attributes["__wrapped__"]
+    return function
+
+
 def _signature(subject: Any) -> object:
     if isinstance(subject, type) and isinstance(written := vars(subject).get("_signature"), str):
         return Signature(_Parameters(written))
     function: Any = subject.function if isinstance(subject, Bound) else subject
     if isinstance(subject, type) and not any("__new__" in vars(base) for base in subject.__mro__[:-1]):
         function = subject.__init__  # type: ignore[misc]
-    while "__wrapped__" in getattr(function, "attributes", ()):
-        function = function.attributes["__wrapped__"]
-    if not isinstance(function, Function):
+    if not isinstance(function := unwrapped(function), Function):
         return _inspecting(subject)
     given = function.definition.args
     kinds: list[Any] = [given.posonlyargs, given.args, [given.vararg], given.kwonlyargs, [given.kwarg]]
@@ -74,6 +79,7 @@ def _signature(subject: Any) -> object:
 
 
 is_function = _asking(lambda value: hasattr(value, "definition"))
+_is_class = _asking(lambda value: isinstance(value, type | NativeType))
 
 
 MODULES: dict[str, dict[str, object]] = {
@@ -85,6 +91,6 @@ MODULES: dict[str, dict[str, object]] = {
         "_empty": Parameter.empty,
         "signature": _signature,
         **dict.fromkeys(("getfullargspec", "getsource"), _inspecting),
-        "isclass": _asking(lambda value: isinstance(value, type | NativeType)),
+        "isclass": lambda value: not isinstance(value, Method) and _is_class(value),
     },
 }

@@ -37,7 +37,7 @@ class OverBudget(Interruption):
 
 
 class _Blinded(Interruption):
-    pass
+    """It carries the gap, which a loop that it interrupts takes back."""
 
 
 class Outcome(NamedTuple):
@@ -123,10 +123,10 @@ class _Patience:
         self.clear_until = current().effort
 
     def check(self) -> None:
-        if _first_gap() is None:
+        if (gap := _first_gap()) is None:
             self.clear_until = current().effort
         elif current().effort > self.clear_until + EFFORT_PAST_A_GAP:
-            raise _Blinded
+            raise _Blinded(gap)
 
 
 def attempt(action: Callable[[], object]) -> Outcome:
@@ -136,8 +136,8 @@ def attempt(action: Callable[[], object]) -> Outcome:
     try:
         with _polling(_Patience().check):
             value = action()
-    except _Blinded:
-        pass
+    except _Blinded as blinded:
+        context.events.append(blinded.args[0])
     except Failure as failed:
         failure = failed.diagnostic
     except NotFollowed as stopped:

@@ -34,6 +34,8 @@ _NOT_MODELLED = {
 
 class Layer(BaseLayer):
     _layer_dialect = POLICY
+    _layer_entry = "call"
+    _layer_channels_last = True
 
     def __init__(self, trainable: object = True, name: object = None, dtype: object = None, **settings: Any) -> None:
         for setting, neutral in _NOT_MODELLED.items():

@@ -1,4 +1,4 @@
-"""click, tyro and absl's flags: the defaults, or the words after `--`, reach the program's function."""
+"""click, tyro, Fire and absl's flags: the defaults, or the words after `--`, reach the program's function."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call, get_attribute, listed
 from tensorcli.lang.stdlib.arguments import BOOLEAN_OPTIONAL, ArgumentParser
 from tensorcli.lang.stdlib.configs.nodes import field_values
+from tensorcli.lang.stdlib.inspection import unwrapped
 from tensorcli.lang.stdlib.records import declared_types
 from tensorcli.values import Object, Unknown, current, fail, touch, unsupported
 from tensorcli.values.arguments import harmless, require_read
@@ -81,6 +82,38 @@ def _tyro_cli(f: object, *, args: object = None, default: object = None) -> obje
     parser = ArgumentParser(allow_abbrev=False)
     build = _declare_fields(parser, f if default is None else default)
     return build(vars(parser.parse_args(runtime().argv[1:] if args is None else args)))
+
+
+def _fire_value(word: str) -> object:
+    """Fire reads a word as Python, and bare names in it as text."""
+    try:
+        return ast.literal_eval(word)
+    except (ValueError, SyntaxError):
+        return Unknown(f"how Fire reads {word} is not followed") if re.search(r"[,(\[{'\"#]", word) else word
+
+
+@harmless("* name")
+def _fire(component: Any = None, command: object = None) -> object:
+    """A function, or one that the first word picks from a dict or from the script."""
+    words = listed(runtime().argv[1:] if command is None else command)
+    if component is None or isinstance(component, dict):
+        if not words:
+            unsupported("no command was given after --")
+        component = (component or runtime().main).get(words.pop(0).replace("-", "_"))
+    if not isinstance(function := unwrapped(component), Function) or isinstance(command, str):
+        unsupported("fire.Fire is supported only for a function")
+    given: dict[str, object] = {}
+    while words:
+        name, equals, word = (flag := words.pop(0)).removeprefix("--").partition("=")
+        name = name.replace("-", "_")
+        if not flag.startswith("--") or (name not in function.parameters and not function.definition.args.kwarg):
+            unsupported(f"Fire is followed only with options of the form --name value, not {flag}")
+        if not (equals or (words and not re.match(r"--|-[a-zA-Z]", words[0]))):
+            given[name] = not name.startswith("no") or name in function.parameters or unsupported(f"{flag} is not read")
+        else:
+            given[name] = _fire_value(word if equals else words.pop(0))
+    missing = [name for name in function.parameters if name not in function.defaults]
+    return call(component, **{name: Unknown(f"--{name} was not given after --") for name in missing} | given)
 
 
 class _Command(Object):
@@ -235,6 +268,7 @@ def _run_app(main: object) -> None:
 FLAG_KINDS = {"string": str, "enum": str, "integer": int, "float": float, "bool": bool, "boolean": bool, "list": list}
 
 MODULES: dict[str, dict[str, object]] = {
+    "fire": {"Fire": _fire},
     "tyro": {"cli": _tyro_cli},
     "click": {
         "command": _command(False),
