@@ -349,7 +349,9 @@ def delete_attribute(target: object, name: str) -> None:
         _delete_directly(target, name)
 
 
-def _get_directly(instance: Object, name: str) -> object:
+def _get_directly(instance: Object, name: str | Unknown) -> object:
+    if isinstance(name, Unknown):
+        raise name.blocks()
     found = _of_object(instance, name)
     return _missing(instance, name) if found is ABSENT else found
 

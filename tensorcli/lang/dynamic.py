@@ -30,7 +30,9 @@ def _scope(source: Source, frame: Frame, *namespaces: object) -> Frame:
     """With no namespace of its own, the code can set a module's variables but not a function's."""
     scope = frame
     given = [names for names in namespaces if names is not None]
-    for depth, names in enumerate(given or [frame.names if frame.kind == "module" else {}]):
+    if not given and frame.kind != "module":
+        frame.executed = {name: value for name, value in (frame.executed or {}).items() if name not in frame.names}
+    for depth, names in enumerate(given or [frame.names if frame.kind == "module" else frame.executed]):
         if not isinstance(names, dict):
             unsupported("the names that this code sees are not known")
         scope = Frame("module", source, scope if depth or not given else None)

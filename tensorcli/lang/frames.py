@@ -123,12 +123,14 @@ class Frame:
         "assumed",
         "branching",
         "declared",
+        "executed",
         "function",
         "journal",
         "kind",
         "locals",
         "loops",
         "names",
+        "open_ended",
         "parent",
         "returns",
         "runtime",
@@ -147,11 +149,13 @@ class Frame:
         self.names: dict[str, Any] = fresh({}) if kind == "comprehension" else {}
         self.journal = None if kind == "module" else current().journal  # it has no past in that journal to restore
         self.declared: dict[str, Frame] | None = None  # by global and nonlocal
+        self.executed: dict[str, Any] | None = None  # what `exec` has set in a function: only `locals()` shows it
         self.branching = self.runtime.branching  # when it began
         self.sizes: Names | None = None  # what the names in its declared shapes stand for
         self.wildcard: Unknown | None = None  # a star import that could not be followed
         self.arguments: list[tuple[object, int | str]] = []  # the calls whose arguments are being evaluated
         self.loops: list[tuple[Exits, Exits]] = []  # where `break` and `continue` lead
+        self.open_ended = False  # it has entered a loop of which data decides the length
         self.returns: list[object] = []  # what may have been returned already, by branches on unknown data
         self.assumed: Constraints | None = None  # before the first of those: what follows is not needed on every path
         self.locals: frozenset[str] = (

@@ -130,9 +130,9 @@ class Function(Attributed):
             context.span, context.within, context.operands, context.in_op, context.guessing = outer
 
     def _undecided_depth(self, frame: Frame) -> int:
-        """How many of the calls in progress go on only for some data: in a branch, or after an early return."""
+        """How many of the calls in progress go on only for some data: in a branch or a loop, or after a return."""
         in_branches = len({*self._entered.values(), frame.runtime.branching}) - 1
-        return max(in_branches, sum(bool(caller.returns) for caller in self._entered))
+        return max(in_branches, sum(bool(caller.returns) or caller.open_ended for caller in self._entered))
 
     @staticmethod
     def _open_scope(definition: ast.FunctionDef, frame: Frame) -> None:
@@ -140,8 +140,11 @@ class Function(Attributed):
         for declaration in declarations:
             declare(declaration, frame)
 
-    def may_have_run(self, receiver: object, unknown: Unknown) -> None:
-        """Code that was not followed has got hold of it, so what it would change outside itself is unknown."""
+    def may_have_run(self, receiver: object, unknown: Unknown, depth: int = 2) -> None:
+        """Code that was not followed has got hold of it, so what it would change outside itself is unknown.
+
+        So is what the methods that it calls would change, to a `depth`.
+        """
         frame = Frame("function", self.source, self.closure, self)
         frame.names = dict.fromkeys(self.parameters) | dict.fromkeys(self.positional[:1], receiver)
         if isinstance(self.definition, ast.FunctionDef):
@@ -153,6 +156,10 @@ class Function(Attributed):
                 isinstance(node, ast.Attribute) and (node.attr in WRITERS or not isinstance(node.ctx, ast.Load))
             ):
                 spoil_owner(node, unknown, frame)
+            if depth and isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                owner = frame.lookup(node.value.id)
+                if isinstance(method := getattr(type(owner), node.attr, None), Function):
+                    method.may_have_run(owner, unknown, depth - 1)
 
     def _returned_instead(self, failure: Raised, frame: Frame) -> object:
         """A branch on unknown data may have returned before the program raised."""

@@ -177,13 +177,15 @@ def _unwound(body: list[ast.stmt], frame: Frame) -> Indexed | None:
     items, arms = None, state.arms
     depth = len(context.stack)
     context.stack.append(frame.place(body[0]))
+    calls = frame.function._entered if frame.function else {}
+    calls[twin] = state.branching  # so that a recursion which data steers is cut off, as a function's is
     try:
         with exits, suppress(Failure, _Entangled, Endless):
             execute(body, twin)
             items = twin.yielded
     finally:
         state.unwinding, context.muted, context.trace, context.journal = outer[0], outer[1], outer[4], journal.outer
-        del context.stack[depth:]
+        del context.stack[depth:], calls[twin]
         items = seen(items)
         if items is None or (
             isinstance(items, list) and len(items) <= WALKED_IN_CHECK and arms == state.arms and outer[0] is None

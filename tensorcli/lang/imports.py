@@ -48,6 +48,7 @@ class UserModule(Module):
         self.frame = frame
         self.folder = folder
         self.portions: list[str] = []  # the further folders of a namespace package
+        self.running = False  # its top level has not come to its end
         self.checked = checked  # it is the file under check, which its package would have run to its end by now
 
     def member(self, name: str, raises: str = "AttributeError") -> object:
@@ -64,7 +65,9 @@ class UserModule(Module):
             return found
         if "__getattr__" in names:
             return call(names["__getattr__"], name)
-        if self.frame is None or self.frame.wildcard is not None or self.checked or name.startswith("__"):
+        # A package would have imported the checked file on its way, so a cycle may be met in another order.
+        unsure = self.checked or (self.running and any(getattr(m, "checked", 0) for m in runtime().modules.values()))
+        if self.frame is None or self.frame.wildcard is not None or unsure or name.startswith("__"):
             return Unknown(f"{self.name}.{name} was not found")
         return fail("attribute", f"the module {self.name} has no {name}", hints=nearest(name, names), raises=raises)
 
@@ -129,12 +132,15 @@ def _load(name: str, stem: str) -> Module | None:
     package = name if folder else name.rpartition(".")[0]
     frame.names.update(__name__=name, __file__=os.path.abspath(path), __package__=package)
     module = state.modules[name] = UserModule(name, frame, folder)
+    module.running = True
     try:
         with nested():
             execute(source.tree.body, frame)
     except Failure:
         del state.modules[name]
         raise
+    finally:
+        module.running = False
     return module
 
 

@@ -17,6 +17,7 @@ from tensorcli.values.journal import restore
 from tensorcli.values.modules import Module
 from tensorcli.values.objects import Tail
 from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.tensor import Storage
 
 REASON = "it depends on a branch or a loop that data decides"
 _MUTABLE = (list, dict, set, Object, Builtin)  # a function may write too
@@ -304,6 +305,11 @@ def _join_spoiled(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, A
     return left[0], join(left[1], right[1])
 
 
+def _join_extras(left: dict[str, object], right: dict[str, object]) -> dict[str, object]:
+    """The attributes that were set on a tensor are joined one by one, as an object's are."""
+    return left | right | {name: join(left[name], right[name]) for name in left.keys() & right.keys()}
+
+
 def merge_into(container: Any, left: Any, right: Any) -> None:
     """Makes `container` hold what is known when it holds either `left` or `right`."""
     context = current()
@@ -314,7 +320,9 @@ def merge_into(container: Any, left: Any, right: Any) -> None:
         if not len(merged) == len(left) == len(right):
             runtime().unsure_keys.update(((id(container), key), container) for key in left.keys() ^ right.keys())
         for key in left.keys() & right.keys():
-            if left[key] is not right[key]:
+            if key == "extras" and left[key] is not right[key] and isinstance(left.get("storage"), Storage):
+                merged[key] = _join_extras(left[key] or {}, right[key] or {})
+            elif left[key] is not right[key]:
                 merged[key] = (_join_spoiled if container is context.spoiled else join)(left[key], right[key])
         restore(container, merged)
     elif isinstance(container, set):

@@ -85,6 +85,7 @@ class Loop:
             else indexed(source)
         )
         open_ended = items is not None and not isinstance(items._count, int)
+        self.frame.open_ended |= open_ended
         self.breaks = Exits(journaled=current().shapes_only or open_ended or _may_break(self.node))
         outer = recorded()
         with self.breaks, self.open.recording():

@@ -248,7 +248,7 @@ def _scope(frame: Frame) -> dict[str, Any]:
     if not frame.source.python:
         unsupported("calculator input has no dict of its names")
     if frame.kind != "module":
-        return dict(frame.names)
+        return (frame.executed or {}) | frame.names
     frame.runtime.scopes[id(frame.names)] = frame
     return frame.names
 

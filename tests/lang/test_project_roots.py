@@ -60,3 +60,15 @@ def test_a_folder_that_the_program_removes_is_in_doubt(tmp_path):
 def test_a_packages_module_that_imports_its_namesake_means_the_library(tmp_path):
     files = {"pack/plotter.py": "from plotter import draw\nimport numpy as np\nx = np.zeros(3)", "pack/__init__.py": ""}
     assert check_files(tmp_path, files)["status"] == "ok"
+
+
+def test_a_cycle_that_only_the_checked_files_order_of_imports_meets(tmp_path):
+    files = {
+        "pack/sets/__init__.py": "from .first import load",
+        "pack/__init__.py": "from . import sets, tools",
+        "pack/sets/first.py": "from pack.data import pad\nload = pad",
+        "pack/data/__init__.py": "from pack.tools import pad",
+        "pack/data/graph.py": "Graph = 1",
+        "pack/tools.py": "from pack.data.graph import Graph\npad = 1",
+    }
+    assert check_files(tmp_path, files)["status"] != "error"

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Callable
 from functools import cache
+from operator import eq, ge, gt, le, lt, ne
+from typing import Any
 
 from tensorcli.binding.dtype_limits import Limits
 from tensorcli.binding.policy import DTypeObject
@@ -99,6 +103,25 @@ _OTHER_NAMES = {
     "complex128": "cdouble",
 }
 
+
+def _by_release(compare: Callable[[Any, Any], bool]) -> Any:
+    def method(own: str, other: object) -> object:
+        text = ".".join(map(str, other)) if isinstance(other, tuple) else other
+        if not isinstance(text, str) or not re.fullmatch(r"\d+(\.\d+){0,2}", text):
+            return compare(str(own), other)
+        return compare(*([*map(int, side.split(".")), 0, 0][:3] for side in (own, text)))
+
+    return method
+
+
+class _Version(str):
+    """It compares as a release does, with text or a tuple."""
+
+    __slots__ = ()
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = map(_by_release, (lt, le, gt, ge, eq, ne))
+    __hash__ = str.__hash__
+
+
 ROWS: list[Entry] = [
     *(Member(f"{name} {_OTHER_NAMES.get(name, '')}", dtype_object(name)) for name in dtypes.NAMES if name != "string"),
     Member("dtype", TorchDType),
@@ -107,7 +130,7 @@ ROWS: list[Entry] = [
     Member("inf", math.inf),
     Member("nan", math.nan),
     Member("newaxis", None),
-    Member("__version__", "2.13.0"),
+    Member("__version__", _Version("2.13.0")),
     Property("Tensor.dtype", dtype_of),
     Property("Tensor.itemsize", element_size),
     Routine("Tensor.element_size", element_size),

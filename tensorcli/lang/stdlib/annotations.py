@@ -22,6 +22,9 @@ from tensorcli.values.callables import Bound
 
 
 class _TypedDict(Object):
+    def __new__(cls, typename: object, fields: object = None, *, total: object = True) -> Any:
+        return BUILTINS["dict"]
+
     @staticmethod
     def _subclassed(kind: type) -> object:
         return BUILTINS["dict"]
