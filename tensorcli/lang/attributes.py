@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from tensorcli.lang import methods
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
-from tensorcli.lang.joining import OneOf, append_to_one, originals, scalar_kind, spoil_aliases
+from tensorcli.lang.joining import OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
@@ -34,6 +34,7 @@ from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
 from tensorcli.values.modules import Missing, Module
 from tensorcli.values.open_tensor import Cases, OpenTensor
+from tensorcli.values.receivers import RESHAPING
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import Value
 
@@ -74,6 +75,10 @@ def get_attribute(value: object, name: str) -> Any:
             return TensorClass(value.dialect.type_names(value))
         if is_text_scalar(value) and name in vars(str):
             return get_attribute(as_text(value), name)
+        if name in RESHAPING and id(value) in runtime().many:
+            current().spoil(value, unknown := blurred())
+            unknown.report()
+            return unknown
         return value.dialect.attribute(value, name)
     if name == "append" and isinstance(value, list | OpenList) and originals(value):
         return Native(name, partial(append_to_one, value))
@@ -374,6 +379,12 @@ def set_attribute(target: object, name: str, value: object) -> None:
             if isinstance(original, Object) and not name.startswith("__"):
                 Object.__setattr__(original, name, target.derived())
         return
+    if id(target) in runtime().many:  # the others that it stands for keep what they had
+        if isinstance(target, Object) and name in vars(target):
+            value = join(vars(target)[name], value)
+        elif isinstance(target, Tensor) and name in ("shape", "dtype", "data"):
+            current().spoil(target, blurred())
+            return
     if isinstance(target, Attributed):
         touch(target.attributes)
         target.attributes[name] = value

@@ -13,7 +13,7 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.lang.joining import REASON, OneOf, Table, originals, spoil_aliases
+from tensorcli.lang.joining import REASON, OneOf, Table, one_of, originals, spoil_aliases
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -43,9 +43,12 @@ STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
 _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
 _RUN_TEXT = ("timeit ", "cProfile ", "profile ", "asyncio ")  # modules that run text or a coroutine
+_KEEPERS = ("queue ", "contextvars ")  # modules that give a thing back, as an unknown through which it may be changed
 
 
 def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
+    if isinstance(callee, Object):
+        callee = seen(callee)  # a container of layers holds the layer itself
     if isinstance(callee, OneOf):
         return for_each(callee, lambda option: call(option, *args, **kwargs))
     if isinstance(callee, Unknown):
@@ -198,6 +201,16 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     runs_code = callbacks or called_name("") in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
     if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") in ("object", "dict") and arguments:
         context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
+    if callee.gap.reason.startswith(_KEEPERS):
+        for kept in arguments:
+            if isinstance(kept, list | dict | set):
+                context.spoil(kept, Unknown(callee.gap))
+            elif isinstance(kept, Object) and kept._complete and not is_callable(kept):
+                context.spoil(vars(kept), Unknown(callee.gap))
+    for method in arguments:
+        method = vars(method).get("func") if isinstance(method, Object) else method
+        if isinstance(method, Bound) and isinstance(method.receiver, list | dict | set | OpenList):
+            context.spoil(method.receiver, Unknown(callee.gap))  # it may be called, as a thread's target is
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     if callee.harmless:
@@ -223,7 +236,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
                 context.spoil(value.__dict__, result)
             elif isinstance(value, Object):
                 runtime().exposed[id(value)] = value
-    return result
+    return one_of(arguments[:1], result) if callee.gap.reason.startswith("weakref ") else result
 
 
 def _programs_code(value: object) -> tuple[Any, object]:

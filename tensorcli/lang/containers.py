@@ -33,7 +33,7 @@ from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.data_sizes import doubt_position
-from tensorcli.values.modules import Module
+from tensorcli.values.modules import Module, ModuleTable
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
 from tensorcli.values.open_tensor import Cases, is_unranked
@@ -269,7 +269,9 @@ def plain_key(key: object) -> Any:
     return tuple(map(plain_key, key)) if type(key) is tuple else key
 
 
-def _item_of_unknown(container: Unknown, key: object) -> Unknown:
+def _item_of_unknown(container: Unknown, key: object) -> Any:
+    if isinstance(container, ModuleTable) and isinstance(key, str) and (module := container.find(key)) is not None:
+        return module
     if isinstance(container, Table):
         return container.derived(container.holds)
     if container.shape and isinstance(key, int) and less(max(key, -key - 1), container.shape[0]) is False:

@@ -98,6 +98,7 @@ class Runtime:
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
         self.aliases: dict[int, tuple[object, ...]] = {}  # by id: a join, and those that it may be
+        self.many: dict[int, object] = {}  # by id: what stands for the items of many skipped passes
         self.unsure_keys: dict[tuple[int, object], object] = {}  # by a dict's id and a key that it may lack: the dict
         self.patches: dict[tuple[str, str], object] = {}  # by module and name: what the program has put in a library
         self.scopes: dict[int, Frame] = {}  # by the id of its names: each module whose `globals()` the program holds

@@ -15,12 +15,14 @@ from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at
 from tensorcli.lang.frames import Frame, Handlers, runtime, seen
+from tensorcli.lang.natives import Native
 from tensorcli.lang.statements import execute
 from tensorcli.source.roots import import_folders
-from tensorcli.values import Failure, LimitPassed, Unknown, current, disk, fail, limits, touch, unsupported
+from tensorcli.values import Failure, LimitPassed, Tensor, Unknown, current, disk, fail, limits, touch, unsupported
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import nearest
-from tensorcli.values.modules import Missing, Module
+from tensorcli.values.modules import Missing, Module, ModuleTable
+from tensorcli.values.rehearsal import rehearsal
 
 if TYPE_CHECKING:
     from tensorcli.lang.libraries.modules import Installed
@@ -198,6 +200,8 @@ def _is_shadowed(top: str) -> bool:
 
 def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
+    if (ModuleTable.NAME, dotted) in runtime().patches:
+        return seen(runtime().patches[ModuleTable.NAME, dotted])
     if top == "jaxtyping":  # another module may pass its names on
         runtime().flags.add(top)
     found: object = None if _is_shadowed(top) else runtime().host.library(top)
@@ -339,8 +343,22 @@ def _import_all(module: object, node: ast.ImportFrom, frame: Frame) -> None:
         if isinstance(exported, list | tuple) and all(isinstance(name, str) for name in exported):
             names = list(exported)
     for name in names:
-        # NumPy's star does not replace Python's own max, min, round, abs or bool.
-        if not (module.name == "numpy" and name in ("max", "min", "round", "bool")):
-            frame.store(
-                name, module.member(name, "ImportError") if isinstance(module, UserModule) else module.member(name)
-            )
+        if isinstance(module, UserModule):
+            frame.store(name, module.member(name, "ImportError"))
+        elif module.name == "numpy" and name in ("max", "min", "round"):
+            frame.store(name, _numpys_or_pythons(module, name))
+        elif (module.name, name) != ("numpy", "bool"):
+            with rehearsal() as doubts:
+                found = module.member(name)
+            if not doubts:  # a name that the newest release lacks is unknown, which matters only if it is used
+                frame.store(name, found)
+
+
+def _numpys_or_pythons(numpy: Module, name: str) -> Native:
+    """NumPy's star replaces these only since version 2, so the first argument tells which one the program means."""
+
+    def chosen(*args: object, **kwargs: object) -> object:
+        is_array = bool(args) and isinstance(args[0], Tensor) and args[0].rank > 0
+        return call(numpy.member(name) if is_array else runtime().language.builtins[name], *args, **kwargs)
+
+    return Native(name, chosen)

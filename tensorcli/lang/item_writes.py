@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.lang.containers import as_index, hashable, is_open_key, listed, plain_key
-from tensorcli.lang.frames import seen
+from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, spoil_aliases
 from tensorcli.lang.natives import HOST_ERRORS, is_open, python_error, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, touch, unsupported
 from tensorcli.values.journal import restore
+from tensorcli.values.modules import ModuleTable
 from tensorcli.values.objects import Tail
 from tensorcli.values.open_tensor import Cases
 from tensorcli.values.trials import in_each_case
@@ -27,6 +28,9 @@ def set_item(container: object, key: object, value: object) -> None:
         in_each_case(set_item, container, key, value)
     elif special is not None:
         special(key, value)
+    elif isinstance(container, ModuleTable) and isinstance(key, str):
+        touch(runtime().patches)
+        runtime().patches[container.NAME, key] = value
     elif isinstance(container, Table):
         container.admit(value)
     elif isinstance(container, OpenList) and isinstance(key, slice):
@@ -79,5 +83,10 @@ def delete_item(container: object, key: object) -> None:
             del container[hashable(key)]
         except HOST_ERRORS as error:
             python_error(error)
+    elif isinstance(container, ModuleTable) and isinstance(key, str):
+        touch(runtime().modules)
+        touch(runtime().patches)
+        runtime().modules.pop(key, None)  # so the next import runs it again
+        runtime().patches.pop((container.NAME, key), None)
     elif not isinstance(container, Unknown):
         current().spoil(container, blurred())

@@ -165,6 +165,8 @@ def originals(value: object) -> list[object]:
 
 def spoil_aliases(container: object, by_method: bool = False) -> None:
     """Call before a write. If `container` is a join, any of its containers may change, or `by_method` its objects."""
+    if not by_method and id(container) in runtime().many and isinstance(container, list | dict | set | OpenList):
+        current().spoil(container, blurred())
     if id(container) in runtime().aliases and not (by_method and isinstance(container, OneOf)):
         for original in originals(container):
             changes = isinstance(original, Object if by_method else (list, dict, set, OpenList))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
 
-from tensorcli.lang.frames import ABSENT, fresh, seen
+from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.joining import (
     REASON,
     OneOf,
@@ -27,7 +27,7 @@ from tensorcli.lang.joining import (
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, symbols_in
 from tensorcli.shapes.algebra import Applied
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, limits, touch
-from tensorcli.values.calls import values_in, with_items
+from tensorcli.values.calls import PLAIN_TYPES, values_in, with_items
 from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.dtypes import is_integer
 from tensorcli.values.journal import Journal
@@ -141,6 +141,7 @@ class Widening:
         self.lost: dict[int, Any] = {}  # containers whose change has no pattern
         self.storages = [storage for storage, _, _ in last.storages.values()]
         self.arrivals: list[tuple[Any, Any, Any]] = []  # names that only a skipped pass has set
+        self.made: set[int] = set()  # the containers that a skipped pass makes anew
         self.views: dict[int, OpenList] = {}
         self.added: dict[int, tuple[Size | None, tuple[object, ...], object]] = {}
         for container, key, old, new in self._changes(last):
@@ -214,7 +215,7 @@ class Widening:
     def holds(self, journal: Journal, counter: Expr, starts: Callable[[Any, Any], Any]) -> bool:
         """Compares the state after the symbolic pass with the guess for one more, and corrects the guess."""
         known = set(self.growing), set(self.lost)
-        fitting = True
+        fitting, self.made = True, {*journal.fresh, *journal.born}
         for container, key, old, new in self._changes(journal):
             if old is ABSENT:
                 self.arrivals.append((container, key, new))
@@ -282,9 +283,34 @@ class Widening:
                 and total < (limits.PLAIN_STEPS // 10 if _is_unknown(appended) else limits.SEQUENCE_LENGTH // 10)
             ):
                 touch(known)
-                known += [_own(item, apart) for item in [_settled(item) for item in appended] * passes]
+                typical = [(self._typical(item), self._is_old(item)) for item in appended]
+                known += [item if old else _own(item, apart) for item, old in typical * passes]
             else:
-                current().spoil(items, OpenList(total, _settled(sample)))
+                current().spoil(items, OpenList(total, self._typical(sample)))
+
+    def _is_old(self, item: object) -> bool:
+        """Whether each pass may add the very same container or object."""
+        own = vars(item) if isinstance(item, Object) else item
+        return isinstance(own, list | dict | set) and id(own) not in self.made
+
+    def _typical(self, item: Any) -> Any:
+        """What stands for `item` of each pass. A write to it or to a part of it means only one of them."""
+        typical = item if type(item) is list and self._is_old(item) and _is_plain(item) else _settled(item)
+        waiting, many = [typical], runtime().many
+        while waiting:
+            part = waiting.pop()
+            if id(part) in many or (isinstance(part, Object) and self._is_old(part)):
+                continue
+            if isinstance(part, Tensor | Object | list | dict | set):
+                many[id(part)] = part
+            holder = part if isinstance(part, list | tuple | dict) or not isinstance(part, Object) else vars(part)
+            if isinstance(holder, list | tuple | dict):
+                waiting += dict.values(holder) if isinstance(holder, dict) else holder
+        return typical
+
+
+def _is_plain(items: list[object]) -> bool:
+    return set(map(type, items)) <= PLAIN_TYPES
 
 
 def _own(item: Any, apart: bool) -> Any:
@@ -335,6 +361,8 @@ def _settled(item: Any) -> Any:
             return without_values(item, (symbol(None, *bounds(n)) if repr(n) == "None" else n for n in item.shape))
     if isinstance(item, OpenTensor) and isinstance(item.gap, FileDecides) and item.shape is not None:
         return item.resized(_settled(item.at(min(item.cases), item.dtypes[0])).shape)
+    if isinstance(item, Tensor) and item.has_data and item.rank and item.dtype.startswith("float"):
+        return without_values(item)  # or a write to one would show in all
     if _is_learnt_about(item):
         current().blurred += isinstance(item, Cases)
         return item.derived()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from tensorcli.values.calls import nearest
 from tensorcli.values.unknown import Unknown
 
@@ -24,6 +26,16 @@ class Module:
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"
+
+
+class ModuleTable(Unknown):
+    """`sys.modules`, of which only the program's own modules are known. `find` gives one of those, or None."""
+
+    NAME = "sys.modules"
+
+    def __init__(self, find: Callable[[str], object]) -> None:
+        super().__init__(f"{self.NAME} is not followed")
+        self.find = find
 
 
 class Missing(Unknown):

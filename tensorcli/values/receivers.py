@@ -9,7 +9,7 @@ from tensorcli.values.objects import Object
 from tensorcli.values.tensor import Tensor
 from tensorcli.values.unknown import Unknown
 
-_RESHAPING = frozenset(
+RESHAPING = frozenset(
     {
         *("resize", "resize_", "resize_as_", "set_", "as_strided_", "__set_shape__"),
         *("squeeze_", "unsqueeze_", "t_", "transpose_", "swapaxes_", "swapdims_"),
@@ -27,7 +27,7 @@ def spoil_changed(method: str, args: Sequence[object], unknown: Unknown) -> None
     """`method` of `args[0]` was not followed. If it is one that changes more than values, that is now `unknown`."""
     receiver = args[0] if args else None
     if isinstance(receiver, Tensor):
-        changes = method in _RESHAPING or (method == "__setattr__" and "data" in args[1:2])
+        changes = method in RESHAPING or (method == "__setattr__" and "data" in args[1:2])
     else:
         changes = isinstance(receiver, Object) and method in _RESTRUCTURING
     if changes:

@@ -30,3 +30,8 @@ def test_a_read_at_an_unknown_position_changes_nothing():
 def test_a_walk_down_an_unknown_tree_ends():
     walk = "def walk(node):\n    if node.value is not None:\n        return node.value\n    return walk(node.left)"
     assert check(f"import other\n{walk}\nwalk(other.tree)")["status"] == "incomplete"
+
+
+def test_a_write_through_sys_modules_reaches_the_program():
+    report = check("import sys\nn = 2\nsetattr(sys.modules[__name__], 'n', 3)\nprint(n)\n")
+    assert report["stdout"] == "3\n"

@@ -24,6 +24,7 @@ from tensorcli.shapes import symbol
 from tensorcli.values import Object, OpenList, Record, Unknown, current, disk, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.journal import restore
+from tensorcli.values.modules import ModuleTable
 from tensorcli.values.numbers import PlainNumber
 
 _VARIABLE = "it is an environment variable"
@@ -131,15 +132,19 @@ class _Environment(dict[str, Any], Object):
         return dict.get(self, key, Unknown(_VARIABLE, harmless=True) if default is None else assumed(default))
 
 
+def _own_module(name: str) -> object:
+    if name != "__main__":
+        return runtime().patches.get((ModuleTable.NAME, name), runtime().modules.get(name))
+    frame = Frame("module", current().source, None)
+    frame.names = runtime().main
+    return UserModule("__main__", frame, None)
+
+
 class _Modules(Object):
     """`sys.modules`, in which a package finds the module of a function that registers itself."""
 
     def __getitem__(self, name: object) -> object:
-        if name == "__main__":
-            frame = Frame("module", current().source, None)
-            frame.names = runtime().main
-            return UserModule("__main__", frame, None)
-        return (runtime().modules.get(name) or import_module(name)) if isinstance(name, str) else _import_unknown()
+        return (_own_module(name) or import_module(name)) if isinstance(name, str) else _import_unknown()
 
     def __contains__(self, name: object) -> Any:
         return Unknown("which modules have been imported is not known", bool)
@@ -291,7 +296,7 @@ MODULES: dict[str, dict[str, object]] = {
         "exit": BUILTINS["exit"],
         "maxsize": sys.maxsize,
         "version_info": property(_version),
-        "modules": property(lambda _: _Modules() if current().within else Unknown("sys.modules is not followed")),
+        "modules": property(lambda _: _Modules() if current().within else ModuleTable(_own_module)),
         "stdout": property(lambda _: current().state(StandardOutput)),
         "__stdout__": property(lambda _: current().state(StandardOutput)),
     },

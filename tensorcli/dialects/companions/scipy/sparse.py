@@ -116,7 +116,7 @@ class Matrix(Model):
 
     def todense(self) -> Unknown:
         """The rows and sums of a np.matrix keep both axes, so an array cannot stand for it."""
-        return Unknown("np.matrix is not supported")
+        unsupported("np.matrix is not supported")
 
     def tocoo(self, copy: object = False) -> Matrix:
         return self._derived(self._dense, "coo", self._as_sparse())

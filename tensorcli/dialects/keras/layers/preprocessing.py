@@ -143,7 +143,7 @@ class Lookup(Pointwise):
     def _encoded(self, shape: Shape) -> Tensor:
         if self.output_mode == "int":
             return absent(shape, self._word_dtype if self._options.get("invert") else self._index_dtype)
-        each = self.output_mode == "one_hot" and shape[-1:] != (1,)
+        each = self.output_mode == "one_hot" and (shape[-1:] != (1,) or (len(shape) == 1 and not follows(KERAS_2)))
         return absent((*(shape if each else shape[:-1]), self._width()), self._encoded_dtype())
 
     def _encoded_dtype(self) -> str:

@@ -82,11 +82,11 @@ class TensorDataset(Dataset):
                     raises="AssertionError",
                 )
         self.tensors = tensors
-        counts = [count_of(tensor) for tensor in known or tensors[:1]]
-        self._count: Size = next((count for count in counts if isinstance(count, int)), counts[0] if counts else 0)
+        self._count: Size = count_of(tensors[0]) if tensors and not known else symbol(low=0)
 
     def __len__(self) -> Any:
-        return self._count
+        counts = [count_of(tensor) for tensor in self.tensors if isinstance(tensor, Tensor) and tensor.rank]
+        return next((count for count in counts if isinstance(count, int)), counts[0] if counts else self._count)
 
     def __getitem__(self, index: Any) -> Any:
         return tuple(_row(tensor, index) for tensor in self.tensors)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Routine
@@ -14,7 +14,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import call, get_attribute, get_item, indexed, listed
 from tensorcli.ops.accepts import resized
 from tensorcli.shapes import Size, product
-from tensorcli.values import Tensor, Unknown, forget, touch
+from tensorcli.values import Tensor, Unknown, current, forget, touch, unsupported
 
 
 def clip_gradients(parameters: object, gives_norm: bool) -> Tensor | None:
@@ -100,6 +100,14 @@ def parametrized(module: Any, name: str, dim: int | None, spectral: bool) -> obj
     return module
 
 
+def register_parametrization(module: Any, unsafe: object) -> NoReturn:
+    """It is not followed. Unless it is `unsafe`, the weight keeps its shape."""
+    reason = "a parametrization of the program's own is not supported"
+    if unsafe is not False:
+        current().spoil(module, Unknown(reason))
+    unsupported(reason)
+
+
 def remove_parametrizations(module: Any, tensor_name: str, leave_parametrized: object = True) -> object:
     """The weight becomes a parameter again."""
     if isinstance(module, Module):
@@ -133,6 +141,11 @@ ROWS = [
     Routine("nn.utils.remove_weight_norm nn.utils.remove_spectral_norm", remove_norm),
     Routine("nn.utils.parametrizations.weight_norm", parametrized, "module, name='weight', dim=0", spectral=False),
     Routine("nn.utils.parametrizations.spectral_norm", parametrized, _SPECTRAL, spectral=True),
+    Routine(
+        "nn.utils.parametrize.register_parametrization",
+        register_parametrization,
+        "module, tensor_name: _, parametrization: _, *, unsafe=False",
+    ),
     Routine("nn.utils.parametrize.remove_parametrizations", remove_parametrizations),
     Routine("nn.utils.skip_init", skip_init),
 ]
