@@ -21,6 +21,7 @@ from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail
 from tensorcli.values.arguments import require_read
 from tensorcli.values.rehearsal import journalled
 
+_STOPPING = ("EarlyStopping", "TerminateOnNaN")
 _DIRECTED = re.compile("loss|acc|auc|error|m[as]e|precision|recall|_score")  # Keras knows which way these improve
 
 
@@ -123,7 +124,7 @@ def _hook(callback: object, moment: str) -> object:
 
 @contextmanager
 def _repeated() -> Iterator[None]:
-    """For code that runs once here, and really for each epoch or batch: a list that it grows has no known length."""
+    """For code that runs once here, and really for each epoch or batch: what it counts or collects is not known."""
     context = current()
     with journalled(bool(context.journal and context.journal.merging)) as journal:
         try:
@@ -133,9 +134,15 @@ def _repeated() -> Iterator[None]:
     for container, before in list(journal.containers.values()):
         if type(container) is list and len(container) > len(before):
             context.spoil(container, OpenList(symbol(), join_all(container)))
+        elif type(container) is dict and isinstance(before, dict) and "storage" not in container:
+            for name, now in container.items():
+                if (kind := scalar_kind(now)) in (int, float) and before.get(name, now) is not now:
+                    container[name] = Unknown("it depends on training", kind)
 
 
-def run_callbacks(model: object, callbacks: object, names: list[str], moments: tuple[str, ...]) -> bool:
+def run_callbacks(
+    model: object, callbacks: object, names: list[str], moments: tuple[str, ...], each_epoch: bool = False
+) -> bool:
     """Whether training is sure to run for all its epochs."""
     complete = True
     for callback in [] if callbacks is None else flatten(callbacks):
@@ -143,7 +150,7 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
             hints = [f"write {callback.__name__}() to make one"]
             fail("argument-type", "a callback must be an object, and this is a class", hints=hints, raises="TypeError")
         hooks = [hook for hook in moments if _hook(callback, hook) is not None]
-        complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ != "EarlyStopping"
+        complete &= not hooks and isinstance(callback, Callback) and type(callback).__name__ not in _STOPPING
         if isinstance(callback, Stock) and moments is AFTER:
             callback._schedule()
             callback._checkpoint(model)
@@ -152,7 +159,7 @@ def run_callbacks(model: object, callbacks: object, names: list[str], moments: t
         callback.model, callback.params = model, Logs((), trained_number)
         for hook in hooks:
             position = [symbol(low=0)] if "batch" in hook or "epoch" in hook else []
-            with _repeated() if position else nullcontext():
+            with _repeated() if position or each_epoch else nullcontext():
                 call(_hook(callback, hook), *position, Logs(names, trained_number))
     return complete
 

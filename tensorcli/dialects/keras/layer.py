@@ -73,6 +73,7 @@ class Layer(BaseLayer):
     _first_weights: object = None  # from `weights=`
     _own_weights: tuple[Tensor, ...] = ()
     _regularizers = 0
+    _adds_metrics = False
     _added_losses: tuple[object, ...] = ()
     _stands_for_many = False  # layers of a network, which are not followed one by one
     _running = False  # it is being built for its first input
@@ -326,7 +327,11 @@ class Layer(BaseLayer):
         wanted = {*(parameters_of(cls.__init__) or ()), "name", "trainable", "dtype"}
         return call(cls, **{name: value for name, value in config.items() if name in wanted})
 
-    add_metric = add_update = reset_state = no_effect
+    @harmless("...")
+    def add_metric(self) -> None:
+        self._adds_metrics = True
+
+    add_update = reset_state = no_effect
 
     def reset_states(self) -> None:
         if self._sublayers():

@@ -91,8 +91,12 @@ class Trainer(Layer):
             fail("value", "the model must be compiled before it is trained or evaluated", raises="ValueError")
         return self._compiled
 
-    def _trackers(self) -> list[Metric]:
+    def _trackers(self: Layer) -> list[Metric]:
         return [leaf for leaf in flatten(list(vars(self).values())) if isinstance(leaf, Metric)]
+
+    def _has_more_metrics(self) -> bool:
+        """Than those that it is compiled with."""
+        return any(layer._adds_metrics or Trainer._trackers(layer) for layer in self._family())
 
     @readable
     def metrics(self) -> list[Any]:
@@ -247,7 +251,9 @@ class Trainer(Layer):
             parts = feeding.unpacked(validation_data)
             held_out = self._batches(*parts, batch_size, _steps(validation_steps))
         if held_out is not None:
-            names += [f"val_{name}" for name in _names([self.test_step(item) for item in held_out.items])]
+            scores = _names([self.test_step(item) for item in held_out.items])
+            names += [f"val_{name}" for name in scores]
+            run_callbacks(self, callbacks, scores, TESTING, each_epoch=True)
         runs_through &= run_callbacks(self, callbacks, names, AFTER) and validation_freq == 1
         count = epochs - initial_epoch if runs_through else symbol()
         # A callback may log what it likes.
@@ -258,7 +264,8 @@ class Trainer(Layer):
         """How the names start that the history is sure to lack, unless we know them. The program's code may add any."""
         steps = (self.train_step, self.test_step, self.compute_loss, self.compute_metrics)
         code = [*steps, *(layer.call for layer in self._family())]
-        if follows(NEW) and self._needs_compiling()._has_plain_names() and not any(map(parameters_of, code)):
+        is_plain = self._needs_compiling()._has_plain_names() and not self._has_more_metrics()
+        if follows(NEW) and is_plain and not any(map(parameters_of, code)):
             return ""
         return None if validated else "val_"
 
@@ -273,7 +280,7 @@ class Trainer(Layer):
         names = _names(logs)
         if as_dict:
             return Logs(names, number)
-        if self._trackers() or not isinstance(logs[0], dict):
+        if self._has_more_metrics() or not isinstance(logs[0], dict):
             return Unknown("how many values this model reports is not known", harmless=True)
         return [number() for _ in names] if len(names) > 1 else number()
 

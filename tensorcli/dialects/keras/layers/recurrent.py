@@ -88,6 +88,11 @@ class Cell(Activating):
         return output, after if isinstance(states, list | tuple) else after[0]
 
 
+def _step_of(cell: object) -> object:
+    """Keras 2 takes any object with a `call` for a cell."""
+    return cell if is_callable(cell) else get_attribute(cell, "call")
+
+
 class StackedRNNCells(Layer):
     """Each cell's output is the next one's input."""
 
@@ -99,7 +104,7 @@ class StackedRNNCells(Layer):
     def call(self, inputs: Any, states: Any = None) -> Any:
         after = []
         for cell, state in zip(self.cells, states):
-            inputs, state = call(cell, inputs, state if isinstance(state, list | tuple) else [state])
+            inputs, state = call(_step_of(cell), inputs, state if isinstance(state, list | tuple) else [state])
             after.append(state[0] if isinstance(state, list | tuple) and len(state) == 1 else state)
         return inputs, after
 
@@ -193,9 +198,8 @@ class RNN(Recurrent):
         if options and isinstance(self.cell, Layer) and not self.cell.built and not follows(NEW):
             self.cell.build(static_shapes([row, *options["constants"]]))  # the old versions give it every shape
             self.cell.built = True
-        function = self.cell if is_callable(self.cell) else get_attribute(self.cell, "call")
         with for_each_step(x.shape[1]):
-            output, after = listed(call(function, row, states, **options))
+            output, after = listed(call(_step_of(self.cell), row, states, **options))
         return one_tensor(self, output).shape, list(after) if isinstance(after, list | tuple) else [after]
 
 
