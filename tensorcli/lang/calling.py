@@ -213,6 +213,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
             context.spoil(method.receiver, Unknown(callee.gap))  # it may be called, as a thread's target is
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
+    for scope in filter(None, (runtime().scopes.get(id(value)) for value in arguments)):
+        scope.wildcard = scope.wildcard or Unknown(callee.gap)  # it may define names, as protobuf's builder does
     if callee.harmless:
         return callee.derived()
     tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor | OpenTensor)]

@@ -72,3 +72,9 @@ def test_a_cycle_that_only_the_checked_files_order_of_imports_meets(tmp_path):
         "pack/tools.py": "from pack.data.graph import Graph\npad = 1",
     }
     assert check_files(tmp_path, files)["status"] != "error"
+
+
+def test_a_generated_module_whose_names_a_library_defines(tmp_path):
+    generated = "from google.protobuf.internal import builder\nbuilder.Build('mesh_pb2', globals())"
+    files = {"train.py": "from mesh_pb2 import Mesh\nimport numpy as np\nx = np.zeros(3)", "mesh_pb2.py": generated}
+    assert check_files(tmp_path, files)["status"] == "ok"

@@ -101,7 +101,8 @@ def free_graph(x: Tensor, retained: object) -> None:
                 warn("no-gradient", message.replace("goes", "may go"), hints=hints)
                 break
             fail("no-gradient", message, hints=hints, labels=labels, raises="RuntimeError")
-        if each.weight is not None and getattr(each.weight, "_stepped", -1) > each.number and is_leaf(each.weight):
+        stepped = getattr(each.weight, "_stepped", None)  # no number, if only some ways through a branch step it
+        if each.weight is not None and isinstance(stepped, int) and stepped > each.number and is_leaf(each.weight):
             message = "this backward pass needs weights that an optimizer has changed since the forward pass"
             warn("no-gradient", message, hints=["call backward before step, or compute the loss again after it"])
     for each in _facts(x)[1] if retained is None or retained is False else ():
