@@ -143,6 +143,7 @@ class Widening:
         self.arrivals: list[tuple[Any, Any, Any]] = []  # names that only a skipped pass has set
         self.made: set[int] = set()  # the containers that a skipped pass makes anew
         self.views: dict[int, OpenList] = {}
+        self.met: list[dict[int, Any]] = []  # by id: the containers that each round has changed
         self.added: dict[int, tuple[Size | None, tuple[object, ...], object]] = {}
         for container, key, old, new in self._changes(last):
             if old is not ABSENT:
@@ -216,9 +217,13 @@ class Widening:
         """Compares the state after the symbolic pass with the guess for one more, and corrects the guess."""
         known = set(self.growing), set(self.lost)
         fitting, self.made = True, {*journal.fresh, *journal.born}
+        own = self._made_by_the_pass(journal)
         for container, key, old, new in self._changes(journal):
             if old is ABSENT:
                 self.arrivals.append((container, key, new))
+                continue
+            if id(container) in own:
+                self.lost[id(container)] = container
                 continue
             slot = id(container), key
             expected = self.slots[slot][2](counter + 1) if slot in self.slots else old
@@ -245,7 +250,18 @@ class Widening:
             growth = None if before is None else view._count - before
             exact = isinstance(growth, int) and 0 <= growth == len(view._appended)
             self.added[key] = (growth if exact else None), view._appended, view.sample
-        return fitting and known == (set(self.growing), set(self.lost))
+        self.lost |= {key: self.growing.pop(key) for key in own & self.growing.keys()}
+        return fitting and known == (set(self.growing), self.lost.keys() - own)
+
+    def _made_by_the_pass(self, journal: Journal) -> set[int]:
+        """Containers that no earlier round has changed, once the guess has had time to settle.
+
+        A library's result is not known to be new, and each round would find another. They are given up.
+        """
+        changed: dict[int, Any] = {key: container for key, (container, _) in journal.containers.items()}
+        changed |= {key: held for key, (held, _) in current().spoiled.items()}
+        self.met.append(changed)
+        return set(changed).difference(*self.met[:-1]) if len(self.met) > CORRECTIONS else set()
 
     def only_appends(self) -> bool:
         """Whether a pass does nothing but add to a list the like of its last item, a tensor whose values are open."""

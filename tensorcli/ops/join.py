@@ -49,6 +49,8 @@ def agreed_sizes(tensors: Sequence[Tensor | SparseTensor], axis: int, stacked: b
     sizes = list(tensors[0].shape)
     holders = [0] * len(sizes)
     for position, x in enumerate(tensors):
+        if position and x.shape is tensors[position - 1].shape:
+            continue
         drawn = range(len(tensors)) if len(tensors) <= MAX_DRAWN else (0, position)
         if x.rank != len(sizes):
             first, other = _named(tensors, (0, position))

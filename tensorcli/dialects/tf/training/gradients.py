@@ -13,6 +13,7 @@ from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.recording import Unfinished, deferred_call, is_building
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.graph.variables import is_variable
+from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import binary
 from tensorcli.shapes import Shape
 from tensorcli.shapes.origins import step_serials
@@ -107,7 +108,7 @@ class GradientTape(Object):
     def __init__(self, persistent: object = False, watch_accessed_variables: object = True) -> None:
         self._persistent, self._watches_variables = persistent, watch_accessed_variables
         self._used = False
-        self._watched: list[object] = []
+        self._watched: list[object] = fresh([])
         self._closed_at: int | None = None
 
     def __enter__(self) -> GradientTape:
