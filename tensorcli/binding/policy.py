@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.binding import registry
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.operation import Op, OpHooks
 from tensorcli.binding.rows import Property, Row
+from tensorcli.lang.frames import runtime
 from tensorcli.ops.literals import literal
 from tensorcli.values import (
     DType,
@@ -94,6 +95,11 @@ class Policy(OpHooks):
             return tensor.extras[name]
         found = self.method(tensor, name)
         if found is None:
+            for kind in self.type_names(tensor):
+                if (added := runtime().patches.get((kind, name))) is not None:  # the program has put it on the class
+                    if not hasattr(added, "definition"):
+                        unsupported(f"the attribute {name} that was added to {kind} is not supported")
+                    return Bound(cast("Any", added), tensor)
             self.missing_attribute(tensor, name)
         if not isinstance(found, Op):
             return found

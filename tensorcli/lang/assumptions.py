@@ -46,9 +46,10 @@ class Assumed:
             self.unproved |= {found.span for found in needed}
         return (passes or [])[:MAX_PASSES]
 
-    def admit(self, tried: Conditions, guessed: set[Symbol]) -> None:
-        """A pass that was tried is as good as a real one, except where it met the symbols of the guess."""
-        self.unproved -= tried.assumed - {found.span for found in tried.undecided if found.symbols & guessed}
+    def admit(self, passes: list[tuple[Conditions, set[Symbol]]]) -> None:
+        """Passes that were tried are as good as real ones, except where any of them met the symbols of its guess."""
+        met = {found.span for tried, guessed in passes for found in tried.undecided if found.symbols & guessed}
+        self.unproved -= {span for tried, _ in passes for span in tried.assumed} - met
 
     def findings(self) -> list[Diagnostic]:
         message = "not checked for every pass, because the sizes here change from pass to pass of a long loop"

@@ -395,6 +395,8 @@ def set_attribute(target: object, name: str, value: object) -> None:
     elif name in ("__doc__", "__module__", "__qualname__", "__name__", "__version__", "__all__"):
         return  # no shape depends on these
     elif name[:2] == name[-2:] == "__" and not (name in SPECIAL_METHODS and isinstance(target, type)):
+        if name == "__class__":
+            current().spoil(target, Unknown("its class has been changed"))
         unsupported(f"setting {name} is not supported")
     elif isinstance(target, Tensor | SparseTensor):
         if name == "shape" and target.dialect.defines(target, "__set_shape__"):

@@ -87,7 +87,10 @@ def global_name(node: ast.Name, frame: Frame) -> Any:
     if name in _MODULE_FACTS and (name != "__file__" or frame.source.cell is None):
         return None if name == "__doc__" else Unknown(f"{name} is not known", harmless=True)
     if frame.source.cell is not None and re.fullmatch(_OF_IPYTHON, name):
-        return Unknown(f"IPython's {name} is not followed")
+        history = Unknown(f"IPython's {name} is not followed")
+        if re.fullmatch(r"_+\d*|Out|_oh", name) and context.operations:
+            history.report()  # an earlier result may be a tensor
+        return history
     if name in _NEWER and name not in vars(builtins):
         return Unknown(f"{name} needs Python {_NEWER[name]}: run tensorcli with that")
     if name in vars(builtins) and name != "_":

@@ -24,7 +24,7 @@ from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
 from tensorcli.shapes.conditions import Conditions, recorded
 from tensorcli.source.memo import per_node
-from tensorcli.values import Failure, Indexed, Object, TraceRow, Unknown, current, limits, unsupported
+from tensorcli.values import Failure, Indexed, Object, Tensor, TraceRow, Unknown, current, limits, unsupported
 from tensorcli.values.callables import Interruption
 from tensorcli.values.costs import count_again
 from tensorcli.values.journal import Journal
@@ -368,8 +368,7 @@ class Loop:
             if not settle and (passed_over or widening.lost or context.blurred > losses or _has_findings(found)):
                 return False
             tried = assumed.passes_to_try(passes)
-            for passed in tried:
-                assumed.admit(*self._try_pass(widening, items, start, passed))
+            assumed.admit([self._try_pass(widening, items, start, passed) for passed in tried])
             if assumed.unproved and context.effort < PROOF_BUDGET:
                 if tried[1:] and tried[1] >= SHORTEST_SKIP:
                     raise _MustRun(tried[1])
@@ -493,7 +492,13 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
 
     source = source_of(node.iter, frame)
     loop = Loop(node, [node.target, *node.body], frame, body)
+    check = frame.runtime.carried if isinstance(source, Tensor) else None
+    before = dict(frame.names) if check else {}
     signal = loop.run(source)
+    if check:
+        at(node.iter, frame)
+        for name in sorted(before.keys() & frame.names.keys() - loop._temporaries()):
+            check(source, name, before[name], frame.names[name])
     if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):
         source.close()  # nothing else holds it, so Python closes it now
     return _after(loop, signal, node, frame)

@@ -159,3 +159,22 @@ for x in batches(): work(x)
     body = "; ".join(["x = x + 1"] * 500)
     whole, gapped = (check(text.format(body, line)) for line in ("", "unheard_of.f(torch.ones(2)) + torch.ones(2)"))
     assert gapped["status"] == "incomplete" and gapped["operations"] < whole["operations"] / 2
+
+
+# AutoGraph needs a file, so these were run by hand: TensorFlow refuses only the first.
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("x = tf.concat([x, x], 0)", "error"),
+        ("h = tf.concat([x, x], 0); total += h", "ok"),
+        (
+            "tf.autograph.experimental.set_loop_options(shape_invariants=[(x, tf.TensorShape([None]))]);"
+            " x = tf.concat([x, x], 0)",
+            "incomplete",
+        ),
+    ],
+)
+def test_a_traced_loop_keeps_the_shapes_that_it_carries(body, status):
+    start = "import tensorflow as tf\n@tf.function\ndef f(x):\n    h, total = x, tf.zeros(4)\n"
+    loop = f"    for i in tf.range(3):\n        {body}\n    return total, x\n"
+    assert check(f"{start}{loop}f(tf.ones(2))\n")["status"] == status

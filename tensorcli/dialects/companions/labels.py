@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorcli.shapes import Size
 from tensorcli.values import Draws, Tensor, dtypes
+from tensorcli.values.recipes import values_of
 
 # Absent labels are taken to include their largest value once it is this unlikely to be missing.
 _MISSING_CHANCE = 0.001
@@ -11,9 +12,8 @@ _MISSING_CHANCE = 0.001
 
 def extent(x: Tensor) -> Draws | None:
     """The least and the greatest value that `x` is sure to hold."""
-    if x.has_data and dtypes.kind(x.dtype) in "iuf":
-        data = x.data
-        if data is None or not data.size or not abs(data).max() < 1 << 62:
+    if dtypes.kind(x.dtype) in "iuf" and (data := values_of(x)) is not None:
+        if not data.size or not abs(data).max() < 1 << 62:
             return None
         return Draws(int(data.min()), int(data.max()), 1 << 40)
     return x.draws

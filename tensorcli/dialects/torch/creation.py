@@ -15,13 +15,14 @@ from tensorcli.dialects.numpy.policy import POLICY as NUMPY
 from tensorcli.dialects.torch.dtypes import dtype_object
 from tensorcli.dialects.torch.policy import POLICY, TYPE_NAMES
 from tensorcli.dialects.torch.shapes import in_format
+from tensorcli.lang.frames import runtime
 from tensorcli.ops import creation
 from tensorcli.ops.casts import alias
 from tensorcli.ops.layout import strides_like
 from tensorcli.ops.literals import Leaves, items_of
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Expr, less
-from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, view
+from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, dtypes, fail, operand, touch, view
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import values_in
 from tensorcli.values.open_tensor import open_tensor
@@ -190,8 +191,13 @@ class TensorType(DTypeObject, Builtin):
         dtype = None if self.title == "torch.Tensor" else dtype_object(self.name)
         return Op(self.title, Row("", legacy), POLICY)(*args, **kwargs, dtype=dtype)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        """What the program adds to the class belongs to its run."""
+        touch(runtime().patches)
+        runtime().patches[self.title, name] = value
+
     def __getattr__(self, name: str) -> object:
-        method = POLICY.method(None, name)
+        method = POLICY.method(None, name) or (name[:1] != "_" and runtime().patches.get((self.title, name))) or None
         if method is None:
             raise AttributeError(name)
         return method

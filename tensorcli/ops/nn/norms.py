@@ -9,6 +9,7 @@ from tensorcli.diagnostics.figures import Comparison
 from tensorcli.ops.nn.checks import require_positive, require_rank, require_shape, wide
 from tensorcli.shapes import Shape, Size, equal, product, shape_text, size_text
 from tensorcli.values import Array, DType, Tensor, build, fail, np, operand, require_equal, requires
+from tensorcli.values.assuming import note_assumption
 
 
 def mean_over(array: Array, axes: tuple[int, ...]) -> Array:
@@ -71,7 +72,9 @@ def _require_per_channel(x: Tensor, *vectors: Tensor | None) -> None:
 
 def require_several(x: Tensor, count: Size, what: str, hints: Sequence[str] = ()) -> None:
     """Statistics need more than one value."""
-    if equal(count, 1):
+    if (single := equal(count, 1)) is None:
+        note_assumption()
+    if single:
         named = operand(x, "the input")
         message = f"{what} needs more than one value for each channel, and {named.name} is {shape_text(x.shape)}"
         fail("batch-of-one", message, named, clash=Clash(2, count, "at-most"), hints=hints, raises="ValueError")

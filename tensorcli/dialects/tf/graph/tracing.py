@@ -17,6 +17,8 @@ from tensorcli.dialects.tf.graph.recording import refuse_numpy
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, in_graph_mode
 from tensorcli.dialects.tf.open_sizes import refuses_open_size
+from tensorcli.lang.frames import runtime
+from tensorcli.shapes import all_known, shape_text
 from tensorcli.values import Failure, NotFollowed, Tensor, Value, current, fail
 from tensorcli.values.rehearsal import rehearsal
 
@@ -43,6 +45,16 @@ def _record(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> obje
     return record(op, args, kwargs)
 
 
+def _require_kept(source: Tensor, name: str, before: object, after: object) -> None:
+    """AutoGraph makes a graph's loop of one over a tensor, and that has one static shape for each variable."""
+    if source.dialect.name != "tf" or not (isinstance(before, Tensor) and isinstance(after, Tensor)):
+        return
+    if before.shape != after.shape and all_known((*before.shape, *after.shape)):
+        message = f"{name} enters this traced loop as {shape_text(before.shape)}, and the loop changes its shape"
+        hints = ["collect the parts in a tf.TensorArray, or loop over Python's range"]
+        fail("graph-value", message, hints=hints, raises="ValueError")
+
+
 def twice(function: Callable[..., object], title: str, *arguments: object) -> None:
     """TensorFlow traces again if the first time made a variable, and then no more may be made."""
     mode = current().state(Mode)
@@ -63,7 +75,7 @@ def trace(function: Callable[..., object], *arguments: object) -> None:
         return
     outer = context.operations, context.interceptor
     with rehearsal(), suppress(NotFollowed):
-        context.interceptor, mode.tracing = _record, True
+        context.interceptor, mode.tracing, runtime().carried = _record, True, _require_kept
         try:
             function(*substituted(arguments, _stand_in))
         except Failure as failure:
@@ -71,3 +83,4 @@ def trace(function: Callable[..., object], *arguments: object) -> None:
                 raise
         finally:
             context.operations, context.interceptor = outer
+            runtime().carried = None

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.layers import BaseLayer
-from tensorcli.binding.rows import Member
+from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.torch.gradients import clear_gradients, gradient_of
 from tensorcli.dialects.torch.nn import real, state, tree
 from tensorcli.dialects.torch.nn.naming import Running, label
@@ -154,6 +154,8 @@ class Module(BaseLayer):
 
     def _layer_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         own = self.__dict__
+        for kind, hooks in current().state(Running).hooks.items():
+            own = own | {kind: dict(enumerate([*hooks.values(), *own.get(kind, {}).values()]))}
         if own.keys().isdisjoint(_HOOKS):
             return call(own.get("forward") or self.forward, *args, **kwargs)
         for hook, with_kwargs in list(own.get("_forward_pre_hooks", {}).values()):
@@ -413,4 +415,17 @@ def as_module(value: object) -> object:  # noqa: RET503
     fail("type", f"only a module can be registered as one, not {what}", hints=hints, raises="TypeError")
 
 
-ROWS = [Member("nn.Module nn.modules.Module nn.modules.module.Module jit.ScriptModule", Module)]
+def hook_all(hook: object, kind: str) -> Handle:
+    """The hook runs for every module, before that module's own."""
+    shared = current().state(Running).hooks
+    touch(shared)
+    touch(hooks := shared.setdefault(kind, {}))
+    hooks[id(hook)] = hook, False
+    return Handle(hooks, id(hook))
+
+
+ROWS = [
+    Member("nn.Module nn.modules.Module nn.modules.module.Module jit.ScriptModule", Module),
+    Routine("nn.modules.module.register_module_forward_hook", hook_all, "hook", kind="_forward_hooks"),
+    Routine("nn.modules.module.register_module_forward_pre_hook", hook_all, "hook", kind="_forward_pre_hooks"),
+]

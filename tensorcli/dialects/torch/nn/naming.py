@@ -16,6 +16,7 @@ class Running:
 
     def __init__(self) -> None:
         self.calls: list[tuple[Any, Span | None]] = []
+        self.hooks: dict[str, dict[int, Any]] = {}  # by kind: those that every call runs
 
 
 def label(layer: Any) -> str:
