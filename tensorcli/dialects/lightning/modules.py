@@ -9,6 +9,7 @@ from tensorcli.binding.convert import described
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.binding.settings import no_effect
+from tensorcli.dialects.lightning import legacy
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import op
 from tensorcli.dialects.torch.training.environment import logger
@@ -118,6 +119,15 @@ class LightningDataModule(_Configured):
     def __init__(self) -> None:
         pass
 
+    @classmethod
+    @harmless("* use_argument_group")
+    def add_argparse_args(cls, parent_parser: object) -> object:
+        return legacy.declare(parent_parser, legacy.constructor_defaults(cls))
+
+    @classmethod
+    def from_argparse_args(cls, args: object, **options: object) -> Any:
+        return call(cls, **legacy.chosen(args, legacy.constructor_defaults(cls)) | options)
+
 
 def _of_trainer(name: str, default: object) -> property:
     return property(lambda self: default if isinstance(self.trainer, Unknown) else getattr(self.trainer, name))
@@ -146,7 +156,7 @@ class LightningModule(_Configured, Module):
     @harmless(_LOGGING)
     def log(self, name: object, value: object) -> None:
         """Only a single number can be logged. Without a trainer nothing is."""
-        if isinstance(self.trainer, Unknown):
+        if isinstance(self.trainer, Unknown) or getattr(self.trainer, "_is_old", False):
             return
         value = seen(value)
         if isinstance(value, Tensor) and value.dialect.name == "torch" and require_equal(value.count, 1) is None:
@@ -228,6 +238,10 @@ ROWS = [
     Member("callbacks.EarlyStopping callbacks.early_stopping.EarlyStopping", EarlyStopping),
     *(Member(f"callbacks.{name}", type(name, (Observer,), {})) for name in _OBSERVERS.split()),
     Member("utilities.rank_zero_only utilities.rank_zero.rank_zero_only", _RankZeroOnly()),
+    Member(
+        " ".join(f"utilities.{inner}rank_zero_{level}" for inner in ("", "rank_zero.") for level in ("info", "warn")),
+        no_effect,
+    ),
     Property(" ".join(f"loggers.{name}" for name in [*_LOGGERS.split(), "csv_logs", "tensorboard", "wandb"]), logger),
     Routine("seed_everything", seed_everything, "seed=None, workers: _ = False, verbose: _ = True"),
 ]

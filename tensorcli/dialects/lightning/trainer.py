@@ -9,6 +9,7 @@ from typing import Any
 
 from tensorcli.binding.convert import described
 from tensorcli.binding.rows import Member
+from tensorcli.dialects.lightning import legacy
 from tensorcli.dialects.lightning.modules import UNCALLED, Callback, EarlyStopping, LightningModule, Observer
 from tensorcli.dialects.torch.gradients import clear_gradients
 from tensorcli.dialects.torch.nn import tree
@@ -91,6 +92,7 @@ class Trainer(Object):
     global_rank = local_rank = 0
     world_size = num_devices = 1
     is_global_zero = True
+    _is_old = False  # the program is written for Lightning 1
     logger = loggers = callback_metrics = logged_metrics = property(lambda self: logger())
     estimated_stepping_batches = property(lambda self: symbol())
     model = property(lambda self: self.lightning_module)
@@ -106,7 +108,10 @@ class Trainer(Object):
 
     @harmless(f"* {_HARMLESS}")
     def __init__(self, **options: Any) -> None:
-        require_read("Trainer", options, " ".join(_DEFAULTS))
+        require_read("Trainer", options, " ".join([*_DEFAULTS, legacy.OPTIONS]))
+        for name in [name for name in options if name not in _DEFAULTS][:1]:
+            legacy.dropped(f"the option {name}")
+            self._is_old = True
         vars(self).update(_DEFAULTS | options, sanity_checking=False)
         given = seen(options.get("callbacks")) or []
         self.callbacks: list[Any] = fresh([*given] if isinstance(given, list) else [given])
@@ -117,6 +122,20 @@ class Trainer(Object):
         if self.fast_dev_run:
             limits = {name: int(self.fast_dev_run) for name in _DEFAULTS if name.startswith("limit")}
             vars(self).update(limits, max_epochs=1, num_sanity_val_steps=0, check_val_every_n_epoch=1)
+
+    @classmethod
+    @harmless("* use_argument_group")
+    def add_argparse_args(cls, parent_parser: object) -> object:
+        names = [*_DEFAULTS, *_HARMLESS.split(), *legacy.OPTIONS.split()]
+        return legacy.declare(parent_parser, {name: _DEFAULTS.get(name) for name in names if name != "callbacks"})
+
+    @classmethod
+    def from_argparse_args(cls, args: object, **options: Any) -> Any:
+        parsed = {name: each for name, each in legacy.chosen(args, _DEFAULTS).items() if not isinstance(each, Unknown)}
+        trainer = call(cls, **parsed | options)
+        if isinstance(trainer, Trainer):
+            trainer._is_old = True
+        return trainer
 
     def _hook(self, name: str, /, *args: object, **kwargs: object) -> None:
         for callback in self.callbacks:
@@ -145,17 +164,21 @@ class Trainer(Object):
             doubt.report()
         if self.precision not in (None, 32, "32", "32-true", 16, "16", "bf16", "16-mixed", "bf16-mixed"):
             unsupported(f"the precision {self.precision} is not supported")
+        if "optimizer_idx" in getattr(getattr(_written(model, "training_step"), "function", None), "parameters", ()):
+            legacy.dropped("optimizer_idx")
+            self._is_old = True
         self.lightning_module, self.datamodule = model, seen(datamodule) or self.datamodule
         owners = [owner for owner in (self.datamodule, model) if isinstance(owner, Object)]
         for owner in owners:
             owner.trainer = self
             _run(owner, "prepare_data")
-        _run(self.datamodule, "setup", stage=stage)
-        self._hook("setup", stage=stage)
-        _run(model, "configure_model")
-        yield
-        _run(self.datamodule, "teardown", stage=stage)
-        self._hook("teardown", stage=stage)
+        with legacy.other_signatures(self._is_old):
+            _run(self.datamodule, "setup", stage=stage)
+            self._hook("setup", stage=stage)
+            _run(model, "configure_model")
+            yield
+            _run(self.datamodule, "teardown", stage=stage)
+            self._hook("teardown", stage=stage)
 
     def _loaders(self, stage: str, given: object) -> Any:
         """Those that were given, or else those of the data module or of the model."""
