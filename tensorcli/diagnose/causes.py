@@ -42,7 +42,10 @@ def _written_sizes(scene: Scene, mended: bool) -> Iterator[Suspect]:
         # A number with a name of its own is what people try out, however far from the failure.
         name = setting_at(site.span, uses=1) if how == "literal" and site.operations else None
         setting = name is not None and not BATCH_NAME.search(name)
-        if how in ("literal", "short-batch", "index", "length", "computed", "data") and (setting or not idle):
+        # Had any one number been wrong, it would have been solved for.
+        if not mended and isinstance(site.span.node, ast.BinOp) and how in ("+", "-", "*", "//"):
+            yield Suspect(Doubt.FORMULA + site.operations * Doubt.ORDER, site.span, size_reason(scene, site))
+        elif how in ("literal", "short-batch", "index", "length", "computed", "data") and (setting or not idle):
             doubt = Doubt.SETTING if setting else Doubt.WRITTEN_SIZE + min(site.operations, 12) * Doubt.OPERATION
             doubt -= how == "short-batch"
             yield Suspect(doubt, site.span, size_reason(scene, site))
@@ -68,7 +71,8 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
         elif scene.code not in ABOUT_DTYPES and changes_shape(step):
             old, new = (sorted(map(str, each.shape)) for each in (before or step, step))
             doubt = Doubt.REGROUPING if len(old) != len(new) or old == new else Doubt.RESIZING
-            doubt += distance * Doubt.DISTANCE
+            emptied = 0 in step.shape and before is not None and 0 not in before.shape
+            doubt = Doubt.EMPTIED if emptied else doubt + distance * Doubt.DISTANCE
             yield Suspect(doubt + (step not in on_the_way) + (step.op == "batch"), step.layer or step.span, reason)
 
 

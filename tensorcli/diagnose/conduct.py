@@ -78,8 +78,11 @@ def _may_repeat(step: Step) -> bool:
     return any(isinstance(node, ast.For | ast.While | ast.FunctionDef) for node in outer)
 
 
-def compare(before: History, after: History, edits: Sequence[Edit]) -> tuple[float, float]:
-    """The cost of what the edits did up to the failure, and that of the rest of the edited program."""
+def compare(before: History, after: History, edits: Sequence[Edit], recounts: bool) -> tuple[float, float]:
+    """The cost of what the edits did up to the failure, and that of the rest of the edited program.
+
+    With `recounts`, a count of pieces was the mistake, so that fewer passes over them lose no work.
+    """
     old, new = _by_place(before.steps, edits), _by_place(after.steps)
     changed = fewer = 0
     for place, steps in old.items():
@@ -88,6 +91,6 @@ def compare(before: History, after: History, edits: Sequence[Edit]) -> tuple[flo
         fewer += repeated and 0 < len(now) < len(steps)
         changed += any(was.shape != step.shape for was, step in zip(steps, now))
     near = cost_of(after.steps[: len(before.steps) + 1], after.agreements[: len(before.agreements) + 1], False)
-    spread = Extra.DISTURBED * changed / max(len(old), 4) + Extra.LESS_WORK * bool(fewer)
+    spread = Extra.DISTURBED * changed / max(len(old), 4) + Extra.LESS_WORK * (bool(fewer) and not recounts)
     whole = cost_of(after.steps, after.agreements, True)
     return near - cost_of(before.steps, before.agreements, False) + spread, whole - near

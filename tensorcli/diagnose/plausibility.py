@@ -82,7 +82,16 @@ class Role:
         shared = any(is_same(part, site.size) for part in (size, *factors_of(size)) for site in others)
         # A factor that both sides have already, such as the batch, explains nothing more.
         counts = [sum(is_same(size, part) for part in factors_of(side)) for side in (self.scene.clash or ())[:2]]
+        # A layer on the way has taken this very size under that name.
+        pairs = (pair for left, right, _ in self.scene.history.agreements for pair in ((left, right), (right, left)))
+        suits |= any(is_same(own, size) and is_same(other, self.scene.opposite(self.site)) for own, other in pairs)
         return not ((is_bare and not self.site.operations) or suits or (shared and not counts[0] == counts[1] > 0))
+
+    def votes_for(self, value: int) -> int:
+        """A map that was pooled to one pixel leaves a kernel no choice."""
+        room = self.scene.opposite(self.site)
+        is_pixel = self.scene.code == "window-size" and value == room == 1 and not is_written_data(room)
+        return 2 if is_pixel and getattr(root_of(room), "how", "") == "literal" else _votes(self.site.span, value)
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
@@ -99,7 +108,7 @@ class Role:
         rounded = site.operations > 4 and value % 8 == 0 != old % 8 and 6 * abs(value - old) < old
         leap = old not in (value * 2, value // 2) and abs(value - old) > max(1, old // 32) and not rounded
         if self.is_window:
-            votes = votes_for(site.span, value)
+            votes = self.votes_for(value)
             cost += Resizing.WINDOW + Resizing.WINDOW_LEAP * leap
             cost += Resizing.LIKE_ITS_PEERS * (votes < 0) - Resizing.ODD_ONE_OUT * (votes > 0)
             is_kernel = any("kernel" in name for name in (self.keyword, *self.names))
@@ -134,12 +143,24 @@ def with_wording(candidate: Candidate) -> Candidate:
     cost = candidate.cost + Naming.ECHO * (echoes[0] - echoes[1]) * bool(lost)
     cost += Naming.IDLE * (len(_IDLE.findall(new)) - len(_IDLE.findall(old)))
     before_words, after_words = (Counter(re.findall(r"\w+", re.sub("#.*", "", text))) for text in (old, new))
-    for owner in (index.function_of(candidate.span.node), "self"):
+    for owner in dict.fromkeys((index.function_of(candidate.span.node), index.family_of(candidate.span.node))):
         cost -= Naming.READS_UNREAD * any(word in index.unread.get(owner, ()) for word in after_words - before_words)
         dropped = (before_words - after_words).items()
         lone = (word for word, count in dropped if index.reads[owner, word] <= count == 1)
         cost += Naming.LEAVES_UNREAD * any((owner, word) in index.defined for word in lone)
     return candidate._replace(cost=cost)
+
+
+def has_loose_ends(place: Span) -> bool:
+    """Whether a layer of this class is never called, or a size of this function sets nothing: a line may be missing."""
+    index = syntax.index_of(place.source)
+    family, function = index.family_of(place.node), index.function_of(place.node)
+    spare = (node for name in index.unread.get(family or "", ()) for node in index.uses.get(f"self.{name}", ()))
+    made = (getattr(index.parents[node], "value", None) for node in spare if index.family_of(node) is family)
+    reads = syntax.reads_in(function or ast.Pass())
+    used = {read.id for read in reads if not isinstance(index.parents[read], ast.Compare)}
+    given = (name for owner, name in index.defined if function and owner is function and name not in used)
+    return any(isinstance(node, ast.Call) for node in made) or any(map(role_named, given))
 
 
 def has_it_elsewhere(scene: Scene) -> bool:
@@ -196,7 +217,7 @@ def _oddness(value: int, span: Span) -> float:
     return rarity + (0 if round_number else Resizing.ODD)
 
 
-def votes_for(span: Span, value: int) -> int:
+def _votes(span: Span, value: int) -> int:
     """How many more of its peers have the new size than the old. Windows are mostly square, and alike in each layer."""
     call, old = syntax.call_around(span), syntax.integer_in(span.node)
     if call is None or not isinstance(call.node, ast.Call):

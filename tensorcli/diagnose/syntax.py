@@ -36,6 +36,7 @@ class Index:
         tree = source.tree
         self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self.nodes = nodes = walk(tree)
+        self._classes = {node.name: node for node in nodes if isinstance(node, ast.ClassDef)}
         self.uses: dict[str, list[ast.Name | ast.Attribute | ast.arg]] = {}
         for node in nodes:
             if isinstance(node, ast.Name | ast.Attribute | ast.arg):
@@ -51,10 +52,10 @@ class Index:
                 keys = (key.value for key in node.value.keys if isinstance(key, ast.Constant))
                 self.defined |= dict.fromkeys((f"{name_of(node.targets[0])}[", str(key)) for key in keys)
         self.unread: dict[object, list[str]] = {}
-        read_anywhere = {name for _, name in self.reads}
+        read_anywhere = {name for owner, name in self.reads if not isinstance(owner, ast.ClassDef)}
         for owner, name in self.defined:
             # A parameter that is also kept on self, and a global, may be read in any function.
-            is_read = name in read_anywhere if owner in (None, "self") else self.reads[owner, name]
+            is_read = self.reads[owner, name] or (isinstance(owner, ast.ClassDef | None) and name in read_anywhere)
             if not is_read and name not in ("", "_", "self"):
                 self.unread.setdefault(owner, []).append(name)
         self.imports: dict[str, str] = {}
@@ -72,12 +73,22 @@ class Index:
             found = node if isinstance(node, ast.FunctionDef) else found
         return found
 
+    def family_of(self, node: ast.AST) -> ast.AST | None:
+        """The class around `node`, or the first of the program's own classes that it derives from."""
+        while node in self.parents and not isinstance(node, ast.ClassDef):
+            node = self.parents[node]
+        if not isinstance(node, ast.ClassDef):
+            return None
+        bases = (self._classes.get(name_of(base), node) for base in node.bases)
+        return next((self.family_of(base) for base in bases if base.lineno < node.lineno), node)
+
     def key_of(self, node: ast.AST) -> tuple[object, str]:
         """What holds a variable, an attribute or an entry, and its own name."""
         if isinstance(node, ast.Subscript):
             return f"{name_of(node.value)}[", str(node.slice.value) if isinstance(node.slice, ast.Constant) else ""
         if isinstance(node, ast.Attribute):
-            return name_of(node.value) or ".", node.attr
+            owner = name_of(node.value) or "."
+            return self.family_of(node) if owner == "self" else owner, node.attr
         return self.function_of(node), name_of(node) or getattr(node, "arg", "")
 
 
@@ -147,7 +158,13 @@ def is_bound(name: str, place: Span) -> bool:
     index = index_of(place.source)
     stores = (node for node in index.uses.get(name, ()) if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
     above = (node for node in stores if node.lineno + isinstance(node, ast.Name) <= place.line)
-    return any(index.function_of(node) in scopes for node in above)
+    # What a loop has left in its variable is not meant to be read after it.
+    held = (node for node in above if isinstance(node, ast.arg) or not _has_ended(statement_of(place.of(node)), place))
+    return any(index.function_of(node) in scopes for node in held)
+
+
+def _has_ended(loop: Span, place: Span) -> bool:
+    return isinstance(loop.node, ast.For) and loop.end.line < place.line
 
 
 def is_set(attribute: str, place: Span) -> bool:

@@ -8,14 +8,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tensorcli.diagnose.conduct import compare, unused
-from tensorcli.diagnose.merging import edits_between
+from tensorcli.diagnose.merging import edit_within, edits_between
 from tensorcli.diagnose.moves import candidates
-from tensorcli.diagnose.plausibility import with_wording
+from tensorcli.diagnose.plausibility import has_loose_ends, with_wording
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
 from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, reads_in, statement_of
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.session import Report, Session
+from tensorcli.shapes import root_of
 from tensorcli.source import Edit, Source, Span
 from tensorcli.values.history import History
 
@@ -53,11 +54,14 @@ class Trials:
         self._skips = [_without_statement(found) for found in others if found.severity == "error" and found.span]
 
     def search(self, proposed: Iterable[Candidate]) -> None:
-        waiting: dict[tuple[str, ...], Candidate] = {}
+        waiting: dict[tuple[Edit, ...], Candidate] = {}
         likely = (found for found in proposed if found.edits and found.cost <= Limit.OFFERED + Limit.SEARCHED_SPREAD)
         for candidate in sorted(map(with_wording, likely), key=lambda candidate: candidate.cost):
             if candidate.cost <= Limit.OFFERED:
-                waiting.setdefault(tuple(f"{edit.source.name} {edit[1:]}" for edit in candidate.edits), candidate)
+                # Two moves may come to the same text, and what speaks for either speaks for it.
+                key = tuple(edit_within(s, at, s.text[at:end], text) for s, at, end, text in candidate.edits)
+                first = waiting.setdefault(key, candidate)
+                waiting[key] = first._replace(repair=first.repair or candidate.repair * (first.kind == "size"))
         if not waiting or not (self.session.shapes_only or self._recurs()):
             return
         for candidate in sorted(waiting.values(), key=lambda one: one.cost - Limit.HEAD_START * (one.kind == "size")):
@@ -91,6 +95,9 @@ class Trials:
         earlier = set(steps[: len(self.report.history.steps)])
         results = (step for step in unused(steps) if step in earlier and step.name)
         dropped = any(step.span and is_in_function(step.span) for step in results)
+        for span in (best.candidate.span, self.span) if guessed else ():
+            source = span.source.edited(best.candidate.edits)
+            dropped |= has_loose_ends(Span(source, _statement_at(source.tree, span.line)))
         too_dear = best.cost > (Limit.SAFE_GUESS if guessed else Limit.SAFE)
         if too_dear or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT or (guessed and dropped):
             return False
@@ -178,7 +185,7 @@ class Trials:
         if not reached:
             self._detours.append(candidate.cost)
             return None
-        near, far = compare(self.report.history, report.history, edits)
+        near, far = compare(self.report.history, report.history, edits, self.finding.code == "unpack")
         candidate = candidate._replace(edits=sorted(edits, key=lambda edit: edit.start))
         return Checked(candidate, report, candidate.cost + near, candidate.cost + near + far)
 
@@ -262,9 +269,16 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
         {name: str(getattr(held, "shape", "")) for name, held in each.report.variables.items()} for each in (fix, other)
     ]
     works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
-    respelled = ours.span.line == theirs.span.line and ours.kind == theirs.kind == "size" and works[0] == works[1]
+    respelled = ours.span.line == theirs.span.line and works[0] == works[1]
+    respelled = respelled and (ours.kind == theirs.kind == "size" or _sources(fix) == _sources(other))
     alike = ours.repair == theirs.repair != "" or respelled
     return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
+
+
+def _sources(fix: Checked) -> list[object]:
+    """Where the size of each axis was set, which tells two axes of one size apart."""
+    roots = (root_of(size) for step in fix.report.history.steps for size in step.shape)
+    return [root and root.span and (root.span.line, root.span.text) for root in roots]
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""Other ways to write a size, with the names that are in scope: one name, factor or term more, less or different."""
+"""Other ways to write a size, with the names that are in scope: a name, factor or term more or less, or another sign."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from tensorcli.source import Span
 MAX_NAMES = 16
 
 _OPERATORS: dict[type, Callable[[int, int], int]] = {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.FloorDiv: floordiv}
+_MISTAKEN = {ast.Add: [ast.Mult, ast.Sub], ast.Sub: [ast.Add], ast.Mult: [ast.FloorDiv], ast.FloorDiv: [ast.Mult]}
 
 
 class Variant(NamedTuple):
@@ -52,11 +53,15 @@ def variants(span: Span, sizes: Mapping[str, int], old: int) -> Iterator[Variant
             cost += Naming.FOR_ARITHMETIC * isinstance(part.node, ast.BinOp)
             for name in names:
                 yield Variant(part, name, value_of(whole, sizes, (part.node, sizes[name])), cost)
+    if isinstance(whole, ast.BinOp) and len(_parts(whole)) == 3:
+        for op in _MISTAKEN.get(type(whole.op), ()):
+            other = ast.BinOp(whole.left, op(), whole.right)
+            yield Variant(span, ast.unparse(other), value_of(other, sizes), Naming.OPERATOR)
     if syntax.integer_in(whole) is None:
         is_sum = isinstance(whole, ast.BinOp) and isinstance(whole.op, ast.Add | ast.Sub)
         factor = f"({span.text})" if is_sum else span.text
         for text, size in ({str(count): count for count in (2, 3, 4)} | {name: sizes[name] for name in names}).items():
-            cost = Naming.MORE if text.isdigit() else Naming.MORE_A_NAME
+            cost = (Naming.MORE if text.isdigit() else Naming.MORE_A_NAME) + Naming.IDLE * (old == 1) * 2
             if size > 1:
                 yield Variant(span, f"{factor} * {text}", old * size, cost)
                 yield Variant(

@@ -108,6 +108,7 @@ class Naming:
     FOR_ARITHMETIC = 0.6
     LESS, LESS_A_NAME = 1.6, 0.3  # an operand
     MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.7
+    OPERATOR = 1.7
     IDLE = 0.8  # as in `n // 1`
     WIDTH = 0.5  # taken off if a width gets the name of one
     STRANGER = 2.2  # the other side owes nothing to the name, which fits only by accident
@@ -120,6 +121,8 @@ class Naming:
     LEAVES_UNREAD = 1.05
     # These are taken off.
     READS_UNREAD = 0.7
+    SWAPPED_LAYERS = 0.6
+    CALLED_TWICE = 0.5  # while another layer is never called
     WAITING, JUST_MADE = 0.75, 0.35  # nothing has read the tensor yet
     KINDRED = 1.1  # the two names share a word
     ECHO = 0.45  # the program has the new words in this order elsewhere, and not the old ones
@@ -148,6 +151,7 @@ class Doubt:
     PROGRESS, PROGRESS_PER_COST = 0.3, 0.4  # an edit there gets past the failure, and meets another
     HANDOVER = 0.5
     DTYPE, DTYPE_DISTANCE = 0.8, 0.1
+    EMPTIED, FORMULA = 0.2, 0.9
     DEFINITION, ORDER, INDIRECT = 1.0, 0.05, 0.5
     DATA_SET = 1.1
     REGROUPING, RESIZING, DISTANCE = 1.2, 2.2, 0.35

@@ -10,8 +10,22 @@ SAFE = {
     """,
     "change dim to hidden": """
         def mlp(dim, hidden, classes):
-            return nn.Sequential(nn.Linear(dim, hidden), nn.LayerNorm(dim), nn.Linear(hidden, classes))
+            return nn.Sequential(nn.Linear(dim, hidden), nn.ReLU(), nn.LayerNorm(dim), nn.Linear(hidden, classes))
         mlp(16, 40, 3)(torch.ones(2, 16))
+    """,
+    "use BatchNorm2d, not BatchNorm1d": """
+        nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm1d(16))(torch.ones(2, 3, 9, 9))
+    """,
+    "use Conv2d, not Conv3d": "nn.Sequential(nn.Conv2d(3, 16, 3), nn.Conv3d(16, 8, 3))(torch.ones(2, 3, 9, 9))",
+    "change -2 to -1": "torch.ones(2, 3, 4).view(2, -2)",
+    "use groups, not made": """
+        def conv(given, made, groups):
+            return nn.Conv2d(given, made, 3, groups=made)
+        conv(24, 40, 2)
+    """,
+    "change 2 to 1": """
+        x = torch.randn(2, 8, 9, 9)
+        x + nn.Sequential(nn.Conv2d(8, 8, 3, padding=1), nn.Conv2d(8, 8, 3, padding=2))(x)
     """,
     "use reshape, not view": "torch.ones(2, 3).T.view(-1)",
     "use array_split, not split": "np.split(np.ones(7), 3)",
@@ -51,6 +65,37 @@ UNSAFE = {
                 return x + layer(x)
             return layer(x)
         block(torch.ones(2, 48), given=49, made=48)
+    """,
+    "the norm may belong before its neighbour": """
+        def mlp(dim, hidden, classes):
+            return nn.Sequential(nn.Linear(dim, hidden), nn.LayerNorm(dim), nn.Linear(hidden, classes))
+        mlp(16, 40, 3)(torch.ones(2, 16))
+    """,
+    "a layer is never called": """
+        class Block(nn.Module):
+            def __init__(self, dim, hidden):
+                super().__init__()
+                self.up, self.act = nn.Linear(dim, hidden), nn.ReLU()
+                self.down = nn.Linear(hidden, dim)
+                self.norm = nn.LayerNorm(dim)
+            def forward(self, x):
+                return self.norm(self.act(self.up(x)))
+        Block(16, 40)(torch.ones(2, 16))
+    """,
+    "a size would set nothing": """
+        def block(in_ch, mid_ch, out_ch):
+            layers = nn.Sequential(nn.Conv2d(in_ch, mid_ch, 1), nn.ReLU(), nn.BatchNorm2d(out_ch))
+            return layers, in_ch == out_ch
+        block(8, 24, 16)[0](torch.ones(2, 8, 9, 9))
+    """,
+    "either factor may be transposed": """
+        def scores(x):
+            q, k = nn.Linear(8, 12)(x), nn.Linear(8, 12)(x)
+            return q * k.transpose(1, 2)
+        scores(torch.ones(2, 5, 8))
+    """,
+    "pooled features may lack a Flatten": """
+        nn.Sequential(nn.Conv2d(3, 16, 3), nn.AdaptiveAvgPool2d(1), nn.BatchNorm1d(16))(torch.ones(2, 3, 9, 9))
     """,
     "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
     "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",

@@ -9,13 +9,13 @@ from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.plausibility import makes_data
-from tensorcli.diagnose.scene import FEEDS, Candidate, Scene
+from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene
 from tensorcli.diagnose.weights import Cost, Extra, Naming
 from tensorcli.shapes import Step, shape_text
 from tensorcli.source import Edit, Span
 
 _PURE = re.compile(r"reshape|view|(un)?squeeze|flatten|permute|transpose|astype|float|long")
-_VALUES = (ast.Name, ast.Attribute, ast.Subscript)
+_VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 _SYNONYMS = ({"axis", "dim"}, {"keepdim", "keepdims", "keep_dims"})
 
 
@@ -94,14 +94,14 @@ def use_unread(scene: Scene) -> Iterator[Candidate]:
                 text = other.join(span.text.rsplit(name, 1))
                 is_bound = not isinstance(span.node, ast.Name) or syntax.is_bound(other, span)
                 if is_bound and not (is_called and any(text in scope for scope in scopes)):
-                    blind = isinstance(span.node, ast.Name) and scene.clash is not None
-                    yield _renaming(
-                        span, text, cost + Naming.UNREAD_NAME + Naming.BLIND * blind, f"nothing reads {text}"
-                    )
+                    extra = Naming.UNREAD_NAME + Naming.BLIND * (isinstance(span.node, ast.Name) and bool(scene.clash))
+                    extra -= Naming.CALLED_TWICE * (is_called and index.reads[key] > 1)
+                    extra = Cost.POSSIBLE if getattr(index.parents[span.node], "arg", None) == other else extra
+                    yield _renaming(span, text, cost + extra, f"nothing reads {text}")
 
 
 def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
-    """Two arguments, indexes, feeds, inputs or results."""
+    """Two arguments, indexes, feeds, inputs, results or layers."""
     for span, cost in scene.parts:
         node = span.node
         row = node.values if isinstance(node, ast.Dict) else getattr(node, "elts", None) or getattr(node, "args", [])
@@ -111,9 +111,13 @@ def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
         listed = scene.code == "sample-count" if stored else scene.code in FEEDS and not isinstance(node, ast.Call)
         in_index = getattr(next(syntax.around(span), None), "slice", None) is node
         cost += Naming.SWAPPED_INDEXES if in_index else Naming.SWAPPED_INPUTS if listed else Naming.SWAPPED_ARGUMENTS
-        for left, right in pairwise(map(span.of, row if isinstance(row, list) and len(row) < 9 else ())):
-            if left.text != right.text and all(in_index or isinstance(side.node, _VALUES) for side in (left, right)):
-                pair = f"{syntax.brief(left)} and {syntax.brief(right)}"
+        # Of a row of layers, only the one that fails may be out of place.
+        layers = [label.span for label in scene.finding.labels if scene.clash and syntax.name_of(node) == "Sequential"]
+        cost -= Naming.SWAPPED_LAYERS * bool(layers)
+        for left, right in pairwise(map(span.of, row if isinstance(row, list) and (layers or len(row) < 9) else ())):
+            movable = (isinstance(n, _VALUES) and syntax.name_of(n) not in INPUTS for n in (left.node, right.node))
+            if left.text != right.text and ({left, right} & {*layers} if layers else in_index or all(movable)):
+                pair = " and ".join(syntax.brief(side, syntax.name_of(side.node) or "this") for side in (left, right))
                 # Moving a new axis reads the same elements, and any other swap is a guess.
                 moves_none = in_index and "None" in (left.text, right.text)
                 edits, reason = syntax.swap(left, right), f"{pair} are in the wrong order"
@@ -126,14 +130,19 @@ def nudge_number(scene: Scene) -> Iterator[Candidate]:
     unsolvable = scene.code in ("unpack", "index-range", "negative-size")
     solved = set() if unsolvable else {site.span for site in scene.sites}
     for span, cost in scene.parts if scene.code != "view-strides" else ():
-        old = syntax.integer_in(span.node)
+        old, call = syntax.integer_in(span.node), syntax.call_around(span)
+        is_size = call and syntax.name_of(call.node) in syntax.RESHAPES and next(syntax.around(span)) is call.node
+        if is_size and call == scene.place and old is not None and -1 != old <= 0:
+            edits, reason = [Edit.replace(span, "-1")], "only -1 stands for the size that is left"
+            yield Candidate(Cost.CERTAIN, f"change {span.text} to -1", edits, span, reason, repair="-1" * (old < 0))
         if old is None or span in solved or isinstance(holder := next(syntax.around(span)), ast.UnaryOp | ast.Assign):
             continue
-        call, counted = syntax.call_around(span), scene.code == "unpack" and scene.clash is not None
+        counted = scene.code == "unpack" and scene.clash is not None
         is_width = call and syntax.name_of(call.node)[:1].isupper() and not isinstance(holder, ast.BinOp)
         if is_width or (call and makes_data(call)):
             continue
         values = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash and counted else []
+        values += [old + sign * (values[0] - values[1]) for sign in (-1, 1)] if len(values) == 2 else []
         values += [old - 1, old + 1, *[old // 2, old * 2] * (old > 2), *[0, 2, -1] * (0 <= old < 4)]
         measures = counted or "shape" in map(syntax.name_of, ast.iter_child_nodes(holder))
         extra = Naming.MEASURED if measures else Naming.NUDGE

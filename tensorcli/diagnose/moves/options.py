@@ -89,6 +89,7 @@ def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
     elif any(halves) or role_named(kernel.text) == "window":
         text = (halves if halves[1:] else halves[0]) if any(halves) else f"{kernel.text} // 2"
         cost = Cost.FAR_FETCHED if scene.code in ("reshape-size", "loss-shape") else Cost.POSSIBLE
+        cost += Extra.TELLING * (syntax.integer_in(written) in (2, 4))  # no padding makes an even kernel keep the size
         yield cost, f"padding={text}", remark
 
 

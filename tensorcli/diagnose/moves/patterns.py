@@ -78,9 +78,9 @@ def name_size(scene: Scene) -> Iterator[Candidate]:
     for call, span in _patterns(scene) if scene.code == "pattern" and scene.clash is None else ():
         sizes = [name for name, held in scene.scopes_at(span)[-1].items() if isinstance(held, Traced)]
         for axis in dict.fromkeys(re.findall(r"[^\W\d]\w*", span.text)):
-            for name in (name for name in sizes if name.removeprefix("self.").startswith(axis[0])):
-                if call.span == scene.place and not syntax.keyword_in(call.node, axis):
-                    cost = Cost.LIKELY if name == axis else Cost.DOUBTFUL
+            for name in (name for name in sizes if name.removeprefix("self.")[0].lower() == axis[0].lower()):
+                if call.step is None and not syntax.keyword_in(call.node, axis):
+                    cost = Cost.LIKELY if name.lower() == axis.lower() else Cost.DOUBTFUL
                     edits = syntax.with_argument(call.span, f"{axis}={name}")
                     title, remark = f"add {axis}={name}", f"nothing gives the size of {axis}"
                     yield call.candidate(cost, title, edits, remark, neutral=name == axis)._replace(guessed=True)

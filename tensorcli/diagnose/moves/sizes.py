@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of
-from tensorcli.diagnose.plausibility import Role, is_written_data, votes_for
+from tensorcli.diagnose.plausibility import Role, is_written_data
 from tensorcli.diagnose.reasons import size_reason
 from tensorcli.diagnose.scene import Candidate, Scene, Site, is_same
 from tensorcli.diagnose.solving import Equation
@@ -130,6 +130,9 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         cost += Naming.LOOSE * (equation.relation != "equal" and value not in equation.solutions(old))
         cost += Naming.IN_DATA * ((role.is_data or role.is_input) and part.text in text)
         cost += Resizing.COLLAPSED * (value == 1 and not role.is_window)
+        # `kernel_size=groups` fits only because so many of these numbers are 1.
+        misplaced = role.is_window and site.origin.how == "literal" and not text.endswith(role.keyword or "stride")
+        cost += Resizing.WINDOW * misplaced
         before, after = (set(re.findall(r"[\w.]+", each)) for each in (part.text, text))
         added = {name: sizes[name] for sizes in scopes for name in (after - before) & sizes.keys()}
         by_accident = value is not None and text not in copied and any(map(role.is_stranger, added.values()))
@@ -152,11 +155,13 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
         is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
-        forced = not role.is_choice and scene.clash.relation == "equal"
-        stands_out = cost < Cost.PLAUSIBLE and votes_for(site.span, value) > 1 and value > 0
+        stands_out = role.is_window and cost < Cost.PLAUSIBLE and role.votes_for(value) > 1 and value > 0
+        forced = not role.is_choice and (scene.clash.relation == "equal" or (stands_out and value == 1))
         follows = role.keyword == "padding" or stands_out
         forced &= follows if role.is_window else is_there or site.origin.how != "literal"
-        forced &= not is_written_data(scene.opposite(site))
+        # A made-up input may be the wrong one, unless both sides come from it, as around a skip connection.
+        on_both_sides = any(is_same(own.size, scene.opposite(site)) for own in scene.sites if own.side == site.side)
+        forced &= on_both_sides or not is_written_data(scene.opposite(site))
         if site.origin.how == "literal":
             yield _guess(scene, site, str(value), cost, value, forced)
         elif words and (re.search("[A-Za-z]", words) or not has_names):
@@ -206,7 +211,8 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
         if role.setting or role.keyword or is_bound:
             continue
         for left, right in (pair for pair in pairwise(row) if site.span in pair):
-            value = (right if left == site.span else left).last_size
+            other = right if left == site.span else left
+            value = other.last_size or value_of(other.node, _sizes_of(scene.scopes_at(other)[0]))
             equation = Equation(scene.clash, {site.span})
             if isinstance(value, int) and 0 < value != site.size and equation.holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.

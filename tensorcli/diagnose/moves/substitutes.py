@@ -38,6 +38,16 @@ def _renamed(span: Span, new: str) -> list[Edit]:
     return [*syntax.import_beside(span, new), Edit(span.source, start, start + len(old), new)]
 
 
+def _is_odd_one_out(scene: Scene, old: str, new: str) -> bool:
+    """The only 1d layer among 2d ones, say. Axes of size 1 in its input may rather lack a squeeze."""
+    if not re.search(r"\d[dD]$", old):
+        return False
+    names = (_word_in(node) for node in syntax.nodes_in(scene.place.source) if not isinstance(node, ast.Constant))
+    kinds = [name[-2:].lower() for name in names if re.search(r"\d[dD]$", name)]
+    is_pooled = any(1 in shape[2:] for shape in scene.finding.shapes[:1])
+    return kinds.count(old[-2:].lower()) == 1 and new[-2:].lower() in kinds and not is_pooled
+
+
 def substitute(scene: Scene) -> Iterator[Candidate]:
     near: dict[Span, float] = {}
     for call, (_, distance) in [*scene.calls.items(), *((call, (None, 0)) for call in scene.finding.stack)]:
@@ -57,7 +67,9 @@ def substitute(scene: Scene) -> Iterator[Candidate]:
             old, cost = _word_in(span.node), getattr(Cost, row.cost.upper()) + places[span]
             title, reason = f"use {new}, not {old}", row.reason.format(old=old, new=new)
             kind = row.reason if scene.code == "rank" else ""  # the layers after it are likely to have the same fault
-            yield Candidate(cost, title, edits, span, reason, kind=kind, repair=title * row.neutral)
+            made = Candidate(cost, title, edits, span, reason, kind=kind, repair=title * row.neutral)
+            odd = _is_odd_one_out(scene, old, new)
+            yield made._replace(cost=Cost.CERTAIN + places[span], repair=title, guessed=True) if odd else made
 
 
 MOVES = (substitute,)

@@ -76,6 +76,8 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         reshaped = any(step.op in syntax.RESHAPES for step in of_one_shape(target.step))
         # So may those of made-up data be, which is the other reading.
         written = reshaped or (not target.step.parents and _MADE_UP.search(target.step.op))
+        # Nothing tells which of two operands that meet element by element has its axes in the right order.
+        written = written or scene.code in (*_BROADCASTS, "join-shape")
         return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not written else ""
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
     return reshaped_to(change.shape) if same and "-1" not in str(change.arguments.get("parts")) else ""
