@@ -121,8 +121,9 @@ class Role:
             cost += Resizing.COLLAPSED * (site.operations > 0 and value > 4 * old)
         cost -= Resizing.ROUNDED * rounded
         cost += Resizing.DATA_LEAP * (self.is_data and (leap or 1 in (old, value)))
-        # An axis of size 1 fits almost anywhere, and a batch size that happens to fit is luck.
-        cost += Resizing.TO_ONE * (value <= 1 and old > 4 and not self.is_restated) + Resizing.BATCH * self.is_batch
+        # An axis of size 1 fits almost anywhere, a ratio of 1 turns a choice off, and a batch size that fits is luck.
+        collapses = old > 4 or (self.is_parameter and self.is_choice and site.operations > 0 and not self.is_window)
+        cost += Resizing.TO_ONE * (value <= 1 and collapses and not self.is_restated) + Resizing.BATCH * self.is_batch
         return cost + Resizing.SETTING * bool(self.setting) + Resizing.PARAMETER * self.is_parameter
 
 

@@ -214,9 +214,10 @@ class Scene:
             for span in filter(None, (site.span.of(stored), call_around(site.span))):
                 if isinstance(span.node, ast.Call | ast.Subscript):
                     found.setdefault(span, (None, 1 + site.operations // 4))
-        for node in walk(self.place.node) if isinstance(self.place.node, ast.stmt) else ():
-            if isinstance(node, ast.Call):
-                found.setdefault(self.place.of(node), (None, 1))
+        within = map(self.place.of, walk(self.place.node) if isinstance(self.place.node, ast.stmt) else ())
+        for span in (*within, *(part for part, _ in self.parts if self.code == "unpack")):
+            if isinstance(span.node, ast.Call):
+                found.setdefault(span, (None, 1))
         for span, (made, distance) in list(found.items()):
             inner = [span.node.func, *span.node.args] if isinstance(span.node, ast.Call) else []
             for call in (span.of(node) for node in inner if isinstance(node, ast.Call) and name_of(node)[:1].isupper()):

@@ -1,4 +1,4 @@
-"""Other ways to write a size, with the names that are in scope: a name, factor or term more or less, or another sign."""
+"""Other ways to write a size, with the names that are in scope: one name, factor, term or sign changed."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tensorcli.source import Span
 MAX_NAMES = 16
 
 _OPERATORS: dict[type, Callable[[int, int], int]] = {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.FloorDiv: floordiv}
-_MISTAKEN = {ast.Add: [ast.Mult, ast.Sub], ast.Sub: [ast.Add], ast.Mult: [ast.FloorDiv], ast.FloorDiv: [ast.Mult]}
+_MISTAKEN = [(ast.Add, ast.Mult), (ast.Add, ast.Sub), (ast.Mult, ast.FloorDiv)]  # either for the other
 
 
 class Variant(NamedTuple):
@@ -54,7 +54,7 @@ def variants(span: Span, sizes: Mapping[str, int], old: int) -> Iterator[Variant
             for name in names:
                 yield Variant(part, name, value_of(whole, sizes, (part.node, sizes[name])), cost)
     if isinstance(whole, ast.BinOp) and len(_parts(whole)) == 3:
-        for op in _MISTAKEN.get(type(whole.op), ()):
+        for op in (new for pair in _MISTAKEN for own, new in (pair, pair[::-1]) if isinstance(whole.op, own)):
             other = ast.BinOp(whole.left, op(), whole.right)
             yield Variant(span, ast.unparse(other), value_of(other, sizes), Naming.OPERATOR)
     if syntax.integer_in(whole) is None:
@@ -64,12 +64,8 @@ def variants(span: Span, sizes: Mapping[str, int], old: int) -> Iterator[Variant
             cost = (Naming.MORE if text.isdigit() else Naming.MORE_A_NAME) + Naming.IDLE * (old == 1) * 2
             if size > 1:
                 yield Variant(span, f"{factor} * {text}", old * size, cost)
-                yield Variant(
-                    span,
-                    f"{factor} // {text}",
-                    None if old % size and text != "2" else old // size,
-                    cost + Naming.DIVIDED,
-                )
+                quotient = None if old % size and text != "2" else old // size
+                yield Variant(span, f"{factor} // {text}", quotient, cost + Naming.DIVIDED)
             if not text.isdigit():
                 yield Variant(span, f"{span.text} + {text}", old + size, cost + Naming.DIVIDED)
         yield Variant(span, f"{span.text} + 1", old + 1, Naming.MORE)

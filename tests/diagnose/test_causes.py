@@ -48,3 +48,12 @@ def test_a_warning_on_the_way_becomes_the_first_cause_with_its_chain_of_shapes()
     cause = error.causes[0]
     assert cause.message == "-1 multiplied the batch by 4, because each sample has 1600 elements, not 400"
     assert [step.shape for step in cause.chain] == [(4, 3, 14, 14), (4, 16, 10, 10), (16, 400), (16, 10)]
+
+
+def test_the_line_that_empties_a_tensor_is_named():
+    found = causes("""
+        x = nn.Conv1d(3, 8, 1)(torch.randn(2, 3, 20))
+        x = F.adaptive_avg_pool1d(x, 0)
+        nn.Conv1d(8, 8, 1)(x.relu())
+    """)
+    assert found[0] == (2, "adaptive_avg_pool1d turns [2, 8, 20] into [2, 8, 0]")

@@ -14,14 +14,15 @@ SAFE = {
         mlp(16, 40, 3)(torch.ones(2, 16))
     """,
     "use BatchNorm2d, not BatchNorm1d": """
-        nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm1d(16))(torch.ones(2, 3, 9, 9))
+        net = nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm1d(16))
+        net(torch.ones(2, 3, 9, 9))
     """,
     "use Conv2d, not Conv3d": "nn.Sequential(nn.Conv2d(3, 16, 3), nn.Conv3d(16, 8, 3))(torch.ones(2, 3, 9, 9))",
     "change -2 to -1": "torch.ones(2, 3, 4).view(2, -2)",
-    "use groups, not made": """
-        def conv(given, made, groups):
-            return nn.Conv2d(given, made, 3, groups=made)
-        conv(24, 40, 2)
+    "use groups, not kernel": """
+        def conv(given, made, kernel, groups):
+            return nn.Conv2d(given, made, kernel, groups=kernel)
+        conv(24, 40, 7, 2)(torch.ones(2, 24, 9, 9))
     """,
     "change 2 to 1": """
         x = torch.randn(2, 8, 9, 9)
@@ -95,7 +96,14 @@ UNSAFE = {
         scores(torch.ones(2, 5, 8))
     """,
     "pooled features may lack a Flatten": """
-        nn.Sequential(nn.Conv2d(3, 16, 3), nn.AdaptiveAvgPool2d(1), nn.BatchNorm1d(16))(torch.ones(2, 3, 9, 9))
+        net = nn.Sequential(nn.Conv2d(3, 16, 3), nn.AdaptiveAvgPool2d(1), nn.BatchNorm1d(16))
+        net(torch.ones(2, 3, 9, 9))
+    """,
+    "a squeeze took the axis that mm lacks": "torch.ones(1, 4).squeeze().mm(torch.ones(4, 3))",
+    "a factor would be lost": """
+        def block(x, width):
+            return torch.cat([nn.Linear(2 * width, 3)(nn.Linear(5, width)(x)), x], 1)
+        block(torch.ones(4, 5), 8)
     """,
     "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
     "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",

@@ -72,7 +72,8 @@ def _axis_cost(scene: Scene, call: Call, old: int, new: int, rank: int) -> float
         return Cost.CERTAIN + Extra.ORDER * abs(new - max(old, 0)) + Extra.TELLING * _was_squeezed(scene)
     # Joining the channels was meant, and the next layer must take them all.
     channels = 1 if scene.dialect == "torch" else 3
-    joins_channels = call.name.startswith(("cat", "concat")) and rank == 4 and old % 4 == channels
+    usual = old % 4 == channels if rank == 4 else (rank, old, scene.code) == (3, 1, "channels")
+    joins_channels = call.name.startswith(("cat", "concat")) and usual
     cost = Naming.AXIS + Extra.ORDER * min(abs(new - 1), rank - 1 - new) + Extra.MISFIT * joins_channels
     cost += Extra.USUAL_AXIS * (call.name in ("chunk", "split") and old in (-1, channels if rank == 4 else -1))
     return cost + Extra.BATCH_AXIS * (new == 0 and old % max(rank, 1) != 1)

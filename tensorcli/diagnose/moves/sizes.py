@@ -155,6 +155,7 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
         is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
+        is_there &= not (value == 1 and isinstance(getattr(next(syntax.around(site.span)), "op", None), ast.Mult))
         stands_out = role.is_window and cost < Cost.PLAUSIBLE and role.votes_for(value) > 1 and value > 0
         forced = not role.is_choice and (scene.clash.relation == "equal" or (stands_out and value == 1))
         follows = role.keyword == "padding" or stands_out
@@ -174,6 +175,7 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
     stretches = Equation(Clash(scene.clash[:2][site.side], 1), {site.span})
     if scene.code == "broadcast" and not role.setting and old in (0, 2, 3) and stretches.holds(1):
         cost = role.cost() + Resizing.STRETCHED + Resizing.DATA_LEAP * role.is_data
+        cost += Resizing.TO_ONE * (role.is_parameter and role.is_choice)
         yield _guess(scene, site, "1", cost, None, not role.is_choice)
     # Equal numbers in one list, as the sides of a square image, change together.
     equals = [span for span in _row_of(site.span) if syntax.integer_in(span.node) == old]

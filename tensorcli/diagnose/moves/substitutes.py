@@ -67,7 +67,8 @@ def substitute(scene: Scene) -> Iterator[Candidate]:
             old, cost = _word_in(span.node), getattr(Cost, row.cost.upper()) + places[span]
             title, reason = f"use {new}, not {old}", row.reason.format(old=old, new=new)
             kind = row.reason if scene.code == "rank" else ""  # the layers after it are likely to have the same fault
-            made = Candidate(cost, title, edits, span, reason, kind=kind, repair=title * row.neutral)
+            neutral = row.neutral and not (scene.code == "rank" and any(step.op == "squeeze" for step in scene.steps))
+            made = Candidate(cost, title, edits, span, reason, kind=kind, repair=title * neutral)
             odd = _is_odd_one_out(scene, old, new)
             yield made._replace(cost=Cost.CERTAIN + places[span], repair=title, guessed=True) if odd else made
 
