@@ -53,7 +53,7 @@ def test_a_warning_on_the_way_becomes_the_first_cause_with_its_chain_of_shapes()
 def test_the_line_that_empties_a_tensor_is_named():
     found = causes("""
         x = nn.Conv1d(3, 8, 1)(torch.randn(2, 3, 20))
-        x = F.adaptive_avg_pool1d(x, 0)
+        x = nn.AdaptiveAvgPool1d(0)(x)
         nn.Conv1d(8, 8, 1)(x.relu())
     """)
-    assert found[0] == (2, "adaptive_avg_pool1d turns [2, 8, 20] into [2, 8, 0]")
+    assert found[0] == (2, "AdaptiveAvgPool1d turns [2, 8, 20] into [2, 8, 0]")
