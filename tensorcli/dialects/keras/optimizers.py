@@ -93,18 +93,21 @@ class LearningRateSchedule(Configured):
             return absent(getattr(step, "shape", None) or (), "float32")
 
 
+_KINDS = {name.lower(): type(name, (Optimizer,), {}) for name in _NAMES.split()}
+
+
 def optimizer_for(identifier: object) -> object:
     """An optimizer by its name."""
-    if isinstance(identifier, str) and identifier.lower() not in _NAMES.lower().split():
+    if isinstance(identifier, str) and identifier.lower() not in _KINDS:
         unsupported(f"the optimizer {identifier!r} is not supported")
-    return Optimizer() if isinstance(identifier, str) else identifier
+    return _KINDS[identifier.lower()]() if isinstance(identifier, str) else identifier
 
 
 _SCHEDULES = "CosineDecay CosineDecayRestarts ExponentialDecay InverseTimeDecay PiecewiseConstantDecay PolynomialDecay"
 
 ROWS = [
     Member("Optimizer optimizers.Optimizer", Optimizer),
-    *(Member(f"optimizers.{name} optimizers.{name.lower()}", type(name, (Optimizer,), {})) for name in _NAMES.split()),
+    *(Member(f"optimizers.{kind.__name__} optimizers.{name}", kind) for name, kind in _KINDS.items()),
     Member("optimizers.schedules.LearningRateSchedule", LearningRateSchedule),
     *(Member(f"optimizers.schedules.{name}", type(name, (LearningRateSchedule,), {})) for name in _SCHEDULES.split()),
     Routine("optimizers.get", optimizer_for),

@@ -14,6 +14,7 @@ _EAGER = frozenset({"enable_eager_execution", "numpy", "GradientTape"})
 
 class Mode(Object):
     graph: bool | None = None  # None until the program has done something that decides it
+    plain_sizes = False  # TensorFlow 2 builds the graph, so an open size is None and no Dimension
     tracing = False  # a function of an eager program is being turned into a graph
     made_variable = False  # while it was traced
 
@@ -35,6 +36,11 @@ def in_graph_mode() -> bool:
     return bool(mode.graph)
 
 
+def has_dimensions() -> bool:
+    """Whether a shape's items are Dimensions. A program that reads `.value` is taken to be for TensorFlow 1.15."""
+    return in_graph_mode() and (not current().state(Mode).plain_sizes or "value" in file_usage().words)
+
+
 def follows_version_1() -> bool:
     """Whether a name that both versions have means what it does in 1.x."""
     return in_graph_mode() or needs_version_1(file_usage())
@@ -46,7 +52,7 @@ def set_graph_mode(graph: bool = True) -> None:
         return
     mode.graph = graph
     if graph:
-        resolve("tensorflow.compat.v1.disable_eager_execution")()
+        resolve("tensorflow.compat.v1.disable_v2_behavior")()
 
 
 def require_eager(x: Tensor) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from tensorcli.binding.convert import to_size
 from tensorcli.binding.deferred import is_open as is_open
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.tf.mode import in_graph_mode
+from tensorcli.dialects.tf.mode import has_dimensions, in_graph_mode
 from tensorcli.dialects.tf.open_sizes import none_as_size, note_open_size
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.lang.protocols import binary, get_item, listed
@@ -112,7 +112,7 @@ class TensorShape(Object):
         return self._sizes
 
     def _item(self, size: Size | None) -> object:
-        return Dimension() if size is None and in_graph_mode() else size
+        return Dimension() if size is None and has_dimensions() else size
 
     @property
     def rank(self) -> int | None:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from tensorcli.binding.deferred import Node, detached, is_open
 from tensorcli.binding.operation import operation, remember
 from tensorcli.binding.rows import Property, Routine
+from tensorcli.binding.usage import file_usage, needs_version_1
 from tensorcli.dialects.tf.fitting import require_shape
 from tensorcli.dialects.tf.graph.api import as_tensor, followed_everything, tf
 from tensorcli.dialects.tf.graph.graphs import GraphKeys, default_graph, default_session
@@ -123,13 +124,21 @@ def _join_graph(variable: Variable, initial: Tensor, keys: Sequence[str]) -> Non
 
 def begin_graph() -> None:
     """From here on, ops build a graph. The variables that were made before it are its own."""
-    current().state(Mode).graph = True
+    mode = current().state(Mode)
+    mode.graph, mode.plain_sizes = True, False
     start_recording()
     undecided = current().state(Undecided)
     for waiting, keys in undecided.variables:
         touch(waiting.__dict__)
         _join_graph(waiting, waiting.copy(), keys)
     undecided.variables = []
+
+
+def _end_eager_execution() -> None:
+    """From here on, ops build a graph, and shapes stay as they were."""
+    begin_graph()
+    used = file_usage()
+    current().state(Mode).plain_sizes = "disable_v2_behavior" not in used.words and not needs_version_1(used)
 
 
 def hidden_variable(like: Tensor, name: str, title: str, collection: str = GraphKeys.GLOBAL_VARIABLES) -> Variable:
@@ -343,7 +352,8 @@ _IGNORED = "validate_shape=True, caching_device: _ = None, name=None, variable_d
 _LATER = "constraint: _ = None, synchronization: _ = None, aggregation: _ = None, shape=None"
 
 ROWS = [
-    Routine("compat.v1.disable_eager_execution compat.v1.disable_v2_behavior", begin_graph),
+    Routine("compat.v1.disable_v2_behavior", begin_graph),
+    Routine("compat.v1.disable_eager_execution", _end_eager_execution),
     Routine("Variable", variable, f"initial_value=None, trainable=None, {_IGNORED}, import_scope=None, {_LATER}"),
     Routine(
         "compat.v1.Variable",
