@@ -145,6 +145,9 @@ def _as_base(value: object) -> object:
 
 def _made(node: ast.ClassDef, frame: Frame) -> object:
     given = [_as_base(evaluate(written, frame)) for written in node.bases]
+    for written, base in zip(node.bases, given):
+        if isinstance(base, Unknown) and re.search(r"(Enum|Flag|Choices)$", ast.unparse(written)):
+            return base.derived()  # an enumeration's members are not the values that its body gives
     keywords = {keyword.arg: evaluate(keyword.value, frame) for keyword in node.keywords if keyword.arg}
     body = Frame("class", frame.source, frame.parent if frame.kind == "class" else frame, frame.function)
     module = frame.outward()[-1].names.get("__name__")

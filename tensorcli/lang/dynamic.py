@@ -23,7 +23,9 @@ def _source(code: object, frame: Frame) -> Source:
     if not isinstance(code, str):
         unsupported("the code that this runs is not known")
     current().spend(len(code) // 4)
-    return Source(code.strip(), "<string>", python=True)
+    source = Source(code.strip(), "<string>", python=True)
+    source.library = frame.source.library  # whose names are bound on first use
+    return source
 
 
 def _scope(source: Source, frame: Frame, *namespaces: object) -> Frame:
@@ -32,6 +34,8 @@ def _scope(source: Source, frame: Frame, *namespaces: object) -> Frame:
     given = [names for names in namespaces if names is not None]
     if not given and frame.kind != "module":
         frame.executed = {name: value for name, value in (frame.executed or {}).items() if name not in frame.names}
+    if given and frame.source.library:
+        unsupported("a package's code with a namespace of its own is not followed")
     for depth, names in enumerate(given or [frame.names if frame.kind == "module" else frame.executed]):
         if not isinstance(names, dict):
             unsupported("the names that this code sees are not known")

@@ -295,3 +295,8 @@ def test_a_function_that_keeps_giving_unknowns_is_given_up(check):
     initial = "def f(x):\n    print('in')\n    return torch.no_such_function(x)"
     report = check("zoo.f(torch.zeros(2))\n" * 4, initial)
     assert (report["status"], report["stdout"]) == ("incomplete", "in\nin\n")
+
+
+def test_eval_in_a_package_sees_its_imports(check):
+    package = "import torch\nfrom torch.nn import ReLU\ndef make(name): return eval(name)()"
+    assert check("import torch, zoo\ny = zoo.make('ReLU')(torch.ones(3))", package).status == "ok"
