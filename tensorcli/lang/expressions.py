@@ -15,7 +15,7 @@ from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
-from tensorcli.lang.joining import OneOf, blurred, spoil_aliases
+from tensorcli.lang.joining import OneOf, blurred, may_lack, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
 from tensorcli.lang.natives import FrameBuiltin, Native, python_error, type_error
@@ -23,7 +23,7 @@ from tensorcli.lang.open_fields import is_dataclass, open_fields
 from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
 from tensorcli.shapes import Expr, Origin, Traced, made
-from tensorcli.values import NotFollowed, Object, OpenList, Unknown, current, unsupported
+from tensorcli.values import Failure, NotFollowed, Object, OpenList, Unknown, current, unsupported
 from tensorcli.values.assuming import simplify
 from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.objects import View
@@ -402,6 +402,8 @@ def _call(node: ast.Call, frame: Frame) -> object:
             if repeated := more.keys() & kwargs.keys():
                 type_error(f"the keyword {min(repeated)} is given twice")
             kwargs.update(more)
+            if isinstance(value, dict) and any(may_lack(value, key) for key in more):
+                callee = _doubting_keywords(callee, node)
     at(node, frame, *written)
     if isinstance(node.func, ast.Name):
         callee = calculator.overloaded(callee, args, kwargs, frame)
@@ -431,6 +433,20 @@ def _spreading(callee: object, position: int) -> Native:
         return call(callee, *args[:position], *listed(args[position]), *args[position + 1 :], **kwargs)
 
     return Native("a call", lambda *args, **kwargs: in_each_case(spread, *args, kwargs=kwargs))
+
+
+def _doubting_keywords(callee: object, node: ast.Call) -> Native:
+    """`callee`, for keywords that only some ways through a branch give: it may be right to refuse one."""
+
+    def attempt(*args: object, **kwargs: object) -> object:
+        try:
+            return call(callee, *args, **kwargs)
+        except Failure as failure:
+            if failure.raises != "TypeError" or getattr(failure.diagnostic.span, "node", None) is not node:
+                raise
+            return give_up(NotFollowed(f"which keywords are given is not known: {failure.diagnostic.message}"))
+
+    return Native("a call", attempt)
 
 
 def _not_made(spread: Unknown, receiver: object, node: ast.Call) -> Unknown:

@@ -18,7 +18,9 @@ PROJECT_MODULES = 500
 LISTED_ENTRIES = 20_000
 
 _LAYOUTS = ("lib*/python{}/site-packages", "local/lib/python{}/dist-packages", "lib/python3/dist-packages")
-_IMPORTS_TENSORS = re.compile(r"\n(?:from|import) (?:torch|torchvision|timm|tensorflow|keras|jax|flax|einops)\b")
+_IMPORTS_TENSORS = re.compile(
+    r"\n(?:try:\s+)?(?:from|import) (?:torch|torchvision|timm|tensorflow|keras|jax|flax|einops)\b"
+)
 _SUBCLASS = re.compile(r"(?m)^class \w+\(([\w.]+).*\n((?:[ \t].*\n|\n)*)")
 _USES_TENSORS = re.compile(r"\b(?:torch|nn|tf|keras)\.")
 

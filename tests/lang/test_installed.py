@@ -299,4 +299,4 @@ def test_a_function_that_keeps_giving_unknowns_is_given_up(check):
 
 def test_eval_in_a_package_sees_its_imports(check):
     package = "import torch\nfrom torch.nn import ReLU\ndef make(name): return eval(name)()"
-    assert check("import torch, zoo\ny = zoo.make('ReLU')(torch.ones(3))", package).status == "ok"
+    assert shape(check("y = zoo.make('ReLU')(torch.ones(3))", package)) == [3]

@@ -4,6 +4,8 @@ from tensorcli.dialects.tf.policy import POLICY
 
 __all__ = ["POLICY"]
 
+_IN_SOURCE = "activations callbacks initializers layers losses metrics models ops optimizers regularizers saving utils"
+
 # Where older versions kept things, and where they are here. The longest match wins.
 _MOVED = {
     **dict.fromkeys(
@@ -37,6 +39,7 @@ _MOVED = {
         (f"utils.{name}_utils" for name in ("np", "vis", "data", "generic", "layer", "image", "multi_gpu")), "utils"
     ),
     **dict.fromkeys(("optimizers.legacy", "optimizers.experimental"), "optimizers"),
+    **{f"src.{name}": name for name in _IN_SOURCE.split()},
     "backend.tensorflow_backend": "backend",
     "backend.common": "backend",
     "objectives": "losses",
@@ -46,6 +49,8 @@ _MOVED = {
 
 
 def spellings(path: str) -> tuple[str, ...]:
+    if path == "src":
+        return ("layers",)  # any namespace will do: its members are spelled anew
     parts = path.split(".")
     for length in range(min(len(parts), 3), 0, -1):
         moved = _MOVED.get(".".join(parts[:length]))
