@@ -79,6 +79,8 @@ class Policy(OpHooks):
         # The program's `int` and `float` are stand-ins that know which host type they are.
         name = getattr(getattr(value, "host_type", None), "__name__", value)
         name = {"int": "int64", "float": "float64", "complex": "complex128", "str": "string"}.get(str(name), name)
+        if isinstance(value, type) and hasattr(value, "_unfollowed"):
+            unsupported("a subclass of an array is not supported")
         if not isinstance(name, str):
             wrong_type("dtype", "a dtype", value)
         if name not in dtypes.NAMES:

@@ -461,6 +461,7 @@ def _set_on_class(kind: type, name: str, value: object) -> None:
     ):
         # Branches and skipped passes do not join what classes hold, so it stays unknown after them.
         before = Unknown(f"{kind.__name__}.{name} is set in a branch or a loop")
+        before.gap.by_skip = bool(runtime().skipping)
         value = before
     current().on_undo((kind, name), lambda: delattr(kind, name) if before is ABSENT else setattr(kind, name, before))
     vars(kind)[WRITTEN_BY_PROGRAM].add(name)

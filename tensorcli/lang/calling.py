@@ -52,7 +52,10 @@ def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
     if isinstance(callee, OneOf):
         return for_each(callee, lambda option: call(option, *args, **kwargs))
     if isinstance(callee, Unknown):
-        return _call_unknown(callee, (*args, *kwargs.values()))
+        result = _call_unknown(callee, (*args, *kwargs.values()))
+        if kwargs.get("inplace") is True and args and isinstance(args[0], Object) and not callee.harmless:
+            current().spoil(args[0], result)
+        return result
     function = callee
     if isinstance(callee, Object):
         function = special_method(callee, "__call__")

@@ -255,6 +255,8 @@ def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[]
         at(test, frame)
     answer = truth(condition)
     if answer is None:
+        if isinstance(condition, Unknown) and condition.gap.by_skip:
+            condition.report()
         return either(condition_of(condition), frame.place(test), frame, yes, no, yes_first=True)
     return yes() if answer else no()
 

@@ -109,7 +109,7 @@ class Runtime:
             None  # during a symbolic pass: the older iterators that it has asked for items
         )
         self.unwinding: object = None  # a token of the generator that is being run to its end on trial
-        self.carried: Any = None  # while a function is traced: checks what a loop over a tensor does to a variable
+        self.carried: Any = None  # while a function is traced: checks what a tensor's loop does to a variable
         self.skipping: list[Any] = []  # the counters of the loops whose middle is being skipped
 
 

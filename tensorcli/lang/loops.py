@@ -471,6 +471,22 @@ def _fills_a_table(node: ast.AST) -> bool:
     return isinstance(node, ast.For) and [type(inner) for inner in node.body] == [ast.For]
 
 
+def _watched(loop: Loop, control: object) -> Loop:
+    """In a traced function, a loop that a tensor controls has each pass checked for what it does to the variables."""
+    frame, body = loop.frame, loop.body
+
+    def watched(item: object) -> Signal | None:
+        before = dict(frame.names)
+        signal = body(item)
+        for name in sorted(before.keys() & frame.names.keys() - loop._temporaries()):
+            frame.runtime.carried(control, name, before[name], frame.names[name])
+        return signal
+
+    if frame.runtime.carried and isinstance(control, Tensor):
+        loop.body = watched
+    return loop
+
+
 def _after(loop: Loop, signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
     if signal is not None:
         return signal if signal.kind == "return" else None
@@ -492,13 +508,7 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
 
     source = source_of(node.iter, frame)
     loop = Loop(node, [node.target, *node.body], frame, body)
-    check = frame.runtime.carried if isinstance(source, Tensor) else None
-    before = dict(frame.names) if check else {}
-    signal = loop.run(source)
-    if check:
-        at(node.iter, frame)
-        for name in sorted(before.keys() & frame.names.keys() - loop._temporaries()):
-            check(source, name, before[name], frame.names[name])
+    signal = _watched(loop, source).run(source)
     if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):
         source.close()  # nothing else holds it, so Python closes it now
     return _after(loop, signal, node, frame)
@@ -531,5 +541,5 @@ def _while(node: ast.While, frame: Frame) -> Signal | None:
         return stop or execute(node.body, frame)
 
     loop = Loop(node, [node.test, *node.body], frame, body)
-    signal = loop.run(None)
+    signal = _watched(loop, evaluate(node.test, frame) if frame.runtime.carried else None).run(None)
     return _after(loop, None if signal is not BREAK and signal == ended else signal, node, frame)

@@ -228,7 +228,9 @@ class Widening:
             slot = id(container), key
             expected = self.slots[slot][2](counter + 1) if slot in self.slots else old
             again = self.slots[slot][2](counter + 1) if slot in self.slots else old
-            if not _fits(expected, new, _open_in(expected, again)):
+            # A list that grows gets its exact length in the end, so no other list may take its place.
+            replaced = seen(expected) is not seen(new) and any(seen(expected) is view for view in self.views.values())
+            if replaced or not _fits(expected, new, _open_in(expected, again)):
                 fitting = False
                 weak = slot in self.corrected or slot in self.slots
                 self.corrected[slot] = self.corrected.get(slot, 0) + 1

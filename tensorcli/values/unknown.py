@@ -33,6 +33,7 @@ class Reporting:
 class Gap:
     """Why some values are unknown. It is reported once, when one of them first matters."""
 
+    by_skip = False  # only the skipping of a loop has lost it, so a branch on it is not one on data
     may_refuse = False  # it is a library's method, so a call with arguments matters too
 
     def __init__(self, reason: str, reported: bool) -> None:

@@ -178,3 +178,8 @@ def test_a_traced_loop_keeps_the_shapes_that_it_carries(body, status):
     start = "import tensorflow as tf\n@tf.function\ndef f(x):\n    h, total = x, tf.zeros(4)\n"
     loop = f"    for i in tf.range(3):\n        {body}\n    return total, x\n"
     assert check(f"{start}{loop}f(tf.ones(2))\n")["status"] == status
+
+
+def test_a_traced_while_loop_keeps_them_too():
+    loop = "    while tf.reduce_sum(x) < 9:\n        x = tf.concat([x, x], 0)\n    return x\n"
+    assert check(f"import tensorflow as tf\n@tf.function\ndef f(x):\n{loop}f(tf.ones(2))\n")["status"] == "error"

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.registry import resolve
@@ -120,6 +120,13 @@ def fromfile(file: object, dtype: DType, count: Size, sep: object, offset: objec
         return absent((symbol(low=0) if count == -1 else count,), dtype)
     length = made(held // np.dtype(dtype).itemsize, "data", name=disk.name_of(file))
     return absent((length if count < 0 else min(count, length),), dtype)
+
+
+def open_memmap(filename: object, mode: object) -> NoReturn:
+    """It is not followed, and may make the file anew."""
+    if mode == "w+":
+        disk.write(filename)
+    unsupported("np.lib.format.open_memmap is not supported")
 
 
 def memmap(
@@ -252,6 +259,11 @@ _LAYOUT = ("fmt", "delimiter", "newline", "header", "footer", "comments", "encod
 
 ROWS = [
     Routine("load", load, "file, mmap_mode: _ = None, allow_pickle=False, fix_imports: _ = True, encoding: _ = None"),
+    Routine(
+        "lib.format.open_memmap",
+        open_memmap,
+        "filename, mode='r+', dtype: _ = None, shape: _ = None, fortran_order: _ = False, version: _ = None",
+    ),
     Routine("memmap", memmap, "filename, dtype='uint8', mode='r+', offset=0, shape=None"),
     Routine("fromfile", fromfile, "file, dtype='float64', count=-1, sep='', offset=0"),
     Routine("loadtxt", loadtxt),

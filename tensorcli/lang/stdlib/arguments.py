@@ -25,8 +25,16 @@ class _HostParser(argparse.ArgumentParser):
 
 
 class _Action(Object):
-    def __init__(self, dest: object) -> None:
-        self.dest = dest
+    dest: object
+
+    def __init__(self, dest: object, options: dict[str, object]) -> None:
+        self.__dict__.update(dest=dest, _options=options)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name in ("choices", "const", "default", "dest", "nargs", "required", "type"):
+            touch(options := self.__dict__["_options"])
+            options[name] = value
 
 
 class ArgumentParser(Object):
@@ -50,7 +58,7 @@ class ArgumentParser(Object):
             Unknown(f"{word} is declared twice, which most parsers refuse").report()
         touch(self._declared)
         self._declared.append((names, options))
-        return _Action(dest)
+        return _Action(dest, options)
 
     def set_defaults(self, **defaults: object) -> None:
         self._defaults = self._defaults | defaults

@@ -18,7 +18,7 @@ from tensorcli.lang.natives import Method, Native, type_error
 from tensorcli.lang.operators import negate
 from tensorcli.lang.protocols import binary, call, get_attribute, set_attribute, truth
 from tensorcli.lang.stdlib import module
-from tensorcli.values import Failure, Object, Unknown, current, touch
+from tensorcli.values import Failure, Object, Unknown, current, disk, touch
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound
 from tensorcli.values.calls import PLAIN_TYPES
@@ -167,6 +167,17 @@ class _Closing(_Manager):
         call(get_attribute(self._value, "close"))
 
 
+class _Moved(_Manager):
+    def __enter__(self) -> None:
+        files = current().state(disk.Disk)
+        self._before = files.folder, files.moved
+        disk.chdir(self._value)
+
+    def __exit__(self, *_: object) -> None:
+        files = current().state(disk.Disk)
+        files.folder, files.moved = self._before
+
+
 class _Redirect(_Manager):
     def __enter__(self) -> object:
         self._before = get_attribute(module("sys"), "stdout")
@@ -260,5 +271,6 @@ MODULES: dict[str, dict[str, object]] = {
         **dict.fromkeys(("nullcontext", "redirect_stderr"), _Manager),
         "redirect_stdout": _Redirect,
         "closing": _Closing,
+        "chdir": _Moved,
     },
 }

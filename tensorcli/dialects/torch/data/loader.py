@@ -59,6 +59,10 @@ class _Survey:
     alike = False  # they have the same shapes
 
 
+class _Workers:
+    asked = False  # the program has asked which one it is, as a stream does that gives each its share
+
+
 class DataLoader(Object):
     dataset: Any
     batch_size: Any
@@ -109,13 +113,23 @@ class DataLoader(Object):
     def __len__(self) -> Any:
         if self.batch_size is None:
             return count_of(self.sampler if self._own_batches else self.batch_sampler)
-        return Batches(count_of(self.sampler), self.batch_size, self.drop_last).count
+        return self._split(count_of(self.sampler)).count
+
+    def _split(self, count: Size) -> Batches:
+        """The program may have changed the batch sampler, which is what decides."""
+        return Batches(
+            count, to_size(POLICY, self.batch_sampler.batch_size, "batch_size"), self.batch_sampler.drop_last
+        )
 
     def __iter__(self) -> Any:
         return _Iterator(self._indexed(), shared=True)
 
     def _indexed(self) -> Indexed:
-        return _Epoch(self).batches()
+        batches, workers = _Epoch(self).batches(), self.__dict__["num_workers"]
+        repeated = isinstance(self.dataset, IterableDataset) and isinstance(workers, int) and workers > 1
+        if repeated and not current().state(_Workers).asked:  # each worker then gives the whole stream
+            return Indexed(batches._count * workers, lambda position: batches._at(position // workers))
+        return batches
 
 
 class _Iterator(Walk):
@@ -142,7 +156,7 @@ class _Epoch:
         order = positions_of(SequentialSampler(self.dataset) if self.streamed else loader.sampler)
         if loader.batch_size is None:
             return Indexed(order._count, self.placed(lambda position: self.unbatched(order._at(position))))
-        split = Batches(order._count, loader.batch_size, loader.drop_last)
+        split = loader._split(order._count)
         return Indexed(split.count, self.placed(lambda n: self.batch(order, n * split.size, split.size_at(n))))
 
     def placed(self, make: Callable[[Size], object]) -> Callable[[Size], object]:
@@ -360,6 +374,7 @@ def _as_tensors(sample: Any) -> Any:
 
 def get_worker_info() -> None:
     """Samples are read in the main process."""
+    current().state(_Workers).asked = True
 
 
 ROWS = [Member(names("dataloader", "DataLoader"), DataLoader), Routine("utils.data.get_worker_info", get_worker_info)]
