@@ -300,3 +300,20 @@ def test_a_function_that_keeps_giving_unknowns_is_given_up(check):
 def test_eval_in_a_package_sees_its_imports(check):
     package = "import torch\nfrom torch.nn import ReLU\ndef make(name): return eval(name)()"
     assert shape(check("y = zoo.make('ReLU')(torch.ones(3))", package)) == [3]
+
+
+def test_a_package_that_raises_after_a_gap_is_doubted(check):
+    package = """
+        import weakref
+        class Engine:
+            def __init__(self, model):
+                self.events = []
+                self.register(*weakref.ref(model)().events)
+            def register(self, *events):
+                self.events += events
+            def run(self, x):
+                if not self.events:
+                    raise ValueError("no events")
+    """
+    program = "engine = zoo.Engine(torch.nn.ReLU())\nengine.run(torch.ones(2))"
+    assert check(program, package)["status"] == "incomplete"

@@ -27,6 +27,7 @@ MAX_EXPOSED = 200  # items of one container
 
 class _Calls:
     def __init__(self) -> None:
+        self.lacking: set[str] = set()  # packages in which something was not followed, so their objects may lack parts
         self.matter = False  # a package has been given a tensor or an object, or has given a tensor
         self.gaps: dict[object, Diagnostic] = {}  # held back until then, as if it were not installed
         self.vain: Counter[ast.AST] = Counter()  # how often each function has made an unknown of what was known
@@ -85,6 +86,8 @@ def _attempt(
     except Failure as failure:
         found = failure.diagnostic
         doubted = len(calls.gaps) + len(context.reported) > findings or not _is_sure(failure, has_data)
+        about_sizes = found.operands or (isinstance(failure, Raised) and found.clash is not None)
+        doubted |= library in calls.lacking and not about_sizes
         if found.within is None or not (doubted or library in context.state(Installed).without_tensors):
             raise
         return None, f"{library} may fail at {found.within.source.name}:{found.within.line}: {found.message}"
@@ -94,6 +97,8 @@ def _attempt(
         return None, f"{library} may end the program"
     finally:
         context.held_gaps, context.within = outer, None
+        if len(calls.gaps) + len(context.reported) > findings:
+            calls.lacking.add(library)
 
 
 def _has_unknown(value: object) -> bool:
