@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sized
 from itertools import islice
+from math import inf
 from types import MethodType
 from typing import Any
 
@@ -322,6 +323,8 @@ def _item_at(items: Any, position: object) -> Any:
     if not isinstance(position, int | Expr):
         type_error(f"a position in a {type_name(items)} must be an integer, not {type_name(position)}")
     count = _held(items)
+    if count == 1 and isinstance(position, Expr) and bounds(position) == (1, inf):
+        unsupported(f"this {type_name(items)} has one item, and whether the loop makes only one pass is not known")
     if less(position, count) is False or less(position, -count):
         message = f"index {position} is out of range: this {type_name(items)} has {count} items"
         fail("index-range", message, clash=Clash(position + 1, count, "at-most"), raises="IndexError")
