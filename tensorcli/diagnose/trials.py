@@ -15,6 +15,7 @@ from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
 from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, reads_in, statement_of
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.ops.suspicions.identities import role_named
 from tensorcli.session import Report, Session
 from tensorcli.shapes import root_of
 from tensorcli.source import Edit, Source, Span
@@ -98,6 +99,9 @@ class Trials:
         for span in (best.candidate.span, self.span) if guessed else ():
             source = span.source.edited(best.candidate.edits)
             dropped |= has_loose_ends(Span(source, _statement_at(source.tree, span.line)))
+        # So may whatever was to make a width that no tensor has any more.
+        if guessed and role_named(best.candidate.span.text) == "channels" and (old := best.candidate.span.last_size):
+            dropped |= all(old not in step.shape for step in steps)
         too_dear = best.cost > (Limit.SAFE_GUESS if guessed else Limit.SAFE)
         if too_dear or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT or (guessed and dropped):
             return False

@@ -105,6 +105,16 @@ UNSAFE = {
             return torch.cat([nn.Linear(2 * width, 3)(nn.Linear(5, width)(x)), x], 1)
         block(torch.ones(4, 5), 8)
     """,
+    "no tensor would have the hidden width": """
+        def mlp(dim, hidden, classes):
+            widths = (dim, hidden)
+            return nn.Sequential(nn.Linear(widths[0], widths[0]), nn.ReLU(), nn.Linear(hidden, classes))
+        mlp(16, 40, 3)(torch.ones(2, 16))
+    """,
+    "the map was pooled too early": """
+        x = F.adaptive_avg_pool2d(torch.ones(2, 8, 9, 9), 1)
+        nn.Conv2d(8, 4, kernel_size=5)(x)
+    """,
     "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
     "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",
     "pairs or a table": "np.ones((3, 4))[[0, 2], [1, 3, 0]]",

@@ -40,7 +40,8 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
             title = f"{'set' if syntax.keyword_in(call.node, name) else 'add'} {text}"
             neutral = forced or bool(_ONLY_LAYOUT.fullmatch(name))
             edits = syntax.with_argument(call.span, text)
-            follows = neutral or name == "padding" or text == f"{name}={name}"
+            # Padding gets a kernel onto a map that is too small for it, which hides why the map is so small.
+            follows = neutral or (name == "padding" and scene.code != "window-size") or text == f"{name}={name}"
             made = call.candidate(cost - Naming.OPTION, title, edits, remark, name, follows)
             if text.startswith("keep") and text.endswith("True") and call.step and call.step.parents:
                 kept = (
