@@ -279,10 +279,10 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
     return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
 
 
-def _sources(fix: Checked) -> list[object]:
-    """Where the size of each axis was set, which tells two axes of one size apart."""
-    roots = (root_of(size) for step in fix.report.history.steps for size in step.shape)
-    return [root and root.span and (root.span.line, root.span.text) for root in roots]
+def _sources(fix: Checked) -> list[int]:
+    """Each axis of each step, numbered by the origin of its size, which tells two axes of one size apart."""
+    seen: dict[int, int] = {}
+    return [seen.setdefault(id(root_of(size)), len(seen)) for step in fix.report.history.steps for size in step.shape]
 
 
 def _identity(found: Diagnostic) -> tuple[object, ...]:

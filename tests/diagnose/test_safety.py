@@ -115,6 +115,39 @@ UNSAFE = {
         x = F.adaptive_avg_pool2d(torch.ones(2, 8, 9, 9), 1)
         nn.Conv2d(8, 4, kernel_size=5)(x)
     """,
+    "either axis of a square may be the repeated one": "torch.ones(2, 9, 9, 4).permute(0, 3, 2, 2)",
+    "either layer may have the wrong rank": """
+        def block(x, kind=nn.BatchNorm3d):
+            return kind(8)(nn.Conv2d(3, 8, 3)(x))
+        block(torch.ones(2, 3, 9, 9))
+    """,
+    "the reshape or the permute may be out of order": """
+        def heads(x, count):
+            return x.reshape(2, 5, -1, count).permute(0, 2, 3, 1) * nn.Parameter(torch.ones(count, 1, 1))
+        heads(torch.ones(2, 5, 24), 8)
+    """,
+    "the other layer would never be called": """
+        class Block(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.conv = nn.Conv2d(3, 8, 1)
+                self.norm = nn.BatchNorm2d(8)
+            def forward(self, x):
+                return x if self.norm is None else self.norm(x)
+        Block()(torch.ones(2, 3, 9, 9))
+    """,
+    "two lines may have changed places": """
+        class Block(nn.Module):
+            def __init__(self, in_planes, out_planes):
+                super().__init__()
+                self.conv = nn.Conv2d(in_planes, out_planes, 1)
+                self.bn = nn.BatchNorm2d(out_planes)
+            def forward(self, x):
+                x = self.bn(x)
+                x = self.conv(x)
+                return x
+        Block(3, 8)(torch.ones(2, 3, 9, 9))
+    """,
     "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
     "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",
     "pairs or a table": "np.ones((3, 4))[[0, 2], [1, 3, 0]]",

@@ -93,13 +93,15 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
         missing = call.span == scene.place and scene.code == "axis-range"
         neutral = (missing and not _was_squeezed(scene)) or bool(_ONLY_REARRANGES.match(call.name))
         if len(axes) > 2 and not REDUCES.match(call.name):
+            # The sizes of a reshape just before may as well be the ones in the wrong order.
+            reshaped = call.step and any(parent.op in syntax.RESHAPES for parent in call.step.parents)
             for left, right in pairwise(axes):
                 order = [right if span == left else left if span == right else span for span in axes]
                 if [syntax.integer_in(span.node) for span in order] == list(range(len(axes))):
                     continue  # the call would do nothing, and is better left out
                 title = f"swap the axes {left.text} and {right.text}"
                 remark = "the axes are in the wrong order"
-                yield call.candidate(Naming.AXIS, title, syntax.swap(left, right), remark, neutral=True)
+                yield call.candidate(Naming.AXIS, title, syntax.swap(left, right), remark, neutral=not reshaped)
         one_by_one = len(axes) < 3 or scene.code in _ABOUT_ARGUMENTS or REDUCES.match(call.name)
         for span, old in zip(axes, taken) if one_by_one else ():
             for new in (new for new in range(rank) if new not in taken and new - rank not in taken):

@@ -90,14 +90,18 @@ def use_unread(scene: Scene) -> Iterator[Candidate]:
         if isinstance(getattr(span.node, "ctx", None), ast.Load) and key in index.defined and name not in ("self", ""):
             scopes = scene.scopes_at(span) if index.unread.get(owner) else []
             is_called = getattr(index.parents[span.node], "func", None) is span.node
+            is_spare = (
+                is_called and [index.key_of(n.func) for n in syntax.calls_named(span.source, name)].count(key) > 1
+            )
             for other in index.unread.get(owner, ()):
                 text = other.join(span.text.rsplit(name, 1))
                 is_bound = not isinstance(span.node, ast.Name) or syntax.is_bound(other, span)
                 if is_bound and not (is_called and any(text in scope for scope in scopes)):
                     extra = Naming.UNREAD_NAME + Naming.BLIND * (isinstance(span.node, ast.Name) and bool(scene.clash))
-                    extra -= Naming.CALLED_TWICE * (is_called and index.reads[key] > 1)
+                    extra -= Naming.CALLED_TWICE * is_spare
                     extra = Cost.POSSIBLE if getattr(index.parents[span.node], "arg", None) == other else extra
-                    yield _renaming(span, text, cost + extra, f"nothing reads {text}")
+                    made = _renaming(span, text, cost + extra, f"nothing reads {text}")
+                    yield made._replace(repair=made.repair * (is_spare or not is_called))
 
 
 def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
@@ -123,6 +127,16 @@ def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
                 edits, reason = syntax.swap(left, right), f"{pair} are in the wrong order"
                 repair = f"swap at {left.offsets}"
                 yield Candidate(cost, f"swap {pair}", edits, left, reason, repair=repair, guessed=not moves_none)
+
+
+def swap_lines(scene: Scene) -> Iterator[Candidate]:
+    """The failing one of a run of lines such as `x = self.norm(x)` comes a line too early."""
+    here = syntax.statement_of(scene.finding.span or scene.place)
+    for first, second in pairwise(getattr(next(syntax.around(here), None), "body", []) if scene.clash else []):
+        heads = {here.of(line).text.partition("(")[0].partition(".")[0] for line in (first, second)}
+        if first is here.node and len(heads) == 1 and heads.pop().endswith(" = self"):
+            edits, reason = syntax.swap(here, here.of(second)), "this line belongs after the next one"
+            yield Candidate(Cost.DOUBTFUL, "swap this line and the next", edits, here, reason)
 
 
 def nudge_number(scene: Scene) -> Iterator[Candidate]:
@@ -169,4 +183,4 @@ def correct_spelling(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(Cost.EVIDENT, f"write {meant}, not {old}", edits, span, repair=repair)
 
 
-MOVES = (correct_spelling, keep_the_result, use_other_tensor, use_unread, swap_neighbours, nudge_number)
+MOVES = (correct_spelling, keep_the_result, use_other_tensor, use_unread, swap_neighbours, swap_lines, nudge_number)

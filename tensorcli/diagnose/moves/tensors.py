@@ -100,7 +100,9 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
         outcome = f"gives {', '.join(bound)}" * bool(bound)
     cost, repair = change.cost + misfit, _repair(scene, target, change)
     # An axis of size 1 fits almost anywhere, so something must ask for it: a rank, or the very shape of a partner.
-    if len(change.shape) > len(target.step.shape) and misfit >= 0 and scene.code not in ("rank", "input-shape"):
+    # Between two layers, either may be the one for the wrong rank.
+    is_asked = misfit < 0 or (scene.code in ("rank", "input-shape") and target.step.layer is None)
+    if len(change.shape) > len(target.step.shape) and not is_asked:
         repair = ""
     if target.step.op == "softmax" and len(change.shape) == len(target.step.shape):
         repair = ""  # another axis would then sum to 1
