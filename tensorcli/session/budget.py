@@ -38,7 +38,6 @@ class Budget:
         self._last_operation = 0, 0  # the count of operations, and the step at which it was first seen
         self.deadline = None if seconds is None else time.perf_counter() + seconds
         self._next_weighing = WEIGHING_INTERVAL
-        self.used_up = False  # the steps of a check
         self._lightest: int | None = None
         self._counted = context.steps, context.effort  # at the last check
         self._in_libraries = self._plain_in_libraries = self._plain_in_call = 0
@@ -65,10 +64,8 @@ class Budget:
             return
         self._plain_in_call = 0
         if context.effort - self._in_libraries > limits.CHECK_STEPS + self.allowance:
-            self.used_up = True
             raise LimitPassed(f"following this takes more than the limit of {limits.CHECK_STEPS:,} steps")
         if context.steps - self._last_operation[1] - self._plain_in_libraries > limits.PLAIN_STEPS + self.allowance:
-            self.used_up = True
             raise LimitPassed(
                 f"this takes more than the limit of {limits.PLAIN_STEPS:,} steps with no tensor operation"
             )

@@ -236,10 +236,11 @@ class Session:
                 context.poll = lambda: None
             self._conclude(report)
             flush()
-        if budget.used_up and any(found.severity == "unsupported" for found in report.diagnostics):
+        if self.shapes_only and any(found.severity == "unsupported" for found in report.diagnostics):
             # Working around what is unknown takes steps of its own, so this is one more gap, not a fault of the input.
             for found in report.diagnostics:
-                found.severity = "unsupported" if found.code == "limit" else found.severity
+                if found.code == "limit" and " steps" in found.message:
+                    found.severity = "unsupported"
         return report
 
     # CPython maps and unmaps a chunk of 16 KB each time that its stack of frames crosses the end of one, which took a

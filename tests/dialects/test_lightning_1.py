@@ -1,4 +1,4 @@
-"""Programs for Lightning 1 are followed to their errors, and are never `ok`. They were run with 1.9.5."""
+"""Programs for Lightning 1 are followed to their errors, and are never `ok`."""
 
 import pytest
 
@@ -37,3 +37,8 @@ def test_the_steps_are_checked(trainer, width, errors):
 def test_a_step_for_each_optimizer_is_no_error():
     program = PROGRAM.format(trainer="pl.Trainer(max_epochs=1)", width=4, more=", optimizer_idx", optimizers=2)
     assert check(program)["status"] == "incomplete"
+
+
+def test_no_limit_of_steps_is_no_fault():
+    program = PROGRAM.format(trainer="pl.Trainer(max_steps=None)", width=5, more="", optimizers=1)
+    assert findings(check(program)) == [("features", 13)]

@@ -145,3 +145,8 @@ def test_a_program_that_asks_for_its_words(tmp_path, stop, status):
     program = "import argparse, sys\nparser = argparse.ArgumentParser()\nparser.add_argument('--mode')\n"
     program += "parser.add_argument('--width', type=int, default=3)\nargs = parser.parse_args()\n"
     assert check_files(tmp_path, {"train.py": program + stop})["status"] == status
+
+
+def test_a_limit_of_steps_after_a_gap_is_one_more_gap(tmp_path):
+    program = "import elsewhere, torch\nelsewhere.start(torch.ones(2))\nwhile True: pass"
+    assert check_files(tmp_path, {"train.py": program})["status"] == "incomplete"

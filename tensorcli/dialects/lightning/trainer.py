@@ -113,6 +113,9 @@ class Trainer(Object):
             legacy.dropped(f"the option {name}")
             self._is_old = True
         vars(self).update(_DEFAULTS | options, sanity_checking=False)
+        if self.max_steps is None:
+            legacy.dropped("max_steps=None")
+            self.max_steps, self._is_old = -1, True
         given = seen(options.get("callbacks")) or []
         self.callbacks: list[Any] = fresh([*given] if isinstance(given, list) else [given])
         self.current_epoch: Size = 0
