@@ -98,3 +98,9 @@ def test_following_shapes_does_not_load_numpy():
         f"assert check({program!r})['status'] == 'ok' and 'numpy' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0
+
+
+def test_jax_leaves_open_what_a_boolean_divided_by_zero_is():
+    """Real JAX gives [inf, 0] here, where NumPy gives [inf, nan]."""
+    report = run("jnp.array([True, False]) / jnp.asarray(0)")
+    assert report["results"][0]["value"] == {"kind": "tensor", "shape": [2], "dtype": "float32"}

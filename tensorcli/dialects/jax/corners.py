@@ -20,7 +20,10 @@ _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
 _LENIENT = {"linalg": ("dtype",), "select": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
     ("linspace", "logspace", "geomspace"), ("axis-range",)
 )
-_TRANSFORMS = "fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn"
+# Each of these promotes in a way of its own, which shows only in dtypes of under 32 bits.
+_COMPOSITE = """fft ifft rfft irfft fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn lstsq solve matrix_norm angle
+    average block corrcoef cov cross diff digitize float_power frexp interp isin kron median modf nanmean nanprod nanstd
+    nansum nanvar percentile quantile"""
 _STATISTICS = "median quantile percentile nanmean nansum nanprod nanmax nanmin nanstd nanvar"
 
 
@@ -34,6 +37,15 @@ def _numbers(test: Callable[[float], object]) -> Callable[[Given], bool]:
 
 def _option(name: str, *usual: object) -> Callable[[Given], bool]:
     return lambda given: not isinstance(given.get(name), Unknown) and given.get(name) not in (None, *usual)
+
+
+def _is_small(x: Tensor) -> bool:
+    return x.dtype.endswith(("int8", "int16", "float16"))
+
+
+def _has_number_and_odd_dtype(given: Given) -> bool:
+    is_odd = _arrays(lambda x: x.dtype not in ("int32", "float32"))
+    return _numbers(lambda _: True)(given) and is_odd(given)
 
 
 def _is_scalar_exponent(given: Given) -> bool:
@@ -68,14 +80,9 @@ _DECLINED: list[Corner] = [
     ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod unpackbits packbits"),
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),
-    ("half precision", _arrays(lambda x: x.dtype == "float16"), f"{_TRANSFORMS} angle average"),
-    ("a Python number", _numbers(lambda _: True), "outer kron inner vdot dot"),
+    ("under 32 bits", _arrays(_is_small), _COMPOSITE),
+    ("a Python number and such a dtype", _has_number_and_odd_dtype, "outer kron inner vdot dot append"),
     ("an axis of a scalar", lambda given: _option("axis")(given) and _arrays(lambda x: not x.rank)(given), "squeeze"),
-    (
-        "two booleans",
-        lambda given: {getattr(x, "dtype", 0) for x in given["*"]} == {"bool"},
-        "truediv divide true_divide",
-    ),
     ("a negative number", _numbers(lambda n: n < 0), "hamming hanning round around"),
     ("a negative size", lambda given: _numbers(lambda n: n < 0)(given | {"k": 0}), "tri"),
     ("a scalar exponent of another dtype", _is_scalar_exponent, "pow power"),

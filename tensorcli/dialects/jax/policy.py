@@ -51,6 +51,8 @@ _SHAPED_BY_DATA = {
     "repeat": slice(1, 2),
 }
 _DIVISIONS = frozenset({"floor_divide", "__floordiv__", "divmod", "fmod"})
+# XLA may pick by a boolean operand instead of computing with it, and so give 0 for NaN.
+_SELECTS = frozenset({"divide", "true_divide", "__truediv__", "multiply", "__mul__"})
 # NumPy calls an array's own method for these.
 _DEFERRED = frozenset(
     "sum prod mean std var max min amax amin any all argmax argmin argsort cumsum cumprod clip round around"  # noqa: SIM905
@@ -158,6 +160,9 @@ class JaxPolicy(Policy):
             for x in values_in(result):
                 if isinstance(x, Tensor) and dtypes.is_integer(x.dtype):
                     forget(x)
+        may_pick = op.name in _SELECTS and "bool" in (getattr(x, "dtype", None) for x in args)
+        if may_pick and isinstance(result, Tensor) and result.data is not None and np.isnan(result.data).any():
+            forget(result)
 
     def observe(self, name: str, args: tuple[object, ...], kwargs: dict[str, object], result: object) -> None:
         given = [*args, *kwargs.values()]

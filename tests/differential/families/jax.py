@@ -193,3 +193,7 @@ case.pin(
 )
 
 case.unsupported(r"jnp\.select\(.*uint8\)+, -\d")  # JAX wraps a negative choice around, and NumPy refuses it
+case.unsupported(r"^jnp\.(block|float_power)\(.*(int8|int16|float16)")
+case.pin("jnp.block", "jnp.block([jnp.arange(2, dtype=jnp.uint8), 3])")
+case.pin("jnp.float_power", "jnp.float_power(jnp.ones(2, jnp.float16), jnp.ones(2, jnp.float16))")
+case.pin("jnp.ndarray.at", "jnp.ones((1, 2, 2)).at[:2, 3:0].set(jnp.ones((2, 2)))")

@@ -91,7 +91,9 @@ def updated(x: Tensor, key: object, values: object, how: str) -> Tensor:
         unsupported(f"writing {new.dtype} into {x.dtype} is not supported")
 
     def written(parts: list[Part], is_known: bool) -> Tensor:
-        require_stretch(new, indexing.select(x, parts).shape, "assign-shape", "the place")
+        if 0 in (place := indexing.select(x, parts).shape):  # JAX does not look at the values then
+            return casts.copy(x)
+        require_stretch(new, place, "assign-shape", "the place")
         if not is_known:
             return absent(x.shape, x.dtype)
         result = casts.copy(x)
