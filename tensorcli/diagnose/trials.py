@@ -103,7 +103,11 @@ class Trials:
         if guessed and role_named(best.candidate.span.text) == "channels" and (old := best.candidate.span.last_size):
             dropped |= all(old not in step.shape for step in steps)
         too_dear = best.cost > (Limit.SAFE_GUESS if guessed else Limit.SAFE)
-        if too_dear or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT or (guessed and dropped):
+        if (
+            too_dear
+            or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT
+            or (dropped and (guessed or best.candidate.tensor))
+        ):
             return False
         # Two numbers that change places are two guesses, unless the program fails with either alone.
         if guessed and len(best.candidate.edits) == 2:

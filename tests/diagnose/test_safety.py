@@ -148,6 +148,16 @@ UNSAFE = {
                 return x
         Block(3, 8)(torch.ones(2, 3, 9, 9))
     """,
+    "a result waits to be used instead": """
+        def centred(x, weight):
+            mean = x.mean(1, keepdim=True)
+            return x - weight
+        nn.Conv2d(3, 4, 1)(centred(torch.ones(2, 3, 8, 9), torch.ones(3)))
+    """,
+    "padding beside a stride": """
+        x = torch.ones(2, 3, 16, 16)
+        nn.Conv2d(3, 3, kernel_size=3, stride=2)(x) + x[..., ::2, ::2]
+    """,
     "made-up data may be the wrong one": "nn.Conv2d(3, 8, 3)(torch.randn(5, 2, 9, 9))",
     "a squeeze took the axis": "torch.randn(1, 10).squeeze().sum(1)",
     "pairs or a table": "np.ones((3, 4))[[0, 2], [1, 3, 0]]",
