@@ -14,7 +14,7 @@ def kernel():
     manager, client = start_new_kernel(cwd=ROOT, extra_arguments=["--HistoryManager.hist_file=:memory:"])
     yield client
     client.stop_channels()
-    manager.shutdown_kernel(now=True)
+    manager.shutdown_kernel()
 
 
 @pytest.fixture(scope="module")
