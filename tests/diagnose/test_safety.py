@@ -173,6 +173,22 @@ UNSAFE = {
     "the reshape has mixed the elements": "x = np.random.rand(6, 5, 4)\nx.reshape(4, -1) @ np.random.rand(4, 7)",
     "a variable may change or not": "x = np.random.rand(8, 9)\ndef f(x):\n    b, h, w = x.shape\nf(x)",
     "the rest is not followed": "import absent\ny = torch.ones(2) + absent.f()\ntorch.ones(2, 3).T.view(-1)",
+    "the first axis may be a batch of one": """
+        pool, conv = nn.AdaptiveAvgPool2d(5), nn.Conv2d(2, 1, 3)
+        def gate(x):
+            x = torch.cat([x.mean(1, keepdim=True), x.amax(1, keepdim=True)], dim=1)
+            x = pool(x)
+            return conv(x)
+        images = torch.randn(1, 2, 2, 16, 16)
+        gate(images)
+    """,
+    "other axes are merged": """
+        project, norm = nn.Linear(24, 40), nn.BatchNorm1d(40)
+        def embed(x):
+            x = project(x)
+            return norm(x.flatten(0, 1)).reshape_as(x)
+        embed(torch.randn(2, 1, 16, 24))
+    """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }
 

@@ -79,6 +79,8 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         # Nothing tells which of two operands that meet element by element has its axes in the right order.
         written = written or scene.code in (*_BROADCASTS, "join-shape")
         return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not written else ""
+    if change.action == "squeeze" and change.arguments["axis"] == 0 and len(change.shape) > 1:
+        return ""  # it may be a batch of one
     same = [size for size in change.shape if size != 1] == [size for size in target.step.shape if size != 1]
     return reshaped_to(change.shape) if same and "-1" not in str(change.arguments.get("parts")) else ""
 
