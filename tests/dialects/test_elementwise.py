@@ -104,3 +104,8 @@ def test_jax_leaves_open_what_a_boolean_divided_by_zero_is():
     """Real JAX gives [inf, 0] here, where NumPy gives [inf, nan]."""
     report = run("jnp.array([True, False]) / jnp.asarray(0)")
     assert report["results"][0]["value"] == {"kind": "tensor", "shape": [2], "dtype": "float32"}
+
+
+@pytest.mark.parametrize("product", ["tf.matmul(a, b)", "tf.tensordot(a, b, 1)"])
+def test_tensorflow_multiplies_float32_by_bfloat16(product):
+    assert run(f"a, b = tf.ones([2, 3]), tf.ones([3, 2], tf.bfloat16)\n{product}")["status"] == "incomplete"

@@ -13,6 +13,12 @@ from tensorcli.shapes import product
 from tensorcli.values import Tensor, dtypes, fail, unsupported, view
 
 
+def _decline_mixed_precision(a: Tensor, b: Tensor) -> None:
+    """TensorFlow takes this one pair of dtypes, in matrices only."""
+    if {a.dtype, b.dtype} == {"float32", "bfloat16"}:
+        unsupported("a product of float32 with bfloat16 is not supported")
+
+
 def matmul(
     a: Tensor,
     b: Tensor,
@@ -34,8 +40,7 @@ def matmul(
     for factor in (a, b):
         hint = "NumPy and PyTorch take a vector here; in TensorFlow add an axis, or use tf.linalg.matvec"
         need_rank(factor, "matmul", 2, None, *[hint] * factor.rank)
-    if {a.dtype, b.dtype} == {"float32", "bfloat16"}:
-        unsupported("matmul of float32 with bfloat16 is not supported")
+    _decline_mixed_precision(a, b)
     return ops.matmul(a, b, transpose_a or adjoint_a, transpose_b or adjoint_b)
 
 
@@ -58,6 +63,7 @@ def tensordot(a: Tensor, b: Tensor, axes: object) -> Tensor:
     left, right = ([x.shape[axis] for axis in axes_of(x, named)] for x, named in zip((a, b), pairs))
     if len(left) == len(right) > 1 and left != right and product(left) == product(right):
         unsupported("tensordot over axes that differ, and only multiply to the same, is not supported")
+    _decline_mixed_precision(a, b)
     return ops.tensordot(a, b, pairs)
 
 
