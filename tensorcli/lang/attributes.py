@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from tensorcli.lang import methods
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
+from tensorcli.lang.handing import OTHER_SPECIALS as OTHER_SPECIALS
+from tensorcli.lang.handing import WRITTEN_BY_PROGRAM as WRITTEN_BY_PROGRAM
 from tensorcli.lang.joining import OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
@@ -49,10 +51,8 @@ SPECIAL_METHODS = frozenset(
     + [f"__{prefix}{name}__" for name in _OPERATORS.split() for prefix in ("", "r", "i")]
 )
 _KEPT_BY_THE_RUN = {("sys", "argv"), ("sys", "path")}
-WRITTEN_BY_PROGRAM = "_written_by_program"
 # Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
 FALLBACK = "_program_getattr"
-OTHER_SPECIALS = "_other_specials"  # methods such as `__read_data__`, which only a call by name may reach
 INTERCEPTOR = "_program_getattribute"
 ANNOTATIONS = "_program_annotations"  # gives the values of a class's annotations, which are evaluated when first read
 
@@ -79,6 +79,8 @@ def get_attribute(value: object, name: str) -> Any:
             current().spoil(value, unknown := blurred())
             unknown.report()
             return unknown
+        if value.extras and name in value.extras and name in runtime().tags and runtime().exposed:
+            return Unknown(f"code that is not followed may have set the {name} of this tensor")
         return value.dialect.attribute(value, name)
     if name == "append" and isinstance(value, list | OpenList) and originals(value):
         return Native(name, partial(append_to_one, value))
@@ -399,6 +401,8 @@ def set_attribute(target: object, name: str, value: object) -> None:
             current().spoil(target, Unknown("its class has been changed"))
         unsupported(f"setting {name} is not supported")
     elif isinstance(target, Tensor | SparseTensor):
+        if not target.dialect.defines(target, name):
+            runtime().tags.add(name)
         if name == "shape" and target.dialect.defines(target, "__set_shape__"):
             target.dialect.operate("__set_shape__", target, value)
         elif target.dialect.defines(target, "__setattr__"):

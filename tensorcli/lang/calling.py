@@ -13,7 +13,8 @@ from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.lang.joining import REASON, OneOf, Table, one_of, originals, spoil_aliases
+from tensorcli.lang.handing import Coroutine, hand_over, is_setter, kept_by, may_be_finalized, may_call_back
+from tensorcli.lang.joining import REASON, OneOf, one_of, originals, spoil_aliases
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -29,6 +30,7 @@ from tensorcli.values import (
     current,
     forget,
     limits,
+    touch,
     unsupported,
 )
 from tensorcli.values.callables import Bound, Builtin, Interruption
@@ -36,7 +38,7 @@ from tensorcli.values.calls import recover, values_in
 from tensorcli.values.modules import Missing, Module
 from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.operands import called_name
-from tensorcli.values.receivers import spoil_changed
+from tensorcli.values.receivers import RESHAPING, spoil_changed
 
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
@@ -169,10 +171,12 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     if kind.__init__ is object.__init__:  # type: ignore[misc]
         if args or kwargs:
             type_error(f"{kind.__name__}() takes no arguments")
+        may_be_finalized(instance)
         return instance
     outcome = instance.__init__(*args, **kwargs)
     if outcome is not None and not isinstance(outcome, Unknown) and _programs_code(instance.__init__)[0]:
         type_error("__init__ must give None")
+    may_be_finalized(instance)
     # A constructor that was not followed leaves half an object.
     return outcome if isinstance(outcome, Unknown) else instance
 
@@ -196,14 +200,20 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     context = current()
     callbacks = [
         (function, owner)
-        for function, owner in map(_programs_code, (*arguments, *originals(callee)))
+        for function, owner in map(_programs_code, (*arguments, *originals(callee), callee))
         if function is not None
     ]
     if callee.gap.reason.startswith("IPython.core.magic "):
         callbacks = []  # a magic runs only where a cell uses it, and that is reported
     runs_code = callbacks or called_name("") in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
+    runs_code = runs_code or any(map(is_setter, arguments))
+    for instance in (*context.operands[:1], *arguments):
+        if hasattr(type(instance), "_unfollowed"):
+            may_call_back(instance, Unknown(callee.gap))  # as a thread calls `run`, and a logger `emit`
     if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") in ("object", "dict") and arguments:
         context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
+    if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") == "patch" and arguments:
+        _patch(arguments[0], Unknown(callee.gap))
     if callee.gap.reason.startswith(_KEEPERS):
         for kept in arguments:
             if isinstance(kept, list | dict | set):
@@ -218,6 +228,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     for scope in filter(None, (runtime().scopes.get(id(value)) for value in arguments)):
         scope.wildcard = scope.wildcard or Unknown(callee.gap)  # it may define names, as protobuf's builder does
+    for earlier in kept_by(callee.gap, ()):
+        may_run(earlier, Unknown(callee.gap))
     if callee.harmless:
         return callee.derived()
     tensors = [value for value in values_in(arguments) if isinstance(value, Tensor | SparseTensor | OpenTensor)]
@@ -231,23 +243,44 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     for value in (*tensors, *receiver):
         if isinstance(value, Tensor):
             forget(value)
+    name = callee.name if isinstance(callee, Missing) else called_name("")
+    if name == "swap_tensors" or (name in RESHAPING and name.endswith("_")):
+        for value in tensors:
+            context.spoil(value, result)
     if not (isinstance(callee, Missing) and callee.module.framework):
+        given = [*receiver, *arguments, *(item for group in arguments if type(group) is tuple for item in group)]
         for function, owner in callbacks:
             function.may_have_run(owner, result)
-        for value in (*arguments, *(item for group in arguments if type(group) is tuple for item in group)):
-            if isinstance(value, list | dict | set | OpenList | Table):
-                context.spoil(value, result)
-            elif hasattr(type(value), "_unfollowed"):  # it is that library's kind of object, to fill in as it likes
-                context.spoil(value.__dict__, result)
-            elif isinstance(value, Object):
-                runtime().exposed[id(value)] = value
+            for value in given:
+                if isinstance(value, Object):
+                    function.may_have_run(owner, result, argument=value)
+        hand_over((*arguments, *kept_by(callee.gap, arguments)), result)
     return one_of(arguments[:1], result) if callee.gap.reason.startswith("weakref ") else result
+
+
+def may_run(callback: object, unknown: Unknown) -> None:
+    """A library may call `callback` any number of times, so what that changes is `unknown`."""
+    function, owner = _programs_code(callback)
+    if function is not None:
+        function.may_have_run(owner, unknown)
+    elif isinstance(callback, Bound) and isinstance(callback.receiver, list | dict | set | OpenList):
+        current().spoil(callback.receiver, unknown)
+
+
+def _patch(path: object, unknown: Unknown) -> None:
+    """`mock.patch` replaces the name at a dotted path."""
+    home, _, name = path.rpartition(".") if isinstance(path, str) else ("", "", "")
+    if home == "__main__":
+        touch(runtime().main)
+        runtime().main[name] = unknown
+    elif home in runtime().modules:
+        runtime().modules[home].assign(name, unknown)
 
 
 def _programs_code(value: object) -> tuple[Any, object]:
     """The program's function within a wrapper or a callable object, if there is one, and its receiver."""
     receiver = None
-    if isinstance(value, Object):
+    if isinstance(value, Object | Coroutine):
         value = value.__dict__.get("func") or special_method(value, "__call__")
     while isinstance(value, Builtin) and not hasattr(value, "definition"):
         value, receiver = getattr(value, "function", None), getattr(value, "receiver", receiver)

@@ -97,6 +97,8 @@ class Runtime:
         self.unknown_reads = 0  # of an item or a member that may not be there, or a number in unknown text
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
+        self.lent: dict[object, dict[int, object]] = {}  # by a library's gap, then by id: what it has been given
+        self.tags: set[str] = set()  # the attributes of its own that the program has set on tensors
         self.aliases: dict[int, tuple[object, ...]] = {}  # by id: a join, and those that it may be
         self.many: dict[int, object] = {}  # by id: what stands for the items of many skipped passes
         self.unsure_keys: dict[tuple[int, object], object] = {}  # by a dict's id and a key that it may lack: the dict

@@ -13,6 +13,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, held
 from tensorcli.lang.generators import Generator, contains_yield
+from tensorcli.lang.handing import Coroutine
 from tensorcli.lang.joining import join
 from tensorcli.lang.liveness import scope_of
 from tensorcli.lang.methods import WRITERS
@@ -47,6 +48,25 @@ def _last_resorts(definition: ast.AST) -> set[ast.AST]:
         if isinstance(block, list) and block and isinstance(block[-1], ast.Raise)
         if any(isinstance(node, ast.Return) for statement in block for node in ast.walk(statement))
     }
+
+
+@per_node
+def _writes_and_calls(definition: ast.AST) -> list[ast.AST | tuple[str, str]]:
+    """Each place that it may write, each name that it calls, and each `owner.name`, which may be a method."""
+    found: list[ast.AST | tuple[str, str]] = []
+    for node in ast.walk(definition):
+        match node:
+            case ast.Call(ast.Name("setattr" | "delattr"), [owner, ast.Constant(str(name)), *_]):
+                found.append(ast.Attribute(owner, name, ast.Store()))
+            case ast.Call(ast.Name()):
+                found.append(node.func)
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+                found.append(node)
+            case ast.Attribute() if node.attr in WRITERS:
+                found.append(node)
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            found.append((node.value.id, node.attr))
+    return list(dict.fromkeys(found))
 
 
 class Function(Attributed):
@@ -140,26 +160,31 @@ class Function(Attributed):
         for declaration in declarations:
             declare(declaration, frame)
 
-    def may_have_run(self, receiver: object, unknown: Unknown, depth: int = 2) -> None:
+    def may_have_run(
+        self, receiver: object, unknown: Unknown, depth: int = 2, argument: object = None, keeps_parts: bool = False
+    ) -> None:
         """Code that was not followed has got hold of it, so what it would change outside itself is unknown.
 
-        So is what the methods that it calls would change, to a `depth`.
+        So is what the functions that it calls would change, to a `depth`. Any parameter may have been `argument`.
+        With `keeps_parts`, an attribute that holds an object or a tensor is taken not to be replaced.
         """
         frame = Frame("function", self.source, self.closure, self)
-        frame.names = dict.fromkeys(self.parameters) | dict.fromkeys(self.positional[:1], receiver)
-        if isinstance(self.definition, ast.FunctionDef):
+        frame.names = dict.fromkeys(self.parameters, argument)
+        frame.names.update(dict.fromkeys(self.positional[: receiver is not None], receiver))
+        if not isinstance(self.definition, ast.Lambda):
             self._open_scope(self.definition, frame)
         for name in frame.declared or ():
             frame.store(name, unknown)
-        for node in ast.walk(self.definition):
-            if isinstance(node, ast.Subscript) or (
-                isinstance(node, ast.Attribute) and (node.attr in WRITERS or not isinstance(node.ctx, ast.Load))
-            ):
-                spoil_owner(node, unknown, frame)
-            if depth and isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-                owner = frame.lookup(node.value.id)
-                if isinstance(method := getattr(type(owner), node.attr, None), Function):
-                    method.may_have_run(owner, unknown, depth - 1)
+        for node in _writes_and_calls(self.definition):
+            if isinstance(node, ast.Subscript | ast.Attribute):
+                spoil_owner(node, unknown, frame, keeps_parts)
+            elif isinstance(node, ast.Name) and depth:
+                if isinstance(function := frame.lookup(node.id), Function):
+                    function.may_have_run(None, unknown, depth - 1, argument, keeps_parts)
+            elif isinstance(node, tuple) and depth:
+                owner = frame.lookup(node[0])
+                if isinstance(method := getattr(type(owner), node[1], None), Function):
+                    method.may_have_run(owner, unknown, depth - 1, argument, keeps_parts)
 
     def _returned_instead(self, failure: Raised, frame: Frame) -> object:
         """A branch on unknown data may have returned before the program raised."""
@@ -201,6 +226,11 @@ class Function(Attributed):
 
     def _refuse(self, problem: str, *hints: str) -> None:
         fail("arguments", f"{self.name} {problem}", hints=hints, raises="TypeError")
+
+
+@HANDLERS.of(ast.AsyncFunctionDef)
+def _coroutine(node: Any, frame: Frame) -> None:
+    frame.store(node.name, Coroutine(Function(node, frame)))
 
 
 @HANDLERS.of(ast.Lambda)

@@ -200,6 +200,8 @@ def _is_shadowed(top: str) -> bool:
 
 def import_module(dotted: str) -> object:
     top, *parts = dotted.split(".")
+    if any(runtime().patches.get((ModuleTable.NAME, name), name) is None for name in (top, dotted)):
+        fail("undefined-name", f"sys.modules holds None for {dotted}", raises="ModuleNotFoundError")
     if (ModuleTable.NAME, dotted) in runtime().patches:
         return seen(runtime().patches[ModuleTable.NAME, dotted])
     if top == "jaxtyping":  # another module may pass its names on

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang import calculator
 from tensorcli.lang.assignment import assign, named
-from tensorcli.lang.attributes import delete_attribute, get_attribute, set_attribute
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, delete_attribute, get_attribute, set_attribute
 from tensorcli.lang.calling import STOPS
 from tensorcli.lang.containers import get_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal
 from tensorcli.lang.expressions import OPERATOR_NAMES, at, decide, evaluate, operate
 from tensorcli.lang.frames import Frame, Handlers, seen
+from tensorcli.lang.handing import may_be_finalized
 from tensorcli.lang.item_writes import delete_item, set_item
 from tensorcli.lang.joining import spoil_aliases
 from tensorcli.lang.methods import extend, update
@@ -68,7 +69,7 @@ def skip(node: ast.AST, unknown: Unknown, frame: Frame) -> None:
             spoil_owner(inner, unknown, frame)
 
 
-def spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Frame) -> None:
+def spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Frame, keeps_parts: bool = False) -> None:
     """What an assignment or a method call that was not followed may have changed."""
     stored, root = not isinstance(node.ctx, ast.Load), node.value
     while isinstance(root, ast.Subscript):
@@ -78,24 +79,35 @@ def spoil_owner(node: ast.Attribute | ast.Subscript, unknown: Unknown, frame: Fr
     held = frame.lookup(root.id) if isinstance(root, ast.Name) else None
     if isinstance(root, ast.Attribute) and isinstance(root.value, ast.Name):
         owner = frame.lookup(root.value.id)
-        held = owner.__dict__.get(root.attr) if isinstance(owner, Object) else None
+        held = _stored_at(owner, root.attr)
     if isinstance(held, list | dict | set):
         current().spoil(held, unknown)
     elif stored and isinstance(held, Tensor):
         forget(held)
-    elif stored and isinstance(held, Object) and isinstance(node, ast.Attribute) and root is node.value:
-        touch(held.__dict__)
-        held.__dict__[node.attr] = unknown
+    elif stored and isinstance(node, ast.Attribute) and root is node.value:
+        if keeps_parts and isinstance(part := _stored_at(held, node.attr), Object | Tensor):
+            if isinstance(part, Tensor):
+                forget(part)
+        elif isinstance(held, Object):
+            touch(held.__dict__)
+            held.__dict__[node.attr] = unknown
+        elif isinstance(held, type) and WRITTEN_BY_PROGRAM in vars(held) and not node.attr.startswith("__"):
+            set_attribute(held, node.attr, unknown)
+
+
+def _stored_at(owner: object, name: str) -> object:
+    """An attribute of an object or of the program's class, found without running any of the program's code."""
+    if not (isinstance(owner, Object) or hasattr(owner, WRITTEN_BY_PROGRAM)):
+        return None
+    classes = (owner if isinstance(owner, type) else type(owner)).__mro__
+    tables = [vars(owner), *(vars(owner).get(table, {}) for table in ("_modules", "_parameters", "_buffers"))]
+    tables += [vars(kind) for kind in classes if name in vars(kind).get(WRITTEN_BY_PROGRAM, ())]
+    return next((table[name] for table in tables if isinstance(table, Mapping) and name in table), None)
 
 
 def _not_in_the_language(node: ast.stmt, frame: Frame) -> None:
     at(node, frame)
     unsupported(f"this kind of statement ({type(node).__name__.lower()}) is not supported")
-
-
-@HANDLERS.of(ast.AsyncFunctionDef)
-def _coroutine(node: ast.AsyncFunctionDef, frame: Frame) -> None:
-    frame.store(node.name, Unknown("an async function is not supported"))
 
 
 @HANDLERS.of(ast.Expr)
@@ -207,7 +219,8 @@ def _delete(node: ast.Delete | ast.Tuple | ast.List, frame: Frame) -> None:
             if target.id not in names:
                 evaluate(target, frame)
             touch(names)
-            names.pop(target.id, None)
+            if isinstance(dropped := names.pop(target.id, None), Object):
+                may_be_finalized(dropped)
         elif isinstance(target, ast.Subscript):
             container, key = evaluate(target.value, frame), evaluate(target.slice, frame)
             at(target, frame)

@@ -35,3 +35,34 @@ def test_a_walk_down_an_unknown_tree_ends():
 def test_a_write_through_sys_modules_reaches_the_program():
     report = check("import sys\nn = 2\nsetattr(sys.modules[__name__], 'n', 3)\nprint(n)\n")
     assert report["stdout"] == "3\n"
+
+
+HANDED = """import other, functools, numpy as np
+from unittest import mock
+class Box:
+    n = 3
+    def grow(self): self.n = 4
+box, table, n = Box(), {"n": 3}, 3
+box.inner = Box()
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "size"),
+    [
+        ("other.fill(box)", "box.n"),
+        ("other.fill([box])", "box.inner.n"),
+        ("other.fill(Box)", "Box.n"),
+        ("other.fill({'inner': table})", "table['n']"),
+        ("other.run(functools.partial(print, box))", "box.n"),
+        ("kept = other.Keeper(box); box.n = 3; kept.run()", "box.n"),
+        ("mock.patch('__main__.n', 4).start()", "n"),
+    ],
+)
+def test_what_is_handed_over_may_have_changed(call, size):
+    assert check(f"{HANDED}{call}\nnp.zeros({size}).reshape(2, 2)")["status"] == "incomplete"
+
+
+def test_a_layer_that_is_handed_over_is_still_checked():
+    program = "import other, torch\nlayer = torch.nn.Linear(3, 2)\nother.load(layer)\nlayer(torch.zeros(1, 4))"
+    assert check(program)["status"] == "error"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from tensorcli.binding.convert import described
@@ -14,13 +14,26 @@ from tensorcli.binding.operation import remember
 from tensorcli.dialects.companions.pandas.arrays import values_of
 from tensorcli.dialects.keras import POLICY
 from tensorcli.dialects.keras.arguments import tf
-from tensorcli.dialects.keras.static_shapes import static_shapes, unseen_sizes
+from tensorcli.dialects.keras.static_shapes import map_shapes, static_shapes, unseen_sizes
 from tensorcli.dialects.keras.versions import KERAS_2, KERAS_3, OLD, follows, only_in
 from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
+from tensorcli.ops.literals import items_of
 from tensorcli.shapes import Expr, Shape, Step, symbol
-from tensorcli.values import DType, NotFollowed, Object, OpenList, Tensor, Unknown, absent, current, dtypes, fail
+from tensorcli.values import (
+    DType,
+    Failure,
+    NotFollowed,
+    Object,
+    OpenList,
+    Tensor,
+    Unknown,
+    absent,
+    current,
+    dtypes,
+    fail,
+)
 from tensorcli.values.costs import mark_as_built
 from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.trials import can_try, in_each_case
@@ -237,6 +250,20 @@ def _in_each_case(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any], s
     return result
 
 
+def _as_declared(layer: Layer, args: tuple[Any, ...], result: object) -> object:
+    """Keras 3 builds a model on what a layer's own `compute_output_shape` says, even if its `call` disagrees."""
+    if len(parameters_of(layer.compute_output_shape) or ()) != len(args) or not args or not follows(KERAS_3):
+        return result
+    if not all(isinstance(leaf, Tensor) for leaf in flatten([args, result])):
+        return result
+    with suppress(Failure), quietly():
+        declared = map_shapes(items_of, layer.compute_output_shape(*map(static_shapes, args)))
+        sizes = flatten(declared), flatten(map_shapes(items_of, static_shapes(result)))
+        if len(sizes[0]) == len(sizes[1]) and all(a is None or b is None or a == b for a, b in zip(*sizes)):
+            return result
+    return give_up(NotFollowed(f"the compute_output_shape of {layer._layer_label()} does not agree with its call"))
+
+
 def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     context, kind = current(), type(layer).__name__
     conversions, traced = len(context.converted), len(context.trace or ())
@@ -260,6 +287,7 @@ def call_layer(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         del context.converted[conversions:]
     if is_deferred((args, kwargs)):
         mark_as_built(traced)
+        result = _as_declared(layer, args, result)
         node = Node(layer, args, kwargs)
         result = attach(node, result)
         result = mapped(_with_keras_shape, result)

@@ -19,8 +19,8 @@ from tensorcli.dialects.keras.initializers import require_initializer
 from tensorcli.dialects.keras.static_shapes import map_shapes, sizes_of, static_shapes
 from tensorcli.dialects.keras.versions import KERAS_2_2, KERAS_3, NEW, dropped_in_3, follows
 from tensorcli.dialects.keras.weights import MANY, assign_weights, new_weight, plain_array, weights_in
-from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.calling import is_callable
+from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, Size, product, symbol, total
 from tensorcli.values import DType, Object, OpenList, Tensor, Unknown, absent, current, fail, operand, unsupported
@@ -76,6 +76,7 @@ class Layer(BaseLayer):
     _adds_metrics = False
     _added_losses: tuple[object, ...] = ()
     _stands_for_many = False  # layers of a network, which are not followed one by one
+    _built_alone = False  # by a call of `build`, which does not reach the layers in it here
     _running = False  # it is being built for its first input
     _calls: tuple[tuple[Node, object], ...] = ()  # on a model's tensors, each with its result
     _output_shapes: object = None  # of its first call, for the summary
@@ -153,7 +154,7 @@ class Layer(BaseLayer):
 
     @harmless("...")
     def build(self, *shapes: Any, **named: Any) -> None:
-        self.built = True
+        self.built, self._built_alone = True, not self._running
 
     def call(self, inputs: Any) -> Any:
         if type(self).__name__ != "InputLayer" and not hasattr(self, "_unfollowed"):
@@ -205,6 +206,8 @@ class Layer(BaseLayer):
 
     def _holds_unknown(self) -> bool:
         """Whether a part that was not followed may be a layer, with weights of its own."""
+        if self._built_alone and not all(inner.built for inner in self._sublayers()):
+            return True
         held = flatten([value for name, value in vars(self).items() if name not in _NOT_PARTS])
         return any(isinstance(part, Unknown) and part.kind is None and not part.harmless for part in held)
 
@@ -292,12 +295,15 @@ class Layer(BaseLayer):
     updates = readable(lambda self: Unknown("a layer's updates are not followed", harmless=True))
 
     @readable
-    def losses(self) -> list[Any]:
-        """A scalar for each regularizer of a built layer, and what the last call added."""
-        used = self.built or not followed_everything()
+    def losses(self) -> list[Any] | OpenList:
+        """What regularizers and calls have added. How many depends on the version, and on the last call."""
+        family = self._family()
+        added = [loss for layer in family for loss in layer._added_losses]
         with in_dialect(POLICY):
-            penalties = [absent((), settings().floatx) for _ in range(self._regularizers if used else 0)]
-        return [*self._added_losses, *penalties, *(loss for inner in self._sublayers() for loss in inner.losses)]
+            added += [absent((), settings().floatx)] * any(layer._regularizers for layer in family)
+        if any(layer._holds_unknown() for layer in family):
+            return OpenList(symbol(low=0), Unknown(f"the losses of {self._layer_label()} are not all known"))
+        return OpenList(symbol(low=0), join_all(added)) if added else []
 
     def add_loss(self, loss: object, inputs: object = None) -> None:
         self._added_losses += tuple(call(each) if is_callable(each) else each for each in flatten(loss))

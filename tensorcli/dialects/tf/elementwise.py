@@ -18,8 +18,8 @@ from tensorcli.ops.complex_numbers import from_parts
 from tensorcli.ops.elementwise import INEXACT, Kernel, binary, require_fits, unary
 from tensorcli.ops.masks import argwhere
 from tensorcli.ops.promotion import promoted
-from tensorcli.ops.types import Axes
-from tensorcli.values import Array, Failure, Tensor, build, dtypes, fail, np, operand, view, warn
+from tensorcli.ops.types import Axes, Copies, Joined
+from tensorcli.values import Array, Failure, Tensor, absent, build, dtypes, fail, np, operand, view, warn
 
 
 def add(x: Tensor, y: Tensor) -> Tensor:
@@ -27,10 +27,12 @@ def add(x: Tensor, y: Tensor) -> Tensor:
     return arithmetic.add(x if in_graph_mode() or x.literal is None or y.node is not None else convert(x), y)
 
 
-def add_n(inputs: list[Tensor]) -> Tensor:
+def add_n(inputs: Joined) -> Tensor:
     """The sum of tensors that all have one shape. Nothing broadcasts."""
     if not inputs:
         fail("join-empty", "add_n needs at least one tensor", raises="ValueError")
+    if isinstance(inputs, Copies):
+        return absent(inputs[0].shape, inputs[0].dtype)
     for other in inputs[1:]:
         same_shape(inputs[0], other, "add_n does not broadcast")
     return reduce(arithmetic.add, inputs)

@@ -9,6 +9,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.creation import require_differentiable
 from tensorcli.dialects.torch.training import flow
+from tensorcli.lang.calling import may_run
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call, truth
 from tensorcli.shapes import equal, shape_text
@@ -56,8 +57,16 @@ def backward(x: Tensor, gradient: Tensor | None, retain_graph: object, create_gr
 
 
 def run_backward() -> None:
+    flow.autograd().backward = True
+    run_hooks()
+
+
+def run_hooks() -> None:
     state = flow.autograd()
-    hooks, state.hooks, state.backward = state.hooks, (), True
+    for hook in state.standing if isinstance(state.standing, tuple) else ():
+        if isinstance(hook, Hook):
+            may_run(hook._function, Unknown("which backward passes reach a tensor's hook is not followed"))
+    hooks, state.hooks = state.hooks, ()
     with flow.not_recording():
         for run in reversed(hooks) if isinstance(hooks, tuple) else ():
             run()
@@ -121,11 +130,35 @@ def untracked(x: Tensor | None = None, kind: object = None) -> Unknown:
     return Unknown("the graph of gradients is not kept", kind if isinstance(kind, type) else None, harmless=True)
 
 
-def register_hook(x: Tensor, hook: object) -> Unknown:
-    """The next backward pass calls the hook with a gradient of the tensor's shape."""
+class Hook(Object):
+    """A hook on a tensor's gradient, and the handle that removes it."""
+
+    def __init__(self, x: Tensor, function: object) -> None:
+        self._tensor, self._function = x, function
+
+    def remove(self) -> None:
+        self._function = None
+
+    def _run(self) -> None:
+        if self._function is None:
+            return
+        x, changed = self._tensor, call(self._function, gradient_of(self._tensor))
+        if isinstance(changed, Tensor):
+            require_gradient_shape(x, changed)
+            if changed.dtype != x.dtype:
+                message = f"a hook must keep the gradient {x.dtype}, and this one gives {changed.dtype}"
+                fail("dtype", message, raises="RuntimeError")
+        if not flow.is_computed(x):
+            state = flow.autograd()
+            state.standing = (*(state.standing if isinstance(state.standing, tuple) else ())[-255:], self)
+
+
+def register_hook(x: Tensor, hook: object) -> Hook:
+    """The next backward pass calls the hook with a gradient of the tensor's shape, which the hook must keep."""
     flow.require_tracked(x, "this tensor")
-    flow.on_backward(lambda: call(hook, gradient_of(x)))
-    return untracked()
+    handle = Hook(x, hook)
+    flow.on_backward(handle._run)
+    return handle
 
 
 def detach_(x: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.generators import certainly
 from tensorcli.lang.guards import check_length
+from tensorcli.lang.handing import OTHER_SPECIALS
 from tensorcli.lang.iterables import collect
 from tensorcli.lang.joining import blurred
 from tensorcli.lang.names import BUILTINS
@@ -179,6 +180,9 @@ def _own_values(tensor: Tensor) -> Tensor:
     return twin
 
 
+_PICKLING = {"__getstate__", "__setstate__", "__reduce__", "__reduce_ex__"}
+
+
 def _copy(value: object, copies: dict[int, Any] | None) -> Any:
     """With `copies`, which maps each original's id to its copy, the copy is deep."""
 
@@ -202,6 +206,9 @@ def _copy(value: object, copies: dict[int, Any] | None) -> Any:
         return special()
     if copies is not None and hasattr(getattr(special_method(value, "__deepcopy__"), "function", None), "definition"):
         return copies.setdefault(id(value), value.__deepcopy__(fresh({})))
+    specials = (name for kind in type(value).__mro__ for name in vars(kind).get(OTHER_SPECIALS, ()))
+    if not callable(value) and _PICKLING.intersection(specials):
+        return Unknown(f"a copy of a {type(value).__name__} is made by its own methods, which is not followed")
     if isinstance(value, OpenList):
         return OpenList(value._count, inner(value.sample))
     if not isinstance(value, Tensor | Object | list | dict | set):

@@ -60,7 +60,7 @@ def without_trace() -> Iterator[None]:
     preferences, reporting = context.state(Preferences), context.state(Reporting)
     own = {
         context: ("journal", "events", "reported", "trace", "history", "span", "operands", "mult_adds", "muted"),
-        state: ("called", "failed_in", "exposed"),
+        state: ("called", "failed_in", "exposed", "lent"),
         preferences: ("choose", "settle", "stretching", "supposed"),
         reporting: ("again",),
     }
@@ -69,7 +69,7 @@ def without_trace() -> Iterator[None]:
     context.events, context.reported, context.trace, context.history = [], set(), None, _continued(context.history)
     preferences.supposed = preferences.supposed or ()
     context.muted = reporting.again = True
-    state.called, state.exposed = set(state.called), dict(state.exposed)
+    state.called, state.exposed, state.lent = set(state.called), dict(state.exposed), dict(state.lent)
     try:
         yield
     finally:

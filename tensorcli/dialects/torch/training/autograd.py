@@ -9,7 +9,7 @@ from tensorcli.binding.dependence import is_cut_off
 from tensorcli.binding.rows import Link, Member, Routine
 from tensorcli.binding.settings import quiet_block
 from tensorcli.diagnostics import Clash
-from tensorcli.dialects.torch.gradients import gradient_of, require_seed, run_backward
+from tensorcli.dialects.torch.gradients import gradient_of, require_seed, run_backward, run_hooks
 from tensorcli.dialects.torch.nn.weights import blank, method, recorded
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.dialects.torch.training import flow
@@ -60,6 +60,7 @@ def grad(
 ) -> tuple[object, ...]:
     """A gradient for each input, of its shape."""
     _check_seeds(outputs, grad_outputs)
+    run_hooks()
     for role, tensors in (("an input", inputs), ("an output", outputs)):
         for x in _several(tensors):
             if isinstance(x, Tensor):

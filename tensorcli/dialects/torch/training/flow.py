@@ -20,6 +20,7 @@ class Autograd(Object):
     lost: object = False  # the mode that some code runs in is not known
     backward: object = False  # whether any backward pass has run; None once gradients have been cleared
     hooks: Any = ()  # what the next backward pass calls
+    standing: Any = ()  # the hooks of leaves that have run once, and which any later pass may run again
 
 
 KEPT_PASSES = 3

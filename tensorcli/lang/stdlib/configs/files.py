@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
+from tensorcli.lang.calling import may_run
 from tensorcli.lang.exceptions import built_in
 from tensorcli.lang.frames import fresh, runtime
 from tensorcli.lang.imports import as_shown
@@ -192,9 +193,16 @@ def _load_toml(f: object) -> object:
 
 def reader(parse: Parser) -> Callable[..., Any]:
     """An option such as `object_hook` may change what is read."""
-    return lambda stream, **options: (
-        Unknown(f"reading with {min(options)}= is not followed") if options else load(parse, stream)
-    )
+
+    def read(stream: object, **options: object) -> Any:
+        if not options:
+            return load(parse, stream)
+        unknown = Unknown(f"reading with {min(options)}= is not followed")
+        for option in options.values():
+            may_run(option, unknown)
+        return unknown
+
+    return read
 
 
 _TOML = {"load": reader(parse_toml), "loads": reader(parse_toml), "TOMLDecodeError": _TOMLDecodeError}
