@@ -20,7 +20,7 @@ _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
 _LENIENT = {"linalg": ("dtype",), "select": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
     ("linspace", "logspace", "geomspace"), ("axis-range",)
 )
-# Each of these promotes in a way of its own, which shows only in dtypes of under 32 bits.
+# JAX builds these otherwise than NumPy, which shows in empty arrays and in dtypes of under 32 bits.
 _COMPOSITE = """fft ifft rfft irfft fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn lstsq solve matrix_norm angle
     average block corrcoef cov cross diff digitize float_power frexp interp isin kron median modf nanmean nanprod nanstd
     nansum nanvar percentile quantile"""
@@ -46,6 +46,13 @@ def _is_small(x: Tensor) -> bool:
 def _has_number_and_odd_dtype(given: Given) -> bool:
     is_odd = _arrays(lambda x: x.dtype not in ("int32", "float32"))
     return _numbers(lambda _: True)(given) and is_odd(given)
+
+
+def _has_number_out_of_range(given: Given) -> bool:
+    """JAX wraps it around."""
+    is_unsigned, is_byte = _arrays(lambda x: x.dtype.startswith("uint")), _arrays(lambda x: x.dtype.endswith("int8"))
+    is_negative, is_large = _numbers(lambda n: n < 0), _numbers(lambda n: abs(n) > 255)
+    return (is_unsigned(given) and is_negative(given)) or (is_byte(given) and is_large(given))
 
 
 def _is_scalar_exponent(given: Given) -> bool:
@@ -76,7 +83,8 @@ _REFUSED: list[Corner] = [
     ("this method", _option("method", *_METHODS), "quantile percentile"),
 ]
 _DECLINED: list[Corner] = [
-    ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add pow power"),
+    ("an empty array", _arrays(lambda x: 0 in x.shape), f"{_COMPOSITE} bincount set add pow power packbits unpackbits"),
+    ("a number that its dtype cannot hold", _has_number_out_of_range, "clip where select pad full_like nan_to_num"),
     ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod unpackbits packbits"),
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),

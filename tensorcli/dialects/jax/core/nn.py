@@ -63,10 +63,15 @@ def one_hot(x: Tensor, num_classes: Size, dtype: DType | None, axis: int) -> Ten
 
 def dot_product_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor:
     """[batch, length, heads, features] for all three. The keys may have fewer heads."""
+    if min(query.rank, key.rank, value.rank) < 3:
+        unsupported("attention is not supported with fewer than three axes, which JAX fills up")
     for x, role in zip((query, key, value), attention.ROLES):
         require_rank(x, (3, 4), role, "[batch, length, heads, features]")
     if key.shape != value.shape or query.shape[:-3] != key.shape[:-3] or (mask is not None and mask.dtype != "bool"):
         unsupported("attention is supported only on one batch, with keys like the values and a boolean mask")
+    lengths = key.shape[-3], query.shape[-3]
+    if mask is not None and any(own == 1 != masked for own, masked in zip(lengths, mask.shape[::-1])):
+        unsupported("attention is not supported with a mask that stretches a length of 1")
     query, key, value = (transpose.swapaxes(x, -3, -2) for x in (query, key, value))
     result = attention.attention(query, key, value, mask, is_causal=is_causal, enable_gqa=True)
     return transpose.swapaxes(result, -3, -2)
