@@ -17,10 +17,12 @@ Given = dict[str, Any]  # the arguments, by JAX's names for them
 _MOVE_KEYS = "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to"
 # NumPy refuses some values for which JAX gives NaN, or wraps around.
 _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
-_LENIENT = {"linalg": ("dtype",), "select": ("dtype",), "moveaxis": ("axis-repeated",)} | dict.fromkeys(
-    ("linspace", "logspace", "geomspace"), ("axis-range",)
-)
-# JAX builds these otherwise than NumPy, which shows in empty arrays and in dtypes of under 32 bits.
+_LENIENT = {
+    **dict.fromkeys(("linalg", "select", "repeat"), "dtype"),
+    **dict.fromkeys(("linspace", "logspace", "geomspace"), "axis-range"),
+    "moveaxis": "axis-repeated",
+}
+# JAX builds these otherwise than NumPy, which shows in dtypes of under 32 bits.
 _COMPOSITE = """fft ifft rfft irfft fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn lstsq solve matrix_norm angle
     average block corrcoef cov cross diff digitize float_power frexp interp isin kron median modf nanmean nanprod nanstd
     nansum nanvar percentile quantile"""
@@ -55,6 +57,11 @@ def _has_number_out_of_range(given: Given) -> bool:
     return (is_unsigned(given) and is_negative(given)) or (is_byte(given) and is_large(given))
 
 
+def _is_scalar_with_axis(given: Given) -> bool:
+    first = next(iter(given.values()))
+    return _option("axis")(given) and isinstance(first, Tensor) and not first.rank
+
+
 def _is_scalar_exponent(given: Given) -> bool:
     base, exponent, *_ = *given.values(), None, None
     if not isinstance(exponent, Tensor) or exponent.rank or traces_of(exponent):
@@ -78,19 +85,20 @@ _METHODS = ("linear", "lower", "higher", "midpoint", "nearest", "inverted_cdf")
 
 _REFUSED: list[Corner] = [
     ("fewer than two axes", _arrays(lambda x: x.rank < 2), "tril triu"),
-    ("anything but vectors", _arrays(lambda x: x.rank != 1), "meshgrid"),
+    ("anything but vectors", _arrays(lambda x: x.rank != 1), "meshgrid convolve correlate"),
     ("a list of axes", _has_listed_axes, f"{_STATISTICS} count_nonzero norm rot90"),
     ("this method", _option("method", *_METHODS), "quantile percentile"),
 ]
 _DECLINED: list[Corner] = [
-    ("an empty array", _arrays(lambda x: 0 in x.shape), f"{_COMPOSITE} bincount set add pow power packbits unpackbits"),
+    ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add pow power"),
+    ("no bits", _arrays(lambda x: 0 in x.shape), "packbits unpackbits"),
     ("a number that its dtype cannot hold", _has_number_out_of_range, "clip where select pad full_like nan_to_num"),
     ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod unpackbits packbits"),
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),
     ("under 32 bits", _arrays(_is_small), _COMPOSITE),
     ("a Python number and such a dtype", _has_number_and_odd_dtype, "outer kron inner vdot dot append"),
-    ("an axis of a scalar", lambda given: _option("axis")(given) and _arrays(lambda x: not x.rank)(given), "squeeze"),
+    ("an axis of a scalar", _is_scalar_with_axis, "squeeze repeat"),
     ("a negative number", _numbers(lambda n: n < 0), "hamming hanning round around"),
     ("a negative size", lambda given: _numbers(lambda n: n < 0)(given | {"k": 0}), "tri"),
     ("a scalar exponent of another dtype", _is_scalar_exponent, "pow power"),
@@ -129,5 +137,5 @@ def decline_corners(op: Op, args: tuple[object, ...], kwargs: dict[str, object])
 def is_shared_failure(op: Op, kwargs: dict[str, object], found: Diagnostic) -> bool:
     """A reduction's `where` may be larger than its array, and a `sorter` shorter."""
     is_masked = (found.code == "broadcast" and kwargs.get("where") is not None) or "sorter" in kwargs
-    is_lenient = found.code in _LENIENT.get("linalg" if ".linalg." in op.title else op.name, ())
+    is_lenient = found.code == _LENIENT.get("linalg" if ".linalg." in op.title else op.name)
     return not op.title.startswith("jnp.") or not (found.code in _ABOUT_VALUES or is_masked or is_lenient)
