@@ -26,6 +26,7 @@ _LENIENT = {
 _COMPOSITE = """fft ifft rfft irfft fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn lstsq solve matrix_norm angle
     average block corrcoef cov cross diff digitize float_power frexp interp isin kron median modf nanmean nanprod nanstd
     nansum nanvar percentile quantile"""
+_NOT_ON_EMPTY = "median quantile percentile bincount set add pow power packbits unpackbits pad"
 _STATISTICS = "median quantile percentile nanmean nansum nanprod nanmax nanmin nanstd nanvar"
 
 
@@ -90,8 +91,7 @@ _REFUSED: list[Corner] = [
     ("this method", _option("method", *_METHODS), "quantile percentile"),
 ]
 _DECLINED: list[Corner] = [
-    ("an empty array", _arrays(lambda x: 0 in x.shape), "median quantile percentile bincount set add pow power"),
-    ("no bits", _arrays(lambda x: 0 in x.shape), "packbits unpackbits"),
+    ("an empty array", _arrays(lambda x: 0 in x.shape), _NOT_ON_EMPTY),
     ("a number that its dtype cannot hold", _has_number_out_of_range, "clip where select pad full_like nan_to_num"),
     ("a scalar", _arrays(lambda x: not x.rank), "cumsum cumprod unpackbits packbits"),
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
