@@ -26,7 +26,7 @@ _LENIENT = {
 _COMPOSITE = """fft ifft rfft irfft fft2 ifft2 fftn ifftn rfft2 irfft2 rfftn irfftn lstsq solve matrix_norm angle
     average block corrcoef cov cross diff digitize float_power frexp interp isin kron median modf nanmean nanprod nanstd
     nansum nanvar percentile quantile"""
-_NOT_ON_EMPTY = "median quantile percentile bincount set add pow power packbits unpackbits pad"
+_NOT_ON_EMPTY = "median quantile percentile bincount set add pow power packbits unpackbits pad irfft irfft2 irfftn"
 _STATISTICS = "median quantile percentile nanmean nansum nanprod nanmax nanmin nanstd nanvar"
 
 

@@ -205,7 +205,8 @@ case.pin(
     "jax.nn.dot_product_attention(jnp.ones((2, 2, 2)), jnp.ones((2, 2)), jnp.ones((2, 2)))",
     "jax.nn.dot_product_attention(jnp.ones((1, 2, 1)), *[jnp.ones((1, 2, 1))] * 2, mask=jnp.ones((1, 3), bool))",
 )
-case.unsupported(r"^jnp\.(repeat|pad)\(jnp\.ones")
+case.unsupported(r"^jnp\.(repeat|pad|fft\.irfft)\(jnp\.ones")
 case.pin("jnp.repeat", "jnp.repeat(jnp.ones(()), 2, 1)", "jnp.repeat(jnp.ones(1), jnp.zeros(1))")
 case.pin("jnp.convolve", "jnp.convolve(jnp.asarray(1), jnp.arange(5))")
 case.pin("jnp.pad", "jnp.pad(jnp.ones((4, 0)), (1, 2), 'mean')")
+case.pin("jnp.fft.irfft", "jnp.fft.irfft(jnp.ones((2, 0)), 4)")
