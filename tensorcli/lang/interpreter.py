@@ -23,7 +23,7 @@ from tensorcli.values import Failure, current
 _LATER_PARTS = {
     "classes": (ast.ClassDef,),
     "comprehensions": (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
-    "functions": (ast.FunctionDef, ast.Lambda),
+    "functions": (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
     "generators": (ast.Yield, ast.YieldFrom),
     "imports": (ast.Import, ast.ImportFrom),
     "loops": (ast.For, ast.While),
