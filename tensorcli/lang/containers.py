@@ -175,6 +175,15 @@ def as_index(value: object) -> Any:
     return value.size if isinstance(value, PlainNumber) and value.size is not None else value
 
 
+def known_int(value: object) -> int:
+    value = as_index(value)
+    if isinstance(value, Unknown):
+        raise value.blocks()
+    if not isinstance(value, int):
+        unsupported("only a known integer is supported here")
+    return value
+
+
 def length(value: Any) -> Any:
     """A size, or an unknown integer."""
     value = specimen(as_text(seen(value)))
@@ -486,6 +495,7 @@ def _counted(item: object) -> object:
 
 def _until_stopped(advance: Any, ending: str = "StopIteration") -> Iterator[Any]:
     while True:
+        current().spend()
         try:
             item = advance()
         except StopIteration:

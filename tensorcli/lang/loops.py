@@ -169,7 +169,7 @@ class Loop:
             cheap = CHEAP_WITH_OPS if context.operations > operations else CHEAP_WITHOUT_OPS
             cheap //= 1 + 4 * self.facts.skips.get(self.node, 0)
             ahead = each * min(count - position, FAR)
-            self.ahead = cost / ran * (count - position)  # without what skips have cost
+            self.ahead = cost / ran * min(count - position, 1 << 64)  # without what skips have cost
             self.strict = (each * ran if count == FAR else ahead) < cheap
             if self.strict and not (ran == 1 and context.particulars == particulars and self._is_often_run(count)):
                 continue

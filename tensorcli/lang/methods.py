@@ -17,6 +17,7 @@ from tensorcli.lang.containers import (
     hashable,
     indexed,
     is_open_key,
+    known_int,
     least_count,
     listed,
 )
@@ -183,6 +184,7 @@ def _matches(items: Any, wanted: object) -> list[bool | None]:
 
 
 def _index(items: Any, wanted: object, start: int = 0, stop: int | None = None) -> Any:
+    start, stop = known_int(start), None if stop is None else known_int(stop)
     positions = range(len(items))[start:stop]
     if {type(wanted), *map(type, items)} <= PLAIN_TYPES:
         with suppress(ValueError):

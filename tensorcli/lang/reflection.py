@@ -47,6 +47,8 @@ def _with_known_class(value: object) -> object:
 @builtin_type(type)
 def _type(value: Any, bases: object = ABSENT, members: Any = ABSENT) -> object:
     if bases is not ABSENT:
+        if members is ABSENT:
+            type_error("type() takes 1 or 3 arguments")
         return make_class(value, listed(bases), {**members})
     value = _with_known_class(value)
     if isinstance(value, Unknown):

@@ -302,7 +302,7 @@ class Widening:
             ):
                 touch(known)
                 typical = [(self._typical(item), self._is_old(item)) for item in appended]
-                known += [item if old else _own(item, apart) for item, old in typical * passes]
+                known += [item if old else _own(item, apart) for item, old in typical and typical * passes]
             else:
                 current().spoil(items, OpenList(total, self._typical(sample)))
 

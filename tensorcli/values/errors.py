@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from tensorcli.diagnostics import Clash, Diagnostic, Figure, Label, Operand
 from tensorcli.shapes import Step
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def _step_of(value: object) -> Step | None:
-    first = value[0] if isinstance(value, list | tuple) and value else value
+    # By the base class, since the program's own may have any __bool__ or __getitem__.
+    base: Any = list if isinstance(value, list) else tuple
+    first = next(base.__iter__(value), value) if isinstance(value, base) else value
     step = getattr(first, "__dict__", {}).get("step")
     return step if isinstance(step, Step) else None
 

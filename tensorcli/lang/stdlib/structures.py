@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcli.lang import methods
-from tensorcli.lang.containers import hashable, is_open_key
+from tensorcli.lang.containers import hashable, is_open_key, known_int
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.generators import certainly
@@ -120,14 +120,15 @@ class Counter(_Mapping):
             self[key] = binary(how, self[key], items[key] if isinstance(items, dict) else 1)
 
     def most_common(self, n: int | None = None) -> list[Any]:
-        return methods.ordered(list(self.items()), lambda pair: pair[1], reverse=True)[:n]
+        count = None if n is None else known_int(n)
+        return methods.ordered(list(self.items()), lambda pair: pair[1], reverse=True)[:count]
 
 
 class deque(list[Any], Object):
     _not_a_list = True
 
     def __init__(self, iterable: object = (), maxlen: int | None = None) -> None:
-        self.maxlen = maxlen
+        self.maxlen = None if maxlen is None else known_int(maxlen)
         fresh(self).extend(iterable)
 
     def append(self, item: object) -> None:
@@ -162,7 +163,7 @@ class deque(list[Any], Object):
 
     def rotate(self, n: int = 1) -> None:
         touch(self)
-        cut = -n % (len(self) or 1)
+        cut = -known_int(n) % (len(self) or 1)
         self[:] = self[cut:] + self[:cut]
 
     def popleft(self) -> object:
