@@ -210,10 +210,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     for instance in (*context.operands[:1], *arguments):
         if hasattr(type(instance), "_unfollowed"):
             may_call_back(instance, Unknown(callee.gap))  # as a thread calls `run`, and a logger `emit`
-    if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") in ("object", "dict") and arguments:
-        context.spoil(arguments[0], Unknown(callee.gap))  # `patch` replaces a part of it
-    if callee.gap.reason.startswith(("unittest", "mock ")) and called_name("") == "patch" and arguments:
-        _patch(arguments[0], Unknown(callee.gap))
+    if callee.gap.reason.startswith(("unittest", "mock ")) and arguments:
+        _patch(called_name(""), arguments[0], Unknown(callee.gap))
     if callee.gap.reason.startswith(_KEEPERS):
         for kept in arguments:
             if isinstance(kept, list | dict | set):
@@ -222,8 +220,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
                 context.spoil(vars(kept), Unknown(callee.gap))
     for method in arguments:
         method = vars(method).get("func") if isinstance(method, Object) else method
-        if isinstance(method, Bound) and isinstance(method.receiver, list | dict | set | OpenList):
-            context.spoil(method.receiver, Unknown(callee.gap))  # it may be called, as a thread's target is
+        if (container := _container_of(method)) is not None:
+            context.spoil(container, Unknown(callee.gap))  # it may be called, as a thread's target is
     if runs_code:
         callee = Unknown(callee.gap) if callee.harmless else callee  # a timer or a thread pool runs what it is given
     for scope in filter(None, (runtime().scopes.get(id(value)) for value in arguments)):
@@ -263,13 +261,23 @@ def may_run(callback: object, unknown: Unknown) -> None:
     function, owner = _programs_code(callback)
     if function is not None:
         function.may_have_run(owner, unknown)
-    elif isinstance(callback, Bound) and isinstance(callback.receiver, list | dict | set | OpenList):
-        current().spoil(callback.receiver, unknown)
+    elif (container := _container_of(callback)) is not None:
+        current().spoil(container, unknown)
 
 
-def _patch(path: object, unknown: Unknown) -> None:
-    """`mock.patch` replaces the name at a dotted path."""
-    home, _, name = path.rpartition(".") if isinstance(path, str) else ("", "", "")
+def _container_of(method: object) -> object:
+    """The list, dict or set whose method it is, or None."""
+    receiver = method.receiver if isinstance(method, Bound) else None
+    return receiver if isinstance(receiver, list | dict | set | OpenList) else None
+
+
+def _patch(how: str, target: object, unknown: Unknown) -> None:
+    """`patch.object` and `patch.dict` replace a part of `target`, and `patch` the name at that dotted path."""
+    if how in ("object", "dict"):
+        current().spoil(target, unknown)
+    if how != "patch" or not isinstance(target, str):
+        return
+    home, _, name = target.rpartition(".")
     if home == "__main__":
         touch(runtime().main)
         runtime().main[name] = unknown

@@ -14,7 +14,9 @@ from tensorcli.values.calls import values_in
 
 Given = dict[str, Any]  # the arguments, by JAX's names for them
 
-_MOVE_KEYS = "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to"
+_MOVE_KEYS = frozenset(
+    "getitem reshape ravel flatten stack concatenate squeeze expand_dims array asarray split broadcast_to".split()  # noqa: SIM905
+)
 # NumPy refuses some values for which JAX gives NaN, or wraps around.
 _ABOUT_VALUES = ("value", "cast-value", "singular", "index-range")
 _LENIENT = {
@@ -97,7 +99,7 @@ _DECLINED: list[Corner] = [
     ("booleans", _arrays(lambda x: x.dtype == "bool"), "kron positive pos conj conjugate"),
     ("floats", _arrays(lambda x: dtypes.is_inexact(x.dtype)), "unravel_index"),
     ("under 32 bits", _arrays(_is_small), _COMPOSITE),
-    ("a Python number and such a dtype", _has_number_and_odd_dtype, "outer kron inner vdot dot append"),
+    ("a Python number and an unusual dtype", _has_number_and_odd_dtype, "outer kron inner vdot dot append"),
     ("an axis of a scalar", _is_scalar_with_axis, "squeeze repeat"),
     ("a negative number", _numbers(lambda n: n < 0), "hamming hanning round around"),
     ("a negative size", lambda given: _numbers(lambda n: n < 0)(given | {"k": 0}), "tri"),
@@ -122,7 +124,7 @@ def _given(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> Given
 
 def decline_corners(op: Op, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
     name = op.name.strip("_")
-    moves_keys = name in _MOVE_KEYS.split() or op.title.startswith(("jax.random.", "jax.nn.initializer"))
+    moves_keys = name in _MOVE_KEYS or op.title.startswith(("jax.random.", "jax.nn.initializer"))
     for x in values_in((args, kwargs), 3):
         if isinstance(x, Tensor) and (x.dtype == "string" or (x.dtype == dtypes.KEY and not moves_keys)):
             unsupported(f"{op.title} is not supported on {x.dtype}")
