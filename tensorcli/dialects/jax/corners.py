@@ -9,7 +9,7 @@ from typing import Any
 from tensorcli.binding.operation import Op
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.dialects.jax.tracing import traces_of
-from tensorcli.values import Tensor, Unknown, dtypes, fail, unsupported
+from tensorcli.values import Tensor, Unknown, dtypes, fail, np, unsupported
 from tensorcli.values.calls import values_in
 
 Given = dict[str, Any]  # the arguments, by JAX's names for them
@@ -55,9 +55,14 @@ def _has_number_and_odd_dtype(given: Given) -> bool:
 
 def _has_number_out_of_range(given: Given) -> bool:
     """JAX wraps it around."""
-    is_unsigned, is_byte = _arrays(lambda x: x.dtype.startswith("uint")), _arrays(lambda x: x.dtype.endswith("int8"))
-    is_negative, is_large = _numbers(lambda n: n < 0), _numbers(lambda n: abs(n) > 255)
-    return (is_unsigned(given) and is_negative(given)) or (is_byte(given) and is_large(given))
+
+    def cannot_hold(x: Tensor) -> bool:
+        if not dtypes.is_integer(x.dtype) or x.dtype in ("int32", "int64"):  # these often meet -1e9 or inf
+            return False
+        held = np.iinfo(x.dtype)
+        return _numbers(lambda n: n < held.min or n > held.max)(given)
+
+    return _arrays(cannot_hold)(given)
 
 
 def _is_scalar_with_axis(given: Given) -> bool:

@@ -198,7 +198,12 @@ case.pin("jnp.block", "jnp.block([jnp.arange(2, dtype=jnp.uint8), 3])")
 case.pin("jnp.float_power", "jnp.float_power(jnp.ones(2, jnp.float16), jnp.ones(2, jnp.float16))")
 case.pin("jnp.ndarray.at", "jnp.ones((1, 2, 2)).at[:2, 3:0].set(jnp.ones((2, 2)))")
 case.unsupported(r"^jnp\.(clip\(.*uint8\)+, -\d|unpackbits\(jnp\.ones)|attention\(jnp\.ones")
-case.pin("jnp.clip", "jnp.clip(jnp.arange(3, dtype=jnp.uint8), -2, None)")
+case.unsupported(r"^jnp\.clip\(.*int8\), None, 200")
+case.pin(
+    "jnp.clip",
+    "jnp.clip(jnp.arange(3, dtype=jnp.uint8), -2, None)",
+    "jnp.clip(jnp.arange(3, dtype=jnp.int8), None, 200)",
+)
 case.pin("jnp.unpackbits", "jnp.unpackbits(jnp.ones((4, 0), jnp.uint8), 0)")
 case.pin(
     "jax.nn.dot_product_attention",
