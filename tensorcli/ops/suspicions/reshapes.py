@@ -93,6 +93,14 @@ def _holds_data(source: Step) -> bool:
     return large and not counted and not current().calculator
 
 
+def _is_skewed(source: Step) -> bool:
+    """Rows that were padded are read at another length on purpose, to shift relative positions."""
+    for _ in range(2):
+        if source.op in ("getitem", "view", "reshape") and source.parents:
+            source = source.parents[0]
+    return source.op == "pad" or (source.op == "cat" and any("zeros" in part.op for part in source.parents))
+
+
 def _is_name(size: Size) -> bool:
     """A symbol stands for one axis wherever it is written."""
     return isinstance(size, Expr) and size.symbol is not None and size.symbol.name is not None
@@ -137,7 +145,7 @@ def examine(step: Step) -> None:
     channels = _moves_channels(before, after)
     if size is None and not channels and (moved := _exchanged(before, after) or _exchanged(_atoms_of(before), after)):
         size = moved if _holds_data(source) else None
-    if size is not None or channels:
+    if (size is not None and not _is_skewed(source)) or channels:
         _warn_of_mixing(source, after, size)
     old, new = _starts(before), _starts(after)
     for axis, merged in enumerate(after):
