@@ -108,7 +108,7 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         frame.runtime.branching -= 1
     if len(current().trace or ()) > traced:
         leave_uncounted("both ways of a branch are shown")
-    leaves = [arm.ended or (isinstance(arm.outcome, Signal) and arm.outcome.kind != "continue") for arm in explored]
+    leaves = [arm.ended or (frame.loops and _distance(arm) > 0) for arm in explored]
     if isinstance(condition, Undecided) and any(leaves):
         _stop_skipping(condition, frame)
     alive = [arm for arm in explored if not arm.ended]

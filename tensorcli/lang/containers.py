@@ -12,7 +12,7 @@ from tensorcli.diagnostics import Clash
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import REASON, OneOf, Table, blurred, join_all, may_lack, one_of, scalar_kind
+from tensorcli.lang.joining import Lacking, OneOf, Table, blurred, join_all, may_lack, one_of, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -403,13 +403,12 @@ def contains(container: object, item: object) -> Any:
         item = hashable(item)
         try:
             if is_open_key(item):
-                return unknown(item, bool)
+                is_number = scalar_kind(item) in (int, float) and not isinstance(container, str | bytes)
+                return not (is_number and all(type(key) is str for key in container)) and unknown(item, bool)
             present = item in container
-            return (
-                Unknown(REASON, bool)
-                if present is True and isinstance(container, dict) and may_lack(container, item)
-                else present
-            )
+            if present is True and isinstance(container, dict) and may_lack(container, item):
+                return Lacking(container, item)
+            return present
         except TypeError as error:
             python_error(error)
     if isinstance(container, list | tuple) and {type(item), *map(type, container)} <= PLAIN_TYPES:

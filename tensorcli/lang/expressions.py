@@ -15,15 +15,15 @@ from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
-from tensorcli.lang.joining import OneOf, blurred, may_lack, spoil_aliases
+from tensorcli.lang.joining import Lacking, OneOf, blurred, may_lack, settle_key, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update
 from tensorcli.lang.natives import FrameBuiltin, Native, python_error, type_error
 from tensorcli.lang.open_fields import is_dataclass, open_fields
-from tensorcli.lang.operators import binary, condition_of, identical, negate, truth, unary
+from tensorcli.lang.operators import Undecided, binary, condition_of, identical, negate, truth, unary
 from tensorcli.lang.templates import percent_format
-from tensorcli.shapes import Expr, Origin, Traced, made
-from tensorcli.values import Failure, NotFollowed, Object, OpenList, Unknown, current, unsupported
+from tensorcli.shapes import Expr, Origin, Traced, made, symbols_in
+from tensorcli.values import Failure, NotFollowed, Object, OpenList, Unknown, current, touch, unsupported
 from tensorcli.values.assuming import simplify
 from tensorcli.values.calls import PLAIN_TYPES, recover
 from tensorcli.values.objects import View
@@ -242,23 +242,50 @@ def _compared(how: ast.cmpop, left: object, right: object, frame: Frame) -> Any:
     if isinstance(how, ast.Is | ast.IsNot):
         return identical(left, right) if isinstance(how, ast.Is) else negate(identical(left, right))
     if isinstance(how, ast.In | ast.NotIn):
-        return contains(right, left) if isinstance(how, ast.In) else negate(contains(right, left))
+        found = contains(right, left)
+        if isinstance(found, Lacking) and found.mapping is right:
+            return Lacking(found.mapping, found.key, isinstance(how, ast.NotIn))
+        found = found.derived(bool) if isinstance(found, Lacking) else found  # a method may have changed it since
+        return found if isinstance(how, ast.In) else negate(found)
     if (type(left) is list) != (type(right) is list):
         return calculator.list_operation(OPERATOR_NAMES[type(how)], left, right, frame)
     return binary(OPERATOR_NAMES[type(how)], left, right)
 
 
-def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
-    """Takes the arm that `test` selects, or both."""
+def decide(test: ast.expr, frame: Frame, yes: Callable[[], Any], no: Callable[[], Any], entering: bool = False) -> Any:
+    """Takes the arm that `test` selects, or both. A loop that it is `entering` is taken to have an item of data."""
     condition = evaluate(test, frame)
     if condition is not True and condition is not False:
         at(test, frame)
     answer = truth(condition)
-    if answer is None:
+    if answer is None and not (entering and _counts_data(condition, frame)):
         if isinstance(condition, Unknown) and condition.gap.by_skip:
             condition.report()
+        if isinstance(condition, Lacking) and isinstance(test, ast.Compare) and len(test.ops) == 1:
+            settle_key(condition.mapping, condition.key)
+            yes, no = (_without(condition, yes), no) if condition.negated else (yes, _without(condition, no))
         return either(condition_of(condition), frame.place(test), frame, yes, no, yes_first=True)
-    return yes() if answer else no()
+    return no() if answer is False else yes()
+
+
+def _counts_data(condition: object, frame: Frame) -> bool:
+    """Whether it compares a position with a number of items that is not known, as `done < len(loader)` does."""
+    if not isinstance(condition, Undecided) or condition.how in ("eq", "ne"):
+        return False
+    low, high = (condition.left, condition.right)[:: 1 if condition.how in ("lt", "le") else -1]
+    counts = symbols_in(high).difference(frame.runtime.skipping)
+    return low == 0 and bool(counts) and not any(count.name for count in counts)
+
+
+def _without(entry: Lacking, arm: Callable[[], Any]) -> Callable[[], Any]:
+    """`arm` is taken where the key is not there, as when a cache is filled."""
+
+    def lacking() -> Any:
+        touch(entry.mapping)
+        dict.pop(entry.mapping, entry.key)
+        return arm()
+
+    return lacking
 
 
 @HANDLERS.of(ast.IfExp)

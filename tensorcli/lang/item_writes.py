@@ -7,7 +7,7 @@ from typing import Any
 from tensorcli.lang.containers import as_index, hashable, is_open_key, listed, plain_key
 from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.guards import check_length
-from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, spoil_aliases
+from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, settle_key, spoil_aliases
 from tensorcli.lang.natives import HOST_ERRORS, is_open, python_error, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, touch, unsupported
@@ -68,6 +68,8 @@ def store_item(container: Any, key: object, value: object) -> None:
                 value = listed(value)
                 check_length(len(container) + len(value) - len(range(len(container))[key]))
             kind.__setitem__(container, key, value)
+            if kind is dict:
+                settle_key(container, key)
         except HOST_ERRORS as error:
             python_error(error)
 

@@ -190,10 +190,13 @@ def _iter(source: object, sentinel: object = ABSENT) -> object:
     if isinstance(source, Walk | Stream):
         return source
     own = special_method(source, "__iter__")
-    if own is not None and not hasattr(getattr(own, "function", None), "definition"):
+    if own is not None:
         walk = own()
         if isinstance(walk, Walk):
             walk._shared = True
+        if isinstance(walk, Walk) or hasattr(getattr(own, "function", None), "definition"):
+            if not (isinstance(walk, Unknown) or special_method(walk, "__next__")):
+                type_error(f"the __iter__ of {type_name(source)} does not give an iterator")
             return walk
     items = indexed(source)
     return Stream(iterate(source)) if items is None else Walk(items, shared=True)

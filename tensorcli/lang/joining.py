@@ -303,6 +303,21 @@ def may_lack(mapping: dict[Any, Any], key: object) -> bool:
     return (id(mapping), key) in runtime().unsure_keys
 
 
+class Lacking(Unknown):
+    """Whether `mapping` has `key`, which it may lack. If `negated`, whether it has not."""
+
+    def __init__(self, mapping: dict[Any, Any], key: object, negated: bool = False) -> None:
+        super().__init__(REASON, bool)
+        self.mapping, self.key, self.negated = mapping, key, negated
+
+
+def settle_key(mapping: dict[Any, Any], key: object) -> None:
+    """From here on, whether `mapping` has `key` is known."""
+    unsure, entry = runtime().unsure_keys, (id(mapping), key)
+    if unsure.pop(entry, None) is not None:
+        current().on_undo(entry, lambda: unsure.update({entry: mapping}))
+
+
 def _join_spoiled(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
     return left[0], join(left[1], right[1])
 

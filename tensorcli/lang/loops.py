@@ -37,10 +37,13 @@ CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
 CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are worth more
 EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses something
 PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
+SHARE = 20_000  # of one loop, in a check that is incomplete anyway
 SHORTEST_SKIP = 8  # passes; fewer cost no more to run
 ROUNDS = 4  # of correcting a guess
 LAYERS = 600  # passes; a loop in an installed package that is no longer runs exactly
 FAR = 1 << 40  # more passes than any loop makes
+
+TOO_LONG = "this loop is too long to follow to its last pass"
 
 Body = Callable[[Any], Signal | None]
 
@@ -71,6 +74,7 @@ class Loop:
         self.ahead = 0.0  # what running the rest of them would cost
         self.strict = False  # it is cheap enough to run, so a skip must not even lose a value
         self.usual_blurs = 0  # that a pass makes even if it runs exactly, so they are no loss of a skip
+        self.started = current().effort
         self.left = False  # it has been followed to an end that data decides
 
     def run(self, source: Any) -> Signal | None:
@@ -185,7 +189,10 @@ class Loop:
             self.usual_blurs = context.blurred - blurs if context.effort + ahead > EXACT_BUDGET and _has_gap() else 0
             before = context.effort
             skipped = self._skip(
-                items, position, count - position - 1, settle and not self.strict and count - position > 24
+                items,
+                position,
+                count - position - 1,
+                settle and not self.strict and (count - position > 24 or _has_gap()),
             )
             started += 0 if skipped else context.effort - before  # a vain attempt is not what a pass costs
             if self.left:
@@ -232,20 +239,20 @@ class Loop:
         raise Exited
 
     def _over_stream(self, stream: Iterator[Any]) -> None:
-        context, started = current(), current().effort
+        context = current()
         previous, state = ABSENT, self.frame.runtime
         unsure = state.unsure_items
         for position, item in enumerate(stream):
             if position and state.unsure_items > unsure and context.shapes_only:
                 self._to_unknown_end(stream, vague(item))
                 return
-            costly = context.shapes_only and context.effort - started > EXACT_BUDGET // 2
-            if costly and position > (2 if _has_gap() else 24):
+            costly = context.shapes_only and self._spent() > EXACT_BUDGET // 2
+            if costly and position > (0 if _has_gap() else 24):
                 typical = join(previous, item)
                 self._skip(Indexed(FAR, lambda _, typical=typical: typical), 0, symbol(), settle=True)  # type: ignore[misc]
                 at(self.node, self.frame)
                 if context.operations:
-                    Unknown("this loop is too long to follow to its last pass").report()
+                    Unknown(TOO_LONG).report()
                 return
             if not self._pass(item):
                 return
@@ -267,9 +274,13 @@ class Loop:
         assert self.last is not None
         last, blurs = self.last, current().blurred
         widening = Widening(last, self.frame.names, self._temporaries())
-        for _ in range(ROUNDS + 4):
+        for tried in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
                 return 0
+            if self._has_had_its_share() and (tried or current().effort + self._spent() > PROOF_BUDGET):
+                widening.abandon()
+                at(self.node, self.frame)
+                unsupported(TOO_LONG)
             counter = symbol(None, 0, bounds(passes)[1] - 1)
             try:
                 outcome = self._symbolic_pass(widening, items, start, counter, passes, settle)
@@ -297,6 +308,13 @@ class Loop:
             at(self.node, self.frame)
             unsupported("this loop changes too much from pass to pass to be followed")
         return 0
+
+    def _spent(self) -> int:
+        return current().effort - self.started
+
+    def _has_had_its_share(self) -> bool:
+        """Nested loops multiply. Where no `ok` can be earned, the steps are better kept for the code that follows."""
+        return current().shapes_only and current().effort > EXACT_BUDGET and self._spent() > SHARE and _has_gap()
 
     def _give_up(self) -> None:
         """Whatever the passes so far have changed, the rest may change again."""
@@ -534,10 +552,10 @@ def source_of(node: ast.expr, frame: Frame) -> Any:
 
 @HANDLERS.of(ast.While)
 def _while(node: ast.While, frame: Frame) -> Signal | None:
-    ended = Signal("break", "test")
+    ended, entering = Signal("break", "test"), iter([True])
 
     def body(_: object) -> Signal | None:
-        stop: Signal | None = decide(node.test, frame, lambda: None, lambda: ended)
+        stop: Signal | None = decide(node.test, frame, lambda: None, lambda: ended, next(entering, False))
         return stop or execute(node.body, frame)
 
     loop = Loop(node, [node.test, *node.body], frame, body)

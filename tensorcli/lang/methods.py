@@ -21,7 +21,7 @@ from tensorcli.lang.containers import (
     least_count,
     listed,
 )
-from tensorcli.lang.frames import ABSENT, fresh, seen
+from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.item_writes import store_item
 from tensorcli.lang.joining import Table, blurred, join, join_all, may_lack, spoil_entries
@@ -274,7 +274,9 @@ def _join_text(separator: str, parts: object) -> object:
 
 def _view(name: str, mapping: dict[Any, Any]) -> Any:
     check_length(dict.__len__(mapping))
-    return fresh(View(name, mapping))
+    view = View(name, mapping)
+    unsure = runtime().unsure_keys and sum(may_lack(mapping, key) for key in view.walked)
+    return OpenList(symbol(None, len(view) - unsure, len(view)), join_all(view)) if unsure else fresh(view)
 
 
 def _from_keys(keys: object, value: object = None) -> object:

@@ -304,7 +304,7 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
         return Quotient(size * top, bottom)
     if name == "mul" and isinstance(other, list) and len(other) == 1 and bounds(size)[0] >= 0:
         return OpenList(size, other[0])
-    if name in ("eq", "ne") and not scalar_kind(other):
+    if name in ("eq", "ne") and scalar_kind(other) in (None, str):
         return name == "ne"
     return _on_unknown(name, *(unknown_of(side, int) if isinstance(side, Expr) else side for side in (left, right)))
 

@@ -145,8 +145,11 @@ class Widening:
         self.views: dict[int, OpenList] = {}
         self.met: list[dict[int, Any]] = []  # by id: the containers that each round has changed
         self.added: dict[int, tuple[Size | None, tuple[object, ...], object]] = {}
+        self.begun: list[tuple[Any, Any]] = []  # what the last pass set for the first time
         for container, key, old, new in self._changes(last):
-            if old is not ABSENT:
+            if old is ABSENT:
+                self.begun.append((container, key))
+            else:
                 self.slots[id(container), key] = container, key, _guess(old, new, new, False)
         self.lost.clear()  # the first pass may fill a table once
 
@@ -305,6 +308,14 @@ class Widening:
                 known += [item if old else _own(item, apart) for item, old in typical and typical * passes]
             else:
                 current().spoil(items, OpenList(total, self._typical(sample)))
+
+    def abandon(self) -> None:
+        """With no guess proved, what any pass changed is unknown. A cache that one pass filled keeps its objects."""
+        untried = [] if self.met else [(held, key) for held, key in self.begun if not options_of(held[key])]
+        for container, key, *_ in (*self.slots.values(), *self.arrivals, *untried):
+            self.slots[id(container), key] = container, key, nothing_known(key)
+        self.lost |= self.growing
+        self.enter(0)
 
     def _is_old(self, item: object) -> bool:
         """Whether each pass may add the very same container or object."""

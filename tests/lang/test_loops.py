@@ -183,3 +183,37 @@ def test_a_traced_loop_keeps_the_shapes_that_it_carries(body, status):
 def test_a_traced_while_loop_keeps_them_too():
     loop = "    while tf.reduce_sum(x) < 9:\n        x = tf.concat([x, x], 0)\n    return x\n"
     assert check(f"import tensorflow as tf\n@tf.function\ndef f(x):\n{loop}f(tf.ones(2))\n")["status"] == "error"
+
+
+NESTED = """
+import torch, unheard_of
+unheard_of.f(torch.ones(2))
+class Run: width = 1
+run, x = Run(), torch.ones(4, 9000)
+for a in range(50):
+    for b in range(50):
+        for c in range(50):
+            for d in range(50):
+                {}
+                run.width = run.width * 3 % 7
+"""
+
+
+def test_nested_loops_leave_steps_for_the_code_after_them():
+    report = check(NESTED.format("; ".join(["x = x + 1"] * 900)) + "torch.ones(2, 3) @ torch.ones(2, 3)")
+    assert findings(report) == [("matmul-size", 11)]
+
+
+def test_what_a_loop_that_was_left_has_changed_is_unknown():
+    report = check(NESTED.format("; ".join(["x = x + 1"] * 900)) + "torch.ones(run.width).view(11)")
+    assert report["status"] == "incomplete" and "limit" not in {found["code"] for found in report["diagnostics"]}
+
+
+def test_a_function_that_returns_early_now_and_then_does_not_end_a_skip():
+    text = "def f(t):\n if t % 101 == 1: return h * 2\n return h * 3\nfor t in range(10**7): y = f(t) + 1"
+    assert check(program(text))["status"] == "ok"
+
+
+def test_a_while_loop_over_unread_data_makes_a_pass_as_a_for_loop_does():
+    text = "rows, done, made = np.load('no.npy'), 0, {}\nwhile done < len(rows) // 8: made['h'] = h; done += 1\n"
+    assert check(program(f"{text}y = np.zeros(len(made))"))["variables"]["y"]["shape"] == [1]

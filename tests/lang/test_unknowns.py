@@ -101,3 +101,21 @@ def test_one_tree_serves_many_runs():
     first, second = (Session(shapes_only=True).run(source) for _ in range(2))
     assert first.effort == second.effort
     assert [vars(node) for node in ast.walk(source.tree)] == before
+
+
+def test_a_cache_that_data_may_have_filled_is_full_once_it_is_asked():
+    text = """
+import torch
+cache, x = {}, torch.randn(100, 100)
+if x.sum() > 0: cache["w"] = torch.ones(3)
+if "w" not in cache: cache["w"] = torch.ones(3)
+y = torch.zeros(len(cache))
+"""
+    assert check(text)["variables"]["y"]["shape"] == [1]
+
+
+def test_a_count_that_data_decides_is_no_text():
+    text = (
+        "import torch\nn = len(torch.randn(100, 100).nonzero())\ny = torch.zeros(1 + (n == 'all') + (n in {'all': 1}))"
+    )
+    assert check(text)["variables"]["y"]["shape"] == [1]

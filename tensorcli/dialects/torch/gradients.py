@@ -190,7 +190,9 @@ def wrapped(block: Any, function: object) -> Method:
             flow.autograd().lost = True
         return result
 
-    return Method(getattr(function, "title", "function"), inside)
+    wrapper = Method(getattr(function, "title", "function"), inside)
+    vars(wrapper)["attributes"] = {"__wrapped__": function}
+    return wrapper
 
 
 class GradMode(Object):

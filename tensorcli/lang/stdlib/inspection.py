@@ -7,7 +7,7 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.lang.functions import Function
-from tensorcli.lang.natives import Method, NativeType
+from tensorcli.lang.natives import Method, Native, NativeType
 from tensorcli.values import Object, Unknown
 from tensorcli.values.callables import Bound, Builtin
 
@@ -16,8 +16,9 @@ def _asking(test: Callable[[Any], bool]) -> Callable[[Any], Any]:
     """Whether a library's callable is a function or a class is not modelled."""
 
     def ask(value: object) -> object:
+        value = unwrapped(value) if isinstance(value, Native) else value  # as `torch.no_grad()` wraps it
         own = isinstance(value, NativeType | Bound) or hasattr(value, "definition")
-        if isinstance(value, Unknown) or (isinstance(value, Builtin) and not own):
+        if (isinstance(value, Unknown) and value.kind is None) or (isinstance(value, Builtin) and not own):
             return Unknown("what kind of object this is, is not known")
         return test(value)
 
