@@ -317,3 +317,22 @@ def test_a_package_that_raises_after_a_gap_is_doubted(check):
     """
     program = "engine = zoo.Engine(torch.nn.ReLU())\nengine.run(torch.ones(2))"
     assert check(program, package)["status"] == "incomplete"
+
+
+def test_labml_is_followed_only_for_its_configs(check):
+    modules = {
+        "configs": "class Base:\n    def _set_values(self, values): vars(self).update(values)",
+        "experiment": "def create(name): torch.nope()\ndef configs(*args): torch.nope()",
+        "monit": "def iterate(name, iterable): torch.nope()\ndef loop(n): torch.nope()\ndef enum(n, i): torch.nope()",
+    }
+    program = """
+        from labml import experiment, monit
+        from labml.configs import Base
+        class Run(Base):
+            def batch(self): return torch.zeros(self.width)
+        experiment.create(name="run")
+        experiment.configs(run := Run(), {"width": 5})
+        rows = [run.batch() for _ in monit.loop(2) for _ in monit.iterate("a", 3) for _, _ in monit.enum("b", [0])]
+        y = torch.stack(rows)
+    """
+    assert shape(check(program, "", "labml", **modules)) == [6, 5]

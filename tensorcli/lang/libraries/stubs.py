@@ -11,6 +11,8 @@ from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute, set_att
 from tensorcli.lang.calling import call
 from tensorcli.lang.containers import listed
 from tensorcli.lang.imports import import_module
+from tensorcli.lang.joining import scalar_kind
+from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Method, Native
 from tensorcli.values import Tensor, Unknown, forget, unsupported
 from tensorcli.values.arguments import harmless
@@ -45,6 +47,18 @@ def _lookup_table(length: Any, max_relative_position: Any = None, **options: obj
     return _refill(call(get_attribute(import_module("torch"), "empty"), length, length, 2 * reach + 1, **options))
 
 
+def _configure(conf: object, overrides: object = None) -> None:
+    if overrides is not None:
+        call(get_attribute(conf, "update" if isinstance(conf, dict) else "_set_values"), overrides)
+
+
+@harmless("total_steps **")
+def _shown(name: object, iterable: object = None, total_steps: object = None, **_: object) -> object:
+    """The items under a progress bar, or the range of a number."""
+    items = name if iterable is None else iterable
+    return call(BUILTINS["range"], items) if scalar_kind(items) is int else items
+
+
 # By the dotted names of functions and methods. None of these decides a shape.
 _STUBS: dict[str, Callable[..., object]] = {
     r"timm\..*\.(load_pretrained|load_custom_pretrained|init_weights|efficientnet_init_weights)": _refill_weights,
@@ -53,6 +67,12 @@ _STUBS: dict[str, Callable[..., object]] = {
     r"timm\.models\.(tiny_vit|efficientvit_msra)\.\w*Attention\._init_buffers": _refill_indices,
     r"timm\.data\.auto_augment\.(RandAugment|AutoAugment|AugMixAugment)\.__call__": lambda _, img: img,
     r"x_transformers\..*\.has_forward_ad": harmless("...")(lambda: False),
+    r"labml\.experiment\.configs": _configure,
+    r"labml\.monit\.(iterate|loop)": _shown,
+    r"labml\.monit\.enum": lambda *args, **kwargs: call(BUILTINS["enumerate"], _shown(*args, **kwargs)),
+    r"labml\.(experiment|lab|logger|tracker|utils\.\w+|monit(?!\.mix|\.func))\.\w+": harmless("...")(
+        lambda: Unknown("what labml records is not followed", harmless=True)
+    ),
 }
 
 
