@@ -431,6 +431,7 @@ MODELS = dict(_classes())
 ROWS: list[Entry] = [
     Member("PreTrainedModel modeling_utils.PreTrainedModel", PreTrainedModel),
     *(Member(kind.__name__, kind) for kind in MODELS.values()),
+    Member("CLIPTextModel", MODELS["", "Model"]),
     *(
         Member(name := f"{family.title}PreTrainedModel", variant(PreTrainedModel, name, _layer_family=family))
         for family in FAMILIES

@@ -131,7 +131,11 @@ class Tokenizer(Object):
         return_token_type_ids: object = None,
         return_attention_mask: object = None,
         return_special_tokens_mask: object = False,
+        return_length: object = False,
+        return_overflowing_tokens: object = False,
     ) -> BatchEncoding:
+        if return_overflowing_tokens:
+            unsupported("how many rows a text overflows into is not known")
         count = _count_of_texts(text, is_split_into_words)
         pairs = None if text_pair is None or count is None else _count_of_texts(text_pair, is_split_into_words)
         if count is not None and pairs is not None and require_equal(count, pairs) is None:
@@ -155,6 +159,7 @@ class Tokenizer(Object):
         if ragged and return_tensors is None:
             width = symbol()  # of any one row
         rows = {key: _rows(count, width, return_tensors) for key, wanted in keys.items() if wanted}
+        rows |= {"length": Unknown("the lengths of the texts are not known")} if return_length else {}
         return with_values(BatchEncoding(), rows)  # type: ignore[return-value]
 
     def encode(self, text: object, text_pair: object = None, **options: Any) -> Any:
@@ -211,6 +216,7 @@ def _rows(count: Size | None, width: Size, tensors: object) -> object:
 
 ROWS = [
     Member("AutoTokenizer PreTrainedTokenizer PreTrainedTokenizerFast PreTrainedTokenizerBase", Tokenizer),
+    Member("CLIPTokenizer CLIPTokenizerFast", Tokenizer),
     *(
         Member(f"{name} {name}Fast", type(name, (Tokenizer,), {"_model_type": family.model_type}))
         for family in FAMILIES
