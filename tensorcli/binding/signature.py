@@ -65,6 +65,7 @@ class Signature:
         else:
             parameters = self._parse(text)
         self.parameters = {parameter.name: parameter for parameter in parameters}
+        self._unread = self.harmless.names | {name for name, target, _ in parameters if target == IGNORED}
         self._in_order = [parameter.name for parameter in self.positional]
 
     def _parse(self, text: str) -> list[Parameter]:
@@ -119,7 +120,10 @@ class Signature:
     def _bind(self, call: Call, policy: Conversions) -> tuple[list[object], dict[str, object]]:
         given, surplus, bound = self._match(call, policy)
         owner = type(call.args[0]).__name__ if call.constructs() else call.title
-        doubt_settings(owner, given | call.kwargs if call.kwargs else given)
+        settings = given | call.kwargs if call.kwargs else given
+        if surplus and self.rest is None:
+            settings = settings | dict(zip(self.harmless.positional, surplus))
+        doubt_settings(owner, settings, self._unread)
         if self.harmless.anything or (self.spreads and self.takes_keywords and not self.positional):
             call.doubt_unread()
         self._assign(call, given, bound)
@@ -198,6 +202,11 @@ class Call(NamedTuple):
     kwargs: dict[str, object]
 
     def _overloads(self) -> list[real.Overload]:
+        """Our classes inherit methods that the library's define anew."""
+        owner, _, name = self.title.rpartition(".")
+        kind = type(self.args[0]) if owner.isidentifier() and self._receivers() else None
+        if kind and kind.__name__ != owner and kind.__module__.startswith("tensorcli.dialects.companions"):
+            return real.overloads(self.dialect.name, f"{kind.__name__}.{name}")
         return real.overloads(self.dialect.name, self.title)
 
     def _receivers(self) -> int:

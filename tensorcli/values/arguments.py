@@ -37,7 +37,7 @@ def harmless(names: str) -> Callable[[FunctionT], FunctionT]:
     In "momentum epsilon * name" the first two may follow its own by position. "..." accepts anything, and is for a
     function whose result no further argument can change, such as one that logs.
     """
-    before, _, after = names.partition("*")
+    before, _, after = names.replace("...", "").partition("*")
     listed = Harmless(before.split(), frozenset(f"{before} {after}".split()), names == "...")
 
     def decorate(function: FunctionT) -> FunctionT:
@@ -47,7 +47,7 @@ def harmless(names: str) -> Callable[[FunctionT], FunctionT]:
 
         @wraps(function)
         def without(*args: object, **kwargs: object) -> object:
-            doubt_settings(title, kwargs)
+            doubt_settings(title, dict(zip(listed.positional, args[code.co_argcount :])) | kwargs, listed.names)
             if not code.co_flags & HAS_VARARGS:
                 if not listed.anything and len(args) > code.co_argcount + len(listed.positional):
                     unsupported(f"{title} is not supported with so many arguments")

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.values.calls import nearest
 from tensorcli.values.context import current
 from tensorcli.values.errors import fail
+from tensorcli.values.objects import Object
+from tensorcli.values.tensor import Tensor
 
+_PLAIN = ["flag", "[0,inf]"]
+_KINDS = ("only", "flag", "whole", "fraction", "one", "two", "pair", "list", "array")
 _RISING = (("lower", "upper"), ("min_val", "max_val"), ("low", "high"))
 
 
@@ -31,31 +35,49 @@ def _is_within(number: float, interval: str) -> bool:
 
 
 def _fits(value: object, forms: list[str]) -> bool:
+    if "any" in forms[:1]:
+        return True
+    if isinstance(value, Tensor):
+        return not value.shape or "list" in forms or "array" in forms
+    if isinstance(value, tuple | list) and not isinstance(value, Object):
+        numbers = [item for item in value[:2] if isinstance(item, int | float)]
+        if "pair" in forms or "two" in forms:
+            fitting = len(value) == 2 and ("two" in forms or numbers == sorted(numbers))
+        else:
+            fitting = "list" in forms
+        return fitting and all(_fits_one(item, forms) for item in value[:4])
+    lone = isinstance(value, int | float) and ("pair" in forms or "two" in forms) and "one" not in forms
+    return not lone and _fits_one(value, forms)
+
+
+def _fits_one(value: object, forms: list[str]) -> bool:
     if isinstance(value, str):
-        return value in forms
-    items = value[:4] if isinstance(value, tuple | list) else [value]
-    numbers = [item for item in items if isinstance(item, int | float) and not isinstance(item, bool)]
-    if "pair" in forms and numbers and (len(items) != 2 or numbers != sorted(numbers)):
+        return "text" in forms or (value in forms and value not in _KINDS and value[0] not in "[(")
+    if not isinstance(value, int | float) or (isinstance(value, bool) and "flag" in forms):
+        return True
+    if "whole" in forms and isinstance(value, float) and not (value < 1 and "fraction" in forms):
         return False
-    if "whole" in forms and any(isinstance(n, float) and not (n < 1 and "fraction" in forms) for n in numbers):
-        return False
-    return all(any(_is_within(number, form) for form in forms if form[0] in "[(") for number in numbers)
+    return any(_is_within(value, form) for form in forms if form[0] in "[(")
 
 
-def doubt_settings(title: str, settings: Mapping[str, object]) -> None:
-    """`settings` are the arguments that the program gave to the function or class `title`."""
+def doubt_settings(title: str, settings: Mapping[str, object], unread: Collection[str] = ()) -> None:
+    """`settings` are the arguments that the program gave to the function or class `title`.
+
+    Nothing else checks those that are `unread`, so unless the table says more they may only be flags or amounts.
+    """
     table = _accepted()
     for low, high in _RISING:
         ends = settings.get(low), settings.get(high)
         if isinstance(ends[0], int | float) and isinstance(ends[1], int | float) and ends[0] > ends[1]:
             current().emit(Diagnostic("unsupported", "setting", f"{low} is above {high}", current().span))
-    for name in filter(table.__contains__, settings):
-        owner, value = title.rpartition(".")[2], settings[name]
-        forms = table[name].get(owner) or table[name].get("")
+    for name in [name for name in settings if name in table or name in unread]:
+        owner, value, listed = title.rpartition(".")[2], settings[name], table.get(name, {})
+        forms = listed.get(owner) or listed.get("") or (listed.get("*", _PLAIN) if name in unread else None)
         if forms is not None and not _fits(value, forms):
-            given, known = f"{name}={repr(value)[:40]}", [form for form in forms if form != "only"]
+            given = f"{name}={repr(value)[:40]}"
+            known = [form for form in forms if form != "only"]
             hints = nearest(str(value), known) or [f"it is known to accept: {', '.join(known)}"]
-            if "only" in forms and not isinstance(value, str):
+            if "only" in forms and isinstance(value, tuple | list if "two" in forms else int | float):
                 fail("value", f"{owner} refuses {given}", hints=hints, raises="ValueError")
             message = f"{owner} is not known to accept {given}"
             current().emit(Diagnostic("unsupported", "setting", message, current().span, hints=hints))

@@ -92,7 +92,8 @@ class Layer(BaseLayer):
         self.name = name if isinstance(name, str) else automatic_name(type(self).__name__)
         if "/" in self.name:
             dropped_in_3("a layer's name with a slash")
-        doubt_settings(type(self).__name__, options)
+        unread = [name for name in options if name.endswith(("regularizer", "constraint", "seed"))]
+        doubt_settings(type(self).__name__, options, [*unread, *self._harmless.split()])
         self._choose_dtypes(dtype.name if isinstance(dtype, DTypePolicy) else dtype)
         batch, sample = options.pop("batch_size", None), options.pop("input_shape", None)
         if (width := options.pop("input_dim", None)) is not None and sample is None:

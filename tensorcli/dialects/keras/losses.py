@@ -22,6 +22,7 @@ from tensorcli.shapes import Shape
 from tensorcli.values import Object, Tensor, Unknown, absent, current, dtypes, fail, unsupported, warn
 from tensorcli.values.arguments import require_read
 from tensorcli.values.calls import nearest
+from tensorcli.values.settings import doubt_settings
 
 Rule = Callable[[str, Tensor, Tensor, int], Shape]
 
@@ -137,6 +138,7 @@ class Wrapped(Loss):
 
     def __init__(self, *given: object, fn: object = None, **options: Any) -> None:
         require_read(type(self).__name__, options, f"{_SETTINGS} axis ignore_class name reduction")
+        doubt_settings(type(self).__name__, options, _SETTINGS.split())
         # The settings that come before `reduction` differ for each loss, and none of them is a text.
         reduction = next((part for part in given if isinstance(part, str | None)), "sum_over_batch_size")
         super().__init__(name=options.get("name"), reduction=options.get("reduction", reduction))
