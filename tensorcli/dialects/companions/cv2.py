@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 from tensorcli.binding.convert import to_shape
@@ -16,7 +17,7 @@ from tensorcli.ops.comparing import same_shape
 from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.layout import strides_of
 from tensorcli.ops.types import Ratio
-from tensorcli.shapes import Shape, Size, equal, made, shape_text, size_text, total
+from tensorcli.shapes import Shape, Size, equal, less, made, shape_text, size_text, total
 from tensorcli.values import Tensor, Unknown, absent, disk, fail, forget, operand, require_equal, unsupported
 
 # Each conversion's code, the channels that it takes, and those that it gives.
@@ -168,10 +169,20 @@ def _blended(src1: Tensor, src2: Tensor, mask: Tensor | None = None) -> Tensor:
     return _masked(src1, mask)
 
 
-def _edges(image: Tensor, *, dtypes: tuple[str, ...] = ("uint8",)) -> Tensor:
+def _edges(image: Tensor) -> Tensor:
     """[height, width] of uint8."""
-    _channels(image, dtypes)
+    _channels(image, ("uint8",))
     return absent(image.shape[:2], "uint8")
+
+
+def _in_range(src: Tensor, lowerb: object, upperb: object) -> Tensor:
+    """[height, width] of uint8. Each bound has a number for each channel."""
+    channels = _channels(src)
+    for bound in (lowerb, upperb):
+        shape = (len(bound),) if isinstance(bound, tuple | list) else getattr(bound, "shape", None)
+        if shape and shape not in (src.shape, (1,), (4,)) and require_equal(shape[0], channels) is None:
+            unsupported(f"a bound of {shape_text(shape)} is not supported for {shape_text(src.shape)}")
+    return absent(src.shape[:2], "uint8")
 
 
 def _threshold(src: Tensor, type: int) -> tuple[Unknown, Tensor]:
@@ -182,6 +193,8 @@ def _threshold(src: Tensor, type: int) -> tuple[Unknown, Tensor]:
 def _warp(src: Tensor, M: Tensor | Unknown, dsize: object, *, rows: int) -> Tensor:
     """`dsize` is (width, height)."""
     if isinstance(M, Tensor):
+        if M.dtype not in ("float32", "float64"):
+            unsupported(f"a matrix of {M.dtype} is not supported here", "OpenCV takes one of floats")
         same_shape(M, absent((rows, 3), M.dtype), f"the matrix must be [{rows}, 3]")
     return _resize(src, dsize, 1, 1)
 
@@ -228,7 +241,13 @@ def _drawn(img: object, first: object = None, second: object = None, radius: obj
         if img.rank == 3 and equal(img.shape[2], 1) is False and equal(strides_of(img)[2], 1) is False:
             given, hints = operand(img, "the image"), ["draw on its .copy()"]
             fail("value", f"OpenCV cannot draw on {given.name}, a view whose channels are out of order", hints=hints)
+        steps = [step for step, size in zip(strides_of(img), img.shape) if size != 1]
+        if img.rank > 3 or any(less(outer, inner) for outer, inner in pairwise(steps)):
+            unsupported("drawing is supported on an image whose rows are in order", "draw on its .copy()")
         forget(img)
+    for point in (first, second):
+        if point is not None and not isinstance(point, Unknown | Tensor):
+            _size(point)
     return img
 
 
@@ -237,8 +256,10 @@ def _shown() -> Unknown:
     return Unknown("it depends on the user", int, harmless=True)
 
 
-def _write(filename: object) -> Unknown:
+def _write(filename: object, img: object) -> Unknown:
     """Nothing is written."""
+    if isinstance(img, Tensor) and (img.rank > 3 or (img.rank == 3 and less(4, img.shape[2]))):
+        unsupported(f"writing {shape_text(img.shape)} is not supported", "an image is [height, width, 1, 3 or 4]")
     require_extension(filename)
     disk.write(filename)
     return Unknown("nothing is written", bool, harmless=True)
@@ -308,7 +329,7 @@ ROWS: list[Entry] = [
     Row("equalizeHist", _of_grey),
     Row("adaptiveThreshold", _adaptive, "src, maxValue: _, adaptiveMethod: _, thresholdType: _, blockSize, C: _"),
     Row("Canny", _edges, "image, threshold1: _, threshold2: _, edges=None, apertureSize: _ = 3, L2gradient: _ = False"),
-    Row("inRange", _edges, "src: image, lowerb: _, upperb: _", dtypes=("uint8", "float32", "float64")),
+    Row("inRange", _in_range),
     Row("threshold", _threshold, "src, thresh: _, maxval: _, type"),
     Row("warpAffine", _warp, _WARP, rows=2),
     Row("warpPerspective", _warp, _WARP, rows=3),
@@ -321,7 +342,7 @@ ROWS: list[Entry] = [
     Routine("putText", _drawn, f"img, text: _, org: first, {ignored('fontFace fontScale')}, {_PEN}"),
     Routine("drawContours", _drawn, f"image: img, {ignored('contours contourIdx')}, {_PEN}"),
     Routine("imshow waitKey destroyAllWindows namedWindow", _shown, ignored("winname mat delay flags")),
-    Routine("imwrite", _write, "filename, img: _, params: _ = None"),
+    Routine("imwrite", _write, "filename, img, params: _ = None"),
     Member("VideoCapture", VideoCapture),
     *(Member(name, value) for name, value in _CONSTANTS.items()),
 ]

@@ -12,7 +12,7 @@ from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.accepts import need_at_least
 from tensorcli.ops.image_headers import header_of
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Shape, Size, at_most, less, made, shape_text
+from tensorcli.shapes import Shape, Size, at_most, equal, less, made, shape_text
 from tensorcli.values import OpenList, Tensor, Unknown, absent, current, disk, fail, operand, require_equal, unsupported
 from tensorcli.values.arguments import harmless
 
@@ -104,15 +104,18 @@ class Image(Model):
             need_at_least(side, 1, "a side of the image")
         return Image(height, width, self._mode)
 
-    @method("size: _", "resample reducing_gap")
-    def thumbnail(self) -> None:
+    @method("size", "resample reducing_gap")
+    def thumbnail(self, size: object) -> None:
+        _pair(size)
         self.height, self.width = unseen(), unseen()
 
     def crop(self, box: object = None) -> Image:
         edges = items_of(box)
         if box is None:
             return self.copy()
-        if edges is None or len(edges) != 4 or not all(isinstance(edge, Size) for edge in edges):
+        if edges is not None and len(edges) != 4:
+            unsupported("a box that is not (left, top, right, bottom) is not supported")
+        if edges is None or not all(isinstance(edge, Size) for edge in edges):
             return Image(unseen(), unseen(), self._mode)
         left, top, right, bottom = edges
         if less(right, left) or less(bottom, top):
@@ -167,6 +170,8 @@ class Image(Model):
 
     @method("im, box=None, mask=None")
     def paste(self, im: object, box: object, mask: object) -> None:
+        if isinstance(mask, Image) and isinstance(im, Image) and False in map(equal, mask.size, im.size):
+            unsupported("pasting through a mask of another size than the image is not supported")
         if isinstance(box, tuple) and len(box) == 4 and isinstance(im, Image):
             for side, start, end in zip(im.size, box, box[2:]):
                 if not isinstance(start, Size) or not isinstance(end, Size) or require_equal(side, end - start) is None:
@@ -191,6 +196,7 @@ def _open(fp: object) -> Image:
 def _new(mode: str, size: object, color: object = 0) -> Image:
     """An image of (width, height)."""
     width, height = _pair(size)
+    require_choice("mode", mode, " ".join(_ALL_MODES))
     if isinstance(color, tuple) and len(color) > 1 and mode in _BANDS:
         unsupported(f"a colour of several bands is not supported for the mode {mode}")
     return Image(height, width, _known_mode(mode))
@@ -201,6 +207,8 @@ def _from_array(obj: Tensor | Unknown, mode: str | None = None) -> Image:
     if isinstance(obj, Unknown):
         obj.report()
         return Image(unseen(), unseen(), _known_mode(mode))
+    if any(isinstance(given, Tensor) and given.dialect.name == "torch" for _, given in current().converted):
+        unsupported("an image of a PyTorch tensor is not supported", "convert it with .numpy()")
     if obj.rank < 2:
         unsupported("an image of fewer than 2 axes is not supported")
     bands, given = obj.shape[-1], operand(obj, "the array")

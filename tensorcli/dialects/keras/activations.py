@@ -34,6 +34,7 @@ _OTHERS = (
     " sparse_plus sparse_sigmoid sparsemax squareplus tanh_shrink"
 )
 NAMES = (*_COMPUTED, *_OTHERS.split())
+_UNMODELLED = ("glu", "threshold", "geglu", "swiglu", "reglu")
 _LAYER_NAMES = ("LeakyReLU", "PReLU", "ReLU", "ELU", "Softmax")  # tf.keras also takes these
 
 
@@ -49,7 +50,7 @@ def checked(activation: object) -> object:
         return settings().custom_objects[activation]
     if isinstance(activation, str) and activation not in (*NAMES, *_LAYER_NAMES):
         hints = nearest(activation.lower(), NAMES)
-        if hints:
+        if hints and activation not in _UNMODELLED:
             fail("value", f"there is no activation {activation!r}", hints=hints, raises="ValueError")
         unsupported(f"the activation {activation!r} is not supported")
     return activation

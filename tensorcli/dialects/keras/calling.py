@@ -20,7 +20,7 @@ from tensorcli.dialects.keras.weights import assign_weights
 from tensorcli.dialects.tf.graph.api import followed_everything
 from tensorcli.lang.frames import seen
 from tensorcli.ops.literals import items_of
-from tensorcli.shapes import Expr, Shape, Step, symbol
+from tensorcli.shapes import Expr, Shape, Step, equal, shape_text, symbol
 from tensorcli.values import (
     DType,
     Failure,
@@ -33,6 +33,7 @@ from tensorcli.values import (
     current,
     dtypes,
     fail,
+    unsupported,
 )
 from tensorcli.values.costs import mark_as_built
 from tensorcli.values.open_tensor import OpenTensor
@@ -182,6 +183,10 @@ def _run(layer: Layer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         layer._added_losses = ()
     masks = mapped(mask_of, inputs)
     mask = kwargs.get("mask", masks if any(leaf is not None for leaf in flatten(masks)) else None)
+    if names is None and isinstance(given := kwargs.get("mask"), Tensor) and isinstance(inputs, Tensor):
+        ends = inputs.shape[: given.rank], inputs.shape[-given.rank :]
+        if all(any(n != 1 and equal(n, size) is False for n, size in zip(given.shape, end)) for end in ends):
+            unsupported(f"a mask of {shape_text(given.shape)} is not supported for {shape_text(inputs.shape)}")
     phase = current().state(Phase)
     outer, traced, nested = phase.training, phase.traced, phase.nested
     training = outer if kwargs.get("training") is None else kwargs["training"]

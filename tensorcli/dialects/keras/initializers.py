@@ -20,6 +20,8 @@ def require_initializer(name: object) -> None:
     known = f"{_INITIALIZERS} Constant Zero One".lower().split()
     if isinstance(name, str) and name.replace("_", "").lower() not in known:
         Unknown(f"the initializer {name!r} is not known").report()
+    if hasattr(name, "definition"):
+        Unknown("the shape that this initializer gives is not followed").report()
 
 
 def _serialized(setting: object) -> Unknown:

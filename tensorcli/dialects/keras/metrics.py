@@ -18,6 +18,7 @@ from tensorcli.lang.protocols import call
 from tensorcli.shapes import Shape, equal, product
 from tensorcli.values import Object, Tensor, Unknown, absent, current, unsupported
 from tensorcli.values.arguments import harmless, require_read
+from tensorcli.values.settings import doubt_settings
 
 _SETTINGS = (
     "threshold thresholds num_thresholds top_k class_id k from_logits label_smoothing curve summation_method beta"
@@ -34,6 +35,7 @@ class Metric(Object):
     def __init__(self, *given: object, name: object = None, dtype: object = None, **options: object) -> None:
         kind = type(self).__name__
         require_read(kind, options, _SETTINGS)
+        doubt_settings(kind, options, options)
         self.name = name or next((part for part in given[:1] if isinstance(part, str)), None)
         self.name = self.name or (automatic_name if kind in _COUNTING.split() or "IoU" in kind else snake_case)(kind)
         self._dtype = settings().floatx if dtype is None else POLICY.to_dtype(dtype)
@@ -49,6 +51,10 @@ class Metric(Object):
     @harmless("...")
     def update_state(self, *values: Any, **named: Any) -> Any:
         """A plain average takes values of any shape."""
+        weights = named.get("sample_weight", values[1] if len(values) == 2 else None)
+        shape = getattr(weights, "shape", None) if type(self).__name__ in ("Mean", "Sum") and values else None
+        if shape and shape != (getattr(values[0], "shape", None) or ())[: len(shape)]:
+            unsupported("weights of another shape than the values are not supported")
 
     @method()
     def result(self) -> Tensor | Unknown:

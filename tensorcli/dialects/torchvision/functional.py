@@ -28,7 +28,7 @@ def _both(names: str, rule: Callable[..., object], signature: str, **fixed: obje
 
 
 _SCALING = "interpolation: _ = None"
-_WARP = f"{_SCALING}, fill: _ = None"
+_WARP = f"{_SCALING}, fill=None"
 _PIECE = "img, top: _, left: _, height, width"
 # Each keeps the size: its further parameters, and what it needs of a tensor.
 _RETOUCHING = {
@@ -38,8 +38,8 @@ _RETOUCHING = {
         for name in ("brightness", "contrast", "saturation", "hue", "sharpness")
     },
     "adjust_gamma": ("gamma: _, gain: _ = 1", "colours"),
-    "affine": (f"angle: _, translate: _, scale: _, shear: _, {_WARP}, center: _ = None", ""),
-    "perspective": (f"startpoints: _, endpoints: _, {_WARP}", ""),
+    "affine": (f"angle: _, translate: _, scale: _, shear: _, {_WARP}, center: _ = None", "channels"),
+    "perspective": (f"startpoints: _, endpoints: _, {_WARP}", "channels"),
     "invert autocontrast": ("", "colours"),
     "solarize": ("threshold: _", "colours"),
     "posterize": ("bits: _", "bytes colours"),
@@ -73,7 +73,7 @@ ROWS: list[Entry] = [
     *_both("get_image_size", geometry.dimensions, "img", order=(2, 1)),
     *_both("get_image_num_channels", geometry.dimensions, "img", order=0),
     *_both("pad", geometry.pad, "img, padding, fill: _ = 0, padding_mode='constant'"),
-    *_both("rotate", geometry.rotate, f"img, angle: _, {_SCALING}, expand=False, center: _ = None, fill: _ = None"),
+    *_both("rotate", geometry.rotate, f"img, angle: _, {_SCALING}, expand=False, center: _ = None, fill=None"),
     *_both("rgb_to_grayscale to_grayscale", geometry.with_channels, "img, num_output_channels=1"),
     *(
         row

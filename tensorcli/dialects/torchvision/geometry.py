@@ -67,6 +67,8 @@ def made_from(name: str, source: object, result: Tensor) -> Tensor:
 
 
 def with_sides(name: str, image: Tensor | Image, height: Size, width: Size) -> Tensor | Image:
+    if any(less(side, 0 if "rop" in name or name == "Pad" else 1) for side in (height, width)):
+        unsupported(f"an image of {shape_text((height, width))} is not supported")
     if isinstance(image, Image):
         return guessed(picture(height, width, channels_of(image), mode=mode_of(image)), image)
     return made_from(name, image, blank((*image.shape[:-2], height, width), image.dtype))
@@ -86,15 +88,20 @@ def dimensions(img: object, order: Any) -> object:
     return facts[order] if isinstance(order, int) else [facts[position] for position in order]
 
 
-def same_size(img: object, needs: str = "") -> object:
+def same_size(img: object, needs: str = "", fill: object = None, value: object = None) -> object:
     """Changes pixels, and no size."""
     image = image_of(img)
-    # `needs` may ask for a "tensor", and of a tensor for "bytes" or for 1 or 3 channels ("colours").
+    # `needs` may ask for a "tensor", and of a tensor for "bytes", for "channels", or for 1 or 3 ("colours").
     if "tensor" in needs and isinstance(img, Image):
         refuse(img, "a tensor", "put ToTensor() before it")
     if isinstance(image, Tensor):
         if "bytes" in needs and image.dtype != "uint8":
             unsupported(f"this transform may need an image of uint8, and gets {image.dtype}")
+        if "channels" in needs and image.rank < 3:
+            unsupported(f"this transform may need an axis of channels, and gets {shape_text(image.shape)}")
+        for colour in (fill, value):
+            if isinstance(colour, list | tuple) and len(colour) not in (1, (1, *image.shape)[-3]):
+                unsupported(f"a colour of {len(colour)} numbers is not supported for {shape_text(image.shape)}")
         if "colours" in needs and (image.rank < 3 or not _may_be_grey_or_rgb(image)):
             unsupported(f"this transform may need 1 or 3 channels, and gets {shape_text(image.shape)}")
     return with_sides("transform", image, *sides(image))
@@ -106,7 +113,7 @@ def blurred(img: object, kernel_size: object) -> object:
         if less(side, kernel // 2 + 1):
             message = f"this transform blurs over {kernel} pixels, so it needs sides above {kernel // 2}, not {side}"
             fail("window-size", message, raises="RuntimeError")
-    return same_size(img)
+    return same_size(img, "channels")
 
 
 def elastic(img: object, sigma: object) -> object:
@@ -157,6 +164,11 @@ def to_size(img: object, size: object) -> object:
     return with_sides("crop", image_of(img), *pair(size))
 
 
+def any_crop(img: object, size: object) -> object:
+    """Cuts a piece at random, and resizes it to exactly `size`."""
+    return resize(img, pair(size), v2=True)
+
+
 def crop(img: object, height: Size, width: Size) -> object:
     """Gives a piece of this height and width."""
     return with_sides("crop", image_of(img), height, width)
@@ -192,9 +204,10 @@ def crops(img: object, size: object, count: int) -> tuple[object, ...]:
     return tuple(random_crop(img, size) for _ in range(count))
 
 
-def rotate(img: object, expand: object = False) -> object:
+def rotate(img: object, expand: object = False, fill: object = None) -> object:
     """Keeps the size, unless `expand`."""
-    return with_sides("rotate", image_of(img), symbol(), symbol()) if expand else same_size(img)
+    turned = same_size(img, "channels", fill)
+    return with_sides("rotate", image_of(turned), symbol(), symbol()) if expand else turned
 
 
 def with_channels(img: object, num_output_channels: Size) -> object:

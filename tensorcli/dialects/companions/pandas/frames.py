@@ -19,6 +19,7 @@ from tensorcli.dialects.companions.pandas.tables import (
     Label,
     Table,
     changing,
+    doubt_fit,
     labels_in,
     require_length,
     unknown,
@@ -138,7 +139,7 @@ class Series(_Labelled):
     def nunique(self) -> Size:
         return unseen()
 
-    @method(unread="axis skipna ddof")
+    @method("axis=0", "skipna ddof")
     def mean(self) -> object:
         if self._rest == TEXT:
             Unknown(MAY_BE_WORDS).report()
@@ -146,7 +147,7 @@ class Series(_Labelled):
 
     std = var = median = mean
 
-    @method(unread="axis skipna")
+    @method("axis=0", "skipna")
     def max(self) -> object:
         return array_of((), self._rest)
 
@@ -212,6 +213,8 @@ class Frame(_Labelled):
     @columns.setter
     def columns(self, names: object) -> None:
         labels, width = labels_in(names), self.shape[1]
+        if isinstance(names, Unknown) and names.gap.reported:  # pandas made them, and they may have several levels
+            return self._become(names)
         if labels is None:
             return self._become(self._unnamed(width))
         require_length(len(labels), width, "the list of names", "columns")
@@ -282,7 +285,9 @@ class Frame(_Labelled):
             if isinstance(value, Frame):
                 require_length(value.shape[1], count or 1, "the value", "columns")
             return own if value._index is self._index and value._rows == self._rows else cells.with_gaps(own)
-        if isinstance(value, list) and count is None:
+        if isinstance(value, Indexed) and count is None:
+            require_length(value._count, self._rows, "the list")
+        if isinstance(value, list | tuple) and count is None:
             require_length(len(value), self._rows, "the list")
             return cells.common(map(cells.cells_of, value))
         if isinstance(value, Tensor | Unknown) and value.shape and len(value.shape) == 1 + (count is not None):
@@ -375,13 +380,13 @@ class Positions(Object):
         return Series(columns[0], table._cells()) if columns else array_of((), table._cells())
 
     def __setitem__(self, key: object, value: object) -> None:
-        given = value.shape if isinstance(value, Tensor) else ()
-        if given and isinstance(place := self[key], Table) and given != place.shape[-len(given) :]:
-            unknown("an array of another shape in iloc").report()
+        doubt_fit(value, self[key])
         self._table._become(self._table._cast(lambda own: cells.filled(own, value)))
 
 
 def _picked(size: Size, key: object) -> Shape | None:
+    if is_callable(key):
+        return None
     found = get_item(array((size,), "bool"), key._values() if isinstance(key, Table) else key)
     return found.shape if isinstance(found, Tensor) and found.rank < 2 and key is not None else None
 
@@ -423,6 +428,10 @@ class Labels(Object):
         table, (chosen, columns) = self._table, self._parts(key)
         if isinstance(table, Frame) and isinstance(columns, Label) and columns in table._columns:
             cells.require_room(table._columns[columns], value)
+        if isinstance(columns, Label):
+            doubt_fit(value, None if chosen is None else Series(chosen._rows, None))
+        else:
+            doubt_fit(value, table._taken(1) if chosen is None and columns == slice(None) else chosen)
         changed = table if chosen is not None else table._taken(unseen())
         changed = changed._cast(lambda own: cells.filled(own if chosen is not None else cells.with_gaps(own), value))
         if isinstance(table, Frame) and isinstance(changed, Frame) and not isinstance(columns, slice):

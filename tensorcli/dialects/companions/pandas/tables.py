@@ -25,8 +25,9 @@ from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import get_item, length
-from tensorcli.shapes import Size, Step, larger, less, product, smaller
+from tensorcli.shapes import Shape, Size, Step, larger, less, product, smaller
 from tensorcli.values import (
+    Indexed,
     Object,
     OpenList,
     Tensor,
@@ -135,6 +136,8 @@ class Argument(Unknown):
         table = self._table
         if not holds_table((args, kwargs)):
             return give_up(self.blocks())
+        if op.policy.name == "torch" and table.ndim == 2:
+            return give_up(unknown("making a PyTorch tensor of a DataFrame, and not of its .values,").blocks())
         if op.policy is not POLICY:
             return op.apply(*with_arrays((args, kwargs)))
         if table.ndim == 2 and op.name in _REDUCTIONS:
@@ -284,7 +287,7 @@ class Table(Model):
 
     @changing("lower=None, upper=None")
     def clip(self, lower: object, upper: object) -> Table:
-        return self._cast(lambda own: cells.filled(cells.filled(own, lower or 0), upper or 0))
+        return self._cast(lambda own: cells.filled(cells.filled(own, _bound(lower)), _bound(upper)))
 
     @changing("value, *", "axis limit")
     def fillna(self, value: object) -> Table:
@@ -410,6 +413,23 @@ class Groups(Model):
         if name in NEED_NUMBERS and self._table._kinds().count(TEXT) >= self._table.ndim:  # one may be the key
             Unknown(MAY_BE_WORDS).report()
         return True
+
+
+def _bound(value: object) -> object:
+    if value is not None and not scalar_kind(value) and getattr(value, "shape", None) != ():
+        unsupported("clipping is supported between single numbers")
+    return 0 if value is None else value
+
+
+def doubt_fit(value: object, place: object) -> None:
+    """Several values are put in `place`, which is a part of a table or unknown. Tables meet by their labels."""
+    if isinstance(value, list | tuple | Indexed) and not isinstance(value, Table):
+        given: Shape = (length(value),)
+    else:
+        given = value.shape if isinstance(value, Tensor) else ()
+    shape = getattr(place, "shape", None) or ()
+    if given and given != shape[-len(given) :]:
+        unknown("putting values of what may be another shape in a table").report()
 
 
 def _leaves(nest: object) -> list[object]:

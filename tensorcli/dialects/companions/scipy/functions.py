@@ -13,7 +13,7 @@ from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.nn.checks import per_axis
 from tensorcli.ops.types import Axes
 from tensorcli.shapes import Size, symbol
-from tensorcli.values import Tensor, absent, build, np, unsupported
+from tensorcli.values import Tensor, absent, build, current, np, unsupported
 from tensorcli.values.building import Kernel
 
 
@@ -31,7 +31,15 @@ def _expit(x: Tensor) -> Tensor:
 
 def _elementwise(x: Tensor) -> Tensor:
     """Keeps the shape."""
+    if any(isinstance(given, Tensor) and given.dialect is not x.dialect for _, given in current().converted):
+        unsupported("this function of SciPy is supported for NumPy's arrays")
     return absent(x.shape, _float(x))
+
+
+def _standardised(a: Tensor, axis: Axes | None) -> Tensor:
+    """Keeps the shape."""
+    axes_of(a, axis or ())
+    return _elementwise(a)
 
 
 def _paired(x: Tensor, y: Tensor) -> Tensor:
@@ -122,15 +130,17 @@ ROWS: list[Entry] = [
     Row("special.xlogy special.rel_entr", _paired),
     Row("stats.norm.pdf stats.norm.cdf stats.norm.logpdf", _normal, "x, loc=0, scale=1"),
     Row("stats.norm.ppf", _normal, "q: x, loc=0, scale=1"),
-    Row("stats.zscore", _elementwise, f"a: x, {ignored('axis ddof')}"),
+    Row("stats.zscore", _standardised, "a, axis=0, ddof: _ = 0"),
     Row(
         "ndimage.gaussian_filter",
         _filtered,
         f"input, sigma: amounts, order: _ = 0, output=None, {_BORDER}, truncate: _ = 4",
     ),
-    Row("ndimage.median_filter", _filtered, f"input, {ignored('size footprint')}, output=None, {_BORDER}"),
-    Row("ndimage.uniform_filter", _filtered, f"input, size: _ = 3, output=None, {_BORDER}"),
-    Row("ndimage.shift", _filtered, f"input, shift: _, output=None, order: _ = 3, {_BORDER}"),
+    Row(
+        "ndimage.median_filter", _filtered, f"input, size: amounts = None, footprint: _ = None, output=None, {_BORDER}"
+    ),
+    Row("ndimage.uniform_filter", _filtered, f"input, size: amounts = 3, output=None, {_BORDER}"),
+    Row("ndimage.shift", _filtered, f"input, shift: amounts, output=None, order: _ = 3, {_BORDER}"),
     Row("spatial.distance.cdist", _distances, "XA, XB, metric: _ = None"),
     *(Routine(f"linalg.{name}", _as_numpy, "a", name=name) for name in ("inv", "pinv")),
     Routine("fftpack.next_fast_len", _next_fast_len),

@@ -22,7 +22,7 @@ from tensorcli.ops.layout import copied
 from tensorcli.ops.sparse.compressed import LAYOUTS, compress, coordinate, flipped, from_parts, minor_indices, pointers
 from tensorcli.ops.sparse.entries import assemble, from_dense, need_inside, to_dense
 from tensorcli.ops.sparse.layout import window
-from tensorcli.shapes import Shape, Size, all_known, less, shape_text
+from tensorcli.shapes import Shape, Size, all_known, less, product, shape_text
 from tensorcli.values import SparseTensor, Tensor, Unknown, build, dtypes, fail, forget, np, unsupported
 
 MAX_SIZE = 1 << 24  # of an axis, for the entries to be kept
@@ -93,7 +93,9 @@ class Matrix(Model):
         return name not in ("resize", "setdiag", "eliminate_zeros", "sum_duplicates", "prune")
 
     def __setitem__(self, key: object, value: object) -> None:
-        get_item(self._dense, key)
+        place, given = get_item(self._dense, key), getattr(value, "shape", None) or ()
+        if given and product(given) not in (1, product(getattr(place, "shape", None) or ())):
+            Unknown("putting values of another shape in a sparse matrix is not supported").report()
         self.nnz = unseen()
         if self._entries is not None:
             forget(self._parts["data"])

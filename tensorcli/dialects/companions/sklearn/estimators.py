@@ -20,11 +20,12 @@ from tensorcli.dialects.companions.sklearn.samples import (
     distinct_count,
     require_labels,
     table,
+    weigh,
 )
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.masks import require_classes
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
-from tensorcli.values import Draws, DType, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
+from tensorcli.values import Draws, DType, OpenList, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
 from tensorcli.values.arguments import require_read
 from tensorcli.values.open_tensor import FileDecides
 from tensorcli.values.settings import doubt_settings
@@ -51,7 +52,7 @@ class Estimator(Model):
         settings |= dict(zip([self._FIRST], first))
         require_read(title, settings, " ".join([*self._READ, self._HARMLESS]))
         self._settings: dict[str, Any] = self._READ | settings
-        doubt_settings(title, settings)
+        doubt_settings(title, settings, self._HARMLESS.split())
         for name in settings.keys() & {"sparse", "multi_class"}:
             dropped(f"{title}({name}=)", "scikit-learn")
         if title == "LinearSVC" and settings.get("penalty") == "l1":
@@ -125,15 +126,16 @@ class Estimator(Model):
         """The dtype of a computed result. What becomes of narrower floats differs among estimators and versions."""
         return "float64" if self._fitted_dtype == _float_dtype(given, x) == "float64" else None
 
-    @method("X, y=None", "sample_weight")
-    def fit(self, X: object, y: object) -> Estimator:
+    @method("X, y=None, sample_weight=None")
+    def fit(self, X: object, y: object, sample_weight: object) -> Estimator:
         if not isinstance(self, Estimator):
             fail("arguments", "fit is called on a class: make an estimator of it first", raises="TypeError")
         self._features, self._names = None, ()
         x, y = self._table(X, None), values_of(y)
         self._fitted_dtype = _float_dtype(X, x)
-        if y is not None and not (isinstance(y, Unknown) and y.shape is None):
+        if isinstance(self, Regressor) and y is not None and not (isinstance(y, Unknown) and y.shape is None):
             common_count([x, y])
+        weigh(x, sample_weight)
         self._learn(x, y)
         self._features = self.n_features_in_ = x.shape[1]
         return self
@@ -268,6 +270,10 @@ class OneHotEncoder(Transformer):
         categories, drop = self._settings["categories"], self._settings["drop"]
         plain = columns and isinstance(categories, str) and drop is None
         self._seen = [set(part) for part in x.data.T] if plain and x.data is not None else []
+        if not isinstance(categories, str) and self._settings["handle_unknown"] == "error" and x.data is not None:
+            listed = zip(x.data.T, categories) if isinstance(categories, list) else ()
+            if any(isinstance(known, list) and set(part) - set(known) for part, known in listed):
+                unsupported("there are values that are not among the categories")
         self._places = total(map(distinct_count, columns)) if plain else unseen()
 
     def _require_seen(self, x: Tensor) -> None:
@@ -347,7 +353,7 @@ class LabelEncoder(Estimator):
 
 
 def _own_dtype(given: object, y: Tensor) -> DType | None:
-    return None if isinstance(values_of(given), Unknown) else y.dtype
+    return None if isinstance(values_of(given), Unknown | OpenList) else y.dtype
 
 
 class LabelBinarizer(LabelEncoder):
@@ -394,6 +400,9 @@ class Regressor(Estimator):
     @method("X, y", "sample_weight")
     def score(self, X: object, y: object) -> Unknown:
         common_count([self._table(X, self._fitted_features()), y])
+        shape = getattr(values_of(y), "shape", None)
+        if shape and {shape[1:], self._target} - {(), (1,)} and shape[1:] != self._target:
+            unsupported("scoring against targets of another width than it was fitted on is not supported")
         return Unknown("it depends on data", float)
 
 
@@ -409,6 +418,9 @@ class Classifier(Regressor):
         self._dtype, self._classes = _own_dtype(y, labels), distinct_count(labels)
         if self._classes == 1 or (self._settings.get("solver") == "liblinear" and less(2, self._classes)):
             unsupported("some classifiers refuse this number of classes, which is not followed")
+        weights = self._settings.get("class_weight")
+        if isinstance(weights, dict) and labels.data is not None and set(weights) - set(labels.data.flat):
+            unsupported("class_weight names a class that these labels lack")
         self.classes_ = self._labels(y, self._classes)
 
     def _labels(self, source: object, count: Size) -> Any:

@@ -15,7 +15,21 @@ from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import length
 from tensorcli.ops.axes import counted
 from tensorcli.shapes import Size, shape_text, size_text, symbol
-from tensorcli.values import OpenList, Tensor, Unknown, absent, current, dtypes, fail, np, operand, require_equal
+from tensorcli.values import (
+    OpenList,
+    Tensor,
+    Unknown,
+    absent,
+    current,
+    dtypes,
+    fail,
+    np,
+    operand,
+    require_equal,
+    unsupported,
+)
+
+_PICKS = ("getitem", "reshape", "ravel", "flatten", "squeeze", "numpy", "detach", "cpu")  # these keep the values
 
 
 def common_count(arrays: Sequence[object]) -> Size:
@@ -40,6 +54,14 @@ def common_count(arrays: Sequence[object]) -> Size:
                 raises="ValueError",
             )
     return counts[holder] if counts else 0
+
+
+def weigh(samples: object, weights: object) -> None:
+    """There is one weight for each sample."""
+    if scalar_kind(weights):
+        unsupported("one weight for all the samples is not supported")
+    if weights is not None:
+        common_count([samples, weights])
 
 
 def array_of(value: object) -> Tensor:
@@ -91,8 +113,11 @@ def distinct_count(y: Tensor) -> Size:
 
 def require_labels(y: Tensor) -> None:
     """Classes are whole numbers or texts."""
-    if dtypes.is_float(y.dtype) and y.step and re.search("rand|normal|uniform|predict|sigmoid|Regr|Ridge", y.step.op):
-        Unknown(f"classes are needed, and {y.step.op} may give fractions").report()
+    step = y.step
+    while step and step.op in _PICKS and step.parents:
+        step = step.parents[0]
+    if dtypes.is_float(y.dtype) and step and re.search("rand|normal|uniform|predict|sigmoid|Regr|Ridge", step.op):
+        Unknown(f"classes are needed, and {step.op} may give fractions").report()
     if y.data is not None and dtypes.is_float(y.dtype) and (y.data != y.data.round()).any():
         given = operand(y, "the labels")
         fail("dtype", f"classes are needed, and {given.name} holds fractions", given, raises="ValueError")

@@ -70,10 +70,20 @@ def _report(y_true: object, y_pred: object, labels: object, target_names: object
     classes = distinct_count(y_true) if isinstance(y_true, Tensor) and y_true.rank == 1 else 0
     if labels is None and isinstance(target_names, list) and less(len(target_names), classes):
         fail("value", f"there are {classes} classes, and {len(target_names)} target_names", raises="ValueError")
+    if labels is None and isinstance(target_names, list) and classes:
+        occurring = _confusion_matrix(y_true, y_pred).shape[0]
+        if less(occurring, len(target_names)):
+            fail(
+                "value",
+                f"{occurring} classes occur, and there are {len(target_names)} target_names",
+                raises="ValueError",
+            )
     return report
 
 
 def _require_two_classes(y: object) -> None:
+    if isinstance(y, Tensor):
+        require_labels(y)
     if isinstance(y, Tensor) and y.rank == 1 and less(2, classes := distinct_count(y)):
         given = operand(y, "the targets")
         fail("value", f"this metric is for two classes, and {given.name} has {classes}", given, raises="ValueError")
@@ -94,6 +104,7 @@ def _ranking(y_true: object, y_score: object, multi_class: object = "any") -> Un
 def _confusion_matrix(y_true: object, y_pred: object, *, labels: object = None, normalize: object = None) -> Tensor:
     """[classes, classes], of the labels that occur."""
     _compare(y_true, y_pred, labels_only=True)
+    _agreement(y_true, y_pred)
     count: Size = symbol(low=0) if labels is None else length(labels)
     if labels is None and isinstance(y_true, Tensor) and isinstance(y_pred, Tensor) and y_true.has_data:
         if y_pred.data is not None and y_true.data is not None:

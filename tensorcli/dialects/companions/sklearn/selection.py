@@ -118,6 +118,11 @@ class KFold(Object):
         count = common_count([array for array in (X, y, groups) if array is not None])
         if "Stratified" in type(self).__name__ and (y is None or len(getattr(y, "shape", None) or ()) > 1):
             Unknown("stratified folds need one label for each sample").report()
+        elif isinstance(by := groups if isinstance(self, GroupKFold) else y, Tensor) and by.data is not None:
+            sizes = np.unique(by.data, return_counts=True)[1]
+            most = len(sizes) if by is groups else int(sizes.max(initial=0))
+            if type(self).__name__ != "KFold" and less(most, self.n_splits):
+                Unknown(f"the classes or groups are too few or too small for {self.n_splits} folds").report()
         if less(count, self.n_splits):
             fail("sample-count", f"{count} samples are too few for {self.n_splits} folds", raises="ValueError")
 

@@ -107,6 +107,9 @@ class Subset(Dataset):
     def __init__(self, dataset: object, indices: object) -> None:
         self.dataset = dataset
         self.indices = indices
+        known = [position for position in indices if isinstance(position, int)] if type(indices) is list else []
+        if known and type(dataset) is TensorDataset and less(count_of(dataset), max(known) + 1):
+            Unknown("this subset has a position beyond the end of its data set").report()
 
     def __len__(self) -> Any:
         return length(self.indices)

@@ -196,6 +196,8 @@ class _Epoch:
         if special_method(self.dataset, "__getitems__") is not None:
             return self.fetched_together(order, start, size)
         count = count_of(self.dataset)
+        if isinstance(order, Drawn) and less(count, order._limit):
+            Unknown(f"positions are drawn below {order._limit}, and the data set has {count} samples").report()
         known = isinstance(start, int) and isinstance(size, int) and not isinstance(order, Drawn)
         if known and (not current().shapes_only or less(count, FEW_SAMPLES + 1)):
             return self.exactly(order, start, size)

@@ -11,7 +11,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.protocols import get_item, indexed, listed
 from tensorcli.shapes import Size, bounds, equal, less, made, size_text, symbol
-from tensorcli.values import Indexed, Object, OpenList, current, fail, unsupported
+from tensorcli.values import Indexed, Object, OpenList, Tensor, current, fail, unsupported
 from tensorcli.values.arguments import harmless
 
 
@@ -90,6 +90,8 @@ class WeightedRandomSampler(_Positions):
         self, weights: object, num_samples: object, replacement: object = True, generator: object = None
     ) -> None:
         self.weights, self.num_samples = weights, to_size(POLICY, num_samples, "num_samples")
+        if isinstance(weights, Tensor) and weights.rank != 1:
+            unsupported("weights that are not one flat list are not supported")
         if less(self.num_samples, 1) or (replacement is False and less(count_of(weights), self.num_samples)):
             unsupported("drawing no samples, or more than there are, is not supported")
 
