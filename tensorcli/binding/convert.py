@@ -26,7 +26,7 @@ from tensorcli.values import (
     fail,
     unsupported,
 )
-from tensorcli.values.assuming import simplify
+from tensorcli.values.assuming import note_assumption, simplify
 from tensorcli.values.fetched import unwrapped
 from tensorcli.values.numbers import PlainNumber
 from tensorcli.values.objects import View
@@ -93,7 +93,7 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
 
 def to_size(policy: Conversions, value: object, name: str) -> Size:
     if isinstance(value, int):
-        return int(value) if isinstance(value, bool) else value
+        return int.__int__(value) if isinstance(value, bool | Object) else value  # as a member of an IntEnum is
     if isinstance(value, Expr):
         current().adopt(value)
         return simplify(value)
@@ -107,6 +107,7 @@ def to_size(policy: Conversions, value: object, name: str) -> Size:
         if value.kind is None:
             value.is_size = True
             value.report()
+        note_assumption()  # that it is not negative
         return symbol(low=0)
     if isinstance(value, Object) and hasattr(value, "__index__"):
         return to_size(policy, value.__index__(), name)

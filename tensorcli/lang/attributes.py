@@ -13,6 +13,7 @@ from tensorcli.lang.frames import ABSENT, runtime, seen
 from tensorcli.lang.handing import OTHER_SPECIALS as OTHER_SPECIALS
 from tensorcli.lang.handing import WRITTEN_BY_PROGRAM as WRITTEN_BY_PROGRAM
 from tensorcli.lang.joining import OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
+from tensorcli.lang.meddling import MODELS, upset
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
 from tensorcli.lang.templates import brace_format
@@ -50,6 +51,8 @@ SPECIAL_METHODS = frozenset(
     [f"__{name}__" for name in _PROTOCOLS.split()]
     + [f"__{prefix}{name}__" for name in _OPERATORS.split() for prefix in ("", "r", "i")]
 )
+_BUILT_IN = "hidden_size num_layers bidirectional proj_size out_proj padding_mode"  # the weights are made for these
+_FREE = "name trainable stop_training lr learning_rate supports_masking run_eagerly training class_names"
 _KEPT_BY_THE_RUN = {("sys", "argv"), ("sys", "path")}
 # Where a class keeps the program's `__getattr__`. Under that name it would also answer our own `hasattr`.
 FALLBACK = "_program_getattr"
@@ -205,6 +208,7 @@ def _of_object(instance: Object, name: str) -> Any:
     if name == "__dict__":
         if instance._complete and (hasattr(kind, WRITTEN_BY_PROGRAM) or hasattr(kind, "_open")):
             return own
+        runtime().meddled[id(instance)] = instance, current().span
         unsupported(f"the __dict__ of a {kind.__name__} is not supported")
     try:
         found = _inherited(kind.__mro__, name, instance, kind)
@@ -399,7 +403,7 @@ def set_attribute(target: object, name: str, value: object) -> None:
     elif name[:2] == name[-2:] == "__" and not (name in SPECIAL_METHODS and isinstance(target, type)):
         if name == "__class__":
             current().spoil(target, Unknown("its class has been changed"))
-        unsupported(f"setting {name} is not supported")
+        _cannot_set(name)
     elif isinstance(target, Tensor | SparseTensor):
         if not target.dialect.defines(target, name):
             runtime().tags.add(name)
@@ -408,32 +412,64 @@ def set_attribute(target: object, name: str, value: object) -> None:
         elif target.dialect.defines(target, "__setattr__"):
             target.dialect.operate("__setattr__", target, name, value)
         elif name in ("shape", "dtype", "data"):
-            unsupported(f"setting a tensor's {name} is not supported")
+            _cannot_set(f"a tensor's {name}")
         else:
             touch(target.__dict__)
             target.extras = {**(target.extras or {}), name: value}
     elif isinstance(target, Module):
+        if target.name.endswith(".functional") and target.framework and name in target.names():
+            upset(f"the layers that call {target.name}.{name} are followed as if it had not been replaced")
         target.assign(name, value)
         if runtime().modules.get(target.name) is not target and (target.name, name) not in _KEPT_BY_THE_RUN:
             touch(runtime().patches)
             runtime().patches[target.name, name] = value
     elif isinstance(target, Object):
         if name.startswith("_") and _is_machinery(target):
-            unsupported(f"setting {name} on a {type_name(target)} is not supported")
+            _cannot_set(f"{name} on a {type_name(target)}")
         if not _has_room(type(target), name):
             fail("attribute", f"a {type_name(target)} has no slot {name} to set", raises="AttributeError")
+        followed = _is_followed(target, name, value)
         try:
             setattr(target, name, value)
         except AttributeError:
             if target._complete:
                 fail("attribute", f"the attribute {name} cannot be set", raises="AttributeError")
-            unsupported(f"setting {name} on a {type_name(target)} is not supported")
+            followed = False
+        if not followed:
+            _cannot_set(f"{name} on a {type_name(target)}")
     elif isinstance(target, type) and WRITTEN_BY_PROGRAM in vars(target):
         _set_on_class(target, name, value)
     elif isinstance(target, type | Builtin):
-        unsupported(f"setting {name} on a library's own {type_name(target)} is not supported")
+        _cannot_set(f"{name} on a library's own {type_name(target)}")
     else:
         fail("attribute", f"{type_name(target)} has no attribute {name}", raises="AttributeError")
+
+
+def _is_followed(target: Any, name: str, value: object) -> bool:
+    """A model of a library's class reads only the settings that it keeps, in the form in which it keeps them."""
+    kind = type(target)
+    if hasattr(kind, WRITTEN_BY_PROGRAM) or not kind.__module__.startswith(MODELS) or name.lstrip("_") in _FREE.split():
+        return True
+    if name in _BUILT_IN.split() and hasattr(target, name):
+        return False
+    if name in vars(target):
+        forms = {_form(side) for side in (vars(target)[name], value)}
+        return len(forms) == 1 or None in forms
+    if hasattr(kind, "_really_has"):
+        return not isinstance(value, int | float | str) or not kind._really_has(name)
+    takes_any = hasattr(kind, "iloc") or isinstance(target, Builtin)  # a table's columns, or a class's methods
+    return takes_any or hasattr(kind, name) or name in getattr(kind, "_READ", ())
+
+
+def _form(setting: object) -> object:
+    if isinstance(setting, tuple) and all(map(scalar_kind, setting)):
+        return len(setting)
+    return float if (kind := scalar_kind(setting)) in (bool, int) else kind
+
+
+def _cannot_set(what: str) -> NoReturn:
+    runtime().upset = current().span
+    unsupported(f"setting {what} is not supported")
 
 
 def slots_of(bases: tuple[type, ...], own: Iterable[object]) -> tuple[object, ...]:

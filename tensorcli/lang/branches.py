@@ -115,14 +115,18 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
     if not alive:
         raise next((arm.outcome for arm in explored if not isinstance(arm.outcome, Raised)), explored[0].outcome)
     for arm in explored:
-        if isinstance(arm.outcome, Failure) and not isinstance(arm.outcome, Raised):
+        if isinstance(arm.outcome, Raised):
+            assuming.note_assumption(place)
+        elif isinstance(arm.outcome, Failure):
             _report_failing_arm(arm.outcome, condition, place)
     kinds = [arm.outcome.kind if isinstance(arm.outcome, Signal) else "" for arm in alive]
     if len(set(kinds)) == 2:
         staying, leaving = sorted(alive, key=_distance)
         _may_leave(leaving, frame)
         alive = [staying]
+    frame.runtime.by_machine = isinstance(condition, Unknown) and condition.harmless
     _adopt(alive, condition if yes_first else None)
+    frame.runtime.by_machine = False
     assuming.restore(assuming.common_to(alive[0].assumed, alive[-1].assumed))
     first, last = alive[0].outcome, alive[-1].outcome
     return first._replace(value=join(first.value, last.value)) if isinstance(first, Signal) else join(first, last)

@@ -15,6 +15,7 @@ from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.handing import Coroutine, hand_over, is_setter, kept_by, may_be_finalized, may_call_back
 from tensorcli.lang.joining import REASON, OneOf, one_of, originals, spoil_aliases
+from tensorcli.lang.meddling import may_meddle, upset
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
 from tensorcli.values import (
@@ -44,8 +45,8 @@ from tensorcli.values.receivers import RESHAPING, spoil_changed
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
 _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
-_RUN_TEXT = ("timeit ", "cProfile ", "profile ", "asyncio ")  # modules that run text or a coroutine
-_KEEPERS = ("queue ", "contextvars ")  # modules that give a thing back, as an unknown through which it may be changed
+_RUN_TEXT = ("timeit", "cProfile", "profile", "asyncio")  # modules that run text or a coroutine
+_KEEPERS = ("queue", "contextvars")  # modules that give a thing back, as an unknown through which it may be changed
 
 
 def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
@@ -60,6 +61,8 @@ def call(callee: Any, /, *args: object, **kwargs: object) -> Any:
         return result
     function = callee
     if isinstance(callee, Object):
+        if id(callee) in runtime().meddled:
+            runtime().upset = runtime().meddled[id(callee)][1]
         function = special_method(callee, "__call__")
         if function is None and not callee._complete:
             unsupported(f"calling a {type_name(callee)} is not supported")
@@ -166,6 +169,8 @@ def _instantiate(kind: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
         return kind(*args, **kwargs)
     if hasattr(kind, "_abstract") and (lacking := _abstract_methods(kind)):
         type_error(f"{kind.__name__} is abstract: it does not define {', '.join(lacking)}")
+    if hasattr(kind, "_unheard"):
+        upset(kind._unheard)
     instance: Any = kind.__new__(kind)  # type: ignore[call-overload]
     fresh(instance.__dict__)
     if kind.__init__ is object.__init__:  # type: ignore[misc]
@@ -197,22 +202,22 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     runtime().unfollowed += 1
     if callee.gap.reason != REASON:  # a method found by a name that is not known, rather than one of several layers
         spoil_aliases(callee, by_method=True)
-    context = current()
+    context, module = current(), callee.gap.module
     callbacks = [
         (function, owner)
         for function, owner in map(_programs_code, (*arguments, *originals(callee), callee))
         if function is not None
     ]
-    if callee.gap.reason.startswith("IPython.core.magic "):
+    if module == "IPython.core.magic":
         callbacks = []  # a magic runs only where a cell uses it, and that is reported
-    runs_code = callbacks or called_name("") in _RUNNERS or (callee.gap.reason.startswith(_RUN_TEXT) and arguments)
+    runs_code = callbacks or called_name("") in _RUNNERS or (module in _RUN_TEXT and arguments)
     runs_code = runs_code or any(map(is_setter, arguments))
     for instance in (*context.operands[:1], *arguments):
         if hasattr(type(instance), "_unfollowed"):
             may_call_back(instance, Unknown(callee.gap))  # as a thread calls `run`, and a logger `emit`
-    if callee.gap.reason.startswith(("unittest", "mock ")) and arguments:
+    if module in ("unittest", "unittest.mock", "mock") and arguments:
         _patch(called_name(""), arguments[0], Unknown(callee.gap))
-    if callee.gap.reason.startswith(_KEEPERS):
+    if module in _KEEPERS:
         for kept in arguments:
             if isinstance(kept, list | dict | set):
                 context.spoil(kept, Unknown(callee.gap))
@@ -245,7 +250,10 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
     if name == "swap_tensors" or (name in RESHAPING and name.endswith("_")):
         for value in tensors:
             context.spoil(value, result)
-    if not (isinstance(callee, Missing) and callee.module.framework):
+    framework = isinstance(callee, Missing) and callee.module.framework
+    if module or isinstance(callee, Missing) or not tensors:
+        may_meddle(arguments, hooks=framework and bool(callbacks))
+    if not framework:
         given = [*receiver, *arguments, *(item for group in arguments if type(group) is tuple for item in group)]
         for function, owner in callbacks:
             function.may_have_run(owner, result)
@@ -253,7 +261,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
                 if isinstance(value, Object):
                     function.may_have_run(owner, result, argument=value)
         hand_over((*arguments, *kept_by(callee.gap, arguments)), result)
-    return one_of(arguments[:1], result) if callee.gap.reason.startswith("weakref ") else result
+    return one_of(arguments[:1], result) if module == "weakref" else result
 
 
 def may_run(callback: object, unknown: Unknown) -> None:

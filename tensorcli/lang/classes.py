@@ -21,6 +21,7 @@ from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, Handlers
 from tensorcli.lang.functions import decorated, docstring
+from tensorcli.lang.meddling import unheard_hook
 from tensorcli.lang.methods import find_unbound
 from tensorcli.lang.natives import Native, NativeType, python_error
 from tensorcli.lang.statements import execute
@@ -158,5 +159,10 @@ def _made(node: ast.ClassDef, frame: Frame) -> object:
     if "annotations" not in frame.outward()[-1].names:
         body.names[ANNOTATIONS] = cache(lambda: _annotations(node, frame))
     kind = body.names["__class__"] = make_class(node.name, given, body.names, **keywords)
+    methods = (
+        name for name, member in body.names.items() if hasattr(getattr(member, "__func__", member), "definition")
+    )
+    if isinstance(kind, type) and (reason := unheard_hook(kind, methods)):
+        kind._unheard = reason  # type: ignore[attr-defined]
     converting = next((base for base in getattr(kind, "__mro__", ())[1:] if "_subclassed" in vars(base)), None)
     return kind if converting is None else converting._subclassed(kind)

@@ -105,4 +105,5 @@ def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Stream:
     count = least_count(source) if len(node.generators) == 1 and not node.generators[0].ifs else 0
     stream = Stream(lazily(node.generators, source), whole, count)
     stream.__dict__["_short"] = 0 < count <= WALKED_IN_CHECK
+    stream.__dict__["_names"] = lambda: [inner.lookup(part.id) for part in ast.walk(node) if isinstance(part, ast.Name)]
     return stream

@@ -91,12 +91,15 @@ class Runtime:
         self.failed_in: Frame | None = None
         self.sources: list[Source] = []  # those that this run has entered
         self.unset: dict[str, Span] = {}  # each name whose statement failed, in a run that keeps going
+        self.by_machine = False  # the arms that are being joined differ in what the machine has, not in data
         self.branching = 0  # how many branches on unknown data are being explored
         self.arms = 0  # how many have been
         self.handling: Failure | None = None  # what an `except` block is handling
         self.unknown_reads = 0  # of an item or a member that may not be there, or a number in unknown text
         self.unfound_imports = 0  # of modules that the machine may or may not have
         self.exposed: dict[int, object] = {}  # by id: objects to which code that was not followed may have added
+        self.meddled: dict[int, tuple[object, Span | None]] = {}  # by id: a layer or a step that it got, and where
+        self.upset: Span | None = None  # where such code may have changed what has been used since
         self.lent: dict[object, dict[int, object]] = {}  # by a library's gap, then by id: what it has been given
         self.tags: set[str] = set()  # the attributes of its own that the program has set on tensors
         self.aliases: dict[int, tuple[object, ...]] = {}  # by id: a join, and those that it may be

@@ -28,6 +28,7 @@ from tensorcli.values import (
     LimitPassed,
     NotFollowed,
     Object,
+    Unknown,
     current,
     fail,
     limits,
@@ -116,6 +117,14 @@ class Stream(Object):
         own.update({"_whole": None} if items is None else {"_whole": None, "_items": iter(()), "_least": 0})
         return items
 
+    def _may_have_run(self, unknown: Unknown) -> None:
+        """Code that is not followed may take its items, and so run the functions that it names, on what it holds."""
+        named = self.__dict__.get("_names", list)()
+        held = [value for value in named if isinstance(value, Object | list | dict | set)]
+        for function in (value for value in named if hasattr(value, "definition")):
+            for value in (None, *held):
+                function.may_have_run(None, unknown, argument=value)
+
     def __repr__(self) -> str:
         return "<generator>"
 
@@ -133,6 +142,7 @@ def contains_yield(node: ast.AST) -> bool:
 class Generator(Stream):
     def __init__(self, body: list[ast.stmt], frame: Frame) -> None:
         super().__init__(_walk_body(body, frame), lambda: _by_position(body, frame) or _unwound(body, frame))
+        self.__dict__["_names"] = lambda: [frame.function, *frame.names.values()]
 
     def send(self, value: object) -> Any:
         try:

@@ -44,6 +44,9 @@ def _hand_over(value: Any, unknown: Unknown, met: set[int], depth: int) -> None:
     if isinstance(value, list | dict | set | OpenList | Table):
         current().spoil(value, unknown)
         parts = dict.values(value) if isinstance(value, dict) else list.copy(value) if isinstance(value, list) else ()
+    elif hasattr(type(value), "_may_have_run"):  # a generator
+        value._may_have_run(unknown)
+        current().spoil(value, unknown)
     elif type(value) is tuple:
         parts = value
     elif hasattr(type(value), "_unfollowed"):  # it is that library's kind of object, to fill in as it likes

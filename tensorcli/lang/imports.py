@@ -37,7 +37,6 @@ _OBSERVERS = frozenset(
 )
 _HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there
 _CALCULATORS = ("statistics", "fractions", "decimal", "cmath", "struct", "array")
-NOT_FOLLOWED = "is not a module that tensorcli follows"
 _PLAIN_NAMES = ("transformers", "lightning", "accelerate")
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
@@ -222,8 +221,8 @@ def import_module(dotted: str) -> object:
         pythons = top in sys.stdlib_module_names or top in _PYTHON_2
         harmless = top in _OBSERVERS or (pythons and current().shapes_only and top not in _HOLDERS + _CALCULATORS)
         runtime().unfound_imports += not (pythons or within)
-        missing = Unknown(f"{dotted} {NOT_FOLLOWED}", harmless=harmless)
-        missing.gap.may_refuse = top in _CALCULATORS
+        missing = Unknown(f"{dotted} is not a module that tensorcli follows", harmless=harmless)
+        missing.gap.module, missing.gap.may_refuse = dotted, top in _CALCULATORS
         return missing if harmless or pythons else _unfound(missing, top, current().folder)
     return _descend(found, parts)
 

@@ -8,7 +8,7 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.shapes import Expr, Size, bounds
+from tensorcli.shapes import Expr, Size, bounds, symbol
 from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
@@ -104,7 +104,8 @@ def join_sizes(left: Size, right: Size) -> Size:
     if left == right:
         return left
     (left_low, left_high), (right_low, right_high) = bounds(left), bounds(right)
-    return widened(min(left_low, right_low), max(left_high, right_high), left, right)
+    low, high = min(left_low, right_low), max(left_high, right_high)
+    return symbol(None, low, high) if runtime().by_machine else widened(low, high, left, right)
 
 
 def without_values(tensor: Tensor, shape: Iterable[Size] | None = None) -> Tensor:

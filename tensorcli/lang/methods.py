@@ -294,6 +294,14 @@ def _pop_open(items: OpenList, position: object = -1) -> object:
     return items.sample
 
 
+def _pop_open_item(items: OpenList, _: object) -> None:
+    _pop_open(items)
+
+
+def _clear_open(items: OpenList) -> None:
+    items._count, items._appended, items._rewritten = symbol(low=0), Tail(), True
+
+
 _OWN: dict[type, dict[str, Callable[..., Any]]] = {
     str: {"join": _join_text},
     bytes: {"join": _join_text},
@@ -334,8 +342,8 @@ _OWN: dict[type, dict[str, Callable[..., Any]]] = {
         "popleft": _pop_open,
         "index": lambda items, item, start=0, stop=0: symbol(low=0),
         "count": lambda items, _: symbol(low=0),
-        "remove": lambda items, _: current().spoil(items, OpenList(items._count - 1, items.sample)),
-        "clear": lambda items: current().spoil(items, OpenList(symbol(low=0), items.sample)),
+        "remove": _pop_open_item,
+        "clear": _clear_open,
         "copy": lambda items: OpenList(items._count, items.sample),
         "sort": lambda items, key=None, reverse=False: setattr(items, "_appended", Tail()),
         "reverse": lambda items: setattr(items, "_appended", Tail()),

@@ -25,6 +25,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.assuming import Preferences, note_assumption
 from tensorcli.values.data_sizes import note_comparison
+from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
 from tensorcli.values.open_tensor import Cases, is_unranked
@@ -373,6 +374,8 @@ def identical(left: Any, right: Any) -> Any:
         return scalar_kind(left) is scalar_kind(right) and left == right
     if isinstance(left, str) and isinstance(right, str) and left.isidentifier():
         return left == right  # Python interns such texts
+    if isinstance(left, Module) and isinstance(right, Module) and left.framework:
+        return left.name == right.name  # each import makes another handle
     if type(left) is type(right):
         single_out(left)
     return left is right

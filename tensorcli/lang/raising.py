@@ -63,7 +63,9 @@ def _equalities(test: ast.expr, condition: object, operands: Sequence[object]) -
 def _assert_one(test: ast.expr, node: ast.Assert, frame: Frame) -> None:
     condition = evaluate(test, frame)
     compared = current().within or current().span, current().operands
-    if truth(condition) is not False and all(map(_may_hold, [condition, *_equalities(test, condition, compared[1])])):
+    if (answer := truth(condition)) is None:
+        assuming.note_assumption()
+    if answer is not False and all(map(_may_hold, [condition, *_equalities(test, condition, compared[1])])):
         return
     clash = _clash(*compared)
     given = [evaluate(node.msg, frame)] if node.msg else []

@@ -11,7 +11,7 @@ from tensorcli.lang.classes import make_class
 from tensorcli.lang.containers import Range, listed
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
-from tensorcli.lang.imports import NOT_FOLLOWED, UserModule
+from tensorcli.lang.imports import UserModule
 from tensorcli.lang.joining import REASON, OneOf, Table, blurred, join, may_lack, scalar_kind
 from tensorcli.lang.natives import Builtins, FrameBuiltin, Function, Native, NativeType, type_error
 from tensorcli.lang.operators import truth
@@ -99,9 +99,7 @@ def _isinstance(value: Any, kind: object) -> Any:
         return value.derived(bool)  # a join of numbers, any of which may be of another type or a tensor
     if isinstance(kind, Unknown):
         # An instance of another library's class would be unknown itself. Python's or a framework's may be a base.
-        foreign = (
-            kind.gap.reason.endswith(NOT_FOLLOWED) and not kind.harmless and not hasattr(type(value), "_unfollowed")
-        )
+        foreign = kind.gap.module and not kind.harmless and not hasattr(type(value), "_unfollowed")
         return False if foreign and not isinstance(value, Tensor | SparseTensor | tuple) else kind.derived()
     if isinstance(kind, Object) and hasattr(kind, "_has_instance"):
         return kind._has_instance(value)

@@ -16,6 +16,7 @@ from tensorcli.lang.assigned import settle_assigned
 from tensorcli.lang.frames import ABSENT, Frame, Runtime
 from tensorcli.lang.interpreter import PYTHON, run_statement
 from tensorcli.lang.liveness import assigned_names
+from tensorcli.lang.meddling import doubted
 from tensorcli.lang.natives import Exited
 from tensorcli.lang.statements import skip
 from tensorcli.session.budget import Budget, OutOfTime
@@ -201,7 +202,7 @@ class Session:
         context.steps = context.operations = context.memory_refusals = context.next_poll = context.recomputed = 0
         context.history, context.mult_adds, report.traced = report.history, 0, self.trace
         budget = Budget(context, sum(source.text.count("\n") for source in sources), seconds)
-        runtime.failed_in, runtime.sources, runtime.unset = None, [], {}
+        runtime.failed_in, runtime.upset, runtime.sources, runtime.unset = None, None, [], {}
 
         def flush() -> None:
             for event in context.events:
@@ -304,7 +305,7 @@ class Session:
                 return Diagnostic("unsupported", "exit", message, found.span)
             for explain in context.explainers:
                 found = explain(found)
-            return found
+            return doubted(found)
         except LimitPassed as failure:
             return failure.diagnostic
         except SourceError as error:

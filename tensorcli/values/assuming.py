@@ -18,6 +18,7 @@ from tensorcli.values.tensor import Tensor
 
 if TYPE_CHECKING:
     from tensorcli.shapes.constraints import Constraints
+    from tensorcli.source import Span
 
 MAX_SHOWN = 6  # conditions in one note
 
@@ -78,10 +79,10 @@ def suppose(*options: Relation) -> None:
             context.assumptions.append(constraint)
 
 
-def note_assumption() -> None:
+def note_assumption(place: Span | None = None) -> None:
     """Tells a loop that is being skipped that something was taken on trust here."""
     if (record := recorded()) is not None:
-        record.assumed.add(current().span)
+        record.assumed.add(place or current().span)
 
 
 def can_keep(constraint: Constraint) -> bool:

@@ -30,8 +30,9 @@ def lost_count(least: float = 0, most: float = inf) -> Expr:
 
 
 def widened(low: float, high: float, *sizes: Size) -> Expr:
-    """A size from `low` to `high` that stands for any of `sizes`. It is doubted if one of them is."""
-    doubted = any(found.cause is not None for size in sizes for found in symbols_in(size))
+    """A size from `low` to `high` that stands for any of `sizes`. It is doubted if one is, or all are numbers."""
+    symbols = [found for size in sizes for found in symbols_in(size)]
+    doubted = not symbols or any(found.cause is not None for found in symbols)
     return lost_count(low, high) if doubted else symbol(None, low, high)
 
 
@@ -58,10 +59,10 @@ class _Tested(set[Symbol]):
 def doubt_elements(size: Size, op: str) -> None:
     """For an op that refuses an empty tensor."""
     found = size.symbol if isinstance(size, Expr) else None
-    if found and found.cause and found.cause.what != _LOST and not found.low and not current().muted:
-        message = f"not checked, because {op} needs an element, and {found.cause.what} may leave none"
-        if found not in current().state(_Tested):
-            current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
+    if not found or found.low or current().muted or found in current().state(_Tested):
+        return
+    if found.cause and found.cause.what != _LOST:
+        _doubt(f"{op} needs an element, and {found.cause.what} may leave none")
 
 
 def _alike(first: Cause, second: Cause) -> bool:
@@ -117,8 +118,11 @@ def _report_unproved(left: Size, right: Size) -> None:
     size, number = (right, left) if isinstance(left, int) else (left, right)
     lost = [found for found in symbols_in(size) if _is_lost(found)]
     if isinstance(number, int) and lost and _can_differ(size, number, lost[0]):
-        message = f"not checked, because this needs a size that is not known to be {int(number)}"
-        current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
+        _doubt(f"this needs a size that is not known to be {int(number)}")
+
+
+def _doubt(reason: str) -> None:
+    current().emit(Diagnostic("unsupported", "unknown-value", f"not checked, because {reason}", current().span))
 
 
 def doubt_room(needed: Size, size: Size) -> None:
@@ -127,8 +131,7 @@ def doubt_room(needed: Size, size: Size) -> None:
     if found is None or found.cause is None or not isinstance(needed, int) or current().muted:
         return
     if needed > 1:
-        message = f"not checked, because this needs {_described(size, found.cause)} to be at least {int(needed)}"
-        current().emit(Diagnostic("unsupported", "unknown-value", message, current().span))
+        _doubt(f"this needs {_described(size, found.cause)} to be at least {int(needed)}")
 
 
 def doubt_position(position: Size, count: Size) -> None:
@@ -142,7 +145,11 @@ def doubt_position(position: Size, count: Size) -> None:
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
     cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
-    if cause is None or not isinstance(part, int) or not part:
+    if not isinstance(part, int) or not part:
+        return
+    if any(map(_is_lost, symbols_in(size))):
+        _doubt(f"this needs a size that is not known to be a multiple of {int(part)}")
+    if cause is None:
         return
     ends = bounds(size) if cause.what == "a draw" else [cause.among] if isinstance(cause.among, int) else []
     if any(end % part for end in ends):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from tensorcli.shapes.constraints import Constraints
 
 RANKS = (2, 3, 4, 1, 5, 0, 6)  # the likeliest first, since its failure is the one shown; the last stands for any more
-DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64")
+DTYPES = ("float32", "int64", "bool", "float64", "uint8", "int32", "float16", "complex64", "complex128")
 MAY_BE_WORDS = "the table holds text, which may not be numbers"
 
 

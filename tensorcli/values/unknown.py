@@ -34,6 +34,7 @@ class Gap:
     """Why some values are unknown. It is reported once, when one of them first matters."""
 
     by_skip = False  # only the skipping of a loop has lost it, so a branch on it is not one on data
+    module = ""  # the dotted name of the module that is not followed, if that is the reason
     may_refuse = False  # it is a library's method, so a call with arguments matters too
 
     def __init__(self, reason: str, reported: bool) -> None:
