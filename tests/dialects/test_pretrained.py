@@ -56,7 +56,10 @@ def test_a_module_of_the_programs_own_comes_before_the_library(tmp_path):
     assert check_files(tmp_path, files)["stdout"] == "7\n"
 
 
+PADDED = "padding='max_length', max_length=77, truncation=True"
+
+
 def test_clips_text_model_gives_a_state_for_each_token():
     text = PROGRAM.replace("AutoModel.", "T.CLIPTextModel.").replace("AutoTokenizer.", "T.CLIPTokenizer.")
-    report = check(f"import transformers as T\n{text}".replace("padding=True", "padding='max_length', max_length=77"))
+    report = check(f"import transformers as T\n{text}".replace("padding=True", PADDED))
     assert (report["status"], report["variables"]["states"]["shape"][:2]) == ("ok", [2, 77])
