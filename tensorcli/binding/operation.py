@@ -4,24 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 from tensorcli.binding import real
 from tensorcli.binding.convert import Conversions
 from tensorcli.binding.rows import ComputedProperty, Property, Routine, Row
 from tensorcli.binding.signature import Signature
 from tensorcli.lang.branches import for_each
+from tensorcli.lang.frames import runtime
 from tensorcli.lang.joining import OneOf, may_be_none
 from tensorcli.ops.suspicions import watch
 from tensorcli.shapes import Step
-from tensorcli.values import Failure, LimitPassed, NotFollowed, SparseTensor, Tensor, TraceRow, Unknown, costs, current
+from tensorcli.values import (
+    Failure,
+    LimitPassed,
+    NotFollowed,
+    OpenList,
+    SparseTensor,
+    Tensor,
+    TraceRow,
+    Unknown,
+    costs,
+    current,
+)
 from tensorcli.values.callables import Bound, Builtin, Interruption
 from tensorcli.values.calls import recover, values_in
 from tensorcli.values.open_tensor import Cases
 from tensorcli.values.unknown import TensorNeeded
 
+# Their results have one row for each input, so one unknown can stand for many.
+_STACKS = frozenset({"stack", "array", "asarray", "tensor", "as_tensor", "pad_sequence"})
 # Their inputs all have one rank.
-_JOINS = frozenset({"stack", "cat", "concat", "concatenate", "array", "asarray", "tensor", "as_tensor"})
+_JOINS = _STACKS | {"cat", "concat", "concatenate"}
 # They give an array whatever they get. Most functions of NumPy would hand back a table or another library's tensor.
 _CONVERSIONS = _JOINS | {"ascontiguousarray", "expand_dims", "vstack", "hstack", "dot", "convert_to_tensor", "cast"}
 
@@ -122,6 +136,10 @@ class Op(Builtin):
                 return retry(self, args, kwargs)
             if isinstance(stopped.because, OneOf):
                 return self._for_each(stopped.because, args, kwargs)
+            if (holder := self._holder(stopped, args)) is not None:
+                numpy: Any = runtime().host.library("numpy")
+                made = numpy.member("array")(holder)
+                return self.apply(tuple(made if given is holder else given for given in args), kwargs)
             return self._in_each_case(stopped, args, kwargs)
         if self.pure and not context.in_op:
             self.policy.finish(result)
@@ -145,7 +163,15 @@ class Op(Builtin):
             return not any(isinstance(part, Unknown) and part.kind is None for part in values_in(args[1]))
         if self.policy.keeps_its_tensors:
             return not self.name.endswith("etitem__")  # an index may as well be a slice or a tuple
+        if self._holder(stopped, args) is not None:
+            return True
         return self.name in _CONVERSIONS and (self.policy.traits.plain_arrays or current().interceptor is None)
+
+    def _holder(self, stopped: NotFollowed, args: tuple[object, ...]) -> object:
+        """The list of unknowns that NumPy was making an array of, if any. Unlike one unknown, it cannot be a table."""
+        holder = getattr(stopped, "holder", None)
+        is_plain = self.policy.traits.plain_arrays and self.name not in _CONVERSIONS
+        return holder if is_plain and any(given is holder for given in args) else None
 
     def _for_each(self, value: OneOf, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         from tensorcli.values.trials import replaced
@@ -167,10 +193,18 @@ class Op(Builtin):
         def apply(*given: object, **named: object) -> object:
             return self.apply(given, named)
 
+        if self.name in _STACKS and args and _is_many_unknowns(items := args[0]):
+            args = OpenList(len(items), items[0].derived()), *args[1:]
         result = in_each_case(apply, *args, kwargs=kwargs, stopped=stopped, one_rank=self.name in _JOINS)
         if type(result) is Unknown and result.kind is None:
             forget_targets(self.title, args, kwargs, result)
         return result
+
+
+def _is_many_unknowns(items: object) -> TypeGuard[list[Unknown]]:
+    if type(items) is not list or len(items) <= FEW_UNKNOWNS:
+        return False
+    return all(type(item) is Unknown and item.can_open() and not (item.shape or item.lessons) for item in items)
 
 
 def remember(op: str, arguments: object, result: object, label: str | None = None) -> None:
@@ -201,6 +235,7 @@ def remember(op: str, arguments: object, result: object, label: str | None = Non
 
 
 MAX_PARENTS = 6
+FEW_UNKNOWNS = 4
 
 
 def operation(policy: OpHooks, signature: str | None = None, name: str = "") -> Callable[[Callable[..., object]], Op]:

@@ -65,7 +65,7 @@ def _unpacked(targets: list[ast.expr], value: Any, frame: Frame) -> list[Any]:
         return items if isinstance(items, list) else [items.derived() for _ in targets]
     if isinstance(value, Unknown) and value.kind in (int, float) and value.gap.reason != REASON:
         fail("unpack", f"{wanted} names cannot take one {value.kind.__name__}", raises="TypeError")
-    if isinstance(value, ShapeOf) and star is None:
+    if isinstance(value, ShapeOf) and value.owner.single and star is None:
         return value.unpacked(wanted)
     if isinstance(value, Unknown) and value.shape is None:
         return [value.derived() for _ in targets]

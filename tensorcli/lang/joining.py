@@ -8,7 +8,7 @@ from types import MethodType
 from typing import Any
 
 from tensorcli.lang.frames import fresh, runtime, seen
-from tensorcli.shapes import Expr, Size, bounds, symbol
+from tensorcli.shapes import Expr, Shape, Size, bounds, symbol
 from tensorcli.values import Indexed, Object, OpenList, Tensor, Unknown, absent, current, touch
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import with_items
@@ -16,8 +16,9 @@ from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import restore
 from tensorcli.values.modules import Module
 from tensorcli.values.objects import Tail
-from tensorcli.values.open_tensor import OpenTensor
+from tensorcli.values.open_tensor import Choice, OpenTensor, blank
 from tensorcli.values.tensor import Storage
+from tensorcli.values.unknown import Gap
 
 REASON = "it depends on a branch or a loop that data decides"
 _MUTABLE = (list, dict, set, Object, Builtin)  # a function may write too
@@ -222,6 +223,8 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
         current().blurred += 1
     if shape is not None and type(left) is type(right):
         return left.derived(shape=shape)
+    if _has_few_cases(left) and _has_few_cases(right) and left.dialect is right.dialect:
+        return _one_of_ranks(left, right)
     for side in (left, right):
         if isinstance(side, Unknown) and side.kind is None:
             if any(isinstance(other, Module) and other.framework for other in (left, right)):
@@ -255,13 +258,34 @@ def _join_tensors(left: Tensor, right: Tensor) -> object:
     if left.node is not None or right.node is not None or left.dialect is not right.dialect:
         return blurred()
     if left.rank != right.rank or left.dtype != right.dtype:
-        return _some_number(left, right) if not left.shape and not right.shape else blurred()
+        return _some_number(left, right) if not left.shape and not right.shape else _one_of_ranks(left, right)
     if left.shape != right.shape:
         current().blurred += 1
     joined = without_values(left, map(join_sizes, left.shape, right.shape))
     if left.draws != right.draws:
         joined.draws = None
     return joined
+
+
+def _has_few_cases(value: object) -> bool:
+    if isinstance(value, OpenTensor):
+        return value.node is None and not value.per_run and value.choice.beyond not in value.possible()
+    return isinstance(value, Tensor) and value.node is None
+
+
+def _one_of_ranks(*sides: Tensor | OpenTensor) -> object:
+    """An open tensor with the ranks and the dtypes of `sides`."""
+    current().blurred += 1
+    shapes: dict[int, Shape] = {}
+    dtypes: list[str] = []
+    for side in sides:
+        dtypes += side.dtypes if isinstance(side, OpenTensor) else [side.dtype]
+        for case in [side.cases[key] for key in side.possible()] if isinstance(side, OpenTensor) else [side]:
+            shapes[case.rank] = tuple(map(join_sizes, shapes.get(case.rank, case.shape), case.shape))
+    gap = Gap(REASON, False)
+    gap.all_occur = True
+    cases = {rank: blank(shape, dtypes[0], sides[0].dialect) for rank, shape in shapes.items()}
+    return OpenTensor(gap, Choice([*cases]), cases, [*dict.fromkeys(dtypes)])
 
 
 def join_all(items: Iterable[object]) -> Any:

@@ -28,7 +28,7 @@ from tensorcli.values.data_sizes import note_comparison
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
-from tensorcli.values.open_tensor import Cases, is_unranked
+from tensorcli.values.open_tensor import Cases, ShapeOf, is_unranked
 from tensorcli.values.trials import in_each_case
 
 SYMBOLIC_STEPS = 4  # what arithmetic on symbols costs
@@ -227,6 +227,8 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
     for side in unknowns:
         if is_unranked(side) and left is not None and right is not None:
             return side.dialect.operate(f"__{name}__", left, right)
+    if name == "add" and isinstance(right, ShapeOf) and type(left) is tuple and all(isinstance(n, Size) for n in left):
+        return right.after(left)
     cause = min(unknowns, key=lambda side: (side.kind is not None, isinstance(side, PlainNumber)))
     if isinstance(cause, PlainNumber) and any(
         side is None or type(side) in (str, list, tuple) for side in (left, right)

@@ -90,7 +90,7 @@ def attribute_of_unknown(value: Unknown, name: str) -> Any:
     if name in ("reshape", "view") and not value.harmless:
         return Native(name, harmless("* order")(lambda *sizes: reshaped_unknown(value, sizes)))
     shape = value.shape
-    if name == "shape" and shape is None and value.single and not value.harmless:
+    if name == "shape" and shape is None and (value.single or type(value) is Unknown) and not value.harmless:
         return ShapeOf(value)
     if name == "astype" or name in _CASTS:
         return Native(name, harmless("...")(lambda dtype=None: _cast(value, _CASTS.get(name, dtype))))

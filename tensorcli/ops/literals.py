@@ -57,6 +57,7 @@ class Leaves:
         self.sized = False  # some leaf is a size, with a symbol or an origin worth keeping
         self.wide = False  # some leaf is an integer that int64 cannot hold
         self._seen: dict[int, tuple[object, Shape]] = {}  # `[row] * n` is walked once
+        self._whole = value
         self.shape = self._walk(value, 0)
 
     def _walk(self, value: object, depth: int) -> Shape:
@@ -107,7 +108,7 @@ class Leaves:
             self.known, self.sized = False, True
         elif isinstance(value, Unknown):
             if value.kind is None:
-                raise TensorNeeded(value, current().dialect)
+                raise TensorNeeded(value, current().dialect, holder=None if self._whole is value else self._whole)
             self.kinds.add(value.kind)
             self.known = False
         elif isinstance(value, _PLAIN):

@@ -35,8 +35,8 @@ class Trying:
     def __init__(self) -> None:
         self.depth = 0  # how many are in progress
         self.steps = 0  # what they have cost
-        self.places: set[object] = set()  # of the operations that have been tried
-        current().at_end.append(lambda: setattr(self, "steps", 0))
+        self.places: dict[object, int] = {}  # what those of each operation have
+        current().at_end.append(lambda: vars(self).update(steps=0, places={}))
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -200,6 +200,13 @@ class ShapeOf(Unknown):
         known.lessons, known.measured = (), tuple(open_size() for _ in range(rank))
         teach(self.owner, known)
         return list(known.measured)
+
+    def after(self, sizes: Shape) -> Cases:
+        """`sizes + self`, for each rank that it may have."""
+        self.report()
+        ranks = [rank for rank in RANKS if rank < RANKS[-1] - 1]
+        axes = tuple(open_size() for _ in ranks)
+        return Cases(self.gap, Choice(ranks, max(ranks)), {rank: sizes + axes[:rank] for rank in ranks})
 
 
 def _shared(shapes: list[Shape]) -> list[Size | None]:

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 MAX_COMBINATIONS = 100  # of ranks, and of dtypes
 MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is merely unknown
+CHEAP_STEPS = 1000  # for all the trials at one place
 MAX_OWN_STEPS = 20_000  # for what the rule and the solver do in the trials of one operation
 MAX_THOROUGH = 4  # cases; among more, a condition with alternatives is hardly ever common to all
 MAX_KEPT = 3  # conditions of one operation in one case
@@ -128,31 +129,36 @@ def in_each_case(
     trying = context.state(Trying)
     if trying.depth and stopped is not None:
         raise _Blocked(stopped)
+    if stopped is not None and _out_of_steps(stopped.because):
+        return give_up(stopped)
     _forget_old_conditions(args)
+    started = trying.steps
     conversions = len(context.converted)
     arguments = replaced((args, kwargs or {}), _apart)
-    choice = any_rank() if one_rank and sum(isinstance(x, Unknown) for x in values_in(arguments, 6)) > 1 else None
+    joined = [x for x in values_in(arguments[0][:1] or arguments, 6) if isinstance(x, Unknown)] if one_rank else []
+    choice = any_rank() if joined[1:] else None
     if choice is not None:
         arguments = replaced(arguments, lambda x: by_rank(x, choice) if isinstance(x, OpenTensor) else x)
     try:
         while True:
             try:
-                result = _Trials(function, arguments).run()
-                trying.places.add(context.span)
-                return result
+                return _Trials(function, arguments).run()
             except _Blocked as blocked:
                 need, unknown = blocked.stopped.with_traceback(None), blocked.stopped.because
                 given = [x for x in values_in(arguments, 6) if isinstance(x, Unknown)]
-                if _out_of_steps():
+                if _out_of_steps(unknown):
                     return give_up(need)
                 if not isinstance(need, TensorNeeded) or not any(x is unknown and x.can_open() for x in given):
                     return give_up(need)
-                wanted = {id(x): x for x in given if x is unknown or (choice and x.can_open())}
+                wanted = {
+                    id(x): x for x in given if x is unknown or (choice and id(x) in map(id, joined) and x.can_open())
+                }
                 made = {key: opened(TensorNeeded(x, need.dialect, need.sure), choice) for key, x in wanted.items()}
                 context.converted += zip(made.values(), wanted.values())
                 arguments = replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
     finally:
         del context.converted[conversions:]
+        trying.places[context.span] = trying.places.get(context.span, 0) + trying.steps - started
 
 
 def _forget_old_conditions(args: object) -> None:
@@ -164,10 +170,11 @@ def _forget_old_conditions(args: object) -> None:
             assuming.restore(store.forgetting(MAX_REMEMBERED // 2))
 
 
-def _out_of_steps() -> bool:
-    """Past the first budget, there is a second for operations that have not been tried yet."""
+def _out_of_steps(*values: Unknown | None) -> bool:
+    """Past the first budget, a second is for operations that have cost little so far, or whose ranks are known."""
     trying = current().state(Trying)
-    return trying.steps > (MAX_STEPS if current().span in trying.places else 2 * MAX_STEPS)
+    ranked = all(value is not None and value.shape is not None for value in values)
+    return trying.steps > MAX_STEPS * (2 if ranked or trying.places.get(current().span, 0) < CHEAP_STEPS else 1)
 
 
 class _Trials:
@@ -191,7 +198,7 @@ class _Trials:
             [key for key in choice.possible() if all(key in x.cases for x in self.values if x.choice is choice)]
             for choice in self.choices
         ]
-        if prod(map(len, options)) > MAX_COMBINATIONS or _out_of_steps():
+        if prod(map(len, options)) > MAX_COMBINATIONS or _out_of_steps(*self.values):
             return self._give_up()
         self.stores = {keys: self._store_in(keys) for keys in product(*options)}
         cases = [keys for keys, store in self.stores.items() if store is not None or not keys]
@@ -331,6 +338,9 @@ class _Trials:
             assuming.restore(self.store)
             raise shown.result
         context, first = current(), trials[0]
+        for value in self.values:
+            if value.gap.all_occur:
+                value.report()
         beyond = [trial for trial in trials if self._is_beyond(trial)]
         if len(beyond) == len(trials):
             return self._give_up()

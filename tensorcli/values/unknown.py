@@ -35,6 +35,7 @@ class Gap:
 
     by_skip = False  # only the skipping of a loop has lost it, so a branch on it is not one on data
     module = ""  # the dotted name of the module that is not followed, if that is the reason
+    all_occur = False  # each case of such an open tensor may be real, so to rule one out is to leave it unchecked
     may_refuse = False  # it is a library's method, so a call with arguments matters too
 
     def __init__(self, reason: str, reported: bool) -> None:
@@ -48,9 +49,10 @@ class TensorNeeded(NotFollowed):
 
     because: Unknown
 
-    def __init__(self, because: Unknown, dialect: Dialect, sure: bool = False) -> None:
+    def __init__(self, because: Unknown, dialect: Dialect, sure: bool = False, holder: object = None) -> None:
         super().__init__(because.gap.reason, because=because)
         self.dialect, self.sure = dialect, sure
+        self.holder = holder  # the nested list that it is in, and that was to become one tensor
 
 
 class Unknown(Value):

@@ -31,7 +31,8 @@ from tensorcli.values import (
 )
 from tensorcli.values.calls import with_items
 from tensorcli.values.open_tensor import OpenTensor
-from tensorcli.values.trials import in_each_case
+from tensorcli.values.trials import in_each_case, opened
+from tensorcli.values.unknown import TensorNeeded
 
 _DTYPES = {bool: "bool", int: "int64", float: "float64"}
 
@@ -43,8 +44,10 @@ def collate(samples: list[Any], size: Size, exact: bool) -> Any:  # noqa: RET503
     unknown = next((item for item in samples if isinstance(item, Unknown) and item.kind is None), None)
     if isinstance(first, OpenTensor) and first.shape is not None and all(map(first.is_like, samples)):
         return in_each_case(lambda sample: _stacked([sample], size, False), first)
+    if unknown is not None and unknown.shape is not None:  # whosever array it is, the batch is PyTorch's
+        return opened(TensorNeeded(unknown.derived(shape=(size, *unknown.shape)), POLICY))
     if unknown is not None:
-        return unknown.derived(shape=None if unknown.shape is None else (size, *unknown.shape))
+        return unknown.derived()
     if isinstance(first, Tensor):
         return _stacked(samples, size, exact)
     if scalar_kind(first) is str or isinstance(first, bytes):

@@ -17,7 +17,7 @@ from tensorcli.dialects.torch.nn.weights import blank, functional, initial, meth
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
 from tensorcli.shapes import Shape, shape_text, size_text
-from tensorcli.values import Tensor, fail, operand, require_equal, requires
+from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, requires
 
 _OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
 
@@ -110,6 +110,8 @@ class _OverLastAxes(_Scaled):
     normalized_shape: Shape
 
     def _layer_setup(self) -> None:
+        if isinstance(width := vars(self)["normalized_shape"], Unknown) and width.is_size:  # so it is one number
+            vars(self)["normalized_shape"] = (width,)
         self.normalized_shape = to_shape(POLICY, self.normalized_shape, "normalized_shape")
         self._layer_scale(self.normalized_shape, self.elementwise_affine)
 

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from typing import Any, cast
 
 from tensorcli.binding.convert import to_tensor, wrong_type
-from tensorcli.binding.rows import Member, Routine
+from tensorcli.binding.rows import Member, Routine, Row
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Comparison
 from tensorcli.dialects.torch.nn.weights import method, recorded
@@ -254,7 +254,7 @@ ROWS = [
     Routine("nn.utils.rnn.unpad_sequence", unpad_sequence),
     Routine("nn.utils.rnn.unpack_sequence", unpack_sequence),
     Member("nn.utils.rnn.PackedSequence", PackedSequence),
-    Routine("nn.utils.rnn.pad_sequence", recorded(pad_sequence)),
+    Row("nn.utils.rnn.pad_sequence", pad_sequence),
     Routine("nn.utils.rnn.pack_padded_sequence", recorded(pack_padded_sequence)),
     Routine("nn.utils.rnn.pad_packed_sequence", recorded(pad_packed_sequence)),
     Routine("nn.utils.rnn.pack_sequence", recorded(pack_sequence)),
