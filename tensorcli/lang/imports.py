@@ -37,7 +37,7 @@ _OBSERVERS = frozenset(
 )
 _HOLDERS = ("weakref", "shelve", "contextvars")  # they give back what the program has put there
 _CALCULATORS = ("statistics", "fractions", "decimal", "cmath", "struct", "array")
-_PLAIN_NAMES = ("transformers", "lightning", "accelerate")
+_PLAIN_NAMES = ("transformers", "lightning", "accelerate", "gym", "progressbar")
 _PYTHON_2 = ("cPickle", "urllib2", "StringIO", "cStringIO", "Queue", "ConfigParser")
 
 
@@ -205,11 +205,13 @@ def import_module(dotted: str) -> object:
         return seen(runtime().patches[ModuleTable.NAME, dotted])
     if top == "jaxtyping":  # another module may pass its names on
         runtime().flags.add(top)
-    found: object = None if _is_shadowed(top) else runtime().host.library(top)
-    runtime().flags.update([top] if found else [])
-    if found is None and (known := stdlib.module(dotted)) is not None:
-        return known
-    found = found or stdlib.module(top)
+    found: object = None
+    if not _is_shadowed(top):
+        found = runtime().host.library(top)
+        runtime().flags.update([top] if found else [])
+        if found is None and (known := stdlib.module(dotted)) is not None:
+            return known
+        found = found or stdlib.module(top)
     within = current().within is not None
     if found is None and top not in sys.stdlib_module_names:
         found = _installed().package(top, top in _OBSERVERS) if within else None

@@ -63,3 +63,10 @@ def test_clips_text_model_gives_a_state_for_each_token():
     text = PROGRAM.replace("AutoModel.", "T.CLIPTextModel.").replace("AutoTokenizer.", "T.CLIPTokenizer.")
     report = check(f"import transformers as T\n{text}".replace("padding=True", PADDED))
     assert (report["status"], report["variables"]["states"]["shape"][:2]) == ("ok", [2, 77])
+
+
+def test_a_vision_config_has_the_sizes_of_its_part_or_else_symbols(saved):
+    program = "import transformers\nprint(transformers.SiglipVisionConfig.from_pretrained('maker/tiny').patch_size)"
+    assert check(program)["stdout"] == "patch_size\n"
+    saved.write_text(json.dumps({"model_type": "siglip", "vision_config": {"patch_size": 14}}))
+    assert check(program)["stdout"] == "14\n"

@@ -1,4 +1,4 @@
-"""Gymnasium's spaces, and environments by their spaces. Nothing is simulated."""
+"""Gymnasium's and Gym's spaces, and environments by their spaces. Nothing is simulated."""
 
 from tensorcli.dialects.numpy.policy import POLICY
 

@@ -9,11 +9,12 @@ from tensorcli.binding.rows import Member, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.companions.models import array
 from tensorcli.dialects.gymnasium.spaces import Box, Discrete, Space, fits
+from tensorcli.dialects.gymnasium.versions import is_old, observation_in, started
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
 from tensorcli.shapes import Shape, Size, shape_text
 from tensorcli.shapes.algebra import local_symbol
-from tensorcli.values import Object, Tensor, Unknown, current
+from tensorcli.values import Object, Tensor, Unknown, current, unsupported
 from tensorcli.values.arguments import harmless
 
 # The observation's features, and the number of actions or the shape of one.
@@ -34,6 +35,11 @@ class _OpenSizes(dict[tuple[str, str], Size]):
 
 def _drawn(kind: type | None = None) -> Unknown:
     return Unknown("the environment is not simulated", kind)
+
+
+def _ends() -> range:
+    """One for each flag by which `step` tells that an episode is over."""
+    return range(1 if is_old() else 2)
 
 
 def space_of(env: object, name: str) -> Any:
@@ -73,14 +79,19 @@ class _Registered(Env):
 
     @harmless("* seed options")
     def reset(self) -> Any:
-        return self.observation_space.sample(), _drawn()
+        return started(self.observation_space.sample(), _drawn())
 
     def step(self, action: object) -> Any:
         _note_action(action, self.action_space)
-        return self.observation_space.sample(), _drawn(float), _drawn(bool), _drawn(bool), _drawn()
+        return self.observation_space.sample(), _drawn(float), *(_drawn(bool) for _ in _ends()), _drawn()
 
+    @harmless("mode")
     def render(self) -> Unknown:
         return _drawn()
+
+    @harmless("seed")
+    def seed(self) -> Unknown:
+        return _drawn() if is_old() else unsupported("from Gym 0.26 on, reset takes the seed")
 
 
 class _Atari(_Registered):
@@ -121,18 +132,20 @@ class SyncVectorEnv(Object):
         self.observation_space = self.single_observation_space._batched(self.num_envs)
         self.action_space = self.single_action_space._batched(self.num_envs)
 
-    def _stacked(self, found: object) -> Tensor:
-        note_observation(get_item(found, 0), self.single_observation_space)
+    def _stacked(self, observation: object) -> Tensor:
+        note_observation(observation, self.single_observation_space)
         return self.observation_space.sample()  # type: ignore[no-any-return]
 
     @harmless("* seed")
     def reset(self) -> Any:
-        return self._stacked(call(get_attribute(self.envs[0], "reset"), seed=None, options=None)), _drawn()
+        first = call(get_attribute(self.envs[0], "reset"), **({} if is_old() else {"seed": None, "options": None}))
+        return started(self._stacked(observation_in(first)), _drawn())
 
     def step(self, actions: object) -> Any:
         _note_action(actions, self.action_space)
-        observations = self._stacked(call(get_attribute(self.envs[0], "step"), self.single_action_space.sample()))
-        return observations, *(array((self.num_envs,), dtype) for dtype in ("float64", "bool", "bool")), _drawn()
+        outcome = call(get_attribute(self.envs[0], "step"), self.single_action_space.sample())
+        rewards, *ends = (array((self.num_envs,), dtype) for dtype in ("float64", *("bool" for _ in _ends())))
+        return self._stacked(get_item(outcome, 0)), rewards, *ends, _drawn()
 
 
 ROWS = [

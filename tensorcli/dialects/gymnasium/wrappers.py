@@ -8,7 +8,9 @@ from tensorcli.binding.convert import to_shape, to_size
 from tensorcli.binding.rows import Member, Routine
 from tensorcli.dialects.gymnasium.environments import Env, note_observation, space_of
 from tensorcli.dialects.gymnasium.spaces import Box, Space
+from tensorcli.dialects.gymnasium.versions import is_old
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.lang.frames import runtime
 from tensorcli.lang.protocols import call, get_attribute, get_item
 from tensorcli.shapes import Shape, product
 from tensorcli.values import unsupported
@@ -27,8 +29,11 @@ class Wrapper(Env):
         return cls
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("observation_space", "action_space", "metadata") or "env" not in vars(self):
-            raise AttributeError(name)  # only release 0.29 hands on the rest
+        handed_on = name in ("observation_space", "action_space", "metadata") or (
+            "gym" in runtime().flags and name[0] != "_"
+        )
+        if not handed_on or "env" not in vars(self):
+            raise AttributeError(name)  # of Gymnasium, only release 0.29 hands on the rest
         return get_attribute(self.env, name)
 
     def reset(self, **options: object) -> Any:
@@ -48,15 +53,18 @@ class Wrapper(Env):
 
 class ObservationWrapper(Wrapper):
     def reset(self, **options: object) -> Any:
-        return self._changed(super().reset(**options), 2, 0, "observation")
+        first = super().reset(**options)
+        return (
+            call(get_attribute(self, "observation"), first) if is_old() else self._changed(first, 2, 0, "observation")
+        )
 
     def step(self, action: object) -> Any:
-        return self._changed(super().step(action), 5, 0, "observation")
+        return self._changed(super().step(action), 5 - is_old(), 0, "observation")
 
 
 class RewardWrapper(Wrapper):
     def step(self, action: object) -> Any:
-        return self._changed(super().step(action), 5, 1, "reward")
+        return self._changed(super().step(action), 5 - is_old(), 1, "reward")
 
 
 class ActionWrapper(Wrapper):
@@ -120,6 +128,8 @@ def stacked(env: object, num_stack: object = None, *, stack_size: object = None)
 @harmless("epsilon")
 def normalized(env: object) -> object:
     """Each observation becomes float32, as from release 1 on."""
+    if "gym" in runtime().flags:
+        unsupported("Gym's NormalizeObservation is not supported")
     return _Reshaped(env, _box(env).shape, "float32")
 
 

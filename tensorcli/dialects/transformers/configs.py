@@ -90,6 +90,17 @@ CONFIGS = {
 }
 
 
+class _VisionConfig(PretrainedConfig):
+    """That of a vision transformer. Only one that is loaded has its sizes."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.update(settings.pop("vision_config", None) or settings)  # the file may be of a text and an image model
+
+
+_OF_VISION = (*SIZES[1:4], _INNER, "image_size", "patch_size")
+_VISION = [type(f"{name}Config", (_VisionConfig,), {}) for name in ("ViT", "CLIPVision", "SiglipVision")]
+
+
 def loaded(kind: type[PretrainedConfig] | None, name: object, options: dict[str, Any]) -> Any:
     """The config of the model `name`, as a `kind` or else as the class that its config.json names."""
     saved = hub.saved_config(name, options)
@@ -103,6 +114,8 @@ def loaded(kind: type[PretrainedConfig] | None, name: object, options: dict[str,
         if config._family is ANY:
             disk.assume(name, "is a text encoder or decoder")
         config.pad_token_id = Unknown("the config's pad_token_id is not known")
+    elif kind in _VISION:
+        config = kind(**{size: hub.open_size(name, size) for size in _OF_VISION})
     else:
         return Unknown("the config.json of this model is not on this machine")
     if isinstance(config, PretrainedConfig):
@@ -121,5 +134,5 @@ class AutoConfig(Object):
 ROWS = [
     Member("AutoConfig", AutoConfig),
     Member("PretrainedConfig PreTrainedConfig configuration_utils.PretrainedConfig", PretrainedConfig),
-    *(Member(kind.__name__, kind) for kind in CONFIGS.values()),
+    *(Member(kind.__name__, kind) for kind in (*CONFIGS.values(), *_VISION)),
 ]

@@ -15,7 +15,7 @@ from tensorcli.values.modules import Module
 # Each file here has MODULES: for each import name, its members. A member that is a property is read at each use.
 _FILES = {
     "arithmetic": "math random operator",
-    "iteration": "itertools tqdm tqdm.auto tqdm.notebook tqdm.autonotebook",
+    "iteration": "itertools tqdm tqdm.auto tqdm.notebook tqdm.autonotebook tqdm.rich progressbar rich.progress",
     "pools": "multiprocessing multiprocessing.pool multiprocessing.dummy",
     "wrappers": "functools contextlib",
     "records": "dataclasses enum",
@@ -47,7 +47,7 @@ _HARMLESS: tuple[str, ...] = (
     "inspect",
     "pprint",
 )
-_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings", "datetime")
+_HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings", "datetime", "progressbar", "rich")
 _HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle", "multiprocessing")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 

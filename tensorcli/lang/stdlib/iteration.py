@@ -1,4 +1,4 @@
-"""itertools and tqdm."""
+"""itertools, and progress bars."""
 
 from __future__ import annotations
 
@@ -176,6 +176,25 @@ class _Progress(Object):
         current().print(text_of(text) + "\n")
 
 
+class _Bar(_Progress):
+    """progressbar's, which is made first and then called with what it counts."""
+
+    @harmless("...")
+    def __init__(self) -> None:
+        super().__init__()
+
+    @harmless("...")
+    def __call__(self, iterable: object) -> _Progress:
+        return _Progress(iterable)
+
+    @harmless("...")
+    def start(self) -> _Bar:
+        return self
+
+    finish = _Progress.update
+
+
+_counted = harmless("...")(lambda sequence: _Progress(sequence))
 _TQDM: dict[str, object] = {
     **dict.fromkeys(("tqdm", "tqdm_notebook"), _Progress),
     "trange": harmless("...")(lambda *ends: _Progress(call(BUILTINS["range"], *ends))),
@@ -211,5 +230,7 @@ MODULES: dict[str, dict[str, object]] = {
             BUILTINS["map"], Native("starmap", lambda args: call(function, *listed(args))), source
         ),
     },
-    **dict.fromkeys(("tqdm", "tqdm.auto", "tqdm.notebook", "tqdm.autonotebook"), _TQDM),
+    **dict.fromkeys(("tqdm", "tqdm.auto", "tqdm.notebook", "tqdm.autonotebook", "tqdm.rich"), _TQDM),
+    "progressbar": {"ProgressBar": _Bar, "progressbar": _counted},
+    "rich.progress": {"track": _counted},
 }

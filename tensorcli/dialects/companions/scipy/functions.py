@@ -49,11 +49,6 @@ def _paired(x: Tensor, y: Tensor) -> Tensor:
     return absent(broadcast(x, y), _float(x))
 
 
-def _normal(x: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
-    """The arguments broadcast."""
-    return absent(broadcast(x, loc, scale), "float64")
-
-
 def _logsumexp(a: Tensor, axis: Axes | None = None, keepdims: bool = False) -> Any:
     """Removes the axes, or with `keepdims` leaves them as 1."""
     shape = resolve("numpy.sum")(absent(a.shape, a.dtype), axis=axis, keepdims=keepdims).shape
@@ -128,8 +123,6 @@ ROWS: list[Entry] = [
     Row("special.logsumexp misc.logsumexp", _logsumexp, "a, axis=None, b=None, keepdims=False"),
     Row(" ".join(f"special.{name}" for name in _ELEMENTWISE.split()), _elementwise),
     Row("special.xlogy special.rel_entr", _paired),
-    Row("stats.norm.pdf stats.norm.cdf stats.norm.logpdf", _normal, "x, loc=0, scale=1"),
-    Row("stats.norm.ppf", _normal, "q: x, loc=0, scale=1"),
     Row("stats.zscore", _standardised, "a, axis=0, ddof: _ = 0"),
     Row(
         "ndimage.gaussian_filter",

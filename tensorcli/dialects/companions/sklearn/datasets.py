@@ -8,7 +8,7 @@ from typing import Any
 from tensorcli.binding import datasets
 from tensorcli.binding.datasets import Facts
 from tensorcli.binding.rows import Entry, Routine, Row
-from tensorcli.dialects.companions.models import ignored
+from tensorcli.dialects.companions.models import dropped, ignored
 from tensorcli.dialects.companions.pandas.arrays import TEXT, array_of
 from tensorcli.lang.protocols import get_item, length
 from tensorcli.shapes import Shape, Size, less, total
@@ -67,6 +67,15 @@ def _fetch_openml(name: object, return_X_y: bool, as_frame: object) -> object:
     return tuple(fields.values()) if return_X_y else Bunch(**fields)
 
 
+def _fetch_mldata(dataname: object) -> object:
+    """MNIST, as 70,000 rows of 784 pixels. Any other is unknown."""
+    dropped("fetch_mldata", "scikit-learn")
+    if str(dataname).lower().replace("-", " ") != "mnist original":
+        return Unknown("the shapes of this data set are not known")
+    count = datasets.fixed(datasets.MNIST, 70_000)
+    return Bunch(data=datasets.samples(datasets.MNIST, count, (784,)), target=absent((count,), "float64"))
+
+
 def _labelled(count: Size, features: Size, classes: Size) -> tuple[Tensor, Tensor]:
     y = absent((count,), "int64", "random")
     y.draws = Draws(0, classes - 1, 1 << 40)  # the classes are dealt out evenly, so each occurs
@@ -111,6 +120,7 @@ ROWS: list[Entry] = [
         _fetch_openml,
         f"name=None, {ignored('version data_home cache parser')}, return_X_y=False, as_frame='auto'",
     ),
+    Routine("datasets.fetch_mldata", _fetch_mldata, f"dataname, {ignored('data_home')}"),
     Row(
         "datasets.make_classification",
         _classification,
