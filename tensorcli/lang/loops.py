@@ -11,7 +11,7 @@ from tensorcli.lang import twins
 from tensorcli.lang.assignment import assign
 from tensorcli.lang.assumptions import Assumed
 from tensorcli.lang.branches import TurningPoint, either
-from tensorcli.lang.containers import Walk, indexed, iterate, require_unchanged, sizes_of
+from tensorcli.lang.containers import Range, Walk, indexed, iterate, require_unchanged, sizes_of
 from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
 from tensorcli.lang.expressions import at, decide, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers
@@ -74,6 +74,7 @@ class Loop:
         self.ahead = 0.0  # what running the rest of them would cost
         self.strict = False  # it is cheap enough to run, so a skip must not even lose a value
         self.usual_blurs = 0  # that a pass makes even if it runs exactly, so they are no loss of a skip
+        self.skipped_to_its_end = False
         self.started = current().effort
         self.left = False  # it has been followed to an end that data decides
 
@@ -145,7 +146,7 @@ class Loop:
             before = context.effort
             item = items._at(position)
             self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
-            particulars, blurs = context.particulars, context.blurred
+            particulars, blurs, events = context.particulars, context.blurred, len(context.events)
             if not self._pass(item):
                 return position + 1
             cost += context.effort - before
@@ -191,7 +192,7 @@ class Loop:
             skipped = self._skip(
                 items,
                 position,
-                count - position - 1,
+                count - position - (len(context.events) > events or self._needs_its_last_pass(items)),
                 settle and not self.strict and (count - position > 24 or _has_gap()),
             )
             started += 0 if skipped else context.effort - before  # a vain attempt is not what a pass costs
@@ -200,7 +201,15 @@ class Loop:
             if count == FAR and skipped == count - position - 1:
                 self._never_ends(context.operations > operations or runtime.unfollowed > unfollowed)
             position += skipped
+            self.skipped_to_its_end = position == count and not self.breaks.states
             attempt_at = position + (1 if skipped else ran)
+
+    def _needs_its_last_pass(self, items: Indexed) -> bool:
+        """Not if it only counts, and leaves no values behind. Then a skip shows all that the last pass would."""
+        if self.strict or not isinstance(items, Range) or current().trace is not None or not _only_counts(self.node):
+            return True
+        left = (self.frame.names.get(name) for name in self._temporaries() - {self.node.target.id})  # type: ignore[attr-defined]
+        return not all(isinstance(each, Unknown) or (isinstance(each, Tensor) and not each.has_data) for each in left)
 
     def _twins_after(self, item: object, items: Indexed, position: int, count: Size) -> int:
         """How many passes need not be made, because they would only repeat the one over `item`."""
@@ -485,6 +494,17 @@ _has_try = _has(lambda node: isinstance(node, ast.Try))
 _calls_next = _has(lambda node: isinstance(node, ast.Name) and node.id == "next")
 
 
+@per_node
+def _only_counts(node: ast.AST) -> bool:
+    """Whether it is a `for` whose variable is read at most as the place of a result, as in `losses[i] = ...`."""
+    if not (isinstance(node, ast.For) and isinstance(node.target, ast.Name)):
+        return False
+    inside = list(ast.walk(node))
+    places = [inner.slice for inner in inside if isinstance(inner, ast.Subscript) and isinstance(inner.ctx, ast.Store)]
+    uses = (inner for inner in inside if isinstance(inner, ast.Name) and inner.id == node.target.id)
+    return all(use is node.target or use in places for use in uses)
+
+
 def _fills_a_table(node: ast.AST) -> bool:
     return isinstance(node, ast.For) and [type(inner) for inner in node.body] == [ast.For]
 
@@ -527,6 +547,8 @@ def _for(node: ast.For, frame: Frame) -> Signal | None:
     source = source_of(node.iter, frame)
     loop = Loop(node, [node.target, *node.body], frame, body)
     signal = _watched(loop, source).run(source)
+    if signal is None and isinstance(source, Range) and loop.skipped_to_its_end:
+        assign(node.target, source._at(source._count - 1), frame)
     if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):
         source.close()  # nothing else holds it, so Python closes it now
     return _after(loop, signal, node, frame)

@@ -1,7 +1,7 @@
 """Skipping the middle of a stack of equal layers.
 
 If one layer gave back the like of what it got, and changed nothing else, its twin will do the same. The last of a row
-of twins is still called, so that what comes out of the stack has passed through it.
+of twins is still called, so that a cause can be traced through it, but not in a pass that only proves a skip.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from functools import partial
 from itertools import starmap, takewhile
 
 from tensorcli.lang.exits import Exits
+from tensorcli.lang.frames import runtime
 from tensorcli.values import current
 from tensorcli.values.journal import Journal
 
@@ -31,7 +32,8 @@ def needless(
     touched = (key for key in journal.containers if key != id(scope) and key not in journal.born)
     if journal.storages or journal.actions or any(touched) or not all(starmap(alike, changes)):
         return 0
-    return max(len(list(takewhile(partial(alike, layer), following))) - 1, 0)
+    twins = len(list(takewhile(partial(alike, layer), following)))
+    return twins if runtime().skipping else max(twins - 1, 0)
 
 
 def through(layers: Sequence[object], x: object, apply: Callable[[object, object], object]) -> object:

@@ -217,3 +217,17 @@ def test_a_function_that_returns_early_now_and_then_does_not_end_a_skip():
 def test_a_while_loop_over_unread_data_makes_a_pass_as_a_for_loop_does():
     text = "rows, done, made = np.load('no.npy'), 0, {}\nwhile done < len(rows) // 8: made['h'] = h; done += 1\n"
     assert check(program(f"{text}y = np.zeros(len(made))"))["variables"]["y"]["shape"] == [1]
+
+
+def test_a_loop_that_only_counts_needs_no_last_pass():
+    counting, using = (
+        check(program(f"losses = np.zeros(5000)\nfor t in range(5000): losses[t] = (h * {n}).sum()\ny = np.zeros(t)"))
+        for n in ("2", "t")
+    )
+    assert counting["operations"] < using["operations"]
+    assert counting["variables"]["y"]["shape"] == using["variables"]["y"]["shape"] == [4999]
+
+
+def test_a_last_pass_that_a_carried_counter_singles_out_is_checked():
+    text = "n = 0\nfor _ in range(5000):\n g = h + 1; n += 1\n if n == 5000: h @ h"
+    assert findings(check(program(text))) == [("matmul-size", 6)]
