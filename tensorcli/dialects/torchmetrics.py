@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from tensorcli.binding.rows import Entry, Member
+from tensorcli.binding.registry import resolve
+from tensorcli.binding.rows import Entry, Member, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.dialects.torch.nn.layer import Layer, size_argument
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang import stdlib
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.protocols import call, get_attribute
 from tensorcli.shapes import Shape, less
@@ -40,6 +42,9 @@ class Metric(Module):
         default = self._layer_defaults[name]
         setattr(self, name, fresh([]) if isinstance(default, list) else call(get_attribute(default, "clone")))
 
+    def clone(self) -> object:
+        return call(get_attribute(stdlib.module("copy"), "deepcopy"), self)
+
     def reset(self) -> None:
         for name in self._layer_defaults:
             self._layer_reset(name)
@@ -60,14 +65,21 @@ class _Stock(Layer, Metric):
 
     _complete = False
     _layer_library = "torchmetrics."
+    _layer_shown = ""
     _layer_scores: Shape = ()
     reset = no_effect
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         super().__init__(*args, **{name: value for name, value in kwargs.items() if name not in _SYNCING.split()})
 
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if type(self).update is _Stock.update and type(self).compute is _Stock.compute:
+            return super().__call__(*args, **kwargs)
+        call(get_attribute(self, "update"), *args, **kwargs)
+        return call(get_attribute(self, "compute"))
+
     def update(self, /, *args: object, **kwargs: object) -> None:
-        call(self, *args, **kwargs)
+        call(self.forward, *args, **kwargs)
 
     def compute(self) -> Any:
         return self._layer_score()
@@ -125,6 +137,10 @@ class _Counting(_Stock):
             own[counted] = size_argument(own[counted], counted)
             own["_layer_scores"] = (own[counted],) if own["average"] in (None, "none") else ()
 
+    def _get_name(self) -> str:
+        name = super()._get_name()
+        return f"{self.task.title()}{name}" if name in _SCORES else name
+
     def forward(self, preds: object, target: object) -> Any:
         scores, labels = self._layer_input(preds), self._layer_input(target)
         if not (scores.rank and labels.rank):
@@ -164,8 +180,17 @@ def _member(name: str, base: type, homes: str, **members: object) -> Member:
     return Member(" ".join(f"{home}.{name}".lstrip(".") for home in homes.split(" ")), kind)
 
 
+def _function(metric: str) -> Routine:
+    def score(preds: object, target: object, *given: object, **options: object) -> object:
+        """Makes the metric of this name, and calls it."""
+        return call(call(resolve(f"torchmetrics.{metric}"), *given, **options), preds, target)
+
+    return Routine(f"functional.{metric.lower().replace('1', '1_')}", score)
+
+
 ROWS: list[Entry] = [
     Member("Metric metric.Metric", Metric),
+    *map(_function, _SCORES),
     *(_member(f"{name}Metric", _Aggregate, " aggregation") for name in ("Mean", "Sum", "Min", "Max")),
     _member("MeanSquaredError", _Distance, " regression", _layer_signature="squared=True"),
     _member("MeanAbsoluteError", _Distance, " regression"),

@@ -325,6 +325,8 @@ def _held(items: Any) -> Any:
 
 
 def _item_at(items: Any, position: object) -> Any:
+    if isinstance(position, OneOf):  # as the best index of a search, which starts as None
+        return for_each(position, lambda option: _item_at(items, as_index(option)))
     if isinstance(position, Unknown) and not isinstance(specimen(position), float):
         if position.kind in (None, float):
             return one_of(items if isinstance(items, list | tuple) else (), position.derived())

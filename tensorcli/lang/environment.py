@@ -22,6 +22,14 @@ def _stops(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Raise) or _word(called) in ("exit", "quit", "error")
 
 
+def _needed_to_go_on(node: ast.AST) -> ast.AST | None:
+    """The call in `if not available(): ...; return`."""
+    match node:
+        case ast.If(ast.UnaryOp(ast.Not(), ast.Call(args=[]) as asked), [*_, ast.Return(None)], []):
+            return asked
+    return None
+
+
 def _word(node: ast.AST | None) -> str | None:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else None
 
@@ -34,6 +42,8 @@ def _deciding(tree: ast.Module) -> set[ast.AST]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(map(_stops, node.body + node.orelse))):
             waiting.append(node.test)
+        elif (asked := _needed_to_go_on(node)) is not None:
+            waiting.append(asked)
         elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value is not None:
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 values.setdefault(_word(target), []).append(node.value)

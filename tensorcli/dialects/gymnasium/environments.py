@@ -72,6 +72,10 @@ class Env(Object):
     def reset(self) -> Any:
         """The library's only seeds `np_random`."""
 
+    @harmless("seed")
+    def seed(self) -> Unknown:
+        return _drawn() if is_old() else unsupported("from Gym 0.26 on, reset takes the seed")
+
 
 class _Registered(Env):
     def __init__(self, observation_space: Space, action_space: Space) -> None:
@@ -85,13 +89,8 @@ class _Registered(Env):
         _note_action(action, self.action_space)
         return self.observation_space.sample(), _drawn(float), *(_drawn(bool) for _ in _ends()), _drawn()
 
-    @harmless("mode")
-    def render(self) -> Unknown:
-        return _drawn()
-
-    @harmless("seed")
-    def seed(self) -> Unknown:
-        return _drawn() if is_old() else unsupported("from Gym 0.26 on, reset takes the seed")
+    def render(self, mode: object = None) -> Unknown:
+        return _drawn() if mode is None or is_old() else unsupported("from Gym 0.26 on, make takes the render_mode")
 
 
 class _Atari(_Registered):

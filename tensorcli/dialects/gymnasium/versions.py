@@ -11,14 +11,15 @@ from tensorcli.values import Unknown
 
 
 @per_node
-def _unpacked(tree: ast.Module) -> set[int]:
-    """How many names take what a `step` gives."""
-    counts = set()
+def _signs(tree: ast.Module) -> set[bool]:
+    """Whether each line that unpacks what an environment gives is written for the old way."""
+    signs = set()
     for node in ast.walk(tree):
         match node:
-            case ast.Assign([ast.Tuple(names)], ast.Call(ast.Attribute(attr="step"))):
-                counts.add(len(names) if not any(isinstance(name, ast.Starred) for name in names) else 0)
-    return counts
+            case ast.Assign([ast.Tuple(names)], ast.Call(ast.Attribute(owner, "step" | "reset" as method))):
+                if "env" in ast.unparse(owner).lower() and ast.Starred not in map(type, names):
+                    signs.add(method == "step" and len(names) == 4)
+    return signs
 
 
 def is_old() -> bool:
@@ -27,10 +28,10 @@ def is_old() -> bool:
     if "gym" not in state.flags:
         return False
     sources = [source for source in state.sources if not source.library and ".step(" in source.text]
-    counts = {count for source in sources for count in _unpacked(source.tree)} & {4, 5}
-    if len(counts) != 1 or (counts == {4} and "gymnasium" in state.flags):
+    signs = {sign for source in sources for sign in _signs(source.tree)}
+    if len(signs) != 1 or (True in signs and "gymnasium" in state.flags):
         raise Unknown("which release of Gym this is written for is not known").blocks()
-    return counts == {4}
+    return True in signs
 
 
 def observation_in(started: object) -> object:

@@ -42,8 +42,8 @@ class Wrapper(Env):
     def step(self, action: object) -> Any:
         return call(get_attribute(self.env, "step"), action)
 
-    def render(self) -> object:
-        return call(get_attribute(self.env, "render"))
+    def render(self, *given: object, **options: object) -> object:
+        return call(get_attribute(self.env, "render"), *given, **options)
 
     def _changed(self, outcome: object, count: int, position: int, method: str) -> tuple[object, ...]:
         parts = [get_item(outcome, n) for n in range(count)]
