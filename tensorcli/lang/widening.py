@@ -315,7 +315,22 @@ class Widening:
         for container, key, *_ in (*self.slots.values(), *self.arrivals, *untried):
             self.slots[id(container), key] = container, key, nothing_known(key)
         self.lost |= self.growing
+        if not self.met:
+            self.lost |= {id(item): item for item in self._not_yet_reached()}
         self.enter(0)
+
+    def _not_yet_reached(self) -> Iterator[object]:
+        """The objects that share a list with one that the pass has changed. A later pass may be for each of them."""
+        changed = {id(held) for held, *_ in (*self.slots.values(), *self.begun)}
+        near = [
+            *self.scope.values(),
+            *(part for x in self.scope.values() if isinstance(x, Object) for part in vars(x).values()),
+        ]
+        for held in near:
+            items = held.values() if type(held) is dict else held if type(held) in (list, tuple) else ()
+            objects = [item for item in items if isinstance(item, Object)]
+            if any(id(vars(item)) in changed for item in objects):
+                yield from (item for item in objects if id(vars(item)) not in changed)
 
     def _is_old(self, item: object) -> bool:
         """Whether each pass may add the very same container or object."""

@@ -231,3 +231,21 @@ def test_a_loop_that_only_counts_needs_no_last_pass():
 def test_a_last_pass_that_a_carried_counter_singles_out_is_checked():
     text = "n = 0\nfor _ in range(5000):\n g = h + 1; n += 1\n if n == 5000: h @ h"
     assert findings(check(program(text))) == [("matmul-size", 6)]
+
+
+def test_a_loop_that_was_left_may_have_changed_each_object_of_a_list(monkeypatch):
+    monkeypatch.setattr("tensorcli.lang.loops.SHARE", 0)
+    monkeypatch.setattr("tensorcli.lang.loops.EXACT_BUDGET", 0)
+    monkeypatch.setattr("tensorcli.lang.loops.PROOF_BUDGET", 0)
+    text = """
+class Tree:
+    def __init__(self): self.root = None
+    def fit(self): self.root = h * 2
+trees = [Tree(), Tree(), Tree(), Tree(), Tree(), Tree()] + [Tree()] * 900
+import other; other.use(h)
+for i in range(900):
+    tree = trees[i]
+    tree.fit()
+trees[5].root.sum()
+"""
+    assert check(program(text))["status"] == "incomplete"

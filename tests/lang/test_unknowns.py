@@ -122,5 +122,7 @@ def test_a_count_that_data_decides_is_no_text():
 
 
 def test_a_function_that_returns_without_a_gpu_is_checked():
-    guard = "import torch\ndef main():\n    if not torch.cuda.is_available():\n        print('no GPU')\n        return\n"
+    guard = (
+        "import torch\ndef main():\n    if not torch.cuda.is_available():\n        print('no GPU')\n        return\n"
+    )
     assert check(f"{guard}    torch.ones(2) @ torch.ones(3)\nmain()")["status"] == "error"
