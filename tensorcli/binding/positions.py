@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from tensorcli.binding.convert import described, sizes_in, to_size, to_tensor
 from tensorcli.ops.literals import items_of, literal
 from tensorcli.ops.ranges import Bound
-from tensorcli.shapes import Expr, Size, Step, bounds, made, symbol
+from tensorcli.shapes import Expr, Size, Step, bounds, symbol, up_to
 from tensorcli.values import (
     NotFollowed,
     Object,
@@ -67,8 +67,8 @@ def _drawn_window(part: slice) -> slice | None:
         return None
     if start.has_data or start.count != 1 or _unshifted(start) is None or _unshifted(start) is not _unshifted(stop):
         return None
-    first = symbol(None, bounds(start.draws.low)[0], bounds(start.draws.high)[1])
-    return slice(first, made(first + (stop.draws.low - start.draws.low), "window-end", stop.draws.high), part.step)
+    first = up_to(start.draws.high, symbol(None, bounds(start.draws.low)[0], bounds(start.draws.high)[1]))
+    return slice(first, first + (stop.draws.low - start.draws.low), part.step)
 
 
 def index_part(part: object) -> Part:

@@ -29,7 +29,7 @@ from tensorcli.lang.guards import check_length, checked
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
 from tensorcli.lang.natives import Builtins, Function, type_error, type_name
 from tensorcli.lang.operators import binary, special_method, truth
-from tensorcli.shapes import Expr, Traced, bounds, equal, larger, less, smaller, symbol
+from tensorcli.shapes import Expr, Traced, bounds, equal, larger, less, smaller, symbol, up_to
 from tensorcli.values import Failure, Indexed, Object, OpenList, Tensor, Unknown, current, fail, limits, unsupported
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import lost_count
@@ -66,7 +66,7 @@ def collect(source: object) -> Any:
         check_length(least_count(source))
     items = None if isinstance(source, list | tuple | str) else indexed(source)
     if items is not None and not _is_listable(items):
-        return OpenList(items._count, items._at(symbol(None, 0, max(bounds(items._count)[1] - 1, 0))))
+        return OpenList(items._count, items._at(up_to(items._count - 1)))
     return fresh(listed(items or source))
 
 

@@ -21,7 +21,7 @@ from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited, Raised
 from tensorcli.lang.statements import execute
 from tensorcli.lang.widening import Widening, nothing_known
-from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol
+from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, up_to
 from tensorcli.shapes.conditions import Conditions, recorded
 from tensorcli.source.memo import per_node
 from tensorcli.values import Failure, Indexed, Object, Tensor, TraceRow, Unknown, current, limits, unsupported
@@ -144,7 +144,7 @@ class Loop:
             if (count if isinstance(count, int) else bounds(count)[1]) <= position:
                 return position
             before = context.effort
-            item = items._at(position)
+            item = items._at(up_to(count - 1, symbol(None, 0, 0)) if _counts_windows(items) else position)
             self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
             particulars, blurs, events = context.particulars, context.blurred, len(context.events)
             if not self._pass(item):
@@ -290,7 +290,7 @@ class Loop:
                 widening.abandon()
                 at(self.node, self.frame)
                 unsupported(TOO_LONG)
-            counter = symbol(None, 0, bounds(passes)[1] - 1)
+            counter = up_to(passes - 1)
             try:
                 outcome = self._symbolic_pass(widening, items, start, counter, passes, settle)
             except _MayEnd:
@@ -458,6 +458,12 @@ class Loop:
 def _parts(item: object) -> tuple[object, ...]:
     """An item, or what `enumerate` or `zip` has put in it."""
     return item if type(item) is tuple else (item,)
+
+
+def _counts_windows(items: Indexed) -> bool:
+    """As `range(len(data) - 8)` does, so that even its first item tells of a length that is not known."""
+    count = items._count
+    return isinstance(items, Range) and isinstance(count, Expr) and not count.symbol and bounds(count)[0] < 1
 
 
 def _has_gap() -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash
 from tensorcli.shapes import Expr, Size, all_known, equal, shape_text, size_text
-from tensorcli.shapes.algebra import bounds
+from tensorcli.shapes.algebra import bounds, up_to
 from tensorcli.values import OpenList, Tensor, Unknown, current, dtypes, fail, limits, operand, requires
 from tensorcli.values.data_sizes import data_size
 from tensorcli.values.numbers import PlainNumber
@@ -31,7 +31,8 @@ def _require_one(x: Tensor, purpose: str, *hints: str, rank_zero: bool = False) 
 
 def _absent_element(x: Tensor) -> Any:
     if x.draws is not None and dtypes.is_integer(x.dtype):
-        return data_size("a draw", bounds(x.draws.low)[0], bounds(x.draws.high)[1], fingerprints(x))
+        low, high, _ = x.draws
+        return up_to(high, data_size("a draw", bounds(low)[0], bounds(high)[1], fingerprints(x)))
     why = {"random": "is random", "placeholder": "depends on a placeholder"}.get(x.storage.absence or "")
     reason, kind = f"the value {why or 'was not computed'}", PYTHON_TYPES[dtypes.kind(x.dtype)]
     if kind in (str, complex):

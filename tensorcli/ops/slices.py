@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
 from tensorcli.diagnostics.figures import Index, Picking, Position
-from tensorcli.shapes import Shape, Size, bounds, larger, less, origin_of, size_text, smaller, symbol
+from tensorcli.shapes import Shape, Size, bounds, larger, less, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import doubt_position
@@ -136,18 +136,13 @@ def _from_start(position: Size, size: Size) -> Size | None:
 
 def slice_length(size: Size, start: Size | None, stop: Size | None, step: Size = 1) -> Size:
     """How many of `size` positions `start:stop:step` takes."""
-    drawn = origin_of(stop)  # of a window at a drawn place, whose parent is the furthest that it can end
-    if drawn is not None and drawn.how == "window-end" and step == 1 and less(size, drawn.parents[0]) is False:
-        assert start is not None and stop is not None
-        if less(start, 0) is False:
-            return larger(stop - start, 0)
     backwards = less(step, 0)
     first, last = (None if end is None else _from_start(end, size) for end in (start, stop))
     if backwards is None or (first is None) != (start is None) or (last is None) != (stop is None):
         return symbol(low=0, high=bounds(size)[1])
     if backwards:  # the same stretch of the axis, seen from its other end
         first, last, step = None if last is None else last + 1, None if first is None else first + 1, -step
-    if first is not None:
+    if first is not None and bounds(first)[0] < 0:
         first = larger(first, 0)
     if first is None or first == 0:
         length = size if last is None else larger(smaller(last, size), 0)

@@ -1,6 +1,18 @@
 """Sizes: the symbolic algebra, and where each size and tensor came from."""
 
-from tensorcli.shapes.algebra import Expr, Shape, Size, Symbol, bounds, larger, smaller, substitute, symbol, symbols_in
+from tensorcli.shapes.algebra import (
+    Expr,
+    Shape,
+    Size,
+    Symbol,
+    bounds,
+    larger,
+    smaller,
+    substitute,
+    symbol,
+    symbols_in,
+    up_to,
+)
 from tensorcli.shapes.compare import at_most, divides, equal, less
 from tensorcli.shapes.origins import Origin, Step, Traced, made, origin_of, root_of
 from tensorcli.shapes.shape import all_known, name_of, product, shape_text, size_json, size_text, total
@@ -33,4 +45,5 @@ __all__ = [
     "symbol",
     "symbols_in",
     "total",
+    "up_to",
 ]

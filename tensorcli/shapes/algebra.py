@@ -44,14 +44,15 @@ class Symbol(Atom):
     A `fixed` one is the same number for the whole run, so that what is assumed of it can be kept. A named one is.
     """
 
-    __slots__ = ("cause", "fixed", "name")
+    __slots__ = ("cause", "fixed", "most", "name")
     name: str | None
+    most: Expr | None  # what it cannot exceed, where that is no number
     fixed: bool
     cause: Cause | None
 
     def __new__(cls, name: str | None, low: float, high: float, key: str | None = None) -> Symbol:
         self = str.__new__(cls, key or name or f"?{next(_serial)}")
-        self.name, self.fixed, self.cause = name, name is not None, None
+        self.name, self.fixed, self.cause, self.most = name, name is not None, None, None
         self.low, self.high = low, high
         return self
 
@@ -146,6 +147,20 @@ def open_size(low: float = 1, high: float = inf) -> Expr:
     size = symbol(None, low, high)
     assert size.symbol is not None
     size.symbol.fixed = True
+    return size
+
+
+def up_to(most: Size, size: Expr | None = None) -> Expr:
+    """A position from 0 to `most`. Or the fresh `size`, which is known to be no more than that."""
+    size = size or symbol(None, 0, max(bounds(most)[1], 0))
+    assert size.symbol is not None
+    for (atom, *others), factor in [term for term in terms_of(most).items() if term[0]]:
+        if isinstance(atom, Applied) and atom.how == "max" and factor == 1 and not others:
+            rest = difference(most, Expr({(atom,): 1}))
+            for dropped, kept in ((atom.left, atom.right), (atom.right, atom.left)):
+                if bounds(sum_of(rest, dropped))[1] < size.symbol.low:  # there would be no such position
+                    most = sum_of(rest, kept)
+    size.symbol.most = most if isinstance(most, Expr) else None
     return size
 
 
@@ -349,7 +364,7 @@ def _remainder(top: Size, bottom: Size) -> Size:
 
 
 def _extreme(how: str, left: Size, right: Size) -> Size:
-    low, high = bounds(difference(left, right))
+    low, high = bounds_of_gap(left, right)
     if high <= 0 or low >= 0:
         return left if (high <= 0) == (how == "min") else right
     pick = min if how == "min" else max
@@ -402,6 +417,33 @@ def bounds(size: Size) -> tuple[float, float]:
             least, most = product_bounds(least, most, atom.low, atom.high)
         low, high = low + least, high + most
     return low, high
+
+
+def bounds_of_gap(left: Size, right: Size) -> tuple[float, float]:
+    """Those of `left - right`. A position below `N - 8` leaves room for a window of 8, whatever `N` is."""
+    gap = difference(left, right)
+    low, high = bounds(gap)
+    if isinstance(gap, int) or high < 0 or low > 0 or not any(getattr(a[0], "most", None) for a in gap.terms if a):
+        return low, high
+    return -_highest(difference(right, left)), _highest(gap)
+
+
+def _highest(size: Size, depth: int = 4) -> float:
+    options = [bounds(size)[1]]
+    for atoms, factor in terms_of(size).items() if depth else ():
+        for ceiling in _ceilings(atoms[0], factor) if len(atoms) == 1 and factor > 0 else ():
+            options.append(_highest(sum_of(difference(size, Expr({atoms: factor})), ceiling), depth - 1))
+    return min(options)
+
+
+def _ceilings(atom: Atom, factor: int) -> list[Size]:
+    """What `factor * atom` cannot exceed."""
+    if isinstance(atom, Symbol):
+        return [] if atom.most is None else [product_of(factor, atom.most)]
+    assert isinstance(atom, Applied)
+    if atom.how == "//" and isinstance(atom.right, int) and factor % atom.right == 0:
+        return [product_of(factor // atom.right, atom.left)]
+    return [product_of(factor, side) for side in (atom.left, atom.right)] if atom.how == "min" else []
 
 
 def product_bounds(least: float, most: float, low: float, high: float) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import gcd
 from typing import TYPE_CHECKING
 
-from tensorcli.shapes.algebra import Size, bounds, difference
+from tensorcli.shapes.algebra import Size, bounds, bounds_of_gap, difference
 from tensorcli.shapes.conditions import leave_open
 from tensorcli.shapes.origins import ACTIVE
 
@@ -34,7 +34,7 @@ def equal(left: Size, right: Size) -> bool | None:
 def less(left: Size, right: Size) -> bool | None:
     if isinstance(left, int) and isinstance(right, int):
         return left < right
-    low, high = bounds(difference(left, right))
+    low, high = bounds_of_gap(left, right)
     if high < 0 or low >= 0:
         return high < 0
     if (answer := _assumed(left, "<", right)) is None:

@@ -145,7 +145,7 @@ def doubt_position(position: Size, count: Size) -> None:
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
     cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
-    if not isinstance(part, int) or not part:
+    if not isinstance(part, int) or part in (0, 1):
         return
     if any(map(_is_lost, symbols_in(size))):
         _doubt(f"this needs a size that is not known to be a multiple of {int(part)}")

@@ -150,3 +150,36 @@ def test_a_package_is_followed_if_it_gives_tensor_code_a_base(tmp_path, monkeypa
     (tmp_path / "project/train.py").write_text(program)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     assert check_file(str(tmp_path / "project/train.py"), Settings()).status == status
+
+
+TOKENS = """
+import random, torch
+from torch.utils.data import DataLoader, Dataset
+data = torch.tensor([1 for letter in open("unread.txt").read()])
+"""
+WINDOWS = """
+class Windows(Dataset):
+    def __len__(self): return {}
+    def __getitem__(self, i): return data[{}]
+for y in DataLoader(Windows(), batch_size=4, shuffle=True, drop_last=True): pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        (WINDOWS.format("len(data) - 8", "i + 1 : i + 9"), [4, 8]),
+        (WINDOWS.format("(len(data) - 1) // 8", "i * 8 : (i + 1) * 8 + 1"), [4, 9]),
+        ("i = random.randint(0, len(data) - 8)\ny = data[i : i + 8]", [8]),
+        ("i = random.randint(0, len(data) - 7)\ny = data[i : i + 8]", [None]),
+        ("y = torch.stack([data[i - 8 : i] for i in range(8, len(data))])", [None, 8]),
+        ("y = torch.stack([data[i : i + 8] for i in range(0, len(data) - 8, 8)])", [None, 8]),
+        ("for i in range(0, len(data), 8): y = data[i : i + 8]", [None]),
+    ],
+)
+def test_a_window_of_unread_data_is_whole_if_its_place_leaves_room(text, shape):
+    assert check(TOKENS + text)["variables"]["y"]["shape"] == shape
+
+
+def test_windows_that_may_run_short_leave_the_check_incomplete():
+    assert check(TOKENS + WINDOWS.format("len(data)", "i : i + 8"))["status"] == "incomplete"

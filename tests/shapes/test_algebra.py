@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from tensorcli.shapes import Expr, at_most, bounds, divides, equal, less, substitute, symbol
+from tensorcli.shapes import Expr, at_most, bounds, divides, equal, larger, less, substitute, symbol, up_to
 from tensorcli.shapes.algebra import OPERATORS, formula
 
 RANGES = {"a": (1, 4), "b": (0, 3), "c": (-2, 2)}
@@ -95,3 +95,16 @@ def test_binding_one_symbol_at_a_time_gives_the_same_value():
 )
 def test_common_arithmetic_on_sizes_simplifies(written, simplest):
     assert formula(eval(written, dict(OPEN))) == simplest
+
+
+def test_what_a_positions_limit_decides_holds_at_every_point():
+    draw, decided = random.Random(5), 0
+    for _ in range(300):
+        length, step, spare, width = symbol(low=0), draw.randint(1, 4), draw.randint(0, 6), draw.randint(0, 8)
+        count = larger((length - spare) // step, 0)
+        position, reach = up_to(count - 1), draw.choice([1, step])
+        answer = less(length, position * reach + width)
+        decided += answer is not None
+        for n in range(30) if answer is not None else ():
+            assert all((n < i * reach + width) == answer for i in range(max((n - spare) // step, 0)))
+    assert decided > 100

@@ -16,7 +16,7 @@ from tensorcli.lang.joining import join_all, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, Native, python_error, type_error, type_name
 from tensorcli.lang.operators import negate, unary
 from tensorcli.lang.protocols import binary, call, get_attribute, set_item
-from tensorcli.shapes import Expr, bounds, made
+from tensorcli.shapes import Expr, bounds, made, up_to
 from tensorcli.values import Object, OpenList, Tensor, Unknown, current, fail, requires, touch, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.data_sizes import data_size
@@ -107,7 +107,7 @@ def _between(low: object, high: object) -> Any:
         unsupported("a range of integers is not supported with a float as its end")
     if not isinstance(low, int | Expr) or not isinstance(high, int | Expr):
         return Unknown(_RANDOM, int)
-    return low if low == high else data_size("a draw", bounds(low)[0], bounds(high)[1])
+    return low if low == high else up_to(high, data_size("a draw", bounds(low)[0], bounds(high)[1]))
 
 
 def _in_range(start: object, stop: object = None, step: object = 1) -> object:

@@ -16,7 +16,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Range, as_index
 from tensorcli.lang.joining import join
 from tensorcli.lang.protocols import get_item, length, listed
-from tensorcli.shapes import Expr, Size, all_known, bounds, less, size_text, symbol, total
+from tensorcli.shapes import Expr, Size, all_known, less, size_text, symbol, total, up_to
 from tensorcli.values import (
     Draws,
     Indexed,
@@ -57,7 +57,7 @@ def count_of(source: object) -> Size:
 
 def any_below(count: Size) -> Size:
     """A position that chance decides."""
-    return 0 if count == 1 else symbol(None, 0, bounds(count)[1] - 1)
+    return 0 if count == 1 else up_to(count - 1)
 
 
 class TensorDataset(Dataset):

@@ -22,7 +22,7 @@ from tensorcli.lang.frames import ABSENT, fresh, seen
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import call, get_item, iterate, listed
-from tensorcli.shapes import Size, all_known, less, symbol
+from tensorcli.shapes import Expr, Size, all_known, less, symbol, symbols_in
 from tensorcli.values import (
     Indexed,
     NotFollowed,
@@ -36,7 +36,7 @@ from tensorcli.values import (
     unsupported,
     warn,
 )
-from tensorcli.values.calls import with_items
+from tensorcli.values.calls import values_in, with_items
 from tensorcli.values.rehearsal import rehearsal
 from tensorcli.values.unknown import give_up
 
@@ -217,7 +217,13 @@ class _Epoch:
         if positions and self.collate_fn is None and (known or less(1, size)):
             return self.like([self.sample(position) for position in positions], size)
         # Two samples show whether chance decides a length, which a collate_fn has to even out.
-        return self.like([self.sample(any_below(count)) for _ in range(2 if less(1, size) else 1)], size)
+        drawn = [any_below(count) for _ in range(2 if less(1, size) else 1)]
+        samples = list(map(self.sample, drawn))
+        sizes = (size for part in values_in(samples[:1]) if isinstance(part, Tensor) for size in part.shape)
+        stacked = self.collate_fn is None and self.loader.batch_size != 1 and isinstance(count, Expr)
+        if stacked and any(symbols_in(size) & symbols_in(drawn[0]) for size in sizes):
+            Unknown("a sample's size depends on its position, so those at the end may be shorter").report()
+        return self.like(samples, size)
 
     def fetched_together(self, order: Indexed, start: Size, size: Size) -> object:
         """A data set with `__getitems__` is asked for a whole batch."""
