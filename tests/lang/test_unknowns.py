@@ -126,3 +126,22 @@ def test_a_function_that_returns_without_a_gpu_is_checked():
         "import torch\ndef main():\n    if not torch.cuda.is_available():\n        print('no GPU')\n        return\n"
     )
     assert check(f"{guard}    torch.ones(2) @ torch.ones(3)\nmain()")["status"] == "error"
+
+
+WORKER = "import threading, torch, torch.multiprocessing as mp\nbox = {'x': torch.ones(2)}\ndef work(w): box['x'] @ w\n"
+
+
+def test_a_failure_in_a_process_is_an_error():
+    assert findings(check(f"{WORKER}mp.Process(target=work, args=(torch.ones(3),)).start()")) == [("matmul-size", 3)]
+
+
+def test_a_thread_may_wait_for_what_would_mend_it():
+    report = check(f"{WORKER}threading.Thread(target=work, args=[torch.ones(3)]).start()\nbox['x'] = torch.ones(3)")
+    assert (report["status"], report["diagnostics"][-1]["code"]) == ("incomplete", "matmul-size")
+
+
+def test_the_check_goes_on_after_a_worker_that_never_ends():
+    worker = (
+        "class Worker(mp.Process):\n    def run(self):\n        while True: work(torch.ones(2))\nWorker().start()\n"
+    )
+    assert findings(check(f"{WORKER}{worker}torch.ones(2).view(3)")) == [("reshape-size", 8)]

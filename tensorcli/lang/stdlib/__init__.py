@@ -16,7 +16,7 @@ from tensorcli.values.modules import Module
 _FILES = {
     "arithmetic": "math random operator",
     "iteration": "itertools tqdm tqdm.auto tqdm.notebook tqdm.autonotebook tqdm.rich progressbar rich.progress",
-    "pools": "multiprocessing multiprocessing.pool multiprocessing.dummy",
+    "pools": "multiprocessing multiprocessing.pool multiprocessing.dummy threading",
     "wrappers": "functools contextlib",
     "records": "dataclasses enum",
     "annotations": "typing typing_extensions abc numbers collections.abc types",
@@ -48,7 +48,7 @@ _HARMLESS: tuple[str, ...] = (
     "pprint",
 )
 _HARMLESS += ("jaxtyping", "beartype", "typeguard", "yaml", "absl", "warnings", "datetime", "progressbar", "rich")
-_HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle", "multiprocessing")
+_HARMLESS_IN_CHECK = ("os", "glob", "pathlib", "json", "six", "shutil", "pickle", "multiprocessing", "threading")
 _NEWER = {"itertools.batched": (3, 12), "math.sumprod": (3, 12), "copy.replace": (3, 13), "math.fma": (3, 13)}
 
 

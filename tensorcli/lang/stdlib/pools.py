@@ -10,6 +10,7 @@ from tensorcli.lang.joining import merge_into
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import listed
+from tensorcli.lang.stdlib.workers import Process, Thread
 from tensorcli.values import Object
 from tensorcli.values.arguments import harmless
 from tensorcli.values.journal import snapshot
@@ -63,7 +64,8 @@ class _Pool(Object):
 
 
 MODULES: dict[str, dict[str, object]] = {
-    "multiprocessing": {"Pool": _Pool},
+    "multiprocessing": {"Pool": _Pool, "Process": Process},
+    "threading": {"Thread": Thread},
     "multiprocessing.pool": {"Pool": _Pool, "ThreadPool": _Pool},
     "multiprocessing.dummy": {"Pool": _Pool},
 }

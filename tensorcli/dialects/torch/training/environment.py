@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tensorcli.binding.registry import resolve
-from tensorcli.binding.rows import Property, Routine
+from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.binding.settings import no_effect
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import without_values
 from tensorcli.lang.natives import Native
 from tensorcli.lang.protocols import call
+from tensorcli.lang.stdlib.workers import Process
 from tensorcli.values import Object, Tensor, Unknown, current, disk, unsupported
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Builtin
@@ -128,6 +129,7 @@ ROWS = [
         " _C._are_functorch_transforms_active",
         is_compiling,
     ),
+    Member("multiprocessing.Process", Process),
     Routine(
         "multiprocessing.spawn",
         spawn,
