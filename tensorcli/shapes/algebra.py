@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count
+from itertools import count, starmap
 from math import gcd, inf
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -423,9 +423,17 @@ def bounds_of_gap(left: Size, right: Size) -> tuple[float, float]:
     """Those of `left - right`. A position below `N - 8` leaves room for a window of 8, whatever `N` is."""
     gap = difference(left, right)
     low, high = bounds(gap)
-    if isinstance(gap, int) or high < 0 or low > 0 or not any(getattr(a[0], "most", None) for a in gap.terms if a):
+    if isinstance(gap, int) or high < 0 or low > 0 or not any(starmap(_has_ceiling, gap.terms.items())):
         return low, high
     return -_highest(difference(right, left)), _highest(gap)
+
+
+def _has_ceiling(atoms: tuple[Atom, ...], factor: int) -> bool:
+    """Whether the term is a position, or a size that has been rounded down to whole blocks."""
+    atom = atoms[0] if len(atoms) == 1 else None
+    if isinstance(atom, Applied):
+        return atom.how == "//" and atom.right == abs(factor)
+    return isinstance(atom, Symbol) and atom.most is not None
 
 
 def _highest(size: Size, depth: int = 4) -> float:

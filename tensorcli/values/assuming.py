@@ -13,7 +13,7 @@ from tensorcli.shapes.conditions import recorded
 from tensorcli.shapes.relations import Constraint, Kind, Relation, either
 from tensorcli.values import disk
 from tensorcli.values.context import current, touch
-from tensorcli.values.data_sizes import doubt_equality, doubt_multiple, doubt_room
+from tensorcli.values.data_sizes import doubt_equality, doubt_last_batch, doubt_multiple, doubt_room
 from tensorcli.values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def suppose(*options: Relation) -> None:
     context = current()
     constraint = Constraint(options, context.span)
     note_assumption()
+    doubt_last_batch(options)
     disk.assume_one_of(options)
     preferences = context.state(Preferences)
     if preferences.supposed is not None and constraint not in preferences.supposed:
@@ -205,6 +206,8 @@ def show_conflict(found: Diagnostic) -> Diagnostic:
     left, right = _as_stated(found.clash.left), _as_stated(found.clash.right)
     kinds: dict[str, Kind] = {"equal": "==", "at-most": "<=", "divides": "divides"}
     refused = Constraint((Relation(left, kinds[found.clash.relation], right),))
+    if isinstance(gap := left - right, int) and repr(left) == "None" and found.clash.relation == "equal":
+        found.hints.append(f"whatever the data, these two sizes differ by {abs(gap)}")
     if not refused.symbols or not all(each.fixed for each in refused.symbols):
         return found
     store = current().constraints

@@ -9,6 +9,7 @@ from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.shapes import Expr, Size, Symbol, bounds, equal, size_text, substitute, symbol, symbols_in
 from tensorcli.shapes.algebra import Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
+from tensorcli.shapes.relations import Relation
 from tensorcli.values.context import current
 from tensorcli.values.disk import Disk
 
@@ -121,8 +122,9 @@ def _report_unproved(left: Size, right: Size) -> None:
         _doubt(f"this needs a size that is not known to be {int(number)}")
 
 
-def _doubt(reason: str) -> None:
-    current().emit(Diagnostic("unsupported", "unknown-value", f"not checked, because {reason}", current().span))
+def _doubt(reason: str, hints: Sequence[str] = ()) -> None:
+    message = f"not checked, because {reason}"
+    current().emit(Diagnostic("unsupported", "unknown-value", message, current().span, hints=hints))
 
 
 def doubt_room(needed: Size, size: Size) -> None:
@@ -132,6 +134,19 @@ def doubt_room(needed: Size, size: Size) -> None:
         return
     if needed > 1:
         _doubt(f"this needs {_described(size, found.cause)} to be at least {int(needed)}")
+
+
+def doubt_last_batch(options: Sequence[Relation]) -> None:
+    """For `options` that a whole batch meets, though it runs short where data of unknown length ends."""
+    if not all(isinstance(left, int) or isinstance(right, int) for left, _, right in options):
+        return
+    for left, kind, right in options:
+        size, number = (right, left) if isinstance(left, int) else (left, right)
+        whole = bounds(size)[1]
+        is_met = whole == number if kind == "==" else kind == "divides" and isinstance(left, int) and whole % left == 0
+        if is_met and any(found.most for found in symbols_in(size)):
+            hints = ["take the size from the batch itself, or leave the short one out, as drop_last=True does"]
+            _doubt("the last batch may be shorter than this needs, and the length of the data is not known", hints)
 
 
 def doubt_position(position: Size, count: Size) -> None:
@@ -145,7 +160,7 @@ def doubt_position(position: Size, count: Size) -> None:
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
     cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
-    if not isinstance(part, int) or part in (0, 1):
+    if not isinstance(part, int) or not part or size % part == 0:
         return
     if any(map(_is_lost, symbols_in(size))):
         _doubt(f"this needs a size that is not known to be a multiple of {int(part)}")

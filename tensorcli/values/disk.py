@@ -131,9 +131,10 @@ def _rewritten(name: str, writer: str) -> Unknown:
 
 def size(file: object, noun: str) -> Size:
     """The number of rows, columns or the like of a file that is not read."""
-    disk, count = current().state(Disk), symbol(low=0)
+    disk = current().state(Disk)
     if locate(file) in disk.saved:
-        return count  # the program decides it, so it is no condition on the file
+        return symbol(low=0)  # the program decides it, so it is no condition on the file
+    count = symbol(low=1 if noun == "columns" else 0)
     disk.sizes.update(dict.fromkeys(symbols_in(count), (name_of(file) or "the file", noun)))
     return count
 

@@ -183,3 +183,45 @@ def test_a_window_of_unread_data_is_whole_if_its_place_leaves_room(text, shape):
 
 def test_windows_that_may_run_short_leave_the_check_incomplete():
     assert check(TOKENS + WINDOWS.format("len(data)", "i : i + 8"))["status"] == "incomplete"
+
+
+ROWS = """
+import pandas as pd, torch
+from torch.utils.data import DataLoader, TensorDataset
+table = pd.read_csv("unread.csv")
+rows = TensorDataset(torch.tensor(table[["a", "b"]].values).float())
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("for (x,) in DataLoader(rows, 32): x.view(32, 2)", "incomplete"),
+        ("for (x,) in DataLoader(rows, 32): x + torch.zeros(32, 2)", "incomplete"),
+        ("for (x,) in DataLoader(rows, 32): x.view(32, -1)", "incomplete"),
+        ("for (x,) in DataLoader(rows, 32, drop_last=True): x.view(32, 2)", "ok"),
+        ("for (x,) in DataLoader(rows, 32): x.view(len(x), 2).view(-1, 2)", "ok"),
+    ],
+)
+def test_the_last_batch_of_unread_data_may_be_short(text, status):
+    assert check(ROWS + text)["status"] == status
+
+
+def test_a_table_has_one_column_fewer_without_its_target():
+    text = "x = torch.tensor(table.drop(columns=['y']).values).float()\ntorch.nn.Linear(table.shape[1], 3)(x)"
+    (found,) = check(ROWS + text)["diagnostics"]
+    assert (found["code"], found["hints"][-1]) == ("features", "whatever the data, these two sizes differ by 1")
+
+
+def test_data_that_is_cut_to_whole_rows_fills_them():
+    assert check(TOKENS + "data[: len(data) // 20 * 20].view(20, -1)")["status"] == "ok"
+
+
+def test_samples_of_unknown_sizes_are_a_condition():
+    text = WINDOWS.format(100, "torch.ones(len(input())).long()")
+    assert check(TOKENS + text)["conditions"] == ["the samples that a loader stacks have one size"]
+
+
+def test_a_table_of_text_that_is_not_there_is_open():
+    text = "import numpy as np\nd = np.loadtxt('unread.txt')\nx = d[:, :-1]\nx @ np.zeros({}.shape[1])"
+    assert [check(text.format(name))["status"] for name in "xd"] == ["ok", "error"]

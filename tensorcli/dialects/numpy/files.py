@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from tensorcli.binding.convert import wrong_type
 from tensorcli.binding.registry import resolve
@@ -19,7 +19,7 @@ from tensorcli.shapes import Shape, Size, at_most, made, product, symbol
 from tensorcli.shapes.algebra import open_size
 from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, current, disk, dtypes, fail, np, unsupported
 from tensorcli.values.calls import nearest
-from tensorcli.values.open_tensor import open_tensor, rest_on
+from tensorcli.values.open_tensor import Choice, open_tensor, rest_on
 
 
 class NpzFile(Object):
@@ -175,6 +175,10 @@ def read_text(file: object, dtype: DType, usecols: Axes | None, reader: str, **o
     name, source = "the text", file
     if not (isinstance(file, list) and all(isinstance(line, str) for line in file)):
         found = contents_of(file, "text")
+        if isinstance(found, disk.Missing) and current().shapes_only and dtype != "string" and usecols is None:
+            ranks = Choice(range({1: 1, 2: 2}.get(options.get("ndmin", 0), 0), 3))
+            rest_on(file, data := open_tensor(found.gap, current().dialect, [dtype], choice=ranks))
+            return cast("Unknown", data)
         if not isinstance(found, disk.OnDisk):
             return found if isinstance(found, Unknown) else Unknown("the program writes this file")
         _require_room(found)

@@ -14,7 +14,7 @@ from tensorcli.lang.containers import Range
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import get_item, length, listed
-from tensorcli.shapes import Expr, Size, Step, bounds, made, origin_of, shape_text, symbol
+from tensorcli.shapes import Expr, Size, Step, bounds, made, origin_of, shape_text, symbol, symbols_in
 from tensorcli.values import (
     Draws,
     Object,
@@ -30,6 +30,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.calls import with_items
+from tensorcli.values.disk import Disk
 from tensorcli.values.open_tensor import OpenTensor
 from tensorcli.values.trials import in_each_case, opened
 from tensorcli.values.unknown import TensorNeeded
@@ -172,6 +173,8 @@ def _require_same_shape(first: Tensor, other: Tensor) -> None:
             hints=["resize or pad each sample, or give the loader a collate_fn"],
             raises="RuntimeError",
         )
+    if not any(found.name for size in first.shape for found in symbols_in(size)):
+        current().state(Disk).conditions["the samples that a loader stacks have one size"] = None
 
 
 def default_collate(batch: object) -> object:

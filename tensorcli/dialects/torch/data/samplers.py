@@ -10,7 +10,7 @@ from tensorcli.dialects.torch.data.datasets import Drawn, count_of, names, shuff
 from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.containers import Walk
 from tensorcli.lang.protocols import get_item, indexed, listed
-from tensorcli.shapes import Size, bounds, equal, less, made, size_text, symbol
+from tensorcli.shapes import Size, bounds, equal, less, made, size_text, symbol, up_to
 from tensorcli.values import Indexed, Object, OpenList, Tensor, current, fail, unsupported
 from tensorcli.values.arguments import harmless
 
@@ -129,7 +129,7 @@ class Batches:
             return made(self.rest, "short-batch", self.samples, self.size)
         if position == 0 and not isinstance(self.samples, int) and current().shapes_only:
             return made(self.size, "batch", self.size)  # data of an unknown length is taken to fill one batch
-        return symbol(None, self.rest if isinstance(self.rest, int) else 1, bounds(self.size)[1])
+        return up_to(self.samples, symbol(None, self.rest if isinstance(self.rest, int) else 1, bounds(self.size)[1]))
 
 
 class BatchSampler(_Positions):
