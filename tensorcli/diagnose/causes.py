@@ -59,6 +59,12 @@ def _handovers(scene: Scene, fix: Candidate) -> Iterator[Suspect]:
             yield Suspect(Doubt.HANDOVER, span, reason)
 
 
+def _parts_the_sides(scene: Scene, before: Step, step: Step) -> bool:
+    """Whether this step makes one side of the clash out of the other, as a join does to a carry that must not grow."""
+    sides = scene.clash[:2] if scene.clash and len(before.shape) == len(step.shape) else None
+    return any(pair == sides or pair[::-1] == sides for pair in zip(before.shape, step.shape) if pair[0] != pair[1])
+
+
 def _steps(scene: Scene) -> Iterator[Suspect]:
     on_the_way = {step for lineage in scene.lineages for step in lineage} or scene.steps
     for step, distance in scene.steps.items():
@@ -73,6 +79,7 @@ def _steps(scene: Scene) -> Iterator[Suspect]:
             doubt = Doubt.REGROUPING if len(old) != len(new) or old == new else Doubt.RESIZING
             emptied = 0 in step.shape and before is not None and 0 not in before.shape
             doubt = Doubt.EMPTIED if emptied else doubt + distance * Doubt.DISTANCE
+            doubt = min(doubt, Doubt.PARTED) if before and _parts_the_sides(scene, before, step) else doubt
             yield Suspect(doubt + (step not in on_the_way) + (step.op == "batch"), step.layer or step.span, reason)
 
 

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from tensorcli.diagnose.syntax import around, call_around, is_in_function
+from tensorcli.diagnose.syntax import around, call_around, integer_in, is_in_function, spread
 from tensorcli.diagnose.weights import FAULTS, Extra
 from tensorcli.ops.suspicions.identities import Axes, is_elementwise
 from tensorcli.shapes import Step, product, root_of
@@ -18,10 +18,18 @@ _MEANT_TO_RESHAPE = re.compile(r"getitem|squeeze|flatten|view|reshape|repeat\w*|
 _SLIDES = re.compile(r"conv(?!ert)|pool", re.IGNORECASE)
 
 
+def _starts_at_zero(node: ast.AST) -> bool:
+    """`x[0:]` is what is left of a slice that was meant to drop something."""
+    cuts = (
+        part for part in spread([node.slice] if isinstance(node, ast.Subscript) else []) if isinstance(part, ast.Slice)
+    )
+    return any(cut.lower and integer_in(cut.lower) == 0 and not (cut.upper or cut.step) for cut in cuts)
+
+
 def _faults_of(step: Step, axes: Axes) -> Iterator[str]:
     given = step.parents[0].shape
     if step.shape == given and _MEANT_TO_RESHAPE.fullmatch(step.op):
-        yield "dodged" if step.span and re.search(r"\b0:[],]", step.span.text) else "idle"
+        yield "dodged" if step.span and _starts_at_zero(step.span.node) else "idle"
     if any(map(axes.is_batch, given)) and not any(map(axes.is_batch, step.shape)) and step.shape:
         yield "lost batch"
     if step.layer is not None and any(map(axes.is_batch, given[1:])):

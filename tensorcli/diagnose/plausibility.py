@@ -18,8 +18,8 @@ from tensorcli.source import Span
 _MAKES_DATA = re.compile(
     r"rand(n|int|om|_like)?$|^(normal|uniform|standard_normal|zeros|ones|full|empty|arange|linspace)$"
 )
-# Not `DoubleConv` or `conv_block`, whose arguments are what the layers within make of them.
 _TAKES_WINDOWS = re.compile(r"(conv|pool)\w*\dd|_pool$|^(pad|upsampl\w+)$", re.IGNORECASE)
+_NORMS = re.compile(r"(Batch|Layer|Instance|RMS)Norm(\dd)?$")
 _IDLE = re.compile(r"(?:\*|//|%|::) ?1(?![\w.])|\w [-+] 0(?![\w.])|\b(\w+) (?://|-) \1\b")
 _READS_ONE_AXIS = ("features", "channels", "norm-shape", "matmul-size", "loss-shape", "input-shape")
 
@@ -39,9 +39,16 @@ class Role:
             self.is_data, self.is_input = False, True  # the sample that a model is made with only declares a shape
         self.is_window = any(_is_window(*use) for use in uses)
         self.is_restated = site.operations < 3 and any(syntax.name_of(call.node) in syntax.RESHAPES for _, call in uses)
+        taker = syntax.call_around(site.span)
+        is_norm = bool(taker and _NORMS.search(syntax.name_of(taker.node)))
+        self.follows = is_number and is_norm and not is_written_data(scene.opposite(site))
         self.is_bound = any(isinstance(node, ast.Slice) for node in syntax.around(site.span))
         holder = next((node for node in syntax.around(site.span) if not isinstance(node, ast.Tuple)), None)
         self.keyword = getattr(holder, "arg", None) or ""
+        self.is_kernel = any("kernel" in name for name in (self.keyword, *self.names)) or any(
+            re.fullmatch(r"Conv\dd", syntax.name_of(call.node)) and span.node in getattr(call.node, "args", [])[2:3]
+            for span, call in uses
+        )
         self.is_batch = is_number and any(BATCH_NAME.search(name) for name in (self.keyword, *self.names))
         self.setting = setting_at(site.span)
         self.is_parameter = is_number and bool(self.names) and not self.setting
@@ -79,6 +86,10 @@ class Role:
         numbers = [site.size for site in others if site.origin.how == "literal"]
         is_bare = not any(site.origin.name for site in others) or all(map(is_written_data, numbers))
         suits = self.is_window and role_of(size) == "window"
+        # A reshape restates the sizes of its tensor, whatever the result then meets.
+        call = syntax.call_around(self.site.span)
+        restates = call is not None and syntax.name_of(call.node) in syntax.RESHAPES
+        suits |= restates and any(is_same(size, site.size) for site in self.scene.sites if site.side == self.site.side)
         shared = any(is_same(part, site.size) for part in (size, *factors_of(size)) for site in others)
         # A factor that both sides have already, such as the batch, explains nothing more.
         counts = [sum(is_same(size, part) for part in factors_of(side)) for side in (self.scene.clash or ())[:2]]
@@ -90,13 +101,17 @@ class Role:
     def votes_for(self, value: int) -> int:
         """A map that was pooled to one pixel leaves a kernel no choice."""
         room = self.scene.opposite(self.site)
-        is_pixel = self.scene.code == "window-size" and value == room == 1 and not is_written_data(room)
-        return 2 if is_pixel and getattr(root_of(room), "how", "") == "literal" else _votes(self.site.span, value)
+        ones = (site for site in self.scene.sites if site.side != self.site.side and site.size == 1)
+        calls = (syntax.call_around(site.span) for site in ones if site.origin.how == "literal")
+        is_pooled = any(call and "adaptive" in syntax.name_of(call.node).lower() for call in calls)
+        is_pixel = self.scene.code == "window-size" and value == room == 1 and is_pooled
+        return 2 if is_pixel else _votes(self.site.span, value)
 
     def cost(self) -> float:
         """The model changes before the data does, and what is near the failure before what is far."""
         cost = min(self.site.operations, 8) * Resizing.OPERATION + Resizing.DATA * self.is_data
         cost += (Resizing.FED_INPUT if self.scene.code in FEEDS else Resizing.INPUT) * self.is_input
+        cost -= Resizing.FOLLOWS * self.follows
         return cost + Resizing.BOUND * self.is_bound + Resizing.OTHER_AXIS * has_it_elsewhere(self.scene)
 
     def cost_of(self, value: int) -> float:
@@ -111,8 +126,7 @@ class Role:
             votes = self.votes_for(value)
             cost += Resizing.WINDOW + Resizing.WINDOW_LEAP * leap
             cost += Resizing.LIKE_ITS_PEERS * (votes < 0) - Resizing.ODD_ONE_OUT * (votes > 0)
-            is_kernel = any("kernel" in name for name in (self.keyword, *self.names))
-            cost += Resizing.EVEN_KERNEL * is_kernel * (old % 2 - value % 2)
+            cost += Resizing.EVEN_KERNEL * self.is_kernel * (old % 2 - value % 2)
         else:
             cost += _oddness(value, site.span) - _oddness(old, site.span)
         if leap and not self.is_window:
@@ -149,19 +163,22 @@ def with_wording(candidate: Candidate) -> Candidate:
         dropped = (before_words - after_words).items()
         lone = (word for word, count in dropped if index.reads[owner, word] <= count == 1)
         cost += Naming.LEAVES_UNREAD * any((owner, word) in index.defined for word in lone)
+    call = syntax.call_around(candidate.span)
+    for argument in map(candidate.span.of, getattr(call and call.node, "args", ())):
+        written = next((text for begin, end, text in edits if (begin, end) == argument.offsets), None)
+        if written is not None and (name := syntax.parameter_of(argument)):
+            cost += Naming.NAMESAKE * ((syntax.name_of(argument.node) == name) - (written.rpartition(".")[2] == name))
     return candidate._replace(cost=cost)
 
 
 def has_loose_ends(place: Span) -> bool:
     """Whether a layer of this class is never called, or a size of this function sets nothing: a line may be missing."""
     index = syntax.index_of(place.source)
-    family, function = index.family_of(place.node), index.function_of(place.node)
-    spare = (node for name in index.unread.get(family or "", ()) for node in index.uses.get(f"self.{name}", ()))
-    made = (getattr(index.parents[node], "value", None) for node in spare if index.family_of(node) is family)
+    function = index.function_of(place.node)
     reads = syntax.reads_in(function or ast.Pass())
     used = {read.id for read in reads if not isinstance(index.parents[read], ast.Compare)}
     given = (name for owner, name in index.defined if function and owner is function and name not in used)
-    return any(isinstance(node, ast.Call) for node in made) or any(map(role_named, given))
+    return bool(syntax.uncalled_layers(place)) or any(map(role_named, given))
 
 
 def has_it_elsewhere(scene: Scene) -> bool:
@@ -175,7 +192,26 @@ def has_it_elsewhere(scene: Scene) -> bool:
 def makes_data(call: Span) -> bool:
     holders = (syntax.name_of(node) for node in syntax.around(call))
     weight = any(re.search("Variable|Parameter|get_variable", name) for name in holders)
-    return bool(_MAKES_DATA.search(syntax.name_of(call.node))) and not weight
+    return bool(_MAKES_DATA.search(syntax.name_of(call.node))) and not weight and not _is_worked_on(call)
+
+
+def _is_worked_on(call: Span) -> bool:
+    """An array that is scaled as it is made, or updated or filled later, is a weight or a buffer."""
+    index, holder = syntax.index_of(call.source), next(syntax.around(call))
+    if isinstance(holder, ast.BinOp) and isinstance(holder.op, ast.Mult):
+        return any(
+            isinstance(side, ast.Constant) and repr(side.value).startswith("0.") for side in (holder.left, holder.right)
+        )
+    name = getattr(holder.targets[0], "id", "") if isinstance(holder, ast.Assign) else ""
+    users = (
+        index.parents[use] for use in index.uses.get(name, ()) if index.function_of(use) is index.function_of(holder)
+    )
+    updates = (getattr(user, "target", user) if isinstance(user, ast.AugAssign) else user for user in users)
+    return any(
+        isinstance(getattr(node, "ctx", None), ast.Store)
+        and name in (syntax.name_of(node), syntax.name_of(getattr(node, "value", node)))
+        for node in updates
+    )
 
 
 def is_written_data(size: Size) -> bool:
@@ -192,6 +228,8 @@ def _is_window(span: Span, call: Span) -> bool:
         return role_named(keyword) == "window"
     assert isinstance(call.node, ast.Call)
     name = syntax.name_of(call.node)
+    if isinstance(call.node.func, ast.Name) and name in syntax.index_of(span.source).parameters:
+        return False  # the program's own `BasicConv2d` takes what the layers within make of it
     counts = 2 if re.match(r"Conv\w*\dd|conv", name) else 1 if name.startswith("Conv") else 0
     return bool(_TAKES_WINDOWS.search(name)) and span.node not in call.node.args[:counts]
 
@@ -213,7 +251,7 @@ def setting_at(span: Span, uses: int = 2) -> str | None:
 def _oddness(value: int, span: Span) -> float:
     """How unlike the author's other sizes a number is: they are mostly round, and mostly written more than once."""
     written = syntax.index_of(span.source).integers[value]
-    round_number = value <= 8 or value % 4 == 0 or value % 5 == 0
+    round_number = value <= 8 or value % 4 == 0 or value % (5 if value < 100 else 10) == 0
     rarity = Resizing.RARE if written <= 1 else Resizing.WRITTEN_TWICE if written == 2 else 0
     return rarity + (0 if round_number else Resizing.ODD)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnose.syntax import (
     around,
+    attributes_behind,
     call_around,
     definition_of,
     head_of,
@@ -109,6 +110,8 @@ class Scene:
         for statement in islice(reading, MAX_STATEMENTS // 2):
             defined = (definition_of(statement.of(read)) for read in reads_in(head_of(statement.node)))
             reading += [made for made in map(statement_of, filter(None, defined)) if made not in reading]
+        # A float is no size, so it has no origin.
+        reading[1:1] = attributes_behind(found[0]) if self.clash is None else []
         nearest = dict.fromkeys([*found[:4], *reading[:3], *found, *reading])
         return {span: Extra.STATEMENT * position for position, span in enumerate(nearest)}
 

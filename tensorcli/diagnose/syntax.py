@@ -37,6 +37,12 @@ class Index:
         self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self.nodes = nodes = walk(tree)
         self._classes = {node.name: node for node in nodes if isinstance(node, ast.ClassDef)}
+        self.parameters: dict[str, list[str]] = {}
+        for node in nodes:
+            if isinstance(node, ast.FunctionDef):
+                is_maker = node.name == "__init__"
+                name = getattr(self.parents[node], "name", "") if is_maker else node.name
+                self.parameters[name] = [parameter.arg for parameter in node.args.args[is_maker:]]
         self.uses: dict[str, list[ast.Name | ast.Attribute | ast.arg]] = {}
         for node in nodes:
             if isinstance(node, ast.Name | ast.Attribute | ast.arg):
@@ -45,6 +51,7 @@ class Index:
         self.integers = Counter(integer_in(node) for node in nodes if isinstance(node, ast.Constant))
         self.runs_of_words = Counter(runs_of_words(source.text))
         self.reads = Counter(self.key_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load))
+        self.reads.update(self.key_of(node.target) for node in nodes if isinstance(node, ast.AugAssign))
         stored = (node for node in nodes if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
         self.defined = dict.fromkeys(map(self.key_of, stored))
         for node in nodes:
@@ -140,6 +147,17 @@ def definition_of(span: Span) -> Span | None:
     return span.of(max(above, key=lambda each: each.lineno).value) if above else None
 
 
+def attributes_behind(statement: Span) -> list[Span]:
+    """The statements that work out each `self.name` which this one reads."""
+    index = index_of(statement.source)
+    read = {index.key_of(node) for node in walk(head_of(statement.node)) if isinstance(node, ast.Attribute)}
+    uses = (use for key in sorted(read, key=lambda key: key[1]) for use in index.uses.get(f"self.{key[1]}", ()))
+    holders = (index.parents[use] for use in uses if index.key_of(use) in read)
+    return [
+        statement.of(node) for node in holders if isinstance(node, ast.Assign) and isinstance(node.value, ast.BinOp)
+    ]
+
+
 def entry_behind(span: Span) -> Span | None:
     """The value that a written dict has for `config["key"]`."""
     key = getattr(getattr(span.node, "slice", None), "value", None)
@@ -183,8 +201,26 @@ def is_waiting(name: str, statement: Span) -> bool:
     stores = [statement_of(statement.of(node)).end.line for node in uses if isinstance(node.ctx, ast.Store)]
     first = max((line for line in stores if line < statement.line), default=0)
     last = min((line for line in stores if line >= statement.line), default=len(statement.source.lines))
-    reads = (node.lineno for node in uses if isinstance(node.ctx, ast.Load))
+    reads = (n.lineno for n in uses if isinstance(n.ctx, ast.Load) or isinstance(index.parents[n], ast.AugAssign))
     return not any(first < line <= last and not statement.line <= line <= statement.end.line for line in reads)
+
+
+def uncalled_layers(place: Span) -> list[str]:
+    """The attributes that the class around `place` sets to the result of a call, and never reads."""
+    index = index_of(place.source)
+    family = index.family_of(place.node)
+    spare = (node for name in index.unread.get(family or "", ()) for node in index.uses.get(f"self.{name}", ()))
+    made = (node for node in spare if isinstance(getattr(index.parents[node], "value", None), ast.Call))
+    return list(dict.fromkeys(name_of(node) for node in made if index.family_of(node) is family))
+
+
+def parameter_of(argument: Span) -> str:
+    """The parameter that takes a positional argument, if the callee is the program's own function or class."""
+    index, call = index_of(argument.source), next(around(argument), None)
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and argument.node in call.args):
+        return ""
+    names = index.parameters.get(call.func.id, [])
+    return dict(zip(call.args, names)).get(argument.node, "")
 
 
 def head_of(statement: ast.AST) -> ast.AST:

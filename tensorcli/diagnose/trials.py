@@ -12,7 +12,16 @@ from tensorcli.diagnose.merging import edit_within, edits_between
 from tensorcli.diagnose.moves import candidates
 from tensorcli.diagnose.plausibility import has_loose_ends, with_wording
 from tensorcli.diagnose.scene import ABOUT_DTYPES, Candidate, Scene
-from tensorcli.diagnose.syntax import RESHAPES, around, call_around, is_in_function, name_of, reads_in, statement_of
+from tensorcli.diagnose.syntax import (
+    RESHAPES,
+    around,
+    call_around,
+    integer_in,
+    is_in_function,
+    name_of,
+    reads_in,
+    statement_of,
+)
 from tensorcli.diagnose.weights import Extra, Limit
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.ops.suspicions.identities import role_named
@@ -47,7 +56,8 @@ class Trials:
         self.progress: list[Candidate] = []  # those that get past the failure, and then meet another
         self.untried: list[Candidate] = []
         self.spent = 0.0
-        self._working: list[Checked] = []
+        self._ran: list[Checked] = []
+        self._working: list[Checked] = []  # those of them that are likely enough to offer
         self._detours: list[float] = []  # the costs of edits that run by another branch, and so cannot be judged
         self._count = 0
         others = [found for found in report.diagnostics if found is not finding]
@@ -56,9 +66,9 @@ class Trials:
 
     def search(self, proposed: Iterable[Candidate]) -> None:
         waiting: dict[tuple[Edit, ...], Candidate] = {}
-        likely = (found for found in proposed if found.edits and found.cost <= Limit.OFFERED + Limit.SEARCHED_SPREAD)
+        likely = (found for found in proposed if found.edits and found.cost <= _limit(found) + Limit.SEARCHED_SPREAD)
         for candidate in sorted(map(with_wording, likely), key=lambda candidate: candidate.cost):
-            if candidate.cost <= Limit.OFFERED:
+            if candidate.cost <= _limit(candidate):
                 # Two moves may come to the same text, and what speaks for either speaks for it.
                 key = tuple(edit_within(s, at, s.text[at:end], text) for s, at, end, text in candidate.edits)
                 first = waiting.setdefault(key, candidate)
@@ -66,10 +76,12 @@ class Trials:
         if not waiting or not (self.session.shapes_only or self._recurs()):
             return
         for candidate in sorted(waiting.values(), key=lambda one: one.cost - Limit.HEAD_START * (one.kind == "size")):
-            if self._is_over(candidate):
+            if candidate.cost > Limit.OFFERED or self._is_over(candidate):
                 self.untried.append(candidate)
-            elif (checked := self._try(candidate)) and checked.cost <= Limit.OFFERED:
-                self._working = sorted([*self._working, checked], key=lambda fix: fix.rank)
+            elif checked := self._try(candidate):
+                self._ran.append(checked)
+                if checked.cost <= Limit.OFFERED:
+                    self._working = sorted([*self._working, checked], key=lambda fix: fix.rank)
         for checked in self._working:
             close = checked.rank <= self._working[0].rank + Limit.SHOWN_SPREAD
             if close and len(self.fixes) < MAX_FIXES and not any(_repeats(fix, checked) for fix in self.fixes):
@@ -86,47 +98,61 @@ class Trials:
         return gap > Limit.SEARCHED_SPREAD or (self.spent > EFFORT_FOR_MORE_FIXES and gap > Limit.QUESTION)
 
     def is_safe(self) -> bool:
-        """Whether the best fix is neutral, was followed to the end, and is the only likely edit that works."""
+        """Whether the best fix keeps the author's choices, was followed to the end, and is the one sensible repair.
+
+        A rare mistake is no reason for doubt, since one was made. What counts is whether anything else mends it.
+        """
         best = self.fixes[0]
+        edit, steps = best.candidate, best.report.history.steps
         # A program with a warning runs, and may do just what its author wants.
-        if not best.candidate.repair or best.report.status != "ok" or self.finding.severity != "error":
+        if not edit.repair or best.report.status != "ok" or self.finding.severity != "error":
             return False
         # A result that a function computes and drops may be the real mistake, which a guess would cover up.
-        steps, guessed = best.report.history.steps, best.candidate.guessed
         earlier = set(steps[: len(self.report.history.steps)])
         results = (step for step in unused(steps) if step in earlier and step.name)
-        dropped = any(step.span and is_in_function(step.span) for step in results)
-        for span in (best.candidate.span, self.span) if guessed else ():
-            source = span.source.edited(best.candidate.edits)
-            dropped |= has_loose_ends(Span(source, _statement_at(source.tree, span.line)))
-        # So may whatever was to make a width that no tensor has any more.
-        if guessed and role_named(best.candidate.span.text) == "channels" and (old := best.candidate.span.last_size):
-            dropped |= all(old not in step.shape for step in steps)
-        too_dear = best.cost > (Limit.SAFE_GUESS if guessed else Limit.SAFE)
-        if (
-            too_dear
-            or best.cost - best.candidate.cost > Limit.SAFE_CONDUCT
-            or (dropped and (guessed or best.candidate.tensor))
-        ):
+        if (edit.guessed or edit.tensor) and any(step.span and is_in_function(step.span) for step in results):
             return False
+        is_doubtful = best.cost - edit.cost > Limit.SAFE_CONDUCT or (edit.guessed and self._is_weak_guess(best))
+        return not is_doubtful and not self._has_rival(best)
+
+    def _is_weak_guess(self, best: Checked) -> bool:
+        edit, old = best.candidate, best.candidate.span.last_size
+        # Some number can be found for most clashes, so one that is far-fetched proves nothing by working.
+        if best.cost > Limit.SAFE_NUMBER and len(edit.edits) == 1 and edit.edits[0].text.lstrip("-").isdigit():
+            return True
+        # A line may be missing that was to make a width which no tensor has any more.
+        is_width = old and role_named(edit.span.text) == "channels"
+        if is_width and all(old not in step.shape for step in best.report.history.steps):
+            return True
         # Two numbers that change places are two guesses, unless the program fails with either alone.
-        if guessed and len(best.candidate.edits) == 2:
-            halves = (best.candidate._replace(edits=[edit], shared=()) for edit in best.candidate.edits)
-            if any(map(self._try, halves)):
-                return False
-        spread = Limit.RIVAL_OF_A_GUESS if guessed else Limit.RIVAL_SPREAD
+        is_swap = len(edit.edits) == 2 and (old is not None or integer_in(edit.span.node) is not None)
+        halves = (edit._replace(edits=[half], shared=()) for half in edit.edits if is_swap)
+        return self._leaves_loose_ends(edit) or any(map(self._try, halves))
+
+    def _leaves_loose_ends(self, edit: Candidate) -> bool:
+        places = ((span.source.edited(edit.edits), span.line) for span in (edit.span, self.span))
+        return any(has_loose_ends(Span(source, _statement_at(source.tree, line))) for source, line in places)
+
+    def _has_rival(self, best: Checked) -> bool:
+        """Whether another edit is a sensible repair too, or may be and could not be tried."""
+        spread = Limit.RIVAL_OF_A_GUESS if best.candidate.guessed else Limit.RIVAL_SPREAD
 
         def is_rival(other: Checked | None) -> bool:
             if other is None or _is_same_repair(best, other):
                 return False
-            # Places that agree, and would all have to change, speak against the odd one out.
-            lead = Limit.RIVAL_SPREAD if set(other.candidate.edits) & set(other.candidate.shared) else spread
-            return other.rank <= best.rank + lead or other.cost <= best.cost + Limit.QUESTION
+            # An edit of several places that agree is a weak rival of the odd one out.
+            is_weak = set(other.candidate.edits) & set(other.candidate.shared)
+            # Beside a repair that the shapes ask for, so is a change of the design.
+            is_design = not (best.candidate.guessed or other.candidate.guessed or other.candidate.repair)
+            lead = Limit.WEAK_RIVAL if is_weak or is_design else spread
+            close = other.rank <= best.rank + lead or other.cost <= best.cost + Limit.QUESTION
+            # An edit that leaves a layer uncalled is no match for one that puts it to use.
+            return close and not (best.candidate.guessed and self._leaves_loose_ends(other.candidate))
 
+        if any(map(is_rival, self._ran)) or any(cost <= best.cost + spread for cost in self._detours):
+            return True
         likely = (other for other in self.untried if other.cost <= best.cost + spread)
-        if any(map(is_rival, self._working)) or any(self._is_spent or is_rival(self._try(other)) for other in likely):
-            return False
-        return all(cost > best.cost + spread for cost in self._detours)
+        return any(self.spent > EFFORT_FOR_ONE_FIX or is_rival(self._try(other)) for other in likely)
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
@@ -152,7 +178,7 @@ class Trials:
         if any(_overlap(edit, skip) for edit in edits for skip in self._skips):
             return None
         while True:
-            if candidate.cost > Limit.OFFERED:
+            if candidate.cost > _limit(candidate):
                 return None
             report, twins = self._run(edits)
             if report is None or report.status == "invalid":
@@ -255,6 +281,11 @@ class Trials:
         """Where `offset` lies once the edits are made."""
         before = (edit for edit in (*edits, *self._skips) if edit.source is source and edit.end <= offset)
         return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in before)
+
+
+def _limit(candidate: Candidate) -> float:
+    """A solved size is known to end the clash, so it is a rival even where it is too unlikely to offer."""
+    return Limit.OFFERED + Limit.RIVAL_OF_A_GUESS if candidate.kind == "size" else Limit.OFFERED
 
 
 def _is_independent(size: Span) -> bool:

@@ -62,8 +62,9 @@ def variants(span: Span, sizes: Mapping[str, int], old: int) -> Iterator[Variant
         factor = f"({span.text})" if is_sum else span.text
         for text, size in ({str(count): count for count in (2, 3, 4)} | {name: sizes[name] for name in names}).items():
             cost = (Naming.MORE if text.isdigit() else Naming.MORE_A_NAME) + Naming.IDLE * (old == 1) * 2
-            if size > 1:
+            if size > 1 and not isinstance(getattr(whole, "op", None), ast.FloorDiv):  # a factor would only undo it
                 yield Variant(span, f"{factor} * {text}", old * size, cost)
+            if size > 1:
                 quotient = None if old % size and text != "2" else old // size
                 yield Variant(span, f"{factor} // {text}", quotient, cost + Naming.DIVIDED)
             if not text.isdigit():

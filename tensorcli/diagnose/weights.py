@@ -90,6 +90,7 @@ class Resizing:
     FLATTENED = 0.4  # such a product is seldom worked out right
     ROUNDED = 1.3
     OWN_WORDS = 0.7
+    FOLLOWS = 0.7  # a norm has no width of its own to choose
 
 
 class Naming:
@@ -108,6 +109,7 @@ class Naming:
     FOR_ARITHMETIC = 0.6
     LESS, LESS_A_NAME = 1.6, 0.3  # an operand
     MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.7
+    JOINED = 2.4  # the width of what was joined on, as a number
     OPERATOR = 1.7
     IDLE = 0.8  # as in `n // 1`
     WIDTH = 0.5  # taken off if a width gets the name of one
@@ -124,6 +126,7 @@ class Naming:
     SWAPPED_LAYERS = 0.6
     CALLED_TWICE = 0.5  # while another layer is never called
     WAITING, JUST_MADE = 0.75, 0.35  # nothing has read the tensor yet
+    NAMESAKE = 0.8  # an argument has the name of its parameter
     KINDRED = 1.1  # the two names share a word
     ECHO = 0.45  # the program has the new words in this order elsewhere, and not the old ones
 
@@ -151,7 +154,7 @@ class Doubt:
     PROGRESS, PROGRESS_PER_COST = 0.3, 0.4  # an edit there gets past the failure, and meets another
     HANDOVER = 0.5
     DTYPE, DTYPE_DISTANCE = 0.8, 0.1
-    EMPTIED, FORMULA = 0.2, 0.9
+    EMPTIED, PARTED, FORMULA = 0.2, 0.95, 0.9
     DEFINITION, ORDER, INDIRECT = 1.0, 0.05, 0.5
     DATA_SET = 1.1
     REGROUPING, RESIZING, DISTANCE = 1.2, 2.2, 0.35
@@ -166,9 +169,9 @@ class Limit:
     COMBINED = 2.8  # only such edits are joined into one fix
     SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
-    SAFE, SAFE_GUESS, SAFE_CONDUCT = 2.3, 1.48, 0.85  # the last for what the edited program does
-    RIVAL_OF_A_GUESS = 1.4
+    SAFE_NUMBER, SAFE_CONDUCT = 2.1, 0.85  # the second for what the edited program does
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
     HEAD_START = 0.8  # a solved size is known to end the clash, so it is tried before blind edits
     QUESTION = 0.3  # two fixes that are this close are two readings
-    RIVAL_SPREAD = 0.85  # an edit that works, and is this close to the best, is a second sensible repair
+    # An edit that works, and is this close to the best, is a second sensible repair.
+    RIVAL_SPREAD, RIVAL_OF_A_GUESS, WEAK_RIVAL = 1.2, 1.4, 0.85

@@ -57,3 +57,13 @@ def test_the_line_that_empties_a_tensor_is_named():
         nn.Conv1d(8, 8, 1)(x.relu())
     """)
     assert found[0] == (2, "AdaptiveAvgPool1d turns [2, 8, 20] into [2, 8, 0]")
+
+
+def test_a_growing_carry_is_blamed_on_the_join():
+    found = causes("""
+        def step(history, x):
+            new = history[-1] + x
+            return jnp.concatenate([history, new[None]]), new
+        jax.lax.scan(step, jnp.zeros((1, 6)), jnp.ones((7, 6)))
+    """)
+    assert found[0] == (3, "concatenate turns [1, 6] into [2, 6]")

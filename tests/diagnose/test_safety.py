@@ -18,6 +18,15 @@ SAFE = {
         net(torch.ones(2, 3, 9, 9))
     """,
     "use Conv2d, not Conv3d": "nn.Sequential(nn.Conv2d(3, 16, 3), nn.Conv3d(16, 8, 3))(torch.ones(2, 3, 9, 9))",
+    "change 4 to 3": """
+        x = torch.randn(2, 8, 9, 9)
+        x + nn.Conv2d(8, 8, 4, padding=1)(x)
+    """,
+    "change given to hidden": """
+        def agent(x, given, hidden):
+            return nn.Linear(given, 1)(nn.Linear(given, hidden)(x))
+        agent(torch.ones(5, 9), 9, 32)
+    """,
     "change -2 to -1": "torch.ones(2, 3, 4).view(2, -2)",
     "use groups, not kernel": """
         def conv(given, made, kernel, groups):
@@ -188,6 +197,11 @@ UNSAFE = {
             x = project(x)
             return norm(x.flatten(0, 1)).reshape_as(x)
         embed(torch.randn(2, 1, 16, 24))
+    """,
+    "made-up data may have lost any size": "nn.BatchNorm2d(3)(nn.Conv2d(3, 3, 1)(torch.randn(3, 9, 9)))",
+    "a pooling may be missing": """
+        maps = F.max_pool2d(nn.Conv2d(1, 6, 3, padding=1)(torch.ones(2, 1, 28, 28)), 2)
+        nn.Linear(6 * 7 * 7, 10)(maps.flatten(1))
     """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }

@@ -145,7 +145,8 @@ def _undoing(name: str, step: Step | None) -> str:
 
 
 def drop_call(scene: Scene) -> Iterator[Candidate]:
-    for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS) if scene.code != "singleton-axis" else ():
+    may_help = scene.code not in ("singleton-axis", "view-strides")
+    for span, (step, distance) in islice(scene.calls.items(), MAX_CALLS) if may_help else ():
         name = syntax.name_of(span.node)
         relabels = name in _RELABELS and scene.code in ("loss-shape", "feed-shape", "feed-size", "rank")
         droppable = _ONLY_REARRANGES.match(name) or relabels or (scene.code == "dtype" and name in _CASTS)
@@ -176,6 +177,11 @@ def keep_axis(scene: Scene) -> Iterator[Candidate]:
                 plain = number is not None and all(isinstance(other, ast.Slice) for other in parts[:axis])
                 repair = reshaped_to((*step.shape[:axis], 1, *step.shape[axis:])) * plain
                 yield Candidate(cost, "keep the axis", edits, span, reason, repair=repair)
+                if len(parts) == 1 and step.shape and number is None:
+                    reason = f"this index is on the wrong axis: {step_reason(step)}"
+                    yield Candidate(
+                        cost + Extra.SECOND_CHOICE, "index axis 1", syntax.wrap(part, ":, {}"), span, reason
+                    )
 
 
 MOVES = (keep_axis, change_axis, drop_call)

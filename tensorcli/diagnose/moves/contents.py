@@ -80,9 +80,6 @@ def relabel(scene: Scene) -> Iterator[Candidate]:
             reason = "with a score for each class, where the class itself is wanted"
             cost = Cost.EVIDENT + Extra.AT_THE_MAKER * (target.span == target.step.span)
             yield from target.wrapping(cost, "take the most likely class of {}", reason, "argmax")
-        elif len(own) > 1 and is_one_hot:
-            reason = "which is one-hot, where class numbers are wanted"
-            yield from target.wrapping(Cost.REMOTE, "turn the one-hot {} into class numbers", reason, "argmax")
         if not own or is_one_hot or not _holds_labels(target.step) or _wants_classes(scene):
             continue
         for count in (other[-1] for other in target.others if len(other) == len(own) + 1):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 from tensorcli.diagnose import syntax
-from tensorcli.diagnose.plausibility import makes_data
+from tensorcli.diagnose.plausibility import makes_data, setting_at
 from tensorcli.diagnose.scene import FEEDS, INPUTS, Candidate, Scene
 from tensorcli.diagnose.weights import Cost, Extra, Naming
 from tensorcli.shapes import Step, shape_text
@@ -96,9 +96,12 @@ def use_unread(scene: Scene) -> Iterator[Candidate]:
             for other in index.unread.get(owner, ()):
                 text = other.join(span.text.rsplit(name, 1))
                 is_bound = not isinstance(span.node, ast.Name) or syntax.is_bound(other, span)
+                # What a script leaves unread at its top level is its results.
+                if owner is None and not (is_called and _words(name) & _words(other)):
+                    continue
                 if is_bound and not (is_called and any(text in scope for scope in scopes)):
                     extra = Naming.UNREAD_NAME + Naming.BLIND * (isinstance(span.node, ast.Name) and bool(scene.clash))
-                    extra -= Naming.CALLED_TWICE * is_spare
+                    extra += -Naming.CALLED_TWICE if is_spare else Naming.CALLED_TWICE * is_called
                     extra = Cost.POSSIBLE if getattr(index.parents[span.node], "arg", None) == other else extra
                     made = _renaming(span, text, cost + extra, f"nothing reads {text}")
                     yield made._replace(repair=made.repair * (is_spare or not is_called))
@@ -129,14 +132,48 @@ def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
                 yield Candidate(cost, f"swap {pair}", edits, left, reason, repair=repair, guessed=not moves_none)
 
 
+def _assigned(statement: ast.AST) -> tuple[str, str]:
+    """The `x` and the `norm` of `x = self.norm(x)`."""
+    if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
+        return getattr(statement.targets[0], "id", ""), syntax.name_of(statement.value)
+    return "", ""
+
+
+def _is_made_before(first: str, second: str, place: Span) -> bool:
+    """Layers are mostly called in the order in which their class makes them."""
+    index = syntax.index_of(place.source)
+    return (first, second) in pairwise(name for owner, name in index.defined if owner is index.family_of(place.node))
+
+
 def swap_lines(scene: Scene) -> Iterator[Candidate]:
     """The failing one of a run of lines such as `x = self.norm(x)` comes a line too early."""
-    here = syntax.statement_of(scene.finding.span or scene.place)
-    for first, second in pairwise(getattr(next(syntax.around(here), None), "body", []) if scene.clash else []):
-        heads = {here.of(line).text.partition("(")[0].partition(".")[0] for line in (first, second)}
-        if first is here.node and len(heads) == 1 and heads.pop().endswith(" = self"):
-            edits, reason = syntax.swap(here, here.of(second)), "this line belongs after the next one"
-            yield Candidate(Cost.DOUBTFUL, "swap this line and the next", edits, here, reason)
+    for here in map(syntax.statement_of, (scene.finding.span or scene.place, *scene.finding.stack)):
+        for first, second in pairwise(getattr(next(syntax.around(here), None), "body", []) if scene.clash else []):
+            (name, layer), (other, later) = _assigned(first), _assigned(second)
+            if first is here.node and name == other != "":
+                edits, reason = syntax.swap(here, here.of(second)), "this line belongs after the next one"
+                cost = Cost.LIKELY if _is_made_before(later, layer, here) else Cost.DOUBTFUL
+                yield Candidate(cost, "swap this line and the next", edits, here, reason)
+
+
+def _calls_one_twice(place: Span) -> bool:
+    function = syntax.index_of(place.source).function_of(place.node) or place.node
+    called = [node.func for node in syntax.walk(function) if isinstance(node, ast.Call)]
+    layers = [node.attr for node in called if isinstance(node, ast.Attribute) and syntax.name_of(node.value) == "self"]
+    return len(set(layers)) < len(layers)
+
+
+def call_unused(scene: Scene) -> Iterator[Candidate]:
+    """A layer is made, and the line that calls it is missing."""
+    for statement, cost in scene.statements.items():
+        tensors = {name for scope in scene.scopes_at(statement) for name in scope if isinstance(scope[name], Step)}
+        for name, read in product(syntax.uncalled_layers(statement), syntax.reads_in(syntax.head_of(statement.node))):
+            taker = syntax.name_of(next(syntax.around(span := statement.of(read))))
+            if read.id in tensors and taker not in ("shape", "size"):
+                edits, title = syntax.wrap(span, f"self.{name}({{}})"), f"pass {read.id} through self.{name}"
+                total = Cost.REMOTE + cost - Extra.TYPICAL * _is_made_before(name, taker, span)
+                total += Naming.CALLED_TWICE * _calls_one_twice(span)
+                yield Candidate(total, title, edits, span, f"self.{name} is made, and nothing calls it")
 
 
 def nudge_number(scene: Scene) -> Iterator[Candidate]:
@@ -151,20 +188,25 @@ def nudge_number(scene: Scene) -> Iterator[Candidate]:
             yield Candidate(Cost.CERTAIN, f"change {span.text} to -1", edits, span, reason, repair="-1" * (old < 0))
         if old is None or span in solved or isinstance(holder := next(syntax.around(span)), ast.UnaryOp | ast.Assign):
             continue
+        # Shapes cannot confirm a number that decides only a value.
+        is_choice = setting_at(span, uses=0) is not None or scene.code == "value"
         counted = scene.code == "unpack" and scene.clash is not None
-        is_width = call and syntax.name_of(call.node)[:1].isupper() and not isinstance(holder, ast.BinOp)
+        is_padding = getattr(holder, "arg", "") == "padding"  # one of 0 leaves no origin either
+        is_width = (
+            not is_padding and call and syntax.name_of(call.node)[:1].isupper() and not isinstance(holder, ast.BinOp)
+        )
         if is_width or (call and makes_data(call)):
             continue
         values = [size for size in scene.clash[:2] if isinstance(size, int)] if scene.clash and counted else []
         values += [old + sign * (values[0] - values[1]) for sign in (-1, 1)] if len(values) == 2 else []
         values += [old - 1, old + 1, *[old // 2, old * 2] * (old > 2), *[0, 2, -1] * (0 <= old < 4)]
         measures = counted or "shape" in map(syntax.name_of, ast.iter_child_nodes(holder))
-        extra = Naming.MEASURED if measures else Naming.NUDGE
+        extra = Naming.MEASURED if measures or is_padding else Naming.NUDGE
         for rank, new in enumerate(new for new in dict.fromkeys(values) if new != old and (new or abs(old) < 4)):
             title, edits = f"change {old} to {new}", [Edit.replace(span, str(new))]
             reason = f"this is {old}, where {new} would fit"
             total = cost + extra + Extra.ORDER * rank
-            yield Candidate(total, title, edits, span, reason, repair=str(edits[0][1:]), guessed=True)
+            yield Candidate(total, title, edits, span, reason, repair=str(edits[0][1:]) * (not is_choice), guessed=True)
 
 
 def correct_spelling(scene: Scene) -> Iterator[Candidate]:
@@ -183,4 +225,7 @@ def correct_spelling(scene: Scene) -> Iterator[Candidate]:
         yield Candidate(Cost.EVIDENT, f"write {meant}, not {old}", edits, span, repair=repair)
 
 
-MOVES = (correct_spelling, keep_the_result, use_other_tensor, use_unread, swap_neighbours, swap_lines, nudge_number)
+MOVES = (
+    *(correct_spelling, keep_the_result, use_other_tensor, use_unread, call_unused),
+    *(swap_neighbours, swap_lines, nudge_number),
+)

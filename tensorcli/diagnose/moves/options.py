@@ -72,7 +72,7 @@ def _for_axes(scene: Scene, call: Call) -> Iterator[Option]:
 
 def _for_windows(scene: Scene, call: Call) -> Iterator[Option]:
     index = syntax.index_of(call.span.source)
-    for name in index.unread.get(index.function_of(call.node), ()):
+    for name in index.unread.get(index.function_of(call.node) or "", ()):
         if role_named(name) == "window" or name in ("groups", "dim", "axis"):
             yield Cost.PLAUSIBLE, f"{name}={name}", f"{call.name} is not given {name}, which nothing reads"
     if scene.code not in _ABOUT_WINDOWS or not _WINDOWS.fullmatch(call.name) or len(call.node.args) > 4:

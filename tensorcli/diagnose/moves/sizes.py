@@ -19,7 +19,7 @@ from tensorcli.diagnose.variants import Variant, value_of, variants
 from tensorcli.diagnose.weights import Cost, Extra, Naming, Resizing
 from tensorcli.diagnostics import Clash
 from tensorcli.ops.suspicions.history import ancestors, is_batch
-from tensorcli.shapes import Traced, origin_of
+from tensorcli.shapes import Traced, origin_of, root_of
 from tensorcli.source import Edit, Span
 from tensorcli.values.history import Scope
 
@@ -105,12 +105,15 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
     assert scene.clash is not None and isinstance(site.size, int)
     old, span, equation = int(site.size), site.span, Equation(scene.clash, {site.span})
     found = [
-        Variant(span, other.span.text, int(other.size), Naming.COPIED)
+        Variant(span, other.span.text, int(other.size), Naming.MORE if span.text in other.span.text else Naming.COPIED)
         for other in scene.sites
         if other.side != site.side and isinstance(other.span.node, ast.BinOp | ast.Attribute)
         if isinstance(other.size, int) and other.span.source is span.source and syntax.is_in_scope(other.span, span)
     ]
-    copied = [each.text for each in found]
+    copied, joined = [each.text for each in found], scene.opposite(site)
+    is_part = any(other.side != site.side and is_same(other.size, site.size) for other in scene.sites)
+    if is_part and getattr(root_of(joined), "how", "") == "+" and isinstance(joined, int) and joined > old + 1:
+        found.append(Variant(span, f"{span.text} + {joined - old}", int(joined), Naming.JOINED))
     # The fields of a configuration are in no scope, but the run has seen those that are written here.
     fields = (span.of(node) for node in syntax.walk(span.node) if isinstance(node, ast.Attribute))
     seen = {field.text: field.last_size for field in fields if isinstance(field.last_size, int)}
@@ -145,7 +148,9 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
 
 def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
     assert scene.clash is not None and isinstance(site.size, int)
-    old, inner = int(site.size), isinstance(next(syntax.around(site.span)), ast.BinOp)
+    old, operator = int(site.size), getattr(next(syntax.around(site.span)), "op", None)
+    is_written = isinstance(getattr(getattr(root_of(scene.opposite(site)), "span", None), "node", None), ast.BinOp)
+    is_flattened = len(factors_of(scene.opposite(site))) > 1 and not is_written
     for rank, value in enumerate(Equation(scene.clash, {site.span}).solutions(old)):
         # One piece always fits, and so does one element in each.
         whole = scene.clash.relation == "divides" and not site.side and value in (1, scene.clash.right * (old > 2))
@@ -154,17 +159,26 @@ def _renumbered(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
         cost = role.cost_of(value) + rank * Resizing.FURTHER
         words, has_names = _in_own_words(scene, site, value), bool(syntax.reads_in(site.span.node))
         # A kernel or a stride is a design, and a number that the other side does not have is an invention.
-        is_there = inner or not site.operations or value in (1, *factors_of(scene.opposite(site)))
-        is_there &= not (value == 1 and isinstance(getattr(next(syntax.around(site.span)), "op", None), ast.Mult))
+        is_there = (
+            isinstance(operator, ast.Mult | ast.FloorDiv)
+            or not site.operations
+            or value in (1, *factors_of(scene.opposite(site)))
+        )
+        is_there &= not (value == 1 and isinstance(operator, ast.Mult))
         stands_out = role.is_window and cost < Cost.PLAUSIBLE and role.votes_for(value) > 1 and value > 0
         forced = not role.is_choice and (scene.clash.relation == "equal" or (stands_out and value == 1))
-        follows = role.keyword == "padding" or stands_out
+        # No padding makes an even kernel keep the size.
+        follows = role.keyword == "padding" or stands_out or (role.is_kernel and old % 2 < value % 2)
         forced &= follows if role.is_window else is_there or site.origin.how != "literal"
         # A made-up input may be the wrong one, unless both sides come from it, as around a skip connection.
         on_both_sides = any(is_same(own.size, scene.opposite(site)) for own in scene.sites if own.side == site.side)
         forced &= on_both_sides or not is_written_data(scene.opposite(site))
+        # A flattened map that is some times too large or too small may lack a stride or a pooling.
+        forced &= not (is_flattened and old and value and max(old, value) % min(old, value) == 0)
         if site.origin.how == "literal":
             yield _guess(scene, site, str(value), cost, value, forced)
+        elif has_names and is_written and site.origin.how != "*":
+            continue  # the other side's own text is tried in its place
         elif words and (re.search("[A-Za-z]", words) or not has_names):
             yield _guess(scene, site, words, cost - Resizing.OWN_WORDS, value, forced and not has_names)
         elif not has_names:  # a number in the place of a name would not survive other sizes
@@ -219,7 +233,9 @@ def exchange(scene: Scene) -> Iterator[Candidate]:
             if isinstance(value, int) and 0 < value != site.size and equation.holds(int(value)):
                 # Numbers that stand for a data set are facts, and the code around them is the likelier mistake.
                 cost = Resizing.SWAPPED + Resizing.SWAPPED_DATA * (role.is_data and site.origin.how == "literal")
-                cost += Resizing.OPERATION * min(site.operations, 8) + Resizing.SWAPPED_WINDOW * role.is_window
+                cost += Resizing.OPERATION * min(site.operations, 8) + Resizing.SWAPPED_WINDOW * (
+                    role.is_window or role.is_parameter
+                )
                 cost += Resizing.SWAPPED_LOOSELY * (scene.clash.relation != "equal")
                 pair = f"{syntax.brief(left)} and {syntax.brief(right)}"
                 reason = f"{pair} are in the wrong order: {size_reason(scene, site)}"
@@ -286,7 +302,7 @@ def take_from_tensor(scene: Scene) -> Iterator[Candidate]:
             texts, cost = ["-1"], Cost.OBVIOUS if fits and fixed else cost
             repair = "follow the batch" if (fits and batch) or scene.code == "negative-size" else repair
         elif name == "placeholder":
-            texts, cost = ["None"] * (first and not site.operations), Cost.EVIDENT
+            texts, cost = ["None"] * (_row_of(site.span)[:1] == [site.span] and not site.operations), Cost.EVIDENT
         else:
             readable = first if name in RESHAPES else site.operations < 2 or name == "range"
             texts, cost = _measures(scene, site, batch) if readable else [], cost + Extra.SECOND_CHOICE

@@ -156,5 +156,14 @@ def upstream_targets(scene: Scene) -> Iterator[Target]:
             yield Target(span, step, cost + Extra.UPSTREAM + Extra.TIE * min(scene.steps.get(step, 0), 6), [], taker)
 
 
+def split_targets(scene: Scene) -> Iterator[Target]:
+    """An axis that was just split, as into heads, may have been left in its place."""
+    for lineage in scene.lineages if scene.finding.severity == "error" else ():
+        for user, step in pairwise(lineage[:MAX_UPSTREAM]):
+            splits = step.op in syntax.RESHAPES and step.parents and len(step.shape) > len(step.parents[0].shape)
+            if splits and step.span and getattr(step.span.node, "func", None) and step.name and not user.layer:
+                yield Target(step.span, step, Extra.SLIGHT, [], user)
+
+
 def targets(scene: Scene) -> list[Target]:
     return [*operand_targets(scene), *(upstream_targets(scene) if scene.finding.severity == "error" else ())]

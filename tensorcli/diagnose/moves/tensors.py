@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tensorcli.diagnose import syntax
 from tensorcli.diagnose.arithmetic import factors_of, product_text
-from tensorcli.diagnose.moves.targets import DENSE, Target, of_one_shape, operand_targets, targets
+from tensorcli.diagnose.moves.targets import DENSE, Target, of_one_shape, operand_targets, split_targets, targets
 from tensorcli.diagnose.scene import FEEDS, Candidate, Scene, is_same, reshaped_to
 from tensorcli.diagnose.spelling import transposition
 from tensorcli.diagnose.weights import Cost, Extra
@@ -103,7 +103,9 @@ def _offer(scene: Scene, target: Target, change: Change) -> Iterator[Candidate]:
     cost, repair = change.cost + misfit, _repair(scene, target, change)
     # An axis of size 1 fits almost anywhere, so something must ask for it: a rank, or the very shape of a partner.
     # Between two layers, either may be the one for the wrong rank.
-    is_asked = misfit < 0 or (scene.code in ("rank", "input-shape") and target.step.layer is None)
+    # Data that is made from its sizes may have lost any one of them, and not only a 1.
+    is_made_up = any(not step.parents for step in of_one_shape(target.step))
+    is_asked = misfit < 0 or (scene.code in ("rank", "input-shape") and target.step.layer is None and not is_made_up)
     if len(change.shape) > len(target.step.shape) and not is_asked:
         repair = ""
     if target.step.op == "softmax" and len(change.shape) == len(target.step.shape):
@@ -143,9 +145,6 @@ def _with_fewer_axes(scene: Scene, target: Target) -> Iterator[Change]:
         yield Change((shape[0], rest), cost, "flatten each sample of {}", reason, "flatten", {"rest": rest})
     if rank > 1 and any(len(other) < 3 for other in target.others):
         yield Change((product(shape),), Cost.FAR_FETCHED, "flatten {}", "and must be flat", "reshape", {"shape": -1})
-    if rank > 2 and scene.code == "loss-shape" and any(len(other) == 1 for other in target.others):
-        new, rows = (product(shape[:-1]), shape[-1]), {"shape": f"-1, {shape[-1]}"}
-        yield Change(new, Cost.FAR_FETCHED, "merge the first axes of {}", "not one row for each label", "reshape", rows)
     if rank == 3 and any(map(is_recurrent, islice(ancestors(target.step), 4))):
         reason = "with a row for every step or layer, where one for each sample is wanted"
         cost = Cost.POSSIBLE if dense else Cost.UNLIKELY
@@ -201,7 +200,8 @@ def line_up(scene: Scene) -> Iterator[Candidate]:
 
 
 def permute(scene: Scene) -> Iterator[Candidate]:
-    for target in targets(scene) if scene.code not in _NOT_ABOUT_AXES and not scene.has_channels_in_place else ():
+    is_open = scene.code not in _NOT_ABOUT_AXES and not scene.has_channels_in_place
+    for target in (*targets(scene), *split_targets(scene)) if is_open else ():
         old = target.step.shape
         holds_both = scene.clash is not None and all(size in old for size in scene.clash[:2])
         holds_both |= scene.code == "pattern" and len(old) == 4 and old[3] in (1, 3) and old[1] not in (1, 3)
@@ -218,7 +218,7 @@ def permute(scene: Scene) -> Iterator[Candidate]:
                 # Batches of rows are compared row by row, as queries with keys.
                 left = scene.lineages and target.step is scene.lineages[0][0]
                 cost += Extra.ATYPICAL * bool(left and len(old) > 2 and target.others == [old]) * 3
-            if scene.code in _BROADCASTS and not any(_fits(shape, other) for other in target.others):
+            if scene.code in _BROADCASTS and target.others and not any(_fits(shape, other) for other in target.others):
                 cost += Extra.SAME_SHAPE
             title = "transpose {}" if len(old) == 2 else f"move the axes of {{}}, to {shape_text(shape)}"
             reason = f"with its axes in the wrong order: it must be {shape_text(shape)}"
