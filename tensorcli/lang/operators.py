@@ -24,7 +24,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.assuming import Preferences, note_assumption
-from tensorcli.values.data_sizes import note_comparison
+from tensorcli.values.data_sizes import note_comparison, share_of
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
@@ -296,15 +296,12 @@ def _on_symbols(name: str, left: Any, right: Any) -> Any:
         if name == "truediv" and bounds(left)[0] >= 0 and bounds(right)[0] > 0:
             return Quotient(left, right)
     size, other = (left, right) if isinstance(left, Expr) else (right, left)
-    if (
-        name == "mul"
-        and type(other) is float
-        and 0 < other < 1024
-        and (other * 64).is_integer()
-        and bounds(size)[0] >= 0
-    ):
-        top, bottom = other.as_integer_ratio()  # no rounding comes in with so short a fraction
-        return Quotient(size * top, bottom)
+    if name == "mul" and type(other) is float and 0 < other < 1024 and bounds(size)[0] >= 0:
+        top, bottom = other.as_integer_ratio()  # no rounding comes in with a short fraction
+        if bottom <= 64:
+            return Quotient(size * top, bottom)
+        if not any(found.name for found in symbols_in(size)):
+            return Quotient(share_of(size, other), 1)
     if name == "mul" and isinstance(other, list) and len(other) == 1 and bounds(size)[0] >= 0:
         return OpenList(size, other[0])
     if name in ("eq", "ne") and scalar_kind(other) in (None, str):

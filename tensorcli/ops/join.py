@@ -28,6 +28,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.building import Kernel
+from tensorcli.values.data_sizes import doubt_alike
 from tensorcli.values.recipes import spread
 from tensorcli.values.tensor import TableDraws
 
@@ -48,6 +49,8 @@ def agreed_sizes(tensors: Sequence[Tensor | SparseTensor], axis: int, stacked: b
     """The sizes that all share. Unless they are `stacked`, they may differ on `axis`."""
     sizes = list(tensors[0].shape)
     holders = [0] * len(sizes)
+    if isinstance(tensors, Copies):
+        doubt_alike([size for n, size in enumerate(sizes) if stacked or n != axis])
     for position, x in enumerate(tensors):
         if position and x.shape is tensors[position - 1].shape:
             continue

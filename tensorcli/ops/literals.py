@@ -26,6 +26,7 @@ from tensorcli.values import (
 )
 from tensorcli.values.building import MAX_SYMBOLS, from_sizes, why_absent
 from tensorcli.values.constants import constant
+from tensorcli.values.data_sizes import doubt_alike
 from tensorcli.values.objects import Indexed, View
 from tensorcli.values.operands import span_of
 from tensorcli.values.tensor import Storage
@@ -68,7 +69,8 @@ class Leaves:
             return value.shape
         if isinstance(value, OpenList):
             self.known = False
-            return (value._count, *self._walk(value.sample, depth + 1))
+            doubt_alike(inner := self._walk(value.sample, depth + 1))
+            return (value._count, *inner)
         if isinstance(value, View):
             unsupported("a dict's view is not supported as a tensor", "make a list of it")
         items = items_of(value)

@@ -6,7 +6,19 @@ from collections.abc import Sequence
 from math import inf
 
 from tensorcli.diagnostics import Diagnostic, Label
-from tensorcli.shapes import Expr, Size, Symbol, bounds, equal, size_text, substitute, symbol, symbols_in
+from tensorcli.shapes import (
+    Expr,
+    Size,
+    Symbol,
+    bounds,
+    equal,
+    size_text,
+    smaller,
+    substitute,
+    symbol,
+    symbols_in,
+    up_to,
+)
 from tensorcli.shapes.algebra import Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
 from tensorcli.shapes.relations import Relation
@@ -14,6 +26,7 @@ from tensorcli.values.context import current
 from tensorcli.values.disk import Disk
 
 _LOST = "a branch or a loop"
+_LARGE = (720_720, 1 << 20, 1_000_003)  # lengths with many factors, with one, and with none
 MATCH = "a search"  # a mask made by ==, which programs use to find one element
 
 
@@ -25,6 +38,14 @@ def data_size(what: str, low: float, high: float, sources: Sequence[int] = (), a
     return size
 
 
+def share_of(count: Size, part: float, spare: int = 0) -> Expr:
+    """`count * part`, rounded. Floats decide the last digit, so only its limit is known."""
+    from fractions import Fraction
+
+    top, bottom = Fraction(repr(part)).limit_denominator(1000).as_integer_ratio()
+    return up_to(count * top // bottom + spare) if top / bottom == part else symbol(low=0)
+
+
 def lost_count(least: float = 0, most: float = inf) -> Expr:
     """A length that data may decide, or that `check` has lost. It is doubted only against a number."""
     return data_size(_LOST, least, most, [0])
@@ -33,7 +54,7 @@ def lost_count(least: float = 0, most: float = inf) -> Expr:
 def widened(low: float, high: float, *sizes: Size) -> Expr:
     """A size from `low` to `high` that stands for any of `sizes`. It is doubted if one is, or all are numbers."""
     symbols = [found for size in sizes for found in symbols_in(size)]
-    doubted = not symbols or any(found.cause is not None for found in symbols)
+    doubted = not symbols or any(found.cause or found.most for found in symbols)
     return lost_count(low, high) if doubted else symbol(None, low, high)
 
 
@@ -149,6 +170,13 @@ def doubt_last_batch(options: Sequence[Relation]) -> None:
             _doubt("the last batch may be shorter than this needs, and the length of the data is not known", hints)
 
 
+def doubt_alike(sizes: Sequence[Size]) -> None:
+    """For the typical item of a list whose items must all have these `sizes`."""
+    for found in (size.symbol for size in sizes if isinstance(size, Expr) and size.symbol):
+        if found.high < inf and (found.most or (found.cause and found.cause.what == _LOST)):
+            _doubt("the items may differ in size, as the last batch does", ["join batches end to end, with a concat"])
+
+
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
     cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
@@ -172,8 +200,38 @@ def doubt_multiple(part: Size, size: Size) -> None:
         current().emit(Diagnostic("warning", "data-size", message, current().span))
 
 
+def _at_most(size: Size) -> Size:
+    """`size`, with each position and share in it as large as it can be."""
+    limited = [(found, found.most) for found in symbols_in(size) if found.most is not None]
+    ends = {found: smaller(_at_most(most), int(min(found.high, 1 << 62))) for found, most in limited}
+    return substitute(size, ends) if ends else size
+
+
+def _differ_for_much_data(left: Size, right: Size) -> bool:
+    """As `n` and `n[1:]` do, or the two parts of a split. A size of 1 may be broadcast."""
+    if isinstance(left, int) or isinstance(right, int):
+        return False
+    with Conditions().recording():
+        rounding = 3 if any(found.most for found in symbols_in(left) | symbols_in(right)) else 0
+        left, right = _at_most(left), _at_most(right)
+        if len(found := symbols_in(left)) != 1 or found != symbols_in(right):
+            return False
+        (length,) = found
+        if length.name or length.high < inf:
+            return False
+        try:
+            pairs = [[bounds(substitute(side, {length: large}))[0] for side in (left, right)] for large in _LARGE]
+        except ZeroDivisionError:
+            return False
+    return all(abs(pair[0] - pair[1]) > rounding and 1 not in pair for pair in pairs)
+
+
 def doubt_equality(left: Size, right: Size) -> None:
     """Warns if two sizes that a rule takes to be equal are so only by luck."""
+    if not current().muted and _differ_for_much_data(left, right):
+        message = "these two sizes come from one length that is not known, and are equal only if it is very small"
+        current().emit(Diagnostic("warning", "data-size", message, current().span))
+        return
     sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]
     if not any(sides) or any(found.cause and found.cause.what == _LOST for found in sides[0] + sides[1]):
         _report_unproved(left, right)

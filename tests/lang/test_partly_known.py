@@ -225,3 +225,30 @@ def test_samples_of_unknown_sizes_are_a_condition():
 def test_a_table_of_text_that_is_not_there_is_open():
     text = "import numpy as np\nd = np.loadtxt('unread.txt')\nx = d[:, :-1]\nx @ np.zeros({}.shape[1])"
     assert [check(text.format(name))["status"] for name in "xd"] == ["ok", "error"]
+
+
+@pytest.mark.parametrize(("join", "status"), [("stack", "incomplete"), ("cat", "ok")])
+def test_batches_of_unread_data_may_differ(join, status):
+    assert check(ROWS + f"torch.{join}([x * 2 for (x,) in DataLoader(rows, 32)])")["status"] == status
+
+
+SPLIT = (
+    "from sklearn.model_selection import train_test_split\na, b, c, d = train_test_split(data, data, test_size=0.2)\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("data + data[1:]", True),
+        ("data[:-1] + data[1:]", False),
+        ("data + data[:1]", False),
+        ("data + data[: len(data) // 2 * 2]", False),
+        ("n = int(0.8 * len(data))\ndata[:n] + data[n:]", True),
+        ("data[: int(0.8 * len(data))] + data[: int(len(data) * 0.8)]", False),
+        (SPLIT + "a + d", True),
+        (SPLIT + "b + d + torch.zeros(len(data) - len(a))", False),
+    ],
+)
+def test_sizes_that_agree_only_for_very_little_data_are_warned_of(text, warned):
+    assert bool(findings(check(TOKENS + text), "warning")) is warned

@@ -18,6 +18,7 @@ from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size, less, made, size_text, smaller, symbol
 from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail, np
+from tensorcli.values.data_sizes import share_of
 from tensorcli.values.open_tensor import OpenTensor
 
 
@@ -51,9 +52,15 @@ def _some(array: object, count: Size) -> object:
 def _share(size: object, count: Size, rounded: Any) -> Size | None:
     if size is None or isinstance(size, int):
         return size
-    if not isinstance(size, float) or not isinstance(count, int):
+    if not isinstance(size, float) or not (isinstance(count, int) or 0 < size < 1):
         return symbol(low=0)
+    if not isinstance(count, int):
+        return share_of(count, size, spare=1)
     return made(rounded(size * int(count)), "split", count)  # type: ignore[no-any-return]
+
+
+def _rest(size: object, count: Size) -> Size:
+    return share_of(count, round(1 - size, 9), spare=1) if isinstance(size, float) and 0 < size < 1 else symbol(low=0)
 
 
 def _train_test_split(
@@ -71,9 +78,11 @@ def _train_test_split(
     test = _share(0.25 if test_size is None and train_size is None else test_size, count, ceil)
     train = _share(train_size, count, floor)
     if train is None:
-        train = count - (test or 0) if isinstance(count, int) else symbol(low=0)
+        train = (
+            count - (test or 0) if isinstance(count, int) else _rest(0.25 if test_size is None else test_size, count)
+        )
     if test is None:
-        test = count - train if isinstance(count, int) else symbol(low=0)
+        test = count - train if isinstance(count, int) else _rest(train_size, count)
     known = isinstance(count, int) and isinstance(train, int) and isinstance(test, int)
     if known and (min(train, test) < 1 or train + test > count):  # type: ignore[operator, type-var]
         message = f"{size_text(count)} samples cannot be split into {train} for training and {test} for testing"
