@@ -93,7 +93,7 @@ def sizes_in(tensor: Tensor, name: str = "a size") -> list[Size]:
 
 def to_size(policy: Conversions, value: object, name: str) -> Size:
     if isinstance(value, int):
-        return int.__int__(value) if isinstance(value, bool | Object) else value  # as a member of an IntEnum is
+        return int(value) if type(value) is bool or hasattr(value, "_mixes") else value  # or a member of an IntEnum
     if isinstance(value, Expr):
         current().adopt(value)
         return simplify(value)

@@ -12,6 +12,7 @@ from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import ABSENT, runtime, seen
 from tensorcli.lang.handing import OTHER_SPECIALS as OTHER_SPECIALS
 from tensorcli.lang.handing import WRITTEN_BY_PROGRAM as WRITTEN_BY_PROGRAM
+from tensorcli.lang.item_writes import delete_item
 from tensorcli.lang.joining import OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.meddling import MODELS, upset
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
@@ -35,7 +36,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.callables import Bound, Builtin
 from tensorcli.values.calls import nearest
-from tensorcli.values.modules import Missing, Module
+from tensorcli.values.modules import Missing, Module, ModuleTable
 from tensorcli.values.open_tensor import Cases, OpenTensor
 from tensorcli.values.receivers import RESHAPING
 from tensorcli.values.trials import in_each_case
@@ -101,6 +102,8 @@ def get_attribute(value: object, name: str) -> Any:
         return _of_cases(value, name)
     if isinstance(value, OneOf):
         return for_each(value, lambda option: get_attribute(option, name))
+    if isinstance(value, ModuleTable) and name == "pop":
+        return Native(name, partial(_unload, value))
     if isinstance(value, Unknown):
         for original in originals(value):  # a method of one of several objects may change any of them
             method: Any = getattr(type(original), name, None)
@@ -111,6 +114,11 @@ def get_attribute(value: object, name: str) -> Any:
     if found is ABSENT:
         _missing(value, name)
     return seen(found)
+
+
+def _unload(table: ModuleTable, name: object, default: object = None) -> Unknown:
+    delete_item(table, name)
+    return table.derived()
 
 
 def _of_cases(value: Cases, name: str) -> Any:

@@ -215,7 +215,9 @@ def _interactive() -> Unknown:
     if current().within is not None and current().source.cell is None:  # a package asks where it is running
         fail("undefined-name", "this is no interactive shell", raises="NameError")
     runtime().unknown_reads += 1  # outside a notebook the name is not defined
-    return Unknown("it belongs to an interactive shell", harmless=True)
+    shell = Unknown("it belongs to an interactive shell", harmless=True)
+    shell.gap.module = "IPython"
+    return shell
 
 
 for _name in ("exit", "quit"):

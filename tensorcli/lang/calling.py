@@ -29,6 +29,7 @@ from tensorcli.values import (
     Tensor,
     Unknown,
     current,
+    disk,
     forget,
     limits,
     touch,
@@ -46,6 +47,7 @@ STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
 _RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
 _RUN_TEXT = ("timeit", "cProfile", "profile", "asyncio")  # modules that run text or a coroutine
+_SET_NAMES = ("run_code", "run_cell", "push", "ex", "reset")  # methods of IPython's shell
 _KEEPERS = ("queue", "contextvars")  # modules that give a thing back, as an unknown through which it may be changed
 
 
@@ -217,6 +219,10 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
             may_call_back(instance, Unknown(callee.gap))  # as a thread calls `run`, and a logger `emit`
     if module in ("unittest", "unittest.mock", "mock") and arguments:
         _patch(called_name(""), arguments[0], Unknown(callee.gap))
+    if module == "subprocess" and arguments:
+        disk.command(arguments[0])
+    if module == "IPython" and called_name("") in _SET_NAMES:
+        upset("what this does to the notebook's variables is not followed")
     if module in _KEEPERS:
         for kept in arguments:
             if isinstance(kept, list | dict | set):

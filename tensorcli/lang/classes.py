@@ -107,7 +107,8 @@ def make_class(name: str, given: Sequence[Any], names: dict[str, Any], /, **keyw
             return Unknown("__getattribute__ is not supported in this class")
         members[INTERCEPTOR] = names["__getattribute__"]
     metaclass = keywords.pop("metaclass", None)
-    if {"__new__", "__init__", "__call__"} & getattr(metaclass, WRITTEN_BY_PROGRAM, set()):
+    written = {*getattr(metaclass, WRITTEN_BY_PROGRAM, ()), *getattr(metaclass, OTHER_SPECIALS, ())}
+    if written - {"__module__", "__doc__", "__qualname__", "__annotations__"}:
         return Unknown("a class that the program's own metaclass makes is not supported")
     if hasattr(metaclass, "_abstract"):
         members["_abstract"] = True

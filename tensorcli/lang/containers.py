@@ -302,6 +302,8 @@ def _value_at(mapping: dict[Any, Any], key: object) -> Any:
             low, high = bounds(key)
             if high - low >= len(mapping) or any(n not in mapping for n in range(int(low), int(high) + 1)):
                 note_assumption()
+        else:
+            note_assumption()
         return join_all(dict.values(mapping))
     try:
         return seen(mapping[key])

@@ -6,6 +6,7 @@ import ast
 from collections import abc
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
 from tensorcli.lang.assignment import assign
@@ -310,12 +311,13 @@ def _hand_over(node: ast.Yield | ast.YieldFrom, frame: Frame) -> abc.Generator[A
         for item in iterate(value):
             yield item
         return None
+    sent = None
     while True:
         try:
-            item = next(value)
+            item = value._resume(next if sent is None else methodcaller("send", sent))
         except StopIteration as ending:
             return ending.value and ending.value.value
-        yield item
+        sent = yield item
 
 
 def _attempt(node: ast.Try, frame: Frame) -> Walker:

@@ -15,6 +15,7 @@ from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at
 from tensorcli.lang.frames import Frame, Handlers, runtime, seen
+from tensorcli.lang.meddling import upset
 from tensorcli.lang.natives import Native
 from tensorcli.lang.statements import execute
 from tensorcli.source.roots import import_folders
@@ -76,6 +77,12 @@ class UserModule(Module):
         dotted = f"{self.name}.{name}"
         found = runtime().modules.get(dotted)
         if found is None and self.folder is not None and name.isidentifier():
+            if (
+                self.frame is not None
+                and re.search(r"^__path__\b", self.frame.source.text, re.M)
+                and not self.frame.source.library
+            ):
+                upset(f"the __path__ of {self.name} is not followed")
             loaded = (_load(dotted, os.path.join(folder, name)) for folder in (self.folder, *self.portions))
             found = next(filter(None, loaded), None)
             if found is not None and not self.checked:
@@ -212,6 +219,8 @@ def import_module(dotted: str) -> object:
         if found is None and (known := stdlib.module(dotted)) is not None:
             return known
         found = found or stdlib.module(top)
+    if top == "__main__" and current().within is None:
+        upset("what a module does with __main__ is not followed")
     within = current().within is not None
     if found is None and top not in sys.stdlib_module_names:
         found = _installed().package(top, top in _OBSERVERS) if within else None

@@ -118,9 +118,11 @@ def _side_by_side(sources: tuple[Any, ...], combine: Function, strict: object = 
         count = reduce(smaller, (part._count for part in parts))
         if strict and any(equal(part._count, count) is False for part in parts):
             fail("value", f"zip got {', '.join(str(part._count) for part in parts)} items", raises="ValueError")
-        for source in sources:
+        ended = False  # each one before the first to run out gives up one item more
+        for source, part in zip(sources, parts):
+            ended |= not less(count, part._count)
             if isinstance(source, Walk):
-                source._position += count
+                source._position += count + (not ended)
         walk = Walk(Indexed(count, lambda position: combine(position, *(part._at(position) for part in parts))))
         walk._sources = sizes_of(*sources)
         return walk

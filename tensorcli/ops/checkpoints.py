@@ -62,7 +62,10 @@ def _called(function: object, arguments: Any) -> object:
         if not all(type(size) is int and size >= 0 for size in arguments[2]):
             raise ValueError("a tensor in it has no proper shape")
         if dtype in dtypes.NAMES:
-            return absent([made(size, "file") for size in arguments[2]], dtype)
+            tensor = absent([made(size, "file") for size in arguments[2]], dtype)
+            if len(arguments[3]) == tensor.rank and all(type(step) is int and step >= 0 for step in arguments[3]):
+                tensor.strides = tuple(arguments[3])
+            return tensor
     return function.derived()
 
 

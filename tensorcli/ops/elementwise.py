@@ -249,6 +249,7 @@ def overwrite(target: Tensor, result: Tensor, source: Tensor | None = None) -> T
 
 def store(target: Tensor, source: Tensor) -> Tensor:
     """Gives `target` the values of `source`, which broadcasts to it, in its own dtype."""
-    dtype = target.dtype
+    dtype, draws = target.dtype, source.draws
     write(target, lambda old, new: np.copyto(old, dtypes.stored(new, dtype)), source)
+    target.draws = draws if (dtype, target.shape) == (source.dtype, source.shape) else None
     return target

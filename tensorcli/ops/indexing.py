@@ -14,7 +14,7 @@ from tensorcli.ops.broadcast import broadcast_shapes
 from tensorcli.ops.expand import require_stretch
 from tensorcli.ops.layout import alias, is_packed, ordered_strides, regrouped, strides_of, times, unplaced
 from tensorcli.ops.slices import check_indices, check_position, show_picking, slice_length
-from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, made, size_text
+from tensorcli.shapes import Expr, Shape, Size, all_known, bounds, less, made, size_text
 from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import (
     Array,
@@ -35,7 +35,7 @@ from tensorcli.values.data_sizes import MATCH, data_size
 from tensorcli.values.operands import MAX_NAME_LENGTH
 from tensorcli.values.recipes import fingerprints, recipe_of, spread, values_of
 from tensorcli.values.require import is_displayed
-from tensorcli.values.tensor import draws_in_part
+from tensorcli.values.tensor import Draws, draws_in_part
 
 # A slice holds sizes or None. A tensor holds integers, or booleans and is then a mask.
 Part: TypeAlias = "Size | slice | Tensor | EllipsisType | None"
@@ -267,10 +267,14 @@ def set_item(
     value = trimmed(value, len(shape))
     require_stretch(value, shape, "assign-shape", place_name())
     chosen.show(x, parts, value, "+" * accumulate)
+    wider = None
+    if x.draws and isinstance(value.literal, int) and less(x.draws.high, value.literal) and not accumulate:
+        wider = Draws(x.draws.low, value.literal, 1)  # bounded, but not uniform
     part = recipe_of(chosen.basic)
     place = None if part is None else part.kernel
     if not all_known(shape) or not (chosen.basic.has_data or (place is not None and not x.has_data)):
         forget(x, chosen.basic.storage.absence or "unknown")
+        x.draws = wider
         return
 
     def kernel(a: Array, new: Array, *arrays: Array) -> None:
@@ -289,3 +293,4 @@ def set_item(
         write(chosen.basic, kernel, value, *chosen.indices)
     else:
         overwrite(x, lambda a, *arrays: kernel(place(a), *arrays), [value, *chosen.indices], "unknown")
+    x.draws = wider

@@ -11,7 +11,7 @@ from tensorcli.diagnostics.figures import Index, Picking, Position
 from tensorcli.shapes import Shape, Size, bounds, larger, less, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
-from tensorcli.values.data_sizes import doubt_position
+from tensorcli.values.data_sizes import doubt_position, doubt_room
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -69,6 +69,8 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     if isinstance(size, int) and size <= bounds(position)[1] < inf:
         note_assumption()
         doubt_position(position, size)
+    elif isinstance(position, int):
+        doubt_room(max(position + 1, -position), size)
 
 
 def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:
@@ -97,6 +99,7 @@ def assume_within(indices: Tensor, lowest: Size, end: Size, ignored: Size | None
         for index in indices.symbols.flat:
             if None in (less(index, lowest), less(index, end)):
                 note_assumption()
+                doubt_position(index, end)
     elif (pool := candidates(indices)) is not None and isinstance(lowest, int) and isinstance(end, int):
         strays = pool[(pool < int(lowest)) | (pool.astype("int64") >= int(end))]
         if (strays != ignored).any():

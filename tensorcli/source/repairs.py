@@ -126,6 +126,8 @@ def _cell_command(text: str) -> Iterator[Replacement]:
         yield start, end, f"{captured[1] or '_'} = {_SHELL}"
     elif written := re.match(r"%%(?:write)?file\s.*?([\w./-]+)\s*$", command[1]):
         yield start, len(text), _writing(written[1])
+    elif re.match(r"%%(?:bash|sh)\b", command[1]) and ">" in text[end:]:
+        yield start, len(text), _running(text[end:])
     else:
         other = "pass" if _NOT_PYTHON.match(command[1]) else f"{_SHELL}.run_code()\nfrom cell_magic import *"
         yield start, len(text), other
@@ -134,6 +136,10 @@ def _cell_command(text: str) -> Iterator[Replacement]:
 def _writing(path: str) -> str:
     """Code by which later reads know that the file is not as it lies on disk."""
     return f"import os as _os; _os.remove({path!r})"
+
+
+def _running(command: str) -> str:
+    return f"import os as _os; _os.system({command!r})"
 
 
 def _line_commands(text: str) -> Iterator[Replacement]:
@@ -163,6 +169,8 @@ def _line_commands(text: str) -> Iterator[Replacement]:
             yield begin, end, f"import os as _os; _os.environ[{setting[1]!r}] = {setting[2]!r}"
         elif copied := re.match(r"[!%](?:(?:cp|mv) .* |.*> *)([\w./-]+)\s*$", code):
             yield begin, end, _writing(copied[1])
+        elif re.match(r"!.*(?:\btee|\bsed +-i|\bpython +-c) ", code):
+            yield begin, end, _running(text[begin + 1 : end])
         elif re.match(r"%(?:reset|xdel)\b", code):
             yield begin, end, f"{_SHELL}.run_code()"
         elif re.match(r"%cd\b|cd[ \t]+[\w~/.]", code):

@@ -24,6 +24,7 @@ from tensorcli.shapes.conditions import Conditions
 from tensorcli.shapes.relations import Relation
 from tensorcli.values.context import current
 from tensorcli.values.disk import Disk
+from tensorcli.values.operands import called_name
 
 _LOST = "a branch or a loop"
 _LARGE = (720_720, 1 << 20, 1_000_003)  # lengths with many factors, with one, and with none
@@ -141,6 +142,8 @@ def _report_unproved(left: Size, right: Size) -> None:
     lost = [found for found in symbols_in(size) if _is_lost(found)]
     if isinstance(number, int) and lost and _can_differ(size, number, lost[0]):
         _doubt(f"this needs a size that is not known to be {int(number)}")
+    elif lost and lost[0].cause and any(map(_is_lost, symbols_in(number))) and called_name("") in ("stack", "array"):
+        _doubt("branches decide the sizes of these items, which may differ")
 
 
 def _doubt(reason: str, hints: Sequence[str] = ()) -> None:
@@ -148,12 +151,18 @@ def _doubt(reason: str, hints: Sequence[str] = ()) -> None:
     current().emit(Diagnostic("unsupported", "unknown-value", message, current().span, hints=hints))
 
 
+def _only_symbol(size: Size) -> Symbol | None:
+    found = symbols_in(size)
+    return next(iter(found)) if len(found) == 1 else None
+
+
 def doubt_room(needed: Size, size: Size) -> None:
     """For `needed <= size`. A mask is taken to leave the one element that `x[mask][0]` needs."""
-    found = size.symbol if isinstance(size, Expr) else None
+    found = _only_symbol(size)
     if found is None or found.cause is None or not isinstance(needed, int) or current().muted:
         return
-    if needed > 1:
+    least = substitute(size, {found: int(max(found.low, 1))})
+    if isinstance(least, int) and least < needed:
         _doubt(f"this needs {_described(size, found.cause)} to be at least {int(needed)}")
 
 
@@ -179,7 +188,7 @@ def doubt_alike(sizes: Sequence[Size]) -> None:
 
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
-    cause = position.symbol.cause if isinstance(position, Expr) and position.symbol else None
+    cause = found.cause if (found := _only_symbol(position)) else None
     if cause is not None and cause.what == "a draw" and isinstance(count, int) and count <= bounds(position)[1] < inf:
         message = f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {count} entries"
         current().emit(Diagnostic("warning", "data-size", message, current().span))
@@ -187,7 +196,9 @@ def doubt_position(position: Size, count: Size) -> None:
 
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
-    cause = size.symbol.cause if isinstance(size, Expr) and size.symbol else None
+    cause = found.cause if (found := _only_symbol(size)) else None
+    if cause and cause.what != "a draw" and isinstance(size, Expr) and not size.symbol:
+        cause = None
     if not isinstance(part, int) or not part or size % part == 0:
         return
     if any(map(_is_lost, symbols_in(size))):

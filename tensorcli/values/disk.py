@@ -6,6 +6,7 @@ Nothing is ever written. Every reader asks `find` first, so a file that the prog
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 
 from tensorcli.diagnostics import Diagnostic
@@ -18,6 +19,7 @@ from tensorcli.values.context import current
 from tensorcli.values.tensor import Tensor
 from tensorcli.values.unknown import Unknown
 
+_WRITES = r">|\b(?:cp|mv|rm|ln|tee|sed|dd|sort|python[\d.]*|bash|sh|convert|ffmpeg)\b"
 _DROPPED = 64  # how many rows or columns a program may drop or add, for their number to be worked out
 
 
@@ -105,6 +107,16 @@ def write(file: object, writer: str = "", contents: object = None) -> None:
     elif context.muted and earlier is not None:
         writer = earlier.writer
     disk.saved[path] = Saved(writer, contents, context.span)
+
+
+def command(words: object) -> None:
+    """Another program is run, and may write any file that its command line names."""
+    parts = words if isinstance(words, list | tuple) else [words]
+    text = " ".join(filter(None, map(name_of, parts)))[:10_000]
+    if re.search(_WRITES, text):
+        for word in re.findall(r"[\w./-]+\.\w+", text):
+            if not word.endswith(".py") and os.path.isfile(locate(word) or ""):
+                write(word)
 
 
 def find(file: object, writer: str = "") -> Saved | OnDisk | Unknown:

@@ -29,19 +29,21 @@ class Storage:
     "random", "shapes-only" or "unknown".
     """
 
-    __slots__ = ("_owner", "absence", "array", "base", "stamp")
+    __slots__ = ("_owner", "absence", "array", "base", "stamp", "writes")
 
     def __init__(self, array: Array | None, absence: str | None = None) -> None:
         self.array = array
         self.absence = absence
         self.base: Tensor | None = None  # what a write also changes, though no array is shared with it
         self.stamp = next(_stamps)  # stands for the contents, known or not
+        self.writes = 0
         self._owner = current()
         if array is not None:
             self._owner.live_bytes += array.nbytes
 
     def changed(self) -> None:
         self.stamp = next(_stamps)
+        self.writes += 1
 
     def __del__(self) -> None:
         if self.array is not None:
@@ -77,7 +79,7 @@ class Tensor(Value):
     step: Step | None = None
     literal: Any = None  # the Python number or list that this stands for, whose dtype may yield to another's
     symbols: Array | None = None  # for a small integer tensor made from sizes: an object array of them
-    draws: Draws | None = None
+    _drawn: tuple[Draws | None, int] = None, 0
     recipe: Recipe | None = None
     true_count: Size | None = None  # for a mask without values: the symbol for how many it picks
     as_size: Size | None = None  # for the sum of such a mask: that symbol
@@ -92,6 +94,16 @@ class Tensor(Value):
         self.dtype = dtype
         self.storage = storage
         self.array = array
+
+    @property
+    def draws(self) -> Draws | None:
+        """They hold until it or an alias is written to."""
+        draws, writes = self._drawn
+        return draws if draws is not None and self.storage.writes <= writes else None
+
+    @draws.setter
+    def draws(self, draws: Draws | None) -> None:
+        self._drawn = draws, self.storage.writes
 
     @property
     def rank(self) -> int:

@@ -128,7 +128,7 @@ def set_attribute(x: Tensor, name: str, value: Any) -> None:
             POLICY.tensor_argument(value, "data", False) if getattr(value, "dialect", None) is not POLICY else value
         )
         touch(x.__dict__)
-        for field in ("shape", "dtype", "storage", "array", "strides", "symbols", "draws"):
+        for field in ("shape", "dtype", "storage", "array", "strides", "symbols", "_drawn"):
             x.__dict__[field] = getattr(source, field)
     elif name == "requires_grad":
         require_grad(x, value)

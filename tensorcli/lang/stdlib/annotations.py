@@ -10,6 +10,7 @@ from tensorcli.lang.calling import is_callable
 from tensorcli.lang.containers import Range, contains
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
+from tensorcli.lang.meddling import upset
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Native
 from tensorcli.lang.operators import special_method
@@ -48,6 +49,11 @@ class _Base(Object):
 
 class _ABC(_Base):
     _abstract = True
+
+    @classmethod
+    def register(cls, subclass: object) -> object:
+        upset("what is registered as a subclass is not followed")
+        return subclass
 
 
 class _Protocol(_Base):

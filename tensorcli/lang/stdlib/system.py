@@ -266,8 +266,10 @@ MODULES: dict[str, dict[str, object]] = {
         "fspath": _on_paths(str, str),
         "chdir": _acting("os.chdir", disk.chdir, 0),
         **{
-            name: _acting(f"os.{name}", disk.write, 0, 1) for name in ("remove", "unlink", "rmdir", "rename", "replace")
+            name: _acting(f"os.{name}", disk.write, 0, 1)
+            for name in ("remove", "unlink", "rmdir", "rename", "replace", "symlink", "link")
         },
+        "system": _acting("os.system", disk.command, 0),
         "listdir": _list_folder,
         "makedirs": harmless("name mode exist_ok")(lambda: _acting("os.makedirs", disk.write)()),
         "cpu_count": _unknown("it depends on the machine", int),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, Attributed
@@ -76,8 +76,8 @@ def _is_key(value: object) -> bool:
 class _Cached(Attributed):
     """Remembers the results for plain arguments. Calling again for any others gives the same shapes."""
 
-    def __init__(self, function: object) -> None:
-        self.function, self.title = function, getattr(function, "title", "cached")
+    def __init__(self, function: object, most: int | None = None) -> None:
+        self.function, self.title, self.most = function, getattr(function, "title", "cached"), most
         self.results: dict[object, object] = fresh({})
         self.attributes = {"cache_clear": Native("cache_clear", self._clear)}
 
@@ -93,16 +93,23 @@ class _Cached(Attributed):
             type_error(f"{self.title} is cached, so it cannot take a list, a dict or a set")
         if not _is_key((*args, *kwargs.values())):
             return call(self.function, *args, **kwargs)
-        key = hashable((args, tuple(kwargs.items())))
-        if key not in self.results:
-            result = call(self.function, *args, **kwargs)
-            touch(self.results)
-            self.results[key] = result
-        return self.results[key]
+        key = hashable((args, tuple(kwargs.items()), len(args) == 1 and isinstance(args[0], float)))
+        if key in self.results and self.most is None:
+            return self.results[key]
+        result = self.results[key] if key in self.results else call(self.function, *args, **kwargs)
+        touch(self.results)
+        self.results.pop(key, None)
+        self.results[key] = result
+        if self.most is not None and len(self.results) > self.most:
+            del self.results[next(iter(self.results))]
+        return result
 
 
 def _cache(maxsize: object = None, typed: object = False) -> object:
-    return Native("lru_cache", _Cached) if maxsize is None or isinstance(maxsize, int) else _Cached(maxsize)
+    """A large cache is taken to keep everything."""
+    if maxsize is None or isinstance(maxsize, int):
+        return Native("lru_cache", partial(_Cached, most=maxsize if maxsize is not None and maxsize < 16 else None))
+    return _Cached(maxsize)
 
 
 class _CachedProperty(Object):

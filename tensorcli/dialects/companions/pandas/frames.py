@@ -213,8 +213,6 @@ class Frame(_Labelled):
     @columns.setter
     def columns(self, names: object) -> None:
         labels, width = labels_in(names), self.shape[1]
-        if isinstance(names, Unknown) and names.gap.reported:  # pandas made them, and they may have several levels
-            return self._become(names)
         if labels is None:
             return self._become(self._unnamed(width))
         require_length(len(labels), width, "the list of names", "columns")

@@ -136,8 +136,6 @@ class Argument(Unknown):
         table = self._table
         if not holds_table((args, kwargs)):
             return give_up(self.blocks())
-        if op.policy.name == "torch" and table.ndim == 2:
-            return give_up(unknown("making a PyTorch tensor of a DataFrame, and not of its .values,").blocks())
         if op.policy is not POLICY:
             return op.apply(*with_arrays((args, kwargs)))
         if table.ndim == 2 and op.name in _REDUCTIONS:
@@ -237,6 +235,8 @@ class Table(Model):
         self._index = object()
 
     def __array__(self) -> Tensor:
+        if self.ndim == 2 and current().dialect.name == "torch":
+            unsupported("a PyTorch tensor of a DataFrame is not supported", "take its .values")
         values: Tensor | Unknown = self._values()
         if isinstance(values, OpenTensor) or (current().in_op and current().dialect is POLICY):
             raise Argument(self).blocks()
@@ -439,7 +439,9 @@ def _leaves(nest: object) -> list[object]:
 
 
 @harmless("...")
-def _save(facts: set[str], path: object = None, *, path_or_buf: object = None) -> Unknown:
+def _save(facts: set[str], path: object = None, *, path_or_buf: object = None, **options: object) -> Unknown:
+    if options.keys() & {"columns", "header", "sep"}:
+        facts = set()
     if path is not None or path_or_buf is not None:
         disk.write(path_or_buf if path is None else path, "table", facts)
     return Unknown("the values of a table are not known", harmless=True)

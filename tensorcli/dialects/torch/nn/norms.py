@@ -18,6 +18,7 @@ from tensorcli.dialects.torch.policy import POLICY
 from tensorcli.lang.protocols import truth
 from tensorcli.shapes import Shape, shape_text, size_text
 from tensorcli.values import Tensor, Unknown, fail, operand, require_equal, requires
+from tensorcli.values.assuming import note_assumption
 
 _OPTIONS = "eps=1e-05, momentum=0.1, affine={0}, track_running_stats={0}, device=None, dtype=None, *, bias=True"
 
@@ -59,7 +60,9 @@ class _NormBase(_Scaled):
         held = self.weight if self.running_mean is None else self.running_mean  # the program may have replaced it
         if isinstance(held, Tensor) and held.rank == 1 and x.rank > axis:
             self._layer_width(x, axis, held.shape[0], "channel" if x.rank > 2 else "feature", "norm-shape")
-        from_input = self.running_mean is None or truth(self.training) is True
+        if (training := truth(self.training)) is None:
+            note_assumption()
+        from_input = self.running_mean is None or training is True
         batched = x if axis else method(x, "unsqueeze", 0)
         statistics = self.running_mean, self.running_var, self.weight, self.bias, from_input
         result = self._layer_run(functional(name), batched, *statistics, self.momentum or 0.0, self.eps)
