@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, NoReturn
 
+from tensorcli.lang.joining import count_of_unknown
 from tensorcli.ops.literals import array_behind, items_of
 from tensorcli.ops.scalars import element
 from tensorcli.ops.types import Copies, ListedAxes, LoneAxis
@@ -108,7 +109,7 @@ def to_size(policy: Conversions, value: object, name: str) -> Size:
             value.is_size = True
             value.report()
         note_assumption()  # that it is not negative
-        return symbol(low=0)
+        return count_of_unknown(value)
     if isinstance(value, Object) and hasattr(value, "__index__"):
         return to_size(policy, value.__index__(), name)
     return policy.other_size(value, name)

@@ -111,7 +111,7 @@ class Policy(OpHooks):
         """Raises. An attribute that the framework is known to lack is an error; any other is only unsupported."""
         from tensorcli.binding.attributes import is_special_method
 
-        if name.startswith("__") and not is_special_method(name):
+        if name.startswith("__") and not is_special_method(name) and not name.endswith(("state__", "reduce__")):
             fail("attribute", f"a tensor has no attribute {name}", raises="AttributeError")
         hints = nearest(name, self.attribute_names(tensor))
         message = f"the {self.title} tensor attribute {name} is not supported"

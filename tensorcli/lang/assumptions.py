@@ -13,6 +13,7 @@ from tensorcli.shapes import Symbol
 from tensorcli.shapes.cases import witnesses
 from tensorcli.shapes.conditions import Condition, Conditions
 from tensorcli.source import Span
+from tensorcli.values.data_sizes import is_lost_count
 
 MAX_PASSES = 16  # that are tried for one skip
 
@@ -48,7 +49,12 @@ class Assumed:
 
     def admit(self, passes: list[tuple[Conditions, set[Symbol]]]) -> None:
         """Passes that were tried are as good as real ones, except where any of them met the symbols of its guess."""
-        met = {found.span for tried, guessed in passes for found in tried.undecided if found.symbols & guessed}
+        met = {
+            found.span
+            for tried, guessed in passes
+            for found in tried.undecided
+            if found.symbols & guessed or any(map(is_lost_count, found.symbols))
+        }
         self.unproved -= {span for tried, _ in passes for span in tried.assumed} - met
 
     def findings(self) -> list[Diagnostic]:

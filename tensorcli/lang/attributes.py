@@ -13,7 +13,7 @@ from tensorcli.lang.frames import ABSENT, runtime, seen
 from tensorcli.lang.handing import OTHER_SPECIALS as OTHER_SPECIALS
 from tensorcli.lang.handing import WRITTEN_BY_PROGRAM as WRITTEN_BY_PROGRAM
 from tensorcli.lang.item_writes import delete_item
-from tensorcli.lang.joining import OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
+from tensorcli.lang.joining import REASON, OneOf, append_to_one, blurred, join, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.meddling import MODELS, upset
 from tensorcli.lang.natives import Method, Native, NativeType, python_error, type_name
 from tensorcli.lang.operators import as_text, is_text_scalar, special_method
@@ -436,6 +436,9 @@ def set_attribute(target: object, name: str, value: object) -> None:
             _cannot_set(f"{name} on a {type_name(target)}")
         if not _has_room(type(target), name):
             fail("attribute", f"a {type_name(target)} has no slot {name} to set", raises="AttributeError")
+        if current().muted and name not in vars(target) and scalar_kind(shared := getattr(type(target), name, None)):
+            # Only one way hides what its class holds, and joins do not see that.
+            value = Unknown(REASON, scalar_kind(join(shared, value)))
         followed = _is_followed(target, name, value)
         try:
             setattr(target, name, value)
@@ -458,7 +461,8 @@ def _is_followed(target: Any, name: str, value: object) -> bool:
     kind = type(target)
     if hasattr(kind, WRITTEN_BY_PROGRAM) or not kind.__module__.startswith(MODELS) or name.lstrip("_") in _FREE.split():
         return True
-    if name in _BUILT_IN.split() and hasattr(target, name):
+    learnt = ".companions." in kind.__module__ and (name.endswith("_") or name == "shape") and not hasattr(kind, "iloc")
+    if learnt or (name in _BUILT_IN.split() and hasattr(target, name)):
         return False
     if name in vars(target):
         forms = {_form(side) for side in (vars(target)[name], value)}

@@ -221,6 +221,8 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         _patch(called_name(""), arguments[0], Unknown(callee.gap))
     if module == "subprocess" and arguments:
         disk.command(arguments[0])
+    if called_name("").endswith("enable_numpy_behavior"):
+        upset("NumPy's behaviour in TensorFlow is not followed")
     if module == "IPython" and called_name("") in _SET_NAMES:
         upset("what this does to the notebook's variables is not followed")
     if module in _KEEPERS:

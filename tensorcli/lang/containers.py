@@ -12,7 +12,17 @@ from tensorcli.diagnostics import Clash
 from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, checked
-from tensorcli.lang.joining import Lacking, OneOf, Table, blurred, join_all, may_lack, one_of, scalar_kind
+from tensorcli.lang.joining import (
+    Lacking,
+    OneOf,
+    Table,
+    blurred,
+    count_of_unknown,
+    join_all,
+    may_lack,
+    one_of,
+    scalar_kind,
+)
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, is_open, python_error, type_error, type_name
 from tensorcli.lang.natives import unknown_of as unknown
 from tensorcli.lang.operators import as_text, binary, special_method, truth
@@ -197,7 +207,7 @@ def length(value: Any) -> Any:
     if isinstance(value, OneOf):
         return for_each(value, length)
     if isinstance(value, Unknown):
-        return value.shape[0] if value.shape else symbol(low=0)
+        return value.shape[0] if value.shape else count_of_unknown(value)
     special = special_method(value, "__len__")
     if special is not None:
         return type_error("__len__ must give an integer") if isinstance(count := as_index(special()), float) else count

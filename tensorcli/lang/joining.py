@@ -125,6 +125,11 @@ def blurred() -> Unknown:
     return Unknown(REASON)
 
 
+def count_of_unknown(value: Unknown) -> Size:
+    """An unknown as a size, or its length. What a join has lost is doubted, and what data gives is not."""
+    return lost_count() if value.gap.reason == REASON else symbol(low=0)
+
+
 def vague(value: object) -> Any:
     """A value of the same form, of which only the shapes are known."""
     if isinstance(value, Tensor) and value.node is None:

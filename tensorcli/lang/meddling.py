@@ -12,6 +12,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Diagnostic, Label
 from tensorcli.lang.frames import runtime
+from tensorcli.source import Span
 from tensorcli.source.memo import per_node
 from tensorcli.values import Object, Tensor, Unknown, current
 from tensorcli.values.operands import called_name
@@ -23,6 +24,7 @@ _KEEPS_SHAPES = re.compile(
     re.IGNORECASE,
 )
 
+_CHANGES = re.compile(r"set_(config|params|output)|config_context|resize_|insert|__set\w+")
 MODELS = tuple(f"tensorcli.dialects.{name}" for name in ("torch", "keras", "tf.data", "companions"))
 # Classes that are made to be derived from, so that their models call what a program overrides.
 _EXTENDED = (
@@ -67,10 +69,35 @@ def may_meddle(arguments: Sequence[object], *, hooks: bool) -> None:
             waiting += [item for item in items if isinstance(item, Object)]  # type: ignore[attr-defined]
 
 
+@per_node
+def _changes(tree: ast.AST) -> set[ast.AST]:
+    """The parts of each target of an assignment, and of each call that is named for a change."""
+    found: list[ast.AST] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            found.append(node.value)
+        elif isinstance(node, ast.Call):
+            name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
+            if _CHANGES.fullmatch(name) or any(keyword.arg == "out" for keyword in node.keywords):
+                found.append(node)
+    parts = set()
+    while found:
+        parts.add(part := found.pop())
+        if isinstance(part, ast.Call | ast.Attribute | ast.Subscript):
+            found.append(part.func if isinstance(part, ast.Call) else part.value)
+    return parts
+
+
+def _was_a_change(gap: Span) -> bool:
+    return gap.node in _changes(gap.source.tree)
+
+
 def doubted(failure: Diagnostic) -> Diagnostic:
     state = runtime()
     handed = (state.meddled[id(step)][1] for step in failure.steps if id(step) in state.meddled)
-    if place := next(handed, state.upset):
+    gaps = (span for code, span in current().reported if code == "unsupported" and isinstance(span, Span))
+    changes = sorted(filter(_was_a_change, gaps), key=lambda span: (span.source.name, span.start))
+    if place := next(handed, state.upset) or next(iter(changes), None):
         failure.severity = "unsupported"
         failure.labels.append(Label(place, "this is not followed"))
         failure.hints.append("it is an error unless what was not followed has changed what it rests on")

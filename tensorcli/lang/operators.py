@@ -24,7 +24,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.assuming import Preferences, note_assumption
-from tensorcli.values.data_sizes import note_comparison, share_of
+from tensorcli.values.data_sizes import is_lost_count, note_comparison, share_of
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
@@ -56,6 +56,7 @@ class Undecided(Unknown):
         self.how = how
         self.left = left
         self.right = right
+        self.lost = any(map(is_lost_count, symbols_in(left) | symbols_in(right)))
         self.by_luck = note_comparison(left, right) and how == "eq"
 
     def depends_on(self, counter: Symbol) -> bool:

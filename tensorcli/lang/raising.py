@@ -48,6 +48,8 @@ def _may_hold(condition: object) -> bool:
         return True
     if condition.by_luck:
         warn("data-size", "the data decides a size here, so this assertion holds only by luck")
+    if condition.lost and not current().muted and current().within is None:
+        Unknown("a branch or a loop decides a size in this assertion").report()
     constraint = Constraint((relation_of(condition),), current().span)
     return not assuming.can_keep(constraint) or assuming.keep(constraint)
 

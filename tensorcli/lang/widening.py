@@ -54,7 +54,8 @@ def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
         return lambda _: symbol(None, 0, max(bounds(start)[1], bounds(new)[1]))
     # A position that starts again may have gone down once. If it can be negative, the next round shows that.
     first_try = isinstance(old, Expr) and old.symbol is None and bounds(start)[0] >= 0
-    return lambda _: widened(0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf, inf, new)
+    least = 0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf
+    return lambda _: widened(least, inf, start if isinstance(start, int) else new)
 
 
 def _guess(old: object, new: object, start: object, weak: bool, depth: int = 4) -> Guess:

@@ -17,6 +17,7 @@ from tensorcli.ops.types import Axes, ListedAxes, LoneAxis
 from tensorcli.shapes import Shape, Size, equal, made, product, total
 from tensorcli.source.tuples import NamedTuple
 from tensorcli.values import Array, Draws, DType, SparseTensor, Tensor, build, dtypes, fail, np, operand, show
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.data_sizes import doubt_elements
 from tensorcli.values.operands import called_name
 from tensorcli.values.traits import traits
@@ -70,7 +71,9 @@ def shown_shape(x: Tensor, axes: Sequence[int], keepdims: bool) -> Shape:
 def need_elements(x: Tensor, axes: Sequence[int], op: str) -> None:
     for axis in axes:
         doubt_elements(x.shape[axis], op)
-        if equal(x.shape[axis], 0):
+        if (empty := equal(x.shape[axis], 0)) is None:
+            note_assumption()
+        if empty:
             named = operand(x)
             message = f"{op} has nothing to choose from: axis {axis} of {named.name} is empty"
             fail("empty-reduction", message, named, figure=figures.Axes(named, axis, "empty"), raises="ValueError")

@@ -14,14 +14,17 @@ from tensorcli.ops.types import Axes
 from tensorcli.shapes import Shape, Size, equal, less, made, product, shape_text, size_text, symbols_in
 from tensorcli.shapes.relations import Relation
 from tensorcli.values import SparseTensor, Tensor, fail, operand, require_equal, requires, show, unsupported, warn
-from tensorcli.values.assuming import suppose
-from tensorcli.values.data_sizes import doubt_multiple
+from tensorcli.values.assuming import note_assumption, suppose
+from tensorcli.values.data_sizes import doubt_multiple, doubt_sign
 from tensorcli.values.traits import traits
 
 
 def no_negative(sizes: Sequence[Size], what: str, *tensors: Tensor | SparseTensor) -> None:
     for size in sizes:
-        if less(size, 0):
+        if (negative := less(size, 0)) is None:
+            note_assumption()
+            doubt_sign(size)
+        if negative:
             message = f"{what} cannot be negative, and this is {size_text(size)}"
             fail("negative-size", message, *map(operand, tensors), clash=Clash(0, size, "at-most"), raises="ValueError")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import inf
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
@@ -66,7 +65,7 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     size = x.shape[axis]
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
-    if isinstance(size, int) and size <= bounds(position)[1] < inf:
+    if isinstance(size, int) and size <= bounds(position)[1]:
         note_assumption()
         doubt_position(position, size)
     elif isinstance(position, int):

@@ -189,9 +189,23 @@ def doubt_alike(sizes: Sequence[Size]) -> None:
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
     cause = found.cause if (found := _only_symbol(position)) else None
-    if cause is not None and cause.what == "a draw" and isinstance(count, int) and count <= bounds(position)[1] < inf:
+    if not isinstance(count, int) or bounds(position)[1] < count:
+        return
+    if cause is not None and cause.what == "a draw" and bounds(position)[1] < inf:
         message = f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {count} entries"
         current().emit(Diagnostic("warning", "data-size", message, current().span))
+    elif cause is not None and cause.what == _LOST and not current().muted:
+        _doubt(f"a branch or a loop decides this index, which is not known to be below {int(count)}")
+
+
+def doubt_sign(size: Size) -> None:
+    """For a size from which a lost count is taken away."""
+    if _is_rest(size) and any(map(is_lost_count, symbols_in(size))) and not current().muted:
+        _doubt("a branch or a loop decides this size, which may be negative")
+
+
+def is_lost_count(found: Symbol) -> bool:
+    return found.cause is not None and found.cause.what == _LOST
 
 
 def doubt_multiple(part: Size, size: Size) -> None:

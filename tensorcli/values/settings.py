@@ -12,6 +12,7 @@ from tensorcli.values.context import current
 from tensorcli.values.errors import fail
 from tensorcli.values.objects import Object
 from tensorcli.values.tensor import Tensor
+from tensorcli.values.unknown import Unknown
 
 _PLAIN = ["flag", "[0,inf]"]
 _KINDS = ("only", "flag", "whole", "fraction", "one", "two", "pair", "list", "array")
@@ -72,6 +73,8 @@ def doubt_settings(title: str, settings: Mapping[str, object], unread: Collectio
             current().emit(Diagnostic("unsupported", "setting", f"{low} is above {high}", current().span))
     for name in [name for name in settings if name in table or name in unread]:
         owner, value, listed = title.rpartition(".")[2], settings[name], table.get(name, {})
+        if name in unread and hasattr(value, "may_have_run"):
+            value.may_have_run(None, Unknown(f"how often {owner} calls its {name} is not followed"))
         forms = listed.get(owner) or listed.get("") or (listed.get("*", _PLAIN) if name in unread else None)
         if forms is not None and not _fits(value, forms):
             given = f"{name}={repr(value)[:40]}"

@@ -8,6 +8,7 @@ from typing import Any
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Entry, Member, Routine, Row
 from tensorcli.dialects.numpy.policy import POLICY
+from tensorcli.lang.calling import may_run
 from tensorcli.lang.protocols import call, listed
 from tensorcli.ops import arithmetic, comparing, creation
 from tensorcli.ops.accepts import need_kind
@@ -15,7 +16,7 @@ from tensorcli.ops.axes import axis_of
 from tensorcli.ops.broadcast import broadcast
 from tensorcli.ops.elementwise import require_fits, store
 from tensorcli.ops.scalars import element
-from tensorcli.values import DType, Object, Tensor, absent, build, forget, np, unsupported, view
+from tensorcli.values import DType, Object, Tensor, Unknown, absent, build, forget, np, unsupported, view
 
 MAX_CALLS = 10_000
 
@@ -72,6 +73,7 @@ class Vectorized(Object):
         else:
             rows = [tuple(element(absent((), x.dtype)) for x in operands)]
         results = [call(self.pyfunc, *row) for row in rows]
+        may_run(self.pyfunc, Unknown("how often a vectorized function is called is not followed"))
         first = POLICY.to_tensor(results[0])
         if first.rank:
             unsupported("a vectorized function that gives more than one value is not supported")

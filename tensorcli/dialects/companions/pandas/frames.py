@@ -24,7 +24,7 @@ from tensorcli.dialects.companions.pandas.tables import (
     require_length,
     unknown,
 )
-from tensorcli.lang.calling import is_callable
+from tensorcli.lang.calling import is_callable, may_run
 from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.protocols import call, get_item
@@ -118,6 +118,7 @@ class Series(_Labelled):
         finally:
             trial.undo()
             context.muted, context.journal = muted, trial.outer
+        may_run(function, Unknown("it is changed for each row of a table"))
         kind = scalar_kind(result)
         return OPAQUE if kind is None else None if kind in (int, float) else cells.cells_of(result)
 

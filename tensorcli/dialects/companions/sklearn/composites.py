@@ -10,6 +10,7 @@ from tensorcli.dialects.companions.models import Model, array, ignored, method, 
 from tensorcli.dialects.companions.sklearn.estimators import Estimator, clone
 from tensorcli.dialects.companions.sklearn.samples import common_count
 from tensorcli.dialects.companions.sklearn.selection import KFold
+from tensorcli.lang.calling import may_run
 from tensorcli.lang.frames import seen
 from tensorcli.lang.protocols import call, get_attribute, get_item, listed
 from tensorcli.shapes import less
@@ -82,6 +83,7 @@ def _make_pipeline(*steps: object) -> Pipeline:
 
 
 def _require_scoring(scoring: object) -> None:
+    may_run(scoring, Unknown("how often the scoring is called is not followed"))
     if isinstance(scoring, str) and not _SCORINGS.fullmatch(scoring):
         Unknown(f"the scoring {scoring!r} is not known").report()
 

@@ -11,6 +11,7 @@ from tensorcli.dialects.torch.nn.layer import bind, require_option
 from tensorcli.dialects.torch.nn.real import library_classes
 from tensorcli.dialects.torch.nn.weights import is_parameter
 from tensorcli.dialects.torch.training import flow
+from tensorcli.lang.calling import may_run
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.protocols import binary, call, get_item, length, listed
 from tensorcli.shapes import Size, less
@@ -180,6 +181,7 @@ class LRScheduler(_Saved):
         self.__dict__.update(given, last_epoch=_not_computed("the scheduler's epoch", int))
         if callable(given.get("lr_lambda")) and type(self).__name__ == "LambdaLR":
             call(given["lr_lambda"], 0)
+            may_run(given["lr_lambda"], Unknown("how often lr_lambda is called is not followed"))
         groups: list[dict[str, Any]] = optimizer.param_groups if isinstance(optimizer, Optimizer) else [{"lr": None}]
         if (
             isinstance(each := given.get("lr_lambda"), list)
