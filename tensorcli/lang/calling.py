@@ -14,7 +14,7 @@ from tensorcli.lang.branches import for_each
 from tensorcli.lang.exceptions import ExceptionObject
 from tensorcli.lang.frames import fresh, runtime, seen
 from tensorcli.lang.handing import Coroutine, hand_over, is_setter, kept_by, may_be_finalized, may_call_back
-from tensorcli.lang.joining import REASON, OneOf, one_of, originals, spoil_aliases
+from tensorcli.lang.joining import REASON, OneOf, one_of, originals, scalar_kind, spoil_aliases
 from tensorcli.lang.meddling import may_meddle, upset
 from tensorcli.lang.natives import Native, type_error, type_name
 from tensorcli.lang.operators import special_method
@@ -45,9 +45,11 @@ from tensorcli.values.receivers import RESHAPING, spoil_changed
 # What ends an evaluation on purpose. Any other exception is a call that cannot be followed.
 STOPS = (Failure, LimitPassed, Interruption, RecursionError)
 # Functions that find the program's code by themselves and run it, as `unittest.main` does.
-_RUNNERS = frozenset({"main", "Fire", "TextTestRunner", "run_code", "run_module", "run_path", "runctx", "testmod"})
+_RUNNERS = frozenset(
+    {"main", "Fire", "TextTestRunner", "run_code", "run_cell", "run_module", "run_path", "runctx", "testmod"}
+)
 _RUN_TEXT = ("timeit", "cProfile", "profile", "asyncio")  # modules that run text or a coroutine
-_SET_NAMES = ("run_code", "run_cell", "push", "ex", "reset")  # methods of IPython's shell
+_SET_NAMES = ("run_cell", "push", "ex", "reset")  # methods of IPython's shell
 _KEEPERS = ("queue", "contextvars")  # modules that give a thing back, as an unknown through which it may be changed
 
 
@@ -223,7 +225,7 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
         disk.command(arguments[0])
     if called_name("").endswith("enable_numpy_behavior"):
         upset("NumPy's behaviour in TensorFlow is not followed")
-    if module == "IPython" and called_name("") in _SET_NAMES:
+    if module == "IPython" and called_name("") in _SET_NAMES and _has_settings(runtime().main):
         upset("what this does to the notebook's variables is not followed")
     if module in _KEEPERS:
         for kept in arguments:
@@ -270,6 +272,10 @@ def _call_unknown(callee: Unknown, arguments: tuple[Any, ...]) -> Unknown:
                     function.may_have_run(owner, result, argument=value)
         hand_over((*arguments, *kept_by(callee.gap, arguments)), result)
     return one_of(arguments[:1], result) if module == "weakref" else result
+
+
+def _has_settings(names: dict[str, object]) -> bool:
+    return any(scalar_kind(value) for name, value in names.items() if not name.startswith("_"))
 
 
 def may_run(callback: object, unknown: Unknown) -> None:

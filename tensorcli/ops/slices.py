@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any, NoReturn
 
 from tensorcli.diagnostics import Clash
@@ -10,7 +11,7 @@ from tensorcli.diagnostics.figures import Index, Picking, Position
 from tensorcli.shapes import Shape, Size, bounds, larger, less, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
-from tensorcli.values.data_sizes import doubt_position, doubt_room
+from tensorcli.values.data_sizes import doubt_position, doubt_reach
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -65,11 +66,11 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     size = x.shape[axis]
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
-    if isinstance(size, int) and size <= bounds(position)[1]:
+    if isinstance(size, int) and size <= bounds(position)[1] < inf:
         note_assumption()
         doubt_position(position, size)
     elif isinstance(position, int):
-        doubt_room(max(position + 1, -position), size)
+        doubt_reach(position, size)
 
 
 def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | None:

@@ -160,9 +160,11 @@ def _line_commands(text: str) -> Iterator[Replacement]:
         elif re.match(r"%run +-i\b", code):
             yield begin, end, f"exec({_SHELL})"  # the script runs among the notebook's variables
         elif re.match(r"%run\b", code):
-            yield begin, end, f"{_SHELL}.run_code(); from run import *"
+            yield begin, end, f"{_SHELL}.run_cell(); from run import *"
         elif defining := _DEFINING.match(code):
             yield begin, end, f"from {defining[1]} import *"  # any name may exist from here on
+        elif re.match(r"%(?:reset|xdel)\b", code):
+            yield begin, end, f"{_SHELL}.run_cell()"
         elif _RUNS_CODE.match(code):
             yield begin, end, f"{_SHELL}.run_code()"
         elif setting := re.match(r"%(?:set_)?env +(\w+)[ =]+([^\s${]*)\s*$", code):
@@ -171,8 +173,6 @@ def _line_commands(text: str) -> Iterator[Replacement]:
             yield begin, end, _writing(copied[1])
         elif re.match(r"!.*(?:\btee|\bsed +-i|\bpython +-c) ", code):
             yield begin, end, _running(text[begin + 1 : end])
-        elif re.match(r"%(?:reset|xdel)\b", code):
-            yield begin, end, f"{_SHELL}.run_code()"
         elif re.match(r"%cd\b|cd[ \t]+[\w~/.]", code):
             yield begin, end, f"import os as _os; _os.chdir({_SHELL})"
         elif re.match(rf"[%!?]|[\w.*]+\?\??\s*$|{_WITHOUT_PERCENT}", code) and not re.match(_USED_AS_A_NAME, code):

@@ -186,12 +186,19 @@ def doubt_alike(sizes: Sequence[Size]) -> None:
             _doubt("the items may differ in size, as the last batch does", ["join batches end to end, with a concat"])
 
 
+def doubt_reach(position: int, size: Size) -> None:
+    """For an index into what a mask has picked, which is taken to leave a fiftieth of its elements."""
+    cause = found.cause if (found := _only_symbol(size)) else None
+    if cause and isinstance(cause.among, int) and abs(position) > cause.among // 50:
+        doubt_room(max(position + 1, -position), size)
+
+
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
     cause = found.cause if (found := _only_symbol(position)) else None
-    if not isinstance(count, int) or bounds(position)[1] < count:
+    if not isinstance(count, int) or not count <= bounds(position)[1] < inf:
         return
-    if cause is not None and cause.what == "a draw" and bounds(position)[1] < inf:
+    if cause is not None and cause.what == "a draw":
         message = f"this index is drawn up to {int(bounds(position)[1])}, and the axis has {count} entries"
         current().emit(Diagnostic("warning", "data-size", message, current().span))
     elif cause is not None and cause.what == _LOST and not current().muted:
