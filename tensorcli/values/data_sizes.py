@@ -53,9 +53,12 @@ def lost_count(least: float = 0, most: float = inf) -> Expr:
 
 
 def widened(low: float, high: float, *sizes: Size) -> Expr:
-    """A size from `low` to `high` that stands for any of `sizes`. It is doubted if one is, or all are numbers."""
+    """A size from `low` to `high` that stands for any of `sizes`.
+
+    It is doubted if one of them is, or if all are numbers. One that may be 0 is more likely a position than a width.
+    """
     symbols = [found for size in sizes for found in symbols_in(size)]
-    doubted = not symbols or any(found.cause or found.most for found in symbols)
+    doubted = (not symbols and low > 0) or any(found.cause or found.most for found in symbols)
     return lost_count(low, high) if doubted else symbol(None, low, high)
 
 
