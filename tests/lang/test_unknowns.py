@@ -145,3 +145,8 @@ def test_the_check_goes_on_after_a_worker_that_never_ends():
         "class Worker(mp.Process):\n    def run(self):\n        while True: work(torch.ones(2))\nWorker().start()\n"
     )
     assert findings(check(f"{WORKER}{worker}torch.ones(2).view(3)")) == [("reshape-size", 8)]
+
+
+def test_what_only_pytorch_1_has_is_followed_and_leaves_the_check_incomplete():
+    report = check("from torch._six import container_abcs\nprint(isinstance(3, container_abcs.Iterable))")
+    assert (report["status"], report["stdout"]) == ("incomplete", "False\n")

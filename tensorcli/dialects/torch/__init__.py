@@ -2,4 +2,6 @@
 
 from tensorcli.dialects.torch.policy import POLICY
 
+DROPPED = ("_six.container_abcs", "_six.inf")
+
 __all__ = ["POLICY"]

@@ -7,6 +7,7 @@ from typing import Any
 from tensorcli.binding.registry import resolve
 from tensorcli.binding.rows import Member, Property, Routine
 from tensorcli.binding.settings import no_effect
+from tensorcli.lang import stdlib
 from tensorcli.lang.frames import fresh, seen
 from tensorcli.lang.joining import without_values
 from tensorcli.lang.natives import Native
@@ -116,6 +117,12 @@ _COMPILERS = (
 _PICKLING = "pickle_module: _ = None, pickle_protocol: _ = 2"
 _LOAD = "f, map_location: _ = None, pickle_module: _ = None, *, weights_only=None, mmap: _ = None"
 
+
+def _container_classes() -> object:
+    """`collections.abc`, as PyTorch 1 handed it on."""
+    return stdlib.module("collections.abc")
+
+
 ROWS = [
     Routine("save", save, f"obj, f, {_PICKLING}, _use_new_zipfile_serialization: _ = True"),
     Routine("load", load, _LOAD),
@@ -129,6 +136,8 @@ ROWS = [
         " _C._are_functorch_transforms_active",
         is_compiling,
     ),
+    Property("_six.container_abcs", _container_classes),
+    Member("_six.inf", float("inf")),
     Member("multiprocessing.Process", Process),
     Routine(
         "multiprocessing.spawn",
