@@ -44,7 +44,7 @@ from tensorcli.values.assuming import note_assumption
 from tensorcli.values.callables import Builtin
 from tensorcli.values.calls import PLAIN_TYPES, nearest
 from tensorcli.values.data_sizes import doubt_position
-from tensorcli.values.modules import Module, ModuleTable
+from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out
 from tensorcli.values.open_tensor import Cases, is_unranked
@@ -290,8 +290,8 @@ def plain_key(key: object) -> Any:
 
 
 def _item_of_unknown(container: Unknown, key: object) -> Any:
-    if isinstance(container, ModuleTable) and isinstance(key, str) and (module := container.find(key)) is not None:
-        return module
+    if (known := container.known_item(key)) is not None:
+        return known
     if isinstance(container, Table):
         return container.derived(container.holds)
     if container.shape and isinstance(key, int) and less(max(key, -key - 1), container.shape[0]) is False:
@@ -448,7 +448,7 @@ def indexed(value: Any) -> Indexed | None:
         return Indexed(length(value), lambda position: get_item(seen(value), position))
     if isinstance(value, Unknown):
         keys = isinstance(value, Table)
-        return Indexed(length(value), lambda _: value.derived() if keys else _item_of_unknown(value, 0))
+        return Indexed(length(value), lambda at: value.derived() if keys else _item_of_unknown(value, at))
     if isinstance(value, Tensor):
         if value.dialect.defines(value, "__iter__"):
             return indexed(value.dialect.operate("__iter__", value))

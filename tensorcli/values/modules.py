@@ -37,6 +37,9 @@ class ModuleTable(Unknown):
         super().__init__(f"{self.NAME} is not followed")
         self.find = find
 
+    def known_item(self, key: object) -> object:
+        return self.find(key) if isinstance(key, str) else None
+
 
 class Missing(Unknown):
     """A name that a library may well have, but tensorcli does not. Importing it is harmless; calling it is reported."""

@@ -88,6 +88,10 @@ class Unknown(Value):
         """Something computed from this, and unknown for the same reason."""
         return Unknown(self.gap, kind, shape=shape, harmless=self.harmless)
 
+    def known_item(self, key: object) -> object:
+        """`self[key]`, where a subclass knows it."""
+        return None
+
     def can_open(self) -> bool:
         """Whether it may be a tensor, and is not yet followed as one."""
         return self.kind is None and self.node is None and not hasattr(self, "dialect") and not hasattr(self, "cases")

@@ -17,6 +17,7 @@ from tensorcli.dialects.companions.pandas.cells import Cells
 from tensorcli.dialects.companions.pandas.tables import (
     COUNTING,
     Label,
+    Names,
     Table,
     changing,
     doubt_fit,
@@ -209,6 +210,8 @@ class Frame(_Labelled):
 
     @property
     def columns(self) -> object:
+        if self._open_width is None:
+            return Names(list(self._columns))
         return Unknown("the names of the columns are not followed", shape=self.shape[1:])
 
     @columns.setter
@@ -264,6 +267,7 @@ class Frame(_Labelled):
         return self._columns.get(name, self._rest)
 
     def __getitem__(self, key: object) -> Any:
+        key = key.labels if isinstance(key, Names) else key
         if (names := labels_in(key)) is not None:
             columns = [(name, self._column(name)) for name in names]
             return self._of(columns) if isinstance(key, list) else Series(self._rows, columns[0][1], self._index)

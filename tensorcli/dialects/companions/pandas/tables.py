@@ -62,6 +62,22 @@ def unknown(name: str) -> Unknown:
     return missing
 
 
+class Names(Unknown):
+    """The `columns` of a frame whose names are known. Only walking them, and taking some by position, is followed."""
+
+    def __init__(self, labels: list[Label]) -> None:
+        super().__init__("the names of the columns are not followed", shape=(len(labels),))
+        self.labels = labels
+
+    def known_item(self, key: object) -> object:
+        match key:
+            case slice(start=int() | None, stop=int() | None, step=None):
+                return Names(self.labels[key])
+            case int() if type(key) is not bool and -len(self.labels) <= key < len(self.labels):
+                return self.labels[key]
+        return None
+
+
 def labels_in(key: object) -> list[Label] | None:
     """The column names that `key` lists, if it is one or a list of known ones."""
     names: Any = seen(key) if isinstance(key, list) else [key]
