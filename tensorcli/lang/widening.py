@@ -142,6 +142,7 @@ class Widening:
         self.lost: dict[int, Any] = {}  # containers whose change has no pattern
         self.storages = [storage for storage, _, _ in last.storages.values()]
         self.arrivals: list[tuple[Any, Any, Any]] = []  # names that only a skipped pass has set
+        self.optional: list[tuple[Any, Any]] = []  # those of them that are in a dict or an object
         self.made: set[int] = set()  # the containers that a skipped pass makes anew
         self.views: dict[int, OpenList] = {}
         self.met: list[dict[int, Any]] = []  # by id: the containers that each round has changed
@@ -174,7 +175,10 @@ class Widening:
                     if old is not new and not (container is self.scope and name in self.ignored):
                         yield container, name, old, new
                 if before and container.keys() != before.keys() and container is not self.scope:
-                    self.lost[key] = container
+                    # A cache or an object that gains a name now and then stops growing.
+                    named = all(type(name) is str for name in container.keys() - before.keys())
+                    if not (named and before.keys() < container.keys() and len(self.met) <= CORRECTIONS):
+                        self.lost[key] = container
             elif isinstance(container, list) and isinstance(before, list) and len(container) == len(before):
                 for position, (old, new) in enumerate(zip(before, container)):
                     if old is not new:
@@ -191,6 +195,9 @@ class Widening:
             if isinstance(container, dict) or key < len(container):
                 touch(container)
                 container[key] = guess(passes)
+        for container, key in self.optional:
+            runtime().unsure_keys[id(container), key] = container
+            context.blurred += 1
         for storage in self.storages:
             if context.journal is not None:
                 context.journal.touch_storage(storage)
@@ -225,6 +232,10 @@ class Widening:
         for container, key, old, new in self._changes(journal):
             if old is ABSENT:
                 self.arrivals.append((container, key, new))
+                if container is not self.scope and journal.containers[id(container)][1]:
+                    self.slots[id(container), key] = container, key, lambda _, new=new: new  # type: ignore[misc]
+                    self.corrected[id(container), key], fitting = 0, False
+                    self.optional.append((container, key))
                 continue
             if id(container) in own:
                 self.lost[id(container)] = container

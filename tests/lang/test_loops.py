@@ -249,3 +249,15 @@ for i in range(900):
 trees[5].root.sum()
 """
     assert check(program(text))["status"] == "incomplete"
+
+
+def test_an_object_that_gains_an_attribute_in_a_skipped_pass_keeps_the_others():
+    text = """
+class Run: pass
+run = Run(); run.width, run.count = 3, 0
+for row in np.load("no.npy"):
+    if run.count % 5 == 4: run.best = h
+    run.count += 1
+y = np.zeros((run.width, 1 + hasattr(run, "best")))
+"""
+    assert check(program(text))["variables"]["y"]["shape"] == [3, None]
