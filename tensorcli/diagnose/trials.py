@@ -33,6 +33,7 @@ from tensorcli.values.history import History
 # Budgets are in the units of `Report.effort`, so that the same program always gets the same fixes.
 EFFORT_FOR_MORE_FIXES = 3000
 EFFORT_FOR_ONE_FIX = 25_000
+EFFORT_IN_A_LONG_RUN = 150_000  # where each trial takes much of that just to reach the failure
 EFFORT_FOR_A_LINE = 1.5  # of parsing it again
 EFFORT_FOR_A_FOLLOW_UP = 200
 MAX_TRIALS = 40
@@ -60,6 +61,7 @@ class Trials:
         self._working: list[Checked] = []  # those of them that are likely enough to offer
         self._detours: list[float] = []  # the costs of edits that run by another branch, and so cannot be judged
         self._count = 0
+        self._budget = min(max(EFFORT_FOR_ONE_FIX, 6 * report.effort), EFFORT_IN_A_LONG_RUN)
         others = [found for found in report.diagnostics if found is not finding]
         self._allowed = Counter(found.code for found in _problems(others) if found.severity != "error")
         self._skips = [_without_statement(found) for found in others if found.severity == "error" and found.span]
@@ -89,7 +91,7 @@ class Trials:
 
     @property
     def _is_spent(self) -> bool:
-        return self.spent > EFFORT_FOR_ONE_FIX or self._count >= MAX_TRIALS
+        return self.spent > self._budget or self._count >= MAX_TRIALS
 
     def _is_over(self, candidate: Candidate) -> bool:
         if self._is_spent or not self._working:
@@ -152,7 +154,7 @@ class Trials:
         if any(map(is_rival, self._ran)) or any(cost <= best.cost + spread for cost in self._detours):
             return True
         likely = (other for other in self.untried if other.cost <= best.cost + spread)
-        return any(self.spent > EFFORT_FOR_ONE_FIX or is_rival(self._try(other)) for other in likely)
+        return any(self.spent > self._budget or is_rival(self._try(other)) for other in likely)
 
     def _recurs(self) -> bool:
         """Trials follow shapes alone, so they can only judge a finding that does not need large values."""
@@ -169,7 +171,7 @@ class Trials:
         report = self.session.again(*edited.values(), seconds=SECONDS_FOR_A_TRIAL)
         self._count += 1
         self.spent += EFFORT_FOR_A_LINE * sum(len(source.lines) for source in edited.values())
-        self.spent += EFFORT_FOR_ONE_FIX if report is None else report.effort
+        self.spent += self._budget if report is None else report.effort
         return report, edited
 
     def _try(self, candidate: Candidate) -> Checked | None:
@@ -224,18 +226,23 @@ class Trials:
         return Checked(candidate, report, candidate.cost + near, candidate.cost + near + far)
 
     def _objections(self, report: Report, twins: dict[Source, Source], edits: Sequence[Edit]) -> list[Diagnostic]:
-        """What the edited program has gained. A call that is never supported, further on, is not the edit's doing."""
+        """What the edited program has gained. What is not followed further on is not the edit's doing."""
         changed = {(twins[edit.source], edit.source.position(edit.start).line) for edit in edits}
         changed.add((twins.get(self.span.source, self.span.source), self.span.line))
         gained, allowed = [], self._allowed.copy()
+        is_passed = self._operations_at_the_failure(report) > self._operations_at_the_failure(self.report)
         for found in _problems(report.diagnostics):
             allowed[found.code] -= 1
             elsewhere = found.span is not None and (found.span.source, found.span.line) not in changed
-            beyond = found.code == "unsupported" and elsewhere and self.finding.severity == "error"
-            beyond = beyond and not self._was_reached(found.span)
+            beyond = found.severity == "unsupported" and elsewhere and self.finding.severity == "error"
+            beyond = beyond and (is_passed or (found.code == "unsupported" and not self._was_reached(found.span)))
             if found.severity == "error" or (allowed[found.code] < 0 and not beyond):
                 gained.append(found)
         return sorted(gained, key=lambda found: found.severity != "error")
+
+    def _operations_at_the_failure(self, report: Report) -> int:
+        places = (step.span for step in report.history.steps if step.span)
+        return sum(place.line == self.span.line and place.source.name == self.span.source.name for place in places)
 
     def _was_reached(self, span: Span | None) -> bool:
         """Whether the unedited program got as far as this line."""

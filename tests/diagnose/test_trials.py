@@ -61,3 +61,9 @@ def test_an_edit_that_only_stops_the_check_sooner_is_no_fix(tmp_path):
     )
     (found,) = tensorcli.check(path).diagnostics
     assert (found.line, [fix.title for fix in found.fixes if "swap" in fix.title]) == (5, [])
+
+
+def test_a_gap_further_on_leaves_a_fix_on_offer_but_not_safe():
+    text = "import outside\nx = nn.Linear(8, 16)(torch.ones(2, 8))\ny = nn.Linear(15, 4)(x)\noutside.f(y) + y"
+    (error,) = findings_of(with_imports(text))
+    assert "nn.Linear(16, 4)" in fixed_by(error) and not error.fixes[0].safe
