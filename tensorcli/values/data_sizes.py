@@ -27,6 +27,7 @@ from tensorcli.values.disk import Disk
 from tensorcli.values.operands import called_name
 
 _LOST = "a branch or a loop"
+_SMALL = 8
 _LARGE = (720_720, 1 << 20, 1_000_003)  # lengths with many factors, with one, and with none
 MATCH = "a search"  # a mask made by ==, which programs use to find one element
 
@@ -256,8 +257,11 @@ def _differ_for_much_data(left: Size, right: Size) -> bool:
             return False
         try:
             pairs = [[bounds(substitute(side, {length: large}))[0] for side in (left, right)] for large in _LARGE]
+            few = [bounds(substitute(side, {length: _SMALL}))[0] for side in (left, right)]
         except ZeroDivisionError:
             return False
+    if (few[0] - few[1]) * (pairs[0][0] - pairs[0][1]) < 0:
+        return False  # they meet on the way, as for a kernel that is made for one length
     return all(abs(pair[0] - pair[1]) > rounding and 1 not in pair for pair in pairs)
 
 

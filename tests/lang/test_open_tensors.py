@@ -80,3 +80,13 @@ def test_an_op_whose_trials_cost_too_much_is_not_followed(monkeypatch):
     monkeypatch.setattr("tensorcli.values.trials.MAX_OWN_STEPS", 0)
     report = check(SEARCHING)
     assert (report["status"], "h" in report["variables"]) == ("incomplete", False)
+
+
+def test_a_batch_of_one_may_be_all_that_unread_data_has():
+    report = check(f"{TORCH}nn.functional.mse_loss(torch.ones(1, 3) + torch.tensor(x).view(-1, 3), torch.ones(1, 3))")
+    assert findings(report, "warning") == []
+
+
+def test_a_kernel_may_be_made_for_the_length_of_unread_data():
+    text = "y = torch.ones(1, 1, len(x))\nnn.Conv1d(1, 1, 97)(torch.cat([y, y], 2)) + y"
+    assert findings(check(TORCH + text), "warning") == []

@@ -119,7 +119,9 @@ def stretched(prediction: Tensor, target: Tensor) -> Shape:
     shape = broadcast(prediction, target, roles=ROLES)
     if prediction.shape == target.shape or not target.shape or equal(product(shape), 0):
         return shape
-    stretches = [_is_stretched(tensor.shape, shape) for tensor in (prediction, target)]
+    # A last batch of one sample may meet a batch that is not known, and that has one too.
+    start = int(prediction.rank == target.rank and size_text(shape[0]) == "None" and equal(shape[0], 1) is None)
+    stretches = [_is_stretched(tensor.shape[start:], shape[start:]) for tensor in (prediction, target)]
     if all(stretches):
         consequence = "every prediction is compared with every target, so the model learns to predict their mean"
         warn_stretched(prediction, target, shape, consequence)
