@@ -101,6 +101,7 @@ def either(condition: object, place: Span, frame: Frame, *arms: Callable[[], obj
         return ways[0]()
     frame.runtime.branching += 1
     frame.runtime.arms += 1
+    current().steered |= not frame.runtime.skipping
     traced = len(current().trace or ())
     try:
         explored = [_explore(arm) for arm in ways]

@@ -154,6 +154,7 @@ def _filter(test: object, source: object) -> Unknown | Stream:
 
     def whole() -> Indexed | None:
         items = None if least_count(source) > limits.SEQUENCE_LENGTH else collect(source)
+        current().steered = True
         if not isinstance(items, list):
             return OpenList(lost_count(), items.sample) if isinstance(items, OpenList) else None
         answers = [truth(verdict(item)) for item in items]

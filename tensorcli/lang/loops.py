@@ -282,6 +282,7 @@ class Loop:
         """Skips up to `passes` passes from `start`, and says how many. Unless `settle`, only if nothing is lost."""
         assert self.last is not None
         last, blurs = self.last, current().blurred
+        current().steered |= not isinstance(passes, int)
         widening = Widening(last, self.frame.names, self._temporaries())
         for tried in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:

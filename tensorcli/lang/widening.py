@@ -55,7 +55,7 @@ def _size_guess(old: Size, new: Size, start: Size, weak: bool) -> Guess:
     # A position that starts again may have gone down once. If it can be negative, the next round shows that.
     first_try = isinstance(old, Expr) and old.symbol is None and bounds(start)[0] >= 0
     least = 0 if first_try or (low >= 0 and bounds(step)[1] > 0) else -inf
-    return lambda _: widened(least, inf, new)
+    return lambda _: widened(least, inf, new) if current().steered or not isinstance(start, int) else lost_count(least)
 
 
 def _guess(old: object, new: object, start: object, weak: bool, depth: int = 4) -> Guess:

@@ -13,7 +13,9 @@ from tensorcli.ops.promotion import integer_range
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size, less, shape_text, size_text
 from tensorcli.values import DType, Tensor, Unknown, absent, build, current, dtypes, fail, np, unsupported
+from tensorcli.values.assuming import note_assumption
 from tensorcli.values.constants import constant, kernel_of
+from tensorcli.values.data_sizes import doubt_sign
 from tensorcli.values.tensor import Storage
 
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
@@ -21,7 +23,10 @@ _LARGEST = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.
 
 def require_sizes(shape: Shape) -> Shape:
     for size in shape:
-        if less(size, 0):
+        if (negative := less(size, 0)) is None:
+            note_assumption()
+            doubt_sign(size)
+        if negative:
             message = f"a size cannot be negative, and {shape_text(shape)} has {size_text(size)}"
             hints = ["only reshape works out a -1"] if size == -1 else []
             fail("negative-size", message, clash=Clash(0, size, "at-most"), hints=hints, raises="ValueError")

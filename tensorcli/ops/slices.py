@@ -11,7 +11,7 @@ from tensorcli.diagnostics.figures import Index, Picking, Position
 from tensorcli.shapes import Shape, Size, bounds, larger, less, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
-from tensorcli.values.data_sizes import doubt_position, doubt_reach
+from tensorcli.values.data_sizes import doubt_position, doubt_reach, is_skipped
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -66,7 +66,7 @@ def check_position(x: Tensor, axis: int, position: Size) -> None:
     size = x.shape[axis]
     if less(position, size) is False or less(position, -size):
         out_of_range(x, axis, position)
-    if isinstance(size, int) and size <= bounds(position)[1] < inf:
+    if isinstance(size, int) and size <= (most := bounds(position)[1]) and (most < inf or is_skipped(position)):
         note_assumption()
         doubt_position(position, size)
     elif isinstance(position, int):

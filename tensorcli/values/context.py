@@ -81,6 +81,7 @@ class Context(Run):
         self.previewing: object = None  # a token of the run in progress, if it must have no effect
         self.muted = False  # this code may not really run, so what it prints is dropped
         self.particulars = 0  # how often it has printed, or asked which of two equal objects it has
+        self.steered = False  # data has decided a branch or the length of a loop, so not only skips lose sizes
         self.blurred = 0  # how often a join of two values has lost more than a number
         self.recomputed = 0  # how many elements `check` has computed after all, from recipes
         self.assumptions: list[Constraint] = []  # of named symbols, that the store of constraints cannot keep

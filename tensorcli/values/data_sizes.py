@@ -12,6 +12,7 @@ from tensorcli.shapes import (
     Symbol,
     bounds,
     equal,
+    less,
     size_text,
     smaller,
     substitute,
@@ -71,7 +72,7 @@ def note_comparison(left: Size, right: Size) -> bool:
     decided = [found for found in symbols_in(left) | symbols_in(right) if found.cause is not None]
     by_luck = any(found.cause and found.cause.what not in (_LOST, MATCH) for found in decided)
     by_luck = by_luck and len(terms_of(left)) == len(terms_of(right)) == 1 and not same_data(left, right)
-    for found in decided:
+    for found in () if is_skipped(left) or is_skipped(right) else decided:
         if left in (0, 1) or right in (0, 1):  # a test for emptiness says nothing else of the size
             current().state(_Tested).add(found)
         else:
@@ -86,6 +87,8 @@ class _Tested(set[Symbol]):
 def doubt_elements(size: Size, op: str) -> None:
     """For an op that refuses an empty tensor."""
     found = size.symbol if isinstance(size, Expr) else None
+    if is_skipped(size) and bounds(size)[0] < 1 and not current().muted:
+        _doubt(f"{op} needs an element, and a long loop may leave none")
     if not found or found.low or current().muted or found in current().state(_Tested):
         return
     if found.cause and found.cause.what != _LOST:
@@ -200,6 +203,8 @@ def doubt_reach(position: int, size: Size) -> None:
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
     cause = found.cause if (found := _only_symbol(position)) else None
+    if is_skipped(position) and less(position, count) is None and not current().muted:
+        _doubt("a long loop decides this index, which is not known to be in range")
     if not isinstance(count, int) or not count <= bounds(position)[1] < inf:
         return
     if cause is not None and cause.what == "a draw":
@@ -213,6 +218,11 @@ def doubt_sign(size: Size) -> None:
     """For a size from which a lost count is taken away."""
     if _is_rest(size) and any(map(is_lost_count, symbols_in(size))) and not current().muted:
         _doubt("a branch or a loop decides this size, which may be negative")
+
+
+def is_skipped(size: Size) -> bool:
+    """Whether only the skipping of a loop has lost it. No data excuses what is assumed of such a size."""
+    return not current().steered and any(map(is_lost_count, symbols_in(size)))
 
 
 def is_lost_count(found: Symbol) -> bool:
@@ -286,7 +296,8 @@ def doubt_equality(left: Size, right: Size) -> None:
     varying = sides[0][0]
     cause, other = varying.cause, sides[1][0].cause if sides[1] else None
     assert cause is not None
-    if other is not None and (_alike(cause, other) or _is_rest(left) or _is_rest(right)):
+    lined_up = other is not None and cause.what == "a draw" and other.span == cause.span and called_name("") == "stack"
+    if other is not None and not lined_up and (_alike(cause, other) or _is_rest(left) or _is_rest(right)):
         return
     # A size of which nothing is known may be this very count.
     unknown = any(found.name is None and found.cause is None for side in (left, right) for found in symbols_in(side))

@@ -159,7 +159,8 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     if options.get("frozen"):
         added["__setattr__"] = partialmethod(_set_frozen, kind)
     if options.get("frozen") or options.get("unsafe_hash"):
-        added["__hash__"] = lambda self: hash(hashable(tuple(_as_dict(self).values())))
+        compared = [name for name, field in fields.items() if field.compare and not field._passing]
+        added["__hash__"] = lambda self: hash(hashable(tuple(get_attribute(self, name) for name in compared)))
     elif options.get("eq", True):
         added["__hash__"] = None
     if options.get("slots"):
