@@ -83,7 +83,7 @@ class Checker(NamedTuple):
         if self.settings.annotate:
             from tensorcli.render.hints import draw_annotated_file
 
-            output.presenter.conclude(draw_annotated_file(report), spaced=True)
+            output.presenter.conclude(draw_annotated_file(report, output.screen.width), spaced=True)
         output.report(report)
         if output.draws:
             from tensorcli.render.summary import draw_summary

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 from tensorcli.diagnostics import Figure
 from tensorcli.render.figures import draw_figure
@@ -54,24 +55,31 @@ def draw_assigned(entries: Sequence[Assigned], figure: Figure | None, width: int
     return stacked(every if len(entries) > 1 else [], drawn, draw_history(target.text, value, width))
 
 
-def draw_annotated(report: Report, source: Source) -> Picture:
-    """Code is never wrapped or cut, so each line of the picture is a line of the source."""
+def draw_annotated(report: Report, source: Source, width: float = inf) -> Picture:
+    """Code is never wrapped or cut. A hint that does not fit beside its line goes below it."""
     remarks: dict[int, list[Line]] = {}
     for target, entries in hints_in(report, source).items():
         remark = dim(f"{' '.join(target.text.split())}: ") + ink(hint_text(entries), "size")
         remarks.setdefault(target.end.line, []).append(remark)
     rows = [code(text.expandtabs(4).rstrip()) for text in source.text.rstrip().split("\n")]
     column = max((rows[number - 1].width for number in remarks if rows[number - 1].width <= COLUMN), default=0)
-    return [
-        dim(f"{number:>{len(str(len(rows)))}} │" + " " * bool(row))
-        + (row.padded(column) + dim("  # ") + join(dim(", "), remarks[number]) if number in remarks else row)
-        for number, row in enumerate(rows, 1)
-    ]
+    picture, digits = [], len(str(len(rows)))
+    for number, row in enumerate(rows, 1):
+        gutter = dim(f"{number:>{digits}} │" + " " * bool(row))
+        hint = dim("  # ") + join(dim(", "), remarks.get(number, []))
+        fitting = [line for line in (gutter + row.padded(column) + hint, gutter + row + hint) if line.width <= width]
+        if number in remarks and fitting:
+            picture.append(fitting[0])
+            continue
+        picture.append(gutter + row)
+        margin = " " * (len(str(row)) - len(str(row).lstrip()))
+        picture += [dim(f"{'':>{digits}} │ {margin}  # ") + remark for remark in remarks.get(number, [])]
+    return picture
 
 
-def draw_annotated_file(report: Report) -> Picture:
+def draw_annotated_file(report: Report, width: int) -> Picture:
     picture: Picture = []
     for source in report.sources:
         title = visible(source.name) + (f", cell {source.cell}" if source.cell else "")
-        picture += [ink(title, "strong"), *draw_annotated(report, source), BLANK]
+        picture += [ink(title, "strong"), *draw_annotated(report, source, width), BLANK]
     return picture[:-1]

@@ -61,3 +61,11 @@ def test_the_command_prints_the_source_and_keeps_its_exit_code(tmp_path, capsys)
     assert "2 │\n3 │ a = np.ones((2, 3))  # \\x1b[31m  # a: [2, 3]\n4 │ b = a @ a\n" in printed
     assert "error[matmul-size]" in printed
     assert dispatch(["check", "--annotate", "--json", str(path)]) == 2
+
+
+def test_a_hint_that_does_not_fit_goes_below_its_line(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    path = tmp_path / "a.py"
+    path.write_text("import numpy as np\nweights = np.ones((2, 3)).reshape(3, 2).astype(float)\n")
+    dispatch(["check", "--annotate", str(path)])
+    assert ".astype(float)\n  │   # weights: [3, 2]\n" in capsys.readouterr().out
