@@ -171,14 +171,14 @@ def with_wording(candidate: Candidate) -> Candidate:
     return candidate._replace(cost=cost)
 
 
-def has_loose_ends(place: Span) -> bool:
+def has_loose_ends(place: Span, of_a_size: bool) -> bool:
     """Whether a layer of this class is never called, or a size of this function sets nothing: a line may be missing."""
     index = syntax.index_of(place.source)
     function = index.function_of(place.node)
     reads = syntax.reads_in(function or ast.Pass())
     used = {read.id for read in reads if not isinstance(index.parents[read], ast.Compare)}
     given = (name for owner, name in index.defined if function and owner is function and name not in used)
-    return bool(syntax.uncalled_layers(place)) or any(map(role_named, given))
+    return bool(syntax.uncalled_layers(place)) or (of_a_size and any(map(role_named, given)))
 
 
 def has_it_elsewhere(scene: Scene) -> bool:

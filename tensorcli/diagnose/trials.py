@@ -119,12 +119,17 @@ class Trials:
 
     def _is_weak_guess(self, best: Checked) -> bool:
         edit, old = best.candidate, best.candidate.span.last_size
-        # Some number can be found for most clashes, so one that is far-fetched proves nothing by working.
-        if best.cost > Limit.SAFE_NUMBER and len(edit.edits) == 1 and edit.edits[0].text.lstrip("-").isdigit():
+        # Some size makes up for almost any missing or misplaced line, so a far-fetched one proves nothing by working.
+        is_size = edit.kind == "size" or (len(edit.edits) == 1 and edit.edits[0].text.lstrip("-").isdigit())
+        if is_size and best.cost > Limit.SAFE_SIZE:
             return True
         # A line may be missing that was to make a width which no tensor has any more.
         is_width = old and role_named(edit.span.text) == "channels"
         if is_width and all(old not in step.shape for step in best.report.history.steps):
+            return True
+        # Or that was to merge two axes into the width that a layer expects.
+        shapes = [operand.shape for operand in self.finding.operands if self.finding.code == "features"]
+        if old and any(size != 1 and size * shape[-1] == old for shape in shapes for size in shape[1:-1]):
             return True
         # Two numbers that change places are two guesses, unless the program fails with either alone.
         is_swap = len(edit.edits) == 2 and (old is not None or integer_in(edit.span.node) is not None)
@@ -133,7 +138,8 @@ class Trials:
 
     def _leaves_loose_ends(self, edit: Candidate) -> bool:
         places = ((span.source.edited(edit.edits), span.line) for span in (edit.span, self.span))
-        return any(has_loose_ends(Span(source, _statement_at(source.tree, line))) for source, line in places)
+        of_a_size = edit.span.last_size is not None or not isinstance(edit.span.node, ast.Attribute)
+        return any(has_loose_ends(Span(source, _statement_at(source.tree, line)), of_a_size) for source, line in places)
 
     def _has_rival(self, best: Checked) -> bool:
         """Whether another edit is a sensible repair too, or may be and could not be tried."""

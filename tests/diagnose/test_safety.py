@@ -203,6 +203,11 @@ UNSAFE = {
         maps = F.max_pool2d(nn.Conv2d(1, 6, 3, padding=1)(torch.ones(2, 1, 28, 28)), 2)
         nn.Linear(6 * 7 * 7, 10)(maps.flatten(1))
     """,
+    "the heads may not have been merged": """
+        def attend(x, inner, size):
+            return nn.Linear(inner, 5)(nn.Linear(7, inner)(x).view(2, 9, -1, size))
+        attend(torch.ones(2, 9, 7), 24, 8)
+    """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }
 
