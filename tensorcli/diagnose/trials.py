@@ -16,7 +16,6 @@ from tensorcli.diagnose.syntax import (
     RESHAPES,
     around,
     call_around,
-    integer_in,
     is_in_function,
     name_of,
     reads_in,
@@ -132,8 +131,7 @@ class Trials:
         if old and any(size != 1 and size * shape[-1] == old for shape in shapes for size in shape[1:-1]):
             return True
         # Two numbers that change places are two guesses, unless the program fails with either alone.
-        is_swap = len(edit.edits) == 2 and (old is not None or integer_in(edit.span.node) is not None)
-        halves = (edit._replace(edits=[half], shared=()) for half in edit.edits if is_swap)
+        halves = (edit._replace(edits=[half], shared=()) for half in edit.edits if len(edit.edits) == 2)
         return self._leaves_loose_ends(edit) or any(map(self._try, halves))
 
     def _leaves_loose_ends(self, edit: Candidate) -> bool:

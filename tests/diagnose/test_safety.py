@@ -208,6 +208,11 @@ UNSAFE = {
             return nn.Linear(inner, 5)(nn.Linear(7, inner)(x).view(2, 9, -1, size))
         attend(torch.ones(2, 9, 7), 24, 8)
     """,
+    "half of a swap with a quotient would do": """
+        def gate(width, ratio):
+            return nn.Sequential(nn.Conv2d(width, width, 1), nn.Conv2d(width // ratio, width, 1))
+        gate(24, 16)(torch.ones(2, 24, 9, 9))
+    """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }
 
