@@ -12,7 +12,7 @@ from tensorcli.values import dtypes, limits
 from tensorcli.values.assuming import simplify
 from tensorcli.values.context import current
 from tensorcli.values.dtypes import DType
-from tensorcli.values.errors import LimitPassed
+from tensorcli.values.errors import LimitPassed, unsupported
 from tensorcli.values.lazy import Array, np
 from tensorcli.values.recipes import remember, rewritten, values_of
 from tensorcli.values.tensor import Storage, Tensor
@@ -111,6 +111,8 @@ def build(
                 array = dtypes.stored(kernel(*arrays), dtype)
         except MemoryError:
             return absent(shape, dtype, "memory")
+        except OverflowError:
+            unsupported(f"an integer that {dtype} cannot hold is not supported")
         if dtype == "string" and _longest(array) > characters:
             return absent(shape, dtype, "memory")
         if array.shape != result.shape:

@@ -28,6 +28,8 @@ def values_in(item: object, depth: int = 4, visited: set[int] | None = None) -> 
             if isinstance(item, slice)
             else dict.values(item)
             if isinstance(item, dict)
+            else list.copy(item)  # the program's own `__iter__` must not run
+            if isinstance(item, list) and type(item) is not list
             else item
         )
         if type(inner) in (list, tuple) and len(inner) > _FEW:

@@ -36,3 +36,10 @@ def test_misused_python_objects_get_a_report(text, status):
 )
 def test_a_loop_may_be_longer_than_any_machine_counts(loop):
     assert check(f"import torch\nxs = [1]\n{loop}\ntorch.ones(len(xs))")["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "text", ["np.zeros(2) + 10**400", "import outside\nclass L(list):\n def __iter__(self): pass\noutside.f(L([1]))"]
+)
+def test_what_the_host_cannot_hold_or_walk_is_no_fault_of_ours(text):
+    assert check(f"import numpy as np\n{text}")["status"] == "incomplete"
