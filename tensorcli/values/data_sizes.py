@@ -20,7 +20,7 @@ from tensorcli.shapes import (
     symbols_in,
     up_to,
 )
-from tensorcli.shapes.algebra import Cause, terms_of
+from tensorcli.shapes.algebra import Applied, Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
 from tensorcli.shapes.relations import Relation
 from tensorcli.values.context import current
@@ -253,9 +253,16 @@ def _at_most(size: Size) -> Size:
     return substitute(size, ends) if ends else size
 
 
+def _is_capped(size: Size) -> bool:
+    """As a slice of a table of positions is, which is made to be longer than any input."""
+    parts = [atom for atoms in terms_of(size) for atom in atoms if isinstance(atom, Applied)]
+    sides = [(part.how, side) for part in parts for side in (part.left, part.right)]
+    return any(_is_capped(side) or (how == "min" and 1 < bounds(side)[1] < inf) for how, side in sides)
+
+
 def _differ_for_much_data(left: Size, right: Size) -> bool:
     """As `n` and `n[1:]` do, or the two parts of a split. A size of 1 may be broadcast."""
-    if isinstance(left, int) or isinstance(right, int):
+    if isinstance(left, int) or isinstance(right, int) or _is_capped(left) or _is_capped(right):
         return False
     with Conditions().recording():
         rounding = 3 if any(found.most for found in symbols_in(left) | symbols_in(right)) else 0

@@ -243,6 +243,7 @@ SPLIT = (
         ("data + data[1:]", True),
         ("data[:-1] + data[1:]", False),
         ("data + data[:1]", False),
+        ("data + torch.zeros(5000)[: len(data)]", False),
         ("data + data[: len(data) // 2 * 2]", False),
         ("n = int(0.8 * len(data))\ndata[:n] + data[n:]", True),
         ("data[: int(0.8 * len(data))] + data[: int(len(data) * 0.8)]", False),
