@@ -45,6 +45,12 @@ def insert(g):
     return g.call(x, positions(g), values, axis=g.axis())
 
 
+def sequences(g):
+    tensors = list(g.tensors(g.shape((0, 3)), 0))
+    side = g.pick("left", "right")
+    return g.call(tensors, batch_first=g.flag(), padding_value=g.pick(0.0, 1.0, 2), padding_side=side)
+
+
 def trick(g):
     items = [*g.tensors(g.shape((1, 2)), g.pick(0, -1)), *g.pick([], [], [2], [0.5], [[1, 2]])]
     return f"{g.name}[{', '.join([*map(spell, items), *g.pick([], [], ['0:2'])])}]"
@@ -54,6 +60,7 @@ case("np.concatenate torch.cat tf.concat", concat)
 case("{np,torch,tf}.stack", lambda g: g.call(g.tensors(), **along(g, g.axis(extra=1))))
 case("{np,torch}.{hstack,vstack,dstack,column_stack}", lambda g: g.call(g.tensors(g.shape((0, 3)), g.int(0, 2))))
 case("torch.block_diag", lambda g: g.call(*(g.tensor(rank=g.rarely(3, (0, 2))) for _ in range(g.int(1, 3)))))
+case("torch.nn.utils.rnn.pad_sequence", sequences)
 case("np.block", blocks)
 case("np.{r_,c_}", trick)
 case("np.append", lambda g: g.call(x := g.tensor(), g.like(x, g.near(x.shape, 0.5)), axis=g.axis()))
