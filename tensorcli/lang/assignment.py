@@ -16,7 +16,7 @@ from tensorcli.lang.item_writes import set_item
 from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, made, shape_text, symbol
 from tensorcli.source import Span
-from tensorcli.values import OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
+from tensorcli.values import Object, OpenList, SparseTensor, Tensor, Unknown, current, fail, operand, require_equal
 from tensorcli.values.assuming import bind
 from tensorcli.values.open_tensor import Cases, OpenTensor, ShapeOf
 from tensorcli.values.trials import in_each_case
@@ -28,7 +28,7 @@ def named(value: Any, name: str, target: ast.AST, frame: Frame) -> Any:
         return held(value)
     if frame.runtime.annotating:
         note_assigned(Span(frame.source, target), value)
-    if isinstance(value, (int, Expr)) and not isinstance(value, bool):
+    if isinstance(value, (int, Expr)) and not isinstance(value, (bool, Object)):
         return made(value, "name", value, name=name, span=frame.place(target))
     if isinstance(value, (Tensor, SparseTensor, OpenTensor)) and value.step is not None and value.step.name is None:
         value.step.name = name

@@ -31,7 +31,7 @@ from tensorcli.values import (
 from tensorcli.values.arguments import harmless
 from tensorcli.values.calls import PLAIN_TYPES
 from tensorcli.values.modules import Module
-from tensorcli.values.objects import View
+from tensorcli.values.objects import Record, View
 from tensorcli.values.open_tensor import OpenTensor, is_unranked
 from tensorcli.values.trials import in_each_case
 from tensorcli.values.unknown import give_up
@@ -55,6 +55,8 @@ def _type(value: Any, bases: object = ABSENT, members: Any = ABSENT) -> object:
         return _native_type(value.kind) if value.kind else value.derived()
     if isinstance(value, Tensor | SparseTensor):
         return attributes.TensorClass(value.dialect.type_names(value))
+    if type(value) is Record:
+        return Unknown("the class of a library's named tuple is not known")
     if isinstance(value, Object) and not isinstance(value, OpenList | Range):
         return getattr(type(value), "_shown_as", type(value))
     return _native_type({OpenList: list, Range: range, Expr: int, Traced: int}.get(type(value), type(value)))

@@ -11,7 +11,7 @@ from tensorcli.diagnostics.figures import Index, Picking, Position
 from tensorcli.shapes import Shape, Size, bounds, larger, less, size_text, smaller, symbol
 from tensorcli.values import Tensor, fail, operand, show, warn
 from tensorcli.values.assuming import note_assumption
-from tensorcli.values.data_sizes import doubt_position, doubt_reach, is_skipped
+from tensorcli.values.data_sizes import doubt_position, doubt_reach, doubt_room, is_skipped
 from tensorcli.values.recipes import candidates, values_of
 
 # Absent draws are out of range for certain once the chance that all are in range is below this.
@@ -82,6 +82,7 @@ def stray_index(indices: Tensor, size: Size, negative: bool = True) -> Size | No
     high: Size
     if (values := values_of(indices)) is not None:
         low, high = int(values.min()), int(values.max())
+        doubt_room(high + 1, size)
     elif size == 0 and less(0, indices.count):
         return 0
     elif indices.draws is not None and _surely_strays(indices, size, lowest):

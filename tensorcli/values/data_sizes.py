@@ -149,8 +149,8 @@ def _report_unproved(left: Size, right: Size) -> None:
     lost = [found for found in symbols_in(size) if _is_lost(found)]
     if isinstance(number, int) and lost and _can_differ(size, number, lost[0]):
         _doubt(f"this needs a size that is not known to be {int(number)}")
-    elif lost and lost[0].cause and any(map(_is_lost, symbols_in(number))) and called_name("") in ("stack", "array"):
-        _doubt("branches decide the sizes of these items, which may differ")
+    elif lost and any(map(_is_lost, symbols_in(number))) and symbols_in(size).isdisjoint(symbols_in(number)):
+        _doubt("these two sizes are not known, and may differ")
 
 
 def _doubt(reason: str, hints: Sequence[str] = ()) -> None:
@@ -166,7 +166,7 @@ def _only_symbol(size: Size) -> Symbol | None:
 def doubt_room(needed: Size, size: Size) -> None:
     """For `needed <= size`. A mask is taken to leave the one element that `x[mask][0]` needs."""
     found = _only_symbol(size)
-    if found is None or found.cause is None or not isinstance(needed, int) or current().muted:
+    if found is None or not (found.cause or _is_lost(found)) or not isinstance(needed, int) or current().muted:
         return
     least = substitute(size, {found: int(max(found.low, 1))})
     if isinstance(least, int) and least < needed:
