@@ -46,7 +46,8 @@ class Role:
         holder = next((node for node in syntax.around(site.span) if not isinstance(node, ast.Tuple)), None)
         self.keyword = getattr(holder, "arg", None) or ""
         self.is_kernel = any("kernel" in name for name in (self.keyword, *self.names)) or any(
-            re.fullmatch(r"Conv\dd", syntax.name_of(call.node)) and span.node in getattr(call.node, "args", [])[2:3]
+            re.fullmatch(r"Conv\dd", syntax.name_of(call.node))
+            and span.node in syntax.spread(getattr(call.node, "args", [])[2:3])
             for span, call in uses
         )
         self.is_batch = is_number and any(BATCH_NAME.search(name) for name in (self.keyword, *self.names))

@@ -110,8 +110,13 @@ class Trials:
             return False
         # A result that a function computes and drops may be the real mistake, which a guess would cover up.
         earlier = set(steps[: len(self.report.history.steps)])
-        results = (step for step in unused(steps) if step in earlier and step.name)
-        if (edit.guessed or edit.tensor) and any(step.span and is_in_function(step.span) for step in results):
+        results = (step.span for step in unused(steps) if step in earlier and step.name not in (None, "", "_"))
+        # The operands of an update in place leave no trace of their use.
+        read = {operand.step.span.line for operand in self.finding.operands if operand.step and operand.step.span}
+        dropped = any(span and span.line not in read and is_in_function(span) for span in results)
+        if dropped and (edit.guessed or edit.tensor):
+            return False
+        if edit.tensor and self._leaves_loose_ends(edit):
             return False
         is_doubtful = best.cost - edit.cost > Limit.SAFE_CONDUCT or (edit.guessed and self._is_weak_guess(best))
         return not is_doubtful and not self._has_rival(best)
@@ -136,7 +141,7 @@ class Trials:
 
     def _leaves_loose_ends(self, edit: Candidate) -> bool:
         places = ((span.source.edited(edit.edits), span.line) for span in (edit.span, self.span))
-        of_a_size = edit.span.last_size is not None or not isinstance(edit.span.node, ast.Attribute)
+        of_a_size = edit.span.last_size is not None or not (edit.tensor or isinstance(edit.span.node, ast.Attribute))
         return any(has_loose_ends(Span(source, _statement_at(source.tree, line)), of_a_size) for source, line in places)
 
     def _has_rival(self, best: Checked) -> bool:
@@ -148,8 +153,9 @@ class Trials:
                 return False
             # An edit of several places that agree is a weak rival of the odd one out.
             is_weak = set(other.candidate.edits) & set(other.candidate.shared)
-            # Beside a repair that the shapes ask for, so is a change of the design.
-            is_design = not (best.candidate.guessed or other.candidate.guessed or other.candidate.repair)
+            # So is another size for a choice of the author's, or any new design beside a repair that is no guess.
+            are_guesses = best.candidate.guessed or other.candidate.guessed
+            is_design = not other.candidate.repair and (other.candidate.kind == "size" or not are_guesses)
             lead = Limit.WEAK_RIVAL if is_weak or is_design else spread
             close = other.rank <= best.rank + lead or other.cost <= best.cost + Limit.QUESTION
             # An edit that leaves a layer uncalled is no match for one that puts it to use.
@@ -321,6 +327,10 @@ def _is_same_repair(fix: Checked, other: Checked) -> bool:
     works = [[(step.op, str(step.shape)) for step in each.report.history.steps] for each in (fix, other)]
     respelled = ours.span.line == theirs.span.line and works[0] == works[1]
     respelled = respelled and (ours.kind == theirs.kind == "size" or _sources(fix) == _sources(other))
+    # Shapes do not show every difference: which axis of a square is measured, or what else a swap has changed.
+    places = [[edit[1:3] for edit in each.edits] for each in (ours, theirs)]
+    other_axis = places[0] == places[1] and ours.edits != theirs.edits and "size" not in (ours.kind, theirs.kind)
+    respelled = respelled and not (set(ours.edits) < set(theirs.edits) or (other_axis and not ours.tensor))
     alike = ours.repair == theirs.repair != "" or respelled
     return alike and shapes[0] == shapes[1] and works[0][-1:] == works[1][-1:]
 

@@ -73,7 +73,7 @@ class Resizing:
     RARE, WRITTEN_TWICE = 0.15, 0.35
     TOGETHER = 0.6
     SWAPPED = 0.3
-    EVEN_KERNEL = 0.5
+    EVEN_KERNEL = 0.75
     WINDOW_LEAP = 1.5
     TO_ONE = 1.5
     BATCH = 2.0

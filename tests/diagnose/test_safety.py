@@ -27,6 +27,13 @@ SAFE = {
             return nn.Linear(given, 1)(nn.Linear(given, hidden)(x))
         agent(torch.ones(5, 9), 9, 32)
     """,
+    "add padding=1": """
+        def block(x, stride=1):
+            out = nn.Conv2d(8, 8, kernel_size=3, stride=stride)(x)
+            out += x
+            return out
+        block(torch.ones(2, 8, 9, 9))
+    """,
     "change -2 to -1": "torch.ones(2, 3, 4).view(2, -2)",
     "use groups, not kernel": """
         def conv(given, made, kernel, groups):
@@ -212,6 +219,31 @@ UNSAFE = {
         def gate(width, ratio):
             return nn.Sequential(nn.Conv2d(width, width, 1), nn.Conv2d(width // ratio, width, 1))
         gate(24, 16)(torch.ones(2, 24, 9, 9))
+    """,
+    "either axis of a square may be measured": "torch.ones(4, 4).size(2)",
+    "a weight may be declared wrongly": "torch.ones(2, 16, 24) + nn.Parameter(torch.ones(24, 1))",
+    "a product took the axis": "(torch.ones(3, 4) @ torch.ones(4)).sum(dim=1)",
+    "a gate may be meant": """
+        x = nn.Linear(5, 24)(torch.ones(2, 16, 5))
+        gate = nn.Linear(48, 24)(nn.Linear(24, 48)(x)).sigmoid()
+        x @ gate
+    """,
+    "the width and the heads may have changed places": """
+        def attention(width, heads):
+            return nn.MultiheadAttention(heads, width)
+        attention(24, 4)(*[torch.ones(5, 2, 24)] * 3)
+    """,
+    "the norm may come a line too late": """
+        class Block(nn.Module):
+            def __init__(self, given, made):
+                super().__init__()
+                self.norm = nn.LayerNorm(given)
+                self.project = nn.Linear(given, made)
+            def forward(self, x):
+                x = self.project(x)
+                x = self.norm(x)
+                return x
+        Block(24, 40)(torch.ones(2, 24))
     """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }

@@ -92,7 +92,8 @@ def change_axis(scene: Scene) -> Iterator[Candidate]:
         # Which axis to sum is the author's choice, unless there is no such axis.
         missing = call.span == scene.place and scene.code == "axis-range"
         merges = call.name == "flatten" and len(axes) > 1  # which axes become one is a design too
-        neutral = (missing and not _was_squeezed(scene)) or bool(_ONLY_REARRANGES.match(call.name) and not merges)
+        is_lost = _was_squeezed(scene) or (rank == 1 and any(step.parents for step in scene.steps))
+        neutral = (missing and not is_lost) or bool(_ONLY_REARRANGES.match(call.name) and not merges)
         if len(axes) > 2 and not REDUCES.match(call.name):
             # The sizes of a reshape just before may as well be the ones in the wrong order.
             reshaped = call.step and any(parent.op in syntax.RESHAPES for parent in call.step.parents)

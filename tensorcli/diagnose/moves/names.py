@@ -104,7 +104,11 @@ def use_unread(scene: Scene) -> Iterator[Candidate]:
                     extra += -Naming.CALLED_TWICE if is_spare else Naming.CALLED_TWICE * is_called
                     extra = Cost.POSSIBLE if getattr(index.parents[span.node], "arg", None) == other else extra
                     made = _renaming(span, text, cost + extra, f"nothing reads {text}")
-                    yield made._replace(repair=made.repair * (is_spare or not is_called))
+                    # A weight that was never used may be dead code, and only a later line can be the copy.
+                    reads = (use for use in index.uses.get(span.text, ()) if use.lineno < span.line)
+                    is_copy = any(isinstance(getattr(use, "ctx", None), ast.Load) for use in reads)
+                    forced = is_spare if is_called else is_copy or not isinstance(span.node, ast.Attribute)
+                    yield made._replace(repair=made.repair * forced)
 
 
 def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
@@ -146,14 +150,15 @@ def _is_made_before(first: str, second: str, place: Span) -> bool:
 
 
 def swap_lines(scene: Scene) -> Iterator[Candidate]:
-    """The failing one of a run of lines such as `x = self.norm(x)` comes a line too early."""
+    """The failing one of a run of lines such as `x = self.norm(x)` comes a line too early or too late."""
     for here in map(syntax.statement_of, (scene.finding.span or scene.place, *scene.finding.stack)):
         for first, second in pairwise(getattr(next(syntax.around(here), None), "body", []) if scene.clash else []):
             (name, layer), (other, later) = _assigned(first), _assigned(second)
-            if first is here.node and name == other != "":
-                edits, reason = syntax.swap(here, here.of(second)), "this line belongs after the next one"
-                cost = Cost.LIKELY if _is_made_before(later, layer, here) else Cost.DOUBTFUL
-                yield Candidate(cost, "swap this line and the next", edits, here, reason)
+            in_order = name == other != "" and here.node in (first, second) and _is_made_before(later, layer, here)
+            if in_order or (first is here.node and name == other != ""):
+                edits, reason = syntax.swap(here.of(first), here.of(second)), "this line belongs after the next one"
+                cost = Cost.LIKELY if in_order else Cost.DOUBTFUL
+                yield Candidate(cost, "swap this line and the next", edits, here.of(first), reason)
 
 
 def _calls_one_twice(place: Span) -> bool:

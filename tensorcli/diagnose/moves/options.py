@@ -43,7 +43,9 @@ def set_option(scene: Scene) -> Iterator[Candidate]:
             # Padding gets a kernel onto a map that is too small for it, which hides why the map is so small.
             # With a stride it keeps no size either, so nothing says that this is the layer that lacks it.
             stride = syntax.keyword_in(call.node, "stride", "strides")
-            keeps_size = scene.code != "window-size" and (stride is None or syntax.integer_in(stride.value) == 1)
+            keeps_size = scene.code != "window-size" and (
+                stride is None or 1 in (syntax.integer_in(stride.value), call.span.of(stride.value).last_size)
+            )
             follows = neutral or (name == "padding" and keeps_size) or text == f"{name}={name}"
             made = call.candidate(cost - Naming.OPTION, title, edits, remark, name, follows)
             if text.startswith("keep") and text.endswith("True") and call.step and call.step.parents:

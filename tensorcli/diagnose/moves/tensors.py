@@ -78,6 +78,9 @@ def _repair(scene: Scene, target: Target, change: Change) -> str:
         written = reshaped or (not target.step.parents and _MADE_UP.search(target.step.op))
         # Nothing tells which of two operands that meet element by element has its axes in the right order.
         written = written or scene.code in (*_BROADCASTS, "join-shape")
+        # A tensor and a gate that was computed from it may be meant to meet in that way too.
+        alike = {operand.step for operand in scene.finding.operands if operand.shape == target.step.shape}
+        written = written or bool((alike - {target.step}).intersection(ancestors(target.step)))
         return f"{change.title.format(target.name)} {change.arguments}" if keeps_batch and not written else ""
     if change.action == "squeeze" and change.arguments["axis"] == 0 and len(change.shape) > 1:
         return ""  # it may be a batch of one
