@@ -245,6 +245,10 @@ UNSAFE = {
                 return x
         Block(24, 40)(torch.ones(2, 24))
     """,
+    "what is made of a weight may be declared wrongly": """
+        weight = nn.Parameter(torch.ones(8, 3, 3)).exp()
+        F.conv2d(torch.ones(2, 3, 9, 9), weight)
+    """,
     "a warning": "x = np.random.rand(3, 3)\nx / x.sum(axis=1)",
 }
 

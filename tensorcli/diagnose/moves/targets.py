@@ -61,7 +61,9 @@ class Target(NamedTuple):
             reason = f"{self.name} is {self.step.dtype}{shape_text(self.step.shape)} here, {reason}"
             edits = (action == "expand" and self._with_a_one(arguments["axis"])) or syntax.wrap(self.span, text)
             kind = {"index": text, "cast": "dtype", "transpose": action}.get(action, "")
-            repair *= not is_weight(self.step)  # it may as well be declared with the wrong shape
+            # What comes from a weight alone may as well be declared with the wrong shape.
+            alone = takewhile(lambda step: len(step.parents) < 2 and step.layer is None, ancestors(self.step))
+            repair *= not (is_weight(self.step) or any(is_weight(past) for step in alone for past in step.parents))
             cost, title = cost + self.cost, title.format(self.name)
             yield Candidate(cost, title, edits, self.span, reason, kind=kind, tensor=self.step, repair=repair)
 
