@@ -316,6 +316,7 @@ def append_to_one(joined: list[Any] | OpenList, item: object, /) -> None:
     for items in map(seen, (joined, *originals(joined))):
         if not isinstance(items, list | OpenList):
             continue
+        current().spend(2)
         grown = open_list(items, OpenList(_count(items) + 1, item))
         if isinstance(items, list):
             current().spoil(items, grown)

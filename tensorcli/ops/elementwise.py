@@ -208,7 +208,7 @@ def require_fits(target: Tensor, shape: Shape, source: Tensor | None = None) -> 
 
 def require_writable(target: Tensor) -> None:
     checks = target.dialect.traits.refuses_overlapping_writes
-    if not checks and target.data is not None and not target.data.flags.writeable:
+    if not checks and (target.storage.read_only or (target.data is not None and not target.data.flags.writeable)):
         named = operand(target, ROLES[0])
         hints = [f"write to a copy: {named.name}.copy()"]
         fail("value", f"{named.name} is a read-only view", named, hints=hints, raises="ValueError")

@@ -189,7 +189,7 @@ def doubt_last_batch(options: Sequence[Relation]) -> None:
 def doubt_alike(sizes: Sequence[Size]) -> None:
     """For the typical item of a list whose items must all have these `sizes`."""
     for found in (size.symbol for size in sizes if isinstance(size, Expr) and size.symbol):
-        if found.high < inf and (found.most or (found.cause and found.cause.what == _LOST)):
+        if _is_lost(found) or (found.most and found.high < inf):
             _doubt("the items may differ in size, as the last batch does", ["join batches end to end, with a concat"])
 
 

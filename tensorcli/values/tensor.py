@@ -29,7 +29,7 @@ class Storage:
     "random", "shapes-only" or "unknown".
     """
 
-    __slots__ = ("_owner", "absence", "array", "base", "stamp", "writes")
+    __slots__ = ("_owner", "absence", "array", "base", "read_only", "stamp", "writes")
 
     def __init__(self, array: Array | None, absence: str | None = None) -> None:
         self.array = array
@@ -37,6 +37,7 @@ class Storage:
         self.base: Tensor | None = None  # what a write also changes, though no array is shared with it
         self.stamp = next(_stamps)  # stands for the contents, known or not
         self.writes = 0
+        self.read_only = False  # an array with values says so itself
         self._owner = current()
         if array is not None:
             self._owner.live_bytes += array.nbytes

@@ -84,7 +84,9 @@ class Image(Model):
         if isinstance(bands, Unknown):
             raise Unknown("the image file is not read, so it may be grey or in colour").blocks()
         channels = (made(len(bands), "data", name=f"{self._mode} image"),) if len(bands) > 1 else ()
-        return absent((self.height, self.width, *channels), _DTYPES.get(str(self._mode), "uint8"))
+        pixels = absent((self.height, self.width, *channels), _DTYPES.get(str(self._mode), "uint8"))
+        pixels.storage.read_only = True  # `np.array` copies them, and `np.asarray` does not
+        return pixels
 
     def getdata(self) -> object:
         bands, value = self.getbands(), Unknown("it depends on data", float if self._mode == "F" else int)

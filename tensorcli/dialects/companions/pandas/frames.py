@@ -98,6 +98,8 @@ class Series(_Labelled):
             if less(key, 0) or less(key, self._rows) is False:
                 fail("key", f"the series has no label {key}", hints=[".iloc takes positions"], raises="KeyError")
             return array_of((), self._rest)
+        if isinstance(key, tuple):
+            unsupported("a series has one axis, unless its index has several levels", "index its .values instead")
         if isinstance(key, int):
             unsupported(f"whether the series has the label {key} is not known", ".iloc takes positions")
         return unknown("this index")

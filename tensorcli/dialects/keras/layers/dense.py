@@ -131,7 +131,12 @@ class EinsumDense(Activating):
 
     def call(self, inputs: Tensor) -> Any:
         with self._layer_blamed():
-            return activated(self._activation, tf("einsum", self.equation, inputs, self.kernel))
+            outputs = tf("einsum", self.equation, inputs, self.kernel)
+            pairs = zip(self._sizes[::-1], (outputs.shape or ())[::-1])
+            hides = any(isinstance(size, int) and not isinstance(declared, int) for declared, size in pairs)
+            if hides and not isinstance(inputs.shape[0], int):
+                unsupported("a None in output_shape hides a known size while a model is built, which is not followed")
+            return activated(self._activation, outputs)
 
 
 ROWS = [Member(f"layers.{kind.__name__}", kind) for kind in (Dense, Embedding, EinsumDense)]

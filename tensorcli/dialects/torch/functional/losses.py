@@ -23,6 +23,7 @@ from tensorcli.ops.nn.losses import ROLES
 from tensorcli.ops.types import TensorOrNumber
 from tensorcli.shapes import Shape, Size
 from tensorcli.values import Array, DType, Tensor, absent, current, dtypes, fail, np, operand, unsupported, view
+from tensorcli.values.recipes import values_of
 
 SCORES = "[batch, classes, ...], or [classes] for one sample"
 
@@ -197,7 +198,8 @@ def _require_scale(weight: Tensor | None, shape: Shape) -> None:
 
 
 def _require_probabilities(x: Tensor, role: str) -> None:
-    outside = None if x.data is None else x.data[~((x.data >= 0) & (x.data <= 1))]
+    values = values_of(x)
+    outside = None if values is None else values[~((values >= 0) & (values <= 1))]
     if outside is not None and outside.size:
         named = operand(x, role)
         hints = ["for raw scores, use binary_cross_entropy_with_logits"] if role == ROLES[0] else []
