@@ -106,6 +106,7 @@ class Naming:
     COPIED = 1.25  # from the other side
     LOOSE = 0.75  # many values would divide or fit
     FOR_A_NUMBER = 1.35
+    FOR_A_CHOICE = 1.2  # a number that the author passes to a class of the program's
     FOR_ARITHMETIC = 0.6
     LESS, LESS_A_NAME = 1.6, 0.3  # an operand
     MORE, MORE_A_NAME, DIVIDED = 1.65, 1.45, 0.7

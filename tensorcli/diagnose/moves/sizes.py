@@ -131,6 +131,7 @@ def _rewritten(scene: Scene, site: Site, role: Role) -> Iterator[Candidate]:
     for part, text, value, cost in dict.fromkeys(found):
         cost += role.cost() - role.suitability(text) + role.suitability(part.text)
         cost += Naming.LOOSE * (equation.relation != "equal" and value not in equation.solutions(old))
+        cost += Naming.FOR_A_CHOICE * (role.is_parameter and role.is_choice)
         cost += Naming.IN_DATA * ((role.is_data or role.is_input) and part.text in text)
         cost += Resizing.COLLAPSED * (value == 1 and not role.is_window)
         # `kernel_size=groups` fits only because so many of these numbers are 1.

@@ -42,7 +42,7 @@ def _constant(initializer: Any, shape: Shape, dtype: DType) -> Tensor:
 
     def fill(given: Any) -> Any:
         flat, sizes = given.reshape(-1), [int(size) for size in shape if isinstance(size, int)]
-        return np.pad(flat, (0, prod(sizes) - flat.size), "edge").reshape(sizes)  # the last value fills the rest
+        return flat[np.minimum(np.arange(prod(sizes)), flat.size - 1)].reshape(sizes)  # the last value fills the rest
 
     return build(shape, dtype, fill, values)
 
