@@ -14,7 +14,7 @@ from tensorcli.lang.branches import for_each
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.joining import OneOf, may_be_none
 from tensorcli.ops.suspicions import watch
-from tensorcli.shapes import Step
+from tensorcli.shapes import Step, symbol
 from tensorcli.values import (
     Failure,
     LimitPassed,
@@ -34,8 +34,9 @@ from tensorcli.values.unknown import TensorNeeded
 
 # Their results have one row for each input, so one unknown can stand for many.
 _STACKS = frozenset({"stack", "array", "asarray", "tensor", "as_tensor", "pad_sequence"})
+_CONCATS = frozenset({"cat", "concat", "concatenate"})
 # Their inputs all have one rank.
-_JOINS = _STACKS | {"cat", "concat", "concatenate"}
+_JOINS = _STACKS | _CONCATS
 # They give an array whatever they get. Most functions of NumPy would hand back a table or another library's tensor.
 _CONVERSIONS = _JOINS | {"ascontiguousarray", "expand_dims", "vstack", "hstack", "dot", "convert_to_tensor", "cast"}
 
@@ -92,8 +93,8 @@ class Op(Builtin):
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         context = current()
-        if context.interceptor is not None and self.pure and not context.in_op:
-            return context.interceptor(self, args, kwargs)
+        if (hook := context.interceptor or context.caster) is not None and self.pure and not context.in_op:
+            return hook(self, args, kwargs)
         return self.apply(args, kwargs)
 
     def apply(self, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
@@ -136,6 +137,9 @@ class Op(Builtin):
                 return retry(self, args, kwargs)
             if isinstance(stopped.because, OneOf):
                 return self._for_each(stopped.because, args, kwargs)
+            if (items := self._unknown_list(stopped, args)) is not None:
+                items.report()
+                return self.apply((OpenList(symbol(low=1), items.derived()), *args[1:]), kwargs)
             if (holder := self._holder(stopped, args)) is not None:
                 numpy: Any = runtime().host.library("numpy")
                 made = numpy.member("array")(holder)
@@ -155,7 +159,7 @@ class Op(Builtin):
             return False
         if isinstance(stopped.because, OneOf):
             return any(value is stopped.because for value in values_in((args, kwargs), 6))
-        if isinstance(stopped.because, Cases):
+        if isinstance(stopped.because, Cases) or self._unknown_list(stopped, args):
             return True
         if not isinstance(stopped, TensorNeeded) or not stopped.because.can_open():
             return False
@@ -166,6 +170,11 @@ class Op(Builtin):
         if self._holder(stopped, args) is not None:
             return True
         return self.name in _CONVERSIONS and (self.policy.traits.plain_arrays or current().interceptor is None)
+
+    def _unknown_list(self, stopped: NotFollowed, args: tuple[object, ...]) -> Unknown | None:
+        """The unknown that is being joined, which can only be a sequence of tensors."""
+        items, joins = stopped.because, self.policy.keeps_its_tensors and self.name in (*_CONCATS, "stack")
+        return items if joins and items and args and items is args[0] and items.can_open() else None
 
     def _holder(self, stopped: NotFollowed, args: tuple[object, ...]) -> object:
         """The list of unknowns that NumPy was making an array of, if any. Unlike one unknown, it cannot be a table."""

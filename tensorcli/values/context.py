@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tensorcli.values.unknown import Unknown
 
 StateT = TypeVar("StateT")
+Interceptor = Callable[[Any, tuple[object, ...], dict[str, object]], object]
 
 POLL_INTERVAL = 8  # steps
 
@@ -63,7 +64,8 @@ class Context(Run):
         self.converted: list[tuple[object, object]] = []  # (tensor, the argument that it was made from)
         self.in_op = False
         self.guessing = False  # the running op got a stand-in for an unknown number, so it gives no values
-        self.interceptor: Callable[[Any, tuple[object, ...], dict[str, object]], object] | None = None
+        self.interceptor: Interceptor | None = None  # records each op in a graph
+        self.caster: Interceptor | None = None  # runs each op at once, in another precision
 
         self.events: list[Any] = []
         self.reported: set[tuple[str, object]] = set()  # codes and places

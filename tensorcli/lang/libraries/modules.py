@@ -88,7 +88,7 @@ def _as_on_import(place: Span) -> Iterator[None]:
     """What runs here is no part of the branch or the op that first needs it, and reports nothing."""
     context, state = current(), runtime()
     aside: dict[str, object] = {"journal": None, "trace": None, "muted": True, "held_gaps": {}, "within": place}
-    aside |= {"in_op": False, "span": context.span, "operands": (), "interceptor": None}
+    aside |= {"in_op": False, "span": context.span, "operands": (), "interceptor": None, "caster": None}
     aside["operations"] = context.operations
     outer = {name: getattr(context, name) for name in aside}
     doubts = state.unfollowed, state.unknown_reads, state.unfound_imports, state.failed_in

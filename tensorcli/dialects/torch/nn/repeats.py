@@ -22,7 +22,9 @@ class _LastCalls:
 def _depends_on(op: object, args: tuple[object, ...], kwargs: dict[str, object]) -> list[object] | None:
     """These are compared by identity, since equal sizes may have different origins. None if the rule must run."""
     context, x = current(), args[0]
-    if not (isinstance(op, Op) and op.name in _OPS and context.shapes_only and context.interceptor is None):
+    if not (
+        isinstance(op, Op) and op.name in _OPS and context.shapes_only and not (context.interceptor or context.caster)
+    ):
         return None
     if context.in_op or context.trace is not None or not isinstance(x, Tensor) or len(x.shape) != 4 or x.has_data:
         return None

@@ -85,12 +85,12 @@ class Autocast(Object):
 
     def __enter__(self) -> Autocast:
         context, state = current(), current().state(_Autocasting)
-        self._outer.append((state.dtype, context.interceptor))
-        state.dtype, context.interceptor = self._dtype, context.interceptor or _apply
+        self._outer.append((state.dtype, context.caster))
+        state.dtype, context.caster = self._dtype, _apply
         return self
 
     def __exit__(self, *_: object) -> None:
-        current().state(_Autocasting).dtype, current().interceptor = self._outer.pop() if self._outer else (None, None)
+        current().state(_Autocasting).dtype, current().caster = self._outer.pop() if self._outer else (None, None)
 
     def __call__(self, function: object) -> object:
         return wrapped(self, function)
