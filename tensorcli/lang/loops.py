@@ -38,6 +38,7 @@ CHEAP_WITHOUT_OPS = 12_000  # these often compute sizes, so their values are wor
 EXACT_BUDGET = 60_000  # up to this, running exactly beats a skip that loses something
 PROOF_BUDGET = 150_000  # and up to this, it beats a skip that leaves a condition unproved
 SHARE = 20_000  # of one loop, in a check that is incomplete anyway
+CHEAP_SKIP = 5000  # up to this, a skip is finished even past that share, since leaving the loop loses more
 SHORTEST_SKIP = 8  # passes; fewer cost no more to run
 ROUNDS = 4  # of correcting a guess
 LAYERS = 600  # passes; a loop in an installed package that is no longer runs exactly
@@ -284,10 +285,12 @@ class Loop:
         last, blurs = self.last, current().blurred
         current().steered |= not isinstance(passes, int)
         widening = Widening(last, self.frame.names, self._temporaries())
-        for tried in range(ROUNDS + 4):
+        began = current().effort
+        for _ in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
                 return 0
-            if self._has_had_its_share() and (tried or current().effort + self._spent() > PROOF_BUDGET):
+            costly = current().effort - began > CHEAP_SKIP
+            if self._has_had_its_share() and (costly or current().effort + self._spent() > PROOF_BUDGET):
                 widening.abandon()
                 at(self.node, self.frame)
                 unsupported(TOO_LONG)

@@ -171,10 +171,12 @@ def _forget_old_conditions(args: object) -> None:
 
 
 def _out_of_steps(*values: Unknown | None) -> bool:
-    """Past the first budget, a second is for operations that have cost little so far, or whose ranks are known."""
+    """Past the first budget, a second is for operations that have cost little so far. A third is for those that are
+    new, or whose ranks are known, so that the first loops cannot starve the code after them."""
     trying = current().state(Trying)
+    spent = trying.places.get(current().span, 0)
     ranked = all(value is not None and value.shape is not None for value in values)
-    return trying.steps > MAX_STEPS * (2 if ranked or trying.places.get(current().span, 0) < CHEAP_STEPS else 1)
+    return trying.steps > MAX_STEPS * (3 if ranked or not spent else 2 if spent < CHEAP_STEPS else 1)
 
 
 class _Trials:

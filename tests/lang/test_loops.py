@@ -261,3 +261,12 @@ for row in np.load("no.npy"):
 y = np.zeros((run.width, 1 + hasattr(run, "best")))
 """
     assert check(program(text))["variables"]["y"]["shape"] == [3, None]
+
+
+def test_a_cheap_skip_is_finished_after_the_loop_has_had_its_share(monkeypatch):
+    monkeypatch.setattr("tensorcli.lang.loops.SHARE", 0)
+    monkeypatch.setattr("tensorcli.lang.loops.EXACT_BUDGET", 0)
+    text = "import other; h + other.x\nn = 0\nfor t in range(9000):\n g = h + 1\n if t: n += 1\nnp.ones(n).reshape(7)"
+    assert [code for code, _ in findings(check(program(text)))] == ["reshape-size"]
+    monkeypatch.setattr("tensorcli.lang.loops.CHEAP_SKIP", 0)
+    assert check(program(text))["status"] == "incomplete"
