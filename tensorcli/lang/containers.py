@@ -207,7 +207,7 @@ def length(value: Any) -> Any:
     if isinstance(value, OneOf):
         return for_each(value, length)
     if isinstance(value, Unknown):
-        return value.shape[0] if value.shape else count_of_unknown(value)
+        return value.shape[0] if value.shape else value.letters or count_of_unknown(value)
     special = special_method(value, "__len__")
     if special is not None:
         return type_error("__len__ must give an integer") if isinstance(count := as_index(special()), float) else count
@@ -294,12 +294,16 @@ def _item_of_unknown(container: Unknown, key: object) -> Any:
         return known
     if isinstance(container, Table):
         return container.derived(container.holds)
+    if container.letters and isinstance(key, slice) and key.step != 0:
+        known = all(isinstance(end, int | None) for end in (key.start, key.stop, key.step))
+        return container.lettered(len(range(container.letters)[key]) if known else None)
     if container.shape and isinstance(key, int) and less(max(key, -key - 1), container.shape[0]) is False:
         container.report()
     if container.shape and scalar_kind(key) is int:
         return container.derived(shape=container.shape[1:])
     if container.shape and isinstance(key, slice):
-        return container.derived(shape=(symbol(low=0), *container.shape[1:]))
+        rows = _slice_count(container.shape[0], key)
+        return container.derived(shape=(rows, *container.shape[1:]))
     return container.derived(container.kind if container.kind is str else None)
 
 
@@ -378,18 +382,22 @@ def _slice_of(items: Any, part: slice) -> Any:
         return Unknown("it depends on a symbolic size", str)
     if isinstance(items, tuple | bytes):
         return blurred()
-    count = _held(items)
     sample = items._at(symbol(low=0)) if isinstance(items, Indexed) else join_all(items)
-    if part.step is not None or any(isinstance(end, Unknown) for end in ends):
-        return OpenList(symbol(low=0), sample)
+    size = _slice_count(_held(items), part)
+    return [sample] * size if isinstance(size, int) and size <= LISTED_IN_CHECK else OpenList(size, sample)
+
+
+def _slice_count(count: Size, part: slice) -> Size:
+    """How many of `count` items `part` takes."""
+    if part.step is not None or not all(isinstance(end, int | Expr | None) for end in (part.start, part.stop)):
+        return symbol(low=0)
     edges = []
     for end, default in ((part.start, 0), (part.stop, count)):
         negative = end is not None and less(end, 0)
         if negative is None:
-            return OpenList(symbol(low=0), sample)
+            return symbol(low=0)
         edges.append(default if end is None else larger(end + count, 0) if negative else smaller(end, count))
-    size = larger(edges[1] - edges[0], 0)
-    return [sample] * size if isinstance(size, int) and size <= LISTED_IN_CHECK else OpenList(size, sample)
+    return larger(edges[1] - edges[0], 0)
 
 
 def contains(container: object, item: object) -> Any:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.guards import check_length, check_nested
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, python_error, type_error
 from tensorcli.lang.operators import special_method
-from tensorcli.shapes import Expr, Traced, size_json, symbols_in
+from tensorcli.shapes import Expr, Traced, bounds, size_json, symbols_in
 from tensorcli.values import OpenList, Record, SparseTensor, Tensor, Unknown, current, fail, limits, operand
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View
@@ -23,9 +23,9 @@ _CHUNK = 1000  # numbers that the host writes at a time
 class Sketch(Unknown):
     """A string with unknown parts. It can be printed, with "?" for each, but not computed with."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, letters: int | None = None) -> None:
         super().__init__("the text depends on data", str)
-        self.text = text
+        self.text, self.letters = text, letters
 
 
 class Writer:
@@ -33,12 +33,23 @@ class Writer:
 
     def __init__(self) -> None:
         self.exact = True
+        self.widths: list[int] = []  # of the unknown numbers whose formats fix their lengths
         self.length: float = 0
         self._open: list[int] = []  # the ids of the containers that are being written
 
     def result(self, text: str) -> str | Sketch:
         check_length(len(text), "string")
+        if self.exact and self.widths:
+            return Sketch(text, len(text) + sum(self.widths) - len(self.widths))
         return text if self.exact else Sketch(text)
+
+    def fills(self, value: object, spec: str) -> bool:
+        """Whether `value` is an unknown integer that `spec` pads to a known width. The caller writes "?" for it."""
+        padded = isinstance(value, Expr) and re.fullmatch(r"0?([1-9]\d?)d", spec)
+        if padded and all(0 <= end < 10 ** int(padded[1]) for end in bounds(cast("Expr", value))):
+            self.widths.append(int(padded[1]))
+            return True
+        return False
 
     def text(self, value: object, quoted: bool = False, depth: int = 0) -> str:
         value = seen(value)
@@ -129,6 +140,8 @@ class Writer:
 
     def formatted(self, value: object, spec: str) -> str:
         self.check_widths(spec)
+        if self.fills(value, spec):
+            return "?"
         if isinstance(value, Tensor) and value.rank and spec:
             message = f"the format {spec} is for one number, and {operand(value).name} is {value!r}"
             fail("not-scalar", message, operand(value), raises="TypeError")

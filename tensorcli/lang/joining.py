@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import chain
 from types import MethodType
 from typing import Any
 
@@ -16,7 +17,7 @@ from tensorcli.values.data_sizes import lost_count, widened
 from tensorcli.values.journal import restore
 from tensorcli.values.modules import Module
 from tensorcli.values.objects import Tail
-from tensorcli.values.open_tensor import Choice, OpenTensor, blank
+from tensorcli.values.open_tensor import Choice, OpenTensor, blank, open_tensor
 from tensorcli.values.tensor import Storage
 from tensorcli.values.unknown import Gap
 
@@ -228,7 +229,7 @@ def _join_distinct(left: Any, right: Any, depth: int) -> Any:
         current().blurred += 1
     if shape is not None and type(left) is type(right):
         return left.derived(shape=shape)
-    if _has_few_cases(left) and _has_few_cases(right) and left.dialect is right.dialect:
+    if _has_cases(left) and _has_cases(right) and left.dialect is right.dialect:
         return _one_of_ranks(left, right)
     for side in (left, right):
         if isinstance(side, Unknown) and side.kind is None:
@@ -272,15 +273,20 @@ def _join_tensors(left: Tensor, right: Tensor) -> object:
     return joined
 
 
-def _has_few_cases(value: object) -> bool:
+def _has_cases(value: object) -> bool:
     if isinstance(value, OpenTensor):
-        return value.node is None and not value.per_run and value.choice.beyond not in value.possible()
+        return value.node is None and not value.per_run
     return isinstance(value, Tensor) and value.node is None
 
 
 def _one_of_ranks(*sides: Tensor | OpenTensor) -> object:
     """An open tensor with the ranks and the dtypes of `sides`."""
     current().blurred += 1
+    for side in sides:
+        if isinstance(side, OpenTensor) and side.choice.beyond in side.possible():
+            kinds = (each.dtypes if isinstance(each, OpenTensor) else [each.dtype] for each in sides)
+            side.report()  # what is learnt of the join says nothing of the data
+            return open_tensor(side.gap, side.dialect, [*dict.fromkeys(chain(*kinds))])
     shapes: dict[int, Shape] = {}
     dtypes: list[str] = []
     for side in sides:

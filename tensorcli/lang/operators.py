@@ -246,6 +246,9 @@ def _on_unknown(name: str, left: Any, right: Any) -> Any:
         if name == "mul" and isinstance(items, list) and len(items) == 1:
             return OpenList(symbol(low=0), items[0])
         return cause.derived()
+    letters = [len(side) if isinstance(side, str) else getattr(side, "letters", None) for side in (left, right)]
+    if name == "add" and None not in letters:
+        return cause.lettered(sum(filter(None, letters)))
     if kinds == {bool} and name in ("and", "or", "xor"):
         return cause.derived(bool)
     return cause.derived(str if str in kinds else float if float in kinds or name == "truediv" else int)

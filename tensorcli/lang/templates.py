@@ -71,6 +71,8 @@ def percent_format(template: str, given: object) -> str | Unknown:
             type_error("there are not enough values for this format")
         value = get_item(given, key) if key is not None else values[used]
         used += 1
+        if writer.fills(value, flags + letter):
+            return "?"
         value = (
             writer.text(value, letter != "s") if letter in "sra" else writer.number(value) if value is not None else ()
         )

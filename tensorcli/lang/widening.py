@@ -115,6 +115,8 @@ def _fits(expected: object, actual: object, own: Callable[[Size], bool]) -> bool
         return bool(options_of(actual)) and {*map(id, options_of(actual))} <= {*map(id, expected.options)}
     if isinstance(expected, Unknown):
         numeric = scalar_kind(actual) is not None or (isinstance(actual, Tensor) and not actual.shape)
+        if expected.letters:
+            return isinstance(actual, Unknown) and expected.letters == actual.letters
         if expected.shape is not None:
             return isinstance(actual, Unknown | Tensor) and _fits(expected.shape, actual.shape, own)
         return expected.kind is None or numeric

@@ -63,6 +63,7 @@ class Unknown(Value):
     """
 
     dtype: str | None = None  # that it has, if it is a tensor
+    letters: int | None = None  # how many it has, if it is a text
     measured: Shape | None = None  # its unpacked `shape`, which holds if it turns out to be a tensor
     single = False  # it is one value, and not each item of a list or each pass of a loop, so it can be learnt about
     lessons: tuple[tuple[Any, object], ...] = ()  # what it is, on the paths whose constraints bind each symbol
@@ -87,6 +88,12 @@ class Unknown(Value):
     def derived(self, kind: type | None = None, shape: Shape | None = None) -> Unknown:
         """Something computed from this, and unknown for the same reason."""
         return Unknown(self.gap, kind, shape=shape, harmless=self.harmless)
+
+    def lettered(self, letters: int | None) -> Unknown:
+        """A text that is made from this, of which at most the length is known."""
+        text = self.derived(str)
+        text.letters = letters
+        return text
 
     def known_item(self, key: object) -> object:
         """`self[key]`, where a subclass knows it."""

@@ -65,7 +65,10 @@ class PretrainedConfig(Object):
             return getattr(self, self._family.aliases[name])
         if name == "use_return_dict":
             return self.return_dict
-        if name.endswith(("dropout", "_prob", "_pdrop", "_eps", "_epsilon", "_range")) and "classifier" not in name:
+        if (
+            name.endswith(("dropout", "_prob", "_pdrop", "_eps", "_epsilon", "_range", "_theta"))
+            and "classifier" not in name
+        ):
             return Unknown(f"the config's {name} is not known", float)
         if name.startswith("_"):
             raise AttributeError(name)

@@ -87,7 +87,9 @@ def attention(
     if mask is not None:
         require_dtype(mask, tuple(dict.fromkeys(("bool", dtype, "float32"))), "the mask")
         if isinstance(is_causal, Unknown) or is_causal or mask.rank < 2:
-            unsupported("a mask with is_causal, or of fewer than two axes, depends on PyTorch's backend")
+            # Some backends refuse it, and the others give the usual shape.
+            Unknown("a mask with is_causal, or of fewer than two axes, depends on PyTorch's backend").report()
+            return absent(shape, dtype)
         require_stretches(mask, scores, "the mask", "the scores", "mask-shape", "[..., queries, keys]")
     count_mult_adds(*scores, query.shape[-1] + value.shape[-1])
     show(lambda: _figure(named, shape), query)

@@ -160,7 +160,9 @@ def layer_norm(
         a = standardized(a, axes, epsilon) if centred else a / np.sqrt(mean_over(wide(a) ** 2, axes) + epsilon)
         return a * (1 if w is None else w) + (0 if b is None else b)
 
-    return build(x.shape, dtype, kernel, x, weight, bias)
+    # A size that only a condition ties to the norm's would be lost on the ops that follow.
+    ends = (wanted if size_text(size) == "None" else size for size, wanted in zip(x.shape[first:], shape))
+    return build((*x.shape[:first], *ends), dtype, kernel, x, weight, bias)
 
 
 def unit_length(x: Tensor, power: float, axes: tuple[int, ...], floor: float, dtype: DType) -> Tensor:
