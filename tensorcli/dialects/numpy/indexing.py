@@ -59,7 +59,9 @@ def set_item(x: Tensor, key: object, value: object) -> None:
         and not any(isinstance(part, slice | Tensor | None) or part is ... for part in parts)
     ):
         named = operand(new, "the value")
-        fail("assign-shape", f"this place holds one element, and {named.name} is {new!r}", named, raises="ValueError")
+        message = f"this place holds one element, and {named.name} is {new!r}"
+        hints = ["older releases of NumPy took an array of one element: use its .item()"] * (new.count == 1)
+        fail("assign-shape", message, named, hints=hints, raises="ValueError")
     mask = parts[0] if len(parts) == 1 else None
     if new.rank > 1 and isinstance(mask, Tensor) and mask.dtype == "bool" and mask.rank == x.rank:
         named = operand(new, "the value")
