@@ -50,7 +50,8 @@ class Index:
                 self.uses.setdefault(name, []).append(node)
         self.integers = Counter(integer_in(node) for node in nodes if isinstance(node, ast.Constant))
         self.runs_of_words = Counter(runs_of_words(source.text))
-        self.reads = Counter(self.key_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load))
+        loads = (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load))
+        self.reads = Counter(self.key_of(node) for node in loads if not self._is_only_initialised(node))
         self.reads.update(self.key_of(node.target) for node in nodes if isinstance(node, ast.AugAssign))
         stored = (node for node in nodes if isinstance(getattr(node, "ctx", node), ast.Store | ast.arg))
         self.defined = dict.fromkeys(map(self.key_of, stored))
@@ -88,6 +89,12 @@ class Index:
             return None
         bases = (self._classes.get(name_of(base), node) for base in node.bases)
         return next((self.family_of(base) for base in bases if base.lineno < node.lineno), node)
+
+    def _is_only_initialised(self, node: ast.AST) -> bool:
+        """As the layer is in `nn.init.zeros_(self.head.weight)`, which does not put it to use."""
+        part = self.parents.get(node)
+        call = self.parents.get(part) if isinstance(part, ast.Attribute) and part.attr in ("weight", "bias") else None
+        return isinstance(call, ast.Call) and name_of(call).endswith("_")
 
     def key_of(self, node: ast.AST) -> tuple[object, str]:
         """What holds a variable, an attribute or an entry, and its own name."""

@@ -116,7 +116,8 @@ class Trials:
         dropped = any(span and span.line not in read and is_in_function(span) for span in results)
         if dropped and (edit.guessed or edit.tensor):
             return False
-        if edit.tensor and self._leaves_loose_ends(edit):
+        # A tensor that is reshaped for one use may go on to the others as it was.
+        if edit.tensor and (best.rank - best.cost > Limit.SAFE_REST or self._leaves_loose_ends(edit)):
             return False
         is_doubtful = best.cost - edit.cost > Limit.SAFE_CONDUCT or (edit.guessed and self._is_weak_guess(best))
         return not is_doubtful and not self._has_rival(best)

@@ -171,6 +171,7 @@ class Limit:
     SHOWN_SPREAD = 0.6  # a further fix is shown if it is this close to the first
     TRUSTED = 1.6  # an edit this likely is believed even if it meets another failure
     SAFE_SIZE, SAFE_CONDUCT = 1.8, 0.85  # the second for what the edited program does
+    SAFE_REST = 1.2  # for what the rest of that program does
     SEARCHED_SPREAD = 1.2  # what an edit does when it runs seldom makes up for more
     HEAD_START = 0.8  # a solved size is known to end the clash, so it is tried before blind edits
     QUESTION = 0.3  # two fixes that are this close are two readings

@@ -369,6 +369,7 @@ class Loop:
             assert self.last is not None
             if exact and self.unbounded and self.breaks.states:
                 raise _MayEnd
+            may_end = exact and bool(self.breaks.states) and not mark[4]
             if going_on:
                 outcome = widening.holds(self.last, counter, lambda held, key: _before(trial, held, key)) or None
             kept = {name: value for name, value in self.frame.names.items() if name in widening.ignored}
@@ -406,6 +407,8 @@ class Loop:
                 if not settle or context.effort + self.ahead < PROOF_BUDGET:
                     return False
             found += assumed.findings()
+        if may_end:  # in any of the skipped passes, so as early as this
+            self.breaks.note({})
         final = context.journal = Journal(context.journal, merging=True)
         try:
             widening.finish(passes, self.strict)

@@ -105,6 +105,8 @@ def _isinstance(value: Any, kind: object) -> Any:
         return False if foreign and not isinstance(value, Tensor | SparseTensor | tuple) else kind.derived()
     if isinstance(kind, Object) and hasattr(kind, "_has_instance"):
         return kind._has_instance(value)
+    if isinstance(kind, type) and any("_structural" in vars(base) for base in kind.__bases__):
+        return isinstance(value, kind) or Unknown("whether it has the members of this protocol is not followed", bool)
     if isinstance(value, Tensor | SparseTensor):
         if isinstance(kind, NativeType):
             return kind.host_type is object or (
@@ -117,8 +119,6 @@ def _isinstance(value: Any, kind: object) -> Any:
         return True
     if hasattr(type(value), "_unfollowed") and not hasattr(kind, attributes.WRITTEN_BY_PROGRAM):
         return value._unfollowed.derived()
-    if isinstance(kind, type) and any("_structural" in vars(base) for base in kind.__bases__):
-        return Unknown("whether it has the members of this protocol is not followed", bool)
     if isinstance(kind, NativeType):
         if isinstance(value, View) or hasattr(type(value), "_not_a_list"):
             return kind.host_type is object

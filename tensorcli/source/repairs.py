@@ -129,7 +129,8 @@ def _cell_command(text: str) -> Iterator[Replacement]:
     elif re.match(r"%%(?:bash|sh)\b", command[1]) and ">" in text[end:]:
         yield start, len(text), _running(text[end:])
     else:
-        other = "pass" if _NOT_PYTHON.match(command[1]) else f"{_SHELL}.run_code()\nfrom cell_magic import *"
+        is_apart = _NOT_PYTHON.match(command[1]) and not re.search(r"--(out|err|proc)\b", command[1])  # these set names
+        other = "pass" if is_apart else f"{_SHELL}.run_code()\nfrom cell_magic import *"
         yield start, len(text), other
 
 

@@ -5,6 +5,18 @@ import pytest
 from tests.diagnose.casebook import findings_of, with_imports
 
 SAFE = {
+    "use self.out, not self.up": """
+        class Gate(nn.Module):
+            def __init__(self, dim, inner):
+                super().__init__()
+                self.up = nn.Linear(dim, inner * 2)
+                self.out = nn.Linear(inner, dim)
+                nn.init.zeros_(self.out.weight)
+            def forward(self, x):
+                x, gate = self.up(x).chunk(2, dim=-1)
+                return self.up(x * gate)
+        Gate(24, 72)(torch.ones(2, 16, 24))
+    """,
     "change 17 to 16": """
         nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm2d(17), nn.Conv2d(16, 8, 3))(torch.ones(2, 3, 9, 9))
     """,
@@ -59,6 +71,31 @@ SAFE = {
     """,
 }
 UNSAFE = {
+    "a norm that may be a line too late": """
+        class Block(nn.Module):
+            def __init__(self, width, inner):
+                super().__init__()
+                self.norm = nn.LayerNorm(width)
+                self.up = nn.Linear(width, inner * 2)
+            def forward(self, x):
+                x = F.gelu(self.up(x))
+                x = self.norm(x)
+                return x
+        Block(24, 48)(torch.ones(2, 16, 24))
+    """,
+    "a squeeze for one use of several": """
+        class Unit(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.mix = nn.Linear(24, 24)
+            def forward(self, x):
+                given = x
+                rows, steps, width = x.shape
+                x = (x @ self.mix(x).transpose(-2, -1) @ x).transpose(1, 2).reshape(rows, steps, width)
+                return x + given
+        unit, x = Unit(), torch.randn(2, 1, 16, 24)
+        out = unit(x)
+    """,
     "either layer may be the wrong one": "nn.Sequential(nn.Linear(5, 16), nn.Linear(32, 2))(torch.ones(3, 5))",
     "either side may have the wrong factor": """
         def mlp(dim, hidden):

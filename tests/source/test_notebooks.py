@@ -58,7 +58,9 @@ def test_a_cell_that_sets_nothing(cell):
     assert (report.status, report.stdout.strip()) == ("ok", "(1,)"), report.diagnostics
 
 
-@pytest.mark.parametrize("cell", ["%%px\nn = 5", "%lprun -f f f()", "n = _", "n = Out[1]", "n = await f()"])
+@pytest.mark.parametrize(
+    "cell", ["%%px\nn = 5", "%%script sh --out text\necho 6", "%lprun -f f f()", "n = _", "n = Out[1]", "n = await f()"]
+)
 def test_what_is_not_followed_says_so(cell):
     assert run(cell).status == "incomplete"
 

@@ -137,9 +137,11 @@ def swap_neighbours(scene: Scene) -> Iterator[Candidate]:
 
 
 def _assigned(statement: ast.AST) -> tuple[str, str]:
-    """The `x` and the `norm` of `x = self.norm(x)`."""
+    """The `x` and the `norm` of `x = self.norm(x)`, or of `x = relu(self.norm(x))`."""
     if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
-        return getattr(statement.targets[0], "id", ""), syntax.name_of(statement.value)
+        calls = [node for node in syntax.walk(statement.value) if isinstance(node, ast.Call)]
+        layers = (call for call in calls if syntax.name_of(getattr(call.func, "value", call)) == "self")
+        return getattr(statement.targets[0], "id", ""), syntax.name_of(next(layers, statement.value))
     return "", ""
 
 

@@ -25,7 +25,20 @@ from tensorcli.dialects.companions.sklearn.samples import (
 from tensorcli.dialects.numpy.policy import POLICY
 from tensorcli.ops.masks import require_classes
 from tensorcli.shapes import Shape, Size, less, made, shape_text, smaller, total
-from tensorcli.values import Draws, DType, OpenList, Tensor, Unknown, dtypes, fail, from_array, np, operand, unsupported
+from tensorcli.values import (
+    Draws,
+    DType,
+    OpenList,
+    Tensor,
+    Unknown,
+    dtypes,
+    fail,
+    from_array,
+    np,
+    operand,
+    recipes,
+    unsupported,
+)
 from tensorcli.values.arguments import require_read
 from tensorcli.values.open_tensor import FileDecides
 from tensorcli.values.settings import doubt_settings
@@ -320,7 +333,7 @@ class LabelEncoder(Estimator):
     @method("y")
     def fit(self, y: object) -> LabelEncoder:
         labels = self._labels(y)
-        self._known = None if labels.data is None else np.unique(labels.data)
+        self._known = None if (known := recipes.values_of(labels)) is None else np.unique(known)
         self._features, self._fitted_dtype = distinct_count(labels), _own_dtype(y, labels)
         self.classes_ = self._decoded(y, self._features) if self._known is None else from_array(self._known)
         return self
@@ -331,9 +344,10 @@ class LabelEncoder(Estimator):
     @method("y")
     def transform(self, y: object) -> Any:
         count, labels = self._fitted_features(), self._labels(y)
+        known = None if self._known is None else recipes.values_of(labels)
+        if known is not None and not set(np.unique(known)) <= set(self._known):
+            fail("value", "there are labels on which the encoder was not fitted", raises="ValueError")
         if labels.data is not None and self._known is not None:
-            if not set(labels.data.flat) <= set(self._known):
-                fail("value", "there are labels on which the encoder was not fitted", raises="ValueError")
             return from_array(np.searchsorted(self._known, labels.data.reshape(-1)), "int64")
         result = self._result(y, labels.shape[:1], "int64")
         result.draws = Draws(0, count - 1, result.shape[0]) if isinstance(count, int) else None

@@ -11,6 +11,7 @@ from tensorcli.dialects.torch.nn.linear import Identity
 from tensorcli.dialects.torch.nn.module import Module
 from tensorcli.dialects.torch.nn.weights import as_parameter, blank, method, op
 from tensorcli.dialects.torch.policy import POLICY
+from tensorcli.lang.meddling import upset
 from tensorcli.lang.protocols import call, get_attribute, get_item, indexed, listed
 from tensorcli.ops.accepts import resized
 from tensorcli.shapes import Size, product
@@ -37,6 +38,8 @@ def vector_to_parameters(vec: Tensor, parameters: object) -> None:
         method(get_item(vec, slice(start, start + tensor.count)), "view", tensor.shape)
         start += tensor.count
         forget(tensor)
+        if tensor.dtype != vec.dtype:
+            upset("a parameter that takes the vector's dtype is not followed")
 
 
 def _split_weight(module: object, name: str) -> Tensor | None:
