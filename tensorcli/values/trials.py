@@ -158,7 +158,8 @@ def in_each_case(
                 arguments = replaced(arguments, lambda x: made.get(id(x), x))  # noqa: B023
     finally:
         del context.converted[conversions:]
-        trying.places[context.span] = trying.places.get(context.span, 0) + trying.steps - started
+        for place in (context.span, _place()):
+            trying.places[place] = trying.places.get(place, 0) + trying.steps - started
 
 
 def _forget_old_conditions(args: object) -> None:
@@ -170,13 +171,24 @@ def _forget_old_conditions(args: object) -> None:
             assuming.restore(store.forgetting(MAX_REMEMBERED // 2))
 
 
+def _place() -> object:
+    """With the calls that lead to it, so that a model's first loop cannot use up the share of its later uses."""
+    return *current().stack, current().span
+
+
+def _has_two_ranks(value: Unknown) -> bool:
+    """As what a convolution gives has, with a batch or without."""
+    return isinstance(value, OpenTensor) and len(value.possible()) == 2
+
+
 def _out_of_steps(*values: Unknown | None) -> bool:
     """Past the first budget, a second is for operations that have cost little so far. A third is for those that are
-    new, or whose ranks are known, so that the first loops cannot starve the code after them."""
+    new, or whose ranks are few, so that the first loops cannot starve the code after them."""
     trying = current().state(Trying)
-    spent = trying.places.get(current().span, 0)
-    ranked = all(value is not None and value.shape is not None for value in values)
-    return trying.steps > MAX_STEPS * (3 if ranked or not spent else 2 if spent < CHEAP_STEPS else 1)
+    ranked = all(value is not None and (value.shape is not None or _has_two_ranks(value)) for value in values)
+    if ranked or not trying.places.get(current().span):
+        return trying.steps > MAX_STEPS * 3
+    return trying.steps > MAX_STEPS * (2 if trying.places.get(_place(), 0) < CHEAP_STEPS else 1)
 
 
 class _Trials:
