@@ -12,6 +12,7 @@ from tensorcli.lang.joining import join, join_all, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, NativeType, Union, python_error, type_error, unknown_of
 from tensorcli.shapes import Expr, Size, Symbol, Traced, at_most, bounds, equal, less, made, product, symbol, symbols_in
 from tensorcli.shapes import substitute as bind
+from tensorcli.shapes.shares import share_of
 from tensorcli.values import (
     Indexed,
     Object,
@@ -24,7 +25,7 @@ from tensorcli.values import (
     unsupported,
 )
 from tensorcli.values.assuming import Preferences, note_assumption
-from tensorcli.values.data_sizes import is_lost_count, note_comparison, share_of
+from tensorcli.values.data_sizes import is_lost_count, note_comparison
 from tensorcli.values.modules import Module
 from tensorcli.values.numbers import PlainNumber, specimen
 from tensorcli.values.objects import View, single_out

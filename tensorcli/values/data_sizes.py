@@ -14,22 +14,19 @@ from tensorcli.shapes import (
     equal,
     less,
     size_text,
-    smaller,
     substitute,
     symbol,
     symbols_in,
-    up_to,
 )
-from tensorcli.shapes.algebra import Applied, Cause, terms_of
+from tensorcli.shapes.algebra import Cause, terms_of
 from tensorcli.shapes.conditions import Conditions
 from tensorcli.shapes.relations import Relation
+from tensorcli.shapes.shares import differ_for_much_data
 from tensorcli.values.context import current
 from tensorcli.values.disk import Disk
 from tensorcli.values.operands import called_name
 
 _LOST = "a branch or a loop"
-_SMALL = 8
-_LARGE = (720_720, 1 << 20, 1_000_003)  # lengths with many factors, with one, and with none
 MATCH = "a search"  # a mask made by ==, which programs use to find one element
 
 
@@ -39,14 +36,6 @@ def data_size(what: str, low: float, high: float, sources: Sequence[int] = (), a
     assert size.symbol is not None
     size.symbol.cause = Cause(what, current().span, tuple(sources), among)
     return size
-
-
-def share_of(count: Size, part: float, spare: int = 0) -> Expr:
-    """`count * part`, rounded. Floats decide the last digit, so only its limit is known."""
-    from fractions import Fraction
-
-    top, bottom = Fraction(repr(part)).limit_denominator(1000).as_integer_ratio()
-    return up_to(count * top // bottom + spare) if top / bottom == part else symbol(low=0)
 
 
 def lost_count(least: float = 0, most: float = inf) -> Expr:
@@ -246,45 +235,9 @@ def doubt_multiple(part: Size, size: Size) -> None:
         current().emit(Diagnostic("warning", "data-size", message, current().span))
 
 
-def _at_most(size: Size) -> Size:
-    """`size`, with each position and share in it as large as it can be."""
-    limited = [(found, found.most) for found in symbols_in(size) if found.most is not None]
-    ends = {found: smaller(_at_most(most), int(min(found.high, 1 << 62))) for found, most in limited}
-    return substitute(size, ends) if ends else size
-
-
-def _is_capped(size: Size) -> bool:
-    """As a slice of a table of positions is, which is made to be longer than any input."""
-    parts = [atom for atoms in terms_of(size) for atom in atoms if isinstance(atom, Applied)]
-    sides = [(part.how, side) for part in parts for side in (part.left, part.right)]
-    return any(_is_capped(side) or (how == "min" and 1 < bounds(side)[1] < inf) for how, side in sides)
-
-
-def _differ_for_much_data(left: Size, right: Size) -> bool:
-    """As `n` and `n[1:]` do, or the two parts of a split. A size of 1 may be broadcast."""
-    if isinstance(left, int) or isinstance(right, int) or _is_capped(left) or _is_capped(right):
-        return False
-    with Conditions().recording():
-        rounding = 3 if any(found.most for found in symbols_in(left) | symbols_in(right)) else 0
-        left, right = _at_most(left), _at_most(right)
-        if len(found := symbols_in(left)) != 1 or found != symbols_in(right):
-            return False
-        (length,) = found
-        if length.name or length.high < inf:
-            return False
-        try:
-            pairs = [[bounds(substitute(side, {length: large}))[0] for side in (left, right)] for large in _LARGE]
-            few = [bounds(substitute(side, {length: _SMALL}))[0] for side in (left, right)]
-        except ZeroDivisionError:
-            return False
-    if (few[0] - few[1]) * (pairs[0][0] - pairs[0][1]) < 0:
-        return False  # they meet on the way, as for a kernel that is made for one length
-    return all(abs(pair[0] - pair[1]) > rounding and 1 not in pair for pair in pairs)
-
-
 def doubt_equality(left: Size, right: Size) -> None:
     """Warns if two sizes that a rule takes to be equal are so only by luck."""
-    if not current().muted and _differ_for_much_data(left, right):
+    if not current().muted and differ_for_much_data(left, right):
         message = "these two sizes come from one length that is not known, and are equal only if it is very small"
         current().emit(Diagnostic("warning", "data-size", message, current().span))
         return

@@ -17,8 +17,8 @@ from tensorcli.lang.frames import seen
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size, less, made, size_text, smaller, symbol
+from tensorcli.shapes.shares import share_of
 from tensorcli.values import Draws, Indexed, Object, OpenList, Tensor, Unknown, absent, dtypes, fail, np
-from tensorcli.values.data_sizes import share_of
 from tensorcli.values.open_tensor import OpenTensor
 
 
