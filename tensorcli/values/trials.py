@@ -44,6 +44,7 @@ MAX_COMBINATIONS = 100  # of ranks, and of dtypes
 MAX_STEPS = 40_000  # for all the trials of a run; after that an open tensor is merely unknown
 CHEAP_STEPS = 1000  # for all the trials at one place
 MAX_OWN_STEPS = 20_000  # for what the rule and the solver do in the trials of one operation
+MAX_JOINED = 32  # open tensors in one operation, past the first budget; each adds conditions to solve in every case
 MAX_THOROUGH = 4  # cases; among more, a condition with alternatives is hardly ever common to all
 MAX_KEPT = 3  # conditions of one operation in one case
 MAX_UNSOLVED = 64  # in the store, past which no more such are kept
@@ -213,6 +214,8 @@ class _Trials:
             for choice in self.choices
         ]
         if prod(map(len, options)) > MAX_COMBINATIONS or _out_of_steps(*self.values):
+            return self._give_up()
+        if len(self.values) > MAX_JOINED and current().state(Trying).steps > MAX_STEPS:
             return self._give_up()
         self.stores = {keys: self._store_in(keys) for keys in product(*options)}
         cases = [keys for keys, store in self.stores.items() if store is not None or not keys]
