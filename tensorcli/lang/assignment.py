@@ -9,10 +9,10 @@ from typing import Any
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.lang.assigned import note_assigned
 from tensorcli.lang.attributes import set_attribute
-from tensorcli.lang.containers import indexed, iterate, listed
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh, held
 from tensorcli.lang.item_writes import set_item
+from tensorcli.lang.iteration import indexed, iterate, listed
 from tensorcli.lang.joining import REASON
 from tensorcli.shapes import Expr, made, shape_text, symbol
 from tensorcli.source import Span

@@ -7,16 +7,12 @@ from typing import Any
 
 from tensorcli.lang import attributes, text_files
 from tensorcli.lang.calling import call, is_callable
-from tensorcli.lang.containers import (
-    hashable,
-    is_open_key,
-    length,
-    listed,
-)
+from tensorcli.lang.containers import hashable, is_open_key, length
 from tensorcli.lang.exceptions import leave
 from tensorcli.lang.formatting import Writer, string_of, text_of
 from tensorcli.lang.frames import runtime
 from tensorcli.lang.guards import check_bits, check_length, checked
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.natives import (
     HOST_ERRORS,
     Builtins,

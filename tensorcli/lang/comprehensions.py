@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tensorcli.lang.assignment import assign
-from tensorcli.lang.containers import indexed, least_count, one_by_one
 from tensorcli.lang.expressions import decide, evaluate, set_of
 from tensorcli.lang.frames import Frame, Handlers, fresh, seen
 from tensorcli.lang.generators import WALKED_IN_CHECK, Stream, holds
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.item_writes import set_item
-from tensorcli.lang.loops import Loop, source_of
+from tensorcli.lang.iteration import indexed, least_count, one_by_one
+from tensorcli.lang.loop_statements import source_of
+from tensorcli.lang.loops import Loop
 from tensorcli.lang.methods import append
 from tensorcli.values import Indexed, Unknown, limits
 

@@ -11,10 +11,11 @@ from tensorcli.lang.attributes import TensorClass, class_path, get_attribute, sp
 from tensorcli.lang.branches import either, for_each
 from tensorcli.lang.calling import STOPS, call
 from tensorcli.lang.conditions import stated
-from tensorcli.lang.containers import contains, get_item, hashable, indexed, is_open_key, listed
+from tensorcli.lang.containers import get_item, hashable, is_open_key
 from tensorcli.lang.formatting import Writer
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, seen
 from tensorcli.lang.guards import check_bits, check_length
+from tensorcli.lang.iteration import contains, indexed, listed
 from tensorcli.lang.joining import Lacking, OneOf, blurred, may_lack, settle_key, spoil_aliases
 from tensorcli.lang.lookup import global_name
 from tensorcli.lang.methods import update

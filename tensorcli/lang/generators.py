@@ -10,11 +10,11 @@ from operator import methodcaller
 from typing import Any
 
 from tensorcli.lang.assignment import assign
-from tensorcli.lang.containers import indexed, iterate, listed, one_by_one
 from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.exits import Endless, Exits, Signal
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import ABSENT, Frame, Handlers, fresh, runtime, seen
+from tensorcli.lang.iteration import indexed, iterate, listed, one_by_one
 from tensorcli.lang.joining import vague
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.methods import append, extend

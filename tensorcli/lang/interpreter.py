@@ -26,7 +26,7 @@ _LATER_PARTS = {
     "functions": (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
     "generators": (ast.Yield, ast.YieldFrom),
     "imports": (ast.Import, ast.ImportFrom),
-    "loops": (ast.For, ast.While),
+    "loop_statements": (ast.For, ast.While),
     "matching": (ast.Match,),
     "raising": (ast.Assert, ast.Raise, ast.Try, ast.With),
 }

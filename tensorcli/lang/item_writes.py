@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorcli.lang.containers import as_index, hashable, is_open_key, listed, plain_key
+from tensorcli.lang.containers import as_index, hashable, is_open_key, plain_key
 from tensorcli.lang.frames import runtime, seen
 from tensorcli.lang.guards import check_length
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.joining import Table, blurred, join, join_all, open_key, settle_key, spoil_aliases
 from tensorcli.lang.natives import HOST_ERRORS, is_open, python_error, type_error, type_name
 from tensorcli.lang.operators import special_method

@@ -9,23 +9,13 @@ from typing import Any
 
 from tensorcli.lang import methods
 from tensorcli.lang.calling import call
-from tensorcli.lang.containers import (
-    LISTED_IN_CHECK,
-    Range,
-    Walk,
-    as_index,
-    indexed,
-    iterate,
-    least_count,
-    listed,
-    one_by_one,
-    sizes_of,
-)
+from tensorcli.lang.containers import LISTED_IN_CHECK, Range, as_index
 from tensorcli.lang.expressions import set_of
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.generators import Stream, certainly
 from tensorcli.lang.guards import check_length, checked
+from tensorcli.lang.iteration import Walk, indexed, iterate, least_count, listed, one_by_one, sizes_of
 from tensorcli.lang.joining import blurred, join, join_all, scalar_kind
 from tensorcli.lang.natives import Builtins, Function, type_error, type_name
 from tensorcli.lang.operators import binary, special_method, truth

@@ -1,25 +1,24 @@
-"""Loops. They run exactly while that is cheap; `check` skips the middle of a long one, and still runs its last pass."""
+"""The passes of a loop. They run exactly while that is cheap; `check` skips the middle of a long one, and still runs its last pass."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any
 
 from tensorcli.diagnostics import Diagnostic
 from tensorcli.lang import twins
-from tensorcli.lang.assignment import assign
 from tensorcli.lang.assumptions import Assumed
-from tensorcli.lang.branches import TurningPoint, either
-from tensorcli.lang.containers import Range, Walk, indexed, iterate, require_unchanged, sizes_of
-from tensorcli.lang.exits import BREAK, Endless, Exits, Signal
-from tensorcli.lang.expressions import at, decide, evaluate
-from tensorcli.lang.frames import ABSENT, Frame, Handlers
-from tensorcli.lang.generators import Generator, Stream, contains_yield
-from tensorcli.lang.joining import REASON, blurred, join, vague
+from tensorcli.lang.branches import TurningPoint
+from tensorcli.lang.containers import Range
+from tensorcli.lang.exits import Endless, Exits, Signal
+from tensorcli.lang.expressions import at
+from tensorcli.lang.frames import ABSENT, Frame
+from tensorcli.lang.generators import Stream
+from tensorcli.lang.iteration import Walk, indexed, iterate, require_unchanged, sizes_of
+from tensorcli.lang.joining import blurred, join, vague
 from tensorcli.lang.liveness import temporaries
 from tensorcli.lang.natives import Exited, Raised
-from tensorcli.lang.statements import execute
 from tensorcli.lang.widening import Widening, nothing_known
 from tensorcli.shapes import Expr, Size, Symbol, bounds, symbol, up_to
 from tensorcli.shapes.conditions import Conditions, recorded
@@ -29,8 +28,6 @@ from tensorcli.values.callables import Interruption
 from tensorcli.values.costs import count_again
 from tensorcli.values.journal import Journal
 from tensorcli.values.rehearsal import rehearsal
-
-HANDLERS = Handlers()
 
 # Costs are in statements, and an op counts as several.
 CHEAP_WITH_OPS = 1500  # a loop that will cost less than this runs exactly
@@ -209,7 +206,7 @@ class Loop:
         """Not if it only counts, and leaves no values behind. Then a skip shows all that the last pass would."""
         if self.strict or not isinstance(items, Range) or current().trace is not None or not _only_counts(self.node):
             return True
-        left = (self.frame.names.get(name) for name in self._temporaries() - {self.node.target.id})  # type: ignore[attr-defined]
+        left = (self.frame.names.get(name) for name in self.temporaries() - {self.node.target.id})  # type: ignore[attr-defined]
         return not all(isinstance(each, Unknown) or (isinstance(each, Tensor) and not each.has_data) for each in left)
 
     def _twins_after(self, item: object, items: Indexed, position: int, count: Size) -> int:
@@ -220,7 +217,7 @@ class Loop:
         following = map(items._at, range(position, count))
         scope = self.frame.names
         before: Any = self.last.containers.get(id(scope), (None, scope))[1]
-        changes = ((before.get(name, ABSENT), now) for name, now in scope.items() if name not in self._temporaries())
+        changes = ((before.get(name, ABSENT), now) for name, now in scope.items() if name not in self.temporaries())
         return twins.needless(item, following, self.last, changes, scope)
 
     def _is_often_run(self, count: int) -> bool:
@@ -230,7 +227,7 @@ class Loop:
         runs = self.facts.runs[self.node] = self.facts.runs.get(self.node, 0) + 1
         return runs > 2
 
-    def _temporaries(self) -> frozenset[str]:
+    def temporaries(self) -> frozenset[str]:
         if self.node not in self.facts.temporaries:
             self.facts.temporaries[self.node] = temporaries(self.parts)
         return self.facts.temporaries[self.node]
@@ -284,7 +281,7 @@ class Loop:
         assert self.last is not None
         last, blurs = self.last, current().blurred
         current().steered |= not isinstance(passes, int)
-        widening = Widening(last, self.frame.names, self._temporaries())
+        widening = Widening(last, self.frame.names, self.temporaries())
         began = current().effort
         for _ in range(ROUNDS + 4):
             if bounds(passes)[1] < 1:
@@ -520,79 +517,3 @@ def _only_counts(node: ast.AST) -> bool:
 
 def _fills_a_table(node: ast.AST) -> bool:
     return isinstance(node, ast.For) and [type(inner) for inner in node.body] == [ast.For]
-
-
-def _watched(loop: Loop, control: object) -> Loop:
-    """In a traced function, a loop that a tensor controls has each pass checked for what it does to the variables."""
-    frame, body = loop.frame, loop.body
-
-    def watched(item: object) -> Signal | None:
-        before = dict(frame.names)
-        signal = body(item)
-        for name in sorted(before.keys() & frame.names.keys() - loop._temporaries()):
-            frame.runtime.carried(control, name, before[name], frame.names[name])
-        return signal
-
-    if frame.runtime.carried and isinstance(control, Tensor):
-        loop.body = watched
-    return loop
-
-
-def _after(loop: Loop, signal: Signal | None, node: ast.For | ast.While, frame: Frame) -> Signal | None:
-    if signal is not None:
-        return signal if signal.kind == "return" else None
-    if node.orelse and loop.breaks.states and any(isinstance(inner, ast.Break) for inner in ast.walk(node)):
-        # Data may have taken the `break`.
-        ended = Unknown(REASON, bool)
-        place = frame.place(node.orelse[0])
-        return cast("Signal | None", either(ended, place, frame, lambda: execute(node.orelse, frame), lambda: None))
-    return execute(node.orelse, frame)
-
-
-@HANDLERS.of(ast.For)
-def _for(node: ast.For, frame: Frame) -> Signal | None:
-    def body(item: object) -> Signal | None:
-        assign(node.target, item, frame)
-        signal = execute(node.body, frame)
-        at(node.iter, frame, source)
-        return signal
-
-    source = source_of(node.iter, frame)
-    loop = Loop(node, [node.target, *node.body], frame, body)
-    signal = _watched(loop, source).run(source)
-    if signal is None and isinstance(source, Range) and loop.skipped_to_its_end:
-        assign(node.target, source._at(source._count - 1), frame)
-    if signal is not None and isinstance(source, Generator) and _calls_a_generator(node.iter, frame):
-        source.close()  # nothing else holds it, so Python closes it now
-    return _after(loop, signal, node, frame)
-
-
-def _calls_a_generator(node: ast.expr, frame: Frame) -> bool:
-    """Whether `node` makes a new generator, as `iter(held)` does not."""
-    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
-        return False
-    definition = getattr(evaluate(node.func, frame), "definition", None)
-    return definition is not None and contains_yield(definition)
-
-
-def source_of(node: ast.expr, frame: Frame) -> Any:
-    source = evaluate(node, frame)
-    at(node, frame, source)
-    if source is None:
-        iterate(source)
-    if isinstance(source, Unknown) and not current().shapes_only:
-        source.report()
-    return source
-
-
-@HANDLERS.of(ast.While)
-def _while(node: ast.While, frame: Frame) -> Signal | None:
-    ended, entering = Signal("break", "test"), iter([True])
-
-    def body(_: object) -> Signal | None:
-        stop: Signal | None = decide(node.test, frame, lambda: None, lambda: ended, next(entering, False))
-        return stop or execute(node.body, frame)
-
-    loop = Loop(node, [node.test, *node.body], frame, body)
-    signal = _watched(loop, evaluate(node.test, frame) if frame.runtime.carried else None).run(None)
-    return _after(loop, None if signal is not BREAK and signal == ended else signal, node, frame)

@@ -9,21 +9,11 @@ from typing import Any
 
 from tensorcli.lang import formatting
 from tensorcli.lang.calling import call
-from tensorcli.lang.containers import (
-    Walk,
-    as_index,
-    contains,
-    get_item,
-    hashable,
-    indexed,
-    is_open_key,
-    known_int,
-    least_count,
-    listed,
-)
+from tensorcli.lang.containers import as_index, get_item, hashable, is_open_key, known_int
 from tensorcli.lang.frames import ABSENT, fresh, runtime, seen
 from tensorcli.lang.guards import check_length, check_nested, check_search, checked
 from tensorcli.lang.item_writes import store_item
+from tensorcli.lang.iteration import Walk, contains, indexed, least_count, listed
 from tensorcli.lang.joining import Table, blurred, join, join_all, may_lack, spoil_entries
 from tensorcli.lang.natives import HOST_ERRORS, Method, Native, is_open, python_error, unknown_of
 from tensorcli.lang.operators import binary, truth

@@ -2,9 +2,10 @@
 
 from tensorcli.lang.attributes import get_attribute, set_attribute
 from tensorcli.lang.calling import call
-from tensorcli.lang.containers import get_item, indexed, iterate, length, listed
+from tensorcli.lang.containers import get_item, length
 from tensorcli.lang.formatting import text_of
 from tensorcli.lang.item_writes import set_item
+from tensorcli.lang.iteration import indexed, iterate, listed
 from tensorcli.lang.operators import binary, truth
 
 __all__ = [

@@ -8,10 +8,11 @@ from typing import Any
 from tensorcli.lang import attributes
 from tensorcli.lang.calling import call
 from tensorcli.lang.classes import make_class
-from tensorcli.lang.containers import Range, listed
+from tensorcli.lang.containers import Range
 from tensorcli.lang.frames import ABSENT, Frame, fresh, runtime
 from tensorcli.lang.guards import check_nested
 from tensorcli.lang.imports import UserModule
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.joining import REASON, OneOf, Table, blurred, join, may_lack, scalar_kind
 from tensorcli.lang.natives import Builtins, FrameBuiltin, Function, Native, NativeType, type_error
 from tensorcli.lang.operators import truth

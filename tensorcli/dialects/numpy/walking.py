@@ -8,7 +8,7 @@ from tensorcli.binding.convert import to_tensor
 from tensorcli.binding.rows import Routine
 from tensorcli.dialects.numpy.indexing import get_item
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.lang.containers import Walk
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.protocols import call
 from tensorcli.ops import join, layout, ranges, reshape, split, transpose
 from tensorcli.ops.axes import axis_of

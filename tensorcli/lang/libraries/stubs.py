@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute, set_attribute
 from tensorcli.lang.calling import call
-from tensorcli.lang.containers import listed
 from tensorcli.lang.imports import import_module
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.names import BUILTINS
 from tensorcli.lang.natives import Method, Native

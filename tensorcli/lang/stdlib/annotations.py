@@ -7,8 +7,9 @@ from typing import Any
 
 from tensorcli.lang.attributes import Attributed
 from tensorcli.lang.calling import is_callable
-from tensorcli.lang.containers import Range, contains
+from tensorcli.lang.containers import Range
 from tensorcli.lang.frames import seen
+from tensorcli.lang.iteration import contains
 from tensorcli.lang.joining import scalar_kind
 from tensorcli.lang.meddling import upset
 from tensorcli.lang.names import BUILTINS

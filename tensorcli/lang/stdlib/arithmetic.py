@@ -8,10 +8,11 @@ from functools import reduce
 from typing import Any
 
 from tensorcli.lang.builtins import plain
-from tensorcli.lang.containers import Range, as_index, get_item, length, listed
+from tensorcli.lang.containers import Range, as_index, get_item, length
 from tensorcli.lang.frames import fresh
 from tensorcli.lang.guards import check_bits, check_length
 from tensorcli.lang.iterables import collect
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.joining import join_all, scalar_kind
 from tensorcli.lang.natives import HOST_ERRORS, Native, python_error, type_error, type_name
 from tensorcli.lang.operators import negate, unary

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tensorcli.lang.attributes import Attributed
-from tensorcli.lang.containers import Walk, as_index, hashable, is_open_key, least_count
+from tensorcli.lang.containers import as_index, hashable, is_open_key
 from tensorcli.lang.generators import Stream, certainly
 from tensorcli.lang.guards import check_length
 from tensorcli.lang.iterables import collect
+from tensorcli.lang.iteration import Walk, least_count
 from tensorcli.lang.joining import join_all
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.names import BUILTINS

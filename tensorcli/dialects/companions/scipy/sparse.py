@@ -14,7 +14,7 @@ from tensorcli.binding.rows import Entry, Routine
 from tensorcli.dialects.companions.models import Model, array, unseen
 from tensorcli.dialects.companions.pandas.arrays import array_of
 from tensorcli.dialects.numpy.policy import POLICY
-from tensorcli.lang.containers import listed
+from tensorcli.lang.iteration import listed
 from tensorcli.lang.protocols import get_item
 from tensorcli.ops.accepts import need_rank
 from tensorcli.ops.comparing import same_shape

@@ -23,8 +23,8 @@ from tensorcli.dialects.tf.graph.subgraphs import Subgraph, either_of, like
 from tensorcli.dialects.tf.graph.tracing import trace
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.static_shapes import is_open, partial_shape, shape_of
-from tensorcli.lang.containers import Walk
 from tensorcli.lang.frames import seen
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import call, truth
 from tensorcli.shapes import Size, all_known, equal, larger, less, shape_text, size_text, symbol

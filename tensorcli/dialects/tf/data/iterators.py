@@ -18,7 +18,7 @@ from tensorcli.dialects.tf.graph.sessions import running
 from tensorcli.dialects.tf.graph.subgraphs import like
 from tensorcli.dialects.tf.mode import Mode, looks_eager, set_graph_mode
 from tensorcli.dialects.tf.policy import POLICY
-from tensorcli.lang.containers import Walk
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import get_attribute
 from tensorcli.values import Object, Tensor, Unknown, current, fail, operand, touch, unsupported

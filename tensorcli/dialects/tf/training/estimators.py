@@ -16,7 +16,7 @@ from tensorcli.dialects.tf.graph.settings import ignored
 from tensorcli.dialects.tf.policy import POLICY
 from tensorcli.dialects.tf.training.columns import input_layer
 from tensorcli.dialects.tf.training.train import MonitoredSession, get_or_create_global_step
-from tensorcli.lang.containers import Walk
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.loops import FAR
 from tensorcli.lang.protocols import call, get_attribute, get_item
 from tensorcli.shapes import Size, smaller, symbol

@@ -17,8 +17,9 @@ from tensorcli.dialects.torch.data.datasets import Drawn, IterableDataset, Subse
 from tensorcli.dialects.torch.data.samplers import Batches, BatchSampler, RandomSampler, SequentialSampler, positions_of
 from tensorcli.dialects.torch.nn.layer import bind
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.lang.containers import Walk, as_index
+from tensorcli.lang.containers import as_index
 from tensorcli.lang.frames import ABSENT, fresh, seen
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.joining import join_all, scalar_kind, without_values
 from tensorcli.lang.operators import special_method
 from tensorcli.lang.protocols import call, get_item, iterate, listed

@@ -8,7 +8,7 @@ from tensorcli.binding.convert import to_size
 from tensorcli.binding.rows import Member
 from tensorcli.dialects.torch.data.datasets import Drawn, count_of, names, shuffled
 from tensorcli.dialects.torch.policy import POLICY
-from tensorcli.lang.containers import Walk
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.protocols import get_item, indexed, listed
 from tensorcli.shapes import Size, bounds, equal, less, made, size_text, symbol, up_to
 from tensorcli.values import Indexed, Object, OpenList, Tensor, current, fail, unsupported

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tensorcli.lang.containers import Walk
 from tensorcli.lang.frames import seen
+from tensorcli.lang.iteration import Walk
 from tensorcli.lang.protocols import indexed
 from tensorcli.shapes import Size
 from tensorcli.values import Object, Tensor, Unknown, fail, forget
