@@ -1,4 +1,4 @@
-"""The passes of a loop. They run exactly while that is cheap; `check` skips the middle of a long one, and still runs its last pass."""
+"""The passes of a loop. They run exactly while that is cheap, and `check` skips the middle of a long one."""
 
 from __future__ import annotations
 
