@@ -241,7 +241,8 @@ class Trials:
         changed = {(twins[edit.source], edit.source.position(edit.start).line) for edit in edits}
         changed.add((twins.get(self.span.source, self.span.source), self.span.line))
         gained, allowed = [], self._allowed.copy()
-        is_passed = self._operations_at_the_failure(report) > self._operations_at_the_failure(self.report)
+        is_passed = any(found.severity == "unsupported" for found in report.diagnostics)
+        is_passed = is_passed and self._operations_at_the_failure(report) > self._operations_at_the_failure(self.report)
         for found in _problems(report.diagnostics):
             allowed[found.code] -= 1
             elsewhere = found.span is not None and (found.span.source, found.span.line) not in changed

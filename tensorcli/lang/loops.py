@@ -137,12 +137,13 @@ class Loop:
         position, attempt_at, cost = 0, 1, 0
         started, operations, unfollowed = context.effort, context.operations, runtime.unfollowed
         ran, arms, self.unbounded = 0, runtime.arms, items._count == FAR
+        counts_windows = _counts_windows(items)
         while True:
             count = len(source) if type(source) is list else items._count
             if (count if isinstance(count, int) else bounds(count)[1]) <= position:
                 return position
             before = context.effort
-            item = items._at(up_to(count - 1, symbol(None, 0, 0)) if _counts_windows(items) else position)
+            item = items._at(up_to(count - 1, symbol(None, 0, 0)) if counts_windows else position)
             self.over_objects |= any(isinstance(part, Object) for part in _parts(item))
             particulars, blurs, events = context.particulars, context.blurred, len(context.events)
             if not self._pass(item):

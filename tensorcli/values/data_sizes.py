@@ -152,6 +152,10 @@ def _only_symbol(size: Size) -> Symbol | None:
     return next(iter(found)) if len(found) == 1 else None
 
 
+def _cause_of(size: Size) -> Cause | None:
+    return found.cause if (found := _only_symbol(size)) else None
+
+
 def doubt_room(needed: Size, size: Size) -> None:
     """For `needed <= size`. A mask is taken to leave the one element that `x[mask][0]` needs."""
     found = _only_symbol(size)
@@ -184,14 +188,14 @@ def doubt_alike(sizes: Sequence[Size]) -> None:
 
 def doubt_reach(position: int, size: Size) -> None:
     """For an index into what a mask has picked, which is taken to leave a fiftieth of its elements."""
-    cause = found.cause if (found := _only_symbol(size)) else None
+    cause = _cause_of(size)
     if cause and isinstance(cause.among, int) and abs(position) > cause.among // 50:
         doubt_room(max(position + 1, -position), size)
 
 
 def doubt_position(position: Size, count: Size) -> None:
     """Warns of an index that is drawn from more values than there are entries."""
-    cause = found.cause if (found := _only_symbol(position)) else None
+    cause = _cause_of(position)
     if is_skipped(position) and less(position, count) is None and not current().muted:
         _doubt("a long loop decides this index, which is not known to be in range")
     if not isinstance(count, int) or not count <= bounds(position)[1] < inf:
@@ -220,7 +224,7 @@ def is_lost_count(found: Symbol) -> bool:
 
 def doubt_multiple(part: Size, size: Size) -> None:
     """For `part` divides `size`. A mask may pick whole rows, but only from a tensor that is made of such rows."""
-    cause = found.cause if (found := _only_symbol(size)) else None
+    cause = _cause_of(size)
     if cause and cause.what != "a draw" and isinstance(size, Expr) and not size.symbol:
         cause = None
     if not isinstance(part, int) or not part or size % part == 0:
@@ -242,7 +246,7 @@ def doubt_equality(left: Size, right: Size) -> None:
         current().emit(Diagnostic("warning", "data-size", message, current().span))
         return
     sides = [[found for found in symbols_in(side) if found.cause is not None] for side in (left, right)]
-    if not any(sides) or any(found.cause and found.cause.what == _LOST for found in sides[0] + sides[1]):
+    if not any(sides) or any(map(is_lost_count, sides[0] + sides[1])):
         _report_unproved(left, right)
         return
     if not sides[0]:

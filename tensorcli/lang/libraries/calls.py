@@ -30,9 +30,8 @@ class _Calls:
         self.lacking: set[str] = set()  # packages in which something was not followed, so their objects may lack parts
         self.matter = False  # a package has been given a tensor or an object, or has given a tensor
         self.gaps: dict[object, Diagnostic] = {}  # held back until then, as if it were not installed
-        self.vain: Counter[ast.AST] = (
-            Counter()
-        )  # how often each function has run too long, or made an unknown of the known
+        # How often each function has run too long, or made an unknown of what was known.
+        self.vain: Counter[ast.AST] = Counter()
 
     def report_gaps(self, now: bool) -> None:
         self.matter |= now

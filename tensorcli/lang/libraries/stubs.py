@@ -52,8 +52,8 @@ def _configure(conf: object, overrides: object = None) -> None:
         call(get_attribute(conf, "update" if isinstance(conf, dict) else "_set_values"), overrides)
 
 
-@harmless("total_steps **")
-def _shown(name: object, iterable: object = None, total_steps: object = None, **_: object) -> object:
+@harmless("...")
+def _shown(name: object, iterable: object = None) -> object:
     """The items under a progress bar, or the range of a number."""
     items = name if iterable is None else iterable
     return call(BUILTINS["range"], items) if scalar_kind(items) is int else items

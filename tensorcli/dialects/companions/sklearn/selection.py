@@ -75,12 +75,11 @@ def _train_test_split(
     if shuffle is False and stratify is not None:
         fail("value", "stratify needs shuffle=True", raises="ValueError")
     count = common_count([*arrays, *[stratify] * (stratify is not None)])
-    test = _share(0.25 if test_size is None and train_size is None else test_size, count, ceil)
+    test_size = 0.25 if test_size is None and train_size is None else test_size
+    test = _share(test_size, count, ceil)
     train = _share(train_size, count, floor)
     if train is None:
-        train = (
-            count - (test or 0) if isinstance(count, int) else _rest(0.25 if test_size is None else test_size, count)
-        )
+        train = count - (test or 0) if isinstance(count, int) else _rest(test_size, count)
     if test is None:
         test = count - train if isinstance(count, int) else _rest(train_size, count)
     known = isinstance(count, int) and isinstance(train, int) and isinstance(test, int)
