@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorcli.diagnostics import Clash, Operand
 from tensorcli.lang.assigned import note_assigned
-from tensorcli.lang.attributes import set_attribute
+from tensorcli.lang.attribute_writes import set_attribute
 from tensorcli.lang.expressions import at, evaluate
 from tensorcli.lang.frames import Frame, fresh, held
 from tensorcli.lang.item_writes import set_item

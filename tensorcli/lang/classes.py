@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from tensorcli.lang.attribute_writes import slots_of
 from tensorcli.lang.attributes import (
     ANNOTATIONS,
     FALLBACK,
@@ -15,7 +16,6 @@ from tensorcli.lang.attributes import (
     OTHER_SPECIALS,
     SPECIAL_METHODS,
     WRITTEN_BY_PROGRAM,
-    slots_of,
 )
 from tensorcli.lang.calling import call
 from tensorcli.lang.expressions import at, evaluate

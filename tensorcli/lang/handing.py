@@ -84,7 +84,7 @@ def _class_members(kind: type) -> dict[str, Any]:
 
 def _unsettle(owner: object, members: dict[str, Any], unknown: Unknown) -> list[object]:
     """Makes each setting among `members` unknown, and gives the rest."""
-    from tensorcli.lang.attributes import set_attribute
+    from tensorcli.lang.attribute_writes import set_attribute
 
     rest = []
     for name, member in [(name, member) for name, member in members.items() if not name.startswith("__")]:

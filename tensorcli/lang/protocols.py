@@ -1,6 +1,7 @@
 """What a library's code may do with a value that a program gave it."""
 
-from tensorcli.lang.attributes import get_attribute, set_attribute
+from tensorcli.lang.attribute_writes import set_attribute
+from tensorcli.lang.attributes import get_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.containers import get_item, length
 from tensorcli.lang.formatting import text_of

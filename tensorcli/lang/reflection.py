@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from tensorcli.lang import attributes
+from tensorcli.lang.attribute_writes import set_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.classes import make_class
 from tensorcli.lang.containers import Range
@@ -183,8 +184,8 @@ def _writing(write: Function) -> Function:
         elif isinstance(target, type) and attributes.WRITTEN_BY_PROGRAM in vars(target):
             for known in list(vars(target)[attributes.WRITTEN_BY_PROGRAM]):
                 if not known.startswith("__") and not hasattr(type(vars(target)[known]), "__get__"):
-                    attributes.set_attribute(target, known, Unknown(name.gap))
-            attributes.set_attribute(target, "__getattr__", Native("setattr", lambda instance, key: Unknown(name.gap)))
+                    set_attribute(target, known, Unknown(name.gap))
+            set_attribute(target, "__getattr__", Native("setattr", lambda instance, key: Unknown(name.gap)))
             runtime().exposed[id(target)] = target
         elif isinstance(target, Object | Module):
             current().spoil(target, Unknown(name.gap))
@@ -192,7 +193,7 @@ def _writing(write: Function) -> Function:
     return apply
 
 
-builtin("setattr")(_writing(attributes.set_attribute))
+builtin("setattr")(_writing(set_attribute))
 builtin("delattr")(_writing(attributes.delete_attribute))
 builtin("vars")(lambda value: attributes.get_attribute(value, "__dict__"))
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tensorcli.lang import calculator
 from tensorcli.lang.assignment import assign, named
-from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, delete_attribute, get_attribute, set_attribute
+from tensorcli.lang.attribute_writes import set_attribute
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, delete_attribute, get_attribute
 from tensorcli.lang.calling import STOPS
 from tensorcli.lang.containers import get_item
 from tensorcli.lang.exits import BREAK, CONTINUE, Signal

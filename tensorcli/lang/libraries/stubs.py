@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute, set_attribute
+from tensorcli.lang.attribute_writes import set_attribute
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, get_attribute
 from tensorcli.lang.calling import call
 from tensorcli.lang.imports import import_module
 from tensorcli.lang.iteration import listed

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partialmethod
 from typing import TYPE_CHECKING, Any
 
-from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM, slots_of
+from tensorcli.lang.attribute_writes import slots_of
+from tensorcli.lang.attributes import WRITTEN_BY_PROGRAM
 from tensorcli.lang.containers import hashable
 from tensorcli.lang.exceptions import built_in, failure_of
 from tensorcli.lang.frames import ABSENT, fresh
